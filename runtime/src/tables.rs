@@ -1,0 +1,68 @@
+//! The tables that `#[kernel]` embeds in a program. Only generated code builds them.
+
+use crate::kernel::{Access, Binding, Task};
+use crate::launch::{Halt, Launch};
+
+/// Invocations in every work group: the most that OpenGL ES 3.1 guarantees.
+pub const GROUP_SIZE: u32 = 128;
+
+/// Words at the start of a device's state buffer that record its first panic: the site's index plus one (zero
+/// while there is none), the kernel's [`Launch::kernel_id`], and the message's two arguments.
+pub const PANIC_WORDS: u32 = 4;
+
+/// A place in Rust source.
+#[derive(Clone, Copy, Debug)]
+pub struct Source {
+    pub file: &'static str,
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Debug)]
+pub struct KernelTable {
+    pub name: &'static str,
+    pub source: Source,
+    /// The names of the slice parameters, in order.
+    pub buffers: &'static [&'static str],
+    pub tasks: &'static [Task],
+    pub panics: &'static [PanicSite],
+    /// Size of the state buffer that the tasks need, the panic record included. Nothing in it outlives a call.
+    pub state_words: u32,
+    /// Evaluates what depends on arguments alone, drives outer control flow and dispatches the tasks.
+    pub host: fn(&mut Launch<'_>) -> Result<(), Halt>,
+}
+
+#[derive(Debug)]
+pub struct TaskTable {
+    pub parallel: bool,
+    /// Where the task's code starts, and the line on which it ends.
+    pub source: Source,
+    pub last_line: u32,
+    /// What the compiler did and why, each with its line.
+    pub notes: &'static [(u32, &'static str)],
+    /// The shader, less the `#version` line and the device's `#define`s.
+    pub glsl: &'static str,
+    /// The buffers, at binding points 0, 1, ...
+    pub bindings: &'static [Binding],
+    /// Whether the state buffer is bound, at the binding point after the last buffer's.
+    pub uses_state: bool,
+}
+
+#[derive(Debug)]
+pub struct BindingTable {
+    pub name: &'static str,
+    /// Index among the slice parameters.
+    pub buffer: usize,
+    pub access: Access,
+    /// The element's Rust type, its size in bytes, and each field's name, type and byte offset.
+    pub element: &'static str,
+    pub stride: u32,
+    pub fields: &'static [(&'static str, &'static str, u32)],
+}
+
+/// Somewhere a kernel can panic. Each `{}` of the message, two at most, stands for an argument.
+#[derive(Debug)]
+pub struct PanicSite {
+    pub message: &'static str,
+    pub source: Source,
+}

@@ -1,0 +1,53 @@
+//! Runs a test on every back end.
+
+use std::io::Write;
+use std::sync::Once;
+
+use vitric::{Backend, Device, Error};
+
+pub type Outcome = Result<(), Error>;
+
+/// Runs `test` on each GL back end and on `Cpu`.
+pub fn each_backend(test: impl Fn(&Device) -> Outcome) {
+    each_gl_backend(&test);
+    run(&Device::open(Backend::Cpu).expect("the host is always there"), &test);
+}
+
+/// Runs `test` on each GL back end. One that does not open is announced, or fails the test under `CI=true`.
+pub fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
+    static ANNOUNCED: [Once; 2] = [Once::new(), Once::new()];
+    for (backend, announced) in [Backend::Gl43, Backend::Es31].into_iter().zip(&ANNOUNCED) {
+        match Device::open(backend) {
+            Ok(gpu) => run(&gpu, &test),
+            Err(error) if std::env::var("CI").is_ok_and(|ci| ci == "true") => panic!("{error}"),
+            // Written past the test runner's capture, so that a passing run shows it.
+            Err(error) => announced.call_once(|| {
+                let _ = writeln!(std::io::stderr(), "skipping {backend:?}; kernels still run on Cpu: {error}");
+            }),
+        }
+    }
+}
+
+fn run(device: &Device, test: impl Fn(&Device) -> Outcome) {
+    println!("on {device}");
+    if let Err(error) = test(device).and_then(|()| device.sync()) {
+        panic!("on {device}: {error}");
+    }
+}
+
+/// A seeded generator (SplitMix64) for test inputs.
+pub struct Random(pub u64);
+
+impl Random {
+    pub fn bits(&mut self) -> u32 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        (mixed >> 32) as u32
+    }
+
+    /// Uniform in `[low, high)`.
+    pub fn between(&mut self, low: f32, high: f32) -> f32 {
+        low + (high - low) * ((self.bits() >> 8) as f32 / (1 << 24) as f32)
+    }
+}
