@@ -1,0 +1,196 @@
+//! [`View`]: a borrowed run of a buffer's elements, and the forms in which kernels get it.
+
+use std::ops::{Bound, RangeBounds};
+use std::{fmt, ptr, slice};
+
+use bytemuck::Pod;
+
+use super::Storage;
+use super::memory::{Memory, zeroed_vec};
+use super::span::Span;
+use crate::{Device, Error, gl};
+
+/// All or part of a [`Buffer`](crate::Buffer). Like a slice, it is unsized and only ever behind a reference.
+///
+/// A kernel takes a `&View<T>` for a `&[T]` parameter and a `&mut View<T>` for a `&mut [T]`. Indices count from the
+/// start of the view.
+///
+/// ```
+/// let gpu = vitric::Device::new()?;
+/// let mut buffer = gpu.zeros::<u32>(5)?;
+/// buffer.slice_mut(2..)?.write(1, &[7, 8])?;
+/// assert_eq!(buffer.to_vec()?, [0, 0, 0, 7, 8]);
+/// # Ok::<(), vitric::Error>(())
+/// ```
+// A reference to a view points at the buffer's own storage, and its metadata, the length of `key`, says which span
+// is meant. Being unsized also keeps safe code from moving or swapping the storage through a `&mut View`.
+#[repr(C)]
+pub struct View<T> {
+    storage: Storage<T>,
+    key: [()],
+}
+
+impl<T> View<T> {
+    #[inline]
+    pub(super) fn new(storage: &Storage<T>, key: usize) -> &Self {
+        // SAFETY: `repr(C)` puts `storage` first, and a `[()]` of any length has size 0 and alignment 1. So the view
+        // has the storage's size and alignment and covers just its bytes, for the same borrow.
+        unsafe { &*(ptr::slice_from_raw_parts(ptr::from_ref(storage).cast::<()>(), key) as *const Self) }
+    }
+
+    #[inline]
+    pub(super) fn new_mut(storage: &mut Storage<T>, key: usize) -> &mut Self {
+        // SAFETY: as in `new`, and the borrow is exclusive.
+        unsafe { &mut *(ptr::slice_from_raw_parts_mut(ptr::from_mut(storage).cast::<()>(), key) as *mut Self) }
+    }
+
+    #[inline]
+    fn span(&self) -> Span {
+        self.storage.spans.span(self.key.len())
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.span().len as usize
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Borrows the elements in `range`. Nothing is copied.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::RangeOutOfBounds`] where slicing a slice would panic.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<&Self, Error> {
+        let key = self.storage.spans.key(self.locate_range(range)?);
+        Ok(Self::new(&self.storage, key))
+    }
+
+    /// Borrows the elements in `range` for writing. Nothing is copied.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::RangeOutOfBounds`] where slicing a slice would panic.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<&mut Self, Error> {
+        let span = self.locate_range(range)?;
+        let key = self.storage.spans.key_mut(self.key.len(), span);
+        Ok(Self::new_mut(&mut self.storage, key))
+    }
+
+    /// Finds this view's element `index` in the buffer.
+    fn locate(&self, index: usize) -> Result<usize, Error> {
+        self.span().range().nth(index).ok_or(Error::IndexOutOfBounds { index, len: self.len() })
+    }
+
+    /// Finds a range of this view's elements in the buffer.
+    fn locate_range(&self, range: impl RangeBounds<usize>) -> Result<Span, Error> {
+        let (offset, len) = (self.span().offset as usize, self.len());
+        // No buffer is as long as `usize::MAX`, so a bound that saturates is refused.
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => len.max(start),
+        };
+        if start > end || end > len {
+            return Err(Error::RangeOutOfBounds { start, end, len });
+        }
+        Ok(Span::new(offset + start..offset + end))
+    }
+}
+
+impl<T: Pod> View<T> {
+    /// Waits for queued kernels, and copies the elements to the host.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Panic`] if a kernel has panicked, and [`Error::OutOfMemory`].
+    pub fn to_vec(&self) -> Result<Vec<T>, Error> {
+        let mut elements = zeroed_vec(self.len())?;
+        self.storage.memory.read(&self.storage.device, self.span().offset as usize, &mut elements)?;
+        Ok(elements)
+    }
+
+    /// Waits for queued kernels, and copies one element to the host. For more than a few, use
+    /// [`to_vec`](Self::to_vec).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::IndexOutOfBounds`], and [`Error::Panic`] if a kernel has panicked.
+    pub fn get(&self, index: usize) -> Result<T, Error> {
+        let mut element = T::zeroed();
+        self.storage.memory.read(&self.storage.device, self.locate(index)?, slice::from_mut(&mut element))?;
+        Ok(element)
+    }
+
+    /// Overwrites one element, after the kernels that are already queued.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::IndexOutOfBounds`].
+    pub fn set(&mut self, index: usize, value: T) -> Result<(), Error> {
+        let offset = self.locate(index)?;
+        self.storage.memory.write(offset, &[value])
+    }
+
+    /// Overwrites the elements from `offset` on with `data`, after the kernels that are already queued.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::RangeOutOfBounds`] if they do not all fit; none is written then.
+    pub fn write(&mut self, offset: usize, data: &[T]) -> Result<(), Error> {
+        let span = self.locate_range(offset..offset.saturating_add(data.len()))?;
+        self.storage.memory.write(span.offset as usize, data)
+    }
+}
+
+/// Shows the range within the buffer, and the device. It reads no elements, because that would wait.
+impl<T> fmt::Debug for View<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (range, device) = (self.span().range(), &self.storage.device);
+        f.debug_struct("View").field("range", &range).field("device", device).finish_non_exhaustive()
+    }
+}
+
+/// A view with its element type erased, as a launch takes it.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Argument<'a> {
+    pub(crate) device: &'a Device,
+    /// `None` on the host.
+    pub(crate) buffer: Option<&'a gl::Buffer>,
+    pub(crate) element_size: usize,
+    pub(crate) offset: u32,
+    pub(crate) len: u32,
+}
+
+/// Erases a view's element type.
+#[inline]
+pub fn argument<T: Pod>(view: &View<T>) -> Argument<'_> {
+    let Span { offset, len } = view.span();
+    let buffer = match &view.storage.memory {
+        Memory::Gl(buffer) => Some(buffer),
+        Memory::Host(_) => None,
+    };
+    Argument { device: &view.storage.device, buffer, element_size: size_of::<T>(), offset, len }
+}
+
+/// The elements of a view on `Cpu`. It panics on any other back end.
+#[inline]
+pub fn host_slice<T: Pod>(view: &View<T>) -> &[T] {
+    &view.storage.memory.host()[view.span().range()]
+}
+
+/// The elements of a view on `Cpu`, for writing. It panics on any other back end.
+#[inline]
+pub fn host_slice_mut<T: Pod>(view: &mut View<T>) -> &mut [T] {
+    let range = view.span().range();
+    &mut view.storage.memory.host_mut()[range]
+}

@@ -1,0 +1,46 @@
+//! OpenGL contexts: finding the platform's adapters, and choosing one for a back end.
+
+#[cfg_attr(all(unix, not(target_vendor = "apple"), not(target_family = "wasm")), path = "egl.rs")]
+#[cfg_attr(not(all(unix, not(target_vendor = "apple"), not(target_family = "wasm"))), path = "unsupported.rs")]
+mod platform;
+
+pub(crate) use platform::Context;
+
+/// The kind of context to make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Api {
+    /// OpenGL 4.3 or later, core profile.
+    Desktop,
+    /// OpenGL ES 3.1 or later.
+    Embedded,
+}
+
+/// Which adapters will do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Renderers {
+    Hardware,
+    Any,
+}
+
+/// Offers `accept` a current context on one adapter after another, until it takes one. The error says what was wrong
+/// with each.
+pub(crate) fn find<T>(
+    api: Api,
+    renderers: Renderers,
+    accept: impl Fn(Context, glow::Context) -> Result<T, String>,
+) -> Result<T, String> {
+    let adapters = platform::adapters()?;
+    let mut reasons = Vec::new();
+    for adapter in adapters.iter().filter(|adapter| renderers == Renderers::Any || !adapter.is_software()) {
+        match adapter.open(api).and_then(|(context, functions)| accept(context, functions)) {
+            Ok(accepted) => return Ok(accepted),
+            Err(reason) => reasons.push(format!("{}: {reason}", adapter.name())),
+        }
+    }
+    if reasons.is_empty() {
+        reasons.push("there is no GPU with a driver, only a software renderer".to_owned());
+    } else if renderers == Renderers::Any && !adapters.iter().any(|adapter| adapter.has_driver()) {
+        reasons.push(platform::HOW_TO_GET_A_DRIVER.to_owned());
+    }
+    Err(reasons.join("; "))
+}

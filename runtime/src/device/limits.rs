@@ -1,0 +1,101 @@
+//! [`Limits`]: what a device can do.
+
+use std::fmt;
+
+use crate::gl::Capabilities;
+
+/// What a [`Device`](crate::Device) can do. `None` means that it has no such limit. `Display` lists them all.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Limits {
+    buffer_bytes: usize,
+    storage_blocks: Option<u32>,
+    group_size: Option<u32>,
+    groups: Option<[u32; 3]>,
+    shared_bytes: Option<u32>,
+    loop_iterations: Option<u32>,
+    float_atomics: bool,
+}
+
+impl Limits {
+    pub(super) const HOST: Self = Self {
+        buffer_bytes: isize::MAX as usize,
+        storage_blocks: None,
+        group_size: None,
+        groups: None,
+        shared_bytes: None,
+        loop_iterations: None,
+        float_atomics: false,
+    };
+
+    pub(super) fn of(capabilities: &Capabilities) -> Self {
+        Self {
+            buffer_bytes: capabilities.buffer_bytes,
+            storage_blocks: Some(capabilities.storage_blocks),
+            group_size: Some(capabilities.group_size),
+            groups: Some(capabilities.groups),
+            shared_bytes: Some(capabilities.shared_bytes),
+            loop_iterations: capabilities.loop_limit,
+            float_atomics: capabilities.float_atomics,
+        }
+    }
+
+    /// The most bytes in one buffer, if there is memory for them.
+    pub fn buffer_bytes(&self) -> usize {
+        self.buffer_bytes
+    }
+
+    /// The most elements in one buffer, however small they are.
+    pub fn buffer_len(&self) -> usize {
+        i32::MAX as usize
+    }
+
+    /// The most storage blocks in one task. [`Kernel::storage_blocks`](crate::Kernel::storage_blocks) is what a kernel
+    /// needs.
+    pub fn storage_blocks(&self) -> Option<u32> {
+        self.storage_blocks
+    }
+
+    /// The most invocations in one work group.
+    pub fn group_size(&self) -> Option<u32> {
+        self.group_size
+    }
+
+    /// The most work groups along each axis of one dispatch.
+    pub fn groups(&self) -> Option<[u32; 3]> {
+        self.groups
+    }
+
+    /// The most bytes that a work group can share.
+    pub fn shared_bytes(&self) -> Option<u32> {
+        self.shared_bytes
+    }
+
+    /// The most iterations that one invocation can make, over all its sequential loops. llvmpipe has such a limit.
+    pub fn loop_iterations(&self) -> Option<u32> {
+        self.loop_iterations
+    }
+
+    /// Whether the driver adds floats atomically by itself. On a GPU that does not, kernels use compare-and-swap.
+    pub fn float_atomics(&self) -> bool {
+        self.float_atomics
+    }
+}
+
+impl fmt::Display for Limits {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let show = |limit: Option<u32>| limit.map(|limit| limit.to_string());
+        let rows = [
+            ("bytes in a buffer", Some(self.buffer_bytes.to_string())),
+            ("elements in a buffer", Some(self.buffer_len().to_string())),
+            ("storage blocks in a task", show(self.storage_blocks)),
+            ("invocations in a group", show(self.group_size)),
+            ("groups in a dispatch", self.groups.map(|[x, y, z]| format!("{x} x {y} x {z}"))),
+            ("shared bytes in a group", show(self.shared_bytes)),
+            ("iterations in an invocation", show(self.loop_iterations)),
+        ];
+        for (name, limit) in rows {
+            writeln!(f, "{name:<29}{}", limit.as_deref().unwrap_or("no limit"))?;
+        }
+        write!(f, "{:<29}{}", "native float atomics", if self.float_atomics { "yes" } else { "no" })
+    }
+}

@@ -1,0 +1,75 @@
+//! Choosing a back end and opening it.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::{Device, Engine, Limits, Shared};
+use crate::backend::compute::Compute;
+use crate::context::Renderers;
+use crate::gl::Gl;
+use crate::{Backend, Error};
+
+impl Device {
+    /// Opens the best back end: any hardware before any software renderer, and [`Backend::Cpu`] if there is neither.
+    /// [`skipped`](Self::skipped) says why better ones did not open.
+    ///
+    /// The environment variable `VITRIC_BACKEND` (`gl43`, `es31`, `gl33`, `es30` or `cpu`, in any case) makes the
+    /// choice instead, unless it is empty.
+    ///
+    /// # Errors
+    ///
+    /// Only if `VITRIC_BACKEND` names no back end, or one that does not open.
+    pub fn new() -> Result<Self, Error> {
+        let setting = std::env::var_os("VITRIC_BACKEND").unwrap_or_default();
+        match Backend::from_setting(&setting.to_string_lossy())? {
+            Some(backend) => Self::open(backend),
+            None => Ok(Self::best_of(&[Backend::Gl43, Backend::Es31]).unwrap_or_else(Self::cpu)),
+        }
+    }
+
+    /// Opens `backend`, on hardware if it can and else on a software renderer. It ignores `VITRIC_BACKEND`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unavailable`], with the reason.
+    pub fn open(backend: Backend) -> Result<Self, Error> {
+        match backend {
+            Backend::Cpu => Ok(Self::cpu(Vec::new())),
+            _ => Self::best_of(&[backend]).map_err(|mut errors| errors.remove(0)),
+        }
+    }
+
+    /// Tries `backends` in order on hardware, then on anything. If none opens, there is an error for each.
+    fn best_of(backends: &[Backend]) -> Result<Self, Vec<Error>> {
+        let mut errors = vec![None; backends.len()];
+        for renderers in [Renderers::Hardware, Renderers::Any] {
+            for (index, &backend) in backends.iter().enumerate() {
+                match open_compute(backend, renderers) {
+                    Ok(compute) => return Ok(Self::compute(backend, compute, errors.into_iter().flatten().collect())),
+                    Err(reason) => errors[index] = Some(Error::Unavailable { backend, reason }),
+                }
+            }
+        }
+        Err(errors.into_iter().flatten().collect())
+    }
+
+    fn compute(backend: Backend, compute: Compute, skipped: Vec<Error>) -> Self {
+        let capabilities = &compute.gl().capabilities;
+        let (renderer, limits) = (capabilities.renderer.clone(), Limits::of(capabilities));
+        Self::assemble(backend, renderer, limits, Engine::Compute(RefCell::new(compute)), skipped)
+    }
+
+    fn cpu(skipped: Vec<Error>) -> Self {
+        Self::assemble(Backend::Cpu, "the host".to_owned(), Limits::HOST, Engine::Cpu, skipped)
+    }
+
+    fn assemble(backend: Backend, renderer: String, limits: Limits, engine: Engine, skipped: Vec<Error>) -> Self {
+        let (pending, scratch) = Default::default();
+        Self(Rc::new(Shared { backend, renderer, limits, skipped, engine, pending, scratch }))
+    }
+}
+
+fn open_compute(backend: Backend, renderers: Renderers) -> Result<Compute, String> {
+    let api = backend.compute_api().ok_or("this version of Vitric has no fragment back end")?;
+    Compute::new(Gl::open(api, renderers)?).map_err(|error| error.to_string())
+}

@@ -1,0 +1,173 @@
+//! Everything that can go wrong, and how it is worded.
+
+use std::fmt;
+
+use crate::Backend;
+use crate::tables::Source;
+
+/// Why a call failed. The device stays usable, unless the driver itself has given up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// A kernel panicked. If it has no result, this comes from the next call that waits for the device.
+    #[non_exhaustive]
+    Panic {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// What Rust says for this panic.
+        message: String,
+        /// The Rust file that holds the failing code.
+        file: String,
+        /// The line in that file, from 1.
+        line: u32,
+        /// The column in that line, from 1.
+        column: u32,
+    },
+    /// A back end did not open.
+    #[non_exhaustive]
+    Unavailable {
+        /// The one that was tried.
+        backend: Backend,
+        /// What stood in its way.
+        reason: String,
+    },
+    /// `VITRIC_BACKEND` names no back end.
+    #[non_exhaustive]
+    UnknownBackend {
+        /// The variable's value.
+        name: String,
+    },
+    /// A buffer would be larger than the device allows.
+    #[non_exhaustive]
+    TooLarge {
+        /// The number of elements asked for.
+        len: usize,
+        /// The most elements of this size that a buffer can have.
+        max_len: usize,
+        /// An element's size in bytes.
+        element_size: usize,
+    },
+    /// The device or the host has no room for an allocation.
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size asked for.
+        bytes: usize,
+    },
+    /// An index lies outside a buffer or view.
+    #[non_exhaustive]
+    IndexOutOfBounds {
+        /// The index asked for.
+        index: usize,
+        /// The length of the buffer or view.
+        len: usize,
+    },
+    /// A range is reversed, or reaches outside a buffer or view.
+    #[non_exhaustive]
+    RangeOutOfBounds {
+        /// The first index asked for.
+        start: usize,
+        /// The index after the last one, or `usize::MAX` if that overflows.
+        end: usize,
+        /// The length of the buffer or view.
+        len: usize,
+    },
+    /// A kernel was given a buffer that another device made.
+    #[non_exhaustive]
+    ForeignBuffer {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// The parameter that got the buffer.
+        parameter: &'static str,
+    },
+    /// A task binds more buffers than the device can. No task of the kernel has run.
+    #[non_exhaustive]
+    TooManyBlocks {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// The Rust file that holds the task.
+        file: String,
+        /// The line on which the task starts.
+        line: u32,
+        /// The storage blocks that the task needs.
+        needed: u32,
+        /// The storage blocks that the device has.
+        available: u32,
+    },
+    /// The driver did not compile or link a task's shader.
+    #[non_exhaustive]
+    ShaderRejected {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// The Rust file that holds the task.
+        file: String,
+        /// The line on which the task starts.
+        line: u32,
+        /// What the driver said.
+        log: String,
+    },
+    /// The driver failed in some other way.
+    #[non_exhaustive]
+    Driver {
+        /// What failed, and in the middle of what.
+        message: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn panic(kernel: &'static str, message: String, at: Source) -> Self {
+        Self::Panic { kernel, message, file: at.file.to_owned(), line: at.line, column: at.column }
+    }
+
+    pub(crate) fn driver(message: impl Into<String>) -> Self {
+        Self::Driver { message: message.into() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Panic { kernel, message, file, line, column } => {
+                write!(f, "kernel `{kernel}` panicked at {file}:{line}:{column}: {message}")
+            }
+            Self::Unavailable { backend, reason } => write!(f, "{backend:?} did not open: {reason}"),
+            Self::UnknownBackend { name } => {
+                let choices = Backend::NAMES.map(|(name, _)| name).join(", ");
+                write!(f, "VITRIC_BACKEND is {name:?}, which names no back end; the choices are {choices}")
+            }
+            Self::TooLarge { len, max_len, element_size } => {
+                let [bytes, max_bytes] = [len, max_len].map(|&len| len as u128 * *element_size as u128);
+                write!(
+                    f,
+                    "a buffer of {len} elements ({bytes} bytes) is too large: \
+                     this device allows {max_len} such elements ({max_bytes} bytes)"
+                )
+            }
+            Self::OutOfMemory { bytes } => write!(f, "out of memory: there is no room for {bytes} more bytes"),
+            Self::IndexOutOfBounds { index, len } => {
+                write!(f, "index out of bounds: the len is {len} but the index is {index}")
+            }
+            Self::RangeOutOfBounds { start, end, .. } if start > end => {
+                write!(f, "range starts at {start} but ends at {end}")
+            }
+            Self::RangeOutOfBounds { start, end, len } => {
+                write!(f, "range out of bounds: the len is {len} but the range is {start}..{end}")
+            }
+            Self::ForeignBuffer { kernel, parameter } => write!(
+                f,
+                "the buffer passed to kernel `{kernel}` as `{parameter}` belongs to another device; \
+                 copy it over with `to_vec` and `upload`"
+            ),
+            Self::TooManyBlocks { kernel, file, line, needed, available } => write!(
+                f,
+                "the task of kernel `{kernel}` at {file}:{line} needs {needed} storage blocks, but this device has \
+                 {available}; split the loop, or merge buffers into one of structs"
+            ),
+            Self::ShaderRejected { kernel, file, line, log } => {
+                write!(f, "the driver rejected the shader for kernel `{kernel}` at {file}:{line}:\n{log}")
+            }
+            Self::Driver { message } => write!(f, "the driver failed: {message}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

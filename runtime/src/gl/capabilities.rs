@@ -1,0 +1,62 @@
+//! What a context can do, and its driver's quirks, read once.
+
+use glow::HasContext;
+
+use crate::context::Api;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Capabilities {
+    pub(crate) api: Api,
+    pub(crate) renderer: String,
+    pub(crate) is_software: bool,
+    /// The size of the largest buffer that a shader sees whole. It is a multiple of 4 and fits glow's `i32` sizes.
+    pub(crate) buffer_bytes: usize,
+    pub(crate) storage_blocks: u32,
+    pub(crate) group_size: u32,
+    pub(crate) groups: [u32; 3],
+    pub(crate) shared_bytes: u32,
+    pub(crate) float_atomics: bool,
+    /// Whether `glBufferStorage` is there, which says outright in which memory a buffer belongs.
+    pub(crate) immutable_storage: bool,
+    /// Quirk: llvmpipe silently ends an invocation's loops after this many iterations in all.
+    pub(crate) loop_limit: Option<u32>,
+}
+
+impl Capabilities {
+    /// # Safety
+    ///
+    /// The context that `gl` was loaded from must be current.
+    pub(super) unsafe fn read(gl: &glow::Context, api: Api) -> Result<Self, String> {
+        let version = (gl.version().major, gl.version().minor);
+        let is_desktop = api == Api::Desktop;
+        // An EGL without `KHR_create_context` ignores the version that was asked for.
+        if version < if is_desktop { (4, 3) } else { (3, 1) } {
+            return Err(format!("its version {}.{} has no compute shaders", version.0, version.1));
+        }
+        let has = |extension| gl.supported_extensions().contains(extension);
+
+        // SAFETY: the context is current, its version has all these parameters, and each is a single value.
+        unsafe {
+            let count = |parameter| gl.get_parameter_i32(parameter) as u32;
+            let renderer = gl.get_parameter_string(glow::RENDERER);
+            let is_named = |name| renderer.to_lowercase().contains(name);
+            // As unsigned, in case a size of 2 GiB or more has passed through an `int` in the driver.
+            let block_bytes = gl.get_parameter_i64(glow::MAX_SHADER_STORAGE_BLOCK_SIZE) as u64;
+            Ok(Self {
+                api,
+                is_software: ["llvmpipe", "softpipe", "swiftshader"].into_iter().any(is_named),
+                buffer_bytes: block_bytes.min(i32::MAX as u64) as usize & !3,
+                storage_blocks: count(glow::MAX_COMPUTE_SHADER_STORAGE_BLOCKS)
+                    .min(count(glow::MAX_SHADER_STORAGE_BUFFER_BINDINGS)),
+                group_size: count(glow::MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
+                groups: [0, 1, 2]
+                    .map(|axis| gl.get_parameter_indexed_i32(glow::MAX_COMPUTE_WORK_GROUP_COUNT, axis) as u32),
+                shared_bytes: count(glow::MAX_COMPUTE_SHARED_MEMORY_SIZE),
+                float_atomics: is_desktop && has("GL_NV_shader_atomic_float"),
+                immutable_storage: is_desktop && (version >= (4, 4) || has("GL_ARB_buffer_storage")),
+                loop_limit: is_named("llvmpipe").then_some(65_535),
+                renderer,
+            })
+        }
+    }
+}

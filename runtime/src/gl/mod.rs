@@ -1,0 +1,111 @@
+//! The only layer that calls OpenGL. It keeps the context current, places barriers and skips redundant calls.
+
+mod buffer;
+mod capabilities;
+mod program;
+
+use std::cell::Cell;
+
+use glow::HasContext;
+
+pub(crate) use self::buffer::{Buffer, Usage};
+pub(crate) use self::capabilities::Capabilities;
+pub(crate) use self::program::{Groups, Program};
+use crate::Error;
+use crate::context::{self, Api, Context, Renderers};
+
+/// One context, and what is known of its state.
+pub(crate) struct Gl {
+    pub(crate) capabilities: Capabilities,
+    functions: glow::Context,
+    context: Context,
+    /// The barrier bits that have not been issued since the last dispatch.
+    owed_barriers: Cell<u32>,
+    bound_program: Cell<Option<glow::Program>>,
+    bound_indirect: Cell<Option<glow::Buffer>>,
+    bound_storage: Box<[Cell<Option<glow::Buffer>>]>,
+}
+
+impl Gl {
+    /// Opens a context that can run compute shaders, or says why there is none.
+    pub(crate) fn open(api: Api, renderers: Renderers) -> Result<Self, String> {
+        context::find(api, renderers, |context, functions| {
+            // SAFETY: `find` hands over a current context with its own functions.
+            let capabilities = unsafe { Capabilities::read(&functions, api) }?;
+            // Mesa falls back to software on display hardware for which it has no 3D driver.
+            if renderers == Renderers::Hardware && capabilities.is_software {
+                return Err(format!("it renders in software, with {}", capabilities.renderer));
+            }
+            Ok(Self {
+                functions,
+                context,
+                owed_barriers: Cell::new(0),
+                bound_program: Cell::new(None),
+                bound_indirect: Cell::new(None),
+                bound_storage: vec![Cell::new(None); capabilities.storage_blocks as usize].into(),
+                capabilities,
+            })
+        })
+    }
+
+    /// Waits for all queued work.
+    pub(crate) fn finish(&self) -> Result<(), Error> {
+        let gl = self.current()?;
+        // SAFETY: the context is current.
+        unsafe { gl.finish() };
+        self.check("waiting for the device")
+    }
+
+    /// The way to GL's functions: each operation of this layer starts here.
+    #[inline]
+    fn current(&self) -> Result<&glow::Context, Error> {
+        self.context.make_current().map_err(Error::driver)?;
+        Ok(&self.functions)
+    }
+
+    /// Orders earlier dispatches, their reads as well as their writes, before the kinds of consumer that `bits` name.
+    #[inline]
+    fn barrier(&self, bits: u32) -> Result<(), Error> {
+        let needed = self.owed_barriers.get() & bits;
+        if needed != 0 {
+            let gl = self.current()?;
+            // SAFETY: the context is current.
+            unsafe { gl.memory_barrier(needed) };
+            self.owed_barriers.set(self.owed_barriers.get() & !needed);
+        }
+        Ok(())
+    }
+
+    /// Takes one of GL's error flags, if any is set, and clears the rest.
+    fn take_error(&self) -> Result<Option<u32>, Error> {
+        /// GL has a flag for each kind of error. The bound is for lost contexts that report one without end.
+        const MOST_FLAGS: usize = 8;
+        let gl = self.current()?;
+        // SAFETY: the context is current.
+        let flags = (0..MOST_FLAGS).map(|_| unsafe { gl.get_error() });
+        Ok(flags.take_while(|&code| code != glow::NO_ERROR).reduce(|first, _| first))
+    }
+
+    fn check(&self, doing: &str) -> Result<(), Error> {
+        self.take_error()?.map_or(Ok(()), |code| Err(describe(code, doing)))
+    }
+
+    /// For calls that only queue work: asking for errors stalls a threaded driver, so release builds leave them to be
+    /// found by the next wait.
+    #[inline]
+    fn debug_check(&self, doing: &str) -> Result<(), Error> {
+        if cfg!(debug_assertions) { self.check(doing) } else { Ok(()) }
+    }
+}
+
+fn describe(code: u32, doing: &str) -> Error {
+    let name = match code {
+        glow::INVALID_ENUM => "GL_INVALID_ENUM",
+        glow::INVALID_VALUE => "GL_INVALID_VALUE",
+        glow::INVALID_OPERATION => "GL_INVALID_OPERATION",
+        glow::OUT_OF_MEMORY => "GL_OUT_OF_MEMORY",
+        glow::CONTEXT_LOST => "GL_CONTEXT_LOST",
+        _ => return Error::driver(format!("GL error {code:#06x} while {doing}")),
+    };
+    Error::driver(format!("{name} while {doing}"))
+}

@@ -1,0 +1,104 @@
+//! Compute programs: linking and dispatching them.
+
+use glow::{BUFFER_UPDATE_BARRIER_BIT, COMMAND_BARRIER_BIT, HasContext, SHADER_STORAGE_BARRIER_BIT};
+
+use super::{Buffer, Gl};
+use crate::Error;
+
+/// A linked compute shader. It lasts as long as its context.
+pub(crate) struct Program {
+    name: glow::Program,
+    /// The place of `uniform uvec4 args[N]`, unless the shader makes no use of it.
+    args: Option<glow::UniformLocation>,
+}
+
+/// How many work groups a dispatch has.
+#[derive(Clone, Copy)]
+pub(crate) enum Groups<'a> {
+    Direct([u32; 2]),
+    /// Three counts lie in this buffer, at this byte offset.
+    Indirect(&'a Buffer, usize),
+}
+
+impl Gl {
+    /// Compiles and links a compute shader. If the driver refuses, `rejected` turns its log into the error.
+    pub(crate) fn link(&self, source: &str, rejected: impl FnOnce(String) -> Error) -> Result<Program, Error> {
+        let gl = self.current()?;
+        // SAFETY: the context is current, and no name is used after it is deleted.
+        let linked = unsafe {
+            let shader = gl.create_shader(glow::COMPUTE_SHADER).map_err(Error::driver)?;
+            let name = gl.create_program().inspect_err(|_| gl.delete_shader(shader)).map_err(Error::driver)?;
+            gl.shader_source(shader, source);
+            gl.compile_shader(shader);
+            let linked = if gl.get_shader_compile_status(shader) {
+                gl.attach_shader(name, shader);
+                gl.link_program(name);
+                gl.detach_shader(name, shader);
+                if gl.get_program_link_status(name) {
+                    Ok(Program { name, args: gl.get_uniform_location(name, "args") })
+                } else {
+                    Err(gl.get_program_info_log(name))
+                }
+            } else {
+                Err(gl.get_shader_info_log(shader))
+            };
+            gl.delete_shader(shader);
+            if linked.is_err() {
+                gl.delete_program(name);
+            }
+            linked
+        };
+        self.debug_check("linking a shader")?;
+        linked.map_err(rejected)
+    }
+
+    /// Queues `program`, with `buffers` at binding points 0, 1, ... All of them must come from this context.
+    #[inline]
+    pub(crate) fn dispatch<'a>(
+        &self,
+        program: &Program,
+        buffers: impl Iterator<Item = &'a Buffer>,
+        args: &[u32],
+        groups: Groups<'_>,
+    ) -> Result<(), Error> {
+        self.barrier(match groups {
+            Groups::Direct([x, y]) => {
+                // GL would skip such a dispatch, and a release build would not hear of it until later.
+                let [most_x, most_y, _] = self.capabilities.groups;
+                if x > most_x || y > most_y {
+                    return Err(Error::driver(format!("it takes {most_x} by {most_y} work groups, not {x} by {y}")));
+                }
+                SHADER_STORAGE_BARRIER_BIT
+            }
+            Groups::Indirect(..) => SHADER_STORAGE_BARRIER_BIT | COMMAND_BARRIER_BIT,
+        })?;
+
+        let gl = self.current()?;
+        // SAFETY: the context is current and GL checks every name. Shaders come from `#[kernel]`, which checks each
+        // index against lengths that the launch takes from these very buffers, and bounds the counts that it stores.
+        unsafe {
+            if self.bound_program.replace(Some(program.name)) != Some(program.name) {
+                gl.use_program(Some(program.name));
+            }
+            for (point, buffer) in buffers.enumerate() {
+                if self.bound_storage[point].replace(Some(buffer.name)) != Some(buffer.name) {
+                    gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, point as u32, Some(buffer.name));
+                }
+            }
+            if !args.is_empty() {
+                gl.uniform_4_u32_slice(program.args.as_ref(), args);
+            }
+            match groups {
+                Groups::Direct([x, y]) => gl.dispatch_compute(x, y, 1),
+                Groups::Indirect(counts, offset) => {
+                    if self.bound_indirect.replace(Some(counts.name)) != Some(counts.name) {
+                        gl.bind_buffer(glow::DISPATCH_INDIRECT_BUFFER, Some(counts.name));
+                    }
+                    gl.dispatch_compute_indirect(counts.locate(offset, size_of::<[u32; 3]>()));
+                }
+            }
+        }
+        self.owed_barriers.set(SHADER_STORAGE_BARRIER_BIT | COMMAND_BARRIER_BIT | BUFFER_UPDATE_BARRIER_BIT);
+        self.debug_check("dispatching a task")
+    }
+}

@@ -1,0 +1,60 @@
+//! A kernel, printed for people.
+
+use std::fmt;
+
+use super::{Access, Binding, Kernel, Task};
+use crate::Backend;
+use crate::tables::GROUP_SIZE;
+
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "kernel `{}` at {}:{}", self.name(), self.file(), self.line())?;
+        if self.tasks().is_empty() {
+            return writeln!(f, "  has no tasks: the host computes all of it");
+        }
+        let blocks = self.storage_blocks();
+        let plural = if blocks == 1 { "" } else { "s" };
+        writeln!(f, "  needs compute shaders, groups of {GROUP_SIZE} invocations and {blocks} storage block{plural}")?;
+        for (index, task) in self.tasks().iter().enumerate() {
+            write_task(f, index, task)?;
+        }
+        Ok(())
+    }
+}
+
+fn write_task(f: &mut fmt::Formatter<'_>, index: usize, task: &Task) -> fmt::Result {
+    let kind = if task.is_parallel() { "parallel" } else { "serial" };
+    write!(f, "\ntask {index}: {kind}, {}:", task.file())?;
+    match task.lines().into_inner() {
+        (first, last) if first < last => writeln!(f, "{first}-{last}")?,
+        (first, _) => writeln!(f, "{first}")?,
+    }
+    for (line, note) in task.notes() {
+        writeln!(f, "  line {line}: {note}")?;
+    }
+    for (point, binding) in task.bindings().iter().enumerate() {
+        write_binding(f, point, binding)?;
+    }
+    if task.table.uses_state {
+        writeln!(f, "  binding {}: the device's state, for panics and values between tasks", task.bindings().len())?;
+    }
+    writeln!(f)?;
+    for line in task.glsl(Backend::Gl43).unwrap_or_default().lines() {
+        writeln!(f, "{}{line}", if line.is_empty() { "" } else { "    " })?;
+    }
+    Ok(())
+}
+
+fn write_binding(f: &mut fmt::Formatter<'_>, point: usize, binding: &Binding) -> fmt::Result {
+    let access = match binding.access() {
+        Access::Read => "read",
+        Access::Write => "written",
+        Access::ReadWrite => "read and written",
+    };
+    let (name, element, stride) = (binding.name(), binding.element(), binding.stride());
+    writeln!(f, "  binding {point}: `{name}`, {access}, [{element}] with a stride of {stride} bytes")?;
+    for (name, ty, offset) in binding.fields() {
+        writeln!(f, "    byte {offset}: {name}: {ty}")?;
+    }
+    Ok(())
+}

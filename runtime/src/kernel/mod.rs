@@ -1,0 +1,165 @@
+//! [`Kernel`], [`Task`] and [`Binding`]: the public face of the tables that `#[kernel]` embeds.
+
+mod listing;
+
+use std::ops::RangeInclusive;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use crate::backend::compute::version_line;
+use crate::tables::{BindingTable, KernelTable, TaskTable};
+use crate::{Backend, Error};
+
+/// What the compiler made of a `#[kernel]` function `k`, which is at `k::KERNEL`.
+///
+/// `Display` prints it all: what it needs of a device, and each task's source lines, notes, bindings and GLSL.
+#[derive(Debug)]
+pub struct Kernel {
+    pub(crate) table: KernelTable,
+    id: OnceLock<u32>,
+}
+
+/// Wraps a kernel's table, for a `static`.
+pub const fn kernel(table: KernelTable) -> Kernel {
+    Kernel { table, id: OnceLock::new() }
+}
+
+impl Kernel {
+    /// The function's name.
+    pub fn name(&self) -> &'static str {
+        self.table.name
+    }
+
+    /// The Rust file that holds the function.
+    pub fn file(&self) -> &'static str {
+        self.table.source.file
+    }
+
+    /// The function's line in that file.
+    pub fn line(&self) -> u32 {
+        self.table.source.line
+    }
+
+    /// The shaders that it was cut into. One call may dispatch a task many times, or never.
+    pub fn tasks(&self) -> &'static [Task] {
+        self.table.tasks
+    }
+
+    /// The most storage blocks that any of its tasks binds. A device must have as many
+    /// ([`Limits::storage_blocks`](crate::Limits::storage_blocks)).
+    pub fn storage_blocks(&self) -> u32 {
+        self.tasks().iter().map(Task::storage_blocks).max().unwrap_or(0)
+    }
+
+    /// A small number that no other kernel of the process has, by which devices find their programs.
+    #[inline]
+    pub(crate) fn id(&self) -> u32 {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        *self.id.get_or_init(|| NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// The error for a panic at `site`.
+    pub(crate) fn panic(&self, site: usize, arguments: [u32; 2]) -> Error {
+        let site = &self.table.panics[site];
+        let fill = |message: String, argument: &u32| message.replacen("{}", &argument.to_string(), 1);
+        Error::panic(self.name(), arguments.iter().fold(site.message.to_owned(), fill), site.source)
+    }
+}
+
+/// One shader of a [`Kernel`]: a parallel loop, or serial code between such loops.
+#[derive(Debug)]
+pub struct Task {
+    pub(crate) table: TaskTable,
+}
+
+/// Wraps a task's table.
+pub const fn task(table: TaskTable) -> Task {
+    Task { table }
+}
+
+impl Task {
+    /// Whether it is a loop whose iterations run side by side.
+    pub fn is_parallel(&self) -> bool {
+        self.table.parallel
+    }
+
+    /// The Rust file that holds its code.
+    pub fn file(&self) -> &'static str {
+        self.table.source.file
+    }
+
+    /// The lines of its code in that file.
+    pub fn lines(&self) -> RangeInclusive<u32> {
+        self.table.source.line..=self.table.last_line
+    }
+
+    /// What the compiler did and why, each with its line. The wording is for people, and may change.
+    pub fn notes(&self) -> &'static [(u32, &'static str)] {
+        self.table.notes
+    }
+
+    /// The kernel's buffers that it uses, in the order of their binding points.
+    pub fn bindings(&self) -> &'static [Binding] {
+        self.table.bindings
+    }
+
+    /// The complete shader for `backend`, or `None` if there is none for it. A device adds `#define`s for its own
+    /// features and quirks after the `#version` line.
+    pub fn glsl(&self, backend: Backend) -> Option<String> {
+        backend.compute_api().map(|api| [version_line(api), self.table.glsl].concat())
+    }
+
+    pub(crate) fn storage_blocks(&self) -> u32 {
+        self.bindings().len() as u32 + u32::from(self.table.uses_state)
+    }
+}
+
+/// A buffer as one [`Task`] sees it.
+#[derive(Debug)]
+pub struct Binding {
+    pub(crate) table: BindingTable,
+}
+
+/// Wraps a binding's table.
+pub const fn binding(table: BindingTable) -> Binding {
+    Binding { table }
+}
+
+impl Binding {
+    /// The name of the kernel's parameter.
+    pub fn name(&self) -> &'static str {
+        self.table.name
+    }
+
+    /// What the task does with the buffer.
+    pub fn access(&self) -> Access {
+        self.table.access
+    }
+
+    /// The Rust type of an element.
+    pub fn element(&self) -> &'static str {
+        self.table.element
+    }
+
+    /// The bytes from one element to the next, which is an element's size on the host.
+    pub fn stride(&self) -> u32 {
+        self.table.stride
+    }
+
+    /// The name, Rust type and byte offset of each field of an element.
+    pub fn fields(&self) -> &'static [(&'static str, &'static str, u32)] {
+        self.table.fields
+    }
+}
+
+/// What a [`Task`] does with a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Access {
+    /// It only loads.
+    Read,
+    /// It only stores.
+    Write,
+    /// It loads and stores, or updates atomically.
+    ReadWrite,
+}

@@ -1,0 +1,210 @@
+//! Values that are passed to a kernel or returned from it, as 32-bit words.
+
+use glam::{BVec2, BVec3, BVec4, BVec4A, IVec2, IVec3, IVec4, Mat2, Mat3, Mat4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
+
+/// A type that kernels know. It travels as one word for each scalar, in order, and matrices by column.
+#[diagnostic::on_unimplemented(
+    message = "kernels cannot use the type `{Self}`",
+    label = "not a type that kernels know",
+    note = "if it is a struct of your own, mark it #[device]"
+)]
+pub trait Value: Sized {
+    const WORDS: usize;
+    /// Whether the host's bytes are exactly those words.
+    const DENSE: bool;
+
+    fn pack(&self, words: &mut Packer);
+    fn unpack(words: &mut Unpacker<'_>) -> Self;
+}
+
+/// The part of [`Value`] that works through `dyn`.
+pub trait Pack {
+    fn pack_into(&self, words: &mut Packer);
+}
+
+impl<T: Value> Pack for T {
+    fn pack_into(&self, words: &mut Packer) {
+        self.pack(words);
+    }
+}
+
+/// Collects the words of a kernel's arguments.
+#[derive(Debug, Default)]
+pub struct Packer {
+    words: Vec<u32>,
+    has_wide_usize: bool,
+}
+
+impl Packer {
+    /// Returns the words of `values`, or `None` if a `usize` among them does not fit one.
+    pub(super) fn pack(&mut self, values: &[&dyn Pack]) -> Option<&[u32]> {
+        self.words.clear();
+        self.has_wide_usize = false;
+        for value in values {
+            value.pack_into(self);
+        }
+        (!self.has_wide_usize).then_some(&self.words)
+    }
+}
+
+/// Hands out the words of a kernel's result.
+#[derive(Debug)]
+pub struct Unpacker<'a>(std::slice::Iter<'a, u32>);
+
+impl<'a> Unpacker<'a> {
+    pub(super) fn new(words: &'a [u32]) -> Self {
+        Self(words.iter())
+    }
+}
+
+impl Value for u32 {
+    const WORDS: usize = 1;
+    const DENSE: bool = true;
+
+    #[inline]
+    fn pack(&self, words: &mut Packer) {
+        words.words.push(*self);
+    }
+
+    #[inline]
+    fn unpack(words: &mut Unpacker<'_>) -> Self {
+        *words.0.next().expect("a kernel finishes with all the words of its result")
+    }
+}
+
+impl Value for usize {
+    const WORDS: usize = 1;
+    const DENSE: bool = false;
+
+    #[inline]
+    fn pack(&self, words: &mut Packer) {
+        words.has_wide_usize |= u32::try_from(*self).is_err();
+        (*self as u32).pack(words);
+    }
+
+    #[inline]
+    fn unpack(words: &mut Unpacker<'_>) -> Self {
+        u32::unpack(words) as usize
+    }
+}
+
+impl<T: Value, const N: usize> Value for [T; N] {
+    const WORDS: usize = N * T::WORDS;
+    const DENSE: bool = T::DENSE;
+
+    fn pack(&self, words: &mut Packer) {
+        self.iter().for_each(|element| element.pack(words));
+    }
+
+    fn unpack(words: &mut Unpacker<'_>) -> Self {
+        std::array::from_fn(|_| T::unpack(words))
+    }
+}
+
+/// Implements `Value` for types that convert to and from another `Value`.
+macro_rules! converted {
+    ($($ty:ty as $via:ty: $into:expr, $from:expr;)*) => {$(
+        impl Value for $ty {
+            const WORDS: usize = <$via>::WORDS;
+            const DENSE: bool = <$via>::DENSE && size_of::<$ty>() == size_of::<$via>();
+
+            #[inline]
+            fn pack(&self, words: &mut Packer) {
+                <$via as Value>::pack(&$into(*self), words);
+            }
+
+            #[inline]
+            fn unpack(words: &mut Unpacker<'_>) -> Self {
+                $from(<$via>::unpack(words))
+            }
+        }
+    )*};
+}
+
+converted! {
+    bool as u32: u32::from, |word| word != 0;
+    i32 as u32: i32::cast_unsigned, u32::cast_signed;
+    f32 as u32: f32::to_bits, f32::from_bits;
+    Vec2 as [f32; 2]: Into::into, Self::from;
+    Vec3 as [f32; 3]: Into::into, Self::from;
+    Vec4 as [f32; 4]: Into::into, Self::from;
+    IVec2 as [i32; 2]: Into::into, Self::from;
+    IVec3 as [i32; 3]: Into::into, Self::from;
+    IVec4 as [i32; 4]: Into::into, Self::from;
+    UVec2 as [u32; 2]: Into::into, Self::from;
+    UVec3 as [u32; 3]: Into::into, Self::from;
+    UVec4 as [u32; 4]: Into::into, Self::from;
+    BVec2 as [bool; 2]: Into::into, Self::from;
+    BVec3 as [bool; 3]: Into::into, Self::from;
+    BVec4 as [bool; 4]: Into::into, Self::from;
+    BVec4A as [bool; 4]: Into::into, Self::from;
+    Mat2 as [f32; 4]: |matrix: Self| matrix.to_cols_array(), |columns| Self::from_cols_array(&columns);
+    Mat3 as [f32; 9]: |matrix: Self| matrix.to_cols_array(), |columns| Self::from_cols_array(&columns);
+    Mat4 as [f32; 16]: |matrix: Self| matrix.to_cols_array(), |columns| Self::from_cols_array(&columns);
+}
+
+impl Value for () {
+    const WORDS: usize = 0;
+    const DENSE: bool = false;
+
+    fn pack(&self, _: &mut Packer) {}
+
+    fn unpack(_: &mut Unpacker<'_>) {}
+}
+
+/// Implements `Value` for the tuple of these types, and for each shorter one.
+macro_rules! tuples {
+    () => {};
+    ($head:ident $($tail:ident)*) => {
+        impl<$head: Value, $($tail: Value),*> Value for ($head, $($tail),*) {
+            const WORDS: usize = $head::WORDS $(+ $tail::WORDS)*;
+            // Rust may reorder a tuple's fields.
+            const DENSE: bool = false;
+
+            #[allow(non_snake_case)]
+            fn pack(&self, words: &mut Packer) {
+                let ($head, $($tail),*) = self;
+                $head.pack(words);
+                $($tail.pack(words);)*
+            }
+
+            fn unpack(words: &mut Unpacker<'_>) -> Self {
+                ($head::unpack(words), $($tail::unpack(words)),*)
+            }
+        }
+        tuples!($($tail)*);
+    };
+}
+
+tuples!(A B C D E F G H I J K L);
+
+#[cfg(test)]
+mod tests {
+    use std::fmt::Debug;
+
+    use super::*;
+
+    fn assert_words<T: Value + PartialEq + Debug>(value: T, words: &[u32]) {
+        assert_eq!(Packer::default().pack(&[&value]), Some(words));
+        assert_eq!(T::WORDS, words.len());
+        assert_eq!(T::unpack(&mut Unpacker::new(words)), value);
+    }
+
+    #[test]
+    fn scalars_travel_in_order() {
+        assert_words((), &[]);
+        assert_words((true, -2, 3u32, 4usize, 1.0f32), &[1, 0xffff_fffe, 3, 4, 0x3f80_0000]);
+        assert_words([(IVec2::new(1, 2), false), (IVec2::new(3, 4), true)], &[1, 2, 0, 3, 4, 1]);
+        assert_words((BVec4A::new(true, false, false, true),), &[1, 0, 0, 1]);
+        assert_words(
+            Mat2::from_cols(Vec2::new(1.0, 2.0), Vec2::new(3.0, 4.0)),
+            &[1.0, 2.0, 3.0, 4.0].map(f32::to_bits),
+        );
+    }
+
+    #[test]
+    fn only_types_whose_bytes_are_their_words_are_dense() {
+        assert_eq!([i32::DENSE, f32::DENSE, Vec3::DENSE, UVec4::DENSE, Mat3::DENSE, <[Mat4; 2]>::DENSE], [true; 6]);
+        assert_eq!([bool::DENSE, usize::DENSE, BVec4::DENSE, BVec4A::DENSE, <(u32,)>::DENSE], [false; 5]);
+    }
+}
