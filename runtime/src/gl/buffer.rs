@@ -118,7 +118,7 @@ impl Buffer {
         Ok(())
     }
 
-    /// Waits for the copies into this staging buffer, and deals its first bytes out to `parts`, which are not all empty.
+    /// Waits for the copies into this staging buffer, and deals its first bytes, at least one, out to `parts`.
     pub(crate) fn read(&self, parts: [&mut [u8]; 2]) -> Result<(), Error> {
         debug_assert_eq!(self.usage, Usage::Staging);
         let len = parts[0].len() + parts[1].len();

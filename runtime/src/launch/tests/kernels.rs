@@ -1,0 +1,171 @@
+//! The kernels under test, in the form that `#[kernel]` gives them.
+
+use crate::__private::*;
+use crate::{Access, Binding, Device, Error, Kernel, Task, View};
+
+/// A shader with `uint` buffers and then the state buffer, in which `panic` records site 0 of kernel `args[0].w`.
+macro_rules! shader {
+    ([$($point:literal $buffer:ident),*], $state:literal, $body:literal) => {
+        concat!(
+            "layout(local_size_x = 128) in;\nuniform uvec4 args[2];\n",
+            $(
+                "layout(std430, binding = ", $point, ") buffer B", $point,
+                " { uint ", stringify!($buffer), "[]; };\n",
+            )*
+            "layout(std430, binding = ", $state, ") buffer State { uint state[]; };\n",
+            "void panic(uint first, uint second) {\n",
+            "    if (atomicCompSwap(state[0], 0u, 1u) != 0u) return;\n",
+            "    state[1] = args[0].w; state[2] = first; state[3] = second;\n",
+            "}\n",
+            "void main() {\n",
+            "    uint i = (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x) * 128u + gl_LocalInvocationID.x;\n",
+            "    ", $body, "\n}\n",
+        )
+    };
+}
+
+const fn at(line: u32) -> Source {
+    Source { file: "src/sample.rs", line, column: 5 }
+}
+
+const fn words(name: &'static str, buffer: usize, access: Access) -> Binding {
+    binding(BindingTable { name, buffer, access, element: "u32", stride: 4, fields: &[] })
+}
+
+const fn parallel(line: u32, bindings: &'static [Binding], uses_state: bool, glsl: &'static str) -> Task {
+    let notes = &[(11, "a plain store")];
+    task(TaskTable { parallel: true, source: at(line), last_line: line + 2, notes, glsl, bindings, uses_state })
+}
+
+const fn sample(
+    name: &'static str,
+    tasks: &'static [Task],
+    state_words: u32,
+    host: fn(&mut Launch<'_>) -> Result<(), Halt>,
+) -> Kernel {
+    const PANICS: &[PanicSite] = &[
+        PanicSite { message: "index out of bounds: the len is {} but the index is {}", source: at(20) },
+        PanicSite { message: "attempt to divide by zero", source: at(30) },
+    ];
+    kernel(KernelTable { name, source: at(1), buffers: &["x", "y"], tasks, panics: PANICS, state_words, host })
+}
+
+fn groups(len: u32) -> [u32; 2] {
+    [len.div_ceil(GROUP_SIZE), 1]
+}
+
+fn call<R: Value>(gpu: &Device, kernel: &'static Kernel, values: &[&dyn Pack], views: &[Argument]) -> Result<R, Error> {
+    Ok(launch(gpu, kernel, values, views)?.expect("the device is a GPU"))
+}
+
+const X: &[Binding] = &[words("x", 0, Access::ReadWrite)];
+const X_TO_Y: &[Binding] = &[words("x", 0, Access::Read), words("y", 1, Access::Write)];
+
+pub(super) static REVERSE: Kernel = sample(
+    "reverse",
+    &[parallel(
+        10,
+        X_TO_Y,
+        false,
+        shader!([0 x, 1 y], 2, "if (i < args[0].x) y[args[0].z + i] = x[args[0].y + args[0].x - 1u - i] + args[1].x;"),
+    )],
+    PANIC_WORDS,
+    |launch| {
+        let len = launch.len(0).min(launch.len(1));
+        launch.dispatch(0, groups(len), &[len, launch.offset(0), launch.offset(1), 0, launch.word(0), 0, 0, 0])
+    },
+);
+
+/// Sets `y` to `x` in reverse, with `add` added to each element.
+pub(super) fn reverse(gpu: &Device, add: usize, x: &View<u32>, y: &mut View<u32>) -> Result<(), Error> {
+    call(gpu, &REVERSE, &[&add], &[argument(x), argument(y)])
+}
+
+/// Sets `x[index]` to 1, with the bounds check on the device.
+pub(super) fn poke(gpu: &Device, index: u32, x: &mut View<u32>) -> Result<(), Error> {
+    const GLSL: &str =
+        shader!([0 x], 1, "if (args[0].x < args[0].y) x[args[0].x] = 1u; else panic(args[0].y, args[0].x);");
+    static POKE: Kernel = sample("poke", &[parallel(10, X, true, GLSL)], PANIC_WORDS, |launch| {
+        launch.dispatch(0, [1, 1], &[launch.word(0), launch.len(0), 0, launch.kernel_id()])
+    });
+    call(gpu, &POKE, &[&index], &[argument(x)])
+}
+
+/// Divides on the host. `R` is `u32`, or `()` to drop the result.
+pub(super) fn divide<R: Value>(gpu: &Device, a: u32, b: u32) -> Result<R, Error> {
+    static DIVIDE: Kernel = sample("divide", &[], PANIC_WORDS, |launch| {
+        let quotient = launch.word(0).checked_div(launch.word(1)).ok_or_else(|| launch.panic(1, [0, 0]))?;
+        launch.finish(&[quotient]);
+        Ok(())
+    });
+    call(gpu, &DIVIDE, &[&a, &b], &[])
+}
+
+/// Sums `x`, through a state buffer larger than any other kernel's. `R` is `u32`, or `()` to drop the result.
+pub(super) fn sum<R: Value>(gpu: &Device, x: &View<u32>) -> Result<R, Error> {
+    const TASKS: &[Task] = &[
+        parallel(10, &[], true, shader!([], 0, "if (i == 0u) state[9999] = 0u;")),
+        parallel(13, X, true, shader!([0 x], 1, "if (i < args[0].x) atomicAdd(state[9999], x[args[0].y + i]);")),
+        parallel(16, &[], true, shader!([], 0, "if (i == 0u) state[4] = state[9999];")),
+    ];
+    static SUM: Kernel = sample("sum", TASKS, 10_000, |launch| {
+        launch.dispatch(0, [1, 1], &[])?;
+        launch.dispatch(1, groups(launch.len(0)), &[launch.len(0), launch.offset(0), 0, 0])?;
+        launch.dispatch(2, [1, 1], &[0; 4])?;
+        let mut total = [0];
+        launch.read(PANIC_WORDS, &mut total)?;
+        launch.finish(&total);
+        Ok(())
+    });
+    call(gpu, &SUM, &[], &[argument(x)])
+}
+
+/// Counts the invocations of `x[0]` by `x[1]` groups into `x[2]`.
+pub(super) fn count_indirectly(gpu: &Device, x: &mut View<u32>) -> Result<(), Error> {
+    const TASKS: &[Task] = &[
+        parallel(10, X, true, shader!([0 x], 1, "if (i == 0u) { state[5] = x[0]; state[6] = x[1]; state[7] = 1u; }")),
+        parallel(13, X, false, shader!([0 x], 1, "atomicAdd(x[2], 1u);")),
+    ];
+    static COUNT: Kernel = sample("count", TASKS, 8, |launch| {
+        launch.dispatch(0, [1, 1], &[])?;
+        launch.dispatch_indirect(1, 5, &[])
+    });
+    call(gpu, &COUNT, &[], &[argument(x)])
+}
+
+/// Returns whether `FLOAT_ATOMICS` and `LOOP_LIMIT` are defined.
+pub(super) fn defines(gpu: &Device) -> Result<(bool, bool), Error> {
+    const GLSL: &str = shader!(
+        [],
+        0,
+        "if (i > 0u) return; state[4] = 0u; state[5] = 0u;
+        #ifdef FLOAT_ATOMICS
+        state[4] = 1u;
+        #endif
+        #ifdef LOOP_LIMIT
+        state[5] = 1u;
+        #endif"
+    );
+    static DEFINES: Kernel = sample("defines", &[parallel(10, &[], true, GLSL)], 6, |launch| {
+        launch.dispatch(0, [1, 1], &[])?;
+        let mut defined = [0; 2];
+        launch.read(PANIC_WORDS, &mut defined)?;
+        launch.finish(&defined);
+        Ok(())
+    });
+    call(gpu, &DEFINES, &[], &[])
+}
+
+pub(super) fn broken(gpu: &Device) -> Result<(), Error> {
+    const TASKS: &[Task] = &[parallel(42, &[], true, shader!([], 0, "state[4] = undeclared_name;"))];
+    static BROKEN: Kernel = sample("broken", TASKS, 5, |launch| launch.dispatch(0, [1, 1], &[]));
+    call(gpu, &BROKEN, &[], &[])
+}
+
+/// Its first task would set `x[0]` to 1, and its second binds a thousand buffers and the state buffer.
+pub(super) fn greedy(gpu: &Device, x: &mut View<u32>) -> Result<(), Error> {
+    const MANY: &[Binding] = &[const { words("x", 0, Access::Read) }; 1000];
+    const TASKS: &[Task] = &[parallel(10, X, false, shader!([0 x], 1, "x[0] = 1u;")), parallel(13, MANY, true, "")];
+    static GREEDY: Kernel = sample("greedy", TASKS, PANIC_WORDS, |launch| launch.dispatch(0, [1, 1], &[]));
+    call(gpu, &GREEDY, &[], &[argument(x)])
+}

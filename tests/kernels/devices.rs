@@ -1,0 +1,161 @@
+//! Opening devices, choosing among them, and keeping many at once.
+
+use std::cell::RefCell;
+use std::process::Command;
+use std::thread;
+
+use vitric::{Backend, Buffer, Device, Error};
+
+use crate::harness::{Outcome, each_backend, each_gl_backend};
+
+/// What `Device::new` gives in a new process with these environment variables: the device and a line for each back
+/// end that it skipped, or the error.
+fn choice_with(variables: &[(&str, &str)]) -> String {
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args(["devices::print_the_choice", "--exact", "--ignored", "--nocapture"])
+        .env_remove("VITRIC_BACKEND")
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let stdout = String::from_utf8(output.stdout).unwrap();
+    stdout.lines().filter_map(|line| Some(line.split_once("choice: ")?.1)).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+#[ignore = "other tests run it, in a process of its own"]
+fn print_the_choice() {
+    match Device::new() {
+        Ok(gpu) => {
+            assert_eq!(gpu.upload(&[7]).and_then(|buffer| buffer.get(0)), Ok(7));
+            println!("choice: {gpu}");
+            gpu.skipped().iter().for_each(|error| println!("choice: {error}"));
+        }
+        Err(error) => println!("choice: {error}"),
+    }
+}
+
+#[test]
+fn the_environment_chooses_a_back_end() {
+    each_backend(|gpu| {
+        let setting = format!(" {:?}\t", gpu.backend()).to_uppercase();
+        assert_eq!(choice_with(&[("VITRIC_BACKEND", &setting)]).lines().next(), Some(&*gpu.to_string()));
+        Ok(())
+    });
+    assert_eq!(choice_with(&[("VITRIC_BACKEND", " ")]), choice_with(&[]));
+    assert_eq!(
+        choice_with(&[("VITRIC_BACKEND", "vulkan")]),
+        "VITRIC_BACKEND is \"vulkan\", which names no back end; the choices are gl43, es31, gl33, es30, cpu"
+    );
+}
+
+#[test]
+fn any_gl_back_end_comes_before_the_host() {
+    each_gl_backend(|_| {
+        let choice = choice_with(&[]);
+        assert!(choice.starts_with("Gl43 (") || choice.starts_with("Es31 ("), "{choice}");
+        Ok(())
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn without_a_driver_the_host_is_chosen_and_says_how_to_get_one() {
+    // A library that does not load stands for a missing one.
+    let directory = concat!(env!("CARGO_TARGET_TMPDIR"), "/no-egl");
+    std::fs::create_dir_all(directory).unwrap();
+    for name in ["libEGL.so.1", "libEGL.so"] {
+        std::fs::write(format!("{directory}/{name}"), "").unwrap();
+    }
+    for variable in [("LD_LIBRARY_PATH", directory), ("__EGL_VENDOR_LIBRARY_FILENAMES", "")] {
+        let choice = choice_with(&[variable]);
+        assert!(choice.starts_with("Cpu (the host)\nGl43 did not open: "), "{choice}");
+        assert!(choice.contains("\nEs31 did not open: ") && choice.contains("libegl1 libgl1-mesa-dri"), "{choice}");
+        assert!(choice_with(&[variable, ("VITRIC_BACKEND", "es31")]).starts_with("Es31 did not open: "));
+    }
+}
+
+#[test]
+fn fragment_back_ends_say_that_they_are_missing() {
+    for backend in [Backend::Gl33, Backend::Es30] {
+        let message = Device::open(backend).unwrap_err().to_string();
+        assert_eq!(message, format!("{backend:?} did not open: this version of Vitric has no fragment back end"));
+    }
+}
+
+#[test]
+fn limits_meet_the_specifications_and_can_be_listed() {
+    each_gl_backend(|gpu| {
+        let limits = gpu.limits();
+        assert!(limits.buffer_bytes() >= 16 << 20 && limits.shared_bytes() >= Some(16 << 10));
+        assert!(limits.storage_blocks() >= Some(4) && limits.group_size() >= Some(128));
+        assert!(limits.groups().unwrap().iter().all(|&count| count >= 65_535));
+        let row = format!("storage blocks in a task     {}\n", limits.storage_blocks().unwrap());
+        assert!(limits.to_string().contains(&row), "{limits}");
+        Ok(())
+    });
+    assert_eq!(Device::open(Backend::Cpu).unwrap().limits().storage_blocks(), None);
+}
+
+#[test]
+fn devices_share_a_thread_and_drop_in_any_order() {
+    let buffers = RefCell::new(Vec::new());
+    for _ in 0..3 {
+        // Each buffer outlives every handle to its device.
+        each_backend(|gpu| {
+            let value = buffers.borrow().len();
+            buffers.borrow_mut().push((value as u32, gpu.upload(&[value as u32])?));
+            Ok(())
+        });
+    }
+    let mut buffers = buffers.into_inner();
+    while !buffers.is_empty() {
+        for (value, buffer) in &mut buffers {
+            assert_eq!(buffer.get(0), Ok(*value));
+            *value += 100;
+            buffer.set(0, *value).unwrap();
+        }
+        buffers.remove(buffers.len() / 2);
+    }
+}
+
+#[test]
+fn many_threads_have_devices_at_once() {
+    thread::scope(|scope| {
+        for value in 0..8 {
+            scope.spawn(move || {
+                each_backend(|gpu| {
+                    for _ in 0..20 {
+                        assert_eq!(gpu.upload(&[value; 100])?.to_vec()?, [value; 100]);
+                    }
+                    Ok(())
+                })
+            });
+        }
+    });
+}
+
+#[test]
+fn buffers_work_and_drop_in_thread_local_destructors() {
+    struct Kept(Vec<Buffer<u32>>);
+    impl Drop for Kept {
+        fn drop(&mut self) {
+            self.0.iter().for_each(|buffer| assert_eq!(buffer.get(0), Ok(7)));
+        }
+    }
+    thread_local!(static KEPT: RefCell<Kept> = const { RefCell::new(Kept(Vec::new())) });
+
+    let keep = |gpu: &Device| -> Outcome {
+        let buffer = gpu.upload(&[7])?;
+        KEPT.with_borrow_mut(|kept| kept.0.push(buffer));
+        Ok(())
+    };
+    thread::spawn(move || each_backend(keep)).join().unwrap();
+}
+
+#[test]
+fn errors_cross_threads() {
+    let error: Box<dyn std::error::Error + Send + Sync> = Device::open(Backend::Gl33).unwrap_err().into();
+    let error = thread::spawn(move || error.downcast::<Error>().unwrap()).join().unwrap();
+    assert!(matches!(*error, Error::Unavailable { backend: Backend::Gl33, .. }));
+}
