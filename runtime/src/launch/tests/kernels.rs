@@ -18,7 +18,7 @@ macro_rules! shader {
             "    state[1] = args[0].w; state[2] = first; state[3] = second;\n",
             "}\n",
             "void main() {\n",
-            "    uint i = (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x) * 128u + gl_LocalInvocationID.x;\n",
+            "    uint i = gl_GlobalInvocationID.x;\n",
             "    ", $body, "\n}\n",
         )
     };
