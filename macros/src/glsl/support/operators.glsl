@@ -1,0 +1,140 @@
+// Rust's operators, casts and integer methods, where GLSL's differ or are undefined. All are exact. None has a loop,
+// because llvmpipe allows an invocation only 65,535 iterations, and those belong to the kernel.
+
+// Drivers may assume that no float is NaN or infinite, so every test for them reads the bits.
+uint rs_abs_bits(float x) {
+    return floatBitsToUint(x) & 0x7fffffffu;
+}
+
+bool rs_is_nan(float x) {
+    return rs_abs_bits(x) > 0x7f800000u;
+}
+
+// An integer that sorts as x does. Both zeros give 0, and NaNs lie beyond the infinities, which give +-0x7f800000.
+int rs_rank(float x) {
+    int bits = floatBitsToInt(x);
+    return bits < 0 ? -(bits & 0x7fffffff) : bits;
+}
+
+// Drivers turn !(a < b) into a >= b, which is wrong for NaN, and may compare denormals as zero.
+bool rs_lt(float a, float b) {
+    int low = rs_rank(a), high = rs_rank(b);
+    return low < high && low >= -0x7f800000 && high <= 0x7f800000;
+}
+
+bool rs_le(float a, float b) {
+    int low = rs_rank(a), high = rs_rank(b);
+    return low <= high && low >= -0x7f800000 && high <= 0x7f800000;
+}
+
+bool rs_gt(float a, float b) {
+    return rs_lt(b, a);
+}
+
+bool rs_ge(float a, float b) {
+    return rs_le(b, a);
+}
+
+bool rs_eq(float a, float b) {
+    return rs_rank(a) == rs_rank(b) && !rs_is_nan(b);
+}
+
+// GLSL's min and max may return a NaN operand; Rust's return the other.
+float rs_min(float a, float b) {
+    return rs_lt(b, a) || rs_is_nan(a) ? b : a;
+}
+
+float rs_max(float a, float b) {
+    return rs_lt(a, b) || rs_is_nan(a) ? b : a;
+}
+
+// Unlike abs, right for the most negative int whatever the driver assumes about overflow.
+uint rs_unsigned_abs(int x) {
+    return x < 0 ? 0u - uint(x) : uint(x);
+}
+
+// GLSL does not say how division rounds negative operands. The caller rules out a zero divisor and overflow.
+int rs_div(int a, int b) {
+    int quotient = int(rs_unsigned_abs(a) / rs_unsigned_abs(b));
+    return (a ^ b) < 0 ? -quotient : quotient;
+}
+
+// GLSL's % is undefined for negative operands; Rust's takes the sign of the dividend.
+int rs_rem(int a, int b) {
+    int remainder = int(rs_unsigned_abs(a) % rs_unsigned_abs(b));
+    return a < 0 ? -remainder : remainder;
+}
+
+// a * b % m for a, b < m < 2^24. Floats find the quotient to within 16, so the rest fits in 32 bits.
+uint rs_mul_mod(uint a, uint b, uint m) {
+    uint quotient = uint(float(a) * float(b) / float(m));
+    return (a * b - (quotient - 16u) * m) % m;
+}
+
+// GLSL's mod floors and rounds. This takes the remainder of the significands, a's times 2^gap, in integers.
+float rs_fmod(float a, float b) {
+    uint aBits = rs_abs_bits(a), bBits = rs_abs_bits(b);
+    if (aBits >= 0x7f800000u || bBits > 0x7f800000u || bBits == 0u) return uintBitsToFloat(0x7fc00000u);
+    if (aBits < bBits) return a;
+    uint aScale = max(aBits >> 23, 1u) - 1u, bScale = max(bBits >> 23, 1u) - 1u;
+    uint gap = aScale - bScale;
+    uint modulus = bBits - (bScale << 23);
+    uint rest = ((aBits - (aScale << 23)) << (gap & 7u)) % modulus;
+    if (gap >= 8u) {
+        uint power = (1u << (gap >> 3)) % modulus;
+        power = rs_mul_mod(power, power, modulus);
+        power = rs_mul_mod(power, power, modulus);
+        power = rs_mul_mod(power, power, modulus);
+        rest = rs_mul_mod(rest, power, modulus);
+    }
+    uint shift = min(uint(23 - findMSB(rest)), bScale);
+    uint bits = rest == 0u ? 0u : (rest << shift) + ((bScale - shift) << 23);
+    return uintBitsToFloat(bits | (floatBitsToUint(a) & 0x80000000u));
+}
+
+// GLSL's conversions are undefined out of range; Rust's saturate, and take NaN to 0.
+int rs_to_int(float x) {
+    if (rs_abs_bits(x) < 0x4f000000u) return int(x);
+    return rs_is_nan(x) ? 0 : 0x7fffffff ^ (floatBitsToInt(x) >> 31);
+}
+
+uint rs_to_uint(float x) {
+    uint bits = floatBitsToUint(x);
+    if (bits < 0x4f800000u) return uint(x);
+    return bits <= 0x7f800000u ? 0xffffffffu : 0u;
+}
+
+// Whether a * b fits in 32 bits.
+bool rs_mul_fits(uint a, uint b) {
+    uint high, low;
+    umulExtended(a, b, high, low);
+    return high == 0u;
+}
+
+uint rs_saturating_mul_uint(uint a, uint b) {
+    return rs_mul_fits(a, b) ? a * b : 0xffffffffu;
+}
+
+int rs_saturating_mul_int(int a, int b) {
+    int high, low;
+    imulExtended(a, b, high, low);
+    return high == low >> 31 ? low : 0x7fffffff ^ (high >> 31);
+}
+
+// On ES bitCount and findMSB return lowp, which would spread to the arithmetic around the call.
+uint rs_count_ones(uint x) {
+    int count = bitCount(x);
+    return uint(count);
+}
+
+uint rs_leading_zeros(uint x) {
+    int highest = findMSB(x);
+    return uint(31 - highest);
+}
+
+// The float root is off by at most one.
+uint rs_isqrt(uint x) {
+    uint root = min(uint(sqrt(float(x))), 65535u);
+    if (root * root > x) return root - 1u;
+    return x - root * root > 2u * root ? root + 1u : root;
+}

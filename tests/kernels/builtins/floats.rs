@@ -1,0 +1,127 @@
+//! `f32`.
+
+use vitric::glam::FloatExt;
+use vitric::kernel;
+
+use super::assert_row;
+use super::bounds::Bound::{Bits, Exact};
+use super::bounds::*;
+use super::inputs::{between, float_pairs, flush_free_pairs, halves, steep_powers};
+use crate::harness::each_gl_backend;
+
+agree!(classes_and_constants, float_pairs(), |[a, _]: [f32; 2]| -> [u32; 16] {
+    Bits => [
+        a.is_nan() as u32, a.is_finite() as u32, a.is_infinite() as u32, a.is_normal() as u32, a.is_subnormal() as u32,
+        a.is_sign_positive() as u32, a.is_sign_negative() as u32, a.to_bits(), f32::from_bits(a.to_bits()).to_bits(),
+        f32::MIN.to_bits(), f32::MAX.to_bits(), f32::MIN_POSITIVE.to_bits(), f32::EPSILON.to_bits(),
+        f32::INFINITY.to_bits(), f32::NEG_INFINITY.to_bits(), f32::NAN.is_nan() as u32,
+    ],
+});
+
+agree!(comparisons_and_casts, float_pairs(), |[a, b]: [f32; 2]| -> [u32; 9] {
+    Bits => [
+        (a < b) as u32, (a <= b) as u32, (a > b) as u32, (a >= b) as u32, (a == b) as u32, (a != b) as u32,
+        1 - (a < b) as u32, a as u32, (a as i32).cast_unsigned(),
+    ],
+});
+
+agree!(exact_with_denormals, float_pairs(), |[a, b]: [f32; 2]| -> [f32; 7] {
+    Exact => [a % b, a.copysign(b), a.signum(), a.div_euclid(b), a.step(b)],
+    EQUAL => [a.min(b), a.max(b)],
+});
+
+agree!(rounding, flush_free_pairs(), |[a, b]: [f32; 2]| -> [f32; 9] {
+    Exact => [
+        a.abs(), a.floor(), a.ceil(), a.trunc(), a.round(), a.round_ties_even(), a.saturate(),
+        a.clamp(b.min(-1.0), b.max(2.5)),
+    ],
+    EQUAL => [a.midpoint(b)],
+});
+
+agree!(arithmetic, flush_free_pairs().filter(is_moderate), |[a, b]: [f32; 2]| -> [f32; 7] {
+    EQUAL => [a.fract(), a.fract_gl(), a.rem_euclid(b)],
+    PRODUCT => [a.to_degrees(), a.to_radians()],
+    DIVISION => [a.recip(), a / b],
+});
+
+/// Drivers may cut corners on infinities and NaN, and in division by zero or by more than 2^126.
+fn is_moderate(pair: &[f32; 2]) -> bool {
+    pair.iter().all(|value| (1e-18..1e18).contains(&value.abs()))
+}
+
+agree!(formulas, between(-1.0, 1.0), |[a, b, c]: [f32; 3]| -> [f32; 7] {
+    FORMULA => [
+        a.mul_add(b, c), a.lerp(b, c), a.lerp_monotonic(b, c), f32::inverse_lerp(a, b + 3.0, c),
+        a.remap(b - 2.0, c + 2.0, c, b), a.smoothstep(b - 1.5, c + 1.5), a.move_towards(b, c.abs()),
+    ],
+});
+
+agree!(roots_and_logarithms, flush_free_pairs(), |[a, b]: [f32; 2]| -> [f32; 10] {
+    SQRT => [a.sqrt()],
+    CBRT => [a.cbrt()],
+    HYPOT => [a.hypot(b)],
+    EXP => [a.exp(), a.exp2()],
+    EXP_M1 => [a.exp_m1()],
+    LN => [a.ln()],
+    LOG => [a.log2(), a.log10(), a.ln_1p()],
+});
+
+agree!(logarithm_in_any_base, between(0.01, 50.0), |[a, b]: [f32; 2]| -> [f32; 1] {
+    LOG_BASE => [a.log(b)],
+});
+
+agree!(float_powers, flush_free_pairs().chain(steep_powers()), |[a, b]: [f32; 2]| -> [f32; 3] {
+    POWF => [a.powf(b), a.powf(b.trunc()), a.powf(2.2)],
+});
+
+agree!(integer_powers, between(-1.0, 1.0), |[a, b]: [f32; 2]| -> [f32; 8] {
+    POWI => [(a + a.signum()).powi((b * 41.0) as i32), a.powi(5), (a + 2.0).powi(-3)],
+    PRODUCT => [a.powi(2)],
+    Exact => [a.powi(0), a.powi(1), a.signum().powi(i32::MAX), a.signum().powi(i32::MIN)],
+});
+
+agree!(results_that_floats_hold_exactly, halves(), |[a, b]: [f32; 2]| -> [f32; 9] {
+    EQUAL => [
+        (a * 30.0).exp2(), (a * 30.0).exp2().log2(), 2.0f32.powf(a * 30.0), a.powi(b.abs() as i32), (a * 0.0).exp(),
+        (a * 0.0).cos(), (a * 0.0).cosh(), (a * 0.0 + 1.0).ln(), (a + 20.0).tanh(),
+    ],
+});
+
+agree!(angles, flush_free_pairs(), |[a, b]: [f32; 2]| -> [f32; 12] {
+    SIN => [a.sin(), a.cos(), a.sin_cos().0, a.sin_cos().1],
+    TAN => [a.tan()],
+    ASIN => [a.asin(), a.acos()],
+    ATAN => [a.atan(), a.atan2(b)],
+    HYPERBOLIC => [a.sinh(), a.cosh(), a.tanh()],
+});
+
+agree!(signs_of_zero, float_pairs().into_iter().filter(|[a, _]| *a == 0.0), |[a, b]: [f32; 2]| -> [f32; 13] {
+    Exact => [
+        a.sin(), a.tan(), a.asin(), a.atan(), a.sinh(), a.tanh(), a.asinh(), a.atanh(), a.cbrt(), a.exp_m1(), a.ln_1p(),
+        a.atan2(b), a.powf(b),
+    ],
+});
+
+/// std's `f32` formulas lose digits near 1 and overflow early, so `f64` is the reference here.
+#[test]
+fn inverse_hyperbolic_functions() {
+    #[kernel]
+    fn inverses(inputs: &[f32], rows: &mut [[f32; 3]]) {
+        for i in 0..inputs.len() {
+            rows[i] = [inputs[i].asinh(), inputs[i].acosh(), inputs[i].atanh()];
+        }
+    }
+
+    let columns = ["asinh", "acosh", "atanh"].map(|name| (name, INVERSE_HYPERBOLIC));
+    let inputs: Vec<f32> = flush_free_pairs().map(|[a, _]| a).collect();
+    each_gl_backend(|gpu| {
+        let mut rows = gpu.zeros(inputs.len())?;
+        let buffer = gpu.upload(&inputs)?;
+        inverses(gpu, &buffer, &mut rows)?;
+        for (input, row) in inputs.iter().zip(rows.to_vec()?) {
+            let expected = [f64::asinh, f64::acosh, f64::atanh].map(|inverse| inverse(f64::from(*input)) as f32);
+            assert_row(&columns, input, &row, &expected);
+        }
+        Ok(())
+    });
+}
