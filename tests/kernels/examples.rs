@@ -1,0 +1,255 @@
+//! The examples' own kernels, on every back end.
+
+#[path = "../../examples/edges/filters.rs"]
+mod filters;
+#[path = "../../examples/mpm99/materials.rs"]
+mod materials;
+#[path = "../../examples/shared/mpm.rs"]
+mod mpm;
+#[path = "../../examples/edges/picture.rs"]
+mod picture;
+#[path = "../../examples/mpm99/svd.rs"]
+mod svd;
+#[path = "../../examples/mpm88/water.rs"]
+mod water;
+
+use std::io::Cursor;
+
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, GrayAlphaImage, ImageEncoder, ImageFormat};
+use vitric::glam::{IVec2, Mat2, Vec2};
+use vitric::kernel;
+
+use crate::harness::{Random, each_backend};
+use filters::{BINS, blur, equalise, find_edges, gaussian, sobel};
+use materials::{JELLY, SNOW, WATER, substep, three_blocks};
+use mpm::{EMPTY_NODE, Particle, SIDE};
+use picture::Picture;
+use svd::svd;
+use water::{Water, falling_block};
+
+#[track_caller]
+fn assert_close(found: &[f32], expected: &[f32], tolerance: f32) {
+    assert_eq!(found.len(), expected.len());
+    for (i, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert!((found - expected).abs() <= tolerance, "at {i}: {found} is not within {tolerance} of {expected}");
+    }
+}
+
+fn random_matrix(random: &mut Random, largest: f32) -> Mat2 {
+    Mat2::from_cols_array(&std::array::from_fn(|_| random.between(-largest, largest)))
+}
+
+/// The scene and its moments are those of Taichi's test suite.
+#[test]
+fn mpm88_reaches_the_reference_moments() {
+    let at = |k: usize| Vec2::new(0.2 + 0.4 * (k % 64) as f32 / 64.0, 0.05 + 0.4 * k as f32 / 4096.0);
+    let start: Vec<_> = (0..4096).map(|k| Particle::new(at(k), Vec2::new(0.0, -3.0))).collect();
+    each_backend(|gpu| {
+        let mut water = Water::new(gpu, &start)?;
+        water.advance(gpu, 500)?;
+        let coordinates: Vec<_> = water.particles.to_vec()?.iter().flat_map(|p| [p.at.x, 2.0 * p.at.y]).collect();
+        for (power, expected) in (1..).zip([0.31722742, 0.15826741, 0.10224003, 0.07810827]) {
+            let mean = coordinates.iter().map(|&c| f64::from(c).powi(power)).sum::<f64>() / coordinates.len() as f64;
+            assert!((mean / expected - 1.0).abs() < 1e-3, "power {power}: {mean}, not {expected}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn mpm88_falls_freely_above_the_floor() {
+    each_backend(|gpu| {
+        let mut water = Water::new(gpu, &falling_block(500))?;
+        water.advance(gpu, 10)?;
+        for particle in water.particles.to_vec()? {
+            assert_close(&particle.velocity.to_array(), &[0.0, -1.0 - 10.0 * 2e-4 * 9.8], 1e-4);
+        }
+        Ok(())
+    });
+}
+
+#[kernel]
+fn decompose(matrices: &[Mat2], left: &mut [Mat2], values: &mut [Vec2], right: &mut [Mat2]) {
+    for i in 0..matrices.len() {
+        let (u, s, v) = svd(matrices[i]);
+        left[i] = u;
+        values[i] = s;
+        right[i] = v;
+    }
+}
+
+#[test]
+fn svd_gives_rotations_that_rebuild_the_matrix() {
+    let known = [
+        ([3.0, 4.0, 0.0, 5.0], [45f32.sqrt(), 5f32.sqrt()]),
+        ([0.0, 0.0, 0.0, 0.0], [0.0, 0.0]),
+        ([1.0, 0.0, 0.0, 1.0], [1.0, 1.0]),
+        ([1.0, 0.0, 0.0, 2.0], [2.0, 1.0]),
+        ([0.0, 1.0, 1.0, 0.0], [1.0, -1.0]),
+        ([1.0, 2.0, 2.0, 4.0], [5.0, 0.0]),
+    ];
+    let mut random = Random(1);
+    let mut matrices: Vec<_> = known.iter().map(|(matrix, _)| Mat2::from_cols_array(matrix)).collect();
+    matrices.extend((0..200).map(|_| random_matrix(&mut random, 2.0)));
+    matrices.extend((0..200).map(|_| Mat2::IDENTITY + random_matrix(&mut random, 1e-6)));
+    each_backend(|gpu| {
+        let len = matrices.len();
+        let (mut left, mut values, mut right) = (gpu.zeros(len)?, gpu.zeros(len)?, gpu.zeros(len)?);
+        decompose(gpu, &gpu.upload(&matrices)?, &mut left, &mut values, &mut right)?;
+        let (left, values, right) = (left.to_vec()?, values.to_vec()?, right.to_vec()?);
+        for (found, (_, expected)) in values.iter().zip(&known) {
+            assert_close(found.as_ref(), expected, 1e-5);
+        }
+        for (i, matrix) in matrices.iter().enumerate() {
+            let rebuilt = left[i] * Mat2::from_diagonal(values[i]) * right[i].transpose();
+            assert_close(rebuilt.as_ref(), matrix.as_ref(), 1e-5);
+            for rotation in [left[i], right[i]] {
+                assert_close(rotation.as_ref(), Mat2::from_angle(rotation.x_axis.to_angle()).as_ref(), 1e-5);
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn mpm99_agrees_with_cpu_and_keeps_its_laws() {
+    const SUBSTEPS: usize = 5;
+    // Blocks at rest would feel no stress for hundreds of substeps, so these start deformed.
+    let (start, mut start_matter) = three_blocks(1000);
+    let mut random = Random(2);
+    start_matter.iter_mut().for_each(|matter| matter.elastic += random_matrix(&mut random, 0.04));
+
+    let (mut expected, mut expected_matter) = (start.clone(), start_matter.clone());
+    for _ in 0..SUBSTEPS {
+        substep::cpu(&mut expected, &mut expected_matter, &mut vec![EMPTY_NODE; SIDE * SIDE]);
+    }
+    each_backend(|gpu| {
+        let (mut particles, mut matter) = (gpu.upload(&start)?, gpu.upload(&start_matter)?);
+        let mut grid = gpu.zeros(SIDE * SIDE)?;
+        for _ in 0..SUBSTEPS {
+            substep(gpu, &mut particles, &mut matter, &mut grid)?;
+        }
+        let (particles, matter) = (particles.to_vec()?, matter.to_vec()?);
+        for (found, expected) in particles.iter().zip(&expected) {
+            assert_close(found.at.as_ref(), expected.at.as_ref(), 1e-6);
+            assert_close(found.velocity.as_ref(), expected.velocity.as_ref(), 1e-3);
+        }
+        for (found, expected) in matter.iter().zip(&expected_matter) {
+            assert_eq!(found.material, expected.material);
+            assert_close(found.elastic.as_ref(), expected.elastic.as_ref(), 1e-4);
+            assert_close(&[found.plastic_volume], &[expected.plastic_volume], 1e-4);
+            let (_, stretch, _) = svd(found.elastic);
+            match found.material {
+                WATER => assert_eq!(found.elastic, Mat2::IDENTITY * found.elastic.x_axis.x),
+                JELLY => assert_eq!(found.plastic_volume, 1.0),
+                SNOW => assert!(stretch.x < 1.0045 + 1e-5 && stretch.y > 0.975 - 1e-5, "{stretch}"),
+                other => panic!("unknown material {other}"),
+            }
+        }
+        // The stresses push particles about, but only gravity changes the total momentum.
+        assert!(particles.iter().any(|particle| particle.velocity.x.abs() > 0.1));
+        let mean = particles.iter().map(|particle| particle.velocity).sum::<Vec2>() / particles.len() as f32;
+        assert_close(mean.as_ref(), &[0.0, SUBSTEPS as f32 * -50.0 * 1e-4], 1e-5);
+        Ok(())
+    });
+}
+
+#[test]
+fn each_filter_gives_known_values() {
+    let size = IVec2::new(3, 2);
+    each_backend(|gpu| {
+        let mut out = gpu.zeros(6)?;
+        let weights = gpu.upload(&[0.25, 0.5, 0.25])?;
+        let source = gpu.upload(&[0.0, 1.0, 0.0, 1.0, 0.0, 0.0])?;
+        blur(gpu, size, IVec2::X, &weights, &source, &mut out)?;
+        assert_eq!(out.to_vec()?, [0.25, 0.5, 0.25, 0.75, 0.25, 0.0]);
+        blur(gpu, size, IVec2::Y, &weights, &source, &mut out)?;
+        assert_eq!(out.to_vec()?, [0.25, 0.75, 0.0, 0.75, 0.25, 0.0]);
+
+        // A plane that rises by 0.3 across and 0.4 down. At a border, half of the rise is seen.
+        sobel(gpu, size, &gpu.upload(&[0.0, 0.3, 0.6, 0.4, 0.7, 1.0])?, &mut out)?;
+        assert_close(&out.to_vec()?, &[0.25, 0.13f32.sqrt(), 0.25].repeat(2), 1e-6);
+
+        // With four bins, whose upper ends are 1/16, 1/4, 9/16 and 1, these counts are 1, 2, 0 and 1.
+        let mut values = gpu.upload(&[0.0, 1.0 / 64.0, 9.0 / 64.0, 9.0 / 64.0, 1.0])?;
+        let mut bins = gpu.upload(&[7; 5])?;
+        equalise(gpu, 2.0, &mut values, &mut bins)?;
+        assert_eq!(bins.to_vec()?, [0, 1, 3, 3, 4]);
+        assert_close(&values.to_vec()?, &[0.0, 1.0 / 64.0, 0.25, 0.25, 1.0], 1e-5);
+        Ok(())
+    });
+}
+
+#[test]
+fn edges_agree_with_cpu() {
+    let size = IVec2::new(97, 61);
+    let mut random = Random(3);
+    let pixels: Vec<_> = (0..size.element_product()).map(|_| random.between(0.0, 1.0)).collect();
+
+    let (mut front, mut expected) = (pixels.clone(), pixels.clone());
+    blur::cpu(size, IVec2::X, &gaussian(1.5), &pixels, &mut expected);
+    blur::cpu(size, IVec2::Y, &gaussian(1.5), &expected, &mut front);
+    sobel::cpu(size, &front, &mut expected);
+    equalise::cpu(1.0, &mut expected, &mut [0; BINS]);
+
+    let mut ranks = expected.clone();
+    ranks.sort_by(f32::total_cmp);
+    let even: Vec<_> = (1..=ranks.len()).map(|rank| rank as f32 / ranks.len() as f32).collect();
+    assert_close(&ranks, &even, 2e-3);
+
+    each_backend(|gpu| {
+        // Rounding can move a pixel to the next bin, which changes its neighbours' ranks by 1/5917.
+        assert_close(&find_edges(gpu, size, &pixels, 1.5, 1.0)?, &expected, 1e-3);
+        Ok(())
+    });
+}
+
+#[test]
+fn flat_pictures_have_no_edges_and_one_16_bit_step_has() {
+    let step = [30_000.0, 30_000.0, 30_000.0, 30_001.0, 30_001.0, 30_001.0].map(|level| level / 65_535.0);
+    each_backend(|gpu| {
+        assert_eq!(find_edges(gpu, IVec2::ONE, &[0.7], 1.5, 4.0)?, [0.0]);
+        assert_eq!(find_edges(gpu, IVec2::new(5, 4), &[0.7; 20], 1.5, 4.0)?, [0.0; 20]);
+        assert_close(&find_edges(gpu, IVec2::new(6, 1), &step, 0.0, 1.0)?, &[0.0, 0.0, 1.0, 1.0, 0.0, 0.0], 1e-2);
+        Ok(())
+    });
+}
+
+#[test]
+fn pictures_keep_16_bits_show_transparency_and_stand_upright() -> anyhow::Result<()> {
+    let pixels: Vec<_> = (0..=u16::MAX).map(|level| f32::from(level) / 65_535.0).collect();
+    let deep = Picture { size: IVec2::splat(256), pixels, sixteen_bit: true };
+    let decoded = Picture::decode(&deep.encode(ImageFormat::Png)?)?;
+    assert!(decoded.sixteen_bit);
+    assert_close(&decoded.pixels, &deep.pixels, 1e-7);
+
+    let mut file = Cursor::new(Vec::new());
+    GrayAlphaImage::from_vec(2, 1, vec![0, 255, 0, 0]).unwrap().write_to(&mut file, ImageFormat::Png)?;
+    assert_eq!(Picture::decode(file.get_ref())?.pixels, [0.0, 0.5]);
+
+    // Exif with one tag: orientation 6, a quarter turn clockwise.
+    let exif = b"MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    let mut file = Vec::new();
+    let mut encoder = PngEncoder::new(&mut file);
+    encoder.set_exif_metadata(exif.to_vec())?;
+    encoder.write_image(&[0, 255], 2, 1, ExtendedColorType::L8)?;
+    let turned = Picture::decode(&file)?;
+    assert_eq!((turned.size, turned.pixels), (IVec2::new(1, 2), vec![0.0, 1.0]));
+    Ok(())
+}
+
+#[test]
+fn pictures_that_are_cut_short_are_refused() -> anyhow::Result<()> {
+    let mut random = Random(4);
+    let pixels = (0..64 * 64).map(|_| random.between(0.0, 1.0)).collect();
+    let noise = Picture { size: IVec2::splat(64), pixels, sixteen_bit: false };
+    for format in [ImageFormat::Jpeg, ImageFormat::Png] {
+        let file = noise.encode(format)?;
+        assert_eq!(Picture::decode(&file)?.size, noise.size);
+        for len in [0, 20, file.len() / 2, file.len() - 30] {
+            assert!(Picture::decode(&file[..len]).is_err(), "{len} bytes of a {format:?}");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! Code that must not compile, and the errors that it gets.
