@@ -16,6 +16,7 @@
 //     buffer, device, kernel, launch  ->  backend (compute | cpu)  ->  gl  ->  context
 mod backend;
 mod buffer;
+mod confirm;
 mod context;
 mod device;
 mod error;
@@ -38,7 +39,13 @@ pub use crate::kernel::{Access, Binding, Kernel, Task};
 /// What generated code calls. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use vitric_macros::compile;
+
+    pub use crate::__vitric_unmarked as unmarked;
     pub use crate::buffer::{Argument, argument, host_slice, host_slice_mut};
+    pub use crate::confirm::{
+        Constant, Constants, Unit, dense_argument, has_type, is_dense, is_function, is_glam, is_pod, unbuilt,
+    };
     pub use crate::kernel::{binding, kernel, task};
     pub use crate::launch::{Halt, Launch, Pack, Packer, Unpacker, Value, launch, run_on_host};
     pub use crate::padding::check_no_padding;

@@ -138,3 +138,16 @@ uint rs_isqrt(uint x) {
     if (root * root > x) return root - 1u;
     return x - root * root > 2u * root ? root + 1u : root;
 }
+
+uint rs_div_ceil(uint a, uint b) {
+    return a == 0u ? 0u : (a - 1u) / b + 1u;
+}
+
+// Reductions of usize stop at the greatest value, which the check after them takes for an overflow.
+uint rs_add_or_max(uint a, uint b) {
+    return a + min(b, ~a);
+}
+
+uint rs_mul_or_max(uint a, uint b) {
+    return rs_mul_fits(a, b) ? a * b : 0xffffffffu;
+}

@@ -1,0 +1,226 @@
+//! Calls. A helper stays a function where it can, and is inlined where the passes have to see into it.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::places::{Loc, behind_references};
+use super::{Builder, Flow, Frame, UNIT, Val};
+use crate::ast::{BinaryOp, Expr, Name, TypeKind};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::ir::{Function, Kind, Op, Primitive};
+use crate::library::{Core, Meaning};
+use crate::typeck::{Callee, Def, Intrinsic, Origin};
+use crate::types::{Scalar, Ty};
+
+/// Integer helpers of at most this many expressions are inlined, since they may compute an index.
+const SMALL_HELPER: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Helper {
+    function: usize,
+    has_for: bool,
+}
+
+impl Builder<'_> {
+    pub fn call(&mut self, call: &Expr, arguments: &[Expr], method: Option<&Name>) -> Flow {
+        let span = method.map_or(call.span, |name| name.span.to(call.span));
+        let callee = self.frame().types.callees[&call.id].clone();
+        let mut vals = Vec::new();
+        for (position, argument) in arguments.iter().enumerate() {
+            let is_receiver = position == 0 && method.is_some();
+            vals.push(if is_receiver { self.receiver(argument, &callee)? } else { self.expr(argument)? });
+        }
+        let ty = self.type_of(call);
+        let def = match callee {
+            Callee::Intrinsic(intrinsic) => return Ok(self.intrinsic(intrinsic, vals, ty, span)?),
+            Callee::Def(def) => def,
+        };
+        match &def.unit.origin {
+            Origin::BuiltIn { meaning: Meaning::Rust, .. } => self.inline(&def, vals, span),
+            Origin::BuiltIn { meaning: Meaning::Core(core), .. } => Ok(self.core(*core, vals, ty, span)?),
+            Origin::BuiltIn { meaning: Meaning::Glsl(glsl), owner } => {
+                let params = def.function().into_iter().flat_map(|it| &it.params);
+                let params = params.map(|(pattern, _)| pattern.name().unwrap_or_default().into()).collect();
+                let primitive = Primitive { owner: owner.clone(), name: def.item().name.text.clone(), params, glsl };
+                Ok(self.apply(Op::Primitive(Rc::new(primitive)), vals, ty, span)?)
+            }
+            Origin::Marked(_) => match self.helper(&def, span)? {
+                // Outside a parallel loop, its loops become tasks.
+                Some(helper) if self.sequential || !helper.has_for => Ok(self.call_function(helper.function, vals, span)?),
+                _ => self.inline(&def, vals, span),
+            },
+        }
+    }
+
+    /// Borrows or dereferences a method's receiver, as its signature asks.
+    fn receiver(&mut self, receiver: &Expr, callee: &Callee) -> Flow {
+        let loc = behind_references(self.loc(receiver)?);
+        let borrow = match callee {
+            Callee::Def(def) => match def.function().map(|it| &it.params[0].1.kind) {
+                Some(TypeKind::Ref { mutable, .. }) => Some(*mutable),
+                _ => None,
+            },
+            Callee::Intrinsic(Intrinsic::Len | Intrinsic::IsEmpty) => Some(false),
+            Callee::Intrinsic(Intrinsic::SwapElements) => Some(true),
+            Callee::Intrinsic(_) => None,
+        };
+        Ok(match borrow {
+            Some(mutable) => self.borrow(loc, mutable, receiver.span)?,
+            None => self.read(loc, receiver.span)?,
+        })
+    }
+
+    pub fn in_frame(&mut self, def: &Def, span: Span, evaluate: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let built_in = matches!(def.unit.origin, Origin::BuiltIn { .. });
+        if self.frames.iter().any(|frame| frame.def == *def) {
+            return Err(recursive(def, self.site(span)).into());
+        }
+        let frame = Frame {
+            def: def.clone(),
+            types: self.world.body(def)?,
+            locals: HashMap::new(),
+            exits: HashMap::new(),
+            caller: built_in.then(|| self.site(span)),
+            computes_only: !self.frames.is_empty() && def.function().is_some() && self.takes_only_values(def, span)?,
+        };
+        self.frames.push(frame);
+        let sequential = self.sequential;
+        self.sequential |= built_in;
+        let val = evaluate(self);
+        self.sequential = sequential;
+        self.frames.pop();
+        val
+    }
+
+    pub fn inline(&mut self, def: &Def, arguments: Vec<Val>, span: Span) -> Flow {
+        let signature = self.world.signature(def, span)?;
+        let function = def.function().expect("it has a signature");
+        self.in_frame(def, span, |builder| {
+            for (((pattern, _), argument), ty) in function.params.iter().zip(arguments).zip(&signature.params) {
+                builder.bind(pattern, Loc::Temp(argument), ty, pattern.span)?;
+            }
+            builder.leavable(None, function.body.span, |builder| builder.expr(&function.body))
+        })
+    }
+
+    /// A shared reference to anything but an array counts as a value, since nothing can change what it points at.
+    fn takes_only_values(&mut self, def: &Def, span: Span) -> Result<bool> {
+        let signature = self.world.signature(def, span)?;
+        let written = def.function().into_iter().flat_map(|it| &it.params);
+        let is_value = |((_, written), ty): (&(_, crate::ast::Type), &Ty)| match (&written.kind, ty) {
+            (TypeKind::Ref { mutable: false, .. }, Ty::Ref(target)) => target.is_data() && !matches!(**target, Ty::Array(..)),
+            _ => ty.is_data(),
+        };
+        Ok(written.zip(&signature.params).all(is_value) && (signature.result.is_data() || signature.result.is_unit()))
+    }
+
+    /// The helper as a function of the program, unless it is to be inlined everywhere.
+    fn helper(&mut self, def: &Def, span: Span) -> Result<Option<Helper>> {
+        if !self.helpers.contains_key(def) {
+            let helper = if self.takes_only_values(def, span)? { self.build_function(def, span)? } else { None };
+            self.helpers.insert(def.clone(), helper);
+        }
+        Ok(self.helpers[def])
+    }
+
+    fn build_function(&mut self, def: &Def, span: Span) -> Result<Option<Helper>> {
+        let signature = self.world.signature(def, span)?;
+        let params = Vec::from_iter(signature.params.iter().map(|ty| self.values().bind(ty.without_refs().clone(), 0)));
+        let mut arguments = Vec::new();
+        for ((param, ty), (pattern, _)) in params.iter().zip(&signature.params).zip(def.function().iter().flat_map(|it| &it.params)) {
+            self.values().set_name(*param, pattern.name().unwrap_or("param"));
+            arguments.push(if let Ty::Ref(_) = ty { Val::Ref(Loc::Temp(Val::Data(*param)).into()) } else { Val::Data(*param) });
+        }
+
+        let (before, outer) = (self.counts, (self.function_frame, self.loop_depth, self.sequential));
+        (self.function_frame, self.loop_depth, self.sequential) = (Some(self.frames.len()), 0, true);
+        let built = self.collect(|builder| builder.inline(def, arguments, span).and_then(|it| builder.finish(def, it)));
+        (self.function_frame, self.loop_depth, self.sequential) = outer;
+        let (body, _) = built?;
+
+        let is_expression = body.split_last().is_none_or(|(_, before_return)| super::control::only_checks(before_return));
+        let is_small = self.counts.expressions - before.expressions <= SMALL_HELPER;
+        let may_be_index = is_expression && is_small && !signature.result.scalars().contains(&Scalar::F32);
+        // Unmarked constants reach a shader as uniforms, which belong to a task and not to a function.
+        if may_be_index || self.counts.plain_constants > before.plain_constants {
+            return Ok(None);
+        }
+        let has_for = self.program.reaches(&body, |kind| matches!(kind, Kind::For(_)));
+        let result = Some(signature.result.clone()).filter(Ty::is_data);
+        self.program.functions.push(Function { name: def.item().name.text.clone(), params, result, body });
+        Ok(Some(Helper { function: self.program.functions.len() - 1, has_for }))
+    }
+
+    fn call_function(&mut self, function: usize, arguments: Vec<Val>, span: Span) -> Result<Val> {
+        let arguments = arguments.into_iter().map(|it| self.data(it, span)).collect::<Result<_>>()?;
+        let result = self.program.functions[function].result.clone();
+        let result = result.map(|ty| self.program.values.bind(ty, self.loop_depth));
+        self.emit(Kind::Call { result, function, arguments }, span);
+        Ok(result.map_or(UNIT, Val::Data))
+    }
+
+    fn apply(&mut self, op: Op, arguments: Vec<Val>, ty: Ty, span: Span) -> Result<Val> {
+        let operands = arguments.into_iter().map(|it| self.data(it, span)).collect::<Result<Vec<_>>>()?;
+        Ok(Val::Data(self.values().op(op, ty, &operands)))
+    }
+
+    fn core(&mut self, core: Core, arguments: Vec<Val>, ty: Ty, span: Span) -> Result<Val> {
+        let op = match core {
+            Core::Compose => Op::Compose,
+            Core::Min if ty == Ty::BOOL => Op::And,
+            Core::Max if ty == Ty::BOOL => Op::Or,
+            Core::Min => Op::Min,
+            Core::Max => Op::Max,
+            Core::WrappingAdd => Op::Add,
+            Core::WrappingSub => Op::Sub,
+            Core::WrappingMul => Op::Mul,
+        };
+        match (&op, arguments.as_slice()) {
+            (Op::Mul, [a, b]) if ty == Ty::USIZE => self.arithmetic(BinaryOp::Mul, a.clone(), b.clone(), span),
+            (Op::Add | Op::Sub, [a, b]) | (_, [a @ Val::Wide(_), b] | [a, b @ Val::Wide(_)]) if ty == Ty::USIZE => {
+                self.wide_operation(op, a.clone(), b.clone(), span)
+            }
+            _ => self.apply(op, arguments, ty, span),
+        }
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic, mut arguments: Vec<Val>, ty: Ty, span: Span) -> Result<Val> {
+        if intrinsic == Intrinsic::Construct {
+            return self.apply(Op::Compose, arguments, ty, span);
+        }
+        let first = arguments.remove(0);
+        let target = behind_references(Loc::Temp(first.clone()));
+        Ok(match intrinsic {
+            Intrinsic::Construct | Intrinsic::Clone => first,
+            Intrinsic::Convert => {
+                let value = self.data(first, span)?;
+                let mut scalars = self.values().scalars(value).into_iter();
+                Val::Data(self.convert(&mut scalars, &ty))
+            }
+            Intrinsic::Len => Val::Data(self.length(&target).0),
+            Intrinsic::IsEmpty => {
+                let (len, zero) = (self.length(&target).0, self.values().usize(0));
+                Val::Data(self.values().test(Op::Eq, len, zero))
+            }
+            Intrinsic::SwapPlaces => self.swap(target, behind_references(Loc::Temp(arguments.remove(0))), span)?,
+            Intrinsic::SwapElements => {
+                let a = self.checked_element(target.clone(), arguments.remove(0), span)?;
+                let b = self.checked_element(target, arguments.remove(0), span)?;
+                self.swap(a, b, span)?
+            }
+            Intrinsic::Rev => self.reversed(first),
+            Intrinsic::StepBy => self.data(arguments.remove(0), span).map(|step| self.stepped(first, step, span))?,
+        })
+    }
+
+    fn swap(&mut self, a: Loc, b: Loc, span: Span) -> Result<Val> {
+        let (was_a, was_b) = (self.read(a.clone(), span)?, self.read(b.clone(), span)?);
+        self.write(a, was_b, span)?;
+        self.write(b, was_a, span).map(|()| UNIT)
+    }
+}
+
+fn recursive(def: &Def, span: Span) -> Diagnostic {
+    let message = format!("`{}` calls itself, and a GPU has no call stack", def.item().name.text);
+    Diagnostic::new(span, message, "write it as a loop, with an array of fixed length if it needs a stack")
+}

@@ -1,0 +1,148 @@
+//! Evaluates expressions, and sends each kind to the file that knows it.
+
+use super::places::Loc;
+use super::{Builder, Flow, UNIT, Val, not_data};
+use crate::ast::{BinaryOp, Expr, ExprKind, ItemKind, Name, Path};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::ir::{Kind, Op, Panic, Value};
+use crate::typeck::{Def, Named};
+use crate::types::{Scalar, Ty};
+use crate::{limits, parse};
+
+impl Builder<'_> {
+    pub fn expr(&mut self, expr: &Expr) -> Flow {
+        self.counts.expressions += 1;
+        if self.counts.expressions + self.program.values.len() > limits::EXPANDED_SIZE {
+            let kernel = self.frames.first().map_or(expr.span, |frame| frame.def.item().name.span);
+            let help = "a helper that takes a slice or a `&mut` is copied into each call; pass values, or use a loop";
+            return Err(Diagnostic::new(kernel, "this kernel is too large once its helpers are inlined", help).into());
+        }
+        if self.counts.nesting > limits::NESTING_THROUGH_CALLS {
+            return Err(parse::too_deep(self.site(expr.span)).into());
+        }
+        self.counts.nesting += 1;
+        let val = match expr.kind {
+            ExprKind::Block { .. } | ExprKind::If(..) | ExprKind::Loop(..) | ExprKind::For { .. } => self.control(expr),
+            ExprKind::Break(..) | ExprKind::Continue(_) | ExprKind::Return(_) => self.jump(expr),
+            ExprKind::Call(_, ref arguments) => self.call(expr, arguments, None),
+            ExprKind::Method(ref name, ref arguments) => self.call(expr, arguments, Some(name)),
+            _ => self.operation(expr),
+        };
+        self.counts.nesting -= 1;
+        val
+    }
+
+    pub fn value(&mut self, expr: &Expr) -> Flow<Value> {
+        let val = self.expr(expr)?;
+        Ok(self.data(val, expr.span)?)
+    }
+
+    fn operation(&mut self, expr: &Expr) -> Flow {
+        let (ty, span) = (self.type_of(expr), expr.span);
+        Ok(match &expr.kind {
+            ExprKind::Bool(truth) => Val::Data(self.values().bool(*truth)),
+            ExprKind::Float(number, _) => Val::Data(self.values().constant(Scalar::F32, number.to_bits())),
+            ExprKind::Int(number, _) if ty == Ty::USIZE => self.usize_literal(*number),
+            ExprKind::Int(number, _) => Val::Data(self.values().op(Op::Const(*number as u32), ty, &[])),
+            ExprKind::Path(path) => self.path(path, ty)?,
+            ExprKind::Tuple(parts) => Val::Tuple(parts.iter().map(|part| self.expr(part)).collect::<Flow<_>>()?),
+            ExprKind::Array(_) | ExprKind::Repeat(..) if !ty.is_data() => return Err(not_data(span).into()),
+            ExprKind::Array(elements) => {
+                let elements = elements.iter().map(|element| self.value(element)).collect::<Flow<Vec<_>>>()?;
+                Val::Data(self.values().op(Op::Compose, ty, &elements))
+            }
+            ExprKind::Repeat(element, _) => {
+                let element = self.value(element)?;
+                Val::Data(self.values().op(Op::Repeat, ty, &[element]))
+            }
+            ExprKind::Struct { fields, base, .. } => self.structure(ty, fields, base.as_deref())?,
+            ExprKind::Range { start, end, inclusive } => self.range(start.as_deref(), end.as_deref(), *inclusive, span)?,
+            ExprKind::Local(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(_) => {
+                self.loc(expr).and_then(|loc| Ok(self.read(loc, span)?))?
+            }
+            ExprKind::Borrow { mutable, place } => self.loc(place).and_then(|loc| Ok(self.borrow(loc, *mutable, span)?))?,
+            ExprKind::Neg(operand) => self.value(operand).map(|operand| Val::Data(self.values().unary(Op::Neg, operand)))?,
+            ExprKind::Not(operand) => self.expr(operand).and_then(|operand| Ok(self.not(operand, span)?))?,
+            ExprKind::Binary(op, left, right) => self.binary(*op, left, right, expr)?,
+            ExprKind::Assign(None, target, value) => self.expr(value).and_then(|val| self.assign(target, val))?,
+            ExprKind::Assign(Some(op), target, value) => self.update(*op, target, value, span)?,
+            ExprKind::Cast(value, _) => self.cast_expr(value, &ty, span)?,
+            ExprKind::Assert(condition, message) => {
+                let ok = self.value(condition)?;
+                self.check(ok, Panic::new(message), span);
+                UNIT
+            }
+            _ => return Err(Diagnostic::reported_elsewhere(span, "this is not a value").into()),
+        })
+    }
+
+    fn update(&mut self, op: BinaryOp, target: &Expr, value: &Expr, span: Span) -> Flow {
+        // Between primitives Rust evaluates the right side first. Otherwise the operator is a method of the left.
+        let (loc, right) = if self.type_of(target).as_scalar().and(self.type_of(value).as_scalar()).is_some() {
+            let right = self.expr(value)?;
+            (self.loc(target)?, right)
+        } else {
+            (self.loc(target)?, self.expr(value)?)
+        };
+        let left = self.read(loc.clone(), target.span)?;
+        let result = self.arithmetic(op, left, right, span)?;
+        self.write(loc, result, target.span)?;
+        Ok(UNIT)
+    }
+
+    fn structure(&mut self, ty: Ty, fields: &[(Name, Expr)], base: Option<&Expr>) -> Flow {
+        let mut given = vec![None; ty.arity() as usize];
+        for (name, value) in fields {
+            given[ty.field(&name.text).expect("the type checker found this field") as usize] = Some(self.value(value)?);
+        }
+        let base = base.map(|base| self.value(base)).transpose()?;
+        let parts = given.into_iter().zip(0..).map(|(part, index)| part.or_else(|| Some(self.values().part(base?, index))));
+        let parts = parts.collect::<Option<Vec<_>>>().expect("the type checker counted the fields");
+        Ok(Val::Data(self.values().op(Op::Compose, ty, &parts)))
+    }
+
+    fn path(&mut self, path: &Path, ty: Ty) -> Flow {
+        let within = self.frame().def.clone();
+        Ok(Val::Data(match self.world.resolve(&within, path)? {
+            Named::Def(def) => return self.constant(&def, path.span),
+            Named::Plain(unit, import) => {
+                self.counts.plain_constants += 1;
+                let value = self.values().op(Op::Plain { unit, import, high: false }, ty.clone(), &[]);
+                self.values().set_name(value, &within.unit.ast.imports[import].name.text);
+                if ty == Ty::USIZE {
+                    let high = self.values().op(Op::Plain { unit, import, high: true }, Ty::U32, &[]);
+                    return Ok(self.halves(value, high));
+                }
+                value
+            }
+            _ => self.values().op(Op::Compose, ty, &[]),
+        }))
+    }
+
+    fn constant(&mut self, def: &Def, span: Span) -> Flow {
+        if let Some(&value) = self.constants.get(def) {
+            return Ok(Val::Data(value));
+        }
+        let ItemKind::Const { value, .. } = &def.item().kind else { return Err(not_data(span).into()) };
+        let (start, sequential) = (self.block.len(), std::mem::replace(&mut self.sequential, true));
+        let val = self.in_frame(def, span, |builder| builder.expr(value));
+        self.sequential = sequential;
+        let val = match val? {
+            val @ Val::Tuple(_) if self.world.defined_type(def)?.is_data() => Val::Data(self.data(val, span)?),
+            val => val,
+        };
+        let target = if let Val::Ref(target) = &val { Loc::clone(target) } else { Loc::Temp(val.clone()) };
+        if let Loc::Temp(Val::Data(value)) = target
+            && self.values().is_constant(value)
+            && self.block[start..].iter().all(|statement| matches!(statement.kind, Kind::Let(_)))
+        {
+            if matches!(self.ty(value), Ty::Array(..)) {
+                self.values().set_name(value, &def.item().name.text);
+            }
+            if let Val::Data(_) = val {
+                self.constants.insert(def.clone(), value);
+            }
+        }
+        Ok(val)
+    }
+}

@@ -1,0 +1,276 @@
+//! Place expressions, and what is done with them: reading, assigning, borrowing and matching.
+
+use std::rc::Rc;
+
+use super::{Builder, Flow, UNIT, Val, not_data};
+use crate::ast::{Expr, ExprKind, Name, Pattern, PatternKind, matched_part};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::ir::{Kind, Op, Panic, Place, Step, Value};
+use crate::limits;
+use crate::types::Ty;
+
+/// Where something is.
+#[derive(Clone)]
+pub enum Loc {
+    /// Nowhere in memory: an immutable local or a temporary.
+    Temp(Val),
+    Place(Place),
+    /// Elements of a buffer or an array.
+    Slice { of: Rc<Loc>, start: Value, len: Value },
+}
+
+impl Builder<'_> {
+    pub fn loc(&mut self, expr: &Expr) -> Flow<Loc> {
+        Ok(match &expr.kind {
+            ExprKind::Local(local) => self.frame().locals.get(local).cloned().ok_or_else(|| not_data(expr.span))?,
+            ExprKind::Deref(reference) => match self.expr(reference)? {
+                Val::Ref(target) => Loc::clone(&target),
+                _ => return Err(not_data(expr.span).into()),
+            },
+            ExprKind::Field(base, name) => {
+                let ty = self.type_of(base);
+                let base = self.loc(base)?;
+                self.field(base, ty.without_refs(), name)
+            }
+            ExprKind::Index(base, index) => {
+                let base = self.loc(base)?;
+                match &index.kind {
+                    ExprKind::Range { start, end, inclusive } => {
+                        self.subslice(base, start.as_deref(), end.as_deref(), *inclusive, expr.span)?
+                    }
+                    _ => self.expr(index).and_then(|index| Ok(self.checked_element(base, index, expr.span)?))?,
+                }
+            }
+            _ => Loc::Temp(self.expr(expr)?),
+        })
+    }
+
+    pub fn field(&mut self, base: Loc, ty: &Ty, name: &Name) -> Loc {
+        self.project(base, Step::Part(ty.field(&name.text).expect("the type checker found this field")))
+    }
+
+    /// Steps into what is behind any references.
+    pub fn project(&mut self, base: Loc, step: Step) -> Loc {
+        match (behind_references(base), step) {
+            (Loc::Place(place), Step::Index(index)) => {
+                let parts = self.program.type_of(&place).arity();
+                let fixed = self.values().bits(index).filter(|index| *index < parts);
+                Loc::Place(place.then(fixed.map_or(step, Step::Part)))
+            }
+            (Loc::Place(place), _) => Loc::Place(place.then(step)),
+            (Loc::Slice { of, start, .. }, Step::Index(index)) => {
+                let index = self.values().binary(Op::Add, start, index);
+                self.project(Loc::clone(&of), Step::Index(index))
+            }
+            (Loc::Temp(Val::Tuple(mut parts)), Step::Part(index)) => Loc::Temp(parts.swap_remove(index as usize)),
+            (Loc::Temp(Val::Data(whole)), Step::Part(index)) => Loc::Temp(Val::Data(self.values().part(whole, index))),
+            (Loc::Temp(Val::Data(whole)), Step::Index(index)) => {
+                self.counts.guarded_reads += usize::from(self.values().bits(index).is_none());
+                let ty = self.ty(whole).part(0);
+                Loc::Temp(Val::Data(self.values().op(Op::Index, ty, &[whole, index])))
+            }
+            _ => unreachable!("the type checker allows no other step"),
+        }
+    }
+
+    /// The length of a slice, an array or a vector, and whether it is a vector.
+    pub fn length(&mut self, of: &Loc) -> (Value, bool) {
+        let ty = match behind_references(of.clone()) {
+            Loc::Slice { len, .. } => return (len, false),
+            Loc::Place(place) => self.program.type_of(&place),
+            Loc::Temp(Val::Data(whole)) => self.ty(whole),
+            Loc::Temp(_) => unreachable!("an array is data"),
+        };
+        (self.values().usize(ty.arity()), matches!(ty, Ty::Vector(..)))
+    }
+
+    pub fn checked_element(&mut self, base: Loc, index: Val, span: Span) -> Result<Loc> {
+        let (len, is_vector) = self.length(&base);
+        let index = self.wide(index, span)?;
+        let panic = match is_vector {
+            true => Panic::new("index out of bounds"),
+            false => Panic {
+                message: "index out of bounds: the len is {} but the index is {}".into(),
+                arguments: vec![len, index.low],
+            },
+        };
+        for ok in [self.fits(index), self.values().test(Op::Lt, index.low, len)] {
+            self.check(ok, panic.clone(), span);
+        }
+        Ok(self.project(base, Step::Index(index.low)))
+    }
+
+    fn subslice(&mut self, base: Loc, start: Option<&Expr>, end: Option<&Expr>, inclusive: bool, span: Span) -> Flow<Loc> {
+        let (len, _) = self.length(&base);
+        let start = start.map_or(Ok(None), |start| self.value(start).map(Some))?.unwrap_or(self.values().usize(0));
+        let given_end = end.map(|end| self.value(end)).transpose()?.unwrap_or(len);
+        let mut require = |op, a, b, message: &str| {
+            let ok = self.values().test(op, a, b);
+            self.check(ok, Panic { message: message.into(), arguments: vec![a, b] }, span);
+        };
+        let within = if inclusive { Op::Lt } else { Op::Le };
+        require(Op::Le, start, len, "range start index {} out of range for slice of length {}");
+        require(within, given_end, len, "range end index {} out of range for slice of length {}");
+        let extra = self.values().usize(inclusive.into());
+        let end = self.values().binary(Op::Add, given_end, extra);
+        let ordered = self.values().test(Op::Le, start, end);
+        let message = "slice index starts at {} but ends at {}".into();
+        self.check(ordered, Panic { message, arguments: vec![start, end] }, span);
+        let len = self.values().binary(Op::Sub, end, start);
+        Ok(match behind_references(base) {
+            Loc::Slice { of, start: outer, .. } => Loc::Slice { of, start: self.values().binary(Op::Add, outer, start), len },
+            array => Loc::Slice { of: array.into(), start, len },
+        })
+    }
+
+    pub fn read(&mut self, loc: Loc, span: Span) -> Result<Val> {
+        match loc {
+            Loc::Temp(val) => Ok(val),
+            Loc::Place(place) => Ok(Val::Data(self.load(place, span))),
+            Loc::Slice { .. } => Err(not_data(span)),
+        }
+    }
+
+    pub fn load(&mut self, place: Place, span: Span) -> Value {
+        let value = self.program.values.bind(self.program.type_of(&place), self.loop_depth);
+        self.emit(Kind::Load(value, place), span);
+        value
+    }
+
+    pub fn dereferenced(&mut self, val: Val, span: Span) -> Result<Val> {
+        self.read(behind_references(Loc::Temp(val)), span)
+    }
+
+    pub fn write(&mut self, loc: Loc, val: Val, span: Span) -> Result<()> {
+        let Some(value) = self.data_unless_unit(val, span)? else { return Ok(()) };
+        let Loc::Place(place) = loc else { return Err(not_data(span)) };
+        if self.program.type_of(&place) != self.ty(value) {
+            return Err(Diagnostic::reported_elsewhere(span, "this assigns a value of another type"));
+        }
+        self.emit(Kind::Store(place, value), span);
+        Ok(())
+    }
+
+    /// Assigns to a place, or part by part to a tuple or array of places.
+    pub fn assign(&mut self, target: &Expr, val: Val) -> Flow {
+        match &target.kind {
+            ExprKind::Discard => {}
+            ExprKind::Tuple(targets) | ExprKind::Array(targets) => {
+                for (target, index) in targets.iter().zip(0..) {
+                    let part = self.project(Loc::Temp(val.clone()), Step::Part(index));
+                    self.read(part, target.span).map_err(Into::into).and_then(|part| self.assign(target, part))?;
+                }
+            }
+            _ => self.loc(target).and_then(|loc| Ok(self.write(loc, val, target.span)?))?,
+        }
+        Ok(UNIT)
+    }
+
+    pub fn borrow(&mut self, loc: Loc, mutable: bool, span: Span) -> Result<Val> {
+        Ok(Val::Ref(match loc {
+            Loc::Temp(val @ (Val::Data(_) | Val::Wide(_))) if mutable => self.variable("temporary", val, span)?.into(),
+            loc => loc.into(),
+        }))
+    }
+
+    pub fn declare(&mut self, name: &str, ty: Ty, span: Span) -> Place {
+        let var = self.program.new_var(name, ty);
+        self.emit(Kind::Declare(var), span);
+        var.into()
+    }
+
+    fn variable(&mut self, name: &str, val: Val, span: Span) -> Result<Loc> {
+        let value = self.data(val, span)?;
+        let place = self.declare(name, self.ty(value), span);
+        self.emit(Kind::Store(place.clone(), value), span);
+        Ok(Loc::Place(place))
+    }
+
+    /// Makes a variable of each name in a pattern that gets its value later.
+    pub fn declare_all(&mut self, pattern: &Pattern) -> Result<()> {
+        match &pattern.kind {
+            PatternKind::Bind { local, name, .. } => {
+                let ty = self.frame().types.locals[local].clone();
+                let loc = if ty.is_data() { Loc::Place(self.declare(name, ty, pattern.span)) } else { Loc::Temp(UNIT) };
+                self.frame().locals.insert(*local, loc);
+                Ok(())
+            }
+            PatternKind::Positional { parts, .. } => parts.iter().try_for_each(|part| self.declare_all(part)),
+            PatternKind::Struct { fields, .. } => fields.iter().try_for_each(|(_, part)| self.declare_all(part)),
+            PatternKind::Deref(inner) => self.declare_all(inner),
+            PatternKind::Wild => Ok(()),
+        }
+    }
+
+    /// Binds a pattern's names to the parts of `source`, which stands at `span`.
+    pub fn bind(&mut self, pattern: &Pattern, source: Loc, ty: &Ty, span: Span) -> Result<()> {
+        let whole = ty.without_refs();
+        // Behind a reference, each part is matched as a reference too.
+        let part = |builder: &mut Self, pattern, index: u32| {
+            let loc = builder.project(source.clone(), Step::Part(index));
+            match ty {
+                Ty::Ref(_) => {
+                    let reference = Loc::Temp(Val::Ref(loc.into()));
+                    builder.bind(pattern, reference, &Ty::Ref(whole.part(index).into()), span)
+                }
+                _ => builder.bind(pattern, loc, &whole.part(index), span),
+            }
+        };
+        match &pattern.kind {
+            PatternKind::Wild => Ok(()),
+            PatternKind::Struct { fields, .. } => fields.iter().try_for_each(|(name, pattern)| {
+                part(self, pattern, whole.field(&name.text).expect("the type checker found this field"))
+            }),
+            PatternKind::Positional { parts, rest, .. } => parts.iter().enumerate().try_for_each(|(position, pattern)| {
+                let index = matched_part(position, parts.len(), *rest, whole.arity());
+                part(self, pattern, index.expect("the type checker counted the parts"))
+            }),
+            PatternKind::Deref(inner) => match (source, ty) {
+                (Loc::Temp(Val::Ref(target)), Ty::Ref(ty)) => self.bind(inner, Loc::clone(&target), ty, span),
+                _ => Err(not_data(pattern.span)),
+            },
+            PatternKind::Bind { local, name, mutable, by_ref } => {
+                let ty = self.frame().types.locals[local].clone();
+                let loc = match source {
+                    _ if *by_ref => Loc::Temp(self.borrow(source, *mutable, span)?),
+                    _ => match self.read(source, span)? {
+                        val if *mutable && ty.is_data() => self.variable(name, val, pattern.span)?,
+                        Val::Tuple(parts) if ty.is_data() && !parts.iter().any(|it| matches!(it, Val::Wide(_))) => {
+                            let value = self.data(Val::Tuple(parts), span)?;
+                            Loc::Temp(Val::Data(self.name(value, name, pattern.span)?))
+                        }
+                        Val::Data(value) => Loc::Temp(Val::Data(self.name(value, name, pattern.span)?)),
+                        val => Loc::Temp(val),
+                    },
+                };
+                self.frame().locals.insert(*local, loc);
+                Ok(())
+            }
+        }
+    }
+
+    /// Cuts a long chain of operations by passing it through a variable, which bounds every recursion over values.
+    pub fn keep_shallow(&mut self, value: Value, name: &str, span: Span) -> Result<Value> {
+        if self.values().height(value) as usize <= limits::NESTING {
+            return Ok(value);
+        }
+        let cut = self.variable(name, Val::Data(value), span)?;
+        self.data(Val::Ref(cut.into()), span)
+    }
+
+    fn name(&mut self, value: Value, name: &str, span: Span) -> Result<Value> {
+        let value = self.keep_shallow(value, name, span)?;
+        if self.frame().caller.is_none() && self.values().bits(value).is_none() {
+            self.values().set_name(value, name);
+            self.emit(Kind::Let(value), span);
+        }
+        Ok(value)
+    }
+}
+
+pub fn behind_references(loc: Loc) -> Loc {
+    match loc {
+        Loc::Temp(Val::Ref(target)) => behind_references(Loc::clone(&target)),
+        loc => loc,
+    }
+}

@@ -1,0 +1,198 @@
+//! How a macro gets to see the definitions of the items that its own item names.
+//!
+//! Macros have a namespace of their own. Each marked item has a *handle* there under its own name, so every path
+//! to the item, through any import, is a path to the handle.
+//!
+//! An item's *chain* is three nested blocks. The outer gives each import an alias for a fallback macro. The middle
+//! imports the user's paths under the same aliases, which hides the fallback just where the path has a handle. The
+//! inner calls the first alias. Each call appends what it knows to the arguments and calls the next, and the last
+//! is [`super::compile`]. The inner block holds an item because rustc waits for a block's own macro calls before it
+//! looks past that block.
+//!
+//! `compile` defines the item's *carrier*, a macro that holds its definition and all that it gathered, once each.
+//! So private helpers travel along, and the depth of expansion depends on an item's own imports alone. A handle
+//! only forwards to its carrier. That is defined inside a block, which only `#[macro_export]` can leave, and
+//! rustc lets a crate reach such a macro of its own only through a glob.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use proc_macro2::{Group, Ident, Literal, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+
+use super::{failure, private};
+use crate::diagnostic::Diagnostic;
+use crate::typeck::{Source, UnitId};
+use crate::{ast, parse};
+
+/// An item under `#[kernel]` or `#[device]`, before anything is gathered.
+pub struct Marked {
+    id: UnitId,
+    name: Ident,
+    visibility: syn::Visibility,
+    is_kernel: bool,
+    item: syn::Item,
+    parsed: Result<ast::Unit, Vec<Diagnostic>>,
+}
+
+impl Marked {
+    pub fn new(name: Ident, visibility: syn::Visibility, is_kernel: bool, item: syn::Item, error: Option<Diagnostic>) -> Marked {
+        let parsed = error.map_or_else(|| parse::unit(&item), |error| Err(vec![error]));
+        Marked { id: identity(&name), name, visibility, is_kernel, item, parsed }
+    }
+
+    pub fn unit(&self) -> Option<&ast::Unit> {
+        self.parsed.as_ref().ok()
+    }
+
+    pub fn handle(&self) -> TokenStream {
+        let Marked { id, name, visibility, .. } = self;
+        let (handle, carrier) = (format_ident!("__vitric_{id:x}"), carrier_name(name, *id));
+        let export = matches!(visibility, syn::Visibility::Public(_)).then(exported);
+        let as_written = self.is_kernel.then(|| quote!(::cpu));
+        quote! {
+            #export
+            #[allow(unused_macros, unused_macro_rules)]
+            macro_rules! #handle {
+                (@callee $($path:tt)*) => { $($path)* #as_written };
+                ($($state:tt)*) => {{ #[allow(unused_imports)] use $crate::*; #carrier! { $($state)* } }};
+            }
+            #[doc(hidden)]
+            #[allow(unused_imports)]
+            #visibility use #handle as #name;
+        }
+    }
+
+    /// An expression that expands to the result of [`super::compile`].
+    pub fn chain(&self) -> TokenStream {
+        let Marked { id, name, is_kernel, item, .. } = self;
+        let unit = match &self.parsed {
+            Ok(unit) => unit,
+            Err(errors) => {
+                let (carrier, failure) = (carrier(name, *id, [quote!((#id []))]), failure(errors, name, *is_kernel));
+                return quote!({ #carrier #failure });
+            }
+        };
+        let (private, last) = (private(), format_ident!("__vitric_compile"));
+        let aliases = Vec::from_iter(unit.imports.iter().enumerate().map(|(index, import)| alias(index, import)));
+        let paths = unit.imports.iter().map(|import| &import.path);
+        let mut links = aliases.iter().chain([&last]);
+        let first = links.next();
+        quote!({
+            #[allow(unused_imports)]
+            use #private::{compile as #last, #(unmarked as #aliases),*};
+            {
+                #(#[allow(unused_imports)] use #paths as #aliases;)*
+                { const _: () = (); #first! { [#(#links)*] (#id #name #is_kernel { #item }) } }
+            }
+        })
+    }
+}
+
+/// The name by which a chain knows an import.
+pub fn alias(index: usize, import: &ast::Import) -> Ident {
+    Ident::new(&format!("__vitric_import_{index}"), Span::call_site().located_at(import.name.span.first))
+}
+
+/// An expression for the function to call on the host: the path itself, or `path::cpu` if it names a kernel.
+pub fn callee(path: &syn::ExprPath, import: &TokenStream) -> TokenStream {
+    let private = private();
+    quote!(({
+        #[allow(unused_imports)]
+        use #private::unmarked as __vitric_callee;
+        {
+            #[allow(unused_imports)]
+            use #import as __vitric_callee;
+            { const _: () = (); __vitric_callee! { @callee #path } }
+        }
+    }))
+}
+
+/// Unique among all crates of a build, and the same in each build of the same source.
+fn identity(name: &Ident) -> UnitId {
+    static SEEN: LazyLock<Mutex<HashMap<u64, u64>>> = LazyLock::new(Mutex::default);
+    let (mut hasher, start) = (DefaultHasher::new(), name.span().start());
+    let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME"].map(|key| std::env::var(key).ok());
+    (package, name.span().file(), start.line, start.column, name.to_string()).hash(&mut hasher);
+    // A `macro_rules!` can make many items from one place.
+    let mut seen = SEEN.lock().unwrap_or_else(PoisonError::into_inner);
+    let earlier = seen.entry(hasher.finish()).or_default();
+    *earlier += 1;
+    earlier.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Items that need each other wait for each other's carriers, and rustc reports this name as missing.
+fn carrier_name(name: &Ident, id: UnitId) -> Ident {
+    format_ident!("__vitric_{}_must_not_be_recursive_{id:x}", name.unraw(), span = Span::call_site().located_at(name.span()))
+}
+
+fn exported() -> TokenStream {
+    quote!(#[doc(hidden)] #[allow(non_local_definitions)] #[macro_export])
+}
+
+fn carrier(name: &Ident, id: UnitId, units: impl IntoIterator<Item = TokenStream>) -> TokenStream {
+    let (carrier, export, units) = (carrier_name(name, id), exported(), units.into_iter());
+    quote! {
+        #export
+        macro_rules! #carrier {
+            ([$next:ident $($links:ident)*] $($found:tt)*) => { $next! { [$($links)*] $($found)* (#id #(#units)*) } };
+        }
+    }
+}
+
+/// What arrives at the end of a chain: `[] (ID NAME IS_KERNEL { ITEM })`, then for each import `()` if it is not
+/// marked, or else `(ID UNIT...)`. A unit is `(ID [IMPORT...] { ITEM })`, without the item if that has an error.
+pub struct Gathered {
+    pub id: UnitId,
+    pub name: Ident,
+    pub is_kernel: bool,
+    units: BTreeMap<UnitId, Source>,
+}
+
+impl Gathered {
+    pub fn read(state: TokenStream) -> Option<Gathered> {
+        let mut groups = state.into_iter().skip(1).map(inside);
+        let [id, TokenTree::Ident(name), is_kernel, TokenTree::Group(item)] = &groups.next()??[..] else { return None };
+        let (mut units, mut imports) = (BTreeMap::new(), Vec::new());
+        for found in groups {
+            let mut found = found?.into_iter();
+            imports.push(found.next().as_ref().and_then(number));
+            for unit in found {
+                let unit = inside(unit)?;
+                let imports = inside(unit.get(1)?.clone())?.iter().map(number).collect();
+                let tokens = unit.get(2).and_then(group).map(Group::stream);
+                units.insert(number(&unit[0])?, Source { tokens, imports });
+            }
+        }
+        units.insert(number(id)?, Source { tokens: Some(item.stream()), imports });
+        Some(Gathered { id: number(id)?, name: name.clone(), is_kernel: is_kernel.to_string() == "true", units })
+    }
+
+    pub fn sources(&self) -> HashMap<UnitId, Source> {
+        self.units.clone().into_iter().collect()
+    }
+
+    pub fn carrier(&self, is_sound: bool) -> TokenStream {
+        let units = self.units.iter().map(|(id, Source { tokens, imports })| {
+            let imports = imports.iter().map(|import| import.map_or(quote!(_), |id| Literal::u64_suffixed(id).into_token_stream()));
+            let item = tokens.as_ref().filter(|_| is_sound || *id != self.id).map(|tokens| quote!({ #tokens }));
+            quote!((#id [#(#imports)*] #item))
+        });
+        carrier(&self.name, self.id, units)
+    }
+}
+
+fn group(token: &TokenTree) -> Option<&Group> {
+    if let TokenTree::Group(group) = token { Some(group) } else { None }
+}
+
+fn inside(token: TokenTree) -> Option<Vec<TokenTree>> {
+    group(&token).map(|group| group.stream().into_iter().collect())
+}
+
+fn number(token: &TokenTree) -> Option<UnitId> {
+    token.to_string().strip_suffix("u64")?.parse().ok()
+}

@@ -1,0 +1,142 @@
+//! The host's share of a kernel as Rust: it computes what depends on arguments alone, drives the outer control
+//! flow, and launches the tasks.
+
+use std::collections::HashSet;
+
+use super::host_values::{rust_type, unpack};
+use crate::diagnostic::Span;
+use crate::ir::{Kind, Panic, Place, Poly, Program, Root, Sites, Statement, Step, Value};
+use crate::lower::{Dispatch, Lowered};
+
+pub struct Host<'a> {
+    pub program: &'a Program,
+    lowered: &'a Lowered,
+    sites: &'a mut Sites,
+    pub text: String,
+    /// The values that have a variable in scope, and the order in which they got it.
+    pub defined: HashSet<Value>,
+    pub order: Vec<Value>,
+    in_function: bool,
+}
+
+/// The function `host`, with the helpers that it calls.
+pub fn program(program: &Program, lowered: &Lowered, sites: &mut Sites) -> String {
+    let mut host = Host { program, lowered, sites, text: String::new(), defined: HashSet::new(), order: Vec::new(), in_function: true };
+    for index in program.functions_of(&lowered.host) {
+        let function = &program.functions[index];
+        let params: String = function.params.iter().map(|it| format!("v{}: {}, ", it.number(), rust_type(&program.values[*it].ty))).collect();
+        let (result, end) = function.result.as_ref().map_or(("()".into(), "Ok(())"), |ty| (rust_type(ty), "unreachable!()"));
+        host.text += &format!("fn f{index}(launch: &mut Launch<'_>, {params}) -> Result<{result}, Halt> {{");
+        host.block(&function.body);
+        host.text += &format!("; {end} }}");
+    }
+    host.in_function = false;
+    host.text += "fn host(launch: &mut Launch<'_>) -> Result<(), Halt> {";
+    host.block(&lowered.host);
+    host.text + "; Ok(()) }"
+}
+
+impl Host<'_> {
+    fn block(&mut self, block: &[Statement]) {
+        let known = self.order.len();
+        self.text += "{";
+        for statement in block {
+            let line = self.statement(statement);
+            self.text += &line;
+        }
+        self.text += "}";
+        self.order.split_off(known).iter().for_each(|value| _ = self.defined.remove(value));
+    }
+
+    /// Writes what the statement needs, and returns its last line.
+    fn statement(&mut self, Statement { kind, span }: &Statement) -> String {
+        match kind {
+            Kind::Let(_) => String::new(),
+            Kind::Declare(var) => {
+                let ty = &self.program.vars[var.0].ty;
+                format!("let mut m{}: {} = {};", var.0, rust_type(ty), unpack(ty, &|_| "0u32".into(), "0"))
+            }
+            Kind::Load(value, place) => format!("let v{} = {};", value.number(), self.place(place)),
+            Kind::Store(place, value) => format!("{} = {};", self.place(place), self.value(*value)),
+            Kind::Call { result, function, arguments } => {
+                let result = result.map_or("_".into(), |it| format!("v{}", it.number()));
+                format!("let {result} = f{function}(launch, {})?;", self.values(arguments).join(", "))
+            }
+            Kind::Check(ok, panic) => format!("if !{} {}", self.value(*ok), self.panic(panic, *span)),
+            Kind::Require(alternatives, panic) => {
+                let mut all = |polys: &Vec<Poly>| Vec::from_iter(polys.iter().map(|it| self.exact(it) + " >= 0")).join(" && ");
+                format!("if !({}) {}", Vec::from_iter(alternatives.iter().map(&mut all)).join(" || "), self.panic(panic, *span))
+            }
+            Kind::Break(label) => format!("break 'l{};", label.0),
+            Kind::Continue(label) => format!("continue 'l{};", label.0),
+            Kind::Return(None) => "return Ok(());".into(),
+            Kind::Return(Some(value)) if self.in_function => format!("return Ok({});", self.value(*value)),
+            Kind::Return(Some(value)) => format!("{{ {} launch.finish(&words); }}", self.packed(&[*value], 1)),
+            Kind::Launch(task) => self.launch(*task),
+            Kind::Fetch(values) => self.fetch(values),
+            Kind::If(..) | Kind::Loop(..) | Kind::Block(..) | Kind::For(_) => self.compound(kind),
+            Kind::Atomic { .. } | Kind::Reduce(..) => unreachable!("these belong to parallel loops"),
+        }
+    }
+
+    fn compound(&mut self, kind: &Kind) -> String {
+        let opening = match kind {
+            Kind::If(condition, ..) => format!("if {}", self.value(*condition)),
+            Kind::For(it) => format!("'l{}: for v{} in 0..{}", it.label.0, it.counter.number(), self.value(it.count)),
+            Kind::Loop(label, _) => format!("'l{}: loop", label.0),
+            _ => kind.label().map(|label| format!("'l{}:", label.0)).unwrap_or_default(),
+        };
+        for (block, opening) in kind.blocks().into_iter().zip([&opening, "else"]) {
+            self.text += opening;
+            self.block(block);
+        }
+        ";".into()
+    }
+
+    fn place(&mut self, place: &Place) -> String {
+        let Root::Var(var) = place.root else { unreachable!("the host has no buffers") };
+        let (mut text, mut ty) = (format!("m{}", var.0), self.program.root_type(place.root));
+        for step in &place.path {
+            text += &match *step {
+                Step::Part(index) => super::host_values::selector(&ty, index),
+                Step::Index(index) => format!("[{} as usize]", self.value(index)),
+            };
+            ty = step.within(&ty);
+        }
+        text
+    }
+
+    fn panic(&mut self, panic: &Panic, span: Span) -> String {
+        let mut arguments = self.values(&panic.arguments);
+        arguments.resize(2, "0".into());
+        format!("{{ return Err(launch.panic({}, [{}])); }}", self.sites.number(&panic.message, span), arguments.join(", "))
+    }
+
+    fn exact(&mut self, poly: &Poly) -> String {
+        poly.terms().fold("0i128".into(), |sum, (atoms, coefficient)| {
+            let factors: String = self.values(&atoms).iter().map(|atom| format!(".saturating_mul({atom} as i128)")).collect();
+            format!("{sum}.saturating_add(({coefficient}i128){factors})")
+        })
+    }
+
+    fn launch(&mut self, task: usize) -> String {
+        let shader = &self.lowered.shaders[task];
+        let (method, groups) = match &shader.dispatch {
+            Dispatch::Direct(grid) => ("dispatch", format!("[{}]", self.values(grid).join(", "))),
+            Dispatch::Indirect(word) => ("dispatch_indirect", word.to_string()),
+        };
+        format!("{{ {} launch.{method}({task}, {groups}, &words)?; }}", self.packed(&shader.uniforms, 4))
+    }
+
+    fn fetch(&mut self, fetched: &[Value]) -> String {
+        let (values, slots) = (&self.program.values, &self.lowered.slots);
+        let start = fetched.iter().map(|value| slots[value]).min().unwrap_or(0);
+        let end = fetched.iter().map(|value| slots[value] + values[*value].ty.words()).max().unwrap_or(start);
+        let mut text = format!("let mut fetched = [0u32; {}]; launch.read({start}, &mut fetched)?;", end - start);
+        for value in fetched {
+            let unpacked = unpack(&values[*value].ty, &|word| format!("fetched[{word}]"), &(slots[value] - start).to_string());
+            text += &format!("let v{} = {unpacked};", value.number());
+        }
+        text
+    }
+}

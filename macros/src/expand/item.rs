@@ -1,0 +1,62 @@
+//! A marked item as ordinary Rust for the host.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::visit_mut::{self, VisitMut};
+
+use crate::diagnostic::Result;
+use crate::parse;
+
+pub fn read(tokens: &TokenStream) -> Result<syn::Item> {
+    let mut item = parse::item(tokens.clone())?;
+    KeepGrouping.visit_item_mut(&mut item);
+    Ok(item)
+}
+
+/// rustc ignores the invisible brackets around a `$x:expr` once a procedural macro has handled them, which would
+/// turn `a * $x` with `1 + 2` into `a * 1 + 2`.
+struct KeepGrouping;
+
+impl VisitMut for KeepGrouping {
+    fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        if let syn::Expr::Group(group) = expr
+            && !matches!(*group.expr, syn::Expr::Path(_) | syn::Expr::Block(_) | syn::Expr::ForLoop(_) | syn::Expr::If(_))
+        {
+            let (attrs, inner) = (std::mem::take(&mut group.attrs), std::mem::replace(&mut *group.expr, syn::Expr::PLACEHOLDER));
+            *expr = syn::Expr::Paren(syn::ExprParen { attrs, paren_token: Default::default(), expr: Box::new(inner) });
+        }
+    }
+}
+
+pub fn visibility(item: &syn::Item) -> Option<&syn::Visibility> {
+    match item {
+        syn::Item::Fn(it) => Some(&it.vis),
+        syn::Item::Const(it) => Some(&it.vis),
+        syn::Item::Struct(it) => Some(&it.vis),
+        syn::Item::Type(it) => Some(&it.vis),
+        syn::Item::Enum(it) => Some(&it.vis),
+        syn::Item::Static(it) => Some(&it.vis),
+        _ => None,
+    }
+}
+
+/// Loops over indices are how a kernel says what is parallel.
+pub fn allowed_lints() -> TokenStream {
+    quote!(#[allow(clippy::needless_range_loop, clippy::manual_memcpy)])
+}
+
+pub fn for_host(mut item: syn::Item) -> TokenStream {
+    StripMarks.visit_item_mut(&mut item);
+    let lints = matches!(item, syn::Item::Fn(_)).then(allowed_lints);
+    quote!(#lints #item)
+}
+
+/// Removes `#[serial]` and `#[independent]`, which rustc does not know.
+pub struct StripMarks;
+
+impl VisitMut for StripMarks {
+    fn visit_attributes_mut(&mut self, attributes: &mut Vec<syn::Attribute>) {
+        attributes.retain(|attribute| parse::loop_mark(attribute).is_none());
+    }
+}

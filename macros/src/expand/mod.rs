@@ -1,0 +1,127 @@
+//! What the attributes turn into.
+//!
+//! An attribute sees one item, and a kernel needs its helpers too. So expansion has two steps. [`kernel`] and
+//! [`device`] emit the item for the host and start a chain of macros that collects the definitions that it names
+//! ([`gather`]). That chain ends in [`compile`], which has them all.
+
+mod assumptions;
+mod gather;
+mod host;
+mod host_values;
+mod item;
+mod launcher;
+mod structs;
+mod tables;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+
+use crate::diagnostic::Diagnostic;
+use crate::typeck::World;
+use crate::{parse, pipeline};
+
+use self::gather::{Gathered, Marked};
+
+/// The path by which generated code reaches the runtime.
+fn runtime() -> TokenStream {
+    quote!(::vitric)
+}
+
+fn private() -> TokenStream {
+    quote!(::vitric::__private)
+}
+
+pub fn kernel(options: TokenStream, tokens: TokenStream) -> TokenStream {
+    let function = match item::read(&tokens) {
+        Ok(syn::Item::Fn(function)) if function.sig.receiver().is_none() => function,
+        Ok(other) => {
+            let help = "a kernel is a free function; helpers, structs and constants take #[device]";
+            return unchanged(tokens, Diagnostic::new(parse::span_of(&other).first, "#[kernel] cannot mark this", help));
+        }
+        Err(error) => return unchanged(tokens, error),
+    };
+    let name = function.sig.ident.clone();
+    let marked = Marked::new(name.clone(), function.vis.clone(), true, syn::Item::Fn(function.clone()), unknown_options(options, "#[kernel] takes none"));
+    let (launcher, handle) = (launcher::expand(&function, marked.unit(), marked.chain()), marked.handle());
+    quote!(#launcher #handle)
+}
+
+pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
+    let item = match item::read(&tokens) {
+        Ok(item) => item,
+        Err(error) => return unchanged(tokens, error),
+    };
+    let Some((name, visibility)) = parse::identifier(&item).zip(item::visibility(&item)) else {
+        let errors = parse::unit(&item).err().unwrap_or_default();
+        return tokens.into_iter().chain(report(&errors, Span::call_site())).collect();
+    };
+    let pod = options.to_string() == "pod" && matches!(item, syn::Item::Struct(_));
+    let error = unknown_options(options, "the only option is `pod`, on a struct").filter(|_| !pod);
+    let marked = Marked::new(name.clone(), visibility.clone(), false, item.clone(), error);
+    let for_host = match &item {
+        syn::Item::Struct(definition) => structs::expand(definition, pod, marked.unit().is_some()),
+        _ => item::for_host(item.clone()).into_token_stream(),
+    };
+    let (handle, chain) = (marked.handle(), marked.chain());
+    quote!(#for_host #handle const _: () = #chain;)
+}
+
+/// The last link of the chain. Gives `()` for a `#[device]` item, and a `&'static Kernel` for a kernel.
+pub fn compile(state: TokenStream) -> TokenStream {
+    let Some(gathered) = Gathered::read(state) else {
+        return quote!(::core::compile_error!("only #[kernel] and #[device] call this macro"));
+    };
+    let (name, mut world) = (&gathered.name, World::new(gathered.sources()));
+    let def = world.marked(gathered.id, name.span().into());
+    let typed = def.and_then(|def| world.check_unit(&def).map(|()| def)).map_err(|error| vec![error]);
+    let (confirmations, carrier) = (assumptions::confirm(&world, gathered.id, typed.is_ok()), gathered.carrier(typed.is_ok()));
+    let value = typed.and_then(|def| match gathered.is_kernel {
+        true => pipeline::compile(&mut world, &def).map(|compiled| tables::kernel(name, compiled)),
+        false => Ok(TokenStream::new()),
+    });
+    let value = value.unwrap_or_else(|errors| failure(&errors, name, gathered.is_kernel));
+    quote!({ #carrier #confirmations #value })
+}
+
+/// Stands in for the value of a chain that has errors.
+fn failure(errors: &[Diagnostic], name: &syn::Ident, is_kernel: bool) -> TokenStream {
+    let reported = report(errors, name.span());
+    let (Some(error), true) = (errors.first(), is_kernel) else { return reported };
+    // The constant is evaluated when code is generated, which happens only if rustc found no error at all.
+    let (private, message) = (private(), &error.message);
+    let stop = quote_spanned!(error.span.first.resolved_at(name.span())=> const { ::core::panic!("{}", #message) });
+    quote!(#reported { fn host<T>(_: &mut #private::Launch<'_>) -> ::core::result::Result<(), #private::Halt> { #stop } static KERNEL: ::vitric::Kernel = #private::unbuilt(host::<()>); &KERNEL })
+}
+
+/// `anchor` is a token of the user's. An error that takes its context shows no trail of macros.
+fn report(errors: &[Diagnostic], anchor: Span) -> TokenStream {
+    let mut seen = std::collections::HashSet::new();
+    let own = errors.iter().filter(|error| !error.reported_elsewhere);
+    own.filter(|error| seen.insert((error.span.line(), error.span.column(), &error.message)))
+        .flat_map(|Diagnostic { span, message, .. }| {
+            // rustc stretches the error from the call's first token to its last.
+            let mut call = quote_spanned!(span.first.resolved_at(anchor)=> ::core::compile_error!);
+            call.extend(quote_spanned!(span.last.resolved_at(anchor)=> { #message }));
+            call
+        })
+        .collect()
+}
+
+fn unchanged(tokens: TokenStream, error: Diagnostic) -> TokenStream {
+    let anchor = error.span.first;
+    tokens.into_iter().chain(report(&[error], anchor)).collect()
+}
+
+fn unknown_options(options: TokenStream, help: &str) -> Option<Diagnostic> {
+    (!options.is_empty()).then(|| Diagnostic::new(parse::span_of(&options), "this option does not apply here", help))
+}
+
+/// Turns a fault of the compiler's own into an error that says so.
+pub fn guarded(expand: impl FnOnce() -> TokenStream) -> proc_macro::TokenStream {
+    let expanded = std::panic::catch_unwind(std::panic::AssertUnwindSafe(expand)).unwrap_or_else(|fault| {
+        let cause = fault.downcast_ref::<String>().map(String::as_str).or(fault.downcast_ref::<&str>().copied());
+        let message = format!("Vitric has a bug, and cannot compile this item: {}", cause.unwrap_or("no cause given"));
+        quote!(::core::compile_error! { #message })
+    });
+    expanded.into()
+}

@@ -1,0 +1,89 @@
+//! A compiled kernel as the runtime's tables.
+//!
+//! They are written as text and parsed once, which in a debug build is far quicker than building tokens.
+
+use std::fmt::Write;
+
+use proc_macro2::{Ident, TokenStream};
+use syn::ext::IdentExt;
+
+use super::{host, private, runtime};
+use crate::diagnostic::Span;
+use crate::glsl::Written;
+use crate::ir::{Program, Space};
+use crate::lower::{Shader, Work};
+use crate::pipeline::Compiled;
+use crate::types::Ty;
+
+/// An expression of type `&'static Kernel`.
+pub fn kernel(name: &Ident, mut compiled: Compiled) -> TokenStream {
+    let host = host::program(&compiled.program, &compiled.lowered, &mut compiled.sites);
+    let Compiled { program, lowered, shaders, sites } = &compiled;
+    let tasks = list(lowered.shaders.iter().zip(shaders), |(shader, written)| task(program, shader, written));
+    let panics = list(&sites.list, |(message, span)| format!("PanicSite {{ message: {message:?}, source: {} }}", source(*span)));
+    let buffers = list(&program.buffers, |buffer| format!("{:?}", buffer.name));
+    // A module of its own keeps the user's names out.
+    let text = format!(
+        "{{
+            #[allow(warnings, clippy::all, clippy::pedantic, clippy::nursery, unconditional_panic)]
+            mod generated {{
+                use {}::*;
+                use {runtime}::{{Access, Kernel, glam::*}};
+                pub static KERNEL: Kernel = kernel(KernelTable {{
+                    name: {:?}, source: {}, buffers: {buffers}, tasks: {tasks}, panics: {panics}, state_words: {}, host,
+                }});
+                {host}
+            }}
+            &generated::KERNEL
+        }}",
+        private(),
+        name.unraw().to_string(),
+        source(name.span().into()),
+        lowered.state_words,
+        runtime = runtime(),
+    );
+    text.parse().expect("generated code is made of Rust's tokens")
+}
+
+fn task(program: &Program, shader: &Shader, written: &Written) -> String {
+    let mut notes = Vec::from_iter(shader.notes.iter().map(|(span, note)| (span.line(), note)));
+    notes.sort();
+    notes.dedup();
+    format!(
+        "task(TaskTable {{
+            parallel: {}, source: {}, last_line: {}, notes: {}, glsl: {:?}, bindings: {}, uses_state: {},
+        }})",
+        matches!(shader.work, Work::Parallel { .. }),
+        source(shader.span),
+        shader.span.last_line().max(shader.span.line()),
+        list(notes, |note| format!("{note:?}")),
+        written.glsl,
+        list(&written.buffers, |buffer| binding(program, shader, *buffer)),
+        written.uses_state,
+    )
+}
+
+fn binding(program: &Program, shader: &Shader, index: usize) -> String {
+    let (buffer, storage) = (&program.buffers[index], shader.storage[&Space::Buffer(index)]);
+    let (element, access) = (&buffer.element, ["Read", "Read", "Write", "ReadWrite"][usize::from(storage.read) + 2 * usize::from(storage.written)]);
+    let fields = if matches!(element, Ty::Struct(_)) { element.arity() } else { 0 };
+    format!(
+        "binding(BindingTable {{
+            name: {:?}, buffer: {index}, access: Access::{access}, element: {:?}, stride: {}, fields: {},
+        }})",
+        buffer.name,
+        element.to_string(),
+        4 * element.words(),
+        list(0..fields, |it| format!("{:?}", (element.part_name(it), element.part(it).to_string(), 4 * element.offset(it)))),
+    )
+}
+
+fn source(span: Span) -> String {
+    format!("Source {{ file: {:?}, line: {}, column: {} }}", span.file(), span.line(), span.column())
+}
+
+fn list<T>(items: impl IntoIterator<Item = T>, mut text: impl FnMut(T) -> String) -> String {
+    let mut list = String::from("&[");
+    items.into_iter().for_each(|item| _ = write!(list, "{}, ", text(item)));
+    list + "]"
+}

@@ -1,0 +1,158 @@
+//! A shader's `main`: which iterations an invocation takes, and the tree that combines a group's reductions.
+
+use std::collections::BTreeSet;
+
+use super::Writer;
+use super::expr::{Text, combined, identity};
+use super::memory::{from_word, to_word, uniform};
+use super::types::scalar_name;
+use crate::ir::{Combine, Panic, Value};
+use crate::lower::{GROUP_SIZE, TWO_WORD, Word, Work};
+use crate::types::Scalar;
+
+const LOOP_LIMIT: &str = "this driver (llvmpipe) ends loops after 65,535 iterations in one invocation, and this code \
+    needs more; spread the work over a parallel loop, or run it on a GPU or on Cpu";
+
+impl Writer<'_> {
+    pub fn group_size(&self) -> u32 {
+        if matches!(self.shader.work, Work::Serial { .. }) && self.shader.reductions.is_empty() { 1 } else { GROUP_SIZE }
+    }
+
+    /// The accumulators, the task's own code, and `main`.
+    pub fn entry_points(&mut self) -> Vec<String> {
+        let shader = self.shader;
+        let mut sections = self.reduction_support();
+        self.begin(&shader.body, &[]);
+        match &shader.work {
+            Work::Serial { groups } => {
+                sections.push(self.function("run", &[], &shader.body));
+                self.begin(&[], &[*groups]);
+                self.serial_main(*groups);
+            }
+            Work::Parallel { counter, count, per_invocation, together } => {
+                sections.push(self.function("iterate", &[*counter], &shader.body));
+                let mut all_at_once = None;
+                if let Some(together) = together {
+                    let name = all_at_once.insert(self.namer.global(&format!("iterate_{per_invocation}")));
+                    self.begin(together, &[]);
+                    sections.push(self.function(name, &[*counter], together));
+                }
+                self.begin(&[], &[*count]);
+                self.parallel_main(*count, *per_invocation, all_at_once);
+            }
+        }
+        sections.push(format!("void main() {{\n{}}}\n", std::mem::take(&mut self.body.text)));
+        sections
+    }
+
+    fn parallel_main(&mut self, count: Value, per_invocation: u32, all_at_once: Option<String>) {
+        let (count, size) = (self.expr(count), GROUP_SIZE * per_invocation);
+        let [end, tile, first, k] = ["count", "tile", "first", "k"].map(|name| self.namer.local(name));
+        self.line(format!("uint {end} = {count};"));
+        // Comparing tiles, and not iterations, keeps every number within 32 bits.
+        if self.shader.reductions.is_empty() {
+            self.line(format!("uint {tile} = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;"));
+            self.line(format!("if ({tile} < rs_div_ceil({end}, {size}u)) {{"));
+        } else {
+            let within = format!("{tile} < rs_div_ceil({end}, {size}u)");
+            self.line(format!("for (uint {tile} = gl_WorkGroupID.x; {within}; {tile} += gl_NumWorkGroups.x) {{"));
+        }
+        self.body.indent += 1;
+        self.line(format!("uint {first} = {tile} * {size}u + gl_LocalInvocationIndex;"));
+        let each = format!("for (uint {k} = 0u; {k} < {size}u; {k} += {GROUP_SIZE}u) if ({first} + {k} < {end}) iterate({first} + {k});");
+        match all_at_once {
+            Some(name) => {
+                self.line(format!("if ({tile} < {end} / {size}u) {name}({first});"));
+                self.line(format!("else {each}"));
+            }
+            None if per_invocation > 1 => self.line(each),
+            None => self.line(format!("if ({first} < {end}) iterate({first});")),
+        }
+        self.body.indent -= 1;
+        self.line("}");
+        self.detect_loop_limit();
+        for (index, (op, scalar, name)) in self.accumulator_list().into_iter().enumerate() {
+            self.line(format!("{name} = {}({name});", tree_name(op, scalar)));
+            let (word, bits) = (self.partials(index), to_word(Word::Uint, scalar, Text::atom(name)));
+            self.line(format!("if (gl_LocalInvocationIndex == 0u) state[{word}u + gl_WorkGroupID.x] = {bits};"));
+        }
+    }
+
+    fn serial_main(&mut self, groups: Value) {
+        let accumulators = self.accumulator_list();
+        if accumulators.is_empty() {
+            self.line("run();");
+            return self.detect_loop_limit();
+        }
+        let groups = self.expr(groups);
+        let [end, k, group] = ["groups", "k", "group"].map(|name| self.namer.local(name));
+        self.line(format!("uint {end} = {groups};"));
+        // A fixed number of rounds lets the driver unroll them, and have all loads in flight at once.
+        self.line(format!("for (uint {k} = 0u; {k} < {}u; {k} += {GROUP_SIZE}u) {{", self.shader.max_groups));
+        self.line(format!("    uint {group} = {k} + gl_LocalInvocationIndex;"));
+        for (index, (op, scalar, name)) in accumulators.iter().enumerate() {
+            let partial = from_word(Word::Uint, *scalar, Text::atom(format!("state[{}u + {group}]", self.partials(index))));
+            let partial = Text::conditional(Text::atom(format!("{group} < {end}")), partial, identity(*op, *scalar));
+            self.line(format!("    {name} = {};", combined(*op, *scalar, name, partial)));
+        }
+        self.line("}");
+        for (op, scalar, name) in accumulators {
+            self.line(format!("{name} = {}({name});", tree_name(op, scalar)));
+        }
+        self.line("if (gl_LocalInvocationIndex == 0u) run();");
+        self.detect_loop_limit();
+    }
+
+    fn partials(&mut self, reduction: usize) -> u32 {
+        self.needs.state = true;
+        self.shader.partials + reduction as u32 * self.shader.max_groups
+    }
+
+    fn accumulator_list(&self) -> Vec<(Combine, Scalar, String)> {
+        let named = self.shader.reductions.iter().zip(&self.accumulators);
+        named.map(|(reduction, name)| (reduction.op, self.scalar_of(reduction.total), name.clone())).collect()
+    }
+
+    fn reduction_support(&self) -> Vec<String> {
+        let accumulators = self.accumulator_list();
+        let kinds = BTreeSet::from_iter(accumulators.iter().map(|(op, scalar, _)| (*op, *scalar)));
+        let declare = |(op, scalar, name): &(_, _, String)| format!("{} {name} = {};\n", scalar_name(*scalar), identity(*op, *scalar));
+        let shared = (!kinds.is_empty()).then(|| format!("shared uint lanes[{GROUP_SIZE}];\n"));
+        let globals = shared.into_iter().chain(accumulators.iter().map(declare)).collect();
+        [globals].into_iter().chain(kinds.into_iter().map(|(op, scalar)| tree(op, scalar))).collect()
+    }
+
+    fn detect_loop_limit(&mut self) {
+        if !self.needs.loops {
+            return;
+        }
+        let (laps, report) = (self.namer.local("laps"), self.panic(&Panic::new(LOOP_LIMIT), Vec::new(), self.shader.span));
+        self.body.text += &format!(
+            "#ifdef LOOP_LIMIT
+    // Once llvmpipe has run out of iterations, it ends every loop after one.
+    uint {laps} = 0u;
+    while ({laps} < {}) {laps}++;
+    if ({laps} < 2u) {report};
+#endif
+",
+            uniform(TWO_WORD)
+        );
+    }
+}
+
+fn tree_name(op: Combine, scalar: Scalar) -> String {
+    format!("rs_group_{}_{}", op.name(), scalar.name())
+}
+
+/// It has no loop, so that every invocation meets every barrier even where llvmpipe has stopped looping.
+fn tree(op: Combine, scalar: Scalar) -> String {
+    let (name, ty) = (tree_name(op, scalar), scalar_name(scalar));
+    let bits = to_word(Word::Uint, scalar, Text::atom("value"));
+    let mut body = format!("    uint lane = gl_LocalInvocationIndex;\n    lanes[lane] = {bits};\n");
+    for half in (0..GROUP_SIZE.ilog2()).rev().map(|level| 1 << level) {
+        let other = from_word(Word::Uint, scalar, Text::atom(format!("lanes[lane + {half}u]")));
+        let step = combined(op, scalar, "value", other);
+        body += &format!("    barrier();\n    if (lane < {half}u) {{ value = {step}; lanes[lane] = {bits}; }}\n");
+    }
+    format!("// Invocation 0 gets what the whole group comes to, always in the same order.\n{ty} {name}({ty} value) {{\n{body}    barrier();\n    return value;\n}}\n")
+}

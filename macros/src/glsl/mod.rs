@@ -1,0 +1,148 @@
+//! Writes a lowered task as GLSL that is valid as both `430 core` and `310 es`, and that people can read.
+//!
+//! The runtime puts the `#version` line before it, and defines `FLOAT_ATOMICS` and `LOOP_LIMIT` where they apply.
+
+mod entry;
+mod expr;
+mod memory;
+mod names;
+mod statements;
+mod support;
+mod types;
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::ir::{self, Combine, Kind, Program, Sites, Space, Statement, Value, Var};
+use crate::lower::Shader;
+use crate::types::{Scalar, Ty};
+
+use self::expr::Text;
+use self::names::Namer;
+
+pub struct Written {
+    pub glsl: String,
+    /// The buffers in the order of their binding points. The state buffer follows them.
+    pub buffers: Vec<usize>,
+    pub uses_state: bool,
+}
+
+struct Writer<'a> {
+    program: &'a Program,
+    shader: &'a Shader,
+    sites: &'a mut Sites,
+    namer: Namer,
+    /// The names of what the whole shader shares.
+    functions: HashMap<usize, Callable>,
+    blocks: HashMap<Space, String>,
+    structs: HashMap<Ty, types::Struct>,
+    accumulators: Vec<String>,
+    needs: Needs,
+    /// The function being written.
+    body: Body,
+}
+
+struct Callable {
+    name: String,
+    can_panic: bool,
+}
+
+/// What the code written so far calls for, in the declarations that will stand before it.
+#[derive(Default)]
+struct Needs {
+    struct_declarations: String,
+    atomics: BTreeSet<(Space, Combine, Scalar)>,
+    state: bool,
+    panic: bool,
+    /// A function can panic, so its callers have to look.
+    panic_flag: bool,
+    loops: bool,
+}
+
+#[derive(Default)]
+struct Body {
+    text: String,
+    indent: usize,
+    /// How often each value is still going to be written.
+    uses: HashMap<Value, usize>,
+    /// The values that have a name in scope, and the order in which they got it.
+    named: HashMap<Value, String>,
+    naming_order: Vec<Value>,
+    /// Loads and calls that are written where they are used, unless something has to come between.
+    deferred: Vec<(Value, Text)>,
+    vars: HashMap<Var, String>,
+    result: Option<Ty>,
+}
+
+pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
+    let mut writer = Writer {
+        program,
+        shader,
+        sites,
+        namer: Namer::default(),
+        functions: HashMap::new(),
+        blocks: HashMap::from([(Space::State, "state".into()), (Space::Uniforms, "args".into())]),
+        structs: HashMap::new(),
+        accumulators: Vec::new(),
+        needs: Needs::default(),
+        body: Body::default(),
+    };
+    let buffers = Vec::from_iter(shader.storage.keys().filter_map(|it| if let Space::Buffer(it) = it { Some(*it) } else { None }));
+    for &buffer in &buffers {
+        writer.blocks.insert(Space::Buffer(buffer), writer.namer.global(&program.buffers[buffer].name));
+    }
+    let name = |reduction: &ir::Reduction| writer.namer.global(program.values.name(reduction.total).unwrap_or("total"));
+    writer.accumulators = shader.reductions.iter().map(name).collect();
+
+    let mut code = Vec::from_iter(program.functions_of(&shader.body).into_iter().map(|index| writer.helper(index)));
+    code.extend(writer.entry_points());
+    let uses_state = writer.needs.state || shader.storage.contains_key(&Space::State);
+    let mut sections = writer.declarations(&buffers, uses_state);
+    sections.extend(code);
+    let support = support::used_by(&sections.concat());
+    sections.splice(1..1, support.into_iter().map(|it| format!("{it}\n")));
+    sections.retain(|section| !section.is_empty());
+    Written { glsl: sections.join("\n"), buffers, uses_state }
+}
+
+impl Writer<'_> {
+    fn helper(&mut self, index: usize) -> String {
+        let function = &self.program.functions[index];
+        let name = self.namer.global(&function.name);
+        let calls_one_that_can = |kind: &Kind| matches!(kind, Kind::Call { function, .. } if self.functions[function].can_panic);
+        let can_panic = ir::any(&function.body, |kind| kind.is_check() || calls_one_that_can(kind));
+        self.needs.panic_flag |= can_panic;
+        self.begin(&function.body, &[]);
+        self.body.result = function.result.clone();
+        let text = self.function(&name, &function.params, &function.body);
+        self.functions.insert(index, Callable { name, can_panic });
+        text
+    }
+
+    /// Starts a function that will write this block and these values.
+    fn begin(&mut self, block: &[Statement], values: &[Value]) {
+        self.namer.leave_function();
+        self.body = Body { indent: 1, ..Body::default() };
+        let mut roots = values.to_vec();
+        ir::visit(block, &mut |statement| roots.extend(statement.kind.operands()));
+        let reachable = self.program.values.reachable(roots.iter().copied(), |_| false);
+        for value in reachable.into_iter().flat_map(|it| &self.program.values[it].operands).chain(&roots) {
+            *self.body.uses.entry(*value).or_default() += 1;
+        }
+        self.body.named.extend(self.shader.reductions.iter().map(|it| it.total).zip(self.accumulators.clone()));
+    }
+
+    fn function(&mut self, name: &str, params: &[Value], block: &[Statement]) -> String {
+        let params = Vec::from_iter(params.iter().map(|param| self.declaration(*param, "i")));
+        self.statements(block);
+        let result = self.body.result.clone();
+        if result.is_some() && !matches!(block.last(), Some(Statement { kind: Kind::Return(_), .. })) {
+            self.return_nothing();
+        }
+        let result = result.map_or("void".into(), |ty| self.type_name(&ty));
+        format!("{result} {name}({}) {{\n{}}}\n", params.join(", "), std::mem::take(&mut self.body.text))
+    }
+
+    fn line(&mut self, line: impl AsRef<str>) {
+        self.body.text.extend(std::iter::repeat_n("    ", self.body.indent).chain([line.as_ref(), "\n"]));
+    }
+}

@@ -1,0 +1,82 @@
+//! Types and literals.
+
+use super::Writer;
+use super::expr::Text;
+use super::names::Namer;
+use crate::types::{LANES, Scalar, Ty};
+
+/// A struct or a tuple, which becomes one.
+pub struct Struct {
+    name: String,
+    fields: Vec<String>,
+}
+
+pub fn scalar_name(scalar: Scalar) -> &'static str {
+    ["bool", "int", "uint", "uint", "float"][scalar as usize]
+}
+
+impl Writer<'_> {
+    pub fn type_name(&mut self, ty: &Ty) -> String {
+        match ty {
+            Ty::Scalar(scalar) => scalar_name(*scalar).into(),
+            Ty::Vector(scalar, size) => format!("{}vec{size}", ["b", "i", "u", "u", ""][*scalar as usize]),
+            Ty::Matrix(size) => format!("mat{size}"),
+            Ty::Array(element, len) => {
+                let mut name = self.type_name(element);
+                name.insert_str(name.find('[').unwrap_or(name.len()), &format!("[{len}]"));
+                name
+            }
+            _ => self.structure(ty).name.clone(),
+        }
+    }
+
+    /// What follows a value to get a part of it.
+    pub fn selector(&mut self, whole: &Ty, index: u32) -> String {
+        match whole {
+            Ty::Vector(..) => format!(".{}", LANES[index as usize]),
+            Ty::Matrix(_) | Ty::Array(..) => format!("[{index}]"),
+            _ => format!(".{}", self.structure(whole).fields[index as usize]),
+        }
+    }
+
+    pub fn construct(&mut self, ty: &Ty, parts: impl IntoIterator<Item = Text>) -> Text {
+        let mut parts = Vec::from_iter(parts);
+        if parts.is_empty() {
+            parts.push(literal(Scalar::Bool, 0));
+        }
+        Text::call(&self.type_name(ty), parts)
+    }
+
+    fn structure(&mut self, ty: &Ty) -> &Struct {
+        if !self.structs.contains_key(ty) {
+            let mut namer = Namer::default();
+            let fields = Vec::from_iter((0..ty.arity()).map(|index| namer.global(&ty.part_name(index))));
+            let members = ty.parts().zip(&fields).map(|(part, field)| format!(" {} {field};", self.type_name(&part)));
+            // GLSL has no empty struct.
+            let members = Some(members.collect::<String>()).filter(|it| !it.is_empty()).unwrap_or(" bool unused;".into());
+            let name = self.namer.global(if let Ty::Struct(it) = ty { &it.name } else { "Tuple" });
+            self.needs.struct_declarations += &format!("struct {name} {{{members} }};\n");
+            self.structs.insert(ty.clone(), Struct { name, fields });
+        }
+        &self.structs[ty]
+    }
+}
+
+pub fn literal(scalar: Scalar, bits: u32) -> Text {
+    let float = f32::from_bits(bits);
+    let text = match scalar {
+        Scalar::Bool => (bits != 0).to_string(),
+        Scalar::I32 if bits == i32::MIN as u32 => "int(0x80000000u)".into(),
+        Scalar::I32 => (bits as i32).to_string(),
+        Scalar::U32 | Scalar::Usize => format!("{bits}u"),
+        // A driver may read the digits as a double first, and round twice.
+        Scalar::F32 if bits == 0 || (float.is_normal() && format!("{float:?}").parse().is_ok_and(|it: f64| it as f32 == float)) => {
+            format!("{float:?}")
+        }
+        Scalar::F32 => format!("uintBitsToFloat({bits:#010x}u)"),
+    };
+    match text.strip_prefix('-') {
+        Some(size) => Text::prefix("-", Text::atom(size)),
+        None => Text::atom(text),
+    }
+}

@@ -1,0 +1,151 @@
+//! Simplifies each expression as it is built. Every rule gives the very bits that Rust would.
+
+use super::values::Node;
+use super::{Op, Value, Values};
+use crate::types::{Scalar, Ty};
+
+impl Values {
+    pub(super) fn fold(&mut self, node: &Node) -> Option<Value> {
+        let constants: Option<Vec<u32>> = node.operands.iter().map(|operand| self.bits(*operand)).collect();
+        if let (Some(bits), Some(to), Some(&first)) = (constants, node.ty.as_scalar(), node.operands.first())
+            && let Some(folded) = evaluate(&node.op, self[first].ty.as_scalar()?, to, &bits)
+        {
+            return Some(self.constant(to, folded));
+        }
+        match (&node.op, node.operands.as_slice()) {
+            (Op::Part(index), &[whole]) => self.fold_part(whole, *index, &node.ty),
+            (Op::Index, &[whole, index]) => self.fold_index(whole, index, &node.ty),
+            (Op::Cast, &[value]) => self.fold_cast(value, node.ty.as_scalar()?),
+            (Op::Not, &[value]) if self[value].op == Op::Not => Some(self[value].operands[0]),
+            (Op::Select, &[condition, then, otherwise]) => self.fold_select(condition, then, otherwise),
+            (op, &[left, right]) if self[left].ty.as_scalar().is_some_and(|scalar| scalar != Scalar::F32) => {
+                self.fold_integer(op, left, right)
+            }
+            _ => None,
+        }
+    }
+
+    fn fold_part(&mut self, whole: Value, index: u32, ty: &Ty) -> Option<Value> {
+        let Node { op, ty: whole_ty, operands } = self[whole].clone();
+        match op {
+            Op::Compose => Some(operands[index as usize]),
+            Op::Repeat => Some(operands[0]),
+            Op::Argument(word) => Some(self.op(Op::Argument(word + whole_ty.offset(index)), ty.clone(), &[])),
+            _ => None,
+        }
+    }
+
+    fn fold_index(&mut self, whole: Value, index: Value, ty: &Ty) -> Option<Value> {
+        if let Some(index) = self.bits(index) {
+            // Past the end, the check before it has panicked.
+            return Some(self.part(whole, index.min(self[whole].ty.arity() - 1)));
+        }
+        let Op::Read(space, _) = self[whole].op else { return None };
+        let stride = self.usize(ty.words());
+        let offset = self.binary(Op::Mul, index, stride);
+        let address = self.binary(Op::Add, self[whole].operands[0], offset);
+        Some(self.op(Op::Read(space, None), ty.clone(), &[address]))
+    }
+
+    fn fold_cast(&mut self, value: Value, to: Scalar) -> Option<Value> {
+        let is_integer = |values: &Values, value: Value| values[value].ty.as_scalar().is_some_and(Scalar::is_integer);
+        if self[value].ty == Ty::Scalar(to) {
+            return Some(value);
+        }
+        // Casts between 32-bit integers keep the bits, so only the last of them counts.
+        let inner = *self[value].operands.first().filter(|_| self[value].op == Op::Cast)?;
+        (to.is_integer() && is_integer(self, value) && is_integer(self, inner)).then(|| self.cast(inner, to))
+    }
+
+    fn fold_select(&mut self, condition: Value, then: Value, otherwise: Value) -> Option<Value> {
+        if then == otherwise || self.bits(condition).is_some() {
+            return Some(if self.bits(condition) == Some(0) { otherwise } else { then });
+        }
+        match (&self[then].ty, self.bits(then), self.bits(otherwise)) {
+            (&Ty::BOOL, Some(0), Some(1)) => Some(self.unary(Op::Not, condition)),
+            (&Ty::BOOL, _, Some(0)) => Some(self.binary(Op::And, condition, then)),
+            (&Ty::BOOL, Some(1), _) => Some(self.binary(Op::Or, condition, otherwise)),
+            _ => None,
+        }
+    }
+
+    fn fold_integer(&mut self, op: &Op, left: Value, right: Value) -> Option<Value> {
+        let scalar = self[left].ty.as_scalar()?;
+        let (boolean, unsigned) = (scalar == Scalar::Bool, scalar != Scalar::I32);
+        match (op, self.integer(left), self.integer(right)) {
+            (Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::Shr, _, Some(0)) => Some(left),
+            (Op::Mul | Op::Div | Op::DivCeil, _, Some(1)) | (Op::Mul | Op::And, Some(0), _) => Some(left),
+            (Op::Add | Op::Or | Op::Xor, Some(0), _) | (Op::Mul, Some(1), _) => Some(right),
+            (Op::Mul | Op::And, _, Some(0)) => Some(right),
+            (Op::And, _, Some(1)) | (Op::Or, Some(1), _) if boolean => Some(left),
+            (Op::And, Some(1), _) | (Op::Or, _, Some(1)) if boolean => Some(right),
+            (Op::Min | Op::Max | Op::And | Op::Or, ..) if left == right => Some(left),
+            (Op::Eq | Op::Le | Op::Lt, ..) if left == right => Some(self.bool(*op != Op::Lt)),
+            (Op::Lt, _, Some(0)) | (Op::Le, Some(0), _) if unsigned => Some(self.bool(*op == Op::Le)),
+            (Op::Count { inclusive: false }, Some(0), _) if unsigned => Some(self.cast(right, Scalar::Usize)),
+            (Op::Eq, _, Some(_)) if self[left].op == Op::Select => {
+                let [condition, then, otherwise] = self[left].operands[..] else { return None };
+                self.bits(then).and(self.bits(otherwise))?;
+                let (then, otherwise) = (self.test(Op::Eq, then, right), self.test(Op::Eq, otherwise, right));
+                Some(self.select(condition, then, otherwise))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn evaluate(op: &Op, from: Scalar, to: Scalar, operands: &[u32]) -> Option<u32> {
+    if from == Scalar::F32 {
+        let float = |index: usize| operands.get(index).map(|bits| f32::from_bits(*bits));
+        return evaluate_float(op, to, float(0)?, float(1));
+    }
+    let integer = |bits: &u32| if from == Scalar::I32 { i128::from(*bits as i32) } else { i128::from(*bits) };
+    let (a, b) = (integer(operands.first()?), operands.get(1).map(integer));
+    let fits = |number: i128| i128::from(number <= u32::MAX.into());
+    let exact = match op {
+        Op::Cast if to == Scalar::F32 => return Some((a as f32).to_bits()),
+        Op::Cast => a,
+        Op::Not if from == Scalar::Bool => 1 - a,
+        Op::Not => !a,
+        Op::Neg => -a,
+        Op::Add => a + b?,
+        Op::Sub => a - b?,
+        Op::Mul => a * b?,
+        Op::Div => a.checked_div(b?)?,
+        Op::Rem => a.checked_rem(b?)?,
+        Op::DivCeil => (a + b? - 1).checked_div(b?)?,
+        Op::And => a & b?,
+        Op::Or => a | b?,
+        Op::Xor => a ^ b?,
+        Op::Shl => a << (b? & 31),
+        Op::Shr => a >> (b? & 31),
+        Op::Min => a.min(b?),
+        Op::Max => a.max(b?),
+        Op::Eq => (a == b?).into(),
+        Op::Lt => (a < b?).into(),
+        Op::Le => (a <= b?).into(),
+        Op::SumFits => fits(a + b?),
+        Op::ProductFits => fits(a * b?),
+        Op::Count { inclusive } => (b? - a + i128::from(*inclusive)).max(0),
+        _ => return None,
+    };
+    Some(exact as u32)
+}
+
+fn evaluate_float(op: &Op, to: Scalar, a: f32, b: Option<f32>) -> Option<u32> {
+    let float = match op {
+        Op::Cast if to == Scalar::I32 => return Some(a as i32 as u32),
+        Op::Cast if to != Scalar::F32 => return Some(a as u32),
+        Op::Eq => return Some((a == b?).into()),
+        Op::Lt => return Some((a < b?).into()),
+        Op::Le => return Some((a <= b?).into()),
+        Op::Neg => -a,
+        Op::Add => a + b?,
+        Op::Sub => a - b?,
+        Op::Mul => a * b?,
+        Op::Div => a / b?,
+        Op::Rem => a % b?,
+        _ => return None,
+    };
+    Some(float.to_bits())
+}

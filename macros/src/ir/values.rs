@@ -1,0 +1,303 @@
+//! The arena of pure expressions. Equal expressions are one [`Value`], and operands come before their users.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Index;
+use std::rc::Rc;
+
+use crate::types::{Scalar, Ty};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(pub(super) u32);
+
+/// Integer arithmetic wraps. On `usize` it never does: a check comes first wherever it could.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// A scalar's bits.
+    Const(u32),
+    /// Defined by a statement: a load, a call, a loop or a parameter list.
+    Bound(u32),
+
+    // Known to the host when the kernel is called.
+    /// The kernel's argument that starts at this word.
+    Argument(u32),
+    Len(usize),
+    /// Where a view starts in its buffer, in elements.
+    Offset(usize),
+    KernelId,
+    /// An unmarked constant, cast to this value's type. With `high`, the upper half of it as a `usize`.
+    Plain { unit: u64, import: usize, high: bool },
+
+    /// Words at an address that do not change while a task runs. Only after `lower`. The value that they stand for
+    /// keeps apart the reads of one address in different tasks.
+    Read(Space, Option<Value>),
+
+    // On scalars, or lane by lane. With floats, as in glam, a scalar may meet a vector and `Mul` a matrix.
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Neg,
+    Not,
+    And,
+    Or,
+    Xor,
+    Min,
+    Max,
+
+    // On scalars only.
+    /// By a `u32` below 32.
+    Shl,
+    Shr,
+    Eq,
+    Lt,
+    Le,
+    /// Rust's `as`, with `usize` taken for `u32`.
+    Cast,
+    /// Whether the sum of two `usize`s fits.
+    SumFits,
+    ProductFits,
+    /// The number of items in `start..end`, or `start..=end`.
+    Count { inclusive: bool },
+    DivCeil,
+
+    /// A condition and two scalars, vectors or matrices.
+    Select,
+    Compose,
+    /// An array with one value in every element.
+    Repeat,
+    Part(u32),
+    Index,
+    Primitive(Rc<Primitive>),
+}
+
+/// Memory that a task can address by the word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Space {
+    /// What the host computed for the task.
+    Uniforms,
+    Buffer(usize),
+    /// The device's panic record, and what crosses from one task to another.
+    State,
+}
+
+/// A built-in that is one GLSL expression on the device, and the real method on the host.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Primitive {
+    pub owner: Ty,
+    pub name: String,
+    pub params: Vec<String>,
+    pub glsl: &'static str,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Node {
+    pub op: Op,
+    pub ty: Ty,
+    pub operands: Vec<Value>,
+}
+
+struct Summary {
+    loop_depth: u32,
+    height: u32,
+    constant: bool,
+    name: Option<Rc<str>>,
+}
+
+#[derive(Default)]
+pub struct Values {
+    nodes: Vec<Node>,
+    summaries: Vec<Summary>,
+    interned: HashMap<Node, Value>,
+}
+
+/// Values to replace. It also remembers those that were rebuilt.
+pub type Substitution = HashMap<Value, Value>;
+
+impl Index<Value> for Values {
+    type Output = Node;
+
+    fn index(&self, value: Value) -> &Node {
+        &self.nodes[value.0 as usize]
+    }
+}
+
+impl Value {
+    pub fn number(self) -> u32 {
+        self.0
+    }
+}
+
+impl Values {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Builds an expression, in its simplest form.
+    pub fn op(&mut self, op: Op, ty: Ty, operands: &[Value]) -> Value {
+        let node = Node { op, ty, operands: operands.to_vec() };
+        self.interned.get(&node).copied().or_else(|| self.fold(&node)).unwrap_or_else(|| self.insert(node))
+    }
+
+    /// A value without operands, if it was ever built.
+    pub fn find(&self, op: Op, ty: Ty) -> Option<Value> {
+        self.interned.get(&Node { op, ty, operands: Vec::new() }).copied()
+    }
+
+    fn insert(&mut self, node: Node) -> Value {
+        let value = Value(self.nodes.len() as u32);
+        let operands = || node.operands.iter().map(|operand| self.summary(*operand));
+        let is_input = matches!(node.op, Op::Read(..)) || (node.operands.is_empty() && !node.is_literal());
+        let summary = Summary {
+            loop_depth: operands().map(|it| it.loop_depth).max().unwrap_or(0),
+            height: operands().map(|it| it.height + 1).max().unwrap_or(0),
+            constant: !is_input && operands().all(|it| it.constant),
+            name: None,
+        };
+        self.summaries.push(summary);
+        self.nodes.push(node.clone());
+        self.interned.insert(node, value);
+        value
+    }
+
+    /// A new value for a statement to define, inside so many loops.
+    pub fn bind(&mut self, ty: Ty, loop_depth: u32) -> Value {
+        let value = self.insert(Node { op: Op::Bound(self.nodes.len() as u32), ty, operands: Vec::new() });
+        self.summaries[value.0 as usize].loop_depth = loop_depth;
+        value
+    }
+
+    pub fn constant(&mut self, scalar: Scalar, bits: u32) -> Value {
+        self.op(Op::Const(bits), Ty::Scalar(scalar), &[])
+    }
+
+    pub fn usize(&mut self, number: u32) -> Value {
+        self.constant(Scalar::Usize, number)
+    }
+
+    pub fn bool(&mut self, truth: bool) -> Value {
+        self.constant(Scalar::Bool, truth.into())
+    }
+
+    /// An operation whose result has its left operand's type.
+    pub fn binary(&mut self, op: Op, left: Value, right: Value) -> Value {
+        self.op(op, self[left].ty.clone(), &[left, right])
+    }
+
+    pub fn unary(&mut self, op: Op, operand: Value) -> Value {
+        self.op(op, self[operand].ty.clone(), &[operand])
+    }
+
+    pub fn test(&mut self, op: Op, left: Value, right: Value) -> Value {
+        self.op(op, Ty::BOOL, &[left, right])
+    }
+
+    pub fn cast(&mut self, value: Value, to: Scalar) -> Value {
+        self.op(Op::Cast, Ty::Scalar(to), &[value])
+    }
+
+    pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+        self.op(Op::Select, self[then].ty.clone(), &[condition, then, otherwise])
+    }
+
+    /// A part of a value. A scalar stands for every lane of the vector that it meets.
+    pub fn part(&mut self, whole: Value, index: u32) -> Value {
+        match self[whole].ty {
+            Ty::Scalar(_) => whole,
+            _ => self.op(Op::Part(index), self[whole].ty.part(index), &[whole]),
+        }
+    }
+
+    /// Every scalar of a value, in memory order.
+    pub fn scalars(&mut self, value: Value) -> Vec<Value> {
+        if self[value].ty.as_scalar().is_some() {
+            return vec![value];
+        }
+        let parts: Vec<_> = (0..self[value].ty.arity()).map(|index| self.part(value, index)).collect();
+        parts.into_iter().flat_map(|part| self.scalars(part)).collect()
+    }
+
+    pub fn bits(&self, value: Value) -> Option<u32> {
+        if let Op::Const(bits) = self[value].op { Some(bits) } else { None }
+    }
+
+    pub fn integer(&self, value: Value) -> Option<i128> {
+        match self[value].ty.as_scalar()? {
+            Scalar::F32 => None,
+            Scalar::I32 => Some((self.bits(value)? as i32).into()),
+            _ => Some(self.bits(value)?.into()),
+        }
+    }
+
+    /// The number of loops around the innermost statement that the value depends on. Inside a loop, a value is
+    /// the same in every iteration if this is less than the counter's.
+    pub fn loop_depth(&self, value: Value) -> u32 {
+        self.summary(value).loop_depth
+    }
+
+    /// The longest path to a leaf, which bounds any recursion over the value.
+    pub fn height(&self, value: Value) -> u32 {
+        self.summary(value).height
+    }
+
+    /// Whether it is made of literals alone.
+    pub fn is_constant(&self, value: Value) -> bool {
+        self.summary(value).constant
+    }
+
+    pub fn name(&self, value: Value) -> Option<&str> {
+        self.summary(value).name.as_deref()
+    }
+
+    /// The first name stays. Literals take none, as unrelated code shares them.
+    pub fn set_name(&mut self, value: Value, name: &str) {
+        if self.bits(value).is_none() {
+            self.summaries[value.0 as usize].name.get_or_insert_with(|| name.into());
+        }
+    }
+
+    pub fn copy_name(&mut self, from: Value, to: Value) {
+        if let Some(name) = self.summary(from).name.clone() {
+            self.set_name(to, &name);
+        }
+    }
+
+    pub fn substitute(&mut self, value: Value, replacements: &mut Substitution) -> Value {
+        if let Some(&replacement) = replacements.get(&value) {
+            return replacement;
+        }
+        let Node { op, ty, operands } = self[value].clone();
+        let replaced: Vec<_> = operands.iter().map(|operand| self.substitute(*operand, replacements)).collect();
+        let rebuilt = if replaced == operands { value } else { self.op(op, ty, &replaced) };
+        self.copy_name(value, rebuilt);
+        replacements.insert(value, rebuilt);
+        rebuilt
+    }
+
+    /// Everything that the roots are computed from, themselves included, not looking into what `stop` accepts.
+    pub fn reachable(&self, roots: impl IntoIterator<Item = Value>, mut stop: impl FnMut(Value) -> bool) -> Vec<Value> {
+        let (mut seen, mut unread) = (HashSet::new(), Vec::from_iter(roots));
+        while let Some(value) = unread.pop() {
+            if seen.insert(value) && !stop(value) {
+                unread.extend(&self[value].operands);
+            }
+        }
+        let mut found = Vec::from_iter(seen);
+        found.sort();
+        found
+    }
+
+    fn summary(&self, value: Value) -> &Summary {
+        &self.summaries[value.0 as usize]
+    }
+}
+
+impl Node {
+    pub fn is_bound(&self) -> bool {
+        matches!(self.op, Op::Bound(_))
+    }
+
+    fn is_literal(&self) -> bool {
+        matches!(self.op, Op::Const(_) | Op::Compose)
+    }
+}

@@ -1,0 +1,160 @@
+//! Ways through the statement tree, so that passes name only the statements that they care about.
+
+use super::{Block, Kind, Label, Place, Poly, Statement, Step, Substitution, Value, Values};
+
+/// Calls `see` on every statement, each before those inside it.
+pub fn visit<'a>(block: &'a [Statement], see: &mut impl FnMut(&'a Statement)) {
+    for statement in block {
+        see(statement);
+        statement.kind.blocks().into_iter().for_each(|inner| visit(inner, see));
+    }
+}
+
+pub fn any(block: &[Statement], test: impl Fn(&Kind) -> bool + Copy) -> bool {
+    block.iter().any(|statement| test(&statement.kind) || statement.kind.blocks().into_iter().any(|it| any(it, test)))
+}
+
+/// Replaces every statement, after those inside it, with what `replace` pushes.
+pub fn rewrite(block: &mut Block, replace: &mut impl FnMut(Statement, &mut Block)) {
+    for mut statement in std::mem::take(block) {
+        statement.kind.blocks_mut().into_iter().for_each(|inner| rewrite(inner, replace));
+        replace(statement, block);
+    }
+}
+
+impl Values {
+    pub fn substitute_in(&mut self, block: &mut Block, replacements: &mut Substitution) {
+        rewrite(block, &mut |mut statement, block| {
+            statement.kind.map_operands(&mut |value| self.substitute(value, replacements));
+            block.push(statement);
+        });
+    }
+}
+
+impl Kind {
+    pub fn blocks(&self) -> Vec<&Block> {
+        match self {
+            Kind::If(_, then, otherwise) => vec![then, otherwise],
+            Kind::Loop(_, body) | Kind::Block(_, body) | Kind::For(super::For { body, .. }) => vec![body],
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
+        match self {
+            Kind::If(_, then, otherwise) => vec![then, otherwise],
+            Kind::Loop(_, body) | Kind::Block(_, body) | Kind::For(super::For { body, .. }) => vec![body],
+            _ => Vec::new(),
+        }
+    }
+
+    /// The label that this statement carries.
+    pub fn label(&self) -> Option<Label> {
+        match self {
+            Kind::Loop(label, _) | Kind::Block(label, _) | Kind::For(super::For { label, .. }) => Some(*label),
+            _ => None,
+        }
+    }
+
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Kind::Load(_, place) | Kind::Store(place, _) | Kind::Atomic { place, .. } => Some(place),
+            _ => None,
+        }
+    }
+
+    pub fn is_loop(&self) -> bool {
+        matches!(self, Kind::Loop(..) | Kind::For(_))
+    }
+
+    pub fn is_parallel(&self) -> bool {
+        matches!(self, Kind::For(it) if it.parallel.is_some())
+    }
+
+    pub fn is_check(&self) -> bool {
+        matches!(self, Kind::Check(..) | Kind::Require(..))
+    }
+
+    pub fn is_jump(&self) -> bool {
+        matches!(self, Kind::Break(_) | Kind::Continue(_) | Kind::Return(_))
+    }
+
+    /// Whether control can leave the statement other than through its end or a panic.
+    pub fn escapes(&self) -> bool {
+        self.jumps_past(&mut Vec::new())
+    }
+
+    fn jumps_past(&self, inside: &mut Vec<Label>) -> bool {
+        match self {
+            Kind::Break(label) | Kind::Continue(label) => !inside.contains(label),
+            Kind::Return(_) => true,
+            _ => {
+                let outer = inside.len();
+                inside.extend(self.label());
+                let escapes = self.blocks().into_iter().flatten().any(|it| it.kind.jumps_past(inside));
+                inside.truncate(outer);
+                escapes
+            }
+        }
+    }
+
+    /// The values that this statement defines.
+    pub fn bound(&self) -> Vec<Value> {
+        match self {
+            Kind::Load(value, _) | Kind::Atomic { previous: value, .. } => vec![*value],
+            Kind::Call { result, .. } => Vec::from_iter(*result),
+            Kind::For(it) => {
+                let totals = it.parallel.iter().flat_map(|it| &it.reductions).map(|reduction| reduction.total);
+                totals.chain([it.counter]).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The values that this statement needs, those of the statements inside it aside. `Let` needs none.
+    pub fn operands(&self) -> Vec<Value> {
+        let mut operands = Vec::new();
+        match self {
+            Kind::If(value, ..) | Kind::For(super::For { count: value, .. }) => operands.push(*value),
+            Kind::Let(_) | Kind::Loop(..) | Kind::Block(..) => {}
+            _ => self.clone().map_operands(&mut |value| {
+                operands.push(value);
+                value
+            }),
+        }
+        operands
+    }
+
+    pub fn map_operands(&mut self, map: &mut impl FnMut(Value) -> Value) {
+        let mut each = |values: &mut [Value]| values.iter_mut().for_each(|value| *value = map(*value));
+        if let Kind::Load(_, place) | Kind::Store(place, _) | Kind::Atomic { place, .. } = self {
+            for step in &mut place.path {
+                if let Step::Index(index) = step {
+                    each(std::slice::from_mut(index));
+                }
+            }
+        }
+        match self {
+            Kind::Let(value)
+            | Kind::Store(_, value)
+            | Kind::Atomic { value, .. }
+            | Kind::Reduce(_, value)
+            | Kind::If(value, ..)
+            | Kind::For(super::For { count: value, .. })
+            | Kind::Return(Some(value)) => each(std::slice::from_mut(value)),
+            Kind::Call { arguments: values, .. } | Kind::Fetch(values) => each(values),
+            Kind::Check(ok, panic) => {
+                each(std::slice::from_mut(ok));
+                each(&mut panic.arguments);
+            }
+            Kind::Require(alternatives, _) => {
+                for poly in alternatives.iter_mut().flatten() {
+                    let mut terms = Vec::from_iter(poly.terms());
+                    terms.iter_mut().for_each(|(atoms, _)| each(atoms));
+                    *poly = Poly::from_iter(terms);
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Turns tasks into compute shaders: gives every value an address, and every loop its invocations.
+
+mod memory;
+mod shape;
+mod state;
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::ir::{self, Block, For, Kind, Op, Program, Reduction, Space, Statement, Substitution, Value};
+use crate::limits;
+use crate::offload::{Plan, Task};
+use crate::types::{Scalar, Ty};
+
+use self::shape::Shape;
+use self::state::State;
+
+pub use self::memory::{Storage, Word};
+pub use self::shape::GROUP_SIZE;
+
+pub struct Lowered {
+    pub host: Block,
+    pub shaders: Vec<Shader>,
+    /// Where in the state buffer the values lie that leave a task.
+    pub slots: BTreeMap<Value, u32>,
+    pub state_words: u32,
+}
+
+pub struct Shader {
+    pub span: Span,
+    pub notes: Vec<(Span, String)>,
+    /// What the host computes for it, packed in this order.
+    pub uniforms: Vec<Value>,
+    pub storage: BTreeMap<Space, Storage>,
+    pub dispatch: Dispatch,
+    /// One iteration, or all of a serial task.
+    pub body: Block,
+    pub work: Work,
+    /// The reductions that a parallel task feeds, or that a serial one gathers first.
+    pub reductions: Vec<Reduction>,
+    /// In the state buffer, each reduction has `max_groups` words from here, one for each group.
+    pub partials: u32,
+    pub max_groups: u32,
+}
+
+impl Shader {
+    /// The values that are defined when the body starts.
+    pub fn given(&self) -> Vec<Value> {
+        match self.work {
+            Work::Serial { .. } => self.reductions.iter().map(|reduction| reduction.total).collect(),
+            Work::Parallel { counter, .. } => vec![counter],
+        }
+    }
+}
+
+pub enum Work {
+    /// `groups` is how many partial results there are to gather.
+    Serial { groups: Value },
+    /// An invocation takes `per_invocation` iterations, a group's size apart. `together` is them all, from the first.
+    Parallel { counter: Value, count: Value, per_invocation: u32, together: Option<Block> },
+}
+
+pub enum Dispatch {
+    Direct([Value; 2]),
+    /// The counts are at this word of the state buffer.
+    Indirect(u32),
+}
+
+/// The first uniform words of every shader.
+pub const KERNEL_ID_WORD: u32 = 0;
+/// Holds 2, where the driver cannot see it.
+pub const TWO_WORD: u32 = 1;
+
+pub fn compute(program: &mut Program, mut plan: Plan) -> Result<Lowered> {
+    let shapes = Vec::from_iter(plan.tasks.iter().map(|task| match task {
+        Task::Parallel(it, _) => Some(Shape::of(program, it)),
+        Task::Serial(..) => None,
+    }));
+    let state = State::lay_out(program, &mut plan, &shapes);
+    // A task relies on the checks of serial tasks before it, though a failed one does not stop it from starting.
+    let checked_serially = plan.tasks.iter().any(|it| matches!(it, Task::Serial(body, _) if program.reaches(body, Kind::is_check)));
+
+    let mut shaders = Vec::new();
+    for (index, task) in std::mem::take(&mut plan.tasks).into_iter().enumerate() {
+        let mut lowering = Lowering { program, plan: &mut plan, state: &state, checked_serially };
+        shaders.push(match (task, &shapes[index]) {
+            (Task::Parallel(it, span), Some(shape)) => lowering.parallel(it, shape, index, span)?,
+            (Task::Serial(body, span), _) => {
+                let before = index.checked_sub(1).and_then(|before| shapes[before].as_ref());
+                let next = shapes.get(index + 1).and_then(Option::as_ref).zip(state.dispatches.get(&(index + 1)).copied());
+                lowering.serial(body, before.filter(|it| !it.reductions.is_empty()), next, span)?
+            }
+            _ => unreachable!("every parallel task has a shape"),
+        });
+    }
+    Ok(Lowered { host: plan.host, shaders, slots: state.slots, state_words: state.words })
+}
+
+struct Lowering<'a> {
+    program: &'a mut Program,
+    plan: &'a mut Plan,
+    state: &'a State,
+    checked_serially: bool,
+}
+
+impl Lowering<'_> {
+    fn parallel(&mut self, it: For, shape: &Shape, index: usize, span: Span) -> Result<Shader> {
+        let For { counter, mut count, mut body, parallel, .. } = it;
+        let mut notes = parallel.map(|it| it.notes).unwrap_or_default();
+        if shape.per_invocation > 1 {
+            notes.push((span, format!("each invocation takes {} iterations", shape.per_invocation)));
+        }
+        let dispatch = match self.state.dispatches.get(&index) {
+            Some(&word) => {
+                notes.push((span, "the count is known only on the device, so the dispatch is indirect".into()));
+                Dispatch::Indirect(word)
+            }
+            None => Dispatch::Direct(shape.grid),
+        };
+        let storage = memory::address(self.program, self.state, &mut body);
+        let inputs = self.inputs(&mut body, &mut count, &[counter], span)?;
+
+        // After a panic, what other tasks left may be anything: no bound to loop up to, and no index to trust.
+        if self.checked_serially || inputs.imports || storage.contains_key(&Space::State) || self.program.reaches(&body, Kind::is_loop) {
+            let (calm, none) = (self.no_panic_so_far(), self.program.values.usize(0));
+            count = self.program.values.select(calm, count, none);
+        }
+        let together = shape.interleaved.then(|| shape::interleave(&mut self.program.values, &body, counter, shape.per_invocation));
+        let work = Work::Parallel { counter, count, per_invocation: shape.per_invocation, together };
+        let (reductions, partials, max_groups) = (shape.reductions.clone(), self.state.partials, shape.max_groups);
+        Ok(Shader { span, notes, uniforms: inputs.uniforms, storage, dispatch, body, work, reductions, partials, max_groups })
+    }
+
+    /// `gathered` is the loop whose reductions it finishes, and `sized` the one whose dispatch it writes, and where.
+    fn serial(&mut self, statements: Block, gathered: Option<&Shape>, sized: Option<(&Shape, u32)>, span: Span) -> Result<Shader> {
+        let [zero, one] = [0, 1].map(|it| self.program.values.usize(it));
+        let mut body = Vec::new();
+        for statement in statements {
+            let leaving = statement.kind.bound().into_iter().filter_map(|it| Some((it, *self.state.slots.get(&it)?)));
+            let stores = Vec::from_iter(leaving.map(|(value, word)| self.store_state(word, value, statement.span)));
+            body.push(statement);
+            body.extend(stores);
+        }
+        if let Some((next, word)) = sized {
+            body.extend([next.grid[0], next.grid[1], one].into_iter().zip(word..).map(|(it, word)| self.store_state(word, it, span)));
+        }
+
+        let reductions = gathered.map(|it| it.reductions.clone()).unwrap_or_default();
+        let mut groups = gathered.map_or(zero, |it| it.grid[0]);
+        let storage = memory::address(self.program, self.state, &mut body);
+        let totals = Vec::from_iter(reductions.iter().map(|it| it.total));
+        let Inputs { uniforms, .. } = self.inputs(&mut body, &mut groups, &totals, span)?;
+        // After a panic it does nothing, but to leave the next task no groups.
+        let calm = self.no_panic_so_far();
+        let give_up = Kind::If(self.program.values.unary(Op::Not, calm), vec![Kind::Return(None).at(span)], Vec::new());
+        let no_groups = sized.into_iter().flat_map(|(_, word)| word..word + 3).map(|word| self.store_state(word, zero, span));
+        body.splice(..0, Vec::from_iter(no_groups.chain([give_up.at(span)])));
+
+        let note = if reductions.is_empty() { "runs in order, in one invocation" } else { "finishes the reductions, then runs in order" };
+        let (notes, dispatch, work) = (vec![(span, note.into())], Dispatch::Direct([one, one]), Work::Serial { groups });
+        let (partials, max_groups) = (self.state.partials, gathered.map_or(0, |it| it.max_groups));
+        Ok(Shader { span, notes, uniforms, storage, dispatch, body, work, reductions, partials, max_groups })
+    }
+
+    fn store_state(&mut self, word: u32, value: Value, span: Span) -> Statement {
+        Kind::Store(memory::words(Space::State, self.program.values.usize(word)), value).at(span)
+    }
+
+    fn no_panic_so_far(&mut self) -> Value {
+        let (record, none) = (self.read(Space::State, 0, None), self.program.values.constant(Scalar::U32, 0));
+        self.program.values.test(Op::Eq, record, none)
+    }
+
+    fn read(&mut self, space: Space, word: u32, standing_for: Option<Value>) -> Value {
+        let values = &mut self.program.values;
+        let (address, ty) = (values.usize(word), standing_for.map_or(Ty::U32, |it| values[it].ty.clone()));
+        let read = values.op(Op::Read(space, standing_for), ty, &[address]);
+        standing_for.into_iter().for_each(|original| values.copy_name(original, read));
+        read
+    }
+
+    /// Replaces what the host computes with uniforms, and what other tasks computed with reads of the state buffer.
+    fn inputs(&mut self, body: &mut Block, extra: &mut Value, given: &[Value], span: Span) -> Result<Inputs> {
+        let (mut own, mut roots) = (HashSet::<Value>::from_iter(given.iter().copied()), vec![*extra]);
+        ir::visit(body, &mut |Statement { kind, .. }| {
+            own.extend(kind.bound());
+            roots.extend(kind.operands());
+        });
+        let (values, placement) = (&self.program.values, &mut self.plan.placement);
+        let mut outside = HashSet::new();
+        let used = values.reachable(roots, |value| {
+            let from_host = !values.is_constant(value) && !placement.is_on_device(values, value);
+            (from_host || (values[value].is_bound() && !own.contains(&value))) && outside.insert(value)
+        });
+
+        let mut uniforms = vec![self.program.values.op(Op::KernelId, Ty::U32, &[]), self.program.values.constant(Scalar::U32, 2)];
+        let (mut words, mut imports, mut replacements) = (TWO_WORD + 1, false, Substitution::new());
+        for &value in used.iter().filter(|value| outside.contains(value)) {
+            let size = self.program.values[value].ty.words();
+            let read = match self.state.slots.get(&value) {
+                Some(&word) => {
+                    imports = true;
+                    self.read(Space::State, word, Some(value))
+                }
+                None => {
+                    uniforms.push(value);
+                    words = words.saturating_add(size);
+                    self.read(Space::Uniforms, words - size, Some(value))
+                }
+            };
+            replacements.insert(value, read);
+        }
+        if words > limits::UNIFORM_WORDS {
+            let message = format!("this code needs {words} scalars from the arguments, and {} fit", limits::UNIFORM_WORDS);
+            return Err(Diagnostic::new(span, message, "put large arrays in a buffer, and take it as a slice"));
+        }
+        let used = HashSet::<Value>::from_iter(used);
+        ir::rewrite(body, &mut |statement, block| match statement.kind {
+            Kind::Let(value) if !used.contains(&value) => {}
+            _ => block.push(statement),
+        });
+        self.program.values.substitute_in(body, &mut replacements);
+        *extra = self.program.values.substitute(*extra, &mut replacements);
+        Ok(Inputs { uniforms, imports })
+    }
+}
+
+struct Inputs {
+    uniforms: Vec<Value>,
+    imports: bool,
+}

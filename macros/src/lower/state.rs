@@ -1,0 +1,69 @@
+//! The layout of the state buffer: the panic record, then everything that outlives a task.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::shape::Shape;
+use crate::ir::{self, Kind, Program, Root, Value, Var};
+use crate::offload::{Plan, Task};
+
+/// As in the runtime's tables: the panic's site, its kernel and two arguments.
+const PANIC_WORDS: u32 = 4;
+
+pub struct State {
+    pub slots: BTreeMap<Value, u32>,
+    pub vars: HashMap<Var, u32>,
+    /// The group counts of each task that is dispatched indirectly.
+    pub dispatches: HashMap<usize, u32>,
+    /// Shared by all reductions, since each is gathered before the next loop starts.
+    pub partials: u32,
+    pub words: u32,
+}
+
+impl State {
+    pub fn lay_out(program: &Program, plan: &mut Plan, shapes: &[Option<Shape>]) -> State {
+        let (mut crossing, mut shared_vars, mut indirect) = (Vec::new(), BTreeSet::new(), Vec::new());
+        // What the host reads back comes first, right behind the panic record, which it reads too.
+        ir::visit(&plan.host, &mut |statement| {
+            if let Kind::Fetch(values) = &statement.kind {
+                crossing.extend(values);
+            }
+        });
+        for (index, task) in plan.tasks.iter().enumerate() {
+            let (body, mut own, mut roots) = match task {
+                Task::Parallel(it, _) => (&it.body, HashSet::from([it.counter]), vec![it.count]),
+                Task::Serial(body, _) => {
+                    let gathered = index.checked_sub(1).and_then(|before| shapes[before].as_ref());
+                    (body, gathered.iter().flat_map(|it| &it.reductions).map(|it| it.total).collect(), Vec::new())
+                }
+            };
+            if roots.iter().any(|count| plan.placement.is_on_device(&program.values, *count)) {
+                indirect.push(index);
+            }
+            let mut declared = HashSet::new();
+            ir::visit(body, &mut |statement| {
+                own.extend(statement.kind.bound());
+                roots.extend(statement.kind.operands());
+                match (&statement.kind, statement.kind.place().map(|place| place.root)) {
+                    (Kind::Declare(var), _) => _ = declared.insert(*var),
+                    (_, Some(Root::Var(var))) if !declared.contains(&var) => _ = shared_vars.insert(var),
+                    _ => {}
+                }
+            });
+            crossing.extend(plan.placement.sources(&program.values, roots).into_iter().filter(|it| !own.contains(it)));
+        }
+
+        let mut words = PANIC_WORDS;
+        let mut take = |size: u32| {
+            words = words.saturating_add(size);
+            words - size
+        };
+        let mut slots = BTreeMap::new();
+        for value in crossing {
+            slots.entry(value).or_insert_with(|| take(program.values[value].ty.words()));
+        }
+        let dispatches = indirect.into_iter().map(|task| (task, take(3))).collect();
+        let vars = shared_vars.into_iter().map(|var| (var, take(program.vars[var.0].ty.words()))).collect();
+        let partials = take(shapes.iter().flatten().map(|it| it.max_groups * it.reductions.len() as u32).max().unwrap_or(0));
+        State { slots, vars, dispatches, partials, words }
+    }
+}

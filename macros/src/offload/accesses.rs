@@ -1,0 +1,90 @@
+//! Lists what a loop does to the memory that its iterations share and write.
+
+use std::collections::{HashMap, HashSet};
+
+use super::updates::{self, Update};
+use super::uses::{PartsRead, Uses};
+use crate::diagnostic::Span;
+use crate::ir::{self, Combine, For, Kind, Place, Program, Root, Statement, Value};
+use crate::prove::Facts;
+
+pub struct Access {
+    pub place: Place,
+    pub effect: Effect,
+    pub span: Span,
+    /// What is known where it happens.
+    pub facts: Facts,
+}
+
+/// A write is known by the value that it stores.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effect {
+    Read,
+    Write(Value),
+    Update(Value, Combine),
+}
+
+pub struct Accesses {
+    pub list: Vec<Access>,
+    pub updates: HashMap<Value, Update>,
+}
+
+/// `facts` are those at the start of an iteration.
+pub fn of_loop(program: &Program, it: &For, facts: &mut Facts) -> Accesses {
+    let (mut written, mut private) = (HashSet::new(), HashSet::new());
+    ir::visit(&it.body, &mut |statement| match &statement.kind {
+        Kind::Declare(var) => _ = private.insert(Root::Var(*var)),
+        Kind::Store(place, _) => _ = written.insert(place.root),
+        _ => {}
+    });
+    let uses = Uses::of(program, &it.body);
+    let updates = updates::find(program, &uses, &it.body);
+    let mut lister = Lister {
+        program,
+        uses,
+        parts_read: PartsRead::new(),
+        watched: &written - &private,
+        olds: updates.values().map(|update| update.old).collect(),
+        found: Accesses { list: Vec::new(), updates },
+    };
+    lister.block(&it.body, facts);
+    lister.found
+}
+
+struct Lister<'a> {
+    program: &'a Program,
+    uses: Uses,
+    parts_read: PartsRead,
+    watched: HashSet<Root>,
+    /// The loads that are part of an update.
+    olds: HashSet<Value>,
+    found: Accesses,
+}
+
+impl Lister<'_> {
+    fn block(&mut self, block: &[Statement], facts: &mut Facts) {
+        let values = &self.program.values;
+        for Statement { kind, span } in block {
+            let mut note = |place, effect| self.found.list.push(Access { place, effect, span: *span, facts: facts.clone() });
+            match kind {
+                Kind::Load(value, place) if self.watched.contains(&place.root) && !self.olds.contains(value) => {
+                    for part in self.uses.parts_read(self.program, *value, &mut self.parts_read) {
+                        note(Place { root: place.root, path: [&place.path[..], &part].concat() }, Effect::Read);
+                    }
+                }
+                Kind::Store(place, value) if self.watched.contains(&place.root) => {
+                    let update = self.found.updates.get(value).map(|update| Effect::Update(*value, update.op));
+                    note(place.clone(), update.unwrap_or(Effect::Write(*value)));
+                }
+                _ => {}
+            }
+            for (index, inner) in kind.blocks().into_iter().enumerate() {
+                facts.scoped(|facts| {
+                    facts.enter(values, kind, index);
+                    self.block(inner, facts);
+                });
+            }
+            facts.pass(values, kind);
+        }
+    }
+}

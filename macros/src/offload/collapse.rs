@@ -1,0 +1,47 @@
+//! Turns a perfect nest of loops into one, so that an image gets an invocation for each pixel and not each row.
+
+use crate::diagnostic::Span;
+use crate::ir::{self, Block, For, Kind, Op, Panic, Program, Statement, Substitution, Value, Values};
+use crate::types::Ty;
+
+/// An inner loop this short is better left for the driver to unroll.
+const SHORT: u32 = 16;
+
+/// The counters of the loops that are each all that the one around them does, with a count that never changes.
+pub fn perfect_nest(values: &Values, outermost: &For) -> Vec<Value> {
+    let (mut counters, mut outer) = (Vec::new(), outermost);
+    while let Some(Statement { kind: kind @ Kind::For(inner), .. }) = only_statement(&outer.body) {
+        let steady = values.loop_depth(inner.count) < values.loop_depth(outermost.counter);
+        let stops_early = ir::any(&inner.body, |kind| matches!(kind, Kind::Break(label) if *label == inner.label));
+        if !steady || stops_early || kind.escapes() || values.bits(inner.count).is_some_and(|count| count <= SHORT) {
+            break;
+        }
+        counters.push(inner.counter);
+        outer = inner;
+    }
+    counters
+}
+
+fn only_statement(block: &[Statement]) -> Option<&Statement> {
+    let (last, before) = block.split_last()?;
+    before.iter().all(|it| matches!(it.kind, Kind::Let(_))).then_some(last)
+}
+
+/// Merges a loop with the one inside it, and says so. What has to come before the loop goes into `before`.
+pub fn outermost_two(program: &mut Program, outer: &mut For, before: &mut Block) -> (Span, String) {
+    let Some(Statement { kind: Kind::For(inner), span }) = outer.body.pop() else {
+        unreachable!("only a perfect nest is collapsed");
+    };
+    let values = &mut program.values;
+    let fits = values.test(Op::ProductFits, outer.count, inner.count);
+    before.push(Kind::Check(fits, Panic::new("these loops have more than 2^32 iterations together")).at(span));
+
+    let counter = values.bind(Ty::USIZE, values.loop_depth(outer.counter));
+    let (row, column) = (values.binary(Op::Div, counter, inner.count), values.binary(Op::Rem, counter, inner.count));
+    values.copy_name(outer.counter, row);
+    values.copy_name(inner.counter, column);
+    outer.body.extend(inner.body);
+    values.substitute_in(&mut outer.body, &mut Substitution::from([(outer.counter, row), (inner.counter, column)]));
+    (outer.label, outer.counter, outer.count) = (inner.label, counter, values.binary(Op::Mul, outer.count, inner.count));
+    (span, "this loop is parallel too, merged with the one around it".into())
+}

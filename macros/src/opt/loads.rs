@@ -1,0 +1,57 @@
+//! Reads a variable before a loop that does not change it.
+//!
+//! The value is then visibly the same in all iterations: the prover can use it in an index, and if the host knows
+//! it, it becomes a uniform.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::ir::{self, Block, Kind, Place, Program, Root, Substitution};
+
+pub fn hoist_loads(program: &mut Program) {
+    program.for_each_body(|program, body| hoist_in(program, body, 0));
+}
+
+fn hoist_in(program: &mut Program, block: &mut Block, depth: u32) {
+    for mut statement in std::mem::take(block) {
+        let is_loop = statement.kind.is_loop();
+        for inner in statement.kind.blocks_mut() {
+            if is_loop {
+                hoist_from(program, inner, block, depth);
+            }
+            hoist_in(program, inner, depth + u32::from(is_loop));
+        }
+        block.push(statement);
+    }
+}
+
+fn hoist_from(program: &mut Program, body: &mut Block, before: &mut Block, depth: u32) {
+    let (mut declared, mut written) = (HashSet::new(), HashMap::<Root, Vec<Place>>::new());
+    ir::visit(body, &mut |statement| match &statement.kind {
+        Kind::Declare(var) => _ = declared.insert(*var),
+        Kind::Store(place, _) => written.entry(place.root).or_default().push(place.clone()),
+        _ => {}
+    });
+    let is_steady = |place: &Place| {
+        matches!(place.root, Root::Var(var) if !declared.contains(&var))
+            && place.indices().next().is_none()
+            && !written.get(&place.root).is_some_and(|written| written.iter().any(|it| it.may_overlap(place)))
+    };
+
+    let (mut hoisted, mut replacements) = (HashMap::new(), Substitution::new());
+    ir::rewrite(body, &mut |statement, body| match &statement.kind {
+        Kind::Load(value, place) if is_steady(place) => {
+            let outer = *hoisted.entry(place.clone()).or_insert_with(|| {
+                let (ty, name) = (program.type_of(place), program.describe(place));
+                let outer = program.values.bind(ty, depth);
+                program.values.set_name(outer, &name);
+                before.push(Kind::Load(outer, place.clone()).at(statement.span));
+                outer
+            });
+            replacements.insert(*value, outer);
+        }
+        _ => body.push(statement),
+    });
+    if !replacements.is_empty() {
+        program.values.substitute_in(body, &mut replacements);
+    }
+}

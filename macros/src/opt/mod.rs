@@ -1,0 +1,9 @@
+//! Passes that rewrite the IR and keep its meaning.
+
+mod checks;
+mod exits;
+mod loads;
+
+pub use checks::thin_checks;
+pub use exits::shorten_jumps;
+pub use loads::hoist_loads;

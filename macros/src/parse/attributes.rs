@@ -1,0 +1,43 @@
+//! Attributes inside an item. A macro sees them before rustc applies them, wherever they stand.
+
+use syn::visit::{self, Visit};
+
+use super::refusals::refuse;
+use super::span_of;
+use crate::ast::LoopMark;
+use crate::diagnostic::Diagnostic;
+
+pub fn loop_mark(attribute: &syn::Attribute) -> Option<LoopMark> {
+    match attribute.path().get_ident()?.to_string().as_str() {
+        "serial" => Some(LoopMark::Serial),
+        "independent" => Some(LoopMark::Independent),
+        _ => None,
+    }
+}
+
+/// Finds loop marks that are not on a `for`, and `#[cfg]`, which would take code away from the host alone.
+pub fn check(item: &syn::Item, errors: &mut Vec<Diagnostic>) {
+    Checker(errors).visit_item(item);
+}
+
+struct Checker<'a>(&'a mut Vec<Diagnostic>);
+
+impl Visit<'_> for Checker<'_> {
+    fn visit_expr_for_loop(&mut self, it: &syn::ExprForLoop) {
+        it.attrs.iter().filter(|it| loop_mark(it).is_none()).for_each(|attribute| self.visit_attribute(attribute));
+        self.visit_pat(&it.pat);
+        self.visit_expr(&it.expr);
+        self.visit_block(&it.body);
+    }
+
+    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+        if loop_mark(attribute).is_some() {
+            let help = "put it on a `for`; everything else runs in order already";
+            self.0.push(Diagnostic::new(span_of(attribute), "this attribute belongs on a `for` loop", help));
+        } else if attribute.path().is_ident("cfg") || attribute.path().is_ident("cfg_attr") {
+            let help = "put it on the whole item, and write one item for each case";
+            self.0.push(refuse(span_of(attribute), "#[cfg] inside an item", help));
+        }
+        visit::visit_attribute(self, attribute);
+    }
+}

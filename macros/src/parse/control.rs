@@ -1,0 +1,130 @@
+//! Blocks, statements, branches, loops and jumps.
+
+use super::attributes::loop_mark;
+use super::refusals;
+use super::{Enclosing, Parser, span_of};
+use crate::ast::{Expr, ExprId, ExprKind, Statement, Target};
+use crate::diagnostic::{Diagnostic, Result, Span};
+
+impl Parser {
+    pub(super) fn control(&mut self, expr: &syn::Expr, id: ExprId) -> Result<(ExprKind, Span)> {
+        let until = |start: proc_macro2::Span, block: &syn::Block| Span::from(start).to(block.brace_token.span.join());
+        Ok(match expr {
+            syn::Expr::Block(it) => {
+                let kind = self.enclosed(id, &it.label, false, |parser| parser.block(&it.block, it.label.is_some()));
+                (kind, it.block.brace_token.span.join().into())
+            }
+            syn::Expr::Const(it) => (self.block(&it.block, false), until(it.const_token.span, &it.block)),
+            syn::Expr::If(it) => {
+                let (condition, then) = (self.boxed(&it.cond)?, Box::new(self.plain_block(&it.then_branch)));
+                let otherwise = it.else_branch.as_ref().map(|(_, otherwise)| self.boxed(otherwise)).transpose()?;
+                let span = Span::from(it.if_token.span).to(otherwise.as_ref().unwrap_or(&then).span);
+                (ExprKind::If(condition, then, otherwise), span)
+            }
+            syn::Expr::Loop(it) => {
+                let body = self.enclosed(id, &it.label, true, |parser| parser.plain_block(&it.body));
+                (ExprKind::Loop(None, Box::new(body)), until(it.loop_token.span, &it.body))
+            }
+            syn::Expr::While(it) => {
+                let (condition, body) =
+                    self.enclosed(id, &it.label, true, |parser| (parser.boxed(&it.cond), parser.plain_block(&it.body)));
+                (ExprKind::Loop(Some(condition?), Box::new(body)), until(it.while_token.span, &it.body))
+            }
+            syn::Expr::ForLoop(it) => (self.for_loop(it, id)?, until(it.for_token.span, &it.body)),
+            syn::Expr::Break(it) => {
+                let span = Span::from(it.break_token.span);
+                (ExprKind::Break(self.target(&it.label, span)?, self.optional(&it.expr)?), span)
+            }
+            syn::Expr::Continue(it) => {
+                let span = Span::from(it.continue_token.span);
+                (ExprKind::Continue(self.target(&it.label, span)?), span)
+            }
+            syn::Expr::Return(it) => (ExprKind::Return(self.optional(&it.expr)?), it.return_token.span.into()),
+            _ => return Err(refusals::expr(expr)),
+        })
+    }
+
+    fn for_loop(&mut self, it: &syn::ExprForLoop, id: ExprId) -> Result<ExprKind> {
+        let mut marks = it.attrs.iter().filter_map(|attribute| Some((loop_mark(attribute)?, attribute)));
+        let mark = marks.next().map(|(mark, _)| mark);
+        if let Some((_, second)) = marks.next() {
+            let help = "keep #[serial] to run it in order, or #[independent] to vouch for its iterations";
+            return Err(Diagnostic::new(span_of(second), "this loop is marked twice", help));
+        }
+        let items = self.boxed(&it.expr)?;
+        self.scoped(|parser| {
+            let pattern = parser.pattern(&it.pat)?;
+            let body = Box::new(parser.enclosed(id, &it.label, true, |parser| parser.plain_block(&it.body)));
+            Ok(ExprKind::For { mark, pattern, items, body })
+        })
+    }
+
+    fn enclosed<T>(
+        &mut self,
+        target: Target,
+        label: &Option<syn::Label>,
+        is_loop: bool,
+        read: impl FnOnce(&mut Parser) -> T,
+    ) -> T {
+        self.targets.push(Enclosing { target, label: label.as_ref().map(|label| label.name.ident.clone()), is_loop });
+        let result = read(self);
+        self.targets.pop();
+        result
+    }
+
+    fn target(&self, label: &Option<syn::Lifetime>, span: Span) -> Result<Target> {
+        let found = self.targets.iter().rfind(|enclosing| match label {
+            Some(label) => enclosing.label.as_ref() == Some(&label.ident),
+            None => enclosing.is_loop,
+        });
+        found.map(|it| it.target).ok_or_else(|| Diagnostic::reported_elsewhere(span, "there is no such loop"))
+    }
+
+    pub(super) fn plain_block(&mut self, block: &syn::Block) -> Expr {
+        Expr { id: ExprId(self.next_id()), kind: self.block(block, false), span: block.brace_token.span.join().into() }
+    }
+
+    fn block(&mut self, block: &syn::Block, labelled: bool) -> ExprKind {
+        self.scoped(|parser| {
+            let items = block.stmts.iter().filter_map(|it| if let syn::Stmt::Item(item) = it { Some(item) } else { None });
+            let first = parser.declare_items(items.clone());
+            parser.define_items(items, first);
+
+            let mut statements = Vec::new();
+            for statement in &block.stmts {
+                let statement = parser.statement(statement);
+                statements.extend(parser.recover(statement).flatten());
+            }
+            let has_tail = matches!(block.stmts.last(), Some(syn::Stmt::Expr(_, None)));
+            let tail = match statements.pop_if(|last| has_tail && matches!(last, Statement::Expr(_))) {
+                Some(Statement::Expr(tail)) => Some(Box::new(tail)),
+                _ => None,
+            };
+            ExprKind::Block { statements, tail, labelled }
+        })
+    }
+
+    fn statement(&mut self, statement: &syn::Stmt) -> Result<Option<Statement>> {
+        Ok(Some(match statement {
+            syn::Stmt::Item(_) => return Ok(None),
+            syn::Stmt::Expr(expr, _) => Statement::Expr(self.expr(expr)?),
+            syn::Stmt::Macro(it) => {
+                let (kind, span) = self.macro_call(&it.mac)?;
+                Statement::Expr(Expr { id: ExprId(self.next_id()), kind, span })
+            }
+            syn::Stmt::Local(local) => {
+                let value = local.init.as_ref().map(|init| self.expr(&init.expr)).transpose();
+                let (pattern, ty) = match &local.pat {
+                    syn::Pat::Type(typed) => (&*typed.pat, Some(self.ty(&typed.ty))),
+                    pattern => (pattern, None),
+                };
+                // Declared even if the rest has an error, so that its uses add none.
+                let pattern = self.pattern(pattern)?;
+                if local.init.as_ref().is_some_and(|init| init.diverge.is_some()) {
+                    return Err(refusals::refutable(pattern.span));
+                }
+                Statement::Let { pattern, ty: ty.transpose()?, value: value? }
+            }
+        }))
+    }
+}

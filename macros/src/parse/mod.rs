@@ -1,0 +1,107 @@
+//! Tokens to [`crate::ast`]. Refuses every construct outside the subset, and says what to write instead.
+
+mod attributes;
+mod control;
+mod expr;
+mod item;
+mod names;
+mod pattern;
+mod refusals;
+mod ty;
+
+use proc_macro2::{TokenStream, TokenTree};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+use crate::ast::{Import, Item, Name, Target, Unit};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::limits;
+
+pub use attributes::loop_mark;
+pub use item::{derives, identifier};
+pub use refusals::unsupported_type;
+
+/// Reads an item from its tokens.
+pub fn item(tokens: TokenStream) -> Result<syn::Item> {
+    check_nesting(tokens.clone(), 0)?;
+    syn::parse2(tokens).map_err(|error| Diagnostic::reported_elsewhere(error.span(), error.to_string()))
+}
+
+/// Converts a marked item. The same item always gives the same imports, in the same order.
+pub fn unit(item: &syn::Item) -> Result<Unit, Vec<Diagnostic>> {
+    let mut parser = Parser::default();
+    parser.declare_items([item]);
+    parser.define_items([item], 0);
+    if parser.errors.is_empty() {
+        attributes::check(item, &mut parser.errors);
+    }
+    match parser.items.into_iter().collect() {
+        Some(items) if parser.errors.is_empty() => Ok(Unit { items, imports: parser.imports }),
+        _ => Err(parser.errors),
+    }
+}
+
+/// Reads and converts an item that is known to be in the subset.
+pub fn checked_unit(tokens: TokenStream) -> Result<Unit> {
+    unit(&item(tokens)?).map_err(|mut errors| errors.swap_remove(0))
+}
+
+#[derive(Default)]
+struct Parser {
+    items: Vec<Option<Item>>,
+    imports: Vec<Import>,
+    scopes: names::Scopes,
+    /// The enclosing loops and labelled blocks, innermost last.
+    targets: Vec<Enclosing>,
+    ids: u32,
+    depth: usize,
+    errors: Vec<Diagnostic>,
+}
+
+struct Enclosing {
+    target: Target,
+    label: Option<syn::Ident>,
+    is_loop: bool,
+}
+
+impl Parser {
+    fn next_id(&mut self) -> u32 {
+        self.ids += 1;
+        self.ids
+    }
+
+    /// Keeps an error, so that the statements and items after it are still read.
+    fn recover<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.errors.push(error)).ok()
+    }
+}
+
+fn check_nesting(tokens: TokenStream, depth: usize) -> Result<()> {
+    tokens.into_iter().try_for_each(|token| match token {
+        TokenTree::Group(group) if depth >= limits::NESTING / 2 => Err(too_deep(group.span_open())),
+        TokenTree::Group(group) => check_nesting(group.stream(), depth + 1),
+        _ => Ok(()),
+    })
+}
+
+pub fn too_deep(span: impl Into<Span>) -> Diagnostic {
+    Diagnostic::new(span, "this code is nested too deeply for a kernel", "name some of its parts with `let`")
+}
+
+/// Walks all the node's tokens, so it is for errors and small nodes only.
+pub fn span_of(node: &impl quote::ToTokens) -> Span {
+    let mut tokens = node.to_token_stream().into_iter().map(|token| token.span());
+    let first = tokens.next().unwrap_or_else(|| node.span());
+    Span { first, last: tokens.last().unwrap_or(first) }
+}
+
+fn name(ident: &syn::Ident) -> Name {
+    Name { text: ident.unraw().to_string(), span: ident.span().into() }
+}
+
+fn member_name(member: &syn::Member) -> Name {
+    match member {
+        syn::Member::Named(ident) => name(ident),
+        syn::Member::Unnamed(index) => Name { text: index.index.to_string(), span: index.span.into() },
+    }
+}

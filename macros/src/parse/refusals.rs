@@ -1,0 +1,88 @@
+//! The Rust that is outside the subset, each with what to write instead.
+
+use super::span_of;
+use crate::ast::Name;
+use crate::diagnostic::{Diagnostic, Result, Span};
+
+pub fn refuse(span: impl Into<Span>, what: &str, help: &str) -> Diagnostic {
+    Diagnostic::new(span, format!("a kernel cannot use {what}"), help)
+}
+
+pub fn generics(span: Span) -> Diagnostic {
+    refuse(span, "generics", "name the concrete types; `macro_rules!` can write one item for each")
+}
+
+pub fn traits(span: Span) -> Diagnostic {
+    refuse(span, "traits", "call a #[device] function on a concrete type")
+}
+
+pub fn enums(span: Span) -> Diagnostic {
+    refuse(span, "enums", "use `u32` constants, or a tuple with a `bool` in place of an `Option`")
+}
+
+pub fn refutable(span: Span) -> Diagnostic {
+    refuse(span, "a pattern that can fail to match", "test the value with `if`")
+}
+
+/// The error for a type of std or glam that has no place in a kernel.
+pub fn unsupported_type(name: &Name) -> Option<Diagnostic> {
+    let help = match name.text.as_str() {
+        "f64" => "use `f32`",
+        "i8" | "i16" | "i64" | "i128" | "isize" => "use `i32`",
+        "u8" | "u16" | "u64" | "u128" | "char" => "use `u32`",
+        "str" | "String" => "keep text on the host, and pass numbers",
+        "Vec" | "Box" => "a GPU has no heap; use an array of fixed length, or take a slice as a parameter",
+        "Option" | "Result" => return Some(enums(name.span)),
+        "Vec3A" => "use `Vec3`, which takes 12 bytes on both sides",
+        "Mat3A" | "Quat" => "use `Mat3`",
+        "Default" => "write the value out",
+        _ => return None,
+    };
+    Some(refuse(name.span, &format!("`{}`", name.text), help))
+}
+
+/// Refuses the language's own names. Any other may be a marked item of the user's, which is not known yet.
+pub fn check_prelude_name(name: &Name, is_type: bool) -> Result<()> {
+    match name.text.as_str() {
+        "Some" | "None" | "Ok" | "Err" => Err(enums(name.span)),
+        "Vec3A" | "Mat3A" | "Quat" => Ok(()),
+        _ => unsupported_type(name).filter(|_| is_type).map_or(Ok(()), Err),
+    }
+}
+
+pub fn macro_call(call: &syn::Macro) -> Diagnostic {
+    let name = call.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default();
+    let help = match name.as_str() {
+        "vec" => "use an array of fixed length, or take a slice as a parameter",
+        "print" | "println" | "eprint" | "eprintln" | "dbg" | "format" => "write the value to a buffer and print that",
+        "assert" | "debug_assert" => "write `assert!(condition)` or `assert!(condition, \"plain text\")`",
+        "assert_eq" | "assert_ne" | "panic" | "unreachable" => "use `assert!` with a condition",
+        _ => "#[kernel] runs before other macros expand; write the code out, or call a #[device] function",
+    };
+    refuse(span_of(&call.path).to(call.bang_token.span), &format!("this `{name}!`"), help)
+}
+
+pub fn expr(expr: &syn::Expr) -> Diagnostic {
+    use syn::Expr;
+    match expr {
+        Expr::Match(it) => refuse(it.match_token.span, "`match`", "use `if` and `else if`"),
+        Expr::Let(it) => refutable(span_of(&it.pat)),
+        Expr::Closure(_) => refuse(span_of(expr), "closures", "write a #[device] function"),
+        Expr::Try(it) => refuse(it.question_token.span, "`?`", "test with `if`, and `return`"),
+        Expr::Unsafe(it) => refuse(it.unsafe_token.span, "`unsafe`", "index the slice; needless checks are removed"),
+        Expr::RawAddr(_) => refuse(span_of(expr), "raw pointers", "use a reference"),
+        Expr::Async(_) | Expr::Await(_) => refuse(span_of(expr), "`async`", "wait on the host, between kernels"),
+        Expr::Lit(_) => refuse(span_of(expr), "text or bytes", "keep text on the host, and pass numbers"),
+        _ => refuse(span_of(expr), "this kind of expression", "compute the value on the host, and pass it in"),
+    }
+}
+
+pub fn ty(ty: &syn::Type) -> Diagnostic {
+    let span = span_of(ty);
+    match ty {
+        syn::Type::TraitObject(_) | syn::Type::ImplTrait(_) => traits(span),
+        syn::Type::Ptr(_) => refuse(span, "raw pointers", "use a reference or a slice"),
+        syn::Type::FnPtr(_) => refuse(span, "function pointers", "call a #[device] function by name"),
+        _ => refuse(span, "this type", "use scalars, glam's vectors and matrices, arrays, tuples or #[device] structs"),
+    }
+}

@@ -1,0 +1,217 @@
+//! The type of each kind of expression.
+
+use super::body::Checker;
+use super::infer::Class;
+use super::{Named, invalid};
+use crate::ast::{Expr, ExprKind, Name, Path, Statement};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::types::Ty;
+
+impl Checker<'_> {
+    pub fn expr(&mut self, expr: &Expr) -> Result<Ty> {
+        let ty = match expr.kind {
+            ExprKind::Block { .. } | ExprKind::If(..) | ExprKind::Loop(..) | ExprKind::For { .. } => self.control(expr),
+            ExprKind::Break(..) | ExprKind::Continue(_) | ExprKind::Return(_) => self.jump(expr),
+            ExprKind::Tuple(_) | ExprKind::Array(_) | ExprKind::Repeat(..) => self.aggregate(expr),
+            _ => self.operation(expr),
+        }?;
+        self.body.exprs.insert(expr.id, ty.clone());
+        Ok(ty)
+    }
+
+    pub fn expect(&mut self, expr: &Expr, expected: &Ty) -> Result<()> {
+        let found = self.expr(expr)?;
+        self.unknowns.coerce(&found, expected, expr.span)
+    }
+
+    fn operation(&mut self, expr: &Expr) -> Result<Ty> {
+        let span = expr.span;
+        Ok(match &expr.kind {
+            ExprKind::Bool(_) => Ty::BOOL,
+            ExprKind::Int(_, Some(suffix)) => Ty::Scalar(*suffix),
+            ExprKind::Int(_, None) => self.unknowns.fresh(Class::Integer, span),
+            ExprKind::Float(_, true) => Ty::F32,
+            ExprKind::Float(_, false) => self.unknowns.fresh(Class::Float, span),
+            ExprKind::Local(local) => self.body.locals.get(local).cloned().ok_or_else(|| invalid(span, "no such local"))?,
+            ExprKind::Path(path) => self.path(path)?,
+            ExprKind::Struct { path, fields, base } => self.structure(path, fields, base.as_deref())?,
+            ExprKind::Range { start, end, .. } => {
+                let bound = self.unknowns.fresh(Class::Integer, span);
+                [start, end].into_iter().flatten().try_for_each(|it| self.expect(it, &bound))?;
+                Ty::Iter(bound.into())
+            }
+            ExprKind::Field(base, name) => {
+                let base = self.expr(base).and_then(|ty| self.known(&ty, span))?;
+                field_type(&base, name)?
+            }
+            ExprKind::Index(base, index) => self.index(base, index)?,
+            ExprKind::Borrow { place, .. } => Ty::Ref(self.expr(place)?.into()),
+            ExprKind::Deref(reference) => match self.expr(reference).map(|ty| self.unknowns.shallow(&ty))? {
+                Ty::Ref(target) => Ty::clone(&target),
+                _ => return Err(invalid(span, "this is not a reference")),
+            },
+            ExprKind::Neg(operand) | ExprKind::Not(operand) => self.unary(operand)?,
+            ExprKind::Binary(op, left, right) => self.binary(*op, left, right, span)?,
+            ExprKind::Assign(op, target, value) => {
+                match op {
+                    None => self.expr(target).and_then(|ty| self.expect(value, &ty))?,
+                    Some(op) => drop(self.binary(*op, target, value, span)?),
+                }
+                Ty::unit()
+            }
+            ExprKind::Cast(value, ty) => self.cast(value, ty)?,
+            ExprKind::Call(path, arguments) => self.call(expr.id, path, arguments)?,
+            ExprKind::Method(name, arguments) => self.method(expr.id, name, arguments)?,
+            ExprKind::Assert(condition, _) => self.expect(condition, &Ty::BOOL).map(|()| Ty::unit())?,
+            _ => self.unknowns.fresh(Class::Any, span),
+        })
+    }
+
+    fn path(&mut self, path: &Path) -> Result<Ty> {
+        match self.world.resolve(self.def, path)? {
+            Named::Def(def) if def.function().is_none() => self.world.defined_type(&def),
+            Named::Type(ty @ Ty::Struct(_)) if ty.arity() == 0 => Ok(ty),
+            Named::Plain(unit, import) => {
+                let seen = self.plain.iter().find(|(_, other, _)| *other == import).map(|(.., ty)| ty.clone());
+                Ok(seen.unwrap_or_else(|| {
+                    let ty = self.unknowns.fresh(Class::Scalar, path.span);
+                    self.plain.push((unit, import, ty.clone()));
+                    ty
+                }))
+            }
+            _ => Err(Diagnostic::new(path.span, "a kernel cannot use a function as a value", "call it by name")),
+        }
+    }
+
+    fn aggregate(&mut self, expr: &Expr) -> Result<Ty> {
+        self.aggregates.push((expr.id, expr.span));
+        match &expr.kind {
+            ExprKind::Tuple(parts) => Ok(Ty::Tuple(parts.iter().map(|part| self.expr(part)).collect::<Result<_>>()?)),
+            ExprKind::Repeat(element, len) => Ok(Ty::Array(self.expr(element)?.into(), self.world.length(self.def, len)?)),
+            ExprKind::Array(elements) => {
+                let element = self.unknowns.fresh(Class::Any, expr.span);
+                elements.iter().try_for_each(|it| self.expect(it, &element))?;
+                Ok(Ty::Array(element.into(), elements.len() as u32))
+            }
+            _ => self.operation(expr),
+        }
+    }
+
+    fn structure(&mut self, path: &Path, fields: &[(Name, Expr)], base: Option<&Expr>) -> Result<Ty> {
+        let ty = self.world.type_at(self.def, path)?;
+        fields.iter().try_for_each(|(name, value)| self.expect(value, &field_type(&ty, name)?))?;
+        let mut given: Vec<_> = fields.iter().map(|(name, _)| &name.text).collect();
+        given.sort();
+        given.dedup();
+        match base {
+            Some(base) => self.expect(base, &ty)?,
+            None if given.len() != ty.arity() as usize => return Err(invalid(path.span, "a field is missing")),
+            None => {}
+        }
+        Ok(ty)
+    }
+
+    fn index(&mut self, base: &Expr, index: &Expr) -> Result<Ty> {
+        let base = self.expr(base).and_then(|ty| self.known(&ty, base.span))?;
+        if !matches!(base, Ty::Array(..) | Ty::Slice(_) | Ty::Vector(..)) {
+            return Err(invalid(index.span, format!("`{base}` has no index")));
+        }
+        let (position, result) = match self.expr(index).map(|ty| self.unknowns.shallow(&ty))? {
+            Ty::Iter(bound) => (Ty::clone(&bound), Ty::Slice(base.part(0).into())),
+            position => (position, base.part(0)),
+        };
+        self.unknowns.unify(&position, &Ty::USIZE, index.span)?;
+        Ok(result)
+    }
+
+    fn control(&mut self, expr: &Expr) -> Result<Ty> {
+        let ty = self.unknowns.fresh(Class::Any, expr.span);
+        self.targets.insert(expr.id, (ty.clone(), false));
+        let unreachable = std::mem::take(&mut self.diverges);
+        let ends_with_unit = match &expr.kind {
+            ExprKind::Block { statements, tail, .. } => {
+                statements.iter().try_for_each(|statement| self.statement(statement))?;
+                tail.iter().try_for_each(|tail| self.expect(tail, &ty))?;
+                tail.is_none() && !self.diverges
+            }
+            ExprKind::If(condition, then, otherwise) => {
+                self.expect(condition, &Ty::BOOL)?;
+                let before = std::mem::take(&mut self.diverges);
+                self.expect(then, &ty)?;
+                let then_diverges = std::mem::take(&mut self.diverges);
+                otherwise.iter().try_for_each(|otherwise| self.expect(otherwise, &ty))?;
+                self.diverges = before || (then_diverges && self.diverges);
+                otherwise.is_none()
+            }
+            ExprKind::Loop(condition, body) => {
+                condition.iter().try_for_each(|condition| self.expect(condition, &Ty::BOOL))?;
+                self.expect(body, &Ty::unit())?;
+                self.diverges = condition.is_none();
+                condition.is_some()
+            }
+            ExprKind::For { pattern, items, body, .. } => {
+                let item = self.expr(items).and_then(|ty| self.item_of(&ty, items.span))?;
+                self.pattern(pattern, &item, false)?;
+                self.body.items.insert(expr.id, item);
+                self.expect(body, &Ty::unit())?;
+                self.diverges = false;
+                true
+            }
+            _ => false,
+        };
+        let left_early = self.targets.remove(&expr.id).is_some_and(|(_, left)| left);
+        self.diverges = unreachable || (self.diverges && !left_early);
+        if ends_with_unit {
+            self.unknowns.unify(&Ty::unit(), &ty, expr.span)?;
+        }
+        Ok(ty)
+    }
+
+    fn item_of(&mut self, items: &Ty, span: Span) -> Result<Ty> {
+        match self.known(items, span)? {
+            Ty::Iter(item) => Ok(Ty::clone(&item)),
+            Ty::Array(element, _) | Ty::Slice(element) => Ok(match self.unknowns.shallow(items) {
+                Ty::Ref(_) => Ty::Ref(element),
+                _ => Ty::clone(&element),
+            }),
+            other => Err(invalid(span, format!("`{other}` is not an iterator"))),
+        }
+    }
+
+    fn jump(&mut self, expr: &Expr) -> Result<Ty> {
+        let carried = match &expr.kind {
+            ExprKind::Return(value) => Some((value, self.result.clone())),
+            ExprKind::Break(target, value) => self.targets.get_mut(target).map(|(ty, left)| {
+                *left = true;
+                (value, ty.clone())
+            }),
+            _ => None,
+        };
+        match carried {
+            Some((Some(value), ty)) => self.expect(value, &ty)?,
+            Some((None, ty)) => self.unknowns.unify(&Ty::unit(), &ty, expr.span)?,
+            None => {}
+        }
+        self.diverges = true;
+        Ok(self.unknowns.fresh(Class::Any, expr.span))
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Result<()> {
+        match statement {
+            Statement::Expr(expr) => self.expr(expr).map(drop),
+            Statement::Let { pattern, ty, value } => {
+                let ty = match ty {
+                    Some(ty) => self.written(ty)?,
+                    None => self.unknowns.fresh(Class::Any, pattern.span),
+                };
+                value.iter().try_for_each(|value| self.expect(value, &ty))?;
+                self.pattern(pattern, &ty, false)
+            }
+        }
+    }
+}
+
+pub(super) fn field_type(base: &Ty, name: &Name) -> Result<Ty> {
+    let index = base.field(&name.text).ok_or_else(|| invalid(name.span, format!("`{base}` has no such field")))?;
+    Ok(base.part(index))
+}

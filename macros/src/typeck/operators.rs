@@ -1,0 +1,155 @@
+//! Operators, casts and conversions. What depends on a type that is not known yet waits until it is.
+
+use super::body::Checker;
+use super::infer::Class;
+use super::{Assumption, Named, invalid};
+use crate::ast::{self, BinaryOp, Expr, ExprId, ExprKind, Name};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::types::{Scalar, Ty};
+
+pub(super) enum Deferred {
+    Arithmetic { op: BinaryOp, left: Ty, right: Ty, result: Ty, span: Span },
+    Conversion { from: Ty, to: Ty, span: Span },
+    /// A method of `Ord` on a number whose type a later use decides.
+    Method { call: ExprId, name: Name, receiver: Ty },
+}
+
+impl Checker<'_> {
+    pub fn defer(&mut self, deferred: Deferred) -> Result<()> {
+        if !self.try_to_settle(&deferred)? {
+            self.deferred.push(deferred);
+        }
+        Ok(())
+    }
+
+    pub fn settle(&mut self) -> Result<()> {
+        loop {
+            let waiting = std::mem::take(&mut self.deferred);
+            let before = waiting.len();
+            waiting.into_iter().try_for_each(|deferred| self.defer(deferred))?;
+            if self.deferred.len() == before {
+                return Ok(());
+            }
+        }
+    }
+
+    fn try_to_settle(&mut self, deferred: &Deferred) -> Result<bool> {
+        let open = |checker: &Self, ty| checker.unknowns.class(&checker.unknowns.peeled(ty)) == Some(Class::Any);
+        match deferred {
+            Deferred::Arithmetic { op, left, right, result, span } if !open(self, left) && !open(self, right) => {
+                let ty = self.arithmetic(*op, self.unknowns.peeled(left), self.unknowns.peeled(right), *span)?;
+                self.unknowns.unify(&ty, result, *span).map(|()| true)
+            }
+            Deferred::Conversion { from, to, span } if !open(self, from) && !open(self, to) => {
+                self.conversion(from, to, *span).map(|()| true)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    pub fn unary(&mut self, operand: &Expr) -> Result<Ty> {
+        let ty = self.expr(operand).map(|ty| self.unknowns.peeled(&ty))?;
+        if matches!(ty, Ty::Struct(_)) { Err(overloaded(&ty, operand.span)) } else { Ok(ty) }
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr, span: Span) -> Result<Ty> {
+        let left = self.expr(left)?;
+        let diverges = self.diverges;
+        let right = self.expr(right)?;
+        if matches!(op, BinaryOp::And | BinaryOp::Or) {
+            self.diverges = diverges;
+            self.unknowns.unify(&left, &Ty::BOOL, span)?;
+            return self.unknowns.unify(&right, &Ty::BOOL, span).map(|()| Ty::BOOL);
+        }
+        if op.is_comparison() {
+            let (left, right) = (self.unknowns.peeled(&left), self.unknowns.peeled(&right));
+            if matches!((&left, &right), (Ty::Slice(_), _) | (_, Ty::Slice(_))) {
+                return Err(Diagnostic::new(span, "a kernel cannot compare slices", "compare their elements in a loop"));
+            }
+            return self.unknowns.unify(&right, &left, span).map(|()| Ty::BOOL);
+        }
+        let result = self.unknowns.fresh(Class::Any, span);
+        self.defer(Deferred::Arithmetic { op, left, right, result: result.clone(), span })?;
+        Ok(result)
+    }
+
+    fn arithmetic(&mut self, op: BinaryOp, left: Ty, right: Ty, span: Span) -> Result<Ty> {
+        let lane = |ty: &Ty| match ty {
+            Ty::Infer(_) => Ok(ty.clone()),
+            Ty::Struct(_) => Err(overloaded(ty, span)),
+            _ => ty.lane().map(Ty::Scalar).ok_or_else(|| invalid(span, format!("`{ty}` has no such operator"))),
+        };
+        let (left_lane, right_lane) = (lane(&left)?, lane(&right)?);
+        if op.is_shift() {
+            let integer = self.unknowns.fresh(Class::Integer, span);
+            self.unknowns.unify(&right_lane, &integer, span)?;
+        } else {
+            self.unknowns.unify(&right_lane, &left_lane, span)?;
+        }
+        match (left.arity(), right.arity()) {
+            (_, 0) => Ok(left),
+            (0, _) if op == BinaryOp::Div && matches!(right, Ty::Matrix(_)) => {
+                Err(Diagnostic::new(span, "a kernel cannot divide a number by a matrix", "use `inverse`, or `matrix / number`"))
+            }
+            (0, _) if !op.is_shift() => Ok(right),
+            (n, m) if n != m => Err(invalid(span, format!("`{left}` and `{right}` differ in size"))),
+            _ => Ok(if matches!(left, Ty::Matrix(_)) { right } else { left }),
+        }
+    }
+
+    pub fn cast(&mut self, value: &Expr, ty: &ast::Type) -> Result<Ty> {
+        let target = self.written(ty)?;
+        if let ExprKind::Path(path) = &value.kind
+            && let Named::Plain(unit, import) = self.world.resolve(self.def, path)?
+        {
+            // The host casts it, whatever its type.
+            self.world.assume(unit, import, Assumption::Constant(None));
+            self.body.exprs.insert(value.id, target.clone());
+            return Ok(target);
+        }
+        let source = self.expr(value)?;
+        match (literal_under(value), &self.unknowns.shallow(&target)) {
+            (_, Ty::Ref(_)) => self.unknowns.coerce(&source, &target, value.span)?,
+            (Some(ExprKind::Float(_, false)), &Ty::F32) => self.unknowns.unify(&source, &target, value.span)?,
+            (Some(ExprKind::Int(_, None)), Ty::Scalar(scalar)) if scalar.is_integer() => {
+                self.unknowns.unify(&source, &target, value.span)?;
+            }
+            _ => {}
+        }
+        Ok(target)
+    }
+
+    /// std's and glam's conversions all keep the scalars in order, and change the type of `bool`s alone.
+    fn conversion(&mut self, from: &Ty, to: &Ty, span: Span) -> Result<()> {
+        let (from, to) = (self.unknowns.deep(from), self.unknowns.deep(to));
+        let (sources, targets) = (leaves(&from), leaves(&to));
+        let foreign = |leaf: &Ty| !matches!(leaf, Ty::Scalar(_) | Ty::Infer(_));
+        if from != to && (sources.len() != targets.len() || sources.iter().chain(&targets).any(foreign)) {
+            let message = format!("a kernel cannot convert `{from}` into `{to}`");
+            return Err(Diagnostic::new(span, message, "write the conversion as a #[device] function"));
+        }
+        let mut pairs = sources.iter().zip(&targets).filter(|(source, _)| source.as_scalar() != Some(Scalar::Bool));
+        pairs.try_for_each(|(source, target)| self.unknowns.unify(source, target, span))
+    }
+}
+
+fn leaves(ty: &Ty) -> Vec<Ty> {
+    match ty {
+        Ty::Vector(..) | Ty::Array(..) | Ty::Tuple(_) => ty.parts().flat_map(|part| leaves(&part)).collect(),
+        _ => vec![ty.clone()],
+    }
+}
+
+/// The literal that takes its type from a cast around the expression, as in `-1 as i32`.
+fn literal_under(expr: &Expr) -> Option<&ExprKind> {
+    match &expr.kind {
+        ExprKind::Neg(inner) | ExprKind::Not(inner) | ExprKind::Block { tail: Some(inner), .. } => literal_under(inner),
+        kind @ (ExprKind::Int(..) | ExprKind::Float(..)) => Some(kind),
+        _ => None,
+    }
+}
+
+fn overloaded(ty: &Ty, span: Span) -> Diagnostic {
+    let message = format!("a kernel cannot use the operators of `{ty}`");
+    Diagnostic::new(span, message, "kernels do not see `impl` blocks; write a #[device] function")
+}

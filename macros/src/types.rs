@@ -1,0 +1,231 @@
+//! The types of the subset, shared by the type checker and the IR.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Scalar {
+    Bool,
+    I32,
+    U32,
+    /// 32 bits wide. Every operation that could leave that range is checked.
+    Usize,
+    F32,
+}
+
+impl Scalar {
+    pub const ALL: [Scalar; 5] = [Scalar::Bool, Scalar::I32, Scalar::U32, Scalar::Usize, Scalar::F32];
+
+    pub fn name(self) -> &'static str {
+        ["bool", "i32", "u32", "usize", "f32"][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Scalar> {
+        Scalar::ALL.into_iter().find(|scalar| scalar.name() == name)
+    }
+
+    pub fn is_integer(self) -> bool {
+        matches!(self, Scalar::I32 | Scalar::U32 | Scalar::Usize)
+    }
+
+    /// The least and greatest value of an integer type.
+    pub fn range(self) -> (i128, i128) {
+        match self {
+            Scalar::Bool => (0, 1),
+            Scalar::I32 => (i32::MIN.into(), i32::MAX.into()),
+            _ => (0, u32::MAX.into()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Ty {
+    Scalar(Scalar),
+    Vector(Scalar, u32),
+    /// Square, of `f32` columns.
+    Matrix(u32),
+    Array(Rc<Ty>, u32),
+    Tuple(Rc<[Ty]>),
+    Struct(Rc<Struct>),
+    // The rest exist at compile time only: no IR value has one.
+    Slice(Rc<Ty>),
+    Ref(Rc<Ty>),
+    Iter(Rc<Ty>),
+    Infer(u32),
+}
+
+#[derive(Debug)]
+pub struct Struct {
+    pub name: String,
+    pub fields: Vec<(String, Ty)>,
+    /// Whether `==` is known to compare field by field.
+    pub derives_eq: bool,
+    words: u32,
+}
+
+impl Struct {
+    pub fn new(name: String, fields: Vec<(String, Ty)>, derives_eq: bool) -> Struct {
+        let words = fields.iter().map(|(_, ty)| ty.words()).fold(0, u32::saturating_add);
+        Struct { name, fields, derives_eq, words }
+    }
+}
+
+// Each definition is resolved once, so its address is its identity.
+impl PartialEq for Struct {
+    fn eq(&self, other: &Struct) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Struct {}
+
+impl Hash for Struct {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+pub const LANES: [&str; 4] = ["x", "y", "z", "w"];
+pub const COLUMNS: [&str; 4] = ["x_axis", "y_axis", "z_axis", "w_axis"];
+
+impl Ty {
+    pub const BOOL: Ty = Ty::Scalar(Scalar::Bool);
+    pub const I32: Ty = Ty::Scalar(Scalar::I32);
+    pub const U32: Ty = Ty::Scalar(Scalar::U32);
+    pub const USIZE: Ty = Ty::Scalar(Scalar::Usize);
+    pub const F32: Ty = Ty::Scalar(Scalar::F32);
+
+    pub fn unit() -> Ty {
+        Ty::Tuple(Rc::new([]))
+    }
+
+    pub fn is_unit(&self) -> bool {
+        matches!(self, Ty::Tuple(parts) if parts.is_empty())
+    }
+
+    /// The glam type of this name.
+    pub fn glam(name: &str) -> Option<Ty> {
+        let name = if name == "BVec4A" { "BVec4" } else { name };
+        let (family, size) = name.split_at_checked(name.len().checked_sub(1)?)?;
+        let size = size.parse().ok().filter(|size| (2..=4).contains(size))?;
+        Some(match family {
+            "Vec" => Ty::Vector(Scalar::F32, size),
+            "IVec" => Ty::Vector(Scalar::I32, size),
+            "UVec" => Ty::Vector(Scalar::U32, size),
+            "BVec" => Ty::Vector(Scalar::Bool, size),
+            "Mat" => Ty::Matrix(size),
+            _ => return None,
+        })
+    }
+
+    pub fn as_scalar(&self) -> Option<Scalar> {
+        if let Ty::Scalar(scalar) = self { Some(*scalar) } else { None }
+    }
+
+    /// What a scalar, vector or matrix is made of.
+    pub fn lane(&self) -> Option<Scalar> {
+        match self {
+            Ty::Scalar(scalar) | Ty::Vector(scalar, _) => Some(*scalar),
+            Ty::Matrix(_) => Some(Scalar::F32),
+            _ => None,
+        }
+    }
+
+    /// Whether values of this type exist at run time.
+    pub fn is_data(&self) -> bool {
+        match self {
+            Ty::Scalar(_) | Ty::Vector(..) | Ty::Matrix(_) | Ty::Struct(_) => true,
+            Ty::Array(element, _) => element.is_data(),
+            Ty::Tuple(parts) => !parts.is_empty() && parts.iter().all(Ty::is_data),
+            Ty::Slice(_) | Ty::Ref(_) | Ty::Iter(_) | Ty::Infer(_) => false,
+        }
+    }
+
+    pub fn without_refs(&self) -> &Ty {
+        if let Ty::Ref(target) = self { target.without_refs() } else { self }
+    }
+
+    /// The number of lanes, columns, elements or fields.
+    pub fn arity(&self) -> u32 {
+        match self {
+            Ty::Vector(_, size) | Ty::Matrix(size) | Ty::Array(_, size) => *size,
+            Ty::Tuple(parts) => parts.len() as u32,
+            Ty::Struct(definition) => definition.fields.len() as u32,
+            _ => 0,
+        }
+    }
+
+    /// The type of a lane, column, element or field.
+    pub fn part(&self, index: u32) -> Ty {
+        match self {
+            Ty::Vector(scalar, _) => Ty::Scalar(*scalar),
+            Ty::Matrix(size) => Ty::Vector(Scalar::F32, *size),
+            Ty::Array(element, _) | Ty::Slice(element) => Ty::clone(element),
+            Ty::Tuple(parts) => parts[index as usize].clone(),
+            Ty::Struct(definition) => definition.fields[index as usize].1.clone(),
+            _ => unreachable!("`{self}` has no parts"),
+        }
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = Ty> {
+        (0..self.arity()).map(|index| self.part(index))
+    }
+
+    pub fn part_name(&self, index: u32) -> String {
+        match self {
+            Ty::Vector(..) => LANES[index as usize].into(),
+            Ty::Matrix(_) => COLUMNS[index as usize].into(),
+            Ty::Struct(definition) => definition.fields[index as usize].0.clone(),
+            _ => index.to_string(),
+        }
+    }
+
+    pub fn field(&self, name: &str) -> Option<u32> {
+        let fields = if matches!(self, Ty::Array(..)) { 0 } else { self.arity() };
+        (0..fields).find(|&index| self.part_name(index) == name)
+    }
+
+    /// The size in memory, where each scalar takes one 32-bit word and there is no padding.
+    pub fn words(&self) -> u32 {
+        match self {
+            Ty::Scalar(_) => 1,
+            Ty::Struct(definition) => definition.words,
+            Ty::Array(element, len) => element.words().saturating_mul(*len),
+            _ => self.parts().map(|part| part.words()).fold(0, u32::saturating_add),
+        }
+    }
+
+    /// The words before a part.
+    pub fn offset(&self, index: u32) -> u32 {
+        match self {
+            Ty::Tuple(_) | Ty::Struct(_) => (0..index).map(|before| self.part(before).words()).sum(),
+            _ => index * self.part(0).words(),
+        }
+    }
+
+    /// Every scalar, in memory order.
+    pub fn scalars(&self) -> Vec<Scalar> {
+        match self {
+            Ty::Scalar(scalar) => vec![*scalar],
+            _ => self.parts().flat_map(|part| part.scalars()).collect(),
+        }
+    }
+}
+
+impl fmt::Display for Ty {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Ty::Scalar(scalar) => f.write_str(scalar.name()),
+            Ty::Vector(scalar, size) => write!(f, "{}Vec{size}", ["B", "I", "U", "U", ""][*scalar as usize]),
+            Ty::Matrix(size) => write!(f, "Mat{size}"),
+            Ty::Array(element, len) => write!(f, "[{element}; {len}]"),
+            Ty::Tuple(parts) => write!(f, "({})", parts.iter().map(Ty::to_string).collect::<Vec<_>>().join(", ")),
+            Ty::Struct(definition) => f.write_str(&definition.name),
+            Ty::Slice(element) => write!(f, "[{element}]"),
+            Ty::Ref(target) => write!(f, "&{target}"),
+            Ty::Iter(item) => write!(f, "impl Iterator<Item = {item}>"),
+            Ty::Infer(_) => f.write_str("_"),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! What generated code uses to have rustc confirm the macro's assumptions, and to reach constants that the macro
+//! cannot see.
+
+use bytemuck::Pod;
+
+use crate::buffer::{Argument, View, argument};
+use crate::kernel::{Kernel, kernel};
+use crate::launch::{Halt, Launch, Value};
+use crate::tables::{KernelTable, Source};
+
+/// What a name's macro falls back to when the name is not marked: it adds `()` to the chain, and calls the next.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __vitric_unmarked {
+    (@callee $($path:tt)*) => { $($path)* };
+    ([$next:ident $($links:ident)*] $($found:tt)*) => { $next! { [$($links)*] $($found)* () } };
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel takes `{Self}` for glam's type of that name, and it is another",
+    note = "mark it #[device] if it is your own, or else take it from `vitric::glam`"
+)]
+pub trait IsGlam<T> {}
+
+impl<T> IsGlam<T> for T {}
+
+pub fn is_glam<Found: IsGlam<Expected>, Expected>() {}
+
+#[diagnostic::on_unimplemented(
+    message = "this function is not marked #[device]",
+    note = "a kernel takes an unmarked function of this name for the one in std or glam"
+)]
+pub trait IsFunction<T> {}
+
+impl<T> IsFunction<T> for T {}
+
+pub fn is_function<Found: IsFunction<Expected>, Expected>(_: &Found, _: &Expected) {}
+
+#[diagnostic::on_unimplemented(
+    message = "this constant has the type `{Self}`, but from how it is used, the kernel took it for `{T}`",
+    note = "mark the constant #[device], so that kernels can see its type"
+)]
+pub trait HasType<T> {}
+
+impl<T> HasType<T> for T {}
+
+pub fn has_type<Expected, Found: HasType<Expected>>(_: Found) {}
+
+pub const fn is_pod<T: Pod>() {}
+
+/// Whether a struct's bytes are its fields' words in order. Each field gives its offset, words and own answer.
+pub const fn is_dense(size: usize, mut fields: &[(usize, usize, bool)]) -> bool {
+    let mut end = 0;
+    while let [(offset, words, dense), rest @ ..] = fields {
+        if *offset != end || !*dense {
+            return false;
+        }
+        (end, fields) = (end + 4 * *words, rest);
+    }
+    end == size
+}
+
+/// A buffer whose elements lie in memory where the shader looks for them.
+pub fn dense_argument<T: Pod + Value>(view: &View<T>) -> Argument<'_> {
+    const { assert!(T::DENSE, "a buffer's struct must be #[repr(C)], as #[device(pod)] makes it") };
+    argument(view)
+}
+
+/// Stands in for a kernel that has an error, in a program that therefore never gets built.
+pub const fn unbuilt(host: fn(&mut Launch<'_>) -> Result<(), Halt>) -> Kernel {
+    let source = Source { file: "", line: 0, column: 0 };
+    kernel(KernelTable { name: "", source, buffers: &[], tasks: &[], panics: &[], state_words: 0, host })
+}
+
+/// A marked item, by its identity.
+pub struct Unit<const ID: u64>;
+
+/// The unmarked constants that an item names, for any kernel that it ends up in.
+///
+/// The orphan rule needs `Local` to be a type of the item's crate. Nobody has to name it, as rustc infers it from
+/// the only implementation.
+pub trait Constants<Local> {
+    fn get(import: usize) -> Constant;
+}
+
+/// A scalar of any type, which casts as that type does.
+#[derive(Clone, Copy)]
+pub enum Constant {
+    Integer(i128),
+    Float(f64),
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot see the value of a constant of type `{Self}` unless it is marked",
+    note = "mark the constant #[device]"
+)]
+pub trait IsScalar {
+    fn constant(self) -> Constant;
+}
+
+macro_rules! scalars {
+    ($variant:ident as $wide:ty: $($scalar:ty),*) => {$(
+        impl IsScalar for $scalar {
+            fn constant(self) -> Constant {
+                Constant::$variant(self as $wide)
+            }
+        }
+    )*};
+}
+
+scalars!(Integer as i128: bool, u8, i8, u16, i16, u32, i32, u64, i64, usize, isize);
+scalars!(Float as f64: f32, f64);
+
+macro_rules! casts {
+    ($($method:ident: $scalar:ty),*) => {$(
+        #[inline]
+        pub fn $method(self) -> $scalar {
+            match self {
+                Constant::Integer(number) => number as $scalar,
+                Constant::Float(number) => number as $scalar,
+            }
+        }
+    )*};
+}
+
+impl Constant {
+    pub fn of(scalar: impl IsScalar) -> Constant {
+        scalar.constant()
+    }
+
+    casts!(as_i32: i32, as_u32: u32, as_usize: u64, as_f32: f32);
+
+    pub fn as_bool(self) -> bool {
+        self.as_u32() != 0
+    }
+}

@@ -1,0 +1,17 @@
+//! Every test that runs kernels, in one binary. Each runs on all back ends.
+
+mod atomics;
+mod buffers;
+mod builtins;
+mod compare;
+mod control_flow;
+mod devices;
+mod examples;
+mod expressions;
+mod harness;
+mod inference;
+mod items;
+mod known_faults;
+mod offloading;
+mod panics;
+mod reductions;
