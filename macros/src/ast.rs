@@ -5,9 +5,10 @@ use proc_macro2::TokenStream;
 use crate::diagnostic::Span;
 use crate::types::Scalar;
 
-/// One marked item, which comes first, with the items declared inside it.
+/// One marked item, or the members of a marked module. They come first, before the items declared inside them.
 pub struct Unit {
     pub items: Vec<Item>,
+    pub impls: Vec<Impl>,
     /// The names that it takes from outside. Only rustc knows what they mean: see `expand::gather`.
     pub imports: Vec<Import>,
 }
@@ -31,6 +32,13 @@ pub struct Name {
 pub struct Item {
     pub name: Name,
     pub kind: ItemKind,
+    /// The `impl` that it stands in.
+    pub within: Option<usize>,
+}
+
+pub struct Impl {
+    pub owner: Type,
+    pub is_operator: bool,
 }
 
 pub enum ItemKind {
@@ -193,6 +201,11 @@ impl BinaryOp {
     pub fn is_comparison(self) -> bool {
         use BinaryOp::*;
         matches!(self, Eq | Ne | Lt | Le | Gt | Ge)
+    }
+
+    /// The name of the method in `std::ops`.
+    pub fn method(self) -> String {
+        format!("{self:?}").to_lowercase()
     }
 
     pub fn is_shift(self) -> bool {

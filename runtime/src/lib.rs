@@ -16,6 +16,7 @@
 //     buffer, device, kernel, launch  ->  backend (compute | cpu)  ->  gl  ->  context
 mod backend;
 mod buffer;
+#[doc(hidden)]
 mod confirm;
 mod context;
 mod device;

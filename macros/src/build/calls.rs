@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::places::{Loc, behind_references};
 use super::{Builder, Flow, Frame, UNIT, Val};
-use crate::ast::{BinaryOp, Expr, Name, TypeKind};
+use crate::ast::{BinaryOp, Expr, ExprKind, TypeKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::{Function, Kind, Op, Primitive};
 use crate::library::{Core, Meaning};
@@ -22,12 +22,20 @@ pub struct Helper {
 }
 
 impl Builder<'_> {
-    pub fn call(&mut self, call: &Expr, arguments: &[Expr], method: Option<&Name>) -> Flow {
-        let span = method.map_or(call.span, |name| name.span.to(call.span));
+    /// A call of a function or method, or an operator that has an `impl`.
+    pub fn call(&mut self, call: &Expr) -> Flow {
+        let (arguments, has_receiver, span): (Vec<&Expr>, _, _) = match &call.kind {
+            ExprKind::Call(_, arguments) => (arguments.iter().collect(), false, call.span),
+            ExprKind::Method(name, arguments) => (arguments.iter().collect(), true, name.span.to(call.span)),
+            ExprKind::Assign(_, target, value) => (vec![target, value], true, call.span),
+            ExprKind::Binary(_, left, right) => (vec![left, right], false, call.span),
+            ExprKind::Neg(operand) | ExprKind::Not(operand) => (vec![operand], false, call.span),
+            _ => unreachable!("nothing else has a callee"),
+        };
         let callee = self.frame().types.callees[&call.id].clone();
         let mut vals = Vec::new();
-        for (position, argument) in arguments.iter().enumerate() {
-            let is_receiver = position == 0 && method.is_some();
+        for (position, argument) in arguments.into_iter().enumerate() {
+            let is_receiver = position == 0 && has_receiver;
             vals.push(if is_receiver { self.receiver(argument, &callee)? } else { self.expr(argument)? });
         }
         let ty = self.type_of(call);

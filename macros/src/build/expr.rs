@@ -24,8 +24,7 @@ impl Builder<'_> {
         let val = match expr.kind {
             ExprKind::Block { .. } | ExprKind::If(..) | ExprKind::Loop(..) | ExprKind::For { .. } => self.control(expr),
             ExprKind::Break(..) | ExprKind::Continue(_) | ExprKind::Return(_) => self.jump(expr),
-            ExprKind::Call(_, ref arguments) => self.call(expr, arguments, None),
-            ExprKind::Method(ref name, ref arguments) => self.call(expr, arguments, Some(name)),
+            _ if self.frame().types.callees.contains_key(&expr.id) => self.call(expr),
             _ => self.operation(expr),
         };
         self.counts.nesting -= 1;

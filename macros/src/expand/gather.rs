@@ -18,8 +18,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use proc_macro2::{Group, Ident, Literal, Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
 use super::{failure, private};
@@ -31,25 +31,24 @@ use crate::{ast, parse};
 pub struct Marked {
     id: UnitId,
     name: Ident,
-    visibility: syn::Visibility,
     is_kernel: bool,
     item: syn::Item,
     parsed: Result<ast::Unit, Vec<Diagnostic>>,
 }
 
 impl Marked {
-    pub fn new(name: Ident, visibility: syn::Visibility, is_kernel: bool, item: syn::Item, error: Option<Diagnostic>) -> Marked {
+    pub fn new(name: Ident, is_kernel: bool, item: syn::Item, error: Option<Diagnostic>) -> Marked {
         let parsed = error.map_or_else(|| parse::unit(&item), |error| Err(vec![error]));
-        Marked { id: identity(&name), name, visibility, is_kernel, item, parsed }
+        Marked { id: identity(&name), name, is_kernel, item, parsed }
     }
 
     pub fn unit(&self) -> Option<&ast::Unit> {
         self.parsed.as_ref().ok()
     }
 
-    pub fn handle(&self) -> TokenStream {
-        let Marked { id, name, visibility, .. } = self;
-        let (handle, carrier) = (format_ident!("__vitric_{id:x}"), carrier_name(name, *id));
+    /// The handle of the unit's item at the index `member`.
+    pub fn handle(&self, member: u64, name: &Ident, visibility: &syn::Visibility) -> TokenStream {
+        let (handle, carrier) = (format_ident!("__vitric_{:x}_{member}", self.id), carrier_name(&self.name, self.id));
         let export = matches!(visibility, syn::Visibility::Public(_)).then(exported);
         let as_written = self.is_kernel.then(|| quote!(::cpu));
         quote! {
@@ -57,7 +56,7 @@ impl Marked {
             #[allow(unused_macros, unused_macro_rules)]
             macro_rules! #handle {
                 (@callee $($path:tt)*) => { $($path)* #as_written };
-                ($($state:tt)*) => {{ #[allow(unused_imports)] use $crate::*; #carrier! { $($state)* } }};
+                ($($state:tt)*) => {{ #[allow(unused_imports)] use $crate::*; #carrier! { #member $($state)* } }};
             }
             #[doc(hidden)]
             #[allow(unused_imports)]
@@ -138,13 +137,15 @@ fn carrier(name: &Ident, id: UnitId, units: impl IntoIterator<Item = TokenStream
     quote! {
         #export
         macro_rules! #carrier {
-            ([$next:ident $($links:ident)*] $($found:tt)*) => { $next! { [$($links)*] $($found)* (#id #(#units)*) } };
+            ($member:tt [$next:ident $($links:ident)*] $($found:tt)*) => {
+                $next! { [$($links)*] $($found)* ((#id $member) #(#units)*) }
+            };
         }
     }
 }
 
 /// What arrives at the end of a chain: `[] (ID NAME IS_KERNEL { ITEM })`, then for each import `()` if it is not
-/// marked, or else `(ID UNIT...)`. A unit is `(ID [IMPORT...] { ITEM })`, without the item if that has an error.
+/// marked, or else `((ID MEMBER) UNIT...)`. A unit is `(ID [IMPORT...] { ITEM })`, without the item if that has an error.
 pub struct Gathered {
     pub id: UnitId,
     pub name: Ident,
@@ -159,10 +160,10 @@ impl Gathered {
         let (mut units, mut imports) = (BTreeMap::new(), Vec::new());
         for found in groups {
             let mut found = found?.into_iter();
-            imports.push(found.next().as_ref().and_then(number));
+            imports.push(found.next().and_then(reference));
             for unit in found {
                 let unit = inside(unit)?;
-                let imports = inside(unit.get(1)?.clone())?.iter().map(number).collect();
+                let imports = inside(unit.get(1)?.clone())?.into_iter().map(reference).collect();
                 let tokens = unit.get(2).and_then(group).map(Group::stream);
                 units.insert(number(&unit[0])?, Source { tokens, imports });
             }
@@ -177,7 +178,7 @@ impl Gathered {
 
     pub fn carrier(&self, is_sound: bool) -> TokenStream {
         let units = self.units.iter().map(|(id, Source { tokens, imports })| {
-            let imports = imports.iter().map(|import| import.map_or(quote!(_), |id| Literal::u64_suffixed(id).into_token_stream()));
+            let imports = imports.iter().map(|import| import.map(|(id, member)| (id, member as u64)).map_or(quote!(()), |(id, member)| quote!((#id #member))));
             let item = tokens.as_ref().filter(|_| is_sound || *id != self.id).map(|tokens| quote!({ #tokens }));
             quote!((#id [#(#imports)*] #item))
         });
@@ -191,6 +192,11 @@ fn group(token: &TokenTree) -> Option<&Group> {
 
 fn inside(token: TokenTree) -> Option<Vec<TokenTree>> {
     group(&token).map(|group| group.stream().into_iter().collect())
+}
+
+fn reference(token: TokenTree) -> Option<(UnitId, usize)> {
+    let [id, member] = &inside(token)?[..] else { return None };
+    Some((number(id)?, number(member)? as usize))
 }
 
 fn number(token: &TokenTree) -> Option<UnitId> {

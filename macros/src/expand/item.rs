@@ -48,7 +48,7 @@ pub fn allowed_lints() -> TokenStream {
 
 pub fn for_host(mut item: syn::Item) -> TokenStream {
     StripMarks.visit_item_mut(&mut item);
-    let lints = matches!(item, syn::Item::Fn(_)).then(allowed_lints);
+    let lints = matches!(item, syn::Item::Fn(_) | syn::Item::Impl(_)).then(allowed_lints);
     quote!(#lints #item)
 }
 

@@ -10,6 +10,7 @@ mod host;
 mod host_values;
 mod item;
 mod launcher;
+mod module;
 mod structs;
 mod tables;
 
@@ -41,8 +42,8 @@ pub fn kernel(options: TokenStream, tokens: TokenStream) -> TokenStream {
         Err(error) => return unchanged(tokens, error),
     };
     let name = function.sig.ident.clone();
-    let marked = Marked::new(name.clone(), function.vis.clone(), true, syn::Item::Fn(function.clone()), unknown_options(options, "#[kernel] takes none"));
-    let (launcher, handle) = (launcher::expand(&function, marked.unit(), marked.chain()), marked.handle());
+    let marked = Marked::new(name.clone(), true, syn::Item::Fn(function.clone()), unknown_options(options, "#[kernel] takes none"));
+    let (launcher, handle) = (launcher::expand(&function, marked.unit(), marked.chain()), marked.handle(0, &name, &function.vis));
     quote!(#launcher #handle)
 }
 
@@ -51,18 +52,21 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
         Ok(item) => item,
         Err(error) => return unchanged(tokens, error),
     };
+    let pod = options.to_string() == "pod" && matches!(item, syn::Item::Struct(_));
+    let error = unknown_options(options, "the only option is `pod`, on a struct").filter(|_| !pod);
+    if let syn::Item::Mod(module @ syn::ItemMod { content: Some((_, items)), .. }) = &item {
+        return module::expand(module, items, &Marked::new(module.ident.clone(), false, item.clone(), error));
+    }
     let Some((name, visibility)) = parse::identifier(&item).zip(item::visibility(&item)) else {
         let errors = parse::unit(&item).err().unwrap_or_default();
         return tokens.into_iter().chain(report(&errors, Span::call_site())).collect();
     };
-    let pod = options.to_string() == "pod" && matches!(item, syn::Item::Struct(_));
-    let error = unknown_options(options, "the only option is `pod`, on a struct").filter(|_| !pod);
-    let marked = Marked::new(name.clone(), visibility.clone(), false, item.clone(), error);
+    let marked = Marked::new(name.clone(), false, item.clone(), error);
     let for_host = match &item {
         syn::Item::Struct(definition) => structs::expand(definition, pod, marked.unit().is_some()),
         _ => item::for_host(item.clone()).into_token_stream(),
     };
-    let (handle, chain) = (marked.handle(), marked.chain());
+    let (handle, chain) = (marked.handle(0, name, visibility), marked.chain());
     quote!(#for_host #handle const _: () = #chain;)
 }
 

@@ -71,13 +71,20 @@ impl Writer<'_> {
             return text.clone();
         }
         let text = self.compute(value);
-        let values = &self.program.values;
-        let is_trivial = match values[value].op {
-            Op::Const(_) => true,
-            Op::Part(_) | Op::Cast if !text.code.contains(['(', ' ']) => values.name(value).is_none(),
-            _ => self.body.named.contains_key(&value),
-        };
-        if !is_trivial && (shared || values.name(value).is_some()) { self.define(value, text) } else { text }
+        let wants_name = self.program.values.name(value).is_some() || (shared && !self.is_free(value));
+        if wants_name && !self.body.named.contains_key(&value) { self.define(value, text) } else { text }
+    }
+
+    /// Whether writing the value again costs nothing.
+    fn is_free(&self, value: Value) -> bool {
+        let (values, node) = (&self.program.values, &self.program.values[value]);
+        let is_word = |value: Value| matches!(values[value].ty, Ty::U32 | Ty::USIZE);
+        match node.op {
+            _ if self.body.named.contains_key(&value) => true,
+            Op::Part(_) => self.is_free(node.operands[0]),
+            Op::Cast => is_word(value) && is_word(node.operands[0]) && self.is_free(node.operands[0]),
+            _ => values.bits(value).is_some(),
+        }
     }
 
     /// For an operand that is written more than once, or evaluated more than once.

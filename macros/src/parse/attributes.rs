@@ -3,7 +3,7 @@
 use syn::visit::{self, Visit};
 
 use super::refusals::refuse;
-use super::span_of;
+use super::{Parser, span_of};
 use crate::ast::LoopMark;
 use crate::diagnostic::Diagnostic;
 
@@ -15,9 +15,13 @@ pub fn loop_mark(attribute: &syn::Attribute) -> Option<LoopMark> {
     }
 }
 
-/// Finds loop marks that are not on a `for`, and `#[cfg]`, which would take code away from the host alone.
-pub fn check(item: &syn::Item, errors: &mut Vec<Diagnostic>) {
-    Checker(errors).visit_item(item);
+impl Parser {
+    /// Finds loop marks that are not on a `for`, and `#[cfg]`, which would take code away from the host alone.
+    pub(super) fn check_attributes(&mut self, item: &syn::Item) {
+        if self.errors.is_empty() {
+            Checker(&mut self.errors).visit_item(item);
+        }
+    }
 }
 
 struct Checker<'a>(&'a mut Vec<Diagnostic>);

@@ -41,9 +41,7 @@ impl Parser {
             syn::Item::Type(it) => (&it.ident, &it.generics),
             _ => return Err(refuse_item(item)),
         };
-        if let Some(generic) = generics.params.iter().find(|it| !matches!(it, syn::GenericParam::Lifetime(_))) {
-            return Err(refusals::generics(span_of(generic)));
-        }
+        refusals::check_generics(generics)?;
         let kind = match item {
             syn::Item::Fn(function) => ItemKind::Function(self.function(&function.sig, &function.block)?),
             syn::Item::Const(it) => ItemKind::Const { ty: self.ty(&it.ty)?, value: self.expr(&it.expr)? },
@@ -51,7 +49,7 @@ impl Parser {
             syn::Item::Struct(definition) => self.structure(definition)?,
             _ => return Err(refuse_item(item)),
         };
-        Ok(Item { name: name(ident), kind })
+        Ok(Item { name: name(ident), kind, within: None })
     }
 
     fn structure(&mut self, definition: &syn::ItemStruct) -> Result<ItemKind> {
@@ -62,7 +60,8 @@ impl Parser {
         Ok(ItemKind::Struct { fields, derives_eq: derives(&definition.attrs, "PartialEq") })
     }
 
-    fn function(&mut self, signature: &syn::Signature, block: &syn::Block) -> Result<Function> {
+    pub(super) fn function(&mut self, signature: &syn::Signature, block: &syn::Block) -> Result<Function> {
+        refusals::check_generics(&signature.generics)?;
         if let Some(token) = signature.asyncness {
             return Err(refuse(token.span, "`async`", "remove it: a kernel without a result only queues work"));
         }
@@ -120,8 +119,10 @@ fn refuse_item(item: &syn::Item) -> crate::diagnostic::Diagnostic {
         syn::Item::Enum(it) => refusals::enums(it.enum_token.span.into()),
         syn::Item::Trait(it) => refusals::traits(it.trait_token.span.into()),
         syn::Item::Static(it) => refuse(it.static_token.span, "a `static`", "use a `const`, or pass a buffer"),
-        syn::Item::Impl(it) => refuse(it.impl_token.span, "`impl` blocks", "write #[device] functions"),
-        syn::Item::Mod(it) => refuse(it.mod_token.span, "a whole module", "mark each item in it #[device]"),
-        _ => refuse(span_of(item), "this kind of item", "#[device] marks a `fn`, `struct`, `const` or `type`"),
+        syn::Item::Impl(it) => {
+            refuse(it.impl_token.span, "an `impl` on its own", "put it and its struct into one #[device] mod")
+        },
+        syn::Item::Mod(it) => refuse(it.mod_token.span, "a module here", "mark an inline module, or each item in it"),
+        _ => refuse(span_of(item), "this kind of item", "#[device] marks a `fn`, `struct`, `const`, `type` or `mod`"),
     }
 }

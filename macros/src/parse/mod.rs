@@ -4,6 +4,7 @@ mod attributes;
 mod control;
 mod expr;
 mod item;
+mod module;
 mod names;
 mod pattern;
 mod refusals;
@@ -13,12 +14,13 @@ use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use crate::ast::{Import, Item, Name, Target, Unit};
+use crate::ast::{Impl, Import, Item, Name, Target, Unit};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::limits;
 
 pub use attributes::loop_mark;
 pub use item::{derives, identifier};
+pub use module::{ends_in, is_always_there, is_member};
 pub use refusals::unsupported_type;
 
 /// Reads an item from its tokens.
@@ -30,13 +32,15 @@ pub fn item(tokens: TokenStream) -> Result<syn::Item> {
 /// Converts a marked item. The same item always gives the same imports, in the same order.
 pub fn unit(item: &syn::Item) -> Result<Unit, Vec<Diagnostic>> {
     let mut parser = Parser::default();
-    parser.declare_items([item]);
-    parser.define_items([item], 0);
-    if parser.errors.is_empty() {
-        attributes::check(item, &mut parser.errors);
+    if let syn::Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) = item {
+        parser.module(items);
+    } else {
+        parser.declare_items([item]);
+        parser.define_items([item], 0);
+        parser.check_attributes(item);
     }
     match parser.items.into_iter().collect() {
-        Some(items) if parser.errors.is_empty() => Ok(Unit { items, imports: parser.imports }),
+        Some(items) if parser.errors.is_empty() => Ok(Unit { items, impls: parser.impls, imports: parser.imports }),
         _ => Err(parser.errors),
     }
 }
@@ -49,6 +53,9 @@ pub fn checked_unit(tokens: TokenStream) -> Result<Unit> {
 #[derive(Default)]
 struct Parser {
     items: Vec<Option<Item>>,
+    /// How many of them are members of a module, which `self::` reaches too.
+    members: usize,
+    impls: Vec<Impl>,
     imports: Vec<Import>,
     scopes: names::Scopes,
     /// The enclosing loops and labelled blocks, innermost last.

@@ -111,9 +111,15 @@ impl Parser {
             };
         }
 
+        let member_named = |ident| self.scopes.visible(ident).last().cloned();
+        let through_self = match segments.get(1).filter(|_| segments[0] == "self").and_then(member_named) {
+            Some(Meaning::Item(index)) if index < self.members => Some(index),
+            _ => None,
+        };
         let in_body = self.scopes.visible(&segments[0]).find(|meaning| !matches!(meaning, Meaning::Local(..)));
-        let mut item = None;
+        let mut item = through_self;
         match in_body.filter(|_| path.leading_colon.is_none()) {
+            _ if through_self.is_some() => drop(segments.remove(0)),
             Some(Meaning::Use(prefix)) => drop(segments.splice(..1, prefix.iter().cloned())),
             Some(Meaning::Item(index)) => item = Some(*index),
             _ => {}

@@ -12,6 +12,11 @@ pub fn generics(span: Span) -> Diagnostic {
     refuse(span, "generics", "name the concrete types; `macro_rules!` can write one item for each")
 }
 
+pub fn check_generics(list: &syn::Generics) -> Result<()> {
+    let generic = list.params.iter().find(|it| !matches!(it, syn::GenericParam::Lifetime(_)));
+    generic.map_or(Ok(()), |it| Err(generics(span_of(it))))
+}
+
 pub fn traits(span: Span) -> Diagnostic {
     refuse(span, "traits", "call a #[device] function on a concrete type")
 }

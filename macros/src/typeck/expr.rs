@@ -50,12 +50,13 @@ impl Checker<'_> {
                 Ty::Ref(target) => Ty::clone(&target),
                 _ => return Err(invalid(span, "this is not a reference")),
             },
-            ExprKind::Neg(operand) | ExprKind::Not(operand) => self.unary(operand)?,
-            ExprKind::Binary(op, left, right) => self.binary(*op, left, right, span)?,
+            ExprKind::Neg(operand) => self.unary(expr, "neg", operand)?,
+            ExprKind::Not(operand) => self.unary(expr, "not", operand)?,
+            ExprKind::Binary(op, left, right) => self.binary(expr, *op, left, right)?,
             ExprKind::Assign(op, target, value) => {
                 match op {
                     None => self.expr(target).and_then(|ty| self.expect(value, &ty))?,
-                    Some(op) => drop(self.binary(*op, target, value, span)?),
+                    Some(op) => drop(self.binary(expr, *op, target, value)?),
                 }
                 Ty::unit()
             }

@@ -89,6 +89,15 @@ impl Unknowns {
         open.map(|(slot, index)| (Ty::Infer(index), slot.span)).collect()
     }
 
+    /// Whether `ty` is, or may yet become, the complete type `known`. Only its outer layers may be unknown.
+    pub fn could_be(&self, ty: &Ty, known: &Ty) -> bool {
+        match (self.shallow(ty), known) {
+            (Ty::Infer(index), _) => self.slots[index as usize].class.admits(known),
+            (Ty::Ref(target), Ty::Ref(known)) => self.could_be(&target, known),
+            (ty, _) => self.deep(&ty) == *known,
+        }
+    }
+
     pub fn unify(&mut self, found: &Ty, expected: &Ty, span: Span) -> Result<()> {
         if self.merge(found, expected) {
             return Ok(());

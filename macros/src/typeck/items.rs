@@ -57,6 +57,9 @@ impl World {
 
     /// A method, associated function or associated constant.
     pub fn member(&mut self, owner: &Ty, name: &Name) -> Result<Def> {
+        if let Some(def) = self.inherent(owner, &name.text, name.span)? {
+            return Ok(def);
+        }
         let key = (owner.clone(), name.text.clone());
         if !self.built_ins.contains_key(&key) {
             let def = library::find(owner, &name.text).map(|found| {
@@ -74,20 +77,21 @@ impl World {
             (PathRoot::Scalar(scalar), _) => Named::Type(Ty::Scalar(scalar)),
             (PathRoot::Item(index), _) => self.named(within.sibling(index))?,
             (PathRoot::SelfType, Origin::BuiltIn { owner, .. }) => Named::Type(owner.clone()),
-            (PathRoot::SelfType, Origin::Marked(_)) => {
-                return Err(Diagnostic::new(path.span, "a kernel cannot use `Self`", "write a free function"));
-            }
+            (PathRoot::SelfType, Origin::Marked(_)) => match path.member.as_ref().and_then(|it| within.neighbour(&it.text)) {
+                Some(neighbour) => return self.named(neighbour),
+                None => Named::Type(self.owner(within, path.span)?),
+            },
             (PathRoot::Import(index), Origin::BuiltIn { owner, .. }) => {
                 let name = &within.unit.ast.imports[index].name.text;
                 Named::Type(library::type_named(name, owner).ok_or_else(|| invalid(path.span, name))?)
             }
             (PathRoot::Import(index), &Origin::Marked(id)) => match self.sources[&id].imports.get(index) {
-                Some(&Some(marked)) => self.marked(marked, path.span).and_then(|def| self.named(def))?,
+                Some(&Some((unit, item))) => self.marked(unit, path.span).and_then(|it| self.named(it.sibling(item)))?,
                 _ => self.unmarked(id, index, &within.unit.ast.imports[index])?,
             },
         };
         match (root, &path.member) {
-            (Named::Type(ty), Some(member)) if member.text == "from" => Ok(Named::From(ty)),
+            (Named::Type(ty), Some(member)) if member.text == "from" && !matches!(ty, Ty::Struct(_)) => Ok(Named::From(ty)),
             (Named::Type(ty), Some(member)) => self.member(&ty, member).map(Named::Def),
             (root, _) => Ok(root),
         }
@@ -147,7 +151,7 @@ impl World {
         }
     }
 
-    fn complete_type(&mut self, within: &Def, ty: &ast::Type) -> Result<Ty> {
+    pub(super) fn complete_type(&mut self, within: &Def, ty: &ast::Type) -> Result<Ty> {
         self.written_type(within, ty, &mut Ty::unit)
     }
 
@@ -165,7 +169,9 @@ impl World {
             ItemKind::Struct { fields, derives_eq } => {
                 let fields = fields.iter().map(|(name, ty)| Ok((name.clone(), world.field_type(def, ty)?)));
                 let fields = fields.collect::<Result<_>>()?;
-                Ok(Ty::Struct(Rc::new(Struct::new(name.text.clone(), fields, *derives_eq))))
+                let ty = Ty::Struct(Rc::new(Struct::new(name.text.clone(), fields, *derives_eq)));
+                world.homes.insert(ty.clone(), def.clone());
+                Ok(ty)
             }
         })?;
         check_size(&ty, name.span)?;
@@ -213,7 +219,7 @@ fn no_member(owner: &Ty, name: &Name) -> Diagnostic {
     let help = match (owner, library::names(owner).filter(similar).min_by_key(|known| known.len())) {
         (Ty::Slice(_) | Ty::Array(..), _) => "loop over the indices: `for i in 0..items.len()`".into(),
         (Ty::Iter(_), _) => "write a `for` loop; a range may use `rev` and `step_by`".into(),
-        (Ty::Struct(_), _) => "kernels do not see `impl` blocks; write a #[device] function".into(),
+        (Ty::Struct(_), _) => super::impls::IMPL_HELP.into(),
         (_, Some(known)) => format!("there is `{known}`; or write it as a #[device] function"),
         (_, None) => "write it as a #[device] function".into(),
     };

@@ -7,6 +7,7 @@ mod body;
 mod calls;
 mod constants;
 mod expr;
+mod impls;
 mod infer;
 mod items;
 mod operators;
@@ -34,8 +35,8 @@ pub type UnitId = u64;
 pub struct Source {
     /// `None` if it has an error, which was reported at its definition.
     pub tokens: Option<TokenStream>,
-    /// For each import, the marked item that it names.
-    pub imports: Vec<Option<UnitId>>,
+    /// For each import, the marked item that it names: a unit, and an index among its items.
+    pub imports: Vec<Option<(UnitId, usize)>>,
 }
 
 /// Everything that one marked item can reach.
@@ -45,6 +46,8 @@ pub struct World {
     units: HashMap<UnitId, Def>,
     built_ins: HashMap<(Ty, String), Option<Def>>,
     types: HashMap<Def, Ty>,
+    /// The definition of each struct.
+    homes: HashMap<Ty, Def>,
     signatures: HashMap<Def, Rc<Signature>>,
     bodies: HashMap<Def, Rc<Body>>,
     /// What was taken for granted about each unmarked import, for rustc to confirm.

@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::types::{Scalar, Ty};
 
 pub(super) enum Deferred {
-    Arithmetic { op: BinaryOp, left: Ty, right: Ty, result: Ty, span: Span },
+    Arithmetic { expr: ExprId, op: BinaryOp, assigns: bool, operands: [Ty; 2], result: Ty, span: Span },
     Conversion { from: Ty, to: Ty, span: Span },
     /// A method of `Ord` on a number whose type a later use decides.
     Method { call: ExprId, name: Name, receiver: Ty },
@@ -36,8 +36,13 @@ impl Checker<'_> {
     fn try_to_settle(&mut self, deferred: &Deferred) -> Result<bool> {
         let open = |checker: &Self, ty| checker.unknowns.class(&checker.unknowns.peeled(ty)) == Some(Class::Any);
         match deferred {
-            Deferred::Arithmetic { op, left, right, result, span } if !open(self, left) && !open(self, right) => {
-                let ty = self.arithmetic(*op, self.unknowns.peeled(left), self.unknowns.peeled(right), *span)?;
+            Deferred::Arithmetic { expr, op, assigns, operands, result, span } if !operands.iter().any(|it| open(self, it)) => {
+                let ty = match operands.each_ref().map(|it| self.unknowns.peeled(it)) {
+                    [Ty::Struct(_), _] | [_, Ty::Struct(_)] => {
+                        self.overloaded(*expr, &(op.method() + if *assigns { "_assign" } else { "" }), operands, *span)?
+                    }
+                    [left, right] => self.arithmetic(*op, left, right, *span)?,
+                };
                 self.unknowns.unify(&ty, result, *span).map(|()| true)
             }
             Deferred::Conversion { from, to, span } if !open(self, from) && !open(self, to) => {
@@ -47,13 +52,19 @@ impl Checker<'_> {
         }
     }
 
-    pub fn unary(&mut self, operand: &Expr) -> Result<Ty> {
-        let ty = self.expr(operand).map(|ty| self.unknowns.peeled(&ty))?;
-        if matches!(ty, Ty::Struct(_)) { Err(overloaded(&ty, operand.span)) } else { Ok(ty) }
+    pub fn unary(&mut self, whole: &Expr, method: &str, operand: &Expr) -> Result<Ty> {
+        let ty = self.expr(operand)?;
+        if self.unknowns.class(&ty) == Some(Class::Any) {
+            self.settle()?;
+        }
+        match self.unknowns.peeled(&ty) {
+            Ty::Struct(_) => self.overloaded(whole.id, method, &[ty], whole.span),
+            ty => Ok(ty),
+        }
     }
 
-    pub fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr, span: Span) -> Result<Ty> {
-        let left = self.expr(left)?;
+    pub fn binary(&mut self, whole: &Expr, op: BinaryOp, left: &Expr, right: &Expr) -> Result<Ty> {
+        let (left, span) = (self.expr(left)?, whole.span);
         let diverges = self.diverges;
         let right = self.expr(right)?;
         if matches!(op, BinaryOp::And | BinaryOp::Or) {
@@ -69,14 +80,14 @@ impl Checker<'_> {
             return self.unknowns.unify(&right, &left, span).map(|()| Ty::BOOL);
         }
         let result = self.unknowns.fresh(Class::Any, span);
-        self.defer(Deferred::Arithmetic { op, left, right, result: result.clone(), span })?;
+        let (expr, assigns) = (whole.id, matches!(whole.kind, ExprKind::Assign(..)));
+        self.defer(Deferred::Arithmetic { expr, op, assigns, operands: [left, right], result: result.clone(), span })?;
         Ok(result)
     }
 
     fn arithmetic(&mut self, op: BinaryOp, left: Ty, right: Ty, span: Span) -> Result<Ty> {
         let lane = |ty: &Ty| match ty {
             Ty::Infer(_) => Ok(ty.clone()),
-            Ty::Struct(_) => Err(overloaded(ty, span)),
             _ => ty.lane().map(Ty::Scalar).ok_or_else(|| invalid(span, format!("`{ty}` has no such operator"))),
         };
         let (left_lane, right_lane) = (lane(&left)?, lane(&right)?);
@@ -147,9 +158,4 @@ fn literal_under(expr: &Expr) -> Option<&ExprKind> {
         kind @ (ExprKind::Int(..) | ExprKind::Float(..)) => Some(kind),
         _ => None,
     }
-}
-
-fn overloaded(ty: &Ty, span: Span) -> Diagnostic {
-    let message = format!("a kernel cannot use the operators of `{ty}`");
-    Diagnostic::new(span, message, "kernels do not see `impl` blocks; write a #[device] function")
 }

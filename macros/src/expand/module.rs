@@ -1,0 +1,48 @@
+//! A `#[device] mod`. Each member gets a handle, and the one chain stands inside, where the module's names hold.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+
+use super::gather::Marked;
+use super::{item, runtime, structs};
+use crate::parse;
+
+pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> TokenStream {
+    let (mut content, mut members) = (TokenStream::new(), 0..);
+    for mut item in items.iter().cloned() {
+        let is_member = parse::is_member(&item);
+        content.extend(match &mut item {
+            syn::Item::Mod(inner) if inner.content.is_some() && parse::is_always_there(&inner.attrs) => {
+                let (runtime, _) = (runtime(), take_mark(&mut inner.attrs));
+                quote!(#[#runtime::device] #inner)
+            }
+            syn::Item::Struct(definition) if is_member => {
+                let pod = take_mark(&mut definition.attrs);
+                structs::expand(definition, pod, marked.unit().is_some())
+            }
+            syn::Item::Fn(syn::ItemFn { attrs, .. })
+            | syn::Item::Const(syn::ItemConst { attrs, .. })
+            | syn::Item::Type(syn::ItemType { attrs, .. })
+            | syn::Item::Enum(syn::ItemEnum { attrs, .. })
+                if is_member =>
+            {
+                take_mark(attrs);
+                item::for_host(item.clone())
+            }
+            syn::Item::Impl(_) => item::for_host(item.clone()),
+            _ => item.to_token_stream(),
+        });
+        if let (true, Some(name), Some(visibility)) = (is_member, parse::identifier(&item), item::visibility(&item)) {
+            content.extend(members.next().map(|member| marked.handle(member, name, visibility)));
+        }
+    }
+    let chain = marked.chain();
+    let content = vec![syn::Item::Verbatim(quote!(#content const _: () = #chain;))];
+    syn::ItemMod { content: Some((Default::default(), content)), ..module.clone() }.into_token_stream()
+}
+
+/// Removes a member's own `#[device]`, and tells whether it asked for `pod`.
+fn take_mark(attributes: &mut Vec<syn::Attribute>) -> bool {
+    let mut marks = attributes.extract_if(.., |it| parse::ends_in(it.path(), "device"));
+    marks.next().is_some_and(|mark| mark.meta.require_list().is_ok_and(|list| list.tokens.to_string() == "pod"))
+}
