@@ -122,7 +122,7 @@ impl Builder<'_> {
 
     fn for_loop(&mut self, expr: &Expr, mark: Option<LoopMark>, pattern: &Pattern, items: &Expr, body: &Expr) -> Flow {
         let iterator = self.expr(items).map(|items| self.iterator(items))?;
-        let count = iterator.count;
+        let count = self.count(&iterator, items.span);
         let demand = match mark {
             _ if self.sequential => None,
             Some(LoopMark::Serial) => None,

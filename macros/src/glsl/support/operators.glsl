@@ -92,15 +92,17 @@ float rs_fmod(float a, float b) {
     return uintBitsToFloat(bits | (floatBitsToUint(a) & 0x80000000u));
 }
 
-// GLSL's conversions are undefined out of range; Rust's saturate, and take NaN to 0.
+// GLSL's conversions are undefined out of range; Rust's saturate, and take NaN to 0. Going by way of the bits
+// also stops Mesa from turning int(float(n)) into n, which skips the rounding.
 int rs_to_int(float x) {
-    if (rs_abs_bits(x) < 0x4f000000u) return int(x);
+    int size = int(uintBitsToFloat(rs_abs_bits(x)));
+    if (rs_abs_bits(x) < 0x4f000000u) return floatBitsToInt(x) < 0 ? -size : size;
     return rs_is_nan(x) ? 0 : 0x7fffffff ^ (floatBitsToInt(x) >> 31);
 }
 
 uint rs_to_uint(float x) {
     uint bits = floatBitsToUint(x);
-    if (bits < 0x4f800000u) return uint(x);
+    if (bits < 0x4f800000u) return uint(uintBitsToFloat(rs_abs_bits(x)));
     return bits <= 0x7f800000u ? 0xffffffffu : 0u;
 }
 
