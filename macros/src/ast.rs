@@ -101,11 +101,23 @@ pub struct Pattern {
 
 pub enum PatternKind {
     Wild,
-    Bind { local: LocalId, name: String, mutable: bool, by_ref: bool },
+    Bind {
+        local: LocalId,
+        name: String,
+        mutable: bool,
+        by_ref: bool,
+    },
     Deref(Box<Pattern>),
     /// A tuple, array or tuple struct. `rest` is where its `..` stands.
-    Positional { path: Option<Path>, parts: Vec<Pattern>, rest: Option<usize> },
-    Struct { path: Path, fields: Vec<(Name, Pattern)> },
+    Positional {
+        path: Option<Path>,
+        parts: Vec<Pattern>,
+        rest: Option<usize>,
+    },
+    Struct {
+        path: Path,
+        fields: Vec<(Name, Pattern)>,
+    },
 }
 
 impl Pattern {
@@ -139,11 +151,22 @@ pub enum ExprKind {
     Tuple(Vec<Expr>),
     Array(Vec<Expr>),
     Repeat(Box<Expr>, Box<Expr>),
-    Struct { path: Path, fields: Vec<(Name, Expr)>, base: Option<Box<Expr>> },
-    Range { start: Option<Box<Expr>>, end: Option<Box<Expr>>, inclusive: bool },
+    Struct {
+        path: Path,
+        fields: Vec<(Name, Expr)>,
+        base: Option<Box<Expr>>,
+    },
+    Range {
+        start: Option<Box<Expr>>,
+        end: Option<Box<Expr>>,
+        inclusive: bool,
+    },
     Field(Box<Expr>, Name),
     Index(Box<Expr>, Box<Expr>),
-    Borrow { mutable: bool, place: Box<Expr> },
+    Borrow {
+        mutable: bool,
+        place: Box<Expr>,
+    },
     Deref(Box<Expr>),
     Neg(Box<Expr>),
     Not(Box<Expr>),
@@ -154,11 +177,20 @@ pub enum ExprKind {
     /// The receiver is the first argument.
     Method(Name, Vec<Expr>),
     Assert(Box<Expr>, String),
-    Block { statements: Vec<Statement>, tail: Option<Box<Expr>>, labelled: bool },
+    Block {
+        statements: Vec<Statement>,
+        tail: Option<Box<Expr>>,
+        labelled: bool,
+    },
     If(Box<Expr>, Box<Expr>, Option<Box<Expr>>),
     /// `loop`, or `while` if it has a condition.
     Loop(Option<Box<Expr>>, Box<Expr>),
-    For { mark: Option<LoopMark>, pattern: Pattern, items: Box<Expr>, body: Box<Expr> },
+    For {
+        mark: Option<LoopMark>,
+        pattern: Pattern,
+        items: Box<Expr>,
+        body: Box<Expr>,
+    },
     Break(Target, Option<Box<Expr>>),
     Continue(Target),
     Return(Option<Box<Expr>>),

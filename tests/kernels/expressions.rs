@@ -347,6 +347,34 @@ fn casts_keep_bits_between_integers_and_round_to_the_nearest_float() {
 }
 
 #[test]
+fn signed_and_unsigned_operations_on_the_same_bits_stay_apart() {
+    #[kernel]
+    fn both(a: &[[u32; 2]], o: &mut [[[u32; 2]; 9]]) {
+        for i in 0..a.len() {
+            let [x, y] = a[i];
+            let (p, q) = (x as i32, y as i32);
+            o[i] = [
+                [(x as f32).to_bits(), (p as f32).to_bits()],
+                [x >> 3, (p >> 3) as u32],
+                [x >> (y % 32), (p >> (y % 32)) as u32],
+                [(x < y) as u32, (p < q) as u32],
+                [x.min(y), p.min(q) as u32],
+                [x.max(y), p.max(q) as u32],
+                [x / y, (p / q) as u32],
+                [x % y, (p % q) as u32],
+                [(y as f32 * 2.0) as u32, (y as f32 * 2.0) as i32 as u32],
+            ];
+        }
+    }
+    assert_writes_as_cpu(
+        both,
+        both::cpu,
+        &[[u32::MAX - 77, 5], [5, u32::MAX - 77], [1 << 31, 2_000_000_000], [9, 4]],
+        4,
+    );
+}
+
+#[test]
 fn vector_operators_work_by_component_with_a_scalar_on_either_side() {
     #[kernel]
     fn operate(a: &[Vec2]) -> [Vec2; 8] {

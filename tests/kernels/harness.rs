@@ -19,13 +19,16 @@ pub fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
     for (backend, announced) in [Backend::Gl43, Backend::Es31].into_iter().zip(&ANNOUNCED) {
         match Device::open(backend) {
             Ok(gpu) => run(&gpu, &test),
-            Err(error) if std::env::var("CI").is_ok_and(|ci| ci == "true") => panic!("{error}"),
-            // Written past the test runner's capture, so that a passing run shows it.
-            Err(error) => announced.call_once(|| {
-                let _ = writeln!(std::io::stderr(), "skipping {backend:?}; kernels still run on Cpu: {error}");
-            }),
+            Err(error) => announced.call_once(|| cannot_run(&format!("{error}; kernels still run on Cpu"))),
         }
     }
+}
+
+/// Says that part of a test is skipped, or fails it under `CI=true`.
+pub fn cannot_run(why: &str) {
+    assert!(!std::env::var("CI").is_ok_and(|ci| ci == "true"), "{why}");
+    // Written past the test runner's capture, so that a passing run shows it.
+    let _ = writeln!(std::io::stderr(), "skipped: {why}");
 }
 
 fn run(device: &Device, test: impl Fn(&Device) -> Outcome) {

@@ -12,6 +12,7 @@ mod harness;
 mod inference;
 mod items;
 mod known_faults;
+mod listings;
 mod offloading;
 mod panics;
 mod reductions;

@@ -54,7 +54,9 @@ impl Builder<'_> {
             }
             Origin::Marked(_) => match self.helper(&def, span)? {
                 // Outside a parallel loop, its loops become tasks.
-                Some(helper) if self.sequential || !helper.has_for => Ok(self.call_function(helper.function, vals, span)?),
+                Some(helper) if self.sequential || !helper.has_for => {
+                    Ok(self.call_function(helper.function, vals, span)?)
+                }
                 _ => self.inline(&def, vals, span),
             },
         }
@@ -116,7 +118,9 @@ impl Builder<'_> {
         let signature = self.world.signature(def, span)?;
         let written = def.function().into_iter().flat_map(|it| &it.params);
         let is_value = |((_, written), ty): (&(_, crate::ast::Type), &Ty)| match (&written.kind, ty) {
-            (TypeKind::Ref { mutable: false, .. }, Ty::Ref(target)) => target.is_data() && !matches!(**target, Ty::Array(..)),
+            (TypeKind::Ref { mutable: false, .. }, Ty::Ref(target)) => {
+                target.is_data() && !matches!(**target, Ty::Array(..))
+            }
             _ => ty.is_data(),
         };
         Ok(written.zip(&signature.params).all(is_value) && (signature.result.is_data() || signature.result.is_unit()))
@@ -135,9 +139,15 @@ impl Builder<'_> {
         let signature = self.world.signature(def, span)?;
         let params = Vec::from_iter(signature.params.iter().map(|ty| self.values().bind(ty.without_refs().clone(), 0)));
         let mut arguments = Vec::new();
-        for ((param, ty), (pattern, _)) in params.iter().zip(&signature.params).zip(def.function().iter().flat_map(|it| &it.params)) {
+        for ((param, ty), (pattern, _)) in
+            params.iter().zip(&signature.params).zip(def.function().iter().flat_map(|it| &it.params))
+        {
             self.values().set_name(*param, pattern.name().unwrap_or("param"));
-            arguments.push(if let Ty::Ref(_) = ty { Val::Ref(Loc::Temp(Val::Data(*param)).into()) } else { Val::Data(*param) });
+            arguments.push(if let Ty::Ref(_) = ty {
+                Val::Ref(Loc::Temp(Val::Data(*param)).into())
+            } else {
+                Val::Data(*param)
+            });
         }
 
         let (before, outer) = (self.counts, (self.function_frame, self.loop_depth, self.sequential));
@@ -146,7 +156,8 @@ impl Builder<'_> {
         (self.function_frame, self.loop_depth, self.sequential) = outer;
         let (body, _) = built?;
 
-        let is_expression = body.split_last().is_none_or(|(_, before_return)| super::control::only_checks(before_return));
+        let is_expression =
+            body.split_last().is_none_or(|(_, before_return)| super::control::only_checks(before_return));
         let is_small = self.counts.expressions - before.expressions <= SMALL_HELPER;
         let may_be_index = is_expression && is_small && !signature.result.scalars().contains(&Scalar::F32);
         // Unmarked constants reach a shader as uniforms, which belong to a task and not to a function.

@@ -38,7 +38,12 @@ impl Builder<'_> {
                 let (exit, body) = self.repeated(expr.id, |builder| {
                     if let Some(condition) = condition {
                         let go_on = builder.value(condition)?;
-                        builder.branch(go_on, condition.span, |_| Ok(UNIT), |it| it.leave(Some(expr.id), UNIT, span))?;
+                        builder.branch(
+                            go_on,
+                            condition.span,
+                            |_| Ok(UNIT),
+                            |it| it.leave(Some(expr.id), UNIT, span),
+                        )?;
                     }
                     builder.expr(body)
                 })?;
@@ -86,15 +91,22 @@ impl Builder<'_> {
                 return Ok(self.guard(condition, otherwise, then, val, span));
             }
         };
-        let (Some(a), Some(b)) = (self.settle(&mut then, then_val, span)?, self.settle(&mut otherwise, otherwise_val, span)?)
+        let (Some(a), Some(b)) =
+            (self.settle(&mut then, then_val, span)?, self.settle(&mut otherwise, otherwise_val, span)?)
         else {
             self.emit(Kind::If(condition, then, otherwise), span);
             return Ok(UNIT);
         };
 
-        if self.ty(a).lane().is_some() && guarded_reads == self.counts.guarded_reads && only_checks(&then) && only_checks(&otherwise) {
+        if self.ty(a).lane().is_some()
+            && guarded_reads == self.counts.guarded_reads
+            && only_checks(&then)
+            && only_checks(&otherwise)
+        {
             // As an expression it stays open to reasoning. Its checks remain under their conditions.
-            [&mut then, &mut otherwise].into_iter().for_each(|block| block.retain(|it| !matches!(it.kind, Kind::Let(_))));
+            [&mut then, &mut otherwise]
+                .into_iter()
+                .for_each(|block| block.retain(|it| !matches!(it.kind, Kind::Let(_))));
             if !then.is_empty() || !otherwise.is_empty() {
                 self.emit(Kind::If(condition, then, otherwise), span);
             }

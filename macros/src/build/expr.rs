@@ -55,12 +55,18 @@ impl Builder<'_> {
                 Val::Data(self.values().op(Op::Repeat, ty, &[element]))
             }
             ExprKind::Struct { fields, base, .. } => self.structure(ty, fields, base.as_deref())?,
-            ExprKind::Range { start, end, inclusive } => self.range(start.as_deref(), end.as_deref(), *inclusive, span)?,
+            ExprKind::Range { start, end, inclusive } => {
+                self.range(start.as_deref(), end.as_deref(), *inclusive, span)?
+            }
             ExprKind::Local(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(_) => {
                 self.loc(expr).and_then(|loc| Ok(self.read(loc, span)?))?
             }
-            ExprKind::Borrow { mutable, place } => self.loc(place).and_then(|loc| Ok(self.borrow(loc, *mutable, span)?))?,
-            ExprKind::Neg(operand) => self.value(operand).map(|operand| Val::Data(self.values().unary(Op::Neg, operand)))?,
+            ExprKind::Borrow { mutable, place } => {
+                self.loc(place).and_then(|loc| Ok(self.borrow(loc, *mutable, span)?))?
+            }
+            ExprKind::Neg(operand) => {
+                self.value(operand).map(|operand| Val::Data(self.values().unary(Op::Neg, operand)))?
+            }
             ExprKind::Not(operand) => self.expr(operand).and_then(|operand| Ok(self.not(operand, span)?))?,
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right, expr)?,
             ExprKind::Assign(None, target, value) => self.expr(value).and_then(|val| self.assign(target, val))?,
@@ -95,7 +101,8 @@ impl Builder<'_> {
             given[ty.field(&name.text).expect("the type checker found this field") as usize] = Some(self.value(value)?);
         }
         let base = base.map(|base| self.value(base)).transpose()?;
-        let parts = given.into_iter().zip(0..).map(|(part, index)| part.or_else(|| Some(self.values().part(base?, index))));
+        let parts =
+            given.into_iter().zip(0..).map(|(part, index)| part.or_else(|| Some(self.values().part(base?, index))));
         let parts = parts.collect::<Option<Vec<_>>>().expect("the type checker counted the fields");
         Ok(Val::Data(self.values().op(Op::Compose, ty, &parts)))
     }

@@ -75,9 +75,11 @@ impl Builder<'_> {
         self.check(moves, Panic::new("assertion failed: step != 0"), span);
         let values = self.values();
         let (one, greatest) = (values.usize(1), values.usize(u32::MAX));
-        let (usual, whole_steps) = (values.binary(Op::DivCeil, inner.count, step), values.binary(Op::Div, greatest, step));
+        let (usual, whole_steps) =
+            (values.binary(Op::DivCeil, inner.count, step), values.binary(Op::Div, greatest, step));
         let (of_all, thins) = (values.binary(Op::Add, whole_steps, one), values.test(Op::Lt, one, step));
-        let (count, countable) = (values.select(inner.countable, usual, of_all), values.binary(Op::Or, inner.countable, thins));
+        let (count, countable) =
+            (values.select(inner.countable, usual, of_all), values.binary(Op::Or, inner.countable, thins));
         Val::Iter(Iter { count, countable, items: Items::Stepped(inner, step) }.into())
     }
 

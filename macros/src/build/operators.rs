@@ -20,7 +20,11 @@ impl Builder<'_> {
         let masks = op == BinaryOp::BitAnd && matches!(right.kind, ExprKind::Int(mask, _) if mask <= u32::MAX.into());
         let left = if masks && ty == Ty::USIZE { self.truncated(left, Scalar::Usize)? } else { self.expr(left)? };
         let right = self.expr(right)?;
-        Ok(if op.is_comparison() { Val::Data(self.compare(op, left, right, span)?) } else { self.arithmetic(op, left, right, span)? })
+        Ok(if op.is_comparison() {
+            Val::Data(self.compare(op, left, right, span)?)
+        } else {
+            self.arithmetic(op, left, right, span)?
+        })
     }
 
     pub fn arithmetic(&mut self, op: BinaryOp, left: Val, right: Val, span: Span) -> Result<Val> {
@@ -34,7 +38,8 @@ impl Builder<'_> {
 
     pub fn numeric(&mut self, op: BinaryOp, left: Value, right: Value, span: Span) -> Value {
         let (left_ty, right_ty) = (self.ty(left), self.ty(right));
-        let ty = if left_ty.arity() == 0 || matches!(right_ty, Ty::Vector(Scalar::F32, _)) { &right_ty } else { &left_ty };
+        let ty =
+            if left_ty.arity() == 0 || matches!(right_ty, Ty::Vector(Scalar::F32, _)) { &right_ty } else { &left_ty };
         let ty = if op.is_shift() { left_ty.clone() } else { ty.clone() };
         let float = ty.lane() == Some(Scalar::F32);
         let integer_only = !float && (op == BinaryOp::Div || op.is_shift());
@@ -69,7 +74,11 @@ impl Builder<'_> {
     }
 
     fn splat(&mut self, value: Value, ty: &Ty) -> Value {
-        if self.ty(value) == *ty { value } else { self.values().op(Op::Compose, ty.clone(), &vec![value; ty.arity() as usize]) }
+        if self.ty(value) == *ty {
+            value
+        } else {
+            self.values().op(Op::Compose, ty.clone(), &vec![value; ty.arity() as usize])
+        }
     }
 
     fn check_division(&mut self, op: BinaryOp, dividend: Value, divisor: Value, span: Span) {
@@ -87,7 +96,8 @@ impl Builder<'_> {
             let equal = values.test(Op::Eq, value, constant);
             values.unary(Op::Not, equal)
         };
-        let (nonzero, not_minus_one, not_least) = (differs(divisor, 0), differs(divisor, -1), differs(dividend, i32::MIN));
+        let (nonzero, not_minus_one, not_least) =
+            (differs(divisor, 0), differs(divisor, -1), differs(dividend, i32::MIN));
         self.check(nonzero, Panic::new(by_zero), span);
         if ty == Ty::I32 {
             let fits = self.values().binary(Op::Or, not_minus_one, not_least);
@@ -97,7 +107,9 @@ impl Builder<'_> {
 
     fn compare(&mut self, op: BinaryOp, left: Val, right: Val, span: Span) -> Result<Value> {
         let (op, left, right) = match op {
-            BinaryOp::Ne => return self.compare(BinaryOp::Eq, left, right, span).map(|it| self.values().unary(Op::Not, it)),
+            BinaryOp::Ne => {
+                return self.compare(BinaryOp::Eq, left, right, span).map(|it| self.values().unary(Op::Not, it));
+            }
             BinaryOp::Eq => (Op::Eq, left, right),
             BinaryOp::Lt => (Op::Lt, left, right),
             BinaryOp::Le => (Op::Le, left, right),
@@ -131,7 +143,8 @@ impl Builder<'_> {
         for index in (0..ty.arity()).rev() {
             let (left, right) = (self.values().part(left, index), self.values().part(right, index));
             let equal = self.compare_data(&Op::Eq, left, right, span)?;
-            let decided = if *op == Op::Eq { self.values().bool(false) } else { self.compare_data(&Op::Lt, left, right, span)? };
+            let decided =
+                if *op == Op::Eq { self.values().bool(false) } else { self.compare_data(&Op::Lt, left, right, span)? };
             result = self.values().select(equal, result, decided);
             result = self.keep_shallow(result, "compared", span)?;
         }
@@ -153,7 +166,9 @@ impl Builder<'_> {
             (_, Ty::Ref(_)) => self.expr(value),
             (from, _) if from == *to => self.expr(value),
             (Ty::USIZE, &Ty::Scalar(to @ (Scalar::I32 | Scalar::U32))) => self.truncated(value, to),
-            (Ty::Scalar(_), &Ty::Scalar(to)) if to != Scalar::Bool => self.value(value).map(|it| self.cast(it, to, span)),
+            (Ty::Scalar(_), &Ty::Scalar(to)) if to != Scalar::Bool => {
+                self.value(value).map(|it| self.cast(it, to, span))
+            }
             _ => Err(Diagnostic::reported_elsewhere(span, "Vitric cannot type this cast; name its type").into()),
         }
     }

@@ -16,7 +16,11 @@ pub enum Loc {
     Temp(Val),
     Place(Place),
     /// Elements of a buffer or an array.
-    Slice { of: Rc<Loc>, start: Value, len: Value },
+    Slice {
+        of: Rc<Loc>,
+        start: Value,
+        len: Value,
+    },
 }
 
 impl Builder<'_> {
@@ -100,7 +104,14 @@ impl Builder<'_> {
         Ok(self.project(base, Step::Index(index.low)))
     }
 
-    fn subslice(&mut self, base: Loc, start: Option<&Expr>, end: Option<&Expr>, inclusive: bool, span: Span) -> Flow<Loc> {
+    fn subslice(
+        &mut self,
+        base: Loc,
+        start: Option<&Expr>,
+        end: Option<&Expr>,
+        inclusive: bool,
+        span: Span,
+    ) -> Flow<Loc> {
         let (len, _) = self.length(&base);
         let start = start.map_or(Ok(None), |start| self.value(start).map(Some))?.unwrap_or(self.values().usize(0));
         let given_end = end.map(|end| self.value(end)).transpose()?.unwrap_or(len);
@@ -118,7 +129,9 @@ impl Builder<'_> {
         self.check(ordered, Panic { message, arguments: vec![start, end] }, span);
         let len = self.values().binary(Op::Sub, end, start);
         Ok(match behind_references(base) {
-            Loc::Slice { of, start: outer, .. } => Loc::Slice { of, start: self.values().binary(Op::Add, outer, start), len },
+            Loc::Slice { of, start: outer, .. } => {
+                Loc::Slice { of, start: self.values().binary(Op::Add, outer, start), len }
+            }
             array => Loc::Slice { of: array.into(), start, len },
         })
     }
@@ -221,10 +234,12 @@ impl Builder<'_> {
             PatternKind::Struct { fields, .. } => fields.iter().try_for_each(|(name, pattern)| {
                 part(self, pattern, whole.field(&name.text).expect("the type checker found this field"))
             }),
-            PatternKind::Positional { parts, rest, .. } => parts.iter().enumerate().try_for_each(|(position, pattern)| {
-                let index = matched_part(position, parts.len(), *rest, whole.arity());
-                part(self, pattern, index.expect("the type checker counted the parts"))
-            }),
+            PatternKind::Positional { parts, rest, .. } => {
+                parts.iter().enumerate().try_for_each(|(position, pattern)| {
+                    let index = matched_part(position, parts.len(), *rest, whole.arity());
+                    part(self, pattern, index.expect("the type checker counted the parts"))
+                })
+            }
             PatternKind::Deref(inner) => match (source, ty) {
                 (Loc::Temp(Val::Ref(target)), Ty::Ref(ty)) => self.bind(inner, Loc::clone(&target), ty, span),
                 _ => Err(not_data(pattern.span)),

@@ -106,9 +106,11 @@ impl Builder<'_> {
 
     fn low_bits(&mut self, expr: &Expr) -> Flow<Value> {
         let operation = match &expr.kind {
-            ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Mul | BinaryOp::BitXor | BinaryOp::BitOr), left, right) => {
-                Some((machine_op(*op), &**left, &**right))
-            }
+            ExprKind::Binary(
+                op @ (BinaryOp::Add | BinaryOp::Mul | BinaryOp::BitXor | BinaryOp::BitOr),
+                left,
+                right,
+            ) => Some((machine_op(*op), &**left, &**right)),
             ExprKind::Method(name, arguments) if self.type_of(&arguments[0]) == Ty::USIZE => {
                 match (name.text.as_str(), arguments.as_slice()) {
                     ("wrapping_add", [left, right]) => Some((Op::Add, left, right)),
@@ -139,7 +141,8 @@ impl Builder<'_> {
     }
 
     pub fn usize_shift(&mut self, op: BinaryOp, value: Value, amount: Value, span: Span) -> Value {
-        let (zero, one, [bits, low_mask, mask]) = (self.values().usize(0), self.values().usize(1), [32, 31, 63].map(|it| self.word(it)));
+        let (zero, one, [bits, low_mask, mask]) =
+            (self.values().usize(0), self.values().usize(1), [32, 31, 63].map(|it| self.word(it)));
         let values = self.values();
         let amount = values.cast(amount, Scalar::U32);
         let (amount, within) = (values.binary(Op::And, amount, mask), values.binary(Op::And, amount, low_mask));

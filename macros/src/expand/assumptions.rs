@@ -25,9 +25,15 @@ pub fn confirm(world: &World, id: UnitId, is_typed: bool) -> TokenStream {
                 let name = format_ident!("{}", ty.to_string().to_lowercase());
                 same_item(quote!(#alias), quote!(#runtime::glam::#name))
             }
-            Assumption::Function(FreeFunction::Min) => same_item(quote!(#alias::<u32>), quote!(::core::cmp::min::<u32>)),
-            Assumption::Function(FreeFunction::Max) => same_item(quote!(#alias::<u32>), quote!(::core::cmp::max::<u32>)),
-            Assumption::Function(FreeFunction::Swap) => same_item(quote!(#alias::<u32>), quote!(::core::mem::swap::<u32>)),
+            Assumption::Function(FreeFunction::Min) => {
+                same_item(quote!(#alias::<u32>), quote!(::core::cmp::min::<u32>))
+            }
+            Assumption::Function(FreeFunction::Max) => {
+                same_item(quote!(#alias::<u32>), quote!(::core::cmp::max::<u32>))
+            }
+            Assumption::Function(FreeFunction::Swap) => {
+                same_item(quote!(#alias::<u32>), quote!(::core::mem::swap::<u32>))
+            }
             Assumption::Constant(ty) => {
                 constants.insert(*index, quote_spanned!(span=> #private::Constant::of(#alias)));
                 let Some(scalar) = ty.as_ref().and_then(|ty| ty.as_scalar()).filter(|_| is_typed) else { continue };

@@ -125,7 +125,11 @@ fn identity(name: &Ident) -> UnitId {
 
 /// Items that need each other wait for each other's carriers, and rustc reports this name as missing.
 fn carrier_name(name: &Ident, id: UnitId) -> Ident {
-    format_ident!("__vitric_{}_must_not_be_recursive_{id:x}", name.unraw(), span = Span::call_site().located_at(name.span()))
+    format_ident!(
+        "__vitric_{}_must_not_be_recursive_{id:x}",
+        name.unraw(),
+        span = Span::call_site().located_at(name.span())
+    )
 }
 
 fn exported() -> TokenStream {
@@ -178,7 +182,9 @@ impl Gathered {
 
     pub fn carrier(&self, is_sound: bool) -> TokenStream {
         let units = self.units.iter().map(|(id, Source { tokens, imports })| {
-            let imports = imports.iter().map(|import| import.map(|(id, member)| (id, member as u64)).map_or(quote!(()), |(id, member)| quote!((#id #member))));
+            let imports = imports.iter().map(|import| {
+                import.map(|(id, member)| (id, member as u64)).map_or(quote!(()), |(id, member)| quote!((#id #member)))
+            });
             let item = tokens.as_ref().filter(|_| is_sound || *id != self.id).map(|tokens| quote!({ #tokens }));
             quote!((#id [#(#imports)*] #item))
         });

@@ -21,11 +21,24 @@ pub struct Host<'a> {
 
 /// The function `host`, with the helpers that it calls.
 pub fn program(program: &Program, lowered: &Lowered, sites: &mut Sites) -> String {
-    let mut host = Host { program, lowered, sites, text: String::new(), defined: HashSet::new(), order: Vec::new(), in_function: true };
+    let mut host = Host {
+        program,
+        lowered,
+        sites,
+        text: String::new(),
+        defined: HashSet::new(),
+        order: Vec::new(),
+        in_function: true,
+    };
     for index in program.functions_of(&lowered.host) {
         let function = &program.functions[index];
-        let params: String = function.params.iter().map(|it| format!("v{}: {}, ", it.number(), rust_type(&program.values[*it].ty))).collect();
-        let (result, end) = function.result.as_ref().map_or(("()".into(), "Ok(())"), |ty| (rust_type(ty), "unreachable!()"));
+        let params: String = function
+            .params
+            .iter()
+            .map(|it| format!("v{}: {}, ", it.number(), rust_type(&program.values[*it].ty)))
+            .collect();
+        let (result, end) =
+            function.result.as_ref().map_or(("()".into(), "Ok(())"), |ty| (rust_type(ty), "unreachable!()"));
         host.text += &format!("fn f{index}(launch: &mut Launch<'_>, {params}) -> Result<{result}, Halt> {{");
         host.block(&function.body);
         host.text += &format!("; {end} }}");
@@ -64,8 +77,13 @@ impl Host<'_> {
             }
             Kind::Check(ok, panic) => format!("if !{} {}", self.value(*ok), self.panic(panic, *span)),
             Kind::Require(alternatives, panic) => {
-                let mut all = |polys: &Vec<Poly>| Vec::from_iter(polys.iter().map(|it| self.exact(it) + " >= 0")).join(" && ");
-                format!("if !({}) {}", Vec::from_iter(alternatives.iter().map(&mut all)).join(" || "), self.panic(panic, *span))
+                let mut all =
+                    |polys: &Vec<Poly>| Vec::from_iter(polys.iter().map(|it| self.exact(it) + " >= 0")).join(" && ");
+                format!(
+                    "if !({}) {}",
+                    Vec::from_iter(alternatives.iter().map(&mut all)).join(" || "),
+                    self.panic(panic, *span)
+                )
             }
             Kind::Break(label) => format!("break 'l{};", label.0),
             Kind::Continue(label) => format!("continue 'l{};", label.0),
@@ -109,12 +127,17 @@ impl Host<'_> {
     fn panic(&mut self, panic: &Panic, span: Span) -> String {
         let mut arguments = self.values(&panic.arguments);
         arguments.resize(2, "0".into());
-        format!("{{ return Err(launch.panic({}, [{}])); }}", self.sites.number(&panic.message, span), arguments.join(", "))
+        format!(
+            "{{ return Err(launch.panic({}, [{}])); }}",
+            self.sites.number(&panic.message, span),
+            arguments.join(", ")
+        )
     }
 
     fn exact(&mut self, poly: &Poly) -> String {
         poly.terms().fold("0i128".into(), |sum, (atoms, coefficient)| {
-            let factors: String = self.values(&atoms).iter().map(|atom| format!(".saturating_mul({atom} as i128)")).collect();
+            let factors: String =
+                self.values(&atoms).iter().map(|atom| format!(".saturating_mul({atom} as i128)")).collect();
             format!("{sum}.saturating_add(({coefficient}i128){factors})")
         })
     }
@@ -134,7 +157,8 @@ impl Host<'_> {
         let end = fetched.iter().map(|value| slots[value] + values[*value].ty.words()).max().unwrap_or(start);
         let mut text = format!("let mut fetched = [0u32; {}]; launch.read({start}, &mut fetched)?;", end - start);
         for value in fetched {
-            let unpacked = unpack(&values[*value].ty, &|word| format!("fetched[{word}]"), &(slots[value] - start).to_string());
+            let unpacked =
+                unpack(&values[*value].ty, &|word| format!("fetched[{word}]"), &(slots[value] - start).to_string());
             text += &format!("let v{} = {unpacked};", value.number());
         }
         text

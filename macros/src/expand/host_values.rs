@@ -49,26 +49,36 @@ impl Host<'_> {
             (Op::KernelId, _) => "launch.kernel_id()".into(),
             (Op::Plain { unit, import, high }, _) => {
                 let constant = format!("<Unit<{unit}> as Constants<_>>::get({import})");
-                if *high { format!("({constant}.as_usize() >> 32) as u32") } else { format!("{constant}.as_{ty}() as {rust}") }
+                if *high {
+                    format!("({constant}.as_usize() >> 32) as u32")
+                } else {
+                    format!("{constant}.as_{ty}() as {rust}")
+                }
             }
             (Op::Compose, _) => compose(ty, operands),
             (Op::Repeat, [element]) => format!("[{element}; {}]", ty.arity()),
             (Op::Part(index), [whole]) => format!("{whole}{}", selector(first, *index)),
             (Op::Index, [whole, index]) => format!("{whole}[{index}.min({}) as usize]", first.arity() - 1),
             (Op::Select, [condition, a, b]) => format!("if {condition} {{ {a} }} else {{ {b} }}"),
-            (Op::Primitive(it), [receiver, rest @ ..]) if it.params[0] == "self" => format!("{receiver}.{}({})", it.name, rest.join(", ")),
+            (Op::Primitive(it), [receiver, rest @ ..]) if it.params[0] == "self" => {
+                format!("{receiver}.{}({})", it.name, rest.join(", "))
+            }
             (Op::Primitive(it), _) => format!("{}::{}({})", rust_type(&it.owner), it.name, operands.join(", ")),
             (Op::Cast, [a]) if *first == Ty::BOOL => format!("{a} as u32 as {rust}"),
             (Op::Cast, [a]) => format!("{a} as {rust}"),
             (Op::Neg, [a]) if wraps => format!("{rust}::default().wrapping_sub({a})"),
             (Op::Neg, [a]) => format!("-{a}"),
             (Op::Not, [a]) => format!("!{a}"),
-            (Op::Count { inclusive }, [a, b]) => format!("({b} as i64 - {a} as i64 + {}).max(0) as u32", u32::from(*inclusive)),
+            (Op::Count { inclusive }, [a, b]) => {
+                format!("({b} as i64 - {a} as i64 + {}).max(0) as u32", u32::from(*inclusive))
+            }
             (Op::DivCeil, [a, b]) => format!("{a}.div_ceil({b}.max(1))"),
             (Op::SumFits, [a, b]) => format!("{a}.checked_add({b}).is_some()"),
             (Op::ProductFits, [a, b]) => format!("{a}.checked_mul({b}).is_some()"),
             (Op::Div | Op::Rem, [a, b]) if wraps => format!("{a}.checked_{}({b}).unwrap_or(0)", method(&node.op)),
-            (Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Shr, [a, b]) if wraps => format!("{a}.wrapping_{}({b})", method(&node.op)),
+            (Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Shr, [a, b]) if wraps => {
+                format!("{a}.wrapping_{}({b})", method(&node.op))
+            }
             (Op::Min | Op::Max, [a, b]) => format!("{a}.{}({b})", method(&node.op)),
             (op, [a, b]) => format!("{a} {} {b}", operator(op)),
             (op, _) => unreachable!("{op:?} has no place on the host"),
@@ -141,7 +151,10 @@ pub fn unpack(ty: &Ty, word: &dyn Fn(&str) -> String, at: &str) -> String {
             let (k, at) = element_at(element, at);
             format!("::core::array::from_fn::<_, {len}, _>(|{k}| {})", unpack(element, word, &at))
         }
-        _ => compose(ty, &Vec::from_iter((0..ty.arity()).map(|it| unpack(&ty.part(it), word, &format!("{at} + {}", ty.offset(it)))))),
+        _ => compose(
+            ty,
+            &Vec::from_iter((0..ty.arity()).map(|it| unpack(&ty.part(it), word, &format!("{at} + {}", ty.offset(it))))),
+        ),
     }
 }
 
@@ -153,7 +166,9 @@ fn pack(ty: &Ty, value: &str, at: &str) -> String {
             let (k, at) = element_at(element, at);
             format!("for {k} in 0..{len} {{ {} }}", pack(element, &format!("{value}[{k}]"), &at))
         }
-        _ => (0..ty.arity()).map(|it| pack(&ty.part(it), &format!("{value}{}", selector(ty, it)), &format!("{at} + {}", ty.offset(it)))).collect(),
+        _ => (0..ty.arity())
+            .map(|it| pack(&ty.part(it), &format!("{value}{}", selector(ty, it)), &format!("{at} + {}", ty.offset(it))))
+            .collect(),
     }
 }
 

@@ -21,9 +21,13 @@ impl VisitMut for KeepGrouping {
     fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
         visit_mut::visit_expr_mut(self, expr);
         if let syn::Expr::Group(group) = expr
-            && !matches!(*group.expr, syn::Expr::Path(_) | syn::Expr::Block(_) | syn::Expr::ForLoop(_) | syn::Expr::If(_))
+            && !matches!(
+                *group.expr,
+                syn::Expr::Path(_) | syn::Expr::Block(_) | syn::Expr::ForLoop(_) | syn::Expr::If(_)
+            )
         {
-            let (attrs, inner) = (std::mem::take(&mut group.attrs), std::mem::replace(&mut *group.expr, syn::Expr::PLACEHOLDER));
+            let (attrs, inner) =
+                (std::mem::take(&mut group.attrs), std::mem::replace(&mut *group.expr, syn::Expr::PLACEHOLDER));
             *expr = syn::Expr::Paren(syn::ExprParen { attrs, paren_token: Default::default(), expr: Box::new(inner) });
         }
     }

@@ -13,7 +13,9 @@ use crate::ast;
 pub fn expand(function: &syn::ItemFn, unit: Option<&ast::Unit>, kernel: TokenStream) -> TokenStream {
     let (runtime, lints, visibility, name) = (runtime(), allowed_lints(), &function.vis, &function.sig.ident);
     let mut cpu = function.clone();
-    cpu.attrs.retain(|it| ["allow", "expect", "warn", "deny", "inline", "rustfmt"].iter().any(|kept| it.path().segments[0].ident == kept));
+    cpu.attrs.retain(|it| {
+        ["allow", "expect", "warn", "deny", "inline", "rustfmt"].iter().any(|kept| it.path().segments[0].ident == kept)
+    });
     cpu.sig.ident = Ident::new("cpu", Span::call_site().located_at(name.span()));
     StripMarks.visit_block_mut(&mut cpu.block);
     if let Some(unit) = unit {
@@ -45,14 +47,20 @@ fn launcher(function: &syn::ItemFn, is_sound: bool) -> TokenStream {
     for (index, input) in sig.inputs.iter().enumerate() {
         let syn::FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { continue };
         let param = match &**pat {
-            syn::Pat::Ident(it) if it.ident != "device" => Ident::new(&it.ident.to_string().replace("r#", "raw_"), Span::mixed_site()),
+            syn::Pat::Ident(it) if it.ident != "device" => {
+                Ident::new(&it.ident.to_string().replace("r#", "raw_"), Span::mixed_site())
+            }
             _ => Ident::new(&format!("argument_{index}"), Span::mixed_site()),
         };
         match slice_of(ty) {
             Some((element, mutable)) => {
                 params.push(quote!(#param: &#mutable #runtime::View<#element>));
                 buffers.push(quote_spanned!(element.span()=> #private::dense_argument::<#element>(#param)));
-                on_host.push(if mutable.is_some() { quote!(#private::host_slice_mut(#param)) } else { quote!(#private::host_slice(#param)) });
+                on_host.push(if mutable.is_some() {
+                    quote!(#private::host_slice_mut(#param))
+                } else {
+                    quote!(#private::host_slice(#param))
+                });
             }
             None => {
                 params.push(quote!(#param: #ty));
@@ -75,7 +83,8 @@ fn launcher(function: &syn::ItemFn, is_sound: bool) -> TokenStream {
         },
         false => quote!(::core::unreachable!()),
     };
-    let attributes = function.attrs.iter().filter(|it| matches!(it.style, syn::AttrStyle::Outer) && !it.path().is_ident("expect"));
+    let attributes =
+        function.attrs.iter().filter(|it| matches!(it.style, syn::AttrStyle::Outer) && !it.path().is_ident("expect"));
     quote! {
         #(#attributes)*
         #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, unused_variables)]
@@ -87,7 +96,9 @@ fn launcher(function: &syn::ItemFn, is_sound: bool) -> TokenStream {
 
 fn ungrouped(ty: &syn::Type) -> &syn::Type {
     match ty {
-        syn::Type::Group(syn::TypeGroup { elem, .. }) | syn::Type::Paren(syn::TypeParen { elem, .. }) => ungrouped(elem),
+        syn::Type::Group(syn::TypeGroup { elem, .. }) | syn::Type::Paren(syn::TypeParen { elem, .. }) => {
+            ungrouped(elem)
+        }
         _ => ty,
     }
 }
@@ -107,7 +118,11 @@ impl VisitMut for CallKernelsOnHost<'_> {
         let syn::Expr::Path(path) = &*call.func else { return };
         let written = path.path.to_token_stream().to_string();
         // A tuple struct starts with a capital, and cannot be a kernel.
-        let is_it = |import: &&ast::Import| import.called && !import.name.text.starts_with(char::is_uppercase) && [import.path.to_string(), import.name.text.clone()].contains(&written);
+        let is_it = |import: &&ast::Import| {
+            import.called
+                && !import.name.text.starts_with(char::is_uppercase)
+                && [import.path.to_string(), import.name.text.clone()].contains(&written)
+        };
         if let Some(import) = self.0.imports.iter().find(is_it) {
             *call.func = syn::Expr::Verbatim(gather::callee(path, &import.path));
         }

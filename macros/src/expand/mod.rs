@@ -37,13 +37,22 @@ pub fn kernel(options: TokenStream, tokens: TokenStream) -> TokenStream {
         Ok(syn::Item::Fn(function)) if function.sig.receiver().is_none() => function,
         Ok(other) => {
             let help = "a kernel is a free function; helpers, structs and constants take #[device]";
-            return unchanged(tokens, Diagnostic::new(parse::span_of(&other).first, "#[kernel] cannot mark this", help));
+            return unchanged(
+                tokens,
+                Diagnostic::new(parse::span_of(&other).first, "#[kernel] cannot mark this", help),
+            );
         }
         Err(error) => return unchanged(tokens, error),
     };
     let name = function.sig.ident.clone();
-    let marked = Marked::new(name.clone(), true, syn::Item::Fn(function.clone()), unknown_options(options, "#[kernel] takes none"));
-    let (launcher, handle) = (launcher::expand(&function, marked.unit(), marked.chain()), marked.handle(0, &name, &function.vis));
+    let marked = Marked::new(
+        name.clone(),
+        true,
+        syn::Item::Fn(function.clone()),
+        unknown_options(options, "#[kernel] takes none"),
+    );
+    let (launcher, handle) =
+        (launcher::expand(&function, marked.unit(), marked.chain()), marked.handle(0, &name, &function.vis));
     quote!(#launcher #handle)
 }
 
@@ -78,7 +87,8 @@ pub fn compile(state: TokenStream) -> TokenStream {
     let (name, mut world) = (&gathered.name, World::new(gathered.sources()));
     let def = world.marked(gathered.id, name.span().into());
     let typed = def.and_then(|def| world.check_unit(&def).map(|()| def)).map_err(|error| vec![error]);
-    let (confirmations, carrier) = (assumptions::confirm(&world, gathered.id, typed.is_ok()), gathered.carrier(typed.is_ok()));
+    let (confirmations, carrier) =
+        (assumptions::confirm(&world, gathered.id, typed.is_ok()), gathered.carrier(typed.is_ok()));
     let value = typed.and_then(|def| match gathered.is_kernel {
         true => pipeline::compile(&mut world, &def).map(|compiled| tables::kernel(name, compiled)),
         false => Ok(TokenStream::new()),

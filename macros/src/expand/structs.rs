@@ -12,7 +12,10 @@ pub fn expand(definition: &syn::ItemStruct, pod: bool, in_subset: bool) -> Token
     if !pod {
         return quote!(#definition #value);
     }
-    let has_repr = definition.attrs.iter().any(|it| it.path().is_ident("repr") && !it.to_token_stream().to_string().contains("align"));
+    let has_repr = definition
+        .attrs
+        .iter()
+        .any(|it| it.path().is_ident("repr") && !it.to_token_stream().to_string().contains("align"));
     let repr = (!has_repr).then(|| quote!(#[repr(C)]));
     let lacks = |name| !parse::derives(&definition.attrs, name);
     let clone = lacks("Clone").then(|| quote!(#[derive(::core::clone::Clone)]));
@@ -23,7 +26,8 @@ pub fn expand(definition: &syn::ItemStruct, pod: bool, in_subset: bool) -> Token
 
 fn value_impl(definition: &syn::ItemStruct) -> TokenStream {
     let (private, name) = (private(), &definition.ident);
-    let (members, types) = (Vec::from_iter(definition.fields.members()), Vec::from_iter(definition.fields.iter().map(|it| &it.ty)));
+    let (members, types) =
+        (Vec::from_iter(definition.fields.members()), Vec::from_iter(definition.fields.iter().map(|it| &it.ty)));
     // Behind `for`, a bound that fails is no error here. The compiler reports such a field in its own words.
     quote! {
         #[automatically_derived]

@@ -20,7 +20,8 @@ pub fn kernel(name: &Ident, mut compiled: Compiled) -> TokenStream {
     let host = host::program(&compiled.program, &compiled.lowered, &mut compiled.sites);
     let Compiled { program, lowered, shaders, sites } = &compiled;
     let tasks = list(lowered.shaders.iter().zip(shaders), |(shader, written)| task(program, shader, written));
-    let panics = list(&sites.list, |(message, span)| format!("PanicSite {{ message: {message:?}, source: {} }}", source(*span)));
+    let panics =
+        list(&sites.list, |(message, span)| format!("PanicSite {{ message: {message:?}, source: {} }}", source(*span)));
     let buffers = list(&program.buffers, |buffer| format!("{:?}", buffer.name));
     // A module of its own keeps the user's names out.
     let text = format!(
@@ -65,7 +66,10 @@ fn task(program: &Program, shader: &Shader, written: &Written) -> String {
 
 fn binding(program: &Program, shader: &Shader, index: usize) -> String {
     let (buffer, storage) = (&program.buffers[index], shader.storage[&Space::Buffer(index)]);
-    let (element, access) = (&buffer.element, ["Read", "Read", "Write", "ReadWrite"][usize::from(storage.read) + 2 * usize::from(storage.written)]);
+    let (element, access) = (
+        &buffer.element,
+        ["Read", "Read", "Write", "ReadWrite"][usize::from(storage.read) + 2 * usize::from(storage.written)],
+    );
     let fields = if matches!(element, Ty::Struct(_)) { element.arity() } else { 0 };
     format!(
         "binding(BindingTable {{
@@ -74,7 +78,10 @@ fn binding(program: &Program, shader: &Shader, index: usize) -> String {
         buffer.name,
         element.to_string(),
         4 * element.words(),
-        list(0..fields, |it| format!("{:?}", (element.part_name(it), element.part(it).to_string(), 4 * element.offset(it)))),
+        list(0..fields, |it| format!(
+            "{:?}",
+            (element.part_name(it), element.part(it).to_string(), 4 * element.offset(it))
+        )),
     )
 }
 

@@ -10,12 +10,19 @@ use crate::ir::{Combine, Panic, Value};
 use crate::lower::{GROUP_SIZE, TWO_WORD, Word, Work};
 use crate::types::Scalar;
 
+/// Partial results that an invocation loads at once. A group's worth of them divides every `max_groups`.
+const GATHERED_AT_ONCE: u32 = 8;
+
 const LOOP_LIMIT: &str = "this driver (llvmpipe) ends loops after 65,535 iterations in one invocation, and this code \
     needs more; spread the work over a parallel loop, or run it on a GPU or on Cpu";
 
 impl Writer<'_> {
     pub fn group_size(&self) -> u32 {
-        if matches!(self.shader.work, Work::Serial { .. }) && self.shader.reductions.is_empty() { 1 } else { GROUP_SIZE }
+        if matches!(self.shader.work, Work::Serial { .. }) && self.shader.reductions.is_empty() {
+            1
+        } else {
+            GROUP_SIZE
+        }
     }
 
     /// The accumulators, the task's own code, and `main`.
@@ -26,7 +33,7 @@ impl Writer<'_> {
         match &shader.work {
             Work::Serial { groups } => {
                 sections.push(self.function("run", &[], &shader.body));
-                self.begin(&[], &[*groups]);
+                self.begin_main(*groups);
                 self.serial_main(*groups);
             }
             Work::Parallel { counter, count, per_invocation, together } => {
@@ -37,12 +44,19 @@ impl Writer<'_> {
                     self.begin(together, &[]);
                     sections.push(self.function(name, &[*counter], together));
                 }
-                self.begin(&[], &[*count]);
+                self.begin_main(*count);
                 self.parallel_main(*count, *per_invocation, all_at_once);
             }
         }
         sections.push(format!("void main() {{\n{}}}\n", std::mem::take(&mut self.body.text)));
         sections
+    }
+
+    fn begin_main(&mut self, extent: Value) {
+        self.begin(&[], &[extent]);
+        for (op, scalar, name) in self.accumulator_list() {
+            self.line(format!("{name} = {};", identity(op, scalar)));
+        }
     }
 
     fn parallel_main(&mut self, count: Value, per_invocation: u32, all_at_once: Option<String>) {
@@ -59,7 +73,9 @@ impl Writer<'_> {
         }
         self.body.indent += 1;
         self.line(format!("uint {first} = {tile} * {size}u + gl_LocalInvocationIndex;"));
-        let each = format!("for (uint {k} = 0u; {k} < {size}u; {k} += {GROUP_SIZE}u) if ({first} + {k} < {end}) iterate({first} + {k});");
+        let each = format!(
+            "for (uint {k} = 0u; {k} < {size}u; {k} += {GROUP_SIZE}u) if ({first} + {k} < {end}) iterate({first} + {k});"
+        );
         match all_at_once {
             Some(name) => {
                 self.line(format!("if ({tile} < {end} / {size}u) {name}({first});"));
@@ -85,16 +101,24 @@ impl Writer<'_> {
             return self.detect_loop_limit();
         }
         let groups = self.expr(groups);
-        let [end, k, group] = ["groups", "k", "group"].map(|name| self.namer.local(name));
+        let [end, first, k, group] = ["groups", "first", "k", "group"].map(|name| self.namer.local(name));
+        let round = GROUP_SIZE * GATHERED_AT_ONCE;
         self.line(format!("uint {end} = {groups};"));
-        // A fixed number of rounds lets the driver unroll them, and have all loads in flight at once.
-        self.line(format!("for (uint {k} = 0u; {k} < {}u; {k} += {GROUP_SIZE}u) {{", self.shader.max_groups));
-        self.line(format!("    uint {group} = {k} + gl_LocalInvocationIndex;"));
+        self.line(format!("for (uint {first} = 0u; {first} < {end}; {first} += {round}u) {{"));
+        self.line(format!("    for (uint {k} = 0u; {k} < {round}u; {k} += {GROUP_SIZE}u) {{"));
+        self.body.indent += 2;
+        self.line(format!("uint {group} = {first} + {k} + gl_LocalInvocationIndex;"));
         for (index, (op, scalar, name)) in accumulators.iter().enumerate() {
-            let partial = from_word(Word::Uint, *scalar, Text::atom(format!("state[{}u + {group}]", self.partials(index))));
-            let partial = Text::conditional(Text::atom(format!("{group} < {end}")), partial, identity(*op, *scalar));
-            self.line(format!("    {name} = {};", combined(*op, *scalar, name, partial)));
+            // Read even past the end, where it is ignored, so that no load has to wait for a branch.
+            let (word, partial) = (self.partials(index), self.namer.local("partial"));
+            let loaded = from_word(Word::Uint, *scalar, Text::atom(format!("state[{word}u + {group}]")));
+            let counted =
+                Text::conditional(Text::atom(format!("{group} < {end}")), Text::atom(&partial), identity(*op, *scalar));
+            self.line(format!("{} {partial} = {loaded};", scalar_name(*scalar)));
+            self.line(format!("{name} = {};", combined(*op, *scalar, name, counted)));
         }
+        self.body.indent -= 2;
+        self.line("    }");
         self.line("}");
         for (op, scalar, name) in accumulators {
             self.line(format!("{name} = {}({name});", tree_name(op, scalar)));
@@ -116,7 +140,7 @@ impl Writer<'_> {
     fn reduction_support(&self) -> Vec<String> {
         let accumulators = self.accumulator_list();
         let kinds = BTreeSet::from_iter(accumulators.iter().map(|(op, scalar, _)| (*op, *scalar)));
-        let declare = |(op, scalar, name): &(_, _, String)| format!("{} {name} = {};\n", scalar_name(*scalar), identity(*op, *scalar));
+        let declare = |(_, scalar, name): &(_, _, String)| format!("{} {name};\n", scalar_name(*scalar));
         let shared = (!kinds.is_empty()).then(|| format!("shared uint lanes[{GROUP_SIZE}];\n"));
         let globals = shared.into_iter().chain(accumulators.iter().map(declare)).collect();
         [globals].into_iter().chain(kinds.into_iter().map(|(op, scalar)| tree(op, scalar))).collect()
@@ -126,7 +150,8 @@ impl Writer<'_> {
         if !self.needs.loops {
             return;
         }
-        let (laps, report) = (self.namer.local("laps"), self.panic(&Panic::new(LOOP_LIMIT), Vec::new(), self.shader.span));
+        let (laps, report) =
+            (self.namer.local("laps"), self.panic(&Panic::new(LOOP_LIMIT), Vec::new(), self.shader.span));
         self.body.text += &format!(
             "#ifdef LOOP_LIMIT
     // Once llvmpipe has run out of iterations, it ends every loop after one.
@@ -154,5 +179,7 @@ fn tree(op: Combine, scalar: Scalar) -> String {
         let step = combined(op, scalar, "value", other);
         body += &format!("    barrier();\n    if (lane < {half}u) {{ value = {step}; lanes[lane] = {bits}; }}\n");
     }
-    format!("// Invocation 0 gets what the whole group comes to, always in the same order.\n{ty} {name}({ty} value) {{\n{body}    barrier();\n    return value;\n}}\n")
+    format!(
+        "// Invocation 0 gets what the whole group comes to, always in the same order.\n{ty} {name}({ty} value) {{\n{body}    barrier();\n    return value;\n}}\n"
+    )
 }

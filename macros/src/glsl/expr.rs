@@ -48,7 +48,10 @@ impl Text {
     }
 
     pub fn conditional(condition: Text, then: Text, otherwise: Text) -> Text {
-        Text { code: format!("{} ? {} : {otherwise}", condition.at(CONDITIONAL + 1), then.at(CONDITIONAL + 1)), level: CONDITIONAL }
+        Text {
+            code: format!("{} ? {} : {otherwise}", condition.at(CONDITIONAL + 1), then.at(CONDITIONAL + 1)),
+            level: CONDITIONAL,
+        }
     }
 
     pub fn followed_by(self, selector: &str) -> Text {
@@ -149,7 +152,11 @@ impl Writer<'_> {
                 let (start, end) = (self.stable(start), self.stable(end));
                 let length = Text::call("uint", [Text::infix(end.clone(), "-", start.clone())]);
                 let length = if *inclusive { Text::infix(length, "+", Text::atom("1u")) } else { length };
-                Text::conditional(Text::infix(start, if *inclusive { "<=" } else { "<" }, end), length, Text::atom("0u"))
+                Text::conditional(
+                    Text::infix(start, if *inclusive { "<=" } else { "<" }, end),
+                    length,
+                    Text::atom("0u"),
+                )
             }
             (Op::Min | Op::Max, &[a, b], Ty::Vector(Scalar::F32, size)) => {
                 // glam picks by a comparison, which treats NaN differently from `f32::min`.
@@ -211,6 +218,7 @@ fn operation(op: &Op, from: Scalar, result: &Ty, operands: Vec<Text>) -> Text {
         (Op::Cast, _) => match (from, result.lane().unwrap_or(from)) {
             (F32, I32) => function("rs_to_int"),
             (F32, _) => function("rs_to_uint"),
+            (I32, F32) => function("rs_to_float"),
             (from, to) if scalar_name(from) == scalar_name(to) => operator(""),
             (_, to) => function(scalar_name(to)),
         },

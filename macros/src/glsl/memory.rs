@@ -111,7 +111,9 @@ impl Writer<'_> {
 "
         );
         let body = match word {
-            Word::AtomicFloat => format!("#ifdef FLOAT_ATOMICS\n    return atomicAdd({block}[rs_at], rs_value);\n#else\n{swapping}#endif\n"),
+            Word::AtomicFloat => format!(
+                "#ifdef FLOAT_ATOMICS\n    return atomicAdd({block}[rs_at], rs_value);\n#else\n{swapping}#endif\n"
+            ),
             _ => swapping,
         };
         format!("{ty} {name}(uint rs_at, {ty} rs_value) {{\n{body}}}\n")
@@ -136,7 +138,8 @@ impl Writer<'_> {
             };
             let ty = ["uint", "int", "float", "float_word"][self.word_type(space) as usize];
             let (block, name) = (self.namer.global(&format!("Block{binding}")), &self.blocks[&space]);
-            interface += &format!("layout(std430, binding = {binding}) restrict {access}buffer {block} {{ {ty} {name}[]; }};\n");
+            interface +=
+                &format!("layout(std430, binding = {binding}) restrict {access}buffer {block} {{ {ty} {name}[]; }};\n");
         }
         let mut sections = vec![interface, std::mem::take(&mut self.needs.struct_declarations)];
         sections.extend(self.needs.panic.then(|| self.panic_function()));
@@ -145,7 +148,8 @@ impl Writer<'_> {
     }
 
     fn panic_function(&self) -> String {
-        let (flag, raise) = if self.needs.panic_flag { ("bool panicked = false;\n\n", "    panicked = true;\n") } else { ("", "") };
+        let (flag, raise) =
+            if self.needs.panic_flag { ("bool panicked = false;\n\n", "    panicked = true;\n") } else { ("", "") };
         format!(
             "{flag}// The first panic is recorded for the host.
 void panic(uint site, uint a, uint b) {{

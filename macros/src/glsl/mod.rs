@@ -86,7 +86,9 @@ pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
         needs: Needs::default(),
         body: Body::default(),
     };
-    let buffers = Vec::from_iter(shader.storage.keys().filter_map(|it| if let Space::Buffer(it) = it { Some(*it) } else { None }));
+    let buffers = Vec::from_iter(
+        shader.storage.keys().filter_map(|it| if let Space::Buffer(it) = it { Some(*it) } else { None }),
+    );
     for &buffer in &buffers {
         writer.blocks.insert(Space::Buffer(buffer), writer.namer.global(&program.buffers[buffer].name));
     }
@@ -108,7 +110,8 @@ impl Writer<'_> {
     fn helper(&mut self, index: usize) -> String {
         let function = &self.program.functions[index];
         let name = self.namer.global(&function.name);
-        let calls_one_that_can = |kind: &Kind| matches!(kind, Kind::Call { function, .. } if self.functions[function].can_panic);
+        let calls_one_that_can =
+            |kind: &Kind| matches!(kind, Kind::Call { function, .. } if self.functions[function].can_panic);
         let can_panic = ir::any(&function.body, |kind| kind.is_check() || calls_one_that_can(kind));
         self.needs.panic_flag |= can_panic;
         self.begin(&function.body, &[]);

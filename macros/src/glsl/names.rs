@@ -54,7 +54,10 @@ impl Namer {
         loop {
             *suffix += 1;
             let name = if *suffix == 1 { base.clone() } else { format!("{}_{suffix}", base.trim_end_matches('_')) };
-            if !self.globals.contains(&name) && !self.locals.contains(&name) && !(global && self.past_locals.contains(&name)) {
+            if !self.globals.contains(&name)
+                && !self.locals.contains(&name)
+                && !(global && self.past_locals.contains(&name))
+            {
                 return name;
             }
         }
@@ -72,7 +75,8 @@ fn legal(wish: &str) -> String {
         name.insert(0, 'v');
     }
     let (family, size) = name.split_at(name.find(|letter: char| letter.is_ascii_digit()).unwrap_or(name.len()));
-    let sized = !size.is_empty() && SIZED.split_whitespace().any(|it| it == family) && (family.len() > 1 || size.len() > 3);
+    let sized =
+        !size.is_empty() && SIZED.split_whitespace().any(|it| it == family) && (family.len() > 1 || size.len() > 3);
     let camel_case = name.starts_with(char::is_lowercase) && name.contains(char::is_uppercase);
     if (sized || camel_case || WORDS.contains(name.as_str())) && !name.ends_with('_') {
         name.push('_');

@@ -153,7 +153,8 @@ impl Writer<'_> {
 
     fn call(&mut self, result: Option<Value>, function: usize, arguments: &[Value]) {
         let arguments = Vec::from_iter(arguments.iter().map(|argument| self.expr(*argument)));
-        let (call, can_panic) = (Text::call(&self.functions[&function].name, arguments), self.functions[&function].can_panic);
+        let (call, can_panic) =
+            (Text::call(&self.functions[&function].name, arguments), self.functions[&function].can_panic);
         match result.filter(|result| self.is_needed(*result)) {
             Some(result) if can_panic => _ = self.define(result, call),
             Some(result) => self.result_of(result, call, false),

@@ -25,6 +25,7 @@ pub fn used_by(code: &str) -> Vec<String> {
 
 fn mentions(code: &str) -> impl Iterator<Item = String> {
     let is_part = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    let starts = code.match_indices("rs_").map(|(start, _)| start).filter(move |start| !code[..*start].ends_with(is_part));
+    let starts =
+        code.match_indices("rs_").map(|(start, _)| start).filter(move |start| !code[..*start].ends_with(is_part));
     starts.map(move |start| code[start..].chars().take_while(|letter| is_part(*letter)).collect())
 }

@@ -53,7 +53,8 @@ impl Writer<'_> {
             let fields = Vec::from_iter((0..ty.arity()).map(|index| namer.global(&ty.part_name(index))));
             let members = ty.parts().zip(&fields).map(|(part, field)| format!(" {} {field};", self.type_name(&part)));
             // GLSL has no empty struct.
-            let members = Some(members.collect::<String>()).filter(|it| !it.is_empty()).unwrap_or(" bool unused;".into());
+            let members =
+                Some(members.collect::<String>()).filter(|it| !it.is_empty()).unwrap_or(" bool unused;".into());
             let name = self.namer.global(if let Ty::Struct(it) = ty { &it.name } else { "Tuple" });
             self.needs.struct_declarations += &format!("struct {name} {{{members} }};\n");
             self.structs.insert(ty.clone(), Struct { name, fields });
@@ -70,7 +71,10 @@ pub fn literal(scalar: Scalar, bits: u32) -> Text {
         Scalar::I32 => (bits as i32).to_string(),
         Scalar::U32 | Scalar::Usize => format!("{bits}u"),
         // A driver may read the digits as a double first, and round twice.
-        Scalar::F32 if bits == 0 || (float.is_normal() && format!("{float:?}").parse().is_ok_and(|it: f64| it as f32 == float)) => {
+        Scalar::F32
+            if bits == 0
+                || (float.is_normal() && format!("{float:?}").parse().is_ok_and(|it: f64| it as f32 == float)) =>
+        {
             format!("{float:?}")
         }
         Scalar::F32 => format!("uintBitsToFloat({bits:#010x}u)"),

@@ -97,10 +97,19 @@ pub enum Kind {
     Load(Value, Place),
     Store(Place, Value),
     /// Updates a scalar that other iterations update too, and gives what it held before.
-    Atomic { place: Place, op: Combine, value: Value, previous: Value },
+    Atomic {
+        place: Place,
+        op: Combine,
+        value: Value,
+        previous: Value,
+    },
     /// Adds a scalar to the enclosing parallel loop's reduction of this index.
     Reduce(usize, Value),
-    Call { result: Option<Value>, function: usize, arguments: Vec<Value> },
+    Call {
+        result: Option<Value>,
+        function: usize,
+        arguments: Vec<Value>,
+    },
     /// Panics unless the value is true.
     Check(Value, Panic),
     /// Panics unless all polynomials of some alternative are at least zero, in exact arithmetic on the host.
@@ -181,7 +190,9 @@ impl Panic {
     }
 
     pub fn usize_overflow() -> Panic {
-        Panic::new("this usize does not fit the 32 bits that usize has on a GPU, so the result would differ from Rust's")
+        Panic::new(
+            "this usize does not fit the 32 bits that usize has on a GPU, so the result would differ from Rust's",
+        )
     }
 }
 

@@ -56,7 +56,9 @@ impl Program {
                 Kind::Declare(var) => format!("var {}: {}", self.vars[var.0].name, self.vars[var.0].ty),
                 Kind::Load(it, from) => format!("{} = load {}", value(it), place(from)),
                 Kind::Store(to, it) => format!("store {} = {}", place(to), value(it)),
-                Kind::Atomic { place: to, op, value: it, .. } => format!("atomic {} {}, {}", op.name(), place(to), value(it)),
+                Kind::Atomic { place: to, op, value: it, .. } => {
+                    format!("atomic {} {}, {}", op.name(), place(to), value(it))
+                }
                 Kind::Reduce(index, it) => format!("reduce #{index}, {}", value(it)),
                 Kind::Call { result, function, arguments } => {
                     let (result, name) = (self.list_text(result.as_slice(), 0), &self.functions[*function].name);

@@ -25,7 +25,11 @@ pub enum Op {
     Offset(usize),
     KernelId,
     /// An unmarked constant, cast to this value's type. With `high`, the upper half of it as a `usize`.
-    Plain { unit: u64, import: usize, high: bool },
+    Plain {
+        unit: u64,
+        import: usize,
+        high: bool,
+    },
 
     /// Words at an address that do not change while a task runs. Only after `lower`. The value that they stand for
     /// keeps apart the reads of one address in different tasks.
@@ -58,7 +62,9 @@ pub enum Op {
     SumFits,
     ProductFits,
     /// The number of items in `start..end`, or `start..=end`.
-    Count { inclusive: bool },
+    Count {
+        inclusive: bool,
+    },
     DivCeil,
 
     /// A condition and two scalars, vectors or matrices.

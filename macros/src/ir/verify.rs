@@ -29,7 +29,8 @@ impl Verifier<'_> {
         let (mut entered, vars) = (given.to_vec(), self.vars.len());
         self.sound.extend(given);
         for statement in block {
-            self.statement(&statement.kind, &mut entered).map_err(|it| format!("{it} (line {})", statement.span.line()))?;
+            self.statement(&statement.kind, &mut entered)
+                .map_err(|it| format!("{it} (line {})", statement.span.line()))?;
         }
         entered.iter().for_each(|value| _ = self.sound.remove(value));
         self.vars.truncate(vars);
@@ -89,7 +90,10 @@ impl Verifier<'_> {
                 (Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem, [a, b]) if node.ty.lane() == Ty::F32.lane() => {
                     a.lane() == b.lane() && (**a == node.ty || **b == node.ty)
                 }
-                (Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem | Op::And | Op::Or | Op::Xor | Op::Min | Op::Max, _)
+                (
+                    Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem | Op::And | Op::Or | Op::Xor | Op::Min | Op::Max,
+                    _,
+                )
                 | (Op::Neg | Op::Not | Op::DivCeil, _) => types.iter().all(|ty| **ty == node.ty),
                 (Op::Shl | Op::Shr, [a, b]) => **a == node.ty && **b == Ty::U32,
                 (Op::Eq | Op::Lt | Op::Le | Op::SumFits | Op::ProductFits | Op::Count { .. }, [a, b]) => {

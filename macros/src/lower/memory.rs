@@ -39,7 +39,11 @@ pub fn address(program: &mut Program, state: &State, body: &mut Block) -> BTreeM
             }
             return;
         };
-        let storage = blocks.entry(space).or_insert_with(|| Storage { read: false, written: false, word: plain_word(program, space) });
+        let storage = blocks.entry(space).or_insert_with(|| Storage {
+            read: false,
+            written: false,
+            word: plain_word(program, space),
+        });
         storage.read |= !matches!(kind, Kind::Store(..));
         storage.written |= !matches!(kind, Kind::Load(..));
         match kind {
@@ -67,7 +71,13 @@ fn plain_word(program: &Program, space: Space) -> Word {
     let Space::Buffer(buffer) = space else { return Word::Uint };
     let scalars = program.buffers[buffer].element.scalars();
     let all = |kind| scalars.iter().all(|scalar| *scalar == kind);
-    if all(Scalar::F32) { Word::Float } else if all(Scalar::I32) { Word::Int } else { Word::Uint }
+    if all(Scalar::F32) {
+        Word::Float
+    } else if all(Scalar::I32) {
+        Word::Int
+    } else {
+        Word::Uint
+    }
 }
 
 /// `None` for a variable of the task's own.
@@ -103,7 +113,9 @@ fn locate(program: &mut Program, state: &State, place: &Place) -> Option<(Space,
 fn advance(program: &mut Program, address: Value, words: u32) -> Value {
     let values = &mut program.values;
     let (base, before) = match values[address].operands[..] {
-        [base, last] if values[address].op == Op::Add => values.bits(last).map_or((address, 0), |before| (base, before)),
+        [base, last] if values[address].op == Op::Add => {
+            values.bits(last).map_or((address, 0), |before| (base, before))
+        }
         _ => (address, 0),
     };
     let total = values.usize(before.wrapping_add(words));

@@ -78,7 +78,8 @@ pub fn compute(program: &mut Program, mut plan: Plan) -> Result<Lowered> {
     }));
     let state = State::lay_out(program, &mut plan, &shapes);
     // A task relies on the checks of serial tasks before it, though a failed one does not stop it from starting.
-    let checked_serially = plan.tasks.iter().any(|it| matches!(it, Task::Serial(body, _) if program.reaches(body, Kind::is_check)));
+    let checked_serially =
+        plan.tasks.iter().any(|it| matches!(it, Task::Serial(body, _) if program.reaches(body, Kind::is_check)));
 
     let mut shaders = Vec::new();
     for (index, task) in std::mem::take(&mut plan.tasks).into_iter().enumerate() {
@@ -87,7 +88,8 @@ pub fn compute(program: &mut Program, mut plan: Plan) -> Result<Lowered> {
             (Task::Parallel(it, span), Some(shape)) => lowering.parallel(it, shape, index, span)?,
             (Task::Serial(body, span), _) => {
                 let before = index.checked_sub(1).and_then(|before| shapes[before].as_ref());
-                let next = shapes.get(index + 1).and_then(Option::as_ref).zip(state.dispatches.get(&(index + 1)).copied());
+                let next =
+                    shapes.get(index + 1).and_then(Option::as_ref).zip(state.dispatches.get(&(index + 1)).copied());
                 lowering.serial(body, before.filter(|it| !it.reductions.is_empty()), next, span)?
             }
             _ => unreachable!("every parallel task has a shape"),
@@ -121,18 +123,41 @@ impl Lowering<'_> {
         let inputs = self.inputs(&mut body, &mut count, &[counter], span)?;
 
         // After a panic, what other tasks left may be anything: no bound to loop up to, and no index to trust.
-        if self.checked_serially || inputs.imports || storage.contains_key(&Space::State) || self.program.reaches(&body, Kind::is_loop) {
+        if self.checked_serially
+            || inputs.imports
+            || storage.contains_key(&Space::State)
+            || self.program.reaches(&body, Kind::is_loop)
+        {
             let (calm, none) = (self.no_panic_so_far(), self.program.values.usize(0));
             count = self.program.values.select(calm, count, none);
         }
-        let together = shape.interleaved.then(|| shape::interleave(&mut self.program.values, &body, counter, shape.per_invocation));
+        let together = shape
+            .interleaved
+            .then(|| shape::interleave(&mut self.program.values, &body, counter, shape.per_invocation));
         let work = Work::Parallel { counter, count, per_invocation: shape.per_invocation, together };
         let (reductions, partials, max_groups) = (shape.reductions.clone(), self.state.partials, shape.max_groups);
-        Ok(Shader { span, notes, uniforms: inputs.uniforms, storage, dispatch, body, work, reductions, partials, max_groups })
+        Ok(Shader {
+            span,
+            notes,
+            uniforms: inputs.uniforms,
+            storage,
+            dispatch,
+            body,
+            work,
+            reductions,
+            partials,
+            max_groups,
+        })
     }
 
     /// `gathered` is the loop whose reductions it finishes, and `sized` the one whose dispatch it writes, and where.
-    fn serial(&mut self, statements: Block, gathered: Option<&Shape>, sized: Option<(&Shape, u32)>, span: Span) -> Result<Shader> {
+    fn serial(
+        &mut self,
+        statements: Block,
+        gathered: Option<&Shape>,
+        sized: Option<(&Shape, u32)>,
+        span: Span,
+    ) -> Result<Shader> {
         let [zero, one] = [0, 1].map(|it| self.program.values.usize(it));
         let mut body = Vec::new();
         for statement in statements {
@@ -142,7 +167,12 @@ impl Lowering<'_> {
             body.extend(stores);
         }
         if let Some((next, word)) = sized {
-            body.extend([next.grid[0], next.grid[1], one].into_iter().zip(word..).map(|(it, word)| self.store_state(word, it, span)));
+            body.extend(
+                [next.grid[0], next.grid[1], one]
+                    .into_iter()
+                    .zip(word..)
+                    .map(|(it, word)| self.store_state(word, it, span)),
+            );
         }
 
         let reductions = gathered.map(|it| it.reductions.clone()).unwrap_or_default();
@@ -153,11 +183,17 @@ impl Lowering<'_> {
         // After a panic it does nothing, but to leave the next task no groups.
         let calm = self.no_panic_so_far();
         let give_up = Kind::If(self.program.values.unary(Op::Not, calm), vec![Kind::Return(None).at(span)], Vec::new());
-        let no_groups = sized.into_iter().flat_map(|(_, word)| word..word + 3).map(|word| self.store_state(word, zero, span));
+        let no_groups =
+            sized.into_iter().flat_map(|(_, word)| word..word + 3).map(|word| self.store_state(word, zero, span));
         body.splice(..0, Vec::from_iter(no_groups.chain([give_up.at(span)])));
 
-        let note = if reductions.is_empty() { "runs in order, in one invocation" } else { "finishes the reductions, then runs in order" };
-        let (notes, dispatch, work) = (vec![(span, note.into())], Dispatch::Direct([one, one]), Work::Serial { groups });
+        let note = if reductions.is_empty() {
+            "runs in order, in one invocation"
+        } else {
+            "finishes the reductions, then runs in order"
+        };
+        let (notes, dispatch, work) =
+            (vec![(span, note.into())], Dispatch::Direct([one, one]), Work::Serial { groups });
         let (partials, max_groups) = (self.state.partials, gathered.map_or(0, |it| it.max_groups));
         Ok(Shader { span, notes, uniforms, storage, dispatch, body, work, reductions, partials, max_groups })
     }
@@ -193,7 +229,8 @@ impl Lowering<'_> {
             (from_host || (values[value].is_bound() && !own.contains(&value))) && outside.insert(value)
         });
 
-        let mut uniforms = vec![self.program.values.op(Op::KernelId, Ty::U32, &[]), self.program.values.constant(Scalar::U32, 2)];
+        let mut uniforms =
+            vec![self.program.values.op(Op::KernelId, Ty::U32, &[]), self.program.values.constant(Scalar::U32, 2)];
         let (mut words, mut imports, mut replacements) = (TWO_WORD + 1, false, Substitution::new());
         for &value in used.iter().filter(|value| outside.contains(value)) {
             let size = self.program.values[value].ty.words();
@@ -211,7 +248,8 @@ impl Lowering<'_> {
             replacements.insert(value, read);
         }
         if words > limits::UNIFORM_WORDS {
-            let message = format!("this code needs {words} scalars from the arguments, and {} fit", limits::UNIFORM_WORDS);
+            let message =
+                format!("this code needs {words} scalars from the arguments, and {} fit", limits::UNIFORM_WORDS);
             return Err(Diagnostic::new(span, message, "put large arrays in a buffer, and take it as a slice"));
         }
         let used = HashSet::<Value>::from_iter(used);

@@ -41,13 +41,15 @@ impl Shape {
             (..=12, ..=64) => 4,
             _ => 1,
         };
-        let is_straight = |kind: &Kind| kind.blocks().is_empty() && !kind.is_jump() && !matches!(kind, Kind::Declare(_));
+        let is_straight =
+            |kind: &Kind| kind.blocks().is_empty() && !kind.is_jump() && !matches!(kind, Kind::Declare(_));
         let interleaved = per_invocation > 1 && it.body.iter().all(|statement| is_straight(&statement.kind));
 
         let reductions = it.parallel.as_ref().map(|it| it.reductions.clone()).unwrap_or_default();
         let max_groups = if has_loops { REDUCING_GROUPS_WITH_LOOPS } else { REDUCING_GROUPS };
         let values = &mut program.values;
-        let [one, tile, axis, most] = [1, GROUP_SIZE * per_invocation, GROUPS_ON_AXIS, max_groups].map(|it| values.usize(it));
+        let [one, tile, axis, most] =
+            [1, GROUP_SIZE * per_invocation, GROUPS_ON_AXIS, max_groups].map(|it| values.usize(it));
         let tiles = values.binary(Op::DivCeil, it.count, tile);
         let grid = if reductions.is_empty() {
             let rows = values.binary(Op::DivCeil, tiles, axis);
@@ -71,7 +73,10 @@ pub fn interleave(values: &mut Values, body: &Block, counter: Value, copies: u32
         for lane in &mut lanes {
             let mut copy = statement.clone();
             copy.kind.map_operands(&mut |value| values.substitute(value, lane));
-            if let Kind::Load(bound, _) | Kind::Atomic { previous: bound, .. } | Kind::Call { result: Some(bound), .. } = &mut copy.kind {
+            if let Kind::Load(bound, _)
+            | Kind::Atomic { previous: bound, .. }
+            | Kind::Call { result: Some(bound), .. } = &mut copy.kind
+            {
                 let fresh = values.bind(values[*bound].ty.clone(), values.loop_depth(*bound));
                 values.copy_name(*bound, fresh);
                 lane.insert(std::mem::replace(bound, fresh), fresh);

@@ -65,7 +65,8 @@ impl Lister<'_> {
     fn block(&mut self, block: &[Statement], facts: &mut Facts) {
         let values = &self.program.values;
         for Statement { kind, span } in block {
-            let mut note = |place, effect| self.found.list.push(Access { place, effect, span: *span, facts: facts.clone() });
+            let mut note =
+                |place, effect| self.found.list.push(Access { place, effect, span: *span, facts: facts.clone() });
             match kind {
                 Kind::Load(value, place) if self.watched.contains(&place.root) && !self.olds.contains(value) => {
                     for part in self.uses.parts_read(self.program, *value, &mut self.parts_read) {

@@ -16,7 +16,8 @@ pub struct Placement {
 /// Whether the host has to take the statement's branches and rounds itself, because it launches tasks or jumps in
 /// a loop that does.
 pub fn is_driven(statement: &Statement) -> bool {
-    !statement.kind.is_parallel() && (statement.kind.escapes() || ir::any(std::slice::from_ref(statement), Kind::is_parallel))
+    !statement.kind.is_parallel()
+        && (statement.kind.escapes() || ir::any(std::slice::from_ref(statement), Kind::is_parallel))
 }
 
 impl Placement {
@@ -63,7 +64,8 @@ impl Placement {
         if let Some(&known) = self.derived.get(&value) {
             return known;
         }
-        let found = self.bound.contains(&value) || values[value].operands.iter().any(|it| self.is_on_device(values, *it));
+        let found =
+            self.bound.contains(&value) || values[value].operands.iter().any(|it| self.is_on_device(values, *it));
         self.derived.insert(value, found);
         found
     }

@@ -79,7 +79,9 @@ fn check_exits(it: &For) -> Result<()> {
     let (mut inside, mut exit) = (Vec::new(), None);
     ir::visit(&it.body, &mut |statement| match statement.kind {
         Kind::Continue(label) if label == it.label => {}
-        Kind::Break(label) | Kind::Continue(label) if !inside.contains(&label) => _ = exit.get_or_insert(statement.span),
+        Kind::Break(label) | Kind::Continue(label) if !inside.contains(&label) => {
+            _ = exit.get_or_insert(statement.span)
+        }
         _ => inside.extend(statement.kind.label()),
     });
     let help = "this stops the iterations after it; use a reduction such as `first = first.min(i)`, or mark the loop #[serial]";
@@ -130,7 +132,9 @@ impl<'a> Judge<'a> {
 
     fn judge_pair(&self, write: &Access, other: &Access, verdict: &mut Verdict) -> Result<()> {
         let settled = match (write.effect, other.effect) {
-            (Effect::Update(a, op), Effect::Update(b, same)) => op == same && verdict.shared.is_superset(&[a, b].into()),
+            (Effect::Update(a, op), Effect::Update(b, same)) => {
+                op == same && verdict.shared.is_superset(&[a, b].into())
+            }
             _ => false,
         };
         if settled || (self.trusted && (self.moves(write) || self.moves(other))) {

@@ -74,7 +74,13 @@ impl Separation {
 }
 
 /// Compares two indices, each with what is known where it is used, into something of length `len`.
-pub fn separate(values: &Values, nest: &Nest, indices: [Value; 2], facts: [&Facts; 2], len: Option<Value>) -> Separation {
+pub fn separate(
+    values: &Values,
+    nest: &Nest,
+    indices: [Value; 2],
+    facts: [&Facts; 2],
+    len: Option<Value>,
+) -> Separation {
     let depth = values.loop_depth(nest.counters[0]);
     let mut sides = facts.map(Facts::clone);
     let exact = [0, 1].map(|side| sides[side].poly(values, indices[side]));
@@ -88,7 +94,9 @@ pub fn separate(values: &Values, nest: &Nest, indices: [Value; 2], facts: [&Fact
     let mut likely = sides[0].clone();
     likely.learn_below(values, MANY.into(), nest.count);
     nest.inner_counts.iter().for_each(|count| likely.learn_below(values, 1.into(), *count));
-    exact.iter().for_each(|index| likely.learn(values, len.map_or_else(Poly::default, |len| Poly::from(len) - 1 - index)));
+    exact
+        .iter()
+        .for_each(|index| likely.learn(values, len.map_or_else(Poly::default, |len| Poly::from(len) - 1 - index)));
 
     let pair = Pair { values, depth, sides, likely, divisions };
     let apart = pair.apart(nest, &exact);
@@ -137,7 +145,8 @@ impl Pair<'_> {
                         && first.divisor.clone() * &by.divisor == other.divisor
                 });
                 if in_one_step || (other.dividend == by.dividend && other.divisor == by.divisor) {
-                    found = found.or(|| self.tells(indices, *quotient, depth).and(|| self.tells(indices, *remainder, depth)));
+                    found = found
+                        .or(|| self.tells(indices, *quotient, depth).and(|| self.tells(indices, *remainder, depth)));
                 }
             }
         }
@@ -185,7 +194,8 @@ impl Pair<'_> {
 
     /// When the two differ by less than the size of `bound`, whichever its sign.
     fn within(&self, polys: &[Poly; 2], bound: &Poly) -> Condition {
-        let signs = [bound.clone(), -bound.clone()].into_iter().filter(|it| !self.likely.holds(self.values, &-it.clone()));
+        let signs =
+            [bound.clone(), -bound.clone()].into_iter().filter(|it| !self.likely.holds(self.values, &-it.clone()));
         signs.fold(Condition::NEVER, |found, size| {
             found.or(|| self.exceeds_by_less(polys, 0, &size).and(|| self.exceeds_by_less(polys, 1, &size)))
         })

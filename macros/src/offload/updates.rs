@@ -150,7 +150,10 @@ impl Sharing<'_> {
         if let Some(check) = self.overflow_check(op, old, total) {
             // Reductions of `usize` saturate, so the greatest value stands for an overflow.
             let greatest = self.program.values.usize(u32::MAX);
-            steps.extend([Kind::Check(self.program.values.test(Op::Lt, total, greatest), Panic::usize_overflow()), check]);
+            steps.extend([
+                Kind::Check(self.program.values.test(Op::Lt, total, greatest), Panic::usize_overflow()),
+                check,
+            ]);
         }
         steps.push(Kind::Store(place.clone(), new));
         let steps = steps.into_iter().map(|kind| kind.at(span)).collect();

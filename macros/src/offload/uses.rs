@@ -25,7 +25,9 @@ impl Uses {
     pub fn of(program: &Program, block: &[Statement]) -> Uses {
         let mut users = HashMap::<Value, Vec<User>>::new();
         ir::visit(block, &mut |Statement { kind, .. }| {
-            for (position, operand) in kind.operands().into_iter().enumerate().filter(|_| !guards_overflow(program, kind)) {
+            for (position, operand) in
+                kind.operands().into_iter().enumerate().filter(|_| !guards_overflow(program, kind))
+            {
                 users.entry(operand).or_default().push(match *kind {
                     Kind::Call { function, .. } => User::Parameter { function, position },
                     _ => User::Statement,

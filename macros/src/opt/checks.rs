@@ -105,7 +105,9 @@ impl Shape<'_> {
             (Op::And, &[a, b], Some(depth)) => self.is_convex(a, depth) && self.is_convex(b, depth),
             (Op::Or, &[a, b], Some(depth)) => self.is_steady(a) && self.is_convex(b, depth),
             (Op::Lt | Op::Le | Op::SumFits, &[a, b], _) => self.degree(a, depth).and(self.degree(b, depth)).is_some(),
-            (Op::ProductFits, &[a, b], _) => self.degree(a, depth).zip(self.degree(b, depth)).is_some_and(|(a, b)| a + b <= 1),
+            (Op::ProductFits, &[a, b], _) => {
+                self.degree(a, depth).zip(self.degree(b, depth)).is_some_and(|(a, b)| a + b <= 1)
+            }
             _ => false,
         }
     }

@@ -47,7 +47,10 @@ fn shorten(program: &mut Program, mut statement: Statement, block: &mut Block) {
     for Relay { target, continues, flag } in relays {
         let (taken, span) = (program.values.bind(Ty::BOOL, 0), span.last.into());
         let jump = if continues { Kind::Continue(target) } else { Kind::Break(target) };
-        block.extend([Kind::Load(taken, flag.into()).at(span), Kind::If(taken, vec![jump.at(span)], Vec::new()).at(span)]);
+        block.extend([
+            Kind::Load(taken, flag.into()).at(span),
+            Kind::If(taken, vec![jump.at(span)], Vec::new()).at(span),
+        ]);
     }
 }
 
@@ -65,7 +68,9 @@ fn intercept(program: &mut Program, body: &mut Block, label: Label, relays: &mut
                 body.push(Kind::Store(flag.into(), program.values.bool(true)).at(statement.span));
                 statement.kind = Kind::Break(label);
             }
-            Kind::If(..) => statement.kind.blocks_mut().into_iter().for_each(|it| intercept(program, it, label, relays)),
+            Kind::If(..) => {
+                statement.kind.blocks_mut().into_iter().for_each(|it| intercept(program, it, label, relays))
+            }
             _ => {}
         }
         body.push(statement);

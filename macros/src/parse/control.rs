@@ -86,7 +86,8 @@ impl Parser {
 
     fn block(&mut self, block: &syn::Block, labelled: bool) -> ExprKind {
         self.scoped(|parser| {
-            let items = block.stmts.iter().filter_map(|it| if let syn::Stmt::Item(item) = it { Some(item) } else { None });
+            let items =
+                block.stmts.iter().filter_map(|it| if let syn::Stmt::Item(item) = it { Some(item) } else { None });
             let first = parser.declare_items(items.clone());
             parser.define_items(items, first);
 

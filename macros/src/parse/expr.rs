@@ -35,7 +35,9 @@ impl Parser {
         use syn::Expr as E;
         let (kind, span) = match expr {
             E::Group(group) => return self.expr(&group.expr),
-            E::Paren(paren) => return Ok(Expr { span: paren.paren_token.span.join().into(), ..self.expr(&paren.expr)? }),
+            E::Paren(paren) => {
+                return Ok(Expr { span: paren.paren_token.span.join().into(), ..self.expr(&paren.expr)? });
+            }
             E::Lit(it) => (literal(&it.lit).ok_or_else(|| refusals::expr(expr))??, it.lit.span().into()),
             E::Infer(it) => (ExprKind::Discard, it.underscore_token.span.into()),
             E::Macro(it) => self.macro_call(&it.mac)?,
@@ -102,7 +104,9 @@ impl Parser {
                         self.path(&path.qself, &path.path, Role::Callee)?
                     }
                     // Its definition, a closure or a function as a value, is where the error is.
-                    other => return Err(Diagnostic::reported_elsewhere(span_of(other), "this is not a function's name")),
+                    other => {
+                        return Err(Diagnostic::reported_elsewhere(span_of(other), "this is not a function's name"));
+                    }
                 };
                 let span = callee.span.to(it.paren_token.span.join());
                 (ExprKind::Call(callee, self.list(&it.args)?), span)
@@ -134,7 +138,9 @@ impl Parser {
                 });
             }
             syn::Expr::Assign(it) => (&it.left, None, &it.right),
-            syn::Expr::Binary(it) => (&it.left, Some(binary_op(&it.op).ok_or_else(|| refusals::expr(expr))?), &it.right),
+            syn::Expr::Binary(it) => {
+                (&it.left, Some(binary_op(&it.op).ok_or_else(|| refusals::expr(expr))?), &it.right)
+            }
             _ => return Err(refusals::expr(expr)),
         };
         let (left, right) = (self.boxed(left)?, self.boxed(right)?);

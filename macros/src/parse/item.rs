@@ -110,7 +110,8 @@ pub fn identifier(item: &syn::Item) -> Option<&syn::Ident> {
 
 /// Whether a `#[derive]` among the attributes names this trait.
 pub fn derives(attributes: &[syn::Attribute], name: &str) -> bool {
-    let lists = attributes.iter().filter(|it| it.path().is_ident("derive")).filter_map(|it| it.meta.require_list().ok());
+    let lists =
+        attributes.iter().filter(|it| it.path().is_ident("derive")).filter_map(|it| it.meta.require_list().ok());
     lists.flat_map(|list| list.tokens.clone()).any(|token| token.to_string() == name)
 }
 
@@ -121,7 +122,7 @@ fn refuse_item(item: &syn::Item) -> crate::diagnostic::Diagnostic {
         syn::Item::Static(it) => refuse(it.static_token.span, "a `static`", "use a `const`, or pass a buffer"),
         syn::Item::Impl(it) => {
             refuse(it.impl_token.span, "an `impl` on its own", "put it and its struct into one #[device] mod")
-        },
+        }
         syn::Item::Mod(it) => refuse(it.mod_token.span, "a module here", "mark an inline module, or each item in it"),
         _ => refuse(span_of(item), "this kind of item", "#[device] marks a `fn`, `struct`, `const`, `type` or `mod`"),
     }

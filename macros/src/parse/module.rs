@@ -64,7 +64,9 @@ impl Parser {
     fn impl_item(&mut self, member: &syn::ImplItem) -> Result<Item> {
         let (ident, kind) = match member {
             syn::ImplItem::Fn(it) => (&it.sig.ident, ItemKind::Function(self.function(&it.sig, &it.block)?)),
-            syn::ImplItem::Const(it) => (&it.ident, ItemKind::Const { ty: self.ty(&it.ty)?, value: self.expr(&it.expr)? }),
+            syn::ImplItem::Const(it) => {
+                (&it.ident, ItemKind::Const { ty: self.ty(&it.ty)?, value: self.expr(&it.expr)? })
+            }
             syn::ImplItem::Type(it) => (&it.ident, ItemKind::Alias(self.ty(&it.ty)?)),
             _ => return Err(refusals::refuse(super::span_of(member), "a macro in an `impl`", "write the items out")),
         };

@@ -21,7 +21,11 @@ impl Parser {
                 return Ok(self.bind(&it.ident, it.mutability.is_some(), it.by_ref.is_some()));
             }
             syn::Pat::Ident(_) => {
-                return Err(refusals::refuse(span_of(pattern), "`@` in a pattern", "bind the parts with a second `let`"));
+                return Err(refusals::refuse(
+                    span_of(pattern),
+                    "`@` in a pattern",
+                    "bind the parts with a second `let`",
+                ));
             }
             syn::Pat::Wild(_) => PatternKind::Wild,
             syn::Pat::Reference(reference) => PatternKind::Deref(Box::new(self.pattern(&reference.pat)?)),

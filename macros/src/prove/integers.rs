@@ -21,7 +21,11 @@ pub fn division(facts: &mut Facts, values: &Values, value: Value) -> Option<Divi
         _ => return None,
     };
     let signs = [facts.poly(values, dividend), divisor.clone()];
-    (node.ty != Ty::I32 || signs.iter().all(|it| facts.holds(values, it))).then_some(Division { is_quotient, dividend, divisor })
+    (node.ty != Ty::I32 || signs.iter().all(|it| facts.holds(values, it))).then_some(Division {
+        is_quotient,
+        dividend,
+        divisor,
+    })
 }
 
 pub(super) fn is_integer(ty: &Ty) -> bool {
@@ -46,7 +50,8 @@ impl Facts {
         let (least, greatest) = range(values, value);
         let never_wraps = values[value].ty == Ty::USIZE && !matches!(values[value].op, Op::Cast | Op::Shl);
         let exact = self.unwrapped(values, value, Facts::poly).filter(|poly| {
-            never_wraps || (self.holds(values, &(poly.clone() - least)) && self.holds(values, &(-poly.clone() + greatest)))
+            never_wraps
+                || (self.holds(values, &(poly.clone() - least)) && self.holds(values, &(-poly.clone() + greatest)))
         });
         let poly = exact.unwrap_or_else(|| {
             self.learn_about(values, value);

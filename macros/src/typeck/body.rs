@@ -100,7 +100,8 @@ impl Checker<'_> {
             self.settle()?;
         }
         self.resolve_late_methods()?;
-        for ty in self.body.exprs.values_mut().chain(self.body.locals.values_mut()).chain(self.body.items.values_mut()) {
+        for ty in self.body.exprs.values_mut().chain(self.body.locals.values_mut()).chain(self.body.items.values_mut())
+        {
             *ty = self.unknowns.deep(ty);
         }
         for (id, span) in self.aggregates {

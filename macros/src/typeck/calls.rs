@@ -44,8 +44,12 @@ impl Checker<'_> {
                 self.body.callees.insert(call, Callee::Intrinsic(Intrinsic::Convert));
                 return self.defer(Deferred::Conversion { from, to: to.clone(), span }).map(|()| to);
             }
-            Named::Function(FreeFunction::Min) if !arguments.is_empty() => return self.method(call, &name("min"), arguments),
-            Named::Function(FreeFunction::Max) if !arguments.is_empty() => return self.method(call, &name("max"), arguments),
+            Named::Function(FreeFunction::Min) if !arguments.is_empty() => {
+                return self.method(call, &name("min"), arguments);
+            }
+            Named::Function(FreeFunction::Max) if !arguments.is_empty() => {
+                return self.method(call, &name("max"), arguments);
+            }
             Named::Function(FreeFunction::Swap) => {
                 let place = Ty::Ref(self.unknowns.fresh(Class::Any, span).into());
                 (Callee::Intrinsic(Intrinsic::SwapPlaces), vec![place.clone(), place], Ty::unit())
@@ -79,7 +83,8 @@ impl Checker<'_> {
             }
             _ => {
                 let owner = self.guess_receiver(&receiver, name)?;
-                let (callee, params, result) = self.world.member(&owner, name).and_then(|def| self.defined(def, span))?;
+                let (callee, params, result) =
+                    self.world.member(&owner, name).and_then(|def| self.defined(def, span))?;
                 (callee, params.get(1..).ok_or_else(|| invalid(span, "this is not a method"))?.to_vec(), result)
             }
         };

@@ -32,7 +32,9 @@ impl Checker<'_> {
             ExprKind::Int(_, None) => self.unknowns.fresh(Class::Integer, span),
             ExprKind::Float(_, true) => Ty::F32,
             ExprKind::Float(_, false) => self.unknowns.fresh(Class::Float, span),
-            ExprKind::Local(local) => self.body.locals.get(local).cloned().ok_or_else(|| invalid(span, "no such local"))?,
+            ExprKind::Local(local) => {
+                self.body.locals.get(local).cloned().ok_or_else(|| invalid(span, "no such local"))?
+            }
             ExprKind::Path(path) => self.path(path)?,
             ExprKind::Struct { path, fields, base } => self.structure(path, fields, base.as_deref())?,
             ExprKind::Range { start, end, .. } => {
@@ -88,7 +90,9 @@ impl Checker<'_> {
         self.aggregates.push((expr.id, expr.span));
         match &expr.kind {
             ExprKind::Tuple(parts) => Ok(Ty::Tuple(parts.iter().map(|part| self.expr(part)).collect::<Result<_>>()?)),
-            ExprKind::Repeat(element, len) => Ok(Ty::Array(self.expr(element)?.into(), self.world.length(self.def, len)?)),
+            ExprKind::Repeat(element, len) => {
+                Ok(Ty::Array(self.expr(element)?.into(), self.world.length(self.def, len)?))
+            }
             ExprKind::Array(elements) => {
                 let element = self.unknowns.fresh(Class::Any, expr.span);
                 elements.iter().try_for_each(|it| self.expect(it, &element))?;

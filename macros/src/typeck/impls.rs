@@ -19,7 +19,8 @@ impl Def {
     }
 
     fn impl_items(&self, name: &str) -> impl Iterator<Item = Def> {
-        let named = self.unit.ast.items.iter().enumerate().filter(move |(_, it)| it.within.is_some() && it.name.text == name);
+        let named =
+            self.unit.ast.items.iter().enumerate().filter(move |(_, it)| it.within.is_some() && it.name.text == name);
         named.map(|(index, _)| self.sibling(index))
     }
 }
@@ -27,7 +28,8 @@ impl Def {
 impl World {
     /// The type that `Self` stands for.
     pub(super) fn owner(&mut self, def: &Def, span: Span) -> Result<Ty> {
-        let block = def.impl_block().ok_or_else(|| Diagnostic::new(span, "a kernel cannot use `Self` here", IMPL_HELP))?;
+        let block =
+            def.impl_block().ok_or_else(|| Diagnostic::new(span, "a kernel cannot use `Self` here", IMPL_HELP))?;
         self.nested(span, |world| world.complete_type(def, &block.owner))
     }
 
@@ -56,8 +58,10 @@ impl Checker<'_> {
             let signature = self.world.signature(&def, span)?;
             // The target of an assignment is borrowed without a `&`.
             let borrows = usize::from(method.ends_with("_assign"));
-            let params = signature.params.iter().enumerate().map(|(at, it)| if at < borrows { it.without_refs() } else { it });
-            let fits = params.len() == operands.len() && params.zip(operands).all(|(param, it)| self.unknowns.could_be(it, param));
+            let params =
+                signature.params.iter().enumerate().map(|(at, it)| if at < borrows { it.without_refs() } else { it });
+            let fits = params.len() == operands.len()
+                && params.zip(operands).all(|(param, it)| self.unknowns.could_be(it, param));
             if fits && !fitting.iter().any(|(known, _)| *known == def) {
                 fitting.push((def, signature));
             }

@@ -137,9 +137,9 @@ impl Unknowns {
                 fits
             }
             (Ty::Array(left, n), Ty::Array(right, m)) => n == m && self.merge(&left, &right),
-            (Ty::Slice(left), Ty::Slice(right)) | (Ty::Ref(left), Ty::Ref(right)) | (Ty::Iter(left), Ty::Iter(right)) => {
-                self.merge(&left, &right)
-            }
+            (Ty::Slice(left), Ty::Slice(right))
+            | (Ty::Ref(left), Ty::Ref(right))
+            | (Ty::Iter(left), Ty::Iter(right)) => self.merge(&left, &right),
             (Ty::Tuple(left), Ty::Tuple(right)) => {
                 left.len() == right.len() && left.iter().zip(right.iter()).all(|(left, right)| self.merge(left, right))
             }

@@ -51,7 +51,8 @@ impl World {
         }
         let tokens = self.sources.get(&id).and_then(|source| source.tokens.clone());
         let tokens = tokens.ok_or_else(|| Diagnostic::reported_elsewhere(used_at, "this item has an error"))?;
-        let def = Def { unit: Rc::new(Unit { ast: parse::checked_unit(tokens)?, origin: Origin::Marked(id) }), index: 0 };
+        let def =
+            Def { unit: Rc::new(Unit { ast: parse::checked_unit(tokens)?, origin: Origin::Marked(id) }), index: 0 };
         Ok(self.units.entry(id).or_insert(def).clone())
     }
 
@@ -77,21 +78,27 @@ impl World {
             (PathRoot::Scalar(scalar), _) => Named::Type(Ty::Scalar(scalar)),
             (PathRoot::Item(index), _) => self.named(within.sibling(index))?,
             (PathRoot::SelfType, Origin::BuiltIn { owner, .. }) => Named::Type(owner.clone()),
-            (PathRoot::SelfType, Origin::Marked(_)) => match path.member.as_ref().and_then(|it| within.neighbour(&it.text)) {
-                Some(neighbour) => return self.named(neighbour),
-                None => Named::Type(self.owner(within, path.span)?),
-            },
+            (PathRoot::SelfType, Origin::Marked(_)) => {
+                match path.member.as_ref().and_then(|it| within.neighbour(&it.text)) {
+                    Some(neighbour) => return self.named(neighbour),
+                    None => Named::Type(self.owner(within, path.span)?),
+                }
+            }
             (PathRoot::Import(index), Origin::BuiltIn { owner, .. }) => {
                 let name = &within.unit.ast.imports[index].name.text;
                 Named::Type(library::type_named(name, owner).ok_or_else(|| invalid(path.span, name))?)
             }
             (PathRoot::Import(index), &Origin::Marked(id)) => match self.sources[&id].imports.get(index) {
-                Some(&Some((unit, item))) => self.marked(unit, path.span).and_then(|it| self.named(it.sibling(item)))?,
+                Some(&Some((unit, item))) => {
+                    self.marked(unit, path.span).and_then(|it| self.named(it.sibling(item)))?
+                }
                 _ => self.unmarked(id, index, &within.unit.ast.imports[index])?,
             },
         };
         match (root, &path.member) {
-            (Named::Type(ty), Some(member)) if member.text == "from" && !matches!(ty, Ty::Struct(_)) => Ok(Named::From(ty)),
+            (Named::Type(ty), Some(member)) if member.text == "from" && !matches!(ty, Ty::Struct(_)) => {
+                Ok(Named::From(ty))
+            }
             (Named::Type(ty), Some(member)) => self.member(&ty, member).map(Named::Def),
             (root, _) => Ok(root),
         }
@@ -116,7 +123,8 @@ impl World {
         }
         if import.is_type || import.called {
             let message = format!("`{}` is not marked #[device]", name.text);
-            let unmarked = Diagnostic::new(name.span, message, "put #[device] on its definition, so kernels can see it");
+            let unmarked =
+                Diagnostic::new(name.span, message, "put #[device] on its definition, so kernels can see it");
             return Err(parse::unsupported_type(name).unwrap_or(unmarked));
         }
         Ok(Named::Plain(id, index))

@@ -8,10 +8,25 @@ use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::types::{Scalar, Ty};
 
 pub(super) enum Deferred {
-    Arithmetic { expr: ExprId, op: BinaryOp, assigns: bool, operands: [Ty; 2], result: Ty, span: Span },
-    Conversion { from: Ty, to: Ty, span: Span },
+    Arithmetic {
+        expr: ExprId,
+        op: BinaryOp,
+        assigns: bool,
+        operands: [Ty; 2],
+        result: Ty,
+        span: Span,
+    },
+    Conversion {
+        from: Ty,
+        to: Ty,
+        span: Span,
+    },
     /// A method of `Ord` on a number whose type a later use decides.
-    Method { call: ExprId, name: Name, receiver: Ty },
+    Method {
+        call: ExprId,
+        name: Name,
+        receiver: Ty,
+    },
 }
 
 impl Checker<'_> {
@@ -36,7 +51,9 @@ impl Checker<'_> {
     fn try_to_settle(&mut self, deferred: &Deferred) -> Result<bool> {
         let open = |checker: &Self, ty| checker.unknowns.class(&checker.unknowns.peeled(ty)) == Some(Class::Any);
         match deferred {
-            Deferred::Arithmetic { expr, op, assigns, operands, result, span } if !operands.iter().any(|it| open(self, it)) => {
+            Deferred::Arithmetic { expr, op, assigns, operands, result, span }
+                if !operands.iter().any(|it| open(self, it)) =>
+            {
                 let ty = match operands.each_ref().map(|it| self.unknowns.peeled(it)) {
                     [Ty::Struct(_), _] | [_, Ty::Struct(_)] => {
                         self.overloaded(*expr, &(op.method() + if *assigns { "_assign" } else { "" }), operands, *span)?
@@ -75,7 +92,11 @@ impl Checker<'_> {
         if op.is_comparison() {
             let (left, right) = (self.unknowns.peeled(&left), self.unknowns.peeled(&right));
             if matches!((&left, &right), (Ty::Slice(_), _) | (_, Ty::Slice(_))) {
-                return Err(Diagnostic::new(span, "a kernel cannot compare slices", "compare their elements in a loop"));
+                return Err(Diagnostic::new(
+                    span,
+                    "a kernel cannot compare slices",
+                    "compare their elements in a loop",
+                ));
             }
             return self.unknowns.unify(&right, &left, span).map(|()| Ty::BOOL);
         }
@@ -99,9 +120,11 @@ impl Checker<'_> {
         }
         match (left.arity(), right.arity()) {
             (_, 0) => Ok(left),
-            (0, _) if op == BinaryOp::Div && matches!(right, Ty::Matrix(_)) => {
-                Err(Diagnostic::new(span, "a kernel cannot divide a number by a matrix", "use `inverse`, or `matrix / number`"))
-            }
+            (0, _) if op == BinaryOp::Div && matches!(right, Ty::Matrix(_)) => Err(Diagnostic::new(
+                span,
+                "a kernel cannot divide a number by a matrix",
+                "use `inverse`, or `matrix / number`",
+            )),
             (0, _) if !op.is_shift() => Ok(right),
             (n, m) if n != m => Err(invalid(span, format!("`{left}` and `{right}` differ in size"))),
             _ => Ok(if matches!(left, Ty::Matrix(_)) { right } else { left }),

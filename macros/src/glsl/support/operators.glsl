@@ -106,6 +106,12 @@ uint rs_to_uint(float x) {
     return bits <= 0x7f800000u ? 0xffffffffu : 0u;
 }
 
+// NVIDIA's compiler takes float(n) and float(uint(n)) for one expression, so only the second is ever written.
+float rs_to_float(int x) {
+    float size = float(rs_unsigned_abs(x));
+    return x < 0 ? -size : size;
+}
+
 // Whether a * b fits in 32 bits.
 bool rs_mul_fits(uint a, uint b) {
     uint high, low;
