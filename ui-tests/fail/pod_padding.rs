@@ -1,0 +1,20 @@
+use vitric::glam::Vec4;
+use vitric::{Device, Error, device, kernel};
+
+#[device(pod)]
+struct Ball {
+    colour: Vec4,
+    mass: f32,
+}
+
+#[kernel]
+fn first(balls: &[Ball]) -> f32 {
+    balls[0].mass
+}
+
+fn main() -> Result<(), Error> {
+    let gpu = Device::new()?;
+    let x = gpu.zeros(4)?;
+    first(&gpu, &x)?;
+    Ok(())
+}

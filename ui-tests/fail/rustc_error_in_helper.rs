@@ -1,0 +1,17 @@
+use vitric::{Device, Error, device, kernel};
+
+#[device]
+fn square(x: f32) -> u32 {
+    x * x
+}
+
+#[kernel]
+fn area(side: f32) -> u32 {
+    square(side)
+}
+
+fn main() -> Result<(), Error> {
+    let gpu = Device::new()?;
+    area(&gpu, 1.0)?;
+    Ok(())
+}
