@@ -1,5 +1,7 @@
 //! The subset's syntax, with locals and labels resolved. Whatever is not here was refused by `parse`.
 
+use std::rc::Rc;
+
 use proc_macro2::TokenStream;
 
 use crate::diagnostic::Span;
@@ -45,7 +47,14 @@ pub enum ItemKind {
     Function(Function),
     Const { ty: Type, value: Expr },
     Struct { fields: Vec<(String, Type)>, derives_eq: bool },
+    Enum { variants: Vec<Variant>, derives_eq: bool },
     Alias(Type),
+}
+
+pub struct Variant {
+    pub name: String,
+    pub fields: Vec<(String, Type)>,
+    pub discriminant: Option<Expr>,
 }
 
 pub struct Function {
@@ -69,6 +78,8 @@ pub enum PathRoot {
     Import(usize),
     Scalar(Scalar),
     SelfType,
+    /// `Some` or `None`, by its index.
+    OptionVariant(u32),
 }
 
 pub struct Type {
@@ -80,6 +91,7 @@ pub enum TypeKind {
     Path(Path),
     Array(Box<Type>, Box<Expr>),
     Slice(Box<Type>),
+    Option(Box<Type>),
     Tuple(Vec<Type>),
     Ref { mutable: bool, target: Box<Type> },
     Infer,
@@ -108,6 +120,16 @@ pub enum PatternKind {
         by_ref: bool,
     },
     Deref(Box<Pattern>),
+    /// `name @ pattern`
+    Both(Box<[Pattern; 2]>),
+    Or(Vec<Pattern>),
+    /// A literal, a constant, or a variant without fields.
+    Equal(Box<Expr>),
+    Range {
+        start: Option<Box<Expr>>,
+        end: Option<Box<Expr>>,
+        inclusive: bool,
+    },
     /// A tuple, array or tuple struct. `rest` is where its `..` stands.
     Positional {
         path: Option<Path>,
@@ -125,12 +147,35 @@ impl Pattern {
     pub fn name(&self) -> Option<&str> {
         if let PatternKind::Bind { name, .. } = &self.kind { Some(name) } else { None }
     }
-}
 
-/// The index of the part that the pattern at `position` matches, in a value of `arity` parts.
-pub fn matched_part(position: usize, patterns: usize, rest: Option<usize>, arity: u32) -> Option<u32> {
-    let skipped = (arity as usize).checked_sub(patterns)?;
-    Some((position + if rest.is_some_and(|rest| position >= rest) { skipped } else { 0 }) as u32)
+    pub fn children(&self) -> Vec<&Pattern> {
+        match &self.kind {
+            PatternKind::Deref(inner) => vec![inner],
+            PatternKind::Both(both) => both.iter().collect(),
+            PatternKind::Or(parts) | PatternKind::Positional { parts, .. } => parts.iter().collect(),
+            PatternKind::Struct { fields, .. } => fields.iter().map(|(_, pattern)| pattern).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn binds(&self) -> bool {
+        self.name().is_some() || self.children().into_iter().any(Pattern::binds)
+    }
+
+    /// The patterns inside a struct's or tuple's, each with the index of the field that it matches.
+    pub fn parts(&self, fields: &[(String, u32)]) -> Option<Vec<(&Pattern, u32)>> {
+        match &self.kind {
+            PatternKind::Struct { fields: named, .. } => {
+                let index = |name: &Name| Some(fields.iter().find(|(field, _)| *field == name.text)?.1);
+                named.iter().map(|(name, pattern)| Some((pattern, index(name)?))).collect()
+            }
+            PatternKind::Positional { parts, rest, .. } => {
+                let (skipped, rest) = (fields.len().checked_sub(parts.len())?, rest.unwrap_or(parts.len()));
+                Some(parts.iter().zip(fields[..rest].iter().chain(&fields[rest + skipped..]).map(|it| it.1)).collect())
+            }
+            _ => None,
+        }
+    }
 }
 
 pub struct Expr {
@@ -174,9 +219,24 @@ pub enum ExprKind {
     Assign(Option<BinaryOp>, Box<Expr>, Box<Expr>),
     Cast(Box<Expr>, Type),
     Call(Path, Vec<Expr>),
-    /// The receiver is the first argument.
-    Method(Name, Vec<Expr>),
+    /// The receiver is the first argument. `result` is the `f32` of `sum::<f32>()`.
+    Method {
+        name: Name,
+        arguments: Vec<Expr>,
+        result: Option<Type>,
+    },
+    Closure(Rc<Closure>),
+    /// A call of a closure.
+    Invoke(Box<Expr>, Vec<Expr>),
+    /// `option.expect("text")`, with the method's place.
+    Expect(Box<Expr>, String, Span),
+    /// `option?`, with the closure that it leaves if it is in one.
+    Try(Box<Expr>, Option<Target>),
     Assert(Box<Expr>, String),
+    Panic(String),
+    /// As a condition.
+    Let(Pattern, Box<Expr>),
+    Match(Box<Expr>, Vec<Arm>),
     Block {
         statements: Vec<Statement>,
         tail: Option<Box<Expr>>,
@@ -196,8 +256,24 @@ pub enum ExprKind {
     Return(Option<Box<Expr>>),
 }
 
+pub struct Closure {
+    /// What its `return`s break out of.
+    pub id: Target,
+    pub params: Vec<(Pattern, Option<Type>)>,
+    pub result: Option<Type>,
+    pub body: Expr,
+    /// What it captures with `move`.
+    pub moved: Vec<LocalId>,
+}
+
+pub struct Arm {
+    pub pattern: Pattern,
+    pub guard: Option<Expr>,
+    pub body: Expr,
+}
+
 pub enum Statement {
-    Let { pattern: Pattern, ty: Option<Type>, value: Option<Expr> },
+    Let { pattern: Pattern, ty: Option<Type>, value: Option<Box<Expr>>, otherwise: Option<Box<Expr>> },
     Expr(Expr),
 }
 

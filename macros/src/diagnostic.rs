@@ -30,6 +30,12 @@ impl Span {
     }
 }
 
+impl std::fmt::Display for Span {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}:{}:{}", self.file(), self.line(), self.column())
+    }
+}
+
 impl From<proc_macro2::Span> for Span {
     fn from(token: proc_macro2::Span) -> Span {
         Span { first: token, last: token }

@@ -29,6 +29,15 @@ impl Scalar {
         matches!(self, Scalar::I32 | Scalar::U32 | Scalar::Usize)
     }
 
+    /// Why a buffer cannot hold it, and what to use instead.
+    pub fn unfit_for_buffers(self) -> Option<&'static str> {
+        match self {
+            Scalar::Usize => Some("`usize` has 32 bits on a GPU and 64 on the host; use `u32`"),
+            Scalar::Bool => Some("`bool` is not `Pod`; use `u32`"),
+            _ => None,
+        }
+    }
+
     /// The least and greatest value of an integer type.
     pub fn range(self) -> (i128, i128) {
         match self {
@@ -47,27 +56,46 @@ pub enum Ty {
     Matrix(u32),
     Array(Rc<Ty>, u32),
     Tuple(Rc<[Ty]>),
+    /// A struct or an enum.
     Struct(Rc<Struct>),
+    /// Laid out as an enum.
+    Option(Rc<Ty>),
     // The rest exist at compile time only: no IR value has one.
     Slice(Rc<Ty>),
     Ref(Rc<Ty>),
     Iter(Rc<Ty>),
+    /// The parameters, then the result.
+    Closure(Rc<[Ty]>),
     Infer(u32),
 }
 
 #[derive(Debug)]
 pub struct Struct {
     pub name: String,
+    /// For an enum: the variant's index as a `u32`, and then the fields of all variants.
     pub fields: Vec<(String, Ty)>,
+    pub variants: Vec<Variant>,
     /// Whether `==` is known to compare field by field.
     pub derives_eq: bool,
     words: u32,
 }
 
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub name: String,
+    pub discriminant: i32,
+    /// Each field's name, and its index among the enum's parts.
+    pub fields: Vec<(String, u32)>,
+}
+
+/// The variants of `Option`.
+pub const NONE: u32 = 0;
+pub const SOME: u32 = 1;
+
 impl Struct {
-    pub fn new(name: String, fields: Vec<(String, Ty)>, derives_eq: bool) -> Struct {
+    pub fn new(name: String, fields: Vec<(String, Ty)>, variants: Vec<Variant>, derives_eq: bool) -> Struct {
         let words = fields.iter().map(|(_, ty)| ty.words()).fold(0, u32::saturating_add);
-        Struct { name, fields, derives_eq, words }
+        Struct { name, fields, variants, derives_eq, words }
     }
 }
 
@@ -136,9 +164,9 @@ impl Ty {
     pub fn is_data(&self) -> bool {
         match self {
             Ty::Scalar(_) | Ty::Vector(..) | Ty::Matrix(_) | Ty::Struct(_) => true,
-            Ty::Array(element, _) => element.is_data(),
+            Ty::Array(element, _) | Ty::Option(element) => element.is_data(),
             Ty::Tuple(parts) => !parts.is_empty() && parts.iter().all(Ty::is_data),
-            Ty::Slice(_) | Ty::Ref(_) | Ty::Iter(_) | Ty::Infer(_) => false,
+            Ty::Slice(_) | Ty::Ref(_) | Ty::Iter(_) | Ty::Closure(_) | Ty::Infer(_) => false,
         }
     }
 
@@ -152,6 +180,7 @@ impl Ty {
             Ty::Vector(_, size) | Ty::Matrix(size) | Ty::Array(_, size) => *size,
             Ty::Tuple(parts) => parts.len() as u32,
             Ty::Struct(definition) => definition.fields.len() as u32,
+            Ty::Option(_) => 2,
             _ => 0,
         }
     }
@@ -164,6 +193,8 @@ impl Ty {
             Ty::Array(element, _) | Ty::Slice(element) => Ty::clone(element),
             Ty::Tuple(parts) => parts[index as usize].clone(),
             Ty::Struct(definition) => definition.fields[index as usize].1.clone(),
+            Ty::Option(_) if index == 0 => Ty::U32,
+            Ty::Option(payload) => Ty::clone(payload),
             _ => unreachable!("`{self}` has no parts"),
         }
     }
@@ -177,6 +208,7 @@ impl Ty {
             Ty::Vector(..) => LANES[index as usize].into(),
             Ty::Matrix(_) => COLUMNS[index as usize].into(),
             Ty::Struct(definition) => definition.fields[index as usize].0.clone(),
+            Ty::Option(_) => ["is_some", "value"][index as usize].into(),
             _ => index.to_string(),
         }
     }
@@ -184,6 +216,37 @@ impl Ty {
     pub fn field(&self, name: &str) -> Option<u32> {
         let fields = if matches!(self, Ty::Array(..)) { 0 } else { self.arity() };
         (0..fields).find(|&index| self.part_name(index) == name)
+    }
+
+    pub fn variants(&self) -> Vec<Variant> {
+        let variant = |name: &str, index, fields| Variant { name: name.into(), discriminant: index as i32, fields };
+        match self {
+            Ty::Struct(definition) => definition.variants.clone(),
+            Ty::Option(_) => vec![variant("None", NONE, Vec::new()), variant("Some", SOME, vec![("0".into(), 1)])],
+            _ => Vec::new(),
+        }
+    }
+
+    /// The name and the index among the parts of each field of a variant, or else of each part.
+    pub fn fields_of(&self, variant: Option<u32>) -> Vec<(String, u32)> {
+        match variant {
+            Some(variant) => self.variants().swap_remove(variant as usize).fields,
+            None => (0..self.arity()).map(|index| (self.part_name(index), index)).collect(),
+        }
+    }
+
+    /// The same type with each type directly inside it replaced.
+    pub fn map_inner(&self, mut map: impl FnMut(&Ty) -> Ty) -> Ty {
+        match self {
+            Ty::Array(element, len) => Ty::Array(map(element).into(), *len),
+            Ty::Tuple(parts) => Ty::Tuple(parts.iter().map(map).collect()),
+            Ty::Closure(parts) => Ty::Closure(parts.iter().map(map).collect()),
+            Ty::Option(payload) => Ty::Option(map(payload).into()),
+            Ty::Slice(element) => Ty::Slice(map(element).into()),
+            Ty::Ref(target) => Ty::Ref(map(target).into()),
+            Ty::Iter(item) => Ty::Iter(map(item).into()),
+            other => other.clone(),
+        }
     }
 
     /// The size in memory, where each scalar takes one 32-bit word and there is no padding.
@@ -199,7 +262,7 @@ impl Ty {
     /// The words before a part.
     pub fn offset(&self, index: u32) -> u32 {
         match self {
-            Ty::Tuple(_) | Ty::Struct(_) => (0..index).map(|before| self.part(before).words()).sum(),
+            Ty::Tuple(_) | Ty::Struct(_) | Ty::Option(_) => (0..index).map(|before| self.part(before).words()).sum(),
             _ => index * self.part(0).words(),
         }
     }
@@ -225,6 +288,8 @@ impl fmt::Display for Ty {
             Ty::Slice(element) => write!(f, "[{element}]"),
             Ty::Ref(target) => write!(f, "&{target}"),
             Ty::Iter(item) => write!(f, "impl Iterator<Item = {item}>"),
+            Ty::Option(payload) => write!(f, "Option<{payload}>"),
+            Ty::Closure(_) => f.write_str("a closure"),
             Ty::Infer(_) => f.write_str("_"),
         }
     }

@@ -3,11 +3,6 @@
 
 use bytemuck::Pod;
 
-use crate::buffer::{Argument, View, argument};
-use crate::kernel::{Kernel, kernel};
-use crate::launch::{Halt, Launch, Value};
-use crate::tables::{KernelTable, Source};
-
 /// What a name's macro falls back to when the name is not marked: it adds `()` to the chain, and calls the next.
 #[doc(hidden)]
 #[macro_export]
@@ -34,17 +29,28 @@ pub trait IsFunction<T> {}
 
 impl<T> IsFunction<T> for T {}
 
+// With one implementation alone, rustc would infer from it, and report a mismatch in words of its own.
+impl<T> IsFunction<(T,)> for T {}
+
 pub fn is_function<Found: IsFunction<Expected>, Expected>(_: &Found, _: &Expected) {}
 
 #[diagnostic::on_unimplemented(
     message = "this constant has the type `{Self}`, but from how it is used, the kernel took it for `{T}`",
     note = "mark the constant #[device], so that kernels can see its type"
 )]
-pub trait HasType<T> {}
+pub trait HasType<T> {
+    fn same(self) -> T;
+}
 
-impl<T> HasType<T> for T {}
+impl<T> HasType<T> for T {
+    fn same(self) -> T {
+        self
+    }
+}
 
-pub fn has_type<Expected, Found: HasType<Expected>>(_: Found) {}
+pub fn has_type<Expected, Found: HasType<Expected>>(constant: Found) -> Expected {
+    constant.same()
+}
 
 pub const fn is_pod<T: Pod>() {}
 
@@ -58,18 +64,6 @@ pub const fn is_dense(size: usize, mut fields: &[(usize, usize, bool)]) -> bool 
         (end, fields) = (end + 4 * *words, rest);
     }
     end == size
-}
-
-/// A buffer whose elements lie in memory where the shader looks for them.
-pub fn dense_argument<T: Pod + Value>(view: &View<T>) -> Argument<'_> {
-    const { assert!(T::DENSE, "a buffer's struct must be #[repr(C)], as #[device(pod)] makes it") };
-    argument(view)
-}
-
-/// Stands in for a kernel that has an error, in a program that therefore never gets built.
-pub const fn unbuilt(host: fn(&mut Launch<'_>) -> Result<(), Halt>) -> Kernel {
-    let source = Source { file: "", line: 0, column: 0 };
-    kernel(KernelTable { name: "", source, buffers: &[], tasks: &[], panics: &[], state_words: 0, host })
 }
 
 /// A marked item, by its identity.

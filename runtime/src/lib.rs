@@ -28,7 +28,57 @@ mod padding;
 #[doc(hidden)]
 mod tables;
 
-pub use vitric_macros::{device, kernel};
+/// Makes an item visible to kernels, in any module or crate. It stays ordinary Rust for the host.
+///
+/// It marks a `fn`, `struct`, `enum`, `const` or `type`, or an inline `mod` with all that is in it. A kernel sees
+/// methods and operators only through the `mod` that holds both the `impl` and its type.
+///
+/// `#[device(pod)]` also makes a struct `repr(C)`, `Copy` and [`Pod`](bytemuck::Pod), so that a [`Buffer`] can hold it.
+///
+/// ```
+/// use vitric::{device, glam::Vec3, kernel};
+///
+/// #[device(pod)]
+/// struct Star { at: Vec3, mass: f32 }
+///
+/// #[device]
+/// fn moment(star: Star) -> Vec3 { star.at * star.mass }
+///
+/// #[kernel]
+/// fn total_moment(stars: &[Star]) -> Vec3 {
+///     stars.iter().map(|star| moment(*star)).sum()
+/// }
+///
+/// let gpu = vitric::Device::new()?;
+/// let stars = gpu.upload(&[Star { at: Vec3::X, mass: 2.0 }, Star { at: Vec3::Y, mass: 3.0 }])?;
+/// assert_eq!(total_moment(&gpu, &stars)?, Vec3::new(2.0, 3.0, 0.0));
+/// # Ok::<(), vitric::Error>(())
+/// ```
+pub use vitric_macros::device;
+/// Compiles a function for the GPU. Its outermost `for` loops run in parallel.
+///
+/// `fn k(..) -> R` becomes `fn k(&Device, ..) -> Result<R, Error>`, which takes a [`Buffer`] or a [`View`] for each
+/// slice. Without a result it only queues the work. `k::cpu` is the function as written, and `k::KERNEL` the
+/// [`Kernel`] that was made of it. `k` thus names a type too, so a `mod k` cannot stand beside it.
+///
+/// A loop whose iterations could see each other's writes is a compile error. `#[serial]` on it runs it in order, and
+/// `#[independent]` vouches that they do not.
+///
+/// ```
+/// #[vitric::kernel]
+/// fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+///     for i in 0..y.len() {
+///         y[i] += a * x[i];
+///     }
+/// }
+///
+/// let gpu = vitric::Device::new()?;
+/// let (x, mut y) = (gpu.upload(&[1.0, 2.0])?, gpu.upload(&[10.0, 20.0])?);
+/// saxpy(&gpu, 3.0, &x, &mut y)?;
+/// assert_eq!(y.to_vec()?, [13.0, 26.0]);
+/// # Ok::<(), vitric::Error>(())
+/// ```
+pub use vitric_macros::kernel;
 pub use {bytemuck, glam};
 
 pub use crate::backend::Backend;
@@ -43,12 +93,9 @@ pub mod __private {
     pub use vitric_macros::compile;
 
     pub use crate::__vitric_unmarked as unmarked;
-    pub use crate::buffer::{Argument, argument, host_slice, host_slice_mut};
-    pub use crate::confirm::{
-        Constant, Constants, Unit, dense_argument, has_type, is_dense, is_function, is_glam, is_pod, unbuilt,
-    };
+    pub use crate::confirm::{Constant, Constants, Unit, has_type, is_dense, is_function, is_glam, is_pod};
     pub use crate::kernel::{binding, kernel, task};
-    pub use crate::launch::{Halt, Launch, Pack, Packer, Unpacker, Value, launch, run_on_host};
+    pub use crate::launch::{Closed, Compiled, Halt, Launch, Open, Packer, Unpacker, Value};
     pub use crate::padding::check_no_padding;
     pub use crate::tables::{BindingTable, GROUP_SIZE, KernelTable, PANIC_WORDS, PanicSite, Source, TaskTable};
 }

@@ -4,7 +4,7 @@
 use vitric::glam::{IVec2, IVec3, Mat2, Mat3, Mat4, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles, vec2, vec3};
 use vitric::{device, kernel};
 
-use crate::compare::{assert_returns, assert_updates, assert_writes};
+use crate::compare::{assert_returns, assert_updates, assert_writes, assert_writes_as_cpu};
 
 #[device]
 #[derive(Clone, Copy)]

@@ -367,3 +367,14 @@ fn powi_round_atan2_and_signum_are_rusts() {
     }
     assert_writes(functions, &[-2.0, 2.5, 0.0, 0.0, -0.0], &[4.0, 3.0, -3.0, 0.0, 1.0, -1.0]);
 }
+
+#[test]
+fn wide_products_of_constants_are_exact() {
+    #[kernel]
+    fn fixed(a: &[u32], o: &mut [[u32; 2]]) {
+        for i in 0..a.len() {
+            o[i] = [0x8000_0000u32.saturating_mul(0x9e37_79b9), (1e4f32.sin() * -1e5) as u32];
+        }
+    }
+    assert_writes(fixed, &[0], &[[u32::MAX, 30_561]]);
+}

@@ -336,3 +336,34 @@ fn long_float_sums_are_accurate_and_the_same_in_every_run() {
         Ok(())
     });
 }
+
+#[test]
+fn an_update_by_the_identity_is_no_dependence() {
+    #[device]
+    const WEIGHT: u32 = 1;
+    #[kernel]
+    fn count(a: &[u32]) -> u32 {
+        let mut s = 5;
+        for i in 0..a.len() {
+            s *= WEIGHT;
+            s += a[i];
+        }
+        s
+    }
+    assert_returns(count, &[(&[1, 2], 8)]);
+}
+
+#[test]
+fn vectors_reduce_with_terms_that_are_partly_constant() {
+    use vitric::glam::{BVec2, IVec2};
+    #[kernel]
+    fn mix(a: &[i32]) -> (BVec2, IVec2) {
+        let (mut odd, mut sum) = (BVec2::TRUE, IVec2::ONE);
+        for &n in a {
+            odd ^= BVec2::new(false, n > 0);
+            sum += IVec2::new(0, n) + IVec2::ONE.saturating_mul(IVec2::new(0, -6));
+        }
+        (odd, sum)
+    }
+    assert_returns(mix, &[(&[1, -2, 30, 4], (BVec2::new(true, false), IVec2::new(1, 10)))]);
+}

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::patterns::dereference;
 use super::places::{Loc, behind_references};
-use super::{Builder, Flow, Frame, UNIT, Val};
-use crate::ast::{BinaryOp, Expr, ExprKind, TypeKind};
+use super::{Builder, Flow, Frame, UNIT, Val, not_data};
+use crate::ast::{BinaryOp, Closure, Expr, ExprKind, TypeKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{Function, Kind, Op, Primitive};
+use crate::ir::{self, Function, Kind, Op, Primitive};
 use crate::library::{Core, Meaning};
-use crate::typeck::{Callee, Def, Intrinsic, Origin};
+use crate::typeck::{Callee, Def, Intrinsic, Origin, SliceMethod};
 use crate::types::{Scalar, Ty};
 
 /// Integer helpers of at most this many expressions are inlined, since they may compute an index.
@@ -26,7 +27,7 @@ impl Builder<'_> {
     pub fn call(&mut self, call: &Expr) -> Flow {
         let (arguments, has_receiver, span): (Vec<&Expr>, _, _) = match &call.kind {
             ExprKind::Call(_, arguments) => (arguments.iter().collect(), false, call.span),
-            ExprKind::Method(name, arguments) => (arguments.iter().collect(), true, name.span.to(call.span)),
+            ExprKind::Method { name, arguments, .. } => (arguments.iter().collect(), true, name.span.to(call.span)),
             ExprKind::Assign(_, target, value) => (vec![target, value], true, call.span),
             ExprKind::Binary(_, left, right) => (vec![left, right], false, call.span),
             ExprKind::Neg(operand) | ExprKind::Not(operand) => (vec![operand], false, call.span),
@@ -41,6 +42,11 @@ impl Builder<'_> {
         let ty = self.type_of(call);
         let def = match callee {
             Callee::Intrinsic(intrinsic) => return Ok(self.intrinsic(intrinsic, vals, ty, span)?),
+            Callee::Constructor(variant) => return Ok(self.construct_in_order(ty, variant, vals, span)?),
+            Callee::Slice(method) => return self.slice_method(method, vals, span),
+            Callee::Adaptor(adaptor) => return Ok(self.adapt(adaptor, vals, span)?),
+            Callee::Consumer(consumer) => return self.consume(consumer, vals, &ty, span),
+            Callee::Option(method) => return self.option_method(method, vals, &ty, span),
             Callee::Def(def) => def,
         };
         match &def.unit.origin {
@@ -70,9 +76,11 @@ impl Builder<'_> {
                 Some(TypeKind::Ref { mutable, .. }) => Some(*mutable),
                 _ => None,
             },
-            Callee::Intrinsic(Intrinsic::Len | Intrinsic::IsEmpty) => Some(false),
-            Callee::Intrinsic(Intrinsic::SwapElements) => Some(true),
-            Callee::Intrinsic(_) => None,
+            Callee::Slice(method) => {
+                Some(matches!(method, SliceMethod::Swap | SliceMethod::Fill | SliceMethod::CopyFromSlice))
+            }
+            Callee::Adaptor(_) if matches!(self.type_of(receiver), Ty::Ref(_) | Ty::Slice(_)) => Some(false),
+            _ => None,
         };
         Ok(match borrow {
             Some(mutable) => self.borrow(loc, mutable, receiver.span)?,
@@ -204,35 +212,52 @@ impl Builder<'_> {
     }
 
     fn intrinsic(&mut self, intrinsic: Intrinsic, mut arguments: Vec<Val>, ty: Ty, span: Span) -> Result<Val> {
-        if intrinsic == Intrinsic::Construct {
-            return self.apply(Op::Compose, arguments, ty, span);
-        }
         let first = arguments.remove(0);
-        let target = behind_references(Loc::Temp(first.clone()));
-        Ok(match intrinsic {
-            Intrinsic::Construct | Intrinsic::Clone => first,
+        match intrinsic {
+            Intrinsic::Clone => Ok(first),
             Intrinsic::Convert => {
                 let value = self.data(first, span)?;
                 let mut scalars = self.values().scalars(value).into_iter();
-                Val::Data(self.convert(&mut scalars, &ty))
+                Ok(Val::Data(self.convert(&mut scalars, &ty)))
             }
-            Intrinsic::Len => Val::Data(self.length(&target).0),
-            Intrinsic::IsEmpty => {
-                let (len, zero) = (self.length(&target).0, self.values().usize(0));
-                Val::Data(self.values().test(Op::Eq, len, zero))
+            Intrinsic::SwapPlaces => {
+                let [a, b] = [first, arguments.remove(0)].map(|reference| dereference(Loc::Temp(reference)));
+                self.swap(a, b, span)
             }
-            Intrinsic::SwapPlaces => self.swap(target, behind_references(Loc::Temp(arguments.remove(0))), span)?,
-            Intrinsic::SwapElements => {
-                let a = self.checked_element(target.clone(), arguments.remove(0), span)?;
-                let b = self.checked_element(target, arguments.remove(0), span)?;
-                self.swap(a, b, span)?
-            }
-            Intrinsic::Rev => self.reversed(first),
-            Intrinsic::StepBy => self.data(arguments.remove(0), span).map(|step| self.stepped(first, step, span))?,
-        })
+        }
     }
 
-    fn swap(&mut self, a: Loc, b: Loc, span: Span) -> Result<Val> {
+    pub fn closure(&mut self, closure: &Rc<Closure>, span: Span) -> Result<Val> {
+        let locals = &self.frame().locals;
+        if closure.moved.iter().any(|local| matches!(locals.get(local), Some(Loc::Place(_)))) {
+            return Err(Diagnostic::new(
+                span,
+                "a kernel cannot move a mutable variable into a closure",
+                "leave out `move`",
+            ));
+        }
+        Ok(Val::Closure(closure.clone()))
+    }
+
+    pub fn invoke(&mut self, closure: &Val, arguments: Vec<Val>, span: Span) -> Flow {
+        let Val::Closure(closure) = self.dereferenced(closure.clone(), span)? else {
+            return Err(not_data(span).into());
+        };
+        let Ty::Closure(types) = self.frame().types.exprs[&closure.id].clone() else {
+            return Err(not_data(span).into());
+        };
+        for (((pattern, _), argument), ty) in closure.params.iter().zip(arguments).zip(types.iter()) {
+            self.bind(pattern, Loc::Temp(argument), ty, pattern.span)?;
+        }
+        self.leavable(Some(closure.id), closure.body.span, |builder| builder.expr(&closure.body))
+    }
+
+    /// What a closure that returns a `bool` says of a value.
+    pub fn holds_for(&mut self, test: &Val, argument: Val, span: Span) -> Flow<ir::Value> {
+        self.invoke(test, vec![argument], span).and_then(|verdict| Ok(self.data(verdict, span)?))
+    }
+
+    pub fn swap(&mut self, a: Loc, b: Loc, span: Span) -> Result<Val> {
         let (was_a, was_b) = (self.read(a.clone(), span)?, self.read(b.clone(), span)?);
         self.write(a, was_b, span)?;
         self.write(b, was_a, span).map(|()| UNIT)
@@ -240,6 +265,6 @@ impl Builder<'_> {
 }
 
 fn recursive(def: &Def, span: Span) -> Diagnostic {
-    let message = format!("`{}` calls itself, and a GPU has no call stack", def.item().name.text);
+    let message = format!("this call of `{}` is recursive, and a GPU has no call stack", def.item().name.text);
     Diagnostic::new(span, message, "write it as a loop, with an array of fixed length if it needs a stack")
 }

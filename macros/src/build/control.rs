@@ -1,14 +1,9 @@
 //! Blocks, branches, loops and the jumps out of them.
 
-use super::places::Loc;
 use super::{Builder, Flow, Stop, UNIT, Val};
-use crate::ast::{Expr, ExprKind, LoopMark, Pattern, Statement, Target};
+use crate::ast::{Expr, ExprKind, Statement, Target};
 use crate::diagnostic::{Result, Span};
-use crate::ir::{self, Block, Demand, For, Kind, Label, Op, Parallel, Value, Var};
-use crate::types::Ty;
-
-/// A loop this short, in a helper that only computes a value, is never worth a dispatch.
-const SHORT_LOOP: u32 = 256;
+use crate::ir::{self, Block, Kind, Label, Op, Value, Var};
 
 /// The end of a construct that jumps can lead to.
 pub struct Exit {
@@ -34,8 +29,10 @@ impl Builder<'_> {
                 let otherwise = |builder: &mut Self| otherwise.as_ref().map_or(Ok(UNIT), |it| builder.expr(it));
                 self.branch(condition, span, |builder| builder.expr(then), otherwise)
             }
+            ExprKind::Match(subject, arms) => self.match_arms(subject, arms, subject.span),
             ExprKind::Loop(condition, body) => {
-                let (exit, body) = self.repeated(expr.id, |builder| {
+                self.loop_depth += 1;
+                let built = self.exitable(Some(expr.id), |builder| {
                     if let Some(condition) = condition {
                         let go_on = builder.value(condition)?;
                         builder.branch(
@@ -46,7 +43,9 @@ impl Builder<'_> {
                         )?;
                     }
                     builder.expr(body)
-                })?;
+                });
+                self.loop_depth -= 1;
+                let (exit, body, _) = built?;
                 self.close(&exit, Kind::Loop(exit.label, body), span)
             }
             ExprKind::For { mark, pattern, items, body } => self.for_loop(expr, *mark, pattern, items, body),
@@ -57,12 +56,16 @@ impl Builder<'_> {
     fn statement(&mut self, statement: &Statement) -> Flow<()> {
         match statement {
             Statement::Expr(expr) => self.expr(expr).map(drop),
-            Statement::Let { pattern, value: Some(value), .. } => {
-                let source = self.loc(value)?;
-                let ty = self.type_of(value);
-                Ok(self.bind(pattern, source, &ty, value.span)?)
+            Statement::Let { pattern, value: Some(value), otherwise, .. } => {
+                let (source, ty) = (self.loc(value)?, self.type_of(value));
+                let Some(otherwise) = otherwise else { return Ok(self.bind(pattern, source, &ty, value.span)?) };
+                let matches = self.matches(pattern, source, &ty, value.span)?;
+                self.branch(matches, pattern.span, |_| Ok(UNIT), |builder| builder.expr(otherwise)).map(drop)
             }
-            Statement::Let { pattern, .. } => Ok(self.declare_all(pattern)?),
+            Statement::Let { pattern, .. } => {
+                self.declare_all(pattern);
+                Ok(())
+            }
         }
     }
 
@@ -120,7 +123,14 @@ impl Builder<'_> {
     }
 
     fn guard(&mut self, condition: Value, jumping: Block, rest: Block, val: Val, span: Span) -> Val {
-        self.emit(Kind::If(condition, jumping, Vec::new()), span);
+        match &jumping[..] {
+            // A `panic!` under an `if` is a check like any other.
+            [ir::Statement { kind: Kind::Check(_, panic), span }] => {
+                let ok = self.values().unary(Op::Not, condition);
+                self.check(ok, panic.clone(), *span);
+            }
+            _ => self.emit(Kind::If(condition, jumping, Vec::new()), span),
+        }
         self.block.extend(rest);
         val
     }
@@ -132,42 +142,9 @@ impl Builder<'_> {
         Ok(value.flatten())
     }
 
-    fn for_loop(&mut self, expr: &Expr, mark: Option<LoopMark>, pattern: &Pattern, items: &Expr, body: &Expr) -> Flow {
-        let iterator = self.expr(items).map(|items| self.iterator(items))?;
-        let count = self.count(&iterator, items.span);
-        let demand = match mark {
-            _ if self.sequential => None,
-            Some(LoopMark::Serial) => None,
-            Some(LoopMark::Independent) => Some(Demand::Trust),
-            None if !self.frame().computes_only => Some(Demand::Proof),
-            None => self.values().bits(count).is_none_or(|count| count > SHORT_LOOP).then_some(Demand::Nothing),
-        };
-        let item_ty = self.frame().types.items[&expr.id].clone();
-        let counter = self.program.values.bind(Ty::USIZE, self.loop_depth + 1);
-        let sequential = self.sequential;
-        self.sequential |= demand.is_some();
-        let repeated = self.repeated(expr.id, |builder| {
-            let item = builder.item(&iterator, counter, items.span)?;
-            builder.bind(pattern, Loc::Temp(item), &item_ty, items.span)?;
-            builder.expr(body)
-        });
-        self.sequential = sequential;
-        let (exit, body) = repeated?;
-        let parallel = demand.map(|demand| Parallel { demand, reductions: Vec::new(), notes: Vec::new() });
-        self.emit(Kind::For(For { label: exit.label, counter, count, body, parallel }), expr.span);
-        Ok(UNIT)
-    }
-
-    fn repeated(&mut self, target: Target, body: impl FnOnce(&mut Self) -> Flow) -> Result<(Exit, Block)> {
-        self.loop_depth += 1;
-        let opened = self.with_exit(Some(target), body);
-        self.loop_depth -= 1;
-        opened.map(|(exit, block, _)| (exit, block))
-    }
-
     /// A labelled block or an inlined body. It costs nothing unless a jump does leave it.
     pub fn leavable(&mut self, target: Option<Target>, span: Span, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        let (exit, mut block, val) = self.with_exit(target, body)?;
+        let (exit, mut block, val) = self.exitable(target, body)?;
         if !exit.taken {
             self.block.extend(block);
             return val.ok_or(Stop::Jumped);
@@ -180,15 +157,26 @@ impl Builder<'_> {
         self.close(&exit, Kind::Block(exit.label, block), span)
     }
 
-    fn with_exit(
+    /// Collects a body that jumps may leave. The value is `None` if control does not reach its end.
+    fn exitable(
         &mut self,
         target: Option<Target>,
         body: impl FnOnce(&mut Self) -> Flow,
     ) -> Result<(Exit, Block, Option<Val>)> {
-        let exit = Exit { label: self.program.new_label(), result: None, taken: false };
-        self.frame().exits.insert(target, exit);
-        let (block, val) = self.collect(body)?;
-        Ok((self.frame().exits.remove(&target).expect("it was inserted above"), block, val))
+        let label = self.program.new_label();
+        let (exit, collected) = self.with_exit(target, label, |builder| builder.collect(body));
+        collected.map(|(block, val)| (exit, block, val))
+    }
+
+    pub fn with_exit<T>(
+        &mut self,
+        target: Option<Target>,
+        label: Label,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> (Exit, T) {
+        self.frame().exits.insert(target, Exit { label, result: None, taken: false });
+        let result = body(self);
+        (self.frame().exits.remove(&target).expect("it was inserted above"), result)
     }
 
     fn close(&mut self, exit: &Exit, construct: Kind, span: Span) -> Flow {
@@ -209,8 +197,11 @@ impl Builder<'_> {
             ExprKind::Return(value) => (None, value),
             ExprKind::Continue(target) => {
                 let label = self.frame().exits[&Some(*target)].label;
-                self.emit(Kind::Continue(label), expr.span);
-                return Err(Stop::Jumped);
+                return self.go(Kind::Continue(label), expr.span);
+            }
+            ExprKind::Panic(message) => {
+                let never = self.values().bool(false);
+                return self.go(Kind::Check(never, ir::Panic::new(message)), expr.span);
             }
             _ => unreachable!("only jumps come here"),
         };
@@ -218,11 +209,16 @@ impl Builder<'_> {
         self.leave(target, val, expr.span)
     }
 
-    fn leave(&mut self, target: Option<Target>, val: Val, span: Span) -> Flow {
+    /// Ends the block with a statement that control does not come back from.
+    pub fn go(&mut self, away: Kind, span: Span) -> Flow {
+        self.emit(away, span);
+        Err(Stop::Jumped)
+    }
+
+    pub fn leave(&mut self, target: Option<Target>, val: Val, span: Span) -> Flow {
         let value = self.data_unless_unit(val, span)?;
         if target.is_none() && self.function_frame == Some(self.frames.len() - 1) {
-            self.emit(Kind::Return(value), span);
-            return Err(Stop::Jumped);
+            return self.go(Kind::Return(value), span);
         }
         let Exit { label, mut result, .. } = self.frame().exits[&target];
         if let Some(value) = value {
@@ -231,8 +227,7 @@ impl Builder<'_> {
             self.emit(Kind::Store(result.into(), value), span);
         }
         self.frame().exits.insert(target, Exit { label, result, taken: true });
-        self.emit(Kind::Break(label), span);
-        Err(Stop::Jumped)
+        self.go(Kind::Break(label), span)
     }
 }
 

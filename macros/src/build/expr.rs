@@ -2,7 +2,7 @@
 
 use super::places::Loc;
 use super::{Builder, Flow, UNIT, Val, not_data};
-use crate::ast::{BinaryOp, Expr, ExprKind, ItemKind, Name, Path};
+use crate::ast::{BinaryOp, Expr, ExprKind, ItemKind, Name, Path, Target};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::{Kind, Op, Panic, Value};
 use crate::typeck::{Def, Named};
@@ -22,8 +22,9 @@ impl Builder<'_> {
         }
         self.counts.nesting += 1;
         let val = match expr.kind {
-            ExprKind::Block { .. } | ExprKind::If(..) | ExprKind::Loop(..) | ExprKind::For { .. } => self.control(expr),
-            ExprKind::Break(..) | ExprKind::Continue(_) | ExprKind::Return(_) => self.jump(expr),
+            ExprKind::Block { .. } | ExprKind::If(..) | ExprKind::Match(..) => self.control(expr),
+            ExprKind::Loop(..) | ExprKind::For { .. } => self.control(expr),
+            ExprKind::Break(..) | ExprKind::Continue(_) | ExprKind::Return(_) | ExprKind::Panic(_) => self.jump(expr),
             _ if self.frame().types.callees.contains_key(&expr.id) => self.call(expr),
             _ => self.operation(expr),
         };
@@ -54,7 +55,7 @@ impl Builder<'_> {
                 let element = self.value(element)?;
                 Val::Data(self.values().op(Op::Repeat, ty, &[element]))
             }
-            ExprKind::Struct { fields, base, .. } => self.structure(ty, fields, base.as_deref())?,
+            ExprKind::Struct { path, fields, base } => self.structure(ty, path, fields, base.as_deref())?,
             ExprKind::Range { start, end, inclusive } => {
                 self.range(start.as_deref(), end.as_deref(), *inclusive, span)?
             }
@@ -72,6 +73,18 @@ impl Builder<'_> {
             ExprKind::Assign(None, target, value) => self.expr(value).and_then(|val| self.assign(target, val))?,
             ExprKind::Assign(Some(op), target, value) => self.update(*op, target, value, span)?,
             ExprKind::Cast(value, _) => self.cast_expr(value, &ty, span)?,
+            ExprKind::Let(pattern, value) => {
+                let (source, ty) = (self.loc(value)?, self.type_of(value));
+                Val::Data(self.matches(pattern, source, &ty, value.span)?)
+            }
+            ExprKind::Closure(closure) => self.closure(closure, span)?,
+            ExprKind::Invoke(closure, arguments) => {
+                let closure = self.expr(closure)?;
+                let arguments = arguments.iter().map(|argument| self.expr(argument)).collect::<Flow<_>>()?;
+                self.invoke(&closure, arguments, span)?
+            }
+            ExprKind::Expect(option, message, at) => self.expr(option).and_then(|it| self.unwrap(it, message, *at))?,
+            ExprKind::Try(option, closure) => self.try_option(option, *closure, span)?,
             ExprKind::Assert(condition, message) => {
                 let ok = self.value(condition)?;
                 self.check(ok, Panic::new(message), span);
@@ -95,16 +108,30 @@ impl Builder<'_> {
         Ok(UNIT)
     }
 
-    fn structure(&mut self, ty: Ty, fields: &[(Name, Expr)], base: Option<&Expr>) -> Flow {
-        let mut given = vec![None; ty.arity() as usize];
+    fn structure(&mut self, ty: Ty, path: &Path, fields: &[(Name, Expr)], base: Option<&Expr>) -> Flow {
+        let variant = if let Named::Variant(_, variant) = self.resolve(path)? { Some(variant) } else { None };
+        let (known, mut given) = (ty.fields_of(variant), Vec::new());
         for (name, value) in fields {
-            given[ty.field(&name.text).expect("the type checker found this field") as usize] = Some(self.value(value)?);
+            let (_, index) = known.iter().find(|(it, _)| *it == name.text).expect("the type checker found this field");
+            given.push((*index, self.value(value)?));
         }
         let base = base.map(|base| self.value(base)).transpose()?;
-        let parts =
-            given.into_iter().zip(0..).map(|(part, index)| part.or_else(|| Some(self.values().part(base?, index))));
-        let parts = parts.collect::<Option<Vec<_>>>().expect("the type checker counted the fields");
-        Ok(Val::Data(self.values().op(Op::Compose, ty, &parts)))
+        Ok(Val::Data(self.construct(ty, variant, &given, base)))
+    }
+
+    fn try_option(&mut self, option: &Expr, closure: Option<Target>, span: Span) -> Flow {
+        let (is_some, payload) = self.expr(option).and_then(|option| Ok(self.open(option, span)?))?;
+        let (def, types) = (self.frame().def.clone(), self.frame().types.clone());
+        let result = match closure.map(|closure| &types.exprs[&closure]) {
+            Some(Ty::Closure(parts)) => parts[parts.len() - 1].clone(),
+            _ => self.world.signature(&def, span)?.result.clone(),
+        };
+        self.branch(
+            is_some,
+            span,
+            |_| Ok(payload),
+            |builder| builder.none(&result, span).and_then(|it| builder.leave(closure, it, span)),
+        )
     }
 
     fn path(&mut self, path: &Path, ty: Ty) -> Flow {
@@ -121,7 +148,10 @@ impl Builder<'_> {
                 }
                 value
             }
-            _ => self.values().op(Op::Compose, ty, &[]),
+            Named::Variant(_, variant) => {
+                return Ok(self.construct_in_order(ty, Some(variant), Vec::new(), path.span)?);
+            }
+            _ => self.construct(ty, None, &[], None),
         }))
     }
 

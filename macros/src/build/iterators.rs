@@ -2,43 +2,74 @@
 
 use std::rc::Rc;
 
-use super::places::Loc;
-use super::{Builder, Flow, Val};
+use super::places::{Loc, behind_references};
+use super::{Builder, Flow, UNIT, Val};
 use crate::ast::Expr;
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{Op, Panic, Step, Value};
+use crate::ir::{Label, Op, Panic, Step, Value};
+use crate::typeck::{Adaptor, SliceMethod};
 use crate::types::{Scalar, Ty};
 
 pub struct Iter {
     count: Value,
     /// False if there are 2^32 items, as in `0..=u32::MAX`, for which `count` is 0. `step_by` can still thin them.
     countable: Value,
+    /// Whether a closure runs for each item, so that none can be left out unseen.
+    calls: bool,
+    /// Whether items are dropped, so that positions no longer count them.
+    pub filters: bool,
     items: Items,
 }
 
 enum Items {
     From(Value),
-    Elements { of: Loc, by_reference: bool },
+    Elements {
+        of: Loc,
+        by_reference: bool,
+    },
+    /// Sub-slices that start `step` apart. With `ragged`, the last may be short.
+    Pieces {
+        of: Loc,
+        step: Value,
+        size: Value,
+        ragged: bool,
+    },
+    /// Every `step`-th item from `first`.
+    Stepped {
+        of: Rc<Iter>,
+        first: Value,
+        step: Value,
+    },
     Reversed(Rc<Iter>),
-    Stepped(Rc<Iter>, Value),
+    Zipped([Rc<Iter>; 2]),
+    Copied(Rc<Iter>),
+    Mapped(Rc<Iter>, Val),
+    Filtered(Rc<Iter>, Val),
 }
 
 impl Builder<'_> {
+    fn source(&mut self, count: Value, items: Items) -> Iter {
+        Iter { count, countable: self.values().bool(true), calls: false, filters: false, items }
+    }
+
     pub fn range(&mut self, start: Option<&Expr>, end: Option<&Expr>, inclusive: bool, span: Span) -> Flow {
         let (Some(start), Some(end)) = (start, end) else {
-            return Err(Diagnostic::new(span, "this range needs both its ends", "give them, or use `loop`").into());
+            return Err(Diagnostic::new(
+                span,
+                "this range needs both its ends",
+                "give them, or use `loop` or `enumerate`",
+            )
+            .into());
         };
         let (start, end) = (self.value(start)?, self.value(end)?);
-        let ty = self.ty(start);
-        let values = self.values();
-        let mut countable = values.bool(true);
+        let (ty, count) = (self.ty(start), self.values().op(Op::Count { inclusive }, Ty::USIZE, &[start, end]));
+        let mut range = self.source(count, Items::From(start));
         if let (true, Some((least, greatest))) = (inclusive, ty.as_scalar().map(Scalar::range)) {
+            let values = self.values();
             let [least, greatest] = [least, greatest].map(|it| values.op(Op::Const(it as u32), ty.clone(), &[]));
             let (late, early) = (values.test(Op::Lt, least, start), values.test(Op::Lt, end, greatest));
-            countable = values.binary(Op::Or, late, early);
+            range.countable = values.binary(Op::Or, late, early);
         }
-        let count = values.op(Op::Count { inclusive }, Ty::USIZE, &[start, end]);
-        let mut range = Iter { count, countable, items: Items::From(start) };
         if ty == Ty::USIZE {
             // The passes rely on arithmetic in `usize` never wrapping.
             self.count(&range, span);
@@ -55,56 +86,149 @@ impl Builder<'_> {
     /// `IntoIterator`.
     pub fn iterator(&mut self, val: Val) -> Rc<Iter> {
         let by_reference = matches!(val, Val::Ref(_));
-        match super::places::behind_references(Loc::Temp(val)) {
+        match behind_references(Loc::Temp(val)) {
             Loc::Temp(Val::Iter(iterator)) => iterator,
             of => {
-                let (count, countable) = (self.length(&of).0, self.values().bool(true));
-                Iter { count, countable, items: Items::Elements { of, by_reference } }.into()
+                let (count, _) = self.length(&of);
+                self.source(count, Items::Elements { of, by_reference }).into()
             }
         }
     }
 
-    pub fn reversed(&mut self, items: Val) -> Val {
-        let inner = self.iterator(items);
-        Val::Iter(Iter { count: inner.count, countable: inner.countable, items: Items::Reversed(inner) }.into())
+    /// `windows`, `chunks` or `chunks_exact`.
+    pub fn pieces(&mut self, method: SliceMethod, of: Loc, size: Value, span: Span) -> Val {
+        let (len, one) = (self.length(&of).0, self.values().usize(1));
+        let is_windows = method == SliceMethod::Windows;
+        self.check_positive(
+            size,
+            if is_windows { "window size must be non-zero" } else { "chunk size must be non-zero" },
+            span,
+        );
+        let count = match method {
+            SliceMethod::Windows => self.values().op(Op::Count { inclusive: true }, Ty::USIZE, &[size, len]),
+            SliceMethod::Chunks => self.values().binary(Op::DivCeil, len, size),
+            _ => self.values().binary(Op::Div, len, size),
+        };
+        let items = Items::Pieces {
+            of,
+            step: if is_windows { one } else { size },
+            size,
+            ragged: method == SliceMethod::Chunks,
+        };
+        Val::Iter(self.source(count, items).into())
     }
 
-    pub fn stepped(&mut self, items: Val, step: Value, span: Span) -> Val {
-        let (inner, zero) = (self.iterator(items), self.values().usize(0));
-        let moves = self.values().test(Op::Lt, zero, step);
-        self.check(moves, Panic::new("assertion failed: step != 0"), span);
-        let values = self.values();
-        let (one, greatest) = (values.usize(1), values.usize(u32::MAX));
-        let (usual, whole_steps) =
-            (values.binary(Op::DivCeil, inner.count, step), values.binary(Op::Div, greatest, step));
-        let (of_all, thins) = (values.binary(Op::Add, whole_steps, one), values.test(Op::Lt, one, step));
-        let (count, countable) =
-            (values.select(inner.countable, usual, of_all), values.binary(Op::Or, inner.countable, thins));
-        Val::Iter(Iter { count, countable, items: Items::Stepped(inner, step) }.into())
+    fn check_positive(&mut self, size: Value, message: &str, span: Span) {
+        let zero = self.values().usize(0);
+        let positive = self.values().test(Op::Lt, zero, size);
+        self.check(positive, Panic::new(message), span);
     }
 
-    /// The item at a position below the count, so that nothing here can overflow.
-    pub fn item(&mut self, iterator: &Iter, position: Value, span: Span) -> Result<Val> {
+    pub fn adapt(&mut self, adaptor: Adaptor, mut arguments: Vec<Val>, span: Span) -> Result<Val> {
+        let (of, argument) = (self.iterator(arguments.remove(0)), arguments.pop().unwrap_or(UNIT));
+        let counts =
+            matches!(adaptor, Adaptor::StepBy | Adaptor::Skip | Adaptor::Take | Adaptor::Enumerate | Adaptor::Zip);
+        let other = (adaptor == Adaptor::Zip).then(|| self.iterator(argument.clone()));
+        let filters = of.filters || other.as_ref().is_some_and(|it| it.filters);
+        if (counts && filters) || (of.calls && matches!(adaptor, Adaptor::StepBy | Adaptor::Skip)) {
+            let help = "put it before `map` and `filter`, or write a `for` loop with an `if`";
+            return Err(Diagnostic::new(span, "a kernel cannot use this adaptor at this point of a chain", help));
+        }
+        let [zero, one] = [0, 1].map(|it| self.values().usize(it));
+        let mut adapted = Iter { items: Items::Copied(of.clone()), ..*of };
+        if counts && adaptor != Adaptor::StepBy {
+            self.count(&of, span);
+            adapted.countable = self.values().bool(true);
+        }
+        adapted.items = match (adaptor, other) {
+            (Adaptor::Same, _) => return Ok(Val::Iter(of)),
+            (Adaptor::Copied, _) => Items::Copied(of),
+            (Adaptor::Rev, _) => Items::Reversed(of),
+            (Adaptor::Map | Adaptor::Filter, _) => {
+                (adapted.calls, adapted.filters) = (true, filters || adaptor == Adaptor::Filter);
+                if adaptor == Adaptor::Map { Items::Mapped(of, argument) } else { Items::Filtered(of, argument) }
+            }
+            (Adaptor::Enumerate, _) => Items::Zipped([self.source(of.count, Items::From(zero)).into(), of]),
+            (_, Some(other)) => {
+                let count = self.count(&other, span);
+                (adapted.count, adapted.calls) =
+                    (self.values().binary(Op::Min, of.count, count), of.calls || other.calls);
+                Items::Zipped([of, other])
+            }
+            _ => {
+                let n = self.data(argument, span)?;
+                let (first, step) = self.thin(adaptor, &mut adapted, n, span).unwrap_or((zero, one));
+                Items::Stepped { of, first, step }
+            }
+        };
+        Ok(Val::Iter(adapted.into()))
+    }
+
+    /// Adjusts the count for `take`, `skip` or `step_by`. Returns the first position and the step, if they change.
+    fn thin(&mut self, adaptor: Adaptor, iterator: &mut Iter, n: Value, span: Span) -> Option<(Value, Value)> {
+        if adaptor == Adaptor::StepBy {
+            self.check_positive(n, "assertion failed: step != 0", span);
+        }
         let values = self.values();
-        match &iterator.items {
+        let [zero, one, greatest] = [0, 1, u32::MAX].map(|it| values.usize(it));
+        if adaptor == Adaptor::Take {
+            iterator.count = values.binary(Op::Min, iterator.count, n);
+            return None;
+        } else if adaptor == Adaptor::Skip {
+            iterator.count = values.op(Op::Count { inclusive: false }, Ty::USIZE, &[n, iterator.count]);
+            return Some((n, one));
+        }
+        let (usual, whole_steps) = (values.binary(Op::DivCeil, iterator.count, n), values.binary(Op::Div, greatest, n));
+        let (of_all, thins) = (values.binary(Op::Add, whole_steps, one), values.test(Op::Lt, one, n));
+        iterator.count = values.select(iterator.countable, usual, of_all);
+        iterator.countable = values.binary(Op::Or, iterator.countable, thins);
+        Some((zero, n))
+    }
+
+    /// The item at a position below the count, so that nothing here can overflow. One that is filtered out
+    /// continues the loop with this label.
+    pub fn item(&mut self, iterator: &Iter, position: Value, label: Label, span: Span) -> Flow {
+        let values = self.values();
+        Ok(match &iterator.items {
             Items::From(start) => {
                 let offset = values.op(Op::Cast, values[*start].ty.clone(), &[position]);
-                Ok(Val::Data(values.binary(Op::Add, *start, offset)))
+                Val::Data(values.binary(Op::Add, *start, offset))
             }
             Items::Elements { of, by_reference } => match self.project(of.clone(), Step::Index(position)) {
-                element if *by_reference => Ok(Val::Ref(element.into())),
-                element => self.read(element, span),
+                element if *by_reference => Val::Ref(element.into()),
+                element => self.read(element, span)?,
             },
-            Items::Reversed(inner) => {
+            Items::Pieces { of, step, size, ragged } => {
+                let (start, (whole, _)) = (values.binary(Op::Mul, position, *step), self.length(of));
+                let left = self.values().binary(Op::Sub, whole, start);
+                let len = if *ragged { self.values().binary(Op::Min, *size, left) } else { *size };
+                Val::Ref(self.slice(of.clone(), start, len).into())
+            }
+            Items::Stepped { of, first, step } => {
+                let distance = values.binary(Op::Mul, position, *step);
+                let position = values.binary(Op::Add, *first, distance);
+                self.item(of, position, label, span)?
+            }
+            Items::Reversed(of) => {
                 let one = values.usize(1);
-                let last = values.binary(Op::Sub, inner.count, one);
+                let last = values.binary(Op::Sub, of.count, one);
                 let position = values.binary(Op::Sub, last, position);
-                self.item(inner, position, span)
+                self.item(of, position, label, span)?
             }
-            Items::Stepped(inner, step) => {
-                let position = values.binary(Op::Mul, position, *step);
-                self.item(inner, position, span)
+            Items::Zipped(both) => {
+                Val::Tuple(both.iter().map(|it| self.item(it, position, label, span)).collect::<Flow<_>>()?)
             }
-        }
+            Items::Copied(of) => {
+                self.item(of, position, label, span).and_then(|it| Ok(self.dereferenced(it, span)?))?
+            }
+            Items::Mapped(of, map) => {
+                self.item(of, position, label, span).and_then(|it| self.invoke(map, vec![it], span))?
+            }
+            Items::Filtered(of, test) => {
+                let item = self.item(of, position, label, span)?;
+                let keeps = self.holds_for(test, Val::Ref(Loc::Temp(item.clone()).into()), span)?;
+                self.branch(keeps, span, |_| Ok(item), |builder| builder.go(crate::ir::Kind::Continue(label), span))?
+            }
+        })
     }
 }

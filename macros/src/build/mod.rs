@@ -5,19 +5,22 @@
 
 mod calls;
 mod control;
+mod enums;
 mod expr;
 mod iterators;
+mod loops;
 mod operators;
+mod patterns;
 mod places;
 mod usize;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::ast::{Expr, LocalId, Target};
+use crate::ast::{Closure, Expr, LocalId, Path, Target, TypeKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::{self, Block, Kind, Op, Panic, Place, Program, Root, Value, Values};
-use crate::typeck::{Body, Def, World};
+use crate::typeck::{Body, Def, Named, World};
 use crate::types::{Scalar, Ty};
 
 use self::control::Exit;
@@ -34,6 +37,8 @@ enum Val {
     /// A tuple that is empty, or holds more than data.
     Tuple(Vec<Val>),
     Iter(Rc<Iter>),
+    /// It is only ever called in the body that it stands in, where its captures are at hand.
+    Closure(Rc<Closure>),
 }
 
 const UNIT: Val = Val::Tuple(Vec::new());
@@ -125,13 +130,18 @@ impl Builder<'_> {
                     let name = pattern.name().map_or_else(|| format!("argument{index}"), String::from);
                     Val::Ref(self.buffer(name, element).into())
                 }
-                _ if ty.is_data() => {
-                    words += ty.words();
-                    Val::Data(self.values().op(Op::Argument(words - ty.words()), ty.clone(), &[]))
+                (_, value) if value.is_data() && !matches!(written.kind, TypeKind::Ref { mutable: true, .. }) => {
+                    words += value.words();
+                    let argument = self.values().op(Op::Argument(words - value.words()), value.clone(), &[]);
+                    if ty == value { Val::Data(argument) } else { Val::Ref(Loc::Temp(Val::Data(argument)).into()) }
                 }
                 _ => {
                     let help = "a kernel takes values, `&[T]` and `&mut [T]`; return what it should hand back";
-                    return Err(Diagnostic::new(written.span, "a kernel cannot take this type", help));
+                    return Err(Diagnostic::new(
+                        written.span,
+                        format!("a kernel cannot take a reference to `{}` like this", ty.without_refs()),
+                        help,
+                    ));
                 }
             });
         }
@@ -175,6 +185,11 @@ impl Builder<'_> {
 
     fn type_of(&mut self, expr: &Expr) -> Ty {
         self.frame().types.exprs.get(&expr.id).cloned().unwrap_or_else(Ty::unit)
+    }
+
+    fn resolve(&mut self, path: &Path) -> Result<Named> {
+        let within = self.frame().def.clone();
+        self.world.resolve(&within, path)
     }
 
     /// Where the user's code is, when `span` may lie in a built-in.
@@ -235,22 +250,21 @@ fn holds_reference(val: &Val) -> bool {
 }
 
 fn not_data(span: Span) -> Diagnostic {
-    let message = "a kernel cannot choose or store a reference, a slice or a range while it runs";
-    Diagnostic::new(span, message, "choose or store an index or a value in its place")
+    let message = "a kernel cannot choose or store a reference, a slice, an iterator or a closure while it runs";
+    Diagnostic::new(span, message, "choose or store an index or a value; swap buffers on the host")
 }
 
 fn check_element(element: &Ty, span: Span) -> Result<()> {
-    fn has_tuple(ty: &Ty) -> bool {
+    fn lacks_layout(ty: &Ty) -> bool {
         match ty {
-            Ty::Array(element, _) => has_tuple(element),
-            _ => matches!(ty, Ty::Tuple(_)) || ty.parts().any(|part| has_tuple(&part)),
+            Ty::Array(element, _) => lacks_layout(element),
+            _ => matches!(ty, Ty::Tuple(_)) || !ty.variants().is_empty() || ty.parts().any(|part| lacks_layout(&part)),
         }
     }
-    let help = match element.scalars() {
-        scalars if scalars.contains(&Scalar::Usize) => "`usize` has 32 bits on a GPU and 64 on the host; use `u32`",
-        scalars if scalars.contains(&Scalar::Bool) => "`bool` is not `Pod`; use `u32`",
-        scalars if scalars.is_empty() || has_tuple(element) => "use a #[device(pod)] struct or an array",
-        _ => return Ok(()),
+    let help = match element.scalars().into_iter().find_map(Scalar::unfit_for_buffers) {
+        Some(help) => help,
+        None if element.words() == 0 || lacks_layout(element) => "use a #[device(pod)] struct or an array",
+        None => return Ok(()),
     };
     Err(Diagnostic::new(span, format!("a buffer cannot hold `{element}`"), help))
 }

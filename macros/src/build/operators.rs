@@ -33,6 +33,13 @@ impl Builder<'_> {
             return self.wide_operation(Op::And, left, right, span);
         }
         let (left, right) = (self.data(left, span)?, self.data(right, span)?);
+        let wrong_lane = match op {
+            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => Scalar::F32,
+            _ => Scalar::Bool,
+        };
+        if self.ty(left).lane() == Some(wrong_lane) {
+            return Err(Diagnostic::reported_elsewhere(span, format!("`{}` has no such operator", self.ty(left))));
+        }
         Ok(Val::Data(self.numeric(op, left, right, span)))
     }
 
@@ -43,7 +50,7 @@ impl Builder<'_> {
         let ty = if op.is_shift() { left_ty.clone() } else { ty.clone() };
         let float = ty.lane() == Some(Scalar::F32);
         let integer_only = !float && (op == BinaryOp::Div || op.is_shift());
-        let lane_by_lane = op == BinaryOp::Rem || integer_only || ty.lane() == Some(Scalar::Bool);
+        let lane_by_lane = op == BinaryOp::Rem || integer_only;
         match ty {
             Ty::Vector(_, size) if lane_by_lane => {
                 let lanes = Vec::from_iter((0..size).map(|lane| {
@@ -105,7 +112,7 @@ impl Builder<'_> {
         }
     }
 
-    fn compare(&mut self, op: BinaryOp, left: Val, right: Val, span: Span) -> Result<Value> {
+    pub fn compare(&mut self, op: BinaryOp, left: Val, right: Val, span: Span) -> Result<Value> {
         let (op, left, right) = match op {
             BinaryOp::Ne => {
                 return self.compare(BinaryOp::Eq, left, right, span).map(|it| self.values().unary(Op::Not, it));
@@ -166,6 +173,10 @@ impl Builder<'_> {
             (_, Ty::Ref(_)) => self.expr(value),
             (from, _) if from == *to => self.expr(value),
             (Ty::USIZE, &Ty::Scalar(to @ (Scalar::I32 | Scalar::U32))) => self.truncated(value, to),
+            (Ty::Struct(_), &Ty::Scalar(to)) => {
+                let number = self.value(value).map(|it| self.discriminant(it))?;
+                Ok(self.cast(number, to, span))
+            }
             (Ty::Scalar(_), &Ty::Scalar(to)) if to != Scalar::Bool => {
                 self.value(value).map(|it| self.cast(it, to, span))
             }

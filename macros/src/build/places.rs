@@ -1,9 +1,9 @@
-//! Place expressions, and what is done with them: reading, assigning, borrowing and matching.
+//! Place expressions, and what is done with them: reading, assigning and borrowing.
 
 use std::rc::Rc;
 
 use super::{Builder, Flow, UNIT, Val, not_data};
-use crate::ast::{Expr, ExprKind, Name, Pattern, PatternKind, matched_part};
+use crate::ast::{Expr, ExprKind, Name};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::{Kind, Op, Panic, Place, Step, Value};
 use crate::limits;
@@ -27,10 +27,7 @@ impl Builder<'_> {
     pub fn loc(&mut self, expr: &Expr) -> Flow<Loc> {
         Ok(match &expr.kind {
             ExprKind::Local(local) => self.frame().locals.get(local).cloned().ok_or_else(|| not_data(expr.span))?,
-            ExprKind::Deref(reference) => match self.expr(reference)? {
-                Val::Ref(target) => Loc::clone(&target),
-                _ => return Err(not_data(expr.span).into()),
-            },
+            ExprKind::Deref(reference) => super::patterns::dereference(Loc::Temp(self.expr(reference)?)),
             ExprKind::Field(base, name) => {
                 let ty = self.type_of(base);
                 let base = self.loc(base)?;
@@ -128,12 +125,17 @@ impl Builder<'_> {
         let message = "slice index starts at {} but ends at {}".into();
         self.check(ordered, Panic { message, arguments: vec![start, end] }, span);
         let len = self.values().binary(Op::Sub, end, start);
-        Ok(match behind_references(base) {
+        Ok(self.slice(base, start, len))
+    }
+
+    /// Part of a slice or an array, known to lie within it.
+    pub fn slice(&mut self, whole: Loc, start: Value, len: Value) -> Loc {
+        match behind_references(whole) {
             Loc::Slice { of, start: outer, .. } => {
                 Loc::Slice { of, start: self.values().binary(Op::Add, outer, start), len }
             }
             array => Loc::Slice { of: array.into(), start, len },
-        })
+        }
     }
 
     pub fn read(&mut self, loc: Loc, span: Span) -> Result<Val> {
@@ -192,76 +194,11 @@ impl Builder<'_> {
         var.into()
     }
 
-    fn variable(&mut self, name: &str, val: Val, span: Span) -> Result<Loc> {
+    pub fn variable(&mut self, name: &str, val: Val, span: Span) -> Result<Loc> {
         let value = self.data(val, span)?;
         let place = self.declare(name, self.ty(value), span);
         self.emit(Kind::Store(place.clone(), value), span);
         Ok(Loc::Place(place))
-    }
-
-    /// Makes a variable of each name in a pattern that gets its value later.
-    pub fn declare_all(&mut self, pattern: &Pattern) -> Result<()> {
-        match &pattern.kind {
-            PatternKind::Bind { local, name, .. } => {
-                let ty = self.frame().types.locals[local].clone();
-                let loc = if ty.is_data() { Loc::Place(self.declare(name, ty, pattern.span)) } else { Loc::Temp(UNIT) };
-                self.frame().locals.insert(*local, loc);
-                Ok(())
-            }
-            PatternKind::Positional { parts, .. } => parts.iter().try_for_each(|part| self.declare_all(part)),
-            PatternKind::Struct { fields, .. } => fields.iter().try_for_each(|(_, part)| self.declare_all(part)),
-            PatternKind::Deref(inner) => self.declare_all(inner),
-            PatternKind::Wild => Ok(()),
-        }
-    }
-
-    /// Binds a pattern's names to the parts of `source`, which stands at `span`.
-    pub fn bind(&mut self, pattern: &Pattern, source: Loc, ty: &Ty, span: Span) -> Result<()> {
-        let whole = ty.without_refs();
-        // Behind a reference, each part is matched as a reference too.
-        let part = |builder: &mut Self, pattern, index: u32| {
-            let loc = builder.project(source.clone(), Step::Part(index));
-            match ty {
-                Ty::Ref(_) => {
-                    let reference = Loc::Temp(Val::Ref(loc.into()));
-                    builder.bind(pattern, reference, &Ty::Ref(whole.part(index).into()), span)
-                }
-                _ => builder.bind(pattern, loc, &whole.part(index), span),
-            }
-        };
-        match &pattern.kind {
-            PatternKind::Wild => Ok(()),
-            PatternKind::Struct { fields, .. } => fields.iter().try_for_each(|(name, pattern)| {
-                part(self, pattern, whole.field(&name.text).expect("the type checker found this field"))
-            }),
-            PatternKind::Positional { parts, rest, .. } => {
-                parts.iter().enumerate().try_for_each(|(position, pattern)| {
-                    let index = matched_part(position, parts.len(), *rest, whole.arity());
-                    part(self, pattern, index.expect("the type checker counted the parts"))
-                })
-            }
-            PatternKind::Deref(inner) => match (source, ty) {
-                (Loc::Temp(Val::Ref(target)), Ty::Ref(ty)) => self.bind(inner, Loc::clone(&target), ty, span),
-                _ => Err(not_data(pattern.span)),
-            },
-            PatternKind::Bind { local, name, mutable, by_ref } => {
-                let ty = self.frame().types.locals[local].clone();
-                let loc = match source {
-                    _ if *by_ref => Loc::Temp(self.borrow(source, *mutable, span)?),
-                    _ => match self.read(source, span)? {
-                        val if *mutable && ty.is_data() => self.variable(name, val, pattern.span)?,
-                        Val::Tuple(parts) if ty.is_data() && !parts.iter().any(|it| matches!(it, Val::Wide(_))) => {
-                            let value = self.data(Val::Tuple(parts), span)?;
-                            Loc::Temp(Val::Data(self.name(value, name, pattern.span)?))
-                        }
-                        Val::Data(value) => Loc::Temp(Val::Data(self.name(value, name, pattern.span)?)),
-                        val => Loc::Temp(val),
-                    },
-                };
-                self.frame().locals.insert(*local, loc);
-                Ok(())
-            }
-        }
     }
 
     /// Cuts a long chain of operations by passing it through a variable, which bounds every recursion over values.
@@ -271,15 +208,6 @@ impl Builder<'_> {
         }
         let cut = self.variable(name, Val::Data(value), span)?;
         self.data(Val::Ref(cut.into()), span)
-    }
-
-    fn name(&mut self, value: Value, name: &str, span: Span) -> Result<Value> {
-        let value = self.keep_shallow(value, name, span)?;
-        if self.frame().caller.is_none() && self.values().bits(value).is_none() {
-            self.values().set_name(value, name);
-            self.emit(Kind::Let(value), span);
-        }
-        Ok(value)
     }
 }
 

@@ -111,7 +111,7 @@ impl Builder<'_> {
                 left,
                 right,
             ) => Some((machine_op(*op), &**left, &**right)),
-            ExprKind::Method(name, arguments) if self.type_of(&arguments[0]) == Ty::USIZE => {
+            ExprKind::Method { name, arguments, .. } if self.type_of(&arguments[0]) == Ty::USIZE => {
                 match (name.text.as_str(), arguments.as_slice()) {
                     ("wrapping_add", [left, right]) => Some((Op::Add, left, right)),
                     ("wrapping_mul", [left, right]) => Some((Op::Mul, left, right)),

@@ -9,7 +9,7 @@ use super::gather::alias;
 use super::{private, runtime};
 use crate::typeck::{Assumption, FreeFunction, UnitId, World};
 
-pub fn confirm(world: &World, id: UnitId, is_typed: bool) -> TokenStream {
+pub fn confirm(world: &World, id: UnitId) -> TokenStream {
     let Some(def) = world.loaded(id) else { return TokenStream::new() };
     let (private, runtime, imports) = (private(), runtime(), &def.unit.ast.imports);
     let (mut checks, mut constants) = (TokenStream::new(), BTreeMap::new());
@@ -35,10 +35,14 @@ pub fn confirm(world: &World, id: UnitId, is_typed: bool) -> TokenStream {
                 same_item(quote!(#alias::<u32>), quote!(::core::mem::swap::<u32>))
             }
             Assumption::Constant(ty) => {
-                constants.insert(*index, quote_spanned!(span=> #private::Constant::of(#alias)));
-                let Some(scalar) = ty.as_ref().and_then(|ty| ty.as_scalar()).filter(|_| is_typed) else { continue };
-                let scalar = format_ident!("{}", scalar.name());
-                quote_spanned!(span=> #private::has_type::<::core::primitive::#scalar, _>(#alias);)
+                let scalar = ty.as_ref().and_then(|ty| ty.as_scalar()).map(|it| format_ident!("{}", it.name()));
+                let typed =
+                    scalar.map(|it| quote_spanned!(span=> #private::has_type::<::core::primitive::#it, _>(#alias)));
+                if typed.is_some() || !constants.contains_key(index) {
+                    let constant = typed.unwrap_or_else(|| quote!(#alias));
+                    constants.insert(*index, quote_spanned!(span=> #private::Constant::of(#constant)));
+                }
+                continue;
             }
         });
     }

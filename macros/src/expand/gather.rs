@@ -19,7 +19,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
 use super::{failure, private};
@@ -29,7 +29,7 @@ use crate::{ast, parse};
 
 /// An item under `#[kernel]` or `#[device]`, before anything is gathered.
 pub struct Marked {
-    id: UnitId,
+    pub id: UnitId,
     name: Ident,
     is_kernel: bool,
     item: syn::Item,
@@ -70,7 +70,8 @@ impl Marked {
         let unit = match &self.parsed {
             Ok(unit) => unit,
             Err(errors) => {
-                let (carrier, failure) = (carrier(name, *id, [quote!((#id []))]), failure(errors, name, *is_kernel));
+                let (carrier, failure) =
+                    (carrier(name, *id, [quote!((#id []))]), failure(errors, *id, name, *is_kernel));
                 return quote!({ #carrier #failure });
             }
         };
@@ -97,8 +98,9 @@ pub fn alias(index: usize, import: &ast::Import) -> Ident {
 
 /// An expression for the function to call on the host: the path itself, or `path::cpu` if it names a kernel.
 pub fn callee(path: &syn::ExprPath, import: &TokenStream) -> TokenStream {
-    let private = private();
-    quote!(({
+    // The outermost tokens take the path's place, so that rustc's errors about the call point there.
+    let (private, span) = (private(), parse::span_of(path).first);
+    let probe = quote!({
         #[allow(unused_imports)]
         use #private::unmarked as __vitric_callee;
         {
@@ -106,7 +108,8 @@ pub fn callee(path: &syn::ExprPath, import: &TokenStream) -> TokenStream {
             use #import as __vitric_callee;
             { const _: () = (); __vitric_callee! { @callee #path } }
         }
-    }))
+    });
+    quote_spanned!(span=> (#probe))
 }
 
 /// Unique among all crates of a build, and the same in each build of the same source.

@@ -111,7 +111,9 @@ pub fn rust_type(ty: &Ty) -> String {
     match ty {
         &Ty::USIZE => "u32".into(),
         Ty::Array(element, len) => format!("[{}; {len}]", rust_type(element)),
-        Ty::Tuple(_) | Ty::Struct(_) => compose(ty, &Vec::from_iter(ty.parts().map(|part| rust_type(&part)))),
+        Ty::Tuple(_) | Ty::Struct(_) | Ty::Option(_) => {
+            compose(ty, &Vec::from_iter(ty.parts().map(|part| rust_type(&part))))
+        }
         _ => ty.to_string(),
     }
 }

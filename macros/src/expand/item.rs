@@ -64,3 +64,11 @@ impl VisitMut for StripMarks {
         attributes.retain(|attribute| parse::loop_mark(attribute).is_none());
     }
 }
+
+/// Where an error about a whole item points.
+pub fn head(item: &syn::Item) -> proc_macro2::Span {
+    match item {
+        syn::Item::Impl(it) => it.impl_token.span,
+        _ => parse::identifier(item).map_or_else(|| parse::span_of(item).first, syn::Ident::span),
+    }
+}

@@ -15,10 +15,10 @@ mod structs;
 mod tables;
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 
 use crate::diagnostic::Diagnostic;
-use crate::typeck::World;
+use crate::typeck::{UnitId, World};
 use crate::{parse, pipeline};
 
 use self::gather::{Gathered, Marked};
@@ -37,10 +37,7 @@ pub fn kernel(options: TokenStream, tokens: TokenStream) -> TokenStream {
         Ok(syn::Item::Fn(function)) if function.sig.receiver().is_none() => function,
         Ok(other) => {
             let help = "a kernel is a free function; helpers, structs and constants take #[device]";
-            return unchanged(
-                tokens,
-                Diagnostic::new(parse::span_of(&other).first, "#[kernel] cannot mark this", help),
-            );
+            return unchanged(tokens, Diagnostic::new(item::head(&other), "#[kernel] cannot mark this", help));
         }
         Err(error) => return unchanged(tokens, error),
     };
@@ -51,8 +48,7 @@ pub fn kernel(options: TokenStream, tokens: TokenStream) -> TokenStream {
         syn::Item::Fn(function.clone()),
         unknown_options(options, "#[kernel] takes none"),
     );
-    let (launcher, handle) =
-        (launcher::expand(&function, marked.unit(), marked.chain()), marked.handle(0, &name, &function.vis));
+    let (launcher, handle) = (launcher::expand(&function, &marked), marked.handle(0, &name, &function.vis));
     quote!(#launcher #handle)
 }
 
@@ -61,19 +57,30 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
         Ok(item) => item,
         Err(error) => return unchanged(tokens, error),
     };
+    if let syn::Item::Fn(method) = &item
+        && method.sig.receiver().is_some()
+    {
+        let help = "put the struct and its `impl` into one #[device] mod, which marks its methods too";
+        return unchanged(tokens, Diagnostic::new(method.sig.ident.span(), "#[device] cannot mark a method", help));
+    }
     let pod = options.to_string() == "pod" && matches!(item, syn::Item::Struct(_));
-    let error = unknown_options(options, "the only option is `pod`, on a struct").filter(|_| !pod);
+    let error = unknown_options(options, "the only option is `pod`, on a struct");
+    let error = match &item {
+        syn::Item::Struct(definition) if pod => structs::check_pod_fields(definition),
+        _ => error,
+    };
     if let syn::Item::Mod(module @ syn::ItemMod { content: Some((_, items)), .. }) = &item {
         return module::expand(module, items, &Marked::new(module.ident.clone(), false, item.clone(), error));
     }
     let Some((name, visibility)) = parse::identifier(&item).zip(item::visibility(&item)) else {
         let errors = parse::unit(&item).err().unwrap_or_default();
-        return tokens.into_iter().chain(report(&errors, Span::call_site())).collect();
+        return tokens.into_iter().chain(report(&errors, item::head(&item))).collect();
     };
     let marked = Marked::new(name.clone(), false, item.clone(), error);
     let for_host = match &item {
         syn::Item::Struct(definition) => structs::expand(definition, pod, marked.unit().is_some()),
-        _ => item::for_host(item.clone()).into_token_stream(),
+        syn::Item::Enum(definition) => structs::expand_enum(definition, marked.unit().is_some()),
+        _ => item::for_host(item.clone()),
     };
     let (handle, chain) = (marked.handle(0, name, visibility), marked.chain());
     quote!(#for_host #handle const _: () = #chain;)
@@ -87,24 +94,47 @@ pub fn compile(state: TokenStream) -> TokenStream {
     let (name, mut world) = (&gathered.name, World::new(gathered.sources()));
     let def = world.marked(gathered.id, name.span().into());
     let typed = def.and_then(|def| world.check_unit(&def).map(|()| def)).map_err(|error| vec![error]);
-    let (confirmations, carrier) =
-        (assumptions::confirm(&world, gathered.id, typed.is_ok()), gathered.carrier(typed.is_ok()));
+    let (confirmations, carrier) = (assumptions::confirm(&world, gathered.id), gathered.carrier(typed.is_ok()));
     let value = typed.and_then(|def| match gathered.is_kernel {
         true => pipeline::compile(&mut world, &def).map(|compiled| tables::kernel(name, compiled)),
         false => Ok(TokenStream::new()),
     });
-    let value = value.unwrap_or_else(|errors| failure(&errors, name, gathered.is_kernel));
+    let value = match value {
+        Ok(value) if gathered.is_kernel => gated(gathered.id, quote!(Open), value),
+        Ok(value) => value,
+        Err(errors) => failure(&errors, gathered.id, name, gathered.is_kernel),
+    };
     quote!({ #carrier #confirmations #value })
 }
 
 /// Stands in for the value of a chain that has errors.
-fn failure(errors: &[Diagnostic], name: &syn::Ident, is_kernel: bool) -> TokenStream {
+fn failure(errors: &[Diagnostic], id: UnitId, name: &syn::Ident, is_kernel: bool) -> TokenStream {
     let reported = report(errors, name.span());
     let (Some(error), true) = (errors.first(), is_kernel) else { return reported };
     // The constant is evaluated when code is generated, which happens only if rustc found no error at all.
-    let (private, message) = (private(), &error.message);
+    let (runtime, private, message) = (runtime(), private(), &error.message);
     let stop = quote_spanned!(error.span.first.resolved_at(name.span())=> const { ::core::panic!("{}", #message) });
-    quote!(#reported { fn host<T>(_: &mut #private::Launch<'_>) -> ::core::result::Result<(), #private::Halt> { #stop } static KERNEL: ::vitric::Kernel = #private::unbuilt(host::<()>); &KERNEL })
+    let kernel = quote!({
+        #reported
+        fn host<T>(_: &mut #private::Launch<'_>) -> ::core::result::Result<(), #private::Halt> { #stop }
+        static KERNEL: #runtime::Kernel = #private::Closed::kernel(host::<()>);
+        &KERNEL
+    });
+    gated(id, quote!(Closed), kernel)
+}
+
+/// Tells a kernel's launcher which gate to go through.
+fn gated(id: UnitId, gate: TokenStream, kernel: TokenStream) -> TokenStream {
+    let private = private();
+    quote!({
+        pub struct Here;
+        #[allow(non_local_definitions)]
+        impl #private::Compiled<Here> for #private::Unit<#id> {
+            type Gate = #private::#gate;
+            const GATE: Self::Gate = #private::#gate;
+        }
+        #kernel
+    })
 }
 
 /// `anchor` is a token of the user's. An error that takes its context shows no trail of macros.

@@ -20,10 +20,13 @@ pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> To
                 let pod = take_mark(&mut definition.attrs);
                 structs::expand(definition, pod, marked.unit().is_some())
             }
+            syn::Item::Enum(definition) if is_member => {
+                take_mark(&mut definition.attrs);
+                structs::expand_enum(definition, marked.unit().is_some())
+            }
             syn::Item::Fn(syn::ItemFn { attrs, .. })
             | syn::Item::Const(syn::ItemConst { attrs, .. })
             | syn::Item::Type(syn::ItemType { attrs, .. })
-            | syn::Item::Enum(syn::ItemEnum { attrs, .. })
                 if is_member =>
             {
                 take_mark(attrs);

@@ -1,10 +1,12 @@
-//! What a `#[device]` struct gains: a way in and out of kernels, and with `pod` a layout for buffers.
+//! What a `#[device]` struct or enum gains: a way in and out of kernels, and with `pod` a layout for buffers.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use super::{private, runtime};
+use crate::diagnostic::Diagnostic;
 use crate::parse;
+use crate::types::Scalar;
 
 /// `in_subset` is false if the struct has an error, which the traits would only repeat.
 pub fn expand(definition: &syn::ItemStruct, pod: bool, in_subset: bool) -> TokenStream {
@@ -20,8 +22,23 @@ pub fn expand(definition: &syn::ItemStruct, pod: bool, in_subset: bool) -> Token
     let lacks = |name| !parse::derives(&definition.attrs, name);
     let clone = lacks("Clone").then(|| quote!(#[derive(::core::clone::Clone)]));
     let copy = lacks("Copy").then(|| quote!(#[derive(::core::marker::Copy)]));
-    let pod = (lacks("Pod") && definition.generics.params.is_empty()).then(|| pod_impl(definition, lacks("Zeroable")));
+    let pod = (lacks("Pod") && definition.generics.params.is_empty())
+        .then(|| pod_impl(definition, lacks("Zeroable"), in_subset));
     quote!(#repr #clone #copy #definition #value #pod)
+}
+
+/// Refuses, where they stand, the fields that no buffer can hold.
+pub fn check_pod_fields(definition: &syn::ItemStruct) -> Option<Diagnostic> {
+    definition.fields.iter().find_map(|field| {
+        let mut ty = &field.ty;
+        while let syn::Type::Array(syn::TypeArray { elem, .. }) | syn::Type::Group(syn::TypeGroup { elem, .. }) = ty {
+            ty = elem;
+        }
+        let syn::Type::Path(path) = ty else { return None };
+        let scalar = Scalar::named(&path.path.get_ident()?.to_string())?;
+        let message = format!("a #[device(pod)] struct cannot hold `{}`", scalar.name());
+        scalar.unfit_for_buffers().map(|help| Diagnostic::new(parse::span_of(ty), message, help))
+    })
 }
 
 fn value_impl(definition: &syn::ItemStruct) -> TokenStream {
@@ -50,7 +67,52 @@ fn value_impl(definition: &syn::ItemStruct) -> TokenStream {
     }
 }
 
-fn pod_impl(definition: &syn::ItemStruct, needs_zeroable: bool) -> TokenStream {
+/// An enum travels as its variant's index, and then the fields of all variants, zero in those that it lacks.
+pub fn expand_enum(definition: &syn::ItemEnum, in_subset: bool) -> TokenStream {
+    if !in_subset || !definition.generics.params.is_empty() || definition.variants.is_empty() {
+        return definition.to_token_stream();
+    }
+    let (private, name) = (private(), &definition.ident);
+    let (mut types, mut packing, mut unpacking) = (Vec::new(), Vec::new(), Vec::new());
+    let all_types =
+        Vec::from_iter(definition.variants.iter().flat_map(|variant| &variant.fields).map(|field| &field.ty));
+    for (variant, index) in definition.variants.iter().zip(0u32..) {
+        let (ident, members) = (&variant.ident, Vec::from_iter(variant.fields.members()));
+        let names = Vec::from_iter((0..members.len()).map(|position| format_ident!("__vitric_{position}")));
+        let before = quote!(0 #(+ <#types as #private::Value>::WORDS)*);
+        types.extend(variant.fields.iter().map(|field| &field.ty));
+        let after = &all_types[types.len()..];
+        let after = quote!(0 #(+ <#after as #private::Value>::WORDS)*);
+        packing.push(quote!(Self::#ident { #(#members: #names),* } => {
+            _words.variant(#index, #before, #after, &[#(#names),*]);
+        }));
+        unpacking.push(quote!(#index => _words.variant(#before, #after, |_words| {
+            Self::#ident { #(#members: #private::Value::unpack(_words)),* }
+        }),));
+    }
+    quote! {
+        #definition
+
+        #[automatically_derived]
+        impl #private::Value for #name where #(for<'vitric> #types: #private::Value),* {
+            const WORDS: ::core::primitive::usize = 1 #(+ <#types as #private::Value>::WORDS)*;
+            const DENSE: ::core::primitive::bool = false;
+
+            fn pack(&self, _words: &mut #private::Packer) {
+                match self { #(#packing)* }
+            }
+
+            fn unpack(_words: &mut #private::Unpacker<'_>) -> Self {
+                match <::core::primitive::u32 as #private::Value>::unpack(_words) {
+                    #(#unpacking)*
+                    _ => ::core::unreachable!(),
+                }
+            }
+        }
+    }
+}
+
+fn pod_impl(definition: &syn::ItemStruct, needs_zeroable: bool, in_subset: bool) -> TokenStream {
     let (private, runtime, name) = (private(), runtime(), &definition.ident);
     let (members, types) = (Vec::from_iter(definition.fields.members()), definition.fields.iter().map(|it| &it.ty));
     let (labels, sizes) = (members.iter().map(|member| member.to_token_stream().to_string()), types.clone());
@@ -63,9 +125,11 @@ fn pod_impl(definition: &syn::ItemStruct, needs_zeroable: bool) -> TokenStream {
         )
     };
     let zeroable = needs_zeroable.then(|| quote!(unsafe impl #runtime::bytemuck::Zeroable for #name {}));
-    // Sound because the constant fails to compile unless every field is `Pod` and no byte lies between them.
+    // Sound because the constant fails to compile unless every field is `Pod` and no byte lies between them. Outside
+    // the subset, the build fails already.
+    let proof = in_subset.then(|| quote!(const _: () = { #(#private::is_pod::<#types>();)* #no_padding };));
     quote! {
-        const _: () = { #(#private::is_pod::<#types>();)* #no_padding };
+        #proof
         #zeroable
         unsafe impl #runtime::bytemuck::Pod for #name {}
     }

@@ -158,15 +158,13 @@ impl Writer<'_> {
                     Text::atom("0u"),
                 )
             }
-            (Op::Min | Op::Max, &[a, b], Ty::Vector(Scalar::F32, size)) => {
+            (Op::Min | Op::Max, &[a, b], Ty::Vector(Scalar::F32, _)) => self.lane_by_lane(ty, a, b, |a, b| {
                 // glam picks by a comparison, which treats NaN differently from `f32::min`.
-                let (a, b) = (self.stable(a), self.stable(b));
-                let lanes = Vec::from_iter((0..*size).map(|lane| {
-                    let [a, b] = [&a, &b].map(|it| it.clone().followed_by(&self.selector(ty, lane)));
-                    let ordered = if node.op == Op::Min { [a.clone(), b.clone()] } else { [b.clone(), a.clone()] };
-                    Text::conditional(Text::call("rs_lt", ordered), a, b)
-                }));
-                self.construct(ty, lanes)
+                let ordered = if node.op == Op::Min { [a.clone(), b.clone()] } else { [b.clone(), a.clone()] };
+                Text::conditional(Text::call("rs_lt", ordered), a, b)
+            }),
+            (op @ (Op::And | Op::Or | Op::Xor), &[a, b], Ty::Vector(Scalar::Bool, _)) => {
+                self.lane_by_lane(ty, a, b, |a, b| operation(op, Scalar::Bool, &Ty::BOOL, vec![a, b]))
             }
             (op, operands, _) => {
                 let from = operands.first().and_then(|first| values[*first].ty.lane());
@@ -178,6 +176,15 @@ impl Writer<'_> {
                 }
             }
         }
+    }
+
+    fn lane_by_lane(&mut self, ty: &Ty, a: Value, b: Value, each: impl Fn(Text, Text) -> Text) -> Text {
+        let operands = [self.stable(a), self.stable(b)];
+        let lanes = Vec::from_iter((0..ty.arity()).map(|lane| {
+            let [a, b] = operands.clone().map(|operand| operand.followed_by(&self.selector(ty, lane)));
+            each(a, b)
+        }));
+        self.construct(ty, lanes)
     }
 
     fn repeat(&mut self, array: Value, element: Value) -> Text {
@@ -273,7 +280,7 @@ pub fn combined(op: Combine, scalar: Scalar, a: &str, b: Text) -> Text {
     let operands = vec![Text::atom(a), b];
     match (op, scalar) {
         (Combine::Add, Scalar::Usize) => Text::call("rs_add_or_max", operands),
-        (Combine::Mul, Scalar::Usize) => Text::call("rs_mul_or_max", operands),
+        (Combine::Mul, Scalar::Usize) => Text::call("rs_saturating_mul_uint", operands),
         _ => operation(&op.op(), scalar, &Ty::Scalar(scalar), operands),
     }
 }

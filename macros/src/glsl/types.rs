@@ -55,7 +55,11 @@ impl Writer<'_> {
             // GLSL has no empty struct.
             let members =
                 Some(members.collect::<String>()).filter(|it| !it.is_empty()).unwrap_or(" bool unused;".into());
-            let name = self.namer.global(if let Ty::Struct(it) = ty { &it.name } else { "Tuple" });
+            let name = self.namer.global(match ty {
+                Ty::Struct(it) => &it.name,
+                Ty::Option(_) => "Option",
+                _ => "Tuple",
+            });
             self.needs.struct_declarations += &format!("struct {name} {{{members} }};\n");
             self.structs.insert(ty.clone(), Struct { name, fields });
         }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::updates::{self, Update};
 use super::uses::{PartsRead, Uses};
 use crate::diagnostic::Span;
-use crate::ir::{self, Combine, For, Kind, Place, Program, Root, Statement, Value};
+use crate::ir::{self, Combine, For, Kind, Op, Place, Program, Root, Statement, Value};
 use crate::prove::Facts;
 
 pub struct Access {
@@ -85,7 +85,11 @@ impl Lister<'_> {
                     self.block(inner, facts);
                 });
             }
-            facts.pass(values, kind);
+            // That an index lies within its buffer tells nothing about which iterations share it.
+            let is_len = |value: &Value| matches!(values[*value].op, Op::Len(_));
+            if !matches!(kind, Kind::Check(_, panic) if panic.arguments.iter().any(is_len)) {
+                facts.pass(values, kind);
+            }
         }
     }
 }

@@ -53,7 +53,12 @@ fn parallelise_loop(program: &mut Program, statement: Statement, facts: &mut Fac
             block.push(Kind::For(For { parallel: None, ..it }).at(span));
             return Ok(());
         }
-        Err(error) => return Err(error),
+        Err(error)
+            if error.span.file() == span.file() && (span.line()..=span.last_line()).contains(&error.span.line()) =>
+        {
+            return Err(error);
+        }
+        Err(error) => return Err(error.note(format!("the loop is at {span}"))),
     };
     let mut notes = judge.notes(&verdict);
     let levels = judge.collapsible(&it, &verdict);
@@ -247,7 +252,7 @@ impl<'a> Judge<'a> {
                  that none do"
             }
             (_, false) => {
-                "every iteration writes it, and the last would have to win; declare it inside the loop, use a \
+                "several iterations may write this, and the last would have to win; declare it inside the loop, use a \
                  reduction such as `m = m.max(x)`, or mark the loop #[serial]"
             }
         };
@@ -255,7 +260,7 @@ impl<'a> Judge<'a> {
         if std::ptr::eq(write, other) {
             return error;
         }
-        error.note(format!("`{place}` is written at {}:{}:{}", at.file(), at.line(), at.column()))
+        error.note(format!("`{place}` is written at {at}"))
     }
 
     fn is_steady(&self, value: Value) -> bool {

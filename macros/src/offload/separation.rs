@@ -98,6 +98,16 @@ pub fn separate(
         .iter()
         .for_each(|index| likely.learn(values, len.map_or_else(Poly::default, |len| Poly::from(len) - 1 - index)));
 
+    // Whatever varies takes at least two values.
+    for (facts, index) in sides.iter().zip(&exact) {
+        for atom in index.atoms().filter(|atom| values.loop_depth(*atom) >= depth).map(Poly::from) {
+            let [floor, negated_ceiling] = [atom.clone(), -atom].map(|it| facts.lower_bounds(values, &it, depth));
+            if let (Some(floor), Some(negated_ceiling)) = (floor.first(), negated_ceiling.first()) {
+                likely.learn(values, -negated_ceiling.clone() - floor - 1);
+            }
+        }
+    }
+
     let pair = Pair { values, depth, sides, likely, divisions };
     let apart = pair.apart(nest, &exact);
     if apart.is_always() || exact == modular {
@@ -180,6 +190,9 @@ impl Pair<'_> {
     }
 
     fn never_equal(&self, indices: &[Poly; 2]) -> Condition {
+        if indices[0] == indices[1] {
+            return Condition::NEVER;
+        }
         let mut strides = indices.iter().flat_map(|index| self.varying_atoms(index).map(|atom| index.split(atom).0));
         let in_other_classes = strides.any(|stride| {
             let gap = self.modulo(&indices[0], &stride) - &self.modulo(&indices[1], &stride);

@@ -5,10 +5,25 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::ir::{self, Block, Kind, Place, Program, Root, Substitution};
+use crate::ir::{self, Block, Kind, Place, Program, Root, Statement, Substitution};
 
 pub fn hoist_loads(program: &mut Program) {
-    program.for_each_body(|program, body| hoist_in(program, body, 0));
+    program.for_each_body(|program, body| {
+        ir::rewrite(body, &mut drop_if_idle);
+        hoist_in(program, body, 0);
+    });
+}
+
+/// `s *= 1` folds to a store of what was just loaded, which would make `s` look changed.
+fn drop_if_idle(statement: Statement, block: &mut Block) {
+    if let Kind::Store(place, value) = &statement.kind {
+        let changes_nothing = |it: &&Statement| !matches!(it.kind, Kind::Store(..)) && it.kind.blocks().is_empty();
+        let mut just_before = block.iter().rev().take_while(changes_nothing);
+        if just_before.any(|it| matches!(&it.kind, Kind::Load(loaded, from) if loaded == value && from == place)) {
+            return;
+        }
+    }
+    block.push(statement);
 }
 
 fn hoist_in(program: &mut Program, block: &mut Block, depth: u32) {

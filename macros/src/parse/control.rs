@@ -3,7 +3,7 @@
 use super::attributes::loop_mark;
 use super::refusals;
 use super::{Enclosing, Parser, span_of};
-use crate::ast::{Expr, ExprId, ExprKind, Statement, Target};
+use crate::ast::{Arm, Expr, ExprId, ExprKind, Statement, Target};
 use crate::diagnostic::{Diagnostic, Result, Span};
 
 impl Parser {
@@ -16,7 +16,8 @@ impl Parser {
             }
             syn::Expr::Const(it) => (self.block(&it.block, false), until(it.const_token.span, &it.block)),
             syn::Expr::If(it) => {
-                let (condition, then) = (self.boxed(&it.cond)?, Box::new(self.plain_block(&it.then_branch)));
+                let (condition, then) = self.guarded(&it.cond, &it.then_branch);
+                let (condition, then) = (condition?, Box::new(then));
                 let otherwise = it.else_branch.as_ref().map(|(_, otherwise)| self.boxed(otherwise)).transpose()?;
                 let span = Span::from(it.if_token.span).to(otherwise.as_ref().unwrap_or(&then).span);
                 (ExprKind::If(condition, then, otherwise), span)
@@ -26,8 +27,7 @@ impl Parser {
                 (ExprKind::Loop(None, Box::new(body)), until(it.loop_token.span, &it.body))
             }
             syn::Expr::While(it) => {
-                let (condition, body) =
-                    self.enclosed(id, &it.label, true, |parser| (parser.boxed(&it.cond), parser.plain_block(&it.body)));
+                let (condition, body) = self.enclosed(id, &it.label, true, |parser| parser.guarded(&it.cond, &it.body));
                 (ExprKind::Loop(Some(condition?), Box::new(body)), until(it.while_token.span, &it.body))
             }
             syn::Expr::ForLoop(it) => (self.for_loop(it, id)?, until(it.for_token.span, &it.body)),
@@ -39,9 +39,38 @@ impl Parser {
                 let span = Span::from(it.continue_token.span);
                 (ExprKind::Continue(self.target(&it.label, span)?), span)
             }
-            syn::Expr::Return(it) => (ExprKind::Return(self.optional(&it.expr)?), it.return_token.span.into()),
+            syn::Expr::Return(it) => match (self.closure, self.optional(&it.expr)?) {
+                (Some(closure), value) => (ExprKind::Break(closure, value), it.return_token.span.into()),
+                (None, value) => (ExprKind::Return(value), it.return_token.span.into()),
+            },
+            syn::Expr::Let(it) => {
+                let value = self.boxed(&it.expr)?;
+                let span = Span::from(it.let_token.span).to(value.span);
+                (ExprKind::Let(self.refutable(&it.pat)?, value), span)
+            }
+            syn::Expr::Match(it) => {
+                let subject = self.boxed(&it.expr)?;
+                let arms = it.arms.iter().map(|arm| self.scoped(|parser| parser.arm(arm))).collect::<Result<_>>()?;
+                (ExprKind::Match(subject, arms), Span::from(it.match_token.span).to(it.brace_token.span.join()))
+            }
             _ => return Err(refusals::expr(expr)),
         })
+    }
+
+    /// A condition, and the block in which the names that it binds hold.
+    fn guarded(&mut self, condition: &syn::Expr, block: &syn::Block) -> (Result<Box<Expr>>, Expr) {
+        self.scoped(|parser| (parser.boxed(condition), parser.plain_block(block)))
+    }
+
+    fn arm(&mut self, arm: &syn::Arm) -> Result<Arm> {
+        let (pattern, guard) = match &arm.pat {
+            syn::Pat::Guard(guarded) => (self.refutable(&guarded.pat)?, Some(self.expr(&guarded.guard)?)),
+            pattern => (self.refutable(pattern)?, None),
+        };
+        if guard.as_ref().is_some_and(|guard| matches!(guard.kind, ExprKind::Let(..))) {
+            return Err(refusals::refuse(pattern.span, "`if let` as a guard", "put it inside the arm"));
+        }
+        Ok(Arm { pattern, guard, body: self.expr(&arm.body)? })
     }
 
     fn for_loop(&mut self, it: &syn::ExprForLoop, id: ExprId) -> Result<ExprKind> {
@@ -96,7 +125,10 @@ impl Parser {
                 let statement = parser.statement(statement);
                 statements.extend(parser.recover(statement).flatten());
             }
-            let has_tail = matches!(block.stmts.last(), Some(syn::Stmt::Expr(_, None)));
+            let has_tail = matches!(
+                block.stmts.last(),
+                Some(syn::Stmt::Expr(_, None) | syn::Stmt::Macro(syn::StmtMacro { semi_token: None, .. }))
+            );
             let tail = match statements.pop_if(|last| has_tail && matches!(last, Statement::Expr(_))) {
                 Some(Statement::Expr(tail)) => Some(Box::new(tail)),
                 _ => None,
@@ -109,22 +141,16 @@ impl Parser {
         Ok(Some(match statement {
             syn::Stmt::Item(_) => return Ok(None),
             syn::Stmt::Expr(expr, _) => Statement::Expr(self.expr(expr)?),
-            syn::Stmt::Macro(it) => {
-                let (kind, span) = self.macro_call(&it.mac)?;
-                Statement::Expr(Expr { id: ExprId(self.next_id()), kind, span })
-            }
+            syn::Stmt::Macro(it) => Statement::Expr(self.macro_call(&it.mac)?),
             syn::Stmt::Local(local) => {
-                let value = local.init.as_ref().map(|init| self.expr(&init.expr)).transpose();
-                let (pattern, ty) = match &local.pat {
-                    syn::Pat::Type(typed) => (&*typed.pat, Some(self.ty(&typed.ty))),
-                    pattern => (pattern, None),
-                };
+                let value = local.init.as_ref().map(|init| self.boxed(&init.expr)).transpose();
+                let otherwise = local.init.iter().flat_map(|init| &init.diverge).map(|(_, it)| self.boxed(it)).next();
                 // Declared even if the rest has an error, so that its uses add none.
-                let pattern = self.pattern(pattern)?;
-                if local.init.as_ref().is_some_and(|init| init.diverge.is_some()) {
-                    return Err(refusals::refutable(pattern.span));
-                }
-                Statement::Let { pattern, ty: ty.transpose()?, value: value? }
+                self.may_fail = otherwise.is_some();
+                let declared = self.typed_pattern(&local.pat);
+                self.may_fail = false;
+                let (pattern, ty) = declared?;
+                Statement::Let { pattern, ty, value: value?, otherwise: otherwise.transpose()? }
             }
         }))
     }

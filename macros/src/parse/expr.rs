@@ -4,9 +4,9 @@ use syn::punctuated::Punctuated;
 
 use super::names::Role;
 use super::refusals::{self, refuse};
-use super::{Parser, member_name, name, span_of, too_deep};
+use super::{Parser, member_name, span_of, too_deep};
 use crate::ast::{BinaryOp, Expr, ExprId, ExprKind, Name};
-use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::diagnostic::{Result, Span};
 use crate::limits;
 use crate::types::Scalar;
 
@@ -27,7 +27,7 @@ impl Parser {
         expr.as_deref().map(|expr| self.boxed(expr)).transpose()
     }
 
-    fn list(&mut self, exprs: &Punctuated<syn::Expr, syn::Token![,]>) -> Result<Vec<Expr>> {
+    pub(super) fn list(&mut self, exprs: &Punctuated<syn::Expr, syn::Token![,]>) -> Result<Vec<Expr>> {
         exprs.iter().map(|expr| self.expr(expr)).collect()
     }
 
@@ -40,9 +40,10 @@ impl Parser {
             }
             E::Lit(it) => (literal(&it.lit).ok_or_else(|| refusals::expr(expr))??, it.lit.span().into()),
             E::Infer(it) => (ExprKind::Discard, it.underscore_token.span.into()),
-            E::Macro(it) => self.macro_call(&it.mac)?,
+            E::Macro(it) => return self.macro_call(&it.mac),
+            E::Closure(it) => self.closure(it, id)?,
             E::Path(_) | E::Tuple(_) | E::Array(_) | E::Repeat(_) | E::Struct(_) | E::Range(_) => self.value(expr)?,
-            E::Field(_) | E::Index(_) | E::Call(_) | E::MethodCall(_) | E::Cast(_) => self.postfix(expr)?,
+            E::Field(_) | E::Index(_) | E::Call(_) | E::MethodCall(_) | E::Cast(_) | E::Try(_) => self.postfix(expr)?,
             E::Reference(_) | E::Unary(_) | E::Binary(_) | E::Assign(_) => self.operator(expr)?,
             _ => self.control(expr, id)?,
         };
@@ -52,7 +53,10 @@ impl Parser {
     fn value(&mut self, expr: &syn::Expr) -> Result<(ExprKind, Span)> {
         Ok(match expr {
             syn::Expr::Path(it) => match it.path.get_ident().and_then(|ident| self.scopes.local(ident)) {
-                Some(local) => (ExprKind::Local(local), it.path.segments[0].ident.span().into()),
+                Some(local) => {
+                    self.locals_used.push(local);
+                    (ExprKind::Local(local), it.path.segments[0].ident.span().into())
+                }
                 None => {
                     let path = self.path(&it.qself, &it.path, Role::Value)?;
                     (ExprKind::Path(path.clone()), path.span)
@@ -98,24 +102,12 @@ impl Parser {
                 let span = value.span.to(ty.span);
                 (ExprKind::Cast(value, ty), span)
             }
-            syn::Expr::Call(it) => {
-                let callee = match ungrouped(&it.func) {
-                    syn::Expr::Path(path) if path.path.get_ident().is_none_or(|it| self.scopes.local(it).is_none()) => {
-                        self.path(&path.qself, &path.path, Role::Callee)?
-                    }
-                    // Its definition, a closure or a function as a value, is where the error is.
-                    other => {
-                        return Err(Diagnostic::reported_elsewhere(span_of(other), "this is not a function's name"));
-                    }
-                };
-                let span = callee.span.to(it.paren_token.span.join());
-                (ExprKind::Call(callee, self.list(&it.args)?), span)
-            }
-            syn::Expr::MethodCall(it) => {
-                let mut arguments = vec![self.expr(&it.receiver)?];
-                arguments.extend(self.list(&it.args)?);
-                let span = arguments[0].span.to(it.paren_token.span.join());
-                (ExprKind::Method(name(&it.method), arguments), span)
+            syn::Expr::Call(it) => self.call(it)?,
+            syn::Expr::MethodCall(it) => self.method_call(it)?,
+            syn::Expr::Try(it) => {
+                let option = self.boxed(&it.expr)?;
+                let span = option.span.to(it.question_token.span);
+                (ExprKind::Try(option, self.closure), span)
             }
             _ => return Err(refusals::expr(expr)),
         })
@@ -143,43 +135,15 @@ impl Parser {
             }
             _ => return Err(refusals::expr(expr)),
         };
+        if let syn::Expr::Let(chained) = &**right {
+            return Err(refuse(chained.let_token.span, "`let` after `&&`", "put it first, or nest the `if`s"));
+        }
         let (left, right) = (self.boxed(left)?, self.boxed(right)?);
         let span = left.span.to(right.span);
         Ok(match op {
             Some((op, false)) => (ExprKind::Binary(op, left, right), span),
             _ => (ExprKind::Assign(op.map(|(op, _)| op), left, right), span),
         })
-    }
-
-    pub(super) fn macro_call(&mut self, call: &syn::Macro) -> Result<(ExprKind, Span)> {
-        let arguments = call.parse_body_with(Punctuated::<syn::Expr, syn::Token![,]>::parse_terminated);
-        let arguments: Vec<_> = arguments.into_iter().flatten().collect();
-        let (condition, message) = match arguments.as_slice() {
-            _ if !call.path.is_ident("assert") => return Err(refusals::macro_call(call)),
-            [condition] => (condition, format!("assertion failed: {}", written(call))),
-            [condition, syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. })]
-                if !text.value().contains(['{', '}']) =>
-            {
-                (condition, text.value())
-            }
-            _ => return Err(refusals::macro_call(call)),
-        };
-        Ok((ExprKind::Assert(self.boxed(condition)?, message), span_of(&call.path).to(call.delimiter.span().join())))
-    }
-}
-
-/// A macro's arguments on one line, without braces, which in a panic's message stand for values.
-fn written(call: &syn::Macro) -> String {
-    let text = call.delimiter.span().join().source_text().unwrap_or_else(|| format!("({})", call.tokens));
-    let inside = text.get(1..text.len().saturating_sub(1)).unwrap_or_default().replace("{}", "{ }");
-    inside.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches(',').into()
-}
-
-fn ungrouped(expr: &syn::Expr) -> &syn::Expr {
-    match expr {
-        syn::Expr::Group(group) => ungrouped(&group.expr),
-        syn::Expr::Paren(paren) => ungrouped(&paren.expr),
-        _ => expr,
     }
 }
 
@@ -205,6 +169,10 @@ fn literal(literal: &syn::Lit) -> Option<Result<ExprKind>> {
     let float = |digits: &str| digits.parse().ok().map(|value| ExprKind::Float(value, scalar.is_some()));
     let kind = match literal {
         syn::Lit::Bool(it) => Some(ExprKind::Bool(it.value)),
+        // In a pattern, the sign is part of the literal.
+        syn::Lit::Int(it) if it.base10_digits().starts_with('-') => {
+            it.base10_parse().ok().map(|value: i64| ExprKind::Int(value as u64, scalar))
+        }
         syn::Lit::Float(it) => float(it.base10_digits()),
         syn::Lit::Int(it) if scalar == Some(Scalar::F32) => float(it.base10_digits()),
         syn::Lit::Int(it) => it.base10_parse().ok().map(|value| ExprKind::Int(value, scalar)),

@@ -3,7 +3,7 @@
 use super::names::Meaning;
 use super::refusals::{self, refuse};
 use super::{Parser, name, span_of};
-use crate::ast::{Function, Item, ItemKind, Path, PathRoot, Pattern, Type, TypeKind};
+use crate::ast::{Function, Item, ItemKind, Path, PathRoot, Pattern, Type, TypeKind, Variant};
 use crate::diagnostic::{Result, Span};
 
 impl Parser {
@@ -26,10 +26,10 @@ impl Parser {
 
     pub(super) fn define_items<'a>(&mut self, items: impl IntoIterator<Item = &'a syn::Item>, first: usize) {
         for (item, index) in items.into_iter().filter(|item| !matches!(item, syn::Item::Use(_))).zip(first..) {
-            let targets = std::mem::take(&mut self.targets);
+            let outer = (std::mem::take(&mut self.targets), self.closure.take());
             let item = self.scoped(|parser| parser.item(item));
             self.items[index] = self.recover(item);
-            self.targets = targets;
+            (self.targets, self.closure) = outer;
         }
     }
 
@@ -39,6 +39,7 @@ impl Parser {
             syn::Item::Const(it) => (&it.ident, &it.generics),
             syn::Item::Struct(it) => (&it.ident, &it.generics),
             syn::Item::Type(it) => (&it.ident, &it.generics),
+            syn::Item::Enum(it) => (&it.ident, &it.generics),
             _ => return Err(refuse_item(item)),
         };
         refusals::check_generics(generics)?;
@@ -46,18 +47,26 @@ impl Parser {
             syn::Item::Fn(function) => ItemKind::Function(self.function(&function.sig, &function.block)?),
             syn::Item::Const(it) => ItemKind::Const { ty: self.ty(&it.ty)?, value: self.expr(&it.expr)? },
             syn::Item::Type(alias) => ItemKind::Alias(self.ty(&alias.ty)?),
-            syn::Item::Struct(definition) => self.structure(definition)?,
+            syn::Item::Struct(it) => {
+                ItemKind::Struct { fields: self.fields(&it.fields)?, derives_eq: derives(&it.attrs, "PartialEq") }
+            }
+            syn::Item::Enum(it) => {
+                let variants = it.variants.iter().map(|variant| self.variant(variant)).collect::<Result<_>>()?;
+                ItemKind::Enum { variants, derives_eq: derives(&it.attrs, "PartialEq") }
+            }
             _ => return Err(refuse_item(item)),
         };
         Ok(Item { name: name(ident), kind, within: None })
     }
 
-    fn structure(&mut self, definition: &syn::ItemStruct) -> Result<ItemKind> {
-        let mut fields = Vec::new();
-        for (field, member) in definition.fields.iter().zip(definition.fields.members()) {
-            fields.push((super::member_name(&member).text, self.ty(&field.ty)?));
-        }
-        Ok(ItemKind::Struct { fields, derives_eq: derives(&definition.attrs, "PartialEq") })
+    fn fields(&mut self, fields: &syn::Fields) -> Result<Vec<(String, Type)>> {
+        let named = fields.iter().zip(fields.members());
+        named.map(|(field, member)| Ok((super::member_name(&member).text, self.ty(&field.ty)?))).collect()
+    }
+
+    fn variant(&mut self, variant: &syn::Variant) -> Result<Variant> {
+        let discriminant = variant.discriminant.as_ref().map(|(_, value)| self.expr(value)).transpose()?;
+        Ok(Variant { name: name(&variant.ident).text, fields: self.fields(&variant.fields)?, discriminant })
     }
 
     pub(super) fn function(&mut self, signature: &syn::Signature, block: &syn::Block) -> Result<Function> {
@@ -117,13 +126,16 @@ pub fn derives(attributes: &[syn::Attribute], name: &str) -> bool {
 
 fn refuse_item(item: &syn::Item) -> crate::diagnostic::Diagnostic {
     match item {
-        syn::Item::Enum(it) => refusals::enums(it.enum_token.span.into()),
         syn::Item::Trait(it) => refusals::traits(it.trait_token.span.into()),
         syn::Item::Static(it) => refuse(it.static_token.span, "a `static`", "use a `const`, or pass a buffer"),
         syn::Item::Impl(it) => {
             refuse(it.impl_token.span, "an `impl` on its own", "put it and its struct into one #[device] mod")
         }
         syn::Item::Mod(it) => refuse(it.mod_token.span, "a module here", "mark an inline module, or each item in it"),
-        _ => refuse(span_of(item), "this kind of item", "#[device] marks a `fn`, `struct`, `const`, `type` or `mod`"),
+        _ => refuse(
+            span_of(item),
+            "this kind of item",
+            "#[device] marks a `fn`, `struct`, `enum`, `const`, `type` or `mod`",
+        ),
     }
 }

@@ -1,9 +1,11 @@
 //! Tokens to [`crate::ast`]. Refuses every construct outside the subset, and says what to write instead.
 
 mod attributes;
+mod calls;
 mod control;
 mod expr;
 mod item;
+mod macros;
 mod module;
 mod names;
 mod pattern;
@@ -14,7 +16,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use crate::ast::{Impl, Import, Item, Name, Target, Unit};
+use crate::ast::{Impl, Import, Item, LocalId, Name, Target, Unit};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::limits;
 
@@ -60,6 +62,12 @@ struct Parser {
     scopes: names::Scopes,
     /// The enclosing loops and labelled blocks, innermost last.
     targets: Vec<Enclosing>,
+    /// The closure being read, and every mention of a local so far, which shows what closures capture.
+    closure: Option<Target>,
+    locals_used: Vec<LocalId>,
+    /// Whether the pattern being read may fail to match, and the last id before its outermost `|`.
+    may_fail: bool,
+    alternatives_from: Option<u32>,
     ids: u32,
     depth: usize,
     errors: Vec<Diagnostic>,

@@ -125,6 +125,12 @@ impl Parser {
             _ => {}
         }
 
+        if let ([last] | [_, last], None) = (&segments[..], item)
+            && let Some(variant) = ["None", "Some"].iter().position(|name| last == name)
+            && (segments.len() == 1 || segments[0] == "Option")
+        {
+            return Ok(Path { root: PathRoot::OptionVariant(variant as u32), member: None, span });
+        }
         let member = match segments.as_slice() {
             [.., _, last] if last == "cpu" && role == Role::Callee => segments.pop(),
             [owner, _] if Scalar::named(&owner.to_string()).is_some() => segments.pop(),
@@ -140,11 +146,23 @@ impl Parser {
             _ if last.text == "Self" => PathRoot::SelfType,
             _ => {
                 refusals::check_prelude_name(&last, is_type)?;
+                // Most likely a misspelt local, which an import would only report a second time.
+                if role == Role::Value && !is_type && segments.len() == 1 && !last.text.contains(char::is_uppercase) {
+                    let message = "a kernel cannot use a function as a value, nor a constant named in lower case";
+                    return Err(Diagnostic::reported_elsewhere(span, message));
+                }
                 PathRoot::Import(self.import(path.leading_colon, &segments, is_type, role == Role::Callee))
             }
         };
         if let Some(generic) = path.segments.iter().find(|segment| !segment.arguments.is_none()) {
-            return Err(refusals::generics(span_of(generic)));
+            return Err(match last.text.as_str() {
+                "Buffer" | "View" => refusals::refuse(
+                    last.span,
+                    "a buffer by that name",
+                    "take `&[T]` or `&mut [T]`; callers pass the buffer",
+                ),
+                _ => refusals::generics(span_of(generic)),
+            });
         }
         Ok(Path { root, member: member.as_ref().map(name), span })
     }

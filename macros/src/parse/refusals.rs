@@ -21,14 +21,6 @@ pub fn traits(span: Span) -> Diagnostic {
     refuse(span, "traits", "call a #[device] function on a concrete type")
 }
 
-pub fn enums(span: Span) -> Diagnostic {
-    refuse(span, "enums", "use `u32` constants, or a tuple with a `bool` in place of an `Option`")
-}
-
-pub fn refutable(span: Span) -> Diagnostic {
-    refuse(span, "a pattern that can fail to match", "test the value with `if`")
-}
-
 /// The error for a type of std or glam that has no place in a kernel.
 pub fn unsupported_type(name: &Name) -> Option<Diagnostic> {
     let help = match name.text.as_str() {
@@ -37,7 +29,7 @@ pub fn unsupported_type(name: &Name) -> Option<Diagnostic> {
         "u8" | "u16" | "u64" | "u128" | "char" => "use `u32`",
         "str" | "String" => "keep text on the host, and pass numbers",
         "Vec" | "Box" => "a GPU has no heap; use an array of fixed length, or take a slice as a parameter",
-        "Option" | "Result" => return Some(enums(name.span)),
+        "Result" | "Ok" | "Err" => "use an `Option`, or a #[device] enum",
         "Vec3A" => "use `Vec3`, which takes 12 bytes on both sides",
         "Mat3A" | "Quat" => "use `Mat3`",
         "Default" => "write the value out",
@@ -49,7 +41,7 @@ pub fn unsupported_type(name: &Name) -> Option<Diagnostic> {
 /// Refuses the language's own names. Any other may be a marked item of the user's, which is not known yet.
 pub fn check_prelude_name(name: &Name, is_type: bool) -> Result<()> {
     match name.text.as_str() {
-        "Some" | "None" | "Ok" | "Err" => Err(enums(name.span)),
+        "Ok" | "Err" => unsupported_type(name).map_or(Ok(()), Err),
         "Vec3A" | "Mat3A" | "Quat" => Ok(()),
         _ => unsupported_type(name).filter(|_| is_type).map_or(Ok(()), Err),
     }
@@ -60,20 +52,18 @@ pub fn macro_call(call: &syn::Macro) -> Diagnostic {
     let help = match name.as_str() {
         "vec" => "use an array of fixed length, or take a slice as a parameter",
         "print" | "println" | "eprint" | "eprintln" | "dbg" | "format" => "write the value to a buffer and print that",
-        "assert" | "debug_assert" => "write `assert!(condition)` or `assert!(condition, \"plain text\")`",
-        "assert_eq" | "assert_ne" | "panic" | "unreachable" => "use `assert!` with a condition",
+        "assert" | "assert_eq" | "assert_ne" | "panic" | "unreachable" | "todo" | "unimplemented" => {
+            "its message has to be plain text, with no `{}`"
+        }
+        "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => "use `assert!`",
         _ => "#[kernel] runs before other macros expand; write the code out, or call a #[device] function",
     };
-    refuse(span_of(&call.path).to(call.bang_token.span), &format!("this `{name}!`"), help)
+    refuse(span_of(&call.path).to(call.bang_token.span), &format!("`{name}!` here"), help)
 }
 
 pub fn expr(expr: &syn::Expr) -> Diagnostic {
     use syn::Expr;
     match expr {
-        Expr::Match(it) => refuse(it.match_token.span, "`match`", "use `if` and `else if`"),
-        Expr::Let(it) => refutable(span_of(&it.pat)),
-        Expr::Closure(_) => refuse(span_of(expr), "closures", "write a #[device] function"),
-        Expr::Try(it) => refuse(it.question_token.span, "`?`", "test with `if`, and `return`"),
         Expr::Unsafe(it) => refuse(it.unsafe_token.span, "`unsafe`", "index the slice; needless checks are removed"),
         Expr::RawAddr(_) => refuse(span_of(expr), "raw pointers", "use a reference"),
         Expr::Async(_) | Expr::Await(_) => refuse(span_of(expr), "`async`", "wait on the host, between kernels"),

@@ -12,6 +12,9 @@ impl Parser {
             syn::Type::Paren(paren) => return self.ty(&paren.elem),
             syn::Type::Infer(infer) => (TypeKind::Infer, infer.underscore_token.span.into()),
             syn::Type::Path(path) => {
+                if let Some(payload) = option_payload(&path.path) {
+                    return Ok(Type { kind: TypeKind::Option(self.ty(payload)?.into()), span: super::span_of(ty) });
+                }
                 let path = self.path(&path.qself, &path.path, Role::Type)?;
                 (TypeKind::Path(path.clone()), path.span)
             }
@@ -35,4 +38,10 @@ impl Parser {
         };
         Ok(Type { kind, span })
     }
+}
+
+fn option_payload(path: &syn::Path) -> Option<&syn::Type> {
+    let last = path.segments.last().filter(|last| last.ident == "Option")?;
+    let syn::PathArguments::AngleBracketed(list) = &last.arguments else { return None };
+    if let syn::GenericArgument::Type(payload) = list.args.first()? { Some(payload) } else { None }
 }

@@ -74,6 +74,16 @@ impl Checker<'_> {
         if self.unknowns.class(&ty) == Some(Class::Any) { Err(invalid(span, "its type is unknown")) } else { Ok(ty) }
     }
 
+    /// The type of something that is indexed or has a field taken, which an unmarked constant never shows.
+    pub fn whole(&mut self, base: &ast::Expr) -> Result<Ty> {
+        let ty = self.expr(base).and_then(|ty| self.known(&ty, base.span))?;
+        if self.unknowns.class(&ty).is_some() && self.depends_on_plain_constant(&ty) {
+            let message = "a kernel can use an unmarked constant only if it is a scalar";
+            return Err(Diagnostic::new(base.span, message, "mark the constant #[device]"));
+        }
+        Ok(ty)
+    }
+
     pub fn depends_on_plain_constant(&self, ty: &Ty) -> bool {
         let ty = self.unknowns.shallow(ty);
         self.plain.iter().any(|(.., plain)| self.unknowns.shallow(plain) == ty)
@@ -102,7 +112,7 @@ impl Checker<'_> {
         self.resolve_late_methods()?;
         for ty in self.body.exprs.values_mut().chain(self.body.locals.values_mut()).chain(self.body.items.values_mut())
         {
-            *ty = self.unknowns.deep(ty);
+            *ty = without_optional_refs(&self.unknowns.deep(ty));
         }
         for (id, span) in self.aggregates {
             super::items::check_size(&self.body.exprs[&id], span)?;
@@ -111,5 +121,13 @@ impl Checker<'_> {
             self.world.assume(unit, import, Assumption::Constant(Some(self.unknowns.deep(&ty))));
         }
         Ok(self.body)
+    }
+}
+
+/// An `Option<&T>`, which only `min` and `max` give, holds its `T` by value.
+fn without_optional_refs(ty: &Ty) -> Ty {
+    match ty {
+        Ty::Option(payload) => Ty::Option(without_optional_refs(payload.without_refs()).into()),
+        _ => ty.map_inner(without_optional_refs),
     }
 }

@@ -3,8 +3,8 @@
 use super::body::Checker;
 use super::infer::Class;
 use super::operators::Deferred;
-use super::{Def, FreeFunction, Named, invalid};
-use crate::ast::{Expr, ExprId, Name, Path};
+use super::{Adaptor, Consumer, Def, FreeFunction, Named, OptionMethod, SliceMethod, invalid};
+use crate::ast::{Closure, Expr, ExprId, Name, Path};
 use crate::diagnostic::{Result, Span};
 use crate::library;
 use crate::types::Ty;
@@ -12,21 +12,21 @@ use crate::types::Ty;
 #[derive(Clone)]
 pub enum Callee {
     Def(Def),
+    /// A tuple struct, a variant, or a vector from its lanes.
+    Constructor(Option<u32>),
     Intrinsic(Intrinsic),
+    Slice(SliceMethod),
+    Adaptor(Adaptor),
+    Consumer(Consumer),
+    Option(OptionMethod),
 }
 
 /// Calls that no signature in the subset can describe.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Intrinsic {
-    Construct,
     Convert,
     Clone,
     SwapPlaces,
-    Len,
-    IsEmpty,
-    SwapElements,
-    Rev,
-    StepBy,
 }
 
 impl Checker<'_> {
@@ -36,7 +36,11 @@ impl Checker<'_> {
         let (callee, params, result) = match self.world.resolve(self.def, path)? {
             Named::Def(def) => self.defined(def, span)?,
             Named::Type(ty) | Named::Function(FreeFunction::Constructor(ty)) => {
-                (Callee::Intrinsic(Intrinsic::Construct), ty.parts().collect(), ty)
+                (Callee::Constructor(None), ty.parts().collect(), ty)
+            }
+            Named::Variant(..) => {
+                let (ty, variant) = self.constructor(path)?;
+                (Callee::Constructor(variant), ty.fields_of(variant).iter().map(|(_, it)| ty.part(*it)).collect(), ty)
             }
             Named::From(to) => {
                 let [argument] = arguments else { return Err(invalid(span, "`from` takes one argument")) };
@@ -62,14 +66,18 @@ impl Checker<'_> {
 
     pub fn method(&mut self, call: ExprId, name: &Name, arguments: &[Expr]) -> Result<Ty> {
         let span = name.span;
-        let receiver = self.expr(&arguments[0]).and_then(|ty| self.known(&ty, span))?;
+        let written = self.expr(&arguments[0])?;
+        let receiver = self.known(&written, span)?;
+        if let Some((callee, params, result)) = self.generic_method(&written, &receiver, &name.text, span)? {
+            self.arguments(&arguments[1..], &params, span)?;
+            if let (Callee::Adaptor(Adaptor::Zip), Ty::Iter(pair)) = (&callee, &result) {
+                self.item_of(&params[0], span).and_then(|item| self.unknowns.unify(&item, &pair.part(1), span))?;
+            }
+            self.body.callees.insert(call, callee);
+            return Ok(result);
+        }
         let intrinsic = |intrinsic, params: &[Ty], result| (Callee::Intrinsic(intrinsic), params.to_vec(), result);
         let (callee, params, result) = match (&receiver, name.text.as_str()) {
-            (Ty::Slice(_) | Ty::Array(..), "len") => intrinsic(Intrinsic::Len, &[], Ty::USIZE),
-            (Ty::Slice(_) | Ty::Array(..), "is_empty") => intrinsic(Intrinsic::IsEmpty, &[], Ty::BOOL),
-            (Ty::Slice(_) | Ty::Array(..), "swap") => intrinsic(Intrinsic::SwapElements, &[Ty::USIZE; 2], Ty::unit()),
-            (Ty::Iter(_), "rev") => intrinsic(Intrinsic::Rev, &[], receiver.clone()),
-            (Ty::Iter(_), "step_by") => intrinsic(Intrinsic::StepBy, &[Ty::USIZE], receiver.clone()),
             (ty, "clone") if clones_by_copy(&self.unknowns.deep(ty)) => intrinsic(Intrinsic::Clone, &[], ty.clone()),
             (_, "into") => {
                 let to = self.unknowns.fresh(Class::Any, span);
@@ -90,6 +98,33 @@ impl Checker<'_> {
         };
         self.body.callees.insert(call, callee);
         self.arguments(&arguments[1..], &params, span).map(|()| result)
+    }
+
+    /// `expected` may tell the types of the parameters, which the body can then count on.
+    pub fn closure(&mut self, closure: &Closure, expected: Option<&Ty>, span: Span) -> Result<Ty> {
+        let mut parts = Vec::new();
+        for ty in closure.params.iter().map(|(_, ty)| ty).chain([&closure.result]) {
+            parts.push(match ty {
+                Some(ty) => self.written(ty)?,
+                None => self.unknowns.fresh(Class::Any, span),
+            });
+        }
+        let (ty, result) = (Ty::Closure(parts.clone().into()), parts[closure.params.len()].clone());
+        expected.iter().try_for_each(|expected| self.unknowns.unify(&ty, expected, span))?;
+        closure.params.iter().zip(&parts).try_for_each(|((pattern, _), ty)| self.pattern(pattern, ty, false))?;
+        self.targets.insert(closure.id, (result.clone(), false));
+        let diverges = std::mem::take(&mut self.diverges);
+        self.expect(&closure.body, &result)?;
+        self.diverges = diverges;
+        self.body.exprs.insert(closure.id, ty.clone());
+        Ok(ty)
+    }
+
+    pub fn invoke(&mut self, closure: &Expr, arguments: &[Expr]) -> Result<Ty> {
+        let Ty::Closure(parts) = self.expr(closure).and_then(|ty| self.known(&ty, closure.span))? else {
+            return Err(invalid(closure.span, "this is not a closure"));
+        };
+        self.arguments(arguments, &parts[..parts.len() - 1], closure.span).map(|()| parts[parts.len() - 1].clone())
     }
 
     /// rustc knows an unmarked constant's type. Here the method has to tell it, and rustc confirms the guess.
@@ -128,7 +163,7 @@ impl Checker<'_> {
 }
 
 /// A struct's `clone` may be the user's own.
-fn clones_by_copy(ty: &Ty) -> bool {
+pub fn clones_by_copy(ty: &Ty) -> bool {
     match ty {
         Ty::Struct(_) | Ty::Slice(_) => false,
         Ty::Array(element, _) => clones_by_copy(element),

@@ -1,4 +1,4 @@
-//! Array lengths, which types need before any IR exists.
+//! Array lengths and discriminants, which types need before any IR exists.
 
 use super::{Def, Named, World};
 use crate::ast::{BinaryOp, Expr, ExprKind, ItemKind};
@@ -7,6 +7,13 @@ use crate::diagnostic::{Diagnostic, Result};
 impl World {
     pub(super) fn length(&mut self, within: &Def, expr: &Expr) -> Result<u32> {
         self.integer(within, expr).map(|length| length as u32)
+    }
+
+    pub(super) fn discriminant(&mut self, within: &Def, expr: &Expr) -> Result<i32> {
+        match &expr.kind {
+            ExprKind::Neg(size) => self.integer(within, size).map(|size| -size),
+            _ => self.integer(within, expr),
+        }
     }
 
     /// Every step must lie in `0..=i32::MAX`, where all integer types agree, so no types are needed.
@@ -37,7 +44,7 @@ impl World {
 
 fn unknown(expr: &Expr) -> Diagnostic {
     let help = "use integer literals, #[device] constants and arithmetic on them";
-    Diagnostic::new(expr.span, "a kernel cannot work out this length", help)
+    Diagnostic::new(expr.span, "a kernel cannot work out this number", help)
 }
 
 fn apply(op: BinaryOp, left: i32, right: i32) -> Option<i32> {

@@ -10,8 +10,9 @@ use crate::types::Ty;
 impl Checker<'_> {
     pub fn expr(&mut self, expr: &Expr) -> Result<Ty> {
         let ty = match expr.kind {
-            ExprKind::Block { .. } | ExprKind::If(..) | ExprKind::Loop(..) | ExprKind::For { .. } => self.control(expr),
-            ExprKind::Break(..) | ExprKind::Continue(_) | ExprKind::Return(_) => self.jump(expr),
+            ExprKind::Block { .. } | ExprKind::If(..) | ExprKind::Match(..) => self.control(expr),
+            ExprKind::Loop(..) | ExprKind::For { .. } => self.control(expr),
+            ExprKind::Break(..) | ExprKind::Continue(_) | ExprKind::Return(_) | ExprKind::Panic(_) => self.jump(expr),
             ExprKind::Tuple(_) | ExprKind::Array(_) | ExprKind::Repeat(..) => self.aggregate(expr),
             _ => self.operation(expr),
         }?;
@@ -20,6 +21,9 @@ impl Checker<'_> {
     }
 
     pub fn expect(&mut self, expr: &Expr, expected: &Ty) -> Result<()> {
+        if let ExprKind::Closure(closure) = &expr.kind {
+            return self.closure(closure, Some(expected), expr.span).map(drop);
+        }
         let found = self.expr(expr)?;
         self.unknowns.coerce(&found, expected, expr.span)
     }
@@ -43,7 +47,7 @@ impl Checker<'_> {
                 Ty::Iter(bound.into())
             }
             ExprKind::Field(base, name) => {
-                let base = self.expr(base).and_then(|ty| self.known(&ty, span))?;
+                let base = self.whole(base)?;
                 field_type(&base, name)?
             }
             ExprKind::Index(base, index) => self.index(base, index)?,
@@ -64,7 +68,29 @@ impl Checker<'_> {
             }
             ExprKind::Cast(value, ty) => self.cast(value, ty)?,
             ExprKind::Call(path, arguments) => self.call(expr.id, path, arguments)?,
-            ExprKind::Method(name, arguments) => self.method(expr.id, name, arguments)?,
+            ExprKind::Method { name, arguments, result } => {
+                let (ty, written) =
+                    (self.method(expr.id, name, arguments)?, result.as_ref().map(|it| self.written(it)));
+                written.transpose()?.iter().try_for_each(|written| self.unknowns.unify(&ty, written, span))?;
+                ty
+            }
+            ExprKind::Closure(closure) => self.closure(closure, None, span)?,
+            ExprKind::Invoke(closure, arguments) => self.invoke(closure, arguments)?,
+            ExprKind::Expect(option, ..) | ExprKind::Try(option, _) => {
+                if let ExprKind::Try(_, closure) = &expr.kind {
+                    let result =
+                        closure.and_then(|it| self.targets.get(&it)).map_or(&self.result, |(ty, _)| ty).clone();
+                    let some_option = Ty::Option(self.unknowns.fresh(Class::Any, span).into());
+                    self.unknowns.unify(&result, &some_option, span)?;
+                }
+                match self.expr(option).and_then(|ty| self.known(&ty, span))? {
+                    Ty::Option(payload) => Ty::clone(&payload),
+                    other => return Err(invalid(span, format!("`{other}` is not an `Option`"))),
+                }
+            }
+            ExprKind::Let(pattern, value) => {
+                self.expr(value).and_then(|ty| self.pattern(pattern, &ty, false)).map(|()| Ty::BOOL)?
+            }
             ExprKind::Assert(condition, _) => self.expect(condition, &Ty::BOOL).map(|()| Ty::unit())?,
             _ => self.unknowns.fresh(Class::Any, span),
         })
@@ -74,6 +100,10 @@ impl Checker<'_> {
         match self.world.resolve(self.def, path)? {
             Named::Def(def) if def.function().is_none() => self.world.defined_type(&def),
             Named::Type(ty @ Ty::Struct(_)) if ty.arity() == 0 => Ok(ty),
+            Named::Variant(..) => match self.constructor(path)? {
+                (ty, variant) if ty.fields_of(variant).is_empty() => Ok(ty),
+                _ => Err(as_value(path.span)),
+            },
             Named::Plain(unit, import) => {
                 let seen = self.plain.iter().find(|(_, other, _)| *other == import).map(|(.., ty)| ty.clone());
                 Ok(seen.unwrap_or_else(|| {
@@ -82,7 +112,7 @@ impl Checker<'_> {
                     ty
                 }))
             }
-            _ => Err(Diagnostic::new(path.span, "a kernel cannot use a function as a value", "call it by name")),
+            _ => Err(as_value(path.span)),
         }
     }
 
@@ -103,21 +133,25 @@ impl Checker<'_> {
     }
 
     fn structure(&mut self, path: &Path, fields: &[(Name, Expr)], base: Option<&Expr>) -> Result<Ty> {
-        let ty = self.world.type_at(self.def, path)?;
-        fields.iter().try_for_each(|(name, value)| self.expect(value, &field_type(&ty, name)?))?;
+        let (ty, variant) = self.constructor(path)?;
+        let known = ty.fields_of(variant);
+        for (name, value) in fields {
+            let index = known.iter().find(|(field, _)| *field == name.text).map(|(_, index)| *index);
+            self.expect(value, &ty.part(index.ok_or_else(|| invalid(name.span, "there is no such field"))?))?;
+        }
         let mut given: Vec<_> = fields.iter().map(|(name, _)| &name.text).collect();
         given.sort();
         given.dedup();
         match base {
             Some(base) => self.expect(base, &ty)?,
-            None if given.len() != ty.arity() as usize => return Err(invalid(path.span, "a field is missing")),
+            None if given.len() != known.len() => return Err(invalid(path.span, "a field is missing")),
             None => {}
         }
         Ok(ty)
     }
 
     fn index(&mut self, base: &Expr, index: &Expr) -> Result<Ty> {
-        let base = self.expr(base).and_then(|ty| self.known(&ty, base.span))?;
+        let base = self.whole(base)?;
         if !matches!(base, Ty::Array(..) | Ty::Slice(_) | Ty::Vector(..)) {
             return Err(invalid(index.span, format!("`{base}` has no index")));
         }
@@ -148,6 +182,19 @@ impl Checker<'_> {
                 self.diverges = before || (then_diverges && self.diverges);
                 otherwise.is_none()
             }
+            ExprKind::Match(subject, arms) => {
+                let subject = self.expr(subject)?;
+                arms.iter().try_for_each(|arm| self.pattern(&arm.pattern, &subject, false))?;
+                let (before, mut all) = (self.diverges, true);
+                for arm in arms {
+                    arm.guard.iter().try_for_each(|guard| self.expect(guard, &Ty::BOOL))?;
+                    self.diverges = false;
+                    self.expect(&arm.body, &ty)?;
+                    all &= self.diverges;
+                }
+                self.diverges = before || all;
+                false
+            }
             ExprKind::Loop(condition, body) => {
                 condition.iter().try_for_each(|condition| self.expect(condition, &Ty::BOOL))?;
                 self.expect(body, &Ty::unit())?;
@@ -172,17 +219,6 @@ impl Checker<'_> {
         Ok(ty)
     }
 
-    fn item_of(&mut self, items: &Ty, span: Span) -> Result<Ty> {
-        match self.known(items, span)? {
-            Ty::Iter(item) => Ok(Ty::clone(&item)),
-            Ty::Array(element, _) | Ty::Slice(element) => Ok(match self.unknowns.shallow(items) {
-                Ty::Ref(_) => Ty::Ref(element),
-                _ => Ty::clone(&element),
-            }),
-            other => Err(invalid(span, format!("`{other}` is not an iterator"))),
-        }
-    }
-
     fn jump(&mut self, expr: &Expr) -> Result<Ty> {
         let carried = match &expr.kind {
             ExprKind::Return(value) => Some((value, self.result.clone())),
@@ -204,19 +240,26 @@ impl Checker<'_> {
     fn statement(&mut self, statement: &Statement) -> Result<()> {
         match statement {
             Statement::Expr(expr) => self.expr(expr).map(drop),
-            Statement::Let { pattern, ty, value } => {
+            Statement::Let { pattern, ty, value, otherwise } => {
                 let ty = match ty {
                     Some(ty) => self.written(ty)?,
                     None => self.unknowns.fresh(Class::Any, pattern.span),
                 };
                 value.iter().try_for_each(|value| self.expect(value, &ty))?;
+                let diverges = self.diverges;
+                otherwise.iter().try_for_each(|otherwise| self.expr(otherwise).map(drop))?;
+                self.diverges = diverges;
                 self.pattern(pattern, &ty, false)
             }
         }
     }
 }
 
-pub(super) fn field_type(base: &Ty, name: &Name) -> Result<Ty> {
+pub(super) fn as_value(span: Span) -> Diagnostic {
+    Diagnostic::new(span, "a kernel cannot use a function as a value", "call it by name, or wrap it in a closure")
+}
+
+fn field_type(base: &Ty, name: &Name) -> Result<Ty> {
     let index = base.field(&name.text).ok_or_else(|| invalid(name.span, format!("`{base}` has no such field")))?;
     Ok(base.part(index))
 }

@@ -68,14 +68,7 @@ impl Unknowns {
     }
 
     pub fn deep(&self, ty: &Ty) -> Ty {
-        match self.shallow(ty) {
-            Ty::Array(element, len) => Ty::Array(self.deep(&element).into(), len),
-            Ty::Tuple(parts) => Ty::Tuple(parts.iter().map(|part| self.deep(part)).collect()),
-            Ty::Slice(element) => Ty::Slice(self.deep(&element).into()),
-            Ty::Ref(target) => Ty::Ref(self.deep(&target).into()),
-            Ty::Iter(item) => Ty::Iter(self.deep(&item).into()),
-            ty => ty,
-        }
+        self.shallow(ty).map_inner(|inner| self.deep(inner))
     }
 
     /// `None` if the outermost layer is known.
@@ -139,8 +132,9 @@ impl Unknowns {
             (Ty::Array(left, n), Ty::Array(right, m)) => n == m && self.merge(&left, &right),
             (Ty::Slice(left), Ty::Slice(right))
             | (Ty::Ref(left), Ty::Ref(right))
+            | (Ty::Option(left), Ty::Option(right))
             | (Ty::Iter(left), Ty::Iter(right)) => self.merge(&left, &right),
-            (Ty::Tuple(left), Ty::Tuple(right)) => {
+            (Ty::Tuple(left), Ty::Tuple(right)) | (Ty::Closure(left), Ty::Closure(right)) => {
                 left.len() == right.len() && left.iter().zip(right.iter()).all(|(left, right)| self.merge(left, right))
             }
             (left, right) => left == right,
@@ -150,9 +144,14 @@ impl Unknowns {
     fn occurs(&self, index: u32, ty: &Ty) -> bool {
         match self.shallow(ty) {
             Ty::Infer(other) => index == other,
-            Ty::Array(inner, _) | Ty::Slice(inner) | Ty::Ref(inner) | Ty::Iter(inner) => self.occurs(index, &inner),
-            Ty::Tuple(parts) => parts.iter().any(|part| self.occurs(index, part)),
-            _ => false,
+            ty => {
+                let mut found = false;
+                ty.map_inner(|inner| {
+                    found |= self.occurs(index, inner);
+                    inner.clone()
+                });
+                found
+            }
         }
     }
 }

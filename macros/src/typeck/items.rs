@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Assumption, Def, Origin, Signature, Unit, UnitId, World, invalid};
 use crate::ast::{self, ItemKind, Name, Path, PathRoot, TypeKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::types::{Struct, Ty};
+use crate::types::{Struct, Ty, Variant};
 use crate::{library, limits, parse};
 
 /// What a path stands for.
@@ -13,6 +13,8 @@ pub enum Named {
     /// A function or a constant.
     Def(Def),
     Type(Ty),
+    /// A variant of an enum, or of an `Option` of some type, by its index.
+    Variant(Option<Ty>, u32),
     /// `T::from`.
     From(Ty),
     Function(FreeFunction),
@@ -76,6 +78,7 @@ impl World {
     pub fn resolve(&mut self, within: &Def, path: &Path) -> Result<Named> {
         let root = match (path.root, &within.unit.origin) {
             (PathRoot::Scalar(scalar), _) => Named::Type(Ty::Scalar(scalar)),
+            (PathRoot::OptionVariant(variant), _) => Named::Variant(None, variant),
             (PathRoot::Item(index), _) => self.named(within.sibling(index))?,
             (PathRoot::SelfType, Origin::BuiltIn { owner, .. }) => Named::Type(owner.clone()),
             (PathRoot::SelfType, Origin::Marked(_)) => {
@@ -99,7 +102,10 @@ impl World {
             (Named::Type(ty), Some(member)) if member.text == "from" && !matches!(ty, Ty::Struct(_)) => {
                 Ok(Named::From(ty))
             }
-            (Named::Type(ty), Some(member)) => self.member(&ty, member).map(Named::Def),
+            (Named::Type(ty), Some(member)) => match ty.variants().iter().position(|it| it.name == member.text) {
+                Some(variant) => Ok(Named::Variant(Some(ty), variant as u32)),
+                None => self.member(&ty, member).map(Named::Def),
+            },
             (root, _) => Ok(root),
         }
     }
@@ -107,7 +113,7 @@ impl World {
     fn named(&mut self, def: Def) -> Result<Named> {
         match def.item().kind {
             ItemKind::Function(_) | ItemKind::Const { .. } => Ok(Named::Def(def)),
-            ItemKind::Struct { .. } | ItemKind::Alias(_) => self.defined_type(&def).map(Named::Type),
+            _ => self.defined_type(&def).map(Named::Type),
         }
     }
 
@@ -123,8 +129,14 @@ impl World {
         }
         if import.is_type || import.called {
             let message = format!("`{}` is not marked #[device]", name.text);
-            let unmarked =
-                Diagnostic::new(name.span, message, "put #[device] on its definition, so kernels can see it");
+            let foreign =
+                ["std", "core", "glam"].iter().any(|root| import.path.to_string().split(' ').any(|it| it == *root));
+            let help = if foreign {
+                "write a #[device] item that does the same"
+            } else {
+                "put #[device] on its definition, so kernels can see it"
+            };
+            let unmarked = Diagnostic::new(name.span, message, help);
             return Err(parse::unsupported_type(name).unwrap_or(unmarked));
         }
         Ok(Named::Plain(id, index))
@@ -143,6 +155,7 @@ impl World {
         let resolved = match &ty.kind {
             TypeKind::Infer => infer(),
             TypeKind::Ref { target, .. } => Ty::Ref(inner(self, target)?.into()),
+            TypeKind::Option(payload) => Ty::Option(inner(self, payload)?.into()),
             TypeKind::Slice(element) => Ty::Slice(inner(self, element)?.into()),
             TypeKind::Array(element, len) => Ty::Array(inner(self, element)?.into(), self.length(within, len)?),
             TypeKind::Tuple(parts) => Ty::Tuple(parts.iter().map(|part| inner(self, part)).collect::<Result<_>>()?),
@@ -171,19 +184,38 @@ impl World {
         let name = &def.item().name;
         let ty = self.nested(name.span, |world| match &def.item().kind {
             ItemKind::Alias(ty) | ItemKind::Const { ty, .. } => world.complete_type(def, ty),
-            ItemKind::Function(_) => {
-                Err(Diagnostic::new(name.span, "a kernel cannot use a function as a value", "call it by name"))
-            }
+            ItemKind::Function(_) => Err(super::expr::as_value(name.span)),
             ItemKind::Struct { fields, derives_eq } => {
                 let fields = fields.iter().map(|(name, ty)| Ok((name.clone(), world.field_type(def, ty)?)));
                 let fields = fields.collect::<Result<_>>()?;
-                let ty = Ty::Struct(Rc::new(Struct::new(name.text.clone(), fields, *derives_eq)));
-                world.homes.insert(ty.clone(), def.clone());
-                Ok(ty)
+                Ok(world.new_type(def, fields, Vec::new(), *derives_eq))
             }
+            ItemKind::Enum { variants, derives_eq } => world.enumeration(def, variants, *derives_eq),
         })?;
         check_size(&ty, name.span)?;
         Ok(self.types.entry(def.clone()).or_insert(ty).clone())
+    }
+
+    fn enumeration(&mut self, def: &Def, written: &[ast::Variant], derives_eq: bool) -> Result<Ty> {
+        let (mut parts, mut variants) = (vec![("variant".into(), Ty::U32)], Vec::<Variant>::new());
+        for ast::Variant { name, fields, discriminant } in written {
+            let discriminant = match discriminant {
+                Some(value) => self.discriminant(def, value)?,
+                None => variants.last().map_or(0, |before| before.discriminant.wrapping_add(1)),
+            };
+            let indices = fields.iter().map(|(field, _)| field.clone()).zip(parts.len() as u32..).collect();
+            variants.push(Variant { name: name.clone(), discriminant, fields: indices });
+            for (field, ty) in fields {
+                parts.push((format!("{name}_{field}"), self.field_type(def, ty)?));
+            }
+        }
+        Ok(self.new_type(def, parts, variants, derives_eq))
+    }
+
+    fn new_type(&mut self, def: &Def, parts: Vec<(String, Ty)>, variants: Vec<Variant>, derives_eq: bool) -> Ty {
+        let ty = Ty::Struct(Rc::new(Struct::new(def.item().name.text.clone(), parts, variants, derives_eq)));
+        self.homes.insert(ty.clone(), def.clone());
+        ty
     }
 
     fn field_type(&mut self, within: &Def, written: &ast::Type) -> Result<Ty> {
@@ -226,7 +258,8 @@ fn no_member(owner: &Ty, name: &Name) -> Diagnostic {
     let similar = |known: &&str| known.contains(&name.text) || name.text.ends_with(&format!("_{known}"));
     let help = match (owner, library::names(owner).filter(similar).min_by_key(|known| known.len())) {
         (Ty::Slice(_) | Ty::Array(..), _) => "loop over the indices: `for i in 0..items.len()`".into(),
-        (Ty::Iter(_), _) => "write a `for` loop; a range may use `rev` and `step_by`".into(),
+        (Ty::Iter(_), _) => "write a `for` loop".into(),
+        (Ty::Option(_), _) => "use `match`".into(),
         (Ty::Struct(_), _) => super::impls::IMPL_HELP.into(),
         (_, Some(known)) => format!("there is `{known}`; or write it as a #[device] function"),
         (_, None) => "write it as a #[device] function".into(),

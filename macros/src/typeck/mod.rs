@@ -7,6 +7,7 @@ mod body;
 mod calls;
 mod constants;
 mod expr;
+mod generic;
 mod impls;
 mod infer;
 mod items;
@@ -25,6 +26,7 @@ use crate::library;
 use crate::types::Ty;
 
 pub use calls::{Callee, Intrinsic};
+pub use generic::{Adaptor, Consumer, OptionMethod, SliceMethod};
 pub use items::{FreeFunction, Named};
 
 /// Identifies a marked item in every crate.
@@ -110,7 +112,7 @@ impl World {
             let def = def.sibling(index);
             match def.item().kind {
                 ast::ItemKind::Function(_) | ast::ItemKind::Const { .. } => drop(self.body(&def)?),
-                ast::ItemKind::Struct { .. } | ast::ItemKind::Alias(_) => drop(self.defined_type(&def)?),
+                _ => drop(self.defined_type(&def)?),
             }
         }
         Ok(())

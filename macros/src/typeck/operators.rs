@@ -115,6 +115,8 @@ impl Checker<'_> {
         if op.is_shift() {
             let integer = self.unknowns.fresh(Class::Integer, span);
             self.unknowns.unify(&right_lane, &integer, span)?;
+            let integer = self.unknowns.fresh(Class::Integer, span);
+            self.unknowns.unify(&left_lane, &integer, span)?;
         } else {
             self.unknowns.unify(&right_lane, &left_lane, span)?;
         }

@@ -1,10 +1,9 @@
 //! The types of the locals that a pattern binds.
 
 use super::body::Checker;
-use super::expr::field_type;
 use super::infer::Class;
-use super::invalid;
-use crate::ast::{Path, Pattern, PatternKind, matched_part};
+use super::{Named, invalid};
+use crate::ast::{Path, Pattern, PatternKind};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::types::Ty;
 
@@ -15,42 +14,57 @@ impl Checker<'_> {
         match &pattern.kind {
             PatternKind::Wild => Ok(()),
             PatternKind::Bind { local, by_ref, mutable, .. } => {
-                let by_ref = *by_ref || (borrowed && !mutable);
-                self.body.locals.insert(*local, if by_ref { Ty::Ref(ty.clone().into()) } else { ty.clone() });
-                Ok(())
+                let ty = if *by_ref || (borrowed && !mutable) { Ty::Ref(ty.clone().into()) } else { ty.clone() };
+                let known = self.body.locals.entry(*local).or_insert(ty.clone()).clone();
+                self.unknowns.unify(&ty, &known, span)
             }
             PatternKind::Deref(inner) => {
                 let target = self.unknowns.fresh(Class::Any, span);
                 self.unknowns.unify(ty, &Ty::Ref(target.clone().into()), span)?;
                 self.pattern(inner, &target, false)
             }
-            PatternKind::Struct { path, fields } => {
-                let (whole, borrowed) = self.matched(Some(path), pattern, ty, borrowed)?;
-                fields.iter().try_for_each(|(name, part)| self.pattern(part, &field_type(&whole, name)?, borrowed))
+            PatternKind::Both(parts) => parts.iter().try_for_each(|part| self.pattern(part, ty, borrowed)),
+            PatternKind::Or(cases) => cases.iter().try_for_each(|case| self.pattern(case, ty, borrowed)),
+            PatternKind::Equal(value) => self.expect(value, &self.unknowns.peeled(ty)),
+            PatternKind::Range { start, end, .. } => {
+                [start, end].into_iter().flatten().try_for_each(|bound| self.expect(bound, &self.unknowns.peeled(ty)))
             }
-            PatternKind::Positional { path, parts, rest } => {
-                let (whole, borrowed) = self.matched(path.as_ref(), pattern, ty, borrowed)?;
-                parts.iter().enumerate().try_for_each(|(position, part)| {
-                    let index = matched_part(position, parts.len(), *rest, whole.arity());
-                    self.pattern(part, &whole.part(index.ok_or_else(|| invalid(span, "too many parts"))?), borrowed)
-                })
+            PatternKind::Struct { path, .. } | PatternKind::Positional { path: Some(path), .. } => {
+                let (shape, variant) = self.constructor(path)?;
+                self.parts(pattern, ty, shape, variant, borrowed)
+            }
+            PatternKind::Positional { parts, .. } => {
+                self.settle()?;
+                let shape = match self.unknowns.peeled(ty) {
+                    Ty::Slice(_) => return Err(Diagnostic::new(span, "a kernel cannot match on a slice", "index it")),
+                    Ty::Infer(_) => {
+                        Ty::Tuple(parts.iter().map(|it| self.unknowns.fresh(Class::Any, it.span)).collect())
+                    }
+                    known => known,
+                };
+                self.parts(pattern, ty, shape, None, borrowed)
             }
         }
     }
 
-    /// The type whose parts are matched, and whether they are borrowed.
-    fn matched(&mut self, path: Option<&Path>, pattern: &Pattern, ty: &Ty, borrowed: bool) -> Result<(Ty, bool)> {
+    fn parts(&mut self, pattern: &Pattern, ty: &Ty, shape: Ty, variant: Option<u32>, borrowed: bool) -> Result<()> {
         self.settle()?;
-        let (whole, span) = (self.unknowns.peeled(ty), pattern.span);
-        let shape = match (path, &pattern.kind, &whole) {
-            (Some(path), ..) => self.world.type_at(self.def, path)?,
-            (_, _, Ty::Slice(_)) => return Err(Diagnostic::new(span, "a kernel cannot match on a slice", "index it")),
-            (_, PatternKind::Positional { parts, .. }, Ty::Infer(_)) => {
-                Ty::Tuple(parts.iter().map(|part| self.unknowns.fresh(Class::Any, part.span)).collect())
+        self.unknowns.unify(&self.unknowns.peeled(ty), &shape, pattern.span)?;
+        let borrowed = borrowed || matches!(self.unknowns.shallow(ty), Ty::Ref(_));
+        let parts = pattern.parts(&shape.fields_of(variant));
+        let parts = parts.ok_or_else(|| invalid(pattern.span, format!("this does not match `{shape}`")))?;
+        parts.into_iter().try_for_each(|(part, index)| self.pattern(part, &shape.part(index), borrowed))
+    }
+
+    /// The type that a struct's or a variant's name builds, and the variant.
+    pub fn constructor(&mut self, path: &Path) -> Result<(Ty, Option<u32>)> {
+        match self.world.resolve(self.def, path)? {
+            Named::Type(ty) => Ok((ty, None)),
+            Named::Variant(Some(ty), variant) => Ok((ty, Some(variant))),
+            Named::Variant(None, variant) => {
+                Ok((Ty::Option(self.unknowns.fresh(Class::Any, path.span).into()), Some(variant)))
             }
-            _ => whole.clone(),
-        };
-        self.unknowns.unify(&whole, &shape, span)?;
-        Ok((shape, borrowed || matches!(self.unknowns.shallow(ty), Ty::Ref(_))))
+            _ => Err(invalid(path.span, "this is neither a struct nor a variant")),
+        }
     }
 }

@@ -3,12 +3,15 @@
 //! A kernel with a result delivers the earliest panic, its own or an earlier kernel's. One without never does, even if
 //! the host knows of it already, so that programs behave alike on all back ends.
 
+#[doc(hidden)]
+mod gate;
 mod host;
 #[cfg(test)]
 mod tests;
 #[doc(hidden)]
 mod value;
 
+pub use self::gate::{Closed, Compiled, Open};
 pub use self::host::{Halt, Launch};
 pub use self::value::{Pack, Packer, Unpacker, Value};
 use crate::backend::compute::Compute;

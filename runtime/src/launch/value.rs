@@ -57,6 +57,42 @@ impl<'a> Unpacker<'a> {
     }
 }
 
+impl Packer {
+    /// Packs an enum: its variant's index, and that variant's fields between zeros for those of the others.
+    pub fn variant(&mut self, index: u32, words_before: usize, words_after: usize, fields: &[&dyn Pack]) {
+        self.words.push(index);
+        self.words.resize(self.words.len() + words_before, 0);
+        fields.iter().for_each(|field| field.pack_into(self));
+        self.words.resize(self.words.len() + words_after, 0);
+    }
+}
+
+impl Unpacker<'_> {
+    /// Unpacks one variant's fields, and passes over those of the others.
+    pub fn variant<T>(&mut self, words_before: usize, words_after: usize, fields: impl FnOnce(&mut Self) -> T) -> T {
+        self.0.by_ref().take(words_before).for_each(drop);
+        let variant = fields(self);
+        self.0.by_ref().take(words_after).for_each(drop);
+        variant
+    }
+}
+
+impl<T: Value> Value for Option<T> {
+    const WORDS: usize = 1 + T::WORDS;
+    const DENSE: bool = false;
+
+    fn pack(&self, words: &mut Packer) {
+        match self {
+            None => words.variant(0, 0, T::WORDS, &[]),
+            Some(value) => words.variant(1, 0, 0, &[value]),
+        }
+    }
+
+    fn unpack(words: &mut Unpacker<'_>) -> Self {
+        if u32::unpack(words) == 0 { words.variant(0, T::WORDS, |_| None) } else { Some(T::unpack(words)) }
+    }
+}
+
 impl Value for u32 {
     const WORDS: usize = 1;
     const DENSE: bool = true;

@@ -309,10 +309,8 @@ uint rs_two_over_pi_at(uint start) {
 float rs_reduce_large_angle(float x, out uint quadrant) {
     uint bits = rs_abs_bits(x);
     uint significand = (bits & 0x007fffffu) | 0x00800000u, start = (bits >> 23) - 120u;
-    uint high, low, below, unused;
-    umulExtended(significand, rs_two_over_pi_at(start + 32u), high, low);
-    umulExtended(significand, rs_two_over_pi_at(start + 64u), below, unused);
-    low += below;
+    uint middle = rs_two_over_pi_at(start + 32u), below = rs_mul_high(significand, rs_two_over_pi_at(start + 64u));
+    uint high = rs_mul_high(significand, middle), low = significand * middle + below;
     high += significand * rs_two_over_pi_at(start) + uint(low < below);
     // The low word is read as signed, so that the sum below does not cancel.
     high += low >> 31;

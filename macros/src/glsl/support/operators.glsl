@@ -112,11 +112,15 @@ float rs_to_float(int x) {
     return x < 0 ? -size : size;
 }
 
-// Whether a * b fits in 32 bits.
+// The upper 32 bits of a * b. Mesa folds umulExtended of constants wrongly.
+uint rs_mul_high(uint a, uint b) {
+    uint inner = (a >> 16) * (b & 0xffffu) + ((a & 0xffffu) * (b & 0xffffu) >> 16);
+    uint outer = (a & 0xffffu) * (b >> 16) + (inner & 0xffffu);
+    return (a >> 16) * (b >> 16) + (inner >> 16) + (outer >> 16);
+}
+
 bool rs_mul_fits(uint a, uint b) {
-    uint high, low;
-    umulExtended(a, b, high, low);
-    return high == 0u;
+    return (a | b) < 0x10000u || rs_mul_high(a, b) == 0u;
 }
 
 uint rs_saturating_mul_uint(uint a, uint b) {
@@ -124,8 +128,7 @@ uint rs_saturating_mul_uint(uint a, uint b) {
 }
 
 int rs_saturating_mul_int(int a, int b) {
-    int high, low;
-    imulExtended(a, b, high, low);
+    int low = a * b, high = int(rs_mul_high(uint(a), uint(b))) - (a < 0 ? b : 0) - (b < 0 ? a : 0);
     return high == low >> 31 ? low : 0x7fffffff ^ (high >> 31);
 }
 
@@ -154,8 +157,4 @@ uint rs_div_ceil(uint a, uint b) {
 // Reductions of usize stop at the greatest value, which the check after them takes for an overflow.
 uint rs_add_or_max(uint a, uint b) {
     return a + min(b, ~a);
-}
-
-uint rs_mul_or_max(uint a, uint b) {
-    return rs_mul_fits(a, b) ? a * b : 0xffffffffu;
 }

@@ -1,0 +1,100 @@
+//! Calls and closures.
+
+use quote::format_ident;
+use syn::parse_quote_spanned;
+
+use super::macros::plain_text;
+use super::names::Role;
+use super::refusals::refuse;
+use super::{Parser, name, span_of};
+use crate::ast::{Closure, Expr, ExprId, ExprKind};
+use crate::diagnostic::{Result, Span};
+
+impl Parser {
+    pub(super) fn call(&mut self, call: &syn::ExprCall) -> Result<(ExprKind, Span)> {
+        let end = call.paren_token.span.join();
+        match self.item_path(&call.func) {
+            Some(path) => {
+                let callee = self.path(&path.qself, &path.path, Role::Callee)?;
+                let span = callee.span.to(end);
+                Ok((ExprKind::Call(callee, self.list(&call.args)?), span))
+            }
+            None => {
+                let closure = self.boxed(&call.func)?;
+                let span = closure.span.to(end);
+                Ok((ExprKind::Invoke(closure, self.list(&call.args)?), span))
+            }
+        }
+    }
+
+    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Result<(ExprKind, Span)> {
+        let (receiver, method) = (self.expr(&call.receiver)?, name(&call.method));
+        let span = receiver.span.to(call.paren_token.span.join());
+        if let (Some(message), "expect") = (call.args.first().and_then(plain_text), method.text.as_str()) {
+            return Ok((ExprKind::Expect(receiver.into(), message, method.span), span));
+        }
+        let mut arguments = vec![receiver];
+        for (position, argument) in call.args.iter().enumerate() {
+            let is_last = position + 1 == call.args.len();
+            arguments.push(match (self.item_path(argument), closure_arity(&method.text)) {
+                // A function that is passed by name is a closure that calls it.
+                (Some(function), Some(arity)) if is_last && !is_constant(function) => {
+                    let at = span_of(function).first;
+                    let params = Vec::from_iter((0..arity).map(|it| format_ident!("argument_{it}", span = at)));
+                    self.expr(&parse_quote_spanned!(at=> |#(#params),*| #function(#(#params),*)))?
+                }
+                _ => self.expr(argument)?,
+            });
+        }
+        let result = match call.turbofish.as_ref().and_then(|it| it.args.first()) {
+            Some(syn::GenericArgument::Type(ty)) if ["sum", "product"].contains(&&*method.text) => Some(self.ty(ty)?),
+            _ => None,
+        };
+        Ok((ExprKind::Method { name: method, arguments, result }, span))
+    }
+
+    pub(super) fn closure(&mut self, closure: &syn::ExprClosure, id: ExprId) -> Result<(ExprKind, Span)> {
+        let start = closure.capture.map_or_else(|| span_of(&closure.inputs_begin), |token| token.span.into());
+        if closure.asyncness.is_some() {
+            return Err(refuse(start, "`async`", "wait on the host, between kernels"));
+        }
+        let outer = (std::mem::take(&mut self.targets), self.closure.replace(id), self.locals_used.len());
+        let parts = self.scoped(|parser| {
+            let params = closure.inputs.iter().map(|input| parser.typed_pattern(input)).collect::<Result<_>>()?;
+            let result = if let syn::ReturnType::Type(_, ty) = &closure.output { Some(parser.ty(ty)?) } else { None };
+            Ok((params, result, parser.expr(&closure.body)?))
+        });
+        (self.targets, self.closure) = (outer.0, outer.1);
+        let (params, result, body): (_, _, Expr) = parts?;
+        let captured = self.locals_used[outer.2..].iter().filter(|local| closure.capture.is_some() && local.0 < id.0);
+        let span = start.to(body.span);
+        Ok((ExprKind::Closure(Closure { id, params, result, body, moved: captured.copied().collect() }.into()), span))
+    }
+
+    /// The path that an expression is, unless it names a local.
+    fn item_path<'a>(&self, expr: &'a syn::Expr) -> Option<&'a syn::ExprPath> {
+        match expr {
+            syn::Expr::Group(syn::ExprGroup { expr, .. }) | syn::Expr::Paren(syn::ExprParen { expr, .. }) => {
+                self.item_path(expr)
+            }
+            syn::Expr::Path(path) if path.path.get_ident().is_none_or(|it| self.scopes.local(it).is_none()) => {
+                Some(path)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// How many arguments the closure takes that std's method of this name ends with.
+fn closure_arity(method: &str) -> Option<usize> {
+    match method {
+        "unwrap_or_else" | "then" => Some(0),
+        "map" | "map_or" | "filter" | "for_each" | "any" | "all" | "position" | "and_then" | "is_some_and" => Some(1),
+        "fold" => Some(2),
+        _ => None,
+    }
+}
+
+fn is_constant(path: &syn::ExprPath) -> bool {
+    path.path.segments.last().is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase))
+}

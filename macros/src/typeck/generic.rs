@@ -1,0 +1,215 @@
+//! The methods of slices, iterators and `Option`. They are generic, which no entry of the library can be.
+
+use super::body::Checker;
+use super::infer::Class;
+use super::{Callee, invalid};
+use crate::diagnostic::{Result, Span};
+use crate::types::Ty;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum SliceMethod {
+    Len,
+    IsEmpty,
+    Swap,
+    Fill,
+    CopyFromSlice,
+    Iter,
+    Windows,
+    Chunks,
+    ChunksExact,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Adaptor {
+    Same,
+    Rev,
+    StepBy,
+    Skip,
+    Take,
+    Enumerate,
+    Zip,
+    Copied,
+    Map,
+    Filter,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Consumer {
+    ForEach,
+    Fold,
+    Sum,
+    Product,
+    Count,
+    Min,
+    Max,
+    Any,
+    All,
+    Position,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum OptionMethod {
+    IsSome,
+    IsNone,
+    Unwrap,
+    UnwrapOr,
+    UnwrapOrElse,
+    Or,
+    Map,
+    MapOr,
+    AndThen,
+    Filter,
+    IsSomeAnd,
+    /// Of a `bool`.
+    Then,
+    ThenSome,
+}
+
+/// A method, the types of its arguments after the receiver, and its result's.
+pub(super) type Typed = (Callee, Vec<Ty>, Ty);
+
+fn reference(target: &Ty) -> Ty {
+    Ty::Ref(target.clone().into())
+}
+
+fn closure(params: &[&Ty], result: &Ty) -> Ty {
+    Ty::Closure(params.iter().copied().chain([result]).cloned().collect())
+}
+
+fn iterator(item: Ty) -> Ty {
+    Ty::Iter(item.into())
+}
+
+fn option(payload: &Ty) -> Ty {
+    Ty::Option(payload.clone().into())
+}
+
+impl Checker<'_> {
+    /// `written` is the receiver's type before dereferencing.
+    pub fn generic_method(&mut self, written: &Ty, receiver: &Ty, name: &str, span: Span) -> Result<Option<Typed>> {
+        Ok(match (receiver, name) {
+            (Ty::Slice(_) | Ty::Array(..), "into_iter") => {
+                Some((Callee::Adaptor(Adaptor::Same), Vec::new(), iterator(self.item_of(written, span)?)))
+            }
+            (Ty::Slice(element) | Ty::Array(element, _), _) => slice_method(element, name),
+            (Ty::Iter(item), _) => {
+                self.settle()?;
+                self.adaptor(item, name, span).or_else(|| self.consumer(item, name, span))
+            }
+            (Ty::Option(payload), _) => self.option_method(payload, name, span),
+            (&Ty::BOOL, "then" | "then_some") => {
+                let payload = self.unknowns.fresh(Class::Any, span);
+                let (method, param) = match name {
+                    "then" => (OptionMethod::Then, closure(&[], &payload)),
+                    _ => (OptionMethod::ThenSome, payload.clone()),
+                };
+                Some((Callee::Option(method), vec![param], option(&payload)))
+            }
+            _ => None,
+        })
+    }
+
+    pub fn item_of(&mut self, items: &Ty, span: Span) -> Result<Ty> {
+        match (self.known(items, span)?, self.unknowns.shallow(items)) {
+            (Ty::Array(element, _) | Ty::Slice(element), Ty::Ref(_) | Ty::Slice(_)) => Ok(Ty::Ref(element)),
+            (Ty::Array(item, _) | Ty::Iter(item), _) => Ok(Ty::clone(&item)),
+            (other, _) => Err(invalid(span, format!("`{other}` is not a range, a slice or an array"))),
+        }
+    }
+
+    fn adaptor(&mut self, item: &Ty, name: &str, span: Span) -> Option<Typed> {
+        let mut fresh = || self.unknowns.fresh(Class::Any, span);
+        let (adaptor, params, item) = match name {
+            "into_iter" => (Adaptor::Same, Vec::new(), item.clone()),
+            "rev" => (Adaptor::Rev, Vec::new(), item.clone()),
+            "step_by" => (Adaptor::StepBy, vec![Ty::USIZE], item.clone()),
+            "skip" => (Adaptor::Skip, vec![Ty::USIZE], item.clone()),
+            "take" => (Adaptor::Take, vec![Ty::USIZE], item.clone()),
+            "enumerate" => (Adaptor::Enumerate, Vec::new(), Ty::Tuple([Ty::USIZE, item.clone()].into())),
+            "filter" => (Adaptor::Filter, vec![closure(&[&reference(item)], &Ty::BOOL)], item.clone()),
+            // What the second item is shows only once the argument has been checked.
+            "zip" => (Adaptor::Zip, vec![fresh()], Ty::Tuple([item.clone(), fresh()].into())),
+            "map" => {
+                let result = fresh();
+                (Adaptor::Map, vec![closure(&[item], &result)], result)
+            }
+            "copied" | "cloned" => {
+                let Ty::Ref(target) = self.unknowns.deep(item) else { return None };
+                (name == "copied" || super::calls::clones_by_copy(&target)).then_some((
+                    Adaptor::Copied,
+                    Vec::new(),
+                    Ty::clone(&target),
+                ))?
+            }
+            _ => return None,
+        };
+        Some((Callee::Adaptor(adaptor), params, iterator(item)))
+    }
+
+    fn consumer(&mut self, item: &Ty, name: &str, span: Span) -> Option<Typed> {
+        let (number, test) = (self.unknowns.peeled(item), closure(&[item], &Ty::BOOL));
+        let is_number = number.lane().is_some() || matches!(number, Ty::Infer(_));
+        let (consumer, params, result) = match name {
+            "for_each" => (Consumer::ForEach, vec![closure(&[item], &Ty::unit())], Ty::unit()),
+            "fold" => {
+                let state = self.unknowns.fresh(Class::Any, span);
+                (Consumer::Fold, vec![state.clone(), closure(&[&state, item], &state)], state)
+            }
+            "sum" if is_number => (Consumer::Sum, Vec::new(), number),
+            "product" if is_number && !matches!(number, Ty::Matrix(_)) => (Consumer::Product, Vec::new(), number),
+            "count" => (Consumer::Count, Vec::new(), Ty::USIZE),
+            "min" if is_number && number != Ty::BOOL => (Consumer::Min, Vec::new(), option(item)),
+            "max" if is_number && number != Ty::BOOL => (Consumer::Max, Vec::new(), option(item)),
+            "any" => (Consumer::Any, vec![test], Ty::BOOL),
+            "all" => (Consumer::All, vec![test], Ty::BOOL),
+            "position" => (Consumer::Position, vec![test], option(&Ty::USIZE)),
+            _ => return None,
+        };
+        Some((Callee::Consumer(consumer), params, result))
+    }
+
+    fn option_method(&mut self, payload: &Ty, name: &str, span: Span) -> Option<Typed> {
+        use OptionMethod::*;
+        let (same, other) = (option(payload), self.unknowns.fresh(Class::Any, span));
+        let (method, params, result) = match name {
+            "is_some" => (IsSome, Vec::new(), Ty::BOOL),
+            "is_none" => (IsNone, Vec::new(), Ty::BOOL),
+            "unwrap" => (Unwrap, Vec::new(), payload.clone()),
+            "unwrap_or" => (UnwrapOr, vec![payload.clone()], payload.clone()),
+            "unwrap_or_else" => (UnwrapOrElse, vec![closure(&[], payload)], payload.clone()),
+            "or" => (Or, vec![same.clone()], same),
+            "map" => (Map, vec![closure(&[payload], &other)], option(&other)),
+            "map_or" => (MapOr, vec![other.clone(), closure(&[payload], &other)], other),
+            "and_then" => (AndThen, vec![closure(&[payload], &option(&other))], option(&other)),
+            "filter" => (Filter, vec![closure(&[&reference(payload)], &Ty::BOOL)], same),
+            "is_some_and" => (IsSomeAnd, vec![closure(&[payload], &Ty::BOOL)], Ty::BOOL),
+            "copied" => {
+                return Some((
+                    Callee::Intrinsic(super::Intrinsic::Clone),
+                    Vec::new(),
+                    option(&self.unknowns.peeled(payload)),
+                ));
+            }
+            _ => return None,
+        };
+        Some((Callee::Option(method), params, result))
+    }
+}
+
+fn slice_method(element: &Ty, name: &str) -> Option<Typed> {
+    use SliceMethod::*;
+    let slice = reference(&Ty::Slice(element.clone().into()));
+    let (method, params, result) = match name {
+        "len" => (Len, Vec::new(), Ty::USIZE),
+        "is_empty" => (IsEmpty, Vec::new(), Ty::BOOL),
+        "swap" => (Swap, vec![Ty::USIZE; 2], Ty::unit()),
+        "fill" => (Fill, vec![element.clone()], Ty::unit()),
+        "copy_from_slice" => (CopyFromSlice, vec![slice], Ty::unit()),
+        "iter" | "iter_mut" => (Iter, Vec::new(), iterator(reference(element))),
+        "windows" => (Windows, vec![Ty::USIZE], iterator(slice)),
+        "chunks" | "chunks_mut" => (Chunks, vec![Ty::USIZE], iterator(slice)),
+        "chunks_exact" | "chunks_exact_mut" => (ChunksExact, vec![Ty::USIZE], iterator(slice)),
+        _ => return None,
+    };
+    Some((Callee::Slice(method), params, result))
+}

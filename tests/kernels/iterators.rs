@@ -1,0 +1,137 @@
+//! Iterators and closures, as parallel loops and inside them.
+
+use vitric::glam::Vec2;
+use vitric::{device, kernel};
+
+use crate::compare::{LENGTHS, assert_returns, assert_writes, assert_writes_as_cpu};
+use crate::harness::each_backend;
+
+fn numbers(len: usize) -> Vec<i32> {
+    (0..len as i32).map(|i| (i * 37 + 11) % 101 - 50).collect()
+}
+
+#[test]
+fn zipped_slices_are_one_parallel_loop_with_plain_stores() {
+    #[kernel]
+    fn scale(x: &[i32], y: &mut [i32]) {
+        for (i, (y, x)) in y.iter_mut().zip(x).enumerate() {
+            *y += 3 * x + i as i32;
+        }
+    }
+    for len in [3, 50, 1025, 4099] {
+        assert_writes_as_cpu(scale, scale::cpu, &numbers(len), len + 3);
+    }
+    let [task] = scale::KERNEL.tasks() else { panic!("{}", scale::KERNEL) };
+    assert!(task.is_parallel() && !scale::KERNEL.to_string().contains("atomic"), "{}", scale::KERNEL);
+}
+
+#[test]
+fn adaptors_pick_the_same_items() {
+    #[kernel]
+    fn pick(x: &[i32], y: &mut [i32]) {
+        y.fill(-1);
+        y.iter_mut().skip(2).step_by(3).zip(x.iter().rev().take(40)).for_each(|(y, &x)| *y = x);
+        for (y, x) in y.iter_mut().rev().step_by(5).zip(x.iter().copied().map(|x| x * x)) {
+            *y += x;
+        }
+    }
+    for len in [3, 50, 1025, 4099] {
+        assert_writes_as_cpu(pick, pick::cpu, &numbers(len), len);
+    }
+}
+
+#[test]
+fn windows_and_chunks_are_slices() {
+    #[kernel]
+    fn pieces(x: &[i32], y: &mut [i32]) {
+        for (y, window) in y.iter_mut().zip(x.windows(3)) {
+            *y = window[0] - 2 * window[1] + window[2];
+        }
+        for (pair, row) in y.chunks_exact_mut(2).zip(x.chunks(7)) {
+            pair[0] += row.iter().sum::<i32>();
+            pair[1] += row.len() as i32;
+        }
+        let half = x.len() / 2;
+        y[..half].copy_from_slice(&x[x.len() - half..]);
+    }
+    for len in [3, 50, 1025, 4099] {
+        assert_writes_as_cpu(pieces, pieces::cpu, &numbers(len), len);
+    }
+}
+
+#[test]
+fn rows_of_any_width_are_written_in_parallel() {
+    #[kernel]
+    fn number(width: usize, image: &mut [u32]) {
+        for (y, row) in image.chunks_exact_mut(width).enumerate() {
+            for (x, pixel) in row.iter_mut().enumerate() {
+                *pixel = (100 * y + x) as u32;
+            }
+        }
+    }
+    each_backend(|gpu| {
+        let mut image = gpu.zeros(7)?;
+        number(gpu, 3, &mut image)?;
+        assert_eq!(image.to_vec()?, [0, 1, 2, 100, 101, 102, 0]);
+        Ok(())
+    });
+    assert!(number::KERNEL.to_string().contains("merged"), "{}", number::KERNEL);
+}
+
+#[test]
+fn consumers_are_reductions() {
+    type Summary = (i32, usize, Option<i32>, Option<i32>, bool, bool, Option<usize>, f32, u32);
+    #[kernel]
+    fn summarise(x: &[i32]) -> (i32, usize, Option<i32>, Option<i32>, bool, bool, Option<usize>, f32, u32) {
+        (
+            x.iter().sum(),
+            x.iter().filter(|x| **x > 0).count(),
+            x.iter().copied().min(),
+            x.iter().max().copied(),
+            x.iter().any(|&x| x == 50),
+            x.iter().all(|x| *x < 50),
+            x.iter().position(|&x| x < -45),
+            x.iter().map(|&x| x as f32).fold(f32::NEG_INFINITY, f32::max),
+            x.iter().take(9).map(|x| x.unsigned_abs() % 3 + 1).product::<u32>(),
+        )
+    }
+    for len in LENGTHS {
+        let expected: Summary = summarise::cpu(&numbers(len));
+        assert_returns(summarise, &[(&numbers(len), expected)]);
+    }
+    assert_eq!(summarise::KERNEL.tasks().iter().filter(|task| task.is_parallel()).count(), 9);
+}
+
+#[test]
+fn a_search_stops_before_an_item_that_would_panic() {
+    #[kernel]
+    fn find(x: &[i32]) -> Option<usize> {
+        x.iter().position(|&x| 100 / x < 0)
+    }
+    assert_returns(find, &[(&[5, 4, -2, 0, -1], Some(2))]);
+}
+
+#[test]
+fn closures_capture_return_and_run_in_order() {
+    #[device]
+    fn norm(v: Vec2) -> f32 {
+        v.abs().element_sum()
+    }
+    #[kernel]
+    fn apply(x: &[i32], y: &mut [[f32; 2]]) {
+        for i in 0..x.len() {
+            let mut calls = 0;
+            let mut next = |step: i32| {
+                calls += 1;
+                if step < 0 {
+                    return 0;
+                }
+                calls * step
+            };
+            let total = next(x[i]) + next(2);
+            let corners = [Vec2::X, Vec2::splat(x[i] as f32)];
+            y[i] = [(total + calls) as f32, corners.into_iter().map(norm).sum()];
+        }
+    }
+    assert_writes(apply, &[3, -1], &[[9.0, 7.0], [6.0, 3.0]]);
+}
