@@ -3,7 +3,10 @@
 /// Expressions within expressions. Brackets may nest half as deep.
 pub const NESTING: usize = 200;
 
-/// The same, counting on into each helper that is called.
+/// Punctuation in one expression, outside its brackets.
+pub const OPERATORS_IN_A_ROW: usize = 800;
+
+/// Expressions within expressions, counting on into each helper that is called.
 pub const NESTING_THROUGH_CALLS: usize = 600;
 
 /// Statements and values of one kernel, once helpers are inlined.

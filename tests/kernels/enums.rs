@@ -186,6 +186,19 @@ fn options_chain_with_their_methods_and_the_question_mark() {
 }
 
 #[test]
+fn ranges_and_borrowed_options_test_values() {
+    #[kernel]
+    fn test(a: &[f32], o: &mut [u32]) {
+        for (x, o) in a.iter().zip(o) {
+            let shape = (0.0..1.0).contains(x).then_some(Shape::Square(*x));
+            *o = shape.as_ref().is_none_or(|shape| shape.area() > 0.1) as u32
+                + 2 * (0..=1).contains(&(*x as i32)) as u32;
+        }
+    }
+    assert_writes(test, &[0.0, 0.5, 1.0, 2.0, -3.0], &[2, 3, 3, 1, 1]);
+}
+
+#[test]
 fn an_enum_casts_to_its_discriminant() {
     #[device]
     #[derive(Clone, Copy)]

@@ -80,15 +80,16 @@ fn rows_of_any_width_are_written_in_parallel() {
 
 #[test]
 fn consumers_are_reductions() {
+    #[device]
     type Summary = (i32, usize, Option<i32>, Option<i32>, bool, bool, Option<usize>, f32, u32);
     #[kernel]
-    fn summarise(x: &[i32]) -> (i32, usize, Option<i32>, Option<i32>, bool, bool, Option<usize>, f32, u32) {
+    fn summarise(x: &[i32]) -> Summary {
         (
             x.iter().sum(),
             x.iter().filter(|x| **x > 0).count(),
             x.iter().copied().min(),
             x.iter().max().copied(),
-            x.iter().any(|&x| x == 50),
+            x.iter().any(|&x| x >= 50),
             x.iter().all(|x| *x < 50),
             x.iter().position(|&x| x < -45),
             x.iter().map(|&x| x as f32).fold(f32::NEG_INFINITY, f32::max),
@@ -96,7 +97,7 @@ fn consumers_are_reductions() {
         )
     }
     for len in LENGTHS {
-        let expected: Summary = summarise::cpu(&numbers(len));
+        let expected = summarise::cpu(&numbers(len));
         assert_returns(summarise, &[(&numbers(len), expected)]);
     }
     assert_eq!(summarise::KERNEL.tasks().iter().filter(|task| task.is_parallel()).count(), 9);

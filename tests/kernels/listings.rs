@@ -65,7 +65,7 @@ fn steps_to_one(mut n: u32, limit: u32) -> u32 {
         if steps == limit {
             return 0;
         }
-        n = if n % 2 == 0 { n / 2 } else { 3 * n + 1 };
+        n = if n & 1 == 0 { n / 2 } else { 3 * n + 1 };
         steps += 1;
     }
     steps

@@ -79,14 +79,16 @@ impl Builder<'_> {
             ThenSome => builder.some(ty, payload, span),
             Then => builder.invoke(&last, Vec::new(), span).and_then(|it| builder.some(ty, it, span)),
             Map => builder.invoke(&last, vec![payload], span).and_then(|it| builder.some(ty, it, span)),
-            MapOr | AndThen | IsSomeAnd => builder.invoke(&last, vec![payload], span),
+            MapOr | AndThen | IsSomeAnd | IsNoneOr => builder.invoke(&last, vec![payload], span),
             Filter => {
                 let keeps = builder.holds_for(&last, Val::Ref(Loc::Temp(payload).into()), span)?;
                 builder.branch(keeps, span, |_| Ok(receiver), |builder| builder.none(ty, span))
             }
         };
         let without = |builder: &mut Self| match (method, first) {
-            (IsSome | IsNone | IsSomeAnd, _) => Ok(Val::Data(builder.values().bool(method == IsNone))),
+            (IsSome | IsNone | IsSomeAnd | IsNoneOr, _) => {
+                Ok(Val::Data(builder.values().bool(matches!(method, IsNone | IsNoneOr))))
+            }
             (UnwrapOr, Some(default)) => Ok(builder.dereferenced(default, span)?),
             (Or | MapOr, Some(default)) => Ok(default),
             (UnwrapOrElse, _) => builder.invoke(&last, Vec::new(), span),

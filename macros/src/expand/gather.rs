@@ -22,7 +22,7 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
-use super::{failure, private};
+use super::{failure, is_reported, private};
 use crate::diagnostic::Diagnostic;
 use crate::typeck::{Source, UnitId};
 use crate::{ast, parse};
@@ -70,8 +70,9 @@ impl Marked {
         let unit = match &self.parsed {
             Ok(unit) => unit,
             Err(errors) => {
+                let item = (!is_reported(errors)).then(|| quote!({ #item }));
                 let (carrier, failure) =
-                    (carrier(name, *id, [quote!((#id []))]), failure(errors, *id, name, *is_kernel));
+                    (carrier(name, *id, [quote!((#id [] #item))]), failure(errors, *id, name, *is_kernel));
                 return quote!({ #carrier #failure });
             }
         };
@@ -100,7 +101,7 @@ pub fn alias(index: usize, import: &ast::Import) -> Ident {
 pub fn callee(path: &syn::ExprPath, import: &TokenStream) -> TokenStream {
     // The outermost tokens take the path's place, so that rustc's errors about the call point there.
     let (private, span) = (private(), parse::span_of(path).first);
-    let probe = quote!({
+    let probe = quote! {
         #[allow(unused_imports)]
         use #private::unmarked as __vitric_callee;
         {
@@ -108,8 +109,8 @@ pub fn callee(path: &syn::ExprPath, import: &TokenStream) -> TokenStream {
             use #import as __vitric_callee;
             { const _: () = (); __vitric_callee! { @callee #path } }
         }
-    });
-    quote_spanned!(span=> (#probe))
+    };
+    quote_spanned!(span=> ({ #probe }))
 }
 
 /// Unique among all crates of a build, and the same in each build of the same source.
@@ -143,6 +144,7 @@ fn carrier(name: &Ident, id: UnitId, units: impl IntoIterator<Item = TokenStream
     let (carrier, export, units) = (carrier_name(name, id), exported(), units.into_iter());
     quote! {
         #export
+        #[allow(clippy::crate_in_macro_def)]
         macro_rules! #carrier {
             ($member:tt [$next:ident $($links:ident)*] $($found:tt)*) => {
                 $next! { [$($links)*] $($found)* ((#id $member) #(#units)*) }
@@ -152,7 +154,7 @@ fn carrier(name: &Ident, id: UnitId, units: impl IntoIterator<Item = TokenStream
 }
 
 /// What arrives at the end of a chain: `[] (ID NAME IS_KERNEL { ITEM })`, then for each import `()` if it is not
-/// marked, or else `((ID MEMBER) UNIT...)`. A unit is `(ID [IMPORT...] { ITEM })`, without the item if that has an error.
+/// marked, or else `((ID MEMBER) UNIT...)`. A unit is `(ID [IMPORT...] { ITEM })`, without the item if its error is reported.
 pub struct Gathered {
     pub id: UnitId,
     pub name: Ident,
@@ -183,12 +185,13 @@ impl Gathered {
         self.units.clone().into_iter().collect()
     }
 
-    pub fn carrier(&self, is_sound: bool) -> TokenStream {
+    pub fn carrier(&self, has_reported_error: bool) -> TokenStream {
         let units = self.units.iter().map(|(id, Source { tokens, imports })| {
             let imports = imports.iter().map(|import| {
                 import.map(|(id, member)| (id, member as u64)).map_or(quote!(()), |(id, member)| quote!((#id #member)))
             });
-            let item = tokens.as_ref().filter(|_| is_sound || *id != self.id).map(|tokens| quote!({ #tokens }));
+            let item =
+                tokens.as_ref().filter(|_| !has_reported_error || *id != self.id).map(|tokens| quote!({ #tokens }));
             quote!((#id [#(#imports)*] #item))
         });
         carrier(&self.name, self.id, units)

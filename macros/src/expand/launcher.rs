@@ -90,6 +90,7 @@ fn launcher(function: &syn::ItemFn, id: UnitId) -> TokenStream {
         syn::ReturnType::Type(_, ty) if matches!(ungrouped(ty), syn::Type::Reference(_)) => {
             (quote!(()), quote!(loop {}))
         }
+        _ if sig.asyncness.is_some() => (result, quote!(loop {})),
         _ => (result, body),
     };
     let for_launcher = |it: &&syn::Attribute| {

@@ -94,7 +94,10 @@ pub fn compile(state: TokenStream) -> TokenStream {
     let (name, mut world) = (&gathered.name, World::new(gathered.sources()));
     let def = world.marked(gathered.id, name.span().into());
     let typed = def.and_then(|def| world.check_unit(&def).map(|()| def)).map_err(|error| vec![error]);
-    let (confirmations, carrier) = (assumptions::confirm(&world, gathered.id), gathered.carrier(typed.is_ok()));
+    let (confirmations, carrier) = (
+        assumptions::confirm(&world, gathered.id),
+        gathered.carrier(typed.as_ref().is_err_and(|errors| is_reported(errors))),
+    );
     let value = typed.and_then(|def| match gathered.is_kernel {
         true => pipeline::compile(&mut world, &def).map(|compiled| tables::kernel(name, compiled)),
         false => Ok(TokenStream::new()),
@@ -105,6 +108,11 @@ pub fn compile(state: TokenStream) -> TokenStream {
         Err(errors) => failure(&errors, gathered.id, name, gathered.is_kernel),
     };
     quote!({ #carrier #confirmations #value })
+}
+
+/// Whether the user gets to see one of the errors here. If not, the kernels that use the item have to find it again.
+fn is_reported(errors: &[Diagnostic]) -> bool {
+    errors.iter().any(|error| !error.reported_elsewhere)
 }
 
 /// Stands in for the value of a chain that has errors.

@@ -54,10 +54,8 @@ impl Namer {
         loop {
             *suffix += 1;
             let name = if *suffix == 1 { base.clone() } else { format!("{}_{suffix}", base.trim_end_matches('_')) };
-            if !self.globals.contains(&name)
-                && !self.locals.contains(&name)
-                && !(global && self.past_locals.contains(&name))
-            {
+            let taken = self.globals.contains(&name) || self.locals.contains(&name);
+            if !(taken || global && self.past_locals.contains(&name)) {
                 return name;
             }
         }

@@ -1,17 +1,18 @@
 //! Turns tasks into compute shaders: gives every value an address, and every loop its invocations.
 
+mod inputs;
 mod memory;
 mod shape;
 mod state;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{self, Block, For, Kind, Op, Program, Reduction, Space, Statement, Substitution, Value};
-use crate::limits;
+use crate::diagnostic::{Result, Span};
+use crate::ir::{Block, For, Kind, Op, Program, Reduction, Space, Statement, Value};
 use crate::offload::{Plan, Task};
-use crate::types::{Scalar, Ty};
+use crate::types::Scalar;
 
+use self::inputs::Inputs;
 use self::shape::Shape;
 use self::state::State;
 
@@ -206,64 +207,4 @@ impl Lowering<'_> {
         let (record, none) = (self.read(Space::State, 0, None), self.program.values.constant(Scalar::U32, 0));
         self.program.values.test(Op::Eq, record, none)
     }
-
-    fn read(&mut self, space: Space, word: u32, standing_for: Option<Value>) -> Value {
-        let values = &mut self.program.values;
-        let (address, ty) = (values.usize(word), standing_for.map_or(Ty::U32, |it| values[it].ty.clone()));
-        let read = values.op(Op::Read(space, standing_for), ty, &[address]);
-        standing_for.into_iter().for_each(|original| values.copy_name(original, read));
-        read
-    }
-
-    /// Replaces what the host computes with uniforms, and what other tasks computed with reads of the state buffer.
-    fn inputs(&mut self, body: &mut Block, extra: &mut Value, given: &[Value], span: Span) -> Result<Inputs> {
-        let (mut own, mut roots) = (HashSet::<Value>::from_iter(given.iter().copied()), vec![*extra]);
-        ir::visit(body, &mut |Statement { kind, .. }| {
-            own.extend(kind.bound());
-            roots.extend(kind.operands());
-        });
-        let (values, placement) = (&self.program.values, &mut self.plan.placement);
-        let mut outside = HashSet::new();
-        let used = values.reachable(roots, |value| {
-            let from_host = !values.is_constant(value) && !placement.is_on_device(values, value);
-            (from_host || (values[value].is_bound() && !own.contains(&value))) && outside.insert(value)
-        });
-
-        let mut uniforms =
-            vec![self.program.values.op(Op::KernelId, Ty::U32, &[]), self.program.values.constant(Scalar::U32, 2)];
-        let (mut words, mut imports, mut replacements) = (TWO_WORD + 1, false, Substitution::new());
-        for &value in used.iter().filter(|value| outside.contains(value)) {
-            let size = self.program.values[value].ty.words();
-            let read = match self.state.slots.get(&value) {
-                Some(&word) => {
-                    imports = true;
-                    self.read(Space::State, word, Some(value))
-                }
-                None => {
-                    uniforms.push(value);
-                    words = words.saturating_add(size);
-                    self.read(Space::Uniforms, words - size, Some(value))
-                }
-            };
-            replacements.insert(value, read);
-        }
-        if words > limits::UNIFORM_WORDS {
-            let message =
-                format!("this code needs {words} scalars from the arguments, and {} fit", limits::UNIFORM_WORDS);
-            return Err(Diagnostic::new(span, message, "put large arrays in a buffer, and take it as a slice"));
-        }
-        let used = HashSet::<Value>::from_iter(used);
-        ir::rewrite(body, &mut |statement, block| match statement.kind {
-            Kind::Let(value) if !used.contains(&value) => {}
-            _ => block.push(statement),
-        });
-        self.program.values.substitute_in(body, &mut replacements);
-        *extra = self.program.values.substitute(*extra, &mut replacements);
-        Ok(Inputs { uniforms, imports })
-    }
-}
-
-struct Inputs {
-    uniforms: Vec<Value>,
-    imports: bool,
 }

@@ -5,13 +5,15 @@ use std::collections::{HashMap, HashSet};
 use super::updates::{self, Update};
 use super::uses::{PartsRead, Uses};
 use crate::diagnostic::Span;
-use crate::ir::{self, Combine, For, Kind, Op, Place, Program, Root, Statement, Value};
+use crate::ir::{self, Combine, For, Kind, Op, Place, Poly, Program, Root, Statement, Value};
 use crate::prove::Facts;
 
 pub struct Access {
     pub place: Place,
     pub effect: Effect,
     pub span: Span,
+    /// Its first index, or zero if it has none.
+    pub index: Poly,
     /// What is known where it happens.
     pub facts: Facts,
 }
@@ -65,8 +67,10 @@ impl Lister<'_> {
     fn block(&mut self, block: &[Statement], facts: &mut Facts) {
         let values = &self.program.values;
         for Statement { kind, span } in block {
-            let mut note =
-                |place, effect| self.found.list.push(Access { place, effect, span: *span, facts: facts.clone() });
+            let mut note = |place: Place, effect| {
+                let index = place.indices().next().map(|index| facts.poly(values, index)).unwrap_or_default();
+                self.found.list.push(Access { place, effect, span: *span, index, facts: facts.clone() });
+            };
             match kind {
                 Kind::Load(value, place) if self.watched.contains(&place.root) && !self.olds.contains(value) => {
                     for part in self.uses.parts_read(self.program, *value, &mut self.parts_read) {

@@ -171,6 +171,12 @@ impl<'a> Judge<'a> {
     /// The best that any one index of the two places offers.
     fn separation(&self, a: &Access, b: &Access) -> Separation {
         let values = &self.program.values;
+        let first_index = |access: &Access| access.place.path.iter().position(|step| matches!(step, Step::Index(_)));
+        if let Some(found) =
+            Separation::at_a_glance(values, &self.nest, &a.index, &b.index).filter(|_| first_index(a) == first_index(b))
+        {
+            return found;
+        }
         let mut best = Separation::NONE;
         for (level, steps) in a.place.path.iter().zip(&b.place.path).enumerate() {
             let (Step::Index(first), Step::Index(second)) = steps else { continue };

@@ -70,6 +70,15 @@ pub struct Separation {
 }
 
 impl Separation {
+    /// The quick answer for the commonest pairs: `stride * i + offset`, with one stride and offsets closer than it.
+    pub fn at_a_glance(values: &Values, nest: &Nest, a: &Poly, b: &Poly) -> Option<Separation> {
+        let &[counter] = &nest.counters[..] else { return None };
+        let ((stride, offset), gap) = (a.split(counter), (a.clone() - b).as_constant()?);
+        let steady = offset.atoms().all(|atom| values.loop_depth(atom) < values.loop_depth(counter));
+        (steady && gap.abs() < stride.as_constant()?.abs())
+            .then(|| Separation { apart: Condition::always(), no_wrap: Condition::always() })
+    }
+
     pub const NONE: Separation = Separation { apart: Condition::NEVER, no_wrap: Condition::NEVER };
 }
 

@@ -1,6 +1,6 @@
 //! Calls and closures.
 
-use quote::format_ident;
+use quote::{format_ident, quote};
 use syn::parse_quote_spanned;
 
 use super::macros::plain_text;
@@ -28,6 +28,9 @@ impl Parser {
     }
 
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Result<(ExprKind, Span)> {
+        if let Some(test) = range_test(call) {
+            return self.expr(&test).map(|test| (test.kind, span_of(call)));
+        }
         let (receiver, method) = (self.expr(&call.receiver)?, name(&call.method));
         let span = receiver.span.to(call.paren_token.span.join());
         if let (Some(message), "expect") = (call.args.first().and_then(plain_text), method.text.as_str()) {
@@ -85,11 +88,24 @@ impl Parser {
     }
 }
 
+/// `(a..b).contains(&x)` as comparisons, which also serve for floats.
+fn range_test(call: &syn::ExprMethodCall) -> Option<syn::Expr> {
+    let syn::Expr::Paren(receiver) = &*call.receiver else { return None };
+    let (syn::Expr::Range(range), true) = (&*receiver.expr, call.method == "contains") else { return None };
+    let (start, end, item) = (range.start.as_ref()?, range.end.as_ref()?, call.args.first()?);
+    let below = if matches!(range.limits, syn::RangeLimits::Closed(_)) { quote!(<=) } else { quote!(<) };
+    Some(parse_quote_spanned!(call.method.span()=> {
+        let (start, end, item) = (#start, #end, *(#item));
+        start <= item && item #below end
+    }))
+}
+
 /// How many arguments the closure takes that std's method of this name ends with.
 fn closure_arity(method: &str) -> Option<usize> {
     match method {
         "unwrap_or_else" | "then" => Some(0),
-        "map" | "map_or" | "filter" | "for_each" | "any" | "all" | "position" | "and_then" | "is_some_and" => Some(1),
+        "map" | "map_or" | "filter" | "for_each" | "any" | "all" | "position" | "and_then" | "is_some_and"
+        | "is_none_or" => Some(1),
         "fold" => Some(2),
         _ => None,
     }

@@ -12,7 +12,7 @@ mod pattern;
 mod refusals;
 mod ty;
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
@@ -91,12 +91,26 @@ impl Parser {
     }
 }
 
+/// Looks at tokens alone, since building, walking and dropping syn's tree all recurse.
 fn check_nesting(tokens: TokenStream, depth: usize) -> Result<()> {
-    tokens.into_iter().try_for_each(|token| match token {
-        TokenTree::Group(group) if depth >= limits::NESTING / 2 => Err(too_deep(group.span_open())),
-        TokenTree::Group(group) => check_nesting(group.stream(), depth + 1),
-        _ => Ok(()),
-    })
+    // Each operator or `else` of one expression is a level of that tree, with no bracket to show for it.
+    let (mut chain, mut after_block) = (0, false);
+    for token in tokens {
+        match &token {
+            TokenTree::Group(group) if depth >= limits::NESTING / 2 => return Err(too_deep(group.span_open())),
+            TokenTree::Group(group) => check_nesting(group.stream(), depth + 1)?,
+            TokenTree::Punct(punct) if matches!(punct.as_char(), ';' | ',') => chain = 0,
+            TokenTree::Ident(ident) if after_block => chain = if ident == "else" { chain + 1 } else { 0 },
+            TokenTree::Punct(punct) if after_block && punct.as_char() == '#' => chain = 0,
+            TokenTree::Punct(_) => chain += 1,
+            _ => {}
+        }
+        if chain > limits::OPERATORS_IN_A_ROW {
+            return Err(too_deep(token.span()));
+        }
+        after_block = matches!(&token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
+    }
+    Ok(())
 }
 
 pub fn too_deep(span: impl Into<Span>) -> Diagnostic {

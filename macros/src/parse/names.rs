@@ -10,9 +10,10 @@ use crate::ast::{Import, LocalId, Path, PathRoot};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::types::Scalar;
 
-/// Names that the prelude gives to a macro or an attribute, which an import of the bare name would find too.
-const PRELUDE_MACROS: &str = "allow assert cfg cold column concat dbg deny derive doc env expect feature file forbid \
-    format ignore include inline line link matches panic path print repr test todo used vec warn write";
+/// Names of the prelude's macros, attributes and primitive types, which an import of the bare name would find too.
+const PRELUDE_NAMES: &str = "allow assert cfg cold column concat dbg deny derive doc env expect feature file forbid \
+    format ignore include inline line link matches panic path print repr test todo used vec warn write \
+    bool char str f16 f32 f64 f128 i8 i16 i32 i64 i128 u8 u16 u32 u64 u128";
 
 #[derive(Clone)]
 pub enum Meaning {
@@ -170,7 +171,7 @@ impl Parser {
     fn import(&mut self, colons: Option<syn::Token![::]>, segments: &[Ident], is_type: bool, called: bool) -> usize {
         let last = name(&segments[segments.len() - 1]);
         let path = match segments {
-            [only] if PRELUDE_MACROS.split_whitespace().any(|taken| taken == last.text) => {
+            [only] if PRELUDE_NAMES.split_whitespace().any(|taken| taken == last.text) => {
                 quote_spanned!(only.span()=> self::#only)
             }
             _ => quote!(#colons #(#segments)::*),

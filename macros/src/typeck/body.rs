@@ -124,7 +124,7 @@ impl Checker<'_> {
     }
 }
 
-/// An `Option<&T>`, which only `min` and `max` give, holds its `T` by value.
+/// An `Option<&T>`, which only `min`, `max` and `as_ref` give, holds its `T` by value.
 fn without_optional_refs(ty: &Ty) -> Ty {
     match ty {
         Ty::Option(payload) => Ty::Option(without_optional_refs(payload.without_refs()).into()),

@@ -60,6 +60,7 @@ pub enum OptionMethod {
     AndThen,
     Filter,
     IsSomeAnd,
+    IsNoneOr,
     /// Of a `bool`.
     Then,
     ThenSome,
@@ -183,6 +184,10 @@ impl Checker<'_> {
             "and_then" => (AndThen, vec![closure(&[payload], &option(&other))], option(&other)),
             "filter" => (Filter, vec![closure(&[&reference(payload)], &Ty::BOOL)], same),
             "is_some_and" => (IsSomeAnd, vec![closure(&[payload], &Ty::BOOL)], Ty::BOOL),
+            "is_none_or" => (IsNoneOr, vec![closure(&[payload], &Ty::BOOL)], Ty::BOOL),
+            "as_ref" => {
+                return Some((Callee::Intrinsic(super::Intrinsic::Clone), Vec::new(), option(&reference(payload))));
+            }
             "copied" => {
                 return Some((
                     Callee::Intrinsic(super::Intrinsic::Clone),

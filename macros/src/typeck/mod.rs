@@ -13,6 +13,8 @@ mod infer;
 mod items;
 mod operators;
 mod patterns;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};

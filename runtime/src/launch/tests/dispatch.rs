@@ -2,7 +2,8 @@
 
 use super::kernels::{REVERSE, broken, count_indirectly, defines, greedy, reverse, sum};
 use super::{Outcome, each_gl_backend};
-use crate::__private::{argument, launch};
+use crate::buffer::argument;
+use crate::launch::launch;
 use crate::{Backend, Device, Error};
 
 #[test]

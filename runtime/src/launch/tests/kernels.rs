@@ -1,6 +1,8 @@
 //! The kernels under test, in the form that `#[kernel]` gives them.
 
 use crate::__private::*;
+use crate::buffer::{Argument, argument};
+use crate::launch::{Pack, launch};
 use crate::{Access, Binding, Device, Error, Kernel, Task, View};
 
 /// A shader with `uint` buffers and then the state buffer, in which `panic` records site 0 of kernel `args[0].w`.

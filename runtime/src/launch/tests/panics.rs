@@ -2,7 +2,8 @@
 
 use super::kernels::{REVERSE, divide, poke, reverse, sum};
 use super::{Outcome, each_gl_backend, panic_of};
-use crate::__private::{host_slice, host_slice_mut, launch, run_on_host};
+use crate::buffer::{host_slice, host_slice_mut};
+use crate::launch::{launch, run_on_host};
 use crate::{Backend, Device, Error};
 
 fn poked(len: u32, index: u32) -> (&'static str, String, u32) {
