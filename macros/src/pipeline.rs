@@ -16,8 +16,9 @@ pub struct Compiled {
 
 type Pass = fn(&mut Program) -> Result<(), Vec<Diagnostic>>;
 
-const PASSES: [(&str, Pass); 5] = [
+const PASSES: [(&str, Pass); 6] = [
     ("build", |_| Ok(())),
+    ("split_fields", |program| always(opt::split_fields, program)),
     ("hoist_loads", |program| always(opt::hoist_loads, program)),
     ("thin_checks", |program| always(opt::thin_checks, program)),
     ("parallelise", offload::parallelise),

@@ -242,3 +242,29 @@ fn the_macros_that_panic_give_their_text_and_line() {
         Ok(())
     });
 }
+
+#[test]
+fn checked_arithmetic_gives_none_just_where_rust_does() {
+    #[kernel]
+    fn check(a: &[[i32; 2]], o: &mut [[i32; 9]]) {
+        for (&[p, q], o) in a.iter().zip(o) {
+            let (x, y) = (p as u32, q as u32);
+            let signed = |result: Option<i32>| result.unwrap_or(77);
+            let unsigned = |result: Option<u32>| result.unwrap_or(77) as i32;
+            *o = [
+                signed(p.checked_add(q)),
+                signed(p.checked_sub(q)),
+                signed(p.checked_mul(q)),
+                signed(p.checked_div(q)),
+                unsigned(x.checked_add(y)),
+                unsigned(x.checked_sub(y)),
+                unsigned(x.checked_mul(y)),
+                unsigned(x.checked_div(y)),
+                (x as usize).checked_sub(y as usize).map_or(77, |it| it as i32),
+            ];
+        }
+    }
+    let edges = [0, 1, -1, 2, -2, 65_536, 46_341, -46_341, i32::MAX, i32::MIN];
+    let pairs = Vec::from_iter(edges.iter().flat_map(|&p| edges.map(|q| [p, q])));
+    assert_writes_as_cpu(check, check::cpu, &pairs, pairs.len());
+}

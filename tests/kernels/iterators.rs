@@ -136,3 +136,43 @@ fn closures_capture_return_and_run_in_order() {
     }
     assert_writes(apply, &[3, -1], &[[9.0, 7.0], [6.0, 3.0]]);
 }
+
+#[test]
+fn a_fold_over_a_pair_reduces_each_half() {
+    #[kernel]
+    fn moments(x: &[i32]) -> (i32, i32) {
+        x.iter().fold((0, 0), |(sum, highest), &x| (sum + x, x.max(highest)))
+    }
+    assert_returns(moments, &[(&[3, -4, 9, 1], (9, 9)), (&[], (0, 0))]);
+}
+
+#[test]
+fn slices_give_their_ends_neighbours_and_halves() {
+    #[kernel]
+    fn look(x: &[i32], y: &mut [i32]) {
+        let (front, back) = y.split_at_mut(x.len());
+        for i in 0..x.len() {
+            front[i] = x.get(i.wrapping_sub(1)).copied().unwrap_or(-1) + *x.get(i + 1).unwrap_or(&0);
+            back[i] = x[..i].last().map_or(0, |last| last * 10) + x[i + 1..].first().is_none() as i32;
+        }
+    }
+    assert_writes(look, &[1, 2, 3], &[1, 4, 2, 0, 10, 21]);
+}
+
+#[test]
+fn columns_run_in_parallel_though_each_depends_on_its_row_above() {
+    #[kernel]
+    fn sum_down(width: usize, a: &mut [i32]) {
+        for x in 0..width {
+            for y in 1..a.len() / width {
+                a[y * width + x] += a[(y - 1) * width + x];
+            }
+        }
+    }
+    each_backend(|gpu| {
+        let mut a = gpu.upload(&[1, 2, 3, 4, 5, 6])?;
+        sum_down(gpu, 2, &mut a)?;
+        assert_eq!(a.to_vec()?, [1, 2, 4, 6, 9, 12]);
+        Ok(())
+    });
+}

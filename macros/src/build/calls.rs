@@ -43,7 +43,7 @@ impl Builder<'_> {
         let def = match callee {
             Callee::Intrinsic(intrinsic) => return Ok(self.intrinsic(intrinsic, vals, ty, span)?),
             Callee::Constructor(variant) => return Ok(self.construct_in_order(ty, variant, vals, span)?),
-            Callee::Slice(method) => return self.slice_method(method, vals, span),
+            Callee::Slice(method) => return self.slice_method(method, vals, &ty, span),
             Callee::Adaptor(adaptor) => return Ok(self.adapt(adaptor, vals, span)?),
             Callee::Consumer(consumer) => return self.consume(consumer, vals, &ty, span),
             Callee::Option(method) => return self.option_method(method, vals, &ty, span),

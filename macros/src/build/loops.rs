@@ -1,13 +1,13 @@
-//! `for`, and the methods of iterators and slices that are loops. Each becomes the loop that one would write by
+//! `for`, and the methods of iterators that are loops. Each becomes the loop that one would write by
 //! hand, so the passes treat both alike.
 
 use super::iterators::Iter;
-use super::places::{Loc, behind_references};
+use super::places::Loc;
 use super::{Builder, Flow, UNIT, Val};
 use crate::ast::{BinaryOp, Expr, LoopMark, Pattern};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::ir::{self, Demand, For, Kind, Label, Op, Panic, Parallel, Place, Value};
-use crate::typeck::{Adaptor, Consumer, SliceMethod};
+use crate::ir::{self, Demand, For, Kind, Label, Op, Parallel, Place, Value};
+use crate::typeck::Consumer;
 use crate::types::{Scalar, Ty};
 
 /// A loop this short that only computes a value is never worth a dispatch.
@@ -15,7 +15,7 @@ const SHORT_LOOP: u32 = 256;
 
 /// The place of an iteration in its loop.
 #[derive(Clone, Copy)]
-struct Round {
+pub struct Round {
     label: Label,
     position: Value,
 }
@@ -76,50 +76,9 @@ impl Builder<'_> {
         Ok(UNIT)
     }
 
-    fn each_item(&mut self, iterator: &Iter, span: Span, body: impl FnOnce(&mut Self, Val, Round) -> Flow) -> Flow {
+    pub fn each_item(&mut self, iterator: &Iter, span: Span, body: impl FnOnce(&mut Self, Val, Round) -> Flow) -> Flow {
         let demand = self.unmarked_demand(iterator, true, span);
         self.each(iterator, demand, span, body)
-    }
-
-    pub fn slice_method(&mut self, method: SliceMethod, mut arguments: Vec<Val>, span: Span) -> Flow {
-        let (receiver, argument) = (arguments.remove(0), arguments.pop().unwrap_or(UNIT));
-        let slice = behind_references(Loc::Temp(receiver.clone()));
-        let ((len, _), zero) = (self.length(&slice), self.values().usize(0));
-        match method {
-            SliceMethod::Len => Ok(Val::Data(len)),
-            SliceMethod::IsEmpty => Ok(Val::Data(self.values().test(Op::Eq, len, zero))),
-            SliceMethod::Iter => Ok(Val::Iter(self.iterator(receiver))),
-            SliceMethod::Windows | SliceMethod::Chunks | SliceMethod::ChunksExact => {
-                let size = self.data(argument, span)?;
-                Ok(self.pieces(method, slice, size, span))
-            }
-            SliceMethod::Swap => {
-                let a = self.checked_element(slice.clone(), arguments.remove(0), span)?;
-                let b = self.checked_element(slice, argument, span)?;
-                Ok(self.swap(a, b, span)?)
-            }
-            SliceMethod::Fill => {
-                let (value, elements) = (self.data(argument, span)?, self.iterator(receiver));
-                self.each_item(&elements, span, |builder, element, _| builder.set(element, Val::Data(value), span))
-            }
-            SliceMethod::CopyFromSlice => {
-                let (source_len, _) = self.length(&Loc::Temp(argument.clone()));
-                let same = self.values().test(Op::Eq, source_len, len);
-                let message = "copy_from_slice: source slice length ({}) does not match destination slice length ({})";
-                self.check(same, Panic { message: message.into(), arguments: vec![source_len, len] }, span);
-                let pairs = self.adapt(Adaptor::Zip, vec![receiver, argument], span).map(|it| self.iterator(it))?;
-                self.each_item(&pairs, span, |builder, pair, _| match pair {
-                    Val::Tuple(pair) => builder.set(pair[0].clone(), pair[1].clone(), span),
-                    _ => unreachable!("`zip` gives pairs"),
-                })
-            }
-        }
-    }
-
-    /// `*target = *source`
-    fn set(&mut self, target: Val, source: Val, span: Span) -> Flow {
-        let value = self.dereferenced(source, span)?;
-        Ok(self.write(behind_references(Loc::Temp(target)), value, span).map(|()| UNIT)?)
     }
 
     /// `ty` is the result's type.

@@ -12,6 +12,7 @@ mod loops;
 mod operators;
 mod patterns;
 mod places;
+mod slices;
 mod usize;
 
 use std::collections::HashMap;

@@ -9,6 +9,19 @@ const UNSIGNED: Owners = U32 | USIZE;
 
 #[rustfmt::skip]
 pub const ENTRIES: &[Entry] = &[
+    rust(U32, "fn checked_add(self, rhs: Self) -> Option<Self> { (self <= !rhs).then_some(self.wrapping_add(rhs)) }"),
+    rust(U32 | USIZE, "fn checked_sub(self, rhs: Self) -> Option<Self> { (self >= rhs).then(|| self - rhs) }"),
+    rust(USIZE, "fn checked_add(self, rhs: Self) -> Option<Self> { Some(self + rhs) }"),
+    rust(USIZE, "fn checked_mul(self, rhs: Self) -> Option<Self> { Some(self * rhs) }"),
+    rust(I32, "fn checked_add(self, rhs: Self) -> Option<Self> { Some(self + rhs).filter(|&it| (it < self) == (rhs < 0)) }"),
+    rust(I32, "fn checked_sub(self, rhs: Self) -> Option<Self> { Some(self - rhs).filter(|&it| (it > self) == (rhs < 0)) }"),
+    rust(I32 | U32, "fn checked_mul(self, rhs: Self) -> Option<Self> {
+        Some(self * rhs).filter(|&it| rhs == 0 || it.checked_div(rhs) == Some(self))
+    }"),
+    rust(U32 | USIZE, "fn checked_div(self, rhs: Self) -> Option<Self> { (rhs != 0).then(|| self / rhs) }"),
+    rust(I32, "fn checked_div(self, rhs: Self) -> Option<Self> {
+        (rhs != 0 && (self != Self::MIN || rhs != -1)).then(|| self / rhs)
+    }"),
     rust(I32, "const MIN: Self = -0x7fff_ffff - 1;"),
     rust(I32, "const MAX: Self = 0x7fff_ffff;"),
     rust(UNSIGNED, "const MIN: Self = 0;"),

@@ -182,7 +182,12 @@ impl Pair<'_> {
         for atom in self.varying_atoms(&indices[0]).filter(|atom| *atom != digit) {
             let (radix, _) = indices[0].split(atom);
             if !self.varies(&radix) && weight.divided_by(&radix).is_none() {
-                let low = [0, 1].map(|side| self.modulo(&indices[side], &radix));
+                let mut low = [0, 1].map(|side| self.modulo(&indices[side], &radix));
+                // Indices that are whole rows apart have the same low part.
+                let gap = low[0].clone() - &low[1];
+                if !self.varies(&gap) && gap.divided_by(&radix).is_some() {
+                    low[1] = low[0].clone();
+                }
                 let by_low_part = || self.is_digit(&low, digit, depth).or(|| self.never_equal(&low));
                 found = found.or(|| self.within(&low, &radix).and(by_low_part));
             }

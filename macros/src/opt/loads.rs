@@ -7,6 +7,9 @@ use std::collections::{HashMap, HashSet};
 
 use crate::ir::{self, Block, Kind, Place, Program, Root, Statement, Substitution};
 
+/// How many statements before a store are searched for the load that it undoes.
+const NEARBY: usize = 32;
+
 pub fn hoist_loads(program: &mut Program) {
     program.for_each_body(|program, body| {
         ir::rewrite(body, &mut drop_if_idle);
@@ -17,8 +20,10 @@ pub fn hoist_loads(program: &mut Program) {
 /// `s *= 1` folds to a store of what was just loaded, which would make `s` look changed.
 fn drop_if_idle(statement: Statement, block: &mut Block) {
     if let Kind::Store(place, value) = &statement.kind {
-        let changes_nothing = |it: &&Statement| !matches!(it.kind, Kind::Store(..)) && it.kind.blocks().is_empty();
-        let mut just_before = block.iter().rev().take_while(changes_nothing);
+        let changes_nothing = |it: &&Statement| {
+            !matches!(&it.kind, Kind::Store(to, _) if to.may_overlap(place)) && it.kind.blocks().is_empty()
+        };
+        let mut just_before = block.iter().rev().take(NEARBY).take_while(changes_nothing);
         if just_before.any(|it| matches!(&it.kind, Kind::Load(loaded, from) if loaded == value && from == place)) {
             return;
         }

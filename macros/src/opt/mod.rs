@@ -2,8 +2,10 @@
 
 mod checks;
 mod exits;
+mod fields;
 mod loads;
 
 pub use checks::thin_checks;
 pub use exits::shorten_jumps;
+pub use fields::split_fields;
 pub use loads::hoist_loads;

@@ -80,6 +80,8 @@ impl Checker<'_> {
         if self.unknowns.class(&ty).is_some() && self.depends_on_plain_constant(&ty) {
             let message = "a kernel can use an unmarked constant only if it is a scalar";
             return Err(Diagnostic::new(base.span, message, "mark the constant #[device]"));
+        } else if let Ty::Iter(_) = ty {
+            return Err(Diagnostic::new(base.span, "a kernel cannot take a range apart", "keep its ends in variables"));
         }
         Ok(ty)
     }
@@ -124,7 +126,7 @@ impl Checker<'_> {
     }
 }
 
-/// An `Option<&T>`, which only `min`, `max` and `as_ref` give, holds its `T` by value.
+/// An `Option<&T>`, which only methods such as `get` and `max` give, holds its `T` by value.
 fn without_optional_refs(ty: &Ty) -> Ty {
     match ty {
         Ty::Option(payload) => Ty::Option(without_optional_refs(payload.without_refs()).into()),

@@ -42,8 +42,13 @@ impl Checker<'_> {
             ExprKind::Path(path) => self.path(path)?,
             ExprKind::Struct { path, fields, base } => self.structure(path, fields, base.as_deref())?,
             ExprKind::Range { start, end, .. } => {
-                let bound = self.unknowns.fresh(Class::Integer, span);
+                let (bound, integer) =
+                    (self.unknowns.fresh(Class::Any, span), self.unknowns.fresh(Class::Integer, span));
                 [start, end].into_iter().flatten().try_for_each(|it| self.expect(it, &bound))?;
+                if self.unknowns.unify(&bound, &integer, span).is_err() {
+                    let help = "compare with its ends, or write `(a..b).contains(&x)` in one piece";
+                    return Err(Diagnostic::new(span, "a kernel can only use a range of integers", help));
+                }
                 Ty::Iter(bound.into())
             }
             ExprKind::Field(base, name) => {

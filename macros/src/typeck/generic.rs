@@ -10,6 +10,10 @@ use crate::types::Ty;
 pub enum SliceMethod {
     Len,
     IsEmpty,
+    Get,
+    First,
+    Last,
+    SplitAt,
     Swap,
     Fill,
     CopyFromSlice,
@@ -207,6 +211,10 @@ fn slice_method(element: &Ty, name: &str) -> Option<Typed> {
     let (method, params, result) = match name {
         "len" => (Len, Vec::new(), Ty::USIZE),
         "is_empty" => (IsEmpty, Vec::new(), Ty::BOOL),
+        "get" => (Get, vec![Ty::USIZE], option(&reference(element))),
+        "first" => (First, Vec::new(), option(&reference(element))),
+        "last" => (Last, Vec::new(), option(&reference(element))),
+        "split_at" | "split_at_mut" => (SplitAt, vec![Ty::USIZE], Ty::Tuple([slice.clone(), slice].into())),
         "swap" => (Swap, vec![Ty::USIZE; 2], Ty::unit()),
         "fill" => (Fill, vec![element.clone()], Ty::unit()),
         "copy_from_slice" => (CopyFromSlice, vec![slice], Ty::unit()),

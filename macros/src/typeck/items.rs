@@ -257,7 +257,7 @@ pub(super) fn check_size(ty: &Ty, span: Span) -> Result<()> {
 fn no_member(owner: &Ty, name: &Name) -> Diagnostic {
     let similar = |known: &&str| known.contains(&name.text) || name.text.ends_with(&format!("_{known}"));
     let help = match (owner, library::names(owner).filter(similar).min_by_key(|known| known.len())) {
-        (Ty::Slice(_) | Ty::Array(..), _) => "loop over the indices: `for i in 0..items.len()`".into(),
+        (Ty::Slice(_) | Ty::Array(..), _) => "write it with indices, or in a `for` loop".into(),
         (Ty::Iter(_), _) => "write a `for` loop".into(),
         (Ty::Option(_), _) => "use `match`".into(),
         (Ty::Struct(_), _) => super::impls::IMPL_HELP.into(),

@@ -1,0 +1,70 @@
+//! Splits, inside a parallel loop, the loads and stores of an outer tuple or struct into those of its fields.
+//!
+//! `sums = (sums.0 + x, sums.1 + y)` and a `fold` over a pair then show as one update for each field.
+
+use std::collections::HashSet;
+
+use crate::diagnostic::Span;
+use crate::ir::{self, Block, For, Kind, Op, Place, Program, Root, Step, Substitution, Value};
+use crate::types::Ty;
+
+pub fn split_fields(program: &mut Program) {
+    program.for_each_body(|program, body| {
+        ir::rewrite(body, &mut |mut statement, block| {
+            if let Kind::For(it @ For { parallel: Some(_), .. }) = &mut statement.kind {
+                split_in(program, &mut it.body);
+            }
+            block.push(statement);
+        });
+    });
+}
+
+fn split_in(program: &mut Program, body: &mut Block) {
+    let (mut written, mut declared) = (HashSet::new(), HashSet::new());
+    ir::visit(body, &mut |statement| match statement.kind {
+        Kind::Declare(var) => _ = declared.insert(Root::Var(var)),
+        Kind::Store(Place { root: root @ Root::Var(_), .. }, _) => _ = written.insert(root),
+        _ => {}
+    });
+    let (shared, mut loaded) = (&written - &declared, Substitution::new());
+    ir::rewrite(body, &mut |statement, block| match &statement.kind {
+        Kind::Load(value, place) if shared.contains(&place.root) && has_fields(&program.type_of(place)) => {
+            let depth = program.values.loop_depth(*value);
+            loaded.insert(*value, load(program, place, depth, statement.span, block));
+        }
+        Kind::Store(place, value) if shared.contains(&place.root) => {
+            store(program, place, *value, statement.span, block)
+        }
+        _ => block.push(statement),
+    });
+    if !loaded.is_empty() {
+        program.values.substitute_in(body, &mut loaded);
+    }
+}
+
+fn has_fields(ty: &Ty) -> bool {
+    matches!(ty, Ty::Tuple(_) | Ty::Struct(_)) && ty.variants().is_empty()
+}
+
+fn load(program: &mut Program, place: &Place, depth: u32, span: Span, block: &mut Block) -> Value {
+    let ty = program.type_of(place);
+    if has_fields(&ty) {
+        let fields =
+            Vec::from_iter((0..ty.arity()).map(|it| load(program, &place.then(Step::Part(it)), depth, span, block)));
+        return program.values.op(Op::Compose, ty, &fields);
+    }
+    let value = program.values.bind(ty, depth);
+    block.push(Kind::Load(value, place.clone()).at(span));
+    value
+}
+
+fn store(program: &mut Program, place: &Place, value: Value, span: Span, block: &mut Block) {
+    let ty = program.type_of(place);
+    if !has_fields(&ty) {
+        return block.push(Kind::Store(place.clone(), value).at(span));
+    }
+    for index in 0..ty.arity() {
+        let field = program.values.part(value, index);
+        store(program, &place.then(Step::Part(index)), field, span, block);
+    }
+}
