@@ -136,10 +136,12 @@ fn enums_and_options_are_arguments_and_results() {
 #[test]
 fn operators_of_a_struct_work_and_reduce() {
     #[kernel]
+    #[allow(clippy::assign_op_pattern, reason = "both spellings have to reduce")]
     fn total(z: &[Complex]) -> Complex {
         let mut sum = Complex { re: 0.0, im: 0.0 };
         for &z in z {
-            sum += z * z + 2.0 * -z;
+            sum += z * z;
+            sum = sum + 2.0 * -z;
         }
         sum
     }

@@ -378,3 +378,21 @@ fn wide_products_of_constants_are_exact() {
     }
     assert_writes(fixed, &[0], &[[u32::MAX, 30_561]]);
 }
+
+#[test]
+fn a_chosen_zero_keeps_its_sign() {
+    use vitric::glam::Vec3;
+    #[kernel]
+    fn choose(a: &[f32], o: &mut [[f32; 6]]) {
+        for i in 0..a.len() {
+            let zero = if a[i] < 1.0 { 0.0f32 } else { -1.0 };
+            let mut negative_zero = -0.0f32;
+            if a[i] > 1.0 {
+                negative_zero = 1.0;
+            }
+            let clamped = Vec3::ZERO.clamp(Vec3::NEG_ONE, Vec3::splat(8.0));
+            o[i] = [zero, (zero < 8.0) as u32 as f32, zero.signum(), negative_zero, negative_zero.signum(), clamped.x];
+        }
+    }
+    assert_writes(choose, &[0.0, 2.0], &[[0.0, 1.0, 1.0, -0.0, -1.0, 0.0], [-1.0, 1.0, -1.0, 1.0, 1.0, 0.0]]);
+}

@@ -13,7 +13,7 @@ use crate::library::{Core, Meaning};
 use crate::typeck::{Callee, Def, Intrinsic, Origin, SliceMethod};
 use crate::types::{Scalar, Ty};
 
-/// Integer helpers of at most this many expressions are inlined, since they may compute an index.
+/// Up to this many expressions, a helper that may compute an index or an update is inlined for the race check to see.
 const SMALL_HELPER: usize = 64;
 
 #[derive(Clone, Copy)]
@@ -167,9 +167,12 @@ impl Builder<'_> {
         let is_expression =
             body.split_last().is_none_or(|(_, before_return)| super::control::only_checks(before_return));
         let is_small = self.counts.expressions - before.expressions <= SMALL_HELPER;
-        let may_be_index = is_expression && is_small && !signature.result.scalars().contains(&Scalar::F32);
+        let may_be_index = !signature.result.scalars().contains(&Scalar::F32);
+        let may_be_update = def.impl_block().is_some_and(|block| block.is_operator);
         // Unmarked constants reach a shader as uniforms, which belong to a task and not to a function.
-        if may_be_index || self.counts.plain_constants > before.plain_constants {
+        if (is_expression && is_small && (may_be_index || may_be_update))
+            || self.counts.plain_constants > before.plain_constants
+        {
             return Ok(None);
         }
         let has_for = self.program.reaches(&body, |kind| matches!(kind, Kind::For(_)));

@@ -100,7 +100,7 @@ impl Builder<'_> {
                 self.convert(&mut std::iter::repeat(one), ty)
             }
         };
-        let state = self.accumulator("total", start, span);
+        let state = self.accumulator("accumulator", start, span);
         self.each_item(&iterator, span, |builder, item, _| {
             let (old, one) = (Val::Data(builder.load(state.clone(), span)), Val::Data(builder.values().usize(1)));
             let new = match consumer {

@@ -137,6 +137,9 @@ impl Writer<'_> {
         let values = &self.program.values;
         let (node, ty) = (&values[value], &values[value].ty);
         match (&node.op, &node.operands[..], ty) {
+            (Op::Const(bits), _, &Ty::F32) if [-1f32, -0f32].map(f32::to_bits).contains(bits) => {
+                Text::call("rs_hidden", [literal(Scalar::F32, *bits)])
+            }
             (Op::Const(bits), _, Ty::Scalar(scalar)) => literal(*scalar, *bits),
             (Op::Read(space, _), &[address], _) => self.read(*space, address, ty),
             (Op::Not, &[operand], &Ty::BOOL) => self.negated(operand),
@@ -168,7 +171,15 @@ impl Writer<'_> {
             }
             (op, operands, _) => {
                 let from = operands.first().and_then(|first| values[*first].ty.lane());
-                let operands = Vec::from_iter(operands.iter().map(|operand| self.expr(*operand)));
+                // A constant has to be hidden only where it may be chosen as it is.
+                let is_chosen = matches!(
+                    (op, ty),
+                    (Op::Select | Op::Min | Op::Max, _) | (Op::Compose, Ty::Vector(..) | Ty::Tuple(_) | Ty::Struct(_))
+                );
+                let operands = Vec::from_iter(operands.iter().map(|it| match (values.bits(*it), &values[*it].ty) {
+                    (Some(bits), &Ty::F32) if !is_chosen => literal(Scalar::F32, bits),
+                    _ => self.expr(*it),
+                }));
                 match op {
                     Op::Compose => self.construct(ty, operands),
                     Op::Primitive(primitive) => self.primitive(primitive, operands),

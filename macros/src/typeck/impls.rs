@@ -9,7 +9,7 @@ use crate::types::Ty;
 pub const IMPL_HELP: &str = "a kernel sees an `impl` only in the #[device] mod that holds its struct too";
 
 impl Def {
-    pub(super) fn impl_block(&self) -> Option<&Impl> {
+    pub fn impl_block(&self) -> Option<&Impl> {
         self.item().within.map(|index| &self.unit.ast.impls[index])
     }
 

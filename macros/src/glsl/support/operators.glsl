@@ -12,8 +12,14 @@ bool rs_is_nan(float x) {
 
 // An integer that sorts as x does. Both zeros give 0, and NaNs lie beyond the infinities, which give +-0x7f800000.
 int rs_rank(float x) {
-    int bits = floatBitsToInt(x);
-    return bits < 0 ? -(bits & 0x7fffffff) : bits;
+    int size = int(rs_abs_bits(x));
+    return floatBitsToInt(x) < 0 ? -size : size;
+}
+
+// Mesa turns a choice between -1.0 and 0.0, or 1.0 and -0.0, into arithmetic that gives the zero the wrong sign. This
+// hides a constant from it. The uniform is always 2.
+float rs_hidden(float x) {
+    return uintBitsToFloat(floatBitsToUint(x) ^ (args[0].y >> 2));
 }
 
 // Drivers turn !(a < b) into a >= b, which is wrong for NaN, and may compare denormals as zero.
