@@ -1,0 +1,106 @@
+//! Makes a failing program smaller for as long as it fails in the same way.
+//!
+//! A build costs far more than a kernel in it, so edits are tried many at a time: first each alone, then those that
+//! worked on top of each other.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use crate::tree::{Node, Role};
+
+const EDITS_IN_A_BATCH: usize = 12;
+
+/// Puts other code in the place of the node with this id.
+struct Edit(usize, Node);
+
+/// `fails` says for each of some programs whether it still fails.
+pub fn shrink(mut program: Node, mut fails: impl FnMut(&[Node]) -> Result<Vec<bool>>) -> Result<Node> {
+    let mut ids = 1..;
+    program.for_each(&mut |node| node.id = ids.next().unwrap_or_default());
+    let (mut tried, mut has_shrunk) = (HashSet::new(), false);
+    loop {
+        let edits = untried_edits(&program, &mut tried);
+        if edits.is_empty() && !std::mem::take(&mut has_shrunk) {
+            return Ok(program);
+        } else if edits.is_empty() {
+            tried.clear();
+            continue;
+        }
+        let verdicts = fails(&Vec::from_iter(edits.iter().map(|edit| apply(&program, edit))))?;
+        let mut stacked: Vec<Node> = Vec::new();
+        for (edit, _) in edits.iter().zip(verdicts).filter(|(_, fails)| *fails) {
+            stacked.push(apply(stacked.last().unwrap_or(&program), edit));
+        }
+        if let Some(on_top) = stacked.get(1..) {
+            let best = fails(on_top)?.iter().rposition(|fails| *fails).map_or(0, |position| position + 1);
+            (program, has_shrunk) = (stacked.swap_remove(best), true);
+        }
+    }
+}
+
+/// Edits of nodes that do not hold one another, the largest first.
+fn untried_edits(program: &Node, tried: &mut HashSet<(usize, String)>) -> Vec<Edit> {
+    let mut nodes = program.all();
+    nodes.sort_by_cached_key(|node| (node.role != Role::Statement, Reverse(node.to_string().len())));
+    let (mut edits, mut covered) = (Vec::new(), HashSet::new());
+    for node in nodes {
+        if edits.len() == EDITS_IN_A_BATCH || node.all().iter().any(|it| covered.contains(&it.id)) {
+            continue;
+        }
+        let len = node.to_string().len();
+        let mut smaller =
+            replacements(node).into_iter().filter(|it| it.to_string().len() < len).map(|it| Edit(node.id, it));
+        let is_new =
+            |edit: &Edit| tried.insert((edit.0, edit.1.to_string())) && declares_its_names(&apply(program, edit));
+        if let Some(edit) = smaller.find(is_new) {
+            covered.extend(node.all().iter().map(|it| it.id));
+            edits.push(edit);
+        }
+    }
+    edits
+}
+
+fn replacements(node: &Node) -> Vec<Node> {
+    let simplest = match &node.role {
+        Role::Frame => return Vec::new(),
+        Role::Statement => vec![Node::text("")],
+        Role::Value(ty) => [1, 0].map(|number| Node::text(ty.filled_with(number))).into(),
+    };
+    let alike = node.all().into_iter().skip(1).filter(|it| it.role == node.role).take(4).cloned();
+    let bodies = node.children.iter().filter(|it| it.children.iter().any(|it| it.role == Role::Statement));
+    simplest.into_iter().chain(bodies.filter(|_| node.role == Role::Statement).cloned()).chain(alike).collect()
+}
+
+fn apply(program: &Node, Edit(id, replacement): &Edit) -> Node {
+    let mut program = program.clone();
+    program.for_each(&mut |node| {
+        if node.id == *id {
+            *node = replacement.clone();
+        }
+    });
+    program
+}
+
+/// Whether each generated name, a letter and a number, first appears where names are declared. This spares rustc
+/// most of the programs that it would refuse.
+fn declares_its_names(program: &Node) -> bool {
+    let mut seen = HashSet::new();
+    program.to_string().lines().all(|line| {
+        let declaring = match line.split_once(" = ").filter(|(head, _)| head.contains("let ")) {
+            Some((head, _)) => head,
+            None if line.starts_with("fn ") || line.contains("for ") || line.contains(": ") => line,
+            None => "",
+        };
+        let is_generated = |word: &&str| {
+            word.len() > 1
+                && !word.ends_with("32")
+                && word.starts_with(char::is_lowercase)
+                && word[1..].parse::<u32>().is_ok()
+        };
+        let words = |text| Vec::from_iter(str::split(text, |it: char| !it.is_alphanumeric()).filter(is_generated));
+        seen.extend(words(declaring).into_iter().map(str::to_owned));
+        words(line).iter().all(|word| seen.contains(*word))
+    })
+}
