@@ -416,3 +416,16 @@ fn helpers_change_what_they_borrow_and_not_what_they_copy() {
     let ball = |x, y| physics::Ball { at: vec2(6.0, 2.0), speed: vec2(x, y) };
     assert_updates(play, &[THROWN; 2], &[ball(4.5, 12.0), ball(13.0, 30.5)]);
 }
+
+#[test]
+fn items_of_another_crate_bring_their_private_parts_along() {
+    use elsewhere::*;
+    #[kernel]
+    fn read(readings: &[Reading], o: &mut [i32]) {
+        for i in 0..readings.len() {
+            o[i] = shifted(readings[i]);
+        }
+        elsewhere::negate(o);
+    }
+    assert_writes(read, &[Reading::new(2, 3), Reading::new(-5, 10)], &[-106, -50]);
+}

@@ -153,7 +153,7 @@ fn slices_give_their_ends_neighbours_and_halves() {
         let (front, back) = y.split_at_mut(x.len());
         for i in 0..x.len() {
             front[i] = x.get(i.wrapping_sub(1)).copied().unwrap_or(-1) + *x.get(i + 1).unwrap_or(&0);
-            back[i] = x[..i].last().map_or(0, |last| last * 10) + x[i + 1..].first().is_none() as i32;
+            back[i] = x[..i].last().map_or(0, |last| last * 10) + x[i + 1..].first().map_or(1, |_| 0);
         }
     }
     assert_writes(look, &[1, 2, 3], &[1, 4, 2, 0, 10, 21]);
@@ -175,4 +175,17 @@ fn columns_run_in_parallel_though_each_depends_on_its_row_above() {
         assert_eq!(a.to_vec()?, [1, 2, 4, 6, 9, 12]);
         Ok(())
     });
+}
+
+#[test]
+fn closures_keep_what_they_moved() {
+    #[kernel]
+    fn multiples(x: &[i32], y: &mut [i32]) {
+        for i in 0..x.len() {
+            let times = |factor: i32| move |n: i32| n * factor;
+            let (double, by_x) = (times(2), times(x[i]));
+            y[i] = double(100) + by_x(1);
+        }
+    }
+    assert_writes(multiples, &[3, 5], &[203, 205]);
 }

@@ -367,3 +367,21 @@ fn vectors_reduce_with_terms_that_are_partly_constant() {
     }
     assert_returns(mix, &[(&[1, -2, 30, 4], (BVec2::new(true, false), IVec2::new(1, 10)))]);
 }
+
+#[test]
+fn an_update_that_decides_the_result_is_still_an_update() {
+    #[device]
+    const SEVENS_ALLOWED: bool = false;
+    #[kernel]
+    fn accept(a: &[i32]) -> bool {
+        let mut ok = true;
+        for &n in a {
+            ok &= n > 0;
+            if n == 7 {
+                ok &= SEVENS_ALLOWED;
+            }
+        }
+        ok
+    }
+    assert_returns(accept, &[(&[1, 2], true), (&[1, 7], false), (&[0, 2], false)]);
+}

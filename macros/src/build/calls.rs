@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::patterns::dereference;
 use super::places::{Loc, behind_references};
-use super::{Builder, Flow, Frame, UNIT, Val, not_data};
-use crate::ast::{BinaryOp, Closure, Expr, ExprKind, TypeKind};
+use super::{Builder, Flow, Frame, UNIT, Val};
+use crate::ast::{BinaryOp, Expr, ExprKind, TypeKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{self, Function, Kind, Op, Primitive};
+use crate::ir::{Function, Kind, Op, Primitive};
 use crate::library::{Core, Meaning};
 use crate::typeck::{Callee, Def, Intrinsic, Origin, SliceMethod};
 use crate::types::{Scalar, Ty};
@@ -228,36 +228,6 @@ impl Builder<'_> {
                 self.swap(a, b, span)
             }
         }
-    }
-
-    pub fn closure(&mut self, closure: &Rc<Closure>, span: Span) -> Result<Val> {
-        let locals = &self.frame().locals;
-        if closure.moved.iter().any(|local| matches!(locals.get(local), Some(Loc::Place(_)))) {
-            return Err(Diagnostic::new(
-                span,
-                "a kernel cannot move a mutable variable into a closure",
-                "leave out `move`",
-            ));
-        }
-        Ok(Val::Closure(closure.clone()))
-    }
-
-    pub fn invoke(&mut self, closure: &Val, arguments: Vec<Val>, span: Span) -> Flow {
-        let Val::Closure(closure) = self.dereferenced(closure.clone(), span)? else {
-            return Err(not_data(span).into());
-        };
-        let Ty::Closure(types) = self.frame().types.exprs[&closure.id].clone() else {
-            return Err(not_data(span).into());
-        };
-        for (((pattern, _), argument), ty) in closure.params.iter().zip(arguments).zip(types.iter()) {
-            self.bind(pattern, Loc::Temp(argument), ty, pattern.span)?;
-        }
-        self.leavable(Some(closure.id), closure.body.span, |builder| builder.expr(&closure.body))
-    }
-
-    /// What a closure that returns a `bool` says of a value.
-    pub fn holds_for(&mut self, test: &Val, argument: Val, span: Span) -> Flow<ir::Value> {
-        self.invoke(test, vec![argument], span).and_then(|verdict| Ok(self.data(verdict, span)?))
     }
 
     pub fn swap(&mut self, a: Loc, b: Loc, span: Span) -> Result<Val> {

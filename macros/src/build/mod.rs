@@ -4,6 +4,7 @@
 //! and a helper that takes one is inlined.
 
 mod calls;
+mod closures;
 mod control;
 mod enums;
 mod expr;
@@ -38,8 +39,8 @@ enum Val {
     /// A tuple that is empty, or holds more than data.
     Tuple(Vec<Val>),
     Iter(Rc<Iter>),
-    /// It is only ever called in the body that it stands in, where its captures are at hand.
-    Closure(Rc<Closure>),
+    /// With what it has moved. It is only ever called in the body that it stands in, where what it borrows is at hand.
+    Closure(Rc<Closure>, Rc<[(LocalId, Loc)]>),
 }
 
 const UNIT: Val = Val::Tuple(Vec::new());

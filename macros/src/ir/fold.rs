@@ -73,6 +73,9 @@ impl Values {
         let scalar = self[left].ty.as_scalar()?;
         let (boolean, unsigned) = (scalar == Scalar::Bool, scalar != Scalar::I32);
         match (op, self.integer(left), self.integer(right)) {
+            // The loaded operand stays, or `all &= false` would no longer look like an update.
+            (Op::Mul | Op::And, None, Some(0)) if self[left].is_bound() => None,
+            (Op::Or, None, Some(1)) if self[left].is_bound() => None,
             (Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::Shr, _, Some(0)) => Some(left),
             (Op::Mul | Op::Div | Op::DivCeil, _, Some(1)) | (Op::Mul | Op::And, Some(0), _) => Some(left),
             (Op::Add | Op::Or | Op::Xor, Some(0), _) | (Op::Mul, Some(1), _) => Some(right),

@@ -68,10 +68,11 @@ fn parallelise_loop(program: &mut Program, statement: Statement, facts: &mut Fac
     for _ in 0..levels {
         notes.push(collapse::outermost_two(program, &mut it, block));
     }
-    let at_most_one = -facts.poly(&program.values, it.count) + 1;
+    // One iteration meets no other, though a reduction would still move its update past its other accesses.
+    let alone = after.is_empty().then(|| vec![-facts.poly(&program.values, it.count) + 1]);
     for (condition, span) in verdict.conditions {
         notes.push((span, "the host checks that the arguments keep iterations apart".into()));
-        let alternatives = condition.0.into_iter().chain([vec![at_most_one.clone()]]).collect();
+        let alternatives = condition.0.into_iter().chain(alone.clone()).collect();
         block.push(Kind::Require(alternatives, Panic::new(OVERLAP)).at(span));
     }
     it.parallel.iter_mut().for_each(|parallel| parallel.notes.append(&mut notes));

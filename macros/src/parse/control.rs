@@ -50,7 +50,9 @@ impl Parser {
             }
             syn::Expr::Match(it) => {
                 let subject = self.boxed(&it.expr)?;
-                let arms = it.arms.iter().map(|arm| self.scoped(|parser| parser.arm(arm))).collect::<Result<_>>()?;
+                let arms =
+                    it.arms.iter().map(|arm| self.scoped(|parser| parser.arm(arm))).collect::<Result<Vec<_>>>()?;
+                check_catch_all(&arms)?;
                 (ExprKind::Match(subject, arms), Span::from(it.match_token.span).to(it.brace_token.span.join()))
             }
             _ => return Err(refusals::expr(expr)),
@@ -154,4 +156,13 @@ impl Parser {
             }
         }))
     }
+}
+
+/// A name that would make later arms unreachable is most likely a constant in lower case, which rustc compares with.
+fn check_catch_all(arms: &[Arm]) -> Result<()> {
+    let early = arms.iter().rev().skip(1).find(|arm| arm.guard.is_none() && arm.pattern.name().is_some());
+    let help = "move this arm to the end; if it names a constant, start that name with a capital";
+    early.map_or(Ok(()), |arm| {
+        Err(Diagnostic::new(arm.pattern.span, "a kernel takes this name to match anything", help))
+    })
 }
