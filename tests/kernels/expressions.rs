@@ -516,3 +516,16 @@ fn nested_arrays_are_copied_and_indexed_at_run_time() {
     }
     assert_writes(nest, &[2, 0], &[[[2, 2, 7], [2, 2, -2]], [[-2, 2, 2], [7, 2, 2]]]);
 }
+
+#[test]
+fn aggregates_of_one_part_nest() {
+    #[vitric::device]
+    #[derive(Debug)]
+    struct Row([i32; 2]);
+    #[kernel]
+    fn wrap(a: &[[[i32; 2]; 1]]) -> ([[i32; 2]; 1], (Row,), [[i32; 2]; 1]) {
+        let row = a[0][0];
+        ([row; 1], (Row(row),), a[1])
+    }
+    assert_returns(wrap, &[(&[[[1, 2]], [[3, 4]]], ([[1, 2]], (Row([1, 2]),), [[3, 4]]))]);
+}

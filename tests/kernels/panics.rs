@@ -405,3 +405,20 @@ fn a_long_loop_gives_the_right_answer_or_an_error() {
         Ok(())
     });
 }
+
+#[test]
+fn a_constant_index_past_the_end_panics_only_when_it_is_reached() {
+    #[kernel]
+    fn pick(a: &[u32]) -> u32 {
+        let (mut v, w) = ([a[0]; 2], [a[0]; 2]);
+        if a[0] > 0 {
+            v[7usize.max(2)] = w[vitric::glam::UVec2::splat(3).max(vitric::glam::UVec2::ONE).x as usize];
+        }
+        v[1]
+    }
+    each_backend(|gpu| {
+        assert_eq!(pick(gpu, &gpu.upload(&[0])?)?, 0);
+        assert!(matches!(pick(gpu, &gpu.upload(&[1])?), Err(vitric::Error::Panic { .. })));
+        Ok(())
+    });
+}

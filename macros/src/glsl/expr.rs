@@ -144,7 +144,9 @@ impl Writer<'_> {
             (Op::Read(space, _), &[address], _) => self.read(*space, address, ty),
             (Op::Not, &[operand], &Ty::BOOL) => self.negated(operand),
             (Op::Part(index), &[whole], _) => self.expr(whole).followed_by(&self.selector(&values[whole].ty, *index)),
-            (Op::Index, &[whole, index], _) => self.stable(whole).followed_by(&format!("[{}]", self.expr(index))),
+            (Op::Index, &[whole, index], _) => {
+                self.stable(whole).followed_by(&self.subscript(&values[whole].ty, index))
+            }
             (Op::Repeat, &[element], _) => self.repeat(value, element),
             (Op::Compose, [first, rest @ ..], Ty::Vector(..)) if rest.iter().all(|it| it == first) => {
                 self.body.uses.entry(*first).and_modify(|uses| *uses = uses.saturating_sub(rest.len()));
@@ -186,6 +188,15 @@ impl Writer<'_> {
                     _ => operation(op, from.unwrap_or(Scalar::U32), ty, operands),
                 }
             }
+        }
+    }
+
+    /// Drivers reject an index that they can work out to be past the end, even behind the check that it fails.
+    pub fn subscript(&mut self, whole: &Ty, index: Value) -> String {
+        let last = whole.arity() - 1;
+        match self.program.values.bits(index) {
+            Some(fixed) => format!("[{}]", fixed.min(last)),
+            None => format!("[min({}, {last}u)]", self.expr(index)),
         }
     }
 

@@ -144,7 +144,7 @@ impl Writer<'_> {
         for step in &place.path {
             text = text.followed_by(&match *step {
                 Step::Part(index) => self.selector(&ty, index),
-                Step::Index(index) => format!("[{}]", self.expr(index)),
+                Step::Index(index) => self.subscript(&ty, index),
             });
             ty = step.within(&ty);
         }

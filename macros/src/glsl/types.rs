@@ -43,6 +43,12 @@ impl Writer<'_> {
         let mut parts = Vec::from_iter(parts);
         if parts.is_empty() {
             parts.push(literal(Scalar::Bool, 0));
+        } else if ty.arity() == 1 && ty.part(0).lane().is_none() {
+            // NVIDIA's compiler takes a constructor with one such argument for a cast.
+            let (type_name, name, part) = (self.type_name(ty), self.namer.local("wrapped"), self.selector(ty, 0));
+            self.line(format!("{type_name} {name};"));
+            self.line(format!("{name}{part} = {};", parts[0]));
+            return Text::atom(name);
         }
         Text::call(&self.type_name(ty), parts)
     }

@@ -41,7 +41,9 @@ impl Values {
             return Some(self.part(whole, index.min(self[whole].ty.arity() - 1)));
         }
         let Op::Read(space, _) = self[whole].op else { return None };
-        let stride = self.usize(ty.words());
+        // Kept in range for the driver, which rejects an index that it can work out to be past the end.
+        let (stride, last) = (self.usize(ty.words()), self.usize(self[whole].ty.arity() - 1));
+        let index = self.binary(Op::Min, index, last);
         let offset = self.binary(Op::Mul, index, stride);
         let address = self.binary(Op::Add, self[whole].operands[0], offset);
         Some(self.op(Op::Read(space, None), ty.clone(), &[address]))

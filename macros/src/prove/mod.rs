@@ -6,6 +6,8 @@
 
 mod conditions;
 mod integers;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 
