@@ -561,3 +561,20 @@ fn queued_calls_keep_their_own_arguments_and_their_order() {
     }
     assert_updates(|gpu, o| (1..=9).try_for_each(|digit| append(gpu, digit, o)), &[0; 600], &[123_456_789; 600]);
 }
+
+#[test]
+fn a_short_inner_loop_reads_an_array_that_an_earlier_task_wrote() {
+    #[kernel]
+    fn weigh(a: &[u32], o: &mut [u32]) {
+        let mut weights = [1; 3];
+        weights[a[0] as usize] = 10;
+        for i in 0..a.len() {
+            let mut sum = 0;
+            for k in 0..3 {
+                sum += weights[k] * (a[i] + k as u32);
+            }
+            o[i] = 100 / (sum + 1) + sum;
+        }
+    }
+    assert_writes(weigh, &[2, 0], &[47, 25]);
+}

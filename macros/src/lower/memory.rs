@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::state::State;
-use crate::ir::{self, Block, Combine, Kind, Op, Place, Program, Root, Space, Statement, Step, Value};
+use crate::ir::{self, Block, Combine, Kind, Op, Place, Program, Root, Space, Statement, Step, Value, Values};
 use crate::types::{Scalar, Ty};
 
 /// How a task uses a storage block.
@@ -85,6 +85,9 @@ fn locate(program: &mut Program, state: &State, place: &Place) -> Option<(Space,
     let mut ty = program.root_type(place.root);
     let values = &mut program.values;
     let (space, mut address, mut offset) = match place.root {
+        Root::Var(var) if place.indices().next().is_some() => {
+            (Space::State, hidden_zero(values), *state.vars.get(&var)?)
+        }
         Root::Var(var) => (Space::State, values.usize(0), *state.vars.get(&var)?),
         Root::Buffer(buffer) => (Space::Buffer(buffer), values.usize(0), 0),
         Root::Words(space) => return Some((space, place.indices().next()?)),
@@ -107,6 +110,16 @@ fn locate(program: &mut Program, state: &State, place: &Place) -> Option<(Space,
         ty = part;
     }
     Some((space, advance(program, address, offset)))
+}
+
+/// NVIDIA's compiler takes a block to end at its highest literal index, and rejects a higher one that unrolling a loop
+/// makes constant. A uniform in the address keeps it from becoming so.
+fn hidden_zero(values: &mut Values) -> Value {
+    let (id, top_bit) = (values.op(Op::KernelId, Ty::U32, &[]), values.constant(Scalar::U32, 31));
+    let zero = values.binary(Op::Shr, id, top_bit);
+    let zero = values.cast(zero, Scalar::Usize);
+    values.set_name(zero, "zero");
+    zero
 }
 
 /// Adds a constant, merged with one that the address already ends in.
