@@ -4,7 +4,7 @@
 mod gl;
 #[path = "streaming/measure.rs"]
 mod measure;
-#[path = "../examples/shared/mpm.rs"]
+#[path = "../examples/common/mpm.rs"]
 mod mpm;
 #[path = "streaming/tuned.rs"]
 mod tuned;

@@ -1,6 +1,6 @@
 //! Finds the edges in a photograph. The kernels are in `filters.rs`.
 
-#[path = "../shared/cli.rs"]
+#[path = "../common/cli.rs"]
 mod cli;
 mod filters;
 mod picture;

@@ -1,12 +1,12 @@
 //! A block of water falls into a box. Saves an animation and times a substep; the kernel is in `water.rs`.
 
-#[path = "../shared/cli.rs"]
+#[path = "../common/cli.rs"]
 mod cli;
-#[path = "../shared/film.rs"]
+#[path = "../common/film.rs"]
 mod film;
-#[path = "../shared/mpm.rs"]
+#[path = "../common/mpm.rs"]
 mod mpm;
-#[path = "../shared/paint.rs"]
+#[path = "../common/paint.rs"]
 mod paint;
 mod water;
 

@@ -1,13 +1,13 @@
 //! Water, jelly and snow fall into a box, and are saved as an animation. The kernel is in `materials.rs`.
 
-#[path = "../shared/cli.rs"]
+#[path = "../common/cli.rs"]
 mod cli;
-#[path = "../shared/film.rs"]
+#[path = "../common/film.rs"]
 mod film;
 mod materials;
-#[path = "../shared/mpm.rs"]
+#[path = "../common/mpm.rs"]
 mod mpm;
-#[path = "../shared/paint.rs"]
+#[path = "../common/paint.rs"]
 mod paint;
 mod svd;
 

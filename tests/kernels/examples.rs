@@ -4,7 +4,7 @@
 mod filters;
 #[path = "../../examples/mpm99/materials.rs"]
 mod materials;
-#[path = "../../examples/shared/mpm.rs"]
+#[path = "../../examples/common/mpm.rs"]
 mod mpm;
 #[path = "../../examples/edges/picture.rs"]
 mod picture;

@@ -412,7 +412,7 @@ fn a_constant_index_past_the_end_panics_only_when_it_is_reached() {
     fn pick(a: &[u32]) -> u32 {
         let (mut v, w) = ([a[0]; 2], [a[0]; 2]);
         if a[0] > 0 {
-            v[7usize.max(2)] = w[vitric::glam::UVec2::splat(3).max(vitric::glam::UVec2::ONE).x as usize];
+            v[2usize.wrapping_add(5)] = w[vitric::glam::UVec2::splat(3).max(vitric::glam::UVec2::ONE).x as usize];
         }
         v[1]
     }
