@@ -1,6 +1,9 @@
 //! Ways through the statement tree, so that passes name only the statements that they care about.
 
-use super::{Block, Kind, Label, Place, Poly, Statement, Step, Substitution, Value, Values};
+use std::collections::HashSet;
+
+use super::{Block, For, Kind, Label, Place, Poly, Root, Statement, Step, Substitution, Value, Values};
+use crate::diagnostic::Span;
 
 /// Calls `see` on every statement, each before those inside it.
 pub fn visit<'a>(block: &'a [Statement], see: &mut impl FnMut(&'a Statement)) {
@@ -31,11 +34,36 @@ impl Values {
     }
 }
 
+impl For {
+    /// The first jump that keeps later iterations from running.
+    pub fn early_exit(&self) -> Option<Span> {
+        let (mut inside, mut exit) = (Vec::new(), None);
+        visit(&self.body, &mut |Statement { kind, span }| match *kind {
+            Kind::Continue(label) if label == self.label => {}
+            Kind::Break(label) | Kind::Continue(label) if inside.contains(&label) => {}
+            _ if kind.is_jump() => _ = exit.get_or_insert(*span),
+            _ => inside.extend(kind.label()),
+        });
+        exit
+    }
+
+    /// The buffers and the variables from outside that the loop stores to.
+    pub fn outer_writes(&self) -> HashSet<Root> {
+        let (mut written, mut declared) = (HashSet::new(), HashSet::new());
+        visit(&self.body, &mut |statement| match &statement.kind {
+            Kind::Declare(var) => _ = declared.insert(Root::Var(*var)),
+            Kind::Store(place, _) => _ = written.insert(place.root),
+            _ => {}
+        });
+        &written - &declared
+    }
+}
+
 impl Kind {
     pub fn blocks(&self) -> Vec<&Block> {
         match self {
             Kind::If(_, then, otherwise) => vec![then, otherwise],
-            Kind::Loop(_, body) | Kind::Block(_, body) | Kind::For(super::For { body, .. }) => vec![body],
+            Kind::Loop(_, body) | Kind::Block(_, body) | Kind::For(For { body, .. }) => vec![body],
             _ => Vec::new(),
         }
     }
@@ -43,7 +71,7 @@ impl Kind {
     pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
         match self {
             Kind::If(_, then, otherwise) => vec![then, otherwise],
-            Kind::Loop(_, body) | Kind::Block(_, body) | Kind::For(super::For { body, .. }) => vec![body],
+            Kind::Loop(_, body) | Kind::Block(_, body) | Kind::For(For { body, .. }) => vec![body],
             _ => Vec::new(),
         }
     }
@@ -51,7 +79,7 @@ impl Kind {
     /// The label that this statement carries.
     pub fn label(&self) -> Option<Label> {
         match self {
-            Kind::Loop(label, _) | Kind::Block(label, _) | Kind::For(super::For { label, .. }) => Some(*label),
+            Kind::Loop(label, _) | Kind::Block(label, _) | Kind::For(For { label, .. }) => Some(*label),
             _ => None,
         }
     }
@@ -115,7 +143,7 @@ impl Kind {
     pub fn operands(&self) -> Vec<Value> {
         let mut operands = Vec::new();
         match self {
-            Kind::If(value, ..) | Kind::For(super::For { count: value, .. }) => operands.push(*value),
+            Kind::If(value, ..) | Kind::For(For { count: value, .. }) => operands.push(*value),
             Kind::Let(_) | Kind::Loop(..) | Kind::Block(..) => {}
             _ => self.clone().map_operands(&mut |value| {
                 operands.push(value);
@@ -140,7 +168,7 @@ impl Kind {
             | Kind::Atomic { value, .. }
             | Kind::Reduce(_, value)
             | Kind::If(value, ..)
-            | Kind::For(super::For { count: value, .. })
+            | Kind::For(For { count: value, .. })
             | Kind::Return(Some(value)) => each(std::slice::from_mut(value)),
             Kind::Call { arguments: values, .. } | Kind::Fetch(values) => each(values),
             Kind::Check(ok, panic) => {

@@ -29,16 +29,17 @@ impl Lowering<'_> {
             roots.extend(kind.operands());
         });
         // If the results of the host's arithmetic are too many, the shader gets the operands and does it itself.
-        let (found, state) = ([true, false].map(|precompute| self.frontier(&roots, &own, precompute)), self.state);
-        let Some((used, outside)) =
-            found.into_iter().find(|(_, outside)| self.uniform_words(outside) <= limits::UNIFORM_WORDS)
-        else {
+        let fitting = [true, false].into_iter().find_map(|precompute| {
+            let (used, outside) = self.frontier(&roots, &own, precompute);
+            (self.uniform_words(&outside) <= limits::UNIFORM_WORDS).then_some((used, outside))
+        });
+        let Some((used, outside)) = fitting else {
             let message =
                 format!("this code needs more than {} scalars of the arguments", limits::UNIFORM_WORDS - TWO_WORD - 1);
             return Err(Diagnostic::new(span, message, "put large arrays in a buffer, and take it as a slice"));
         };
 
-        let values = &mut self.program.values;
+        let (values, state) = (&mut self.program.values, self.state);
         let mut uniforms = vec![values.op(Op::KernelId, Ty::U32, &[]), values.constant(Scalar::U32, 2)];
         let (mut next_word, mut replacements) = (TWO_WORD + 1, Substitution::new());
         for &value in &outside {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::updates::{self, Update};
 use super::uses::{PartsRead, Uses};
 use crate::diagnostic::Span;
-use crate::ir::{self, Combine, For, Kind, Op, Place, Poly, Program, Root, Statement, Value};
+use crate::ir::{Combine, For, Kind, Op, Place, Poly, Program, Root, Statement, Value};
 use crate::prove::Facts;
 
 pub struct Access {
@@ -33,19 +33,13 @@ pub struct Accesses {
 
 /// `facts` are those at the start of an iteration.
 pub fn of_loop(program: &Program, it: &For, facts: &mut Facts) -> Accesses {
-    let (mut written, mut private) = (HashSet::new(), HashSet::new());
-    ir::visit(&it.body, &mut |statement| match &statement.kind {
-        Kind::Declare(var) => _ = private.insert(Root::Var(*var)),
-        Kind::Store(place, _) => _ = written.insert(place.root),
-        _ => {}
-    });
     let uses = Uses::of(program, &it.body);
     let updates = updates::find(program, &uses, &it.body);
     let mut lister = Lister {
         program,
         uses,
         parts_read: PartsRead::new(),
-        watched: &written - &private,
+        watched: it.outer_writes(),
         olds: updates.values().map(|update| update.old).collect(),
         found: Accesses { list: Vec::new(), updates },
     };

@@ -1,7 +1,7 @@
 //! Turns a perfect nest of loops into one, so that an image gets an invocation for each pixel and not each row.
 
 use crate::diagnostic::Span;
-use crate::ir::{self, Block, For, Kind, Op, Panic, Program, Statement, Substitution, Value, Values};
+use crate::ir::{Block, For, Kind, Op, Panic, Program, Statement, Substitution, Value, Values};
 use crate::types::Ty;
 
 /// An inner loop this short is better left for the driver to unroll.
@@ -10,10 +10,9 @@ const SHORT: u32 = 16;
 /// The counters of the loops that are each all that the one around them does, with a count that never changes.
 pub fn perfect_nest(values: &Values, outermost: &For) -> Vec<Value> {
     let (mut counters, mut outer) = (Vec::new(), outermost);
-    while let Some(Statement { kind: kind @ Kind::For(inner), .. }) = only_statement(&outer.body) {
+    while let Some(Statement { kind: Kind::For(inner), .. }) = only_statement(&outer.body) {
         let steady = values.loop_depth(inner.count) < values.loop_depth(outermost.counter);
-        let stops_early = ir::any(&inner.body, |kind| matches!(kind, Kind::Break(label) if *label == inner.label));
-        if !steady || stops_early || kind.escapes() || values.bits(inner.count).is_some_and(|count| count <= SHORT) {
+        if !steady || inner.early_exit().is_some() || values.bits(inner.count).is_some_and(|count| count <= SHORT) {
             break;
         }
         counters.push(inner.counter);

@@ -82,16 +82,8 @@ fn parallelise_loop(program: &mut Program, statement: Statement, facts: &mut Fac
 }
 
 fn check_exits(it: &For) -> Result<()> {
-    let (mut inside, mut exit) = (Vec::new(), None);
-    ir::visit(&it.body, &mut |statement| match statement.kind {
-        Kind::Continue(label) if label == it.label => {}
-        Kind::Break(label) | Kind::Continue(label) if !inside.contains(&label) => {
-            _ = exit.get_or_insert(statement.span)
-        }
-        _ => inside.extend(statement.kind.label()),
-    });
     let help = "this stops the iterations after it; use a reduction such as `first = first.min(i)`, or mark the loop #[serial]";
-    exit.map_or(Ok(()), |span| Err(Diagnostic::new(span, DEPENDENT, help)))
+    it.early_exit().map_or(Ok(()), |span| Err(Diagnostic::new(span, DEPENDENT, help)))
 }
 
 #[derive(Default)]

@@ -3,7 +3,7 @@
 //! A check that every iteration makes, and that is linear in the counter, holds throughout if it holds for the
 //! first and the last. Before a parallel loop it is usually the host that then makes it.
 
-use crate::ir::{self, Block, For, Kind, Op, Poly, Program, Statement, Substitution, Value, Values};
+use crate::ir::{Block, For, Kind, Op, Poly, Program, Statement, Substitution, Value, Values};
 use crate::prove::Facts;
 use crate::types::Ty;
 
@@ -41,8 +41,7 @@ fn thin(values: &mut Values, facts: &mut Facts, block: &mut Block) {
 }
 
 fn hoist(values: &mut Values, facts: &mut Facts, it: &mut For) -> Block {
-    let stops_early = ir::any(&it.body, |kind| matches!(kind, Kind::Break(label) if *label == it.label));
-    if stops_early || leaves(it) {
+    if it.early_exit().is_some() {
         return Vec::new();
     }
     let (zero, one) = (values.usize(0), values.usize(1));
@@ -77,16 +76,6 @@ fn hoist(values: &mut Values, facts: &mut Facts, it: &mut For) -> Block {
         }
     }
     hoisted
-}
-
-/// Whether a jump leads out past the loop.
-fn leaves(it: &For) -> bool {
-    let mut inside = vec![it.label];
-    ir::visit(&it.body, &mut |statement| inside.extend(statement.kind.label()));
-    ir::any(&it.body, |kind| match kind {
-        Kind::Break(label) | Kind::Continue(label) => !inside.contains(label),
-        _ => matches!(kind, Kind::Return(_)),
-    })
 }
 
 /// How values depend on a loop's counter.

@@ -2,8 +2,6 @@
 //!
 //! `sums = (sums.0 + x, sums.1 + y)` and a `fold` over a pair then show as one update for each field.
 
-use std::collections::HashSet;
-
 use crate::diagnostic::Span;
 use crate::ir::{self, Block, For, Kind, Op, Place, Program, Root, Step, Substitution, Value};
 use crate::types::Ty;
@@ -12,21 +10,17 @@ pub fn split_fields(program: &mut Program) {
     program.for_each_body(|program, body| {
         ir::rewrite(body, &mut |mut statement, block| {
             if let Kind::For(it @ For { parallel: Some(_), .. }) = &mut statement.kind {
-                split_in(program, &mut it.body);
+                split_in(program, it);
             }
             block.push(statement);
         });
     });
 }
 
-fn split_in(program: &mut Program, body: &mut Block) {
-    let (mut written, mut declared) = (HashSet::new(), HashSet::new());
-    ir::visit(body, &mut |statement| match statement.kind {
-        Kind::Declare(var) => _ = declared.insert(Root::Var(var)),
-        Kind::Store(Place { root: root @ Root::Var(_), .. }, _) => _ = written.insert(root),
-        _ => {}
-    });
-    let (shared, mut loaded) = (&written - &declared, Substitution::new());
+fn split_in(program: &mut Program, it: &mut For) {
+    let mut shared = it.outer_writes();
+    shared.retain(|root| matches!(root, Root::Var(_)));
+    let (body, mut loaded) = (&mut it.body, Substitution::new());
     ir::rewrite(body, &mut |statement, block| match &statement.kind {
         Kind::Load(value, place) if shared.contains(&place.root) && has_fields(&program.type_of(place)) => {
             let depth = program.values.loop_depth(*value);
