@@ -187,8 +187,8 @@ pub struct Expr {
 pub enum ExprKind {
     Bool(bool),
     Int(u64, Option<Scalar>),
-    /// `true` if it has the suffix `f32`.
-    Float(f32, bool),
+    /// Its digits are rounded once for each type.
+    Float((f32, f64), Option<Scalar>),
     Local(LocalId),
     Path(Path),
     /// The `_` of a destructuring assignment.

@@ -20,6 +20,7 @@ mod opt;
 mod parse;
 mod pipeline;
 mod prove;
+mod scalar;
 mod typeck;
 mod types;
 

@@ -4,49 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Scalar {
-    Bool,
-    I32,
-    U32,
-    /// 32 bits wide. Every operation that could leave that range is checked.
-    Usize,
-    F32,
-}
-
-impl Scalar {
-    pub const ALL: [Scalar; 5] = [Scalar::Bool, Scalar::I32, Scalar::U32, Scalar::Usize, Scalar::F32];
-
-    pub fn name(self) -> &'static str {
-        ["bool", "i32", "u32", "usize", "f32"][self as usize]
-    }
-
-    pub fn named(name: &str) -> Option<Scalar> {
-        Scalar::ALL.into_iter().find(|scalar| scalar.name() == name)
-    }
-
-    pub fn is_integer(self) -> bool {
-        matches!(self, Scalar::I32 | Scalar::U32 | Scalar::Usize)
-    }
-
-    /// Why a buffer cannot hold it, and what to use instead.
-    pub fn unfit_for_buffers(self) -> Option<&'static str> {
-        match self {
-            Scalar::Usize => Some("`usize` has 32 bits on a GPU and 64 on the host; use `u32`"),
-            Scalar::Bool => Some("`bool` is not `Pod`; use `u32`"),
-            _ => None,
-        }
-    }
-
-    /// The least and greatest value of an integer type.
-    pub fn range(self) -> (i128, i128) {
-        match self {
-            Scalar::Bool => (0, 1),
-            Scalar::I32 => (i32::MIN.into(), i32::MAX.into()),
-            _ => (0, u32::MAX.into()),
-        }
-    }
-}
+pub use crate::scalar::Scalar;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ty {
@@ -249,10 +207,10 @@ impl Ty {
         }
     }
 
-    /// The size in memory, where each scalar takes one 32-bit word and there is no padding.
+    /// The size in uniforms and in the state buffer, where no two scalars share a 32-bit word.
     pub fn words(&self) -> u32 {
         match self {
-            Ty::Scalar(_) => 1,
+            Ty::Scalar(scalar) => scalar.width().div_ceil(32),
             Ty::Struct(definition) => definition.words,
             Ty::Array(element, len) => element.words().saturating_mul(*len),
             _ => self.parts().map(|part| part.words()).fold(0, u32::saturating_add),
@@ -264,6 +222,23 @@ impl Ty {
         match self {
             Ty::Tuple(_) | Ty::Struct(_) | Ty::Option(_) => (0..index).map(|before| self.part(before).words()).sum(),
             _ => index * self.part(0).words(),
+        }
+    }
+
+    /// The size in a buffer, which holds the host's bytes.
+    pub fn bytes(&self) -> u32 {
+        match self {
+            Ty::Scalar(scalar) => scalar.width() / 8,
+            Ty::Array(element, len) => element.bytes() * len,
+            _ => self.parts().map(|part| part.bytes()).sum(),
+        }
+    }
+
+    /// The bytes before a part.
+    pub fn byte_offset(&self, index: u32) -> u32 {
+        match self {
+            Ty::Array(element, _) => index * element.bytes(),
+            _ => self.parts().take(index as usize).map(|part| part.bytes()).sum(),
         }
     }
 
@@ -280,7 +255,10 @@ impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Ty::Scalar(scalar) => f.write_str(scalar.name()),
-            Ty::Vector(scalar, size) => write!(f, "{}Vec{size}", ["B", "I", "U", "U", ""][*scalar as usize]),
+            Ty::Vector(scalar, size) => {
+                let family = if scalar.is_float() { "" } else { &scalar.name()[..1] };
+                write!(f, "{}Vec{size}", family.to_uppercase())
+            }
             Ty::Matrix(size) => write!(f, "Mat{size}"),
             Ty::Array(element, len) => write!(f, "[{element}; {len}]"),
             Ty::Tuple(parts) => write!(f, "({})", parts.iter().map(Ty::to_string).collect::<Vec<_>>().join(", ")),

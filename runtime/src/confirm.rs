@@ -54,14 +54,14 @@ pub fn has_type<Expected, Found: HasType<Expected>>(constant: Found) -> Expected
 
 pub const fn is_pod<T: Pod>() {}
 
-/// Whether a struct's bytes are its fields' words in order. Each field gives its offset, words and own answer.
+/// Whether a struct's bytes are its fields' in order. Each field gives its offset, size and own answer.
 pub const fn is_dense(size: usize, mut fields: &[(usize, usize, bool)]) -> bool {
     let mut end = 0;
-    while let [(offset, words, dense), rest @ ..] = fields {
+    while let [(offset, bytes, dense), rest @ ..] = fields {
         if *offset != end || !*dense {
             return false;
         }
-        (end, fields) = (end + 4 * *words, rest);
+        (end, fields) = (end + *bytes, rest);
     }
     end == size
 }
@@ -122,7 +122,8 @@ impl Constant {
         scalar.constant()
     }
 
-    casts!(as_i32: i32, as_u32: u32, as_usize: u64, as_f32: f32);
+    casts!(as_i8: i8, as_u8: u8, as_i16: i16, as_u16: u16, as_i32: i32, as_u32: u32, as_i64: i64, as_u64: u64);
+    casts!(as_usize: u64, as_f32: f32, as_f64: f64);
 
     pub fn as_bool(self) -> bool {
         self.as_u32() != 0

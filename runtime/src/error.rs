@@ -93,6 +93,18 @@ pub enum Error {
         /// The storage blocks that the device has.
         available: u32,
     },
+    /// A task needs something that the device lacks. No task of the kernel has run.
+    #[non_exhaustive]
+    MissingFeature {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// The Rust file that holds the task.
+        file: String,
+        /// The line on which the task starts.
+        line: u32,
+        /// What it needs, such as `f64`.
+        feature: &'static str,
+    },
     /// The driver did not compile or link a task's shader.
     #[non_exhaustive]
     ShaderRejected {
@@ -162,6 +174,11 @@ impl fmt::Display for Error {
                 "the task of kernel `{kernel}` at {file}:{line} needs {needed} storage blocks, but this device has \
                  {available}; split the loop, or merge buffers into one of structs"
             ),
+            Self::MissingFeature { kernel, file, line, feature } => {
+                write!(f, "the task of kernel `{kernel}` at {file}:{line} needs {feature}, which this device lacks")?;
+                let hint = "; a float literal is an f64 unless its suffix or its use makes it an f32";
+                f.write_str(if *feature == "f64" { hint } else { "" })
+            }
             Self::ShaderRejected { kernel, file, line, log } => {
                 write!(f, "the driver rejected the shader for kernel `{kernel}` at {file}:{line}:\n{log}")
             }

@@ -46,6 +46,7 @@ pub struct TaskTable {
     pub bindings: &'static [Binding],
     /// Whether the state buffer is bound, at the binding point after the last buffer's.
     pub uses_state: bool,
+    pub needs_f64: bool,
 }
 
 #[derive(Debug)]

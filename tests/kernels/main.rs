@@ -18,3 +18,4 @@ mod listings;
 mod offloading;
 mod panics;
 mod reductions;
+mod widths;

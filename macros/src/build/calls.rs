@@ -167,7 +167,7 @@ impl Builder<'_> {
         let is_expression =
             body.split_last().is_none_or(|(_, before_return)| super::control::only_checks(before_return));
         let is_small = self.counts.expressions - before.expressions <= SMALL_HELPER;
-        let may_be_index = !signature.result.scalars().contains(&Scalar::F32);
+        let may_be_index = !signature.result.scalars().into_iter().any(Scalar::is_float);
         let may_be_update = def.impl_block().is_some_and(|block| block.is_operator);
         // Unmarked constants reach a shader as uniforms, which belong to a task and not to a function.
         if (is_expression && is_small && (may_be_index || may_be_update))

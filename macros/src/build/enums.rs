@@ -13,7 +13,7 @@ impl Builder<'_> {
         let parts = Vec::from_iter((0..ty.arity()).map(|index| {
             match (given.iter().find(|(part, _)| *part == index), variant.filter(|_| index == 0), base) {
                 (Some((_, value)), ..) => *value,
-                (_, Some(variant), _) => self.values().constant(Scalar::U32, variant),
+                (_, Some(variant), _) => self.values().word(variant),
                 (_, _, Some(base)) => self.values().part(base, index),
                 _ => self.zero(ty.part(index)),
             }
@@ -105,10 +105,7 @@ impl Builder<'_> {
         variants.iter().zip(0..).filter(|(variant, index)| variant.discriminant != *index).fold(
             in_order,
             |rest, (variant, index)| {
-                let (index, number) = (
-                    values.constant(Scalar::U32, index as u32),
-                    values.constant(Scalar::I32, variant.discriminant as u32),
-                );
+                let (index, number) = (values.word(index as u32), values.number(Scalar::I32, variant.discriminant));
                 let is_it = values.test(Op::Eq, tag, index);
                 values.select(is_it, number, rest)
             },

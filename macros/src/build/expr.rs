@@ -41,9 +41,12 @@ impl Builder<'_> {
         let (ty, span) = (self.type_of(expr), expr.span);
         Ok(match &expr.kind {
             ExprKind::Bool(truth) => Val::Data(self.values().bool(*truth)),
-            ExprKind::Float(number, _) => Val::Data(self.values().constant(Scalar::F32, number.to_bits())),
+            ExprKind::Float((single, _), _) if ty == Ty::F32 => {
+                Val::Data(self.values().constant(Scalar::F32, single.to_bits().into()))
+            }
+            ExprKind::Float((_, double), _) => Val::Data(self.values().constant(Scalar::F64, double.to_bits())),
             ExprKind::Int(number, _) if ty == Ty::USIZE => self.usize_literal(*number),
-            ExprKind::Int(number, _) => Val::Data(self.values().op(Op::Const(*number as u32), ty, &[])),
+            ExprKind::Int(number, _) => Val::Data(self.values().number(ty.lane().unwrap_or(Scalar::I32), *number)),
             ExprKind::Path(path) => self.path(path, ty)?,
             ExprKind::Tuple(parts) => Val::Tuple(parts.iter().map(|part| self.expr(part)).collect::<Flow<_>>()?),
             ExprKind::Array(_) | ExprKind::Repeat(..) if !ty.is_data() => return Err(not_data(span).into()),

@@ -10,6 +10,8 @@ use crate::ir::{Label, Op, Panic, Step, Value};
 use crate::typeck::{Adaptor, SliceMethod};
 use crate::types::{Scalar, Ty};
 
+const UNCOUNTABLE: &str = "this range has 2^32 items or more, which a GPU cannot count";
+
 pub struct Iter {
     count: Value,
     /// False if there are 2^32 items, as in `0..=u32::MAX`, for which `count` is 0. `step_by` can still thin them.
@@ -62,11 +64,15 @@ impl Builder<'_> {
             .into());
         };
         let (start, end) = (self.value(start)?, self.value(end)?);
-        let (ty, count) = (self.ty(start), self.values().op(Op::Count { inclusive }, Ty::USIZE, &[start, end]));
+        let (ty, scalar) = (self.ty(start), self.ty(start).lane().unwrap_or(Scalar::I32));
+        let count = match scalar.is_wide() {
+            true => self.wide_count(start, end, inclusive, span),
+            false => self.values().op(Op::Count { inclusive }, Ty::USIZE, &[start, end]),
+        };
         let mut range = self.source(count, Items::From(start));
-        if let (true, Some((least, greatest))) = (inclusive, ty.as_scalar().map(Scalar::range)) {
+        if inclusive && scalar.width() == 32 {
             let values = self.values();
-            let [least, greatest] = [least, greatest].map(|it| values.op(Op::Const(it as u32), ty.clone(), &[]));
+            let [least, greatest] = <[_; 2]>::from(scalar.range()).map(|it| values.number(scalar, it));
             let (late, early) = (values.test(Op::Lt, least, start), values.test(Op::Lt, end, greatest));
             range.countable = values.binary(Op::Or, late, early);
         }
@@ -78,8 +84,23 @@ impl Builder<'_> {
         Ok(Val::Iter(range.into()))
     }
 
+    /// The number of items in a range of 64-bit integers.
+    fn wide_count(&mut self, start: Value, end: Value, inclusive: bool, span: Span) -> Value {
+        let values = self.values();
+        let (any, distance) =
+            (values.test(if inclusive { Op::Le } else { Op::Lt }, start, end), values.binary(Op::Sub, end, start));
+        let (distance, most) =
+            (values.cast(distance, Scalar::U64), values.number(Scalar::U64, u32::MAX - u32::from(inclusive)));
+        let (none, few) = (values.unary(Op::Not, any), values.test(Op::Le, distance, most));
+        let (countable, distance) = (values.binary(Op::Or, none, few), values.cast(distance, Scalar::Usize));
+        self.check(countable, Panic::new(UNCOUNTABLE), span);
+        let [zero, last] = [0, inclusive.into()].map(|it| self.values().usize(it));
+        let count = self.values().binary(Op::Add, distance, last);
+        self.values().select(any, count, zero)
+    }
+
     pub fn count(&mut self, iterator: &Iter, span: Span) -> Value {
-        self.check(iterator.countable, Panic::new("this range has 2^32 items, one more than a GPU counts"), span);
+        self.check(iterator.countable, Panic::new(UNCOUNTABLE), span);
         iterator.count
     }
 

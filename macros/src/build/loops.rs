@@ -44,7 +44,7 @@ impl Builder<'_> {
 
     fn unmarked_demand(&mut self, iterator: &Iter, is_method: bool, span: Span) -> Option<Demand> {
         let count = self.count(iterator, span);
-        let is_short = self.values().bits(count).is_some_and(|count| count <= SHORT_LOOP);
+        let is_short = self.values().fixed(count).is_some_and(|count| count <= SHORT_LOOP);
         match self.frame().computes_only {
             computes_only if is_short && (computes_only || is_method) => None,
             true => Some(Demand::Nothing),
@@ -93,7 +93,10 @@ impl Builder<'_> {
                 return self.search(consumer, &iterator, &function, ty, span);
             }
             Consumer::Fold => self.data_unless_unit(arguments.remove(0), span)?.ok_or_else(|| super::not_data(span))?,
-            Consumer::Sum if *ty == Ty::F32 => self.values().constant(Scalar::F32, (-0f32).to_bits()),
+            Consumer::Sum if ty.as_scalar().is_some_and(Scalar::is_float) => {
+                let zero = self.zero(ty.clone());
+                self.values().unary(Op::Neg, zero)
+            }
             Consumer::Sum | Consumer::Count => self.zero(ty.clone()),
             Consumer::Product => {
                 let one = self.values().usize(1);
@@ -131,7 +134,7 @@ impl Builder<'_> {
         let (op, start) =
             if consumer == Consumer::Min { (Op::Min, scalar.range().1) } else { (Op::Max, scalar.range().0) };
         let (start, no, yes) =
-            (self.values().constant(scalar, start as u32), self.values().bool(false), self.values().bool(true));
+            (self.values().number(scalar, start), self.values().bool(false), self.values().bool(true));
         let (best, found) = (self.accumulator("best", start, span), self.accumulator("found", no, span));
         self.each_item(iterator, span, |builder, item, _| {
             let item = builder.data(item, span)?;

@@ -263,9 +263,15 @@ fn check_element(element: &Ty, span: Span) -> Result<()> {
             _ => matches!(ty, Ty::Tuple(_)) || !ty.variants().is_empty() || ty.parts().any(|part| lacks_layout(&part)),
         }
     }
+    // Only `repr(packed)` lets a scalar straddle two words. Two elements show the stride too.
+    let is_aligned = |element: &Ty| {
+        let mut sizes = element.scalars().repeat(2).into_iter().map(|scalar| scalar.width() / 8);
+        sizes.try_fold(0, |at, size| (at % size.min(4) == 0).then_some(at + size)).is_some()
+    };
     let help = match element.scalars().into_iter().find_map(Scalar::unfit_for_buffers) {
         Some(help) => help,
         None if element.words() == 0 || lacks_layout(element) => "use a #[device(pod)] struct or an array",
+        None if !is_aligned(element) => "put its widest fields first, and fill its size up to a multiple of theirs",
         None => return Ok(()),
     };
     Err(Diagnostic::new(span, format!("a buffer cannot hold `{element}`"), help))

@@ -33,11 +33,11 @@ impl Builder<'_> {
             return self.wide_operation(Op::And, left, right, span);
         }
         let (left, right) = (self.data(left, span)?, self.data(right, span)?);
-        let wrong_lane = match op {
-            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => Scalar::F32,
-            _ => Scalar::Bool,
+        let is_wrong = |lane: Scalar| match op {
+            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => lane.is_float(),
+            _ => lane == Scalar::Bool,
         };
-        if self.ty(left).lane() == Some(wrong_lane) {
+        if self.ty(left).lane().is_some_and(is_wrong) {
             return Err(Diagnostic::reported_elsewhere(span, format!("`{}` has no such operator", self.ty(left))));
         }
         Ok(Val::Data(self.numeric(op, left, right, span)))
@@ -48,7 +48,8 @@ impl Builder<'_> {
         let ty =
             if left_ty.arity() == 0 || matches!(right_ty, Ty::Vector(Scalar::F32, _)) { &right_ty } else { &left_ty };
         let ty = if op.is_shift() { left_ty.clone() } else { ty.clone() };
-        let float = ty.lane() == Some(Scalar::F32);
+        let lane = ty.lane().unwrap_or(Scalar::F32);
+        let float = lane.is_float();
         let integer_only = !float && (op == BinaryOp::Div || op.is_shift());
         let lane_by_lane = op == BinaryOp::Rem || integer_only;
         match ty {
@@ -65,7 +66,7 @@ impl Builder<'_> {
             }
             Ty::USIZE if op.is_shift() => self.usize_shift(op, left, right, span),
             _ if op.is_shift() => {
-                let (amount, mask) = (self.values().cast(right, Scalar::U32), self.values().constant(Scalar::U32, 31));
+                let (amount, mask) = (self.values().cast(right, Scalar::U32), self.values().word(lane.width() - 1));
                 let amount = self.values().binary(Op::And, amount, mask);
                 self.values().binary(machine_op(op), left, amount)
             }
@@ -96,17 +97,17 @@ impl Builder<'_> {
                 "attempt to calculate the remainder with overflow",
             ),
         };
-        let ty = self.ty(divisor);
+        let scalar = self.ty(divisor).lane().unwrap_or(Scalar::I32);
         let values = self.values();
-        let mut differs = |value, bits: i32| {
-            let constant = values.op(Op::Const(bits as u32), ty.clone(), &[]);
+        let mut differs = |value, number: i128| {
+            let constant = values.number(scalar, number);
             let equal = values.test(Op::Eq, value, constant);
             values.unary(Op::Not, equal)
         };
         let (nonzero, not_minus_one, not_least) =
-            (differs(divisor, 0), differs(divisor, -1), differs(dividend, i32::MIN));
+            (differs(divisor, 0), differs(divisor, -1), differs(dividend, scalar.range().0));
         self.check(nonzero, Panic::new(by_zero), span);
-        if ty == Ty::I32 {
+        if scalar.is_signed() {
             let fits = self.values().binary(Op::Or, not_minus_one, not_least);
             self.check(fits, Panic::new(overflow), span);
         }
@@ -172,28 +173,22 @@ impl Builder<'_> {
         match (self.type_of(value), to) {
             (_, Ty::Ref(_)) => self.expr(value),
             (from, _) if from == *to => self.expr(value),
-            (Ty::USIZE, &Ty::Scalar(to @ (Scalar::I32 | Scalar::U32))) => self.truncated(value, to),
+            (Ty::USIZE, &Ty::Scalar(to)) if to.is_integer() && !to.is_wide() => self.truncated(value, to),
             (Ty::Struct(_), &Ty::Scalar(to)) => {
                 let number = self.value(value).map(|it| self.discriminant(it))?;
                 Ok(self.cast(number, to, span))
             }
             (Ty::Scalar(_), &Ty::Scalar(to)) if to != Scalar::Bool => {
-                self.value(value).map(|it| self.cast(it, to, span))
+                let value = self.expr(value).and_then(|it| Ok(self.all_bits(it, value.span)?))?;
+                Ok(self.cast(value, to, span))
             }
             _ => Err(Diagnostic::reported_elsewhere(span, "Vitric cannot type this cast; name its type").into()),
         }
     }
 
     fn cast(&mut self, value: Value, to: Scalar, span: Span) -> Val {
-        match (self.ty(value), to) {
-            (Ty::I32, Scalar::Usize) => self.sign_extended(value),
-            (Ty::F32, Scalar::Usize) => {
-                let limit = self.values().constant(Scalar::F32, (u32::MAX as f32).to_bits());
-                let too_large = self.values().test(Op::Le, limit, value);
-                let fits = self.values().unary(Op::Not, too_large);
-                self.check(fits, Panic::usize_overflow(), span);
-                Val::Data(self.values().cast(value, to))
-            }
+        match self.ty(value) {
+            Ty::Scalar(from) if to == Scalar::Usize => self.to_usize(value, from, span),
             _ => Val::Data(self.values().cast(value, to)),
         }
     }

@@ -9,7 +9,7 @@ use crate::ast::{Arm, BinaryOp, Expr, Pattern, PatternKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::{Kind, Op, Step, Value};
 use crate::typeck::Named;
-use crate::types::{Scalar, Ty};
+use crate::types::Ty;
 
 /// A pattern, with where the thing is that it is matched against, and that thing's type.
 type Part<'a> = (&'a Pattern, Loc, Ty);
@@ -93,7 +93,7 @@ impl Builder<'_> {
 
     pub fn is_variant(&mut self, of: Loc, variant: u32, span: Span) -> Result<Value> {
         let tag = self.project(of, Step::Part(0));
-        let (tag, wanted) = (self.data(Val::Ref(tag.into()), span)?, self.values().constant(Scalar::U32, variant));
+        let (tag, wanted) = (self.data(Val::Ref(tag.into()), span)?, self.values().word(variant));
         Ok(self.values().test(Op::Eq, tag, wanted))
     }
 

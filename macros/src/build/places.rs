@@ -55,7 +55,7 @@ impl Builder<'_> {
         match (behind_references(base), step) {
             (Loc::Place(place), Step::Index(index)) => {
                 let parts = self.program.type_of(&place).arity();
-                let fixed = self.values().bits(index).filter(|index| *index < parts);
+                let fixed = self.values().fixed(index).filter(|index| *index < parts);
                 Loc::Place(place.then(fixed.map_or(step, Step::Part)))
             }
             (Loc::Place(place), _) => Loc::Place(place.then(step)),

@@ -20,12 +20,8 @@ pub struct Wide {
 
 impl Builder<'_> {
     pub fn usize_literal(&mut self, number: u64) -> Val {
-        let (low, high) = (self.values().usize(number as u32), self.word((number >> 32) as u32));
+        let (low, high) = (self.values().usize(number as u32), self.values().word((number >> 32) as u32));
         self.halves(low, high)
-    }
-
-    fn word(&mut self, bits: u32) -> Value {
-        self.values().constant(Scalar::U32, bits)
     }
 
     pub fn halves(&mut self, low: Value, high: Value) -> Val {
@@ -35,12 +31,12 @@ impl Builder<'_> {
     pub fn wide(&mut self, val: Val, span: Span) -> Result<Wide> {
         match self.dereferenced(val, span)? {
             Val::Wide(wide) => Ok(wide),
-            val => Ok(Wide { low: self.data(val, span)?, high: self.word(0) }),
+            val => Ok(Wide { low: self.data(val, span)?, high: self.values().word(0) }),
         }
     }
 
     pub fn fits(&mut self, wide: Wide) -> Value {
-        let zero = self.word(0);
+        let zero = self.values().word(0);
         self.values().test(Op::Eq, wide.high, zero)
     }
 
@@ -54,10 +50,33 @@ impl Builder<'_> {
         Ok(wide.low)
     }
 
-    pub fn sign_extended(&mut self, value: Value) -> Val {
-        let (zero, ones, zeros) = (self.values().constant(Scalar::I32, 0), self.word(u32::MAX), self.word(0));
-        let positive = self.values().test(Op::Le, zero, value);
-        let (low, high) = (self.values().cast(value, Scalar::Usize), self.values().select(positive, zeros, ones));
+    /// The value, as a `u64` if it is a `usize` that may not fit.
+    pub fn all_bits(&mut self, val: Val, span: Span) -> Result<Value> {
+        let Val::Wide(Wide { low, high }) = val else { return self.data(val, span) };
+        let values = self.values();
+        let ([low, high], width) = ([low, high].map(|half| values.cast(half, Scalar::U64)), values.word(32));
+        let high = values.binary(Op::Shl, high, width);
+        Ok(values.binary(Op::Or, high, low))
+    }
+
+    pub fn to_usize(&mut self, value: Value, from: Scalar, span: Span) -> Val {
+        let values = self.values();
+        let (low, zeros) = (values.cast(value, Scalar::Usize), values.word(0));
+        let high = if from.is_float() {
+            let limit = values.constant(from, from.round(2f64.powi(32)));
+            let too_large = values.test(Op::Le, limit, value);
+            let fits = values.unary(Op::Not, too_large);
+            self.check(fits, Panic::usize_overflow(), span);
+            zeros
+        } else if from.is_wide() {
+            values.half(value, 1)
+        } else if from.is_signed() {
+            let (zero, ones) = (values.number(from, 0), values.word(u32::MAX));
+            let positive = values.test(Op::Le, zero, value);
+            values.select(positive, zeros, ones)
+        } else {
+            zeros
+        };
         self.halves(low, high)
     }
 
@@ -72,7 +91,7 @@ impl Builder<'_> {
             let low = self.values().select(less, a.low, b.low);
             return Ok(self.halves(low, high));
         }
-        let (one, zero) = (self.word(1), self.word(0));
+        let (one, zero) = (self.values().word(1), self.values().word(0));
         let values = self.values();
         let [a_low, b_low] = [a.low, b.low].map(|low| values.cast(low, Scalar::U32));
         let (low, mut high) = (values.binary(op.clone(), a_low, b_low), values.binary(op.clone(), a.high, b.high));
@@ -142,7 +161,7 @@ impl Builder<'_> {
 
     pub fn usize_shift(&mut self, op: BinaryOp, value: Value, amount: Value, span: Span) -> Value {
         let (zero, one, [bits, low_mask, mask]) =
-            (self.values().usize(0), self.values().usize(1), [32, 31, 63].map(|it| self.word(it)));
+            (self.values().usize(0), self.values().usize(1), [32, 31, 63].map(|it| self.values().word(it)));
         let values = self.values();
         let amount = values.cast(amount, Scalar::U32);
         let (amount, within) = (values.binary(Op::And, amount, mask), values.binary(Op::And, amount, low_mask));

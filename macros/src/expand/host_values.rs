@@ -11,7 +11,7 @@ impl Host<'_> {
     pub fn value(&mut self, value: Value) -> String {
         let (node, name) = (&self.program.values[value], format!("v{}", value.number()));
         match (&node.op, &node.ty) {
-            (Op::Const(bits), Ty::Scalar(scalar)) => return from_word(*scalar, &format!("{bits}u32")),
+            (Op::Const(bits), Ty::Scalar(scalar)) => return from_bits(*scalar, &format!("{bits}u64")),
             _ if node.is_bound() || self.defined.contains(&value) => return name,
             _ => {}
         }
@@ -66,6 +66,7 @@ impl Host<'_> {
             (Op::Primitive(it), _) => format!("{}::{}({})", rust_type(&it.owner), it.name, operands.join(", ")),
             (Op::Cast, [a]) if *first == Ty::BOOL => format!("{a} as u32 as {rust}"),
             (Op::Cast, [a]) => format!("{a} as {rust}"),
+            (Op::Half(index), [a]) => to_word(first, a, *index),
             (Op::Neg, [a]) if wraps => format!("{rust}::default().wrapping_sub({a})"),
             (Op::Neg, [a]) => format!("-{a}"),
             (Op::Not, [a]) => format!("!{a}"),
@@ -136,19 +137,27 @@ fn compose(ty: &Ty, parts: &[String]) -> String {
     }
 }
 
-fn from_word(scalar: Scalar, word: &str) -> String {
+fn from_bits(scalar: Scalar, bits: &str) -> String {
     match scalar {
-        Scalar::Bool => format!("({word} != 0)"),
-        Scalar::I32 => format!("({word} as i32)"),
-        Scalar::U32 | Scalar::Usize => word.into(),
-        Scalar::F32 => format!("f32::from_bits({word})"),
+        Scalar::Bool => format!("({bits} != 0)"),
+        _ if scalar.is_float() => format!("{}::from_bits({bits} as _)", scalar.name()),
+        _ => format!("({bits} as {})", rust_type(&Ty::Scalar(scalar))),
     }
+}
+
+/// One word of a scalar's bits.
+fn to_word(ty: &Ty, value: &str, index: u32) -> String {
+    let bits = if ty.lane().is_some_and(Scalar::is_float) { ".to_bits()" } else { "" };
+    if index == 0 { format!("{value}{bits} as u32") } else { format!("({value}{bits} >> 32) as u32") }
 }
 
 /// An expression that reads a value whose first word has the index `at`.
 pub fn unpack(ty: &Ty, word: &dyn Fn(&str) -> String, at: &str) -> String {
     match ty {
-        Ty::Scalar(scalar) => from_word(*scalar, &word(at)),
+        Ty::Scalar(scalar) if scalar.is_wide() => {
+            from_bits(*scalar, &format!("({} as u64 | ({} as u64) << 32)", word(at), word(&format!("{at} + 1"))))
+        }
+        Ty::Scalar(scalar) => from_bits(*scalar, &word(at)),
         Ty::Array(element, len) => {
             let (k, at) = element_at(element, at);
             format!("::core::array::from_fn::<_, {len}, _>(|{k}| {})", unpack(element, word, &at))
@@ -162,8 +171,9 @@ pub fn unpack(ty: &Ty, word: &dyn Fn(&str) -> String, at: &str) -> String {
 
 fn pack(ty: &Ty, value: &str, at: &str) -> String {
     match ty {
-        &Ty::F32 => format!("words[{at}] = {value}.to_bits();"),
-        Ty::Scalar(_) => format!("words[{at}] = {value} as u32;"),
+        Ty::Scalar(_) => {
+            (0..ty.words()).map(|it| format!("words[{at} + {it}] = {};", to_word(ty, value, it))).collect()
+        }
         Ty::Array(element, len) => {
             let (k, at) = element_at(element, at);
             format!("for {k} in 0..{len} {{ {} }}", pack(element, &format!("{value}[{k}]"), &at))

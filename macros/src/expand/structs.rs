@@ -52,7 +52,7 @@ fn value_impl(definition: &syn::ItemStruct) -> TokenStream {
             const WORDS: ::core::primitive::usize = 0 #(+ <#types as #private::Value>::WORDS)*;
             const DENSE: ::core::primitive::bool = #private::is_dense(::core::mem::size_of::<Self>(), &[#((
                 ::core::mem::offset_of!(Self, #members),
-                <#types as #private::Value>::WORDS,
+                ::core::mem::size_of::<#types>(),
                 <#types as #private::Value>::DENSE,
             )),*]);
 

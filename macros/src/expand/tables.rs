@@ -53,6 +53,7 @@ fn task(program: &Program, shader: &Shader, written: &Written) -> String {
     format!(
         "task(TaskTable {{
             parallel: {}, source: {}, last_line: {}, notes: {}, glsl: {:?}, bindings: {}, uses_state: {},
+            needs_f64: {},
         }})",
         matches!(shader.work, Work::Parallel { .. }),
         source(shader.span),
@@ -61,6 +62,7 @@ fn task(program: &Program, shader: &Shader, written: &Written) -> String {
         written.glsl,
         list(&written.buffers, |buffer| binding(program, shader, *buffer)),
         written.uses_state,
+        written.needs_f64,
     )
 }
 
@@ -77,10 +79,10 @@ fn binding(program: &Program, shader: &Shader, index: usize) -> String {
         }})",
         buffer.name,
         element.to_string(),
-        4 * element.words(),
+        element.bytes(),
         list(0..fields, |it| format!(
             "{:?}",
-            (element.part_name(it), element.part(it).to_string(), 4 * element.offset(it))
+            (element.part_name(it), element.part(it).to_string(), element.byte_offset(it))
         )),
     )
 }

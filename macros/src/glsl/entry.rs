@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Writer;
-use super::expr::{Text, combined, identity};
-use super::memory::{from_word, to_word, uniform};
+use super::memory::{from_words, to_words, uniform};
+use super::operations::{combined, identity};
+use super::text::Text;
 use super::types::scalar_name;
 use crate::ir::{Combine, Panic, Value};
 use crate::lower::{GROUP_SIZE, TWO_WORD, Word, Work};
@@ -89,8 +90,10 @@ impl Writer<'_> {
         self.detect_loop_limit();
         for (index, (op, scalar, name)) in self.accumulator_list().into_iter().enumerate() {
             self.line(format!("{name} = {}({name});", tree_name(op, scalar)));
-            let (word, bits) = (self.partials(index), to_word(Word::Uint, scalar, Text::atom(name)));
-            self.line(format!("if (gl_LocalInvocationIndex == 0u) state[{word}u + gl_WorkGroupID.x] = {bits};"));
+            for (bits, half) in to_words(scalar, &name).into_iter().zip(0..) {
+                let word = self.partials(index, half);
+                self.line(format!("if (gl_LocalInvocationIndex == 0u) state[{word}u + gl_WorkGroupID.x] = {bits};"));
+            }
         }
     }
 
@@ -110,12 +113,13 @@ impl Writer<'_> {
         self.line(format!("uint {group} = {first} + {k} + gl_LocalInvocationIndex;"));
         for (index, (op, scalar, name)) in accumulators.iter().enumerate() {
             // Read even past the end, where it is ignored, so that no load has to wait for a branch.
-            let (word, partial) = (self.partials(index), self.namer.local("partial"));
-            let loaded = from_word(Word::Uint, *scalar, Text::atom(format!("state[{word}u + {group}]")));
+            let partial = self.namer.local("partial");
+            let word = |half| Text::atom(format!("state[{}u + {group}]", self.partials(index, half)));
+            let loaded = from_words(Word::Uint, *scalar, word);
             let counted =
                 Text::conditional(Text::atom(format!("{group} < {end}")), Text::atom(&partial), identity(*op, *scalar));
             self.line(format!("{} {partial} = {loaded};", scalar_name(*scalar)));
-            self.line(format!("{name} = {};", combined(*op, *scalar, name, counted)));
+            self.line(format!("{name} = {};", combined(*op, *scalar, Text::atom(name), counted)));
         }
         self.body.indent -= 2;
         self.line("    }");
@@ -127,9 +131,10 @@ impl Writer<'_> {
         self.detect_loop_limit();
     }
 
-    fn partials(&mut self, reduction: usize) -> u32 {
+    fn partials(&mut self, reduction: usize, half: u32) -> u32 {
         self.needs.state = true;
-        self.shader.partials + reduction as u32 * self.shader.max_groups
+        let before = self.shader.reductions[..reduction].iter().map(|it| self.program.values[it.total].ty.words());
+        self.shader.partials + (before.sum::<u32>() + half) * self.shader.max_groups
     }
 
     fn accumulator_list(&self) -> Vec<(Combine, Scalar, String)> {
@@ -141,7 +146,8 @@ impl Writer<'_> {
         let accumulators = self.accumulator_list();
         let kinds = BTreeSet::from_iter(accumulators.iter().map(|(op, scalar, _)| (*op, *scalar)));
         let declare = |(_, scalar, name): &(_, _, String)| format!("{} {name};\n", scalar_name(*scalar));
-        let shared = (!kinds.is_empty()).then(|| format!("shared uint lanes[{GROUP_SIZE}];\n"));
+        let words = kinds.iter().map(|(_, scalar)| scalar.width().div_ceil(32)).max();
+        let shared = words.map(|words| format!("shared uint lanes[{}];\n", words * GROUP_SIZE));
         let globals = shared.into_iter().chain(accumulators.iter().map(declare)).collect();
         [globals].into_iter().chain(kinds.into_iter().map(|(op, scalar)| tree(op, scalar))).collect()
     }
@@ -172,12 +178,17 @@ fn tree_name(op: Combine, scalar: Scalar) -> String {
 /// It has no loop, so that every invocation meets every barrier even where llvmpipe has stopped looping.
 fn tree(op: Combine, scalar: Scalar) -> String {
     let (name, ty) = (tree_name(op, scalar), scalar_name(scalar));
-    let bits = to_word(Word::Uint, scalar, Text::atom("value"));
-    let mut body = format!("    uint lane = gl_LocalInvocationIndex;\n    lanes[lane] = {bits};\n");
+    let lane = |offset| Text::atom(if offset == 0 { "lanes[lane]".into() } else { format!("lanes[lane + {offset}u]") });
+    let stores = to_words(scalar, "value")
+        .into_iter()
+        .zip(0..)
+        .map(|(bits, word)| format!("{} = {bits};", lane(word * GROUP_SIZE)));
+    let share = Vec::from_iter(stores).join(" ");
+    let mut body = format!("    uint lane = gl_LocalInvocationIndex;\n    {share}\n");
     for half in (0..GROUP_SIZE.ilog2()).rev().map(|level| 1 << level) {
-        let other = from_word(Word::Uint, scalar, Text::atom(format!("lanes[lane + {half}u]")));
-        let step = combined(op, scalar, "value", other);
-        body += &format!("    barrier();\n    if (lane < {half}u) {{ value = {step}; lanes[lane] = {bits}; }}\n");
+        let other = from_words(Word::Uint, scalar, |word| lane(word * GROUP_SIZE + half));
+        let step = combined(op, scalar, Text::atom("value"), other);
+        body += &format!("    barrier();\n    if (lane < {half}u) {{ value = {step}; {share} }}\n");
     }
     format!(
         "// Invocation 0 gets what the whole group comes to, always in the same order.\n{ty} {name}({ty} value) {{\n{body}    barrier();\n    return value;\n}}\n"

@@ -1,67 +1,14 @@
 //! Expressions. One that is used once is written in place; one that is shared or named gets a variable.
 
-use std::fmt;
-
 use super::Writer;
-use super::types::{literal, scalar_name};
-use crate::ir::{Combine, Op, Primitive, Value};
+use super::operations::operation;
+use super::text::{ATOM, CONDITIONAL, Text};
+use super::types::literal;
+use crate::ir::{Op, Primitive, Value};
 use crate::types::{Scalar, Ty};
 
 /// A repeated element is written out up to this many times, and beyond that filled in by a loop.
 const LISTED_REPEATS: u32 = 32;
-
-/// GLSL's binary operators, from the loosest to the tightest.
-const LEVELS: [&str; 10] = ["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"];
-const CONDITIONAL: usize = 0;
-const PREFIX: usize = LEVELS.len() + 1;
-const ATOM: usize = PREFIX + 1;
-
-/// An expression, and how tightly it binds.
-#[derive(Clone)]
-pub struct Text {
-    code: String,
-    level: usize,
-}
-
-impl fmt::Display for Text {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.code)
-    }
-}
-
-impl Text {
-    pub fn atom(code: impl Into<String>) -> Text {
-        Text { code: code.into(), level: ATOM }
-    }
-
-    pub fn call(function: &str, arguments: impl IntoIterator<Item = Text>) -> Text {
-        Text::atom(format!("{function}({})", Vec::from_iter(arguments.into_iter().map(|it| it.code)).join(", ")))
-    }
-
-    pub fn prefix(operator: &str, operand: Text) -> Text {
-        Text { code: format!("{operator}{}", operand.at(ATOM)), level: PREFIX }
-    }
-
-    pub fn infix(left: Text, operator: &str, right: Text) -> Text {
-        let level = 1 + LEVELS.iter().position(|level| level.split(' ').any(|it| it == operator)).unwrap_or(0);
-        Text { code: format!("{} {operator} {}", left.at(level), right.at(level + 1)), level }
-    }
-
-    pub fn conditional(condition: Text, then: Text, otherwise: Text) -> Text {
-        Text {
-            code: format!("{} ? {} : {otherwise}", condition.at(CONDITIONAL + 1), then.at(CONDITIONAL + 1)),
-            level: CONDITIONAL,
-        }
-    }
-
-    pub fn followed_by(self, selector: &str) -> Text {
-        Text::atom(self.at(ATOM) + selector)
-    }
-
-    fn at(self, level: usize) -> String {
-        if self.level >= level { self.code } else { format!("({})", self.code) }
-    }
-}
 
 impl Writer<'_> {
     pub fn expr(&mut self, value: Value) -> Text {
@@ -121,7 +68,7 @@ impl Writer<'_> {
             _ if !sole_use || self.body.named.contains_key(&condition) || values.name(condition).is_some() => None,
             (Op::Not, &[inner]) => return self.expr(inner),
             (Op::SumFits, &[a, b]) => return Text::infix(self.expr(a), ">", Text::prefix("~", self.expr(b))),
-            (_, &[a, _]) if values[a].ty == Ty::F32 => None,
+            (_, &[a, _]) if values[a].ty.lane().is_some_and(|it| it.is_float() || it.is_wide()) => None,
             (Op::Eq, _) => Some("!="),
             (Op::Lt, _) => Some(">="),
             (Op::Le, _) => Some(">"),
@@ -137,7 +84,7 @@ impl Writer<'_> {
         let values = &self.program.values;
         let (node, ty) = (&values[value], &values[value].ty);
         match (&node.op, &node.operands[..], ty) {
-            (Op::Const(bits), _, &Ty::F32) if [-1f32, -0f32].map(f32::to_bits).contains(bits) => {
+            (Op::Const(bits), _, &Ty::F32) if [-1.0, -0.0].map(|it| Scalar::F32.round(it)).contains(bits) => {
                 Text::call("rs_hidden", [literal(Scalar::F32, *bits)])
             }
             (Op::Const(bits), _, Ty::Scalar(scalar)) => literal(*scalar, *bits),
@@ -169,7 +116,7 @@ impl Writer<'_> {
                 Text::conditional(Text::call("rs_lt", ordered), a, b)
             }),
             (op @ (Op::And | Op::Or | Op::Xor), &[a, b], Ty::Vector(Scalar::Bool, _)) => {
-                self.lane_by_lane(ty, a, b, |a, b| operation(op, Scalar::Bool, &Ty::BOOL, vec![a, b]))
+                self.lane_by_lane(ty, a, b, |a, b| operation(op, Scalar::Bool, Scalar::Bool, vec![a, b]))
             }
             (op, operands, _) => {
                 let from = operands.first().and_then(|first| values[*first].ty.lane());
@@ -185,7 +132,7 @@ impl Writer<'_> {
                 match op {
                     Op::Compose => self.construct(ty, operands),
                     Op::Primitive(primitive) => self.primitive(primitive, operands),
-                    _ => operation(op, from.unwrap_or(Scalar::U32), ty, operands),
+                    _ => operation(op, from.unwrap_or(Scalar::U32), ty.lane().unwrap_or(Scalar::U32), operands),
                 }
             }
         }
@@ -194,7 +141,7 @@ impl Writer<'_> {
     /// Drivers reject an index that they can work out to be past the end, even behind the check that it fails.
     pub fn subscript(&mut self, whole: &Ty, index: Value) -> String {
         let last = whole.arity() - 1;
-        match self.program.values.bits(index) {
+        match self.program.values.fixed(index) {
             Some(fixed) => format!("[{}]", fixed.min(last)),
             None => format!("[min({}, {last}u)]", self.expr(index)),
         }
@@ -237,88 +184,4 @@ impl Writer<'_> {
         }
         Text::atom(code)
     }
-}
-
-/// An operation on operands made of `from`.
-fn operation(op: &Op, from: Scalar, result: &Ty, operands: Vec<Text>) -> Text {
-    use Scalar::{Bool, F32, I32};
-    let (function, operator) = (|name| (Some(name), ""), |symbol| (None, symbol));
-    let (name, symbol) = match (op, from) {
-        (Op::Cast, _) => match (from, result.lane().unwrap_or(from)) {
-            (F32, I32) => function("rs_to_int"),
-            (F32, _) => function("rs_to_uint"),
-            (I32, F32) => function("rs_to_float"),
-            (from, to) if scalar_name(from) == scalar_name(to) => operator(""),
-            (_, to) => function(scalar_name(to)),
-        },
-        (Op::Eq, F32) => function("rs_eq"),
-        (Op::Lt, F32) => function("rs_lt"),
-        (Op::Le, F32) => function("rs_le"),
-        (Op::Min, F32) => function("rs_min"),
-        (Op::Max, F32) => function("rs_max"),
-        (Op::Rem, F32) => function("rs_fmod"),
-        (Op::Div, I32) => function("rs_div"),
-        (Op::Rem, I32) => function("rs_rem"),
-        (Op::Not, Bool) => function("not"),
-        (Op::Min, _) => function("min"),
-        (Op::Max, _) => function("max"),
-        (Op::ProductFits, _) => function("rs_mul_fits"),
-        (Op::DivCeil, _) => function("rs_div_ceil"),
-        (Op::And, Bool) => operator("&&"),
-        (Op::Or, Bool) => operator("||"),
-        (Op::Xor, Bool) => operator("!="),
-        (Op::Add, _) => operator("+"),
-        (Op::Sub | Op::Neg, _) => operator("-"),
-        (Op::Mul, _) => operator("*"),
-        (Op::Div, _) => operator("/"),
-        (Op::Rem, _) => operator("%"),
-        (Op::Not, _) => operator("~"),
-        (Op::And, _) => operator("&"),
-        (Op::Or, _) => operator("|"),
-        (Op::Xor, _) => operator("^"),
-        (Op::Shl, _) => operator("<<"),
-        (Op::Shr, _) => operator(">>"),
-        (Op::Eq, _) => operator("=="),
-        (Op::Lt, _) => operator("<"),
-        (Op::Le | Op::SumFits, _) => operator("<="),
-        (Op::Select, _) => operator("?"),
-        _ => unreachable!("{op:?} has no place in a shader"),
-    };
-    let mut operands = operands.into_iter();
-    if let Some(name) = name {
-        return Text::call(name, operands);
-    }
-    match (operands.next(), operands.next(), operands.next()) {
-        (Some(condition), Some(then), Some(otherwise)) => Text::conditional(condition, then, otherwise),
-        (Some(a), Some(b), _) if *op == Op::SumFits => Text::infix(a, symbol, Text::prefix("~", b)),
-        (Some(a), Some(b), _) => Text::infix(a, symbol, b),
-        (Some(a), ..) if symbol.is_empty() => a,
-        (Some(a), ..) => Text::prefix(symbol, a),
-        _ => unreachable!("{op:?} has operands"),
-    }
-}
-
-pub fn combined(op: Combine, scalar: Scalar, a: &str, b: Text) -> Text {
-    let operands = vec![Text::atom(a), b];
-    match (op, scalar) {
-        (Combine::Add, Scalar::Usize) => Text::call("rs_add_or_max", operands),
-        (Combine::Mul, Scalar::Usize) => Text::call("rs_saturating_mul_uint", operands),
-        _ => operation(&op.op(), scalar, &Ty::Scalar(scalar), operands),
-    }
-}
-
-/// What changes nothing when it is combined with any value.
-pub fn identity(op: Combine, scalar: Scalar) -> Text {
-    let (least, greatest) = scalar.range();
-    let bits = match (op, scalar) {
-        (Combine::Add, Scalar::F32) => (-0f32).to_bits(),
-        (Combine::Mul, Scalar::F32) => 1f32.to_bits(),
-        (_, Scalar::F32) => f32::NAN.to_bits(),
-        (Combine::Add | Combine::Or | Combine::Xor, _) => 0,
-        (Combine::Mul, _) => 1,
-        (Combine::And, _) => u32::MAX,
-        (Combine::Min, _) => greatest as u32,
-        (Combine::Max, _) => least as u32,
-    };
-    literal(scalar, bits)
 }

@@ -1,7 +1,8 @@
 //! Storage blocks and uniforms: their declarations, and typed access to their words.
 
 use super::Writer;
-use super::expr::{Text, combined};
+use super::operations::{combined, from_halves, halves, wrapped};
+use super::text::Text;
 use super::types::{literal, scalar_name};
 use crate::ir::{Combine, Place, Root, Space, Value};
 use crate::lower::{KERNEL_ID_WORD, Storage, Word};
@@ -26,7 +27,7 @@ struct Address(Option<Text>, u32);
 
 impl Writer<'_> {
     pub fn read(&mut self, space: Space, address: Value, ty: &Ty) -> Text {
-        let address = match self.program.values.bits(address) {
+        let address = match self.program.values.fixed(address) {
             Some(word) => Address(None, word),
             None if ty.words() > 1 || space == Space::Uniforms => Address(Some(self.stable(address)), 0),
             None => Address(Some(self.expr(address)), 0),
@@ -36,7 +37,8 @@ impl Writer<'_> {
 
     fn unpack(&mut self, space: Space, Address(base, offset): &Address, ty: &Ty) -> Text {
         if let Ty::Scalar(scalar) = ty {
-            return from_word(self.word_type(space), *scalar, self.word(space, &Address(base.clone(), *offset)));
+            let word = self.word_type(space);
+            return from_words(word, *scalar, |index| self.word(space, &Address(base.clone(), offset + index)));
         }
         let part = |index| self.unpack(space, &Address(base.clone(), offset + ty.offset(index)), &ty.part(index));
         let parts = Vec::from_iter((0..ty.arity()).map(part));
@@ -53,9 +55,9 @@ impl Writer<'_> {
         self.needs.state |= space == Space::State;
         let index = match base.clone() {
             None if space == Space::Uniforms => return uniform(*offset),
-            None => literal(Scalar::U32, *offset),
+            None => literal(Scalar::U32, (*offset).into()),
             Some(base) if *offset == 0 => base,
-            Some(base) => Text::infix(base, "+", literal(Scalar::U32, *offset)),
+            Some(base) => Text::infix(base, "+", literal(Scalar::U32, (*offset).into())),
         };
         let by_four = |operator| Text::infix(index.clone(), operator, Text::atom("4u"));
         match space {
@@ -79,7 +81,7 @@ impl Writer<'_> {
         let (scalar, word) = (self.scalar_of(value), self.word_type(space));
         let (address, value) = (self.expr(address), self.expr(value));
         let signs_agree = (scalar == Scalar::I32) == (word == Word::Int) || !matches!(op, Combine::Min | Combine::Max);
-        if scalar == Scalar::F32 || op == Combine::Mul || !signs_agree {
+        if scalar == Scalar::F32 || scalar.is_narrow() || op == Combine::Mul || !signs_agree {
             self.needs.atomics.insert((space, op, scalar));
             self.needs.loops = true;
             return Text::call(&self.atomic_name(space, op, scalar), [address, value]);
@@ -99,13 +101,22 @@ impl Writer<'_> {
         let (name, block, ty) = (self.atomic_name(space, op, scalar), &self.blocks[&space], scalar_name(scalar));
         let word = self.word_type(space);
         let bits = if word == Word::Int { "int" } else { "uint" };
-        let old = from_word(word, scalar, Text::atom("rs_old"));
-        let new = to_word(word, scalar, combined(op, scalar, &old.to_string(), Text::atom("rs_value")));
-        let swapping = format!(
-            "    {bits} rs_old, rs_found = {block}[rs_at];
+        let (at, old) = match scalar.is_narrow() {
+            true => ("rs_at >> 2", Text::infix(Text::atom("rs_old"), ">>", Text::atom("rs_shift"))),
+            false => ("rs_at", Text::atom("rs_old")),
+        };
+        let old = from_word(word, scalar, old);
+        let mut new = to_word(word, scalar, combined(op, scalar, old.clone(), Text::atom("rs_value"))).to_string();
+        let mut swapping = String::new();
+        if scalar.is_narrow() {
+            swapping += "    int rs_shift = int(rs_at & 3u) * 8;\n";
+            new = format!("bitfieldInsert(rs_old, {new}, rs_shift, {})", scalar.width());
+        }
+        swapping += &format!(
+            "    {bits} rs_old, rs_found = {block}[{at}];
     do {{
         rs_old = rs_found;
-        rs_found = atomicCompSwap({block}[rs_at], rs_old, {new});
+        rs_found = atomicCompSwap({block}[{at}], rs_old, {new});
     }} while (rs_found != rs_old);
     return {old};
 "
@@ -169,17 +180,31 @@ pub fn uniform(word: u32) -> Text {
     Text::atom(format!("args[{}].{}", word / 4, LANES[word as usize % 4]))
 }
 
-pub fn from_word(word: Word, scalar: Scalar, bits: Text) -> Text {
-    match (word, scalar) {
+/// A scalar from the one or two words that `bits` gives.
+pub fn from_words(word: Word, scalar: Scalar, mut bits: impl FnMut(u32) -> Text) -> Text {
+    if scalar.is_wide() { from_halves(scalar, [0, 1].map(bits)) } else { from_word(word, scalar, bits(0)) }
+}
+
+/// The `uint`s that a variable is stored as.
+pub fn to_words(scalar: Scalar, variable: &str) -> Vec<Text> {
+    match scalar.is_wide() {
+        true => [".x", ".y"].map(|half| halves(scalar, Text::atom(variable)).followed_by(half)).into(),
+        false => vec![to_word(Word::Uint, scalar, Text::atom(variable))],
+    }
+}
+
+fn from_word(word: Word, scalar: Scalar, bits: Text) -> Text {
+    let value = match (word, scalar.promoted()) {
         (Word::AtomicFloat, _) => Text::call("to_float", [bits]),
         (Word::Uint, Scalar::F32) => Text::call("uintBitsToFloat", [bits]),
         (Word::Uint, Scalar::I32 | Scalar::Bool) => Text::call(scalar_name(scalar), [bits]),
         _ => bits,
-    }
+    };
+    wrapped(scalar, value)
 }
 
-pub fn to_word(word: Word, scalar: Scalar, value: Text) -> Text {
-    match (word, scalar) {
+fn to_word(word: Word, scalar: Scalar, value: Text) -> Text {
+    match (word, scalar.promoted()) {
         (Word::AtomicFloat, _) => Text::call("from_float", [value]),
         (Word::Uint, Scalar::F32) => Text::call("floatBitsToUint", [value]),
         (Word::Uint, Scalar::I32 | Scalar::Bool) => Text::call("uint", [value]),

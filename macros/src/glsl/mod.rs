@@ -6,8 +6,10 @@ mod entry;
 mod expr;
 mod memory;
 mod names;
+mod operations;
 mod statements;
 mod support;
+mod text;
 mod types;
 
 use std::collections::{BTreeSet, HashMap};
@@ -16,14 +18,15 @@ use crate::ir::{self, Combine, Kind, Program, Sites, Space, Statement, Value, Va
 use crate::lower::Shader;
 use crate::types::{Scalar, Ty};
 
-use self::expr::Text;
 use self::names::Namer;
+use self::text::Text;
 
 pub struct Written {
     pub glsl: String,
     /// The buffers in the order of their binding points. The state buffer follows them.
     pub buffers: Vec<usize>,
     pub uses_state: bool,
+    pub needs_f64: bool,
 }
 
 struct Writer<'a> {
@@ -56,6 +59,7 @@ struct Needs {
     /// A function can panic, so its callers have to look.
     panic_flag: bool,
     loops: bool,
+    f64: bool,
 }
 
 #[derive(Default)]
@@ -103,7 +107,7 @@ pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
     let support = support::used_by(&sections.concat());
     sections.splice(1..1, support.into_iter().map(|it| format!("{it}\n")));
     sections.retain(|section| !section.is_empty());
-    Written { glsl: sections.join("\n"), buffers, uses_state }
+    Written { glsl: sections.join("\n"), buffers, uses_state, needs_f64: writer.needs.f64 }
 }
 
 impl Writer<'_> {
@@ -130,6 +134,7 @@ impl Writer<'_> {
         let reachable = self.program.values.reachable(roots.iter().copied(), |_| false);
         for value in reachable.into_iter().flat_map(|it| &self.program.values[it].operands).chain(&roots) {
             *self.body.uses.entry(*value).or_default() += 1;
+            self.needs.f64 |= self.program.values[*value].ty == Ty::Scalar(Scalar::F64);
         }
         self.body.named.extend(self.shader.reductions.iter().map(|it| it.total).zip(self.accumulators.clone()));
     }

@@ -1,7 +1,8 @@
 //! Statements. Every jump concerns the innermost loop by now, so each has its like in GLSL.
 
 use super::Writer;
-use super::expr::{Text, combined};
+use super::operations::combined;
+use super::text::Text;
 use crate::diagnostic::Span;
 use crate::ir::{Kind, Panic, Place, Root, Statement, Step, Value};
 
@@ -57,7 +58,7 @@ impl Writer<'_> {
             }
             Kind::Reduce(index, value) => {
                 let (name, scalar) = (self.accumulators[*index].clone(), self.scalar_of(*value));
-                let sum = combined(self.shader.reductions[*index].op, scalar, &name, self.expr(*value));
+                let sum = combined(self.shader.reductions[*index].op, scalar, Text::atom(&name), self.expr(*value));
                 self.line(format!("{name} = {sum};"));
             }
             Kind::Call { result, function, arguments } => self.call(*result, *function, arguments),

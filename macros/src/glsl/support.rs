@@ -1,31 +1,43 @@
 //! Picks from `support/` the functions that a shader calls. Each is a paragraph there, after those that it calls.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
 
-const FILES: [&str; 2] = [include_str!("support/operators.glsl"), include_str!("support/math.glsl")];
+const FILES: [&str; 4] = [
+    include_str!("support/operators.glsl"),
+    include_str!("support/math.glsl"),
+    include_str!("support/wide.glsl"),
+    include_str!("support/doubles.glsl"),
+];
 
-pub fn used_by(code: &str) -> Vec<String> {
-    let mut wanted: HashSet<String> = mentions(code).collect();
-    let mut used = Vec::new();
-    if wanted.is_empty() {
-        return used;
-    }
+/// Each paragraph with its position, under the name that it defines.
+static PARAGRAPHS: LazyLock<HashMap<String, (usize, String)>> = LazyLock::new(|| {
     // A checkout may have changed the line ends.
     let text = FILES.join("\n").replace('\r', "");
-    for paragraph in text.rsplit("\n\n") {
-        let code = || paragraph.lines().filter(|line| !line.starts_with("//"));
-        if code().next().and_then(|line| mentions(line).next()).is_some_and(|defined| wanted.contains(&defined)) {
-            wanted.extend(code().flat_map(mentions));
-            used.push(paragraph.trim_end().into());
+    let defining = |(position, paragraph): (usize, &str)| {
+        Some((code_of(paragraph).flat_map(mentions).next()?.into(), (position, paragraph.trim_end().into())))
+    };
+    text.split("\n\n").enumerate().filter_map(defining).collect()
+});
+
+pub fn used_by(code: &str) -> Vec<&'static str> {
+    let (mut wanted, mut used) = (Vec::from_iter(mentions(code)), BTreeSet::new());
+    while let Some(name) = wanted.pop() {
+        if let Some((position, paragraph)) = PARAGRAPHS.get(name)
+            && used.insert((position, paragraph.as_str()))
+        {
+            wanted.extend(code_of(paragraph).flat_map(mentions));
         }
     }
-    used.reverse();
-    used
+    used.into_iter().map(|(_, paragraph)| paragraph).collect()
 }
 
-fn mentions(code: &str) -> impl Iterator<Item = String> {
+fn code_of(paragraph: &str) -> impl Iterator<Item = &str> {
+    paragraph.lines().filter(|line| !line.starts_with("//"))
+}
+
+fn mentions(code: &str) -> impl Iterator<Item = &str> {
     let is_part = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    let starts =
-        code.match_indices("rs_").map(|(start, _)| start).filter(move |start| !code[..*start].ends_with(is_part));
-    starts.map(move |start| code[start..].chars().take_while(|letter| is_part(*letter)).collect())
+    let starts = code.match_indices("rs_").filter(move |(start, _)| !code[..*start].ends_with(is_part));
+    starts.filter_map(move |(start, _)| code[start..].split(|letter| !is_part(letter)).next())
 }

@@ -1,8 +1,9 @@
 //! Types and literals.
 
 use super::Writer;
-use super::expr::Text;
 use super::names::Namer;
+use super::operations::from_halves;
+use super::text::Text;
 use crate::types::{LANES, Scalar, Ty};
 
 /// A struct or a tuple, which becomes one.
@@ -12,14 +13,22 @@ pub struct Struct {
 }
 
 pub fn scalar_name(scalar: Scalar) -> &'static str {
-    ["bool", "int", "uint", "uint", "float"][scalar as usize]
+    match scalar.promoted() {
+        Scalar::Bool => "bool",
+        Scalar::I32 => "int",
+        Scalar::I64 | Scalar::U64 => "uvec2",
+        Scalar::F32 => "float",
+        Scalar::F64 => "double",
+        _ => "uint",
+    }
 }
 
 impl Writer<'_> {
     pub fn type_name(&mut self, ty: &Ty) -> String {
+        self.needs.f64 |= *ty == Ty::Scalar(Scalar::F64);
         match ty {
             Ty::Scalar(scalar) => scalar_name(*scalar).into(),
-            Ty::Vector(scalar, size) => format!("{}vec{size}", ["b", "i", "u", "u", ""][*scalar as usize]),
+            Ty::Vector(..) => ty.to_string().to_lowercase(),
             Ty::Matrix(size) => format!("mat{size}"),
             Ty::Array(element, len) => {
                 let mut name = self.type_name(element);
@@ -73,21 +82,21 @@ impl Writer<'_> {
     }
 }
 
-pub fn literal(scalar: Scalar, bits: u32) -> Text {
-    let float = f32::from_bits(bits);
+pub fn literal(scalar: Scalar, bits: u64) -> Text {
+    let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
+    // A driver may read the digits as a double first, and round twice.
+    let reads_back = || format!("{single:?}").parse().is_ok_and(|it: f64| it as f32 == single);
     let text = match scalar {
         Scalar::Bool => (bits != 0).to_string(),
-        Scalar::I32 if bits == i32::MIN as u32 => "int(0x80000000u)".into(),
-        Scalar::I32 => (bits as i32).to_string(),
-        Scalar::U32 | Scalar::Usize => format!("{bits}u"),
-        // A driver may read the digits as a double first, and round twice.
-        Scalar::F32
-            if bits == 0
-                || (float.is_normal() && format!("{float:?}").parse().is_ok_and(|it: f64| it as f32 == float)) =>
-        {
-            format!("{float:?}")
-        }
+        Scalar::F32 if bits == 0 || (single.is_normal() && reads_back()) => format!("{single:?}"),
         Scalar::F32 => format!("uintBitsToFloat({bits:#010x}u)"),
+        Scalar::F64 if bits == 0 || double.is_normal() => format!("{double:?}lf"),
+        _ if scalar.is_wide() => {
+            return from_halves(scalar, [bits, bits >> 32].map(|it| Text::atom(format!("{}u", it as u32))));
+        }
+        Scalar::I32 if bits == 1 << 31 => "int(0x80000000u)".into(),
+        _ if scalar.is_signed() => scalar.integer(bits).to_string(),
+        _ => format!("{bits}u"),
     };
     match text.strip_prefix('-') {
         Some(size) => Text::prefix("-", Text::atom(size)),

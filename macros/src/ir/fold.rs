@@ -6,7 +6,7 @@ use crate::types::{Scalar, Ty};
 
 impl Values {
     pub(super) fn fold(&mut self, node: &Node) -> Option<Value> {
-        let constants: Option<Vec<u32>> = node.operands.iter().map(|operand| self.bits(*operand)).collect();
+        let constants: Option<Vec<u64>> = node.operands.iter().map(|operand| self.bits(*operand)).collect();
         if let (Some(bits), Some(to), Some(&first)) = (constants, node.ty.as_scalar(), node.operands.first())
             && let Some(folded) = evaluate(&node.op, self[first].ty.as_scalar()?, to, &bits)
         {
@@ -16,9 +16,14 @@ impl Values {
             (Op::Part(index), &[whole]) => self.fold_part(whole, *index, &node.ty),
             (Op::Index, &[whole, index]) => self.fold_index(whole, index, &node.ty),
             (Op::Cast, &[value]) => self.fold_cast(value, node.ty.as_scalar()?),
+            (Op::Half(1), &[value]) if self[value].op == Op::Cast => {
+                let from = self[self[value].operands[0]].ty.as_scalar()?;
+                let is_small = from.is_integer() && !from.is_signed() && !from.is_wide();
+                (is_small && self[value].ty.as_scalar()?.is_integer()).then(|| self.word(0))
+            }
             (Op::Not, &[value]) if self[value].op == Op::Not => Some(self[value].operands[0]),
             (Op::Select, &[condition, then, otherwise]) => self.fold_select(condition, then, otherwise),
-            (op, &[left, right]) if self[left].ty.as_scalar().is_some_and(|scalar| scalar != Scalar::F32) => {
+            (op, &[left, right]) if self[left].ty.as_scalar().is_some_and(|scalar| !scalar.is_float()) => {
                 self.fold_integer(op, left, right)
             }
             _ => None,
@@ -36,7 +41,7 @@ impl Values {
     }
 
     fn fold_index(&mut self, whole: Value, index: Value, ty: &Ty) -> Option<Value> {
-        if let Some(index) = self.bits(index) {
+        if let Some(index) = self.fixed(index) {
             // Past the end, the check before it has panicked.
             return Some(self.part(whole, index.min(self[whole].ty.arity() - 1)));
         }
@@ -50,13 +55,15 @@ impl Values {
     }
 
     fn fold_cast(&mut self, value: Value, to: Scalar) -> Option<Value> {
-        let is_integer = |values: &Values, value: Value| values[value].ty.as_scalar().is_some_and(Scalar::is_integer);
         if self[value].ty == Ty::Scalar(to) {
             return Some(value);
         }
-        // Casts between 32-bit integers keep the bits, so only the last of them counts.
         let inner = *self[value].operands.first().filter(|_| self[value].op == Op::Cast)?;
-        (to.is_integer() && is_integer(self, value) && is_integer(self, inner)).then(|| self.cast(inner, to))
+        let (from, via) = (self[inner].ty.as_scalar()?, self[value].ty.as_scalar()?);
+        // The cast between makes no difference if it keeps the value, or all the bits that are wanted.
+        let keeps_value = via.range().0 <= from.range().0 && from.range().1 <= via.range().1;
+        ([from, via, to].iter().all(|it| it.is_integer()) && (keeps_value || via.width() >= to.width()))
+            .then(|| self.cast(inner, to))
     }
 
     fn fold_select(&mut self, condition: Value, then: Value, otherwise: Value) -> Option<Value> {
@@ -73,7 +80,7 @@ impl Values {
 
     fn fold_integer(&mut self, op: &Op, left: Value, right: Value) -> Option<Value> {
         let scalar = self[left].ty.as_scalar()?;
-        let (boolean, unsigned) = (scalar == Scalar::Bool, scalar != Scalar::I32);
+        let (boolean, unsigned) = (scalar == Scalar::Bool, !scalar.is_signed());
         match (op, self.integer(left), self.integer(right)) {
             // The loaded operand stays, or `all &= false` would no longer look like an update.
             (Op::Mul | Op::And, None, Some(0)) if self[left].is_bound() => None,
@@ -99,31 +106,32 @@ impl Values {
     }
 }
 
-fn evaluate(op: &Op, from: Scalar, to: Scalar, operands: &[u32]) -> Option<u32> {
-    if from == Scalar::F32 {
-        let float = |index: usize| operands.get(index).map(|bits| f32::from_bits(*bits));
-        return evaluate_float(op, to, float(0)?, float(1));
+fn evaluate(op: &Op, from: Scalar, to: Scalar, operands: &[u64]) -> Option<u64> {
+    if let Op::Half(index) = op {
+        return Some(to.wrap((operands[0] >> (32 * index)).into()));
+    } else if from.is_float() {
+        return evaluate_float(op, to, from.float(operands[0]), operands.get(1).map(|bits| from.float(*bits)));
     }
-    let integer = |bits: &u32| if from == Scalar::I32 { i128::from(*bits as i32) } else { i128::from(*bits) };
-    let (a, b) = (integer(operands.first()?), operands.get(1).map(integer));
+    let (a, b) = (from.integer(operands[0]), operands.get(1).map(|bits| from.integer(*bits)));
     let fits = |number: i128| i128::from(number <= u32::MAX.into());
     let exact = match op {
-        Op::Cast if to == Scalar::F32 => return Some((a as f32).to_bits()),
+        Op::Cast if to == Scalar::F32 => return Some((a as f32).to_bits().into()),
+        Op::Cast if to == Scalar::F64 => return Some((a as f64).to_bits()),
         Op::Cast => a,
         Op::Not if from == Scalar::Bool => 1 - a,
         Op::Not => !a,
         Op::Neg => -a,
         Op::Add => a + b?,
         Op::Sub => a - b?,
-        Op::Mul => a * b?,
+        Op::Mul => a.wrapping_mul(b?),
         Op::Div => a.checked_div(b?)?,
         Op::Rem => a.checked_rem(b?)?,
         Op::DivCeil => (a + b? - 1).checked_div(b?)?,
         Op::And => a & b?,
         Op::Or => a | b?,
         Op::Xor => a ^ b?,
-        Op::Shl => a << (b? & 31),
-        Op::Shr => a >> (b? & 31),
+        Op::Shl => a << (b? & 63),
+        Op::Shr => a >> (b? & 63),
         Op::Min => a.min(b?),
         Op::Max => a.max(b?),
         Op::Eq => (a == b?).into(),
@@ -134,13 +142,14 @@ fn evaluate(op: &Op, from: Scalar, to: Scalar, operands: &[u32]) -> Option<u32> 
         Op::Count { inclusive } => (b? - a + i128::from(*inclusive)).max(0),
         _ => return None,
     };
-    Some(exact as u32)
+    Some(to.wrap(exact))
 }
 
-fn evaluate_float(op: &Op, to: Scalar, a: f32, b: Option<f32>) -> Option<u32> {
+/// An `f64` has over twice the digits of an `f32`, so rounding by way of it changes no result of these operations.
+fn evaluate_float(op: &Op, to: Scalar, a: f64, b: Option<f64>) -> Option<u64> {
     let float = match op {
-        Op::Cast if to == Scalar::I32 => return Some(a as i32 as u32),
-        Op::Cast if to != Scalar::F32 => return Some(a as u32),
+        Op::Cast if to.is_float() => a,
+        Op::Cast => return Some(to.wrap((a as i128).clamp(to.range().0, to.range().1))),
         Op::Eq => return Some((a == b?).into()),
         Op::Lt => return Some((a < b?).into()),
         Op::Le => return Some((a <= b?).into()),
@@ -152,5 +161,5 @@ fn evaluate_float(op: &Op, to: Scalar, a: f32, b: Option<f32>) -> Option<u32> {
         Op::Rem => a % b?,
         _ => return None,
     };
-    Some(float.to_bits())
+    Some(to.round(float))
 }

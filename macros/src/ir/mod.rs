@@ -69,7 +69,8 @@ pub struct Place {
 pub enum Root {
     Var(Var),
     Buffer(usize),
-    /// Raw words, indexed once, and read or written as the type of the value. Only after `lower`.
+    /// Raw words, indexed once, and read or written as the type of the value. An atomic update of a narrow scalar
+    /// indexes them by the byte. Only after `lower`.
     Words(Space),
 }
 

@@ -34,7 +34,7 @@ impl Program {
         let node = &self.values[value];
         match (&node.op, self.values.integer(value)) {
             (_, Some(number)) => number.to_string(),
-            (Op::Const(bits), _) => format!("{:?}", f32::from_bits(*bits)),
+            (Op::Const(bits), _) => format!("{:?}", node.ty.lane().map_or(0.0, |scalar| scalar.float(*bits))),
             _ if node.is_bound() || depth == 0 => format!("{}%{}", self.values.name(value).unwrap_or(""), value.0),
             (op, _) if node.operands.is_empty() => format!("{op:?}"),
             (Op::Primitive(it), _) => format!("{}({})", it.name, self.list_text(&node.operands, depth - 1)),

@@ -13,7 +13,7 @@ pub struct Value(pub(super) u32);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// A scalar's bits.
-    Const(u32),
+    Const(u64),
     /// Defined by a statement: a load, a call, a loop or a parameter list.
     Bound(u32),
 
@@ -50,7 +50,7 @@ pub enum Op {
     Max,
 
     // On scalars only.
-    /// By a `u32` below 32.
+    /// By a `u32` below the width.
     Shl,
     Shr,
     Eq,
@@ -58,6 +58,8 @@ pub enum Op {
     Le,
     /// Rust's `as`, with `usize` taken for `u32`.
     Cast,
+    /// The low (0) or high (1) word of a 64-bit scalar's bits.
+    Half(u32),
     /// Whether the sum of two `usize`s fits.
     SumFits,
     ProductFits,
@@ -173,12 +175,21 @@ impl Values {
         value
     }
 
-    pub fn constant(&mut self, scalar: Scalar, bits: u32) -> Value {
+    pub fn constant(&mut self, scalar: Scalar, bits: u64) -> Value {
         self.op(Op::Const(bits), Ty::Scalar(scalar), &[])
     }
 
+    /// An integer, wrapped to the type's width.
+    pub fn number(&mut self, scalar: Scalar, number: impl Into<i128>) -> Value {
+        self.constant(scalar, scalar.wrap(number.into()))
+    }
+
     pub fn usize(&mut self, number: u32) -> Value {
-        self.constant(Scalar::Usize, number)
+        self.number(Scalar::Usize, number)
+    }
+
+    pub fn word(&mut self, bits: u32) -> Value {
+        self.number(Scalar::U32, bits)
     }
 
     pub fn bool(&mut self, truth: bool) -> Value {
@@ -202,6 +213,10 @@ impl Values {
         self.op(Op::Cast, Ty::Scalar(to), &[value])
     }
 
+    pub fn half(&mut self, value: Value, index: u32) -> Value {
+        self.op(Op::Half(index), Ty::U32, &[value])
+    }
+
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
         self.op(Op::Select, self[then].ty.clone(), &[condition, then, otherwise])
     }
@@ -223,16 +238,17 @@ impl Values {
         parts.into_iter().flat_map(|part| self.scalars(part)).collect()
     }
 
-    pub fn bits(&self, value: Value) -> Option<u32> {
+    pub fn bits(&self, value: Value) -> Option<u64> {
         if let Op::Const(bits) = self[value].op { Some(bits) } else { None }
     }
 
+    /// A constant index, count or address.
+    pub fn fixed(&self, value: Value) -> Option<u32> {
+        self.bits(value)?.try_into().ok()
+    }
+
     pub fn integer(&self, value: Value) -> Option<i128> {
-        match self[value].ty.as_scalar()? {
-            Scalar::F32 => None,
-            Scalar::I32 => Some((self.bits(value)? as i32).into()),
-            _ => Some(self.bits(value)?.into()),
-        }
+        Some(self[value].ty.as_scalar().filter(|scalar| !scalar.is_float())?.integer(self.bits(value)?))
     }
 
     /// The number of loops around the innermost statement that the value depends on. Inside a loop, a value is

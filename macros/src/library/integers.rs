@@ -27,6 +27,9 @@ pub const ENTRIES: &[Entry] = &[
     rust(UNSIGNED, "const MIN: Self = 0;"),
     rust(U32, "const MAX: Self = 0xffff_ffff;"),
     rust(SIZED, "const BITS: u32 = 32;"),
+    rust(I8 | U8, "const BITS: u32 = 8;"),
+    rust(I16 | U16, "const BITS: u32 = 16;"),
+    rust(I64 | U64, "const BITS: u32 = 64;"),
 
     // Signs.
     rust(I32, "fn abs(self) -> Self { self.wrapping_abs() }"),

@@ -1,8 +1,8 @@
 //! The methods, functions and constants of std and glam that kernels may use. Each is one [`Entry`].
 //!
-//! In an entry's Rust, `Self` is the type that has it, `Scalar` that type's lane, `Mask` the `BVec` of its size and
-//! `Column` a matrix's column. `@(TEXT; SEPARATOR)` repeats the text for each lane, with `$` for the lane's name and
-//! `#` for its number.
+//! In an entry's Rust, `Self` is the type that has it, `Scalar` that type's lane, `Signed` and `Unsigned` the
+//! integers of its width, `Mask` the `BVec` of its size and `Column` a matrix's column. `@(TEXT; SEPARATOR)` repeats
+//! the text for each lane, with `$` for the lane's name and `#` for its number.
 
 mod floats;
 mod integers;
@@ -16,28 +16,41 @@ use crate::types::{COLUMNS, LANES, Scalar, Ty};
 /// A set of types, one bit each.
 type Owners = u32;
 
-const BOOL: Owners = 1;
-const I32: Owners = 1 << 1;
-const U32: Owners = 1 << 2;
-const USIZE: Owners = 1 << 3;
-const F32: Owners = 1 << 4;
-const BVEC2: Owners = BOOL << 5;
-const BVEC3: Owners = BOOL << 10;
-const BVEC4: Owners = BOOL << 15;
-const IVEC2: Owners = I32 << 5;
-const IVEC3: Owners = I32 << 10;
-const IVEC4: Owners = I32 << 15;
-const UVEC2: Owners = U32 << 5;
-const UVEC3: Owners = U32 << 10;
-const UVEC4: Owners = U32 << 15;
-const VEC2: Owners = F32 << 5;
-const VEC3: Owners = F32 << 10;
-const VEC4: Owners = F32 << 15;
-const MAT2: Owners = 1 << 22;
-const MAT3: Owners = 1 << 23;
-const MAT4: Owners = 1 << 24;
+const fn scalar(scalar: Scalar) -> Owners {
+    1 << scalar as u32
+}
+
+const BOOL: Owners = scalar(Scalar::Bool);
+const I8: Owners = scalar(Scalar::I8);
+const U8: Owners = scalar(Scalar::U8);
+const I16: Owners = scalar(Scalar::I16);
+const U16: Owners = scalar(Scalar::U16);
+const I32: Owners = scalar(Scalar::I32);
+const U32: Owners = scalar(Scalar::U32);
+const I64: Owners = scalar(Scalar::I64);
+const U64: Owners = scalar(Scalar::U64);
+const USIZE: Owners = scalar(Scalar::Usize);
+const F32: Owners = scalar(Scalar::F32);
+const F64: Owners = scalar(Scalar::F64);
+// Each family's sizes follow one another.
+const BVEC2: Owners = 1 << Scalar::ALL.len();
+const BVEC3: Owners = BVEC2 << 1;
+const BVEC4: Owners = BVEC2 << 2;
+const IVEC2: Owners = BVEC2 << 3;
+const IVEC3: Owners = IVEC2 << 1;
+const IVEC4: Owners = IVEC2 << 2;
+const UVEC2: Owners = IVEC2 << 3;
+const UVEC3: Owners = UVEC2 << 1;
+const UVEC4: Owners = UVEC2 << 2;
+const VEC2: Owners = UVEC2 << 3;
+const VEC3: Owners = VEC2 << 1;
+const VEC4: Owners = VEC2 << 2;
+const MAT2: Owners = VEC2 << 3;
+const MAT3: Owners = MAT2 << 1;
+const MAT4: Owners = MAT2 << 2;
 
 const INTS: Owners = I32 | U32 | USIZE;
+const ALL_INTS: Owners = INTS | I8 | U8 | I16 | U16 | I64 | U64;
 const VECS: Owners = VEC2 | VEC3 | VEC4;
 const IVECS: Owners = IVEC2 | IVEC3 | IVEC4;
 const UVECS: Owners = UVEC2 | UVEC3 | UVEC4;
@@ -89,11 +102,11 @@ const CORE: &[Entry] = &[
     core(VECS | IVECS | UVECS | BVECS, "fn new(@($: Scalar; ,)) -> Self", Core::Compose),
     rust(VECS | IVECS | UVECS | BVECS, "fn splat(v: Scalar) -> Self { Self::new(@(v; ,)) }"),
     core(MATS, "fn from_cols(@($: Column; ,)) -> Self", Core::Compose),
-    core(BOOL | INTS | F32 | VECS | IVECS | UVECS, "fn min(self, other: Self) -> Self", Core::Min),
-    core(BOOL | INTS | F32 | VECS | IVECS | UVECS, "fn max(self, other: Self) -> Self", Core::Max),
-    core(INTS | IVECS | UVECS, "fn wrapping_add(self, rhs: Self) -> Self", Core::WrappingAdd),
-    core(INTS | IVECS | UVECS, "fn wrapping_sub(self, rhs: Self) -> Self", Core::WrappingSub),
-    core(INTS | IVECS | UVECS, "fn wrapping_mul(self, rhs: Self) -> Self", Core::WrappingMul),
+    core(BOOL | ALL_INTS | F32 | F64 | VECS | IVECS | UVECS, "fn min(self, other: Self) -> Self", Core::Min),
+    core(BOOL | ALL_INTS | F32 | F64 | VECS | IVECS | UVECS, "fn max(self, other: Self) -> Self", Core::Max),
+    core(ALL_INTS | IVECS | UVECS, "fn wrapping_add(self, rhs: Self) -> Self", Core::WrappingAdd),
+    core(ALL_INTS | IVECS | UVECS, "fn wrapping_sub(self, rhs: Self) -> Self", Core::WrappingSub),
+    core(ALL_INTS | IVECS | UVECS, "fn wrapping_mul(self, rhs: Self) -> Self", Core::WrappingMul),
     rust(USIZE, "const MAX: Self = !0;"),
 ];
 
@@ -120,6 +133,7 @@ pub fn names(owner: &Ty) -> impl Iterator<Item = &'static str> {
 pub fn type_named(name: &str, owner: &Ty) -> Option<Ty> {
     match name {
         "Scalar" => owner.lane().map(Ty::Scalar),
+        "Signed" | "Unsigned" => owner.lane().map(|lane| Ty::Scalar(lane.with_sign(name == "Signed"))),
         "Mask" => Some(Ty::Vector(Scalar::Bool, owner.arity())),
         "Column" => Some(Ty::Vector(Scalar::F32, owner.arity())),
         _ => Ty::glam(name),
@@ -128,9 +142,12 @@ pub fn type_named(name: &str, owner: &Ty) -> Option<Ty> {
 
 fn entries(owner: &Ty) -> impl Iterator<Item = &'static Entry> + use<> {
     let bit: Owners = match *owner {
-        Ty::Scalar(scalar) => 1 << scalar as u32,
-        Ty::Vector(scalar, size) => 1 << (scalar as u32 + 5 * (size - 1)),
-        Ty::Matrix(size) => 1 << (20 + size),
+        Ty::Scalar(it) => scalar(it),
+        Ty::Vector(Scalar::Bool, size) => BVEC2 << (size - 2),
+        Ty::Vector(Scalar::I32, size) => IVEC2 << (size - 2),
+        Ty::Vector(Scalar::U32, size) => UVEC2 << (size - 2),
+        Ty::Vector(_, size) => VEC2 << (size - 2),
+        Ty::Matrix(size) => MAT2 << (size - 2),
         _ => 0,
     };
     let tables = [CORE, floats::ENTRIES, integers::ENTRIES, vectors::ENTRIES, matrices::ENTRIES];

@@ -6,7 +6,7 @@ use super::{Lowering, TWO_WORD};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::{self, Block, Kind, Op, Space, Statement, Substitution, Value};
 use crate::limits;
-use crate::types::{Scalar, Ty};
+use crate::types::Ty;
 
 pub struct Inputs {
     pub uniforms: Vec<Value>,
@@ -28,6 +28,7 @@ impl Lowering<'_> {
             own.extend(kind.bound());
             roots.extend(kind.operands());
         });
+        self.plan.placement.add(own.iter().copied());
         // If the results of the host's arithmetic are too many, the shader gets the operands and does it itself.
         let fitting = [true, false].into_iter().find_map(|precompute| {
             let (used, outside) = self.frontier(&roots, &own, precompute);
@@ -40,7 +41,7 @@ impl Lowering<'_> {
         };
 
         let (values, state) = (&mut self.program.values, self.state);
-        let mut uniforms = vec![values.op(Op::KernelId, Ty::U32, &[]), values.constant(Scalar::U32, 2)];
+        let mut uniforms = vec![values.op(Op::KernelId, Ty::U32, &[]), values.word(2)];
         let (mut next_word, mut replacements) = (TWO_WORD + 1, Substitution::new());
         for &value in &outside {
             let (space, word) = match state.slots.get(&value) {

@@ -1,10 +1,11 @@
-//! Turns places into word addresses. Buffers hold the host's bytes, so offsets are running sums and std430's
-//! alignment rules never come into it.
+//! Turns every access to memory that outlives a task into accesses to 32-bit words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
+use super::address::{Address, words};
 use super::state::State;
-use crate::ir::{self, Block, Combine, Kind, Op, Place, Program, Root, Space, Statement, Step, Value, Values};
+use crate::diagnostic::Span;
+use crate::ir::{self, Block, Combine, Kind, Op, Place, Program, Space, Statement, Substitution, Value, Values};
 use crate::types::{Scalar, Ty};
 
 /// How a task uses a storage block.
@@ -25,46 +26,156 @@ pub enum Word {
     AtomicFloat,
 }
 
-pub fn words(space: Space, address: Value) -> Place {
-    Place { root: Root::Words(space), path: vec![Step::Index(address)] }
-}
-
-/// Rewrites every access to memory that outlives the task. Stores become one for each scalar.
 pub fn address(program: &mut Program, state: &State, body: &mut Block) -> BTreeMap<Space, Storage> {
-    let mut blocks = BTreeMap::new();
+    let (mut blocks, mut unpacked) = (BTreeMap::new(), Substitution::new());
     ir::rewrite(body, &mut |Statement { kind, span }, block| {
-        let Some((space, address)) = kind.place().and_then(|place| locate(program, state, place)) else {
+        let Some(at) = kind.place().and_then(|place| Address::of(program, state, place)) else {
             if !matches!(kind, Kind::Declare(var) if state.vars.contains_key(&var)) {
                 block.push(kind.at(span));
             }
             return;
         };
-        let storage = blocks.entry(space).or_insert_with(|| Storage {
-            read: false,
-            written: false,
-            word: plain_word(program, space),
-        });
-        storage.read |= !matches!(kind, Kind::Store(..));
-        storage.written |= !matches!(kind, Kind::Load(..));
+        let (start, word) = (block.len(), plain_word(program, at.space));
+        let mut access = Access { values: &mut program.values, block, span };
         match kind {
-            Kind::Load(value, _) => block.push(Kind::Load(value, words(space, address)).at(span)),
-            Kind::Store(_, value) => {
-                for (scalar, offset) in program.values.scalars(value).into_iter().zip(0..) {
-                    block.push(Kind::Store(words(space, advance(program, address, offset)), scalar).at(span));
-                }
-            }
-            Kind::Atomic { op, value, previous, .. } => {
-                storage.word = match (storage.word, op) {
-                    (Word::Float | Word::AtomicFloat, Combine::Add) => Word::AtomicFloat,
-                    (Word::Int, _) => Word::Int,
-                    _ => Word::Uint,
-                };
-                block.push(Kind::Atomic { place: words(space, address), op, value, previous }.at(span));
-            }
+            Kind::Load(value, _) => unpacked.extend(access.load(at, value).map(|whole| (value, whole))),
+            Kind::Store(_, value) => access.store(at, value),
+            Kind::Atomic { op, value, previous, .. } => access.update(at, op, value, previous),
             _ => unreachable!("no other statement has a place"),
         }
+        let storage = blocks.entry(at.space).or_insert(Storage { read: false, written: false, word });
+        block[start..].iter().for_each(|statement| storage.note(&statement.kind));
     });
+    if !unpacked.is_empty() {
+        program.values.substitute_in(body, &mut unpacked);
+    }
     blocks
+}
+
+impl Storage {
+    fn note(&mut self, access: &Kind) {
+        self.read |= !matches!(access, Kind::Store(..));
+        self.written |= !matches!(access, Kind::Load(..));
+        if let Kind::Atomic { op, .. } = access {
+            self.word = match (self.word, op) {
+                (Word::Float | Word::AtomicFloat, Combine::Add) => Word::AtomicFloat,
+                (Word::Int, _) => Word::Int,
+                _ => Word::Uint,
+            };
+        }
+    }
+}
+
+/// Writes the statements that one access comes to.
+struct Access<'a> {
+    values: &'a mut Values,
+    block: &'a mut Block,
+    span: Span,
+}
+
+impl Access<'_> {
+    /// Returns what stands for the value from here on, if it had to be put together.
+    fn load(&mut self, at: Address, value: Value) -> Option<Value> {
+        let ty = self.values[value].ty.clone();
+        if at.size_of(&ty) == 4 * ty.words() {
+            self.block.push(Kind::Load(value, at.word(self.values)).at(self.span));
+            return None;
+        }
+        let whole = self.unpack(at, ty, self.values.loop_depth(value), &mut HashMap::new());
+        self.values.copy_name(value, whole);
+        Some(whole)
+    }
+
+    fn unpack(&mut self, at: Address, ty: Ty, depth: u32, loaded: &mut HashMap<Place, Value>) -> Value {
+        let Some(scalar) = ty.as_scalar() else {
+            let parts = (0..ty.arity()).map(|it| self.unpack(at.after(ty.byte_offset(it)), ty.part(it), depth, loaded));
+            let parts = Vec::from_iter(parts);
+            return self.values.op(Op::Compose, ty, &parts);
+        };
+        let word = *loaded.entry(at.word(self.values)).or_insert_with_key(|place| {
+            let word = self.values.bind(if scalar.is_narrow() { Ty::U32 } else { ty }, depth);
+            self.block.push(Kind::Load(word, place.clone()).at(self.span));
+            word
+        });
+        if !scalar.is_narrow() {
+            return word;
+        }
+        let shift = at.shift(self.values);
+        let lowest = self.values.binary(Op::Shr, word, shift);
+        self.values.cast(lowest, scalar)
+    }
+
+    fn store(&mut self, mut at: Address, value: Value) {
+        // The words that narrow scalars go into, each with a mask of their bits, and those bits.
+        let mut shared: Vec<(Place, [Value; 2])> = Vec::new();
+        for value in self.values.scalars(value) {
+            let ty = self.values[value].ty.clone();
+            if at.size_of(&ty) < 4 {
+                let (word, mut field) = (at.word(self.values), self.field(at, value));
+                if let Some((_, others)) = shared.pop_if(|(last, _)| *last == word) {
+                    field = [0, 1].map(|it| self.values.binary(Op::Or, others[it], field[it]));
+                }
+                shared.push((word, field));
+            } else {
+                for index in 0..ty.words() {
+                    let word = if ty.words() == 1 { value } else { self.values.half(value, index) };
+                    self.block.push(Kind::Store(at.after(4 * index).word(self.values), word).at(self.span));
+                }
+            }
+            at = at.after(at.size_of(&ty));
+        }
+        shared.into_iter().for_each(|(word, [mask, bits])| self.store_bits(word, mask, bits));
+    }
+
+    /// The mask and the bits of a narrow scalar within its word.
+    fn field(&mut self, at: Address, value: Value) -> [Value; 2] {
+        let unsigned = self.values[value].ty.lane().map_or(Scalar::U8, |scalar| scalar.with_sign(false));
+        let shift = at.shift(self.values);
+        [self.values.number(unsigned, -1), self.values.cast(value, unsigned)].map(|bits| {
+            let bits = self.values.cast(bits, Scalar::U32);
+            self.values.binary(Op::Shl, bits, shift)
+        })
+    }
+
+    /// Other invocations may be storing to the rest of the word, or the same bits to this part.
+    fn store_bits(&mut self, word: Place, mask: Value, bits: Value) {
+        if self.values.fixed(mask) == Some(u32::MAX) {
+            return self.block.push(Kind::Store(word, bits).at(self.span));
+        }
+        let others = self.values.unary(Op::Not, mask);
+        let kept = self.values.binary(Op::Or, others, bits);
+        self.atomic(word.clone(), Combine::And, kept);
+        self.atomic(word, Combine::Or, bits);
+    }
+
+    fn update(&mut self, at: Address, op: Combine, value: Value, previous: Value) {
+        let place = match self.values[value].ty.bytes() {
+            8 => return self.update_halves(at, op, value),
+            4 => at.word(self.values),
+            _ => words(at.space, at.byte(self.values)),
+        };
+        self.block.push(Kind::Atomic { place, op, value, previous }.at(self.span));
+    }
+
+    /// Nobody reads the place meanwhile, so its halves need not change at once.
+    fn update_halves(&mut self, at: Address, op: Combine, value: Value) {
+        let [low, mut high] = [0, 1].map(|index| self.values.half(value, index));
+        let [low_word, high_word] = [at, at.after(4)].map(|at| at.word(self.values));
+        let before = self.atomic(low_word, op, low);
+        if op == Combine::Add {
+            let sum = self.values.binary(Op::Add, before, low);
+            let carry = self.values.test(Op::Lt, sum, low);
+            let carry = self.values.cast(carry, Scalar::U32);
+            high = self.values.binary(Op::Add, high, carry);
+        }
+        self.atomic(high_word, op, high);
+    }
+
+    fn atomic(&mut self, place: Place, op: Combine, value: Value) -> Value {
+        let previous = self.values.bind(Ty::U32, self.values.loop_depth(value));
+        self.block.push(Kind::Atomic { place, op, value, previous }.at(self.span));
+        previous
+    }
 }
 
 fn plain_word(program: &Program, space: Space) -> Word {
@@ -78,59 +189,4 @@ fn plain_word(program: &Program, space: Space) -> Word {
     } else {
         Word::Uint
     }
-}
-
-/// `None` for a variable of the task's own.
-fn locate(program: &mut Program, state: &State, place: &Place) -> Option<(Space, Value)> {
-    let mut ty = program.root_type(place.root);
-    let values = &mut program.values;
-    let (space, mut address, mut offset) = match place.root {
-        Root::Var(var) if place.indices().next().is_some() => {
-            (Space::State, hidden_zero(values), *state.vars.get(&var)?)
-        }
-        Root::Var(var) => (Space::State, values.usize(0), *state.vars.get(&var)?),
-        Root::Buffer(buffer) => (Space::Buffer(buffer), values.usize(0), 0),
-        Root::Words(space) => return Some((space, place.indices().next()?)),
-    };
-    for step in &place.path {
-        let part = step.within(&ty);
-        match *step {
-            Step::Part(index) => offset += ty.offset(index),
-            Step::Index(mut index) => {
-                if let (Root::Buffer(buffer), Ty::Slice(_)) = (place.root, &ty) {
-                    let start = values.op(Op::Offset(buffer), Ty::USIZE, &[]);
-                    values.set_name(start, &format!("{}_start", program.buffers[buffer].name));
-                    index = values.binary(Op::Add, start, index);
-                }
-                let stride = values.usize(part.words());
-                let distance = values.binary(Op::Mul, index, stride);
-                address = values.binary(Op::Add, address, distance);
-            }
-        }
-        ty = part;
-    }
-    Some((space, advance(program, address, offset)))
-}
-
-/// NVIDIA's compiler takes a block to end at its highest literal index, and rejects a higher one that unrolling a loop
-/// makes constant. A uniform in the address keeps it from becoming so.
-fn hidden_zero(values: &mut Values) -> Value {
-    let (id, top_bit) = (values.op(Op::KernelId, Ty::U32, &[]), values.constant(Scalar::U32, 31));
-    let zero = values.binary(Op::Shr, id, top_bit);
-    let zero = values.cast(zero, Scalar::Usize);
-    values.set_name(zero, "zero");
-    zero
-}
-
-/// Adds a constant, merged with one that the address already ends in.
-fn advance(program: &mut Program, address: Value, words: u32) -> Value {
-    let values = &mut program.values;
-    let (base, before) = match values[address].operands[..] {
-        [base, last] if values[address].op == Op::Add => {
-            values.bits(last).map_or((address, 0), |before| (base, before))
-        }
-        _ => (address, 0),
-    };
-    let total = values.usize(before.wrapping_add(words));
-    values.binary(Op::Add, base, total)
 }

@@ -1,5 +1,6 @@
 //! Turns tasks into compute shaders: gives every value an address, and every loop its invocations.
 
+mod address;
 mod inputs;
 mod memory;
 mod shape;
@@ -10,7 +11,6 @@ use std::collections::BTreeMap;
 use crate::diagnostic::{Result, Span};
 use crate::ir::{Block, For, Kind, Op, Program, Reduction, Space, Statement, Value};
 use crate::offload::{Plan, Task};
-use crate::types::Scalar;
 
 use self::inputs::Inputs;
 use self::shape::Shape;
@@ -39,7 +39,7 @@ pub struct Shader {
     pub work: Work,
     /// The reductions that a parallel task feeds, or that a serial one gathers first.
     pub reductions: Vec<Reduction>,
-    /// In the state buffer, each reduction has `max_groups` words from here, one for each group.
+    /// In the state buffer, each word of each reduction has `max_groups` words from here, one for each group.
     pub partials: u32,
     pub max_groups: u32,
 }
@@ -200,11 +200,11 @@ impl Lowering<'_> {
     }
 
     fn store_state(&mut self, word: u32, value: Value, span: Span) -> Statement {
-        Kind::Store(memory::words(Space::State, self.program.values.usize(word)), value).at(span)
+        Kind::Store(address::words(Space::State, self.program.values.usize(word)), value).at(span)
     }
 
     fn no_panic_so_far(&mut self) -> Value {
-        let (record, none) = (self.read(Space::State, 0, None), self.program.values.constant(Scalar::U32, 0));
+        let (record, none) = (self.read(Space::State, 0, None), self.program.values.word(0));
         self.program.values.test(Op::Eq, record, none)
     }
 }

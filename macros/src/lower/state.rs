@@ -63,8 +63,8 @@ impl State {
         }
         let dispatches = indirect.into_iter().map(|task| (task, take(3))).collect();
         let vars = shared_vars.into_iter().map(|var| (var, take(program.vars[var.0].ty.words()))).collect();
-        let partials =
-            take(shapes.iter().flatten().map(|it| it.max_groups * it.reductions.len() as u32).max().unwrap_or(0));
+        let totals = |shape: &Shape| shape.reductions.iter().map(|it| program.values[it.total].ty.words()).sum::<u32>();
+        let partials = take(shapes.iter().flatten().map(|shape| shape.max_groups * totals(shape)).max().unwrap_or(0));
         State { slots, vars, dispatches, partials, words }
     }
 }

@@ -12,7 +12,7 @@ pub fn perfect_nest(values: &Values, outermost: &For) -> Vec<Value> {
     let (mut counters, mut outer) = (Vec::new(), outermost);
     while let Some(Statement { kind: Kind::For(inner), .. }) = only_statement(&outer.body) {
         let steady = values.loop_depth(inner.count) < values.loop_depth(outermost.counter);
-        if !steady || inner.early_exit().is_some() || values.bits(inner.count).is_some_and(|count| count <= SHORT) {
+        if !steady || inner.early_exit().is_some() || values.fixed(inner.count).is_some_and(|count| count <= SHORT) {
             break;
         }
         counters.push(inner.counter);

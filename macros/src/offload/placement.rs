@@ -40,11 +40,18 @@ impl Placement {
                 statement.kind.blocks().into_iter().for_each(|inner| self.place(values, inner));
             } else if self.needs_device(values, statement) {
                 ir::visit(std::slice::from_ref(statement), &mut |Statement { kind, .. }| {
-                    self.bound.extend(kind.bound());
-                    self.derived.extend(kind.bound().into_iter().map(|value| (value, true)));
+                    self.add(kind.bound());
                     self.vars.extend(variable(kind));
                 });
             }
+        }
+    }
+
+    /// Notes values that statements on the device define.
+    pub fn add(&mut self, values: impl IntoIterator<Item = Value>) {
+        for value in values {
+            self.bound.insert(value);
+            self.derived.insert(value, true);
         }
     }
 

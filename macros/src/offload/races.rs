@@ -9,7 +9,7 @@ use super::accesses::{self, Access, Accesses, Effect};
 use super::separation::{Condition, Nest, Separation, separate};
 use super::{collapse, updates};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{self, Block, Demand, For, Kind, Op, Panic, Program, Root, Statement, Step, Value};
+use crate::ir::{self, Block, Combine, Demand, For, Kind, Op, Panic, Program, Root, Statement, Step, Value};
 use crate::prove::Facts;
 use crate::types::Ty;
 
@@ -125,7 +125,25 @@ impl<'a> Judge<'a> {
                 }
             }
         }
-        Ok(verdict)
+        self.accesses.iter().try_for_each(|access| self.check_atomic(access, &verdict)).map(|()| verdict)
+    }
+
+    /// GLSL's atomics have 32 bits, and only some updates can be made one half at a time.
+    fn check_atomic(&self, access: &Access, verdict: &Verdict) -> Result<()> {
+        let (Effect::Update(value, op), Some(scalar)) = (access.effect, self.program.type_of(&access.place).lane())
+        else {
+            return Ok(());
+        };
+        let by_halves = scalar.is_integer() && matches!(op, Combine::Add | Combine::And | Combine::Or | Combine::Xor);
+        if !scalar.is_wide() || by_halves || !verdict.shared.contains(&value) || !self.moves(access) {
+            return Ok(());
+        }
+        let message = format!(
+            "iterations may update the same element, and a GPU has no atomic {} for `{}`",
+            op.name(),
+            scalar.name()
+        );
+        Err(Diagnostic::new(access.span, message, "use a type of 32 bits, add up `i64`s, or mark the loop #[serial]"))
     }
 
     fn judge_pair(&self, write: &Access, other: &Access, verdict: &mut Verdict) -> Result<()> {

@@ -4,8 +4,7 @@
 //! first and the last. Before a parallel loop it is usually the host that then makes it.
 
 use crate::ir::{Block, For, Kind, Op, Poly, Program, Statement, Substitution, Value, Values};
-use crate::prove::Facts;
-use crate::types::Ty;
+use crate::prove::{Facts, is_integer};
 
 /// Indices are shallow, and a bound keeps the search through shared operands short.
 const LINEAR_DEPTH: u32 = 12;
@@ -107,7 +106,7 @@ impl Shape<'_> {
             return Some(u32::from(value == self.counter));
         }
         let node = &self.values[value];
-        if node.ty == Ty::F32 || !matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Cast) {
+        if !is_integer(&node.ty) || !matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Cast) {
             return None;
         }
         let depth = depth.checked_sub(1)?;

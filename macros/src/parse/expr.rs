@@ -166,19 +166,20 @@ fn literal(literal: &syn::Lit) -> Option<Result<ExprKind>> {
         return Some(Err(error));
     }
     let scalar = Scalar::named(&suffix.text);
-    let float = |digits: &str| digits.parse().ok().map(|value| ExprKind::Float(value, scalar.is_some()));
+    let float = |digits: &str| Some(ExprKind::Float((digits.parse().ok()?, digits.parse().ok()?), scalar));
     let kind = match literal {
         syn::Lit::Bool(it) => Some(ExprKind::Bool(it.value)),
         // In a pattern, the sign is part of the literal.
         syn::Lit::Int(it) if it.base10_digits().starts_with('-') => {
             it.base10_parse().ok().map(|value: i64| ExprKind::Int(value as u64, scalar))
         }
+        syn::Lit::Byte(it) => Some(ExprKind::Int(it.value().into(), Some(Scalar::U8))),
         syn::Lit::Float(it) => float(it.base10_digits()),
-        syn::Lit::Int(it) if scalar == Some(Scalar::F32) => float(it.base10_digits()),
+        syn::Lit::Int(it) if scalar.is_some_and(Scalar::is_float) => float(it.base10_digits()),
         syn::Lit::Int(it) => it.base10_parse().ok().map(|value| ExprKind::Int(value, scalar)),
         _ => return None,
     };
-    Some(kind.ok_or_else(|| refuse(suffix.span, "a number this large", "integers have 32 bits here")))
+    Some(kind.ok_or_else(|| refuse(suffix.span, "a number this large", "integers have at most 64 bits here")))
 }
 
 /// The operator, and whether it assigns.

@@ -24,9 +24,9 @@ pub fn traits(span: Span) -> Diagnostic {
 /// The error for a type of std or glam that has no place in a kernel.
 pub fn unsupported_type(name: &Name) -> Option<Diagnostic> {
     let help = match name.text.as_str() {
-        "f64" => "use `f32`",
-        "i8" | "i16" | "i64" | "i128" | "isize" => "use `i32`",
-        "u8" | "u16" | "u64" | "u128" | "char" => "use `u32`",
+        "i128" | "isize" => "use `i64` or `i32`",
+        "u128" => "use `u64`",
+        "char" => "use `u32`, or `u8` with literals such as `b'a'`",
         "str" | "String" => "keep text on the host, and pass numbers",
         "Vec" | "Box" => "a GPU has no heap; use an array of fixed length, or take a slice as a parameter",
         "Result" | "Ok" | "Err" => "use an `Option`, or a #[device] enum",
@@ -67,7 +67,7 @@ pub fn expr(expr: &syn::Expr) -> Diagnostic {
         Expr::Unsafe(it) => refuse(it.unsafe_token.span, "`unsafe`", "index the slice; needless checks are removed"),
         Expr::RawAddr(_) => refuse(span_of(expr), "raw pointers", "use a reference"),
         Expr::Async(_) | Expr::Await(_) => refuse(span_of(expr), "`async`", "wait on the host, between kernels"),
-        Expr::Lit(_) => refuse(span_of(expr), "text or bytes", "keep text on the host, and pass numbers"),
+        Expr::Lit(_) => refuse(span_of(expr), "text", "keep text on the host, and pass numbers"),
         _ => refuse(span_of(expr), "this kind of expression", "compute the value on the host, and pass it in"),
     }
 }

@@ -21,15 +21,20 @@ pub fn division(facts: &mut Facts, values: &Values, value: Value) -> Option<Divi
         _ => return None,
     };
     let signs = [facts.poly(values, dividend), divisor.clone()];
-    (node.ty != Ty::I32 || signs.iter().all(|it| facts.holds(values, it))).then_some(Division {
+    (!is_signed(&node.ty) || signs.iter().all(|it| facts.holds(values, it))).then_some(Division {
         is_quotient,
         dividend,
         divisor,
     })
 }
 
-pub(super) fn is_integer(ty: &Ty) -> bool {
-    ty.as_scalar().is_some_and(Scalar::is_integer)
+/// Those of 64 bits are too large to reason about, and are no indices.
+pub fn is_integer(ty: &Ty) -> bool {
+    ty.as_scalar().is_some_and(|scalar| scalar.is_integer() && !scalar.is_wide())
+}
+
+pub(super) fn is_signed(ty: &Ty) -> bool {
+    ty.as_scalar().is_some_and(Scalar::is_signed)
 }
 
 pub(super) fn range(values: &Values, atom: Value) -> (i128, i128) {
@@ -65,7 +70,7 @@ impl Facts {
     /// A polynomial that equals the value modulo 2^32, and shows how it varies in the loop at `depth`.
     pub fn modular(&mut self, values: &Values, value: Value, depth: u32) -> Poly {
         // A shared operand is expanded once for each path to it, so only shallow values are.
-        if values.loop_depth(value) < depth || values.height(value) > 16 {
+        if values.loop_depth(value) < depth || values.height(value) > 16 || values[value].ty.bytes() < 4 {
             return self.poly(values, value);
         }
         let expanded = self.unwrapped(values, value, |facts, values, it| facts.modular(values, it, depth));
@@ -102,7 +107,7 @@ impl Facts {
             }
             (_, _, Some(Division { dividend, divisor, .. })) => vec![poly(dividend) - &atom, divisor - 1 - &atom, atom],
             (Op::And, &[a, b], _) => {
-                let masks = [a, b].into_iter().filter(|it| node.ty != Ty::I32 || values.integer(*it) >= Some(0));
+                let masks = [a, b].into_iter().filter(|it| !is_signed(&node.ty) || values.integer(*it) >= Some(0));
                 masks.flat_map(|mask| [atom.clone(), poly(mask) - &atom]).collect()
             }
             (Op::Min | Op::Max, &[a, b], _) => {

@@ -12,9 +12,8 @@ mod tests;
 use std::collections::HashMap;
 
 use crate::ir::{Poly, Value, Values};
-use crate::types::Ty;
 
-pub use integers::{Division, division};
+pub use integers::{Division, division, is_integer};
 
 /// Eliminations that one question may take.
 const EFFORT: u32 = 96;
@@ -66,7 +65,7 @@ impl Facts {
     }
 
     fn search(&self, values: &Values, claim: &Poly, effort: &mut u32) -> bool {
-        if claim.terms().all(|(atoms, it)| it > 0 && atoms.iter().all(|atom| values[*atom].ty != Ty::I32)) {
+        if claim.terms().all(|(atoms, it)| it > 0 && atoms.iter().all(|atom| !integers::is_signed(&values[*atom].ty))) {
             return true;
         }
         let Some(atom) = latest_atom(values, claim) else { return false };

@@ -21,9 +21,9 @@ impl Case {
         let small = self.below(4) as u32;
         match self.below(if depth == 0 { 3 } else { 11 }) {
             choice @ 0..2 => self.variables[choice],
-            2 => self.values.constant(self.scalar, small),
+            2 => self.values.number(self.scalar, small),
             choice @ 3..6 => {
-                let (dividend, divisor) = (self.number(depth - 1), self.values.constant(self.scalar, small + 1));
+                let (dividend, divisor) = (self.number(depth - 1), self.values.number(self.scalar, small + 1));
                 self.values.binary([Op::Div, Op::Rem, Op::And][choice - 3].clone(), dividend, divisor)
             }
             choice => {
@@ -40,7 +40,7 @@ impl Case {
     }
 
     fn holds(&mut self, condition: Value, at: [u32; 2]) -> bool {
-        let constants = at.map(|bits| self.values.constant(self.scalar, bits));
+        let constants = at.map(|bits| self.values.number(self.scalar, bits));
         let folded =
             self.values.substitute(condition, &mut Substitution::from_iter(self.variables.into_iter().zip(constants)));
         self.values.bits(folded).expect("it is made of constants now") == 1
@@ -50,12 +50,13 @@ impl Case {
 #[test]
 fn nothing_false_is_proved() {
     // Small numbers, and those at which arithmetic wraps.
-    let samples = [0, 1, 2, 3, 4, 5, 9, 65_536, i32::MAX as u32, i32::MIN as u32, u32::MAX - 1, u32::MAX];
+    let samples = [0, 1, 2, 3, 4, 5, 9, 128, 32_767, 65_536, i32::MAX as u32, i32::MIN as u32, u32::MAX - 1, u32::MAX];
     let (mut values, mut proved) = (Values::default(), 0);
-    let variables = [Ty::U32, Ty::I32].map(|ty| [(); 2].map(|()| values.bind(ty.clone(), 0)));
+    let scalars = [Scalar::U32, Scalar::I32, Scalar::U8, Scalar::I16];
+    let variables = scalars.map(|scalar| [(); 2].map(|()| values.bind(Ty::Scalar(scalar), 0)));
     let mut case = Case { values, scalar: Scalar::U32, variables: variables[0], seed: 1 };
     for round in 0..4000 {
-        (case.scalar, case.variables) = ([Scalar::U32, Scalar::I32][round % 2], variables[round % 2]);
+        (case.scalar, case.variables) = (scalars[round % 4], variables[round % 4]);
         let (given, claim) = ([0, 0, 1].map(|depth| case.condition(depth)), case.condition(2));
         let mut facts = Facts::default();
         given.iter().for_each(|it| facts.pass(&case.values, &Kind::Check(*it, Panic::new(""))));

@@ -8,7 +8,7 @@ use super::operators::Deferred;
 use super::{Assumption, Body, Def, UnitId, World, invalid};
 use crate::ast::{self, ExprId, ItemKind, Target};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::types::Ty;
+use crate::types::{Scalar, Ty};
 
 pub(super) struct Checker<'a> {
     pub world: &'a mut World,
@@ -102,10 +102,7 @@ impl Checker<'_> {
                     (Class::Integer, false) => Ty::I32,
                     (Class::Integer, true) => Ty::USIZE,
                     (_, true) => Ty::F32,
-                    (_, false) => {
-                        let message = "nothing here makes this number an `f32`, so it is an `f64`, which kernels lack";
-                        return Err(Diagnostic::new(span, message, "give it the suffix `f32`"));
-                    }
+                    (_, false) => Ty::Scalar(Scalar::F64),
                 };
                 self.unknowns.unify(&ty, &default, span)?;
             }

@@ -32,10 +32,9 @@ impl Checker<'_> {
         let span = expr.span;
         Ok(match &expr.kind {
             ExprKind::Bool(_) => Ty::BOOL,
-            ExprKind::Int(_, Some(suffix)) => Ty::Scalar(*suffix),
+            ExprKind::Int(_, Some(suffix)) | ExprKind::Float(_, Some(suffix)) => Ty::Scalar(*suffix),
             ExprKind::Int(_, None) => self.unknowns.fresh(Class::Integer, span),
-            ExprKind::Float(_, true) => Ty::F32,
-            ExprKind::Float(_, false) => self.unknowns.fresh(Class::Float, span),
+            ExprKind::Float(_, None) => self.unknowns.fresh(Class::Float, span),
             ExprKind::Local(local) => {
                 self.body.locals.get(local).cloned().ok_or_else(|| invalid(span, "no such local"))?
             }

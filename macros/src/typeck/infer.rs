@@ -19,7 +19,7 @@ impl Class {
             Class::Any => true,
             Class::Scalar => ty.as_scalar().is_some(),
             Class::Integer => ty.as_scalar().is_some_and(Scalar::is_integer),
-            Class::Float => *ty == Ty::F32,
+            Class::Float => ty.as_scalar().is_some_and(Scalar::is_float),
         }
     }
 

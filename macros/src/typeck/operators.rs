@@ -146,7 +146,9 @@ impl Checker<'_> {
         let source = self.expr(value)?;
         match (literal_under(value), &self.unknowns.shallow(&target)) {
             (_, Ty::Ref(_)) => self.unknowns.coerce(&source, &target, value.span)?,
-            (Some(ExprKind::Float(_, false)), &Ty::F32) => self.unknowns.unify(&source, &target, value.span)?,
+            (Some(ExprKind::Float(_, None)), Ty::Scalar(scalar)) if scalar.is_float() => {
+                self.unknowns.unify(&source, &target, value.span)?
+            }
             (Some(ExprKind::Int(_, None)), Ty::Scalar(scalar)) if scalar.is_integer() => {
                 self.unknowns.unify(&source, &target, value.span)?;
             }
@@ -155,7 +157,7 @@ impl Checker<'_> {
         Ok(target)
     }
 
-    /// std's and glam's conversions all keep the scalars in order, and change the type of `bool`s alone.
+    /// std's and glam's conversions all keep the scalars in order, and their values.
     fn conversion(&mut self, from: &Ty, to: &Ty, span: Span) -> Result<()> {
         let (from, to) = (self.unknowns.deep(from), self.unknowns.deep(to));
         let (sources, targets) = (leaves(&from), leaves(&to));
@@ -164,8 +166,19 @@ impl Checker<'_> {
             let message = format!("a kernel cannot convert `{from}` into `{to}`");
             return Err(Diagnostic::new(span, message, "write the conversion as a #[device] function"));
         }
-        let mut pairs = sources.iter().zip(&targets).filter(|(source, _)| source.as_scalar() != Some(Scalar::Bool));
-        pairs.try_for_each(|(source, target)| self.unknowns.unify(source, target, span))
+        for (source, target) in sources.iter().zip(&targets) {
+            // A lone number may be widened, so the target tells its type only if no narrower one exists.
+            let is_widened = match (self.unknowns.class(source), from.arity(), target.as_scalar()) {
+                (None, ..) => target.as_scalar().is_some() || *source == Ty::BOOL,
+                (Some(Class::Float), 0, Some(to)) => to == Scalar::F64,
+                (_, 0, Some(to)) => to.width() > 8,
+                _ => false,
+            };
+            if !is_widened {
+                self.unknowns.unify(source, target, span)?;
+            }
+        }
+        Ok(())
     }
 }
 

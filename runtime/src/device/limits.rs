@@ -14,6 +14,7 @@ pub struct Limits {
     shared_bytes: Option<u32>,
     loop_iterations: Option<u32>,
     float_atomics: bool,
+    f64: bool,
 }
 
 impl Limits {
@@ -25,6 +26,7 @@ impl Limits {
         shared_bytes: None,
         loop_iterations: None,
         float_atomics: false,
+        f64: true,
     };
 
     pub(super) fn of(capabilities: &Capabilities) -> Self {
@@ -36,6 +38,7 @@ impl Limits {
             shared_bytes: Some(capabilities.shared_bytes),
             loop_iterations: capabilities.loop_limit,
             float_atomics: capabilities.float_atomics,
+            f64: capabilities.f64,
         }
     }
 
@@ -79,6 +82,11 @@ impl Limits {
     pub fn float_atomics(&self) -> bool {
         self.float_atomics
     }
+
+    /// Whether tasks can compute with `f64`. OpenGL ES cannot.
+    pub fn has_f64(&self) -> bool {
+        self.f64
+    }
 }
 
 impl fmt::Display for Limits {
@@ -96,6 +104,8 @@ impl fmt::Display for Limits {
         for (name, limit) in rows {
             writeln!(f, "{name:<29}{}", limit.as_deref().unwrap_or("no limit"))?;
         }
-        write!(f, "{:<29}{}", "native float atomics", if self.float_atomics { "yes" } else { "no" })
+        let answer = |has| if has { "yes" } else { "no" };
+        writeln!(f, "{:<29}{}", "f64", answer(self.f64))?;
+        write!(f, "{:<29}{}", "native float atomics", answer(self.float_atomics))
     }
 }

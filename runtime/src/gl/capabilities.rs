@@ -16,6 +16,7 @@ pub(crate) struct Capabilities {
     pub(crate) groups: [u32; 3],
     pub(crate) shared_bytes: u32,
     pub(crate) float_atomics: bool,
+    pub(crate) f64: bool,
     /// Whether `glBufferStorage` is there, which says outright in which memory a buffer belongs.
     pub(crate) immutable_storage: bool,
     /// Quirk: llvmpipe silently ends an invocation's loops after this many iterations in all.
@@ -53,6 +54,7 @@ impl Capabilities {
                     .map(|axis| gl.get_parameter_indexed_i32(glow::MAX_COMPUTE_WORK_GROUP_COUNT, axis) as u32),
                 shared_bytes: count(glow::MAX_COMPUTE_SHARED_MEMORY_SIZE),
                 float_atomics: is_desktop && has("GL_NV_shader_atomic_float"),
+                f64: is_desktop,
                 immutable_storage: is_desktop && (version >= (4, 4) || has("GL_ARB_buffer_storage")),
                 loop_limit: is_named("llvmpipe").then_some(65_535),
                 renderer,

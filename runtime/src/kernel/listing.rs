@@ -14,7 +14,11 @@ impl fmt::Display for Kernel {
         }
         let blocks = self.storage_blocks();
         let plural = if blocks == 1 { "" } else { "s" };
-        writeln!(f, "  needs compute shaders, groups of {GROUP_SIZE} invocations and {blocks} storage block{plural}")?;
+        let f64 = if self.needs_f64() { " with f64" } else { "" };
+        writeln!(
+            f,
+            "  needs compute shaders{f64}, groups of {GROUP_SIZE} invocations and {blocks} storage block{plural}"
+        )?;
         for (index, task) in self.tasks().iter().enumerate() {
             write_task(f, index, task)?;
         }

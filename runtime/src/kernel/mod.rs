@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::backend::compute::version_line;
+use crate::context::Api;
 use crate::tables::{BindingTable, KernelTable, TaskTable};
 use crate::{Backend, Error};
 
@@ -49,6 +50,11 @@ impl Kernel {
     /// ([`Limits::storage_blocks`](crate::Limits::storage_blocks)).
     pub fn storage_blocks(&self) -> u32 {
         self.tasks().iter().map(Task::storage_blocks).max().unwrap_or(0)
+    }
+
+    /// Whether a task computes with `f64`, which not every device can ([`Limits::has_f64`](crate::Limits::has_f64)).
+    pub fn needs_f64(&self) -> bool {
+        self.tasks().iter().any(|task| task.table.needs_f64)
     }
 
     /// A small number that no other kernel of the process has, by which devices find their programs.
@@ -106,7 +112,10 @@ impl Task {
     /// The complete shader for `backend`, or `None` if there is none for it. A device adds `#define`s for its own
     /// features and quirks after the `#version` line.
     pub fn glsl(&self, backend: Backend) -> Option<String> {
-        backend.compute_api().map(|api| [version_line(api), self.table.glsl].concat())
+        backend
+            .compute_api()
+            .filter(|api| *api == Api::Desktop || !self.table.needs_f64)
+            .map(|api| [version_line(api), self.table.glsl].concat())
     }
 
     pub(crate) fn storage_blocks(&self) -> u32 {

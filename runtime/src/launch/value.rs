@@ -1,8 +1,10 @@
 //! Values that are passed to a kernel or returned from it, as 32-bit words.
 
-use glam::{BVec2, BVec3, BVec4, BVec4A, IVec2, IVec3, IVec4, Mat2, Mat3, Mat4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
+use glam::{
+    BVec2, BVec3, BVec4, BVec4A, IVec2, IVec3, IVec4, Mat2, Mat3, Mat4, Quat, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4,
+};
 
-/// A type that kernels know. It travels as one word for each scalar, in order, and matrices by column.
+/// A type that kernels know. It travels as one or two words for each scalar, in order, and matrices by column.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot use the type `{Self}`",
     label = "not a type that kernels know",
@@ -10,7 +12,7 @@ use glam::{BVec2, BVec3, BVec4, BVec4A, IVec2, IVec3, IVec4, Mat2, Mat3, Mat4, U
 )]
 pub trait Value: Sized {
     const WORDS: usize;
-    /// Whether the host's bytes are exactly those words.
+    /// Whether the host's bytes are exactly those scalars', with nothing between.
     const DENSE: bool;
 
     fn pack(&self, words: &mut Packer);
@@ -139,10 +141,10 @@ impl<T: Value, const N: usize> Value for [T; N] {
 
 /// Implements `Value` for types that convert to and from another `Value`.
 macro_rules! converted {
-    ($($ty:ty as $via:ty: $into:expr, $from:expr;)*) => {$(
+    ($dense:literal, $($ty:ty as $via:ty: $into:expr, $from:expr;)*) => {$(
         impl Value for $ty {
             const WORDS: usize = <$via>::WORDS;
-            const DENSE: bool = <$via>::DENSE && size_of::<$ty>() == size_of::<$via>();
+            const DENSE: bool = $dense;
 
             #[inline]
             fn pack(&self, words: &mut Packer) {
@@ -157,8 +159,15 @@ macro_rules! converted {
     )*};
 }
 
-converted! {
-    bool as u32: u32::from, |word| word != 0;
+converted! { true,
+    i8 as u32: |it| it as u32, |word| word as i8;
+    u8 as u32: u32::from, |word| word as u8;
+    i16 as u32: |it| it as u32, |word| word as i16;
+    u16 as u32: u32::from, |word| word as u16;
+    u64 as [u32; 2]: |it| [it as u32, (it >> 32) as u32], |[low, high]: [u32; 2]| u64::from(high) << 32 | u64::from(low);
+    i64 as u64: i64::cast_unsigned, u64::cast_signed;
+    f64 as u64: f64::to_bits, f64::from_bits;
+    Quat as [f32; 4]: Into::into, Self::from_array;
     i32 as u32: i32::cast_unsigned, u32::cast_signed;
     f32 as u32: f32::to_bits, f32::from_bits;
     Vec2 as [f32; 2]: Into::into, Self::from;
@@ -170,13 +179,17 @@ converted! {
     UVec2 as [u32; 2]: Into::into, Self::from;
     UVec3 as [u32; 3]: Into::into, Self::from;
     UVec4 as [u32; 4]: Into::into, Self::from;
+    Mat2 as [f32; 4]: |matrix: Self| matrix.to_cols_array(), |columns| Self::from_cols_array(&columns);
+    Mat3 as [f32; 9]: |matrix: Self| matrix.to_cols_array(), |columns| Self::from_cols_array(&columns);
+    Mat4 as [f32; 16]: |matrix: Self| matrix.to_cols_array(), |columns| Self::from_cols_array(&columns);
+}
+
+converted! { false,
+    bool as u32: u32::from, |word| word != 0;
     BVec2 as [bool; 2]: Into::into, Self::from;
     BVec3 as [bool; 3]: Into::into, Self::from;
     BVec4 as [bool; 4]: Into::into, Self::from;
     BVec4A as [bool; 4]: Into::into, Self::from;
-    Mat2 as [f32; 4]: |matrix: Self| matrix.to_cols_array(), |columns| Self::from_cols_array(&columns);
-    Mat3 as [f32; 9]: |matrix: Self| matrix.to_cols_array(), |columns| Self::from_cols_array(&columns);
-    Mat4 as [f32; 16]: |matrix: Self| matrix.to_cols_array(), |columns| Self::from_cols_array(&columns);
 }
 
 impl Value for () {

@@ -100,20 +100,20 @@ float rs_fmod(float a, float b) {
 
 // GLSL's conversions are undefined out of range; Rust's saturate, and take NaN to 0. Going by way of the bits
 // also stops Mesa from turning int(float(n)) into n, which skips the rounding.
-int rs_to_int(float x) {
+int rs_f32_to_i32(float x) {
     int size = int(uintBitsToFloat(rs_abs_bits(x)));
     if (rs_abs_bits(x) < 0x4f000000u) return floatBitsToInt(x) < 0 ? -size : size;
     return rs_is_nan(x) ? 0 : 0x7fffffff ^ (floatBitsToInt(x) >> 31);
 }
 
-uint rs_to_uint(float x) {
+uint rs_f32_to_u32(float x) {
     uint bits = floatBitsToUint(x);
     if (bits < 0x4f800000u) return uint(uintBitsToFloat(rs_abs_bits(x)));
     return bits <= 0x7f800000u ? 0xffffffffu : 0u;
 }
 
 // NVIDIA's compiler takes float(n) and float(uint(n)) for one expression, so only the second is ever written.
-float rs_to_float(int x) {
+float rs_i32_to_f32(int x) {
     float size = float(rs_unsigned_abs(x));
     return x < 0 ? -size : size;
 }

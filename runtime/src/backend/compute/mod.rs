@@ -69,6 +69,11 @@ impl Compute {
             return Err(Error::TooManyBlocks { kernel: kernel.name(), file, line, needed, available });
         }
 
+        if let Some(task) = kernel.tasks().iter().find(|task| task.table.needs_f64 && !self.gl.capabilities.f64) {
+            let (file, line) = (task.file().to_owned(), task.table.source.line);
+            return Err(Error::MissingFeature { kernel: kernel.name(), file, line, feature: "f64" });
+        }
+
         let state_bytes = (kernel.table.state_words as usize).saturating_mul(WORD);
         if state_bytes > self.state.size() {
             self.state = gl::Buffer::new(&self.gl, state_bytes, Usage::Shader, |grown| {

@@ -36,7 +36,16 @@ const fn words(name: &'static str, buffer: usize, access: Access) -> Binding {
 
 const fn parallel(line: u32, bindings: &'static [Binding], uses_state: bool, glsl: &'static str) -> Task {
     let notes = &[(11, "a plain store")];
-    task(TaskTable { parallel: true, source: at(line), last_line: line + 2, notes, glsl, bindings, uses_state })
+    task(TaskTable {
+        parallel: true,
+        source: at(line),
+        last_line: line + 2,
+        notes,
+        glsl,
+        bindings,
+        uses_state,
+        needs_f64: false,
+    })
 }
 
 const fn sample(
