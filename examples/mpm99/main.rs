@@ -9,7 +9,6 @@ mod materials;
 mod mpm;
 #[path = "../common/paint.rs"]
 mod paint;
-mod svd;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -1,10 +1,10 @@
 //! Water, jelly and snow: one elastic model, and three rules for what a particle forgets of its deformation.
 
 use vitric::glam::{Mat2, Vec2};
+use vitric::linalg::{Svd2, svd2};
 use vitric::{device, kernel};
 
 use super::mpm::{EMPTY_NODE, Node, Particle, gather, node_velocity, scatter};
-use super::svd::svd;
 
 /// Advances all materials by `DT`. Each loop runs in parallel, and the additions in `scatter` become atomic.
 #[kernel]
@@ -30,8 +30,8 @@ pub fn substep(particles: &mut [Particle], matter: &mut [Matter], grid: &mut [No
 fn deform(before: Matter, velocity_gradient: Mat2) -> (Matter, Mat2) {
     let mut after = before;
     after.elastic = (Mat2::IDENTITY + velocity_gradient * DT) * before.elastic;
-    let (u, singular_values, v) = svd(after.elastic);
-    let mut stretch = singular_values.max(Vec2::splat(1e-6));
+    let Svd2 { u, values, v } = svd2(after.elastic);
+    let mut stretch = values.max(Vec2::splat(1e-6));
 
     if before.material == SNOW {
         // Snow springs back from a slight stretch only. The rest is for good.

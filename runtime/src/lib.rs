@@ -11,6 +11,11 @@
 //! # Ok::<(), vitric::Error>(())
 //! ```
 
+// `#[device]` names this crate as its users do.
+extern crate self as vitric;
+
+pub mod linalg;
+
 // Each layer calls only those below it:
 //
 //     buffer, device, kernel, launch  ->  backend (compute | cpu)  ->  gl  ->  context

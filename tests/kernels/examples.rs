@@ -8,8 +8,6 @@ mod materials;
 mod mpm;
 #[path = "../../examples/edges/picture.rs"]
 mod picture;
-#[path = "../../examples/mpm99/svd.rs"]
-mod svd;
 #[path = "../../examples/mpm88/water.rs"]
 mod water;
 
@@ -18,14 +16,13 @@ use std::io::Cursor;
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, GrayAlphaImage, ImageEncoder, ImageFormat};
 use vitric::glam::{IVec2, Mat2, Vec2};
-use vitric::kernel;
+use vitric::linalg::svd2;
 
 use crate::harness::{Random, each_backend};
 use filters::{BINS, blur, equalise, find_edges, gaussian, sobel};
 use materials::{JELLY, SNOW, WATER, substep, three_blocks};
 use mpm::{EMPTY_NODE, Particle, SIDE};
 use picture::Picture;
-use svd::svd;
 use water::{Water, falling_block};
 
 #[track_caller]
@@ -69,49 +66,6 @@ fn mpm88_falls_freely_above_the_floor() {
     });
 }
 
-#[kernel]
-fn decompose(matrices: &[Mat2], left: &mut [Mat2], values: &mut [Vec2], right: &mut [Mat2]) {
-    for i in 0..matrices.len() {
-        let (u, s, v) = svd(matrices[i]);
-        left[i] = u;
-        values[i] = s;
-        right[i] = v;
-    }
-}
-
-#[test]
-fn svd_gives_rotations_that_rebuild_the_matrix() {
-    let known = [
-        ([3.0, 4.0, 0.0, 5.0], [45f32.sqrt(), 5f32.sqrt()]),
-        ([0.0, 0.0, 0.0, 0.0], [0.0, 0.0]),
-        ([1.0, 0.0, 0.0, 1.0], [1.0, 1.0]),
-        ([1.0, 0.0, 0.0, 2.0], [2.0, 1.0]),
-        ([0.0, 1.0, 1.0, 0.0], [1.0, -1.0]),
-        ([1.0, 2.0, 2.0, 4.0], [5.0, 0.0]),
-    ];
-    let mut random = Random(1);
-    let mut matrices: Vec<_> = known.iter().map(|(matrix, _)| Mat2::from_cols_array(matrix)).collect();
-    matrices.extend((0..200).map(|_| random_matrix(&mut random, 2.0)));
-    matrices.extend((0..200).map(|_| Mat2::IDENTITY + random_matrix(&mut random, 1e-6)));
-    each_backend(|gpu| {
-        let len = matrices.len();
-        let (mut left, mut values, mut right) = (gpu.zeros(len)?, gpu.zeros(len)?, gpu.zeros(len)?);
-        decompose(gpu, &gpu.upload(&matrices)?, &mut left, &mut values, &mut right)?;
-        let (left, values, right) = (left.to_vec()?, values.to_vec()?, right.to_vec()?);
-        for (found, (_, expected)) in values.iter().zip(&known) {
-            assert_close(found.as_ref(), expected, 1e-5);
-        }
-        for (i, matrix) in matrices.iter().enumerate() {
-            let rebuilt = left[i] * Mat2::from_diagonal(values[i]) * right[i].transpose();
-            assert_close(rebuilt.as_ref(), matrix.as_ref(), 1e-5);
-            for rotation in [left[i], right[i]] {
-                assert_close(rotation.as_ref(), Mat2::from_angle(rotation.x_axis.to_angle()).as_ref(), 1e-5);
-            }
-        }
-        Ok(())
-    });
-}
-
 #[test]
 fn mpm99_agrees_with_cpu_and_keeps_its_laws() {
     const SUBSTEPS: usize = 5;
@@ -139,7 +93,7 @@ fn mpm99_agrees_with_cpu_and_keeps_its_laws() {
             assert_eq!(found.material, expected.material);
             assert_close(found.elastic.as_ref(), expected.elastic.as_ref(), 1e-4);
             assert_close(&[found.plastic_volume], &[expected.plastic_volume], 1e-4);
-            let (_, stretch, _) = svd(found.elastic);
+            let stretch = svd2(found.elastic).values;
             match found.material {
                 WATER => assert_eq!(found.elastic, Mat2::IDENTITY * found.elastic.x_axis.x),
                 JELLY => assert_eq!(found.plastic_volume, 1.0),

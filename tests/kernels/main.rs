@@ -14,6 +14,7 @@ mod inference;
 mod items;
 mod iterators;
 mod known_faults;
+mod linalg;
 mod listings;
 mod offloading;
 mod panics;
