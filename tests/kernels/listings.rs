@@ -1,12 +1,12 @@
-//! Keeps what the compiler writes under review, and has Khronos's reference compiler read it.
+//! Keeps what the compiler writes under review.
 //!
 //! `cargo insta review`, or `INSTA_UPDATE=always cargo test`, accepts a change.
-
-use std::io::Write;
-use std::process::{Command, Stdio};
+//!
+//! The snapshots hold line numbers, so a new kernel goes after the others. That shaders are valid GLSL is checked in
+//! `validation.rs`.
 
 use vitric::glam::Vec2;
-use vitric::{Access, Backend, Kernel, device, kernel};
+use vitric::{Access, Kernel, device, kernel};
 
 #[kernel]
 fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
@@ -96,21 +96,4 @@ fn bindings_tell_access_and_layout() {
         (balls.name(), balls.access(), balls.element(), balls.stride()),
         ("balls", Access::ReadWrite, "Ball", 16)
     );
-}
-
-#[test]
-fn the_reference_compiler_accepts_both_dialects() {
-    for task in KERNELS.iter().flat_map(|kernel| kernel.tasks()) {
-        for backend in [Backend::Gl43, Backend::Es31] {
-            let glsl = task.glsl(backend).expect("every task has a compute shader");
-            let mut command = Command::new("glslangValidator");
-            command.args(["--stdin", "-S", "comp"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-            let Ok(mut validator) = command.spawn() else {
-                return crate::harness::cannot_run("glslangValidator is not installed");
-            };
-            validator.stdin.take().unwrap().write_all(glsl.as_bytes()).unwrap();
-            let verdict = validator.wait_with_output().unwrap();
-            assert!(verdict.status.success(), "{}\n{glsl}", String::from_utf8_lossy(&verdict.stdout));
-        }
-    }
 }

@@ -19,4 +19,5 @@ mod listings;
 mod offloading;
 mod panics;
 mod reductions;
+mod validation;
 mod widths;

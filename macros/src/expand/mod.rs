@@ -11,6 +11,8 @@ mod host_values;
 mod item;
 mod launcher;
 mod module;
+#[cfg(feature = "__verify")]
+mod record;
 mod structs;
 mod tables;
 

@@ -17,6 +17,8 @@ use crate::types::Ty;
 
 /// An expression of type `&'static Kernel`.
 pub fn kernel(name: &Ident, mut compiled: Compiled) -> TokenStream {
+    #[cfg(feature = "__verify")]
+    super::record::shaders(name, &compiled.shaders);
     let host = host::program(&compiled.program, &compiled.lowered, &mut compiled.sites);
     let Compiled { program, lowered, shaders, sites } = &compiled;
     let tasks = list(lowered.shaders.iter().zip(shaders), |(shader, written)| task(program, shader, written));

@@ -1,0 +1,32 @@
+//! For Vitric's own tests: writes every shader of a test binary into a file beside it, for a validator to read.
+//!
+//! The file is named after the binary and begun anew by each compilation, so it holds just what the binary does.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use proc_macro2::Ident;
+
+use crate::glsl::Written;
+
+/// Each shader gets a first line that names its kernel, and ends in a zero byte.
+pub fn shaders(kernel: &Ident, shaders: &[Written]) {
+    static RECORD: LazyLock<Option<File>> = LazyLock::new(beside_test_binary);
+    let Some(mut record) = RECORD.as_ref() else { return };
+    let (file, line) = (kernel.span().file(), kernel.span().start().line);
+    for Written { glsl, .. } in shaders {
+        write!(record, "`{kernel}` at {file}:{line}\n{glsl}\0").expect("the record of shaders can be written");
+    }
+}
+
+/// A procedural macro runs inside rustc, whose arguments say what it is building.
+fn beside_test_binary() -> Option<File> {
+    let arguments = Vec::from_iter(std::env::args());
+    let after = |flag: &str| arguments.iter().skip_while(|it| *it != flag).nth(1);
+    arguments.iter().find(|it| *it == "--test")?;
+    let suffix = arguments.iter().find_map(|it| it.strip_prefix("extra-filename="))?;
+    let path = Path::new(after("--out-dir")?).join(format!("{}{suffix}.shaders", after("--crate-name")?));
+    Some(File::create(path).expect("rustc's output folder can be written"))
+}

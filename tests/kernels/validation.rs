@@ -1,0 +1,101 @@
+//! Has Khronos's reference compiler read every shader of these tests, in each form that a driver may be given.
+//!
+//! The macros' `__verify` feature records the shaders beside this binary while it is built.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::Path;
+use std::process::{Command, Output};
+use std::{env, fs, io};
+
+use vitric::{Backend, kernel};
+
+use crate::harness::cannot_run;
+
+/// Starting the validator takes as long as many shaders, and a command line has its limits.
+const BATCH: usize = 500;
+
+/// Each distinct shader, without a `#version` line, and a kernel that has it.
+fn recorded() -> io::Result<BTreeMap<String, String>> {
+    let record = fs::read_to_string(env::current_exe()?.with_extension("shaders"))?;
+    let entries = record.split_terminator('\0').map(|entry| entry.split_once('\n').expect("a name comes first"));
+    Ok(entries.map(|(kernel, glsl)| (glsl.to_owned(), kernel.to_owned())).collect())
+}
+
+/// The complete shaders that devices make of `glsl`.
+fn forms(glsl: &str) -> Vec<String> {
+    let mut forms = vec![("430 core", glsl.to_owned())];
+    if !uses_double(glsl) {
+        forms.push(("310 es", glsl.to_owned()));
+    }
+    if glsl.contains("FLOAT_ATOMICS") {
+        // Only desktop drivers get this. glslang knows the same `atomicAdd` under another name, and from 450 on.
+        let renamed = glsl.replace("GL_NV_shader_atomic_float", "GL_EXT_shader_atomic_float");
+        forms.push(("450 core", format!("#define FLOAT_ATOMICS\n{renamed}")));
+    }
+    if glsl.contains("LOOP_LIMIT") {
+        forms.extend(forms.clone().into_iter().map(|(version, text)| (version, format!("#define LOOP_LIMIT\n{text}"))));
+    }
+    forms.into_iter().map(|(version, text)| format!("#version {version}\n{text}")).collect()
+}
+
+fn uses_double(glsl: &str) -> bool {
+    let code = glsl.lines().filter_map(|line| line.split("//").next());
+    code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_')).any(|word| word == "double")
+}
+
+fn validate(folder: &Path, files: &[String]) -> io::Result<Output> {
+    Command::new("glslangValidator").current_dir(folder).args(files).output()
+}
+
+#[test]
+fn the_reference_compiler_accepts_every_shader() -> io::Result<()> {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("shaders-{}", std::process::id()));
+    if validate(Path::new("."), &["--version".into()]).is_err_and(|error| error.kind() == ErrorKind::NotFound) {
+        cannot_run("glslangValidator is not installed");
+        return Ok(());
+    }
+
+    fs::create_dir_all(&folder)?;
+    let (shaders, mut files) = (recorded()?, Vec::new());
+    for (glsl, kernel) in &shaders {
+        for form in forms(glsl) {
+            let file = format!("{}.comp", files.len());
+            fs::write(folder.join(&file), format!("{form}// From {kernel}\n"))?;
+            files.push(file);
+        }
+    }
+    for batch in files.chunks(BATCH) {
+        let verdict = validate(&folder, batch)?;
+        // It prints a file's name only if it has something to say about the file.
+        let log = String::from_utf8_lossy(&verdict.stdout);
+        assert!(
+            verdict.status.success(),
+            "in {}, where each file's last line names its kernel:\n{log}",
+            folder.display()
+        );
+    }
+    println!("{} shaders in {} forms", shaders.len(), files.len());
+    fs::remove_dir_all(folder)
+}
+
+#[kernel]
+fn scatter_sums(cells: &[u32], sums: &mut [f32]) {
+    for i in 0..cells.len() {
+        for k in 0..cells[i] as usize {
+            sums[k] += 1.0;
+        }
+    }
+}
+
+#[test]
+fn a_kernel_that_is_never_launched_is_recorded_in_all_its_forms() -> io::Result<()> {
+    let shaders = recorded()?;
+    let (glsl, _) = shaders.iter().find(|(_, kernel)| kernel.starts_with("`scatter_sums`")).expect("it is recorded");
+    let (forms, task) = (forms(glsl), &scatter_sums::KERNEL.tasks()[0]);
+    assert_eq!(forms.len(), 6);
+    for backend in [Backend::Gl43, Backend::Es31] {
+        assert!(forms.contains(&task.glsl(backend).expect("every task has a compute shader")));
+    }
+    Ok(())
+}
