@@ -48,6 +48,14 @@ fn validate(folder: &Path, files: &[String]) -> io::Result<Output> {
     Command::new("glslangValidator").current_dir(folder).args(files).output()
 }
 
+/// The validator's log, less the names of the files that it has nothing to say about.
+fn complaints(verdict: &Output) -> String {
+    let log = String::from_utf8_lossy(&verdict.stdout);
+    let lines = Vec::from_iter(log.lines().filter(|line| !line.is_empty()));
+    let files = lines.chunk_by(|_, next| !next.ends_with(".comp"));
+    files.filter(|said| said.len() > 1).map(|said| said.join("\n") + "\n").collect()
+}
+
 #[test]
 fn the_reference_compiler_accepts_every_shader() -> io::Result<()> {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("shaders-{}", std::process::id()));
@@ -60,20 +68,14 @@ fn the_reference_compiler_accepts_every_shader() -> io::Result<()> {
     let (shaders, mut files) = (recorded()?, Vec::new());
     for (glsl, kernel) in &shaders {
         for form in forms(glsl) {
-            let file = format!("{}.comp", files.len());
-            fs::write(folder.join(&file), format!("{form}// From {kernel}\n"))?;
+            let file = format!("{kernel}.{}.comp", files.len());
+            fs::write(folder.join(&file), form)?;
             files.push(file);
         }
     }
     for batch in files.chunks(BATCH) {
         let verdict = validate(&folder, batch)?;
-        // It prints a file's name only if it has something to say about the file.
-        let log = String::from_utf8_lossy(&verdict.stdout);
-        assert!(
-            verdict.status.success(),
-            "in {}, where each file's last line names its kernel:\n{log}",
-            folder.display()
-        );
+        assert!(verdict.status.success(), "in {}:\n{}", folder.display(), complaints(&verdict));
     }
     println!("{} shaders in {} forms", shaders.len(), files.len());
     fs::remove_dir_all(folder)
@@ -91,7 +93,7 @@ fn scatter_sums(cells: &[u32], sums: &mut [f32]) {
 #[test]
 fn a_kernel_that_is_never_launched_is_recorded_in_all_its_forms() -> io::Result<()> {
     let shaders = recorded()?;
-    let (glsl, _) = shaders.iter().find(|(_, kernel)| kernel.starts_with("`scatter_sums`")).expect("it is recorded");
+    let (glsl, _) = shaders.iter().find(|(_, kernel)| *kernel == "scatter_sums").expect("it is recorded");
     let (forms, task) = (forms(glsl), &scatter_sums::KERNEL.tasks()[0]);
     assert_eq!(forms.len(), 6);
     for backend in [Backend::Gl43, Backend::Es31] {

@@ -15,9 +15,8 @@ use crate::glsl::Written;
 pub fn shaders(kernel: &Ident, shaders: &[Written]) {
     static RECORD: LazyLock<Option<File>> = LazyLock::new(beside_test_binary);
     let Some(mut record) = RECORD.as_ref() else { return };
-    let (file, line) = (kernel.span().file(), kernel.span().start().line);
     for Written { glsl, .. } in shaders {
-        write!(record, "`{kernel}` at {file}:{line}\n{glsl}\0").expect("the record of shaders can be written");
+        write!(record, "{kernel}\n{glsl}\0").expect("the record of shaders can be written");
     }
 }
 

@@ -27,5 +27,6 @@ mod scale;
 mod three;
 mod two;
 
-pub use self::three::{Polar3, Svd3, polar3, svd3};
-pub use self::two::{Polar2, Svd2, polar2, svd2};
+// Imports by name would also be listed in the documentation, for the sake of the hidden macros of the same names.
+pub use self::three::*;
+pub use self::two::*;
