@@ -15,6 +15,7 @@
 extern crate self as vitric;
 
 pub mod linalg;
+pub mod random;
 
 // Each layer calls only those below it:
 //

@@ -18,6 +18,7 @@ mod linalg;
 mod listings;
 mod offloading;
 mod panics;
+mod random;
 mod reductions;
 mod validation;
 mod widths;

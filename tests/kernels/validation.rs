@@ -41,7 +41,8 @@ fn forms(glsl: &str) -> Vec<String> {
 
 fn uses_double(glsl: &str) -> bool {
     let code = glsl.lines().filter_map(|line| line.split("//").next());
-    code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_')).any(|word| word == "double")
+    let mut words = code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    words.any(|word| word == "double" || word.ends_with("packDouble2x32"))
 }
 
 fn validate(folder: &Path, files: &[String]) -> io::Result<Output> {
