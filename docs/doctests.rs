@@ -2,6 +2,7 @@
 
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("guide.md")]
+#[doc = include_str!("library.md")]
 #[doc = include_str!("parallel-loops.md")]
 #[cfg(doctest)]
 pub struct Pages;
