@@ -19,6 +19,7 @@ mod listings;
 mod offloading;
 mod panics;
 mod random;
+mod raytrace;
 mod reductions;
 mod validation;
 mod widths;
