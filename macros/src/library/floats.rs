@@ -1,4 +1,4 @@
-//! The constants and methods of `f32`, with those that glam's `FloatExt` adds.
+//! The constants and methods of `f32`, with those that glam's `FloatExt` adds. `f64` shares those marked `FLOATS`.
 
 use super::*;
 
@@ -17,40 +17,40 @@ pub const ENTRIES: &[Entry] = &[
     glsl(F32, "fn from_bits(bits: u32) -> Self", "uintBitsToFloat(bits)"),
     glsl(F32, "fn is_nan(self) -> bool", "rs_is_nan(self)"),
     glsl(F32, "fn is_finite(self) -> bool", "rs_is_finite(self)"),
-    rust(F32, "fn is_infinite(self) -> bool { self.to_bits() & 0x7fff_ffff == 0x7f80_0000 }"),
-    rust(F32, "fn is_normal(self) -> bool { self.is_finite() && self.to_bits() & 0x7f80_0000 != 0 }"),
-    rust(F32, "fn is_subnormal(self) -> bool { self != 0.0 && self.to_bits() & 0x7f80_0000 == 0 }"),
-    rust(F32, "fn is_sign_positive(self) -> bool { self.to_bits() < 0x8000_0000 }"),
-    rust(F32, "fn is_sign_negative(self) -> bool { self.to_bits() >= 0x8000_0000 }"),
+    rust(FLOATS, "fn is_infinite(self) -> bool { self.to_bits() << 1 == Self::INFINITY.to_bits() << 1 }"),
+    rust(FLOATS, "fn is_normal(self) -> bool { self.is_finite() && self.to_bits() & Self::INFINITY.to_bits() != 0 }"),
+    rust(FLOATS, "fn is_subnormal(self) -> bool { self != 0.0 && self.to_bits() & Self::INFINITY.to_bits() == 0 }"),
+    rust(FLOATS, "fn is_sign_positive(self) -> bool { self.to_bits() as Signed >= 0 }"),
+    rust(FLOATS, "fn is_sign_negative(self) -> bool { (self.to_bits() as Signed) < 0 }"),
 
     // Signs and rounding.
-    glsl(F32, "fn abs(self) -> Self", "abs(self)"),
+    glsl(FLOATS, "fn abs(self) -> Self", "abs(self)"),
     glsl(F32, "fn copysign(self, sign: Self) -> Self", "rs_copysign(self, sign)"),
-    rust(F32, "fn signum(self) -> Self { if self.is_nan() { self } else { 1.0f32.copysign(self) } }"),
+    rust(FLOATS, "fn signum(self) -> Self { if self.is_nan() { self } else { Self::copysign(1.0, self) } }"),
     glsl(F32, "fn floor(self) -> Self", "floor(self)"),
     glsl(F32, "fn ceil(self) -> Self", "ceil(self)"),
     glsl(F32, "fn trunc(self) -> Self", "trunc(self)"),
     glsl(F32, "fn round(self) -> Self", "rs_round(self)"),
     glsl(F32, "fn round_ties_even(self) -> Self", "roundEven(self)"),
-    rust(F32, "fn fract(self) -> Self { self - self.trunc() }"),
-    rust(F32, r#"fn clamp(self, min: Self, max: Self) -> Self {
+    rust(FLOATS, "fn fract(self) -> Self { self - self.trunc() }"),
+    rust(FLOATS, r#"fn clamp(self, min: Self, max: Self) -> Self {
         assert!(min <= max, "min > max, or either was NaN");
         if self < min { min } else if self > max { max } else { self }
     }"#),
 
     // Arithmetic.
-    rust(F32, "fn recip(self) -> Self { 1.0 / self }"),
+    rust(FLOATS, "fn recip(self) -> Self { 1.0 / self }"),
     // ES 3.1 has no `fma`, and elsewhere it need not fuse. GPUs that can fuse do so for this expression too.
     glsl(F32, "fn mul_add(self, a: Self, b: Self) -> Self", "(self * a + b)"),
     glsl(F32, "fn midpoint(self, other: Self) -> Self", "rs_midpoint(self, other)"),
     glsl(F32, "fn div_euclid(self, rhs: Self) -> Self", "rs_div_euclid(self, rhs)"),
-    rust(F32, "fn rem_euclid(self, rhs: Self) -> Self {
+    rust(FLOATS, "fn rem_euclid(self, rhs: Self) -> Self {
         let remainder = self % rhs;
         if remainder < 0.0 { remainder + rhs.abs() } else { remainder }
     }"),
 
     // Roots, powers and logarithms.
-    glsl(F32, "fn sqrt(self) -> Self", "sqrt(self)"),
+    glsl(FLOATS, "fn sqrt(self) -> Self", "sqrt(self)"),
     glsl(F32, "fn cbrt(self) -> Self", "rs_cbrt(self)"),
     glsl(F32, "fn hypot(self, other: Self) -> Self", "rs_hypot(self, other)"),
     glsl(F32, "fn powi(self, n: i32) -> Self", "rs_powi(self, n)"),
@@ -62,7 +62,7 @@ pub const ENTRIES: &[Entry] = &[
     glsl(F32, "fn ln_1p(self) -> Self", "rs_ln_1p(self)"),
     glsl(F32, "fn log2(self) -> Self", "rs_log2(self)"),
     glsl(F32, "fn log10(self) -> Self", "rs_log10(self)"),
-    rust(F32, "fn log(self, base: Self) -> Self { self.ln() / base.ln() }"),
+    rust(FLOATS, "fn log(self, base: Self) -> Self { self.ln() / base.ln() }"),
 
     // Angles.
     rust(F32, "fn to_degrees(self) -> Self { self * 57.29578 }"),
@@ -70,7 +70,7 @@ pub const ENTRIES: &[Entry] = &[
     glsl(F32, "fn sin(self) -> Self", "rs_sin(self)"),
     glsl(F32, "fn cos(self) -> Self", "rs_cos(self)"),
     glsl(F32, "fn tan(self) -> Self", "rs_tan(self)"),
-    rust(F32, "fn sin_cos(self) -> (Self, Self) { (self.sin(), self.cos()) }"),
+    rust(FLOATS, "fn sin_cos(self) -> (Self, Self) { (self.sin(), self.cos()) }"),
     glsl(F32, "fn asin(self) -> Self", "rs_asin(self)"),
     glsl(F32, "fn acos(self) -> Self", "rs_acos(self)"),
     glsl(F32, "fn atan(self) -> Self", "rs_atan(self)"),

@@ -1,12 +1,16 @@
 //! The methods, functions and constants of std and glam that kernels may use. Each is one [`Entry`].
 //!
 //! In an entry's Rust, `Self` is the type that has it, `Scalar` that type's lane, `Signed` and `Unsigned` the
-//! integers of its width, `Mask` the `BVec` of its size and `Column` a matrix's column. `@(TEXT; SEPARATOR)` repeats
-//! the text for each lane, with `$` for the lane's name and `#` for its number.
+//! integers of its width, `Wider` the integer of twice its width, `Mask` the `BVec` of its size and `Column` a matrix's
+//! column. `@(TEXT; SEPARATOR)` repeats the text for each lane, or each byte of a number, with `$` for the lane's name
+//! and `#` for its number.
 
+mod bits;
+mod doubles;
 mod floats;
 mod integers;
 mod matrices;
+mod overflow;
 mod vectors;
 
 use std::borrow::Cow;
@@ -49,8 +53,16 @@ const MAT2: Owners = VEC2 << 3;
 const MAT3: Owners = MAT2 << 1;
 const MAT4: Owners = MAT2 << 2;
 
-const INTS: Owners = I32 | U32 | USIZE;
-const ALL_INTS: Owners = INTS | I8 | U8 | I16 | U16 | I64 | U64;
+const SINTS: Owners = I8 | I16 | I32 | I64;
+const UINTS: Owners = U8 | U16 | U32 | U64;
+/// `usize` has 32 bits on a GPU, so it is left out of these, and gets only what gives the 64-bit result or panics.
+const SIZED: Owners = SINTS | UINTS;
+const INTS: Owners = SIZED | USIZE;
+const UNSIGNED: Owners = UINTS | USIZE;
+const NARROW: Owners = I8 | U8 | I16 | U16;
+const WORDS: Owners = I32 | U32;
+const WIDE: Owners = I64 | U64;
+const FLOATS: Owners = F32 | F64;
 const VECS: Owners = VEC2 | VEC3 | VEC4;
 const IVECS: Owners = IVEC2 | IVEC3 | IVEC4;
 const UVECS: Owners = UVEC2 | UVEC3 | UVEC4;
@@ -102,12 +114,23 @@ const CORE: &[Entry] = &[
     core(VECS | IVECS | UVECS | BVECS, "fn new(@($: Scalar; ,)) -> Self", Core::Compose),
     rust(VECS | IVECS | UVECS | BVECS, "fn splat(v: Scalar) -> Self { Self::new(@(v; ,)) }"),
     core(MATS, "fn from_cols(@($: Column; ,)) -> Self", Core::Compose),
-    core(BOOL | ALL_INTS | F32 | F64 | VECS | IVECS | UVECS, "fn min(self, other: Self) -> Self", Core::Min),
-    core(BOOL | ALL_INTS | F32 | F64 | VECS | IVECS | UVECS, "fn max(self, other: Self) -> Self", Core::Max),
-    core(ALL_INTS | IVECS | UVECS, "fn wrapping_add(self, rhs: Self) -> Self", Core::WrappingAdd),
-    core(ALL_INTS | IVECS | UVECS, "fn wrapping_sub(self, rhs: Self) -> Self", Core::WrappingSub),
-    core(ALL_INTS | IVECS | UVECS, "fn wrapping_mul(self, rhs: Self) -> Self", Core::WrappingMul),
+    core(BOOL | INTS | FLOATS | VECS | IVECS | UVECS, "fn min(self, other: Self) -> Self", Core::Min),
+    core(BOOL | INTS | FLOATS | VECS | IVECS | UVECS, "fn max(self, other: Self) -> Self", Core::Max),
+    core(INTS | IVECS | UVECS, "fn wrapping_add(self, rhs: Self) -> Self", Core::WrappingAdd),
+    core(INTS | IVECS | UVECS, "fn wrapping_sub(self, rhs: Self) -> Self", Core::WrappingSub),
+    core(INTS | IVECS | UVECS, "fn wrapping_mul(self, rhs: Self) -> Self", Core::WrappingMul),
     rust(USIZE, "const MAX: Self = !0;"),
+];
+
+const TABLES: [&[Entry]; 8] = [
+    CORE,
+    integers::ENTRIES,
+    overflow::ENTRIES,
+    bits::ENTRIES,
+    floats::ENTRIES,
+    doubles::ENTRIES,
+    vectors::ENTRIES,
+    matrices::ENTRIES,
 ];
 
 /// An entry, written out for one type.
@@ -134,6 +157,11 @@ pub fn type_named(name: &str, owner: &Ty) -> Option<Ty> {
     match name {
         "Scalar" => owner.lane().map(Ty::Scalar),
         "Signed" | "Unsigned" => owner.lane().map(|lane| Ty::Scalar(lane.with_sign(name == "Signed"))),
+        "Wider" => {
+            let lane = owner.lane()?;
+            let is_wider = |it: &Scalar| it.width() == 2 * lane.width() && it.is_signed() == lane.is_signed();
+            Scalar::ALL.into_iter().filter(|it| *it != Scalar::Bool).find(is_wider).map(Ty::Scalar)
+        }
         "Mask" => Some(Ty::Vector(Scalar::Bool, owner.arity())),
         "Column" => Some(Ty::Vector(Scalar::F32, owner.arity())),
         _ => Ty::glam(name),
@@ -150,8 +178,7 @@ fn entries(owner: &Ty) -> impl Iterator<Item = &'static Entry> + use<> {
         Ty::Matrix(size) => MAT2 << (size - 2),
         _ => 0,
     };
-    let tables = [CORE, floats::ENTRIES, integers::ENTRIES, vectors::ENTRIES, matrices::ENTRIES];
-    tables.into_iter().flatten().filter(move |entry| entry.owners & bit != 0)
+    TABLES.into_iter().flatten().filter(move |entry| entry.owners & bit != 0)
 }
 
 impl Entry {
@@ -180,7 +207,8 @@ fn for_each_lane(source: &str, owner: &Ty) -> String {
     let (inside, after) = rest.split_at(end.expect("an entry's parentheses balance"));
     let (text, separator) = inside.rsplit_once("; ").expect("a repetition has a separator");
     let names = if matches!(owner, Ty::Matrix(_)) { COLUMNS } else { LANES };
-    let lane = |index: usize| text.replace('$', names[index]).replace('#', &index.to_string());
-    let lanes: Vec<_> = (0..owner.arity() as usize).map(lane).collect();
+    let lane = |index: usize| text.replace('$', names.get(index).unwrap_or(&"")).replace('#', &index.to_string());
+    let count = owner.as_scalar().map_or(owner.arity(), |number| number.width() / 8);
+    let lanes: Vec<_> = (0..count as usize).map(lane).collect();
     format!("{before}{}{}", lanes.join(&format!(" {separator} ")), for_each_lane(&after[1..], owner))
 }

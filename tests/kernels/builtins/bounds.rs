@@ -2,6 +2,10 @@
 //!
 //! The bounds allow for GLSL's division (2.5 ulp), for an approximate square root, and for flushed denormals.
 
+use std::any::TypeId;
+
+use vitric::bytemuck::{Pod, bytes_of, cast, cast_slice};
+
 use Bound::{Absolute, Relative};
 
 #[derive(Clone, Copy, Debug)]
@@ -10,7 +14,7 @@ pub enum Bound {
     Bits,
     /// The same bits, except that any NaN stands for any other.
     Exact,
-    /// Within so many times `f32::EPSILON` of the value.
+    /// Within so many times its type's `EPSILON` of the value.
     Relative(f32),
     /// As `Relative`, but of 1 where the value is smaller: for sums of terms near 1, which may cancel.
     Absolute(f32),
@@ -49,16 +53,35 @@ pub const INVERSE_HYPERBOLIC: Bound = Relative(8.0);
 pub const FORMULA: Bound = Absolute(32.0);
 
 impl Bound {
-    pub fn allows(self, got_bits: u32, want_bits: u32) -> bool {
-        let (got, want) = (f32::from_bits(got_bits), f32::from_bits(want_bits));
-        let same = got_bits == want_bits || (got.is_nan() && want.is_nan());
-        let within = |error: f32| want.is_finite() && (got - want).abs() <= error;
-        let flushed = want.is_subnormal() && got.abs() <= f32::MIN_POSITIVE;
-        match self {
-            Bound::Bits => got_bits == want_bits,
-            Bound::Exact => same,
-            Relative(units) => same || flushed || within(units * f32::EPSILON * want.abs()),
-            Absolute(units) => same || within(units * f32::EPSILON * want.abs().max(1.0)),
+    pub fn units(self) -> f64 {
+        if let Relative(units) | Absolute(units) = self { units.into() } else { 0.0 }
+    }
+
+    /// The error of the worst lane, in this bound's units. A value is an `f64` or, unless for `Bits`, made of `f32`.
+    pub fn error<T: Pod>(self, got: &T, want: &T) -> f64 {
+        if bytes_of(got) == bytes_of(want) {
+            0.0
+        } else if matches!(self, Bound::Bits) {
+            f64::INFINITY
+        } else if TypeId::of::<T>() == TypeId::of::<f64>() {
+            self.lane_error(cast(*got), cast(*want), f64::EPSILON, f64::MIN_POSITIVE)
+        } else {
+            let [got, want] = [got, want].map(|value| cast_slice::<T, f32>(std::slice::from_ref(value)));
+            let (epsilon, least_normal) = (f32::EPSILON.into(), f32::MIN_POSITIVE.into());
+            let error = |(&got, &want): (&f32, &f32)| self.lane_error(got.into(), want.into(), epsilon, least_normal);
+            got.iter().zip(want).map(error).fold(0.0, f64::max)
         }
+    }
+
+    fn lane_error(self, got: f64, want: f64, epsilon: f64, least_normal: f64) -> f64 {
+        let flushed = want != 0.0 && want.abs() < least_normal && got.abs() <= least_normal;
+        let error = match self {
+            _ if got.to_bits() == want.to_bits() || (got.is_nan() && want.is_nan()) => 0.0,
+            Relative(_) if got == want || flushed => 0.0,
+            Relative(_) => (got - want).abs() / want.abs() / epsilon,
+            Absolute(_) => (got - want).abs() / want.abs().max(1.0) / epsilon,
+            Bound::Bits | Bound::Exact => f64::INFINITY,
+        };
+        if error.is_nan() { f64::INFINITY } else { error }
     }
 }

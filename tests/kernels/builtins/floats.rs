@@ -3,10 +3,10 @@
 use vitric::glam::FloatExt;
 use vitric::kernel;
 
-use super::assert_row;
 use super::bounds::Bound::{Bits, Exact};
 use super::bounds::*;
 use super::inputs::{between, float_pairs, flush_free_pairs, halves, steep_powers};
+use super::{assert_rows, report};
 use crate::harness::each_gl_backend;
 
 agree!(classes_and_constants, float_pairs(), |[a, _]: [f32; 2]| -> [u32; 16] {
@@ -22,6 +22,13 @@ agree!(comparisons_and_casts, float_pairs(), |[a, b]: [f32; 2]| -> [u32; 9] {
     Bits => [
         (a < b) as u32, (a <= b) as u32, (a > b) as u32, (a >= b) as u32, (a == b) as u32, (a != b) as u32,
         1 - (a < b) as u32, a as u32, (a as i32).cast_unsigned(),
+    ],
+});
+
+agree!(bytes, float_pairs(), |[a, _]: [f32; 2]| -> [[u8; 4]; 5] {
+    Bits => [
+        a.to_le_bytes(), a.to_be_bytes(), f32::from_le_bytes(a.to_le_bytes()).to_ne_bytes(),
+        f32::from_be_bytes(a.to_be_bytes()).to_le_bytes(), f32::from_ne_bytes(a.to_ne_bytes()).to_le_bytes(),
     ],
 });
 
@@ -114,14 +121,13 @@ fn inverse_hyperbolic_functions() {
 
     let columns = ["asinh", "acosh", "atanh"].map(|name| (name, INVERSE_HYPERBOLIC));
     let inputs: Vec<f32> = flush_free_pairs().map(|[a, _]| a).collect();
+    let true_values = |&a: &f32| [f64::asinh, f64::acosh, f64::atanh].map(|inverse| inverse(a.into()) as f32);
+    let expected = Vec::from_iter(inputs.iter().map(true_values));
     each_gl_backend(|gpu| {
         let mut rows = gpu.zeros(inputs.len())?;
         let buffer = gpu.upload(&inputs)?;
         inverses(gpu, &buffer, &mut rows)?;
-        for (input, row) in inputs.iter().zip(rows.to_vec()?) {
-            let expected = [f64::asinh, f64::acosh, f64::atanh].map(|inverse| inverse(f64::from(*input)) as f32);
-            assert_row(&columns, input, &row, &expected);
-        }
+        report(gpu, &columns, &assert_rows(&columns, &inputs, &rows.to_vec()?, &expected));
         Ok(())
     });
 }

@@ -2,7 +2,8 @@
 
 use std::fmt::Debug;
 
-use vitric::bytemuck::{Pod, cast_slice};
+use vitric::bytemuck::{Pod, bytes_of};
+use vitric::{Backend, Device};
 
 use bounds::Bound;
 
@@ -36,16 +37,18 @@ macro_rules! agree {
             let mut expected = vec![<$row as vitric::bytemuck::Zeroable>::zeroed(); inputs.len()];
             from_buffer::cpu(&inputs, &mut expected);
             crate::harness::each_backend(|gpu| {
+                if from_buffer::KERNEL.needs_f64() && !gpu.limits().has_f64() {
+                    return Ok(());
+                }
                 let mut rows = gpu.zeros::<$row>(inputs.len())?;
                 let buffer = gpu.upload(&inputs)?;
                 from_buffer(gpu, &buffer, &mut rows)?;
-                for (index, row) in rows.to_vec()?.iter().enumerate() {
-                    crate::builtins::assert_row(&columns, &inputs[index], row, &expected[index]);
-                }
+                let worst = crate::builtins::assert_rows(&columns, &inputs, &rows.to_vec()?, &expected);
+                crate::builtins::report(gpu, &columns, &worst);
                 let mut row = gpu.zeros::<$row>(1)?;
-                for index in (0..inputs.len()).step_by(inputs.len() / 16) {
+                for index in (0..inputs.len()).step_by((inputs.len() / 16) | 1) {
                     from_argument(gpu, inputs[index], &mut row)?;
-                    crate::builtins::assert_row(&columns, &inputs[index], &row.to_vec()?[0], &expected[index]);
+                    crate::builtins::assert_rows(&columns, &inputs[index..], &row.to_vec()?, &expected[index..]);
                 }
                 Ok(())
             });
@@ -54,6 +57,7 @@ macro_rules! agree {
 }
 
 mod bounds;
+mod doubles;
 mod floats;
 mod inputs;
 mod integers;
@@ -61,13 +65,32 @@ mod matrices;
 mod panics;
 mod vectors;
 
-fn assert_row<T: Pod + Debug>(columns: &[(&str, Bound)], input: &dyn Debug, row: &[T], expected: &[T]) {
-    for (((code, bound), got), want) in columns.iter().zip(row).zip(expected) {
-        let agrees = lanes(got).iter().zip(lanes(want)).all(|(&got, &want)| bound.allows(got, want));
-        assert!(agrees, "`{code}` of {input:?} is {got:?}, not {want:?} ({bound:?})");
+/// Holds each column to its bound, and returns the worst error in each.
+fn assert_rows<I: Debug, T: Pod + Debug, const N: usize>(
+    columns: &[(&str, Bound); N],
+    inputs: &[I],
+    rows: &[[T; N]],
+    expected: &[[T; N]],
+) -> [f64; N] {
+    let mut worst = [0.0f64; N];
+    for ((input, row), expected) in inputs.iter().zip(rows).zip(expected) {
+        if bytes_of(row) == bytes_of(expected) {
+            continue;
+        }
+        for ((((code, bound), got), want), worst) in columns.iter().zip(row).zip(expected).zip(&mut worst) {
+            let error = bound.error(got, want);
+            assert!(error <= bound.units(), "`{code}` of {input:?} is {got:?}, not {want:?} ({error} for {bound:?})");
+            *worst = worst.max(error);
+        }
     }
+    worst
 }
 
-fn lanes<T: Pod>(value: &T) -> &[u32] {
-    cast_slice(std::slice::from_ref(value))
+/// The figures in docs/exceptions.md come from these lines.
+fn report(gpu: &Device, columns: &[(&str, Bound)], worst: &[f64]) {
+    for ((code, bound), worst) in columns.iter().zip(worst) {
+        if bound.units() > 0.0 && gpu.backend() != Backend::Cpu {
+            println!("worst error {worst:5.2} of {:2} on {:?}: {code}", bound.units(), gpu.backend());
+        }
+    }
 }

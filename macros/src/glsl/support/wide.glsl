@@ -101,6 +101,27 @@ uvec2 rs_rem_u64(uvec2 a, uvec2 b) {
     return rs_sub_u64(a, rs_mul_u64(rs_div_u64(a, b), b));
 }
 
+uint rs_leading_zeros_u64(uvec2 a) {
+    return a.y == 0u ? 32u + rs_leading_zeros(a.x) : rs_leading_zeros(a.y);
+}
+
+// One step of Newton's method from just above the root of the leading word, which leaves it too high by one at most.
+uvec2 rs_isqrt_u64(uvec2 a) {
+    if (a.y == 0u) return uvec2(rs_isqrt(a.x), 0u);
+    uint spare = rs_leading_zeros(a.y) / 2u;
+    uint above = (rs_isqrt(rs_shl_u64(a, 2u * spare).y) << 16 | 0xffffu) >> spare;
+    uvec2 sum = rs_add_u64(uvec2(above, 0u), rs_div_u64(a, uvec2(above, 0u)));
+    uvec2 root = rs_min_u64(rs_shr_u64(sum, 1u), uvec2(0xffffffffu, 0u));
+    return uvec2(root.x - uint(rs_lt_u64(a, rs_mul_u64(root, root))), 0u);
+}
+
+// The upper 64 bits of a * b.
+uvec2 rs_mul_high_u64(uvec2 a, uvec2 b) {
+    uvec2 inner = rs_add_u64(rs_mul_u64(uvec2(a.y, 0u), uvec2(b.x, 0u)), uvec2(rs_mul_high(a.x, b.x), 0u));
+    uvec2 outer = rs_add_u64(rs_mul_u64(uvec2(a.x, 0u), uvec2(b.y, 0u)), uvec2(inner.x, 0u));
+    return rs_add_u64(rs_add_u64(rs_mul_u64(uvec2(a.y, 0u), uvec2(b.y, 0u)), uvec2(inner.y, 0u)), uvec2(outer.y, 0u));
+}
+
 // a, negated if the top bit of `signs` is set.
 uvec2 rs_with_sign_u64(uvec2 a, uint signs) {
     return int(signs) < 0 ? rs_neg_u64(a) : a;
