@@ -1,0 +1,47 @@
+//! One Jacobi sweep: each inner cell of a square becomes the mean of its four neighbours.
+
+use anyhow::Result;
+use vitric::kernel;
+
+use crate::bench::{Bench, Case, Times};
+use crate::{check, random};
+
+#[kernel]
+fn jacobi(side: usize, u: &[f32], v: &mut [f32]) {
+    for y in 1..side - 1 {
+        for x in 1..side - 1 {
+            let i = y * side + x;
+            v[i] = 0.25 * (u[i - side] + u[i + side] + u[i - 1] + u[i + 1]);
+        }
+    }
+}
+
+pub const CASES: &[Case] =
+    &[Case { name: "jacobi", kernel: Some(jacobi::KERNEL), peer: "tuned", target: Some(1.10), run }];
+
+fn run(bench: &Bench) -> Result<Times> {
+    let side = bench.size(8192, 512);
+    let u = random::floats(side * side, 1);
+    let inner = 1..side - 1;
+    let exact = |i: usize| {
+        let is_inner = inner.contains(&(i / side)) && inner.contains(&(i % side));
+        if is_inner { [i - side, i + side, i - 1, i + 1].map(|at| f64::from(u[at]) / 4.0).iter().sum() } else { 0.0 }
+    };
+
+    let vitric = {
+        let gpu = &bench.gpu;
+        let (u, mut v) = (gpu.upload(&u)?, gpu.zeros(side * side)?);
+        let time = bench.time(|| jacobi(gpu, side, &u, &mut v))?;
+        check::close(&v.to_vec()?, f32::EPSILON, exact)?;
+        time
+    };
+    let peer = bench.peer(|gl| {
+        let (u, v) = (gl.upload(&u)?, gl.zeros::<f32>(side * side)?);
+        let groups = [side / 512 * (side / 2 - 1), 1];
+        // SAFETY: the shader keeps to a square of `SIDE`, which both buffers hold, in whole tiles of 512 x 2.
+        let time = unsafe { gl.bind(include_str!("jacobi.glsl"), &[("SIDE", side)], &[&u, &v], groups) }?.time()?;
+        check::close(&gl.read(&v)?, f32::EPSILON, exact)?;
+        Ok(time)
+    })?;
+    Ok(Times { size: format!("{side} x {side}"), vitric, peer })
+}

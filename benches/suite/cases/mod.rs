@@ -1,0 +1,41 @@
+//! The cases. To add one, write a file like `transpose.rs` and name it here.
+
+mod blur;
+mod chain;
+mod frames;
+mod histogram;
+mod jacobi;
+mod kmeans;
+mod matmul;
+mod mpm;
+mod nbody;
+mod row_sums;
+mod saxpy;
+mod spmv;
+mod sum;
+mod transfers;
+mod transpose;
+
+use crate::bench::Case;
+
+const FAMILIES: &[&[Case]] = &[
+    saxpy::CASES,
+    sum::CASES,
+    histogram::CASES,
+    jacobi::CASES,
+    nbody::CASES,
+    matmul::CASES,
+    mpm::CASES,
+    transpose::CASES,
+    blur::CASES,
+    kmeans::CASES,
+    spmv::CASES,
+    row_sums::CASES,
+    chain::CASES,
+    frames::CASES,
+    transfers::CASES,
+];
+
+pub fn all() -> impl Iterator<Item = &'static Case> {
+    FAMILIES.iter().copied().flatten()
+}
