@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use proc_macro2::TokenStream;
 
-use crate::diagnostic::Span;
-use crate::types::Scalar;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::types::{Derives, Scalar};
 
 /// One marked item, or the members of a marked module. They come first, before the items declared inside them.
 pub struct Unit {
@@ -13,6 +13,15 @@ pub struct Unit {
     pub impls: Vec<Impl>,
     /// The names that it takes from outside. Only rustc knows what they mean: see `expand::gather`.
     pub imports: Vec<Import>,
+    pub options: Options,
+}
+
+/// What stands in `#[kernel(..)]`.
+#[derive(Default)]
+pub struct Options {
+    pub precise: bool,
+    /// The generic arguments of each instance.
+    pub instances: Vec<Vec<Type>>,
 }
 
 pub struct Import {
@@ -20,9 +29,11 @@ pub struct Import {
     pub path: TokenStream,
     /// The last segment.
     pub name: Name,
-    /// Whether it stands somewhere as a callee, or as a type.
+    /// Whether it stands somewhere as a callee, as a type, as a trait, or in generic code.
     pub called: bool,
     pub is_type: bool,
+    pub is_trait: bool,
+    pub in_generic: bool,
 }
 
 #[derive(Clone)]
@@ -34,27 +45,68 @@ pub struct Name {
 pub struct Item {
     pub name: Name,
     pub kind: ItemKind,
-    /// The `impl` that it stands in.
+    pub generics: Generics,
+    /// The `impl` or trait that it stands in.
     pub within: Option<usize>,
+    /// Whether it is a member of a trait that each `impl` has to give.
+    pub is_required: bool,
 }
 
+/// Parameters are numbered on from those of the `impl` or trait around the item.
+#[derive(Default)]
+pub struct Generics {
+    pub params: Vec<Param>,
+    pub bounds: Vec<(Type, Bound)>,
+}
+
+#[derive(Default)]
+pub struct Param {
+    /// The type of a const parameter.
+    pub constant: Option<Type>,
+    pub default: Option<Type>,
+}
+
+/// The bounds that tell something about a type. rustc checks them all.
+pub enum Bound {
+    Closure(Type),
+    Yields(Type),
+    /// Any trait that is not std's.
+    Trait(Path),
+}
+
+/// An `impl`, or the members of a trait, whose first parameter is then `Self`.
 pub struct Impl {
+    pub generics: Generics,
     pub owner: Type,
-    pub is_operator: bool,
+    pub role: ImplRole,
+    /// Why its members are missing. A trait's `impl` may be meant for the host alone.
+    pub error: Option<Diagnostic>,
+}
+
+pub enum ImplRole {
+    Inherent,
+    /// The trait that is the item of this index.
+    Declares(usize),
+    Implements(Path),
+    Operator,
+    /// `Clone`, `Default` or `From`.
+    Std,
 }
 
 pub enum ItemKind {
     Function(Function),
     Const { ty: Type, value: Expr },
-    Struct { fields: Vec<(String, Type)>, derives_eq: bool },
-    Enum { variants: Vec<Variant>, derives_eq: bool },
+    Struct { fields: Vec<(String, Type)>, derives: Derives },
+    Enum { variants: Vec<Variant>, derives: Derives },
     Alias(Type),
+    Trait,
 }
 
 pub struct Variant {
     pub name: String,
     pub fields: Vec<(String, Type)>,
     pub discriminant: Option<Expr>,
+    pub is_default: bool,
 }
 
 pub struct Function {
@@ -64,20 +116,30 @@ pub struct Function {
     pub body: Expr,
 }
 
-#[derive(Clone)]
 pub struct Path {
+    pub id: PathId,
     pub root: PathRoot,
-    /// The `new` of `Vec2::new`.
-    pub member: Option<Name>,
+    pub arguments: Vec<Type>,
+    pub has_lifetime: bool,
+    /// The `new` of `Vec2::new`, and its generic arguments.
+    pub member: Option<(Name, Vec<Type>)>,
+    /// The `T` of `<T as Trait>::member` and `<T>::member`.
+    pub qualifier: Option<Box<Type>>,
     pub span: Span,
 }
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PathId(pub u32);
 
 #[derive(Clone, Copy)]
 pub enum PathRoot {
     Item(usize),
     Import(usize),
     Scalar(Scalar),
+    Param(usize),
     SelfType,
+    /// The qualifier, or else whatever type the context asks for, as in `Default::default`.
+    Implied,
     /// `Some` or `None`, by its index.
     OptionVariant(u32),
 }
@@ -92,8 +154,17 @@ pub enum TypeKind {
     Array(Box<Type>, Box<Expr>),
     Slice(Box<Type>),
     Option(Box<Type>),
+    Vec(Box<Type>),
+    Iter(Box<Type>),
+    /// The parameters, then the result.
+    Closure(Vec<Type>),
+    /// A generic argument that is a number.
+    Const(Box<Expr>),
     Tuple(Vec<Type>),
-    Ref { mutable: bool, target: Box<Type> },
+    Ref {
+        mutable: bool,
+        target: Box<Type>,
+    },
     Infer,
 }
 
@@ -196,6 +267,8 @@ pub enum ExprKind {
     Tuple(Vec<Expr>),
     Array(Vec<Expr>),
     Repeat(Box<Expr>, Box<Expr>),
+    /// `vec![element; len]`
+    Vec(Box<Expr>, Box<Expr>),
     Struct {
         path: Path,
         fields: Vec<(Name, Expr)>,
@@ -219,11 +292,12 @@ pub enum ExprKind {
     Assign(Option<BinaryOp>, Box<Expr>, Box<Expr>),
     Cast(Box<Expr>, Type),
     Call(Path, Vec<Expr>),
-    /// The receiver is the first argument. `result` is the `f32` of `sum::<f32>()`.
+    /// The receiver is the first argument. `types` has the `f32` of `sum::<f32>()`.
     Method {
         name: Name,
         arguments: Vec<Expr>,
-        result: Option<Type>,
+        types: Vec<Type>,
+        key: Option<Box<Key>>,
     },
     Closure(Rc<Closure>),
     /// A call of a closure.
@@ -232,8 +306,10 @@ pub enum ExprKind {
     Expect(Box<Expr>, String, Span),
     /// `option?`, with the closure that it leaves if it is in one.
     Try(Box<Expr>, Option<Target>),
-    Assert(Box<Expr>, String),
-    Panic(String),
+    Panic(Format),
+    Print(Stream, Format),
+    /// `cfg!(debug_assertions)`
+    DebugAssertions,
     /// As a condition.
     Let(Pattern, Box<Expr>),
     Match(Box<Expr>, Vec<Arm>),
@@ -262,8 +338,28 @@ pub struct Closure {
     pub params: Vec<(Pattern, Option<Type>)>,
     pub result: Option<Type>,
     pub body: Expr,
-    /// What it captures with `move`.
-    pub moved: Vec<LocalId>,
+    pub captured: Vec<LocalId>,
+    pub moves: bool,
+}
+
+/// What the closure of a `min_by` or `max_by` compares, if it does the same to both items.
+pub struct Key {
+    pub closure: Expr,
+    pub reversed: bool,
+}
+
+pub struct Format {
+    /// As for `format!`, with every argument by position.
+    pub text: String,
+    pub arguments: Vec<Expr>,
+    /// The two sides of an `assert_eq!`, which are shown if they can be.
+    pub compared: Vec<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stream {
+    Stdout,
+    Stderr,
 }
 
 pub struct Arm {

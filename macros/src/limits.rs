@@ -17,3 +17,10 @@ pub const VALUE_WORDS: u32 = 16_384;
 
 /// Scalars that the host hands to one task: what every compute driver guarantees.
 pub const UNIFORM_WORDS: u32 = 512;
+
+/// Scalars in a panic's message, which the runtime's record has room for, and in a printed one.
+pub const PANIC_ARGUMENT_WORDS: u32 = 30;
+pub const PRINT_ARGUMENT_WORDS: u32 = 1024;
+
+/// Words that one task may print: for each line, one and those of its values.
+pub const PRINTED_WORDS: u32 = 1 << 20;

@@ -1,7 +1,7 @@
 //! The compiler from end to end, for one kernel that has been parsed and typed.
 
 use crate::diagnostic::Diagnostic;
-use crate::ir::{self, Program, Sites};
+use crate::ir::{self, Demand, Kind, Program, Sites};
 use crate::lower::Lowered;
 use crate::typeck::{Def, World};
 use crate::{build, glsl, lower, offload, opt};
@@ -12,6 +12,8 @@ pub struct Compiled {
     /// One for each of `lowered.shaders`.
     pub shaders: Vec<glsl::Written>,
     pub sites: Sites,
+    /// If a loop is marked `#[independent]`, the variant that checks it.
+    pub checked: Option<Box<Compiled>>,
 }
 
 type Pass = fn(&mut Program) -> Result<(), Vec<Diagnostic>>;
@@ -26,19 +28,28 @@ const PASSES: [(&str, Pass); 6] = [
 ];
 
 pub fn compile(world: &mut World, kernel: &Def) -> Result<Compiled, Vec<Diagnostic>> {
+    variant(world, kernel, false)
+}
+
+fn variant(world: &mut World, kernel: &Def, checks_promises: bool) -> Result<Compiled, Vec<Diagnostic>> {
     let mut program = build::kernel(world, kernel).map_err(|error| vec![error])?;
+    let is_promise = |kind: &Kind| matches!(kind, Kind::For(it) if it.parallel.as_ref().is_some_and(|it| it.demand == Demand::Trust));
+    let checked = match ir::any(&program.body, is_promise) && !checks_promises {
+        true => Some(variant(world, kernel, true)?.into()),
+        false => None,
+    };
+    program.checks_promises = checks_promises;
     for (name, pass) in PASSES {
         pass(&mut program)?;
         verify(&program, &program.body, &[], name);
     }
-    let plan = offload::plan(&mut program);
-    let lowered = lower::compute(&mut program, plan).map_err(|error| vec![error])?;
+    let (plan, mut sites) = (offload::plan(&mut program), Sites::default());
+    let lowered = lower::compute(&mut program, plan, &mut sites).map_err(|error| vec![error])?;
     for shader in &lowered.shaders {
         verify(&program, &shader.body, &shader.given(), "lower");
     }
-    let mut sites = Sites::default();
     let shaders = lowered.shaders.iter().map(|shader| glsl::write(&program, shader, &mut sites)).collect();
-    Ok(Compiled { program, lowered, shaders, sites })
+    Ok(Compiled { program, lowered, shaders, sites, checked })
 }
 
 fn always(pass: fn(&mut Program), program: &mut Program) -> Result<(), Vec<Diagnostic>> {

@@ -20,30 +20,52 @@ pub enum Ty {
     Option(Rc<Ty>),
     // The rest exist at compile time only: no IR value has one.
     Slice(Rc<Ty>),
+    Vec(Rc<Ty>),
     Ref(Rc<Ty>),
     Iter(Rc<Ty>),
     /// The parameters, then the result.
     Closure(Rc<[Ty]>),
+    /// A const generic argument.
+    Const(i128),
     Infer(u32),
+    /// An array of a length that is still being inferred.
+    Unsized(Rc<Ty>, Rc<Ty>),
 }
 
 #[derive(Debug)]
 pub struct Struct {
-    pub name: String,
+    pub definition: Rc<Definition>,
+    pub arguments: Vec<Ty>,
     /// For an enum: the variant's index as a `u32`, and then the fields of all variants.
     pub fields: Vec<(String, Ty)>,
-    pub variants: Vec<Variant>,
-    /// Whether `==` is known to compare field by field.
-    pub derives_eq: bool,
     words: u32,
+    is_data: bool,
 }
 
-#[derive(Clone, Debug)]
+/// What all instances of a struct or enum share. Each is made once, so its address is its identity.
+#[derive(Debug)]
+pub struct Definition {
+    pub name: String,
+    pub variants: Vec<Variant>,
+    pub derives: Derives,
+}
+
+/// The traits that are known to work field by field.
+#[derive(Clone, Copy, Debug)]
+pub struct Derives {
+    pub eq: bool,
+    pub clone: bool,
+    pub default: bool,
+    pub debug: bool,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Variant {
     pub name: String,
     pub discriminant: i32,
     /// Each field's name, and its index among the enum's parts.
     pub fields: Vec<(String, u32)>,
+    pub is_default: bool,
 }
 
 /// The variants of `Option`.
@@ -51,16 +73,16 @@ pub const NONE: u32 = 0;
 pub const SOME: u32 = 1;
 
 impl Struct {
-    pub fn new(name: String, fields: Vec<(String, Ty)>, variants: Vec<Variant>, derives_eq: bool) -> Struct {
+    pub fn instance(definition: Rc<Definition>, arguments: Vec<Ty>, fields: Vec<(String, Ty)>) -> Ty {
         let words = fields.iter().map(|(_, ty)| ty.words()).fold(0, u32::saturating_add);
-        Struct { name, fields, variants, derives_eq, words }
+        let is_data = fields.iter().all(|(_, ty)| ty.is_data());
+        Ty::Struct(Rc::new(Struct { definition, arguments, fields, words, is_data }))
     }
 }
 
-// Each definition is resolved once, so its address is its identity.
 impl PartialEq for Struct {
     fn eq(&self, other: &Struct) -> bool {
-        std::ptr::eq(self, other)
+        Rc::ptr_eq(&self.definition, &other.definition) && self.arguments == other.arguments
     }
 }
 
@@ -68,7 +90,7 @@ impl Eq for Struct {}
 
 impl Hash for Struct {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        std::ptr::hash(self, state);
+        Rc::as_ptr(&self.definition).hash(state);
     }
 }
 
@@ -121,10 +143,11 @@ impl Ty {
     /// Whether values of this type exist at run time.
     pub fn is_data(&self) -> bool {
         match self {
-            Ty::Scalar(_) | Ty::Vector(..) | Ty::Matrix(_) | Ty::Struct(_) => true,
+            Ty::Scalar(_) | Ty::Vector(..) | Ty::Matrix(_) => true,
+            Ty::Struct(it) => it.is_data,
             Ty::Array(element, _) | Ty::Option(element) => element.is_data(),
             Ty::Tuple(parts) => !parts.is_empty() && parts.iter().all(Ty::is_data),
-            Ty::Slice(_) | Ty::Ref(_) | Ty::Iter(_) | Ty::Closure(_) | Ty::Infer(_) => false,
+            _ => false,
         }
     }
 
@@ -148,7 +171,7 @@ impl Ty {
         match self {
             Ty::Vector(scalar, _) => Ty::Scalar(*scalar),
             Ty::Matrix(size) => Ty::Vector(Scalar::F32, *size),
-            Ty::Array(element, _) | Ty::Slice(element) => Ty::clone(element),
+            Ty::Array(element, _) | Ty::Slice(element) | Ty::Vec(element) => Ty::clone(element),
             Ty::Tuple(parts) => parts[index as usize].clone(),
             Ty::Struct(definition) => definition.fields[index as usize].1.clone(),
             Ty::Option(_) if index == 0 => Ty::U32,
@@ -177,9 +200,14 @@ impl Ty {
     }
 
     pub fn variants(&self) -> Vec<Variant> {
-        let variant = |name: &str, index, fields| Variant { name: name.into(), discriminant: index as i32, fields };
+        let variant = |name: &str, index, fields| Variant {
+            name: name.into(),
+            discriminant: index as i32,
+            fields,
+            is_default: index == NONE,
+        };
         match self {
-            Ty::Struct(definition) => definition.variants.clone(),
+            Ty::Struct(it) => it.definition.variants.clone(),
             Ty::Option(_) => vec![variant("None", NONE, Vec::new()), variant("Some", SOME, vec![("0".into(), 1)])],
             _ => Vec::new(),
         }
@@ -203,6 +231,16 @@ impl Ty {
             Ty::Slice(element) => Ty::Slice(map(element).into()),
             Ty::Ref(target) => Ty::Ref(map(target).into()),
             Ty::Iter(item) => Ty::Iter(map(item).into()),
+            Ty::Vec(element) => Ty::Vec(map(element).into()),
+            Ty::Unsized(element, len) => Ty::Unsized(map(element).into(), map(len).into()),
+            Ty::Struct(it) if !it.arguments.is_empty() => {
+                let arguments = Vec::from_iter(it.arguments.iter().map(&mut map));
+                if arguments == it.arguments {
+                    return self.clone();
+                }
+                let fields = it.fields.iter().map(|(name, ty)| (name.clone(), map(ty)));
+                Struct::instance(it.definition.clone(), arguments, fields.collect())
+            }
             other => other.clone(),
         }
     }
@@ -261,8 +299,12 @@ impl fmt::Display for Ty {
             }
             Ty::Matrix(size) => write!(f, "Mat{size}"),
             Ty::Array(element, len) => write!(f, "[{element}; {len}]"),
-            Ty::Tuple(parts) => write!(f, "({})", parts.iter().map(Ty::to_string).collect::<Vec<_>>().join(", ")),
-            Ty::Struct(definition) => f.write_str(&definition.name),
+            Ty::Tuple(parts) => write!(f, "({})", list(parts)),
+            Ty::Struct(it) if it.arguments.is_empty() => f.write_str(&it.definition.name),
+            Ty::Struct(it) => write!(f, "{}<{}>", it.definition.name, list(&it.arguments)),
+            Ty::Vec(element) => write!(f, "Vec<{element}>"),
+            Ty::Const(number) => write!(f, "{number}"),
+            Ty::Unsized(element, len) => write!(f, "[{element}; {len}]"),
             Ty::Slice(element) => write!(f, "[{element}]"),
             Ty::Ref(target) => write!(f, "&{target}"),
             Ty::Iter(item) => write!(f, "impl Iterator<Item = {item}>"),
@@ -271,4 +313,8 @@ impl fmt::Display for Ty {
             Ty::Infer(_) => f.write_str("_"),
         }
     }
+}
+
+pub fn list(types: &[Ty]) -> String {
+    Vec::from_iter(types.iter().map(Ty::to_string)).join(", ")
 }

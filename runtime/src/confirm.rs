@@ -74,6 +74,9 @@ pub struct Unit<const ID: u64>;
 /// The orphan rule needs `Local` to be a type of the item's crate. Nobody has to name it, as rustc infers it from
 /// the only implementation.
 pub trait Constants<Local> {
+    /// By import, the name of each type that generic code relies on.
+    const TYPES: &'static [&'static str];
+
     fn get(import: usize) -> Constant;
 }
 
@@ -88,13 +91,25 @@ pub enum Constant {
     message = "a kernel cannot see the value of a constant of type `{Self}` unless it is marked",
     note = "mark the constant #[device]"
 )]
-pub trait IsScalar {
+pub trait IsScalar: Copy {
+    const NAME: &'static str;
+
     fn constant(self) -> Constant;
+}
+
+pub const fn type_name<T: IsScalar>(_: T) -> &'static str {
+    T::NAME
+}
+
+pub const fn same_text(a: &str, b: &str) -> bool {
+    a.as_bytes().eq_ignore_ascii_case(b.as_bytes())
 }
 
 macro_rules! scalars {
     ($variant:ident as $wide:ty: $($scalar:ty),*) => {$(
         impl IsScalar for $scalar {
+            const NAME: &'static str = stringify!($scalar);
+
             fn constant(self) -> Constant {
                 Constant::$variant(self as $wide)
             }

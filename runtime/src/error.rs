@@ -79,7 +79,7 @@ pub enum Error {
         /// The parameter that got the buffer.
         parameter: &'static str,
     },
-    /// A task binds more buffers than the device can. No task of the kernel has run.
+    /// A task binds more buffers than the device can, and the kernel's buffers are too large to be copied into one.
     #[non_exhaustive]
     TooManyBlocks {
         /// The kernel's name.
@@ -172,7 +172,7 @@ impl fmt::Display for Error {
             Self::TooManyBlocks { kernel, file, line, needed, available } => write!(
                 f,
                 "the task of kernel `{kernel}` at {file}:{line} needs {needed} storage blocks, but this device has \
-                 {available}; split the loop, or merge buffers into one of structs"
+                 {available}, and the buffers are too large to share one; split the loop, or merge buffers into one of structs"
             ),
             Self::MissingFeature { kernel, file, line, feature } => {
                 write!(f, "the task of kernel `{kernel}` at {file}:{line} needs {feature}, which this device lacks")?;

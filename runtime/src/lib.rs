@@ -33,11 +33,13 @@ mod launch;
 mod padding;
 #[doc(hidden)]
 mod tables;
+#[doc(hidden)]
+mod tickets;
 
 /// Makes an item visible to kernels, in any module or crate. It stays ordinary Rust for the host.
 ///
-/// It marks a `fn`, `struct`, `enum`, `const` or `type`, or an inline `mod` with all that is in it. A kernel sees
-/// methods and operators only through the `mod` that holds both the `impl` and its type.
+/// It marks a `fn`, `struct`, `enum`, `const`, `type` or `trait`, or an inline `mod` with all that is in it. A
+/// kernel sees an `impl` only in such a `mod`, from which it names something: usually the type or the trait.
 ///
 /// `#[device(pod)]` also makes a struct `repr(C)`, `Copy` and [`Pod`](bytemuck::Pod), so that a [`Buffer`] can hold it.
 ///
@@ -70,6 +72,9 @@ pub use vitric_macros::device;
 /// A loop whose iterations could see each other's writes is a compile error. `#[serial]` on it runs it in order, and
 /// `#[independent]` vouches that they do not.
 ///
+/// `#[kernel(precise)]` keeps the driver from fusing or regrouping float operations. A generic kernel names its
+/// instances: `#[kernel(instances(f32, u32))]`, or `instances((f32, 3), (u8, 4))` for several parameters.
+///
 /// ```
 /// #[vitric::kernel]
 /// fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
@@ -89,9 +94,13 @@ pub use {bytemuck, glam};
 
 pub use crate::backend::Backend;
 pub use crate::buffer::{Buffer, View};
-pub use crate::device::{Device, Limits};
+pub use crate::device::{Device, DeviceOptions, Limits};
 pub use crate::error::Error;
 pub use crate::kernel::{Access, Binding, Kernel, Task};
+#[doc(inline)]
+pub use crate::launch::OnDevice;
+#[doc(inline)]
+pub use crate::tickets::{exchange, fetch_add};
 
 /// What generated code calls. It may change in any release.
 #[doc(hidden)]
@@ -99,9 +108,14 @@ pub mod __private {
     pub use vitric_macros::compile;
 
     pub use crate::__vitric_unmarked as unmarked;
-    pub use crate::confirm::{Constant, Constants, Unit, has_type, is_dense, is_function, is_glam, is_pod};
-    pub use crate::kernel::{binding, kernel, task};
-    pub use crate::launch::{Closed, Compiled, Halt, Launch, Open, Packer, Unpacker, Value};
+    pub use crate::buffer::Argument;
+    pub use crate::confirm::{
+        Constant, Constants, Unit, has_type, is_dense, is_function, is_glam, is_pod, same_text, type_name,
+    };
+    pub use crate::kernel::{Instance, binding, instances, kernel, task};
+    pub use crate::launch::{
+        Closed, Compiled, Element, Group, Halt, Launch, Open, Pack, Packer, Twin, Unpacker, Value, shown,
+    };
     pub use crate::padding::check_no_padding;
-    pub use crate::tables::{BindingTable, GROUP_SIZE, KernelTable, PANIC_WORDS, PanicSite, Source, TaskTable};
+    pub use crate::tables::{BindingTable, GROUP_SIZE, KernelTable, PANIC_WORDS, Site, Source, TaskTable};
 }

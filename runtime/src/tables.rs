@@ -1,14 +1,14 @@
 //! The tables that `#[kernel]` embeds in a program. Only generated code builds them.
 
-use crate::kernel::{Access, Binding, Task};
+use crate::kernel::{Access, Binding, Kernel, Task};
 use crate::launch::{Halt, Launch};
 
 /// Invocations in every work group: the most that OpenGL ES 3.1 guarantees.
 pub const GROUP_SIZE: u32 = 128;
 
 /// Words at the start of a device's state buffer that record its first panic: the site's index plus one (zero
-/// while there is none), the kernel's [`Launch::kernel_id`], and the message's two arguments.
-pub const PANIC_WORDS: u32 = 4;
+/// while there is none), the kernel's [`Launch::kernel_id`], and the message's values.
+pub const PANIC_WORDS: u32 = 32;
 
 /// A place in Rust source.
 #[derive(Clone, Copy, Debug)]
@@ -22,14 +22,16 @@ pub struct Source {
 pub struct KernelTable {
     pub name: &'static str,
     pub source: Source,
-    /// The names of the slice parameters, in order.
+    /// The names of the slices among the arguments, in order, and then those of the scratch buffers.
     pub buffers: &'static [&'static str],
     pub tasks: &'static [Task],
-    pub panics: &'static [PanicSite],
+    pub sites: &'static [Site],
     /// Size of the state buffer that the tasks need, the panic record included. Nothing in it outlives a call.
     pub state_words: u32,
     /// Evaluates what depends on arguments alone, drives outer control flow and dispatches the tasks.
     pub host: fn(&mut Launch<'_>) -> Result<(), Halt>,
+    /// If a loop is marked `#[independent]`, the variant that checks it.
+    pub checked: Option<&'static Kernel>,
 }
 
 #[derive(Debug)]
@@ -52,7 +54,7 @@ pub struct TaskTable {
 #[derive(Debug)]
 pub struct BindingTable {
     pub name: &'static str,
-    /// Index among the slice parameters.
+    /// Index among the kernel's buffers.
     pub buffer: usize,
     pub access: Access,
     /// The element's Rust type, its size in bytes, and each field's name, type and byte offset.
@@ -61,9 +63,12 @@ pub struct BindingTable {
     pub fields: &'static [(&'static str, &'static str, u32)],
 }
 
-/// Somewhere a kernel can panic. Each `{}` of the message, two at most, stands for an argument.
+/// Somewhere a kernel can panic or print.
 #[derive(Debug)]
-pub struct PanicSite {
-    pub message: &'static str,
+pub struct Site {
+    /// Formats the message from so many words.
+    pub message: fn(&[u32]) -> String,
+    pub words: usize,
+    pub to_stderr: bool,
     pub source: Source,
 }

@@ -396,3 +396,26 @@ fn a_chosen_zero_keeps_its_sign() {
     }
     assert_writes(choose, &[0.0, 2.0], &[[0.0, 1.0, 1.0, -0.0, -1.0, 0.0], [-1.0, 1.0, -1.0, 1.0, 1.0, 0.0]]);
 }
+
+#[kernel(precise)]
+fn unfused(a: &[f32], out: &mut [f32]) {
+    for (a, out) in a.chunks_exact(4).zip(out.chunks_exact_mut(4)) {
+        let turn = vitric::glam::Mat2::from_cols_array(&[a[2], 0.0, -1.0, 0.0]);
+        out[0] = (a[0] + a[1]) - a[1];
+        out[1] = a[2] * a[2] - a[3];
+        out[2] = (turn * vitric::glam::Vec2::new(a[2], a[3])).x;
+        let (mut sum, mut lost) = (a[1], 0.0);
+        for _ in 0..1000 {
+            let term = a[0] - lost;
+            let next = sum + term;
+            (sum, lost) = (next, (next - sum) - term);
+        }
+        out[3] = sum;
+    }
+}
+
+#[test]
+fn precise_forbids_regrouping_and_fusing() {
+    let near_one = 1.0 + 1.0 / 4096.0;
+    assert_writes(unfused, &[2.5, 3e9, near_one, near_one * near_one], &[0.0, 0.0, 0.0, 3_000_002_560.0]);
+}

@@ -178,3 +178,15 @@ fn steps(seconds: f64, out: &mut [f32]) {
 fn f64_that_stays_on_the_host_asks_nothing_of_the_device() {
     assert_updates(|gpu, out| steps(gpu, 1.0, out), &[0.0], &[1.0 / 3.0]);
 }
+
+#[kernel]
+fn look_up(table: &[u8], pixels: &mut [u8]) {
+    for pixel in pixels {
+        *pixel = table[*pixel as usize];
+    }
+}
+
+#[test]
+fn a_byte_indexes_a_table_of_bytes() {
+    assert_updates(|gpu, pixels| look_up(gpu, &gpu.upload(&[9, 8, 7, 6, 5])?, pixels), &[4, 0, 3], &[5, 9, 6]);
+}

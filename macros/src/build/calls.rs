@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::patterns::dereference;
 use super::places::{Loc, behind_references};
 use super::{Builder, Flow, Frame, UNIT, Val};
-use crate::ast::{BinaryOp, Expr, ExprKind, TypeKind};
+use crate::ast::{BinaryOp, Expr, ExprKind, ImplRole, TypeKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::{Function, Kind, Op, Primitive};
 use crate::library::{Core, Meaning};
-use crate::typeck::{Callee, Def, Intrinsic, Origin, SliceMethod};
+use crate::typeck::{Callee, Consumer, Def, Origin, SliceMethod};
 use crate::types::{Scalar, Ty};
 
 /// Up to this many expressions, a helper that may compute an index or an update is inlined for the race check to see.
@@ -33,37 +32,49 @@ impl Builder<'_> {
             ExprKind::Neg(operand) | ExprKind::Not(operand) => (vec![operand], false, call.span),
             _ => unreachable!("nothing else has a callee"),
         };
-        let callee = self.frame().types.callees[&call.id].clone();
+        let callee = match self.frame().types.callees[&call.id].clone() {
+            Callee::Def(def) => Callee::Def(self.world.select(&def, span)?),
+            other => other,
+        };
         let mut vals = Vec::new();
         for (position, argument) in arguments.into_iter().enumerate() {
             let is_receiver = position == 0 && has_receiver;
             vals.push(if is_receiver { self.receiver(argument, &callee)? } else { self.expr(argument)? });
         }
         let ty = self.type_of(call);
-        let def = match callee {
-            Callee::Intrinsic(intrinsic) => return Ok(self.intrinsic(intrinsic, vals, ty, span)?),
-            Callee::Constructor(variant) => return Ok(self.construct_in_order(ty, variant, vals, span)?),
-            Callee::Slice(method) => return self.slice_method(method, vals, &ty, span),
-            Callee::Adaptor(adaptor) => return Ok(self.adapt(adaptor, vals, span)?),
-            Callee::Consumer(consumer) => return self.consume(consumer, vals, &ty, span),
-            Callee::Option(method) => return self.option_method(method, vals, &ty, span),
-            Callee::Def(def) => def,
-        };
+        match callee {
+            Callee::Intrinsic(intrinsic) => self.intrinsic(intrinsic, vals, ty, span),
+            Callee::Constructor(variant) => Ok(self.construct_in_order(ty, variant, vals, span)?),
+            Callee::Slice(method) => self.slice_method(method, vals, &ty, span),
+            Callee::Adaptor(adaptor) => Ok(self.adapt(adaptor, vals, span)?),
+            Callee::Consumer(Consumer::Extreme { greatest, by_key }) => {
+                self.extreme_by(call, greatest, by_key, vals, span)
+            }
+            Callee::Consumer(consumer) => self.consume(consumer, vals, &ty, span),
+            Callee::Option(method) => self.option_method(method, vals, &ty, span),
+            Callee::Def(def) => self.call_def(&def, vals, span),
+        }
+    }
+
+    pub fn call_def(&mut self, def: &Def, vals: Vec<Val>, span: Span) -> Flow {
+        let ty = self.world.signature(def, span)?.result.clone();
+        let has_body = def.function().is_some_and(|it| matches!(it.body.kind, ExprKind::Block { tail: Some(_), .. }));
         match &def.unit.origin {
-            Origin::BuiltIn { meaning: Meaning::Rust, .. } => self.inline(&def, vals, span),
+            Origin::BuiltIn { meaning: Meaning::Rust, .. } | Origin::Prelude => self.inline(def, vals, span),
             Origin::BuiltIn { meaning: Meaning::Core(core), .. } => Ok(self.core(*core, vals, ty, span)?),
+            Origin::BuiltIn { .. } if self.program.precise && has_body => self.inline(def, vals, span),
             Origin::BuiltIn { meaning: Meaning::Glsl(glsl), owner } => {
                 let params = def.function().into_iter().flat_map(|it| &it.params);
                 let params = params.map(|(pattern, _)| pattern.name().unwrap_or_default().into()).collect();
                 let primitive = Primitive { owner: owner.clone(), name: def.item().name.text.clone(), params, glsl };
                 Ok(self.apply(Op::Primitive(Rc::new(primitive)), vals, ty, span)?)
             }
-            Origin::Marked(_) => match self.helper(&def, span)? {
+            Origin::Marked(_) => match self.helper(def, span)? {
                 // Outside a parallel loop, its loops become tasks.
                 Some(helper) if self.sequential || !helper.has_for => {
                     Ok(self.call_function(helper.function, vals, span)?)
                 }
-                _ => self.inline(&def, vals, span),
+                _ => self.inline(def, vals, span),
             },
         }
     }
@@ -79,7 +90,9 @@ impl Builder<'_> {
             Callee::Slice(method) => {
                 Some(matches!(method, SliceMethod::Swap | SliceMethod::Fill | SliceMethod::CopyFromSlice))
             }
-            Callee::Adaptor(_) if matches!(self.type_of(receiver), Ty::Ref(_) | Ty::Slice(_)) => Some(false),
+            Callee::Adaptor(_) if matches!(self.type_of(receiver), Ty::Ref(_) | Ty::Slice(_) | Ty::Vec(_)) => {
+                Some(false)
+            }
             _ => None,
         };
         Ok(match borrow {
@@ -89,12 +102,14 @@ impl Builder<'_> {
     }
 
     pub fn in_frame(&mut self, def: &Def, span: Span, evaluate: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        let built_in = matches!(def.unit.origin, Origin::BuiltIn { .. });
-        if self.frames.iter().any(|frame| frame.def == *def) {
+        let built_in = !def.is_marked();
+        let callers = self.frames.last().map_or(Vec::new(), |it| it.callers.iter().chain([&it.def]).cloned().collect());
+        if callers.contains(def) {
             return Err(recursive(def, self.site(span)).into());
         }
         let frame = Frame {
             def: def.clone(),
+            callers,
             types: self.world.body(def)?,
             locals: HashMap::new(),
             exits: HashMap::new(),
@@ -151,11 +166,7 @@ impl Builder<'_> {
             params.iter().zip(&signature.params).zip(def.function().iter().flat_map(|it| &it.params))
         {
             self.values().set_name(*param, pattern.name().unwrap_or("param"));
-            arguments.push(if let Ty::Ref(_) = ty {
-                Val::Ref(Loc::Temp(Val::Data(*param)).into())
-            } else {
-                Val::Data(*param)
-            });
+            arguments.push(if let Ty::Ref(_) = ty { Val::Data(*param).borrowed() } else { Val::Data(*param) });
         }
 
         let (before, outer) = (self.counts, (self.function_frame, self.loop_depth, self.sequential));
@@ -168,11 +179,8 @@ impl Builder<'_> {
             body.split_last().is_none_or(|(_, before_return)| super::control::only_checks(before_return));
         let is_small = self.counts.expressions - before.expressions <= SMALL_HELPER;
         let may_be_index = !signature.result.scalars().into_iter().any(Scalar::is_float);
-        let may_be_update = def.impl_block().is_some_and(|block| block.is_operator);
-        // Unmarked constants reach a shader as uniforms, which belong to a task and not to a function.
-        if (is_expression && is_small && (may_be_index || may_be_update))
-            || self.counts.plain_constants > before.plain_constants
-        {
+        let may_be_update = def.block().is_some_and(|block| !matches!(block.role, ImplRole::Inherent));
+        if (is_expression && is_small && (may_be_index || may_be_update)) || self.counts.for_tasks > before.for_tasks {
             return Ok(None);
         }
         let has_for = self.program.reaches(&body, |kind| matches!(kind, Kind::For(_)));
@@ -212,28 +220,6 @@ impl Builder<'_> {
             }
             _ => self.apply(op, arguments, ty, span),
         }
-    }
-
-    fn intrinsic(&mut self, intrinsic: Intrinsic, mut arguments: Vec<Val>, ty: Ty, span: Span) -> Result<Val> {
-        let first = arguments.remove(0);
-        match intrinsic {
-            Intrinsic::Clone => Ok(first),
-            Intrinsic::Convert => {
-                let value = self.data(first, span)?;
-                let mut scalars = self.values().scalars(value).into_iter();
-                Ok(Val::Data(self.convert(&mut scalars, &ty)))
-            }
-            Intrinsic::SwapPlaces => {
-                let [a, b] = [first, arguments.remove(0)].map(|reference| dereference(Loc::Temp(reference)));
-                self.swap(a, b, span)
-            }
-        }
-    }
-
-    pub fn swap(&mut self, a: Loc, b: Loc, span: Span) -> Result<Val> {
-        let (was_a, was_b) = (self.read(a.clone(), span)?, self.read(b.clone(), span)?);
-        self.write(a, was_b, span)?;
-        self.write(b, was_a, span).map(|()| UNIT)
     }
 }
 

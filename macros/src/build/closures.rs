@@ -1,50 +1,62 @@
 //! Closures, which are inlined at each call.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::places::Loc;
-use super::{Builder, Flow, Val, not_data};
+use super::{Builder, Flow, Frame, Val, not_data};
 use crate::ast::Closure;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::Value;
 use crate::types::Ty;
 
+/// A closure, and the body that made it, with the locals that it names.
+pub struct Captured {
+    closure: Rc<Closure>,
+    frame: Frame,
+}
+
 impl Builder<'_> {
     pub fn closure(&mut self, closure: &Rc<Closure>, span: Span) -> Result<Val> {
-        let locals = &self.frame().locals;
-        let moved: Rc<[_]> =
-            closure.moved.iter().filter_map(|local| Some((*local, locals.get(local)?.clone()))).collect();
-        if moved.iter().any(|(_, loc)| matches!(loc, Loc::Place(_))) {
+        let Frame { def, callers, types, locals, caller, computes_only, .. } = &*self.frame();
+        let locals = HashMap::from_iter(closure.captured.iter().filter_map(|it| Some((*it, locals.get(it)?.clone()))));
+        if closure.moves && locals.values().any(|loc| matches!(loc, Loc::Place(_) | Loc::Parts(_))) {
             return Err(Diagnostic::new(
                 span,
                 "a kernel cannot move a mutable variable into a closure",
                 "leave out `move`",
             ));
         }
-        Ok(Val::Closure(closure.clone(), moved))
+        let (def, callers, types, exits) = (def.clone(), callers.clone(), types.clone(), HashMap::new());
+        let frame = Frame { def, callers, types, locals, exits, caller: *caller, computes_only: *computes_only };
+        Ok(Val::Closure(Captured { closure: closure.clone(), frame }.into()))
     }
 
     pub fn invoke(&mut self, closure: &Val, arguments: Vec<Val>, span: Span) -> Flow {
-        let Val::Closure(closure, moved) = self.dereferenced(closure.clone(), span)? else {
-            return Err(not_data(span).into());
-        };
+        match self.dereferenced(closure.clone(), span)? {
+            Val::Function(def) => self.call_def(&def, arguments, span),
+            Val::Closure(captured) => {
+                self.frames.push(captured.frame.clone());
+                let result = self.run(&captured.closure, arguments, span);
+                self.frames.pop();
+                result
+            }
+            _ => Err(not_data(span).into()),
+        }
+    }
+
+    fn run(&mut self, closure: &Closure, arguments: Vec<Val>, span: Span) -> Flow {
         let Ty::Closure(types) = self.frame().types.exprs[&closure.id].clone() else {
             return Err(not_data(span).into());
         };
-        // The locals that it moved may have been bound anew since, by another call of the closure that made it.
-        let locals = &mut self.frame().locals;
-        let current =
-            Vec::from_iter(moved.iter().filter_map(|(local, loc)| Some((*local, locals.insert(*local, loc.clone())?))));
         for (((pattern, _), argument), ty) in closure.params.iter().zip(arguments).zip(types.iter()) {
             self.bind(pattern, Loc::Temp(argument), ty, pattern.span)?;
         }
-        let result = self.leavable(Some(closure.id), closure.body.span, |builder| builder.expr(&closure.body));
-        self.frame().locals.extend(current.into_iter().rev());
-        result
+        self.leavable(Some(closure.id), closure.body.span, |builder| builder.expr(&closure.body))
     }
 
-    /// What a closure that returns a `bool` says of a value.
-    pub fn holds_for(&mut self, test: &Val, argument: Val, span: Span) -> Flow<Value> {
-        self.invoke(test, vec![argument], span).and_then(|verdict| Ok(self.data(verdict, span)?))
+    /// What a closure that returns data makes of these arguments.
+    pub fn apply_to(&mut self, closure: &Val, arguments: impl Into<Vec<Val>>, span: Span) -> Flow<Value> {
+        self.invoke(closure, arguments.into(), span).and_then(|result| Ok(self.data(result, span)?))
     }
 }

@@ -6,6 +6,7 @@ use crate::diagnostic::{Result, Span};
 use crate::ir::{self, Block, Kind, Label, Op, Value, Var};
 
 /// The end of a construct that jumps can lead to.
+#[derive(Clone)]
 pub struct Exit {
     label: Label,
     /// What holds the value that they carry.
@@ -125,7 +126,9 @@ impl Builder<'_> {
     fn guard(&mut self, condition: Value, jumping: Block, rest: Block, val: Val, span: Span) -> Val {
         match &jumping[..] {
             // A `panic!` under an `if` is a check like any other.
-            [ir::Statement { kind: Kind::Check(_, panic), span }] => {
+            [lets @ .., ir::Statement { kind: Kind::Check(_, panic), span }]
+                if lets.iter().all(|it| matches!(it.kind, Kind::Let(_))) =>
+            {
                 let ok = self.values().unary(Op::Not, condition);
                 self.check(ok, panic.clone(), *span);
             }
@@ -199,10 +202,7 @@ impl Builder<'_> {
                 let label = self.frame().exits[&Some(*target)].label;
                 return self.go(Kind::Continue(label), expr.span);
             }
-            ExprKind::Panic(message) => {
-                let never = self.values().bool(false);
-                return self.go(Kind::Check(never, ir::Panic::new(message)), expr.span);
-            }
+            ExprKind::Panic(format) => return self.panic(format, expr.span),
             _ => unreachable!("only jumps come here"),
         };
         let val = value.as_ref().map_or(Ok(UNIT), |value| self.expr(value))?;

@@ -3,18 +3,17 @@
 use super::places::Loc;
 use super::{Builder, Flow, Val, holds_reference, not_data};
 use crate::diagnostic::{Result, Span};
-use crate::ir::{Op, Panic, Value};
+use crate::ir::{Message, Op, Value};
 use crate::typeck::OptionMethod;
 use crate::types::{NONE, SOME, Scalar, Ty};
 
 impl Builder<'_> {
-    /// A struct or a variant from those of its parts that are given. `base` has the others, or else they are zero.
-    pub fn construct(&mut self, ty: Ty, variant: Option<u32>, given: &[(u32, Value)], base: Option<Value>) -> Value {
+    /// A struct or a variant from those of its parts that are given. The others are zero.
+    pub fn construct(&mut self, ty: Ty, variant: Option<u32>, given: &[(u32, Value)]) -> Value {
         let parts = Vec::from_iter((0..ty.arity()).map(|index| {
-            match (given.iter().find(|(part, _)| *part == index), variant.filter(|_| index == 0), base) {
-                (Some((_, value)), ..) => *value,
-                (_, Some(variant), _) => self.values().word(variant),
-                (_, _, Some(base)) => self.values().part(base, index),
+            match (given.iter().find(|(part, _)| *part == index), variant.filter(|_| index == 0)) {
+                (Some((_, value)), _) => *value,
+                (_, Some(variant)) => self.values().word(variant),
                 _ => self.zero(ty.part(index)),
             }
         }));
@@ -28,18 +27,20 @@ impl Builder<'_> {
                 let element = self.zero(Ty::clone(element));
                 self.values().op(Op::Repeat, ty, &[element])
             }
-            _ => self.construct(ty, None, &[], None),
+            _ => self.construct(ty, None, &[]),
         }
     }
 
     /// The same from values in the order of the fields.
     pub fn construct_in_order(&mut self, ty: Ty, variant: Option<u32>, fields: Vec<Val>, span: Span) -> Result<Val> {
-        if !ty.is_data() || fields.iter().any(holds_reference) {
+        if !ty.is_data() && variant.is_none() {
+            return Ok(Val::Tuple(fields));
+        } else if !ty.is_data() || fields.iter().any(holds_reference) {
             return Err(not_data(span));
         }
         let parts = ty.fields_of(variant).into_iter().zip(fields);
         let given = parts.map(|((_, index), val)| Ok((index, self.data(val, span)?))).collect::<Result<Vec<_>>>()?;
-        Ok(Val::Data(self.construct(ty, variant, &given, None)))
+        Ok(Val::Data(self.construct(ty, variant, &given)))
     }
 
     pub fn some(&mut self, ty: &Ty, payload: Val, span: Span) -> Flow {
@@ -58,7 +59,7 @@ impl Builder<'_> {
 
     pub fn unwrap(&mut self, option: Val, message: &str, span: Span) -> Flow {
         let (is_some, payload) = self.open(option, span)?;
-        self.check(is_some, Panic::new(message), span);
+        self.check(is_some, Message::new(message), span);
         Ok(payload)
     }
 
@@ -81,7 +82,7 @@ impl Builder<'_> {
             Map => builder.invoke(&last, vec![payload], span).and_then(|it| builder.some(ty, it, span)),
             MapOr | AndThen | IsSomeAnd | IsNoneOr => builder.invoke(&last, vec![payload], span),
             Filter => {
-                let keeps = builder.holds_for(&last, Val::Ref(Loc::Temp(payload).into()), span)?;
+                let keeps = builder.apply_to(&last, [payload.borrowed()], span)?;
                 builder.branch(keeps, span, |_| Ok(receiver), |builder| builder.none(ty, span))
             }
         };

@@ -4,7 +4,7 @@ use super::places::Loc;
 use super::{Builder, Flow, UNIT, Val, not_data};
 use crate::ast::{BinaryOp, Expr, ExprKind, ItemKind, Name, Path, Target};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::ir::{Kind, Op, Panic, Value};
+use crate::ir::{Kind, Op, Step, Value};
 use crate::typeck::{Def, Named};
 use crate::types::{Scalar, Ty};
 use crate::{limits, parse};
@@ -88,10 +88,11 @@ impl Builder<'_> {
             }
             ExprKind::Expect(option, message, at) => self.expr(option).and_then(|it| self.unwrap(it, message, *at))?,
             ExprKind::Try(option, closure) => self.try_option(option, *closure, span)?,
-            ExprKind::Assert(condition, message) => {
-                let ok = self.value(condition)?;
-                self.check(ok, Panic::new(message), span);
-                UNIT
+            ExprKind::Print(stream, format) => self.print(*stream, format, span)?,
+            ExprKind::Vec(element, len) => self.repeated(element, len, &ty, span)?,
+            ExprKind::DebugAssertions => {
+                self.counts.for_tasks += 1;
+                Val::Data(self.values().op(Op::DebugAssertions, ty, &[]))
             }
             _ => return Err(Diagnostic::reported_elsewhere(span, "this is not a value").into()),
         })
@@ -112,14 +113,24 @@ impl Builder<'_> {
     }
 
     fn structure(&mut self, ty: Ty, path: &Path, fields: &[(Name, Expr)], base: Option<&Expr>) -> Flow {
-        let variant = if let Named::Variant(_, variant) = self.resolve(path)? { Some(variant) } else { None };
+        let variant = if let Named::Variant(_, variant) = self.resolve(path) { Some(variant) } else { None };
         let (known, mut given) = (ty.fields_of(variant), Vec::new());
         for (name, value) in fields {
-            let (_, index) = known.iter().find(|(it, _)| *it == name.text).expect("the type checker found this field");
-            given.push((*index, self.value(value)?));
+            let val = self.expr(value)?;
+            given.push((&name.text, if ty.is_data() { Val::Data(self.data(val, value.span)?) } else { val }));
         }
-        let base = base.map(|base| self.value(base)).transpose()?;
-        Ok(Val::Data(self.construct(ty, variant, &given, base)))
+        let (base, mut in_order) = (base.map(|base| self.loc(base)).transpose()?, Vec::new());
+        for (name, index) in &known {
+            in_order.push(match (given.iter().find(|(it, _)| *it == name), &base) {
+                (Some((_, val)), _) => val.clone(),
+                (_, Some(base)) => {
+                    let kept = self.project(base.clone(), Step::Part(*index));
+                    self.read(kept, path.span)?
+                }
+                _ => unreachable!("the type checker found every field"),
+            });
+        }
+        Ok(self.construct_in_order(ty, variant, in_order, path.span)?)
     }
 
     fn try_option(&mut self, option: &Expr, closure: Option<Target>, span: Span) -> Flow {
@@ -139,10 +150,14 @@ impl Builder<'_> {
 
     fn path(&mut self, path: &Path, ty: Ty) -> Flow {
         let within = self.frame().def.clone();
-        Ok(Val::Data(match self.world.resolve(&within, path)? {
-            Named::Def(def) => return self.constant(&def, path.span),
+        Ok(Val::Data(match self.resolve(path) {
+            Named::Def(def) => {
+                let def = self.world.select(&def, path.span)?;
+                return if def.function().is_some() { Ok(Val::Function(def)) } else { self.constant(&def, path.span) };
+            }
+            Named::Type(Ty::Const(number)) => self.values().number(ty.lane().unwrap_or(Scalar::Usize), number),
             Named::Plain(unit, import) => {
-                self.counts.plain_constants += 1;
+                self.counts.for_tasks += 1;
                 let value = self.values().op(Op::Plain { unit, import, high: false }, ty.clone(), &[]);
                 self.values().set_name(value, &within.unit.ast.imports[import].name.text);
                 if ty == Ty::USIZE {
@@ -154,7 +169,7 @@ impl Builder<'_> {
             Named::Variant(_, variant) => {
                 return Ok(self.construct_in_order(ty, Some(variant), Vec::new(), path.span)?);
             }
-            _ => self.construct(ty, None, &[], None),
+            _ => self.construct(ty, None, &[]),
         }))
     }
 

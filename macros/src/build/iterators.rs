@@ -6,7 +6,7 @@ use super::places::{Loc, behind_references};
 use super::{Builder, Flow, UNIT, Val};
 use crate::ast::Expr;
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{Label, Op, Panic, Step, Value};
+use crate::ir::{Label, Message, Op, Step, Value};
 use crate::typeck::{Adaptor, SliceMethod};
 use crate::types::{Scalar, Ty};
 
@@ -54,6 +54,19 @@ impl Builder<'_> {
         Iter { count, countable: self.values().bool(true), calls: false, filters: false, items }
     }
 
+    /// `0..count`
+    pub fn positions(&mut self, count: Value) -> Iter {
+        let zero = self.values().usize(0);
+        self.source(count, Items::From(zero))
+    }
+
+    /// All items but the first, of which there is one.
+    pub fn after_first(&mut self, of: &Rc<Iter>) -> Val {
+        let one = self.values().usize(1);
+        let count = self.values().binary(Op::Sub, of.count, one);
+        Val::Iter(Iter { count, items: Items::Stepped { of: of.clone(), first: one, step: one }, ..**of }.into())
+    }
+
     pub fn range(&mut self, start: Option<&Expr>, end: Option<&Expr>, inclusive: bool, span: Span) -> Flow {
         let (Some(start), Some(end)) = (start, end) else {
             return Err(Diagnostic::new(
@@ -93,14 +106,14 @@ impl Builder<'_> {
             (values.cast(distance, Scalar::U64), values.number(Scalar::U64, u32::MAX - u32::from(inclusive)));
         let (none, few) = (values.unary(Op::Not, any), values.test(Op::Le, distance, most));
         let (countable, distance) = (values.binary(Op::Or, none, few), values.cast(distance, Scalar::Usize));
-        self.check(countable, Panic::new(UNCOUNTABLE), span);
+        self.check(countable, Message::new(UNCOUNTABLE), span);
         let [zero, last] = [0, inclusive.into()].map(|it| self.values().usize(it));
         let count = self.values().binary(Op::Add, distance, last);
         self.values().select(any, count, zero)
     }
 
     pub fn count(&mut self, iterator: &Iter, span: Span) -> Value {
-        self.check(iterator.countable, Panic::new(UNCOUNTABLE), span);
+        self.check(iterator.countable, Message::new(UNCOUNTABLE), span);
         iterator.count
     }
 
@@ -142,7 +155,7 @@ impl Builder<'_> {
     fn check_positive(&mut self, size: Value, message: &str, span: Span) {
         let zero = self.values().usize(0);
         let positive = self.values().test(Op::Lt, zero, size);
-        self.check(positive, Panic::new(message), span);
+        self.check(positive, Message::new(message), span);
     }
 
     pub fn adapt(&mut self, adaptor: Adaptor, mut arguments: Vec<Val>, span: Span) -> Result<Val> {
@@ -169,7 +182,7 @@ impl Builder<'_> {
                 (adapted.calls, adapted.filters) = (true, filters || adaptor == Adaptor::Filter);
                 if adaptor == Adaptor::Map { Items::Mapped(of, argument) } else { Items::Filtered(of, argument) }
             }
-            (Adaptor::Enumerate, _) => Items::Zipped([self.source(of.count, Items::From(zero)).into(), of]),
+            (Adaptor::Enumerate, _) => Items::Zipped([self.positions(of.count).into(), of]),
             (_, Some(other)) => {
                 let count = self.count(&other, span);
                 (adapted.count, adapted.calls) =
@@ -207,8 +220,8 @@ impl Builder<'_> {
     }
 
     /// The item at a position below the count, so that nothing here can overflow. One that is filtered out
-    /// continues the loop with this label.
-    pub fn item(&mut self, iterator: &Iter, position: Value, label: Label, span: Span) -> Flow {
+    /// continues the loop with this label. Without a label, it is known not to be.
+    pub fn item(&mut self, iterator: &Iter, position: Value, label: Option<Label>, span: Span) -> Flow {
         let values = self.values();
         Ok(match &iterator.items {
             Items::From(start) => {
@@ -247,7 +260,8 @@ impl Builder<'_> {
             }
             Items::Filtered(of, test) => {
                 let item = self.item(of, position, label, span)?;
-                let keeps = self.holds_for(test, Val::Ref(Loc::Temp(item.clone()).into()), span)?;
+                let Some(label) = label else { return Ok(item) };
+                let keeps = self.apply_to(test, [item.clone().borrowed()], span)?;
                 self.branch(keeps, span, |_| Ok(item), |builder| builder.go(crate::ir::Kind::Continue(label), span))?
             }
         })

@@ -1,6 +1,8 @@
 //! `for`, and the methods of iterators that are loops. Each becomes the loop that one would write by
 //! hand, so the passes treat both alike.
 
+use std::rc::Rc;
+
 use super::iterators::Iter;
 use super::places::Loc;
 use super::{Builder, Flow, UNIT, Val};
@@ -17,7 +19,7 @@ const SHORT_LOOP: u32 = 256;
 #[derive(Clone, Copy)]
 pub struct Round {
     label: Label,
-    position: Value,
+    pub position: Value,
 }
 
 impl Builder<'_> {
@@ -42,7 +44,7 @@ impl Builder<'_> {
         })
     }
 
-    fn unmarked_demand(&mut self, iterator: &Iter, is_method: bool, span: Span) -> Option<Demand> {
+    pub fn unmarked_demand(&mut self, iterator: &Iter, is_method: bool, span: Span) -> Option<Demand> {
         let count = self.count(iterator, span);
         let is_short = self.values().fixed(count).is_some_and(|count| count <= SHORT_LOOP);
         match self.frame().computes_only {
@@ -53,7 +55,7 @@ impl Builder<'_> {
     }
 
     /// A loop over the items, which is parallel if it makes a demand and is not inside another that is.
-    fn each(
+    pub fn each(
         &mut self,
         iterator: &Iter,
         demand: Option<Demand>,
@@ -67,7 +69,7 @@ impl Builder<'_> {
         self.sequential |= parallel.is_some();
         self.loop_depth += 1;
         let built = self.collect(|builder| {
-            let item = builder.item(iterator, counter, label, span.first.into())?;
+            let item = builder.item(iterator, counter, Some(label), span.first.into())?;
             body(builder, item, Round { label, position: counter })
         });
         self.loop_depth -= 1;
@@ -89,7 +91,10 @@ impl Builder<'_> {
                 return self.each_item(&iterator, span, |builder, item, _| builder.invoke(&function, vec![item], span));
             }
             Consumer::Min | Consumer::Max => return self.extreme(consumer, &iterator, ty, span),
-            Consumer::Any | Consumer::All | Consumer::Position => {
+            Consumer::Collect => return self.collected(&iterator, ty, span),
+            Consumer::Reduce => return self.reduce(&iterator, function, ty, span),
+            Consumer::Extreme { .. } => unreachable!("its call holds a key, and goes another way"),
+            Consumer::Any | Consumer::All | Consumer::Position | Consumer::Find => {
                 return self.search(consumer, &iterator, &function, ty, span);
             }
             Consumer::Fold => self.data_unless_unit(arguments.remove(0), span)?.ok_or_else(|| super::not_data(span))?,
@@ -117,13 +122,47 @@ impl Builder<'_> {
         Ok(Val::Data(self.load(state, span)))
     }
 
-    fn accumulator(&mut self, name: &str, start: Value, span: Span) -> Place {
+    /// A `fold` from the first item.
+    fn reduce(&mut self, iterator: &Rc<Iter>, function: Val, ty: &Ty, span: Span) -> Flow {
+        if iterator.filters {
+            return Err(Diagnostic::new(span, "a kernel cannot use `reduce` after `filter`", "use `fold`").into());
+        }
+        let (zero, count) = (self.values().usize(0), self.count(iterator, span));
+        let any = self.values().test(Op::Lt, zero, count);
+        let fold = |builder: &mut Self| {
+            let first = builder.item(iterator, zero, None, span)?;
+            let arguments = vec![builder.after_first(iterator), Val::Data(builder.data(first, span)?), function];
+            builder.consume(Consumer::Fold, arguments, ty, span).and_then(|it| builder.some(ty, it, span))
+        };
+        self.branch(any, span, fold, |builder| builder.none(ty, span))
+    }
+
+    /// `Some` of an item that has been seen before, and is computed again.
+    pub fn item_at(&mut self, iterator: &Iter, position: Value, ty: &Ty, span: Span) -> Flow {
+        let item = self.item(iterator, position, None, span)?;
+        let item = self.data(item, span)?;
+        self.some(ty, Val::Data(item), span)
+    }
+
+    /// The operation for the greatest or least number, and a variable that any number is as good as.
+    pub fn extreme_so_far(&mut self, scalar: Scalar, greatest: bool, span: Span) -> (Op, Place) {
+        let (op, integer, float) = if greatest {
+            (Op::Max, scalar.range().0, f64::NEG_INFINITY)
+        } else {
+            (Op::Min, scalar.range().1, f64::INFINITY)
+        };
+        let start =
+            self.values().constant(scalar, if scalar.is_float() { scalar.round(float) } else { scalar.wrap(integer) });
+        (op, self.accumulator("best", start, span))
+    }
+
+    pub fn accumulator(&mut self, name: &str, start: Value, span: Span) -> Place {
         let place = self.declare(name, self.ty(start), span);
         self.emit(Kind::Store(place.clone(), start), span);
         place
     }
 
-    fn accumulate(&mut self, place: &Place, op: Op, value: Value, span: Span) {
+    pub fn accumulate(&mut self, place: &Place, op: Op, value: Value, span: Span) {
         let old = self.load(place.clone(), span);
         let new = self.values().binary(op, old, value);
         self.emit(Kind::Store(place.clone(), new), span);
@@ -131,11 +170,11 @@ impl Builder<'_> {
 
     fn extreme(&mut self, consumer: Consumer, iterator: &Iter, ty: &Ty, span: Span) -> Flow {
         let scalar = ty.part(1).as_scalar().ok_or_else(|| super::not_data(span))?;
-        let (op, start) =
-            if consumer == Consumer::Min { (Op::Min, scalar.range().1) } else { (Op::Max, scalar.range().0) };
-        let (start, no, yes) =
-            (self.values().number(scalar, start), self.values().bool(false), self.values().bool(true));
-        let (best, found) = (self.accumulator("best", start, span), self.accumulator("found", no, span));
+        let ((op, best), [no, yes]) = (
+            self.extreme_so_far(scalar, consumer == Consumer::Max, span),
+            [false, true].map(|it| self.values().bool(it)),
+        );
+        let found = self.accumulator("found", no, span);
         self.each_item(iterator, span, |builder, item, _| {
             let item = builder.data(item, span)?;
             builder.accumulate(&best, op, item, span);
@@ -155,14 +194,36 @@ impl Builder<'_> {
         }
         let nowhere = self.values().usize(u32::MAX);
         let (first, mut stops) = (self.accumulator("first", nowhere, span), None);
+        // The item is kept where making it again might show.
+        let kept = (consumer == Consumer::Find)
+            .then(|| self.zero(ty.clone()))
+            .map(|none| self.accumulator("found", none, span));
         self.each_item(iterator, span, |builder, item, round| {
-            let holds = builder.holds_for(test, item, span)?;
+            let holds = builder.apply_to(
+                test,
+                [if consumer == Consumer::Find { item.clone().borrowed() } else { item.clone() }],
+                span,
+            )?;
             let hit = if consumer == Consumer::All { builder.values().unary(Op::Not, holds) } else { holds };
-            let (position, harmless) = (builder.values().select(hit, round.position, nowhere), builder.is_harmless());
+            let (position, harmless) = (
+                builder.values().select(hit, round.position, nowhere),
+                builder.changes_nothing() && builder.always_ends(),
+            );
             builder.accumulate(&first, Op::Min, position, span);
-            stops = Some((Kind::If(hit, vec![Kind::Break(round.label).at(span)], Vec::new()).at(span), harmless));
+            let (stop, _) = builder.collect(|builder| {
+                if let Some(kept) = kept.clone().filter(|_| !harmless) {
+                    let item = builder
+                        .data(item, span)
+                        .map_err(Into::into)
+                        .and_then(|it| builder.some(ty, Val::Data(it), span))?;
+                    builder.write(Loc::Place(kept), item, span)?;
+                }
+                builder.go(Kind::Break(round.label), span)
+            })?;
+            stops = Some((Kind::If(hit, stop, Vec::new()).at(span), harmless));
             Ok(UNIT)
         })?;
+        let is_harmless = stops.as_ref().is_some_and(|(_, harmless)| *harmless);
         if let (Some((stop, harmless)), Some(ir::Statement { kind: Kind::For(it), .. })) =
             (stops, self.block.last_mut())
             && (it.parallel.is_none() || !harmless)
@@ -175,6 +236,15 @@ impl Builder<'_> {
         match consumer {
             Consumer::Any => Ok(Val::Data(found)),
             Consumer::All => Ok(Val::Data(self.values().unary(Op::Not, found))),
+            Consumer::Find => match kept.filter(|_| !is_harmless) {
+                Some(kept) => Ok(Val::Data(self.load(kept, span))),
+                None => self.branch(
+                    found,
+                    span,
+                    |builder| builder.item_at(iterator, first, ty, span),
+                    |builder| builder.none(ty, span),
+                ),
+            },
             _ => self.branch(
                 found,
                 span,
@@ -184,15 +254,21 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether the block being written always ends, cannot panic, and changes nothing but its own variables.
-    fn is_harmless(&self) -> bool {
+    /// Whether the block being written can neither panic nor loop for ever.
+    pub fn always_ends(&self) -> bool {
+        !self.program.reaches(&self.block, |kind| kind.is_check() || matches!(kind, Kind::Loop(..)))
+    }
+
+    /// Whether it changes nothing but its own variables.
+    pub fn changes_nothing(&self) -> bool {
         let mut own = Vec::new();
         ir::visit(&self.block, &mut |statement| {
             if let Kind::Declare(var) = statement.kind {
                 own.push(ir::Root::Var(var));
             }
         });
-        !self.program.reaches(&self.block, |kind| kind.is_check() || matches!(kind, Kind::Loop(..)))
-            && !ir::any(&self.block, |kind| matches!(kind, Kind::Store(place, _) if !own.contains(&place.root)))
+        !ir::any(&self.block, |kind| {
+            kind.is_print() || matches!(kind, Kind::Store(place, _) if !own.contains(&place.root))
+        })
     }
 }

@@ -3,28 +3,34 @@
 //! GLSL has no references, slices or iterators, so this stage evaluates those away: they exist only as [`Val`]s,
 //! and a helper that takes one is inlined.
 
+mod arguments;
 mod calls;
 mod closures;
 mod control;
 mod enums;
 mod expr;
+mod extremes;
+mod intrinsics;
 mod iterators;
 mod loops;
+mod messages;
 mod operators;
 mod patterns;
 mod places;
+mod scratch;
 mod slices;
 mod usize;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::ast::{Closure, Expr, LocalId, Path, Target, TypeKind};
+use crate::ast::{Expr, LocalId, Path, Target};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{self, Block, Kind, Op, Panic, Place, Program, Root, Value, Values};
+use crate::ir::{Block, Kind, Message, Op, Program, Value, Values};
 use crate::typeck::{Body, Def, Named, World};
-use crate::types::{Scalar, Ty};
+use crate::types::Ty;
 
+use self::closures::Captured;
 use self::control::Exit;
 use self::iterators::Iter;
 use self::places::Loc;
@@ -36,14 +42,21 @@ enum Val {
     Data(Value),
     Wide(Wide),
     Ref(Rc<Loc>),
-    /// A tuple that is empty, or holds more than data.
+    /// A tuple that is empty, or a tuple or struct that holds more than data.
     Tuple(Vec<Val>),
     Iter(Rc<Iter>),
-    /// With what it has moved. It is only ever called in the body that it stands in, where what it borrows is at hand.
-    Closure(Rc<Closure>, Rc<[(LocalId, Loc)]>),
+    Vec(Rc<Loc>),
+    Closure(Rc<Captured>),
+    Function(Def),
 }
 
 const UNIT: Val = Val::Tuple(Vec::new());
+
+impl Val {
+    fn borrowed(self) -> Val {
+        Val::Ref(Loc::Temp(self).into())
+    }
+}
 
 /// Why an expression has no value.
 enum Stop {
@@ -80,13 +93,17 @@ struct Builder<'a> {
 struct Counts {
     nesting: usize,
     expressions: usize,
-    plain_constants: usize,
+    /// What only a task can do, and no function: reading a uniform, allocating and printing.
+    for_tasks: usize,
     /// Indexings of a value, which only their checks keep in range.
     guarded_reads: usize,
 }
 
+#[derive(Clone)]
 struct Frame {
     def: Def,
+    /// The bodies whose calls led here. Those that only run a closure are not among them.
+    callers: Vec<Def>,
     types: Rc<Body>,
     locals: HashMap<LocalId, Loc>,
     /// Where `break` (by its target) and `return` (by `None`) lead.
@@ -110,6 +127,7 @@ pub fn kernel(world: &mut World, def: &Def) -> Result<Program> {
         sequential: false,
         counts: Counts::default(),
     };
+    builder.program.precise = builder.world.load_all(def.item().name.span).any(|it| it.unit.ast.options.precise);
     let (body, _) = builder.collect(|builder| {
         let arguments = builder.kernel_arguments(def)?;
         let result = builder.inline(def, arguments, def.item().name.span)?;
@@ -120,50 +138,6 @@ pub fn kernel(world: &mut World, def: &Def) -> Result<Program> {
 }
 
 impl Builder<'_> {
-    fn kernel_arguments(&mut self, def: &Def) -> Result<Vec<Val>> {
-        let signature = self.world.signature(def, def.item().name.span)?;
-        let params = def.function().map_or(&[][..], |function| &function.params);
-        let mut words = 0;
-        let mut arguments = Vec::new();
-        for (index, ((pattern, written), ty)) in params.iter().zip(&signature.params).enumerate() {
-            arguments.push(match (ty, ty.without_refs()) {
-                (Ty::Ref(_), Ty::Slice(element)) => {
-                    check_element(element, written.span)?;
-                    let name = pattern.name().map_or_else(|| format!("argument{index}"), String::from);
-                    Val::Ref(self.buffer(name, element).into())
-                }
-                (_, value) if value.is_data() && !matches!(written.kind, TypeKind::Ref { mutable: true, .. }) => {
-                    words += value.words();
-                    let argument = self.values().op(Op::Argument(words - value.words()), value.clone(), &[]);
-                    if ty == value { Val::Data(argument) } else { Val::Ref(Loc::Temp(Val::Data(argument)).into()) }
-                }
-                _ => {
-                    let help = "a kernel takes values, `&[T]` and `&mut [T]`; return what it should hand back";
-                    return Err(Diagnostic::new(
-                        written.span,
-                        format!("a kernel cannot take a reference to `{}` like this", ty.without_refs()),
-                        help,
-                    ));
-                }
-            });
-        }
-        match def.function() {
-            Some(function) if !signature.result.is_data() && !signature.result.is_unit() => {
-                Err(Diagnostic::new(function.result.span, "a kernel cannot return this type", "return values"))
-            }
-            _ => Ok(arguments),
-        }
-    }
-
-    fn buffer(&mut self, name: String, element: &Ty) -> Loc {
-        let buffer = self.program.buffers.len();
-        let len = self.values().op(Op::Len(buffer), Ty::USIZE, &[]);
-        self.values().set_name(len, &format!("{name}_len"));
-        self.program.buffers.push(ir::Buffer { name, element: element.clone() });
-        let whole = Loc::Place(Place { root: Root::Buffer(buffer), path: Vec::new() });
-        Loc::Slice { of: whole.into(), start: self.values().usize(0), len }
-    }
-
     /// Ends a kernel or a function.
     fn finish(&mut self, def: &Def, result: Val) -> Flow<()> {
         let span = def.function().map_or(def.item().name.span, |it| it.body.span.last.into());
@@ -189,9 +163,8 @@ impl Builder<'_> {
         self.frame().types.exprs.get(&expr.id).cloned().unwrap_or_else(Ty::unit)
     }
 
-    fn resolve(&mut self, path: &Path) -> Result<Named> {
-        let within = self.frame().def.clone();
-        self.world.resolve(&within, path)
+    fn resolve(&mut self, path: &Path) -> Named {
+        self.frame().types.paths[&path.id].clone()
     }
 
     /// Where the user's code is, when `span` may lie in a built-in.
@@ -203,7 +176,7 @@ impl Builder<'_> {
         self.block.push(kind.at(self.site(span)));
     }
 
-    fn check(&mut self, ok: Value, panic: Panic, span: Span) {
+    fn check(&mut self, ok: Value, panic: Message, span: Span) {
         if self.values().bits(ok) != Some(1) {
             self.emit(Kind::Check(ok, panic), span);
         }
@@ -254,25 +227,4 @@ fn holds_reference(val: &Val) -> bool {
 fn not_data(span: Span) -> Diagnostic {
     let message = "a kernel cannot choose or store a reference, a slice, an iterator or a closure while it runs";
     Diagnostic::new(span, message, "choose or store an index or a value; swap buffers on the host")
-}
-
-fn check_element(element: &Ty, span: Span) -> Result<()> {
-    fn lacks_layout(ty: &Ty) -> bool {
-        match ty {
-            Ty::Array(element, _) => lacks_layout(element),
-            _ => matches!(ty, Ty::Tuple(_)) || !ty.variants().is_empty() || ty.parts().any(|part| lacks_layout(&part)),
-        }
-    }
-    // Only `repr(packed)` lets a scalar straddle two words. Two elements show the stride too.
-    let is_aligned = |element: &Ty| {
-        let mut sizes = element.scalars().repeat(2).into_iter().map(|scalar| scalar.width() / 8);
-        sizes.try_fold(0, |at, size| (at % size.min(4) == 0).then_some(at + size)).is_some()
-    };
-    let help = match element.scalars().into_iter().find_map(Scalar::unfit_for_buffers) {
-        Some(help) => help,
-        None if element.words() == 0 || lacks_layout(element) => "use a #[device(pod)] struct or an array",
-        None if !is_aligned(element) => "put its widest fields first, and fill its size up to a multiple of theirs",
-        None => return Ok(()),
-    };
-    Err(Diagnostic::new(span, format!("a buffer cannot hold `{element}`"), help))
 }

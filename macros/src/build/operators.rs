@@ -3,7 +3,7 @@
 use super::{Builder, Flow, Val};
 use crate::ast::{BinaryOp, Expr, ExprKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{Op, Panic, Value};
+use crate::ir::{Message, Op, Value};
 use crate::types::{Scalar, Ty};
 
 impl Builder<'_> {
@@ -53,6 +53,13 @@ impl Builder<'_> {
         let integer_only = !float && (op == BinaryOp::Div || op.is_shift());
         let lane_by_lane = op == BinaryOp::Rem || integer_only;
         match ty {
+            _ if self.program.precise
+                && op == BinaryOp::Mul
+                && matches!(left_ty, Ty::Matrix(_))
+                && right_ty.arity() > 0 =>
+            {
+                self.matrix_product(left, right)
+            }
             Ty::Vector(_, size) if lane_by_lane => {
                 let lanes = Vec::from_iter((0..size).map(|lane| {
                     let (left, right) = (self.values().part(left, lane), self.values().part(right, lane));
@@ -81,6 +88,22 @@ impl Builder<'_> {
         }
     }
 
+    /// In glam's order, since a driver may fuse and regroup within its own product.
+    fn matrix_product(&mut self, matrix: Value, right: Value) -> Value {
+        let ty = self.ty(right);
+        let parts = Vec::from_iter((0..ty.arity()).map(|index| self.values().part(right, index)));
+        if let Ty::Matrix(_) = ty {
+            let columns = Vec::from_iter(parts.into_iter().map(|column| self.matrix_product(matrix, column)));
+            return self.values().op(Op::Compose, ty, &columns);
+        }
+        let values = self.values();
+        let terms = Vec::from_iter(parts.into_iter().zip(0..).map(|(lane, index)| {
+            let column = values.part(matrix, index);
+            values.binary(Op::Mul, column, lane)
+        }));
+        terms[1..].iter().fold(terms[0], |sum, term| values.binary(Op::Add, sum, *term))
+    }
+
     fn splat(&mut self, value: Value, ty: &Ty) -> Value {
         if self.ty(value) == *ty {
             value
@@ -106,10 +129,10 @@ impl Builder<'_> {
         };
         let (nonzero, not_minus_one, not_least) =
             (differs(divisor, 0), differs(divisor, -1), differs(dividend, scalar.range().0));
-        self.check(nonzero, Panic::new(by_zero), span);
+        self.check(nonzero, Message::new(by_zero), span);
         if scalar.is_signed() {
             let fits = self.values().binary(Op::Or, not_minus_one, not_least);
-            self.check(fits, Panic::new(overflow), span);
+            self.check(fits, Message::new(overflow), span);
         }
     }
 
@@ -140,7 +163,7 @@ impl Builder<'_> {
                 return Ok(self.values().test(op.clone(), left, right));
             }
             Ty::Scalar(_) => return Ok(self.values().test(op.clone(), left, right)),
-            Ty::Struct(definition) if !definition.derives_eq || *op != Op::Eq => {
+            Ty::Struct(it) if !it.definition.derives.eq || *op != Op::Eq => {
                 let help = "compare its fields; for `==`, put #[derive(PartialEq)] below #[device]";
                 return Err(Diagnostic::new(span, format!("a kernel cannot see how `{ty}` is compared"), help));
             }
@@ -188,7 +211,7 @@ impl Builder<'_> {
 
     fn cast(&mut self, value: Value, to: Scalar, span: Span) -> Val {
         match self.ty(value) {
-            Ty::Scalar(from) if to == Scalar::Usize => self.to_usize(value, from, span),
+            Ty::Scalar(from) if to == Scalar::Usize => self.usize_from(value, from, span),
             _ => Val::Data(self.values().cast(value, to)),
         }
     }

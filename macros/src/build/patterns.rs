@@ -5,7 +5,7 @@
 
 use super::places::{Loc, behind_references};
 use super::{Builder, Flow, UNIT, Val, not_data};
-use crate::ast::{Arm, BinaryOp, Expr, Pattern, PatternKind};
+use crate::ast::{Arm, BinaryOp, Expr, ExprKind, Pattern, PatternKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::{Kind, Op, Step, Value};
 use crate::typeck::Named;
@@ -55,7 +55,7 @@ impl Builder<'_> {
         let subject = Val::Ref(loc.clone().into());
         let mut tests = Vec::new();
         match &pattern.kind {
-            PatternKind::Equal(value) => match self.variant_named(value)? {
+            PatternKind::Equal(value) => match self.variant_named(value) {
                 Some(variant) => tests.push(self.is_variant(loc.clone(), variant, span)?),
                 None if ty.without_refs().words() == 0 => {}
                 None => tests.push(self.expr(value).and_then(|it| Ok(self.compare(BinaryOp::Eq, subject, it, span)?))?),
@@ -86,9 +86,9 @@ impl Builder<'_> {
         Ok(tests.into_iter().fold(yes, |all, test| self.values().binary(Op::And, all, test)))
     }
 
-    fn variant_named(&mut self, value: &Expr) -> Result<Option<u32>> {
-        let crate::ast::ExprKind::Path(path) = &value.kind else { return Ok(None) };
-        Ok(if let Named::Variant(_, variant) = self.resolve(path)? { Some(variant) } else { None })
+    fn variant_named(&mut self, value: &Expr) -> Option<u32> {
+        let ExprKind::Path(path) = &value.kind else { return None };
+        if let Named::Variant(_, variant) = self.resolve(path) { Some(variant) } else { None }
     }
 
     pub fn is_variant(&mut self, of: Loc, variant: u32, span: Span) -> Result<Value> {
@@ -111,7 +111,7 @@ impl Builder<'_> {
             (PatternKind::Positional { path, .. }, _) => path.as_ref(),
             _ => return Ok((None, Vec::new())),
         };
-        let variant = match path.map(|path| self.resolve(path)).transpose()? {
+        let variant = match path.map(|path| self.resolve(path)) {
             Some(Named::Variant(_, variant)) => Some(variant),
             _ => None,
         };
@@ -157,7 +157,12 @@ impl Builder<'_> {
     fn local(&mut self, name: &str, val: Val, ty: &Ty, mutable: bool, span: Span) -> Result<Loc> {
         let value = match val {
             val if mutable && ty.is_data() => return self.variable(name, val, span),
-            Val::Tuple(_) | Val::Iter(_) if mutable && !ty.is_unit() => return Err(not_data(span)),
+            val @ Val::Tuple(_) if mutable => return self.changeable(name, val, span),
+            Val::Iter(_) if mutable => return Err(not_data(span)),
+            Val::Vec(elements) => {
+                self.name_scratch(&elements, name);
+                return Ok(Loc::Temp(Val::Vec(elements)));
+            }
             Val::Tuple(parts) if ty.is_data() && !parts.iter().any(|it| matches!(it, Val::Wide(_))) => {
                 self.data(Val::Tuple(parts), span)?
             }

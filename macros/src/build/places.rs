@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Builder, Flow, UNIT, Val, not_data};
 use crate::ast::{Expr, ExprKind, Name};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{Kind, Op, Panic, Place, Step, Value};
+use crate::ir::{Kind, Message, Op, Place, Step, Value};
 use crate::limits;
 use crate::types::Ty;
 
@@ -15,6 +15,8 @@ pub enum Loc {
     /// Nowhere in memory: an immutable local or a temporary.
     Temp(Val),
     Place(Place),
+    /// The fields of a mutable tuple or struct that holds more than data.
+    Parts(Vec<Loc>),
     /// Elements of a buffer or an array.
     Slice {
         of: Rc<Loc>,
@@ -64,6 +66,7 @@ impl Builder<'_> {
                 self.project(Loc::clone(&of), Step::Index(index))
             }
             (Loc::Temp(Val::Tuple(mut parts)), Step::Part(index)) => Loc::Temp(parts.swap_remove(index as usize)),
+            (Loc::Parts(mut parts), Step::Part(index)) => parts.swap_remove(index as usize),
             (Loc::Temp(Val::Data(whole)), Step::Part(index)) => Loc::Temp(Val::Data(self.values().part(whole, index))),
             (Loc::Temp(Val::Data(whole)), Step::Index(index)) => {
                 self.counts.guarded_reads += usize::from(self.values().bits(index).is_none());
@@ -80,7 +83,7 @@ impl Builder<'_> {
             Loc::Slice { len, .. } => return (len, false),
             Loc::Place(place) => self.program.type_of(&place),
             Loc::Temp(Val::Data(whole)) => self.ty(whole),
-            Loc::Temp(_) => unreachable!("an array is data"),
+            _ => unreachable!("an array is data"),
         };
         (self.values().usize(ty.arity()), matches!(ty, Ty::Vector(..)))
     }
@@ -89,11 +92,8 @@ impl Builder<'_> {
         let (len, is_vector) = self.length(&base);
         let index = self.wide(index, span)?;
         let panic = match is_vector {
-            true => Panic::new("index out of bounds"),
-            false => Panic {
-                message: "index out of bounds: the len is {} but the index is {}".into(),
-                arguments: vec![len, index.low],
-            },
+            true => Message::new("index out of bounds"),
+            false => Message::with("index out of bounds: the len is {} but the index is {}", &[len, index.low]),
         };
         for ok in [self.fits(index), self.values().test(Op::Lt, index.low, len)] {
             self.check(ok, panic.clone(), span);
@@ -114,7 +114,7 @@ impl Builder<'_> {
         let given_end = end.map(|end| self.value(end)).transpose()?.unwrap_or(len);
         let mut require = |op, a, b, message: &str| {
             let ok = self.values().test(op, a, b);
-            self.check(ok, Panic { message: message.into(), arguments: vec![a, b] }, span);
+            self.check(ok, Message::with(message, &[a, b]), span);
         };
         let within = if inclusive { Op::Lt } else { Op::Le };
         require(Op::Le, start, len, "range start index {} out of range for slice of length {}");
@@ -122,8 +122,7 @@ impl Builder<'_> {
         let extra = self.values().usize(inclusive.into());
         let end = self.values().binary(Op::Add, given_end, extra);
         let ordered = self.values().test(Op::Le, start, end);
-        let message = "slice index starts at {} but ends at {}".into();
-        self.check(ordered, Panic { message, arguments: vec![start, end] }, span);
+        self.check(ordered, Message::with("slice index starts at {} but ends at {}", &[start, end]), span);
         let len = self.values().binary(Op::Sub, end, start);
         Ok(self.slice(base, start, len))
     }
@@ -142,6 +141,9 @@ impl Builder<'_> {
         match loc {
             Loc::Temp(val) => Ok(val),
             Loc::Place(place) => Ok(Val::Data(self.load(place, span))),
+            Loc::Parts(parts) => {
+                parts.into_iter().map(|part| self.read(part, span)).collect::<Result<_>>().map(Val::Tuple)
+            }
             Loc::Slice { .. } => Err(not_data(span)),
         }
     }
@@ -157,6 +159,12 @@ impl Builder<'_> {
     }
 
     pub fn write(&mut self, loc: Loc, val: Val, span: Span) -> Result<()> {
+        if let Loc::Parts(parts) = loc {
+            return parts.into_iter().zip(0..).try_for_each(|(part, index)| {
+                let new = self.project(Loc::Temp(val.clone()), Step::Part(index));
+                self.read(new, span).and_then(|new| self.write(part, new, span))
+            });
+        }
         let Some(value) = self.data_unless_unit(val, span)? else { return Ok(()) };
         let Loc::Place(place) = loc else { return Err(not_data(span)) };
         if self.program.type_of(&place) != self.ty(value) {
@@ -183,9 +191,20 @@ impl Builder<'_> {
 
     pub fn borrow(&mut self, loc: Loc, mutable: bool, span: Span) -> Result<Val> {
         Ok(Val::Ref(match loc {
-            Loc::Temp(val @ (Val::Data(_) | Val::Wide(_))) if mutable => self.variable("temporary", val, span)?.into(),
+            Loc::Temp(val) if mutable => self.changeable("temporary", val, span)?.into(),
             loc => loc.into(),
         }))
+    }
+
+    /// Puts each piece of data in a value into a variable.
+    pub fn changeable(&mut self, name: &str, val: Val, span: Span) -> Result<Loc> {
+        match val {
+            Val::Data(_) | Val::Wide(_) => self.variable(name, val, span),
+            Val::Tuple(parts) => {
+                parts.into_iter().map(|it| self.changeable(name, it, span)).collect::<Result<_>>().map(Loc::Parts)
+            }
+            val => Ok(Loc::Temp(val)),
+        }
     }
 
     pub fn declare(&mut self, name: &str, ty: Ty, span: Span) -> Place {
@@ -213,7 +232,7 @@ impl Builder<'_> {
 
 pub fn behind_references(loc: Loc) -> Loc {
     match loc {
-        Loc::Temp(Val::Ref(target)) => behind_references(Loc::clone(&target)),
+        Loc::Temp(Val::Ref(target) | Val::Vec(target)) => behind_references(Loc::clone(&target)),
         loc => loc,
     }
 }

@@ -4,7 +4,7 @@ use super::places::{Loc, behind_references};
 use super::{Builder, Flow, UNIT, Val};
 use crate::ast::BinaryOp;
 use crate::diagnostic::Span;
-use crate::ir::{Op, Panic, Step};
+use crate::ir::{Message, Op, Step};
 use crate::typeck::{Adaptor, SliceMethod};
 use crate::types::Ty;
 
@@ -18,6 +18,10 @@ impl Builder<'_> {
             SliceMethod::Len => Ok(Val::Data(len)),
             SliceMethod::IsEmpty => Ok(Val::Data(self.values().test(Op::Eq, len, zero))),
             SliceMethod::Iter => Ok(Val::Iter(self.iterator(receiver))),
+            SliceMethod::ToVec => {
+                let elements = self.iterator(receiver);
+                self.collected(&elements, ty, span)
+            }
             SliceMethod::Windows | SliceMethod::Chunks | SliceMethod::ChunksExact => {
                 let size = self.data(argument, span)?;
                 Ok(self.pieces(method, slice, size, span))
@@ -42,7 +46,7 @@ impl Builder<'_> {
                 let middle = self.data(argument, span)?;
                 let (within, rest) =
                     (self.values().test(Op::Le, middle, len), self.values().binary(Op::Sub, len, middle));
-                self.check(within, Panic::new("mid > len"), span);
+                self.check(within, Message::new("mid > len"), span);
                 let halves = [(zero, middle), (middle, rest)].map(|(start, len)| self.slice(slice.clone(), start, len));
                 Ok(Val::Tuple(halves.map(|half| Val::Ref(half.into())).into()))
             }
@@ -59,7 +63,7 @@ impl Builder<'_> {
                 let (source_len, _) = self.length(&Loc::Temp(argument.clone()));
                 let same = self.values().test(Op::Eq, source_len, len);
                 let message = "copy_from_slice: source slice length ({}) does not match destination slice length ({})";
-                self.check(same, Panic { message: message.into(), arguments: vec![source_len, len] }, span);
+                self.check(same, Message::with(message, &[source_len, len]), span);
                 let pairs = self.adapt(Adaptor::Zip, vec![receiver, argument], span).map(|it| self.iterator(it))?;
                 self.each_item(&pairs, span, |builder, pair, _| match pair {
                     Val::Tuple(pair) => builder.set(pair[0].clone(), pair[1].clone(), span),

@@ -7,7 +7,7 @@ use super::operators::machine_op;
 use super::{Builder, Flow, Val};
 use crate::ast::{BinaryOp, Expr, ExprKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{Op, Panic, Value};
+use crate::ir::{Message, Op, Value};
 use crate::types::{Scalar, Ty};
 
 /// A `usize` that may not fit, in two halves. It can be compared, masked, cast and used in wrapping arithmetic.
@@ -46,7 +46,7 @@ impl Builder<'_> {
             return Err(Diagnostic::new(self.site(span), message, "for a marker, use `u32::MAX as usize` or a length"));
         }
         let fits = self.fits(wide);
-        self.check(fits, Panic::usize_overflow(), span);
+        self.check(fits, Message::usize_overflow(), span);
         Ok(wide.low)
     }
 
@@ -59,14 +59,14 @@ impl Builder<'_> {
         Ok(values.binary(Op::Or, high, low))
     }
 
-    pub fn to_usize(&mut self, value: Value, from: Scalar, span: Span) -> Val {
+    pub fn usize_from(&mut self, value: Value, from: Scalar, span: Span) -> Val {
         let values = self.values();
         let (low, zeros) = (values.cast(value, Scalar::Usize), values.word(0));
         let high = if from.is_float() {
             let limit = values.constant(from, from.round(2f64.powi(32)));
             let too_large = values.test(Op::Le, limit, value);
             let fits = values.unary(Op::Not, too_large);
-            self.check(fits, Panic::usize_overflow(), span);
+            self.check(fits, Message::usize_overflow(), span);
             zeros
         } else if from.is_wide() {
             values.half(value, 1)
@@ -151,9 +151,11 @@ impl Builder<'_> {
 
     pub fn check_usize(&mut self, op: BinaryOp, left: Value, right: Value, span: Span) {
         let (ok, panic) = match op {
-            BinaryOp::Add => (self.values().test(Op::SumFits, left, right), Panic::usize_overflow()),
-            BinaryOp::Mul => (self.values().test(Op::ProductFits, left, right), Panic::usize_overflow()),
-            BinaryOp::Sub => (self.values().test(Op::Le, right, left), Panic::new("attempt to subtract with overflow")),
+            BinaryOp::Add => (self.values().test(Op::SumFits, left, right), Message::usize_overflow()),
+            BinaryOp::Mul => (self.values().test(Op::ProductFits, left, right), Message::usize_overflow()),
+            BinaryOp::Sub => {
+                (self.values().test(Op::Le, right, left), Message::new("attempt to subtract with overflow"))
+            }
             _ => return,
         };
         self.check(ok, panic, span);
@@ -172,7 +174,7 @@ impl Builder<'_> {
         }
         let (is_zero, factor) = (values.test(Op::Eq, value, zero), values.binary(Op::Shl, one, within));
         let fits = values.binary(Op::Or, small, is_zero);
-        self.check(fits, Panic::usize_overflow(), span);
+        self.check(fits, Message::usize_overflow(), span);
         self.numeric(BinaryOp::Mul, value, factor, span)
     }
 }

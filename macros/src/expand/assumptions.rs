@@ -7,6 +7,7 @@ use quote::{format_ident, quote, quote_spanned};
 
 use super::gather::alias;
 use super::{private, runtime};
+use crate::ast::Import;
 use crate::typeck::{Assumption, FreeFunction, UnitId, World};
 
 pub fn confirm(world: &World, id: UnitId) -> TokenStream {
@@ -17,22 +18,31 @@ pub fn confirm(world: &World, id: UnitId) -> TokenStream {
         let (alias, span) = (alias(*index, &imports[*index]), imports[*index].name.span.first);
         let same_item = |found, expected| quote_spanned!(span=> #private::is_function(&#found, &#expected););
         checks.extend(match assumption {
-            Assumption::GlamType(name) => {
-                let name = format_ident!("{name}");
-                quote_spanned!(span=> #private::is_glam::<#alias, #runtime::glam::#name>();)
+            Assumption::Type(name) => {
+                let (home, name) = (
+                    if name == "Ordering" { quote!(::core::cmp) } else { quote!(#runtime::glam) },
+                    format_ident!("{name}"),
+                );
+                quote_spanned!(span=> #private::is_glam::<#alias, #home::#name>();)
             }
             Assumption::Function(FreeFunction::Constructor(ty)) => {
                 let name = format_ident!("{}", ty.to_string().to_lowercase());
                 same_item(quote!(#alias), quote!(#runtime::glam::#name))
             }
-            Assumption::Function(FreeFunction::Min) => {
-                same_item(quote!(#alias::<u32>), quote!(::core::cmp::min::<u32>))
+            Assumption::Function(FreeFunction::FromFn) => {
+                let arguments = quote!(::<u32, 1, fn(usize) -> u32>);
+                same_item(quote!(#alias #arguments), quote!(::core::array::from_fn #arguments))
             }
-            Assumption::Function(FreeFunction::Max) => {
-                same_item(quote!(#alias::<u32>), quote!(::core::cmp::max::<u32>))
-            }
-            Assumption::Function(FreeFunction::Swap) => {
-                same_item(quote!(#alias::<u32>), quote!(::core::mem::swap::<u32>))
+            Assumption::Function(function) => {
+                let expected = match function {
+                    FreeFunction::Min => quote!(::core::cmp::min),
+                    FreeFunction::Max => quote!(::core::cmp::max),
+                    FreeFunction::Swap => quote!(::core::mem::swap),
+                    FreeFunction::Replace => quote!(::core::mem::replace),
+                    FreeFunction::FetchAdd => quote!(#runtime::fetch_add),
+                    _ => quote!(#runtime::exchange),
+                };
+                same_item(quote!(#alias::<u32>), quote!(#expected::<u32>))
             }
             Assumption::Constant(ty) => {
                 let scalar = ty.as_ref().and_then(|ty| ty.as_scalar()).map(|it| format_ident!("{}", it.name()));
@@ -48,10 +58,20 @@ pub fn confirm(world: &World, id: UnitId) -> TokenStream {
     }
     let registry = (!constants.is_empty()).then(|| {
         let (indices, values) = (constants.keys(), constants.values());
+        let in_generic = |(index, import): (usize, &Import)| match (
+            import.in_generic && constants.contains_key(&index),
+            alias(index, import),
+        ) {
+            (true, alias) => quote!(#private::type_name(#alias)),
+            _ => quote!(""),
+        };
+        let types = imports.iter().enumerate().map(in_generic);
         quote! {
             pub struct Here;
             #[allow(non_local_definitions)]
             impl #private::Constants<Here> for #private::Unit<#id> {
+                const TYPES: &'static [&'static ::core::primitive::str] = &[#(#types),*];
+
                 fn get(__vitric_import: ::core::primitive::usize) -> #private::Constant {
                     match __vitric_import { #(#indices => #values,)* _ => ::core::unreachable!() }
                 }
@@ -60,4 +80,22 @@ pub fn confirm(world: &World, id: UnitId) -> TokenStream {
     });
     let checks = (!checks.is_empty()).then(|| quote!(const _: fn() = || { #checks };));
     quote!({ #checks #registry })
+}
+
+/// The types that the instances of generic code took its unmarked constants for.
+pub fn confirm_in_generics(world: &World) -> TokenStream {
+    let private = private();
+    let confirm = |(unit, index, assumption): &(UnitId, usize, Assumption)| {
+        let (import, Assumption::Constant(Some(ty))) = (&world.loaded(*unit)?.unit.ast.imports[*index], assumption)
+        else {
+            return None;
+        };
+        let message = format!(
+            "from how it is used, a kernel took `{}` for a `{ty}`, which it is not; mark it #[device]",
+            import.name.text
+        );
+        let (ty, types) = (ty.to_string(), quote!(<#private::Unit<#unit> as #private::Constants<_>>::TYPES));
+        import.in_generic.then(|| quote_spanned!(import.name.span.first=> const _: () = ::core::assert!(#private::same_text(#types[#index], #ty), #message);))
+    };
+    world.assumptions.iter().filter_map(confirm).collect()
 }

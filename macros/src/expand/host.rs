@@ -5,7 +5,8 @@ use std::collections::HashSet;
 
 use super::host_values::{rust_type, unpack};
 use crate::diagnostic::Span;
-use crate::ir::{Kind, Panic, Place, Poly, Program, Root, Sites, Statement, Step, Value};
+use crate::ir::{Kind, Message, Place, Poly, Program, Root, Sites, Statement, Step, Value};
+use crate::limits;
 use crate::lower::{Dispatch, Lowered};
 
 pub struct Host<'a> {
@@ -85,6 +86,13 @@ impl Host<'_> {
                     self.panic(panic, *span)
                 )
             }
+            Kind::Print(stream, message) => {
+                let site = self.sites.number(&self.program.values, message, Some(*stream), *span);
+                format!("{{ {} launch.print({site}, &words); }}", self.packed(&message.arguments, 1))
+            }
+            Kind::Allocate(buffer, len) => {
+                format!("launch.allocate({buffer}, {}, {})?;", self.value(*len), self.program.buffers[*buffer].stride())
+            }
             Kind::Break(label) => format!("break 'l{};", label.0),
             Kind::Continue(label) => format!("continue 'l{};", label.0),
             Kind::Return(None) => "return Ok(());".into(),
@@ -124,14 +132,9 @@ impl Host<'_> {
         text
     }
 
-    fn panic(&mut self, panic: &Panic, span: Span) -> String {
-        let mut arguments = self.values(&panic.arguments);
-        arguments.resize(2, "0".into());
-        format!(
-            "{{ return Err(launch.panic({}, [{}])); }}",
-            self.sites.number(&panic.message, span),
-            arguments.join(", ")
-        )
+    fn panic(&mut self, message: &Message, span: Span) -> String {
+        let site = self.sites.number(&self.program.values, message, None, span);
+        format!("{{ {} return Err(launch.panic({site}, &words)); }}", self.packed(&message.arguments, 1))
     }
 
     fn exact(&mut self, poly: &Poly) -> String {
@@ -148,7 +151,14 @@ impl Host<'_> {
             Dispatch::Direct(grid) => ("dispatch", format!("[{}]", self.values(grid).join(", "))),
             Dispatch::Indirect(word) => ("dispatch_indirect", word.to_string()),
         };
-        format!("{{ {} launch.{method}({task}, {groups}, &words)?; }}", self.packed(&shader.uniforms, 4))
+        let dispatch =
+            format!("{{ {} launch.{method}({task}, {groups}, &words)?; }}", self.packed(&shader.uniforms, 4));
+        let (log, room) = (self.lowered.log, limits::PRINTED_WORDS);
+        if shader.prints {
+            format!("launch.start_log({log})?; {dispatch} launch.print_log({log}, {room})?;")
+        } else {
+            dispatch
+        }
     }
 
     fn fetch(&mut self, fetched: &[Value]) -> String {

@@ -47,6 +47,9 @@ impl Host<'_> {
             (Op::Len(buffer), _) => format!("launch.len({buffer})"),
             (Op::Offset(buffer), _) => format!("launch.offset({buffer})"),
             (Op::KernelId, _) => "launch.kernel_id()".into(),
+            (Op::DebugAssertions, _) => "cfg!(debug_assertions)".into(),
+            (Op::FetchAdd, [a, b]) => format!("{a}.wrapping_add({b})"),
+            (Op::Exchange, [_, new]) => new.clone(),
             (Op::Plain { unit, import, high }, _) => {
                 let constant = format!("<Unit<{unit}> as Constants<_>>::get({import})");
                 if *high {

@@ -40,6 +40,7 @@ pub fn visibility(item: &syn::Item) -> Option<&syn::Visibility> {
         syn::Item::Struct(it) => Some(&it.vis),
         syn::Item::Type(it) => Some(&it.vis),
         syn::Item::Enum(it) => Some(&it.vis),
+        syn::Item::Trait(it) => Some(&it.vis),
         syn::Item::Static(it) => Some(&it.vis),
         _ => None,
     }
@@ -52,7 +53,7 @@ pub fn allowed_lints() -> TokenStream {
 
 pub fn for_host(mut item: syn::Item) -> TokenStream {
     StripMarks.visit_item_mut(&mut item);
-    let lints = matches!(item, syn::Item::Fn(_) | syn::Item::Impl(_)).then(allowed_lints);
+    let lints = matches!(item, syn::Item::Fn(_) | syn::Item::Impl(_) | syn::Item::Trait(_)).then(allowed_lints);
     quote!(#lints #item)
 }
 

@@ -6,13 +6,14 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 
 use super::gather::Marked;
+use super::groups::{Passing, ungrouped};
 use super::item::{StripMarks, allowed_lints};
 use super::{gather, private, runtime};
 use crate::typeck::UnitId;
 use crate::{ast, parse};
 
 /// Even if the function has an error, callers still find all that they name.
-pub fn expand(function: &syn::ItemFn, marked: &Marked) -> TokenStream {
+pub fn expand(function: &syn::ItemFn, instances: &[Vec<syn::GenericArgument>], marked: &Marked) -> TokenStream {
     let (runtime, lints, visibility, name) = (runtime(), allowed_lints(), &function.vis, &function.sig.ident);
     let mut cpu = function.clone();
     cpu.attrs.retain(|it| {
@@ -23,19 +24,46 @@ pub fn expand(function: &syn::ItemFn, marked: &Marked) -> TokenStream {
         CallKernelsOnHost(unit).visit_block_mut(&mut cpu.block);
     }
     StripMarks.visit_block_mut(&mut cpu.block);
-    let kernel = marked.chain();
-    let (launcher, about) = (launcher(function, marked.id), format!("The parts of the kernel [`{name}()`]."));
+    let (private, kernels, generics) = (private(), marked.chain(), of_instances(&mut cpu.sig.generics));
+    let (params, arguments, bounds) = generics.split_for_impl();
+    let (launcher, about) =
+        (launcher(function, &arguments, marked.id), format!("The parts of the kernel [`{name}()`]."));
+    let docs = quote!(#[doc = "What the compiler made of the kernel: its tasks, their GLSL and their bindings."]);
+    let (variants, kernel) = if generics.params.is_empty() {
+        (None, quote!(impl #name { #docs #visibility const KERNEL: &'static #runtime::Kernel = #kernels[0]; }))
+    } else {
+        let (types, count) = (generics.type_params().map(|it| &it.ident), instances.len());
+        let positions = 0..count;
+        let (given, instances) =
+            (bounds.into_iter().flat_map(|it| &it.predicates), instances.iter().map(|it| quote!(#(#it),*)));
+        let never =
+            quote!(#[doc(hidden)] __Never(::core::convert::Infallible, ::core::marker::PhantomData<(#(#types,)*)>));
+        (
+            Some(never),
+            quote! {
+                const _: () = {
+                    const __VITRIC_KERNELS: [&#runtime::Kernel; #count] = #private::instances(#kernels);
+                    #(impl #private::Instance for #name<#instances> {
+                        const KERNEL: &'static #runtime::Kernel = __VITRIC_KERNELS[#positions];
+                    })*
+                };
+
+                impl #params #name #arguments where #(#given,)* Self: #private::Instance {
+                    #docs #visibility const KERNEL: &'static #runtime::Kernel = <Self as #private::Instance>::KERNEL;
+                }
+            },
+        )
+    };
     quote! {
         #launcher
 
         #[doc = #about]
         #[allow(non_camel_case_types, dead_code)]
-        #visibility enum #name {}
+        #visibility enum #name #params #bounds { #variants }
 
-        impl #name {
-            /// What the compiler made of the kernel: its tasks, their GLSL and their bindings.
-            #visibility const KERNEL: &'static #runtime::Kernel = #kernel;
+        #kernel
 
+        impl #params #name #arguments #bounds {
             /// The function as it was written.
             #[allow(dead_code)]
             #lints
@@ -44,11 +72,22 @@ pub fn expand(function: &syn::ItemFn, marked: &Marked) -> TokenStream {
     }
 }
 
-fn launcher(function: &syn::ItemFn, id: UnitId) -> TokenStream {
+/// Takes out all but the lifetimes, for the kernel's type.
+fn of_instances(generics: &mut syn::Generics) -> syn::Generics {
+    let (lifetimes, params) =
+        std::mem::take(&mut generics.params).into_iter().partition(|it| matches!(it, syn::GenericParam::Lifetime(_)));
+    generics.params = lifetimes;
+    let taken = syn::Generics { params, ..generics.clone() };
+    let is_generic = !taken.params.is_empty();
+    syn::Generics { where_clause: generics.where_clause.take_if(|_| is_generic), ..taken }
+}
+
+fn launcher(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -> TokenStream {
     let (runtime, private, syn::ItemFn { vis, sig, .. }) = (runtime(), private(), function);
     let (name, generics, device) = (&sig.ident, &sig.generics, Ident::new("device", Span::mixed_site()));
     let gate = |span| quote_spanned!(span=> <#private::Unit<#id> as #private::Compiled<_>>::GATE);
     let (mut params, mut values, mut buffers, mut on_host) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut bounds, mut has_groups) = (vec![quote!(#name #instance: #private::Instance)], false);
     for (index, input) in sig.inputs.iter().enumerate() {
         let syn::FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { continue };
         let param = match &**pat {
@@ -57,34 +96,62 @@ fn launcher(function: &syn::ItemFn, id: UnitId) -> TokenStream {
             }
             _ => Ident::new(&format!("argument_{index}"), Span::mixed_site()),
         };
-        match slice_of(ty) {
-            Some((element, mutable)) => {
-                params.push(quote!(#param: &#mutable #runtime::View<#element>));
-                let (span, slice) = (element.span(), if mutable.is_some() { "slice_mut" } else { "slice" });
+        let passing = Passing::of(ty);
+        let passed = passing.on_device(ty);
+        params.push(quote!(#param: #passed));
+        match passing {
+            Passing::Slice { element, reference } => {
+                let (span, slice) =
+                    (element.span(), if reference.mutability.is_some() { "slice_mut" } else { "slice" });
                 let (gate, slice) = (gate(span), Ident::new(slice, span));
-                buffers.push(quote_spanned!(span=> #gate.buffer::<#element>(#param)));
+                buffers.push((quote_spanned!(span=> #gate.buffer::<#element>(#param)), false));
                 on_host.push(quote_spanned!(span=> #gate.#slice::<#element>(#param)));
+                bounds.push(quote!(#element: #private::Element));
             }
-            None => {
-                params.push(quote!(#param: #ty));
-                let borrow = (!matches!(ungrouped(ty), syn::Type::Reference(_))).then(|| quote!(&));
+            Passing::Group(group, reference) => {
+                let (gate, borrow) = (gate(ty.span()), reference.is_none().then(|| quote!(&)));
+                values.push(quote_spanned!(ty.span()=> #gate.group_values(#borrow #param)));
+                buffers.push((quote_spanned!(ty.span()=> #gate.group_buffers(#borrow #param)), true));
+                on_host.push(match reference {
+                    Some(syn::TypeReference { mutability, .. }) => {
+                        quote_spanned!(ty.span()=> &#mutability #gate.shared_group::<#group>(#param))
+                    }
+                    None => quote_spanned!(ty.span()=> #gate.group::<#group>(#param)),
+                });
+                let types = generics.type_params().map(|it| &it.ident);
+                bounds.extend(types.map(|it| quote!(#it: #private::Element)));
+                has_groups = true;
+            }
+            Passing::Value => {
+                let (borrow, value) = match ungrouped(ty) {
+                    syn::Type::Reference(reference) => (None, &*reference.elem),
+                    value => (Some(quote!(&)), value),
+                };
                 let gate = gate(ty.span());
                 values.push(quote_spanned!(ty.span()=> #gate.value(#borrow #param)));
                 on_host.push(param.into_token_stream());
+                bounds.push(quote!(#value: #private::Value));
             }
         }
     }
+    let buffers =
+        buffers.into_iter().map(|(it, is_group)| if has_groups && !is_group { quote!(::std::vec![#it]) } else { it });
+    let buffers = if has_groups { quote!([#(#buffers),*].concat()) } else { quote!([#(#buffers),*]) };
     let result = match &sig.output {
         syn::ReturnType::Default => quote!(()),
         syn::ReturnType::Type(_, ty) => ty.to_token_stream(),
     };
     let (done, gate) = (Ident::new("result", Span::mixed_site()), gate(Span::call_site()));
+    let kernel = instance.as_turbofish();
     let body = quote! {
-        match #gate.launch(#device, #name::KERNEL, &[#(#values),*], &[#(#buffers),*])? {
+        match #gate.launch(#device, #name #kernel::KERNEL, &[#(#values),*], &#buffers)? {
             ::core::option::Option::Some(#done) => ::core::result::Result::Ok(#done),
-            ::core::option::Option::None => #gate.run_on_host(#device, #name::KERNEL, move || #name::cpu(#(#on_host),*)),
+            ::core::option::Option::None => #gate.run_on_host(#device, #name #kernel::KERNEL, move || #name #kernel::cpu(#(#on_host),*)),
         }
     };
+    let given = generics.where_clause.iter().flat_map(|it| &it.predicates);
+    let bounds = (generics.params.len() > generics.lifetimes().count())
+        .then(|| quote!(#(for<'vitric> #bounds,)* for<'vitric> #result: #private::Value));
     // A reference as the result is an error, and could not even be written beside the device's.
     let (result, body) = match &sig.output {
         syn::ReturnType::Type(_, ty) if matches!(ungrouped(ty), syn::Type::Reference(_)) => {
@@ -99,26 +166,12 @@ fn launcher(function: &syn::ItemFn, id: UnitId) -> TokenStream {
     let attributes = function.attrs.iter().filter(for_launcher);
     quote! {
         #(#attributes)*
-        #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, unused_variables)]
-        #vis fn #name #generics (#device: &#runtime::Device, #(#params),*) -> ::core::result::Result<#result, #runtime::Error> {
+        #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, clippy::multiple_bound_locations, unused_variables)]
+        #vis fn #name #generics (#device: &#runtime::Device, #(#params),*) -> ::core::result::Result<#result, #runtime::Error>
+        where #(#given,)* #bounds {
             #body
         }
     }
-}
-
-fn ungrouped(ty: &syn::Type) -> &syn::Type {
-    match ty {
-        syn::Type::Group(syn::TypeGroup { elem, .. }) | syn::Type::Paren(syn::TypeParen { elem, .. }) => {
-            ungrouped(elem)
-        }
-        _ => ty,
-    }
-}
-
-fn slice_of(ty: &syn::Type) -> Option<(&syn::Type, Option<syn::Token![mut]>)> {
-    let syn::Type::Reference(reference) = ungrouped(ty) else { return None };
-    let syn::Type::Slice(slice) = ungrouped(&reference.elem) else { return None };
-    Some((&slice.elem, reference.mutability))
 }
 
 /// Outside a kernel's parallel loops, `other(..)` may name a kernel, and then means `other::cpu(..)`.
@@ -135,7 +188,9 @@ impl VisitMut for CallKernelsOnHost<'_> {
     fn visit_expr_call_mut(&mut self, call: &mut syn::ExprCall) {
         visit_mut::visit_expr_call_mut(self, call);
         let syn::Expr::Path(path) = &*call.func else { return };
-        let written = path.path.to_token_stream().to_string();
+        let mut plain = path.path.clone();
+        plain.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+        let written = plain.to_token_stream().to_string();
         // A tuple struct starts with a capital, and cannot be a kernel.
         let is_it = |import: &&ast::Import| {
             import.called

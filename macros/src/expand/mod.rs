@@ -6,10 +6,12 @@
 
 mod assumptions;
 mod gather;
+mod groups;
 mod host;
 mod host_values;
 mod item;
 mod launcher;
+mod messages;
 mod module;
 #[cfg(feature = "__verify")]
 mod record;
@@ -20,7 +22,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use crate::diagnostic::Diagnostic;
-use crate::typeck::{UnitId, World};
+use crate::typeck::{Def, UnitId, World};
 use crate::{parse, pipeline};
 
 use self::gather::{Gathered, Marked};
@@ -44,13 +46,9 @@ pub fn kernel(options: TokenStream, tokens: TokenStream) -> TokenStream {
         Err(error) => return unchanged(tokens, error),
     };
     let name = function.sig.ident.clone();
-    let marked = Marked::new(
-        name.clone(),
-        true,
-        syn::Item::Fn(function.clone()),
-        unknown_options(options, "#[kernel] takes none"),
-    );
-    let (launcher, handle) = (launcher::expand(&function, &marked), marked.handle(0, &name, &function.vis));
+    let marked = Marked::new(name.clone(), true, parse::with_options(&function, &options), None);
+    let launcher = launcher::expand(&function, &parse::instances(&function, &options), &marked);
+    let handle = marked.handle(0, &name, &function.vis);
     quote!(#launcher #handle)
 }
 
@@ -78,7 +76,11 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
         let errors = parse::unit(&item).err().unwrap_or_default();
         return tokens.into_iter().chain(report(&errors, item::head(&item))).collect();
     };
-    let marked = Marked::new(name.clone(), false, item.clone(), error);
+    let mut gathered = item.clone();
+    if let (syn::Item::Struct(definition), true) = (&mut gathered, pod) {
+        definition.attrs.push(syn::parse_quote!(#[device(pod)]));
+    }
+    let marked = Marked::new(name.clone(), false, gathered, error);
     let for_host = match &item {
         syn::Item::Struct(definition) => structs::expand(definition, pod, marked.unit().is_some()),
         syn::Item::Enum(definition) => structs::expand_enum(definition, marked.unit().is_some()),
@@ -88,7 +90,7 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
     quote!(#for_host #handle const _: () = #chain;)
 }
 
-/// The last link of the chain. Gives `()` for a `#[device]` item, and a `&'static Kernel` for a kernel.
+/// The last link of the chain. Gives `()` for a `#[device]` item, and for a kernel an array with each instance.
 pub fn compile(state: TokenStream) -> TokenStream {
     let Some(gathered) = Gathered::read(state) else {
         return quote!(::core::compile_error!("only #[kernel] and #[device] call this macro"));
@@ -101,7 +103,7 @@ pub fn compile(state: TokenStream) -> TokenStream {
         gathered.carrier(typed.as_ref().is_err_and(|errors| is_reported(errors))),
     );
     let value = typed.and_then(|def| match gathered.is_kernel {
-        true => pipeline::compile(&mut world, &def).map(|compiled| tables::kernel(name, compiled)),
+        true => instances(&mut world, &def, name),
         false => Ok(TokenStream::new()),
     });
     let value = match value {
@@ -110,6 +112,14 @@ pub fn compile(state: TokenStream) -> TokenStream {
         Err(errors) => failure(&errors, gathered.id, name, gathered.is_kernel),
     };
     quote!({ #carrier #confirmations #value })
+}
+
+fn instances(world: &mut World, kernel: &Def, name: &syn::Ident) -> Result<TokenStream, Vec<Diagnostic>> {
+    let defs = world.instances(kernel).map_err(|error| vec![error])?;
+    let tables = defs.iter().map(|def| pipeline::compile(world, def).map(|compiled| tables::kernel(name, compiled)));
+    let tables = tables.collect::<Result<Vec<_>, _>>()?;
+    let confirmations = assumptions::confirm_in_generics(world);
+    Ok(quote!({ #confirmations [#(#tables),*] }))
 }
 
 /// Whether the user gets to see one of the errors here. If not, the kernels that use the item have to find it again.
@@ -128,7 +138,7 @@ fn failure(errors: &[Diagnostic], id: UnitId, name: &syn::Ident, is_kernel: bool
         #reported
         fn host<T>(_: &mut #private::Launch<'_>) -> ::core::result::Result<(), #private::Halt> { #stop }
         static KERNEL: #runtime::Kernel = #private::Closed::kernel(host::<()>);
-        &KERNEL
+        [&KERNEL]
     });
     gated(id, quote!(Closed), kernel)
 }

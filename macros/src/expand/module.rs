@@ -26,6 +26,7 @@ pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> To
             }
             syn::Item::Fn(syn::ItemFn { attrs, .. })
             | syn::Item::Const(syn::ItemConst { attrs, .. })
+            | syn::Item::Trait(syn::ItemTrait { attrs, .. })
             | syn::Item::Type(syn::ItemType { attrs, .. })
                 if is_member =>
             {

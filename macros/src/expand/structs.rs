@@ -3,14 +3,15 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
-use super::{private, runtime};
+use super::{groups, private, runtime};
 use crate::diagnostic::Diagnostic;
 use crate::parse;
 use crate::types::Scalar;
 
 /// `in_subset` is false if the struct has an error, which the traits would only repeat.
 pub fn expand(definition: &syn::ItemStruct, pod: bool, in_subset: bool) -> TokenStream {
-    let value = (in_subset && definition.generics.params.is_empty()).then(|| value_impl(definition));
+    let has_lifetime = definition.generics.lifetimes().next().is_some();
+    let value = in_subset.then(|| if has_lifetime { groups::expand(definition) } else { value_impl(definition) });
     if !pod {
         return quote!(#definition #value);
     }
@@ -22,18 +23,31 @@ pub fn expand(definition: &syn::ItemStruct, pod: bool, in_subset: bool) -> Token
     let lacks = |name| !parse::derives(&definition.attrs, name);
     let clone = lacks("Clone").then(|| quote!(#[derive(::core::clone::Clone)]));
     let copy = lacks("Copy").then(|| quote!(#[derive(::core::marker::Copy)]));
-    let pod = (lacks("Pod") && definition.generics.params.is_empty())
-        .then(|| pod_impl(definition, lacks("Zeroable"), in_subset));
+    let pod = lacks("Pod").then(|| pod_impl(definition, lacks("Zeroable"), in_subset));
     quote!(#repr #clone #copy #definition #value #pod)
 }
 
 /// Refuses, where they stand, the fields that no buffer can hold.
 pub fn check_pod_fields(definition: &syn::ItemStruct) -> Option<Diagnostic> {
-    definition.fields.iter().find_map(|field| {
+    let elements = Vec::from_iter(definition.fields.iter().map(|field| {
         let mut ty = &field.ty;
         while let syn::Type::Array(syn::TypeArray { elem, .. }) | syn::Type::Group(syn::TypeGroup { elem, .. }) = ty {
             ty = elem;
         }
+        ty
+    }));
+    let text = |tokens: &dyn ToTokens| tokens.to_token_stream().to_string();
+    let may_pad = elements.iter().any(|ty| text(ty) != text(elements[0]))
+        || definition.attrs.iter().any(|it| it.path().is_ident("repr") && text(it).contains("align"));
+    if may_pad && !definition.generics.params.is_empty() {
+        let help = "give all its fields one type, or arrays of it; or write one struct for each type";
+        return Some(Diagnostic::new(
+            definition.ident.span(),
+            "this generic struct could have padding, so it cannot be `pod`",
+            help,
+        ));
+    }
+    elements.into_iter().find_map(|ty| {
         let syn::Type::Path(path) = ty else { return None };
         let scalar = Scalar::named(&path.path.get_ident()?.to_string())?;
         let message = format!("a #[device(pod)] struct cannot hold `{}`", scalar.name());
@@ -41,14 +55,22 @@ pub fn check_pod_fields(definition: &syn::ItemStruct) -> Option<Diagnostic> {
     })
 }
 
+/// The start of an `impl` of a trait, for a type whose fields all have it.
+fn header(generics: &syn::Generics, of: TokenStream, name: &syn::Ident, fields: &[&syn::Type]) -> TokenStream {
+    let (params, arguments, bounds) = generics.split_for_impl();
+    let bounds = bounds.into_iter().flat_map(|it| &it.predicates);
+    // Behind `for`, a bound that fails is no error here. The compiler reports such a field in its own words.
+    quote!(impl #params #of for #name #arguments where #(#bounds,)* #(for<'vitric> #fields: #of),*)
+}
+
 fn value_impl(definition: &syn::ItemStruct) -> TokenStream {
     let (private, name) = (private(), &definition.ident);
     let (members, types) =
         (Vec::from_iter(definition.fields.members()), Vec::from_iter(definition.fields.iter().map(|it| &it.ty)));
-    // Behind `for`, a bound that fails is no error here. The compiler reports such a field in its own words.
+    let header = header(&definition.generics, quote!(#private::Value), name, &types);
     quote! {
         #[automatically_derived]
-        impl #private::Value for #name where #(for<'vitric> #types: #private::Value),* {
+        #header {
             const WORDS: ::core::primitive::usize = 0 #(+ <#types as #private::Value>::WORDS)*;
             const DENSE: ::core::primitive::bool = #private::is_dense(::core::mem::size_of::<Self>(), &[#((
                 ::core::mem::offset_of!(Self, #members),
@@ -69,7 +91,7 @@ fn value_impl(definition: &syn::ItemStruct) -> TokenStream {
 
 /// An enum travels as its variant's index, and then the fields of all variants, zero in those that it lacks.
 pub fn expand_enum(definition: &syn::ItemEnum, in_subset: bool) -> TokenStream {
-    if !in_subset || !definition.generics.params.is_empty() || definition.variants.is_empty() {
+    if !in_subset || definition.generics.lifetimes().next().is_some() || definition.variants.is_empty() {
         return definition.to_token_stream();
     }
     let (private, name) = (private(), &definition.ident);
@@ -90,11 +112,12 @@ pub fn expand_enum(definition: &syn::ItemEnum, in_subset: bool) -> TokenStream {
             Self::#ident { #(#members: #private::Value::unpack(_words)),* }
         }),));
     }
+    let header = header(&definition.generics, quote!(#private::Value), name, &types);
     quote! {
         #definition
 
         #[automatically_derived]
-        impl #private::Value for #name where #(for<'vitric> #types: #private::Value),* {
+        #header {
             const WORDS: ::core::primitive::usize = 1 #(+ <#types as #private::Value>::WORDS)*;
             const DENSE: ::core::primitive::bool = false;
 
@@ -115,6 +138,14 @@ pub fn expand_enum(definition: &syn::ItemEnum, in_subset: bool) -> TokenStream {
 fn pod_impl(definition: &syn::ItemStruct, needs_zeroable: bool, in_subset: bool) -> TokenStream {
     let (private, runtime, name) = (private(), runtime(), &definition.ident);
     let (members, types) = (Vec::from_iter(definition.fields.members()), definition.fields.iter().map(|it| &it.ty));
+    if !definition.generics.params.is_empty() {
+        // Sound because all fields are `Pod` and, as `check_pod_fields` saw, of one type, so no byte lies between them.
+        let [zeroable, pod] = [quote!(Zeroable), quote!(Pod)].map(|it| {
+            header(&definition.generics, quote!(#runtime::bytemuck::#it), name, &Vec::from_iter(types.clone()))
+        });
+        let zeroable = needs_zeroable.then(|| quote!(unsafe #zeroable {}));
+        return quote!(#zeroable unsafe #pod, Self: ::core::marker::Copy + 'static {});
+    }
     let (labels, sizes) = (members.iter().map(|member| member.to_token_stream().to_string()), types.clone());
     let label = name.to_string();
     let no_padding = quote_spanned! {name.span()=>

@@ -2,40 +2,62 @@
 //!
 //! They are written as text and parsed once, which in a debug build is far quicker than building tokens.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use proc_macro2::{Ident, TokenStream};
 use syn::ext::IdentExt;
 
-use super::{host, private, runtime};
+use super::{host, messages, private, runtime};
+use crate::ast::Stream;
 use crate::diagnostic::Span;
 use crate::glsl::Written;
 use crate::ir::{Program, Space};
-use crate::lower::{Shader, Work};
+use crate::lower::{GROUP_SIZE, PANIC_WORDS, Shader, Work};
 use crate::pipeline::Compiled;
 use crate::types::Ty;
 
 /// An expression of type `&'static Kernel`.
-pub fn kernel(name: &Ident, mut compiled: Compiled) -> TokenStream {
+pub fn kernel(name: &Ident, compiled: Compiled) -> TokenStream {
+    text(name, compiled).parse().expect("generated code is made of Rust's tokens")
+}
+
+fn text(name: &Ident, mut compiled: Compiled) -> String {
     #[cfg(feature = "__verify")]
     super::record::shaders(name, &compiled.shaders);
     let host = host::program(&compiled.program, &compiled.lowered, &mut compiled.sites);
-    let Compiled { program, lowered, shaders, sites } = &compiled;
+    let checked = compiled.checked.take().map_or("None".into(), |it| format!("Some({})", text(name, *it)));
+    let Compiled { program, lowered, shaders, sites, .. } = &compiled;
     let tasks = list(lowered.shaders.iter().zip(shaders), |(shader, written)| task(program, shader, written));
-    let panics =
-        list(&sites.list, |(message, span)| format!("PanicSite {{ message: {message:?}, source: {} }}", source(*span)));
+    let (mut formatters, mut functions) = (HashMap::new(), String::new());
+    let sites = list(&sites.list, |(site, span)| {
+        let next = format!("message{}", formatters.len());
+        let message = formatters.entry(site).or_insert_with(|| {
+            functions += &messages::formatter(&next, site);
+            next
+        });
+        let words: u32 = site.types.iter().map(Ty::words).sum();
+        format!(
+            "Site {{ message: {message}, words: {words}, to_stderr: {}, source: {} }}",
+            site.stream == Some(Stream::Stderr),
+            source(*span)
+        )
+    });
     let buffers = list(&program.buffers, |buffer| format!("{:?}", buffer.name));
     // A module of its own keeps the user's names out.
-    let text = format!(
+    format!(
         "{{
             #[allow(warnings, clippy::all, clippy::pedantic, clippy::nursery, unconditional_panic)]
             mod generated {{
                 use {}::*;
                 use {runtime}::{{Access, Kernel, glam::*}};
+                const _: () = assert!(GROUP_SIZE == {GROUP_SIZE} && PANIC_WORDS == {PANIC_WORDS});
                 pub static KERNEL: Kernel = kernel(KernelTable {{
-                    name: {:?}, source: {}, buffers: {buffers}, tasks: {tasks}, panics: {panics}, state_words: {}, host,
+                    name: {:?}, source: {}, buffers: {buffers}, tasks: {tasks}, sites: {sites}, state_words: {}, host,
+                    checked: {checked},
                 }});
                 {host}
+                {functions}
             }}
             &generated::KERNEL
         }}",
@@ -44,8 +66,7 @@ pub fn kernel(name: &Ident, mut compiled: Compiled) -> TokenStream {
         source(name.span().into()),
         lowered.state_words,
         runtime = runtime(),
-    );
-    text.parse().expect("generated code is made of Rust's tokens")
+    )
 }
 
 fn task(program: &Program, shader: &Shader, written: &Written) -> String {
@@ -74,14 +95,14 @@ fn binding(program: &Program, shader: &Shader, index: usize) -> String {
         &buffer.element,
         ["Read", "Read", "Write", "ReadWrite"][usize::from(storage.read) + 2 * usize::from(storage.written)],
     );
-    let fields = if matches!(element, Ty::Struct(_)) { element.arity() } else { 0 };
+    let fields = if matches!(element, Ty::Struct(_)) && !buffer.is_scratch { element.arity() } else { 0 };
     format!(
         "binding(BindingTable {{
             name: {:?}, buffer: {index}, access: Access::{access}, element: {:?}, stride: {}, fields: {},
         }})",
         buffer.name,
         element.to_string(),
-        element.bytes(),
+        buffer.stride(),
         list(0..fields, |it| format!(
             "{:?}",
             (element.part_name(it), element.part(it).to_string(), element.byte_offset(it))

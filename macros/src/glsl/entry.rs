@@ -7,7 +7,7 @@ use super::memory::{from_words, to_words, uniform};
 use super::operations::{combined, identity};
 use super::text::Text;
 use super::types::scalar_name;
-use crate::ir::{Combine, Panic, Value};
+use crate::ir::{Combine, Message, Value};
 use crate::lower::{GROUP_SIZE, TWO_WORD, Word, Work};
 use crate::types::Scalar;
 
@@ -90,7 +90,7 @@ impl Writer<'_> {
         self.detect_loop_limit();
         for (index, (op, scalar, name)) in self.accumulator_list().into_iter().enumerate() {
             self.line(format!("{name} = {}({name});", tree_name(op, scalar)));
-            for (bits, half) in to_words(scalar, &name).into_iter().zip(0..) {
+            for (bits, half) in to_words(scalar, Text::atom(&name)).into_iter().zip(0..) {
                 let word = self.partials(index, half);
                 self.line(format!("if (gl_LocalInvocationIndex == 0u) state[{word}u + gl_WorkGroupID.x] = {bits};"));
             }
@@ -156,14 +156,13 @@ impl Writer<'_> {
         if !self.needs.loops {
             return;
         }
-        let (laps, report) =
-            (self.namer.local("laps"), self.panic(&Panic::new(LOOP_LIMIT), Vec::new(), self.shader.span));
+        let (laps, report) = (self.namer.local("laps"), self.panic(&Message::new(LOOP_LIMIT), self.shader.span));
         self.body.text += &format!(
             "#ifdef LOOP_LIMIT
     // Once llvmpipe has run out of iterations, it ends every loop after one.
     uint {laps} = 0u;
     while ({laps} < {}) {laps}++;
-    if ({laps} < 2u) {report};
+    if ({laps} < 2u) {report}
 #endif
 ",
             uniform(TWO_WORD)
@@ -179,7 +178,7 @@ fn tree_name(op: Combine, scalar: Scalar) -> String {
 fn tree(op: Combine, scalar: Scalar) -> String {
     let (name, ty) = (tree_name(op, scalar), scalar_name(scalar));
     let lane = |offset| Text::atom(if offset == 0 { "lanes[lane]".into() } else { format!("lanes[lane + {offset}u]") });
-    let stores = to_words(scalar, "value")
+    let stores = to_words(scalar, Text::atom("value"))
         .into_iter()
         .zip(0..)
         .map(|(bits, word)| format!("{} = {bits};", lane(word * GROUP_SIZE)));

@@ -21,8 +21,20 @@ impl Writer<'_> {
             return text.clone();
         }
         let text = self.compute(value);
+        let text = if self.program.precise { self.rounded(value, text) } else { text };
         let wants_name = self.program.values.name(value).is_some() || (shared && !self.is_free(value));
         if wants_name && !self.body.named.contains_key(&value) { self.define(value, text) } else { text }
+    }
+
+    fn rounded(&self, value: Value, text: Text) -> Text {
+        let node = &self.program.values[value];
+        let rounds = matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Primitive(_));
+        match (&node.ty, node.ty.lane().filter(|_| rounds)) {
+            (Ty::Matrix(_), Some(_)) => Text::call("rs_rounded_matrix", [text]),
+            (_, Some(Scalar::F32)) => Text::call("rs_rounded", [text]),
+            (_, Some(Scalar::F64)) => Text::call("rs_rounded_f64", [text]),
+            _ => text,
+        }
     }
 
     /// Whether writing the value again costs nothing.
@@ -84,8 +96,10 @@ impl Writer<'_> {
         let values = &self.program.values;
         let (node, ty) = (&values[value], &values[value].ty);
         match (&node.op, &node.operands[..], ty) {
-            (Op::Const(bits), _, &Ty::F32) if [-1.0, -0.0].map(|it| Scalar::F32.round(it)).contains(bits) => {
-                Text::call("rs_hidden", [literal(Scalar::F32, *bits)])
+            (Op::Const(bits), _, &Ty::Scalar(float @ (Scalar::F32 | Scalar::F64)))
+                if [-1.0, -0.0].map(|it| float.round(it)).contains(bits) =>
+            {
+                Text::call(if float.is_wide() { "rs_hidden_f64" } else { "rs_hidden" }, [literal(float, *bits)])
             }
             (Op::Const(bits), _, Ty::Scalar(scalar)) => literal(*scalar, *bits),
             (Op::Read(space, _), &[address], _) => self.read(*space, address, ty),
@@ -126,7 +140,7 @@ impl Writer<'_> {
                     (Op::Select | Op::Min | Op::Max, _) | (Op::Compose, Ty::Vector(..) | Ty::Tuple(_) | Ty::Struct(_))
                 );
                 let operands = Vec::from_iter(operands.iter().map(|it| match (values.bits(*it), &values[*it].ty) {
-                    (Some(bits), &Ty::F32) if !is_chosen => literal(Scalar::F32, bits),
+                    (Some(bits), &Ty::Scalar(float)) if float.is_float() && !is_chosen => literal(float, bits),
                     _ => self.expr(*it),
                 }));
                 match op {

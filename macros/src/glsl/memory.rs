@@ -1,26 +1,12 @@
-//! Storage blocks and uniforms: their declarations, and typed access to their words.
+//! Typed access to the words of storage blocks and uniforms.
 
 use super::Writer;
 use super::operations::{combined, from_halves, halves, wrapped};
 use super::text::Text;
 use super::types::{literal, scalar_name};
 use crate::ir::{Combine, Place, Root, Space, Value};
-use crate::lower::{KERNEL_ID_WORD, Storage, Word};
+use crate::lower::Word;
 use crate::types::{LANES, Scalar, Ty};
-
-const FLOAT_WORDS: &str = "\
-// Without atomic float addition, such words are kept as bits, for compare-and-swap.
-#ifdef FLOAT_ATOMICS
-#extension GL_NV_shader_atomic_float : require
-#define float_word float
-#define to_float(word) (word)
-#define from_float(value) (value)
-#else
-#define float_word uint
-#define to_float(word) uintBitsToFloat(word)
-#define from_float(value) floatBitsToUint(value)
-#endif
-";
 
 /// A word's position: a number, plus an expression unless it is fixed.
 struct Address(Option<Text>, u32);
@@ -66,7 +52,7 @@ impl Writer<'_> {
         }
     }
 
-    fn word_type(&self, space: Space) -> Word {
+    pub fn word_type(&self, space: Space) -> Word {
         self.shader.storage.get(&space).map_or(Word::Uint, |storage| storage.word)
     }
 
@@ -88,7 +74,9 @@ impl Writer<'_> {
         }
         let (initial, rest) = op.name().split_at(1);
         let target = self.word(space, &Address(Some(address), 0));
-        Text::call(&format!("atomic{}{rest}", initial.to_uppercase()), [target, to_word(word, scalar, value)])
+        let call =
+            Text::call(&format!("atomic{}{rest}", initial.to_uppercase()), [target, to_word(word, scalar, value)]);
+        from_word(word, scalar, call)
     }
 
     /// The namer leaves every name that starts with `rs_` to the writer.
@@ -97,7 +85,7 @@ impl Writer<'_> {
     }
 
     /// An atomic operation that GLSL lacks, by compare-and-swap. It compares bits, so it also ends on NaN.
-    fn atomic_function(&self, space: Space, op: Combine, scalar: Scalar) -> String {
+    pub fn atomic_function(&self, space: Space, op: Combine, scalar: Scalar) -> String {
         let (name, block, ty) = (self.atomic_name(space, op, scalar), &self.blocks[&space], scalar_name(scalar));
         let word = self.word_type(space);
         let bits = if word == Word::Int { "int" } else { "uint" };
@@ -129,51 +117,6 @@ impl Writer<'_> {
         };
         format!("{ty} {name}(uint rs_at, {ty} rs_value) {{\n{body}}}\n")
     }
-
-    /// Everything that stands before the author's functions. The first section has to open the shader.
-    pub fn declarations(&mut self, buffers: &[usize], uses_state: bool) -> Vec<String> {
-        let has_float_words = self.shader.storage.values().any(|storage| storage.word == Word::AtomicFloat);
-        let words: u32 = self.shader.uniforms.iter().map(|value| self.program.values[*value].ty.words()).sum();
-        let mut interface = format!(
-            "{}layout(local_size_x = {}) in;\nuniform uvec4 args[{}];\n",
-            if has_float_words { FLOAT_WORDS } else { "" },
-            self.group_size(),
-            words.div_ceil(4),
-        );
-        let spaces = buffers.iter().map(|buffer| Space::Buffer(*buffer)).chain(uses_state.then_some(Space::State));
-        for (binding, space) in spaces.enumerate() {
-            let access = match self.shader.storage.get(&space).filter(|_| space != Space::State) {
-                Some(Storage { written: false, .. }) => "readonly ",
-                Some(Storage { read: false, .. }) => "writeonly ",
-                _ => "",
-            };
-            let ty = ["uint", "int", "float", "float_word"][self.word_type(space) as usize];
-            let (block, name) = (self.namer.global(&format!("Block{binding}")), &self.blocks[&space]);
-            interface +=
-                &format!("layout(std430, binding = {binding}) restrict {access}buffer {block} {{ {ty} {name}[]; }};\n");
-        }
-        let mut sections = vec![interface, std::mem::take(&mut self.needs.struct_declarations)];
-        sections.extend(self.needs.panic.then(|| self.panic_function()));
-        sections.extend(self.needs.atomics.iter().map(|&(space, op, scalar)| self.atomic_function(space, op, scalar)));
-        sections
-    }
-
-    fn panic_function(&self) -> String {
-        let (flag, raise) =
-            if self.needs.panic_flag { ("bool panicked = false;\n\n", "    panicked = true;\n") } else { ("", "") };
-        format!(
-            "{flag}// The first panic is recorded for the host.
-void panic(uint site, uint a, uint b) {{
-{raise}    if (atomicCompSwap(state[0], 0u, site + 1u) == 0u) {{
-        state[1] = {};
-        state[2] = a;
-        state[3] = b;
-    }}
-}}
-",
-            uniform(KERNEL_ID_WORD)
-        )
-    }
 }
 
 pub fn uniform(word: u32) -> Text {
@@ -185,11 +128,11 @@ pub fn from_words(word: Word, scalar: Scalar, mut bits: impl FnMut(u32) -> Text)
     if scalar.is_wide() { from_halves(scalar, [0, 1].map(bits)) } else { from_word(word, scalar, bits(0)) }
 }
 
-/// The `uint`s that a variable is stored as.
-pub fn to_words(scalar: Scalar, variable: &str) -> Vec<Text> {
+/// The `uint`s that a scalar is stored as.
+pub fn to_words(scalar: Scalar, value: Text) -> Vec<Text> {
     match scalar.is_wide() {
-        true => [".x", ".y"].map(|half| halves(scalar, Text::atom(variable)).followed_by(half)).into(),
-        false => vec![to_word(Word::Uint, scalar, Text::atom(variable))],
+        true => [".x", ".y"].map(|half| halves(scalar, value.clone()).followed_by(half)).into(),
+        false => vec![to_word(Word::Uint, scalar, value)],
     }
 }
 

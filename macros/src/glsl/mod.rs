@@ -1,9 +1,11 @@
 //! Writes a lowered task as GLSL that is valid as both `430 core` and `310 es`, and that people can read.
 //!
-//! The runtime puts the `#version` line before it, and defines `FLOAT_ATOMICS` and `LOOP_LIMIT` where they apply.
+//! The runtime puts the `#version` line before it, and defines `FLOAT_ATOMICS`, `LOOP_LIMIT` and `POOLED` where they
+//! apply.
 
 mod entry;
 mod expr;
+mod interface;
 mod memory;
 mod names;
 mod operations;
@@ -94,7 +96,11 @@ pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
         shader.storage.keys().filter_map(|it| if let Space::Buffer(it) = it { Some(*it) } else { None }),
     );
     for &buffer in &buffers {
-        writer.blocks.insert(Space::Buffer(buffer), writer.namer.global(&program.buffers[buffer].name));
+        let (namer, name) = (&mut writer.namer, &program.buffers[buffer].name);
+        let may_be_pooled = buffers.len() >= interface::GUARANTEED_BLOCKS;
+        writer
+            .blocks
+            .insert(Space::Buffer(buffer), if may_be_pooled { namer.for_macro(name) } else { namer.global(name) });
     }
     let name = |reduction: &ir::Reduction| writer.namer.global(program.values.name(reduction.total).unwrap_or("total"));
     writer.accumulators = shader.reductions.iter().map(name).collect();

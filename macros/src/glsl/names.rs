@@ -15,11 +15,13 @@ const RESERVED: &str = "abs acos acosh active all any args asin asinh asm atan a
     sampler shared short sign sin sinh sizeof smooth smoothstep sqrt state static step struct subroutine superp \
     switch tan tanh template texture this transpose true trunc typedef uint uniform union unsigned using varying void \
     volatile while writeonly column_major demote lanes iterate run to_float from_float float_word State \
-    FLOAT_ATOMICS LOOP_LIMIT VULKAN";
+    uint_pool int_pool float_pool float_word_pool Uints Ints Floats FLOAT_ATOMICS LOOP_LIMIT POOLED VULKAN";
 
 /// With digits after them, these are types or functions in GLSL or in a driver's dialect.
 const SIZED: &str = "vec ivec uvec bvec dvec hvec fvec mat dmat float int uint half fixed double bool short long \
     f i u exp log noise sampler isampler usampler image iimage uimage texture shadow";
+
+const MACRO_ENDING: &str = "_words";
 
 #[derive(Default)]
 pub struct Namer {
@@ -35,6 +37,12 @@ impl Namer {
         let name = self.unique(wish, true);
         self.globals.insert(name.clone());
         name
+    }
+
+    /// A macro would replace a field or a lane of the same name too, so it gets an ending that no other name has.
+    pub fn for_macro(&mut self, wish: &str) -> String {
+        let name = self.global(wish);
+        format!("{name}{}{MACRO_ENDING}", if name.ends_with('_') { "0" } else { "" })
     }
 
     pub fn local(&mut self, wish: &str) -> String {
@@ -76,7 +84,7 @@ fn legal(wish: &str) -> String {
     let sized =
         !size.is_empty() && SIZED.split_whitespace().any(|it| it == family) && (family.len() > 1 || size.len() > 3);
     let camel_case = name.starts_with(char::is_lowercase) && name.contains(char::is_uppercase);
-    if (sized || camel_case || WORDS.contains(name.as_str())) && !name.ends_with('_') {
+    if (sized || camel_case || name.ends_with(MACRO_ENDING) || WORDS.contains(name.as_str())) && !name.ends_with('_') {
         name.push('_');
     }
     name

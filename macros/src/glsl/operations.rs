@@ -12,6 +12,8 @@ pub fn operation(op: &Op, from: Scalar, to: Scalar, mut operands: Vec<Text>) -> 
     let is_native = matches!(op, Op::And | Op::Or | Op::Xor | Op::Not | Op::Eq | Op::Select);
     let support = |scalar: Scalar| format!("rs_{op:?}_{}", scalar.name()).to_lowercase();
     match op {
+        Op::FetchAdd => plain(&Op::Add, from, operands),
+        Op::Exchange => operands.remove(1),
         Op::Cast => cast(from, to, operands.remove(0)),
         Op::Half(index) => halves(from, operands.remove(0)).followed_by([".x", ".y"][*index as usize]),
         Op::Eq | Op::Lt | Op::Le | Op::Min | Op::Max | Op::Rem if from == F64 => Text::call(&support(F64), operands),
@@ -132,7 +134,7 @@ pub fn identity(op: Combine, scalar: Scalar) -> Text {
         (Combine::Add, true) => scalar.round(-0.0),
         (Combine::Mul, true) => scalar.round(1.0),
         (_, true) => scalar.round(f64::NAN),
-        (Combine::Add | Combine::Or | Combine::Xor, _) => 0,
+        (Combine::Add | Combine::Or | Combine::Xor | Combine::Exchange, _) => 0,
         (Combine::Mul, _) => 1,
         (Combine::And, _) => scalar.wrap(-1),
         (Combine::Min, _) => scalar.wrap(scalar.range().1),

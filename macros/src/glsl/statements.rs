@@ -1,10 +1,12 @@
 //! Statements. Every jump concerns the innermost loop by now, so each has its like in GLSL.
 
 use super::Writer;
+use super::memory::to_words;
 use super::operations::combined;
 use super::text::Text;
 use crate::diagnostic::Span;
-use crate::ir::{Kind, Panic, Place, Root, Statement, Step, Value};
+use crate::ir::{Kind, Message, Place, Root, Statement, Step, Value};
+use crate::types::Ty;
 
 impl Writer<'_> {
     pub fn statements(&mut self, block: &[Statement]) {
@@ -168,25 +170,42 @@ impl Writer<'_> {
         }
     }
 
-    fn check(&mut self, ok: Value, panic: &Panic, span: Span) {
+    fn check(&mut self, ok: Value, message: &Message, span: Span) {
         let failed = self.negated(ok);
-        let arguments = Vec::from_iter(panic.arguments.iter().map(|argument| self.expr(*argument)));
-        let report = self.panic(panic, arguments, span);
+        let report = self.panic(message, span);
         if self.body.result.is_none() {
-            return self.line(format!("if ({failed}) {{ {report}; return; }} // line {}", span.line()));
+            return self.line(format!("if ({failed}) {{ {report} return; }} // line {}", span.line()));
         }
         self.line(format!("if ({failed}) {{ // line {}", span.line()));
         self.indented(|writer| {
-            writer.line(format!("{report};"));
+            writer.line(report);
             writer.return_nothing();
         });
         self.line("}");
     }
 
-    pub fn panic(&mut self, panic: &Panic, arguments: Vec<Text>, span: Span) -> Text {
+    /// The statement that records a panic.
+    pub fn panic(&mut self, message: &Message, span: Span) -> String {
         (self.needs.panic, self.needs.state) = (true, true);
-        let site = Text::atom(format!("{}u", self.sites.number(&panic.message, span)));
-        Text::call("panic", [site].into_iter().chain(arguments).chain(std::iter::repeat(Text::atom("0u"))).take(3))
+        let site = self.sites.number(&self.program.values, message, None, span);
+        let mut words = Vec::new();
+        for &argument in &message.arguments {
+            let ty = &self.program.values[argument].ty;
+            let text = if ty.words() == 1 { self.expr(argument) } else { self.stable(argument) };
+            self.spread(text, ty, &mut words);
+        }
+        words.resize(words.len().max(2), Text::atom("0u"));
+        let call = format!("panic({site}u, {}, {})", words[0], words[1]);
+        let more: String = words.iter().zip(2..).skip(2).map(|(word, at)| format!("state[{at}] = {word}; ")).collect();
+        if more.is_empty() { call + ";" } else { format!("if ({call}) {{ {more}}}") }
+    }
+
+    fn spread(&mut self, value: Text, ty: &Ty, words: &mut Vec<Text>) {
+        words.extend(ty.as_scalar().into_iter().flat_map(|scalar| to_words(scalar, value.clone())));
+        for index in 0..ty.arity() {
+            let part = value.clone().followed_by(&self.selector(ty, index));
+            self.spread(part, &ty.part(index), words);
+        }
     }
 
     /// Leaves the function with a result that nobody will look at.

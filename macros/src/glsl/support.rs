@@ -3,13 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
-const FILES: [&str; 6] = [
+const FILES: [&str; 7] = [
     include_str!("support/operators.glsl"),
     include_str!("support/math.glsl"),
     include_str!("support/wide.glsl"),
     include_str!("support/doubles.glsl"),
     include_str!("support/double_powers.glsl"),
     include_str!("support/double_angles.glsl"),
+    include_str!("support/precise.glsl"),
 ];
 
 /// Each paragraph with its position, under the name that it defines.

@@ -71,7 +71,7 @@ impl Writer<'_> {
             let members =
                 Some(members.collect::<String>()).filter(|it| !it.is_empty()).unwrap_or(" bool unused;".into());
             let name = self.namer.global(match ty {
-                Ty::Struct(it) => &it.name,
+                Ty::Struct(it) => &it.definition.name,
                 Ty::Option(_) => "Option",
                 _ => "Tuple",
             });

@@ -14,11 +14,12 @@ mod walk;
 
 use std::rc::Rc;
 
+use crate::ast::Stream;
 use crate::diagnostic::Span;
 use crate::types::Ty;
 
 pub use poly::Poly;
-pub use sites::Sites;
+pub use sites::{Site, Sites};
 pub use values::{Op, Primitive, Space, Substitution, Value, Values};
 pub use verify::verify;
 pub use walk::{any, rewrite, visit};
@@ -30,13 +31,18 @@ pub struct Program {
     /// Each comes after those that it calls.
     pub functions: Vec<Function>,
     pub body: Block,
+    /// Whether each float operation has to be rounded by itself.
+    pub precise: bool,
+    /// Whether it is the variant that looks for a false `#[independent]`.
+    pub checks_promises: bool,
     labels: u32,
 }
 
-/// A slice parameter of the kernel.
+/// A slice among the kernel's arguments, or after those, scratch that the kernel allocates.
 pub struct Buffer {
     pub name: String,
     pub element: Ty,
+    pub is_scratch: bool,
 }
 
 #[derive(Clone)]
@@ -112,9 +118,12 @@ pub enum Kind {
         arguments: Vec<Value>,
     },
     /// Panics unless the value is true.
-    Check(Value, Panic),
+    Check(Value, Message),
     /// Panics unless all polynomials of some alternative are at least zero, in exact arithmetic on the host.
-    Require(Vec<Vec<Poly>>, Panic),
+    Require(Vec<Vec<Poly>>, Message),
+    Print(Stream, Message),
+    /// Gives a scratch buffer so many elements, which have no values yet.
+    Allocate(usize, Value),
     If(Value, Block, Block),
     Loop(Label, Block),
     For(For),
@@ -176,34 +185,47 @@ pub enum Combine {
     And,
     Or,
     Xor,
+    /// Only for tickets.
+    Exchange,
 }
 
 #[derive(Clone)]
-pub struct Panic {
-    /// Each `{}` stands for an argument.
-    pub message: Rc<str>,
+pub struct Message {
+    /// As for `format!`.
+    pub format: Rc<str>,
     pub arguments: Vec<Value>,
 }
 
-impl Panic {
-    pub fn new(message: &str) -> Panic {
-        Panic { message: message.into(), arguments: Vec::new() }
+impl Message {
+    pub fn new(text: &str) -> Message {
+        Message::with(&crate::parse::escaped(text), &[])
     }
 
-    pub fn usize_overflow() -> Panic {
-        Panic::new(
+    pub fn with(format: &str, arguments: &[Value]) -> Message {
+        Message { format: format.into(), arguments: arguments.into() }
+    }
+
+    pub fn usize_overflow() -> Message {
+        Message::new(
             "this usize does not fit the 32 bits that usize has on a GPU, so the result would differ from Rust's",
         )
     }
 }
 
+impl Buffer {
+    /// The bytes from one element to the next. Scratch has no layout to match, so its scalars share no words.
+    pub fn stride(&self) -> u32 {
+        if self.is_scratch { 4 * self.element.words() } else { self.element.bytes() }
+    }
+}
+
 impl Combine {
     pub fn op(self) -> Op {
-        [Op::Add, Op::Mul, Op::Min, Op::Max, Op::And, Op::Or, Op::Xor][self as usize].clone()
+        [Op::Add, Op::Mul, Op::Min, Op::Max, Op::And, Op::Or, Op::Xor, Op::Exchange][self as usize].clone()
     }
 
     pub fn name(self) -> &'static str {
-        ["add", "mul", "min", "max", "and", "or", "xor"][self as usize]
+        ["add", "mul", "min", "max", "and", "or", "xor", "exchange"][self as usize]
     }
 }
 
@@ -245,12 +267,26 @@ impl Step {
 impl Program {
     pub fn new() -> Program {
         let values = Values::default();
-        Program { values, vars: Vec::new(), buffers: Vec::new(), functions: Vec::new(), body: Vec::new(), labels: 0 }
+        Program {
+            values,
+            vars: Vec::new(),
+            buffers: Vec::new(),
+            functions: Vec::new(),
+            body: Vec::new(),
+            precise: false,
+            checks_promises: false,
+            labels: 0,
+        }
     }
 
     pub fn new_var(&mut self, name: &str, ty: Ty) -> Var {
         self.vars.push(Variable { name: name.into(), ty });
         Var(self.vars.len() - 1)
+    }
+
+    pub fn new_buffer(&mut self, name: &str, element: Ty, is_scratch: bool) -> usize {
+        self.buffers.push(Buffer { name: name.into(), element, is_scratch });
+        self.buffers.len() - 1
     }
 
     pub fn new_label(&mut self) -> Label {

@@ -66,6 +66,8 @@ impl Program {
                 }
                 Kind::Check(ok, _) => format!("check {}", value(ok)),
                 Kind::Require(alternatives, _) => format!("require {alternatives:?}"),
+                Kind::Print(_, message) => format!("print {}", self.list_text(&message.arguments, DEPTH)),
+                Kind::Allocate(buffer, len) => format!("allocate {}, {}", self.buffers[*buffer].name, value(len)),
                 Kind::If(condition, ..) => format!("if {}", value(condition)),
                 Kind::Loop(label, _) => format!("'{}: loop", label.0),
                 Kind::Block(label, _) => format!("'{}: block", label.0),

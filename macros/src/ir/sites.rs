@@ -1,20 +1,34 @@
-//! Numbers the places where a kernel can panic, for its shaders and its host program alike.
+//! Numbers the places where a kernel can panic or print, for its shaders and its host program alike.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::{Message, Values};
+use crate::ast::Stream;
 use crate::diagnostic::Span;
+use crate::types::Ty;
+
+/// What the host needs to turn a message's words into text.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub format: Rc<str>,
+    pub types: Vec<Ty>,
+    /// `None` for a panic.
+    pub stream: Option<Stream>,
+}
 
 #[derive(Default)]
 pub struct Sites {
-    pub list: Vec<(Rc<str>, Span)>,
-    numbers: HashMap<(Rc<str>, String, u32, u32), usize>,
+    pub list: Vec<(Site, Span)>,
+    numbers: HashMap<(Site, String, u32, u32), usize>,
 }
 
 impl Sites {
-    pub fn number(&mut self, message: &Rc<str>, span: Span) -> usize {
-        *self.numbers.entry((message.clone(), span.file(), span.line(), span.column())).or_insert_with(|| {
-            self.list.push((message.clone(), span));
+    pub fn number(&mut self, values: &Values, message: &Message, stream: Option<Stream>, span: Span) -> usize {
+        let types = message.arguments.iter().map(|argument| values[*argument].ty.clone()).collect();
+        let site = Site { format: message.format.clone(), types, stream };
+        *self.numbers.entry((site.clone(), span.file(), span.line(), span.column())).or_insert_with(|| {
+            self.list.push((site, span));
             self.list.len() - 1
         })
     }

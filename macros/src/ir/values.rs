@@ -24,6 +24,7 @@ pub enum Op {
     /// Where a view starts in its buffer, in elements.
     Offset(usize),
     KernelId,
+    DebugAssertions,
     /// An unmarked constant, cast to this value's type. With `high`, the upper half of it as a `usize`.
     Plain {
         unit: u64,
@@ -68,6 +69,9 @@ pub enum Op {
         inclusive: bool,
     },
     DivCeil,
+    /// What `fetch_add` and `exchange` store, from the old value and their argument. The old value is a ticket.
+    FetchAdd,
+    Exchange,
 
     /// A condition and two scalars, vectors or matrices.
     Select,

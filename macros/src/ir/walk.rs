@@ -103,6 +103,10 @@ impl Kind {
         matches!(self, Kind::Check(..) | Kind::Require(..))
     }
 
+    pub fn is_print(&self) -> bool {
+        matches!(self, Kind::Print(..))
+    }
+
     pub fn is_jump(&self) -> bool {
         matches!(self, Kind::Break(_) | Kind::Continue(_) | Kind::Return(_))
     }
@@ -167,6 +171,7 @@ impl Kind {
             | Kind::Store(_, value)
             | Kind::Atomic { value, .. }
             | Kind::Reduce(_, value)
+            | Kind::Allocate(_, value)
             | Kind::If(value, ..)
             | Kind::For(For { count: value, .. })
             | Kind::Return(Some(value)) => each(std::slice::from_mut(value)),
@@ -175,6 +180,7 @@ impl Kind {
                 each(std::slice::from_mut(ok));
                 each(&mut panic.arguments);
             }
+            Kind::Print(_, message) => each(&mut message.arguments),
             Kind::Require(alternatives, _) => {
                 for poly in alternatives.iter_mut().flatten() {
                     let mut terms = Vec::from_iter(poly.terms());

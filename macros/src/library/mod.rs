@@ -83,6 +83,7 @@ pub enum Meaning {
     /// Its source has a body in the subset, which is inlined, so a panic in it points at the caller.
     Rust,
     /// One GLSL expression that mentions each parameter once. The host calls the real method, which cannot panic.
+    /// If the expression may round more than once, the source has a body too, for `#[kernel(precise)]`.
     Glsl(&'static str),
     /// An operation that the IR has itself, because passes reason about it.
     Core(Core),
@@ -110,6 +111,7 @@ const fn core(owners: Owners, signature: &'static str, operation: Core) -> Entry
     Entry { owners, source: signature, meaning: Meaning::Core(operation) }
 }
 
+#[rustfmt::skip]
 const CORE: &[Entry] = &[
     core(VECS | IVECS | UVECS | BVECS, "fn new(@($: Scalar; ,)) -> Self", Core::Compose),
     rust(VECS | IVECS | UVECS | BVECS, "fn splat(v: Scalar) -> Self { Self::new(@(v; ,)) }"),
@@ -120,6 +122,19 @@ const CORE: &[Entry] = &[
     core(INTS | IVECS | UVECS, "fn wrapping_sub(self, rhs: Self) -> Self", Core::WrappingSub),
     core(INTS | IVECS | UVECS, "fn wrapping_mul(self, rhs: Self) -> Self", Core::WrappingMul),
     rust(USIZE, "const MAX: Self = !0;"),
+    rust(BOOL | INTS, "fn cmp(&self, other: &Self) -> Ordering {
+        if *self < *other { Ordering::Less } else if *self == *other { Ordering::Equal } else { Ordering::Greater }
+    }"),
+    rust(BOOL | INTS, "fn partial_cmp(&self, other: &Self) -> Option<Ordering> { Some(self.cmp(other)) }"),
+    rust(FLOATS, "fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        (*self <= *other || *other < *self).then_some((*self > *other).cmp(&(*self < *other)))
+    }"),
+    rust(FLOATS, "fn total_cmp(&self, other: &Self) -> Ordering { self.total_rank().cmp(&other.total_rank()) }"),
+    // No method of std: an integer that sorts as `total_cmp` does.
+    rust(FLOATS, "fn total_rank(self) -> Signed {
+        let bits = self.to_bits() as Signed;
+        if bits < 0 { bits ^ Signed::MAX } else { bits }
+    }"),
 ];
 
 const TABLES: [&[Entry]; 8] = [
@@ -133,6 +148,10 @@ const TABLES: [&[Entry]; 8] = [
     matrices::ENTRIES,
 ];
 
+/// Types that are written in the subset, with their `impl`s. Each is the first item of its file.
+pub const TYPES: [(&str, &str); 2] =
+    [("Ordering", include_str!("types/ordering.rs")), ("Quat", include_str!("types/quat.rs"))];
+
 /// An entry, written out for one type.
 pub struct Found {
     pub source: String,
@@ -144,7 +163,7 @@ pub fn find(owner: &Ty, name: &str) -> Option<Found> {
         Some(entry) => (Cow::from(entry.source), entry.meaning),
         None => (swizzle(owner, name)?.into(), Meaning::Rust),
     };
-    let body = if matches!(meaning, Meaning::Rust) { "" } else { " {}" };
+    let body = if source.ends_with(['}', ';']) { "" } else { " {}" };
     Some(Found { source: for_each_lane(&source, owner) + body, meaning })
 }
 

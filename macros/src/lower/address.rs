@@ -34,7 +34,8 @@ impl Address {
             Root::Buffer(buffer) => (Space::Buffer(buffer), zero, 0),
             Root::Words(space) => (space, zero, 0),
         };
-        let mut address = Address { space, words, bytes: zero, offset: 4 * word, packed: space != Space::State };
+        let packed = matches!(space, Space::Buffer(buffer) if !program.buffers[buffer].is_scratch);
+        let mut address = Address { space, words, bytes: zero, offset: 4 * word, packed };
         for step in &place.path {
             let part = step.within(&ty);
             match *step {

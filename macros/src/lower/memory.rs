@@ -28,7 +28,10 @@ pub enum Word {
 
 pub fn address(program: &mut Program, state: &State, body: &mut Block) -> BTreeMap<Space, Storage> {
     let (mut blocks, mut unpacked) = (BTreeMap::new(), Substitution::new());
-    ir::rewrite(body, &mut |Statement { kind, span }, block| {
+    ir::rewrite(body, &mut |Statement { mut kind, span }, block| {
+        if !unpacked.is_empty() {
+            kind.map_operands(&mut |value| program.values.substitute(value, &mut unpacked));
+        }
         let Some(at) = kind.place().and_then(|place| Address::of(program, state, place)) else {
             if !matches!(kind, Kind::Declare(var) if state.vars.contains_key(&var)) {
                 block.push(kind.at(span));
@@ -46,9 +49,6 @@ pub fn address(program: &mut Program, state: &State, body: &mut Block) -> BTreeM
         let storage = blocks.entry(at.space).or_insert(Storage { read: false, written: false, word });
         block[start..].iter().for_each(|statement| storage.note(&statement.kind));
     });
-    if !unpacked.is_empty() {
-        program.values.substitute_in(body, &mut unpacked);
-    }
     blocks
 }
 

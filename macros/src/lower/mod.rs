@@ -3,13 +3,14 @@
 mod address;
 mod inputs;
 mod memory;
+mod prints;
 mod shape;
 mod state;
 
 use std::collections::BTreeMap;
 
 use crate::diagnostic::{Result, Span};
-use crate::ir::{Block, For, Kind, Op, Program, Reduction, Space, Statement, Value};
+use crate::ir::{Block, For, Kind, Op, Program, Reduction, Sites, Space, Statement, Value};
 use crate::offload::{Plan, Task};
 
 use self::inputs::Inputs;
@@ -18,6 +19,7 @@ use self::state::State;
 
 pub use self::memory::{Storage, Word};
 pub use self::shape::GROUP_SIZE;
+pub use self::state::PANIC_WORDS;
 
 pub struct Lowered {
     pub host: Block,
@@ -25,6 +27,8 @@ pub struct Lowered {
     /// Where in the state buffer the values lie that leave a task.
     pub slots: BTreeMap<Value, u32>,
     pub state_words: u32,
+    /// Where in it the lines start that a task prints.
+    pub log: u32,
 }
 
 pub struct Shader {
@@ -34,6 +38,7 @@ pub struct Shader {
     pub uniforms: Vec<Value>,
     pub storage: BTreeMap<Space, Storage>,
     pub dispatch: Dispatch,
+    pub prints: bool,
     /// One iteration, or all of a serial task.
     pub body: Block,
     pub work: Work,
@@ -72,7 +77,7 @@ pub const KERNEL_ID_WORD: u32 = 0;
 /// Holds 2, where the driver cannot see it.
 pub const TWO_WORD: u32 = 1;
 
-pub fn compute(program: &mut Program, mut plan: Plan) -> Result<Lowered> {
+pub fn compute(program: &mut Program, mut plan: Plan, sites: &mut Sites) -> Result<Lowered> {
     let shapes = Vec::from_iter(plan.tasks.iter().map(|task| match task {
         Task::Parallel(it, _) => Some(Shape::of(program, it)),
         Task::Serial(..) => None,
@@ -84,7 +89,7 @@ pub fn compute(program: &mut Program, mut plan: Plan) -> Result<Lowered> {
 
     let mut shaders = Vec::new();
     for (index, task) in std::mem::take(&mut plan.tasks).into_iter().enumerate() {
-        let mut lowering = Lowering { program, plan: &mut plan, state: &state, checked_serially };
+        let mut lowering = Lowering { program, plan: &mut plan, state: &state, sites, checked_serially };
         shaders.push(match (task, &shapes[index]) {
             (Task::Parallel(it, span), Some(shape)) => lowering.parallel(it, shape, index, span)?,
             (Task::Serial(body, span), _) => {
@@ -96,13 +101,14 @@ pub fn compute(program: &mut Program, mut plan: Plan) -> Result<Lowered> {
             _ => unreachable!("every parallel task has a shape"),
         });
     }
-    Ok(Lowered { host: plan.host, shaders, slots: state.slots, state_words: state.words })
+    Ok(Lowered { host: plan.host, shaders, slots: state.slots, state_words: state.words, log: state.log })
 }
 
 struct Lowering<'a> {
     program: &'a mut Program,
     plan: &'a mut Plan,
     state: &'a State,
+    sites: &'a mut Sites,
     checked_serially: bool,
 }
 
@@ -120,6 +126,7 @@ impl Lowering<'_> {
             }
             None => Dispatch::Direct(shape.grid),
         };
+        let prints = self.prints(&mut body);
         let storage = memory::address(self.program, self.state, &mut body);
         let inputs = self.inputs(&mut body, &mut count, &[counter], span)?;
 
@@ -143,6 +150,7 @@ impl Lowering<'_> {
             uniforms: inputs.uniforms,
             storage,
             dispatch,
+            prints,
             body,
             work,
             reductions,
@@ -178,6 +186,7 @@ impl Lowering<'_> {
 
         let reductions = gathered.map(|it| it.reductions.clone()).unwrap_or_default();
         let mut groups = gathered.map_or(zero, |it| it.grid[0]);
+        let prints = self.prints(&mut body);
         let storage = memory::address(self.program, self.state, &mut body);
         let totals = Vec::from_iter(reductions.iter().map(|it| it.total));
         let Inputs { uniforms, .. } = self.inputs(&mut body, &mut groups, &totals, span)?;
@@ -196,7 +205,7 @@ impl Lowering<'_> {
         let (notes, dispatch, work) =
             (vec![(span, note.into())], Dispatch::Direct([one, one]), Work::Serial { groups });
         let (partials, max_groups) = (self.state.partials, gathered.map_or(0, |it| it.max_groups));
-        Ok(Shader { span, notes, uniforms, storage, dispatch, body, work, reductions, partials, max_groups })
+        Ok(Shader { span, notes, uniforms, storage, dispatch, prints, body, work, reductions, partials, max_groups })
     }
 
     fn store_state(&mut self, word: u32, value: Value, span: Span) -> Statement {

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::shape::Shape;
 use crate::ir::{self, Kind, Program, Root, Value, Var};
+use crate::limits;
 use crate::offload::{Plan, Task};
 
-/// As in the runtime's tables: the panic's site, its kernel and two arguments.
-const PANIC_WORDS: u32 = 4;
+/// The panic's site, its kernel and its arguments.
+pub const PANIC_WORDS: u32 = 2 + limits::PANIC_ARGUMENT_WORDS;
 
 pub struct State {
     pub slots: BTreeMap<Value, u32>,
@@ -16,6 +17,7 @@ pub struct State {
     pub dispatches: HashMap<usize, u32>,
     /// Shared by all reductions, since each is gathered before the next loop starts.
     pub partials: u32,
+    pub log: u32,
     pub words: u32,
 }
 
@@ -65,6 +67,9 @@ impl State {
         let vars = shared_vars.into_iter().map(|var| (var, take(program.vars[var.0].ty.words()))).collect();
         let totals = |shape: &Shape| shape.reductions.iter().map(|it| program.values[it.total].ty.words()).sum::<u32>();
         let partials = take(shapes.iter().flatten().map(|shape| shape.max_groups * totals(shape)).max().unwrap_or(0));
-        State { slots, vars, dispatches, partials, words }
+        // A line that starts within the limit is kept whole.
+        let prints = plan.tasks.iter().any(|task| ir::any(task.body(), Kind::is_print));
+        let log = take(if prints { 2 + limits::PRINTED_WORDS + limits::PRINT_ARGUMENT_WORDS } else { 0 });
+        State { slots, vars, dispatches, partials, log, words }
     }
 }

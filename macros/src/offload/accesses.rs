@@ -24,6 +24,7 @@ pub enum Effect {
     Read,
     Write(Value),
     Update(Value, Combine),
+    Ticket(Value, Combine),
 }
 
 pub struct Accesses {
@@ -72,7 +73,13 @@ impl Lister<'_> {
                     }
                 }
                 Kind::Store(place, value) if self.watched.contains(&place.root) => {
-                    let update = self.found.updates.get(value).map(|update| Effect::Update(*value, update.op));
+                    let update = self.found.updates.get(value).map(|update| {
+                        if update.is_ticket {
+                            Effect::Ticket(*value, update.op)
+                        } else {
+                            Effect::Update(*value, update.op)
+                        }
+                    });
                     note(place.clone(), update.unwrap_or(Effect::Write(*value)));
                 }
                 _ => {}

@@ -1,7 +1,7 @@
 //! Turns a perfect nest of loops into one, so that an image gets an invocation for each pixel and not each row.
 
 use crate::diagnostic::Span;
-use crate::ir::{Block, For, Kind, Op, Panic, Program, Statement, Substitution, Value, Values};
+use crate::ir::{Block, For, Kind, Message, Op, Program, Statement, Substitution, Value, Values};
 use crate::types::Ty;
 
 /// An inner loop this short is better left for the driver to unroll.
@@ -33,7 +33,7 @@ pub fn outermost_two(program: &mut Program, outer: &mut For, before: &mut Block)
     };
     let values = &mut program.values;
     let fits = values.test(Op::ProductFits, outer.count, inner.count);
-    before.push(Kind::Check(fits, Panic::new("these loops have more than 2^32 iterations together")).at(span));
+    before.push(Kind::Check(fits, Message::new("these loops have more than 2^32 iterations together")).at(span));
 
     let counter = values.bind(Ty::USIZE, values.loop_depth(outer.counter));
     let (row, column) = (values.binary(Op::Div, counter, inner.count), values.binary(Op::Rem, counter, inner.count));

@@ -2,10 +2,15 @@
 
 mod accesses;
 mod collapse;
+mod elections;
+mod judge;
 mod placement;
+mod promises;
 mod races;
 mod separation;
+mod shadows;
 mod tasks;
+mod tickets;
 mod updates;
 mod uses;
 

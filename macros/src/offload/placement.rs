@@ -13,11 +13,12 @@ pub struct Placement {
     derived: HashMap<Value, bool>,
 }
 
-/// Whether the host has to take the statement's branches and rounds itself, because it launches tasks or jumps in
-/// a loop that does.
+/// Whether the host has to take the statement's branches and rounds itself, because it launches tasks, allocates,
+/// or jumps in a loop that does.
 pub fn is_driven(statement: &Statement) -> bool {
     !statement.kind.is_parallel()
-        && (statement.kind.escapes() || ir::any(std::slice::from_ref(statement), Kind::is_parallel))
+        && (statement.kind.escapes()
+            || ir::any(std::slice::from_ref(statement), |it| it.is_parallel() || matches!(it, Kind::Allocate(..))))
 }
 
 impl Placement {

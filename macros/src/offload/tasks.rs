@@ -17,6 +17,13 @@ pub enum Task {
     Serial(Block, Span),
 }
 
+impl Task {
+    pub fn body(&self) -> &Block {
+        let (Task::Parallel(For { body, .. }, _) | Task::Serial(body, _)) = self;
+        body
+    }
+}
+
 pub fn plan(program: &mut Program) -> Plan {
     let mut plan = Plan { host: Vec::new(), tasks: Vec::new(), placement: Placement::of(program) };
     let body = std::mem::take(&mut program.body);
@@ -59,6 +66,11 @@ impl Splitter<'_> {
             _ if self.plan.placement.needs_device(values, &statement) => return self.waiting.push(statement),
             // Of two panics, the earlier has to be the one reported.
             _ if self.can_panic(std::slice::from_ref(&statement)) && self.can_panic(&self.waiting) => self.flush(),
+            _ if ir::any(std::slice::from_ref(&statement), Kind::is_print)
+                && ir::any(&self.waiting, Kind::is_print) =>
+            {
+                self.flush()
+            }
             _ => {}
         }
         let needed = self.plan.placement.sources(self.values(), statement.kind.operands());

@@ -3,11 +3,14 @@
 //! One that several iterations make to the same place becomes a reduction if that place never changes, and an
 //! atomic operation otherwise.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
+use super::shadows;
 use super::uses::{Uses, guards_overflow};
 use crate::diagnostic::Span;
-use crate::ir::{self, Block, Combine, For, Kind, Op, Panic, Place, Program, Reduction, Root, Statement, Step, Value};
+use crate::ir::{
+    self, Block, Combine, For, Kind, Message, Op, Place, Program, Reduction, Root, Statement, Step, Value,
+};
 use crate::types::Ty;
 
 #[derive(Clone)]
@@ -15,8 +18,10 @@ pub struct Update {
     pub op: Combine,
     /// The load of what the place held.
     pub old: Value,
+    /// Whether it is a `fetch_add` or an `exchange`, whose old value the iteration goes on to use.
+    pub is_ticket: bool,
     /// What is combined with it, each with whether it is subtracted.
-    terms: Vec<(Value, bool)>,
+    pub terms: Vec<(Value, bool)>,
 }
 
 /// The updates of a loop, each under the value that it stores.
@@ -34,7 +39,13 @@ fn find_in(program: &Program, uses: &Uses, block: &[Statement], updates: &mut Ha
             Kind::Load(value, place) => fresh.entry(place.root).or_default().push((*value, place)),
             Kind::Store(place, value) => {
                 let is_old = |it| fresh.get(&place.root).is_some_and(|loads| loads.contains(&(it, place)));
-                let update = combine_of(program, *value).and_then(|op| peel(program, uses, *value, op, &is_old));
+                let update = match (&program.values[*value].op, &program.values[*value].operands[..]) {
+                    (op @ (Op::FetchAdd | Op::Exchange), &[old, argument]) if is_old(old) => {
+                        let op = if *op == Op::FetchAdd { Combine::Add } else { Combine::Exchange };
+                        Some(Update { op, old, is_ticket: true, terms: vec![(argument, false)] })
+                    }
+                    _ => combine_of(program, *value).and_then(|op| peel(program, uses, *value, op, &is_old)),
+                };
                 updates.extend(update.map(|update| (*value, update)));
             }
             other => other.blocks().into_iter().for_each(|inner| find_in(program, uses, inner, updates)),
@@ -68,7 +79,7 @@ fn peel(program: &Program, uses: &Uses, value: Value, op: Combine, is_old: &impl
     if uses.count(value) != 1 {
         return None;
     } else if is_old(value) {
-        return Some(Update { op, old: value, terms: Vec::new() });
+        return Some(Update { op, old: value, is_ticket: false, terms: Vec::new() });
     }
     let node = &program.values[value];
     let (&[left, right], true) = (&node.operands[..], combine_of(program, value) == Some(op)) else { return None };
@@ -83,16 +94,17 @@ fn peel(program: &Program, uses: &Uses, value: Value, op: Combine, is_old: &impl
 /// Rewrites the given updates of a parallel loop. Returns the statements that have to follow the loop.
 pub fn share(program: &mut Program, it: &mut For, shared: &HashMap<Value, Update>) -> Block {
     let depth = program.values.loop_depth(it.counter);
-    let olds: HashSet<_> = shared.values().map(|update| update.old).collect();
+    let olds: HashMap<_, _> = shared.values().map(|update| (update.old, update.is_ticket)).collect();
     let mut sharing = Sharing { program, depth, targets: HashMap::new(), reductions: Vec::new(), after: Vec::new() };
     ir::rewrite(&mut it.body, &mut |statement, block| {
         let program = &*sharing.program;
-        let sees_old = |value| program.values.reachable([value], |_| false).iter().any(|it| olds.contains(it));
+        let sees_old =
+            |value| program.values.reachable([value], |_| false).iter().any(|it| olds.get(it) == Some(&false));
         match &statement.kind {
             Kind::Store(place, value) if shared.contains_key(value) => {
                 sharing.update(place, &shared[value], statement.span, block);
             }
-            Kind::Load(value, _) if olds.contains(value) => {}
+            Kind::Load(value, _) if olds.contains_key(value) => {}
             Kind::Let(value) if sees_old(*value) => {}
             kind @ Kind::Check(ok, _) if guards_overflow(program, kind) && sees_old(*ok) => {}
             _ => block.push(statement),
@@ -114,6 +126,10 @@ struct Sharing<'a> {
 
 impl Sharing<'_> {
     fn update(&mut self, place: &Place, update: &Update, span: Span, block: &mut Block) {
+        if update.is_ticket {
+            let (place, op, value, previous) = (place.clone(), update.op, update.terms[0].0, update.old);
+            return block.push(Kind::Atomic { place, op, value, previous }.at(span));
+        }
         for &(term, subtracted) in &update.terms {
             let term = if subtracted { self.program.values.unary(Op::Neg, term) } else { term };
             self.each_scalar(place, update.op, term, span, block);
@@ -151,7 +167,7 @@ impl Sharing<'_> {
             // Reductions of `usize` saturate, so the greatest value stands for an overflow.
             let greatest = self.program.values.usize(u32::MAX);
             steps.extend([
-                Kind::Check(self.program.values.test(Op::Lt, total, greatest), Panic::usize_overflow()),
+                Kind::Check(self.program.values.test(Op::Lt, total, greatest), Message::usize_overflow()),
                 check,
             ]);
         }
@@ -169,13 +185,9 @@ impl Sharing<'_> {
     /// If no iteration made the update, nothing has checked its indices.
     fn in_bounds(&mut self, place: &Place) -> Option<Value> {
         let (mut ty, mut all) = (self.program.root_type(place.root), None);
-        let values = &mut self.program.values;
         for step in &place.path {
             if let Step::Index(index) = *step {
-                let len = match (place.root, &ty) {
-                    (Root::Buffer(buffer), Ty::Slice(_)) => values.op(Op::Len(buffer), Ty::USIZE, &[]),
-                    _ => values.usize(ty.arity()),
-                };
+                let (len, values) = (shadows::extent(self.program, place.root, &ty), &mut self.program.values);
                 let within = values.test(Op::Lt, index, len);
                 all = Some(all.map_or(within, |before| values.binary(Op::And, before, within)));
             }
@@ -190,6 +202,6 @@ impl Sharing<'_> {
             (Combine::Mul, &Ty::USIZE) => Op::ProductFits,
             _ => return None,
         };
-        Some(Kind::Check(self.program.values.test(fits, a, b), Panic::usize_overflow()))
+        Some(Kind::Check(self.program.values.test(fits, a, b), Message::usize_overflow()))
     }
 }

@@ -69,7 +69,7 @@ fn hoist(values: &mut Values, facts: &mut Facts, it: &mut For) -> Block {
             }
         }
         if let (Some(parallel), Kind::Check(_, panic)) = (&mut it.parallel, &statement.kind)
-            && !panic.arguments.is_empty()
+            && panic.format.contains("out of")
         {
             parallel.notes.push((statement.span, "bounds are checked once, before the loop".into()));
         }

@@ -3,11 +3,11 @@
 use quote::{format_ident, quote};
 use syn::parse_quote_spanned;
 
-use super::macros::plain_text;
+use super::keys::key_of;
 use super::names::Role;
 use super::refusals::refuse;
 use super::{Parser, name, span_of};
-use crate::ast::{Closure, Expr, ExprId, ExprKind};
+use crate::ast::{Closure, Expr, ExprId, ExprKind, Key};
 use crate::diagnostic::{Result, Span};
 
 impl Parser {
@@ -17,7 +17,7 @@ impl Parser {
             Some(path) => {
                 let callee = self.path(&path.qself, &path.path, Role::Callee)?;
                 let span = callee.span.to(end);
-                Ok((ExprKind::Call(callee, self.list(&call.args)?), span))
+                Ok((ExprKind::Call(callee, call.args.iter().map(|it| self.argument(it)).collect::<Result<_>>()?), span))
             }
             None => {
                 let closure = self.boxed(&call.func)?;
@@ -27,33 +27,52 @@ impl Parser {
         }
     }
 
+    /// An argument may also name a function.
+    fn argument(&mut self, argument: &syn::Expr) -> Result<Expr> {
+        match self.item_path(argument).filter(|path| !is_constant(path)) {
+            Some(it) => {
+                let is_variant =
+                    it.path.segments.last().is_some_and(|last| name(&last.ident).text.starts_with(char::is_uppercase));
+                let path = self.path(&it.qself, &it.path, if is_variant { Role::Value } else { Role::Callee })?;
+                Ok(Expr { id: ExprId(self.next_id()), span: path.span, kind: ExprKind::Path(path) })
+            }
+            None => self.expr(argument),
+        }
+    }
+
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Result<(ExprKind, Span)> {
         if let Some(test) = range_test(call) {
             return self.expr(&test).map(|test| (test.kind, span_of(call)));
         }
         let (receiver, method) = (self.expr(&call.receiver)?, name(&call.method));
         let span = receiver.span.to(call.paren_token.span.join());
-        if let (Some(message), "expect") = (call.args.first().and_then(plain_text), method.text.as_str()) {
-            return Ok((ExprKind::Expect(receiver.into(), message, method.span), span));
+        if let (Some(syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(message), .. })), "expect") =
+            (call.args.first(), &*method.text)
+        {
+            return Ok((ExprKind::Expect(receiver.into(), message.value(), method.span), span));
         }
-        let mut arguments = vec![receiver];
+        let (mut arguments, mut key) = (vec![receiver], None);
         for (position, argument) in call.args.iter().enumerate() {
             let is_last = position + 1 == call.args.len();
-            arguments.push(match (self.item_path(argument), closure_arity(&method.text)) {
+            let closure = match (self.item_path(argument), closure_arity(&method.text)) {
                 // A function that is passed by name is a closure that calls it.
                 (Some(function), Some(arity)) if is_last && !is_constant(function) => {
                     let at = span_of(function).first;
                     let params = Vec::from_iter((0..arity).map(|it| format_ident!("argument_{it}", span = at)));
-                    self.expr(&parse_quote_spanned!(at=> |#(#params),*| #function(#(#params),*)))?
+                    Some(parse_quote_spanned!(at=> |#(#params),*| #function(#(#params),*)))
                 }
-                _ => self.expr(argument)?,
-            });
+                _ => None,
+            };
+            let argument = closure.as_ref().unwrap_or(argument);
+            arguments.push(self.argument(argument)?);
+            if let Some((closure, reversed)) =
+                ["min_by", "max_by"].contains(&&*method.text).then(|| key_of(argument)).flatten()
+            {
+                key = Some(Box::new(Key { closure: self.expr(&closure)?, reversed }));
+            }
         }
-        let result = match call.turbofish.as_ref().and_then(|it| it.args.first()) {
-            Some(syn::GenericArgument::Type(ty)) if ["sum", "product"].contains(&&*method.text) => Some(self.ty(ty)?),
-            _ => None,
-        };
-        Ok((ExprKind::Method { name: method, arguments, result }, span))
+        let types = self.generic_arguments(call.turbofish.iter().flat_map(|it| &it.args))?;
+        Ok((ExprKind::Method { name: method, arguments, types, key }, span))
     }
 
     pub(super) fn closure(&mut self, closure: &syn::ExprClosure, id: ExprId) -> Result<(ExprKind, Span)> {
@@ -69,9 +88,11 @@ impl Parser {
         });
         (self.targets, self.closure) = (outer.0, outer.1);
         let (params, result, body): (_, _, Expr) = parts?;
-        let captured = self.locals_used[outer.2..].iter().filter(|local| closure.capture.is_some() && local.0 < id.0);
-        let span = start.to(body.span);
-        Ok((ExprKind::Closure(Closure { id, params, result, body, moved: captured.copied().collect() }.into()), span))
+        let mut captured = Vec::from_iter(self.locals_used[outer.2..].iter().copied().filter(|local| local.0 < id.0));
+        captured.sort_by_key(|local| local.0);
+        captured.dedup();
+        let (span, moves) = (start.to(body.span), closure.capture.is_some());
+        Ok((ExprKind::Closure(Closure { id, params, result, body, captured, moves }.into()), span))
     }
 
     /// The path that an expression is, unless it names a local.
@@ -104,9 +125,9 @@ fn range_test(call: &syn::ExprMethodCall) -> Option<syn::Expr> {
 fn closure_arity(method: &str) -> Option<usize> {
     match method {
         "unwrap_or_else" | "then" => Some(0),
-        "map" | "map_or" | "filter" | "for_each" | "any" | "all" | "position" | "and_then" | "is_some_and"
-        | "is_none_or" => Some(1),
-        "fold" => Some(2),
+        "map" | "map_or" | "find" | "min_by_key" | "max_by_key" | "filter" | "for_each" | "any" | "all"
+        | "position" | "and_then" | "is_some_and" | "is_none_or" => Some(1),
+        "fold" | "reduce" | "min_by" | "max_by" => Some(2),
         _ => None,
     }
 }

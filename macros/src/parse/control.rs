@@ -139,7 +139,7 @@ impl Parser {
         })
     }
 
-    fn statement(&mut self, statement: &syn::Stmt) -> Result<Option<Statement>> {
+    pub(super) fn statement(&mut self, statement: &syn::Stmt) -> Result<Option<Statement>> {
         Ok(Some(match statement {
             syn::Stmt::Item(_) => return Ok(None),
             syn::Stmt::Expr(expr, _) => Statement::Expr(self.expr(expr)?),

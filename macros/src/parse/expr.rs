@@ -59,7 +59,8 @@ impl Parser {
                 }
                 None => {
                     let path = self.path(&it.qself, &it.path, Role::Value)?;
-                    (ExprKind::Path(path.clone()), path.span)
+                    let span = path.span;
+                    (ExprKind::Path(path), span)
                 }
             },
             syn::Expr::Tuple(it) => (ExprKind::Tuple(self.list(&it.elems)?), it.paren_token.span.join().into()),

@@ -1,10 +1,11 @@
 //! Functions, constants, structs and aliases.
 
 use super::names::Meaning;
-use super::refusals::{self, refuse};
-use super::{Parser, name, span_of};
-use crate::ast::{Function, Item, ItemKind, Path, PathRoot, Pattern, Type, TypeKind, Variant};
+use super::refusals::refuse;
+use super::{Parser, ends_in, name, span_of};
+use crate::ast::{Function, Item, ItemKind, PathRoot, Pattern, Type, TypeKind, Variant};
 use crate::diagnostic::{Result, Span};
+use crate::types::Derives;
 
 impl Parser {
     /// Items are visible in their whole block, so all are declared before any is read. Returns the first's index.
@@ -27,36 +28,38 @@ impl Parser {
     pub(super) fn define_items<'a>(&mut self, items: impl IntoIterator<Item = &'a syn::Item>, first: usize) {
         for (item, index) in items.into_iter().filter(|item| !matches!(item, syn::Item::Use(_))).zip(first..) {
             let outer = (std::mem::take(&mut self.targets), self.closure.take());
-            let item = self.scoped(|parser| parser.item(item));
+            let item = self.with_generics(0, |parser| parser.item(item, index)).map(|((ident, kind), generics)| Item {
+                name: name(ident),
+                kind,
+                generics,
+                within: None,
+                is_required: false,
+            });
             self.items[index] = self.recover(item);
             (self.targets, self.closure) = outer;
         }
     }
 
-    fn item(&mut self, item: &syn::Item) -> Result<Item> {
-        let (ident, generics) = match item {
-            syn::Item::Fn(it) => (&it.sig.ident, &it.sig.generics),
-            syn::Item::Const(it) => (&it.ident, &it.generics),
-            syn::Item::Struct(it) => (&it.ident, &it.generics),
-            syn::Item::Type(it) => (&it.ident, &it.generics),
-            syn::Item::Enum(it) => (&it.ident, &it.generics),
-            _ => return Err(refuse_item(item)),
-        };
-        refusals::check_generics(generics)?;
-        let kind = match item {
-            syn::Item::Fn(function) => ItemKind::Function(self.function(&function.sig, &function.block)?),
-            syn::Item::Const(it) => ItemKind::Const { ty: self.ty(&it.ty)?, value: self.expr(&it.expr)? },
-            syn::Item::Type(alias) => ItemKind::Alias(self.ty(&alias.ty)?),
+    fn item<'a>(&mut self, item: &'a syn::Item, position: usize) -> Result<(&'a syn::Ident, ItemKind)> {
+        Ok(match item {
+            syn::Item::Fn(it) => (&it.sig.ident, ItemKind::Function(self.function(&it.sig, Some(&it.block))?)),
+            syn::Item::Const(it) => (&it.ident, ItemKind::Const { ty: self.ty(&it.ty)?, value: self.expr(&it.expr)? }),
+            syn::Item::Type(it) => {
+                self.declare_generics(&it.generics)?;
+                (&it.ident, ItemKind::Alias(self.ty(&it.ty)?))
+            }
             syn::Item::Struct(it) => {
-                ItemKind::Struct { fields: self.fields(&it.fields)?, derives_eq: derives(&it.attrs, "PartialEq") }
+                self.declare_generics(&it.generics)?;
+                (&it.ident, ItemKind::Struct { fields: self.fields(&it.fields)?, derives: derived(&it.attrs) })
             }
             syn::Item::Enum(it) => {
+                self.declare_generics(&it.generics)?;
                 let variants = it.variants.iter().map(|variant| self.variant(variant)).collect::<Result<_>>()?;
-                ItemKind::Enum { variants, derives_eq: derives(&it.attrs, "PartialEq") }
+                (&it.ident, ItemKind::Enum { variants, derives: derived(&it.attrs) })
             }
+            syn::Item::Trait(it) => self.trait_block(it, position).map(|()| (&it.ident, ItemKind::Trait))?,
             _ => return Err(refuse_item(item)),
-        };
-        Ok(Item { name: name(ident), kind, within: None })
+        })
     }
 
     fn fields(&mut self, fields: &syn::Fields) -> Result<Vec<(String, Type)>> {
@@ -66,23 +69,31 @@ impl Parser {
 
     fn variant(&mut self, variant: &syn::Variant) -> Result<Variant> {
         let discriminant = variant.discriminant.as_ref().map(|(_, value)| self.expr(value)).transpose()?;
-        Ok(Variant { name: name(&variant.ident).text, fields: self.fields(&variant.fields)?, discriminant })
+        let is_default = variant.attrs.iter().any(|it| it.path().is_ident("default"));
+        Ok(Variant { name: name(&variant.ident).text, fields: self.fields(&variant.fields)?, discriminant, is_default })
     }
 
-    pub(super) fn function(&mut self, signature: &syn::Signature, block: &syn::Block) -> Result<Function> {
-        refusals::check_generics(&signature.generics)?;
+    pub(super) fn function(&mut self, signature: &syn::Signature, block: Option<&syn::Block>) -> Result<Function> {
+        self.declare_generics(&signature.generics)?;
         if let Some(token) = signature.asyncness {
             return Err(refuse(token.span, "`async`", "remove it: a kernel without a result only queues work"));
         }
         if let syn::Safety::Unsafe(token) = signature.safety {
             return Err(refuse(token.span, "`unsafe`", "remove it: every access in a kernel is checked"));
         }
-        let params = signature.inputs.iter().map(|input| self.parameter(input)).collect::<Result<_>>()?;
+        self.in_parameter = true;
+        let params = signature.inputs.iter().map(|input| self.parameter(input)).collect::<Result<_>>();
+        self.in_parameter = false;
+        let params = params?;
         let result = match &signature.output {
             syn::ReturnType::Type(_, ty) => self.ty(ty)?,
             syn::ReturnType::Default => Type { kind: TypeKind::Tuple(Vec::new()), span: signature.ident.span().into() },
         };
-        Ok(Function { params, result, body: self.plain_block(block) })
+        let body = match block {
+            Some(block) => self.plain_block(block),
+            None => self.nothing(&signature.ident),
+        };
+        Ok(Function { params, result, body })
     }
 
     fn parameter(&mut self, input: &syn::FnArg) -> Result<(Pattern, Type)> {
@@ -93,7 +104,7 @@ impl Parser {
             }
         };
         let span = Span::from(receiver.self_token.span);
-        let owner = Type { kind: TypeKind::Path(Path { root: PathRoot::SelfType, member: None, span }), span };
+        let owner = self.plain_type(PathRoot::SelfType, span);
         let ty = match &receiver.kind {
             syn::ReceiverKind::Reference(_, _, mutable) => {
                 Type { kind: TypeKind::Ref { mutable: mutable.is_some(), target: Box::new(owner) }, span }
@@ -112,6 +123,7 @@ pub fn identifier(item: &syn::Item) -> Option<&syn::Ident> {
         syn::Item::Struct(it) => Some(&it.ident),
         syn::Item::Type(it) => Some(&it.ident),
         syn::Item::Enum(it) => Some(&it.ident),
+        syn::Item::Trait(it) => Some(&it.ident),
         syn::Item::Static(it) => Some(&it.ident),
         _ => None,
     }
@@ -124,18 +136,25 @@ pub fn derives(attributes: &[syn::Attribute], name: &str) -> bool {
     lists.flat_map(|list| list.tokens.clone()).any(|token| token.to_string() == name)
 }
 
+fn derived(attributes: &[syn::Attribute]) -> Derives {
+    let is_pod = |it: &syn::Attribute| ends_in(it.path(), "device") && it.meta.require_list().is_ok();
+    let [eq, clone, default, debug] = ["PartialEq", "Clone", "Default", "Debug"].map(|name| derives(attributes, name));
+    Derives { eq, clone: clone || attributes.iter().any(is_pod), default, debug }
+}
+
 fn refuse_item(item: &syn::Item) -> crate::diagnostic::Diagnostic {
     match item {
-        syn::Item::Trait(it) => refusals::traits(it.trait_token.span.into()),
         syn::Item::Static(it) => refuse(it.static_token.span, "a `static`", "use a `const`, or pass a buffer"),
-        syn::Item::Impl(it) => {
-            refuse(it.impl_token.span, "an `impl` on its own", "put it and its struct into one #[device] mod")
-        }
+        syn::Item::Impl(it) => refuse(
+            it.impl_token.span,
+            "an `impl` on its own",
+            "put it into the #[device] mod that holds its type or trait",
+        ),
         syn::Item::Mod(it) => refuse(it.mod_token.span, "a module here", "mark an inline module, or each item in it"),
         _ => refuse(
             span_of(item),
             "this kind of item",
-            "#[device] marks a `fn`, `struct`, `enum`, `const`, `type` or `mod`",
+            "#[device] marks a `fn`, `struct`, `enum`, `const`, `type`, `trait` or `mod`",
         ),
     }
 }

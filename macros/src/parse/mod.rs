@@ -4,10 +4,15 @@ mod attributes;
 mod calls;
 mod control;
 mod expr;
+mod format;
+mod generics;
+mod impls;
 mod item;
+mod keys;
 mod macros;
 mod module;
 mod names;
+mod options;
 mod pattern;
 mod refusals;
 mod ty;
@@ -16,13 +21,15 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use crate::ast::{Impl, Import, Item, LocalId, Name, Target, Unit};
+use crate::ast::{Generics, Impl, Import, Item, LocalId, Name, Target, Unit};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::limits;
 
 pub use attributes::loop_mark;
+pub use format::escaped;
 pub use item::{derives, identifier};
 pub use module::{ends_in, is_always_there, is_member};
+pub use options::{instances, with_options};
 pub use refusals::unsupported_type;
 
 /// Reads an item from its tokens.
@@ -41,8 +48,12 @@ pub fn unit(item: &syn::Item) -> Result<Unit, Vec<Diagnostic>> {
         parser.define_items([item], 0);
         parser.check_attributes(item);
     }
+    let options = parser.options(item);
+    let options = parser.recover(options).unwrap_or_default();
     match parser.items.into_iter().collect() {
-        Some(items) if parser.errors.is_empty() => Ok(Unit { items, impls: parser.impls, imports: parser.imports }),
+        Some(items) if parser.errors.is_empty() => {
+            Ok(Unit { items, impls: parser.impls, imports: parser.imports, options })
+        }
         _ => Err(parser.errors),
     }
 }
@@ -60,6 +71,11 @@ struct Parser {
     impls: Vec<Impl>,
     imports: Vec<Import>,
     scopes: names::Scopes,
+    /// Those of the item being read, and how many parameters the `impl` or trait around it has.
+    generics: Generics,
+    inherited: usize,
+    /// Whether an `impl Trait` here is a parameter of its own.
+    in_parameter: bool,
     /// The enclosing loops and labelled blocks, innermost last.
     targets: Vec<Enclosing>,
     /// The closure being read, and every mention of a local so far, which shows what closures capture.

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use proc_macro2::Ident;
 use quote::{quote, quote_spanned};
 
+use super::generics::{KNOWN_TRAITS, angle_arguments, is_among};
 use super::{Parser, name, refusals, span_of};
-use crate::ast::{Import, LocalId, Path, PathRoot};
+use crate::ast::{Import, LocalId, Path, PathId, PathRoot};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::types::Scalar;
 
@@ -19,6 +20,7 @@ const PRELUDE_NAMES: &str = "allow assert cfg cold column concat dbg deny derive
 pub enum Meaning {
     Local(LocalId, proc_macro2::Span),
     Item(usize),
+    Param(usize),
     /// Brought in by a `use` in the body.
     Use(Vec<Ident>),
 }
@@ -63,6 +65,7 @@ pub enum Role {
     Value,
     Callee,
     Type,
+    Trait,
 }
 
 impl Parser {
@@ -100,18 +103,47 @@ impl Parser {
         Ok(())
     }
 
-    pub(super) fn path(&mut self, qself: &Option<syn::QSelf>, path: &syn::Path, role: Role) -> Result<Path> {
-        let mut segments: Vec<Ident> = path.segments.iter().map(|segment| segment.ident.clone()).collect();
-        let span = Span::from(segments[0].span()).to(segments[segments.len() - 1].span());
-        if let Some(qself) = qself {
-            return match (&*qself.ty, qself.position, segments.as_slice()) {
-                (syn::Type::Path(ty), 0, [member]) => {
-                    Ok(Path { member: Some(name(member)), ..self.path(&ty.qself, &ty.path, Role::Type)? })
-                }
-                _ => Err(refusals::traits(span)),
-            };
-        }
+    pub(super) fn plain_path(&mut self, root: PathRoot, span: Span) -> Path {
+        let id = PathId(self.next_id());
+        Path { id, root, arguments: Vec::new(), has_lifetime: false, member: None, qualifier: None, span }
+    }
 
+    pub(super) fn path(&mut self, qself: &Option<syn::QSelf>, path: &syn::Path, role: Role) -> Result<Path> {
+        let written = Vec::from_iter(&path.segments);
+        let span = Span::from(written[0].ident.span()).to(written[written.len() - 1].ident.span());
+        let idents = Vec::from_iter(written.iter().map(|segment| segment.ident.clone()));
+        let owner = syn::Path {
+            leading_colon: None,
+            segments: written.iter().rev().skip(1).take(1).copied().cloned().collect(),
+        };
+        let is_implied =
+            (qself.is_some() && (written.len() == 1 || is_among(&owner, KNOWN_TRAITS))) || is_among(&owner, "Default");
+        let (root, has_member) = match is_implied {
+            true => (PathRoot::Implied, true),
+            false => self.root(path.leading_colon, idents, role, span)?,
+        };
+        let mut from_end = written.into_iter().rev();
+        let mut result = self.plain_path(root, span);
+        if let Some(member) = has_member.then(|| from_end.next()).flatten() {
+            result.member = Some((name(&member.ident), self.generic_arguments(angle_arguments(&member.arguments))?));
+        }
+        if let Some(last) = from_end.next().filter(|_| !is_implied) {
+            result.has_lifetime =
+                angle_arguments(&last.arguments).any(|it| matches!(it, syn::GenericArgument::Lifetime(_)));
+            result.arguments = self.generic_arguments(angle_arguments(&last.arguments))?;
+        }
+        result.qualifier = qself.as_ref().map(|qself| self.ty(&qself.ty).map(Box::new)).transpose()?;
+        Ok(result)
+    }
+
+    /// What a path starts from, and whether its last segment is a member of that.
+    fn root(
+        &mut self,
+        colons: Option<syn::Token![::]>,
+        mut segments: Vec<Ident>,
+        role: Role,
+        span: Span,
+    ) -> Result<(PathRoot, bool)> {
         let member_named = |ident| self.scopes.visible(ident).last().cloned();
         let through_self = match segments.get(1).filter(|_| segments[0] == "self").and_then(member_named) {
             Some(Meaning::Item(index)) if index < self.members => Some(index),
@@ -119,10 +151,13 @@ impl Parser {
         };
         let in_body = self.scopes.visible(&segments[0]).find(|meaning| !matches!(meaning, Meaning::Local(..)));
         let mut item = through_self;
-        match in_body.filter(|_| path.leading_colon.is_none()) {
+        match in_body.filter(|_| colons.is_none()) {
             _ if through_self.is_some() => drop(segments.remove(0)),
             Some(Meaning::Use(prefix)) => drop(segments.splice(..1, prefix.iter().cloned())),
             Some(Meaning::Item(index)) => item = Some(*index),
+            Some(Meaning::Param(index)) if segments.len() <= 2 => {
+                return Ok((PathRoot::Param(*index), segments.len() == 2));
+            }
             _ => {}
         }
 
@@ -130,7 +165,7 @@ impl Parser {
             && let Some(variant) = ["None", "Some"].iter().position(|name| last == name)
             && (segments.len() == 1 || segments[0] == "Option")
         {
-            return Ok(Path { root: PathRoot::OptionVariant(variant as u32), member: None, span });
+            return Ok((PathRoot::OptionVariant(variant as u32), false));
         }
         let member = match segments.as_slice() {
             [.., _, last] if last == "cpu" && role == Role::Callee => segments.pop(),
@@ -152,23 +187,18 @@ impl Parser {
                     let message = "a kernel cannot use a function as a value, nor a constant named in lower case";
                     return Err(Diagnostic::reported_elsewhere(span, message));
                 }
-                PathRoot::Import(self.import(path.leading_colon, &segments, is_type, role == Role::Callee))
+                PathRoot::Import(self.import(colons, &segments, if is_type { Role::Type } else { role }))
             }
         };
-        if let Some(generic) = path.segments.iter().find(|segment| !segment.arguments.is_none()) {
-            return Err(match last.text.as_str() {
-                "Buffer" | "View" => refusals::refuse(
-                    last.span,
-                    "a buffer by that name",
-                    "take `&[T]` or `&mut [T]`; callers pass the buffer",
-                ),
-                _ => refusals::generics(span_of(generic)),
-            });
-        }
-        Ok(Path { root, member: member.as_ref().map(name), span })
+        Ok((root, member.is_some()))
     }
 
-    fn import(&mut self, colons: Option<syn::Token![::]>, segments: &[Ident], is_type: bool, called: bool) -> usize {
+    pub(super) fn forget_imports(&mut self, kept: usize) {
+        self.imports.truncate(kept);
+        self.scopes.imports.retain(|_, index| *index < kept);
+    }
+
+    fn import(&mut self, colons: Option<syn::Token![::]>, segments: &[Ident], role: Role) -> usize {
         let last = name(&segments[segments.len() - 1]);
         let path = match segments {
             [only] if PRELUDE_NAMES.split_whitespace().any(|taken| taken == last.text) => {
@@ -177,11 +207,22 @@ impl Parser {
             _ => quote!(#colons #(#segments)::*),
         };
         let index = *self.scopes.imports.entry(path.to_string()).or_insert_with(|| {
-            self.imports.push(Import { path, name: last, called: false, is_type: false });
+            self.imports.push(Import {
+                path,
+                name: last,
+                called: false,
+                is_type: false,
+                is_trait: false,
+                in_generic: false,
+            });
             self.imports.len() - 1
         });
-        self.imports[index].is_type |= is_type;
-        self.imports[index].called |= called && !is_type;
+        let in_generic = self.param_count() > 0;
+        let import = &mut self.imports[index];
+        import.is_type |= role == Role::Type;
+        import.is_trait |= role == Role::Trait;
+        import.called |= role == Role::Callee;
+        import.in_generic |= in_generic;
         index
     }
 }

@@ -8,19 +8,6 @@ pub fn refuse(span: impl Into<Span>, what: &str, help: &str) -> Diagnostic {
     Diagnostic::new(span, format!("a kernel cannot use {what}"), help)
 }
 
-pub fn generics(span: Span) -> Diagnostic {
-    refuse(span, "generics", "name the concrete types; `macro_rules!` can write one item for each")
-}
-
-pub fn check_generics(list: &syn::Generics) -> Result<()> {
-    let generic = list.params.iter().find(|it| !matches!(it, syn::GenericParam::Lifetime(_)));
-    generic.map_or(Ok(()), |it| Err(generics(span_of(it))))
-}
-
-pub fn traits(span: Span) -> Diagnostic {
-    refuse(span, "traits", "call a #[device] function on a concrete type")
-}
-
 /// The error for a type of std or glam that has no place in a kernel.
 pub fn unsupported_type(name: &Name) -> Option<Diagnostic> {
     let help = match name.text.as_str() {
@@ -28,11 +15,12 @@ pub fn unsupported_type(name: &Name) -> Option<Diagnostic> {
         "u128" => "use `u64`",
         "char" => "use `u32`, or `u8` with literals such as `b'a'`",
         "str" | "String" => "keep text on the host, and pass numbers",
-        "Vec" | "Box" => "a GPU has no heap; use an array of fixed length, or take a slice as a parameter",
+        "Vec" => "a `Vec` cannot grow here; make it at its full length, with `vec![x; n]`, `to_vec` or `collect`",
+        "Box" | "Rc" | "Arc" => "a GPU has no heap; hold the value itself, or an index into a slice",
+        "Buffer" | "View" => "take `&[T]` or `&mut [T]`; callers pass the buffer",
         "Result" | "Ok" | "Err" => "use an `Option`, or a #[device] enum",
         "Vec3A" => "use `Vec3`, which takes 12 bytes on both sides",
-        "Mat3A" | "Quat" => "use `Mat3`",
-        "Default" => "write the value out",
+        "Mat3A" => "use `Mat3`",
         _ => return None,
     };
     Some(refuse(name.span, &format!("`{}`", name.text), help))
@@ -42,7 +30,7 @@ pub fn unsupported_type(name: &Name) -> Option<Diagnostic> {
 pub fn check_prelude_name(name: &Name, is_type: bool) -> Result<()> {
     match name.text.as_str() {
         "Ok" | "Err" => unsupported_type(name).map_or(Ok(()), Err),
-        "Vec3A" | "Mat3A" | "Quat" => Ok(()),
+        "Vec3A" | "Mat3A" | "Buffer" | "View" | "Rc" | "Arc" => Ok(()),
         _ => unsupported_type(name).filter(|_| is_type).map_or(Ok(()), Err),
     }
 }
@@ -50,12 +38,8 @@ pub fn check_prelude_name(name: &Name, is_type: bool) -> Result<()> {
 pub fn macro_call(call: &syn::Macro) -> Diagnostic {
     let name = call.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default();
     let help = match name.as_str() {
-        "vec" => "use an array of fixed length, or take a slice as a parameter",
-        "print" | "println" | "eprint" | "eprintln" | "dbg" | "format" => "write the value to a buffer and print that",
-        "assert" | "assert_eq" | "assert_ne" | "panic" | "unreachable" | "todo" | "unimplemented" => {
-            "its message has to be plain text, with no `{}`"
-        }
-        "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => "use `assert!`",
+        "vec" => "write `vec![x; n]`, or use an array",
+        "dbg" | "format" | "write" | "writeln" => "use `println!`",
         _ => "#[kernel] runs before other macros expand; write the code out, or call a #[device] function",
     };
     refuse(span_of(&call.path).to(call.bang_token.span), &format!("`{name}!` here"), help)
@@ -75,9 +59,9 @@ pub fn expr(expr: &syn::Expr) -> Diagnostic {
 pub fn ty(ty: &syn::Type) -> Diagnostic {
     let span = span_of(ty);
     match ty {
-        syn::Type::TraitObject(_) | syn::Type::ImplTrait(_) => traits(span),
+        syn::Type::TraitObject(_) => refuse(span, "trait objects", "use a generic parameter, or an enum and `match`"),
+        syn::Type::ImplTrait(_) => refuse(span, "`impl Trait` here", "name the type"),
         syn::Type::Ptr(_) => refuse(span, "raw pointers", "use a reference or a slice"),
-        syn::Type::FnPtr(_) => refuse(span, "function pointers", "call a #[device] function by name"),
         _ => refuse(span, "this type", "use scalars, glam's vectors and matrices, arrays, tuples or #[device] structs"),
     }
 }

@@ -1,8 +1,9 @@
 //! Types as written.
 
+use super::generics::{Bounds, angle_arguments};
 use super::names::Role;
-use super::{Parser, refusals};
-use crate::ast::{Type, TypeKind};
+use super::{Parser, ends_in, refusals, span_of};
+use crate::ast::{Param, PathRoot, Type, TypeKind};
 use crate::diagnostic::{Result, Span};
 
 impl Parser {
@@ -12,11 +13,21 @@ impl Parser {
             syn::Type::Paren(paren) => return self.ty(&paren.elem),
             syn::Type::Infer(infer) => (TypeKind::Infer, infer.underscore_token.span.into()),
             syn::Type::Path(path) => {
-                if let Some(payload) = option_payload(&path.path) {
-                    return Ok(Type { kind: TypeKind::Option(self.ty(payload)?.into()), span: super::span_of(ty) });
+                if let Some(payload) = sole_argument(&path.path, "Option") {
+                    (TypeKind::Option(self.ty(payload)?.into()), span_of(ty))
+                } else if let Some(element) = sole_argument(&path.path, "Vec") {
+                    (TypeKind::Vec(self.ty(element)?.into()), span_of(ty))
+                } else {
+                    let path = self.path(&path.qself, &path.path, Role::Type)?;
+                    return Ok(Type { span: path.span, kind: TypeKind::Path(path) });
                 }
-                let path = self.path(&path.qself, &path.path, Role::Type)?;
-                (TypeKind::Path(path.clone()), path.span)
+            }
+            syn::Type::FnPtr(it) => {
+                return self.closure_type(it.inputs.iter().map(|input| &input.ty), &it.output, span_of(ty));
+            }
+            syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
+            | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
+                return self.by_bounds(ty, bounds);
             }
             syn::Type::Array(array) => {
                 let kind = TypeKind::Array(Box::new(self.ty(&array.elem)?), Box::new(self.expr(&array.len)?));
@@ -38,10 +49,51 @@ impl Parser {
         };
         Ok(Type { kind, span })
     }
+
+    /// `impl Trait` or `dyn Trait`. Which closure or iterator it is, is known at each call.
+    fn by_bounds(&mut self, ty: &syn::Type, bounds: &Bounds) -> Result<Type> {
+        let span = span_of(ty);
+        for bound in bounds {
+            let syn::TypeParamBound::Trait(syn::TraitBound { path, .. }) = bound else { continue };
+            if let Some(closure) = self.closure_bound(path)? {
+                return Ok(closure);
+            } else if let Some(item) = self.item_bound(path)?.filter(|_| !ends_in(path, "IntoIterator")) {
+                return Ok(Type { kind: TypeKind::Iter(item.into()), span });
+            }
+        }
+        if !self.in_parameter || matches!(ty, syn::Type::TraitObject(_)) {
+            return Err(refusals::ty(ty));
+        }
+        let param = PathRoot::Param(self.param_count());
+        self.generics.params.push(Param::default());
+        self.bounds(param, bounds).map(|()| self.plain_type(param, span))
+    }
+
+    pub(super) fn closure_type<'a>(
+        &mut self,
+        inputs: impl Iterator<Item = &'a syn::Type>,
+        output: &syn::ReturnType,
+        span: Span,
+    ) -> Result<Type> {
+        let mut parts = inputs.map(|input| self.ty(input)).collect::<Result<Vec<_>>>()?;
+        parts.push(match output {
+            syn::ReturnType::Type(_, result) => self.ty(result)?,
+            syn::ReturnType::Default => Type { kind: TypeKind::Tuple(Vec::new()), span },
+        });
+        Ok(Type { kind: TypeKind::Closure(parts), span })
+    }
+
+    pub(super) fn plain_type(&mut self, root: PathRoot, span: Span) -> Type {
+        Type { kind: TypeKind::Path(self.plain_path(root, span)), span }
+    }
 }
 
-fn option_payload(path: &syn::Path) -> Option<&syn::Type> {
-    let last = path.segments.last().filter(|last| last.ident == "Option")?;
-    let syn::PathArguments::AngleBracketed(list) = &last.arguments else { return None };
-    if let syn::GenericArgument::Type(payload) = list.args.first()? { Some(payload) } else { None }
+/// The `T` of `Name<T>`.
+fn sole_argument<'a>(path: &'a syn::Path, name: &str) -> Option<&'a syn::Type> {
+    let last = path.segments.last().filter(|last| last.ident == name)?;
+    if let syn::GenericArgument::Type(argument) = angle_arguments(&last.arguments).next()? {
+        Some(argument)
+    } else {
+        None
+    }
 }

@@ -11,7 +11,8 @@ const DEPTH: u32 = 8;
 impl Facts {
     /// Learns what holds after a statement has run to its end.
     pub fn pass(&mut self, values: &Values, kind: &Kind) {
-        let jumps = |block: &[crate::ir::Statement]| block.last().is_some_and(|last| last.kind.is_jump());
+        let leaves = |kind: &Kind| kind.is_jump() || matches!(kind, Kind::Check(ok, _) if values.bits(*ok) == Some(0));
+        let jumps = |block: &[crate::ir::Statement]| block.last().is_some_and(|last| leaves(&last.kind));
         match kind {
             Kind::Check(ok, _) => self.assume(values, *ok, true),
             Kind::If(condition, then, otherwise) if jumps(then) != jumps(otherwise) => {

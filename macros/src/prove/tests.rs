@@ -1,7 +1,7 @@
 //! Holds the prover to brute force: whatever it proves from some conditions is true wherever they are.
 
 use super::Facts;
-use crate::ir::{Kind, Op, Panic, Substitution, Value, Values};
+use crate::ir::{Kind, Message, Op, Substitution, Value, Values};
 use crate::types::{Scalar, Ty};
 
 struct Case {
@@ -59,7 +59,7 @@ fn nothing_false_is_proved() {
         (case.scalar, case.variables) = (scalars[round % 4], variables[round % 4]);
         let (given, claim) = ([0, 0, 1].map(|depth| case.condition(depth)), case.condition(2));
         let mut facts = Facts::default();
-        given.iter().for_each(|it| facts.pass(&case.values, &Kind::Check(*it, Panic::new(""))));
+        given.iter().for_each(|it| facts.pass(&case.values, &Kind::Check(*it, Message::new(""))));
         if case.values.bits(claim).is_some() || !facts.proves(&case.values, claim) {
             continue;
         }

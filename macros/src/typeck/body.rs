@@ -5,14 +5,16 @@ use std::rc::Rc;
 
 use super::infer::{Class, Unknowns};
 use super::operators::Deferred;
-use super::{Assumption, Body, Def, UnitId, World, invalid};
+use super::{Assumption, Body, Callee, Def, Named, Signature, UnitId, World, invalid};
 use crate::ast::{self, ExprId, ItemKind, Target};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::types::{Scalar, Ty};
+use crate::{limits, parse};
 
 pub(super) struct Checker<'a> {
     pub world: &'a mut World,
-    pub def: &'a Def,
+    /// The item whose names and generic parameters are in force.
+    pub def: Def,
     pub unknowns: Unknowns,
     pub body: Body,
     pub deferred: Vec<Deferred>,
@@ -25,6 +27,8 @@ pub(super) struct Checker<'a> {
     pub plain: Vec<(UnitId, usize, Ty)>,
     /// Expressions that put a type together, whose size is checked once it is known.
     pub aggregates: Vec<(ExprId, Span)>,
+    /// Generic arguments, each with a trait that it has if that is marked.
+    pub bounded: Vec<(Ty, Option<Def>, Span)>,
 }
 
 impl World {
@@ -32,37 +36,71 @@ impl World {
         if let Some(body) = self.bodies.get(def) {
             return Ok(body.clone());
         }
-        let (params, value, result) = match &def.item().kind {
+        let mut checker = Checker::new(self, def);
+        checker.def = checker.with_parameters()?;
+        let value = match &def.item().kind {
             ItemKind::Function(function) => {
-                let signature = self.signature(def, def.item().name.span)?;
-                let params = function.params.iter().map(|(pattern, _)| pattern).zip(signature.params.clone());
-                (params.collect(), &function.body, signature.result.clone())
+                let Signature { params, result } = checker.signature(&checker.def.clone(), def.item().name.span)?;
+                function.params.iter().zip(&params).try_for_each(|((it, _), ty)| checker.pattern(it, ty, false))?;
+                checker.result = result;
+                &function.body
             }
-            ItemKind::Const { value, .. } => (Vec::new(), value, self.defined_type(def)?),
+            ItemKind::Const { ty, value } => {
+                checker.result = checker.written(ty)?;
+                value
+            }
             _ => return Err(invalid(def.item().name.span, "a type has no value")),
         };
-        let mut checker = Checker {
-            world: self,
-            def,
-            unknowns: Unknowns::default(),
-            body: Body::default(),
-            deferred: Vec::new(),
-            result: result.clone(),
-            targets: HashMap::new(),
-            diverges: false,
-            plain: Vec::new(),
-            aggregates: Vec::new(),
-        };
-        params.iter().try_for_each(|(pattern, ty)| checker.pattern(pattern, ty, false))?;
-        checker.expect(value, &result)?;
+        checker.expect(value, &checker.result.clone())?;
         let body = Rc::new(checker.finish()?);
         Ok(self.bodies.entry(def.clone()).or_insert(body).clone())
     }
 }
 
-impl Checker<'_> {
-    pub fn written(&mut self, ty: &ast::Type) -> Result<Ty> {
-        self.world.written_type(self.def, ty, &mut || self.unknowns.fresh(Class::Any, ty.span))
+impl<'a> Checker<'a> {
+    pub fn new(world: &'a mut World, def: &Def) -> Checker<'a> {
+        let (unknowns, body, deferred, targets, plain, aggregates, bounded) = Default::default();
+        Checker {
+            world,
+            def: def.clone(),
+            unknowns,
+            body,
+            deferred,
+            result: Ty::unit(),
+            targets,
+            diverges: false,
+            plain,
+            aggregates,
+            bounded,
+        }
+    }
+
+    /// Works with another item's names. It also guards the recursion, which in invalid Rust may be circular.
+    pub fn within<T>(&mut self, def: &Def, span: Span, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = std::mem::replace(&mut self.def, def.clone());
+        self.world.depth += 1;
+        let result = if self.world.depth > limits::NESTING / 2 { Err(parse::too_deep(span)) } else { work(self) };
+        self.world.depth -= 1;
+        self.def = outer;
+        result
+    }
+
+    pub fn fresh(&mut self, span: Span) -> Ty {
+        self.unknowns.fresh(Class::Any, span)
+    }
+
+    /// Tells whether `work` succeeds, and leaves no trace of it.
+    pub fn would(&mut self, work: impl FnOnce(&mut Self) -> Result<bool>) -> bool {
+        let (mark, deferred, bounded) = (self.unknowns.mark(), std::mem::take(&mut self.deferred), self.bounded.len());
+        let succeeds = work(self).unwrap_or(false);
+        self.unknowns.undo(mark);
+        self.bounded.truncate(bounded);
+        self.deferred = deferred;
+        succeeds
+    }
+
+    pub fn resolved(&self, def: &Def) -> Def {
+        def.with(def.arguments.iter().map(|argument| self.unknowns.deep(argument)))
     }
 
     /// The type behind any references, where its shape has to be known by now, as rustc demands too.
@@ -93,6 +131,7 @@ impl Checker<'_> {
 
     fn finish(mut self) -> Result<Body> {
         self.settle()?;
+        self.infer_from_bounds()?;
         for defaults in [&[Class::Integer, Class::Float, Class::Scalar][..], &[Class::Any]] {
             for (ty, span) in self.unknowns.open() {
                 let Some(class) = self.unknowns.class(&ty).filter(|class| defaults.contains(class)) else { continue };
@@ -113,6 +152,20 @@ impl Checker<'_> {
         {
             *ty = without_optional_refs(&self.unknowns.deep(ty));
         }
+        let (mut callees, mut paths) = (std::mem::take(&mut self.body.callees), std::mem::take(&mut self.body.paths));
+        for callee in callees.values_mut() {
+            if let Callee::Def(def) = callee {
+                *def = self.resolved(def);
+            }
+        }
+        for named in paths.values_mut() {
+            match named {
+                Named::Def(def) => *def = self.resolved(def),
+                Named::Type(ty) => *ty = self.unknowns.deep(ty),
+                _ => {}
+            }
+        }
+        (self.body.callees, self.body.paths) = (callees, paths);
         for (id, span) in self.aggregates {
             super::items::check_size(&self.body.exprs[&id], span)?;
         }
@@ -123,10 +176,14 @@ impl Checker<'_> {
     }
 }
 
-/// An `Option<&T>`, which only methods such as `get` and `max` give, holds its `T` by value.
+/// An `Option` of references, which only methods such as `get` and `max_by` give, holds what they refer to.
 fn without_optional_refs(ty: &Ty) -> Ty {
-    match ty {
-        Ty::Option(payload) => Ty::Option(without_optional_refs(payload.without_refs()).into()),
-        _ => ty.map_inner(without_optional_refs),
+    fn by_value(ty: &Ty) -> Ty {
+        match ty {
+            Ty::Ref(target) => by_value(target),
+            Ty::Tuple(_) | Ty::Option(_) => ty.map_inner(by_value),
+            _ => ty.clone(),
+        }
     }
+    if let Ty::Option(_) = ty { by_value(ty) } else { ty.map_inner(without_optional_refs) }
 }

@@ -4,8 +4,8 @@ use super::body::Checker;
 use super::infer::Class;
 use super::operators::Deferred;
 use super::{Adaptor, Consumer, Def, FreeFunction, Named, OptionMethod, SliceMethod, invalid};
-use crate::ast::{Closure, Expr, ExprId, Name, Path};
-use crate::diagnostic::{Result, Span};
+use crate::ast::{Closure, Expr, ExprId, ExprKind, ImplRole, Key, Name, Path, Type};
+use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::library;
 use crate::types::Ty;
 
@@ -26,18 +26,25 @@ pub enum Callee {
 pub enum Intrinsic {
     Convert,
     Clone,
+    Default,
     SwapPlaces,
+    Replace,
+    FetchAdd,
+    Exchange,
+    FromFn,
+    MapArray,
 }
 
 impl Checker<'_> {
     pub fn call(&mut self, call: ExprId, path: &Path, arguments: &[Expr]) -> Result<Ty> {
         let span = path.span;
         let name = |text: &str| Name { text: text.into(), span };
-        let (callee, params, result) = match self.world.resolve(self.def, path)? {
+        let (callee, params, result) = match self.named(path)? {
             Named::Def(def) => self.defined(def, span)?,
             Named::Type(ty) | Named::Function(FreeFunction::Constructor(ty)) => {
-                (Callee::Constructor(None), ty.parts().collect(), ty)
+                (Callee::Constructor(None), self.unknowns.shallow(&ty).parts().collect(), ty)
             }
+            Named::Default(ty) => (Callee::Intrinsic(Intrinsic::Default), Vec::new(), ty),
             Named::Variant(..) => {
                 let (ty, variant) = self.constructor(path)?;
                 (Callee::Constructor(variant), ty.fields_of(variant).iter().map(|(_, it)| ty.part(*it)).collect(), ty)
@@ -46,17 +53,32 @@ impl Checker<'_> {
                 let [argument] = arguments else { return Err(invalid(span, "`from` takes one argument")) };
                 let from = self.expr(argument)?;
                 self.body.callees.insert(call, Callee::Intrinsic(Intrinsic::Convert));
-                return self.defer(Deferred::Conversion { from, to: to.clone(), span }).map(|()| to);
+                return self.defer(Deferred::Conversion { call, from, to: to.clone(), span }).map(|()| to);
             }
             Named::Function(FreeFunction::Min) if !arguments.is_empty() => {
-                return self.method(call, &name("min"), arguments);
+                return self.method(call, &name("min"), arguments, &[]);
             }
             Named::Function(FreeFunction::Max) if !arguments.is_empty() => {
-                return self.method(call, &name("max"), arguments);
+                return self.method(call, &name("max"), arguments, &[]);
             }
-            Named::Function(FreeFunction::Swap) => {
-                let place = Ty::Ref(self.unknowns.fresh(Class::Any, span).into());
-                (Callee::Intrinsic(Intrinsic::SwapPlaces), vec![place.clone(), place], Ty::unit())
+            Named::Function(FreeFunction::FromFn) => {
+                let [element, len] = [(); 2].map(|()| self.fresh(span));
+                for (written, ty) in self.all_written(&path.arguments)?.iter().zip([&element, &len]) {
+                    self.unknowns.unify(written, ty, span)?;
+                }
+                let each = Ty::Closure([Ty::USIZE, element.clone()].into());
+                (Callee::Intrinsic(Intrinsic::FromFn), vec![each], Ty::Unsized(element.into(), len.into()))
+            }
+            Named::Function(function) => {
+                let value = self.fresh(span);
+                let place = Ty::Ref(value.clone().into());
+                let (intrinsic, second, result) = match function {
+                    FreeFunction::Swap => (Intrinsic::SwapPlaces, place.clone(), Ty::unit()),
+                    FreeFunction::FetchAdd => (Intrinsic::FetchAdd, value.clone(), value),
+                    FreeFunction::Exchange => (Intrinsic::Exchange, value.clone(), value),
+                    _ => (Intrinsic::Replace, value.clone(), value),
+                };
+                (Callee::Intrinsic(intrinsic), vec![place, second], result)
             }
             _ => return Err(invalid(span, "this cannot be called so")),
         };
@@ -64,40 +86,78 @@ impl Checker<'_> {
         self.arguments(arguments, &params, span).map(|()| result)
     }
 
-    pub fn method(&mut self, call: ExprId, name: &Name, arguments: &[Expr]) -> Result<Ty> {
-        let span = name.span;
-        let written = self.expr(&arguments[0])?;
-        let receiver = self.known(&written, span)?;
-        if let Some((callee, params, result)) = self.generic_method(&written, &receiver, &name.text, span)? {
-            self.arguments(&arguments[1..], &params, span)?;
-            if let (Callee::Adaptor(Adaptor::Zip), Ty::Iter(pair)) = (&callee, &result) {
-                self.item_of(&params[0], span).and_then(|item| self.unknowns.unify(&item, &pair.part(1), span))?;
+    pub fn method(&mut self, call: ExprId, name: &Name, arguments: &[Expr], types: &[Type]) -> Result<Ty> {
+        let (span, written) = (name.span, self.expr(&arguments[0])?);
+        let (receiver, owner) = (self.known(&written, span)?, self.unknowns.referent(&written));
+        let intrinsic = |intrinsic, result| (Callee::Intrinsic(intrinsic), Vec::new(), result);
+        let is_std = !self.has_own(&owner, name);
+        let of_std = if is_std { self.std_method(&written, &receiver, &name.text, span)? } else { None };
+        let (callee, params, result) = match (of_std, &receiver, name.text.as_str()) {
+            (Some(typed), ..) => {
+                if let (Callee::Consumer(Consumer::Sum | Consumer::Product | Consumer::Collect), [written]) =
+                    (&typed.0, types)
+                {
+                    self.written(written).and_then(|written| self.unknowns.unify(&typed.2, &written, span))?;
+                }
+                typed
             }
-            self.body.callees.insert(call, callee);
-            return Ok(result);
-        }
-        let intrinsic = |intrinsic, params: &[Ty], result| (Callee::Intrinsic(intrinsic), params.to_vec(), result);
-        let (callee, params, result) = match (&receiver, name.text.as_str()) {
-            (ty, "clone") if clones_by_copy(&self.unknowns.deep(ty)) => intrinsic(Intrinsic::Clone, &[], ty.clone()),
-            (_, "into") => {
-                let to = self.unknowns.fresh(Class::Any, span);
-                self.defer(Deferred::Conversion { from: receiver.clone(), to: to.clone(), span })?;
-                intrinsic(Intrinsic::Convert, &[], to)
+            (_, _, "clone") if is_std => match self.fitting(&owner, name, |role| matches!(role, ImplRole::Std)).pop() {
+                Some(own) => (Callee::Def(self.for_owner(&own, &owner, &[], span)?), Vec::new(), owner),
+                None => self.check_clone(&receiver, span).map(|()| intrinsic(Intrinsic::Clone, owner))?,
+            },
+            (_, _, "into") if is_std => {
+                let to = self.fresh(span);
+                self.body.callees.insert(call, Callee::Intrinsic(Intrinsic::Convert));
+                return self
+                    .defer(Deferred::Conversion { call, from: receiver.clone(), to: to.clone(), span })
+                    .map(|()| to);
             }
-            (Ty::Infer(_), "min" | "max" | "clamp") => {
+            (_, Ty::Infer(_), "min" | "max" | "clamp") => {
                 self.deferred.push(Deferred::Method { call, name: name.clone(), receiver: receiver.clone() });
                 let count = if name.text == "clamp" { 2 } else { 1 };
                 return self.arguments(&arguments[1..], &vec![receiver.clone(); count], span).map(|()| receiver);
             }
             _ => {
-                let owner = self.guess_receiver(&receiver, name)?;
-                let (callee, params, result) =
-                    self.world.member(&owner, name).and_then(|def| self.defined(def, span))?;
-                (callee, params.get(1..).ok_or_else(|| invalid(span, "this is not a method"))?.to_vec(), result)
+                self.guess_receiver(&receiver, name)?;
+                let def = self.member(&owner, name, types, true)?;
+                let (is_marked, (callee, params, result)) = (def.is_marked(), self.defined(def, span)?);
+                let params = params.get(1..).ok_or_else(|| invalid(span, "this is not a method"))?.to_vec();
+                (callee, params, if is_marked { result } else { self.as_parameter(result, &owner) })
             }
         };
+        self.arguments(&arguments[1..], &params, span)?;
+        if let (Callee::Adaptor(Adaptor::Zip), Ty::Iter(pair)) = (&callee, &result) {
+            self.item_of(&params[0], span).and_then(|item| self.unknowns.unify(&item, &pair.part(1), span))?;
+        }
         self.body.callees.insert(call, callee);
-        self.arguments(&arguments[1..], &params, span).map(|()| result)
+        Ok(result)
+    }
+
+    /// Only a derived `clone` is known to copy.
+    pub fn check_clone(&self, ty: &Ty, span: Span) -> Result<()> {
+        match self.unknowns.shallow(ty) {
+            Ty::Struct(it) if !it.definition.derives.clone => {
+                let message = format!("a kernel cannot see how `{}` is cloned", it.definition.name);
+                Err(Diagnostic::new(span, message, "put #[derive(Clone)] below #[device]"))
+            }
+            Ty::Slice(_) | Ty::Vec(_) => {
+                Err(Diagnostic::new(span, "a kernel cannot clone this", "use `to_vec` on each slice"))
+            }
+            Ty::Array(element, _) => self.check_clone(&element, span),
+            ty => ty.parts().try_for_each(|part| self.check_clone(&part, span)),
+        }
+    }
+
+    /// A key is the parser's guess. If it is not a number, it gets no type, and the comparison is used instead.
+    pub fn key(&mut self, key: &Key, comparison: &Expr) {
+        let Some(Ty::Closure(parts)) = self.body.exprs.get(&comparison.id).map(|it| self.unknowns.shallow(it)) else {
+            return;
+        };
+        let result = self.unknowns.fresh(Class::Any, comparison.span);
+        let is_typed = self.expect(&key.closure, &Ty::Closure([parts[0].clone(), result.clone()].into())).is_ok();
+        if !is_typed || self.unknowns.shallow(&result).as_scalar().is_none() {
+            self.body.exprs.remove(&key.closure.id);
+        }
     }
 
     /// `expected` may tell the types of the parameters, which the body can then count on.
@@ -128,7 +188,7 @@ impl Checker<'_> {
     }
 
     /// rustc knows an unmarked constant's type. Here the method has to tell it, and rustc confirms the guess.
-    fn guess_receiver(&mut self, receiver: &Ty, method: &Name) -> Result<Ty> {
+    fn guess_receiver(&mut self, receiver: &Ty, method: &Name) -> Result<()> {
         if let Some(class) = self.unknowns.class(receiver) {
             if !self.depends_on_plain_constant(receiver) {
                 return Err(invalid(method.span, "the number's type is ambiguous"));
@@ -136,13 +196,13 @@ impl Checker<'_> {
             let float = class != Class::Integer && library::names(&Ty::F32).any(|name| name == method.text);
             self.unknowns.unify(receiver, if float { &Ty::F32 } else { &Ty::USIZE }, method.span)?;
         }
-        Ok(self.unknowns.deep(receiver))
+        Ok(())
     }
 
     pub fn resolve_late_methods(&mut self) -> Result<()> {
         for deferred in std::mem::take(&mut self.deferred) {
             if let Deferred::Method { call, name, receiver } = deferred {
-                let def = self.world.member(&self.unknowns.deep(&receiver), &name)?;
+                let def = self.member(&receiver, &name, &[], true)?;
                 self.body.callees.insert(call, Callee::Def(def));
             }
         }
@@ -150,23 +210,18 @@ impl Checker<'_> {
     }
 
     fn defined(&mut self, def: Def, span: Span) -> Result<(Callee, Vec<Ty>, Ty)> {
-        let signature = self.world.signature(&def, span)?;
-        Ok((Callee::Def(def), signature.params.clone(), signature.result.clone()))
+        let signature = self.signature(&def, span)?;
+        Ok((Callee::Def(def), signature.params, signature.result))
     }
 
     fn arguments(&mut self, arguments: &[Expr], params: &[Ty], span: Span) -> Result<()> {
         if arguments.len() != params.len() {
             return Err(invalid(span, "the number of arguments is wrong"));
         }
-        arguments.iter().zip(params).try_for_each(|(argument, param)| self.expect(argument, param))
-    }
-}
-
-/// A struct's `clone` may be the user's own.
-pub fn clones_by_copy(ty: &Ty) -> bool {
-    match ty {
-        Ty::Struct(_) | Ty::Slice(_) => false,
-        Ty::Array(element, _) => clones_by_copy(element),
-        _ => ty.parts().all(|part| clones_by_copy(&part)),
+        // Closures come last, when the others have told the types of their parameters.
+        let (closures, others): (Vec<_>, Vec<_>) =
+            arguments.iter().zip(params).partition(|(it, _)| matches!(it.kind, ExprKind::Closure(_)));
+        others.into_iter().try_for_each(|(argument, param)| self.expect(argument, param))?;
+        closures.into_iter().try_for_each(|(argument, param)| self.settle().and_then(|()| self.expect(argument, param)))
     }
 }

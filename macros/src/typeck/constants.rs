@@ -1,35 +1,65 @@
-//! Array lengths and discriminants, which types need before any IR exists.
+//! Array lengths, const arguments and discriminants, which types need before any IR exists.
 
-use super::{Def, Named, World};
+use super::body::Checker;
+use super::{Def, Named};
 use crate::ast::{BinaryOp, Expr, ExprKind, ItemKind};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::types::Ty;
 
-impl World {
-    pub(super) fn length(&mut self, within: &Def, expr: &Expr) -> Result<u32> {
-        self.integer(within, expr).map(|length| length as u32)
+impl Checker<'_> {
+    pub fn array(&mut self, element: Ty, len: &Expr) -> Result<Ty> {
+        let ty = Ty::Unsized(element.into(), self.constant_argument(len)?.into());
+        Ok(self.unknowns.shallow(&ty))
     }
 
-    pub(super) fn discriminant(&mut self, within: &Def, expr: &Expr) -> Result<i32> {
+    /// A number, or a const parameter whose argument may be unknown yet.
+    pub fn constant_argument(&mut self, expr: &Expr) -> Result<Ty> {
         match &expr.kind {
-            ExprKind::Neg(size) => self.integer(within, size).map(|size| -size),
-            _ => self.integer(within, expr),
+            ExprKind::Discard => return Ok(self.fresh(expr.span)),
+            ExprKind::Bool(truth) => return Ok(Ty::Const((*truth).into())),
+            ExprKind::Path(path) => {
+                if let Named::Type(argument) = self.resolve(path, false)? {
+                    return Ok(argument);
+                }
+            }
+            _ => {}
+        }
+        self.signed(expr).map(|number| Ty::Const(number.into()))
+    }
+
+    pub fn signed(&mut self, expr: &Expr) -> Result<i32> {
+        match &expr.kind {
+            ExprKind::Neg(size) => self.integer(size).map(|size| -size),
+            _ => self.integer(expr),
         }
     }
 
-    /// Every step must lie in `0..=i32::MAX`, where all integer types agree, so no types are needed.
-    fn integer(&mut self, within: &Def, expr: &Expr) -> Result<i32> {
+    pub fn value_of(&mut self, constant: &Def, span: Span) -> Result<i32> {
+        let constant = self.resolved(constant);
+        let constant = self.world.select(&constant, span)?;
+        let is_integer = self.defined_type(&constant)?.as_scalar().is_some_and(|it| it.is_integer());
+        let (ItemKind::Const { value, .. }, true) = (&constant.item().kind, is_integer) else {
+            return Err(unknown(span));
+        };
+        self.within(&constant, span, |checker| checker.integer(value))
+    }
+
+    /// Every step must lie in `0..=i32::MAX`, where all integers of 32 bits or more agree, so no types are needed.
+    fn integer(&mut self, expr: &Expr) -> Result<i32> {
         let value = match &expr.kind {
             ExprKind::Int(value, _) => i32::try_from(*value).ok(),
-            ExprKind::Cast(value, _) => Some(self.integer(within, value)?),
-            ExprKind::Block { statements, tail: Some(tail), .. } if statements.is_empty() => {
-                Some(self.integer(within, tail)?)
+            ExprKind::Cast(value, ty) => {
+                let (value, to) = (self.integer(value)?, self.written(ty)?.as_scalar());
+                to.filter(|to| to.is_integer() && i128::from(value) <= to.range().1).map(|_| value)
             }
-            ExprKind::Binary(op, left, right) => apply(*op, self.integer(within, left)?, self.integer(within, right)?),
-            ExprKind::Path(path) => match self.resolve(within, path)? {
-                Named::Def(def) if self.defined_type(&def)?.as_scalar().is_some_and(|it| it.is_integer()) => {
-                    let ItemKind::Const { value, .. } = &def.item().kind else { return Err(unknown(expr)) };
-                    Some(self.nested(expr.span, |world| world.integer(&def, value))?)
-                }
+            ExprKind::Block { statements, tail: Some(tail), .. } if statements.is_empty() => Some(self.integer(tail)?),
+            ExprKind::Binary(op, left, right) => apply(*op, self.integer(left)?, self.integer(right)?),
+            ExprKind::Path(path) => match self.resolve(path, false)? {
+                Named::Def(def) => Some(self.value_of(&def, expr.span)?),
+                Named::Type(argument) => match self.unknowns.shallow(&argument) {
+                    Ty::Const(number) => number.try_into().ok(),
+                    _ => None,
+                },
                 Named::Plain(..) => {
                     let help = "mark the constant #[device]";
                     return Err(Diagnostic::new(expr.span, "a kernel must know this constant's value", help));
@@ -38,13 +68,13 @@ impl World {
             },
             _ => None,
         };
-        value.filter(|value| *value >= 0).ok_or_else(|| unknown(expr))
+        value.filter(|value| *value >= 0).ok_or_else(|| unknown(expr.span))
     }
 }
 
-fn unknown(expr: &Expr) -> Diagnostic {
+fn unknown(span: Span) -> Diagnostic {
     let help = "use integer literals, #[device] constants and arithmetic on them";
-    Diagnostic::new(expr.span, "a kernel cannot work out this number", help)
+    Diagnostic::new(span, "a kernel cannot work out this number", help)
 }
 
 fn apply(op: BinaryOp, left: i32, right: i32) -> Option<i32> {

@@ -3,7 +3,7 @@
 use super::body::Checker;
 use super::infer::Class;
 use super::{Named, invalid};
-use crate::ast::{Expr, ExprKind, Name, Path, Statement};
+use crate::ast::{Expr, ExprKind, Format, Name, Path, PathRoot, Statement};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::types::Ty;
 
@@ -21,8 +21,20 @@ impl Checker<'_> {
     }
 
     pub fn expect(&mut self, expr: &Expr, expected: &Ty) -> Result<()> {
-        if let ExprKind::Closure(closure) = &expr.kind {
-            return self.closure(closure, Some(expected), expr.span).map(drop);
+        match (&expr.kind, self.unknowns.shallow(expected)) {
+            (ExprKind::Closure(closure), _) => return self.closure(closure, Some(expected), expr.span).map(drop),
+            (ExprKind::Borrow { place, .. }, Ty::Ref(target)) if matches!(place.kind, ExprKind::Closure(_)) => {
+                self.body.exprs.insert(expr.id, expected.clone());
+                return self.expect(place, &target);
+            }
+            (ExprKind::Block { .. }, Ty::Closure(_)) => return self.control_as(expr, expected.clone()).map(drop),
+            // A reference to a closure is a closure too.
+            (_, Ty::Closure(_)) => {
+                return self
+                    .expr(expr)
+                    .and_then(|it| self.unknowns.unify(&self.unknowns.referent(&it), expected, expr.span));
+            }
+            _ => {}
         }
         let found = self.expr(expr)?;
         self.unknowns.coerce(&found, expected, expr.span)
@@ -31,7 +43,7 @@ impl Checker<'_> {
     fn operation(&mut self, expr: &Expr) -> Result<Ty> {
         let span = expr.span;
         Ok(match &expr.kind {
-            ExprKind::Bool(_) => Ty::BOOL,
+            ExprKind::Bool(_) | ExprKind::DebugAssertions => Ty::BOOL,
             ExprKind::Int(_, Some(suffix)) | ExprKind::Float(_, Some(suffix)) => Ty::Scalar(*suffix),
             ExprKind::Int(_, None) => self.unknowns.fresh(Class::Integer, span),
             ExprKind::Float(_, None) => self.unknowns.fresh(Class::Float, span),
@@ -72,11 +84,14 @@ impl Checker<'_> {
             }
             ExprKind::Cast(value, ty) => self.cast(value, ty)?,
             ExprKind::Call(path, arguments) => self.call(expr.id, path, arguments)?,
-            ExprKind::Method { name, arguments, result } => {
-                let (ty, written) =
-                    (self.method(expr.id, name, arguments)?, result.as_ref().map(|it| self.written(it)));
-                written.transpose()?.iter().try_for_each(|written| self.unknowns.unify(&ty, written, span))?;
+            ExprKind::Method { name, arguments, types, key } => {
+                let ty = self.method(expr.id, name, arguments, types)?;
+                key.iter().for_each(|key| self.key(key, &arguments[1]));
                 ty
+            }
+            ExprKind::Vec(element, len) => {
+                let element = self.expr(element)?;
+                self.expect(len, &Ty::USIZE).map(|()| Ty::Vec(element.into()))?
             }
             ExprKind::Closure(closure) => self.closure(closure, None, span)?,
             ExprKind::Invoke(closure, arguments) => self.invoke(closure, arguments)?,
@@ -95,14 +110,27 @@ impl Checker<'_> {
             ExprKind::Let(pattern, value) => {
                 self.expr(value).and_then(|ty| self.pattern(pattern, &ty, false)).map(|()| Ty::BOOL)?
             }
-            ExprKind::Assert(condition, _) => self.expect(condition, &Ty::BOOL).map(|()| Ty::unit())?,
+            ExprKind::Print(_, message) => self.message(message).map(|()| Ty::unit())?,
             _ => self.unknowns.fresh(Class::Any, span),
         })
     }
 
+    fn message(&mut self, message: &Format) -> Result<()> {
+        message.arguments.iter().chain(&message.compared).try_for_each(|argument| self.expr(argument).map(drop))
+    }
+
     fn path(&mut self, path: &Path) -> Result<Ty> {
-        match self.world.resolve(self.def, path)? {
-            Named::Def(def) if def.function().is_none() => self.world.defined_type(&def),
+        match self.named(path)? {
+            Named::Def(def) if def.function().is_none() => self.defined_type(&def),
+            Named::Def(def) => {
+                let signature = self.signature(&def, path.span)?;
+                Ok(Ty::Closure(signature.params.into_iter().chain([signature.result]).collect()))
+            }
+            Named::Type(Ty::Const(_)) => {
+                let def = self.def.clone();
+                let param = if let PathRoot::Param(index) = path.root { def.params().nth(index) } else { None };
+                self.written(param.and_then(|it| it.constant.as_ref()).ok_or_else(|| as_value(path.span))?)
+            }
             Named::Type(ty @ Ty::Struct(_)) if ty.arity() == 0 => Ok(ty),
             Named::Variant(..) => match self.constructor(path)? {
                 (ty, variant) if ty.fields_of(variant).is_empty() => Ok(ty),
@@ -124,9 +152,7 @@ impl Checker<'_> {
         self.aggregates.push((expr.id, expr.span));
         match &expr.kind {
             ExprKind::Tuple(parts) => Ok(Ty::Tuple(parts.iter().map(|part| self.expr(part)).collect::<Result<_>>()?)),
-            ExprKind::Repeat(element, len) => {
-                Ok(Ty::Array(self.expr(element)?.into(), self.world.length(self.def, len)?))
-            }
+            ExprKind::Repeat(element, len) => self.expr(element).and_then(|element| self.array(element, len)),
             ExprKind::Array(elements) => {
                 let element = self.unknowns.fresh(Class::Any, expr.span);
                 elements.iter().try_for_each(|it| self.expect(it, &element))?;
@@ -168,7 +194,11 @@ impl Checker<'_> {
     }
 
     fn control(&mut self, expr: &Expr) -> Result<Ty> {
-        let ty = self.unknowns.fresh(Class::Any, expr.span);
+        let ty = self.fresh(expr.span);
+        self.control_as(expr, ty)
+    }
+
+    fn control_as(&mut self, expr: &Expr, ty: Ty) -> Result<Ty> {
         self.targets.insert(expr.id, (ty.clone(), false));
         let unreachable = std::mem::take(&mut self.diverges);
         let ends_with_unit = match &expr.kind {
@@ -230,6 +260,7 @@ impl Checker<'_> {
                 *left = true;
                 (value, ty.clone())
             }),
+            ExprKind::Panic(message) => self.message(message).map(|()| None)?,
             _ => None,
         };
         match carried {
@@ -259,8 +290,8 @@ impl Checker<'_> {
     }
 }
 
-pub(super) fn as_value(span: Span) -> Diagnostic {
-    Diagnostic::new(span, "a kernel cannot use a function as a value", "call it by name, or wrap it in a closure")
+fn as_value(span: Span) -> Diagnostic {
+    Diagnostic::new(span, "a kernel cannot use this as a value", "wrap it in a closure that calls it")
 }
 
 fn field_type(base: &Ty, name: &Name) -> Result<Ty> {

@@ -1,6 +1,8 @@
 //! Unknown types, and what is learnt about them.
 
-use super::invalid;
+use std::rc::Rc;
+
+use super::{Def, invalid};
 use crate::diagnostic::{Result, Span};
 use crate::types::{Scalar, Ty};
 
@@ -35,18 +37,64 @@ impl Class {
 #[derive(Default)]
 pub struct Unknowns {
     slots: Vec<Slot>,
+    /// What each slot that was changed held before.
+    trail: Vec<(usize, Slot)>,
 }
 
+#[derive(Clone)]
 struct Slot {
     class: Class,
     solution: Option<Ty>,
     span: Span,
+    /// If it stands for a generic parameter, the marked traits that bound it.
+    traits: Option<Rc<[Def]>>,
 }
+
+/// A state to go back to.
+#[derive(Clone, Copy)]
+pub struct Mark(usize, usize);
 
 impl Unknowns {
     pub fn fresh(&mut self, class: Class, span: Span) -> Ty {
-        self.slots.push(Slot { class, solution: None, span });
+        self.slots.push(Slot { class, solution: None, span, traits: None });
         Ty::Infer(self.slots.len() as u32 - 1)
+    }
+
+    /// A generic parameter. It is its argument in all but which methods it has, and it stays itself as it flows.
+    pub fn parameter(&mut self, argument: Ty, traits: Vec<Def>, span: Span) -> Ty {
+        self.slots.push(Slot { class: Class::Any, solution: Some(argument), span, traits: Some(traits.into()) });
+        Ty::Infer(self.slots.len() as u32 - 1)
+    }
+
+    /// The traits of the generic parameter that the type is, or refers to.
+    pub fn traits(&self, ty: &Ty) -> Option<Rc<[Def]>> {
+        match ty {
+            Ty::Ref(target) => self.traits(target),
+            Ty::Infer(index) => {
+                let slot = &self.slots[*index as usize];
+                slot.traits.clone().or_else(|| self.traits(slot.solution.as_ref()?))
+            }
+            _ => None,
+        }
+    }
+
+    /// What is behind any references, unresolved, so that a parameter stays one.
+    pub fn referent(&self, ty: &Ty) -> Ty {
+        if let Ty::Ref(target) = self.shallow(ty) { self.referent(&target) } else { ty.clone() }
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark(self.slots.len(), self.trail.len())
+    }
+
+    pub fn undo(&mut self, Mark(slots, changes): Mark) {
+        self.trail.drain(changes..).rev().for_each(|(index, before)| self.slots[index] = before);
+        self.slots.truncate(slots);
+    }
+
+    fn change(&mut self, index: u32) -> &mut Slot {
+        self.trail.push((index as usize, self.slots[index as usize].clone()));
+        &mut self.slots[index as usize]
     }
 
     /// Resolves the outermost layer.
@@ -56,13 +104,20 @@ impl Unknowns {
             let Some(solution) = &self.slots[*index as usize].solution else { break };
             ty = solution;
         }
-        ty.clone()
+        match ty {
+            Ty::Unsized(element, len) => match self.shallow(len) {
+                Ty::Const(len) => Ty::Array(element.clone(), len as u32),
+                _ => ty.clone(),
+            },
+            _ => ty.clone(),
+        }
     }
 
-    /// Resolves the outermost layer that is not a reference.
+    /// Resolves the outermost layer that is not a reference. A `Vec` refers to its slice.
     pub fn peeled(&self, ty: &Ty) -> Ty {
         match self.shallow(ty) {
             Ty::Ref(target) => self.peeled(&target),
+            Ty::Vec(element) => Ty::Slice(element),
             ty => ty,
         }
     }
@@ -82,15 +137,6 @@ impl Unknowns {
         open.map(|(slot, index)| (Ty::Infer(index), slot.span)).collect()
     }
 
-    /// Whether `ty` is, or may yet become, the complete type `known`. Only its outer layers may be unknown.
-    pub fn could_be(&self, ty: &Ty, known: &Ty) -> bool {
-        match (self.shallow(ty), known) {
-            (Ty::Infer(index), _) => self.slots[index as usize].class.admits(known),
-            (Ty::Ref(target), Ty::Ref(known)) => self.could_be(&target, known),
-            (ty, _) => self.deep(&ty) == *known,
-        }
-    }
-
     pub fn unify(&mut self, found: &Ty, expected: &Ty, span: Span) -> Result<()> {
         if self.merge(found, expected) {
             return Ok(());
@@ -105,32 +151,41 @@ impl Unknowns {
         };
         match (self.peeled(found), self.shallow(&wanted)) {
             (Ty::Array(element, _), Ty::Slice(wanted)) => self.unify(&element, &wanted, span),
-            (_, Ty::Ref(_) | Ty::Infer(_)) => self.unify(found, expected, span),
+            (_, Ty::Ref(_) | Ty::Vec(_) | Ty::Infer(_)) => self.unify(found, expected, span),
             (target, wanted) => self.unify(&target, &wanted, span),
         }
     }
 
-    fn merge(&mut self, left: &Ty, right: &Ty) -> bool {
+    pub fn merge(&mut self, left: &Ty, right: &Ty) -> bool {
         match (self.shallow(left), self.shallow(right)) {
             (Ty::Infer(left), Ty::Infer(right)) if left != right => {
                 // The older one stays, which keeps chains short and the first place for errors.
-                let (older, newer) = (left.min(right) as usize, left.max(right) as usize);
-                let Some(class) = self.slots[older].class.meet(self.slots[newer].class) else { return false };
-                if self.slots[older].class == Class::Any {
-                    self.slots[older].span = self.slots[newer].span;
-                }
-                self.slots[older].class = class;
-                self.slots[newer].solution = Some(Ty::Infer(older as u32));
+                let (older, newer) = (left.min(right), left.max(right));
+                let Slot { class, span, .. } = self.slots[newer as usize];
+                let Some(class) = self.slots[older as usize].class.meet(class) else { return false };
+                let kept = self.change(older);
+                (kept.span, kept.class) = (if kept.class == Class::Any { span } else { kept.span }, class);
+                self.change(newer).solution = Some(Ty::Infer(older));
                 true
             }
             (Ty::Infer(_), Ty::Infer(_)) => true,
-            (Ty::Infer(index), known) | (known, Ty::Infer(index)) => {
+            (Ty::Infer(index), known) => {
                 let fits = self.slots[index as usize].class.admits(&known) && !self.occurs(index, &known);
-                self.slots[index as usize].solution = fits.then_some(known);
+                let is_parameter = !matches!(known, Ty::Ref(_)) && self.traits(right).is_some();
+                self.change(index).solution = fits.then(|| if is_parameter { right.clone() } else { known });
                 fits
+            }
+            (_, Ty::Infer(_)) => self.merge(right, left),
+            (Ty::Unsized(left, n), Ty::Unsized(right, m)) => self.merge(&left, &right) && self.merge(&n, &m),
+            (Ty::Unsized(left, n), Ty::Array(right, m)) | (Ty::Array(right, m), Ty::Unsized(left, n)) => {
+                self.merge(&left, &right) && self.merge(&n, &Ty::Const(m.into()))
+            }
+            (Ty::Struct(left), Ty::Struct(right)) if Rc::ptr_eq(&left.definition, &right.definition) => {
+                left.arguments.iter().zip(&right.arguments).all(|(left, right)| self.merge(left, right))
             }
             (Ty::Array(left, n), Ty::Array(right, m)) => n == m && self.merge(&left, &right),
             (Ty::Slice(left), Ty::Slice(right))
+            | (Ty::Vec(left), Ty::Vec(right))
             | (Ty::Ref(left), Ty::Ref(right))
             | (Ty::Option(left), Ty::Option(right))
             | (Ty::Iter(left), Ty::Iter(right)) => self.merge(&left, &right),

@@ -1,35 +1,38 @@
 //! Gives every expression its type, as rustc does.
 //!
 //! rustc checks the same code, so this stage need not find faults in it: it only has to agree with rustc on valid
-//! Rust. Items are read and checked on demand, once each.
+//! Rust. Items are read and checked on demand, once each, and generic ones once for each list of arguments.
 
 mod body;
 mod calls;
 mod constants;
+mod defs;
 mod expr;
-mod generic;
 mod impls;
 mod infer;
 mod items;
+mod members;
 mod operators;
+mod paths;
 mod patterns;
+mod std_methods;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
-use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use proc_macro2::TokenStream;
 
-use crate::ast::{self, ExprId, LocalId};
-use crate::diagnostic::{Diagnostic, Span};
-use crate::library;
-use crate::types::Ty;
+use crate::ast::{self, ExprId, ImplRole, LocalId, PathId};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::types::{Definition, Ty};
+use crate::{library, parse};
 
 pub use calls::{Callee, Intrinsic};
-pub use generic::{Adaptor, Consumer, OptionMethod, SliceMethod};
-pub use items::{FreeFunction, Named};
+pub use defs::{Def, Origin};
+pub use paths::{FreeFunction, Named};
+pub use std_methods::{Adaptor, Consumer, OptionMethod, SliceMethod};
 
 /// Identifies a marked item in every crate.
 pub type UnitId = u64;
@@ -49,9 +52,14 @@ pub struct World {
     sources: HashMap<UnitId, Source>,
     units: HashMap<UnitId, Def>,
     built_ins: HashMap<(Ty, String), Option<Def>>,
+    /// The types of std and glam that the library defines in the subset.
+    prelude: HashMap<&'static str, Def>,
+    /// Every member of a loaded `impl` or trait by its name, and the units that have such blocks.
+    members: HashMap<String, Vec<Def>>,
+    with_impls: Vec<Def>,
+    definitions: HashMap<Def, Rc<Definition>>,
+    /// Those of the structs and aliases that are not generic.
     types: HashMap<Def, Ty>,
-    /// The definition of each struct.
-    homes: HashMap<Ty, Def>,
     signatures: HashMap<Def, Rc<Signature>>,
     bodies: HashMap<Def, Rc<Body>>,
     /// What was taken for granted about each unmarked import, for rustc to confirm.
@@ -61,27 +69,11 @@ pub struct World {
 
 #[derive(Clone, PartialEq)]
 pub enum Assumption {
-    GlamType(String),
+    /// A type of glam or std.
+    Type(String),
     Function(FreeFunction),
     /// A scalar constant. One that is only cast may have any scalar type.
     Constant(Option<Ty>),
-}
-
-pub struct Unit {
-    pub ast: ast::Unit,
-    pub origin: Origin,
-}
-
-pub enum Origin {
-    Marked(UnitId),
-    BuiltIn { owner: Ty, meaning: library::Meaning },
-}
-
-/// An item.
-#[derive(Clone)]
-pub struct Def {
-    pub unit: Rc<Unit>,
-    index: usize,
 }
 
 pub struct Signature {
@@ -97,6 +89,7 @@ pub struct Body {
     /// The type of each `for` loop's items.
     pub items: HashMap<ExprId, Ty>,
     pub callees: HashMap<ExprId, Callee>,
+    pub paths: HashMap<PathId, Named>,
 }
 
 impl World {
@@ -108,44 +101,75 @@ impl World {
         self.units.get(&id)
     }
 
-    /// Checks every item of a unit, used or not.
-    pub fn check_unit(&mut self, def: &Def) -> Result<(), Diagnostic> {
-        for index in 0..def.unit.ast.items.len() {
-            let def = def.sibling(index);
-            match def.item().kind {
-                ast::ItemKind::Function(_) | ast::ItemKind::Const { .. } => drop(self.body(&def)?),
-                _ => drop(self.defined_type(&def)?),
+    pub fn marked(&mut self, id: UnitId, used_at: Span) -> Result<Def> {
+        if let Some(def) = self.units.get(&id) {
+            return Ok(def.clone());
+        }
+        let tokens = self.sources.get(&id).and_then(|source| source.tokens.clone());
+        let tokens = tokens.ok_or_else(|| Diagnostic::reported_elsewhere(used_at, "this item has an error"))?;
+        let def = self.load(tokens, Origin::Marked(id))?;
+        Ok(self.units.entry(id).or_insert(def).clone())
+    }
+
+    /// Every unit that was gathered and has no error. Any may hold an `impl`.
+    pub fn load_all(&mut self, span: Span) -> impl Iterator<Item = &Def> {
+        if self.units.len() < self.sources.len() {
+            let mut ids = Vec::from_iter(self.sources.keys().copied());
+            ids.sort();
+            ids.into_iter().for_each(|id| _ = self.marked(id, span));
+        }
+        self.units.values()
+    }
+
+    fn load(&mut self, tokens: TokenStream, origin: Origin) -> Result<Def> {
+        let def = Def::first_of(parse::checked_unit(tokens)?, origin);
+        for member in def.siblings().filter(|it| it.item().within.is_some()) {
+            self.members.entry(member.item().name.text.clone()).or_default().push(member);
+        }
+        self.with_impls.extend((!def.unit.ast.impls.is_empty()).then(|| def.clone()));
+        Ok(def)
+    }
+
+    fn built_in(&mut self, owner: &Ty, name: &ast::Name) -> Result<Option<Def>> {
+        let key = (owner.clone(), name.text.clone());
+        if !self.built_ins.contains_key(&key) {
+            let def = library::find(owner, &name.text).map(|found| {
+                let tokens = found.source.parse().map_err(|error| invalid(name.span, error))?;
+                self.load(tokens, Origin::BuiltIn { owner: owner.clone(), meaning: found.meaning })
+            });
+            let def = def.transpose()?;
+            self.built_ins.insert(key.clone(), def);
+        }
+        Ok(self.built_ins[&key].clone())
+    }
+
+    fn prelude(&mut self, name: &ast::Name) -> Result<Option<Def>> {
+        let Some(&(known, source)) = library::TYPES.iter().find(|(known, _)| *known == name.text) else {
+            return Ok(None);
+        };
+        if !self.prelude.contains_key(known) {
+            let tokens = format!("mod prelude {{ {source} }}").parse().map_err(|error| invalid(name.span, error))?;
+            let def = self.load(tokens, Origin::Prelude)?;
+            self.prelude.insert(known, def);
+        }
+        Ok(self.prelude.get(known).cloned())
+    }
+
+    /// Checks every item of a unit, used or not. Generic ones have to wait for their arguments.
+    pub fn check_unit(&mut self, def: &Def) -> Result<()> {
+        self.check_impls(def)?;
+        for def in def.siblings().filter(|it| it.params().next().is_none()) {
+            let checked = match def.item().kind {
+                ast::ItemKind::Function(_) | ast::ItemKind::Const { .. } => self.body(&def).map(drop),
+                ast::ItemKind::Trait => Ok(()),
+                _ => self.defined_type(&def).map(drop),
+            };
+            if !def.block().is_some_and(|block| matches!(block.role, ImplRole::Std) || self.is_foreign(&def, block)) {
+                checked?;
             }
         }
+        self.assume_for_generics(def);
         Ok(())
-    }
-}
-
-impl Def {
-    pub fn item(&self) -> &ast::Item {
-        &self.unit.ast.items[self.index]
-    }
-
-    pub fn function(&self) -> Option<&ast::Function> {
-        if let ast::ItemKind::Function(function) = &self.item().kind { Some(function) } else { None }
-    }
-
-    fn sibling(&self, index: usize) -> Def {
-        Def { unit: self.unit.clone(), index }
-    }
-}
-
-impl PartialEq for Def {
-    fn eq(&self, other: &Def) -> bool {
-        Rc::ptr_eq(&self.unit, &other.unit) && self.index == other.index
-    }
-}
-
-impl Eq for Def {}
-
-impl Hash for Def {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (Rc::as_ptr(&self.unit), self.index).hash(state);
     }
 }
 

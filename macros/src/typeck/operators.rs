@@ -16,7 +16,19 @@ pub(super) enum Deferred {
         result: Ty,
         span: Span,
     },
+    Associated {
+        owner: Ty,
+        name: Name,
+        result: Ty,
+    },
+    /// What a `for` over a generic argument gives.
+    Items {
+        of: Ty,
+        item: Ty,
+        span: Span,
+    },
     Conversion {
+        call: ExprId,
         from: Ty,
         to: Ty,
         span: Span,
@@ -54,19 +66,42 @@ impl Checker<'_> {
             Deferred::Arithmetic { expr, op, assigns, operands, result, span }
                 if !operands.iter().any(|it| open(self, it)) =>
             {
-                let ty = match operands.each_ref().map(|it| self.unknowns.peeled(it)) {
+                match operands.each_ref().map(|it| self.unknowns.peeled(it)) {
                     [Ty::Struct(_), _] | [_, Ty::Struct(_)] => {
-                        self.overloaded(*expr, &(op.method() + if *assigns { "_assign" } else { "" }), operands, *span)?
+                        let method = op.method() + if *assigns { "_assign" } else { "" };
+                        self.overloaded(*expr, &method, operands, result, *span)?;
                     }
-                    [left, right] => self.arithmetic(*op, left, right, *span)?,
-                };
-                self.unknowns.unify(&ty, result, *span).map(|()| true)
+                    [left, right] => {
+                        let ty = self.arithmetic(*op, left, right, *span)?;
+                        self.unknowns.unify(&self.as_parameter(ty, &operands[0]), result, *span)?;
+                    }
+                }
+                Ok(true)
             }
-            Deferred::Conversion { from, to, span } if !open(self, from) && !open(self, to) => {
-                self.conversion(from, to, *span).map(|()| true)
+            Deferred::Conversion { call, from, to, span } if !open(self, from) && !open(self, to) => {
+                let sides = [from, to].map(|it| self.unknowns.deep(it));
+                match sides {
+                    [Ty::Struct(_), _] | [_, Ty::Struct(_)] if sides[0] != sides[1] => {
+                        self.overloaded(*call, "from", &[from.clone()], to, *span)
+                    }
+                    _ => self.conversion(from, to, *span),
+                }?;
+                Ok(true)
+            }
+            Deferred::Associated { owner, name, result } if self.unknowns.class(owner).is_none() => {
+                self.look_up_type(owner, name).and_then(|ty| self.unknowns.unify(&ty, result, name.span)).map(|()| true)
+            }
+            Deferred::Items { of, item, span } if !open(self, of) => {
+                self.item_of(of, *span).and_then(|found| self.unknowns.unify(&found, item, *span)).map(|()| true)
             }
             _ => Ok(false),
         }
+    }
+
+    /// What comes of a generic parameter and has its type is taken to be that parameter.
+    pub fn as_parameter(&self, result: Ty, operand: &Ty) -> Ty {
+        let is_same = self.unknowns.traits(operand).is_some() && self.unknowns.peeled(operand) == result;
+        if is_same { self.unknowns.referent(operand) } else { result }
     }
 
     pub fn unary(&mut self, whole: &Expr, method: &str, operand: &Expr) -> Result<Ty> {
@@ -75,8 +110,11 @@ impl Checker<'_> {
             self.settle()?;
         }
         match self.unknowns.peeled(&ty) {
-            Ty::Struct(_) => self.overloaded(whole.id, method, &[ty], whole.span),
-            ty => Ok(ty),
+            Ty::Struct(_) => {
+                let result = self.fresh(whole.span);
+                self.overloaded(whole.id, method, &[ty], &result, whole.span).map(|()| result)
+            }
+            _ => Ok(self.unknowns.referent(&ty)),
         }
     }
 
@@ -136,7 +174,7 @@ impl Checker<'_> {
     pub fn cast(&mut self, value: &Expr, ty: &ast::Type) -> Result<Ty> {
         let target = self.written(ty)?;
         if let ExprKind::Path(path) = &value.kind
-            && let Named::Plain(unit, import) = self.world.resolve(self.def, path)?
+            && let Named::Plain(unit, import) = self.named(path)?
         {
             // The host casts it, whatever its type.
             self.world.assume(unit, import, Assumption::Constant(None));

@@ -58,9 +58,9 @@ impl Checker<'_> {
 
     /// The type that a struct's or a variant's name builds, and the variant.
     pub fn constructor(&mut self, path: &Path) -> Result<(Ty, Option<u32>)> {
-        match self.world.resolve(self.def, path)? {
-            Named::Type(ty) => Ok((ty, None)),
-            Named::Variant(Some(ty), variant) => Ok((ty, Some(variant))),
+        match self.named(path)? {
+            Named::Type(ty) => Ok((self.unknowns.shallow(&ty), None)),
+            Named::Variant(Some(ty), variant) => Ok((self.unknowns.shallow(&ty), Some(variant))),
             Named::Variant(None, variant) => {
                 Ok((Ty::Option(self.unknowns.fresh(Class::Any, path.span).into()), Some(variant)))
             }

@@ -14,11 +14,21 @@ fn every_built_in_is_well_typed_for_every_type_that_has_it() {
             assert!(!names[..position].contains(text), "`{owner}::{text}` is in the table twice");
             let name = Name { text: text.to_string(), span: proc_macro2::Span::call_site().into() };
             let has_body = library::find(&owner, text).is_some_and(|it| matches!(it.meaning, library::Meaning::Rust));
-            let checked = world.member(&owner, &name).and_then(|def| match has_body {
+            let checked = world.built_in(&owner, &name).map(Option::unwrap).and_then(|def| match has_body {
                 true => world.check_unit(&def),
                 false => world.signature(&def, name.span).map(drop),
             });
             assert!(checked.is_ok(), "`{owner}::{text}`: {checked:?}");
         }
+    }
+}
+
+#[test]
+fn every_type_of_the_library_is_well_typed() {
+    let mut world = World::default();
+    for (text, _) in library::TYPES {
+        let name = Name { text: text.into(), span: proc_macro2::Span::call_site().into() };
+        let checked = world.prelude(&name).map(Option::unwrap).and_then(|def| world.check_unit(&def));
+        assert!(checked.is_ok(), "`{text}`: {checked:?}");
     }
 }

@@ -2,6 +2,7 @@
 
 mod limits;
 mod open;
+mod options;
 
 use std::cell::RefCell;
 use std::fmt;
@@ -10,6 +11,7 @@ use std::rc::Rc;
 use bytemuck::Pod;
 
 pub use self::limits::Limits;
+pub use self::options::DeviceOptions;
 use crate::backend::compute::Compute;
 use crate::launch::Scratch;
 use crate::{Backend, Buffer, Error};
@@ -33,6 +35,7 @@ struct Shared {
     renderer: String,
     limits: Limits,
     skipped: Vec<Error>,
+    options: DeviceOptions,
     engine: Engine,
     /// A panic that the host knows of and has yet to deliver. While there is one, kernels are skipped.
     pending: RefCell<Option<Error>>,
@@ -93,6 +96,10 @@ impl Device {
 
     pub(crate) fn engine(&self) -> &Engine {
         &self.0.engine
+    }
+
+    pub(crate) fn options_used(&self) -> &DeviceOptions {
+        &self.0.options
     }
 
     pub(crate) fn scratch(&self) -> &RefCell<Scratch> {

@@ -46,8 +46,8 @@ impl Kernel {
         self.table.tasks
     }
 
-    /// The most storage blocks that any of its tasks binds. A device must have as many
-    /// ([`Limits::storage_blocks`](crate::Limits::storage_blocks)).
+    /// The most storage blocks that any of its tasks binds. On a device with fewer
+    /// ([`Limits::storage_blocks`](crate::Limits::storage_blocks)), each call copies its buffers into one and back.
     pub fn storage_blocks(&self) -> u32 {
         self.tasks().iter().map(Task::storage_blocks).max().unwrap_or(0)
     }
@@ -65,10 +65,27 @@ impl Kernel {
     }
 
     /// The error for a panic at `site`.
-    pub(crate) fn panic(&self, site: usize, arguments: [u32; 2]) -> Error {
-        let site = &self.table.panics[site];
-        let fill = |message: String, argument: &u32| message.replacen("{}", &argument.to_string(), 1);
-        Error::panic(self.name(), arguments.iter().fold(site.message.to_owned(), fill), site.source)
+    pub(crate) fn panic(&self, site: usize, words: &[u32]) -> Error {
+        let site = &self.table.sites[site];
+        Error::panic(self.name(), (site.message)(words), site.source)
+    }
+}
+
+/// Implemented for the type of a generic kernel, with the arguments of each instance.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not among the instances of this kernel",
+    note = "shaders are made at build time; add these arguments to its #[kernel(instances(..))]"
+)]
+pub trait Instance {
+    /// What the compiler made of it.
+    const KERNEL: &'static Kernel;
+}
+
+/// A kernel with an error has one stand-in for all its instances.
+pub const fn instances<const FOUND: usize, const N: usize>(found: [&'static Kernel; FOUND]) -> [&'static Kernel; N] {
+    match found.first_chunk() {
+        Some(all) => *all,
+        None => [found[0]; N],
     }
 }
 

@@ -5,6 +5,7 @@
 
 use bytemuck::Pod;
 
+use super::group::{Group, OnDevice, Shared, Twin};
 use super::{Halt, Launch, Pack, Value, launch, run_on_host};
 use crate::buffer::{Argument, View, argument, host_slice, host_slice_mut};
 use crate::kernel::{Kernel, kernel};
@@ -47,6 +48,24 @@ impl Open {
         host_slice_mut(view)
     }
 
+    pub fn group_values(self, twin: &impl Twin) -> &dyn Pack {
+        twin
+    }
+
+    pub fn group_buffers(self, twin: &impl Twin) -> Vec<Argument<'_>> {
+        let mut buffers = Vec::new();
+        twin.list(&mut buffers);
+        buffers
+    }
+
+    pub fn group<T: Group<OnDevice: Twin<Host = T>>>(self, twin: OnDevice<T>) -> T {
+        twin.on_host()
+    }
+
+    pub fn shared_group<T: Group<OnDevice: Twin<Host = T> + Shared>>(self, twin: &OnDevice<T>) -> T {
+        twin.on_host()
+    }
+
     /// `None` leaves the kernel to [`Open::run_on_host`].
     pub fn launch<R: Value>(
         self,
@@ -84,6 +103,20 @@ impl Closed {
         &mut []
     }
 
+    pub fn group_values<T>(self, _: &T) {}
+
+    pub fn group_buffers<T>(self, _: &T) -> Vec<()> {
+        Vec::new()
+    }
+
+    pub fn group<T>(self, _: impl Sized) -> T {
+        unreachable!()
+    }
+
+    pub fn shared_group<T>(self, _: impl Sized) -> T {
+        unreachable!()
+    }
+
     pub fn launch<R>(self, _: &Device, _: &Kernel, _: &[()], _: &[()]) -> Result<Option<R>, Error> {
         Ok(None)
     }
@@ -95,6 +128,15 @@ impl Closed {
     /// Stands in for the kernel. Generating code for `host` is what stops the build, if nothing else has.
     pub const fn kernel(host: fn(&mut Launch<'_>) -> Result<(), Halt>) -> Kernel {
         let source = Source { file: "", line: 0, column: 0 };
-        kernel(KernelTable { name: "", source, buffers: &[], tasks: &[], panics: &[], state_words: 0, host })
+        kernel(KernelTable {
+            name: "",
+            source,
+            buffers: &[],
+            tasks: &[],
+            sites: &[],
+            state_words: 0,
+            host,
+            checked: None,
+        })
     }
 }

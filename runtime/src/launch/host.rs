@@ -10,8 +10,8 @@ pub struct Halt(());
 
 /// One call of a kernel: its arguments, and the means to run its tasks.
 pub struct Launch<'a> {
-    compute: &'a mut Compute,
-    kernel: &'static Kernel,
+    pub(super) compute: &'a mut Compute,
+    pub(super) kernel: &'static Kernel,
     words: &'a [u32],
     buffers: &'a [Argument<'a>],
     result: &'a mut Vec<u32>,
@@ -28,8 +28,11 @@ impl<'a> Launch<'a> {
         result: &'a mut Vec<u32>,
     ) -> Result<(), Error> {
         result.clear();
+        compute.begin(kernel, buffers)?;
         let mut launch = Self { compute, kernel, words, buffers, result, halted: None };
-        (kernel.table.host)(&mut launch).map_err(|Halt(())| launch.halted.expect("only `halt` makes a `Halt`"))
+        let outcome = (kernel.table.host)(&mut launch);
+        launch.compute.end(kernel, buffers)?;
+        outcome.map_err(|Halt(())| launch.halted.expect("only `halt` makes a `Halt`"))
     }
 
     /// A word of the packed value arguments.
@@ -38,16 +41,21 @@ impl<'a> Launch<'a> {
         self.words[index]
     }
 
-    /// The number of elements in a slice argument.
+    /// The number of elements in a buffer.
     #[inline]
     pub fn len(&self, buffer: usize) -> u32 {
-        self.buffers[buffer].len
+        self.compute.extent(buffer).len
     }
 
     /// The element at which a slice argument starts. Buffers are bound whole, so shaders add this to their indices.
     #[inline]
     pub fn offset(&self, buffer: usize) -> u32 {
-        self.buffers[buffer].offset
+        self.compute.extent(buffer).offset
+    }
+
+    /// Gives a scratch buffer `len` elements, which have no values yet.
+    pub fn allocate(&mut self, buffer: usize, len: u32, stride: usize) -> Result<(), Halt> {
+        self.compute.allocate(self.kernel, buffer, len, stride).map_err(|error| self.halt(error))
     }
 
     /// What a task writes into the panic record to name this kernel.
@@ -70,13 +78,7 @@ impl<'a> Launch<'a> {
 
     fn queue(&mut self, task: usize, size: Size, args: &[u32]) -> Result<(), Halt> {
         debug_assert_eq!(args.len() % 4, 0, "arguments go in whole uvec4s");
-        let buffers = self.kernel.tasks()[task].bindings().iter().map(|binding| {
-            let argument = &self.buffers[binding.table.buffer];
-            // With another stride, the shader's bounds checks would not keep it inside the buffer.
-            assert_eq!(argument.element_size, binding.stride() as usize, "`{}` has the wrong type", binding.name());
-            argument.buffer.expect("a GPU's buffers are on that GPU")
-        });
-        self.compute.dispatch(self.kernel, task, buffers, args, size).map_err(|error| self.halt(error))
+        self.compute.dispatch(self.kernel, task, self.buffers, args, size).map_err(|error| self.halt(error))
     }
 
     /// Waits, and reads the state buffer from `state_word` on. It halts if any task has panicked.
@@ -86,8 +88,8 @@ impl<'a> Launch<'a> {
 
     /// Panics at one of the kernel's sites.
     #[cold]
-    pub fn panic(&mut self, site: usize, arguments: [u32; 2]) -> Halt {
-        self.halt(self.kernel.panic(site, arguments))
+    pub fn panic(&mut self, site: usize, words: &[u32]) -> Halt {
+        self.halt(self.kernel.panic(site, words))
     }
 
     /// Sets the words of the kernel's result.
@@ -98,7 +100,7 @@ impl<'a> Launch<'a> {
     }
 
     #[cold]
-    fn halt(&mut self, reason: Error) -> Halt {
+    pub(super) fn halt(&mut self, reason: Error) -> Halt {
         self.halted.get_or_insert(reason);
         Halt(())
     }

@@ -5,14 +5,19 @@
 
 #[doc(hidden)]
 mod gate;
+#[doc(hidden)]
+mod group;
 mod host;
+mod log;
 #[cfg(test)]
 mod tests;
 #[doc(hidden)]
 mod value;
 
-pub use self::gate::{Closed, Compiled, Open};
+pub use self::gate::{Closed, Compiled, Element, Open};
+pub use self::group::{Group, OnDevice, Twin};
 pub use self::host::{Halt, Launch};
+pub use self::log::shown;
 pub use self::value::{Pack, Packer, Unpacker, Value};
 use crate::backend::compute::Compute;
 use crate::backend::cpu;
@@ -70,6 +75,7 @@ fn run_on_gpu(
     values: &[&dyn Pack],
     buffers: &[Argument<'_>],
 ) -> Result<(), Error> {
+    let kernel = kernel.table.checked.filter(|_| device.options_used().check_independence).unwrap_or(kernel);
     compute.load(kernel)?;
     if device.has_pending_panic() {
         return Ok(());

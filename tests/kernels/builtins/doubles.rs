@@ -45,6 +45,13 @@ agree!(rounding, flush_free_double_pairs(), |[a, b]: [f64; 2]| -> [f64; 8] {
     EQUAL => [a.midpoint(b)],
 });
 
+agree!(chosen_constants_keep_their_signs, fractions(), |[a, b]: [f64; 2]| -> [f64; 6] {
+    Exact => [
+        if a < b { -1.0 } else { 0.0 }, if a < b { 0.0 } else { -1.0 }, if a < b { 1.0 } else { -0.0 },
+        if a < b { -0.0 } else { 1.0 }, if a < b { -1.0 } else { -0.0 }, if a < b { 0.0 } else { -0.0 },
+    ],
+});
+
 agree!(arithmetic, flush_free_double_pairs().filter(is_moderate), |[a, b]: [f64; 2]| -> [f64; 6] {
     EQUAL => [a.fract(), a.rem_euclid(b)],
     PRODUCT => [a.to_degrees(), a.to_radians()],

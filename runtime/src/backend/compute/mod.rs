@@ -1,9 +1,12 @@
 //! The compute back end, for `Gl43` and `Es31`: each task is a compute shader, and each buffer a storage block.
 
 mod readback;
+mod storage;
 
 use std::rc::Rc;
 
+use self::storage::Storage;
+use crate::buffer::Argument;
 use crate::context::Api;
 use crate::gl::{self, Capabilities, Gl, Groups, Program, Usage};
 use crate::tables::PANIC_WORDS;
@@ -22,6 +25,7 @@ pub(crate) struct Compute {
     state: gl::Buffer,
     /// Whether a task that could set the panic record was dispatched since the record was last read.
     may_have_panicked: bool,
+    storage: Storage,
     staging: Option<gl::Buffer>,
     /// The host's copy of the start of `state`, kept for its allocation.
     state_copy: Vec<u32>,
@@ -29,6 +33,8 @@ pub(crate) struct Compute {
 
 struct Loaded {
     kernel: &'static Kernel,
+    /// Whether a task has more buffers than this device has blocks.
+    is_pooled: bool,
     /// Each task's program, once the task has been dispatched.
     programs: Box<[Option<Program>]>,
 }
@@ -45,7 +51,15 @@ impl Compute {
     pub(crate) fn new(gl: Gl) -> Result<Self, Error> {
         let gl = Rc::new(gl);
         let state = gl::Buffer::new(&gl, RECORD_BYTES, Usage::Shader, |state| state.zero_from(0))?;
-        Ok(Self { gl, kernels: Vec::new(), state, may_have_panicked: false, staging: None, state_copy: Vec::new() })
+        Ok(Self {
+            gl,
+            kernels: Vec::new(),
+            state,
+            may_have_panicked: false,
+            storage: Storage::default(),
+            staging: None,
+            state_copy: Vec::new(),
+        })
     }
 
     pub(crate) fn gl(&self) -> &Rc<Gl> {
@@ -63,12 +77,6 @@ impl Compute {
 
     #[cold]
     fn load_new(&mut self, kernel: &'static Kernel) -> Result<(), Error> {
-        let available = self.gl.capabilities.storage_blocks;
-        if let Some(task) = kernel.tasks().iter().find(|task| task.storage_blocks() > available) {
-            let (file, line, needed) = (task.file().to_owned(), task.table.source.line, task.storage_blocks());
-            return Err(Error::TooManyBlocks { kernel: kernel.name(), file, line, needed, available });
-        }
-
         if let Some(task) = kernel.tasks().iter().find(|task| task.table.needs_f64 && !self.gl.capabilities.f64) {
             let (file, line) = (task.file().to_owned(), task.table.source.line);
             return Err(Error::MissingFeature { kernel: kernel.name(), file, line, feature: "f64" });
@@ -84,17 +92,26 @@ impl Compute {
 
         let id = kernel.id() as usize;
         self.kernels.resize_with(self.kernels.len().max(id + 1), || None);
-        self.kernels[id] = Some(Loaded { kernel, programs: kernel.tasks().iter().map(|_| None).collect() });
+        self.kernels[id] = Some(Loaded {
+            kernel,
+            is_pooled: kernel.storage_blocks() > self.gl.capabilities.storage_blocks,
+            programs: kernel.tasks().iter().map(|_| None).collect(),
+        });
         Ok(())
     }
 
-    /// Queues task `index` of a loaded kernel, with one of `buffers` for each of its bindings.
     #[inline]
-    pub(crate) fn dispatch<'a>(
-        &'a mut self,
+    fn loaded(&self, kernel: &Kernel) -> &Loaded {
+        self.kernels[kernel.id() as usize].as_ref().expect("a launch loads its kernel first")
+    }
+
+    /// Queues task `index` of the kernel that has begun with these arguments.
+    #[inline]
+    pub(crate) fn dispatch(
+        &mut self,
         kernel: &Kernel,
         index: usize,
-        buffers: impl Iterator<Item = &'a gl::Buffer>,
+        arguments: &[Argument<'_>],
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {
@@ -107,20 +124,29 @@ impl Compute {
             Size::Groups(groups) => Groups::Direct(groups),
             Size::AtStateWord(word) => Groups::Indirect(&self.state, word as usize * WORD),
         };
-        let uses_state = kernel.tasks()[index].table.uses_state;
-        self.may_have_panicked |= uses_state;
-        self.gl.dispatch(program, buffers.chain(uses_state.then_some(&self.state)), args, groups)
+        let task = &kernel.tasks()[index];
+        self.may_have_panicked |= task.table.uses_state;
+        match self.storage.pool().filter(|_| task.storage_blocks() > self.gl.capabilities.storage_blocks) {
+            // It is bound once for each type of word.
+            Some(pool) => self.gl.dispatch(program, [pool, pool, pool, &self.state].into_iter(), args, groups),
+            None => {
+                let buffers =
+                    task.bindings().iter().map(|it| self.storage.buffer(arguments, it.table.buffer, it.stride()));
+                self.gl.dispatch(program, buffers.chain(task.table.uses_state.then_some(&self.state)), args, groups)
+            }
+        }
     }
 }
 
 #[cold]
 fn link(gl: &Gl, kernel: &Kernel, index: usize) -> Result<Program, Error> {
     let task = &kernel.tasks()[index].table;
-    let Capabilities { api, float_atomics, loop_limit, .. } = gl.capabilities;
+    let Capabilities { api, float_atomics, loop_limit, storage_blocks, .. } = gl.capabilities;
     let source = [
         version_line(api),
         if float_atomics { "#define FLOAT_ATOMICS\n" } else { "" },
         if loop_limit.is_some() { "#define LOOP_LIMIT\n" } else { "" },
+        if kernel.tasks()[index].storage_blocks() > storage_blocks { "#define POOLED\n" } else { "" },
         task.glsl,
     ];
     gl.link(&source.concat(), |log| Error::ShaderRejected {

@@ -52,12 +52,27 @@ impl Compute {
         self.check_for_panic()
     }
 
-    fn examine(&mut self, [site, kernel, first, second]: Record) -> Result<(), Error> {
+    /// Reads words of the state buffer, and leaves any panic where it is.
+    pub(crate) fn peek_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
+        if out.is_empty() {
+            return Ok(());
+        }
+        let (start, bytes) = (word as usize * WORD, size_of_val(out));
+        let staging = reserve(&mut self.staging, &self.gl, bytes)?;
+        staging.copy(0, &self.state, start..start + bytes)?;
+        staging.read([cast_slice_mut(out), &mut []])
+    }
+
+    pub(crate) fn clear_state_word(&self, word: u32) -> Result<(), Error> {
+        self.state.write(word as usize * WORD, &[0; WORD])
+    }
+
+    fn examine(&mut self, [site, kernel, words @ ..]: Record) -> Result<(), Error> {
         self.may_have_panicked = false;
         let Some(site) = (site as usize).checked_sub(1) else { return Ok(()) };
-        self.state.write(0, &[0; RECORD_BYTES])?;
+        self.clear_state_word(0)?;
         Err(match self.kernels.get(kernel as usize) {
-            Some(Some(loaded)) if site < loaded.kernel.table.panics.len() => loaded.kernel.panic(site, [first, second]),
+            Some(Some(loaded)) if site < loaded.kernel.table.sites.len() => loaded.kernel.panic(site, &words),
             _ => Error::driver(format!("the panic record names site {site} of kernel {kernel}, which does not exist")),
         })
     }

@@ -54,11 +54,25 @@ const fn sample(
     state_words: u32,
     host: fn(&mut Launch<'_>) -> Result<(), Halt>,
 ) -> Kernel {
-    const PANICS: &[PanicSite] = &[
-        PanicSite { message: "index out of bounds: the len is {} but the index is {}", source: at(20) },
-        PanicSite { message: "attempt to divide by zero", source: at(30) },
+    const PANICS: &[Site] = &[
+        Site {
+            message: |words| format!("index out of bounds: the len is {} but the index is {}", words[0], words[1]),
+            words: 2,
+            to_stderr: false,
+            source: at(20),
+        },
+        Site { message: |_| "attempt to divide by zero".into(), words: 0, to_stderr: false, source: at(30) },
     ];
-    kernel(KernelTable { name, source: at(1), buffers: &["x", "y"], tasks, panics: PANICS, state_words, host })
+    kernel(KernelTable {
+        name,
+        source: at(1),
+        buffers: &["x", "y"],
+        tasks,
+        checked: None,
+        sites: PANICS,
+        state_words,
+        host,
+    })
 }
 
 fn groups(len: u32) -> [u32; 2] {
@@ -105,7 +119,7 @@ pub(super) fn poke(gpu: &Device, index: u32, x: &mut View<u32>) -> Result<(), Er
 /// Divides on the host. `R` is `u32`, or `()` to drop the result.
 pub(super) fn divide<R: Value>(gpu: &Device, a: u32, b: u32) -> Result<R, Error> {
     static DIVIDE: Kernel = sample("divide", &[], PANIC_WORDS, |launch| {
-        let quotient = launch.word(0).checked_div(launch.word(1)).ok_or_else(|| launch.panic(1, [0, 0]))?;
+        let quotient = launch.word(0).checked_div(launch.word(1)).ok_or_else(|| launch.panic(1, &[0, 0]))?;
         launch.finish(&[quotient]);
         Ok(())
     });

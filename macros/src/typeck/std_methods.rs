@@ -2,7 +2,8 @@
 
 use super::body::Checker;
 use super::infer::Class;
-use super::{Callee, invalid};
+use super::{Callee, Intrinsic, invalid};
+use crate::ast::Name;
 use crate::diagnostic::{Result, Span};
 use crate::types::Ty;
 
@@ -17,6 +18,7 @@ pub enum SliceMethod {
     Swap,
     Fill,
     CopyFromSlice,
+    ToVec,
     Iter,
     Windows,
     Chunks,
@@ -49,6 +51,14 @@ pub enum Consumer {
     Any,
     All,
     Position,
+    Find,
+    Reduce,
+    Collect,
+    /// `min_by` or `max_by`, or with `by_key` their `_key` forms.
+    Extreme {
+        greatest: bool,
+        by_key: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,10 +101,27 @@ fn option(payload: &Ty) -> Ty {
 
 impl Checker<'_> {
     /// `written` is the receiver's type before dereferencing.
-    pub fn generic_method(&mut self, written: &Ty, receiver: &Ty, name: &str, span: Span) -> Result<Option<Typed>> {
+    pub fn std_method(&mut self, written: &Ty, receiver: &Ty, name: &str, span: Span) -> Result<Option<Typed>> {
         Ok(match (receiver, name) {
             (Ty::Slice(_) | Ty::Array(..), "into_iter") => {
-                Some((Callee::Adaptor(Adaptor::Same), Vec::new(), iterator(self.item_of(written, span)?)))
+                let adaptor =
+                    if let Ty::Vec(_) = self.unknowns.shallow(written) { Adaptor::Copied } else { Adaptor::Same };
+                Some((Callee::Adaptor(adaptor), Vec::new(), iterator(self.item_of(written, span)?)))
+            }
+            (Ty::Slice(element) | Ty::Array(element, _), "to_vec" | "clone")
+                if name == "to_vec"
+                    || matches!(self.unknowns.shallow(&self.unknowns.referent(written)), Ty::Vec(_)) =>
+            {
+                self.check_clone(element, span)?;
+                Some((Callee::Slice(SliceMethod::ToVec), Vec::new(), Ty::Vec(element.clone())))
+            }
+            (Ty::Array(element, len), "map") => {
+                let result = self.fresh(span);
+                Some((
+                    Callee::Intrinsic(Intrinsic::MapArray),
+                    vec![closure(&[element], &result)],
+                    Ty::Array(result.into(), *len),
+                ))
             }
             (Ty::Slice(element) | Ty::Array(element, _), _) => slice_method(element, name),
             (Ty::Iter(item), _) => {
@@ -117,7 +144,7 @@ impl Checker<'_> {
     pub fn item_of(&mut self, items: &Ty, span: Span) -> Result<Ty> {
         match (self.known(items, span)?, self.unknowns.shallow(items)) {
             (Ty::Array(element, _) | Ty::Slice(element), Ty::Ref(_) | Ty::Slice(_)) => Ok(Ty::Ref(element)),
-            (Ty::Array(item, _) | Ty::Iter(item), _) => Ok(Ty::clone(&item)),
+            (Ty::Array(item, _) | Ty::Slice(item) | Ty::Iter(item), _) => Ok(Ty::clone(&item)),
             (other, _) => Err(invalid(span, format!("`{other}` is not a range, a slice or an array"))),
         }
     }
@@ -139,12 +166,9 @@ impl Checker<'_> {
                 (Adaptor::Map, vec![closure(&[item], &result)], result)
             }
             "copied" | "cloned" => {
-                let Ty::Ref(target) = self.unknowns.deep(item) else { return None };
-                (name == "copied" || super::calls::clones_by_copy(&target)).then_some((
-                    Adaptor::Copied,
-                    Vec::new(),
-                    Ty::clone(&target),
-                ))?
+                let Ty::Ref(target) = self.unknowns.shallow(item) else { return None };
+                (name == "copied" || self.check_clone(&target, span).is_ok())
+                    .then(|| (Adaptor::Copied, Vec::new(), Ty::clone(&target)))?
             }
             _ => return None,
         };
@@ -160,17 +184,35 @@ impl Checker<'_> {
                 let state = self.unknowns.fresh(Class::Any, span);
                 (Consumer::Fold, vec![state.clone(), closure(&[&state, item], &state)], state)
             }
-            "sum" if is_number => (Consumer::Sum, Vec::new(), number),
-            "product" if is_number && !matches!(number, Ty::Matrix(_)) => (Consumer::Product, Vec::new(), number),
+            "sum" if is_number => (Consumer::Sum, Vec::new(), self.unknowns.referent(item)),
+            "product" if is_number && !matches!(number, Ty::Matrix(_)) => {
+                (Consumer::Product, Vec::new(), self.unknowns.referent(item))
+            }
             "count" => (Consumer::Count, Vec::new(), Ty::USIZE),
             "min" if is_number && number != Ty::BOOL => (Consumer::Min, Vec::new(), option(item)),
             "max" if is_number && number != Ty::BOOL => (Consumer::Max, Vec::new(), option(item)),
+            "min_by" | "max_by" | "min_by_key" | "max_by_key" => {
+                let (by_key, borrowed) = (name.ends_with("key"), reference(item));
+                let function = match by_key {
+                    true => closure(&[&borrowed], &self.fresh(span)),
+                    false => closure(&[&borrowed, &borrowed], &self.ordering(span)?),
+                };
+                (Consumer::Extreme { greatest: name.starts_with("max"), by_key }, vec![function], option(item))
+            }
+            "find" => (Consumer::Find, vec![closure(&[&reference(item)], &Ty::BOOL)], option(item)),
+            "reduce" => (Consumer::Reduce, vec![closure(&[item, item], item)], option(item)),
+            "collect" => (Consumer::Collect, Vec::new(), Ty::Vec(item.clone().into())),
             "any" => (Consumer::Any, vec![test], Ty::BOOL),
             "all" => (Consumer::All, vec![test], Ty::BOOL),
             "position" => (Consumer::Position, vec![test], option(&Ty::USIZE)),
             _ => return None,
         };
         Some((Callee::Consumer(consumer), params, result))
+    }
+
+    fn ordering(&mut self, span: Span) -> Option<Ty> {
+        let def = self.world.prelude(&Name { text: "Ordering".into(), span }).ok()??;
+        self.defined_type(&def).ok()
     }
 
     fn option_method(&mut self, payload: &Ty, name: &str, span: Span) -> Option<Typed> {
@@ -190,13 +232,13 @@ impl Checker<'_> {
             "is_some_and" => (IsSomeAnd, vec![closure(&[payload], &Ty::BOOL)], Ty::BOOL),
             "is_none_or" => (IsNoneOr, vec![closure(&[payload], &Ty::BOOL)], Ty::BOOL),
             "as_ref" => {
-                return Some((Callee::Intrinsic(super::Intrinsic::Clone), Vec::new(), option(&reference(payload))));
+                return Some((Callee::Intrinsic(Intrinsic::Clone), Vec::new(), option(&reference(payload))));
             }
             "copied" => {
                 return Some((
-                    Callee::Intrinsic(super::Intrinsic::Clone),
+                    Callee::Intrinsic(Intrinsic::Clone),
                     Vec::new(),
-                    option(&self.unknowns.peeled(payload)),
+                    option(&self.unknowns.referent(payload)),
                 ));
             }
             _ => return None,

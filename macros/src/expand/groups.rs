@@ -1,0 +1,130 @@
+//! A struct that holds slices, and its twin that holds buffers in their place, which is what callers pass.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+
+use super::{private, runtime};
+
+/// How a kernel's parameter, or a field of such a struct, is passed.
+pub enum Passing<'a> {
+    Value,
+    Slice {
+        element: &'a syn::Type,
+        reference: &'a syn::TypeReference,
+    },
+    /// A struct with a lifetime, and the reference to it if there is one.
+    Group(&'a syn::Type, Option<&'a syn::TypeReference>),
+}
+
+impl Passing<'_> {
+    pub fn of(ty: &syn::Type) -> Passing<'_> {
+        let (reference, target) = match ungrouped(ty) {
+            syn::Type::Reference(reference) => (Some(reference), ungrouped(&reference.elem)),
+            other => (None, other),
+        };
+        let has_lifetime = |path: &syn::Path| match path.segments.last().map(|last| &last.arguments) {
+            Some(syn::PathArguments::AngleBracketed(it)) => {
+                matches!(it.args.first(), Some(syn::GenericArgument::Lifetime(_)))
+            }
+            _ => false,
+        };
+        match (target, reference) {
+            (syn::Type::Slice(slice), Some(reference)) => Passing::Slice { element: &slice.elem, reference },
+            (syn::Type::Path(it), _) if has_lifetime(&it.path) => Passing::Group(target, reference),
+            _ => Passing::Value,
+        }
+    }
+
+    /// The type that stands for `ty` in a launcher or a twin.
+    pub fn on_device(&self, ty: &syn::Type) -> TokenStream {
+        let runtime = runtime();
+        let borrow = |it: &syn::TypeReference| {
+            let syn::TypeReference { lifetime, mutability, .. } = it;
+            quote!(&#lifetime #mutability)
+        };
+        match self {
+            Passing::Value => ty.to_token_stream(),
+            Passing::Slice { element, reference } => {
+                borrow(reference).into_iter().chain(quote!(#runtime::View<#element>)).collect()
+            }
+            Passing::Group(group, reference) => {
+                reference.map(borrow).into_iter().chain([quote!(#runtime::OnDevice<#group>)]).collect()
+            }
+        }
+    }
+}
+
+pub fn ungrouped(ty: &syn::Type) -> &syn::Type {
+    match ty {
+        syn::Type::Group(syn::TypeGroup { elem, .. }) | syn::Type::Paren(syn::TypeParen { elem, .. }) => {
+            ungrouped(elem)
+        }
+        _ => ty,
+    }
+}
+
+pub fn expand(definition: &syn::ItemStruct) -> TokenStream {
+    let (private, runtime, syn::ItemStruct { ident: name, generics, .. }) = (private(), runtime(), definition);
+    let (mut twin, mut bounds, mut packs, mut lists, mut on_host) =
+        (definition.clone(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for ((field, twin), member) in definition.fields.iter().zip(&mut twin.fields).zip(definition.fields.members()) {
+        let (ty, passing) = (&field.ty, Passing::of(&field.ty));
+        (twin.ty, twin.attrs) = (syn::Type::Verbatim(passing.on_device(ty)), Vec::new());
+        on_host.push(match passing {
+            // A kernel cannot take such a struct, though helpers can.
+            Passing::Group(_, Some(_)) => return TokenStream::new(),
+            Passing::Value => {
+                bounds.push(quote!(#ty: #private::Value));
+                packs.push(quote!(#private::Value::pack(&self.#member, _words);));
+                quote!(#member: self.#member)
+            }
+            Passing::Slice { element, reference } => {
+                bounds.push(quote!(#element: #private::Element));
+                lists.push(quote!(_list.push(#private::Open.buffer(self.#member));));
+                let slice = if reference.mutability.is_some() { quote!(slice_mut) } else { quote!(slice) };
+                quote!(#member: #private::Open.#slice(self.#member))
+            }
+            Passing::Group(group, None) => {
+                bounds.push(quote!(#runtime::OnDevice<#group>: #private::Twin<Host = #group>));
+                packs.push(quote!(#private::Pack::pack_into(&self.#member, _words);));
+                lists.push(quote!(#private::Twin::list(&self.#member, _list);));
+                quote!(#member: #private::Twin::on_host(self.#member))
+            }
+        });
+    }
+    (twin.ident, twin.attrs) = (quote::format_ident!("{name}OnDevice"), Vec::new());
+    let (params, arguments, given) = generics.split_for_impl();
+    let given = Vec::from_iter(given.into_iter().flat_map(|it| &it.predicates));
+    let (twin_name, types) = (&twin.ident, twin.fields.iter().map(|field| &field.ty));
+    let (for_twin, bounds) = (quote!(for #twin_name #arguments where #(#given,)*), quote!(#(for<'vitric> #bounds,)*));
+    let copies = quote!(#(for<'vitric> #types: ::core::marker::Copy,)*);
+    quote! {
+        #[allow(dead_code, missing_docs, missing_debug_implementations, unnameable_types)]
+        const _: () = {
+            #twin
+
+            impl #params #private::Group for #name #arguments where #(#given,)* {
+                type OnDevice = #twin_name #arguments;
+            }
+
+            impl #params ::core::marker::Copy #for_twin #copies {}
+
+            #[allow(clippy::expl_impl_clone_on_copy)]
+            impl #params ::core::clone::Clone #for_twin #copies {
+                fn clone(&self) -> Self { *self }
+            }
+
+            impl #params #private::Pack #for_twin #bounds {
+                fn pack_into(&self, _words: &mut #private::Packer) { #(#packs)* }
+            }
+
+            impl #params #private::Twin #for_twin #bounds {
+                type Host = #name #arguments;
+
+                fn list<'vitric_list>(&'vitric_list self, _list: &mut ::std::vec::Vec<#private::Argument<'vitric_list>>) { #(#lists)* }
+
+                fn on_host(self) -> Self::Host { #name { #(#on_host),* } }
+            }
+        };
+    }
+}

@@ -1,0 +1,129 @@
+//! Finds methods, associated functions and associated constants, in the order in which rustc does.
+
+use super::body::Checker;
+use super::{Def, World};
+use crate::ast::{ImplRole, Name, Type, TypeKind};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::library;
+use crate::types::Ty;
+
+pub const IMPL_HELP: &str = "a kernel sees an `impl` only in a #[device] mod from which it names something";
+
+/// What std's traits give to a generic parameter, and the library has.
+const OF_STD_TRAITS: [&str; 5] = ["min", "max", "clamp", "cmp", "partial_cmp"];
+
+impl World {
+    /// A member of a trait, or of one that it builds on.
+    pub(super) fn trait_member(&mut self, of: &Def, name: &str) -> Option<Def> {
+        let mut traits = vec![of.clone()];
+        for next in 0.. {
+            let current = traits.get(next)?.clone();
+            let block = current.declaration()?;
+            if let Some(member) = current.member_of(block, name) {
+                return Some(member);
+            }
+            let above = self.supertraits(&current, block);
+            traits.extend(Vec::from_iter(above.into_iter().filter(|it| !traits.contains(it))));
+        }
+        None
+    }
+}
+
+impl Checker<'_> {
+    /// With `is_method`, it is called on a receiver.
+    pub fn member(&mut self, owner: &Ty, name: &Name, arguments: &[Type], is_method: bool) -> Result<Def> {
+        let (span, ty) = (name.span, self.unknowns.deep(owner));
+        if let Some(member) = self.of_bounds(owner, name) {
+            return self.of_trait(&member, owner, &[], arguments, span);
+        } else if self.unknowns.traits(owner).is_some()
+            && !(ty.lane().is_some() && OF_STD_TRAITS.contains(&&*name.text))
+        {
+            let message = format!("`{}` belongs to no #[device] trait among this type's bounds", name.text);
+            return Err(Diagnostic::new(span, message, "mark the trait, in a #[device] mod with its `impl`s"));
+        }
+        let own = match self.fitting(owner, name, |role| matches!(role, ImplRole::Inherent)).pop() {
+            Some(def) => Some(self.for_owner(&def, owner, arguments, span)?),
+            None => self.world.built_in(&ty, name)?,
+        };
+        match (own, &self.offered_by_traits(owner, name)[..]) {
+            // rustc tries each way of borrowing the receiver in turn, with the methods of traits too.
+            (Some(own), others) if !is_method || others.iter().all(|other| borrow(other) == borrow(&own)) => Ok(own),
+            (None, [member]) => self.of_trait(member, owner, &[], arguments, span),
+            (None, []) => Err(no_member(&ty, name)),
+            _ => {
+                let message = format!("`{ty}` has more than one `{}`", name.text);
+                Err(Diagnostic::new(span, message, format!("call it by its full name, as `Owner::{}(..)`", name.text)))
+            }
+        }
+    }
+
+    /// Whether the user has given the type a member that hides one of std's.
+    pub fn has_own(&mut self, owner: &Ty, name: &Name) -> bool {
+        self.of_bounds(owner, name).is_some()
+            || (self.unknowns.class(owner).is_none()
+                && self.unknowns.traits(owner).is_none()
+                && !self.fitting(owner, name, |role| matches!(role, ImplRole::Inherent)).is_empty())
+    }
+
+    fn of_bounds(&mut self, owner: &Ty, name: &Name) -> Option<Def> {
+        self.unknowns.traits(owner)?.iter().find_map(|of| self.world.trait_member(of, &name.text))
+    }
+
+    fn offered_by_traits(&mut self, owner: &Ty, name: &Name) -> Vec<Def> {
+        let mut members = self.members_named(name);
+        members.retain(|member| {
+            member.declaring_trait().is_some_and(|of| !self.impls_for(&of, &[owner.clone()], name.span).is_empty())
+        });
+        members
+    }
+
+    fn members_named(&mut self, name: &Name) -> Vec<Def> {
+        let _ = self.world.load_all(name.span);
+        self.world.members.get(&name.text).cloned().unwrap_or_default()
+    }
+
+    /// The members of this name in the `impl`s that could be for this type.
+    pub fn fitting(&mut self, owner: &Ty, name: &Name, role: impl Fn(&ImplRole) -> bool) -> Vec<Def> {
+        let mut members = self.members_named(name);
+        members.retain(|member| {
+            member.block().is_some_and(|block| role(&block.role))
+                && self.would(|it| it.for_owner(member, owner, &[], name.span).map(|_| true))
+        });
+        members
+    }
+
+    /// A member of an `impl`, with the arguments that make that `impl` one for this type.
+    pub fn for_owner(&mut self, member: &Def, owner: &Ty, arguments: &[Type], span: Span) -> Result<Def> {
+        let inherited = (0..member.inherited()).map(|_| self.fresh(span)).collect();
+        let def = self.instantiate(member, inherited, arguments, false, span)?;
+        let found = self.owner(&def, span)?;
+        self.unknowns.unify(&found, owner, span).map(|()| def)
+    }
+
+    /// The type that `Self` stands for.
+    pub fn owner(&mut self, def: &Def, span: Span) -> Result<Ty> {
+        let block = def.block().ok_or_else(|| Diagnostic::new(span, "a kernel cannot use `Self` here", IMPL_HELP))?;
+        self.within(def, span, |checker| checker.written(&block.owner))
+    }
+}
+
+/// `None` for a method that takes `self`, or else whether it borrows it mutably.
+fn borrow(method: &Def) -> Option<bool> {
+    if let TypeKind::Ref { mutable, .. } = method.function()?.params.first()?.1.kind { Some(mutable) } else { None }
+}
+
+fn no_member(owner: &Ty, name: &Name) -> Diagnostic {
+    let similar = |known: &&str| known.contains(&name.text) || name.text.ends_with(&format!("_{known}"));
+    let help = match (owner, library::names(owner).filter(similar).min_by_key(|known| known.len())) {
+        (Ty::Slice(_) | Ty::Vec(_), _) if ["push", "pop", "insert", "remove", "extend", "resize", "clear"].contains(&&*name.text) => {
+            "a `Vec` keeps its length here; make it long enough, and count what is used, with `fetch_add` in a parallel loop".into()
+        }
+        (Ty::Slice(_) | Ty::Vec(_) | Ty::Array(..), _) => "write it with indices, or in a `for` loop".into(),
+        (Ty::Iter(_), _) => "write a `for` loop".into(),
+        (Ty::Option(_), _) => "use `match`".into(),
+        (Ty::Struct(_), _) => IMPL_HELP.into(),
+        (_, Some(known)) => format!("there is `{known}`; or write it as a #[device] function"),
+        (_, None) => "write it as a #[device] function".into(),
+    };
+    Diagnostic::new(name.span, format!("a kernel cannot use `{}` of `{owner}`", name.text), help)
+}

@@ -1,0 +1,66 @@
+//! [`DeviceOptions`]: how a device is opened.
+
+use super::Device;
+use crate::{Backend, Error};
+
+/// The storage blocks that OpenGL ES 3.1 guarantees, and that every kernel can make do with.
+const GUARANTEED_BLOCKS: u32 = 4;
+
+/// The settings with which to open a [`Device`], from [`Device::options`].
+///
+/// ```
+/// let gpu = vitric::Device::options().storage_blocks(4).check_independence(true).open()?;
+/// # Ok::<(), vitric::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct DeviceOptions {
+    pub(super) backend: Option<Backend>,
+    pub(super) storage_blocks: u32,
+    pub(crate) check_independence: bool,
+}
+
+impl Device {
+    /// The settings that [`Device::new`] uses, to be changed before opening.
+    pub fn options() -> DeviceOptions {
+        DeviceOptions {
+            backend: None,
+            storage_blocks: u32::MAX,
+            check_independence: is_set("VITRIC_CHECK_INDEPENDENCE"),
+        }
+    }
+}
+
+impl DeviceOptions {
+    /// Opens this back end or fails, whatever `VITRIC_BACKEND` says.
+    pub fn backend(self, backend: Backend) -> Self {
+        Self { backend: Some(backend), ..self }
+    }
+
+    /// Uses no more storage blocks than this, to try what a smaller device would do. Fewer than 4 count as 4.
+    pub fn storage_blocks(self, most: u32) -> Self {
+        Self { storage_blocks: most.max(GUARANTEED_BLOCKS), ..self }
+    }
+
+    /// Makes a loop that is falsely marked `#[independent]` panic, naming two iterations that collide. Such loops get
+    /// much slower, and take 12 bytes of scratch for each scalar that they could write. [`Backend::Cpu`] runs loops in
+    /// order, and checks nothing.
+    ///
+    /// The environment variable `VITRIC_CHECK_INDEPENDENCE=1` turns it on too.
+    pub fn check_independence(self, check: bool) -> Self {
+        Self { check_independence: check, ..self }
+    }
+
+    /// Opens the device.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Device::open`] if a back end was chosen, and else as for [`Device::new`].
+    pub fn open(self) -> Result<Device, Error> {
+        Device::with(self)
+    }
+}
+
+fn is_set(variable: &str) -> bool {
+    std::env::var(variable).is_ok_and(|value| !["", "0", "false", "off", "no"].contains(&&*value.trim().to_lowercase()))
+}

@@ -1,0 +1,57 @@
+//! Updates that tell an iteration what a shared place held before.
+
+/// Adds to a counter, wrapping, and returns what it held: a ticket that no other call gets.
+///
+/// In a parallel loop it is one atomic operation, and which iteration gets which ticket is unspecified. A ticket may
+/// be the index of a store, and owns as many elements as it added.
+///
+/// ```
+/// use vitric::{fetch_add, kernel};
+///
+/// #[kernel]
+/// fn keep_positive(all: &[f32], kept: &mut [f32]) -> usize {
+///     let mut count = 0;
+///     for &x in all {
+///         if x > 0.0 {
+///             kept[fetch_add(&mut count, 1)] = x;
+///         }
+///     }
+///     count
+/// }
+///
+/// let gpu = vitric::Device::new()?;
+/// let (all, mut kept) = (gpu.upload(&[-1.0, 2.0, -3.0, 2.0])?, gpu.zeros(4)?);
+/// let count = keep_positive(&gpu, &all, &mut kept)?;
+/// assert_eq!(kept.slice(..count)?.to_vec()?, [2.0, 2.0]);
+/// # Ok::<(), vitric::Error>(())
+/// ```
+#[inline]
+pub fn fetch_add<T: Ticket>(counter: &mut T, amount: T) -> T {
+    exchange(counter, counter.plus(amount))
+}
+
+/// Stores a value and returns the one before it, as for the head of a linked list.
+///
+/// In a parallel loop it is one atomic operation, and the order of the iterations' exchanges is unspecified.
+#[inline]
+pub fn exchange<T: Ticket>(place: &mut T, value: T) -> T {
+    std::mem::replace(place, value)
+}
+
+#[diagnostic::on_unimplemented(message = "a ticket is a `u32`, an `i32` or a `usize`, and not a `{Self}`")]
+pub trait Ticket: Copy {
+    fn plus(self, amount: Self) -> Self;
+}
+
+macro_rules! tickets {
+    ($($ty:ty),*) => {$(
+        impl Ticket for $ty {
+            #[inline]
+            fn plus(self, amount: Self) -> Self {
+                self.wrapping_add(amount)
+            }
+        }
+    )*};
+}
+
+tickets!(u32, i32, usize);
