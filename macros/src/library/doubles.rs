@@ -8,6 +8,7 @@ pub const ENTRIES: &[Entry] = &[
     rust(F64, "const MAX: Self = 1.7976931348623157e308;"),
     rust(F64, "const MIN_POSITIVE: Self = 2.2250738585072014e-308;"),
     rust(F64, "const EPSILON: Self = 2.220446049250313e-16;"),
+    rust(F64, "const MANTISSA_DIGITS: u32 = 53;"),
     rust(F64, "const INFINITY: Self = 1.0 / 0.0;"),
     rust(F64, "const NEG_INFINITY: Self = -1.0 / 0.0;"),
     rust(F64, "const NAN: Self = f64::from_bits(0x7ff8_0000_0000_0000);"),
@@ -25,7 +26,6 @@ pub const ENTRIES: &[Entry] = &[
     glsl(F64, "fn round_ties_even(self) -> Self", "rs_round_ties_even_f64(self)"),
 
     // Arithmetic.
-    glsl(F64, "fn mul_add(self, a: Self, b: Self) -> Self", "fma(self, a, b)"),
     glsl(F64, "fn midpoint(self, other: Self) -> Self", "rs_midpoint_f64(self, other)"),
     glsl(F64, "fn div_euclid(self, rhs: Self) -> Self", "rs_div_euclid_f64(self, rhs)"),
 

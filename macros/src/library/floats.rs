@@ -8,6 +8,7 @@ pub const ENTRIES: &[Entry] = &[
     rust(F32, "const MAX: Self = 3.4028235e38;"),
     rust(F32, "const MIN_POSITIVE: Self = 1.1754944e-38;"),
     rust(F32, "const EPSILON: Self = 1.1920929e-7;"),
+    rust(F32, "const MANTISSA_DIGITS: u32 = 24;"),
     rust(F32, "const INFINITY: Self = f32::from_bits(0x7f80_0000);"),
     rust(F32, "const NEG_INFINITY: Self = f32::from_bits(0xff80_0000);"),
     rust(F32, "const NAN: Self = f32::from_bits(0x7fc0_0000);"),
@@ -34,14 +35,30 @@ pub const ENTRIES: &[Entry] = &[
     glsl(F32, "fn round_ties_even(self) -> Self", "roundEven(self)"),
     rust(FLOATS, "fn fract(self) -> Self { self - self.trunc() }"),
     rust(FLOATS, r#"fn clamp(self, min: Self, max: Self) -> Self {
-        assert!(min <= max, "min > max, or either was NaN");
+        assert!(min <= max, "min > max, or either was NaN. min = {min:?}, max = {max:?}");
         if self < min { min } else if self > max { max } else { self }
     }"#),
 
     // Arithmetic.
     rust(FLOATS, "fn recip(self) -> Self { 1.0 / self }"),
     // ES 3.1 has no `fma`, and elsewhere it need not fuse. GPUs that can fuse do so for this expression too.
-    glsl(F32, "fn mul_add(self, a: Self, b: Self) -> Self", "(self * a + b)"),
+    // The body rounds once, by Boldo and Melquiond's method: it finds what the product and the sum lose, and adds
+    // those with rounding to odd, so that a tie in the last sum is a true one.
+    glsl(FLOATS, "fn mul_add(self, a: Self, b: Self) -> Self {
+        let split = |x: Self| {
+            let half: Unsigned = 1 << ((Self::MANTISSA_DIGITS - 1) / 2);
+            let head = Self::from_bits((x.to_bits() + half) & !(2 * half - 1));
+            (head, x - head)
+        };
+        let add = |x: Self, y: Self| (x + y, (x - (x + y - (x + y - x))) + (y - (x + y - x)));
+        let ((x_head, x_tail), (a_head, a_tail), product) = (split(self), split(a), self * a);
+        let (sum, sum_lost) = add(product, b);
+        let product_lost = x_head * a_head - product + x_head * a_tail + x_tail * a_head + x_tail * a_tail;
+        let (lost, rest) = add(product_lost, sum_lost);
+        let toward_zero = lost.to_bits() - (rest.is_sign_negative() != lost.is_sign_negative()) as Unsigned;
+        let odd = if rest == 0.0 { lost } else { Self::from_bits(toward_zero | 1) };
+        if lost != 0.0 && lost.is_finite() && sum.is_finite() { sum + odd } else { sum }
+    }", "(self * a + b)"),
     glsl(F32, "fn midpoint(self, other: Self) -> Self", "rs_midpoint(self, other)"),
     glsl(F32, "fn div_euclid(self, rhs: Self) -> Self", "rs_div_euclid(self, rhs)"),
     rust(FLOATS, "fn rem_euclid(self, rhs: Self) -> Self {

@@ -33,7 +33,7 @@ pub const ENTRIES: &[Entry] = &[
     rust(SINTS, "fn abs_diff(self, other: Self) -> Unsigned { (self.max(other) - self.min(other)) as Unsigned }"),
     rust(UNSIGNED, "fn abs_diff(self, other: Self) -> Self { self.max(other) - self.min(other) }"),
     rust(INTS, r#"fn clamp(self, min: Self, max: Self) -> Self {
-        assert!(min <= max, "min > max");
+        assert!(min <= max, "min > max. min = {min:?}, max = {max:?}");
         self.max(min).min(max)
     }"#),
 

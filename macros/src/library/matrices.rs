@@ -102,6 +102,23 @@ pub const ENTRIES: &[Entry] = &[
     rust(MAT4, "fn from_axis_angle(axis: Vec3, angle: f32) -> Self {
         Self::from_mat3(Mat3::from_axis_angle(axis, angle))
     }"),
+    rust(MAT3, "fn from_quat(rotation: Quat) -> Self {
+        let (axis, twice) = (rotation.xyz(), rotation.xyz() * 2.0);
+        let (squares, sym, skew) = (axis * twice, axis.yzx() * twice.zxy(), twice * rotation.w);
+        let (diagonal, below, above) = (Vec3::ONE - (squares.yzx() + squares.zxy()), sym + skew, sym - skew);
+        Self::from_cols(
+            Vec3::new(diagonal.x, below.z, above.y),
+            Vec3::new(above.z, diagonal.y, below.x),
+            Vec3::new(below.y, above.x, diagonal.z),
+        )
+    }"),
+    rust(MAT4, "fn from_quat(rotation: Quat) -> Self { Self::from_mat3(Mat3::from_quat(rotation)) }"),
+    rust(MAT4, "fn from_rotation_translation(rotation: Quat, translation: Vec3) -> Self {
+        Self::from_mat3_translation(Mat3::from_quat(rotation), translation)
+    }"),
+    rust(MAT4, "fn from_scale_rotation_translation(scale: Vec3, rotation: Quat, translation: Vec3) -> Self {
+        Self::from_mat3_translation(Mat3::from_quat(rotation).mul_diagonal_scale(scale), translation)
+    }"),
     rust(MAT3, "fn transform_vector2(&self, rhs: Vec2) -> Vec2 { Mat2::from_mat3(*self) * rhs }"),
     rust(MAT3, "fn transform_point2(&self, rhs: Vec2) -> Vec2 { self.transform_vector2(rhs) + self.z_axis.xy() }"),
     rust(MAT4, "fn transform_vector3(&self, rhs: Vec3) -> Vec3 { Mat3::from_mat4(*self) * rhs }"),
@@ -110,7 +127,14 @@ pub const ENTRIES: &[Entry] = &[
 
     // Algebra. GLSL's `inverse` is undefined for a badly conditioned matrix, so it is not used.
     glsl(MATS, "fn transpose(&self) -> Self", "transpose(self)"),
-    glsl(MATS, "fn determinant(&self) -> f32", "determinant(self)"),
+    glsl(MAT2, "fn determinant(&self) -> f32 { self.x_axis.perp_dot(self.y_axis) }", "determinant(self)"),
+    glsl(MAT3, "fn determinant(&self) -> f32 { self.x_axis.dot(self.y_axis.cross(self.z_axis)) }", "determinant(self)"),
+    glsl(MAT4, "fn determinant(&self) -> f32 {
+        let rows = self.transpose();
+        let (a, b, c, d) = (@(rows.$.yzw(); ,));
+        let minor = |a, b, c| Mat3::from_rows(a, b, c).determinant();
+        self.x_axis.dot(Vec4::new(minor(b, c, d), -minor(a, c, d), minor(a, b, d), -minor(a, b, c)))
+    }", "determinant(self)"),
     rust(MAT2, "fn inverse(&self) -> Self {
         let (a, b) = (self.x_axis, self.y_axis);
         Self::from_cols(Vec2::new(b.y, -a.y), Vec2::new(-b.x, a.x)) * self.determinant().recip()
@@ -144,9 +168,15 @@ pub const ENTRIES: &[Entry] = &[
     rust(MAT2, "fn mul_vec2(&self, rhs: Vec2) -> Vec2 { *self * rhs }"),
     rust(MAT3, "fn mul_vec3(&self, rhs: Vec3) -> Vec3 { *self * rhs }"),
     rust(MAT4, "fn mul_vec4(&self, rhs: Vec4) -> Vec4 { *self * rhs }"),
-    glsl(MAT2, "fn transpose_mul_vec2(&self, rhs: Vec2) -> Vec2", "(rhs * self)"),
-    glsl(MAT3, "fn transpose_mul_vec3(&self, rhs: Vec3) -> Vec3", "(rhs * self)"),
-    glsl(MAT4, "fn transpose_mul_vec4(&self, rhs: Vec4) -> Vec4", "(rhs * self)"),
+    glsl(MAT2, "fn transpose_mul_vec2(&self, rhs: Vec2) -> Vec2 {
+        Column::new(@(self.$.dot(rhs); ,))
+    }", "(rhs * self)"),
+    glsl(MAT3, "fn transpose_mul_vec3(&self, rhs: Vec3) -> Vec3 {
+        Column::new(@(self.$.dot(rhs); ,))
+    }", "(rhs * self)"),
+    glsl(MAT4, "fn transpose_mul_vec4(&self, rhs: Vec4) -> Vec4 {
+        Column::new(@(self.$.dot(rhs); ,))
+    }", "(rhs * self)"),
     rust(MAT2, "fn mul_mat2(&self, rhs: &Self) -> Self { *self * *rhs }"),
     rust(MAT3, "fn mul_mat3(&self, rhs: &Self) -> Self { *self * *rhs }"),
     rust(MAT4, "fn mul_mat4(&self, rhs: &Self) -> Self { *self * *rhs }"),

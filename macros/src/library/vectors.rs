@@ -6,6 +6,8 @@ const INTEGER: Owners = IVECS | UVECS;
 const SIGNED: Owners = VECS | IVECS;
 const NUMERIC: Owners = VECS | INTEGER;
 
+const CROSS: &str = "fn cross(self, rhs: Self) -> Self { self.yzx() * rhs.zxy() - self.zxy() * rhs.yzx() }";
+
 #[rustfmt::skip]
 pub const ENTRIES: &[Entry] = &[
     rust(NUMERIC, "const ZERO: Self = Self::splat(0 as Scalar);"),
@@ -144,7 +146,9 @@ pub const ENTRIES: &[Entry] = &[
     glsl(VECS, "fn ceil(self) -> Self", "ceil(self)"),
     glsl(VECS, "fn trunc(self) -> Self", "trunc(self)"),
     glsl(VECS, "fn sqrt(self) -> Self", "sqrt(self)"),
-    glsl(VECS, "fn mul_add(self, a: Self, b: Self) -> Self", "(self * a + b)"),
+    glsl(VECS, "fn mul_add(self, a: Self, b: Self) -> Self {
+        Self::new(@(self.$.mul_add(a.$, b.$); ,))
+    }", "(self * a + b)"),
     rust(VECS, "fn round(self) -> Self { Self::new(@(self.$.round(); ,)) }"),
     rust(VECS, "fn fract(self) -> Self { self - self.trunc() }"),
     rust(VECS, "fn copysign(self, rhs: Self) -> Self { Self::new(@(self.$.copysign(rhs.$); ,)) }"),
@@ -166,12 +170,13 @@ pub const ENTRIES: &[Entry] = &[
     rust(INTEGER, "fn saturating_mul(self, rhs: Self) -> Self { Self::new(@(self.$.saturating_mul(rhs.$); ,)) }"),
     rust(INTEGER, "fn saturating_div(self, rhs: Self) -> Self { Self::new(@(self.$.saturating_div(rhs.$); ,)) }"),
 
-    // Products and lengths.
-    glsl(VECS, "fn dot(self, rhs: Self) -> f32", "dot(self, rhs)"),
+    // Products and lengths. glam's order for four lanes depends on the processor, and this is that of x86-64.
+    glsl(VEC2 | VEC3, "fn dot(self, rhs: Self) -> f32 { @(self.$ * rhs.$; +) }", "dot(self, rhs)"),
+    glsl(VEC4, "fn dot(self, rhs: Self) -> f32 { (self * rhs).xzyw().element_sum() }", "dot(self, rhs)"),
     rust(INTEGER, "fn dot(self, rhs: Self) -> Scalar { @(self.$ * rhs.$; +) }"),
     rust(NUMERIC, "fn dot_into_vec(self, rhs: Self) -> Self { Self::splat(self.dot(rhs)) }"),
-    glsl(VEC3, "fn cross(self, rhs: Self) -> Self", "cross(self, rhs)"),
-    rust(IVEC3 | UVEC3, "fn cross(self, rhs: Self) -> Self { self.yzx() * rhs.zxy() - self.zxy() * rhs.yzx() }"),
+    glsl(VEC3, CROSS, "cross(self, rhs)"),
+    rust(IVEC3 | UVEC3, CROSS),
     rust(NUMERIC, "fn length_squared(self) -> Scalar { self.dot(self) }"),
     rust(VECS, "fn length(self) -> f32 { self.dot(self).sqrt() }"),
     rust(VECS, "fn length_recip(self) -> f32 { 1.0 / self.length() }"),

@@ -7,12 +7,12 @@ use super::bounds::*;
 use super::inputs::{double_pairs, float_pairs, flush_free_double_pairs, fractions, steep_double_powers};
 use crate::harness::each_gl_backend;
 
-agree!(classes_and_constants, double_pairs(), |[a, _]: [f64; 2]| -> [u64; 22] {
+agree!(classes_and_constants, double_pairs(), |[a, _]: [f64; 2]| -> [u64; 23] {
     Bits => [
         a.is_nan() as u64, a.is_finite() as u64, a.is_infinite() as u64, a.is_normal() as u64, a.is_subnormal() as u64,
         a.is_sign_positive() as u64, a.is_sign_negative() as u64, a.to_bits(), f64::from_bits(a.to_bits()).to_bits(),
         f64::MIN.to_bits(), f64::MAX.to_bits(), f64::MIN_POSITIVE.to_bits(), f64::EPSILON.to_bits(),
-        f64::INFINITY.to_bits(), f64::NEG_INFINITY.to_bits(), f64::NAN.is_nan() as u64,
+        f64::INFINITY.to_bits(), f64::NEG_INFINITY.to_bits(), f64::NAN.is_nan() as u64, f64::MANTISSA_DIGITS as u64,
         u64::from_le_bytes(a.to_le_bytes()), u64::from_le_bytes(a.to_be_bytes()), u64::from_le_bytes(a.to_ne_bytes()),
         f64::from_le_bytes(a.to_le_bytes()).to_bits(), f64::from_be_bytes(a.to_be_bytes()).to_bits(),
         f64::from_ne_bytes(a.to_ne_bytes()).to_bits(),

@@ -9,12 +9,12 @@ use super::inputs::{between, float_pairs, flush_free_pairs, halves, steep_powers
 use super::{assert_rows, report};
 use crate::harness::each_gl_backend;
 
-agree!(classes_and_constants, float_pairs(), |[a, _]: [f32; 2]| -> [u32; 16] {
+agree!(classes_and_constants, float_pairs(), |[a, _]: [f32; 2]| -> [u32; 17] {
     Bits => [
         a.is_nan() as u32, a.is_finite() as u32, a.is_infinite() as u32, a.is_normal() as u32, a.is_subnormal() as u32,
         a.is_sign_positive() as u32, a.is_sign_negative() as u32, a.to_bits(), f32::from_bits(a.to_bits()).to_bits(),
         f32::MIN.to_bits(), f32::MAX.to_bits(), f32::MIN_POSITIVE.to_bits(), f32::EPSILON.to_bits(),
-        f32::INFINITY.to_bits(), f32::NEG_INFINITY.to_bits(), f32::NAN.is_nan() as u32,
+        f32::INFINITY.to_bits(), f32::NEG_INFINITY.to_bits(), f32::NAN.is_nan() as u32, f32::MANTISSA_DIGITS,
     ],
 });
 

@@ -10,14 +10,15 @@ use bounds::Bound;
 /// Defines a test that evaluates expressions on each input, and holds each to its bound around the CPU's value.
 ///
 /// The inputs go through a buffer, and some also go in as arguments, which makes the expressions the host's work.
+/// An option of `#[kernel]` may follow the name.
 macro_rules! agree {
     (
-        $name:ident, $inputs:expr, |$pattern:tt: $input:tt| -> $row:tt
+        $name:ident $(($option:ident))?, $inputs:expr, |$pattern:tt: $input:tt| -> $row:tt
         { $($bound:expr => [$($value:expr),+ $(,)?],)+ }
     ) => {
         #[test]
         fn $name() {
-            #[vitric::kernel]
+            #[vitric::kernel $(($option))?]
             fn from_buffer(inputs: &[$input], rows: &mut [$row]) {
                 for index in 0..inputs.len() {
                     let $pattern = inputs[index];
@@ -25,7 +26,7 @@ macro_rules! agree {
                 }
             }
 
-            #[vitric::kernel]
+            #[vitric::kernel $(($option))?]
             fn from_argument(input: $input, rows: &mut [$row]) {
                 let $pattern = input;
                 rows[0] = [$($($value),+),+];
@@ -63,6 +64,8 @@ mod inputs;
 mod integers;
 mod matrices;
 mod panics;
+mod precise;
+mod quats;
 mod vectors;
 
 /// Holds each column to its bound, and returns the worst error in each.

@@ -36,10 +36,12 @@ macro_rules! panics {
 }
 
 panics!(arguments_outside_the_domain, each_backend, |zero| {
-    5u32.clamp(1, zero) => "min > max",
-    1.0f32.clamp(1.0, zero as f32).to_bits() => "min > max, or either was NaN",
-    1.0f32.clamp(f32::from_bits(!zero), 2.0).to_bits() => "min > max, or either was NaN",
+    5u32.clamp(1, zero) => "min > max. min = 1, max = 0",
+    5i64.clamp(1 << 40, i64::from(zero) - 3) as u32 => "min > max. min = 1099511627776, max = -3",
+    1.0f32.clamp(1.0, zero as f32).to_bits() => "min > max, or either was NaN. min = 1.0, max = 0.0",
+    1.0f32.clamp(f32::from_bits(!zero), 2.0).to_bits() => "min > max, or either was NaN. min = NaN, max = 2.0",
     zero.ilog2() => "argument of integer logarithm must be positive",
+    (zero as u8).ilog10() => "argument of integer logarithm must be positive",
     (zero.cast_signed() - 1).isqrt().cast_unsigned() => "argument of integer square root cannot be negative",
     5u32.div_ceil(zero) => "attempt to divide by zero",
     5u32.next_multiple_of(zero) => "attempt to calculate the remainder with a divisor of zero",
