@@ -16,15 +16,21 @@ pub struct Compiled {
     pub checked: Option<Box<Compiled>>,
 }
 
-type Pass = fn(&mut Program) -> Result<(), Vec<Diagnostic>>;
+enum Pass {
+    Rewrite(fn(&mut Program)),
+    /// It may find that the kernel cannot be compiled.
+    Check(fn(&mut Program) -> Result<(), Vec<Diagnostic>>),
+    /// It only makes the kernel faster.
+    Tune(fn(&mut Program)),
+}
 
-const PASSES: [(&str, Pass); 6] = [
-    ("build", |_| Ok(())),
-    ("split_fields", |program| always(opt::split_fields, program)),
-    ("hoist_loads", |program| always(opt::hoist_loads, program)),
-    ("thin_checks", |program| always(opt::thin_checks, program)),
-    ("parallelise", offload::parallelise),
-    ("shorten_jumps", |program| always(opt::shorten_jumps, program)),
+const PASSES: &[(&str, Pass)] = &[
+    ("split_fields", Pass::Rewrite(opt::split_fields)),
+    ("hoist_loads", Pass::Rewrite(opt::hoist_loads)),
+    ("thin_checks", Pass::Rewrite(opt::thin_checks)),
+    ("name_extremes", Pass::Rewrite(opt::name_extremes)),
+    ("parallelise", Pass::Check(offload::parallelise)),
+    ("shorten_jumps", Pass::Rewrite(opt::shorten_jumps)),
 ];
 
 pub fn compile(world: &mut World, kernel: &Def) -> Result<Compiled, Vec<Diagnostic>> {
@@ -39,8 +45,14 @@ fn variant(world: &mut World, kernel: &Def, checks_promises: bool) -> Result<Com
         false => None,
     };
     program.checks_promises = checks_promises;
+    verify(&program, &program.body, &[], "build");
     for (name, pass) in PASSES {
-        pass(&mut program)?;
+        match pass {
+            Pass::Rewrite(rewrite) => rewrite(&mut program),
+            Pass::Check(check) => check(&mut program)?,
+            Pass::Tune(tune) if tunes() => tune(&mut program),
+            Pass::Tune(_) => continue,
+        }
         verify(&program, &program.body, &[], name);
     }
     let (plan, mut sites) = (offload::plan(&mut program), Sites::default());
@@ -52,9 +64,9 @@ fn variant(world: &mut World, kernel: &Def, checks_promises: bool) -> Result<Com
     Ok(Compiled { program, lowered, shaders, sites, checked })
 }
 
-fn always(pass: fn(&mut Program), program: &mut Program) -> Result<(), Vec<Diagnostic>> {
-    pass(program);
-    Ok(())
+/// The fuzzer compiles its kernels both with and without.
+fn tunes() -> bool {
+    !cfg!(feature = "__verify") || std::env::var_os("VITRIC_UNTUNED").is_none()
 }
 
 /// Vitric's own tests turn the feature on. Users' builds do not pay for it.

@@ -152,7 +152,7 @@ fn for_each_index(len: usize, mut body: impl FnMut(usize)) {
 }
 
 #[device]
-fn twice<T, F: Fn(T) -> T>(f: F, x: T) -> T {
+fn twice<T, F: Fn(T) -> T>(x: T, f: F) -> T {
     f(f(x))
 }
 
@@ -175,10 +175,10 @@ fn total(items: impl Iterator<Item = u32>) -> u32 {
 fn closures(a: &mut [u32]) {
     let mut sum = total(a.iter().map(|x| x % 2));
     for_each_index(a.len(), |i| {
-        a[i] = twice(|x| twice(adder(x), 1), twice(triple, a[i]));
+        a[i] = twice(twice(a[i], triple), |x| twice(1, adder(x)));
         sum += a[i];
     });
-    a[0] = sum;
+    a[0] = twice(sum, |x| x.rotate_left(16));
 }
 
 #[test]

@@ -77,3 +77,32 @@ fn nearest(a: &[i32], out: &mut [i32]) {
 fn a_search_inside_a_loop_may_have_a_tuple_as_its_key() {
     assert_writes_as_cpu(nearest, nearest::cpu, &[3, 9, 6, 12, 5], 14);
 }
+
+#[kernel]
+fn by_conditions(start: f32, a: &[f32]) -> (f32, i32, u32) {
+    let (mut highest, mut lowest, mut marked) = (start, 0, 0);
+    for i in 0..a.len() {
+        if a[i] > highest {
+            highest = a[i];
+        }
+        let whole = a[i] as i32;
+        if whole <= lowest {
+            lowest = whole;
+        }
+        let mut first = usize::MAX;
+        for k in 0..i {
+            if first == usize::MAX && a[k] == a[i] {
+                first = k;
+            }
+        }
+        marked += u32::from(first < i);
+    }
+    (highest, lowest, marked)
+}
+
+#[test]
+fn an_if_that_keeps_an_extreme_is_a_reduction_and_usize_max_a_marker() {
+    let a = [3.0, f32::NAN, -7.5, 3.0, 9.0];
+    assert_returns(|gpu, a| by_conditions(gpu, 0.0, a), &[(&a, (9.0, -7, 1)), (&[], (0.0, 0, 0))]);
+    assert_returns(|gpu, a| by_conditions(gpu, f32::NAN, a), &[(&a, (f32::NAN, -7, 1))]);
+}

@@ -20,7 +20,7 @@ impl Builder<'_> {
     pub fn closure(&mut self, closure: &Rc<Closure>, span: Span) -> Result<Val> {
         let Frame { def, callers, types, locals, caller, computes_only, .. } = &*self.frame();
         let locals = HashMap::from_iter(closure.captured.iter().filter_map(|it| Some((*it, locals.get(it)?.clone()))));
-        if closure.moves && locals.values().any(|loc| matches!(loc, Loc::Place(_) | Loc::Parts(_))) {
+        if closure.moves && locals.values().any(|loc| matches!(loc, Loc::Place(_) | Loc::Parts(_) | Loc::Wide(_))) {
             return Err(Diagnostic::new(
                 span,
                 "a kernel cannot move a mutable variable into a closure",

@@ -17,6 +17,8 @@ pub enum Loc {
     Place(Place),
     /// The fields of a mutable tuple or struct that holds more than data.
     Parts(Vec<Loc>),
+    /// The halves of a `usize` variable that starts beyond 32 bits, as a marker does.
+    Wide([Place; 2]),
     /// Elements of a buffer or an array.
     Slice {
         of: Rc<Loc>,
@@ -144,6 +146,10 @@ impl Builder<'_> {
             Loc::Parts(parts) => {
                 parts.into_iter().map(|part| self.read(part, span)).collect::<Result<_>>().map(Val::Tuple)
             }
+            Loc::Wide(halves) => {
+                let [low, high] = halves.map(|half| self.load(half, span));
+                Ok(self.halves(low, high))
+            }
             Loc::Slice { .. } => Err(not_data(span)),
         }
     }
@@ -159,7 +165,12 @@ impl Builder<'_> {
     }
 
     pub fn write(&mut self, loc: Loc, val: Val, span: Span) -> Result<()> {
-        if let Loc::Parts(parts) = loc {
+        if let Loc::Wide([low, high]) = loc {
+            let wide = self.wide(val, span)?;
+            self.emit(Kind::Store(low, wide.low), span);
+            self.emit(Kind::Store(high, wide.high), span);
+            return Ok(());
+        } else if let Loc::Parts(parts) = loc {
             return parts.into_iter().zip(0..).try_for_each(|(part, index)| {
                 let new = self.project(Loc::Temp(val.clone()), Step::Part(index));
                 self.read(new, span).and_then(|new| self.write(part, new, span))
@@ -214,6 +225,13 @@ impl Builder<'_> {
     }
 
     pub fn variable(&mut self, name: &str, val: Val, span: Span) -> Result<Loc> {
+        // Outside a parallel loop, two halves would hide that `first = first.min(i)` is a reduction.
+        if let (Val::Wide(wide), true) = (&val, self.sequential)
+            && self.values().is_constant(wide.high)
+        {
+            let halves = Loc::Wide([Ty::USIZE, Ty::U32].map(|ty| self.declare(name, ty, span)));
+            return self.write(halves.clone(), val, span).map(|()| halves);
+        }
         let value = self.data(val, span)?;
         let place = self.declare(name, self.ty(value), span);
         self.emit(Kind::Store(place.clone(), value), span);

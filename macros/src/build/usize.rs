@@ -15,7 +15,7 @@ use crate::types::{Scalar, Ty};
 #[derive(Clone, Copy)]
 pub struct Wide {
     pub low: Value,
-    high: Value,
+    pub high: Value,
 }
 
 impl Builder<'_> {

@@ -188,6 +188,10 @@ impl VisitMut for CallKernelsOnHost<'_> {
     fn visit_expr_call_mut(&mut self, call: &mut syn::ExprCall) {
         visit_mut::visit_expr_call_mut(self, call);
         let syn::Expr::Path(path) = &*call.func else { return };
+        // No kernel takes a closure, and rustc infers a closure's parameters only from a callee that is a plain path.
+        if call.args.iter().any(|it| matches!(it, syn::Expr::Closure(_))) {
+            return;
+        }
         let mut plain = path.path.clone();
         plain.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
         let written = plain.to_token_stream().to_string();

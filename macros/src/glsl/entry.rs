@@ -7,7 +7,7 @@ use super::memory::{from_words, to_words, uniform};
 use super::operations::{combined, identity};
 use super::text::Text;
 use super::types::scalar_name;
-use crate::ir::{Combine, Message, Value};
+use crate::ir::{Combine, Message, Reduction, Value};
 use crate::lower::{GROUP_SIZE, TWO_WORD, Word, Work};
 use crate::types::Scalar;
 
@@ -138,8 +138,8 @@ impl Writer<'_> {
     }
 
     fn accumulator_list(&self) -> Vec<(Combine, Scalar, String)> {
-        let named = self.shader.reductions.iter().zip(&self.accumulators);
-        named.map(|(reduction, name)| (reduction.op, self.scalar_of(reduction.total), name.clone())).collect()
+        let named = |it: &Reduction| (it.op, self.scalar_of(it.total), self.accumulators[&it.total].0.clone());
+        self.shader.reductions.iter().map(named).collect()
     }
 
     fn reduction_support(&self) -> Vec<String> {

@@ -14,7 +14,7 @@ mod support;
 mod text;
 mod types;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::ir::{self, Combine, Kind, Program, Sites, Space, Statement, Value, Var};
 use crate::lower::Shader;
@@ -40,7 +40,8 @@ struct Writer<'a> {
     functions: HashMap<usize, Callable>,
     blocks: HashMap<Space, String>,
     structs: HashMap<Ty, types::Struct>,
-    accumulators: Vec<String>,
+    /// The variable and the operation of each reduction, by its total.
+    accumulators: BTreeMap<Value, (String, Combine)>,
     needs: Needs,
     /// The function being written.
     body: Body,
@@ -88,7 +89,7 @@ pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
         functions: HashMap::new(),
         blocks: HashMap::from([(Space::State, "state".into()), (Space::Uniforms, "args".into())]),
         structs: HashMap::new(),
-        accumulators: Vec::new(),
+        accumulators: BTreeMap::new(),
         needs: Needs::default(),
         body: Body::default(),
     };
@@ -102,8 +103,9 @@ pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
             .blocks
             .insert(Space::Buffer(buffer), if may_be_pooled { namer.for_macro(name) } else { namer.global(name) });
     }
-    let name = |reduction: &ir::Reduction| writer.namer.global(program.values.name(reduction.total).unwrap_or("total"));
-    writer.accumulators = shader.reductions.iter().map(name).collect();
+    for &ir::Reduction { op, total } in &shader.reductions {
+        writer.accumulators.insert(total, (writer.namer.global(program.values.name(total).unwrap_or("total")), op));
+    }
 
     let mut code = Vec::from_iter(program.functions_of(&shader.body).into_iter().map(|index| writer.helper(index)));
     code.extend(writer.entry_points());
@@ -142,7 +144,7 @@ impl Writer<'_> {
             *self.body.uses.entry(*value).or_default() += 1;
             self.needs.f64 |= self.program.values[*value].ty == Ty::Scalar(Scalar::F64);
         }
-        self.body.named.extend(self.shader.reductions.iter().map(|it| it.total).zip(self.accumulators.clone()));
+        self.body.named.extend(self.accumulators.iter().map(|(total, (name, _))| (*total, name.clone())));
     }
 
     fn function(&mut self, name: &str, params: &[Value], block: &[Statement]) -> String {

@@ -58,9 +58,9 @@ impl Writer<'_> {
                 let named = self.is_needed(*previous).then(|| self.declaration(*previous, "previous") + " = ");
                 self.effect(format!("{}{call};", named.unwrap_or_default()));
             }
-            Kind::Reduce(index, value) => {
-                let (name, scalar) = (self.accumulators[*index].clone(), self.scalar_of(*value));
-                let sum = combined(self.shader.reductions[*index].op, scalar, Text::atom(&name), self.expr(*value));
+            Kind::Reduce(total, value) => {
+                let (name, op) = self.accumulators[total].clone();
+                let sum = combined(op, self.scalar_of(*value), Text::atom(&name), self.expr(*value));
                 self.line(format!("{name} = {sum};"));
             }
             Kind::Call { result, function, arguments } => self.call(*result, *function, arguments),

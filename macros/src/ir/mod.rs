@@ -110,8 +110,8 @@ pub enum Kind {
         value: Value,
         previous: Value,
     },
-    /// Adds a scalar to the enclosing parallel loop's reduction of this index.
-    Reduce(usize, Value),
+    /// Adds a scalar, the second value, to the reduction of an enclosing loop that has the first as its total.
+    Reduce(Value, Value),
     Call {
         result: Option<Value>,
         function: usize,

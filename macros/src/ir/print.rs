@@ -59,7 +59,7 @@ impl Program {
                 Kind::Atomic { place: to, op, value: it, .. } => {
                     format!("atomic {} {}, {}", op.name(), place(to), value(it))
                 }
-                Kind::Reduce(index, it) => format!("reduce #{index}, {}", value(it)),
+                Kind::Reduce(total, it) => format!("reduce {}, {}", value(total), value(it)),
                 Kind::Call { result, function, arguments } => {
                     let (result, name) = (self.list_text(result.as_slice(), 0), &self.functions[*function].name);
                     format!("{result} = call {name}({})", self.list_text(arguments, DEPTH))

@@ -119,7 +119,7 @@ pub fn share(program: &mut Program, it: &mut For, shared: &HashMap<Value, Update
 struct Sharing<'a> {
     program: &'a mut Program,
     depth: u32,
-    targets: HashMap<Place, usize>,
+    targets: HashMap<(Place, Combine), Value>,
     reductions: Vec<Reduction>,
     after: Block,
 }
@@ -153,9 +153,9 @@ impl Sharing<'_> {
     }
 
     /// The reduction into a place. After the loop, its total is combined with what the place holds.
-    fn reduction(&mut self, place: &Place, op: Combine, span: Span) -> usize {
-        if let Some(&index) = self.targets.get(place).filter(|index| self.reductions[**index].op == op) {
-            return index;
+    fn reduction(&mut self, place: &Place, op: Combine, span: Span) -> Value {
+        if let Some(&total) = self.targets.get(&(place.clone(), op)) {
+            return total;
         }
         let (ty, name) = (self.program.type_of(place), self.program.describe(place));
         let [total, old] = [(); 2].map(|()| self.program.values.bind(ty.clone(), self.depth - 1));
@@ -178,8 +178,8 @@ impl Sharing<'_> {
             None => self.after.extend(steps),
         }
         self.reductions.push(Reduction { op, total });
-        self.targets.insert(place.clone(), self.reductions.len() - 1);
-        self.reductions.len() - 1
+        self.targets.insert((place.clone(), op), total);
+        total
     }
 
     /// If no iteration made the update, nothing has checked its indices.
