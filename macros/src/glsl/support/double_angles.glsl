@@ -1,6 +1,8 @@
 // The trigonometric functions of f64, made as those in double_powers.glsl are.
 
-const double rs_half_pi = 1.5707963267948966lf;
+double rs_half_pi() {
+    return 1.5707963267948966lf;
+}
 
 // The bits of 2 / pi, after a word of zeros.
 const uint rs_two_over_pi_f64[38] = uint[38](
@@ -94,14 +96,14 @@ double rs_asin_reduced_f64(double x) {
 double rs_asin_f64(double x) {
     if (!rs_le_f64(abs(x), 1.0lf)) return rs_nan_f64();
     double angle = rs_asin_reduced_f64(x);
-    return rs_copysign_f64(abs(x) <= 0.5lf ? angle : rs_half_pi - 2.0lf * angle, x);
+    return rs_copysign_f64(abs(x) <= 0.5lf ? angle : rs_half_pi() - 2.0lf * angle, x);
 }
 
 double rs_acos_f64(double x) {
     if (!rs_le_f64(abs(x), 1.0lf)) return rs_nan_f64();
     double angle = rs_asin_reduced_f64(x);
-    if (abs(x) <= 0.5lf) return rs_half_pi - rs_copysign_f64(angle, x);
-    return 2.0lf * (x > 0.0lf ? angle : rs_half_pi - angle);
+    if (abs(x) <= 0.5lf) return rs_half_pi() - rs_copysign_f64(angle, x);
+    return 2.0lf * (x > 0.0lf ? angle : rs_half_pi() - angle);
 }
 
 // atan(r) for r in [0, 1]. Beyond tan(pi / 8) it is measured from pi / 4.
@@ -113,13 +115,13 @@ double rs_atan_reduced_f64(double r) {
     series = 0.11111111020751631lf + z * (-0.09090904762519719lf + z * (0.07692186870056927lf + z * series));
     series = -0.3333333333333333lf + z * (0.19999999999996163lf + z * (-0.14285714284755213lf + z * series));
     double angle = t + t * z * series;
-    return near ? angle : 0.5lf * rs_half_pi + angle;
+    return near ? angle : 0.5lf * rs_half_pi() + angle;
 }
 
 double rs_atan_f64(double x) {
     bool steep = abs(x) > 1.0lf;
     double angle = rs_atan_reduced_f64(steep ? 1.0lf / min(abs(x), 1e30lf) : abs(x));
-    return rs_is_nan_f64(x) ? x : rs_copysign_f64(steep ? rs_half_pi - angle : angle, x);
+    return rs_is_nan_f64(x) ? x : rs_copysign_f64(steep ? rs_half_pi() - angle : angle, x);
 }
 
 double rs_atan2_f64(double y, double x) {
@@ -130,6 +132,6 @@ double rs_atan2_f64(double y, double x) {
     double ratio = rs_frexp_f64(smaller, topExponent) / rs_frexp_f64(larger, bottomExponent);
     bool level = rs_is_zero_f64(smaller) || rs_is_finite_f64(smaller) != rs_is_finite_f64(larger);
     double angle = level ? 0.0lf : rs_atan_reduced_f64(rs_ldexp_f64(ratio, topExponent - bottomExponent));
-    if (steep) return rs_copysign_f64(rs_half_pi - rs_copysign_f64(angle, x), y);
-    return rs_copysign_f64(rs_is_negative_f64(x) ? 2.0lf * rs_half_pi - angle : angle, y);
+    if (steep) return rs_copysign_f64(rs_half_pi() - rs_copysign_f64(angle, x), y);
+    return rs_copysign_f64(rs_is_negative_f64(x) ? 2.0lf * rs_half_pi() - angle : angle, y);
 }

@@ -38,14 +38,16 @@ double rs_exp_m1_reduced_f64(double r) {
 }
 
 // ln(2), as a head of 40 bits, which multiplies exactly by any exponent, and a tail.
-const dvec2 rs_ln_2 = dvec2(0.6931471805601177lf, -1.7239444525614835e-13lf);
+dvec2 rs_ln_2() {
+    return dvec2(0.6931471805601177lf, -1.7239444525614835e-13lf);
+}
 
 // Splits e^(x + tail) into (1 + result) * 2^exponent.
 double rs_exp_split_f64(double x, double tail, out int exponent) {
     double bounded = clamp(x, -800.0lf, 800.0lf);
     double doublings = roundEven(bounded * 1.4426950408889634lf);
     exponent = int(doublings);
-    precise double r = (bounded - doublings * rs_ln_2.x) + (tail - doublings * rs_ln_2.y);
+    precise double r = (bounded - doublings * rs_ln_2().x) + (tail - doublings * rs_ln_2().y);
     return rs_exp_m1_reduced_f64(r);
 }
 
@@ -103,7 +105,7 @@ double rs_log_result_f64(double x, double logarithm) {
 
 double rs_ln_f64(double x) {
     double exponent, rest = rs_ln_reduced_f64(rs_log_split_f64(x, exponent));
-    precise double logarithm = exponent * rs_ln_2.x + (exponent * rs_ln_2.y + rest);
+    precise double logarithm = exponent * rs_ln_2().x + (exponent * rs_ln_2().y + rest);
     return rs_log_result_f64(x, logarithm);
 }
 
@@ -159,9 +161,9 @@ dvec2 rs_ln_pair(double x) {
     dvec2 back = rs_mul_pairs(dvec2(rough, 0.0lf), bottom);
     precise dvec2 s = dvec2(rough, ((top - back.x) - back.y) / bottom.x);
     dvec2 z = rs_mul_pairs(s, s);
-    const dvec2 twoThirds = dvec2(0.6666666666666666lf, 3.700743415417188e-17lf);
+    dvec2 twoThirds = dvec2(0.6666666666666666lf, 3.700743415417188e-17lf);
     dvec2 series = rs_add_pairs(twoThirds, dvec2(rs_ln_series_f64(z.x), 0.0lf));
-    return rs_add_pairs(exponent * rs_ln_2, rs_add_pairs(2.0lf * s, rs_mul_pairs(rs_mul_pairs(s, z), series)));
+    return rs_add_pairs(exponent * rs_ln_2(), rs_add_pairs(2.0lf * s, rs_mul_pairs(rs_mul_pairs(s, z), series)));
 }
 
 // |x|^y for a finite, non-zero x. y multiplies the logarithm's error, so that needs more bits than a double has.
