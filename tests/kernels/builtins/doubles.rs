@@ -19,6 +19,13 @@ agree!(classes_and_constants, double_pairs(), |[a, _]: [f64; 2]| -> [u64; 23] {
     ],
 });
 
+agree!(literals_keep_every_bit, fractions(), |[a]: [f64; 1]| -> [f64; 10] {
+    Exact => [
+        a * 0.1, a * 0.017453292519943295, a * 1.5707963267341256, a * -2.220446049250313e-16, a * 1e-290, a * 1e23,
+        a * 0.75, a * 1234567890.25, a * -9999999999.75, a * 4503599627370497.0,
+    ],
+});
+
 agree!(comparisons_and_casts, double_pairs(), |[a, b]: [f64; 2]| -> [u64; 11] {
     Bits => [
         (a < b) as u64, (a <= b) as u64, (a == b) as u64, (a != b) as u64, 1 - (a < b) as u64, a as u64,

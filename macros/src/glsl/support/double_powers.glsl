@@ -8,7 +8,7 @@ double rs_hypot_f64(double a, double b) {
     if (rs_is_zero_f64(larger) || rs_is_nan_f64(larger)) return larger;
     int aExponent, bExponent;
     double x = rs_frexp_f64(a, aExponent), y = rs_frexp_f64(b, bExponent);
-    if (abs(aExponent - bExponent) > 27) return larger;
+    if (abs(aExponent - bExponent) > 26) return larger;
     int exponent = max(aExponent, bExponent);
     x = rs_ldexp_f64(x, aExponent - exponent);
     y = rs_ldexp_f64(y, bExponent - exponent);
