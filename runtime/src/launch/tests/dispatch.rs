@@ -95,12 +95,22 @@ fn a_rejected_shader_gives_its_rust_line_and_the_log() {
 }
 
 #[test]
-fn too_many_blocks_are_refused_before_any_task_runs() {
+fn too_many_blocks_share_a_pool_and_only_the_view_is_copied_back() {
     each_gl_backend(|gpu| {
-        let mut x = gpu.zeros(1)?;
+        let mut x = gpu.upload(&[5, 6, 7, 8])?;
+        greedy(gpu, x.slice_mut(1..3)?, &gpu.upload(&[9])?)?;
+        assert_eq!(x.to_vec()?, [5, 1, 7, 8]);
+        Ok(())
+    });
+}
+
+#[test]
+fn buffers_that_do_not_fit_one_pool_are_refused_before_any_task_runs() {
+    each_gl_backend(|gpu| {
+        let (mut x, largest) = (gpu.zeros(1)?, gpu.zeros(gpu.limits().buffer_bytes() / 4)?);
         let (file, available) = ("src/sample.rs".to_owned(), gpu.limits().storage_blocks().unwrap());
         let refusal = Error::TooManyBlocks { kernel: "greedy", file, line: 13, needed: 1001, available };
-        assert_eq!(greedy(gpu, &mut x), Err(refusal));
+        assert_eq!(greedy(gpu, &mut x, &largest), Err(refusal));
         assert_eq!(x.get(0)?, 0);
         Ok(())
     });

@@ -5,7 +5,8 @@ use crate::buffer::{Argument, argument};
 use crate::launch::{Pack, launch};
 use crate::{Access, Binding, Device, Error, Kernel, Task, View};
 
-/// A shader with `uint` buffers and then the state buffer, in which `panic` records site 0 of kernel `args[0].w`.
+/// A shader with `uint` buffers and then the state buffer. That starts with the record in which `panic` names site 0
+/// of kernel `args[0].w`, and goes on with `slots`.
 macro_rules! shader {
     ([$($point:literal $buffer:ident),*], $state:literal, $body:literal) => {
         concat!(
@@ -14,10 +15,10 @@ macro_rules! shader {
                 "layout(std430, binding = ", $point, ") buffer B", $point,
                 " { uint ", stringify!($buffer), "[]; };\n",
             )*
-            "layout(std430, binding = ", $state, ") buffer State { uint state[]; };\n",
+            "layout(std430, binding = ", $state, ") buffer State { uint record[32]; uint slots[]; };\n",
             "void panic(uint first, uint second) {\n",
-            "    if (atomicCompSwap(state[0], 0u, 1u) != 0u) return;\n",
-            "    state[1] = args[0].w; state[2] = first; state[3] = second;\n",
+            "    if (atomicCompSwap(record[0], 0u, 1u) != 0u) return;\n",
+            "    record[1] = args[0].w; record[2] = first; record[3] = second;\n",
             "}\n",
             "void main() {\n",
             "    uint i = gl_GlobalInvocationID.x;\n",
@@ -25,6 +26,8 @@ macro_rules! shader {
         )
     };
 }
+
+const _: () = assert!(PANIC_WORDS == 32, "`shader!` spells out the record's size");
 
 const fn at(line: u32) -> Source {
     Source { file: "src/sample.rs", line, column: 5 }
@@ -129,11 +132,11 @@ pub(super) fn divide<R: Value>(gpu: &Device, a: u32, b: u32) -> Result<R, Error>
 /// Sums `x`, through a state buffer larger than any other kernel's. `R` is `u32`, or `()` to drop the result.
 pub(super) fn sum<R: Value>(gpu: &Device, x: &View<u32>) -> Result<R, Error> {
     const TASKS: &[Task] = &[
-        parallel(10, &[], true, shader!([], 0, "if (i == 0u) state[9999] = 0u;")),
-        parallel(13, X, true, shader!([0 x], 1, "if (i < args[0].x) atomicAdd(state[9999], x[args[0].y + i]);")),
-        parallel(16, &[], true, shader!([], 0, "if (i == 0u) state[4] = state[9999];")),
+        parallel(10, &[], true, shader!([], 0, "if (i == 0u) slots[9999] = 0u;")),
+        parallel(13, X, true, shader!([0 x], 1, "if (i < args[0].x) atomicAdd(slots[9999], x[args[0].y + i]);")),
+        parallel(16, &[], true, shader!([], 0, "if (i == 0u) slots[0] = slots[9999];")),
     ];
-    static SUM: Kernel = sample("sum", TASKS, 10_000, |launch| {
+    static SUM: Kernel = sample("sum", TASKS, PANIC_WORDS + 10_000, |launch| {
         launch.dispatch(0, [1, 1], &[])?;
         launch.dispatch(1, groups(launch.len(0)), &[launch.len(0), launch.offset(0), 0, 0])?;
         launch.dispatch(2, [1, 1], &[0; 4])?;
@@ -148,12 +151,12 @@ pub(super) fn sum<R: Value>(gpu: &Device, x: &View<u32>) -> Result<R, Error> {
 /// Counts the invocations of `x[0]` by `x[1]` groups into `x[2]`.
 pub(super) fn count_indirectly(gpu: &Device, x: &mut View<u32>) -> Result<(), Error> {
     const TASKS: &[Task] = &[
-        parallel(10, X, true, shader!([0 x], 1, "if (i == 0u) { state[5] = x[0]; state[6] = x[1]; state[7] = 1u; }")),
+        parallel(10, X, true, shader!([0 x], 1, "if (i == 0u) { slots[1] = x[0]; slots[2] = x[1]; slots[3] = 1u; }")),
         parallel(13, X, false, shader!([0 x], 1, "atomicAdd(x[2], 1u);")),
     ];
-    static COUNT: Kernel = sample("count", TASKS, 8, |launch| {
+    static COUNT: Kernel = sample("count", TASKS, PANIC_WORDS + 4, |launch| {
         launch.dispatch(0, [1, 1], &[])?;
-        launch.dispatch_indirect(1, 5, &[])
+        launch.dispatch_indirect(1, PANIC_WORDS + 1, &[])
     });
     call(gpu, &COUNT, &[], &[argument(x)])
 }
@@ -163,15 +166,15 @@ pub(super) fn defines(gpu: &Device) -> Result<(bool, bool), Error> {
     const GLSL: &str = shader!(
         [],
         0,
-        "if (i > 0u) return; state[4] = 0u; state[5] = 0u;
+        "if (i > 0u) return; slots[0] = 0u; slots[1] = 0u;
         #ifdef FLOAT_ATOMICS
-        state[4] = 1u;
+        slots[0] = 1u;
         #endif
         #ifdef LOOP_LIMIT
-        state[5] = 1u;
+        slots[1] = 1u;
         #endif"
     );
-    static DEFINES: Kernel = sample("defines", &[parallel(10, &[], true, GLSL)], 6, |launch| {
+    static DEFINES: Kernel = sample("defines", &[parallel(10, &[], true, GLSL)], PANIC_WORDS + 2, |launch| {
         launch.dispatch(0, [1, 1], &[])?;
         let mut defined = [0; 2];
         launch.read(PANIC_WORDS, &mut defined)?;
@@ -182,15 +185,17 @@ pub(super) fn defines(gpu: &Device) -> Result<(bool, bool), Error> {
 }
 
 pub(super) fn broken(gpu: &Device) -> Result<(), Error> {
-    const TASKS: &[Task] = &[parallel(42, &[], true, shader!([], 0, "state[4] = undeclared_name;"))];
-    static BROKEN: Kernel = sample("broken", TASKS, 5, |launch| launch.dispatch(0, [1, 1], &[]));
+    const TASKS: &[Task] = &[parallel(42, &[], true, shader!([], 0, "slots[0] = undeclared_name;"))];
+    static BROKEN: Kernel = sample("broken", TASKS, PANIC_WORDS + 1, |launch| launch.dispatch(0, [1, 1], &[]));
     call(gpu, &BROKEN, &[], &[])
 }
 
-/// Its first task would set `x[0]` to 1, and its second binds a thousand buffers and the state buffer.
-pub(super) fn greedy(gpu: &Device, x: &mut View<u32>) -> Result<(), Error> {
-    const MANY: &[Binding] = &[const { words("x", 0, Access::Read) }; 1000];
-    const TASKS: &[Task] = &[parallel(10, X, false, shader!([0 x], 1, "x[0] = 1u;")), parallel(13, MANY, true, "")];
-    static GREEDY: Kernel = sample("greedy", TASKS, PANIC_WORDS, |launch| launch.dispatch(0, [1, 1], &[]));
-    call(gpu, &GREEDY, &[], &[argument(x)])
+/// Its first task sets `x[0]` to 1. Its second, which never runs, binds `y` a thousand times.
+pub(super) fn greedy(gpu: &Device, x: &mut View<u32>, y: &View<u32>) -> Result<(), Error> {
+    const MANY: &[Binding] = &[const { words("y", 1, Access::Read) }; 1000];
+    const TASKS: &[Task] =
+        &[parallel(10, X, false, shader!([0 x], 1, "x[args[0].x] = 1u;")), parallel(13, MANY, true, "")];
+    static GREEDY: Kernel =
+        sample("greedy", TASKS, PANIC_WORDS, |launch| launch.dispatch(0, [1, 1], &[launch.offset(0), 0, 0, 0]));
+    call(gpu, &GREEDY, &[], &[argument(x), argument(y)])
 }
