@@ -50,6 +50,10 @@ impl Builder<'_> {
                     it.fields.iter().map(|(field, ty)| self.argument(&format!("{name}.{field}"), ty, words, span));
                 fields.collect::<Result<_>>().map(Val::Tuple)
             }
+            (_, Ty::Closure(_)) => {
+                let help = "call a #[device] function instead; a helper can take closures";
+                Err(Diagnostic::new(span, "a kernel cannot take a closure from its caller", help))
+            }
             _ => {
                 let help = "a kernel takes values, `&[T]`, `&mut [T]` and structs of these";
                 Err(Diagnostic::new(span, format!("a kernel cannot take `{name}` as `{ty}`"), help))
@@ -77,7 +81,7 @@ fn check_spelling(written: &Type, ty: &Ty) -> Result<()> {
             format!("a kernel cannot take `{target}` by `&mut`"),
             "take it by value, and return what it should hand back".into(),
         ),
-        (Ty::Struct(it), TypeKind::Path(path)) if !ty.without_refs().is_data() && !path.has_lifetime => {
+        (Ty::Struct(it), TypeKind::Path(path)) if borrows(ty.without_refs()) && !path.has_lifetime => {
             let name = &it.definition.name;
             (
                 format!("`{name}` holds slices, which its spelling here does not show"),
@@ -87,6 +91,13 @@ fn check_spelling(written: &Type, ty: &Ty) -> Result<()> {
         _ => return Ok(()),
     };
     Err(Diagnostic::new(written.span, message, help))
+}
+
+fn borrows(ty: &Ty) -> bool {
+    match ty {
+        Ty::Struct(_) => !ty.is_data() && ty.parts().any(|part| borrows(&part)),
+        _ => matches!(ty, Ty::Ref(_)),
+    }
 }
 
 fn check_element(element: &Ty, span: Span) -> Result<()> {

@@ -2,10 +2,10 @@
 
 use super::{Builder, Flow, UNIT};
 use crate::ast::{Expr, Format, Stream};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::{Kind, Message, Value};
 use crate::limits;
-use crate::types::Ty;
+use crate::types::{Scalar, Ty};
 
 impl Builder<'_> {
     pub fn panic(&mut self, format: &Format, span: Span) -> Flow {
@@ -26,17 +26,12 @@ impl Builder<'_> {
             arguments.push(self.shown(argument)?);
             let (ty, opening) = (self.ty(arguments[index]), format!("{{{index}:"));
             let mut styles = format.text.split(&opening).skip(1).filter_map(|rest| rest.split('}').next());
-            if !derives_debug(&ty) || (ty.lane().is_none() && !styles.all(|style| style.ends_with('?'))) {
-                let help = "show its fields; or put #[derive(Debug)] below #[device], and write `{:?}`";
-                return Err(
-                    Diagnostic::new(argument.span, format!("a kernel cannot see how `{ty}` is shown"), help).into()
-                );
-            }
+            styles.try_for_each(|style| check_style(&ty, style, argument.span))?;
         }
         let words = |builder: &Self, values: &[Value]| values.iter().map(|it| builder.ty(*it).words()).sum::<u32>();
         let Some(spare) = room.checked_sub(words(self, &arguments)) else {
             let message = format!("this message shows more than {room} scalars");
-            return Err(Diagnostic::new(span, message, "show fewer").into());
+            return Err(Diagnostic::new(span, message, "show only the elements or fields that matter").into());
         };
         let (compared, mut text) =
             (format.compared.iter().map(|it| self.shown(it)).collect::<Flow<Vec<_>>>()?, format.text.clone());
@@ -56,6 +51,25 @@ impl Builder<'_> {
         let val = self.expr(argument)?;
         Ok(self.dereferenced(val, argument.span).and_then(|val| self.all_bits(val, argument.span))?)
     }
+}
+
+/// `style` is what follows the colon in `{:..}`.
+fn check_style(ty: &Ty, style: &str, span: Span) -> Result<()> {
+    let letter = style.chars().last().filter(|it| it.is_alphabetic() || *it == '?');
+    let fits = match (letter, ty.as_scalar()) {
+        (Some('p'), _) => return Err(Diagnostic::new(span, "a kernel cannot show an address", "show an index")),
+        (Some('?'), _) => derives_debug(ty),
+        (Some('x' | 'X' | 'b' | 'o'), Some(scalar)) => scalar.is_integer(),
+        (Some('e' | 'E'), Some(scalar)) => scalar != Scalar::Bool,
+        (letter, _) => letter.is_none() && ty.lane().is_some(),
+    };
+    if fits {
+        return Ok(());
+    }
+    let help = "show its fields; or put #[derive(Debug)] below #[device], and write `{:?}`";
+    let error = Diagnostic::new(span, format!("a kernel cannot see how `{ty}` is shown"), help);
+    // Only an `impl` of the user's could make this valid Rust.
+    Err(Diagnostic { reported_elsewhere: letter != Some('?') && !matches!(ty, Ty::Struct(_)), ..error })
 }
 
 fn derives_debug(ty: &Ty) -> bool {

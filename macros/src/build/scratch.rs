@@ -4,7 +4,7 @@ use super::iterators::Iter;
 use super::places::Loc;
 use super::{Builder, Flow, UNIT, Val, not_data};
 use crate::ast::Expr;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::{Kind, Place, Root, Step};
 use crate::types::Ty;
 
@@ -12,12 +12,14 @@ const UNNAMED: &str = "scratch";
 
 impl Builder<'_> {
     pub fn repeated(&mut self, element: &Expr, len: &Expr, ty: &Ty, span: Span) -> Flow {
+        check_flat(ty, span)?;
         let (element, len) = (self.value(element)?, self.value(len)?);
         let positions = self.positions(len);
         self.filled(&positions, ty, span, |_| Val::Data(element))
     }
 
     pub fn collected(&mut self, items: &Iter, ty: &Ty, span: Span) -> Flow {
+        check_flat(ty, span)?;
         if items.filters {
             let help = "write a `for` loop that stores each item at a ticket from `fetch_add`";
             return Err(Diagnostic::new(span, "a kernel cannot use `collect` after `filter`", help).into());
@@ -68,4 +70,10 @@ impl Builder<'_> {
             Ok(builder.swap(a, b, span)?)
         })
     }
+}
+
+fn check_flat(ty: &Ty, span: Span) -> Result<()> {
+    let Ty::Vec(_) = ty.part(0) else { return Ok(()) };
+    let help = "make one `Vec` for all the rows, and index it with `row * width + column`";
+    Err(Diagnostic::new(span, "a kernel cannot make a `Vec` of `Vec`s", help))
 }

@@ -91,7 +91,7 @@ pub fn confirm_in_generics(world: &World) -> TokenStream {
             return None;
         };
         let message = format!(
-            "from how it is used, a kernel took `{}` for a `{ty}`, which it is not; mark it #[device]",
+            "from how it is used, a kernel took `{}` to have the type `{ty}`, but it has another; mark it #[device]",
             import.name.text
         );
         let (ty, types) = (ty.to_string(), quote!(<#private::Unit<#unit> as #private::Constants<_>>::TYPES));

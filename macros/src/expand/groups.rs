@@ -68,11 +68,14 @@ pub fn expand(definition: &syn::ItemStruct) -> TokenStream {
     let (mut twin, mut bounds, mut packs, mut lists, mut on_host) =
         (definition.clone(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for ((field, twin), member) in definition.fields.iter().zip(&mut twin.fields).zip(definition.fields.members()) {
-        let (ty, passing) = (&field.ty, Passing::of(&field.ty));
+        let ty = &field.ty;
+        let passing = match Passing::of(ty) {
+            // Helpers can take such a struct. A kernel cannot, which the compiler reports in its own words.
+            Passing::Group(_, Some(_)) => Passing::Value,
+            passing => passing,
+        };
         (twin.ty, twin.attrs) = (syn::Type::Verbatim(passing.on_device(ty)), Vec::new());
         on_host.push(match passing {
-            // A kernel cannot take such a struct, though helpers can.
-            Passing::Group(_, Some(_)) => return TokenStream::new(),
             Passing::Value => {
                 bounds.push(quote!(#ty: #private::Value));
                 packs.push(quote!(#private::Value::pack(&self.#member, _words);));
@@ -84,7 +87,7 @@ pub fn expand(definition: &syn::ItemStruct) -> TokenStream {
                 let slice = if reference.mutability.is_some() { quote!(slice_mut) } else { quote!(slice) };
                 quote!(#member: #private::Open.#slice(self.#member))
             }
-            Passing::Group(group, None) => {
+            Passing::Group(group, _) => {
                 bounds.push(quote!(#runtime::OnDevice<#group>: #private::Twin<Host = #group>));
                 packs.push(quote!(#private::Pack::pack_into(&self.#member, _words);));
                 lists.push(quote!(#private::Twin::list(&self.#member, _list);));

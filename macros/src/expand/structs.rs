@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
-use super::{groups, private, runtime};
+use super::{groups, private, report, runtime};
 use crate::diagnostic::Diagnostic;
 use crate::parse;
 use crate::types::Scalar;
@@ -15,44 +15,51 @@ pub fn expand(definition: &syn::ItemStruct, pod: bool, in_subset: bool) -> Token
     if !pod {
         return quote!(#definition #value);
     }
-    let has_repr = definition
-        .attrs
-        .iter()
-        .any(|it| it.path().is_ident("repr") && !it.to_token_stream().to_string().contains("align"));
+    let has_repr = reprs(definition).any(|it| !it.contains("align"));
     let repr = (!has_repr).then(|| quote!(#[repr(C)]));
     let lacks = |name| !parse::derives(&definition.attrs, name);
     let clone = lacks("Clone").then(|| quote!(#[derive(::core::clone::Clone)]));
     let copy = lacks("Copy").then(|| quote!(#[derive(::core::marker::Copy)]));
+    // A module's members come here unchecked.
+    let padding = check_generic_pod(definition).filter(|_| in_subset).map(|it| report(&[it], definition.ident.span()));
     let pod = lacks("Pod").then(|| pod_impl(definition, lacks("Zeroable"), in_subset));
-    quote!(#repr #clone #copy #definition #value #pod)
+    quote!(#repr #clone #copy #definition #value #padding #pod)
 }
 
 /// Refuses, where they stand, the fields that no buffer can hold.
 pub fn check_pod_fields(definition: &syn::ItemStruct) -> Option<Diagnostic> {
-    let elements = Vec::from_iter(definition.fields.iter().map(|field| {
+    let unfit = |ty: &syn::Type| {
+        let syn::Type::Path(path) = ty else { return None };
+        let scalar = Scalar::named(&path.path.get_ident()?.to_string())?;
+        let message = format!("a #[device(pod)] struct cannot hold `{}`", scalar.name());
+        scalar.unfit_for_buffers().map(|help| Diagnostic::new(parse::span_of(ty), message, help))
+    };
+    check_generic_pod(definition).or_else(|| elements(definition).find_map(unfit))
+}
+
+/// No constant can check the layout of every instance, so the definition has to rule padding out.
+fn check_generic_pod(definition: &syn::ItemStruct) -> Option<Diagnostic> {
+    let types = Vec::from_iter(elements(definition).map(|ty| ty.to_token_stream().to_string()));
+    let may_pad = types.iter().any(|ty| *ty != types[0]) || reprs(definition).any(|it| it.contains("align"));
+    (may_pad && !definition.generics.params.is_empty()).then(|| {
+        let help = "give all its fields one type, or arrays of it; or write one struct for each type";
+        Diagnostic::new(definition.ident.span(), "this generic struct could have padding, so it cannot be `pod`", help)
+    })
+}
+
+/// The type of each field, or of its elements if it is an array.
+fn elements(definition: &syn::ItemStruct) -> impl Iterator<Item = &syn::Type> {
+    definition.fields.iter().map(|field| {
         let mut ty = &field.ty;
         while let syn::Type::Array(syn::TypeArray { elem, .. }) | syn::Type::Group(syn::TypeGroup { elem, .. }) = ty {
             ty = elem;
         }
         ty
-    }));
-    let text = |tokens: &dyn ToTokens| tokens.to_token_stream().to_string();
-    let may_pad = elements.iter().any(|ty| text(ty) != text(elements[0]))
-        || definition.attrs.iter().any(|it| it.path().is_ident("repr") && text(it).contains("align"));
-    if may_pad && !definition.generics.params.is_empty() {
-        let help = "give all its fields one type, or arrays of it; or write one struct for each type";
-        return Some(Diagnostic::new(
-            definition.ident.span(),
-            "this generic struct could have padding, so it cannot be `pod`",
-            help,
-        ));
-    }
-    elements.into_iter().find_map(|ty| {
-        let syn::Type::Path(path) = ty else { return None };
-        let scalar = Scalar::named(&path.path.get_ident()?.to_string())?;
-        let message = format!("a #[device(pod)] struct cannot hold `{}`", scalar.name());
-        scalar.unfit_for_buffers().map(|help| Diagnostic::new(parse::span_of(ty), message, help))
     })
+}
+
+fn reprs(definition: &syn::ItemStruct) -> impl Iterator<Item = String> {
+    definition.attrs.iter().filter(|it| it.path().is_ident("repr")).map(|it| it.to_token_stream().to_string())
 }
 
 /// The start of an `impl` of a trait, for a type whose fields all have it.
@@ -68,6 +75,9 @@ fn value_impl(definition: &syn::ItemStruct) -> TokenStream {
     let (members, types) =
         (Vec::from_iter(definition.fields.members()), Vec::from_iter(definition.fields.iter().map(|it| &it.ty)));
     let header = header(&definition.generics, quote!(#private::Value), name, &types);
+    // The fields of a packed struct cannot be borrowed where they are.
+    let is_packed = reprs(definition).any(|it| it.contains("packed"));
+    let fields = members.iter().map(|it| if is_packed { quote!({ self.#it }) } else { quote!(self.#it) });
     quote! {
         #[automatically_derived]
         #header {
@@ -79,7 +89,7 @@ fn value_impl(definition: &syn::ItemStruct) -> TokenStream {
             )),*]);
 
             fn pack(&self, _words: &mut #private::Packer) {
-                #(#private::Value::pack(&self.#members, _words);)*
+                #(#private::Value::pack(&#fields, _words);)*
             }
 
             fn unpack(_words: &mut #private::Unpacker<'_>) -> Self {
@@ -139,7 +149,7 @@ fn pod_impl(definition: &syn::ItemStruct, needs_zeroable: bool, in_subset: bool)
     let (private, runtime, name) = (private(), runtime(), &definition.ident);
     let (members, types) = (Vec::from_iter(definition.fields.members()), definition.fields.iter().map(|it| &it.ty));
     if !definition.generics.params.is_empty() {
-        // Sound because all fields are `Pod` and, as `check_pod_fields` saw, of one type, so no byte lies between them.
+        // Sound because all fields are `Pod` and, as `check_generic_pod` saw, of one type, so no byte lies between them.
         let [zeroable, pod] = [quote!(Zeroable), quote!(Pod)].map(|it| {
             header(&definition.generics, quote!(#runtime::bytemuck::#it), name, &Vec::from_iter(types.clone()))
         });

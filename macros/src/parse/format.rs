@@ -11,7 +11,10 @@ impl Parser {
         let mut message = Format { text: escaped(start), arguments: Vec::new(), compared: Vec::new() };
         let [format, given @ ..] = arguments else { return Ok(message) };
         let Some(literal) = text(format) else {
-            return Err(refuse(span_of(format), "a format string that is not a literal", "write it out"));
+            let error = refuse(span_of(format), "a format string that is not a literal", "write it out");
+            // rustc takes nothing else either, but for a macro that gives a literal.
+            let reported_elsewhere = !matches!(format, syn::Expr::Macro(_) | syn::Expr::Group(_));
+            return Err(Diagnostic { reported_elsewhere, ..error });
         };
         let invalid =
             || Diagnostic::reported_elsewhere(literal.span(), "this format string does not fit its arguments");
@@ -33,7 +36,11 @@ impl Parser {
             let (inside, after) = rest[at + 1..].split_once('}').ok_or_else(invalid)?;
             let (name, style) = inside.split_once(':').unwrap_or((inside, ""));
             if style.contains(['$', '*']) {
-                return Err(refuse(literal.span(), "a width or precision from an argument", "write the number"));
+                return Err(refuse(
+                    literal.span(),
+                    "a width or precision from an argument",
+                    "write the number into the format string, as in `{:8.3}`",
+                ));
             }
             let named = values.iter().position(|(known, _)| known == name.trim());
             let index = match (name.trim(), name.trim().parse::<usize>(), named) {

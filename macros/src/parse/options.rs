@@ -1,9 +1,10 @@
 //! The options of `#[kernel(..)]`. They travel with the item, as an attribute of it.
 
 use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser as _};
 use syn::punctuated::Punctuated;
-use syn::{GenericArgument, Token};
+use syn::{GenericArgument, Meta, MetaList, Token};
 
 use super::{Parser, span_of};
 use crate::ast::Options;
@@ -15,9 +16,9 @@ pub fn with_options(function: &syn::ItemFn, options: &TokenStream) -> syn::Item 
     syn::Item::Fn(function)
 }
 
-/// The generic arguments of each instance that the options name. Options that have an error name none.
+/// The generic arguments of each instance that the options name. After an error, callers still find the rest.
 pub fn instances(function: &syn::ItemFn, options: &TokenStream) -> Vec<Vec<GenericArgument>> {
-    read(function, options).map(|(_, instances)| instances).unwrap_or_default()
+    read(function, options).instances
 }
 
 impl Parser {
@@ -25,7 +26,8 @@ impl Parser {
         let syn::Item::Fn(function) = item else { return Ok(Options::default()) };
         let attribute = function.attrs.last().filter(|it| it.path().is_ident("kernel"));
         let Some(list) = attribute.and_then(|it| it.meta.require_list().ok()) else { return Ok(Options::default()) };
-        let (precise, instances) = read(function, &list.tokens)?;
+        let Written { precise, instances, errors } = read(function, &list.tokens);
+        errors.into_iter().next().map_or(Ok(()), Err)?;
         let generic = self.items[0].as_ref().map_or(0, |item| item.generics.params.len());
         if generic > 0 && instances.first().is_none_or(|first| first.len() != generic) {
             let help = "shaders are made at build time, so list its types, as in #[kernel(instances(f32, u32))]";
@@ -36,27 +38,55 @@ impl Parser {
     }
 }
 
-fn read(function: &syn::ItemFn, options: &TokenStream) -> Result<(bool, Vec<Vec<GenericArgument>>)> {
+#[derive(Default)]
+struct Written {
+    precise: bool,
+    instances: Vec<Vec<GenericArgument>>,
+    errors: Vec<Diagnostic>,
+}
+
+fn read(function: &syn::ItemFn, options: &TokenStream) -> Written {
     let params = function.sig.generics.params.len() - function.sig.generics.lifetimes().count();
-    let (mut precise, mut instances) = (false, Vec::new());
-    let option = syn::meta::parser(|option| {
-        if option.path.is_ident("precise") {
-            precise = true;
-        } else if option.path.is_ident("instances") && params > 0 {
-            let list;
-            syn::parenthesized!(list in option.input);
-            instances.extend(list.parse_terminated(if params == 1 { one } else { several }, Token![,])?);
-        } else {
-            return Err(option.error("unknown"));
+    let unknown = |option: &dyn ToTokens| {
+        let help = "#[kernel] takes `precise`, and if it is generic `instances(..)`";
+        Diagnostic::new(span_of(&option), "this option does not apply here", help)
+    };
+    let mut written = Written::default();
+    let Ok(list) = Punctuated::<Meta, Token![,]>::parse_terminated.parse2(options.clone()) else {
+        return Written { errors: vec![unknown(options)], ..written };
+    };
+    for option in &list {
+        match option {
+            Meta::Path(path) if path.is_ident("precise") => written.precise = true,
+            Meta::List(list) if list.path.is_ident("instances") && params > 0 => written.add_instances(list, params),
+            _ => written.errors.push(unknown(option)),
         }
-        Ok(())
-    });
-    let is_read = option.parse2(options.clone()).is_ok();
-    if !is_read || instances.iter().any(|arguments| arguments.len() != params) {
-        let help = "#[kernel] takes `precise`, and if it is generic `instances(A, B)`, or `instances((A, 2), (B, 3))` for several parameters";
-        return Err(Diagnostic::new(span_of(options), "this option does not apply here", help));
     }
-    Ok((precise, instances))
+    written
+}
+
+impl Written {
+    fn add_instances(&mut self, list: &MetaList, params: usize) {
+        let instance = if params == 1 { one } else { several };
+        let found = list.parse_args_with(|input: ParseStream| input.parse_terminated(instance, Token![,]));
+        let Some(found) = found.ok().filter(|found| found.iter().all(|arguments| arguments.len() == params)) else {
+            let message = "each instance needs one argument for each generic parameter";
+            let help = "write `instances(f32, u32)` for one parameter, and `instances((f32, 2), (u32, 3))` for several";
+            return self.errors.push(Diagnostic::new(span_of(list), message, help));
+        };
+        let tokens = |arguments: &[GenericArgument]| quote!(#(#arguments),*);
+        for arguments in found {
+            if self.instances.iter().any(|other| tokens(other).to_string() == tokens(&arguments).to_string()) {
+                self.errors.push(Diagnostic::new(
+                    span_of(&tokens(&arguments)),
+                    "this instance is named twice",
+                    "remove one",
+                ));
+            } else {
+                self.instances.push(arguments);
+            }
+        }
+    }
 }
 
 fn one(input: ParseStream) -> syn::Result<Vec<GenericArgument>> {

@@ -2,12 +2,13 @@
 
 use super::body::Checker;
 use super::{Def, World};
-use crate::ast::{ImplRole, Name, Type, TypeKind};
+use crate::ast::{Bound, ImplRole, Name, Type, TypeKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::library;
 use crate::types::Ty;
 
-pub const IMPL_HELP: &str = "a kernel sees an `impl` only in a #[device] mod from which it names something";
+pub const IMPL_HELP: &str =
+    "put the `impl` into a #[device] mod from which the kernel names something, such as its type or trait";
 
 /// What std's traits give to a generic parameter, and the library has.
 const OF_STD_TRAITS: [&str; 5] = ["min", "max", "clamp", "cmp", "partial_cmp"];
@@ -39,7 +40,10 @@ impl Checker<'_> {
             && !(ty.lane().is_some() && OF_STD_TRAITS.contains(&&*name.text))
         {
             let message = format!("`{}` belongs to no #[device] trait among this type's bounds", name.text);
-            return Err(Diagnostic::new(span, message, "mark the trait, in a #[device] mod with its `impl`s"));
+            let error = Diagnostic::new(span, message, "mark the trait, in a #[device] mod with its `impl`s");
+            // With no bounds but std's, a bound is missing, and rustc says so.
+            let reported_elsewhere = !self.def.bounds().any(|(_, bound)| matches!(bound, Bound::Trait(_)));
+            return Err(Diagnostic { reported_elsewhere, ..error });
         }
         let own = match self.fitting(owner, name, |role| matches!(role, ImplRole::Inherent)).pop() {
             Some(def) => Some(self.for_owner(&def, owner, arguments, span)?),
@@ -52,7 +56,7 @@ impl Checker<'_> {
             (None, []) => Err(no_member(&ty, name)),
             _ => {
                 let message = format!("`{ty}` has more than one `{}`", name.text);
-                Err(Diagnostic::new(span, message, format!("call it by its full name, as `Owner::{}(..)`", name.text)))
+                Err(Diagnostic::new(span, message, format!("name its trait or type, as in `Trait::{}(..)`", name.text)))
             }
         }
     }
@@ -116,14 +120,14 @@ fn no_member(owner: &Ty, name: &Name) -> Diagnostic {
     let similar = |known: &&str| known.contains(&name.text) || name.text.ends_with(&format!("_{known}"));
     let help = match (owner, library::names(owner).filter(similar).min_by_key(|known| known.len())) {
         (Ty::Slice(_) | Ty::Vec(_), _) if ["push", "pop", "insert", "remove", "extend", "resize", "clear"].contains(&&*name.text) => {
-            "a `Vec` keeps its length here; make it long enough, and count what is used, with `fetch_add` in a parallel loop".into()
+            "a `Vec` keeps its length here; make it long enough, and count the elements in use (in a parallel loop, with `fetch_add`)".into()
         }
         (Ty::Slice(_) | Ty::Vec(_) | Ty::Array(..), _) => "write it with indices, or in a `for` loop".into(),
         (Ty::Iter(_), _) => "write a `for` loop".into(),
         (Ty::Option(_), _) => "use `match`".into(),
         (Ty::Struct(_), _) => IMPL_HELP.into(),
         (_, Some(known)) => format!("there is `{known}`; or write it as a #[device] function"),
-        (_, None) => "write it as a #[device] function".into(),
+        (_, None) => format!("write it as a #[device] function; or, if a #[device] trait has it, call `Trait::{}(..)`", name.text),
     };
     Diagnostic::new(name.span, format!("a kernel cannot use `{}` of `{owner}`", name.text), help)
 }

@@ -1,8 +1,0 @@
-use vitric::device;
-
-#[device]
-pub struct Grid<'a> {
-    pub cells: &'a [f32],
-}
-
-fn main() {}
