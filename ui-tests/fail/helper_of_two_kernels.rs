@@ -2,7 +2,7 @@ use vitric::{Device, Error, device, kernel};
 
 #[device]
 fn third(x: f32) -> f32 {
-    (x as f64 / 3.0) as f32
+    (x as i128 / 3) as f32
 }
 
 #[kernel]

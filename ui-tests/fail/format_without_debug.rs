@@ -1,0 +1,18 @@
+use vitric::{Device, Error, device, kernel};
+
+#[device(pod)]
+struct Ball {
+    mass: f32,
+}
+
+#[kernel]
+fn show(x: &[Ball]) {
+    println!("{:?}", x[0]);
+}
+
+fn main() -> Result<(), Error> {
+    let gpu = Device::new()?;
+    let x = gpu.zeros(4)?;
+    show(&gpu, &x)?;
+    Ok(())
+}

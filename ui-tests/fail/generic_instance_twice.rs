@@ -1,0 +1,13 @@
+use vitric::{Device, Error, kernel};
+
+#[kernel(instances(f32, f32))]
+fn first<T: Copy>(x: &[T]) -> T {
+    x[0]
+}
+
+fn main() -> Result<(), Error> {
+    let gpu = Device::new()?;
+    let x = gpu.zeros(4)?;
+    first::<f32>(&gpu, &x)?;
+    Ok(())
+}

@@ -1,0 +1,13 @@
+use vitric::{Device, Error, kernel};
+
+#[kernel]
+fn first(x: &[f32]) -> f32 {
+    dbg!(x[0])
+}
+
+fn main() -> Result<(), Error> {
+    let gpu = Device::new()?;
+    let x = gpu.zeros(4)?;
+    first(&gpu, &x)?;
+    Ok(())
+}

@@ -1,0 +1,13 @@
+use vitric::{Device, Error, kernel};
+
+#[kernel]
+fn show(x: &[u32]) {
+    assert!(x[0] > 0, "{} is zero", x[0], x[1]);
+}
+
+fn main() -> Result<(), Error> {
+    let gpu = Device::new()?;
+    let x = gpu.zeros(4)?;
+    show(&gpu, &x)?;
+    Ok(())
+}
