@@ -26,5 +26,6 @@ mod reductions;
 mod scatters;
 mod scratch;
 mod searches;
+mod solve;
 mod validation;
 mod widths;
