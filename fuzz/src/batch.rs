@@ -8,13 +8,22 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
+use crate::runner::ALTERNATE;
+
 const FUZZ: &str = env!("CARGO_MANIFEST_DIR");
+
+/// Nearly all of llvmpipe's time goes into LLVM, which these give less to do.
+const QUICK_LLVMPIPE: [(&str, &str); 2] = [("GALLIVM_PERF", "nopt"), ("LP_NATIVE_VECTOR_WIDTH", "128")];
+
+const OPTIMISED_MACROS: (&str, &str) = ("CARGO_PROFILE_DEV_BUILD_OVERRIDE_OPT_LEVEL", "1");
 
 /// What became of a kernel.
 #[derive(Clone, Debug)]
 pub enum Outcome {
     /// How many of its runs ended in each of the right ways.
     Passed(Vec<(String, usize)>),
+    /// It compiles, and was not run.
+    Built,
     /// It is not Rust, by the generator's fault or the shrinker's.
     Invalid(String),
     /// Vitric refused it or ran it wrongly. Shrinking keeps the kind.
@@ -24,6 +33,10 @@ pub enum Outcome {
 /// A generated crate, whose target folder serves batch after batch.
 pub struct Workshop {
     folder: PathBuf,
+    /// Whether to spend as little as possible on each kernel, for a long run on llvmpipe.
+    pub cheap: bool,
+    /// Whether batches are built and not run.
+    pub build_only: bool,
 }
 
 impl Workshop {
@@ -32,7 +45,7 @@ impl Workshop {
         fs::create_dir_all(folder.join("src")).with_context(|| format!("cannot create {}", folder.display()))?;
         fs::write(folder.join("Cargo.toml"), include_str!("batch.toml").replace("$FUZZ", FUZZ))?;
         fs::copy(Path::new(FUZZ).join("../Cargo.lock"), folder.join("Cargo.lock"))?;
-        Ok(Workshop { folder: folder.canonicalize()? })
+        Ok(Workshop { folder: folder.canonicalize()?, cheap: false, build_only: false })
     }
 
     /// The last batch's program.
@@ -55,8 +68,15 @@ impl Workshop {
             }
             outcomes.extend(errors);
         }
+        if self.build_only {
+            outcomes.extend(open(&outcomes).into_iter().map(|number| (number, Outcome::Built)));
+        }
         while let Some(&first) = open(&outcomes).first() {
-            let output = Command::new(self.executable()).arg(first.to_string()).output()?;
+            let mut batch = Command::new(self.executable());
+            if self.cheap {
+                batch.arg(ALTERNATE).envs(QUICK_LLVMPIPE);
+            }
+            let output = batch.arg(first.to_string()).output()?;
             let log = String::from_utf8_lossy(&output.stderr);
             ensure!(log.lines().any(|line| line.starts_with("on ")), "the batch did not start: {log}");
             for line in String::from_utf8_lossy(&output.stdout).lines() {
@@ -84,6 +104,7 @@ impl Workshop {
         fs::write(self.folder.join("src/main.rs"), main)?;
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["build", "--offline", "--message-format=json", "--target-dir=target"]).current_dir(&self.folder);
+        cargo.envs(self.cheap.then_some(OPTIMISED_MACROS));
         let output = cargo.output().context("cannot run cargo")?;
 
         let (mut errors, mut log) = (BTreeMap::new(), String::from_utf8_lossy(&output.stderr).into_owned());
@@ -92,7 +113,7 @@ impl Workshop {
             let (true, Some(details)) = (message["level"] == "error", message["rendered"].as_str()) else { continue };
             log += details;
             let number = details.split_once("src/k").and_then(|(_, rest)| rest.split_once(".rs")?.0.parse().ok());
-            // Of the errors that kernels meet, only rustc's own have a code.
+            // Of the errors that kernels meet, only rustc's own have a code. Some of those are in generated code.
             match (number, message["code"].is_null()) {
                 (Some(number), true) => {
                     let words = message["message"]
@@ -102,6 +123,10 @@ impl Workshop {
                         .split('`')
                         .step_by(2);
                     let kind = format!("refused: {}", Vec::from_iter(words).join("_"));
+                    errors.entry(number).or_insert(Outcome::Failed { kind, details: details.into() });
+                }
+                (Some(number), false) if details.contains("originates in the macro `__vitric") => {
+                    let kind = "bad host code".into();
                     errors.entry(number).or_insert(Outcome::Failed { kind, details: details.into() });
                 }
                 (Some(number), false) => _ = errors.insert(number, Outcome::Invalid(details.into())),

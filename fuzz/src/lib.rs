@@ -1,6 +1,7 @@
 //! Holds Vitric to its one rule by machine: random kernels must compute on every back end what they do as Rust.
 
 mod batch;
+mod edges;
 mod kernels;
 mod loops;
 pub mod runner;
@@ -21,11 +22,20 @@ use self::tree::Node;
 
 const DEPENDENT: &str = "refused: iterations of this loop depend on each other";
 
+/// What Vitric may refuse though it is harmless, since it cannot prove so. Generated kernels seldom meet these.
+const LIMITS: [(&str, &str); 3] = [
+    (DEPENDENT, "dependent"),
+    ("refused: two iterations may store to the same element", "dependent"),
+    ("refused: this _ does not fit the 32 bits", "too wide"),
+];
+
 /// What to generate, and what to hold it to.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Mode {
     /// Whole kernels, which must compile and agree with the host.
     Kernels,
+    /// Accesses at the edge of a buffer, which must panic just when they do on the host.
+    Edges,
     /// Loops over one buffer, which must be refused if their iterations conflict.
     Races,
 }
@@ -48,6 +58,8 @@ pub struct Summary {
     pub counts: BTreeMap<String, usize>,
     /// The failures.
     pub findings: Vec<Finding>,
+    /// The kernels that met one of Vitric's stated limits.
+    pub refusals: Vec<Finding>,
 }
 
 impl Mode {
@@ -61,10 +73,14 @@ impl Mode {
                     count("kernels: passed".into(), 1);
                     runs.into_iter().for_each(|(name, runs)| count(format!("runs: {name}"), runs));
                 }
-                Outcome::Failed { kind, .. } if self == Mode::Races && kind.starts_with(DEPENDENT) => {
-                    count("kernels: refused as dependent".into(), 1);
-                }
-                Outcome::Failed { kind, details } => summary.findings.push(Finding { seed, kind, details }),
+                Outcome::Failed { kind, details } => match LIMITS.iter().find(|(start, _)| kind.starts_with(start)) {
+                    Some((_, limit)) => {
+                        count(format!("kernels: refused as {limit}"), 1);
+                        summary.refusals.push(Finding { seed, kind, details });
+                    }
+                    None => summary.findings.push(Finding { seed, kind, details }),
+                },
+                Outcome::Built => count("kernels: built".into(), 1),
                 Outcome::Invalid(details) => summary.findings.push(Finding { seed, kind: "not Rust".into(), details }),
             }
         }
@@ -93,25 +109,25 @@ impl Mode {
     fn generate(self, seed: u64) -> Node {
         match self {
             Mode::Kernels => kernels::generate(seed),
+            Mode::Edges => edges::generate(seed),
             Mode::Races => loops::generate(seed),
         }
     }
 
     fn module(self, seed: u64, program: &Node) -> String {
-        let (items, check) = match self {
-            Mode::Kernels => (program.to_string(), format!("differential::check(devices, {seed}, k)")),
+        let items = match self {
+            Mode::Kernels | Mode::Edges => program.to_string(),
             Mode::Races => {
                 let (body, sizes) = (program.to_string(), "n: usize, w: usize, h: usize, d: i32");
                 let [plain, traced] = ["", "x.next_iteration();"].map(|it| body.replace(loops::ITERATION, it));
-                let kernel = format!("#[kernel]\nfn k({sizes}, x: &mut [u32]) {{\n{plain}}}\n");
-                let traced = format!("fn traced({sizes}, x: &mut races::Trace) {{\n{traced}}}\n");
-                (kernel + &traced, format!("races::check(devices, {seed}, k, traced)"))
+                format!(
+                    "#[kernel]\nfn k({sizes}, x: &mut [u32]) {{\n{plain}}}\n\
+                     fn traced({sizes}, x: &mut races::Trace) {{\n{traced}}}\n\
+                     pub fn check(devices: &Devices) -> Report {{ races::check(devices, {seed}, k, traced) }}\n"
+                )
             }
         };
-        format!(
-            "use vitric::{{device, glam::*, kernel}};\nuse crate::runner::{{structs::*, *}};\n\n{items}\n\
-             pub fn check(devices: &Devices) -> Report {{ {check} }}\n"
-        )
+        format!("use vitric::{{device, glam::*, kernel}};\nuse crate::runner::{{items::*, *}};\n\n{items}")
     }
 
     /// The module as rustfmt lays it out, if rustfmt is there.
@@ -135,6 +151,7 @@ pub fn usual_loops(workshop: &Workshop) -> Result<Vec<(&'static str, String)>> {
             let (name, count) = runs.into_iter().find(|(name, _)| name == "needless overlap")?;
             Some((form, format!("{name} in {count} runs")))
         }
+        Outcome::Built => None,
         Outcome::Failed { kind, .. } if kind.starts_with(DEPENDENT) => Some((form, "refused".into())),
         Outcome::Failed { details, .. } | Outcome::Invalid(details) => Some((form, format!("failed: {details}"))),
     };

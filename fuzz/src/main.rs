@@ -26,6 +26,12 @@ enum Action {
         /// Copies each batch's program into this folder, to run on another machine.
         #[arg(long, value_name = "DIR")]
         keep: Option<PathBuf>,
+        /// Leaves the running to whoever gets the kept programs.
+        #[arg(long, requires = "keep")]
+        build_only: bool,
+        /// Gives the GL back ends the kernels in turn, builds the macros optimised, and has llvmpipe not optimise.
+        #[arg(long)]
+        cheap: bool,
         #[command(flatten)]
         work: Work,
     },
@@ -52,8 +58,9 @@ struct Work {
 fn main() -> Result<ExitCode> {
     let mut summary = Summary::default();
     match Action::parse() {
-        Action::Run { mode, seed, count, batch, keep, work } => {
-            let workshop = Workshop::new(&work.work)?;
+        Action::Run { mode, seed, count, batch, keep, build_only, cheap, work } => {
+            let mut workshop = Workshop::new(&work.work)?;
+            (workshop.build_only, workshop.cheap) = (build_only, cheap);
             let end = seed.checked_add(count).context("the last seed does not fit 64 bits")?;
             for first in (seed..end).step_by(batch as usize) {
                 let (seeds, known) = (first..end.min(first.saturating_add(batch)), summary.findings.len());
@@ -67,12 +74,16 @@ fn main() -> Result<ExitCode> {
                 }
                 eprintln!("{} of {count} tried, {} failed", seeds.end - seed, summary.findings.len());
             }
+            if mode != Mode::Races {
+                summary.refusals.iter().for_each(|it| println!("allowed, seed {}: {}", it.seed, it.details));
+            }
             summary.counts.iter().for_each(|(name, count)| println!("{count:8} {name}"));
         }
         Action::Shrink { mode, seed, work } => {
             let workshop = Workshop::new(&work.work)?;
             mode.run(&workshop, seed..seed.saturating_add(1), &mut summary)?;
-            let finding = summary.findings.pop().with_context(|| format!("seed {seed} does not fail"))?;
+            let finding = summary.findings.pop().or(summary.refusals.pop());
+            let finding = finding.with_context(|| format!("seed {seed} does not fail"))?;
             print!("{}", mode.shrink(&workshop, &finding)?);
         }
         Action::Show { mode, seed } => print!("{}", mode.source(seed)),

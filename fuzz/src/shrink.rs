@@ -4,7 +4,7 @@
 //! worked on top of each other.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
@@ -44,7 +44,9 @@ pub fn shrink(mut program: Node, mut fails: impl FnMut(&[Node]) -> Result<Vec<bo
 fn untried_edits(program: &Node, tried: &mut HashSet<(usize, String)>) -> Vec<Edit> {
     let mut nodes = program.all();
     nodes.sort_by_cached_key(|node| (node.role != Role::Statement, Reverse(node.to_string().len())));
-    let (mut edits, mut covered) = (Vec::new(), HashSet::new());
+    let (mut edits, mut covered, declared) = (Vec::new(), HashSet::new(), first_mentions(program));
+    let keeps_declarations =
+        |edited: Node| first_mentions(&edited).iter().all(|(name, id)| declared.get(name) == Some(id));
     for node in nodes {
         if edits.len() == EDITS_IN_A_BATCH || node.all().iter().any(|it| covered.contains(&it.id)) {
             continue;
@@ -53,7 +55,7 @@ fn untried_edits(program: &Node, tried: &mut HashSet<(usize, String)>) -> Vec<Ed
         let mut smaller =
             replacements(node).into_iter().filter(|it| it.to_string().len() < len).map(|it| Edit(node.id, it));
         let is_new =
-            |edit: &Edit| tried.insert((edit.0, edit.1.to_string())) && declares_its_names(&apply(program, edit));
+            |edit: &Edit| tried.insert((edit.0, edit.1.to_string())) && keeps_declarations(apply(program, edit));
         if let Some(edit) = smaller.find(is_new) {
             covered.extend(node.all().iter().map(|it| it.id));
             edits.push(edit);
@@ -83,24 +85,18 @@ fn apply(program: &Node, Edit(id, replacement): &Edit) -> Node {
     program
 }
 
-/// Whether each generated name, a letter and a number, first appears where names are declared. This spares rustc
-/// most of the programs that it would refuse.
-fn declares_its_names(program: &Node) -> bool {
-    let mut seen = HashSet::new();
-    program.to_string().lines().all(|line| {
-        let declaring = match line.split_once(" = ").filter(|(head, _)| head.contains("let ")) {
-            Some((head, _)) => head,
-            None if line.starts_with("fn ") || line.contains("for ") || line.contains(": ") => line,
-            None => "",
-        };
-        let is_generated = |word: &&str| {
-            word.len() > 1
-                && !word.ends_with("32")
-                && word.starts_with(char::is_lowercase)
-                && word[1..].parse::<u32>().is_ok()
-        };
-        let words = |text| Vec::from_iter(str::split(text, |it: char| !it.is_alphanumeric()).filter(is_generated));
-        seen.extend(words(declaring).into_iter().map(str::to_owned));
-        words(line).iter().all(|word| seen.contains(*word))
-    })
+/// The node in which each generated name, a letter and a number, first appears. An edit that changes one has removed a
+/// declaration, and rustc can be spared it.
+fn first_mentions(program: &Node) -> HashMap<&str, usize> {
+    let is_generated = |word: &&str| {
+        word.strip_prefix(|it: char| it.is_lowercase() && !"fiu".contains(it))
+            .is_some_and(|it| it.parse::<u32>().is_ok())
+    };
+    let mut mentions = HashMap::new();
+    for node in program.all() {
+        for name in node.text.split(|it: char| !it.is_alphanumeric()).filter(is_generated) {
+            mentions.entry(name).or_insert(node.id);
+        }
+    }
+    mentions
 }

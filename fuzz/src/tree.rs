@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::types::Ty;
 
+/// Stands for Rust's own `@`.
+pub const AT: &str = "§";
+
 #[derive(Clone, PartialEq)]
 pub enum Role {
     /// Any expression of this type can stand here.
@@ -62,11 +65,16 @@ impl Node {
     }
 }
 
+/// A template with text in each of its holes.
+pub fn filled(template: &str, texts: impl IntoIterator<Item = String>) -> String {
+    texts.into_iter().fold(template.into(), |template, text| template.replacen('@', &text, 1))
+}
+
 impl fmt::Display for Node {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut children = self.children.iter();
         for piece in self.text.split('@') {
-            f.write_str(piece)?;
+            f.write_str(&piece.replace(AT, "@"))?;
             children.next().map_or(Ok(()), |child| child.fmt(f))?;
         }
         Ok(())

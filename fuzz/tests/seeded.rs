@@ -16,17 +16,24 @@ fn random_kernels_agree_with_rust_and_races_are_refused() -> Result<()> {
         return Ok(writeln!(std::io::stderr(), "skipped: {error}")?);
     }
     let workshop = Workshop::new(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz"))?;
-    let [mut kernels, mut races] = [(); 2].map(|()| Summary::default());
-    Mode::Kernels.run(&workshop, 0..8, &mut kernels)?;
+    let [mut kernels, mut edges, mut races] = [(); 3].map(|()| Summary::default());
+    Mode::Kernels.run(&workshop, 12..22, &mut kernels)?;
+    Mode::Edges.run(&workshop, 0..10, &mut edges)?;
     Mode::Races.run(&workshop, 0..16, &mut races)?;
-    assert!(kernels.findings.is_empty() && races.findings.is_empty(), "{kernels:#?}\n{races:#?}");
+    for summary in [&kernels, &edges, &races] {
+        assert!(summary.findings.is_empty(), "{summary:#?}");
+    }
 
     // Batches that only panic, or only refuse, would prove nothing.
     let count = |summary: &Summary, name: &str| summary.counts.get(name).copied().unwrap_or(0);
+    assert_eq!([&kernels, &edges].map(|it| count(it, "kernels: passed")), [10, 10], "{kernels:#?}\n{edges:#?}");
     let compared = count(&kernels, "runs: same values");
     let excused = ["usize too wide", "usize below zero", "loop limit", "overlap"];
     let excused: usize = excused.map(|excuse| count(&kernels, &format!("runs: {excuse}"))).iter().sum();
     assert!(compared > count(&kernels, "runs: both panic") && compared > 20 * excused, "{kernels:#?}");
+    for outcome in ["runs: both panic", "runs: same values"] {
+        assert!(count(&edges, outcome) > 0, "no {outcome} in {edges:#?}");
+    }
     for outcome in ["kernels: refused as dependent", "runs: overlap", "runs: same values"] {
         assert!(count(&races, outcome) > 0, "no {outcome} in {races:#?}");
     }

@@ -3,16 +3,25 @@
 use super::Generator;
 use super::scope::{Access, Place, Scope};
 use crate::Choose;
-use crate::tree::Node;
+use crate::tree::{Node, filled};
 use crate::types::Ty;
 
+/// A function, or a closure that has a name.
 #[derive(Clone)]
 pub struct Helper {
     name: String,
     parameters: Vec<Parameter>,
-    result: Ty,
+    pub result: Ty,
     /// Its loops are not fit to be parallel, so it is only called from inside one.
     sequential: bool,
+    /// It is a closure that changes what it captured.
+    pub mutates: bool,
+}
+
+impl Helper {
+    pub fn closure(name: &str, parameter: Ty, result: Ty, mutates: bool) -> Helper {
+        Helper { name: name.into(), parameters: vec![Parameter::Value(parameter)], result, sequential: false, mutates }
+    }
 }
 
 #[derive(Clone)]
@@ -20,44 +29,51 @@ enum Parameter {
     Value(Ty),
     Reference(Ty, Access),
     Slice(Ty, Access),
-}
-
-fn borrow(access: Access) -> &'static str {
-    if access == Access::Write { "&mut " } else { "&" }
+    Closure { parameter: Ty, result: Ty, mutates: bool },
 }
 
 impl Generator {
     pub fn helper(&mut self) -> Node {
-        let (name, sequential) = (self.name("g"), self.rng.percent(40));
-        let result = if self.rng.percent(70) { self.rng.pick(&Ty::SCALARS) } else { Ty::random(&mut self.rng, 1) };
+        let (name, sequential) = (self.name("g"), self.rng.percent(50));
+        let result = match self.rng.u32(..10) {
+            0..5 => self.scalar(),
+            5..8 => self.scalar().optional(),
+            _ => self.ty(1),
+        };
         self.scope = Scope {
             sequential,
             jumps: vec![("return".into(), Some(result.clone()))],
             loop_depth: 1,
             ..Scope::default()
         };
-        self.fuel = self.rng.u32(2..7);
+        (self.fuel, self.tasks) = (self.rng.u32(2..6), self.rng.u32(..2));
         let (parameters, list): (_, Vec<_>) = (0..self.rng.u32(1..4)).map(|_| self.parameter()).unzip();
         let body = [self.statements(4, 2), self.expression(&result, 2)];
         let text = format!("#[device]\nfn {name}({}) -> {result} {{\n@@\n}}\n", list.join(", "));
-        self.helpers.push(Helper { name, parameters, result, sequential });
+        self.helpers.push(Helper { name, parameters, result, sequential, mutates: false });
         Node::statement(text, body)
     }
 
     fn parameter(&mut self) -> (Parameter, String) {
         let (name, access) = (self.name("p"), self.rng.pick(&[Access::Read, Access::Write, Access::Write]));
-        let ty = self.rng.pick(&[Ty::I32, Ty::I32, Ty::U32, Ty::U32, Ty::F32, Ty::Struct("Cell")]);
-        match self.rng.u32(..4) {
+        let ty = if self.rng.percent(15) { Ty::pod(&mut self.rng, &self.scalars) } else { self.scalar() };
+        match self.rng.u32(..5) {
+            4 => {
+                let (result, mutates) = (self.scalar(), self.rng.bool());
+                let text = format!("mut {name}: impl Fn{}({ty}) -> {result}", if mutates { "Mut" } else { "" });
+                self.scope.closures.push(Helper::closure(&name, ty.clone(), result.clone(), mutates));
+                (Parameter::Closure { parameter: ty, result, mutates }, text)
+            }
             0 => {
-                self.scope.places.push(Place { text: format!("(*{name})"), ..Place::variable(&name, &ty, access) });
-                (Parameter::Reference(ty.clone(), access), format!("{name}: {}{ty}", borrow(access)))
+                self.scope.places.push(Place::reference(&name, &ty, access));
+                (Parameter::Reference(ty.clone(), access), format!("{name}: {}{ty}", access.borrow()))
             }
             1 => {
                 self.scope.places.push(Place::slice(&name, &ty, access));
-                (Parameter::Slice(ty.clone(), access), format!("{name}: {}[{ty}]", borrow(access)))
+                (Parameter::Slice(ty.clone(), access), format!("{name}: {}[{ty}]", access.borrow()))
             }
             _ => {
-                let ty = Ty::random(&mut self.rng, 1);
+                let ty = self.ty(1);
                 (Parameter::Value(ty.clone()), format!("{}: {ty}", self.bind(None, &ty)))
             }
         }
@@ -66,9 +82,16 @@ impl Generator {
     /// A call of a helper with this result, or with any.
     pub fn call(&mut self, result: Option<&Ty>, depth: u32) -> Option<Node> {
         let fits = |it: &&Helper| result.is_none_or(|ty| *ty == it.result) && (self.scope.sequential || !it.sequential);
-        let helper = self.rng.choice(Vec::from_iter(self.helpers.iter().filter(fits)))?.clone();
-        let arguments: Option<_> =
-            self.scoped(|this| helper.parameters.iter().map(|it| this.argument(it, depth)).collect());
+        let helpers = Vec::from_iter(self.helpers.iter().chain(&self.scope.closures).filter(fits));
+        let helper = self.rng.choice(helpers)?.clone();
+        self.call_of(&helper, depth)
+    }
+
+    pub fn call_of(&mut self, helper: &Helper, depth: u32) -> Option<Node> {
+        let arguments: Option<_> = self.scoped(|this| {
+            this.scope.closures.retain(|it| it.name != helper.name);
+            helper.parameters.iter().map(|it| this.argument(it, depth)).collect()
+        });
         Some(Node::value(&helper.result, format!("{}(@)", helper.name), [Node::list(arguments?, ", ")]))
     }
 
@@ -77,27 +100,46 @@ impl Generator {
         let allows = |place: &Place, access| place.is_writable() || place.access == access;
         let (place, argument) = match parameter {
             Parameter::Value(ty) => return Some(self.expression(ty, depth)),
+            // Without fuel its body could call this helper again, and so on for ever.
+            Parameter::Closure { parameter, result, mutates } => {
+                return (self.fuel > 0).then(|| self.lasting_closure(parameter, result, *mutates, 0));
+            }
             Parameter::Reference(ty, access) => {
                 let place = self.place(|it| allows(it, *access) && it.ty.contains(ty))?;
                 let path = self.path(&place, ty, depth);
-                (place, Node::frame(format!("{}@", borrow(*access)), [path]))
+                (place, Node::frame(format!("{}@", access.borrow()), [path]))
             }
             Parameter::Slice(element, access) => {
-                let is_array = |it: &Place| !it.is_indexed() && matches!(&it.ty, Ty::Array(of, _) if **of == *element);
-                let is_slice = |it: &Place| it.is_whole_slice() && it.ty == *element;
-                let place = self.place(|it| allows(it, *access) && (is_array(it) || is_slice(it)))?;
-                let whole = format!("{}{}", borrow(*access), place.text.trim_end_matches("[@]"));
-                self.scope.hide(&place.root);
-                let argument = match self.rng.u32(..4) {
-                    _ if self.is_risky() => Node::frame(whole + "[@..@]", [(); 2].map(|()| self.index("9", 0))),
-                    0 if place.is_indexed() => Node::frame(whole + "[@..8]", [self.index("8", depth)]),
-                    1 if place.is_indexed() => Node::frame(whole + "[..=@]", [self.index("8", depth)]),
-                    _ => Node::text(whole + "[..]"),
-                };
-                (place, argument)
+                let is_slice = |it: &Place| (it.is_array() || it.is_whole_slice()) && it.element() == *element;
+                let place = self.place(|it| allows(it, *access) && is_slice(it))?;
+                let slice = self.sub_slice(&place, *access, depth);
+                (place, slice)
             }
         };
         self.scope.hide(&place.root);
         Some(argument)
+    }
+
+    /// Borrows a whole slice or an array, or a stretch of it that is not empty.
+    pub fn sub_slice(&mut self, place: &Place, access: Access, depth: u32) -> Node {
+        let (whole, borrow) = (place.text.trim_end_matches("[@]"), access.borrow());
+        let len = if place.is_array() { place.ty.parts().len().to_string() } else { format!("{whole}.len()") };
+        self.scoped(|this| {
+            this.scope.hide(&place.root);
+            let range = match this.rng.u32(..5) {
+                _ if this.is_risky() => "[@..@]",
+                0 => "[@..]",
+                1 => "[..=@]",
+                _ => "[..]",
+            };
+            let ends = Vec::from_iter(range.matches('@').map(|_| this.index(&len, depth)));
+            if access == Access::Read || ends.is_empty() {
+                return Node::frame(format!("({borrow}{whole}{range})"), ends);
+            }
+            // The ends may ask for the length, which they cannot once the slice is borrowed.
+            let names = Vec::from_iter(ends.iter().map(|_| this.name("k")));
+            let lets = String::from_iter(names.iter().map(|name| format!("let {name} = @; ")));
+            Node::frame(format!("({{ {lets}{borrow}{whole}{} }})", filled(range, names)), ends)
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! Expressions of a given type, and the places that they read.
 
-use super::scope::Place;
+use super::scope::{Access, Place};
 use super::{Generator, PARTIAL, TOTAL};
 use crate::Choose;
 use crate::tree::Node;
@@ -9,16 +9,25 @@ use crate::types::Ty;
 impl Generator {
     pub fn expression(&mut self, ty: &Ty, depth: u32) -> Node {
         let Some(depth) = depth.checked_sub(1).filter(|_| self.rng.percent(85)) else { return self.leaf(ty, 0) };
-        let found = match self.rng.u32(..10) {
+        let found = match self.rng.u32(..24) {
             _ if self.fuel > 0 && self.rng.percent(self.effects) => Some(self.with_effects(ty, depth)),
-            0 => {
+            0..2 => {
                 let parts =
                     [self.expression(&Ty::Bool, depth + 1), self.expression(ty, depth), self.expression(ty, depth)];
                 Some(Node::value(ty, "(if @ { @ } else { @ })", parts))
             }
-            1 => self.call(Some(ty), depth),
-            2 => Some(self.leaf(ty, depth)),
-            3 => self.assembled(ty, depth),
+            2..5 => self.call(Some(ty), depth),
+            5..7 => Some(self.leaf(ty, depth)),
+            7..9 => self.assembled(ty, depth),
+            9 if *ty == Ty::Bool => Some(self.matches(depth)),
+            9 if depth > 0 => Some(Node::value(ty, "(@)", [self.choice(1, |this| this.expression(ty, depth - 1))])),
+            10 if self.fuel > 0 => self.consumer(ty),
+            11 => Some(self.option_method(ty, depth)),
+            18 if depth > 0 => Some(self.generic_call(ty, depth - 1)),
+            12..15 if matches!(ty, Ty::Option(_)) && self.fuel > 0 => self.consumer(ty),
+            12..18 if matches!(ty, Ty::Option(_)) => {
+                self.element_if_any(ty).or_else(|| Some(self.option_method(ty, depth)))
+            }
             _ => None,
         };
         let found = found.or_else(|| self.operation(ty, depth)).or_else(|| self.assembled(ty, depth));
@@ -31,17 +40,33 @@ impl Generator {
         let vectors = ty != ty.scalar() || self.rng.percent(20);
         let fitting =
             table.iter().filter(|it| it.result == *ty && (vectors || it.operands[0] == *it.operands[0].scalar()));
-        let operation = self.rng.choice(Vec::from_iter(fitting))?;
+        let is_in_use = |it: &Ty| it.scalar() == ty.scalar() || self.scalars.contains(it.scalar());
+        let operation = self.rng.choice(Vec::from_iter(fitting.filter(|it| it.operands.iter().all(is_in_use))))?;
         let operands = Vec::from_iter(operation.operands.iter().map(|operand| self.expression(operand, depth)));
         Some(Node::value(ty, &operation.text, operands))
     }
 
     fn assembled(&mut self, ty: &Ty, depth: u32) -> Option<Node> {
+        if let Some((text, fields)) = self.rng.choice(ty.variants()).filter(|(text, _)| *text != "None") {
+            return Some(Node::value(ty, text, fields.iter().map(|field| self.expression(field, depth))));
+        }
         if let (Ty::Array(element, len), true) = (ty, self.rng.percent(30)) {
             return Some(Node::value(ty, format!("[@; {len}]"), [self.expression(element, depth)]));
         }
         let parts = Vec::from_iter(ty.parts().iter().map(|(_, part)| self.expression(part, depth.min(1))));
         (!parts.is_empty()).then(|| Node::value(ty, ty.assemble(&vec!["@".into(); parts.len()]), parts))
+    }
+
+    fn element_if_any(&mut self, ty: &Ty) -> Option<Node> {
+        let fits = |it: &Place| it.is_readable() && (it.is_whole_slice() || it.is_array());
+        let place = self.place(|it| fits(it) && it.element().optional() == *ty).filter(|_| self.rng.bool())?;
+        self.scoped(|this| {
+            let mut parts = vec![this.sub_slice(&place, Access::Read, 0)];
+            this.scope.lend(&place.root, Access::Read);
+            let method = this.rng.pick(&["get(@)", "get(@)", "first()", "last()"]);
+            parts.extend(method.contains('@').then(|| this.expression(&Ty::Usize, 1)));
+            Some(Node::value(ty, format!("@.{method}.copied()"), parts))
+        })
     }
 
     fn with_effects(&mut self, ty: &Ty, depth: u32) -> Node {

@@ -3,7 +3,7 @@
 use super::Generator;
 use super::scope::{Access, Place};
 use crate::Choose;
-use crate::tree::Node;
+use crate::tree::{Node, Role};
 use crate::types::Ty;
 
 const LOOP_DEPTH: u32 = 3;
@@ -12,7 +12,11 @@ impl Generator {
     /// One statement or more, in the current scope.
     pub fn statements(&mut self, most: u32, depth: u32) -> Node {
         let count = self.rng.u32(1..=most).min(self.fuel.max(1));
-        Node::list((0..count).map(|_| self.statement(depth)).collect(), "")
+        let outer = self.scope.roots();
+        let mut statements = Vec::from_iter((0..count).map(|_| self.statement(depth)));
+        let declared = Vec::from_iter(self.scope.places.iter().filter(|it| !outer.contains(&it.root)).cloned());
+        statements.push(self.witnesses(&declared));
+        Node::list(statements, "")
     }
 
     fn block(&mut self, depth: u32) -> Node {
@@ -24,25 +28,36 @@ impl Generator {
         let inner = depth.saturating_sub(1);
         let nests = depth > 0 && self.fuel > 0;
         let loops = nests && self.scope.loop_depth < LOOP_DEPTH;
-        let found = match self.rng.u32(..20) {
-            _ if loops && !self.scope.sequential && self.rng.percent(30) => Some(self.parallel_loop(inner)),
+        let found = match self.rng.u32(..26) {
+            _ if loops && !self.scope.sequential && self.tasks > 0 && self.rng.percent(35) => {
+                Some(self.parallel_loop(inner))
+            }
+            _ if loops && self.scope.loop_depth > 0 && self.rng.percent(12) => Some(self.counted_loop(inner)),
             0..3 => Some(self.declaration(2)),
             3..5 if nests => Some(self.branch(inner)),
             5 if loops => Some(self.counted_loop(inner)),
             6 if loops => Some(self.open_loop(inner)),
             7 if nests => self.borrow(inner),
-            8..10 if !self.scope.jumps.is_empty() && (depth < 3 || self.rng.percent(30)) => {
-                Some(Node::statement("if @ { @; }", [self.expression(&Ty::Bool, 2), self.jump(1)]))
-            }
-            10 => self.call(None, 1).map(|call| Node::statement("@;", [call])),
+            8..10 if depth < 3 || self.rng.percent(30) => self.conditional_jump(),
+            10 | 20 => self.kept_call(),
             11..15 => self.update(),
+            15..17 if nests => Some(Node::statement("@", [self.choice(2, |this| this.statements(2, inner))])),
+            17 if loops => Some(self.chain_loop(inner)),
+            18 if nests => Some(self.local_closure(inner)),
+            19 if !self.scope.jumps.is_empty() && depth < 3 => Some(self.let_else()),
             _ => None,
         };
         found.or_else(|| self.assignment()).or_else(|| self.update()).unwrap_or_else(|| self.declaration(2))
     }
 
+    fn kept_call(&mut self) -> Option<Node> {
+        let call = self.call(None, 1)?;
+        let Role::Value(ty) = call.role.clone() else { return None };
+        Some(Node::statement(format!("let {} = @;", self.bind(None, &ty)), [call]))
+    }
+
     pub fn declaration(&mut self, depth: u32) -> Node {
-        let ty = Ty::random(&mut self.rng, 2);
+        let ty = self.ty(2);
         let value = self.expression(&ty, depth);
         let shadowed = self.place(|it| it.root.starts_with('v')).filter(|_| self.rng.percent(15));
         let name = shadowed.map_or_else(|| self.name("v"), |place| place.root);
@@ -68,9 +83,9 @@ impl Generator {
         let place = place.or_else(|| self.place(Place::is_writable))?;
         let ty = self.some_part(&place.ty);
         let operators: &[_] = match ty.scalar() {
-            Ty::I32 | Ty::U32 if ty == *ty.scalar() => &["=", "=", "+=", "-=", "*=", "^=", "|=", "<<=", ">>="],
+            _ if ty.wraps() => &["=", "=", "+=", "-=", "*=", "^=", "|=", "<<=", ">>="],
             Ty::I32 | Ty::U32 => &["=", "+=", "-=", "*="],
-            Ty::Usize | Ty::F32 => &["=", "+="],
+            Ty::Usize | Ty::F32 | Ty::F64 => &["=", "+="],
             Ty::Bool => &["=", "&=", "|=", "^="],
             _ => &["="],
         };
@@ -92,13 +107,7 @@ impl Generator {
 
     /// A value that can be added up many times over, without rounding or outgrowing a `usize`.
     pub fn term(&mut self, ty: &Ty) -> Node {
-        let text = match ty {
-            Ty::F32 => "@.clamp(-8.0, 8.0)".into(),
-            Ty::Usize => "(@ % 16)".into(),
-            _ if *ty.scalar() == Ty::F32 => format!("@.clamp({ty}::NEG_ONE, {ty}::splat(8.0))"),
-            _ => "@".into(),
-        };
-        Node::value(ty, text, [self.expression(ty, 2)])
+        Node::value(ty, ty.summable("@"), [self.expression(ty, 2)])
     }
 
     fn branch(&mut self, depth: u32) -> Node {
@@ -114,12 +123,20 @@ impl Generator {
         let place = self.place(Place::is_writable)?;
         let (ty, name) = (self.some_part(&place.ty), self.name("r"));
         let target = self.path(&place, &ty, 1);
-        let body = self.scoped(|this| {
+        self.scoped(|this| {
             this.scope.hide(&place.root);
-            this.scope.places.push(Place { text: format!("(*{name})"), ..Place::variable(&name, &ty, Access::Write) });
-            this.statements(3, depth)
-        });
-        Some(Node::statement(format!("{{\nlet {name} = &mut @;\n@}}"), [target, body]))
+            let text = this.lending_pattern(&ty).map(|pattern| format!("if let {pattern} = &mut @ {{\n@}}"));
+            let text = text.unwrap_or_else(|| {
+                this.scope.places.push(Place::reference(&name, &ty, Access::Write));
+                format!("{{\nlet {name} = &mut @;\n@}}")
+            });
+            Some(Node::statement(text, [target, this.statements(3, depth)]))
+        })
+    }
+
+    fn conditional_jump(&mut self) -> Option<Node> {
+        let jump = (!self.scope.jumps.is_empty()).then(|| self.jump(1))?;
+        Some(Node::statement("if @ { @; }", [self.expression(&Ty::Bool, 2), jump]))
     }
 
     pub fn jump(&mut self, depth: u32) -> Node {
@@ -130,19 +147,28 @@ impl Generator {
         }
     }
 
-    /// The body of a loop whose counter it may read but not change.
-    fn loop_body(&mut self, label: &str, counter: Place, result: Option<&Ty>, depth: u32) -> Node {
+    /// The body of a loop that binds these places.
+    pub fn loop_body(&mut self, label: &str, bound: Vec<Place>, result: Option<&Ty>, depth: u32) -> Node {
         self.scoped(|this| {
             this.scope.loop_depth += 1;
-            this.scope.places.push(counter);
+            this.scope.places.extend(bound.clone());
+            // Jumps past a loop take flags in GLSL, and would otherwise be rare.
+            let leaves = this.rng.percent(40);
+            let leave = leaves.then(|| {
+                this.scoped(|this| {
+                    this.scope.jumps.retain(|(jump, _)| jump.starts_with("continue") || this.rng.bool());
+                    this.conditional_jump()
+                })
+            });
             this.scope.jumps.extend([(format!("continue {label}"), None), (format!("break {label}"), result.cloned())]);
-            this.statements(3, depth)
+            let body = [this.witnesses(&bound), this.statements(3, depth)];
+            Node::list(body.into_iter().chain(leave.flatten()).collect(), "")
         })
     }
 
     fn counted_loop(&mut self, depth: u32) -> Node {
         let (label, counter, ty) =
-            (self.name("'l"), self.name("j"), self.rng.pick(&[Ty::Usize, Ty::Usize, Ty::I32, Ty::U32]));
+            (self.name("'l"), self.name("j"), if self.rng.percent(30) { Ty::Usize } else { self.integer() });
         let range = match self.rng.u32(..5) {
             0 => Node::text(format!("0..{}{ty}", self.rng.u32(..6))),
             1 => Node::frame("@ % 3..=@ % 5", [self.expression(&ty, 1), self.expression(&ty, 1)]),
@@ -150,7 +176,7 @@ impl Generator {
             _ => Node::frame("0..@ % 6", [self.expression(&ty, 1)]),
         };
         let adapter = self.rng.pick(&["", "", "", ".rev()", ".step_by(2)", ".rev().step_by(3)"]);
-        let body = self.loop_body(&label, Place::variable(&counter, &ty, Access::Read), None, depth);
+        let body = self.loop_body(&label, vec![Place::variable(&counter, &ty, Access::Read)], None, depth);
         let mark = if self.scope.sequential { "" } else { "#[serial]\n" };
         Node::statement(format!("{mark}{label}: for {counter} in (@){adapter} {{\n@}}"), [range, body])
     }
@@ -158,9 +184,10 @@ impl Generator {
     fn open_loop(&mut self, depth: u32) -> Node {
         let (label, counter, rounds) = (self.name("'l"), self.name("w"), self.rng.u32(1..5));
         let condition = self.expression(&Ty::Bool, 2);
-        let body = self.loop_body(&label, Place::variable(&counter, &Ty::U32, Access::Read), None, depth);
+        let body = self.loop_body(&label, vec![Place::variable(&counter, &Ty::U32, Access::Read)], None, depth);
         let head = match self.rng.u32(..3) {
             0 => format!("while {counter} < {rounds} && @ {{"),
+            1 if self.rng.bool() => format!("while let Some(true) = ({counter} < {rounds}).then_some(@) {{"),
             1 => format!("while (@ || {counter} == 0) && {counter} < {rounds} {{"),
             _ => format!("loop {{\nif {counter} >= {rounds} || @ {{ break; }}"),
         };
@@ -170,7 +197,7 @@ impl Generator {
     pub fn loop_with_value(&mut self, ty: &Ty, depth: u32) -> Node {
         let (label, counter) = (self.name("'l"), self.name("w"));
         let last = self.expression(ty, depth);
-        let body = self.loop_body(&label, Place::variable(&counter, &Ty::U32, Access::Read), Some(ty), depth);
+        let body = self.loop_body(&label, vec![Place::variable(&counter, &Ty::U32, Access::Read)], Some(ty), depth);
         let head = format!("let mut {counter} = 0u32;\n{label}: loop {{\n{counter} += 1;");
         Node::value(ty, format!("({{\n{head}\nif {counter} > 2 {{ break @; }}\n@}} }})"), [last, body])
     }

@@ -4,8 +4,9 @@
 //! failure and the details, with tabs between.
 
 pub mod differential;
+pub mod inputs;
+pub mod items;
 pub mod races;
-pub mod structs;
 
 use std::process::ExitCode;
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -13,22 +14,34 @@ use std::time::Duration;
 
 use vitric::{Backend, Device, Error};
 
+/// The argument that gives each kernel to one GL back end only.
+pub const ALTERNATE: &str = "--alternate";
+
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The oracle, and the back ends that must agree with it.
 pub struct Devices {
     cpu: Device,
     gl: Vec<Device>,
+    /// Whether one of them is enough for each kernel.
+    alternate: bool,
 }
 
 impl Devices {
     /// Each GL back end, or the one that `VITRIC_BACKEND` names.
-    fn open() -> Result<Devices, Error> {
+    fn open(alternate: bool) -> Result<Devices, Error> {
+        // With as few storage blocks as ES guarantees, buffers have to share them.
+        let least = Device::options().backend(Backend::Es31).storage_blocks(4);
         let gl = match std::env::var_os("VITRIC_BACKEND") {
             Some(name) if !name.is_empty() => vec![Device::new()?],
-            _ => vec![Device::open(Backend::Gl43)?, Device::open(Backend::Es31)?],
+            _ => vec![Device::open(Backend::Gl43)?, least.open()?],
         };
-        Ok(Devices { cpu: Device::open(Backend::Cpu)?, gl })
+        Ok(Devices { cpu: Device::open(Backend::Cpu)?, gl, alternate })
+    }
+
+    /// The GL back ends, of which each comes first for some seeds.
+    fn in_turn(&self, seed: u64) -> impl Iterator<Item = &Device> {
+        self.gl.iter().cycle().skip((seed % self.gl.len() as u64) as usize).take(self.gl.len())
     }
 }
 
@@ -40,8 +53,9 @@ pub type Case = (usize, fn(&Devices) -> Report);
 
 /// Runs the cases, from the number on the command line if there is one.
 pub fn main(cases: &[Case]) -> ExitCode {
-    let first = std::env::args().nth(1).map_or(0, |it| it.parse().expect("the argument is a kernel's number"));
-    let devices = Devices::open().unwrap_or_else(|error| panic!("{error}"));
+    let (flags, numbers): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|it| it == ALTERNATE);
+    let first = numbers.first().map_or(0, |it| it.parse().expect("the argument is a kernel's number or --alternate"));
+    let devices = Devices::open(!flags.is_empty()).unwrap_or_else(|error| panic!("{error}"));
     devices.gl.iter().for_each(|device| eprintln!("on {device}"));
     std::panic::set_hook(Box::new(|panic| {
         if !panic.location().is_some_and(|at| is_expected_to_panic(at.file())) {
