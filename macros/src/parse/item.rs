@@ -4,7 +4,7 @@ use super::names::Meaning;
 use super::refusals::refuse;
 use super::{Parser, ends_in, name, span_of};
 use crate::ast::{Function, Item, ItemKind, PathRoot, Pattern, Type, TypeKind, Variant};
-use crate::diagnostic::{Result, Span};
+use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::types::Derives;
 
 impl Parser {
@@ -81,6 +81,7 @@ impl Parser {
         if let syn::Safety::Unsafe(token) = signature.safety {
             return Err(refuse(token.span, "`unsafe`", "remove it: every access in a kernel is checked"));
         }
+        check_no_placeholder(signature)?;
         self.in_parameter = true;
         let params = signature.inputs.iter().map(|input| self.parameter(input)).collect::<Result<_>>();
         self.in_parameter = false;
@@ -157,4 +158,19 @@ fn refuse_item(item: &syn::Item) -> crate::diagnostic::Diagnostic {
             "#[device] marks a `fn`, `struct`, `enum`, `const`, `type`, `trait` or `mod`",
         ),
     }
+}
+
+/// A caller and the body could each take a `_` for another type.
+fn check_no_placeholder(signature: &syn::Signature) -> Result<()> {
+    struct Find(Result<()>);
+
+    impl syn::visit::Visit<'_> for Find {
+        fn visit_type_infer(&mut self, it: &syn::TypeInfer) {
+            self.0 = Err(Diagnostic::reported_elsewhere(it.underscore_token.span, "a signature cannot have `_`"));
+        }
+    }
+
+    let mut find = Find(Ok(()));
+    syn::visit::visit_signature(&mut find, signature);
+    find.0
 }

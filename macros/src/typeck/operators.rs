@@ -114,8 +114,13 @@ impl Checker<'_> {
                 let result = self.fresh(whole.span);
                 self.overloaded(whole.id, method, &[ty], &result, whole.span).map(|()| result)
             }
+            float if method == "not" && self.is_float(&float) => Err(invalid(whole.span, "a float has no `!`")),
             _ => Ok(self.unknowns.referent(&ty)),
         }
+    }
+
+    fn is_float(&self, ty: &Ty) -> bool {
+        self.unknowns.class(ty) == Some(Class::Float) || ty.lane().is_some_and(Scalar::is_float)
     }
 
     pub fn binary(&mut self, whole: &Expr, op: BinaryOp, left: &Expr, right: &Expr) -> Result<Ty> {
@@ -167,6 +172,11 @@ impl Checker<'_> {
             )),
             (0, _) if !op.is_shift() => Ok(right),
             (n, m) if n != m => Err(invalid(span, format!("`{left}` and `{right}` differ in size"))),
+            _ if matches!((&left, &right), (Ty::Vector(..), Ty::Matrix(_)))
+                || (op != BinaryOp::Mul && matches!((&left, &right), (Ty::Matrix(_), Ty::Vector(..)))) =>
+            {
+                Err(invalid(span, format!("`{left}` and `{right}` have no such operator")))
+            }
             _ => Ok(if matches!(left, Ty::Matrix(_)) { right } else { left }),
         }
     }
