@@ -71,9 +71,7 @@ impl Generator {
             _ => ("generic::Both(@, @).map(@).pick(@)", vec![&other, &other], vec![&other]),
         };
         let mut parts = Vec::from_iter(operands.into_iter().map(|ty| self.expression(ty, depth.min(1))));
-        let head = |this: &mut Self| {
-            Vec::from_iter(parameters.into_iter().map(|ty| format!("{}: {ty}", this.bind(None, ty)))).join(", ")
-        };
+        let head = |this: &mut Self| Vec::from_iter(parameters.into_iter().map(|ty| this.bind(None, ty))).join(", ");
         parts.push(self.closure(ty, depth.max(1), head));
         parts.extend(text.contains("pick").then(|| self.expression(&Ty::Bool, 1)));
         Node::value(ty, text, parts)
