@@ -15,6 +15,8 @@ mod ir;
 mod library;
 mod limits;
 mod lower;
+#[cfg(test)]
+mod mutation;
 mod offload;
 mod opt;
 mod parse;
