@@ -19,7 +19,7 @@ pub mod random;
 
 // Each layer calls only those below it:
 //
-//     buffer, device, kernel, launch  ->  backend (compute | cpu)  ->  gl  ->  context
+//     buffer, device, kernel, launch, pending, profile  ->  backend (compute | cpu)  ->  gl  ->  context
 mod backend;
 mod buffer;
 #[doc(hidden)]
@@ -31,6 +31,8 @@ mod gl;
 mod kernel;
 mod launch;
 mod padding;
+mod pending;
+mod profile;
 #[doc(hidden)]
 mod tables;
 #[doc(hidden)]
@@ -66,8 +68,9 @@ pub use vitric_macros::device;
 /// Compiles a function for the GPU. Its outermost `for` loops run in parallel.
 ///
 /// `fn k(..) -> R` becomes `fn k(&Device, ..) -> Result<R, Error>`, which takes a [`Buffer`] or a [`View`] for each
-/// slice. Without a result it only queues the work. `k::cpu` is the function as written, and `k::KERNEL` the
-/// [`Kernel`] that was made of it. `k` thus names a type too, so a `mod k` cannot stand beside it.
+/// slice. Without a result it only queues the work. With one it waits, and `k::start` returns a [`Pending`] instead.
+/// `k::cpu` is the function as written, and `k::KERNEL` the [`Kernel`] that was made of it. `k` thus names a type
+/// too, so a `mod k` cannot stand beside it.
 ///
 /// A loop whose iterations could see each other's writes is a compile error. `#[serial]` on it runs it in order, and
 /// `#[independent]` vouches that they do not.
@@ -99,6 +102,8 @@ pub use crate::error::Error;
 pub use crate::kernel::{Access, Binding, Kernel, Task};
 #[doc(inline)]
 pub use crate::launch::OnDevice;
+pub use crate::pending::Pending;
+pub use crate::profile::{Profile, Timing};
 #[doc(inline)]
 pub use crate::tickets::{exchange, fetch_add};
 

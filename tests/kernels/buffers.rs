@@ -21,6 +21,10 @@ fn elements_of_any_size_and_alignment_come_back() {
         buffer.resize(4)?;
         assert_eq!(buffer.get(2)?, data[2]);
         assert_eq!(buffer.slice(1..)?.to_vec()?, [data[2], data[2], T::zeroed()]);
+        assert_eq!(buffer.slice(1..3)?.start_to_vec()?.wait()?, [data[2]; 2]);
+        let mut out = [T::zeroed(); 2];
+        buffer.read(1, &mut out)?;
+        assert_eq!(out, [data[2]; 2]);
         Ok(())
     }
     each_backend(|gpu| {
@@ -39,6 +43,8 @@ fn empty_buffers_work() {
         for mut buffer in [gpu.upload::<u32>(&[])?, gpu.zeros(0)?] {
             assert!(buffer.is_empty() && buffer.slice(..)?.is_empty() && buffer.to_vec()?.is_empty());
             buffer.write(0, &[])?;
+            buffer.read(0, &mut [])?;
+            assert!(buffer.start_to_vec()?.wait()?.is_empty());
             assert_eq!(message(buffer.get(0)), "index out of bounds: the len is 0 but the index is 0");
             buffer.resize(2)?;
             assert_eq!(buffer.to_vec()?, [0, 0]);
@@ -55,6 +61,10 @@ fn a_buffer_of_several_round_trips_comes_back_whole() {
         let buffer = gpu.upload(&data)?;
         assert!(buffer.to_vec()? == data);
         assert!(buffer.slice(7..)?.to_vec()? == data[7..]);
+        assert!(buffer.slice(7..)?.start_to_vec()?.wait()? == data[7..]);
+        let mut middle = vec![0; data.len() - 10];
+        buffer.slice(3..)?.read(4, &mut middle)?;
+        assert!(middle == data[7..data.len() - 3]);
         Ok(())
     });
 }
@@ -112,6 +122,8 @@ fn nothing_reaches_outside_a_view() {
         assert_eq!(message(view.get(3)), "index out of bounds: the len is 3 but the index is 3");
         assert_eq!(message(view.set(4, 0)), "index out of bounds: the len is 3 but the index is 4");
         assert_eq!(message(view.write(2, &[0, 0])), "range out of bounds: the len is 3 but the range is 2..4");
+        assert_eq!(message(view.read(2, &mut [0, 0])), "range out of bounds: the len is 3 but the range is 2..4");
+        assert!(matches!(view.read(usize::MAX, &mut [0]), Err(Error::RangeOutOfBounds { .. })));
         assert_eq!(message(view.slice(..4)), "range out of bounds: the len is 3 but the range is 0..4");
         assert_eq!(message(view.slice(view.len()..1)), "range starts at 3 but ends at 1");
         assert!(matches!(view.slice_mut(4..), Err(Error::RangeOutOfBounds { start: 4, len: 3, .. })));

@@ -20,6 +20,8 @@ mod listings;
 mod messages;
 mod offloading;
 mod panics;
+mod pending;
+mod profile;
 mod random;
 mod raytrace;
 mod reductions;

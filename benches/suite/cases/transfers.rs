@@ -1,7 +1,7 @@
-//! Writing a buffer and reading it into a new `Vec`, each beside the fastest of several raw GL paths.
+//! Writing a buffer and reading it into a new `Vec` or a slice, each beside the fastest of several raw GL paths.
 
 use anyhow::{Result, ensure};
-use vitric::bytemuck::cast_slice;
+use vitric::bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::bench::{Bench, Case, Times};
 use crate::clock::Clock;
@@ -10,6 +10,7 @@ use crate::{check, random};
 pub const CASES: &[Case] = &[
     Case { name: "upload", kernel: None, peer: "raw GL", target: Some(1.25), run: upload },
     Case { name: "read-back", kernel: None, peer: "raw GL", target: Some(1.25), run: read_back },
+    Case { name: "read-into", kernel: None, peer: "raw GL", target: Some(1.25), run: read_into },
 ];
 
 /// The host's copying sets the pace, so the device needs no warming.
@@ -48,6 +49,35 @@ fn read_back(bench: &Bench) -> Result<Times> {
             ensure!(read()? == cast_slice::<u32, u8>(&words), "other bytes came back");
             Ok(best.min(CLOCK.time(read, || gl.finish())?))
         })
+    })?;
+    Ok(Times { size, vitric, peer })
+}
+
+fn read_into(bench: &Bench) -> Result<Times> {
+    let (words, size) = payload(bench);
+    let (buffer, mut out) = (bench.gpu.upload(&words)?, vec![0; words.len()]);
+    let vitric = CLOCK.time(|| Ok(buffer.read(0, &mut out)?), || Ok(()))?;
+    check::equal(&out, |i| words[i])?;
+
+    let peer = bench.peer(|gl| {
+        let buffer = gl.upload(&words)?;
+        let (staging, pipeline) = (gl.staging_for(&buffer)?, gl.pipeline(&buffer)?);
+        let mut time = |read: &dyn Fn(&mut [u8]) -> Result<()>| -> Result<f64> {
+            out.fill(0);
+            let time = CLOCK.time(|| read(cast_slice_mut(&mut out)), || gl.finish())?;
+            check::equal(&out, |i| words[i]).map(|()| time)
+        };
+        let pipelined = time(&|out| pipeline.read_pieces(|at, piece| out[at..][..piece.len()].copy_from_slice(piece)))?;
+        let staged = time(&|out| {
+            gl.copy(&buffer, &staging, 0..out.len());
+            gl.read_into(&staging, out);
+            Ok(())
+        })?;
+        let direct = time(&|out| {
+            gl.read_into(&buffer, out);
+            Ok(())
+        })?;
+        Ok(pipelined.min(staged).min(direct))
     })?;
     Ok(Times { size, vitric, peer })
 }

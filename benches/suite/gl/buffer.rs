@@ -65,15 +65,20 @@ impl Gl {
     /// For a buffer that no shader has written.
     pub fn read_directly<T: Pod>(&self, buffer: &Buffer) -> Vec<T> {
         let mut values = vec![T::zeroed(); buffer.bytes / size_of::<T>()];
-        // SAFETY: the context is current, GL checks the buffer's range, and the host's size is the slice's.
-        unsafe {
-            self.gl.bind_buffer(COPY_WRITE_BUFFER, Some(buffer.name));
-            self.gl.get_buffer_sub_data(COPY_WRITE_BUFFER, 0, cast_slice_mut(&mut values));
-        }
+        self.read_into(buffer, cast_slice_mut(&mut values));
         values
     }
 
-    pub(super) fn copy(&self, from: &Buffer, to: &Buffer, bytes: Range<usize>) {
+    /// For a buffer that no shader has written.
+    pub fn read_into(&self, buffer: &Buffer, out: &mut [u8]) {
+        // SAFETY: the context is current, GL checks the buffer's range, and the host's size is the slice's.
+        unsafe {
+            self.gl.bind_buffer(COPY_WRITE_BUFFER, Some(buffer.name));
+            self.gl.get_buffer_sub_data(COPY_WRITE_BUFFER, 0, out);
+        }
+    }
+
+    pub fn copy(&self, from: &Buffer, to: &Buffer, bytes: Range<usize>) {
         let (start, len) = (bytes.start as i32, bytes.len() as i32);
         // SAFETY: the context is current, and GL checks the ranges.
         unsafe {

@@ -44,6 +44,12 @@ impl Pipeline<'_> {
     }
 
     pub fn read(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(self.buffer.bytes);
+        self.read_pieces(|_, piece| bytes.extend_from_slice(piece)).map(|()| bytes)
+    }
+
+    /// Shows `take` each piece in order, with its offset.
+    pub fn read_pieces(&self, mut take: impl FnMut(usize, &[u8])) -> Result<()> {
         let gl = &self.gl.gl;
         let mut queued = Vec::new();
         for piece in self.pieces() {
@@ -51,17 +57,16 @@ impl Pipeline<'_> {
             // SAFETY: the context is current.
             queued.push((piece, unsafe { gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0) }.map_err(Error::msg)?));
         }
-        let mut bytes = Vec::with_capacity(self.buffer.bytes);
         for (piece, fence) in queued {
             // SAFETY: the context is current. The piece lies in the mapping, and is read after the copy into it.
             unsafe {
                 let status = gl.client_wait_sync(fence, glow::SYNC_FLUSH_COMMANDS_BIT, i32::MAX);
                 gl.delete_sync(fence);
                 ensure!([glow::ALREADY_SIGNALED, glow::CONDITION_SATISFIED].contains(&status), "a copy did not end");
-                bytes.extend_from_slice(slice::from_raw_parts(self.mapped.add(piece.start).as_ptr(), piece.len()));
+                take(piece.start, slice::from_raw_parts(self.mapped.add(piece.start).as_ptr(), piece.len()));
             }
         }
-        Ok(bytes)
+        Ok(())
     }
 
     fn pieces(&self) -> impl Iterator<Item = Range<usize>> {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::host_values::{rust_type, unpack};
 use crate::diagnostic::Span;
-use crate::ir::{Kind, Message, Place, Poly, Program, Root, Sites, Statement, Step, Value};
+use crate::ir::{Kind, Message, Op, Place, Poly, Program, Root, Sites, Statement, Step, Value};
 use crate::limits;
 use crate::lower::{Dispatch, Lowered};
 
@@ -54,9 +54,20 @@ impl Host<'_> {
     fn block(&mut self, block: &[Statement]) {
         let known = self.order.len();
         self.text += "{";
-        for statement in block {
+        let (body, ending) = match block {
+            [
+                body @ ..,
+                Statement { kind: Kind::Fetch(fetched), .. },
+                Statement { kind: Kind::Return(Some(result)), .. },
+            ] if !self.in_function => (body, Some((fetched, *result))),
+            _ => (block, None),
+        };
+        for statement in body {
             let line = self.statement(statement);
             self.text += &line;
+        }
+        if let Some((fetched, result)) = ending {
+            self.finish_from(fetched, result);
         }
         self.text += "}";
         self.order.split_off(known).iter().for_each(|value| _ = self.defined.remove(value));
@@ -88,7 +99,7 @@ impl Host<'_> {
             }
             Kind::Print(stream, message) => {
                 let site = self.sites.number(&self.program.values, message, Some(*stream), *span);
-                format!("{{ {} launch.print({site}, &words); }}", self.packed(&message.arguments, 1))
+                format!("{{ {} launch.print({site}, &words)?; }}", self.packed(&message.arguments, 1))
             }
             Kind::Allocate(buffer, len) => {
                 format!("launch.allocate({buffer}, {}, {})?;", self.value(*len), self.program.buffers[*buffer].stride())
@@ -162,15 +173,38 @@ impl Host<'_> {
     }
 
     fn fetch(&mut self, fetched: &[Value]) -> String {
+        let (start, len, unpacking) = self.unpack_fetched(fetched);
+        format!("let mut fetched = [0u32; {len}]; launch.read({start}, &mut fetched)?; {unpacking}")
+    }
+
+    /// The last fetch, and the result. Values are pure, so a closure can compute it once the launch is over, if all that
+    /// comes from the launch is taken out first.
+    fn finish_from(&mut self, fetched: &[Value], result: Value) {
+        let values = &self.program.values;
+        for value in values.reachable([result], |_| false) {
+            if matches!(values[value].op, Op::Argument(_) | Op::Len(_) | Op::Offset(_) | Op::KernelId) {
+                self.value(value);
+            }
+        }
+        let ((start, len, unpacking), words) = (self.unpack_fetched(fetched), values[result].ty.words());
+        self.text += &format!("launch.finish_from::<{len}, {words}>({start}, move |fetched| {{ {unpacking}");
+        let packing = self.packed(&[result], 1);
+        self.text += &format!("{packing} words }})?;");
+    }
+
+    /// The first word of the state buffer to read, how many, and statements that take the values from `fetched`.
+    fn unpack_fetched(&self, fetched: &[Value]) -> (u32, u32, String) {
         let (values, slots) = (&self.program.values, &self.lowered.slots);
         let start = fetched.iter().map(|value| slots[value]).min().unwrap_or(0);
         let end = fetched.iter().map(|value| slots[value] + values[*value].ty.words()).max().unwrap_or(start);
-        let mut text = format!("let mut fetched = [0u32; {}]; launch.read({start}, &mut fetched)?;", end - start);
-        for value in fetched {
-            let unpacked =
-                unpack(&values[*value].ty, &|word| format!("fetched[{word}]"), &(slots[value] - start).to_string());
-            text += &format!("let v{} = {unpacked};", value.number());
-        }
-        text
+        let unpacking = fetched.iter().map(|value| {
+            let offset = (slots[value] - start).to_string();
+            format!(
+                "let v{} = {};",
+                value.number(),
+                unpack(&values[*value].ty, &|word| format!("fetched[{word}]"), &offset)
+            )
+        });
+        (start, end - start, unpacking.collect())
     }
 }

@@ -1,4 +1,4 @@
-//! A kernel's public face: the function that launches it, and the type of the same name with `cpu` and `KERNEL`.
+//! A kernel's public face: the function that launches it, and the type of the same name with `start`, `cpu` and `KERNEL`.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -26,8 +26,8 @@ pub fn expand(function: &syn::ItemFn, instances: &[Vec<syn::GenericArgument>], m
     StripMarks.visit_block_mut(&mut cpu.block);
     let (private, kernels, generics) = (private(), marked.chain(), of_instances(&mut cpu.sig.generics));
     let (params, arguments, bounds) = generics.split_for_impl();
-    let (launcher, about) =
-        (launcher(function, &arguments, marked.id), format!("The parts of the kernel [`{name}()`]."));
+    let ((launcher, start), about) =
+        (launchers(function, &arguments, marked.id), format!("The parts of the kernel [`{name}()`]."));
     let docs = quote!(#[doc = "What the compiler made of the kernel: its tasks, their GLSL and their bindings."]);
     let (variants, kernel) = if generics.params.is_empty() {
         (None, quote!(impl #name { #docs #visibility const KERNEL: &'static #runtime::Kernel = #kernels[0]; }))
@@ -64,6 +64,8 @@ pub fn expand(function: &syn::ItemFn, instances: &[Vec<syn::GenericArgument>], m
         #kernel
 
         impl #params #name #arguments #bounds {
+            #start
+
             /// The function as it was written.
             #[allow(dead_code)]
             #lints
@@ -82,7 +84,8 @@ fn of_instances(generics: &mut syn::Generics) -> syn::Generics {
     syn::Generics { where_clause: generics.where_clause.take_if(|_| is_generic), ..taken }
 }
 
-fn launcher(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -> TokenStream {
+/// The function that waits for the result, and if there is one the method `start`, which does not.
+fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -> (TokenStream, Option<TokenStream>) {
     let (runtime, private, syn::ItemFn { vis, sig, .. }) = (runtime(), private(), function);
     let (name, generics, device) = (&sig.ident, &sig.generics, Ident::new("device", Span::mixed_site()));
     let gate = |span| quote_spanned!(span=> <#private::Unit<#id> as #private::Compiled<_>>::GATE);
@@ -143,35 +146,59 @@ fn launcher(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) ->
     };
     let (done, gate) = (Ident::new("result", Span::mixed_site()), gate(Span::call_site()));
     let kernel = instance.as_turbofish();
-    let body = quote! {
-        match #gate.launch(#device, #name #kernel::KERNEL, &[#(#values),*], &#buffers)? {
-            ::core::option::Option::Some(#done) => ::core::result::Result::Ok(#done),
-            ::core::option::Option::None => #gate.run_on_host(#device, #name #kernel::KERNEL, move || #name #kernel::cpu(#(#on_host),*)),
+    let body = |launch: TokenStream, run_on_host: TokenStream| {
+        quote! {
+            match #gate.#launch(#device, #name #kernel::KERNEL, &[#(#values),*], &#buffers)? {
+                ::core::option::Option::Some(#done) => ::core::result::Result::Ok(#done),
+                ::core::option::Option::None => #gate.#run_on_host(#device, #name #kernel::KERNEL, move || #name #kernel::cpu(#(#on_host),*)),
+            }
         }
     };
-    let given = generics.where_clause.iter().flat_map(|it| &it.predicates);
+    let given = Vec::from_iter(generics.where_clause.iter().flat_map(|it| &it.predicates));
     let bounds = (generics.params.len() > generics.lifetimes().count())
         .then(|| quote!(#(for<'vitric> #bounds,)* for<'vitric> #result: #private::Value));
-    // A reference as the result is an error, and could not even be written beside the device's.
-    let (result, body) = match &sig.output {
-        syn::ReturnType::Type(_, ty) if matches!(ungrouped(ty), syn::Type::Reference(_)) => {
-            (quote!(()), quote!(loop {}))
-        }
-        _ if sig.asyncness.is_some() => (result, quote!(loop {})),
-        _ => (result, body),
+    let allowed = quote! {
+        #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, clippy::multiple_bound_locations, unused_variables)]
     };
+    // A reference as the result is an error, and could not even be written beside the device's.
+    let returns_reference =
+        matches!(&sig.output, syn::ReturnType::Type(_, ty) if matches!(ungrouped(ty), syn::Type::Reference(_)));
+    let can_run = !returns_reference && sig.asyncness.is_none();
+    let start = (can_run && matches!(sig.output, syn::ReturnType::Type(..))).then(|| {
+        let (lints, lifetimes, body) =
+            (allowed_lints(), generics.lifetimes(), body(quote!(start), quote!(start_on_host)));
+        let (bounds, inherited) = (
+            bounds.iter(),
+            function.attrs.iter().filter(|it| it.path().is_ident("allow") || it.path().is_ident("deprecated")),
+        );
+        quote! {
+            /// Queues the kernel, and leaves its result to be collected later.
+            #(#inherited)*
+            #[allow(dead_code)]
+            #allowed
+            #lints
+            #vis fn start<#(#lifetimes),*>(#device: &#runtime::Device, #(#params),*)
+                -> ::core::result::Result<#runtime::Pending<#result>, #runtime::Error>
+            where #(#given,)* #(#bounds + 'static)* {
+                #body
+            }
+        }
+    });
+    let result = if returns_reference { quote!(()) } else { result };
+    let body = if can_run { body(quote!(launch), quote!(run_on_host)) } else { quote!(loop {}) };
     let for_launcher = |it: &&syn::Attribute| {
         matches!(it.style, syn::AttrStyle::Outer) && !it.path().is_ident("expect") && parse::loop_mark(it).is_none()
     };
     let attributes = function.attrs.iter().filter(for_launcher);
-    quote! {
+    let launcher = quote! {
         #(#attributes)*
-        #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, clippy::multiple_bound_locations, unused_variables)]
+        #allowed
         #vis fn #name #generics (#device: &#runtime::Device, #(#params),*) -> ::core::result::Result<#result, #runtime::Error>
         where #(#given,)* #bounds {
             #body
         }
-    }
+    };
+    (launcher, start)
 }
 
 /// Outside a kernel's parallel loops, `other(..)` may name a kernel, and then means `other::cpu(..)`.

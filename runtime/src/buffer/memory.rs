@@ -1,10 +1,13 @@
 //! A buffer's elements, wherever its back end keeps them.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
+use crate::backend::compute::Cargo;
 use crate::device::Engine;
 use crate::gl::{self, Usage};
-use crate::{Device, Error};
+use crate::{Device, Error, Pending};
 
 /// Offsets and lengths here count elements, and the caller has checked them.
 pub(super) enum Memory<T> {
@@ -55,6 +58,7 @@ impl<T: Pod> Memory<T> {
             Engine::Compute(compute) => {
                 // GL wants room for one element in a bound block, even if no shader touches it.
                 let size = (len.max(1) * element_size).min(limits.buffer_bytes());
+                compute.borrow_mut().free_idle_storage();
                 gl::Buffer::new(compute.borrow().gl(), size, Usage::Shader, fill_gl).map(Self::Gl)
             }
         }
@@ -71,6 +75,20 @@ impl<T: Pod> Memory<T> {
             Self::Gl(buffer) => {
                 device.deliver_panic_after(|compute| compute.read(buffer, offset * size_of::<T>(), cast_slice_mut(out)))
             }
+        }
+    }
+
+    /// Starts to copy the elements in `range` to the host.
+    pub(super) fn start_read(&self, device: &Device, range: Range<usize>) -> Result<Pending<Vec<T>>, Error> {
+        let (len, bytes) = (range.len(), range.start * size_of::<T>()..range.end * size_of::<T>());
+        let to_vec = move |bytes: &[u8]| {
+            let mut elements = zeroed_vec::<T>(len)?;
+            cast_slice_mut(&mut elements).copy_from_slice(bytes);
+            Ok(elements)
+        };
+        match self {
+            Self::Host(elements) => Pending::known(device, Some(to_vec(cast_slice(&elements[range]))?)),
+            Self::Gl(buffer) => Pending::download(device, Cargo::Bytes(buffer, bytes), Box::new(to_vec)),
         }
     }
 

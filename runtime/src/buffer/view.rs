@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use super::Storage;
 use super::memory::{Memory, zeroed_vec};
 use super::span::Span;
-use crate::{Device, Error, gl};
+use crate::{Device, Error, Pending, gl};
 
 /// All or part of a [`Buffer`](crate::Buffer). Like a slice, it is unsized and only ever behind a reference.
 ///
@@ -116,6 +116,27 @@ impl<T: Pod> View<T> {
         let mut elements = zeroed_vec(self.len())?;
         self.storage.memory.read(&self.storage.device, self.span().offset as usize, &mut elements)?;
         Ok(elements)
+    }
+
+    /// Starts to copy the elements to the host, as they are after the kernels queued so far. It does not wait.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`]. A kernel's panic comes from [`Pending::wait`].
+    pub fn start_to_vec(&self) -> Result<Pending<Vec<T>>, Error> {
+        self.storage.memory.start_read(&self.storage.device, self.span().range())
+    }
+
+    /// Waits for queued kernels, and fills `out` with the elements from `offset` on. For repeated reads of many
+    /// elements it is faster than [`to_vec`](Self::to_vec), which takes new memory each time.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::RangeOutOfBounds`] if there are too few, and [`Error::Panic`] if a kernel has panicked. After the
+    /// latter, what `out` holds is unspecified.
+    pub fn read(&self, offset: usize, out: &mut [T]) -> Result<(), Error> {
+        let span = self.locate_range(offset..offset.saturating_add(out.len()))?;
+        self.storage.memory.read(&self.storage.device, span.offset as usize, out)
     }
 
     /// Waits for queued kernels, and copies one element to the host. For more than a few, use

@@ -4,7 +4,7 @@ mod limits;
 mod open;
 mod options;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::rc::Rc;
 
@@ -14,7 +14,8 @@ pub use self::limits::Limits;
 pub use self::options::DeviceOptions;
 use crate::backend::compute::Compute;
 use crate::launch::Scratch;
-use crate::{Backend, Buffer, Error};
+use crate::profile::Profiler;
+use crate::{Backend, Buffer, Error, Profile};
 
 /// A GPU, a software renderer or the host, ready to run kernels.
 ///
@@ -39,7 +40,31 @@ struct Shared {
     engine: Engine,
     /// A panic that the host knows of and has yet to deliver. While there is one, kernels are skipped.
     pending: RefCell<Option<Error>>,
+    /// How many panics have been delivered.
+    deliveries: Cell<u64>,
     scratch: RefCell<Scratch>,
+    profiler: Option<RefCell<Profiler>>,
+}
+
+impl Shared {
+    fn name(&self) -> String {
+        format!("{:?} ({})", self.backend, self.renderer)
+    }
+
+    fn take_profile(&self) -> Result<Profile, Error> {
+        match &self.profiler {
+            Some(profiler) => profiler.borrow_mut().take(self.name()),
+            None => Ok(Profile::off(self.name())),
+        }
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if self.options.farewell.is_wanted() {
+            self.options.farewell.deliver(self.take_profile());
+        }
+    }
 }
 
 /// The back end's own state.
@@ -94,6 +119,32 @@ impl Device {
         self.deliver_panic()
     }
 
+    /// Waits for the queued kernels, and returns the times of all that ran since the last such call. It is empty
+    /// unless [`DeviceOptions::profile`] is on. A kernel's panic is left for the next call that waits.
+    ///
+    /// ```
+    /// #[vitric::kernel]
+    /// fn clear(x: &mut [f32]) { x.fill(0.0) }
+    ///
+    /// let gpu = vitric::Device::options().profile(true).open()?;
+    /// clear(&gpu, &mut gpu.zeros(1000)?)?;
+    /// let profile = gpu.take_profile()?;
+    /// println!("{profile}");
+    /// assert_eq!(profile.timings()[0].bytes(), 4000);
+    /// # Ok::<(), vitric::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Driver`].
+    pub fn take_profile(&self) -> Result<Profile, Error> {
+        self.0.take_profile()
+    }
+
+    pub(crate) fn profiler(&self) -> Option<&RefCell<Profiler>> {
+        self.0.profiler.as_ref()
+    }
+
     pub(crate) fn engine(&self) -> &Engine {
         &self.0.engine
     }
@@ -114,6 +165,14 @@ impl Device {
         self.0.pending.borrow().is_some()
     }
 
+    pub(crate) fn pending_panic(&self) -> Option<Error> {
+        self.0.pending.borrow().clone()
+    }
+
+    pub(crate) fn deliveries(&self) -> u64 {
+        self.0.deliveries.get()
+    }
+
     /// Keeps `panic` for the next call that waits.
     pub(crate) fn defer_panic(&self, panic: Error) {
         self.0.pending.borrow_mut().get_or_insert(panic);
@@ -130,18 +189,37 @@ impl Device {
         &self,
         read: impl FnOnce(&mut Compute) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let pending = self.0.pending.take();
         if let Engine::Compute(compute) = self.engine() {
-            read(&mut compute.borrow_mut())?;
+            let compute = &mut *compute.borrow_mut();
+            compute.free_idle_storage();
+            read(compute).inspect_err(|error| {
+                if matches!(error, Error::Panic { .. }) {
+                    self.note_delivery();
+                }
+            })?;
         }
-        pending.map_or(Ok(()), Err)
+        self.pending_panic().map_or(Ok(()), Err).inspect_err(|_| self.note_delivery())
+    }
+
+    /// For a caller that delivers the earliest panic from a copy of its own.
+    pub(crate) fn forget_panics(&self) -> Result<(), Error> {
+        self.note_delivery();
+        match self.engine() {
+            Engine::Compute(compute) => compute.borrow().clear_panic(),
+            Engine::Cpu => Ok(()),
+        }
+    }
+
+    fn note_delivery(&self) {
+        self.0.pending.take();
+        self.0.deliveries.update(|count| count + 1);
     }
 }
 
 /// Names the back end and the renderer, as in `Gl43 (NVIDIA H100)`.
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} ({})", self.0.backend, self.0.renderer)
+        f.write_str(&self.0.name())
     }
 }
 

@@ -7,6 +7,7 @@ use super::{Device, DeviceOptions, Engine, Limits, Shared};
 use crate::backend::compute::Compute;
 use crate::context::Renderers;
 use crate::gl::Gl;
+use crate::profile::Profiler;
 use crate::{Backend, Error};
 
 impl Device {
@@ -82,8 +83,20 @@ impl Device {
         skipped: Vec<Error>,
         options: DeviceOptions,
     ) -> Self {
-        let (pending, scratch) = Default::default();
-        Self(Rc::new(Shared { backend, renderer, limits, skipped, options, engine, pending, scratch }))
+        let (pending, deliveries, scratch) = Default::default();
+        let profiler = options.profile.then(|| RefCell::new(Profiler::new(&engine)));
+        Self(Rc::new(Shared {
+            backend,
+            renderer,
+            limits,
+            skipped,
+            options,
+            engine,
+            pending,
+            deliveries,
+            scratch,
+            profiler,
+        }))
     }
 }
 

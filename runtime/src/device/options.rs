@@ -1,6 +1,7 @@
 //! [`DeviceOptions`]: how a device is opened.
 
 use super::Device;
+use crate::profile::Farewell;
 use crate::{Backend, Error};
 
 /// The storage blocks that OpenGL ES 3.1 guarantees, and that every kernel can make do with.
@@ -18,15 +19,21 @@ pub struct DeviceOptions {
     pub(super) backend: Option<Backend>,
     pub(super) storage_blocks: u32,
     pub(crate) check_independence: bool,
+    pub(super) profile: bool,
+    pub(super) farewell: Farewell,
 }
 
 impl Device {
     /// The settings that [`Device::new`] uses, to be changed before opening.
     pub fn options() -> DeviceOptions {
+        let trace = std::env::var_os("VITRIC_TRACE").filter(|path| !path.is_empty());
+        let farewell = Farewell { report: is_set("VITRIC_PROFILE"), trace: trace.map(Into::into) };
         DeviceOptions {
             backend: None,
             storage_blocks: u32::MAX,
             check_independence: is_set("VITRIC_CHECK_INDEPENDENCE"),
+            profile: farewell.is_wanted(),
+            farewell,
         }
     }
 }
@@ -49,6 +56,14 @@ impl DeviceOptions {
     /// The environment variable `VITRIC_CHECK_INDEPENDENCE=1` turns it on too.
     pub fn check_independence(self, check: bool) -> Self {
         Self { check_independence: check, ..self }
+    }
+
+    /// Times every task, for [`Device::take_profile`].
+    ///
+    /// Two environment variables turn it on too, and deliver what has not been taken when the device goes:
+    /// `VITRIC_PROFILE=1` as a table on standard error, and `VITRIC_TRACE=file.json` as a trace.
+    pub fn profile(self, profile: bool) -> Self {
+        Self { profile, ..self }
     }
 
     /// Opens the device.

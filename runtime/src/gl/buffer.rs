@@ -1,12 +1,16 @@
-//! GL buffer objects: allocating, filling, copying and mapping them.
+//! GL buffer objects: allocating, filling and copying them.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use glow::{BUFFER_UPDATE_BARRIER_BIT, COPY_READ_BUFFER, COPY_WRITE_BUFFER, HasContext};
+use glow::{COPY_READ_BUFFER, COPY_WRITE_BUFFER, HasContext};
 
+use super::hazards::{Consumer, History};
 use super::{Gl, describe};
-use crate::Error;
+use crate::{Access, Error};
+
+const STAYS_MAPPED: u32 = glow::MAP_READ_BIT | glow::MAP_PERSISTENT_BIT | glow::MAP_COHERENT_BIT;
 
 /// Where a buffer should live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,10 +23,10 @@ pub(crate) enum Usage {
 
 /// A buffer object. It keeps its context alive.
 pub(crate) struct Buffer {
-    gl: Rc<Gl>,
+    pub(super) gl: Rc<Gl>,
     pub(super) name: glow::Buffer,
     size: usize,
-    usage: Usage,
+    pub(super) history: History,
 }
 
 impl Buffer {
@@ -33,22 +37,22 @@ impl Buffer {
         usage: Usage,
         fill: impl FnOnce(&Self) -> Result<(), Error>,
     ) -> Result<Self, Error> {
-        if size > gl.capabilities.buffer_bytes {
+        if size > if usage == Usage::Shader { gl.capabilities.buffer_bytes } else { i32::MAX as usize & !3 } {
             return Err(Error::OutOfMemory { bytes: size });
         }
         let functions = gl.current()?;
         // SAFETY: the context is current.
         let name = unsafe { functions.create_buffer() }.map_err(Error::driver)?;
         // Shaders see whole words, and an empty buffer cannot be bound.
-        let buffer = Self { gl: gl.clone(), name, size: size.max(4).next_multiple_of(4), usage };
+        let buffer = Self { gl: gl.clone(), name, size: size.max(4).next_multiple_of(4), history: History::default() };
 
         let (flags, hint) = match usage {
             Usage::Shader => (glow::DYNAMIC_STORAGE_BIT, glow::STATIC_DRAW),
-            Usage::Staging => (glow::MAP_READ_BIT | glow::CLIENT_STORAGE_BIT, glow::STREAM_READ),
+            Usage::Staging => (STAYS_MAPPED | glow::CLIENT_STORAGE_BIT, glow::STREAM_READ),
         };
+        buffer.bind_for_writing()?;
         // SAFETY: the context is current and has `glBufferStorage` where that is called. No data is passed.
         unsafe {
-            functions.bind_buffer(COPY_WRITE_BUFFER, Some(name));
             if gl.capabilities.immutable_storage {
                 functions.buffer_storage(COPY_WRITE_BUFFER, buffer.size as i32, None, flags);
             } else {
@@ -77,13 +81,10 @@ impl Buffer {
             return Ok(());
         }
         let offset = self.locate(offset, bytes.len());
-        self.gl.barrier(BUFFER_UPDATE_BARRIER_BIT)?;
-        let gl = self.gl.current()?;
+        self.gl.barrier(self.barrier_for_transfer(Access::Write))?;
+        let gl = self.bind_for_writing()?;
         // SAFETY: the context is current, and GL has read `bytes` by the time it returns.
-        unsafe {
-            gl.bind_buffer(COPY_WRITE_BUFFER, Some(self.name));
-            gl.buffer_sub_data_u8_slice(COPY_WRITE_BUFFER, offset, bytes);
-        }
+        unsafe { gl.buffer_sub_data_u8_slice(COPY_WRITE_BUFFER, offset, bytes) };
         self.gl.debug_check("writing to a buffer")
     }
 
@@ -93,14 +94,13 @@ impl Buffer {
             return Ok(());
         }
         let (source_offset, offset) = (source.locate(from.start, from.len()), self.locate(offset, from.len()));
-        self.gl.barrier(BUFFER_UPDATE_BARRIER_BIT)?;
-        let gl = self.gl.current()?;
+        self.gl.barrier(source.barrier_for_transfer(Access::Read) | self.barrier_for_transfer(Access::Write))?;
+        source.bind(COPY_READ_BUFFER, &self.gl.bound_for_reading)?;
+        let gl = self.bind_for_writing()?;
         // SAFETY: the context is current, and both ranges lie inside their buffers.
         unsafe {
-            gl.bind_buffer(COPY_READ_BUFFER, Some(source.name));
-            gl.bind_buffer(COPY_WRITE_BUFFER, Some(self.name));
-            gl.copy_buffer_sub_data(COPY_READ_BUFFER, COPY_WRITE_BUFFER, source_offset, offset, from.len() as i32);
-        }
+            gl.copy_buffer_sub_data(COPY_READ_BUFFER, COPY_WRITE_BUFFER, source_offset, offset, from.len() as i32)
+        };
         self.gl.debug_check("copying between buffers")
     }
 
@@ -118,29 +118,22 @@ impl Buffer {
         Ok(())
     }
 
-    /// Waits for the copies into this staging buffer, and deals its first bytes, at least one, out to `parts`.
-    pub(crate) fn read(&self, parts: [&mut [u8]; 2]) -> Result<(), Error> {
-        debug_assert_eq!(self.usage, Usage::Staging);
-        let len = parts[0].len() + parts[1].len();
-        let offset = self.locate(0, len);
+    fn barrier_for_transfer(&self, access: Access) -> u32 {
+        self.gl.hazards.barrier_for(Consumer::Transfer, &self.history, access)
+    }
+
+    pub(super) fn bind_for_writing(&self) -> Result<&glow::Context, Error> {
+        self.bind(COPY_WRITE_BUFFER, &self.gl.bound_for_writing)
+    }
+
+    /// Binds the buffer to `target`, unless `bound` says that it is there. The context is then current.
+    pub(super) fn bind(&self, target: u32, bound: &Cell<Option<glow::Buffer>>) -> Result<&glow::Context, Error> {
         let gl = self.gl.current()?;
-        // SAFETY: the context is current, and the range lies inside the buffer.
-        let mapped = unsafe {
-            gl.bind_buffer(COPY_WRITE_BUFFER, Some(self.name));
-            gl.map_buffer_range(COPY_WRITE_BUFFER, offset, len as i32, glow::MAP_READ_BIT)
-        };
-        if mapped.is_null() {
-            self.gl.check("mapping a buffer")?;
-            return Err(Error::driver("a buffer could not be mapped"));
+        if bound.replace(Some(self.name)) != Some(self.name) {
+            // SAFETY: the context is current.
+            unsafe { gl.bind_buffer(target, Some(self.name)) };
         }
-        // SAFETY: GL has mapped `len` bytes. They stay valid and unchanged until the unmapping, after their last use.
-        unsafe {
-            let (first, second) = std::slice::from_raw_parts(mapped, len).split_at(parts[0].len());
-            parts[0].copy_from_slice(first);
-            parts[1].copy_from_slice(second);
-            gl.unmap_buffer(COPY_WRITE_BUFFER);
-        }
-        self.gl.check("reading from the device")
+        Ok(gl)
     }
 
     /// Checks that `len` bytes at `offset` lie inside the buffer, which also makes both fit an `i32`.
@@ -153,7 +146,8 @@ impl Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         // Deleting a buffer unbinds it, and GL may give its name to the next one.
-        for binding in self.gl.bound_storage.iter().chain([&self.gl.bound_indirect]) {
+        let Gl { bound_storage, bound_indirect, bound_for_reading, bound_for_writing, .. } = &*self.gl;
+        for binding in bound_storage.iter().chain([bound_indirect, bound_for_reading, bound_for_writing]) {
             if binding.get() == Some(self.name) {
                 binding.set(None);
             }

@@ -17,8 +17,9 @@ pub(crate) struct Capabilities {
     pub(crate) shared_bytes: u32,
     pub(crate) float_atomics: bool,
     pub(crate) f64: bool,
-    /// Whether `glBufferStorage` is there, which says outright in which memory a buffer belongs.
+    /// Whether `glBufferStorage` is there, which says outright in which memory a buffer belongs, and lets it stay mapped.
     pub(crate) immutable_storage: bool,
+    pub(crate) timer_queries: bool,
     /// Quirk: llvmpipe silently ends an invocation's loops after this many iterations in all.
     pub(crate) loop_limit: Option<u32>,
 }
@@ -56,6 +57,7 @@ impl Capabilities {
                 float_atomics: is_desktop && has("GL_NV_shader_atomic_float"),
                 f64: is_desktop,
                 immutable_storage: is_desktop && (version >= (4, 4) || has("GL_ARB_buffer_storage")),
+                timer_queries: is_desktop || has("GL_EXT_disjoint_timer_query"),
                 loop_limit: is_named("llvmpipe").then_some(65_535),
                 renderer,
             })

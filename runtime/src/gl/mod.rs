@@ -2,7 +2,10 @@
 
 mod buffer;
 mod capabilities;
+mod clock;
+mod hazards;
 mod program;
+mod staging;
 
 use std::cell::Cell;
 
@@ -10,7 +13,10 @@ use glow::HasContext;
 
 pub(crate) use self::buffer::{Buffer, Usage};
 pub(crate) use self::capabilities::Capabilities;
+pub(crate) use self::clock::Clock;
+use self::hazards::Hazards;
 pub(crate) use self::program::{Groups, Program};
+pub(crate) use self::staging::Staging;
 use crate::Error;
 use crate::context::{self, Api, Context, Renderers};
 
@@ -19,10 +25,14 @@ pub(crate) struct Gl {
     pub(crate) capabilities: Capabilities,
     functions: glow::Context,
     context: Context,
-    /// The barrier bits that have not been issued since the last dispatch.
-    owed_barriers: Cell<u32>,
+    hazards: Hazards,
+    /// The barrier bits that have been issued since a test last took them.
+    #[cfg(test)]
+    pub(crate) barriers_issued: Cell<u32>,
     bound_program: Cell<Option<glow::Program>>,
     bound_indirect: Cell<Option<glow::Buffer>>,
+    bound_for_reading: Cell<Option<glow::Buffer>>,
+    bound_for_writing: Cell<Option<glow::Buffer>>,
     bound_storage: Box<[Cell<Option<glow::Buffer>>]>,
 }
 
@@ -39,9 +49,13 @@ impl Gl {
             Ok(Self {
                 functions,
                 context,
-                owed_barriers: Cell::new(0),
+                hazards: Hazards::default(),
+                #[cfg(test)]
+                barriers_issued: Cell::new(0),
                 bound_program: Cell::new(None),
                 bound_indirect: Cell::new(None),
+                bound_for_reading: Cell::new(None),
+                bound_for_writing: Cell::new(None),
                 bound_storage: vec![Cell::new(None); capabilities.storage_blocks as usize].into(),
                 capabilities,
             })
@@ -66,12 +80,13 @@ impl Gl {
     /// Orders earlier dispatches, their reads as well as their writes, before the kinds of consumer that `bits` name.
     #[inline]
     fn barrier(&self, bits: u32) -> Result<(), Error> {
-        let needed = self.owed_barriers.get() & bits;
-        if needed != 0 {
+        if bits != 0 {
             let gl = self.current()?;
             // SAFETY: the context is current.
-            unsafe { gl.memory_barrier(needed) };
-            self.owed_barriers.set(self.owed_barriers.get() & !needed);
+            unsafe { gl.memory_barrier(bits) };
+            self.hazards.note_barrier(bits);
+            #[cfg(test)]
+            self.barriers_issued.update(|issued| issued | bits);
         }
         Ok(())
     }
@@ -88,6 +103,11 @@ impl Gl {
 
     fn check(&self, doing: &str) -> Result<(), Error> {
         self.take_error()?.map_or(Ok(()), |code| Err(describe(code, doing)))
+    }
+
+    /// The error for a call that is known to have failed.
+    fn failure(&self, doing: &str) -> Error {
+        self.check(doing).err().unwrap_or_else(|| Error::driver(format!("an unnamed error while {doing}")))
     }
 
     /// For calls that only queue work: asking for errors stalls a threaded driver, so release builds leave them to be

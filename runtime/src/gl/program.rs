@@ -1,15 +1,18 @@
 //! Compute programs: linking and dispatching them.
 
-use glow::{BUFFER_UPDATE_BARRIER_BIT, COMMAND_BARRIER_BIT, HasContext, SHADER_STORAGE_BARRIER_BIT};
+use glow::HasContext;
 
+use super::hazards::Consumer;
 use super::{Buffer, Gl};
-use crate::Error;
+use crate::{Access, Error};
 
 /// A linked compute shader. It lasts as long as its context.
 pub(crate) struct Program {
     name: glow::Program,
     /// The place of `uniform uvec4 args[N]`, unless the shader makes no use of it.
     args: Option<glow::UniformLocation>,
+    /// What `args` was last set to. A program keeps its uniforms.
+    last_args: Vec<u32>,
 }
 
 /// How many work groups a dispatch has.
@@ -35,7 +38,7 @@ impl Gl {
                 gl.link_program(name);
                 gl.detach_shader(name, shader);
                 if gl.get_program_link_status(name) {
-                    Ok(Program { name, args: gl.get_uniform_location(name, "args") })
+                    Ok(Program { name, args: gl.get_uniform_location(name, "args"), last_args: Vec::new() })
                 } else {
                     Err(gl.get_program_info_log(name))
                 }
@@ -56,22 +59,30 @@ impl Gl {
     #[inline]
     pub(crate) fn dispatch<'a>(
         &self,
-        program: &Program,
-        buffers: impl Iterator<Item = &'a Buffer>,
+        program: &mut Program,
+        buffers: impl Iterator<Item = (&'a Buffer, Access)> + Clone,
         args: &[u32],
-        groups: Groups<'_>,
+        groups: Groups<'a>,
     ) -> Result<(), Error> {
-        self.barrier(match groups {
+        let counts = match groups {
             Groups::Direct([x, y]) => {
                 // GL would skip such a dispatch, and a release build would not hear of it until later.
                 let [most_x, most_y, _] = self.capabilities.groups;
                 if x > most_x || y > most_y {
                     return Err(Error::driver(format!("it takes {most_x} by {most_y} work groups, not {x} by {y}")));
                 }
-                SHADER_STORAGE_BARRIER_BIT
+                None
             }
-            Groups::Indirect(..) => SHADER_STORAGE_BARRIER_BIT | COMMAND_BARRIER_BIT,
-        })?;
+            Groups::Indirect(counts, _) => {
+                counts.bind(glow::DISPATCH_INDIRECT_BUFFER, &self.bound_indirect)?;
+                Some((&counts.history, Access::Read))
+            }
+        };
+        let uses = buffers.clone().map(|(buffer, access)| (&buffer.history, access));
+        let bits = |consumer, (buffer, access)| self.hazards.barrier_for(consumer, buffer, access);
+        let for_counts = counts.map_or(0, |counts| bits(Consumer::Command, counts));
+        self.barrier(uses.clone().fold(for_counts, |all, used| all | bits(Consumer::Shader, used)))?;
+        self.hazards.note_dispatch(uses.chain(counts));
 
         let gl = self.current()?;
         // SAFETY: the context is current and GL checks every name. Shaders come from `#[kernel]`, which checks each
@@ -80,25 +91,22 @@ impl Gl {
             if self.bound_program.replace(Some(program.name)) != Some(program.name) {
                 gl.use_program(Some(program.name));
             }
-            for (point, buffer) in buffers.enumerate() {
+            for (point, (buffer, _)) in buffers.enumerate() {
                 if self.bound_storage[point].replace(Some(buffer.name)) != Some(buffer.name) {
                     gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, point as u32, Some(buffer.name));
                 }
             }
-            if !args.is_empty() {
+            if !args.is_empty() && args != program.last_args {
                 gl.uniform_4_u32_slice(program.args.as_ref(), args);
+                args.clone_into(&mut program.last_args);
             }
             match groups {
                 Groups::Direct([x, y]) => gl.dispatch_compute(x, y, 1),
                 Groups::Indirect(counts, offset) => {
-                    if self.bound_indirect.replace(Some(counts.name)) != Some(counts.name) {
-                        gl.bind_buffer(glow::DISPATCH_INDIRECT_BUFFER, Some(counts.name));
-                    }
                     gl.dispatch_compute_indirect(counts.locate(offset, size_of::<[u32; 3]>()));
                 }
             }
         }
-        self.owed_barriers.set(SHADER_STORAGE_BARRIER_BIT | COMMAND_BARRIER_BIT | BUFFER_UPDATE_BARRIER_BIT);
         self.debug_check("dispatching a task")
     }
 }

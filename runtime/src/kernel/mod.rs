@@ -57,6 +57,12 @@ impl Kernel {
         self.tasks().iter().any(|task| task.table.needs_f64)
     }
 
+    /// What all its tasks together do with a buffer, if any binds it.
+    pub(crate) fn access(&self, buffer: usize) -> Option<Access> {
+        let bindings = self.tasks().iter().flat_map(Task::bindings).filter(|binding| binding.table.buffer == buffer);
+        bindings.map(Binding::access).reduce(|all, next| if all == next { all } else { Access::ReadWrite })
+    }
+
     /// A small number that no other kernel of the process has, by which devices find their programs.
     #[inline]
     pub(crate) fn id(&self) -> u32 {

@@ -6,11 +6,11 @@
 use bytemuck::Pod;
 
 use super::group::{Group, OnDevice, Shared, Twin};
-use super::{Halt, Launch, Pack, Value, launch, run_on_host};
+use super::{Halt, Launch, Pack, Value, launch, run_on_host, start, start_on_host};
 use crate::buffer::{Argument, View, argument, host_slice, host_slice_mut};
 use crate::kernel::{Kernel, kernel};
 use crate::tables::{KernelTable, Source};
-use crate::{Device, Error};
+use crate::{Device, Error, Pending};
 
 /// Implemented for a kernel's [`Unit`](crate::confirm::Unit), with a `Local` type that rustc infers.
 pub trait Compiled<Local> {
@@ -85,6 +85,26 @@ impl Open {
     ) -> Result<R, Error> {
         run_on_host(device, kernel, cpu)
     }
+
+    /// `None` leaves the kernel to [`Open::start_on_host`].
+    pub fn start<R: Value + 'static>(
+        self,
+        device: &Device,
+        kernel: &'static Kernel,
+        values: &[&dyn Pack],
+        buffers: &[Argument<'_>],
+    ) -> Result<Option<Pending<R>>, Error> {
+        start(device, kernel, values, buffers)
+    }
+
+    pub fn start_on_host<R: 'static>(
+        self,
+        device: &Device,
+        kernel: &'static Kernel,
+        cpu: impl FnOnce() -> R,
+    ) -> Result<Pending<R>, Error> {
+        start_on_host(device, kernel, cpu)
+    }
 }
 
 /// It cannot be called, as a program with such a kernel is never built.
@@ -123,6 +143,14 @@ impl Closed {
 
     pub fn run_on_host<R>(self, _: &Device, _: &Kernel, cpu: impl FnOnce() -> R) -> Result<R, Error> {
         Ok(cpu())
+    }
+
+    pub fn start<R>(self, _: &Device, _: &Kernel, _: &[()], _: &[()]) -> Result<Option<Pending<R>>, Error> {
+        Ok(None)
+    }
+
+    pub fn start_on_host<R>(self, _: &Device, _: &Kernel, _: impl FnOnce() -> R) -> Result<Pending<R>, Error> {
+        unreachable!()
     }
 
     /// Stands in for the kernel. Generating code for `host` is what stops the build, if nothing else has.

@@ -1,12 +1,28 @@
 //! [`Launch`]: what a kernel's host function sees of one call on a GPU.
 
+use std::ops::Range;
+
 use crate::backend::compute::{Compute, Size};
 use crate::buffer::Argument;
+use crate::profile::{Call, Profiler};
 use crate::{Error, Kernel};
 
 /// Says that a launch has to stop. The launch itself knows why.
 #[derive(Debug)]
 pub struct Halt(());
+
+/// Makes the words of a result from those that were read for it.
+pub(super) type Rest = Box<dyn FnOnce(&[u32]) -> Vec<u32>>;
+
+/// Where a launch leaves its result.
+#[derive(Default)]
+pub(super) struct Ending {
+    pub(super) result: Vec<u32>,
+    /// Whether the caller collects the result later, so that the launch must not wait for it.
+    pub(super) is_deferred: bool,
+    /// If it did not wait: the words of the state buffer that it still needs, and what to do with them.
+    pub(super) rest: Option<(Range<usize>, Rest)>,
+}
 
 /// One call of a kernel: its arguments, and the means to run its tasks.
 pub struct Launch<'a> {
@@ -14,22 +30,24 @@ pub struct Launch<'a> {
     pub(super) kernel: &'static Kernel,
     words: &'a [u32],
     buffers: &'a [Argument<'a>],
-    result: &'a mut Vec<u32>,
+    ending: &'a mut Ending,
+    profiler: Option<&'a mut Profiler>,
     halted: Option<Error>,
 }
 
 impl<'a> Launch<'a> {
-    /// Runs the host function of a loaded kernel, which leaves its result's words in `result`.
+    /// Runs the host function of a loaded kernel.
     pub(super) fn run(
         compute: &'a mut Compute,
         kernel: &'static Kernel,
         words: &'a [u32],
         buffers: &'a [Argument<'a>],
-        result: &'a mut Vec<u32>,
+        ending: &'a mut Ending,
+        profiler: Option<&'a mut Profiler>,
     ) -> Result<(), Error> {
-        result.clear();
+        ending.result.clear();
         compute.begin(kernel, buffers)?;
-        let mut launch = Self { compute, kernel, words, buffers, result, halted: None };
+        let mut launch = Self { compute, kernel, words, buffers, ending, profiler, halted: None };
         let outcome = (kernel.table.host)(&mut launch);
         launch.compute.end(kernel, buffers)?;
         outcome.map_err(|Halt(())| launch.halted.expect("only `halt` makes a `Halt`"))
@@ -78,7 +96,17 @@ impl<'a> Launch<'a> {
 
     fn queue(&mut self, task: usize, size: Size, args: &[u32]) -> Result<(), Halt> {
         debug_assert_eq!(args.len() % 4, 0, "arguments go in whole uvec4s");
-        self.compute.dispatch(self.kernel, task, self.buffers, args, size).map_err(|error| self.halt(error))
+        let Self { compute, kernel, buffers, profiler, .. } = self;
+        let outcome = match profiler {
+            None => compute.dispatch(kernel, task, buffers, args, size),
+            Some(profiler) => compute.prepare(kernel, task).and_then(|()| {
+                let bindings = kernel.tasks()[task].bindings().iter();
+                let sizes = bindings.map(|it| (compute.extent(it.table.buffer).bytes().len(), it.access()));
+                let call = Call::new(kernel, Some(task), sizes);
+                profiler.time(call, || compute.dispatch(kernel, task, buffers, args, size))?
+            }),
+        };
+        outcome.map_err(|error| self.halt(error))
     }
 
     /// Waits, and reads the state buffer from `state_word` on. It halts if any task has panicked.
@@ -95,8 +123,25 @@ impl<'a> Launch<'a> {
     /// Sets the words of the kernel's result.
     #[inline]
     pub fn finish(&mut self, result: &[u32]) {
-        self.result.clear();
-        self.result.extend_from_slice(result);
+        result.clone_into(&mut self.ending.result);
+    }
+
+    /// Ends the call with a result that `rest` makes of `READ` words of the state buffer. It does not wait for them if
+    /// the caller collects the result later.
+    pub fn finish_from<const READ: usize, const RESULT: usize>(
+        &mut self,
+        state_word: u32,
+        rest: impl FnOnce(&[u32]) -> [u32; RESULT] + 'static,
+    ) -> Result<(), Halt> {
+        if self.ending.is_deferred {
+            let words = state_word as usize..state_word as usize + READ;
+            self.ending.rest = Some((words, Box::new(|fetched| rest(fetched).into())));
+        } else {
+            let mut fetched = [0; READ];
+            self.read(state_word, &mut fetched)?;
+            self.finish(&rest(&fetched));
+        }
+        Ok(())
     }
 
     #[cold]

@@ -5,8 +5,15 @@ use std::fmt;
 use super::{Halt, Launch};
 
 impl Launch<'_> {
-    /// Prints the message of one of the kernel's sites.
-    pub fn print(&mut self, site: usize, words: &[u32]) {
+    /// Prints from the host, unless a task that came first has panicked, and so ended the kernel.
+    pub fn print(&mut self, site: usize, words: &[u32]) -> Result<(), Halt> {
+        if !self.compute.peek_for_panic().map_err(|error| self.halt(error))? {
+            self.print_line(site, words);
+        }
+        Ok(())
+    }
+
+    fn print_line(&self, site: usize, words: &[u32]) {
         let site = &self.kernel.table.sites[site];
         match (site.to_stderr, (site.message)(words)) {
             (true, text) => eprint!("{text}"),
@@ -30,7 +37,7 @@ impl Launch<'_> {
         while let Some(&site) = words.get(at).filter(|_| at < room)
             && let Some(line) = sites.get(site as usize).and_then(|it| words.get(at + 1..at + 1 + it.words))
         {
-            self.print(site as usize, line);
+            self.print_line(site as usize, line);
             at += 1 + line.len();
         }
         Ok(())

@@ -10,26 +10,34 @@ mod group;
 mod host;
 mod log;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 #[doc(hidden)]
 mod value;
 
+use std::cell::RefCell;
+
+use bytemuck::pod_collect_to_vec;
+
 pub use self::gate::{Closed, Compiled, Element, Open};
 pub use self::group::{Group, OnDevice, Twin};
+use self::host::Ending;
 pub use self::host::{Halt, Launch};
 pub use self::log::shown;
 pub use self::value::{Pack, Packer, Unpacker, Value};
-use crate::backend::compute::Compute;
+use crate::backend::compute::{Cargo, Compute};
 use crate::backend::cpu;
 use crate::buffer::Argument;
 use crate::device::Engine;
-use crate::{Device, Error, Kernel};
+use crate::profile::Call;
+use crate::{Device, Error, Kernel, Pending};
 
 /// What one launch after another reuses, so that none allocates.
 #[derive(Default)]
 pub(crate) struct Scratch {
     values: Packer,
-    result: Vec<u32>,
+    ending: Ending,
+    /// On `Cpu`, what the profiler is told of the call whose buffers were just checked.
+    call: Option<Call>,
 }
 
 /// Runs `kernel` on a GPU. On `Cpu` it only checks `buffers`, and returns `None`: [`run_on_host`] does the rest.
@@ -40,23 +48,83 @@ pub fn launch<R: Value>(
     values: &[&dyn Pack],
     buffers: &[Argument<'_>],
 ) -> Result<Option<R>, Error> {
-    check_owner(device, kernel, buffers)?;
-    let Engine::Compute(compute) = device.engine() else { return Ok(None) };
-    let scratch = &mut *device.scratch().borrow_mut();
-    run_on_gpu(device, &mut compute.borrow_mut(), scratch, kernel, values, buffers)?;
-    conclude(device, || R::unpack(&mut Unpacker::new(&scratch.result))).map(Some)
+    if !queue(device, kernel, values, buffers, false)? {
+        return Ok(None);
+    }
+    conclude(device, || unpack(&device.scratch().borrow().ending.result)).map(Some)
+}
+
+/// Like [`launch`], but does not wait for the result. [`start_on_host`] does the rest on `Cpu`.
+pub fn start<R: Value + 'static>(
+    device: &Device,
+    kernel: &'static Kernel,
+    values: &[&dyn Pack],
+    buffers: &[Argument<'_>],
+) -> Result<Option<Pending<R>>, Error> {
+    if !queue(device, kernel, values, buffers, true)? {
+        return Ok(None);
+    }
+    let ending = &mut device.scratch().borrow_mut().ending;
+    let pending = match ending.rest.take() {
+        Some((words, rest)) => {
+            let finish = |fetched: &[u8]| Ok(unpack(&rest(&pod_collect_to_vec(fetched))));
+            Pending::download(device, Cargo::StateWords(words), Box::new(finish))
+        }
+        None => Pending::known(device, (!device.has_pending_panic()).then(|| unpack(&ending.result))),
+    };
+    pending.map(Some)
 }
 
 /// Runs `kernel` as the function `cpu`.
 pub fn run_on_host<R: Value>(device: &Device, kernel: &'static Kernel, cpu: impl FnOnce() -> R) -> Result<R, Error> {
-    if !device.has_pending_panic() {
-        match cpu::run(kernel, cpu) {
-            Ok(result) => return Ok(result),
-            Err(panic) => device.defer_panic(panic),
-        }
+    // Only a result that has no words gets past a pending panic.
+    call_on_host(device, kernel, cpu)?.map_or_else(|| conclude(device, || unpack(&[])), Ok)
+}
+
+/// The same, but leaves any panic to the result's collection.
+pub fn start_on_host<R: 'static>(
+    device: &Device,
+    kernel: &'static Kernel,
+    cpu: impl FnOnce() -> R,
+) -> Result<Pending<R>, Error> {
+    Pending::known(device, call_on_host(device, kernel, cpu)?)
+}
+
+/// Returns the result, or leaves a panic pending on `device`.
+fn call_on_host<R>(device: &Device, kernel: &Kernel, cpu: impl FnOnce() -> R) -> Result<Option<R>, Error> {
+    let call = device.scratch().borrow_mut().call.take();
+    if device.has_pending_panic() {
+        return Ok(None);
     }
-    // Only a result that has no words gets past the pending panic.
-    conclude(device, || R::unpack(&mut Unpacker::new(&[])))
+    let outcome = match device.profiler().zip(call) {
+        Some((profiler, call)) => profiler.borrow_mut().time(call, || cpu::run(kernel, cpu))?,
+        None => cpu::run(kernel, cpu),
+    };
+    Ok(outcome.map_err(|panic| device.defer_panic(panic)).ok())
+}
+
+/// Checks `buffers`, and runs the host function if the device is a GPU. Returns whether it is.
+fn queue(
+    device: &Device,
+    kernel: &'static Kernel,
+    values: &[&dyn Pack],
+    buffers: &[Argument<'_>],
+    is_deferred: bool,
+) -> Result<bool, Error> {
+    check_owner(device, kernel, buffers)?;
+    let scratch = &mut *device.scratch().borrow_mut();
+    let Engine::Compute(compute) = device.engine() else {
+        let size = |it: &Argument<'_>| it.len as usize * it.element_size;
+        let sizes = buffers.iter().enumerate().filter_map(|(index, it)| Some((size(it), kernel.access(index)?)));
+        scratch.call = device.profiler().map(|_| Call::new(kernel, None, sizes));
+        return Ok(false);
+    };
+    (scratch.ending.is_deferred, scratch.ending.rest) = (is_deferred, None);
+    run_on_gpu(device, &mut compute.borrow_mut(), scratch, kernel, values, buffers).map(|()| true)
+}
+
+fn unpack<R: Value>(words: &[u32]) -> R {
+    R::unpack(&mut Unpacker::new(words))
 }
 
 fn check_owner(device: &Device, kernel: &Kernel, buffers: &[Argument<'_>]) -> Result<(), Error> {
@@ -80,8 +148,9 @@ fn run_on_gpu(
     if device.has_pending_panic() {
         return Ok(());
     }
+    let mut profiler = device.profiler().map(RefCell::borrow_mut);
     let outcome = match scratch.values.pack(values) {
-        Some(words) => Launch::run(compute, kernel, words, buffers, &mut scratch.result),
+        Some(words) => Launch::run(compute, kernel, words, buffers, &mut scratch.ending, profiler.as_deref_mut()),
         None => {
             let message = "a usize argument does not fit the 32 bits that usize has on a GPU";
             Err(Error::panic(kernel.name(), message.to_owned(), kernel.table.source))

@@ -3,14 +3,16 @@
 mod readback;
 mod storage;
 
+use std::iter::repeat_n;
 use std::rc::Rc;
 
+pub(crate) use self::readback::{Cargo, Download};
 use self::storage::Storage;
 use crate::buffer::Argument;
 use crate::context::Api;
-use crate::gl::{self, Capabilities, Gl, Groups, Program, Usage};
+use crate::gl::{self, Capabilities, Gl, Groups, Program, Staging, Usage};
 use crate::tables::PANIC_WORDS;
-use crate::{Error, Kernel};
+use crate::{Access, Error, Kernel};
 
 const WORD: usize = size_of::<u32>();
 /// The size of the panic record, with which the state buffer starts.
@@ -26,9 +28,8 @@ pub(crate) struct Compute {
     /// Whether a task that could set the panic record was dispatched since the record was last read.
     may_have_panicked: bool,
     storage: Storage,
-    staging: Option<gl::Buffer>,
-    /// The host's copy of the start of `state`, kept for its allocation.
-    state_copy: Vec<u32>,
+    /// The most recently used is last.
+    spare_staging: Vec<Staging>,
 }
 
 struct Loaded {
@@ -57,8 +58,7 @@ impl Compute {
             state,
             may_have_panicked: false,
             storage: Storage::default(),
-            staging: None,
-            state_copy: Vec::new(),
+            spare_staging: Vec::new(),
         })
     }
 
@@ -105,6 +105,11 @@ impl Compute {
         self.kernels[kernel.id() as usize].as_ref().expect("a launch loads its kernel first")
     }
 
+    /// Links task `index` now, and not in its first dispatch.
+    pub(crate) fn prepare(&mut self, kernel: &Kernel, index: usize) -> Result<(), Error> {
+        program(&self.gl, &mut self.kernels, kernel, index).map(drop)
+    }
+
     /// Queues task `index` of the kernel that has begun with these arguments.
     #[inline]
     pub(crate) fn dispatch(
@@ -115,27 +120,42 @@ impl Compute {
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {
-        let loaded = self.kernels[kernel.id() as usize].as_mut().expect("a launch loads its kernel first");
-        let program = match &mut loaded.programs[index] {
-            Some(program) => program,
-            unlinked => unlinked.insert(link(&self.gl, kernel, index)?),
-        };
+        let program = program(&self.gl, &mut self.kernels, kernel, index)?;
         let groups = match size {
             Size::Groups(groups) => Groups::Direct(groups),
             Size::AtStateWord(word) => Groups::Indirect(&self.state, word as usize * WORD),
         };
         let task = &kernel.tasks()[index];
         self.may_have_panicked |= task.table.uses_state;
+        // Even tasks that only record panics in it are kept in order, or a later one could claim the record first.
+        let state = (&self.state, Access::ReadWrite);
         match self.storage.pool().filter(|_| task.storage_blocks() > self.gl.capabilities.storage_blocks) {
             // It is bound once for each type of word.
-            Some(pool) => self.gl.dispatch(program, [pool, pool, pool, &self.state].into_iter(), args, groups),
+            Some(pool) => {
+                self.gl.dispatch(program, repeat_n((pool, Access::ReadWrite), 3).chain([state]), args, groups)
+            }
             None => {
+                let buffers = task.bindings().iter();
                 let buffers =
-                    task.bindings().iter().map(|it| self.storage.buffer(arguments, it.table.buffer, it.stride()));
-                self.gl.dispatch(program, buffers.chain(task.table.uses_state.then_some(&self.state)), args, groups)
+                    buffers.map(|it| (self.storage.buffer(arguments, it.table.buffer, it.stride()), it.access()));
+                self.gl.dispatch(program, buffers.chain(task.table.uses_state.then_some(state)), args, groups)
             }
         }
     }
+}
+
+#[inline]
+fn program<'a>(
+    gl: &Gl,
+    kernels: &'a mut [Option<Loaded>],
+    kernel: &Kernel,
+    index: usize,
+) -> Result<&'a mut Program, Error> {
+    let loaded = kernels[kernel.id() as usize].as_mut().expect("a launch loads its kernel first");
+    Ok(match &mut loaded.programs[index] {
+        Some(program) => program,
+        unlinked => unlinked.insert(link(gl, kernel, index)?),
+    })
 }
 
 #[cold]

@@ -1,55 +1,76 @@
-//! Reading from the device, through a staging buffer. The panic record rides along, so that it costs no second wait.
+//! Reading from the device, through staging buffers. The panic record rides along, so that it costs no second wait.
 //!
-//! Each method here returns a recorded panic as its error, and clears the record.
+//! The methods named `read` and `check` return a recorded panic as their error, and clear the record.
 
-use std::rc::Rc;
+use std::ops::Range;
 
-use bytemuck::{bytes_of_mut, cast_slice_mut};
+use bytemuck::{cast_slice_mut, pod_read_unaligned};
 
 use super::{Compute, RECORD_BYTES, WORD};
 use crate::Error;
-use crate::gl::{self, Gl, Usage};
+use crate::gl::{self, Staging};
 use crate::tables::PANIC_WORDS;
 
-/// The most that one round trip carries, and so the bound on the staging buffer's size.
-const STAGING_BYTES: usize = 8 << 20;
-/// The staging buffer's size at first: enough for results and single elements.
+/// A long read comes in pieces, so that the host copies one out while the device copies the next in.
+const PIECE_BYTES: usize = (2 << 20) - RECORD_BYTES;
+/// Enough for results and single elements.
 const SMALLEST_STAGING_BYTES: usize = 4 << 10;
+/// The most staging memory, and the most buffers of it, that a device keeps between reads.
+const SPARE_BYTES: usize = 16 << 20;
+const SPARE_BUFFERS: usize = 64;
 
-type Record = [u32; PANIC_WORDS as usize];
+/// The panic record, unless it is known to be clear, and then a [`Cargo`], on their way to the host.
+pub(crate) struct Download {
+    staging: Staging,
+    /// Where the cargo starts.
+    offset: usize,
+    len: usize,
+}
+
+impl Download {
+    pub(crate) fn is_ready(&self) -> bool {
+        self.staging.is_ready()
+    }
+}
+
+/// What a [`Download`] brings besides the panic record.
+pub(crate) enum Cargo<'a> {
+    StateWords(Range<usize>),
+    Bytes(&'a gl::Buffer, Range<usize>),
+}
 
 impl Compute {
     /// Looks for a panic. It does not wait if no task could have had one.
     pub(crate) fn check_for_panic(&mut self) -> Result<(), Error> {
-        if self.may_have_panicked { self.read_state(PANIC_WORDS, &mut []) } else { Ok(()) }
+        if self.may_have_panicked { self.read_state(0, &mut []) } else { Ok(()) }
     }
 
-    /// Reads the words of the state buffer from `word` on. They lie near the record, so one copy brings both.
+    /// Reads the words of the state buffer from `word` on.
     pub(crate) fn read_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
-        let wanted = word as usize..word as usize + out.len();
-        self.state_copy.resize(wanted.end.max(PANIC_WORDS as usize), 0);
-        let bytes = self.state_copy.len() * WORD;
-        let staging = reserve(&mut self.staging, &self.gl, bytes)?;
-        staging.copy(0, &self.state, 0..bytes)?;
-        staging.read([cast_slice_mut(&mut self.state_copy), &mut []])?;
-        out.copy_from_slice(&self.state_copy[wanted]);
-        self.examine(std::array::from_fn(|word| self.state_copy[word]))
+        let download = self.download(Cargo::StateWords(word as usize..word as usize + out.len()))?;
+        self.read_download(download, cast_slice_mut(out))
     }
 
     /// Fills `out` with the bytes of `source` from `offset` on.
-    pub(crate) fn read(&mut self, source: &gl::Buffer, mut offset: usize, out: &mut [u8]) -> Result<(), Error> {
-        for chunk in out.chunks_mut(STAGING_BYTES - RECORD_BYTES) {
-            let mut record = Record::default();
-            let record_bytes = if self.may_have_panicked { RECORD_BYTES } else { 0 };
-            let staging = reserve(&mut self.staging, &self.gl, RECORD_BYTES + chunk.len())?;
-            staging.copy(0, &self.state, 0..record_bytes)?;
-            staging.copy(record_bytes, source, offset..offset + chunk.len())?;
-            offset += chunk.len();
-            staging.read([&mut bytes_of_mut(&mut record)[..record_bytes], chunk])?;
-            self.examine(record)?;
+    pub(crate) fn read(&mut self, source: &gl::Buffer, offset: usize, out: &mut [u8]) -> Result<(), Error> {
+        let mut previous = None;
+        for (piece, start) in out.chunks_mut(PIECE_BYTES).zip((offset..).step_by(PIECE_BYTES)) {
+            let download = self.download(Cargo::Bytes(source, start..start + piece.len()))?;
+            if let Some((download, piece)) = previous.replace((download, piece)) {
+                self.read_download(download, piece)?;
+            }
         }
-        // In case there was nothing to read.
-        self.check_for_panic()
+        match previous {
+            Some((download, piece)) => self.read_download(download, piece),
+            None => self.check_for_panic(),
+        }
+    }
+
+    /// For a download after which nothing has been dispatched.
+    fn read_download(&mut self, download: Download, out: &mut [u8]) -> Result<(), Error> {
+        let outcome = self.collect(download, |cargo| out.copy_from_slice(cargo))?;
+        self.may_have_panicked = false;
+        outcome.or_else(|panic| self.clear_panic().and(Err(panic)))
     }
 
     /// Reads words of the state buffer, and leaves any panic where it is.
@@ -57,32 +78,109 @@ impl Compute {
         if out.is_empty() {
             return Ok(());
         }
-        let (start, bytes) = (word as usize * WORD, size_of_val(out));
-        let staging = reserve(&mut self.staging, &self.gl, bytes)?;
-        staging.copy(0, &self.state, start..start + bytes)?;
-        staging.read([cast_slice_mut(out), &mut []])
+        let (start, len) = (word as usize * WORD, size_of_val(out));
+        let mut staging = self.staging(len)?;
+        staging.fill([(&self.state, start..start + len)].into_iter())?;
+        staging.read(len, |bytes| cast_slice_mut(out).copy_from_slice(bytes))?;
+        self.keep(staging);
+        Ok(())
+    }
+
+    /// Whether a panic is recorded. It stays so.
+    pub(crate) fn peek_for_panic(&mut self) -> Result<bool, Error> {
+        let mut site = [0];
+        if self.may_have_panicked {
+            self.peek_state(0, &mut site)?;
+        }
+        Ok(site != [0])
+    }
+
+    pub(crate) fn clear_panic(&self) -> Result<(), Error> {
+        self.clear_state_word(0)
     }
 
     pub(crate) fn clear_state_word(&self, word: u32) -> Result<(), Error> {
         self.state.write(word as usize * WORD, &[0; WORD])
     }
 
-    fn examine(&mut self, [site, kernel, words @ ..]: Record) -> Result<(), Error> {
-        self.may_have_panicked = false;
+    /// Starts to copy `cargo`, as it is after the work queued so far.
+    pub(crate) fn download(&mut self, cargo: Cargo<'_>) -> Result<Download, Error> {
+        let (state_bytes, len, source) = match cargo {
+            // Such words lie near the record, so one copy brings both.
+            Cargo::StateWords(words) => ((words.end * WORD).max(RECORD_BYTES), words.len() * WORD, None),
+            Cargo::Bytes(source, range) => {
+                (if self.may_have_panicked { RECORD_BYTES } else { 0 }, range.len(), Some((source, range)))
+            }
+        };
+        let total = state_bytes + source.as_ref().map_or(0, |_| len);
+        let mut staging = self.staging(total)?;
+        staging.fill([(&self.state, 0..state_bytes)].into_iter().chain(source))?;
+        Ok(Download { staging, offset: total - len, len })
+    }
+
+    /// Waits for a download, and shows `take` its cargo. The inner error is a panic that came before it.
+    pub(crate) fn collect<R>(
+        &mut self,
+        Download { mut staging, offset, len }: Download,
+        take: impl FnOnce(&[u8]) -> R,
+    ) -> Result<Result<R, Error>, Error> {
+        // GL cannot map an empty range.
+        let outcome = staging.read((offset + len).max(1), |bytes| {
+            let (state, cargo) = bytes.split_at(offset);
+            state.first_chunk().map_or(Ok(()), |record| self.examine(record)).map(|()| take(&cargo[..len]))
+        })?;
+        self.keep(staging);
+        Ok(outcome)
+    }
+
+    fn examine(&self, record: &[u8; RECORD_BYTES]) -> Result<(), Error> {
+        let [site, kernel, words @ ..]: [u32; PANIC_WORDS as usize] = pod_read_unaligned(record);
         let Some(site) = (site as usize).checked_sub(1) else { return Ok(()) };
-        self.clear_state_word(0)?;
         Err(match self.kernels.get(kernel as usize) {
             Some(Some(loaded)) if site < loaded.kernel.table.sites.len() => loaded.kernel.panic(site, &words),
             _ => Error::driver(format!("the panic record names site {site} of kernel {kernel}, which does not exist")),
         })
     }
+
+    /// A staging buffer of at least `bytes`. Those that may be kept come in few sizes, so that they fit again.
+    fn staging(&mut self, bytes: usize) -> Result<Staging, Error> {
+        let size = if bytes > SPARE_BYTES { bytes } else { bytes.max(SMALLEST_STAGING_BYTES).next_power_of_two() };
+        match self.spare_staging.iter().rposition(|spare| spare.size() == size) {
+            Some(index) => Ok(self.spare_staging.remove(index)),
+            None => Staging::new(&self.gl, size),
+        }
+    }
+
+    /// Keeps a staging buffer for another read, at the cost of those that have been unused for longest.
+    fn keep(&mut self, staging: Staging) {
+        let spare = &mut self.spare_staging;
+        spare.extend(Some(staging).filter(|staging| staging.size() <= SPARE_BYTES));
+        while spare.len() > SPARE_BUFFERS || spare.iter().map(Staging::size).sum::<usize>() > SPARE_BYTES {
+            spare.remove(0);
+        }
+    }
 }
 
-/// Returns the staging buffer, grown if it has fewer than `bytes`.
-fn reserve<'a>(staging: &'a mut Option<gl::Buffer>, gl: &Rc<Gl>, bytes: usize) -> Result<&'a gl::Buffer, Error> {
-    let buffer = match staging.take() {
-        Some(buffer) if buffer.size() >= bytes => buffer,
-        _ => gl::Buffer::new(gl, bytes.max(SMALLEST_STAGING_BYTES).next_power_of_two(), Usage::Staging, |_| Ok(()))?,
-    };
-    Ok(staging.insert(buffer))
+#[cfg(test)]
+mod tests {
+    use super::{SPARE_BUFFERS, SPARE_BYTES, Staging};
+    use crate::launch::tests::{compute, each_gl_backend};
+
+    #[test]
+    fn little_staging_memory_is_kept() {
+        each_gl_backend(|gpu| {
+            let spare = || Vec::from_iter(compute(gpu).spare_staging.iter().map(Staging::size));
+            let buffer = gpu.zeros::<u8>(SPARE_BYTES + 1)?;
+            buffer.to_vec()?;
+            buffer.start_to_vec()?.wait()?;
+            assert!(spare().iter().sum::<usize>() < SPARE_BYTES / 3, "{:?}", spare());
+
+            for (len, count, kept) in [(4 << 20, 5, 4), (1, 100, SPARE_BUFFERS)] {
+                let reads = Vec::from_iter((0..count).map(|_| buffer.slice(..len)?.start_to_vec()));
+                reads.into_iter().try_for_each(|read| read?.wait().map(drop))?;
+                assert_eq!(spare().len(), kept);
+            }
+            Ok(())
+        });
+    }
 }

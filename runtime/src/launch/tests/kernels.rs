@@ -1,5 +1,7 @@
 //! The kernels under test, in the form that `#[kernel]` gives them.
 
+use std::ops::Range;
+
 use crate::__private::*;
 use crate::buffer::{Argument, argument};
 use crate::launch::{Pack, launch};
@@ -88,8 +90,9 @@ fn call<R: Value>(gpu: &Device, kernel: &'static Kernel, values: &[&dyn Pack], v
 
 const X: &[Binding] = &[words("x", 0, Access::ReadWrite)];
 const X_TO_Y: &[Binding] = &[words("x", 0, Access::Read), words("y", 1, Access::Write)];
+const MANY: &[Binding] = &[const { words("y", 1, Access::Read) }; 1000];
 
-pub(super) static REVERSE: Kernel = sample(
+pub(crate) static REVERSE: Kernel = sample(
     "reverse",
     &[parallel(
         10,
@@ -140,10 +143,7 @@ pub(super) fn sum<R: Value>(gpu: &Device, x: &View<u32>) -> Result<R, Error> {
         launch.dispatch(0, [1, 1], &[])?;
         launch.dispatch(1, groups(launch.len(0)), &[launch.len(0), launch.offset(0), 0, 0])?;
         launch.dispatch(2, [1, 1], &[0; 4])?;
-        let mut total = [0];
-        launch.read(PANIC_WORDS, &mut total)?;
-        launch.finish(&total);
-        Ok(())
+        launch.finish_from::<1, 1>(PANIC_WORDS, |fetched| [fetched[0]])
     });
     call(gpu, &SUM, &[], &[argument(x)])
 }
@@ -192,10 +192,25 @@ pub(super) fn broken(gpu: &Device) -> Result<(), Error> {
 
 /// Its first task sets `x[0]` to 1. Its second, which never runs, binds `y` a thousand times.
 pub(super) fn greedy(gpu: &Device, x: &mut View<u32>, y: &View<u32>) -> Result<(), Error> {
-    const MANY: &[Binding] = &[const { words("y", 1, Access::Read) }; 1000];
     const TASKS: &[Task] =
         &[parallel(10, X, false, shader!([0 x], 1, "x[args[0].x] = 1u;")), parallel(13, MANY, true, "")];
     static GREEDY: Kernel =
         sample("greedy", TASKS, PANIC_WORDS, |launch| launch.dispatch(0, [1, 1], &[launch.offset(0), 0, 0, 0]));
     call(gpu, &GREEDY, &[], &[argument(x), argument(y)])
+}
+
+fn allocate_each(launch: &mut Launch<'_>) -> Result<(), Halt> {
+    (launch.word(0)..launch.word(1)).try_for_each(|len| launch.allocate(1, len, 4))
+}
+
+/// Gives one scratch buffer each of these lengths in turn.
+pub(crate) fn allocate(gpu: &Device, x: &View<u32>, lens: Range<u32>) -> Result<(), Error> {
+    static ALLOCATE: Kernel = sample("allocate", &[], PANIC_WORDS, allocate_each);
+    call(gpu, &ALLOCATE, &[&lens.start, &lens.end], &[argument(x)])
+}
+
+/// The same, in the pool.
+pub(crate) fn allocate_pooled(gpu: &Device, x: &View<u32>, lens: Range<u32>) -> Result<(), Error> {
+    static ALLOCATE: Kernel = sample("allocate", &[parallel(13, MANY, true, "")], PANIC_WORDS, allocate_each);
+    call(gpu, &ALLOCATE, &[&lens.start, &lens.end], &[argument(x)])
 }

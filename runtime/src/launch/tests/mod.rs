@@ -1,18 +1,22 @@
 //! Launches of kernels whose tables and shaders are written by hand, on each GL back end.
 
 mod allocations;
+mod barriers;
 mod dispatch;
-mod kernels;
+pub(crate) mod kernels;
 mod panics;
 
+use std::cell::RefMut;
 use std::io::Write;
 
+use crate::backend::compute::Compute;
+use crate::device::Engine;
 use crate::{Backend, Device, Error};
 
 type Outcome = Result<(), Error>;
 
 /// Runs `test` on each GL back end. One that does not open is announced, or fails the test under `CI=true`.
-fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
+pub(crate) fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
     for backend in [Backend::Gl43, Backend::Es31] {
         match Device::open(backend) {
             Ok(gpu) => test(&gpu).and_then(|()| gpu.sync()).unwrap_or_else(|error| panic!("on {gpu}: {error}")),
@@ -21,6 +25,11 @@ fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
             Err(error) => writeln!(std::io::stderr(), "skipping a launch test: {error}").unwrap(),
         }
     }
+}
+
+pub(crate) fn compute(gpu: &Device) -> RefMut<'_, Compute> {
+    let Engine::Compute(compute) = gpu.engine() else { panic!("{gpu} is not a GPU") };
+    compute.borrow_mut()
 }
 
 /// The kernel's name, the message and the line of the panic that `outcome` must be.

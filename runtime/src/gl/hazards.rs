@@ -1,0 +1,119 @@
+//! Decides which memory barriers a command needs. It makes no GL call.
+//!
+//! GL orders everything by itself but the accesses of shaders. So a command needs a barrier if a dispatch since the
+//! last barrier of its kind wrote a buffer that the command uses, or read one that it writes.
+
+use std::cell::Cell;
+
+use crate::Access;
+
+/// A way to use a buffer. Each has a barrier bit of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Consumer {
+    Shader,
+    /// An indirect dispatch, which reads its group counts.
+    Command,
+    /// A copy or a write from the host.
+    Transfer,
+}
+
+impl Consumer {
+    const ALL: [Self; 3] = [Self::Shader, Self::Command, Self::Transfer];
+
+    fn bit(self) -> u32 {
+        match self {
+            Self::Shader => glow::SHADER_STORAGE_BARRIER_BIT,
+            Self::Command => glow::COMMAND_BARRIER_BIT,
+            Self::Transfer => glow::BUFFER_UPDATE_BARRIER_BIT,
+        }
+    }
+}
+
+/// The numbers of the last dispatches that used and that wrote one buffer. They count from 1.
+#[derive(Default)]
+pub(super) struct History {
+    used: Cell<u64>,
+    written: Cell<u64>,
+}
+
+#[derive(Default)]
+pub(super) struct Hazards {
+    dispatches: Cell<u64>,
+    /// For each consumer, how many dispatches came before its last barrier.
+    ordered: [Cell<u64>; Consumer::ALL.len()],
+}
+
+impl Hazards {
+    /// The barrier bit that this use of a buffer needs first, or 0.
+    #[inline]
+    pub(super) fn barrier_for(&self, consumer: Consumer, buffer: &History, access: Access) -> u32 {
+        let conflict = if access == Access::Read { &buffer.written } else { &buffer.used };
+        if conflict.get() > self.ordered[consumer as usize].get() { consumer.bit() } else { 0 }
+    }
+
+    #[inline]
+    pub(super) fn note_barrier(&self, bits: u32) {
+        for consumer in Consumer::ALL.into_iter().filter(|consumer| bits & consumer.bit() != 0) {
+            self.ordered[consumer as usize].set(self.dispatches.get());
+        }
+    }
+
+    #[inline]
+    pub(super) fn note_dispatch<'a>(&self, buffers: impl Iterator<Item = (&'a History, Access)>) {
+        let number = self.dispatches.get() + 1;
+        self.dispatches.set(number);
+        for (buffer, access) in buffers {
+            buffer.used.set(number);
+            if access != Access::Read {
+                buffer.written.set(number);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    enum Call {
+        Barrier(u32),
+        Dispatch(Vec<(usize, Access)>),
+    }
+
+    /// The specification's rule, by a search back through every call.
+    fn races(calls: &[Call], consumer: Consumer, buffer: usize, access: Access) -> bool {
+        let conflicts = |&(other, how): &(usize, Access)| other == buffer && [how, access] != [Access::Read; 2];
+        let mut unordered =
+            calls.iter().rev().take_while(|call| !matches!(call, Call::Barrier(bits) if bits & consumer.bit() != 0));
+        unordered.any(|call| matches!(call, Call::Dispatch(uses) if uses.iter().any(conflicts)))
+    }
+
+    #[test]
+    fn random_commands_get_a_barrier_exactly_where_they_would_race() {
+        let (hazards, buffers) = (Hazards::default(), [(); 6].map(|()| History::default()));
+        let (mut calls, mut barriers, mut seed) = (Vec::new(), 0, 1u64);
+        let mut below = |end: usize| {
+            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            (seed >> 33) as usize % end
+        };
+        for _ in 0..10_000 {
+            let consumer = Consumer::ALL[below(3)];
+            let accesses = [Access::Read, Access::Read, Access::Write, Access::ReadWrite];
+            let uses = Vec::from_iter((0..1 + below(2)).map(|_| (below(buffers.len()), accesses[below(4)])));
+            let mut bits = 0;
+            for &(buffer, access) in &uses {
+                let needed = hazards.barrier_for(consumer, &buffers[buffer], access);
+                assert_eq!(needed, if races(&calls, consumer, buffer, access) { consumer.bit() } else { 0 });
+                bits |= needed;
+            }
+            barriers += usize::from(bits != 0);
+            hazards.note_barrier(bits);
+            calls.push(Call::Barrier(bits));
+            if consumer == Consumer::Shader {
+                hazards.note_dispatch(uses.iter().map(|&(buffer, access)| (&buffers[buffer], access)));
+                calls.push(Call::Dispatch(uses));
+            }
+        }
+        assert!((2000..8000).contains(&barriers), "both answers have to be common, but {barriers} had a barrier");
+    }
+}

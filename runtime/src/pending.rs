@@ -1,0 +1,105 @@
+//! [`Pending`]: a value on its way from the device.
+
+use std::fmt;
+
+use crate::backend::compute::{Cargo, Download};
+use crate::device::Engine;
+use crate::{Device, Error};
+
+/// Makes the value from the bytes that were downloaded for it.
+type Finish<T> = Box<dyn FnOnce(&[u8]) -> Result<T, Error>>;
+
+/// A value that is collected later: a kernel's result from `k::start`, or elements from
+/// [`View::start_to_vec`](crate::View::start_to_vec).
+///
+/// It is the value as of the call that started it, and borrows nothing, so later kernels may change the same buffers.
+/// Dropping it does not wait, and leaves any panic to the next call that does.
+///
+/// ```
+/// #[vitric::kernel]
+/// fn halve(x: &mut [f32]) -> f32 {
+///     let mut total = 0.0;
+///     for x in x {
+///         *x *= 0.5;
+///         total += *x;
+///     }
+///     total
+/// }
+///
+/// let gpu = vitric::Device::new()?;
+/// let mut x = gpu.upload(&[4.0, 8.0])?;
+/// let (first, between) = (halve::start(&gpu, &mut x)?, x.start_to_vec()?);
+/// let second = halve::start(&gpu, &mut x)?;
+/// while !second.is_ready() {
+///     std::thread::yield_now(); // or do something useful
+/// }
+/// assert_eq!((first.wait()?, between.wait()?, second.wait()?), (6.0, vec![2.0, 4.0], 3.0));
+/// # Ok::<(), vitric::Error>(())
+/// ```
+#[must_use = "the value comes from `wait`"]
+pub struct Pending<T> {
+    device: Device,
+    /// How many panics the device had delivered at the start.
+    deliveries: u64,
+    /// `None` on the host.
+    download: Option<Download>,
+    /// Or the panic that the host already knew of.
+    finish: Result<Finish<T>, Error>,
+}
+
+impl<T> Pending<T> {
+    /// Starts to download `cargo`, from which `finish` makes the value unless there has been a panic.
+    pub(crate) fn download(device: &Device, cargo: Cargo<'_>, finish: Finish<T>) -> Result<Self, Error> {
+        let download = match device.engine() {
+            Engine::Compute(compute) => Some(compute.borrow_mut().download(cargo)?),
+            Engine::Cpu => None,
+        };
+        let finish = device.pending_panic().map_or(Ok(finish), Err);
+        Ok(Self { device: device.clone(), deliveries: device.deliveries(), download, finish })
+    }
+
+    /// For a value that the host has, and that holds only if nothing queued so far panics. After a panic that the host
+    /// knows of, there may be none.
+    pub(crate) fn known(device: &Device, value: Option<T>) -> Result<Self, Error>
+    where
+        T: 'static,
+    {
+        let finish = move |_: &[u8]| Ok(value.expect("only a panic keeps a kernel from its result"));
+        Self::download(device, Cargo::StateWords(0..0), Box::new(finish))
+    }
+
+    /// Whether [`wait`](Self::wait) would return without waiting for the device. This call never waits.
+    pub fn is_ready(&self) -> bool {
+        self.download.as_ref().is_none_or(Download::is_ready)
+    }
+
+    /// Waits for the work that was queued up to the start, and for none that came later, and returns the value.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Panic`] if a panic was undelivered at the start, or the kernel itself had one. This delivers it. If
+    /// another call has done so in the meantime, it is repeated here, since the value cannot be trusted.
+    ///
+    /// [`Error::OutOfMemory`] if the host has no room for the elements.
+    pub fn wait(self) -> Result<T, Error> {
+        let Self { device, deliveries, download, finish } = self;
+        let finish = |cargo: &[u8]| finish.map(|finish| finish(cargo));
+        // A panic on the device is the earlier, since nothing is dispatched while the host has one.
+        let unless_panicked = match (device.engine(), download) {
+            (Engine::Compute(compute), Some(download)) => compute.borrow_mut().collect(download, finish)?.flatten(),
+            _ => finish(&[]),
+        };
+        unless_panicked.or_else(|panic| {
+            if device.deliveries() == deliveries {
+                device.forget_panics()?;
+            }
+            Err(panic)
+        })?
+    }
+}
+
+impl<T> fmt::Debug for Pending<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pending").field("device", &self.device).finish_non_exhaustive()
+    }
+}
