@@ -70,6 +70,23 @@ fn a_buffer_of_several_round_trips_comes_back_whole() {
 }
 
 #[test]
+fn writes_of_every_size_land_in_order() {
+    let mut random = Random(2);
+    let data: Vec<u8> = (0..(20 << 20) / 4).flat_map(|_| random.bits().to_le_bytes()).collect();
+    each_backend(|gpu| {
+        let (mut buffer, mut expected) = (gpu.zeros(data.len())?, vec![0; data.len()]);
+        let writes = [(1, data.len() - 2), (3, (4 << 20) + 1), (5, 65_537), (7, 65_536), (9, 100), (10, 1), (11, 0)];
+        for (offset, len) in writes {
+            let part = &data[data.len() - len..];
+            buffer.write(offset, part)?;
+            expected[offset..][..len].copy_from_slice(part);
+        }
+        assert!(buffer.to_vec()? == expected);
+        Ok(())
+    });
+}
+
+#[test]
 fn zeros_are_zero_in_memory_that_was_used_before() {
     each_backend(|gpu| {
         for len in [1, 1000, 16_385, 100_003, 1 << 20] {

@@ -246,7 +246,9 @@ fn starting_does_not_wait_for_the_device() {
         if gpu.limits().loop_iterations().is_none() {
             let mut x = gpu.zeros(1 << 21)?;
             let result = churn(gpu, &mut x)?;
-            let (again, head) = (churn::start(gpu, &mut x)?, x.slice(..1)?.start_to_vec()?);
+            let again = churn::start(gpu, &mut x)?;
+            assert!(!again.is_ready());
+            let head = x.slice(..1)?.start_to_vec()?;
             assert!(!again.is_ready() && !head.is_ready());
             assert_eq!((again.wait()?, head.wait()?[0] % 2), (result, 1));
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::backend::compute::Cargo;
+use crate::backend::compute::{Cargo, Uploader};
 use crate::device::Engine;
 use crate::gl::{self, Usage};
 use crate::{Device, Error, Pending};
@@ -17,11 +17,16 @@ pub(super) enum Memory<T> {
 
 impl<T: Pod> Memory<T> {
     pub(super) fn upload(device: &Device, data: &[T]) -> Result<Self, Error> {
-        Self::allocate(device, data.len(), |host| host.copy_from_slice(data), |gl| gl.write(0, cast_slice(data)))
+        Self::allocate(
+            device,
+            data.len(),
+            |host| host.copy_from_slice(data),
+            |uploader, gl| uploader.write(gl, 0, cast_slice(data)),
+        )
     }
 
     pub(super) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
-        Self::allocate(device, len, |_| (), |gl| gl.zero_from(0))
+        Self::allocate(device, len, |_| (), |uploader, gl| uploader.zero_from(gl, 0))
     }
 
     /// Makes `len` elements: the first `kept` of these, and then zeros.
@@ -30,9 +35,9 @@ impl<T: Pod> Memory<T> {
             device,
             len,
             |host| host[..kept].copy_from_slice(&self.host()[..kept]),
-            |gl| {
+            |uploader, gl| {
                 gl.copy(0, self.gl(), 0..kept * size_of::<T>())?;
-                gl.zero_from(kept * size_of::<T>())
+                uploader.zero_from(gl, kept * size_of::<T>())
             },
         )
     }
@@ -42,7 +47,7 @@ impl<T: Pod> Memory<T> {
         device: &Device,
         len: usize,
         fill_host: impl FnOnce(&mut [T]),
-        fill_gl: impl FnOnce(&gl::Buffer) -> Result<(), Error>,
+        fill_gl: impl FnOnce(&mut Uploader, &gl::Buffer) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         let (limits, element_size) = (device.limits(), size_of::<T>());
         let max_len = limits.buffer_bytes().checked_div(element_size).unwrap_or(usize::MAX).min(limits.buffer_len());
@@ -58,8 +63,10 @@ impl<T: Pod> Memory<T> {
             Engine::Compute(compute) => {
                 // GL wants room for one element in a bound block, even if no shader touches it.
                 let size = (len.max(1) * element_size).min(limits.buffer_bytes());
-                compute.borrow_mut().free_idle_storage();
-                gl::Buffer::new(compute.borrow().gl(), size, Usage::Shader, fill_gl).map(Self::Gl)
+                let compute = &mut *compute.borrow_mut();
+                compute.free_idle_storage();
+                let gl = compute.gl().clone();
+                gl::Buffer::new(&gl, size, Usage::Shader, |buffer| fill_gl(&mut compute.uploader, buffer)).map(Self::Gl)
             }
         }
     }
@@ -92,13 +99,15 @@ impl<T: Pod> Memory<T> {
         }
     }
 
-    pub(super) fn write(&mut self, offset: usize, data: &[T]) -> Result<(), Error> {
-        match self {
-            Self::Host(elements) => {
-                elements[offset..][..data.len()].copy_from_slice(data);
+    pub(super) fn write(&mut self, device: &Device, offset: usize, data: &[T]) -> Result<(), Error> {
+        match device.engine() {
+            Engine::Cpu => {
+                self.host_mut()[offset..][..data.len()].copy_from_slice(data);
                 Ok(())
             }
-            Self::Gl(buffer) => buffer.write(offset * size_of::<T>(), cast_slice(data)),
+            Engine::Compute(compute) => {
+                compute.borrow_mut().uploader.write(self.gl(), offset * size_of::<T>(), cast_slice(data))
+            }
         }
     }
 

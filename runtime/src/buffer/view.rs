@@ -158,17 +158,18 @@ impl<T: Pod> View<T> {
     /// [`Error::IndexOutOfBounds`].
     pub fn set(&mut self, index: usize, value: T) -> Result<(), Error> {
         let offset = self.locate(index)?;
-        self.storage.memory.write(offset, &[value])
+        self.storage.memory.write(&self.storage.device, offset, &[value])
     }
 
-    /// Overwrites the elements from `offset` on with `data`, after the kernels that are already queued.
+    /// Overwrites the elements from `offset` on with `data`, after the kernels that are already queued. It waits
+    /// for them only if large writes pile up behind them.
     ///
     /// # Errors
     ///
     /// [`Error::RangeOutOfBounds`] if they do not all fit; none is written then.
     pub fn write(&mut self, offset: usize, data: &[T]) -> Result<(), Error> {
         let span = self.locate_range(offset..offset.saturating_add(data.len()))?;
-        self.storage.memory.write(span.offset as usize, data)
+        self.storage.memory.write(&self.storage.device, span.offset as usize, data)
     }
 }
 

@@ -10,15 +10,15 @@ use super::hazards::{Consumer, History};
 use super::{Gl, describe};
 use crate::{Access, Error};
 
-const STAYS_MAPPED: u32 = glow::MAP_READ_BIT | glow::MAP_PERSISTENT_BIT | glow::MAP_COHERENT_BIT;
-
 /// Where a buffer should live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Usage {
     /// In video memory, for shaders. It is never mapped: NVIDIA would move it to host memory.
     Shader,
     /// In host memory, to be copied into and mapped.
-    Staging,
+    Download,
+    /// In host memory, to be mapped and copied from.
+    Upload,
 }
 
 /// A buffer object. It keeps its context alive.
@@ -46,9 +46,11 @@ impl Buffer {
         // Shaders see whole words, and an empty buffer cannot be bound.
         let buffer = Self { gl: gl.clone(), name, size: size.max(4).next_multiple_of(4), history: History::default() };
 
+        let staging = glow::CLIENT_STORAGE_BIT | gl.capabilities.lasting_map_flags();
         let (flags, hint) = match usage {
             Usage::Shader => (glow::DYNAMIC_STORAGE_BIT, glow::STATIC_DRAW),
-            Usage::Staging => (STAYS_MAPPED | glow::CLIENT_STORAGE_BIT, glow::STREAM_READ),
+            Usage::Download => (glow::MAP_READ_BIT | staging, glow::STREAM_READ),
+            Usage::Upload => (glow::MAP_WRITE_BIT | staging, glow::STREAM_DRAW),
         };
         buffer.bind_for_writing()?;
         // SAFETY: the context is current and has `glBufferStorage` where that is called. No data is passed.
@@ -102,20 +104,6 @@ impl Buffer {
             gl.copy_buffer_sub_data(COPY_READ_BUFFER, COPY_WRITE_BUFFER, source_offset, offset, from.len() as i32)
         };
         self.gl.debug_check("copying between buffers")
-    }
-
-    /// Zeroes everything from `start` on. ES cannot clear a buffer, so a few zeros are sent and then doubled.
-    pub(crate) fn zero_from(&self, start: usize) -> Result<(), Error> {
-        static ZEROS: [u8; 16 << 10] = [0; 16 << 10];
-        let len = self.size - start;
-        let mut done = len.min(ZEROS.len());
-        self.write(start, &ZEROS[..done])?;
-        while done < len {
-            let step = done.min(len - done);
-            self.copy(start + done, self, start..start + step)?;
-            done += step;
-        }
-        Ok(())
     }
 
     fn barrier_for_transfer(&self, access: Access) -> u32 {

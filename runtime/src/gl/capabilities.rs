@@ -25,6 +25,11 @@ pub(crate) struct Capabilities {
 }
 
 impl Capabilities {
+    /// The flags with which a buffer stays mapped, or 0 if none can.
+    pub(super) fn lasting_map_flags(&self) -> u32 {
+        if self.immutable_storage { glow::MAP_PERSISTENT_BIT | glow::MAP_COHERENT_BIT } else { 0 }
+    }
+
     /// # Safety
     ///
     /// The context that `gl` was loaded from must be current.

@@ -29,6 +29,9 @@ pub(crate) struct Gl {
     /// The barrier bits that have been issued since a test last took them.
     #[cfg(test)]
     pub(crate) barriers_issued: Cell<u32>,
+    /// How often the host has waited for a copy.
+    #[cfg(test)]
+    pub(crate) waits: Cell<u32>,
     bound_program: Cell<Option<glow::Program>>,
     bound_indirect: Cell<Option<glow::Buffer>>,
     bound_for_reading: Cell<Option<glow::Buffer>>,
@@ -52,6 +55,8 @@ impl Gl {
                 hazards: Hazards::default(),
                 #[cfg(test)]
                 barriers_issued: Cell::new(0),
+                #[cfg(test)]
+                waits: Cell::new(0),
                 bound_program: Cell::new(None),
                 bound_indirect: Cell::new(None),
                 bound_for_reading: Cell::new(None),

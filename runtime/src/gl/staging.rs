@@ -1,4 +1,4 @@
-//! Host memory that the device copies into, with the fence that says when it has done so.
+//! Host memory that the device copies to or from, with the fence that says when it has done so.
 
 use std::ops::Range;
 use std::ptr::NonNull;
@@ -12,20 +12,15 @@ use crate::Error;
 
 pub(crate) struct Staging {
     buffer: Buffer,
-    /// Where the driver allows it, the buffer stays mapped until it is deleted.
+    /// Where the driver allows it, the buffer stays mapped from its first use until it is deleted.
     mapping: Option<NonNull<u8>>,
-    /// Follows the last copy into the buffer, until that has been waited for.
+    /// Follows the last copy to or from the buffer, until that has been waited for.
     fence: Option<glow::Fence>,
 }
 
 impl Staging {
-    pub(crate) fn new(gl: &Rc<Gl>, size: usize) -> Result<Self, Error> {
-        let buffer = Buffer::new(gl, size, Usage::Staging, |_| Ok(()))?;
-        let mut staging = Self { buffer, mapping: None, fence: None };
-        if gl.capabilities.immutable_storage {
-            staging.mapping = Some(staging.map(size, glow::MAP_PERSISTENT_BIT | glow::MAP_COHERENT_BIT)?);
-        }
-        Ok(staging)
+    pub(crate) fn new(gl: &Rc<Gl>, size: usize, usage: Usage) -> Result<Self, Error> {
+        Ok(Self { buffer: Buffer::new(gl, size, usage, |_| Ok(()))?, mapping: None, fence: None })
     }
 
     pub(crate) fn size(&self) -> usize {
@@ -40,6 +35,20 @@ impl Staging {
             self.buffer.copy(offset, source, range.clone())?;
             offset += range.len();
         }
+        self.submit()
+    }
+
+    /// Waits until the device has taken what was sent before, and has it copy `bytes` to `offset` in `target`.
+    pub(crate) fn send(&mut self, bytes: &[u8], target: &Buffer, offset: usize) -> Result<(), Error> {
+        let start = self.map(bytes.len(), glow::MAP_WRITE_BIT | glow::MAP_UNSYNCHRONIZED_BIT)?;
+        // SAFETY: so many bytes are mapped, the device is not using them, and no slice of them exists.
+        unsafe { start.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        self.unmap()?;
+        target.copy(offset, &self.buffer, 0..bytes.len())?;
+        self.submit()
+    }
+
+    fn submit(&mut self) -> Result<(), Error> {
         let gl = self.buffer.gl.current()?;
         // SAFETY: the context is current.
         unsafe {
@@ -49,7 +58,7 @@ impl Staging {
         Ok(())
     }
 
-    /// Whether [`read`](Self::read) would not wait, as the copies are done or the driver has failed.
+    /// Whether a use would not wait, as the copies are done or the driver has failed.
     pub(crate) fn is_ready(&self) -> bool {
         let (Some(fence), Ok(gl)) = (self.fence, self.buffer.gl.current()) else { return true };
         // SAFETY: the context is current, and the fence has not been deleted.
@@ -58,15 +67,10 @@ impl Staging {
 
     /// Waits for the copies, and shows `take` the first `len` bytes, which they have set.
     pub(crate) fn read<R>(&mut self, len: usize, take: impl FnOnce(&[u8]) -> R) -> Result<R, Error> {
-        self.buffer.locate(0, len);
-        self.wait()?;
-        let start = self.mapping.map_or_else(|| self.map(len, 0), Ok)?;
+        let start = self.map(len, glow::MAP_READ_BIT)?;
         // SAFETY: `len` bytes are mapped. The device has finished writing them, and only `fill` makes it write again.
         let taken = take(unsafe { slice::from_raw_parts(start.as_ptr(), len) });
-        if self.mapping.is_none() {
-            // SAFETY: the context is current, and the slice is gone.
-            unsafe { self.buffer.bind_for_writing()?.unmap_buffer(COPY_WRITE_BUFFER) };
-        }
+        self.unmap()?;
         self.buffer.gl.check("reading from the device")?;
         Ok(taken)
     }
@@ -74,6 +78,8 @@ impl Staging {
     fn wait(&mut self) -> Result<(), Error> {
         let gl = self.buffer.gl.current()?;
         let Some(fence) = self.fence.take() else { return Ok(()) };
+        #[cfg(test)]
+        self.buffer.gl.waits.update(|count| count + 1);
         // SAFETY: the context is current, and the fence is not used after it is deleted.
         let status = unsafe {
             let mut status = glow::TIMEOUT_EXPIRED;
@@ -86,11 +92,29 @@ impl Staging {
         if status == glow::WAIT_FAILED { Err(self.buffer.gl.failure("waiting for a copy")) } else { Ok(()) }
     }
 
-    fn map(&self, len: usize, flags: u32) -> Result<NonNull<u8>, Error> {
-        let gl = self.buffer.bind_for_writing()?;
-        // SAFETY: the context is current, and GL checks the range.
-        let start = unsafe { gl.map_buffer_range(COPY_WRITE_BUFFER, 0, len as i32, glow::MAP_READ_BIT | flags) };
-        NonNull::new(start).ok_or_else(|| self.buffer.gl.failure("mapping a buffer"))
+    /// Waits for the device, and returns the address of at least `len` bytes.
+    fn map(&mut self, len: usize, access: u32) -> Result<NonNull<u8>, Error> {
+        self.buffer.locate(0, len);
+        self.wait()?;
+        if let Some(start) = self.mapping {
+            return Ok(start);
+        }
+        let (gl, lasting) = (self.buffer.bind_for_writing()?, self.buffer.gl.capabilities.lasting_map_flags());
+        let len = if lasting == 0 { len } else { self.size() };
+        // SAFETY: the context is current, and the range lies inside the buffer.
+        let start = unsafe { gl.map_buffer_range(COPY_WRITE_BUFFER, 0, len as i32, access | lasting) };
+        let start = NonNull::new(start).ok_or_else(|| self.buffer.gl.failure("mapping a buffer"))?;
+        self.mapping = Some(start).filter(|_| lasting != 0);
+        Ok(start)
+    }
+
+    fn unmap(&self) -> Result<(), Error> {
+        if self.mapping.is_none() {
+            let gl = self.buffer.bind_for_writing()?;
+            // SAFETY: the context is current, and the address is no longer used.
+            unsafe { gl.unmap_buffer(COPY_WRITE_BUFFER) };
+        }
+        Ok(())
     }
 }
 

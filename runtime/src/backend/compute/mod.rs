@@ -2,12 +2,14 @@
 
 mod readback;
 mod storage;
+mod upload;
 
 use std::iter::repeat_n;
 use std::rc::Rc;
 
 pub(crate) use self::readback::{Cargo, Download};
 use self::storage::Storage;
+pub(crate) use self::upload::Uploader;
 use crate::buffer::Argument;
 use crate::context::Api;
 use crate::gl::{self, Capabilities, Gl, Groups, Program, Staging, Usage};
@@ -28,6 +30,7 @@ pub(crate) struct Compute {
     /// Whether a task that could set the panic record was dispatched since the record was last read.
     may_have_panicked: bool,
     storage: Storage,
+    pub(crate) uploader: Uploader,
     /// The most recently used is last.
     spare_staging: Vec<Staging>,
 }
@@ -51,13 +54,15 @@ pub(crate) enum Size {
 impl Compute {
     pub(crate) fn new(gl: Gl) -> Result<Self, Error> {
         let gl = Rc::new(gl);
-        let state = gl::Buffer::new(&gl, RECORD_BYTES, Usage::Shader, |state| state.zero_from(0))?;
+        let mut uploader = Uploader::new(&gl)?;
+        let state = gl::Buffer::new(&gl, RECORD_BYTES, Usage::Shader, |state| uploader.zero_from(state, 0))?;
         Ok(Self {
             gl,
             kernels: Vec::new(),
             state,
             may_have_panicked: false,
             storage: Storage::default(),
+            uploader,
             spare_staging: Vec::new(),
         })
     }
@@ -86,7 +91,7 @@ impl Compute {
         if state_bytes > self.state.size() {
             self.state = gl::Buffer::new(&self.gl, state_bytes, Usage::Shader, |grown| {
                 grown.copy(0, &self.state, 0..RECORD_BYTES)?;
-                grown.zero_from(RECORD_BYTES)
+                self.uploader.zero_from(grown, RECORD_BYTES)
             })?;
         }
 

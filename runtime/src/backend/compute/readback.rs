@@ -8,7 +8,7 @@ use bytemuck::{cast_slice_mut, pod_read_unaligned};
 
 use super::{Compute, RECORD_BYTES, WORD};
 use crate::Error;
-use crate::gl::{self, Staging};
+use crate::gl::{self, Staging, Usage};
 use crate::tables::PANIC_WORDS;
 
 /// A long read comes in pieces, so that the host copies one out while the device copies the next in.
@@ -147,7 +147,7 @@ impl Compute {
         let size = if bytes > SPARE_BYTES { bytes } else { bytes.max(SMALLEST_STAGING_BYTES).next_power_of_two() };
         match self.spare_staging.iter().rposition(|spare| spare.size() == size) {
             Some(index) => Ok(self.spare_staging.remove(index)),
-            None => Staging::new(&self.gl, size),
+            None => Staging::new(&self.gl, size, Usage::Download),
         }
     }
 

@@ -5,6 +5,7 @@ mod barriers;
 mod dispatch;
 pub(crate) mod kernels;
 mod panics;
+mod waits;
 
 use std::cell::RefMut;
 use std::io::Write;
