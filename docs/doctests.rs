@@ -4,5 +4,6 @@
 #[doc = include_str!("guide.md")]
 #[doc = include_str!("library.md")]
 #[doc = include_str!("parallel-loops.md")]
+#[doc = include_str!("profiling.md")]
 #[cfg(doctest)]
 pub struct Pages;

@@ -15,6 +15,11 @@ type Finish<T> = Box<dyn FnOnce(&[u8]) -> Result<T, Error>>;
 /// It is the value as of the call that started it, and borrows nothing, so later kernels may change the same buffers.
 /// Dropping it does not wait, and leaves any panic to the next call that does.
 ///
+/// `k::start` does wait where a value from the device decides what the host does next: in the condition of an `if`, a
+/// `while` or a `#[serial]` loop around a parallel loop, in that of an early `return` from a kernel with such a loop, and
+/// in the length of a `vec!`. So does printing. A kernel that ends in `if total > 0 { a } else { b }` does not wait.
+/// On [`Backend::Cpu`](crate::Backend::Cpu), and on llvmpipe, all the work is done within `start`.
+///
 /// ```
 /// #[vitric::kernel]
 /// fn halve(x: &mut [f32]) -> f32 {

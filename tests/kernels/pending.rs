@@ -246,11 +246,16 @@ fn starting_does_not_wait_for_the_device() {
         if gpu.limits().loop_iterations().is_none() {
             let mut x = gpu.zeros(1 << 21)?;
             let result = churn(gpu, &mut x)?;
-            let again = churn::start(gpu, &mut x)?;
-            assert!(!again.is_ready());
-            let head = x.slice(..1)?.start_to_vec()?;
-            assert!(!again.is_ready() && !head.is_ready());
-            assert_eq!((again.wait()?, head.wait()?[0] % 2), (result, 1));
+            // Another test's thread can hold the driver for longer than the kernel runs, so one try does not decide.
+            for _ in 0..50 {
+                let (again, head) = (churn::start(gpu, &mut x)?, x.slice(..1)?.start_to_vec()?);
+                let is_running = !again.is_ready() && !head.is_ready();
+                assert_eq!((again.wait()?, head.wait()?[0] % 2), (result, 1));
+                if is_running {
+                    return Ok(());
+                }
+            }
+            panic!("the kernel had always finished when `start` returned");
         }
         Ok(())
     });

@@ -5,6 +5,7 @@ use vitric::bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::bench::{Bench, Case, Times};
 use crate::clock::Clock;
+use crate::gl::{Buffer, Gl};
 use crate::{check, random};
 
 pub const CASES: &[Case] = &[
@@ -40,7 +41,7 @@ fn read_back(bench: &Bench) -> Result<Times> {
     let vitric = CLOCK.time(|| Ok(buffer.to_vec()?), || Ok(()))?;
 
     let peer = bench.peer(|gl| {
-        let buffer = gl.upload(&words)?;
+        let buffer = on_device_only(gl, &words)?;
         let (staging, pipeline) = (gl.staging_for(&buffer)?, gl.pipeline(&buffer)?);
         // The direct read comes last, as it may move the buffer.
         let paths: [&dyn Fn() -> Result<Vec<u8>>; 3] =
@@ -60,7 +61,7 @@ fn read_into(bench: &Bench) -> Result<Times> {
     check::equal(&out, |i| words[i])?;
 
     let peer = bench.peer(|gl| {
-        let buffer = gl.upload(&words)?;
+        let buffer = on_device_only(gl, &words)?;
         let (staging, pipeline) = (gl.staging_for(&buffer)?, gl.pipeline(&buffer)?);
         let mut time = |read: &dyn Fn(&mut [u8]) -> Result<()>| -> Result<f64> {
             out.fill(0);
@@ -80,6 +81,13 @@ fn read_into(bench: &Bench) -> Result<Times> {
         Ok(pipelined.min(staged).min(direct))
     })?;
     Ok(Times { size, vitric, peer })
+}
+
+/// Contents that the device has written, so that a driver cannot answer a read from its own copy of an upload.
+fn on_device_only(gl: &Gl, words: &[u32]) -> Result<Buffer> {
+    let buffer = gl.zeros::<u32>(words.len())?;
+    gl.copy(&gl.upload(words)?, &buffer, 0..size_of_val(words));
+    gl.finish().map(|()| buffer)
 }
 
 fn payload(bench: &Bench) -> (Vec<u32>, String) {

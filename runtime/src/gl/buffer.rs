@@ -46,11 +46,10 @@ impl Buffer {
         // Shaders see whole words, and an empty buffer cannot be bound.
         let buffer = Self { gl: gl.clone(), name, size: size.max(4).next_multiple_of(4), history: History::default() };
 
-        let staging = glow::CLIENT_STORAGE_BIT | gl.capabilities.lasting_map_flags();
         let (flags, hint) = match usage {
             Usage::Shader => (glow::DYNAMIC_STORAGE_BIT, glow::STATIC_DRAW),
-            Usage::Download => (glow::MAP_READ_BIT | staging, glow::STREAM_READ),
-            Usage::Upload => (glow::MAP_WRITE_BIT | staging, glow::STREAM_DRAW),
+            Usage::Download => (glow::MAP_READ_BIT | glow::CLIENT_STORAGE_BIT, glow::STREAM_READ),
+            Usage::Upload => (glow::MAP_WRITE_BIT | glow::CLIENT_STORAGE_BIT, glow::STREAM_DRAW),
         };
         buffer.bind_for_writing()?;
         // SAFETY: the context is current and has `glBufferStorage` where that is called. No data is passed.

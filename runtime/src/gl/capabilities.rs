@@ -17,7 +17,7 @@ pub(crate) struct Capabilities {
     pub(crate) shared_bytes: u32,
     pub(crate) float_atomics: bool,
     pub(crate) f64: bool,
-    /// Whether `glBufferStorage` is there, which says outright in which memory a buffer belongs, and lets it stay mapped.
+    /// Whether `glBufferStorage` is there, which says outright in which memory a buffer belongs.
     pub(crate) immutable_storage: bool,
     pub(crate) timer_queries: bool,
     /// Quirk: llvmpipe silently ends an invocation's loops after this many iterations in all.
@@ -25,11 +25,6 @@ pub(crate) struct Capabilities {
 }
 
 impl Capabilities {
-    /// The flags with which a buffer stays mapped, or 0 if none can.
-    pub(super) fn lasting_map_flags(&self) -> u32 {
-        if self.immutable_storage { glow::MAP_PERSISTENT_BIT | glow::MAP_COHERENT_BIT } else { 0 }
-    }
-
     /// # Safety
     ///
     /// The context that `gl` was loaded from must be current.

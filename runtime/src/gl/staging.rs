@@ -10,17 +10,16 @@ use glow::{COPY_WRITE_BUFFER, HasContext};
 use super::{Buffer, Gl, Usage};
 use crate::Error;
 
+/// It is mapped for each use. A persistent mapping is no faster on NVIDIA, and ES 3.1 has none.
 pub(crate) struct Staging {
     buffer: Buffer,
-    /// Where the driver allows it, the buffer stays mapped from its first use until it is deleted.
-    mapping: Option<NonNull<u8>>,
     /// Follows the last copy to or from the buffer, until that has been waited for.
     fence: Option<glow::Fence>,
 }
 
 impl Staging {
     pub(crate) fn new(gl: &Rc<Gl>, size: usize, usage: Usage) -> Result<Self, Error> {
-        Ok(Self { buffer: Buffer::new(gl, size, usage, |_| Ok(()))?, mapping: None, fence: None })
+        Ok(Self { buffer: Buffer::new(gl, size, usage, |_| Ok(()))?, fence: None })
     }
 
     pub(crate) fn size(&self) -> usize {
@@ -92,28 +91,20 @@ impl Staging {
         if status == glow::WAIT_FAILED { Err(self.buffer.gl.failure("waiting for a copy")) } else { Ok(()) }
     }
 
-    /// Waits for the device, and returns the address of at least `len` bytes.
+    /// Waits for the device, and maps the first `len` bytes, at least one.
     fn map(&mut self, len: usize, access: u32) -> Result<NonNull<u8>, Error> {
-        self.buffer.locate(0, len);
+        let offset = self.buffer.locate(0, len);
         self.wait()?;
-        if let Some(start) = self.mapping {
-            return Ok(start);
-        }
-        let (gl, lasting) = (self.buffer.bind_for_writing()?, self.buffer.gl.capabilities.lasting_map_flags());
-        let len = if lasting == 0 { len } else { self.size() };
+        let gl = self.buffer.bind_for_writing()?;
         // SAFETY: the context is current, and the range lies inside the buffer.
-        let start = unsafe { gl.map_buffer_range(COPY_WRITE_BUFFER, 0, len as i32, access | lasting) };
-        let start = NonNull::new(start).ok_or_else(|| self.buffer.gl.failure("mapping a buffer"))?;
-        self.mapping = Some(start).filter(|_| lasting != 0);
-        Ok(start)
+        let start = unsafe { gl.map_buffer_range(COPY_WRITE_BUFFER, offset, len as i32, access) };
+        NonNull::new(start).ok_or_else(|| self.buffer.gl.failure("mapping a buffer"))
     }
 
     fn unmap(&self) -> Result<(), Error> {
-        if self.mapping.is_none() {
-            let gl = self.buffer.bind_for_writing()?;
-            // SAFETY: the context is current, and the address is no longer used.
-            unsafe { gl.unmap_buffer(COPY_WRITE_BUFFER) };
-        }
+        let gl = self.buffer.bind_for_writing()?;
+        // SAFETY: the context is current, and the address is no longer used.
+        unsafe { gl.unmap_buffer(COPY_WRITE_BUFFER) };
         Ok(())
     }
 }
