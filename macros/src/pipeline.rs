@@ -29,7 +29,12 @@ const PASSES: &[(&str, Pass)] = &[
     ("hoist_loads", Pass::Rewrite(opt::hoist_loads)),
     ("thin_checks", Pass::Rewrite(opt::thin_checks)),
     ("name_extremes", Pass::Rewrite(opt::name_extremes)),
+    ("sink_checks", Pass::Tune(opt::sink_checks)),
     ("parallelise", Pass::Check(offload::parallelise)),
+    ("split_versions", Pass::Tune(opt::split_versions)),
+    ("unroll", Pass::Tune(opt::unroll)),
+    ("own_words", Pass::Tune(lower::own_words)),
+    ("merge_neighbours", Pass::Tune(lower::merge_neighbours)),
     ("shorten_jumps", Pass::Rewrite(opt::shorten_jumps)),
 ];
 

@@ -3,6 +3,7 @@
 mod atomics;
 mod buffers;
 mod builtins;
+mod bytes;
 mod compare;
 mod control_flow;
 mod devices;

@@ -7,7 +7,7 @@ use crate::bench::{Bench, Case, Times};
 use crate::{check, random};
 
 #[kernel]
-fn look_up(table: [u8; 256], frame: &[[u8; 3]], out: &mut [[u8; 3]]) {
+fn look_up(table: &[u8], frame: &[[u8; 3]], out: &mut [[u8; 3]]) {
     for i in 0..frame.len() {
         for channel in 0..3 {
             out[i][channel] = table[frame[i][channel] as usize];
@@ -45,11 +45,11 @@ pub const CASES: &[Case] = &[
 
 fn run_look_up(bench: &Bench) -> Result<Times> {
     let ([width, height], pixels) = noise(bench);
-    let table = std::array::from_fn(|level| (255.0 * (level as f32 / 255.0).sqrt()) as u8);
+    let table: [u8; 256] = std::array::from_fn(|level| (255.0 * (level as f32 / 255.0).sqrt()) as u8);
 
     let gpu = &bench.gpu;
-    let (frame, mut out) = (gpu.upload(&pixels)?, gpu.zeros(pixels.len())?);
-    let vitric = bench.time(|| look_up(gpu, table, &frame, &mut out))?;
+    let (levels, frame, mut out) = (gpu.upload(&table)?, gpu.upload(&pixels)?, gpu.zeros(pixels.len())?);
+    let vitric = bench.time(|| look_up(gpu, &levels, &frame, &mut out))?;
     check::equal(&out.to_vec()?, |i| pixels[i].map(|level| table[usize::from(level)]))?;
     Ok(Times { size: format!("{width} x {height}"), vitric, peer: bench.copy(2 * size_of_val(&*pixels))? })
 }

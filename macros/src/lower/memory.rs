@@ -67,10 +67,10 @@ impl Storage {
 }
 
 /// Writes the statements that one access comes to.
-struct Access<'a> {
-    values: &'a mut Values,
-    block: &'a mut Block,
-    span: Span,
+pub struct Access<'a> {
+    pub values: &'a mut Values,
+    pub block: &'a mut Block,
+    pub span: Span,
 }
 
 impl Access<'_> {
@@ -138,7 +138,7 @@ impl Access<'_> {
     }
 
     /// Other invocations may be storing to the rest of the word, or the same bits to this part.
-    fn store_bits(&mut self, word: Place, mask: Value, bits: Value) {
+    pub fn store_bits(&mut self, word: Place, mask: Value, bits: Value) {
         if self.values.fixed(mask) == Some(u32::MAX) {
             return self.block.push(Kind::Store(word, bits).at(self.span));
         }

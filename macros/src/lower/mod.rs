@@ -1,11 +1,15 @@
 //! Turns tasks into compute shaders: gives every value an address, and every loop its invocations.
 
 mod address;
+mod bytes;
 mod inputs;
 mod memory;
+mod neighbours;
 mod prints;
+mod runs;
 mod shape;
 mod state;
+mod windows;
 
 use std::collections::BTreeMap;
 
@@ -18,6 +22,8 @@ use self::shape::Shape;
 use self::state::State;
 
 pub use self::memory::{Storage, Word};
+pub use self::neighbours::merge_neighbours;
+pub use self::runs::own_words;
 pub use self::shape::GROUP_SIZE;
 pub use self::state::PANIC_WORDS;
 

@@ -27,7 +27,7 @@ impl Shape {
         let (mut traffic, mut roots) = (0u32, Vec::new());
         ir::visit(&it.body, &mut |statement| {
             roots.extend(statement.kind.operands());
-            if let Some(place) = statement.kind.place().filter(|place| matches!(place.root, Root::Buffer(_))) {
+            if let Some(place) = statement.kind.place().filter(|place| !matches!(place.root, Root::Var(_))) {
                 traffic = traffic.saturating_add(program.type_of(place).words());
             }
         });
@@ -35,15 +35,18 @@ impl Shape {
             ir::visit(&program.functions[function].body, &mut |statement| roots.extend(statement.kind.operands()));
         }
         // Only a light iteration gains: it is over before the next group can be started.
+        let is_straight =
+            |kind: &Kind| kind.blocks().is_empty() && !kind.is_jump() && !matches!(kind, Kind::Declare(_));
+        let is_straight = it.body.iter().all(|statement| is_straight(&statement.kind));
         let per_invocation = match (traffic, program.values.reachable(roots, |_| false).len()) {
             _ if has_loops => 1,
             (..=3, ..=32) => 8,
             (..=12, ..=64) => 4,
+            // A stencil, whose arithmetic is mostly that of its addresses.
+            (..=16, size) if is_straight && size <= 14 * traffic as usize => 4,
             _ => 1,
         };
-        let is_straight =
-            |kind: &Kind| kind.blocks().is_empty() && !kind.is_jump() && !matches!(kind, Kind::Declare(_));
-        let interleaved = per_invocation > 1 && it.body.iter().all(|statement| is_straight(&statement.kind));
+        let interleaved = per_invocation > 1 && is_straight;
 
         let reductions = it.parallel.as_ref().map(|it| it.reductions.clone()).unwrap_or_default();
         let max_groups = if has_loops { REDUCING_GROUPS_WITH_LOOPS } else { REDUCING_GROUPS };

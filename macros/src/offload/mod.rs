@@ -14,5 +14,6 @@ mod tickets;
 mod updates;
 mod uses;
 
+pub use placement::Placement;
 pub use races::parallelise;
 pub use tasks::{Plan, Task, plan};

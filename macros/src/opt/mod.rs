@@ -1,13 +1,25 @@
 //! Passes that rewrite the IR and keep its meaning.
 
 mod checks;
+mod copies;
 mod exits;
 mod extremes;
 mod fields;
 mod loads;
+mod loops;
+mod nests;
+mod ranges;
+mod unroll;
+mod variables;
+mod versions;
 
 pub use checks::thin_checks;
+pub use copies::{Copier, in_step};
 pub use exits::shorten_jumps;
 pub use extremes::name_extremes;
 pub use fields::split_fields;
 pub use loads::hoist_loads;
+pub use loops::{note, rewrite_plain_loops, size};
+pub use nests::sink_checks;
+pub use unroll::unroll;
+pub use versions::split_versions;

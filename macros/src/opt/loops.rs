@@ -1,0 +1,48 @@
+//! What the passes that tune a parallel loop share: the way to each such loop, and a measure of its code.
+
+use crate::diagnostic::Span;
+use crate::ir::{self, Block, For, Kind, Program, Statement, Value, Values};
+
+/// Replaces each parallel loop that has an invocation for every iteration with what `replace` pushes.
+pub fn rewrite_plain_loops(program: &mut Program, mut replace: impl FnMut(&mut Program, For, Span, &mut Block)) {
+    let mut body = std::mem::take(&mut program.body);
+    walk(&mut body, &mut |it, span, block| replace(program, it, span, block));
+    program.body = body;
+}
+
+fn walk(block: &mut Block, replace: &mut impl FnMut(For, Span, &mut Block)) {
+    for Statement { mut kind, span } in std::mem::take(block) {
+        match kind {
+            Kind::For(it) if is_plain(&it) => replace(it, span, block),
+            _ if kind.is_parallel() => block.push(kind.at(span)),
+            _ => {
+                kind.blocks_mut().into_iter().for_each(|inner| walk(inner, replace));
+                block.push(kind.at(span));
+            }
+        }
+    }
+}
+
+fn is_plain(it: &For) -> bool {
+    it.parallel.is_some() && !ir::any(&it.body, Kind::is_parallel)
+}
+
+/// Says in the kernel's listing what was done to a parallel loop.
+pub fn note(it: &mut For, span: Span, text: String) {
+    if let Some(parallel) = &mut it.parallel
+        && !parallel.notes.iter().any(|(at, known)| at.line() == span.line() && *known == text)
+    {
+        parallel.notes.push((span, text));
+    }
+}
+
+/// The statements and operations that one more copy of an iteration adds.
+pub fn size(values: &Values, body: &[Statement], counter: Value) -> usize {
+    let (mut statements, mut roots) = (0, Vec::new());
+    ir::visit(body, &mut |Statement { kind, .. }| {
+        statements += usize::from(!matches!(kind, Kind::Let(_) | Kind::Load(..)));
+        roots.extend(kind.operands());
+    });
+    let varies = |value: Value| values.loop_depth(value) >= values.loop_depth(counter);
+    statements + values.reachable(roots, |it| !varies(it)).into_iter().filter(|it| varies(*it)).count()
+}
