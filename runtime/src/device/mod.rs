@@ -69,7 +69,7 @@ impl Drop for Shared {
 
 /// The back end's own state.
 pub(crate) enum Engine {
-    Compute(RefCell<Compute>),
+    Compute(Box<RefCell<Compute>>),
     Cpu,
 }
 

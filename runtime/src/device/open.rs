@@ -68,7 +68,7 @@ impl Device {
     fn compute(backend: Backend, compute: Compute, skipped: Vec<Error>, options: DeviceOptions) -> Self {
         let capabilities = &compute.gl().capabilities;
         let (renderer, limits) = (capabilities.renderer.clone(), Limits::of(capabilities));
-        Self::assemble(backend, renderer, limits, Engine::Compute(RefCell::new(compute)), skipped, options)
+        Self::assemble(backend, renderer, limits, Engine::Compute(Box::new(compute.into())), skipped, options)
     }
 
     fn cpu(skipped: Vec<Error>, options: DeviceOptions) -> Self {

@@ -1,5 +1,6 @@
 //! The kernels under test, in the form that `#[kernel]` gives them.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use crate::__private::*;
@@ -53,6 +54,15 @@ const fn parallel(line: u32, bindings: &'static [Binding], uses_state: bool, gls
     })
 }
 
+thread_local! {
+    pub(super) static LINES_PRINTED: Cell<u32> = const { Cell::new(0) };
+}
+
+fn count_line(_: &[u32]) -> String {
+    LINES_PRINTED.set(LINES_PRINTED.get() + 1);
+    String::new()
+}
+
 const fn sample(
     name: &'static str,
     tasks: &'static [Task],
@@ -67,6 +77,7 @@ const fn sample(
             source: at(20),
         },
         Site { message: |_| "attempt to divide by zero".into(), words: 0, to_stderr: false, source: at(30) },
+        Site { message: count_line, words: 0, to_stderr: false, source: at(40) },
     ];
     kernel(KernelTable {
         name,
@@ -112,12 +123,28 @@ pub(super) fn reverse(gpu: &Device, add: usize, x: &View<u32>, y: &mut View<u32>
     call(gpu, &REVERSE, &[&add], &[argument(x), argument(y)])
 }
 
+const POKE_TASKS: &[Task] = &[parallel(
+    10,
+    X,
+    true,
+    shader!([0 x], 1, "if (args[0].x < args[0].y) x[args[0].x] = 1u; else panic(args[0].y, args[0].x);"),
+)];
+
+fn dispatch_poke(launch: &mut Launch<'_>) -> Result<(), Halt> {
+    launch.dispatch(0, [1, 1], &[launch.word(0), launch.len(0), 0, launch.kernel_id()])
+}
+
 /// Sets `x[index]` to 1, with the bounds check on the device.
 pub(super) fn poke(gpu: &Device, index: u32, x: &mut View<u32>) -> Result<(), Error> {
-    const GLSL: &str =
-        shader!([0 x], 1, "if (args[0].x < args[0].y) x[args[0].x] = 1u; else panic(args[0].y, args[0].x);");
-    static POKE: Kernel = sample("poke", &[parallel(10, X, true, GLSL)], PANIC_WORDS, |launch| {
-        launch.dispatch(0, [1, 1], &[launch.word(0), launch.len(0), 0, launch.kernel_id()])
+    static POKE: Kernel = sample("poke", POKE_TASKS, PANIC_WORDS, dispatch_poke);
+    call(gpu, &POKE, &[&index], &[argument(x)])
+}
+
+/// The same, and then the host adds to [`LINES_PRINTED`].
+pub(super) fn poke_and_print(gpu: &Device, index: u32, x: &mut View<u32>) -> Result<(), Error> {
+    static POKE: Kernel = sample("poke", POKE_TASKS, PANIC_WORDS, |launch| {
+        dispatch_poke(launch)?;
+        launch.print(2, &[])
     });
     call(gpu, &POKE, &[&index], &[argument(x)])
 }

@@ -1,6 +1,6 @@
 //! Which panic comes back, and from which call.
 
-use super::kernels::{REVERSE, divide, poke, reverse, sum};
+use super::kernels::{LINES_PRINTED, REVERSE, divide, poke, poke_and_print, reverse, sum};
 use super::{Outcome, each_gl_backend, panic_of};
 use crate::buffer::{host_slice, host_slice_mut};
 use crate::launch::{launch, run_on_host};
@@ -36,6 +36,18 @@ fn every_call_that_waits_delivers_a_panic_once() {
         }
         poke(gpu, 1, &mut x)?;
         assert_eq!((x.to_vec()?, other.to_vec()?), (vec![0, 1, 0], vec![7]));
+        Ok(())
+    });
+}
+
+#[test]
+fn the_host_prints_nothing_after_a_task_has_panicked() {
+    each_gl_backend(|gpu| {
+        let mut x = gpu.zeros(3)?;
+        poke_and_print(gpu, 1, &mut x)?;
+        assert_eq!(LINES_PRINTED.take(), 1);
+        poke_and_print(gpu, 5, &mut x)?;
+        assert_eq!((LINES_PRINTED.take(), panic_of(gpu.sync())), (0, poked(3, 5)));
         Ok(())
     });
 }
