@@ -114,6 +114,7 @@ impl Checker<'_> {
                 let result = self.fresh(whole.span);
                 self.overloaded(whole.id, method, &[ty], &result, whole.span).map(|()| result)
             }
+            Ty::Option(_) | Ty::Tuple(_) | Ty::Array(..) => Err(invalid(whole.span, "this type has no such operator")),
             float if method == "not" && self.is_float(&float) => Err(invalid(whole.span, "a float has no `!`")),
             _ => Ok(self.unknowns.referent(&ty)),
         }
