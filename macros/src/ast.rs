@@ -322,7 +322,7 @@ pub enum ExprKind {
     /// `loop`, or `while` if it has a condition.
     Loop(Option<Box<Expr>>, Box<Expr>),
     For {
-        mark: Option<LoopMark>,
+        marks: Vec<LoopMark>,
         pattern: Pattern,
         items: Box<Expr>,
         body: Box<Expr>,
@@ -377,6 +377,8 @@ pub enum Statement {
 pub enum LoopMark {
     Serial,
     Independent,
+    Groups,
+    Threads,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 // Data flows one way:
 //
-//     parse -> typeck -> build -> opt, offload -> lower -> glsl -> expand
+//     parse -> typeck -> build -> opt, offload, tune -> lower -> glsl -> expand
 //
 // `pipeline` lists the steps. `ast`, `types` and `ir` are what passes between them, `library` holds the built-ins,
 // and `prove` answers questions about integers.
@@ -23,6 +23,7 @@ mod parse;
 mod pipeline;
 mod prove;
 mod scalar;
+mod tune;
 mod typeck;
 mod types;
 

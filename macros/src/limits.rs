@@ -24,3 +24,6 @@ pub const PRINT_ARGUMENT_WORDS: u32 = 1024;
 
 /// Words that one task may print: for each line, one and those of its values.
 pub const PRINTED_WORDS: u32 = 1 << 20;
+
+/// Words that a group may share: the 16 KiB of OpenGL ES 3.1, less what reductions take.
+pub const SHARED_WORDS: u32 = 4096 - 256 - 4;

@@ -4,7 +4,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Demand, Kind, Program, Sites};
 use crate::lower::Lowered;
 use crate::typeck::{Def, World};
-use crate::{build, glsl, lower, offload, opt};
+use crate::{build, glsl, lower, offload, opt, tune};
 
 pub struct Compiled {
     pub program: Program,
@@ -33,6 +33,9 @@ const PASSES: &[(&str, Pass)] = &[
     ("parallelise", Pass::Check(offload::parallelise)),
     ("split_versions", Pass::Tune(opt::split_versions)),
     ("unroll", Pass::Tune(opt::unroll)),
+    ("promote_elements", Pass::Tune(tune::promote_elements)),
+    ("privatise_scatters", Pass::Tune(tune::privatise_scatters)),
+    ("form_groups", Pass::Tune(tune::form_groups)),
     ("own_words", Pass::Tune(lower::own_words)),
     ("merge_neighbours", Pass::Tune(lower::merge_neighbours)),
     ("shorten_jumps", Pass::Rewrite(opt::shorten_jumps)),

@@ -7,7 +7,7 @@ use super::places::{Loc, behind_references};
 use super::{Builder, Flow, Frame, UNIT, Val};
 use crate::ast::{BinaryOp, Expr, ExprKind, ImplRole, TypeKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{Function, Kind, Op, Primitive};
+use crate::ir::{Function, Kind, Level, Op, Primitive};
 use crate::library::{Core, Meaning};
 use crate::typeck::{Callee, Consumer, Def, Origin, SliceMethod};
 use crate::types::{Scalar, Ty};
@@ -71,7 +71,7 @@ impl Builder<'_> {
             }
             Origin::Marked(_) => match self.helper(def, span)? {
                 // Outside a parallel loop, its loops become tasks.
-                Some(helper) if self.sequential || !helper.has_for => {
+                Some(helper) if (self.sequential && self.level != Some(Level::Groups)) || !helper.has_for => {
                     Ok(self.call_function(helper.function, vals, span)?)
                 }
                 _ => self.inline(def, vals, span),
@@ -169,10 +169,10 @@ impl Builder<'_> {
             arguments.push(if let Ty::Ref(_) = ty { Val::Data(*param).borrowed() } else { Val::Data(*param) });
         }
 
-        let (before, outer) = (self.counts, (self.function_frame, self.loop_depth, self.sequential));
-        (self.function_frame, self.loop_depth, self.sequential) = (Some(self.frames.len()), 0, true);
+        let (before, outer) = (self.counts, (self.function_frame, self.loop_depth, self.sequential, self.level));
+        (self.function_frame, self.loop_depth, self.sequential, self.level) = (Some(self.frames.len()), 0, true, None);
         let built = self.collect(|builder| builder.inline(def, arguments, span).and_then(|it| builder.finish(def, it)));
-        (self.function_frame, self.loop_depth, self.sequential) = outer;
+        (self.function_frame, self.loop_depth, self.sequential, self.level) = outer;
         let (body, _) = built?;
 
         let is_expression =

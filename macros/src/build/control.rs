@@ -49,7 +49,7 @@ impl Builder<'_> {
                 let (exit, body, _) = built?;
                 self.close(&exit, Kind::Loop(exit.label, body), span)
             }
-            ExprKind::For { mark, pattern, items, body } => self.for_loop(expr, *mark, pattern, items, body),
+            ExprKind::For { marks, pattern, items, body } => self.for_loop(expr, marks, pattern, items, body),
             _ => self.jump(expr),
         }
     }

@@ -8,12 +8,15 @@ use super::places::Loc;
 use super::{Builder, Flow, UNIT, Val};
 use crate::ast::{BinaryOp, Expr, LoopMark, Pattern};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::ir::{self, Demand, For, Kind, Label, Op, Parallel, Place, Value};
+use crate::ir::{self, Demand, For, Kind, Label, Level, Op, Parallel, Place, Value};
 use crate::typeck::Consumer;
 use crate::types::{Scalar, Ty};
 
 /// A loop this short that only computes a value is never worth a dispatch.
 const SHORT_LOOP: u32 = 256;
+
+/// One this short is not worth dealing to a group's threads.
+const SHORT_IN_GROUP: u32 = 8;
 
 /// The place of an iteration in its loop.
 #[derive(Clone, Copy)]
@@ -23,22 +26,25 @@ pub struct Round {
 }
 
 impl Builder<'_> {
-    pub fn for_loop(
-        &mut self,
-        expr: &Expr,
-        mark: Option<LoopMark>,
-        pattern: &Pattern,
-        items: &Expr,
-        body: &Expr,
-    ) -> Flow {
+    pub fn for_loop(&mut self, expr: &Expr, marks: &[LoopMark], pattern: &Pattern, items: &Expr, body: &Expr) -> Flow {
         let iterator = self.expr(items).map(|items| self.iterator(items))?;
         let item_ty = self.frame().types.items[&expr.id].clone();
-        let demand = match mark {
-            Some(LoopMark::Serial) => None,
-            Some(LoopMark::Independent) => Some(Demand::Trust),
-            None => self.unmarked_demand(&iterator, false, items.span),
+        let level = match (marks.contains(&LoopMark::Groups), marks.contains(&LoopMark::Threads)) {
+            (_, true) if !self.sequential => {
+                let help = "put it inside a loop that is marked #[groups], or leave the mark out";
+                return Err(Diagnostic::new(expr.span.first, "this loop over threads has no group", help).into());
+            }
+            (_, true) => Level::Threads,
+            (true, _) => Level::Groups,
+            _ => Level::Invocations,
         };
-        self.each(&iterator, demand, expr.span, |builder, item, round| {
+        let demand = match level {
+            _ if marks.contains(&LoopMark::Serial) => None,
+            _ if marks.contains(&LoopMark::Independent) => Some(Demand::Trust),
+            Level::Invocations => self.unmarked_demand(&iterator, false, items.span),
+            _ => Some(Demand::Proof),
+        };
+        self.each(&iterator, demand.map(|demand| Parallel::new(level, demand)), expr.span, |builder, item, round| {
             builder.bind(pattern, Loc::Temp(item), &item_ty, items.span)?;
             builder.with_exit(Some(expr.id), round.label, |builder| builder.expr(body)).1
         })
@@ -54,33 +60,43 @@ impl Builder<'_> {
         }
     }
 
-    /// A loop over the items, which is parallel if it makes a demand and is not inside another that is.
+    /// A loop over the items. It is as parallel as it wishes, if the loops around it allow that.
     pub fn each(
         &mut self,
         iterator: &Iter,
-        demand: Option<Demand>,
+        wish: Option<Parallel>,
         span: Span,
         body: impl FnOnce(&mut Self, Val, Round) -> Flow,
     ) -> Flow {
-        let (count, label, sequential) = (self.count(iterator, span), self.program.new_label(), self.sequential);
+        let (count, label, outer) =
+            (self.count(iterator, span), self.program.new_label(), (self.sequential, self.level));
         let counter = self.program.values.bind(Ty::USIZE, self.loop_depth + 1);
-        let parallel =
-            demand.filter(|_| !sequential).map(|demand| Parallel { demand, reductions: Vec::new(), notes: Vec::new() });
+        let parallel = wish.filter(|wish| match wish.level {
+            Level::Invocations => !self.sequential,
+            Level::Groups => !self.sequential || self.level == Some(Level::Groups),
+            Level::Threads => matches!(self.level, Some(Level::Groups | Level::Threads)),
+        });
         self.sequential |= parallel.is_some();
+        self.level = parallel.as_ref().map(|it| it.level).or(self.level);
         self.loop_depth += 1;
         let built = self.collect(|builder| {
             let item = builder.item(iterator, counter, Some(label), span.first.into())?;
             body(builder, item, Round { label, position: counter })
         });
         self.loop_depth -= 1;
-        self.sequential = sequential;
+        (self.sequential, self.level) = outer;
         self.emit(Kind::For(For { label, counter, count, body: built?.0, parallel }), span);
         Ok(UNIT)
     }
 
     pub fn each_item(&mut self, iterator: &Iter, span: Span, body: impl FnOnce(&mut Self, Val, Round) -> Flow) -> Flow {
-        let demand = self.unmarked_demand(iterator, true, span);
-        self.each(iterator, demand, span, body)
+        let count = self.count(iterator, span);
+        let is_short = self.program.values.fixed(count).is_some_and(|count| count <= SHORT_IN_GROUP);
+        let wish = match self.level {
+            Some(Level::Groups) => (!is_short).then(|| Parallel::new(Level::Threads, Demand::Nothing)),
+            _ => self.unmarked_demand(iterator, true, span).map(|demand| Parallel::new(Level::Invocations, demand)),
+        };
+        self.each(iterator, wish, span, body)
     }
 
     /// `ty` is the result's type.

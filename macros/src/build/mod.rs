@@ -26,7 +26,7 @@ use std::rc::Rc;
 
 use crate::ast::{Expr, LocalId, Path, Target};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{Block, Kind, Message, Op, Program, Value, Values};
+use crate::ir::{Block, Kind, Level, Message, Op, Program, Value, Values};
 use crate::typeck::{Body, Def, Named, World};
 use crate::types::Ty;
 
@@ -86,6 +86,8 @@ struct Builder<'a> {
     loop_depth: u32,
     /// Whether a `for` here is a sequential one.
     sequential: bool,
+    /// That of the innermost parallel loop around here.
+    level: Option<Level>,
     counts: Counts,
 }
 
@@ -125,6 +127,7 @@ pub fn kernel(world: &mut World, def: &Def) -> Result<Program> {
         function_frame: None,
         loop_depth: 0,
         sequential: false,
+        level: None,
         counts: Counts::default(),
     };
     builder.program.precise = builder.world.load_all(def.item().name.span).any(|it| it.unit.ast.options.precise);

@@ -112,7 +112,7 @@ impl Host<'_> {
             Kind::Launch(task) => self.launch(*task),
             Kind::Fetch(values) => self.fetch(values),
             Kind::If(..) | Kind::Loop(..) | Kind::Block(..) | Kind::For(_) => self.compound(kind),
-            Kind::Atomic { .. } | Kind::Reduce(..) => unreachable!("these belong to parallel loops"),
+            Kind::Atomic { .. } | Kind::Reduce(..) | Kind::Barrier(_) => unreachable!("these belong to parallel loops"),
         }
     }
 

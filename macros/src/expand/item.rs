@@ -57,7 +57,7 @@ pub fn for_host(mut item: syn::Item) -> TokenStream {
     quote!(#lints #item)
 }
 
-/// Removes `#[serial]` and `#[independent]`, which rustc does not know.
+/// Removes `#[serial]` and the other marks of loops, which rustc does not know.
 pub struct StripMarks;
 
 impl VisitMut for StripMarks {

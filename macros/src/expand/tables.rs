@@ -78,7 +78,7 @@ fn task(program: &Program, shader: &Shader, written: &Written) -> String {
             parallel: {}, source: {}, last_line: {}, notes: {}, glsl: {:?}, bindings: {}, uses_state: {},
             needs_f64: {},
         }})",
-        matches!(shader.work, Work::Parallel { .. }),
+        !matches!(shader.work, Work::Serial { .. }),
         source(shader.span),
         shader.span.last_line().max(shader.span.line()),
         list(notes, |note| format!("{note:?}")),

@@ -6,6 +6,7 @@ use super::Writer;
 use super::memory::{from_words, to_words, uniform};
 use super::operations::{combined, identity};
 use super::text::Text;
+use super::threads::LANE;
 use super::types::scalar_name;
 use crate::ir::{Combine, Message, Reduction, Value};
 use crate::lower::{GROUP_SIZE, TWO_WORD, Word, Work};
@@ -30,12 +31,23 @@ impl Writer<'_> {
     pub fn entry_points(&mut self) -> Vec<String> {
         let shader = self.shader;
         let mut sections = self.reduction_support();
+        for (part, name) in shader.around.iter().zip(["rs_before", "rs_after"]).filter(|(part, _)| !part.is_empty()) {
+            self.begin(part, &[]);
+            sections.push(self.function(name, &[], part));
+        }
         self.begin(&shader.body, &[]);
         match &shader.work {
             Work::Serial { groups } => {
                 sections.push(self.function("run", &[], &shader.body));
                 self.begin_main(*groups);
                 self.serial_main(*groups);
+            }
+            Work::Groups { counter, count } => {
+                sections.push(self.function("iterate", &[*counter], &shader.body));
+                sections.push("shared uint rs_groups;\n".into());
+                self.begin_main(*count);
+                self.groups_main(*count);
+                self.end_main();
             }
             Work::Parallel { counter, count, per_invocation, together } => {
                 sections.push(self.function("iterate", &[*counter], &shader.body));
@@ -47,6 +59,7 @@ impl Writer<'_> {
                 }
                 self.begin_main(*count);
                 self.parallel_main(*count, *per_invocation, all_at_once);
+                self.end_main();
             }
         }
         sections.push(format!("void main() {{\n{}}}\n", std::mem::take(&mut self.body.text)));
@@ -58,6 +71,22 @@ impl Writer<'_> {
         for (op, scalar, name) in self.accumulator_list() {
             self.line(format!("{name} = {};", identity(op, scalar)));
         }
+        if !self.shader.around[0].is_empty() {
+            self.line("rs_before();");
+        }
+    }
+
+    fn groups_main(&mut self, count: Value) {
+        let (count, group) = (self.expr(count), self.namer.local("group"));
+        self.line("// A panic elsewhere can change the count at any time, and the whole group has to agree on it.");
+        self.line(format!("if ({LANE} == 0u) rs_groups = {count};"));
+        self.line("memoryBarrierShared(); barrier();");
+        if self.shader.strides {
+            self.line(format!("for (uint {group} = gl_WorkGroupID.x; {group} < rs_groups; {group} += gl_NumWorkGroups.x) iterate({group});"));
+        } else {
+            self.line(format!("uint {group} = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;"));
+            self.line(format!("if ({group} < rs_groups) iterate({group});"));
+        }
     }
 
     fn parallel_main(&mut self, count: Value, per_invocation: u32, all_at_once: Option<String>) {
@@ -65,7 +94,7 @@ impl Writer<'_> {
         let [end, tile, first, k] = ["count", "tile", "first", "k"].map(|name| self.namer.local(name));
         self.line(format!("uint {end} = {count};"));
         // Comparing tiles, and not iterations, keeps every number within 32 bits.
-        if self.shader.reductions.is_empty() {
+        if !self.shader.strides {
             self.line(format!("uint {tile} = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;"));
             self.line(format!("if ({tile} < rs_div_ceil({end}, {size}u)) {{"));
         } else {
@@ -87,6 +116,12 @@ impl Writer<'_> {
         }
         self.body.indent -= 1;
         self.line("}");
+    }
+
+    fn end_main(&mut self) {
+        if !self.shader.around[1].is_empty() {
+            self.line("rs_after();");
+        }
         self.detect_loop_limit();
         for (index, (op, scalar, name)) in self.accumulator_list().into_iter().enumerate() {
             self.line(format!("{name} = {}({name});", tree_name(op, scalar)));
@@ -143,7 +178,9 @@ impl Writer<'_> {
     }
 
     fn reduction_support(&self) -> Vec<String> {
-        let accumulators = self.accumulator_list();
+        let accumulators = Vec::from_iter(
+            self.accumulators.iter().map(|(total, (name, op))| (*op, self.scalar_of(*total), name.clone())),
+        );
         let kinds = BTreeSet::from_iter(accumulators.iter().map(|(op, scalar, _)| (*op, *scalar)));
         let declare = |(_, scalar, name): &(_, _, String)| format!("{} {name};\n", scalar_name(*scalar));
         let words = kinds.iter().map(|(_, scalar)| scalar.width().div_ceil(32)).max();
@@ -170,7 +207,7 @@ impl Writer<'_> {
     }
 }
 
-fn tree_name(op: Combine, scalar: Scalar) -> String {
+pub fn tree_name(op: Combine, scalar: Scalar) -> String {
     format!("rs_group_{}_{}", op.name(), scalar.name())
 }
 
@@ -178,6 +215,7 @@ fn tree_name(op: Combine, scalar: Scalar) -> String {
 fn tree(op: Combine, scalar: Scalar) -> String {
     let (name, ty) = (tree_name(op, scalar), scalar_name(scalar));
     let lane = |offset| Text::atom(if offset == 0 { "lanes[lane]".into() } else { format!("lanes[lane + {offset}u]") });
+    let at = |word| Text::atom(format!("lanes[{word}]"));
     let stores = to_words(scalar, Text::atom("value"))
         .into_iter()
         .zip(0..)
@@ -189,7 +227,30 @@ fn tree(op: Combine, scalar: Scalar) -> String {
         let step = combined(op, scalar, Text::atom("value"), other);
         body += &format!("    barrier();\n    if (lane < {half}u) {{ value = {step}; {share} }}\n");
     }
+    body += &format!("    barrier();\n    value = {};\n", from_words(Word::Uint, scalar, |word| at(word * GROUP_SIZE)));
+    // Subgroups do in one instruction what GLSL's operators do.
+    let is_native = matches!(scalar, Scalar::I32 | Scalar::U32)
+        || (scalar == Scalar::F32 && matches!(op, Combine::Add | Combine::Mul));
+    if is_native {
+        let (initial, rest) = op.name().split_at(1);
+        let (reduce, bits) =
+            (format!("subgroup{}{rest}", initial.to_uppercase()), to_words(scalar, Text::atom("value")).remove(0));
+        let [first, next] =
+            ["0u", "k"].map(|at| from_words(Word::Uint, scalar, |_| Text::atom(format!("lanes[{at}]"))));
+        let step = combined(op, scalar, Text::atom("value"), next);
+        body = format!(
+            "#ifdef SUBGROUPS
+    value = {reduce}(value);
+    if (subgroupElect()) lanes[gl_SubgroupID] = {bits};
+    barrier();
+    value = {first};
+    for (uint k = 1u; k < gl_NumSubgroups; k++) value = {step};
+#else
+{body}#endif
+"
+        );
+    }
     format!(
-        "// Invocation 0 gets what the whole group comes to, always in the same order.\n{ty} {name}({ty} value) {{\n{body}    barrier();\n    return value;\n}}\n"
+        "// What the whole group comes to, always in the same order.\n{ty} {name}({ty} value) {{\n{body}    barrier();\n    return value;\n}}\n"
     )
 }

@@ -24,6 +24,8 @@ const FLOAT_WORDS: &str = "\
 #endif
 ";
 
+const SUBGROUPS: &str = "#ifdef SUBGROUPS\n#extension GL_KHR_shader_subgroup_arithmetic : require\n#endif\n";
+
 const POOLS: &str = "\
 // With too few blocks, the buffers are copied into one, and their starts say where each lies.
 #ifdef POOLED
@@ -38,13 +40,20 @@ impl Writer<'_> {
     pub fn declarations(&mut self, buffers: &[usize], uses_state: bool) -> Vec<String> {
         let has_float_words = self.shader.storage.values().any(|storage| storage.word == Word::AtomicFloat);
         let words: u32 = self.shader.uniforms.iter().map(|value| self.program.values[*value].ty.words()).sum();
-        let interface = format!(
+        let mut interface = format!(
             "{}layout(local_size_x = {}) in;\nuniform uvec4 args[{}];\n{}",
-            if has_float_words { FLOAT_WORDS } else { "" },
+            String::from(if self.accumulators.is_empty() { "" } else { SUBGROUPS })
+                + if has_float_words { FLOAT_WORDS } else { "" },
             self.group_size(),
             words.div_ceil(4),
             self.blocks(buffers, uses_state),
         );
+        for space in self.shader.storage.keys() {
+            if let Space::Shared(var) = space {
+                let words = self.program.vars[*var].ty.words();
+                interface += &format!("shared {} {}[{words}];\n", self.word_name(*space), self.blocks[space]);
+            }
+        }
         let mut sections = vec![interface, std::mem::take(&mut self.needs.struct_declarations)];
         sections.extend(self.needs.panic.then(|| self.panic_function()));
         sections.extend(self.needs.atomics.iter().map(|&(space, op, scalar)| self.atomic_function(space, op, scalar)));
@@ -53,6 +62,9 @@ impl Writer<'_> {
 
     fn blocks(&mut self, buffers: &[usize], uses_state: bool) -> String {
         let (mut separate, mut pooled) = (String::new(), String::from(POOLS));
+        if self.shader.storage.values().any(|it| it.coherent) {
+            pooled = pooled.replace("restrict", "restrict coherent");
+        }
         let spaces = buffers.iter().map(|buffer| Space::Buffer(*buffer)).chain(uses_state.then_some(Space::State));
         for (binding, space) in spaces.enumerate() {
             let access = match self.shader.storage.get(&space).filter(|_| space != Space::State) {
@@ -60,7 +72,9 @@ impl Writer<'_> {
                 Some(Storage { read: false, .. }) => "writeonly ",
                 _ => "",
             };
-            let ty = ["uint", "int", "float", "float_word"][self.word_type(space) as usize];
+            let access =
+                if self.shader.storage.get(&space).is_some_and(|it| it.coherent) { "coherent " } else { access };
+            let ty = self.word_name(space);
             let (block, name) = (self.namer.global(&format!("Block{binding}")), &self.blocks[&space]);
             separate +=
                 &format!("layout(std430, binding = {binding}) restrict {access}buffer {block} {{ {ty} {name}[]; }};\n");
@@ -72,6 +86,10 @@ impl Writer<'_> {
             true => format!("{pooled}#else\n{separate}#endif\n"),
             false => separate,
         }
+    }
+
+    fn word_name(&self, space: Space) -> &'static str {
+        ["uint", "int", "float", "float_word"][self.word_type(space) as usize]
     }
 
     fn panic_function(&self) -> String {

@@ -1,7 +1,7 @@
 //! Writes a lowered task as GLSL that is valid as both `430 core` and `310 es`, and that people can read.
 //!
-//! The runtime puts the `#version` line before it, and defines `FLOAT_ATOMICS`, `LOOP_LIMIT` and `POOLED` where they
-//! apply.
+//! The runtime puts the `#version` line before it, and defines `FLOAT_ATOMICS`, `SUBGROUPS`, `LOOP_LIMIT` and
+//! `POOLED` where they apply.
 
 mod entry;
 mod expr;
@@ -12,6 +12,7 @@ mod operations;
 mod statements;
 mod support;
 mod text;
+mod threads;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -56,6 +57,8 @@ struct Callable {
 #[derive(Default)]
 struct Needs {
     struct_declarations: String,
+    /// The bodies of loops over threads that have yet to be placed before their caller.
+    thread_functions: Vec<String>,
     atomics: BTreeSet<(Space, Combine, Scalar)>,
     state: bool,
     panic: bool,
@@ -103,7 +106,16 @@ pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
             .blocks
             .insert(Space::Buffer(buffer), if may_be_pooled { namer.for_macro(name) } else { namer.global(name) });
     }
-    for &ir::Reduction { op, total } in &shader.reductions {
+    for space in shader.storage.keys() {
+        if let Space::Shared(var) = space {
+            writer.blocks.insert(*space, writer.namer.global(&program.vars[*var].name));
+        }
+    }
+    let mut reductions = shader.reductions.clone();
+    ir::visit(&shader.body, &mut |statement| {
+        reductions.extend(statement.kind.as_threads().iter().flat_map(|it| &it.parallel).flat_map(|it| &it.reductions));
+    });
+    for ir::Reduction { op, total } in reductions {
         writer.accumulators.insert(total, (writer.namer.global(program.values.name(total).unwrap_or("total")), op));
     }
 
@@ -136,15 +148,20 @@ impl Writer<'_> {
     /// Starts a function that will write this block and these values.
     fn begin(&mut self, block: &[Statement], values: &[Value]) {
         self.namer.leave_function();
-        self.body = Body { indent: 1, ..Body::default() };
-        let mut roots = values.to_vec();
+        self.body = self.body_for(block, values);
+    }
+
+    fn body_for(&mut self, block: &[Statement], values: &[Value]) -> Body {
+        let (mut body, mut roots) = (Body { indent: 1, ..Body::default() }, values.to_vec());
         ir::visit(block, &mut |statement| roots.extend(statement.kind.operands()));
         let reachable = self.program.values.reachable(roots.iter().copied(), |_| false);
         for value in reachable.into_iter().flat_map(|it| &self.program.values[it].operands).chain(&roots) {
-            *self.body.uses.entry(*value).or_default() += 1;
+            *body.uses.entry(*value).or_default() += 1;
             self.needs.f64 |= self.program.values[*value].ty == Ty::Scalar(Scalar::F64);
         }
-        self.body.named.extend(self.accumulators.iter().map(|(total, (name, _))| (*total, name.clone())));
+        body.named.extend(self.accumulators.iter().map(|(total, (name, _))| (*total, name.clone())));
+        body.named.insert(self.shader.lane, threads::LANE.into());
+        body
     }
 
     fn function(&mut self, name: &str, params: &[Value], block: &[Statement]) -> String {
@@ -155,7 +172,13 @@ impl Writer<'_> {
             self.return_nothing();
         }
         let result = result.map_or("void".into(), |ty| self.type_name(&ty));
-        format!("{result} {name}({}) {{\n{}}}\n", params.join(", "), std::mem::take(&mut self.body.text))
+        let mut functions = std::mem::take(&mut self.needs.thread_functions);
+        functions.push(format!(
+            "{result} {name}({}) {{\n{}}}\n",
+            params.join(", "),
+            std::mem::take(&mut self.body.text)
+        ));
+        functions.join("\n")
     }
 
     fn line(&mut self, line: impl AsRef<str>) {

@@ -128,17 +128,6 @@ pub fn combined(op: Combine, scalar: Scalar, a: Text, b: Text) -> Text {
     }
 }
 
-/// What changes nothing when it is combined with any value.
 pub fn identity(op: Combine, scalar: Scalar) -> Text {
-    let bits = match (op, scalar.is_float()) {
-        (Combine::Add, true) => scalar.round(-0.0),
-        (Combine::Mul, true) => scalar.round(1.0),
-        (_, true) => scalar.round(f64::NAN),
-        (Combine::Add | Combine::Or | Combine::Xor | Combine::Exchange, _) => 0,
-        (Combine::Mul, _) => 1,
-        (Combine::And, _) => scalar.wrap(-1),
-        (Combine::Min, _) => scalar.wrap(scalar.range().1),
-        (Combine::Max, _) => scalar.wrap(scalar.range().0),
-    };
-    literal(scalar, bits)
+    literal(scalar, op.identity(scalar))
 }

@@ -65,6 +65,9 @@ impl Writer<'_> {
             }
             Kind::Call { result, function, arguments } => self.call(*result, *function, arguments),
             Kind::Check(ok, panic) => self.check(*ok, panic, *span),
+            Kind::For(it) if kind.as_threads().is_some() => self.threads(it, *span),
+            Kind::Barrier(false) => self.effect("memoryBarrierShared(); barrier();".into()),
+            Kind::Barrier(true) => self.effect("groupMemoryBarrier(); barrier();".into()),
             Kind::Break(_) => self.line("break;"),
             Kind::Continue(_) => self.line("continue;"),
             Kind::Return(None) => self.line("return;"),
@@ -120,12 +123,16 @@ impl Writer<'_> {
 
     /// Writes a line after which a deferred load could give another value, so those still needed are made first.
     fn effect(&mut self, line: String) {
+        self.flush_deferred();
+        self.line(line);
+    }
+
+    pub fn flush_deferred(&mut self) {
         for (value, text) in std::mem::take(&mut self.body.deferred) {
             if self.is_needed(value) && !self.body.named.contains_key(&value) {
                 self.define(value, text);
             }
         }
-        self.line(line);
     }
 
     fn result_of(&mut self, value: Value, text: Text, is_cheap: bool) {

@@ -3,6 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
+use super::types::literal;
+use crate::types::Scalar;
+
 const FILES: [&str; 7] = [
     include_str!("support/operators.glsl"),
     include_str!("support/math.glsl"),
@@ -16,7 +19,7 @@ const FILES: [&str; 7] = [
 /// Each paragraph with its position, under the name that it defines.
 static PARAGRAPHS: LazyLock<HashMap<String, (usize, String)>> = LazyLock::new(|| {
     // A checkout may have changed the line ends.
-    let text = FILES.join("\n").replace('\r', "");
+    let text: String = FILES.join("\n").replace('\r', "").split_inclusive("lf").map(with_exact_double).collect();
     let defining = |(position, paragraph): (usize, &str)| {
         Some((code_of(paragraph).flat_map(mentions).next()?.into(), (position, paragraph.trim_end().into())))
     };
@@ -33,6 +36,15 @@ pub fn used_by(code: &str) -> Vec<&'static str> {
         }
     }
     used.into_iter().map(|(_, paragraph)| paragraph).collect()
+}
+
+/// Rewrites the double that `text` may end with, so that every driver reads the same bits.
+fn with_exact_double(text: &str) -> String {
+    let (before, word) = text.split_at(text.rfind([' ', '(']).map_or(0, |at| at + 1));
+    match word.strip_suffix("lf").and_then(|digits| digits.parse::<f64>().ok()) {
+        Some(double) => format!("{before}{}", literal(Scalar::F64, double.to_bits())),
+        None => text.into(),
+    }
 }
 
 fn code_of(paragraph: &str) -> impl Iterator<Item = &str> {

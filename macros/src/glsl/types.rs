@@ -86,14 +86,17 @@ pub fn literal(scalar: Scalar, bits: u64) -> Text {
     let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
     // A driver may read the digits as a double first, and round twice.
     let reads_back = || format!("{single:?}").parse().is_ok_and(|it: f64| it as f32 == single);
+    let halves = || from_halves(scalar, [bits, bits >> 32].map(|it| Text::atom(format!("{}u", it as u32))));
     let text = match scalar {
         Scalar::Bool => (bits != 0).to_string(),
         Scalar::F32 if bits == 0 || (single.is_normal() && reads_back()) => format!("{single:?}"),
         Scalar::F32 => format!("uintBitsToFloat({bits:#010x}u)"),
-        Scalar::F64 if bits == 0 || double.is_normal() => format!("{double:?}lf"),
-        _ if scalar.is_wide() => {
-            return from_halves(scalar, [bits, bits >> 32].map(|it| Text::atom(format!("{}u", it as u32))));
+        // NVIDIA's compiler reads longer digits with an error in the last bit.
+        Scalar::F64 if bits != 1 << 63 && (double * 4.0).fract() == 0.0 && double.abs() < 1e10 => {
+            format!("{double:?}lf")
         }
+        Scalar::F64 => format!("{} /* {double:?} */", halves()),
+        _ if scalar.is_wide() => return halves(),
         Scalar::I32 if bits == 1 << 31 => "int(0x80000000u)".into(),
         _ if scalar.is_signed() => scalar.integer(bits).to_string(),
         _ => format!("{bits}u"),

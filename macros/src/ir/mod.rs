@@ -4,6 +4,7 @@
 //! evaluated anywhere: on the host, or again in another task. Everything with an effect or an order is a
 //! [`Statement`] in a tree: memory access, checks, calls and control flow.
 
+mod copy;
 mod fold;
 mod poly;
 mod print;
@@ -16,8 +17,9 @@ use std::rc::Rc;
 
 use crate::ast::Stream;
 use crate::diagnostic::Span;
-use crate::types::Ty;
+use crate::types::{Scalar, Ty};
 
+pub use copy::Copier;
 pub use poly::Poly;
 pub use sites::{Site, Sites};
 pub use values::{Op, Primitive, Space, Substitution, Value, Values};
@@ -49,6 +51,8 @@ pub struct Buffer {
 pub struct Variable {
     pub name: String,
     pub ty: Ty,
+    /// Whether a group's invocations have it in common. Only after `lower`.
+    pub is_shared: bool,
 }
 
 /// A helper that takes and returns values, and touches no memory but its own variables.
@@ -133,6 +137,8 @@ pub enum Kind {
     Continue(Label),
     /// Ends a function, the kernel, or (after `offload`) one iteration of a parallel loop.
     Return(Option<Value>),
+    /// A group's invocations wait for each other. With `true`, also for their writes to buffers. Only after `lower`.
+    Barrier(bool),
     /// The host queues a task. Only after `offload`.
     Launch(usize),
     /// The host waits for values that tasks computed. Only after `offload`.
@@ -151,10 +157,28 @@ pub struct For {
 
 #[derive(Clone)]
 pub struct Parallel {
+    pub level: Level,
     pub demand: Demand,
     pub reductions: Vec<Reduction>,
     /// What was done to the loop and why, for `Kernel`'s `Display`.
     pub notes: Vec<(Span, String)>,
+    /// What each group updates in a copy of its own, and the elements that the copy has room for.
+    pub copies: Vec<(Root, u32)>,
+}
+
+/// What a parallel loop's iterations are dealt to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Level {
+    Invocations,
+    /// All invocations of a group run the body in step, and share out the loops over threads in it.
+    Groups,
+    Threads,
+}
+
+impl Parallel {
+    pub fn new(level: Level, demand: Demand) -> Parallel {
+        Parallel { level, demand, reductions: Vec::new(), notes: Vec::new(), copies: Vec::new() }
+    }
 }
 
 /// What becomes of an outermost loop whose iterations are not provably independent.
@@ -224,6 +248,21 @@ impl Combine {
         [Op::Add, Op::Mul, Op::Min, Op::Max, Op::And, Op::Or, Op::Xor, Op::Exchange][self as usize].clone()
     }
 
+    /// The bits of what changes nothing when it is combined with any value.
+    pub fn identity(self, scalar: Scalar) -> u64 {
+        match (self, scalar.is_float()) {
+            (Combine::Add, true) => scalar.round(-0.0),
+            (Combine::Mul, true) => scalar.round(1.0),
+            (_, true) => scalar.round(f64::NAN),
+            (Combine::Add | Combine::Or | Combine::Xor | Combine::Exchange, _) => 0,
+            (Combine::Mul, _) => 1,
+            (Combine::And, _) if scalar == Scalar::Bool => 1,
+            (Combine::And, _) => scalar.wrap(-1),
+            (Combine::Min, _) => scalar.wrap(scalar.range().1),
+            (Combine::Max, _) => scalar.wrap(scalar.range().0),
+        }
+    }
+
     pub fn name(self) -> &'static str {
         ["add", "mul", "min", "max", "and", "or", "xor", "exchange"][self as usize]
     }
@@ -280,7 +319,7 @@ impl Program {
     }
 
     pub fn new_var(&mut self, name: &str, ty: Ty) -> Var {
-        self.vars.push(Variable { name: name.into(), ty });
+        self.vars.push(Variable { name: name.into(), ty, is_shared: false });
         Var(self.vars.len() - 1)
     }
 

@@ -72,12 +72,13 @@ impl Program {
                 Kind::Loop(label, _) => format!("'{}: loop", label.0),
                 Kind::Block(label, _) => format!("'{}: block", label.0),
                 Kind::For(it) => {
-                    let manner = if it.parallel.is_some() { "parallel for" } else { "for" };
+                    let manner = it.level().map_or("for".into(), |level| format!("for {level:?}"));
                     format!("'{}: {manner} {} < {}", it.label.0, value(&it.counter), value(&it.count))
                 }
                 Kind::Break(label) => format!("break '{}", label.0),
                 Kind::Continue(label) => format!("continue '{}", label.0),
                 Kind::Return(result) => format!("return {}", self.list_text(result.as_slice(), DEPTH)),
+                Kind::Barrier(_) => "barrier".into(),
                 Kind::Launch(task) => format!("launch {task}"),
                 Kind::Fetch(values) => format!("fetch {}", self.list_text(values, 0)),
             };

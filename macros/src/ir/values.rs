@@ -89,6 +89,8 @@ pub enum Space {
     /// What the host computed for the task.
     Uniforms,
     Buffer(usize),
+    /// The variable of this index, which a group shares.
+    Shared(usize),
     /// The device's panic record, and what crosses from one task to another.
     State,
 }
@@ -269,6 +271,10 @@ impl Values {
     /// Whether it is made of literals alone.
     pub fn is_constant(&self, value: Value) -> bool {
         self.summary(value).constant
+    }
+
+    pub fn depends_on(&self, value: Value, other: Value) -> bool {
+        self.reachable([value], |it| it < other).contains(&other)
     }
 
     pub fn name(&self, value: Value) -> Option<&str> {

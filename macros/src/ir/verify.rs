@@ -48,7 +48,7 @@ impl Verifier<'_> {
             }
         }
         if let Some(Root::Var(var)) = kind.place().map(|place| place.root) {
-            ensure(self.vars.contains(&var), "a variable is used outside its scope")?;
+            ensure(self.vars.contains(&var) || program.vars[var.0].is_shared, "a variable is used outside its scope")?;
         }
         let holds = match kind {
             Kind::Load(value, place) | Kind::Store(place, value) | Kind::Atomic { place, value, .. } => {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Block, For, Kind, Label, Place, Poly, Root, Statement, Step, Substitution, Value, Values};
+use super::{Block, For, Kind, Label, Level, Place, Poly, Root, Statement, Step, Substitution, Value, Values};
 use crate::diagnostic::Span;
 
 /// Calls `see` on every statement, each before those inside it.
@@ -35,6 +35,10 @@ impl Values {
 }
 
 impl For {
+    pub fn level(&self) -> Option<Level> {
+        self.parallel.as_ref().map(|it| it.level)
+    }
+
     /// The first jump that keeps later iterations from running.
     pub fn early_exit(&self) -> Option<Span> {
         let (mut inside, mut exit) = (Vec::new(), None);
@@ -89,6 +93,17 @@ impl Kind {
             Kind::Load(_, place) | Kind::Store(place, _) | Kind::Atomic { place, .. } => Some(place),
             _ => None,
         }
+    }
+
+    pub fn place_mut(&mut self) -> Option<&mut Place> {
+        match self {
+            Kind::Load(_, place) | Kind::Store(place, _) | Kind::Atomic { place, .. } => Some(place),
+            _ => None,
+        }
+    }
+
+    pub fn as_threads(&self) -> Option<&For> {
+        if let Kind::For(it) = self { Some(it).filter(|it| it.level() == Some(Level::Threads)) } else { None }
     }
 
     pub fn is_loop(&self) -> bool {

@@ -27,6 +27,7 @@ impl Address {
         let values = &mut program.values;
         let zero = values.usize(0);
         let (space, words, word) = match place.root {
+            Root::Var(var) if program.vars[var.0].is_shared => (Space::Shared(var.0), zero, 0),
             Root::Var(var) if place.indices().next().is_some() => {
                 (Space::State, hidden_zero(values), *state.vars.get(&var)?)
             }

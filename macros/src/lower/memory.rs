@@ -13,6 +13,8 @@ use crate::types::{Scalar, Ty};
 pub struct Storage {
     pub read: bool,
     pub written: bool,
+    /// Whether the invocations of a group read what others of them wrote.
+    pub coherent: bool,
     pub word: Word,
 }
 
@@ -33,7 +35,7 @@ pub fn address(program: &mut Program, state: &State, body: &mut Block) -> BTreeM
             kind.map_operands(&mut |value| program.values.substitute(value, &mut unpacked));
         }
         let Some(at) = kind.place().and_then(|place| Address::of(program, state, place)) else {
-            if !matches!(kind, Kind::Declare(var) if state.vars.contains_key(&var)) {
+            if !matches!(kind, Kind::Declare(var) if state.vars.contains_key(&var) || program.vars[var.0].is_shared) {
                 block.push(kind.at(span));
             }
             return;
@@ -46,7 +48,7 @@ pub fn address(program: &mut Program, state: &State, body: &mut Block) -> BTreeM
             Kind::Atomic { op, value, previous, .. } => access.update(at, op, value, previous),
             _ => unreachable!("no other statement has a place"),
         }
-        let storage = blocks.entry(at.space).or_insert(Storage { read: false, written: false, word });
+        let storage = blocks.entry(at.space).or_insert(Storage { read: false, written: false, coherent: false, word });
         block[start..].iter().for_each(|statement| storage.note(&statement.kind));
     });
     blocks
@@ -179,8 +181,15 @@ impl Access<'_> {
 }
 
 fn plain_word(program: &Program, space: Space) -> Word {
-    let Space::Buffer(buffer) = space else { return Word::Uint };
-    let scalars = program.buffers[buffer].element.scalars();
+    let mut element = match space {
+        Space::Buffer(buffer) => &program.buffers[buffer].element,
+        Space::Shared(var) => &program.vars[var].ty,
+        _ => return Word::Uint,
+    };
+    while let Ty::Array(inner, _) = element {
+        element = inner;
+    }
+    let scalars = element.scalars();
     let all = |kind| scalars.iter().all(|scalar| *scalar == kind);
     if all(Scalar::F32) {
         Word::Float

@@ -2,6 +2,10 @@
 
 mod address;
 mod bytes;
+mod barriers;
+mod copies;
+mod groups;
+mod homes;
 mod inputs;
 mod memory;
 mod neighbours;
@@ -11,11 +15,14 @@ mod shape;
 mod state;
 mod windows;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use crate::diagnostic::{Result, Span};
-use crate::ir::{Block, For, Kind, Op, Program, Reduction, Sites, Space, Statement, Value};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::ir::{self, Block, For, Kind, Level, Op, Program, Reduction, Root, Sites, Space, Statement, Value};
+use crate::limits;
 use crate::offload::{Plan, Task};
+
+use crate::types::Ty;
 
 use self::inputs::Inputs;
 use self::shape::Shape;
@@ -48,6 +55,12 @@ pub struct Shader {
     /// One iteration, or all of a serial task.
     pub body: Block,
     pub work: Work,
+    /// The invocation's number in its group.
+    pub lane: Value,
+    /// What a group does before its first iteration, and after its last.
+    pub around: [Block; 2],
+    /// Whether a fixed number of groups stride through the loop.
+    pub strides: bool,
     /// The reductions that a parallel task feeds, or that a serial one gathers first.
     pub reductions: Vec<Reduction>,
     /// In the state buffer, each word of each reduction has `max_groups` words from here, one for each group.
@@ -60,7 +73,7 @@ impl Shader {
     pub fn given(&self) -> Vec<Value> {
         match self.work {
             Work::Serial { .. } => self.reductions.iter().map(|reduction| reduction.total).collect(),
-            Work::Parallel { counter, .. } => vec![counter],
+            Work::Parallel { counter, .. } | Work::Groups { counter, .. } => vec![counter, self.lane],
         }
     }
 }
@@ -70,6 +83,8 @@ pub enum Work {
     Serial { groups: Value },
     /// An invocation takes `per_invocation` iterations, a group's size apart. `together` is them all, from the first.
     Parallel { counter: Value, count: Value, per_invocation: u32, together: Option<Block> },
+    /// A whole group takes each iteration.
+    Groups { counter: Value, count: Value },
 }
 
 pub enum Dispatch {
@@ -121,7 +136,17 @@ struct Lowering<'a> {
 impl Lowering<'_> {
     fn parallel(&mut self, it: For, shape: &Shape, index: usize, span: Span) -> Result<Shader> {
         let For { counter, mut count, mut body, parallel, .. } = it;
-        let mut notes = parallel.map(|it| it.notes).unwrap_or_default();
+        let ir::Parallel { level, mut notes, copies, .. } = parallel.expect("its task is a parallel one");
+        let (lane, mut around) = (self.program.values.bind(Ty::USIZE, 0), [Vec::new(), Vec::new()]);
+        for target in copies {
+            let (before, after) = copies::redirect(self.program, &mut body, target, span);
+            around.iter_mut().zip([before, after]).for_each(|(all, more)| all.extend(more));
+        }
+        let mut coherent = HashSet::new();
+        if level == Level::Groups {
+            groups::lower(self.program, &mut body, lane, &mut notes);
+            coherent = barriers::place(self.program, &mut body, lane, shape.strides);
+        }
         if shape.per_invocation > 1 {
             notes.push((span, format!("each invocation takes {} iterations", shape.per_invocation)));
         }
@@ -133,8 +158,18 @@ impl Lowering<'_> {
             None => Dispatch::Direct(shape.grid),
         };
         let prints = self.prints(&mut body);
-        let storage = memory::address(self.program, self.state, &mut body);
-        let inputs = self.inputs(&mut body, &mut count, &[counter], span)?;
+        // The three parts share their storage and their uniforms.
+        let [before, after] = around;
+        let mut parts =
+            Vec::from([before, body, after].map(|part| Kind::Block(self.program.new_label(), part).at(span)));
+        let mut storage = memory::address(self.program, self.state, &mut parts);
+        let inputs = self.inputs(&mut parts, &mut count, &[counter, lane], span)?;
+        let [before, body, after] = [0, 1, 2].map(|part| std::mem::take(parts[part].kind.blocks_mut().remove(0)));
+        for root in coherent {
+            let space = if let Root::Buffer(buffer) = root { Space::Buffer(buffer) } else { Space::State };
+            storage.entry(space).and_modify(|it| it.coherent = it.read);
+        }
+        self.check_shared(&storage, span)?;
 
         // After a panic, what other tasks left may be anything: no bound to loop up to, and no index to trust.
         if self.checked_serially
@@ -148,7 +183,10 @@ impl Lowering<'_> {
         let together = shape
             .interleaved
             .then(|| shape::interleave(&mut self.program.values, &body, counter, shape.per_invocation));
-        let work = Work::Parallel { counter, count, per_invocation: shape.per_invocation, together };
+        let work = match level {
+            Level::Groups => Work::Groups { counter, count },
+            _ => Work::Parallel { counter, count, per_invocation: shape.per_invocation, together },
+        };
         let (reductions, partials, max_groups) = (shape.reductions.clone(), self.state.partials, shape.max_groups);
         Ok(Shader {
             span,
@@ -159,10 +197,20 @@ impl Lowering<'_> {
             prints,
             body,
             work,
+            lane,
+            around: [before, after],
+            strides: shape.strides,
             reductions,
             partials,
             max_groups,
         })
+    }
+
+    fn check_shared(&self, storage: &BTreeMap<Space, Storage>, span: Span) -> Result<()> {
+        let size = |space: &Space| if let Space::Shared(var) = space { self.program.vars[*var].ty.words() } else { 0 };
+        let (words, room) = (storage.keys().map(size).sum::<u32>(), limits::SHARED_WORDS);
+        let message = format!("this group shares {words} scalars, and there is room for {room} on every device");
+        (words <= room).then_some(()).ok_or_else(|| Diagnostic::new(span.first, message, "use smaller tiles"))
     }
 
     /// `gathered` is the loop whose reductions it finishes, and `sized` the one whose dispatch it writes, and where.
@@ -210,8 +258,24 @@ impl Lowering<'_> {
         };
         let (notes, dispatch, work) =
             (vec![(span, note.into())], Dispatch::Direct([one, one]), Work::Serial { groups });
+        let (lane, around) = (self.program.values.bind(Ty::USIZE, 0), Default::default());
         let (partials, max_groups) = (self.state.partials, gathered.map_or(0, |it| it.max_groups));
-        Ok(Shader { span, notes, uniforms, storage, dispatch, prints, body, work, reductions, partials, max_groups })
+        Ok(Shader {
+            span,
+            notes,
+            uniforms,
+            storage,
+            dispatch,
+            prints,
+            body,
+            work,
+            lane,
+            around,
+            strides: false,
+            reductions,
+            partials,
+            max_groups,
+        })
     }
 
     fn store_state(&mut self, word: u32, value: Value, span: Span) -> Statement {

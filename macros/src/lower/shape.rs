@@ -1,6 +1,6 @@
 //! How a parallel loop's iterations are dealt to groups and invocations.
 
-use crate::ir::{self, Block, For, Kind, Op, Program, Reduction, Root, Substitution, Value, Values};
+use crate::ir::{self, Block, For, Kind, Level, Op, Program, Reduction, Root, Substitution, Value, Values};
 
 /// The most that OpenGL ES 3.1 guarantees. One size for all devices makes a reduction's order the same on all.
 pub const GROUP_SIZE: u32 = 128;
@@ -16,14 +16,15 @@ pub struct Shape {
     /// Whether an invocation's iterations advance together, so that all their loads are in flight at once.
     pub interleaved: bool,
     pub reductions: Vec<Reduction>,
-    /// With reductions, at most this many groups stride through the loop.
+    /// With reductions or copies, at most `max_groups` groups stride through the loop.
+    pub strides: bool,
     pub max_groups: u32,
     pub grid: [Value; 2],
 }
 
 impl Shape {
     pub fn of(program: &mut Program, it: &For) -> Shape {
-        let has_loops = program.reaches(&it.body, Kind::is_loop);
+        let has_loops = it.level() == Some(Level::Groups) || program.reaches(&it.body, Kind::is_loop);
         let (mut traffic, mut roots) = (0u32, Vec::new());
         ir::visit(&it.body, &mut |statement| {
             roots.extend(statement.kind.operands());
@@ -49,19 +50,22 @@ impl Shape {
         let interleaved = per_invocation > 1 && is_straight;
 
         let reductions = it.parallel.as_ref().map(|it| it.reductions.clone()).unwrap_or_default();
-        let max_groups = if has_loops { REDUCING_GROUPS_WITH_LOOPS } else { REDUCING_GROUPS };
+        let has_copies = it.parallel.as_ref().is_some_and(|it| !it.copies.is_empty());
+        let strides = has_copies || !reductions.is_empty();
+        let max_groups =
+            if has_loops { REDUCING_GROUPS_WITH_LOOPS } else { REDUCING_GROUPS } / if has_copies { 2 } else { 1 };
+        let tile = if it.level() == Some(Level::Groups) { 1 } else { GROUP_SIZE * per_invocation };
         let values = &mut program.values;
-        let [one, tile, axis, most] =
-            [1, GROUP_SIZE * per_invocation, GROUPS_ON_AXIS, max_groups].map(|it| values.usize(it));
+        let [one, tile, axis, most] = [1, tile, GROUPS_ON_AXIS, max_groups].map(|it| values.usize(it));
         let tiles = values.binary(Op::DivCeil, it.count, tile);
-        let grid = if reductions.is_empty() {
+        let grid = if !strides {
             let rows = values.binary(Op::DivCeil, tiles, axis);
             let rows = values.binary(Op::Max, rows, one);
             [values.binary(Op::DivCeil, tiles, rows), rows]
         } else {
             [values.binary(Op::Min, tiles, most), one]
         };
-        Shape { per_invocation, interleaved, reductions, max_groups, grid }
+        Shape { per_invocation, interleaved, reductions, strides, max_groups, grid }
     }
 }
 

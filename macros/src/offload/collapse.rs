@@ -33,7 +33,9 @@ pub fn outermost_two(program: &mut Program, outer: &mut For, before: &mut Block)
     };
     let values = &mut program.values;
     let fits = values.test(Op::ProductFits, outer.count, inner.count);
-    before.push(Kind::Check(fits, Message::new("these loops have more than 2^32 iterations together")).at(span));
+    if values.bits(fits) != Some(1) {
+        before.push(Kind::Check(fits, Message::new("these loops have more than 2^32 iterations together")).at(span));
+    }
 
     let counter = values.bind(Ty::USIZE, values.loop_depth(outer.counter));
     let (row, column) = (values.binary(Op::Div, counter, inner.count), values.binary(Op::Rem, counter, inner.count));

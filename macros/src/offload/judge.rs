@@ -4,10 +4,10 @@
 use std::collections::BTreeSet;
 
 use super::accesses::{Access, Accesses, Effect};
-use super::separation::{Condition, Nest, Separation, separate};
+use super::separation::{Condition, Nest, Separation, separate, separate_together};
 use super::{collapse, elections, tickets};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{self, Combine, Demand, For, Kind, Op, Place, Program, Root, Step, Value};
+use crate::ir::{self, Combine, Demand, For, Kind, Level, Op, Place, Program, Root, Step, Value};
 use crate::types::Ty;
 
 pub const DEPENDENT: &str = "iterations of this loop depend on each other, so it cannot run in parallel";
@@ -31,6 +31,7 @@ pub struct Judge<'a> {
     counters: Vec<Value>,
     nest: Nest,
     demand: Demand,
+    level: Option<Level>,
 }
 
 impl<'a> Judge<'a> {
@@ -43,7 +44,12 @@ impl<'a> Judge<'a> {
                 counters.push(inner.counter);
             }
         });
-        Judge { program, all: accesses, accesses: &accesses.list, counters, nest, demand }
+        Judge { program, all: accesses, accesses: &accesses.list, counters, nest, demand, level: it.level() }
+    }
+
+    /// Takes the loops inside with these counters to be parallel too.
+    pub fn run_at_once(&mut self, inner: &[Value]) {
+        self.nest.counters.splice(1.., inner.iter().copied());
     }
 
     pub fn verdict(&self) -> Result<Verdict> {
@@ -125,14 +131,17 @@ impl<'a> Judge<'a> {
     }
 
     fn may_elect(&self, a: &Access, b: &Access) -> bool {
-        self.demand == Demand::Proof && (self.moves(a) || self.moves(b)) && elections::same_shape(&a.place, &b.place)
+        self.demand == Demand::Proof
+            && self.level == Some(Level::Invocations)
+            && (self.moves(a) || self.moves(b))
+            && elections::same_shape(&a.place, &b.place)
     }
 
     fn is_trusted(&self) -> bool {
         self.demand == Demand::Trust
     }
 
-    /// The best that any one index of the two places offers.
+    /// The best that the indices of the two places offer.
     fn separation(&self, a: &Access, b: &Access) -> Separation {
         let values = &self.program.values;
         let first_index = |access: &Access| access.place.path.iter().position(|step| matches!(step, Step::Index(_)));
@@ -141,7 +150,7 @@ impl<'a> Judge<'a> {
         {
             return found;
         }
-        let mut best = Separation::NONE;
+        let (mut best, mut levels) = (Separation::NONE, Vec::new());
         for (level, steps) in a.place.path.iter().zip(&b.place.path).enumerate() {
             let (Step::Index(first), Step::Index(second)) = steps else { continue };
             let len = match a.place.root {
@@ -154,6 +163,10 @@ impl<'a> Judge<'a> {
             } else if best.apart == Condition::NEVER {
                 best = found;
             }
+            levels.push([*first, *second]);
+        }
+        if levels.len() > 1 && separate_together(values, &self.nest, &levels, [&a.facts, &b.facts]) {
+            return Separation::always();
         }
         best
     }
@@ -178,7 +191,7 @@ impl<'a> Judge<'a> {
                 && deeper.conditions.iter().all(known)
         };
         let fits = |levels: &usize| {
-            self.nest.counters.splice(1.., inner[..*levels].iter().copied());
+            self.run_at_once(&inner[..*levels]);
             self.verdict().is_ok_and(|deeper| asks_no_more(&deeper))
         };
         (1..=inner.len()).rev().find(fits).unwrap_or(0)

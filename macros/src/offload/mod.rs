@@ -3,6 +3,7 @@
 mod accesses;
 mod collapse;
 mod elections;
+mod groups;
 mod judge;
 mod placement;
 mod promises;
@@ -15,5 +16,7 @@ mod updates;
 mod uses;
 
 pub use placement::Placement;
+pub use races::as_reductions;
 pub use races::parallelise;
+pub use shadows::{allocate, extent};
 pub use tasks::{Plan, Task, plan};

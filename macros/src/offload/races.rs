@@ -1,9 +1,10 @@
 //! Makes each outermost `for` safe to run in parallel, or says why it is not.
 
+use super::accesses::{Access, Effect};
 use super::judge::{DEPENDENT, Judge};
-use super::{accesses, collapse, elections, promises, updates};
+use super::{accesses, collapse, elections, groups, promises, updates};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ir::{Block, Demand, For, Kind, Message, Program, Statement};
+use crate::ir::{Block, Demand, For, Kind, Level, Message, Parallel, Program, Root, Statement};
 use crate::prove::Facts;
 
 const OVERLAP: &str = "with these arguments, iterations of this parallel loop could touch the same element; \
@@ -20,7 +21,7 @@ pub fn parallelise(program: &mut Program) -> Result<(), Vec<Diagnostic>> {
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
-fn walk(program: &mut Program, block: &mut Block, facts: &mut Facts, errors: &mut Vec<Diagnostic>) {
+pub(super) fn walk(program: &mut Program, block: &mut Block, facts: &mut Facts, errors: &mut Vec<Diagnostic>) {
     for mut statement in std::mem::take(block) {
         if statement.kind.is_parallel() {
             errors.extend(facts.scoped(|facts| parallelise_loop(program, statement, facts, block)).err());
@@ -41,8 +42,15 @@ fn parallelise_loop(program: &mut Program, statement: Statement, facts: &mut Fac
     facts.enter(&program.values, &statement.kind, 0);
     let Statement { kind: Kind::For(mut it), span } = statement else { return Ok(()) };
     let demand = it.parallel.as_ref().map_or(Demand::Nothing, |parallel| parallel.demand);
+    let (level, mut for_threads) = (it.level(), Vec::new());
+    let marked = (level != Some(Level::Invocations)).then(|| groups::claim_nest(&program.values, &mut it));
+    if level == Some(Level::Groups) {
+        // Threads are judged on the code as written, in which no update has become atomic yet.
+        groups::parallelise_threads(program, &mut it.clone(), facts, &mut for_threads)?;
+    }
     let accesses = accesses::of_loop(program, &it, facts);
     let mut judge = Judge::new(program, &it, &accesses, demand);
+    judge.run_at_once(marked.as_deref().unwrap_or_default());
     let verdict = match check_exits(&it).and_then(|()| judge.verdict()) {
         Ok(verdict) if !verdict.contested.is_empty() => match elections::obstacle(program, &it, &verdict.contested) {
             Some(at) => return Err(Diagnostic::new(at, UNELECTABLE, UNELECTABLE_HELP)),
@@ -61,15 +69,20 @@ fn parallelise_loop(program: &mut Program, statement: Statement, facts: &mut Fac
         Err(error) => return Err(error.note(format!("the loop is at {span}"))),
     };
     let mut notes = judge.notes(&verdict);
-    let levels = judge.collapsible(&it, &verdict);
+    let levels = marked.map_or_else(|| judge.collapsible(&it, &verdict), |inner| inner.len());
 
     let shared = verdict.shared.iter().map(|value| (*value, accesses.updates[value].clone())).collect();
     let mut after = updates::share(program, &mut it, &shared);
+    if level == Some(Level::Groups) {
+        groups::parallelise_threads(program, &mut it, facts, &mut Vec::new())?;
+        block.append(&mut for_threads);
+    }
     for _ in 0..levels {
         notes.push(collapse::outermost_two(program, &mut it, block));
     }
     // One iteration meets no other, though a reduction would still move its update past its other accesses.
-    let alone = after.is_empty().then(|| vec![-facts.poly(&program.values, it.count) + 1]);
+    let alone =
+        (after.is_empty() && level != Some(Level::Threads)).then(|| vec![-facts.poly(&program.values, it.count) + 1]);
     for (condition, span) in verdict.conditions {
         notes.push((span, "the host checks that the arguments keep iterations apart".into()));
         let alternatives = condition.0.into_iter().chain(alone.clone()).collect();
@@ -77,7 +90,7 @@ fn parallelise_loop(program: &mut Program, statement: Statement, facts: &mut Fac
     }
     if !verdict.contested.is_empty() {
         elections::elect(program, &mut it, &verdict.contested, span, block);
-    } else if demand == Demand::Trust && program.checks_promises {
+    } else if demand == Demand::Trust && program.checks_promises && level != Some(Level::Threads) {
         // The task right after a loop finishes its reductions, so these come last.
         after.extend(promises::watch(program, &mut it, span, block));
     }
@@ -90,4 +103,36 @@ fn parallelise_loop(program: &mut Program, statement: Statement, facts: &mut Fac
 fn check_exits(it: &For) -> Result<()> {
     let help = "this stops the iterations after it; use a reduction such as `first = first.min(i)`, or mark the loop #[serial]";
     it.early_exit().map_or(Ok(()), |span| Err(Diagnostic::new(span, DEPENDENT, help)))
+}
+
+/// Makes an inner loop's updates reductions, if its rounds are otherwise independent whatever the arguments are.
+/// Returns the statements that have to follow it.
+pub fn as_reductions(program: &mut Program, it: &mut For) -> Option<Block> {
+    let mut facts = Facts::default();
+    facts.enter(&program.values, &Kind::For(For { body: Vec::new(), parallel: None, ..*it }), 0);
+    let accesses = accesses::of_loop(program, it, &mut facts);
+    let verdict = check_exits(it).and_then(|()| Judge::new(program, it, &accesses, Demand::Nothing).verdict()).ok()?;
+    let depth = program.values.loop_depth(it.counter);
+    let is_reduction = |access: &Access| match access.effect {
+        Effect::Update(value, _) => {
+            verdict.shared.contains(&value) && access.place.indices().all(|it| program.values.loop_depth(it) < depth)
+        }
+        _ => false,
+    };
+    let is_own_element = |access: &Access| match access.effect {
+        Effect::Update(value, _) | Effect::Ticket(value, _) if verdict.shared.contains(&value) => false,
+        effect => effect == Effect::Read || matches!(access.place.root, Root::Buffer(_)),
+    };
+    let fits = |access: &Access| {
+        if is_reduction(access) { matches!(access.place.root, Root::Var(_)) } else { is_own_element(access) }
+    };
+    if !verdict.conditions.is_empty() || !accesses.list.iter().all(fits) {
+        return None;
+    }
+    it.parallel = Some(Parallel::new(Level::Threads, Demand::Nothing));
+    Some(updates::share(
+        program,
+        it,
+        &verdict.shared.iter().map(|value| (*value, accesses.updates[value].clone())).collect(),
+    ))
 }

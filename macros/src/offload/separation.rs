@@ -75,8 +75,11 @@ impl Separation {
         let &[counter] = &nest.counters[..] else { return None };
         let ((stride, offset), gap) = (a.split(counter), (a.clone() - b).as_constant()?);
         let steady = offset.atoms().all(|atom| values.loop_depth(atom) < values.loop_depth(counter));
-        (steady && gap.abs() < stride.as_constant()?.abs())
-            .then(|| Separation { apart: Condition::always(), no_wrap: Condition::always() })
+        (steady && gap.abs() < stride.as_constant()?.abs()).then(Separation::always)
+    }
+
+    pub fn always() -> Separation {
+        Separation { apart: Condition::always(), no_wrap: Condition::always() }
     }
 
     pub const NONE: Separation = Separation { apart: Condition::NEVER, no_wrap: Condition::NEVER };
@@ -94,11 +97,7 @@ pub fn separate(
     let mut sides = facts.map(Facts::clone);
     let exact = [0, 1].map(|side| sides[side].poly(values, indices[side]));
     let modular = [0, 1].map(|side| sides[side].modular(values, indices[side], depth));
-    let divisions = values.reachable(indices, |it| values.loop_depth(it) < depth).into_iter().filter_map(|digit| {
-        let division = division(&mut sides[0], values, digit)?;
-        Some((digit, sides[0].poly(values, division.dividend), division))
-    });
-    let divisions = divisions.collect();
+    let divisions = divisions_in(values, &mut sides[0], indices, depth);
 
     let mut likely = sides[0].clone();
     likely.learn_below(values, MANY.into(), nest.count);
@@ -129,6 +128,28 @@ pub fn separate(
     Separation { apart: apart_if_no_wrap, no_wrap }
 }
 
+/// Whether the indices into arrays of arrays keep iterations apart between them, as in `tile[i / 16][i % 16]`.
+pub fn separate_together(values: &Values, nest: &Nest, levels: &[[Value; 2]], facts: [&Facts; 2]) -> bool {
+    let (depth, mut sides) = (values.loop_depth(nest.counters[0]), facts.map(Facts::clone));
+    let exact = Vec::from_iter(levels.iter().map(|level| [0, 1].map(|side| sides[side].poly(values, level[side]))));
+    let divisions = divisions_in(values, &mut sides[0], levels.iter().flatten().copied(), depth);
+    let pair = Pair { values, depth, likely: sides[0].clone(), sides, divisions };
+    nest.counters.iter().all(|counter| pair.tells(&exact, *counter, RADIX_DEPTH).is_always())
+}
+
+fn divisions_in(
+    values: &Values,
+    facts: &mut Facts,
+    indices: impl IntoIterator<Item = Value>,
+    depth: u32,
+) -> Vec<(Value, Poly, Division)> {
+    let divisions = values.reachable(indices, |it| values.loop_depth(it) < depth).into_iter().filter_map(|digit| {
+        let division = division(facts, values, digit)?;
+        Some((digit, facts.poly(values, division.dividend), division))
+    });
+    divisions.collect()
+}
+
 struct Pair<'a> {
     values: &'a Values,
     depth: u32,
@@ -142,13 +163,16 @@ struct Pair<'a> {
 impl Pair<'_> {
     fn apart(&self, nest: &Nest, indices: &[Poly; 2]) -> Condition {
         let counters = nest.counters.iter();
-        let agree = counters.fold(Condition::always(), |all, it| all.and(|| self.tells(indices, *it, RADIX_DEPTH)));
+        let agree = counters.fold(Condition::always(), |all, it| {
+            all.and(|| self.tells(std::slice::from_ref(indices), *it, RADIX_DEPTH))
+        });
         agree.or(|| self.never_equal(indices))
     }
 
     /// When equal indices mean equal values of `digit`, itself or through its quotient and remainder.
-    fn tells(&self, indices: &[Poly; 2], digit: Value, depth: u32) -> Condition {
-        let mut found = self.is_digit(indices, digit, RADIX_DEPTH);
+    fn tells(&self, levels: &[[Poly; 2]], digit: Value, depth: u32) -> Condition {
+        let mut found =
+            levels.iter().fold(Condition::NEVER, |found, it| found.or(|| self.is_digit(it, digit, RADIX_DEPTH)));
         let Some(depth) = depth.checked_sub(1) else { return found };
         let own = self.divisions.iter().find(|(it, _, division)| *it == digit && division.is_quotient);
         for (remainder, dividend, by) in self.divisions.iter().filter(|(.., it)| !it.is_quotient) {
@@ -164,8 +188,8 @@ impl Pair<'_> {
                         && first.divisor.clone() * &by.divisor == other.divisor
                 });
                 if in_one_step || (other.dividend == by.dividend && other.divisor == by.divisor) {
-                    found = found
-                        .or(|| self.tells(indices, *quotient, depth).and(|| self.tells(indices, *remainder, depth)));
+                    found =
+                        found.or(|| self.tells(levels, *quotient, depth).and(|| self.tells(levels, *remainder, depth)));
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! Scratch that holds a note for each piece of a buffer or variable, and the loops that go over it.
 
 use crate::diagnostic::Span;
-use crate::ir::{Block, Demand, For, Kind, Op, Parallel, Place, Program, Root, Statement, Step, Value};
+use crate::ir::{Block, Demand, For, Kind, Level, Op, Parallel, Place, Program, Root, Statement, Step, Value};
 use crate::types::Ty;
 
 /// How many things a step into this type can choose from.
@@ -37,5 +37,5 @@ pub fn each(
 }
 
 pub fn noted((span, note): (Span, &str)) -> Option<Parallel> {
-    Some(Parallel { demand: Demand::Nothing, reductions: Vec::new(), notes: vec![(span, note.into())] })
+    Some(Parallel { notes: vec![(span, note.into())], ..Parallel::new(Level::Invocations, Demand::Nothing) })
 }

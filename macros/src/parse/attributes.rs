@@ -11,6 +11,8 @@ pub fn loop_mark(attribute: &syn::Attribute) -> Option<LoopMark> {
     match attribute.path().get_ident()?.to_string().as_str() {
         "serial" => Some(LoopMark::Serial),
         "independent" => Some(LoopMark::Independent),
+        "groups" => Some(LoopMark::Groups),
+        "threads" => Some(LoopMark::Threads),
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use super::attributes::loop_mark;
 use super::refusals;
 use super::{Enclosing, Parser, span_of};
-use crate::ast::{Arm, Expr, ExprId, ExprKind, Statement, Target};
+use crate::ast::{Arm, Expr, ExprId, ExprKind, LoopMark, Statement, Target};
 use crate::diagnostic::{Diagnostic, Result, Span};
 
 impl Parser {
@@ -76,17 +76,20 @@ impl Parser {
     }
 
     fn for_loop(&mut self, it: &syn::ExprForLoop, id: ExprId) -> Result<ExprKind> {
-        let mut marks = it.attrs.iter().filter_map(|attribute| Some((loop_mark(attribute)?, attribute)));
-        let mark = marks.next().map(|(mark, _)| mark);
-        if let Some((_, second)) = marks.next() {
-            let help = "keep #[serial] to run it in order, or #[independent] to vouch for its iterations";
-            return Err(Diagnostic::new(span_of(second), "this loop is marked twice", help));
+        let mut marks = Vec::new();
+        for (mark, attribute) in it.attrs.iter().filter_map(|attribute| Some((loop_mark(attribute)?, attribute))) {
+            marks.push(mark);
+            let vouches = marks.iter().filter(|it| **it == LoopMark::Independent).count() == 1;
+            if marks.len() > 1 && (marks.len() > 2 || !vouches || marks.contains(&LoopMark::Serial)) {
+                let help = "keep one mark; only #[independent] can stand beside #[groups] or #[threads]";
+                return Err(Diagnostic::new(span_of(attribute), "this loop is marked twice", help));
+            }
         }
         let items = self.boxed(&it.expr)?;
         self.scoped(|parser| {
             let pattern = parser.pattern(&it.pat)?;
             let body = Box::new(parser.enclosed(id, &it.label, true, |parser| parser.plain_block(&it.body)));
-            Ok(ExprKind::For { mark, pattern, items, body })
+            Ok(ExprKind::For { marks, pattern, items, body })
         })
     }
 

@@ -4,6 +4,10 @@ use glow::HasContext;
 
 use crate::context::Api;
 
+// From `GL_KHR_shader_subgroup`, which every compute stage has if the driver does.
+const SUBGROUP_SUPPORTED_FEATURES: u32 = 0x9534;
+const SUBGROUP_ARITHMETIC: u32 = 0x4;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Capabilities {
     pub(crate) api: Api,
@@ -17,6 +21,8 @@ pub(crate) struct Capabilities {
     pub(crate) shared_bytes: u32,
     pub(crate) float_atomics: bool,
     pub(crate) f64: bool,
+    /// Whether compute shaders have the arithmetic of `GL_KHR_shader_subgroup`.
+    pub(crate) subgroups: bool,
     /// Whether `glBufferStorage` is there, which says outright in which memory a buffer belongs.
     pub(crate) immutable_storage: bool,
     pub(crate) timer_queries: bool,
@@ -56,6 +62,8 @@ impl Capabilities {
                 shared_bytes: count(glow::MAX_COMPUTE_SHARED_MEMORY_SIZE),
                 float_atomics: is_desktop && has("GL_NV_shader_atomic_float"),
                 f64: is_desktop,
+                subgroups: has("GL_KHR_shader_subgroup")
+                    && count(SUBGROUP_SUPPORTED_FEATURES) & SUBGROUP_ARITHMETIC != 0,
                 immutable_storage: is_desktop && (version >= (4, 4) || has("GL_ARB_buffer_storage")),
                 timer_queries: is_desktop || has("GL_EXT_disjoint_timer_query"),
                 loop_limit: is_named("llvmpipe").then_some(65_535),

@@ -170,6 +170,7 @@ fn link(gl: &Gl, kernel: &Kernel, index: usize) -> Result<Program, Error> {
     let source = [
         version_line(api),
         if float_atomics { "#define FLOAT_ATOMICS\n" } else { "" },
+        if gl.capabilities.subgroups { "#define SUBGROUPS\n" } else { "" },
         if loop_limit.is_some() { "#define LOOP_LIMIT\n" } else { "" },
         if kernel.tasks()[index].storage_blocks() > storage_blocks { "#define POOLED\n" } else { "" },
         task.glsl,

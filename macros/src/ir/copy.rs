@@ -1,0 +1,89 @@
+//! Copies of code that can stand beside the original: each with values, variables and labels of its own.
+
+use std::collections::HashMap;
+
+use super::{Block, Kind, Label, Place, Program, Root, Statement, Substitution, Value, Var};
+use crate::diagnostic::Span;
+
+/// It remembers what it has renamed, so each further copy of the same code needs a clone of it.
+#[derive(Clone, Default)]
+pub struct Copier {
+    pub values: Substitution,
+    /// What stands for each variable. One that is here beforehand loses its declaration.
+    pub places: HashMap<Var, Place>,
+    labels: HashMap<Label, Label>,
+}
+
+impl Copier {
+    pub fn with(values: impl IntoIterator<Item = (Value, Value)>) -> Copier {
+        Copier { values: values.into_iter().collect(), ..Copier::default() }
+    }
+
+    pub fn value(&mut self, program: &mut Program, value: Value) -> Value {
+        program.values.substitute(value, &mut self.values)
+    }
+
+    pub fn block(&mut self, program: &mut Program, block: &[Statement]) -> Block {
+        let mut copy = block.to_vec();
+        self.rename(program, &mut copy);
+        copy
+    }
+
+    /// One round of the loop with this label, outside that loop.
+    pub fn round(&mut self, program: &mut Program, label: Label, body: &[Statement], span: Span) -> Block {
+        let (mut copy, end, mut leaves) = (self.block(program, body), program.new_label(), false);
+        super::rewrite(&mut copy, &mut |statement, block| match statement.kind {
+            Kind::Continue(target) if target == label => {
+                leaves = true;
+                block.push(Kind::Break(end).at(statement.span));
+            }
+            _ => block.push(statement),
+        });
+        if leaves { vec![Kind::Block(end, copy).at(span)] } else { copy }
+    }
+
+    fn rename(&mut self, program: &mut Program, block: &mut Block) {
+        block.retain(|it| !matches!(it.kind, Kind::Declare(var) if self.places.contains_key(&var)));
+        for Statement { kind, .. } in block {
+            kind.map_operands(&mut |value| self.value(program, value));
+            if let Some(place) = kind.place_mut()
+                && let Root::Var(var) = place.root
+                && let Some(home) = self.places.get(&var)
+            {
+                *place = Place { root: home.root, path: [&home.path[..], &place.path].concat() };
+            }
+            match kind {
+                Kind::Declare(var) => {
+                    program.vars.push(program.vars[var.0].clone());
+                    let original = std::mem::replace(var, Var(program.vars.len() - 1));
+                    self.places.insert(original, (*var).into());
+                }
+                Kind::Load(bound, _)
+                | Kind::Atomic { previous: bound, .. }
+                | Kind::Call { result: Some(bound), .. } => self.rebind(program, bound),
+                Kind::Loop(label, _) | Kind::Block(label, _) => self.relabel(program, label),
+                Kind::For(it) => {
+                    self.relabel(program, &mut it.label);
+                    self.rebind(program, &mut it.counter);
+                }
+                Kind::Break(label) | Kind::Continue(label) => {
+                    *label = self.labels.get(label).copied().unwrap_or(*label)
+                }
+                _ => {}
+            }
+            kind.blocks_mut().into_iter().for_each(|inner| self.rename(program, inner));
+        }
+    }
+
+    fn rebind(&mut self, program: &mut Program, bound: &mut Value) {
+        let values = &mut program.values;
+        let fresh = values.bind(values[*bound].ty.clone(), values.loop_depth(*bound));
+        values.copy_name(*bound, fresh);
+        self.values.insert(std::mem::replace(bound, fresh), fresh);
+    }
+
+    fn relabel(&mut self, program: &mut Program, label: &mut Label) {
+        let fresh = program.new_label();
+        self.labels.insert(std::mem::replace(label, fresh), fresh);
+    }
+}

@@ -1,0 +1,94 @@
+//! Passes that deal a parallel loop's work to groups in a better way than one iteration to each invocation.
+//!
+//! Each writes what an expert would write with `#[groups]` and `#[threads]`. Where the gain depends on sizes, the host
+//! chooses between that version and the plain one.
+
+mod code;
+mod lanes;
+mod nest;
+mod promote;
+mod scatters;
+mod splits;
+mod state;
+mod tiles;
+mod transposes;
+
+use crate::diagnostic::Span;
+use crate::ir::{self, Block, For, Kind, Level, Program, Statement, Value};
+use crate::offload::Placement;
+
+pub use code::threads;
+pub use promote::promote_elements;
+
+/// Code that can replace a loop, and when it is to. It ends in a loop with the original's reductions.
+struct Version {
+    when: Value,
+    code: Block,
+}
+
+pub fn privatise_scatters(program: &mut Program) {
+    offer(program, scatters::versions);
+}
+
+pub fn form_groups(program: &mut Program) {
+    offer(program, |program, it, span| {
+        if it.level() != Some(Level::Invocations) {
+            return Vec::new();
+        }
+        if let Some(version) =
+            transposes::version(program, it, span).or_else(|| tiles::in_two_dimensions(program, it, span))
+        {
+            return vec![version];
+        }
+        let (split, lanes) = (splits::version(program, it, span), lanes::version(program, it, span));
+        split.into_iter().chain(lanes.or_else(|| tiles::in_one_dimension(program, it, span))).collect()
+    });
+}
+
+/// Replaces each outermost parallel loop by a choice among its versions, the first that applies.
+fn offer(program: &mut Program, versions: impl Fn(&mut Program, &For, Span) -> Vec<Version> + Copy) {
+    let (mut placement, mut body) = (Placement::of(program), Vec::new());
+    std::mem::swap(&mut body, &mut program.body);
+    offer_in(program, &mut placement, &mut body, versions);
+    program.body = body;
+}
+
+fn offer_in(
+    program: &mut Program,
+    placement: &mut Placement,
+    block: &mut Block,
+    versions: impl Fn(&mut Program, &For, Span) -> Vec<Version> + Copy,
+) {
+    let mut rest = std::collections::VecDeque::from(std::mem::take(block));
+    while let Some(mut statement) = rest.pop_front() {
+        let Kind::For(it @ For { parallel: Some(parallel), .. }) = &statement.kind else {
+            statement.kind.blocks_mut().into_iter().for_each(|inner| offer_in(program, placement, inner, versions));
+            block.push(statement);
+            continue;
+        };
+        let mut found = versions(program, it, statement.span);
+        // The host would have to wait to learn a size that the device computed.
+        found.retain(|it| program.values.bits(it.when) != Some(0) && !placement.is_on_device(&program.values, it.when));
+        if found.is_empty() {
+            block.push(statement);
+            continue;
+        }
+        // The statements that take up a loop's totals belong to each version.
+        let takes_total = |next: &Statement| {
+            let uses = |kind: &Kind| {
+                kind.operands()
+                    .into_iter()
+                    .any(|value| parallel.reductions.iter().any(|it| program.values.depends_on(value, it.total)))
+            };
+            ir::any(std::slice::from_ref(next), uses)
+        };
+        let after = Vec::from_iter(rest.drain(..rest.iter().rposition(takes_total).map_or(0, |last| last + 1)));
+        let span = statement.span;
+        let choice =
+            found.into_iter().rfold([vec![statement], after.clone()].concat(), |otherwise, Version { when, code }| {
+                let then = [code, after.clone()].concat();
+                if program.values.bits(when).is_some() { then } else { vec![Kind::If(when, then, otherwise).at(span)] }
+            });
+        block.extend(choice);
+    }
+}
