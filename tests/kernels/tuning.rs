@@ -44,7 +44,7 @@ fn shortest(n: usize, a: &[u16], out: &mut [u32]) {
 
 #[test]
 fn products_are_tiled_in_two_dimensions() {
-    for (rows, depth, columns) in [(3, 40, 70), (64, 32, 64), (70, 37, 131)] {
+    for (rows, depth, columns) in [(3, 40, 70), (64, 32, 64), (70, 37, 131), (1030, 33, 513)] {
         let (tiled, plain) = (
             |gpu: &_, a: &_, c: &mut _| product(gpu, rows, columns, a, c),
             |a: &_, c: &mut _| product::cpu(rows, columns, a, c),

@@ -194,7 +194,7 @@ impl Builder<'_> {
         self.each_item(iterator, span, |builder, item, _| {
             let item = builder.data(item, span)?;
             builder.accumulate(&best, op, item, span);
-            builder.emit(Kind::Store(found.clone(), yes), span);
+            builder.accumulate(&found, Op::Or, yes, span);
             Ok(UNIT)
         })?;
         let (best, found) = (Val::Data(self.load(best, span)), self.load(found, span));

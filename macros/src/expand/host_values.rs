@@ -47,6 +47,7 @@ impl Host<'_> {
             (Op::Len(buffer), _) => format!("launch.len({buffer})"),
             (Op::Offset(buffer), _) => format!("launch.offset({buffer})"),
             (Op::KernelId, _) => "launch.kernel_id()".into(),
+            (Op::IsSoftware, _) => "launch.is_software()".into(),
             (Op::DebugAssertions, _) => "cfg!(debug_assertions)".into(),
             (Op::FetchAdd, [a, b]) => format!("{a}.wrapping_add({b})"),
             (Op::Exchange, [_, new]) => new.clone(),

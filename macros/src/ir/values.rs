@@ -24,6 +24,8 @@ pub enum Op {
     /// Where a view starts in its buffer, in elements.
     Offset(usize),
     KernelId,
+    /// Whether the driver runs shaders on the CPU.
+    IsSoftware,
     DebugAssertions,
     /// An unmarked constant, cast to this value's type. With `high`, the upper half of it as a `usize`.
     Plain {

@@ -1,8 +1,8 @@
 //! Turns tasks into compute shaders: gives every value an address, and every loop its invocations.
 
 mod address;
-mod bytes;
 mod barriers;
+mod bytes;
 mod copies;
 mod groups;
 mod homes;

@@ -24,7 +24,7 @@ fn walk(block: &mut Block, replace: &mut impl FnMut(For, Span, &mut Block)) {
 }
 
 fn is_plain(it: &For) -> bool {
-    it.parallel.is_some() && !ir::any(&it.body, Kind::is_parallel)
+    it.level() == Some(ir::Level::Invocations)
 }
 
 /// Says in the kernel's listing what was done to a parallel loop.

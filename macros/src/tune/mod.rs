@@ -35,10 +35,9 @@ pub fn form_groups(program: &mut Program) {
         if it.level() != Some(Level::Invocations) {
             return Vec::new();
         }
-        if let Some(version) =
-            transposes::version(program, it, span).or_else(|| tiles::in_two_dimensions(program, it, span))
-        {
-            return vec![version];
+        let transposed = transposes::version(program, it, span).map(|version| vec![version]);
+        if let Some(versions) = transposed.or_else(|| tiles::in_two_dimensions(program, it, span)) {
+            return versions;
         }
         let (split, lanes) = (splits::version(program, it, span), lanes::version(program, it, span));
         split.into_iter().chain(lanes.or_else(|| tiles::in_one_dimension(program, it, span))).collect()

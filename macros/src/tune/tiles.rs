@@ -23,6 +23,12 @@ const MOST_WEIGHT: usize = 3000;
 /// Neighbouring iterations of one thread, whose shared loads the driver joins into one.
 const RUN: u32 = 4;
 
+/// The rows and columns of iterations that a thread may take, from the most.
+const LARGE_BLOCKS: &[(u32, u32)] = &[(8, 4), (4, 4), (2, 4)];
+const SMALL_BLOCKS: &[(u32, u32)] = &[(2, 2), (1, 1)];
+/// With fewer iterations, large blocks leave too few groups to fill a GPU.
+const FEWEST_FOR_LARGE_BLOCKS: u32 = 1 << 19;
+
 /// An axis of the nest, as a group covers it.
 #[derive(Clone, Copy)]
 struct Side {
@@ -53,19 +59,38 @@ struct Tiling<'a> {
 }
 
 pub fn in_one_dimension(program: &mut Program, it: &For, span: Span) -> Option<Version> {
-    Tiling::plan(program, it, &[Axis { counter: it.counter, count: it.count }], &it.body, span)
-        .map(|it| it.version(program))
+    let axis = Axis { counter: it.counter, count: it.count };
+    Tiling::plan(program, it, &[axis], &it.body, &[], span).map(|it| it.version(program))
 }
 
-pub fn in_two_dimensions(program: &mut Program, it: &For, span: Span) -> Option<Version> {
+/// A version with large blocks if the body is light enough, and one with small blocks.
+pub fn in_two_dimensions(program: &mut Program, it: &For, span: Span) -> Option<Vec<Version>> {
     let (axes, body) =
         ir::any(&it.body, |kind| matches!(kind, Kind::For(_))).then(|| nest::two_axes(program, it)).flatten()?;
-    let tiling = Tiling::plan(program, it, &axes, &body, span)?;
-    [0, 1].iter().all(|side| tiling.staged.iter().any(|it| it.side == Some(*side))).then(|| tiling.version(program))
+    let mut version = |blocks| {
+        let tiling = Tiling::plan(program, it, &axes, &body, blocks, span)?;
+        [0, 1].iter().all(|side| tiling.staged.iter().any(|it| it.side == Some(*side))).then(|| tiling.version(program))
+    };
+    let (small, mut large) = (version(SMALL_BLOCKS)?, version(LARGE_BLOCKS));
+    if let Some(Version { when, .. }) = &mut large {
+        // llvmpipe can take minutes to compile so long a shader with barriers.
+        let (is_software, no) = (program.values.op(Op::IsSoftware, Ty::BOOL, &[]), program.values.bool(false));
+        let conditions =
+            [program.apply(Op::Eq, is_software, no), program.apply(Op::Le, FEWEST_FOR_LARGE_BLOCKS, it.count)];
+        *when = conditions.into_iter().fold(*when, |all, it| program.values.binary(Op::And, all, it));
+    }
+    Some(large.into_iter().chain([small]).collect())
 }
 
 impl<'a> Tiling<'a> {
-    fn plan(program: &Program, original: &'a For, axes: &[Axis], body: &[Statement], span: Span) -> Option<Tiling<'a>> {
+    fn plan(
+        program: &Program,
+        original: &'a For,
+        axes: &[Axis],
+        body: &[Statement],
+        blocks: &[(u32, u32)],
+        span: Span,
+    ) -> Option<Tiling<'a>> {
         let (values, body) = (&program.values, unnamed(body));
         let depth = values.loop_depth(original.counter);
         let (position, inner) = body.iter().enumerate().find_map(|(position, statement)| match &statement.kind {
@@ -104,14 +129,14 @@ impl<'a> Tiling<'a> {
             }
         }
         let (weight, kept) = (nest::weight(program, &inner.body), State::words(program, &[before, &body[position..]]));
-        let blocks = [(8, 4), (4, 4), (2, 4), (2, 2), (1, 1)];
+
         let fits = |&(rows, columns): &(u32, u32)| {
             rows * columns * kept <= 40
                 && (rows * columns) as usize * (weight + nest::weight(program, &body)) <= MOST_WEIGHT
         };
         let shape = match axes.len() {
             1 => vec![(GROUP_SIZE, 1)],
-            _ => blocks.into_iter().find(fits).map(|(rows, columns)| vec![(8, rows), (GROUP_SIZE / 8, columns)])?,
+            _ => blocks.iter().copied().find(fits).map(|(rows, columns)| vec![(8, rows), (GROUP_SIZE / 8, columns)])?,
         };
         let sides = Vec::from_iter(axes.iter().zip(shape).map(|(&axis, (threads, per_thread))| Side {
             axis,

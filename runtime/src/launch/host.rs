@@ -82,6 +82,12 @@ impl<'a> Launch<'a> {
         self.kernel.id()
     }
 
+    /// Whether the driver runs shaders on the CPU.
+    #[inline]
+    pub fn is_software(&self) -> bool {
+        self.compute.is_software()
+    }
+
     /// Queues a task, unless there are no groups. `args` goes to its `uniform uvec4 args[N]`.
     #[inline]
     pub fn dispatch(&mut self, task: usize, groups: [u32; 2], args: &[u32]) -> Result<(), Halt> {

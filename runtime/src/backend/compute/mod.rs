@@ -67,6 +67,10 @@ impl Compute {
         })
     }
 
+    pub(crate) fn is_software(&self) -> bool {
+        self.gl.capabilities.is_software
+    }
+
     pub(crate) fn gl(&self) -> &Rc<Gl> {
         &self.gl
     }
