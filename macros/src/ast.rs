@@ -10,7 +10,11 @@ use crate::types::{Derives, Scalar};
 /// One marked item, or the members of a marked module. They come first, before the items declared inside them.
 pub struct Unit {
     pub items: Vec<Item>,
+    /// How many of them are not declared inside another.
+    pub members: usize,
     pub impls: Vec<Impl>,
+    /// The paths of the `use`s in its bodies that may bring a trait into scope.
+    pub uses: Vec<TokenStream>,
     /// The names that it takes from outside. Only rustc knows what they mean: see `expand::gather`.
     pub imports: Vec<Import>,
     pub options: Options,
@@ -125,6 +129,8 @@ pub struct Path {
     pub member: Option<(Name, Vec<Type>)>,
     /// The `T` of `<T as Trait>::member` and `<T>::member`.
     pub qualifier: Option<Box<Type>>,
+    /// Whether the member is named as that of one of std's traits, as in `<T as Default>::default`.
+    pub of_std_trait: bool,
     pub span: Span,
 }
 

@@ -69,6 +69,16 @@ pub const fn is_dense(size: usize, mut fields: &[(usize, usize, bool)]) -> bool 
 /// A marked item, by its identity.
 pub struct Unit<const ID: u64>;
 
+/// Names the type that is a unit's item at `INDEX`, for the generic arguments that `Key` lists. rustc infers `Type`.
+pub trait Defines<Type: ?Sized, const INDEX: usize, Key> {
+    type It: ?Sized;
+}
+
+/// For code that is checked, and never runs.
+pub fn any<T>() -> T {
+    unreachable!()
+}
+
 /// The unmarked constants that an item names, for any kernel that it ends up in.
 ///
 /// The orphan rule needs `Local` to be a type of the item's crate. Nobody has to name it, as rustc infers it from

@@ -115,7 +115,7 @@ pub mod __private {
     pub use crate::__vitric_unmarked as unmarked;
     pub use crate::buffer::Argument;
     pub use crate::confirm::{
-        Constant, Constants, Unit, has_type, is_dense, is_function, is_glam, is_pod, same_text, type_name,
+        Constant, Constants, Defines, Unit, any, has_type, is_dense, is_function, is_glam, is_pod, same_text, type_name,
     };
     pub use crate::kernel::{Instance, binding, instances, kernel, task};
     pub use crate::launch::{

@@ -19,6 +19,7 @@ mod iterators;
 mod known_faults;
 mod linalg;
 mod listings;
+mod members;
 mod messages;
 mod offloading;
 mod panics;

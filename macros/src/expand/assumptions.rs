@@ -6,6 +6,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 
 use super::gather::alias;
+use super::probes::library_type;
 use super::{private, runtime};
 use crate::ast::Import;
 use crate::typeck::{Assumption, FreeFunction, UnitId, World};
@@ -19,11 +20,8 @@ pub fn confirm(world: &World, id: UnitId) -> TokenStream {
         let same_item = |found, expected| quote_spanned!(span=> #private::is_function(&#found, &#expected););
         checks.extend(match assumption {
             Assumption::Type(name) => {
-                let (home, name) = (
-                    if name == "Ordering" { quote!(::core::cmp) } else { quote!(#runtime::glam) },
-                    format_ident!("{name}"),
-                );
-                quote_spanned!(span=> #private::is_glam::<#alias, #home::#name>();)
+                let expected = library_type(name);
+                quote_spanned!(span=> #private::is_glam::<#alias, #expected>();)
             }
             Assumption::Function(FreeFunction::Constructor(ty)) => {
                 let name = format_ident!("{}", ty.to_string().to_lowercase());

@@ -13,6 +13,7 @@ mod item;
 mod launcher;
 mod messages;
 mod module;
+mod probes;
 #[cfg(feature = "__verify")]
 mod record;
 mod structs;
@@ -76,18 +77,19 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
         let errors = parse::unit(&item).err().unwrap_or_default();
         return tokens.into_iter().chain(report(&errors, item::head(&item))).collect();
     };
-    let mut gathered = item.clone();
+    let (mut gathered, mut for_host) = (item.clone(), item.clone());
     if let (syn::Item::Struct(definition), true) = (&mut gathered, pod) {
         definition.attrs.push(syn::parse_quote!(#[device(pod)]));
     }
     let marked = Marked::new(name.clone(), false, gathered, error);
-    let for_host = match &item {
+    let prepared = probes::prepare(&mut for_host, marked.id, 0);
+    let for_host = match &for_host {
         syn::Item::Struct(definition) => structs::expand(definition, pod, marked.unit().is_some()),
         syn::Item::Enum(definition) => structs::expand_enum(definition, marked.unit().is_some()),
-        _ => item::for_host(item.clone()),
+        _ => item::for_host(for_host),
     };
     let (handle, chain) = (marked.handle(0, name, visibility), marked.chain());
-    quote!(#for_host #handle const _: () = #chain;)
+    quote!(#for_host #prepared #handle const _: () = #chain;)
 }
 
 /// The last link of the chain. Gives `()` for a `#[device]` item, and for a kernel an array with each instance.
@@ -106,12 +108,13 @@ pub fn compile(state: TokenStream) -> TokenStream {
         true => instances(&mut world, &def, name),
         false => Ok(TokenStream::new()),
     });
+    let probes = value.is_ok().then(|| probes::confirm(&world, gathered.id));
     let value = match value {
         Ok(value) if gathered.is_kernel => gated(gathered.id, quote!(Open), value),
         Ok(value) => value,
         Err(errors) => failure(&errors, gathered.id, name, gathered.is_kernel),
     };
-    quote!({ #carrier #confirmations #value })
+    quote!({ #carrier #confirmations #probes #value })
 }
 
 fn instances(world: &mut World, kernel: &Def, name: &syn::Ident) -> Result<TokenStream, Vec<Diagnostic>> {

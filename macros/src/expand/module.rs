@@ -4,13 +4,15 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
 use super::gather::Marked;
-use super::{item, runtime, structs};
+use super::{item, probes, runtime, structs};
 use crate::parse;
 
 pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> TokenStream {
     let (mut content, mut members) = (TokenStream::new(), 0..);
     for mut item in items.iter().cloned() {
         let is_member = parse::is_member(&item);
+        let member = is_member.then(|| members.next()).flatten();
+        content.extend(member.and_then(|member| probes::prepare(&mut item, marked.id, member as usize)));
         content.extend(match &mut item {
             syn::Item::Mod(inner) if inner.content.is_some() && parse::is_always_there(&inner.attrs) => {
                 let (runtime, _) = (runtime(), take_mark(&mut inner.attrs));
@@ -36,8 +38,10 @@ pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> To
             syn::Item::Impl(_) => item::for_host(item.clone()),
             _ => item.to_token_stream(),
         });
-        if let (true, Some(name), Some(visibility)) = (is_member, parse::identifier(&item), item::visibility(&item)) {
-            content.extend(members.next().map(|member| marked.handle(member, name, visibility)));
+        if let (Some(member), Some(name), Some(visibility)) =
+            (member, parse::identifier(&item), item::visibility(&item))
+        {
+            content.extend(marked.handle(member, name, visibility));
         }
     }
     let chain = marked.chain();

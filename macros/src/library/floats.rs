@@ -2,6 +2,9 @@
 
 use super::*;
 
+pub const OF_FLOAT_EXT: [&str; 9] =
+    ["lerp", "lerp_monotonic", "fract_gl", "smoothstep", "inverse_lerp", "remap", "step", "saturate", "move_towards"];
+
 #[rustfmt::skip]
 pub const ENTRIES: &[Entry] = &[
     rust(F32, "const MIN: Self = -3.4028235e38;"),

@@ -171,6 +171,14 @@ pub fn names(owner: &Ty) -> impl Iterator<Item = &'static str> {
     entries(owner).map(Entry::name)
 }
 
+/// The trait of glam's that gives the type this member, unless it is the type's own.
+pub fn trait_of(owner: &Ty, name: &str) -> Option<&'static str> {
+    match owner {
+        Ty::Scalar(scalar) => (scalar.is_float() && floats::OF_FLOAT_EXT.contains(&name)).then_some("FloatExt"),
+        _ => swizzle(owner, name).map(|_| ["Vec2Swizzles", "Vec3Swizzles", "Vec4Swizzles"][owner.arity() as usize - 2]),
+    }
+}
+
 /// What a name in an entry's Rust stands for.
 pub fn type_named(name: &str, owner: &Ty) -> Option<Ty> {
     match name {

@@ -52,7 +52,8 @@ pub fn unit(item: &syn::Item) -> Result<Unit, Vec<Diagnostic>> {
     let options = parser.recover(options).unwrap_or_default();
     match parser.items.into_iter().collect() {
         Some(items) if parser.errors.is_empty() => {
-            Ok(Unit { items, impls: parser.impls, imports: parser.imports, options })
+            let Parser { members, impls, uses, imports, .. } = parser;
+            Ok(Unit { items, members: members.max(1), impls, uses, imports, options })
         }
         _ => Err(parser.errors),
     }
@@ -69,6 +70,7 @@ struct Parser {
     /// How many of them are members of a module, which `self::` reaches too.
     members: usize,
     impls: Vec<Impl>,
+    uses: Vec<TokenStream>,
     imports: Vec<Import>,
     scopes: names::Scopes,
     /// Those of the item being read, and how many parameters the `impl` or trait around it has.

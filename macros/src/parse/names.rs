@@ -97,15 +97,36 @@ impl Parser {
         if ident != "self" {
             prefix.push(ident.clone());
         }
+        self.note_possible_trait(prefix.clone());
         if let Some(alias) = alias.or(prefix.last()) {
             self.scopes.declare(name(alias).text, Meaning::Use(prefix));
         }
         Ok(())
     }
 
+    fn note_possible_trait(&mut self, mut path: Vec<Ident>) {
+        if let Some(Meaning::Use(prefix)) = path.first().and_then(|first| self.scopes.visible(first).next()) {
+            path.splice(..1, prefix.iter().cloned());
+        }
+        // What follows a capitalised name is a variant.
+        let capital = path.iter().position(|it| name(it).text.starts_with(char::is_uppercase));
+        if capital.is_some_and(|it| it > 0 && it + 1 == path.len()) {
+            self.uses.push(quote!(#(#path)::*));
+        }
+    }
+
     pub(super) fn plain_path(&mut self, root: PathRoot, span: Span) -> Path {
         let id = PathId(self.next_id());
-        Path { id, root, arguments: Vec::new(), has_lifetime: false, member: None, qualifier: None, span }
+        Path {
+            id,
+            root,
+            arguments: Vec::new(),
+            has_lifetime: false,
+            member: None,
+            qualifier: None,
+            of_std_trait: false,
+            span,
+        }
     }
 
     pub(super) fn path(&mut self, qself: &Option<syn::QSelf>, path: &syn::Path, role: Role) -> Result<Path> {
@@ -122,8 +143,8 @@ impl Parser {
             true => (PathRoot::Implied, true),
             false => self.root(path.leading_colon, idents, role, span)?,
         };
+        let mut result = Path { of_std_trait: is_implied && written.len() > 1, ..self.plain_path(root, span) };
         let mut from_end = written.into_iter().rev();
-        let mut result = self.plain_path(root, span);
         if let Some(member) = has_member.then(|| from_end.next()).flatten() {
             result.member = Some((name(&member.ident), self.generic_arguments(angle_arguments(&member.arguments))?));
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::infer::{Class, Unknowns};
 use super::operators::Deferred;
-use super::{Assumption, Body, Callee, Def, Named, Signature, UnitId, World, invalid};
+use super::{Assumption, Body, Callee, Claim, Def, Named, Signature, UnitId, World, invalid};
 use crate::ast::{self, ExprId, ItemKind, Target};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::types::{Scalar, Ty};
@@ -29,6 +29,8 @@ pub(super) struct Checker<'a> {
     pub aggregates: Vec<(ExprId, Span)>,
     /// Generic arguments, each with a trait that it has if that is marked.
     pub bounded: Vec<(Ty, Option<Def>, Span)>,
+    /// Those about types that are not fully known yet.
+    pub claims: Vec<Claim>,
 }
 
 impl World {
@@ -72,6 +74,7 @@ impl<'a> Checker<'a> {
             plain,
             aggregates,
             bounded,
+            claims: Vec::new(),
         }
     }
 
@@ -168,6 +171,9 @@ impl<'a> Checker<'a> {
         (self.body.callees, self.body.paths) = (callees, paths);
         for (id, span) in self.aggregates {
             super::items::check_size(&self.body.exprs[&id], span)?;
+        }
+        for claim in self.claims {
+            self.world.claim(Claim { owner: self.unknowns.deep(&claim.owner), ..claim });
         }
         for (unit, import, ty) in self.plain {
             self.world.assume(unit, import, Assumption::Constant(Some(self.unknowns.deep(&ty))));

@@ -1,6 +1,7 @@
 //! Calls of functions and methods.
 
 use super::body::Checker;
+use super::claims::{Fact, Receiver};
 use super::infer::Class;
 use super::operators::Deferred;
 use super::{Adaptor, Consumer, Def, FreeFunction, Named, OptionMethod, SliceMethod, invalid};
@@ -92,6 +93,12 @@ impl Checker<'_> {
         let intrinsic = |intrinsic, result| (Callee::Intrinsic(intrinsic), Vec::new(), result);
         let is_std = !self.has_own(&owner, name);
         let of_std = if is_std { self.std_method(&written, &receiver, &name.text, span)? } else { None };
+        if let (Some((Callee::Slice(_), ..)), Ty::Array(..)) = (&of_std, &receiver) {
+            // An array becomes a slice only after rustc has tried the methods that traits give it.
+            Receiver::ALL.into_iter().for_each(|way| self.claim(&owner, name, Fact::NoRival(way)));
+        } else if is_std && matches!(&*name.text, "clone" | "into") {
+            self.claim_not_inherent(&owner, name);
+        }
         let (callee, params, result) = match (of_std, &receiver, name.text.as_str()) {
             (Some(typed), ..) => {
                 if let (Callee::Consumer(Consumer::Sum | Consumer::Product | Consumer::Collect), [written]) =
@@ -119,7 +126,7 @@ impl Checker<'_> {
             }
             _ => {
                 self.guess_receiver(&receiver, name)?;
-                let def = self.member(&owner, name, types, true)?;
+                let def = self.member(&owner, name, types, Some(&written))?;
                 let (is_marked, (callee, params, result)) = (def.is_marked(), self.defined(def, span)?);
                 let params = params.get(1..).ok_or_else(|| invalid(span, "this is not a method"))?.to_vec();
                 (callee, params, if is_marked { result } else { self.as_parameter(result, &owner) })
@@ -202,7 +209,7 @@ impl Checker<'_> {
     pub fn resolve_late_methods(&mut self) -> Result<()> {
         for deferred in std::mem::take(&mut self.deferred) {
             if let Deferred::Method { call, name, receiver } = deferred {
-                let def = self.member(&receiver, &name, &[], true)?;
+                let def = self.member(&receiver, &name, &[], Some(&receiver))?;
                 self.body.callees.insert(call, Callee::Def(def));
             }
         }

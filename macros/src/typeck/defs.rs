@@ -48,6 +48,12 @@ impl Def {
         matches!(self.unit.origin, Origin::Marked(_))
     }
 
+    /// Its unit and its index there, if it is a marked item that others can name.
+    pub fn address(&self) -> Option<(UnitId, usize)> {
+        let Origin::Marked(id) = self.unit.origin else { return None };
+        (self.index < self.unit.ast.members).then_some((id, self.index))
+    }
+
     /// The `impl` or trait that it stands in.
     pub fn block(&self) -> Option<&Impl> {
         self.item().within.map(|index| &self.unit.ast.impls[index])

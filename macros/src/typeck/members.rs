@@ -1,11 +1,12 @@
 //! Finds methods, associated functions and associated constants, in the order in which rustc does.
 
 use super::body::Checker;
+use super::claims::{Fact, Receiver};
 use super::{Def, World};
-use crate::ast::{Bound, ImplRole, Name, Type, TypeKind};
+use crate::ast::{Bound, ImplRole, Name, Type};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::library;
-use crate::types::Ty;
+use crate::types::{Scalar, Ty};
 
 pub const IMPL_HELP: &str =
     "put the `impl` into a #[device] mod from which the kernel names something, such as its type or trait";
@@ -31,8 +32,8 @@ impl World {
 }
 
 impl Checker<'_> {
-    /// With `is_method`, it is called on a receiver.
-    pub fn member(&mut self, owner: &Ty, name: &Name, arguments: &[Type], is_method: bool) -> Result<Def> {
+    /// A method has a `receiver`, which is the owner or a reference to it.
+    pub fn member(&mut self, owner: &Ty, name: &Name, arguments: &[Type], receiver: Option<&Ty>) -> Result<Def> {
         let (span, ty) = (name.span, self.unknowns.deep(owner));
         if let Some(member) = self.of_bounds(owner, name) {
             return self.of_trait(&member, owner, &[], arguments, span);
@@ -49,16 +50,37 @@ impl Checker<'_> {
             Some(def) => Some(self.for_owner(&def, owner, arguments, span)?),
             None => self.world.built_in(&ty, name)?,
         };
-        match (own, &self.offered_by_traits(owner, name)[..]) {
-            // rustc tries each way of borrowing the receiver in turn, with the methods of traits too.
-            (Some(own), others) if !is_method || others.iter().all(|other| borrow(other) == borrow(&own)) => Ok(own),
-            (None, [member]) => self.of_trait(member, owner, &[], arguments, span),
-            (None, []) => Err(no_member(&ty, name)),
+        let (offered, of_glam) = (self.offered_by_traits(owner, name), library::trait_of(&ty, &name.text));
+        let on_reference = receiver.map(|it| matches!(self.unknowns.shallow(it), Ty::Ref(_)));
+        // rustc tries each way of taking the receiver in turn, with the methods of traits too.
+        let precedes = |way: Receiver, own: &Def| on_reference.is_some_and(|it| way.may_precede(Receiver::of(own), it));
+        // Of two traits only one can be in scope. In generic code, no claim would tell which.
+        let is_rival = |own: &Def, other: &Def| of_glam.is_some() || precedes(Receiver::of(other), own);
+        let chosen = match (own, &offered[..]) {
+            (Some(own), others) if !others.iter().any(|other| is_rival(&own, other)) => {
+                of_glam.into_iter().for_each(|of| self.claim(owner, name, Fact::OfGlam(of)));
+                own
+            }
+            (own, [member]) if own.is_none() || (of_glam.is_some() && self.def.arguments.is_empty()) => {
+                // A trait with parameters may have several `impl`s for the type, between which no probe could choose.
+                let of = member.declaring_trait().filter(|_| member.inherited() == 1).and_then(|of| of.address());
+                of.into_iter().for_each(|(unit, index)| self.claim(owner, name, Fact::InScope(unit, index)));
+                self.claim_not_inherent(owner, name);
+                self.of_trait(member, owner, &[], arguments, span)?
+            }
+            (None, []) => return Err(no_member(&ty, name)),
             _ => {
                 let message = format!("`{ty}` has more than one `{}`", name.text);
-                Err(Diagnostic::new(span, message, format!("name its trait or type, as in `Trait::{}(..)`", name.text)))
+                let help = format!("name its trait or type, as in `Trait::{}(..)`", name.text);
+                return Err(Diagnostic::new(span, message, help));
             }
+        };
+        // std gives these to references too, with the same meaning.
+        if chosen.is_marked() || !OF_STD_TRAITS.contains(&&*name.text) || ty.lane().is_some_and(Scalar::is_float) {
+            let earlier = Receiver::ALL.into_iter().filter(|way| precedes(*way, &chosen));
+            earlier.for_each(|way| self.claim(owner, name, Fact::NoRival(way)));
         }
+        Ok(chosen)
     }
 
     /// Whether the user has given the type a member that hides one of std's.
@@ -109,11 +131,6 @@ impl Checker<'_> {
         let block = def.block().ok_or_else(|| Diagnostic::new(span, "a kernel cannot use `Self` here", IMPL_HELP))?;
         self.within(def, span, |checker| checker.written(&block.owner))
     }
-}
-
-/// `None` for a method that takes `self`, or else whether it borrows it mutably.
-fn borrow(method: &Def) -> Option<bool> {
-    if let TypeKind::Ref { mutable, .. } = method.function()?.params.first()?.1.kind { Some(mutable) } else { None }
 }
 
 fn no_member(owner: &Ty, name: &Name) -> Diagnostic {

@@ -5,6 +5,7 @@
 
 mod body;
 mod calls;
+mod claims;
 mod constants;
 mod defs;
 mod expr;
@@ -30,6 +31,7 @@ use crate::types::{Definition, Ty};
 use crate::{library, parse};
 
 pub use calls::{Callee, Intrinsic};
+pub use claims::{Claim, Fact};
 pub use defs::{Def, Origin};
 pub use paths::{FreeFunction, Named};
 pub use std_methods::{Adaptor, Consumer, OptionMethod, SliceMethod};
@@ -64,6 +66,7 @@ pub struct World {
     bodies: HashMap<Def, Rc<Body>>,
     /// What was taken for granted about each unmarked import, for rustc to confirm.
     pub assumptions: Vec<(UnitId, usize, Assumption)>,
+    pub claims: Vec<Claim>,
     depth: usize,
 }
 

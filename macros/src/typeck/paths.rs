@@ -76,7 +76,7 @@ impl Checker<'_> {
         let Some((name, arguments)) = &path.member else { return Ok(root) };
         match root {
             Named::Type(owner) if in_type => self.associated_type(path, &owner, name).map(Named::Type),
-            Named::Type(owner) => self.named_member(owner, name, arguments),
+            Named::Type(owner) => self.named_member(owner, name, arguments, path.of_std_trait),
             Named::Trait(of) => {
                 let owner = qualifier.unwrap_or_else(|| self.fresh(path.span));
                 match self.world.trait_member(&of, &name.text) {
@@ -122,13 +122,17 @@ impl Checker<'_> {
         }
     }
 
-    fn named_member(&mut self, owner: Ty, name: &Name, arguments: &[Type]) -> Result<Named> {
+    fn named_member(&mut self, owner: Ty, name: &Name, arguments: &[Type], of_std_trait: bool) -> Result<Named> {
         let variant = self.unknowns.shallow(&owner).variants().iter().position(|it| it.name == name.text);
         Ok(match (variant, name.text.as_str()) {
             (Some(variant), _) => Named::Variant(Some(owner), variant as u32),
-            (_, "from") if !self.has_own(&owner, name) => Named::From(owner),
-            (_, "default") if !self.has_own(&owner, name) => Named::Default(owner),
-            _ => Named::Def(self.member(&owner, name, arguments, false)?),
+            (_, "from" | "default") if of_std_trait || !self.has_own(&owner, name) => {
+                if !of_std_trait {
+                    self.claim_not_inherent(&owner, name);
+                }
+                if name.text == "from" { Named::From(owner) } else { Named::Default(owner) }
+            }
+            _ => Named::Def(self.member(&owner, name, arguments, None)?),
         })
     }
 

@@ -1,0 +1,109 @@
+//! Which method or associated constant a name means, where several types and traits offer one.
+
+use vitric::{device, kernel};
+
+use crate::compare::assert_updates;
+
+#[device]
+mod easing {
+    pub const LATE: f32 = 2.0;
+
+    pub trait Ease {
+        fn lerp(self, to: f32, time: f32) -> f32;
+        fn signum(&self) -> f32;
+    }
+
+    impl Ease for f32 {
+        fn lerp(self, to: f32, time: f32) -> f32 {
+            self + (to - self) * time.clamp(0.0, 1.0)
+        }
+
+        fn signum(&self) -> f32 {
+            7.0
+        }
+    }
+}
+
+#[test]
+fn a_marked_trait_comes_before_glams() {
+    #[kernel]
+    fn ease(x: &mut [f32]) {
+        use easing::Ease;
+        for value in x {
+            *value = value.lerp(10.0, easing::LATE);
+        }
+    }
+    assert_updates(ease, &[1.0, 2.0], &[10.0, 10.0]);
+}
+
+#[test]
+fn glams_traits_can_be_imported_in_the_body() {
+    #[kernel]
+    fn extend(x: &mut [f32]) {
+        use vitric::glam::{self, FloatExt, Vec2Swizzles as _};
+        for value in x {
+            *value = glam::vec2(0.0, value.lerp(10.0, 2.0)).yx().x;
+        }
+    }
+    assert_updates(extend, &[1.0, 2.0], &[19.0, 18.0]);
+}
+
+#[test]
+fn a_value_takes_the_method_that_needs_no_borrow() {
+    use easing::Ease;
+
+    #[kernel]
+    fn signs(x: &mut [f32]) {
+        for i in 0..x.len() {
+            x[i] = x[i].signum() * Ease::signum(&x[i]);
+        }
+    }
+    assert_updates(signs, &[3.0, -2.0], &[7.0, -7.0]);
+}
+
+#[device]
+mod shapes {
+    pub trait Shape {
+        const SIDES: u32 = 0;
+
+        fn area(&self) -> u32 {
+            1
+        }
+    }
+
+    #[derive(Default)]
+    pub struct Square(pub u32);
+
+    impl Square {
+        pub const SIDES: u32 = 4;
+
+        #[allow(clippy::should_implement_trait)]
+        pub fn default() -> Square {
+            Square(5)
+        }
+
+        pub fn area(&self) -> u32 {
+            self.0 * self.0
+        }
+    }
+
+    impl Shape for Square {}
+
+    pub struct Dots<T, const N: usize>(pub [T; N]);
+
+    impl<T, const N: usize> Shape for Dots<T, N> {}
+}
+
+#[test]
+fn own_members_come_before_a_traits_unless_that_is_named() {
+    use shapes::{Dots, Shape, Square};
+
+    #[kernel]
+    fn measure(x: &mut [u32]) {
+        let square = Square(x[0]);
+        (x[0], x[1], x[2]) = (square.area(), Shape::area(&square), Dots([1u8, 2]).area());
+        (x[3], x[4]) = (Square::SIDES, <Square as Shape>::SIDES);
+        (x[5], x[6]) = (Square::default().0, <Square as Default>::default().0);
+    }
+    assert_updates(measure, &[3; 7], &[9, 1, 1, 4, 0, 5, 0]);
+}
