@@ -30,7 +30,10 @@ const PASSES: &[(&str, Pass)] = &[
     ("thin_checks", Pass::Rewrite(opt::thin_checks)),
     ("name_extremes", Pass::Rewrite(opt::name_extremes)),
     ("sink_checks", Pass::Tune(opt::sink_checks)),
+    ("fuse_loops", Pass::Tune(offload::fuse_loops)),
     ("parallelise", Pass::Check(offload::parallelise)),
+    ("forward_stores", Pass::Tune(opt::forward_stores)),
+    ("drop_scratch", Pass::Tune(opt::drop_scratch)),
     ("split_versions", Pass::Tune(opt::split_versions)),
     ("unroll", Pass::Tune(opt::unroll)),
     ("promote_elements", Pass::Tune(tune::promote_elements)),
@@ -39,6 +42,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("own_words", Pass::Tune(lower::own_words)),
     ("merge_neighbours", Pass::Tune(lower::merge_neighbours)),
     ("shorten_jumps", Pass::Rewrite(opt::shorten_jumps)),
+    ("batch_rounds", Pass::Tune(offload::batch_rounds)),
 ];
 
 pub fn compile(world: &mut World, kernel: &Def) -> Result<Compiled, Vec<Diagnostic>> {

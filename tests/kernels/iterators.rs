@@ -4,6 +4,7 @@ use vitric::glam::Vec2;
 use vitric::{device, kernel};
 
 use crate::compare::{LENGTHS, assert_returns, assert_writes, assert_writes_as_cpu};
+use crate::fusion::{notes, tasks};
 use crate::harness::each_backend;
 
 fn numbers(len: usize) -> Vec<i32> {
@@ -100,7 +101,8 @@ fn consumers_are_reductions() {
         let expected = summarise::cpu(&numbers(len));
         assert_returns(summarise, &[(&numbers(len), expected)]);
     }
-    assert_eq!(summarise::KERNEL.tasks().iter().filter(|task| task.is_parallel()).count(), 9);
+    // All nine are parallel, and the eight that go over the whole slice are one task.
+    assert_eq!((tasks(summarise::KERNEL), notes(summarise::KERNEL, "fused")), ("PsPs".into(), 7));
 }
 
 #[test]

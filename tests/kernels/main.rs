@@ -1,6 +1,7 @@
 //! Every test that runs kernels, in one binary. Each runs on all back ends.
 
 mod atomics;
+mod batching;
 mod buffers;
 mod builtins;
 mod bytes;
@@ -10,6 +11,7 @@ mod devices;
 mod enums;
 mod examples;
 mod expressions;
+mod fusion;
 mod generics;
 mod groups;
 mod harness;

@@ -11,6 +11,7 @@ mod mpm;
 mod nbody;
 mod row_sums;
 mod saxpy;
+mod solve;
 mod spmv;
 mod sum;
 mod transfers;
@@ -32,6 +33,7 @@ const FAMILIES: &[&[Case]] = &[
     spmv::CASES,
     row_sums::CASES,
     chain::CASES,
+    solve::CASES,
     frames::CASES,
     transfers::CASES,
 ];

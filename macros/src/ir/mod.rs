@@ -6,6 +6,7 @@
 
 mod copy;
 mod fold;
+mod gates;
 mod poly;
 mod print;
 mod sites;
@@ -20,6 +21,7 @@ use crate::diagnostic::Span;
 use crate::types::{Scalar, Ty};
 
 pub use copy::Copier;
+pub use gates::{Gate, Gates, Phase};
 pub use poly::Poly;
 pub use sites::{Site, Sites};
 pub use values::{Op, Primitive, Space, Substitution, Value, Values};
@@ -37,6 +39,7 @@ pub struct Program {
     pub precise: bool,
     /// Whether it is the variant that looks for a false `#[independent]`.
     pub checks_promises: bool,
+    pub gates: Gates,
     labels: u32,
 }
 
@@ -314,6 +317,7 @@ impl Program {
             body: Vec::new(),
             precise: false,
             checks_promises: false,
+            gates: Gates::default(),
             labels: 0,
         }
     }

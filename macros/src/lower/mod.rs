@@ -98,6 +98,8 @@ pub const KERNEL_ID_WORD: u32 = 0;
 /// Holds 2, where the driver cannot see it.
 pub const TWO_WORD: u32 = 1;
 
+const BATCHED: &str = "rounds are queued in batches, and do nothing once the loop has ended";
+
 pub fn compute(program: &mut Program, mut plan: Plan, sites: &mut Sites) -> Result<Lowered> {
     let shapes = Vec::from_iter(plan.tasks.iter().map(|task| match task {
         Task::Parallel(it, _) => Some(Shape::of(program, it)),
@@ -121,6 +123,7 @@ pub fn compute(program: &mut Program, mut plan: Plan, sites: &mut Sites) -> Resu
             }
             _ => unreachable!("every parallel task has a shape"),
         });
+        shaders[index].notes.extend(plan.gates.get(&index).map(|gate| (gate.span, BATCHED.into())));
     }
     Ok(Lowered { host: plan.host, shaders, slots: state.slots, state_words: state.words, log: state.log })
 }
@@ -172,12 +175,20 @@ impl Lowering<'_> {
         self.check_shared(&storage, span)?;
 
         // After a panic, what other tasks left may be anything: no bound to loop up to, and no index to trust.
+        let gate = self.plan.gates.get(&index).map(|gate| (self.state.vars[&gate.phase], gate.open_until));
         if self.checked_serially
+            || gate.is_some()
             || inputs.imports
             || storage.contains_key(&Space::State)
             || self.program.reaches(&body, Kind::is_loop)
         {
-            let (calm, none) = (self.no_panic_so_far(), self.program.values.usize(0));
+            let (mut calm, none) = (self.no_panic_so_far(), self.program.values.usize(0));
+            if let Some((word, open_until)) = gate {
+                let (phase, values) = (self.read(Space::State, word, None), &mut self.program.values);
+                let open_until = values.word(open_until as u32);
+                let is_open = values.test(Op::Le, phase, open_until);
+                calm = values.binary(Op::And, calm, is_open);
+            }
             count = self.program.values.select(calm, count, none);
         }
         let together = shape

@@ -64,7 +64,9 @@ impl State {
             slots.entry(value).or_insert_with(|| take(program.values[value].ty.words()));
         }
         let dispatches = indirect.into_iter().map(|task| (task, take(3))).collect();
-        let vars = shared_vars.into_iter().map(|var| (var, take(program.vars[var.0].ty.words()))).collect();
+        let unwatched = shared_vars.into_iter().filter(|var| !program.gates.is_watched(*var));
+        let mut vars = HashMap::from_iter(unwatched.map(|var| (var, take(program.vars[var.0].ty.words()))));
+        vars.extend(program.gates.watched.iter().map(|(var, seen)| (*var, slots[seen])));
         let totals = |shape: &Shape| shape.reductions.iter().map(|it| program.values[it.total].ty.words()).sum::<u32>();
         let partials = take(shapes.iter().flatten().map(|shape| shape.max_groups * totals(shape)).max().unwrap_or(0));
         // A line that starts within the limit is kept whole.

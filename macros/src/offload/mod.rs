@@ -1,13 +1,19 @@
 //! Decides what runs where: which loops are parallel and at what price, and what falls to the host.
 
 mod accesses;
+mod batches;
 mod collapse;
 mod elections;
+mod footprint;
+mod fusion;
+mod gates;
 mod groups;
 mod judge;
+mod merging;
 mod placement;
 mod promises;
 mod races;
+mod rounds;
 mod separation;
 mod shadows;
 mod tasks;
@@ -15,6 +21,8 @@ mod tickets;
 mod updates;
 mod uses;
 
+pub use batches::batch_rounds;
+pub use fusion::fuse_loops;
 pub use placement::Placement;
 pub use races::as_reductions;
 pub use races::parallelise;

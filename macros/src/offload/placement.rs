@@ -10,6 +10,8 @@ pub struct Placement {
     /// Those that statements on the device define.
     bound: HashSet<Value>,
     vars: HashSet<Var>,
+    /// The loads that the host makes itself, by waiting.
+    watching: HashSet<Value>,
     derived: HashMap<Value, bool>,
 }
 
@@ -23,7 +25,8 @@ pub fn is_driven(statement: &Statement) -> bool {
 
 impl Placement {
     pub fn of(program: &Program) -> Placement {
-        let mut placement = Placement::default();
+        let (vars, watching) = program.gates.watched.iter().copied().unzip();
+        let mut placement = Placement { vars, watching, ..Placement::default() };
         // A variable that moves to the device takes its earlier uses along, so this runs until nothing moves.
         loop {
             let before = placement.vars.len();
@@ -58,7 +61,7 @@ impl Placement {
 
     pub fn needs_device(&mut self, values: &Values, statement: &Statement) -> bool {
         let kind = &statement.kind;
-        if matches!(kind, Kind::Require(..)) {
+        if matches!(kind, Kind::Require(..)) || self.is_wait(kind) {
             return false;
         }
         kind.is_parallel()
@@ -66,6 +69,14 @@ impl Placement {
             || variable(kind).is_some_and(|var| self.vars.contains(&var))
             || kind.operands().into_iter().any(|operand| self.is_on_device(values, operand))
             || kind.blocks().into_iter().flatten().any(|inner| self.needs_device(values, inner))
+    }
+
+    pub fn is_wait(&self, kind: &Kind) -> bool {
+        matches!(kind, Kind::Load(value, _) if self.watching.contains(value))
+    }
+
+    pub fn holds(&self, var: Var) -> bool {
+        self.vars.contains(&var)
     }
 
     pub fn is_on_device(&mut self, values: &Values, value: Value) -> bool {
