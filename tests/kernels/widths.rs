@@ -190,3 +190,21 @@ fn look_up(table: &[u8], pixels: &mut [u8]) {
 fn a_byte_indexes_a_table_of_bytes() {
     assert_updates(|gpu, pixels| look_up(gpu, &gpu.upload(&[9, 8, 7, 6, 5])?, pixels), &[4, 0, 3], &[5, 9, 6]);
 }
+
+#[test]
+fn a_usize_is_masked_exactly_wherever_the_mask_comes_from() {
+    #[kernel]
+    fn hash(x: &[i32], y: &mut [[u32; 4]]) {
+        let mask = y.len() - 1;
+        for i in 0..x.len() {
+            y[i] = [
+                ((i * 2_654_435_761) & (y.len() - 1)) as u32,
+                ((x[i] as usize).wrapping_mul(73_856_093) & mask) as u32,
+                (mask & (i * 4_000_000_007)) as u32,
+                ((x[i] as usize & !3) < 8) as u32,
+            ];
+        }
+    }
+    let right = [[0, 3, 0, 0], [1, 1, 3, 1], [2, 2, 2, 0], [3, 3, 1, 0]];
+    crate::compare::assert_writes(hash, &[-1, 5, 70_002, -70_001], &right);
+}

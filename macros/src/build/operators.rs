@@ -1,7 +1,7 @@
 //! Operators and casts, with the checks that Rust makes.
 
 use super::{Builder, Flow, Val};
-use crate::ast::{BinaryOp, Expr, ExprKind};
+use crate::ast::{BinaryOp, Expr};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::{Message, Op, Value};
 use crate::types::{Scalar, Ty};
@@ -17,9 +17,14 @@ impl Builder<'_> {
                 _ => self.branch(left, span, |_| Ok(decided), |builder| builder.expr(right)),
             };
         }
-        let masks = op == BinaryOp::BitAnd && matches!(right.kind, ExprKind::Int(mask, _) if mask <= u32::MAX.into());
-        let left = if masks && ty == Ty::USIZE { self.truncated(left, Scalar::Usize)? } else { self.expr(left)? };
-        let right = self.expr(right)?;
+        // A mask that fits 32 bits makes the other side's high ones irrelevant.
+        let masks = op == BinaryOp::BitAnd && ty == Ty::USIZE;
+        let left =
+            if masks && self.is_narrow(right)? { self.truncated(left, Scalar::Usize)? } else { self.expr(left)? };
+        let right = match masks && matches!(left, Val::Data(_)) {
+            true => self.truncated(right, Scalar::Usize)?,
+            false => self.expr(right)?,
+        };
         Ok(if op.is_comparison() {
             Val::Data(self.compare(op, left, right, span)?)
         } else {

@@ -117,6 +117,22 @@ impl Builder<'_> {
         Ok(values.select(same_high, by_low, by_high))
     }
 
+    /// Whether a `usize` expression is sure to fit 32 bits, or else to panic. It leaves no statement behind.
+    pub fn is_narrow(&mut self, expr: &Expr) -> Result<bool> {
+        fn is_plain(expr: &Expr) -> bool {
+            match &expr.kind {
+                ExprKind::Field(inner, _) | ExprKind::Deref(inner) | ExprKind::Cast(inner, _) => is_plain(inner),
+                kind => matches!(kind, ExprKind::Int(..) | ExprKind::Local(_) | ExprKind::Path(_)),
+            }
+        }
+        Ok(match &expr.kind {
+            _ if self.frame().types.callees.contains_key(&expr.id) => false,
+            ExprKind::Binary(BinaryOp::BitAnd, left, right) => self.is_narrow(left)? || self.is_narrow(right)?,
+            ExprKind::Binary(..) | ExprKind::Index(..) => true,
+            _ => is_plain(expr) && matches!(self.collect(|builder| builder.expr(expr))?.1, Some(Val::Data(_))),
+        })
+    }
+
     /// The low 32 bits of a `usize` expression, which sums and products get right without their high ones.
     pub fn truncated(&mut self, expr: &Expr, to: Scalar) -> Flow {
         let low = self.low_bits(expr)?;
@@ -125,6 +141,7 @@ impl Builder<'_> {
 
     fn low_bits(&mut self, expr: &Expr) -> Flow<Value> {
         let operation = match &expr.kind {
+            ExprKind::Binary(..) if self.frame().types.callees.contains_key(&expr.id) => None,
             ExprKind::Binary(
                 op @ (BinaryOp::Add | BinaryOp::Mul | BinaryOp::BitXor | BinaryOp::BitOr),
                 left,
