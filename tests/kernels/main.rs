@@ -6,6 +6,7 @@ mod buffers;
 mod builtins;
 mod bytes;
 mod compare;
+mod constants;
 mod control_flow;
 mod devices;
 mod enums;

@@ -1,11 +1,10 @@
 //! Evaluates expressions, and sends each kind to the file that knows it.
 
-use super::places::Loc;
 use super::{Builder, Flow, UNIT, Val, not_data};
-use crate::ast::{BinaryOp, Expr, ExprKind, ItemKind, Name, Path, Target};
+use crate::ast::{BinaryOp, Expr, ExprKind, Name, Path, Target};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::ir::{Kind, Op, Step, Value};
-use crate::typeck::{Def, Named};
+use crate::ir::{Op, Step, Value};
+use crate::typeck::Named;
 use crate::types::{Scalar, Ty};
 use crate::{limits, parse};
 
@@ -171,32 +170,5 @@ impl Builder<'_> {
             }
             _ => self.construct(ty, None, &[]),
         }))
-    }
-
-    fn constant(&mut self, def: &Def, span: Span) -> Flow {
-        if let Some(&value) = self.constants.get(def) {
-            return Ok(Val::Data(value));
-        }
-        let ItemKind::Const { value, .. } = &def.item().kind else { return Err(not_data(span).into()) };
-        let (start, sequential) = (self.block.len(), std::mem::replace(&mut self.sequential, true));
-        let val = self.in_frame(def, span, |builder| builder.expr(value));
-        self.sequential = sequential;
-        let val = match val? {
-            val @ Val::Tuple(_) if self.world.defined_type(def)?.is_data() => Val::Data(self.data(val, span)?),
-            val => val,
-        };
-        let target = if let Val::Ref(target) = &val { Loc::clone(target) } else { Loc::Temp(val.clone()) };
-        if let Loc::Temp(Val::Data(value)) = target
-            && self.values().is_constant(value)
-            && self.block[start..].iter().all(|statement| matches!(statement.kind, Kind::Let(_)))
-        {
-            if matches!(self.ty(value), Ty::Array(..)) {
-                self.values().set_name(value, &def.item().name.text);
-            }
-            if let Val::Data(_) = val {
-                self.constants.insert(def.clone(), value);
-            }
-        }
-        Ok(val)
     }
 }

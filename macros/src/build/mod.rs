@@ -6,10 +6,12 @@
 mod arguments;
 mod calls;
 mod closures;
+mod constants;
 mod control;
 mod enums;
 mod expr;
 mod extremes;
+mod interpreter;
 mod intrinsics;
 mod iterators;
 mod loops;
@@ -80,7 +82,7 @@ struct Builder<'a> {
     /// The bodies being evaluated, the innermost last.
     frames: Vec<Frame>,
     helpers: HashMap<Def, Option<calls::Helper>>,
-    constants: HashMap<Def, Value>,
+    constants: HashMap<Def, Val>,
     /// The position among `frames` of the body that is being built as a function.
     function_frame: Option<usize>,
     loop_depth: u32,

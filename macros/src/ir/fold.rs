@@ -106,7 +106,8 @@ impl Values {
     }
 }
 
-fn evaluate(op: &Op, from: Scalar, to: Scalar, operands: &[u64]) -> Option<u64> {
+/// An operation on the bits of scalars of the type `from`.
+pub fn evaluate(op: &Op, from: Scalar, to: Scalar, operands: &[u64]) -> Option<u64> {
     if let Op::Half(index) = op {
         return Some(to.wrap((operands[0] >> (32 * index)).into()));
     } else if from.is_float() {

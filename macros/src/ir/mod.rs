@@ -21,6 +21,7 @@ use crate::diagnostic::Span;
 use crate::types::{Scalar, Ty};
 
 pub use copy::Copier;
+pub use fold::evaluate;
 pub use gates::{Gate, Gates, Phase};
 pub use poly::Poly;
 pub use sites::{Site, Sites};
