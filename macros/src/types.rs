@@ -54,6 +54,7 @@ pub struct Definition {
 #[derive(Clone, Copy, Debug)]
 pub struct Derives {
     pub eq: bool,
+    pub ord: bool,
     pub clone: bool,
     pub default: bool,
     pub debug: bool,

@@ -71,3 +71,17 @@ fn computed_constants_are_rustcs() {
     }
     assert_writes_as_cpu(look_up, look_up::cpu, &Vec::from_iter(0..40), 40);
 }
+
+#[test]
+fn a_byte_string_is_an_array() {
+    #[device]
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+
+    #[kernel]
+    fn spell(x: &mut [u8]) {
+        for value in x {
+            *value = if *value < 16 { DIGITS[*value as usize] } else { b"?\xff"[*value as usize & 1] };
+        }
+    }
+    assert_updates(spell, &[0, 10, 16, 17], b"0a?\xff");
+}

@@ -107,3 +107,88 @@ fn own_members_come_before_a_traits_unless_that_is_named() {
     }
     assert_updates(measure, &[3; 7], &[9, 1, 1, 4, 0, 5, 0]);
 }
+
+#[device]
+mod bounds {
+    #[derive(Clone, Copy, Debug)]
+    pub struct Span {
+        pub low: f32,
+        pub high: f32,
+    }
+
+    impl Span {
+        pub const EMPTY: Span = Span { low: f32::INFINITY, high: f32::NEG_INFINITY };
+
+        pub fn union(self, other: Span) -> Span {
+            Span { low: self.low.min(other.low), high: self.high.max(other.high) }
+        }
+    }
+
+    impl From<f32> for Span {
+        fn from(point: f32) -> Span {
+            Span { low: point, high: point }
+        }
+    }
+
+    impl std::ops::Add for Span {
+        type Output = Span;
+
+        fn add(self, other: Span) -> Span {
+            Span { low: self.low + other.low, high: self.high + other.high }
+        }
+    }
+}
+
+#[test]
+fn the_only_impl_of_an_operator_types_its_right_side() {
+    #[kernel]
+    fn shift(x: &mut [f32]) {
+        for value in x {
+            *value = (bounds::Span { low: 0.0, high: 2.0 } + (*value).into()).high;
+        }
+    }
+    assert_updates(shift, &[1.0, 5.0], &[3.0, 7.0]);
+}
+
+#[test]
+fn a_method_that_merges_field_by_field_is_a_reduction() {
+    use bounds::Span;
+
+    #[kernel]
+    fn extent(x: &[f32]) -> (Span, Span, Option<Span>) {
+        let mut all = Span::EMPTY;
+        for &value in x {
+            all = all.union(value.into());
+        }
+        let points = || x.iter().map(|&value| Span::from(value));
+        (all, points().fold(Span::EMPTY, Span::union), points().reduce(Span::union))
+    }
+    let (x, right) =
+        (Vec::from_iter((0..1000u16).map(|it| f32::from(it * 7 % 1000) - 3.0)), Span { low: -3.0, high: 996.0 });
+    crate::compare::assert_returns(extent, &[(&x, (right, right, Some(right)))]);
+}
+
+#[test]
+fn a_derived_order_goes_by_discriminants_and_then_fields() {
+    #[device]
+    #[derive(PartialEq, PartialOrd)]
+    enum Level {
+        High = 5,
+        Low = -1,
+    }
+
+    #[device]
+    #[derive(PartialEq, PartialOrd)]
+    struct Reading(Level, Option<f32>);
+
+    #[kernel]
+    fn order(x: &[[f32; 2]], y: &mut [[u32; 3]]) {
+        let read = |it: f32| Reading(if it > 2.0 { Level::High } else { Level::Low }, (it != 0.0).then_some(-it));
+        for i in 0..x.len() {
+            let [a, b] = x[i].map(read);
+            y[i] = [(a < b) as u32, (a <= b) as u32, (a > b) as u32];
+        }
+    }
+    let x = [[1.0, 3.0], [4.0, 3.0], [3.0, 3.0], [1.0, 0.0], [f32::NAN, 1.0]];
+    crate::compare::assert_writes(order, &x, &[[1, 1, 0], [1, 1, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]]);
+}

@@ -168,8 +168,10 @@ impl Builder<'_> {
                 return Ok(self.values().test(op.clone(), left, right));
             }
             Ty::Scalar(_) => return Ok(self.values().test(op.clone(), left, right)),
-            Ty::Struct(it) if !it.definition.derives.eq || *op != Op::Eq => {
-                let help = "compare its fields; for `==`, put #[derive(PartialEq)] below #[device]";
+            Ty::Struct(it) if !it.definition.derives.eq || (*op != Op::Eq && !it.definition.derives.ord) => {
+                let needed = if *op == Op::Eq { "PartialEq" } else { "PartialEq, PartialOrd" };
+                let help =
+                    format!("it sees only #[derive({needed})] below #[device]; make an `impl` of your own a method");
                 return Err(Diagnostic::new(span, format!("a kernel cannot see how `{ty}` is compared"), help));
             }
             _ => {}
@@ -177,7 +179,9 @@ impl Builder<'_> {
         // Parts are compared in order, and the first that differ decide.
         let mut result = self.values().bool(*op != Op::Lt);
         for index in (0..ty.arity()).rev() {
-            let (left, right) = (self.values().part(left, index), self.values().part(right, index));
+            let by_discriminant = index == 0 && *op != Op::Eq && !ty.variants().is_empty();
+            let [left, right] = [left, right]
+                .map(|it| if by_discriminant { self.discriminant(it) } else { self.values().part(it, index) });
             let equal = self.compare_data(&Op::Eq, left, right, span)?;
             let decided =
                 if *op == Op::Eq { self.values().bool(false) } else { self.compare_data(&Op::Lt, left, right, span)? };

@@ -38,6 +38,10 @@ impl Parser {
             E::Paren(paren) => {
                 return Ok(Expr { span: paren.paren_token.span.join().into(), ..self.expr(&paren.expr)? });
             }
+            E::Lit(syn::ExprLit { lit: syn::Lit::ByteStr(text), .. }) => {
+                let bytes = text.value().into_iter().map(|byte| syn::LitByte::new(byte, text.span()));
+                return self.expr(&syn::parse_quote_spanned!(text.span()=> &[#(#bytes),*]));
+            }
             E::Lit(it) => (literal(&it.lit).ok_or_else(|| refusals::expr(expr))??, it.lit.span().into()),
             E::Infer(it) => (ExprKind::Discard, it.underscore_token.span.into()),
             E::Macro(it) => return self.macro_call(&it.mac),

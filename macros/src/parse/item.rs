@@ -139,8 +139,9 @@ pub fn derives(attributes: &[syn::Attribute], name: &str) -> bool {
 
 fn derived(attributes: &[syn::Attribute]) -> Derives {
     let is_pod = |it: &syn::Attribute| ends_in(it.path(), "device") && it.meta.require_list().is_ok();
-    let [eq, clone, default, debug] = ["PartialEq", "Clone", "Default", "Debug"].map(|name| derives(attributes, name));
-    Derives { eq, clone: clone || attributes.iter().any(is_pod), default, debug }
+    let [eq, ord, clone, default, debug] =
+        ["PartialEq", "PartialOrd", "Clone", "Default", "Debug"].map(|name| derives(attributes, name));
+    Derives { eq, ord, clone: clone || attributes.iter().any(is_pod), default, debug }
 }
 
 fn refuse_item(item: &syn::Item) -> crate::diagnostic::Diagnostic {

@@ -155,24 +155,32 @@ impl Checker<'_> {
         }
     }
 
-    /// Calls the `impl` of an operator or of `From` that fits these operands.
-    pub fn overloaded(&mut self, expr: ExprId, method: &str, operands: &[Ty], result: &Ty, span: Span) -> Result<()> {
+    /// The members of operators' `impl`s, or of `From`'s, that fit these operands.
+    pub fn overloads(&mut self, method: &str, operands: &[Ty], result: &Ty, span: Span) -> Vec<Def> {
         let (name, any) = (Name { text: method.into(), span }, self.fresh(span));
-        let call = |checker: &mut Self, member: &Def| {
-            let def = checker.instantiate(member, Vec::new(), &[], false, span)?;
-            let mut signature = checker.signature(&def, span)?;
-            // The target of an assignment is borrowed without a `&`.
-            if let (Some(Ty::Ref(target)), true) = (signature.params.first().cloned(), method.ends_with("_assign")) {
-                signature.params[0] = Ty::clone(&target);
-            }
-            let found = Ty::Closure(operands.iter().chain([result]).cloned().collect());
-            let expected = Ty::Closure(signature.params.into_iter().chain([signature.result]).collect());
-            checker.unknowns.unify(&found, &expected, span).map(|()| def)
-        };
         let mut members = self.fitting(&any, &name, |role| matches!(role, ImplRole::Operator | ImplRole::Std));
-        members.retain(|member| self.would(|checker| call(checker, member).map(|_| true)));
-        match &members[..] {
-            [only] => call(self, only).map(|def| _ = self.body.callees.insert(expr, Callee::Def(def))),
+        members.retain(|member| self.would(|it| it.apply(member, operands, result, span).map(|_| true)));
+        members
+    }
+
+    fn apply(&mut self, member: &Def, operands: &[Ty], result: &Ty, span: Span) -> Result<Def> {
+        let def = self.instantiate(member, Vec::new(), &[], false, span)?;
+        let (mut signature, assigns) = (self.signature(&def, span)?, def.item().name.text.ends_with("_assign"));
+        // The target of an assignment is borrowed without a `&`.
+        if let (Some(Ty::Ref(target)), true) = (signature.params.first().cloned(), assigns) {
+            signature.params[0] = Ty::clone(&target);
+        }
+        let found = Ty::Closure(operands.iter().chain([result]).cloned().collect());
+        let expected = Ty::Closure(signature.params.into_iter().chain([signature.result]).collect());
+        self.unknowns.unify(&found, &expected, span).map(|()| def)
+    }
+
+    /// Calls the one that fits.
+    pub fn overloaded(&mut self, expr: ExprId, method: &str, operands: &[Ty], result: &Ty, span: Span) -> Result<()> {
+        match &self.overloads(method, operands, result, span)[..] {
+            [only] => {
+                self.apply(only, operands, result, span).map(|def| _ = self.body.callees.insert(expr, Callee::Def(def)))
+            }
             [] => Err(Diagnostic::new(
                 span,
                 format!("a kernel cannot see the `impl` that gives this `{method}`"),

@@ -63,13 +63,17 @@ impl Checker<'_> {
     fn try_to_settle(&mut self, deferred: &Deferred) -> Result<bool> {
         let open = |checker: &Self, ty| checker.unknowns.class(&checker.unknowns.peeled(ty)) == Some(Class::Any);
         match deferred {
-            Deferred::Arithmetic { expr, op, assigns, operands, result, span }
-                if !operands.iter().any(|it| open(self, it)) =>
-            {
-                match operands.each_ref().map(|it| self.unknowns.peeled(it)) {
+            Deferred::Arithmetic { expr, op, assigns, operands, result, span } if !open(self, &operands[0]) => {
+                let method = op.method() + if *assigns { "_assign" } else { "" };
+                let sides = operands.each_ref().map(|it| self.unknowns.peeled(it));
+                // A type with one `impl` of the operator tells the right side's, as in `a * b.into()`.
+                let is_told = |it: &mut Self| it.overloads(&method, operands, result, *span).len() == 1;
+                if open(self, &operands[1]) && !(matches!(sides[0], Ty::Struct(_)) && is_told(self)) {
+                    return Ok(false);
+                }
+                match sides {
                     [Ty::Struct(_), _] | [_, Ty::Struct(_)] => {
-                        let method = op.method() + if *assigns { "_assign" } else { "" };
-                        self.overloaded(*expr, &method, operands, result, *span)?;
+                        self.overloaded(*expr, &method, operands, result, *span)?
                     }
                     [left, right] => {
                         let ty = self.arithmetic(*op, left, right, *span)?;
