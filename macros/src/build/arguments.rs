@@ -70,6 +70,10 @@ fn check_spelling(written: &Type, ty: &Ty) -> Result<()> {
     };
     let (message, help): (String, String) = match (ty.without_refs(), &inner.kind) {
         (Ty::Slice(_), TypeKind::Slice(_)) => return Ok(()),
+        (Ty::Vec(element), _) => (
+            "a kernel cannot take a `Vec` from its caller".into(),
+            format!("take `&[{element}]` or `&mut [{element}]`; callers pass a buffer"),
+        ),
         (Ty::Slice(_), _) => {
             ("a kernel cannot take a slice under another name".into(), "write `&[T]` or `&mut [T]`".into())
         }
@@ -83,9 +87,13 @@ fn check_spelling(written: &Type, ty: &Ty) -> Result<()> {
         ),
         (Ty::Struct(it), TypeKind::Path(path)) if borrows(ty.without_refs()) && !path.has_lifetime => {
             let name = &it.definition.name;
+            let arguments: String = it.arguments.iter().map(|argument| format!(", {argument}")).collect();
             (
                 format!("`{name}` holds slices, which its spelling here does not show"),
-                format!("write `{name}<'_>`; callers pass a `vitric::OnDevice::<{name}> {{ .. }}` with buffers in it"),
+                format!(
+                    "write `{name}<'_{arguments}>`; callers pass a `vitric::OnDevice::<{}> {{ .. }}` with buffers in it",
+                    ty.without_refs()
+                ),
             )
         }
         _ => return Ok(()),

@@ -176,6 +176,10 @@ impl Builder<'_> {
                 self.read(new, span).and_then(|new| self.write(part, new, span))
             });
         }
+        if let Val::Vec(_) = val {
+            let help = "use `mem::swap` on the two, or `copy_from_slice`";
+            return Err(Diagnostic::new(span, "a kernel cannot assign one `Vec` to another", help));
+        }
         let Some(value) = self.data_unless_unit(val, span)? else { return Ok(()) };
         let Loc::Place(place) = loc else { return Err(not_data(span)) };
         if self.program.type_of(&place) != self.ty(value) {

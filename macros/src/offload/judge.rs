@@ -82,7 +82,12 @@ impl<'a> Judge<'a> {
             op.name(),
             scalar.name()
         );
-        Err(Diagnostic::new(access.span, message, "use a type of 32 bits, add up `i64`s, or mark the loop #[serial]"))
+        let in_fixed_point = if op == Combine::Add { " add up `i64`s," } else { "" };
+        Err(Diagnostic::new(
+            access.span,
+            message,
+            format!("use a type of 32 bits,{in_fixed_point} or mark the loop #[serial]"),
+        ))
     }
 
     fn judge_pair(&self, write: &Access, other: &Access, verdict: &mut Verdict) -> Result<()> {
@@ -228,6 +233,10 @@ impl<'a> Judge<'a> {
             (Effect::Read, true) => {
                 "another iteration may write this element; read from a second buffer, or mark the loop #[serial], \
                  or #[independent] if you know that none does"
+            }
+            (Effect::Read, false) if matches!(self.program.root_type(write.place.root), Ty::Struct(_)) => {
+                "this sees what earlier iterations left; if each can have its own, as with an `Rng`, make it inside \
+                 the loop; or only update its fields (`s += x`, `m = m.max(x)`), or mark the loop #[serial]"
             }
             (Effect::Read, false) => {
                 "this sees what earlier iterations left; only update it in the loop (`s += x`, `m = m.max(x)`, \

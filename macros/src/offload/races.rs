@@ -61,11 +61,17 @@ fn parallelise_loop(program: &mut Program, statement: Statement, facts: &mut Fac
             block.push(Kind::For(For { parallel: None, ..it }).at(span));
             return Ok(());
         }
-        Err(error)
-            if error.span.file() == span.file() && (span.line()..=span.last_line()).contains(&error.span.line()) =>
-        {
-            return Err(error);
+        // Only the state of a `fold` or `reduce` is read at the very place of its loop.
+        Err(error) if error.span.to_string() == span.to_string() && error.message.starts_with(DEPENDENT) => {
+            let help = "a `fold` or `reduce` has to combine by `+`, `*`, `min`, `max`, `&`, `|` or `^`, field by field; \
+                        or use `min_by` or `max_by`, or a `for` loop marked #[serial]";
+            return Err(Diagnostic::new(span, DEPENDENT, help));
         }
+        Err(error) if error.span.file() != span.file() => {
+            let inside = format!("the access is in a helper, at {}", error.span);
+            return Err(Diagnostic { span, ..error }.note(inside));
+        }
+        Err(error) if (span.line()..=span.last_line()).contains(&error.span.line()) => return Err(error),
         Err(error) => return Err(error.note(format!("the loop is at {span}"))),
     };
     let mut notes = judge.notes(&verdict);

@@ -120,7 +120,11 @@ impl<'a> Checker<'a> {
         let ty = self.expr(base).and_then(|ty| self.known(&ty, base.span))?;
         if self.unknowns.class(&ty).is_some() && self.depends_on_plain_constant(&ty) {
             let message = "a kernel can use an unmarked constant only if it is a scalar";
-            return Err(Diagnostic::new(base.span, message, "mark the constant #[device]"));
+            return Err(Diagnostic::new(
+                base.span,
+                message,
+                "mark the constant #[device]; a `static` has to become a `const` first",
+            ));
         } else if let Ty::Iter(_) = ty {
             return Err(Diagnostic::new(base.span, "a kernel cannot take a range apart", "keep its ends in variables"));
         }

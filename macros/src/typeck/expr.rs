@@ -182,7 +182,10 @@ impl Checker<'_> {
 
     fn index(&mut self, base: &Expr, index: &Expr) -> Result<Ty> {
         let base = self.whole(base)?;
-        if !matches!(base, Ty::Array(..) | Ty::Slice(_) | Ty::Vector(..)) {
+        if let Ty::Struct(_) = base {
+            let message = format!("a kernel cannot index `{base}`, as it does not see `impl`s of `Index`");
+            return Err(Diagnostic::new(index.span, message, "give it methods that get and set an element"));
+        } else if !matches!(base, Ty::Array(..) | Ty::Slice(_) | Ty::Vector(..)) {
             return Err(invalid(index.span, format!("`{base}` has no index")));
         }
         let (position, result) = match self.expr(index).map(|ty| self.unknowns.shallow(&ty))? {

@@ -11,6 +11,9 @@ use crate::ast::{Bound, ExprId, Impl, ImplRole, ItemKind, Name, Path, PathRoot, 
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::types::Ty;
 
+const MACRO_NOTE: &str =
+    "an `impl` that a macro makes inside the module is not seen; let the macro make the whole module";
+
 /// An `impl`: any item of its unit, and its index there.
 type Block = (Def, usize);
 
@@ -21,7 +24,7 @@ impl World {
         let (mut checker, (subjects, own)) = (Checker::new(self, def), def.arguments.split_at(def.inherited()));
         let Some(block @ (unit, index)) = &checker.impls_for(&of, subjects, span).pop() else {
             let message = format!("a kernel cannot see the `impl` of `{}` for `{}`", of.item().name.text, subjects[0]);
-            return Err(Diagnostic::new(span, message, IMPL_HELP));
+            return Err(Diagnostic::new(span, message, IMPL_HELP).note(MACRO_NOTE));
         };
         unit.unit.ast.impls[*index].error.clone().map_or(Ok(()), Err)?;
         let arguments = checker.fit(block, subjects, span)?;

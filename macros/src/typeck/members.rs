@@ -140,11 +140,14 @@ fn no_member(owner: &Ty, name: &Name) -> Diagnostic {
             "a `Vec` keeps its length here; make it long enough, and count the elements in use (in a parallel loop, with `fetch_add`)".into()
         }
         (Ty::Slice(_) | Ty::Vec(_) | Ty::Array(..), _) => "write it with indices, or in a `for` loop".into(),
+        (Ty::Iter(_), _) if ["sum", "product"].contains(&&*name.text) => "a kernel does not see `impl`s of `Sum` or `Product`; use `fold`".into(),
         (Ty::Iter(_), _) => "write a `for` loop".into(),
         (Ty::Option(_), _) => "use `match`".into(),
-        (Ty::Struct(_), _) => IMPL_HELP.into(),
-        (_, Some(known)) => format!("there is `{known}`; or write it as a #[device] function"),
-        (_, None) => format!("write it as a #[device] function; or, if a #[device] trait has it, call `Trait::{}(..)`", name.text),
+        (Ty::Struct(it), _) if library::TYPES.iter().all(|(known, _)| *known != it.definition.name) => IMPL_HELP.into(),
+        (_, known) => {
+            let known = known.map_or(String::new(), |known| format!("there is `{known}`; or "));
+            format!("{known}write it as a #[device] function; or, if a #[device] trait has it, call `Trait::{}(..)`", name.text)
+        }
     };
     Diagnostic::new(name.span, format!("a kernel cannot use `{}` of `{owner}`", name.text), help)
 }

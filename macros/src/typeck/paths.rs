@@ -177,7 +177,9 @@ fn assumption(import: &Import) -> Option<Assumption> {
 
 fn not_marked(import: &Import) -> Diagnostic {
     let foreign = ["std", "core", "glam"].iter().any(|root| import.path.to_string().split(' ').any(|it| it == *root));
-    let help = if foreign {
+    let help = if import.name.text == "size_of" {
+        "write the number, or take it as a const parameter"
+    } else if foreign {
         "write a #[device] item that does the same"
     } else {
         "put #[device] on its definition, so kernels can see it"
