@@ -7,6 +7,7 @@ mod builtins;
 mod bytes;
 mod compare;
 mod constants;
+mod containers;
 mod control_flow;
 mod devices;
 mod enums;

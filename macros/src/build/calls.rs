@@ -36,9 +36,10 @@ impl Builder<'_> {
             Callee::Def(def) => Callee::Def(self.world.select(&def, span)?),
             other => other,
         };
-        let mut vals = Vec::new();
+        // A comparison borrows both its sides.
+        let (mut vals, compares) = (Vec::new(), matches!(call.kind, ExprKind::Binary(op, ..) if op.is_comparison()));
         for (position, argument) in arguments.into_iter().enumerate() {
-            let is_receiver = position == 0 && has_receiver;
+            let is_receiver = (position == 0 && has_receiver) || compares;
             vals.push(if is_receiver { self.receiver(argument, &callee)? } else { self.expr(argument)? });
         }
         let ty = self.type_of(call);
@@ -118,7 +119,7 @@ impl Builder<'_> {
         };
         self.frames.push(frame);
         let sequential = self.sequential;
-        self.sequential |= built_in;
+        self.sequential |= matches!(def.unit.origin, Origin::BuiltIn { .. });
         let val = evaluate(self);
         self.sequential = sequential;
         self.frames.pop();

@@ -47,6 +47,8 @@ enum Items {
     Copied(Rc<Iter>),
     Mapped(Rc<Iter>, Val),
     Filtered(Rc<Iter>, Val),
+    /// What is inside the items that are `Some`.
+    Present(Rc<Iter>),
 }
 
 impl Builder<'_> {
@@ -182,6 +184,10 @@ impl Builder<'_> {
                 (adapted.calls, adapted.filters) = (true, filters || adaptor == Adaptor::Filter);
                 if adaptor == Adaptor::Map { Items::Mapped(of, argument) } else { Items::Filtered(of, argument) }
             }
+            (Adaptor::FilterMap, _) => {
+                (adapted.calls, adapted.filters) = (true, true);
+                Items::Present(Iter { items: Items::Mapped(of, argument), ..adapted }.into())
+            }
             (Adaptor::Enumerate, _) => Items::Zipped([self.positions(of.count).into(), of]),
             (_, Some(other)) => {
                 let count = self.count(&other, span);
@@ -257,6 +263,11 @@ impl Builder<'_> {
             }
             Items::Mapped(of, map) => {
                 self.item(of, position, label, span).and_then(|it| self.invoke(map, vec![it], span))?
+            }
+            Items::Present(of) => {
+                let (is_some, item) = self.item(of, position, label, span).and_then(|it| Ok(self.open(it, span)?))?;
+                let Some(label) = label else { return Ok(item) };
+                self.branch(is_some, span, |_| Ok(item), |builder| builder.go(crate::ir::Kind::Continue(label), span))?
             }
             Items::Filtered(of, test) => {
                 let item = self.item(of, position, label, span)?;

@@ -38,6 +38,10 @@ pub const ENTRIES: &[Entry] = &[
     }"),
 
     // Bytes. A device reads the host's memory as it is, and both put the low byte first.
+    rust(SIZED, "fn to_be(self) -> Self { self.swap_bytes() }"),
+    rust(SIZED, "fn from_be(x: Self) -> Self { x.swap_bytes() }"),
+    rust(INTS, "fn to_le(self) -> Self { self }"),
+    rust(INTS, "fn from_le(x: Self) -> Self { x }"),
     rust(SIZED, "fn to_le_bytes(self) -> [u8; Self::BITS as usize / 8] { [@((self >> (8 * #)) as u8; ,)] }"),
     rust(SIZED, "fn to_be_bytes(self) -> [u8; Self::BITS as usize / 8] { self.swap_bytes().to_le_bytes() }"),
     rust(SIZED, "fn from_le_bytes(bytes: [u8; Self::BITS as usize / 8]) -> Self {

@@ -152,6 +152,8 @@ const TABLES: [&[Entry]; 8] = [
 pub const TYPES: [(&str, &str); 2] =
     [("Ordering", include_str!("types/ordering.rs")), ("Quat", include_str!("types/quat.rs"))];
 
+pub const CONTAINERS: &str = include_str!("types/containers.rs");
+
 /// An entry, written out for one type.
 pub struct Found {
     pub source: String,

@@ -126,8 +126,10 @@ fn closure_arity(method: &str) -> Option<usize> {
     match method {
         "unwrap_or_else" | "then" => Some(0),
         "map" | "map_or" | "find" | "min_by_key" | "max_by_key" | "filter" | "for_each" | "any" | "all"
-        | "position" | "and_then" | "is_some_and" | "is_none_or" => Some(1),
-        "fold" | "reduce" | "min_by" | "max_by" => Some(2),
+        | "filter_map" | "partition_point" | "sort_by_key" | "position" | "and_then" | "is_some_and" | "is_none_or" => {
+            Some(1)
+        }
+        "fold" | "reduce" | "min_by" | "max_by" | "sort_by" => Some(2),
         _ => None,
     }
 }

@@ -93,7 +93,14 @@ impl Checker<'_> {
         let intrinsic = |intrinsic, result| (Callee::Intrinsic(intrinsic), Vec::new(), result);
         let is_std = !self.has_own(&owner, name);
         let of_std = if is_std { self.std_method(&written, &receiver, &name.text, span)? } else { None };
-        if let (Some((Callee::Slice(_), ..)), Ty::Array(..)) = (&of_std, &receiver) {
+        let of_std = if is_std && of_std.is_none() && name.text != "clone" {
+            self.container_method(&receiver, name)?
+        } else {
+            of_std
+        };
+        if let (Some((Callee::Slice(_) | Callee::Def(_), ..)), Ty::Array(..)) = (&of_std, &receiver)
+            && !matches!(&*name.text, "eq" | "ne")
+        {
             // An array becomes a slice only after rustc has tried the methods that traits give it.
             Receiver::ALL.into_iter().for_each(|way| self.claim(&owner, name, Fact::NoRival(way)));
         } else if is_std && matches!(&*name.text, "clone" | "into") {

@@ -139,6 +139,9 @@ fn no_member(owner: &Ty, name: &Name) -> Diagnostic {
         (Ty::Slice(_) | Ty::Vec(_), _) if ["push", "pop", "insert", "remove", "extend", "resize", "clear"].contains(&&*name.text) => {
             "a `Vec` keeps its length here; make it long enough, and count the elements in use (in a parallel loop, with `fetch_add`)".into()
         }
+        (Ty::Slice(_) | Ty::Vec(_) | Ty::Array(..), _) if name.text.starts_with("sort") => {
+            "a kernel sorts only arrays, with `sort`, `sort_unstable`, `sort_by` or `sort_by_key`".into()
+        }
         (Ty::Slice(_) | Ty::Vec(_) | Ty::Array(..), _) => "write it with indices, or in a `for` loop".into(),
         (Ty::Iter(_), _) if ["sum", "product"].contains(&&*name.text) => "a kernel does not see `impl`s of `Sum` or `Product`; use `fold`".into(),
         (Ty::Iter(_), _) => "write a `for` loop".into(),

@@ -147,15 +147,17 @@ impl World {
     }
 
     fn prelude(&mut self, name: &ast::Name) -> Result<Option<Def>> {
-        let Some(&(known, source)) = library::TYPES.iter().find(|(known, _)| *known == name.text) else {
-            return Ok(None);
-        };
-        if !self.prelude.contains_key(known) {
-            let tokens = format!("mod prelude {{ {source} }}").parse().map_err(|error| invalid(name.span, error))?;
+        let found = library::TYPES.iter().find(|(known, _)| *known == name.text);
+        found.map(|(known, source)| self.library_unit(known, source, name.span)).transpose()
+    }
+
+    fn library_unit(&mut self, key: &'static str, source: &str, span: Span) -> Result<Def> {
+        if !self.prelude.contains_key(key) {
+            let tokens = format!("mod prelude {{ {source} }}").parse().map_err(|error| invalid(span, error))?;
             let def = self.load(tokens, Origin::Prelude)?;
-            self.prelude.insert(known, def);
+            self.prelude.insert(key, def);
         }
-        Ok(self.prelude.get(known).cloned())
+        Ok(self.prelude[key].clone())
     }
 
     /// Checks every item of a unit, used or not. Generic ones have to wait for their arguments.

@@ -140,11 +140,15 @@ impl Checker<'_> {
         if op.is_comparison() {
             let (left, right) = (self.unknowns.peeled(&left), self.unknowns.peeled(&right));
             if matches!((&left, &right), (Ty::Slice(_), _) | (_, Ty::Slice(_))) {
-                return Err(Diagnostic::new(
-                    span,
-                    "a kernel cannot compare slices",
-                    "compare their elements in a loop",
-                ));
+                let Some((callee, params, _)) = self.container_method(&left, &Name { text: op.method(), span })? else {
+                    return Err(Diagnostic::new(
+                        span,
+                        "a kernel cannot order slices",
+                        "compare their elements in a loop",
+                    ));
+                };
+                self.body.callees.insert(whole.id, callee);
+                return self.unknowns.coerce(&Ty::Ref(right.into()), &params[0], span).map(|()| Ty::BOOL);
             }
             return self.unknowns.unify(&right, &left, span).map(|()| Ty::BOOL);
         }

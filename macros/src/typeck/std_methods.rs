@@ -1,10 +1,11 @@
-//! The methods of slices, iterators and `Option`. They are generic, which no entry of the library can be.
+//! The methods of slices, iterators and `Option`. The builder knows most; the library has the others.
 
 use super::body::Checker;
 use super::infer::Class;
 use super::{Callee, Intrinsic, invalid};
 use crate::ast::Name;
 use crate::diagnostic::{Result, Span};
+use crate::library;
 use crate::types::Ty;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +38,7 @@ pub enum Adaptor {
     Copied,
     Map,
     Filter,
+    FilterMap,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -141,6 +143,23 @@ impl Checker<'_> {
         })
     }
 
+    /// A method that the library has as a generic function.
+    pub fn container_method(&mut self, receiver: &Ty, name: &Name) -> Result<Option<Typed>> {
+        let span = name.span;
+        if !matches!(receiver, Ty::Slice(_) | Ty::Array(..) | Ty::Option(_)) {
+            return Ok(None);
+        }
+        let unit = self.world.library_unit("containers", library::CONTAINERS, span)?;
+        let Some(def) = unit.siblings().find(|it| it.item().name.text == name.text) else { return Ok(None) };
+        let apply = |checker: &mut Self| {
+            let def = checker.instantiate(&def, Vec::new(), &[], false, span)?;
+            let signature = checker.signature(&def, span)?;
+            checker.unknowns.coerce(&reference(receiver), &signature.params[0], span)?;
+            Ok((Callee::Def(def), signature.params[1..].to_vec(), signature.result))
+        };
+        self.would(|checker| apply(checker).map(|_| true)).then(|| apply(self)).transpose()
+    }
+
     pub fn item_of(&mut self, items: &Ty, span: Span) -> Result<Ty> {
         match (self.known(items, span)?, self.unknowns.shallow(items)) {
             (Ty::Array(element, _) | Ty::Slice(element), Ty::Ref(_) | Ty::Slice(_)) => Ok(Ty::Ref(element)),
@@ -164,6 +183,10 @@ impl Checker<'_> {
             "map" => {
                 let result = fresh();
                 (Adaptor::Map, vec![closure(&[item], &result)], result)
+            }
+            "filter_map" => {
+                let result = fresh();
+                (Adaptor::FilterMap, vec![closure(&[item], &option(&result))], result)
             }
             "copied" | "cloned" => {
                 let Ty::Ref(target) = self.unknowns.shallow(item) else { return None };
