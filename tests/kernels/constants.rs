@@ -1,6 +1,6 @@
 //! Constants that a `const fn` computes, and byte strings.
 
-use vitric::{device, kernel};
+use vitric::{Backend, device, kernel};
 
 use crate::compare::{assert_updates, assert_writes_as_cpu};
 
@@ -30,7 +30,8 @@ fn a_table_is_computed_at_build_time() {
             *value = CRC[(*value & 255) as usize];
         }
     }
-    assert!(!format!("{:?}", look_up::KERNEL).contains("crc_table"));
+    let glsl = look_up::KERNEL.tasks()[0].glsl(Backend::Gl43).expect("it is a compute shader");
+    assert!(!glsl.contains("crc_table"), "{glsl}");
     assert_updates(look_up, &[0, 1, 255], &[0, 0x7707_3096, 0x2d02_ef8d]);
 }
 
