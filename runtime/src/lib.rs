@@ -16,6 +16,7 @@ extern crate self as vitric;
 
 pub mod linalg;
 pub mod random;
+pub mod slices;
 
 // Each layer calls only those below it:
 //

@@ -35,6 +35,7 @@ mod reductions;
 mod scatters;
 mod scratch;
 mod searches;
+mod slices;
 mod solve;
 mod tuning;
 mod validation;

@@ -1,7 +1,8 @@
-//! The product of two square matrices, from three plain loops.
+//! The product of two square matrices, from three plain loops and with explicit groups.
 
 use anyhow::Result;
-use vitric::kernel;
+use vitric::glam::Vec4;
+use vitric::{Buffer, Error, kernel};
 
 use crate::bench::{Bench, Case, Times};
 use crate::{check, random};
@@ -19,10 +20,72 @@ fn matmul(n: usize, a: &[f32], b: &[f32], c: &mut [f32]) {
     }
 }
 
-pub const CASES: &[Case] =
-    &[Case { name: "matmul", kernel: Some(matmul::KERNEL), peer: "tuned", target: Some(1.5), run }];
+/// A group computes 64 x 64 elements from slabs 16 deep, and each of its threads 8 x 4. `n` is a multiple of 64.
+#[kernel]
+#[allow(clippy::needless_range_loop)]
+fn in_groups(n: usize, a: &[f32], b: &[f32], c: &mut [f32]) {
+    #[groups]
+    for down in 0..n / 64 {
+        #[groups]
+        for across in 0..n / 64 {
+            // The slab of `a` is transposed. Padding spreads it over the banks.
+            let (mut slab_a, mut slab_b) = ([[0.0; 68]; 16], [[0.0; 64]; 16]);
+            let mut sums = [[[Vec4::ZERO; 8]; 16]; 8];
+            for slab in 0..n / 16 {
+                #[threads]
+                for t in 0..1024 {
+                    slab_a[t % 16][t / 16] = a[(down * 64 + t / 16) * n + slab * 16 + t % 16];
+                    slab_b[t / 64][t % 64] = b[(slab * 16 + t / 64) * n + across * 64 + t % 64];
+                }
+                #[threads]
+                for y in 0..8 {
+                    #[threads]
+                    for x in 0..16 {
+                        for k in 0..16 {
+                            let right = Vec4::from_slice(&slab_b[k][x * 4..]);
+                            for row in 0..8 {
+                                sums[y][x][row] += slab_a[k][y * 8 + row] * right;
+                            }
+                        }
+                    }
+                }
+            }
+            #[threads]
+            for y in 0..8 {
+                #[threads]
+                for x in 0..16 {
+                    for row in 0..8 {
+                        for column in 0..4 {
+                            c[(down * 64 + y * 8 + row) * n + across * 64 + x * 4 + column] = sums[y][x][row][column];
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
 
-fn run(bench: &Bench) -> Result<Times> {
+pub const CASES: &[Case] = &[
+    Case {
+        name: "matmul",
+        kernel: Some(matmul::KERNEL),
+        peer: "tuned",
+        target: Some(1.5),
+        run: |bench| run(bench, |n, a, b, c| matmul(&bench.gpu, n, a, b, c)),
+    },
+    Case {
+        name: "matmul-groups",
+        kernel: Some(in_groups::KERNEL),
+        peer: "tuned",
+        target: Some(1.1),
+        run: |bench| run(bench, |n, a, b, c| in_groups(&bench.gpu, n, a, b, c)),
+    },
+];
+
+fn run(
+    bench: &Bench,
+    multiply: impl Fn(usize, &Buffer<f32>, &Buffer<f32>, &mut Buffer<f32>) -> Result<(), Error>,
+) -> Result<Times> {
     let (n, step) = bench.size((4096, 1009), (128, 1));
     let (a, b) = (random::floats(n * n, 1), random::floats(n * n, 2));
     let exact = |at: usize| (0..n).map(|k| f64::from(a[at / n * n + k]) * f64::from(b[k * n + at % n])).sum();
@@ -32,7 +95,7 @@ fn run(bench: &Bench) -> Result<Times> {
     let vitric = {
         let gpu = &bench.gpu;
         let (a, b, mut c) = (gpu.upload(&a)?, gpu.upload(&b)?, gpu.zeros(n * n)?);
-        let time = bench.time(|| matmul(gpu, n, &a, &b, &mut c))?;
+        let time = bench.time(|| multiply(n, &a, &b, &mut c))?;
         check(c.to_vec()?)?;
         time
     };

@@ -11,6 +11,7 @@ mod mpm;
 mod nbody;
 mod row_sums;
 mod saxpy;
+mod slices;
 mod solve;
 mod spmv;
 mod sum;
@@ -35,6 +36,7 @@ const FAMILIES: &[&[Case]] = &[
     chain::CASES,
     solve::CASES,
     frames::CASES,
+    slices::CASES,
     transfers::CASES,
 ];
 

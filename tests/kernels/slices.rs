@@ -1,0 +1,82 @@
+//! `vitric::slices`, against std's sequential answers.
+
+use vitric::glam::UVec2;
+use vitric::slices::{compact, scan, sort_by_key};
+use vitric::{Error, device, kernel};
+
+use crate::harness::{Random, each_backend};
+
+fn numbers(len: usize) -> Vec<u32> {
+    let mut random = Random(len as u64);
+    (0..len).map(|_| random.bits() as u32).collect()
+}
+
+/// One map `x * a + b` after another, which is associative but does not commute.
+#[device]
+fn chain(first: UVec2, then: UVec2) -> UVec2 {
+    UVec2::new(first.x.wrapping_mul(then.x), first.y.wrapping_mul(then.x).wrapping_add(then.y))
+}
+
+#[kernel]
+fn chained(maps: &[UVec2], out: &mut [UVec2]) -> UVec2 {
+    scan(maps, out, UVec2::X, chain)
+}
+
+#[test]
+fn a_scan_keeps_the_order_of_its_elements() {
+    for len in [0, 1, 1023, 1025, 1_100_001] {
+        let maps = Vec::from_iter(numbers(len).into_iter().map(|x| UVec2::new(x | 1, x >> 3)));
+        let mut total = UVec2::X;
+        let right = Vec::from_iter(maps.iter().map(|map| {
+            let next = chain(total, *map);
+            std::mem::replace(&mut total, next)
+        }));
+        each_backend(|gpu| {
+            let mut out = gpu.zeros(len)?;
+            assert_eq!(chained(gpu, &gpu.upload(&maps)?, &mut out)?, total);
+            assert!(out.to_vec()? == right, "at length {len}");
+            Ok(())
+        });
+    }
+}
+
+#[kernel]
+fn below(limit: u8, from: &[u8], to: &mut [u8]) -> usize {
+    compact(from, to, |x| *x < limit)
+}
+
+#[test]
+fn compaction_keeps_what_filter_keeps() {
+    for (len, limit) in [(0, 9), (5, 0), (70_001, 100)] {
+        let from = Vec::from_iter(numbers(len).into_iter().map(|x| x as u8));
+        let right = Vec::from_iter(from.iter().copied().filter(|x| *x < limit));
+        each_backend(|gpu| {
+            let (from, mut to) = (gpu.upload(&from)?, gpu.zeros(right.len())?);
+            assert_eq!(below(gpu, limit, &from, &mut to)?, right.len());
+            assert!(to.to_vec()? == right, "at length {len}");
+            assert_eq!(len > 0, matches!(below(gpu, 255, &from, &mut to), Err(Error::Panic { .. })));
+            Ok(())
+        });
+    }
+}
+
+#[kernel]
+fn sorted(keys: &mut [u32], values: &mut [u32], bits: u32) {
+    sort_by_key(keys, values, bits);
+}
+
+#[test]
+fn the_sort_is_stable_and_sees_only_the_low_bits() {
+    for (len, bits) in [(0, 32), (1, 32), (300, 0), (1024, 3), (5001, 13), (20_001, 32)] {
+        let (keys, values) = (numbers(len), Vec::from_iter(0..len as u32));
+        let mut order = values.clone();
+        order.sort_by_key(|index| u64::from(keys[*index as usize]) % (1 << bits));
+        let right = Vec::from_iter(order.iter().map(|index| keys[*index as usize]));
+        each_backend(|gpu| {
+            let (mut keys, mut values) = (gpu.upload(&keys)?, gpu.upload(&values)?);
+            sorted(gpu, &mut keys, &mut values, bits)?;
+            assert!(keys.to_vec()? == right && values.to_vec()? == order, "at length {len}");
+            Ok(())
+        });
+    }
+}
