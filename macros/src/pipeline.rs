@@ -41,6 +41,8 @@ const PASSES: &[(&str, Pass)] = &[
     ("form_groups", Pass::Tune(tune::form_groups)),
     ("own_words", Pass::Tune(lower::own_words)),
     ("merge_neighbours", Pass::Tune(lower::merge_neighbours)),
+    ("deal_columns", Pass::Tune(opt::deal_columns)),
+    ("simplify_indices", Pass::Tune(opt::simplify_indices)),
     ("shorten_jumps", Pass::Rewrite(opt::shorten_jumps)),
     ("batch_rounds", Pass::Tune(offload::batch_rounds)),
 ];

@@ -8,7 +8,7 @@ use crate::harness::{Outcome, Random, each_backend};
 /// Around the sizes of a run, of an invocation's share and of a group.
 const LENGTHS: [usize; 16] = [0, 1, 2, 3, 4, 5, 7, 10, 11, 12, 19, 34, 35, 36, 67, 1061];
 /// Widths and heights.
-const SIDES: [[usize; 2]; 10] = [[1, 1], [2, 3], [3, 2], [5, 4], [6, 5], [7, 1], [9, 6], [12, 5], [14, 7], [37, 9]];
+const SIDES: [[usize; 2]; 10] = [[1, 1], [2, 3], [3, 2], [5, 4], [6, 8], [7, 1], [9, 6], [12, 5], [14, 19], [37, 9]];
 /// Elements behind a view, which have to stay as they are.
 const MARGIN: usize = 5;
 
@@ -372,4 +372,5 @@ fn clamped_indices_are_checked_by_the_host() {
     });
     let (kernel, unchecked) = (smooth::KERNEL, glsl(smooth::KERNEL, 0));
     assert!(kernel.tasks().len() == 2 && has_note(kernel, 0, "unrolled") && !unchecked.contains("panic"), "{kernel}");
+    assert!(has_note(kernel, 0, "down a column"), "{kernel}");
 }

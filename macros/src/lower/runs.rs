@@ -12,7 +12,7 @@ use super::neighbours::{WIDEST, merge};
 use crate::diagnostic::Span;
 use crate::ir::{Block, For, Kind, Op, Poly, Program, Substitution, Value, Values};
 use crate::offload::Placement;
-use crate::opt::{Copier, in_step, note, rewrite_plain_loops, size};
+use crate::opt::{Copier, Grid, in_step, note, rewrite_plain_loops, size};
 use crate::types::{Scalar, Ty};
 
 /// For all iterations of an invocation, as `size` counts.
@@ -20,15 +20,6 @@ const BUDGET: usize = 1024;
 /// An invocation takes several light runs, up to this many words, so that their loads are in flight together.
 const WORDS_IN_FLIGHT: u32 = 8;
 const LIGHT: usize = 256;
-
-/// How the loop's iterations form rows.
-#[derive(Clone, Copy)]
-struct Grid {
-    /// An iteration's row, unless there is only one, and its place in the row.
-    row: Option<Value>,
-    column: Value,
-    width: Value,
-}
 
 /// Bytes that a row stores without a gap.
 struct Stream {
@@ -72,9 +63,9 @@ impl Runs {
             }
         }
         let values = &mut program.values;
-        let atoms = Vec::from_iter(stores.iter().flat_map(|(bytes, _)| bytes.base.atoms()));
-        let flat = Grid { row: None, column: it.counter, width: it.count };
-        let grid = atoms.into_iter().find_map(|atom| Grid::with_column(values, it, atom)).unwrap_or(flat);
+        let has_column = |grid: &Grid| stores.iter().any(|(it, _)| it.base.atoms().any(|atom| atom == grid.column));
+        let rows = if stores.is_empty() { None } else { Grid::of(values, it).filter(has_column) };
+        let grid = rows.unwrap_or(Grid { row: None, column: it.counter, width: it.count });
         let mut streams = streams(stores, grid, |atom| !placement.is_on_device(values, atom));
         streams.sort_by_key(|stream| std::cmp::Reverse(stream.period()));
 
@@ -191,38 +182,6 @@ impl Runs {
         }
         let misses = values.binary(Op::And, misses, three);
         values.test(Op::Eq, misses, zero)
-    }
-}
-
-impl Grid {
-    /// The rows of a merged nest, if the value is its inner counter.
-    fn with_column(values: &mut Values, it: &For, column: Value) -> Option<Grid> {
-        let (Op::Rem, &[counter, width]) = (&values[column].op, &values[column].operands[..]) else { return None };
-        let is_multiple = match values.fixed(it.count).zip(values.fixed(width)) {
-            Some((count, width)) => count.is_multiple_of(width),
-            None => values[it.count].op == Op::Mul && values[it.count].operands.contains(&width),
-        };
-        (counter == it.counter && is_multiple).then(|| Grid {
-            row: Some(values.binary(Op::Div, counter, width)),
-            column,
-            width,
-        })
-    }
-
-    /// The row of a number, and its position there, with so many in a row.
-    fn split(self, values: &mut Values, number: Value, in_a_row: Value) -> (Value, Value) {
-        match self.row {
-            Some(_) => (values.binary(Op::Div, number, in_a_row), values.binary(Op::Rem, number, in_a_row)),
-            None => (values.usize(0), number),
-        }
-    }
-
-    /// For the iteration at a row and column.
-    fn copier(self, values: &mut Values, counter: Value, row: Value, column: Value) -> Copier {
-        let above = values.binary(Op::Mul, row, self.width);
-        let number = values.binary(Op::Add, above, column);
-        let replacements = [(counter, number), (self.column, column)].into_iter().chain(self.row.map(|it| (it, row)));
-        Copier::with(replacements.inspect(|(old, new)| values.copy_name(*old, *new)))
     }
 }
 

@@ -1,11 +1,14 @@
 //! Passes that rewrite the IR and keep its meaning.
 
 mod checks;
+mod clamps;
+mod columns;
 mod copies;
 mod exits;
 mod extremes;
 mod fields;
 mod forwarding;
+mod grid;
 mod loads;
 mod loops;
 mod nests;
@@ -16,11 +19,14 @@ mod variables;
 mod versions;
 
 pub use checks::thin_checks;
+pub use clamps::simplify_indices;
+pub use columns::deal_columns;
 pub use copies::{Copier, in_step};
 pub use exits::shorten_jumps;
 pub use extremes::name_extremes;
 pub use fields::split_fields;
 pub use forwarding::forward_stores;
+pub use grid::Grid;
 pub use loads::hoist_loads;
 pub use loops::{note, rewrite_plain_loops, size};
 pub use nests::sink_checks;
