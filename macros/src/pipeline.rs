@@ -43,6 +43,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("merge_neighbours", Pass::Tune(lower::merge_neighbours)),
     ("deal_columns", Pass::Tune(opt::deal_columns)),
     ("simplify_indices", Pass::Tune(opt::simplify_indices)),
+    ("stage_tables", Pass::Tune(opt::stage_tables)),
     ("shorten_jumps", Pass::Rewrite(opt::shorten_jumps)),
     ("batch_rounds", Pass::Tune(offload::batch_rounds)),
 ];

@@ -107,6 +107,7 @@ fn a_look_up_table_is_applied_by_whole_words_without_checks() {
     for (kernel, versions) in [(look_up::KERNEL, 2), (look_up_chunks::KERNEL, 1)] {
         assert_owns_words(kernel);
         assert_eq!(kernel.tasks().len(), versions);
+        assert!(has_note(kernel, 0, "a copy of `table`") && main_path(kernel).contains("table_copy["), "{kernel}");
         assert!(!glsl(kernel, 0).contains("panic"), "{kernel}");
         // Eight pixels are six words, and each of the two runs may reach into one more.
         assert_eq!(main_path(kernel).matches("frame[").count(), 8, "{kernel}");

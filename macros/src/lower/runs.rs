@@ -10,9 +10,9 @@
 use super::bytes::{Bytes, Locator, evaluate, has_narrow_scalars, within_word};
 use super::neighbours::{WIDEST, merge};
 use crate::diagnostic::Span;
-use crate::ir::{Block, For, Kind, Op, Poly, Program, Substitution, Value, Values};
+use crate::ir::{Block, Copier, For, Kind, Op, Poly, Program, Substitution, Value, Values};
 use crate::offload::Placement;
-use crate::opt::{Copier, Grid, in_step, note, rewrite_plain_loops, size};
+use crate::opt::{Grid, in_step, note, rewrite_plain_loops, size};
 use crate::types::{Scalar, Ty};
 
 /// For all iterations of an invocation, as `size` counts.

@@ -10,8 +10,7 @@ use super::footprint::{Footprint, can_fail};
 use super::placement::{Placement, is_driven};
 use super::tasks::may_overtake;
 use crate::diagnostic::Span;
-use crate::ir::{self, Block, Gate, Kind, Label, Op, Phase, Program, Statement, Value, Var};
-use crate::opt::Copier;
+use crate::ir::{self, Block, Copier, Gate, Kind, Label, Op, Phase, Program, Statement, Value, Var};
 use crate::types::Ty;
 
 /// How many rounds each batch has more than the one before.

@@ -7,11 +7,10 @@
 
 use std::collections::HashMap;
 
-use super::copies::{Copier, in_step};
 use super::grid::Grid;
-use super::loops::{note, rewrite_plain_loops, size};
+use super::loops::{in_step, note, rewrite_plain_loops, size};
 use crate::diagnostic::Span;
-use crate::ir::{For, Kind, Op, Place, Program, Root};
+use crate::ir::{Copier, For, Kind, Op, Place, Program, Root};
 use crate::types::Ty;
 
 /// With five, a stencil is as fast when its iterations are dealt along the row.

@@ -1,7 +1,6 @@
 //! A merged nest seen as rows again, for the passes that deal its iterations in another order.
 
-use super::copies::Copier;
-use crate::ir::{self, For, Op, Value, Values};
+use crate::ir::{self, Copier, For, Op, Value, Values};
 
 /// How a parallel loop's iterations form rows.
 #[derive(Clone, Copy)]

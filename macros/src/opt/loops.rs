@@ -1,7 +1,7 @@
-//! What the passes that tune a parallel loop share: the way to each such loop, and a measure of its code.
+//! What the passes that tune a parallel loop share: the way to each such loop, and copies and sizes of its code.
 
 use crate::diagnostic::Span;
-use crate::ir::{self, Block, For, Kind, Program, Statement, Value, Values};
+use crate::ir::{self, Block, Copier, For, Kind, Level, Program, Statement, Value, Values};
 
 /// Replaces each parallel loop that has an invocation for every iteration with what `replace` pushes.
 pub fn rewrite_plain_loops(program: &mut Program, mut replace: impl FnMut(&mut Program, For, Span, &mut Block)) {
@@ -13,7 +13,7 @@ pub fn rewrite_plain_loops(program: &mut Program, mut replace: impl FnMut(&mut P
 fn walk(block: &mut Block, replace: &mut impl FnMut(For, Span, &mut Block)) {
     for Statement { mut kind, span } in std::mem::take(block) {
         match kind {
-            Kind::For(it) if is_plain(&it) => replace(it, span, block),
+            Kind::For(it) if it.level() == Some(Level::Invocations) => replace(it, span, block),
             _ if kind.is_parallel() => block.push(kind.at(span)),
             _ => {
                 kind.blocks_mut().into_iter().for_each(|inner| walk(inner, replace));
@@ -23,8 +23,13 @@ fn walk(block: &mut Block, replace: &mut impl FnMut(For, Span, &mut Block)) {
     }
 }
 
-fn is_plain(it: &For) -> bool {
-    it.level() == Some(ir::Level::Invocations)
+/// Copies of a block that advance together, statement by statement. They must not depend on each other.
+pub fn in_step(program: &mut Program, block: &[Statement], mut copiers: Vec<Copier>) -> Block {
+    let mut together = Vec::new();
+    for statement in block.chunks(1) {
+        copiers.iter_mut().for_each(|copier| together.extend(copier.block(program, statement)));
+    }
+    together
 }
 
 /// Says in the kernel's listing what was done to a parallel loop.

@@ -6,9 +6,8 @@
 //! Condition: the outer loop is parallel and holds nothing else, the inner one is long, and the host knows both
 //! counts and all that the checks depend on but the counter.
 
-use super::copies::Copier;
 use super::loops::{note, rewrite_plain_loops};
-use crate::ir::{self, For, Kind, Op, Program, Root, Statement, Value};
+use crate::ir::{self, Copier, For, Kind, Op, Program, Root, Statement, Value};
 use crate::offload::Placement;
 
 /// A loop this short is unrolled, not merged.

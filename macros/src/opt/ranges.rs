@@ -16,9 +16,9 @@ const VAGUE: i128 = 1 << 24;
 const DEPTH: u32 = 6;
 
 #[derive(Clone, Copy)]
-pub struct Range {
-    pub low: Value,
-    pub high: Value,
+struct Range {
+    low: Value,
+    high: Value,
 }
 
 pub struct Ranges<'a> {
@@ -77,7 +77,13 @@ impl<'a> Ranges<'a> {
         (!is_vague(a, high) && !is_vague(b, low)).then(|| self.values.test(op, high, low))
     }
 
-    pub fn of(&mut self, value: Value) -> Range {
+    /// The most that an unsigned value can be, if that is the same for all arguments.
+    pub fn greatest(&mut self, value: Value) -> Option<u32> {
+        let high = self.of(value).high;
+        self.values.fixed(high)
+    }
+
+    fn of(&mut self, value: Value) -> Range {
         if let Some(&known) = self.known.get(&value) {
             return known;
         }

@@ -9,10 +9,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::copies::Copier;
 use super::loops::{note, rewrite_plain_loops, size};
 use super::ranges::Ranges;
-use crate::ir::{self, Block, For, Kind, Op, Program, Statement, Value, Values};
+use crate::ir::{self, Block, Copier, For, Kind, Op, Program, Statement, Value, Values};
 use crate::offload::Placement;
 
 /// As `size` counts. In a heavier loop the checks cost too little to be worth a second shader.
