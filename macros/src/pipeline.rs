@@ -39,13 +39,14 @@ const PASSES: &[(&str, Pass)] = &[
     ("promote_elements", Pass::Tune(tune::promote_elements)),
     ("privatise_scatters", Pass::Tune(tune::privatise_scatters)),
     ("form_groups", Pass::Tune(tune::form_groups)),
+    ("shorten_jumps", Pass::Rewrite(opt::shorten_jumps)),
+    ("batch_rounds", Pass::Tune(offload::batch_rounds)),
+    // From here on a buffer may be reached by its words, which hides that two places are the same.
     ("own_words", Pass::Tune(lower::own_words)),
     ("merge_neighbours", Pass::Tune(lower::merge_neighbours)),
     ("deal_columns", Pass::Tune(opt::deal_columns)),
     ("simplify_indices", Pass::Tune(opt::simplify_indices)),
     ("stage_tables", Pass::Tune(opt::stage_tables)),
-    ("shorten_jumps", Pass::Rewrite(opt::shorten_jumps)),
-    ("batch_rounds", Pass::Tune(offload::batch_rounds)),
 ];
 
 pub fn compile(world: &mut World, kernel: &Def) -> Result<Compiled, Vec<Diagnostic>> {

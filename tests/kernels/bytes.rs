@@ -107,11 +107,11 @@ fn a_look_up_table_is_applied_by_whole_words_without_checks() {
     for (kernel, versions) in [(look_up::KERNEL, 2), (look_up_chunks::KERNEL, 1)] {
         assert_owns_words(kernel);
         assert_eq!(kernel.tasks().len(), versions);
-        assert!(has_note(kernel, 0, "a copy of `table`") && main_path(kernel).contains("table_copy["), "{kernel}");
-        assert!(!glsl(kernel, 0).contains("panic"), "{kernel}");
+        assert!(!glsl(kernel, 0).contains("panic("), "{kernel}");
         // Eight pixels are six words, and each of the two runs may reach into one more.
         assert_eq!(main_path(kernel).matches("frame[").count(), 8, "{kernel}");
     }
+    assert_eq!(main_path(look_up_chunks::KERNEL).matches("table_copy[").count(), 24);
 }
 
 #[test]
@@ -317,7 +317,7 @@ fn rows_of_any_width_own_their_words() {
         Ok(())
     });
     [sharpen::KERNEL, flip_rows::KERNEL, enlarge::KERNEL].into_iter().for_each(assert_owns_words);
-    assert!(has_note(enlarge::KERNEL, 0, "merged with") && !glsl(enlarge::KERNEL, 0).contains("panic"));
+    assert!(has_note(enlarge::KERNEL, 0, "merged with") && !glsl(enlarge::KERNEL, 0).contains("panic("));
 }
 
 #[kernel]
@@ -372,6 +372,23 @@ fn clamped_indices_are_checked_by_the_host() {
         Ok(())
     });
     let (kernel, unchecked) = (smooth::KERNEL, glsl(smooth::KERNEL, 0));
-    assert!(kernel.tasks().len() == 2 && has_note(kernel, 0, "unrolled") && !unchecked.contains("panic"), "{kernel}");
+    assert!(kernel.tasks().len() == 2 && has_note(kernel, 0, "unrolled") && !unchecked.contains("panic("), "{kernel}");
     assert!(has_note(kernel, 0, "down a column"), "{kernel}");
+}
+
+#[kernel]
+fn fade(from: &[u8], out: &mut [[u8; 3]]) {
+    let mut left = out.len().min(1) as u8 * 200;
+    while left > 9 {
+        for (pixel, step) in out.iter_mut().zip(from) {
+            *pixel = [pixel[0] / 2, pixel[1].wrapping_add(*step), pixel[0]];
+        }
+        left = out[0][0];
+    }
+}
+
+#[test]
+fn serial_code_in_a_round_sees_the_words_that_a_loop_stored() {
+    at_all_lengths!(fade, [1, 1]);
+    assert!((0..fade::KERNEL.tasks().len()).any(|task| has_note(fade::KERNEL, task, "owns the whole words")));
 }

@@ -77,12 +77,6 @@ impl<'a> Ranges<'a> {
         (!is_vague(a, high) && !is_vague(b, low)).then(|| self.values.test(op, high, low))
     }
 
-    /// The most that an unsigned value can be, if that is the same for all arguments.
-    pub fn greatest(&mut self, value: Value) -> Option<u32> {
-        let high = self.of(value).high;
-        self.values.fixed(high)
-    }
-
     fn of(&mut self, value: Value) -> Range {
         if let Some(&known) = self.known.get(&value) {
             return known;
