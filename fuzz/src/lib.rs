@@ -4,6 +4,7 @@ mod batch;
 mod edges;
 mod kernels;
 mod loops;
+mod nests;
 pub mod runner;
 mod shrink;
 mod tree;
@@ -36,6 +37,8 @@ pub enum Mode {
     Kernels,
     /// Accesses at the edge of a buffer, which must panic just when they do on the host.
     Edges,
+    /// The nests that tuning passes rewrite, which must agree with the host. `VITRIC_UNTUNED=1` turns the passes off.
+    Nests,
     /// Loops over one buffer, which must be refused if their iterations conflict.
     Races,
 }
@@ -110,13 +113,14 @@ impl Mode {
         match self {
             Mode::Kernels => kernels::generate(seed),
             Mode::Edges => edges::generate(seed),
+            Mode::Nests => nests::generate(seed),
             Mode::Races => loops::generate(seed),
         }
     }
 
     fn module(self, seed: u64, program: &Node) -> String {
         let items = match self {
-            Mode::Kernels | Mode::Edges => program.to_string(),
+            Mode::Kernels | Mode::Edges | Mode::Nests => program.to_string(),
             Mode::Races => {
                 let (body, sizes) = (program.to_string(), "n: usize, w: usize, h: usize, d: i32");
                 let [plain, traced] = ["", "x.next_iteration();"].map(|it| body.replace(loops::ITERATION, it));

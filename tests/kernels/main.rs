@@ -37,6 +37,7 @@ mod scratch;
 mod searches;
 mod slices;
 mod solve;
+mod sph;
 mod tuning;
 mod validation;
 mod widths;

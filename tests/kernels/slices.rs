@@ -24,7 +24,7 @@ fn chained(maps: &[UVec2], out: &mut [UVec2]) -> UVec2 {
 
 #[test]
 fn a_scan_keeps_the_order_of_its_elements() {
-    for len in [0, 1, 1023, 1025, 1_100_001] {
+    for len in [0, 1, 1023, 1025, 4_200_001] {
         let maps = Vec::from_iter(numbers(len).into_iter().map(|x| UVec2::new(x | 1, x >> 3)));
         let mut total = UVec2::X;
         let right = Vec::from_iter(maps.iter().map(|map| {

@@ -42,7 +42,7 @@ fn in_groups(n: usize, a: &[f32], b: &[f32], c: &mut [f32]) {
                     #[threads]
                     for x in 0..16 {
                         for k in 0..16 {
-                            let right = Vec4::from_slice(&slab_b[k][x * 4..]);
+                            let right = Vec4::from_array([0, 1, 2, 3].map(|column| slab_b[k][x * 4 + column]));
                             for row in 0..8 {
                                 sums[y][x][row] += slab_a[k][y * 8 + row] * right;
                             }

@@ -7,6 +7,7 @@ pub mod differential;
 pub mod inputs;
 pub mod items;
 pub mod races;
+pub mod tuning;
 
 use std::process::ExitCode;
 use std::sync::mpsc::{RecvTimeoutError, channel};

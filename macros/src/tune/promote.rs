@@ -5,28 +5,27 @@
 
 use super::code::only_if;
 use super::nest;
-use crate::ir::{self, Block, For, Kind, Level, Op, Place, Program, Statement};
+use crate::diagnostic::Span;
+use crate::ir::{self, Block, For, Kind, Op, Place, Program, Statement};
+use crate::opt::rewrite_plain_loops;
 use crate::types::Ty;
 
 pub fn promote_elements(program: &mut Program) {
-    let mut body = std::mem::take(&mut program.body);
-    ir::rewrite(&mut body, &mut |mut statement, block| {
-        if let Kind::For(it) = &mut statement.kind
-            && it.level() == Some(Level::Invocations)
-        {
-            ir::rewrite(&mut it.body, &mut |statement, block| promote(program, statement, block));
+    rewrite_plain_loops(program, |program, mut it, span, block| {
+        if let Some(parallel) = &mut it.parallel {
+            ir::rewrite(&mut it.body, &mut |statement, block| promote(program, statement, block, &mut parallel.notes));
         }
-        block.push(statement);
+        block.push(Kind::For(it).at(span));
     });
-    program.body = body;
 }
 
-fn promote(program: &mut Program, mut statement: Statement, block: &mut Block) {
+fn promote(program: &mut Program, mut statement: Statement, block: &mut Block, notes: &mut Vec<(Span, String)>) {
     let (span, mut after) = (statement.span, Vec::new());
     while let Kind::For(it) = &mut statement.kind
         && let Some(place) = candidate(program, it)
     {
         let (ty, name) = (program.type_of(&place), program.describe(&place));
+        notes.push((span, format!("`{name}` stays in a register during this loop")));
         let declared = program.new_var(&name, ty.clone());
         let (var, depth) = (Place::from(declared), program.values.loop_depth(it.counter) - 1);
         let [first, last] = [(); 2].map(|()| program.values.bind(ty.clone(), depth));

@@ -1,6 +1,6 @@
 //! Running totals, and compaction by them. One pass adds up long spans, and a second scans each from its start.
 
-use super::tile::{THREADS, scan_tile};
+use super::tile::{THREADS, add_up_tile, scan_tile};
 use crate::device;
 
 /// The elements that a thread takes at a time.
@@ -8,6 +8,9 @@ use crate::device;
 const RUN: usize = 8;
 #[device]
 const TILE: usize = THREADS * RUN;
+/// Enough to fill a large GPU twice. One group scans their totals.
+#[device]
+const MOST_SPANS: usize = 4095;
 
 /// Writes to each element of `to` what all earlier elements of `from` come to, and returns what they all come to.
 ///
@@ -49,38 +52,43 @@ fn scan_with<T: Copy>(
     element: impl Fn(usize) -> T,
     mut take: impl FnMut(usize, T),
 ) -> T {
-    // The totals of all spans fit one tile.
-    let tiles_in_span = len.div_ceil(TILE * TILE).max(1);
+    let tiles_in_span = len.div_ceil(MOST_SPANS * TILE).max(1);
     let spans = len.div_ceil(tiles_in_span * TILE);
-    let (mut starts, mut total) = (vec![identity; spans], vec![identity; 1]);
+    // Loads that no branch guards are in flight together.
+    let element_or_identity = |i: usize| {
+        let found = element(i.min(len.max(1) - 1));
+        if i < len { found } else { identity }
+    };
+    // The last element becomes the total.
+    let mut starts = vec![identity; spans + 1];
 
     #[groups]
-    for (span, sum) in starts.iter_mut().enumerate() {
-        let mut carry = identity;
+    for (span, sum) in starts[..spans].iter_mut().enumerate() {
+        let (mut carry, mut tile) = (identity, [[identity; RUN + 1]; THREADS]);
         for first in (0..tiles_in_span).map(|tile| (span * tiles_in_span + tile) * TILE) {
-            let mut tile = [[identity; RUN + 1]; THREADS];
-            fill(&mut tile, |t| if first + t < len { element(first + t) } else { identity });
-            carry = scan_tile(&mut tile, carry, &combine);
+            fill(&mut tile, |t| element_or_identity(first + t));
+            carry = add_up_tile(&tile, carry, &combine);
         }
         *sum = carry;
     }
     #[groups]
-    for (starts, total) in starts.chunks_mut(TILE).zip(&mut total) {
-        let mut tile = [[identity; RUN + 1]; THREADS];
-        fill(&mut tile, |t| if t < starts.len() { starts[t] } else { identity });
-        *total = scan_tile(&mut tile, identity, &combine);
-        #[threads]
-        for (t, start) in starts.iter_mut().enumerate() {
-            *start = tile[t / RUN][t % RUN];
+    for all in starts.chunks_mut(MOST_SPANS + 1) {
+        let (mut carry, mut tile) = (identity, [[identity; RUN + 1]; THREADS]);
+        for starts in all.chunks_mut(TILE) {
+            fill(&mut tile, |t| if t < starts.len() { starts[t] } else { identity });
+            carry = scan_tile(&mut tile, carry, &combine);
+            #[threads]
+            for (t, start) in starts.iter_mut().enumerate() {
+                *start = tile[t / RUN][t % RUN];
+            }
         }
     }
     #[groups]
     #[independent]
-    for (span, start) in starts.iter().enumerate() {
-        let mut carry = *start;
+    for (span, start) in starts[..spans].iter().enumerate() {
+        let (mut carry, mut tile) = (*start, [[identity; RUN + 1]; THREADS]);
         for first in (0..tiles_in_span).map(|tile| (span * tiles_in_span + tile) * TILE) {
-            let mut tile = [[identity; RUN + 1]; THREADS];
-            fill(&mut tile, |t| if first + t < len { element(first + t) } else { identity });
+            fill(&mut tile, |t| element_or_identity(first + t));
             carry = scan_tile(&mut tile, carry, &combine);
             #[threads]
             #[independent]
@@ -91,7 +99,7 @@ fn scan_with<T: Copy>(
             }
         }
     }
-    total[0]
+    starts[spans]
 }
 
 /// Neighbouring threads fetch neighbouring elements.
