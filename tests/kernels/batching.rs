@@ -207,6 +207,57 @@ fn the_host_panics_only_in_rounds_that_are_real() {
 }
 
 #[test]
+fn the_host_does_not_run_into_what_an_exit_keeps_it_from() {
+    #[kernel]
+    fn tally(a: &mut [u32], o: &mut [u32]) -> [u32; 3] {
+        let (mut seen, n) = ([0; 3], o.len());
+        #[serial]
+        for round in 0..100 {
+            let left = highest(a);
+            if round >= 3 || round > n || left == 0 {
+                break;
+            }
+            seen[round] += 1 + round as u32;
+            for i in 0..n - round {
+                o[i] += left;
+            }
+            lower(a);
+        }
+        seen
+    }
+    assert!(is_batched(tally::KERNEL));
+    each_gl_backend(|gpu| {
+        assert_eq!(run(gpu, tally, 9, 3), Ok(([1, 2, 3], vec![24, 17, 9])));
+        assert_eq!(run(gpu, tally, 2, 3), Ok(([1, 2, 0], vec![3, 3, 2])));
+        assert_eq!(run(gpu, tally, 9, 0), Ok(([1, 0, 0], vec![])));
+        Ok(())
+    });
+
+    #[kernel]
+    fn all_but_last(a: &mut [u32], o: &mut [u32]) {
+        let (n, mut left) = (o.len(), highest(a));
+        loop {
+            if (n == 0) | (left == 0) {
+                break;
+            }
+            lower(a);
+            left = highest(a);
+            for i in 0..n - 1 {
+                o[i] += 1;
+            }
+        }
+    }
+    each_gl_backend(|gpu| {
+        assert_eq!(run(gpu, all_but_last, 5, 2), Ok(((), vec![5, 0])));
+        let gpu = Device::options().backend(gpu.backend()).profile(true).open()?;
+        all_but_last(&gpu, &mut gpu.upload(&[5])?, &mut gpu.zeros(0)?)?;
+        // The first maximum, the end of that reduction, and the test.
+        assert_eq!(gpu.take_profile()?.timings().iter().map(Timing::calls).sum::<u64>(), 3);
+        Ok(())
+    });
+}
+
+#[test]
 fn the_device_panics_only_in_rounds_that_are_real() {
     #[kernel]
     fn divide(a: &mut [u32], o: &mut [u32]) {

@@ -1,5 +1,6 @@
 //! Neighbouring parallel loops become one where that changes no value and no panic, and costs nothing.
 #![allow(clippy::needless_range_loop, clippy::manual_memcpy, reason = "kernels loop over indices")]
+#![allow(clippy::too_many_arguments, reason = "one kernel needs more buffers than a task can bind")]
 
 use std::fmt::Debug;
 

@@ -1,6 +1,7 @@
 //! Decides what runs where: which loops are parallel and at what price, and what falls to the host.
 
 mod accesses;
+mod ahead;
 mod batches;
 mod collapse;
 mod elections;

@@ -42,7 +42,9 @@ pub fn batched(
 
     let mut round = std::mem::take(it.kind.blocks_mut().remove(0));
     builder.keep_copies(&mut round);
+    builder.clamp_indices(&mut round);
     let mut gated = builder.tighten(&mut round, matches!(it.kind, Kind::Loop(..)));
+    builder.stop_at_known_exits(&mut round);
     builder.do_once(&mut round);
     round.extend(builder.count_down(&it.kind));
     *it.kind.blocks_mut()[0] = round;
@@ -51,15 +53,15 @@ pub fn batched(
     builder.before.into_iter().chain([gated]).collect()
 }
 
-struct Builder<'a> {
-    program: &'a mut Program,
-    placement: &'a mut Placement,
+pub struct Builder<'a> {
+    pub program: &'a mut Program,
+    pub placement: &'a mut Placement,
     phase: (Var, Value),
     /// Each carried variable, with its copy.
     copies: Vec<(Var, (Var, Value))>,
     /// Of the block around the loop.
     label: Label,
-    span: Span,
+    pub span: Span,
     before: Block,
 }
 
@@ -69,19 +71,19 @@ impl Builder<'_> {
         self.before.extend([Kind::Declare(var)].into_iter().chain(start).map(|kind| kind.at(self.span)));
     }
 
-    fn counter(&mut self, name: &str, start: u32) -> Var {
+    pub fn counter(&mut self, name: &str, start: u32) -> Var {
         let var = self.program.new_var(name, Ty::U32);
         self.declare(var, Some(start));
         var
     }
 
-    fn load(&mut self, var: Var, block: &mut Block) -> Value {
+    pub fn load(&mut self, var: Var, block: &mut Block) -> Value {
         let value = self.program.values.bind(self.program.vars[var.0].ty.clone(), 0);
         block.push(Kind::Load(value, var.into()).at(self.span));
         value
     }
 
-    fn is_exit(&self, kind: &Kind) -> bool {
+    pub fn is_exit(&self, kind: &Kind) -> bool {
         matches!(kind, Kind::Store(place, _) if *place == self.phase.0.into())
     }
 
@@ -95,7 +97,7 @@ impl Builder<'_> {
         Kind::Block(label, block).at(self.span)
     }
 
-    fn wait(&mut self, open_until: Phase) -> Block {
+    pub fn wait(&mut self, open_until: Phase) -> Block {
         let open_until = self.program.values.word(open_until as u32);
         let is_closed = self.program.values.test(Op::Lt, open_until, self.phase.1);
         let watched = self.copies.iter().map(|(_, copy)| *copy).chain([self.phase]);
@@ -137,15 +139,22 @@ impl Builder<'_> {
         let declares = |kind: &Kind| matches!(kind, Kind::Declare(var) if rest.touches(ir::Root::Var(*var)));
         let test = if may_rotate && !head.feeds(&rest) && !ir::any(&round[..test], declares) { test } else { 0 };
 
-        let first_test = Copier::default().block(self.program, &round[..test]);
+        let mut copier = Copier::default();
+        let mut first_test = copier.block(self.program, &round[..test]);
+        for known in Vec::from_iter(round[..test].iter().filter_map(|it| self.known_exit(it))) {
+            let known = copier.value(self.program, known);
+            first_test.push(self.wait_if(known));
+        }
         round.rotate_left(test);
         let end = end - test;
         let Some(serial) = round[..end].iter().rposition(|it| self.has_serial_task(it)) else { return first_test };
         let (loops, tail) = (&round[serial + 1..end], &round[end..]);
+        // A check among the loops may be what keeps an index or a count of the tail in range.
+        let needs_checks = |kind: &Kind| kind.is_loop() || kind.place().is_some_and(|it| it.indices().next().is_some());
         if !loops.is_empty()
             && self.joins(&round[serial], tail)
             && Footprint::of(self.program, loops).commutes_with(&Footprint::of(self.program, tail))
-            && !(can_fail(self.program, loops) && can_fail(self.program, tail))
+            && !(can_fail(self.program, loops) && (can_fail(self.program, tail) || ir::any(tail, needs_checks)))
             && !ir::any(loops, |kind| matches!(kind, Kind::Require(..) | Kind::Allocate(..)))
         {
             let (mut tail, loops) = (round.split_off(end), round.split_off(serial + 1));
@@ -169,26 +178,13 @@ impl Builder<'_> {
                 .all(|it| self.has_serial_task(it) || may_overtake(self.program, it, &earlier))
     }
 
-    fn has_serial_task(&mut self, statement: &Statement) -> bool {
+    pub fn has_serial_task(&mut self, statement: &Statement) -> bool {
         let values = &self.program.values;
         match &statement.kind {
             Kind::For(it) if it.parallel.is_some() => self.placement.is_on_device(values, it.count),
             kind if is_driven(statement) => kind.blocks().into_iter().flatten().any(|it| self.has_serial_task(it)),
             _ => self.placement.needs_device(values, statement),
         }
-    }
-
-    /// What the host cannot try without its showing is the same in every round, so it is done in the first real one.
-    fn do_once(&mut self, round: &mut Block) {
-        ir::rewrite(round, &mut |statement, block| {
-            if !matches!(statement.kind, Kind::Require(..) | Kind::Allocate(..)) {
-                return block.push(statement);
-            }
-            let (times, [never, once]) = (self.counter("times", 0), [0, 1].map(|it| self.program.values.word(it)));
-            let (so_far, mut first) = (self.load(times, block), self.wait(Phase::Running));
-            first.extend([statement, Kind::Store(times.into(), once).at(self.span)]);
-            block.push(Kind::If(self.program.values.test(Op::Eq, so_far, never), first, Vec::new()).at(self.span));
-        });
     }
 
     /// Ends a round. A `for` that runs out needs a last wait only to set the host's variables.
