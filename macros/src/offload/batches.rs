@@ -5,10 +5,11 @@
 //! queues about as many empty ones, each of which costs much the same as a wait.
 //!
 //! The host runs ahead, so nothing that it does may show. The `break` keeps a copy of the host's variables, which the
-//! host takes back. If a check fails on the host, or before it first allocates, it waits to see whether the round is real.
+//! host takes back. If one of its checks fails, and before it first allocates, it waits to see if the round is real.
 //!
 //! This is done to a `while`, `loop` or `#[serial] for` that holds parallel loops, if only its exits need a wait. It
-//! must not print or `continue`, hold another loop that launches tasks, or have the host do work of unknown length.
+//! must not print, `continue` or hold another loop that launches tasks. The host's share of a round must be of known
+//! length, call no helper that can fail, and allocate the same in every round.
 
 use std::slice::from_ref;
 

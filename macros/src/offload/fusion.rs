@@ -60,7 +60,7 @@ impl Fuser<'_> {
         let mut open: Option<Run> = None;
         for mut statement in std::mem::take(block) {
             if statement.kind.is_parallel() {
-                if !open.as_mut().is_some_and(|run| facts.scoped(|facts| self.join(run, &statement, facts)).is_some()) {
+                if open.as_mut().and_then(|run| facts.scoped(|facts| self.join(run, &statement, facts))).is_none() {
                     self.close(open.replace(Run::from(statement)), block, facts);
                 }
             } else if let Some(run) = open.as_mut().filter(|_| self.is_movable(&statement)) {
