@@ -41,6 +41,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("form_groups", Pass::Tune(tune::form_groups)),
     ("shorten_jumps", Pass::Rewrite(opt::shorten_jumps)),
     ("batch_rounds", Pass::Tune(offload::batch_rounds)),
+    ("join_stores", Pass::Tune(opt::join_stores)),
     // From here on a buffer may be reached by its words, which hides that two places are the same.
     ("own_words", Pass::Tune(lower::own_words)),
     ("merge_neighbours", Pass::Tune(lower::merge_neighbours)),

@@ -61,8 +61,9 @@ fn glsl(kernel: &Kernel, task: usize) -> String {
 fn main_path(kernel: &Kernel) -> String {
     assert!(has_note(kernel, 0, "owns the whole words"), "{kernel}");
     let glsl = glsl(kernel, 0);
-    let (_, rest) = glsl.split_once(" < owners) {").expect("the owners come first");
-    rest.split_once("} else {").expect("the ends follow").0.to_owned()
+    let (before, rest) = glsl.split_once(" < owners) {").expect("the owners come first");
+    let indent = before.lines().last().and_then(|line| line.split("if").next()).unwrap_or_default();
+    rest.split_once(&format!("\n{indent}}} else {{")).expect("the ends follow").0.to_owned()
 }
 
 fn assert_owns_words(kernel: &Kernel) {
@@ -180,6 +181,19 @@ fn planes(from: &[[u8; 2]], out: &mut [u8]) {
     }
 }
 
+#[kernel]
+fn classify(from: &[u8], out: &mut [[u8; 2]]) {
+    for i in 0..from.len() {
+        if from[i] < 80 {
+            (out[i][0], out[i][1]) = (0, 1);
+        } else if from[i] < 160 {
+            (out[i][0], out[i][1]) = (from[i], 2);
+        } else {
+            (out[i][0], out[i][1]) = (255, 3);
+        }
+    }
+}
+
 #[device(pod)]
 struct Sample {
     left: u8,
@@ -208,9 +222,10 @@ fn every_spelling_of_a_dense_store_owns_its_words() {
     at_all_lengths!(blend, [1, 1]);
     at_all_lengths!(add_alpha, [3, 4]);
     at_all_lengths!(planes, [1, 2]);
+    at_all_lengths!(classify, [1, 1]);
     at_all_lengths!(turn, [1, 1]);
     let kernels = [invert::KERNEL, difference::KERNEL, mirror::KERNEL, blend::KERNEL, add_alpha::KERNEL];
-    kernels.into_iter().chain([planes::KERNEL, turn::KERNEL]).for_each(assert_owns_words);
+    kernels.into_iter().chain([planes::KERNEL, classify::KERNEL, turn::KERNEL]).for_each(assert_owns_words);
 }
 
 #[kernel]
@@ -391,4 +406,58 @@ fn fade(from: &[u8], out: &mut [[u8; 3]]) {
 fn serial_code_in_a_round_sees_the_words_that_a_loop_stored() {
     at_all_lengths!(fade, [1, 1]);
     assert!((0..fade::KERNEL.tasks().len()).any(|task| has_note(fade::KERNEL, task, "owns the whole words")));
+}
+
+#[kernel]
+fn box_sums(width: usize, height: usize, image: &[i32], out: &mut [i32]) {
+    for y in 0..height {
+        for x in 0..width {
+            let mut sum = out[y * width + x] >> 4;
+            for k in 0..7 {
+                sum += image[(y + k).saturating_sub(3).min(height - 1) * width + x] >> 4;
+            }
+            out[y * width + x] = sum;
+        }
+    }
+}
+
+#[test]
+fn columns_take_each_iteration_once() {
+    each_backend(|gpu| {
+        for [w, h] in SIDES.into_iter().chain([[0, 9], [9, 0], [3, 16], [131, 15]]) {
+            let (image, mut expected) = (noise(w * h, 1), noise(w * h + MARGIN, 2));
+            let mut out = gpu.upload(&expected)?;
+            box_sums(gpu, w, h, &gpu.upload(&image)?, &mut out)?;
+            box_sums::cpu(w, h, &image, &mut expected);
+            assert_eq!(out.to_vec()?, expected, "{w} x {h}");
+        }
+        Ok(())
+    });
+    assert!(has_note(box_sums::KERNEL, 0, "down a column"), "{}", box_sums::KERNEL);
+}
+
+#[kernel]
+fn paint(palette: [[u8; 3]; 40], order: [u16; 64], keys: &[u8], out: &mut [[u8; 3]]) {
+    for (pixel, key) in out.iter_mut().zip(keys) {
+        if *key < 200 {
+            *pixel = palette[order[(key & 63) as usize] as usize];
+        }
+    }
+}
+
+#[test]
+fn tables_passed_by_value_are_read_from_shared_memory() {
+    let palette = std::array::from_fn(|it| [it as u8, 2 * it as u8, 200 - it as u8]);
+    let order = std::array::from_fn(|it| (it * 7 % 40) as u16);
+    each_backend(|gpu| {
+        for len in [0, 1, 511, 513, 1061] {
+            let on_host = |a: &_, b: &mut _| paint::cpu(palette, order, a, b);
+            compare(gpu, [len; 2], |a, b| paint(gpu, palette, order, a, b), on_host)?;
+        }
+        let launch = paint(gpu, palette, [40; 64], &gpu.upload(&[200, 3])?, &mut gpu.zeros(2)?);
+        assert_panics(gpu, launch, "the len is 40 but the index is 40");
+        Ok(())
+    });
+    let has_copy = |name| has_note(paint::KERNEL, 0, &format!("a copy of `{name}`"));
+    assert!(has_copy("palette") && has_copy("order"), "{}", paint::KERNEL);
 }

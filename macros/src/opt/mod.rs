@@ -1,5 +1,6 @@
 //! Passes that rewrite the IR and keep its meaning.
 
+mod branches;
 mod checks;
 mod clamps;
 mod columns;
@@ -18,6 +19,7 @@ mod unroll;
 mod variables;
 mod versions;
 
+pub use branches::join_stores;
 pub use checks::thin_checks;
 pub use clamps::simplify_indices;
 pub use columns::deal_columns;
