@@ -106,7 +106,10 @@ pub fn compile(state: TokenStream) -> TokenStream {
     );
     let value = typed.and_then(|def| match gathered.is_kernel {
         true => instances(&mut world, &def, name),
-        false => Ok(TokenStream::new()),
+        false => {
+            world.sample_generics(&def);
+            Ok(TokenStream::new())
+        }
     });
     let probes = value.is_ok().then(|| probes::confirm(&world, gathered.id));
     let value = match value {

@@ -155,6 +155,7 @@ impl<'a> Checker<'a> {
             self.settle()?;
         }
         self.resolve_late_methods()?;
+        std::mem::take(&mut self.claims).into_iter().for_each(|claim| self.file(claim));
         for ty in self.body.exprs.values_mut().chain(self.body.locals.values_mut()).chain(self.body.items.values_mut())
         {
             *ty = without_optional_refs(&self.unknowns.deep(ty));
@@ -175,9 +176,6 @@ impl<'a> Checker<'a> {
         (self.body.callees, self.body.paths) = (callees, paths);
         for (id, span) in self.aggregates {
             super::items::check_size(&self.body.exprs[&id], span)?;
-        }
-        for claim in self.claims {
-            self.world.claim(Claim { owner: self.unknowns.deep(&claim.owner), ..claim });
         }
         for (unit, import, ty) in self.plain {
             self.world.assume(unit, import, Assumption::Constant(Some(self.unknowns.deep(&ty))));

@@ -57,8 +57,35 @@ impl Checker<'_> {
     pub fn claim(&mut self, owner: &Ty, name: &Name, fact: Fact) {
         // A generic parameter has the members of its bounds, whatever its argument has.
         let (Origin::Marked(unit), None) = (&self.def.unit.origin, self.unknowns.traits(owner)) else { return };
-        let claim = Claim { unit: *unit, owner: self.unknowns.deep(owner), name: name.clone(), fact };
-        if is_open(&claim.owner) { self.claims.push(claim) } else { self.world.claim(claim) }
+        let claim = Claim { unit: *unit, owner: owner.clone(), name: name.clone(), fact };
+        if self.holds_any(owner, &|ty| self.unknowns.class(ty).is_some()) {
+            self.claims.push(claim)
+        } else {
+            self.file(claim)
+        }
+    }
+
+    /// Hands a claim about a type that is fully known to the world.
+    pub fn file(&mut self, claim: Claim) {
+        if self.world.is_sampling && self.holds_any(&claim.owner, &|ty| self.unknowns.traits(ty).is_some()) {
+            return;
+        }
+        let new = Claim { owner: self.unknowns.deep(&claim.owner), ..claim };
+        let is_same = |it: &Claim| {
+            (it.unit, &it.owner, &it.name.text, it.fact) == (new.unit, &new.owner, &new.name.text, new.fact)
+        };
+        if !self.world.claims.iter().any(is_same) {
+            self.world.claims.push(new);
+        }
+    }
+
+    fn holds_any(&self, ty: &Ty, test: &dyn Fn(&Ty) -> bool) -> bool {
+        let mut found = test(ty);
+        self.unknowns.shallow(ty).map_inner(|inner| {
+            found |= self.holds_any(inner, test);
+            inner.clone()
+        });
+        found
     }
 
     /// Claims that the member which a trait gives to a struct or enum is not hidden by one of its own.
@@ -70,12 +97,20 @@ impl Checker<'_> {
 }
 
 impl World {
-    pub(super) fn claim(&mut self, new: Claim) {
-        let is_same = |it: &Claim| {
-            (it.unit, &it.owner, &it.name.text, it.fact) == (new.unit, &new.owner, &new.name.text, new.fact)
-        };
-        if !self.claims.iter().any(is_same) {
-            self.claims.push(new);
+    /// Generic code is checked where it is used, but only its own unit can probe its scope. So it is tried here with
+    /// arbitrary arguments, for the claims that do not depend on them. It may not type with those, which is no error.
+    pub fn sample_generics(&mut self, unit: &Def) {
+        self.is_sampling = true;
+        for def in unit.siblings().filter(|it| it.function().is_some() && it.params().next().is_some()) {
+            let (span, mut checker) = (def.item().name.span, Checker::new(self, &def));
+            let Ok(sample) = checker.instantiate(&def, Vec::new(), &[], false, span) else { continue };
+            for (param, argument) in def.params().zip(sample.arguments.iter()) {
+                checker.unknowns.merge(argument, &if param.constant.is_some() { Ty::Const(1) } else { Ty::F32 });
+            }
+            if !sample.arguments.iter().any(|it| checker.holds_any(it, &|ty| checker.unknowns.class(ty).is_some())) {
+                let sample = checker.resolved(&sample);
+                let _ = self.body(&sample);
+            }
         }
     }
 
@@ -83,13 +118,4 @@ impl World {
     pub fn definition_of(&self, ty: &Struct) -> Option<&Def> {
         self.definitions.iter().find(|(_, it)| std::rc::Rc::ptr_eq(it, &ty.definition)).map(|(def, _)| def)
     }
-}
-
-fn is_open(ty: &Ty) -> bool {
-    let mut found = matches!(ty, Ty::Infer(_));
-    ty.map_inner(|inner| {
-        found |= is_open(inner);
-        inner.clone()
-    });
-    found
 }

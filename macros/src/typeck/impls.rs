@@ -125,7 +125,7 @@ impl Checker<'_> {
                 let message = "a kernel cannot tell which type of number this call is for";
                 return Err(Diagnostic::new(span, message, "give the literal a suffix"));
             };
-            if let [only] = &self.impls_for(&of, &[ty.clone()], span)[..] {
+            if let [only] = &self.impls_for(&of, std::slice::from_ref(&ty), span)[..] {
                 self.fit(only, &[ty], span)?;
             }
         }

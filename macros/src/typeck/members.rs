@@ -98,7 +98,9 @@ impl Checker<'_> {
     fn offered_by_traits(&mut self, owner: &Ty, name: &Name) -> Vec<Def> {
         let mut members = self.members_named(name);
         members.retain(|member| {
-            member.declaring_trait().is_some_and(|of| !self.impls_for(&of, &[owner.clone()], name.span).is_empty())
+            member
+                .declaring_trait()
+                .is_some_and(|of| !self.impls_for(&of, std::slice::from_ref(owner), name.span).is_empty())
         });
         members
     }

@@ -67,6 +67,8 @@ pub struct World {
     /// What was taken for granted about each unmarked import, for rustc to confirm.
     pub assumptions: Vec<(UnitId, usize, Assumption)>,
     pub claims: Vec<Claim>,
+    /// Whether generic arguments are made up: see [`World::sample_generics`].
+    is_sampling: bool,
     depth: usize,
 }
 

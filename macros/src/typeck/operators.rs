@@ -86,7 +86,7 @@ impl Checker<'_> {
                 let sides = [from, to].map(|it| self.unknowns.deep(it));
                 match sides {
                     [Ty::Struct(_), _] | [_, Ty::Struct(_)] if sides[0] != sides[1] => {
-                        self.overloaded(*call, "from", &[from.clone()], to, *span)
+                        self.overloaded(*call, "from", std::slice::from_ref(from), to, *span)
                     }
                     _ => self.conversion(from, to, *span),
                 }?;
