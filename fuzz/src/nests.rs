@@ -24,6 +24,9 @@ const NESTS: &[&str] = &[
     "let mixed: Vec<T> = (0..d).map(|k| F(a[k], b[k])).collect(); for k in 0..d { x[k] = O(mixed[k], x[k]); }",
     "for i in 0..h * w { for k in 0..3 { x[3 * i + k] = F(a[3 * i + 2 - k], b[i]); } }",
     "for y in 0..h { let row = &a[y / 2 * w..][..w]; for c in 0..w { x[y * w + c] = F(row[c / 2], b[y * w + (c + 1).min(w - 1)]); } }",
+    "for y in 0..h { let up = y * d / 64 % h * w; for c in 0..w { x[y * w + c] = F(a[up + c], b[c]); } }",
+    "for y in 0..h { for c in 0..w { let mut s = b[c]; for k in 0..9 { s = O(s, a[(y + k).min(h - 1) * w + c]); } x[y * w + c] = s; } }",
+    "for i in 0..h * w { x[i] = F(LINE[a[i] as u8 as usize % 64], b[i]); }",
     "while total < 40 { total += 3; for k in 0..w { x[k] = R(x[k], b[k]); total += u32::from(x[k] > a[k]); } }",
     "#[groups] for y in 0..h { let (mut all, mut s) = ([b[y]; 150], a[y]); #[threads] for k in 0..d.min(150) { G all[k] = a[y * d + k]; s = R(s, b[k]); } \
      #[threads] for c in 0..w { x[y * w + c] = O(s, F(all[c], all[149 - c])); } }",
@@ -45,7 +48,7 @@ const FLOATS: [&[&str]; 3] =
 pub fn generate(seed: u64) -> Node {
     let mut rng = Rng::with_seed(seed);
     let ty = rng.pick(&["u8", "u8", "i16", "u32", "i32", "f32"]);
-    let nest = NESTS[seed as usize % NESTS.len()].replace('T', ty).replace('G', rng.pick(GUARDS));
+    let nest = NESTS[seed as usize % NESTS.len()].replace("<T>", &format!("<{ty}>")).replace('G', rng.pick(GUARDS));
     let nest = nest.replace('F', "mix").replace('R', "add").replace('O', "append");
     let helper = |(name, bodies): (&str, &[&str])| {
         format!("#[device]\nfn {name}(p: {ty}, q: {ty}) -> {ty} {{ {} }}\n", rng.pick(bodies))
@@ -53,8 +56,9 @@ pub fn generate(seed: u64) -> Node {
     let helpers = String::from_iter(
         ["mix", "add", "append"].into_iter().zip(if ty == "f32" { FLOATS } else { INTEGERS }).map(helper),
     );
+    let line = Vec::from_iter((0..64).map(|_| format!("{}{ty}", rng.u32(..9)))).join(", ");
     let text = format!(
-        "{helpers}#[kernel]\nfn k(h: usize, w: usize, d: usize, a: &[{ty}], b: &[{ty}], x: &mut [{ty}]) -> u32 {{\n\
+        "#[device]\nconst LINE: [{ty}; 64] = [{line}];\n{helpers}#[kernel]\nfn k(h: usize, w: usize, d: usize, a: &[{ty}], b: &[{ty}], x: &mut [{ty}]) -> u32 {{\n\
          let mut total = 0;\n@total\n}}\n\n\
          pub fn check(devices: &Devices) -> Report {{\n\
          tuning::check(devices, {seed}, k::KERNEL, |it| {{\n\

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use vitric::{Backend, Device};
+use vitric_fuzz::runner::tuning::PASSES;
 use vitric_fuzz::{Mode, Summary, Workshop};
 
 /// One test, because the batches share their build of Vitric.
@@ -16,11 +17,12 @@ fn random_kernels_agree_with_rust_and_races_are_refused() -> Result<()> {
         return Ok(writeln!(std::io::stderr(), "skipped: {error}")?);
     }
     let workshop = Workshop::new(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz"))?;
-    let [mut kernels, mut edges, mut races] = [(); 3].map(|()| Summary::default());
+    let [mut kernels, mut edges, mut nests, mut races] = [(); 4].map(|()| Summary::default());
     Mode::Kernels.run(&workshop, 12..22, &mut kernels)?;
     Mode::Edges.run(&workshop, 0..10, &mut edges)?;
+    Mode::Nests.run(&workshop, 0..20, &mut nests)?;
     Mode::Races.run(&workshop, 0..16, &mut races)?;
-    for summary in [&kernels, &edges, &races] {
+    for summary in [&kernels, &edges, &nests, &races] {
         assert!(summary.findings.is_empty(), "{summary:#?}");
     }
 
@@ -33,6 +35,9 @@ fn random_kernels_agree_with_rust_and_races_are_refused() -> Result<()> {
     assert!(compared > count(&kernels, "runs: both panic") && compared > 20 * excused, "{kernels:#?}");
     for outcome in ["runs: both panic", "runs: same values"] {
         assert!(count(&edges, outcome) > 0, "no {outcome} in {edges:#?}");
+    }
+    for (pass, _) in PASSES {
+        assert!(count(&nests, &format!("runs: {pass}")) > 0, "{pass} never fired in {nests:#?}");
     }
     for outcome in ["kernels: refused as dependent", "runs: overlap", "runs: same values"] {
         assert!(count(&races, outcome) > 0, "no {outcome} in {races:#?}");

@@ -74,7 +74,8 @@ pub use vitric_macros::device;
 /// too, so a `mod k` cannot stand beside it.
 ///
 /// A loop whose iterations could see each other's writes is a compile error. `#[serial]` on it runs it in order, and
-/// `#[independent]` vouches that they do not.
+/// `#[independent]` vouches that they do not. `#[groups]` gives each iteration a group of invocations, which share its
+/// variables, and the loops marked `#[threads]` inside it.
 ///
 /// `#[kernel(precise)]` keeps the driver from fusing or regrouping float operations. A generic kernel names its
 /// instances: `#[kernel(instances(f32, u32))]`, or `instances((f32, 3), (u8, 4))` for several parameters.

@@ -33,6 +33,9 @@ fn forms(glsl: &str) -> Vec<String> {
         let renamed = glsl.replace("GL_NV_shader_atomic_float", "GL_EXT_shader_atomic_float");
         forms.push(("450 core", format!("#define FLOAT_ATOMICS\n{renamed}")));
     }
+    if glsl.contains("SUBGROUPS") {
+        forms.push(("430 core", format!("#define SUBGROUPS\n{glsl}")));
+    }
     for name in ["LOOP_LIMIT", "POOLED"].into_iter().filter(|name| glsl.contains(name)) {
         forms.extend(forms.clone().into_iter().map(|(version, text)| (version, format!("#define {name}\n{text}"))));
     }

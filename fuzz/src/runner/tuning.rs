@@ -26,6 +26,8 @@ pub const PASSES: &[(&str, &str)] = &[
     ("form_groups: splits", "parts of the inner loop"),
     ("own_words", "owns the whole words"),
     ("merge_neighbours", "neighbouring bytes"),
+    ("deal_columns", "down a column"),
+    ("stage_tables", "looks up in a copy"),
     ("batch_rounds", "in batches"),
 ];
 

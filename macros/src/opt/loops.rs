@@ -5,6 +5,14 @@ use crate::ir::{self, Block, Copier, For, Kind, Level, Program, Statement, Value
 
 /// Replaces each parallel loop that has an invocation for every iteration with what `replace` pushes.
 pub fn rewrite_plain_loops(program: &mut Program, mut replace: impl FnMut(&mut Program, For, Span, &mut Block)) {
+    rewrite_parallel_loops(program, |program, it, span, block| match it.level() {
+        Some(Level::Invocations) => replace(program, it, span, block),
+        _ => block.push(Kind::For(it).at(span)),
+    });
+}
+
+/// The same, with loops over groups too.
+pub fn rewrite_parallel_loops(program: &mut Program, mut replace: impl FnMut(&mut Program, For, Span, &mut Block)) {
     let mut body = std::mem::take(&mut program.body);
     walk(&mut body, &mut |it, span, block| replace(program, it, span, block));
     program.body = body;
@@ -13,8 +21,7 @@ pub fn rewrite_plain_loops(program: &mut Program, mut replace: impl FnMut(&mut P
 fn walk(block: &mut Block, replace: &mut impl FnMut(For, Span, &mut Block)) {
     for Statement { mut kind, span } in std::mem::take(block) {
         match kind {
-            Kind::For(it) if it.level() == Some(Level::Invocations) => replace(it, span, block),
-            _ if kind.is_parallel() => block.push(kind.at(span)),
+            Kind::For(it) if it.parallel.is_some() => replace(it, span, block),
             _ => {
                 kind.blocks_mut().into_iter().for_each(|inner| walk(inner, replace));
                 block.push(kind.at(span));

@@ -9,7 +9,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::loops::{note, rewrite_plain_loops, size};
+use super::loops::{note, rewrite_parallel_loops, size};
 use super::ranges::Ranges;
 use crate::ir::{self, Block, Copier, For, Kind, Op, Program, Statement, Value, Values};
 use crate::offload::Placement;
@@ -19,7 +19,7 @@ const BUDGET: usize = 200;
 
 pub fn split_versions(program: &mut Program) {
     let mut placement = Placement::of(program);
-    rewrite_plain_loops(program, |program, mut it, span, block| {
+    rewrite_parallel_loops(program, |program, mut it, span, block| {
         let Some((enough, body)) = without_checks(program, &mut placement, &it) else {
             return block.push(Kind::For(it).at(span));
         };
