@@ -8,7 +8,7 @@ use crate::harness::{Random, each_backend};
 
 fn numbers(len: usize) -> Vec<u32> {
     let mut random = Random(len as u64);
-    (0..len).map(|_| random.bits() as u32).collect()
+    (0..len).map(|_| random.bits()).collect()
 }
 
 /// One map `x * a + b` after another, which is associative but does not commute.
