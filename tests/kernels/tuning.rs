@@ -205,3 +205,21 @@ fn small_targets_are_updated_in_shared_copies() {
     }
     assert_notes(tally::KERNEL, "a copy in shared memory");
 }
+
+#[device]
+fn plus(a: f32, b: f32) -> f32 {
+    a + b
+}
+
+#[kernel]
+fn through_a_helper(a: &[f32], out: &mut [f32]) {
+    for &x in a {
+        out[x as usize] = plus(out[x as usize], x);
+    }
+}
+
+#[test]
+fn an_update_may_be_spelt_as_a_call() {
+    assert_writes_as_cpu(through_a_helper, through_a_helper::cpu, &numbers(5000), 10);
+    assert_notes(through_a_helper::KERNEL, "a copy in shared memory");
+}

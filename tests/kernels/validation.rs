@@ -97,11 +97,13 @@ fn scatter_sums(cells: &[u32], sums: &mut [f32]) {
 #[test]
 fn a_kernel_that_is_never_launched_is_recorded_in_all_its_forms() -> io::Result<()> {
     let shaders = recorded()?;
-    let (glsl, _) = shaders.iter().find(|(_, kernel)| *kernel == "scatter_sums").expect("it is recorded");
-    let (forms, task) = (forms(glsl), &scatter_sums::KERNEL.tasks()[0]);
-    assert_eq!(forms.len(), 6);
-    for backend in [Backend::Gl43, Backend::Es31] {
-        assert!(forms.contains(&task.glsl(backend).expect("every task has a compute shader")));
+    let own =
+        Vec::from_iter(shaders.iter().filter(|(_, kernel)| *kernel == "scatter_sums").map(|(glsl, _)| forms(glsl)));
+    assert!(own.iter().all(|forms| forms.len() == 6));
+    for task in scatter_sums::KERNEL.tasks() {
+        for backend in [Backend::Gl43, Backend::Es31] {
+            assert!(own.concat().contains(&task.glsl(backend).expect("every task has a compute shader")));
+        }
     }
     Ok(())
 }

@@ -7,36 +7,39 @@ use vitric::glam::{Mat2, UVec2, Vec2};
 use vitric::{Backend, Buffer, Device, device, kernel};
 
 use crate::bench::{Bench, Case, Times};
-use crate::mpm::{EMPTY_NODE, Node, Particle, SIDE};
+use crate::mpm::{Particle, SIDE};
 use crate::water::{Water, falling_block};
 use crate::{check, clock};
 
+/// `grid` holds each node's momentum, and then its velocity.
 #[kernel]
-fn substep(side: usize, particles: &mut [Particle], volumes: &mut [f32], grid: &mut [Node]) {
+fn substep(side: usize, particles: &mut [Particle], volumes: &mut [f32], grid: &mut [Vec2], masses: &mut [f32]) {
     let cells = side as f32;
     let (dt, mass) = (2e-4 * 128.0 / cells, 0.25 / (cells * cells));
-    grid.fill(EMPTY_NODE);
+    for i in 0..grid.len() {
+        (grid[i], masses[i]) = (Vec2::ZERO, 0.0);
+    }
     for p in 0..particles.len() {
         let Particle { velocity_gradient, at, velocity } = particles[p];
         let affine = velocity_gradient - Mat2::IDENTITY * (dt * 1600.0 * (volumes[p] - 1.0) * cells * cells);
         for row in 0..3 {
             for column in 0..3 {
                 let (node, offset, weight) = neighbour(side, at, UVec2::new(column, row));
-                grid[node].momentum += weight * mass * (velocity + affine * (offset / cells));
-                grid[node].mass += weight * mass;
+                grid[node] += weight * mass * (velocity + affine * (offset / cells));
+                masses[node] += weight * mass;
             }
         }
     }
     for i in 0..grid.len() {
-        let free = grid[i].momentum / grid[i].mass.max(1e-30) - Vec2::new(0.0, 9.8 * dt);
-        grid[i].velocity = Vec2::new(stop_at_walls(free.x, i % side, side), stop_at_walls(free.y, i / side, side));
+        let free = grid[i] / masses[i].max(1e-30) - Vec2::new(0.0, 9.8 * dt);
+        grid[i] = Vec2::new(stop_at_walls(free.x, i % side, side), stop_at_walls(free.y, i / side, side));
     }
     for p in 0..particles.len() {
         let (at, mut velocity, mut gradient) = (particles[p].at, Vec2::ZERO, Mat2::ZERO);
         for row in 0..3 {
             for column in 0..3 {
                 let (node, offset, weight) = neighbour(side, at, UVec2::new(column, row));
-                let share = weight * grid[node].velocity;
+                let share = weight * grid[node];
                 velocity += share;
                 gradient += Mat2::from_cols(share * offset.x, share * offset.y) * (4.0 * cells);
             }
@@ -88,21 +91,21 @@ fn example(bench: &Bench) -> Result<Times> {
 fn large(bench: &Bench) -> Result<Times> {
     let (count, side) = bench.size((1 << 20, 1024), (1 << 14, 256));
     let (mut reference, mut true_volumes) = (stirred_block(count), vec![1.0; count]);
-    let mut true_grid = vec![EMPTY_NODE; side * side];
+    let (mut true_grid, mut true_masses) = (vec![Vec2::ZERO; side * side], vec![0.0; side * side]);
 
     let gpu = &bench.gpu;
     let (mut particles, mut volumes) = (gpu.upload(&reference)?, gpu.upload(&true_volumes)?);
     let (mut timed, mut timed_volumes) = (gpu.upload(&reference)?, gpu.upload(&true_volumes)?);
-    let mut grid = gpu.zeros(side * side)?;
+    let (mut grid, mut masses) = (gpu.zeros(side * side)?, gpu.zeros(side * side)?);
     for _ in 0..CHECKED_SUBSTEPS {
-        substep(gpu, side, &mut particles, &mut volumes, &mut grid)?;
-        substep::cpu(side, &mut reference, &mut true_volumes, &mut true_grid);
+        substep(gpu, side, &mut particles, &mut volumes, &mut grid, &mut masses)?;
+        substep::cpu(side, &mut reference, &mut true_volumes, &mut true_grid, &mut true_masses);
     }
     compare(&particles, &reference)?;
 
     let wait = || Ok(gpu.sync()?);
-    bench.clock().warm_up(|| Ok(substep(gpu, side, &mut particles, &mut volumes, &mut grid)?), wait)?;
-    let advance = || Ok(substep(gpu, side, &mut timed, &mut timed_volumes, &mut grid)?);
+    bench.clock().warm_up(|| Ok(substep(gpu, side, &mut particles, &mut volumes, &mut grid, &mut masses)?), wait)?;
+    let advance = || Ok(substep(gpu, side, &mut timed, &mut timed_volumes, &mut grid, &mut masses)?);
     let vitric = clock::median(bench.size(20, 2), advance, wait)?;
     Ok(Times { size: format!("{count} on {side} x {side}"), vitric, peer: None })
 }

@@ -161,7 +161,8 @@ impl Generator {
                 })
             });
             this.scope.jumps.extend([(format!("continue {label}"), None), (format!("break {label}"), result.cloned())]);
-            let body = [this.witnesses(&bound), this.statements(3, depth)];
+            // The braces keep what the body declares from shadowing the names in that jump.
+            let body = [this.witnesses(&bound), Node::statement("{\n@}", [this.statements(3, depth)])];
             Node::list(body.into_iter().chain(leave.flatten()).collect(), "")
         })
     }

@@ -180,7 +180,8 @@ impl Builder<'_> {
             body.split_last().is_none_or(|(_, before_return)| super::control::only_checks(before_return));
         let is_small = self.counts.expressions - before.expressions <= SMALL_HELPER;
         let may_be_index = !signature.result.scalars().into_iter().any(Scalar::is_float);
-        let merges = |ty: &Ty| matches!(ty, Ty::Struct(_) | Ty::Tuple(_)) && *ty == signature.result;
+        let merges =
+            |ty: &Ty| (params.len() == 2 || matches!(ty, Ty::Struct(_) | Ty::Tuple(_))) && *ty == signature.result;
         let may_be_update = def.block().is_some_and(|block| !matches!(block.role, ImplRole::Inherent))
             || (params.len() > 1 && signature.params.iter().map(Ty::without_refs).any(merges));
         if (is_expression && is_small && (may_be_index || may_be_update)) || self.counts.for_tasks > before.for_tasks {

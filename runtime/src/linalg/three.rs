@@ -46,6 +46,7 @@ pub fn svd3(m: Mat3) -> Svd3 {
         (x, z) = orthogonalised(x, z);
         (y, z) = orthogonalised(y, z);
     }
+    (x, y, z) = (of_unit_length(x), of_unit_length(y), of_unit_length(z));
     (x, y) = longer_first(x, y);
     (x, z) = longer_first(x, z);
     (y, z) = longer_first(y, z);
@@ -90,6 +91,13 @@ fn orthogonalised(a: Column, b: Column) -> (Column, Column) {
         Column { v: cos * a.v + sin * b.v, image: cos * a.image + sin * b.image },
         Column { v: cos * b.v - sin * a.v, image: cos * b.image - sin * a.image },
     )
+}
+
+/// Undoes the drift in length that many rounded turns leave, by one step of Newton's method.
+#[device]
+fn of_unit_length(a: Column) -> Column {
+    let excess = 0.5 * (a.v.length_squared() - 1.0);
+    Column { v: a.v - excess * a.v, image: a.image - excess * a.image }
 }
 
 /// Exchanges two columns if need be, by a quarter turn so that `v` stays a rotation.
