@@ -16,6 +16,7 @@ mod expressions;
 mod fusion;
 mod generics;
 mod groups;
+mod guards;
 mod harness;
 mod inference;
 mod items;

@@ -7,9 +7,9 @@ use super::places::{Loc, behind_references};
 use super::{Builder, Flow, UNIT, Val, not_data};
 use crate::ast::{Arm, BinaryOp, Expr, ExprKind, Pattern, PatternKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{Kind, Op, Step, Value};
+use crate::ir::{self, Kind, Op, Place, Root, Step, Value};
 use crate::typeck::Named;
-use crate::types::Ty;
+use crate::types::{Scalar, Ty};
 
 /// A pattern, with where the thing is that it is matched against, and that thing's type.
 type Part<'a> = (&'a Pattern, Loc, Ty);
@@ -29,9 +29,7 @@ impl Builder<'_> {
         let [(pattern, arm), rest @ ..] = cases else { return Err(super::Stop::Jumped) };
         let mut matches = self.matches(pattern, loc.clone(), ty, span)?;
         if let Some(guard) = &arm.guard {
-            let no = Val::Data(self.values().bool(false));
-            let passes = self.branch(matches, guard.span, |builder| builder.expr(guard), |_| Ok(no))?;
-            matches = self.data(passes, guard.span)?;
+            matches = self.passes_guard(matches, guard, (pattern, loc.clone(), ty.clone()), span)?;
         }
         // rustc has checked that some arm matches.
         if rest.is_empty() {
@@ -43,6 +41,50 @@ impl Builder<'_> {
             |builder| builder.expr(&arm.body),
             |builder| builder.first_match(rest, loc, ty, span),
         )
+    }
+
+    /// Rust tries a guard once for each alternative that matches, which shows if the guard has an effect.
+    fn passes_guard(&mut self, matches: Value, guard: &Expr, subject: Part, span: Span) -> Flow<Value> {
+        let attempt = |builder: &mut Self, is_due: Value| -> Flow {
+            let no = Val::Data(builder.values().bool(false));
+            builder.branch(is_due, guard.span, |builder| builder.expr(guard), |_| Ok(no))
+        };
+        let (first, passes) = self.collect(|builder| attempt(builder, matches))?;
+        let is_own =
+            |place: &Place| ir::any(&first, |kind| matches!(kind, Kind::Declare(var) if place.root == Root::Var(*var)));
+        let has_effect = has_alternatives(subject.0)
+            && (ir::any(&first, |kind| matches!(kind, Kind::Store(place, _) if !is_own(place)))
+                || self.program.reaches(&first, |kind| matches!(kind, Kind::Atomic { .. } | Kind::Print(..))));
+        first.into_iter().for_each(|statement| self.emit(statement.kind, statement.span));
+        let mut passes = self.data(passes.ok_or(super::Stop::Jumped)?, guard.span)?;
+        if has_effect {
+            let (ways, most) = self.ways_to_match(subject, span)?;
+            for tried in 1..most {
+                let values = self.values();
+                let (tried, no) = (values.word(tried), values.bool(false));
+                let (remains, failed) = (values.test(Op::Lt, tried, ways), values.test(Op::Eq, passes, no));
+                let is_due = values.binary(Op::And, remains, failed);
+                let now = attempt(self, is_due).and_then(|it| Ok(self.data(it, guard.span)?))?;
+                passes = self.values().binary(Op::Or, passes, now);
+            }
+        }
+        Ok(passes)
+    }
+
+    /// How many of the pattern's choices of alternatives match, and how many there are.
+    fn ways_to_match(&mut self, (pattern, loc, ty): Part, span: Span) -> Flow<(Value, u32)> {
+        if let PatternKind::Or(cases) = &pattern.kind {
+            return cases.iter().try_fold((self.values().word(0), 0u32), |(sum, all), case| {
+                let (ways, most) = self.ways_to_match((case, loc.clone(), ty.clone()), span)?;
+                Ok((self.values().binary(Op::Add, sum, ways), all.saturating_add(most)))
+            });
+        }
+        let matches = self.test(pattern, loc.clone(), &ty, span)?;
+        let once = (self.values().cast(matches, Scalar::U32), 1u32);
+        self.parts(pattern, loc, &ty)?.1.into_iter().try_fold(once, |(product, all), part| {
+            let (ways, most) = self.ways_to_match(part, span)?;
+            Ok((self.values().binary(Op::Mul, product, ways), all.saturating_mul(most)))
+        })
     }
 
     /// Binds the pattern's names, and tells whether it matches.
@@ -185,6 +227,10 @@ impl Builder<'_> {
         }
         pattern.children().into_iter().for_each(|inner| self.declare_all(inner));
     }
+}
+
+fn has_alternatives(pattern: &Pattern) -> bool {
+    matches!(pattern.kind, PatternKind::Or(_)) || pattern.children().into_iter().any(has_alternatives)
 }
 
 /// One `*`. A shared reference that came out of an `Option` is its target's value already.
