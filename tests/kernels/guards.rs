@@ -5,7 +5,7 @@ use vitric::kernel;
 use crate::compare::assert_writes_as_cpu;
 
 #[kernel]
-#[allow(clippy::blocks_in_conditions)]
+#[allow(clippy::blocks_in_conditions, clippy::manual_range_patterns)]
 fn tries(x: &[u32], out: &mut [u32]) {
     for (x, out) in x.iter().zip(out) {
         let mut count = 0;
