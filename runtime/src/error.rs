@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::Backend;
 use crate::tables::Source;
+use crate::{Backend, Limits};
 
 /// Why a call failed. The device stays usable, unless the driver itself has given up.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,6 +92,29 @@ pub enum Error {
         needed: u32,
         /// The storage blocks that the device has.
         available: u32,
+        /// The bytes that the buffers take together.
+        bytes: usize,
+        /// The bytes that one block holds.
+        max_bytes: usize,
+    },
+    /// A task cannot reach all of the buffers that are split over several storage blocks. No task of the kernel has
+    /// run, unless one of those buffers is the kernel's own scratch.
+    #[non_exhaustive]
+    CannotBind {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// The Rust file that holds the task.
+        file: String,
+        /// The line on which the task starts.
+        line: u32,
+        /// The parameters that got those buffers, and the names of such scratch.
+        parameters: Box<[&'static str]>,
+        /// The bytes that they hold together.
+        bytes: usize,
+        /// The most bytes that the task has room for. Fewer do not fit either if they leave blocks partly unused.
+        max_bytes: usize,
+        /// What sets that limit.
+        reason: String,
     },
     /// A task needs something that the device lacks. No task of the kernel has run.
     #[non_exhaustive]
@@ -128,6 +151,12 @@ pub enum Error {
 impl Error {
     pub(crate) fn panic(kernel: &'static str, message: String, at: Source) -> Self {
         Self::Panic { kernel, message, file: at.file.to_owned(), line: at.line, column: at.column }
+    }
+
+    /// Refuses a buffer of `len` elements where there is room for `max_bytes`.
+    pub(crate) fn check_len(len: usize, element_size: usize, max_bytes: usize) -> Result<(), Self> {
+        let max_len = max_bytes.checked_div(element_size).unwrap_or(usize::MAX).min(Limits::BUFFER_LEN);
+        if len > max_len { Err(Self::TooLarge { len, max_len, element_size }) } else { Ok(()) }
     }
 
     pub(crate) fn driver(message: impl Into<String>) -> Self {
@@ -169,10 +198,17 @@ impl fmt::Display for Error {
                 "the buffer passed to kernel `{kernel}` as `{parameter}` belongs to another device; \
                  copy it over with `to_vec` and `upload`"
             ),
-            Self::TooManyBlocks { kernel, file, line, needed, available } => write!(
+            Self::TooManyBlocks { kernel, file, line, needed, available, bytes, max_bytes } => write!(
                 f,
                 "the task of kernel `{kernel}` at {file}:{line} needs {needed} storage blocks, but this device has \
-                 {available}, and the buffers are too large to share one; split the loop, or merge buffers into one of structs"
+                 {available}, and the buffers are too large to share one ({bytes} bytes, where {max_bytes} fit); \
+                 split the loop, or merge buffers into one of structs"
+            ),
+            Self::CannotBind { kernel, file, line, parameters, bytes, max_bytes, reason } => write!(
+                f,
+                "the task of kernel `{kernel}` at {file}:{line} cannot bind `{}` at once ({bytes} bytes, where at most \
+                 {max_bytes} fit): {reason}; call it on shorter views",
+                parameters.join("`, `")
             ),
             Self::MissingFeature { kernel, file, line, feature } => {
                 write!(f, "the task of kernel `{kernel}` at {file}:{line} needs {feature}, which this device lacks")?;

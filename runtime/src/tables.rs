@@ -44,6 +44,8 @@ pub struct TaskTable {
     pub notes: &'static [(u32, &'static str)],
     /// The shader, less the `#version` line and the device's `#define`s.
     pub glsl: &'static str,
+    /// The position in it of each `[` that follows a buffer's name, for when that buffer is split.
+    pub subscripts: &'static [u32],
     /// The buffers, at binding points 0, 1, ...
     pub bindings: &'static [Binding],
     /// Whether the state buffer is bound, at the binding point after the last buffer's.
@@ -61,6 +63,8 @@ pub struct BindingTable {
     pub element: &'static str,
     pub stride: u32,
     pub fields: &'static [(&'static str, &'static str, u32)],
+    /// Whether an element has scalars of 8 or 16 bits.
+    pub has_narrow_scalars: bool,
 }
 
 /// Somewhere a kernel can panic or print.

@@ -6,7 +6,7 @@ use vitric::bytemuck::Pod;
 use vitric::glam::{Mat4, Vec3};
 use vitric::{Backend, Device, Error};
 
-use crate::harness::{Outcome, Random, each_backend, each_gl_backend};
+use crate::harness::{Outcome, Random, each_backend};
 
 fn message<T: std::fmt::Debug>(outcome: Result<T, Error>) -> String {
     outcome.unwrap_err().to_string()
@@ -178,14 +178,6 @@ fn a_length_is_at_most_i32_max_even_without_bytes() {
         let most = i32::MAX as usize;
         assert_eq!(gpu.zeros::<()>(most)?.slice(most - 2..)?.to_vec()?, [(), ()]);
         assert!(matches!(gpu.zeros::<()>(most + 1), Err(Error::TooLarge { max_len, .. }) if max_len == most));
-        Ok(())
-    });
-}
-
-#[test]
-fn a_gl_buffer_stays_under_2_gib() {
-    each_gl_backend(|gpu| {
-        assert!(matches!(gpu.zeros::<u32>(1 << 29), Err(Error::TooLarge { .. })));
         Ok(())
     });
 }

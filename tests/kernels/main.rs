@@ -22,6 +22,7 @@ mod inference;
 mod items;
 mod iterators;
 mod known_faults;
+mod large;
 mod linalg;
 mod listings;
 mod members;

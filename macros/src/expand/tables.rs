@@ -75,14 +75,15 @@ fn task(program: &Program, shader: &Shader, written: &Written) -> String {
     notes.dedup();
     format!(
         "task(TaskTable {{
-            parallel: {}, source: {}, last_line: {}, notes: {}, glsl: {:?}, bindings: {}, uses_state: {},
-            needs_f64: {},
+            parallel: {}, source: {}, last_line: {}, notes: {}, glsl: {:?}, subscripts: &{:?}, bindings: {},
+            uses_state: {}, needs_f64: {},
         }})",
         !matches!(shader.work, Work::Serial { .. }),
         source(shader.span),
         shader.span.last_line().max(shader.span.line()),
         list(notes, |note| format!("{note:?}")),
         written.glsl,
+        written.subscripts,
         list(&written.buffers, |buffer| binding(program, shader, *buffer)),
         written.uses_state,
         written.needs_f64,
@@ -99,6 +100,7 @@ fn binding(program: &Program, shader: &Shader, index: usize) -> String {
     format!(
         "binding(BindingTable {{
             name: {:?}, buffer: {index}, access: Access::{access}, element: {:?}, stride: {}, fields: {},
+            has_narrow_scalars: {},
         }})",
         buffer.name,
         element.to_string(),
@@ -107,6 +109,7 @@ fn binding(program: &Program, shader: &Shader, index: usize) -> String {
             "{:?}",
             (element.part_name(it), element.part(it).to_string(), element.byte_offset(it))
         )),
+        element.bytes() != 4 * element.words(),
     )
 }
 

@@ -8,6 +8,9 @@ use crate::ir::{Combine, Place, Root, Space, Value};
 use crate::lower::Word;
 use crate::types::{LANES, Scalar, Ty};
 
+/// Ends the name of each buffer until the shader is complete, which tells it from a field or a local of that name.
+pub const MARK: char = '\0';
+
 /// A word's position: a number, plus an expression unless it is fixed.
 struct Address(Option<Text>, u32);
 
@@ -117,6 +120,16 @@ impl Writer<'_> {
         };
         format!("{ty} {name}(uint rs_at, {ty} rs_value) {{\n{body}}}\n")
     }
+}
+
+/// The finished shader, and the position in it of each `[` that follows a buffer's name.
+pub fn without_marks(marked: &str) -> (String, Vec<u32>) {
+    let (mut glsl, mut subscripts) = (String::with_capacity(marked.len()), Vec::new());
+    for piece in marked.split(MARK) {
+        subscripts.extend(piece.starts_with('[').then_some(glsl.len() as u32));
+        glsl += piece;
+    }
+    (glsl, subscripts)
 }
 
 pub fn uniform(word: u32) -> Text {

@@ -1,7 +1,7 @@
 //! Writes a lowered task as GLSL that is valid as both `430 core` and `310 es`, and that people can read.
 //!
 //! The runtime puts the `#version` line before it, and defines `FLOAT_ATOMICS`, `SUBGROUPS`, `LOOP_LIMIT` and
-//! `POOLED` where they apply.
+//! `POOLED` where they apply. For a split buffer it replaces the subscripts, whose forms its `accessors` module lists.
 
 mod entry;
 mod expr;
@@ -26,6 +26,8 @@ use self::text::Text;
 
 pub struct Written {
     pub glsl: String,
+    /// The position of each `[` that follows a buffer's name.
+    pub subscripts: Vec<u32>,
     /// The buffers in the order of their binding points. The state buffer follows them.
     pub buffers: Vec<usize>,
     pub uses_state: bool,
@@ -102,9 +104,8 @@ pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
     for &buffer in &buffers {
         let (namer, name) = (&mut writer.namer, &program.buffers[buffer].name);
         let may_be_pooled = buffers.len() >= interface::GUARANTEED_BLOCKS;
-        writer
-            .blocks
-            .insert(Space::Buffer(buffer), if may_be_pooled { namer.for_macro(name) } else { namer.global(name) });
+        let name = if may_be_pooled { namer.for_macro(name) } else { namer.global(name) };
+        writer.blocks.insert(Space::Buffer(buffer), format!("{name}{}", memory::MARK));
     }
     for space in shader.storage.keys() {
         if let Space::Shared(var) = space {
@@ -127,7 +128,8 @@ pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
     let support = support::used_by(&sections.concat());
     sections.splice(1..1, support.into_iter().map(|it| format!("{it}\n")));
     sections.retain(|section| !section.is_empty());
-    Written { glsl: sections.join("\n"), buffers, uses_state, needs_f64: writer.needs.f64 }
+    let (glsl, subscripts) = memory::without_marks(&sections.join("\n"));
+    Written { glsl, subscripts, buffers, uses_state, needs_f64: writer.needs.f64 }
 }
 
 impl Writer<'_> {

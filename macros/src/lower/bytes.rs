@@ -1,6 +1,7 @@
 //! The address of a place in bytes, as a polynomial, which shows whether two places are neighbours.
 //!
-//! All of it is modulo 2^32. A buffer is smaller than 2^31 bytes, so that loses nothing between valid addresses.
+//! All of it is modulo 2^32. The runtime binds less than 4 GiB of such a buffer, so that loses nothing between valid
+//! addresses.
 
 use std::collections::HashMap;
 

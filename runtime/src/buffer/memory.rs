@@ -1,74 +1,59 @@
 //! A buffer's elements, wherever its back end keeps them.
 
+use std::cell::RefMut;
 use std::ops::Range;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::backend::compute::{Cargo, Uploader};
+use crate::backend::compute::{Compute, Parts};
 use crate::device::Engine;
-use crate::gl::{self, Usage};
 use crate::{Device, Error, Pending};
 
 /// Offsets and lengths here count elements, and the caller has checked them.
 pub(super) enum Memory<T> {
     Host(Vec<T>),
-    Gl(gl::Buffer),
+    Gl(Parts),
 }
 
 impl<T: Pod> Memory<T> {
     pub(super) fn upload(device: &Device, data: &[T]) -> Result<Self, Error> {
-        Self::allocate(
-            device,
-            data.len(),
-            |host| host.copy_from_slice(data),
-            |uploader, gl| uploader.write(gl, 0, cast_slice(data)),
-        )
+        match Self::admit(device, data.len())? {
+            Some(mut compute) => compute.upload(cast_slice(data), size_of::<T>()).map(Self::Gl),
+            None => Self::on_host(data, data.len()),
+        }
     }
 
     pub(super) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
-        Self::allocate(device, len, |_| (), |uploader, gl| uploader.zero_from(gl, 0))
+        match Self::admit(device, len)? {
+            Some(mut compute) => compute.zeros(len * size_of::<T>(), size_of::<T>()).map(Self::Gl),
+            None => Self::on_host(&[], len),
+        }
     }
 
-    /// Makes `len` elements: the first `kept` of these, and then zeros.
-    pub(super) fn resized(&self, device: &Device, kept: usize, len: usize) -> Result<Self, Error> {
-        Self::allocate(
-            device,
-            len,
-            |host| host[..kept].copy_from_slice(&self.host()[..kept]),
-            |uploader, gl| {
-                gl.copy(0, self.gl(), 0..kept * size_of::<T>())?;
-                uploader.zero_from(gl, kept * size_of::<T>())
-            },
-        )
+    /// Keeps the first `kept` elements, and adds zeros up to `len`. If that fails, nothing has changed.
+    pub(super) fn resize(&mut self, device: &Device, kept: usize, len: usize) -> Result<(), Error> {
+        let size = size_of::<T>();
+        match (Self::admit(device, len)?, &mut *self) {
+            (Some(mut compute), Self::Gl(parts)) => compute.resize(parts, kept * size, len * size, size),
+            _ => Self::on_host(&self.host()[..kept], len).map(|resized| *self = resized),
+        }
     }
 
-    /// Allocates `len` elements and has them filled in. On the host they start as zeros.
-    fn allocate(
-        device: &Device,
-        len: usize,
-        fill_host: impl FnOnce(&mut [T]),
-        fill_gl: impl FnOnce(&mut Uploader, &gl::Buffer) -> Result<(), Error>,
-    ) -> Result<Self, Error> {
-        let (limits, element_size) = (device.limits(), size_of::<T>());
-        let max_len = limits.buffer_bytes().checked_div(element_size).unwrap_or(usize::MAX).min(limits.buffer_len());
-        if len > max_len {
-            return Err(Error::TooLarge { len, max_len, element_size });
-        }
-        match device.engine() {
-            Engine::Cpu => {
-                let mut elements = zeroed_vec(len)?;
-                fill_host(&mut elements);
-                Ok(Self::Host(elements))
-            }
-            Engine::Compute(compute) => {
-                // GL wants room for one element in a bound block, even if no shader touches it.
-                let size = (len.max(1) * element_size).min(limits.buffer_bytes());
-                let compute = &mut *compute.borrow_mut();
-                compute.free_idle_storage();
-                let gl = compute.gl().clone();
-                gl::Buffer::new(&gl, size, Usage::Shader, |buffer| fill_gl(&mut compute.uploader, buffer)).map(Self::Gl)
-            }
-        }
+    /// Checks that the device allows `len` elements, and returns its back end if it is a GPU.
+    fn admit(device: &Device, len: usize) -> Result<Option<RefMut<'_, Compute>>, Error> {
+        let compute = match device.engine() {
+            Engine::Compute(compute) => Some(compute.borrow_mut()),
+            Engine::Cpu => None,
+        };
+        let max_bytes = compute.as_ref().map(|compute| compute.blocks.buffer_bytes_for(size_of::<T>()));
+        Error::check_len(len, size_of::<T>(), max_bytes.unwrap_or(device.limits().buffer_bytes()))?;
+        Ok(compute)
+    }
+
+    fn on_host(first: &[T], len: usize) -> Result<Self, Error> {
+        let mut elements = zeroed_vec(len)?;
+        elements[..first.len()].copy_from_slice(first);
+        Ok(Self::Host(elements))
     }
 
     /// Waits, delivers any panic, and fills `out` with the elements from `offset` on.
@@ -87,16 +72,19 @@ impl<T: Pod> Memory<T> {
 
     /// Starts to copy the elements in `range` to the host.
     pub(super) fn start_read(&self, device: &Device, range: Range<usize>) -> Result<Pending<Vec<T>>, Error> {
+        let (Self::Gl(parts), Engine::Compute(compute)) = (self, device.engine()) else {
+            let mut elements = zeroed_vec(range.len())?;
+            elements.copy_from_slice(&self.host()[range]);
+            return Pending::known(device, Some(elements));
+        };
         let (len, bytes) = (range.len(), range.start * size_of::<T>()..range.end * size_of::<T>());
-        let to_vec = move |bytes: &[u8]| {
+        let (vanguard, cargo) = compute.borrow_mut().send_ahead(parts, bytes)?;
+        let to_vec = move |cargo: &[u8]| {
             let mut elements = zeroed_vec::<T>(len)?;
-            cast_slice_mut(&mut elements).copy_from_slice(bytes);
+            vanguard.join(cargo, cast_slice_mut(&mut elements))?;
             Ok(elements)
         };
-        match self {
-            Self::Host(elements) => Pending::known(device, Some(to_vec(cast_slice(&elements[range]))?)),
-            Self::Gl(buffer) => Pending::download(device, Cargo::Bytes(buffer, bytes), Box::new(to_vec)),
-        }
+        Pending::download(device, cargo, Box::new(to_vec))
     }
 
     pub(super) fn write(&mut self, device: &Device, offset: usize, data: &[T]) -> Result<(), Error> {
@@ -106,7 +94,7 @@ impl<T: Pod> Memory<T> {
                 Ok(())
             }
             Engine::Compute(compute) => {
-                compute.borrow_mut().uploader.write(self.gl(), offset * size_of::<T>(), cast_slice(data))
+                compute.borrow_mut().write(self.gl(), offset * size_of::<T>(), cast_slice(data))
             }
         }
     }
@@ -121,7 +109,7 @@ impl<T: Pod> Memory<T> {
         elements
     }
 
-    fn gl(&self) -> &gl::Buffer {
+    fn gl(&self) -> &Parts {
         let Self::Gl(buffer) = self else { panic!("this buffer is not on a GPU") };
         buffer
     }

@@ -47,15 +47,17 @@ impl<T: Pod> Buffer<T> {
 
     /// Changes the length to `len`. The elements that remain keep their values, and new ones are zero.
     ///
-    /// It copies the elements on the device, and does not wait.
+    /// It copies the elements on the device, and does not wait. Of a buffer that is split over several storage blocks
+    /// ([`Limits::block_bytes`](crate::Limits::block_bytes)), it copies at most one.
     ///
     /// # Errors
     ///
     /// [`Error::TooLarge`] or [`Error::OutOfMemory`]; the buffer is then as it was.
     pub fn resize(&mut self, len: usize) -> Result<(), Error> {
         if len != self.len() {
-            let Storage { device, memory, .. } = &self.0;
-            *self = Self::new(device, memory.resized(device, len.min(self.len()), len)?, len);
+            let kept = len.min(self.len());
+            self.0.memory.resize(&self.0.device, kept, len)?;
+            self.0.spans = Spans::new(Span::new(0..len));
         }
         Ok(())
     }

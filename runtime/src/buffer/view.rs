@@ -1,6 +1,6 @@
 //! [`View`]: a borrowed run of a buffer's elements, and the forms in which kernels get it.
 
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 use std::{fmt, ptr, slice};
 
 use bytemuck::Pod;
@@ -8,7 +8,8 @@ use bytemuck::Pod;
 use super::Storage;
 use super::memory::{Memory, zeroed_vec};
 use super::span::Span;
-use crate::{Device, Error, Pending, gl};
+use crate::backend::compute::Parts;
+use crate::{Device, Error, Pending};
 
 /// All or part of a [`Buffer`](crate::Buffer). Like a slice, it is unsized and only ever behind a reference.
 ///
@@ -187,10 +188,17 @@ impl<T> fmt::Debug for View<T> {
 pub struct Argument<'a> {
     pub(crate) device: &'a Device,
     /// `None` on the host.
-    pub(crate) buffer: Option<&'a gl::Buffer>,
+    pub(crate) buffer: Option<&'a Parts>,
     pub(crate) element_size: usize,
     pub(crate) offset: u32,
     pub(crate) len: u32,
+}
+
+impl Argument<'_> {
+    /// Where the view lies in its buffer.
+    pub(crate) fn bytes(&self) -> Range<usize> {
+        self.offset as usize * self.element_size..(self.offset + self.len) as usize * self.element_size
+    }
 }
 
 /// Erases a view's element type.

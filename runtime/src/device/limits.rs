@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use crate::backend::compute::Blocks;
 use crate::gl::Capabilities;
 
 /// What a [`Device`](crate::Device) can do. `None` means that it has no such limit. `Display` lists them all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Limits {
     buffer_bytes: usize,
+    block_bytes: Option<usize>,
     storage_blocks: Option<u32>,
     group_size: Option<u32>,
     groups: Option<[u32; 3]>,
@@ -18,8 +20,11 @@ pub struct Limits {
 }
 
 impl Limits {
+    pub(crate) const BUFFER_LEN: usize = i32::MAX as usize;
+
     pub(super) const HOST: Self = Self {
         buffer_bytes: isize::MAX as usize,
+        block_bytes: None,
         storage_blocks: None,
         group_size: None,
         groups: None,
@@ -29,9 +34,10 @@ impl Limits {
         f64: true,
     };
 
-    pub(super) fn of(capabilities: &Capabilities) -> Self {
+    pub(super) fn of(capabilities: &Capabilities, blocks: Blocks) -> Self {
         Self {
-            buffer_bytes: capabilities.buffer_bytes,
+            buffer_bytes: blocks.buffer_bytes(),
+            block_bytes: Some(blocks.bytes),
             storage_blocks: Some(capabilities.storage_blocks),
             group_size: Some(capabilities.group_size),
             groups: Some(capabilities.groups),
@@ -42,14 +48,21 @@ impl Limits {
         }
     }
 
-    /// The most bytes in one buffer, if there is memory for them.
+    /// The most bytes in one buffer, if there is memory for them. On a GPU that is all its storage blocks but one, and
+    /// under 16 GiB. Elements whose size is not a power of two leave a little of each block unused.
     pub fn buffer_bytes(&self) -> usize {
         self.buffer_bytes
     }
 
     /// The most elements in one buffer, however small they are.
     pub fn buffer_len(&self) -> usize {
-        i32::MAX as usize
+        Self::BUFFER_LEN
+    }
+
+    /// The most bytes in one storage block. A larger buffer is split over several, and a task needs a block for each
+    /// part that it is given.
+    pub fn block_bytes(&self) -> Option<usize> {
+        self.block_bytes
     }
 
     /// The most storage blocks in one task. [`Kernel::storage_blocks`](crate::Kernel::storage_blocks) is what a kernel
@@ -95,6 +108,7 @@ impl fmt::Display for Limits {
         let rows = [
             ("bytes in a buffer", Some(self.buffer_bytes.to_string())),
             ("elements in a buffer", Some(self.buffer_len().to_string())),
+            ("bytes in a storage block", self.block_bytes.map(|bytes| bytes.to_string())),
             ("storage blocks in a task", show(self.storage_blocks)),
             ("invocations in a group", show(self.group_size)),
             ("groups in a dispatch", self.groups.map(|[x, y, z]| format!("{x} x {y} x {z}"))),

@@ -67,7 +67,7 @@ impl Device {
 
     fn compute(backend: Backend, compute: Compute, skipped: Vec<Error>, options: DeviceOptions) -> Self {
         let capabilities = &compute.gl().capabilities;
-        let (renderer, limits) = (capabilities.renderer.clone(), Limits::of(capabilities));
+        let (renderer, limits) = (capabilities.renderer.clone(), Limits::of(capabilities, compute.blocks));
         Self::assemble(backend, renderer, limits, Engine::Compute(Box::new(compute.into())), skipped, options)
     }
 
@@ -104,5 +104,5 @@ fn open_compute(backend: Backend, renderers: Renderers, options: &DeviceOptions)
     let api = backend.compute_api().ok_or("this version of Vitric has no fragment back end")?;
     let mut gl = Gl::open(api, renderers)?;
     gl.capabilities.storage_blocks = gl.capabilities.storage_blocks.min(options.storage_blocks);
-    Compute::new(gl).map_err(|error| error.to_string())
+    Compute::new(gl, options.block_bytes).map_err(|error| error.to_string())
 }

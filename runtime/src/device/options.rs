@@ -18,6 +18,7 @@ const GUARANTEED_BLOCKS: u32 = 4;
 pub struct DeviceOptions {
     pub(super) backend: Option<Backend>,
     pub(super) storage_blocks: u32,
+    pub(super) block_bytes: usize,
     pub(crate) check_independence: bool,
     pub(super) profile: bool,
     pub(super) farewell: Farewell,
@@ -31,6 +32,7 @@ impl Device {
         DeviceOptions {
             backend: None,
             storage_blocks: u32::MAX,
+            block_bytes: usize::MAX,
             check_independence: is_set("VITRIC_CHECK_INDEPENDENCE"),
             profile: farewell.is_wanted(),
             farewell,
@@ -47,6 +49,20 @@ impl DeviceOptions {
     /// Uses no more storage blocks than this, to try what a smaller device would do. Fewer than 4 count as 4.
     pub fn storage_blocks(self, most: u32) -> Self {
         Self { storage_blocks: most.max(GUARANTEED_BLOCKS), ..self }
+    }
+
+    /// Puts no more bytes than this in a storage block, to try with little data what a large buffer would do. It is
+    /// rounded down to a multiple of 256, and fewer count as 256.
+    ///
+    /// ```
+    /// let gpu = vitric::Device::options().block_bytes(1024).open()?;
+    /// let mut buffer = gpu.upload(&[7u32; 200])?;
+    /// buffer.resize(700)?; // now in three blocks
+    /// assert_eq!(buffer.get(199)?, 7);
+    /// # Ok::<(), vitric::Error>(())
+    /// ```
+    pub fn block_bytes(self, most: usize) -> Self {
+        Self { block_bytes: most, ..self }
     }
 
     /// Makes a loop that is falsely marked `#[independent]` panic, naming two iterations that collide. Such loops get

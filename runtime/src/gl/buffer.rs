@@ -37,7 +37,7 @@ impl Buffer {
         usage: Usage,
         fill: impl FnOnce(&Self) -> Result<(), Error>,
     ) -> Result<Self, Error> {
-        if size > if usage == Usage::Shader { gl.capabilities.buffer_bytes } else { i32::MAX as usize & !3 } {
+        if size > if usage == Usage::Shader { gl.capabilities.block_bytes } else { i32::MAX as usize & !3 } {
             return Err(Error::OutOfMemory { bytes: size });
         }
         let functions = gl.current()?;

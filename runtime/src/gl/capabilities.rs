@@ -14,7 +14,7 @@ pub(crate) struct Capabilities {
     pub(crate) renderer: String,
     pub(crate) is_software: bool,
     /// The size of the largest buffer that a shader sees whole. It is a multiple of 4 and fits glow's `i32` sizes.
-    pub(crate) buffer_bytes: usize,
+    pub(crate) block_bytes: usize,
     pub(crate) storage_blocks: u32,
     pub(crate) group_size: u32,
     pub(crate) groups: [u32; 3],
@@ -53,7 +53,7 @@ impl Capabilities {
             Ok(Self {
                 api,
                 is_software: ["llvmpipe", "softpipe", "swiftshader"].into_iter().any(is_named),
-                buffer_bytes: block_bytes.min(i32::MAX as u64) as usize & !3,
+                block_bytes: block_bytes.min(i32::MAX as u64) as usize & !3,
                 storage_blocks: count(glow::MAX_COMPUTE_SHADER_STORAGE_BLOCKS)
                     .min(count(glow::MAX_SHADER_STORAGE_BUFFER_BINDINGS)),
                 group_size: count(glow::MAX_COMPUTE_WORK_GROUP_INVOCATIONS),

@@ -65,7 +65,7 @@ impl<'a> Launch<'a> {
         self.compute.extent(buffer).len
     }
 
-    /// The element at which a slice argument starts. Buffers are bound whole, so shaders add this to their indices.
+    /// The element at which a slice argument starts. GL buffers are bound whole, so shaders add this to their indices.
     #[inline]
     pub fn offset(&self, buffer: usize) -> u32 {
         self.compute.extent(buffer).offset

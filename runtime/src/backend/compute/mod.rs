@@ -1,15 +1,20 @@
 //! The compute back end, for `Gl43` and `Es31`: each task is a compute shader, and each buffer a storage block.
 
+mod accessors;
+mod parts;
 mod readback;
+mod split;
 mod storage;
 mod upload;
 
 use std::iter::repeat_n;
 use std::rc::Rc;
 
+pub(crate) use self::parts::{Blocks, Parts};
 pub(crate) use self::readback::{Cargo, Download};
+use self::split::Variants;
 use self::storage::Storage;
-pub(crate) use self::upload::Uploader;
+use self::upload::Uploader;
 use crate::buffer::Argument;
 use crate::context::Api;
 use crate::gl::{self, Capabilities, Gl, Groups, Program, Staging, Usage};
@@ -23,6 +28,7 @@ const RECORD_BYTES: usize = PANIC_WORDS as usize * WORD;
 /// A context, and what kernels keep in it.
 pub(crate) struct Compute {
     gl: Rc<Gl>,
+    pub(crate) blocks: Blocks,
     /// The kernels that have been launched here, by their ids.
     kernels: Vec<Option<Loaded>>,
     /// Holds the panic record, and the values that pass from one task to the next.
@@ -30,7 +36,7 @@ pub(crate) struct Compute {
     /// Whether a task that could set the panic record was dispatched since the record was last read.
     may_have_panicked: bool,
     storage: Storage,
-    pub(crate) uploader: Uploader,
+    uploader: Uploader,
     /// The most recently used is last.
     spare_staging: Vec<Staging>,
 }
@@ -41,6 +47,7 @@ struct Loaded {
     is_pooled: bool,
     /// Each task's program, once the task has been dispatched.
     programs: Box<[Option<Program>]>,
+    variants: Variants,
 }
 
 /// [`Groups`], as a kernel sees them.
@@ -51,12 +58,23 @@ pub(crate) enum Size {
     AtStateWord(u32),
 }
 
+impl Size {
+    #[inline]
+    fn groups(self, state: &gl::Buffer) -> Groups<'_> {
+        match self {
+            Self::Groups(groups) => Groups::Direct(groups),
+            Self::AtStateWord(word) => Groups::Indirect(state, word as usize * WORD),
+        }
+    }
+}
+
 impl Compute {
-    pub(crate) fn new(gl: Gl) -> Result<Self, Error> {
+    pub(crate) fn new(gl: Gl, most_block_bytes: usize) -> Result<Self, Error> {
         let gl = Rc::new(gl);
         let mut uploader = Uploader::new(&gl)?;
         let state = gl::Buffer::new(&gl, RECORD_BYTES, Usage::Shader, |state| uploader.zero_from(state, 0))?;
         Ok(Self {
+            blocks: Blocks::new(&gl.capabilities, most_block_bytes),
             gl,
             kernels: Vec::new(),
             state,
@@ -105,18 +123,18 @@ impl Compute {
             kernel,
             is_pooled: kernel.storage_blocks() > self.gl.capabilities.storage_blocks,
             programs: kernel.tasks().iter().map(|_| None).collect(),
+            variants: Variants::default(),
         });
         Ok(())
     }
 
-    #[inline]
-    fn loaded(&self, kernel: &Kernel) -> &Loaded {
-        self.kernels[kernel.id() as usize].as_ref().expect("a launch loads its kernel first")
-    }
-
     /// Links task `index` now, and not in its first dispatch.
     pub(crate) fn prepare(&mut self, kernel: &Kernel, index: usize) -> Result<(), Error> {
-        program(&self.gl, &mut self.kernels, kernel, index).map(drop)
+        let loaded = loaded(&mut self.kernels, kernel);
+        match self.storage.splits(&kernel.tasks()[index]) {
+            true => loaded.variants.program(&self.gl, kernel, index, &self.storage).map(drop),
+            false => loaded.program(&self.gl, index).map(drop),
+        }
     }
 
     /// Queues task `index` of the kernel that has begun with these arguments.
@@ -129,13 +147,12 @@ impl Compute {
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {
-        let program = program(&self.gl, &mut self.kernels, kernel, index)?;
-        let groups = match size {
-            Size::Groups(groups) => Groups::Direct(groups),
-            Size::AtStateWord(word) => Groups::Indirect(&self.state, word as usize * WORD),
-        };
         let task = &kernel.tasks()[index];
         self.may_have_panicked |= task.table.uses_state;
+        if self.storage.splits(task) {
+            return self.dispatch_split(kernel, index, arguments, args, size);
+        }
+        let (program, groups) = (loaded(&mut self.kernels, kernel).program(&self.gl, index)?, size.groups(&self.state));
         // Even tasks that only record panics in it are kept in order, or a later one could claim the record first.
         let state = (&self.state, Access::ReadWrite);
         match self.storage.pool().filter(|_| task.storage_blocks() > self.gl.capabilities.storage_blocks) {
@@ -144,9 +161,7 @@ impl Compute {
                 self.gl.dispatch(program, repeat_n((pool, Access::ReadWrite), 3).chain([state]), args, groups)
             }
             None => {
-                let buffers = task.bindings().iter();
-                let buffers =
-                    buffers.map(|it| (self.storage.buffer(arguments, it.table.buffer, it.stride()), it.access()));
+                let buffers = task.bindings().iter().map(|it| (&self.storage.bound(arguments, it)[0], it.access()));
                 self.gl.dispatch(program, buffers.chain(task.table.uses_state.then_some(state)), args, groups)
             }
         }
@@ -154,21 +169,22 @@ impl Compute {
 }
 
 #[inline]
-fn program<'a>(
-    gl: &Gl,
-    kernels: &'a mut [Option<Loaded>],
-    kernel: &Kernel,
-    index: usize,
-) -> Result<&'a mut Program, Error> {
-    let loaded = kernels[kernel.id() as usize].as_mut().expect("a launch loads its kernel first");
-    Ok(match &mut loaded.programs[index] {
-        Some(program) => program,
-        unlinked => unlinked.insert(link(gl, kernel, index)?),
-    })
+fn loaded<'a>(kernels: &'a mut [Option<Loaded>], kernel: &Kernel) -> &'a mut Loaded {
+    kernels[kernel.id() as usize].as_mut().expect("a launch loads its kernel first")
+}
+
+impl Loaded {
+    #[inline]
+    fn program(&mut self, gl: &Gl, index: usize) -> Result<&mut Program, Error> {
+        Ok(match &mut self.programs[index] {
+            Some(program) => program,
+            unlinked => unlinked.insert(link(gl, self.kernel, index, self.kernel.tasks()[index].table.glsl)?),
+        })
+    }
 }
 
 #[cold]
-fn link(gl: &Gl, kernel: &Kernel, index: usize) -> Result<Program, Error> {
+fn link(gl: &Gl, kernel: &Kernel, index: usize, glsl: &str) -> Result<Program, Error> {
     let task = &kernel.tasks()[index].table;
     let Capabilities { api, float_atomics, loop_limit, storage_blocks, .. } = gl.capabilities;
     let source = [
@@ -177,7 +193,7 @@ fn link(gl: &Gl, kernel: &Kernel, index: usize) -> Result<Program, Error> {
         if gl.capabilities.subgroups { "#define SUBGROUPS\n" } else { "" },
         if loop_limit.is_some() { "#define LOOP_LIMIT\n" } else { "" },
         if kernel.tasks()[index].storage_blocks() > storage_blocks { "#define POOLED\n" } else { "" },
-        task.glsl,
+        glsl,
     ];
     gl.link(&source.concat(), |log| Error::ShaderRejected {
         kernel: kernel.name(),

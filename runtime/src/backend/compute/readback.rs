@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use bytemuck::{cast_slice_mut, pod_read_unaligned};
 
-use super::{Compute, RECORD_BYTES, WORD};
+use super::{Compute, Parts, RECORD_BYTES, WORD};
 use crate::Error;
 use crate::gl::{self, Staging, Usage};
 use crate::tables::PANIC_WORDS;
@@ -39,7 +39,41 @@ pub(crate) enum Cargo<'a> {
     Bytes(&'a gl::Buffer, Range<usize>),
 }
 
+/// The bytes of a buffer that travel ahead of a [`Cargo`], and so have arrived when it has.
+pub(crate) struct Vanguard(Vec<(Staging, usize)>);
+
+impl Vanguard {
+    /// Fills `out` with these bytes, and then those of the cargo.
+    pub(crate) fn join(self, cargo: &[u8], mut out: &mut [u8]) -> Result<(), Error> {
+        for (mut staging, len) in self.0 {
+            let piece = out.split_off_mut(..len).expect("the pieces add up to the whole");
+            staging.read(len, |bytes| piece.copy_from_slice(bytes))?;
+        }
+        out.copy_from_slice(cargo);
+        Ok(())
+    }
+}
+
 impl Compute {
+    /// Starts to copy what one download cannot bring of these bytes, and returns the rest as its cargo.
+    pub(crate) fn send_ahead<'a>(
+        &mut self,
+        source: &'a Parts,
+        bytes: Range<usize>,
+    ) -> Result<(Vanguard, Cargo<'a>), Error> {
+        let mut ahead = Vec::new();
+        for (part, range, at) in source.pieces(bytes.clone()) {
+            // A whole part may leave no room for the panic record in a GL buffer.
+            if at + range.len() == bytes.len() && range.len() <= SPARE_BYTES {
+                return Ok((Vanguard(ahead), Cargo::Bytes(part, range)));
+            }
+            let (mut staging, len) = (Staging::new(&self.gl, range.len(), Usage::Download)?, range.len());
+            staging.fill([(part, range)].into_iter())?;
+            ahead.push((staging, len));
+        }
+        Ok((Vanguard(ahead), Cargo::StateWords(0..0)))
+    }
+
     /// Looks for a panic. It does not wait if no task could have had one.
     pub(crate) fn check_for_panic(&mut self) -> Result<(), Error> {
         if self.may_have_panicked { self.read_state(0, &mut []) } else { Ok(()) }
@@ -52,10 +86,14 @@ impl Compute {
     }
 
     /// Fills `out` with the bytes of `source` from `offset` on.
-    pub(crate) fn read(&mut self, source: &gl::Buffer, offset: usize, out: &mut [u8]) -> Result<(), Error> {
+    pub(crate) fn read(&mut self, source: &Parts, offset: usize, mut out: &mut [u8]) -> Result<(), Error> {
+        let pieces = source.pieces(offset..offset + out.len()).flat_map(|(part, Range { start, end }, _)| {
+            (start..end).step_by(PIECE_BYTES).map(move |start| (part, start..end.min(start + PIECE_BYTES)))
+        });
         let mut previous = None;
-        for (piece, start) in out.chunks_mut(PIECE_BYTES).zip((offset..).step_by(PIECE_BYTES)) {
-            let download = self.download(Cargo::Bytes(source, start..start + piece.len()))?;
+        for (part, range) in pieces {
+            let piece = out.split_off_mut(..range.len()).expect("the pieces add up to the whole");
+            let download = self.download(Cargo::Bytes(part, range))?;
             if let Some((download, piece)) = previous.replace((download, piece)) {
                 self.read_download(download, piece)?;
             }

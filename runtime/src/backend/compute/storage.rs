@@ -1,15 +1,16 @@
 //! Where a call's buffers lie.
 //!
-//! Usually each is bound by itself. If a task has more buffers than the device has blocks, all are copied into one
-//! pool for the call, each at a multiple of its stride. The pool and scratch are kept while calls keep needing them.
+//! Usually each is bound by itself, and of a split one those parts that the call was given. If a task has more buffers
+//! than the device has blocks, all are copied into one pool for the call, each at a multiple of its stride. The pool
+//! and scratch are kept while calls keep needing them.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use super::{Compute, WORD};
+use super::accessors::Cut;
+use super::{Compute, Parts, WORD, loaded};
 use crate::buffer::Argument;
-use crate::gl::{self, Usage};
-use crate::{Access, Error, Kernel};
+use crate::{Access, Binding, Error, Kernel, Task, gl};
 
 /// How long memory that no call has needed is kept. Allocating can take milliseconds, so not once in every frame.
 const KEPT_FOR: Duration = Duration::from_secs(1);
@@ -23,15 +24,17 @@ pub(super) struct Storage {
     pool: Option<Kept>,
     /// The bytes taken in the pool, if the running kernel uses it.
     pooled: Option<usize>,
+    /// Whether an extent of the running kernel has reached over several parts.
+    has_split: bool,
 }
 
 struct Kept {
-    buffer: gl::Buffer,
+    buffer: Parts,
     needed_at: Instant,
 }
 
 impl Kept {
-    fn new(buffer: gl::Buffer) -> Self {
+    fn new(buffer: Parts) -> Self {
         Self { buffer, needed_at: Instant::now() }
     }
 
@@ -43,7 +46,7 @@ impl Kept {
     }
 }
 
-/// In elements, but for the stride.
+/// Which of its elements a call uses. The offset counts from the start of the first part that holds any.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Extent {
     pub(crate) offset: u32,
@@ -51,6 +54,8 @@ pub(crate) struct Extent {
     /// How many fit its place in the pool.
     capacity: u32,
     stride: usize,
+    first_part: usize,
+    pub(super) cut: Cut,
 }
 
 impl Extent {
@@ -58,49 +63,79 @@ impl Extent {
         self.offset as usize * self.stride..(self.offset + self.len) as usize * self.stride
     }
 
-    fn of(argument: &Argument<'_>) -> Self {
-        Self { offset: argument.offset, len: argument.len, capacity: 0, stride: argument.element_size }
+    #[inline]
+    fn of(&Argument { offset, len, element_size: stride, buffer, .. }: &Argument<'_>) -> Self {
+        let extent = Self { offset, len, stride, ..Self::default() };
+        buffer.filter(|parts| parts.is_split()).map_or(extent, |parts| extent.within(parts))
+    }
+
+    /// For an extent whose offset counts from the start of all parts.
+    fn within(self, parts: &Parts) -> Self {
+        let (holding, part_bytes) = (parts.holding(&self.bytes()), parts.part_bytes());
+        let cut = if holding.len() > 1 { Cut::Into { parts: holding.len(), part_bytes } } else { Cut::Whole };
+        let offset = self.offset - (holding.start * part_bytes / self.stride) as u32;
+        Self { offset, first_part: holding.start, cut, ..self }
     }
 }
 
 impl Storage {
-    /// The GL buffer to bind for one of the kernel's.
+    pub(super) fn extent(&self, binding: &Binding) -> Extent {
+        self.extents[binding.table.buffer]
+    }
+
+    /// Whether the task binds several parts of a buffer.
     #[inline]
-    pub(super) fn buffer<'a>(&'a self, arguments: &[Argument<'a>], index: usize, stride: u32) -> &'a gl::Buffer {
+    pub(super) fn splits(&self, task: &Task) -> bool {
+        self.has_split && task.bindings().iter().any(|it| self.extent(it).cut != Cut::Whole)
+    }
+
+    /// The GL buffers to bind for one of the kernel's buffers.
+    #[inline]
+    pub(super) fn bound<'a>(&'a self, arguments: &[Argument<'a>], binding: &Binding) -> &'a [gl::Buffer] {
+        let index = binding.table.buffer;
+        let Extent { stride, first_part, cut, .. } = self.extents[index];
         // With another stride, the shader's bounds checks would not keep it inside the buffer.
-        assert_eq!(self.extents[index].stride, stride as usize, "a buffer has the wrong type");
-        let buffer = match arguments.get(index) {
-            _ if self.pooled.is_some() => self.pool(),
+        assert_eq!(stride, binding.stride() as usize, "a buffer has the wrong type");
+        let parts = match arguments.get(index) {
+            _ if self.pooled.is_some() => self.pool.as_ref().map(|kept| &kept.buffer),
             Some(argument) => argument.buffer,
             None => self.scratch[index - self.arguments].as_ref().map(|kept| &kept.buffer),
         };
-        buffer.expect("a GPU's buffers are on that GPU")
+        &parts.expect("a GPU's buffers are on that GPU").all()[first_part..][..cut.parts()]
     }
 
+    /// It is never split.
     pub(super) fn pool(&self) -> Option<&gl::Buffer> {
-        self.pool.as_ref().map(|kept| &kept.buffer)
+        self.pool.as_ref().map(|kept| &kept.buffer.all()[0])
     }
 }
 
 impl Compute {
     #[inline]
     pub(crate) fn begin(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
-        let is_pooled = self.loaded(kernel).is_pooled;
-        let Storage { extents, .. } = &mut self.storage;
+        let is_pooled = loaded(&mut self.kernels, kernel).is_pooled;
+        let Storage { extents, has_split, .. } = &mut self.storage;
         extents.clear();
         extents.extend(arguments.iter().map(Extent::of));
+        *has_split = !is_pooled && extents.iter().any(|extent| extent.cut != Cut::Whole);
         extents.resize(kernel.table.buffers.len(), Extent::default());
         (self.storage.arguments, self.storage.pooled) = (arguments.len(), is_pooled.then_some(0));
-        if is_pooled { self.copy_into_pool(kernel, arguments) } else { Ok(()) }
+        if is_pooled {
+            self.copy_into_pool(kernel, arguments)
+        } else if self.storage.has_split {
+            self.check_bindings(kernel)
+        } else {
+            Ok(())
+        }
     }
 
     fn copy_into_pool(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
         let bound = || arguments.iter().enumerate().filter(|(index, _)| kernel.access(*index).is_some());
-        bound().try_for_each(|(index, it)| self.place(kernel, index, it.len, it.len, it.element_size))?;
-        self.grow_pool(0)?;
+        bound().for_each(|(index, it)| self.place(index, it.len, it.len, it.element_size));
+        self.grow_pool(kernel, 0)?;
         for (index, argument) in bound() {
             let (pool, source) = self.storage.pool().zip(argument.buffer).expect("both are on this GPU");
-            pool.copy(self.storage.extents[index].bytes().start, source, Extent::of(argument).bytes())?;
+            source.copy_to(argument.bytes(), pool, self.storage.extents[index].bytes().start)?;
         }
         Ok(())
     }
@@ -113,8 +148,11 @@ impl Compute {
             for (index, argument) in arguments.iter().enumerate() {
                 let is_written = kernel.access(index).is_some_and(|access| access != Access::Read);
                 if let Some(buffer) = argument.buffer.filter(|_| is_written) {
-                    let from = self.storage.extents[index].bytes();
-                    buffer.copy(Extent::of(argument).bytes().start, &pool.buffer, from)?;
+                    buffer.copy_from(
+                        argument.bytes(),
+                        &pool.buffer.all()[0],
+                        self.storage.extents[index].bytes().start,
+                    )?;
                 }
             }
         }
@@ -136,61 +174,74 @@ impl Compute {
     }
 
     pub(crate) fn allocate(&mut self, kernel: &Kernel, buffer: usize, len: u32, stride: usize) -> Result<(), Error> {
-        let max_len = self.gl.capabilities.buffer_bytes / stride.max(1);
-        if len as usize > max_len {
-            return Err(Error::TooLarge { len: len as usize, max_len, element_size: stride });
-        }
-        let Storage { extents, arguments, scratch, pooled, .. } = &mut self.storage;
+        // Scratch is always bound from its start, so its parts need not hold whole elements.
+        Error::check_len(len as usize, stride, self.blocks.buffer_bytes())?;
+        let Storage { extents, arguments, scratch, pooled, has_split, .. } = &mut self.storage;
+        let Some(used) = *pooled else {
+            let (slot, bytes, part_bytes) = (buffer - *arguments, len.max(1) as usize * stride, self.blocks.bytes);
+            extents[buffer] = Extent { len, stride, ..Extent::default() };
+            scratch.resize_with(scratch.len().max(slot + 1), || None);
+            if bytes > part_bytes {
+                (extents[buffer].cut, *has_split) = (Cut::Into { parts: bytes.div_ceil(part_bytes), part_bytes }, true);
+                self.check_bindings(kernel)?;
+            }
+            let kept = &mut self.storage.scratch[slot];
+            kept.take_if(|kept| kept.buffer.size() < bytes);
+            match kept {
+                Some(kept) => kept.note_use(bytes),
+                None => *kept = Some(Kept::new(Parts::new(&self.gl, self.blocks, bytes, WORD, |_, _| Ok(()))?)),
+            }
+            return Ok(());
+        };
         let capacity = extents[buffer].capacity;
-        extents[buffer] = Extent { len, stride, ..extents[buffer] };
-        match *pooled {
-            Some(_) if len.max(1) <= capacity => Ok(()),
-            // Its old place is lost for this call. Doubling bounds that loss for scratch that grows in a loop.
-            Some(used) => {
-                self.place(kernel, buffer, len, len.max(capacity.saturating_mul(2)), stride)
-                    .or_else(|_| self.place(kernel, buffer, len, len, stride))?;
-                self.grow_pool(used)
-            }
-            None => {
-                let (slot, bytes) = (buffer - *arguments, len.max(1) as usize * stride);
-                scratch.resize_with(scratch.len().max(slot + 1), || None);
-                scratch[slot].take_if(|kept| kept.buffer.size() < bytes);
-                match &mut scratch[slot] {
-                    Some(kept) => kept.note_use(bytes),
-                    empty => *empty = Some(Kept::new(gl::Buffer::new(&self.gl, bytes, Usage::Shader, |_| Ok(()))?)),
-                }
-                Ok(())
-            }
+        if len.max(1) <= capacity {
+            extents[buffer].len = len;
+            return Ok(());
         }
+        // Its old place is lost for this call. Doubling bounds that loss for scratch that grows in a loop.
+        self.place(buffer, len, len.max(capacity.saturating_mul(2)), stride);
+        if self.storage.pooled > Some(self.blocks.bytes) {
+            self.storage.pooled = Some(used);
+            self.place(buffer, len, len, stride);
+        }
+        self.grow_pool(kernel, used)
     }
 
     /// Gives a buffer a place at the end of the pool, which [`grow_pool`](Self::grow_pool) then has to provide.
-    fn place(&mut self, kernel: &Kernel, buffer: usize, len: u32, capacity: u32, stride: usize) -> Result<(), Error> {
+    fn place(&mut self, buffer: usize, len: u32, capacity: u32, stride: usize) {
         let (used, capacity, step) = (self.storage.pooled.unwrap_or(0), capacity.max(1), stride.max(1));
         // No two buffers share a word.
-        let start = used.next_multiple_of(WORD).next_multiple_of(step);
-        let end = start.saturating_add((capacity as usize).saturating_mul(stride));
-        if end > self.gl.capabilities.buffer_bytes {
-            let task = kernel.tasks().iter().max_by_key(|task| task.storage_blocks()).expect("a task needs the pool");
-            let (file, line, needed) = (task.file().to_owned(), task.table.source.line, task.storage_blocks());
-            let available = self.gl.capabilities.storage_blocks;
-            return Err(Error::TooManyBlocks { kernel: kernel.name(), file, line, needed, available });
-        }
-        self.storage.extents[buffer] = Extent { offset: (start / step) as u32, len, capacity, stride };
-        self.storage.pooled = Some(end);
-        Ok(())
+        let offset = used.div_ceil(WORD).saturating_mul(WORD).div_ceil(step);
+        self.storage.extents[buffer] = Extent { offset: offset as u32, len, capacity, stride, ..Extent::default() };
+        self.storage.pooled =
+            Some(offset.saturating_mul(step).saturating_add(stride.saturating_mul(capacity as usize)));
     }
 
     /// Makes the pool hold every place in it, and keeps its first `live` bytes.
-    fn grow_pool(&mut self, live: usize) -> Result<(), Error> {
-        let (needed, old_size) = (self.storage.pooled.unwrap_or(0), self.storage.pool().map(gl::Buffer::size));
-        if old_size.is_some_and(|size| size >= needed) {
+    fn grow_pool(&mut self, kernel: &Kernel, live: usize) -> Result<(), Error> {
+        let (bytes, old_size) = (self.storage.pooled.unwrap_or(0), self.storage.pool().map(gl::Buffer::size));
+        if old_size.is_some_and(|size| size >= bytes) {
             return Ok(());
         }
+        let max_bytes = self.blocks.bytes;
+        if bytes > max_bytes {
+            let task = kernel.tasks().iter().max_by_key(|task| task.storage_blocks()).expect("a task needs the pool");
+            let (file, line, needed) = (task.file().to_owned(), task.table.source.line, task.storage_blocks());
+            let available = self.gl.capabilities.storage_blocks;
+            return Err(Error::TooManyBlocks {
+                kernel: kernel.name(),
+                file,
+                line,
+                needed,
+                available,
+                bytes,
+                max_bytes,
+            });
+        }
         self.storage.pool.take_if(|_| live == 0);
-        let size = needed.max(old_size.unwrap_or(0) / 2 * 3).min(self.gl.capabilities.buffer_bytes);
-        let keep = |grown: &gl::Buffer| self.storage.pool().map_or(Ok(()), |old| grown.copy(0, old, 0..live));
-        self.storage.pool = Some(Kept::new(gl::Buffer::new(&self.gl, size, Usage::Shader, keep)?));
+        let size = bytes.max(old_size.unwrap_or(0) / 2 * 3).min(max_bytes);
+        let keep = |grown: &gl::Buffer, _| self.storage.pool().map_or(Ok(()), |old| grown.copy(0, old, 0..live));
+        self.storage.pool = Some(Kept::new(Parts::new(&self.gl, self.blocks, size, WORD, keep)?));
         Ok(())
     }
 }

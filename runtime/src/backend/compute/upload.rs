@@ -15,7 +15,7 @@ const PIECE_BYTES: usize = 2 << 20;
 /// With so many pieces under way, a write waits for the oldest.
 const MOST_PIECES: usize = 8;
 
-pub(crate) struct Uploader {
+pub(super) struct Uploader {
     gl: Rc<Gl>,
     /// Takes small writes on their way to large buffers.
     relay: gl::Buffer,
@@ -30,7 +30,7 @@ impl Uploader {
     }
 
     /// Queues a write to `target`, from `offset` on.
-    pub(crate) fn write(&mut self, target: &gl::Buffer, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+    pub(super) fn write(&mut self, target: &gl::Buffer, offset: usize, bytes: &[u8]) -> Result<(), Error> {
         if target.size() <= SMALL_BYTES {
             return target.write(offset, bytes);
         }
@@ -49,7 +49,7 @@ impl Uploader {
     }
 
     /// Zeroes everything from `start` on. ES cannot clear a buffer, so a few zeros are sent and then doubled.
-    pub(crate) fn zero_from(&mut self, target: &gl::Buffer, start: usize) -> Result<(), Error> {
+    pub(super) fn zero_from(&mut self, target: &gl::Buffer, start: usize) -> Result<(), Error> {
         static ZEROS: [u8; 16 << 10] = [0; 16 << 10];
         let len = target.size() - start;
         let mut done = len.min(ZEROS.len());

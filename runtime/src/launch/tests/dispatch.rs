@@ -107,9 +107,11 @@ fn too_many_blocks_share_a_pool_and_only_the_view_is_copied_back() {
 #[test]
 fn buffers_that_do_not_fit_one_pool_are_refused_before_any_task_runs() {
     each_gl_backend(|gpu| {
-        let (mut x, largest) = (gpu.zeros(1)?, gpu.zeros(gpu.limits().buffer_bytes() / 4)?);
+        let max_bytes = gpu.limits().block_bytes().unwrap();
+        let (mut x, largest, bytes) = (gpu.zeros(1)?, gpu.zeros(max_bytes / 4)?, max_bytes + 4);
         let (file, available) = ("src/sample.rs".to_owned(), gpu.limits().storage_blocks().unwrap());
-        let refusal = Error::TooManyBlocks { kernel: "greedy", file, line: 13, needed: 1001, available };
+        let refusal =
+            Error::TooManyBlocks { kernel: "greedy", file, line: 13, needed: 1001, available, bytes, max_bytes };
         assert_eq!(greedy(gpu, &mut x, &largest), Err(refusal));
         assert_eq!(x.get(0)?, 0);
         Ok(())

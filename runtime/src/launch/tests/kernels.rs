@@ -37,7 +37,7 @@ const fn at(line: u32) -> Source {
 }
 
 const fn words(name: &'static str, buffer: usize, access: Access) -> Binding {
-    binding(BindingTable { name, buffer, access, element: "u32", stride: 4, fields: &[] })
+    binding(BindingTable { name, buffer, access, element: "u32", stride: 4, fields: &[], has_narrow_scalars: false })
 }
 
 const fn parallel(line: u32, bindings: &'static [Binding], uses_state: bool, glsl: &'static str) -> Task {
@@ -48,6 +48,7 @@ const fn parallel(line: u32, bindings: &'static [Binding], uses_state: bool, gls
         last_line: line + 2,
         notes,
         glsl,
+        subscripts: &[],
         bindings,
         uses_state,
         needs_f64: false,
