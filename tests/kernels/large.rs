@@ -246,15 +246,16 @@ fn tiles_are_filled_from_several_parts() {
     assert_as_cpu(16 * BLOCK, transpose, transpose::cpu, (&noise(45 * 131), &noise(45 * 131)));
 }
 
+#[kernel]
+fn sums_by_key(a: &[u32], out: &mut [u32]) -> u32 {
+    let mut keys: Vec<u32> = a.iter().map(|word| word % 256).collect();
+    let mut values = a.to_vec();
+    sort_by_key(&mut keys, &mut values, 8);
+    scan(&values, out, 0, |a, b| a ^ b)
+}
+
 #[test]
 fn sort_and_scan_work_on_split_buffers() {
-    #[kernel]
-    fn sums_by_key(a: &[u32], out: &mut [u32]) -> u32 {
-        let mut keys: Vec<u32> = a.iter().map(|word| word % 256).collect();
-        let mut values = a.to_vec();
-        sort_by_key(&mut keys, &mut values, 8);
-        scan(&values, out, 0, |a, b| a ^ b)
-    }
     assert_as_cpu(16 * BLOCK, sums_by_key, sums_by_key::cpu, (&noise(5000), &noise(5000)));
 }
 
@@ -405,12 +406,22 @@ fn paint(pixels: &mut [[u8; 3]]) {
 }
 
 #[test]
-#[ignore = "it needs a GPU with 16 GiB, and as much on the host"]
+#[ignore = "it needs a GPU with 24 GiB, and 16 GiB on the host"]
 #[cfg(target_pointer_width = "64")]
 fn a_buffer_holds_6_gib() {
     const BYTES: usize = 6 << 30;
     each_gl_backend(|gpu| {
         assert_holds(gpu, BYTES / 4)?;
+
+        // Half as many, as a sort binds four buffers at once.
+        let (len, run) = (BYTES / 8, BYTES / 8 / 256);
+        let (mut words, mut sums) = (gpu.zeros(len)?, gpu.zeros(len)?);
+        number(gpu, &mut words)?;
+        sums_by_key(gpu, &words, &mut sums)?;
+        for i in (0..len - 1).step_by(len / 100 - 1) {
+            assert_eq!(sums.get(i)? ^ sums.get(i + 1)?, (i % run * 256 + i / run) as u32);
+        }
+        drop((words, sums));
 
         let mut points = gpu.zeros(BYTES / 12)?;
         spread(gpu, &mut points)?;
@@ -418,13 +429,13 @@ fn a_buffer_holds_6_gib() {
         drop(points);
 
         // Bytes have addresses of 32 bits, so these take two calls.
-        let (mut pixels, half) = (gpu.zeros((BYTES - 6) / 3)?, (1 << 30) - 1);
+        let (mut pixels, most) = (gpu.zeros((BYTES - 6) / 3)?, u32::MAX as usize / 3);
         let refusal = paint(gpu, &mut pixels).unwrap_err();
         assert!(matches!(refusal, Error::CannotBind { bytes, max_bytes: 0xffff_ffff, .. } if bytes == BYTES - 6));
-        paint(gpu, pixels.slice_mut(..half)?)?;
-        paint(gpu, pixels.slice_mut(half..)?)?;
-        for half in pixels.start_to_vec()?.wait()?.chunks(half) {
-            assert!((0..half.len()).step_by(101).all(|i| half[i] == [i as u8, (i >> 8) as u8, (i >> 24) as u8]));
+        paint(gpu, pixels.slice_mut(..most)?)?;
+        paint(gpu, pixels.slice_mut(most..)?)?;
+        for view in pixels.start_to_vec()?.wait()?.chunks(most) {
+            assert!((0..view.len()).rev().step_by(101).all(|i| view[i] == [i as u8, (i >> 8) as u8, (i >> 24) as u8]));
         }
         drop(pixels);
 

@@ -56,7 +56,8 @@ impl Compute {
         for binding in task.bindings() {
             let extent = self.storage.extent(binding);
             if binding.table.has_narrow_scalars && extent.bytes().end > NARROW_BYTES {
-                let reason = "scalars of 8 or 16 bits must lie within 4 GiB of the start of their first block";
+                let reason =
+                    "a task reaches 4 GiB of 8- or 16-bit scalars, counted from the start of their first block";
                 return Err(refusal(&[binding], NARROW_BYTES - extent.bytes().start, reason.into()));
             }
             if let Cut::Into { parts, part_bytes } = extent.cut {

@@ -148,11 +148,8 @@ impl Compute {
             for (index, argument) in arguments.iter().enumerate() {
                 let is_written = kernel.access(index).is_some_and(|access| access != Access::Read);
                 if let Some(buffer) = argument.buffer.filter(|_| is_written) {
-                    buffer.copy_from(
-                        argument.bytes(),
-                        &pool.buffer.all()[0],
-                        self.storage.extents[index].bytes().start,
-                    )?;
+                    let start = self.storage.extents[index].bytes().start;
+                    buffer.copy_from(argument.bytes(), &pool.buffer.all()[0], start)?;
                 }
             }
         }
@@ -174,28 +171,39 @@ impl Compute {
     }
 
     pub(crate) fn allocate(&mut self, kernel: &Kernel, buffer: usize, len: u32, stride: usize) -> Result<(), Error> {
-        // Scratch is always bound from its start, so its parts need not hold whole elements.
         Error::check_len(len as usize, stride, self.blocks.buffer_bytes())?;
-        let Storage { extents, arguments, scratch, pooled, has_split, .. } = &mut self.storage;
-        let Some(used) = *pooled else {
-            let (slot, bytes, part_bytes) = (buffer - *arguments, len.max(1) as usize * stride, self.blocks.bytes);
-            extents[buffer] = Extent { len, stride, ..Extent::default() };
-            scratch.resize_with(scratch.len().max(slot + 1), || None);
-            if bytes > part_bytes {
-                (extents[buffer].cut, *has_split) = (Cut::Into { parts: bytes.div_ceil(part_bytes), part_bytes }, true);
-                self.check_bindings(kernel)?;
-            }
-            let kept = &mut self.storage.scratch[slot];
-            kept.take_if(|kept| kept.buffer.size() < bytes);
-            match kept {
-                Some(kept) => kept.note_use(bytes),
-                None => *kept = Some(Kept::new(Parts::new(&self.gl, self.blocks, bytes, WORD, |_, _| Ok(()))?)),
-            }
-            return Ok(());
-        };
-        let capacity = extents[buffer].capacity;
+        if let Some(used) = self.storage.pooled {
+            return self.allocate_in_pool(kernel, buffer, len, stride, used);
+        }
+        let Storage { extents, arguments, scratch, has_split, .. } = &mut self.storage;
+        let (slot, bytes, part_bytes) = (buffer - *arguments, len.max(1) as usize * stride, self.blocks.bytes);
+        extents[buffer] = Extent { len, stride, ..Extent::default() };
+        scratch.resize_with(scratch.len().max(slot + 1), || None);
+        if bytes > part_bytes {
+            (extents[buffer].cut, *has_split) = (Cut::Into { parts: bytes.div_ceil(part_bytes), part_bytes }, true);
+            self.check_bindings(kernel)?;
+        }
+        let kept = &mut self.storage.scratch[slot];
+        kept.take_if(|kept| kept.buffer.size() < bytes);
+        match kept {
+            Some(kept) => kept.note_use(bytes),
+            // Scratch is always bound from its start, so it can be cut between any words, and serve any type later.
+            None => *kept = Some(Kept::new(Parts::new(&self.gl, self.blocks, bytes, WORD, |_, _| Ok(()))?)),
+        }
+        Ok(())
+    }
+
+    fn allocate_in_pool(
+        &mut self,
+        kernel: &Kernel,
+        buffer: usize,
+        len: u32,
+        stride: usize,
+        used: usize,
+    ) -> Result<(), Error> {
+        let capacity = self.storage.extents[buffer].capacity;
         if len.max(1) <= capacity {
-            extents[buffer].len = len;
+            self.storage.extents[buffer].len = len;
             return Ok(());
         }
         // Its old place is lost for this call. Doubling bounds that loss for scratch that grows in a loop.
