@@ -30,6 +30,14 @@ const NESTS: &[&str] = &[
     "while total < 40 { total += 3; for k in 0..w { x[k] = R(x[k], b[k]); total += u32::from(x[k] > a[k]); } }",
     "#[groups] for y in 0..h { let (mut all, mut s) = ([b[y]; 150], a[y]); #[threads] for k in 0..d.min(150) { G all[k] = a[y * d + k]; s = R(s, b[k]); } \
      #[threads] for c in 0..w { x[y * w + c] = O(s, F(all[c], all[149 - c])); } }",
+    "for y in 1..h { for c in 1..4 * w { let i = y * 4 * w + c; x[i] = O(F(a[i - 1], a[i + 1]), F(a[i - 4 * w], a[i])); } }",
+    "for k in 0..h * w { G let at = a[k] as u8 as usize % w; for c in 0..3 { x[at + c] = R(x[at + c], F(b[k], a[c])); } }",
+    "let mut marks = vec![0u8; h * w]; for i in 0..h * w { if a[i] > b[i] { marks[i] = 1; } else { marks[i] = i as u8; } } \
+     for i in 0..h * w { total += u32::from(marks[h * w - 1 - i]); }",
+    "#[groups] for y in 0..h { let mut s = b[y]; #[threads] for k in 0..d.min(300) { G s = R(s, a[y * d + k]); x[y * d + k] = F(s, b[k]); } \
+     total += u32::from(s > b[0]); }",
+    "#[groups] for y in 0..h { #[threads] for c in 0..w { let mut s = [b[c]; 2]; for k in 0..2 { for j in 0..3 { s[k] = O(s[k], a[c + j + k]); } } \
+     x[y * w + c] = F(s[0], s[1]); } }",
 ];
 
 const GUARDS: &[&str] =

@@ -20,7 +20,7 @@ fn random_kernels_agree_with_rust_and_races_are_refused() -> Result<()> {
     let [mut kernels, mut edges, mut nests, mut races] = [(); 4].map(|()| Summary::default());
     Mode::Kernels.run(&workshop, 12..22, &mut kernels)?;
     Mode::Edges.run(&workshop, 0..10, &mut edges)?;
-    Mode::Nests.run(&workshop, 0..20, &mut nests)?;
+    Mode::Nests.run(&workshop, 0..25, &mut nests)?;
     Mode::Races.run(&workshop, 0..16, &mut races)?;
     for summary in [&kernels, &edges, &nests, &races] {
         assert!(summary.findings.is_empty(), "{summary:#?}");

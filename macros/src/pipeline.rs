@@ -35,9 +35,9 @@ const PASSES: &[(&str, Pass)] = &[
     ("forward_stores", Pass::Tune(opt::forward_stores)),
     ("drop_scratch", Pass::Tune(opt::drop_scratch)),
     ("split_versions", Pass::Tune(opt::split_versions)),
+    ("deal_scatters", Pass::Tune(tune::deal_scatters)),
     ("unroll", Pass::Tune(opt::unroll)),
     ("promote_elements", Pass::Tune(tune::promote_elements)),
-    ("privatise_scatters", Pass::Tune(tune::privatise_scatters)),
     ("form_groups", Pass::Tune(tune::form_groups)),
     ("shorten_jumps", Pass::Rewrite(opt::shorten_jumps)),
     ("batch_rounds", Pass::Tune(offload::batch_rounds)),
@@ -73,7 +73,7 @@ fn variant(world: &mut World, kernel: &Def, checks_promises: bool) -> Result<Com
         verify(&program, &program.body, &[], name);
     }
     let (plan, mut sites) = (offload::plan(&mut program), Sites::default());
-    let lowered = lower::compute(&mut program, plan, &mut sites).map_err(|error| vec![error])?;
+    let lowered = lower::compute(&mut program, plan, &mut sites, tunes()).map_err(|error| vec![error])?;
     for shader in &lowered.shaders {
         verify(&program, &shader.body, &shader.given(), "lower");
     }

@@ -146,3 +146,59 @@ fn a_buffer_carries_values_between_threads_and_a_panic_stops_no_group() {
         Ok(())
     });
 }
+
+#[kernel]
+fn running(a: &[u32], out: &mut [[u32; 3]]) {
+    #[groups]
+    for (a, out) in a.chunks_exact(300).zip(out.chunks_exact_mut(301)) {
+        let (mut total, mut peak, mut halves) = (7, -1, 0.5);
+        #[threads]
+        for t in 0..300 {
+            let before = total;
+            total += a[t];
+            if a[t] % 5 == 0 {
+                continue;
+            }
+            peak = peak.max(a[t] as i32);
+            halves -= a[t] as f32 / 2.0;
+            out[t] = [before, peak as u32, (-2.0 * halves) as u32];
+        }
+        out[300] = [total, peak as u32, (-2.0 * halves) as u32];
+    }
+}
+
+#[test]
+fn a_thread_sees_the_totals_that_earlier_threads_left() {
+    assert_writes_as_cpu(running, running::cpu, &numbers(900), 903);
+    assert!(running::KERNEL.to_string().contains("scan (max) of `peak`"));
+}
+
+#[kernel]
+fn repeat_each(a: &[u32], out: &mut [u64]) {
+    #[groups]
+    #[independent]
+    for (group, a) in a.chunks(700).enumerate() {
+        let (mut len, mut hash) = (group * 1400, 1u64 << 40);
+        #[threads]
+        #[independent]
+        for &x in a {
+            hash ^= u64::from(x) << 27;
+            for _ in 0..x % 3 {
+                out[len] = hash;
+                len += 1;
+            }
+        }
+    }
+}
+
+#[test]
+fn a_running_count_places_the_output_of_any_number_of_threads() {
+    for len in [2, 128, 129, 1500] {
+        assert_writes_as_cpu(repeat_each, repeat_each::cpu, &numbers(len), 3000);
+    }
+    each_backend(|gpu| {
+        repeat_each(gpu, &gpu.upload(&[1; 200])?, &mut gpu.zeros(199)?)?;
+        assert!(matches!(gpu.sync(), Err(Error::Panic { message, .. }) if message.ends_with("the index is 199")));
+        Ok(())
+    });
+}

@@ -1,9 +1,10 @@
 //! `vitric::slices`, against std's sequential answers.
 
-use vitric::glam::UVec2;
+use vitric::glam::{UVec2, UVec3};
 use vitric::slices::{compact, scan, sort_by_key};
 use vitric::{Error, device, kernel};
 
+use crate::compare::assert_writes;
 use crate::harness::{Random, each_backend};
 
 fn numbers(len: usize) -> Vec<u32> {
@@ -38,6 +39,18 @@ fn a_scan_keeps_the_order_of_its_elements() {
             Ok(())
         });
     }
+}
+
+#[kernel]
+fn furthest(points: &[UVec3], out: &mut [UVec3]) {
+    scan(points, out, UVec3::ZERO, |a, b| a.max(b));
+}
+
+#[test]
+fn a_scan_has_room_for_elements_of_twelve_bytes() {
+    let points = Vec::from_iter(numbers(3 * 2500).chunks(3).map(UVec3::from_slice));
+    let right = points.iter().scan(UVec3::ZERO, |peak, point| Some(std::mem::replace(peak, peak.max(*point))));
+    assert_writes(furthest, &points, &Vec::from_iter(right));
 }
 
 #[kernel]

@@ -223,3 +223,74 @@ fn an_update_may_be_spelt_as_a_call() {
     assert_writes_as_cpu(through_a_helper, through_a_helper::cpu, &numbers(5000), 10);
     assert_notes(through_a_helper::KERNEL, "a copy in shared memory");
 }
+
+#[kernel]
+fn splat(a: &[u32], grid: &mut [IVec2]) {
+    for (i, &x) in a.iter().enumerate() {
+        let corner = i * x as usize % 2000;
+        for row in 0..2 {
+            for column in 0..5 {
+                if x as usize != column {
+                    grid[corner + row * 40 + column] += IVec2::new(x as i32, column as i32 - row as i32);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn the_rounds_of_a_short_scatter_are_neighbours() {
+    for len in [1, 26, 5000] {
+        assert_writes_as_cpu(splat, splat::cpu, &numbers(len), 2044);
+    }
+    each_backend(|gpu| {
+        splat(gpu, &gpu.upload(&[9])?, &mut gpu.zeros(44)?)?;
+        assert!(matches!(gpu.sync(), Err(Error::Panic { message, .. }) if message.ends_with("the index is 44")));
+        Ok(())
+    });
+    assert_notes(splat::KERNEL, "neighbours update neighbours");
+}
+
+#[kernel]
+fn cross(width: usize, a: &[i32], out: &mut [i32]) {
+    for y in 1..a.len() / width - 1 {
+        for x in 1..width - 1 {
+            let i = y * width + x;
+            out[i + 5] += a[i - width] + 10 * a[i - 1] + 100 * a[i + 1] + 1000 * a[i + width];
+        }
+    }
+}
+
+#[test]
+fn a_stencil_is_dealt_in_columns_and_reaches_each_cell_once() {
+    for (width, height) in [(3, 3), (20, 11), (257, 10), (258, 45), (1000, 83)] {
+        assert_writes_as_cpu(
+            |gpu, a, out| cross(gpu, width, a, out),
+            |a, out| cross::cpu(width, a, out),
+            &numbers(width * height),
+            width * height + 5,
+        );
+    }
+    assert_notes(cross::KERNEL, "down a column");
+}
+
+#[kernel]
+fn add_to_first(a: &[u32], out: &mut [u32]) -> u32 {
+    let total: u32 = a.iter().sum();
+    out[0] += total;
+    out[0]
+}
+
+#[test]
+fn one_group_finishes_its_own_reductions_once() {
+    for len in [0, 1, 1024, 1025] {
+        let a = numbers(len);
+        each_backend(|gpu| {
+            let total = add_to_first(gpu, &gpu.upload(&a)?, &mut gpu.upload(&[5])?)?;
+            assert_eq!(total, 5 + a.iter().sum::<u32>());
+            assert!(matches!(add_to_first(gpu, &gpu.upload(&a)?, &mut gpu.zeros(0)?), Err(Error::Panic { .. })));
+            Ok(())
+        });
+    }
+    assert_notes(add_to_first::KERNEL, "the next task's work");
+}

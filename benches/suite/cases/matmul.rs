@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use vitric::glam::Vec4;
-use vitric::{Buffer, Error, kernel};
+use vitric::{Buffer, Error, device, kernel};
 
 use crate::bench::{Bench, Case, Times};
 use crate::{check, random};
@@ -20,31 +20,45 @@ fn matmul(n: usize, a: &[f32], b: &[f32], c: &mut [f32]) {
     }
 }
 
-/// A group computes 64 x 64 elements from slabs 16 deep, and each of its threads 8 x 4. `n` is a multiple of 64.
+/// A group computes 64 x 128 elements from slabs 16 deep, and each of its threads 8 x 8. It fetches the next slabs into
+/// registers while it works on these. `n` is a multiple of 128.
 #[kernel]
 #[allow(clippy::needless_range_loop)]
 fn in_groups(n: usize, a: &[f32], b: &[f32], c: &mut [f32]) {
     #[groups]
     for down in 0..n / 64 {
         #[groups]
-        for across in 0..n / 64 {
+        for across in 0..n / 128 {
+            let from_a = |slab: usize, t: usize| a[(down * 64 + t / 16) * n + slab * 16 + t % 16];
+            let from_b = |slab: usize, t: usize| b[(slab * 16 + t / 128) * n + across * 128 + t % 128];
+            let (mut next_a, mut next_b) = ([0.0; 1024], [0.0; 2048]);
+            fetch(&mut next_a, |t| from_a(0, t));
+            fetch(&mut next_b, |t| from_b(0, t));
             // The slab of `a` is transposed. Padding spreads it over the banks.
-            let (mut slab_a, mut slab_b) = ([[0.0; 68]; 16], [[0.0; 64]; 16]);
-            let mut sums = [[[Vec4::ZERO; 8]; 16]; 8];
+            let (mut slab_a, mut slab_b) = ([[0.0; 68]; 16], [[0.0; 128]; 16]);
+            let mut sums = [[[[Vec4::ZERO; 8]; 2]; 16]; 8];
             for slab in 0..n / 16 {
                 #[threads]
                 for t in 0..1024 {
-                    slab_a[t % 16][t / 16] = a[(down * 64 + t / 16) * n + slab * 16 + t % 16];
-                    slab_b[t / 64][t % 64] = b[(slab * 16 + t / 64) * n + across * 64 + t % 64];
+                    slab_a[t % 16][t / 16] = next_a[t];
                 }
+                #[threads]
+                for t in 0..2048 {
+                    slab_b[t / 128][t % 128] = next_b[t];
+                }
+                let next = (slab + 1).min(n / 16 - 1);
+                fetch(&mut next_a, |t| from_a(next, t));
+                fetch(&mut next_b, |t| from_b(next, t));
                 #[threads]
                 for y in 0..8 {
                     #[threads]
                     for x in 0..16 {
                         for k in 0..16 {
-                            let right = Vec4::from_array([0, 1, 2, 3].map(|column| slab_b[k][x * 4 + column]));
-                            for row in 0..8 {
-                                sums[y][x][row] += slab_a[k][y * 8 + row] * right;
+                            for half in 0..2 {
+                                let right = Vec4::from_array([0, 1, 2, 3].map(|i| slab_b[k][half * 64 + x * 4 + i]));
+                                for row in 0..8 {
+                                    sums[y][x][half][row] += slab_a[k][y * 8 + row] * right;
+                                }
                             }
                         }
                     }
@@ -55,13 +69,25 @@ fn in_groups(n: usize, a: &[f32], b: &[f32], c: &mut [f32]) {
                 #[threads]
                 for x in 0..16 {
                     for row in 0..8 {
-                        for column in 0..4 {
-                            c[(down * 64 + y * 8 + row) * n + across * 64 + x * 4 + column] = sums[y][x][row][column];
+                        for half in 0..2 {
+                            for i in 0..4 {
+                                let column = across * 128 + half * 64 + x * 4 + i;
+                                c[(down * 64 + y * 8 + row) * n + column] = sums[y][x][half][row][i];
+                            }
                         }
                     }
                 }
             }
         }
+    }
+}
+
+#[device]
+#[allow(clippy::needless_range_loop)]
+fn fetch<const N: usize>(registers: &mut [f32; N], element: impl Fn(usize) -> f32) {
+    #[threads]
+    for t in 0..N {
+        registers[t] = element(t);
     }
 }
 

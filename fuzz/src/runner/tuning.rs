@@ -19,16 +19,22 @@ pub const PASSES: &[(&str, &str)] = &[
     ("split_versions", "checks cannot fail"),
     ("unroll", "is unrolled"),
     ("promote_elements", "stays in a register"),
-    ("privatise_scatters", "a copy in shared memory"),
+    ("deal_scatters: copies", "a copy in shared memory"),
+    ("deal_scatters: fans", "neighbours update neighbours"),
     ("form_groups: tiles", "and stages"),
     ("form_groups: transposes", "different axes"),
     ("form_groups: lanes", "threads share"),
     ("form_groups: splits", "parts of the inner loop"),
+    ("join_stores", "are made as one"),
     ("own_words", "owns the whole words"),
     ("merge_neighbours", "neighbouring bytes"),
     ("deal_columns", "down a column"),
+    ("simplify_indices", "indices are simplified"),
     ("stage_tables", "looks up in a copy"),
     ("batch_rounds", "in batches"),
+    ("scan_running_totals", "what the earlier ones left"),
+    ("lower: finish", "the next task's work"),
+    ("lower: unrolling", "asked to unroll"),
 ];
 
 /// Compares as for any kernel, and adds the passes that changed this one.
@@ -42,7 +48,7 @@ pub fn check(devices: &Devices, seed: u64, kernel: &Kernel, launch: Launch) -> R
 /// The sizes, and buffers that are long enough for any nest, except now and then.
 pub fn arguments<T: Element>(inputs: &mut Inputs) -> Result<([usize; 3], [Window<T>; 3]), Error> {
     let [h, w, d] = SHAPES[inputs.n];
-    let enough = (3 * h * w).max(d * h.max(w)) + 9;
+    let enough = (4 * h * w).max(d * h.max(w)) + 9;
     let mut window = || {
         let len = if inputs.below(30) == 0 { enough / 2 } else { enough };
         inputs.window(len)

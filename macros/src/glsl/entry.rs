@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::Writer;
 use super::memory::{from_words, to_words, uniform};
 use super::operations::{combined, identity};
+use super::scans::scan;
 use super::text::Text;
 use super::threads::LANE;
 use super::types::scalar_name;
@@ -30,10 +31,14 @@ impl Writer<'_> {
     /// The accumulators, the task's own code, and `main`.
     pub fn entry_points(&mut self) -> Vec<String> {
         let shader = self.shader;
-        let mut sections = self.reduction_support();
+        let mut sections = Vec::new();
         for (part, name) in shader.around.iter().zip(["rs_before", "rs_after"]).filter(|(part, _)| !part.is_empty()) {
             self.begin(part, &[]);
             sections.push(self.function(name, &[], part));
+        }
+        if let Some(finish) = &shader.finish {
+            self.begin(finish, &[]);
+            sections.push(self.function("rs_finish", &[], finish));
         }
         self.begin(&shader.body, &[]);
         match &shader.work {
@@ -63,7 +68,7 @@ impl Writer<'_> {
             }
         }
         sections.push(format!("void main() {{\n{}}}\n", std::mem::take(&mut self.body.text)));
-        sections
+        [self.reduction_support(), sections].concat()
     }
 
     fn begin_main(&mut self, extent: Value) {
@@ -80,7 +85,7 @@ impl Writer<'_> {
         let (count, group) = (self.expr(count), self.namer.local("group"));
         self.line("// A panic elsewhere can change the count at any time, and the whole group has to agree on it.");
         self.line(format!("if ({LANE} == 0u) rs_groups = {count};"));
-        self.line("memoryBarrierShared(); barrier();");
+        self.line("barrier();");
         if self.shader.strides {
             self.line(format!("for (uint {group} = gl_WorkGroupID.x; {group} < rs_groups; {group} += gl_NumWorkGroups.x) iterate({group});"));
         } else {
@@ -129,6 +134,9 @@ impl Writer<'_> {
                 let word = self.partials(index, half);
                 self.line(format!("if (gl_LocalInvocationIndex == 0u) state[{word}u + gl_WorkGroupID.x] = {bits};"));
             }
+        }
+        if self.shader.finish.is_some() {
+            self.line(format!("if (gl_NumWorkGroups.x == 1u && {LANE} == 0u) rs_finish();"));
         }
     }
 
@@ -183,10 +191,11 @@ impl Writer<'_> {
         );
         let kinds = BTreeSet::from_iter(accumulators.iter().map(|(op, scalar, _)| (*op, *scalar)));
         let declare = |(_, scalar, name): &(_, _, String)| format!("{} {name};\n", scalar_name(*scalar));
-        let words = kinds.iter().map(|(_, scalar)| scalar.width().div_ceil(32)).max();
+        let words = kinds.union(&self.needs.scans).map(|(_, scalar)| scalar.width().div_ceil(32)).max();
         let shared = words.map(|words| format!("shared uint lanes[{}];\n", words * GROUP_SIZE));
         let globals = shared.into_iter().chain(accumulators.iter().map(declare)).collect();
-        [globals].into_iter().chain(kinds.into_iter().map(|(op, scalar)| tree(op, scalar))).collect()
+        let scans = self.needs.scans.iter().map(|&(op, scalar)| scan(op, scalar));
+        [globals].into_iter().chain(kinds.into_iter().map(|(op, scalar)| tree(op, scalar))).chain(scans).collect()
     }
 
     fn detect_loop_limit(&mut self) {

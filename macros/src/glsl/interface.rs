@@ -26,6 +26,8 @@ const FLOAT_WORDS: &str = "\
 
 const SUBGROUPS: &str = "#ifdef SUBGROUPS\n#extension GL_KHR_shader_subgroup_arithmetic : require\n#endif\n";
 
+const UNROLL: &str = "#pragma optionNV(unroll all)\n";
+
 const POOLS: &str = "\
 // With too few blocks, the buffers are copied into one, and their starts say where each lies.
 #ifdef POOLED
@@ -42,7 +44,8 @@ impl Writer<'_> {
         let words: u32 = self.shader.uniforms.iter().map(|value| self.program.values[*value].ty.words()).sum();
         let mut interface = format!(
             "{}layout(local_size_x = {}) in;\nuniform uvec4 args[{}];\n{}",
-            String::from(if self.accumulators.is_empty() { "" } else { SUBGROUPS })
+            String::from(if self.accumulators.is_empty() && self.needs.scans.is_empty() { "" } else { SUBGROUPS })
+                + if self.shader.unrolls { UNROLL } else { "" }
                 + if has_float_words { FLOAT_WORDS } else { "" },
             self.group_size(),
             words.div_ceil(4),

@@ -9,6 +9,7 @@ mod interface;
 mod memory;
 mod names;
 mod operations;
+mod scans;
 mod statements;
 mod support;
 mod text;
@@ -62,6 +63,7 @@ struct Needs {
     /// The bodies of loops over threads that have yet to be placed before their caller.
     thread_functions: Vec<String>,
     atomics: BTreeSet<(Space, Combine, Scalar)>,
+    scans: BTreeSet<(Combine, Scalar)>,
     state: bool,
     panic: bool,
     /// A function can panic, so its callers have to look.

@@ -54,7 +54,10 @@ impl Writer<'_> {
                 self.effect(format!("{target} = {value};"));
             }
             Kind::Atomic { place, op, value, previous } => {
-                let call = self.atomic(place, *op, *value);
+                let call = match place.root {
+                    Root::Var(var) => self.take_turns(var, *op, *value),
+                    _ => self.atomic(place, *op, *value),
+                };
                 let named = self.is_needed(*previous).then(|| self.declaration(*previous, "previous") + " = ");
                 self.effect(format!("{}{call};", named.unwrap_or_default()));
             }
@@ -66,7 +69,8 @@ impl Writer<'_> {
             Kind::Call { result, function, arguments } => self.call(*result, *function, arguments),
             Kind::Check(ok, panic) => self.check(*ok, panic, *span),
             Kind::For(it) if kind.as_threads().is_some() => self.threads(it, *span),
-            Kind::Barrier(false) => self.effect("memoryBarrierShared(); barrier();".into()),
+            // By itself it orders the accesses to shared memory.
+            Kind::Barrier(false) => self.effect("barrier();".into()),
             Kind::Barrier(true) => self.effect("groupMemoryBarrier(); barrier();".into()),
             Kind::Break(_) => self.line("break;"),
             Kind::Continue(_) => self.line("continue;"),

@@ -5,8 +5,10 @@ use std::collections::{BTreeSet, HashSet};
 use super::Writer;
 use super::entry::tree_name;
 use super::operations::identity;
+use super::scans::scan_name;
+use super::text::Text;
 use crate::diagnostic::Span;
-use crate::ir::{self, For, Kind, Root, Statement};
+use crate::ir::{self, Combine, For, Kind, Op, Root, Statement, Value, Var};
 use crate::lower::GROUP_SIZE;
 
 /// Up to this many rounds are written out, so that their loads are in flight together.
@@ -20,7 +22,8 @@ impl Writer<'_> {
         let totals = Vec::from_iter(
             reductions.map(|it| (it.op, self.scalar_of(it.total), self.accumulators[&it.total].0.clone())),
         );
-        let (name, arguments) = self.outline(it, span);
+        let (name, arguments, takes_round) = self.outline(it, span);
+        let arguments = |round: String| if takes_round { format!(", {round}{arguments}") } else { arguments.clone() };
         let count = self.stable(it.count);
         self.flush_deferred();
         totals.iter().for_each(|(op, scalar, name)| self.line(format!("{name} = {};", identity(*op, *scalar))));
@@ -33,11 +36,13 @@ impl Writer<'_> {
                         String::new()
                     };
                     let offset = if first == 0 { String::new() } else { format!(" + {first}u") };
+                    let arguments = arguments(format!("{}u", first / GROUP_SIZE));
                     self.line(format!("{guard}{name}({LANE}{offset}{arguments});"));
                 }
             }
             None => {
                 let thread = self.namer.local("thread");
+                let arguments = arguments(format!("{thread} / {GROUP_SIZE}u"));
                 self.needs.loops = true;
                 self.line(format!("for (uint {thread} = {LANE}; {thread} < {count}; {thread} += {GROUP_SIZE}u) {name}({thread}{arguments});"));
             }
@@ -50,8 +55,17 @@ impl Writer<'_> {
             .for_each(|(op, scalar, name)| self.line(format!("{name} = {}({name});", tree_name(*op, *scalar))));
     }
 
-    /// Writes the body as a function. Returns its name, and its arguments after the thread's number.
-    fn outline(&mut self, it: &For, span: Span) -> (String, String) {
+    /// An update in a loop that scans.
+    pub fn take_turns(&mut self, total: Var, op: Combine, value: Value) -> Text {
+        let scalar = self.scalar_of(value);
+        self.needs.scans.insert((op, scalar));
+        self.needs.loops = true;
+        Text::call(&scan_name(op, scalar), [Text::atom(&self.body.vars[&total]), self.expr(value)])
+    }
+
+    /// Writes the body as a function. Returns its name, its last arguments, and whether the number of the round comes
+    /// between those and the thread's. As a constant, that number keeps the arrays that it indexes in registers.
+    fn outline(&mut self, it: &For, span: Span) -> (String, String, bool) {
         let (mut own, mut roots, mut declared) = (HashSet::from([it.counter]), Vec::new(), HashSet::new());
         let (mut vars, mut written) = (BTreeSet::new(), HashSet::new());
         ir::visit(&it.body, &mut |Statement { kind, .. }| {
@@ -61,13 +75,19 @@ impl Writer<'_> {
                 (Kind::Declare(var), _) => _ = declared.insert(*var),
                 (_, Some(Root::Var(var))) if !declared.contains(&var) => {
                     vars.insert(var);
-                    written.extend(matches!(kind, Kind::Store(..)).then_some(var));
+                    written.extend((!matches!(kind, Kind::Load(..))).then_some(var));
                 }
                 _ => {}
             }
         });
         let values = &self.program.values;
         let mut free = values.reachable(roots, |_| false);
+        let round = free.iter().copied().find(|value| match values[*value].operands[..] {
+            [thread, size] => {
+                values[*value].op == Op::Div && thread == it.counter && values.fixed(size) == Some(GROUP_SIZE)
+            }
+            _ => false,
+        });
         free.retain(|it| {
             values[*it].is_bound()
                 && !own.contains(it)
@@ -80,7 +100,9 @@ impl Writer<'_> {
         let name = self.namer.global(&format!("threads_{}", span.line()));
         let inner = self.body_for(&it.body, &[]);
         let outer = std::mem::replace(&mut self.body, inner);
-        let mut params = Vec::from_iter([it.counter].iter().chain(&free).map(|value| self.declaration(*value, "t")));
+        let mut params = vec![self.declaration(it.counter, "t")];
+        params.extend(round.map(|round| self.declaration(round, "round")));
+        params.extend(free.iter().map(|value| self.declaration(*value, "t")));
         for var in vars {
             let (ty, name) = (self.type_name(&self.program.vars[var.0].ty), outer.vars[&var].clone());
             params.push(format!("{}{ty} {name}", if written.contains(&var) { "inout " } else { "" }));
@@ -89,6 +111,6 @@ impl Writer<'_> {
         self.statements(&it.body);
         let text = std::mem::replace(&mut self.body, outer).text;
         self.needs.thread_functions.push(format!("void {name}({}) {{\n{text}}}\n", params.join(", ")));
-        (name, arguments.iter().map(|argument| format!(", {argument}")).collect())
+        (name, arguments.iter().map(|argument| format!(", {argument}")).collect(), round.is_some())
     }
 }

@@ -168,6 +168,9 @@ pub struct Parallel {
     pub notes: Vec<(Span, String)>,
     /// What each group updates in a copy of its own, and the elements that the copy has room for.
     pub copies: Vec<(Root, u32)>,
+    /// Whether its threads fill the group, and make each `Atomic` together and in their order, on a variable of which
+    /// every invocation has a copy.
+    pub scans: bool,
 }
 
 /// What a parallel loop's iterations are dealt to.
@@ -181,7 +184,7 @@ pub enum Level {
 
 impl Parallel {
     pub fn new(level: Level, demand: Demand) -> Parallel {
-        Parallel { level, demand, reductions: Vec::new(), notes: Vec::new(), copies: Vec::new() }
+        Parallel { level, demand, reductions: Vec::new(), notes: Vec::new(), copies: Vec::new(), scans: false }
     }
 }
 

@@ -39,6 +39,10 @@ impl For {
         self.parallel.as_ref().map(|it| it.level)
     }
 
+    pub fn scans(&self) -> bool {
+        self.parallel.as_ref().is_some_and(|it| it.scans)
+    }
+
     /// The first jump that keeps later iterations from running.
     pub fn early_exit(&self) -> Option<Span> {
         let (mut inside, mut exit) = (Vec::new(), None);

@@ -42,11 +42,10 @@ impl Placer<'_> {
         for mut statement in std::mem::take(block) {
             let own = self.touches(std::slice::from_ref(&statement));
             let diverges = matches!(statement.kind, Kind::If(condition, ..) if self.program.values.depends_on(condition, self.lane));
-            if diverges || statement.kind.as_threads().is_some() || statement.kind.blocks().is_empty() {
-                let clashes = |(root, before): &(Root, Touch)| {
-                    own.iter().any(|(other, now)| other == root && (now != before || *now == Touch::Write))
-                };
-                if pending.iter().any(clashes) {
+            let is_whole = diverges || statement.kind.as_threads().is_some() || statement.kind.blocks().is_empty();
+            // A loop whose rounds do not clash with each other needs no barrier inside.
+            if is_whole || (statement.kind.is_loop() && !clash(&own, &own)) {
+                if clash(pending, &own) {
                     // Whatever the barrier is for, it ends the watch over all that is pending.
                     let written = Vec::from_iter(
                         pending
@@ -91,4 +90,10 @@ impl Placer<'_> {
     fn is_shared(&self, root: Root) -> bool {
         matches!(root, Root::Var(var) if self.program.vars[var.0].is_shared)
     }
+}
+
+fn clash(before: &Pending, now: &Pending) -> bool {
+    before
+        .iter()
+        .any(|(root, first)| now.iter().any(|(other, then)| other == root && (then != first || *then == Touch::Write)))
 }

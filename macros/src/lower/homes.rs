@@ -57,7 +57,8 @@ fn survey(program: &Program, block: &[Statement], threads: Option<&For>, usages:
         } else if let Some(place @ Place { root: Root::Var(var), path }) = kind.place()
             && let Some(usage) = usages.get_mut(var)
         {
-            usage.written_by_threads |= threads.is_some() && !matches!(kind, Kind::Load(..));
+            let is_scan = matches!(kind, Kind::Atomic { .. }) && threads.is_some_and(For::scans);
+            usage.written_by_threads |= threads.is_some() && !is_scan && !matches!(kind, Kind::Load(..));
             match (kind, threads) {
                 (Kind::Store(_, value), None) if path.is_empty() => usage.fills.push(*value),
                 (Kind::Atomic { .. }, _) | (_, None) => usage.own_indices.push(None),

@@ -4,6 +4,7 @@ mod address;
 mod barriers;
 mod bytes;
 mod copies;
+mod finish;
 mod groups;
 mod homes;
 mod inputs;
@@ -13,6 +14,7 @@ mod prints;
 mod runs;
 mod shape;
 mod state;
+mod unrolling;
 mod windows;
 
 use std::collections::{BTreeMap, HashSet};
@@ -59,6 +61,10 @@ pub struct Shader {
     pub lane: Value,
     /// What a group does before its first iteration, and after its last.
     pub around: [Block; 2],
+    /// What the serial task after it does, for a group that finds itself the only one.
+    pub finish: Option<Block>,
+    /// Whether the driver is asked to write out all loops of fixed length.
+    pub unrolls: bool,
     /// Whether a fixed number of groups stride through the loop.
     pub strides: bool,
     /// The reductions that a parallel task feeds, or that a serial one gathers first.
@@ -99,8 +105,10 @@ pub const KERNEL_ID_WORD: u32 = 0;
 pub const TWO_WORD: u32 = 1;
 
 const BATCHED: &str = "rounds are queued in batches, and do nothing once the loop has ended";
+const FINISHES: &str = "where one group takes the whole loop, it also does the next task's work";
+const UNROLLS: &str = "the driver is asked to unroll the loops of fixed length";
 
-pub fn compute(program: &mut Program, mut plan: Plan, sites: &mut Sites) -> Result<Lowered> {
+pub fn compute(program: &mut Program, mut plan: Plan, sites: &mut Sites, tunes: bool) -> Result<Lowered> {
     let shapes = Vec::from_iter(plan.tasks.iter().map(|task| match task {
         Task::Parallel(it, _) => Some(Shape::of(program, it)),
         Task::Serial(..) => None,
@@ -110,11 +118,16 @@ pub fn compute(program: &mut Program, mut plan: Plan, sites: &mut Sites) -> Resu
     let checked_serially =
         plan.tasks.iter().any(|it| matches!(it, Task::Serial(body, _) if program.reaches(body, Kind::is_check)));
 
-    let mut shaders = Vec::new();
-    for (index, task) in std::mem::take(&mut plan.tasks).into_iter().enumerate() {
-        let mut lowering = Lowering { program, plan: &mut plan, state: &state, sites, checked_serially };
+    let finishing = if tunes { finish::plan(program, &mut plan, &state, &shapes) } else { HashSet::new() };
+
+    let (mut shaders, mut tasks) = (Vec::new(), std::mem::take(&mut plan.tasks).into_iter().enumerate().peekable());
+    while let Some((index, task)) = tasks.next() {
+        let mut lowering = Lowering { program, plan: &mut plan, state: &state, sites, checked_serially, tunes };
         shaders.push(match (task, &shapes[index]) {
-            (Task::Parallel(it, span), Some(shape)) => lowering.parallel(it, shape, index, span)?,
+            (Task::Parallel(it, span), Some(shape)) => {
+                let finish = tasks.peek().filter(|_| finishing.contains(&index)).map(|(_, next)| next.body().clone());
+                lowering.parallel(it, finish, shape, index, span)?
+            }
             (Task::Serial(body, span), _) => {
                 let before = index.checked_sub(1).and_then(|before| shapes[before].as_ref());
                 let next =
@@ -134,10 +147,11 @@ struct Lowering<'a> {
     state: &'a State,
     sites: &'a mut Sites,
     checked_serially: bool,
+    tunes: bool,
 }
 
 impl Lowering<'_> {
-    fn parallel(&mut self, it: For, shape: &Shape, index: usize, span: Span) -> Result<Shader> {
+    fn parallel(&mut self, it: For, finish: Option<Block>, shape: &Shape, index: usize, span: Span) -> Result<Shader> {
         let For { counter, mut count, mut body, parallel, .. } = it;
         let ir::Parallel { level, mut notes, copies, .. } = parallel.expect("its task is a parallel one");
         let (lane, mut around) = (self.program.values.bind(Ty::USIZE, 0), [Vec::new(), Vec::new()]);
@@ -161,13 +175,21 @@ impl Lowering<'_> {
             None => Dispatch::Direct(shape.grid),
         };
         let prints = self.prints(&mut body);
-        // The three parts share their storage and their uniforms.
-        let [before, after] = around;
+        // The four parts share their storage and their uniforms.
+        let ([before, after], finishes) = (around, finish.is_some());
+        let finish = finish.map(|it| self.keeping_results(it)).unwrap_or_default();
         let mut parts =
-            Vec::from([before, body, after].map(|part| Kind::Block(self.program.new_label(), part).at(span)));
+            Vec::from([before, body, after, finish].map(|part| Kind::Block(self.program.new_label(), part).at(span)));
         let mut storage = memory::address(self.program, self.state, &mut parts);
-        let inputs = self.inputs(&mut parts, &mut count, &[counter, lane], span)?;
-        let [before, body, after] = [0, 1, 2].map(|part| std::mem::take(parts[part].kind.blocks_mut().remove(0)));
+        let uses_state =
+            ir::any(&parts[..3], |kind| kind.place().is_some_and(|it| it.root == Root::Words(Space::State)));
+        let given = Vec::from_iter(shape.reductions.iter().map(|it| it.total).chain([counter, lane]));
+        let inputs = self.inputs(&mut parts, &mut count, &given, span)?;
+        let [before, body, after, finish] =
+            [0, 1, 2, 3].map(|part| std::mem::take(parts[part].kind.blocks_mut().remove(0)));
+        let finish = finishes.then(|| [vec![self.give_up_after_panic(span)], finish].concat());
+        let unrolls = self.tunes && level == Level::Groups && unrolling::pays(self.program, &body);
+        notes.extend([(finishes, FINISHES), (unrolls, UNROLLS)].iter().filter(|it| it.0).map(|it| (span, it.1.into())));
         for root in coherent {
             let space = if let Root::Buffer(buffer) = root { Space::Buffer(buffer) } else { Space::State };
             storage.entry(space).and_modify(|it| it.coherent = it.read);
@@ -179,7 +201,7 @@ impl Lowering<'_> {
         if self.checked_serially
             || gate.is_some()
             || inputs.imports
-            || storage.contains_key(&Space::State)
+            || uses_state
             || self.program.reaches(&body, Kind::is_loop)
         {
             let (mut calm, none) = (self.no_panic_so_far(), self.program.values.usize(0));
@@ -210,6 +232,8 @@ impl Lowering<'_> {
             work,
             lane,
             around: [before, after],
+            finish,
+            unrolls,
             strides: shape.strides,
             reductions,
             partials,
@@ -233,13 +257,7 @@ impl Lowering<'_> {
         span: Span,
     ) -> Result<Shader> {
         let [zero, one] = [0, 1].map(|it| self.program.values.usize(it));
-        let mut body = Vec::new();
-        for statement in statements {
-            let leaving = statement.kind.bound().into_iter().filter_map(|it| Some((it, *self.state.slots.get(&it)?)));
-            let stores = Vec::from_iter(leaving.map(|(value, word)| self.store_state(word, value, statement.span)));
-            body.push(statement);
-            body.extend(stores);
-        }
+        let mut body = self.keeping_results(statements);
         if let Some((next, word)) = sized {
             body.extend(
                 [next.grid[0], next.grid[1], one]
@@ -256,11 +274,10 @@ impl Lowering<'_> {
         let totals = Vec::from_iter(reductions.iter().map(|it| it.total));
         let Inputs { uniforms, .. } = self.inputs(&mut body, &mut groups, &totals, span)?;
         // After a panic it does nothing, but to leave the next task no groups.
-        let calm = self.no_panic_so_far();
-        let give_up = Kind::If(self.program.values.unary(Op::Not, calm), vec![Kind::Return(None).at(span)], Vec::new());
+        let give_up = self.give_up_after_panic(span);
         let no_groups =
             sized.into_iter().flat_map(|(_, word)| word..word + 3).map(|word| self.store_state(word, zero, span));
-        body.splice(..0, Vec::from_iter(no_groups.chain([give_up.at(span)])));
+        body.splice(..0, Vec::from_iter(no_groups.chain([give_up])));
 
         let note = if reductions.is_empty() {
             "runs in order, in one invocation"
@@ -282,11 +299,30 @@ impl Lowering<'_> {
             work,
             lane,
             around,
+            finish: None,
+            unrolls: false,
             strides: false,
             reductions,
             partials,
             max_groups,
         })
+    }
+
+    /// Serial code, with stores of the values that leave its task.
+    fn keeping_results(&mut self, statements: Block) -> Block {
+        let mut body = Vec::new();
+        for statement in statements {
+            let leaving = statement.kind.bound().into_iter().filter_map(|it| Some((it, *self.state.slots.get(&it)?)));
+            let stores = Vec::from_iter(leaving.map(|(value, word)| self.store_state(word, value, statement.span)));
+            body.push(statement);
+            body.extend(stores);
+        }
+        body
+    }
+
+    fn give_up_after_panic(&mut self, span: Span) -> Statement {
+        let calm = self.no_panic_so_far();
+        Kind::If(self.program.values.unary(Op::Not, calm), vec![Kind::Return(None).at(span)], Vec::new()).at(span)
     }
 
     fn store_state(&mut self, word: u32, value: Value, span: Span) -> Statement {

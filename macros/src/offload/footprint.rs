@@ -50,6 +50,10 @@ impl Footprint {
         !self.binds.is_disjoint(&later.needs)
     }
 
+    pub fn needs(&self, value: Value) -> bool {
+        self.needs.contains(&value)
+    }
+
     pub fn feeds_value(&self, program: &Program, value: Value) -> bool {
         program.values.reachable([value], |_| false).iter().any(|it| self.binds.contains(it))
     }

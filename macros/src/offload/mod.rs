@@ -12,8 +12,10 @@ mod groups;
 mod judge;
 mod merging;
 mod placement;
+mod prefixes;
 mod promises;
 mod races;
+mod rehearsal;
 mod rounds;
 mod separation;
 mod shadows;
@@ -23,6 +25,7 @@ mod updates;
 mod uses;
 
 pub use batches::batch_rounds;
+pub use footprint::Footprint;
 pub use fusion::fuse_loops;
 pub use placement::Placement;
 pub use races::as_reductions;

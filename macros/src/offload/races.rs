@@ -2,7 +2,7 @@
 
 use super::accesses::{Access, Effect};
 use super::judge::{DEPENDENT, Judge};
-use super::{accesses, collapse, elections, groups, promises, updates};
+use super::{accesses, collapse, elections, groups, prefixes, promises, updates};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::{Block, Demand, For, Kind, Level, Message, Parallel, Program, Root, Statement};
 use crate::prove::Facts;
@@ -44,9 +44,11 @@ fn parallelise_loop(program: &mut Program, statement: Statement, facts: &mut Fac
     let demand = it.parallel.as_ref().map_or(Demand::Nothing, |parallel| parallel.demand);
     let (level, mut for_threads) = (it.level(), Vec::new());
     let marked = (level != Some(Level::Invocations)).then(|| groups::claim_nest(&program.values, &mut it));
+    let mut with_threads = None;
     if level == Some(Level::Groups) {
+        prefixes::scan_running_totals(program, &mut it.body);
         // Threads are judged on the code as written, in which no update has become atomic yet.
-        groups::parallelise_threads(program, &mut it.clone(), facts, &mut for_threads)?;
+        groups::parallelise_threads(program, with_threads.insert(it.clone()), facts, &mut for_threads)?;
     }
     let accesses = accesses::of_loop(program, &it, facts);
     let mut judge = Judge::new(program, &it, &accesses, demand);
@@ -79,10 +81,13 @@ fn parallelise_loop(program: &mut Program, statement: Statement, facts: &mut Fac
 
     let shared = verdict.shared.iter().map(|value| (*value, accesses.updates[value].clone())).collect();
     let mut after = updates::share(program, &mut it, &shared);
-    if level == Some(Level::Groups) {
-        groups::parallelise_threads(program, &mut it, facts, &mut Vec::new())?;
-        block.append(&mut for_threads);
+    match with_threads {
+        Some(judged) if verdict.shared.is_empty() => it = judged,
+        // Updates that the groups share have left the threads' code, which changes what the threads reduce.
+        Some(_) => groups::parallelise_threads(program, &mut it, facts, &mut Vec::new())?,
+        None => {}
     }
+    block.append(&mut for_threads);
     for _ in 0..levels {
         notes.push(collapse::outermost_two(program, &mut it, block));
     }

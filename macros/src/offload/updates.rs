@@ -58,7 +58,7 @@ fn find_in(program: &Program, uses: &Uses, block: &[Statement], updates: &mut Ha
     }
 }
 
-fn combine_of(program: &Program, value: Value) -> Option<Combine> {
+pub fn combine_of(program: &Program, value: Value) -> Option<Combine> {
     let node = &program.values[value];
     let is_matrix = |it: &Value| matches!(program.values[*it].ty, Ty::Matrix(_));
     Some(match node.op {

@@ -5,7 +5,7 @@
 //!
 //! Condition: the value is part of an index, and the prover needs to know nothing but its operands.
 
-use super::loops::rewrite_plain_loops;
+use super::loops::{note, rewrite_plain_loops};
 use crate::ir::{self, Kind, Op, Place, Program, Root, Substitution, Value, Values};
 use crate::prove::{Facts, is_integer};
 use crate::types::Ty;
@@ -22,13 +22,17 @@ pub fn simplify_indices(program: &mut Program) {
         let mut parts = values.reachable(indices, |it| values.loop_depth(it) < depth);
         parts.retain(|it| values.loop_depth(*it) >= depth && is_integer(&values[*it].ty));
         if parts.iter().any(|it| matches!(values[*it].op, Op::Min | Op::Max)) {
-            let mut simpler = Substitution::new();
+            let (mut simpler, mut changed) = (Substitution::new(), false);
             for part in parts {
                 let rebuilt = values.substitute(part, &mut simpler);
-                let rebuilt = idle_clamp(values, rebuilt).or_else(|| one_offset(values, rebuilt)).unwrap_or(rebuilt);
-                simpler.insert(part, rebuilt);
+                let simplest = idle_clamp(values, rebuilt).or_else(|| one_offset(values, rebuilt));
+                changed |= simplest.is_some();
+                simpler.insert(part, simplest.unwrap_or(rebuilt));
             }
             values.substitute_in(&mut it.body, &mut simpler);
+            if changed {
+                note(&mut it, span, "clamped indices are simplified".into());
+            }
         }
         block.push(Kind::For(it).at(span));
     });

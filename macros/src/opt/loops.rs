@@ -1,7 +1,11 @@
 //! What the passes that tune a parallel loop share: the way to each such loop, and copies and sizes of its code.
 
+use std::collections::VecDeque;
+
 use crate::diagnostic::Span;
 use crate::ir::{self, Block, Copier, For, Kind, Level, Program, Statement, Value, Values};
+
+type Rest = VecDeque<Statement>;
 
 /// Replaces each parallel loop that has an invocation for every iteration with what `replace` pushes.
 pub fn rewrite_plain_loops(program: &mut Program, mut replace: impl FnMut(&mut Program, For, Span, &mut Block)) {
@@ -13,15 +17,24 @@ pub fn rewrite_plain_loops(program: &mut Program, mut replace: impl FnMut(&mut P
 
 /// The same, with loops over groups too.
 pub fn rewrite_parallel_loops(program: &mut Program, mut replace: impl FnMut(&mut Program, For, Span, &mut Block)) {
+    rewrite_with_rest(program, |program, it, span, _, block| replace(program, it, span, block));
+}
+
+/// The same, and `replace` may also take statements from those that follow the loop in its block.
+pub fn rewrite_with_rest(
+    program: &mut Program,
+    mut replace: impl FnMut(&mut Program, For, Span, &mut Rest, &mut Block),
+) {
     let mut body = std::mem::take(&mut program.body);
-    walk(&mut body, &mut |it, span, block| replace(program, it, span, block));
+    walk(&mut body, &mut |it, span, rest, block| replace(program, it, span, rest, block));
     program.body = body;
 }
 
-fn walk(block: &mut Block, replace: &mut impl FnMut(For, Span, &mut Block)) {
-    for Statement { mut kind, span } in std::mem::take(block) {
+fn walk(block: &mut Block, replace: &mut impl FnMut(For, Span, &mut Rest, &mut Block)) {
+    let mut rest = Rest::from(std::mem::take(block));
+    while let Some(Statement { mut kind, span }) = rest.pop_front() {
         match kind {
-            Kind::For(it) if it.parallel.is_some() => replace(it, span, block),
+            Kind::For(it) if it.parallel.is_some() => replace(it, span, &mut rest, block),
             _ => {
                 kind.blocks_mut().into_iter().for_each(|inner| walk(inner, replace));
                 block.push(kind.at(span));

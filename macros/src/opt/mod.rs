@@ -29,7 +29,7 @@ pub use fields::split_fields;
 pub use forwarding::forward_stores;
 pub use grid::Grid;
 pub use loads::hoist_loads;
-pub use loops::{in_step, note, rewrite_plain_loops, size};
+pub use loops::{in_step, note, rewrite_plain_loops, rewrite_with_rest, size};
 pub use nests::sink_checks;
 pub use scratch::drop_scratch;
 pub use tables::stage_tables;

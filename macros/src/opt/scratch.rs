@@ -1,4 +1,5 @@
-//! Drops a parallel loop's stores to scratch that no later code loads, and scratch that nothing touches.
+//! Drops a parallel loop's stores to scratch that no later code loads, loads that go unused, and scratch that
+//! nothing touches.
 //!
 //! That is what remains of a `Vec` which only carried values between loops, once those are fused.
 
@@ -6,6 +7,7 @@ use std::collections::HashSet;
 use std::slice::from_ref;
 
 use crate::ir::{self, Block, For, Kind, Op, Program, Root, Statement};
+use crate::offload::Footprint;
 use crate::types::Ty;
 
 pub fn drop_scratch(program: &mut Program) {
@@ -13,6 +15,7 @@ pub fn drop_scratch(program: &mut Program) {
         return;
     }
     let (mut body, mut touched) = (std::mem::take(&mut program.body), HashSet::new());
+    drop_loads(program, &mut body);
     drop_stores(program, &mut body, HashSet::new());
     ir::visit(&body, &mut |statement| touched.extend(statement.kind.place().map(|place| place.root)));
     let is_needed =
@@ -22,6 +25,15 @@ pub fn drop_scratch(program: &mut Program) {
         _ => block.push(statement),
     });
     program.body = body;
+}
+
+/// A result that nobody wants, such as a scan's total, would cost a task to load.
+fn drop_loads(program: &Program, body: &mut Block) {
+    let needed = Footprint::of(program, body);
+    ir::rewrite(body, &mut |statement, block| match &statement.kind {
+        Kind::Load(value, place) if is_scratch(program, place.root) && !needed.needs(*value) => {}
+        _ => block.push(statement),
+    });
 }
 
 /// `live` is what may be loaded after the block.

@@ -11,11 +11,13 @@ use std::collections::{HashMap, HashSet};
 
 use super::loops::{note, rewrite_parallel_loops, size};
 use super::ranges::Ranges;
-use crate::ir::{self, Block, Copier, For, Kind, Op, Program, Statement, Value, Values};
+use crate::ir::{self, Block, Copier, For, Kind, Level, Op, Program, Statement, Value, Values};
 use crate::offload::Placement;
 
 /// As `size` counts. In a heavier loop the checks cost too little to be worth a second shader.
 const BUDGET: usize = 200;
+/// A group's code is many short loops, each of whose checks keeps its loads apart.
+const BUDGET_FOR_GROUPS: usize = 600;
 
 pub fn split_versions(program: &mut Program) {
     let mut placement = Placement::of(program);
@@ -41,7 +43,8 @@ pub fn split_versions(program: &mut Program) {
 /// What the host has to find true, and the body that is then enough.
 fn without_checks(program: &mut Program, placement: &mut Placement, it: &For) -> Option<(Value, Block)> {
     let reduces = it.parallel.as_ref().is_some_and(|it| !it.reductions.is_empty());
-    if reduces || !ir::any(&it.body, Kind::is_check) || size(&program.values, &it.body, it.counter) > BUDGET {
+    let budget = if it.level() == Some(Level::Groups) { BUDGET_FOR_GROUPS } else { BUDGET };
+    if reduces || !ir::any(&it.body, Kind::is_check) || size(&program.values, &it.body, it.counter) > budget {
         return None;
     }
     let (mut counts, mut checks) = (HashMap::from([(it.counter, it.count)]), 0);

@@ -17,6 +17,8 @@ use crate::types::{Scalar, Ty};
 
 /// The lengths from which an iteration gets 2 lanes, 4 lanes, and so on up to a whole group.
 const DOUBLINGS: [u32; 7] = [8, 16, 64, 128, 256, 512, 1024];
+/// A loop of fixed length stays with one thread if it is shorter.
+pub const FEWEST_SHARED_ROUNDS: u32 = 2 * DOUBLINGS[0];
 const MOST_REDUCED_WORDS: u32 = 12;
 
 /// An inner loop whose updates have become reductions, and the code before it.
@@ -32,7 +34,9 @@ pub fn sweeps(program: &mut Program, it: &For) -> Option<(Vec<Sweep>, Block)> {
     let (mut sweeps, mut code) = (Vec::new(), Vec::new());
     for statement in unnamed(&it.body) {
         match statement.kind {
-            Kind::For(mut inner) if program.values.fixed(inner.count).is_none_or(|count| count >= 2 * DOUBLINGS[0]) => {
+            Kind::For(mut inner)
+                if program.values.fixed(inner.count).is_none_or(|count| count >= FEWEST_SHARED_ROUNDS) =>
+            {
                 let after = offload::as_reductions(program, &mut inner).filter(|_| !nest::has_effects(it, &code))?;
                 let reductions = inner.parallel.take().map(|it| it.reductions).unwrap_or_default();
                 sweeps.push(Sweep { before: std::mem::replace(&mut code, after), inner, reductions });

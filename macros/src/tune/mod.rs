@@ -4,6 +4,7 @@
 //! chooses between that version and the plain one.
 
 mod code;
+mod fans;
 mod lanes;
 mod nest;
 mod promote;
@@ -16,6 +17,7 @@ mod transposes;
 use crate::diagnostic::Span;
 use crate::ir::{self, Block, For, Kind, Level, Program, Statement, Value};
 use crate::offload::Placement;
+use crate::opt::rewrite_with_rest;
 
 pub use code::threads;
 pub use promote::promote_elements;
@@ -26,8 +28,10 @@ struct Version {
     code: Block,
 }
 
-pub fn privatise_scatters(program: &mut Program) {
-    offer(program, scatters::versions);
+pub fn deal_scatters(program: &mut Program) {
+    offer(program, |program, it, span| {
+        scatters::versions(program, it, span).into_iter().chain(fans::version(program, it, span)).collect()
+    });
 }
 
 pub fn form_groups(program: &mut Program) {
@@ -45,49 +49,32 @@ pub fn form_groups(program: &mut Program) {
 }
 
 /// Replaces each outermost parallel loop by a choice among its versions, the first that applies.
-fn offer(program: &mut Program, versions: impl Fn(&mut Program, &For, Span) -> Vec<Version> + Copy) {
-    let (mut placement, mut body) = (Placement::of(program), Vec::new());
-    std::mem::swap(&mut body, &mut program.body);
-    offer_in(program, &mut placement, &mut body, versions);
-    program.body = body;
-}
-
-fn offer_in(
-    program: &mut Program,
-    placement: &mut Placement,
-    block: &mut Block,
-    versions: impl Fn(&mut Program, &For, Span) -> Vec<Version> + Copy,
-) {
-    let mut rest = std::collections::VecDeque::from(std::mem::take(block));
-    while let Some(mut statement) = rest.pop_front() {
-        let Kind::For(it @ For { parallel: Some(parallel), .. }) = &statement.kind else {
-            statement.kind.blocks_mut().into_iter().for_each(|inner| offer_in(program, placement, inner, versions));
-            block.push(statement);
-            continue;
-        };
-        let mut found = versions(program, it, statement.span);
+fn offer(program: &mut Program, versions: impl Fn(&mut Program, &For, Span) -> Vec<Version>) {
+    let mut placement = Placement::of(program);
+    rewrite_with_rest(program, |program, it, span, rest, block| {
+        let mut found = versions(program, &it, span);
         // The host would have to wait to learn a size that the device computed.
         found.retain(|it| program.values.bits(it.when) != Some(0) && !placement.is_on_device(&program.values, it.when));
         if found.is_empty() {
-            block.push(statement);
-            continue;
+            return block.push(Kind::For(it).at(span));
         }
         // The statements that take up a loop's totals belong to each version.
+        let totals = Vec::from_iter(it.parallel.iter().flat_map(|it| &it.reductions).map(|it| it.total));
         let takes_total = |next: &Statement| {
             let uses = |kind: &Kind| {
                 kind.operands()
                     .into_iter()
-                    .any(|value| parallel.reductions.iter().any(|it| program.values.depends_on(value, it.total)))
+                    .any(|value| totals.iter().any(|total| program.values.depends_on(value, *total)))
             };
             ir::any(std::slice::from_ref(next), uses)
         };
         let after = Vec::from_iter(rest.drain(..rest.iter().rposition(takes_total).map_or(0, |last| last + 1)));
-        let span = statement.span;
+        let statement = Kind::For(it).at(span);
         let choice =
             found.into_iter().rfold([vec![statement], after.clone()].concat(), |otherwise, Version { when, code }| {
                 let then = [code, after.clone()].concat();
                 if program.values.bits(when).is_some() { then } else { vec![Kind::If(when, then, otherwise).at(span)] }
             });
         block.extend(choice);
-    }
+    });
 }

@@ -96,13 +96,3 @@ pub fn has_effects(it: &For, block: &[Statement]) -> bool {
     };
     ir::any(block, is_effect)
 }
-
-/// The statements and values of a block, as a measure of what a copy of it costs.
-pub fn weight(program: &Program, block: &[Statement]) -> usize {
-    let (mut roots, mut statements) = (Vec::new(), 0);
-    ir::visit(block, &mut |statement| {
-        roots.extend(statement.kind.operands());
-        statements += 1;
-    });
-    statements + program.values.reachable(roots, |it| program.values.loop_depth(it) == 0).len()
-}

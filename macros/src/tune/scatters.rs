@@ -5,6 +5,7 @@
 //! unused. A loop with many such updates is left alone: its target is rarely small, and its copies would be large.
 
 use super::Version;
+use super::lanes::FEWEST_SHARED_ROUNDS;
 use crate::diagnostic::Span;
 use crate::ir::{self, Combine, For, Kind, Level, Op, Place, Program, Root, Statement};
 use crate::offload::extent;
@@ -27,6 +28,8 @@ pub fn versions(program: &mut Program, it: &For, span: Span) -> Vec<Version> {
     let lens = Vec::from_iter(targets.iter().map(|root| extent(program, *root, &program.root_type(*root))));
     let Some(longest) = lens.into_iter().reduce(|a, b| program.apply(Op::Max, a, b)) else { return Vec::new() };
     let crowded = program.apply(Op::Div, it.count, CROWDING);
+    let is_short = |kind: &Kind| matches!(kind, Kind::For(it) if program.values.fixed(it.count).is_some_and(|it| it < FEWEST_SHARED_ROUNDS));
+    let room = if ir::any(&it.body, |kind| kind.is_loop() && !is_short(kind)) { ROOM_BESIDE_LOOPS } else { ROOM };
 
     let version = |room: &u32| {
         let (elements, mut copy) = (room / words, it.clone());
@@ -42,7 +45,6 @@ pub fn versions(program: &mut Program, it: &For, span: Span) -> Vec<Version> {
         let when = program.all_at_most([(longest, most), (longest, crowded)]);
         (elements > 0).then(|| Version { when, code: vec![Kind::For(copy).at(span)] })
     };
-    let room = if ir::any(&it.body, Kind::is_loop) { ROOM_BESIDE_LOOPS } else { ROOM };
     room.iter().filter_map(version).collect()
 }
 

@@ -1,16 +1,7 @@
 //! Running totals, and compaction by them. One pass adds up long spans, and a second scans each from its start.
 
-use super::tile::{THREADS, add_up_tile, scan_tile};
+use super::tile::{RUN, THREADS, TILE, add_up_tile, fetch, fill, scan_tile};
 use crate::device;
-
-/// The elements that a thread takes at a time.
-#[device]
-const RUN: usize = 8;
-#[device]
-const TILE: usize = THREADS * RUN;
-/// Enough to fill a large GPU twice. One group scans their totals.
-#[device]
-const MOST_SPANS: usize = 4095;
 
 /// Writes to each element of `to` what all earlier elements of `from` come to, and returns what they all come to.
 ///
@@ -52,61 +43,51 @@ fn scan_with<T: Copy>(
     element: impl Fn(usize) -> T,
     mut take: impl FnMut(usize, T),
 ) -> T {
-    let tiles_in_span = len.div_ceil(MOST_SPANS * TILE).max(1);
-    let spans = len.div_ceil(tiles_in_span * TILE);
-    // Loads that no branch guards are in flight together.
-    let element_or_identity = |i: usize| {
-        let found = element(i.min(len.max(1) - 1));
-        if i < len { found } else { identity }
-    };
+    // The spans are enough to fill a large GPU, and their totals fit one tile.
+    let tiles = len.div_ceil(TILE * TILE).max(1);
+    let (size, spans) = (tiles * TILE, len.div_ceil(tiles * TILE));
     // The last element becomes the total.
-    let mut starts = vec![identity; spans + 1];
+    let mut sums = vec![identity; spans + 1];
+    let clamped = |i: usize| element(i.min(len.max(1) - 1));
 
+    // Each tile is fetched while the one before is worked on. This pass goes backwards through a span, which leaves in
+    // the cache what the next reads first.
     #[groups]
-    for (span, sum) in starts[..spans].iter_mut().enumerate() {
-        let (mut carry, mut tile) = (identity, [[identity; RUN + 1]; THREADS]);
-        for first in (0..tiles_in_span).map(|tile| (span * tiles_in_span + tile) * TILE) {
-            fill(&mut tile, |t| element_or_identity(first + t));
-            carry = add_up_tile(&tile, carry, &combine);
+    for (span, sum) in sums[..spans].iter_mut().enumerate() {
+        let (mut carry, mut next, mut tile) = (identity, [identity; TILE], [[identity; RUN + 1]; THREADS]);
+        let start = |number: usize| span * size + number * TILE;
+        fetch(&mut next, |t| clamped(start(tiles - 1) + t));
+        for number in (0..tiles).rev() {
+            fill(&mut tile, &next, len.saturating_sub(start(number)), identity);
+            fetch(&mut next, |t| clamped(start(number.max(1) - 1) + t));
+            carry = combine(add_up_tile(&mut tile, identity, &combine), carry);
         }
         *sum = carry;
     }
-    #[groups]
-    for all in starts.chunks_mut(MOST_SPANS + 1) {
-        let (mut carry, mut tile) = (identity, [[identity; RUN + 1]; THREADS]);
-        for starts in all.chunks_mut(TILE) {
-            fill(&mut tile, |t| if t < starts.len() { starts[t] } else { identity });
-            carry = scan_tile(&mut tile, carry, &combine);
-            #[threads]
-            for (t, start) in starts.iter_mut().enumerate() {
-                *start = tile[t / RUN][t % RUN];
-            }
-        }
-    }
+    // A group's first tile holds the totals of the spans before its own.
     #[groups]
     #[independent]
-    for (span, start) in starts[..spans].iter().enumerate() {
-        let (mut carry, mut tile) = (*start, [[identity; RUN + 1]; THREADS]);
-        for first in (0..tiles_in_span).map(|tile| (span * tiles_in_span + tile) * TILE) {
-            fill(&mut tile, |t| element_or_identity(first + t));
-            carry = scan_tile(&mut tile, carry, &combine);
+    for span in 0..spans {
+        let (mut carry, mut next, mut tile) = (identity, [identity; TILE], [[identity; RUN + 1]; THREADS]);
+        let start = |number: usize| span * size + number * TILE;
+        fetch(&mut next, |t| sums[t.min(spans - 1)]);
+        for round in 0..tiles + 1 {
+            let first = start(round.max(1) - 1);
+            let own = if round == 0 { 0 } else { len.saturating_sub(first) };
+            fill(&mut tile, &next, if round == 0 { span } else { own }, identity);
+            fetch(&mut next, |t| clamped(start(round.min(tiles - 1)) + t));
+            carry = scan_tile(&mut tile, carry, identity, &combine);
             #[threads]
             #[independent]
             for t in 0..TILE {
-                if first + t < len {
+                if t < own {
                     take(first + t, tile[t / RUN][t % RUN]);
                 }
             }
         }
+        if span + 1 == spans {
+            sums[span + 1] = carry;
+        }
     }
-    starts[spans]
-}
-
-/// Neighbouring threads fetch neighbouring elements.
-#[device]
-fn fill<T: Copy>(tile: &mut [[T; RUN + 1]; THREADS], element: impl Fn(usize) -> T) {
-    #[threads]
-    for t in 0..TILE {
-        tile[t / RUN][t % RUN] = element(t);
-    }
+    sums[spans]
 }

@@ -1,16 +1,12 @@
 //! A radix sort that starts at the lowest digit.
 
 use super::scan::scan;
-use super::tile::{THREADS, scan_tile};
+use super::tile::{RUN, THREADS, TILE, fetch, fill};
 use crate::device;
 
+/// A word holds the counts of two digits, so a thread has as many words of counts as it has keys.
 #[device]
-const DIGITS: usize = 16;
-/// The neighbouring keys that a thread takes.
-#[device]
-const RUN: usize = 8;
-#[device]
-const TILE: usize = THREADS * RUN;
+const DIGITS: usize = 2 * RUN;
 
 /// Sorts `keys` by their lowest `bits` bits, and moves `values` with them. Equal keys keep their order.
 ///
@@ -23,6 +19,9 @@ const TILE: usize = THREADS * RUN;
 pub fn sort_by_key<T: Copy>(keys: &mut [u32], values: &mut [T], bits: u32) {
     assert!(keys.len() == values.len(), "there are {} keys and {} values", keys.len(), values.len());
     assert!(bits <= 32, "a key has 32 bits, not {bits}");
+    if keys.is_empty() {
+        return;
+    }
     let (mut spare_keys, mut spare_values) = (keys.to_vec(), values.to_vec());
     let mask = if bits == 32 { u32::MAX } else { (1 << bits) - 1 };
     #[serial]
@@ -46,11 +45,12 @@ fn sort_by_digit<T: Copy>(
     let (mut counts, mut starts) = (vec![0u32; DIGITS * tiles], vec![0; DIGITS * tiles]);
     #[groups]
     for tile in 0..tiles {
-        let mut seen = [0; DIGITS];
+        let (mut own, mut seen) = ([0; TILE], [0; DIGITS]);
+        fetch(&mut own, |t| keys[(tile * TILE + t).min(keys.len() - 1)]);
         #[threads]
         for t in 0..TILE {
             if tile * TILE + t < keys.len() {
-                seen[digit_of(keys[tile * TILE + t])] += 1;
+                seen[digit_of(own[t])] += 1;
             }
         }
         #[threads]
@@ -63,41 +63,101 @@ fn sort_by_digit<T: Copy>(
     #[groups]
     #[independent]
     for tile in 0..tiles {
-        // A count for each digit and thread, in that order, so that a scan turns them into ranks within the tile.
-        let mut ranks = [[0u32; DIGITS + 1]; THREADS];
-        let row = |digit: usize, t: usize| (digit * THREADS + t) / DIGITS;
-        let (mut sources, mut shifts) = ([0; TILE], [0; DIGITS]);
-        let (first, len) = (tile * TILE, TILE.min(keys.len() - tile * TILE));
-        #[threads]
-        #[independent]
-        for t in 0..THREADS {
-            for i in (0..RUN).map(|i| t * RUN + i).filter(|i| *i < len) {
-                ranks[row(digit_of(keys[first + i]), t)][t % DIGITS] += 1;
-            }
-        }
-        scan_tile(&mut ranks, 0, |a, b| a + b);
+        let (first, last) = (tile * TILE, keys.len() - 1);
+        let (mut in_order, mut shifts, mut table) = ([0; TILE], [0; DIGITS], [[0; RUN + 1]; THREADS]);
+        fetch(&mut in_order, |t| keys[(first + t).min(last)]);
         #[threads]
         for digit in 0..DIGITS {
-            shifts[digit] = starts[digit * tiles + tile] - ranks[row(digit, 0)][0];
+            shifts[digit] = starts[digit * tiles + tile];
         }
-        #[threads]
-        #[independent]
-        for t in 0..THREADS {
-            for i in (0..RUN).map(|i| t * RUN + i).filter(|i| *i < len) {
-                let rank = &mut ranks[row(digit_of(keys[first + i]), t)][t % DIGITS];
-                sources[*rank as usize] = i;
-                *rank += 1;
-            }
-        }
+        // No key has a greater digit than the blank, so those past the end stay there.
+        fill(&mut table, &in_order, keys.len() - first, u32::MAX);
+        let (mut own, mut ranks) = ([[0; RUN]; THREADS], [[0; RUN]; THREADS]);
+        rank_keys(&mut table, &mut own, &mut ranks, &mut shifts, &digit_of);
+
         // In the order of their ranks, neighbouring threads store to neighbouring elements.
+        let mut moved = [values[first]; TILE];
+        put_in_order(&mut table, &ranks, |t, i| (t * RUN + i) as u32);
+        fetch(&mut moved, |rank| values[(first + table[rank / RUN][rank % RUN] as usize % TILE).min(last)]);
+        put_in_order(&mut table, &ranks, |t, i| own[t][i]);
         #[threads]
         #[independent]
         for rank in 0..TILE {
-            if rank < len {
-                let from = first + sources[rank];
-                let to = shifts[digit_of(keys[from])] as usize + rank;
-                (to_keys[to], to_values[to]) = (keys[from], values[from]);
+            if first + rank <= last {
+                let key = table[rank / RUN][rank % RUN];
+                let to = shifts[digit_of(key)] as usize + rank;
+                (to_keys[to], to_values[to]) = (key, moved[rank]);
             }
+        }
+    }
+}
+
+/// Moves the keys from `table` to `own`, and finds their ranks by digit. Takes from each of `shifts` the rank at which
+/// its digit begins.
+#[device]
+#[allow(clippy::needless_range_loop)]
+fn rank_keys(
+    table: &mut [[u32; RUN + 1]; THREADS],
+    own: &mut [[u32; RUN]; THREADS],
+    ranks: &mut [[u32; RUN]; THREADS],
+    shifts: &mut [u32; DIGITS],
+    digit_of: impl Fn(u32) -> usize,
+) {
+    #[threads]
+    for t in 0..THREADS {
+        for i in 0..RUN {
+            (own[t][i], table[t][i]) = (table[t][i], 0);
+        }
+    }
+    // The table now has a count for each digit and thread, in that order, with the upper digits in the upper halves.
+    let row = |digit: usize, t: usize| digit % RUN * (THREADS / RUN) + t / RUN;
+    let half = |counts: u32, digit: usize| if digit < RUN { counts & 0xffff } else { counts >> 16 };
+    #[threads]
+    #[independent]
+    for t in 0..THREADS {
+        for i in 0..RUN {
+            let digit = digit_of(own[t][i]);
+            let counts = &mut table[row(digit, t)][t % RUN];
+            ranks[t][i] = half(*counts, digit);
+            *counts += if digit < RUN { 1 } else { 1 << 16 };
+        }
+    }
+    let mut total = 0;
+    #[threads]
+    for t in 0..THREADS {
+        let counts = table[t];
+        for i in 0..RUN {
+            table[t][i] = total;
+            total += counts[i];
+        }
+    }
+    let before = |digit: usize, t: usize| half(table[row(digit, t)][t % RUN] + (total << 16), digit);
+    #[threads]
+    for digit in 0..DIGITS {
+        shifts[digit] -= before(digit, 0);
+    }
+    #[threads]
+    for t in 0..THREADS {
+        for i in 0..RUN {
+            ranks[t][i] += before(digit_of(own[t][i]), t);
+        }
+    }
+}
+
+/// Puts a word for each of a thread's keys where that key's rank says.
+#[device]
+#[allow(clippy::needless_range_loop)]
+fn put_in_order(
+    table: &mut [[u32; RUN + 1]; THREADS],
+    ranks: &[[u32; RUN]; THREADS],
+    word: impl Fn(usize, usize) -> u32,
+) {
+    #[threads]
+    #[independent]
+    for t in 0..THREADS {
+        for i in 0..RUN {
+            let rank = ranks[t][i] as usize % TILE;
+            table[rank / RUN][rank % RUN] = word(t, i);
         }
     }
 }

@@ -14,14 +14,15 @@ use super::state::{State, unnamed};
 use crate::diagnostic::Span;
 use crate::ir::{self, Block, For, Kind, Op, Place, Program, Statement};
 use crate::lower::GROUP_SIZE;
+use crate::opt::size;
 use crate::types::Ty;
 
 /// Shared words for all tiles, which leaves room for a copy of a scatter's target.
 const TILE_WORDS: u32 = 2240;
 /// An inner loop with fewer rounds gains less than its barriers cost.
 const FEWEST_ROUNDS: u32 = 32;
-/// The weight that the inner loop may grow to by blocking and unrolling.
-const MOST_WEIGHT: usize = 3000;
+/// What the inner loop may grow to by blocking and unrolling, as `size` counts.
+const BUDGET: usize = 2200;
 /// Neighbouring iterations of one thread, whose shared loads the driver joins into one.
 const RUN: u32 = 4;
 
@@ -130,11 +131,11 @@ impl<'a> Tiling<'a> {
                 staged.push(Staged { place, side, always });
             }
         }
-        let (weight, kept) = (nest::weight(program, &inner.body), State::words(program, &[before, &body[position..]]));
+        let [round, whole] = [&inner.body, &body].map(|block| size(values, block, original.counter));
+        let kept = State::words(program, &[before, &body[position..]]);
 
         let fits = |&(rows, columns): &(u32, u32)| {
-            rows * columns * kept <= 40
-                && (rows * columns) as usize * (weight + nest::weight(program, &body)) <= MOST_WEIGHT
+            rows * columns * kept <= 40 && (rows * columns) as usize * (round + whole) <= BUDGET
         };
         let shape = match axes.len() {
             1 => vec![(GROUP_SIZE, 1)],
@@ -149,9 +150,7 @@ impl<'a> Tiling<'a> {
         let depth = 1 << TILE_WORDS.checked_div(words)?.min(512).ilog2();
         let is_straight = !program.reaches(&inner.body, Kind::is_loop);
         let unrolled = [16, 8, 4, 2].into_iter().find(|it| {
-            is_straight
-                && *it < depth
-                && (it * cells) as usize * weight <= if cells > 1 { MOST_WEIGHT } else { MOST_WEIGHT / 4 }
+            is_straight && *it < depth && (it * cells) as usize * round <= if cells > 1 { BUDGET } else { BUDGET / 4 }
         });
         Some(Tiling {
             original,
