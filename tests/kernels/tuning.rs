@@ -3,7 +3,7 @@
 use vitric::glam::{IVec2, Vec2};
 use vitric::{Error, Kernel, device, kernel};
 
-use crate::compare::assert_writes_as_cpu;
+use crate::compare::{assert_returns, assert_writes_as_cpu};
 use crate::harness::{Random, each_backend};
 
 /// Small whole numbers, whose sums are exact in any order.
@@ -281,9 +281,19 @@ fn add_to_first(a: &[u32], out: &mut [u32]) -> u32 {
     out[0]
 }
 
+#[kernel]
+fn by_groups(a: &[u32]) -> u32 {
+    let mut total = 0;
+    #[groups]
+    for x in a {
+        total += x;
+    }
+    total
+}
+
 #[test]
-fn one_group_finishes_its_own_reductions_once() {
-    for len in [0, 1, 1024, 1025] {
+fn the_last_group_finishes_the_reductions_once() {
+    for len in [0, 1, 1024, 1025, 3_000_000] {
         let a = numbers(len);
         each_backend(|gpu| {
             let total = add_to_first(gpu, &gpu.upload(&a)?, &mut gpu.upload(&[5])?)?;
@@ -291,6 +301,10 @@ fn one_group_finishes_its_own_reductions_once() {
             assert!(matches!(add_to_first(gpu, &gpu.upload(&a)?, &mut gpu.zeros(0)?), Err(Error::Panic { .. })));
             Ok(())
         });
+    }
+    for rows in [2048, 2049] {
+        let a = numbers(rows);
+        assert_returns(by_groups, &[(&a[..], a.iter().sum()), (&a[..9], a[..9].iter().sum())]);
     }
     assert_notes(add_to_first::KERNEL, "the next task's work");
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Writer;
 use super::memory::{from_words, to_words, uniform};
-use super::operations::{combined, identity};
+use super::operations::combined;
 use super::scans::scan;
 use super::text::Text;
 use super::threads::LANE;
@@ -12,9 +12,6 @@ use super::types::scalar_name;
 use crate::ir::{Combine, Message, Reduction, Value};
 use crate::lower::{GROUP_SIZE, TWO_WORD, Word, Work};
 use crate::types::Scalar;
-
-/// Partial results that an invocation loads at once. A group's worth of them divides every `max_groups`.
-const GATHERED_AT_ONCE: u32 = 8;
 
 const LOOP_LIMIT: &str = "this driver (llvmpipe) ends loops after 65,535 iterations in one invocation, and this code \
     needs more; spread the work over a parallel loop, or run it on a GPU or on Cpu";
@@ -39,6 +36,7 @@ impl Writer<'_> {
         if let Some(finish) = &shader.finish {
             self.begin(finish, &[]);
             sections.push(self.function("rs_finish", &[], finish));
+            sections.push("shared uint rs_ended;\n".into());
         }
         self.begin(&shader.body, &[]);
         match &shader.work {
@@ -73,9 +71,7 @@ impl Writer<'_> {
 
     fn begin_main(&mut self, extent: Value) {
         self.begin(&[], &[extent]);
-        for (op, scalar, name) in self.accumulator_list() {
-            self.line(format!("{name} = {};", identity(op, scalar)));
-        }
+        self.clear_accumulators();
         if !self.shader.around[0].is_empty() {
             self.line("rs_before();");
         }
@@ -85,7 +81,7 @@ impl Writer<'_> {
         let (count, group) = (self.expr(count), self.namer.local("group"));
         self.line("// A panic elsewhere can change the count at any time, and the whole group has to agree on it.");
         self.line(format!("if ({LANE} == 0u) rs_groups = {count};"));
-        self.line("barrier();");
+        self.line("memoryBarrierShared(); barrier();");
         if self.shader.strides {
             self.line(format!("for (uint {group} = gl_WorkGroupID.x; {group} < rs_groups; {group} += gl_NumWorkGroups.x) iterate({group});"));
         } else {
@@ -127,60 +123,22 @@ impl Writer<'_> {
         if !self.shader.around[1].is_empty() {
             self.line("rs_after();");
         }
+        self.hand_in();
         self.detect_loop_limit();
-        for (index, (op, scalar, name)) in self.accumulator_list().into_iter().enumerate() {
-            self.line(format!("{name} = {}({name});", tree_name(op, scalar)));
-            for (bits, half) in to_words(scalar, Text::atom(&name)).into_iter().zip(0..) {
-                let word = self.partials(index, half);
-                self.line(format!("if (gl_LocalInvocationIndex == 0u) state[{word}u + gl_WorkGroupID.x] = {bits};"));
-            }
-        }
-        if self.shader.finish.is_some() {
-            self.line(format!("if (gl_NumWorkGroups.x == 1u && {LANE} == 0u) rs_finish();"));
-        }
     }
 
     fn serial_main(&mut self, groups: Value) {
-        let accumulators = self.accumulator_list();
-        if accumulators.is_empty() {
+        if self.shader.reductions.is_empty() {
             self.line("run();");
-            return self.detect_loop_limit();
+        } else {
+            let groups = self.expr(groups);
+            self.gather(groups, |word| word);
+            self.line(format!("if ({LANE} == 0u) run();"));
         }
-        let groups = self.expr(groups);
-        let [end, first, k, group] = ["groups", "first", "k", "group"].map(|name| self.namer.local(name));
-        let round = GROUP_SIZE * GATHERED_AT_ONCE;
-        self.line(format!("uint {end} = {groups};"));
-        self.line(format!("for (uint {first} = 0u; {first} < {end}; {first} += {round}u) {{"));
-        self.line(format!("    for (uint {k} = 0u; {k} < {round}u; {k} += {GROUP_SIZE}u) {{"));
-        self.body.indent += 2;
-        self.line(format!("uint {group} = {first} + {k} + gl_LocalInvocationIndex;"));
-        for (index, (op, scalar, name)) in accumulators.iter().enumerate() {
-            // Read even past the end, where it is ignored, so that no load has to wait for a branch.
-            let partial = self.namer.local("partial");
-            let word = |half| Text::atom(format!("state[{}u + {group}]", self.partials(index, half)));
-            let loaded = from_words(Word::Uint, *scalar, word);
-            let counted =
-                Text::conditional(Text::atom(format!("{group} < {end}")), Text::atom(&partial), identity(*op, *scalar));
-            self.line(format!("{} {partial} = {loaded};", scalar_name(*scalar)));
-            self.line(format!("{name} = {};", combined(*op, *scalar, Text::atom(name), counted)));
-        }
-        self.body.indent -= 2;
-        self.line("    }");
-        self.line("}");
-        for (op, scalar, name) in accumulators {
-            self.line(format!("{name} = {}({name});", tree_name(op, scalar)));
-        }
-        self.line("if (gl_LocalInvocationIndex == 0u) run();");
         self.detect_loop_limit();
     }
 
-    fn partials(&mut self, reduction: usize, half: u32) -> u32 {
-        self.needs.state = true;
-        let before = self.shader.reductions[..reduction].iter().map(|it| self.program.values[it.total].ty.words());
-        self.shader.partials + (before.sum::<u32>() + half) * self.shader.max_groups
-    }
-
-    fn accumulator_list(&self) -> Vec<(Combine, Scalar, String)> {
+    pub fn accumulator_list(&self) -> Vec<(Combine, Scalar, String)> {
         let named = |it: &Reduction| (it.op, self.scalar_of(it.total), self.accumulators[&it.total].0.clone());
         self.shader.reductions.iter().map(named).collect()
     }

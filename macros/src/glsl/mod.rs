@@ -14,6 +14,7 @@ mod statements;
 mod support;
 mod text;
 mod threads;
+mod totals;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};

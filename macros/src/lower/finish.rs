@@ -1,5 +1,5 @@
-//! Saves the dispatch that finishes a loop's reductions, whenever one group takes the whole loop. That group has the
-//! totals, so its first invocation goes on to run the serial task's code.
+//! Saves the dispatch that finishes a loop's reductions. The groups count themselves off as they end, and the last one
+//! gathers their shares and runs the serial task's code. None waits for another.
 //!
 //! Condition: the host knows the count and has only checks between the two tasks, and the serial one is short, has no
 //! loop or call, and touches none of the loop's buffers nor anything that the loop writes.
@@ -11,6 +11,8 @@ use super::state::State;
 use crate::ir::{self, Block, Kind, Op, Program, Root, Statement};
 use crate::offload::{Footprint, Plan, Task};
 
+/// More groups do not all run at once, and the time that each takes to count itself off adds up to more than a dispatch.
+pub const FINISHING_GROUPS: u32 = 2048;
 const MOST_STATEMENTS: usize = 64;
 /// With the state buffer, as many as every device has blocks for.
 const MOST_BUFFERS: usize = 3;
@@ -33,9 +35,10 @@ pub fn plan(program: &mut Program, plan: &mut Plan, state: &State, shapes: &[Opt
             return block.push(statement);
         }
         block[position..].rotate_left(1);
-        let (one, span) = (program.values.usize(1), statement.span);
-        let is_alone = program.values.test(Op::Eq, shape.grid[0], one);
-        block.push(Kind::If(is_alone, Vec::new(), vec![statement]).at(span));
+        let (values, span) = (&mut program.values, statement.span);
+        let [none, most] = [0, FINISHING_GROUPS].map(|it| values.usize(it));
+        let (is_empty, is_long) = (values.test(Op::Eq, shape.grid[0], none), values.test(Op::Lt, most, shape.grid[0]));
+        block.push(Kind::If(values.binary(Op::Or, is_empty, is_long), vec![statement], Vec::new()).at(span));
         finishing.insert(task);
     });
     finishing

@@ -30,11 +30,12 @@ use self::inputs::Inputs;
 use self::shape::Shape;
 use self::state::State;
 
+pub use self::finish::FINISHING_GROUPS;
 pub use self::memory::{Storage, Word};
 pub use self::neighbours::merge_neighbours;
 pub use self::runs::own_words;
 pub use self::shape::GROUP_SIZE;
-pub use self::state::PANIC_WORDS;
+pub use self::state::{ENDED_GROUPS_WORD, PANIC_WORDS};
 
 pub struct Lowered {
     pub host: Block,
@@ -61,7 +62,7 @@ pub struct Shader {
     pub lane: Value,
     /// What a group does before its first iteration, and after its last.
     pub around: [Block; 2],
-    /// What the serial task after it does, for a group that finds itself the only one.
+    /// What the serial task after it does, for the last group to end.
     pub finish: Option<Block>,
     /// Whether the driver is asked to write out all loops of fixed length.
     pub unrolls: bool,
@@ -105,7 +106,7 @@ pub const KERNEL_ID_WORD: u32 = 0;
 pub const TWO_WORD: u32 = 1;
 
 const BATCHED: &str = "rounds are queued in batches, and do nothing once the loop has ended";
-const FINISHES: &str = "where one group takes the whole loop, it also does the next task's work";
+const FINISHES: &str = "the last group to end does the next task's work, unless there are very many";
 const UNROLLS: &str = "the driver is asked to unroll the loops of fixed length";
 
 pub fn compute(program: &mut Program, mut plan: Plan, sites: &mut Sites, tunes: bool) -> Result<Lowered> {

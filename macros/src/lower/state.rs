@@ -10,6 +10,9 @@ use crate::offload::{Plan, Task};
 /// The panic's site, its kernel and its arguments.
 pub const PANIC_WORDS: u32 = 2 + limits::PANIC_ARGUMENT_WORDS;
 
+/// Counts the groups of a task that have ended. It is the same in all kernels, and zero between tasks.
+pub const ENDED_GROUPS_WORD: u32 = PANIC_WORDS;
+
 pub struct State {
     pub slots: BTreeMap<Value, u32>,
     pub vars: HashMap<Var, u32>,
@@ -54,7 +57,7 @@ impl State {
             crossing.extend(plan.placement.sources(&program.values, roots).into_iter().filter(|it| !own.contains(it)));
         }
 
-        let mut words = PANIC_WORDS;
+        let mut words = ENDED_GROUPS_WORD + 1;
         let mut take = |size: u32| {
             words = words.saturating_add(size);
             words - size
