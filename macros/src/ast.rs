@@ -93,7 +93,7 @@ pub enum ImplRole {
     Declares(usize),
     Implements(Path),
     Operator,
-    /// `Clone`, `Default` or `From`.
+    /// `Clone`, `Default`, `From`, `Index` or `IndexMut`.
     Std,
 }
 
@@ -118,6 +118,19 @@ pub struct Function {
     pub params: Vec<(Pattern, Type)>,
     pub result: Type,
     pub body: Expr,
+    pub calling: Calling,
+}
+
+/// What a function's attributes ask of its calls.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Calling {
+    Plain,
+    /// `#[inline(always)]`
+    Inlined,
+    /// `#[track_caller]`, which `Index` and `IndexMut` pass on to their `impl`s.
+    Tracked,
+    /// `#[device(intrinsic)]`: it is one of Vitric's own, whose body is for the host alone.
+    Intrinsic,
 }
 
 pub struct Path {
@@ -237,6 +250,11 @@ impl Pattern {
 
     pub fn binds(&self) -> bool {
         self.name().is_some() || self.children().into_iter().any(Pattern::binds)
+    }
+
+    pub fn has_ref_mut(&self) -> bool {
+        matches!(self.kind, PatternKind::Bind { by_ref: true, mutable: true, .. })
+            || self.children().into_iter().any(Pattern::has_ref_mut)
     }
 
     /// The patterns inside a struct's or tuple's, each with the index of the field that it matches.

@@ -58,6 +58,8 @@ pub struct Derives {
     pub clone: bool,
     pub default: bool,
     pub debug: bool,
+    /// Whether helpers that take or return it are inlined, so that what is constant in it stays visible.
+    pub inlines: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -148,6 +150,18 @@ impl Ty {
             Ty::Struct(it) => it.is_data,
             Ty::Array(element, _) | Ty::Option(element) => element.is_data(),
             Ty::Tuple(parts) => !parts.is_empty() && parts.iter().all(Ty::is_data),
+            _ => false,
+        }
+    }
+
+    /// Whether it owns buffers, as a field does.
+    pub fn holds_buffers(&self) -> bool {
+        match self {
+            _ if self.is_data() => false,
+            Ty::Slice(_) => true,
+            Ty::Struct(it) if it.definition.variants.is_empty() => self.parts().any(|part| part.holds_buffers()),
+            Ty::Tuple(parts) => parts.iter().any(Ty::holds_buffers),
+            Ty::Array(element, _) => element.holds_buffers(),
             _ => false,
         }
     }

@@ -71,6 +71,12 @@ pub enum Error {
         /// The length of the buffer or view.
         len: usize,
     },
+    /// A field cannot be made on this grid, or have this boundary or shape.
+    #[non_exhaustive]
+    InvalidGrid {
+        /// What is wrong.
+        message: String,
+    },
     /// A kernel was given a buffer that another device made.
     #[non_exhaustive]
     ForeignBuffer {
@@ -159,6 +165,10 @@ impl Error {
         if len > max_len { Err(Self::TooLarge { len, max_len, element_size }) } else { Ok(()) }
     }
 
+    pub(crate) fn invalid_grid(message: String) -> Self {
+        Self::InvalidGrid { message }
+    }
+
     pub(crate) fn driver(message: impl Into<String>) -> Self {
         Self::Driver { message: message.into() }
     }
@@ -193,6 +203,7 @@ impl fmt::Display for Error {
             Self::RangeOutOfBounds { start, end, len } => {
                 write!(f, "range out of bounds: the len is {len} but the range is {start}..{end}")
             }
+            Self::InvalidGrid { message } => f.write_str(message),
             Self::ForeignBuffer { kernel, parameter } => write!(
                 f,
                 "the buffer passed to kernel `{kernel}` as `{parameter}` belongs to another device; \

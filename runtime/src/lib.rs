@@ -14,6 +14,7 @@
 // `#[device]` names this crate as its users do.
 extern crate self as vitric;
 
+pub mod grid;
 pub mod linalg;
 pub mod random;
 pub mod slices;
@@ -121,7 +122,7 @@ pub mod __private {
     };
     pub use crate::kernel::{Instance, binding, instances, kernel, task};
     pub use crate::launch::{
-        Closed, Compiled, Element, Group, Halt, Launch, Open, Pack, Packer, Twin, Unpacker, Value, shown,
+        Closed, Compiled, Element, Group, Halt, Held, Lanes, Launch, Open, Pack, Packer, Twin, Unpacker, Value, shown,
     };
     pub use crate::padding::check_no_padding;
     pub use crate::tables::{BindingTable, GROUP_SIZE, KernelTable, PANIC_WORDS, Site, Source, TaskTable};

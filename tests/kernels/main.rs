@@ -15,6 +15,7 @@ mod examples;
 mod expressions;
 mod fusion;
 mod generics;
+mod grids;
 mod groups;
 mod guards;
 mod harness;

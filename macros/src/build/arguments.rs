@@ -1,7 +1,7 @@
 //! A kernel's arguments: values from the host, and buffers.
 
 use super::places::Loc;
-use super::{Builder, Val};
+use super::{Builder, UNIT, Val};
 use crate::ast::{Type, TypeKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::{Op, Place, Root};
@@ -16,16 +16,30 @@ impl Builder<'_> {
             let help = "return values, and leave long results in a `&mut [T]`";
             return Err(Diagnostic::new(function.result.span, "a kernel cannot return this type", help));
         }
-        let (mut words, mut arguments) = (0, Vec::new());
+        let (mut words, mut params) = (0, Vec::new());
         for (index, ((pattern, written), ty)) in function.params.iter().zip(&signature.params).enumerate() {
-            let name = pattern.name().map_or_else(|| format!("argument{index}"), String::from);
             check_spelling(written, ty)?;
-            arguments.push(match ty {
-                Ty::Ref(target) if !matches!(**target, Ty::Slice(_)) => {
-                    self.argument(&name, target, &mut words, written.span)?.borrowed()
+            params.push((
+                index,
+                pattern.name().map_or_else(|| format!("argument{index}"), String::from),
+                written,
+                words,
+            ));
+            words += ty.without_refs().words();
+        }
+        // The runtime lists the buffers that arguments hold after the slices.
+        let holds_buffers = |ty: &Ty| !matches!(ty, Ty::Slice(_)) && ty.holds_buffers();
+        params.sort_by_key(|(index, ..)| holds_buffers(signature.params[*index].without_refs()));
+        let mut arguments = vec![UNIT; params.len()];
+        for (index, name, written, mut words) in params {
+            arguments[index] = match (&signature.params[index], &written.kind) {
+                (Ty::Ref(target), kind) if !matches!(**target, Ty::Slice(_)) => {
+                    let val = self.argument(&name, target, &mut words, written.span)?;
+                    let is_mutable = matches!(kind, TypeKind::Ref { mutable: true, .. });
+                    Val::Ref(if is_mutable { Loc::Fixed(val) } else { Loc::Temp(val) }.into())
                 }
-                _ => self.argument(&name, ty, &mut words, written.span)?,
-            });
+                (ty, _) => self.argument(&name, ty, &mut words, written.span)?,
+            };
         }
         Ok(arguments)
     }
@@ -37,25 +51,40 @@ impl Builder<'_> {
                 *words += ty.words();
                 Ok(Val::Data(self.values().op(Op::Argument(*words - ty.words()), ty.clone(), &[])))
             }
-            (Ty::Ref(_), Ty::Slice(element)) => {
+            (Ty::Ref(_) | Ty::Slice(_), Ty::Slice(element)) => {
                 check_element(element, span)?;
                 let buffer = self.program.new_buffer(name, Ty::clone(element), false);
+                self.program.buffers[buffer].is_field = matches!(ty, Ty::Slice(_));
                 let len = self.values().op(Op::Len(buffer), Ty::USIZE, &[]);
                 self.values().set_name(len, &format!("{name}_len"));
                 let whole = Loc::Place(Place { root: Root::Buffer(buffer), path: Vec::new() });
                 Ok(Val::Ref(Loc::Slice { of: whole.into(), start: self.values().usize(0), len }.into()))
             }
-            (Ty::Struct(it), _) if it.definition.variants.is_empty() => {
-                let fields =
-                    it.fields.iter().map(|(field, ty)| self.argument(&format!("{name}.{field}"), ty, words, span));
-                fields.collect::<Result<_>>().map(Val::Tuple)
+            _ if ty.is_unit() => Ok(UNIT),
+            _ if ty.holds_buffers() && borrows(ty) => {
+                let message = format!("a kernel cannot take `{name}`, which holds both fields and references");
+                Err(Diagnostic::new(span, message, "let the struct own its fields, and pass slices beside it"))
+            }
+            _ if ty.holds_buffers() || (matches!(ty, Ty::Struct(_)) && ty.variants().is_empty()) => {
+                let part = |(part, index): (Ty, u32)| {
+                    let name = match (ty, &part) {
+                        (_, Ty::Slice(_)) => name.into(),
+                        (Ty::Array(..), _) => format!("{name}[{index}]"),
+                        _ => format!("{name}.{}", ty.part_name(index)),
+                    };
+                    self.argument(&name, &part, words, span)
+                };
+                ty.parts().zip(0..).map(part).collect::<Result<_>>().map(Val::Tuple)
             }
             (_, Ty::Closure(_)) => {
                 let help = "call a #[device] function instead; a helper can take closures";
                 Err(Diagnostic::new(span, "a kernel cannot take a closure from its caller", help))
             }
             _ => {
-                let help = "a kernel takes values, `&[T]`, `&mut [T]` and structs of these";
+                let help = match ty.without_refs().holds_buffers() {
+                    true => "let the struct own its fields, and take it by `&` or `&mut`",
+                    false => "a kernel takes values, `&[T]`, `&mut [T]` and structs of these",
+                };
                 Err(Diagnostic::new(span, format!("a kernel cannot take `{name}` as `{ty}`"), help))
             }
         }
@@ -77,6 +106,7 @@ fn check_spelling(written: &Type, ty: &Ty) -> Result<()> {
         (Ty::Slice(_), _) => {
             ("a kernel cannot take a slice under another name".into(), "write `&[T]` or `&mut [T]`".into())
         }
+        (target, _) if target.holds_buffers() => return Ok(()),
         (target @ Ty::Struct(_), _) if mutable && !target.is_data() => (
             format!("a kernel cannot take `{target}` by `&mut`"),
             "take it by value; its `&mut` slices can be written all the same".into(),

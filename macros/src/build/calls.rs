@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::patterns::dereference;
 use super::places::{Loc, behind_references};
 use super::{Builder, Flow, Frame, UNIT, Val};
-use crate::ast::{BinaryOp, Expr, ExprKind, ImplRole, TypeKind};
+use crate::ast::{BinaryOp, Calling, Expr, ExprKind, ImplRole, TypeKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{Function, Kind, Level, Op, Primitive};
+use crate::ir::{Block, Function, Kind, Level, Op, Primitive};
 use crate::library::{Core, Meaning};
-use crate::typeck::{Callee, Consumer, Def, Origin, SliceMethod};
+use crate::typeck::{Callee, Consumer, Def, Origin};
 use crate::types::{Scalar, Ty};
 
 /// Up to this many expressions, a helper that may compute an index or an update is inlined for the race check to see.
@@ -70,6 +71,7 @@ impl Builder<'_> {
                 let primitive = Primitive { owner: owner.clone(), name: def.item().name.text.clone(), params, glsl };
                 Ok(self.apply(Op::Primitive(Rc::new(primitive)), vals, ty, span)?)
             }
+            Origin::Marked(_) if calling(def) == Calling::Intrinsic => self.own_intrinsic(def, vals, &ty, span),
             Origin::Marked(_) => match self.helper(def, span)? {
                 // Outside a parallel loop, its loops become tasks.
                 Some(helper) if (self.sequential && self.level != Some(Level::Groups)) || !helper.has_for => {
@@ -80,6 +82,12 @@ impl Builder<'_> {
         }
     }
 
+    /// `base[index]` by an `impl`.
+    pub fn indexed(&mut self, def: &Def, base: &Expr, index: &Expr, span: Span) -> Flow<Loc> {
+        let arguments = vec![self.receiver(base, &Callee::Def(def.clone()))?, self.expr(index)?];
+        self.call_def(def, arguments, span).map(|element| dereference(Loc::Temp(element)))
+    }
+
     /// Borrows or dereferences a method's receiver, as its signature asks.
     fn receiver(&mut self, receiver: &Expr, callee: &Callee) -> Flow {
         let loc = behind_references(self.loc(receiver)?);
@@ -88,9 +96,7 @@ impl Builder<'_> {
                 Some(TypeKind::Ref { mutable, .. }) => Some(*mutable),
                 _ => None,
             },
-            Callee::Slice(method) => {
-                Some(matches!(method, SliceMethod::Swap | SliceMethod::Fill | SliceMethod::CopyFromSlice))
-            }
+            Callee::Slice(method) => Some(method.writes()),
             Callee::Adaptor(_) if matches!(self.type_of(receiver), Ty::Ref(_) | Ty::Slice(_) | Ty::Vec(_)) => {
                 Some(false)
             }
@@ -103,7 +109,7 @@ impl Builder<'_> {
     }
 
     pub fn in_frame(&mut self, def: &Def, span: Span, evaluate: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        let built_in = !def.is_marked();
+        let blames_caller = !def.is_marked() || (calling(def) == Calling::Tracked && !self.frames.is_empty());
         let callers = self.frames.last().map_or(Vec::new(), |it| it.callers.iter().chain([&it.def]).cloned().collect());
         if callers.contains(def) {
             return Err(recursive(def, self.site(span)).into());
@@ -114,7 +120,7 @@ impl Builder<'_> {
             types: self.world.body(def)?,
             locals: HashMap::new(),
             exits: HashMap::new(),
-            caller: built_in.then(|| self.site(span)),
+            caller: blames_caller.then(|| self.site(span)),
             computes_only: !self.frames.is_empty() && def.function().is_some() && self.takes_only_values(def, span)?,
         };
         self.frames.push(frame);
@@ -153,7 +159,12 @@ impl Builder<'_> {
     /// The helper as a function of the program, unless it is to be inlined everywhere.
     fn helper(&mut self, def: &Def, span: Span) -> Result<Option<Helper>> {
         if !self.helpers.contains_key(def) {
-            let helper = if self.takes_only_values(def, span)? { self.build_function(def, span)? } else { None };
+            let signature = self.world.signature(def, span)?;
+            let inlines = |ty: &Ty| matches!(ty.without_refs(), Ty::Struct(it) if it.definition.derives.inlines);
+            let is_inlined =
+                calling(def) != Calling::Plain || signature.params.iter().chain([&signature.result]).any(inlines);
+            let helper =
+                if !is_inlined && self.takes_only_values(def, span)? { self.build_function(def, span)? } else { None };
             self.helpers.insert(def.clone(), helper);
         }
         Ok(self.helpers[def])
@@ -170,11 +181,8 @@ impl Builder<'_> {
             arguments.push(if let Ty::Ref(_) = ty { Val::Data(*param).borrowed() } else { Val::Data(*param) });
         }
 
-        let (before, outer) = (self.counts, (self.function_frame, self.loop_depth, self.sequential, self.level));
-        (self.function_frame, self.loop_depth, self.sequential, self.level) = (Some(self.frames.len()), 0, true, None);
-        let built = self.collect(|builder| builder.inline(def, arguments, span).and_then(|it| builder.finish(def, it)));
-        (self.function_frame, self.loop_depth, self.sequential, self.level) = outer;
-        let (body, _) = built?;
+        let before = self.counts;
+        let body = self.function_body(def, arguments, span)?;
 
         let is_expression =
             body.split_last().is_none_or(|(_, before_return)| super::control::only_checks(before_return));
@@ -191,6 +199,14 @@ impl Builder<'_> {
         let result = Some(signature.result.clone()).filter(Ty::is_data);
         self.program.functions.push(Function { name: def.item().name.text.clone(), params, result, body });
         Ok(Some(Helper { function: self.program.functions.len() - 1, has_for }))
+    }
+
+    pub fn function_body(&mut self, def: &Def, arguments: Vec<Val>, span: Span) -> Result<Block> {
+        let outer = (self.function_frame, self.loop_depth, self.sequential, self.level);
+        (self.function_frame, self.loop_depth, self.sequential, self.level) = (Some(self.frames.len()), 0, true, None);
+        let built = self.collect(|builder| builder.inline(def, arguments, span).and_then(|it| builder.finish(def, it)));
+        (self.function_frame, self.loop_depth, self.sequential, self.level) = outer;
+        built.map(|(body, _)| body)
     }
 
     fn call_function(&mut self, function: usize, arguments: Vec<Val>, span: Span) -> Result<Val> {
@@ -225,6 +241,10 @@ impl Builder<'_> {
             _ => self.apply(op, arguments, ty, span),
         }
     }
+}
+
+fn calling(def: &Def) -> Calling {
+    def.function().map_or(Calling::Plain, |it| it.calling)
 }
 
 fn recursive(def: &Def, span: Span) -> Diagnostic {

@@ -28,7 +28,9 @@ impl Builder<'_> {
             ));
         }
         let (def, callers, types, exits) = (def.clone(), callers.clone(), types.clone(), HashMap::new());
-        let frame = Frame { def, callers, types, locals, exits, caller: *caller, computes_only: *computes_only };
+        // `#[track_caller]` does not reach into a closure.
+        let caller = caller.filter(|_| !def.is_marked());
+        let frame = Frame { def, callers, types, locals, exits, caller, computes_only: *computes_only };
         Ok(Val::Closure(Captured { closure: closure.clone(), frame }.into()))
     }
 

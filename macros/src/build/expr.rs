@@ -24,6 +24,7 @@ impl Builder<'_> {
             ExprKind::Block { .. } | ExprKind::If(..) | ExprKind::Match(..) => self.control(expr),
             ExprKind::Loop(..) | ExprKind::For { .. } => self.control(expr),
             ExprKind::Break(..) | ExprKind::Continue(_) | ExprKind::Return(_) | ExprKind::Panic(_) => self.jump(expr),
+            ExprKind::Index(..) => self.operation(expr),
             _ if self.frame().types.callees.contains_key(&expr.id) => self.call(expr),
             _ => self.operation(expr),
         };

@@ -6,7 +6,7 @@ use super::places::{Loc, behind_references};
 use super::{Builder, Flow, UNIT, Val};
 use crate::ast::Expr;
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{Label, Message, Op, Step, Value};
+use crate::ir::{Label, Message, Op, Value};
 use crate::typeck::{Adaptor, SliceMethod};
 use crate::types::{Scalar, Ty};
 
@@ -20,7 +20,17 @@ pub struct Iter {
     calls: bool,
     /// Whether items are dropped, so that positions no longer count them.
     pub filters: bool,
+    pub manner: Manner,
     items: Items,
+}
+
+/// How a loop goes over the items.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Manner {
+    AsMarked,
+    InOrder,
+    /// Written out for each, if their number is a constant.
+    Unrolled,
 }
 
 enum Items {
@@ -53,13 +63,24 @@ enum Items {
 
 impl Builder<'_> {
     fn source(&mut self, count: Value, items: Items) -> Iter {
-        Iter { count, countable: self.values().bool(true), calls: false, filters: false, items }
+        Iter {
+            count,
+            countable: self.values().bool(true),
+            calls: false,
+            filters: false,
+            manner: Manner::AsMarked,
+            items,
+        }
     }
 
     /// `0..count`
     pub fn positions(&mut self, count: Value) -> Iter {
         let zero = self.values().usize(0);
         self.source(count, Items::From(zero))
+    }
+
+    pub fn positions_in(&mut self, manner: Manner, count: Value) -> Iter {
+        Iter { manner, ..self.positions(count) }
     }
 
     /// All items but the first, of which there is one.
@@ -125,8 +146,9 @@ impl Builder<'_> {
         match behind_references(Loc::Temp(val)) {
             Loc::Temp(Val::Iter(iterator)) => iterator,
             of => {
-                let (count, _) = self.length(&of);
-                self.source(count, Items::Elements { of, by_reference }).into()
+                let ((count, _), manner) =
+                    (self.length(&of), of.members().map_or(Manner::AsMarked, |_| Manner::Unrolled));
+                Iter { manner, ..self.source(count, Items::Elements { of, by_reference }) }.into()
             }
         }
     }
@@ -193,6 +215,7 @@ impl Builder<'_> {
                 let count = self.count(&other, span);
                 (adapted.count, adapted.calls) =
                     (self.values().binary(Op::Min, of.count, count), of.calls || other.calls);
+                adapted.manner = of.manner.max(other.manner);
                 Items::Zipped([of, other])
             }
             _ => {
@@ -234,7 +257,7 @@ impl Builder<'_> {
                 let offset = values.op(Op::Cast, values[*start].ty.clone(), &[position]);
                 Val::Data(values.binary(Op::Add, *start, offset))
             }
-            Items::Elements { of, by_reference } => match self.project(of.clone(), Step::Index(position)) {
+            Items::Elements { of, by_reference } => match self.element(of.clone(), position, span)? {
                 element if *by_reference => Val::Ref(element.into()),
                 element => self.read(element, span)?,
             },

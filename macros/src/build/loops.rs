@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use super::iterators::Iter;
+use super::iterators::{Iter, Manner};
 use super::places::Loc;
 use super::{Builder, Flow, UNIT, Val};
 use crate::ast::{BinaryOp, Expr, LoopMark, Pattern};
@@ -29,6 +29,13 @@ impl Builder<'_> {
     pub fn for_loop(&mut self, expr: &Expr, marks: &[LoopMark], pattern: &Pattern, items: &Expr, body: &Expr) -> Flow {
         let iterator = self.expr(items).map(|items| self.iterator(items))?;
         let item_ty = self.frame().types.items[&expr.id].clone();
+        let mut round = |builder: &mut Self, item: Val, label: Label| {
+            builder.bind(pattern, Loc::Temp(item), &item_ty, items.span)?;
+            builder.with_exit(Some(expr.id), label, |builder| builder.expr(body)).1
+        };
+        if let Some(count) = self.unrolled_count(&iterator, items.span) {
+            return self.unroll(&iterator, count, expr.span, &mut round);
+        }
         let level = match (marks.contains(&LoopMark::Groups), marks.contains(&LoopMark::Threads)) {
             (_, true) if !self.sequential => {
                 let help = "put it inside a loop that is marked #[groups], or leave the mark out";
@@ -44,16 +51,15 @@ impl Builder<'_> {
             Level::Invocations => self.unmarked_demand(&iterator, false, items.span),
             _ => Some(Demand::Proof),
         };
-        self.each(&iterator, demand.map(|demand| Parallel::new(level, demand)), expr.span, |builder, item, round| {
-            builder.bind(pattern, Loc::Temp(item), &item_ty, items.span)?;
-            builder.with_exit(Some(expr.id), round.label, |builder| builder.expr(body)).1
-        })
+        let wish = demand.map(|demand| Parallel::new(level, demand));
+        self.each(&iterator, wish, expr.span, |builder, item, Round { label, .. }| round(builder, item, label))
     }
 
     pub fn unmarked_demand(&mut self, iterator: &Iter, is_method: bool, span: Span) -> Option<Demand> {
         let count = self.count(iterator, span);
         let is_short = self.values().fixed(count).is_some_and(|count| count <= SHORT_LOOP);
         match self.frame().computes_only {
+            _ if iterator.manner != Manner::AsMarked => None,
             computes_only if is_short && (computes_only || is_method) => None,
             true => Some(Demand::Nothing),
             false => Some(Demand::Proof),
@@ -102,7 +108,22 @@ impl Builder<'_> {
     /// `ty` is the result's type.
     pub fn consume(&mut self, consumer: Consumer, mut arguments: Vec<Val>, ty: &Ty, span: Span) -> Flow {
         let (iterator, function) = (self.iterator(arguments.remove(0)), arguments.pop().unwrap_or(UNIT));
+        let unrolled = self.unrolled_count(&iterator, span);
         let start = match consumer {
+            Consumer::ForEach if unrolled.is_some() => {
+                return self.unroll(&iterator, unrolled.unwrap_or(0), span, &mut |builder, item, _| {
+                    builder.invoke(&function, vec![item], span)
+                });
+            }
+            Consumer::Any | Consumer::All if unrolled.is_some() && !iterator.filters => {
+                return self.unrolled_test(
+                    consumer == Consumer::All,
+                    &iterator,
+                    unrolled.unwrap_or(0),
+                    &function,
+                    span,
+                );
+            }
             Consumer::ForEach => {
                 return self.each_item(&iterator, span, |builder, item, _| builder.invoke(&function, vec![item], span));
             }
@@ -124,17 +145,29 @@ impl Builder<'_> {
                 self.convert(&mut std::iter::repeat(one), ty)
             }
         };
-        let state = self.accumulator("accumulator", start, span);
-        self.each_item(&iterator, span, |builder, item, _| {
-            let (old, one) = (Val::Data(builder.load(state.clone(), span)), Val::Data(builder.values().usize(1)));
+        let combine = |builder: &mut Self, old: Value, item: Val| {
+            let (old, one) = (Val::Data(old), Val::Data(builder.values().usize(1)));
             let new = match consumer {
                 Consumer::Fold => builder.invoke(&function, vec![old, item], span)?,
                 Consumer::Count => builder.arithmetic(BinaryOp::Add, old, one, span)?,
                 Consumer::Sum => builder.arithmetic(BinaryOp::Add, old, item, span)?,
                 _ => builder.arithmetic(BinaryOp::Mul, old, item, span)?,
             };
-            Ok(builder.write(Loc::Place(state.clone()), new, span).map(|()| UNIT)?)
-        })?;
+            Ok(builder.data(new, span)?)
+        };
+        if let Some(count) = unrolled.filter(|_| !iterator.filters) {
+            return self.unrolled_fold(&iterator, count, start, combine, span);
+        }
+        let state = self.accumulator("accumulator", start, span);
+        let update = |builder: &mut Self, item: Val| {
+            let old = builder.load(state.clone(), span);
+            let new = combine(builder, old, item)?;
+            Ok(builder.write(Loc::Place(state.clone()), Val::Data(new), span).map(|()| UNIT)?)
+        };
+        match unrolled {
+            Some(count) => self.unroll(&iterator, count, span, &mut |builder, item, _| update(builder, item)),
+            None => self.each_item(&iterator, span, |builder, item, _| update(builder, item)),
+        }?;
         Ok(Val::Data(self.load(state, span)))
     }
 

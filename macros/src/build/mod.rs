@@ -14,6 +14,7 @@ mod extremes;
 mod interpreter;
 mod intrinsics;
 mod iterators;
+mod library;
 mod loops;
 mod messages;
 mod operators;
@@ -21,6 +22,7 @@ mod patterns;
 mod places;
 mod scratch;
 mod slices;
+mod unrolling;
 mod usize;
 
 use std::collections::HashMap;
@@ -44,7 +46,7 @@ enum Val {
     Data(Value),
     Wide(Wide),
     Ref(Rc<Loc>),
-    /// A tuple that is empty, or a tuple or struct that holds more than data.
+    /// A tuple that is empty, or a tuple, struct or array that holds more than data.
     Tuple(Vec<Val>),
     Iter(Rc<Iter>),
     Vec(Rc<Loc>),
@@ -83,6 +85,8 @@ struct Builder<'a> {
     frames: Vec<Frame>,
     helpers: HashMap<Def, Option<calls::Helper>>,
     constants: HashMap<Def, Val>,
+    /// For a buffer, the function that gives what lies beyond a field's walls.
+    beyond: HashMap<(usize, Def), usize>,
     /// The position among `frames` of the body that is being built as a function.
     function_frame: Option<usize>,
     loop_depth: u32,
@@ -112,7 +116,7 @@ struct Frame {
     locals: HashMap<LocalId, Loc>,
     /// Where `break` (by its target) and `return` (by `None`) lead.
     exits: HashMap<Option<Target>, Exit>,
-    /// For a built-in, the user's call, which its panics point at.
+    /// For a built-in or under `#[track_caller]`, the user's call, which its panics point at.
     caller: Option<Span>,
     /// Whether it is a helper that takes nothing but values.
     computes_only: bool,
@@ -126,6 +130,7 @@ pub fn kernel(world: &mut World, def: &Def) -> Result<Program> {
         frames: Vec::new(),
         helpers: HashMap::new(),
         constants: HashMap::new(),
+        beyond: HashMap::new(),
         function_frame: None,
         loop_depth: 0,
         sequential: false,

@@ -7,6 +7,7 @@ use crate::ast::{Expr, ExprKind, Name};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::{Kind, Message, Op, Place, Step, Value};
 use crate::limits;
+use crate::typeck::Callee;
 use crate::types::Ty;
 
 /// Where something is.
@@ -15,6 +16,8 @@ pub enum Loc {
     /// Nowhere in memory: an immutable local or a temporary.
     Temp(Val),
     Place(Place),
+    /// In an argument that is behind `&mut` for the sake of its buffers. The caller would not see a change to the rest.
+    Fixed(Val),
     /// The fields of a mutable tuple or struct that holds more than data.
     Parts(Vec<Loc>),
     /// The halves of a `usize` variable that starts beyond 32 bits, as a marker does.
@@ -38,6 +41,9 @@ impl Builder<'_> {
                 self.field(base, ty.without_refs(), name)
             }
             ExprKind::Index(base, index) => {
+                if let Some(Callee::Def(def)) = self.frame().types.callees.get(&expr.id).cloned() {
+                    return self.indexed(&def, base, index, expr.span);
+                }
                 let base = self.loc(base)?;
                 match &index.kind {
                     ExprKind::Range { start, end, inclusive } => {
@@ -67,6 +73,10 @@ impl Builder<'_> {
                 let index = self.values().binary(Op::Add, start, index);
                 self.project(Loc::clone(&of), Step::Index(index))
             }
+            (Loc::Fixed(whole), _) => match self.project(Loc::Temp(whole), step) {
+                Loc::Temp(part) => Loc::Fixed(part),
+                other => other,
+            },
             (Loc::Temp(Val::Tuple(mut parts)), Step::Part(index)) => Loc::Temp(parts.swap_remove(index as usize)),
             (Loc::Parts(mut parts), Step::Part(index)) => parts.swap_remove(index as usize),
             (Loc::Temp(Val::Data(whole)), Step::Part(index)) => Loc::Temp(Val::Data(self.values().part(whole, index))),
@@ -84,8 +94,8 @@ impl Builder<'_> {
         let ty = match behind_references(of.clone()) {
             Loc::Slice { len, .. } => return (len, false),
             Loc::Place(place) => self.program.type_of(&place),
-            Loc::Temp(Val::Data(whole)) => self.ty(whole),
-            _ => unreachable!("an array is data"),
+            Loc::Temp(Val::Data(whole)) | Loc::Fixed(Val::Data(whole)) => self.ty(whole),
+            other => return (self.values().usize(other.members().expect("nothing else has a length")), false),
         };
         (self.values().usize(ty.arity()), matches!(ty, Ty::Vector(..)))
     }
@@ -100,7 +110,14 @@ impl Builder<'_> {
         for ok in [self.fits(index), self.values().test(Op::Lt, index.low, len)] {
             self.check(ok, panic.clone(), span);
         }
-        Ok(self.project(base, Step::Index(index.low)))
+        self.element(base, index.low, span)
+    }
+
+    /// An element at an index that is in range.
+    pub fn element(&mut self, base: Loc, index: Value, span: Span) -> Result<Loc> {
+        let Some(members) = base.members() else { return Ok(self.project(base, Step::Index(index))) };
+        let index = self.values().fixed(index).ok_or_else(|| unknown_member(span))?;
+        Ok(self.project(base, Step::Part(index.min(members - 1))))
     }
 
     fn subslice(
@@ -111,6 +128,9 @@ impl Builder<'_> {
         inclusive: bool,
         span: Span,
     ) -> Flow<Loc> {
+        if base.members().is_some() {
+            return Err(unknown_member(span).into());
+        }
         let (len, _) = self.length(&base);
         let start = start.map_or(Ok(None), |start| self.value(start).map(Some))?.unwrap_or(self.values().usize(0));
         let given_end = end.map(|end| self.value(end)).transpose()?.unwrap_or(len);
@@ -141,7 +161,7 @@ impl Builder<'_> {
 
     pub fn read(&mut self, loc: Loc, span: Span) -> Result<Val> {
         match loc {
-            Loc::Temp(val) => Ok(val),
+            Loc::Temp(val) | Loc::Fixed(val) => Ok(val),
             Loc::Place(place) => Ok(Val::Data(self.load(place, span))),
             Loc::Parts(parts) => {
                 parts.into_iter().map(|part| self.read(part, span)).collect::<Result<_>>().map(Val::Tuple)
@@ -176,7 +196,10 @@ impl Builder<'_> {
                 self.read(new, span).and_then(|new| self.write(part, new, span))
             });
         }
-        if let Val::Vec(_) = val {
+        if let Loc::Fixed(_) = loc {
+            let message = "of what it takes by `&mut`, a kernel can change only the elements of fields";
+            return Err(Diagnostic::new(self.site(span), message, "return the new value, or swap fields on the host"));
+        } else if let Val::Vec(_) = val {
             let help = "use `mem::swap` on the two, or `copy_from_slice`";
             return Err(Diagnostic::new(span, "a kernel cannot assign one `Vec` to another", help));
         }
@@ -252,9 +275,27 @@ impl Builder<'_> {
     }
 }
 
+impl Loc {
+    /// The length, if it is an array of what exists at compile time alone, such as fields.
+    pub fn members(&self) -> Option<u32> {
+        match behind_references(self.clone()) {
+            Loc::Temp(Val::Tuple(members)) | Loc::Fixed(Val::Tuple(members)) => Some(members.len() as u32),
+            Loc::Parts(members) => Some(members.len() as u32),
+            _ => None,
+        }
+    }
+}
+
+pub fn unknown_member(span: Span) -> Diagnostic {
+    let help = "index it with a constant, or in a loop over the array or over `grid.axes()`";
+    Diagnostic::new(span, "a kernel cannot choose from an array of fields while it runs", help)
+}
+
 pub fn behind_references(loc: Loc) -> Loc {
     match loc {
-        Loc::Temp(Val::Ref(target) | Val::Vec(target)) => behind_references(Loc::clone(&target)),
+        Loc::Temp(Val::Ref(target) | Val::Vec(target)) | Loc::Fixed(Val::Ref(target)) => {
+            behind_references(Loc::clone(&target))
+        }
         loc => loc,
     }
 }

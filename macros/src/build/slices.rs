@@ -1,6 +1,6 @@
 //! The methods of slices and arrays.
 
-use super::places::{Loc, behind_references};
+use super::places::{Loc, behind_references, unknown_member};
 use super::{Builder, Flow, UNIT, Val};
 use crate::ast::BinaryOp;
 use crate::diagnostic::Span;
@@ -15,6 +15,9 @@ impl Builder<'_> {
         let slice = behind_references(Loc::Temp(receiver.clone()));
         let ((len, _), zero) = (self.length(&slice), self.values().usize(0));
         match method {
+            _ if slice.members().is_some() && !matches!(method, SliceMethod::Len | SliceMethod::Iter) => {
+                Err(unknown_member(span).into())
+            }
             SliceMethod::Len => Ok(Val::Data(len)),
             SliceMethod::IsEmpty => Ok(Val::Data(self.values().test(Op::Eq, len, zero))),
             SliceMethod::Iter => Ok(Val::Iter(self.iterator(receiver))),

@@ -90,7 +90,8 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
     let (name, generics, device) = (&sig.ident, &sig.generics, Ident::new("device", Span::mixed_site()));
     let gate = |span| quote_spanned!(span=> <#private::Unit<#id> as #private::Compiled<_>>::GATE);
     let (mut params, mut values, mut buffers, mut on_host) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let (mut bounds, mut has_groups) = (vec![quote!(#name #instance: #private::Instance)], false);
+    let (mut bounds, mut has_groups, mut settling) =
+        (vec![quote!(#name #instance: #private::Instance)], false, Vec::new());
     for (index, input) in sig.inputs.iter().enumerate() {
         let syn::FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { continue };
         let param = match &**pat {
@@ -132,6 +133,9 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
                 };
                 let gate = gate(ty.span());
                 values.push(quote_spanned!(ty.span()=> #gate.value(#borrow #param)));
+                if matches!(ungrouped(ty), syn::Type::Reference(it) if it.mutability.is_some()) {
+                    settling.push(quote_spanned!(ty.span()=> #gate.settle(#param);));
+                }
                 on_host.push(param.into_token_stream());
                 bounds.push(quote!(#value: #private::Value));
             }
@@ -148,7 +152,9 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
     let kernel = instance.as_turbofish();
     let body = |launch: TokenStream, run_on_host: TokenStream| {
         quote! {
-            match #gate.#launch(#device, #name #kernel::KERNEL, &[#(#values),*], &#buffers)? {
+            let #done = #gate.#launch(#device, #name #kernel::KERNEL, &[#(#values),*], &#buffers);
+            #(#settling)*
+            match #done? {
                 ::core::option::Option::Some(#done) => ::core::result::Result::Ok(#done),
                 ::core::option::Option::None => #gate.#run_on_host(#device, #name #kernel::KERNEL, move || #name #kernel::cpu(#(#on_host),*)),
             }

@@ -71,6 +71,7 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
         _ => error,
     };
     if let syn::Item::Mod(module @ syn::ItemMod { content: Some((_, items)), .. }) = &item {
+        let error = error.or_else(|| module::check_intrinsics(items));
         return module::expand(module, items, &Marked::new(module.ident.clone(), false, item.clone(), error));
     }
     let Some((name, visibility)) = parse::identifier(&item).zip(item::visibility(&item)) else {

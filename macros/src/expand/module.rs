@@ -5,6 +5,7 @@ use quote::{ToTokens, quote};
 
 use super::gather::Marked;
 use super::{item, probes, runtime, structs};
+use crate::diagnostic::Diagnostic;
 use crate::parse;
 
 pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> TokenStream {
@@ -47,6 +48,19 @@ pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> To
     let chain = marked.chain();
     let content = vec![syn::Item::Verbatim(quote!(#content const _: () = #chain;))];
     syn::ItemMod { content: Some((Default::default(), content)), ..module.clone() }.into_token_stream()
+}
+
+/// Intrinsics reach buffers unchecked, so no other crate may declare one.
+pub fn check_intrinsics(items: &[syn::Item]) -> Option<Diagnostic> {
+    let is_intrinsic = |item: &&syn::Item| match item {
+        syn::Item::Fn(syn::ItemFn { attrs, .. }) | syn::Item::Type(syn::ItemType { attrs, .. }) => {
+            parse::is_intrinsic(attrs)
+        }
+        _ => false,
+    };
+    let found =
+        items.iter().find(is_intrinsic).filter(|_| std::env::var("CARGO_PKG_NAME").as_deref() != Ok("vitric"))?;
+    Some(Diagnostic::new(item::head(found), "this option does not apply here", "the only option is `pod`, on a struct"))
 }
 
 /// Removes a member's own `#[device]`, and tells whether it asked for `pod`.

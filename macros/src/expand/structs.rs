@@ -11,7 +11,7 @@ use crate::types::Scalar;
 /// `in_subset` is false if the struct has an error, which the traits would only repeat.
 pub fn expand(definition: &syn::ItemStruct, pod: bool, in_subset: bool) -> TokenStream {
     let has_lifetime = definition.generics.lifetimes().next().is_some();
-    let value = in_subset.then(|| if has_lifetime { groups::expand(definition) } else { value_impl(definition) });
+    let value = in_subset.then(|| if has_lifetime { groups::expand(definition) } else { value_impl(definition, pod) });
     if !pod {
         return quote!(#definition #value);
     }
@@ -70,7 +70,7 @@ fn header(generics: &syn::Generics, of: TokenStream, name: &syn::Ident, fields: 
     quote!(impl #params #of for #name #arguments where #(#bounds,)* #(for<'vitric> #fields: #of),*)
 }
 
-fn value_impl(definition: &syn::ItemStruct) -> TokenStream {
+fn value_impl(definition: &syn::ItemStruct, pod: bool) -> TokenStream {
     let (private, name) = (private(), &definition.ident);
     let (members, types) =
         (Vec::from_iter(definition.fields.members()), Vec::from_iter(definition.fields.iter().map(|it| &it.ty)));
@@ -78,6 +78,15 @@ fn value_impl(definition: &syn::ItemStruct) -> TokenStream {
     // The fields of a packed struct cannot be borrowed where they are.
     let is_packed = reprs(definition).any(|it| it.contains("packed"));
     let fields = members.iter().map(|it| if is_packed { quote!({ self.#it }) } else { quote!(self.#it) });
+    let holding = (!pod && !is_packed).then(|| {
+        quote! {
+            fn list_held<'vitric_held>(&'vitric_held self, _held: &mut ::std::vec::Vec<&'vitric_held dyn #private::Held>) {
+                #(#private::Value::list_held(&self.#members, _held);)*
+            }
+
+            fn settle(&mut self) { #(#private::Value::settle(&mut self.#members);)* }
+        }
+    });
     quote! {
         #[automatically_derived]
         #header {
@@ -95,6 +104,13 @@ fn value_impl(definition: &syn::ItemStruct) -> TokenStream {
             fn unpack(_words: &mut #private::Unpacker<'_>) -> Self {
                 Self { #(#members: #private::Value::unpack(_words)),* }
             }
+
+            #[inline]
+            fn lanes(_see: &mut impl ::core::ops::FnMut(#private::Lanes, ::core::primitive::usize)) {
+                #(<#types as #private::Value>::lanes(_see);)*
+            }
+
+            #holding
         }
     }
 }

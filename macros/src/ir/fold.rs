@@ -78,6 +78,15 @@ impl Values {
         }
     }
 
+    /// The `n` of `(n / w) as i32 * w as i32 + (n % w) as i32`, which is how a grid's loop comes to an element.
+    fn undivided(&self, rows: Value, column: Value) -> Option<Value> {
+        let under = |op: Op, value: Value| (self[value].op == op).then(|| &self[value].operands[..]);
+        let uncast = |value: Value| under(Op::Cast, value).map(|it| it[0]).filter(|it| self[*it].ty == Ty::USIZE);
+        let &[row, width] = under(Op::Mul, rows)? else { return None };
+        let (quotient, remainder) = (under(Op::Div, uncast(row)?)?, under(Op::Rem, uncast(column)?)?);
+        (quotient == remainder && uncast(width)? == quotient[1]).then_some(quotient[0])
+    }
+
     fn fold_integer(&mut self, op: &Op, left: Value, right: Value) -> Option<Value> {
         let scalar = self[left].ty.as_scalar()?;
         let (boolean, unsigned) = (scalar == Scalar::Bool, !scalar.is_signed());
@@ -95,6 +104,9 @@ impl Values {
             (Op::Eq | Op::Le | Op::Lt, ..) if left == right => Some(self.bool(*op != Op::Lt)),
             (Op::Lt, _, Some(0)) | (Op::Le, Some(0), _) if unsigned => Some(self.bool(*op == Op::Le)),
             (Op::Count { inclusive: false }, Some(0), _) if unsigned => Some(self.cast(right, Scalar::Usize)),
+            (Op::Add, None, None) if scalar == Scalar::I32 => {
+                self.undivided(left, right).map(|it| self.cast(it, scalar))
+            }
             (Op::Eq, _, Some(_)) if self[left].op == Op::Select => {
                 let [condition, then, otherwise] = self[left].operands[..] else { return None };
                 self.bits(then).and(self.bits(otherwise))?;

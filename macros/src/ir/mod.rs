@@ -7,6 +7,7 @@
 mod copy;
 mod fold;
 mod gates;
+mod point;
 mod poly;
 mod print;
 mod sites;
@@ -23,6 +24,7 @@ use crate::types::{Scalar, Ty};
 pub use copy::Copier;
 pub use fold::evaluate;
 pub use gates::{Gate, Gates, Phase};
+pub use point::{Along, Landing, Point, counts_in};
 pub use poly::Poly;
 pub use sites::{Site, Sites};
 pub use values::{Op, Primitive, Space, Substitution, Value, Values};
@@ -49,6 +51,8 @@ pub struct Buffer {
     pub name: String,
     pub element: Ty,
     pub is_scratch: bool,
+    /// Whether it is reached through [`Point`]s.
+    pub is_field: bool,
 }
 
 #[derive(Clone)]
@@ -59,7 +63,8 @@ pub struct Variable {
     pub is_shared: bool,
 }
 
-/// A helper that takes and returns values, and touches no memory but its own variables.
+/// A helper that takes and returns values, and touches no memory but its own variables. Only the `beyond` of a
+/// [`Point`] loads from a buffer, and that is copied, never called.
 pub struct Function {
     pub name: String,
     pub params: Vec<Value>,
@@ -332,8 +337,12 @@ impl Program {
     }
 
     pub fn new_buffer(&mut self, name: &str, element: Ty, is_scratch: bool) -> usize {
-        self.buffers.push(Buffer { name: name.into(), element, is_scratch });
+        self.buffers.push(Buffer { name: name.into(), element, is_scratch, is_field: false });
         self.buffers.len() - 1
+    }
+
+    pub fn has_fields(&self) -> bool {
+        self.buffers.iter().any(|buffer| buffer.is_field)
     }
 
     pub fn new_label(&mut self) -> Label {

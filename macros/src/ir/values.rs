@@ -83,6 +83,11 @@ pub enum Op {
     Part(u32),
     Index,
     Primitive(Rc<Primitive>),
+    /// The index of a field's element, with all that is known of it: see [`super::Point`]. Only until `expand_points`.
+    Point {
+        buffer: usize,
+        beyond: Option<usize>,
+    },
 }
 
 /// Memory that a task can address by the word.

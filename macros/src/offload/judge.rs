@@ -1,16 +1,19 @@
 //! Compares every two accesses of a loop that could touch one scalar. They must belong to the same iteration, or be
 //! updates with one operation, or be stores: of one value, or with an election between them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::accesses::{Access, Accesses, Effect};
 use super::separation::{Condition, Nest, Separation, separate, separate_together};
-use super::{collapse, elections, tickets};
+use super::{collapse, elections, stencils, tickets};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{self, Combine, Demand, For, Kind, Level, Op, Place, Program, Root, Step, Value};
+use crate::ir::{self, Combine, Demand, For, Kind, Level, Op, Place, Point, Poly, Program, Root, Step, Value};
 use crate::types::Ty;
 
 pub const DEPENDENT: &str = "iterations of this loop depend on each other, so it cannot run in parallel";
+
+const OVERLAP: &str = "with these arguments, iterations of this parallel loop could touch the same element; \
+    check the sizes and strides, or mark the loop #[serial]";
 
 #[derive(Default)]
 pub struct Verdict {
@@ -20,7 +23,16 @@ pub struct Verdict {
     alike: BTreeSet<Value>,
     /// The places that they may store different values to.
     pub contested: Vec<Place>,
-    pub conditions: Vec<(Condition, Span)>,
+    /// Each with the access that needs it, and the panic for when it fails.
+    pub conditions: Vec<(Condition, Span, &'static str)>,
+}
+
+impl Verdict {
+    fn require(&mut self, condition: Condition, span: Span, panic: &'static str) {
+        if !condition.is_always() && !self.conditions.iter().any(|(known, ..)| *known == condition) {
+            self.conditions.push((condition, span, panic));
+        }
+    }
 }
 
 pub struct Judge<'a> {
@@ -108,6 +120,12 @@ impl<'a> Judge<'a> {
             return Ok(());
         }
         let Separation { apart, no_wrap } = self.separation(write, other);
+        if let Some(obstacles) = self.sweep(write, other).filter(|_| !apart.is_always()) {
+            for (obstacle, panic) in obstacles {
+                verdict.require(Condition(vec![vec![-Poly::from(obstacle)]]), other.span, panic);
+            }
+            return Ok(());
+        }
         match (write.effect, other.effect) {
             _ if apart.is_always() => {}
             // These two are right however the iterations meet, so they ask nothing of the arguments.
@@ -127,11 +145,7 @@ impl<'a> Judge<'a> {
             _ if apart == Condition::NEVER => return Err(self.dependence(write, other)),
             _ => {}
         }
-        for condition in [apart, no_wrap] {
-            if !condition.is_always() && !verdict.conditions.iter().any(|(known, _)| *known == condition) {
-                verdict.conditions.push((condition, write.span));
-            }
-        }
+        [apart, no_wrap].into_iter().for_each(|condition| verdict.require(condition, write.span, OVERLAP));
         Ok(())
     }
 
@@ -146,6 +160,19 @@ impl<'a> Judge<'a> {
         self.demand == Demand::Trust
     }
 
+    fn points(&self, a: &Access, b: &Access) -> Option<(Point, Point)> {
+        Point::at(&self.program.values, &a.place).zip(Point::at(&self.program.values, &b.place))
+    }
+
+    /// What has to be false for a read to be safe in a sweep over one colour, if it is such a read.
+    fn sweep(&self, write: &Access, read: &Access) -> Option<Vec<(Value, &'static str)>> {
+        let (written, seen) = self.points(write, read).filter(|_| read.effect == Effect::Read)?;
+        let counts = HashMap::from_iter(self.counters[1..].iter().copied().zip(self.nest.inner_counts.iter().copied()));
+        let obstacles = stencils::other_colour(&self.program.values, [&written, &seen], self.depth(), &counts)?;
+        let homes = Vec::from_iter(written.along.iter().map(|it| ([it.home; 2], None)));
+        self.best_of(homes, write, read).apart.is_always().then_some(obstacles)
+    }
+
     /// The best that the indices of the two places offer.
     fn separation(&self, a: &Access, b: &Access) -> Separation {
         let values = &self.program.values;
@@ -155,25 +182,39 @@ impl<'a> Judge<'a> {
         {
             return found;
         }
-        let (mut best, mut levels) = (Separation::NONE, Vec::new());
+        let mut levels = Vec::new();
         for (level, steps) in a.place.path.iter().zip(&b.place.path).enumerate() {
             let (Step::Index(first), Step::Index(second)) = steps else { continue };
-            let len = match a.place.root {
-                Root::Buffer(buffer) if level == 0 => values.find(Op::Len(buffer), Ty::USIZE),
-                _ => None,
-            };
-            let found = separate(values, &self.nest, [*first, *second], [&a.facts, &b.facts], len);
+            match (a.place.root, self.points(a, b)) {
+                (_, Some((a, b))) if level == 0 => {
+                    levels.extend(stencils::indices(values, [&a, &b], self.depth()).into_iter().map(|it| (it, None)));
+                }
+                (Root::Buffer(buffer), _) if level == 0 => {
+                    levels.push(([*first, *second], values.find(Op::Len(buffer), Ty::USIZE)));
+                }
+                _ => levels.push(([*first, *second], None)),
+            }
+        }
+        self.best_of(levels, a, b)
+    }
+
+    /// `levels` are pairs of indices into arrays of arrays, each with the length if that is known.
+    fn best_of(&self, levels: Vec<([Value; 2], Option<Value>)>, a: &Access, b: &Access) -> Separation {
+        let (values, facts, mut best) = (&self.program.values, [&a.facts, &b.facts], Separation::NONE);
+        for &(indices, len) in &levels {
+            let found = separate(values, &self.nest, indices, facts, len);
             if found.apart.is_always() {
                 return found;
             } else if best.apart == Condition::NEVER {
                 best = found;
             }
-            levels.push([*first, *second]);
         }
-        if levels.len() > 1 && separate_together(values, &self.nest, &levels, [&a.facts, &b.facts]) {
-            return Separation::always();
+        let levels = Vec::from_iter(levels.into_iter().map(|(indices, _)| indices));
+        if levels.len() > 1 && separate_together(values, &self.nest, &levels, facts) {
+            Separation::always()
+        } else {
+            best
         }
-        best
     }
 
     /// How many inner loops can join the parallel one at no cost: no further atomic, and nothing more to require.
@@ -189,7 +230,7 @@ impl<'a> Judge<'a> {
         }
         let inner = collapse::perfect_nest(&self.program.values, it);
         let asks_no_more = |deeper: &Verdict| {
-            let known = |(new, _): &(Condition, Span)| verdict.conditions.iter().any(|(old, _)| old == new);
+            let known = |(new, ..): &(Condition, _, _)| verdict.conditions.iter().any(|(old, ..)| old == new);
             deeper.contested.is_empty()
                 && deeper.shared == verdict.shared
                 && deeper.alike == verdict.alike
@@ -230,6 +271,7 @@ impl<'a> Judge<'a> {
     fn dependence(&self, write: &Access, other: &Access) -> Diagnostic {
         let place = self.program.describe(&write.place);
         let help = match (other.effect, self.moves(write) || self.moves(other)) {
+            (Effect::Read, true) if self.points(write, other).is_some() => stencils::HELP,
             (Effect::Read, true) => {
                 "another iteration may write this element; read from a second buffer, or mark the loop #[serial], \
                  or #[independent] if you know that none does"
@@ -265,7 +307,11 @@ impl<'a> Judge<'a> {
     }
 
     fn is_steady(&self, value: Value) -> bool {
-        self.program.values.loop_depth(value) < self.program.values.loop_depth(self.nest.counters[0])
+        self.program.values.loop_depth(value) < self.depth()
+    }
+
+    fn depth(&self) -> u32 {
+        self.program.values.loop_depth(self.nest.counters[0])
     }
 
     /// Whether the place differs from one iteration to another.

@@ -97,7 +97,7 @@ pub fn judge(program: &Program, statement: &Statement, facts: &mut Facts) -> Opt
             _ => self::can_fail(program, from_ref(statement)),
         }
     });
-    let conditions = verdict.conditions.into_iter().map(|(condition, _)| condition).collect();
+    let conditions = verdict.conditions.into_iter().map(|(condition, ..)| condition).collect();
     let shared = verdict.shared.iter().map(|stored| accesses.updates[stored].old).collect();
     Some(Judged { shared, conditions, levels, can_fail })
 }

@@ -19,6 +19,7 @@ mod rehearsal;
 mod rounds;
 mod separation;
 mod shadows;
+mod stencils;
 mod tasks;
 mod tickets;
 mod updates;

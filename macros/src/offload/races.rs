@@ -7,9 +7,6 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::{Block, Demand, For, Kind, Level, Message, Parallel, Program, Root, Statement};
 use crate::prove::Facts;
 
-const OVERLAP: &str = "with these arguments, iterations of this parallel loop could touch the same element; \
-    check the sizes and strides, or mark the loop #[serial]";
-
 const UNELECTABLE: &str =
     "two iterations may store to the same element, and which of them do depends on what the loop writes";
 const UNELECTABLE_HELP: &str = "compute the indices in a loop before this one, or mark the loop #[serial], or #[independent] if you know that no two do";
@@ -94,10 +91,10 @@ fn parallelise_loop(program: &mut Program, statement: Statement, facts: &mut Fac
     // One iteration meets no other, though a reduction would still move its update past its other accesses.
     let alone =
         (after.is_empty() && level != Some(Level::Threads)).then(|| vec![-facts.poly(&program.values, it.count) + 1]);
-    for (condition, span) in verdict.conditions {
+    for (condition, span, panic) in verdict.conditions {
         notes.push((span, "the host checks that the arguments keep iterations apart".into()));
         let alternatives = condition.0.into_iter().chain(alone.clone()).collect();
-        block.push(Kind::Require(alternatives, Message::new(OVERLAP)).at(span));
+        block.push(Kind::Require(alternatives, Message::new(panic)).at(span));
     }
     if !verdict.contested.is_empty() {
         elections::elect(program, &mut it, &verdict.contested, span, block);

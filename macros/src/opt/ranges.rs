@@ -39,6 +39,11 @@ impl<'a> Ranges<'a> {
         self.decides(condition, true, DEPTH).filter(|it| self.values.bits(*it) != Some(0))
     }
 
+    /// The least and the greatest, as `i64`s for the host.
+    pub fn bounds(&mut self, value: Value) -> Option<[Value; 2]> {
+        self.definite(value).map(|Range { low, high }| [low, high])
+    }
+
     fn decides(&mut self, condition: Value, truth: bool, depth: u32) -> Option<Value> {
         if self.is_steady(condition) {
             return Some(if truth { condition } else { self.values.unary(Op::Not, condition) });

@@ -3,8 +3,8 @@
 use syn::visit::{self, Visit};
 
 use super::refusals::refuse;
-use super::{Parser, span_of};
-use crate::ast::LoopMark;
+use super::{Parser, ends_in, span_of};
+use crate::ast::{Calling, LoopMark};
 use crate::diagnostic::Diagnostic;
 
 pub fn loop_mark(attribute: &syn::Attribute) -> Option<LoopMark> {
@@ -14,6 +14,26 @@ pub fn loop_mark(attribute: &syn::Attribute) -> Option<LoopMark> {
         "groups" => Some(LoopMark::Groups),
         "threads" => Some(LoopMark::Threads),
         _ => None,
+    }
+}
+
+/// Whether an item is one of Vitric's own that the compiler knows by its name. Only Vitric can define one, as
+/// `expand::module` sees to.
+pub fn is_intrinsic(attributes: &[syn::Attribute]) -> bool {
+    has_option(attributes, "device", "intrinsic")
+}
+
+pub fn has_option(attributes: &[syn::Attribute], name: &str, option: &str) -> bool {
+    let named = attributes.iter().filter(|it| ends_in(it.path(), name));
+    named.filter_map(|it| it.meta.require_list().ok()).any(|list| list.tokens.to_string() == option)
+}
+
+pub fn calling(attributes: &[syn::Attribute]) -> Calling {
+    match attributes.iter().any(|it| it.path().is_ident("track_caller")) {
+        _ if is_intrinsic(attributes) => Calling::Intrinsic,
+        true => Calling::Tracked,
+        _ if has_option(attributes, "inline", "always") => Calling::Inlined,
+        _ => Calling::Plain,
     }
 }
 

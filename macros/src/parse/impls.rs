@@ -1,10 +1,13 @@
 //! `impl` blocks and traits.
 
+use super::attributes::calling;
 use super::generics::{KNOWN_TRAITS, is_among};
 use super::names::Role;
 use super::refusals::refuse;
 use super::{Parser, name, span_of};
-use crate::ast::{Bound, Expr, ExprId, ExprKind, Impl, ImplRole, Item, ItemKind, Param, PathRoot, Type, TypeKind};
+use crate::ast::{
+    Bound, Calling, Expr, ExprId, ExprKind, Impl, ImplRole, Item, ItemKind, Param, PathRoot, Type, TypeKind,
+};
 use crate::diagnostic::{Diagnostic, Result, Span};
 
 const OPERATORS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not";
@@ -13,7 +16,11 @@ impl Parser {
     pub(super) fn impl_block(&mut self, block: &syn::ItemImpl, whole: &syn::Item) {
         let of = block.trait_.as_ref().map(|(path, _)| path);
         let is_sure = of.is_none_or(|path| is_among(path, OPERATORS));
-        if !is_sure && of.is_some_and(|path| is_among(path, KNOWN_TRAITS) && !is_among(path, "Clone Default From")) {
+        if !is_sure
+            && of.is_some_and(|path| {
+                is_among(path, KNOWN_TRAITS) && !is_among(path, "Clone Default From Index IndexMut")
+            })
+        {
             return;
         }
         // What may be for the host alone is read on trial, and leaves no trace if it is outside the subset.
@@ -24,7 +31,7 @@ impl Parser {
             let (owner, role) = (parser.ty(&block.self_ty)?, parser.role(of)?);
             parser.impls.push(Impl { generics: Default::default(), owner, role, error: None });
             imports = parser.imports.len();
-            block.items.iter().for_each(|member| parser.member(index, |parser| parser.impl_item(member)));
+            block.items.iter().for_each(|member| parser.member(index, |parser| parser.impl_item(member, of)));
             Ok(())
         });
         if let Some(((), generics)) = self.recover(read) {
@@ -85,10 +92,12 @@ impl Parser {
         self.items.push(item);
     }
 
-    fn impl_item<'a>(&mut self, member: &'a syn::ImplItem) -> Result<Member<'a>> {
+    fn impl_item<'a>(&mut self, member: &'a syn::ImplItem, of: Option<&syn::Path>) -> Result<Member<'a>> {
         Ok(match member {
             syn::ImplItem::Fn(it) => {
-                (&it.sig.ident, ItemKind::Function(self.function(&it.sig, Some(&it.block))?), false)
+                let is_index = of.is_some_and(|path| is_among(path, "Index IndexMut"));
+                let calling = if is_index { Calling::Tracked } else { calling(&it.attrs) };
+                (&it.sig.ident, ItemKind::Function(self.function(&it.sig, Some(&it.block), calling)?), false)
             }
             syn::ImplItem::Const(it) => {
                 (&it.ident, ItemKind::Const { ty: self.ty(&it.ty)?, value: self.expr(&it.expr)? }, false)
@@ -101,7 +110,8 @@ impl Parser {
     fn trait_item<'a>(&mut self, member: &'a syn::TraitItem) -> Result<Member<'a>> {
         Ok(match member {
             syn::TraitItem::Fn(it) => {
-                (&it.sig.ident, ItemKind::Function(self.function(&it.sig, it.default.as_ref())?), it.default.is_none())
+                let function = self.function(&it.sig, it.default.as_ref(), calling(&it.attrs))?;
+                (&it.sig.ident, ItemKind::Function(function), it.default.is_none())
             }
             syn::TraitItem::Const(it) => {
                 let value = it.default.as_ref().map(|(_, value)| self.expr(value)).transpose()?;

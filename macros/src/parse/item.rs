@@ -1,9 +1,10 @@
 //! Functions, constants, structs and aliases.
 
+use super::attributes::{calling, has_option, is_intrinsic};
 use super::names::Meaning;
 use super::refusals::refuse;
-use super::{Parser, ends_in, name, span_of};
-use crate::ast::{Function, Item, ItemKind, PathRoot, Pattern, Type, TypeKind, Variant};
+use super::{Parser, name, span_of};
+use crate::ast::{Calling, Function, Item, ItemKind, PathRoot, Pattern, Type, TypeKind, Variant};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::types::Derives;
 
@@ -42,11 +43,16 @@ impl Parser {
 
     fn item<'a>(&mut self, item: &'a syn::Item, position: usize) -> Result<(&'a syn::Ident, ItemKind)> {
         Ok(match item {
-            syn::Item::Fn(it) => (&it.sig.ident, ItemKind::Function(self.function(&it.sig, Some(&it.block))?)),
+            syn::Item::Fn(it) => {
+                (&it.sig.ident, ItemKind::Function(self.function(&it.sig, Some(&it.block), calling(&it.attrs))?))
+            }
             syn::Item::Const(it) => (&it.ident, ItemKind::Const { ty: self.ty(&it.ty)?, value: self.expr(&it.expr)? }),
             syn::Item::Type(it) => {
                 self.declare_generics(&it.generics)?;
-                (&it.ident, ItemKind::Alias(self.ty(&it.ty)?))
+                (
+                    &it.ident,
+                    ItemKind::Alias(if is_intrinsic(&it.attrs) { self.intrinsic_type(it) } else { self.ty(&it.ty)? }),
+                )
             }
             syn::Item::Struct(it) => {
                 self.declare_generics(&it.generics)?;
@@ -62,6 +68,16 @@ impl Parser {
         })
     }
 
+    /// `Elements<T>` is a slice that owns its buffer. The others are for the host alone.
+    fn intrinsic_type(&mut self, alias: &syn::ItemType) -> Type {
+        let span = alias.ident.span().into();
+        let kind = match alias.ident == "Elements" {
+            true => TypeKind::Slice(self.plain_type(PathRoot::Param(0), span).into()),
+            false => TypeKind::Tuple(Vec::new()),
+        };
+        Type { kind, span }
+    }
+
     fn fields(&mut self, fields: &syn::Fields) -> Result<Vec<(String, Type)>> {
         let named = fields.iter().zip(fields.members());
         named.map(|(field, member)| Ok((super::member_name(&member).text, self.ty(&field.ty)?))).collect()
@@ -73,7 +89,12 @@ impl Parser {
         Ok(Variant { name: name(&variant.ident).text, fields: self.fields(&variant.fields)?, discriminant, is_default })
     }
 
-    pub(super) fn function(&mut self, signature: &syn::Signature, block: Option<&syn::Block>) -> Result<Function> {
+    pub(super) fn function(
+        &mut self,
+        signature: &syn::Signature,
+        block: Option<&syn::Block>,
+        calling: Calling,
+    ) -> Result<Function> {
         self.declare_generics(&signature.generics)?;
         if let Some(token) = signature.asyncness {
             return Err(refuse(token.span, "`async`", "remove it: a kernel without a result only queues work"));
@@ -90,11 +111,11 @@ impl Parser {
             syn::ReturnType::Type(_, ty) => self.ty(ty)?,
             syn::ReturnType::Default => Type { kind: TypeKind::Tuple(Vec::new()), span: signature.ident.span().into() },
         };
-        let body = match block {
+        let body = match block.filter(|_| calling != Calling::Intrinsic) {
             Some(block) => self.plain_block(block),
             None => self.nothing(&signature.ident),
         };
-        Ok(Function { params, result, body })
+        Ok(Function { params, result, body, calling })
     }
 
     fn parameter(&mut self, input: &syn::FnArg) -> Result<(Pattern, Type)> {
@@ -138,10 +159,10 @@ pub fn derives(attributes: &[syn::Attribute], name: &str) -> bool {
 }
 
 fn derived(attributes: &[syn::Attribute]) -> Derives {
-    let is_pod = |it: &syn::Attribute| ends_in(it.path(), "device") && it.meta.require_list().is_ok();
+    let (is_pod, inlines) = (has_option(attributes, "device", "pod"), is_intrinsic(attributes));
     let [eq, ord, clone, default, debug] =
         ["PartialEq", "PartialOrd", "Clone", "Default", "Debug"].map(|name| derives(attributes, name));
-    Derives { eq, ord, clone: clone || attributes.iter().any(is_pod), default, debug }
+    Derives { eq, ord, clone: clone || is_pod, default, debug, inlines }
 }
 
 fn refuse_item(item: &syn::Item) -> crate::diagnostic::Diagnostic {

@@ -25,7 +25,7 @@ use crate::ast::{Generics, Impl, Import, Item, LocalId, Name, Target, Unit};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::limits;
 
-pub use attributes::loop_mark;
+pub use attributes::{is_intrinsic, loop_mark};
 pub use format::escaped;
 pub use item::{derives, identifier};
 pub use module::{ends_in, is_always_there, is_member};

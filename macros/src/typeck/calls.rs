@@ -143,6 +143,14 @@ impl Checker<'_> {
         if let (Callee::Adaptor(Adaptor::Zip), Ty::Iter(pair)) = (&callee, &result) {
             self.item_of(&params[0], span).and_then(|item| self.unknowns.unify(&item, &pair.part(1), span))?;
         }
+        let changes_receiver = match &callee {
+            Callee::Def(def) => Receiver::of(def) == Receiver::Mutable,
+            Callee::Slice(method) => method.writes() || name.text.ends_with("_mut"),
+            _ => false,
+        };
+        if changes_receiver {
+            self.changes(&arguments[0])?;
+        }
         self.body.callees.insert(call, callee);
         Ok(result)
     }

@@ -66,8 +66,14 @@ impl Checker<'_> {
                 let base = self.whole(base)?;
                 field_type(&base, name)?
             }
-            ExprKind::Index(base, index) => self.index(base, index)?,
-            ExprKind::Borrow { place, .. } => Ty::Ref(self.expr(place)?.into()),
+            ExprKind::Index(base, index) => self.index(expr, base, index)?,
+            ExprKind::Borrow { place, mutable } => {
+                let target = self.expr(place)?;
+                if *mutable {
+                    self.changes(place)?;
+                }
+                Ty::Ref(target.into())
+            }
             ExprKind::Deref(reference) => match self.expr(reference).map(|ty| self.unknowns.shallow(&ty))? {
                 Ty::Ref(target) => Ty::clone(&target),
                 _ => return Err(invalid(span, "this is not a reference")),
@@ -80,7 +86,7 @@ impl Checker<'_> {
                     None => self.expr(target).and_then(|ty| self.expect(value, &ty))?,
                     Some(op) => drop(self.binary(expr, *op, target, value)?),
                 }
-                Ty::unit()
+                self.assigns(target).map(|()| Ty::unit())?
             }
             ExprKind::Cast(value, ty) => self.cast(value, ty)?,
             ExprKind::Call(path, arguments) => self.call(expr.id, path, arguments)?,
@@ -108,7 +114,7 @@ impl Checker<'_> {
                 }
             }
             ExprKind::Let(pattern, value) => {
-                self.expr(value).and_then(|ty| self.pattern(pattern, &ty, false)).map(|()| Ty::BOOL)?
+                self.expr(value).and_then(|ty| self.pattern_on(value, pattern, &ty)).map(|()| Ty::BOOL)?
             }
             ExprKind::Print(_, message) => self.message(message).map(|()| Ty::unit())?,
             _ => self.unknowns.fresh(Class::Any, span),
@@ -180,22 +186,6 @@ impl Checker<'_> {
         Ok(ty)
     }
 
-    fn index(&mut self, base: &Expr, index: &Expr) -> Result<Ty> {
-        let base = self.whole(base)?;
-        if let Ty::Struct(_) = base {
-            let message = format!("a kernel cannot index `{base}`, as it does not see `impl`s of `Index`");
-            return Err(Diagnostic::new(index.span, message, "give it methods that get and set an element"));
-        } else if !matches!(base, Ty::Array(..) | Ty::Slice(_) | Ty::Vector(..)) {
-            return Err(invalid(index.span, format!("`{base}` has no index")));
-        }
-        let (position, result) = match self.expr(index).map(|ty| self.unknowns.shallow(&ty))? {
-            Ty::Iter(bound) => (Ty::clone(&bound), Ty::Slice(base.part(0).into())),
-            position => (position, base.part(0)),
-        };
-        self.unknowns.unify(&position, &Ty::USIZE, index.span)?;
-        Ok(result)
-    }
-
     fn control(&mut self, expr: &Expr) -> Result<Ty> {
         let ty = self.fresh(expr.span);
         self.control_as(expr, ty)
@@ -220,8 +210,8 @@ impl Checker<'_> {
                 otherwise.is_none()
             }
             ExprKind::Match(subject, arms) => {
-                let subject = self.expr(subject)?;
-                arms.iter().try_for_each(|arm| self.pattern(&arm.pattern, &subject, false))?;
+                let matched = self.expr(subject)?;
+                arms.iter().try_for_each(|arm| self.pattern_on(subject, &arm.pattern, &matched))?;
                 let (before, mut all) = (self.diverges, true);
                 for arm in arms {
                     arm.guard.iter().try_for_each(|guard| self.expect(guard, &Ty::BOOL))?;
@@ -287,7 +277,10 @@ impl Checker<'_> {
                 let diverges = self.diverges;
                 otherwise.iter().try_for_each(|otherwise| self.expr(otherwise).map(drop))?;
                 self.diverges = diverges;
-                self.pattern(pattern, &ty, false)
+                match value {
+                    Some(value) => self.pattern_on(value, pattern, &ty),
+                    None => self.pattern(pattern, &ty, false),
+                }
             }
         }
     }

@@ -10,6 +10,7 @@ mod constants;
 mod defs;
 mod expr;
 mod impls;
+mod indexing;
 mod infer;
 mod items;
 mod members;

@@ -26,6 +26,12 @@ pub enum SliceMethod {
     ChunksExact,
 }
 
+impl SliceMethod {
+    pub fn writes(self) -> bool {
+        matches!(self, SliceMethod::Swap | SliceMethod::Fill | SliceMethod::CopyFromSlice)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Adaptor {
     Same,

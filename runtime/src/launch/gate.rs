@@ -18,6 +18,8 @@ pub trait Compiled<Local> {
     const GATE: Self::Gate;
 }
 
+/// What a field can hold: a number other than `usize`, a glam vector or matrix, a `#[device(pod)]` struct, or an array
+/// of these.
 #[diagnostic::on_unimplemented(
     message = "a buffer cannot hold `{Self}`, which is not `Pod`",
     label = "not plain data",
@@ -33,6 +35,11 @@ pub struct Open;
 impl Open {
     pub fn value<T: Value>(self, value: &T) -> &dyn Pack {
         value
+    }
+
+    /// After the launch, for an argument that was passed by `&mut`.
+    pub fn settle<T: Value>(self, value: &mut T) {
+        value.settle();
     }
 
     pub fn buffer<T: Element>(self, view: &View<T>) -> Argument<'_> {
@@ -112,6 +119,8 @@ pub struct Closed;
 
 impl Closed {
     pub fn value<T: ?Sized>(self, _: &T) {}
+
+    pub fn settle<T: ?Sized>(self, _: &mut T) {}
 
     pub fn buffer<T>(self, _: &View<T>) {}
 

@@ -7,6 +7,8 @@
 mod gate;
 #[doc(hidden)]
 mod group;
+#[doc(hidden)]
+mod held;
 mod host;
 mod log;
 #[cfg(test)]
@@ -20,10 +22,12 @@ use bytemuck::pod_collect_to_vec;
 
 pub use self::gate::{Closed, Compiled, Element, Open};
 pub use self::group::{Group, OnDevice, Twin};
+use self::held::with_all_buffers;
+pub use self::held::{Held, Lender};
 use self::host::Ending;
 pub use self::host::{Halt, Launch};
 pub use self::log::shown;
-pub use self::value::{Pack, Packer, Unpacker, Value};
+pub use self::value::{Lanes, Pack, Packer, Unpacker, Value};
 use crate::backend::compute::{Cargo, Compute};
 use crate::backend::cpu;
 use crate::buffer::Argument;
@@ -48,7 +52,7 @@ pub fn launch<R: Value>(
     values: &[&dyn Pack],
     buffers: &[Argument<'_>],
 ) -> Result<Option<R>, Error> {
-    if !queue(device, kernel, values, buffers, false)? {
+    if !with_all_buffers((device, kernel), values, buffers, |all| queue(device, kernel, values, all, false))? {
         return Ok(None);
     }
     conclude(device, || unpack(&device.scratch().borrow().ending.result)).map(Some)
@@ -61,7 +65,7 @@ pub fn start<R: Value + 'static>(
     values: &[&dyn Pack],
     buffers: &[Argument<'_>],
 ) -> Result<Option<Pending<R>>, Error> {
-    if !queue(device, kernel, values, buffers, true)? {
+    if !with_all_buffers((device, kernel), values, buffers, |all| queue(device, kernel, values, all, true))? {
         return Ok(None);
     }
     let ending = &mut device.scratch().borrow_mut().ending;

@@ -4,6 +4,8 @@ use glam::{
     BVec2, BVec3, BVec4, BVec4A, IVec2, IVec3, IVec4, Mat2, Mat3, Mat4, Quat, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4,
 };
 
+use super::Held;
+
 /// A type that kernels know. It travels as one or two words for each scalar, in order, and matrices by column.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot use the type `{Self}`",
@@ -17,16 +19,45 @@ pub trait Value: Sized {
 
     fn pack(&self, words: &mut Packer);
     fn unpack(words: &mut Unpacker<'_>) -> Self;
+
+    /// For a dense type, tells each run of scalars in order, with its size in bytes.
+    #[inline]
+    fn lanes(see: &mut impl FnMut(Lanes, usize)) {
+        see(Lanes::Other, size_of::<Self>());
+    }
+
+    /// Lists the buffers that it holds, in order.
+    #[inline]
+    fn list_held<'a>(&'a self, _held: &mut Vec<&'a dyn Held>) {}
+
+    /// Forgets what the host had of those that a launch has changed.
+    #[inline]
+    fn settle(&mut self) {}
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lanes {
+    Singles,
+    /// The `f32`s of one vector.
+    Vector,
+    Double,
+    Other,
 }
 
 /// The part of [`Value`] that works through `dyn`.
 pub trait Pack {
     fn pack_into(&self, words: &mut Packer);
+
+    fn list_held_into<'a>(&'a self, _held: &mut Vec<&'a dyn Held>) {}
 }
 
 impl<T: Value> Pack for T {
     fn pack_into(&self, words: &mut Packer) {
         self.pack(words);
+    }
+
+    fn list_held_into<'a>(&'a self, held: &mut Vec<&'a dyn Held>) {
+        self.list_held(held);
     }
 }
 
@@ -137,11 +168,24 @@ impl<T: Value, const N: usize> Value for [T; N] {
     fn unpack(words: &mut Unpacker<'_>) -> Self {
         std::array::from_fn(|_| T::unpack(words))
     }
+
+    #[inline]
+    fn lanes(see: &mut impl FnMut(Lanes, usize)) {
+        (0..N).for_each(|_| T::lanes(see));
+    }
+
+    fn list_held<'a>(&'a self, held: &mut Vec<&'a dyn Held>) {
+        self.iter().for_each(|element| element.list_held(held));
+    }
+
+    fn settle(&mut self) {
+        self.iter_mut().for_each(T::settle);
+    }
 }
 
 /// Implements `Value` for types that convert to and from another `Value`.
 macro_rules! converted {
-    ($dense:literal, $($ty:ty as $via:ty: $into:expr, $from:expr;)*) => {$(
+    ($dense:literal, $lanes:ident, $($ty:ty as $via:ty: $into:expr, $from:expr;)*) => {$(
         impl Value for $ty {
             const WORDS: usize = <$via>::WORDS;
             const DENSE: bool = $dense;
@@ -155,36 +199,50 @@ macro_rules! converted {
             fn unpack(words: &mut Unpacker<'_>) -> Self {
                 $from(<$via>::unpack(words))
             }
+
+            #[inline]
+            fn lanes(see: &mut impl FnMut(Lanes, usize)) {
+                see(Lanes::$lanes, size_of::<Self>());
+            }
         }
     )*};
 }
 
-converted! { true,
+converted! { true, Other,
     i8 as u32: |it| it as u32, |word| word as i8;
     u8 as u32: u32::from, |word| word as u8;
     i16 as u32: |it| it as u32, |word| word as i16;
     u16 as u32: u32::from, |word| word as u16;
     u64 as [u32; 2]: |it| [it as u32, (it >> 32) as u32], |[low, high]: [u32; 2]| u64::from(high) << 32 | u64::from(low);
     i64 as u64: i64::cast_unsigned, u64::cast_signed;
-    f64 as u64: f64::to_bits, f64::from_bits;
-    Quat as [f32; 4]: Into::into, Self::from_array;
     i32 as u32: i32::cast_unsigned, u32::cast_signed;
-    f32 as u32: f32::to_bits, f32::from_bits;
-    Vec2 as [f32; 2]: Into::into, Self::from;
-    Vec3 as [f32; 3]: Into::into, Self::from;
-    Vec4 as [f32; 4]: Into::into, Self::from;
     IVec2 as [i32; 2]: Into::into, Self::from;
     IVec3 as [i32; 3]: Into::into, Self::from;
     IVec4 as [i32; 4]: Into::into, Self::from;
     UVec2 as [u32; 2]: Into::into, Self::from;
     UVec3 as [u32; 3]: Into::into, Self::from;
     UVec4 as [u32; 4]: Into::into, Self::from;
+}
+
+converted! { true, Singles,
+    Quat as [f32; 4]: Into::into, Self::from_array;
+    f32 as u32: f32::to_bits, f32::from_bits;
     Mat2 as [f32; 4]: |matrix: Self| matrix.to_cols_array(), |columns| Self::from_cols_array(&columns);
     Mat3 as [f32; 9]: |matrix: Self| matrix.to_cols_array(), |columns| Self::from_cols_array(&columns);
     Mat4 as [f32; 16]: |matrix: Self| matrix.to_cols_array(), |columns| Self::from_cols_array(&columns);
 }
 
-converted! { false,
+converted! { true, Vector,
+    Vec2 as [f32; 2]: Into::into, Self::from;
+    Vec3 as [f32; 3]: Into::into, Self::from;
+    Vec4 as [f32; 4]: Into::into, Self::from;
+}
+
+converted! { true, Double,
+    f64 as u64: f64::to_bits, f64::from_bits;
+}
+
+converted! { false, Other,
     bool as u32: u32::from, |word| word != 0;
     BVec2 as [bool; 2]: Into::into, Self::from;
     BVec3 as [bool; 3]: Into::into, Self::from;
@@ -219,6 +277,20 @@ macro_rules! tuples {
 
             fn unpack(words: &mut Unpacker<'_>) -> Self {
                 ($head::unpack(words), $($tail::unpack(words)),*)
+            }
+
+            #[allow(non_snake_case)]
+            fn list_held<'a>(&'a self, held: &mut Vec<&'a dyn Held>) {
+                let ($head, $($tail),*) = self;
+                $head.list_held(held);
+                $($tail.list_held(held);)*
+            }
+
+            #[allow(non_snake_case)]
+            fn settle(&mut self) {
+                let ($head, $($tail),*) = self;
+                $head.settle();
+                $($tail.settle();)*
             }
         }
         tuples!($($tail)*);

@@ -1,0 +1,109 @@
+//! The intrinsics of Vitric's own library. The runtime's `grid::intrinsics` declares them, and says what each means.
+
+use super::iterators::Manner;
+use super::places::{Loc, behind_references};
+use super::{Builder, Flow, Val};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::ir::{Function, Op, Place, Root, Step, Value};
+use crate::typeck::Def;
+use crate::types::{Scalar, Ty};
+
+impl Builder<'_> {
+    /// `ty` is the result's type.
+    pub fn own_intrinsic(&mut self, def: &Def, arguments: Vec<Val>, ty: &Ty, span: Span) -> Flow {
+        let name = def.item().name.text.as_str();
+        if name.starts_with("element") {
+            return Ok(self.field_element(arguments, span)?);
+        }
+        let arguments = arguments.into_iter().map(|it| self.data(it, span)).collect::<Result<Vec<_>>>()?;
+        Ok(Val::Data(match (name, &arguments[..]) {
+            ("unrolled", &[count]) => return Ok(Val::Iter(self.positions_in(Manner::Unrolled, count).into())),
+            ("in_order", &[count]) => return Ok(Val::Iter(self.positions_in(Manner::InOrder, count).into())),
+            ("is_known", &[condition]) => {
+                let is_true = self.values().bits(condition) == Some(1);
+                self.values().bool(is_true)
+            }
+            ("empty_sum", _) if !ty.scalars().into_iter().all(Scalar::is_float) => {
+                let message = format!("only floats can be interpolated, and `{ty}` holds more");
+                return Err(Diagnostic::new(self.site(span), message, "keep the floats in a field of their own").into());
+            }
+            ("zeroed" | "empty_sum", _) => self.zero(ty.clone()),
+            ("add_scaled", &[sum, term, weight]) => self.add_scaled(sum, term, weight),
+            ("reflected", &[value, axes]) => self.reflected(value, axes),
+            _ => unreachable!("there is no intrinsic `{name}`"),
+        }))
+    }
+
+    /// `element`, `element_mut` or `element_or`.
+    fn field_element(&mut self, arguments: Vec<Val>, span: Span) -> Result<Val> {
+        let Loc::Slice { of, .. } = behind_references(Loc::Temp(arguments[0].clone())) else {
+            unreachable!("a field's elements are a slice")
+        };
+        let Loc::Place(whole @ Place { root: Root::Buffer(buffer), .. }) = &*of else {
+            unreachable!("they are all of a buffer")
+        };
+        let visit = self.data(arguments[1].clone(), span)?;
+        let (mut operands, mut beyond) = (self.values().scalars(visit), None);
+        if let [elements, _, trip, Val::Function(def)] = &arguments[..] {
+            let trip = self.data(trip.clone(), span)?;
+            operands.push(trip);
+            beyond = Some(self.beyond(def, *buffer, elements, self.ty(trip), span)?);
+        }
+        let index = self.values().op(Op::Point { buffer: *buffer, beyond }, Ty::USIZE, &operands);
+        Ok(Val::Ref(Loc::Place(whole.then(Step::Index(index))).into()))
+    }
+
+    /// It is built once for a buffer, and copied to each load that needs it once the race check is done.
+    fn beyond(&mut self, def: &Def, buffer: usize, elements: &Val, trip: Ty, span: Span) -> Result<usize> {
+        let key = (buffer, def.clone());
+        if !self.beyond.contains_key(&key) {
+            let trip = self.values().bind(trip, 0);
+            let body = self.function_body(def, vec![elements.clone(), Val::Data(trip)], span)?;
+            let (name, result) = (def.item().name.text.clone(), Some(self.program.buffers[buffer].element.clone()));
+            self.program.functions.push(Function { name, params: vec![trip], result, body });
+            self.beyond.insert(key.clone(), self.program.functions.len() - 1);
+        }
+        Ok(self.beyond[&key])
+    }
+
+    fn add_scaled(&mut self, sum: Value, term: Value, weight: Value) -> Value {
+        let ty = self.ty(sum);
+        match ty.lane() {
+            Some(lane) if lane.is_float() => {
+                let values = self.values();
+                let weight = values.cast(weight, lane);
+                let scaled = values.binary(Op::Mul, term, weight);
+                values.binary(Op::Add, sum, scaled)
+            }
+            _ if !ty.scalars().into_iter().any(Scalar::is_float) => sum,
+            _ => self.by_parts(ty, |builder, index| {
+                let [sum, term] = [sum, term].map(|whole| builder.values().part(whole, index));
+                builder.add_scaled(sum, term, weight)
+            }),
+        }
+    }
+
+    fn reflected(&mut self, value: Value, axes: Value) -> Value {
+        fn holds(ty: &Ty, vector: &Ty) -> bool {
+            ty == vector || (ty.lane().is_none() && ty.parts().any(|part| holds(&part, vector)))
+        }
+        let (ty, vector) = (self.ty(value), Ty::Vector(Scalar::F32, self.ty(axes).arity()));
+        if !holds(&ty, &vector) {
+            return value;
+        }
+        self.by_parts(ty.clone(), |builder, index| {
+            let values = builder.values();
+            let part = values.part(value, index);
+            if ty != vector {
+                return builder.reflected(part, axes);
+            }
+            let (is_flipped, negated) = (values.part(axes, index), values.unary(Op::Neg, part));
+            values.select(is_flipped, negated, part)
+        })
+    }
+
+    fn by_parts(&mut self, ty: Ty, mut part: impl FnMut(&mut Self, u32) -> Value) -> Value {
+        let parts = Vec::from_iter((0..ty.arity()).map(|index| part(self, index)));
+        self.values().op(Op::Compose, ty, &parts)
+    }
+}

@@ -1,0 +1,116 @@
+//! A field's element, as the passes see it until it becomes a plain index.
+//!
+//! The runtime's `grid::intrinsics::Visit` has these fields in this order, and says what each means.
+
+use std::collections::HashMap;
+
+use super::{Kind, Op, Place, Statement, Value, Values, evaluate, visit};
+
+/// The most combinations of counters that are tried to list a point's offsets.
+const MOST_OFFSETS: u64 = 2197;
+/// A value that is higher than this is not evaluated, as shared operands could make that exponential.
+const HEIGHT: u32 = 14;
+
+#[derive(Clone)]
+pub struct Point {
+    pub buffer: usize,
+    pub index: Value,
+    pub is_inside: Value,
+    pub sheet: Value,
+    /// Whether the home is black, if it comes from a sweep over one colour.
+    pub colour: Option<Value>,
+    pub along: Vec<Along>,
+    /// For a load that may be outside: the function that gives its value there, and that function's argument.
+    pub beyond: Option<(usize, Value)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Along {
+    pub home: Value,
+    pub offset: Value,
+    pub first: Value,
+    pub end: Value,
+    pub has_slack: bool,
+    pub landing: Landing,
+    pub clashes: Value,
+    pub mirrors: Value,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Landing {
+    Inside,
+    InsideOrPinned,
+    Wrapped,
+    Anywhere,
+}
+
+impl Point {
+    pub fn of(values: &Values, value: Value) -> Option<Point> {
+        let Op::Point { buffer, beyond } = values[value].op else { return None };
+        let (&[index, is_inside, sheet, is_swept, is_black], rest) = values[value].operands.split_first_chunk()?;
+        let (axes, trip) = rest.as_chunks();
+        let along = |&[home, offset, first, end, has_slack, landing, clashes, mirrors]: &[Value; 8]| {
+            let known = [Landing::Inside, Landing::InsideOrPinned, Landing::Wrapped];
+            let landing =
+                values.bits(landing).and_then(|it| known.get(it as usize).copied()).unwrap_or(Landing::Anywhere);
+            Along { home, offset, first, end, has_slack: values.bits(has_slack) != Some(0), landing, clashes, mirrors }
+        };
+        let (colour, along) =
+            ((values.bits(is_swept) == Some(1)).then_some(is_black), axes.iter().map(along).collect());
+        Some(Point { buffer, index, is_inside, sheet, colour, along, beyond: beyond.zip(trip.first().copied()) })
+    }
+
+    pub fn at(values: &Values, place: &Place) -> Option<Point> {
+        Point::of(values, place.indices().next()?)
+    }
+
+    /// Each offset that it takes, if they depend on nothing but counters whose counts are constants.
+    pub fn offsets(&self, values: &Values, counts: &HashMap<Value, Value>) -> Option<Vec<Vec<i32>>> {
+        let sources = values.reachable(self.along.iter().map(|it| it.offset), |_| false);
+        let counters = sources.into_iter().filter(|it| values[*it].is_bound());
+        let counters = counters.map(|it| Some((it, values.bits(*counts.get(&it)?)?))).collect::<Option<Vec<_>>>()?;
+        let combinations = counters.iter().try_fold(1u64, |all, (_, count)| all.checked_mul(*count))?;
+        if combinations > MOST_OFFSETS || self.along.iter().any(|it| values.height(it.offset) > HEIGHT) {
+            return None;
+        }
+        let offset = |mut number: u64| {
+            let mut known = HashMap::new();
+            for &(counter, count) in &counters {
+                known.insert(counter, number % count);
+                number /= count;
+            }
+            self.along.iter().map(|it| scalar(values, &known, it.offset, &[]).map(|bits| bits as i32)).collect()
+        };
+        (0..combinations).map(offset).collect()
+    }
+}
+
+/// The count of each `for` in a block, under its counter.
+pub fn counts_in(block: &[Statement]) -> HashMap<Value, Value> {
+    let mut counts = HashMap::new();
+    visit(block, &mut |statement| {
+        if let Kind::For(it) = &statement.kind {
+            counts.insert(it.counter, it.count);
+        }
+    });
+    counts
+}
+
+/// The bits of the scalar at the end of a path into a value.
+fn scalar(values: &Values, known: &HashMap<Value, u64>, value: Value, path: &[u64]) -> Option<u64> {
+    let (node, part) = (&values[value], |whole, path: &[u64]| scalar(values, known, whole, path));
+    match (&node.op, &node.operands[..]) {
+        (Op::Const(bits), _) => Some(*bits),
+        (Op::Compose, parts) => part(*parts.get(*path.first()? as usize)?, &path[1..]),
+        (Op::Repeat, &[element]) => part(element, path.get(1..)?),
+        (Op::Part(index), &[whole]) => part(whole, &[&[u64::from(*index)], path].concat()),
+        (Op::Index, &[whole, index]) => part(whole, &[&[part(index, &[])?], path].concat()),
+        (Op::Select, &[condition, a, b]) => part(if part(condition, &[])? == 1 { a } else { b }, path),
+        (_, []) => known.get(&value).copied(),
+        (op, operands) => {
+            let lane = |it: &Value| part(*it, if values[*it].ty.arity() == 0 { &[] } else { path });
+            let (from, to) = (values[operands[0]].ty.lane().filter(|it| !it.is_float())?, node.ty.lane()?);
+            evaluate(op, from, to, &operands.iter().map(lane).collect::<Option<Vec<_>>>()?)
+        }
+    }
+}

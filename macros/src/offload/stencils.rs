@@ -1,0 +1,54 @@
+//! What the race check knows of a field's points.
+//!
+//! A field counts as an array with an index for its sheet and one for each axis. An axis on which a point may cross a
+//! wall tells nothing, unless the loop is a sweep over one colour and the point comes to the other.
+
+use std::collections::HashMap;
+
+use crate::ir::{Landing, Point, Value, Values};
+
+pub const HELP: &str = "another iteration may write this point; write to a second field, or go over one colour with \
+    `cells_of` and read only the other, or mark the loop #[serial]";
+
+const CLASH: &str = "this sweep over one colour works in place, but a periodic side has an odd number of cells, so \
+    neighbours across it have the same colour; make it even, or write to a second field";
+const MIRROR: &str = "this sweep over one colour works in place, but a wall mirrors this offset onto the same colour; \
+    read only the nearest neighbours, or write to a second field";
+
+/// Pairs of indices that are equal if the two points are the same element. `depth` is the loop's.
+pub fn indices(values: &Values, [a, b]: [&Point; 2], depth: u32) -> Vec<[Value; 2]> {
+    let comparable = a.along.iter().zip(&b.along).filter(|(a, b)| {
+        let alike = a.landing.max(b.landing) < Landing::Wrapped || [a.landing, b.landing] == [Landing::Wrapped; 2];
+        alike && a.offset == b.offset && values.loop_depth(a.offset) < depth
+    });
+    let sheets = (a.sheet != b.sheet).then_some([a.sheet, b.sheet]);
+    sheets.into_iter().chain(comparable.map(|(a, b)| [a.home, b.home])).collect()
+}
+
+/// If `read` comes to the other colour than `write` has, or to its own cell: what has to be false for that, and what to
+/// say if it is not. `counts` are those of the loops inside.
+pub fn other_colour(
+    values: &Values,
+    [write, read]: [&Point; 2],
+    depth: u32,
+    counts: &HashMap<Value, Value>,
+) -> Option<Vec<(Value, &'static str)>> {
+    let is_steady = |value: Value| values.loop_depth(value) < depth;
+    let is_own_cell = write.along.iter().zip(&read.along).all(|(write, read)| {
+        write.home == read.home && values.bits(write.offset) == Some(0) && !write.has_slack && !read.has_slack
+    });
+    write.colour.filter(|colour| is_own_cell && is_steady(*colour))?;
+    let mut obstacles = Vec::new();
+    for offset in read.offsets(values, counts)? {
+        let distance: u64 = offset.iter().map(|steps| u64::from(steps.unsigned_abs())).sum();
+        if distance > 0 && distance.is_multiple_of(2) {
+            return None;
+        }
+        for (along, _) in read.along.iter().zip(offset).filter(|(_, steps)| *steps != 0) {
+            // One step over a mirror leads back to the cell itself.
+            obstacles
+                .extend([(along.clashes, CLASH)].into_iter().chain((distance > 1).then_some((along.mirrors, MIRROR))));
+        }
+    }
+    obstacles.iter().all(|(obstacle, _)| is_steady(*obstacle)).then_some(obstacles)
+}

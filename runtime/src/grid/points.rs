@@ -1,0 +1,294 @@
+//! Cells, faces and vertices, and the steps from one to another.
+
+pub use self::marked::*;
+
+/// What the host needs of a [`Site`]. Being out of reach, it also seals that trait.
+pub(super) mod sealed {
+    pub trait Sealed: Sized {
+        const ARE_FACES: bool = false;
+
+        /// Each kind of point that a field in so many dimensions holds.
+        fn components(dimensions: usize) -> impl Iterator<Item = Self>;
+    }
+}
+
+impl sealed::Sealed for Cells {
+    fn components(_: usize) -> impl Iterator<Item = Self> {
+        [Cells].into_iter()
+    }
+}
+
+impl sealed::Sealed for Faces {
+    const ARE_FACES: bool = true;
+
+    fn components(dimensions: usize) -> impl Iterator<Item = Self> {
+        (0..dimensions).map(|number| Faces(Axis::numbered(number)))
+    }
+}
+
+impl sealed::Sealed for Vertices {
+    fn components(_: usize) -> impl Iterator<Item = Self> {
+        [Vertices].into_iter()
+    }
+}
+
+#[crate::device]
+mod marked {
+    use std::array::from_fn;
+    use std::ops::{Add, Sub};
+
+    use super::sealed::Sealed;
+
+    /// A direction of a grid. `axis as usize` indexes a position, a size or a vector.
+    #[device(intrinsic)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub enum Axis {
+        /// The first index, along which elements are neighbours in memory.
+        X,
+        /// The second.
+        Y,
+        /// The third.
+        Z,
+    }
+
+    impl Axis {
+        #[inline]
+        pub(in crate::grid) fn numbered(number: usize) -> Axis {
+            match number {
+                0 => Axis::X,
+                1 => Axis::Y,
+                _ => Axis::Z,
+            }
+        }
+
+        #[inline]
+        #[track_caller]
+        pub(in crate::grid) fn checked(self, dimensions: usize) -> Axis {
+            assert!((self as usize) < dimensions, "a grid of {dimensions} dimensions has no axis {self:?}");
+            self
+        }
+    }
+
+    /// Where on a grid a field has its elements: at [`Cells`], [`Faces`] or [`Vertices`].
+    pub trait Site: Copy + Sealed {
+        /// Whether the points lie between cells along this axis, so that there is one more.
+        #[doc(hidden)]
+        fn is_staggered(self, axis: usize) -> bool;
+        #[doc(hidden)]
+        fn component(self) -> usize;
+    }
+
+    /// The centres of the cells.
+    #[derive(Clone, Copy, Debug)]
+    pub struct Cells;
+
+    /// The centres of the cells' sides, across every axis.
+    #[derive(Clone, Copy, Debug)]
+    pub struct Faces(pub(in crate::grid) Axis);
+
+    /// The corners of the cells.
+    #[derive(Clone, Copy, Debug)]
+    pub struct Vertices;
+
+    impl Site for Cells {
+        #[inline(always)]
+        fn is_staggered(self, _: usize) -> bool {
+            false
+        }
+
+        #[inline(always)]
+        fn component(self) -> usize {
+            0
+        }
+    }
+
+    impl Site for Faces {
+        #[inline(always)]
+        fn is_staggered(self, axis: usize) -> bool {
+            axis == self.0 as usize
+        }
+
+        #[inline(always)]
+        fn component(self) -> usize {
+            self.0 as usize
+        }
+    }
+
+    impl Site for Vertices {
+        #[inline(always)]
+        fn is_staggered(self, _: usize) -> bool {
+            true
+        }
+
+        #[inline(always)]
+        fn component(self) -> usize {
+            0
+        }
+    }
+
+    /// A [`Cell`], [`Face`] or [`Vertex`] of a [`Grid`](crate::grid::Grid), by which fields are indexed.
+    ///
+    /// Adding an offset such as `[1, 0]`, or an [`Axis`], gives a neighbour, which may lie beyond the walls.
+    #[device(intrinsic)]
+    #[derive(Clone, Copy, Debug)]
+    pub struct Point<const D: usize, A> {
+        /// Where a loop stands. It is kept apart from the offset, which is then a constant in most stencils. Shaders
+        /// rely on its being below the number of cells, or at most equal where `may_be_last`.
+        pub(in crate::grid) home: [usize; D],
+        pub(in crate::grid) may_be_last: [bool; D],
+        pub(in crate::grid) offset: [i32; D],
+        /// The cells of the grid's level 0.
+        pub(in crate::grid) finest: [usize; D],
+        pub(in crate::grid) level: usize,
+        /// Whether the home comes from a sweep over one colour, and which.
+        pub(in crate::grid) is_swept: bool,
+        pub(in crate::grid) is_black: bool,
+        pub(in crate::grid) site: A,
+    }
+
+    /// The centre of a cell.
+    pub type Cell<const D: usize> = Point<D, Cells>;
+    /// The centre of a cell's side. It has the index of the cell on its high side.
+    pub type Face<const D: usize> = Point<D, Faces>;
+    /// A corner. It has the index of the cell whose lowest corner it is.
+    pub type Vertex<const D: usize> = Point<D, Vertices>;
+
+    impl<const D: usize, A: Site> Point<D, A> {
+        /// Its number along each axis, from 0 at the low wall.
+        #[inline]
+        pub fn index(self) -> [i32; D] {
+            from_fn(|axis| (self.home[axis] as i32).wrapping_add(self.offset[axis]))
+        }
+
+        /// The level of the grid that it is on, where 0 is the finest.
+        #[inline]
+        pub fn level(self) -> usize {
+            self.level
+        }
+
+        /// The neighbour that is so many steps away along an axis.
+        #[inline]
+        #[track_caller]
+        pub fn moved(self, axis: Axis, steps: i32) -> Self {
+            let along = axis.checked(D) as usize;
+            self + from_fn::<i32, D, _>(|axis| if axis == along { steps } else { 0 })
+        }
+
+        /// The point of another kind that has this index.
+        #[inline]
+        fn on<B>(self, site: B) -> Point<D, B> {
+            let Point { home, may_be_last, offset, finest, level, is_swept, is_black, .. } = self;
+            Point { home, may_be_last, offset, finest, level, is_swept, is_black, site }
+        }
+    }
+
+    impl<const D: usize> Point<D, Cells> {
+        /// Its side towards lower indices along an axis.
+        #[inline]
+        #[track_caller]
+        pub fn low_face(self, axis: Axis) -> Face<D> {
+            self.on(Faces(axis.checked(D)))
+        }
+
+        /// The opposite side.
+        #[inline]
+        #[track_caller]
+        pub fn high_face(self, axis: Axis) -> Face<D> {
+            self.low_face(axis) + axis
+        }
+
+        /// Its lowest corner. The others are at offsets of 0 and 1 from that.
+        #[inline]
+        pub fn low_vertex(self) -> Vertex<D> {
+            self.on(Vertices)
+        }
+
+        /// The cell of the next coarser level at half its index.
+        #[inline]
+        pub fn parent(self) -> Self {
+            let home: [usize; D] = from_fn(|axis| if self.may_be_last[axis] { 0 } else { self.home[axis] / 2 });
+            let offset = from_fn(|axis| match self.offset[axis] == 0 && !self.may_be_last[axis] {
+                true => 0,
+                false => (self.index()[axis] >> 1) - home[axis] as i32,
+            });
+            Point { home, may_be_last: [false; D], offset, level: self.level + 1, is_swept: false, ..self }
+        }
+
+        /// The cell of the next finer level at twice its index. The other children are at offsets of 0 and 1 from that.
+        #[inline]
+        #[track_caller]
+        pub fn first_child(self) -> Self {
+            assert!(self.level > 0, "a cell of the finest level has no children");
+            let home: [usize; D] = from_fn(|axis| if self.may_be_last[axis] { 0 } else { 2 * self.home[axis] });
+            let offset =
+                from_fn(|axis| 2 * if self.may_be_last[axis] { self.index()[axis] } else { self.offset[axis] });
+            Point { home, may_be_last: [false; D], offset, level: self.level - 1, is_swept: false, ..self }
+        }
+    }
+
+    impl<const D: usize> Point<D, Faces> {
+        /// The axis that goes through it.
+        #[inline]
+        pub fn axis(self) -> Axis {
+            self.site.0
+        }
+
+        /// The cell on its side of lower indices.
+        #[inline]
+        pub fn low_cell(self) -> Cell<D> {
+            self.high_cell() - self.axis()
+        }
+
+        /// The cell on its other side.
+        #[inline]
+        pub fn high_cell(self) -> Cell<D> {
+            self.on(Cells)
+        }
+    }
+
+    impl<const D: usize> Point<D, Vertices> {
+        /// The cell whose lowest corner it is. The others around it are at offsets of 0 and -1 from that.
+        #[inline]
+        pub fn high_cell(self) -> Cell<D> {
+            self.on(Cells)
+        }
+    }
+
+    impl<const D: usize, A: Site> Add<[i32; D]> for Point<D, A> {
+        type Output = Self;
+
+        #[inline]
+        fn add(self, offset: [i32; D]) -> Self {
+            Point { offset: from_fn(|axis| self.offset[axis] + offset[axis]), ..self }
+        }
+    }
+
+    impl<const D: usize, A: Site> Sub<[i32; D]> for Point<D, A> {
+        type Output = Self;
+
+        #[inline]
+        fn sub(self, offset: [i32; D]) -> Self {
+            Point { offset: from_fn(|axis| self.offset[axis] - offset[axis]), ..self }
+        }
+    }
+
+    impl<const D: usize, A: Site> Add<Axis> for Point<D, A> {
+        type Output = Self;
+
+        #[inline]
+        #[track_caller]
+        fn add(self, axis: Axis) -> Self {
+            self.moved(axis, 1)
+        }
+    }
+
+    impl<const D: usize, A: Site> Sub<Axis> for Point<D, A> {
+        type Output = Self;
+
+        #[inline]
+        #[track_caller]
+        fn sub(self, axis: Axis) -> Self {
+            self.moved(axis, -1)
+        }
+    }
+}
