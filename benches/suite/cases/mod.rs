@@ -14,6 +14,7 @@ mod saxpy;
 mod slices;
 mod solve;
 mod spmv;
+mod stencils;
 mod sum;
 mod transfers;
 mod transpose;
@@ -25,6 +26,7 @@ const FAMILIES: &[&[Case]] = &[
     sum::CASES,
     histogram::CASES,
     jacobi::CASES,
+    stencils::CASES,
     nbody::CASES,
     matmul::CASES,
     mpm::CASES,
