@@ -11,6 +11,7 @@ mod mpm;
 mod nbody;
 mod row_sums;
 mod saxpy;
+mod shallow_water;
 mod slices;
 mod solve;
 mod spmv;
@@ -27,6 +28,7 @@ const FAMILIES: &[&[Case]] = &[
     histogram::CASES,
     jacobi::CASES,
     stencils::CASES,
+    shallow_water::CASES,
     nbody::CASES,
     matmul::CASES,
     mpm::CASES,
