@@ -24,6 +24,8 @@ pub struct Unit {
 #[derive(Default)]
 pub struct Options {
     pub precise: bool,
+    /// Whether it is an error that the kernel has no fragment shaders.
+    pub requires_fragment: bool,
     /// The generic arguments of each instance.
     pub instances: Vec<Vec<Type>>,
 }

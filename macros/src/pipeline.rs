@@ -3,17 +3,28 @@
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Demand, Kind, Program, Sites};
 use crate::lower::Lowered;
+use crate::lower::fragment::{self, Drawing, Refusal};
 use crate::typeck::{Def, World};
 use crate::{build, glsl, lower, offload, opt, tune};
 
 pub struct Compiled {
+    /// If the build leaves these shaders out, they have bindings but no text.
+    pub compute: Dialect,
+    /// Unless the build leaves it out.
+    pub fragment: Option<Result<Dialect, Refusal>>,
+    pub sites: Sites,
+    /// If a loop is marked `#[independent]`, the variant that checks it.
+    pub checked: Option<Box<Compiled>>,
+}
+
+/// The kernel as one kind of shaders.
+pub struct Dialect {
     pub program: Program,
     pub lowered: Lowered,
     /// One for each of `lowered.shaders`.
     pub shaders: Vec<glsl::Written>,
-    pub sites: Sites,
-    /// If a loop is marked `#[independent]`, the variant that checks it.
-    pub checked: Option<Box<Compiled>>,
+    /// Likewise, for fragment shaders.
+    pub drawings: Vec<Drawing>,
 }
 
 enum Pass {
@@ -24,7 +35,7 @@ enum Pass {
     Tune(fn(&mut Program)),
 }
 
-const PASSES: &[(&str, Pass)] = &[
+const SHARED_PASSES: &[(&str, Pass)] = &[
     ("split_fields", Pass::Rewrite(opt::split_fields)),
     ("hoist_loads", Pass::Rewrite(opt::hoist_loads)),
     ("thin_checks", Pass::Rewrite(opt::thin_checks)),
@@ -37,6 +48,9 @@ const PASSES: &[(&str, Pass)] = &[
     ("expand_points", Pass::Rewrite(opt::expand_points)),
     ("forward_stores", Pass::Tune(opt::forward_stores)),
     ("drop_scratch", Pass::Tune(opt::drop_scratch)),
+];
+
+const COMPUTE_PASSES: &[(&str, Pass)] = &[
     ("split_versions", Pass::Tune(opt::split_versions)),
     ("deal_scatters", Pass::Tune(tune::deal_scatters)),
     ("unroll", Pass::Tune(opt::unroll)),
@@ -53,6 +67,13 @@ const PASSES: &[(&str, Pass)] = &[
     ("stage_tables", Pass::Tune(opt::stage_tables)),
 ];
 
+const FRAGMENT_PASSES: &[(&str, Pass)] = &[
+    ("check_sums_afterwards", Pass::Rewrite(fragment::check_sums_afterwards)),
+    ("promote_elements", Pass::Tune(tune::promote_elements)),
+    ("drop_elections", Pass::Tune(fragment::drop_elections)),
+    ("shorten_jumps", Pass::Rewrite(opt::shorten_jumps)),
+];
+
 pub fn compile(world: &mut World, kernel: &Def) -> Result<Compiled, Vec<Diagnostic>> {
     variant(world, kernel, false)
 }
@@ -66,22 +87,59 @@ fn variant(world: &mut World, kernel: &Def, checks_promises: bool) -> Result<Com
     };
     program.checks_promises = checks_promises;
     verify(&program, &program.body, &[], "build");
-    for (name, pass) in PASSES {
+    run(&mut program, SHARED_PASSES, tunes())?;
+
+    let (is_required, mut sites) = (kernel.unit.ast.options.requires_fragment, Sites::default());
+    let copy = (is_required || cfg!(feature = "fragment")).then(|| program.clone());
+    let compute = for_compute(program, &mut sites)?;
+    let fragment = copy.map(|program| for_fragment(program, &mut sites)).transpose()?;
+    if let Some(Err(Refusal { span, needs })) = fragment.as_ref().filter(|_| is_required) {
+        let message = format!("this needs {needs}, which the fragment back ends lack");
+        let help = "do without, or take `require(fragment)` off the kernel";
+        return Err(vec![Diagnostic::new(*span, message, help)]);
+    }
+    Ok(Compiled { compute, fragment: fragment.filter(|_| cfg!(feature = "fragment")), sites, checked })
+}
+
+fn for_compute(mut program: Program, sites: &mut Sites) -> Result<Dialect, Vec<Diagnostic>> {
+    let tunes = tunes() && cfg!(feature = "compute");
+    run(&mut program, COMPUTE_PASSES, tunes)?;
+    let plan = offload::plan(&mut program);
+    let lowered = lower::compute(&mut program, plan, sites, tunes).map_err(|error| vec![error])?;
+    let write = |shader: &lower::Shader| {
+        verify(&program, &shader.body, &shader.given(), "lower");
+        if cfg!(feature = "compute") { glsl::write(&program, shader, sites) } else { glsl::Written::bindings(shader) }
+    };
+    let shaders = lowered.shaders.iter().map(write).collect();
+    Ok(Dialect { program, lowered, shaders, drawings: Vec::new() })
+}
+
+fn for_fragment(mut program: Program, sites: &mut Sites) -> Result<Result<Dialect, Refusal>, Vec<Diagnostic>> {
+    run(&mut program, FRAGMENT_PASSES, tunes())?;
+    Ok(fragment::refusal(&program).map_or(Ok(()), Err).and_then(|()| {
+        let plan = offload::plan(&mut program);
+        let (lowered, drawings) = fragment::lower(&mut program, plan, sites)?;
+        let write = |(shader, drawing): (&lower::Shader, &Drawing)| {
+            verify(&program, &shader.body, &[drawing.counter, drawing.digits], "lower");
+            let written = glsl::fragment::write(&program, shader, drawing, sites);
+            if written.needs_f64 { Err(Refusal { span: shader.span, needs: "f64" }) } else { Ok(written) }
+        };
+        let shaders = lowered.shaders.iter().zip(&drawings).map(write).collect::<Result<_, _>>()?;
+        Ok(Dialect { program, lowered, shaders, drawings })
+    }))
+}
+
+fn run(program: &mut Program, passes: &[(&str, Pass)], tunes: bool) -> Result<(), Vec<Diagnostic>> {
+    for (name, pass) in passes {
         match pass {
-            Pass::Rewrite(rewrite) => rewrite(&mut program),
-            Pass::Check(check) => check(&mut program)?,
-            Pass::Tune(tune) if tunes() => tune(&mut program),
+            Pass::Rewrite(rewrite) => rewrite(program),
+            Pass::Check(check) => check(program)?,
+            Pass::Tune(tune) if tunes => tune(program),
             Pass::Tune(_) => continue,
         }
-        verify(&program, &program.body, &[], name);
+        verify(program, &program.body, &[], name);
     }
-    let (plan, mut sites) = (offload::plan(&mut program), Sites::default());
-    let lowered = lower::compute(&mut program, plan, &mut sites, tunes()).map_err(|error| vec![error])?;
-    for shader in &lowered.shaders {
-        verify(&program, &shader.body, &shader.given(), "lower");
-    }
-    let shaders = lowered.shaders.iter().map(|shader| glsl::write(&program, shader, &mut sites)).collect();
-    Ok(Compiled { program, lowered, shaders, sites, checked })
+    Ok(())
 }
 
 /// The fuzzer compiles its kernels both with and without.

@@ -21,13 +21,15 @@ pub mod slices;
 
 // Each layer calls only those below it:
 //
-//     buffer, device, kernel, launch, pending, profile  ->  backend (compute | cpu)  ->  gl  ->  context
+//     buffer, device, kernel, launch, pending, profile  ->  backend (compute | fragment | cpu)  ->  gl  ->  context
 mod backend;
 mod buffer;
 #[doc(hidden)]
 mod confirm;
 mod context;
 mod device;
+#[doc(hidden)]
+mod drawing;
 mod error;
 mod gl;
 mod kernel;
@@ -80,6 +82,7 @@ pub use vitric_macros::device;
 ///
 /// `#[kernel(precise)]` keeps the driver from fusing or regrouping float operations. A generic kernel names its
 /// instances: `#[kernel(instances(f32, u32))]`, or `instances((f32, 3), (u8, 4))` for several parameters.
+/// `#[kernel(require(fragment))]` makes it a compile error if the kernel cannot run on `Gl33` and `Es30`.
 ///
 /// ```
 /// #[vitric::kernel]
@@ -120,6 +123,7 @@ pub mod __private {
     pub use crate::confirm::{
         Constant, Constants, Defines, Unit, any, has_type, is_dense, is_function, is_glam, is_pod, same_text, type_name,
     };
+    pub use crate::drawing::{Combine, Drawing, Drawn, Lane, Number, Operation, Role, Target};
     pub use crate::kernel::{Instance, binding, instances, kernel, task};
     pub use crate::launch::{
         Closed, Compiled, Element, Group, Halt, Held, Lanes, Launch, Open, Pack, Packer, Twin, Unpacker, Value, shown,

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::backend::compute::{Cargo, Download};
-use crate::device::Engine;
+use crate::backend::{Download, Gpu};
 use crate::{Device, Error};
 
 /// Makes the value from the bytes that were downloaded for it.
@@ -17,7 +16,8 @@ type Finish<T> = Box<dyn FnOnce(&[u8]) -> Result<T, Error>>;
 ///
 /// `k::start` does wait where a value from the device decides what the host does next: in the condition of an `if`, a
 /// `while` or a `#[serial]` loop around a parallel loop, in that of an early `return` from a kernel with such a loop, and
-/// in the length of a `vec!`. So does printing. A kernel that ends in `if total > 0 { a } else { b }` does not wait.
+/// in the length of a `vec!`. So does printing, and on `Gl33` and `Es30` a loop that takes rounds or whose count the
+/// device computes. A kernel that ends in `if total > 0 { a } else { b }` does not wait.
 /// On [`Backend::Cpu`](crate::Backend::Cpu), and on llvmpipe, all the work is done within `start`.
 ///
 /// ```
@@ -53,12 +53,13 @@ pub struct Pending<T> {
 }
 
 impl<T> Pending<T> {
-    /// Starts to download `cargo`, from which `finish` makes the value unless there has been a panic.
-    pub(crate) fn download(device: &Device, cargo: Cargo<'_>, finish: Finish<T>) -> Result<Self, Error> {
-        let download = match device.engine() {
-            Engine::Compute(compute) => Some(compute.borrow_mut().download(cargo)?),
-            Engine::Cpu => None,
-        };
+    /// Has `start` begin a download on a GPU, from which `finish` makes the value unless there has been a panic.
+    pub(crate) fn download(
+        device: &Device,
+        start: impl FnOnce(&mut Gpu) -> Result<Download, Error>,
+        finish: Finish<T>,
+    ) -> Result<Self, Error> {
+        let download = device.gpu().map(|gpu| start(&mut gpu.borrow_mut())).transpose()?;
         let finish = device.pending_panic().map_or(Ok(finish), Err);
         Ok(Self { device: device.clone(), deliveries: device.deliveries(), download, finish })
     }
@@ -70,7 +71,7 @@ impl<T> Pending<T> {
         T: 'static,
     {
         let finish = move |_: &[u8]| Ok(value.expect("only a panic keeps a kernel from its result"));
-        Self::download(device, Cargo::StateWords(0..0), Box::new(finish))
+        Self::download(device, |gpu| gpu.download_state(0..0), Box::new(finish))
     }
 
     /// Whether [`wait`](Self::wait) would return without waiting for the device. This call never waits.
@@ -90,8 +91,8 @@ impl<T> Pending<T> {
         let Self { device, deliveries, download, finish } = self;
         let finish = |cargo: &[u8]| finish.map(|finish| finish(cargo));
         // A panic on the device is the earlier, since nothing is dispatched while the host has one.
-        let unless_panicked = match (device.engine(), download) {
-            (Engine::Compute(compute), Some(download)) => compute.borrow_mut().collect(download, finish)?.flatten(),
+        let unless_panicked = match (device.gpu(), download) {
+            (Some(gpu), Some(download)) => gpu.borrow_mut().collect(download, finish)?.flatten(),
             _ => finish(&[]),
         };
         unless_panicked.or_else(|panic| {

@@ -1,5 +1,6 @@
 //! The tables that `#[kernel]` embeds in a program. Only generated code builds them.
 
+use crate::drawing::{Drawing, Drawn};
 use crate::kernel::{Access, Binding, Kernel, Task};
 use crate::launch::{Halt, Launch};
 
@@ -32,6 +33,7 @@ pub struct KernelTable {
     pub host: fn(&mut Launch<'_>) -> Result<(), Halt>,
     /// If a loop is marked `#[independent]`, the variant that checks it.
     pub checked: Option<&'static Kernel>,
+    pub fragment: Drawn,
 }
 
 #[derive(Debug)]
@@ -51,6 +53,8 @@ pub struct TaskTable {
     /// Whether the state buffer is bound, at the binding point after the last buffer's.
     pub uses_state: bool,
     pub needs_f64: bool,
+    /// For a fragment shader, of which `glsl` is the middle.
+    pub drawing: Option<&'static Drawing>,
 }
 
 #[derive(Debug)]

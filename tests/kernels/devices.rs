@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::process::Command;
 use std::thread;
 
-use vitric::{Backend, Buffer, Device, Error};
+use vitric::{Backend, Buffer, Device, Error, kernel};
 
-use crate::harness::{Outcome, each_backend, each_gl_backend};
+use crate::harness::{Outcome, each_backend, each_compute_backend, each_fragment_backend};
 
 /// What `Device::new` gives in a new process with these environment variables: the device and a line for each back
 /// end that it skipped, or the error.
@@ -22,12 +22,17 @@ fn choice_with(variables: &[(&str, &str)]) -> String {
     stdout.lines().filter_map(|line| Some(line.split_once("choice: ")?.1)).collect::<Vec<_>>().join("\n")
 }
 
+#[kernel]
+fn sum(x: &[u32]) -> u32 {
+    x.iter().sum()
+}
+
 #[test]
 #[ignore = "other tests run it, in a process of its own"]
 fn print_the_choice() {
     match Device::new() {
         Ok(gpu) => {
-            assert_eq!(gpu.upload(&[7]).and_then(|buffer| buffer.get(0)), Ok(7));
+            assert_eq!(gpu.upload(&[3, 4]).and_then(|buffer| sum(&gpu, &buffer)), Ok(7));
             println!("choice: {gpu}");
             gpu.skipped().iter().for_each(|error| println!("choice: {error}"));
         }
@@ -51,7 +56,7 @@ fn the_environment_chooses_a_back_end() {
 
 #[test]
 fn any_gl_back_end_comes_before_the_host() {
-    each_gl_backend(|_| {
+    each_compute_backend(|_| {
         let choice = choice_with(&[]);
         assert!(choice.starts_with("Gl43 (") || choice.starts_with("Es31 ("), "{choice}");
         Ok(())
@@ -76,16 +81,22 @@ fn without_a_driver_the_host_is_chosen_and_says_how_to_get_one() {
 }
 
 #[test]
-fn fragment_back_ends_say_that_they_are_missing() {
-    for backend in [Backend::Gl33, Backend::Es30] {
-        let message = Device::open(backend).unwrap_err().to_string();
-        assert_eq!(message, format!("{backend:?} did not open: this version of Vitric has no fragment back end"));
-    }
+fn a_driver_without_compute_shaders_gets_fragment_shaders() {
+    each_fragment_backend(|gpu| {
+        if !gpu.to_string().contains("llvmpipe") {
+            return Ok(());
+        }
+        let desktop = if gpu.backend() == Backend::Gl33 { "3.3" } else { "2.1" };
+        let choice = choice_with(&[("MESA_GL_VERSION_OVERRIDE", desktop), ("MESA_GLES_VERSION_OVERRIDE", "3.0")]);
+        assert!(choice.starts_with(&format!("{gpu}\nGl43 did not open: ")), "{choice}");
+        assert!(choice.contains("\nEs31 did not open: "), "{choice}");
+        Ok(())
+    });
 }
 
 #[test]
 fn limits_meet_the_specifications_and_can_be_listed() {
-    each_gl_backend(|gpu| {
+    each_compute_backend(|gpu| {
         let limits = gpu.limits();
         assert!(limits.buffer_bytes() >= 16 << 20 && limits.shared_bytes() >= Some(16 << 10));
         assert!(limits.storage_blocks() >= Some(4) && limits.group_size() >= Some(128));
@@ -155,7 +166,8 @@ fn buffers_work_and_drop_in_thread_local_destructors() {
 
 #[test]
 fn errors_cross_threads() {
-    let error: Box<dyn std::error::Error + Send + Sync> = Device::open(Backend::Gl33).unwrap_err().into();
+    let too_large = Device::open(Backend::Cpu).unwrap().zeros::<u8>(usize::MAX);
+    let error: Box<dyn std::error::Error + Send + Sync> = too_large.unwrap_err().into();
     let error = thread::spawn(move || error.downcast::<Error>().unwrap()).join().unwrap();
-    assert!(matches!(*error, Error::Unavailable { backend: Backend::Gl33, .. }));
+    assert!(matches!(*error, Error::TooLarge { len: usize::MAX, .. }));
 }

@@ -13,15 +13,41 @@ pub fn each_backend(test: impl Fn(&Device) -> Outcome) {
     run(&Device::open(Backend::Cpu).expect("the host is always there"), &test);
 }
 
-/// Runs `test` on each GL back end. One that does not open is announced, or fails the test under `CI=true`.
+/// Runs `test` on each GL back end.
 pub fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
-    static ANNOUNCED: [Once; 2] = [Once::new(), Once::new()];
-    for (backend, announced) in [Backend::Gl43, Backend::Es31].into_iter().zip(&ANNOUNCED) {
+    each_compute_backend(&test);
+}
+
+/// For what concerns storage blocks and groups.
+pub fn each_compute_backend(test: impl Fn(&Device) -> Outcome) {
+    each_of([Backend::Gl43, Backend::Es31], test);
+}
+
+pub fn each_fragment_backend(test: impl Fn(&Device) -> Outcome) {
+    each_of([Backend::Gl33, Backend::Es30], test);
+}
+
+/// One that does not open is announced, or fails the test under `CI=true`. `VITRIC_TEST_ON=gl33,es30` leaves out others.
+fn each_of(backends: [Backend; 2], test: impl Fn(&Device) -> Outcome) {
+    static ANNOUNCED: [Once; 4] = [const { Once::new() }; 4];
+    let is_wanted = |it: &Backend| {
+        std::env::var("VITRIC_TEST_ON").ok().is_none_or(|names| names.contains(&format!("{it:?}").to_lowercase()))
+    };
+    for backend in backends.into_iter().filter(is_wanted) {
         match Device::open(backend) {
             Ok(gpu) => run(&gpu, &test),
-            Err(error) => announced.call_once(|| cannot_run(&format!("{error}; kernels still run on Cpu"))),
+            Err(error) => {
+                ANNOUNCED[backend as usize].call_once(|| cannot_run(&format!("{error}; kernels still run on Cpu")))
+            }
         }
     }
+}
+
+/// Each kernel and text of one kind, from what the macros' `__verify` feature wrote beside this binary as it was built.
+pub fn record(kind: &str) -> std::io::Result<Vec<(String, String)>> {
+    let record = std::fs::read_to_string(std::env::current_exe()?.with_extension("shaders"))?;
+    let entries = record.split_terminator('\0').filter_map(|it| it.strip_prefix(kind)?.trim_start().split_once('\n'));
+    Ok(entries.map(|(kernel, text)| (kernel.to_owned(), text.to_owned())).collect())
 }
 
 /// Says that part of a test is skipped, or fails it under `CI=true`.
@@ -33,8 +59,9 @@ pub fn cannot_run(why: &str) {
 
 fn run(device: &Device, test: impl Fn(&Device) -> Outcome) {
     println!("on {device}");
-    if let Err(error) = test(device).and_then(|()| device.sync()) {
-        panic!("on {device}: {error}");
+    match test(device).and_then(|()| device.sync()) {
+        Ok(()) => {}
+        Err(error) => panic!("on {device}: {error}"),
     }
 }
 

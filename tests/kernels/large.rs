@@ -10,12 +10,12 @@ use vitric::slices::{scan, sort_by_key};
 use vitric::{Device, DeviceOptions, Error, View, device, fetch_add, kernel};
 
 use crate::compare::assert_same;
-use crate::harness::{Outcome, Random, cannot_run, each_gl_backend};
+use crate::harness::{Outcome, Random, cannot_run, each_compute_backend};
 
 const BLOCK: usize = 1024;
 
 fn each_device(options: DeviceOptions, test: impl Fn(&Device) -> Outcome) {
-    each_gl_backend(|gpu| {
+    each_compute_backend(|gpu| {
         let gpu = options.clone().backend(gpu.backend()).open()?;
         test(&gpu).and_then(|()| gpu.sync())
     });
@@ -377,7 +377,7 @@ fn assert_holds(gpu: &Device, len: usize) -> Outcome {
 /// That is twice a block of llvmpipe.
 #[test]
 fn a_buffer_holds_256_mib() {
-    each_gl_backend(|gpu| {
+    each_compute_backend(|gpu| {
         if gpu.limits().buffer_bytes() > 256 << 20 {
             return assert_holds(gpu, 64 << 20);
         }
@@ -410,7 +410,7 @@ fn paint(pixels: &mut [[u8; 3]]) {
 #[cfg(target_pointer_width = "64")]
 fn a_buffer_holds_6_gib() {
     const BYTES: usize = 6 << 30;
-    each_gl_backend(|gpu| {
+    each_compute_backend(|gpu| {
         assert_holds(gpu, BYTES / 4)?;
 
         // Half as many, as a sort binds four buffers at once.

@@ -6,20 +6,34 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::process::{Command, Output};
-use std::{env, fs, io};
+use std::{fs, io};
 
 use vitric::{Backend, kernel};
 
-use crate::harness::cannot_run;
+use crate::harness::{cannot_run, record};
 
 /// Starting the validator takes as long as many shaders, and a command line has its limits.
 const BATCH: usize = 500;
 
-/// Each distinct shader, without a `#version` line, and a kernel that has it.
-fn recorded() -> io::Result<BTreeMap<String, String>> {
-    let record = fs::read_to_string(env::current_exe()?.with_extension("shaders"))?;
-    let entries = record.split_terminator('\0').map(|entry| entry.split_once('\n').expect("a name comes first"));
-    Ok(entries.map(|(kernel, glsl)| (glsl.to_owned(), kernel.to_owned())).collect())
+/// Each distinct shader of a kind, as the compiler wrote it, and a kernel that has it.
+fn recorded(kind: &str) -> io::Result<BTreeMap<String, String>> {
+    Ok(record(kind)?.into_iter().map(|(kernel, glsl)| (glsl, kernel)).collect())
+}
+
+/// A task's text as the runtime completes it: as a journal, and if it has a target as a draw of that.
+fn fragment_forms(glsl: &str) -> Vec<String> {
+    const COMMON: &str = include_str!("../../runtime/src/backend/fragment/glsl/common.glsl");
+    const BEFORE: &str = include_str!("../../runtime/src/backend/fragment/glsl/task.glsl");
+    const AFTER: &str = include_str!("../../runtime/src/backend/fragment/glsl/main.glsl");
+    let journal = if glsl.contains("rs_end") { "LOOP_LIMIT,RS_SAVED 0u" } else { "RS_MANY" };
+    let target = "RS_TARGET 0,RS_SPAN 1u,RS_TEXEL_GRAINS 4u,RS_ELEMENT_GRAINS 3u,RS_ELEMENTS 2u";
+    let second = if glsl.contains("rs_own(") { target } else { journal };
+    let form = |(version, defines): (&str, &str)| {
+        let defines = defines.split(',').chain(["RS_FRAGMENT", "RS_DIGITS 3", "RS_WARY", "RS_STREAMING"]);
+        let defines: String = defines.map(|it| format!("#define {it}\n")).collect();
+        format!("#version {version}\n{defines}{COMMON}{BEFORE}{glsl}{AFTER}")
+    };
+    [("300 es", journal), ("330 core", second)].map(form).into()
 }
 
 /// The complete shaders that devices make of `glsl`.
@@ -56,7 +70,7 @@ fn validate(folder: &Path, files: &[String]) -> io::Result<Output> {
 fn complaints(verdict: &Output) -> String {
     let log = String::from_utf8_lossy(&verdict.stdout);
     let lines = Vec::from_iter(log.lines().filter(|line| !line.is_empty()));
-    let files = lines.chunk_by(|_, next| !next.ends_with(".comp"));
+    let files = lines.chunk_by(|_, next| !next.ends_with(".comp") && !next.ends_with(".frag"));
     files.filter(|said| said.len() > 1).map(|said| said.join("\n") + "\n").collect()
 }
 
@@ -69,19 +83,22 @@ fn the_reference_compiler_accepts_every_shader() -> io::Result<()> {
     }
 
     fs::create_dir_all(&folder)?;
-    let (shaders, mut files) = (recorded()?, Vec::new());
-    for (glsl, kernel) in &shaders {
-        for form in forms(glsl) {
-            let file = format!("{kernel}.{}.comp", files.len());
-            fs::write(folder.join(&file), form)?;
-            files.push(file);
+    let (mut shaders, mut files) = (0, Vec::new());
+    for (kind, ending, forms) in [("compute", "comp", forms as fn(&str) -> _), ("fragment", "frag", fragment_forms)] {
+        for (glsl, kernel) in recorded(kind)? {
+            shaders += 1;
+            for form in forms(&glsl) {
+                let file = format!("{kernel}.{}.{ending}", files.len());
+                fs::write(folder.join(&file), form)?;
+                files.push(file);
+            }
         }
     }
     for batch in files.chunks(BATCH) {
         let verdict = validate(&folder, batch)?;
         assert!(verdict.status.success(), "in {}:\n{}", folder.display(), complaints(&verdict));
     }
-    println!("{} shaders in {} forms", shaders.len(), files.len());
+    println!("{shaders} shaders in {} forms", files.len());
     fs::remove_dir_all(folder)
 }
 
@@ -96,7 +113,7 @@ fn scatter_sums(cells: &[u32], sums: &mut [f32]) {
 
 #[test]
 fn a_kernel_that_is_never_launched_is_recorded_in_all_its_forms() -> io::Result<()> {
-    let shaders = recorded()?;
+    let shaders = recorded("compute")?;
     let own =
         Vec::from_iter(shaders.iter().filter(|(_, kernel)| *kernel == "scatter_sums").map(|(glsl, _)| forms(glsl)));
     assert!(own.iter().all(|forms| forms.len() == 6));

@@ -5,6 +5,7 @@
 //! ([`gather`]). That chain ends in [`compile`], which has them all.
 
 mod assumptions;
+mod drawings;
 mod gather;
 mod groups;
 mod host;

@@ -1,4 +1,5 @@
-//! For Vitric's own tests: writes every shader of a test binary into a file beside it, for a validator to read.
+//! For Vitric's own tests: writes every shader of a test binary into a file beside it, for a validator to read,
+//! and every refusal of the fragment back ends.
 //!
 //! The file is named after the binary and begun anew by each compilation, so it holds just what the binary does.
 
@@ -11,13 +12,16 @@ use proc_macro2::Ident;
 
 use crate::glsl::Written;
 
-/// Each shader gets a first line that names its kernel, and ends in a zero byte.
-pub fn shaders(kernel: &Ident, shaders: &[Written]) {
+/// `kind` is `compute` or `fragment`.
+pub fn shaders(kernel: &Ident, kind: &str, shaders: &[Written]) {
+    shaders.iter().for_each(|written| entry(kernel, kind, &written.glsl));
+}
+
+/// An entry has a line with its kind, a line with its kernel, and a text that ends in a zero byte.
+pub fn entry(kernel: &Ident, kind: &str, text: &str) {
     static RECORD: LazyLock<Option<File>> = LazyLock::new(beside_test_binary);
     let Some(mut record) = RECORD.as_ref() else { return };
-    for Written { glsl, .. } in shaders {
-        write!(record, "{kernel}\n{glsl}\0").expect("the record of shaders can be written");
-    }
+    write!(record, "{kind}\n{kernel}\n{text}\0").expect("the record of shaders can be written");
 }
 
 /// A procedural macro runs inside rustc, whose arguments say what it is building.

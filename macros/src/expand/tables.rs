@@ -8,13 +8,14 @@ use std::fmt::Write;
 use proc_macro2::{Ident, TokenStream};
 use syn::ext::IdentExt;
 
-use super::{host, messages, private, runtime};
+use super::{drawings, host, messages, private, runtime};
 use crate::ast::Stream;
 use crate::diagnostic::Span;
 use crate::glsl::Written;
-use crate::ir::{Program, Space};
+use crate::ir::{Program, Sites, Space};
+use crate::lower::fragment::{Drawing, Refusal};
 use crate::lower::{GROUP_SIZE, PANIC_WORDS, Shader, Work};
-use crate::pipeline::Compiled;
+use crate::pipeline::{Compiled, Dialect};
 use crate::types::Ty;
 
 /// An expression of type `&'static Kernel`.
@@ -22,13 +23,21 @@ pub fn kernel(name: &Ident, compiled: Compiled) -> TokenStream {
     text(name, compiled).parse().expect("generated code is made of Rust's tokens")
 }
 
-fn text(name: &Ident, mut compiled: Compiled) -> String {
-    #[cfg(feature = "__verify")]
-    super::record::shaders(name, &compiled.shaders);
-    let host = host::program(&compiled.program, &compiled.lowered, &mut compiled.sites);
-    let checked = compiled.checked.take().map_or("None".into(), |it| format!("Some({})", text(name, *it)));
-    let Compiled { program, lowered, shaders, sites, .. } = &compiled;
-    let tasks = list(lowered.shaders.iter().zip(shaders), |(shader, written)| task(program, shader, written));
+fn text(name: &Ident, Compiled { compute, fragment, mut sites, checked }: Compiled) -> String {
+    let checked = checked.map_or("None".into(), |it| format!("Some({})", text(name, *it)));
+    let (fragment, drawn) = match fragment {
+        None => ("Absent".into(), String::new()),
+        Some(Err(Refusal { span, needs })) => {
+            #[cfg(feature = "__verify")]
+            super::record::entry(name, "refusal", needs);
+            (format!("Refused({}, {needs:?})", source(span)), String::new())
+        }
+        Some(Ok(dialect)) => {
+            let items = items(name, &dialect, &mut sites, "None", "Itself");
+            ("Other(&drawn::KERNEL)".into(), format!("mod drawn {{ use super::*; {items} }}"))
+        }
+    };
+    let items = items(name, &compute, &mut sites, &checked, &fragment);
     let (mut formatters, mut functions) = (HashMap::new(), String::new());
     let sites = list(&sites.list, |(site, span)| {
         let next = format!("message{}", formatters.len());
@@ -43,7 +52,6 @@ fn text(name: &Ident, mut compiled: Compiled) -> String {
             source(*span)
         )
     });
-    let buffers = list(&program.buffers, |buffer| format!("{:?}", buffer.name));
     // A module of its own keeps the user's names out.
     format!(
         "{{
@@ -52,31 +60,44 @@ fn text(name: &Ident, mut compiled: Compiled) -> String {
                 use {}::*;
                 use {runtime}::{{Access, Kernel, glam::*}};
                 const _: () = assert!(GROUP_SIZE == {GROUP_SIZE} && PANIC_WORDS == {PANIC_WORDS});
-                pub static KERNEL: Kernel = kernel(KernelTable {{
-                    name: {:?}, source: {}, buffers: {buffers}, tasks: {tasks}, sites: {sites}, state_words: {}, host,
-                    checked: {checked},
-                }});
-                {host}
-                {functions}
+                static SITES: &[Site] = {sites};
+                {items} {drawn} {functions}
             }}
             &generated::KERNEL
         }}",
         private(),
-        name.unraw().to_string(),
-        source(name.span().into()),
-        lowered.state_words,
         runtime = runtime(),
     )
 }
 
-fn task(program: &Program, shader: &Shader, written: &Written) -> String {
+/// The static `KERNEL`, and its host function.
+fn items(name: &Ident, dialect: &Dialect, sites: &mut Sites, checked: &str, fragment: &str) -> String {
+    let Dialect { program, lowered, shaders, drawings } = dialect;
+    #[cfg(feature = "__verify")]
+    super::record::shaders(name, if drawings.is_empty() { "compute" } else { "fragment" }, shaders);
+    format!(
+        "pub static KERNEL: Kernel = kernel(KernelTable {{
+            name: {:?}, source: {}, buffers: {}, tasks: {}, sites: SITES, state_words: {}, host, checked: {checked},
+            fragment: Drawn::{fragment},
+        }});
+        {}",
+        name.unraw().to_string(),
+        source(name.span().into()),
+        list(&program.buffers, |buffer| format!("{:?}", buffer.name)),
+        list(0..shaders.len(), |at| task(program, &lowered.shaders[at], &shaders[at], drawings.get(at))),
+        lowered.state_words,
+        host::program(program, lowered, sites),
+    )
+}
+
+fn task(program: &Program, shader: &Shader, written: &Written, drawing: Option<&Drawing>) -> String {
     let mut notes = Vec::from_iter(shader.notes.iter().map(|(span, note)| (span.line(), note)));
     notes.sort();
     notes.dedup();
     format!(
         "task(TaskTable {{
             parallel: {}, source: {}, last_line: {}, notes: {}, glsl: {:?}, subscripts: &{:?}, bindings: {},
-            uses_state: {}, needs_f64: {},
+            uses_state: {}, needs_f64: {}, drawing: {},
         }})",
         !matches!(shader.work, Work::Serial { .. }),
         source(shader.span),
@@ -87,6 +108,7 @@ fn task(program: &Program, shader: &Shader, written: &Written) -> String {
         list(&written.buffers, |buffer| binding(program, shader, *buffer)),
         written.uses_state,
         written.needs_f64,
+        drawing.map_or("None".into(), drawings::table),
     )
 }
 
@@ -117,7 +139,7 @@ fn source(span: Span) -> String {
     format!("Source {{ file: {:?}, line: {}, column: {} }}", span.file(), span.line(), span.column())
 }
 
-fn list<T>(items: impl IntoIterator<Item = T>, mut text: impl FnMut(T) -> String) -> String {
+pub(super) fn list<T>(items: impl IntoIterator<Item = T>, mut text: impl FnMut(T) -> String) -> String {
     let mut list = String::from("&[");
     items.into_iter().for_each(|item| _ = write!(list, "{}, ", text(item)));
     list + "]"

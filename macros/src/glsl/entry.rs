@@ -156,7 +156,7 @@ impl Writer<'_> {
         [globals].into_iter().chain(kinds.into_iter().map(|(op, scalar)| tree(op, scalar))).chain(scans).collect()
     }
 
-    fn detect_loop_limit(&mut self) {
+    pub fn detect_loop_limit(&mut self) {
         if !self.needs.loops {
             return;
         }

@@ -154,10 +154,10 @@ impl Writer<'_> {
 
     /// Drivers reject an index that they can work out to be past the end, even behind the check that it fails.
     pub fn subscript(&mut self, whole: &Ty, index: Value) -> String {
-        let last = whole.arity() - 1;
+        let (last, unwrap) = (whole.arity() - 1, self.unwrapping(whole));
         match self.program.values.fixed(index) {
-            Some(fixed) => format!("[{}]", fixed.min(last)),
-            None => format!("[min({}, {last}u)]", self.expr(index)),
+            Some(fixed) => format!("[{}]{unwrap}", fixed.min(last)),
+            None => format!("[min({}, {last}u)]{unwrap}", self.expr(index)),
         }
     }
 
@@ -179,7 +179,11 @@ impl Writer<'_> {
         let (declaration, k) = (self.declaration(array, "filled"), self.namer.local("k"));
         let name = self.body.named[&array].clone();
         self.line(format!("{declaration};"));
-        self.line(format!("for (int {k} = 0; {k} < {}; {k}++) {name}[{k}] = {element};", ty.arity()));
+        self.line(format!(
+            "for (int {k} = 0; {k} < {}; {k}++) {name}[{k}]{} = {element};",
+            ty.arity(),
+            self.unwrapping(ty)
+        ));
         Text::atom(name)
     }
 

@@ -16,6 +16,9 @@ struct Address(Option<Text>, u32);
 
 impl Writer<'_> {
     pub fn read(&mut self, space: Space, address: Value, ty: &Ty) -> Text {
+        if let Some(drawing) = self.drawing.filter(|_| space != Space::Uniforms) {
+            return self.fetch(drawing, space, address, ty);
+        }
         let address = match self.program.values.fixed(address) {
             Some(word) => Address(None, word),
             None if ty.words() > 1 || space == Space::Uniforms => Address(Some(self.stable(address)), 0),

@@ -2,9 +2,12 @@
 //!
 //! The runtime puts the `#version` line before it, and defines `FLOAT_ATOMICS`, `SUBGROUPS`, `LOOP_LIMIT` and
 //! `POOLED` where they apply. For a split buffer it replaces the subscripts, whose forms its `accessors` module lists.
+//!
+//! [`fragment`] writes the other two dialects, with the same expressions and statements.
 
 mod entry;
 mod expr;
+pub mod fragment;
 mod interface;
 mod memory;
 mod names;
@@ -21,6 +24,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::ir::{self, Combine, Kind, Program, Sites, Space, Statement, Value, Var};
 use crate::lower::Shader;
+use crate::lower::fragment::Drawing;
 use crate::types::{Scalar, Ty};
 
 use self::names::Namer;
@@ -39,6 +43,8 @@ pub struct Written {
 struct Writer<'a> {
     program: &'a Program,
     shader: &'a Shader,
+    /// For a fragment shader.
+    drawing: Option<&'a Drawing>,
     sites: &'a mut Sites,
     namer: Namer,
     /// The names of what the whole shader shares.
@@ -88,22 +94,17 @@ struct Body {
     result: Option<Ty>,
 }
 
+impl Written {
+    /// All but the text.
+    pub fn bindings(shader: &Shader) -> Written {
+        let buffers = shader.storage.keys().filter_map(|it| if let Space::Buffer(it) = it { Some(*it) } else { None });
+        let (glsl, subscripts) = Default::default();
+        Written { glsl, subscripts, buffers: buffers.collect(), uses_state: false, needs_f64: false }
+    }
+}
+
 pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
-    let mut writer = Writer {
-        program,
-        shader,
-        sites,
-        namer: Namer::default(),
-        functions: HashMap::new(),
-        blocks: HashMap::from([(Space::State, "state".into()), (Space::Uniforms, "args".into())]),
-        structs: HashMap::new(),
-        accumulators: BTreeMap::new(),
-        needs: Needs::default(),
-        body: Body::default(),
-    };
-    let buffers = Vec::from_iter(
-        shader.storage.keys().filter_map(|it| if let Space::Buffer(it) = it { Some(*it) } else { None }),
-    );
+    let (mut writer, buffers) = (Writer::new(program, shader, None, sites), Written::bindings(shader).buffers);
     for &buffer in &buffers {
         let (namer, name) = (&mut writer.namer, &program.buffers[buffer].name);
         let may_be_pooled = buffers.len() >= interface::GUARANTEED_BLOCKS;
@@ -115,13 +116,7 @@ pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
             writer.blocks.insert(*space, writer.namer.global(&program.vars[*var].name));
         }
     }
-    let mut reductions = shader.reductions.clone();
-    ir::visit(&shader.body, &mut |statement| {
-        reductions.extend(statement.kind.as_threads().iter().flat_map(|it| &it.parallel).flat_map(|it| &it.reductions));
-    });
-    for ir::Reduction { op, total } in reductions {
-        writer.accumulators.insert(total, (writer.namer.global(program.values.name(total).unwrap_or("total")), op));
-    }
+    writer.name_accumulators();
 
     let mut code = Vec::from_iter(program.functions_of(&shader.body).into_iter().map(|index| writer.helper(index)));
     code.extend(writer.entry_points());
@@ -135,7 +130,35 @@ pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
     Written { glsl, subscripts, buffers, uses_state, needs_f64: writer.needs.f64 }
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn new(program: &'a Program, shader: &'a Shader, drawing: Option<&'a Drawing>, sites: &'a mut Sites) -> Self {
+        Writer {
+            program,
+            shader,
+            drawing,
+            sites,
+            namer: Namer::default(),
+            functions: HashMap::new(),
+            blocks: HashMap::from([(Space::State, "state".into()), (Space::Uniforms, "args".into())]),
+            structs: HashMap::new(),
+            accumulators: BTreeMap::new(),
+            needs: Needs::default(),
+            body: Body::default(),
+        }
+    }
+
+    fn name_accumulators(&mut self) {
+        let mut reductions = self.shader.reductions.clone();
+        ir::visit(&self.shader.body, &mut |statement| {
+            reductions
+                .extend(statement.kind.as_threads().iter().flat_map(|it| &it.parallel).flat_map(|it| &it.reductions));
+        });
+        for ir::Reduction { op, total } in reductions {
+            self.accumulators
+                .insert(total, (self.namer.global(self.program.values.name(total).unwrap_or("total")), op));
+        }
+    }
+
     fn helper(&mut self, index: usize) -> String {
         let function = &self.program.functions[index];
         let name = self.namer.global(&function.name);

@@ -77,7 +77,7 @@ fn legal(wish: &str) -> String {
     let mut name = parts.collect::<Vec<_>>().join("_");
     name.truncate(64);
     let first_part = name.split('_').next().unwrap_or_default();
-    if !name.starts_with(char::is_alphabetic) || ["gl", "GL", "rs"].contains(&first_part) {
+    if !name.starts_with(char::is_alphabetic) || ["gl", "GL", "rs", "RS", "webgl"].contains(&first_part) {
         name.insert(0, 'v');
     }
     let (family, size) = name.split_at(name.find(|letter: char| letter.is_ascii_digit()).unwrap_or(name.len()));

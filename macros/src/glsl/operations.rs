@@ -2,6 +2,7 @@
 //!
 //! A narrow integer is kept in an `int` or `uint`, wrapped after each step. One of 64 bits is a `uvec2`, low word first.
 
+use super::memory::to_words;
 use super::text::Text;
 use super::types::{literal, scalar_name};
 use crate::ir::{Combine, Op};
@@ -15,7 +16,7 @@ pub fn operation(op: &Op, from: Scalar, to: Scalar, mut operands: Vec<Text>) -> 
         Op::FetchAdd => plain(&Op::Add, from, operands),
         Op::Exchange => operands.remove(1),
         Op::Cast => cast(from, to, operands.remove(0)),
-        Op::Half(index) => halves(from, operands.remove(0)).followed_by([".x", ".y"][*index as usize]),
+        Op::Half(index) => to_words(from, operands.remove(0)).swap_remove(*index as usize),
         Op::Eq | Op::Lt | Op::Le | Op::Min | Op::Max | Op::Rem if from == F64 => Text::call(&support(F64), operands),
         _ if from == F64 || (from.is_wide() && is_native) => plain(op, from, operands),
         Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Shl if from.is_wide() => Text::call(&support(U64), operands),

@@ -5,7 +5,7 @@ use super::memory::to_words;
 use super::operations::combined;
 use super::text::Text;
 use crate::diagnostic::Span;
-use crate::ir::{Kind, Message, Place, Root, Statement, Step, Value};
+use crate::ir::{Kind, Message, Place, Root, Space, Statement, Step, Value};
 use crate::types::Ty;
 
 impl Writer<'_> {
@@ -41,10 +41,16 @@ impl Writer<'_> {
             }
             Kind::Load(value, place) if self.is_needed(*value) => {
                 let text = match (place.root, place.indices().next()) {
-                    (Root::Words(space), Some(address)) => self.read(space, address, &values[*value].ty),
+                    (Root::Words(space), Some(address)) => self
+                        .streamed(*value, space, address)
+                        .unwrap_or_else(|| self.read(space, address, &values[*value].ty)),
                     _ => self.variable(place),
                 };
                 self.result_of(*value, text, place.indices().next().is_none());
+            }
+            Kind::Store(Place { root: Root::Words(lane @ Space::Journal(_)), .. }, record) => {
+                let record = self.expr(*record);
+                self.effect(format!("{}({record});", self.blocks[lane]));
             }
             Kind::Store(place, value) => {
                 let (target, value) = match (place.root, place.indices().next()) {
@@ -207,7 +213,10 @@ impl Writer<'_> {
         }
         words.resize(words.len().max(2), Text::atom("0u"));
         let call = format!("panic({site}u, {}, {})", words[0], words[1]);
-        let more: String = words.iter().zip(2..).skip(2).map(|(word, at)| format!("state[{at}] = {word}; ")).collect();
+        let more = match self.drawing {
+            Some(drawing) => Self::more_of_panic(drawing, &words[2..]),
+            None => words.iter().zip(2..).skip(2).map(|(word, at)| format!("state[{at}] = {word}; ")).collect(),
+        };
         if more.is_empty() { call + ";" } else { format!("if ({call}) {{ {more}}}") }
     }
 

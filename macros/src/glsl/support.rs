@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::types::literal;
 use crate::types::Scalar;
 
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
     include_str!("support/operators.glsl"),
     include_str!("support/math.glsl"),
     include_str!("support/wide.glsl"),
@@ -14,6 +14,7 @@ const FILES: [&str; 7] = [
     include_str!("support/double_powers.glsl"),
     include_str!("support/double_angles.glsl"),
     include_str!("support/precise.glsl"),
+    include_str!("support/journal.glsl"),
 ];
 
 /// Each paragraph with its position, under the name that it defines.

@@ -30,6 +30,7 @@ impl Writer<'_> {
             Ty::Scalar(scalar) => scalar_name(*scalar).into(),
             Ty::Vector(..) => ty.to_string().to_lowercase(),
             Ty::Matrix(size) => format!("mat{size}"),
+            Ty::Array(row, len) if self.wraps_rows(ty) => format!("{}[{len}]", self.type_name(&wrapped(row))),
             Ty::Array(element, len) => {
                 let mut name = self.type_name(element);
                 name.insert_str(name.find('[').unwrap_or(name.len()), &format!("[{len}]"));
@@ -43,7 +44,7 @@ impl Writer<'_> {
     pub fn selector(&mut self, whole: &Ty, index: u32) -> String {
         match whole {
             Ty::Vector(..) => format!(".{}", LANES[index as usize]),
-            Ty::Matrix(_) | Ty::Array(..) => format!("[{index}]"),
+            Ty::Matrix(_) | Ty::Array(..) => format!("[{index}]{}", self.unwrapping(whole)),
             _ => format!(".{}", self.structure(whole).fields[index as usize]),
         }
     }
@@ -59,7 +60,21 @@ impl Writer<'_> {
             self.line(format!("{name}{part} = {};", parts[0]));
             return Text::atom(name);
         }
+        if self.wraps_rows(ty) {
+            let wrapper = self.type_name(&wrapped(&ty.part(0)));
+            parts = parts.into_iter().map(|row| Text::call(&wrapper, [row, literal(Scalar::Bool, 0)])).collect();
+        }
         Text::call(&self.type_name(ty), parts)
+    }
+
+    /// The fragment dialects have no arrays of arrays, so there each row lies in a struct.
+    fn wraps_rows(&self, ty: &Ty) -> bool {
+        self.drawing.is_some() && matches!(ty, Ty::Array(row, _) if matches!(**row, Ty::Array(..)))
+    }
+
+    /// What follows a subscript of this type to get the element.
+    pub fn unwrapping(&self, whole: &Ty) -> &'static str {
+        if self.wraps_rows(whole) { ".v0" } else { "" }
     }
 
     fn structure(&mut self, ty: &Ty) -> &Struct {
@@ -80,6 +95,11 @@ impl Writer<'_> {
         }
         &self.structs[ty]
     }
+}
+
+/// With a second field, since NVIDIA's compiler takes a constructor of one array for a cast.
+fn wrapped(row: &Ty) -> Ty {
+    Ty::Tuple([row.clone(), Ty::BOOL].into())
 }
 
 pub fn literal(scalar: Scalar, bits: u64) -> Text {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Block, Label, Value, Var};
 use crate::diagnostic::Span;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Gates {
     /// Each under the label of the block that it governs.
     pub blocks: HashMap<Label, Gate>,

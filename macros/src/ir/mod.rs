@@ -31,6 +31,7 @@ pub use values::{Op, Primitive, Space, Substitution, Value, Values};
 pub use verify::verify;
 pub use walk::{any, rewrite, visit};
 
+#[derive(Clone)]
 pub struct Program {
     pub values: Values,
     pub vars: Vec<Variable>,
@@ -43,10 +44,13 @@ pub struct Program {
     /// Whether it is the variant that looks for a false `#[independent]`.
     pub checks_promises: bool,
     pub gates: Gates,
+    /// The scratch in which elections are held.
+    pub ballots: Vec<Root>,
     labels: u32,
 }
 
 /// A slice among the kernel's arguments, or after those, scratch that the kernel allocates.
+#[derive(Clone)]
 pub struct Buffer {
     pub name: String,
     pub element: Ty,
@@ -65,6 +69,7 @@ pub struct Variable {
 
 /// A helper that takes and returns values, and touches no memory but its own variables. Only the `beyond` of a
 /// [`Point`] loads from a buffer, and that is copied, never called.
+#[derive(Clone)]
 pub struct Function {
     pub name: String,
     pub params: Vec<Value>,
@@ -327,6 +332,7 @@ impl Program {
             precise: false,
             checks_promises: false,
             gates: Gates::default(),
+            ballots: Vec::new(),
             labels: 0,
         }
     }

@@ -61,7 +61,7 @@ pub enum Op {
     Le,
     /// Rust's `as`, with `usize` taken for `u32`.
     Cast,
-    /// The low (0) or high (1) word of a 64-bit scalar's bits.
+    /// The low (0) or high (1) word of a scalar's bits.
     Half(u32),
     /// Whether the sum of two `usize`s fits.
     SumFits,
@@ -100,6 +100,8 @@ pub enum Space {
     Shared(usize),
     /// The device's panic record, and what crosses from one task to another.
     State,
+    /// A lane of an iteration's journal in a fragment shader. A store appends to it, and a load reads the last round's.
+    Journal(usize),
 }
 
 /// A built-in that is one GLSL expression on the device, and the real method on the host.
@@ -118,6 +120,7 @@ pub struct Node {
     pub operands: Vec<Value>,
 }
 
+#[derive(Clone)]
 struct Summary {
     loop_depth: u32,
     height: u32,
@@ -125,7 +128,7 @@ struct Summary {
     name: Option<Rc<str>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Values {
     nodes: Vec<Node>,
     summaries: Vec<Summary>,
@@ -152,6 +155,11 @@ impl Value {
 impl Values {
     pub fn len(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// Whether such a value was ever built.
+    pub fn any(&self, test: impl Fn(&Node) -> bool) -> bool {
+        self.nodes.iter().any(test)
     }
 
     /// Builds an expression, in its simplest form.

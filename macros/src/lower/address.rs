@@ -11,7 +11,7 @@ pub struct Address {
     pub space: Space,
     words: Value,
     bytes: Value,
-    offset: u32,
+    pub offset: u32,
     /// Whether narrow scalars share words, as they do in the user's buffers.
     pub packed: bool,
 }
@@ -21,7 +21,7 @@ pub fn words(space: Space, address: Value) -> Place {
 }
 
 impl Address {
-    /// `None` for a variable of the task's own.
+    /// `None` for what is the iteration's own.
     pub fn of(program: &mut Program, state: &State, place: &Place) -> Option<Address> {
         let mut ty = program.root_type(place.root);
         let values = &mut program.values;
@@ -33,6 +33,7 @@ impl Address {
             }
             Root::Var(var) => (Space::State, zero, *state.vars.get(&var)?),
             Root::Buffer(buffer) => (Space::Buffer(buffer), zero, 0),
+            Root::Words(Space::Journal(_)) => return None,
             Root::Words(space) => (space, zero, 0),
         };
         let packed = matches!(space, Space::Buffer(buffer) if !program.buffers[buffer].is_scratch);

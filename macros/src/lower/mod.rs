@@ -5,6 +5,7 @@ mod barriers;
 mod bytes;
 mod copies;
 mod finish;
+pub mod fragment;
 mod groups;
 mod homes;
 mod inputs;

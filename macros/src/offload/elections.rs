@@ -70,6 +70,7 @@ pub fn elect(program: &mut Program, it: &mut For, contested: &[Place], span: Spa
             ballots.push((place, shadows::allocate(program, &name, Ty::U32, len, span, before)));
         }
     }
+    program.ballots.extend(ballots.iter().map(|(_, root)| *root));
     let ballot = |program: &mut Program, place: &Place| {
         let (_, root) =
             ballots.iter().find(|(known, _)| same_shape(known, place)).filter(|_| contested.contains(place))?;

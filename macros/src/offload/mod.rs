@@ -31,5 +31,5 @@ pub use fusion::fuse_loops;
 pub use placement::Placement;
 pub use races::as_reductions;
 pub use races::parallelise;
-pub use shadows::{allocate, extent};
+pub use shadows::{allocate, each, extent};
 pub use tasks::{Plan, Task, plan};

@@ -26,7 +26,7 @@ impl Parser {
         let syn::Item::Fn(function) = item else { return Ok(Options::default()) };
         let attribute = function.attrs.last().filter(|it| it.path().is_ident("kernel"));
         let Some(list) = attribute.and_then(|it| it.meta.require_list().ok()) else { return Ok(Options::default()) };
-        let Written { precise, instances, errors } = read(function, &list.tokens);
+        let Written { precise, requires_fragment, instances, errors } = read(function, &list.tokens);
         errors.into_iter().next().map_or(Ok(()), Err)?;
         let generic = self.items[0].as_ref().map_or(0, |item| item.generics.params.len());
         if generic > 0 && instances.first().is_none_or(|first| first.len() != generic) {
@@ -34,13 +34,14 @@ impl Parser {
             return Err(Diagnostic::new(function.sig.ident.span(), "a generic kernel has to name its instances", help));
         }
         let instances = instances.iter().map(|arguments| self.generic_arguments(arguments)).collect::<Result<_>>()?;
-        Ok(Options { precise, instances })
+        Ok(Options { precise, requires_fragment, instances })
     }
 }
 
 #[derive(Default)]
 struct Written {
     precise: bool,
+    requires_fragment: bool,
     instances: Vec<Vec<GenericArgument>>,
     errors: Vec<Diagnostic>,
 }
@@ -48,7 +49,7 @@ struct Written {
 fn read(function: &syn::ItemFn, options: &TokenStream) -> Written {
     let params = function.sig.generics.params.len() - function.sig.generics.lifetimes().count();
     let unknown = |option: &dyn ToTokens| {
-        let help = "#[kernel] takes `precise`, and if it is generic `instances(..)`";
+        let help = "#[kernel] takes `precise`, `require(fragment)`, and if it is generic `instances(..)`";
         Diagnostic::new(span_of(&option), "this option does not apply here", help)
     };
     let mut written = Written::default();
@@ -58,6 +59,9 @@ fn read(function: &syn::ItemFn, options: &TokenStream) -> Written {
     for option in &list {
         match option {
             Meta::Path(path) if path.is_ident("precise") => written.precise = true,
+            Meta::List(list) if list.path.is_ident("require") && list.tokens.to_string() == "fragment" => {
+                written.requires_fragment = true;
+            }
             Meta::List(list) if list.path.is_ident("instances") && params > 0 => written.add_instances(list, params),
             _ => written.errors.push(unknown(option)),
         }

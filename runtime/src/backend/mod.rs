@@ -2,9 +2,13 @@
 
 pub(crate) mod compute;
 pub(crate) mod cpu;
+pub(crate) mod fragment;
+mod gpu;
 
-use crate::Error;
-use crate::context::Api;
+pub(crate) use self::gpu::{Download, Gpu};
+use crate::context::{Api, Shaders};
+use crate::tables::PANIC_WORDS;
+use crate::{Error, Kernel};
 
 /// A way to run kernels. All give the same answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,9 +18,9 @@ pub enum Backend {
     Gl43,
     /// Compute shaders on OpenGL ES 3.1 or later.
     Es31,
-    /// Fragment shaders on OpenGL 3.3. It does not open in this version.
+    /// Fragment shaders on OpenGL 3.3 or later. They run most kernels: see [`Kernel::fragment`].
     Gl33,
-    /// Fragment shaders on OpenGL ES 3.0. It does not open in this version.
+    /// Fragment shaders on OpenGL ES 3.0 or later.
     Es30,
     /// The functions as written, on the calling thread. It always opens.
     Cpu,
@@ -37,12 +41,27 @@ impl Backend {
         }
     }
 
-    /// The context that this back end needs, if it is one of the compute back ends.
-    pub(crate) fn compute_api(self) -> Option<Api> {
+    /// The context that this back end needs, if any.
+    pub(crate) fn context(self) -> Option<(Api, Shaders)> {
         match self {
-            Self::Gl43 => Some(Api::Desktop),
-            Self::Es31 => Some(Api::Embedded),
-            Self::Gl33 | Self::Es30 | Self::Cpu => None,
+            Self::Gl43 => Some((Api::Desktop, Shaders::Compute)),
+            Self::Es31 => Some((Api::Embedded, Shaders::Compute)),
+            Self::Gl33 => Some((Api::Desktop, Shaders::Fragment)),
+            Self::Es30 => Some((Api::Embedded, Shaders::Fragment)),
+            Self::Cpu => None,
         }
     }
+}
+
+/// The panic in a device's record, if there is one. `loaded` finds a kernel by its id.
+fn examine(
+    record: [u32; PANIC_WORDS as usize],
+    loaded: impl FnOnce(usize) -> Option<&'static Kernel>,
+) -> Result<(), Error> {
+    let [site, id, words @ ..] = record;
+    let Some(site) = (site as usize).checked_sub(1) else { return Ok(()) };
+    Err(match loaded(id as usize) {
+        Some(kernel) if site < kernel.table.sites.len() => kernel.panic(site, &words),
+        _ => Error::driver(format!("the panic record names site {site} of kernel {id}, which does not exist")),
+    })
 }

@@ -2,30 +2,35 @@
 
 use std::cell::RefMut;
 use std::ops::Range;
+use std::rc::Rc;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::backend::compute::{Compute, Parts};
-use crate::device::Engine;
+use crate::backend::compute::{Parts, Vanguard};
+use crate::backend::fragment::Texels;
+use crate::backend::{Download, Gpu};
 use crate::{Device, Error, Pending};
 
 /// Offsets and lengths here count elements, and the caller has checked them.
 pub(super) enum Memory<T> {
     Host(Vec<T>),
     Gl(Parts),
+    Texels(Rc<Texels>),
 }
 
 impl<T: Pod> Memory<T> {
     pub(super) fn upload(device: &Device, data: &[T]) -> Result<Self, Error> {
-        match Self::admit(device, data.len())? {
-            Some(mut compute) => compute.upload(cast_slice(data), size_of::<T>()).map(Self::Gl),
+        match Self::admit(device, data.len())?.as_deref_mut() {
+            Some(Gpu::Compute(compute)) => compute.upload(cast_slice(data), size_of::<T>()).map(Self::Gl),
+            Some(Gpu::Fragment(fragment)) => fragment.upload(cast_slice(data)).map(Self::Texels),
             None => Self::on_host(data, data.len()),
         }
     }
 
     pub(super) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
-        match Self::admit(device, len)? {
-            Some(mut compute) => compute.zeros(len * size_of::<T>(), size_of::<T>()).map(Self::Gl),
+        match Self::admit(device, len)?.as_deref_mut() {
+            Some(Gpu::Compute(compute)) => compute.zeros(len * size_of::<T>(), size_of::<T>()).map(Self::Gl),
+            Some(Gpu::Fragment(fragment)) => fragment.zeros(len * size_of::<T>()).map(Self::Texels),
             None => Self::on_host(&[], len),
         }
     }
@@ -34,20 +39,22 @@ impl<T: Pod> Memory<T> {
     pub(super) fn resize(&mut self, device: &Device, kept: usize, len: usize) -> Result<(), Error> {
         let size = size_of::<T>();
         match (Self::admit(device, len)?, &mut *self) {
-            (Some(mut compute), Self::Gl(parts)) => compute.resize(parts, kept * size, len * size, size),
+            (Some(mut gpu), Self::Gl(parts)) => gpu.compute().resize(parts, kept * size, len * size, size),
+            (Some(mut gpu), Self::Texels(texels)) => {
+                gpu.fragment().resized(texels, kept * size, len * size).map(|resized| *texels = resized)
+            }
             _ => Self::on_host(&self.host()[..kept], len).map(|resized| *self = resized),
         }
     }
 
     /// Checks that the device allows `len` elements, and returns its back end if it is a GPU.
-    fn admit(device: &Device, len: usize) -> Result<Option<RefMut<'_, Compute>>, Error> {
-        let compute = match device.engine() {
-            Engine::Compute(compute) => Some(compute.borrow_mut()),
-            Engine::Cpu => None,
+    fn admit(device: &Device, len: usize) -> Result<Option<RefMut<'_, Gpu>>, Error> {
+        let gpu = device.gpu().map(|gpu| gpu.borrow_mut());
+        let max_bytes = match gpu.as_deref() {
+            Some(Gpu::Compute(compute)) => compute.blocks.buffer_bytes_for(size_of::<T>()),
+            _ => device.limits().buffer_bytes(),
         };
-        let max_bytes = compute.as_ref().map(|compute| compute.blocks.buffer_bytes_for(size_of::<T>()));
-        Error::check_len(len, size_of::<T>(), max_bytes.unwrap_or(device.limits().buffer_bytes()))?;
-        Ok(compute)
+        Error::check_len(len, size_of::<T>(), max_bytes).map(|()| gpu)
     }
 
     fn on_host(first: &[T], len: usize) -> Result<Self, Error> {
@@ -58,43 +65,55 @@ impl<T: Pod> Memory<T> {
 
     /// Waits, delivers any panic, and fills `out` with the elements from `offset` on.
     pub(super) fn read(&self, device: &Device, offset: usize, out: &mut [T]) -> Result<(), Error> {
+        let start = offset * size_of::<T>();
         match self {
             Self::Host(elements) => {
                 device.deliver_panic()?;
                 out.copy_from_slice(&elements[offset..][..out.len()]);
                 Ok(())
             }
-            Self::Gl(buffer) => {
-                device.deliver_panic_after(|compute| compute.read(buffer, offset * size_of::<T>(), cast_slice_mut(out)))
+            Self::Gl(parts) => device.deliver_panic_after(|gpu| gpu.compute().read(parts, start, cast_slice_mut(out))),
+            Self::Texels(texels) => {
+                device.deliver_panic_after(|gpu| gpu.fragment().read(texels, start, cast_slice_mut(out)))
             }
         }
     }
 
     /// Starts to copy the elements in `range` to the host.
     pub(super) fn start_read(&self, device: &Device, range: Range<usize>) -> Result<Pending<Vec<T>>, Error> {
-        let (Self::Gl(parts), Engine::Compute(compute)) = (self, device.engine()) else {
-            let mut elements = zeroed_vec(range.len())?;
-            elements.copy_from_slice(&self.host()[range]);
-            return Pending::known(device, Some(elements));
-        };
         let (len, bytes) = (range.len(), range.start * size_of::<T>()..range.end * size_of::<T>());
-        let (vanguard, cargo) = compute.borrow_mut().send_ahead(parts, bytes)?;
-        let to_vec = move |cargo: &[u8]| {
-            let mut elements = zeroed_vec::<T>(len)?;
-            vanguard.join(cargo, cast_slice_mut(&mut elements))?;
-            Ok(elements)
+        let to_vec = |ahead: Vanguard| {
+            Box::new(move |cargo: &[u8]| {
+                let mut elements = zeroed_vec::<T>(len)?;
+                ahead.join(cargo, cast_slice_mut(&mut elements))?;
+                Ok(elements)
+            })
         };
-        Pending::download(device, cargo, Box::new(to_vec))
+        match (self, device.gpu()) {
+            (Self::Gl(parts), Some(gpu)) => {
+                let (ahead, cargo) = gpu.borrow_mut().compute().send_ahead(parts, bytes)?;
+                Pending::download(device, |gpu| gpu.compute().download(cargo).map(Download::Compute), to_vec(ahead))
+            }
+            (Self::Texels(texels), _) => {
+                let start = |gpu: &mut Gpu| gpu.fragment().download(texels, bytes).map(Download::Fragment);
+                Pending::download(device, start, to_vec(Vanguard::default()))
+            }
+            _ => {
+                let mut elements = zeroed_vec(len)?;
+                elements.copy_from_slice(&self.host()[range]);
+                Pending::known(device, Some(elements))
+            }
+        }
     }
 
     pub(super) fn write(&mut self, device: &Device, offset: usize, data: &[T]) -> Result<(), Error> {
-        match device.engine() {
-            Engine::Cpu => {
+        let start = offset * size_of::<T>();
+        match (&*self, device.gpu()) {
+            (Self::Gl(parts), Some(gpu)) => gpu.borrow_mut().compute().write(parts, start, cast_slice(data)),
+            (Self::Texels(texels), Some(gpu)) => gpu.borrow_mut().fragment().write(texels, start, cast_slice(data)),
+            _ => {
                 self.host_mut()[offset..][..data.len()].copy_from_slice(data);
                 Ok(())
-            }
-            Engine::Compute(compute) => {
-                compute.borrow_mut().write(self.gl(), offset * size_of::<T>(), cast_slice(data))
             }
         }
     }
@@ -107,11 +126,6 @@ impl<T: Pod> Memory<T> {
     pub(super) fn host_mut(&mut self) -> &mut [T] {
         let Self::Host(elements) = self else { panic!("this buffer is not on the host") };
         elements
-    }
-
-    fn gl(&self) -> &Parts {
-        let Self::Gl(buffer) = self else { panic!("this buffer is not on a GPU") };
-        buffer
     }
 }
 

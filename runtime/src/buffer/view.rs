@@ -1,6 +1,7 @@
 //! [`View`]: a borrowed run of a buffer's elements, and the forms in which kernels get it.
 
 use std::ops::{Bound, Range, RangeBounds};
+use std::rc::Rc;
 use std::{fmt, ptr, slice};
 
 use bytemuck::Pod;
@@ -9,6 +10,7 @@ use super::Storage;
 use super::memory::{Memory, zeroed_vec};
 use super::span::Span;
 use crate::backend::compute::Parts;
+use crate::backend::fragment::Texels;
 use crate::{Device, Error, Pending};
 
 /// All or part of a [`Buffer`](crate::Buffer). Like a slice, it is unsized and only ever behind a reference.
@@ -187,8 +189,9 @@ impl<T> fmt::Debug for View<T> {
 #[derive(Clone, Copy)]
 pub struct Argument<'a> {
     pub(crate) device: &'a Device,
-    /// `None` on the host.
+    /// The one of these that its back end has, if either.
     pub(crate) buffer: Option<&'a Parts>,
+    pub(crate) texels: Option<&'a Rc<Texels>>,
     pub(crate) element_size: usize,
     pub(crate) offset: u32,
     pub(crate) len: u32,
@@ -205,11 +208,12 @@ impl Argument<'_> {
 #[inline]
 pub fn argument<T: Pod>(view: &View<T>) -> Argument<'_> {
     let Span { offset, len } = view.span();
-    let buffer = match &view.storage.memory {
-        Memory::Gl(buffer) => Some(buffer),
-        Memory::Host(_) => None,
+    let (buffer, texels) = match &view.storage.memory {
+        Memory::Gl(buffer) => (Some(buffer), None),
+        Memory::Texels(texels) => (None, Some(texels)),
+        Memory::Host(_) => (None, None),
     };
-    Argument { device: &view.storage.device, buffer, element_size: size_of::<T>(), offset, len }
+    Argument { device: &view.storage.device, buffer, texels, element_size: size_of::<T>(), offset, len }
 }
 
 /// The elements of a view on `Cpu`. It panics on any other back end.

@@ -73,13 +73,14 @@ impl Adapter {
     }
 
     /// Makes a context, leaves it current and loads its functions.
-    pub(super) fn open(&self, api: Api) -> Result<(Context, glow::Context), String> {
+    pub(super) fn open(&self, api: Api, (major, minor): (u8, u8)) -> Result<(Context, glow::Context), String> {
         let display = self.display()?;
+        let version = Some(Version::new(major, minor));
         let (name, config_api, context_api) = match api {
-            Api::Desktop => ("OpenGL 4.3", config::Api::OPENGL, ContextApi::OpenGl(Some(Version::new(4, 3)))),
-            Api::Embedded => ("OpenGL ES 3.1", config::Api::GLES3, ContextApi::Gles(Some(Version::new(3, 1)))),
+            Api::Desktop => ("OpenGL", config::Api::OPENGL, ContextApi::OpenGl(version)),
+            Api::Embedded => ("OpenGL ES", config::Api::GLES3, ContextApi::Gles(version)),
         };
-        let refused = |error| format!("it does not offer {name} ({error})");
+        let refused = |error| format!("it does not offer {name} {major}.{minor} ({error})");
 
         let template = ConfigTemplateBuilder::new()
             .with_api(config_api)

@@ -9,10 +9,41 @@ pub(crate) use platform::Context;
 /// The kind of context to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Api {
-    /// OpenGL 4.3 or later, core profile.
+    /// OpenGL, core profile.
     Desktop,
-    /// OpenGL ES 3.1 or later.
+    /// OpenGL ES.
     Embedded,
+}
+
+/// What a context is to run kernels with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shaders {
+    Compute,
+    Fragment,
+}
+
+impl Shaders {
+    /// Says so if the build leaves these out.
+    pub(crate) fn check_built(self) -> Result<(), String> {
+        match self {
+            Self::Compute if !cfg!(feature = "compute") => Err("compute"),
+            Self::Fragment if !cfg!(feature = "fragment") => Err("fragment"),
+            _ => Ok(()),
+        }
+        .map_err(|feature| format!("this program was built without Vitric's feature `{feature}`"))
+    }
+}
+
+impl Api {
+    /// The earliest version that will do.
+    pub(crate) fn version(self, shaders: Shaders) -> (u8, u8) {
+        match (self, shaders) {
+            (Self::Desktop, Shaders::Compute) => (4, 3),
+            (Self::Embedded, Shaders::Compute) => (3, 1),
+            (Self::Desktop, Shaders::Fragment) => (3, 3),
+            (Self::Embedded, Shaders::Fragment) => (3, 0),
+        }
+    }
 }
 
 /// Which adapters will do.
@@ -26,13 +57,14 @@ pub(crate) enum Renderers {
 /// with each.
 pub(crate) fn find<T>(
     api: Api,
+    shaders: Shaders,
     renderers: Renderers,
     accept: impl Fn(Context, glow::Context) -> Result<T, String>,
 ) -> Result<T, String> {
     let adapters = platform::adapters()?;
     let mut reasons = Vec::new();
     for adapter in adapters.iter().filter(|adapter| renderers == Renderers::Any || !adapter.is_software()) {
-        match adapter.open(api).and_then(|(context, functions)| accept(context, functions)) {
+        match adapter.open(api, api.version(shaders)).and_then(|(context, functions)| accept(context, functions)) {
             Ok(accepted) => return Ok(accepted),
             Err(reason) => reasons.push(format!("{}: {reason}", adapter.name())),
         }

@@ -24,7 +24,7 @@ impl Adapter {
         match *self {}
     }
 
-    pub(super) fn open(&self, _: Api) -> Result<(Context, glow::Context), String> {
+    pub(super) fn open(&self, _: Api, _: (u8, u8)) -> Result<(Context, glow::Context), String> {
         match *self {}
     }
 }

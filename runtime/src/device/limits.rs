@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::backend::compute::Blocks;
-use crate::gl::Capabilities;
+use crate::backend::Gpu;
 
 /// What a [`Device`](crate::Device) can do. `None` means that it has no such limit. `Display` lists them all.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,7 +33,15 @@ impl Limits {
         f64: true,
     };
 
-    pub(super) fn of(capabilities: &Capabilities, blocks: Blocks) -> Self {
+    pub(super) fn of(gpu: &Gpu) -> Self {
+        let capabilities = &gpu.gl().capabilities;
+        let (loop_iterations, float_atomics, f64) =
+            (capabilities.loop_limit, capabilities.float_atomics, capabilities.f64);
+        let common = Self { loop_iterations, float_atomics, f64, ..Self::HOST };
+        let blocks = match gpu {
+            Gpu::Compute(compute) => compute.blocks,
+            Gpu::Fragment(fragment) => return Self { buffer_bytes: fragment.buffer_bytes(), ..common },
+        };
         Self {
             buffer_bytes: blocks.buffer_bytes(),
             block_bytes: Some(blocks.bytes),
@@ -42,14 +49,13 @@ impl Limits {
             group_size: Some(capabilities.group_size),
             groups: Some(capabilities.groups),
             shared_bytes: Some(capabilities.shared_bytes),
-            loop_iterations: capabilities.loop_limit,
-            float_atomics: capabilities.float_atomics,
-            f64: capabilities.f64,
+            ..common
         }
     }
 
-    /// The most bytes in one buffer, if there is memory for them. On a GPU that is all its storage blocks but one, and
-    /// under 16 GiB. Elements whose size is not a power of two leave a little of each block unused.
+    /// The most bytes in one buffer, if there is memory for them. With compute shaders that is all storage blocks but
+    /// one, and under 16 GiB. Elements whose size is not a power of two leave a little of each block unused. With
+    /// fragment shaders it is the largest texture, and under 2 GiB.
     pub fn buffer_bytes(&self) -> usize {
         self.buffer_bytes
     }
@@ -92,11 +98,12 @@ impl Limits {
     }
 
     /// Whether the driver adds floats atomically by itself. On a GPU that does not, kernels use compare-and-swap.
+    /// For fragment shaders: whether it blends floats. If not, updates of shared elements are slow gathers.
     pub fn float_atomics(&self) -> bool {
         self.float_atomics
     }
 
-    /// Whether tasks can compute with `f64`. OpenGL ES cannot.
+    /// Whether tasks can compute with `f64`. Only `Gl43` and `Cpu` can.
     pub fn has_f64(&self) -> bool {
         self.f64
     }

@@ -12,7 +12,7 @@ use bytemuck::Pod;
 
 pub use self::limits::Limits;
 pub use self::options::DeviceOptions;
-use crate::backend::compute::Compute;
+use crate::backend::Gpu;
 use crate::launch::Scratch;
 use crate::profile::Profiler;
 use crate::{Backend, Buffer, Error, Profile};
@@ -37,7 +37,8 @@ struct Shared {
     limits: Limits,
     skipped: Vec<Error>,
     options: DeviceOptions,
-    engine: Engine,
+    /// `None` on the host.
+    gpu: Option<RefCell<Gpu>>,
     /// A panic that the host knows of and has yet to deliver. While there is one, kernels are skipped.
     pending: RefCell<Option<Error>>,
     /// How many panics have been delivered.
@@ -65,12 +66,6 @@ impl Drop for Shared {
             self.options.farewell.deliver(self.take_profile());
         }
     }
-}
-
-/// The back end's own state.
-pub(crate) enum Engine {
-    Compute(Box<RefCell<Compute>>),
-    Cpu,
 }
 
 impl Device {
@@ -113,8 +108,8 @@ impl Device {
     ///
     /// [`Error::Panic`] for the earliest panic that has not been delivered yet.
     pub fn sync(&self) -> Result<(), Error> {
-        if let Engine::Compute(compute) = self.engine() {
-            compute.borrow().gl().finish()?;
+        if let Some(gpu) = self.gpu() {
+            gpu.borrow().gl().finish()?;
         }
         self.deliver_panic()
     }
@@ -145,8 +140,8 @@ impl Device {
         self.0.profiler.as_ref()
     }
 
-    pub(crate) fn engine(&self) -> &Engine {
-        &self.0.engine
+    pub(crate) fn gpu(&self) -> Option<&RefCell<Gpu>> {
+        self.0.gpu.as_ref()
     }
 
     pub(crate) fn options_used(&self) -> &DeviceOptions {
@@ -180,19 +175,16 @@ impl Device {
 
     /// Returns the earliest panic, and forgets any other.
     pub(crate) fn deliver_panic(&self) -> Result<(), Error> {
-        self.deliver_panic_after(Compute::check_for_panic)
+        self.deliver_panic_after(Gpu::check_for_panic)
     }
 
     /// The same, given a `read` from the GPU that returns the panic recorded there. That one is the earlier, since
     /// nothing is dispatched while the host has one.
-    pub(crate) fn deliver_panic_after(
-        &self,
-        read: impl FnOnce(&mut Compute) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        if let Engine::Compute(compute) = self.engine() {
-            let compute = &mut *compute.borrow_mut();
-            compute.free_idle_storage();
-            read(compute).inspect_err(|error| {
+    pub(crate) fn deliver_panic_after(&self, read: impl FnOnce(&mut Gpu) -> Result<(), Error>) -> Result<(), Error> {
+        if let Some(gpu) = self.gpu() {
+            let gpu = &mut *gpu.borrow_mut();
+            gpu.free_idle_storage();
+            read(gpu).inspect_err(|error| {
                 if matches!(error, Error::Panic { .. }) {
                     self.note_delivery();
                 }
@@ -204,10 +196,7 @@ impl Device {
     /// For a caller that delivers the earliest panic from a copy of its own.
     pub(crate) fn forget_panics(&self) -> Result<(), Error> {
         self.note_delivery();
-        match self.engine() {
-            Engine::Compute(compute) => compute.borrow().clear_panic(),
-            Engine::Cpu => Ok(()),
-        }
+        self.gpu().map_or(Ok(()), |gpu| gpu.borrow().clear_panic())
     }
 
     fn note_delivery(&self) {

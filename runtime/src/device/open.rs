@@ -3,16 +3,18 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::{Device, DeviceOptions, Engine, Limits, Shared};
+use super::{Device, DeviceOptions, Limits, Shared};
+use crate::backend::Gpu;
 use crate::backend::compute::Compute;
-use crate::context::Renderers;
+use crate::backend::fragment::Fragment;
+use crate::context::{Renderers, Shaders};
 use crate::gl::Gl;
 use crate::profile::Profiler;
 use crate::{Backend, Error};
 
 impl Device {
-    /// Opens the best back end: any hardware before any software renderer, and [`Backend::Cpu`] if there is neither.
-    /// [`skipped`](Self::skipped) says why better ones did not open.
+    /// Opens the best back end: any hardware before any software renderer, on each compute shaders before fragment
+    /// shaders, and [`Backend::Cpu`] if there is neither. [`skipped`](Self::skipped) says why better ones did not open.
     ///
     /// The environment variable `VITRIC_BACKEND` (`gl43`, `es31`, `gl33`, `es30` or `cpu`, in any case) makes the
     /// choice instead, unless it is empty.
@@ -39,7 +41,7 @@ impl Device {
         match options.backend.map_or_else(setting, |chosen| Ok(Some(chosen)))? {
             Some(Backend::Cpu) => Ok(Self::cpu(Vec::new(), options)),
             Some(backend) => Self::best_of(&[backend], &options).map_err(|mut errors| errors.remove(0)),
-            None => Ok(Self::best_of(&[Backend::Gl43, Backend::Es31], &options)
+            None => Ok(Self::best_of(&[Backend::Gl43, Backend::Es31, Backend::Gl33, Backend::Es30], &options)
                 .unwrap_or_else(|errors| Self::cpu(errors, options))),
         }
     }
@@ -49,11 +51,11 @@ impl Device {
         let mut errors = vec![None; backends.len()];
         for renderers in [Renderers::Hardware, Renderers::Any] {
             for (index, &backend) in backends.iter().enumerate() {
-                match open_compute(backend, renderers, options) {
-                    Ok(compute) => {
-                        return Ok(Self::compute(
+                match open_gpu(backend, renderers, options) {
+                    Ok(gpu) => {
+                        return Ok(Self::assemble(
                             backend,
-                            compute,
+                            Some(gpu),
                             errors.into_iter().flatten().collect(),
                             options.clone(),
                         ));
@@ -65,44 +67,36 @@ impl Device {
         Err(errors.into_iter().flatten().collect())
     }
 
-    fn compute(backend: Backend, compute: Compute, skipped: Vec<Error>, options: DeviceOptions) -> Self {
-        let capabilities = &compute.gl().capabilities;
-        let (renderer, limits) = (capabilities.renderer.clone(), Limits::of(capabilities, compute.blocks));
-        Self::assemble(backend, renderer, limits, Engine::Compute(Box::new(compute.into())), skipped, options)
-    }
-
     fn cpu(skipped: Vec<Error>, options: DeviceOptions) -> Self {
-        Self::assemble(Backend::Cpu, "the host".to_owned(), Limits::HOST, Engine::Cpu, skipped, options)
+        Self::assemble(Backend::Cpu, None, skipped, options)
     }
 
-    fn assemble(
-        backend: Backend,
-        renderer: String,
-        limits: Limits,
-        engine: Engine,
-        skipped: Vec<Error>,
-        options: DeviceOptions,
-    ) -> Self {
+    fn assemble(backend: Backend, gpu: Option<Gpu>, skipped: Vec<Error>, options: DeviceOptions) -> Self {
+        let renderer = gpu.as_ref().map_or("the host", |gpu| &gpu.gl().capabilities.renderer).to_owned();
         let (pending, deliveries, scratch) = Default::default();
-        let profiler = options.profile.then(|| RefCell::new(Profiler::new(&engine)));
         Self(Rc::new(Shared {
             backend,
             renderer,
-            limits,
+            limits: gpu.as_ref().map_or(Limits::HOST, Limits::of),
             skipped,
+            profiler: options.profile.then(|| RefCell::new(Profiler::new(gpu.as_ref().map(Gpu::gl)))),
             options,
-            engine,
+            gpu: gpu.map(RefCell::new),
             pending,
             deliveries,
             scratch,
-            profiler,
         }))
     }
 }
 
-fn open_compute(backend: Backend, renderers: Renderers, options: &DeviceOptions) -> Result<Compute, String> {
-    let api = backend.compute_api().ok_or("this version of Vitric has no fragment back end")?;
-    let mut gl = Gl::open(api, renderers)?;
+fn open_gpu(backend: Backend, renderers: Renderers, options: &DeviceOptions) -> Result<Gpu, String> {
+    let (api, shaders) = backend.context().ok_or("it needs no context")?;
+    shaders.check_built()?;
+    let mut gl = Gl::open(api, shaders, renderers)?;
     gl.capabilities.storage_blocks = gl.capabilities.storage_blocks.min(options.storage_blocks);
-    Compute::new(gl, options.block_bytes).map_err(|error| error.to_string())
+    let gpu = match shaders {
+        Shaders::Compute => Compute::new(gl, options.block_bytes).map(|it| Gpu::Compute(it.into())),
+        Shaders::Fragment => Fragment::new(gl).map(|it| Gpu::Fragment(it.into())),
+    };
+    gpu.map_err(|error| error.to_string())
 }

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use glow::{COPY_READ_BUFFER, COPY_WRITE_BUFFER, HasContext};
 
+use super::Gl;
 use super::hazards::{Consumer, History};
-use super::{Gl, describe};
 use crate::{Access, Error};
 
 /// Where a buffer should live.
@@ -61,11 +61,7 @@ impl Buffer {
             }
         }
 
-        let check = || match gl.take_error()? {
-            None => Ok(()),
-            Some(glow::OUT_OF_MEMORY) => Err(Error::OutOfMemory { bytes: size }),
-            Some(code) => Err(describe(code, "allocating a buffer")),
-        };
+        let check = || gl.check_allocation(size, "allocating a buffer");
         check()?;
         fill(&buffer)?;
         // A driver may look for the memory only when it is first used.

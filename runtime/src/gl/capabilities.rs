@@ -2,7 +2,7 @@
 
 use glow::HasContext;
 
-use crate::context::Api;
+use crate::context::{Api, Shaders};
 
 // From `GL_KHR_shader_subgroup`, which every compute stage has if the driver does.
 const SUBGROUP_SUPPORTED_FEATURES: u32 = 0x9534;
@@ -19,6 +19,9 @@ pub(crate) struct Capabilities {
     pub(crate) group_size: u32,
     pub(crate) groups: [u32; 3],
     pub(crate) shared_bytes: u32,
+    /// The largest power of two that a texture, and a viewport, can be wide and high.
+    pub(crate) texture_side: u32,
+    /// Whether the driver adds floats to what is there: by an atomic operation, or for fragments by blending.
     pub(crate) float_atomics: bool,
     pub(crate) f64: bool,
     /// Whether compute shaders have the arithmetic of `GL_KHR_shader_subgroup`.
@@ -34,25 +37,48 @@ impl Capabilities {
     /// # Safety
     ///
     /// The context that `gl` was loaded from must be current.
-    pub(super) unsafe fn read(gl: &glow::Context, api: Api) -> Result<Self, String> {
+    pub(super) unsafe fn read(gl: &glow::Context, api: Api, shaders: Shaders) -> Result<Self, String> {
         let version = (gl.version().major, gl.version().minor);
         let is_desktop = api == Api::Desktop;
         // An EGL without `KHR_create_context` ignores the version that was asked for.
-        if version < if is_desktop { (4, 3) } else { (3, 1) } {
-            return Err(format!("its version {}.{} has no compute shaders", version.0, version.1));
+        let (major, minor) = api.version(shaders);
+        if version < (major.into(), minor.into()) {
+            return Err(format!("its version {}.{} is older than {major}.{minor}", version.0, version.1));
         }
-        let has = |extension| gl.supported_extensions().contains(extension);
+        // WebGL's names have no prefix.
+        let has = |name: &str| [name, &name[3..]].iter().any(|it| gl.supported_extensions().contains(*it));
 
-        // SAFETY: the context is current, its version has all these parameters, and each is a single value.
+        // SAFETY: the context is current, its version has all these parameters, and each has as many values as are read.
         unsafe {
             let count = |parameter| gl.get_parameter_i32(parameter) as u32;
             let renderer = gl.get_parameter_string(glow::RENDERER);
             let is_named = |name| renderer.to_lowercase().contains(name);
+            let mut viewport = [0; 2];
+            gl.get_parameter_i32_slice(glow::MAX_VIEWPORT_DIMS, &mut viewport);
+            let side = viewport.iter().fold(count(glow::MAX_TEXTURE_SIZE), |least, it| least.min(*it as u32));
+            let drawing = Self {
+                api,
+                is_software: ["llvmpipe", "softpipe", "swiftshader"].into_iter().any(is_named),
+                block_bytes: 0,
+                storage_blocks: 0,
+                group_size: 0,
+                groups: [0; 3],
+                shared_bytes: 0,
+                texture_side: 1 << side.max(1).ilog2(),
+                float_atomics: is_desktop || (has("GL_EXT_color_buffer_float") && has("GL_EXT_float_blend")),
+                f64: false,
+                subgroups: false,
+                immutable_storage: false,
+                timer_queries: is_desktop || has("GL_EXT_disjoint_timer_query"),
+                loop_limit: is_named("llvmpipe").then_some(65_535),
+                renderer,
+            };
+            if shaders == Shaders::Fragment {
+                return Ok(drawing);
+            }
             // As unsigned, in case a size of 2 GiB or more has passed through an `int` in the driver.
             let block_bytes = gl.get_parameter_i64(glow::MAX_SHADER_STORAGE_BLOCK_SIZE) as u64;
             Ok(Self {
-                api,
-                is_software: ["llvmpipe", "softpipe", "swiftshader"].into_iter().any(is_named),
                 block_bytes: block_bytes.min(i32::MAX as u64) as usize & !3,
                 storage_blocks: count(glow::MAX_COMPUTE_SHADER_STORAGE_BLOCKS)
                     .min(count(glow::MAX_SHADER_STORAGE_BUFFER_BINDINGS)),
@@ -65,9 +91,7 @@ impl Capabilities {
                 subgroups: has("GL_KHR_shader_subgroup")
                     && count(SUBGROUP_SUPPORTED_FEATURES) & SUBGROUP_ARITHMETIC != 0,
                 immutable_storage: is_desktop && (version >= (4, 4) || has("GL_ARB_buffer_storage")),
-                timer_queries: is_desktop || has("GL_EXT_disjoint_timer_query"),
-                loop_limit: is_named("llvmpipe").then_some(65_535),
-                renderer,
+                ..drawing
             })
         }
     }

@@ -4,8 +4,12 @@ mod buffer;
 mod capabilities;
 mod clock;
 mod hazards;
+mod pass;
+mod pipeline;
+mod pixels;
 mod program;
 mod staging;
+mod texture;
 
 use std::cell::Cell;
 
@@ -15,10 +19,14 @@ pub(crate) use self::buffer::{Buffer, Usage};
 pub(crate) use self::capabilities::Capabilities;
 pub(crate) use self::clock::Clock;
 use self::hazards::Hazards;
+pub(crate) use self::pass::{Blend, Pass, Unit};
+pub(crate) use self::pipeline::Pipeline;
+pub(crate) use self::pixels::Pixels;
 pub(crate) use self::program::{Groups, Program};
 pub(crate) use self::staging::Staging;
+pub(crate) use self::texture::{Format, Shape, TEXEL, Texture};
 use crate::Error;
-use crate::context::{self, Api, Context, Renderers};
+use crate::context::{self, Api, Context, Renderers, Shaders};
 
 /// One context, and what is known of its state.
 pub(crate) struct Gl {
@@ -37,14 +45,15 @@ pub(crate) struct Gl {
     bound_for_reading: Cell<Option<glow::Buffer>>,
     bound_for_writing: Cell<Option<glow::Buffer>>,
     bound_storage: Box<[Cell<Option<glow::Buffer>>]>,
+    drawing: pipeline::State,
 }
 
 impl Gl {
-    /// Opens a context that can run compute shaders, or says why there is none.
-    pub(crate) fn open(api: Api, renderers: Renderers) -> Result<Self, String> {
-        context::find(api, renderers, |context, functions| {
+    /// Opens a context that can run such shaders, or says why there is none.
+    pub(crate) fn open(api: Api, shaders: Shaders, renderers: Renderers) -> Result<Self, String> {
+        context::find(api, shaders, renderers, |context, functions| {
             // SAFETY: `find` hands over a current context with its own functions.
-            let capabilities = unsafe { Capabilities::read(&functions, api) }?;
+            let capabilities = unsafe { Capabilities::read(&functions, api, shaders) }?;
             // Mesa falls back to software on display hardware for which it has no 3D driver.
             if renderers == Renderers::Hardware && capabilities.is_software {
                 return Err(format!("it renders in software, with {}", capabilities.renderer));
@@ -62,6 +71,7 @@ impl Gl {
                 bound_for_reading: Cell::new(None),
                 bound_for_writing: Cell::new(None),
                 bound_storage: vec![Cell::new(None); capabilities.storage_blocks as usize].into(),
+                drawing: pipeline::State::default(),
                 capabilities,
             })
         })
@@ -108,6 +118,14 @@ impl Gl {
 
     fn check(&self, doing: &str) -> Result<(), Error> {
         self.take_error()?.map_or(Ok(()), |code| Err(describe(code, doing)))
+    }
+
+    /// The same, after a call that asked for so many bytes.
+    fn check_allocation(&self, bytes: usize, doing: &str) -> Result<(), Error> {
+        match self.take_error()? {
+            Some(glow::OUT_OF_MEMORY) => Err(Error::OutOfMemory { bytes }),
+            code => code.map_or(Ok(()), |code| Err(describe(code, doing))),
+        }
     }
 
     /// The error for a call that is known to have failed.

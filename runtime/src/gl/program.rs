@@ -1,4 +1,4 @@
-//! Compute programs: linking and dispatching them.
+//! Linking programs, and dispatching those of a compute shader.
 
 use glow::HasContext;
 
@@ -26,33 +26,50 @@ pub(crate) enum Groups<'a> {
 impl Gl {
     /// Compiles and links a compute shader. If the driver refuses, `rejected` turns its log into the error.
     pub(crate) fn link(&self, source: &str, rejected: impl FnOnce(String) -> Error) -> Result<Program, Error> {
+        let name = self.link_stages(&[(glow::COMPUTE_SHADER, source)], rejected)?;
+        // SAFETY: the context is current, and the program is linked.
+        let args = unsafe { self.current()?.get_uniform_location(name, "args") };
+        Ok(Program { name, args, last_args: Vec::new() })
+    }
+
+    /// The same, for shaders of any stages.
+    pub(super) fn link_stages(
+        &self,
+        stages: &[(u32, &str)],
+        rejected: impl FnOnce(String) -> Error,
+    ) -> Result<glow::Program, Error> {
         let gl = self.current()?;
         // SAFETY: the context is current, and no name is used after it is deleted.
         let linked = unsafe {
-            let shader = gl.create_shader(glow::COMPUTE_SHADER).map_err(Error::driver)?;
-            let name = gl.create_program().inspect_err(|_| gl.delete_shader(shader)).map_err(Error::driver)?;
-            gl.shader_source(shader, source);
-            gl.compile_shader(shader);
-            let linked = if gl.get_shader_compile_status(shader) {
+            let (name, mut shaders) = (gl.create_program().map_err(Error::driver)?, Vec::new());
+            let compiled = stages.iter().try_for_each(|&(stage, source)| {
+                let shader = gl.create_shader(stage)?;
+                shaders.push(shader);
                 gl.attach_shader(name, shader);
+                gl.shader_source(shader, source);
+                gl.compile_shader(shader);
+                if gl.get_shader_compile_status(shader) { Ok(()) } else { Err(gl.get_shader_info_log(shader)) }
+            });
+            let linked = compiled.and_then(|()| {
                 gl.link_program(name);
+                if gl.get_program_link_status(name) { Ok(name) } else { Err(gl.get_program_info_log(name)) }
+            });
+            for shader in shaders {
                 gl.detach_shader(name, shader);
-                if gl.get_program_link_status(name) {
-                    Ok(Program { name, args: gl.get_uniform_location(name, "args"), last_args: Vec::new() })
-                } else {
-                    Err(gl.get_program_info_log(name))
-                }
-            } else {
-                Err(gl.get_shader_info_log(shader))
-            };
-            gl.delete_shader(shader);
-            if linked.is_err() {
-                gl.delete_program(name);
+                gl.delete_shader(shader);
             }
-            linked
+            linked.inspect_err(|_| gl.delete_program(name))
         };
         self.debug_check("linking a shader")?;
         linked.map_err(rejected)
+    }
+
+    #[inline]
+    pub(super) fn use_program(&self, gl: &glow::Context, name: glow::Program) {
+        if self.bound_program.replace(Some(name)) != Some(name) {
+            // SAFETY: whoever has the functions has made the context current.
+            unsafe { gl.use_program(Some(name)) };
+        }
     }
 
     /// Queues `program`, with `buffers` at binding points 0, 1, ... All of them must come from this context.
@@ -88,9 +105,7 @@ impl Gl {
         // SAFETY: the context is current and GL checks every name. Shaders come from `#[kernel]`, which checks each
         // index against lengths that the launch takes from these very buffers, and bounds the counts that it stores.
         unsafe {
-            if self.bound_program.replace(Some(program.name)) != Some(program.name) {
-                gl.use_program(Some(program.name));
-            }
+            self.use_program(gl, program.name);
             for (point, (buffer, _)) in buffers.enumerate() {
                 if self.bound_storage[point].replace(Some(buffer.name)) != Some(buffer.name) {
                     gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, point as u32, Some(buffer.name));

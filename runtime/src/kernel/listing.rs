@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{Access, Binding, Kernel, Task};
 use crate::Backend;
+use crate::drawing::Drawn;
 use crate::tables::GROUP_SIZE;
 
 impl fmt::Display for Kernel {
@@ -12,30 +13,44 @@ impl fmt::Display for Kernel {
         if self.tasks().is_empty() {
             return writeln!(f, "  has no tasks: the host computes all of it");
         }
-        let blocks = self.storage_blocks();
-        let plural = if blocks == 1 { "" } else { "s" };
-        let f64 = if self.needs_f64() { " with f64" } else { "" };
-        writeln!(
-            f,
-            "  needs compute shaders{f64}, groups of {GROUP_SIZE} invocations and {blocks} storage block{plural}"
-        )?;
-        for (index, task) in self.tasks().iter().enumerate() {
-            write_task(f, index, task)?;
+        if !matches!(self.table.fragment, Drawn::Itself) {
+            let blocks = self.storage_blocks();
+            let plural = if blocks == 1 { "" } else { "s" };
+            let f64 = if self.needs_f64() { " with f64" } else { "" };
+            writeln!(
+                f,
+                "  needs compute shaders{f64}, groups of {GROUP_SIZE} invocations and {blocks} storage block{plural}"
+            )?;
         }
-        Ok(())
+        for (index, task) in self.tasks().iter().enumerate() {
+            write_notes(f, index, task)?;
+            write_shader(f, task)?;
+        }
+        match self.table.fragment {
+            Drawn::Other(drawn) => {
+                writeln!(f, "\nwith fragment shaders:")?;
+                drawn.tasks().iter().enumerate().try_for_each(|(index, task)| write_notes(f, index, task))
+            }
+            Drawn::Refused(at, feature) => {
+                writeln!(f, "\nno fragment shaders: {}:{} needs {feature}", at.file, at.line)
+            }
+            Drawn::Itself | Drawn::Absent => Ok(()),
+        }
     }
 }
 
-fn write_task(f: &mut fmt::Formatter<'_>, index: usize, task: &Task) -> fmt::Result {
+fn write_notes(f: &mut fmt::Formatter<'_>, index: usize, task: &Task) -> fmt::Result {
     let kind = if task.is_parallel() { "parallel" } else { "serial" };
     write!(f, "\ntask {index}: {kind}, {}:", task.file())?;
     match task.lines().into_inner() {
         (first, last) if first < last => writeln!(f, "{first}-{last}")?,
         (first, _) => writeln!(f, "{first}")?,
     }
-    for (line, note) in task.notes() {
-        writeln!(f, "  line {line}: {note}")?;
-    }
+    task.notes().iter().try_for_each(|(line, note)| writeln!(f, "  line {line}: {note}"))
+}
+
+/// Of a fragment shader, only the part that is the task's own.
+fn write_shader(f: &mut fmt::Formatter<'_>, task: &Task) -> fmt::Result {
     for (point, binding) in task.bindings().iter().enumerate() {
         write_binding(f, point, binding)?;
     }
@@ -43,7 +58,7 @@ fn write_task(f: &mut fmt::Formatter<'_>, index: usize, task: &Task) -> fmt::Res
         writeln!(f, "  binding {}: the device's state, for panics and values between tasks", task.bindings().len())?;
     }
     writeln!(f)?;
-    for line in task.glsl(Backend::Gl43).unwrap_or_default().lines() {
+    for line in task.glsl(Backend::Gl43).as_deref().unwrap_or(task.table.glsl).lines() {
         writeln!(f, "{}{line}", if line.is_empty() { "" } else { "    " })?;
     }
     Ok(())

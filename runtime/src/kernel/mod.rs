@@ -7,7 +7,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::backend::compute::version_line;
-use crate::context::Api;
+use crate::backend::fragment::task_source;
+use crate::context::{Api, Shaders};
+use crate::drawing::{Drawing, Drawn};
 use crate::tables::{BindingTable, KernelTable, TaskTable};
 use crate::{Backend, Error};
 
@@ -57,6 +59,34 @@ impl Kernel {
         self.tasks().iter().any(|task| task.table.needs_f64)
     }
 
+    /// The same kernel as [`Backend::Gl33`] and [`Backend::Es30`] run it, with the tasks, notes and GLSL of its fragment
+    /// shaders.
+    ///
+    /// ```
+    /// #[vitric::kernel]
+    /// fn double(x: &mut [f64]) { x.iter_mut().for_each(|x| *x *= 2.0) }
+    ///
+    /// assert!(double::KERNEL.fragment().unwrap_err().to_string().contains("needs f64"));
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::MissingFeature`], which a launch there gives too, if it draws tickets, has explicit groups or computes
+    /// with `f64`. [`Error::Unavailable`] if the program was built without the feature `fragment`.
+    pub fn fragment(&'static self) -> Result<&'static Kernel, Error> {
+        match self.table.fragment {
+            Drawn::Itself => Ok(self),
+            Drawn::Other(drawn) => Ok(drawn),
+            Drawn::Refused(at, feature) => {
+                Err(Error::MissingFeature { kernel: self.name(), file: at.file.to_owned(), line: at.line, feature })
+            }
+            Drawn::Absent => {
+                let reason = Shaders::Fragment.check_built().err().unwrap_or_default();
+                Err(Error::Unavailable { backend: Backend::Gl33, reason })
+            }
+        }
+    }
+
     /// What all its tasks together do with a buffer, if any binds it.
     pub(crate) fn access(&self, buffer: usize) -> Option<Access> {
         let bindings = self.tasks().iter().flat_map(Task::bindings).filter(|binding| binding.table.buffer == buffer);
@@ -68,6 +98,14 @@ impl Kernel {
     pub(crate) fn id(&self) -> u32 {
         static NEXT: AtomicU32 = AtomicU32::new(0);
         *self.id.get_or_init(|| NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub(crate) fn print(&self, site: usize, words: &[u32]) {
+        let site = &self.table.sites[site];
+        match (site.to_stderr, (site.message)(words)) {
+            (true, text) => eprint!("{text}"),
+            (false, text) => print!("{text}"),
+        }
     }
 
     /// The error for a panic at `site`.
@@ -134,15 +172,32 @@ impl Task {
 
     /// The complete shader for `backend`, or `None` if there is none for it. A device adds `#define`s for its own
     /// features and quirks after the `#version` line.
+    ///
+    /// Fragment shaders belong to the tasks of [`Kernel::fragment`]. The `#define`s of such a shader choose one of the
+    /// task's passes.
     pub fn glsl(&self, backend: Backend) -> Option<String> {
-        backend
-            .compute_api()
-            .filter(|api| *api == Api::Desktop || !self.table.needs_f64)
-            .map(|api| [version_line(api), self.table.glsl].concat())
+        let (api, shaders) = backend.context().filter(|(_, shaders)| shaders.check_built().is_ok())?;
+        match (shaders, self.table.drawing) {
+            (Shaders::Fragment, Some(_)) => Some(task_source(api, self)),
+            (Shaders::Compute, None) if api == Api::Desktop || !self.table.needs_f64 => {
+                Some([version_line(api), self.table.glsl].concat())
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn drawing(&self) -> &'static Drawing {
+        self.table.drawing.expect("only fragment tasks are drawn")
+    }
+
+    /// The error for a shader that the driver did not take.
+    pub(crate) fn rejected(&self, kernel: &Kernel, log: &str) -> Error {
+        let (file, line) = (self.file().to_owned(), self.table.source.line);
+        Error::ShaderRejected { kernel: kernel.name(), file, line, log: log.trim_end().to_owned() }
     }
 
     pub(crate) fn storage_blocks(&self) -> u32 {
-        self.bindings().len() as u32 + u32::from(self.table.uses_state)
+        if self.table.drawing.is_some() { 0 } else { self.bindings().len() as u32 + u32::from(self.table.uses_state) }
     }
 }
 

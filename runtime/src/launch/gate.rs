@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use super::group::{Group, OnDevice, Shared, Twin};
 use super::{Halt, Launch, Pack, Value, launch, run_on_host, start, start_on_host};
 use crate::buffer::{Argument, View, argument, host_slice, host_slice_mut};
+use crate::drawing::Drawn;
 use crate::kernel::{Kernel, kernel};
 use crate::tables::{KernelTable, Source};
 use crate::{Device, Error, Pending};
@@ -174,6 +175,7 @@ impl Closed {
             state_words: 0,
             host,
             checked: None,
+            fragment: Drawn::Absent,
         })
     }
 }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::backend::compute::{Compute, Size};
+use crate::backend::Gpu;
+use crate::backend::compute::Size;
 use crate::buffer::Argument;
 use crate::profile::{Call, Profiler};
 use crate::{Error, Kernel};
@@ -26,7 +27,7 @@ pub(super) struct Ending {
 
 /// One call of a kernel: its arguments, and the means to run its tasks.
 pub struct Launch<'a> {
-    pub(super) compute: &'a mut Compute,
+    pub(super) gpu: &'a mut Gpu,
     pub(super) kernel: &'static Kernel,
     words: &'a [u32],
     buffers: &'a [Argument<'a>],
@@ -38,7 +39,7 @@ pub struct Launch<'a> {
 impl<'a> Launch<'a> {
     /// Runs the host function of a loaded kernel.
     pub(super) fn run(
-        compute: &'a mut Compute,
+        gpu: &'a mut Gpu,
         kernel: &'static Kernel,
         words: &'a [u32],
         buffers: &'a [Argument<'a>],
@@ -46,10 +47,10 @@ impl<'a> Launch<'a> {
         profiler: Option<&'a mut Profiler>,
     ) -> Result<(), Error> {
         ending.result.clear();
-        compute.begin(kernel, buffers)?;
-        let mut launch = Self { compute, kernel, words, buffers, ending, profiler, halted: None };
+        gpu.begin(kernel, buffers)?;
+        let mut launch = Self { gpu, kernel, words, buffers, ending, profiler, halted: None };
         let outcome = (kernel.table.host)(&mut launch);
-        launch.compute.end(kernel, buffers)?;
+        launch.gpu.end(kernel, buffers)?;
         outcome.map_err(|Halt(())| launch.halted.expect("only `halt` makes a `Halt`"))
     }
 
@@ -62,18 +63,18 @@ impl<'a> Launch<'a> {
     /// The number of elements in a buffer.
     #[inline]
     pub fn len(&self, buffer: usize) -> u32 {
-        self.compute.extent(buffer).len
+        self.gpu.elements(buffer).1
     }
 
     /// The element at which a slice argument starts. GL buffers are bound whole, so shaders add this to their indices.
     #[inline]
     pub fn offset(&self, buffer: usize) -> u32 {
-        self.compute.extent(buffer).offset
+        self.gpu.elements(buffer).0
     }
 
     /// Gives a scratch buffer `len` elements, which have no values yet.
     pub fn allocate(&mut self, buffer: usize, len: u32, stride: usize) -> Result<(), Halt> {
-        self.compute.allocate(self.kernel, buffer, len, stride).map_err(|error| self.halt(error))
+        self.gpu.allocate(self.kernel, buffer, len, stride).map_err(|error| self.halt(error))
     }
 
     /// What a task writes into the panic record to name this kernel.
@@ -85,7 +86,7 @@ impl<'a> Launch<'a> {
     /// Whether the driver runs shaders on the CPU.
     #[inline]
     pub fn is_software(&self) -> bool {
-        self.compute.is_software()
+        self.gpu.gl().capabilities.is_software
     }
 
     /// Queues a task, unless there are no groups. `args` goes to its `uniform uvec4 args[N]`.
@@ -102,14 +103,15 @@ impl<'a> Launch<'a> {
 
     fn queue(&mut self, task: usize, size: Size, args: &[u32]) -> Result<(), Halt> {
         debug_assert_eq!(args.len() % 4, 0, "arguments go in whole uvec4s");
-        let Self { compute, kernel, buffers, profiler, .. } = self;
+        let Self { gpu, kernel, buffers, profiler, .. } = self;
         let outcome = match profiler {
-            None => compute.dispatch(kernel, task, buffers, args, size),
-            Some(profiler) => compute.prepare(kernel, task).and_then(|()| {
+            None => gpu.dispatch(kernel, task, buffers, args, size),
+            Some(profiler) => gpu.prepare(kernel, task, args).and_then(|()| {
                 let bindings = kernel.tasks()[task].bindings().iter();
-                let sizes = bindings.map(|it| (compute.extent(it.table.buffer).bytes().len(), it.access()));
+                let sizes =
+                    bindings.map(|it| (gpu.elements(it.table.buffer).1 as usize * it.stride() as usize, it.access()));
                 let call = Call::new(kernel, Some(task), sizes);
-                profiler.time(call, || compute.dispatch(kernel, task, buffers, args, size))?
+                profiler.time(call, || gpu.dispatch(kernel, task, buffers, args, size))?
             }),
         };
         outcome.map_err(|error| self.halt(error))
@@ -117,7 +119,7 @@ impl<'a> Launch<'a> {
 
     /// Waits, and reads the state buffer from `state_word` on. It halts if any task has panicked.
     pub fn read(&mut self, state_word: u32, out: &mut [u32]) -> Result<(), Halt> {
-        self.compute.read_state(state_word, out).map_err(|error| self.halt(error))
+        self.gpu.read_state(state_word, out).map_err(|error| self.halt(error))
     }
 
     /// Panics at one of the kernel's sites.

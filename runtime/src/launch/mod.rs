@@ -28,10 +28,8 @@ use self::host::Ending;
 pub use self::host::{Halt, Launch};
 pub use self::log::shown;
 pub use self::value::{Lanes, Pack, Packer, Unpacker, Value};
-use crate::backend::compute::{Cargo, Compute};
-use crate::backend::cpu;
+use crate::backend::{Gpu, cpu};
 use crate::buffer::Argument;
-use crate::device::Engine;
 use crate::profile::Call;
 use crate::{Device, Error, Kernel, Pending};
 
@@ -72,7 +70,7 @@ pub fn start<R: Value + 'static>(
     let pending = match ending.rest.take() {
         Some((words, rest)) => {
             let finish = |fetched: &[u8]| Ok(unpack(&rest(&pod_collect_to_vec(fetched))));
-            Pending::download(device, Cargo::StateWords(words), Box::new(finish))
+            Pending::download(device, |gpu| gpu.download_state(words), Box::new(finish))
         }
         None => Pending::known(device, (!device.has_pending_panic()).then(|| unpack(&ending.result))),
     };
@@ -117,14 +115,14 @@ fn queue(
 ) -> Result<bool, Error> {
     check_owner(device, kernel, buffers)?;
     let scratch = &mut *device.scratch().borrow_mut();
-    let Engine::Compute(compute) = device.engine() else {
+    let Some(gpu) = device.gpu() else {
         let size = |it: &Argument<'_>| it.len as usize * it.element_size;
         let sizes = buffers.iter().enumerate().filter_map(|(index, it)| Some((size(it), kernel.access(index)?)));
         scratch.call = device.profiler().map(|_| Call::new(kernel, None, sizes));
         return Ok(false);
     };
     (scratch.ending.is_deferred, scratch.ending.rest) = (is_deferred, None);
-    run_on_gpu(device, &mut compute.borrow_mut(), scratch, kernel, values, buffers).map(|()| true)
+    run_on_gpu(device, &mut gpu.borrow_mut(), scratch, kernel, values, buffers).map(|()| true)
 }
 
 fn unpack<R: Value>(words: &[u32]) -> R {
@@ -141,20 +139,20 @@ fn check_owner(device: &Device, kernel: &Kernel, buffers: &[Argument<'_>]) -> Re
 /// Leaves the result in `scratch` or a panic pending on `device`, unless something else goes wrong.
 fn run_on_gpu(
     device: &Device,
-    compute: &mut Compute,
+    gpu: &mut Gpu,
     scratch: &mut Scratch,
     kernel: &'static Kernel,
     values: &[&dyn Pack],
     buffers: &[Argument<'_>],
 ) -> Result<(), Error> {
     let kernel = kernel.table.checked.filter(|_| device.options_used().check_independence).unwrap_or(kernel);
-    compute.load(kernel)?;
+    let kernel = gpu.load(kernel)?;
     if device.has_pending_panic() {
         return Ok(());
     }
     let mut profiler = device.profiler().map(RefCell::borrow_mut);
     let outcome = match scratch.values.pack(values) {
-        Some(words) => Launch::run(compute, kernel, words, buffers, &mut scratch.ending, profiler.as_deref_mut()),
+        Some(words) => Launch::run(gpu, kernel, words, buffers, &mut scratch.ending, profiler.as_deref_mut()),
         None => {
             let message = "a usize argument does not fit the 32 bits that usize has on a GPU";
             Err(Error::panic(kernel.name(), message.to_owned(), kernel.table.source))

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
+use std::rc::Rc;
 use std::time::Instant;
 
 use super::{Event, Profile, Timing};
-use crate::device::Engine;
 use crate::{Access, Error, Kernel, gl};
 
 /// A trace holds so many of the latest calls.
@@ -49,10 +49,10 @@ enum Clock {
 }
 
 impl Profiler {
-    pub(crate) fn new(engine: &Engine) -> Self {
-        let clock = match engine {
-            Engine::Cpu => Clock::Host(Instant::now()),
-            Engine::Compute(compute) => match gl::Clock::new(compute.borrow().gl()) {
+    pub(crate) fn new(gl: Option<&Rc<gl::Gl>>) -> Self {
+        let clock = match gl {
+            None => Clock::Host(Instant::now()),
+            Some(gl) => match gl::Clock::new(gl) {
                 Ok(clock) => Clock::Device(Queries { clock, in_flight: VecDeque::new(), calls: 0 }),
                 Err(why) => Clock::Missing(why),
             },

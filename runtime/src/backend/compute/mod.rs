@@ -11,7 +11,7 @@ use std::iter::repeat_n;
 use std::rc::Rc;
 
 pub(crate) use self::parts::{Blocks, Parts};
-pub(crate) use self::readback::{Cargo, Download};
+pub(crate) use self::readback::{Cargo, Download, Vanguard};
 use self::split::Variants;
 use self::storage::Storage;
 use self::upload::Uploader;
@@ -83,10 +83,6 @@ impl Compute {
             uploader,
             spare_staging: Vec::new(),
         })
-    }
-
-    pub(crate) fn is_software(&self) -> bool {
-        self.gl.capabilities.is_software
     }
 
     pub(crate) fn gl(&self) -> &Rc<Gl> {
@@ -185,7 +181,6 @@ impl Loaded {
 
 #[cold]
 fn link(gl: &Gl, kernel: &Kernel, index: usize, glsl: &str) -> Result<Program, Error> {
-    let task = &kernel.tasks()[index].table;
     let Capabilities { api, float_atomics, loop_limit, storage_blocks, .. } = gl.capabilities;
     let source = [
         version_line(api),
@@ -195,12 +190,7 @@ fn link(gl: &Gl, kernel: &Kernel, index: usize, glsl: &str) -> Result<Program, E
         if kernel.tasks()[index].storage_blocks() > storage_blocks { "#define POOLED\n" } else { "" },
         glsl,
     ];
-    gl.link(&source.concat(), |log| Error::ShaderRejected {
-        kernel: kernel.name(),
-        file: task.source.file.to_owned(),
-        line: task.source.line,
-        log: log.trim_end().to_owned(),
-    })
+    gl.link(&source.concat(), |log| kernel.tasks()[index].rejected(kernel, &log))
 }
 
 pub(crate) fn version_line(api: Api) -> &'static str {

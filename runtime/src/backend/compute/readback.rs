@@ -9,7 +9,6 @@ use bytemuck::{cast_slice_mut, pod_read_unaligned};
 use super::{Compute, Parts, RECORD_BYTES, WORD};
 use crate::Error;
 use crate::gl::{self, Staging, Usage};
-use crate::tables::PANIC_WORDS;
 
 /// A long read comes in pieces, so that the host copies one out while the device copies the next in.
 const PIECE_BYTES: usize = (2 << 20) - RECORD_BYTES;
@@ -40,6 +39,7 @@ pub(crate) enum Cargo<'a> {
 }
 
 /// The bytes of a buffer that travel ahead of a [`Cargo`], and so have arrived when it has.
+#[derive(Default)]
 pub(crate) struct Vanguard(Vec<(Staging, usize)>);
 
 impl Vanguard {
@@ -172,12 +172,7 @@ impl Compute {
     }
 
     fn examine(&self, record: &[u8; RECORD_BYTES]) -> Result<(), Error> {
-        let [site, kernel, words @ ..]: [u32; PANIC_WORDS as usize] = pod_read_unaligned(record);
-        let Some(site) = (site as usize).checked_sub(1) else { return Ok(()) };
-        Err(match self.kernels.get(kernel as usize) {
-            Some(Some(loaded)) if site < loaded.kernel.table.sites.len() => loaded.kernel.panic(site, &words),
-            _ => Error::driver(format!("the panic record names site {site} of kernel {kernel}, which does not exist")),
-        })
+        crate::backend::examine(pod_read_unaligned(record), |id| Some(self.kernels.get(id)?.as_ref()?.kernel))
     }
 
     /// A staging buffer of at least `bytes`. Those that may be kept come in few sizes, so that they fit again.

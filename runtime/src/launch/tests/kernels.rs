@@ -52,6 +52,7 @@ const fn parallel(line: u32, bindings: &'static [Binding], uses_state: bool, gls
         bindings,
         uses_state,
         needs_f64: false,
+        drawing: None,
     })
 }
 
@@ -86,6 +87,7 @@ const fn sample(
         buffers: &["x", "y"],
         tasks,
         checked: None,
+        fragment: Drawn::Absent,
         sites: PANICS,
         state_words,
         host,

@@ -10,8 +10,8 @@ mod waits;
 use std::cell::RefMut;
 use std::io::Write;
 
+use crate::backend::Gpu;
 use crate::backend::compute::Compute;
-use crate::device::Engine;
 use crate::{Backend, Device, Error};
 
 type Outcome = Result<(), Error>;
@@ -29,8 +29,7 @@ pub(crate) fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
 }
 
 pub(crate) fn compute(gpu: &Device) -> RefMut<'_, Compute> {
-    let Engine::Compute(compute) = gpu.engine() else { panic!("{gpu} is not a GPU") };
-    compute.borrow_mut()
+    RefMut::map(gpu.gpu().expect("it is a GPU").borrow_mut(), Gpu::compute)
 }
 
 /// The kernel's name, the message and the line of the panic that `outcome` must be.

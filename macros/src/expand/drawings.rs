@@ -1,0 +1,45 @@
+//! What the runtime has to know of a fragment shader, as its `Drawing`.
+
+use super::tables::list;
+use crate::ir::Space;
+use crate::lower::fragment::{Drawing, Lane, Role, Update};
+use crate::types::Scalar;
+
+pub fn table(Drawing { textures, lanes, owners, geometry, has_checks, is_long, .. }: &Drawing) -> String {
+    format!(
+        "Some(&Drawing {{
+            textures: {}, lanes: {}, targets: {}, digits: {}, geometry: {geometry}, has_checks: {has_checks},
+            is_long: {is_long},
+        }})",
+        list(textures, |space| memory(*space)),
+        list(lanes, lane),
+        list(&owners.targets, |it| format!("Target({}, {}, {})", it.buffer, it.span, it.is_one_word)),
+        owners.digits.len().max(1),
+    )
+}
+
+fn lane(Lane { role, first, records, target }: &Lane) -> String {
+    let role = match role {
+        Role::Totals => "Totals".into(),
+        Role::Panic => "Panic".into(),
+        Role::Saved => "Saved".into(),
+        Role::Lines => "Lines".into(),
+        Role::Words(space) => format!("Words({})", memory(*space)),
+        Role::Update(Update { space, op, scalar, stride, offsets }) => {
+            let number = match scalar {
+                Scalar::F32 => "Float",
+                Scalar::Usize => "Saturating",
+                _ if scalar.is_signed() && !scalar.is_wide() => "Signed",
+                _ => "Unsigned",
+            };
+            let width = if *scalar == Scalar::Bool { 32 } else { scalar.width() };
+            let operation = format!("Operation(Combine::{op:?}, Number::{number}, {width})");
+            format!("Update({}, {operation}, {stride}, &{offsets:?})", memory(*space))
+        }
+    };
+    format!("Lane {{ role: Role::{role}, first: {first}, records: {records}, is_owned: {} }}", target.is_some())
+}
+
+fn memory(space: Space) -> String {
+    if let Space::Buffer(buffer) = space { format!("Some({buffer})") } else { "None".into() }
+}

@@ -1,0 +1,59 @@
+// What every shader of the fragment back end starts with.
+precision highp float;
+precision highp int;
+precision highp sampler2D;
+precision highp usampler2D;
+precision highp usampler2DArray;
+
+// 0: the output's shift, mask and height, and the number of its first texel. 1: the shape of rs_target. 2: the pages of
+// a unit in rs_journal, the first record and the size of a lane, and the units. Each shader says what follows.
+uniform uvec4 rs_pass[7];
+uniform usampler2DArray rs_journal;
+// What the pass changes, as it was before.
+uniform usampler2D rs_target;
+
+const uint rs_ones = 0xffffffffu;
+
+// A shape is the logarithm of a texture's width, that width less one, the first texel and the last.
+uvec4 rs_texel(usampler2D from, uvec4 shape, uint texel) {
+    uint at = min(shape.z + texel, shape.w);
+    return texelFetch(from, ivec2(at & shape.y, at >> shape.x), 0);
+}
+
+uint rs_pick(uvec4 words, uint k) {
+    uvec2 pair = (k & 2u) == 0u ? words.xy : words.zw;
+    return (k & 1u) == 0u ? pair.x : pair.y;
+}
+
+uint rs_word(usampler2D from, uvec4 shape, uint word) {
+    return rs_pick(rs_texel(from, shape, word >> 2), word);
+}
+
+// Up to four words from any address on.
+uvec4 rs_words(usampler2D from, uvec4 shape, uint word, uint count) {
+    uint skip = word & 3u;
+    uvec4 a = rs_texel(from, shape, word >> 2), b = a;
+    if (skip == 0u) return a;
+    if (skip + count > 4u) b = rs_texel(from, shape, (word + 4u) >> 2);
+    return skip == 1u ? uvec4(a.yzw, b.x) : skip == 2u ? uvec4(a.zw, b.xy) : uvec4(a.w, b.xyz);
+}
+
+// A page is one texel in each of four layers, which are 512 wide.
+uvec4 rs_record(uint unit, uint record) {
+    uint at = unit * rs_pass[2].x + (record >> 2);
+    return texelFetch(rs_journal, ivec3(at & 511u, at >> 9, record & 3u), 0);
+}
+
+// Counts through one lane of all units, in the order of the iterations.
+uvec4 rs_lane_record(uint number) {
+    uint unit = number / rs_pass[2].z;
+    return rs_record(unit, rs_pass[2].y + number - unit * rs_pass[2].z);
+}
+
+#ifdef RS_FRAGMENT
+// The number of the texel that is being drawn.
+uint rs_fragment() {
+    uvec2 at = uvec2(ivec2(gl_FragCoord.xy));
+    return (at.y << rs_pass[0].x | at.x) + rs_pass[0].w;
+}
+#endif

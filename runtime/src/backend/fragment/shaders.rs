@@ -1,0 +1,167 @@
+//! The programs of this back end: the passes that a task's text can become, and those that all kernels share.
+
+use std::fmt::Write;
+use std::rc::Rc;
+
+use super::Fragment;
+use super::owned::gcd;
+use crate::context::Api;
+use crate::drawing::{Drawing, Operation, Role, Target};
+use crate::gl::{Pass, Pipeline, TEXEL};
+use crate::{Error, Task};
+
+const COMMON: &str = include_str!("glsl/common.glsl");
+const COVER: &str = include_str!("glsl/cover.glsl");
+const POINTS: &str = include_str!("glsl/points.glsl");
+const UPDATE: &str = include_str!("glsl/update.glsl");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Shader {
+    /// By its kernel's id and its index.
+    Task(u32, usize, Form),
+    Copy,
+    CopyLane,
+    Words,
+    First,
+    /// Points onto a stage.
+    Deposit(Operation, Stage),
+    Gather(Operation),
+    Merge(Operation, Stage),
+}
+
+/// What a task's pass draws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Form {
+    Journal {
+        without_targets: bool,
+    },
+    /// `is_in_order` if the fastest digit counts neighbours, and each further one larger steps, all upwards.
+    Target {
+        index: usize,
+        is_in_order: bool,
+    },
+}
+
+/// What a stage holds for a slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Stage {
+    Exact,
+    Sums,
+    Limbs,
+    /// Half of the key of an extreme.
+    Upper,
+    Lower,
+}
+
+impl Fragment {
+    pub(super) fn draw(&mut self, shader: Shader, pass: Pass<'_>) -> Result<(), Error> {
+        if pass.is_empty() { Ok(()) } else { self.pipeline(shader)?.draw(&self.gl, &pass) }
+    }
+
+    pub(super) fn pipeline(&mut self, shader: Shader) -> Result<Rc<Pipeline>, Error> {
+        if let Some(linked) = self.pipelines.get(&shader) {
+            return Ok(linked.clone());
+        }
+        let linked = Rc::new(self.link(shader)?);
+        self.pipelines.insert(shader, linked.clone());
+        Ok(linked)
+    }
+
+    #[cold]
+    fn link(&self, shader: Shader) -> Result<Pipeline, Error> {
+        let api = self.gl.capabilities.api;
+        let Shader::Task(id, index, form) = shader else {
+            let rejected = |log| Error::driver(format!("it rejected the shader {shader:?}: {log}"));
+            return self.gl.link_pipeline(shared_sources(api, shader), rejected);
+        };
+        let kernel = self.kernels[id as usize].expect("a launch loads its kernel first");
+        let task = &kernel.tasks()[index];
+        let source = source(api, task, form, self.gl.capabilities.loop_limit.is_some());
+        self.gl.link_pipeline([[version_line(api), COVER].concat(), source], |log| task.rejected(kernel, &log))
+    }
+}
+
+fn version_line(api: Api) -> &'static str {
+    match api {
+        Api::Desktop => "#version 330 core\n",
+        Api::Embedded => "#version 300 es\n",
+    }
+}
+
+/// A task's shader for the first of its passes, as they usually are.
+pub(crate) fn task_source(api: Api, task: &Task) -> String {
+    let form = match task.drawing().targets {
+        [] => Form::Journal { without_targets: false },
+        _ => Form::Target { index: 0, is_in_order: false },
+    };
+    source(api, task, form, false)
+}
+
+fn source(api: Api, task: &Task, form: Form, has_loop_limit: bool) -> String {
+    let (drawing, mut defines) = (task.drawing(), String::new());
+    let mut define = |applies: bool, definition: &str| _ = applies.then(|| writeln!(defines, "#define {definition}"));
+    define(true, &format!("RS_DIGITS {}", drawing.digits));
+    match form {
+        Form::Journal { without_targets } => {
+            let is_many = drawing.takes_many(without_targets);
+            define(without_targets, "RS_TARGETS_ARE_DRAWN");
+            define(is_many, "RS_MANY");
+            define(is_many && drawing.targets.is_empty(), "RS_STREAMING");
+            define(drawing.is_long && has_loop_limit, "LOOP_LIMIT");
+            define(drawing.lane(Role::Panic).or(drawing.lane(Role::Lines)).is_some(), "RS_WARY");
+            drawing.lane(Role::Saved).into_iter().for_each(|lane| define(true, &format!("RS_SAVED {}u", lane.first)));
+        }
+        Form::Target { index, is_in_order } => {
+            let Target(buffer, span, is_one_word) = drawing.targets[index];
+            let stride = task.bindings().iter().find(|it| it.table.buffer == buffer).map_or(1, |it| it.stride());
+            let [texel, element] = [TEXEL as u32, stride].map(|bytes| bytes / gcd(stride, TEXEL as u32));
+            define(true, &format!("RS_TARGET {index}"));
+            let elements = (texel + element - 2) / element + 1;
+            for (name, number) in
+                [("SPAN", span), ("TEXEL_GRAINS", texel), ("ELEMENT_GRAINS", element), ("ELEMENTS", elements)]
+            {
+                define(true, &format!("RS_{name} {number}u"));
+            }
+            define(is_one_word, "RS_ONE_WORD");
+            define(index == 0, "RS_STREAMING");
+            define(is_in_order, "RS_IN_ORDER");
+            define(drawing.is_long, "RS_WARY");
+        }
+    }
+    let (before, after) = (include_str!("glsl/task.glsl"), include_str!("glsl/main.glsl"));
+    [version_line(api), "#define RS_FRAGMENT\n", &defines, COMMON, before, task.table.glsl, after].concat()
+}
+
+impl Drawing {
+    /// Whether a unit of the journal can take many iterations, as it has nothing to keep for each.
+    pub(super) fn takes_many(&self, without_targets: bool) -> bool {
+        !self.is_long && self.lanes(without_targets).all(|lane| matches!(lane.role, Role::Totals | Role::Panic))
+    }
+}
+
+/// The vertex and the fragment shader.
+fn shared_sources(api: Api, shader: Shader) -> [String; 2] {
+    let update = |Operation(op, number, width), stage: Stage| {
+        let (op, number, stage) = (op as u32, number as u32, format!("{stage:?}").to_uppercase());
+        format!(
+            "#define RS_OP {op}\n#define RS_NUMBER {number}\n#define RS_WIDTH {width}\n#define RS_{stage}\n{UPDATE}"
+        )
+    };
+    let version = version_line(api);
+    let cover =
+        |head: &str, main| [[version, COVER].concat(), [version, "#define RS_FRAGMENT\n", COMMON, head, main].concat()];
+    let points = |head: &str, blends: bool| {
+        let dot = [version, if blends { "#define RS_BLENDS\n" } else { "" }, COMMON, include_str!("glsl/dot.glsl")];
+        [[version, COMMON, head, POINTS].concat(), dot.concat()]
+    };
+    match shader {
+        Shader::Copy => cover("", include_str!("glsl/copy.glsl")),
+        Shader::CopyLane => cover("#define RS_FROM_LANE\n", include_str!("glsl/copy.glsl")),
+        Shader::Words => points("#define RS_WORDS\n", false),
+        Shader::First => points("#define RS_FIRST\n", false),
+        Shader::Deposit(operation, stage) => points(&update(operation, stage), stage != Stage::Exact),
+        Shader::Gather(operation) => cover(&update(operation, Stage::Exact), include_str!("glsl/gather.glsl")),
+        Shader::Merge(operation, stage) => cover(&update(operation, stage), include_str!("glsl/merge.glsl")),
+        Shader::Task(..) => unreachable!("a task's shader is its own"),
+    }
+}

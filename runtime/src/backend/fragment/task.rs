@@ -1,0 +1,230 @@
+//! Running one task: the draws over the buffers that it owns, and its journals in batches, rounds and a tree.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::owned::Inverse;
+use super::shaders::{Form, Shader};
+use super::texels::{Draft, holding};
+use super::{Fragment, Texels};
+use crate::drawing::{Drawing, Lane, Role, Target};
+use crate::gl::{Format, Pass, Shape, Texture, Unit};
+use crate::{Error, Kernel};
+
+/// The iterations of a unit that takes many, unless that would leave fewer units than keep a GPU busy.
+const MANY: u32 = 64;
+const ENOUGH_UNITS: u32 = 1 << 12;
+/// The units that a pass of the tree combines into one.
+const FAN_IN: u32 = 64;
+/// The most rounds between two looks at whether more are due.
+const MOST_ROUNDS_AT_ONCE: u32 = 8;
+
+/// One launch of a task.
+struct Run<'a> {
+    kernel: &'static Kernel,
+    index: usize,
+    drawing: &'static Drawing,
+    args: &'a [u32],
+    /// The count, two radices, and each target's base and strides.
+    geometry: &'a [u32],
+}
+
+/// As in `task.glsl`.
+#[derive(Clone, Copy)]
+enum Step {
+    FirstRound,
+    LaterRound,
+    Tree,
+    /// The same, and it adds what earlier batches came to.
+    Root,
+}
+
+/// What the journal that was drawn last holds.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Journal {
+    pub(super) pages: u32,
+    pub(super) units: u32,
+}
+
+impl Journal {
+    /// How a pass finds a lane's records.
+    pub(super) fn lane(self, lane: &Lane) -> [u32; 4] {
+        [self.pages, lane.first, lane.records, self.units]
+    }
+}
+
+impl Fragment {
+    /// Links the programs of task `index` now, and not in its first launch.
+    pub(crate) fn prepare(&mut self, kernel: &'static Kernel, index: usize, args: &[u32]) -> Result<(), Error> {
+        let run = Run::new(kernel, index, args);
+        let inverses = self.inverses(&run);
+        let targets =
+            inverses.iter().enumerate().map(|(index, it)| Form::Target { index, is_in_order: it.is_in_order });
+        let without_targets = !inverses.is_empty();
+        let journal = self.has_journal(&run, without_targets).then_some(Form::Journal { without_targets });
+        targets.chain(journal).try_for_each(|form| self.pipeline(run.shader(form)).map(drop))
+    }
+
+    pub(crate) fn dispatch(&mut self, kernel: &'static Kernel, index: usize, args: &[u32]) -> Result<(), Error> {
+        let run = Run::new(kernel, index, args);
+        let inverses = self.inverses(&run);
+        // Every pass has to see the targets as they were.
+        let drafts = inverses.iter().enumerate().map(|(index, inverse)| self.draw_target(&run, index, inverse));
+        let drafts = drafts.collect::<Result<Vec<_>, _>>()?;
+        if self.has_journal(&run, !drafts.is_empty()) {
+            self.draw_journals(&run, !drafts.is_empty())?;
+        }
+        drafts.into_iter().try_for_each(|draft| self.adopt(draft))
+    }
+
+    /// One for each target, or none if their stores have to go through the journal.
+    fn inverses(&self, &Run { drawing, geometry, .. }: &Run<'_>) -> Vec<Inverse> {
+        // The iterations of a texel would share what llvmpipe allows one invocation.
+        if drawing.is_long && self.gl.capabilities.loop_limit.is_some() {
+            return Vec::new();
+        }
+        let (count, radices, indices) = (geometry[0], &geometry[1..drawing.digits], geometry[3..].as_chunks().0);
+        let inverse = |(Target(_, span, _), index): (&Target, &[u32; 4])| Inverse::of(count, radices, *index, *span);
+        drawing.targets.iter().zip(indices).map(inverse).collect::<Option<_>>().unwrap_or_default()
+    }
+
+    fn draw_target(&mut self, run: &Run<'_>, index: usize, inverse: &Inverse) -> Result<Draft, Error> {
+        let (buffer, Inverse { elements, is_in_order, numbers }) =
+            (self.memory(Some(run.drawing.targets[index].0)), inverse);
+        let (start, end) = (buffer.offset as usize, (buffer.offset + buffer.len) as usize);
+        let [start, end] = [elements.start, elements.end].map(|it| it.clamp(start, end) * buffer.stride);
+        let draft = self.draft(buffer.texels, holding(&(start..end)))?;
+        draft
+            .draw(|pass| self.draw_task(run, Form::Target { index, is_in_order: *is_in_order }, pass.with(numbers)))?;
+        Ok(draft)
+    }
+
+    fn can_panic(&self, drawing: &Drawing) -> bool {
+        drawing.has_checks || (drawing.is_long && self.gl.capabilities.loop_limit.is_some())
+    }
+
+    fn has_journal(&self, &Run { drawing, .. }: &Run<'_>, without_targets: bool) -> bool {
+        self.can_panic(drawing) || drawing.lanes(without_targets).any(|lane| lane.role != Role::Panic)
+    }
+
+    /// Iterations do not see each other's writes, so those of one batch can be applied before the next is drawn.
+    fn draw_journals(&mut self, run: &Run<'_>, without_targets: bool) -> Result<(), Error> {
+        let (drawing, count) = (run.drawing, run.geometry[0]);
+        let pages = drawing.records(without_targets).div_ceil(4);
+        let most = if drawing.takes_many(without_targets) { MANY } else { 1 };
+        let batch = (Shape::JOURNAL_PAGES / pages).max(1) * most;
+        // With no iterations, reductions still have their totals.
+        for first in (0..count.max(drawing.lane(Role::Totals).is_some().into())).step_by(batch as usize) {
+            let iterations = first..count.min(first.saturating_add(batch));
+            let each = (iterations.len() as u32 / ENOUGH_UNITS).next_multiple_of(4).max(4).min(most);
+            let journal = Journal { pages, units: (iterations.len() as u32).div_ceil(each).max(1) };
+            self.draw_rounds(run, without_targets, &iterations, journal)?;
+            if let Some(totals) = drawing.lane(Role::Totals) {
+                self.draw_tree(run, without_targets, totals, journal, first > 0)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn draw_rounds(
+        &mut self,
+        run: &Run<'_>,
+        without_targets: bool,
+        iterations: &Range<u32>,
+        journal: Journal,
+    ) -> Result<(), Error> {
+        for round in 1u32.. {
+            let step = if round == 1 { Step::FirstRound } else { Step::LaterRound };
+            self.draw_journal(run, without_targets, iterations, step, [journal, journal])?;
+            for lane in run.drawing.lanes(without_targets) {
+                match lane.role {
+                    Role::Panic if self.can_panic(run.drawing) => self.record_panic(journal, lane)?,
+                    Role::Lines => self.print(run.kernel, journal, lane)?,
+                    Role::Words(memory) => self.store_words(journal, lane, &self.memory(memory).texels)?,
+                    Role::Update(memory, operation, stride, offsets) => {
+                        self.update(journal, lane, &self.memory(memory), operation, (stride, offsets))?;
+                    }
+                    Role::Panic | Role::Totals | Role::Saved => {}
+                }
+            }
+            let Some(saved) = run.drawing.lane(Role::Saved) else { break };
+            if (round.is_power_of_two() || round % MOST_ROUNDS_AT_ONCE == 0) && !self.has_any(journal, saved)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn draw_tree(
+        &mut self,
+        run: &Run<'_>,
+        without_targets: bool,
+        totals: &Lane,
+        mut journal: Journal,
+        mut has_earlier: bool,
+    ) -> Result<(), Error> {
+        while journal.units > 1 || has_earlier {
+            let next = Journal { pages: totals.records.div_ceil(4), units: journal.units.div_ceil(FAN_IN) };
+            let step = if next.units == 1 && std::mem::take(&mut has_earlier) { Step::Root } else { Step::Tree };
+            self.draw_journal(run, without_targets, &(0..0), step, [journal, next])?;
+            journal = next;
+        }
+        self.store_words(journal, totals, &self.state.clone())
+    }
+
+    fn draw_journal(
+        &mut self,
+        run: &Run<'_>,
+        without_targets: bool,
+        iterations: &Range<u32>,
+        step: Step,
+        [last, next]: [Journal; 2],
+    ) -> Result<(), Error> {
+        let texels = (next.units * next.pages) as usize;
+        self.journals.swap(0, 1);
+        if self.journals[0].shape().texels() < texels {
+            self.journals[0] = Texture::new(&self.gl, Shape::journal(texels), Format::Journal)?.into();
+        }
+        let ([output, input], state) = (self.journals.clone(), self.state.clone());
+        let state = state.texture();
+        let numbers = [
+            [iterations.start, iterations.len() as u32, next.pages, next.units],
+            [run.geometry[1], run.geometry[2], step as u32, 0],
+        ];
+        let pass = Pass::texels(&output, 0..texels).layers(run.drawing.records(without_targets)).changing(&state);
+        self.draw_task(
+            run,
+            Form::Journal { without_targets },
+            pass.reading(&input, [last.pages, 0, 1, last.units]).with(&numbers),
+        )
+    }
+
+    /// Adds the task's own textures and uniforms to a pass.
+    fn draw_task(&mut self, run: &Run<'_>, form: Form, pass: Pass<'_>) -> Result<(), Error> {
+        if pass.is_empty() {
+            return Ok(());
+        }
+        let memories: Vec<Rc<Texels>> = run.drawing.textures.iter().map(|it| self.memory(*it).texels).collect();
+        let mut shapes = Vec::from_iter(memories.iter().map(|it| it.texture().shape().starting_at(0)));
+        let apart = if memories.len() > Unit::TEXTURES { Unit::TEXTURES - 1 } else { memories.len() };
+        let pool = (apart < memories.len()).then(|| self.pool(&memories[apart..], &mut shapes[apart..])).transpose()?;
+        let textures = Vec::from_iter(memories[..apart].iter().map(|it| it.texture()));
+
+        let pipeline = self.pipeline(run.shader(form))?;
+        let pass = pass.on(Unit::PANIC, &self.panic).with_textures(textures.iter().map(|it| &**it).chain(&pool));
+        pipeline.draw(&self.gl, &pass.with_task(run.args, &shapes))?;
+        pool.into_iter().for_each(|pool| self.spares.keep(pool));
+        Ok(())
+    }
+}
+
+impl<'a> Run<'a> {
+    fn new(kernel: &'static Kernel, index: usize, args: &'a [u32]) -> Self {
+        let drawing = kernel.tasks()[index].drawing();
+        Self { kernel, index, drawing, args, geometry: &args[drawing.geometry..] }
+    }
+
+    fn shader(&self, form: Form) -> Shader {
+        Shader::Task(self.kernel.id(), self.index, form)
+    }
+}

@@ -1,0 +1,154 @@
+//! [`Gpu`]: what launches, buffers and devices ask of either kind of GL back end.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::compute::{self, Cargo, Compute, Size};
+use super::fragment::{self, Fragment};
+use crate::buffer::Argument;
+use crate::gl::Gl;
+use crate::{Error, Kernel};
+
+pub(crate) enum Gpu {
+    Compute(Box<Compute>),
+    Fragment(Box<Fragment>),
+}
+
+/// Bytes on their way to the host, behind the panic record.
+pub(crate) enum Download {
+    Compute(compute::Download),
+    Fragment(fragment::Download),
+}
+
+/// The same expression for both variants.
+macro_rules! either {
+    ($value:expr, $it:ident => $result:expr) => {
+        match $value {
+            Self::Compute($it) => $result,
+            Self::Fragment($it) => $result,
+        }
+    };
+}
+
+impl Download {
+    pub(crate) fn is_ready(&self) -> bool {
+        either!(self, it => it.is_ready())
+    }
+}
+
+impl Gpu {
+    pub(crate) fn gl(&self) -> &Rc<Gl> {
+        either!(self, it => it.gl())
+    }
+
+    /// For what only compute shaders, their buffers and their host functions ask for.
+    #[inline]
+    pub(crate) fn compute(&mut self) -> &mut Compute {
+        let Self::Compute(compute) = self else { panic!("this device has no compute shaders") };
+        compute
+    }
+
+    /// Likewise.
+    pub(crate) fn fragment(&mut self) -> &mut Fragment {
+        let Self::Fragment(fragment) = self else { panic!("this device draws no fragments") };
+        fragment
+    }
+
+    /// Gets ready to run `kernel`, and returns it as this device's kind of shaders, or says why it cannot.
+    #[inline]
+    pub(crate) fn load(&mut self, kernel: &'static Kernel) -> Result<&'static Kernel, Error> {
+        match self {
+            Self::Compute(compute) => compute.load(kernel).map(|()| kernel),
+            Self::Fragment(fragment) => kernel.fragment().and_then(|drawn| fragment.load(drawn).map(|()| drawn)),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn begin(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
+        either!(self, it => it.begin(kernel, arguments))
+    }
+
+    #[inline]
+    pub(crate) fn end(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
+        either!(self, it => it.end(kernel, arguments))
+    }
+
+    /// The first element of a buffer that the running kernel uses, and their number.
+    #[inline]
+    pub(crate) fn elements(&self, buffer: usize) -> (u32, u32) {
+        match self {
+            Self::Compute(compute) => (compute.extent(buffer).offset, compute.extent(buffer).len),
+            Self::Fragment(fragment) => fragment.elements(buffer),
+        }
+    }
+
+    pub(crate) fn allocate(&mut self, kernel: &Kernel, buffer: usize, len: u32, stride: usize) -> Result<(), Error> {
+        either!(self, it => it.allocate(kernel, buffer, len, stride))
+    }
+
+    /// Links a task now, and not when it is first dispatched.
+    pub(crate) fn prepare(&mut self, kernel: &'static Kernel, task: usize, args: &[u32]) -> Result<(), Error> {
+        match self {
+            Self::Compute(compute) => compute.prepare(kernel, task),
+            Self::Fragment(fragment) => fragment.prepare(kernel, task, args),
+        }
+    }
+
+    /// A fragment task finds its size among its `args`.
+    #[inline]
+    pub(crate) fn dispatch(
+        &mut self,
+        kernel: &'static Kernel,
+        task: usize,
+        arguments: &[Argument<'_>],
+        args: &[u32],
+        size: Size,
+    ) -> Result<(), Error> {
+        match self {
+            Self::Compute(compute) => compute.dispatch(kernel, task, arguments, args, size),
+            Self::Fragment(fragment) => fragment.dispatch(kernel, task, args),
+        }
+    }
+
+    pub(crate) fn read_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
+        either!(self, it => it.read_state(word, out))
+    }
+
+    pub(crate) fn check_for_panic(&mut self) -> Result<(), Error> {
+        either!(self, it => it.check_for_panic())
+    }
+
+    pub(crate) fn peek_for_panic(&mut self) -> Result<bool, Error> {
+        either!(self, it => it.peek_for_panic())
+    }
+
+    pub(crate) fn clear_panic(&self) -> Result<(), Error> {
+        either!(self, it => it.clear_panic())
+    }
+
+    pub(crate) fn free_idle_storage(&mut self) {
+        if let Self::Compute(compute) = self {
+            compute.free_idle_storage();
+        }
+    }
+
+    /// Starts to copy words of the state, as they are after the work queued so far.
+    pub(crate) fn download_state(&mut self, words: Range<usize>) -> Result<Download, Error> {
+        match self {
+            Self::Compute(compute) => compute.download(Cargo::StateWords(words)).map(Download::Compute),
+            Self::Fragment(fragment) => fragment.download_state(words).map(Download::Fragment),
+        }
+    }
+
+    /// Waits for a download, and shows `take` its cargo. The inner error is a panic that came before it.
+    pub(crate) fn collect<R>(
+        &mut self,
+        download: Download,
+        take: impl FnOnce(&[u8]) -> R,
+    ) -> Result<Result<R, Error>, Error> {
+        match download {
+            Download::Compute(download) => self.compute().collect(download, take),
+            Download::Fragment(download) => self.fragment().collect(download, take),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The part of the tables that only fragment shaders have. Only generated code builds it.
+//!
+//! An iteration's writes are *records* of four words, in the *lanes* of its journal.
+
+use crate::Kernel;
+use crate::tables::Source;
+
+/// Whether a kernel has fragment shaders.
+#[derive(Debug)]
+pub enum Drawn {
+    /// Its own tasks are those.
+    Itself,
+    Other(&'static Kernel),
+    /// This line needs something that they lack.
+    Refused(Source, &'static str),
+    /// The build leaves them out.
+    Absent,
+}
+
+/// One of the kernel's buffers, or else the state.
+pub type Memory = Option<usize>;
+
+#[derive(Debug)]
+pub struct Drawing {
+    /// What the task reads, in the order of its textures.
+    pub textures: &'static [Memory],
+    pub lanes: &'static [Lane],
+    pub targets: &'static [Target],
+    /// How many the counter is read as.
+    pub digits: usize,
+    /// The word of the uniforms with the count. Two radices follow, and then each target's base and three strides.
+    pub geometry: usize,
+    pub has_checks: bool,
+    /// Whether an iteration may loop for long.
+    pub is_long: bool,
+}
+
+/// A buffer whose elements may tell which iteration stores to them: its index, the elements that an iteration owns, and
+/// whether that is one word.
+#[derive(Clone, Copy, Debug)]
+pub struct Target(pub usize, pub u32, pub bool);
+
+#[derive(Debug)]
+pub struct Lane {
+    pub role: Role,
+    /// Where it starts among an iteration's records, and how many it has.
+    pub first: u32,
+    pub records: u32,
+    /// Whether it stores to a target. Such lanes come last.
+    pub is_owned: bool,
+}
+
+/// What a lane's records mean. One that starts with zero is empty.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// As `Words` for the state, with a record for each reduction. It comes first.
+    Totals,
+    /// The panic record.
+    Panic,
+    /// What an iteration needs to go on in another round.
+    Saved,
+    /// A one, and then the next words of a printed line, the first of which is its site.
+    Lines,
+    /// A word's address times four, plus the number of words that follow.
+    Words(Memory),
+    /// A slot plus one, and then values for the scalars at the bytes `slot * stride + offset`.
+    Update(Memory, Operation, u32, &'static [u32]),
+}
+
+/// On scalars of so many bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Operation(pub Combine, pub Number, pub u32);
+
+/// In the order of `update.glsl`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Combine {
+    Add,
+    Mul,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    Exchange,
+}
+
+/// Likewise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Number {
+    Unsigned,
+    Signed,
+    Float,
+    Saturating,
+}
+
+impl Drawing {
+    pub(crate) fn lane(&self, role: Role) -> Option<&'static Lane> {
+        self.lanes.iter().find(|lane| lane.role == role)
+    }
+
+    pub(crate) fn lanes(&self, without_targets: bool) -> impl Iterator<Item = &'static Lane> + use<> {
+        self.lanes.iter().filter(move |lane| !(without_targets && lane.is_owned))
+    }
+
+    pub(crate) fn records(&self, without_targets: bool) -> u32 {
+        self.lanes(without_targets).map(|lane| lane.records).sum()
+    }
+}

@@ -1,0 +1,133 @@
+//! [`Pass`]: one draw, with all that it reads and writes.
+
+use std::ops::Range;
+
+use super::texture::LAYERS;
+use super::{Format, Texture};
+
+/// The texture units, of which every device has 16.
+pub(crate) enum Unit {}
+
+impl Unit {
+    pub(super) const JOURNAL: usize = 0;
+    pub(crate) const PANIC: usize = 1;
+    pub(super) const TARGET: usize = 2;
+    /// Where `rs_textures` starts, and how many it can have.
+    pub(super) const FIRST: usize = 3;
+    pub(crate) const TEXTURES: usize = 13;
+    /// `rs_sums`, which no shader has beside more than one of those.
+    pub(super) const SUMS: usize = 4;
+    pub(super) const COUNT: usize = Self::FIRST + Self::TEXTURES;
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Blend {
+    #[default]
+    Replace,
+    Add,
+    Max,
+}
+
+pub(super) enum Primitives {
+    /// A fragment for each of these texels, and for the rest of their rows.
+    Texels(Range<usize>),
+    Points(u32),
+}
+
+pub(crate) struct Pass<'a> {
+    pub(super) output: &'a Texture,
+    pub(super) primitives: Primitives,
+    pub(super) layers: u32,
+    pub(super) blend: Blend,
+    /// The only one that is written, if not all are.
+    pub(super) channel: Option<u32>,
+    pub(super) inputs: [Option<&'a Texture>; Unit::COUNT],
+    /// `rs_pass`, as `common.glsl` describes it.
+    pub(super) numbers: [[u32; 4]; 7],
+    pub(super) args: &'a [u32],
+    pub(super) shapes: &'a [[u32; 4]],
+}
+
+impl<'a> Pass<'a> {
+    pub(crate) fn texels(output: &'a Texture, texels: Range<usize>) -> Self {
+        Self::new(output, Primitives::Texels(texels))
+    }
+
+    pub(crate) fn points(output: &'a Texture, count: u32) -> Self {
+        Self::new(output, Primitives::Points(count))
+    }
+
+    fn new(output: &'a Texture, primitives: Primitives) -> Self {
+        let (shape, mut numbers) = (output.shape(), [[0; 4]; 7]);
+        numbers[0] = [shape.shift, shape.width() - 1, shape.height, 0];
+        let (blend, channel, inputs, args, shapes) = Default::default();
+        Self { output, primitives, layers: 1, blend, channel, inputs, numbers, args, shapes }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        match &self.primitives {
+            Primitives::Texels(texels) => texels.is_empty(),
+            Primitives::Points(count) => *count == 0,
+        }
+    }
+
+    /// The number that the shader is to give the output's first texel.
+    pub(crate) fn numbered_from(mut self, first: usize) -> Self {
+        self.numbers[0][3] = first as u32;
+        self
+    }
+
+    /// Sets `rs_target`.
+    pub(crate) fn changing(mut self, target: &'a Texture) -> Self {
+        self.numbers[1] = target.shape().starting_at(0);
+        self.on(Unit::TARGET, target)
+    }
+
+    /// Sets `rs_journal`.
+    pub(crate) fn reading(mut self, journal: &'a Texture, lane: [u32; 4]) -> Self {
+        self.numbers[2] = lane;
+        self.on(Unit::JOURNAL, journal)
+    }
+
+    /// Sets the numbers that are the shader's own.
+    pub(crate) fn with(mut self, numbers: &[[u32; 4]]) -> Self {
+        self.numbers[3..][..numbers.len()].copy_from_slice(numbers);
+        self
+    }
+
+    pub(crate) fn on(mut self, unit: usize, texture: &'a Texture) -> Self {
+        self.inputs[unit] = Some(texture);
+        self
+    }
+
+    pub(crate) fn with_textures(self, textures: impl IntoIterator<Item = &'a Texture>) -> Self {
+        textures.into_iter().zip(Unit::FIRST..).fold(self, |pass, (texture, unit)| pass.on(unit, texture))
+    }
+
+    /// WebGL wants a texture of the right kind for every sampler, so one stage of floats stands for both.
+    pub(crate) fn with_stages(self, stages: &'a [Texture]) -> Self {
+        match stages.first().zip(stages.last()) {
+            Some((first, last)) if first.format() == Format::Floats => {
+                self.on(Unit::SUMS, first).on(Unit::SUMS + 1, last)
+            }
+            _ => self.with_textures(stages),
+        }
+    }
+
+    pub(crate) fn with_task(self, args: &'a [u32], shapes: &'a [[u32; 4]]) -> Self {
+        Self { args, shapes, ..self }
+    }
+
+    /// Writes up to so many layers of a journal.
+    pub(crate) fn layers(self, most: u32) -> Self {
+        Self { layers: most.min(LAYERS), ..self }
+    }
+
+    pub(crate) fn blending(self, blend: Blend) -> Self {
+        Self { blend, ..self }
+    }
+
+    pub(crate) fn only(self, channel: u32) -> Self {
+        Self { channel: Some(channel), ..self }
+    }
+}

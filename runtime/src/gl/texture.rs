@@ -1,0 +1,227 @@
+//! Textures that passes draw to and read from, each with its framebuffer.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::rc::Rc;
+
+use bytemuck::{cast_slice, cast_slice_mut, pod_collect_to_vec, try_cast_slice};
+use glow::{HasContext, PixelPackData, PixelUnpackData, RGBA_INTEGER, UNSIGNED_INT};
+
+use super::{Gl, Unit};
+use crate::Error;
+
+/// The bytes of a texel.
+pub(crate) const TEXEL: usize = 16;
+/// The draw buffers that every device has.
+pub(super) const LAYERS: u32 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    /// `RGBA32UI`, which keeps every bit, and which every device can draw to and read back.
+    Words,
+    /// `RGBA32F`, which blends.
+    Floats,
+    /// Four layers of `Words`.
+    Journal,
+}
+
+/// Texels are numbered row by row. The width is a power of two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Shape {
+    pub(super) shift: u32,
+    pub(super) height: u32,
+}
+
+impl Shape {
+    /// Journals are 512 wide, and no higher than every device allows.
+    pub(crate) const JOURNAL_PAGES: u32 = 512 * 1023;
+
+    /// About square, since GPUs shade squares of fragments.
+    pub(crate) fn holding(gl: &Gl, texels: usize) -> Self {
+        let side = gl.capabilities.texture_side;
+        let shift = texels.next_power_of_two().ilog2().div_ceil(2).min(side.ilog2());
+        Self { shift, height: Self::odd(texels.div_ceil(1 << shift)).min(side) }
+    }
+
+    pub(crate) fn journal(pages: usize) -> Self {
+        Self { shift: 9, height: Self::odd(pages.div_ceil(512).next_power_of_two()).min(1023) }
+    }
+
+    /// llvmpipe compiles a shader again when the height of one of its textures becomes a power of two.
+    fn odd(rows: usize) -> u32 {
+        rows.max(3) as u32 | 1
+    }
+
+    pub(crate) fn width(self) -> u32 {
+        1 << self.shift
+    }
+
+    pub(crate) fn texels(self) -> usize {
+        (self.height as usize) << self.shift
+    }
+
+    /// As shaders take it, for a buffer that starts at this texel.
+    pub(crate) fn starting_at(self, first: usize) -> [u32; 4] {
+        [self.shift, self.width() - 1, first as u32, self.texels() as u32 - 1]
+    }
+
+    /// The `[x, y, width, height]` of up to three rectangles that make up these texels, and how many come before each.
+    pub(super) fn rectangles(self, texels: Range<usize>) -> impl Iterator<Item = ([i32; 4], usize)> {
+        assert!(texels.is_empty() || texels.end <= self.texels(), "a range reaches outside its texture");
+        let (width, mut next) = (self.width() as usize, texels.start);
+        std::iter::from_fn(move || {
+            let (x, left, before) =
+                (next % width, texels.end.checked_sub(next).filter(|it| *it > 0)?, next - texels.start);
+            let (columns, rows) =
+                if x == 0 && left >= width { (width, left / width) } else { (left.min(width - x), 1) };
+            let rectangle = [x, next / width, columns, rows].map(|it| it as i32);
+            next += columns * rows;
+            Some((rectangle, before))
+        })
+    }
+}
+
+/// It keeps its context alive.
+pub(crate) struct Texture {
+    pub(super) gl: Rc<Gl>,
+    pub(super) name: glow::Texture,
+    framebuffer: glow::Framebuffer,
+    shape: Shape,
+    format: Format,
+}
+
+impl Texture {
+    /// Its contents are unspecified.
+    pub(crate) fn new(gl: &Rc<Gl>, shape: Shape, format: Format) -> Result<Self, Error> {
+        let functions = gl.current()?;
+        // SAFETY: the context is current, and the texture is not used after it is deleted.
+        let (name, framebuffer) = unsafe {
+            let name = functions.create_texture().map_err(Error::driver)?;
+            (
+                name,
+                functions
+                    .create_framebuffer()
+                    .inspect_err(|_| functions.delete_texture(name))
+                    .map_err(Error::driver)?,
+            )
+        };
+        let texture = Self { gl: gl.clone(), name, framebuffer, shape, format };
+        let (width, height, kind) = (shape.width() as i32, shape.height as i32, texture.kind());
+        let (internal, channels, scalar) = match format {
+            Format::Floats => (glow::RGBA32F as i32, glow::RGBA, glow::FLOAT),
+            Format::Words | Format::Journal => (glow::RGBA32UI as i32, RGBA_INTEGER, UNSIGNED_INT),
+        };
+        texture.select()?;
+        texture.bind_framebuffer()?;
+        // SAFETY: the context is current, both objects are bound, and no data is passed.
+        let status = unsafe {
+            // With any other filter, such a texture is incomplete.
+            functions.tex_parameter_i32(kind, glow::TEXTURE_MIN_FILTER, glow::NEAREST as i32);
+            functions.tex_parameter_i32(kind, glow::TEXTURE_MAG_FILTER, glow::NEAREST as i32);
+            let (none, first) = (PixelUnpackData::Slice(None), glow::COLOR_ATTACHMENT0);
+            if format == Format::Journal {
+                functions.tex_image_3d(kind, 0, internal, width, height, LAYERS as i32, 0, channels, scalar, none);
+                for layer in 0..LAYERS {
+                    functions.framebuffer_texture_layer(glow::FRAMEBUFFER, first + layer, Some(name), 0, layer as i32);
+                }
+            } else {
+                functions.tex_image_2d(kind, 0, internal, width, height, 0, channels, scalar, none);
+                functions.framebuffer_texture_2d(glow::FRAMEBUFFER, first, kind, Some(name), 0);
+            }
+            functions.check_framebuffer_status(glow::FRAMEBUFFER)
+        };
+        gl.check_allocation(shape.texels() * TEXEL, "allocating a texture")?;
+        match status {
+            glow::FRAMEBUFFER_COMPLETE => Ok(texture),
+            _ => Err(Error::driver(format!("it cannot draw to a texture of {width} by {height} ({status:#06x})"))),
+        }
+    }
+
+    pub(crate) fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    pub(crate) fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Floats become -0.0, which changes no sum.
+    pub(crate) fn clear(&self) -> Result<(), Error> {
+        let gl = self.bind_framebuffer()?;
+        self.gl.set_channel(gl, None);
+        // SAFETY: the context is current, and the values have the attachment's type.
+        unsafe {
+            match self.format {
+                Format::Floats => gl.clear_buffer_f32_slice(glow::COLOR, 0, &[-0.0; 4]),
+                Format::Words | Format::Journal => gl.clear_buffer_u32_slice(glow::COLOR, 0, &[0; 4]),
+            }
+        }
+        self.gl.debug_check("clearing a texture")
+    }
+
+    /// Writes whole texels from the `first` on.
+    pub(crate) fn write(&self, first: usize, bytes: &[u8]) -> Result<(), Error> {
+        // WebGL takes words, which have to be aligned.
+        let words =
+            try_cast_slice::<_, u32>(bytes).map_or_else(|_| Cow::Owned(pod_collect_to_vec(bytes)), Cow::Borrowed);
+        let gl = self.select()?;
+        for ([x, y, width, height], before) in self.shape.rectangles(first..first + bytes.len() / TEXEL) {
+            let data = PixelUnpackData::Slice(Some(
+                &cast_slice(&words)[before * TEXEL..][..(width * height) as usize * TEXEL],
+            ));
+            // SAFETY: the context is current, the data fills the rectangle, and GL has read it by the time it returns.
+            unsafe { gl.tex_sub_image_2d(self.kind(), 0, x, y, width, height, RGBA_INTEGER, UNSIGNED_INT, data) };
+        }
+        self.gl.debug_check("writing to a texture")
+    }
+
+    /// Waits, and reads whole texels from the `first` on.
+    pub(crate) fn read(&self, first: usize, words: &mut [u32]) -> Result<(), Error> {
+        let (gl, bytes) = (self.bind_framebuffer()?, cast_slice_mut::<_, u8>(words));
+        for ([x, y, width, height], before) in self.shape.rectangles(first..first + bytes.len() / TEXEL) {
+            let data = PixelPackData::Slice(Some(&mut bytes[before * TEXEL..][..(width * height) as usize * TEXEL]));
+            // SAFETY: the context is current, no pack buffer is bound, and the slice has room for the rectangle.
+            unsafe { gl.read_pixels(x, y, width, height, RGBA_INTEGER, UNSIGNED_INT, data) };
+        }
+        self.gl.check("reading from the device")
+    }
+
+    pub(super) fn kind(&self) -> u32 {
+        if self.format == Format::Journal { glow::TEXTURE_2D_ARRAY } else { glow::TEXTURE_2D }
+    }
+
+    /// Makes it the texture that GL's calls change.
+    fn select(&self) -> Result<&glow::Context, Error> {
+        let (gl, unit) =
+            (self.gl.current()?, if self.format == Format::Journal { Unit::JOURNAL } else { Unit::TARGET });
+        self.gl.bind_texture(gl, unit, self.kind(), Some(self.name));
+        // SAFETY: the context is current.
+        unsafe { gl.active_texture(glow::TEXTURE0 + unit as u32) };
+        Ok(gl)
+    }
+
+    pub(super) fn bind_framebuffer(&self) -> Result<&glow::Context, Error> {
+        let gl = self.gl.current()?;
+        if self.gl.drawing.framebuffer.replace(Some(self.framebuffer)) != Some(self.framebuffer) {
+            // SAFETY: the context is current.
+            unsafe { gl.bind_framebuffer(glow::FRAMEBUFFER, Some(self.framebuffer)) };
+        }
+        Ok(gl)
+    }
+}
+
+impl Drop for Texture {
+    fn drop(&mut self) {
+        // Deleting an object unbinds it, and GL may give its name to the next one.
+        let state = &self.gl.drawing;
+        state.textures.iter().filter(|it| it.get() == Some(self.name)).for_each(|it| it.set(None));
+        state.framebuffer.update(|bound| bound.filter(|it| *it != self.framebuffer));
+        if let Ok(gl) = self.gl.current() {
+            // SAFETY: the context is current, and nothing else owns the names.
+            unsafe {
+                gl.delete_framebuffer(self.framebuffer);
+                gl.delete_texture(self.name);
+            }
+        }
+    }
+}
