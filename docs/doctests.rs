@@ -7,5 +7,6 @@
 #[doc = include_str!("library.md")]
 #[doc = include_str!("parallel-loops.md")]
 #[doc = include_str!("profiling.md")]
+#[doc = include_str!("sparse.md")]
 #[cfg(doctest)]
 pub struct Pages;

@@ -36,6 +36,7 @@ enum Pass {
 }
 
 const SHARED_PASSES: &[(&str, Pass)] = &[
+    ("drop_snapshots", Pass::Tune(opt::drop_snapshots)),
     ("split_fields", Pass::Rewrite(opt::split_fields)),
     ("hoist_loads", Pass::Rewrite(opt::hoist_loads)),
     ("thin_checks", Pass::Rewrite(opt::thin_checks)),
@@ -44,13 +45,13 @@ const SHARED_PASSES: &[(&str, Pass)] = &[
     ("fuse_loops", Pass::Tune(offload::fuse_loops)),
     ("parallelise", Pass::Check(offload::parallelise)),
     ("note_reaches", Pass::Rewrite(opt::note_reaches)),
-    ("split_interiors", Pass::Tune(opt::split_interiors)),
-    ("expand_points", Pass::Rewrite(opt::expand_points)),
     ("forward_stores", Pass::Tune(opt::forward_stores)),
     ("drop_scratch", Pass::Tune(opt::drop_scratch)),
 ];
 
 const COMPUTE_PASSES: &[(&str, Pass)] = &[
+    ("split_interiors", Pass::Tune(opt::split_interiors)),
+    ("expand_points", Pass::Rewrite(opt::expand_points)),
     ("split_versions", Pass::Tune(opt::split_versions)),
     ("deal_scatters", Pass::Tune(tune::deal_scatters)),
     ("unroll", Pass::Tune(opt::unroll)),
@@ -68,6 +69,7 @@ const COMPUTE_PASSES: &[(&str, Pass)] = &[
 ];
 
 const FRAGMENT_PASSES: &[(&str, Pass)] = &[
+    ("expand_points", Pass::Rewrite(opt::expand_points)),
     ("check_sums_afterwards", Pass::Rewrite(fragment::check_sums_afterwards)),
     ("promote_elements", Pass::Tune(tune::promote_elements)),
     ("drop_elections", Pass::Tune(fragment::drop_elections)),

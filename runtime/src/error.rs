@@ -23,6 +23,20 @@ pub enum Error {
         /// The column in that line, from 1.
         column: u32,
     },
+    /// A kernel needed more blocks than a paged field has, or more room than a list. It is delivered as a panic is.
+    #[non_exhaustive]
+    Full {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// The blocks or elements that were needed, at least to the end of the loop that ran out.
+        needed: usize,
+        /// Those that there was room for.
+        capacity: usize,
+        /// The Rust file that holds the write.
+        file: String,
+        /// The line in that file, from 1.
+        line: u32,
+    },
     /// A back end did not open.
     #[non_exhaustive]
     Unavailable {
@@ -165,6 +179,15 @@ impl Error {
         if len > max_len { Err(Self::TooLarge { len, max_len, element_size }) } else { Ok(()) }
     }
 
+    pub(crate) fn full(kernel: &'static str, [needed, capacity]: [u32; 2], file: &str, line: u32) -> Self {
+        Self::Full { kernel, needed: needed as usize, capacity: capacity as usize, file: file.to_owned(), line }
+    }
+
+    /// Whether a kernel's own code raised it, so that it waits for the next call that waits.
+    pub(crate) fn is_from_kernel(&self) -> bool {
+        matches!(self, Self::Panic { .. } | Self::Full { .. })
+    }
+
     pub(crate) fn invalid_grid(message: String) -> Self {
         Self::InvalidGrid { message }
     }
@@ -180,6 +203,11 @@ impl fmt::Display for Error {
             Self::Panic { kernel, message, file, line, column } => {
                 write!(f, "kernel `{kernel}` panicked at {file}:{line}:{column}: {message}")
             }
+            Self::Full { kernel, needed, capacity, file, line } => write!(
+                f,
+                "kernel `{kernel}` overfilled a pool or a list at {file}:{line}: it has room for {capacity}, and {needed} \
+                 were needed; make room with `reserve`"
+            ),
             Self::Unavailable { backend, reason } => write!(f, "{backend:?} did not open: {reason}"),
             Self::UnknownBackend { name } => {
                 let choices = Backend::NAMES.map(|(name, _)| name).join(", ");

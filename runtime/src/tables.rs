@@ -78,5 +78,7 @@ pub struct Site {
     pub message: fn(&[u32]) -> String,
     pub words: usize,
     pub to_stderr: bool,
+    /// Whether it raises `Error::Full`, from what was needed and the capacity.
+    pub is_full: bool,
     pub source: Source,
 }

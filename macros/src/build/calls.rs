@@ -202,10 +202,12 @@ impl Builder<'_> {
     }
 
     pub fn function_body(&mut self, def: &Def, arguments: Vec<Val>, span: Span) -> Result<Block> {
+        let waiting = std::mem::take(&mut self.afterwards);
         let outer = (self.function_frame, self.loop_depth, self.sequential, self.level);
         (self.function_frame, self.loop_depth, self.sequential, self.level) = (Some(self.frames.len()), 0, true, None);
         let built = self.collect(|builder| builder.inline(def, arguments, span).and_then(|it| builder.finish(def, it)));
         (self.function_frame, self.loop_depth, self.sequential, self.level) = outer;
+        self.afterwards = waiting;
         built.map(|(body, _)| body)
     }
 

@@ -29,7 +29,7 @@ impl Builder<'_> {
             _ => self.operation(expr),
         };
         self.counts.nesting -= 1;
-        val
+        val.and_then(|val| self.tidy_up().map(|()| val))
     }
 
     pub fn value(&mut self, expr: &Expr) -> Flow<Value> {

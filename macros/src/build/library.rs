@@ -2,9 +2,9 @@
 
 use super::iterators::Manner;
 use super::places::{Loc, behind_references};
-use super::{Builder, Flow, Val};
+use super::{Builder, Flow, UNIT, Val};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::ir::{Function, Op, Place, Root, Step, Value};
+use crate::ir::{Function, Message, Op, Place, Root, Step, Value};
 use crate::typeck::Def;
 use crate::types::{Scalar, Ty};
 
@@ -12,8 +12,14 @@ impl Builder<'_> {
     /// `ty` is the result's type.
     pub fn own_intrinsic(&mut self, def: &Def, arguments: Vec<Val>, ty: &Ty, span: Span) -> Flow {
         let name = def.item().name.text.as_str();
-        if name.starts_with("element") {
-            return Ok(self.field_element(arguments, span)?);
+        match name {
+            "element" | "element_mut" | "element_or" => {
+                return Ok(Val::Ref(Loc::Place(self.visited(&arguments, span)?).into()));
+            }
+            "make_room" => return Ok(UNIT),
+            "afterwards" | "snapshot" | "outside_parallel_loops" => return self.around_loop(name, arguments, span),
+            _ if name.ends_with("word") => return Ok(self.directory_word(name, &arguments, span)?),
+            _ => {}
         }
         let arguments = arguments.into_iter().map(|it| self.data(it, span)).collect::<Result<Vec<_>>>()?;
         Ok(Val::Data(match (name, &arguments[..]) {
@@ -22,6 +28,15 @@ impl Builder<'_> {
             ("is_known", &[condition]) => {
                 let is_true = self.values().bits(condition) == Some(1);
                 self.values().bool(is_true)
+            }
+            ("is_in_order", _) => {
+                let is_in_order = self.level.is_none();
+                self.values().bool(is_in_order)
+            }
+            ("check_room", &[needed, capacity]) => {
+                let fits = self.values().test(Op::Le, needed, capacity);
+                self.check(fits, Message::with(Message::FULL, &[needed, capacity]), span);
+                return Ok(UNIT);
             }
             ("empty_sum", _) if !ty.scalars().into_iter().all(Scalar::is_float) => {
                 let message = format!("only floats can be interpolated, and `{ty}` holds more");
@@ -34,23 +49,18 @@ impl Builder<'_> {
         }))
     }
 
-    /// `element`, `element_mut` or `element_or`.
-    fn field_element(&mut self, arguments: Vec<Val>, span: Span) -> Result<Val> {
-        let Loc::Slice { of, .. } = behind_references(Loc::Temp(arguments[0].clone())) else {
-            unreachable!("a field's elements are a slice")
-        };
-        let Loc::Place(whole @ Place { root: Root::Buffer(buffer), .. }) = &*of else {
-            unreachable!("they are all of a buffer")
-        };
+    /// The place for some elements, a `Visit`, and perhaps a trip and the function that goes beyond the walls.
+    pub fn visited(&mut self, arguments: &[Val], span: Span) -> Result<Place> {
+        let buffer = buffer_of(&arguments[0]).expect("elements are all of a buffer");
         let visit = self.data(arguments[1].clone(), span)?;
         let (mut operands, mut beyond) = (self.values().scalars(visit), None);
-        if let [elements, _, trip, Val::Function(def)] = &arguments[..] {
+        if let [elements, _, trip, Val::Function(def)] = arguments {
             let trip = self.data(trip.clone(), span)?;
             operands.push(trip);
-            beyond = Some(self.beyond(def, *buffer, elements, self.ty(trip), span)?);
+            beyond = Some(self.beyond(def, buffer, elements, self.ty(trip), span)?);
         }
-        let index = self.values().op(Op::Point { buffer: *buffer, beyond }, Ty::USIZE, &operands);
-        Ok(Val::Ref(Loc::Place(whole.then(Step::Index(index))).into()))
+        let index = self.values().op(Op::Point { buffer, beyond }, Ty::USIZE, &operands);
+        Ok(Place { root: Root::Buffer(buffer), path: vec![Step::Index(index)] })
     }
 
     /// It is built once for a buffer, and copied to each load that needs it once the race check is done.
@@ -106,4 +116,18 @@ impl Builder<'_> {
         let parts = Vec::from_iter((0..ty.arity()).map(|index| part(self, index)));
         self.values().op(Op::Compose, ty, &parts)
     }
+}
+
+/// The first buffer that a value refers to or holds.
+pub fn buffer_of(val: &Val) -> Option<usize> {
+    fn in_loc(loc: Loc) -> Option<usize> {
+        match behind_references(loc) {
+            Loc::Slice { of, .. } => in_loc(Loc::clone(&of)),
+            Loc::Place(Place { root: Root::Buffer(buffer), .. }) => Some(buffer),
+            Loc::Temp(Val::Tuple(parts)) | Loc::Fixed(Val::Tuple(parts)) => parts.iter().find_map(buffer_of),
+            Loc::Parts(parts) => parts.into_iter().find_map(in_loc),
+            _ => None,
+        }
+    }
+    in_loc(Loc::Temp(val.clone()))
 }

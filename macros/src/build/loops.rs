@@ -277,7 +277,10 @@ impl Builder<'_> {
             (stops, self.block.last_mut())
             && (it.parallel.is_none() || !harmless)
         {
-            it.parallel = None;
+            if it.parallel.take().is_some() && !self.afterwards.is_empty() {
+                let message = "a search cannot change a sparse field or a list";
+                return Err(Diagnostic::new(span, message, "write a `for` loop marked #[serial]").into());
+            }
             it.body.push(stop);
         }
         let first = self.load(first, span);
@@ -317,7 +320,8 @@ impl Builder<'_> {
             }
         });
         !ir::any(&self.block, |kind| {
-            kind.is_print() || matches!(kind, Kind::Store(place, _) if !own.contains(&place.root))
+            matches!(kind, Kind::Print(..) | Kind::Atomic { .. })
+                || matches!(kind, Kind::Store(place, _) if !own.contains(&place.root))
         })
     }
 }

@@ -8,6 +8,7 @@ mod calls;
 mod closures;
 mod constants;
 mod control;
+mod directories;
 mod enums;
 mod expr;
 mod extremes;
@@ -94,6 +95,7 @@ struct Builder<'a> {
     sequential: bool,
     /// That of the innermost parallel loop around here.
     level: Option<Level>,
+    afterwards: Vec<directories::Afterwards>,
     counts: Counts,
 }
 
@@ -135,6 +137,7 @@ pub fn kernel(world: &mut World, def: &Def) -> Result<Program> {
         loop_depth: 0,
         sequential: false,
         level: None,
+        afterwards: Vec::new(),
         counts: Counts::default(),
     };
     builder.program.precise = builder.world.load_all(def.item().name.span).any(|it| it.unit.ast.options.precise);

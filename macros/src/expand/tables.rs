@@ -12,7 +12,7 @@ use super::{drawings, host, messages, private, runtime};
 use crate::ast::Stream;
 use crate::diagnostic::Span;
 use crate::glsl::Written;
-use crate::ir::{Program, Sites, Space};
+use crate::ir::{Message, Program, Sites, Space};
 use crate::lower::fragment::{Drawing, Refusal};
 use crate::lower::{GROUP_SIZE, PANIC_WORDS, Shader, Work};
 use crate::pipeline::{Compiled, Dialect};
@@ -47,8 +47,9 @@ fn text(name: &Ident, Compiled { compute, fragment, mut sites, checked }: Compil
         });
         let words: u32 = site.types.iter().map(Ty::words).sum();
         format!(
-            "Site {{ message: {message}, words: {words}, to_stderr: {}, source: {} }}",
+            "Site {{ message: {message}, words: {words}, to_stderr: {}, is_full: {}, source: {} }}",
             site.stream == Some(Stream::Stderr),
+            *site.format == *Message::FULL,
             source(*span)
         )
     });

@@ -80,6 +80,9 @@ impl Writer<'_> {
         }
         let (initial, rest) = op.name().split_at(1);
         let target = self.word(space, &Address(Some(address), 0));
+        if op == Combine::Claim {
+            return Text::call("atomicCompSwap", [target, Text::atom("0u"), value]);
+        }
         let call =
             Text::call(&format!("atomic{}{rest}", initial.to_uppercase()), [target, to_word(word, scalar, value)]);
         from_word(word, scalar, call)

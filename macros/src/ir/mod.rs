@@ -57,6 +57,10 @@ pub struct Buffer {
     pub is_scratch: bool,
     /// Whether it is reached through [`Point`]s.
     pub is_field: bool,
+    /// Whether it is a sparse field's, whose atomic operations are written as such and need no race check.
+    pub is_directory: bool,
+    /// For scratch that holds a directory as it was when a loop began, that directory.
+    pub snapshot_of: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -228,6 +232,8 @@ pub enum Combine {
     Xor,
     /// Only for tickets.
     Exchange,
+    /// Stores the value in a word that holds zero. Only for the directories of sparse fields.
+    Claim,
 }
 
 #[derive(Clone)]
@@ -238,6 +244,9 @@ pub struct Message {
 }
 
 impl Message {
+    /// What a full pool or list says, with what it needed and its capacity. No format of the user's has `{:}`.
+    pub const FULL: &str = "{:} of {:}";
+
     pub fn new(text: &str) -> Message {
         Message::with(&crate::parse::escaped(text), &[])
     }
@@ -262,7 +271,8 @@ impl Buffer {
 
 impl Combine {
     pub fn op(self) -> Op {
-        [Op::Add, Op::Mul, Op::Min, Op::Max, Op::And, Op::Or, Op::Xor, Op::Exchange][self as usize].clone()
+        [Op::Add, Op::Mul, Op::Min, Op::Max, Op::And, Op::Or, Op::Xor, Op::Exchange, Op::Exchange][self as usize]
+            .clone()
     }
 
     /// The bits of what changes nothing when it is combined with any value.
@@ -271,7 +281,7 @@ impl Combine {
             (Combine::Add, true) => scalar.round(-0.0),
             (Combine::Mul, true) => scalar.round(1.0),
             (_, true) => scalar.round(f64::NAN),
-            (Combine::Add | Combine::Or | Combine::Xor | Combine::Exchange, _) => 0,
+            (Combine::Add | Combine::Or | Combine::Xor | Combine::Exchange | Combine::Claim, _) => 0,
             (Combine::Mul, _) => 1,
             (Combine::And, _) if scalar == Scalar::Bool => 1,
             (Combine::And, _) => scalar.wrap(-1),
@@ -281,7 +291,7 @@ impl Combine {
     }
 
     pub fn name(self) -> &'static str {
-        ["add", "mul", "min", "max", "and", "or", "xor", "exchange"][self as usize]
+        ["add", "mul", "min", "max", "and", "or", "xor", "exchange", "claim"][self as usize]
     }
 }
 
@@ -343,8 +353,19 @@ impl Program {
     }
 
     pub fn new_buffer(&mut self, name: &str, element: Ty, is_scratch: bool) -> usize {
-        self.buffers.push(Buffer { name: name.into(), element, is_scratch, is_field: false });
+        self.buffers.push(Buffer {
+            name: name.into(),
+            element,
+            is_scratch,
+            is_field: false,
+            is_directory: false,
+            snapshot_of: None,
+        });
         self.buffers.len() - 1
+    }
+
+    pub fn is_directory(&self, root: Root) -> bool {
+        matches!(root, Root::Buffer(buffer) if self.buffers[buffer].is_directory)
     }
 
     pub fn has_fields(&self) -> bool {

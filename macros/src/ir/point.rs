@@ -17,6 +17,7 @@ pub struct Point {
     pub index: Value,
     pub is_inside: Value,
     pub sheet: Value,
+    pub serial: Value,
     /// Whether the home is black, if it comes from a sweep over one colour.
     pub colour: Option<Value>,
     pub along: Vec<Along>,
@@ -47,7 +48,8 @@ pub enum Landing {
 impl Point {
     pub fn of(values: &Values, value: Value) -> Option<Point> {
         let Op::Point { buffer, beyond } = values[value].op else { return None };
-        let (&[index, is_inside, sheet, is_swept, is_black], rest) = values[value].operands.split_first_chunk()?;
+        let (&[index, is_inside, sheet, serial, is_swept, is_black], rest) =
+            values[value].operands.split_first_chunk()?;
         let (axes, trip) = rest.as_chunks();
         let along = |&[home, offset, first, end, has_slack, landing, clashes, mirrors]: &[Value; 8]| {
             let known = [Landing::Inside, Landing::InsideOrPinned, Landing::Wrapped];
@@ -57,11 +59,28 @@ impl Point {
         };
         let (colour, along) =
             ((values.bits(is_swept) == Some(1)).then_some(is_black), axes.iter().map(along).collect());
-        Some(Point { buffer, index, is_inside, sheet, colour, along, beyond: beyond.zip(trip.first().copied()) })
+        Some(Point {
+            buffer,
+            index,
+            is_inside,
+            sheet,
+            serial,
+            colour,
+            along,
+            beyond: beyond.zip(trip.first().copied()),
+        })
     }
 
     pub fn at(values: &Values, place: &Place) -> Option<Point> {
         Point::of(values, place.indices().next()?)
+    }
+
+    /// Whether the two are one element, in the same iteration.
+    pub fn is_same(&self, other: &Point) -> bool {
+        let is_same = |(a, b): (&Along, &Along)| {
+            (a.home, a.offset) == (b.home, b.offset) && a.landing.max(b.landing) < Landing::Wrapped
+        };
+        self.sheet == other.sheet && self.along.iter().zip(&other.along).all(is_same)
     }
 
     /// Each offset that it takes, if they depend on nothing but counters whose counts are constants.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::updates::{self, Update};
 use super::uses::{PartsRead, Uses};
 use crate::diagnostic::Span;
-use crate::ir::{Combine, For, Kind, Op, Place, Poly, Program, Root, Statement, Value};
+use crate::ir::{self, Combine, For, Kind, Op, Place, Point, Poly, Program, Root, Statement, Value};
 use crate::prove::Facts;
 
 pub struct Access {
@@ -25,6 +25,8 @@ pub enum Effect {
     Write(Value),
     Update(Value, Combine),
     Ticket(Value, Combine),
+    /// Activates or deactivates a sparse field's cell, atomically.
+    Mark(Combine),
 }
 
 pub struct Accesses {
@@ -36,7 +38,13 @@ pub struct Accesses {
 pub fn of_loop(program: &Program, it: &For, facts: &mut Facts) -> Accesses {
     let uses = Uses::of(program, &it.body);
     let updates = updates::find(program, &uses, &it.body);
+    let mut marked = HashSet::new();
+    ir::visit(&it.body, &mut |statement| match &statement.kind {
+        Kind::Atomic { place, .. } if program.is_directory(place.root) => _ = marked.insert(place.root),
+        _ => {}
+    });
     let mut lister = Lister {
+        marked,
         program,
         uses,
         parts_read: PartsRead::new(),
@@ -53,6 +61,8 @@ struct Lister<'a> {
     uses: Uses,
     parts_read: PartsRead,
     watched: HashSet<Root>,
+    /// The directories that the loop changes. Of these only the points count.
+    marked: HashSet<Root>,
     /// The loads that are part of an update.
     olds: HashSet<Value>,
     found: Accesses,
@@ -66,7 +76,10 @@ impl Lister<'_> {
                 let index = place.indices().next().map(|index| facts.poly(values, index)).unwrap_or_default();
                 self.found.list.push(Access { place, effect, span: *span, index, facts: facts.clone() });
             };
+            let is_marked = |place: &Place| self.marked.contains(&place.root) && Point::at(values, place).is_some();
             match kind {
+                Kind::Load(_, place) if is_marked(place) => note(place.clone(), Effect::Read),
+                Kind::Atomic { place, op, .. } if is_marked(place) => note(place.clone(), Effect::Mark(*op)),
                 Kind::Load(value, place) if self.watched.contains(&place.root) && !self.olds.contains(value) => {
                     for part in self.uses.parts_read(self.program, *value, &mut self.parts_read) {
                         note(Place { root: place.root, path: [&place.path[..], &part].concat() }, Effect::Read);

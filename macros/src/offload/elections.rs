@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use super::shadows;
 use crate::diagnostic::Span;
-use crate::ir::{self, Block, Combine, For, Kind, Op, Place, Program, Root, Statement, Step, Value};
+use crate::ir::{self, Block, Combine, For, Kind, Op, Place, Point, Program, Root, Statement, Step, Value};
 use crate::types::{Scalar, Ty};
 
 /// Whether the two differ in their indices alone.
@@ -22,7 +22,7 @@ pub fn obstacle(program: &Program, it: &For, contested: &[Place]) -> Option<Span
     let mut roots = Vec::new();
     ir::visit(&it.body, &mut |Statement { kind, .. }| match kind {
         Kind::Store(place, _) if contested.contains(place) => roots.extend(place.indices()),
-        kind if is_effect(kind, &shared) => {}
+        kind if is_effect(program, kind, &shared) => {}
         kind => roots.extend(kind.operands()),
     });
     let needed = HashSet::from_iter(program.values.reachable(roots, |_| false));
@@ -42,9 +42,17 @@ fn stale_load<'a>(
             Kind::Store(place, _) if shared.contains(&place.root) && !matches!(statement.kind, Kind::If(..)) => {
                 stored.push(place)
             }
+            kind @ Kind::Atomic { place, .. }
+                if is_effect(program, kind, shared) && program.is_directory(place.root) =>
+            {
+                stored.push(place)
+            }
             _ => {}
         });
         match &statement.kind {
+            Kind::Load(_, place) if program.is_directory(place.root) && Point::at(&program.values, place).is_none() => {
+                None
+            }
             Kind::Load(value, place) => {
                 (needed.contains(value) && stored.iter().any(|it| it.may_overlap(place))).then_some(statement.span)
             }
@@ -56,7 +64,13 @@ fn stale_load<'a>(
     })
 }
 
-fn is_effect(kind: &Kind, shared: &HashSet<Root>) -> bool {
+/// What a rehearsal leaves out. It does draw a sparse field's blocks, since a store's place depends on them.
+fn is_effect(program: &Program, kind: &Kind, shared: &HashSet<Root>) -> bool {
+    if let Kind::Atomic { place, .. } = kind
+        && program.is_directory(place.root)
+    {
+        return Point::at(&program.values, place).is_some();
+    }
     matches!(kind, Kind::Store(place, _) if shared.contains(&place.root))
         || matches!(kind, Kind::Atomic { .. } | Kind::Reduce(..) | Kind::Print(..))
 }
@@ -95,7 +109,7 @@ pub fn elect(program: &mut Program, it: &mut For, contested: &[Place], span: Spa
                         previous: program.values.bind(Ty::U32, depth),
                     },
                     Some(place) => Kind::Store(place, zero),
-                    None if is_effect(&kind, &shared) || matches!(kind, Kind::Let(_)) => return,
+                    None if is_effect(program, &kind, &shared) || matches!(kind, Kind::Let(_)) => return,
                     None => kind,
                 }
                 .at(span),

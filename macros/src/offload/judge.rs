@@ -111,6 +111,7 @@ impl<'a> Judge<'a> {
                 verdict.shared.extend([a, b]);
                 true
             }
+            (Effect::Mark(op), Effect::Mark(same)) => op == same,
             _ => false,
         };
         if settled || (self.is_trusted() && (self.moves(write) || self.moves(other))) {
@@ -220,7 +221,7 @@ impl<'a> Judge<'a> {
     /// How many inner loops can join the parallel one at no cost: no further atomic, and nothing more to require.
     pub fn collapsible(&mut self, it: &For, verdict: &Verdict) -> usize {
         let is_own = |access: &Access| match access.effect {
-            Effect::Read | Effect::Ticket(..) => false,
+            Effect::Read | Effect::Ticket(..) | Effect::Mark(_) => false,
             Effect::Write(value) => !verdict.alike.contains(&value),
             Effect::Update(value, _) => !verdict.shared.contains(&value),
         };
@@ -247,7 +248,7 @@ impl<'a> Judge<'a> {
         let note = |access: &Access| {
             let place = self.program.describe(&access.place);
             Some(match access.effect {
-                Effect::Read => return None,
+                Effect::Read | Effect::Mark(_) => return None,
                 Effect::Update(value, op) if verdict.shared.contains(&value) && self.moves(access) => {
                     format!("atomic {} on `{place}`: iterations may update the same element", op.name())
                 }
@@ -271,6 +272,7 @@ impl<'a> Judge<'a> {
     fn dependence(&self, write: &Access, other: &Access) -> Diagnostic {
         let place = self.program.describe(&write.place);
         let help = match (other.effect, self.moves(write) || self.moves(other)) {
+            _ if self.program.is_directory(write.place.root) => stencils::ACTIVITY_HELP,
             (Effect::Read, true) if self.points(write, other).is_some() => stencils::HELP,
             (Effect::Read, true) => {
                 "another iteration may write this element; read from a second buffer, or mark the loop #[serial], \

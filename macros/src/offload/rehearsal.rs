@@ -29,6 +29,7 @@ pub fn rehearse(program: &Program, it: &For, totals: &BTreeMap<Var, Combine>) ->
         Kind::Store(place, value) if matches!(program.values[*value].op, Op::FetchAdd | Op::Exchange) => {
             unknown_roots.insert(place.root);
         }
+        Kind::Atomic { place, .. } => _ = unknown_roots.insert(place.root),
         _ => {}
     });
     let mut rehearsal = Rehearsal { program, totals, outer, unknown, unknown_roots, stored, is_unchecked: false };
@@ -102,6 +103,7 @@ impl<'a> Rehearsal<'a> {
                     || (self.is_unchecked && place.indices().next().is_some()))
             }
             Kind::Store(place, _) => !self.outer.contains(&place.root) && !self.unknown_roots.contains(&place.root),
+            Kind::Atomic { .. } => false,
             _ => !kind.is_print(),
         };
         is_possible && kind.operands().into_iter().all(|it| self.knows(it))

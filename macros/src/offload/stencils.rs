@@ -10,6 +10,9 @@ use crate::ir::{Landing, Point, Value, Values};
 pub const HELP: &str = "another iteration may write this point; write to a second field, or go over one colour with \
     `cells_of` and read only the other, or mark the loop #[serial]";
 
+pub const ACTIVITY_HELP: &str = "whether this cell is active may depend on another iteration; ask, activate and \
+    deactivate in separate loops, or use a second field, or mark the loop #[serial]";
+
 const CLASH: &str = "this sweep over one colour works in place, but a periodic side has an odd number of cells, so \
     neighbours across it have the same colour; make it even, or write to a second field";
 const MIRROR: &str = "this sweep over one colour works in place, but a wall mirrors this offset onto the same colour; \
@@ -21,8 +24,10 @@ pub fn indices(values: &Values, [a, b]: [&Point; 2], depth: u32) -> Vec<[Value; 
         let alike = a.landing.max(b.landing) < Landing::Wrapped || [a.landing, b.landing] == [Landing::Wrapped; 2];
         alike && a.offset == b.offset && values.loop_depth(a.offset) < depth
     });
-    let sheets = (a.sheet != b.sheet).then_some([a.sheet, b.sheet]);
-    sheets.into_iter().chain(comparable.map(|(a, b)| [a.home, b.home])).collect()
+    let homes = Vec::from_iter(comparable.map(|(a, b)| [a.home, b.home]));
+    let is_one_home = homes.len() == a.along.len() && homes.iter().all(|[a, b]| a == b) && a.serial == b.serial;
+    let serials = (is_one_home && !values.is_constant(a.serial)).then_some([a.serial; 2]);
+    (a.sheet != b.sheet).then_some([a.sheet, b.sheet]).into_iter().chain(serials).chain(homes).collect()
 }
 
 /// If `read` comes to the other colour than `write` has, or to its own cell: what has to be false for that, and what to

@@ -66,7 +66,7 @@ fn targets(program: &Program, it: &For) -> Vec<Root> {
     });
     let used = program.values.reachable(roots, |_| false);
     let operation = |kind: &Kind| match kind {
-        Kind::Atomic { op, previous, .. } if *op != Combine::Exchange && used.binary_search(previous).is_err() => {
+        Kind::Atomic { op, previous, .. } if *op < Combine::Exchange && used.binary_search(previous).is_err() => {
             Some(*op)
         }
         _ => None,

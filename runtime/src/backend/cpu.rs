@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{self, AssertUnwindSafe, Location};
 use std::sync::Once;
 
 use crate::{Error, Kernel};
@@ -12,6 +12,8 @@ thread_local! {
     static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
     /// The file, line and column of that panic. Only a panic hook gets to see them.
     static LOCATION: Cell<Option<(String, u32, u32)>> = const { Cell::new(None) };
+    /// The first pool or list that the kernel has overfilled: the most that it needed, its capacity, and where.
+    static OVERFLOW: Cell<Option<(u32, u32, &'static Location<'static>)>> = const { Cell::new(None) };
 }
 
 pub(crate) fn run<R>(kernel: &Kernel, body: impl FnOnce() -> R) -> Result<R, Error> {
@@ -20,7 +22,23 @@ pub(crate) fn run<R>(kernel: &Kernel, body: impl FnOnce() -> R) -> Result<R, Err
     // What a kernel that panics has written is unspecified, and any bytes are a valid `Pod`.
     let outcome = panic::catch_unwind(AssertUnwindSafe(body));
     IN_KERNEL.set(was_in_kernel);
+    if let Some((needed, capacity, at)) = OVERFLOW.take() {
+        return Err(Error::full(kernel.name(), [needed, capacity], at.file(), at.line()));
+    }
     outcome.map_err(|payload| describe(kernel, &*payload))
+}
+
+#[inline]
+pub(crate) fn is_in_kernel() -> bool {
+    IN_KERNEL.get()
+}
+
+#[track_caller]
+pub(crate) fn note_overflow(needed: u32, capacity: u32) {
+    if is_in_kernel() {
+        let (most, first, at) = OVERFLOW.get().unwrap_or((needed, capacity, Location::caller()));
+        OVERFLOW.set(Some((if capacity == first { most.max(needed) } else { most }, first, at)));
+    }
 }
 
 /// Puts a hook in front of the program's own, which still gets every panic outside a kernel.

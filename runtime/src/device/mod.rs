@@ -185,7 +185,7 @@ impl Device {
             let gpu = &mut *gpu.borrow_mut();
             gpu.free_idle_storage();
             read(gpu).inspect_err(|error| {
-                if matches!(error, Error::Panic { .. }) {
+                if error.is_from_kernel() {
                     self.note_delivery();
                 }
             })?;

@@ -8,7 +8,6 @@ use std::rc::Rc;
 use super::sheet::{MARGIN, Wall};
 use super::{Axis, Element, Faces, Field, Site, lanes};
 use crate::Error;
-use crate::launch::{Packer, Unpacker, Value};
 
 /// A wall of a grid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -125,17 +124,6 @@ impl<T, const D: usize, A> Default for Conditions<T, D, A> {
     }
 }
 
-impl<T, const D: usize, A> Value for Conditions<T, D, A> {
-    const WORDS: usize = 0;
-    const DENSE: bool = false;
-
-    fn pack(&self, _: &mut Packer) {}
-
-    fn unpack(_: &mut Unpacker<'_>) -> Self {
-        Self::default()
-    }
-}
-
 impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
     /// Sets what holds beyond one wall, on every level. It uploads only that wall's values.
     ///
@@ -157,7 +145,7 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
 
     pub(super) fn copy_boundaries(&mut self, from: &Self) -> Result<(), Error> {
         for site in A::components(D) {
-            for (side, boundary) in Side::all::<D>().zip(from.conditions.0[site.component()].as_flattened()) {
+            for (side, boundary) in Side::all::<D>().zip(from.conditions.0.0[site.component()].as_flattened()) {
                 self.set_wall(site, side, boundary.clone())?;
             }
         }
@@ -212,7 +200,7 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
         }
         self.elements.forget_ghosts();
         self.layout.walls[site.component()][across][end] = wall;
-        self.conditions.0[site.component()][across][end] = boundary;
+        self.conditions.0.0[site.component()][across][end] = boundary;
         Ok(())
     }
 }

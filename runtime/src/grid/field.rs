@@ -54,13 +54,13 @@ mod marked {
         #[inline]
         #[track_caller]
         pub fn sheet_of<A: Site>(&self, point: Point<D, A>) -> Sheet<D> {
-            let (found, own, level) = (point.finest, self.grid.finest, point.level);
-            assert!(found == own, "this point is on a grid of {found:?} cells, and the field on one of {own:?}");
+            let level = point.level;
+            self.grid.check_owns(point);
             assert!(self.grid.level <= level && level < self.end_level, "the field has no level {level}");
             let component = point.site.component();
             Sheet {
                 start: component as i32 * self.stride + self.starts[level],
-                cells: size_at(found, level).map(|cells| cells as i32),
+                cells: size_at(point.finest, level).map(|cells| cells as i32),
                 is_staggered: from_fn(|axis| point.site.is_staggered(axis)),
                 walls: self.walls[component],
             }
@@ -86,9 +86,9 @@ mod marked {
             let (home, offset, (clashes, mirrors)) = (point.home[axis], point.offset[axis], sheet.colours(axis));
             Along { home, offset, first, end, has_slack, landing: landing(axis), clashes, mirrors }
         };
-        let (index, Point { is_swept, is_black, .. }) = (sheet.index(at) as u32 as usize, point);
+        let (index, Point { serial, is_swept, is_black, .. }) = (sheet.index(at) as u32 as usize, point);
         let sheet = point.level * D + point.site.component();
-        Visit { index, is_inside, sheet, is_swept, is_black, along: from_fn(along) }
+        Visit { index, is_inside, sheet, serial, is_swept, is_black, along: from_fn(along) }
     }
 
     impl<T: Element, const D: usize, A: Site> Index<Point<D, A>> for Field<T, D, A> {
@@ -135,14 +135,14 @@ mod marked {
 
         #[inline]
         fn index(&self, index: [usize; D]) -> &T {
-            &self[self.checked_cell(index)]
+            &self[self.grid().checked_cell(index)]
         }
     }
 
     impl<T: Element, const D: usize> IndexMut<[usize; D]> for Field<T, D> {
         #[inline]
         fn index_mut(&mut self, index: [usize; D]) -> &mut T {
-            let cell = self.checked_cell(index);
+            let cell = self.grid().checked_cell(index);
             &mut self[cell]
         }
     }
@@ -200,17 +200,6 @@ mod marked {
             for cell in region.cells() {
                 region[cell] = self.sample(region.grid().position(cell));
             }
-        }
-
-        #[inline]
-        #[track_caller]
-        fn checked_cell(&self, index: [usize; D]) -> Cell<D> {
-            let size = self.grid().size();
-            for axis in unrolled(D) {
-                let (index, len) = (index[axis], size[axis]);
-                assert!(index < len, "index out of bounds: axis {axis} has {len} cells but the index is {index}");
-            }
-            Point { home: index, ..self.grid().cell([0; D]) }
         }
     }
 

@@ -233,6 +233,24 @@ mod marked {
             self.at_level(self.level - 1)
         }
 
+        #[inline]
+        #[track_caller]
+        pub(in crate::grid) fn checked_cell(self, index: [usize; D]) -> Cell<D> {
+            let size = self.size();
+            for axis in unrolled(D) {
+                let (index, len) = (index[axis], size[axis]);
+                assert!(index < len, "index out of bounds: axis {axis} has {len} cells but the index is {index}");
+            }
+            Point { home: index, ..self.cell([0; D]) }
+        }
+
+        #[inline]
+        #[track_caller]
+        pub(in crate::grid) fn check_owns<A>(self, point: Point<D, A>) {
+            let (found, own) = (point.finest, self.finest);
+            assert!(found == own, "this point is on a grid of {found:?} cells, and the field on one of {own:?}");
+        }
+
         /// How many cells a position lies from the origin.
         #[inline]
         pub(in crate::grid) fn in_cells(self, position: [f32; D]) -> [f32; D] {
@@ -251,6 +269,7 @@ mod marked {
                 level,
                 is_swept: false,
                 is_black: false,
+                serial: 0,
                 site,
             }
         }

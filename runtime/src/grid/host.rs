@@ -232,7 +232,7 @@ impl<T: Element, const D: usize> Field<T, D> {
     }
 }
 
-fn check<const D: usize>(grid: Grid<D>) -> Result<(), Error> {
+pub(super) fn check<const D: usize>(grid: Grid<D>) -> Result<(), Error> {
     let (size, origin, cell_size) = (grid.size(), grid.origin(), grid.cell_size());
     let fault = if size.contains(&0) {
         format!("a field needs a cell along every axis, and this grid has {size:?}")

@@ -1,13 +1,16 @@
 //! What grids need of the compiler. Each item here has its meaning on the host in its body, and on a GPU in the
 //! compiler's `build::library`, which knows it by its name.
 
-pub(super) use self::marked::*;
+pub(in crate::grid) use self::marked::*;
 
 #[crate::device]
 mod marked {
+    use std::marker::PhantomData;
+
     use bytemuck::Zeroable;
 
-    use crate::grid::mirror::Mirror;
+    use crate::grid::boundary::Conditions;
+    use crate::grid::mirror::{Mirror, Unseen};
     use crate::grid::{Element, lanes};
 
     /// To a kernel, a slice with a buffer of its own.
@@ -16,7 +19,11 @@ mod marked {
 
     /// To a kernel, nothing.
     #[device(intrinsic)]
-    pub type ForHost<T, const D: usize, A> = crate::grid::boundary::Conditions<T, D, A>;
+    pub type ForHost<T, const D: usize, A> = Unseen<Conditions<T, D, A>>;
+
+    /// The same.
+    #[device(intrinsic)]
+    pub type Nothing<T> = Unseen<PhantomData<T>>;
 
     /// One use of a field's element, told so that the race check can follow it. The compiler's `ir::Point` has the
     /// same fields in the same order.
@@ -27,6 +34,8 @@ mod marked {
         pub is_inside: bool,
         /// Visits of different sheets never meet.
         pub sheet: usize,
+        /// Of the homes that one loop gives, two with different serials differ.
+        pub serial: usize,
         /// Whether the home is known to have a colour, and which.
         pub is_swept: bool,
         pub is_black: bool,
@@ -97,6 +106,30 @@ mod marked {
     #[inline]
     pub fn is_known(condition: bool) -> bool {
         condition
+    }
+
+    /// Whether this is outside every parallel loop, as all code is on the host.
+    #[device(intrinsic)]
+    #[inline]
+    pub fn is_in_order() -> bool {
+        true
+    }
+
+    /// Has `tidy` called once when the parallel loop around here has ended.
+    #[device(intrinsic)]
+    pub fn afterwards<C>(container: &mut C, tidy: fn(&mut C)) {
+        tidy(container);
+    }
+
+    /// Fails the launch with `Error::Full` if more is needed than there is room for. `Cpu` lets the kernel end first, so
+    /// that it can tell all that was needed.
+    #[device(intrinsic)]
+    #[inline]
+    #[track_caller]
+    pub fn check_room(needed: u32, capacity: u32) {
+        if needed > capacity {
+            crate::backend::cpu::note_overflow(needed, capacity);
+        }
     }
 
     /// A loop over these is written out, so each item is a constant.

@@ -28,6 +28,8 @@ pub struct Mirror<T> {
     host: OnceCell<Vec<T>>,
     remote: RefCell<Buffer<T>>,
     remote_is_behind: Cell<bool>,
+    /// Whether nothing has written the device's copy, so that the host need not fetch its zeros.
+    is_blank: Cell<bool>,
     /// From a launch that writes the elements until the launcher, which holds `&mut`, drops the host's copy.
     host_is_behind: Cell<bool>,
     /// Values that were computed for `Index` to return references to. They stay until the next change.
@@ -37,13 +39,17 @@ pub struct Mirror<T> {
 
 impl<T: Pod> Mirror<T> {
     pub(super) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
-        let is_cpu = device.backend() == Backend::Cpu;
+        let (is_cpu, max_len) = (device.backend() == Backend::Cpu, device.limits().buffer_len());
+        if len > max_len {
+            return Err(Error::TooLarge { len, max_len, element_size: size_of::<T>() });
+        }
         Ok(Self {
             device: device.clone(),
             len,
             remote: device.zeros(if is_cpu { 0 } else { len })?.into(),
             host: if is_cpu { zeroed_vec(len)?.into() } else { OnceCell::new() },
             remote_is_behind: is_cpu.into(),
+            is_blank: true.into(),
             host_is_behind: false.into(),
             ghosts: RefCell::default(),
             transfers: Cell::default(),
@@ -52,6 +58,10 @@ impl<T: Pod> Mirror<T> {
 
     pub(super) fn device(&self) -> &Device {
         &self.device
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.len * size_of::<T>()
     }
 
     pub(super) fn transfers(&self) -> Transfers {
@@ -66,6 +76,10 @@ impl<T: Pod> Mirror<T> {
     /// The host's copy, which is made if there is none.
     pub(super) fn fetch(&self) -> Result<&[T], Error> {
         let Some(host) = self.host.get() else {
+            if self.is_blank.get() {
+                let zeros = self.device.deliver_panic().and_then(|()| zeroed_vec(self.len))?;
+                return Ok(self.host.get_or_init(|| zeros));
+            }
             let all = self.remote.borrow().to_vec()?;
             self.count(0, self.len);
             return Ok(self.host.get_or_init(|| all));
@@ -86,6 +100,7 @@ impl<T: Pod> Mirror<T> {
     pub(super) fn write(&mut self, offset: usize, data: &[T]) -> Result<(), Error> {
         if !self.remote_is_behind.get() {
             self.remote.get_mut().write(offset, data)?;
+            self.is_blank.set(false);
             self.count(data.len(), 0);
         }
         if let Some(host) = self.host.get_mut() {
@@ -149,6 +164,7 @@ impl<T: Pod> Held for Mirror<T> {
         if let Some(host) = self.host.get().filter(|_| self.remote_is_behind.get()) {
             self.remote.borrow_mut().write(0, host)?;
             self.remote_is_behind.set(false);
+            self.is_blank.set(false);
             self.count(self.len, 0);
         }
         self.host_is_behind.update(|is_behind| is_behind || access != Access::Read);
@@ -186,8 +202,24 @@ impl<T: Pod> Value for Mirror<T> {
 
     fn settle(&mut self) {
         if self.host_is_behind.take() {
+            self.is_blank.set(false);
             self.host.take();
             self.forget_ghosts();
         }
+    }
+}
+
+/// What a field keeps that no kernel sees.
+#[derive(Clone, Default)]
+pub struct Unseen<X>(pub(super) X);
+
+impl<X> Value for Unseen<X> {
+    const WORDS: usize = 0;
+    const DENSE: bool = false;
+
+    fn pack(&self, _: &mut Packer) {}
+
+    fn unpack(_: &mut Unpacker<'_>) -> Self {
+        unreachable!("no kernel returns a field")
     }
 }

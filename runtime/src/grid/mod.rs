@@ -1,4 +1,4 @@
-//! Fields on regular grids of 1 to 3 dimensions, with neighbours, boundaries and multigrid.
+//! Fields on regular grids of 1 to 3 dimensions, dense or sparse, with neighbours, boundaries and multigrid.
 //!
 //! ```
 //! use vitric::grid::{Boundary, Field, Grid, Side};
@@ -28,19 +28,23 @@ mod host;
 mod intrinsics;
 mod lanes;
 mod levels;
-pub(crate) mod mirror;
+mod list;
+mod mirror;
 mod multigrid;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod points;
 mod sheet;
+mod sparse;
 
 pub use self::boundary::{Boundary, Side};
 pub use self::field::*;
 pub use self::geometry::*;
 pub use self::levels::*;
+pub use self::list::*;
 pub use self::mirror::Transfers;
 pub use self::multigrid::*;
 pub use self::points::*;
+pub use self::sparse::*;
 #[doc(inline)]
 pub use crate::launch::Element;

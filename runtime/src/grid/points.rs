@@ -38,6 +38,7 @@ mod marked {
     use std::ops::{Add, Sub};
 
     use super::sealed::Sealed;
+    use crate::grid::intrinsics::is_known;
 
     /// A direction of a grid. `axis as usize` indexes a position, a size or a vector.
     #[device(intrinsic)]
@@ -143,6 +144,8 @@ mod marked {
         /// Whether the home comes from a sweep over one colour, and which.
         pub(in crate::grid) is_swept: bool,
         pub(in crate::grid) is_black: bool,
+        /// In a loop over a sparse field, the iteration that gave the home.
+        pub(in crate::grid) serial: usize,
         pub(in crate::grid) site: A,
     }
 
@@ -174,11 +177,17 @@ mod marked {
             self + from_fn::<i32, D, _>(|axis| if axis == along { steps } else { 0 })
         }
 
+        /// Whether it is sure to be among the cells along an axis, going by its offset alone.
+        #[inline]
+        pub(in crate::grid) fn is_home(self, axis: usize) -> bool {
+            is_known(self.offset[axis] == 0 && !self.may_be_last[axis])
+        }
+
         /// The point of another kind that has this index.
         #[inline]
         fn on<B>(self, site: B) -> Point<D, B> {
-            let Point { home, may_be_last, offset, finest, level, is_swept, is_black, .. } = self;
-            Point { home, may_be_last, offset, finest, level, is_swept, is_black, site }
+            let Point { home, may_be_last, offset, finest, level, is_swept, is_black, serial, .. } = self;
+            Point { home, may_be_last, offset, finest, level, is_swept, is_black, serial, site }
         }
     }
 
@@ -211,7 +220,7 @@ mod marked {
                 true => 0,
                 false => (self.index()[axis] >> 1) - home[axis] as i32,
             });
-            Point { home, may_be_last: [false; D], offset, level: self.level + 1, is_swept: false, ..self }
+            Point { home, may_be_last: [false; D], offset, level: self.level + 1, is_swept: false, serial: 0, ..self }
         }
 
         /// The cell of the next finer level at twice its index. The other children are at offsets of 0 and 1 from that.
@@ -222,7 +231,7 @@ mod marked {
             let home: [usize; D] = from_fn(|axis| if self.may_be_last[axis] { 0 } else { 2 * self.home[axis] });
             let offset =
                 from_fn(|axis| 2 * if self.may_be_last[axis] { self.index()[axis] } else { self.offset[axis] });
-            Point { home, may_be_last: [false; D], offset, level: self.level - 1, is_swept: false, ..self }
+            Point { home, may_be_last: [false; D], offset, level: self.level - 1, is_swept: false, serial: 0, ..self }
         }
     }
 

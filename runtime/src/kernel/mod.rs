@@ -111,7 +111,10 @@ impl Kernel {
     /// The error for a panic at `site`.
     pub(crate) fn panic(&self, site: usize, words: &[u32]) -> Error {
         let site = &self.table.sites[site];
-        Error::panic(self.name(), (site.message)(words), site.source)
+        match words.first_chunk().filter(|_| site.is_full) {
+            Some(counts) => Error::full(self.name(), *counts, site.source.file, site.source.line),
+            None => Error::panic(self.name(), (site.message)(words), site.source),
+        }
     }
 }
 

@@ -159,7 +159,7 @@ fn run_on_gpu(
         }
     };
     match outcome {
-        Err(panic @ Error::Panic { .. }) => {
+        Err(panic) if panic.is_from_kernel() => {
             device.defer_panic(panic);
             Ok(())
         }

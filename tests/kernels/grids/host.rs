@@ -30,11 +30,11 @@ fn elements_move_only_when_the_other_side_has_changed_them() {
         (fields.0[[3, 4]], fields.0[[39, 0]], fields.2[[0, 0]]) = (1.0, 2.0, 3.0);
         advance(gpu, &mut fields)?;
         advance(gpu, &mut fields)?;
-        assert_eq!(moves(&fields), [(1, 1), (0, 0), (0, 1)]);
+        assert_eq!(moves(&fields), [(1, 0), (0, 0), (0, 0)]);
 
         advance::cpu(&mut fields);
         assert_eq!((fields.0[[3, 4]], fields.1[[4, 4]]), (1.0, 3.0));
-        assert_eq!(moves(&fields), [(1, 1), (0, 1), (0, 1)]);
+        assert_eq!(moves(&fields), [(1, 0), (0, 1), (0, 0)]);
 
         fields.0.set_boundary(Side::Left, Boundary::Periodic)?;
         advance(gpu, &mut fields)?;
@@ -42,7 +42,7 @@ fn elements_move_only_when_the_other_side_has_changed_them() {
         fields.1.read(4 * 40 + 3, &mut pair)?;
         assert_eq!((pair, fields.1.transfers().downloaded - before), ([0.0, 4.0], 8));
         assert_eq!((fields.1[[0, 0]], fields.1.as_slice()?[0]), (2.0, 2.0));
-        assert_eq!(moves(&fields), [(1, 1), (1, 2), (0, 1)]);
+        assert_eq!(moves(&fields), [(1, 0), (1, 2), (0, 0)]);
         Ok(())
     });
 }

@@ -4,6 +4,7 @@ mod boundaries;
 mod host;
 mod loops;
 mod multigrid;
+mod sparse;
 
 use vitric::grid::{Element, Field, Grid, Site};
 use vitric::{Device, Error};

@@ -19,14 +19,19 @@ pub struct Refusal {
 }
 
 pub fn refusal(program: &Program) -> Option<Refusal> {
-    let (mut roots, mut atomics, mut groups) = (Vec::new(), Vec::new(), None);
+    let (mut roots, mut atomics, mut plain) = (Vec::new(), Vec::new(), None);
     ir::visit(&program.body, &mut |Statement { kind, span }| match kind {
-        Kind::For(it) if it.level().is_some_and(|level| level != Level::Invocations) => _ = groups.get_or_insert(*span),
+        Kind::For(it) if it.level().is_some_and(|level| level != Level::Invocations) => {
+            _ = plain.get_or_insert(Refusal { span: *span, needs: "work groups" })
+        }
+        Kind::Atomic { place, .. } if program.is_directory(place.root) => {
+            plain.get_or_insert(Refusal { span: *span, needs: "atomic operations that change a sparse field" });
+        }
         Kind::Atomic { previous, .. } => atomics.push((*previous, *span)),
         _ => {}
     });
-    if let Some(span) = groups {
-        return Some(Refusal { span, needs: "work groups" });
+    if plain.is_some() {
+        return plain;
     }
     let oldest = atomics.iter().map(|(previous, _)| *previous).min()?;
     ir::visit(&program.body, &mut |statement| roots.extend(statement.kind.operands()));

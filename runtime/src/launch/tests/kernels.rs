@@ -76,10 +76,17 @@ const fn sample(
             message: |words| format!("index out of bounds: the len is {} but the index is {}", words[0], words[1]),
             words: 2,
             to_stderr: false,
+            is_full: false,
             source: at(20),
         },
-        Site { message: |_| "attempt to divide by zero".into(), words: 0, to_stderr: false, source: at(30) },
-        Site { message: count_line, words: 0, to_stderr: false, source: at(40) },
+        Site {
+            message: |_| "attempt to divide by zero".into(),
+            words: 0,
+            to_stderr: false,
+            is_full: false,
+            source: at(30),
+        },
+        Site { message: count_line, words: 0, to_stderr: false, is_full: false, source: at(40) },
     ];
     kernel(KernelTable {
         name,
