@@ -6,11 +6,11 @@ use crate::bench::{Bench, Case, Times};
 
 pub fn print_head(bench: &Bench) {
     println!("Milliseconds a call on {}\n", bench.gpu);
-    println!("{:16}{:24}{:>10}{:>10} {:6}{:>8}{:>8}", "case", "size", "Vitric", "peer", "", "ratio", "target");
+    println!("{:20}{:24}{:>10}{:>10} {:6}{:>8}{:>8}", "case", "size", "Vitric", "peer", "", "ratio", "target");
 }
 
 pub fn print_row(case: &Case, outcome: &Result<Times>) {
-    print!("{:16}", case.name);
+    print!("{:20}", case.name);
     match outcome {
         Ok(Times { size, vitric, peer }) => {
             print!("{size:24}{vitric:10.4}");

@@ -14,6 +14,7 @@ mod saxpy;
 mod shallow_water;
 mod slices;
 mod solve;
+mod sparse;
 mod spmv;
 mod stencils;
 mod sum;
@@ -29,6 +30,7 @@ const FAMILIES: &[&[Case]] = &[
     jacobi::CASES,
     stencils::CASES,
     shallow_water::CASES,
+    sparse::CASES,
     nbody::CASES,
     matmul::CASES,
     mpm::CASES,
