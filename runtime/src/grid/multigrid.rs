@@ -185,7 +185,7 @@ mod marked {
             }
         }
 
-        /// One over an eigenvalue of -∇², among those that the next coarser level cannot represent.
+        /// One over an eigenvalue of -∇², among those that the next coarser level leaves to this one.
         fn weight(&self, level: Grid<D>, root: f32) -> f32 {
             let (size, cell_size) = (level.size(), level.cell_size());
             let greatest = unrolled(D).fold(0.0, |sum: f32, axis| {
@@ -193,7 +193,8 @@ mod marked {
                 let coupling = if size[axis] > 1 { 4 } else { 2 * (low + high) };
                 sum + coupling as f32 / (cell_size[axis] * cell_size[axis])
             });
-            let least = greatest / (2 * D) as f32;
+            // The next level serves eigenvalues just within its range poorly. This bound does best in 2D and 3D.
+            let least = greatest / 8.0;
             if greatest > 0.0 { 2.0 / (greatest + least + root * (greatest - least)) } else { 0.0 }
         }
     }
