@@ -76,12 +76,11 @@ fn divergence(flux: &FaceField<Vec3, 2>, c: Cell<2>) -> Vec3 {
 #[device]
 fn find_fluxes(q: &Field<Vec3, 2>, flux: &mut FaceField<Vec3, 2>, counts: impl Fn(Face<2>) -> bool) -> f32 {
     let (grid, mut pace) = (q.grid(), 0.0f32);
-    let w = |c: Cell<2>| (q[c].truncate() / q[c].z).extend(q[c].z);
     for axis in grid.axes() {
-        let slope = |c: Cell<2>| minmod(w(c) - w(c - axis), w(c + axis) - w(c));
         for f in grid.faces(axis) {
             let (low, high) = (f.low_cell(), f.high_cell());
-            let (through, speed) = kurganov(w(low) + 0.5 * slope(low), w(high) - 0.5 * slope(high), axis);
+            let [a, b, c, d] = [q[low - axis], q[low], q[high], q[high + axis]].map(primitive);
+            let (through, speed) = kurganov(b + 0.5 * minmod(b - a, c - b), c - 0.5 * minmod(c - b, d - c), axis);
             flux[f] = through;
             if counts(f) {
                 pace = pace.max(speed / grid.spacing(axis));
@@ -102,7 +101,6 @@ fn minmod(behind: Vec3, ahead: Vec3) -> Vec3 {
 #[device]
 fn kurganov(low: Vec3, high: Vec3, axis: Axis) -> (Vec3, f32) {
     let (across, along) = (axis as usize, 1 - axis as usize);
-    let conserved = |w: Vec3| (w.truncate() * w.z).extend(w.z);
     let exact_flux = |w: Vec3| {
         let mut flux = conserved(w) * w[across];
         flux[across] += 0.5 * GRAVITY * w.z * w.z;
@@ -118,6 +116,16 @@ fn kurganov(low: Vec3, high: Vec3, axis: Axis) -> (Vec3, f32) {
     // The velocity along the face is only carried by the water that crosses it.
     flux[along] = flux.z * if flux.z > 0.0 { low[along] } else { high[along] };
     (flux, forth.max(-back))
+}
+
+#[device]
+fn primitive(q: Vec3) -> Vec3 {
+    (q.truncate() / q.z).extend(q.z)
+}
+
+#[device]
+fn conserved(w: Vec3) -> Vec3 {
+    (w.truncate() * w.z).extend(w.z)
 }
 
 /// The unit square around the origin.

@@ -3,6 +3,8 @@
 #[path = "../../../examples/shallow_water/water.rs"]
 mod water;
 
+use std::time::Instant;
+
 use anyhow::{Result, ensure};
 use vitric::bytemuck::cast_slice;
 use vitric::glam::Vec3;
@@ -19,6 +21,7 @@ const ARRAYS_MOVED: usize = 16;
 
 fn run(bench: &Bench) -> Result<Times> {
     let (gpu, side) = (&bench.gpu, bench.size(2048, 96));
+    // The time in which a wave of speed one crosses so many cells.
     let crossing = |cells: f32| cells / side as f32;
     let (mut water, mut reference) = (Water::new(gpu, basin(side), hump)?, Water::new(gpu, basin(side), hump)?);
     flow(gpu, &mut water, crossing(0.7))?;
@@ -26,10 +29,10 @@ fn run(bench: &Bench) -> Result<Times> {
     let expected: &[f32] = cast_slice(reference.q.as_slice()?);
     check::close(cast_slice(water.q.as_slice()?), 1e-6, |i| f64::from(expected[i]))?;
 
-    // The number of steps in a call changes as the waves do, so the time is that of the last call alone.
+    // The number of steps in a call changes as the waves do, so one long call is timed, by its own count.
     let duration = crossing(bench.size(100.0, 5.0));
     bench.clock().warm_up(|| Ok(flow(gpu, &mut water, crossing(5.0))?), || Ok(gpu.sync()?))?;
-    let start = std::time::Instant::now();
+    let start = Instant::now();
     let steps = flow(gpu, &mut water, duration)?;
     let vitric = 1e3 * start.elapsed().as_secs_f64() / f64::from(steps);
 
