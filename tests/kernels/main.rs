@@ -5,6 +5,7 @@ mod batching;
 mod buffers;
 mod builtins;
 mod bytes;
+mod cavity;
 mod compare;
 mod constants;
 mod containers;

@@ -1,6 +1,7 @@
 //! The cases. To add one, write a file like `transpose.rs` and name it here.
 
 mod blur;
+mod cavity;
 mod chain;
 mod frames;
 mod histogram;
@@ -31,6 +32,7 @@ const FAMILIES: &[&[Case]] = &[
     stencils::CASES,
     shallow_water::CASES,
     sparse::CASES,
+    cavity::CASES,
     nbody::CASES,
     matmul::CASES,
     mpm::CASES,
