@@ -3,9 +3,9 @@
 #[path = "../../examples/poisson/problem.rs"]
 mod problem;
 
-use vitric::{Device, Error};
+use vitric::{Backend, Device, Error};
 
-use crate::harness::{each_backend, each_gl_backend};
+use crate::harness::each_backend;
 use problem::{Problem, cycle};
 
 /// The residual after each cycle and the last error, in the best precision that the device has.
@@ -19,9 +19,17 @@ fn solve(gpu: &Device, side: usize, cycles: usize) -> Result<(Vec<f32>, f64), Er
     }
 }
 
+// One test, so that each device compiles the shaders once.
 #[test]
-fn the_residual_falls_tenfold_a_cycle_and_the_error_ends_as_published() {
-    each_gl_backend(|gpu| {
+fn it_converges_as_published() {
+    each_backend(|gpu| {
+        let [coarse, fine] = [32, 64].map(|side| solve(gpu, side, 7).map(|(_, error)| error));
+        let order = (coarse? / fine?).log2();
+        assert!((order - 2.0).abs() < 0.02, "the error is of order {order}");
+        if !matches!(gpu.backend(), Backend::Gl43 | Backend::Es31) {
+            return Ok(());
+        }
+
         let (residuals, error) = solve(gpu, 512, 9)?;
         // In f32, rounding stops the residual at about 0.06, where the third cycle gets near.
         let falling = if gpu.limits().has_f64() { &residuals[..] } else { &residuals[..2] };
@@ -29,16 +37,6 @@ fn the_residual_falls_tenfold_a_cycle_and_the_error_ends_as_published() {
         // The figure has three digits. An f32 near one is itself too coarse for the third.
         let rounding = if gpu.limits().has_f64() { 0.0 } else { f64::from(f32::EPSILON) };
         assert!((error - 2.82e-5).abs() < 0.005e-5 + 2.0 * rounding, "{error:e}");
-        Ok(())
-    });
-}
-
-#[test]
-fn the_error_is_of_second_order() {
-    each_backend(|gpu| {
-        let [coarse, fine] = [32, 64].map(|side| solve(gpu, side, 7).map(|(_, error)| error));
-        let order = (coarse? / fine?).log2();
-        assert!((order - 2.0).abs() < 0.02, "{order}");
         Ok(())
     });
 }
