@@ -3,7 +3,7 @@
 #[path = "../../../examples/cavity/flow.rs"]
 mod flow;
 #[path = "../../../examples/cavity/steady.rs"]
-#[expect(dead_code, reason = "only a coarse grid is run until it is steady")]
+#[allow(dead_code, reason = "only a coarse grid is run until it is steady")]
 mod steady;
 
 use anyhow::{Result, ensure};
