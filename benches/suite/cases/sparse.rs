@@ -36,28 +36,28 @@ pub const CASES: &[Case] = &[
         kernel: Some(step::<Paged>::KERNEL),
         peer: "dense",
         target: Some(0.1),
-        run: |bench| Scene::clusters(bench).beside_dense(bench, PAGED),
+        run: |bench| Scene::clusters(bench).beside_dense(bench, step::<Paged>),
     },
     Case {
         name: "sparse-1%-cleared",
         kernel: Some(step_anew::KERNEL),
         peer: "dense",
         target: None,
-        run: |bench| Scene::clusters(bench).beside_dense(bench, |gpu, a, b| step_anew(gpu, a, b)),
+        run: |bench| Scene::clusters(bench).beside_dense(bench, step_anew),
     },
     Case {
         name: "sparse-1%-bitmasked",
         kernel: Some(step::<Bitmasked>::KERNEL),
         peer: "dense",
         target: Some(0.1),
-        run: |bench| Scene::clusters(bench).beside_dense::<Bitmasked>(bench, |gpu, a, b| step(gpu, a, b)),
+        run: |bench| Scene::clusters(bench).beside_dense(bench, step::<Bitmasked>),
     },
     Case {
         name: "sparse-full",
         kernel: Some(step::<Paged>::KERNEL),
         peer: "dense",
         target: Some(2.0),
-        run: |bench| Scene::full(bench).beside_dense(bench, PAGED),
+        run: |bench| Scene::full(bench).beside_dense(bench, step::<Paged>),
     },
     Case {
         name: "sparse-wide",
@@ -69,8 +69,6 @@ pub const CASES: &[Case] = &[
 ];
 
 type Step<F> = fn(&Device, &F, &mut F) -> Result<(), Error>;
-
-const PAGED: Step<PagedField<f32, 2>> = |gpu, a, b| step(gpu, a, b);
 
 const RADIUS: usize = 50;
 const CELLS_IN_BLOCK: usize = 16 * 16;
@@ -119,8 +117,8 @@ impl Scene {
     }
 
     fn wide_beside_narrow(&self, bench: &Bench) -> Result<Times> {
-        let (wide, _) = self.time_sparse(bench, 4 * self.side, PAGED)?;
-        let (narrow, _) = self.time_sparse(bench, self.side, PAGED)?;
+        let (wide, _) = self.time_sparse(bench, 4 * self.side, step::<Paged>)?;
+        let (narrow, _) = self.time_sparse(bench, self.side, step::<Paged>)?;
         Ok(Times { size: format!("{}^2", 4 * self.side), vitric: wide, peer: Some(narrow) })
     }
 
@@ -154,7 +152,7 @@ impl Scene {
         a.write(0, &self.values)?;
         step_dense(gpu, &a, &mut b)?;
         check::close(&b.to_vec()?, f32::EPSILON, |i| self.mean_around(i))?;
-        to_and_fro(bench, &mut a, &mut b, |gpu, a, b| step_dense(gpu, a, b))
+        to_and_fro(bench, &mut a, &mut b, step_dense)
     }
 
     fn mean_around(&self, i: usize) -> f64 {
