@@ -6,7 +6,7 @@
 use vitric::device;
 use vitric::glam::{Mat2, UVec2, Vec2};
 
-/// Grid nodes along a side.
+/// Grid nodes along a side of the unit square.
 #[device]
 pub const SIDE: usize = 128;
 
@@ -52,35 +52,61 @@ pub const EMPTY_NODE: Node = Node { momentum: Vec2::ZERO, velocity: Vec2::ZERO, 
 /// Adds a particle's mass and momentum, with the impulse of its `stress`, to the nodes around it.
 #[device]
 pub fn scatter(grid: &mut [Node], particle: Particle, stress: Mat2, dt: f32) {
-    let affine = particle.velocity_gradient - stress * (dt * INVERSE_MOMENT);
-    for row in 0..3 {
-        for column in 0..3 {
-            let (node, offset, weight) = neighbour(particle.at, column, row);
-            grid[node].momentum += weight * MASS * (particle.velocity + affine * offset);
-            grid[node].mass += weight * MASS;
-        }
-    }
+    scatter_with(particle, stress, dt, |node, momentum, mass| {
+        let node = &mut grid[dense_index(node)];
+        node.momentum += momentum;
+        node.mass += mass;
+    });
 }
 
 /// The velocity of the node at `index` once gravity has changed it by `fall` and the walls have stopped it.
 #[device]
 pub fn node_velocity(node: Node, index: usize, fall: f32) -> Vec2 {
-    if node.mass <= 0.0 {
-        return Vec2::ZERO;
-    }
-    let free = node.momentum / node.mass - Vec2::new(0.0, fall);
-    Vec2::new(stop_at_walls(free.x, index % SIDE), stop_at_walls(free.y, index / SIDE))
+    velocity_in_box(SIDE, node, [index % SIDE, index / SIDE], fall)
 }
 
 /// The particle that was `at` a place, after the nodes around it have carried it along for `dt`.
 #[device]
 pub fn gather(grid: &[Node], at: Vec2, dt: f32) -> Particle {
+    gather_with(at, dt, |node| grid[dense_index(node)].velocity)
+}
+
+#[device]
+fn dense_index([x, y]: [usize; 2]) -> usize {
+    y * SIDE + x
+}
+
+/// `scatter` for any kind of grid: it calls `add` with each node, and its share of momentum and of mass.
+#[device]
+pub fn scatter_with(particle: Particle, stress: Mat2, dt: f32, mut add: impl FnMut([usize; 2], Vec2, f32)) {
+    let affine = particle.velocity_gradient - stress * (dt * INVERSE_MOMENT);
+    for row in 0..3 {
+        for column in 0..3 {
+            let (node, offset, weight) = neighbour(particle.at, column, row);
+            add(node, weight * MASS * (particle.velocity + affine * offset), weight * MASS);
+        }
+    }
+}
+
+/// `node_velocity` in a box with any number of nodes along a side.
+#[device]
+pub fn velocity_in_box(side: usize, node: Node, [x, y]: [usize; 2], fall: f32) -> Vec2 {
+    if node.mass <= 0.0 {
+        return Vec2::ZERO;
+    }
+    let free = node.momentum / node.mass - Vec2::new(0.0, fall);
+    Vec2::new(stop_at_walls(free.x, x, side), stop_at_walls(free.y, y, side))
+}
+
+/// `gather` for any kind of grid.
+#[device]
+pub fn gather_with(at: Vec2, dt: f32, velocity_of: impl Fn([usize; 2]) -> Vec2) -> Particle {
     let mut velocity = Vec2::ZERO;
     let mut moment = Mat2::ZERO;
     for row in 0..3 {
         for column in 0..3 {
             let (node, offset, weight) = neighbour(at, column, row);
-            let share = weight * grid[node].velocity;
+            let share = weight * velocity_of(node);
             velocity += share;
             moment += Mat2::from_cols(share * offset.x, share * offset.y);
         }
@@ -88,13 +114,13 @@ pub fn gather(grid: &[Node], at: Vec2, dt: f32) -> Particle {
     Particle { velocity_gradient: moment * INVERSE_MOMENT, at: at + dt * velocity, velocity }
 }
 
-/// One of the 3 x 3 nodes around `at`: its index, its offset from `at` and its weight.
+/// One of the 3 x 3 nodes around `at`: its column and row, its offset from `at` and its weight.
 #[device]
-fn neighbour(at: Vec2, column: u32, row: u32) -> (usize, Vec2, f32) {
+fn neighbour(at: Vec2, column: u32, row: u32) -> ([usize; 2], Vec2, f32) {
     let in_nodes = at * SIDE as f32;
     let node = (in_nodes - 0.5).as_uvec2() + UVec2::new(column, row);
     let offset = node.as_vec2() - in_nodes;
-    (node.y as usize * SIDE + node.x as usize, offset * SPACING, spline(offset.x) * spline(offset.y))
+    ([node.x as usize, node.y as usize], offset * SPACING, spline(offset.x) * spline(offset.y))
 }
 
 /// The quadratic B-spline, for offsets of up to 1.5.
@@ -105,7 +131,7 @@ fn spline(offset: f32) -> f32 {
 }
 
 #[device]
-fn stop_at_walls(speed: f32, node: usize) -> f32 {
-    let into_wall = (node < WALL && speed < 0.0) || (node > SIDE - WALL && speed > 0.0);
+fn stop_at_walls(speed: f32, node: usize, side: usize) -> f32 {
+    let into_wall = (node < WALL && speed < 0.0) || (node + WALL > side && speed > 0.0);
     if into_wall { 0.0 } else { speed }
 }

@@ -6,9 +6,9 @@ use vitric::{Buffer, Device, Error, device, kernel};
 use super::mpm::{EMPTY_NODE, Node, Particle, SIDE, gather, node_velocity, scatter};
 
 #[device]
-const DT: f32 = 2e-4;
+pub const DT: f32 = 2e-4;
 #[device]
-const GRAVITY: f32 = 9.8;
+pub const GRAVITY: f32 = 9.8;
 #[device]
 const BULK_MODULUS: f32 = 400.0;
 
@@ -19,18 +19,27 @@ fn substep(particles: &mut [Particle], volumes: &mut [f32], grid: &mut [Node]) {
         grid[i] = EMPTY_NODE;
     }
     for i in 0..particles.len() {
-        let stress = Mat2::IDENTITY * (BULK_MODULUS * (volumes[i] - 1.0));
-        scatter(grid, particles[i], stress, DT);
+        scatter(grid, particles[i], stress(volumes[i]), DT);
     }
     for i in 0..grid.len() {
         grid[i].velocity = node_velocity(grid[i], i, GRAVITY * DT);
     }
     for i in 0..particles.len() {
         let moved = gather(grid, particles[i].at, DT);
-        let divergence = moved.velocity_gradient.x_axis.x + moved.velocity_gradient.y_axis.y;
-        volumes[i] *= 1.0 + DT * divergence;
+        volumes[i] *= expansion(moved);
         particles[i] = moved;
     }
+}
+
+#[device]
+pub fn stress(volume: f32) -> Mat2 {
+    Mat2::IDENTITY * (BULK_MODULUS * (volume - 1.0))
+}
+
+/// The factor by which a particle's volume changes in a substep.
+#[device]
+pub fn expansion(particle: Particle) -> f32 {
+    1.0 + DT * (particle.velocity_gradient.x_axis.x + particle.velocity_gradient.y_axis.y)
 }
 
 /// A square of water on its way down.

@@ -6,6 +6,8 @@ mod filters;
 mod materials;
 #[path = "../../examples/common/mpm.rs"]
 mod mpm;
+#[path = "../../examples/mpm_paged/paged.rs"]
+mod paged;
 #[path = "../../examples/edges/picture.rs"]
 mod picture;
 #[path = "../../examples/mpm88/water.rs"]
@@ -18,10 +20,11 @@ use image::{ExtendedColorType, GrayAlphaImage, ImageEncoder, ImageFormat};
 use vitric::glam::{IVec2, Mat2, Vec2};
 use vitric::linalg::svd2;
 
-use crate::harness::{Random, each_backend};
+use crate::harness::{Random, each_backend, each_compute_backend};
 use filters::{BINS, blur, equalise, find_edges, gaussian, sobel};
 use materials::{JELLY, SNOW, WATER, substep, three_blocks};
 use mpm::{EMPTY_NODE, Particle, SIDE};
+use paged::PagedWater;
 use picture::Picture;
 use water::{Water, falling_block};
 
@@ -33,23 +36,90 @@ fn assert_close(found: &[f32], expected: &[f32], tolerance: f32) {
     }
 }
 
+#[track_caller]
+fn assert_same_motion(found: &[Particle], expected: &[Particle]) {
+    assert_eq!(found.len(), expected.len());
+    for (found, expected) in found.iter().zip(expected) {
+        assert_close(found.at.as_ref(), expected.at.as_ref(), 1e-6);
+        assert_close(found.velocity.as_ref(), expected.velocity.as_ref(), 1e-3);
+    }
+}
+
 fn random_matrix(random: &mut Random, largest: f32) -> Mat2 {
     Mat2::from_cols_array(&std::array::from_fn(|_| random.between(-largest, largest)))
 }
 
-/// The scene and its moments are those of Taichi's test suite.
+/// The scene and its moments after 500 substeps are those of Taichi's test suite.
+fn reference_scene() -> Vec<Particle> {
+    let at = |k: usize| Vec2::new(0.2 + 0.4 * (k % 64) as f32 / 64.0, 0.05 + 0.4 * k as f32 / 4096.0);
+    (0..4096).map(|k| Particle::new(at(k), Vec2::new(0.0, -3.0))).collect()
+}
+
+#[track_caller]
+fn assert_reference_moments(particles: &[Particle]) {
+    let coordinates: Vec<_> = particles.iter().flat_map(|p| [p.at.x, 2.0 * p.at.y]).collect();
+    for (power, expected) in (1..).zip([0.31722742, 0.15826741, 0.10224003, 0.07810827]) {
+        let mean = coordinates.iter().map(|&c| f64::from(c).powi(power)).sum::<f64>() / coordinates.len() as f64;
+        assert!((mean / expected - 1.0).abs() < 1e-3, "power {power}: {mean}, not {expected}");
+    }
+}
+
 #[test]
 fn mpm88_reaches_the_reference_moments() {
-    let at = |k: usize| Vec2::new(0.2 + 0.4 * (k % 64) as f32 / 64.0, 0.05 + 0.4 * k as f32 / 4096.0);
-    let start: Vec<_> = (0..4096).map(|k| Particle::new(at(k), Vec2::new(0.0, -3.0))).collect();
     each_backend(|gpu| {
-        let mut water = Water::new(gpu, &start)?;
+        let mut water = Water::new(gpu, &reference_scene())?;
         water.advance(gpu, 500)?;
-        let coordinates: Vec<_> = water.particles.to_vec()?.iter().flat_map(|p| [p.at.x, 2.0 * p.at.y]).collect();
-        for (power, expected) in (1..).zip([0.31722742, 0.15826741, 0.10224003, 0.07810827]) {
-            let mean = coordinates.iter().map(|&c| f64::from(c).powi(power)).sum::<f64>() / coordinates.len() as f64;
-            assert!((mean / expected - 1.0).abs() < 1e-3, "power {power}: {mean}, not {expected}");
+        assert_reference_moments(&water.particles.to_vec()?);
+        Ok(())
+    });
+}
+
+/// `Cpu` is left out, because it takes too long without optimisation.
+#[test]
+fn mpm_paged_reaches_the_reference_moments() {
+    each_compute_backend(|gpu| {
+        let mut water = PagedWater::new(gpu, SIDE, 64, &reference_scene())?;
+        water.advance(gpu, 500)?;
+        assert_reference_moments(&water.particles.to_vec()?);
+        Ok(())
+    });
+}
+
+#[test]
+fn mpm_paged_agrees_with_the_dense_grid_as_its_pool_grows() {
+    // Two drops, each on its way into a corner.
+    let drop = falling_block(100);
+    let thrown = |to: Vec2| drop.iter().map(move |it| Particle::new(0.5 + to * (0.435 + 0.07 * it.at), 3.0 * to));
+    let start = Vec::from_iter(thrown(Vec2::ONE).chain(thrown(Vec2::NEG_ONE)));
+    each_backend(|gpu| {
+        let (mut dense, mut paged) = (Water::new(gpu, &start)?, PagedWater::new(gpu, SIDE, 1, &start)?);
+        for substeps in [10, 30] {
+            dense.advance(gpu, substeps)?;
+            paged.advance(gpu, substeps)?;
         }
+        let expected = dense.particles.to_vec()?;
+        assert!(expected.chunks(100).all(|drop| drop.iter().any(|it| it.velocity.length() < 2.0)), "no wall was met");
+        assert_same_motion(&paged.particles.to_vec()?, &expected);
+        assert_eq!(paged.grid.usage()?.blocks, 2);
+
+        // The lower corner is the same in a larger box.
+        let mut large = PagedWater::new(gpu, 4096, 1, &start[100..])?;
+        large.advance(gpu, 40)?;
+        assert_same_motion(&large.particles.to_vec()?, &expected[100..]);
+        Ok(())
+    });
+}
+
+#[test]
+fn mpm_paged_falls_freely_far_from_the_origin_in_little_memory() {
+    let start = Vec::from_iter(falling_block(200).iter().map(|it| Particle::new(it.at + 30.0, it.velocity)));
+    each_backend(|gpu| {
+        let mut water = PagedWater::new(gpu, 4096, 32, &start)?;
+        water.advance(gpu, 10)?;
+        for particle in water.particles.to_vec()? {
+            assert_close(&particle.velocity.to_array(), &[0.0, -1.0 - 10.0 * 2e-4 * 9.8], 1e-4);
+        }
+        assert!(water.grid.usage()?.bytes < 1 << 20);
         Ok(())
     });
 }
@@ -85,10 +155,7 @@ fn mpm99_agrees_with_cpu_and_keeps_its_laws() {
             substep(gpu, &mut particles, &mut matter, &mut grid)?;
         }
         let (particles, matter) = (particles.to_vec()?, matter.to_vec()?);
-        for (found, expected) in particles.iter().zip(&expected) {
-            assert_close(found.at.as_ref(), expected.at.as_ref(), 1e-6);
-            assert_close(found.velocity.as_ref(), expected.velocity.as_ref(), 1e-3);
-        }
+        assert_same_motion(&particles, &expected);
         for (found, expected) in matter.iter().zip(&expected_matter) {
             assert_eq!(found.material, expected.material);
             assert_close(found.elastic.as_ref(), expected.elastic.as_ref(), 1e-4);
