@@ -25,6 +25,7 @@ mod items;
 mod iterators;
 mod known_faults;
 mod large;
+mod life;
 mod linalg;
 mod listings;
 mod members;
