@@ -11,6 +11,7 @@ mod build;
 mod diagnostic;
 mod expand;
 mod glsl;
+mod hash;
 mod ir;
 mod library;
 mod limits;

@@ -1,6 +1,5 @@
 //! Calls. A helper stays a function where it can, and is inlined where the passes have to see into it.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::patterns::dereference;
@@ -8,6 +7,7 @@ use super::places::{Loc, behind_references};
 use super::{Builder, Flow, Frame, UNIT, Val};
 use crate::ast::{BinaryOp, Calling, Expr, ExprKind, ImplRole, TypeKind};
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::hash::HashMap;
 use crate::ir::{Block, Function, Kind, Level, Op, Primitive};
 use crate::library::{Core, Meaning};
 use crate::typeck::{Callee, Consumer, Def, Origin};
@@ -118,8 +118,8 @@ impl Builder<'_> {
             def: def.clone(),
             callers,
             types: self.world.body(def)?,
-            locals: HashMap::new(),
-            exits: HashMap::new(),
+            locals: HashMap::default(),
+            exits: HashMap::default(),
             caller: blames_caller.then(|| self.site(span)),
             computes_only: !self.frames.is_empty() && def.function().is_some() && self.takes_only_values(def, span)?,
         };

@@ -1,12 +1,12 @@
 //! Closures, which are inlined at each call.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::places::Loc;
 use super::{Builder, Flow, Frame, Val, not_data};
 use crate::ast::Closure;
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::hash::HashMap;
 use crate::ir::Value;
 use crate::types::Ty;
 
@@ -27,7 +27,7 @@ impl Builder<'_> {
                 "leave out `move`",
             ));
         }
-        let (def, callers, types, exits) = (def.clone(), callers.clone(), types.clone(), HashMap::new());
+        let (def, callers, types, exits) = (def.clone(), callers.clone(), types.clone(), HashMap::default());
         // `#[track_caller]` does not reach into a closure.
         let caller = caller.filter(|_| !def.is_marked());
         let frame = Frame { def, callers, types, locals, exits, caller, computes_only: *computes_only };

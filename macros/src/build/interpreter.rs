@@ -1,8 +1,8 @@
 //! Runs the IR of a constant, which reads no argument and no buffer, at build time.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use crate::hash::HashMap;
 use crate::ir::{self, Kind, Label, Op, Place, Program, Root, Statement, Step, Value};
 use crate::limits;
 use crate::types::{Scalar, Ty};
@@ -126,7 +126,7 @@ impl Interpreter<'_> {
 
     fn bind(&mut self, value: Value, known: Known) {
         self.bound.insert(value, known);
-        self.computed = HashMap::new();
+        self.computed = HashMap::default();
     }
 
     fn place(&mut self, place: &Place) -> Result<&mut Known, Stuck> {

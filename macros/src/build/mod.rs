@@ -26,11 +26,11 @@ mod slices;
 mod unrolling;
 mod usize;
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use crate::ast::{Expr, LocalId, Path, Target};
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::hash::HashMap;
 use crate::ir::{Block, Kind, Level, Message, Op, Program, Value, Values};
 use crate::typeck::{Body, Def, Named, World};
 use crate::types::Ty;
@@ -130,9 +130,9 @@ pub fn kernel(world: &mut World, def: &Def) -> Result<Program> {
         program: Program::new(),
         block: Vec::new(),
         frames: Vec::new(),
-        helpers: HashMap::new(),
-        constants: HashMap::new(),
-        beyond: HashMap::new(),
+        helpers: HashMap::default(),
+        constants: HashMap::default(),
+        beyond: HashMap::default(),
         function_frame: None,
         loop_depth: 0,
         sequential: false,

@@ -14,7 +14,7 @@
 //! only forwards to its carrier. That is defined inside a block, which only `#[macro_export]` can leave, and
 //! rustc lets a crate reach such a macro of its own only through a glob.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -24,6 +24,7 @@ use syn::ext::IdentExt;
 
 use super::{failure, is_reported, private};
 use crate::diagnostic::Diagnostic;
+use crate::hash::HashMap;
 use crate::typeck::{Source, UnitId};
 use crate::{ast, parse};
 

@@ -1,10 +1,9 @@
 //! The host's share of a kernel as Rust: it computes what depends on arguments alone, drives the outer control
 //! flow, and launches the tasks.
 
-use std::collections::HashSet;
-
 use super::host_values::{rust_type, unpack};
 use crate::diagnostic::Span;
+use crate::hash::HashSet;
 use crate::ir::{Kind, Message, Op, Place, Poly, Program, Root, Sites, Statement, Step, Value};
 use crate::limits;
 use crate::lower::{Dispatch, Lowered};
@@ -27,7 +26,7 @@ pub fn program(program: &Program, lowered: &Lowered, sites: &mut Sites) -> Strin
         lowered,
         sites,
         text: String::new(),
-        defined: HashSet::new(),
+        defined: HashSet::default(),
         order: Vec::new(),
         in_function: true,
     };

@@ -167,7 +167,7 @@ fn gated(id: UnitId, gate: TokenStream, kernel: TokenStream) -> TokenStream {
 
 /// `anchor` is a token of the user's. An error that takes its context shows no trail of macros.
 fn report(errors: &[Diagnostic], anchor: Span) -> TokenStream {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = crate::hash::HashSet::default();
     let own = errors.iter().filter(|error| !error.reported_elsewhere);
     own.filter(|error| seen.insert((error.span.line(), error.span.column(), &error.message)))
         .flat_map(|Diagnostic { span, message, .. }| {

@@ -2,7 +2,6 @@
 //!
 //! They are written as text and parsed once, which in a debug build is far quicker than building tokens.
 
-use std::collections::HashMap;
 use std::fmt::Write;
 
 use proc_macro2::{Ident, TokenStream};
@@ -12,6 +11,7 @@ use super::{drawings, host, messages, private, runtime};
 use crate::ast::Stream;
 use crate::diagnostic::Span;
 use crate::glsl::Written;
+use crate::hash::HashMap;
 use crate::ir::{Message, Program, Sites, Space};
 use crate::lower::fragment::{Drawing, Refusal};
 use crate::lower::{GROUP_SIZE, PANIC_WORDS, Shader, Work};
@@ -20,7 +20,7 @@ use crate::types::Ty;
 
 /// An expression of type `&'static Kernel`.
 pub fn kernel(name: &Ident, compiled: Compiled) -> TokenStream {
-    text(name, compiled).parse().expect("generated code is made of Rust's tokens")
+    crate::parse::tokens(&text(name, compiled)).expect("generated code is made of Rust's tokens")
 }
 
 fn text(name: &Ident, Compiled { compute, fragment, mut sites, checked }: Compiled) -> String {
@@ -38,7 +38,7 @@ fn text(name: &Ident, Compiled { compute, fragment, mut sites, checked }: Compil
         }
     };
     let items = items(name, &compute, &mut sites, &checked, &fragment);
-    let (mut formatters, mut functions) = (HashMap::new(), String::new());
+    let (mut formatters, mut functions) = (HashMap::default(), String::new());
     let sites = list(&sites.list, |(site, span)| {
         let next = format!("message{}", formatters.len());
         let message = formatters.entry(site).or_insert_with(|| {

@@ -33,7 +33,7 @@ pub fn write(program: &Program, shader: &Shader, drawing: &Drawing, sites: &mut 
     let mut sections =
         vec![interface, std::mem::take(&mut writer.needs.struct_declarations), writer.panic_lane(drawing)];
     sections.extend(code);
-    let support = support::used_by(&sections.concat());
+    let support = support::used_by(&sections.concat(), writer.needs.f64);
     sections.splice(1..1, support.into_iter().map(|it| format!("{it}\n")));
     sections.retain(|section| !section.is_empty());
     let (glsl, needs_f64) = (sections.join("\n"), writer.needs.f64);

@@ -20,8 +20,9 @@ mod threads;
 mod totals;
 mod types;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
+use crate::hash::HashMap;
 use crate::ir::{self, Combine, Kind, Program, Sites, Space, Statement, Value, Var};
 use crate::lower::Shader;
 use crate::lower::fragment::Drawing;
@@ -123,7 +124,7 @@ pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
     let uses_state = writer.needs.state || shader.storage.contains_key(&Space::State);
     let mut sections = writer.declarations(&buffers, uses_state);
     sections.extend(code);
-    let support = support::used_by(&sections.concat());
+    let support = support::used_by(&sections.concat(), writer.needs.f64);
     sections.splice(1..1, support.into_iter().map(|it| format!("{it}\n")));
     sections.retain(|section| !section.is_empty());
     let (glsl, subscripts) = memory::without_marks(&sections.join("\n"));
@@ -138,9 +139,9 @@ impl<'a> Writer<'a> {
             drawing,
             sites,
             namer: Namer::default(),
-            functions: HashMap::new(),
-            blocks: HashMap::from([(Space::State, "state".into()), (Space::Uniforms, "args".into())]),
-            structs: HashMap::new(),
+            functions: HashMap::default(),
+            blocks: HashMap::from_iter([(Space::State, "state".into()), (Space::Uniforms, "args".into())]),
+            structs: HashMap::default(),
             accumulators: BTreeMap::new(),
             needs: Needs::default(),
             body: Body::default(),

@@ -1,6 +1,6 @@
 //! Hands out every identifier of a shader: the author's name where GLSL allows it, else one close to it.
 
-use std::collections::{HashMap, HashSet};
+use crate::hash::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 /// Keywords, reserved words, built-in functions and the writer's own names. Those in camel case or with a size in

@@ -1,36 +1,52 @@
 //! Picks from `support/` the functions that a shader calls. Each is a paragraph there, after those that it calls.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use super::types::literal;
+use crate::hash::HashMap;
 use crate::types::Scalar;
 
-const FILES: [&str; 8] = [
+const FILES: [&str; 5] = [
     include_str!("support/operators.glsl"),
     include_str!("support/math.glsl"),
     include_str!("support/wide.glsl"),
-    include_str!("support/doubles.glsl"),
-    include_str!("support/double_powers.glsl"),
-    include_str!("support/double_angles.glsl"),
     include_str!("support/precise.glsl"),
     include_str!("support/journal.glsl"),
 ];
 
+/// They follow the others, and few programs have to pay for reading them.
+const DOUBLE_FILES: [&str; 3] = [
+    include_str!("support/doubles.glsl"),
+    include_str!("support/double_powers.glsl"),
+    include_str!("support/double_angles.glsl"),
+];
+
 /// Each paragraph with its position, under the name that it defines.
-static PARAGRAPHS: LazyLock<HashMap<String, (usize, String)>> = LazyLock::new(|| {
-    // A checkout may have changed the line ends.
-    let text: String = FILES.join("\n").replace('\r', "").split_inclusive("lf").map(with_exact_double).collect();
-    let defining = |(position, paragraph): (usize, &str)| {
+type Paragraphs = HashMap<String, (usize, String)>;
+
+fn paragraphs(text: String, first: usize) -> Paragraphs {
+    let defining = |(paragraph, position): (&str, usize)| {
         Some((code_of(paragraph).flat_map(mentions).next()?.into(), (position, paragraph.trim_end().into())))
     };
-    text.split("\n\n").enumerate().filter_map(defining).collect()
-});
+    // A checkout may have changed the line ends.
+    let text = if text.as_bytes().contains(&b'\r') { text.replace('\r', "") } else { text };
+    let mut start = 0;
+    let blank_lines =
+        text.match_indices('\n').map(|(at, _)| at).filter(|at| text.as_bytes().get(at + 1) == Some(&b'\n'));
+    let pieces =
+        blank_lines.map(|at| at + 2).chain([text.len()]).map(|end| &text[std::mem::replace(&mut start, end)..end]);
+    pieces.zip(first..).filter_map(defining).collect()
+}
 
-pub fn used_by(code: &str) -> Vec<&'static str> {
+pub fn used_by(code: &str, has_f64: bool) -> Vec<&'static str> {
+    static PLAIN: LazyLock<Paragraphs> = LazyLock::new(|| paragraphs(FILES.join("\n"), 0));
+    static DOUBLE: LazyLock<Paragraphs> = LazyLock::new(|| {
+        paragraphs(DOUBLE_FILES.join("\n").split_inclusive("lf").map(with_exact_double).collect(), usize::MAX / 2)
+    });
     let (mut wanted, mut used) = (Vec::from_iter(mentions(code)), BTreeSet::new());
     while let Some(name) = wanted.pop() {
-        if let Some((position, paragraph)) = PARAGRAPHS.get(name)
+        if let Some((position, paragraph)) = PLAIN.get(name).or_else(|| has_f64.then(|| DOUBLE.get(name))?)
             && used.insert((position, paragraph.as_str()))
         {
             wanted.extend(code_of(paragraph).flat_map(mentions));
@@ -52,8 +68,17 @@ fn code_of(paragraph: &str) -> impl Iterator<Item = &str> {
     paragraph.lines().filter(|line| !line.starts_with("//"))
 }
 
+/// It looks for the underscore first, since the search for one byte is optimised even where this crate is not.
 fn mentions(code: &str) -> impl Iterator<Item = &str> {
-    let is_part = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    let starts = code.match_indices("rs_").filter(move |(start, _)| !code[..*start].ends_with(is_part));
-    starts.filter_map(move |(start, _)| code[start..].split(|letter| !is_part(letter)).next())
+    let (bytes, is_part) = (code.as_bytes(), |byte: u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_'));
+    code.match_indices('_').filter_map(move |(mut end, _)| {
+        let start = end.checked_sub(2)?;
+        if bytes[start] != b'r' || bytes[start + 1] != b's' || (start > 0 && is_part(bytes[start - 1])) {
+            return None;
+        }
+        while end < bytes.len() && is_part(bytes[end]) {
+            end += 1;
+        }
+        Some(&code[start..end])
+    })
 }

@@ -3,7 +3,18 @@
 use std::fmt;
 
 /// GLSL's binary operators, from the loosest to the tightest.
-const LEVELS: [&str; 10] = ["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"];
+const LEVELS: [&[&str]; 10] = [
+    &["||"],
+    &["&&"],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["==", "!="],
+    &["<", "<=", ">", ">="],
+    &["<<", ">>"],
+    &["+", "-"],
+    &["*", "/", "%"],
+];
 pub const CONDITIONAL: usize = 0;
 const PREFIX: usize = LEVELS.len() + 1;
 pub const ATOM: usize = PREFIX + 1;
@@ -35,7 +46,7 @@ impl Text {
     }
 
     pub fn infix(left: Text, operator: &str, right: Text) -> Text {
-        let level = 1 + LEVELS.iter().position(|level| level.split(' ').any(|it| it == operator)).unwrap_or(0);
+        let level = 1 + LEVELS.iter().rposition(|level| level.contains(&operator)).unwrap_or(0);
         Text { code: format!("{} {operator} {}", left.at(level), right.at(level + 1)), level }
     }
 

@@ -1,6 +1,6 @@
 //! Loops over a group's threads. Each body is a function, so that a thread can leave it early and still meet the others.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use super::Writer;
 use super::entry::tree_name;
@@ -8,6 +8,7 @@ use super::operations::identity;
 use super::scans::scan_name;
 use super::text::Text;
 use crate::diagnostic::Span;
+use crate::hash::HashSet;
 use crate::ir::{self, Combine, For, Kind, Op, Root, Statement, Value, Var};
 use crate::lower::GROUP_SIZE;
 
@@ -66,8 +67,8 @@ impl Writer<'_> {
     /// Writes the body as a function. Returns its name, its last arguments, and whether the number of the round comes
     /// between those and the thread's. As a constant, that number keeps the arrays that it indexes in registers.
     fn outline(&mut self, it: &For, span: Span) -> (String, String, bool) {
-        let (mut own, mut roots, mut declared) = (HashSet::from([it.counter]), Vec::new(), HashSet::new());
-        let (mut vars, mut written) = (BTreeSet::new(), HashSet::new());
+        let (mut own, mut roots, mut declared) = (HashSet::from_iter([it.counter]), Vec::new(), HashSet::default());
+        let (mut vars, mut written) = (BTreeSet::new(), HashSet::default());
         ir::visit(&it.body, &mut |Statement { kind, .. }| {
             own.extend(kind.bound());
             roots.extend(kind.operands());

@@ -1,9 +1,8 @@
 //! Copies of code that can stand beside the original: each with values, variables and labels of its own.
 
-use std::collections::HashMap;
-
 use super::{Block, Kind, Label, Place, Program, Root, Statement, Substitution, Value, Var};
 use crate::diagnostic::Span;
+use crate::hash::HashMap;
 
 /// It remembers what it has renamed, so each further copy of the same code needs a clone of it.
 #[derive(Clone, Default)]

@@ -1,9 +1,8 @@
 //! What `offload::batch_rounds` adds to the IR, so that the host can queue tasks before it knows that they are due.
 
-use std::collections::HashMap;
-
 use super::{Block, Label, Value, Var};
 use crate::diagnostic::Span;
+use crate::hash::HashMap;
 
 #[derive(Clone, Default)]
 pub struct Gates {

@@ -2,9 +2,8 @@
 //!
 //! The runtime's `grid::intrinsics::Visit` has these fields in this order, and says what each means.
 
-use std::collections::HashMap;
-
 use super::{Kind, Op, Place, Statement, Value, Values, evaluate, visit};
+use crate::hash::HashMap;
 
 /// The most combinations of counters that are tried to list a point's offsets.
 const MOST_OFFSETS: u64 = 2197;
@@ -93,7 +92,7 @@ impl Point {
             return None;
         }
         let offset = |mut number: u64| {
-            let mut known = HashMap::new();
+            let mut known = HashMap::default();
             for &(counter, count) in &counters {
                 known.insert(counter, number % count);
                 number /= count;
@@ -106,7 +105,7 @@ impl Point {
 
 /// The count of each `for` in a block, under its counter.
 pub fn counts_in(block: &[Statement]) -> HashMap<Value, Value> {
-    let mut counts = HashMap::new();
+    let mut counts = HashMap::default();
     visit(block, &mut |statement| {
         if let Kind::For(it) = &statement.kind {
             counts.insert(it.counter, it.count);

@@ -1,11 +1,11 @@
 //! Numbers the places where a kernel can panic or print, for its shaders and its host program alike.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::{Message, Values};
 use crate::ast::Stream;
 use crate::diagnostic::Span;
+use crate::hash::HashMap;
 use crate::types::Ty;
 
 /// What the host needs to turn a message's words into text.

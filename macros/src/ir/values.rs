@@ -1,9 +1,10 @@
 //! The arena of pure expressions. Equal expressions are one [`Value`], and operands come before their users.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::RefCell;
 use std::ops::Index;
 use std::rc::Rc;
 
+use crate::hash::HashMap;
 use crate::types::{Scalar, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -133,6 +134,8 @@ pub struct Values {
     nodes: Vec<Node>,
     summaries: Vec<Summary>,
     interned: HashMap<Node, Value>,
+    /// For `reachable` to note what it has seen. All are false between its calls.
+    marks: RefCell<Vec<bool>>,
 }
 
 /// Values to replace. It also remembers those that were rebuilt.
@@ -313,24 +316,35 @@ impl Values {
         if let Some(&replacement) = replacements.get(&value) {
             return replacement;
         }
-        let Node { op, ty, operands } = self[value].clone();
-        let replaced: Vec<_> = operands.iter().map(|operand| self.substitute(*operand, replacements)).collect();
-        let rebuilt = if replaced == operands { value } else { self.op(op, ty, &replaced) };
-        self.copy_name(value, rebuilt);
+        let (mut operands, mut rebuilt) = (self[value].operands.clone(), value);
+        for operand in &mut operands {
+            *operand = self.substitute(*operand, replacements);
+        }
+        if operands != self[value].operands {
+            rebuilt = self.op(self[value].op.clone(), self[value].ty.clone(), &operands);
+            self.copy_name(value, rebuilt);
+        }
         replacements.insert(value, rebuilt);
         rebuilt
     }
 
     /// Everything that the roots are computed from, themselves included, not looking into what `stop` accepts.
     pub fn reachable(&self, roots: impl IntoIterator<Item = Value>, mut stop: impl FnMut(Value) -> bool) -> Vec<Value> {
-        let (mut seen, mut unread) = (HashSet::new(), Vec::from_iter(roots));
+        let (mut marks, mut unread, mut found) = (self.marks.take(), Vec::from_iter(roots), Vec::new());
+        marks.resize(self.nodes.len(), false);
+        let seen = marks.as_mut_slice();
         while let Some(value) = unread.pop() {
-            if seen.insert(value) && !stop(value) {
-                unread.extend(&self[value].operands);
+            if !seen[value.0 as usize] {
+                seen[value.0 as usize] = true;
+                found.push(value);
+                if !stop(value) {
+                    unread.extend_from_slice(&self[value].operands);
+                }
             }
         }
-        let mut found = Vec::from_iter(seen);
-        found.sort();
+        found.iter().for_each(|value| seen[value.0 as usize] = false);
+        self.marks.replace(marks);
+        found.sort_unstable_by_key(|value| value.0);
         found
     }
 

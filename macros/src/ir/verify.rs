@@ -1,13 +1,12 @@
 //! Checks what every pass may assume: definitions come before uses, jumps have targets, and types agree.
 
-use std::collections::HashSet;
-
 use super::{Kind, Label, Op, Program, Root, Statement, Value, Var};
+use crate::hash::HashSet;
 use crate::types::Ty;
 
 /// Verifies a block in which the values `given` are defined. `Err` names the first fault.
 pub fn verify(program: &Program, block: &[Statement], given: &[Value]) -> Result<(), String> {
-    let mut verifier = Verifier { program, sound: HashSet::new(), vars: Vec::new(), labels: Vec::new() };
+    let mut verifier = Verifier { program, sound: HashSet::default(), vars: Vec::new(), labels: Vec::new() };
     verifier.block(block, given)?;
     program.functions.iter().try_for_each(|function| verifier.block(&function.body, &function.params))
 }

@@ -1,26 +1,35 @@
 //! Ways through the statement tree, so that passes name only the statements that they care about.
 
-use std::collections::HashSet;
-
 use super::{Block, For, Kind, Label, Level, Place, Poly, Root, Statement, Step, Substitution, Value, Values};
 use crate::diagnostic::Span;
+use crate::hash::HashSet;
 
 /// Calls `see` on every statement, each before those inside it.
 pub fn visit<'a>(block: &'a [Statement], see: &mut impl FnMut(&'a Statement)) {
     for statement in block {
         see(statement);
-        statement.kind.blocks().into_iter().for_each(|inner| visit(inner, see));
+        let [first, second] = statement.kind.inside();
+        if !(first.is_empty() && second.is_empty()) {
+            visit(first, see);
+            visit(second, see);
+        }
     }
 }
 
 pub fn any(block: &[Statement], test: impl Fn(&Kind) -> bool + Copy) -> bool {
-    block.iter().any(|statement| test(&statement.kind) || statement.kind.blocks().into_iter().any(|it| any(it, test)))
+    !block.is_empty()
+        && block.iter().any(|Statement { kind, .. }| {
+            let [first, second] = kind.inside();
+            test(kind) || any(first, test) || any(second, test)
+        })
 }
 
 /// Replaces every statement, after those inside it, with what `replace` pushes.
 pub fn rewrite(block: &mut Block, replace: &mut impl FnMut(Statement, &mut Block)) {
-    for mut statement in std::mem::take(block) {
-        statement.kind.blocks_mut().into_iter().for_each(|inner| rewrite(inner, replace));
+    for mut statement in std::mem::replace(block, Vec::with_capacity(block.len())) {
+        if !matches!(statement.kind.inside(), [[], []]) {
+            statement.kind.blocks_mut().into_iter().for_each(|inner| rewrite(inner, replace));
+        }
         replace(statement, block);
     }
 }
@@ -57,7 +66,7 @@ impl For {
 
     /// The buffers and the variables from outside that the loop stores to.
     pub fn outer_writes(&self) -> HashSet<Root> {
-        let (mut written, mut declared) = (HashSet::new(), HashSet::new());
+        let (mut written, mut declared) = (HashSet::default(), HashSet::default());
         visit(&self.body, &mut |statement| match &statement.kind {
             Kind::Declare(var) => _ = declared.insert(Root::Var(*var)),
             Kind::Store(place, _) => _ = written.insert(place.root),
@@ -68,6 +77,15 @@ impl For {
 }
 
 impl Kind {
+    /// As `blocks`, but with empty ones in place of none, for the walks that every pass takes.
+    fn inside(&self) -> [&[Statement]; 2] {
+        match self {
+            Kind::If(_, then, otherwise) => [then, otherwise],
+            Kind::Loop(_, body) | Kind::Block(_, body) | Kind::For(For { body, .. }) => [body, &[]],
+            _ => [&[], &[]],
+        }
+    }
+
     pub fn blocks(&self) -> Vec<&Block> {
         match self {
             Kind::If(_, then, otherwise) => vec![then, otherwise],
@@ -167,7 +185,7 @@ impl Kind {
         let mut operands = Vec::new();
         match self {
             Kind::If(value, ..) | Kind::For(For { count: value, .. }) => operands.push(*value),
-            Kind::Let(_) | Kind::Loop(..) | Kind::Block(..) => {}
+            Kind::Let(_) | Kind::Declare(_) | Kind::Loop(..) | Kind::Block(..) => {}
             _ => self.clone().map_operands(&mut |value| {
                 operands.push(value);
                 value

@@ -161,7 +161,7 @@ pub struct Found {
 }
 
 pub fn find(owner: &Ty, name: &str) -> Option<Found> {
-    let (source, meaning) = match entries(owner).find(|entry| entry.name() == name) {
+    let (source, meaning) = match entries(owner).find(|entry| entry.is_named(name)) {
         Some(entry) => (Cow::from(entry.source), entry.meaning),
         None => (swizzle(owner, name)?.into(), Meaning::Rust),
     };
@@ -213,6 +213,15 @@ fn entries(owner: &Ty) -> impl Iterator<Item = &'static Entry> + use<> {
 impl Entry {
     fn name(&self) -> &'static str {
         self.source.split([' ', '(', ':']).nth(1).unwrap_or_default()
+    }
+
+    /// Far quicker than to take `name` from every entry.
+    fn is_named(&self, name: &str) -> bool {
+        let (source, start) =
+            (self.source.as_bytes(), if self.source.as_bytes()[0] == b'f' { "fn ".len() } else { "const ".len() });
+        source.len() > start + name.len()
+            && matches!(source[start + name.len()], b' ' | b'(' | b':')
+            && self.name() == name
     }
 }
 

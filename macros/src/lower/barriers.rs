@@ -1,7 +1,6 @@
 //! Puts a barrier into a group's code wherever one invocation could otherwise overtake another's access to memory.
 
-use std::collections::HashSet;
-
+use crate::hash::HashSet;
 use crate::ir::{self, Block, Combine, Kind, Program, Root, Statement, Value, Var};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,13 +24,13 @@ struct Placer<'a> {
 /// With `repeats`, a group runs the body again and again. Returns the memory outside the group through which its
 /// invocations talk to each other.
 pub fn place(program: &Program, body: &mut Block, lane: Value, repeats: bool) -> HashSet<Root> {
-    let mut placer = Placer { program, lane, declared: HashSet::new(), coherent: HashSet::new() };
+    let mut placer = Placer { program, lane, declared: HashSet::default(), coherent: HashSet::default() };
     ir::visit(body, &mut |statement| {
         if let Kind::Declare(var) = statement.kind {
             placer.declared.insert(var);
         }
     });
-    let mut pending = if repeats { placer.touches(body) } else { Pending::new() };
+    let mut pending = if repeats { placer.touches(body) } else { Pending::default() };
     pending.retain(|(root, _)| placer.is_shared(*root));
     placer.block(body, &mut pending);
     placer.coherent
@@ -71,7 +70,7 @@ impl Placer<'_> {
     }
 
     fn touches(&self, block: &[Statement]) -> Pending {
-        let mut touches = Pending::new();
+        let mut touches = Pending::default();
         ir::visit(block, &mut |Statement { kind, .. }| {
             let is_private =
                 |root: &Root| matches!(root, Root::Var(var) if self.declared.contains(var)) && !self.is_shared(*root);

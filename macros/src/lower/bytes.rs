@@ -3,8 +3,7 @@
 //! All of it is modulo 2^32. The runtime binds less than 4 GiB of such a buffer, so that loses nothing between valid
 //! addresses.
 
-use std::collections::HashMap;
-
+use crate::hash::HashMap;
 use crate::ir::{Op, Place, Poly, Program, Root, Step, Value, Values};
 use crate::types::{Scalar, Ty};
 

@@ -4,10 +4,9 @@
 //! Condition: the host knows the count and has only checks between the two tasks, and the serial one is short, has no
 //! loop or call, and touches none of the loop's buffers nor anything that the loop writes.
 
-use std::collections::HashSet;
-
 use super::shape::Shape;
 use super::state::State;
+use crate::hash::HashSet;
 use crate::ir::{self, Block, Kind, Op, Program, Root, Statement};
 use crate::offload::{Footprint, Plan, Task};
 
@@ -19,7 +18,7 @@ const MOST_BUFFERS: usize = 3;
 
 /// Has the host launch each such serial task only when it is needed. Returns the parallel tasks that stand in for one.
 pub fn plan(program: &mut Program, plan: &mut Plan, state: &State, shapes: &[Option<Shape>]) -> HashSet<usize> {
-    let mut finishing = HashSet::new();
+    let mut finishing = HashSet::default();
     ir::rewrite(&mut plan.host, &mut |statement, block| {
         let Some((task, position)) = launched_before(&statement, block) else { return block.push(statement) };
         let (Task::Parallel(it, _), Task::Serial(serial, _), Some(shape)) =

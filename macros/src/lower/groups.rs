@@ -1,11 +1,10 @@
 //! The body of a loop over groups, as code that all invocations of a group run in step. They share out the loops
 //! over threads, and leave any other effect to the first of them.
 
-use std::collections::HashSet;
-
 use super::address::words;
 use super::homes;
 use crate::diagnostic::Span;
+use crate::hash::HashSet;
 use crate::ir::{self, Block, Combine, Kind, Op, Place, Program, Root, Space, Statement, Step, Value, Var};
 use crate::tune::threads;
 use crate::types::Ty;
@@ -22,7 +21,7 @@ struct Group<'a> {
 
 pub fn lower(program: &mut Program, body: &mut Block, lane: Value, notes: &mut Vec<(Span, String)>) {
     let declared = homes::assign(program, body, notes);
-    let (mut roots, mut loaded, mut can_panic) = (Vec::new(), HashSet::new(), false);
+    let (mut roots, mut loaded, mut can_panic) = (Vec::new(), HashSet::default(), false);
     ir::visit(body, &mut |Statement { kind, .. }| {
         roots.extend(kind.operands());
         loaded.extend(kind.bound().into_iter().filter(|it| !matches!(kind, Kind::For(of) if of.counter == *it)));

@@ -1,9 +1,8 @@
 //! What a task takes from outside: uniforms for what the host knows, and the state buffer for what other tasks left.
 
-use std::collections::HashSet;
-
 use super::{Lowering, TWO_WORD};
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::hash::HashSet;
 use crate::ir::{self, Block, Kind, Op, Space, Statement, Substitution, Value};
 use crate::limits;
 use crate::types::Ty;
@@ -42,7 +41,7 @@ impl Lowering<'_> {
 
         let (values, state) = (&mut self.program.values, self.state);
         let mut uniforms = vec![values.op(Op::KernelId, Ty::U32, &[]), values.word(2)];
-        let (mut next_word, mut replacements) = (TWO_WORD + 1, Substitution::new());
+        let (mut next_word, mut replacements) = (TWO_WORD + 1, Substitution::default());
         for &value in &outside {
             let (space, word) = match state.slots.get(&value) {
                 Some(&word) => (Space::State, word),

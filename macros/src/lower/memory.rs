@@ -1,10 +1,11 @@
 //! Turns every access to memory that outlives a task into accesses to 32-bit words.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use super::address::{Address, words};
 use super::state::State;
 use crate::diagnostic::Span;
+use crate::hash::HashMap;
 use crate::ir::{self, Block, Combine, Kind, Op, Place, Program, Space, Statement, Substitution, Value, Values};
 use crate::types::{Scalar, Ty};
 
@@ -29,7 +30,7 @@ pub enum Word {
 }
 
 pub fn address(program: &mut Program, state: &State, body: &mut Block) -> BTreeMap<Space, Storage> {
-    let (mut blocks, mut unpacked) = (BTreeMap::new(), Substitution::new());
+    let (mut blocks, mut unpacked) = (BTreeMap::new(), Substitution::default());
     ir::rewrite(body, &mut |Statement { mut kind, span }, block| {
         if !unpacked.is_empty() {
             kind.map_operands(&mut |value| program.values.substitute(value, &mut unpacked));
@@ -83,7 +84,7 @@ impl Access<'_> {
             self.block.push(Kind::Load(value, at.word(self.values)).at(self.span));
             return None;
         }
-        let whole = self.unpack(at, ty, self.values.loop_depth(value), &mut HashMap::new());
+        let whole = self.unpack(at, ty, self.values.loop_depth(value), &mut HashMap::default());
         self.values.copy_name(value, whole);
         Some(whole)
     }

@@ -18,9 +18,10 @@ mod state;
 mod unrolling;
 mod windows;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::hash::HashSet;
 use crate::ir::{self, Block, For, Kind, Level, Op, Program, Reduction, Root, Sites, Space, Statement, Value};
 use crate::limits;
 use crate::offload::{Plan, Task};
@@ -120,7 +121,7 @@ pub fn compute(program: &mut Program, mut plan: Plan, sites: &mut Sites, tunes: 
     let checked_serially =
         plan.tasks.iter().any(|it| matches!(it, Task::Serial(body, _) if program.reaches(body, Kind::is_check)));
 
-    let finishing = if tunes { finish::plan(program, &mut plan, &state, &shapes) } else { HashSet::new() };
+    let finishing = if tunes { finish::plan(program, &mut plan, &state, &shapes) } else { HashSet::default() };
 
     let (mut shaders, mut tasks) = (Vec::new(), std::mem::take(&mut plan.tasks).into_iter().enumerate().peekable());
     while let Some((index, task)) = tasks.next() {
@@ -161,7 +162,7 @@ impl Lowering<'_> {
             let (before, after) = copies::redirect(self.program, &mut body, target, span);
             around.iter_mut().zip([before, after]).for_each(|(all, more)| all.extend(more));
         }
-        let mut coherent = HashSet::new();
+        let mut coherent = HashSet::default();
         if level == Level::Groups {
             groups::lower(self.program, &mut body, lane, &mut notes);
             coherent = barriers::place(self.program, &mut body, lane, shape.strides);

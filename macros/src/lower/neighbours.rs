@@ -7,11 +7,12 @@
 //! first of them, but not past a check, and the stores down to the last. Neither passes a jump, or an access to the
 //! same buffer that it may depend on.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use super::bytes::{Bytes, Locator, has_narrow_scalars};
 use super::windows::Window;
 use crate::diagnostic::Span;
+use crate::hash::{HashMap, HashSet};
 use crate::ir::{self, Block, Kind, Poly, Program, Root, Statement, Substitution, Value};
 use crate::opt::{note, rewrite_plain_loops};
 
@@ -53,7 +54,7 @@ pub fn merge(program: &mut Program, block: &mut Block, aligned: &[Poly]) -> Vec<
     clusters.retain(|it| it.members.len() > 1 || program.values[it.members[0].1].ty.as_scalar().is_none());
     let cluster_at: HashMap<_, _> =
         clusters.iter().flat_map(|it| it.positions.iter().map(move |position| (*position, it))).collect();
-    let mut loaded = Substitution::new();
+    let mut loaded = Substitution::default();
     for (position, statement) in std::mem::take(block).into_iter().enumerate() {
         let Some(cluster) = cluster_at.get(&position) else {
             block.push(statement);

@@ -73,7 +73,7 @@ impl Shape {
 pub fn interleave(values: &mut Values, body: &Block, counter: Value, copies: u32) -> Block {
     let mut lanes = Vec::from_iter((0..copies).map(|copy| {
         let distance = values.usize(copy * GROUP_SIZE);
-        Substitution::from([(counter, values.binary(Op::Add, counter, distance))])
+        Substitution::from_iter([(counter, values.binary(Op::Add, counter, distance))])
     }));
     let mut together = Vec::new();
     for statement in body {

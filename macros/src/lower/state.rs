@@ -1,8 +1,9 @@
 //! The layout of the state buffer: the panic record, then everything that outlives a task.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::shape::Shape;
+use crate::hash::{HashMap, HashSet};
 use crate::ir::{self, Kind, Program, Root, Value, Var};
 use crate::limits;
 use crate::offload::{Plan, Task};
@@ -35,7 +36,7 @@ impl State {
         });
         for (index, task) in plan.tasks.iter().enumerate() {
             let (body, mut own, mut roots) = match task {
-                Task::Parallel(it, _) => (&it.body, HashSet::from([it.counter]), vec![it.count]),
+                Task::Parallel(it, _) => (&it.body, HashSet::from_iter([it.counter]), vec![it.count]),
                 Task::Serial(body, _) => {
                     let gathered = index.checked_sub(1).and_then(|before| shapes[before].as_ref());
                     (body, gathered.iter().flat_map(|it| &it.reductions).map(|it| it.total).collect(), Vec::new())
@@ -44,7 +45,7 @@ impl State {
             if roots.iter().any(|count| plan.placement.is_on_device(&program.values, *count)) {
                 indirect.push(index);
             }
-            let mut declared = HashSet::new();
+            let mut declared = HashSet::default();
             ir::visit(body, &mut |statement| {
                 own.extend(statement.kind.bound());
                 roots.extend(statement.kind.operands());

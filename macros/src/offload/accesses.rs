@@ -1,10 +1,9 @@
 //! Lists what a loop does to the memory that its iterations share and write.
 
-use std::collections::{HashMap, HashSet};
-
 use super::updates::{self, Update};
 use super::uses::{PartsRead, Uses};
 use crate::diagnostic::Span;
+use crate::hash::{HashMap, HashSet};
 use crate::ir::{self, Combine, For, Kind, Op, Place, Point, Poly, Program, Root, Statement, Value};
 use crate::prove::Facts;
 
@@ -38,7 +37,7 @@ pub struct Accesses {
 pub fn of_loop(program: &Program, it: &For, facts: &mut Facts) -> Accesses {
     let uses = Uses::of(program, &it.body);
     let updates = updates::find(program, &uses, &it.body);
-    let mut marked = HashSet::new();
+    let mut marked = HashSet::default();
     ir::visit(&it.body, &mut |statement| match &statement.kind {
         Kind::Atomic { place, .. } if program.is_directory(place.root) => _ = marked.insert(place.root),
         _ => {}
@@ -47,7 +46,7 @@ pub fn of_loop(program: &Program, it: &For, facts: &mut Facts) -> Accesses {
         marked,
         program,
         uses,
-        parts_read: PartsRead::new(),
+        parts_read: PartsRead::default(),
         watched: it.outer_writes(),
         olds: updates.values().map(|update| update.old).collect(),
         found: Accesses { list: Vec::new(), updates },

@@ -42,7 +42,8 @@ pub fn outermost_two(program: &mut Program, outer: &mut For, before: &mut Block)
     values.copy_name(outer.counter, row);
     values.copy_name(inner.counter, column);
     outer.body.extend(inner.body);
-    values.substitute_in(&mut outer.body, &mut Substitution::from([(outer.counter, row), (inner.counter, column)]));
+    values
+        .substitute_in(&mut outer.body, &mut Substitution::from_iter([(outer.counter, row), (inner.counter, column)]));
     (outer.label, outer.counter, outer.count) =
         (inner.label, counter, values.binary(Op::Mul, outer.count, inner.count));
     (span, "this loop is parallel too, merged with the one around it".into())

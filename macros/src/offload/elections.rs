@@ -3,10 +3,9 @@
 //! Two rehearsals of the loop, which write nothing else, leave in scratch the number of the last iteration that
 //! stores to each element. The loop itself then stores only where it finds its own number.
 
-use std::collections::HashSet;
-
 use super::shadows;
 use crate::diagnostic::Span;
+use crate::hash::HashSet;
 use crate::ir::{self, Block, Combine, For, Kind, Op, Place, Point, Program, Root, Statement, Step, Value};
 use crate::types::{Scalar, Ty};
 

@@ -1,7 +1,6 @@
 //! What statements touch, by which to tell whether two runs of them can change places.
 
-use std::collections::HashSet;
-
+use crate::hash::HashSet;
 use crate::ir::{self, Kind, Program, Root, Statement, Value};
 
 #[derive(Default)]

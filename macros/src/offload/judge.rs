@@ -1,12 +1,13 @@
 //! Compares every two accesses of a loop that could touch one scalar. They must belong to the same iteration, or be
 //! updates with one operation, or be stores: of one value, or with an election between them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use super::accesses::{Access, Accesses, Effect};
 use super::separation::{Condition, Nest, Separation, separate, separate_together};
 use super::{collapse, elections, stencils, tickets};
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::hash::HashMap;
 use crate::ir::{self, Combine, Demand, For, Kind, Level, Op, Place, Point, Poly, Program, Root, Step, Value};
 use crate::types::Ty;
 

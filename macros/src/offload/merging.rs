@@ -5,7 +5,7 @@
 //! Only one of the two may be able to fail. Only the first may hold loops, and only if the second goes over its
 //! elements: the passes that tile such a loop allow no effect before it, and a dispatch saved is little beside it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::slice::from_ref;
 
 use super::accesses::{self, Effect};
@@ -15,6 +15,7 @@ use super::judge::Judge;
 use super::separation::Condition;
 use super::uses::guards_overflow;
 use crate::diagnostic::Span;
+use crate::hash::HashSet;
 use crate::ir::{
     self, Block, Demand, For, Kind, Label, Level, Op, Parallel, Program, Root, Statement, Substitution, Value, Values,
 };
@@ -163,7 +164,7 @@ fn holds_loops(program: &Program, it: &For) -> bool {
 
 /// The buffers that the loop goes over, each with the index.
 fn elements(program: &Program, it: &For) -> HashSet<(Root, Value)> {
-    let (mut found, values) = (HashSet::new(), &program.values);
+    let (mut found, values) = (HashSet::default(), &program.values);
     ir::visit(&it.body, &mut |statement| {
         if let Some(place) = statement.kind.place().filter(|place| matches!(place.root, Root::Buffer(_))) {
             let index =

@@ -1,8 +1,7 @@
 //! Finds the values and variables that need the device. All others depend on arguments alone, and the host
 //! computes them.
 
-use std::collections::{HashMap, HashSet};
-
+use crate::hash::{HashMap, HashSet};
 use crate::ir::{self, Kind, Program, Root, Statement, Value, Values, Var};
 
 #[derive(Default)]

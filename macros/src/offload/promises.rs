@@ -31,7 +31,7 @@ pub fn watch(program: &mut Program, it: &mut For, span: Span, before: &mut Block
         }
     });
 
-    let (uses, mut known) = (Uses::of(program, &it.body), PartsRead::new());
+    let (uses, mut known) = (Uses::of(program, &it.body), PartsRead::default());
     let (number, one) = (program.values.cast(it.counter, Scalar::U32), program.values.word(1));
     let marks = [
         (FIRST, program.values.unary(Op::Not, number)),

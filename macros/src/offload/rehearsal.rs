@@ -3,11 +3,12 @@
 //! Some values are unknown until the loop runs for real: the totals, tickets, what the thread reads back after storing
 //! it, and all that depends on those. A share must not.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::slice::from_ref;
 
 use super::updates::combine_of;
 use super::uses::guards_overflow;
+use crate::hash::HashSet;
 use crate::ir::{self, Block, Combine, For, Kind, Op, Place, Program, Root, Statement, Value, Var};
 
 struct Rehearsal<'a> {

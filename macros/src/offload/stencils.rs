@@ -3,8 +3,7 @@
 //! A field counts as an array with an index for its sheet and one for each axis. An axis on which a point may cross a
 //! wall tells nothing, unless the loop is a sweep over one colour and the point comes to the other.
 
-use std::collections::HashMap;
-
+use crate::hash::HashMap;
 use crate::ir::{Landing, Point, Value, Values};
 
 pub const HELP: &str = "another iteration may write this point; write to a second field, or go over one colour with \

@@ -1,12 +1,13 @@
 //! Splits a kernel into tasks and the host program that launches them.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::slice::from_ref;
 
 use super::footprint::Footprint;
 use super::gates;
 use super::placement::{Placement, is_driven, variable};
 use crate::diagnostic::Span;
+use crate::hash::HashMap;
 use crate::ir::{self, Block, For, Gate, Kind, Program, Statement, Value};
 
 pub struct Plan {

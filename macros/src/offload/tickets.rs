@@ -1,8 +1,7 @@
 //! Indices made from the tickets of `fetch_add`, each of which owns as many places as it added.
 
-use std::collections::HashMap;
-
 use super::accesses::{Access, Accesses, Effect};
+use crate::hash::HashMap;
 use crate::ir::{Combine, Place, Poly, Value, Values};
 
 /// An index of the form `base + stride * ticket + offset`, whose offset stays within what the ticket owns.

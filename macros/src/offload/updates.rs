@@ -3,11 +3,10 @@
 //! One that several iterations make to the same place becomes a reduction if that place never changes, and an
 //! atomic operation otherwise.
 
-use std::collections::HashMap;
-
 use super::shadows;
 use super::uses::{Uses, guards_overflow};
 use crate::diagnostic::Span;
+use crate::hash::HashMap;
 use crate::ir::{
     self, Block, Combine, For, Kind, Message, Op, Place, Program, Reduction, Root, Statement, Step, Value,
 };
@@ -26,14 +25,14 @@ pub struct Update {
 
 /// The updates of a loop, each under the value that it stores.
 pub fn find(program: &Program, uses: &Uses, body: &[Statement]) -> HashMap<Value, Update> {
-    let mut updates = HashMap::new();
+    let mut updates = HashMap::default();
     find_in(program, uses, body, &mut updates);
     updates
 }
 
 fn find_in(program: &Program, uses: &Uses, block: &[Statement], updates: &mut HashMap<Value, Update>) {
     // The loads of this block that no store has outdated.
-    let mut fresh = HashMap::<Root, Vec<(Value, &Place)>>::new();
+    let mut fresh = HashMap::<Root, Vec<(Value, &Place)>>::default();
     for statement in block {
         match &statement.kind {
             Kind::Load(value, place) => fresh.entry(place.root).or_default().push((*value, place)),
@@ -95,7 +94,8 @@ fn peel(program: &Program, uses: &Uses, value: Value, op: Combine, is_old: &impl
 pub fn share(program: &mut Program, it: &mut For, shared: &HashMap<Value, Update>) -> Block {
     let depth = program.values.loop_depth(it.counter);
     let olds: HashMap<_, _> = shared.values().map(|update| (update.old, update.is_ticket)).collect();
-    let mut sharing = Sharing { program, depth, targets: HashMap::new(), reductions: Vec::new(), after: Vec::new() };
+    let mut sharing =
+        Sharing { program, depth, targets: HashMap::default(), reductions: Vec::new(), after: Vec::new() };
     ir::rewrite(&mut it.body, &mut |statement, block| {
         let program = &*sharing.program;
         let sees_old =

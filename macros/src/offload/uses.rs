@@ -1,7 +1,6 @@
 //! Who uses each value in a block.
 
-use std::collections::HashMap;
-
+use crate::hash::HashMap;
 use crate::ir::{self, Kind, Op, Program, Statement, Step, Value};
 
 #[derive(Clone, Copy)]
@@ -23,7 +22,7 @@ pub fn guards_overflow(program: &Program, kind: &Kind) -> bool {
 
 impl Uses {
     pub fn of(program: &Program, block: &[Statement]) -> Uses {
-        let mut users = HashMap::<Value, Vec<User>>::new();
+        let mut users = HashMap::<Value, Vec<User>>::default();
         ir::visit(block, &mut |Statement { kind, .. }| {
             for (position, operand) in
                 kind.operands().into_iter().enumerate().filter(|_| !guards_overflow(program, kind))

@@ -45,7 +45,7 @@ fn hoist(values: &mut Values, facts: &mut Facts, it: &mut For) -> Block {
     }
     let (zero, one) = (values.usize(0), values.usize(1));
     let (empty, last) = (values.test(Op::Eq, it.count, zero), values.binary(Op::Sub, it.count, one));
-    let mut ends = [zero, last].map(|end| Substitution::from([(it.counter, end)]));
+    let mut ends = [zero, last].map(|end| Substitution::from_iter([(it.counter, end)]));
 
     let (mut hoisted, mut in_every_iteration) = (Vec::new(), true);
     for statement in std::mem::take(&mut it.body) {

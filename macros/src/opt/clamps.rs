@@ -22,7 +22,7 @@ pub fn simplify_indices(program: &mut Program) {
         let mut parts = values.reachable(indices, |it| values.loop_depth(it) < depth);
         parts.retain(|it| values.loop_depth(*it) >= depth && is_integer(&values[*it].ty));
         if parts.iter().any(|it| matches!(values[*it].op, Op::Min | Op::Max)) {
-            let (mut simpler, mut changed) = (Substitution::new(), false);
+            let (mut simpler, mut changed) = (Substitution::default(), false);
             for part in parts {
                 let rebuilt = values.substitute(part, &mut simpler);
                 let simplest = idle_clamp(values, rebuilt).or_else(|| one_offset(values, rebuilt));

@@ -5,11 +5,10 @@
 //!
 //! Condition: the loop is a merged nest with a light, straight body that loads from one buffer many times.
 
-use std::collections::HashMap;
-
 use super::grid::Grid;
 use super::loops::{in_step, note, rewrite_plain_loops, size};
 use crate::diagnostic::Span;
+use crate::hash::HashMap;
 use crate::ir::{Copier, For, Kind, Op, Place, Program, Root, Substitution, Value, Values};
 use crate::lower::GROUP_SIZE;
 use crate::types::Ty;
@@ -39,7 +38,7 @@ pub fn deal_columns(program: &mut Program) {
 }
 
 fn is_stencil(it: &For) -> bool {
-    let mut loads = HashMap::<usize, usize>::new();
+    let mut loads = HashMap::<usize, usize>::default();
     for statement in &it.body {
         match &statement.kind {
             Kind::Load(_, Place { root: Root::Buffer(buffer), .. }) => *loads.entry(*buffer).or_default() += 1,

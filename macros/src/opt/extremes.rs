@@ -1,7 +1,6 @@
 //! Rewrites `if x > m { m = x }` in a parallel loop as `m = m.max(x)`, which is an update, and likewise for `<`.
 
-use std::collections::HashSet;
-
+use crate::hash::HashSet;
 use crate::ir::{self, Block, For, Kind, Op, Place, Program, Root, Statement};
 
 pub fn name_extremes(program: &mut Program) {
@@ -59,7 +58,7 @@ fn as_update(
     let old = loaded(place).filter(|_| shared.contains(&place.root))?;
     let (op, new) = if old == lesser { (Op::Max, greater) } else { (Op::Min, lesser) };
     // The branch may load again what the condition did.
-    let mut same = ir::Substitution::new();
+    let mut same = ir::Substitution::default();
     for statement in reloads {
         let Kind::Load(again, from) = &statement.kind else { return None };
         same.insert(*again, loaded(from)?);

@@ -20,7 +20,7 @@ pub fn split_fields(program: &mut Program) {
 fn split_in(program: &mut Program, it: &mut For) {
     let mut shared = it.outer_writes();
     shared.retain(|root| matches!(root, Root::Var(_)));
-    let (body, mut loaded) = (&mut it.body, Substitution::new());
+    let (body, mut loaded) = (&mut it.body, Substitution::default());
     ir::rewrite(body, &mut |statement, block| match &statement.kind {
         Kind::Load(value, place) if shared.contains(&place.root) && has_fields(&program.type_of(place)) => {
             let depth = program.values.loop_depth(*value);

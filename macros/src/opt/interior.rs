@@ -6,12 +6,11 @@
 //!
 //! Condition: the loop's counter is cut into a coordinate for each axis, and the host knows their extents.
 
-use std::collections::HashMap;
-
 use super::loops::{in_step, note, rewrite_plain_loops};
 use super::ranges::Ranges;
 use super::reach::{Reach, points_in, reach_of};
 use crate::diagnostic::Span;
+use crate::hash::HashMap;
 use crate::ir::{self, Copier, For, Kind, Landing, Op, Point, Program, Substitution, Value, Values};
 use crate::offload::Placement;
 use crate::prove::Facts;
@@ -146,7 +145,7 @@ fn confirm(
     digits: &[Digit],
     near: &[(Point, Reach)],
 ) -> Vec<(Value, Value)> {
-    let (mut counts, mut within) = (HashMap::new(), Substitution::new());
+    let (mut counts, mut within) = (HashMap::default(), Substitution::default());
     for digit in digits {
         let step = values.bind(Ty::USIZE, values.loop_depth(it.counter));
         placement.add([step]);

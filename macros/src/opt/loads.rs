@@ -3,8 +3,7 @@
 //! The value is then visibly the same in all iterations: the prover can use it in an index, and if the host knows
 //! it, it becomes a uniform.
 
-use std::collections::{HashMap, HashSet};
-
+use crate::hash::{HashMap, HashSet};
 use crate::ir::{self, Block, Kind, Place, Program, Root, Statement, Substitution};
 
 /// How many statements before a store are searched for the load that it undoes.
@@ -45,7 +44,7 @@ fn hoist_in(program: &mut Program, block: &mut Block, depth: u32) {
 }
 
 fn hoist_from(program: &mut Program, body: &mut Block, before: &mut Block, depth: u32) {
-    let (mut declared, mut written) = (HashSet::new(), HashMap::<Root, Vec<Place>>::new());
+    let (mut declared, mut written) = (HashSet::default(), HashMap::<Root, Vec<Place>>::default());
     ir::visit(body, &mut |statement| match &statement.kind {
         Kind::Declare(var) => _ = declared.insert(*var),
         Kind::Store(place, _) => written.entry(place.root).or_default().push(place.clone()),
@@ -57,7 +56,7 @@ fn hoist_from(program: &mut Program, body: &mut Block, before: &mut Block, depth
             && !written.get(&place.root).is_some_and(|written| written.iter().any(|it| it.may_overlap(place)))
     };
 
-    let (mut hoisted, mut replacements) = (HashMap::new(), Substitution::new());
+    let (mut hoisted, mut replacements) = (HashMap::default(), Substitution::default());
     ir::rewrite(body, &mut |statement, body| match &statement.kind {
         Kind::Load(value, place) if is_steady(place) => {
             let outer = *hoisted.entry(place.clone()).or_insert_with(|| {

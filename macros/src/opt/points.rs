@@ -18,7 +18,7 @@ pub fn expand_points(program: &mut Program) {
     });
     ir::visit(&body, &mut |statement| roots.extend(statement.kind.operands()));
 
-    let (values, mut indices) = (&mut program.values, Substitution::new());
+    let (values, mut indices) = (&mut program.values, Substitution::default());
     for value in values.reachable(roots, |_| false) {
         let Some(Point { buffer, index, is_inside, .. }) = Point::of(values, value) else { continue };
         // Only the checking mode still looks at a point outside. It gets the last element, which no kernel writes.

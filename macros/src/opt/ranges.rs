@@ -3,8 +3,7 @@
 //! This is interval arithmetic in `i64`. It covers what the prover's polynomials do not, such as shifts, masks and
 //! clamps, but it takes operands for unrelated, so a range may be wider than the truth.
 
-use std::collections::HashMap;
-
+use crate::hash::HashMap;
 use crate::ir::{Op, Value, Values};
 use crate::offload::Placement;
 use crate::prove::is_integer;
@@ -31,7 +30,7 @@ pub struct Ranges<'a> {
 
 impl<'a> Ranges<'a> {
     pub fn new(values: &'a mut Values, placement: &'a mut Placement, counts: HashMap<Value, Value>) -> Ranges<'a> {
-        Ranges { values, placement, counts, known: HashMap::new() }
+        Ranges { values, placement, counts, known: HashMap::default() }
     }
 
     /// A condition for the host that makes this one true in every iteration.

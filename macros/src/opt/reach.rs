@@ -1,9 +1,10 @@
 //! Finds how far a loop's loads reach into each field, and says so in the kernel's listing.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use super::loops::{note, rewrite_parallel_loops};
 use super::ranges::Ranges;
+use crate::hash::HashMap;
 use crate::ir::{self, For, Kind, Op, Point, Program, Value, Values};
 use crate::offload::Placement;
 use crate::types::{LANES, Scalar};

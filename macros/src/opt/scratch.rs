@@ -3,9 +3,9 @@
 //!
 //! That is what remains of a `Vec` which only carried values between loops, once those are fused.
 
-use std::collections::HashSet;
 use std::slice::from_ref;
 
+use crate::hash::HashSet;
 use crate::ir::{self, Block, For, Kind, Op, Program, Root, Statement};
 use crate::offload::Footprint;
 use crate::types::Ty;
@@ -14,9 +14,9 @@ pub fn drop_scratch(program: &mut Program) {
     if !program.buffers.iter().any(|buffer| buffer.is_scratch) {
         return;
     }
-    let (mut body, mut touched) = (std::mem::take(&mut program.body), HashSet::new());
+    let (mut body, mut touched) = (std::mem::take(&mut program.body), HashSet::default());
     drop_loads(program, &mut body);
-    drop_stores(program, &mut body, HashSet::new());
+    drop_stores(program, &mut body, HashSet::default());
     ir::visit(&body, &mut |statement| touched.extend(statement.kind.place().map(|place| place.root)));
     let is_needed =
         |buffer| touched.contains(&Root::Buffer(buffer)) || program.values.find(Op::Len(buffer), Ty::USIZE).is_some();
@@ -39,7 +39,7 @@ fn drop_loads(program: &Program, body: &mut Block) {
 /// `live` is what may be loaded after the block.
 fn drop_stores(program: &Program, block: &mut Block, mut live: HashSet<Root>) {
     for statement in block.iter_mut().rev() {
-        let (mut loaded, mut allocated) = (HashSet::new(), HashSet::new());
+        let (mut loaded, mut allocated) = (HashSet::default(), HashSet::default());
         ir::visit(from_ref(statement), &mut |Statement { kind, .. }| match kind {
             Kind::Allocate(buffer, _) => _ = allocated.insert(Root::Buffer(*buffer)),
             Kind::Store(..) => {}

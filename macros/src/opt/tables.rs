@@ -5,10 +5,9 @@
 //!
 //! Condition: the body has no loop, jump or reduction, the host knows the array, and the index depends on a load.
 
-use std::collections::HashMap;
-
 use super::loops::{note, rewrite_plain_loops};
 use crate::diagnostic::Span;
+use crate::hash::HashMap;
 use crate::ir::{self, Block, For, Kind, Level, Op, Place, Program, Statement, Step, Substitution, Value, Values};
 use crate::lower::GROUP_SIZE;
 use crate::offload::Placement;
@@ -57,7 +56,7 @@ fn tables(program: &Program, placement: &Placement, it: &For) -> Vec<Value> {
 }
 
 fn stage(program: &mut Program, it: &mut For, tables: &[Value], span: Span) {
-    let (mut body, mut copies) = (Vec::new(), HashMap::new());
+    let (mut body, mut copies) = (Vec::new(), HashMap::default());
     for &table in tables {
         let (name, ty) = (program.values.name(table).unwrap_or("table").to_owned(), program.values[table].ty.clone());
         let (copy, len) = (program.new_var(&format!("{name}_copy"), ty.clone()), program.values.usize(ty.arity()));
@@ -78,7 +77,7 @@ fn stage(program: &mut Program, it: &mut For, tables: &[Value], span: Span) {
         let (number, left) = (values.binary(Op::Add, first, thread), values.binary(Op::Sub, it.count, first));
         values.copy_name(it.counter, number);
         let mut iteration = std::mem::take(&mut it.body);
-        redirect(values, &mut iteration, &copies, Substitution::from([(it.counter, number)]));
+        redirect(values, &mut iteration, &copies, Substitution::from_iter([(it.counter, number)]));
         vec![Kind::If(program.values.test(Op::Lt, thread, left), iteration, Vec::new()).at(span)]
     }));
     (it.counter, it.count, it.body) = (group, program.values.binary(Op::DivCeil, it.count, share), body);

@@ -1,8 +1,7 @@
 //! Replaces a load of an iteration's own small variable with what the same block stored there, and drops the
 //! variables that nothing loads any more. After unrolling, that turns `sum += ..` into one expression.
 
-use std::collections::{HashMap, HashSet};
-
+use crate::hash::{HashMap, HashSet};
 use crate::ir::{self, Block, Kind, Op, Place, Program, Root, Statement, Step, Substitution, Value, Values, Var};
 
 const MOST_WORDS: u32 = 16;
@@ -10,12 +9,12 @@ const MOST_WORDS: u32 = 16;
 const MOST_HEIGHT: u32 = 64;
 
 pub fn forward(program: &mut Program, body: &mut Block) {
-    let mut own = HashSet::new();
+    let mut own = HashSet::default();
     ir::visit(body, &mut |statement| match statement.kind {
         Kind::Declare(var) if program.vars[var.0].ty.words() <= MOST_WORDS => _ = own.insert(var),
         _ => {}
     });
-    forward_in(&mut program.values, body, &own, &mut Substitution::new());
+    forward_in(&mut program.values, body, &own, &mut Substitution::default());
     ir::visit(body, &mut |statement| {
         if let Kind::Load(_, Place { root: Root::Var(var), .. }) = &statement.kind {
             own.remove(var);
@@ -28,7 +27,7 @@ pub fn forward(program: &mut Program, body: &mut Block) {
 }
 
 fn forward_in(values: &mut Values, block: &mut Block, own: &HashSet<Var>, loaded: &mut Substitution) {
-    let mut held = HashMap::<Var, Value>::new();
+    let mut held = HashMap::<Var, Value>::default();
     for Statement { mut kind, span } in std::mem::take(block) {
         kind.map_operands(&mut |value| values.substitute(value, loaded));
         match &kind {

@@ -7,10 +7,9 @@
 //!
 //! Condition: the loop is light, has no reduction, and loses at least half of its checks.
 
-use std::collections::{HashMap, HashSet};
-
 use super::loops::{note, rewrite_parallel_loops, size};
 use super::ranges::Ranges;
+use crate::hash::{HashMap, HashSet};
 use crate::ir::{self, Block, Copier, For, Kind, Level, Op, Program, Statement, Value, Values};
 use crate::offload::Placement;
 
@@ -47,13 +46,13 @@ fn without_checks(program: &mut Program, placement: &mut Placement, it: &For) ->
     if reduces || !ir::any(&it.body, Kind::is_check) || size(&program.values, &it.body, it.counter) > budget {
         return None;
     }
-    let (mut counts, mut checks) = (HashMap::from([(it.counter, it.count)]), 0);
+    let (mut counts, mut checks) = (HashMap::from_iter([(it.counter, it.count)]), 0);
     ir::visit(&it.body, &mut |statement| match &statement.kind {
         Kind::For(inner) => _ = counts.insert(inner.counter, inner.count),
         kind => checks += usize::from(kind.is_check()),
     });
     let mut candidates = Vec::new();
-    unguarded(&program.values, &it.body, it.counter, HashSet::new(), &mut candidates);
+    unguarded(&program.values, &it.body, it.counter, HashSet::default(), &mut candidates);
     let mut ranges = Ranges::new(&mut program.values, placement, counts);
     let ensured = Vec::from_iter(candidates.into_iter().filter_map(|ok| Some((ok, ranges.ensures(ok)?))));
     if 2 * ensured.len() < checks {

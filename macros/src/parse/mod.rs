@@ -152,3 +152,11 @@ fn member_name(member: &syn::Member) -> Name {
         syn::Member::Unnamed(index) => Name { text: index.index.to_string(), span: index.span.into() },
     }
 }
+
+/// Reads text of the compiler's own. `proc_macro2` would first read it all twice, to be sure that rustc can.
+pub fn tokens(text: &str) -> std::result::Result<proc_macro2::TokenStream, String> {
+    match proc_macro::is_available() {
+        true => text.parse::<proc_macro::TokenStream>().map(Into::into).map_err(|error| error.to_string()),
+        false => text.parse().map_err(|error: proc_macro2::LexError| error.to_string()),
+    }
+}

@@ -1,6 +1,6 @@
 //! Resolves a path to a local, an item of the same unit, or an import.
 
-use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use proc_macro2::Ident;
 use quote::{quote, quote_spanned};
@@ -9,6 +9,7 @@ use super::generics::{KNOWN_TRAITS, angle_arguments, is_among};
 use super::{Parser, name, refusals, span_of};
 use crate::ast::{Import, LocalId, Path, PathId, PathRoot};
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::hash::{HashMap, HashSet};
 use crate::types::Scalar;
 
 /// Names of the prelude's macros, attributes and primitive types, which an import of the bare name would find too.
@@ -221,8 +222,9 @@ impl Parser {
 
     fn import(&mut self, colons: Option<syn::Token![::]>, segments: &[Ident], role: Role) -> usize {
         let last = name(&segments[segments.len() - 1]);
+        static TAKEN: LazyLock<HashSet<&str>> = LazyLock::new(|| PRELUDE_NAMES.split_whitespace().collect());
         let path = match segments {
-            [only] if PRELUDE_NAMES.split_whitespace().any(|taken| taken == last.text) => {
+            [only] if TAKEN.contains(last.text.as_str()) => {
                 quote_spanned!(only.span()=> self::#only)
             }
             _ => quote!(#colons #(#segments)::*),

@@ -9,8 +9,7 @@ mod integers;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
-
+use crate::hash::HashMap;
 use crate::ir::{Poly, Value, Values};
 
 pub use integers::{Division, division, is_integer};

@@ -38,7 +38,7 @@ pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
         }
         _ => block.push(statement),
     });
-    program.values.substitute_in(&mut fanned.body, &mut Substitution::from([(it.counter, iteration)]));
+    program.values.substitute_in(&mut fanned.body, &mut Substitution::from_iter([(it.counter, iteration)]));
     note(&mut fanned, at, "each round of this loop has an invocation, so that neighbours update neighbours".into());
     let when = program.values.test(Op::ProductFits, it.count, inner.count);
     Some(Version { when, code: vec![Kind::For(fanned).at(span)] })

@@ -46,7 +46,7 @@ pub fn two_axes(program: &mut Program, it: &For) -> Option<([Axis; 2], Block)> {
     let mut body = it.body.clone();
     program.values.substitute_in(
         &mut body,
-        &mut Substitution::from([(row, axes[0].counter), (column, axes[1].counter), (it.counter, whole)]),
+        &mut Substitution::from_iter([(row, axes[0].counter), (column, axes[1].counter), (it.counter, whole)]),
     );
     Some((axes, body))
 }

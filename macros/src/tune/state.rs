@@ -1,9 +1,8 @@
 //! What an iteration has to remember when its body is cut into several loops over threads.
 
-use std::collections::HashSet;
-
 use super::code::at;
 use crate::diagnostic::Span;
+use crate::hash::HashSet;
 use crate::ir::{self, Block, Copier, Kind, Place, Program, Statement, Value, Var};
 use crate::lower::GROUP_SIZE;
 use crate::types::Ty;
@@ -74,7 +73,7 @@ impl State {
 fn outliving(program: &Program, pieces: &[&[Statement]]) -> (Vec<Var>, Vec<Value>) {
     let (mut vars, mut values) = (Vec::new(), Vec::new());
     for (index, piece) in pieces.iter().enumerate() {
-        let (mut roots, mut touched) = (Vec::new(), HashSet::new());
+        let (mut roots, mut touched) = (Vec::new(), HashSet::default());
         for later in &pieces[index + 1..] {
             ir::visit(later, &mut |Statement { kind, .. }| {
                 roots.extend(kind.operands());

@@ -1,6 +1,5 @@
 //! Checks one body: walks it, settles what had to wait, and gives what is still unknown its default type.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::infer::{Class, Unknowns};
@@ -8,6 +7,7 @@ use super::operators::Deferred;
 use super::{Assumption, Body, Callee, Claim, Def, Named, Signature, UnitId, World, invalid};
 use crate::ast::{self, ExprId, ItemKind, Target};
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::hash::HashMap;
 use crate::types::{Scalar, Ty};
 use crate::{limits, parse};
 

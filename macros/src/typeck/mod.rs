@@ -21,13 +21,13 @@ mod std_methods;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use proc_macro2::TokenStream;
 
 use crate::ast::{self, ExprId, ImplRole, LocalId, PathId};
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::hash::HashMap;
 use crate::types::{Definition, Ty};
 use crate::{library, parse};
 
@@ -140,7 +140,7 @@ impl World {
         let key = (owner.clone(), name.text.clone());
         if !self.built_ins.contains_key(&key) {
             let def = library::find(owner, &name.text).map(|found| {
-                let tokens = found.source.parse().map_err(|error| invalid(name.span, error))?;
+                let tokens = parse::tokens(&found.source).map_err(|error| invalid(name.span, error))?;
                 self.load(tokens, Origin::BuiltIn { owner: owner.clone(), meaning: found.meaning })
             });
             let def = def.transpose()?;
@@ -156,7 +156,7 @@ impl World {
 
     fn library_unit(&mut self, key: &'static str, source: &str, span: Span) -> Result<Def> {
         if !self.prelude.contains_key(key) {
-            let tokens = format!("mod prelude {{ {source} }}").parse().map_err(|error| invalid(span, error))?;
+            let tokens = parse::tokens(&format!("mod prelude {{ {source} }}")).map_err(|error| invalid(span, error))?;
             let def = self.load(tokens, Origin::Prelude)?;
             self.prelude.insert(key, def);
         }

@@ -4,8 +4,9 @@
 //! `base + stride * digit + .. + within`, with a base and strides that the host knows, and `within` below a fixed span.
 //! The runtime checks that the strides keep iterations apart, and else draws points.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
+use crate::hash::HashMap;
 use crate::ir::{self, Block, Kind, Op, Place, Poly, Program, Root, Space, Statement, Step, Substitution, Value};
 use crate::lower::bytes::{Locator, evaluate};
 use crate::offload::Placement;
@@ -73,7 +74,7 @@ impl Owners {
         recalled: &BTreeSet<Space>,
     ) -> Owners {
         let (mut stores, mut loads, mut updated) = (BTreeMap::<_, Vec<_>>::new(), Vec::new(), Vec::new());
-        let mut counts = HashMap::new();
+        let mut counts = HashMap::default();
         ir::visit(body, &mut |Statement { kind, .. }| match (kind, kind.place().and_then(element)) {
             (Kind::Store(..), Some((buffer, index))) => stores.entry(buffer).or_default().push(index),
             (Kind::Load(value, _), Some((buffer, index))) => loads.push((*value, buffer, index)),
@@ -139,7 +140,7 @@ impl Owners {
         if self.digits.len() < 2 {
             return;
         }
-        let (values, mut replacements) = (&mut program.values, Substitution::new());
+        let (values, mut replacements) = (&mut program.values, Substitution::default());
         for (&digit, position) in self.digits.iter().zip(0..) {
             let part = values.part(given, position);
             replacements.insert(digit, values.cast(part, Scalar::Usize));

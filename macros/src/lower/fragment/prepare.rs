@@ -1,8 +1,7 @@
 //! What is done to a kernel before it is split into tasks for fragment shaders, and what they cannot do at all.
 
-use std::collections::HashSet;
-
 use crate::diagnostic::Span;
+use crate::hash::HashSet;
 use crate::ir::{
     self, Block, For, Kind, Level, Message, Op, Place, Program, Root, Statement, Step, Substitution, Value,
 };
@@ -86,7 +85,7 @@ pub fn drop_elections(program: &mut Program) {
     if program.ballots.is_empty() {
         return;
     }
-    let mut settled = HashSet::new();
+    let mut settled = HashSet::default();
     rewrite_plain_loops(program, |program, mut it, span, block| {
         if !writes_in_loops(&it) {
             let number = program.values.cast(it.counter, Scalar::U32);
@@ -112,7 +111,7 @@ fn writes_in_loops(it: &For) -> bool {
 }
 
 fn elect_all(program: &mut Program, body: &mut Block, number: Value, settled: &mut HashSet<Root>) {
-    let mut winners = Substitution::new();
+    let mut winners = Substitution::default();
     ir::rewrite(body, &mut |statement, block| match &statement.kind {
         Kind::Load(winner, place) if program.ballots.contains(&place.root) => {
             settled.insert(place.root);

@@ -4,12 +4,11 @@
 //! that loop and all that it still needs, and returns. In the next round it passes over every statement on the way to
 //! that loop, and takes from the journal what they had defined.
 
-use std::collections::HashSet;
-
 use super::Role;
 use super::records::{append, words_of};
 use super::survey::{lane_of, records};
 use crate::diagnostic::Span;
+use crate::hash::HashSet;
 use crate::ir::{self, Block, For, Kind, Op, Place, Program, Root, Space, Statement, Substitution, Value, Var};
 use crate::lower::address::words;
 use crate::types::Ty;
@@ -70,7 +69,7 @@ struct Needs {
 
 impl Needs {
     fn of(program: &Program, block: &[Statement]) -> Needs {
-        let (mut roots, mut vars) = (Vec::new(), HashSet::new());
+        let (mut roots, mut vars) = (Vec::new(), HashSet::default());
         ir::visit(block, &mut |Statement { kind, .. }| {
             roots.extend(kind.operands());
             if let Some(Place { root: Root::Var(var), .. }) = kind.place() {
@@ -132,7 +131,7 @@ impl Rounds<'_> {
     fn pass_over(&mut self, plain: Block, rest: &mut Block, block: &mut Block) {
         let Some(span) = plain.first().map(|it| it.span) else { return };
         let (needs, outer) = (Needs::of(self.program, rest), self.kept.len());
-        let (mut running, mut after, mut renamed) = (Vec::new(), Vec::new(), Substitution::new());
+        let (mut running, mut after, mut renamed) = (Vec::new(), Vec::new(), Substitution::default());
         for statement in plain {
             let bound = statement.kind.bound();
             match statement.kind {

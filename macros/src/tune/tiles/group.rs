@@ -158,7 +158,7 @@ impl Tiling<'_> {
     }
 
     fn round(&self, program: &mut Program, cells: &[Cell], tiles: &[Place], first: Value, round: Value) -> Block {
-        let (mut block, mut loaded, span) = (Vec::new(), std::collections::HashMap::new(), self.span);
+        let (mut block, mut loaded, span) = (Vec::new(), crate::hash::HashMap::default(), self.span);
         let counter = program.apply(Op::Add, first, round);
         for cell in cells {
             let (mut copier, mut body) = (cell.copier.clone(), self.inner.body.clone());
