@@ -31,6 +31,8 @@ pub(crate) struct Capabilities {
     pub(crate) timer_queries: bool,
     /// Quirk: llvmpipe silently ends an invocation's loops after this many iterations in all.
     pub(crate) loop_limit: Option<u32>,
+    /// Quirk: llvmpipe may let a vertex shader read a texture before queued fragments have been drawn to it.
+    pub(crate) reads_too_early: bool,
 }
 
 impl Capabilities {
@@ -71,6 +73,7 @@ impl Capabilities {
                 immutable_storage: false,
                 timer_queries: is_desktop || has("GL_EXT_disjoint_timer_query"),
                 loop_limit: is_named("llvmpipe").then_some(65_535),
+                reads_too_early: is_named("llvmpipe"),
                 renderer,
             };
             if shaders == Shaders::Fragment {

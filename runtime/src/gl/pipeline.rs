@@ -77,6 +77,14 @@ impl Gl {
         }
     }
 
+    /// To be called before anything but a fragment shader reads a texture.
+    pub(super) fn settle_textures(&self, gl: &glow::Context) {
+        if self.capabilities.reads_too_early {
+            // SAFETY: whoever has the functions has made the context current.
+            unsafe { gl.finish() };
+        }
+    }
+
     pub(super) fn set_channel(&self, gl: &glow::Context, channel: Option<u32>) {
         if self.drawing.channel.replace(channel) != channel {
             let [red, green, blue, alpha] = [0, 1, 2, 3].map(|it| channel.is_none_or(|only| only == it));
@@ -118,6 +126,9 @@ impl Pipeline {
                 [first, end] => ([0, first, width, end - first], glow::TRIANGLES, 3),
             },
         };
+        if mode == glow::POINTS {
+            context.settle_textures(gl);
+        }
         // SAFETY: the context is current. Shaders keep their fetches inside the textures, and GL their writes.
         unsafe {
             if pass.output.format() == Format::Journal {

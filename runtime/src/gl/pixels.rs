@@ -23,6 +23,7 @@ impl Pixels {
         // SAFETY: the context is current.
         let name = unsafe { gl.create_buffer() }.map_err(Error::driver)?;
         let (mut pixels, mut done) = (Self { gl: context.clone(), name, size, fence: None }, 0);
+        context.settle_textures(gl);
         // SAFETY: the context is current, and GL keeps its writes inside the pack buffer. Deleting that unbinds it.
         unsafe {
             gl.bind_buffer(PIXEL_PACK_BUFFER, Some(name));

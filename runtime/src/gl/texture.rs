@@ -178,6 +178,7 @@ impl Texture {
     /// Waits, and reads whole texels from the `first` on.
     pub(crate) fn read(&self, first: usize, words: &mut [u32]) -> Result<(), Error> {
         let (gl, bytes) = (self.bind_framebuffer()?, cast_slice_mut::<_, u8>(words));
+        self.gl.settle_textures(gl);
         for ([x, y, width, height], before) in self.shape.rectangles(first..first + bytes.len() / TEXEL) {
             let data = PixelPackData::Slice(Some(&mut bytes[before * TEXEL..][..(width * height) as usize * TEXEL]));
             // SAFETY: the context is current, no pack buffer is bound, and the slice has room for the rectangle.
