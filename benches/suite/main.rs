@@ -45,6 +45,8 @@ struct Options {
 enum BackendName {
     Gl43,
     Es31,
+    Gl33,
+    Es30,
     Cpu,
 }
 
@@ -61,6 +63,8 @@ fn main() -> Result<()> {
         None => Device::new(),
         Some(BackendName::Gl43) => Device::open(Backend::Gl43),
         Some(BackendName::Es31) => Device::open(Backend::Es31),
+        Some(BackendName::Gl33) => Device::open(Backend::Gl33),
+        Some(BackendName::Es30) => Device::open(Backend::Es30),
         Some(BackendName::Cpu) => Device::open(Backend::Cpu),
     }?;
     let bench = Bench { gpu, small: options.small };

@@ -11,7 +11,10 @@ use vitric_fuzz::{Mode, Summary, Workshop};
 /// One test, because the batches share their build of Vitric.
 #[test]
 fn random_kernels_agree_with_rust_and_races_are_refused() -> Result<()> {
-    if let Some(error) = [Backend::Gl43, Backend::Es31].into_iter().find_map(|backend| Device::open(backend).err()) {
+    if let Some(error) = [Backend::Gl43, Backend::Es31, Backend::Gl33, Backend::Es30]
+        .into_iter()
+        .find_map(|backend| Device::open(backend).err())
+    {
         assert!(!std::env::var("CI").is_ok_and(|ci| ci == "true"), "{error}");
         // Written past the test runner's capture, so that a passing run shows it.
         return Ok(writeln!(std::io::stderr(), "skipped: {error}")?);

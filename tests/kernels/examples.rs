@@ -20,7 +20,7 @@ use image::{ExtendedColorType, GrayAlphaImage, ImageEncoder, ImageFormat};
 use vitric::glam::{IVec2, Mat2, Vec2};
 use vitric::linalg::svd2;
 
-use crate::harness::{Random, each_backend, each_compute_backend};
+use crate::harness::{Random, each_backend, each_backend_but_fragment, each_compute_backend};
 use filters::{BINS, blur, equalise, find_edges, gaussian, sobel};
 use materials::{JELLY, SNOW, WATER, substep, three_blocks};
 use mpm::{EMPTY_NODE, Particle, SIDE};
@@ -91,7 +91,7 @@ fn mpm_paged_agrees_with_the_dense_grid_as_its_pool_grows() {
     let drop = falling_block(100);
     let thrown = |to: Vec2| drop.iter().map(move |it| Particle::new(0.5 + to * (0.435 + 0.07 * it.at), 3.0 * to));
     let start = Vec::from_iter(thrown(Vec2::ONE).chain(thrown(Vec2::NEG_ONE)));
-    each_backend(|gpu| {
+    each_backend_but_fragment(|gpu| {
         let (mut dense, mut paged) = (Water::new(gpu, &start)?, PagedWater::new(gpu, SIDE, 1, &start)?);
         for substeps in [10, 30] {
             dense.advance(gpu, substeps)?;
@@ -113,7 +113,7 @@ fn mpm_paged_agrees_with_the_dense_grid_as_its_pool_grows() {
 #[test]
 fn mpm_paged_falls_freely_far_from_the_origin_in_little_memory() {
     let start = Vec::from_iter(falling_block(200).iter().map(|it| Particle::new(it.at + 30.0, it.velocity)));
-    each_backend(|gpu| {
+    each_backend_but_fragment(|gpu| {
         let mut water = PagedWater::new(gpu, 4096, 32, &start)?;
         water.advance(gpu, 10)?;
         for particle in water.particles.to_vec()? {

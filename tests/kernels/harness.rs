@@ -5,6 +5,8 @@ use std::sync::Once;
 
 use vitric::{Backend, Device, Error};
 
+use crate::refusals::is_listed;
+
 pub type Outcome = Result<(), Error>;
 
 /// Runs `test` on each GL back end and on `Cpu`.
@@ -13,9 +15,16 @@ pub fn each_backend(test: impl Fn(&Device) -> Outcome) {
     run(&Device::open(Backend::Cpu).expect("the host is always there"), &test);
 }
 
+/// For tests that are all about what the fragment back ends refuse.
+pub fn each_backend_but_fragment(test: impl Fn(&Device) -> Outcome) {
+    each_compute_backend(&test);
+    run(&Device::open(Backend::Cpu).expect("the host is always there"), &test);
+}
+
 /// Runs `test` on each GL back end.
 pub fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
     each_compute_backend(&test);
+    each_fragment_backend(&test);
 }
 
 /// For what concerns storage blocks and groups.
@@ -25,6 +34,10 @@ pub fn each_compute_backend(test: impl Fn(&Device) -> Outcome) {
 
 pub fn each_fragment_backend(test: impl Fn(&Device) -> Outcome) {
     each_of([Backend::Gl33, Backend::Es30], test);
+}
+
+pub fn draws_fragments(device: &Device) -> bool {
+    matches!(device.backend(), Backend::Gl33 | Backend::Es30)
 }
 
 /// One that does not open is announced, or fails the test under `CI=true`. `VITRIC_TEST_ON=gl33,es30` leaves out others.
@@ -61,6 +74,11 @@ fn run(device: &Device, test: impl Fn(&Device) -> Outcome) {
     println!("on {device}");
     match test(device).and_then(|()| device.sync()) {
         Ok(()) => {}
+        Err(Error::MissingFeature { kernel, file, feature, .. })
+            if draws_fragments(device) && is_listed(kernel, &file, feature) =>
+        {
+            println!("`{kernel}` is refused, as listed");
+        }
         Err(error) => panic!("on {device}: {error}"),
     }
 }

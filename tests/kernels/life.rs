@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use vitric::Device;
 use vitric::glam::IVec2;
 
-use crate::harness::{Random, each_backend};
+use crate::harness::{Random, each_backend_but_fragment};
 use rle::Pattern;
 use rule::Rule;
 use world::{World, bounds};
@@ -40,7 +40,7 @@ fn population_at(gpu: &Device, world: &mut World, generation: u64) -> usize {
 
 #[test]
 fn the_r_pentomino_settles() {
-    each_backend(|gpu| {
+    each_backend_but_fragment(|gpu| {
         let mut world = world(gpu, PLANE, R_PENTOMINO)?;
         assert_eq!(bounds(&world.cells), Some([IVec2::splat(32_766), IVec2::splat(32_768)]));
         assert_eq!([100, 1103].map(|generation| population_at(gpu, &mut world, generation)), [121, 116]);
@@ -52,7 +52,7 @@ fn the_r_pentomino_settles() {
 
 #[test]
 fn the_gun_fires_a_glider_every_30_generations() {
-    each_backend(|gpu| {
+    each_backend_but_fragment(|gpu| {
         let mut world = world(gpu, 1024, GUN)?;
         assert_eq!([0, 30, 60, 210].map(|generation| population_at(gpu, &mut world, generation)), [36, 41, 46, 71]);
         Ok(())
@@ -74,7 +74,7 @@ fn other_rules_keep_their_definition_as_room_runs_out() {
     let mut random = Random(6);
     let mut cell = |side: u32| IVec2::new((random.bits() % side) as i32, (random.bits() % side) as i32);
     let cells = Vec::from_iter(HashSet::<_>::from_iter((0..200).map(|i| cell(if i < 40 { 400 } else { 16 }))));
-    each_backend(|gpu| {
+    each_backend_but_fragment(|gpu| {
         for rule in ["B36/S23", "B1/S08"].map(|name| Rule::parse(name).unwrap()) {
             let mut world = World::new(gpu, 1000, rule, cells.clone())?;
             let start = HashSet::from_iter(world.cells.clone());
@@ -88,7 +88,7 @@ fn other_rules_keep_their_definition_as_room_runs_out() {
 
 #[test]
 fn a_glider_stops_at_the_edge_and_an_empty_plane_takes_no_time() {
-    each_backend(|gpu| {
+    each_backend_but_fragment(|gpu| {
         let error = world(gpu, 23, "bo$2bo$3o!")?.advance_to(gpu, 100).unwrap_err();
         assert_eq!(error.to_string(), "the pattern reaches the edge of the 23 x 23 plane at generation 37");
         assert_eq!(population_at(gpu, &mut world(gpu, 23, "2o!")?, u64::MAX), 0);

@@ -5,7 +5,7 @@ use std::process::Command;
 use vitric::glam::Vec2;
 use vitric::{Backend, Device, Error, device, kernel};
 
-use crate::harness::{each_backend, each_gl_backend};
+use crate::harness::{each_backend, each_compute_backend, each_gl_backend};
 
 #[device]
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -104,7 +104,7 @@ fn flood(n: u32) {
 
 #[test]
 fn printing_too_much_is_an_error_and_not_a_silent_loss() {
-    each_gl_backend(|gpu| {
+    each_compute_backend(|gpu| {
         flood(gpu, 1 << 20).and_then(|()| gpu.sync())?;
         let error = flood(gpu, (1 << 20) + 1).and_then(|()| gpu.sync()).unwrap_err();
         assert!(error.to_string().contains("prints more than"), "{error}");

@@ -91,7 +91,10 @@ fn nine(
 fn nine_buffers_fit_four_blocks() {
     each_backend(|any| {
         let gpu = Device::options().backend(any.backend()).storage_blocks(4).open()?;
-        assert_eq!(gpu.limits().storage_blocks(), Some(4).filter(|_| gpu.backend() != Backend::Cpu));
+        assert_eq!(
+            gpu.limits().storage_blocks(),
+            Some(4).filter(|_| matches!(gpu.backend(), Backend::Gl43 | Backend::Es31))
+        );
         for len in [3, 1001] {
             let (ones, bytes) =
                 (gpu.upload(&vec![1.0; len])?, gpu.upload(&Vec::from_iter((0..len + 1).map(|i| (i % 2) as u8)))?);

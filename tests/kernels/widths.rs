@@ -157,7 +157,7 @@ fn f64_is_exact_or_an_error_that_names_it() {
     each_backend(|gpu| {
         let (pairs, mut out) = (gpu.upload(&pairs)?, gpu.zeros(right.len())?);
         let result = doubles(gpu, &pairs, &mut out);
-        assert_eq!(gpu.limits().has_f64(), gpu.backend() != Backend::Es31);
+        assert_eq!(gpu.limits().has_f64(), matches!(gpu.backend(), Backend::Gl43 | Backend::Cpu));
         if gpu.limits().has_f64() {
             assert_eq!(result?, highest);
             assert_same(&out.to_vec()?, &right);

@@ -7,7 +7,7 @@ use crate::bench::{Bench, Case, Times};
 use crate::{check, random};
 
 #[kernel]
-fn jacobi(side: usize, u: &[f32], v: &mut [f32]) {
+pub fn jacobi(side: usize, u: &[f32], v: &mut [f32]) {
     for y in 1..side - 1 {
         for x in 1..side - 1 {
             let i = y * side + x;
@@ -19,14 +19,15 @@ fn jacobi(side: usize, u: &[f32], v: &mut [f32]) {
 pub const CASES: &[Case] =
     &[Case { name: "jacobi", kernel: Some(jacobi::KERNEL), peer: "tuned", target: Some(1.10), run }];
 
+pub fn exact(u: &[f32], side: usize, i: usize) -> f64 {
+    let is_inner = [i / side, i % side].iter().all(|it| (1..side - 1).contains(it));
+    if is_inner { [i - side, i + side, i - 1, i + 1].map(|at| f64::from(u[at]) / 4.0).iter().sum() } else { 0.0 }
+}
+
 fn run(bench: &Bench) -> Result<Times> {
     let side = bench.size(8192, 512);
     let u = random::floats(side * side, 1);
-    let inner = 1..side - 1;
-    let exact = |i: usize| {
-        let is_inner = inner.contains(&(i / side)) && inner.contains(&(i % side));
-        if is_inner { [i - side, i + side, i - 1, i + 1].map(|at| f64::from(u[at]) / 4.0).iter().sum() } else { 0.0 }
-    };
+    let exact = |i| exact(&u, side, i);
 
     let vitric = {
         let gpu = &bench.gpu;

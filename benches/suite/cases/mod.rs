@@ -3,6 +3,7 @@
 mod blur;
 mod cavity;
 mod chain;
+mod fragment;
 mod frames;
 mod histogram;
 mod jacobi;
@@ -46,6 +47,7 @@ const FAMILIES: &[&[Case]] = &[
     frames::CASES,
     slices::CASES,
     transfers::CASES,
+    fragment::CASES,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Case> {

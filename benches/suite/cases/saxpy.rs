@@ -7,7 +7,7 @@ use crate::bench::{Bench, Case, Times};
 use crate::{check, random};
 
 #[kernel]
-fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+pub fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
     for i in 0..y.len() {
         y[i] += a * x[i];
     }
@@ -30,7 +30,7 @@ pub const CASES: &[Case] = &[
     },
 ];
 
-const A: f32 = 1e-3;
+pub const A: f32 = 1e-3;
 
 fn run(bench: &Bench, len: usize) -> Result<Times> {
     let (x, y) = (random::floats(len, 1), random::floats(len, 2));

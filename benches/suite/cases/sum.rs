@@ -8,7 +8,7 @@ use crate::gl::{Buffer, Gl, Shader};
 use crate::{check, random};
 
 #[kernel]
-fn sum_into(x: &[f32], out: &mut [f32]) {
+pub fn sum_into(x: &[f32], out: &mut [f32]) {
     let mut total = 0.0;
     for i in 0..x.len() {
         total += x[i];

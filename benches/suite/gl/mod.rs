@@ -1,6 +1,7 @@
 //! Just enough raw OpenGL, on a headless EGL context, to run the peers.
 
 mod buffer;
+mod drawing;
 mod shader;
 mod transfer;
 

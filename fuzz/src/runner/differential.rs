@@ -22,8 +22,8 @@ pub fn check(devices: &Devices, seed: u64, sizes: &[usize], launch: Launch) -> R
     let rights = Vec::from_iter((0..sizes.len()).map(|position| run(&devices.cpu, position)));
     let mut runs = Vec::new();
     for device in devices.in_turn(seed) {
-        if device.backend() == Backend::Es31 && matches!(run(device, 0), Err(Error::MissingFeature { .. })) {
-            runs.push("no f64");
+        if let Some(refusal) = refusal(device.backend(), || run(device, 0)) {
+            runs.push(refusal);
             continue;
         }
         for (position, right) in rights.iter().enumerate() {
@@ -38,6 +38,17 @@ pub fn check(devices: &Devices, seed: u64, sizes: &[usize], launch: Launch) -> R
 }
 
 type Outputs = Result<Vec<Output>, Error>;
+
+/// What a back end is allowed to lack, if the kernel needs it.
+fn refusal(backend: Backend, run: impl FnOnce() -> Outputs) -> Option<&'static str> {
+    let Err(Error::MissingFeature { feature, .. }) = (backend != Backend::Gl43).then(run)? else { return None };
+    match (feature, backend) {
+        ("f64", _) => Some("no f64"),
+        ("work groups", Backend::Gl33 | Backend::Es30) => Some("no groups"),
+        ("atomic operations that draw tickets", Backend::Gl33 | Backend::Es30) => Some("no tickets"),
+        _ => None,
+    }
+}
 
 fn compare(got: Outputs, right: &Outputs) -> Result<&'static str, (&'static str, String)> {
     match (got, right) {

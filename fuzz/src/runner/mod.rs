@@ -35,7 +35,12 @@ impl Devices {
         let least = Device::options().backend(Backend::Es31).storage_blocks(4);
         let gl = match std::env::var_os("VITRIC_BACKEND") {
             Some(name) if !name.is_empty() => vec![Device::new()?],
-            _ => vec![Device::open(Backend::Gl43)?, least.open()?],
+            _ => vec![
+                Device::open(Backend::Gl43)?,
+                least.open()?,
+                Device::open(Backend::Gl33)?,
+                Device::open(Backend::Es30)?,
+            ],
         };
         Ok(Devices { cpu: Device::open(Backend::Cpu)?, gl, alternate })
     }

@@ -59,7 +59,8 @@ impl IndexMut<usize> for Trace {
 
 /// Tries all small sizes. The back ends share the race check, so one of them is enough.
 pub fn check(devices: &Devices, seed: u64, kernel: Kernel, traced: Traced) -> Report {
-    let (device, mut rng, mut runs) = (&devices.gl[0], Rng::with_seed(seed), Vec::new());
+    let (device, mut rng, mut runs) =
+        (devices.in_turn(seed).next().expect("one is open"), Rng::with_seed(seed), Vec::new());
     for case in 0..7 * 5 * 5 * 3 {
         let (n, w, h) = ([0, 1, 2, 3, 4, 6, 9][case % 7], case / 7 % 5, case / 35 % 5);
         let d = [-3, -2, -1, 0, 1, 2, 3, 5, i32::MIN, 1 << 30][rng.usize(..10)];
