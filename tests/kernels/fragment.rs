@@ -55,7 +55,7 @@ struct Mixed {
 #[kernel(require(fragment))]
 fn change_some_fields(x: &[u32], out: &mut [Mixed]) {
     for i in 1..x.len() {
-        if x[i] % 3 != 0 {
+        if x[i] & 3 != 0 {
             out[i - 1].level ^= x[i - 1] as i16;
             out[i - 1].flags[x[i] as usize % 2] = i as u8;
             out[i - 1].count ^= u64::from(x[i]) << 20;
@@ -124,7 +124,7 @@ fn running_totals(lengths: &[u8], rows: &mut [[u16; 200]]) -> u32 {
         }
         if row % 2 == 0 {
             let mut column = 199;
-            while rows[row][column] % 64 != 0 && column > 0 {
+            while rows[row][column] & 63 != 0 && column > 0 {
                 rows[row][column] = recent[0];
                 column -= 1;
             }
