@@ -74,7 +74,7 @@ pub const JELLY: u32 = 1;
 pub const SNOW: u32 = 2;
 
 #[device]
-const DT: f32 = 1e-4;
+pub const DT: f32 = 1e-4;
 #[device]
 const GRAVITY: f32 = 50.0;
 // Young's modulus 1000 and Poisson's ratio 0.2.

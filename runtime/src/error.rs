@@ -160,6 +160,15 @@ pub enum Error {
         /// What the driver said.
         log: String,
     },
+    /// The browser or the driver has taken the context away, and the contents of all buffers with it. The device is of
+    /// no more use: open another.
+    ContextLost,
+    /// A device cannot lend its context, or was used in a way that the loan does not allow.
+    #[non_exhaustive]
+    Lending {
+        /// What is wrong.
+        message: String,
+    },
     /// The driver failed in some other way.
     #[non_exhaustive]
     Driver {
@@ -190,6 +199,10 @@ impl Error {
 
     pub(crate) fn invalid_grid(message: String) -> Self {
         Self::InvalidGrid { message }
+    }
+
+    pub(crate) fn lending(message: impl Into<String>) -> Self {
+        Self::Lending { message: message.into() }
     }
 
     pub(crate) fn driver(message: impl Into<String>) -> Self {
@@ -231,7 +244,7 @@ impl fmt::Display for Error {
             Self::RangeOutOfBounds { start, end, len } => {
                 write!(f, "range out of bounds: the len is {len} but the range is {start}..{end}")
             }
-            Self::InvalidGrid { message } => f.write_str(message),
+            Self::InvalidGrid { message } | Self::Lending { message } => f.write_str(message),
             Self::ForeignBuffer { kernel, parameter } => write!(
                 f,
                 "the buffer passed to kernel `{kernel}` as `{parameter}` belongs to another device; \
@@ -257,6 +270,7 @@ impl fmt::Display for Error {
             Self::ShaderRejected { kernel, file, line, log } => {
                 write!(f, "the driver rejected the shader for kernel `{kernel}` at {file}:{line}:\n{log}")
             }
+            Self::ContextLost => f.write_str("the GPU's context was lost, with all buffers; open another device"),
             Self::Driver { message } => write!(f, "the driver failed: {message}"),
         }
     }

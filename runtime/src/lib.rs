@@ -103,6 +103,8 @@ pub use {bytemuck, glam};
 
 pub use crate::backend::Backend;
 pub use crate::buffer::{Buffer, View};
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+pub use crate::device::LentContext;
 pub use crate::device::{Device, DeviceOptions, Limits};
 pub use crate::error::Error;
 pub use crate::kernel::{Access, Binding, Kernel, Task};

@@ -1,6 +1,9 @@
 //! [`Pending`]: a value on its way from the device.
 
 use std::fmt;
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::{Poll, Waker};
 
 use crate::backend::{Download, Gpu};
 use crate::{Device, Error};
@@ -12,7 +15,8 @@ type Finish<T> = Box<dyn FnOnce(&[u8]) -> Result<T, Error>>;
 /// [`View::start_to_vec`](crate::View::start_to_vec).
 ///
 /// It is the value as of the call that started it, and borrows nothing, so later kernels may change the same buffers.
-/// Dropping it does not wait, and leaves any panic to the next call that does.
+/// Dropping it does not wait, and leaves any panic to the next call that does. `.await` gives what
+/// [`wait`](Self::wait) does, and lets other tasks, or a browser's page, go on in the meantime.
 ///
 /// `k::start` does wait where a value from the device decides what the host does next: in the condition of an `if`, a
 /// `while` or a `#[serial]` loop around a parallel loop, in that of an early `return` from a kernel with such a loop, and
@@ -41,7 +45,7 @@ type Finish<T> = Box<dyn FnOnce(&[u8]) -> Result<T, Error>>;
 /// assert_eq!((first.wait()?, between.wait()?, second.wait()?), (6.0, vec![2.0, 4.0], 3.0));
 /// # Ok::<(), vitric::Error>(())
 /// ```
-#[must_use = "the value comes from `wait`"]
+#[must_use = "the value comes from `wait` or `.await`"]
 pub struct Pending<T> {
     device: Device,
     /// How many panics the device had delivered at the start.
@@ -102,6 +106,45 @@ impl<T> Pending<T> {
             Err(panic)
         })?
     }
+}
+
+/// GL tells nobody when it is done, so the future keeps asking: in a browser after each turn of a timer, and elsewhere
+/// as often as the executor has nothing else to do.
+impl<T: 'static> IntoFuture for Pending<T> {
+    type Output = Result<T, Error>;
+    type IntoFuture = Pin<Box<dyn Future<Output = Self::Output>>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async move {
+            poll_fn(|task| {
+                if self.is_ready() {
+                    return Poll::Ready(());
+                }
+                wake_soon(task.waker().clone());
+                Poll::Pending
+            })
+            .await;
+            self.wait()
+        })
+    }
+}
+
+/// WebGL's fences change only between the turns of the event loop, which a task that wakes itself never gives way to.
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+fn wake_soon(waker: Waker) {
+    use wasm_bindgen::prelude::*;
+
+    #[wasm_bindgen]
+    extern "C" {
+        #[wasm_bindgen(js_name = setTimeout)]
+        fn set_timeout(callback: &JsValue);
+    }
+    set_timeout(&Closure::once_into_js(move || waker.wake()));
+}
+
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+fn wake_soon(waker: Waker) {
+    waker.wake();
 }
 
 impl<T> fmt::Debug for Pending<T> {

@@ -260,3 +260,23 @@ fn starting_does_not_wait_for_the_device() {
         Ok(())
     });
 }
+
+fn block_on<T: 'static>(pending: Pending<T>) -> Result<T, Error> {
+    let (mut future, mut context) = (pending.into_future(), std::task::Context::from_waker(std::task::Waker::noop()));
+    loop {
+        if let std::task::Poll::Ready(outcome) = future.as_mut().poll(&mut context) {
+            return outcome;
+        }
+    }
+}
+
+#[test]
+fn results_and_syncs_can_be_awaited() {
+    each_backend(|gpu| {
+        assert_eq!(block_on(step::start(gpu, &mut gpu.upload(&[1, 2])?)?)?, 5);
+        fail(gpu, 7)?;
+        let outcome = block_on(gpu.start_sync()?);
+        assert!(matches!(&outcome, Err(Error::Panic { message, .. }) if *message == out_of_bounds(7)), "{outcome:?}");
+        block_on(gpu.start_sync()?)
+    });
+}

@@ -12,6 +12,7 @@ use glutin::error::ErrorKind;
 use glutin::prelude::*;
 
 use super::Api;
+use crate::Error;
 
 pub(super) const HOW_TO_GET_A_DRIVER: &str =
     "install your GPU's OpenGL driver, or Mesa (on Debian and Ubuntu: apt install libegl1 libgl1-mesa-dri)";
@@ -96,7 +97,7 @@ impl Adapter {
         // SAFETY: the attributes hold no native window handle and no context to share with.
         let context = unsafe { display.create_context(&config, &attributes) }.map_err(refused)?;
         let context = Context(context.treat_as_possibly_current());
-        context.make_current()?;
+        context.switch()?;
 
         // SAFETY: the context is current, and the addresses come from its own display.
         let functions = unsafe { glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name)) };
@@ -110,8 +111,8 @@ pub(crate) struct Context(PossiblyCurrentContext);
 impl Context {
     /// Directs this thread's GL calls to this context. It costs one comparison if they already go there.
     #[inline]
-    pub(crate) fn make_current(&self) -> Result<(), String> {
-        if CURRENT.get() == Some(self.0.raw_context()) { Ok(()) } else { self.switch() }
+    pub(crate) fn make_current(&self) -> Result<(), Error> {
+        if CURRENT.get() == Some(self.0.raw_context()) { Ok(()) } else { self.switch().map_err(Error::driver) }
     }
 
     #[cold]

@@ -1,7 +1,14 @@
 //! OpenGL contexts: finding the platform's adapters, and choosing one for a back end.
 
 #[cfg_attr(all(unix, not(target_vendor = "apple"), not(target_family = "wasm")), path = "egl.rs")]
-#[cfg_attr(not(all(unix, not(target_vendor = "apple"), not(target_family = "wasm"))), path = "unsupported.rs")]
+#[cfg_attr(all(target_family = "wasm", target_os = "unknown"), path = "webgl.rs")]
+#[cfg_attr(
+    not(any(
+        all(unix, not(target_vendor = "apple"), not(target_family = "wasm")),
+        all(target_family = "wasm", target_os = "unknown")
+    )),
+    path = "unsupported.rs"
+)]
 mod platform;
 
 pub(crate) use platform::Context;

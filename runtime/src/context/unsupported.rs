@@ -1,6 +1,7 @@
 //! Platforms on which Vitric makes no context, so that kernels run on `Cpu`.
 
 use super::Api;
+use crate::Error;
 
 pub(super) const HOW_TO_GET_A_DRIVER: &str =
     "this version of Vitric reaches GPUs only through EGL, as on Linux, and not on this platform";
@@ -32,7 +33,7 @@ impl Adapter {
 pub(crate) enum Context {}
 
 impl Context {
-    pub(crate) fn make_current(&self) -> Result<(), String> {
+    pub(crate) fn make_current(&self) -> Result<(), Error> {
         match *self {}
     }
 }

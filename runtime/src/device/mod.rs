@@ -1,5 +1,7 @@
 //! [`Device`]: the handle through which buffers are made and kernels run.
 
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+mod canvas;
 mod limits;
 mod open;
 mod options;
@@ -10,12 +12,14 @@ use std::rc::Rc;
 
 use bytemuck::Pod;
 
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+pub use self::canvas::LentContext;
 pub use self::limits::Limits;
 pub use self::options::DeviceOptions;
 use crate::backend::Gpu;
 use crate::launch::Scratch;
 use crate::profile::Profiler;
-use crate::{Backend, Buffer, Error, Profile};
+use crate::{Backend, Buffer, Error, Pending, Profile};
 
 /// A GPU, a software renderer or the host, ready to run kernels.
 ///
@@ -108,10 +112,23 @@ impl Device {
     ///
     /// [`Error::Panic`] for the earliest panic that has not been delivered yet.
     pub fn sync(&self) -> Result<(), Error> {
+        // A browser's `finish` only flushes.
+        if cfg!(target_family = "wasm") {
+            return self.start_sync()?.wait();
+        }
         if let Some(gpu) = self.gpu() {
             gpu.borrow().gl().finish()?;
         }
         self.deliver_panic()
+    }
+
+    /// [`sync`](Self::sync) without the wait: the [`Pending`] is ready when the kernels queued so far have run.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ContextLost`] and [`Error::Driver`]. A kernel's panic comes from the `Pending`.
+    pub fn start_sync(&self) -> Result<Pending<()>, Error> {
+        Pending::known(self, Some(()))
     }
 
     /// Waits for the queued kernels, and returns the times of all that ran since the last such call. It is empty

@@ -71,7 +71,7 @@ impl Device {
         Self::assemble(Backend::Cpu, None, skipped, options)
     }
 
-    fn assemble(backend: Backend, gpu: Option<Gpu>, skipped: Vec<Error>, options: DeviceOptions) -> Self {
+    pub(super) fn assemble(backend: Backend, gpu: Option<Gpu>, skipped: Vec<Error>, options: DeviceOptions) -> Self {
         let renderer = gpu.as_ref().map_or("the host", |gpu| &gpu.gl().capabilities.renderer).to_owned();
         let (pending, deliveries, scratch) = Default::default();
         Self(Rc::new(Shared {

@@ -7,6 +7,8 @@ use crate::context::{Api, Shaders};
 // From `GL_KHR_shader_subgroup`, which every compute stage has if the driver does.
 const SUBGROUP_SUPPORTED_FEATURES: u32 = 0x9534;
 const SUBGROUP_ARITHMETIC: u32 = 0x4;
+/// From `WEBGL_debug_renderer_info`. As the plain renderer, a browser may give its own name.
+const UNMASKED_RENDERER: u32 = 0x9246;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Capabilities {
@@ -53,7 +55,8 @@ impl Capabilities {
         // SAFETY: the context is current, its version has all these parameters, and each has as many values as are read.
         unsafe {
             let count = |parameter| gl.get_parameter_i32(parameter) as u32;
-            let renderer = gl.get_parameter_string(glow::RENDERER);
+            let is_masked = has("GL_WEBGL_debug_renderer_info");
+            let renderer = gl.get_parameter_string(if is_masked { UNMASKED_RENDERER } else { glow::RENDERER });
             let is_named = |name| renderer.to_lowercase().contains(name);
             let mut viewport = [0; 2];
             gl.get_parameter_i32_slice(glow::MAX_VIEWPORT_DIMS, &mut viewport);

@@ -1,6 +1,8 @@
 //! The only layer that calls OpenGL. It keeps the context current, places barriers and skips redundant calls.
 
 mod buffer;
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+mod canvas;
 mod capabilities;
 mod clock;
 mod hazards;
@@ -53,27 +55,36 @@ impl Gl {
     pub(crate) fn open(api: Api, shaders: Shaders, renderers: Renderers) -> Result<Self, String> {
         context::find(api, shaders, renderers, |context, functions| {
             // SAFETY: `find` hands over a current context with its own functions.
-            let capabilities = unsafe { Capabilities::read(&functions, api, shaders) }?;
+            let gl = unsafe { Self::new(context, functions, api, shaders) }?;
             // Mesa falls back to software on display hardware for which it has no 3D driver.
-            if renderers == Renderers::Hardware && capabilities.is_software {
-                return Err(format!("it renders in software, with {}", capabilities.renderer));
+            if renderers == Renderers::Hardware && gl.capabilities.is_software {
+                return Err(format!("it renders in software, with {}", gl.capabilities.renderer));
             }
-            Ok(Self {
-                functions,
-                context,
-                hazards: Hazards::default(),
-                #[cfg(test)]
-                barriers_issued: Cell::new(0),
-                #[cfg(test)]
-                waits: Cell::new(0),
-                bound_program: Cell::new(None),
-                bound_indirect: Cell::new(None),
-                bound_for_reading: Cell::new(None),
-                bound_for_writing: Cell::new(None),
-                bound_storage: vec![Cell::new(None); capabilities.storage_blocks as usize].into(),
-                drawing: pipeline::State::default(),
-                capabilities,
-            })
+            Ok(gl)
+        })
+    }
+
+    /// # Safety
+    ///
+    /// `context` must be current, and `functions` its own.
+    unsafe fn new(context: Context, functions: glow::Context, api: Api, shaders: Shaders) -> Result<Self, String> {
+        // SAFETY: the caller vouches for it.
+        let capabilities = unsafe { Capabilities::read(&functions, api, shaders) }?;
+        Ok(Self {
+            functions,
+            context,
+            hazards: Hazards::default(),
+            #[cfg(test)]
+            barriers_issued: Cell::new(0),
+            #[cfg(test)]
+            waits: Cell::new(0),
+            bound_program: Cell::new(None),
+            bound_indirect: Cell::new(None),
+            bound_for_reading: Cell::new(None),
+            bound_for_writing: Cell::new(None),
+            bound_storage: vec![Cell::new(None); capabilities.storage_blocks as usize].into(),
+            drawing: pipeline::State::default(),
+            capabilities,
         })
     }
 
@@ -88,7 +99,7 @@ impl Gl {
     /// The way to GL's functions: each operation of this layer starts here.
     #[inline]
     fn current(&self) -> Result<&glow::Context, Error> {
-        self.context.make_current().map_err(Error::driver)?;
+        self.context.make_current()?;
         Ok(&self.functions)
     }
 
@@ -142,12 +153,13 @@ impl Gl {
 }
 
 fn describe(code: u32, doing: &str) -> Error {
+    const CONTEXT_LOST_WEBGL: u32 = 0x9242;
     let name = match code {
         glow::INVALID_ENUM => "GL_INVALID_ENUM",
         glow::INVALID_VALUE => "GL_INVALID_VALUE",
         glow::INVALID_OPERATION => "GL_INVALID_OPERATION",
         glow::OUT_OF_MEMORY => "GL_OUT_OF_MEMORY",
-        glow::CONTEXT_LOST => "GL_CONTEXT_LOST",
+        glow::CONTEXT_LOST | CONTEXT_LOST_WEBGL => return Error::ContextLost,
         _ => return Error::driver(format!("GL error {code:#06x} while {doing}")),
     };
     Error::driver(format!("{name} while {doing}"))

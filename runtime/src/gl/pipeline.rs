@@ -20,8 +20,11 @@ pub(crate) struct Pipeline {
 pub(super) struct State {
     pub(super) framebuffer: Cell<Option<glow::Framebuffer>>,
     pub(super) textures: [Cell<Option<glow::Texture>>; Unit::COUNT],
-    blend: Cell<Blend>,
-    channel: Cell<Option<u32>>,
+    pub(super) blend: Cell<Blend>,
+    pub(super) channel: Cell<Option<u32>>,
+    vertex_array: Cell<Option<glow::VertexArray>>,
+    /// Whether the program has the context for draws of its own, so that none of this holds.
+    pub(super) is_lent: Cell<bool>,
 }
 
 impl Gl {
@@ -31,11 +34,22 @@ impl Gl {
         // SAFETY: the context is current.
         unsafe {
             // Vertices have no attributes, but the core profile draws nothing without an array of them.
-            gl.bind_vertex_array(Some(gl.create_vertex_array().map_err(Error::driver)?));
+            if self.drawing.vertex_array.get().is_none() {
+                self.drawing.vertex_array.set(Some(gl.create_vertex_array().map_err(Error::driver)?));
+            }
+            gl.bind_vertex_array(self.drawing.vertex_array.get());
             gl.blend_func(glow::ONE, glow::ONE);
             gl.disable(glow::DITHER);
         }
-        self.check("preparing to draw")
+        self.debug_check("preparing to draw")
+    }
+
+    /// The way to GL's functions for what depends on the [`State`].
+    pub(super) fn own(&self) -> Result<&glow::Context, Error> {
+        if self.drawing.is_lent.get() {
+            return Err(Error::lending("a device can run, copy and allocate nothing while its context is lent"));
+        }
+        self.current()
     }
 
     /// If the driver refuses, `rejected` turns its log into the error.

@@ -193,8 +193,7 @@ impl Texture {
 
     /// Makes it the texture that GL's calls change.
     fn select(&self) -> Result<&glow::Context, Error> {
-        let (gl, unit) =
-            (self.gl.current()?, if self.format == Format::Journal { Unit::JOURNAL } else { Unit::TARGET });
+        let (gl, unit) = (self.gl.own()?, if self.format == Format::Journal { Unit::JOURNAL } else { Unit::TARGET });
         self.gl.bind_texture(gl, unit, self.kind(), Some(self.name));
         // SAFETY: the context is current.
         unsafe { gl.active_texture(glow::TEXTURE0 + unit as u32) };
@@ -202,7 +201,7 @@ impl Texture {
     }
 
     pub(super) fn bind_framebuffer(&self) -> Result<&glow::Context, Error> {
-        let gl = self.gl.current()?;
+        let gl = self.gl.own()?;
         if self.gl.drawing.framebuffer.replace(Some(self.framebuffer)) != Some(self.framebuffer) {
             // SAFETY: the context is current.
             unsafe { gl.bind_framebuffer(glow::FRAMEBUFFER, Some(self.framebuffer)) };

@@ -51,6 +51,7 @@ enum Clock {
 impl Profiler {
     pub(crate) fn new(gl: Option<&Rc<gl::Gl>>) -> Self {
         let clock = match gl {
+            _ if cfg!(target_os = "unknown") => Clock::Missing("Vitric reads no clock in a browser"),
             None => Clock::Host(Instant::now()),
             Some(gl) => match gl::Clock::new(gl) {
                 Ok(clock) => Clock::Device(Queries { clock, in_flight: VecDeque::new(), calls: 0 }),
