@@ -55,7 +55,7 @@ impl Compute {
         let (mut blocks, mut buffers, mut smallest_part) = (0, 0, self.blocks.bytes);
         for binding in task.bindings() {
             let extent = self.storage.extent(binding);
-            if binding.table.has_narrow_scalars && extent.bytes().end > NARROW_BYTES {
+            if binding.table.has_narrow_scalars && u32::try_from(extent.bytes().end).is_err() {
                 let reason =
                     "a task reaches 4 GiB of 8- or 16-bit scalars, counted from the start of their first block";
                 return Err(refusal(&[binding], NARROW_BYTES - extent.bytes().start, reason.into()));
