@@ -72,19 +72,17 @@ impl World {
             let queued = (0..batch).try_for_each(|_| step(gpu, self.rule, &mut self.live, &mut self.tallies));
             match queued.and_then(|()| self.live.to_vec()) {
                 Ok(cells) => (self.cells, self.generation) = (cells, self.generation + batch),
-                Err(Error::Full { needed, capacity, .. }) => self.grow_and_rewind(needed, capacity)?,
+                Err(Error::Full { .. }) => self.grow_and_rewind()?,
                 Err(error) => return Err(error.into()),
             }
         }
         Ok(())
     }
 
-    /// Makes twice the room that the pool or the list has needed, and returns to the host's copy.
-    fn grow_and_rewind(&mut self, needed: usize, capacity: usize) -> Result<(), Error> {
-        self.tallies.reserve(2 * self.tallies.usage()?.blocks)?;
-        if capacity == self.live.capacity() {
-            self.live.reserve(2 * needed)?;
-        }
+    /// Makes room for twice what the pool and the list hold, and returns to the host's copy.
+    fn grow_and_rewind(&mut self) -> Result<(), Error> {
+        self.tallies.grow_to(2 * self.tallies.usage()?.blocks)?;
+        self.live.grow_to(2 * self.live.to_vec()?.len())?;
         self.live.clear();
         self.cells.iter().for_each(|cell| self.live.push(*cell));
         Ok(())

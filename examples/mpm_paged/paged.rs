@@ -51,7 +51,7 @@ impl PagedWater {
         let before = (particles.to_vec()?, volumes.to_vec()?);
         loop {
             match (0..substeps).try_for_each(|_| substep(gpu, particles, volumes, grid)).and_then(|()| gpu.sync()) {
-                Err(Error::Full { needed, .. }) => grid.reserve(2 * needed)?,
+                Err(Error::Full { needed, .. }) => grid.grow_to(2 * needed)?,
                 outcome => return outcome,
             }
             particles.write(0, &before.0)?;

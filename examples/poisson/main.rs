@@ -47,8 +47,8 @@ fn run(options: Options) -> Result<()> {
     let (picture, array) = (cli::Output::check(&options.out)?, cli::Output::check(&options.npy)?);
     let gpu = cli::open_device()?;
     let (png, npy) = match gpu.limits().has_f64() && !options.single {
-        true => study(&gpu, &options, |number| number, cycle)?,
-        false => study(&gpu, &options, |number| number as f32, cycle)?,
+        true => study::<f64>(&gpu, &options, cycle)?,
+        false => study::<f32>(&gpu, &options, cycle)?,
     };
     picture.save(&png)?;
     array.save(&npy)
@@ -58,12 +58,12 @@ fn run(options: Options) -> Result<()> {
 type Cycle<T> = fn(&Device, &mut Problem<T>) -> Result<f32, vitric::Error>;
 
 /// Prints both tables, and returns the finest solution as a PNG and as an array.
-fn study<T>(gpu: &Device, options: &Options, round: fn(f64) -> T, cycle: Cycle<T>) -> Result<(Vec<u8>, Vec<u8>)>
+fn study<T>(gpu: &Device, options: &Options, cycle: Cycle<T>) -> Result<(Vec<u8>, Vec<u8>)>
 where
-    T: Real + Into<f64> + WritableElement,
+    T: Real + WritableElement,
 {
     let size = usize::from(options.size);
-    let mut finest = Problem::new(gpu, size, round)?;
+    let mut finest = Problem::new(gpu, size)?;
     println!("{size} x {size} cells in {}\n\ncycle  residual", std::any::type_name::<T>());
     for number in 1..=options.cycles {
         println!("{number:5}  {:.2e}", cycle(gpu, &mut finest)?);
@@ -73,7 +73,7 @@ where
     let mut finer = (size, finest.largest_error()?);
     println!("{size:5}  {:.2e}", finer.1);
     for side in (1..).map(|halvings| size >> halvings).take_while(|side| *side >= 16) {
-        let mut problem = Problem::new(gpu, side, round)?;
+        let mut problem = Problem::new(gpu, side)?;
         for _ in 0..options.cycles {
             cycle(gpu, &mut problem)?;
         }

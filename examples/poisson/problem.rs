@@ -28,13 +28,13 @@ fn laplacian_of_exact(at: [f32; 2]) -> f64 {
     -18.0 * PI * PI * exact(at)
 }
 
-impl<T: Real + Into<f64>> Problem<T> {
-    /// The problem on `side` by `side` cells, from a guess of zero. `round` makes a `T`.
-    pub fn new(gpu: &Device, side: usize, round: fn(f64) -> T) -> Result<Self, Error> {
+impl<T: Real> Problem<T> {
+    /// The problem on `side` by `side` cells, from a guess of zero.
+    pub fn new(gpu: &Device, side: usize) -> Result<Self, Error> {
         let grid = Grid::new([side; 2]).spanning([-0.5; 2], [0.5; 2]);
         let mut u = Field::new(gpu, grid)?;
-        u.set_boundaries(Boundary::dirichlet_of(move |at| round(exact(at))))?;
-        let b = Field::from_fn(gpu, grid, |at| round(laplacian_of_exact(at)))?;
+        u.set_boundaries(Boundary::dirichlet_of(|at| T::from_f64(exact(at))))?;
+        let b = Field::from_fn(gpu, grid, |at| T::from_f64(laplacian_of_exact(at)))?;
         Ok(Self { multigrid: Multigrid::new(&u)?, u, b })
     }
 

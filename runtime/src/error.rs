@@ -219,7 +219,7 @@ impl fmt::Display for Error {
             Self::Full { kernel, needed, capacity, file, line } => write!(
                 f,
                 "kernel `{kernel}` overfilled a pool or a list at {file}:{line}: it has room for {capacity}, and {needed} \
-                 were needed; make room with `reserve`"
+                 were needed; make room with `grow_to`"
             ),
             Self::Unavailable { backend, reason } => write!(f, "{backend:?} did not open: {reason}"),
             Self::UnknownBackend { name } => {

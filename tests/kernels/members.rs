@@ -192,3 +192,44 @@ fn a_derived_order_goes_by_discriminants_and_then_fields() {
     let x = [[1.0, 3.0], [4.0, 3.0], [3.0, 3.0], [1.0, 0.0], [f32::NAN, 1.0]];
     crate::compare::assert_writes(order, &x, &[[1, 1, 0], [1, 1, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]]);
 }
+
+#[device]
+mod ring {
+    use std::ops::{Index, IndexMut};
+
+    #[derive(Clone, Copy)]
+    pub struct Ring(pub [[i32; 2]; 3]);
+
+    impl Index<i32> for Ring {
+        type Output = [i32; 2];
+
+        fn index(&self, at: i32) -> &[i32; 2] {
+            &self.0[at.rem_euclid(3) as usize]
+        }
+    }
+
+    /// It differs from `Index`, so that taking the wrong one shows.
+    impl IndexMut<i32> for Ring {
+        fn index_mut(&mut self, at: i32) -> &mut Self::Output {
+            &mut self.0[(at + 1).rem_euclid(3) as usize]
+        }
+    }
+}
+
+#[kernel]
+#[allow(clippy::toplevel_ref_arg)]
+fn through_index(at: &[i32]) -> [[i32; 2]; 3] {
+    let (mut ring, at) = (ring::Ring([[1, 2], [3, 4], [5, 6]]), at[0]);
+    ring[at][0] += ring[at][1];
+    ring[at + 1].swap(0, 1);
+    let [ref mut first, _] = ring[at + 2];
+    *first *= 10;
+    ring[at].iter_mut().for_each(|it| *it += 100);
+    (ring[at + 1][0], ring[at + 2][1]) = (ring[at - 1].iter().sum(), 0);
+    ring.0
+}
+
+#[test]
+fn a_struct_is_indexed_by_its_own_impls() {
+    crate::compare::assert_returns(through_index, &[(&[-3], [[10, 0], [105, 104], [11, 5]])]);
+}

@@ -11,10 +11,10 @@ use problem::{Problem, cycle};
 /// The residual after each cycle and the last error, in the best precision that the device has.
 fn solve(gpu: &Device, side: usize, cycles: usize) -> Result<(Vec<f32>, f64), Error> {
     if gpu.limits().has_f64() {
-        let mut problem = Problem::new(gpu, side, |number| number)?;
+        let mut problem = Problem::<f64>::new(gpu, side)?;
         Ok(((0..cycles).map(|_| cycle(gpu, &mut problem)).collect::<Result<_, _>>()?, problem.largest_error()?))
     } else {
-        let mut problem = Problem::new(gpu, side, |number| number as f32)?;
+        let mut problem = Problem::<f32>::new(gpu, side)?;
         Ok(((0..cycles).map(|_| cycle(gpu, &mut problem)).collect::<Result<_, _>>()?, problem.largest_error()?))
     }
 }

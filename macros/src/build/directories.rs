@@ -40,6 +40,13 @@ impl Builder<'_> {
         Ok(if name.contains("watched") { UNIT } else { Val::Data(previous) })
     }
 
+    pub fn unchecked(&mut self, arguments: &[Val], span: Span) -> Result<Val> {
+        let (buffer, index) =
+            (buffer_of(&arguments[0]).expect("elements are all of a buffer"), self.data(arguments[1].clone(), span)?);
+        let place = self.word_place(buffer, index);
+        Ok(Val::Data(self.load(place, span)))
+    }
+
     fn word_place(&mut self, buffer: usize, index: Value) -> Place {
         Place { root: Root::Buffer(buffer), path: vec![Step::Index(self.values().cast(index, Scalar::Usize))] }
     }

@@ -16,6 +16,7 @@ impl Builder<'_> {
             "element" | "element_mut" | "element_or" => {
                 return Ok(Val::Ref(Loc::Place(self.visited(&arguments, span)?).into()));
             }
+            "unchecked" => return Ok(self.unchecked(&arguments, span)?),
             "make_room" => return Ok(UNIT),
             "afterwards" | "snapshot" | "outside_parallel_loops" => return self.around_loop(name, arguments, span),
             _ if name.ends_with("word") => return Ok(self.directory_word(name, &arguments, span)?),

@@ -40,6 +40,8 @@ impl Shape {
             |kind: &Kind| kind.blocks().is_empty() && !kind.is_jump() && !matches!(kind, Kind::Declare(_));
         let is_straight = it.body.iter().all(|statement| is_straight(&statement.kind));
         let per_invocation = match (traffic, program.values.reachable(roots, |_| false).len()) {
+            // Over a sparse field, whose only loop is the rare search for a slot. A group takes whole blocks.
+            _ if is_over_blocks(program, it) => 4,
             _ if has_loops => 1,
             (..=3, ..=32) => 8,
             (..=12, ..=64) => 4,
@@ -92,4 +94,16 @@ pub fn interleave(values: &mut Values, body: &Block, counter: Value, copies: u32
         }
     }
     together
+}
+
+fn is_over_blocks(program: &Program, it: &For) -> bool {
+    let is_directory = |kind: &Kind| kind.place().is_some_and(|place| program.is_directory(place.root));
+    let is_other_loop = |kind: &Kind| match kind {
+        Kind::Loop(_, body) => !ir::any(body, is_directory),
+        _ => kind.is_loop(),
+    };
+    let first = it.body.iter().find(|statement| statement.kind.place().is_some());
+    it.level() == Some(Level::Invocations)
+        && first.is_some_and(|statement| is_directory(&statement.kind))
+        && !program.reaches(&it.body, is_other_loop)
 }

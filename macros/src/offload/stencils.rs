@@ -38,9 +38,11 @@ pub fn other_colour(
     counts: &HashMap<Value, Value>,
 ) -> Option<Vec<(Value, &'static str)>> {
     let is_steady = |value: Value| values.loop_depth(value) < depth;
-    let is_own_cell = write.along.iter().zip(&read.along).all(|(write, read)| {
-        write.home == read.home && values.bits(write.offset) == Some(0) && !write.has_slack && !read.has_slack
-    });
+    let is_own_cell = write
+        .along
+        .iter()
+        .zip(&read.along)
+        .all(|(write, read)| write.home == read.home && values.bits(write.offset) == Some(0));
     write.colour.filter(|colour| is_own_cell && is_steady(*colour))?;
     let mut obstacles = Vec::new();
     for offset in read.offsets(values, counts)? {

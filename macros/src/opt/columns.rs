@@ -18,8 +18,8 @@ const FEWEST_LOADS: usize = 4;
 const BUDGET: usize = 800;
 /// Rows of at least `WIDE` iterations get idle invocations at their ends, so that each `ALIGNMENT` neighbours store to
 /// whole lines of memory.
-const WIDE: u32 = 256;
-const ALIGNMENT: u32 = 32;
+pub const WIDE: u32 = 256;
+pub const ALIGNMENT: u32 = 32;
 /// Groups that start together work in so many far-apart stretches. In plain order, a loop over two large buffers is up
 /// to 20% slower on an H100, depending on where they lie.
 const STRETCHES: u32 = 8;
@@ -104,7 +104,7 @@ fn first_stored(values: &mut Values, it: &For, grid: Grid) -> Option<Value> {
 }
 
 /// Reorders the numbers below `count`, a group's worth at a time, so that each next group is in the next stretch.
-fn spread(values: &mut Values, number: Value, count: Value) -> Value {
+pub fn spread(values: &mut Values, number: Value, count: Value) -> Value {
     let [size, stretches, turn] = [GROUP_SIZE, STRETCHES, GROUP_SIZE * STRETCHES].map(|it| values.usize(it));
     let (group, lane) = (values.binary(Op::Div, number, size), values.binary(Op::Rem, number, size));
     let (stretch, step) = (values.binary(Op::Rem, group, stretches), values.binary(Op::Div, group, stretches));

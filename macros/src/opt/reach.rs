@@ -54,8 +54,7 @@ pub fn note_reaches(program: &mut Program) {
         let (values, counts) = (&mut program.values, ir::counts_in(&it.body));
         let mut uses = BTreeMap::<(bool, usize), Option<Reach>>::new();
         for (point, is_load) in points_in(values, &it) {
-            let follows =
-                point.along.iter().any(|along| values.loop_depth(along.home) >= values.loop_depth(it.counter));
+            let follows = point.along.iter().any(|along| values.depends_on(along.home, it.counter));
             let reach = reach_of(values, &mut placement, (it.counter, &counts), &point).filter(|_| follows);
             let all = uses.entry((!is_load, point.buffer)).or_insert_with(|| reach.clone());
             let widest = |(a, b): ([Value; 2], [Value; 2])| {

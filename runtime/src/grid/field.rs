@@ -18,6 +18,9 @@ mod marked {
     /// No side has 2^31 cells.
     pub(in crate::grid) const MOST_LEVELS: usize = 32;
 
+    /// How many lengths of its grid a read may lie beyond a wall, so that a wild index cannot stall the device.
+    const FURTHEST: u32 = 4096;
+
     /// An element at each cell of a [`Grid`], or at each face or vertex, and a [`Boundary`](crate::grid::Boundary) on
     /// each side.
     ///
@@ -51,7 +54,7 @@ mod marked {
     }
 
     impl<const D: usize> Layout<D> {
-        #[inline]
+        #[inline(always)]
         #[track_caller]
         pub fn sheet_of<A: Site>(&self, point: Point<D, A>) -> Sheet<D> {
             let level = point.level;
@@ -68,13 +71,20 @@ mod marked {
     }
 
     /// Whether a point is one of those that a field has an element for, going by its offset alone.
-    #[inline]
+    #[inline(always)]
     fn is_stored<const D: usize, A: Site>(point: Point<D, A>, axis: usize) -> bool {
         let room = point.site.is_staggered(axis) as i32 - point.may_be_last[axis] as i32;
-        is_known(0 <= point.offset[axis] && point.offset[axis] <= room)
+        is_known(-(point.is_past_first[axis] as i32) <= point.offset[axis] && point.offset[axis] <= room)
     }
 
-    #[inline]
+    /// Whether it is also off the walls, where a boundary may stand in for the element.
+    #[inline(always)]
+    fn is_sure<const D: usize, A: Site>(point: Point<D, A>, axis: usize) -> bool {
+        let least = point.site.is_staggered(axis) as i32 - point.is_past_first[axis] as i32;
+        is_known(least <= point.offset[axis] && point.offset[axis] <= -(point.may_be_last[axis] as i32))
+    }
+
+    #[inline(always)]
     fn visit<const D: usize, A: Site>(
         point: Point<D, A>,
         sheet: Sheet<D>,
@@ -94,13 +104,15 @@ mod marked {
     impl<T: Element, const D: usize, A: Site> Index<Point<D, A>> for Field<T, D, A> {
         type Output = T;
 
-        #[inline]
+        #[inline(always)]
         fn index(&self, point: Point<D, A>) -> &T {
             let (sheet, at) = (self.layout.sheet_of(point), point.index());
-            let is_sure = |axis: usize| is_stored(point, axis) && is_known(!sheet.is_staggered[axis]);
+            let is_sure = |axis: usize| is_sure(point, axis);
             if unrolled(D).all(is_sure) {
                 element(&self.elements, visit(point, sheet, (at, true), |_| Landing::Inside))
             } else {
+                let is_near = |axis: usize| point.offset[axis].unsigned_abs() / FURTHEST <= sheet.cells[axis] as u32;
+                assert!(unrolled(D).all(is_near), "{at:?} lies thousands of times as far out as the grid is long");
                 let is_inside = unrolled(D).all(|axis| is_sure(axis) || sheet.holds(axis, at[axis]));
                 let landing = |axis: usize| match (is_sure(axis), is_stored(point, axis)) {
                     (true, _) => Landing::Inside,
@@ -113,7 +125,7 @@ mod marked {
     }
 
     impl<T: Element, const D: usize, A: Site> IndexMut<Point<D, A>> for Field<T, D, A> {
-        #[inline]
+        #[inline(always)]
         fn index_mut(&mut self, point: Point<D, A>) -> &mut T {
             let (sheet, asked) = (self.layout.sheet_of(point), point.index());
             let at: [i32; D] =
@@ -133,14 +145,14 @@ mod marked {
     impl<T: Element, const D: usize> Index<[usize; D]> for Field<T, D> {
         type Output = T;
 
-        #[inline]
+        #[inline(always)]
         fn index(&self, index: [usize; D]) -> &T {
             &self[self.grid().checked_cell(index)]
         }
     }
 
     impl<T: Element, const D: usize> IndexMut<[usize; D]> for Field<T, D> {
-        #[inline]
+        #[inline(always)]
         fn index_mut(&mut self, index: [usize; D]) -> &mut T {
             let cell = self.grid().checked_cell(index);
             &mut self[cell]
@@ -149,18 +161,18 @@ mod marked {
 
     impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
         /// The grid that it was made on.
-        #[inline]
+        #[inline(always)]
         pub fn grid(&self) -> Grid<D> {
             self.layout.grid
         }
 
         /// Every cell of that grid.
-        #[inline]
+        #[inline(always)]
         pub fn cells(&self) -> impl Iterator<Item = Cell<D>> + use<T, D, A> {
             self.grid().cells()
         }
 
-        #[inline]
+        #[inline(always)]
         #[track_caller]
         fn interpolated(&self, site: A, position: [f32; D]) -> T {
             let (origin, cells) = (self.grid().point(site, [0; D]), self.grid().in_cells(position));
@@ -188,7 +200,7 @@ mod marked {
         /// The value at a position, interpolated linearly along each axis. `T` has to consist of floats.
         ///
         /// A position outside wraps around a periodic side, and else counts as the nearest one on the wall.
-        #[inline]
+        #[inline(always)]
         #[track_caller]
         pub fn sample(&self, position: impl Into<[f32; D]>) -> T {
             self.interpolated(Cells, position.into())
@@ -205,7 +217,7 @@ mod marked {
 
     impl<T: Element, const D: usize> Field<T, D, Faces> {
         /// The value at a position, interpolated among the faces across one axis as for a field of cells.
-        #[inline]
+        #[inline(always)]
         #[track_caller]
         pub fn sample(&self, axis: Axis, position: impl Into<[f32; D]>) -> T {
             self.interpolated(Faces(axis.checked(D)), position.into())
@@ -214,7 +226,7 @@ mod marked {
 
     impl<T: Element, const D: usize> Field<T, D, Vertices> {
         /// The value at a position, interpolated as for a field of cells.
-        #[inline]
+        #[inline(always)]
         #[track_caller]
         pub fn sample(&self, position: impl Into<[f32; D]>) -> T {
             self.interpolated(Vertices, position.into())

@@ -184,7 +184,7 @@ mod marked {
             let (size, across) = (self.size(), axis.checked(D) as usize);
             let start: [usize; D] = from_fn(|axis| (axis == across) as usize);
             let inner = self.points_in(Cells, start, from_fn(|axis| size[axis].saturating_sub(start[axis])));
-            inner.map(move |cell| cell.low_face(axis))
+            inner.map(move |cell| Point { is_past_first: start.map(|start| start == 1), ..cell }.low_face(axis))
         }
 
         /// Every vertex.
@@ -264,6 +264,7 @@ mod marked {
             Point {
                 home: [0; D],
                 may_be_last: [false; D],
+                is_past_first: [false; D],
                 offset,
                 finest,
                 level,

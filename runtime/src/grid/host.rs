@@ -168,7 +168,12 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
         self.elements.fetch().map(|_| self)
     }
 
-    /// How much has moved between the host and the device for this field.
+    /// The device that it was made on.
+    pub fn device(&self) -> &Device {
+        self.elements.device()
+    }
+
+    /// How much has moved between the host and the device for this field. On `Cpu` nothing does.
     pub fn transfers(&self) -> Transfers {
         self.elements.transfers()
     }

@@ -82,6 +82,13 @@ mod marked {
         &mut elements[visit.index]
     }
 
+    /// The index is not checked on a GPU.
+    #[device(intrinsic)]
+    #[inline(always)]
+    pub fn unchecked<T: Copy>(elements: &[T], index: u32) -> T {
+        elements[index as usize]
+    }
+
     /// The element, or outside what `beyond` makes of `trip`. That may read only what the visit says.
     #[device(intrinsic)]
     #[inline]

@@ -35,7 +35,7 @@ mod marked {
     /// let gpu = vitric::Device::new()?;
     /// let mut found = List::with_capacity(&gpu, 4)?;
     /// let Err(vitric::Error::Full { needed, .. }) = divisors(&gpu, 28, &mut found) else { unreachable!() };
-    /// found.reserve(needed)?;
+    /// found.grow_to(needed)?;
     /// found.clear();
     /// assert_eq!((needed, divisors(&gpu, 28, &mut found)?), (6, 56));
     /// # Ok::<(), vitric::Error>(())
@@ -163,14 +163,15 @@ impl<T: Element> List<T> {
         self.items.read(0, &mut items).map(|()| items)
     }
 
-    /// Makes room for at least so many elements in all. It keeps the contents, which pass through the host.
+    /// Makes room for at least so many elements, and for all that a kernel has pushed. It keeps the contents, which pass through the host.
     ///
     /// # Errors
     ///
     /// As for [`to_vec`](Self::to_vec) and [`with_capacity`](Self::with_capacity). The list is then as it was.
-    pub fn reserve(&mut self, capacity: usize) -> Result<(), Error> {
-        let (kept, mut new) =
-            (self.to_vec()?, Self::with_capacity(self.items.device(), capacity.max(self.capacity()))?);
+    pub fn grow_to(&mut self, capacity: usize) -> Result<(), Error> {
+        let (kept, mut pushed) = (self.to_vec()?, [0]);
+        self.count.0.read(0, &mut pushed)?;
+        let mut new = Self::with_capacity(self.items.device(), capacity.max(self.capacity()).max(pushed[0] as usize))?;
         new.items.write(0, &kept)?;
         new.count.0.write(0, &[kept.len() as u32]).map(|()| *self = new)
     }

@@ -51,33 +51,47 @@ mod marked {
     const ROOTS: [[f32; 2]; 2] = [[0.923_879_5, -0.382_683_43], [-0.923_879_5, 0.382_683_43]];
 
     /// `f32` or `f64`.
-    pub trait Real: Element + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Sealed {
-        #[doc(hidden)]
-        fn from_single(number: f32) -> Self;
-        #[doc(hidden)]
-        fn to_single(self) -> f32;
+    pub trait Real:
+        Element + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Into<f64> + Sealed
+    {
+        /// The number, as this type.
+        fn from_f32(number: f32) -> Self;
+        /// The nearest to the number. A kernel that calls it needs `f64`, unless the host computes that.
+        fn from_f64(number: f64) -> Self;
+        /// The nearest `f32`.
+        fn to_f32(self) -> f32;
     }
 
     impl Real for f32 {
         #[inline(always)]
-        fn from_single(number: f32) -> f32 {
+        fn from_f32(number: f32) -> f32 {
             number
         }
 
         #[inline(always)]
-        fn to_single(self) -> f32 {
+        fn from_f64(number: f64) -> f32 {
+            number as f32
+        }
+
+        #[inline(always)]
+        fn to_f32(self) -> f32 {
             self
         }
     }
 
     impl Real for f64 {
         #[inline(always)]
-        fn from_single(number: f32) -> f64 {
+        fn from_f32(number: f32) -> f64 {
             number as f64
         }
 
         #[inline(always)]
-        fn to_single(self) -> f32 {
+        fn from_f64(number: f64) -> f64 {
+            number
+        }
+
+        #[inline(always)]
+        fn to_f32(self) -> f32 {
             self as f32
         }
     }
@@ -153,7 +167,7 @@ mod marked {
             for cell in u.cells() {
                 let residual = b[cell] - laplacian(u, u.grid(), cell);
                 self.residual[cell] = residual;
-                let size = residual.to_single().abs();
+                let size = residual.to_f32().abs();
                 largest = largest.max(if size.is_nan() { f32::INFINITY } else { size });
             }
             largest
@@ -170,7 +184,7 @@ mod marked {
             for number in in_order(last + 1 - grid.level) {
                 let level = grid.level(last - number);
                 if number == 0 {
-                    self.correction[level.cell([0; D])] = T::from_single(0.0);
+                    self.correction[level.cell([0; D])] = T::from_f32(0.0);
                 } else {
                     prolong(&mut self.correction, grid.level(last - number + 1));
                 }
@@ -202,9 +216,9 @@ mod marked {
     #[track_caller]
     fn laplacian<T: Real, const D: usize>(u: &Field<T, D>, level: Grid<D>, cell: Cell<D>) -> T {
         let here = u[cell];
-        level.axes().fold(T::from_single(0.0), |sum, axis| {
+        level.axes().fold(T::from_f32(0.0), |sum, axis| {
             let spacing = level.spacing(axis);
-            sum + ((u[cell + axis] - here) + (u[cell - axis] - here)) * T::from_single(1.0 / (spacing * spacing))
+            sum + ((u[cell + axis] - here) + (u[cell - axis] - here)) * T::from_f32(1.0 / (spacing * spacing))
         })
     }
 
@@ -217,7 +231,7 @@ mod marked {
         next: &mut Field<T, D>,
     ) {
         for cell in level.cells() {
-            next[cell] = u[cell] + (laplacian(u, level, cell) - b[cell]) * T::from_single(weight);
+            next[cell] = u[cell] + (laplacian(u, level, cell) - b[cell]) * T::from_f32(weight);
         }
     }
 }

@@ -137,6 +137,8 @@ mod marked {
         /// rely on its being below the number of cells, or at most equal where `may_be_last`.
         pub(in crate::grid) home: [usize; D],
         pub(in crate::grid) may_be_last: [bool; D],
+        /// Whether the home is known to be at least 1.
+        pub(in crate::grid) is_past_first: [bool; D],
         pub(in crate::grid) offset: [i32; D],
         /// The cells of the grid's level 0.
         pub(in crate::grid) finest: [usize; D],
@@ -186,8 +188,9 @@ mod marked {
         /// The point of another kind that has this index.
         #[inline]
         fn on<B>(self, site: B) -> Point<D, B> {
-            let Point { home, may_be_last, offset, finest, level, is_swept, is_black, serial, .. } = self;
-            Point { home, may_be_last, offset, finest, level, is_swept, is_black, serial, site }
+            let Point { home, may_be_last, is_past_first, offset, finest, level, is_swept, is_black, serial, .. } =
+                self;
+            Point { home, may_be_last, is_past_first, offset, finest, level, is_swept, is_black, serial, site }
         }
     }
 
@@ -220,7 +223,7 @@ mod marked {
                 true => 0,
                 false => (self.index()[axis] >> 1) - home[axis] as i32,
             });
-            Point { home, may_be_last: [false; D], offset, level: self.level + 1, is_swept: false, serial: 0, ..self }
+            self.on_level(self.level + 1, home, offset)
         }
 
         /// The cell of the next finer level at twice its index. The other children are at offsets of 0 and 1 from that.
@@ -231,7 +234,13 @@ mod marked {
             let home: [usize; D] = from_fn(|axis| if self.may_be_last[axis] { 0 } else { 2 * self.home[axis] });
             let offset =
                 from_fn(|axis| 2 * if self.may_be_last[axis] { self.index()[axis] } else { self.offset[axis] });
-            Point { home, may_be_last: [false; D], offset, level: self.level - 1, is_swept: false, serial: 0, ..self }
+            self.on_level(self.level - 1, home, offset)
+        }
+
+        #[inline]
+        fn on_level(self, level: usize, home: [usize; D], offset: [i32; D]) -> Self {
+            let no = [false; D];
+            Point { home, may_be_last: no, is_past_first: no, offset, level, is_swept: false, serial: 0, ..self }
         }
     }
 

@@ -10,12 +10,10 @@ mod marked {
     use std::array::from_fn;
 
     use crate::grid::Element;
-    use crate::grid::intrinsics::{add_scaled, reflected, unrolled, zeroed};
+    use crate::grid::intrinsics::{add_scaled, reflected, unchecked, unrolled, zeroed};
 
     /// How far a wall's table goes on past each of its ends, for the points beyond a corner.
     pub const MARGIN: i32 = 8;
-    /// Keeps a wild index from stalling the device.
-    const MOST_CROSSINGS: u32 = 4096;
 
     #[derive(Clone, Copy, Debug, PartialEq)]
     pub enum Wall {
@@ -41,7 +39,6 @@ mod marked {
     #[derive(Clone, Copy)]
     struct Trail<const D: usize> {
         at: [i32; D],
-        crossings: u32,
         sign: f32,
         flips: [bool; D],
         /// Whether the value is taken as it is, with no arithmetic.
@@ -112,66 +109,62 @@ mod marked {
             (self.start + points + before + if is_high { len(across) } else { 0 }, len(across))
         }
 
-        /// The value at a point that is not inside.
+        /// The value at a point that is not inside. Drivers copy this to every read, so it has no check and few branches.
         pub fn beyond<T: Element>(elements: &[T], (sheet, at): (Self, [i32; D])) -> T {
-            let (mut trail, mut sum) = (sheet.trail_from(at), zeroed::<T>());
+            let (mut trail, mut sum) = (Trail { at, sign: 1.0, flips: [false; D], is_copy: true }, zeroed::<T>());
             loop {
                 let term = sheet.next_term(trail);
-                let value = reflected(elements[term.index as u32 as usize], trail.flips);
-                sum = add_scaled(sum, value, term.weight);
+                let value = reflected(unchecked(elements, term.index as u32), trail.flips);
+                let new = add_scaled(sum, value, term.weight);
+                sum = if term.is_last && trail.is_copy { value } else { new };
                 if term.is_last {
-                    break if trail.is_copy { value } else { sum };
+                    break;
                 }
                 trail = term.rest;
             }
-        }
-
-        fn trail_from(self, at: [i32; D]) -> Trail<D> {
-            let at = from_fn(|axis| self.wrapped(axis, at[axis]));
-            Trail { at, crossings: 0, sign: 1.0, flips: [false; D], is_copy: true }
+            sum
         }
 
         fn next_term(self, trail: Trail<D>) -> Term<D> {
-            let outside = |later: usize, axis: usize| if self.holds(axis, trail.at[axis]) { later } else { axis };
-            let across = unrolled(D).rev().fold(D, outside);
-            if across >= D {
-                return Term { index: self.index(trail.at), weight: trail.sign, is_last: true, rest: trail };
-            }
-            assert!(
-                trail.crossings < MOST_CROSSINGS,
-                "this point lies thousands of times as far out as its grid is long"
-            );
+            // Periodic axes come first, so that a wall's table is looked up where the point really lies.
+            let is_outside: [bool; D] = from_fn(|axis| !self.holds(axis, trail.at[axis]));
+            let first = |test: [bool; D], otherwise: usize| {
+                unrolled(D).rev().fold(otherwise, |later, axis| if test[axis] { axis } else { later })
+            };
+            let wraps = from_fn(|axis| is_outside[axis] && self.walls[axis][0] == Wall::Periodic);
+            let across = first(wraps, first(is_outside, D));
 
             let (at, cells) = (pick(trail.at, across), pick(self.cells, across));
             let (is_high, walls) = (at > 0, [0, 1].map(|end| pick(self.walls.map(|walls| walls[end] as i32), across)));
-            let is = |wall: Wall| wall as i32 == if is_high { walls[1] } else { walls[0] };
+            let is = |wall: Wall| across < D && wall as i32 == if is_high { walls[1] } else { walls[0] };
             // Twice the wall's coordinate.
             let mirror = pick(self.is_staggered.map(|it| it as i32), across) - 1;
-            let image = mirror.wrapping_add(if is_high { cells.wrapping_mul(2) } else { 0 }).wrapping_sub(at);
+            let image = match is(Wall::Periodic) {
+                true => at.wrapping_add(if is_high { -cells } else { cells }),
+                false => mirror.wrapping_add(if is_high { cells.wrapping_mul(2) } else { 0 }).wrapping_sub(at),
+            };
             let rest = Trail {
                 at: from_fn(|axis| if axis == across { image } else { trail.at[axis] }),
-                crossings: trail.crossings + 1,
                 sign: if is(Wall::Dirichlet) { -trail.sign } else { trail.sign },
                 flips: from_fn(|axis| trail.flips[axis] != (axis == across && is(Wall::Symmetry))),
                 is_copy: trail.is_copy && !is(Wall::Dirichlet) && !is(Wall::Neumann),
             };
 
-            let is_last = is(Wall::Constant) || image == at;
+            let is_last = across == D || is(Wall::Constant) || image == at;
             let weight = match is_last {
                 true => 1.0,
                 _ if is(Wall::Dirichlet) => 2.0,
                 _ if is(Wall::Neumann) => at.wrapping_sub(image).unsigned_abs() as f32,
                 _ => 0.0,
             };
-            let along_wall = |index: i32, axis: usize| match axis == across {
-                true => index,
-                false => {
-                    index * self.entries(axis)
-                        + trail.at[axis].max(-MARGIN).min(self.entries(axis) - MARGIN - 1)
-                        + MARGIN
-                }
+            let along_wall = |index: i32, axis: usize| {
+                let entry = trail.at[axis].max(-MARGIN).min(self.entries(axis) - MARGIN - 1) + MARGIN;
+                if axis == across { index } else { index * self.entries(axis) + entry }
             };
-            let index = self.table(across, is_high).0 + unrolled(D).rev().fold(0, along_wall);
+            let index = match across == D {
+                true => self.index(trail.at),
+                false => self.table(across, is_high).0 + unrolled(D).rev().fold(0, along_wall),
+            };
             Term { index, weight: weight * trail.sign, is_last, rest }
         }
     }

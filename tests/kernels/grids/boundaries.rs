@@ -161,9 +161,9 @@ fn stencils_agree_with_cpu_for_any_size_and_any_mix_of_boundaries() {
         }
         Ok(())
     }
-    let planes = [[1, 1], [1, 9], [7, 1], [2, 3], [5, 5], [6, 13], [37, 29]];
+    let planes = [[1, 1], [1, 9], [7, 1], [2, 3], [5, 5], [6, 13], [37, 29], [301, 21]];
     each_backend(|gpu| {
-        check(gpu, &[[1], [2], [5], [13], [1000]], |u, out| lopsided(gpu, u, out), lopsided::<1>::cpu)?;
+        check(gpu, &[[1], [2], [5], [13], [2500]], |u, out| lopsided(gpu, u, out), lopsided::<1>::cpu)?;
         check(gpu, &planes, |u, out| lopsided(gpu, u, out), lopsided::<2>::cpu)?;
         check(gpu, &[[1, 2, 1], [5, 4, 6], [9, 14, 7]], |u, out| lopsided(gpu, u, out), lopsided::<3>::cpu)?;
         check(gpu, &planes[..6], |u, out| box_sum(gpu, u, 3, out), |u, out| box_sum::cpu(u, 3, out))

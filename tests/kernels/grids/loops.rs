@@ -231,3 +231,26 @@ fn the_listing_shows_what_a_loop_reads_and_how_far() {
     }
     assert!(knights::KERNEL.to_string().contains("at offsets -2..=1 in x, -3..=2 in y"));
 }
+
+#[kernel]
+fn smooth_faces(u: &mut FaceField<f32, 2>, p: &Field<f32, 2>) {
+    for axis in p.grid().axes() {
+        for f in p.grid().inner_faces(axis) {
+            u[f] = u[f] + p[f.low_cell()] - p[f.high_cell()];
+        }
+    }
+    for c in p.grid().cells_of(Colour::Black) {
+        let f = c.low_face(Axis::X);
+        u[f] = u[f - Axis::X] + u[f + Axis::Y];
+    }
+}
+
+#[test]
+fn inner_faces_need_no_boundary_and_faces_take_a_sweep() {
+    each_backend(|gpu| {
+        let (mut u, p) = (noise(gpu, Grid::new([9, 14]), 1)?, noise(gpu, Grid::new([9, 14]), 2)?);
+        u.set_boundary(Side::Top, Boundary::Dirichlet(3.0))?;
+        assert_as_cpu(&u, |u| smooth_faces(gpu, u, &p), |u| smooth_faces::cpu(u, &p)).map(drop)
+    });
+    assert!(!smooth_faces::KERNEL.tasks()[0].glsl(Backend::Gl43).unwrap().contains("next_term"));
+}

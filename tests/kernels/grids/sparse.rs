@@ -202,7 +202,7 @@ fn a_pool_serves_its_last_block_to_a_crowd_and_then_says_what_it_lacks() {
         let again = weed(gpu, 0.0, &mut field, &mut Field::new(gpu, grid)?).and_then(|()| gpu.sync());
         assert!(matches!(again, Err(Error::Full { needed: 500, .. })), "{again:?}");
 
-        field.reserve(0)?;
+        field.grow_to(0)?;
         assert_eq!((field.usage()?.capacity, field[[16, 0]]), (500, 21.0));
         sow(gpu, 1000, 500, &mut field)?;
         weed(gpu, 0.5, &mut field, &mut dense)?;
@@ -225,7 +225,7 @@ fn the_host_grows_a_pool_and_a_write_outside_panics() {
         (0..3).for_each(|block| field[[block * 16, 3]] = 2.0);
         sow(gpu, 3, 3, &mut field)?;
         assert_eq!((field.usage()?.cells, field.cells().map(|c| field[c]).sum::<f32>()), (6, 9.0));
-        field.reserve(100)?;
+        field.grow_to(100)?;
         assert_panics(sow(gpu, 5, 5, &mut field), gpu, "axis 0 has 60 cells but the index is 64");
         field.clear();
         assert_eq!((field.to_vec()?, field.usage()?.capacity), (vec![], 4));
@@ -254,7 +254,7 @@ fn a_list_takes_pushes_and_says_what_it_lacks() {
         for _ in 0..12 {
             if let Err(error) = collatz_parents(gpu, &from, &mut to) {
                 let Error::Full { needed, capacity, .. } = error else { return Err(error) };
-                to.reserve(needed)?;
+                to.grow_to(needed)?;
                 assert_eq!((to.to_vec()?.len(), to.capacity()), (capacity, needed));
                 assert_eq!(collatz_parents(gpu, &from, &mut to)?, needed);
                 overflows += 1;

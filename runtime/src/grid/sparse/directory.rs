@@ -152,7 +152,8 @@ mod marked {
     }
 
     impl<const D: usize> Directory<D> {
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         pub fn slot<S: Storage>(&self, address: Address<D>) -> u32 {
             match S::IS_PAGED {
                 true => word(&self.words, self.shape.table + address.number),
@@ -161,14 +162,16 @@ mod marked {
             }
         }
 
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         pub fn is_active<S: Storage>(&self, address: Address<D>) -> bool {
             let (index, bit) = self.shape.bit::<S>(self.slot::<S>(address), address.within);
             watched_word(&self.words, visit_bit::<D, S>(address.cell, index)) & bit != 0
         }
 
         /// Returns the slot to write to.
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         pub fn activate<S: Storage>(&mut self, address: Address<D>) -> u32 {
             let mut slot = self.slot::<S>(address);
             if S::IS_PAGED && slot <= REFUSED {
@@ -189,7 +192,8 @@ mod marked {
 
         /// Finds a block a slot, and waits for nobody. All who want the block try the same slots in the same order, and
         /// no slot is freed while they do. So they come to the same one, and none is wasted.
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         pub fn draw(&mut self, number: u32) -> u32 {
             let Shape { slots, room, owners, .. } = self.shape;
             let step = 1 + number.wrapping_mul(0x9e37_79b9) % (slots - 1).max(1);
@@ -210,7 +214,8 @@ mod marked {
         }
 
         /// Puts a block into the table and the list, unless another has. Returns the slot that the table then gives.
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         pub fn enter(&mut self, address: Address<D>, slot: u32) -> u32 {
             let known = change_word(&mut self.words, self.shape.table + address.number, Change::SetIfZero, slot);
             if known == ABSENT {
@@ -219,7 +224,8 @@ mod marked {
             if known == ABSENT { slot } else { known }
         }
 
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         fn append(&mut self, slot: u32, block: [u32; D]) {
             let place = change_word(&mut self.words, USED, Change::Add, 1);
             if place < self.shape.room {
@@ -227,7 +233,8 @@ mod marked {
             }
         }
 
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         fn set_entry(&mut self, place: u32, slot: u32, block: [u32; D]) {
             let start = LIST + place * Shape::<D>::ENTRY;
             change_word(&mut self.words, start, Change::Set, slot);
@@ -238,13 +245,15 @@ mod marked {
         }
 
         /// Clears a cell's bit. Its block stays until `release` or `sweep`.
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         pub fn unset<S: Storage>(&mut self, address: Address<D>, slot: u32) {
             let (index, bit) = self.shape.bit::<S>(slot, address.within);
             change_watched_word(&mut self.words, visit_bit::<D, S>(address.cell, index), Change::And, !bit);
         }
 
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         pub fn is_empty<S: Storage>(&self, slot: u32) -> bool {
             let words = if S::HAS_BITS { Shape::<D>::WORDS } else { 1 };
             let start = self.shape.bit::<S>(slot, 0).0;
@@ -252,14 +261,16 @@ mod marked {
         }
 
         /// Takes an empty block out of the table, and frees its slot.
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         pub fn forget(&mut self, slot: u32, block: [u32; D]) {
             change_word(&mut self.words, self.shape.table + self.shape.number(block), Change::Set, ABSENT);
             change_word(&mut self.words, self.shape.owners + slot, Change::Set, 0);
         }
 
         /// The same with its entry, whose place the last one takes. It is for code that runs in order.
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         pub fn release(&mut self, slot: u32, block: [u32; D]) {
             let last = change_word(&mut self.words, USED, Change::Add, u32::MAX) - 1;
             let (moved, its_block) = entry::<D>(&self.words, last);
@@ -267,7 +278,8 @@ mod marked {
             self.forget(slot, block);
         }
 
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         pub fn note_lost_cells(&mut self) {
             if word(&self.words, HAS_LOST_CELLS) == 0 {
                 change_word(&mut self.words, HAS_LOST_CELLS, Change::Set, 1);
@@ -275,7 +287,8 @@ mod marked {
         }
 
         /// How many blocks a sweep has to look at: all or none.
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         pub fn blocks_to_sweep(&self) -> u32 {
             word(&self.words, HAS_LOST_CELLS) * self.listed()
         }
@@ -293,7 +306,8 @@ mod marked {
             }
         }
 
-        #[inline(always)]
+        #[inline]
+        #[track_caller]
         pub fn listed(&self) -> u32 {
             word(&self.words, USED).min(self.shape.room)
         }
@@ -328,7 +342,8 @@ mod marked {
         }
     }
 
-    #[inline(always)]
+    #[inline]
+    #[track_caller]
     pub fn entry<const D: usize>(words: &[u32], place: u32) -> (u32, [u32; D]) {
         let start = LIST + place * Shape::<D>::ENTRY;
         (word(words, start), from_fn(|axis| word(words, start + 1 + axis as u32)))

@@ -110,21 +110,31 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
         Ok(cells)
     }
 
-    /// Makes room for at least so many blocks in all, and for those that a kernel has needed. It keeps the contents,
+    /// Makes room for at least so many blocks, and for those that a kernel has needed. It keeps the contents,
     /// which pass through the host.
     ///
     /// # Errors
     ///
     /// As for [`usage`](Self::usage) and [`new`](Self::new). The field is then as it was.
-    pub fn reserve(&mut self, blocks: usize) -> Result<(), Error> {
+    pub fn grow_to(&mut self, blocks: usize) -> Result<(), Error> {
         let (shape, mut used) = (self.activity.shape, [0]);
         self.activity.words.read(USED as usize, &mut used)?;
         let blocks = blocks.max(used[0] as usize).min(shape.all_blocks() as usize);
         if blocks > shape.capacity as usize {
             self.elements.fetch()?;
-            self.move_to_pool(blocks, &self.blocks(Mirror::read)?)?;
+            *self = self.in_pool(blocks, &self.blocks(Mirror::read)?)?;
         }
         Ok(())
+    }
+
+    /// Makes another with the same grid, capacity and contents, which pass through the host.
+    ///
+    /// # Errors
+    ///
+    /// As for [`grow_to`](Self::grow_to).
+    pub fn try_clone(&self) -> Result<Self, Error> {
+        let (blocks, _) = (self.blocks(Mirror::read)?, self.elements.fetch()?);
+        self.in_pool(blocks.len().max(self.activity.shape.capacity as usize), &blocks)
     }
 
     /// Before the host changes anything. A kernel on `Cpu` keeps its capacity, and fails once it has ended.
@@ -136,8 +146,8 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
                 out.copy_from_slice(&words[start..][..out.len()]);
                 Ok(())
             };
-            let grown = self.blocks(from_host).and_then(|blocks| self.move_to_pool(2 * used as usize + 1, &blocks));
-            grown.unwrap_or_else(|error| panic!("cannot grow the field: {error}"));
+            let grown = self.blocks(from_host).and_then(|blocks| self.in_pool(2 * used as usize + 1, &blocks));
+            *self = grown.unwrap_or_else(|error| panic!("cannot grow the field: {error}"));
             self.activity.shape.capacity = shape.capacity;
         }
         if !cpu::is_in_kernel() {
@@ -146,7 +156,7 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
         }
     }
 
-    fn move_to_pool(&mut self, capacity: usize, blocks: &[Block<D>]) -> Result<(), Error> {
+    fn in_pool(&self, capacity: usize, blocks: &[Block<D>]) -> Result<Self, Error> {
         let mut new = Self::with_capacity(self.elements.device(), self.grid(), capacity)?;
         let (shape, cells) = (new.activity.shape, Shape::<D>::CELLS as usize);
         for block in blocks {
@@ -157,8 +167,7 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
             new.elements[slot * cells..][..cells]
                 .copy_from_slice(&self.elements[block.slot as usize * cells..][..cells]);
         }
-        *self = new;
-        Ok(())
+        Ok(new)
     }
 
     /// It goes by the slots and not by the list, which lacks some after an overflow.
