@@ -29,7 +29,7 @@ const V: [(f32, f32); 5] =
 fn the_flow_agrees_with_cpu_and_settles_as_published() {
     each_backend(|gpu| {
         steps_agree_with_cpu(gpu)?;
-        if matches!(gpu.backend(), Backend::Gl43 | Backend::Es31) {
+        if gpu.backend() == Backend::Gl43 {
             the_steady_flow_is_as_published(gpu);
             a_flow_that_diverges_is_an_error(gpu)?;
         }

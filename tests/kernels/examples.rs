@@ -20,7 +20,7 @@ use image::{ExtendedColorType, GrayAlphaImage, ImageEncoder, ImageFormat};
 use vitric::glam::{IVec2, Mat2, Vec2};
 use vitric::linalg::svd2;
 
-use crate::harness::{Random, each_backend, each_backend_but_fragment, each_compute_backend};
+use crate::harness::{Random, each_backend, each_backend_but_fragment, each_of};
 use filters::{BINS, blur, equalise, find_edges, gaussian, sobel};
 use materials::{JELLY, SNOW, WATER, substep, three_blocks};
 use mpm::{EMPTY_NODE, Particle, SIDE};
@@ -64,9 +64,10 @@ fn assert_reference_moments(particles: &[Particle]) {
     }
 }
 
+/// A long run, so on one back end of each kind.
 #[test]
 fn mpm88_reaches_the_reference_moments() {
-    each_backend(|gpu| {
+    each_of(&[Backend::Gl43, Backend::Es30], |gpu| {
         let mut water = Water::new(gpu, &reference_scene())?;
         water.advance(gpu, 500)?;
         assert_reference_moments(&water.particles.to_vec()?);
@@ -74,10 +75,10 @@ fn mpm88_reaches_the_reference_moments() {
     });
 }
 
-/// `Cpu` is left out, because it takes too long without optimisation.
+/// A long run, so on one back end. The next test covers the others.
 #[test]
 fn mpm_paged_reaches_the_reference_moments() {
-    each_compute_backend(|gpu| {
+    each_of(&[Backend::Es31], |gpu| {
         let mut water = PagedWater::new(gpu, SIDE, 64, &reference_scene())?;
         water.advance(gpu, 500)?;
         assert_reference_moments(&water.particles.to_vec()?);

@@ -29,11 +29,11 @@ pub fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
 
 /// For what concerns storage blocks and groups.
 pub fn each_compute_backend(test: impl Fn(&Device) -> Outcome) {
-    each_of([Backend::Gl43, Backend::Es31], test);
+    each_of(&[Backend::Gl43, Backend::Es31], test);
 }
 
 pub fn each_fragment_backend(test: impl Fn(&Device) -> Outcome) {
-    each_of([Backend::Gl33, Backend::Es30], test);
+    each_of(&[Backend::Gl33, Backend::Es30], test);
 }
 
 pub fn draws_fragments(device: &Device) -> bool {
@@ -41,12 +41,12 @@ pub fn draws_fragments(device: &Device) -> bool {
 }
 
 /// One that does not open is announced, or fails the test under `CI=true`. `VITRIC_TEST_ON=gl33,es30` leaves out others.
-fn each_of(backends: [Backend; 2], test: impl Fn(&Device) -> Outcome) {
+pub fn each_of(backends: &[Backend], test: impl Fn(&Device) -> Outcome) {
     static ANNOUNCED: [Once; 4] = [const { Once::new() }; 4];
     let is_wanted = |it: &Backend| {
         std::env::var("VITRIC_TEST_ON").ok().is_none_or(|names| names.contains(&format!("{it:?}").to_lowercase()))
     };
-    for backend in backends.into_iter().filter(is_wanted) {
+    for backend in backends.iter().copied().filter(is_wanted) {
         match Device::open(backend) {
             Ok(gpu) => run(&gpu, &test),
             Err(error) => {

@@ -80,7 +80,7 @@ fn sorted(keys: &mut [u32], values: &mut [u32], bits: u32) {
 
 #[test]
 fn the_sort_is_stable_and_sees_only_the_low_bits() {
-    for (len, bits) in [(0, 32), (1, 32), (300, 0), (1024, 3), (5001, 13), (20_001, 32)] {
+    for (len, bits) in [(0, 32), (1, 32), (300, 0), (10, 3), (1024, 3), (5001, 13), (20_001, 32)] {
         let (keys, values) = (numbers(len), Vec::from_iter(0..len as u32));
         let mut order = values.clone();
         order.sort_by_key(|index| u64::from(keys[*index as usize]) % (1 << bits));

@@ -7,7 +7,8 @@ use crate::hash::HashMap;
 use crate::ir::{Landing, Point, Value, Values};
 
 pub const HELP: &str = "another iteration may write this point; write to a second field, or go over one colour with \
-    `cells_of` and read only the other, or mark the loop #[serial]";
+    `cells_of` and read only the other, which diagonal neighbours are not, or mark the loop #[serial]; to combine \
+    values at a computed point, write `field[p] += x`, or `let e = &mut field[p]; *e = e.max(x);`";
 
 pub const ACTIVITY_HELP: &str = "whether this cell is active may depend on another iteration; ask, activate and \
     deactivate in separate loops, or use a second field, or mark the loop #[serial]";
@@ -26,7 +27,14 @@ pub fn indices(values: &Values, [a, b]: [&Point; 2], depth: u32) -> Vec<[Value; 
     let homes = Vec::from_iter(comparable.map(|(a, b)| [a.home, b.home]));
     let is_one_home = homes.len() == a.along.len() && homes.iter().all(|[a, b]| a == b) && a.serial == b.serial;
     let serials = (is_one_home && !values.is_constant(a.serial)).then_some([a.serial; 2]);
-    (a.sheet != b.sheet).then_some([a.sheet, b.sheet]).into_iter().chain(serials).chain(homes).collect()
+    // A sheet that is chosen in the loop, as by an `if`, would be taken for an index with a stride.
+    let are_sheets_known = [a.sheet, b.sheet].iter().all(|sheet| values.loop_depth(*sheet) < depth);
+    (a.sheet != b.sheet && are_sheets_known)
+        .then_some([a.sheet, b.sheet])
+        .into_iter()
+        .chain(serials)
+        .chain(homes)
+        .collect()
 }
 
 /// If `read` comes to the other colour than `write` has, or to its own cell: what has to be false for that, and what to

@@ -134,7 +134,8 @@ fn rank_keys(
     let before = |digit: usize, t: usize| half(table[row(digit, t)][t % RUN] + (total << 16), digit);
     #[threads]
     for digit in 0..DIGITS {
-        shifts[digit] -= before(digit, 0);
+        // This wraps only for digits that no key has, which come after the padding of a short tile.
+        shifts[digit] = shifts[digit].wrapping_sub(before(digit, 0));
     }
     #[threads]
     for t in 0..THREADS {

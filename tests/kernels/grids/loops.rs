@@ -67,6 +67,7 @@ fn outflow(velocity: &FaceField<f32, 2>, c: Cell<2>) -> f32 {
 }
 
 #[kernel]
+#[allow(clippy::assign_op_pattern)]
 fn stir(flow: &mut Flow, weights: &[f32], totals: &mut [f32]) {
     let grid = flow.pressure.grid();
     for axis in grid.axes() {
@@ -233,6 +234,7 @@ fn the_listing_shows_what_a_loop_reads_and_how_far() {
 }
 
 #[kernel]
+#[allow(clippy::assign_op_pattern)]
 fn smooth_faces(u: &mut FaceField<f32, 2>, p: &Field<f32, 2>) {
     for axis in p.grid().axes() {
         for f in p.grid().inner_faces(axis) {
