@@ -17,6 +17,7 @@ use std::io::Cursor;
 
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, GrayAlphaImage, ImageEncoder, ImageFormat};
+use vitric::Backend;
 use vitric::glam::{IVec2, Mat2, Vec2};
 use vitric::linalg::svd2;
 
