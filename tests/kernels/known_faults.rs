@@ -419,3 +419,20 @@ fn precise_forbids_regrouping_and_fusing() {
     let near_one = 1.0 + 1.0 / 4096.0;
     assert_writes(unfused, &[2.5, 3e9, near_one, near_one * near_one], &[0.0, 0.0, 0.0, 3_000_002_560.0]);
 }
+
+#[test]
+fn a_value_beside_its_negation_keeps_its_bits() {
+    #[kernel]
+    fn differences(a: &[Vec3], o: &mut [Vec3]) {
+        for i in 0..a.len() {
+            let (v, sign) = (a[i], a[i].z.signum());
+            let (x, y) = (v.x.to_bits(), v.y.to_bits());
+            o[3 * i] = Vec3::new(v.x - v.y, v.y - v.x, 0.0);
+            o[3 * i + 1] = Vec3::new(sign * v.x * v.x, sign * v.y, -sign * v.x);
+            o[3 * i + 2] = Vec3::new(f32::from_bits(x.wrapping_sub(y)), f32::from_bits(y.wrapping_sub(x)), 0.0);
+        }
+    }
+    let [up, down] = [0x0100_0000, 0xff00_0000].map(f32::from_bits);
+    let right = [Vec3::new(1.5, -1.5, 0.0), Vec3::new(4.0, 0.5, -2.0), Vec3::new(up, down, 0.0)];
+    assert_writes(differences, &[Vec3::new(2.0, 0.5, 3.0)], &right);
+}
