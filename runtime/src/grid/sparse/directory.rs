@@ -199,8 +199,13 @@ mod marked {
             let step = 1 + number.wrapping_mul(0x9e37_79b9) % (slots - 1).max(1);
             let (mut candidate, mut tried) = (number % slots.max(1), 0);
             loop {
-                // Only once the pool has overflowed for certain.
-                if tried == slots || (tried % 8 == 0 && change_word(&mut self.words, USED, Change::Or, 0) > room) {
+                // Only once the pool has overflowed for certain. A stale count is a lower one, and will do at first: all
+                // who activate would queue for an atomic read of that one word.
+                let used = match tried % 8 {
+                    7 => change_word(&mut self.words, USED, Change::Or, 0),
+                    _ => word(&self.words, USED),
+                };
+                if tried == slots || used > room {
                     break REFUSED;
                 }
                 let owner =
