@@ -435,4 +435,12 @@ fn a_value_beside_its_negation_keeps_its_bits() {
     let [up, down] = [0x0100_0000, 0xff00_0000].map(f32::from_bits);
     let right = [Vec3::new(1.5, -1.5, 0.0), Vec3::new(4.0, 0.5, -2.0), Vec3::new(up, down, 0.0)];
     assert_writes(differences, &[Vec3::new(2.0, 0.5, 3.0)], &right);
+
+    #[kernel]
+    fn as_words(a: &[Vec3], o: &mut [[u32; 2]]) {
+        for i in 0..a.len() {
+            o[i] = [(a[i].x - a[i].y).to_bits(), (a[i].y - a[i].x).to_bits()];
+        }
+    }
+    assert_writes(as_words, &[Vec3::new(2.0, 0.5, 3.0)], &[[1.5, -1.5].map(f32::to_bits)]);
 }

@@ -40,7 +40,12 @@ impl Writer<'_> {
     /// The two sides of an assignment.
     pub fn store(&mut self, space: Space, address: Value, value: Value) -> (Text, Text) {
         let address = Address(Some(self.expr(address)), 0);
-        (self.word(space, &address), to_word(self.word_type(space), self.scalar_of(value), self.expr(value)))
+        let (target, word, scalar) = (self.word(space, &address), self.word_type(space), self.scalar_of(value));
+        let value = match (word, scalar) {
+            (Word::Uint | Word::AtomicFloat, Scalar::F32) => Text::call("rs_settled", [self.expr(value)]),
+            _ => self.expr(value),
+        };
+        (target, to_word(word, scalar, value))
     }
 
     fn word(&mut self, space: Space, Address(base, offset): &Address) -> Text {

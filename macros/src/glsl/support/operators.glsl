@@ -22,6 +22,16 @@ float rs_hidden(float x) {
     return uintBitsToFloat(floatBitsToUint(x) ^ (args[0].y >> 2));
 }
 
+// NVIDIA's driver makes `b - a` the negation of an `a - b` nearby, and may carry that past a change of type, where it
+// negates the bits as the other type would. A step that it cannot foresee ends the negation first, and changes no bit.
+float rs_settled(float x) {
+    return args[0].y == 2u ? x : uintBitsToFloat(args[0].y);
+}
+
+float rs_from_bits(uint bits) {
+    return uintBitsToFloat(bits ^ (args[0].y >> 2));
+}
+
 // Drivers turn !(a < b) into a >= b, which is wrong for NaN, and may compare denormals as zero.
 bool rs_lt(float a, float b) {
     int low = rs_rank(a), high = rs_rank(b);
