@@ -7,7 +7,7 @@ use super::Fragment;
 use super::owned::gcd;
 use crate::context::Api;
 use crate::drawing::{Drawing, Operation, Role, Target};
-use crate::gl::{Pass, Pipeline, TEXEL};
+use crate::gl::{Capabilities, Pass, Pipeline, TEXEL};
 use crate::{Error, Task};
 
 const COMMON: &str = include_str!("glsl/common.glsl");
@@ -76,7 +76,7 @@ impl Fragment {
         };
         let kernel = self.kernels[id as usize].expect("a launch loads its kernel first");
         let task = &kernel.tasks()[index];
-        let source = source(api, task, form, self.gl.capabilities.loop_limit.is_some());
+        let source = source(api, task, form, Some(&self.gl.capabilities));
         self.gl.link_pipeline([[version_line(api), COVER].concat(), source], |log| task.rejected(kernel, &log))
     }
 }
@@ -94,12 +94,14 @@ pub(crate) fn task_source(api: Api, task: &Task) -> String {
         [] => Form::Journal { without_targets: false },
         _ => Form::Target { index: 0, is_in_order: false },
     };
-    source(api, task, form, false)
+    source(api, task, form, None)
 }
 
-fn source(api: Api, task: &Task, form: Form, has_loop_limit: bool) -> String {
+fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> String {
+    let has_loop_limit = driver.is_some_and(|it| it.loop_limit.is_some());
     let (drawing, mut defines) = (task.drawing(), String::new());
     let mut define = |applies: bool, definition: &str| _ = applies.then(|| writeln!(defines, "#define {definition}"));
+    define(driver.is_some_and(|it| it.is_software), "RS_SOFTWARE");
     define(true, &format!("RS_DIGITS {}", drawing.digits));
     match form {
         Form::Journal { without_targets } => {
