@@ -4,8 +4,8 @@ use anyhow::Result;
 use vitric::{Backend, Device};
 
 use super::jacobi::{exact, jacobi};
-use super::saxpy::{A, saxpy};
-use super::sum::sum_into;
+use super::saxpy::{A, check_saxpy, saxpy, time_saxpy};
+use super::sum::{sum_into, time_sum_into};
 use crate::bench::{Bench, Case, Times};
 use crate::water::{Water, falling_block};
 use crate::{check, clock, random};
@@ -28,14 +28,8 @@ fn drawing(bench: &Bench) -> Result<Bench> {
 fn scaled_sum(bench: &Bench) -> Result<Times> {
     let (bench, side) = (drawing(bench)?, bench.size(4096, 256));
     let [x, y] = [1, 2].map(|seed| random::floats(4 * side * side, seed));
-    let check = |results: Vec<f32>| check::close(&results, f32::EPSILON, |i| f64::from(A * x[i]) + f64::from(y[i]));
-    let vitric = {
-        let gpu = &bench.gpu;
-        let (x, mut y) = (gpu.upload(&x)?, gpu.upload(&y)?);
-        saxpy(gpu, A, &x, &mut y)?;
-        check(y.to_vec()?)?;
-        bench.time(|| saxpy(gpu, A, &x, &mut y))?
-    };
+    let check = |results: Vec<f32>| check_saxpy(&x, &y, &results);
+    let vitric = time_saxpy(&bench, &x, &y)?;
     let peer = bench.peer(|gl| {
         let (x, mut old, mut new) = (gl.image(&x, side, 4)?, gl.image(&y, side, 4)?, gl.image(&y, side, 4)?);
         gl.use_fragment_shader(&format!(
@@ -55,13 +49,7 @@ fn total(bench: &Bench) -> Result<Times> {
     let (bench, side) = (drawing(bench)?, bench.size(4096, 256));
     let x = random::whole_floats(4 * side * side, 1);
     let total: f32 = x.iter().sum();
-    let vitric = {
-        let gpu = &bench.gpu;
-        let (x, mut out) = (gpu.upload(&x)?, gpu.zeros(1)?);
-        let time = bench.time(|| sum_into(gpu, &x, &mut out))?;
-        check::equal(&out.to_vec()?, |_| total)?;
-        time
-    };
+    let vitric = time_sum_into(&bench, &x, total)?;
     let peer = bench.peer(|gl| {
         let sides = std::iter::successors(Some(side), |side| Some(side / 4).filter(|it| *it > 0));
         let levels = sides.map(|side| gl.image(&x[..4 * side * side], side, 4)).collect::<Result<Vec<_>>>()?;

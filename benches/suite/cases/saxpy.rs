@@ -32,17 +32,23 @@ pub const CASES: &[Case] = &[
 
 pub const A: f32 = 1e-3;
 
+pub fn check_saxpy(x: &[f32], y: &[f32], results: &[f32]) -> Result<()> {
+    check::close(results, f32::EPSILON, |i| f64::from(A * x[i]) + f64::from(y[i]))
+}
+
+pub fn time_saxpy(bench: &Bench, x: &[f32], y: &[f32]) -> Result<f64> {
+    let gpu = &bench.gpu;
+    let (input, mut output) = (gpu.upload(x)?, gpu.upload(y)?);
+    saxpy(gpu, A, &input, &mut output)?;
+    check_saxpy(x, y, &output.to_vec()?)?;
+    bench.time(|| saxpy(gpu, A, &input, &mut output))
+}
+
 fn run(bench: &Bench, len: usize) -> Result<Times> {
     let (x, y) = (random::floats(len, 1), random::floats(len, 2));
-    let check = |results: Vec<f32>| check::close(&results, f32::EPSILON, |i| f64::from(A * x[i]) + f64::from(y[i]));
+    let check = |results: Vec<f32>| check_saxpy(&x, &y, &results);
 
-    let vitric = {
-        let gpu = &bench.gpu;
-        let (x, mut y) = (gpu.upload(&x)?, gpu.upload(&y)?);
-        saxpy(gpu, A, &x, &mut y)?;
-        check(y.to_vec()?)?;
-        bench.time(|| saxpy(gpu, A, &x, &mut y))?
-    };
+    let vitric = time_saxpy(bench, &x, &y)?;
     let peer = bench.peer(|gl| {
         let (x, y) = (gl.upload(&x)?, gl.upload(&y)?);
         let (constants, groups) = ([("VECTORS", len / 4)], len.div_ceil(2048));

@@ -43,17 +43,19 @@ pub const CASES: &[Case] = &[
     },
 ];
 
+pub fn time_sum_into(bench: &Bench, x: &[f32], total: f32) -> Result<f64> {
+    let gpu = &bench.gpu;
+    let (x, mut out) = (gpu.upload(x)?, gpu.zeros(1)?);
+    let time = bench.time(|| sum_into(gpu, &x, &mut out))?;
+    check::equal(&out.to_vec()?, |_| total)?;
+    Ok(time)
+}
+
 fn stored(bench: &Bench) -> Result<Times> {
     let x = random::whole_floats(bench.size(1 << 26, 1 << 18), 1);
     let total: f32 = x.iter().sum();
 
-    let vitric = {
-        let gpu = &bench.gpu;
-        let (x, mut out) = (gpu.upload(&x)?, gpu.zeros(1)?);
-        let time = bench.time(|| sum_into(gpu, &x, &mut out))?;
-        check::equal(&out.to_vec()?, |_| total)?;
-        time
-    };
+    let vitric = time_sum_into(bench, &x, total)?;
     let peer = bench.peer(|gl| {
         let (tuned, out) = bind_tuned(gl, &x)?;
         let time = tuned.time()?;
