@@ -6,6 +6,7 @@ mod canvas;
 mod capabilities;
 mod clock;
 mod hazards;
+mod link;
 mod pass;
 mod pipeline;
 mod pixels;
@@ -48,6 +49,13 @@ pub(crate) struct Gl {
     bound_for_writing: Cell<Option<glow::Buffer>>,
     bound_storage: Box<[Cell<Option<glow::Buffer>>]>,
     drawing: pipeline::State,
+    programs: link::Programs,
+}
+
+impl Drop for Gl {
+    fn drop(&mut self) {
+        self.delete_programs();
+    }
 }
 
 impl Gl {
@@ -84,6 +92,7 @@ impl Gl {
             bound_for_writing: Cell::new(None),
             bound_storage: vec![Cell::new(None); capabilities.storage_blocks as usize].into(),
             drawing: pipeline::State::default(),
+            programs: link::Programs::default(),
             capabilities,
         })
     }

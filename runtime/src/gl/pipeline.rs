@@ -10,9 +10,9 @@ use crate::Error;
 
 /// It lasts as long as its context.
 pub(crate) struct Pipeline {
-    name: glow::Program,
+    pub(super) name: glow::Program,
     /// The places of `rs_pass`, `args` and `rs_shapes`, unless the shaders make no use of them.
-    uniforms: [Option<glow::UniformLocation>; 3],
+    pub(super) uniforms: [Option<glow::UniformLocation>; 3],
 }
 
 /// What is known of the state that draws depend on.
@@ -50,35 +50,6 @@ impl Gl {
             return Err(Error::lending("a device can run, copy and allocate nothing while its context is lent"));
         }
         self.current()
-    }
-
-    /// If the driver refuses, `rejected` turns its log into the error.
-    pub(crate) fn link_pipeline(
-        &self,
-        [vertex, fragment]: [String; 2],
-        rejected: impl FnOnce(String) -> Error,
-    ) -> Result<Pipeline, Error> {
-        let name = self.link_stages(&[(glow::VERTEX_SHADER, &vertex), (glow::FRAGMENT_SHADER, &fragment)], rejected)?;
-        let gl = self.current()?;
-        self.use_program(gl, name);
-        let samplers = [
-            ("rs_journal", Unit::JOURNAL..Unit::JOURNAL + 1),
-            ("rs_panic", Unit::PANIC..Unit::PANIC + 1),
-            ("rs_target", Unit::TARGET..Unit::TARGET + 1),
-            ("rs_textures", Unit::FIRST..Unit::COUNT),
-            ("rs_sums", Unit::SUMS..Unit::SUMS + 2),
-        ];
-        // SAFETY: the context is current, and the program is linked and in use.
-        let uniforms = unsafe {
-            for (sampler, units) in samplers {
-                for (index, unit) in units.clone().enumerate() {
-                    let element = if units.len() > 1 { format!("{sampler}[{index}]") } else { sampler.to_owned() };
-                    gl.get_uniform_location(name, &element).inspect(|at| gl.uniform_1_i32(Some(at), unit as i32));
-                }
-            }
-            ["rs_pass", "args", "rs_shapes"].map(|uniform| gl.get_uniform_location(name, uniform))
-        };
-        self.debug_check("linking a shader").map(|()| Pipeline { name, uniforms })
     }
 
     pub(super) fn bind_texture(&self, gl: &glow::Context, unit: usize, kind: u32, name: Option<glow::Texture>) {

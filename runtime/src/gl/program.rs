@@ -1,4 +1,4 @@
-//! Linking programs, and dispatching those of a compute shader.
+//! Dispatching compute shaders.
 
 use glow::HasContext;
 
@@ -15,6 +15,12 @@ pub(crate) struct Program {
     last_args: Vec<u32>,
 }
 
+impl Program {
+    pub(super) fn new(name: glow::Program, args: Option<glow::UniformLocation>) -> Self {
+        Self { name, args, last_args: Vec::new() }
+    }
+}
+
 /// How many work groups a dispatch has.
 #[derive(Clone, Copy)]
 pub(crate) enum Groups<'a> {
@@ -24,46 +30,6 @@ pub(crate) enum Groups<'a> {
 }
 
 impl Gl {
-    /// Compiles and links a compute shader. If the driver refuses, `rejected` turns its log into the error.
-    pub(crate) fn link(&self, source: &str, rejected: impl FnOnce(String) -> Error) -> Result<Program, Error> {
-        let name = self.link_stages(&[(glow::COMPUTE_SHADER, source)], rejected)?;
-        // SAFETY: the context is current, and the program is linked.
-        let args = unsafe { self.current()?.get_uniform_location(name, "args") };
-        Ok(Program { name, args, last_args: Vec::new() })
-    }
-
-    /// The same, for shaders of any stages.
-    pub(super) fn link_stages(
-        &self,
-        stages: &[(u32, &str)],
-        rejected: impl FnOnce(String) -> Error,
-    ) -> Result<glow::Program, Error> {
-        let gl = self.current()?;
-        // SAFETY: the context is current, and no name is used after it is deleted.
-        let linked = unsafe {
-            let (name, mut shaders) = (gl.create_program().map_err(Error::driver)?, Vec::new());
-            let compiled = stages.iter().try_for_each(|&(stage, source)| {
-                let shader = gl.create_shader(stage)?;
-                shaders.push(shader);
-                gl.attach_shader(name, shader);
-                gl.shader_source(shader, source);
-                gl.compile_shader(shader);
-                if gl.get_shader_compile_status(shader) { Ok(()) } else { Err(gl.get_shader_info_log(shader)) }
-            });
-            let linked = compiled.and_then(|()| {
-                gl.link_program(name);
-                if gl.get_program_link_status(name) { Ok(name) } else { Err(gl.get_program_info_log(name)) }
-            });
-            for shader in shaders {
-                gl.detach_shader(name, shader);
-                gl.delete_shader(shader);
-            }
-            linked.inspect_err(|_| gl.delete_program(name))
-        };
-        self.debug_check("linking a shader")?;
-        linked.map_err(rejected)
-    }
-
     #[inline]
     pub(super) fn use_program(&self, gl: &glow::Context, name: glow::Program) {
         if self.bound_program.replace(Some(name)) != Some(name) {
