@@ -1,6 +1,6 @@
 //! OpenGL contexts: finding the platform's adapters, and choosing one for a back end.
 
-#[cfg_attr(all(unix, not(target_vendor = "apple"), not(target_family = "wasm")), path = "egl.rs")]
+#[cfg_attr(all(unix, not(target_vendor = "apple"), not(target_family = "wasm")), path = "egl/mod.rs")]
 #[cfg_attr(all(target_family = "wasm", target_os = "unknown"), path = "webgl.rs")]
 #[cfg_attr(
     not(any(
@@ -11,7 +11,20 @@
 )]
 mod platform;
 
-pub(crate) use platform::Context;
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+mod current;
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+mod functions;
+#[cfg(test)]
+mod tests;
+
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+use self::platform as current;
+#[expect(unused_imports)]
+pub(crate) use self::{
+    current::{Context, Entered, current_identity},
+    platform::Identity,
+};
 
 /// The kind of context to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +64,11 @@ impl Api {
             (Self::Embedded, Shaders::Fragment) => (3, 0),
         }
     }
+
+    fn refusal(self, (major, minor): (u8, u8), why: impl std::fmt::Display) -> String {
+        let name = if self == Self::Desktop { "OpenGL" } else { "OpenGL ES" };
+        format!("it does not offer {name} {major}.{minor} ({why})")
+    }
 }
 
 /// Which adapters will do.
@@ -71,7 +89,8 @@ pub(crate) fn find<T>(
     let adapters = platform::adapters()?;
     let mut reasons = Vec::new();
     for adapter in adapters.iter().filter(|adapter| renderers == Renderers::Any || !adapter.is_software()) {
-        match adapter.open(api, api.version(shaders)).and_then(|(context, functions)| accept(context, functions)) {
+        let opened = Context::open(adapter, api, api.version(shaders));
+        match opened.and_then(|(context, functions, _entered)| accept(context, functions)) {
             Ok(accepted) => return Ok(accepted),
             Err(reason) => reasons.push(format!("{}: {reason}", adapter.name())),
         }

@@ -38,26 +38,24 @@ impl Adapter {
     pub(super) fn has_driver(&self) -> bool {
         true
     }
-
-    pub(super) fn open(&self, api: Api, version: (u8, u8)) -> Result<(Context, glow::Context), String> {
-        if (api, version) != (Api::Embedded, (3, 0)) {
-            return Err("WebGL2 is OpenGL ES 3.0, and nothing more".to_owned());
-        }
-        // A worker has no document, and some browsers have no WebGL on an `OffscreenCanvas`.
-        let (mut context, functions) = match web_sys::window().and_then(|window| window.document()) {
-            Some(document) => Context::on(document.create_element("canvas").map_err(no_canvas)?.unchecked_ref()),
-            None => OffscreenCanvas::new(1, 1)
-                .map_err(no_canvas)
-                .and_then(|canvas| Context::new(&canvas, canvas.get_context("webgl2"))),
-        }?;
-        context.is_hidden = true;
-        Ok((context, functions))
-    }
 }
 
 fn no_canvas(_: JsValue) -> String {
     "there is no way to make a canvas here".to_owned()
 }
+
+/// WebGL has no current context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Identity {}
+
+#[allow(dead_code)]
+pub(crate) fn current_identity() -> Option<Identity> {
+    None
+}
+
+/// There is nothing to put back.
+#[must_use]
+pub(crate) struct Entered;
 
 pub(crate) struct Context {
     pub(crate) webgl: WebGl2RenderingContext,
@@ -69,6 +67,21 @@ pub(crate) struct Context {
 }
 
 impl Context {
+    pub(super) fn open(_: &Adapter, api: Api, version: (u8, u8)) -> Result<(Self, glow::Context, Entered), String> {
+        if (api, version) != (Api::Embedded, (3, 0)) {
+            return Err(api.refusal(version, "WebGL2 is OpenGL ES 3.0, and nothing more"));
+        }
+        // A worker has no document, and some browsers have no WebGL on an `OffscreenCanvas`.
+        let (mut context, functions) = match web_sys::window().and_then(|window| window.document()) {
+            Some(document) => Self::on(document.create_element("canvas").map_err(no_canvas)?.unchecked_ref()),
+            None => OffscreenCanvas::new(1, 1)
+                .map_err(no_canvas)
+                .and_then(|canvas| Self::new(&canvas, canvas.get_context("webgl2"))),
+        }?;
+        context.is_hidden = true;
+        Ok((context, functions, Entered))
+    }
+
     pub(crate) fn on(canvas: &HtmlCanvasElement) -> Result<(Self, glow::Context), String> {
         Self::new(canvas, canvas.get_context("webgl2"))
     }
@@ -96,8 +109,12 @@ impl Context {
     }
 
     /// WebGL's calls name their context. Once that is lost they do nothing, and read zeros.
+    pub(crate) fn enter(&self) -> Result<Entered, Error> {
+        if self.was_lost.get() || self.webgl.is_context_lost() { Err(Error::ContextLost) } else { Ok(Entered) }
+    }
+
     pub(crate) fn make_current(&self) -> Result<(), Error> {
-        if self.was_lost.get() || self.webgl.is_context_lost() { Err(Error::ContextLost) } else { Ok(()) }
+        self.enter().map(|_| ())
     }
 }
 
