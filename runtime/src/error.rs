@@ -5,7 +5,7 @@ use std::fmt;
 use crate::tables::Source;
 use crate::{Backend, Limits};
 
-/// Why a call failed. The device stays usable, unless the driver itself has given up.
+/// Why a call failed. The device stays usable after all but [`DeviceLost`](Self::DeviceLost).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
@@ -160,12 +160,16 @@ pub enum Error {
         /// What the driver said.
         log: String,
     },
-    /// The browser or the driver has taken the context away, and the contents of all buffers with it. The device is of
-    /// no more use: open another.
-    ContextLost,
-    /// A device cannot lend its context, or was used in a way that the loan does not allow.
+    /// The browser or the driver has taken the context away, or the driver has failed in the middle of queued work. The
+    /// contents of all buffers are gone, and every later call gives this error: open another device.
     #[non_exhaustive]
-    Lending {
+    DeviceLost {
+        /// What happened.
+        reason: String,
+    },
+    /// A context, a GL buffer or a texture cannot be shared with the program in the way that was asked for.
+    #[non_exhaustive]
+    Sharing {
         /// What is wrong.
         message: String,
     },
@@ -201,8 +205,16 @@ impl Error {
         Self::InvalidGrid { message }
     }
 
-    pub(crate) fn lending(message: impl Into<String>) -> Self {
-        Self::Lending { message: message.into() }
+    pub(crate) fn context_lost() -> Self {
+        Self::device_lost("its context was taken away".to_owned())
+    }
+
+    pub(crate) fn device_lost(reason: String) -> Self {
+        Self::DeviceLost { reason }
+    }
+
+    pub(crate) fn sharing(message: impl Into<String>) -> Self {
+        Self::Sharing { message: message.into() }
     }
 
     pub(crate) fn driver(message: impl Into<String>) -> Self {
@@ -244,7 +256,7 @@ impl fmt::Display for Error {
             Self::RangeOutOfBounds { start, end, len } => {
                 write!(f, "range out of bounds: the len is {len} but the range is {start}..{end}")
             }
-            Self::InvalidGrid { message } | Self::Lending { message } => f.write_str(message),
+            Self::InvalidGrid { message } | Self::Sharing { message } => f.write_str(message),
             Self::ForeignBuffer { kernel, parameter } => write!(
                 f,
                 "the buffer passed to kernel `{kernel}` as `{parameter}` belongs to another device; \
@@ -270,7 +282,9 @@ impl fmt::Display for Error {
             Self::ShaderRejected { kernel, file, line, log } => {
                 write!(f, "the driver rejected the shader for kernel `{kernel}` at {file}:{line}:\n{log}")
             }
-            Self::ContextLost => f.write_str("the GPU's context was lost, with all buffers; open another device"),
+            Self::DeviceLost { reason } => {
+                write!(f, "the device is lost, with all its buffers, as {reason}; open another")
+            }
             Self::Driver { message } => write!(f, "the driver failed: {message}"),
         }
     }

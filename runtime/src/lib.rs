@@ -42,6 +42,8 @@ mod tables;
 #[doc(hidden)]
 mod tickets;
 
+#[cfg(not(target_family = "wasm"))]
+pub use glow;
 /// Makes an item visible to kernels, in any module or crate. It stays ordinary Rust for the host.
 ///
 /// It marks a `fn`, `struct`, `enum`, `const`, `type` or `trait`, or an inline `mod` with all that is in it. A
@@ -102,6 +104,8 @@ pub use vitric_macros::kernel;
 pub use {bytemuck, glam};
 
 pub use crate::backend::Backend;
+#[cfg(not(target_family = "wasm"))]
+pub use crate::buffer::GlBuffer;
 pub use crate::buffer::{Buffer, View};
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 pub use crate::device::LentContext;

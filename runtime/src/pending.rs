@@ -63,7 +63,7 @@ impl<T> Pending<T> {
         start: impl FnOnce(&mut Gpu) -> Result<Download, Error>,
         finish: Finish<T>,
     ) -> Result<Self, Error> {
-        let download = device.gpu().map(|gpu| start(&mut gpu.borrow_mut())).transpose()?;
+        let download = device.gpu()?.map(|mut gpu| start(&mut gpu)).transpose()?;
         let finish = device.pending_panic().map_or(Ok(finish), Err);
         Ok(Self { device: device.clone(), deliveries: device.deliveries(), download, finish })
     }
@@ -95,8 +95,8 @@ impl<T> Pending<T> {
         let Self { device, deliveries, download, finish } = self;
         let finish = |cargo: &[u8]| finish.map(|finish| finish(cargo));
         // A panic on the device is the earlier, since nothing is dispatched while the host has one.
-        let unless_panicked = match (device.gpu(), download) {
-            (Some(gpu), Some(download)) => gpu.borrow_mut().collect(download, finish)?.flatten(),
+        let unless_panicked = match (device.gpu()?, download) {
+            (Some(mut gpu), Some(download)) => gpu.collect(download, finish)?.flatten(),
             _ => finish(&[]),
         };
         unless_panicked.or_else(|panic| {

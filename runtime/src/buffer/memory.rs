@@ -1,6 +1,5 @@
 //! A buffer's elements, wherever its back end keeps them.
 
-use std::cell::RefMut;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -9,6 +8,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use crate::backend::compute::{Parts, Vanguard};
 use crate::backend::fragment::Texels;
 use crate::backend::{Download, Gpu};
+use crate::device::Visited;
 use crate::{Device, Error, Pending};
 
 /// Offsets and lengths here count elements, and the caller has checked them.
@@ -48,13 +48,17 @@ impl<T: Pod> Memory<T> {
     }
 
     /// Checks that the device allows `len` elements, and returns its back end if it is a GPU.
-    fn admit(device: &Device, len: usize) -> Result<Option<RefMut<'_, Gpu>>, Error> {
-        let gpu = device.gpu().map(|gpu| gpu.borrow_mut());
+    fn admit(device: &Device, len: usize) -> Result<Option<Visited<'_>>, Error> {
+        let gpu = device.gpu()?;
         let max_bytes = match gpu.as_deref() {
             Some(Gpu::Compute(compute)) => compute.blocks.buffer_bytes_for(size_of::<T>()),
             _ => device.limits().buffer_bytes(),
         };
         Error::check_len(len, size_of::<T>(), max_bytes).map(|()| gpu)
+    }
+
+    fn gpu(device: &Device) -> Result<Visited<'_>, Error> {
+        device.gpu().map(|gpu| gpu.expect("only a GPU has memory other than the host's"))
     }
 
     fn on_host(first: &[T], len: usize) -> Result<Self, Error> {
@@ -89,18 +93,18 @@ impl<T: Pod> Memory<T> {
                 Ok(elements)
             })
         };
-        match (self, device.gpu()) {
-            (Self::Gl(parts), Some(gpu)) => {
-                let (ahead, cargo) = gpu.borrow_mut().compute().send_ahead(parts, bytes)?;
+        match self {
+            Self::Gl(parts) => {
+                let (ahead, cargo) = Self::gpu(device)?.compute().send_ahead(parts, bytes)?;
                 Pending::download(device, |gpu| gpu.compute().download(cargo).map(Download::Compute), to_vec(ahead))
             }
-            (Self::Texels(texels), _) => {
+            Self::Texels(texels) => {
                 let start = |gpu: &mut Gpu| gpu.fragment().download(texels, bytes).map(Download::Fragment);
                 Pending::download(device, start, to_vec(Vanguard::default()))
             }
-            _ => {
+            Self::Host(all) => {
                 let mut elements = zeroed_vec(len)?;
-                elements.copy_from_slice(&self.host()[range]);
+                elements.copy_from_slice(&all[range]);
                 Pending::known(device, Some(elements))
             }
         }
@@ -108,11 +112,11 @@ impl<T: Pod> Memory<T> {
 
     pub(super) fn write(&mut self, device: &Device, offset: usize, data: &[T]) -> Result<(), Error> {
         let start = offset * size_of::<T>();
-        match (&*self, device.gpu()) {
-            (Self::Gl(parts), Some(gpu)) => gpu.borrow_mut().compute().write(parts, start, cast_slice(data)),
-            (Self::Texels(texels), Some(gpu)) => gpu.borrow_mut().fragment().write(texels, start, cast_slice(data)),
-            _ => {
-                self.host_mut()[offset..][..data.len()].copy_from_slice(data);
+        match self {
+            Self::Gl(parts) => Self::gpu(device)?.compute().write(parts, start, cast_slice(data)),
+            Self::Texels(texels) => Self::gpu(device)?.fragment().write(texels, start, cast_slice(data)),
+            Self::Host(elements) => {
+                elements[offset..][..data.len()].copy_from_slice(data);
                 Ok(())
             }
         }

@@ -1,6 +1,8 @@
 //! [`Buffer`], which owns elements on a device, and [`View`], which borrows some of them.
 
 mod memory;
+#[cfg(not(target_family = "wasm"))]
+mod sharing;
 mod span;
 mod view;
 
@@ -10,6 +12,8 @@ use std::ops::{Deref, DerefMut};
 use bytemuck::Pod;
 
 use self::memory::Memory;
+#[cfg(not(target_family = "wasm"))]
+pub use self::sharing::GlBuffer;
 use self::span::{Span, Spans};
 pub use self::view::{Argument, View, argument, host_slice, host_slice_mut};
 use crate::{Device, Error};

@@ -16,7 +16,6 @@ thread_local! {
 }
 
 /// Names the context that is current on this thread, whoever made it.
-#[allow(dead_code)]
 pub(crate) fn current_identity() -> Option<Identity> {
     platform::current_identity()
 }
@@ -47,12 +46,6 @@ impl Context {
         let on_leaving = if self.0.is_current() { Leaving::Stay } else { self.switch()? };
         DEPTH.set(DEPTH.get() + 1);
         Ok(Entered { on_leaving, _thread: PhantomData })
-    }
-
-    /// The same, but nothing is ever put back.
-    #[inline]
-    pub(crate) fn make_current(&self) -> Result<(), Error> {
-        self.enter().map(|mut entered| entered.on_leaving = Leaving::Stay)
     }
 
     #[cold]

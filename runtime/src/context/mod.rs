@@ -18,13 +18,11 @@ mod functions;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use self::current::{Context, Entered};
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 use self::platform as current;
-#[expect(unused_imports)]
-pub(crate) use self::{
-    current::{Context, Entered, current_identity},
-    platform::Identity,
-};
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use self::{current::current_identity, platform::Identity};
 
 /// The kind of context to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +53,15 @@ impl Shaders {
 }
 
 impl Api {
+    /// Says why a context of this version cannot run such shaders, or the build has none.
+    pub(crate) fn check(self, shaders: Shaders, version: &glow::Version) -> Result<(), String> {
+        let (major, minor) = self.version(shaders);
+        if (version.major, version.minor) < (major.into(), minor.into()) {
+            return Err(format!("its version {}.{} is older than {major}.{minor}", version.major, version.minor));
+        }
+        shaders.check_built()
+    }
+
     /// The earliest version that will do.
     pub(crate) fn version(self, shaders: Shaders) -> (u8, u8) {
         match (self, shaders) {

@@ -44,15 +44,6 @@ fn no_canvas(_: JsValue) -> String {
     "there is no way to make a canvas here".to_owned()
 }
 
-/// WebGL has no current context.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Identity {}
-
-#[allow(dead_code)]
-pub(crate) fn current_identity() -> Option<Identity> {
-    None
-}
-
 /// There is nothing to put back.
 #[must_use]
 pub(crate) struct Entered;
@@ -110,11 +101,7 @@ impl Context {
 
     /// WebGL's calls name their context. Once that is lost they do nothing, and read zeros.
     pub(crate) fn enter(&self) -> Result<Entered, Error> {
-        if self.was_lost.get() || self.webgl.is_context_lost() { Err(Error::ContextLost) } else { Ok(Entered) }
-    }
-
-    pub(crate) fn make_current(&self) -> Result<(), Error> {
-        self.enter().map(|_| ())
+        if self.was_lost.get() || self.webgl.is_context_lost() { Err(Error::context_lost()) } else { Ok(Entered) }
     }
 }
 

@@ -1,14 +1,11 @@
 //! Devices on a page's canvas, and drawing there from their buffers.
 
 use std::fmt;
-use std::rc::Rc;
 
 use bytemuck::Pod;
 use web_sys::{HtmlCanvasElement, WebGl2RenderingContext};
 
 use super::Device;
-use crate::backend::Gpu;
-use crate::backend::fragment::Fragment;
 use crate::buffer::argument;
 use crate::context::Shaders;
 use crate::gl::Gl;
@@ -24,12 +21,9 @@ impl Device {
     /// [`Error::Unavailable`] without WebGL2, and if the canvas has a device, a lost context or one of another kind.
     pub fn from_canvas(canvas: &HtmlCanvasElement) -> Result<Self, Error> {
         let backend = Backend::Es30;
-        let fragment = Shaders::Fragment
-            .check_built()
-            .and_then(|()| Gl::on_canvas(canvas))
-            .and_then(|gl| Fragment::new(gl).map_err(|error| error.to_string()))
-            .map_err(|reason| Error::Unavailable { backend, reason })?;
-        Ok(Self::assemble(backend, Some(Gpu::Fragment(fragment.into())), Vec::new(), Self::options()))
+        let gl = Shaders::Fragment.check_built().and_then(|()| Gl::on_canvas(canvas));
+        let device = gl.and_then(|gl| Self::on(backend, gl, Vec::new(), &Self::options()));
+        device.map_err(|reason| Error::Unavailable { backend, reason })
     }
 
     /// Lets `draw` make WebGL calls of its own, which come after the kernels queued so far. Nothing waits.
@@ -40,12 +34,11 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// That of `draw`, [`Error::ContextLost`], and [`Error::Lending`] on [`Backend::Cpu`]. Within `draw`, calls that
-    /// give this device work fail with [`Error::Lending`].
+    /// That of `draw`, [`Error::DeviceLost`], and [`Error::Sharing`] on [`Backend::Cpu`]. Within `draw`, calls that
+    /// give this device work fail with [`Error::Sharing`].
     pub fn lend_context<R>(&self, draw: impl FnOnce(&LentContext<'_>) -> Result<R, Error>) -> Result<R, Error> {
-        let gpu = self.gpu().ok_or_else(|| Error::lending("the back end Cpu has no context to lend"))?;
-        let gl = Rc::clone(gpu.borrow().gl());
-        gl.lend(|| draw(&LentContext { device: self, gl: &gl }))?
+        let (gl, _) = self.0.gpu.as_ref().ok_or_else(|| Error::sharing("the back end Cpu has no context to lend"))?;
+        gl.lend(|| draw(&LentContext { device: self, gl }))?
     }
 }
 
@@ -69,11 +62,11 @@ impl LentContext<'_> {
     ///
     /// # Errors
     ///
-    /// [`Error::Lending`] if `unit` is not below 16 or the buffer is another device's, and [`Error::ContextLost`].
+    /// [`Error::Sharing`] if `unit` is not below 16 or the buffer is another device's, and [`Error::DeviceLost`].
     pub fn bind_texture<T: Pod>(&self, unit: u32, buffer: &Buffer<T>) -> Result<(), Error> {
         let buffer = argument(buffer);
         let texels = buffer.texels.filter(|_| buffer.device.is(self.device));
-        texels.ok_or_else(|| Error::lending("the buffer to bind belongs to another device"))?.texture().show(unit)
+        texels.ok_or_else(|| Error::sharing("the buffer to bind belongs to another device"))?.texture().show(unit)
     }
 }
 

@@ -1,13 +1,16 @@
 //! [`Device`]: the handle through which buffers are made and kernels run.
 
+#[cfg(not(target_family = "wasm"))]
+mod adopt;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 mod canvas;
 mod limits;
 mod open;
 mod options;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 use std::fmt;
+use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
 use bytemuck::Pod;
@@ -17,6 +20,7 @@ pub use self::canvas::LentContext;
 pub use self::limits::Limits;
 pub use self::options::DeviceOptions;
 use crate::backend::Gpu;
+use crate::gl::{Gl, Visit};
 use crate::launch::Scratch;
 use crate::profile::Profiler;
 use crate::{Backend, Buffer, Error, Pending, Profile};
@@ -31,7 +35,9 @@ use crate::{Backend, Buffer, Error, Pending, Profile};
 /// std::thread::spawn(move || gpu.sync());
 /// ```
 ///
-/// A device expects to be the only user of OpenGL on its thread. Keep contexts of your own on another.
+/// Other OpenGL code may use that thread too: each call puts back the context that it finds current.
+///
+/// If a kernel's panic is still undelivered when the device goes, it is printed to standard error.
 #[derive(Clone)]
 pub struct Device(Rc<Shared>);
 
@@ -42,7 +48,7 @@ struct Shared {
     skipped: Vec<Error>,
     options: DeviceOptions,
     /// `None` on the host.
-    gpu: Option<RefCell<Gpu>>,
+    gpu: Option<(Rc<Gl>, RefCell<Gpu>)>,
     /// A panic that the host knows of and has yet to deliver. While there is one, kernels are skipped.
     pending: RefCell<Option<Error>>,
     /// How many panics have been delivered.
@@ -56,19 +62,69 @@ impl Shared {
         format!("{:?} ({})", self.backend, self.renderer)
     }
 
+    #[inline]
+    fn gpu(&self) -> Result<Option<Visited<'_>>, Error> {
+        self.gpu.as_ref().map(|(gl, gpu)| Ok(Visited { _visit: gl.visit()?, gpu: gpu.borrow_mut() })).transpose()
+    }
+
     fn take_profile(&self) -> Result<Profile, Error> {
         match &self.profiler {
-            Some(profiler) => profiler.borrow_mut().take(self.name()),
+            Some(profiler) => self.gpu().and_then(|_visited| profiler.borrow_mut().take(self.name())),
             None => Ok(Profile::off(self.name())),
         }
+    }
+
+    /// The earliest panic that no call has returned.
+    fn take_last_panic(&self) -> Option<Error> {
+        let on_gpu = self.gpu().ok().flatten().and_then(|mut gpu| gpu.check_for_panic().err());
+        on_gpu.filter(Error::is_from_kernel).or_else(|| self.pending.take())
     }
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
+        if let Some(panic) = self.take_last_panic() {
+            complain(&format!("vitric: no call waited for this error before its device was dropped: {panic}"));
+        }
         if self.options.farewell.is_wanted() {
             self.options.farewell.deliver(self.take_profile());
         }
+    }
+}
+
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+fn complain(text: &str) {
+    use std::io::Write;
+    // `eprintln!` could panic, within a drop.
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+#[wasm_bindgen::prelude::wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = console, js_name = error)]
+    fn complain(text: &str);
+}
+
+/// A device's back end, with its context ready for calls.
+pub(crate) struct Visited<'a> {
+    gpu: RefMut<'a, Gpu>,
+    _visit: Visit<'a>,
+}
+
+impl Deref for Visited<'_> {
+    type Target = Gpu;
+
+    #[inline]
+    fn deref(&self) -> &Gpu {
+        &self.gpu
+    }
+}
+
+impl DerefMut for Visited<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Gpu {
+        &mut self.gpu
     }
 }
 
@@ -110,23 +166,20 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// [`Error::Panic`] for the earliest panic that has not been delivered yet.
+    /// [`Error::Panic`] for the earliest panic that has not been delivered yet, and [`Error::DeviceLost`].
     pub fn sync(&self) -> Result<(), Error> {
         // A browser's `finish` only flushes.
         if cfg!(target_family = "wasm") {
             return self.start_sync()?.wait();
         }
-        if let Some(gpu) = self.gpu() {
-            gpu.borrow().gl().finish()?;
-        }
-        self.deliver_panic()
+        self.deliver_panic_after(|gpu| gpu.gl().finish().and_then(|()| gpu.check_for_panic()))
     }
 
     /// [`sync`](Self::sync) without the wait: the [`Pending`] is ready when the kernels queued so far have run.
     ///
     /// # Errors
     ///
-    /// [`Error::ContextLost`] and [`Error::Driver`]. A kernel's panic comes from the `Pending`.
+    /// [`Error::DeviceLost`]. A kernel's panic comes from the `Pending`.
     pub fn start_sync(&self) -> Result<Pending<()>, Error> {
         Pending::known(self, Some(()))
     }
@@ -148,7 +201,7 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// [`Error::Driver`].
+    /// [`Error::DeviceLost`].
     pub fn take_profile(&self) -> Result<Profile, Error> {
         self.0.take_profile()
     }
@@ -157,8 +210,10 @@ impl Device {
         self.0.profiler.as_ref()
     }
 
-    pub(crate) fn gpu(&self) -> Option<&RefCell<Gpu>> {
-        self.0.gpu.as_ref()
+    /// `None` on the host.
+    #[inline]
+    pub(crate) fn gpu(&self) -> Result<Option<Visited<'_>>, Error> {
+        self.0.gpu()
     }
 
     pub(crate) fn options_used(&self) -> &DeviceOptions {
@@ -198,10 +253,9 @@ impl Device {
     /// The same, given a `read` from the GPU that returns the panic recorded there. That one is the earlier, since
     /// nothing is dispatched while the host has one.
     pub(crate) fn deliver_panic_after(&self, read: impl FnOnce(&mut Gpu) -> Result<(), Error>) -> Result<(), Error> {
-        if let Some(gpu) = self.gpu() {
-            let gpu = &mut *gpu.borrow_mut();
+        if let Some(mut gpu) = self.gpu()? {
             gpu.free_idle_storage();
-            read(gpu).inspect_err(|error| {
+            read(&mut gpu).inspect_err(|error| {
                 if error.is_from_kernel() {
                     self.note_delivery();
                 }
@@ -213,7 +267,7 @@ impl Device {
     /// For a caller that delivers the earliest panic from a copy of its own.
     pub(crate) fn forget_panics(&self) -> Result<(), Error> {
         self.note_delivery();
-        self.gpu().map_or(Ok(()), |gpu| gpu.borrow().clear_panic())
+        self.gpu()?.map_or(Ok(()), |gpu| gpu.clear_panic())
     }
 
     fn note_delivery(&self) {

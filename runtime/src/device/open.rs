@@ -51,15 +51,9 @@ impl Device {
         let mut errors = vec![None; backends.len()];
         for renderers in [Renderers::Hardware, Renderers::Any] {
             for (index, &backend) in backends.iter().enumerate() {
-                match open_gpu(backend, renderers, options) {
-                    Ok(gpu) => {
-                        return Ok(Self::assemble(
-                            backend,
-                            Some(gpu),
-                            errors.into_iter().flatten().collect(),
-                            options.clone(),
-                        ));
-                    }
+                let skipped = errors.iter().flatten().cloned().collect();
+                match open_gl(backend, renderers).and_then(|gl| Self::on(backend, gl, skipped, options)) {
+                    Ok(device) => return Ok(device),
                     Err(reason) => errors[index] = Some(Error::Unavailable { backend, reason }),
                 }
             }
@@ -71,7 +65,26 @@ impl Device {
         Self::assemble(Backend::Cpu, None, skipped, options)
     }
 
-    pub(super) fn assemble(backend: Backend, gpu: Option<Gpu>, skipped: Vec<Error>, options: DeviceOptions) -> Self {
+    /// Sets up a GL back end in its context.
+    pub(super) fn on(
+        backend: Backend,
+        mut gl: Gl,
+        skipped: Vec<Error>,
+        options: &DeviceOptions,
+    ) -> Result<Self, String> {
+        gl.capabilities.storage_blocks = gl.capabilities.storage_blocks.min(options.storage_blocks);
+        let gl = Rc::new(gl);
+        let device = gl.visit().and_then(|_visit| {
+            let gpu = match backend.context() {
+                Some((_, Shaders::Compute)) => Gpu::Compute(Compute::new(gl.clone(), options.block_bytes)?.into()),
+                _ => Gpu::Fragment(Fragment::new(gl.clone())?.into()),
+            };
+            Ok(Self::assemble(backend, Some(gpu), skipped, options.clone()))
+        });
+        device.map_err(|error| error.to_string())
+    }
+
+    fn assemble(backend: Backend, gpu: Option<Gpu>, skipped: Vec<Error>, options: DeviceOptions) -> Self {
         let renderer = gpu.as_ref().map_or("the host", |gpu| &gpu.gl().capabilities.renderer).to_owned();
         let (pending, deliveries, scratch) = Default::default();
         Self(Rc::new(Shared {
@@ -81,7 +94,7 @@ impl Device {
             skipped,
             profiler: options.profile.then(|| RefCell::new(Profiler::new(gpu.as_ref().map(Gpu::gl)))),
             options,
-            gpu: gpu.map(RefCell::new),
+            gpu: gpu.map(|gpu| (gpu.gl().clone(), gpu.into())),
             pending,
             deliveries,
             scratch,
@@ -89,14 +102,7 @@ impl Device {
     }
 }
 
-fn open_gpu(backend: Backend, renderers: Renderers, options: &DeviceOptions) -> Result<Gpu, String> {
+fn open_gl(backend: Backend, renderers: Renderers) -> Result<Gl, String> {
     let (api, shaders) = backend.context().ok_or("it needs no context")?;
-    shaders.check_built()?;
-    let mut gl = Gl::open(api, shaders, renderers)?;
-    gl.capabilities.storage_blocks = gl.capabilities.storage_blocks.min(options.storage_blocks);
-    let gpu = match shaders {
-        Shaders::Compute => Compute::new(gl, options.block_bytes).map(|it| Gpu::Compute(it.into())),
-        Shaders::Fragment => Fragment::new(gl).map(|it| Gpu::Fragment(it.into())),
-    };
-    gpu.map_err(|error| error.to_string())
+    shaders.check_built().and_then(|()| Gl::open(api, shaders, renderers))
 }

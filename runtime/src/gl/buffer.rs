@@ -1,14 +1,16 @@
 //! GL buffer objects: allocating, filling and copying them.
 
-use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
 use glow::{COPY_READ_BUFFER, COPY_WRITE_BUFFER, HasContext};
 
-use super::Gl;
 use super::hazards::{Consumer, History};
+use super::state::Target;
+use super::{Gl, Object};
 use crate::{Access, Error};
+
+const ALLOCATING: &str = "allocating a buffer";
 
 /// Where a buffer should live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,14 +21,19 @@ pub(crate) enum Usage {
     Download,
     /// In host memory, to be mapped and copied from.
     Upload,
+    /// In video memory, between a texture and something else.
+    #[cfg(not(target_family = "wasm"))]
+    Relay,
 }
 
 /// A buffer object. It keeps its context alive.
 pub(crate) struct Buffer {
     pub(super) gl: Rc<Gl>,
     pub(super) name: glow::Buffer,
-    size: usize,
+    pub(super) size: usize,
     pub(super) history: History,
+    /// Whether it is the program's, and so is not to be deleted.
+    pub(super) is_foreign: bool,
 }
 
 impl Buffer {
@@ -40,33 +47,40 @@ impl Buffer {
         if size > if usage == Usage::Shader { gl.capabilities.block_bytes } else { i32::MAX as usize & !3 } {
             return Err(Error::OutOfMemory { bytes: size });
         }
+        // A driver may look for the memory only when it is first used, so the attempt takes in the filling.
+        gl.attempt(size.max(1), ALLOCATING, || {
+            let buffer = Self::allocate(gl, size, usage)?;
+            fill(&buffer).map(|()| buffer)
+        })
+    }
+
+    fn allocate(gl: &Rc<Gl>, size: usize, usage: Usage) -> Result<Self, Error> {
         let functions = gl.current()?;
         // SAFETY: the context is current.
-        let name = unsafe { functions.create_buffer() }.map_err(Error::driver)?;
+        let name = unsafe { functions.create_buffer() }.map_err(|_| gl.failure(ALLOCATING))?;
         // Shaders see whole words, and an empty buffer cannot be bound.
-        let buffer = Self { gl: gl.clone(), name, size: size.max(4).next_multiple_of(4), history: History::default() };
+        let size = size.max(4).next_multiple_of(4);
+        let buffer = Self { gl: gl.clone(), name, size, history: History::default(), is_foreign: false };
 
         let (flags, hint) = match usage {
             Usage::Shader => (glow::DYNAMIC_STORAGE_BIT, glow::STATIC_DRAW),
             Usage::Download => (glow::MAP_READ_BIT | glow::CLIENT_STORAGE_BIT, glow::STREAM_READ),
             Usage::Upload => (glow::MAP_WRITE_BIT | glow::CLIENT_STORAGE_BIT, glow::STREAM_DRAW),
+            #[cfg(not(target_family = "wasm"))]
+            Usage::Relay => (0, glow::STATIC_COPY),
         };
-        buffer.bind_for_writing()?;
+        buffer.bind(Target::CopyWrite)?;
+        gl.check(ALLOCATING)?;
         // SAFETY: the context is current and has `glBufferStorage` where that is called. No data is passed.
         unsafe {
             if gl.capabilities.immutable_storage {
-                functions.buffer_storage(COPY_WRITE_BUFFER, buffer.size as i32, None, flags);
+                functions.buffer_storage(COPY_WRITE_BUFFER, size as i32, None, flags);
             } else {
-                functions.buffer_data_size(COPY_WRITE_BUFFER, buffer.size as i32, hint);
+                functions.buffer_data_size(COPY_WRITE_BUFFER, size as i32, hint);
             }
         }
-
-        let check = || gl.check_allocation(size, "allocating a buffer");
-        check()?;
-        fill(&buffer)?;
-        // A driver may look for the memory only when it is first used.
-        check()?;
-        Ok(buffer)
+        gl.note_allocation(size);
+        gl.check(ALLOCATING).map(|()| buffer)
     }
 
     pub(crate) fn size(&self) -> usize {
@@ -79,10 +93,10 @@ impl Buffer {
         }
         let offset = self.locate(offset, bytes.len());
         self.gl.barrier(self.barrier_for_transfer(Access::Write))?;
-        let gl = self.bind_for_writing()?;
+        let gl = self.bind(Target::CopyWrite)?;
         // SAFETY: the context is current, and GL has read `bytes` by the time it returns.
         unsafe { gl.buffer_sub_data_u8_slice(COPY_WRITE_BUFFER, offset, bytes) };
-        self.gl.debug_check("writing to a buffer")
+        self.gl.note_command()
     }
 
     /// Copies the bytes `from` of `source`, a buffer of the same context, to `offset`.
@@ -92,31 +106,23 @@ impl Buffer {
         }
         let (source_offset, offset) = (source.locate(from.start, from.len()), self.locate(offset, from.len()));
         self.gl.barrier(source.barrier_for_transfer(Access::Read) | self.barrier_for_transfer(Access::Write))?;
-        source.bind(COPY_READ_BUFFER, &self.gl.bound_for_reading)?;
-        let gl = self.bind_for_writing()?;
+        source.bind(Target::CopyRead)?;
+        let gl = self.bind(Target::CopyWrite)?;
         // SAFETY: the context is current, and both ranges lie inside their buffers.
         unsafe {
             gl.copy_buffer_sub_data(COPY_READ_BUFFER, COPY_WRITE_BUFFER, source_offset, offset, from.len() as i32)
         };
-        self.gl.debug_check("copying between buffers")
+        self.gl.note_command()
     }
 
     fn barrier_for_transfer(&self, access: Access) -> u32 {
         self.gl.hazards.barrier_for(Consumer::Transfer, &self.history, access)
     }
 
-    pub(super) fn bind_for_writing(&self) -> Result<&glow::Context, Error> {
-        self.bind(COPY_WRITE_BUFFER, &self.gl.bound_for_writing)
-    }
-
-    /// Binds the buffer to `target`, unless `bound` says that it is there. The context is then current.
-    pub(super) fn bind(&self, target: u32, bound: &Cell<Option<glow::Buffer>>) -> Result<&glow::Context, Error> {
-        let gl = self.gl.current()?;
-        if bound.replace(Some(self.name)) != Some(self.name) {
-            // SAFETY: the context is current.
-            unsafe { gl.bind_buffer(target, Some(self.name)) };
-        }
-        Ok(gl)
+    /// The context is then current.
+    #[inline]
+    pub(super) fn bind(&self, target: Target) -> Result<&glow::Context, Error> {
+        self.gl.current().inspect(|gl| self.gl.bind_buffer(gl, target, Some(self.name)))
     }
 
     /// Checks that `len` bytes at `offset` lie inside the buffer, which also makes both fit an `i32`.
@@ -128,17 +134,8 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        // Deleting a buffer unbinds it, and GL may give its name to the next one.
-        let Gl { bound_storage, bound_indirect, bound_for_reading, bound_for_writing, .. } = &*self.gl;
-        for binding in bound_storage.iter().chain([bound_indirect, bound_for_reading, bound_for_writing]) {
-            if binding.get() == Some(self.name) {
-                binding.set(None);
-            }
-        }
-        // If the context cannot be made current, the buffer goes when the context does.
-        if let Ok(gl) = self.gl.current() {
-            // SAFETY: the context is current, and nothing else owns the name.
-            unsafe { gl.delete_buffer(self.name) };
+        if !self.is_foreign {
+            self.gl.delete(Object::Buffer(self.name));
         }
     }
 }

@@ -31,6 +31,11 @@ pub(crate) struct Capabilities {
     /// Whether `glBufferStorage` is there, which says outright in which memory a buffer belongs.
     pub(crate) immutable_storage: bool,
     pub(crate) timer_queries: bool,
+    /// State that Vitric has no use for, and that a program may have set: that of the compatibility profile, of
+    /// `ARB_clip_control` and of `ARB_query_buffer_object`.
+    pub(super) is_legacy: bool,
+    pub(super) clip_control: bool,
+    pub(super) query_buffers: bool,
     /// Quirk: llvmpipe silently ends an invocation's loops after this many iterations in all.
     pub(crate) loop_limit: Option<u32>,
     /// Quirk: llvmpipe may let a vertex shader read a texture before queued fragments have been drawn to it.
@@ -45,10 +50,7 @@ impl Capabilities {
         let version = (gl.version().major, gl.version().minor);
         let is_desktop = api == Api::Desktop;
         // An EGL without `KHR_create_context` ignores the version that was asked for.
-        let (major, minor) = api.version(shaders);
-        if version < (major.into(), minor.into()) {
-            return Err(format!("its version {}.{} is older than {major}.{minor}", version.0, version.1));
-        }
+        api.check(shaders, gl.version())?;
         // WebGL's names have no prefix.
         let has = |name: &str| [name, &name[3..]].iter().any(|it| gl.supported_extensions().contains(*it));
 
@@ -75,6 +77,10 @@ impl Capabilities {
                 subgroups: false,
                 immutable_storage: false,
                 timer_queries: is_desktop || has("GL_EXT_disjoint_timer_query"),
+                is_legacy: is_desktop
+                    && count(glow::CONTEXT_PROFILE_MASK) & glow::CONTEXT_COMPATIBILITY_PROFILE_BIT != 0,
+                clip_control: is_desktop && (version >= (4, 5) || has("GL_ARB_clip_control")),
+                query_buffers: is_desktop && (version >= (4, 4) || has("GL_ARB_query_buffer_object")),
                 loop_limit: is_named("llvmpipe").then_some(65_535),
                 reads_too_early: is_named("llvmpipe"),
                 renderer,

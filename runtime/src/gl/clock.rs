@@ -5,14 +5,15 @@ use std::rc::Rc;
 
 use glow::HasContext;
 
-use super::Gl;
+use super::state::Target;
+use super::{Gl, Object};
 use crate::Error;
 use crate::context::Api;
 
 /// From `EXT_disjoint_timer_query`. glow has no name for it.
 const GPU_DISJOINT: u32 = 0x8FBB;
 
-/// Readings come back in the order in which they were asked for. The queries last as long as the context.
+/// Readings come back in the order in which they were asked for.
 pub(crate) struct Clock {
     gl: Rc<Gl>,
     queued: VecDeque<glow::Query>,
@@ -27,9 +28,8 @@ impl Clock {
         }
         let mut clock = Self { gl: gl.clone(), queued: VecDeque::new(), spare: Vec::new() };
         // A driver may have the queries and a counter of no bits.
-        let reading = clock.ask().and_then(|()| clock.take());
-        match (reading, gl.take_error(), clock.has_jumped()) {
-            (Ok(1..), Ok(None), Ok(_)) => Ok(clock),
+        match gl.attempt(0, "reading the clock", || clock.ask().and(clock.has_jumped()).and_then(|_| clock.take())) {
+            Ok(1..) => Ok(clock),
             _ => Err("this driver's timer queries give no timestamps"),
         }
     }
@@ -39,7 +39,11 @@ impl Clock {
         let gl = self.gl.current()?;
         // SAFETY: the context is current and has timer queries.
         unsafe {
-            let query = self.spare.pop().map_or_else(|| gl.create_query(), Ok).map_err(Error::driver)?;
+            let query = self
+                .spare
+                .pop()
+                .map_or_else(|| gl.create_query(), Ok)
+                .map_err(|_| self.gl.failure("reading the clock"))?;
             gl.query_counter(query, glow::TIMESTAMP);
             self.queued.push_back(query);
         }
@@ -48,17 +52,27 @@ impl Clock {
 
     /// Whether the next `count` readings, at least one, can be taken without waiting.
     pub(crate) fn has(&self, count: usize) -> Result<bool, Error> {
-        let (gl, Some(&last)) = (self.gl.current()?, self.queued.get(count - 1)) else { return Ok(false) };
+        let (gl, Some(&last)) = (self.answering()?, self.queued.get(count - 1)) else { return Ok(false) };
         // SAFETY: the context is current, and the query has been issued.
         Ok(unsafe { gl.get_query_parameter_u32(last, glow::QUERY_RESULT_AVAILABLE) } != 0)
     }
 
     /// Waits for the next reading, in nanoseconds.
     pub(crate) fn take(&mut self) -> Result<u64, Error> {
-        let (gl, query) = (self.gl.current()?, self.queued.pop_front().expect("a reading is asked for first"));
+        let query = self.queued.pop_front().expect("a reading is asked for first");
         self.spare.push(query);
+        let gl = self.answering()?;
         // SAFETY: the context is current, and the query has been issued.
         Ok(unsafe { gl.get_query_parameter_u64(query, glow::QUERY_RESULT) })
+    }
+
+    /// The functions, set to give a query's answer to the host.
+    fn answering(&self) -> Result<&glow::Context, Error> {
+        let gl = self.gl.current()?;
+        if self.gl.capabilities.query_buffers {
+            self.gl.bind_buffer(gl, Target::Query, None);
+        }
+        Ok(gl)
     }
 
     /// Whether something since the last call, such as a change of frequency, has spoilt readings. Only ES tells.
@@ -66,5 +80,11 @@ impl Clock {
         let gl = self.gl.current()?;
         // SAFETY: the context is current, and on ES it has the extension.
         Ok(self.gl.capabilities.api == Api::Embedded && unsafe { gl.get_parameter_i32(GPU_DISJOINT) } != 0)
+    }
+}
+
+impl Drop for Clock {
+    fn drop(&mut self) {
+        self.queued.iter().chain(&self.spare).for_each(|query| self.gl.delete(Object::Query(*query)));
     }
 }

@@ -15,16 +15,19 @@ pub(super) enum Consumer {
     Command,
     /// A copy or a write from the host.
     Transfer,
+    /// The program that shares the context, in any way.
+    Foreign,
 }
 
 impl Consumer {
-    const ALL: [Self; 3] = [Self::Shader, Self::Command, Self::Transfer];
+    const ALL: [Self; 4] = [Self::Shader, Self::Command, Self::Transfer, Self::Foreign];
 
     fn bit(self) -> u32 {
         match self {
             Self::Shader => glow::SHADER_STORAGE_BARRIER_BIT,
             Self::Command => glow::COMMAND_BARRIER_BIT,
             Self::Transfer => glow::BUFFER_UPDATE_BARRIER_BIT,
+            Self::Foreign => glow::ALL_BARRIER_BITS,
         }
     }
 }
@@ -34,11 +37,15 @@ impl Consumer {
 pub(super) struct History {
     used: Cell<u64>,
     written: Cell<u64>,
+    /// Whether the program has its name, and so may use it in shaders of its own.
+    pub(super) is_shared: Cell<bool>,
 }
 
 #[derive(Default)]
 pub(super) struct Hazards {
     dispatches: Cell<u64>,
+    /// The number that stands for all that the program has done with the context so far.
+    foreign: Cell<u64>,
     /// For each consumer, how many dispatches came before its last barrier.
     ordered: [Cell<u64>; Consumer::ALL.len()],
 }
@@ -47,15 +54,26 @@ impl Hazards {
     /// The barrier bit that this use of a buffer needs first, or 0.
     #[inline]
     pub(super) fn barrier_for(&self, consumer: Consumer, buffer: &History, access: Access) -> u32 {
-        let conflict = if access == Access::Read { &buffer.written } else { &buffer.used };
-        if conflict.get() > self.ordered[consumer as usize].get() { consumer.bit() } else { 0 }
+        let own = if access == Access::Read { &buffer.written } else { &buffer.used };
+        let foreign = if buffer.is_shared.get() && consumer != Consumer::Foreign { self.foreign.get() } else { 0 };
+        if own.get().max(foreign) > self.ordered[consumer as usize].get() { consumer.bit() } else { 0 }
     }
 
     #[inline]
     pub(super) fn note_barrier(&self, bits: u32) {
-        for consumer in Consumer::ALL.into_iter().filter(|consumer| bits & consumer.bit() != 0) {
+        for consumer in Consumer::ALL.into_iter().filter(|consumer| bits & consumer.bit() == consumer.bit()) {
             self.ordered[consumer as usize].set(self.dispatches.get());
         }
+    }
+
+    pub(super) fn forget_barriers(&self) {
+        self.ordered.iter().for_each(|ordered| ordered.set(0));
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn note_foreign_work(&self) {
+        self.dispatches.update(|count| count + 1);
+        self.foreign.set(self.dispatches.get());
     }
 
     #[inline]

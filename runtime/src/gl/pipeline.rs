@@ -1,11 +1,9 @@
 //! Programs of a vertex and a fragment shader, and drawing with them.
 
-use std::cell::Cell;
-
 use glow::HasContext;
 
 use super::pass::Primitives;
-use super::{Blend, Format, Gl, Pass, Unit};
+use super::{Format, Gl, Pass, Unit};
 use crate::Error;
 
 /// It lasts as long as its context.
@@ -15,76 +13,12 @@ pub(crate) struct Pipeline {
     pub(super) uniforms: [Option<glow::UniformLocation>; 3],
 }
 
-/// What is known of the state that draws depend on.
-#[derive(Default)]
-pub(super) struct State {
-    pub(super) framebuffer: Cell<Option<glow::Framebuffer>>,
-    pub(super) textures: [Cell<Option<glow::Texture>>; Unit::COUNT],
-    pub(super) blend: Cell<Blend>,
-    pub(super) channel: Cell<Option<u32>>,
-    vertex_array: Cell<Option<glow::VertexArray>>,
-    /// Whether the program has the context for draws of its own, so that none of this holds.
-    pub(super) is_lent: Cell<bool>,
-}
-
 impl Gl {
-    /// Sets the state that no pass changes.
-    pub(crate) fn prepare_to_draw(&self) -> Result<(), Error> {
-        let gl = self.current()?;
-        // SAFETY: the context is current.
-        unsafe {
-            // Vertices have no attributes, but the core profile draws nothing without an array of them.
-            if self.drawing.vertex_array.get().is_none() {
-                self.drawing.vertex_array.set(Some(gl.create_vertex_array().map_err(Error::driver)?));
-            }
-            gl.bind_vertex_array(self.drawing.vertex_array.get());
-            gl.blend_func(glow::ONE, glow::ONE);
-            gl.disable(glow::DITHER);
-        }
-        self.debug_check("preparing to draw")
-    }
-
-    /// The way to GL's functions for what depends on the [`State`].
-    pub(super) fn own(&self) -> Result<&glow::Context, Error> {
-        if self.drawing.is_lent.get() {
-            return Err(Error::lending("a device can run, copy and allocate nothing while its context is lent"));
-        }
-        self.current()
-    }
-
-    pub(super) fn bind_texture(&self, gl: &glow::Context, unit: usize, kind: u32, name: Option<glow::Texture>) {
-        if self.drawing.textures[unit].replace(name) != name {
-            // SAFETY: whoever has the functions has made the context current.
-            unsafe {
-                gl.active_texture(glow::TEXTURE0 + unit as u32);
-                gl.bind_texture(kind, name);
-            }
-        }
-    }
-
     /// To be called before anything but a fragment shader reads a texture.
     pub(super) fn settle_textures(&self, gl: &glow::Context) {
         if self.capabilities.reads_too_early {
             // SAFETY: whoever has the functions has made the context current.
             unsafe { gl.finish() };
-        }
-    }
-
-    pub(super) fn set_channel(&self, gl: &glow::Context, channel: Option<u32>) {
-        if self.drawing.channel.replace(channel) != channel {
-            let [red, green, blue, alpha] = [0, 1, 2, 3].map(|it| channel.is_none_or(|only| only == it));
-            // SAFETY: whoever has the functions has made the context current.
-            unsafe { gl.color_mask(red, green, blue, alpha) };
-        }
-    }
-
-    fn set_blend(&self, gl: &glow::Context, blend: Blend) {
-        if self.drawing.blend.replace(blend) != blend {
-            // SAFETY: whoever has the functions has made the context current.
-            unsafe {
-                gl.blend_equation(if blend == Blend::Max { glow::MAX } else { glow::FUNC_ADD });
-                if blend == Blend::Replace { gl.disable(glow::BLEND) } else { gl.enable(glow::BLEND) }
-            }
         }
     }
 }
@@ -126,10 +60,9 @@ impl Pipeline {
             {
                 at.iter().filter(|_| !words.is_empty()).for_each(|at| gl.uniform_4_u32_slice(Some(at), words));
             }
-            let [x, y, width, height] = viewport.map(|it| it as i32);
-            gl.viewport(x, y, width, height);
+            context.set_viewport(gl, viewport.map(|it| it as i32));
             gl.draw_arrays(mode, 0, vertices as i32);
         }
-        context.debug_check("drawing a pass")
+        context.note_command()
     }
 }

@@ -3,6 +3,7 @@
 use glow::HasContext;
 
 use super::hazards::Consumer;
+use super::state::Target;
 use super::{Buffer, Gl};
 use crate::{Access, Error};
 
@@ -30,14 +31,6 @@ pub(crate) enum Groups<'a> {
 }
 
 impl Gl {
-    #[inline]
-    pub(super) fn use_program(&self, gl: &glow::Context, name: glow::Program) {
-        if self.bound_program.replace(Some(name)) != Some(name) {
-            // SAFETY: whoever has the functions has made the context current.
-            unsafe { gl.use_program(Some(name)) };
-        }
-    }
-
     /// Queues `program`, with `buffers` at binding points 0, 1, ... All of them must come from this context.
     #[inline]
     pub(crate) fn dispatch<'a>(
@@ -57,7 +50,7 @@ impl Gl {
                 None
             }
             Groups::Indirect(counts, _) => {
-                counts.bind(glow::DISPATCH_INDIRECT_BUFFER, &self.bound_indirect)?;
+                counts.bind(Target::Indirect)?;
                 Some((&counts.history, Access::Read))
             }
         };
@@ -72,11 +65,7 @@ impl Gl {
         // index against lengths that the launch takes from these very buffers, and bounds the counts that it stores.
         unsafe {
             self.use_program(gl, program.name);
-            for (point, (buffer, _)) in buffers.enumerate() {
-                if self.bound_storage[point].replace(Some(buffer.name)) != Some(buffer.name) {
-                    gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, point as u32, Some(buffer.name));
-                }
-            }
+            buffers.enumerate().for_each(|(point, (buffer, _))| self.bind_storage(gl, point, buffer.name));
             if !args.is_empty() && args != program.last_args {
                 gl.uniform_4_u32_slice(program.args.as_ref(), args);
                 args.clone_into(&mut program.last_args);
@@ -88,6 +77,6 @@ impl Gl {
                 }
             }
         }
-        self.debug_check("dispatching a task")
+        self.note_command()
     }
 }

@@ -7,7 +7,8 @@ use std::slice;
 
 use glow::{COPY_WRITE_BUFFER, HasContext};
 
-use super::{Buffer, Gl, Usage};
+use super::state::Target;
+use super::{Buffer, Gl, Object, Usage};
 use crate::Error;
 
 /// It is mapped for each use. A persistent mapping is no faster on NVIDIA, and ES 3.1 has none.
@@ -48,20 +49,12 @@ impl Staging {
     }
 
     fn submit(&mut self) -> Result<(), Error> {
-        let gl = self.buffer.gl.current()?;
-        // SAFETY: the context is current.
-        unsafe {
-            self.fence = Some(gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0).map_err(Error::driver)?);
-            gl.flush();
-        }
-        Ok(())
+        self.buffer.gl.fence().map(|fence| self.fence = Some(fence))
     }
 
     /// Whether a use would not wait, as the copies are done or the driver has failed.
     pub(crate) fn is_ready(&self) -> bool {
-        let (Some(fence), Ok(gl)) = (self.fence, self.buffer.gl.current()) else { return true };
-        // SAFETY: the context is current, and the fence has not been deleted.
-        unsafe { gl.client_wait_sync(fence, 0, 0) != glow::TIMEOUT_EXPIRED }
+        self.fence.is_none_or(|fence| self.buffer.gl.has_passed(fence))
     }
 
     /// Waits for the copies, and shows `take` the first `len` bytes, which they have set.
@@ -69,51 +62,38 @@ impl Staging {
         let start = self.map(len, glow::MAP_READ_BIT)?;
         // SAFETY: `len` bytes are mapped. The device has finished writing them, and only `fill` makes it write again.
         let taken = take(unsafe { slice::from_raw_parts(start.as_ptr(), len) });
-        self.unmap()?;
-        self.buffer.gl.check("reading from the device")?;
-        Ok(taken)
+        self.unmap().map(|()| taken)
     }
 
     fn wait(&mut self) -> Result<(), Error> {
-        let gl = self.buffer.gl.current()?;
         let Some(fence) = self.fence.take() else { return Ok(()) };
         #[cfg(test)]
         self.buffer.gl.waits.update(|count| count + 1);
-        // SAFETY: the context is current, and the fence is not used after it is deleted.
-        let status = unsafe {
-            let mut status = glow::TIMEOUT_EXPIRED;
-            while status == glow::TIMEOUT_EXPIRED {
-                status = gl.client_wait_sync(fence, 0, i32::MAX);
-            }
-            gl.delete_sync(fence);
-            status
-        };
-        if status == glow::WAIT_FAILED { Err(self.buffer.gl.failure("waiting for a copy")) } else { Ok(()) }
+        self.buffer.gl.wait_for(fence)
     }
 
     /// Waits for the device, and maps the first `len` bytes, at least one.
     fn map(&mut self, len: usize, access: u32) -> Result<NonNull<u8>, Error> {
         let offset = self.buffer.locate(0, len);
         self.wait()?;
-        let gl = self.buffer.bind_for_writing()?;
+        let gl = self.buffer.bind(Target::CopyWrite)?;
+        // Nobody is to see the bytes of a copy that was skipped.
+        self.buffer.gl.check("running queued work")?;
         // SAFETY: the context is current, and the range lies inside the buffer.
         let start = unsafe { gl.map_buffer_range(COPY_WRITE_BUFFER, offset, len as i32, access) };
         NonNull::new(start).ok_or_else(|| self.buffer.gl.failure("mapping a buffer"))
     }
 
     fn unmap(&self) -> Result<(), Error> {
-        let gl = self.buffer.bind_for_writing()?;
+        let gl = self.buffer.bind(Target::CopyWrite)?;
         // SAFETY: the context is current, and the address is no longer used.
         unsafe { gl.unmap_buffer(COPY_WRITE_BUFFER) };
-        Ok(())
+        self.buffer.gl.check("copying to or from the device")
     }
 }
 
 impl Drop for Staging {
     fn drop(&mut self) {
-        if let (Some(fence), Ok(gl)) = (self.fence, self.buffer.gl.current()) {
-            // SAFETY: the context is current, and nothing else owns the fence.
-            unsafe { gl.delete_sync(fence) };
-        }
+        self.fence.into_iter().for_each(|fence| self.buffer.gl.delete(Object::Fence(fence)));
     }
 }

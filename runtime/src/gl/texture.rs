@@ -7,9 +7,11 @@ use std::rc::Rc;
 use bytemuck::{cast_slice, cast_slice_mut, pod_collect_to_vec, try_cast_slice};
 use glow::{HasContext, PixelPackData, PixelUnpackData, RGBA_INTEGER, UNSIGNED_INT};
 
-use super::{Gl, Unit};
+use super::state::Target;
+use super::{Gl, Object, Unit};
 use crate::Error;
 
+const ALLOCATING: &str = "allocating a texture";
 /// The bytes of a texel.
 pub(crate) const TEXEL: usize = 16;
 /// The draw buffers that every device has.
@@ -93,17 +95,17 @@ pub(crate) struct Texture {
 impl Texture {
     /// Its contents are unspecified.
     pub(crate) fn new(gl: &Rc<Gl>, shape: Shape, format: Format) -> Result<Self, Error> {
+        gl.attempt(shape.texels() * TEXEL, ALLOCATING, || Self::allocate(gl, shape, format))
+    }
+
+    fn allocate(gl: &Rc<Gl>, shape: Shape, format: Format) -> Result<Self, Error> {
         let functions = gl.current()?;
-        // SAFETY: the context is current, and the texture is not used after it is deleted.
-        let (name, framebuffer) = unsafe {
-            let name = functions.create_texture().map_err(Error::driver)?;
-            (
-                name,
-                functions
-                    .create_framebuffer()
-                    .inspect_err(|_| functions.delete_texture(name))
-                    .map_err(Error::driver)?,
-            )
+        // SAFETY: the context is current.
+        let name = unsafe { functions.create_texture() }.map_err(|_| gl.failure(ALLOCATING))?;
+        // SAFETY: likewise.
+        let Ok(framebuffer) = (unsafe { functions.create_framebuffer() }) else {
+            gl.delete(Object::Texture(name));
+            return Err(gl.failure(ALLOCATING));
         };
         let texture = Self { gl: gl.clone(), name, framebuffer, shape, format };
         let (width, height, kind) = (shape.width() as i32, shape.height as i32, texture.kind());
@@ -111,8 +113,9 @@ impl Texture {
             Format::Floats => (glow::RGBA32F as i32, glow::RGBA, glow::FLOAT),
             Format::Words | Format::Journal => (glow::RGBA32UI as i32, RGBA_INTEGER, UNSIGNED_INT),
         };
-        texture.select()?;
+        texture.select(None)?;
         texture.bind_framebuffer()?;
+        gl.check_for_safety(ALLOCATING)?;
         // SAFETY: the context is current, both objects are bound, and no data is passed.
         let status = unsafe {
             // With any other filter, such a texture is incomplete.
@@ -130,7 +133,7 @@ impl Texture {
             }
             functions.check_framebuffer_status(glow::FRAMEBUFFER)
         };
-        gl.check_allocation(shape.texels() * TEXEL, "allocating a texture")?;
+        gl.note_allocation(shape.texels() * TEXEL);
         match status {
             glow::FRAMEBUFFER_COMPLETE => Ok(texture),
             _ => Err(Error::driver(format!("it cannot draw to a texture of {width} by {height} ({status:#06x})"))),
@@ -156,7 +159,7 @@ impl Texture {
                 Format::Words | Format::Journal => gl.clear_buffer_u32_slice(glow::COLOR, 0, &[0; 4]),
             }
         }
-        self.gl.debug_check("clearing a texture")
+        self.gl.note_command()
     }
 
     /// Writes whole texels from the `first` on.
@@ -164,7 +167,7 @@ impl Texture {
         // WebGL takes words, which have to be aligned.
         let words =
             try_cast_slice::<_, u32>(bytes).map_or_else(|_| Cow::Owned(pod_collect_to_vec(bytes)), Cow::Borrowed);
-        let gl = self.select()?;
+        let gl = self.select(None)?;
         for ([x, y, width, height], before) in self.shape.rectangles(first..first + bytes.len() / TEXEL) {
             let data = PixelUnpackData::Slice(Some(
                 &cast_slice(&words)[before * TEXEL..][..(width * height) as usize * TEXEL],
@@ -172,56 +175,71 @@ impl Texture {
             // SAFETY: the context is current, the data fills the rectangle, and GL has read it by the time it returns.
             unsafe { gl.tex_sub_image_2d(self.kind(), 0, x, y, width, height, RGBA_INTEGER, UNSIGNED_INT, data) };
         }
-        self.gl.debug_check("writing to a texture")
+        self.gl.note_command()
     }
 
     /// Waits, and reads whole texels from the `first` on.
     pub(crate) fn read(&self, first: usize, words: &mut [u32]) -> Result<(), Error> {
         let (gl, bytes) = (self.bind_framebuffer()?, cast_slice_mut::<_, u8>(words));
         self.gl.settle_textures(gl);
+        self.gl.bind_buffer(gl, Target::Pack, None);
         for ([x, y, width, height], before) in self.shape.rectangles(first..first + bytes.len() / TEXEL) {
             let data = PixelPackData::Slice(Some(&mut bytes[before * TEXEL..][..(width * height) as usize * TEXEL]));
             // SAFETY: the context is current, no pack buffer is bound, and the slice has room for the rectangle.
             unsafe { gl.read_pixels(x, y, width, height, RGBA_INTEGER, UNSIGNED_INT, data) };
         }
-        self.gl.check("reading from the device")
+        self.gl.check("running queued work")
+    }
+
+    /// Has the device copy these texels into a buffer, from `offset` on.
+    pub(super) fn pack(&self, texels: Range<usize>, buffer: glow::Buffer, offset: usize) -> Result<(), Error> {
+        let gl = self.bind_framebuffer()?;
+        self.gl.settle_textures(gl);
+        self.gl.bind_buffer(gl, Target::Pack, Some(buffer));
+        self.gl.check_for_safety("running queued work")?;
+        for ([x, y, width, height], before) in self.shape.rectangles(texels) {
+            let at = PixelPackData::BufferOffset((offset + before * TEXEL) as u32);
+            // SAFETY: the context is current, and GL keeps its writes inside the buffer that is bound.
+            unsafe { gl.read_pixels(x, y, width, height, RGBA_INTEGER, UNSIGNED_INT, at) };
+        }
+        self.gl.note_command()
+    }
+
+    /// Has the device fill these texels from the start of a buffer.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn unpack(&self, texels: Range<usize>, buffer: glow::Buffer) -> Result<(), Error> {
+        let gl = self.select(Some(buffer))?;
+        self.gl.check_for_safety("running queued work")?;
+        for ([x, y, width, height], before) in self.shape.rectangles(texels) {
+            let at = PixelUnpackData::BufferOffset((before * TEXEL) as u32);
+            // SAFETY: the context is current, and GL keeps its reads inside the buffer that is bound.
+            unsafe { gl.tex_sub_image_2d(self.kind(), 0, x, y, width, height, RGBA_INTEGER, UNSIGNED_INT, at) };
+        }
+        self.gl.note_command()
     }
 
     pub(super) fn kind(&self) -> u32 {
         if self.format == Format::Journal { glow::TEXTURE_2D_ARRAY } else { glow::TEXTURE_2D }
     }
 
-    /// Makes it the texture that GL's calls change.
-    fn select(&self) -> Result<&glow::Context, Error> {
-        let (gl, unit) = (self.gl.own()?, if self.format == Format::Journal { Unit::JOURNAL } else { Unit::TARGET });
+    /// Makes it the texture that GL's calls change, with data from `source` or else from the host.
+    fn select(&self, source: Option<glow::Buffer>) -> Result<&glow::Context, Error> {
+        let (gl, unit) =
+            (self.gl.ready_to_draw()?, if self.format == Format::Journal { Unit::JOURNAL } else { Unit::TARGET });
         self.gl.bind_texture(gl, unit, self.kind(), Some(self.name));
-        // SAFETY: the context is current.
-        unsafe { gl.active_texture(glow::TEXTURE0 + unit as u32) };
+        self.gl.activate_unit(gl, unit);
+        self.gl.bind_buffer(gl, Target::Unpack, source);
         Ok(gl)
     }
 
     pub(super) fn bind_framebuffer(&self) -> Result<&glow::Context, Error> {
-        let gl = self.gl.own()?;
-        if self.gl.drawing.framebuffer.replace(Some(self.framebuffer)) != Some(self.framebuffer) {
-            // SAFETY: the context is current.
-            unsafe { gl.bind_framebuffer(glow::FRAMEBUFFER, Some(self.framebuffer)) };
-        }
-        Ok(gl)
+        self.gl.ready_to_draw().inspect(|gl| self.gl.bind_framebuffer(gl, self.framebuffer))
     }
 }
 
 impl Drop for Texture {
     fn drop(&mut self) {
-        // Deleting an object unbinds it, and GL may give its name to the next one.
-        let state = &self.gl.drawing;
-        state.textures.iter().filter(|it| it.get() == Some(self.name)).for_each(|it| it.set(None));
-        state.framebuffer.update(|bound| bound.filter(|it| *it != self.framebuffer));
-        if let Ok(gl) = self.gl.current() {
-            // SAFETY: the context is current, and nothing else owns the names.
-            unsafe {
-                gl.delete_framebuffer(self.framebuffer);
-                gl.delete_texture(self.name);
-            }
-        }
+        self.gl.delete(Object::Framebuffer(self.framebuffer));
+        self.gl.delete(Object::Texture(self.name));
     }
 }

@@ -115,14 +115,14 @@ fn queue(
 ) -> Result<bool, Error> {
     check_owner(device, kernel, buffers)?;
     let scratch = &mut *device.scratch().borrow_mut();
-    let Some(gpu) = device.gpu() else {
+    let Some(mut gpu) = device.gpu()? else {
         let size = |it: &Argument<'_>| it.len as usize * it.element_size;
         let sizes = buffers.iter().enumerate().filter_map(|(index, it)| Some((size(it), kernel.access(index)?)));
         scratch.call = device.profiler().map(|_| Call::new(kernel, None, sizes));
         return Ok(false);
     };
     (scratch.ending.is_deferred, scratch.ending.rest) = (is_deferred, None);
-    run_on_gpu(device, &mut gpu.borrow_mut(), scratch, kernel, values, buffers).map(|()| true)
+    run_on_gpu(device, &mut gpu, scratch, kernel, values, buffers).map(|()| true)
 }
 
 fn unpack<R: Value>(words: &[u32]) -> R {

@@ -147,12 +147,12 @@ pub async fn loss() -> Outcome {
     let pending = total_and_least::start(&gpu, &x)?;
     let assert_lost = || {
         let outcomes = [x.to_vec().err(), total_and_least(&gpu, &x).err(), gpu.upload(&[1]).err(), gpu.sync().err()];
-        assert_eq!(outcomes, [const { Some(Error::ContextLost) }; 4]);
-        assert_eq!(gpu.lend_context(|_| Ok(())), Err(Error::ContextLost));
+        assert!(outcomes.iter().all(|it| matches!(it, Some(Error::DeviceLost { .. }))), "{outcomes:?}");
+        assert!(matches!(gpu.lend_context(|_| Ok(())), Err(Error::DeviceLost { .. })));
     };
     saboteur.lose_context();
     assert_lost();
-    assert_eq!(pending.await, Err(Error::ContextLost));
+    assert!(matches!(pending.await, Err(Error::DeviceLost { .. })));
     assert!(says(Device::from_canvas(&canvas), "has lost its context"));
 
     event(&canvas, "webglcontextlost").await.prevent_default();

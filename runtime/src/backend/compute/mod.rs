@@ -69,8 +69,7 @@ impl Size {
 }
 
 impl Compute {
-    pub(crate) fn new(gl: Gl, most_block_bytes: usize) -> Result<Self, Error> {
-        let gl = Rc::new(gl);
+    pub(crate) fn new(gl: Rc<Gl>, most_block_bytes: usize) -> Result<Self, Error> {
         let mut uploader = Uploader::new(&gl)?;
         let state = gl::Buffer::new(&gl, RECORD_BYTES, Usage::Shader, |state| uploader.zero_from(state, 0))?;
         Ok(Self {

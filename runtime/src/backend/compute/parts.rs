@@ -72,7 +72,7 @@ impl Parts {
     }
 
     #[inline]
-    pub(super) fn all(&self) -> &[gl::Buffer] {
+    pub(crate) fn all(&self) -> &[gl::Buffer] {
         &self.0
     }
 
@@ -110,7 +110,7 @@ impl Parts {
     }
 
     /// Overwrites these bytes with those from `offset` on in `source`.
-    pub(super) fn copy_from(&self, bytes: Range<usize>, source: &gl::Buffer, offset: usize) -> Result<(), Error> {
+    pub(crate) fn copy_from(&self, bytes: Range<usize>, source: &gl::Buffer, offset: usize) -> Result<(), Error> {
         let mut pieces = self.pieces(bytes);
         pieces.try_for_each(|(part, range, at)| part.copy(range.start, source, offset + at..offset + at + range.len()))
     }

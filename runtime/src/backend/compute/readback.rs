@@ -197,12 +197,12 @@ impl Compute {
 #[cfg(test)]
 mod tests {
     use super::{SPARE_BUFFERS, SPARE_BYTES, Staging};
-    use crate::launch::tests::{compute, each_gl_backend};
+    use crate::launch::tests::{each_gl_backend, with_compute};
 
     #[test]
     fn little_staging_memory_is_kept() {
         each_gl_backend(|gpu| {
-            let spare = || Vec::from_iter(compute(gpu).spare_staging.iter().map(Staging::size));
+            let spare = || with_compute(gpu, |it| Vec::from_iter(it.spare_staging.iter().map(Staging::size)));
             let buffer = gpu.zeros::<u8>(SPARE_BYTES + 1)?;
             buffer.to_vec()?;
             buffer.start_to_vec()?.wait()?;

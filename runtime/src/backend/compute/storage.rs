@@ -259,11 +259,13 @@ mod tests {
     use super::{KEPT_FOR, Kept, Storage};
     use crate::Device;
     use crate::launch::tests::kernels::{allocate, allocate_pooled};
-    use crate::launch::tests::{compute, each_gl_backend};
+    use crate::launch::tests::{each_gl_backend, with_compute};
 
     fn each_kept<R>(gpu: &Device, visit: impl FnMut(&mut Kept) -> R) -> Vec<R> {
-        let Storage { scratch, pool, .. } = &mut compute(gpu).storage;
-        scratch.iter_mut().chain([pool]).flatten().map(visit).collect()
+        with_compute(gpu, |it| {
+            let Storage { scratch, pool, .. } = &mut it.storage;
+            scratch.iter_mut().chain([pool]).flatten().map(visit).collect()
+        })
     }
 
     fn held(gpu: &Device) -> usize {

@@ -19,6 +19,8 @@ use self::shaders::Shader;
 pub(crate) use self::shaders::task_source;
 use self::texels::Spares;
 pub(crate) use self::texels::Texels;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use self::texels::holding;
 use crate::buffer::Argument;
 use crate::drawing::Memory;
 use crate::gl::{Format, Gl, Pipeline, Shape, TEXEL, Texture};
@@ -66,9 +68,7 @@ impl Bound {
 }
 
 impl Fragment {
-    pub(crate) fn new(gl: Gl) -> Result<Self, Error> {
-        let gl = Rc::new(gl);
-        gl.prepare_to_draw()?;
+    pub(crate) fn new(gl: Rc<Gl>) -> Result<Self, Error> {
         let panic = Texture::new(&gl, Shape::holding(&gl, RECORD_BYTES / TEXEL), Format::Words)?;
         panic.clear()?;
         let journal = || Texture::new(&gl, Shape::journal(1), Format::Journal).map(Rc::new);

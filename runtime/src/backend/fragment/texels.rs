@@ -12,6 +12,7 @@ use crate::gl::{Format, Gl, Pass, Shape, TEXEL, Texture, Unit};
 /// The calls for which a texture that none has needed is kept.
 const KEPT_FOR: u32 = 64;
 const MOST_SPARES: usize = 32;
+const ALLOCATING: &str = "allocating a buffer";
 
 /// A buffer's bytes, in their order on the host, 16 to a texel of `RGBA32UI`. Texel `t` lies at `(t % width, t / width)`,
 /// and the width is a power of two.
@@ -19,21 +20,31 @@ pub(crate) struct Texels {
     /// A pass that changes most of it draws another of the same shape, which takes its place.
     texture: RefCell<Texture>,
     len: usize,
+    /// What the program was last shown of it, if it has asked for a GL buffer.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) shown: std::cell::OnceCell<crate::gl::Buffer>,
 }
 
 impl Texels {
     pub(super) fn new(gl: &Rc<Gl>, bytes: usize) -> Result<Self, Error> {
         let len = bytes.div_ceil(TEXEL);
-        let texture = Texture::new(gl, Shape::holding(gl, len), Format::Words).map_err(|error| match error {
+        let texture = gl.attempt(bytes.max(1), ALLOCATING, || {
+            let texture = Texture::new(gl, Shape::holding(gl, len), Format::Words)?;
+            texture.clear().map(|()| texture)
+        });
+        texture.map(|texture| Self::on(texture, len)).map_err(|error| match error {
             Error::OutOfMemory { .. } => Error::OutOfMemory { bytes },
             other => other,
-        })?;
-        texture.clear()?;
-        Ok(Self::on(texture, len))
+        })
     }
 
     pub(super) fn on(texture: Texture, len: usize) -> Self {
-        Self { texture: texture.into(), len }
+        Self {
+            texture: texture.into(),
+            len,
+            #[cfg(not(target_family = "wasm"))]
+            shown: Default::default(),
+        }
     }
 
     /// The texture that holds the bytes until the next kernel or `resize`.
@@ -45,13 +56,13 @@ impl Texels {
         self.texture.into_inner()
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.len
     }
 }
 
 /// The texels that hold these bytes.
-pub(super) fn holding(bytes: &Range<usize>) -> Range<usize> {
+pub(crate) fn holding(bytes: &Range<usize>) -> Range<usize> {
     if bytes.is_empty() { 0..0 } else { bytes.start / TEXEL..bytes.end.div_ceil(TEXEL) }
 }
 
@@ -104,17 +115,20 @@ impl Fragment {
         let (texels, (whole, rest)) = (self.zeros(bytes.len())?, bytes.split_at(bytes.len() / TEXEL * TEXEL));
         let mut last = [0; TEXEL];
         last[..rest.len()].copy_from_slice(rest);
-        texels.texture().write(0, whole)?;
-        texels.texture().write(whole.len() / TEXEL, &last[..rest.len().next_multiple_of(TEXEL)])?;
+        self.gl.attempt(bytes.len(), ALLOCATING, || {
+            texels.texture().write(0, whole)?;
+            texels.texture().write(whole.len() / TEXEL, &last[..rest.len().next_multiple_of(TEXEL)])
+        })?;
         Ok(texels)
     }
 
     /// A buffer of `bytes` that starts with the first `kept` of another.
     pub(crate) fn resized(&mut self, old: &Texels, kept: usize, bytes: usize) -> Result<Rc<Texels>, Error> {
-        let (new, texels) = (self.zeros(bytes)?, kept.div_ceil(TEXEL));
-        self.copy(&old.texture(), 0, &new.texture(), 0..texels)?;
-        self.patch(&new, kept, &[0; TEXEL][..texels * TEXEL - kept])?;
-        Ok(new)
+        self.gl.clone().attempt(bytes.max(1), ALLOCATING, || {
+            let (new, texels) = (self.zeros(bytes)?, kept.div_ceil(TEXEL));
+            self.copy(&old.texture(), 0, &new.texture(), 0..texels)?;
+            self.patch(&new, kept, &[0; TEXEL][..texels * TEXEL - kept]).map(|()| new)
+        })
     }
 
     pub(crate) fn write(&mut self, target: &Texels, offset: usize, bytes: &[u8]) -> Result<(), Error> {

@@ -71,7 +71,7 @@ impl Native {
             return Ok(());
         }
         Err(match Failure::last(self.egl) {
-            Failure(egl::CONTEXT_LOST) => Error::ContextLost,
+            Failure(egl::CONTEXT_LOST) => Error::context_lost(),
             failure => Error::driver(format!("the context was not made current ({failure})")),
         })
     }

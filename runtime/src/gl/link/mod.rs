@@ -7,6 +7,8 @@ use glow::HasContext;
 use super::{Gl, Pipeline, Program, Unit};
 use crate::Error;
 
+const LINKING: &str = "linking a shader";
+
 /// Every program that has been linked in a context.
 #[derive(Default)]
 pub(super) struct Programs(RefCell<Vec<glow::Program>>);
@@ -14,10 +16,12 @@ pub(super) struct Programs(RefCell<Vec<glow::Program>>);
 impl Gl {
     /// Compiles and links a compute shader. If the driver refuses, `rejected` turns its log into the error.
     pub(crate) fn link(&self, source: &str, rejected: impl FnOnce(String) -> Error) -> Result<Program, Error> {
-        let name = self.link_stages(&[(glow::COMPUTE_SHADER, source)], rejected)?;
-        // SAFETY: the context is current, and the program is linked.
-        let args = unsafe { self.current()?.get_uniform_location(name, "args") };
-        Ok(Program::new(name, args))
+        self.attempt(0, LINKING, || {
+            let name = self.link_stages(&[(glow::COMPUTE_SHADER, source)], rejected)?;
+            // SAFETY: the context is current, and the program is linked.
+            let args = unsafe { self.current()?.get_uniform_location(name, "args") };
+            Ok(Program::new(name, args))
+        })
     }
 
     /// The same, for shaders of any stages.
@@ -49,7 +53,6 @@ impl Gl {
             linked.inspect_err(|_| gl.delete_program(name))
         };
         self.programs.0.borrow_mut().extend(linked.as_ref().ok());
-        self.debug_check("linking a shader")?;
         linked.map_err(rejected)
     }
 
@@ -59,9 +62,15 @@ impl Gl {
         [vertex, fragment]: [String; 2],
         rejected: impl FnOnce(String) -> Error,
     ) -> Result<Pipeline, Error> {
-        let name = self.link_stages(&[(glow::VERTEX_SHADER, &vertex), (glow::FRAGMENT_SHADER, &fragment)], rejected)?;
+        let stages = [(glow::VERTEX_SHADER, &*vertex), (glow::FRAGMENT_SHADER, &*fragment)];
+        self.attempt(0, LINKING, || self.link_stages(&stages, rejected).and_then(|name| self.connect(name)))
+    }
+
+    fn connect(&self, name: glow::Program) -> Result<Pipeline, Error> {
         let gl = self.current()?;
         self.use_program(gl, name);
+        // Or the uniforms below would be another program's.
+        self.check(LINKING)?;
         let samplers = [
             ("rs_journal", Unit::JOURNAL..Unit::JOURNAL + 1),
             ("rs_panic", Unit::PANIC..Unit::PANIC + 1),
@@ -79,13 +88,11 @@ impl Gl {
             }
             ["rs_pass", "args", "rs_shapes"].map(|uniform| gl.get_uniform_location(name, uniform))
         };
-        self.debug_check("linking a shader").map(|()| Pipeline { name, uniforms })
+        Ok(Pipeline { name, uniforms })
     }
 
     /// For when nothing is left that could use them. The context may outlive the device.
     pub(super) fn delete_programs(&self) {
-        let Ok(gl) = self.current() else { return };
-        // SAFETY: the context is current, and the list gives each name up once.
-        self.programs.0.take().into_iter().for_each(|name| unsafe { gl.delete_program(name) });
+        self.programs.0.take().into_iter().for_each(|name| self.delete(super::Object::Program(name)));
     }
 }

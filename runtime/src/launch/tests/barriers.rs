@@ -5,13 +5,13 @@ use glow::{
 };
 
 use super::kernels::{count_indirectly, greedy, poke, reverse};
-use super::{compute, each_gl_backend};
+use super::{each_gl_backend, with_compute};
 use crate::{Device, Error};
 
 /// The barrier bits that were issued for the call that gave `outcome`.
 fn barriers<T>(gpu: &Device, outcome: Result<T, Error>) -> u32 {
     outcome.unwrap();
-    compute(gpu).gl().barriers_issued.take()
+    with_compute(gpu, |it| it.gl().barriers_issued.take())
 }
 
 #[test]

@@ -7,10 +7,8 @@ pub(crate) mod kernels;
 mod panics;
 mod waits;
 
-use std::cell::RefMut;
 use std::io::Write;
 
-use crate::backend::Gpu;
 use crate::backend::compute::Compute;
 use crate::{Backend, Device, Error};
 
@@ -28,8 +26,8 @@ pub(crate) fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
     }
 }
 
-pub(crate) fn compute(gpu: &Device) -> RefMut<'_, Compute> {
-    RefMut::map(gpu.gpu().expect("it is a GPU").borrow_mut(), Gpu::compute)
+pub(crate) fn with_compute<R>(gpu: &Device, look: impl FnOnce(&mut Compute) -> R) -> R {
+    look(gpu.gpu().unwrap().expect("it is a GPU").compute())
 }
 
 /// The kernel's name, the message and the line of the panic that `outcome` must be.

@@ -1,6 +1,6 @@
 //! When `start` waits. llvmpipe has always finished by then, so these tests count the waits. Their kernels are compiled.
 
-use super::{compute, each_gl_backend};
+use super::{each_gl_backend, with_compute};
 use crate::kernel;
 
 #[kernel]
@@ -28,7 +28,7 @@ fn clear_if_large(x: &mut [u32]) -> u32 {
 #[test]
 fn start_waits_only_where_the_device_decides_which_tasks_run() {
     each_gl_backend(|gpu| {
-        let (mut x, waits) = (gpu.upload(&[1, 2, 6])?, || compute(gpu).gl().waits.take());
+        let (mut x, waits) = (gpu.upload(&[1, 2, 6])?, || with_compute(gpu, |it| it.gl().waits.take()));
         let (mean, spread, elements) = (mean_above::start(gpu, 1, &x)?, spread::start(gpu, &x)?, x.start_to_vec()?);
         assert_eq!(waits(), 0);
         let total = clear_if_large::start(gpu, &mut x)?;
