@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::tables::Source;
-use crate::{Backend, Limits};
+use crate::{Adapter, Backend, Limits};
 
 /// Why a call failed. The device stays usable after all but [`DeviceLost`](Self::DeviceLost).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +50,14 @@ pub enum Error {
     UnknownBackend {
         /// The variable's value.
         name: String,
+    },
+    /// `VITRIC_ADAPTER` names no adapter.
+    #[non_exhaustive]
+    UnknownAdapter {
+        /// The variable's value.
+        name: String,
+        /// The adapters that there are.
+        choices: Vec<Adapter>,
     },
     /// A buffer would be larger than the device allows.
     #[non_exhaustive]
@@ -238,6 +246,15 @@ impl fmt::Display for Error {
                 let choices = Backend::NAMES.map(|(name, _)| name).join(", ");
                 write!(f, "VITRIC_BACKEND is {name:?}, which names no back end; the choices are {choices}")
             }
+            Self::UnknownAdapter { name, choices } if choices.is_empty() => {
+                write!(f, "VITRIC_ADAPTER is {name:?}, but there is no adapter with a driver for OpenGL")
+            }
+            Self::UnknownAdapter { name, choices } => write!(
+                f,
+                "VITRIC_ADAPTER is {name:?}, which is neither the index nor part of the name of an adapter; \
+                 the choices are {}",
+                choices.iter().map(|adapter| format!("\"{adapter}\"")).collect::<Vec<_>>().join(", ")
+            ),
             Self::TooLarge { len, max_len, element_size } => {
                 let [bytes, max_bytes] = [len, max_len].map(|&len| len as u128 * *element_size as u128);
                 write!(

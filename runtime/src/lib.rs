@@ -109,7 +109,7 @@ pub use crate::buffer::GlBuffer;
 pub use crate::buffer::{Buffer, View};
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 pub use crate::device::LentContext;
-pub use crate::device::{Device, DeviceOptions, Limits};
+pub use crate::device::{Adapter, Device, DeviceOptions, Limits};
 pub use crate::error::Error;
 pub use crate::kernel::{Access, Binding, Kernel, Task};
 #[doc(inline)]

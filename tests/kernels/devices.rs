@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::process::Command;
 use std::thread;
 
-use vitric::{Backend, Buffer, Device, Error, kernel};
+use vitric::{Adapter, Backend, Buffer, Device, Error, kernel};
 
-use crate::harness::{Outcome, each_backend, each_compute_backend, each_fragment_backend};
+use crate::harness::{Outcome, each_backend, each_compute_backend, each_fragment_backend, each_gl_backend};
 
 /// What `Device::new` gives in a new process with these environment variables: the device and a line for each back
 /// end that it skipped, or the error.
@@ -14,6 +14,7 @@ fn choice_with(variables: &[(&str, &str)]) -> String {
     let output = Command::new(std::env::current_exe().unwrap())
         .args(["devices::print_the_choice", "--exact", "--ignored", "--nocapture"])
         .env_remove("VITRIC_BACKEND")
+        .env_remove("VITRIC_ADAPTER")
         .envs(variables.iter().copied())
         .output()
         .unwrap();
@@ -52,6 +53,28 @@ fn the_environment_chooses_a_back_end() {
         choice_with(&[("VITRIC_BACKEND", "vulkan")]),
         "VITRIC_BACKEND is \"vulkan\", which names no back end; the choices are gl43, es31, gl33, es30, cpu"
     );
+}
+
+#[test]
+fn adapters_are_listed_and_chosen() {
+    let adapters = Device::adapters();
+    each_gl_backend(|gpu| {
+        let describes = |it: &Adapter| it.backends().contains(&gpu.backend()) && gpu.to_string().contains(it.name());
+        assert!(adapters.iter().any(describes), "{adapters:?}");
+        Ok(())
+    });
+    for adapter in &adapters {
+        assert!(adapter.is_software() || !adapter.name().contains("llvmpipe"));
+        let gpu = Device::options().adapter(adapter).backend(adapter.backends()[0]).open().unwrap();
+        assert!(gpu.to_string().contains(adapter.name()), "{gpu} is not on {adapter}");
+        for setting in [adapter.index().to_string(), adapter.name()[1..].to_uppercase()] {
+            assert_eq!(choice_with(&[("VITRIC_ADAPTER", &setting)]).lines().next(), Some(&*gpu.to_string()));
+        }
+    }
+    let refusal = choice_with(&[("VITRIC_ADAPTER", "99")]);
+    assert!(refusal.starts_with("VITRIC_ADAPTER is \"99\", "), "{refusal}");
+    assert!(adapters.iter().all(|adapter| refusal.contains(&adapter.to_string())), "{refusal}");
+    assert_eq!(choice_with(&[("VITRIC_ADAPTER", "99"), ("VITRIC_BACKEND", "cpu")]), "Cpu (the host)");
 }
 
 #[test]

@@ -27,6 +27,9 @@ pub enum Backend {
 }
 
 impl Backend {
+    /// Those that need a context, best first.
+    pub(crate) const ON_GL: [Self; 4] = [Self::Gl43, Self::Es31, Self::Gl33, Self::Es30];
+
     /// The values of `VITRIC_BACKEND`.
     pub(crate) const NAMES: [(&str, Self); 5] =
         [("gl43", Self::Gl43), ("es31", Self::Es31), ("gl33", Self::Gl33), ("es30", Self::Es30), ("cpu", Self::Cpu)];

@@ -26,7 +26,7 @@ pub(crate) struct Context(Native);
 impl Context {
     /// Makes a context, enters it and loads its functions.
     pub(super) fn open(
-        adapter: &Adapter,
+        adapter: &'static Adapter,
         api: Api,
         version: (u8, u8),
     ) -> Result<(Self, glow::Context, Entered), String> {

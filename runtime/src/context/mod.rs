@@ -1,10 +1,14 @@
 //! OpenGL contexts: finding the platform's adapters, and choosing one for a back end.
 
 #[cfg_attr(all(unix, not(target_vendor = "apple"), not(target_family = "wasm")), path = "egl/mod.rs")]
+#[cfg_attr(windows, path = "wgl/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "cgl.rs")]
 #[cfg_attr(all(target_family = "wasm", target_os = "unknown"), path = "webgl.rs")]
 #[cfg_attr(
     not(any(
         all(unix, not(target_vendor = "apple"), not(target_family = "wasm")),
+        windows,
+        target_os = "macos",
         all(target_family = "wasm", target_os = "unknown")
     )),
     path = "unsupported.rs"
@@ -83,6 +87,12 @@ impl Api {
 pub(crate) enum Renderers {
     Hardware,
     Any,
+    /// The one at this place in the platform's list.
+    Only(usize),
+}
+
+pub(crate) fn adapter_count() -> usize {
+    platform::adapters().map_or(0, <[_]>::len)
 }
 
 /// Offers `accept` a current context on one adapter after another, until it takes one. The error says what was wrong
@@ -95,7 +105,12 @@ pub(crate) fn find<T>(
 ) -> Result<T, String> {
     let adapters = platform::adapters()?;
     let mut reasons = Vec::new();
-    for adapter in adapters.iter().filter(|adapter| renderers == Renderers::Any || !adapter.is_software()) {
+    let will_do = |(index, adapter): &(usize, &platform::Adapter)| match renderers {
+        Renderers::Hardware => !adapter.is_software(),
+        Renderers::Any => true,
+        Renderers::Only(chosen) => *index == chosen,
+    };
+    for (_, adapter) in adapters.iter().enumerate().filter(will_do) {
         let opened = Context::open(adapter, api, api.version(shaders));
         match opened.and_then(|(context, functions, _entered)| accept(context, functions)) {
             Ok(accepted) => return Ok(accepted),

@@ -1,5 +1,6 @@
 //! [`Device`]: the handle through which buffers are made and kernels run.
 
+mod adapter;
 #[cfg(not(target_family = "wasm"))]
 mod adopt;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
@@ -15,6 +16,7 @@ use std::rc::Rc;
 
 use bytemuck::Pod;
 
+pub use self::adapter::Adapter;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 pub use self::canvas::LentContext;
 pub use self::limits::Limits;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::{Device, DeviceOptions, Limits, Shared};
+use super::{Adapter, Device, DeviceOptions, Limits, Shared};
 use crate::backend::Gpu;
 use crate::backend::compute::Compute;
 use crate::backend::fragment::Fragment;
@@ -17,20 +17,22 @@ impl Device {
     /// shaders, and [`Backend::Cpu`] if there is neither. [`skipped`](Self::skipped) says why better ones did not open.
     ///
     /// The environment variable `VITRIC_BACKEND` (`gl43`, `es31`, `gl33`, `es30` or `cpu`, in any case) makes the
-    /// choice instead, unless it is empty.
+    /// choice instead, unless it is empty. `VITRIC_ADAPTER` likewise chooses among [`adapters`](Self::adapters), by
+    /// index or by part of a name.
     ///
     /// # Errors
     ///
-    /// Only if `VITRIC_BACKEND` names no back end, or one that does not open.
+    /// Only if `VITRIC_BACKEND` or `VITRIC_ADAPTER` names none of its choices, or one that does not open.
     pub fn new() -> Result<Self, Error> {
         Self::options().open()
     }
 
-    /// Opens `backend`, on hardware if it can and else on a software renderer. It ignores `VITRIC_BACKEND`.
+    /// Opens `backend`, on hardware if it can and else on a software renderer. It ignores `VITRIC_BACKEND`, but
+    /// heeds `VITRIC_ADAPTER`.
     ///
     /// # Errors
     ///
-    /// [`Error::Unavailable`], with the reason.
+    /// [`Error::Unavailable`], with the reason, and [`Error::UnknownAdapter`].
     pub fn open(backend: Backend) -> Result<Self, Error> {
         Self::options().backend(backend).open()
     }
@@ -38,18 +40,23 @@ impl Device {
     pub(super) fn with(options: DeviceOptions) -> Result<Self, Error> {
         let setting =
             || Backend::from_setting(&std::env::var_os("VITRIC_BACKEND").unwrap_or_default().to_string_lossy());
-        match options.backend.map_or_else(setting, |chosen| Ok(Some(chosen)))? {
-            Some(Backend::Cpu) => Ok(Self::cpu(Vec::new(), options)),
-            Some(backend) => Self::best_of(&[backend], &options).map_err(|mut errors| errors.remove(0)),
-            None => Ok(Self::best_of(&[Backend::Gl43, Backend::Es31, Backend::Gl33, Backend::Es30], &options)
-                .unwrap_or_else(|errors| Self::cpu(errors, options))),
+        let backend = options.backend.map_or_else(setting, |chosen| Ok(Some(chosen)))?;
+        if backend == Some(Backend::Cpu) {
+            return Ok(Self::cpu(Vec::new(), options));
+        }
+        let adapter = options.adapter.map_or_else(Adapter::from_environment, |chosen| Ok(Some(chosen)))?;
+        let backends = if backend.is_some() { backend.as_slice() } else { &Backend::ON_GL };
+        match Self::best_of(backends, adapter, &options) {
+            Err(errors) if backend.is_none() && adapter.is_none() => Ok(Self::cpu(errors, options)),
+            opened => opened.map_err(|mut errors| errors.remove(0)),
         }
     }
 
-    /// Tries `backends` in order on hardware, then on anything. If none opens, there is an error for each.
-    fn best_of(backends: &[Backend], options: &DeviceOptions) -> Result<Self, Vec<Error>> {
+    /// Tries `backends` in order on the adapter, or else on hardware and then on anything. If none opens, there is an
+    /// error for each.
+    fn best_of(backends: &[Backend], adapter: Option<usize>, options: &DeviceOptions) -> Result<Self, Vec<Error>> {
         let mut errors = vec![None; backends.len()];
-        for renderers in [Renderers::Hardware, Renderers::Any] {
+        for renderers in adapter.map_or(vec![Renderers::Hardware, Renderers::Any], |it| vec![Renderers::Only(it)]) {
             for (index, &backend) in backends.iter().enumerate() {
                 let skipped = errors.iter().flatten().cloned().collect();
                 match open_gl(backend, renderers).and_then(|gl| Self::on(backend, gl, skipped, options)) {

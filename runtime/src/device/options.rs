@@ -1,6 +1,6 @@
 //! [`DeviceOptions`]: how a device is opened.
 
-use super::Device;
+use super::{Adapter, Device};
 use crate::profile::Farewell;
 use crate::{Backend, Error};
 
@@ -17,6 +17,8 @@ const GUARANTEED_BLOCKS: u32 = 4;
 #[must_use]
 pub struct DeviceOptions {
     pub(super) backend: Option<Backend>,
+    /// An adapter's index.
+    pub(super) adapter: Option<usize>,
     pub(super) storage_blocks: u32,
     pub(super) block_bytes: usize,
     pub(crate) check_independence: bool,
@@ -31,6 +33,7 @@ impl Device {
         let farewell = Farewell { report: is_set("VITRIC_PROFILE"), trace: trace.map(Into::into) };
         DeviceOptions {
             backend: None,
+            adapter: None,
             storage_blocks: u32::MAX,
             block_bytes: usize::MAX,
             check_independence: is_set("VITRIC_CHECK_INDEPENDENCE"),
@@ -44,6 +47,12 @@ impl DeviceOptions {
     /// Opens this back end or fails, whatever `VITRIC_BACKEND` says.
     pub fn backend(self, backend: Backend) -> Self {
         Self { backend: Some(backend), ..self }
+    }
+
+    /// Opens a back end on this adapter or fails, whatever `VITRIC_ADAPTER` says. Only asking for [`Backend::Cpu`]
+    /// overrides it.
+    pub fn adapter(self, adapter: &Adapter) -> Self {
+        Self { adapter: Some(adapter.index()), ..self }
     }
 
     /// Uses no more storage blocks than this, to try what a smaller device would do. Fewer than 4 count as 4.
@@ -86,7 +95,8 @@ impl DeviceOptions {
     ///
     /// # Errors
     ///
-    /// As for [`Device::open`] if a back end was chosen, and else as for [`Device::new`].
+    /// As for [`Device::open`] if a back end was chosen, and else as for [`Device::new`]. If an adapter was chosen,
+    /// [`Error::Unavailable`] when nothing opens on it.
     pub fn open(self) -> Result<Device, Error> {
         Device::with(self)
     }

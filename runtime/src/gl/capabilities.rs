@@ -9,6 +9,8 @@ const SUBGROUP_SUPPORTED_FEATURES: u32 = 0x9534;
 const SUBGROUP_ARITHMETIC: u32 = 0x4;
 /// From `WEBGL_debug_renderer_info`. As the plain renderer, a browser may give its own name.
 const UNMASKED_RENDERER: u32 = 0x9246;
+/// Parts of the names of software renderers: Mesa's two, Google's, Apple's and Microsoft's.
+const SOFTWARE: [&str; 5] = ["llvmpipe", "softpipe", "swiftshader", "software renderer", "basic render driver"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Capabilities {
@@ -65,7 +67,7 @@ impl Capabilities {
             let side = viewport.iter().fold(count(glow::MAX_TEXTURE_SIZE), |least, it| least.min(*it as u32));
             let drawing = Self {
                 api,
-                is_software: ["llvmpipe", "softpipe", "swiftshader"].into_iter().any(is_named),
+                is_software: SOFTWARE.into_iter().any(is_named),
                 block_bytes: 0,
                 storage_blocks: 0,
                 group_size: 0,

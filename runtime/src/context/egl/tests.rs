@@ -51,8 +51,8 @@ fn an_old_egl_gets_a_pbuffer_and_no_minor_version() {
 fn the_surfaceless_platform_makes_contexts() {
     let offers = |egl: &&egl::Egl| Extensions::of(egl, egl::NO_DISPLAY).has("EGL_MESA_platform_surfaceless");
     let Some(egl) = or_skip(library::get().filter(offers).ok_or("Mesa is not installed".to_owned())) else { return };
-    let adapter = Adapter::new(egl, String::new(), Source::Surfaceless);
-    let (_context, gl, _entered) = Context::open(&adapter, Api::Embedded, (3, 0)).unwrap();
+    let adapter = Box::leak(Box::new(Adapter::new(egl, String::new(), Source::Surfaceless)));
+    let (_context, gl, _entered) = Context::open(adapter, Api::Embedded, (3, 0)).unwrap();
     assert!(gl.version().is_embedded);
 }
 

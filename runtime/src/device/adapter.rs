@@ -1,0 +1,124 @@
+//! [`Adapter`]: listing the machine's GPUs, and choosing one.
+
+use std::fmt;
+
+use super::Device;
+use crate::context::{self, Renderers};
+use crate::gl::Gl;
+use crate::{Backend, Error};
+
+/// A GPU or a software renderer on which a device can be opened, from [`Device::adapters`]. Unlike a device, it may be
+/// sent to another thread.
+///
+/// ```
+/// use vitric::Device;
+///
+/// for adapter in Device::adapters() {
+///     println!("{adapter}"); // such as "0: NVIDIA H100 80GB HBM3/PCIe/SSE2"
+///     let gpu = Device::options().adapter(&adapter).backend(adapter.backends()[0]).open()?;
+///     assert_eq!(gpu.upload(&[7u32])?.get(0)?, 7);
+/// }
+/// # Ok::<(), vitric::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Adapter {
+    index: usize,
+    name: String,
+    is_software: bool,
+    backends: Vec<Backend>,
+}
+
+impl Device {
+    /// Lists the adapters on which some back end opens, in the platform's order. [`Backend::Cpu`] needs none.
+    ///
+    /// It finds out by opening each back end on each, so keep the list if it is needed again.
+    pub fn adapters() -> Vec<Adapter> {
+        (0..context::adapter_count()).filter_map(Adapter::probe).collect()
+    }
+}
+
+impl Adapter {
+    /// Its place in the platform's list, which tells identical GPUs apart and is a value for `VITRIC_ADAPTER`. Where
+    /// that list has entries on which nothing opens, numbers are left out.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// What the driver calls it, as `GL_RENDERER`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it runs shaders on the host's processor, as Mesa's llvmpipe does.
+    pub fn is_software(&self) -> bool {
+        self.is_software
+    }
+
+    /// The back ends that open on it, best first. There is at least one.
+    pub fn backends(&self) -> &[Backend] {
+        &self.backends
+    }
+
+    fn probe(index: usize) -> Option<Self> {
+        let mut offers = Backend::ON_GL.into_iter().filter_map(|backend| {
+            let (api, shaders) = backend.context()?;
+            let gl = shaders.check_built().and_then(|()| Gl::open(api, shaders, Renderers::Only(index))).ok()?;
+            Some((backend, gl.capabilities.clone()))
+        });
+        let (best, capabilities) = offers.next()?;
+        let backends = [best].into_iter().chain(offers.map(|(backend, _)| backend)).collect();
+        Some(Self { index, name: capabilities.renderer, is_software: capabilities.is_software, backends })
+    }
+
+    /// The index that `VITRIC_ADAPTER` asks for, unless it is blank.
+    pub(super) fn from_environment() -> Result<Option<usize>, Error> {
+        let setting = std::env::var_os("VITRIC_ADAPTER").unwrap_or_default();
+        choose(setting.to_string_lossy().trim(), context::adapter_count, Device::adapters)
+    }
+}
+
+/// Listing starts every driver, so a good index does without it.
+fn choose(setting: &str, count: impl Fn() -> usize, list: impl Fn() -> Vec<Adapter>) -> Result<Option<usize>, Error> {
+    let unknown = |choices| Error::UnknownAdapter { name: setting.to_owned(), choices };
+    match setting.parse() {
+        _ if setting.is_empty() => Ok(None),
+        Ok(index) if index < count() => Ok(Some(index)),
+        // Never taken for part of a name, as most names hold a version.
+        Ok(_) => Err(unknown(list())),
+        Err(_) => {
+            let (choices, part) = (list(), setting.to_lowercase());
+            let index = choices.iter().find(|it| it.name.to_lowercase().contains(&part)).map(Adapter::index);
+            index.map(Some).ok_or_else(|| unknown(choices))
+        }
+    }
+}
+
+/// Its index and name.
+impl fmt::Display for Adapter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.index, self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_index_tells_twins_apart_and_a_name_takes_the_first() {
+        let adapter = |(index, name): (_, &str)| Adapter {
+            index,
+            name: name.to_owned(),
+            is_software: false,
+            backends: vec![Backend::Gl43],
+        };
+        let choose =
+            |setting| choose(setting, || 4, || [(0, "Twin 7"), (1, "Twin 7"), (3, "Other")].map(adapter).into());
+        assert_eq!(["", "1", "twin 7", "THER"].map(choose), [None, Some(1), Some(0), Some(3)].map(Ok));
+        assert_eq!(
+            choose("7").unwrap_err().to_string(),
+            "VITRIC_ADAPTER is \"7\", which is neither the index nor part of the name of an adapter; \
+             the choices are \"0: Twin 7\", \"1: Twin 7\", \"3: Other\""
+        );
+    }
+}
