@@ -170,6 +170,7 @@ fn many_threads_have_devices_at_once() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "there the driver has let go of the thread by then")]
 fn buffers_work_and_drop_in_thread_local_destructors() {
     struct Kept(Vec<Buffer<u32>>);
     impl Drop for Kept {

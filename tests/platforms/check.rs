@@ -6,7 +6,9 @@ mod mpm;
 #[path = "../../examples/mpm88/water.rs"]
 mod water;
 
-use vitric::{Backend, Device, Error, kernel};
+use std::cell::Cell;
+
+use vitric::{Backend, Buffer, Device, Error, kernel};
 
 use water::{Water, falling_block};
 
@@ -64,6 +66,13 @@ fn after_a_substep(gpu: &Device) -> Result<Vec<mpm::Particle>, Error> {
     water.particles.to_vec()
 }
 
+/// Leaves a device to be dropped as the thread ends.
+fn leave_behind() -> Result<(), Error> {
+    thread_local!(static LAST: Cell<Option<Buffer<u32>>> = const { Cell::new(None) });
+    LAST.set(Some(Device::new()?.upload(&[7])?));
+    Ok(())
+}
+
 fn main() -> Result<(), Error> {
     let host = Device::open(Backend::Cpu)?;
     let (expected, expected_particles) = (answers(&host)?, after_a_substep(&host)?);
@@ -87,5 +96,6 @@ fn main() -> Result<(), Error> {
     let required: Vec<_> = std::env::args().skip(1).collect();
     assert!(required.iter().all(|backend| checked.contains(backend)), "of {required:?}, only {checked:?} opened");
     assert_eq!(best.backend() == Backend::Cpu, required.is_empty());
-    Ok(())
+    std::thread::spawn(leave_behind).join().expect("the thread does not panic")?;
+    leave_behind()
 }

@@ -19,7 +19,7 @@ mod platform;
 mod current;
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 mod functions;
-#[cfg(test)]
+#[cfg(all(test, not(target_family = "wasm")))]
 mod tests;
 
 pub(crate) use self::current::{Context, Entered};

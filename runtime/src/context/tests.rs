@@ -6,8 +6,10 @@ use glow::HasContext;
 
 use super::platform::{self, Native};
 use super::{Api, Context, Identity, Renderers, Shaders, current_identity, find};
+use crate::Error;
 
-const APIS: [Api; 2] = [Api::Desktop, Api::Embedded];
+const APIS: &[Api] =
+    if cfg!(any(windows, target_os = "macos")) { &[Api::Desktop] } else { &[Api::Desktop, Api::Embedded] };
 
 pub(super) fn or_skip<T>(opened: Result<T, String>) -> Option<T> {
     let skip = |why: &String| {
@@ -17,7 +19,7 @@ pub(super) fn or_skip<T>(opened: Result<T, String>) -> Option<T> {
     opened.inspect_err(skip).ok()
 }
 
-fn open(api: Api) -> Option<(Context, Option<Identity>)> {
+pub(super) fn open(api: Api) -> Option<(Context, Option<Identity>)> {
     or_skip(find(api, Shaders::Fragment, Renderers::Any, |context, _| Ok((context, current_identity()))))
 }
 
@@ -32,7 +34,7 @@ fn foreign(api: Api) -> Option<Native> {
 
 #[test]
 fn opening_entering_and_dropping_leave_a_foreign_context_current() {
-    for (their_api, our_api) in APIS.into_iter().flat_map(|theirs| APIS.map(|ours| (theirs, ours))) {
+    for (&their_api, &our_api) in APIS.iter().flat_map(|theirs| APIS.iter().map(move |ours| (theirs, ours))) {
         let (Some(theirs), Some((ours, identity))) = (foreign(their_api), open(our_api)) else { continue };
         assert_eq!(current_identity(), Some(theirs.identity()));
         {
@@ -82,13 +84,13 @@ fn one_of_ours_is_put_back_only_if_it_is_entered() {
 }
 
 #[test]
-fn contexts_work_in_the_destructors_of_threads_that_opened_them_at_once() {
-    struct Last(Context, glow::Context, std::sync::mpsc::Sender<String>);
+fn threads_open_contexts_at_once_and_drop_them_as_they_end() {
+    struct Last(Context, glow::Context, std::sync::mpsc::Sender<Result<String, Error>>);
     impl Drop for Last {
         fn drop(&mut self) {
-            let _entered = self.0.enter().unwrap();
             // SAFETY: the context is current.
-            self.2.send(unsafe { self.1.get_parameter_string(glow::RENDERER) }).unwrap();
+            let renderer = self.0.enter().map(|_entered| unsafe { self.1.get_parameter_string(glow::RENDERER) });
+            self.2.send(renderer).unwrap();
         }
     }
     thread_local!(static LAST: RefCell<Vec<Last>> = const { RefCell::new(Vec::new()) });
@@ -104,7 +106,9 @@ fn contexts_work_in_the_destructors_of_threads_that_opened_them_at_once() {
     };
     let threads = [(); 4].map(|()| std::thread::spawn(run.clone()));
     let opened: usize = threads.into_iter().map(|thread| thread.join().unwrap()).sum();
-    assert_eq!(renderers.try_iter().filter(|renderer| !renderer.is_empty()).count(), opened);
+    // On Windows the driver has let go of the thread by then.
+    let answers: Vec<_> = renderers.try_iter().map(|it| it.is_ok_and(|renderer| !renderer.is_empty())).collect();
+    assert_eq!(answers, vec![!cfg!(windows); opened]);
 }
 
 #[test]

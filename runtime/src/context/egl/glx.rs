@@ -76,3 +76,59 @@ impl Binding {
         unsafe { (self.glx.make_current)(self.display, self.draw, self.read, self.context) };
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::ffi::c_char;
+
+    use super::*;
+    use crate::context::tests::open;
+    use crate::context::{Api, Identity, current_identity};
+
+    /// A context with two pbuffers, not yet current.
+    fn foreign() -> Binding {
+        const WITH_PBUFFERS: [c_int; 3] = [0x8010, 0x4, 0];
+        const ONE_PIXEL: [c_int; 5] = [0x8040, 1, 0x8041, 1, 0];
+        const RGBA: c_int = 0x8014;
+        // SAFETY: the types are those of Xlib and GLX 1.3, the lists end in a zero, and the library is never unloaded.
+        unsafe {
+            let library = Box::leak(Box::new(Library::new("libGL.so.1").unwrap()));
+            let open_display: unsafe extern "C" fn(*const c_char) -> Handle = *library.get(b"XOpenDisplay").unwrap();
+            let choose: unsafe extern "C" fn(Handle, c_int, *const c_int, *mut c_int) -> *const Handle =
+                *library.get(b"glXChooseFBConfig").unwrap();
+            let pbuffer: unsafe extern "C" fn(Handle, Handle, *const c_int) -> Drawable =
+                *library.get(b"glXCreatePbuffer").unwrap();
+            let create: unsafe extern "C" fn(Handle, Handle, c_int, Handle, c_int) -> Handle =
+                *library.get(b"glXCreateNewContext").unwrap();
+
+            let display = open_display(ptr::null());
+            assert!(!display.is_null(), "there is no X server");
+            let config = *choose(display, 0, WITH_PBUFFERS.as_ptr(), &mut 0).as_ref().unwrap();
+            let [draw, read] = [(); 2].map(|()| pbuffer(display, config, ONE_PIXEL.as_ptr()));
+            let context = create(display, config, RGBA, ptr::null_mut(), 1);
+            Binding { glx: Glx::in_use().unwrap(), context, display, draw, read }
+        }
+    }
+
+    #[test]
+    #[ignore = "it needs an X server and a process of its own, which `.ci/platforms glx` gives it"]
+    fn contexts_of_glx_and_ours_take_turns() {
+        let theirs = foreign();
+        let all_of = |it: &Binding| (it.context, it.display, it.draw, it.read);
+        let (early, identity) = open(Api::Desktop).unwrap();
+        drop(early.enter().unwrap());
+        // Xlib would end the process here if ours were still current.
+        theirs.restore();
+        assert_eq!(current_identity(), Some(Identity::Glx(theirs.context.addr())));
+
+        for (ours, identity) in [(early, identity), open(Api::Embedded).unwrap()] {
+            let entered = ours.enter().unwrap();
+            assert_eq!(current_identity(), identity);
+            assert!(Binding::current().is_none());
+            drop(entered);
+            assert_eq!(Binding::current().as_ref().map(all_of), Some(all_of(&theirs)));
+            drop(ours);
+            assert_eq!(Binding::current().as_ref().map(all_of), Some(all_of(&theirs)));
+        }
+    }
+}

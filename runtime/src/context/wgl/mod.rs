@@ -8,6 +8,7 @@ use std::ffi::{CStr, c_void};
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use windows_sys::Win32::Foundation::SetLastError;
 use windows_sys::Win32::Graphics::Gdi::HDC;
 use windows_sys::core::BOOL;
 
@@ -67,8 +68,12 @@ impl Adapter {
         let create = |more: &[i32]| {
             let (list, _turn) = ([&plain, more, &[0]].concat(), take_turn());
             // SAFETY: the function is that of the surface's driver, and the list ends in a zero.
-            let context = unsafe { (window.create_context)(window.surface, ptr::null_mut(), list.as_ptr()) };
-            if context.is_null() { Err(std::io::Error::last_os_error()) } else { Ok(context) }
+            let context = unsafe {
+                // Not every driver leaves a code when it fails.
+                SetLastError(0);
+                (window.create_context)(window.surface, ptr::null_mut(), list.as_ptr())
+            };
+            if context.is_null() { Err(failure("its driver refused")) } else { Ok(context) }
         };
         // The context is lost when the GPU is reset, if the driver offers that. Otherwise it would go on with garbage.
         let context = create(&[RESET_NOTIFICATION_STRATEGY, LOSE_CONTEXT_ON_RESET]).or_else(|_| create(&[]));
@@ -100,7 +105,7 @@ impl Native {
 
     pub(super) fn make_current(&self, _in_place_of: Option<&Binding>) -> Result<(), Error> {
         if exit::has_begun() {
-            return Err(Error::ContextLost);
+            return Err(Error::driver("it cannot be called from a thread that is ending"));
         }
         let _turn = take_turn();
         // SAFETY: the context is alive, and was made for the surface.

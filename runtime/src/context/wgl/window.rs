@@ -4,11 +4,10 @@
 //! program that broadcasts one.
 
 use std::ffi::{CStr, c_char};
-use std::io::Error as OsError;
 use std::sync::mpsc;
 use std::{mem, ptr, thread};
 
-use windows_sys::Win32::Foundation::{HWND, LPARAM, LRESULT, WPARAM};
+use windows_sys::Win32::Foundation::{GetLastError, HWND, LPARAM, LRESULT, WPARAM};
 use windows_sys::Win32::Graphics::Gdi::{GetDC, HDC};
 use windows_sys::Win32::Graphics::OpenGL::{
     ChoosePixelFormat, PFD_DRAW_TO_WINDOW, PFD_SUPPORT_OPENGL, PIXELFORMATDESCRIPTOR, SetPixelFormat,
@@ -152,6 +151,11 @@ unsafe extern "system" fn on_message(window: HWND, message: u32, first: WPARAM, 
     if message == WM_CLOSE { 0 } else { unsafe { DefWindowProcW(window, message, first, second) } }
 }
 
+/// Adds the code that the last call has left. Windows has no words for those of WGL.
 pub(super) fn failure(what: &str) -> String {
-    format!("{what} ({})", OsError::last_os_error())
+    // SAFETY: it may be called at any time.
+    match unsafe { GetLastError() } {
+        0 => what.to_owned(),
+        code => format!("{what}, with error {code:#x}"),
+    }
 }
