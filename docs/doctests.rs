@@ -8,6 +8,7 @@
 #[doc = include_str!("guide.md")]
 #[doc = include_str!("library.md")]
 #[doc = include_str!("parallel-loops.md")]
+#[doc = include_str!("platforms.md")]
 #[doc = include_str!("profiling.md")]
 #[doc = include_str!("sparse.md")]
 #[cfg(doctest)]
