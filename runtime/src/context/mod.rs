@@ -76,6 +76,7 @@ impl Api {
         }
     }
 
+    #[allow(dead_code, reason = "some platforms have no adapter to refuse")]
     fn refusal(self, (major, minor): (u8, u8), why: impl std::fmt::Display) -> String {
         let name = if self == Self::Desktop { "OpenGL" } else { "OpenGL ES" };
         format!("it does not offer {name} {major}.{minor} ({why})")

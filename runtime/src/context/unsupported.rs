@@ -23,7 +23,7 @@ pub(super) fn may_stay_current() -> bool {
 pub(super) fn release() {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Identity {}
+pub(crate) struct Identity;
 
 pub(super) enum Adapter {}
 
