@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressIterator, ProgressStyle};
 use super::cli::number_in;
 use super::paint::{self, Dot, Paint};
 
-const SUBSTEPS_A_SECOND: u32 = 1000;
+pub const SUBSTEPS_A_SECOND: u32 = 1000;
 
 #[derive(clap::Args)]
 #[group(id = "film")]
@@ -22,7 +22,7 @@ pub struct Options {
     fps: u32,
     /// Width and height in pixels
     #[arg(long, default_value_t = 512, value_parser = clap::value_parser!(u16).range(32..=2048))]
-    size: u16,
+    pub size: u16,
 }
 
 impl Options {

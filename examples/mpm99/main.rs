@@ -1,9 +1,10 @@
-//! Water, jelly and snow fall into a box, and are saved as an animation. The kernel is in `materials.rs`.
+//! Water, jelly and snow fall into a box, in a window or for an animation. The kernel is in `materials.rs`.
 
 #[path = "../common/cli.rs"]
 mod cli;
 #[path = "../common/film.rs"]
 mod film;
+mod live;
 mod materials;
 #[path = "../common/mpm.rs"]
 mod mpm;
@@ -26,7 +27,7 @@ const PAINTS: [Paint; 3] = [
     Paint { shades: [0x8fa3cc, 0xdfe8f8, 0xffffff], radius: 0.0068 },
 ];
 
-/// Drops blocks of water, jelly and snow into a box and saves an animated GIF
+/// Drops blocks of water, jelly and snow into a box, and saves an animated GIF or shows them in a window
 #[derive(Parser)]
 struct Options {
     /// Where to save the animation
@@ -34,6 +35,12 @@ struct Options {
     out: PathBuf,
     #[command(flatten)]
     film: film::Options,
+    /// Show them live in a window, to stir with the pointer
+    #[arg(long, conflicts_with_all = ["out", "seconds", "fps"])]
+    window: bool,
+    /// Close the window after so many frames
+    #[arg(long, requires = "window", value_parser = clap::value_parser!(u64).range(1..))]
+    frames: Option<u64>,
 }
 
 fn main() -> ExitCode {
@@ -41,6 +48,9 @@ fn main() -> ExitCode {
 }
 
 fn run(options: Options) -> anyhow::Result<()> {
+    if options.window {
+        return live::run(options.film.size, film::SUBSTEPS_A_SECOND, options.frames);
+    }
     let output = cli::Output::check(&options.out)?;
     let gpu = cli::open_device()?;
 

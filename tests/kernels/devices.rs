@@ -1,6 +1,7 @@
 //! Opening devices, choosing among them, and keeping many at once.
 
 use std::cell::RefCell;
+use std::marker::PhantomData;
 use std::process::Command;
 use std::thread;
 
@@ -194,4 +195,70 @@ fn errors_cross_threads() {
     let error: Box<dyn std::error::Error + Send + Sync> = too_large.unwrap_err().into();
     let error = thread::spawn(move || error.downcast::<Error>().unwrap()).join().unwrap();
     assert!(matches!(*error, Error::TooLarge { len: usize::MAX, .. }));
+}
+
+#[kernel]
+fn clear_first(count: usize, x: &mut [u32]) {
+    x[..count].fill(0);
+}
+
+#[kernel]
+fn invert(x: &mut [u32]) {
+    x.iter_mut().for_each(|x| *x = 1 / *x);
+}
+
+#[test]
+#[ignore = "another test runs it, in a process of its own"]
+fn panic_and_leave() -> Outcome {
+    // One that the host foresees, one that only the device finds, and one that is delivered.
+    let [a, b, c] = [(); 3].map(|()| Device::new().unwrap());
+    clear_first(&a, 2, &mut a.zeros(1)?)?;
+    invert(&b, &mut b.zeros(1)?)?;
+    drop(b.start_sync());
+    invert(&c, &mut c.zeros(1)?)?;
+    assert!(c.sync().is_err());
+    Ok(())
+}
+
+#[test]
+fn a_panic_that_nobody_waits_for_is_printed() {
+    each_backend(|gpu| {
+        let output = Command::new(std::env::current_exe().unwrap())
+            .args(["devices::panic_and_leave", "--exact", "--ignored"])
+            .env("VITRIC_BACKEND", format!("{:?}", gpu.backend()))
+            .output()
+            .unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let lines = Vec::from_iter(stderr.lines().filter(|it| it.starts_with("vitric: no call waited")));
+        let [a, b] = lines[..] else { panic!("{output:?}") };
+        assert!(output.status.success() && a.contains("`clear_first` panicked at tests/"), "{output:?}");
+        assert!(b.contains("`invert` panicked") && b.ends_with("attempt to divide by zero"), "{b}");
+        Ok(())
+    });
+}
+
+/// What must stay on its thread does not compile elsewhere, and all else may go.
+#[test]
+fn only_what_holds_no_device_is_send() {
+    struct Probe<T: ?Sized>(PhantomData<T>);
+    trait Otherwise {
+        const IS_SEND: bool = false;
+        const IS_SYNC: bool = false;
+    }
+    impl<T: ?Sized> Otherwise for Probe<T> {}
+    impl<T: ?Sized + Send> Probe<T> {
+        const IS_SEND: bool = true;
+    }
+    impl<T: ?Sized + Sync> Probe<T> {
+        const IS_SYNC: bool = true;
+    }
+    macro_rules! all_are {
+        ($expected:expr; $($ty:ty),*) => {
+            $(assert_eq!([Probe::<$ty>::IS_SEND, Probe::<$ty>::IS_SYNC], [$expected; 2], stringify!($ty));)*
+        };
+    }
+    use vitric::grid::{Field, Grid, List};
+    use vitric::{DeviceOptions, GlBuffer, Kernel, Limits, Pending, Profile, View};
+    all_are!(false; Device, Buffer<u32>, View<u32>, GlBuffer<'_>, Pending<u32>, Field<f32, 2>, List<u32>);
+    all_are!(true; Error, Backend, DeviceOptions, Limits, Kernel, Profile, Grid<2>);
 }

@@ -10,6 +10,8 @@ mod mpm;
 mod paged;
 #[path = "../../examples/edges/picture.rs"]
 mod picture;
+#[path = "../../examples/mpm99/live/scene.rs"]
+mod scene;
 #[path = "../../examples/mpm88/water.rs"]
 mod water;
 
@@ -275,4 +277,23 @@ fn pictures_that_are_cut_short_are_refused() -> anyhow::Result<()> {
         }
     }
     Ok(())
+}
+
+#[test]
+fn a_stroke_drags_the_particles_under_it_and_no_others() {
+    each_backend(|gpu| {
+        let mut scene = scene::Scene::new(gpu)?;
+        let (start, spoon) = (scene.start.to_vec()?, materials::block_corner(WATER) + materials::BLOCK_SIDE / 2.0);
+        scene.advance(gpu, 1, Some(scene::Stroke { from: spoon - Vec2::X, to: spoon, is_pressed: false }))?;
+        let now = scene.particles.to_vec()?;
+        let speeds = |reach: std::ops::Range<f32>| {
+            let is_there = |i: &usize| reach.contains(&(start[*i].at.distance(spoon) / scene::SPOON_RADIUS));
+            Vec::from_iter((0..now.len()).filter(is_there).map(|i| now[i].velocity.x))
+        };
+        // Four fifths of the top speed of 7, and a little less off the centre.
+        let (near, far) = (speeds(0.0..0.2), speeds(1.5..100.0));
+        assert!(near.len() > 20 && near.iter().all(|speed| (5.0..5.6).contains(speed)), "{near:?}");
+        assert!(far.len() > 6000 && far.iter().all(|speed| speed.abs() < 1e-3));
+        Ok(())
+    });
 }

@@ -21,6 +21,8 @@ mod grids;
 mod groups;
 mod guards;
 mod harness;
+#[cfg(target_os = "linux")]
+mod hosting;
 mod inference;
 mod items;
 mod iterators;

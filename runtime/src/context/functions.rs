@@ -6,6 +6,8 @@ use std::ffi::{CStr, c_char, c_void};
 ///
 /// A context must be current, and `address` must give its function of that name, or null.
 pub(super) unsafe fn load(address: impl Fn(&CStr) -> *const c_void) -> Result<glow::Context, String> {
+    #[cfg(all(test, target_os = "linux", target_pointer_width = "64"))]
+    let address = |name: &CStr| crate::gl::tests::spy::intercept(name, address(name));
     type GetString = unsafe extern "system" fn(u32) -> *const c_char;
     // SAFETY: that is the function's type, and the caller vouches for the rest.
     unsafe {

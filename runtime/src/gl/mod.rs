@@ -19,6 +19,8 @@ mod program;
 mod queue;
 mod staging;
 mod state;
+#[cfg(all(test, target_os = "linux", target_pointer_width = "64"))]
+pub(crate) mod tests;
 mod texture;
 mod visit;
 

@@ -9,9 +9,9 @@ use super::{Gl, Object};
 use crate::Error;
 
 /// The commands between two fences.
-const STRETCH: usize = 1 << 10;
+pub(super) const STRETCH: usize = 1 << 10;
 /// The most stretches that the host gets ahead of the device.
-const MOST_STRETCHES: usize = 8;
+pub(super) const MOST_STRETCHES: usize = 8;
 /// An allocation of so many bytes counts as a command: the queue keeps memory alive that has long been dropped.
 const BYTES_FOR_A_COMMAND: usize = 256 << 10;
 
@@ -52,11 +52,13 @@ impl Gl {
     pub(super) fn fence(&self) -> Result<glow::Fence, Error> {
         let gl = self.current()?;
         // SAFETY: the context is current.
-        unsafe {
-            let fence = gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0).map_err(|_| self.failure("setting a fence"));
-            gl.flush();
-            fence
-        }
+        let fence = unsafe { gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0) }.ok();
+        // glow passes on the null that stands for a failure.
+        #[cfg(not(target_family = "wasm"))]
+        let fence = fence.filter(|fence| !fence.0.is_null());
+        // SAFETY: the context is current.
+        unsafe { gl.flush() };
+        fence.ok_or_else(|| self.failure("setting a fence"))
     }
 
     /// Whether waiting would return at once, as the work is done or the driver has failed. It needs no visit.

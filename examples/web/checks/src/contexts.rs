@@ -58,7 +58,7 @@ pub async fn one_device_for_a_canvas() -> Outcome {
 }
 
 pub async fn drawing_from_a_buffer() -> Outcome {
-    const COLOURS: &str = "#version 300 es
+    const COLOURS: &str = "
         uniform highp usampler2D colours;
         out highp vec4 colour;
         void main() {

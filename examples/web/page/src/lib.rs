@@ -9,6 +9,7 @@ mod mpm;
 mod picture;
 mod pointer;
 mod program;
+#[path = "../../../mpm99/live/scene.rs"]
 mod scene;
 
 use std::cell::Cell;

@@ -12,8 +12,9 @@ use crate::program::{COVER, link};
 use crate::scene::{SPOON_RADIUS, Scene};
 
 const FIELD_SIDE: i32 = 768;
+const BLOB_VERTEX: &str = concat!(include_str!("fetch.vert"), include_str!("../../../mpm99/live/blob.vert"));
 
-// What `blob.vert` takes for granted.
+// What `fetch.vert` takes for granted.
 const _: () = assert!(size_of::<Particle>() == 32 && offset_of!(Particle, at) == 16);
 const _: () = assert!(size_of::<Matter>() == 32 && offset_of!(Matter, material) == 20);
 
@@ -37,13 +38,13 @@ impl Picture {
         gl.bind_framebuffer(Gl::FRAMEBUFFER, framebuffer.as_ref());
         gl.framebuffer_texture_2d(Gl::FRAMEBUFFER, Gl::COLOR_ATTACHMENT0, Gl::TEXTURE_2D, field.as_ref(), 0);
 
-        let blobs = link(gl, include_str!("blob.vert"), include_str!("blob.frag"))?;
+        let blobs = link(gl, BLOB_VERTEX, include_str!("../../../mpm99/live/blob.frag"))?;
         gl.use_program(Some(&blobs));
-        for (unit, sampler) in (0..).zip(["particles", "matter", "start"]) {
+        for (unit, sampler) in (0..).zip(["particles", "matter", "first_particles"]) {
             gl.uniform1i(gl.get_uniform_location(&blobs, sampler).as_ref(), unit);
         }
         gl.uniform1f(gl.get_uniform_location(&blobs, "field_side").as_ref(), FIELD_SIDE as f32);
-        Ok(Self { blobs, surfaces: link(gl, COVER, include_str!("surfaces.frag"))?, field, framebuffer })
+        Ok(Self { blobs, surfaces: link(gl, COVER, include_str!("../../../mpm99/live/surfaces.frag"))?, field, framebuffer })
     }
 
     pub fn draw(&self, context: &LentContext<'_>, scene: &Scene, spoon: Option<Vec2>) -> Result<(), Error> {

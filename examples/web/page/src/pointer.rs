@@ -7,14 +7,7 @@ use vitric::glam::Vec2;
 use web_sys::{HtmlCanvasElement, PointerEvent};
 
 use crate::dom;
-
-/// The pointer's way since the last frame, in the unit square with y upwards.
-#[derive(Clone, Copy)]
-pub struct Stroke {
-    pub from: Vec2,
-    pub to: Vec2,
-    pub is_pressed: bool,
-}
+use crate::scene::Stroke;
 
 pub struct Pointer(Rc<Cell<Option<Stroke>>>);
 

@@ -2,19 +2,13 @@
 
 use web_sys::{WebGl2RenderingContext as Gl, WebGlProgram};
 
-/// One triangle over the whole viewport, in which `at` spans the unit square.
-pub const COVER: &str = "#version 300 es
-    out vec2 at;
-    void main() {
-        at = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0;
-        gl_Position = vec4(2.0 * at - 1.0, 0.0, 1.0);
-    }";
+pub const COVER: &str = include_str!("../../../mpm99/live/cover.vert");
 
 pub fn link(gl: &Gl, vertex: &str, fragment: &str) -> Result<WebGlProgram, String> {
     let (program, mut log) = (gl.create_program().ok_or("WebGL2 made no program.")?, String::new());
     for (stage, source) in [(Gl::VERTEX_SHADER, vertex), (Gl::FRAGMENT_SHADER, fragment)] {
         let shader = gl.create_shader(stage).ok_or("WebGL2 made no shader.")?;
-        gl.shader_source(&shader, source);
+        gl.shader_source(&shader, &format!("#version 300 es\n{source}"));
         gl.compile_shader(&shader);
         gl.attach_shader(&program, &shader);
         log.extend(gl.get_shader_info_log(&shader));

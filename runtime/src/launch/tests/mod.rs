@@ -14,9 +14,14 @@ use crate::{Backend, Device, Error};
 
 type Outcome = Result<(), Error>;
 
-/// Runs `test` on each GL back end. One that does not open is announced, or fails the test under `CI=true`.
+/// Runs `test` on each back end with compute shaders.
 pub(crate) fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
-    for backend in [Backend::Gl43, Backend::Es31] {
+    each_of(&[Backend::Gl43, Backend::Es31], test);
+}
+
+/// One that does not open is announced, or fails the test under `CI=true`.
+pub(crate) fn each_of(backends: &[Backend], test: impl Fn(&Device) -> Outcome) {
+    for &backend in backends {
         match Device::open(backend) {
             Ok(gpu) => test(&gpu).and_then(|()| gpu.sync()).unwrap_or_else(|error| panic!("on {gpu}: {error}")),
             Err(error) if std::env::var("CI").is_ok_and(|ci| ci == "true") => panic!("{error}"),

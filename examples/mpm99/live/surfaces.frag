@@ -1,4 +1,3 @@
-#version 300 es
 // Colours each pixel by its densest material, and lights the rims from the upper left.
 precision highp float;
 

@@ -3,9 +3,8 @@
 use vitric::glam::Vec2;
 use vitric::{Buffer, Device, Error, device, kernel};
 
-use crate::materials::{DT, Matter, substep, three_blocks};
-use crate::mpm::{Node, Particle, SIDE};
-use crate::pointer::Stroke;
+use super::materials::{DT, Matter, substep, three_blocks};
+use super::mpm::{Node, Particle, SIDE};
 
 #[device]
 pub const SPOON_RADIUS: f32 = 0.08;
@@ -19,6 +18,14 @@ fn stir(particles: &mut [Particle], spoon: Vec2, velocity: Vec2) {
         let grip = (1.0 - particle.at.distance_squared(spoon) / (SPOON_RADIUS * SPOON_RADIUS)).max(0.0);
         particle.velocity = particle.velocity.lerp(velocity, 0.8 * grip);
     }
+}
+
+/// The pointer's way since the last frame, in the unit square with y upwards.
+#[derive(Clone, Copy)]
+pub struct Stroke {
+    pub from: Vec2,
+    pub to: Vec2,
+    pub is_pressed: bool,
 }
 
 pub struct Scene {

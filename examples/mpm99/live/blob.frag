@@ -1,4 +1,3 @@
-#version 300 es
 // Adds a particle's blob to the field.
 precision highp float;
 
