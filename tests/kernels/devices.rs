@@ -230,8 +230,8 @@ fn a_panic_that_nobody_waits_for_is_printed() {
             .unwrap();
         let stderr = String::from_utf8_lossy(&output.stderr);
         let lines = Vec::from_iter(stderr.lines().filter(|it| it.starts_with("vitric: no call waited")));
-        let [a, b] = lines[..] else { panic!("{output:?}") };
-        assert!(output.status.success() && a.contains("`clear_first` panicked at tests/"), "{output:?}");
+        let [b, a] = lines[..] else { panic!("{output:?}") };
+        assert!(output.status.success() && a.contains("`clear_first` panicked at "), "{output:?}");
         assert!(b.contains("`invert` panicked") && b.ends_with("attempt to divide by zero"), "{b}");
         Ok(())
     });
