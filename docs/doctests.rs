@@ -2,6 +2,8 @@
 
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("browser.md")]
+#[doc = include_str!("debugging.md")]
+#[doc = include_str!("embedding.md")]
 #[doc = include_str!("fragment.md")]
 #[doc = include_str!("grids.md")]
 #[doc = include_str!("groups.md")]
@@ -11,5 +13,6 @@
 #[doc = include_str!("platforms.md")]
 #[doc = include_str!("profiling.md")]
 #[doc = include_str!("sparse.md")]
+#[doc = include_str!("taichi.md")]
 #[cfg(doctest)]
 pub struct Pages;

@@ -53,7 +53,7 @@ impl Bench {
             return Ok(None);
         }
         let (device, clock) = (self.gpu.to_string(), self.clock());
-        // A thread has one current context, and this thread's is Vitric's.
+        // Here each of Vitric's calls would have to switch contexts.
         let outcome = thread::scope(|scope| scope.spawn(|| measure(&Gl::open(&device, clock)?)).join());
         outcome.unwrap_or_else(|panic| resume_unwind(panic)).map(Some).context("the peer")
     }

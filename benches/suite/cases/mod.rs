@@ -1,5 +1,6 @@
 //! The cases. To add one, write a file like `transpose.rs` and name it here.
 
+mod adopted;
 mod blur;
 mod cavity;
 mod chain;
@@ -47,6 +48,7 @@ const FAMILIES: &[&[Case]] = &[
     frames::CASES,
     slices::CASES,
     transfers::CASES,
+    adopted::CASES,
     fragment::CASES,
 ];
 

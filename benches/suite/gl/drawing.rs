@@ -10,7 +10,7 @@ const COVER: &str = "void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1,
 
 /// A texture of floats, row by row, and its framebuffer.
 pub struct Image {
-    texture: glow::Texture,
+    pub texture: glow::Texture,
     framebuffer: glow::Framebuffer,
     size: [i32; 2],
     channels: usize,

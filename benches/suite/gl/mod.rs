@@ -5,6 +5,8 @@ mod drawing;
 mod shader;
 mod transfer;
 
+use std::rc::Rc;
+
 use anyhow::{Context, Result, ensure};
 use glow::HasContext;
 use glutin::api::egl::context::PossiblyCurrentContext;
@@ -20,7 +22,7 @@ use crate::clock::Clock;
 
 /// A GL 4.4 context that is current on the thread that opened it, and cannot leave it. Its objects end with it.
 pub struct Gl {
-    gl: glow::Context,
+    gl: Rc<glow::Context>,
     context: PossiblyCurrentContext,
     clock: Clock,
 }
@@ -44,8 +46,12 @@ impl Gl {
             let config = display.find_configs(template.build())?.next().context("no EGL config")?;
             let context = display.create_context(&config, &attributes.build(None))?.make_current_surfaceless()?;
             let gl = glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name));
-            Ok(Self { gl, context, clock })
+            Ok(Self { gl: gl.into(), context, clock })
         }
+    }
+
+    pub fn functions(&self) -> Rc<glow::Context> {
+        self.gl.clone()
     }
 
     fn renderer(&self) -> String {
