@@ -66,7 +66,6 @@ pub fn confirm(world: &World, id: UnitId) -> TokenStream {
         let types = imports.iter().enumerate().map(in_generic);
         quote! {
             pub struct Here;
-            #[allow(non_local_definitions)]
             impl #private::Constants<Here> for #private::Unit<#id> {
                 const TYPES: &'static [&'static ::core::primitive::str] = &[#(#types),*];
 

@@ -22,7 +22,7 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
-use super::{failure, is_reported, private};
+use super::{failure, generated, is_reported, private};
 use crate::diagnostic::Diagnostic;
 use crate::hash::HashMap;
 use crate::typeck::{Source, UnitId};
@@ -52,15 +52,14 @@ impl Marked {
         let (handle, carrier) = (format_ident!("__vitric_{:x}_{member}", self.id), carrier_name(&self.name, self.id));
         let export = matches!(visibility, syn::Visibility::Public(_)).then(exported);
         let as_written = self.is_kernel.then(|| quote!(::cpu));
+        let name = generated(name);
         quote! {
             #export
-            #[allow(unused_macros, unused_macro_rules)]
             macro_rules! #handle {
                 (@callee $($path:tt)*) => { $($path)* #as_written };
-                ($($state:tt)*) => {{ #[allow(unused_imports)] use $crate::*; #carrier! { #member $($state)* } }};
+                ($($state:tt)*) => {{ use $crate::*; #carrier! { #member $($state)* } }};
             }
             #[doc(hidden)]
-            #[allow(unused_imports)]
             #visibility use #handle as #name;
         }
     }
@@ -83,10 +82,9 @@ impl Marked {
         let mut links = aliases.iter().chain([&last]);
         let first = links.next();
         quote!({
-            #[allow(unused_imports)]
             use #private::{compile as #last, #(unmarked as #aliases),*};
             {
-                #(#[allow(unused_imports)] use #paths as #aliases;)*
+                #(use #paths as #aliases;)*
                 { const _: () = (); #first! { [#(#links)*] (#id #name #is_kernel { #item }) } }
             }
         })
@@ -103,10 +101,8 @@ pub fn callee(path: &syn::ExprPath, import: &TokenStream) -> TokenStream {
     // The outermost tokens take the path's place, so that rustc's errors about the call point there.
     let (private, span) = (private(), parse::span_of(path).first);
     let probe = quote! {
-        #[allow(unused_imports)]
         use #private::unmarked as __vitric_callee;
         {
-            #[allow(unused_imports)]
             use #import as __vitric_callee;
             { const _: () = (); __vitric_callee! { @callee #path } }
         }
@@ -137,6 +133,7 @@ fn carrier_name(name: &Ident, id: UnitId) -> Ident {
     )
 }
 
+/// This lint is reported in any macro, and nothing tells an attribute whether it stands in a function.
 fn exported() -> TokenStream {
     quote!(#[doc(hidden)] #[allow(non_local_definitions)] #[macro_export])
 }
@@ -145,7 +142,6 @@ fn carrier(name: &Ident, id: UnitId, units: impl IntoIterator<Item = TokenStream
     let (carrier, export, units) = (carrier_name(name, id), exported(), units.into_iter());
     quote! {
         #export
-        #[allow(clippy::crate_in_macro_def)]
         macro_rules! #carrier {
             ($member:tt [$next:ident $($links:ident)*] $($found:tt)*) => {
                 $next! { [$($links)*] $($found)* ((#id $member) #(#units)*) }
@@ -191,12 +187,35 @@ impl Gathered {
             let imports = imports.iter().map(|import| {
                 import.map(|(id, member)| (id, member as u64)).map_or(quote!(()), |(id, member)| quote!((#id #member)))
             });
-            let item =
-                tokens.as_ref().filter(|_| !has_reported_error || *id != self.id).map(|tokens| quote!({ #tokens }));
+            let item = tokens.as_ref().and_then(|tokens| match *id == self.id {
+                true => (!has_reported_error).then(|| from_own_crate(quote!({ #tokens }))),
+                false => Some(quote!({ #tokens })),
+            });
             quote!((#id [#(#imports)*] #item))
         });
         carrier(&self.name, self.id, units)
     }
+}
+
+/// Writes `$crate` for `crate`, as clippy wants of an exported macro.
+fn from_own_crate(tokens: TokenStream) -> TokenStream {
+    let mut written = Vec::new();
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(mut token) = tokens.next() {
+        match (&mut token, tokens.peek()) {
+            (TokenTree::Group(group), _) => {
+                let span = group.span();
+                *group = Group::new(group.delimiter(), from_own_crate(group.stream()));
+                group.set_span(span);
+            }
+            (TokenTree::Ident(word), Some(TokenTree::Punct(_))) if word == "crate" => {
+                written.extend(quote_spanned!(word.span()=> $));
+            }
+            _ => {}
+        }
+        written.push(token);
+    }
+    written.into_iter().collect()
 }
 
 fn group(token: &TokenTree) -> Option<&Group> {

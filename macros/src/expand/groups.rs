@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
-use super::{private, runtime};
+use super::{generated, private, runtime};
 
 /// How a kernel's parameter, or a field of such a struct, is passed.
 pub enum Passing<'a> {
@@ -95,15 +95,20 @@ pub fn expand(definition: &syn::ItemStruct) -> TokenStream {
             }
         });
     }
-    (twin.ident, twin.attrs) = (quote::format_ident!("{name}OnDevice"), Vec::new());
+    (twin.ident, twin.attrs) = (generated(&quote::format_ident!("{name}OnDevice")), Vec::new());
+    // Its first token makes it the macro's item, which lints pass over.
+    twin.struct_token = Default::default();
+    if let syn::Visibility::Public(token) = &mut twin.vis {
+        *token = Default::default();
+    }
     let (params, arguments, given) = generics.split_for_impl();
     let given = Vec::from_iter(given.into_iter().flat_map(|it| &it.predicates));
     let (twin_name, types) = (&twin.ident, twin.fields.iter().map(|field| &field.ty));
     let (for_twin, bounds) = (quote!(for #twin_name #arguments where #(#given,)*), quote!(#(for<'vitric> #bounds,)*));
     let copies = quote!(#(for<'vitric> #types: ::core::marker::Copy,)*);
     quote! {
-        #[allow(dead_code, missing_docs, missing_debug_implementations, unnameable_types)]
         const _: () = {
+            #[doc(hidden)]
             #twin
 
             impl #params #private::Group for #name #arguments where #(#given,)* {
@@ -112,7 +117,7 @@ pub fn expand(definition: &syn::ItemStruct) -> TokenStream {
 
             impl #params ::core::marker::Copy #for_twin #copies {}
 
-            #[allow(clippy::expl_impl_clone_on_copy)]
+            #[automatically_derived]
             impl #params ::core::clone::Clone #for_twin #copies {
                 fn clone(&self) -> Self { *self }
             }

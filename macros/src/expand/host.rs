@@ -49,6 +49,11 @@ pub fn program(program: &Program, lowered: &Lowered, sites: &mut Sites) -> Strin
     host.text + "; Ok(()) }"
 }
 
+/// rustc warns of unreachable code even in a macro's, and takes nothing behind an `if` or a `while` for that.
+fn jump(expression: &str) -> String {
+    format!("if true {{ {expression}; }}")
+}
+
 impl Host<'_> {
     fn block(&mut self, block: &[Statement]) {
         let known = self.order.len();
@@ -103,10 +108,10 @@ impl Host<'_> {
             Kind::Allocate(buffer, len) => {
                 format!("launch.allocate({buffer}, {}, {})?;", self.value(*len), self.program.buffers[*buffer].stride())
             }
-            Kind::Break(label) => format!("break 'l{};", label.0),
-            Kind::Continue(label) => format!("continue 'l{};", label.0),
-            Kind::Return(None) => "return Ok(());".into(),
-            Kind::Return(Some(value)) if self.in_function => format!("return Ok({});", self.value(*value)),
+            Kind::Break(label) => jump(&format!("break 'l{}", label.0)),
+            Kind::Continue(label) => jump(&format!("continue 'l{}", label.0)),
+            Kind::Return(None) => jump("return Ok(())"),
+            Kind::Return(Some(value)) if self.in_function => jump(&format!("return Ok({})", self.value(*value))),
             Kind::Return(Some(value)) => format!("{{ {} launch.finish(&words); }}", self.packed(&[*value], 1)),
             Kind::Launch(task) => self.launch(*task),
             Kind::Fetch(values) => self.fetch(values),
@@ -119,7 +124,7 @@ impl Host<'_> {
         let opening = match kind {
             Kind::If(condition, ..) => format!("if {}", self.value(*condition)),
             Kind::For(it) => format!("'l{}: for v{} in 0..{}", it.label.0, it.counter.number(), self.value(it.count)),
-            Kind::Loop(label, _) => format!("'l{}: loop", label.0),
+            Kind::Loop(label, _) => format!("'l{}: while true", label.0),
             _ => kind.label().map(|label| format!("'l{}:", label.0)).unwrap_or_default(),
         };
         for (block, opening) in kind.blocks().into_iter().zip([&opening, "else"]) {
@@ -135,7 +140,7 @@ impl Host<'_> {
         for step in &place.path {
             text += &match *step {
                 Step::Part(index) => super::host_values::selector(&ty, index),
-                Step::Index(index) => format!("[{} as usize]", self.value(index)),
+                Step::Index(index) => format!("[{}.min({}) as usize]", self.value(index), ty.arity().saturating_sub(1)),
             };
             ty = step.within(&ty);
         }

@@ -84,6 +84,8 @@ impl Host<'_> {
             (Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Shr, [a, b]) if wraps => {
                 format!("{a}.wrapping_{}({b})", method(&node.op))
             }
+            // Clippy would warn of `==` on floats, even here.
+            (Op::Eq, [a, b]) => format!("{a}.eq(&{b})"),
             (Op::Min | Op::Max, [a, b]) => format!("{a}.{}({b})", method(&node.op)),
             (op, [a, b]) => format!("{a} {} {b}", operator(op)),
             (op, _) => unreachable!("{op:?} has no place on the host"),
@@ -105,7 +107,6 @@ fn operator(op: &Op) -> &'static str {
         Op::And => "&",
         Op::Or => "|",
         Op::Xor => "^",
-        Op::Eq => "==",
         Op::Lt => "<",
         Op::Le => "<=",
         _ => unreachable!("{op:?} is not an operator"),

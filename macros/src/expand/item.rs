@@ -1,7 +1,7 @@
 //! A marked item as ordinary Rust for the host.
 
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 
 use crate::diagnostic::Result;
@@ -46,28 +46,32 @@ pub fn visibility(item: &syn::Item) -> Option<&syn::Visibility> {
     }
 }
 
-/// Loops over indices are how a kernel says what is parallel.
-pub fn allowed_lints() -> TokenStream {
-    quote!(#[allow(clippy::needless_range_loop, clippy::manual_memcpy)])
-}
-
 pub fn for_host(mut item: syn::Item) -> TokenStream {
-    StripMarks.visit_item_mut(&mut item);
-    let lints = matches!(item, syn::Item::Fn(_) | syn::Item::Impl(_) | syn::Item::Trait(_)).then(allowed_lints);
-    quote!(#lints #item)
+    HostLoops.visit_item_mut(&mut item);
+    item.into_token_stream()
 }
 
-/// Removes `#[serial]` and the other marks of loops, which rustc does not know.
-pub struct StripMarks;
+/// Readies loops for rustc and clippy.
+pub struct HostLoops;
 
-impl VisitMut for StripMarks {
+impl VisitMut for HostLoops {
+    /// rustc does not know `#[serial]` and the other marks.
     fn visit_attributes_mut(&mut self, attributes: &mut Vec<syn::Attribute>) {
         attributes.retain(|attribute| parse::loop_mark(attribute).is_none());
+    }
+
+    /// A loop over indices is how a kernel says what is parallel, so clippy should not ask for an iterator. It leaves
+    /// a loop alone whose braces a macro wrote, and still lints what is between them.
+    fn visit_expr_for_loop_mut(&mut self, it: &mut syn::ExprForLoop) {
+        visit_mut::visit_expr_for_loop_mut(self, it);
+        if matches!(*it.expr, syn::Expr::Range(_)) {
+            it.body.brace_token = syn::token::Brace(Span::call_site().located_at(it.body.brace_token.span.join()));
+        }
     }
 }
 
 /// Where an error about a whole item points.
-pub fn head(item: &syn::Item) -> proc_macro2::Span {
+pub fn head(item: &syn::Item) -> Span {
     match item {
         syn::Item::Impl(it) => it.impl_token.span,
         _ => parse::identifier(item).map_or_else(|| parse::span_of(item).first, syn::Ident::span),

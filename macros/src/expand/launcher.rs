@@ -7,14 +7,14 @@ use syn::visit_mut::{self, VisitMut};
 
 use super::gather::Marked;
 use super::groups::{Passing, ungrouped};
-use super::item::{StripMarks, allowed_lints};
-use super::{gather, private, runtime};
+use super::item::HostLoops;
+use super::{gather, generated, private, runtime};
 use crate::typeck::UnitId;
 use crate::{ast, parse};
 
 /// Even if the function has an error, callers still find all that they name.
 pub fn expand(function: &syn::ItemFn, instances: &[Vec<syn::GenericArgument>], marked: &Marked) -> TokenStream {
-    let (runtime, lints, visibility, name) = (runtime(), allowed_lints(), &function.vis, &function.sig.ident);
+    let (runtime, visibility, name) = (runtime(), &function.vis, &function.sig.ident);
     let mut cpu = function.clone();
     cpu.attrs.retain(|it| {
         ["allow", "expect", "warn", "deny", "inline", "rustfmt"].iter().any(|kept| it.path().segments[0].ident == kept)
@@ -23,7 +23,7 @@ pub fn expand(function: &syn::ItemFn, instances: &[Vec<syn::GenericArgument>], m
     if let Some(unit) = marked.unit() {
         CallKernelsOnHost(unit).visit_block_mut(&mut cpu.block);
     }
-    StripMarks.visit_block_mut(&mut cpu.block);
+    HostLoops.visit_block_mut(&mut cpu.block);
     let (private, kernels, generics) = (private(), marked.chain(), of_instances(&mut cpu.sig.generics));
     let (params, arguments, bounds) = generics.split_for_impl();
     let ((launcher, start), about) =
@@ -54,24 +54,48 @@ pub fn expand(function: &syn::ItemFn, instances: &[Vec<syn::GenericArgument>], m
             },
         )
     };
+    let (type_name, about_cpu) = (generated(name), about_cpu(function));
+    let use_of_cpu = marked.unit().and_then(|_| use_of_cpu(&function.sig, instances));
     quote! {
         #launcher
 
         #[doc = #about]
-        #[allow(non_camel_case_types, dead_code)]
-        #visibility enum #name #params #bounds { #variants }
+        #visibility enum #type_name #params #bounds { #variants }
 
         #kernel
 
         impl #params #name #arguments #bounds {
             #start
 
-            /// The function as it was written.
-            #[allow(dead_code)]
-            #lints
+            #about_cpu
             #cpu
         }
+
+        #use_of_cpu
     }
+}
+
+/// Keeps `cpu` from counting as dead code where the kernel is never launched.
+fn use_of_cpu(signature: &syn::Signature, instances: &[Vec<syn::GenericArgument>]) -> Option<TokenStream> {
+    let (name, is_generic) =
+        (&signature.ident, signature.generics.params.len() > signature.generics.lifetimes().count());
+    let arguments = if is_generic { Some(instances.first()?) } else { None }.map(|it| quote!(<#(#it),*>));
+    // Such a parameter is an error, and would cause another here.
+    let is_impl = |it: &syn::FnArg| matches!(it, syn::FnArg::Typed(it) if matches!(*it.ty, syn::Type::ImplTrait(_)));
+    (!signature.inputs.iter().any(is_impl)).then(|| quote!(const _: () = { let _ = <#name #arguments>::cpu; };))
+}
+
+/// What clippy asks of a public function, and the user has no place to write.
+fn about_cpu(syn::ItemFn { vis, sig, .. }: &syn::ItemFn) -> TokenStream {
+    let is_mutable = |input: &syn::FnArg| match input {
+        syn::FnArg::Typed(it) => matches!(ungrouped(&it.ty), syn::Type::Reference(it) if it.mutability.is_some()),
+        syn::FnArg::Receiver(_) => true,
+    };
+    let is_for_result = matches!(sig.output, syn::ReturnType::Type(..)) && !sig.inputs.iter().any(is_mutable);
+    let must_use = (is_for_result && matches!(vis, syn::Visibility::Public(_))).then(|| quote!(#[must_use]));
+    // It reads only documentation that has the user's span.
+    let docs = "The function as it was written.\n\n# Panics\n\nWhere a launch gives `Error::Panic`.";
+    quote_spanned!(sig.ident.span()=> #[doc = #docs] #must_use)
 }
 
 /// Takes out all but the lifetimes, for the kernel's type.
@@ -87,7 +111,7 @@ fn of_instances(generics: &mut syn::Generics) -> syn::Generics {
 /// The function that waits for the result, and if there is one the method `start`, which does not.
 fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -> (TokenStream, Option<TokenStream>) {
     let (runtime, private, syn::ItemFn { vis, sig, .. }) = (runtime(), private(), function);
-    let (name, generics, device) = (&sig.ident, &sig.generics, Ident::new("device", Span::mixed_site()));
+    let (name, generics, device) = (&generated(&sig.ident), &sig.generics, Ident::new("device", Span::mixed_site()));
     let gate = |span| quote_spanned!(span=> <#private::Unit<#id> as #private::Compiled<_>>::GATE);
     let (mut params, mut values, mut buffers, mut on_host) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let (mut bounds, mut has_groups, mut settling) =
@@ -110,7 +134,7 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
                 let (gate, slice) = (gate(span), Ident::new(slice, span));
                 buffers.push((quote_spanned!(span=> #gate.buffer::<#element>(#param)), false));
                 on_host.push(quote_spanned!(span=> #gate.#slice::<#element>(#param)));
-                bounds.push(quote!(#element: #private::Element));
+                bounds.push(bound(element, quote!(Element)));
             }
             Passing::Group(group, reference) => {
                 let (gate, borrow) = (gate(ty.span()), reference.is_none().then(|| quote!(&)));
@@ -123,7 +147,7 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
                     None => quote_spanned!(ty.span()=> #gate.group::<#group>(#param)),
                 });
                 let types = generics.type_params().map(|it| &it.ident);
-                bounds.extend(types.map(|it| quote!(#it: #private::Element)));
+                bounds.extend(types.map(|it| bound(it, quote!(Element))));
                 has_groups = true;
             }
             Passing::Value => {
@@ -137,7 +161,7 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
                     settling.push(quote_spanned!(ty.span()=> #gate.settle(#param);));
                 }
                 on_host.push(param.into_token_stream());
-                bounds.push(quote!(#value: #private::Value));
+                bounds.push(bound(value, quote!(Value)));
             }
         }
     }
@@ -162,17 +186,16 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
     };
     let given = Vec::from_iter(generics.where_clause.iter().flat_map(|it| &it.predicates));
     let bounds = (generics.params.len() > generics.lifetimes().count())
-        .then(|| quote!(#(for<'vitric> #bounds,)* for<'vitric> #result: #private::Value));
-    let allowed = quote! {
-        #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, clippy::multiple_bound_locations, unused_variables)]
-    };
+        .then(|| bound(&result, quote!(Value)))
+        .map(|last| quote!(#(for<'vitric> #bounds,)* for<'vitric> #last));
+    // With the device, these are more than clippy likes.
+    let allowed = (params.len() >= 7).then(|| quote!(#[allow(clippy::too_many_arguments)]));
     // A reference as the result is an error, and could not even be written beside the device's.
     let returns_reference =
         matches!(&sig.output, syn::ReturnType::Type(_, ty) if matches!(ungrouped(ty), syn::Type::Reference(_)));
     let can_run = !returns_reference && sig.asyncness.is_none();
     let start = (can_run && matches!(sig.output, syn::ReturnType::Type(..))).then(|| {
-        let (lints, lifetimes, body) =
-            (allowed_lints(), generics.lifetimes(), body(quote!(start), quote!(start_on_host)));
+        let (lifetimes, body) = (generics.lifetimes(), body(quote!(start), quote!(start_on_host)));
         let (bounds, inherited) = (
             bounds.iter(),
             function.attrs.iter().filter(|it| it.path().is_ident("allow") || it.path().is_ident("deprecated")),
@@ -180,9 +203,7 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
         quote! {
             /// Queues the kernel, and leaves its result to be collected later.
             #(#inherited)*
-            #[allow(dead_code)]
             #allowed
-            #lints
             #vis fn start<#(#lifetimes),*>(#device: &#runtime::Device, #(#params),*)
                 -> ::core::result::Result<#runtime::Pending<#result>, #runtime::Error>
             where #(#given,)* #(#bounds + 'static)* {
@@ -196,6 +217,7 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
         matches!(it.style, syn::AttrStyle::Outer) && !it.path().is_ident("expect") && parse::loop_mark(it).is_none()
     };
     let attributes = function.attrs.iter().filter(for_launcher);
+    let name = &sig.ident;
     let launcher = quote! {
         #(#attributes)*
         #allowed
@@ -205,6 +227,12 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
         }
     };
     (launcher, start)
+}
+
+/// The brackets keep clippy from taking it for a second place in which the user bounds a parameter.
+fn bound(ty: &impl ToTokens, of: TokenStream) -> TokenStream {
+    let private = private();
+    quote!((#ty): #private::#of)
 }
 
 /// Outside a kernel's parallel loops, `other(..)` may name a kernel, and then means `other::cpu(..)`.

@@ -3,6 +3,9 @@
 //! An attribute sees one item, and a kernel needs its helpers too. So expansion has two steps. [`kernel`] and
 //! [`device`] emit the item for the host and start a chain of macros that collects the definitions that it names
 //! ([`gather`]). That chain ends in [`compile`], which has them all.
+//!
+//! An `allow` in generated code is an error under a user's `forbid`. Lints skip tokens that have the macro's own span, so
+//! generated code relies on that wherever it can. `tests/packages` holds it to this.
 
 mod assumptions;
 mod drawings;
@@ -20,6 +23,7 @@ mod record;
 mod structs;
 mod tables;
 
+use proc_macro_crate::FoundCrate;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 
@@ -29,13 +33,28 @@ use crate::{parse, pipeline};
 
 use self::gather::{Gathered, Marked};
 
-/// The path by which generated code reaches the runtime.
+/// The path by which generated code reaches the runtime, under the name that the user's manifest gives it.
 fn runtime() -> TokenStream {
-    quote!(::vitric)
+    match proc_macro_crate::crate_name("vitric") {
+        Ok(FoundCrate::Name(name)) => {
+            let name = syn::Ident::new_raw(&name, Span::call_site());
+            quote!(::#name)
+        }
+        // Vitric gives itself this name too, and a build without cargo has no manifest.
+        Ok(FoundCrate::Itself) | Err(_) => quote!(::vitric),
+    }
 }
 
 fn private() -> TokenStream {
-    quote!(::vitric::__private)
+    let runtime = runtime();
+    quote!(#runtime::__private)
+}
+
+/// A name of the user's, on an item that is generated. Errors still point at it, and lints pass it over.
+fn generated(name: &syn::Ident) -> syn::Ident {
+    let mut name = name.clone();
+    name.set_span(Span::call_site().located_at(name.span()));
+    name
 }
 
 pub fn kernel(options: TokenStream, tokens: TokenStream) -> TokenStream {
@@ -156,7 +175,6 @@ fn gated(id: UnitId, gate: TokenStream, kernel: TokenStream) -> TokenStream {
     let private = private();
     quote!({
         pub struct Here;
-        #[allow(non_local_definitions)]
         impl #private::Compiled<Here> for #private::Unit<#id> {
             type Gate = #private::#gate;
             const GATE: Self::Gate = #private::#gate;

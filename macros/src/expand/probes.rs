@@ -64,11 +64,13 @@ fn probe(world: &World, Claim { owner, name, fact, .. }: &Claim) -> Option<Token
         }
         Fact::NoRival(receiver) => {
             let receiver = &[quote!(#ty), quote!(&#ty), quote!(&mut #ty)][receiver as usize];
-            // A rival makes the call ambiguous, and rustc's error lists both traits.
+            // A rival makes the call ambiguous, and rustc's error lists both traits. Clippy wants an iterator of `iter`.
             quote! {
-                trait WhatTheKernelWouldCall: ::core::marker::Sized { fn #member(self) {} }
+                trait WhatTheKernelWouldCall: ::core::marker::Sized {
+                    fn #member(self) -> ::core::iter::Empty<()> { ::core::iter::empty() }
+                }
                 impl<T> WhatTheKernelWouldCall for T {}
-                fn probe() { #private::any::<#receiver>().#member(); }
+                fn probe() { let _ = #private::any::<#receiver>().#member(); }
             }
         }
     })
@@ -86,13 +88,16 @@ fn same(message: String, note: &str) -> TokenStream {
     }
 }
 
-/// Makes every error in the tokens point at the user's.
+/// Makes every error in the tokens point at the user's. Each item's keyword and name stay the macro's, for lints' sake.
 fn placed(tokens: TokenStream, span: Span) -> TokenStream {
+    let mut is_name = false;
     let place = |mut token| {
         if let TokenTree::Group(group) = &mut token {
             *group = Group::new(group.delimiter(), placed(group.stream(), span));
         }
-        token.set_span(span);
+        let is_keyword = matches!(&token, TokenTree::Ident(it) if ["const", "fn", "impl", "mod", "trait"].iter().any(|word| it == word));
+        let is_of_macro = std::mem::replace(&mut is_name, is_keyword) || is_keyword;
+        token.set_span(if is_of_macro { Span::call_site().located_at(span) } else { span });
         token
     };
     tokens.into_iter().map(place).collect()
@@ -105,12 +110,12 @@ fn sign(unit: UnitId, index: usize) -> Ident {
 
 /// Gives a trait its sign. For a type, returns what lets probes name it from anywhere.
 pub fn prepare(item: &mut syn::Item, unit: UnitId, index: usize) -> Option<TokenStream> {
-    let (name, generics) = match item {
-        syn::Item::Struct(it) => (&it.ident, &it.generics),
-        syn::Item::Enum(it) => (&it.ident, &it.generics),
+    let (name, generics, attributes) = match item {
+        syn::Item::Struct(it) => (&it.ident, &it.generics, &it.attrs),
+        syn::Item::Enum(it) => (&it.ident, &it.generics, &it.attrs),
         syn::Item::Trait(it) => {
             let sign = sign(unit, index);
-            it.items.push(syn::parse_quote!(#[doc(hidden)] #[allow(dead_code)] fn #sign(&self) {}));
+            it.items.push(syn::parse_quote!(#[doc(hidden)] fn #sign(&self) {}));
             return None;
         }
         _ => return None,
@@ -123,9 +128,10 @@ pub fn prepare(item: &mut syn::Item, unit: UnitId, index: usize) -> Option<Token
         _ => None,
     });
     let (private, (params, arguments, bounds)) = (private(), generics.split_for_impl());
+    let allowed = attributes.iter().any(|it| it.path().is_ident("deprecated")).then(|| quote!(#[allow(deprecated)]));
     Some(quote! {
         #[doc(hidden)]
-        #[allow(deprecated)]
+        #allowed
         impl #params #private::Defines<#name #arguments, #index, (#(#keys,)*)> for #private::Unit<#unit> #bounds {
             type It = #name #arguments;
         }

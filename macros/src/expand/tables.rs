@@ -56,7 +56,7 @@ fn text(name: &Ident, Compiled { compute, fragment, mut sites, checked }: Compil
     // A module of its own keeps the user's names out.
     format!(
         "{{
-            #[allow(warnings, clippy::all, clippy::pedantic, clippy::nursery, unconditional_panic)]
+            #[allow(warnings)]
             mod generated {{
                 use {}::*;
                 use {runtime}::{{Access, Kernel, glam::*}};
