@@ -5,7 +5,8 @@ use colorous::Gradient;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{Rgb, RgbImage};
 use ndarray_npy::{WritableElement, WriteNpyExt};
-use vitric::grid::{Element, Field};
+use vitric::Element;
+use vitric::grid::Field;
 
 /// A `.npy` file, where `numpy.load(file)[x, y]` is `field[[x, y]]`.
 pub fn npy<T: Element + WritableElement>(field: &Field<T, 2>) -> Result<Vec<u8>> {

@@ -10,6 +10,16 @@
 //! assert_eq!(squares.slice(2..)?.to_vec()?, [4, 9]);
 //! # Ok::<(), vitric::Error>(())
 //! ```
+//!
+//! # Cargo features
+//!
+//! | Feature | Default | What it adds |
+//! |---|---|---|
+//! | `compute` | yes | Each kernel's compute shaders, without which [`Backend::Gl43`] and [`Backend::Es31`] do not open |
+//! | `fragment` | yes | Its fragment shaders, likewise for [`Backend::Gl33`] and [`Backend::Es30`], which is WebGL2 too |
+//! | `ndarray` | no | `from_array`, `to_array` and `assign` on a [`Field`](grid::Field), for the arrays of `ndarray` 0.17 |
+//!
+//! Any combination builds. With neither kind of shader, kernels are still checked, and run on [`Backend::Cpu`].
 
 // `#[device]` names this crate as its users do.
 extern crate self as vitric;
@@ -83,7 +93,8 @@ pub use vitric_macros::device;
 /// variables, and the loops marked `#[threads]` inside it.
 ///
 /// `#[kernel(precise)]` keeps the driver from fusing or regrouping float operations. A generic kernel names its
-/// instances: `#[kernel(instances(f32, u32))]`, or `instances((f32, 3), (u8, 4))` for several parameters.
+/// instances: `#[kernel(instances(f32, u32))]`, or `instances((f32, 3), (u8, 4))` for several parameters. Generic code
+/// that launches it needs the bound [`Instance`].
 /// `#[kernel(require(fragment))]` makes it a compile error if the kernel cannot run on `Gl33` and `Es30`.
 ///
 /// ```
@@ -111,9 +122,9 @@ pub use crate::buffer::{Buffer, View};
 pub use crate::device::LentContext;
 pub use crate::device::{Adapter, Device, DeviceOptions, Limits};
 pub use crate::error::Error;
-pub use crate::kernel::{Access, Binding, Kernel, Task};
+pub use crate::kernel::{Access, Binding, Instance, Kernel, Task};
 #[doc(inline)]
-pub use crate::launch::OnDevice;
+pub use crate::launch::{Element, OnDevice, Value};
 pub use crate::pending::Pending;
 pub use crate::profile::{Profile, Timing};
 #[doc(inline)]

@@ -31,7 +31,13 @@ mod generator {
     ///
     /// The numbers for a seed and a stream will not change between releases. All but those of [`normal`](Self::normal)
     /// have the same bits on every back end.
-    #[derive(Clone, Debug)]
+    ///
+    /// ```
+    /// let mut rng = vitric::random::Rng::new(42, 0);
+    /// let mut replay = rng.clone();
+    /// assert_eq!((rng.f32(), rng.below(6)), (replay.f32(), replay.below(6)));
+    /// ```
+    #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct Rng {
         seed: u64,
         stream: u64,

@@ -3,7 +3,7 @@
 /// Adds to a counter, wrapping, and returns what it held: a ticket that no other call gets.
 ///
 /// In a parallel loop it is one atomic operation, and which iteration gets which ticket is unspecified. A ticket may
-/// be the index of a store, and owns as many elements as it added.
+/// be the index of a store, and owns as many elements as it added. `T` is `u32`, `i32` or `usize`.
 ///
 /// ```
 /// use vitric::{fetch_add, kernel};
@@ -30,9 +30,15 @@ pub fn fetch_add<T: Ticket>(counter: &mut T, amount: T) -> T {
     exchange(counter, counter.plus(amount))
 }
 
-/// Stores a value and returns the one before it, as for the head of a linked list.
+/// Stores a value and returns the one before it, as for the head of a linked list. `T` is as for [`fetch_add`].
 ///
 /// In a parallel loop it is one atomic operation, and the order of the iterations' exchanges is unspecified.
+///
+/// ```
+/// let mut head = u32::MAX;
+/// let next = [0, 1].map(|node| vitric::exchange(&mut head, node));
+/// assert_eq!((head, next), (1, [u32::MAX, 0]));
+/// ```
 #[inline]
 pub fn exchange<T: Ticket>(place: &mut T, value: T) -> T {
     std::mem::replace(place, value)

@@ -6,7 +6,7 @@ use super::{Builder, Flow, UNIT, Val};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::{Function, Message, Op, Place, Root, Step, Value};
 use crate::typeck::Def;
-use crate::types::{Scalar, Ty};
+use crate::types::{Scalar, Struct, Ty};
 
 impl Builder<'_> {
     /// `ty` is the result's type.
@@ -75,6 +75,23 @@ impl Builder<'_> {
             self.beyond.insert(key.clone(), self.program.functions.len() - 1);
         }
         Ok(self.beyond[&key])
+    }
+
+    /// What `==` looks at in a `grid::Point`, as that type's `identity` gives it to the host.
+    pub fn identity_of_point(&mut self, point: Value, ty: &Struct) -> Value {
+        let values = self.values();
+        let [home, offset, finest, level, site] = ["home", "offset", "finest", "level", "site"].map(|name| {
+            let index = ty.fields.iter().position(|(field, _)| field == name).expect("a point has this field");
+            values.part(point, index as u32)
+        });
+        let mut parts = vec![finest, level, site];
+        for axis in 0..values[home].ty.arity() {
+            let [home, offset] = [home, offset].map(|whole| values.part(whole, axis));
+            let home = values.cast(home, Scalar::I32);
+            parts.push(values.binary(Op::Add, home, offset));
+        }
+        let ty = Ty::Tuple(parts.iter().map(|part| values[*part].ty.clone()).collect());
+        values.op(Op::Compose, ty, &parts)
     }
 
     fn add_scaled(&mut self, sum: Value, term: Value, weight: Value) -> Value {

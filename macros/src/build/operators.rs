@@ -168,6 +168,10 @@ impl Builder<'_> {
                 return Ok(self.values().test(op.clone(), left, right));
             }
             Ty::Scalar(_) => return Ok(self.values().test(op.clone(), left, right)),
+            Ty::Struct(it) if it.definition.derives.inlines && it.definition.name == "Point" && *op == Op::Eq => {
+                let [left, right] = [left, right].map(|point| self.identity_of_point(point, it));
+                return self.compare_data(op, left, right, span);
+            }
             Ty::Struct(it) if !it.definition.derives.eq || (*op != Op::Eq && !it.definition.derives.ord) => {
                 let needed = if *op == Op::Eq { "PartialEq" } else { "PartialEq, PartialOrd" };
                 let help =

@@ -53,9 +53,10 @@ pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> To
 /// Intrinsics reach buffers unchecked, so no other crate may declare one.
 pub fn check_intrinsics(items: &[syn::Item]) -> Option<Diagnostic> {
     let is_intrinsic = |item: &&syn::Item| match item {
-        syn::Item::Fn(syn::ItemFn { attrs, .. }) | syn::Item::Type(syn::ItemType { attrs, .. }) => {
-            parse::is_intrinsic(attrs)
-        }
+        syn::Item::Fn(syn::ItemFn { attrs, .. })
+        | syn::Item::Struct(syn::ItemStruct { attrs, .. })
+        | syn::Item::Enum(syn::ItemEnum { attrs, .. })
+        | syn::Item::Type(syn::ItemType { attrs, .. }) => parse::is_intrinsic(attrs),
         _ => false,
     };
     let found =

@@ -40,6 +40,16 @@ impl Side {
 /// What a [`Field`] holds beyond one wall, at any distance.
 ///
 /// A point beyond a corner takes the rule of its x wall first, then y, then z.
+///
+/// ```
+/// use vitric::grid::{Boundary, Field, Grid, Side};
+///
+/// let grid = Grid::new([3]);
+/// let mut field = Field::from_fn(&vitric::Device::new()?, grid, |[x]| x)?;
+/// field.set_boundary(Side::Left, Boundary::Constant(9.0))?;
+/// assert_eq!([-1, 0, 2, 3].map(|x| field[grid.cell([x])]), [9.0, 0.5, 2.5, 2.5]);
+/// # Ok::<(), vitric::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub enum Boundary<T, const D: usize> {

@@ -29,6 +29,16 @@ mod marked {
     ///
     /// Reading a point beyond the walls gives what the boundaries say. Writing one wraps around a periodic side, and
     /// else panics. So does a point of a grid with another size.
+    ///
+    /// ```
+    /// use vitric::grid::{Field, Grid};
+    ///
+    /// let mut field = Field::from_fn(&vitric::Device::new()?, Grid::new([2, 2]), |[x, y]| x + 10.0 * y)?;
+    /// field[[1, 1]] = 0.0;
+    /// assert_eq!(field.to_vec()?, [5.5, 6.5, 15.5, 0.0]);
+    /// assert_eq!(field.sample([1.0, 0.5]), 6.0);
+    /// # Ok::<(), vitric::Error>(())
+    /// ```
     pub struct Field<T, const D: usize, A = Cells> {
         pub(in crate::grid) elements: Elements<T>,
         pub(in crate::grid) layout: Layout<D>,

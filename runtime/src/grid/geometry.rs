@@ -12,6 +12,12 @@ mod marked {
     /// A box that is divided into equal cells. It holds no data, and is passed by value.
     ///
     /// Its loops go along the first axis fastest.
+    ///
+    /// ```
+    /// let grid = vitric::grid::Grid::new([4, 2]).spanning([0.0, 0.0], [2.0, 1.0]);
+    /// assert_eq!((grid.cell_size(), grid.cells().count()), ([0.5, 0.5], 8));
+    /// assert_eq!(grid.position(grid.cell([3, 0])), [1.75, 0.25]);
+    /// ```
     #[device(intrinsic)]
     #[derive(Clone, Copy, Debug, PartialEq)]
     pub struct Grid<const D: usize> {
@@ -196,7 +202,7 @@ mod marked {
         /// The number of levels in its hierarchy. Each has half the cells of the one before along every axis, rounded
         /// up, in the same box. The last has one cell.
         #[inline]
-        pub fn levels(self) -> usize {
+        pub fn level_count(self) -> usize {
             let longest = unrolled(D).fold(1, |longest: usize, axis| longest.max(self.finest[axis]));
             33 - ((longest - 1) as u32).leading_zeros() as usize
         }
@@ -210,7 +216,7 @@ mod marked {
         #[must_use]
         #[track_caller]
         pub fn level(self, level: usize) -> Self {
-            assert!(level < self.levels(), "a hierarchy of {} levels has no level {level}", self.levels());
+            assert!(level < self.level_count(), "a hierarchy of {} levels has no level {level}", self.level_count());
             self.at_level(level)
         }
 
@@ -218,7 +224,7 @@ mod marked {
         /// it is parallel.
         #[inline]
         pub fn coarse_levels(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator + Clone {
-            in_order(self.levels() - 1 - self.level).map(move |number| self.at_level(self.level + 1 + number))
+            in_order(self.level_count() - 1 - self.level).map(move |number| self.at_level(self.level + 1 + number))
         }
 
         #[inline]

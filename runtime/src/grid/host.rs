@@ -26,7 +26,7 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
     ///
     /// As for [`new`](Self::new).
     pub fn with_levels(device: &Device, grid: Grid<D>) -> Result<Self, Error> {
-        Self::allocate(device, grid, grid.levels())
+        Self::allocate(device, grid, grid.level_count())
     }
 
     /// Makes one whose elements are a function of their position, which the host calls.
@@ -82,7 +82,7 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
     pub fn resize(&mut self, size: [usize; D]) -> Result<(), Error> {
         let old = self.grid();
         let grid = Grid::new(size).with_origin(old.origin()).with_cell_size(old.cell_size());
-        let end_level = if self.own_levels().count() > 1 { grid.levels() } else { 1 };
+        let end_level = if self.own_levels().count() > 1 { grid.level_count() } else { 1 };
         let mut resized = Self::allocate(self.elements.device(), grid, end_level)?;
         resized.copy_boundaries(self)?;
         let (mut from, mut to) = (zeroed_vec(self.len())?, zeroed_vec(resized.len())?);

@@ -14,6 +14,17 @@ mod marked {
 
     /// Sets each cell of the level `coarse` to the mean over it of the next finer level. `T` has to consist of floats.
     ///
+    /// ```
+    /// use vitric::grid::{Field, Grid, restrict};
+    ///
+    /// let grid = Grid::new([4]);
+    /// let mut field = Field::with_levels(&vitric::Device::new()?, grid)?;
+    /// field.write(0, &[1.0, 3.0, 5.0, 9.0f32])?;
+    /// restrict(&mut field, grid.level(1));
+    /// assert_eq!(field[grid.level(1).cell([1])], 7.0);
+    /// # Ok::<(), vitric::Error>(())
+    /// ```
+    ///
     /// # Panics
     ///
     /// If the field lacks either level. [`Field::with_levels`] makes one that has them all.

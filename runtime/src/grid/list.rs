@@ -38,6 +38,7 @@ mod marked {
     /// found.grow_to(needed)?;
     /// found.clear();
     /// assert_eq!((needed, divisors(&gpu, 28, &mut found)?), (6, 56));
+    /// assert_eq!(found.try_clone()?.to_vec()?, found.to_vec()?);
     /// # Ok::<(), vitric::Error>(())
     /// ```
     pub struct List<T> {
@@ -163,17 +164,36 @@ impl<T: Element> List<T> {
         self.items.read(0, &mut items).map(|()| items)
     }
 
-    /// Makes room for at least so many elements, and for all that a kernel has pushed. It keeps the contents, which pass through the host.
+    /// Makes room for at least so many elements, and for all that a kernel has pushed. It keeps the contents, which
+    /// pass through the host.
     ///
     /// # Errors
     ///
     /// As for [`to_vec`](Self::to_vec) and [`with_capacity`](Self::with_capacity). The list is then as it was.
     pub fn grow_to(&mut self, capacity: usize) -> Result<(), Error> {
-        let (kept, mut pushed) = (self.to_vec()?, [0]);
+        let mut pushed = [0];
         self.count.0.read(0, &mut pushed)?;
-        let mut new = Self::with_capacity(self.items.device(), capacity.max(self.capacity()).max(pushed[0] as usize))?;
+        self.copied(capacity.max(self.capacity()).max(pushed[0] as usize)).map(|new| *self = new)
+    }
+
+    /// Makes another with the same capacity and contents, which pass through the host.
+    ///
+    /// # Errors
+    ///
+    /// As for [`grow_to`](Self::grow_to).
+    pub fn try_clone(&self) -> Result<Self, Error> {
+        self.copied(self.capacity())
+    }
+
+    /// The device that it was made on.
+    pub fn device(&self) -> &Device {
+        self.items.device()
+    }
+
+    fn copied(&self, capacity: usize) -> Result<Self, Error> {
+        let (kept, mut new) = (self.to_vec()?, Self::with_capacity(self.device(), capacity)?);
         new.items.write(0, &kept)?;
-        new.count.0.write(0, &[kept.len() as u32]).map(|()| *self = new)
+        new.count.0.write(0, &[kept.len() as u32]).map(|()| new)
     }
 
     /// Before the host pushes. A kernel on `Cpu` keeps its capacity, and fails once it has ended.

@@ -46,5 +46,5 @@ pub use self::mirror::Transfers;
 pub use self::multigrid::*;
 pub use self::points::*;
 pub use self::sparse::*;
-#[doc(inline)]
-pub use crate::launch::Element;
+#[doc(no_inline)]
+pub use crate::Element;

@@ -4,6 +4,8 @@
 //! prolongs it. The relaxations are Jacobi sweeps with Chebyshev's weights. They damp as well as red-black ones, read
 //! memory half as often, and allow periodic sides of any length.
 
+use std::fmt;
+
 pub use self::marked::*;
 use super::sheet::Wall;
 use super::{Boundary, Field, Side};
@@ -28,6 +30,13 @@ impl<T: Real, const D: usize> Multigrid<T, D> {
             Ok(field)
         };
         Ok(Self { residual: scratch()?, correction: scratch()?, spare: scratch()?, walls: unknown.layout.walls[0] })
+    }
+}
+
+impl<T: Real, const D: usize> fmt::Debug for Multigrid<T, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (grid, device) = (self.residual.grid(), self.residual.device());
+        f.debug_struct("Multigrid").field("grid", &grid).field("device", device).finish_non_exhaustive()
     }
 }
 
@@ -180,7 +189,7 @@ mod marked {
             for coarse in grid.coarse_levels() {
                 restrict(&mut self.residual, coarse);
             }
-            let last = grid.levels() - 1;
+            let last = grid.level_count() - 1;
             for number in in_order(last + 1 - grid.level) {
                 let level = grid.level(last - number);
                 if number == 0 {

@@ -1,5 +1,7 @@
 //! Cells, faces and vertices, and the steps from one to another.
 
+use std::hash::{Hash, Hasher};
+
 pub use self::marked::*;
 
 /// What the host needs of a [`Site`]. Being out of reach, it also seals that trait.
@@ -29,6 +31,27 @@ impl sealed::Sealed for Faces {
 impl sealed::Sealed for Vertices {
     fn components(_: usize) -> impl Iterator<Item = Self> {
         [Vertices].into_iter()
+    }
+}
+
+impl<const D: usize, A: Site> Point<D, A> {
+    /// What does not depend on how the point was reached. The compiler's `identity_of_point` has the same for kernels.
+    fn identity(self) -> ([usize; D], usize, usize, [i32; D]) {
+        (self.finest, self.level, self.site.component(), self.index())
+    }
+}
+
+impl<const D: usize, A: Site> PartialEq for Point<D, A> {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl<const D: usize, A: Site> Eq for Point<D, A> {}
+
+impl<const D: usize, A: Site> Hash for Point<D, A> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
     }
 }
 
@@ -80,15 +103,15 @@ mod marked {
     }
 
     /// The centres of the cells.
-    #[derive(Clone, Copy, Debug)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Cells;
 
     /// The centres of the cells' sides, across every axis.
-    #[derive(Clone, Copy, Debug)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Faces(pub(in crate::grid) Axis);
 
     /// The corners of the cells.
-    #[derive(Clone, Copy, Debug)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Vertices;
 
     impl Site for Cells {
@@ -129,7 +152,19 @@ mod marked {
 
     /// A [`Cell`], [`Face`] or [`Vertex`] of a [`Grid`](crate::grid::Grid), by which fields are indexed.
     ///
-    /// Adding an offset such as `[1, 0]`, or an [`Axis`], gives a neighbour, which may lie beyond the walls.
+    /// Adding an offset such as `[1, 0]`, or an [`Axis`], gives a neighbour, which may lie beyond the walls. Two points
+    /// are equal if they have one index, on one level of grids of one size, and if faces also one axis. Nothing wraps
+    /// around for that.
+    ///
+    /// ```
+    /// use vitric::grid::{Axis, Grid};
+    ///
+    /// let grid = Grid::new([8, 8]);
+    /// let cell = grid.cell([2, 5]);
+    /// assert_eq!((cell + [1, -1]).index(), [3, 4]);
+    /// assert_eq!(cell.high_face(Axis::X), (cell + Axis::X).low_face(Axis::X));
+    /// assert_eq!(cell.parent(), grid.level(1).cell([1, 2]));
+    /// ```
     #[device(intrinsic)]
     #[derive(Clone, Copy, Debug)]
     pub struct Point<const D: usize, A> {
@@ -174,6 +209,7 @@ mod marked {
         /// The neighbour that is so many steps away along an axis.
         #[inline]
         #[track_caller]
+        #[must_use]
         pub fn moved(self, axis: Axis, steps: i32) -> Self {
             let along = axis.checked(D) as usize;
             self + from_fn::<i32, D, _>(|axis| if axis == along { steps } else { 0 })
@@ -217,6 +253,7 @@ mod marked {
 
         /// The cell of the next coarser level at half its index.
         #[inline]
+        #[must_use]
         pub fn parent(self) -> Self {
             let home: [usize; D] = from_fn(|axis| if self.may_be_last[axis] { 0 } else { self.home[axis] / 2 });
             let offset = from_fn(|axis| match self.offset[axis] == 0 && !self.may_be_last[axis] {
@@ -229,6 +266,7 @@ mod marked {
         /// The cell of the next finer level at twice its index. The other children are at offsets of 0 and 1 from that.
         #[inline]
         #[track_caller]
+        #[must_use]
         pub fn first_child(self) -> Self {
             assert!(self.level > 0, "a cell of the finest level has no children");
             let home: [usize; D] = from_fn(|axis| if self.may_be_last[axis] { 0 } else { 2 * self.home[axis] });

@@ -77,3 +77,27 @@ fn write_binding(f: &mut fmt::Formatter<'_>, point: usize, binding: &Binding) ->
     }
     Ok(())
 }
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = f.debug_struct("Kernel");
+        shown.field("name", &self.name()).field("file", &self.file()).field("line", &self.line());
+        shown.finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = f.debug_struct("Task");
+        shown.field("file", &self.file()).field("lines", &self.lines()).field("is_parallel", &self.is_parallel());
+        shown.field("bindings", &self.bindings()).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Binding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = f.debug_struct("Binding");
+        shown.field("name", &self.name()).field("element", &self.element()).field("access", &self.access());
+        shown.finish_non_exhaustive()
+    }
+}

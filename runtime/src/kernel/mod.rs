@@ -2,6 +2,7 @@
 
 mod listing;
 
+use std::hash::{Hash, Hasher};
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -16,7 +17,18 @@ use crate::{Backend, Error};
 /// What the compiler made of a `#[kernel]` function `k`, which is at `k::KERNEL`.
 ///
 /// `Display` prints it all: what it needs of a device, and each task's source lines, notes, bindings and GLSL.
-#[derive(Debug)]
+///
+/// ```
+/// use vitric::Access;
+///
+/// #[vitric::kernel]
+/// fn clear(x: &mut [f32]) { x.fill(0.0) }
+///
+/// let [task] = clear::KERNEL.tasks() else { unreachable!() };
+/// let [x] = task.bindings() else { unreachable!() };
+/// assert!(task.is_parallel());
+/// assert_eq!((x.name(), x.element(), x.access()), ("x", "f32", Access::Write));
+/// ```
 pub struct Kernel {
     pub(crate) table: KernelTable,
     id: OnceLock<u32>,
@@ -118,13 +130,49 @@ impl Kernel {
     }
 }
 
-/// Implemented for the type of a generic kernel, with the arguments of each instance.
+/// A kernel equals itself alone.
+impl PartialEq for Kernel {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Kernel {}
+
+impl Hash for Kernel {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+/// Holds for `k<T>` if `T` is among the `instances` of the generic kernel `k`. Only `#[kernel]` may implement it.
+///
+/// Generic code that launches `k` needs this bound, and [`Element`](crate::Element) or [`Value`](crate::Value) for what
+/// it passes.
+///
+/// ```
+/// use std::iter::Sum;
+/// use vitric::{Device, Element, Error, Instance};
+///
+/// #[vitric::kernel(instances(f32, u32))]
+/// fn sum<T: Copy + Sum>(x: &[T]) -> T { x.iter().copied().sum() }
+///
+/// fn upload_and_sum<T: Element + Sum>(gpu: &Device, x: &[T]) -> Result<T, Error>
+/// where
+///     sum<T>: Instance,
+/// {
+///     sum(gpu, &gpu.upload(x)?)
+/// }
+///
+/// assert_eq!(upload_and_sum(&Device::new()?, &[1u32, 2])?, 3);
+/// # Ok::<(), vitric::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not among the instances of this kernel",
     note = "shaders are made at build time; add these arguments to its #[kernel(instances(..))]"
 )]
 pub trait Instance {
-    /// What the compiler made of it.
+    #[doc(hidden)]
     const KERNEL: &'static Kernel;
 }
 
@@ -137,7 +185,6 @@ pub const fn instances<const FOUND: usize, const N: usize>(found: [&'static Kern
 }
 
 /// One shader of a [`Kernel`]: a parallel loop, or serial code between such loops.
-#[derive(Debug)]
 pub struct Task {
     pub(crate) table: TaskTable,
 }
@@ -205,7 +252,6 @@ impl Task {
 }
 
 /// A buffer as one [`Task`] sees it.
-#[derive(Debug)]
 pub struct Binding {
     pub(crate) table: BindingTable,
 }

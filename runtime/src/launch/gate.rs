@@ -19,8 +19,10 @@ pub trait Compiled<Local> {
     const GATE: Self::Gate;
 }
 
-/// What a field can hold: a number other than `usize`, a glam vector or matrix, a `#[device(pod)]` struct, or an array
-/// of these.
+/// What a kernel's slice, a field or a list can hold.
+///
+/// That is a number other than `usize`, a glam vector or matrix, a `#[device(pod)]` struct, or an array of these.
+/// [`Instance`](crate::Instance) shows it in generic code.
 #[diagnostic::on_unimplemented(
     message = "a buffer cannot hold `{Self}`, which is not `Pod`",
     label = "not plain data",

@@ -6,31 +6,42 @@ use glam::{
 
 use super::Held;
 
-/// A type that kernels know. It travels as one or two words for each scalar, in order, and matrices by column.
+/// What a kernel can take and return: a scalar, a glam type, a `#[device]` struct or enum, a field or a list, or an
+/// array, tuple or `Option` of these.
+///
+/// It is a bound for generic code. Only `#[device]` may implement it, as its hidden items can change in any release.
+// A value travels as one or two words for each scalar, in order, and matrices by column.
 #[diagnostic::on_unimplemented(
     message = "kernels cannot use the type `{Self}`",
     label = "not a type that kernels know",
     note = "if it is a struct of your own, mark it #[device]"
 )]
 pub trait Value: Sized {
+    #[doc(hidden)]
     const WORDS: usize;
     /// Whether the host's bytes are exactly those scalars', with nothing between.
+    #[doc(hidden)]
     const DENSE: bool;
 
+    #[doc(hidden)]
     fn pack(&self, words: &mut Packer);
+    #[doc(hidden)]
     fn unpack(words: &mut Unpacker<'_>) -> Self;
 
     /// For a dense type, tells each run of scalars in order, with its size in bytes.
+    #[doc(hidden)]
     #[inline]
     fn lanes(see: &mut impl FnMut(Lanes, usize)) {
         see(Lanes::Other, size_of::<Self>());
     }
 
     /// Lists the buffers that it holds, in order.
+    #[doc(hidden)]
     #[inline]
     fn list_held<'a>(&'a self, _held: &mut Vec<&'a dyn Held>) {}
 
     /// Forgets what the host had of those that a launch has changed.
+    #[doc(hidden)]
     #[inline]
     fn settle(&mut self) {}
 }

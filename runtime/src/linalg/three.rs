@@ -35,6 +35,13 @@ pub struct Polar3 {
 const SWEEPS: u32 = 4;
 
 /// The singular value decomposition of `m`.
+///
+/// ```
+/// use vitric::glam::{Mat3, vec3};
+///
+/// let mirroring = Mat3::from_diagonal(vec3(1.0, -3.0, 2.0));
+/// assert!(vitric::linalg::svd3(mirroring).values.abs_diff_eq(vec3(3.0, 2.0, -1.0), 1e-5));
+/// ```
 #[device]
 pub fn svd3(m: Mat3) -> Svd3 {
     let (scale, inverse) = magnitude(m.x_axis.abs().max(m.y_axis.abs()).max(m.z_axis.abs()).max_element());
@@ -60,6 +67,13 @@ pub fn svd3(m: Mat3) -> Svd3 {
 }
 
 /// The polar decomposition of `m`.
+///
+/// ```
+/// use vitric::glam::Mat3;
+///
+/// let turn = Mat3::from_rotation_z(1.0);
+/// assert!(vitric::linalg::polar3(turn * 2.0).rotation.abs_diff_eq(turn, 1e-5));
+/// ```
 #[device]
 pub fn polar3(m: Mat3) -> Polar3 {
     let Svd3 { u, values, v } = svd3(m);

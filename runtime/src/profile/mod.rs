@@ -12,6 +12,18 @@ pub(crate) use self::report::Farewell;
 use crate::{Kernel, Task};
 
 /// What a device has run, from [`Device::take_profile`](crate::Device::take_profile). `Display` prints it as a table.
+///
+/// ```
+/// #[vitric::kernel]
+/// fn clear(x: &mut [f32]) { x.fill(0.0) }
+///
+/// let gpu = vitric::Device::options().profile(true).open()?;
+/// clear(&gpu, &mut gpu.zeros(10)?)?;
+/// let profile = gpu.take_profile()?;
+/// let [timing] = profile.timings() else { unreachable!() };
+/// assert_eq!((timing.kernel(), timing.calls()), (clear::KERNEL, 1));
+/// # Ok::<(), vitric::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Profile {
     device: String,

@@ -8,6 +8,12 @@ use crate::device;
 /// `combine` must be associative, and `identity` must change nothing. The order of the elements is kept, and they are
 /// grouped in the same way on every back end. In a kernel, `T` may have up to 12 bytes.
 ///
+/// ```
+/// let mut starts = [0; 3];
+/// assert_eq!(vitric::slices::scan(&[2, 5, 1], &mut starts, 0, |a, b| a + b), 8);
+/// assert_eq!(starts, [0, 2, 7]);
+/// ```
+///
 /// # Panics
 ///
 /// If `to` is shorter than `from`.
@@ -20,6 +26,12 @@ pub fn scan<T: Copy>(from: &[T], to: &mut [T], identity: T, combine: impl Fn(T, 
 /// Copies the elements that pass a test to the start of `to`, in their order, and returns their number.
 ///
 /// `keep` is called more than once for an element.
+///
+/// ```
+/// let mut odd = [0; 3];
+/// let len = vitric::slices::compact(&[7, 4, 9], &mut odd, |n| n % 2 == 1);
+/// assert_eq!(odd[..len], [7, 9]);
+/// ```
 ///
 /// # Panics
 ///

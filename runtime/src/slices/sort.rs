@@ -12,6 +12,12 @@ const DIGITS: usize = 2 * RUN;
 ///
 /// The time grows with `bits`, in steps of 8.
 ///
+/// ```
+/// let (mut keys, mut values) = ([9, 2, 9], [0.5, 1.5, 2.5]);
+/// vitric::slices::sort_by_key(&mut keys, &mut values, 8);
+/// assert_eq!((keys, values), ([2, 9, 9], [1.5, 0.5, 2.5]));
+/// ```
+///
 /// # Panics
 ///
 /// If the slices differ in length, or `bits` is more than 32.

@@ -11,13 +11,13 @@ const SIDES: [Side; 6] = [Side::Left, Side::Right, Side::Bottom, Side::Top, Side
 
 /// The field, and `reach` points around it.
 #[kernel(instances((f32, 1), (f32, 2), (f32, 3), (u8, 2), (Water, 2)))]
-fn pad<T: vitric::grid::Element, const D: usize>(field: &Field<T, D>, reach: i32, padded: &mut Field<T, D>) {
+fn pad<T: vitric::Element, const D: usize>(field: &Field<T, D>, reach: i32, padded: &mut Field<T, D>) {
     for c in padded.cells() {
         padded[c] = field[field.grid().cell(c.index()) - [reach; D]];
     }
 }
 
-fn padded<T: vitric::grid::Element, const D: usize>(
+fn padded<T: vitric::Element, const D: usize>(
     gpu: &vitric::Device,
     field: &Field<T, D>,
     reach: usize,

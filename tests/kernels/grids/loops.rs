@@ -52,6 +52,31 @@ fn each_loop_visits_its_points_once() {
     });
 }
 
+/// How many cells are `wanted`, are it a step further, have it as their parent, and share a face with it in two ways.
+#[kernel]
+fn matches(grid: Grid<2>, wanted: Cell<2>) -> [usize; 5] {
+    let side = Some(wanted.low_face(Axis::X));
+    [
+        grid.cells().filter(|c| *c == wanted).count(),
+        grid.cells_of(Colour::Red).filter(|c| *c + [1, 1] != wanted).count(),
+        grid.cells().filter(|c| c.parent() == wanted).count(),
+        grid.cells().filter(|c| Some(c.high_face(Axis::X)) == side).count(),
+        grid.cells().filter(|c| Some(c.high_face(Axis::Y)) == side).count(),
+    ]
+}
+
+#[test]
+fn points_are_equal_however_they_were_reached() {
+    each_backend(|gpu| {
+        let grid = Grid::new([6, 4]);
+        assert_eq!(matches(gpu, grid, grid.cell([3, 1]))?, [1, 11, 0, 1, 0]);
+        assert_eq!(matches(gpu, grid, grid.cell([6, 4]))?, [0, 11, 0, 0, 0]);
+        assert_eq!(matches(gpu, grid, grid.level(1).cell([1, 1]))?, [0, 12, 4, 0, 0]);
+        assert_eq!(matches(gpu, grid, Grid::new([6, 5]).cell([3, 1]))?, [0, 12, 0, 0, 0]);
+        Ok(())
+    });
+}
+
 #[device]
 struct Flow {
     velocity: FaceField<f32, 2>,

@@ -6,8 +6,8 @@ mod loops;
 mod multigrid;
 mod sparse;
 
-use vitric::grid::{Element, Field, Grid, Site};
-use vitric::{Device, Error};
+use vitric::grid::{Field, Grid, Site};
+use vitric::{Device, Element, Error};
 
 use crate::harness::Random;
 

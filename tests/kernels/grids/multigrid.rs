@@ -30,7 +30,7 @@ fn restriction_keeps_the_mean_and_prolongation_a_plane() {
 
             u.set_boundaries(Boundary::dirichlet_of(plane))?;
             grid.cells().for_each(|c| u[c] = plane(grid.position(c)));
-            down_and_up(gpu, &mut u, grid.levels())?;
+            down_and_up(gpu, &mut u, grid.level_count())?;
             assert!(grid.cells().all(|c| (u[c] - plane(grid.position(c))).abs() < 1e-5), "{size:?}");
         }
         let error = down_and_up(gpu, &mut Field::new(gpu, Grid::new([4, 4]))?, 1).and_then(|()| gpu.sync());

@@ -137,6 +137,11 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
         self.in_pool(blocks.len().max(self.activity.shape.capacity as usize), &blocks)
     }
 
+    /// The device that it was made on.
+    pub fn device(&self) -> &Device {
+        self.elements.device()
+    }
+
     /// Before the host changes anything. A kernel on `Cpu` keeps its capacity, and fails once it has ended.
     #[inline]
     pub(super) fn make_room(&mut self, is_for_more: bool) {

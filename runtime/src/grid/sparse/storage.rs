@@ -23,15 +23,15 @@ mod marked {
     }
 
     /// Memory for every cell, and a bit for each.
-    #[derive(Clone, Copy, Debug)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Bitmasked;
 
     /// Blocks from a pool, with a bit for each cell.
-    #[derive(Clone, Copy, Debug)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Paged;
 
     /// Blocks from a pool, whose cells are activated and deactivated all together.
-    #[derive(Clone, Copy, Debug)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct PagedBlocks;
 
     impl Storage for Bitmasked {
