@@ -1,0 +1,11 @@
+//! Every kind of kernel in edition 2024, where no lint may be raised or allowed.
+
+#![forbid(unsafe_code, unused, nonstandard_style, deprecated, future_incompatible, rust_2018_idioms, missing_docs)]
+#![forbid(unreachable_pub, unused_qualifications, missing_debug_implementations, unnameable_types)]
+#![forbid(clippy::all, clippy::pedantic, clippy::nursery)]
+#![deny(warnings)]
+
+use vitric as runtime;
+
+#[path = "../../kinds.rs"]
+pub mod kinds;
