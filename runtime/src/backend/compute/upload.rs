@@ -4,6 +4,7 @@
 
 use std::collections::VecDeque;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use crate::Error;
 use crate::gl::{self, Gl, Staging, Usage};
@@ -50,7 +51,8 @@ impl Uploader {
 
     /// Zeroes everything from `start` on. ES cannot clear a buffer, so a few zeros are sent and then doubled.
     pub(super) fn zero_from(&mut self, target: &gl::Buffer, start: usize) -> Result<(), Error> {
-        static ZEROS: [u8; 16 << 10] = [0; 16 << 10];
+        // As a constant, they would take room in every program's file.
+        static ZEROS: LazyLock<Vec<u8>> = LazyLock::new(|| vec![0; 16 << 10]);
         let len = target.size() - start;
         let mut done = len.min(ZEROS.len());
         self.write(target, start, &ZEROS[..done])?;
