@@ -12,6 +12,7 @@
 #[doc = include_str!("parallel-loops.md")]
 #[doc = include_str!("platforms.md")]
 #[doc = include_str!("profiling.md")]
+#[doc = include_str!("small-devices.md")]
 #[doc = include_str!("sparse.md")]
 #[doc = include_str!("taichi.md")]
 #[cfg(doctest)]

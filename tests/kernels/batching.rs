@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use vitric::{Device, Error, Kernel, Timing, View, device, kernel};
 
 use crate::fusion::{agreed, assert_panic, notes, tasks};
-use crate::harness::{each_compute_backend, each_gl_backend};
+use crate::harness::{each_compute_backend, each_gl_backend, options};
 
 /// Numbers of rounds on both sides of where the first batches end.
 const ROUNDS: [u32; 11] = [0, 1, 2, 3, 5, 6, 7, 11, 12, 13, 40];
@@ -68,7 +68,7 @@ fn a_while_ends_with_its_counter_and_its_last_loop_as_in_rust() {
 #[test]
 fn the_host_waits_once_for_each_batch() {
     each_compute_backend(|gpu| {
-        let gpu = Device::options().backend(gpu.backend()).profile(true).open()?;
+        let gpu = options(gpu.backend()).profile(true).open()?;
         // The host learns of the end only by waiting, so the rounds that it queued show where it waited.
         for (top, queued) in [(1, 2), (2, 2), (3, 2 + 4), (7, 2 + 4 + 6), (21, 2 + 4 + 6 + 8 + 10)] {
             assert_eq!(drain(&gpu, &mut gpu.upload(&[top])?, &mut gpu.zeros(1)?)?, top);
@@ -249,7 +249,7 @@ fn the_host_does_not_run_into_what_an_exit_keeps_it_from() {
     }
     each_gl_backend(|gpu| {
         assert_eq!(run(gpu, all_but_last, 5, 2), Ok(((), vec![5, 0])));
-        let gpu = Device::options().backend(gpu.backend()).profile(true).open()?;
+        let gpu = options(gpu.backend()).profile(true).open()?;
         all_but_last(&gpu, &mut gpu.upload(&[5])?, &mut gpu.zeros(0)?)?;
         // The first maximum, the end of that reduction, and the test.
         assert_eq!(gpu.take_profile()?.timings().iter().map(Timing::calls).sum::<u64>(), 3);

@@ -9,7 +9,7 @@ use vitric::glam::{Vec2, Vec3};
 use vitric::{Backend, Device, Error, Kernel, View, device, fetch_add, kernel};
 
 use crate::compare::{assert_same, assert_writes_as_cpu};
-use crate::harness::{Random, each_fragment_backend};
+use crate::harness::{Random, each_fragment_backend, each_of, options};
 
 fn noise<T: Pod>(len: usize, seed: u64) -> Vec<T> {
     let (mut random, mut elements) = (Random(seed), vec![T::zeroed(); len]);
@@ -201,13 +201,11 @@ fn every_update_is_exact() {
 
 #[test]
 fn updates_are_gathered_where_floats_do_not_blend() {
-    each_fragment_backend(|gpu| {
-        if gpu.backend() == Backend::Es30 && gpu.to_string().contains("llvmpipe") {
-            let mut tests = Command::new(std::env::current_exe().unwrap());
-            tests.args(["fragment::without_blending", "--exact", "--ignored"]).env("VITRIC_TEST_ON", "es30");
-            let output = tests.env("MESA_EXTENSION_OVERRIDE", "-GL_EXT_float_blend").output().unwrap();
-            assert!(String::from_utf8_lossy(&output.stdout).contains(" 1 passed"), "{output:?}");
-        }
+    each_of(&[Backend::Es30], |_| {
+        let mut tests = Command::new(std::env::current_exe().unwrap());
+        tests.args(["fragment::without_blending", "--exact", "--ignored"]).env("VITRIC_TEST_ON", "es30-least");
+        let output = tests.output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains(" 1 passed"), "{output:?}");
         Ok(())
     });
 }
@@ -215,7 +213,7 @@ fn updates_are_gathered_where_floats_do_not_blend() {
 #[test]
 #[ignore = "another test runs it, in a process of its own"]
 fn without_blending() {
-    assert!(!Device::open(Backend::Es30).unwrap().limits().float_atomics());
+    assert!(!options(Backend::Es30).open().unwrap().limits().float_atomics());
     every_update_is_exact();
     assert_as_cpu(add_up, add_up::cpu, (&noise(20_000, 1), &noise(9, 2)));
 }
@@ -251,12 +249,35 @@ fn checksum(x: &[u32]) -> u64 {
 
 #[test]
 fn long_reductions_take_every_element_once_wherever_they_start() {
-    let x = noise(300_003, 1);
+    let x = noise(1_100_003, 1);
     each_fragment_backend(|gpu| {
         let buffer = gpu.upload(&x)?;
         for start in [0, 3, 4] {
             assert_eq!(checksum(gpu, buffer.slice(start..)?)?, checksum::cpu(&x[start..]));
         }
+        Ok(())
+    });
+}
+
+#[kernel]
+fn weigh(x: &[[u32; 3]]) -> [u32; 5] {
+    let mut totals = [0u32; 5];
+    for (i, &[a, b, c]) in x.iter().enumerate() {
+        totals[0] ^= a.wrapping_mul(i as u32);
+        totals[1] = totals[1].wrapping_add(b);
+        totals[2] = totals[2].max(c);
+        totals[3] += 1;
+        totals[4] = totals[4].wrapping_add(i as u32);
+    }
+    totals
+}
+
+/// Neither a row of the input nor one of the journal has a power of two of units.
+#[test]
+fn wide_elements_and_many_totals_are_dealt_out_once() {
+    let x = noise(700_001, 2);
+    each_fragment_backend(|gpu| {
+        assert_eq!(weigh(gpu, &gpu.upload(&x)?)?, weigh::cpu(&x));
         Ok(())
     });
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::Once;
 
-use vitric::{Backend, Device, Error};
+use vitric::{Backend, Device, DeviceOptions, Error};
 
 use crate::refusals::is_listed;
 
@@ -40,14 +40,32 @@ pub fn draws_fragments(device: &Device) -> bool {
     matches!(device.backend(), Backend::Gl33 | Backend::Es30)
 }
 
-/// One that does not open is announced, or fails the test under `CI=true`. `VITRIC_TEST_ON=gl33,es30` leaves out others.
+/// The back ends that `VITRIC_TEST_ON=gl43,es31-least` selects, and for each whether it has its guarantees only.
+fn selection() -> Vec<(Backend, bool)> {
+    const ALL: [Backend; 4] = [Backend::Gl43, Backend::Es31, Backend::Gl33, Backend::Es30];
+    let Ok(names) = std::env::var("VITRIC_TEST_ON") else { return ALL.map(|it| (it, false)).into() };
+    let mut selected = Vec::new();
+    for name in names.split(',').map(str::trim) {
+        let (plain, is_least) = name.strip_suffix("-least").map_or((name, false), |plain| (plain, true));
+        let backend = ALL.into_iter().find(|it| format!("{it:?}").eq_ignore_ascii_case(plain));
+        let backend = backend.unwrap_or_else(|| panic!("VITRIC_TEST_ON has {name:?}, which is none of {ALL:?}"));
+        assert!(selected.iter().all(|(it, _)| *it != backend), "VITRIC_TEST_ON has {backend:?} twice");
+        selected.push((backend, is_least));
+    }
+    selected
+}
+
+/// How this run opens `backend`. A test that needs a device of its own starts from these.
+pub fn options(backend: Backend) -> DeviceOptions {
+    let options = Device::options().backend(backend);
+    if selection().contains(&(backend, true)) { options.guarantees_only(true) } else { options }
+}
+
+/// Runs `test` on those that are selected. One that does not open is announced, or fails the test under `CI=true`.
 pub fn each_of(backends: &[Backend], test: impl Fn(&Device) -> Outcome) {
     static ANNOUNCED: [Once; 4] = [const { Once::new() }; 4];
-    let is_wanted = |it: &Backend| {
-        std::env::var("VITRIC_TEST_ON").ok().is_none_or(|names| names.contains(&format!("{it:?}").to_lowercase()))
-    };
-    for backend in backends.iter().copied().filter(is_wanted) {
-        match Device::open(backend) {
+    for (backend, _) in selection().into_iter().filter(|(it, _)| backends.contains(it)) {
+        match options(backend).open() {
             Ok(gpu) => run(&gpu, &test),
             Err(error) => {
                 ANNOUNCED[backend as usize].call_once(|| cannot_run(&format!("{error}; kernels still run on Cpu")))

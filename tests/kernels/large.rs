@@ -14,9 +14,10 @@ use crate::harness::{Outcome, Random, cannot_run, each_compute_backend};
 
 const BLOCK: usize = 1024;
 
+/// These tests set their own blocks, of which most need more than are guaranteed. `small_devices` splits within four.
 fn each_device(options: DeviceOptions, test: impl Fn(&Device) -> Outcome) {
     each_compute_backend(|gpu| {
-        let gpu = options.clone().backend(gpu.backend()).open()?;
+        let gpu = options.clone().backend(gpu.backend()).extensions(!gpu.limits().extensions().is_empty()).open()?;
         test(&gpu).and_then(|()| gpu.sync())
     });
 }

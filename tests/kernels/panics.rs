@@ -7,7 +7,7 @@ use vitric::glam::IVec2;
 use vitric::{Backend, Device, Error, View, device, kernel};
 
 use crate::compare::{assert_returns, assert_writes};
-use crate::harness::{Outcome, each_backend, each_gl_backend};
+use crate::harness::{Outcome, each_backend, each_gl_backend, options};
 
 const DIVISION_BY_ZERO: &str = "attempt to divide by zero";
 
@@ -314,7 +314,7 @@ fn the_device_and_other_buffers_survive_a_panic() {
 fn a_buffer_of_another_device_is_refused() {
     each_backend(|gpu| {
         for backend in [gpu.backend(), Backend::Cpu] {
-            let other = Device::open(backend)?;
+            let other = options(backend).open()?;
             let (mut ours, mut theirs) = (gpu.upload(&[1, 0])?, other.upload(&[1, 1])?);
             for result in [gather(gpu, &theirs, &mut ours), gather(gpu, &ours, &mut theirs)] {
                 let error = result.expect_err("the buffer is another device's");

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use vitric::glam::Vec2;
 use vitric::{Device, Error, OnDevice, Pending, device, kernel};
 
-use crate::harness::{each_backend, each_gl_backend};
+use crate::harness::{each_backend, each_gl_backend, options};
 
 #[kernel]
 fn step(x: &mut [u32]) -> u32 {
@@ -68,7 +68,7 @@ fn each_value_is_as_of_its_start_in_whatever_order_it_is_collected() {
 fn polling_alone_gets_there_and_a_value_outlives_its_device() {
     each_backend(|other| {
         let total = {
-            let gpu = Device::open(other.backend())?;
+            let gpu = options(other.backend()).open()?;
             step::start(&gpu, &mut gpu.zeros(1 << 20)?)?
         };
         let start = Instant::now();
@@ -143,7 +143,7 @@ fn kernels_of_every_kind_can_be_started() {
     }
 
     each_backend(|gpu| {
-        let gpu = &Device::options().backend(gpu.backend()).storage_blocks(4).open()?;
+        let gpu = &options(gpu.backend()).storage_blocks(4).open()?;
         let (x, mut y) = (gpu.upload(&[1, 2])?, gpu.zeros(2)?);
         let started: [Pending<u32>; 4] = [
             last::start(gpu, &x)?,

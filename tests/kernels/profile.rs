@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use vitric::{Backend, Device, Error, Timing, kernel};
 
-use crate::harness::{Outcome, each_backend};
+use crate::harness::{Outcome, each_backend, options};
 
 const LINE: u32 = line!() + 2;
 #[kernel]
@@ -29,8 +29,13 @@ fn größe(rounds: u32, x: &mut [u32]) {
     }
 }
 
+fn has_clock(gpu: &Device) -> bool {
+    !matches!(gpu.backend(), Backend::Es31 | Backend::Es30)
+        || gpu.limits().extensions().contains(&"GL_EXT_disjoint_timer_query")
+}
+
 fn each_profiled(test: impl Fn(&Device) -> Outcome) {
-    each_backend(|gpu| test(&Device::options().backend(gpu.backend()).profile(true).open()?));
+    each_backend(|gpu| test(&options(gpu.backend()).profile(true).open()?));
 }
 
 #[test]
@@ -53,7 +58,9 @@ fn calls_and_bytes_are_counted_by_line_and_taken_once() {
         let report = profile.to_string();
         assert!(report.starts_with(&format!("Profile of {gpu}\n")), "{report}");
         assert!(rows.iter().all(|(line, ..)| report.contains(&format!(", {}:{line}", file!()))), "{report}");
-        assert_eq!(gpu.take_profile()?.to_string(), format!("Profile of {gpu}: nothing has run"));
+        let why =
+            if has_clock(gpu) { "nothing has run" } else { "this OpenGL ES device lacks GL_EXT_disjoint_timer_query" };
+        assert_eq!(gpu.take_profile()?.to_string(), format!("Profile of {gpu}: {why}"));
         Ok(())
     });
 }
@@ -93,6 +100,11 @@ fn every_call_of_a_long_run_is_in_the_trace_in_order() {
         let (profile, mut text) = (gpu.take_profile()?, Vec::new());
         profile.write_trace(&mut text).unwrap();
         let trace: Value = serde_json::from_slice(&text).unwrap();
+        if !has_clock(gpu) {
+            assert_eq!((profile.timings()[0].calls(), profile.timings()[0].time()), (1000, None));
+            assert_eq!(trace["traceEvents"].as_array().map(Vec::len), Some(1), "only the track has no time");
+            return Ok(());
+        }
         let about = json!({ "format": "vitric-trace", "version": 1, "device": gpu.to_string(), "omittedCalls": 0 });
         assert_eq!(trace["otherData"], about);
 
@@ -131,7 +143,7 @@ fn taking_a_profile_leaves_a_panic_to_the_next_wait() {
 #[test]
 fn a_device_that_does_not_profile_says_so() {
     each_backend(|gpu| {
-        let gpu = Device::options().backend(gpu.backend()).profile(false).open()?;
+        let gpu = options(gpu.backend()).profile(false).open()?;
         größe(&gpu, 1, &mut gpu.zeros(1)?)?;
         let profile = gpu.take_profile()?;
         assert!(profile.timings().is_empty() && profile.to_string().contains("profiling is off"), "{profile}");
@@ -191,7 +203,7 @@ fn without_timer_queries_es_counts_calls_and_says_why() {
         if gpu.backend() == Backend::Es31 && gpu.to_string().contains("llvmpipe") {
             let hidden = ("MESA_EXTENSION_OVERRIDE", "-GL_EXT_disjoint_timer_query");
             let report = errors_with(&[("VITRIC_PROFILE", "1"), ("VITRIC_BACKEND", "es31"), hidden]);
-            assert!(report.contains("no times: this OpenGL ES driver lacks GL_EXT_disjoint_timer_query."), "{report}");
+            assert!(report.contains("no times: this OpenGL ES device lacks GL_EXT_disjoint_timer_query."), "{report}");
         }
         Ok(())
     });

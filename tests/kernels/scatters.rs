@@ -1,9 +1,9 @@
 //! Stores through computed indices: elections, tickets, and the check of `#[independent]`.
 
-use vitric::{Device, Error, exchange, fetch_add, kernel};
+use vitric::{Error, exchange, fetch_add, kernel};
 
 use crate::compare::{LENGTHS, assert_writes, assert_writes_as_cpu};
-use crate::harness::{Random, each_backend, each_gl_backend};
+use crate::harness::{Random, each_backend, each_gl_backend, options};
 
 fn keys(len: usize, below: u32) -> Vec<u32> {
     let mut random = Random(len as u64);
@@ -125,7 +125,7 @@ fn follow(order: &[u32], out: &mut [u32]) {
 fn the_checking_mode_names_two_iterations_that_collide() {
     assert_writes(permute, &[2, 0, 1], &[[1, 0], [2, 0], [0, 0]]);
     each_gl_backend(|plain| {
-        let gpu = Device::options().backend(plain.backend()).check_independence(true).open()?;
+        let gpu = options(plain.backend()).check_independence(true).open()?;
         let (mut pairs, mut numbers) = (gpu.zeros(4)?, gpu.zeros(4)?);
         permute(&gpu, &gpu.upload(&[2, 0, 3, 1])?, &mut pairs)?;
         follow(&gpu, &gpu.upload(&[0, 1, 3])?, &mut numbers)?;

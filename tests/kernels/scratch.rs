@@ -1,9 +1,9 @@
 //! `Vec`s inside kernels, and devices with too few storage blocks.
 
-use vitric::{Backend, Device, Error, device, kernel};
+use vitric::{Backend, Error, device, kernel};
 
 use crate::compare::{LENGTHS, assert_updates, assert_writes_as_cpu};
-use crate::harness::{each_backend, each_gl_backend};
+use crate::harness::{each_backend, each_gl_backend, options};
 
 #[device]
 fn squares(n: usize) -> Vec<u32> {
@@ -90,7 +90,7 @@ fn nine(
 #[test]
 fn nine_buffers_fit_four_blocks() {
     each_backend(|any| {
-        let gpu = Device::options().backend(any.backend()).storage_blocks(4).open()?;
+        let gpu = options(any.backend()).storage_blocks(4).open()?;
         assert_eq!(
             gpu.limits().storage_blocks(),
             Some(4).filter(|_| matches!(gpu.backend(), Backend::Gl43 | Backend::Es31))

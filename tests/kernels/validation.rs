@@ -29,7 +29,8 @@ fn fragment_forms(glsl: &str) -> Vec<String> {
     let target = "RS_TARGET 0,RS_SPAN 1u,RS_TEXEL_GRAINS 4u,RS_ELEMENT_GRAINS 3u,RS_ELEMENTS 2u";
     let second = if glsl.contains("rs_own(") { target } else { journal };
     let form = |(version, defines): (&str, &str)| {
-        let defines = defines.split(',').chain(["RS_FRAGMENT", "RS_DIGITS 3", "RS_WARY", "RS_STREAMING"]);
+        let defines =
+            defines.split(',').chain(["RS_FRAGMENT", "RS_DIGITS 3", "RS_WARY", "RS_STREAMING", "SETTLE_NEGATIONS"]);
         let defines: String = defines.map(|it| format!("#define {it}\n")).collect();
         format!("#version {version}\n{defines}{COMMON}{BEFORE}{glsl}{AFTER}")
     };
@@ -53,6 +54,8 @@ fn forms(glsl: &str) -> Vec<String> {
     for name in ["LOOP_LIMIT", "POOLED"].into_iter().filter(|name| glsl.contains(name)) {
         forms.extend(forms.clone().into_iter().map(|(version, text)| (version, format!("#define {name}\n{text}"))));
     }
+    // No software renderer gets this. It changes two functions, so it can join a form of the others.
+    forms.last_mut().expect("there is a plain form").1.insert_str(0, "#define SETTLE_NEGATIONS\n");
     forms.into_iter().map(|(version, text)| format!("#version {version}\n{text}")).collect()
 }
 
@@ -100,6 +103,61 @@ fn the_reference_compiler_accepts_every_shader() -> io::Result<()> {
     }
     println!("{shaders} shaders in {} forms", files.len());
     fs::remove_dir_all(folder)
+}
+
+/// The numbers that follow each `start` in the text.
+fn numbers_after<'a>(glsl: &'a str, start: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let number = |rest: &str| rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok();
+    glsl.split(start).skip(1).map(move |rest| number(rest).expect("a size is a literal"))
+}
+
+/// The reference compiler looks at few of these.
+#[test]
+fn every_shader_fits_what_opengl_es_guarantees() -> io::Result<()> {
+    let mut most_shared = 0;
+    for (glsl, kernel) in recorded("compute")? {
+        let separate = glsl.split_once("#ifdef POOLED").and_then(|(_, rest)| rest.split_once("#else"));
+        let bindings = numbers_after(separate.map_or(&glsl, |(pooled, _)| pooled), "binding = ");
+        let declarations = glsl.lines().filter_map(|line| line.strip_prefix("shared "));
+        let words = declarations.inspect(|it| assert!(!it.contains("vec") && !it.contains("double"), "{it}"));
+        let shared = 4 * words.map(|it| numbers_after(it, "[").product::<usize>()).sum::<usize>();
+        assert!(bindings.max() < Some(4) && shared <= 16 << 10, "`{kernel}`:\n{glsl}");
+        assert!(matches!(numbers_after(&glsl, "local_size_x = ").next(), Some(1..=128)), "`{kernel}`:\n{glsl}");
+        assert!(matches!(numbers_after(&glsl, "uniform uvec4 args[").next(), Some(1..=128)), "`{kernel}`:\n{glsl}");
+        most_shared = most_shared.max(shared);
+    }
+    assert!(most_shared > 16_300, "no shader comes near the limit");
+
+    for (glsl, kernel) in recorded("fragment")? {
+        let form = &fragment_forms(&glsl)[0];
+        let count = |kind| {
+            let uniforms = form.lines().filter(|line| line.starts_with("uniform ") && line.contains(kind));
+            uniforms.map(|line| numbers_after(line, "[").product::<usize>()).sum::<usize>()
+        };
+        assert!((8..=224).contains(&count("vec4")) && count("sampler") <= 16, "`{kernel}`:\n{glsl}");
+    }
+    Ok(())
+}
+
+/// As much as the compiler allows, beside the widest of reductions.
+#[kernel]
+fn statistics(x: &[u32], sums: &mut [u64]) -> u64 {
+    let mut total = 0;
+    #[groups]
+    for (x, sum) in x.chunks_exact(3836).zip(sums) {
+        let (mut tile, mut own) = ([0; 3836], 0);
+        #[threads]
+        for t in 0..3836 {
+            tile[t] = x[t];
+        }
+        #[threads]
+        for t in 0..3836 {
+            own += u64::from(tile[3835 - t]);
+        }
+        *sum = own;
+        total += own;
+    }
+    total
 }
 
 #[kernel]

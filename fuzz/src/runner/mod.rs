@@ -32,7 +32,7 @@ impl Devices {
     /// Each GL back end, or the one that `VITRIC_BACKEND` names.
     fn open(alternate: bool) -> Result<Devices, Error> {
         // With as few storage blocks as ES guarantees, buffers have to share them.
-        let least = Device::options().backend(Backend::Es31).storage_blocks(4);
+        let least = Device::options().backend(Backend::Es31).guarantees_only(true);
         let gl = match std::env::var_os("VITRIC_BACKEND") {
             Some(name) if !name.is_empty() => vec![Device::new()?],
             _ => vec![

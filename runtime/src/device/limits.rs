@@ -13,9 +13,11 @@ pub struct Limits {
     group_size: Option<u32>,
     groups: Option<[u32; 3]>,
     shared_bytes: Option<u32>,
+    texture_side: Option<u32>,
     loop_iterations: Option<u32>,
     float_atomics: bool,
     f64: bool,
+    extensions: Vec<&'static str>,
 }
 
 impl Limits {
@@ -28,19 +30,24 @@ impl Limits {
         group_size: None,
         groups: None,
         shared_bytes: None,
+        texture_side: None,
         loop_iterations: None,
         float_atomics: false,
         f64: true,
+        extensions: Vec::new(),
     };
 
     pub(super) fn of(gpu: &Gpu) -> Self {
         let capabilities = &gpu.gl().capabilities;
         let (loop_iterations, float_atomics, f64) =
             (capabilities.loop_limit, capabilities.float_atomics, capabilities.f64);
-        let common = Self { loop_iterations, float_atomics, f64, ..Self::HOST };
+        let common = Self { loop_iterations, float_atomics, f64, extensions: capabilities.extensions(), ..Self::HOST };
         let blocks = match gpu {
             Gpu::Compute(compute) => compute.blocks,
-            Gpu::Fragment(fragment) => return Self { buffer_bytes: fragment.buffer_bytes(), ..common },
+            Gpu::Fragment(fragment) => {
+                let texture_side = Some(capabilities.texture_side);
+                return Self { buffer_bytes: fragment.buffer_bytes(), texture_side, ..common };
+            }
         };
         Self {
             buffer_bytes: blocks.buffer_bytes(),
@@ -92,6 +99,11 @@ impl Limits {
         self.shared_bytes
     }
 
+    /// The greatest width and height of the textures that hold the buffers of a fragment back end.
+    pub fn texture_side(&self) -> Option<u32> {
+        self.texture_side
+    }
+
     /// The most iterations that one invocation can make, over all its sequential loops. llvmpipe has such a limit.
     pub fn loop_iterations(&self) -> Option<u32> {
         self.loop_iterations
@@ -107,6 +119,11 @@ impl Limits {
     pub fn has_f64(&self) -> bool {
         self.f64
     }
+
+    /// The OpenGL extensions that the device makes use of. No kernel needs any.
+    pub fn extensions(&self) -> &[&'static str] {
+        &self.extensions
+    }
 }
 
 impl fmt::Display for Limits {
@@ -120,6 +137,7 @@ impl fmt::Display for Limits {
             ("invocations in a group", show(self.group_size)),
             ("groups in a dispatch", self.groups.map(|[x, y, z]| format!("{x} x {y} x {z}"))),
             ("shared bytes in a group", show(self.shared_bytes)),
+            ("texels on a texture's side", show(self.texture_side)),
             ("iterations in an invocation", show(self.loop_iterations)),
         ];
         for (name, limit) in rows {
@@ -127,6 +145,8 @@ impl fmt::Display for Limits {
         }
         let answer = |has| if has { "yes" } else { "no" };
         writeln!(f, "{:<29}{}", "f64", answer(self.f64))?;
-        write!(f, "{:<29}{}", "native float atomics", answer(self.float_atomics))
+        writeln!(f, "{:<29}{}", "native float atomics", answer(self.float_atomics))?;
+        let extensions = if self.extensions.is_empty() { "none".into() } else { self.extensions.join(", ") };
+        write!(f, "{:<29}{extensions}", "extensions in use")
     }
 }

@@ -5,6 +5,7 @@ mod adapter;
 mod adopt;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 mod canvas;
+mod ceiling;
 mod limits;
 mod open;
 mod options;

@@ -79,7 +79,7 @@ impl Device {
         skipped: Vec<Error>,
         options: &DeviceOptions,
     ) -> Result<Self, String> {
-        gl.capabilities.storage_blocks = gl.capabilities.storage_blocks.min(options.storage_blocks);
+        options.lower(backend, &mut gl.capabilities);
         let gl = Rc::new(gl);
         let device = gl.visit().and_then(|_visit| {
             let gpu = match backend.context() {

@@ -1,11 +1,10 @@
 //! [`DeviceOptions`]: how a device is opened.
 
+use super::ceiling::Ceiling;
 use super::{Adapter, Device};
+use crate::gl::Capabilities;
 use crate::profile::Farewell;
 use crate::{Backend, Error};
-
-/// The storage blocks that OpenGL ES 3.1 guarantees, and that every kernel can make do with.
-const GUARANTEED_BLOCKS: u32 = 4;
 
 /// The settings with which to open a [`Device`], from [`Device::options`].
 ///
@@ -19,7 +18,8 @@ pub struct DeviceOptions {
     pub(super) backend: Option<Backend>,
     /// An adapter's index.
     pub(super) adapter: Option<usize>,
-    pub(super) storage_blocks: u32,
+    ceiling: Ceiling,
+    guarantees_only: bool,
     pub(super) block_bytes: usize,
     pub(crate) check_independence: bool,
     pub(super) profile: bool,
@@ -34,7 +34,8 @@ impl Device {
         DeviceOptions {
             backend: None,
             adapter: None,
-            storage_blocks: u32::MAX,
+            ceiling: Ceiling::NONE,
+            guarantees_only: is_set("VITRIC_GUARANTEES_ONLY"),
             block_bytes: usize::MAX,
             check_independence: is_set("VITRIC_CHECK_INDEPENDENCE"),
             profile: farewell.is_wanted(),
@@ -55,9 +56,33 @@ impl DeviceOptions {
         Self { adapter: Some(adapter.index()), ..self }
     }
 
+    /// Lowers every limit to what the back end's specification guarantees, and uses no extension, so that what runs
+    /// here fits any device of that kind. Limits that are set lower stay so. [`Backend::Cpu`] has none to lower.
+    ///
+    /// The environment variable `VITRIC_GUARANTEES_ONLY=1` turns it on too.
+    ///
+    /// ```
+    /// use vitric::{Backend, Device};
+    ///
+    /// let gpu = Device::options().backend(Backend::Es31).guarantees_only(true).open()?;
+    /// assert_eq!(gpu.limits().storage_blocks(), Some(4));
+    /// assert_eq!(gpu.limits().shared_bytes(), Some(16 << 10));
+    /// # Ok::<(), vitric::Error>(())
+    /// ```
+    pub fn guarantees_only(self, only: bool) -> Self {
+        Self { guarantees_only: only, ..self }
+    }
+
+    /// Whether to use the driver's [extensions](crate::Limits::extensions), as is the default.
+    pub fn extensions(mut self, uses: bool) -> Self {
+        self.ceiling.extensions = uses;
+        self
+    }
+
     /// Uses no more storage blocks than this, to try what a smaller device would do. Fewer than 4 count as 4.
-    pub fn storage_blocks(self, most: u32) -> Self {
-        Self { storage_blocks: most.max(GUARANTEED_BLOCKS), ..self }
+    pub fn storage_blocks(mut self, most: u32) -> Self {
+        self.ceiling.storage_blocks = most.max(Ceiling::LOWEST.storage_blocks);
+        self
     }
 
     /// Puts no more bytes than this in a storage block, to try with little data what a large buffer would do. It is
@@ -72,6 +97,31 @@ impl DeviceOptions {
     /// ```
     pub fn block_bytes(self, most: usize) -> Self {
         Self { block_bytes: most, ..self }
+    }
+
+    /// Allows no more invocations in a work group. Fewer than 128, which is enough for every kernel, count as 128.
+    pub fn group_size(mut self, most: u32) -> Self {
+        self.ceiling.group_size = most.max(Ceiling::LOWEST.group_size);
+        self
+    }
+
+    /// Allows no more work groups along an axis. Fewer than 65,535, which is enough for every kernel, count as 65,535.
+    pub fn groups(mut self, most: u32) -> Self {
+        self.ceiling.groups = most.max(Ceiling::LOWEST.groups);
+        self
+    }
+
+    /// Allows a work group no more shared bytes. Fewer than 16 KiB, which is enough for every kernel, count as 16 KiB.
+    pub fn shared_bytes(mut self, most: u32) -> Self {
+        self.ceiling.shared_bytes = most.max(Ceiling::LOWEST.shared_bytes);
+        self
+    }
+
+    /// Makes no texture wider or higher, which bounds the buffers of the fragment back ends. It is rounded down to a
+    /// power of two, and less than 1,024 counts as 1,024.
+    pub fn texture_side(mut self, most: u32) -> Self {
+        self.ceiling.texture_side = most.max(Ceiling::LOWEST.texture_side);
+        self
     }
 
     /// Makes a loop that is falsely marked `#[independent]` panic, naming two iterations that collide. Such loops get
@@ -99,6 +149,14 @@ impl DeviceOptions {
     /// [`Error::Unavailable`] when nothing opens on it.
     pub fn open(self) -> Result<Device, Error> {
         Device::with(self)
+    }
+
+    /// Takes from `driver` what this device is to do without.
+    pub(super) fn lower(&self, backend: Backend, driver: &mut Capabilities) {
+        self.ceiling.lower(driver);
+        if self.guarantees_only {
+            Ceiling::guaranteed_by(backend).lower(driver);
+        }
     }
 }
 

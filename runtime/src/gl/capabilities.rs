@@ -42,9 +42,30 @@ pub(crate) struct Capabilities {
     pub(crate) loop_limit: Option<u32>,
     /// Quirk: llvmpipe may let a vertex shader read a texture before queued fragments have been drawn to it.
     pub(crate) reads_too_early: bool,
+    /// Quirk: NVIDIA's compiler may carry a negation past a bit cast. A browser need not say whose GPU it has.
+    pub(crate) misplaces_negations: bool,
 }
 
 impl Capabilities {
+    /// Whether they were read for compute shaders.
+    pub(crate) fn computes(&self) -> bool {
+        self.group_size > 0
+    }
+
+    /// Those that it has beyond its back end's version.
+    pub(crate) fn extensions(&self) -> Vec<&'static str> {
+        let is_embedded = self.api == Api::Embedded;
+        let all = [
+            ("GL_ARB_buffer_storage", self.immutable_storage),
+            ("GL_EXT_color_buffer_float", self.float_atomics && is_embedded),
+            ("GL_EXT_disjoint_timer_query", self.timer_queries && is_embedded),
+            ("GL_EXT_float_blend", self.float_atomics && is_embedded),
+            ("GL_KHR_shader_subgroup", self.subgroups),
+            ("GL_NV_shader_atomic_float", self.float_atomics && self.computes()),
+        ];
+        all.into_iter().filter_map(|(name, is_used)| is_used.then_some(name)).collect()
+    }
+
     /// # Safety
     ///
     /// The context that `gl` was loaded from must be current.
@@ -65,9 +86,11 @@ impl Capabilities {
             let mut viewport = [0; 2];
             gl.get_parameter_i32_slice(glow::MAX_VIEWPORT_DIMS, &mut viewport);
             let side = viewport.iter().fold(count(glow::MAX_TEXTURE_SIZE), |least, it| least.min(*it as u32));
+            let is_software = SOFTWARE.into_iter().any(is_named);
+            let is_nvidias = gl.get_parameter_string(glow::VENDOR).contains("NVIDIA") || is_named("nvidia");
             let drawing = Self {
                 api,
-                is_software: SOFTWARE.into_iter().any(is_named),
+                is_software,
                 block_bytes: 0,
                 storage_blocks: 0,
                 group_size: 0,
@@ -85,6 +108,7 @@ impl Capabilities {
                 query_buffers: is_desktop && (version >= (4, 4) || has("GL_ARB_query_buffer_object")),
                 loop_limit: is_named("llvmpipe").then_some(65_535),
                 reads_too_early: is_named("llvmpipe"),
+                misplaces_negations: is_nvidias || (cfg!(target_family = "wasm") && !is_software),
                 renderer,
             };
             if shaders == Shaders::Fragment {

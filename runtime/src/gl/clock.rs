@@ -24,7 +24,7 @@ impl Clock {
     /// Tries the clock, or says why there is none.
     pub(crate) fn new(gl: &Rc<Gl>) -> Result<Self, &'static str> {
         if !gl.capabilities.timer_queries {
-            return Err("this OpenGL ES driver lacks GL_EXT_disjoint_timer_query");
+            return Err("this OpenGL ES device lacks GL_EXT_disjoint_timer_query");
         }
         let mut clock = Self { gl: gl.clone(), queued: VecDeque::new(), spare: Vec::new() };
         // A driver may have the queries and a counter of no bits.

@@ -5,7 +5,7 @@ use vitric::grid::{Axis, Boundary, FaceField, Field, Grid, Side};
 use vitric::{Backend, Device, Error, kernel};
 
 use super::noise;
-use crate::harness::{each_backend, each_gl_backend};
+use crate::harness::{each_backend, each_gl_backend, options};
 
 #[kernel]
 fn advance(fields: &mut (Field<f32, 2>, Field<f32, 2>, Field<f32, 2>)) {
@@ -88,10 +88,16 @@ fn resizing_keeps_elements_and_boundaries() {
 #[test]
 fn a_field_beyond_one_block_is_split() {
     each_gl_backend(|gpu| {
-        let gpu = Device::options().backend(gpu.backend()).block_bytes(4096).open()?;
+        let gpu = options(gpu.backend()).block_bytes(4096).open()?;
         let new = |seed| noise(&gpu, Grid::new([41, 37]), seed);
         let (mut found, mut right) = ((new(1)?, new(2)?, new(3)?), (new(1)?, new(2)?, new(3)?));
-        advance(&gpu, &mut found)?;
+        let result = advance(&gpu, &mut found);
+        // Two fields of two parts each leave no block for the state.
+        if gpu.limits().storage_blocks() == Some(4) {
+            assert!(matches!(result, Err(vitric::Error::CannotBind { kernel: "advance", .. })), "{result:?}");
+            return Ok(());
+        }
+        result?;
         advance::cpu(&mut right);
         assert_eq!(found.1.to_vec()?, right.1.to_vec()?);
         Ok(())
