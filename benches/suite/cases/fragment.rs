@@ -3,7 +3,7 @@
 use anyhow::Result;
 use vitric::{Backend, Device};
 
-use super::jacobi::{exact, jacobi};
+use super::jacobi::{check_jacobi, jacobi, time_jacobi};
 use super::saxpy::{A, check_saxpy, saxpy, time_saxpy};
 use super::sum::{sum_into, time_sum_into};
 use crate::bench::{Bench, Case, Times};
@@ -64,14 +64,8 @@ fn total(bench: &Bench) -> Result<Times> {
 fn sweep(bench: &Bench) -> Result<Times> {
     let (bench, side) = (drawing(bench)?, bench.size(8192, 512));
     let u = random::floats(side * side, 1);
-    let check = |results: Vec<f32>| check::close(&results, f32::EPSILON, |i| exact(&u, side, i));
-    let vitric = {
-        let gpu = &bench.gpu;
-        let (u, mut v) = (gpu.upload(&u)?, gpu.zeros(side * side)?);
-        let time = bench.time(|| jacobi(gpu, side, &u, &mut v))?;
-        check(v.to_vec()?)?;
-        time
-    };
+    let check = |results: Vec<f32>| check_jacobi(&u, side, &results);
+    let vitric = time_jacobi(&bench, &u, side)?;
     // The faster of one cell and four cells to a texel.
     let peer = bench.peer(|gl| {
         [(1, [1, 1]), (4, [0, 1])].into_iter().try_fold(f64::INFINITY, |least, (cells, margin)| {

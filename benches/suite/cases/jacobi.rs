@@ -19,29 +19,32 @@ pub fn jacobi(side: usize, u: &[f32], v: &mut [f32]) {
 pub const CASES: &[Case] =
     &[Case { name: "jacobi", kernel: Some(jacobi::KERNEL), peer: "tuned", target: Some(1.10), run }];
 
-pub fn exact(u: &[f32], side: usize, i: usize) -> f64 {
-    let is_inner = [i / side, i % side].iter().all(|it| (1..side - 1).contains(it));
-    if is_inner { [i - side, i + side, i - 1, i + 1].map(|at| f64::from(u[at]) / 4.0).iter().sum() } else { 0.0 }
+pub fn check_jacobi(u: &[f32], side: usize, results: &[f32]) -> Result<()> {
+    check::close(results, f32::EPSILON, |i| {
+        let is_inner = [i / side, i % side].iter().all(|it| (1..side - 1).contains(it));
+        if is_inner { [i - side, i + side, i - 1, i + 1].map(|at| f64::from(u[at]) / 4.0).iter().sum() } else { 0.0 }
+    })
+}
+
+pub fn time_jacobi(bench: &Bench, u: &[f32], side: usize) -> Result<f64> {
+    let gpu = &bench.gpu;
+    let (on_device, mut v) = (gpu.upload(u)?, gpu.zeros(side * side)?);
+    let time = bench.time(|| jacobi(gpu, side, &on_device, &mut v))?;
+    check_jacobi(u, side, &v.to_vec()?).map(|()| time)
 }
 
 fn run(bench: &Bench) -> Result<Times> {
     let side = bench.size(8192, 512);
     let u = random::floats(side * side, 1);
-    let exact = |i| exact(&u, side, i);
 
-    let vitric = {
-        let gpu = &bench.gpu;
-        let (u, mut v) = (gpu.upload(&u)?, gpu.zeros(side * side)?);
-        let time = bench.time(|| jacobi(gpu, side, &u, &mut v))?;
-        check::close(&v.to_vec()?, f32::EPSILON, exact)?;
-        time
-    };
+    let vitric = time_jacobi(bench, &u, side)?;
     let peer = bench.peer(|gl| {
-        let (u, v) = (gl.upload(&u)?, gl.zeros::<f32>(side * side)?);
+        let (on_device, v) = (gl.upload(&u)?, gl.zeros::<f32>(side * side)?);
         let groups = [side / 512 * (side / 2 - 1), 1];
         // SAFETY: the shader keeps to a square of `SIDE`, which both buffers hold, in whole tiles of 512 x 2.
-        let time = unsafe { gl.bind(include_str!("jacobi.glsl"), &[("SIDE", side)], &[&u, &v], groups) }?.time()?;
-        check::close(&gl.read(&v)?, f32::EPSILON, exact)?;
+        let time =
+            unsafe { gl.bind(include_str!("jacobi.glsl"), &[("SIDE", side)], &[&on_device, &v], groups) }?.time()?;
+        check_jacobi(&u, side, &gl.read(&v)?)?;
         Ok(time)
     })?;
     Ok(Times { size: format!("{side} x {side}"), vitric, peer })

@@ -5,6 +5,7 @@
 //! type's name. `int` is each integer but `usize`, as an owner or an operand.
 //!
 //! Every float is a multiple of one half, and what could grow is clamped, so that no sum or product is rounded.
+//! The lines with `match` put a value beside its negation, which NVIDIA's driver has carried past a bit cast.
 
 use crate::types::Ty;
 
@@ -56,6 +57,13 @@ pub const TOTAL: &str = "
     IVec -> T: $U.as_#t(); $F.as_#t()
     UVec -> T: $I.as_#t(); $F.as_#t()
     Vec -> T: ($I % 16).as_#t()
+    float -> bool: (match ($T, $T) { (a, b) => (a - b < 1.5) != (b - a < -2.5) })
+    float -> bool: (match ($T, $T) { (a, b) => (a * b < 2.0) ^ (-a * b <= 3.0) })
+    float -> T: (match ($T, $T) { (a, b) => (a - b).clamp(-3.0, 9.0) + (b - a).min(2.0).max(-8.0) })
+    Vec -> T: (match ($T, $T) { (a, b) => (a - b).clamp(#T::ZERO, #T::ONE) - (b - a).clamp(#T::NEG_ONE, #T::ONE) })
+    f32 -> u32: (match ($T + 0.25, $T) { (a, b) => (a - b).to_bits() ^ (b - a).to_bits().rotate_left(7) })
+    f64 -> u64: (match ($T + 0.25, $T) { (a, b) => (a - b).to_bits() ^ (b - a).to_bits().rotate_left(7) })
+    u32 -> f32: (match ($T & 1 << 23 | 1 << 30, $T & 1 << 23) { (a, b) => f32::from_bits(a - b) + f32::from_bits(b - a) })
 ";
 
 /// These may panic.

@@ -100,16 +100,20 @@ impl<'a> Writer<'a> {
         if owners.streams.is_empty() {
             return String::new();
         }
-        let mut text = format!(
-            "#define RS_STREAMS\nuvec4 rs_streams[{}];\nvoid rs_prefetch(uint rs_anchor) {{\n",
-            owners.streams.len()
-        );
+        let (mut distances, mut fetches) = (Vec::new(), String::new());
         for (number, stream) in owners.streams.iter().enumerate() {
-            let (from, distance) =
-                (&self.blocks[&Space::Buffer(stream.buffer)], geometry + 1 + owners.distance_word(number));
-            text += &format!("    rs_streams[{number}] = rs_words({from}, rs_anchor + {}, 4u);\n", uniform(distance));
+            let from = &self.blocks[&Space::Buffer(stream.buffer)];
+            let distance = uniform(geometry + 1 + owners.distance_word(number));
+            fetches +=
+                &format!("    rs_streams[{number}] = rs_stream({from}, rs_anchor + {distance}, rs_is_aligned);\n");
+            distances.push(distance.to_string());
         }
-        text + "}\n"
+        format!(
+            "#define RS_STREAMS\n#define RS_DISTANCE_BITS ({})\nuvec4 rs_streams[{}];\n\
+             void rs_prefetch(uint rs_anchor, bool rs_is_aligned) {{\n{fetches}}}\n",
+            distances.join(" | "),
+            distances.len()
+        )
     }
 
     fn totals(&mut self, drawing: &Drawing) -> String {

@@ -20,7 +20,7 @@ const FLOAT_WORDS: &str = "\
 #define float_word uint
 #define float_word_pool uint_pool
 #define to_float(word) uintBitsToFloat(word)
-#define from_float(value) floatBitsToUint(value)
+#define from_float(value) rs_to_bits(value)
 #endif
 ";
 

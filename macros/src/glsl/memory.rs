@@ -40,12 +40,7 @@ impl Writer<'_> {
     /// The two sides of an assignment.
     pub fn store(&mut self, space: Space, address: Value, value: Value) -> (Text, Text) {
         let address = Address(Some(self.expr(address)), 0);
-        let (target, word, scalar) = (self.word(space, &address), self.word_type(space), self.scalar_of(value));
-        let value = match (word, scalar) {
-            (Word::Uint | Word::AtomicFloat, Scalar::F32) => Text::call("rs_settled", [self.expr(value)]),
-            _ => self.expr(value),
-        };
-        (target, to_word(word, scalar, value))
+        (self.word(space, &address), to_word(self.word_type(space), self.scalar_of(value), self.expr(value)))
     }
 
     fn word(&mut self, space: Space, Address(base, offset): &Address) -> Text {
@@ -173,7 +168,7 @@ fn from_word(word: Word, scalar: Scalar, bits: Text) -> Text {
 fn to_word(word: Word, scalar: Scalar, value: Text) -> Text {
     match (word, scalar.promoted()) {
         (Word::AtomicFloat, _) => Text::call("from_float", [value]),
-        (Word::Uint, Scalar::F32) => Text::call("floatBitsToUint", [value]),
+        (Word::Uint, Scalar::F32) => Text::call("rs_to_bits", [value]),
         (Word::Uint, Scalar::I32 | Scalar::Bool) => Text::call("uint", [value]),
         _ => value,
     }

@@ -1,7 +1,8 @@
 //! Writes a lowered task as GLSL that is valid as both `430 core` and `310 es`, and that people can read.
 //!
-//! The runtime puts the `#version` line before it, and defines `FLOAT_ATOMICS`, `SUBGROUPS`, `LOOP_LIMIT` and
-//! `POOLED` where they apply. For a split buffer it replaces the subscripts, whose forms its `accessors` module lists.
+//! The runtime puts the `#version` line before it, and defines `FLOAT_ATOMICS`, `SUBGROUPS`, `LOOP_LIMIT`,
+//! `SETTLE_NEGATIONS` and `POOLED` where they apply. For a split buffer it replaces the subscripts, whose forms its
+//! `accessors` module lists.
 //!
 //! [`fragment`] writes the other two dialects, with the same expressions and statements.
 

@@ -17,7 +17,7 @@ pub const ENTRIES: &[Entry] = &[
     rust(F32, "const NAN: Self = f32::from_bits(0x7fc0_0000);"),
 
     // Bits and classes.
-    glsl(F32, "fn to_bits(self) -> u32", "floatBitsToUint(rs_settled(self))"),
+    glsl(F32, "fn to_bits(self) -> u32", "rs_to_bits(self)"),
     glsl(F32, "fn from_bits(bits: u32) -> Self", "rs_from_bits(bits)"),
     glsl(F32, "fn is_nan(self) -> bool", "rs_is_nan(self)"),
     glsl(F32, "fn is_finite(self) -> bool", "rs_is_finite(self)"),

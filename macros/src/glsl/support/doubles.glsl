@@ -69,9 +69,9 @@ double rs_i64_to_f64(uvec2 a) {
 // Unlike double(x), it keeps denormals, and no driver can cancel it against the cast that made x.
 double rs_f32_to_f64(float x) {
     int exponent;
-    uint fraction = floatBitsToUint(rs_frexp(x, exponent)) & 0x007fffffu;
+    uint fraction = rs_to_bits(rs_frexp(x, exponent)) & 0x007fffffu;
     uint biased = rs_abs_bits(x) == 0u ? 0u : rs_is_finite(x) ? uint(exponent + 1023) : 2047u;
-    return packDouble2x32(uvec2(fraction << 29, (floatBitsToUint(x) & 0x80000000u) | biased << 20 | fraction >> 3));
+    return packDouble2x32(uvec2(fraction << 29, (rs_to_bits(x) & 0x80000000u) | biased << 20 | fraction >> 3));
 }
 
 // GLSL does not say how float(x) rounds. This rounds the leading 31 bits, with the last set if anything lies below.

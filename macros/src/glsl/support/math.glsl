@@ -15,7 +15,7 @@ bool rs_is_finite(float x) {
 }
 
 float rs_copysign(float magnitude, float signSource) {
-    return uintBitsToFloat(rs_abs_bits(magnitude) | (floatBitsToUint(signSource) & 0x80000000u));
+    return uintBitsToFloat(rs_abs_bits(magnitude) | (rs_to_bits(signSource) & 0x80000000u));
 }
 
 // Returns a finite x unchanged. Drivers regroup sums and products, and ES has no `precise`, but none can regroup across
@@ -26,21 +26,21 @@ float rs_fence(float x) {
 
 // The leading 12 bits of x. The product of two such floats is exact.
 float rs_head(float x) {
-    return uintBitsToFloat(floatBitsToUint(x) & 0xfffff000u);
+    return uintBitsToFloat(rs_to_bits(x) & 0xfffff000u);
 }
 
 // Splits |x| into a significand in [1, 2) and a power of two. GLSL's frexp may flush denormals.
 float rs_frexp(float x, out int exponent) {
     uint bits = rs_abs_bits(x);
     bool denormal = bits < 0x00800000u;
-    if (denormal) bits = floatBitsToUint(float(bits));
+    if (denormal) bits = rs_to_bits(float(bits));
     exponent = int(bits >> 23) - (denormal ? 276 : 127);
     return uintBitsToFloat((bits & 0x007fffffu) | 0x3f800000u);
 }
 
 // A positive normal x times 2^exponent, or infinity or zero where GLSL's ldexp is undefined.
 float rs_ldexp(float x, int exponent) {
-    int bits = floatBitsToInt(x);
+    int bits = int(rs_to_bits(x));
     int biased = (bits >> 23) + exponent;
     return intBitsToFloat(biased > 254 ? 0x7f800000 : biased < 1 ? 0 : bits + (exponent << 23));
 }
@@ -61,7 +61,7 @@ float rs_midpoint(float a, float b) {
 // a / b, correctly rounded with the help of the integer remainder. A GPU's own 6.0 / 3.0 may be just under 2.
 float rs_rounded_quotient(float a, float b) {
     if (rs_is_nan(a) || rs_is_nan(b)) return rs_nan();
-    float signSource = uintBitsToFloat(floatBitsToUint(a) ^ floatBitsToUint(b));
+    float signSource = uintBitsToFloat(rs_to_bits(a) ^ rs_to_bits(b));
     bool vanishes = rs_abs_bits(a) == 0u || !rs_is_finite(b), explodes = rs_abs_bits(b) == 0u || !rs_is_finite(a);
     if (vanishes && explodes) return rs_nan();
     if (vanishes || explodes) return rs_copysign(vanishes ? 0.0 : rs_infinity(), signSource);
@@ -159,7 +159,7 @@ float rs_ln_reduced(float m) {
 
 // `logarithm` if x is positive and finite, and otherwise what a logarithm in any base gives.
 float rs_log_result(float x, float logarithm) {
-    uint bits = floatBitsToUint(x);
+    uint bits = rs_to_bits(x);
     if (bits - 1u < 0x7f7fffffu) return logarithm;
     return uintBitsToFloat(rs_abs_bits(x) == 0u ? 0xff800000u : bits == 0x7f800000u ? bits : 0x7fc00000u);
 }
@@ -220,15 +220,15 @@ float rs_pow_magnitude(float x, float y) {
 
 // GLSL's pow is undefined for a negative base, and for zero to the power of zero or less.
 float rs_powf(float x, float y) {
-    if (rs_abs_bits(y) == 0u || floatBitsToUint(x) == 0x3f800000u) return 1.0;
+    if (rs_abs_bits(y) == 0u || rs_to_bits(x) == 0x3f800000u) return 1.0;
     if (rs_is_nan(x) || rs_is_nan(y)) return rs_nan();
     bool whole = rs_eq(trunc(y), y);
     bool odd = whole && rs_abs_bits(y) < 0x4b800000u && (int(y) & 1) == 1;
     float magnitude;
     if (rs_abs_bits(x) == 0u || !rs_is_finite(x)) {
-        magnitude = rs_is_finite(x) == (floatBitsToInt(y) < 0) ? rs_infinity() : 0.0;
+        magnitude = rs_is_finite(x) == (int(rs_to_bits(y)) < 0) ? rs_infinity() : 0.0;
     } else {
-        if (floatBitsToInt(x) < 0 && !whole) return rs_nan();
+        if (int(rs_to_bits(x)) < 0 && !whole) return rs_nan();
         magnitude = rs_pow_magnitude(x, y);
     }
     return odd ? rs_copysign(magnitude, x) : magnitude;
@@ -335,12 +335,12 @@ float rs_sin_reduced(float r, uint quadrant) {
     float z = r * r;
     float sine = r + r * z * (-0.16666655 + z * (0.008332188 + z * -0.00019517995));
     float cosine = 1.0 + z * (-0.5 + z * (0.041666646 + z * (-0.0013887301 + z * 2.4430661e-5)));
-    return uintBitsToFloat(floatBitsToUint((quadrant & 1u) == 0u ? sine : cosine) ^ (quadrant >> 1 << 31));
+    return uintBitsToFloat(rs_to_bits((quadrant & 1u) == 0u ? sine : cosine) ^ (quadrant >> 1 << 31));
 }
 
 // sin or tan of x, given that of |x|.
 float rs_odd_result(float x, float result) {
-    return rs_is_finite(x) ? uintBitsToFloat(floatBitsToUint(result) ^ (floatBitsToUint(x) & 0x80000000u)) : rs_nan();
+    return rs_is_finite(x) ? uintBitsToFloat(rs_to_bits(result) ^ (rs_to_bits(x) & 0x80000000u)) : rs_nan();
 }
 
 float rs_sin(float x) {
@@ -407,5 +407,5 @@ float rs_atan2(float y, float x) {
     bool level = smaller == 0u || (larger == 0x7f800000u && smaller != larger);
     float angle = level ? 0.0 : rs_atan_reduced(rs_ldexp(ratio, topExponent - bottomExponent));
     if (rs_abs_bits(y) > rs_abs_bits(x)) return rs_copysign(1.5707964 - rs_copysign(angle, x), y);
-    return rs_copysign(floatBitsToInt(x) < 0 ? 3.1415927 - angle : angle, y);
+    return rs_copysign(int(rs_to_bits(x)) < 0 ? 3.1415927 - angle : angle, y);
 }

@@ -1,9 +1,27 @@
 // Rust's operators, casts and integer methods, where GLSL's differ or are undefined. All are exact. None has a loop,
 // because llvmpipe allows an invocation only 65,535 iterations, and those belong to the kernel.
 
+// NVIDIA's driver makes `b - a` the negation of an `a - b` nearby, and may carry that past a bit cast, where it negates
+// as the other type. A choice ends the negation first. The stage that has the fault cannot see through this condition,
+// and a later one can, so it costs next to nothing. Other spellings of it made loops a third slower.
+uint rs_to_bits(float x) {
+#ifdef SETTLE_NEGATIONS
+    x = (args[0].y & 1u) < 2u ? x : 0.0;
+#endif
+    return floatBitsToUint(x);
+}
+
+// Likewise. The uniform is always 2.
+float rs_from_bits(uint bits) {
+#ifdef SETTLE_NEGATIONS
+    bits ^= args[0].y >> 2;
+#endif
+    return uintBitsToFloat(bits);
+}
+
 // Drivers may assume that no float is NaN or infinite, so every test for them reads the bits.
 uint rs_abs_bits(float x) {
-    return floatBitsToUint(x) & 0x7fffffffu;
+    return rs_to_bits(x) & 0x7fffffffu;
 }
 
 bool rs_is_nan(float x) {
@@ -12,24 +30,14 @@ bool rs_is_nan(float x) {
 
 // An integer that sorts as x does. Both zeros give 0, and NaNs lie beyond the infinities, which give +-0x7f800000.
 int rs_rank(float x) {
-    int size = int(rs_abs_bits(x));
-    return floatBitsToInt(x) < 0 ? -size : size;
+    int bits = int(rs_to_bits(x)), size = bits & 0x7fffffff;
+    return bits < 0 ? -size : size;
 }
 
 // Mesa turns a choice between -1.0 and 0.0, or 1.0 and -0.0, into arithmetic that gives the zero the wrong sign. This
 // hides a constant from it. The uniform is always 2.
 float rs_hidden(float x) {
-    return uintBitsToFloat(floatBitsToUint(x) ^ (args[0].y >> 2));
-}
-
-// NVIDIA's driver makes `b - a` the negation of an `a - b` nearby, and may carry that past a change of type, where it
-// negates the bits as the other type would. A step that it cannot foresee ends the negation first, and changes no bit.
-float rs_settled(float x) {
-    return args[0].y == 2u ? x : uintBitsToFloat(args[0].y);
-}
-
-float rs_from_bits(uint bits) {
-    return uintBitsToFloat(bits ^ (args[0].y >> 2));
+    return uintBitsToFloat(rs_to_bits(x) ^ (args[0].y >> 2));
 }
 
 // Drivers turn !(a < b) into a >= b, which is wrong for NaN, and may compare denormals as zero.
@@ -105,19 +113,19 @@ float rs_fmod(float a, float b) {
     }
     uint shift = min(uint(23 - findMSB(rest)), bScale);
     uint bits = rest == 0u ? 0u : (rest << shift) + ((bScale - shift) << 23);
-    return uintBitsToFloat(bits | (floatBitsToUint(a) & 0x80000000u));
+    return uintBitsToFloat(bits | (rs_to_bits(a) & 0x80000000u));
 }
 
 // GLSL's conversions are undefined out of range; Rust's saturate, and take NaN to 0. Going by way of the bits
 // also stops Mesa from turning int(float(n)) into n, which skips the rounding.
 int rs_f32_to_i32(float x) {
     int size = int(uintBitsToFloat(rs_abs_bits(x)));
-    if (rs_abs_bits(x) < 0x4f000000u) return floatBitsToInt(x) < 0 ? -size : size;
-    return rs_is_nan(x) ? 0 : 0x7fffffff ^ (floatBitsToInt(x) >> 31);
+    if (rs_abs_bits(x) < 0x4f000000u) return int(rs_to_bits(x)) < 0 ? -size : size;
+    return rs_is_nan(x) ? 0 : 0x7fffffff ^ (int(rs_to_bits(x)) >> 31);
 }
 
 uint rs_f32_to_u32(float x) {
-    uint bits = floatBitsToUint(x);
+    uint bits = rs_to_bits(x);
     if (bits < 0x4f800000u) return uint(uintBitsToFloat(rs_abs_bits(x)));
     return bits <= 0x7f800000u ? 0xffffffffu : 0u;
 }

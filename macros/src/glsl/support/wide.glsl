@@ -140,11 +140,11 @@ float rs_u64_to_f32(uvec2 a) {
     if (a.y == 0u) return float(a.x);
     uint shift = rs_leading_zeros(a.y);
     uvec2 top = rs_shl_u64(a, shift);
-    return uintBitsToFloat(floatBitsToUint(float(top.y | uint(top.x != 0u))) + ((32u - shift) << 23));
+    return uintBitsToFloat(rs_to_bits(float(top.y | uint(top.x != 0u))) + ((32u - shift) << 23));
 }
 
 float rs_i64_to_f32(uvec2 a) {
-    return uintBitsToFloat(floatBitsToUint(rs_u64_to_f32(rs_with_sign_u64(a, a.y))) | (a.y & 0x80000000u));
+    return uintBitsToFloat(rs_to_bits(rs_u64_to_f32(rs_with_sign_u64(a, a.y))) | (a.y & 0x80000000u));
 }
 
 // The whole part of a float's size, from its significand with the leading bit at the top. It saturates.
@@ -158,10 +158,10 @@ uvec2 rs_saturate_i64(uvec2 size, uint signs) {
 }
 
 uvec2 rs_f32_to_u64(float x) {
-    uint bits = floatBitsToUint(x);
+    uint bits = rs_to_bits(x);
     return bits > 0x7f800000u ? uvec2(0u) : rs_truncate(uvec2(0u, bits << 8 | 0x80000000u), int(bits >> 23) - 127);
 }
 
 uvec2 rs_f32_to_i64(float x) {
-    return rs_saturate_i64(rs_f32_to_u64(uintBitsToFloat(rs_abs_bits(x))), floatBitsToUint(x));
+    return rs_saturate_i64(rs_f32_to_u64(uintBitsToFloat(rs_abs_bits(x))), rs_to_bits(x));
 }

@@ -185,6 +185,7 @@ fn link(gl: &Gl, kernel: &Kernel, index: usize, glsl: &str) -> Result<Program, E
         version_line(api),
         if float_atomics { "#define FLOAT_ATOMICS\n" } else { "" },
         if gl.capabilities.subgroups { "#define SUBGROUPS\n" } else { "" },
+        if gl.capabilities.misplaces_negations { "#define SETTLE_NEGATIONS\n" } else { "" },
         if loop_limit.is_some() { "#define LOOP_LIMIT\n" } else { "" },
         if kernel.tasks()[index].storage_blocks() > storage_blocks { "#define POOLED\n" } else { "" },
         glsl,

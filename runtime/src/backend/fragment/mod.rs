@@ -4,6 +4,7 @@
 
 mod owned;
 mod readback;
+mod runs;
 mod shaders;
 mod stores;
 mod task;

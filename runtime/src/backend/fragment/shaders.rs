@@ -101,7 +101,7 @@ fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> S
     let has_loop_limit = driver.is_some_and(|it| it.loop_limit.is_some());
     let (drawing, mut defines) = (task.drawing(), String::new());
     let mut define = |applies: bool, definition: &str| _ = applies.then(|| writeln!(defines, "#define {definition}"));
-    define(driver.is_some_and(|it| it.is_software), "RS_SOFTWARE");
+    define(driver.is_some_and(|it| it.misplaces_negations), "SETTLE_NEGATIONS");
     define(true, &format!("RS_DIGITS {}", drawing.digits));
     match form {
         Form::Journal { without_targets } => {

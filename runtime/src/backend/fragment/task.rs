@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::owned::Inverse;
+use super::runs::Runs;
 use super::shaders::{Form, Shader};
 use super::texels::{Draft, holding};
 use super::{Fragment, Texels};
@@ -11,9 +12,6 @@ use crate::drawing::{Drawing, Lane, Role, Target};
 use crate::gl::{Format, Pass, Shape, Texture, Unit};
 use crate::{Error, Kernel};
 
-/// The iterations of a unit that takes many, unless that would leave fewer units than keep a GPU busy.
-const MANY: u32 = 64;
-const ENOUGH_UNITS: u32 = 1 << 12;
 /// The units that a pass of the tree combines into one.
 const FAN_IN: u32 = 64;
 /// The most rounds between two looks at whether more are due.
@@ -27,6 +25,8 @@ struct Run<'a> {
     args: &'a [u32],
     /// The count, two radices, and each target's base and strides.
     geometry: &'a [u32],
+    /// Set while journals are drawn whose units take many iterations.
+    runs: Option<Runs>,
 }
 
 /// As in `task.glsl`.
@@ -111,13 +111,14 @@ impl Fragment {
     fn draw_journals(&mut self, run: &Run<'_>, without_targets: bool) -> Result<(), Error> {
         let (drawing, count) = (run.drawing, run.geometry[0]);
         let pages = drawing.records(without_targets).div_ceil(4);
-        let most = if drawing.takes_many(without_targets) { MANY } else { 1 };
-        let batch = (Shape::JOURNAL_PAGES / pages).max(1) * most;
+        let inputs = drawing.textures.iter().filter(|it| it.is_some()).map(|it| self.memory(*it));
+        let runs = drawing.takes_many(without_targets).then(|| Runs::new(&self.gl.capabilities, count, pages, inputs));
+        let (run, batch) = (&Run { runs, ..*run }, runs.map_or((Shape::JOURNAL_PAGES / pages).max(1), Runs::batch));
         // With no iterations, reductions still have their totals.
         for first in (0..count.max(drawing.lane(Role::Totals).is_some().into())).step_by(batch as usize) {
             let iterations = first..count.min(first.saturating_add(batch));
-            let each = (iterations.len() as u32 / ENOUGH_UNITS).next_multiple_of(4).max(4).min(most);
-            let journal = Journal { pages, units: (iterations.len() as u32).div_ceil(each).max(1) };
+            let len = iterations.len() as u32;
+            let journal = Journal { pages, units: runs.map_or(len, |it| it.units(len)).max(1) };
             self.draw_rounds(run, without_targets, &iterations, journal)?;
             if let Some(totals) = drawing.lane(Role::Totals) {
                 self.draw_tree(run, without_targets, totals, journal, first > 0)?;
@@ -189,7 +190,7 @@ impl Fragment {
         let state = state.texture();
         let numbers = [
             [iterations.start, iterations.len() as u32, next.pages, next.units],
-            [run.geometry[1], run.geometry[2], step as u32, 0],
+            [run.geometry[1], run.geometry[2], step as u32, run.runs.map_or(0, |it| it.in_a_row)],
         ];
         let pass = Pass::texels(&output, 0..texels).layers(run.drawing.records(without_targets)).changing(&state);
         self.draw_task(
@@ -221,7 +222,7 @@ impl Fragment {
 impl<'a> Run<'a> {
     fn new(kernel: &'static Kernel, index: usize, args: &'a [u32]) -> Self {
         let drawing = kernel.tasks()[index].drawing();
-        Self { kernel, index, drawing, args, geometry: &args[drawing.geometry..] }
+        Self { kernel, index, drawing, args, geometry: &args[drawing.geometry..], runs: None }
     }
 
     fn shader(&self, form: Form) -> Shader {

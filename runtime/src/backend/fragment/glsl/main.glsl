@@ -20,7 +20,7 @@ void rs_iterate(uint i, uvec3 digits, uint k) {
 
 void rs_fetch_ahead(uint anchor) {
 #if defined(RS_STREAMS) && defined(RS_STREAMING)
-    rs_prefetch(anchor);
+    rs_prefetch(anchor, false);
 #endif
 }
 
@@ -84,7 +84,8 @@ layout(location = 1) out uvec4 rs_out1;
 layout(location = 2) out uvec4 rs_out2;
 layout(location = 3) out uvec4 rs_out3;
 
-// 3: the first iteration and their number, the pages of a unit, and the units. 4: two radices, and the step.
+// 3: the first iteration and their number, the pages of a unit, and the units. 4: two radices, the step, and the
+// runs in a row of the input.
 void rs_iterate_in_batch(uint number, uint k) {
     uint i = rs_pass[3].x + number;
     uvec3 digits = uvec3(i, 0u, 0u);
@@ -94,21 +95,47 @@ void rs_iterate_in_batch(uint number, uint k) {
 #if RS_DIGITS > 2
     digits.yz = uvec2(digits.y % rs_pass[4].y, digits.y / rs_pass[4].y);
 #endif
-    if (number < rs_pass[3].y) rs_iterate(i, digits, k);
+    rs_iterate(i, digits, k);
 }
+
+#ifdef RS_MANY
+// Renumbers the units in each whole block of this shape, from row by row to column by column.
+uint rs_transposed(uint unit, uint rows, uint columns) {
+    uint within = unit % (rows * columns), start = unit - within;
+    return start + rows * columns <= rs_pass[3].w ? start + within % columns * rows + within / columns : unit;
+}
+
+// A GPU shades squares of fragments and caches squares of texels. So in a band of 16 rows, units that lie above one
+// another get runs that do. On an H100 that halves the time of a sum.
+uint rs_first_run() {
+    return rs_transposed(rs_transposed(rs_unit, 16u, max(512u / rs_pass[3].z, 1u)), rs_pass[4].w, 16u);
+}
+#endif
 
 // A unit is one iteration, or with RS_MANY, where only totals and panics are kept, several runs of four.
 void rs_run_unit() {
 #ifdef RS_MANY
-    for (uint number = 4u * rs_unit; number < rs_pass[3].y; number += 4u * rs_pass[3].w) {
+    uint number = 4u * rs_first_run(), stride = 4u * rs_pass[3].w, count = rs_pass[3].y;
+#if defined(RS_STREAMS) && defined(RS_STREAMING)
+    // With no test between them, the fetches of four runs are in flight together.
+    for (; (RS_DISTANCE_BITS & 3u) == 0u && number + 3u * stride + 4u <= count; number += 4u * stride) {
+        for (uint run = 0u; run < 4u; run++) {
+            rs_prefetch(rs_pass[3].x + number + run * stride, true);
+            for (uint k = 0u; k < 4u; k++) rs_iterate_in_batch(number + run * stride + k, k);
+        }
+    }
+#endif
+    for (; number < count; number += stride) {
         rs_fetch_ahead(rs_pass[3].x + number);
-        for (uint k = 0u; k < 4u; k++) rs_iterate_in_batch(number + k, k);
+        for (uint k = 0u; k < 4u; k++) {
+            if (number + k < count) rs_iterate_in_batch(number + k, k);
+        }
     }
 #else
 #ifdef RS_SAVED
     if (rs_pass[4].z == rs_later_round && rs_saved(RS_SAVED).x == 0u) return;
 #endif
-    rs_iterate_in_batch(rs_unit, 0u);
+    if (rs_unit < rs_pass[3].y) rs_iterate_in_batch(rs_unit, 0u);
 #endif
 #ifdef LOOP_LIMIT
     rs_end();

@@ -1,19 +1,6 @@
 // What stands before a task's own code. With RS_TARGET the pass draws that target's texels, and else journals.
 uniform usampler2D rs_panic;
 
-// NVIDIA's driver negates the bits as an integer where it has made a float the negation of another, as it does with
-// `a - b` beside `b - a`. A choice that it cannot foresee settles the float first, and changes no bit. The shift is small.
-// Software renderers are spared, as SwiftShader takes minutes and gigabytes to compile so many choices.
-#ifndef RS_SOFTWARE
-#define RS_SETTLED(T, x) (rs_pass[0].x < 256u ? x : T(uintBitsToFloat(rs_pass[0].x >> 8 | 0x80000000u)))
-uint rs_settled_bits(float x) { return floatBitsToUint(RS_SETTLED(float, x)); }
-uvec2 rs_settled_bits(vec2 x) { return floatBitsToUint(RS_SETTLED(vec2, x)); }
-uvec3 rs_settled_bits(vec3 x) { return floatBitsToUint(RS_SETTLED(vec3, x)); }
-uvec4 rs_settled_bits(vec4 x) { return floatBitsToUint(RS_SETTLED(vec4, x)); }
-#define floatBitsToUint(x) rs_settled_bits(x)
-#define floatBitsToInt(x) int(rs_settled_bits(x))
-#endif
-
 // Of the iterations that share a texel or a stream, which one this is.
 uint rs_k = 0u;
 uint rs_unit = 0u;
@@ -76,6 +63,10 @@ uvec4 rs_saved(uint record) {
 // A unit's share of a reduction, or what earlier batches have left at this word of the state.
 uvec2 rs_partial(uint unit, uint record, uint word) {
     return unit == rs_ones ? rs_words(rs_target, rs_pass[1], word, 2u).xy : rs_record(unit, record).yz;
+}
+
+uvec4 rs_stream(usampler2D from, uvec4 shape, uint word, bool is_aligned) {
+    return is_aligned ? rs_texel(from, shape, word >> 2) : rs_words(from, shape, word, 4u);
 }
 
 uint rs_streamed(uvec4 stream, usampler2D from, uvec4 shape, uint word) {
