@@ -1,6 +1,7 @@
 //! Everything that can go wrong, and how it is worded.
 
-use std::fmt;
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 use crate::tables::Source;
 use crate::{Adapter, Backend, Limits};
@@ -168,6 +169,38 @@ pub enum Error {
         /// What the driver said.
         log: String,
     },
+    /// A [strict](crate::DeviceOptions::strict) device would have had to compile a shader.
+    #[non_exhaustive]
+    NotBundled {
+        /// The kernel's name, or `None` for the shader that writes and resizes buffers on a fragment back end.
+        kernel: Option<&'static str>,
+        /// Why there was no binary for it.
+        reason: String,
+    },
+    /// The driver cannot save programs, so no [`Bundle`](crate::Bundle) can be made for it.
+    #[non_exhaustive]
+    NoBinaryFormat {
+        /// What the driver calls itself.
+        driver: String,
+    },
+    /// Some bytes are not a [`Bundle`](crate::Bundle) that can be used.
+    #[non_exhaustive]
+    InvalidBundle {
+        /// Their file, if they have one.
+        path: Option<PathBuf>,
+        /// What is wrong with them.
+        reason: String,
+    },
+    /// A file could not be read or written.
+    #[non_exhaustive]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// The kind of the system's error.
+        kind: io::ErrorKind,
+        /// What failed, and what the system said.
+        message: String,
+    },
     /// The browser or the driver has taken the context away, or the driver has failed in the middle of queued work. The
     /// contents of all buffers are gone, and every later call gives this error: open another device.
     #[non_exhaustive]
@@ -223,6 +256,11 @@ impl Error {
 
     pub(crate) fn sharing(message: impl Into<String>) -> Self {
         Self::Sharing { message: message.into() }
+    }
+
+    pub(crate) fn io(verb: &str, path: &Path, error: &io::Error) -> Self {
+        let message = format!("cannot {verb} {}: {error}", path.display());
+        Self::Io { path: path.to_owned(), kind: error.kind(), message }
     }
 
     pub(crate) fn driver(message: impl Into<String>) -> Self {
@@ -302,6 +340,25 @@ impl fmt::Display for Error {
             Self::DeviceLost { reason } => {
                 write!(f, "the device is lost, with all its buffers, as {reason}; open another")
             }
+            Self::NotBundled { kernel: Some(kernel), reason } => {
+                write!(f, "kernel `{kernel}` needs a shader compiled, which strict mode forbids: {reason}")
+            }
+            Self::NotBundled { kernel: None, reason } => {
+                write!(f, "writing or resizing a buffer needs a shader compiled, which strict mode forbids: {reason}")
+            }
+            Self::NoBinaryFormat { driver } => {
+                write!(f, "the driver has no binary format for programs: {driver}")?;
+                f.write_str(if driver.contains("Mesa") {
+                    "; Mesa has one only while its own shader cache is on"
+                } else {
+                    ""
+                })
+            }
+            Self::InvalidBundle { path: Some(path), reason } => {
+                write!(f, "the bundle {} cannot be used: {reason}", path.display())
+            }
+            Self::InvalidBundle { path: None, reason } => write!(f, "the bundle cannot be used: {reason}"),
+            Self::Io { message, .. } => f.write_str(message),
             Self::Driver { message } => write!(f, "the driver failed: {message}"),
         }
     }

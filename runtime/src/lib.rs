@@ -31,9 +31,10 @@ pub mod slices;
 
 // Each layer calls only those below it:
 //
-//     buffer, device, kernel, launch, pending, profile  ->  backend (compute | fragment | cpu)  ->  gl  ->  context
+//     buffer, device, kernel, launch, pending, profile  ->  backend (compute | fragment | cpu)  ->  gl  ->  bundle, context
 mod backend;
 mod buffer;
+mod bundle;
 #[doc(hidden)]
 mod confirm;
 mod context;
@@ -118,9 +119,10 @@ pub use crate::backend::Backend;
 #[cfg(not(target_family = "wasm"))]
 pub use crate::buffer::GlBuffer;
 pub use crate::buffer::{Buffer, View};
+pub use crate::bundle::Bundle;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 pub use crate::device::LentContext;
-pub use crate::device::{Adapter, Device, DeviceOptions, Limits};
+pub use crate::device::{Adapter, Device, DeviceOptions, Limits, Programs};
 pub use crate::error::Error;
 pub use crate::kernel::{Access, Binding, Instance, Kernel, Task};
 #[doc(inline)]

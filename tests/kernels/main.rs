@@ -4,6 +4,7 @@ mod atomics;
 mod batching;
 mod buffers;
 mod builtins;
+mod bundles;
 mod bytes;
 mod cavity;
 mod compare;

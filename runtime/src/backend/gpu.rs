@@ -63,6 +63,18 @@ impl Gpu {
         }
     }
 
+    /// Links all that launches of these loaded kernels can need.
+    pub(crate) fn warm(&mut self, kernels: &[&'static Kernel]) -> Result<(), Error> {
+        let mut kernels = kernels.to_vec();
+        kernels.sort_by_key(|kernel| kernel.id());
+        kernels.dedup_by_key(|kernel| kernel.id());
+        either!(self, it => it.warm(&kernels))
+    }
+
+    pub(crate) fn loaded_kernels(&self) -> Vec<&'static Kernel> {
+        either!(self, it => it.loaded_kernels())
+    }
+
     #[inline]
     pub(crate) fn begin(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
         either!(self, it => it.begin(kernel, arguments))

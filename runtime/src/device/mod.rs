@@ -9,6 +9,7 @@ mod ceiling;
 mod limits;
 mod open;
 mod options;
+mod programs;
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::fmt;
@@ -22,6 +23,7 @@ pub use self::adapter::Adapter;
 pub use self::canvas::LentContext;
 pub use self::limits::Limits;
 pub use self::options::DeviceOptions;
+pub use self::programs::Programs;
 use crate::backend::Gpu;
 use crate::gl::{Gl, Visit};
 use crate::launch::Scratch;

@@ -93,6 +93,7 @@ impl Device {
 
     fn assemble(backend: Backend, gpu: Option<Gpu>, skipped: Vec<Error>, options: DeviceOptions) -> Self {
         let renderer = gpu.as_ref().map_or("the host", |gpu| &gpu.gl().capabilities.renderer).to_owned();
+        gpu.iter().for_each(|gpu| gpu.gl().set_supply(options.supply.clone()));
         let (pending, deliveries, scratch) = Default::default();
         Self(Rc::new(Shared {
             backend,

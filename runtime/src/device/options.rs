@@ -3,6 +3,7 @@
 use super::ceiling::Ceiling;
 use super::{Adapter, Device};
 use crate::gl::Capabilities;
+use crate::bundle::{Bundle, Cache, Supply};
 use crate::profile::Farewell;
 use crate::{Backend, Error};
 
@@ -24,6 +25,7 @@ pub struct DeviceOptions {
     pub(crate) check_independence: bool,
     pub(super) profile: bool,
     pub(super) farewell: Farewell,
+    pub(super) supply: Supply,
 }
 
 impl Device {
@@ -31,6 +33,7 @@ impl Device {
     pub fn options() -> DeviceOptions {
         let trace = std::env::var_os("VITRIC_TRACE").filter(|path| !path.is_empty());
         let farewell = Farewell { report: is_set("VITRIC_PROFILE"), trace: trace.map(Into::into) };
+        let cache = std::env::var_os("VITRIC_CACHE").filter(|path| !path.is_empty()).map(|path| Cache(path.into()));
         DeviceOptions {
             backend: None,
             adapter: None,
@@ -40,6 +43,7 @@ impl Device {
             check_independence: is_set("VITRIC_CHECK_INDEPENDENCE"),
             profile: farewell.is_wanted(),
             farewell,
+            supply: Supply { bundle: Bundle::new(), cache, is_strict: is_set("VITRIC_STRICT") },
         }
     }
 }

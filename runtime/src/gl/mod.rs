@@ -34,6 +34,7 @@ pub(crate) use self::capabilities::Capabilities;
 pub(crate) use self::clock::Clock;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::foreign::Image;
+pub(crate) use self::link::{Origin, Recipe};
 pub(crate) use self::pass::{Blend, Pass, Unit};
 pub(crate) use self::pipeline::Pipeline;
 pub(crate) use self::pixels::Pixels;
@@ -57,7 +58,7 @@ pub(crate) struct Gl {
     hazards: hazards::Hazards,
     faults: faults::Faults,
     queue: queue::Queue,
-    programs: link::Programs,
+    linker: link::Linker,
     /// What was dropped while the context could not be reached.
     doomed: RefCell<Vec<Object>>,
     /// The barrier bits that have been issued since a test last took them.
@@ -99,8 +100,12 @@ impl Gl {
         shaders: Shaders,
     ) -> Result<Self, String> {
         // SAFETY: the caller vouches for it.
-        let capabilities = unsafe { faults::ask((*functions).borrow(), |gl| Capabilities::read(gl, api, shaders)) }?;
-        let (is_visited, is_lent, hazards, faults, queue, programs, doomed) = Default::default();
+        let (capabilities, linker) = unsafe {
+            faults::ask((*functions).borrow(), |gl| {
+                Ok((Capabilities::read(gl, api, shaders)?, link::Linker::new(gl, api)))
+            })
+        }?;
+        let (is_visited, is_lent, hazards, faults, queue, doomed) = Default::default();
         Ok(Self {
             state: state::State::new(capabilities.storage_blocks),
             capabilities,
@@ -111,7 +116,7 @@ impl Gl {
             hazards,
             faults,
             queue,
-            programs,
+            linker,
             doomed,
             #[cfg(test)]
             barriers_issued: Cell::new(0),

@@ -145,8 +145,7 @@ fn run_on_gpu(
     values: &[&dyn Pack],
     buffers: &[Argument<'_>],
 ) -> Result<(), Error> {
-    let kernel = kernel.table.checked.filter(|_| device.options_used().check_independence).unwrap_or(kernel);
-    let kernel = gpu.load(kernel)?;
+    let kernel = gpu.load(device.options_used().variant_of(kernel))?;
     if device.has_pending_panic() {
         return Ok(());
     }

@@ -2,6 +2,7 @@
 
 mod accessors;
 mod parts;
+mod programs;
 mod readback;
 mod split;
 mod storage;
@@ -11,13 +12,14 @@ use std::iter::repeat_n;
 use std::rc::Rc;
 
 pub(crate) use self::parts::{Blocks, Parts};
+use self::programs::link;
+pub(crate) use self::programs::version_line;
 pub(crate) use self::readback::{Cargo, Download, Vanguard};
 use self::split::Variants;
 use self::storage::Storage;
 use self::upload::Uploader;
 use crate::buffer::Argument;
-use crate::context::Api;
-use crate::gl::{self, Capabilities, Gl, Groups, Program, Staging, Usage};
+use crate::gl::{self, Gl, Groups, Program, Staging, Usage};
 use crate::tables::PANIC_WORDS;
 use crate::{Access, Error, Kernel};
 
@@ -45,7 +47,7 @@ struct Loaded {
     kernel: &'static Kernel,
     /// Whether a task has more buffers than this device has blocks.
     is_pooled: bool,
-    /// Each task's program, once the task has been dispatched.
+    /// Each task's program, once the task has been warmed or dispatched.
     programs: Box<[Option<Program>]>,
     variants: Variants,
 }
@@ -124,7 +126,7 @@ impl Compute {
     }
 
     /// Links task `index` now, and not in its first dispatch.
-    pub(crate) fn prepare(&mut self, kernel: &Kernel, index: usize) -> Result<(), Error> {
+    pub(crate) fn prepare(&mut self, kernel: &'static Kernel, index: usize) -> Result<(), Error> {
         let loaded = loaded(&mut self.kernels, kernel);
         match self.storage.splits(&kernel.tasks()[index]) {
             true => loaded.variants.program(&self.gl, kernel, index, &self.storage).map(drop),
@@ -136,7 +138,7 @@ impl Compute {
     #[inline]
     pub(crate) fn dispatch(
         &mut self,
-        kernel: &Kernel,
+        kernel: &'static Kernel,
         index: usize,
         arguments: &[Argument<'_>],
         args: &[u32],
@@ -175,27 +177,5 @@ impl Loaded {
             Some(program) => program,
             unlinked => unlinked.insert(link(gl, self.kernel, index, self.kernel.tasks()[index].table.glsl)?),
         })
-    }
-}
-
-#[cold]
-fn link(gl: &Gl, kernel: &Kernel, index: usize, glsl: &str) -> Result<Program, Error> {
-    let Capabilities { api, float_atomics, loop_limit, storage_blocks, .. } = gl.capabilities;
-    let source = [
-        version_line(api),
-        if float_atomics { "#define FLOAT_ATOMICS\n" } else { "" },
-        if gl.capabilities.subgroups { "#define SUBGROUPS\n" } else { "" },
-        if gl.capabilities.misplaces_negations { "#define SETTLE_NEGATIONS\n" } else { "" },
-        if loop_limit.is_some() { "#define LOOP_LIMIT\n" } else { "" },
-        if kernel.tasks()[index].storage_blocks() > storage_blocks { "#define POOLED\n" } else { "" },
-        glsl,
-    ];
-    gl.link(&source.concat(), |log| kernel.tasks()[index].rejected(kernel, &log))
-}
-
-pub(crate) fn version_line(api: Api) -> &'static str {
-    match api {
-        Api::Desktop => "#version 430 core\n",
-        Api::Embedded => "#version 310 es\n",
     }
 }

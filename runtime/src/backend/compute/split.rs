@@ -18,7 +18,7 @@ impl Variants {
     pub(super) fn program(
         &mut self,
         gl: &Gl,
-        kernel: &Kernel,
+        kernel: &'static Kernel,
         index: usize,
         storage: &Storage,
     ) -> Result<&mut Program, Error> {
@@ -77,7 +77,7 @@ impl Compute {
     #[inline(never)]
     pub(super) fn dispatch_split(
         &mut self,
-        kernel: &Kernel,
+        kernel: &'static Kernel,
         index: usize,
         arguments: &[Argument<'_>],
         args: &[u32],

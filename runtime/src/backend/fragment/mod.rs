@@ -2,6 +2,7 @@
 //!
 //! It uses nothing that WebGL2 lacks. `docs/fragment.md` explains the passes.
 
+mod needs;
 mod owned;
 mod readback;
 mod runs;
@@ -48,6 +49,7 @@ pub(crate) struct Fragment {
     /// The one that was drawn last, and another to draw the next from it.
     journals: [Rc<Texture>; 2],
     spares: Spares,
+    running: Option<&'static Kernel>,
     /// One for each buffer of the running kernel.
     bound: Vec<Option<Bound>>,
 }
@@ -74,8 +76,8 @@ impl Fragment {
         panic.clear()?;
         let journal = || Texture::new(&gl, Shape::journal(1), Format::Journal).map(Rc::new);
         let (journals, state) = ([journal()?, journal()?], Texels::new(&gl, 0)?.into());
-        let (kernels, pipelines, spares, bound) = Default::default();
-        Ok(Self { gl, kernels, pipelines, panic, may_have_panicked: false, state, journals, spares, bound })
+        let (kernels, pipelines, spares, running, bound) = Default::default();
+        Ok(Self { gl, kernels, pipelines, panic, may_have_panicked: false, state, journals, spares, running, bound })
     }
 
     pub(crate) fn gl(&self) -> &Rc<Gl> {
@@ -99,6 +101,7 @@ impl Fragment {
     }
 
     pub(crate) fn begin(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
+        self.running = self.kernels[kernel.id() as usize];
         self.bound.clear();
         self.bound.extend(arguments.iter().map(|&Argument { texels, offset, len, element_size: stride, .. }| {
             Some(Bound { texels: texels?.clone(), offset, len, stride, is_scratch: false })
@@ -110,6 +113,7 @@ impl Fragment {
     pub(crate) fn end(&mut self, _: &Kernel, _: &[Argument<'_>]) -> Result<(), Error> {
         (0..self.bound.len()).for_each(|buffer| self.release(buffer));
         self.spares.grow_older();
+        self.running = None;
         Ok(())
     }
 

@@ -7,8 +7,8 @@ use super::Fragment;
 use super::owned::gcd;
 use crate::context::Api;
 use crate::drawing::{Drawing, Operation, Role, Target};
-use crate::gl::{Capabilities, Pass, Pipeline, TEXEL};
-use crate::{Error, Task};
+use crate::gl::{Capabilities, Origin, Pass, Pipeline, Recipe, TEXEL};
+use crate::{Error, Kernel, Task};
 
 const COMMON: &str = include_str!("glsl/common.glsl");
 const COVER: &str = include_str!("glsl/cover.glsl");
@@ -62,22 +62,31 @@ impl Fragment {
         if let Some(linked) = self.pipelines.get(&shader) {
             return Ok(linked.clone());
         }
-        let linked = Rc::new(self.link(shader)?);
-        self.pipelines.insert(shader, linked.clone());
-        Ok(linked)
+        debug_assert!(
+            self.running.map_or(shader == Shader::Copy, |kernel| self.needs(kernel).contains(&shader)),
+            "warming would have missed {shader:?}"
+        );
+        self.link(&[(shader, self.running)])?;
+        Ok(self.pipelines[&shader].clone())
     }
 
+    /// Each shader comes with the kernel that needs it, if one does.
     #[cold]
-    fn link(&self, shader: Shader) -> Result<Pipeline, Error> {
+    pub(super) fn link(&mut self, shaders: &[(Shader, Option<&'static Kernel>)]) -> Result<(), Error> {
+        let recipes = Vec::from_iter(shaders.iter().map(|&(shader, kernel)| self.recipe(shader, kernel)));
+        let linked = self.gl.link_pipelines(&recipes)?;
+        self.pipelines.extend(shaders.iter().zip(linked).map(|((shader, _), it)| (*shader, Rc::new(it))));
+        Ok(())
+    }
+
+    fn recipe(&self, shader: Shader, kernel: Option<&'static Kernel>) -> Recipe {
         let api = self.gl.capabilities.api;
-        let Shader::Task(id, index, form) = shader else {
-            let rejected = |log| Error::driver(format!("it rejected the shader {shader:?}: {log}"));
-            return self.gl.link_pipeline(shared_sources(api, shader), rejected);
+        let (Shader::Task(_, index, form), Some(kernel)) = (shader, kernel) else {
+            return Recipe::drawing(shared_sources(api, shader), Origin::Shared(format!("{shader:?}"), kernel));
         };
-        let kernel = self.kernels[id as usize].expect("a launch loads its kernel first");
         let task = &kernel.tasks()[index];
         let source = source(api, task, form, Some(&self.gl.capabilities));
-        self.gl.link_pipeline([[version_line(api), COVER].concat(), source], |log| task.rejected(kernel, &log))
+        Recipe::drawing([[version_line(api), COVER].concat(), source], Origin::Task(kernel, task))
     }
 }
 

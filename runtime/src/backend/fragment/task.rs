@@ -61,7 +61,7 @@ impl Fragment {
         let targets =
             inverses.iter().enumerate().map(|(index, it)| Form::Target { index, is_in_order: it.is_in_order });
         let without_targets = !inverses.is_empty();
-        let journal = self.has_journal(&run, without_targets).then_some(Form::Journal { without_targets });
+        let journal = self.has_journal(run.drawing, without_targets).then_some(Form::Journal { without_targets });
         targets.chain(journal).try_for_each(|form| self.pipeline(run.shader(form)).map(drop))
     }
 
@@ -71,16 +71,20 @@ impl Fragment {
         // Every pass has to see the targets as they were.
         let drafts = inverses.iter().enumerate().map(|(index, inverse)| self.draw_target(&run, index, inverse));
         let drafts = drafts.collect::<Result<Vec<_>, _>>()?;
-        if self.has_journal(&run, !drafts.is_empty()) {
+        if self.has_journal(run.drawing, !drafts.is_empty()) {
             self.draw_journals(&run, !drafts.is_empty())?;
         }
         drafts.into_iter().try_for_each(|draft| self.adopt(draft))
     }
 
+    /// Not if the long iterations of a texel would share what llvmpipe allows one invocation.
+    pub(super) fn may_draw_targets(&self, drawing: &Drawing) -> bool {
+        !(drawing.is_long && self.gl.capabilities.loop_limit.is_some())
+    }
+
     /// One for each target, or none if their stores have to go through the journal.
     fn inverses(&self, &Run { drawing, geometry, .. }: &Run<'_>) -> Vec<Inverse> {
-        // The iterations of a texel would share what llvmpipe allows one invocation.
-        if drawing.is_long && self.gl.capabilities.loop_limit.is_some() {
+        if !self.may_draw_targets(drawing) {
             return Vec::new();
         }
         let (count, radices, indices) = (geometry[0], &geometry[1..drawing.digits], geometry[3..].as_chunks().0);
@@ -99,11 +103,11 @@ impl Fragment {
         Ok(draft)
     }
 
-    fn can_panic(&self, drawing: &Drawing) -> bool {
+    pub(super) fn can_panic(&self, drawing: &Drawing) -> bool {
         drawing.has_checks || (drawing.is_long && self.gl.capabilities.loop_limit.is_some())
     }
 
-    fn has_journal(&self, &Run { drawing, .. }: &Run<'_>, without_targets: bool) -> bool {
+    pub(super) fn has_journal(&self, drawing: &Drawing, without_targets: bool) -> bool {
         self.can_panic(drawing) || drawing.lanes(without_targets).any(|lane| lane.role != Role::Panic)
     }
 

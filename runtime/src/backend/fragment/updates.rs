@@ -49,16 +49,30 @@ impl Fragment {
         })
     }
 
-    fn play(&mut self, scene: &Scene<'_>, records: u32) -> Result<(), Error> {
-        let (Operation(op, number, width), blends) = (scene.operation, self.gl.capabilities.float_atomics);
+    /// The stages that the records are drawn onto as points. `None` if they have to be gathered.
+    fn stages(&self, Operation(op, number, _): Operation) -> Option<&'static [Stage]> {
         match op {
-            Combine::Exchange => self.stage(scene, &[Stage::Exact], 0..records, [0; 2]),
-            _ if op == Combine::Mul || !blends => {
-                pieces(records, GATHERED).try_for_each(|piece| self.gather(scene, piece))
-            }
-            Combine::Min | Combine::Max => self.stage(scene, &[Stage::Upper, Stage::Lower], 0..records, [0; 2]),
-            _ if number == Number::Float => self.stage(scene, &[Stage::Sums], 0..records, [0; 2]),
-            _ => {
+            Combine::Exchange => Some(&[Stage::Exact]),
+            _ if op == Combine::Mul || !self.gl.capabilities.float_atomics => None,
+            Combine::Min | Combine::Max => Some(&[Stage::Upper, Stage::Lower]),
+            _ if number == Number::Float => Some(&[Stage::Sums]),
+            _ => Some(&[Stage::Limbs]),
+        }
+    }
+
+    pub(super) fn update_shaders(&self, operation: Operation) -> Vec<Shader> {
+        let Some(stages) = self.stages(operation) else {
+            return vec![Shader::Gather(operation), Shader::Merge(operation, Stage::Exact)];
+        };
+        let deposits = stages.iter().map(|&stage| Shader::Deposit(operation, stage));
+        deposits.chain([Shader::Merge(operation, stages[0])]).collect()
+    }
+
+    fn play(&mut self, scene: &Scene<'_>, records: u32) -> Result<(), Error> {
+        let Operation(op, _, width) = scene.operation;
+        match self.stages(scene.operation) {
+            None => pieces(records, GATHERED).try_for_each(|piece| self.gather(scene, piece)),
+            Some([Stage::Limbs]) => {
                 // Narrower limbs take more draws of the points, but fewer merges, which cost as much as the stage is large.
                 let is_large = records.min(scene.slots.len() as u32 / 4) > EXACT_IN_FLOATS / 0xff;
                 let bits = if op != Combine::Add {
@@ -75,6 +89,7 @@ impl Fragment {
                 }
                 Ok(())
             }
+            Some(stages) => self.stage(scene, stages, 0..records, [0; 2]),
         }
     }
 

@@ -1,98 +1,91 @@
-//! Making programs, and keeping them until the device goes.
+//! Making programs, from binaries or else from text, and keeping them until the device goes.
 
-use std::cell::RefCell;
+mod binaries;
+mod compile;
+mod recipe;
+mod uniforms;
+
+use std::cell::{Cell, RefCell};
 
 use glow::HasContext;
 
-use super::{Gl, Pipeline, Program, Unit};
+use self::binaries::Binaries;
+pub(crate) use self::recipe::{Origin, Recipe};
+use super::{Gl, Object};
 use crate::Error;
+use crate::bundle::{Binary, Key, Supply};
+use crate::context::Api;
 
 const LINKING: &str = "linking a shader";
 
-/// Every program that has been linked in a context.
-#[derive(Default)]
-pub(super) struct Programs(RefCell<Vec<glow::Program>>);
+/// What a context has linked, and how it links more.
+pub(super) struct Linker {
+    binaries: Binaries,
+    supply: RefCell<Supply>,
+    programs: RefCell<Vec<Linked>>,
+    /// How many binaries the driver has not taken.
+    refused: Cell<usize>,
+    /// The first failure to write to the cache folder.
+    cache_error: RefCell<Option<Error>>,
+}
+
+struct Linked {
+    name: glow::Program,
+    /// `None` if the driver has no binary format.
+    key: Option<Key>,
+    /// What it was loaded from, unless it was compiled.
+    binary: Option<Binary>,
+}
+
+impl Linker {
+    /// # Safety
+    ///
+    /// The context that `gl` was loaded from must be current.
+    pub(super) unsafe fn new(gl: &glow::Context, api: Api) -> Self {
+        let (supply, programs, refused, cache_error) = Default::default();
+        // SAFETY: the caller vouches for it.
+        Self { binaries: unsafe { Binaries::read(gl, api) }, supply, programs, refused, cache_error }
+    }
+}
 
 impl Gl {
-    /// Compiles and links a compute shader. If the driver refuses, `rejected` turns its log into the error.
-    pub(crate) fn link(&self, source: &str, rejected: impl FnOnce(String) -> Error) -> Result<Program, Error> {
-        self.attempt(0, LINKING, || {
-            let name = self.link_stages(&[(glow::COMPUTE_SHADER, source)], rejected)?;
-            // SAFETY: the context is current, and the program is linked.
-            let args = unsafe { self.current()?.get_uniform_location(name, "args") };
-            Ok(Program::new(name, args))
-        })
-    }
-
-    /// The same, for shaders of any stages.
-    fn link_stages(
+    /// Makes a program of each recipe, and has `adopt` find its uniforms. If any of that fails, none is made.
+    fn link<T>(
         &self,
-        stages: &[(u32, &str)],
-        rejected: impl FnOnce(String) -> Error,
-    ) -> Result<glow::Program, Error> {
-        let gl = self.current()?;
-        // SAFETY: the context is current, and no name is used after it is deleted.
-        let linked = unsafe {
-            let (name, mut shaders) = (gl.create_program().map_err(Error::driver)?, Vec::new());
-            let compiled = stages.iter().try_for_each(|&(stage, source)| {
-                let shader = gl.create_shader(stage)?;
-                shaders.push(shader);
-                gl.attach_shader(name, shader);
-                gl.shader_source(shader, source);
-                gl.compile_shader(shader);
-                if gl.get_shader_compile_status(shader) { Ok(()) } else { Err(gl.get_shader_info_log(shader)) }
-            });
-            let linked = compiled.and_then(|()| {
-                gl.link_program(name);
-                if gl.get_program_link_status(name) { Ok(name) } else { Err(gl.get_program_info_log(name)) }
-            });
-            for shader in shaders {
-                gl.detach_shader(name, shader);
-                gl.delete_shader(shader);
-            }
-            linked.inspect_err(|_| gl.delete_program(name))
-        };
-        self.programs.0.borrow_mut().extend(linked.as_ref().ok());
-        linked.map_err(rejected)
+        recipes: &[Recipe],
+        adopt: impl Fn(&glow::Context, glow::Program) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
+        let (gl, mut batch) = (self.current()?, Vec::new());
+        let adopted = self.attempt(0, LINKING, || {
+            self.link_batch(gl, recipes, &mut batch)?;
+            batch.iter().try_for_each(|it| self.add_to_cache(gl, it))?;
+            batch.iter().map(|it| adopt(gl, it.name)).collect()
+        });
+        match adopted {
+            Ok(_) => self.linker.programs.borrow_mut().append(&mut batch),
+            Err(_) => batch.iter().for_each(|it| self.delete(Object::Program(it.name))),
+        }
+        adopted
     }
 
-    /// If the driver refuses, `rejected` turns its log into the error.
-    pub(crate) fn link_pipeline(
-        &self,
-        [vertex, fragment]: [String; 2],
-        rejected: impl FnOnce(String) -> Error,
-    ) -> Result<Pipeline, Error> {
-        let stages = [(glow::VERTEX_SHADER, &*vertex), (glow::FRAGMENT_SHADER, &*fragment)];
-        self.attempt(0, LINKING, || self.link_stages(&stages, rejected).and_then(|name| self.connect(name)))
-    }
-
-    fn connect(&self, name: glow::Program) -> Result<Pipeline, Error> {
-        let gl = self.current()?;
-        self.use_program(gl, name);
-        // Or the uniforms below would be another program's.
-        self.check(LINKING)?;
-        let samplers = [
-            ("rs_journal", Unit::JOURNAL..Unit::JOURNAL + 1),
-            ("rs_panic", Unit::PANIC..Unit::PANIC + 1),
-            ("rs_target", Unit::TARGET..Unit::TARGET + 1),
-            ("rs_textures", Unit::FIRST..Unit::COUNT),
-            ("rs_sums", Unit::SUMS..Unit::SUMS + 2),
-        ];
-        // SAFETY: the context is current, and the program is linked and in use.
-        let uniforms = unsafe {
-            for (sampler, units) in samplers {
-                for (index, unit) in units.clone().enumerate() {
-                    let element = if units.len() > 1 { format!("{sampler}[{index}]") } else { sampler.to_owned() };
-                    gl.get_uniform_location(name, &element).inspect(|at| gl.uniform_1_i32(Some(at), unit as i32));
-                }
-            }
-            ["rs_pass", "args", "rs_shapes"].map(|uniform| gl.get_uniform_location(name, uniform))
-        };
-        Ok(Pipeline { name, uniforms })
+    /// Each program is in `batch` from the moment that it has a name.
+    fn link_batch(&self, gl: &glow::Context, recipes: &[Recipe], batch: &mut Vec<Linked>) -> Result<(), Error> {
+        let mut left = Vec::new();
+        for recipe in recipes {
+            // SAFETY: whoever has the functions has made the context current.
+            let name = unsafe { gl.create_program() }.map_err(|_| self.failure(LINKING))?;
+            let (position, key) = (batch.len(), self.has_binary_format().then(|| Key::of(&recipe.stages)));
+            batch.push(Linked { name, key, binary: None });
+            // No other error may pass for the refusal of a binary.
+            self.check(LINKING)?;
+            batch[position].binary = self.load(gl, &batch[position], &recipe.origin)?;
+            left.extend(batch[position].binary.is_none().then_some((name, recipe)));
+        }
+        self.compile(gl, &left)
     }
 
     /// For when nothing is left that could use them. The context may outlive the device.
     pub(super) fn delete_programs(&self) {
-        self.programs.0.take().into_iter().for_each(|name| self.delete(super::Object::Program(name)));
+        self.linker.programs.take().iter().for_each(|it| self.delete(Object::Program(it.name)));
     }
 }

@@ -1,5 +1,6 @@
 //! What becomes of a device when the driver fails, and what it leaves behind.
 
+mod binaries;
 mod faults;
 mod leaks;
 pub(crate) mod spy;

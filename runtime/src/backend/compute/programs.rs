@@ -1,0 +1,54 @@
+//! The programs of this back end: a task's text as this device takes it, linked at first use or ahead of it.
+
+use super::{Compute, loaded};
+use crate::context::Api;
+use crate::gl::{Capabilities, Gl, Origin, Program, Recipe};
+use crate::{Error, Kernel};
+
+impl Compute {
+    /// Links what these loaded kernels lack, but for the variants that split buffers need.
+    pub(crate) fn warm(&mut self, kernels: &[&'static Kernel]) -> Result<(), Error> {
+        let mut tasks =
+            Vec::from_iter(kernels.iter().flat_map(|&it| (0..it.tasks().len()).map(move |index| (it, index))));
+        tasks.retain(|&(kernel, index)| loaded(&mut self.kernels, kernel).programs[index].is_none());
+        let recipe = |&(kernel, index): &(&'static Kernel, usize)| {
+            recipe(&self.gl.capabilities, kernel, index, kernel.tasks()[index].table.glsl)
+        };
+        let programs = self.gl.link_programs(&Vec::from_iter(tasks.iter().map(recipe)))?;
+        for ((kernel, index), program) in tasks.into_iter().zip(programs) {
+            loaded(&mut self.kernels, kernel).programs[index] = Some(program);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn loaded_kernels(&self) -> Vec<&'static Kernel> {
+        self.kernels.iter().flatten().map(|it| it.kernel).collect()
+    }
+}
+
+#[cold]
+pub(super) fn link(gl: &Gl, kernel: &'static Kernel, index: usize, glsl: &str) -> Result<Program, Error> {
+    Ok(gl.link_programs(&[recipe(&gl.capabilities, kernel, index, glsl)])?.remove(0))
+}
+
+fn recipe(capabilities: &Capabilities, kernel: &'static Kernel, index: usize, glsl: &str) -> Recipe {
+    let Capabilities { api, float_atomics, subgroups, loop_limit, storage_blocks, .. } = *capabilities;
+    let task = &kernel.tasks()[index];
+    let source = [
+        version_line(api),
+        if float_atomics { "#define FLOAT_ATOMICS\n" } else { "" },
+        if subgroups { "#define SUBGROUPS\n" } else { "" },
+        if capabilities.misplaces_negations { "#define SETTLE_NEGATIONS\n" } else { "" },
+        if loop_limit.is_some() { "#define LOOP_LIMIT\n" } else { "" },
+        if task.storage_blocks() > storage_blocks { "#define POOLED\n" } else { "" },
+        glsl,
+    ];
+    Recipe::compute(source.concat(), Origin::Task(kernel, task))
+}
+
+pub(crate) fn version_line(api: Api) -> &'static str {
+    match api {
+        Api::Desktop => "#version 430 core\n",
+        Api::Embedded => "#version 310 es\n",
+    }
+}

@@ -1,0 +1,57 @@
+//! Which programs a kernel can need, whatever its arguments, and linking them ahead of use.
+
+use super::Fragment;
+use super::shaders::{Form, Shader};
+use crate::drawing::{Drawing, Lane, Role};
+use crate::{Error, Kernel};
+
+impl Fragment {
+    /// Links what these loaded kernels lack, and what writes and resizes buffers.
+    pub(crate) fn warm(&mut self, kernels: &[&'static Kernel]) -> Result<(), Error> {
+        let of_kernels =
+            kernels.iter().flat_map(|&it| self.needs(it).into_iter().map(move |shader| (shader, Some(it))));
+        let mut missing = Vec::<(Shader, _)>::new();
+        for (shader, kernel) in of_kernels.chain([(Shader::Copy, None)]) {
+            if !self.pipelines.contains_key(&shader) && missing.iter().all(|(known, _)| *known != shader) {
+                missing.push((shader, kernel));
+            }
+        }
+        self.link(&missing)
+    }
+
+    pub(crate) fn loaded_kernels(&self) -> Vec<&'static Kernel> {
+        self.kernels.iter().flatten().copied().collect()
+    }
+
+    /// Debug builds check every program that a launch links against this list.
+    pub(super) fn needs(&self, kernel: &Kernel) -> Vec<Shader> {
+        let mut shaders = Vec::new();
+        for (index, drawing) in kernel.tasks().iter().map(|task| task.drawing()).enumerate() {
+            shaders.extend(self.forms(drawing).map(|form| Shader::Task(kernel.id(), index, form)));
+            shaders.extend(drawing.lanes.iter().flat_map(|lane| self.appliers(drawing, lane)));
+        }
+        shaders.push(Shader::Copy);
+        shaders
+    }
+
+    /// Only a launch shows whether the targets can be drawn, and in which order their elements lie.
+    fn forms(&self, drawing: &Drawing) -> impl Iterator<Item = Form> {
+        let targets = if self.may_draw_targets(drawing) { drawing.targets.len() } else { 0 };
+        let of_targets =
+            (0..targets).flat_map(|index| [true, false].map(|is_in_order| Form::Target { index, is_in_order }));
+        let journals = [false].into_iter().chain((targets > 0).then_some(true));
+        let journals = journals.filter(|&without_targets| self.has_journal(drawing, without_targets));
+        of_targets.chain(journals.map(|without_targets| Form::Journal { without_targets }))
+    }
+
+    /// The shared shaders that carry out a lane's records.
+    fn appliers(&self, drawing: &Drawing, lane: &Lane) -> Vec<Shader> {
+        match lane.role {
+            Role::Panic if !self.can_panic(drawing) => Vec::new(),
+            Role::Panic | Role::Saved => vec![Shader::First],
+            Role::Lines => vec![Shader::CopyLane],
+            Role::Totals | Role::Words(_) => vec![Shader::Words],
+            Role::Update(_, operation, ..) => self.update_shaders(operation),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! [`Supply`]: where a device looks for programs before it compiles them.
+
+use super::{Bundle, Cache, Driver, Key};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Supply {
+    pub(crate) bundle: Bundle,
+    pub(crate) cache: Option<Cache>,
+    /// Whether a program that neither has is an error.
+    pub(crate) is_strict: bool,
+}
+
+impl Supply {
+    /// Says why there is no binary for this program.
+    pub(crate) fn explain_absence(&self, driver: &Driver, key: Key) -> String {
+        let drivers = &self.bundle.drivers;
+        let of_bundle = if drivers.is_empty() {
+            self.cache.is_none().then(|| "the device has no bundle with programs, and no cache folder".to_owned())
+        } else if drivers.contains_key(driver) {
+            Some(
+                "the bundle has programs for this driver, but no such shader; it is from before the kernel or Vitric \
+                 changed, or this kernel or variant was neither warmed nor run when it was made"
+                    .to_owned(),
+            )
+        } else {
+            let others = Vec::from_iter(drivers.keys().map(Driver::to_string)).join(" and ");
+            Some(format!("the bundle is for another driver: it has programs for {others}, and this is {driver}"))
+        };
+        let of_cache = self.cache.as_ref().map(|cache| match cache.get(driver, key) {
+            Ok(_) => format!("the cache folder {} has no such shader for this driver", cache.0.display()),
+            Err(error) => error.to_string(),
+        });
+        Vec::from_iter(of_bundle.into_iter().chain(of_cache)).join("; and ")
+    }
+}
