@@ -3,6 +3,7 @@
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("browser.md")]
 #[doc = include_str!("debugging.md")]
+#[doc = include_str!("deploying.md")]
 #[doc = include_str!("embedding.md")]
 #[doc = include_str!("fragment.md")]
 #[doc = include_str!("grids.md")]

@@ -68,7 +68,8 @@ fn sort(keys: &mut [u32], values: &mut [u32]) {
     sort_by_key(keys, values, 4);
 }
 
-const MIX: [&Kernel; 6] = [spread::KERNEL, strided::KERNEL, tally::KERNEL, halvings::KERNEL, total::KERNEL, fill::KERNEL];
+const MIX: [&Kernel; 6] =
+    [spread::KERNEL, strided::KERNEL, tally::KERNEL, halvings::KERNEL, total::KERNEL, fill::KERNEL];
 
 fn run_mix(gpu: &Device) -> Outcome {
     let x = gpu.upload(&[5, 2, 25, 4])?;
@@ -87,7 +88,8 @@ fn run_mix(gpu: &Device) -> Outcome {
     let panic = strided(gpu, 1, &gpu.zeros(1)?, &mut gpu.zeros(1)?).and_then(|()| gpu.sync());
     assert!(matches!(panic, Err(Error::Panic { .. })), "{panic:?}");
 
-    let (mut counts, mut sums, mut peaks, mut products) = (gpu.zeros(2)?, gpu.zeros(2)?, gpu.zeros(2)?, gpu.upload(&[1, 1])?);
+    let (mut counts, mut sums, mut peaks, mut products) =
+        (gpu.zeros(2)?, gpu.zeros(2)?, gpu.zeros(2)?, gpu.upload(&[1, 1])?);
     tally(gpu, &x, &mut counts, &mut sums, &mut peaks, &mut products)?;
     assert_eq!((counts.to_vec()?, sums.to_vec()?), (vec![2, 2], vec![6.0, 30.0]));
     assert_eq!((peaks.to_vec()?, products.to_vec()?), (vec![4, 25], vec![8, 125]));
@@ -266,7 +268,8 @@ fn the_environment_sets_a_cache_that_processes_share() {
     each_of(&[Backend::Gl43, Backend::Es30], |gpu| {
         let (folder, backend) = (empty_folder("environment"), format!("{:?}", gpu.backend()));
         let start = |strict, mesa_is_off| {
-            let variables = [("VITRIC_BACKEND", &*backend), ("VITRIC_STRICT", strict), ("MESA_SHADER_CACHE_DISABLE", mesa_is_off)];
+            let variables =
+                [("VITRIC_BACKEND", &*backend), ("VITRIC_STRICT", strict), ("MESA_SHADER_CACHE_DISABLE", mesa_is_off)];
             spawn("report", |it| it.env("VITRIC_CACHE", &folder).envs(variables))
         };
         assert!(output(start("1", "false")).contains("kernel `total` needs a shader compiled"));

@@ -18,7 +18,7 @@ pub(crate) use self::cache::Cache;
 pub(crate) use self::supply::Supply;
 use crate::Error;
 
-/// Programs as drivers have compiled them, with which a later run needs no shader compiler.
+/// Programs as drivers have compiled them, with which a later run needs no GLSL compiler.
 ///
 /// [`Device::bundle`](crate::Device::bundle) makes one, and [`DeviceOptions::bundle`](crate::DeviceOptions::bundle)
 /// uses it. A program is found by its shader text and its driver, so one that is out of date or from another machine is

@@ -6,19 +6,15 @@ use super::{LINKING, Recipe};
 use crate::Error;
 use crate::gl::Gl;
 
-/// With one of these a driver compiles on threads of its own. WebGL's has another name, and takes no number of threads.
-const PARALLEL: [&str; 2] = ["GL_KHR_parallel_shader_compile", "GL_ARB_parallel_shader_compile"];
-
 impl Gl {
     /// Compiles and links all these programs side by side, if the driver can.
+    ///
+    /// With `KHR_parallel_shader_compile` or its ARB twin, a context starts with all the threads that the driver has. Do
+    /// not ask for them: NVIDIA's 580 then crashes if several threads have devices, and compiles no faster.
     pub(super) fn compile(&self, gl: &glow::Context, programs: &[(glow::Program, &Recipe)]) -> Result<(), Error> {
-        let is_parallel = programs.len() > 1 && PARALLEL.iter().any(|it| gl.supported_extensions().contains(*it));
         let mut shaders = Vec::new();
-        // SAFETY: whoever has the functions has made the context current, it has the extension where that is used, and
-        // no name is used after it is deleted.
+        // SAFETY: whoever has the functions has made the context current, and no name is used after it is deleted.
         unsafe {
-            let threads = is_parallel.then(|| gl.get_parameter_i32(glow::MAX_SHADER_COMPILER_THREADS) as u32);
-            threads.inspect(|_| gl.max_shader_compiler_threads(u32::MAX));
             // Asking how one has fared waits for it, so all are started first.
             let outcome = self.start(gl, programs, &mut shaders).and_then(|()| {
                 let failed = programs.iter().find(|(program, _)| !gl.get_program_link_status(*program));
@@ -30,7 +26,6 @@ impl Gl {
                 gl.detach_shader(program, shader);
                 gl.delete_shader(shader);
             }
-            threads.inspect(|&as_found| gl.max_shader_compiler_threads(as_found));
             outcome
         }
     }

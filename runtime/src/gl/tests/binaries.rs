@@ -3,6 +3,7 @@
 use super::spy::{self, Fault};
 use super::square;
 use crate::bundle::{Binary, Driver};
+use crate::launch::tests::each_of;
 use crate::{Backend, Bundle, Device, Error, Programs};
 
 fn open(backend: Backend, bundle: &Bundle, strict: bool) -> Device {
@@ -11,13 +12,14 @@ fn open(backend: Backend, bundle: &Bundle, strict: bool) -> Device {
 }
 
 fn each_bundle(test: impl Fn(Backend, Bundle)) {
-    for backend in Backend::ON_GL {
-        match Device::open(backend).and_then(|gpu| gpu.warm(&[square::KERNEL]).and_then(|()| gpu.bundle())) {
-            Ok(bundle) => test(backend, bundle),
-            Err(error) if std::env::var("CI").is_ok_and(|ci| ci == "true") => panic!("{error}"),
-            Err(error) => eprintln!("skipping a test of binaries: {error}"),
-        }
-    }
+    each_of(&Backend::ON_GL, |gpu| {
+        gpu.warm(&[square::KERNEL])?;
+        let bundle = gpu.bundle()?;
+        spy::start();
+        test(gpu.backend(), bundle);
+        spy::stop();
+        Ok(())
+    });
 }
 
 fn run(gpu: &Device) -> Result<(), Error> {
@@ -60,13 +62,17 @@ fn only_the_right_binaries_reach_the_driver_and_strict_mode_never_compiles() {
             assert_eq!((calls.contains(&"glProgramBinary"), calls.contains(&"glCompileShader")), (is_offered, false));
             match outcome {
                 Ok(()) if why.is_empty() => continue,
-                Err(Error::NotBundled { kernel: Some("square"), reason }) if !why.is_empty() && reason.contains(why) => {}
+                Err(Error::NotBundled { kernel: Some("square"), reason })
+                    if !why.is_empty() && reason.contains(why) => {}
                 other => panic!("on {gpu}, {other:?} in place of {why:?}"),
             }
             let gpu = open(backend, &bundle.forged(change), false);
             assert_eq!(run(&gpu), Ok(()));
             let programs = gpu.programs();
-            assert_eq!((programs.loaded(), programs.refused()), (0, programs.compiled() * usize::from(why == "refused")));
+            assert_eq!(
+                (programs.loaded(), programs.refused()),
+                (0, programs.compiled() * usize::from(why == "refused"))
+            );
         }
     });
 }
