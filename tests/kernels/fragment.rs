@@ -213,7 +213,7 @@ fn updates_are_gathered_where_floats_do_not_blend() {
 #[test]
 #[ignore = "another test runs it, in a process of its own"]
 fn without_blending() {
-    assert!(!options(Backend::Es30).open().unwrap().limits().float_atomics());
+    assert!(!options(Backend::Es30).open().unwrap().limits().has_float_atomics());
     every_update_is_exact();
     assert_as_cpu(add_up, add_up::cpu, (&noise(20_000, 1), &noise(9, 2)));
 }

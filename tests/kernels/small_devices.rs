@@ -35,7 +35,7 @@ fn the_guarantees_are_those_of_each_specification() {
         let least = least(gpu)?;
         assert_eq!(numbers(least.limits()), right);
         assert_eq!(least.limits().extensions(), [""; 0]);
-        assert_eq!(least.limits().float_atomics(), gpu.backend() == Backend::Gl33);
+        assert_eq!(least.limits().has_float_atomics(), gpu.backend() == Backend::Gl33);
         assert_eq!(least.limits().has_f64(), gpu.limits().has_f64());
         Ok(())
     });
@@ -45,15 +45,15 @@ fn the_guarantees_are_those_of_each_specification() {
 fn each_limit_is_lowered_alone_and_stays_between_the_least_and_the_drivers() {
     each_gl_backend(|gpu| {
         let (options, computes) = (Device::options().backend(gpu.backend()), gpu.limits().group_size().is_some());
-        let all = |most| options.clone().storage_blocks(most).group_size(most).groups(most).shared_bytes(most);
-        let (whole, floor) = (options.clone().open()?, all(0).texture_side(0).open()?);
-        assert_eq!(all(u32::MAX).texture_side(u32::MAX).open()?.limits(), whole.limits());
+        let all = |most| options.clone().storage_blocks(most).texture_side(most);
+        let (whole, floor) = (options.clone().open()?, all(0).open()?);
+        assert_eq!(all(u32::MAX).open()?.limits(), whole.limits());
         let mut right = numbers(whole.limits());
-        let lowest = if computes { (4, right.1, 128, [65_535; 3], 16, 0) } else { (0, 0, 0, [0; 3], 0, 1024) };
+        let lowest = if computes { (4, right.1, right.2, right.3, right.4, 0) } else { (0, 0, 0, [0; 3], 0, 1024) };
         assert_eq!((numbers(floor.limits()), floor.limits().extensions()), (lowest, whole.limits().extensions()));
 
-        (right.2, right.5) = (right.2.min(256), right.5.min(2048));
-        let some = options.group_size(256).texture_side(4095).extensions(false).open()?;
+        right.5 = right.5.min(2048);
+        let some = options.texture_side(4095).extensions(false).open()?;
         assert_eq!((numbers(some.limits()), some.limits().extensions()), (right, &[""; 0][..]));
         Ok(())
     });

@@ -62,6 +62,11 @@ impl<T> View<T> {
         self.len() == 0
     }
 
+    /// The device that holds the elements.
+    pub fn device(&self) -> &Device {
+        &self.storage.device
+    }
+
     /// Borrows the elements in `range`. Nothing is copied.
     ///
     /// # Errors

@@ -111,7 +111,7 @@ impl Limits {
 
     /// Whether the driver adds floats atomically by itself. On a GPU that does not, kernels use compare-and-swap.
     /// For fragment shaders: whether it blends floats. If not, updates of shared elements are slow gathers.
-    pub fn float_atomics(&self) -> bool {
+    pub fn has_float_atomics(&self) -> bool {
         self.float_atomics
     }
 

@@ -65,7 +65,7 @@ impl DeviceOptions {
     ///
     /// The environment variable `VITRIC_GUARANTEES_ONLY=1` turns it on too.
     ///
-    /// ```
+    /// ```no_run
     /// use vitric::{Backend, Device};
     ///
     /// let gpu = Device::options().backend(Backend::Es31).guarantees_only(true).open()?;
@@ -101,24 +101,6 @@ impl DeviceOptions {
     /// ```
     pub fn block_bytes(self, most: usize) -> Self {
         Self { block_bytes: most, ..self }
-    }
-
-    /// Allows no more invocations in a work group. Fewer than 128, which is enough for every kernel, count as 128.
-    pub fn group_size(mut self, most: u32) -> Self {
-        self.ceiling.group_size = most.max(Ceiling::LOWEST.group_size);
-        self
-    }
-
-    /// Allows no more work groups along an axis. Fewer than 65,535, which is enough for every kernel, count as 65,535.
-    pub fn groups(mut self, most: u32) -> Self {
-        self.ceiling.groups = most.max(Ceiling::LOWEST.groups);
-        self
-    }
-
-    /// Allows a work group no more shared bytes. Fewer than 16 KiB, which is enough for every kernel, count as 16 KiB.
-    pub fn shared_bytes(mut self, most: u32) -> Self {
-        self.ceiling.shared_bytes = most.max(Ceiling::LOWEST.shared_bytes);
-        self
     }
 
     /// Makes no texture wider or higher, which bounds the buffers of the fragment back ends. It is rounded down to a

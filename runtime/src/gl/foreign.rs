@@ -64,7 +64,7 @@ impl Buffer {
         let (gl, capabilities) = (context.current()?, &context.capabilities);
         let mut buffer = Self { gl: context.clone(), name, size: 0, history: History::default(), is_foreign: true };
         // Only contexts with compute shaders have barriers.
-        buffer.history.is_shared.set(capabilities.storage_blocks > 0);
+        buffer.history.is_shared.set(capabilities.computes());
         // SAFETY: the context is current, and has all that is asked for.
         context.attempt(0, "looking at a buffer", || unsafe {
             if !gl.is_buffer(name) {
@@ -99,7 +99,7 @@ impl Buffer {
         let (context, gl) = (&self.gl, self.bind(Target::Pack)?);
         context.reset_pixel_storage(gl);
         context.set_pixel_storage(gl, glow::PACK_ALIGNMENT, 1);
-        context.barrier(if context.capabilities.storage_blocks > 0 { glow::FRAMEBUFFER_BARRIER_BIT } else { 0 })?;
+        context.barrier(if context.capabilities.computes() { glow::FRAMEBUFFER_BARRIER_BIT } else { 0 })?;
         context.check_for_safety(READING)?;
         // SAFETY: the context is current, and GL keeps its writes inside the buffer that is bound.
         unsafe {

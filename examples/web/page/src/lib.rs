@@ -39,7 +39,7 @@ async fn animate() -> Result<std::convert::Infallible, Notice> {
     let canvas: HtmlCanvasElement = dom::part("canvas");
     let gpu = Device::from_canvas(&canvas)?;
     // Kernels would run without them, but a scatter far too slowly to watch.
-    if !gpu.limits().float_atomics() {
+    if !gpu.limits().has_float_atomics() {
         let extensions = "EXT_color_buffer_float and EXT_float_blend";
         return Err(Notice(format!("This page needs WebGL2's {extensions}, and this browser or GPU lacks one.")));
     }

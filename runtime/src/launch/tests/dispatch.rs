@@ -74,7 +74,7 @@ fn group_counts_can_come_from_the_device() {
 fn shaders_are_told_of_features_and_quirks() {
     each_gl_backend(|gpu| {
         let (float_atomics, loop_limit) = defines(gpu)?;
-        assert_eq!(float_atomics, gpu.limits().float_atomics());
+        assert_eq!(float_atomics, gpu.limits().has_float_atomics());
         assert!(!float_atomics || gpu.backend() == Backend::Gl43);
         assert_eq!(loop_limit, gpu.to_string().to_lowercase().contains("llvmpipe"));
         Ok(())
