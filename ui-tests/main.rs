@@ -20,5 +20,5 @@ fn each_mistake_gets_its_error() {
         let _ = writeln!(std::io::stderr(), "skipped: {why}");
         return;
     }
-    trybuild::TestCases::new().compile_fail("ui-tests/fail/*.rs");
+    trybuild::TestCases::new().compile_fail("fail/*.rs");
 }

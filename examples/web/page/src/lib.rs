@@ -85,7 +85,9 @@ impl From<Error> for Notice {
     fn from(error: Error) -> Self {
         Self(match error {
             Error::Unavailable { reason, .. } => format!("This page needs WebGL2, but {reason}."),
-            Error::DeviceLost { .. } => "The browser has taken the GPU away from this page. Reload to start again.".into(),
+            Error::DeviceLost { .. } => {
+                "The browser has taken the GPU away from this page. Reload to start again.".into()
+            }
             other => format!("The simulation has stopped: {other}. Reload to start again."),
         })
     }

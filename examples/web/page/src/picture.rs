@@ -44,7 +44,12 @@ impl Picture {
             gl.uniform1i(gl.get_uniform_location(&blobs, sampler).as_ref(), unit);
         }
         gl.uniform1f(gl.get_uniform_location(&blobs, "field_side").as_ref(), FIELD_SIDE as f32);
-        Ok(Self { blobs, surfaces: link(gl, COVER, include_str!("../../../mpm99/live/surfaces.frag"))?, field, framebuffer })
+        Ok(Self {
+            blobs,
+            surfaces: link(gl, COVER, include_str!("../../../mpm99/live/surfaces.frag"))?,
+            field,
+            framebuffer,
+        })
     }
 
     pub fn draw(&self, context: &LentContext<'_>, scene: &Scene, spoon: Option<Vec2>) -> Result<(), Error> {
