@@ -20,8 +20,8 @@ use materials::{substep, three_blocks};
 use mpm::{Node, SIDE};
 
 const RUNS: usize = 5;
-/// How a run gets its programs: each at its first use, all by `warm`, or from a bundle in strict mode.
-const WAYS: [&str; 3] = ["serial", "warmed", "bundle"];
+/// How a run gets its programs: each at its first use, all by `warm`, or in either way from a bundle, in strict mode.
+const WAYS: [&str; 4] = ["serial", "warmed", "bundle", "bundle-warmed"];
 const COLUMNS: [&str; 6] = ["open", "read", "upload", "warm", "substep", "all but open"];
 
 fn main() -> Result<()> {
@@ -43,7 +43,7 @@ fn compare(folder: &Path) -> Result<()> {
     let bundle = gpu.bundle()?;
     bundle.save(&file)?;
     println!("Median milliseconds on {gpu}; {} programs in {} bytes\n", bundle.len(), bundle.to_bytes().len());
-    println!("{:8}{}", "", COLUMNS.map(|name| format!("{name:>14}")).concat());
+    println!("{:14}{}", "", COLUMNS.map(|name| format!("{name:>14}")).concat());
     for way in WAYS {
         let runs = (0..RUNS).map(|run| spawn(way, &file, &folder.join(format!("{way}-{run}"))));
         let mut runs = runs.collect::<Result<Vec<_>>>()?;
@@ -51,7 +51,7 @@ fn compare(folder: &Path) -> Result<()> {
             runs.sort_by(|a, b| a[column].total_cmp(&b[column]));
             format!("{:14.2}", runs[RUNS / 2][column])
         });
-        println!("{way:8}{}", String::from_iter(medians));
+        println!("{way:14}{}", String::from_iter(medians));
     }
     Ok(())
 }
@@ -71,15 +71,15 @@ fn run(way: &str, file: &Path) -> Result<()> {
     let mut last = Instant::now();
     let mut lap = || 1e3 * std::mem::replace(&mut last, Instant::now()).elapsed().as_secs_f64();
 
-    let bundle = if way == "bundle" { Bundle::load(file)? } else { Bundle::new() };
+    let bundle = if way.starts_with("bundle") { Bundle::load(file)? } else { Bundle::new() };
     let read = lap();
     // SAFETY: the parent process has just made the file, in a folder of its own.
-    let gpu = unsafe { Device::options().bundle(bundle) }.strict(way == "bundle").open()?;
+    let gpu = unsafe { Device::options().bundle(bundle) }.strict(way.starts_with("bundle")).open()?;
     let open = lap();
     let (mut particles, mut matter) = (gpu.upload(&expected)?, gpu.upload(&expected_matter)?);
     let mut grid = gpu.zeros(SIDE * SIDE)?;
     let upload = lap();
-    if way == "warmed" {
+    if way.ends_with("warmed") {
         gpu.warm(&[substep::KERNEL])?;
     }
     let warm = lap();

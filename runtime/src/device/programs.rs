@@ -10,7 +10,7 @@ use crate::{Bundle, Error, Kernel};
 impl Device {
     /// Links now all programs that launches of these kernels can need on this device, so that none waits for the
     /// GLSL compiler. They come from the bundle or the cache folder, or else are compiled, side by side if the driver can.
-    /// A driver may still leave work to a program's first use, as NVIDIA's does with binaries.
+    /// It waits for the device. On `Gl33` and `Es30` a driver may still leave work to a program's first draw.
     ///
     /// The exception is a launch whose view reaches over several [storage blocks](crate::Limits::block_bytes), since its
     /// program depends on where the buffers are cut. On [`Backend::Cpu`](crate::Backend::Cpu) there is nothing to do.

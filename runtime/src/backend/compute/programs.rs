@@ -1,9 +1,11 @@
 //! The programs of this back end: a task's text as this device takes it, linked at first use or ahead of it.
 
+use std::iter::repeat_n;
+
 use super::{Compute, loaded};
 use crate::context::Api;
-use crate::gl::{Capabilities, Gl, Origin, Program, Recipe};
-use crate::{Error, Kernel};
+use crate::gl::{Buffer, Capabilities, Gl, Groups, Origin, Program, Recipe, Usage};
+use crate::{Access, Error, Kernel};
 
 impl Compute {
     /// Links what these loaded kernels lack, but for the variants that split buffers need.
@@ -14,11 +16,27 @@ impl Compute {
         let recipe = |&(kernel, index): &(&'static Kernel, usize)| {
             recipe(&self.gl.capabilities, kernel, index, kernel.tasks()[index].table.glsl)
         };
-        let programs = self.gl.link_programs(&Vec::from_iter(tasks.iter().map(recipe)))?;
+        let mut programs = self.gl.link_programs(&Vec::from_iter(tasks.iter().map(recipe)))?;
+        self.dispatch_nothing(&mut programs)?;
         for ((kernel, index), program) in tasks.into_iter().zip(programs) {
             loaded(&mut self.kernels, kernel).programs[index] = Some(program);
         }
         Ok(())
+    }
+
+    /// Drivers make machine code at a program's first dispatch: NVIDIA's for a binary, and llvmpipe always. They cannot
+    /// see that an indirect one has no groups.
+    fn dispatch_nothing(&self, programs: &mut [Program]) -> Result<(), Error> {
+        if programs.is_empty() {
+            return Ok(());
+        }
+        let counts = [0; size_of::<[u32; 3]>()];
+        let zeros = Buffer::new(&self.gl, counts.len(), Usage::Shader, |zeros| zeros.write(0, &counts))?;
+        let blocks = repeat_n((&zeros, Access::Read), self.blocks.count);
+        programs
+            .iter_mut()
+            .try_for_each(|it| self.gl.dispatch(it, blocks.clone(), &[], Groups::Indirect(&zeros, 0)))?;
+        self.gl.finish()
     }
 
     pub(crate) fn loaded_kernels(&self) -> Vec<&'static Kernel> {
