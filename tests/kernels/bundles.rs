@@ -8,7 +8,9 @@ use vitric::grid::{Field, Grid};
 use vitric::slices::sort_by_key;
 use vitric::{Backend, Bundle, Device, DeviceOptions, Error, Kernel, kernel};
 
-use crate::harness::{Outcome, cannot_run, draws_fragments, each_compute_backend, each_gl_backend, each_of};
+use crate::harness::{
+    Outcome, cannot_run, draws_fragments, each_compute_backend, each_gl_backend, each_of, empty_folder,
+};
 
 #[kernel]
 fn spread(first: usize, step: i32, x: &[u32], y: &mut [u32]) {
@@ -107,7 +109,7 @@ fn run_mix(gpu: &Device) -> Outcome {
 }
 
 fn like(gpu: &Device) -> DeviceOptions {
-    Device::options().backend(gpu.backend())
+    crate::harness::options(gpu.backend())
 }
 
 fn strictly(options: DeviceOptions, bundle: &Bundle) -> Result<Device, Error> {
@@ -118,13 +120,6 @@ fn strictly(options: DeviceOptions, bundle: &Bundle) -> Result<Device, Error> {
 fn cached(options: DeviceOptions, folder: &Path) -> Result<Device, Error> {
     // SAFETY: the folder is the test's own, and nothing in it is given a new checksum.
     unsafe { options.cache(folder) }.open()
-}
-
-fn empty_folder(name: &str) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("bundles").join(name);
-    _ = fs::remove_dir_all(&folder);
-    fs::create_dir_all(&folder).unwrap();
-    folder
 }
 
 fn files(folder: &Path) -> Vec<PathBuf> {
@@ -203,6 +198,13 @@ fn strict_mode_names_the_kernel_and_the_reason() {
         assert_eq!(count(&strict)?.1, 0);
         Ok(())
     });
+}
+
+#[test]
+fn the_host_makes_no_bundle() -> Outcome {
+    let refusal = Device::open(Backend::Cpu)?.bundle().unwrap_err();
+    assert!(matches!(refusal, Error::NoBinaryFormat { .. }) && refusal.to_string().contains("Cpu"), "{refusal}");
+    Ok(())
 }
 
 #[test]

@@ -91,8 +91,8 @@ fn any_gl_back_end_comes_before_the_host() {
 #[cfg(target_os = "linux")]
 fn without_a_driver_the_host_is_chosen_and_says_how_to_get_one() {
     // A library that does not load stands for a missing one.
-    let directory = concat!(env!("CARGO_TARGET_TMPDIR"), "/no-egl");
-    std::fs::create_dir_all(directory).unwrap();
+    let directory = crate::harness::empty_folder("no-egl");
+    let directory = directory.to_str().unwrap();
     for name in ["libEGL.so.1", "libEGL.so"] {
         std::fs::write(format!("{directory}/{name}"), "").unwrap();
     }

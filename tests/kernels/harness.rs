@@ -1,6 +1,7 @@
 //! Runs a test on every back end.
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::sync::Once;
 
 use vitric::{Backend, Device, DeviceOptions, Error};
@@ -79,6 +80,15 @@ pub fn record(kind: &str) -> std::io::Result<Vec<(String, String)>> {
     let record = std::fs::read_to_string(std::env::current_exe()?.with_extension("shaders"))?;
     let entries = record.split_terminator('\0').filter_map(|it| it.strip_prefix(kind)?.trim_start().split_once('\n'));
     Ok(entries.map(|(kernel, text)| (kernel.to_owned(), text.to_owned())).collect())
+}
+
+/// A folder for one test's files. A run on other back ends, which may go on at the same time, gets another.
+pub fn empty_folder(name: &str) -> PathBuf {
+    let run = std::env::var("VITRIC_TEST_ON").unwrap_or_default();
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("kernels-{run}")).join(name);
+    _ = std::fs::remove_dir_all(&folder);
+    std::fs::create_dir_all(&folder).unwrap();
+    folder
 }
 
 /// Says that part of a test is skipped, or fails it under `CI=true`.

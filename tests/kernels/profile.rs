@@ -1,13 +1,12 @@
 //! The profiler: its totals, its report, its trace and its environment variables.
 
-use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use vitric::{Backend, Device, Error, Timing, kernel};
 
-use crate::harness::{Outcome, each_backend, options};
+use crate::harness::{Outcome, each_backend, empty_folder, options};
 
 const LINE: u32 = line!() + 2;
 #[kernel]
@@ -182,10 +181,9 @@ fn the_environment_asks_for_a_report() {
 
 #[test]
 fn the_environment_asks_for_a_trace_of_each_device() {
-    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("traces");
+    let directory = empty_folder("traces").join("missing");
     let path = directory.join("run.json");
     let run = || errors_with(&[("VITRIC_TRACE", path.to_str().unwrap())]);
-    let _ = std::fs::remove_dir_all(&directory);
     assert!(run().contains(&format!("VITRIC_TRACE: {} could not be written: ", path.display())));
 
     std::fs::create_dir_all(&directory).unwrap();

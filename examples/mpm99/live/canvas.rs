@@ -38,8 +38,10 @@ impl Canvas {
                 display
                     .create_context(&config, &ContextAttributesBuilder::new().with_context_api(api).build(Some(handle)))
             };
-            // Drivers give the latest version that they have. A Raspberry Pi's desktop OpenGL is older than 3.3.
-            let context = create(ContextApi::OpenGl(Some(Version::new(3, 3))))
+            // Those with compute shaders come first. NVIDIA gives no later version than is asked for.
+            let context = create(ContextApi::OpenGl(Some(Version::new(4, 3))))
+                .or_else(|_| create(ContextApi::Gles(Some(Version::new(3, 1)))))
+                .or_else(|_| create(ContextApi::OpenGl(Some(Version::new(3, 3)))))
                 .or_else(|_| create(ContextApi::Gles(Some(Version::new(3, 0)))))?;
             let surface = display.create_window_surface(&config, &window.build_surface_attributes(<_>::default())?)?;
             let context = context.make_current(&surface)?;

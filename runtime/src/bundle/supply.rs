@@ -18,8 +18,8 @@ impl Supply {
             self.cache.is_none().then(|| "the device has no bundle with programs, and no cache folder".to_owned())
         } else if drivers.contains_key(driver) {
             Some(
-                "the bundle has programs for this driver, but no such shader; it is from before the kernel or Vitric \
-                 changed, or this kernel or variant was neither warmed nor run when it was made"
+                "the bundle has programs for this driver, but no such shader; it was made with another back end or \
+                 other options, or before a kernel or Vitric changed, or without warming or running what needs this one"
                     .to_owned(),
             )
         } else {

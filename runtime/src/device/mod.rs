@@ -144,7 +144,8 @@ impl Device {
         &self.0.limits
     }
 
-    /// Why the better choices did not open: one error for each back end that was tried in vain, on hardware or at all.
+    /// Why the better choices did not open: one error for each back end that was tried in vain. Hardware is tried first, so
+    /// on a software renderer the list has this device's own back end too, with the reason why no hardware served.
     pub fn skipped(&self) -> &[Error] {
         &self.0.skipped
     }

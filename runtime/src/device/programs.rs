@@ -30,7 +30,7 @@ impl Device {
     /// # Errors
     ///
     /// What a launch would meet: [`Error::MissingFeature`], [`Error::ShaderRejected`], or [`Error::NotBundled`] on a
-    /// [strict](DeviceOptions::strict) device. No program is linked then.
+    /// [strict](DeviceOptions::strict) device. None of the programs is linked then.
     pub fn warm(&self, kernels: &[&'static Kernel]) -> Result<(), Error> {
         let Some(mut gpu) = self.gpu()? else { return Ok(()) };
         let loaded = kernels.iter().map(|kernel| gpu.load(self.options_used().variant_of(kernel)));
@@ -41,8 +41,7 @@ impl Device {
     /// The binaries of all programs that this device has linked, to be saved for other runs.
     ///
     /// Unless the device is strict, it first [warms](Self::warm) every kernel that has been launched on it. A trial run
-    /// thus bundles kernels that the program cannot name, and the tasks that its arguments did not lead to. On
-    /// [`Backend::Cpu`](crate::Backend::Cpu) the bundle is empty.
+    /// thus bundles kernels that the program cannot name, and the tasks that its arguments did not lead to.
     ///
     /// ```no_run
     /// let gpu = vitric::Device::new()?;
@@ -53,9 +52,11 @@ impl Device {
     ///
     /// # Errors
     ///
-    /// [`Error::NoBinaryFormat`], and those of `warm`.
+    /// [`Error::NoBinaryFormat`], which [`Backend::Cpu`](crate::Backend::Cpu) gives too, and those of `warm`.
     pub fn bundle(&self) -> Result<Bundle, Error> {
-        let Some(mut gpu) = self.gpu()? else { return Ok(Bundle::new()) };
+        let Some(mut gpu) = self.gpu()? else {
+            return Err(Error::NoBinaryFormat { driver: "there is none, as the back end is Cpu".to_owned() });
+        };
         gpu.gl().check_binary_format()?;
         if !self.options_used().supply.is_strict {
             let launched = gpu.loaded_kernels();

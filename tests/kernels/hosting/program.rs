@@ -39,15 +39,14 @@ impl Program {
     }
 
     fn on(device: &egl::device::Device, backend: Backend, profile: GlProfile) -> Option<Self> {
-        let attributes = ContextAttributesBuilder::new();
+        let version = |major, minor| Some(Version::new(major, minor));
+        let desktop = ContextAttributesBuilder::new().with_profile(profile);
+        let embedded = ContextAttributesBuilder::new();
         let (api, attributes) = match backend {
-            Backend::Es31 | Backend::Es30 => {
-                (Api::GLES3, attributes.with_context_api(ContextApi::Gles(Some(Version::new(3, 0)))))
-            }
-            _ => (
-                Api::OPENGL,
-                attributes.with_profile(profile).with_context_api(ContextApi::OpenGl(Some(Version::new(3, 3)))),
-            ),
+            Backend::Gl43 => (Api::OPENGL, desktop.with_context_api(ContextApi::OpenGl(version(4, 3)))),
+            Backend::Gl33 => (Api::OPENGL, desktop.with_context_api(ContextApi::OpenGl(version(3, 3)))),
+            Backend::Es31 => (Api::GLES3, embedded.with_context_api(ContextApi::Gles(version(3, 1)))),
+            _ => (Api::GLES3, embedded.with_context_api(ContextApi::Gles(version(3, 0)))),
         };
         let template = ConfigTemplateBuilder::new().with_api(api).with_surface_type(ConfigSurfaceTypes::empty());
         // SAFETY: no native handle is passed, and the functions are loaded from a current context.
