@@ -45,6 +45,7 @@ mod error;
 mod gl;
 mod kernel;
 mod launch;
+mod order;
 mod padding;
 mod pending;
 mod profile;

@@ -107,7 +107,7 @@ impl Gpu {
     }
 
     /// A fragment task finds its size among its `args`.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn dispatch(
         &mut self,
         kernel: &'static Kernel,

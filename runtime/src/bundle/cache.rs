@@ -23,8 +23,7 @@ impl Cache {
     }
 
     pub(crate) fn put(&self, driver: &Driver, key: Key, binary: Binary) -> Result<(), Error> {
-        let mut bundle = Bundle::new();
-        bundle.insert(driver, key, binary);
+        let bundle = Bundle::of(driver, vec![(key, binary)]);
         fs::create_dir_all(&self.0).map_err(|error| Error::io("make the folder", &self.0, &error))?;
         file::replace(&self.path(driver, key), &bundle, Durability::WithTheSystem)
     }

@@ -23,7 +23,7 @@ pub(super) fn read(path: &Path) -> Result<Bundle, Error> {
     // The header comes first, so that a file of another kind is refused whatever its size.
     (&file).take(format::HEADER_BYTES as u64).read_to_end(&mut bytes).map_err(failed)?;
     let rest = format::stated_len(&bytes).map_err(flawed)? - bytes.len();
-    file.take(rest as u64 + 1).read_to_end(&mut bytes).map_err(failed)?;
+    (&file).take(rest as u64 + 1).read_to_end(&mut bytes).map_err(failed)?;
     format::decode(&bytes).map_err(flawed)
 }
 

@@ -1,11 +1,10 @@
 //! A bundle's bytes, as `docs/deploying.md` lays them out. A bundle has one encoding, and the reader takes no other.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use hmac_sha256::Hash;
 
-use super::{Binary, Bundle, Driver, Key};
+use super::{Binary, Bundle, Driver, Key, Table};
 use crate::Error;
 
 /// Its first and last bytes do not survive being taken for text.
@@ -97,7 +96,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Bundle, Flaw> {
         return Err(Flaw::Damaged("its checksum does not match"));
     }
     let mut body = Reader(&covered[HEADER_BYTES..]);
-    let drivers = body.map(Reader::driver)?;
+    let drivers = body.table(Reader::driver)?;
     if body.0.is_empty() { Ok(Bundle { drivers }) } else { Err(Flaw::Damaged("bytes follow its last program")) }
 }
 
@@ -127,21 +126,21 @@ impl<'a> Reader<'a> {
     }
 
     /// A count, and so many entries with rising keys.
-    fn map<K: Ord, V>(&mut self, entry: fn(&mut Self) -> Result<(K, V), Flaw>) -> Result<BTreeMap<K, V>, Flaw> {
-        let mut map = BTreeMap::new();
+    fn table<K: Ord, V>(&mut self, entry: fn(&mut Self) -> Result<(K, V), Flaw>) -> Result<Table<K, V>, Flaw> {
+        let mut table = Table::new();
         for _ in 0..self.number()? {
             let (key, value) = entry(self)?;
-            if map.last_key_value().is_some_and(|(last, _)| *last >= key) {
+            if table.last().is_some_and(|(last, _)| *last >= key) {
                 return Err(Flaw::Damaged("its entries are out of order"));
             }
-            map.insert(key, value);
+            table.push((key, value));
         }
-        Ok(map)
+        Ok(table)
     }
 
-    fn driver(&mut self) -> Result<(Driver, BTreeMap<Key, Binary>), Flaw> {
+    fn driver(&mut self) -> Result<(Driver, Table<Key, Binary>), Flaw> {
         let driver = Driver { api: self.name()?, vendor: self.name()?, renderer: self.name()?, version: self.name()? };
-        let programs = self.map(Self::program)?;
+        let programs = self.table(Self::program)?;
         if programs.is_empty() { Err(Flaw::Damaged("a driver has no programs")) } else { Ok((driver, programs)) }
     }
 

@@ -7,16 +7,16 @@ mod supply;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
-use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fmt, mem};
 
 use hmac_sha256::Hash;
 
 pub(crate) use self::cache::Cache;
 pub(crate) use self::supply::Supply;
 use crate::Error;
+use crate::order::sort_by;
 
 /// Programs as drivers have compiled them, with which a later run needs no GLSL compiler.
 ///
@@ -45,7 +45,20 @@ use crate::Error;
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Bundle {
     /// Each driver has at least one program.
-    drivers: BTreeMap<Driver, BTreeMap<Key, Binary>>,
+    drivers: Table<Driver, Table<Key, Binary>>,
+}
+
+/// Its keys rise strictly, as they do in a file.
+type Table<K, V> = Vec<(K, V)>;
+
+fn look_up<'a, K: Ord, V>(table: &'a Table<K, V>, key: &K) -> Option<&'a V> {
+    table.binary_search_by(|(it, _)| it.cmp(key)).ok().map(|position| &table[position].1)
+}
+
+/// Makes a table of any entries. `join` gets the values of one key: the one that stays, and a later one.
+fn tidy<K: Ord, V>(entries: &mut Table<K, V>, join: fn(&mut V, &mut V)) {
+    sort_by(entries, |a, b| a.0 < b.0);
+    entries.dedup_by(|later, kept| (later.0 == kept.0).then(|| join(&mut kept.1, &mut later.1)).is_some());
 }
 
 /// What a driver calls itself. It is given only the binaries that were made under the very same names.
@@ -129,14 +142,16 @@ impl Bundle {
 
     /// Takes in the programs of `other`. Where both have one for the same shader and driver, that of `other` stays.
     pub fn merge(&mut self, other: Self) {
-        for (driver, programs) in other.drivers {
-            self.drivers.entry(driver).or_default().extend(programs);
-        }
+        self.drivers.extend(other.drivers);
+        tidy(&mut self.drivers, |programs, more| {
+            programs.append(more);
+            tidy(programs, mem::swap);
+        });
     }
 
     /// The number of programs, for all drivers together.
     pub fn len(&self) -> usize {
-        self.drivers.values().map(BTreeMap::len).sum()
+        self.drivers.iter().map(|(_, programs)| programs.len()).sum()
     }
 
     /// Whether it has no programs.
@@ -144,12 +159,13 @@ impl Bundle {
         self.drivers.is_empty()
     }
 
-    pub(crate) fn insert(&mut self, driver: &Driver, key: Key, binary: Binary) {
-        self.drivers.entry(driver.clone()).or_default().insert(key, binary);
+    pub(crate) fn of(driver: &Driver, mut programs: Vec<(Key, Binary)>) -> Self {
+        tidy(&mut programs, mem::swap);
+        Self { drivers: if programs.is_empty() { Vec::new() } else { vec![(driver.clone(), programs)] } }
     }
 
     pub(crate) fn get(&self, driver: &Driver, key: Key) -> Option<Binary> {
-        self.drivers.get(driver)?.get(&key).cloned()
+        look_up(look_up(&self.drivers, driver)?, &key).cloned()
     }
 }
 
@@ -195,7 +211,7 @@ impl Bundle {
             for (key, mut binary) in programs.clone() {
                 let mut driver = driver.clone();
                 change(&mut driver, &mut binary);
-                forged.insert(&driver, key, binary);
+                forged.merge(Self::of(&driver, vec![(key, binary)]));
             }
         }
         forged

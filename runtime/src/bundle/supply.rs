@@ -1,6 +1,6 @@
 //! [`Supply`]: where a device looks for programs before it compiles them.
 
-use super::{Bundle, Cache, Driver, Key};
+use super::{Bundle, Cache, Driver, Key, look_up};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Supply {
@@ -16,14 +16,14 @@ impl Supply {
         let drivers = &self.bundle.drivers;
         let of_bundle = if drivers.is_empty() {
             self.cache.is_none().then(|| "the device has no bundle with programs, and no cache folder".to_owned())
-        } else if drivers.contains_key(driver) {
+        } else if look_up(drivers, driver).is_some() {
             Some(
                 "the bundle has programs for this driver, but no such shader; it was made with another back end or \
                  other options, or before a kernel or Vitric changed, or without warming or running what needs this one"
                     .to_owned(),
             )
         } else {
-            let others = Vec::from_iter(drivers.keys().map(Driver::to_string)).join(" and ");
+            let others = Vec::from_iter(drivers.iter().map(|(other, _)| other.to_string())).join(" and ");
             Some(format!("the bundle is for another driver: it has programs for {others}, and this is {driver}"))
         };
         let of_cache = self.cache.as_ref().map(|cache| match cache.get(driver, key) {

@@ -17,11 +17,10 @@ fn a_file_of_version_1_opens_whole_at_any_alignment() {
     let binary = |format, bytes: &[u8]| Binary { format, bytes: bytes.into() };
     let compute = Key::of(&[(glow::COMPUTE_SHADER, "compute".into())]);
     let drawing = Key::of(&[(glow::VERTEX_SHADER, "vertex".into()), (glow::FRAGMENT_SHADER, "fragment".into())]);
-    let [mut expected, mut other] = Default::default();
-    Bundle::insert(&mut expected, &driver("OpenGL", "4.3"), compute, binary(7, b"first"));
-    Bundle::insert(&mut other, &driver("OpenGL", "4.3"), drawing, binary(7, b"\0\r\n\xff"));
-    other.insert(&driver("OpenGL ES", "3.1"), compute, binary(9, b"third"));
-    expected.merge(other);
+    let mut expected = Bundle::of(&driver("OpenGL ES", "3.1"), vec![(compute, binary(9, b"third"))]);
+    let replaced = vec![(drawing, binary(7, b"replaced")), (compute, binary(7, b"first"))];
+    expected.merge(Bundle::of(&driver("OpenGL", "4.3"), replaced));
+    expected.merge(Bundle::of(&driver("OpenGL", "4.3"), vec![(drawing, binary(7, b"\0\r\n\xff"))]));
 
     assert_eq!((expected.len(), &*expected.to_bytes()), (3, VERSION_1));
     for offset in 0..8 {

@@ -86,8 +86,8 @@ fn choose(setting: &str, count: impl Fn() -> usize, list: impl Fn() -> Vec<Adapt
         // Never taken for part of a name, as most names hold a version.
         Ok(_) => Err(unknown(list())),
         Err(_) => {
-            let (choices, part) = (list(), setting.to_lowercase());
-            let index = choices.iter().find(|it| it.name.to_lowercase().contains(&part)).map(Adapter::index);
+            let (choices, part) = (list(), setting.to_ascii_lowercase());
+            let index = choices.iter().find(|it| it.name.to_ascii_lowercase().contains(&part)).map(Adapter::index);
             index.map(Some).ok_or_else(|| unknown(choices))
         }
     }

@@ -55,17 +55,21 @@ impl Device {
     /// Tries `backends` in order on the adapter, or else on hardware and then on anything. If none opens, there is an
     /// error for each.
     fn best_of(backends: &[Backend], adapter: Option<usize>, options: &DeviceOptions) -> Result<Self, Vec<Error>> {
-        let mut errors = vec![None; backends.len()];
+        let mut reasons = vec![None; backends.len()];
+        let errors = |reasons: &[Option<String>]| {
+            let error =
+                |(&backend, reason): (_, &Option<_>)| Some(Error::Unavailable { backend, reason: reason.clone()? });
+            Vec::from_iter(backends.iter().zip(reasons).filter_map(error))
+        };
         for renderers in adapter.map_or(vec![Renderers::Hardware, Renderers::Any], |it| vec![Renderers::Only(it)]) {
             for (index, &backend) in backends.iter().enumerate() {
-                let skipped = errors.iter().flatten().cloned().collect();
-                match open_gl(backend, renderers).and_then(|gl| Self::on(backend, gl, skipped, options)) {
+                match open_gl(backend, renderers).and_then(|gl| Self::on(backend, gl, errors(&reasons), options)) {
                     Ok(device) => return Ok(device),
-                    Err(reason) => errors[index] = Some(Error::Unavailable { backend, reason }),
+                    Err(reason) => reasons[index] = Some(reason),
                 }
             }
         }
-        Err(errors.into_iter().flatten().collect())
+        Err(errors(&reasons))
     }
 
     fn cpu(skipped: Vec<Error>, options: DeviceOptions) -> Self {

@@ -147,5 +147,6 @@ impl DeviceOptions {
 }
 
 fn is_set(variable: &str) -> bool {
-    std::env::var(variable).is_ok_and(|value| !["", "0", "false", "off", "no"].contains(&&*value.trim().to_lowercase()))
+    std::env::var(variable)
+        .is_ok_and(|value| !["", "0", "false", "off", "no"].contains(&&*value.trim().to_ascii_lowercase()))
 }

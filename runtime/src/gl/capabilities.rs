@@ -82,7 +82,7 @@ impl Capabilities {
             let count = |parameter| gl.get_parameter_i32(parameter) as u32;
             let is_masked = has("GL_WEBGL_debug_renderer_info");
             let renderer = gl.get_parameter_string(if is_masked { UNMASKED_RENDERER } else { glow::RENDERER });
-            let is_named = |name| renderer.to_lowercase().contains(name);
+            let is_named = |name| renderer.to_ascii_lowercase().contains(name);
             let mut viewport = [0; 2];
             gl.get_parameter_i32_slice(glow::MAX_VIEWPORT_DIMS, &mut viewport);
             let side = viewport.iter().fold(count(glow::MAX_TEXTURE_SIZE), |least, it| least.min(*it as u32));

@@ -27,8 +27,15 @@ pub(super) struct Faults {
 impl Faults {
     #[inline]
     pub(super) fn check_alive(&self) -> Result<(), Error> {
-        self.fatal.get().map_or(Ok(()), |error| Err(error.clone()))
+        self.fatal.get().map_or(Ok(()), |error| Err(repeat(error)))
     }
+}
+
+/// A copy of an error is 2 kB of code, which is to stay out of the many callers.
+#[cold]
+#[inline(never)]
+fn repeat(error: &Error) -> Error {
+    error.clone()
 }
 
 impl Gl {
@@ -41,6 +48,13 @@ impl Gl {
         doing: &str,
         work: impl FnOnce() -> Result<R, Error>,
     ) -> Result<R, Error> {
+        let (mut work, mut made) = (Some(work), None);
+        self.attempt_any(bytes, doing, &mut || work.take().map_or(Ok(()), |work| work().map(|it| made = Some(it))))?;
+        Ok(made.expect("the work has run"))
+    }
+
+    /// Not generic, so that a program has it once.
+    fn attempt_any(&self, bytes: usize, doing: &str, work: &mut dyn FnMut() -> Result<(), Error>) -> Result<(), Error> {
         self.check("running queued work")?;
         let outer = self.faults.attempt.get();
         self.faults.attempt.set(outer.max(Some(bytes)));
@@ -97,7 +111,7 @@ impl Gl {
     }
 
     fn fail(&self, error: Error) -> Error {
-        self.faults.fatal.get_or_init(|| error).clone()
+        repeat(self.faults.fatal.get_or_init(|| error))
     }
 }
 

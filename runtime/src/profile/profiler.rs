@@ -1,12 +1,12 @@
 //! Times calls as they are made, without waiting for the device and in bounded memory.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::mem;
 use std::rc::Rc;
 use std::time::Instant;
 
 use super::{Event, Profile, Timing};
+use crate::order::sort_by;
 use crate::{Access, Error, Kernel, gl};
 
 /// A trace holds so many of the latest calls.
@@ -83,9 +83,8 @@ impl Profiler {
         if let Clock::Device(queries) = &mut self.clock {
             queries.collect(&mut self.ledger, |_| Ok(true))?;
         }
-        let Ledger { timings, events } = mem::take(&mut self.ledger);
-        let mut timings = Vec::from_iter(timings.into_values());
-        timings.sort_by_key(|timing| Reverse(timing.time()));
+        let Ledger { mut timings, events } = mem::take(&mut self.ledger);
+        sort_by(&mut timings, |a, b| a.time() > b.time());
         let untimed_because = if let Clock::Missing(why) = self.clock { Some(why) } else { None };
         Ok(Profile { device, untimed_because, timings, events })
     }
@@ -93,15 +92,19 @@ impl Profiler {
 
 #[derive(Default)]
 struct Ledger {
-    /// By the kernel's id and the task's index.
-    timings: BTreeMap<(u32, Option<usize>), Timing>,
+    /// In the order of the kernel's id and the task's index.
+    timings: Vec<Timing>,
     events: VecDeque<Event>,
 }
 
 impl Ledger {
     fn timing(&mut self, Call { kernel, task, .. }: Call) -> &mut Timing {
-        let unused = Timing { kernel, task, calls: 0, bytes: 0, timed_calls: 0, nanoseconds: 0 };
-        self.timings.entry((kernel.id(), task)).or_insert(unused)
+        let found = self.timings.binary_search_by_key(&(kernel.id(), task), |it| (it.kernel.id(), it.task));
+        let position = found.unwrap_or_else(|free| {
+            self.timings.insert(free, Timing { kernel, task, calls: 0, bytes: 0, timed_calls: 0, nanoseconds: 0 });
+            free
+        });
+        &mut self.timings[position]
     }
 
     fn record(&mut self, event: Event) {

@@ -10,9 +10,10 @@
 //! | `atomicAdd(x[i], v)`, and so with every atomic function | `rs_atomicAdd_x(i, v)` |
 //! | Any other `x[i]` | `rs_load_x(i)` |
 
-use std::collections::BTreeSet;
 use std::iter::once;
 use std::ops::Range;
+
+use crate::order::sort_by;
 
 use super::WORD;
 
@@ -55,14 +56,17 @@ pub(super) fn split(glsl: &str, subscripts: &[u32], cuts: &[Cut], spare_point: u
         let block = Block::declared_by(glsl, declaration);
         let Cut::Into { parts, part_bytes } = cuts[block.point] else { continue };
         let own = accesses.iter().filter(|it| it.name == block.name);
-        let operations = BTreeSet::from_iter(own.map(|it| it.redirect(glsl, &mut edits)));
+        let mut operations = Vec::new();
+        for operation in own.map(|it| it.redirect(glsl, &mut edits)) {
+            operations.extend((!operations.contains(&operation)).then_some(operation));
+        }
         let second = spare_point + cuts[..block.point].iter().map(|cut| cut.parts() - 1).sum::<usize>();
         let blocks = once(block.point).chain(second..).zip(0..parts).map(|(point, part)| block.part(part, point));
         let functions = operations.into_iter().map(|operation| block.accessor(operation, parts, part_bytes));
         edits.push((block.line.clone(), blocks.chain(functions).collect()));
     }
 
-    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    sort_by(&mut edits, |(a, _), (b, _)| (a.start, a.end) < (b.start, b.end));
     let (mut text, mut done) = (String::new(), 0);
     for (range, replacement) in edits {
         text.extend([&glsl[done..range.start], &replacement]);
@@ -86,7 +90,7 @@ impl<'a> Subscript<'a> {
         let &Self { name, start, open, close } = self;
         let callee = glsl[..start].strip_suffix('(').map(last_word).filter(|it| it.starts_with("atomic"));
         // GLSL's own functions are in camel case, which the author's never are.
-        let atomic = callee.filter(|it| it.contains(char::is_uppercase) && !it.contains('_'));
+        let atomic = callee.filter(|it| it.contains(|letter: char| letter.is_ascii_uppercase()) && !it.contains('_'));
         let (operation, start, closing) = if let Some(atomic) = atomic {
             (atomic, start - atomic.len() - 1, (close..close + 1, ""))
         } else if glsl[close..].starts_with("] = ") {

@@ -25,7 +25,12 @@ impl Inverse {
 
         let strides = strides.map(|it| i128::from(it.cast_signed()));
         let mut order = [0, 1, 2];
-        order[..digits].sort_by_key(|&digit| strides[digit].abs());
+        // A sorting network, by the size of the stride.
+        for right in [1, 2, 1] {
+            if right < digits && strides[order[right - 1]].abs() > strides[order[right]].abs() {
+                order.swap(right - 1, right);
+            }
+        }
         let (mut first, mut reach) = (i128::from(base.cast_signed()), i128::from(span));
         let [mut steps, mut places, mut descends] = [[0; 4]; 3];
         for (place, digit) in order.into_iter().enumerate() {

@@ -153,7 +153,7 @@ impl Drawing {
 /// The vertex and the fragment shader.
 fn shared_sources(api: Api, shader: Shader) -> [String; 2] {
     let update = |Operation(op, number, width), stage: Stage| {
-        let (op, number, stage) = (op as u32, number as u32, format!("{stage:?}").to_uppercase());
+        let (op, number, stage) = (op as u32, number as u32, format!("{stage:?}").to_ascii_uppercase());
         format!(
             "#define RS_OP {op}\n#define RS_NUMBER {number}\n#define RS_WIDTH {width}\n#define RS_{stage}\n{UPDATE}"
         )

@@ -131,14 +131,13 @@ impl Gl {
     /// The binaries of all programs that have been linked.
     pub(crate) fn bundle(&self) -> Result<Bundle, Error> {
         self.check_binary_format()?;
-        let (gl, mut bundle) = (self.current()?, Bundle::new());
+        let (gl, mut programs) = (self.current()?, Vec::new());
         for Linked { name, key, binary } in self.linker.programs.borrow().iter() {
             let binary =
                 if binary.is_some() { binary.clone() } else { self.attempt(0, FETCHING, || self.fetch(gl, *name))? };
-            let (key, binary) = key.zip(binary).ok_or_else(|| Error::driver("it gives no binary for a program"))?;
-            bundle.insert(&self.linker.binaries.driver, key, binary);
+            programs.push(key.zip(binary).ok_or_else(|| Error::driver("it gives no binary for a program"))?);
         }
-        Ok(bundle)
+        Ok(Bundle::of(&self.linker.binaries.driver, programs))
     }
 
     pub(crate) fn programs(&self) -> Programs {
