@@ -65,6 +65,7 @@ impl Gl {
     }
 
     /// Turns the flags that are set, if any, into an error.
+    #[inline(never)]
     pub(super) fn check(&self, doing: &str) -> Result<(), Error> {
         self.take_flags()?.map_or(Ok(()), |code| Err(self.describe(code, doing)))
     }
@@ -78,6 +79,7 @@ impl Gl {
         }
     }
 
+    #[cold]
     fn describe(&self, code: u32, doing: &str) -> Error {
         let name = match code {
             glow::INVALID_ENUM => "GL_INVALID_ENUM".to_owned(),
@@ -94,6 +96,7 @@ impl Gl {
     }
 
     /// The error for a call that is known to have failed.
+    #[cold]
     pub(super) fn failure(&self, doing: &str) -> Error {
         self.check(doing).err().unwrap_or_else(|| Error::driver(format!("an unnamed error while {doing}")))
     }
