@@ -68,11 +68,11 @@ pub enum Role {
 }
 
 /// On scalars of so many bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Operation(pub Combine, pub Number, pub u32);
 
 /// In the order of `update.glsl`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Combine {
     Add,
     Mul,
@@ -85,7 +85,7 @@ pub enum Combine {
 }
 
 /// Likewise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Number {
     Unsigned,
     Signed,

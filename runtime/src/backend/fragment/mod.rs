@@ -12,7 +12,6 @@ mod task;
 mod texels;
 mod updates;
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -39,7 +38,8 @@ pub(crate) struct Fragment {
     gl: Rc<Gl>,
     /// The kernels that have been launched here, by their ids.
     kernels: Vec<Option<&'static Kernel>>,
-    pipelines: HashMap<Shader, Rc<Pipeline>>,
+    /// In the order of their shaders.
+    pipelines: Vec<(Shader, Rc<Pipeline>)>,
     /// The panic record.
     panic: Texture,
     /// Whether a task that could set it was drawn since it was last read.

@@ -12,7 +12,7 @@ impl Fragment {
             kernels.iter().flat_map(|&it| self.needs(it).into_iter().map(move |shader| (shader, Some(it))));
         let mut missing = Vec::<(Shader, _)>::new();
         for (shader, kernel) in of_kernels.chain([(Shader::Copy, None)]) {
-            if !self.pipelines.contains_key(&shader) && missing.iter().all(|(known, _)| *known != shader) {
+            if self.position(shader).is_err() && missing.iter().all(|(known, _)| *known != shader) {
                 missing.push((shader, kernel));
             }
         }

@@ -15,7 +15,7 @@ const COVER: &str = include_str!("glsl/cover.glsl");
 const POINTS: &str = include_str!("glsl/points.glsl");
 const UPDATE: &str = include_str!("glsl/update.glsl");
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Shader {
     /// By its kernel's id and its index.
     Task(u32, usize, Form),
@@ -30,7 +30,7 @@ pub(super) enum Shader {
 }
 
 /// What a task's pass draws.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Form {
     Journal {
         without_targets: bool,
@@ -43,7 +43,7 @@ pub(super) enum Form {
 }
 
 /// What a stage holds for a slot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stage {
     Exact,
     Sums,
@@ -59,15 +59,21 @@ impl Fragment {
     }
 
     pub(super) fn pipeline(&mut self, shader: Shader) -> Result<Rc<Pipeline>, Error> {
-        if let Some(linked) = self.pipelines.get(&shader) {
-            return Ok(linked.clone());
-        }
+        let position = match self.position(shader) {
+            Ok(position) => return Ok(self.pipelines[position].1.clone()),
+            Err(free) => free,
+        };
         debug_assert!(
             self.running.map_or(shader == Shader::Copy, |kernel| self.needs(kernel).contains(&shader)),
             "warming would have missed {shader:?}"
         );
         self.link(&[(shader, self.running)])?;
-        Ok(self.pipelines[&shader].clone())
+        Ok(self.pipelines[position].1.clone())
+    }
+
+    /// Where its pipeline is, or else belongs.
+    pub(super) fn position(&self, shader: Shader) -> Result<usize, usize> {
+        self.pipelines.binary_search_by_key(&shader, |(it, _)| *it)
     }
 
     /// Each shader comes with the kernel that needs it, if one does.
@@ -75,7 +81,10 @@ impl Fragment {
     pub(super) fn link(&mut self, shaders: &[(Shader, Option<&'static Kernel>)]) -> Result<(), Error> {
         let recipes = Vec::from_iter(shaders.iter().map(|&(shader, kernel)| self.recipe(shader, kernel)));
         let linked = self.gl.link_pipelines(&recipes)?;
-        self.pipelines.extend(shaders.iter().zip(linked).map(|((shader, _), it)| (*shader, Rc::new(it))));
+        for (&(shader, _), pipeline) in shaders.iter().zip(linked) {
+            let (Ok(position) | Err(position)) = self.position(shader);
+            self.pipelines.insert(position, (shader, Rc::new(pipeline)));
+        }
         Ok(())
     }
 
