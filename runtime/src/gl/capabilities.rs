@@ -42,6 +42,8 @@ pub(crate) struct Capabilities {
     pub(crate) loop_limit: Option<u32>,
     /// Quirk: llvmpipe may let a vertex shader read a texture before queued fragments have been drawn to it.
     pub(crate) reads_too_early: bool,
+    /// Quirk: llvmpipe reads what other threads' contexts are changing.
+    pub(super) races_other_contexts: bool,
     /// Quirk: NVIDIA's compiler may carry a negation past a bit cast. A browser need not say whose GPU it has.
     pub(crate) misplaces_negations: bool,
 }
@@ -108,6 +110,7 @@ impl Capabilities {
                 query_buffers: is_desktop && (version >= (4, 4) || has("GL_ARB_query_buffer_object")),
                 loop_limit: is_named("llvmpipe").then_some(65_535),
                 reads_too_early: is_named("llvmpipe"),
+                races_other_contexts: !cfg!(target_family = "wasm") && is_named("llvmpipe"),
                 misplaces_negations: is_nvidias || (cfg!(target_family = "wasm") && !is_software),
                 renderer,
             };

@@ -22,6 +22,7 @@ mod state;
 #[cfg(all(test, target_os = "linux", target_pointer_width = "64"))]
 pub(crate) mod tests;
 mod texture;
+mod turn;
 mod visit;
 
 use std::borrow::Borrow;
@@ -52,6 +53,7 @@ pub(crate) struct Gl {
     functions: Box<dyn Borrow<glow::Context>>,
     home: Home,
     is_visited: Cell<bool>,
+    turn: Cell<Option<turn::Turn>>,
     /// Whether a page has the context for calls of its own.
     is_lent: Cell<bool>,
     state: state::State,
@@ -105,13 +107,14 @@ impl Gl {
                 Ok((Capabilities::read(gl, api, shaders)?, link::Linker::new(gl, api)))
             })
         }?;
-        let (is_visited, is_lent, hazards, faults, queue, doomed) = Default::default();
+        let (is_visited, turn, is_lent, hazards, faults, queue, doomed) = Default::default();
         Ok(Self {
             state: state::State::new(capabilities.storage_blocks),
             capabilities,
             functions,
             home,
             is_visited,
+            turn,
             is_lent,
             hazards,
             faults,

@@ -39,6 +39,9 @@ impl Gl {
         self.faults.check_alive()?;
         let visit = Visit { _entered: self.enter()?, gl: Some(self) };
         self.is_visited.set(true);
+        if self.capabilities.races_other_contexts {
+            self.take_turn();
+        }
         #[cfg(not(target_family = "wasm"))]
         if self.is_adopted() {
             // Since the last visit the program may have changed any setting, used any shared buffer and made mistakes.
@@ -123,5 +126,6 @@ impl Drop for Visit<'_> {
             let _ = gl.take_flags();
         }
         gl.is_visited.set(false);
+        gl.turn.set(None);
     }
 }

@@ -11,6 +11,7 @@ use crate::backend::compute::version_line;
 use crate::backend::fragment::task_source;
 use crate::context::{Api, Shaders};
 use crate::drawing::{Drawing, Drawn};
+use crate::gl::Gl;
 use crate::tables::{BindingTable, KernelTable, TaskTable};
 use crate::{Backend, Error};
 
@@ -112,12 +113,13 @@ impl Kernel {
         *self.id.get_or_init(|| NEXT.fetch_add(1, Ordering::Relaxed))
     }
 
-    pub(crate) fn print(&self, site: usize, words: &[u32]) {
+    pub(crate) fn print(&self, gl: &Gl, site: usize, words: &[u32]) {
         let site = &self.table.sites[site];
-        match (site.to_stderr, (site.message)(words)) {
+        // Another thread may hold the stream's lock across its calls.
+        gl.out_of_turn(|| match (site.to_stderr, (site.message)(words)) {
             (true, text) => eprint!("{text}"),
             (false, text) => print!("{text}"),
-        }
+        });
     }
 
     /// The error for a panic at `site`.

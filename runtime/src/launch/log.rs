@@ -8,7 +8,7 @@ impl Launch<'_> {
     /// Prints from the host, unless a task that came first has panicked, and so ended the kernel.
     pub fn print(&mut self, site: usize, words: &[u32]) -> Result<(), Halt> {
         if !self.gpu.peek_for_panic().map_err(|error| self.halt(error))? {
-            self.kernel.print(site, words);
+            self.kernel.print(self.gpu.gl(), site, words);
         }
         Ok(())
     }
@@ -29,7 +29,7 @@ impl Launch<'_> {
         while let Some(&site) = words.get(at).filter(|_| at < room)
             && let Some(line) = sites.get(site as usize).and_then(|it| words.get(at + 1..at + 1 + it.words))
         {
-            self.kernel.print(site as usize, line);
+            self.kernel.print(self.gpu.gl(), site as usize, line);
             at += 1 + line.len();
         }
         Ok(())

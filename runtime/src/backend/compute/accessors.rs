@@ -56,10 +56,9 @@ pub(super) fn split(glsl: &str, subscripts: &[u32], cuts: &[Cut], spare_point: u
         let block = Block::declared_by(glsl, declaration);
         let Cut::Into { parts, part_bytes } = cuts[block.point] else { continue };
         let own = accesses.iter().filter(|it| it.name == block.name);
-        let mut operations = Vec::new();
-        for operation in own.map(|it| it.redirect(glsl, &mut edits)) {
-            operations.extend((!operations.contains(&operation)).then_some(operation));
-        }
+        let mut operations = Vec::from_iter(own.map(|it| it.redirect(glsl, &mut edits)));
+        sort_by(&mut operations, |a, b| a < b);
+        operations.dedup();
         let second = spare_point + cuts[..block.point].iter().map(|cut| cut.parts() - 1).sum::<usize>();
         let blocks = once(block.point).chain(second..).zip(0..parts).map(|(point, part)| block.part(part, point));
         let functions = operations.into_iter().map(|operation| block.accessor(operation, parts, part_bytes));

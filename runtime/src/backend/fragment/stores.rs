@@ -56,7 +56,7 @@ impl Fragment {
             && let Some(line) =
                 kernel.table.sites.get(site as usize).and_then(|it| words.get(at + 1..at + 1 + it.words))
         {
-            kernel.print(site as usize, line);
+            kernel.print(&self.gl, site as usize, line);
             at += (1 + line.len()).next_multiple_of(3);
         }
         Ok(())

@@ -4,6 +4,7 @@ mod binaries;
 mod faults;
 mod leaks;
 pub(crate) mod spy;
+mod threads;
 
 use crate::context::{self, Context, Entered, Renderers};
 use crate::{Backend, Device, Error, kernel};
