@@ -82,6 +82,7 @@ impl Run {
 
 /// Lets each fault strike each call that `chooses` takes, given the calls up to it.
 fn inject(chooses: impl Fn(&Place, Fault, &[&'static str]) -> bool) {
+    let wrongs = RefCell::new(Vec::new());
     Place::each(|place| {
         let (sound, log) = Run::with(place, None);
         assert_eq!(sound.errors, []);
@@ -96,20 +97,22 @@ fn inject(chooses: impl Fn(&Place, Fault, &[&'static str]) -> bool) {
                 let may_pass = at > end
                     || sound.opening.contains(&at) && matches!(place, Place::Own(_))
                     || fault == Fault::OutOfMemory && matches!(place, Place::Adopted { .. }) && is_setting(log[at]);
-                match (fault, &errors[..]) {
-                    (_, []) => assert!(may_pass, "{case} gave no error"),
-                    (_, [Error::Unavailable { .. }]) => assert!(sound.opening.contains(&at), "{case}: {errors:?}"),
-                    (Fault::LostContext, [Error::DeviceLost { .. }, ..]) => {}
-                    (Fault::FailedLink, [Error::ShaderRejected { .. } | Error::Driver { .. }]) => {}
-                    (Fault::OutOfMemory, [Error::OutOfMemory { .. } | Error::Driver { .. }]) => {}
-                    (Fault::OutOfMemory, [Error::DeviceLost { .. }, ..]) if !sound.resizing.contains(&at) => {}
-                    _ => panic!("{case}: {errors:?}"),
-                }
+                let is_right = match (fault, &errors[..]) {
+                    (_, []) => may_pass,
+                    (_, [Error::Unavailable { .. }]) => sound.opening.contains(&at),
+                    (Fault::LostContext, [Error::DeviceLost { .. }, ..]) => true,
+                    (Fault::FailedLink, [Error::ShaderRejected { .. } | Error::Driver { .. }]) => true,
+                    (Fault::OutOfMemory, [Error::OutOfMemory { .. } | Error::Driver { .. }]) => true,
+                    (Fault::OutOfMemory, [Error::DeviceLost { .. }, ..]) => !sound.resizing.contains(&at),
+                    _ => false,
+                };
+                wrongs.borrow_mut().extend((!is_right).then(|| format!("{case} gave {errors:?}")));
                 runs += 1;
             }
         }
         println!("{}: {runs} runs, of {} calls", place.name(), log.len());
     });
+    assert!(wrongs.borrow().is_empty(), "{}", wrongs.borrow().join("\n"));
 }
 
 fn is_setting(function: &str) -> bool {

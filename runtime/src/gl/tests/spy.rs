@@ -14,7 +14,7 @@ pub(crate) enum Fault {
     OutOfMemory,
     /// So are all later ones.
     LostContext,
-    /// The call is skipped, which leaves its shader or program without a result.
+    /// The call is skipped, which leaves a shader without text or a program unlinked.
     FailedLink,
 }
 
@@ -23,7 +23,8 @@ impl Fault {
         match self {
             Self::OutOfMemory => function != "glGetError" && !function.starts_with("glDelete"),
             Self::LostContext => true,
-            Self::FailedLink => ["glCompileShader", "glLinkProgram"].contains(&function),
+            // NVIDIA links a shader that has its text, though it was never compiled.
+            Self::FailedLink => ["glShaderSource", "glLinkProgram"].contains(&function),
         }
     }
 }
