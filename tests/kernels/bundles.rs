@@ -9,7 +9,7 @@ use vitric::slices::sort_by_key;
 use vitric::{Backend, Bundle, Device, DeviceOptions, Error, Kernel, kernel};
 
 use crate::harness::{
-    Outcome, cannot_run, draws_fragments, each_compute_backend, each_gl_backend, each_of, empty_folder,
+    Outcome, alone, cannot_run, draws_fragments, each_compute_backend, each_gl_backend, each_of, empty_folder,
 };
 
 #[kernel]
@@ -245,9 +245,7 @@ fn a_write_that_fails_leaves_what_was_there() {
 }
 
 fn spawn(test: &str, configure: impl FnOnce(&mut Command) -> &mut Command) -> Child {
-    let mut command = Command::new(env::current_exe().unwrap());
-    command.args([&format!("bundles::{test}"), "--exact", "--ignored", "--nocapture"]).stdout(Stdio::piped());
-    configure(&mut command).spawn().unwrap()
+    configure(alone(&format!("bundles::{test}")).stdout(Stdio::piped())).spawn().unwrap()
 }
 
 fn output(child: Child) -> String {

@@ -2,18 +2,18 @@
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
-use std::process::Command;
 use std::thread;
 
 use vitric::{Adapter, Backend, Buffer, Device, Error, kernel};
 
-use crate::harness::{Outcome, each_backend, each_compute_backend, each_fragment_backend, each_gl_backend};
+use crate::harness::{
+    Outcome, alone, each_backend, each_compute_backend, each_fragment_backend, each_gl_backend, empty_folder,
+};
 
 /// What `Device::new` gives in a new process with these environment variables: the device and a line for each back
 /// end that it skipped, or the error.
 fn choice_with(variables: &[(&str, &str)]) -> String {
-    let output = Command::new(std::env::current_exe().unwrap())
-        .args(["devices::print_the_choice", "--exact", "--ignored", "--nocapture"])
+    let output = alone("devices::print_the_choice")
         .env_remove("VITRIC_BACKEND")
         .env_remove("VITRIC_ADAPTER")
         .envs(variables.iter().copied())
@@ -91,7 +91,7 @@ fn any_gl_back_end_comes_before_the_host() {
 #[cfg(target_os = "linux")]
 fn without_a_driver_the_host_is_chosen_and_says_how_to_get_one() {
     // A library that does not load stands for a missing one.
-    let directory = crate::harness::empty_folder("no-egl");
+    let directory = empty_folder("no-egl");
     let directory = directory.to_str().unwrap();
     for name in ["libEGL.so.1", "libEGL.so"] {
         std::fs::write(format!("{directory}/{name}"), "").unwrap();
@@ -223,11 +223,8 @@ fn panic_and_leave() -> Outcome {
 #[test]
 fn a_panic_that_nobody_waits_for_is_printed() {
     each_backend(|gpu| {
-        let output = Command::new(std::env::current_exe().unwrap())
-            .args(["devices::panic_and_leave", "--exact", "--ignored"])
-            .env("VITRIC_BACKEND", format!("{:?}", gpu.backend()))
-            .output()
-            .unwrap();
+        let output =
+            alone("devices::panic_and_leave").env("VITRIC_BACKEND", format!("{:?}", gpu.backend())).output().unwrap();
         let stderr = String::from_utf8_lossy(&output.stderr);
         let lines = Vec::from_iter(stderr.lines().filter(|it| it.starts_with("vitric: no call waited")));
         let [b, a] = lines[..] else { panic!("{output:?}") };

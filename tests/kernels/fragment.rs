@@ -2,14 +2,13 @@
 #![allow(clippy::needless_range_loop, reason = "kernels loop over indices")]
 
 use std::fmt::Debug;
-use std::process::Command;
 
 use vitric::bytemuck::{Pod, cast_slice, cast_slice_mut};
 use vitric::glam::{Vec2, Vec3};
 use vitric::{Backend, Device, Error, Kernel, View, device, fetch_add, kernel};
 
 use crate::compare::{assert_same, assert_writes_as_cpu};
-use crate::harness::{Random, each_fragment_backend, each_of, options};
+use crate::harness::{Random, alone, assert_passes, each_fragment_backend, each_of, options};
 
 fn noise<T: Pod>(len: usize, seed: u64) -> Vec<T> {
     let (mut random, mut elements) = (Random(seed), vec![T::zeroed(); len]);
@@ -202,10 +201,7 @@ fn every_update_is_exact() {
 #[test]
 fn updates_are_gathered_where_floats_do_not_blend() {
     each_of(&[Backend::Es30], |_| {
-        let mut tests = Command::new(std::env::current_exe().unwrap());
-        tests.args(["fragment::without_blending", "--exact", "--ignored"]).env("VITRIC_TEST_ON", "es30-least");
-        let output = tests.output().unwrap();
-        assert!(String::from_utf8_lossy(&output.stdout).contains(" 1 passed"), "{output:?}");
+        assert_passes(alone("fragment::without_blending").env("VITRIC_TEST_ON", "es30-least"));
         Ok(())
     });
 }

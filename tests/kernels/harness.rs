@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Once;
 
 use vitric::{Backend, Device, DeviceOptions, Error};
@@ -13,13 +14,13 @@ pub type Outcome = Result<(), Error>;
 /// Runs `test` on each GL back end and on `Cpu`.
 pub fn each_backend(test: impl Fn(&Device) -> Outcome) {
     each_gl_backend(&test);
-    run(&Device::open(Backend::Cpu).expect("the host is always there"), &test);
+    each_of(&[Backend::Cpu], &test);
 }
 
 /// For tests that are all about what the fragment back ends refuse.
 pub fn each_backend_but_fragment(test: impl Fn(&Device) -> Outcome) {
     each_compute_backend(&test);
-    run(&Device::open(Backend::Cpu).expect("the host is always there"), &test);
+    each_of(&[Backend::Cpu], &test);
 }
 
 /// Runs `test` on each GL back end.
@@ -41,9 +42,9 @@ pub fn draws_fragments(device: &Device) -> bool {
     matches!(device.backend(), Backend::Gl33 | Backend::Es30)
 }
 
-/// The back ends that `VITRIC_TEST_ON=gl43,es31-least` selects, and for each whether it has its guarantees only.
+/// The back ends that `VITRIC_TEST_ON=gl43,es31-least,cpu` selects, and for each whether it has its guarantees only.
 fn selection() -> Vec<(Backend, bool)> {
-    const ALL: [Backend; 4] = [Backend::Gl43, Backend::Es31, Backend::Gl33, Backend::Es30];
+    const ALL: [Backend; 5] = [Backend::Gl43, Backend::Es31, Backend::Gl33, Backend::Es30, Backend::Cpu];
     let Ok(names) = std::env::var("VITRIC_TEST_ON") else { return ALL.map(|it| (it, false)).into() };
     let mut selected = Vec::new();
     for name in names.split(',').map(str::trim) {
@@ -64,7 +65,7 @@ pub fn options(backend: Backend) -> DeviceOptions {
 
 /// Runs `test` on those that are selected. One that does not open is announced, or fails the test under `CI=true`.
 pub fn each_of(backends: &[Backend], test: impl Fn(&Device) -> Outcome) {
-    static ANNOUNCED: [Once; 4] = [const { Once::new() }; 4];
+    static ANNOUNCED: [Once; 5] = [const { Once::new() }; 5];
     for (backend, _) in selection().into_iter().filter(|(it, _)| backends.contains(it)) {
         match options(backend).open() {
             Ok(gpu) => run(&gpu, &test),
@@ -80,6 +81,18 @@ pub fn record(kind: &str) -> std::io::Result<Vec<(String, String)>> {
     let record = std::fs::read_to_string(std::env::current_exe()?.with_extension("shaders"))?;
     let entries = record.split_terminator('\0').filter_map(|it| it.strip_prefix(kind)?.trim_start().split_once('\n'));
     Ok(entries.map(|(kernel, text)| (kernel.to_owned(), text.to_owned())).collect())
+}
+
+/// Runs one test of this binary, ignored or not, in a process of its own.
+pub fn alone(test: &str) -> Command {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args([test, "--exact", "--include-ignored", "--nocapture"]);
+    command
+}
+
+pub fn assert_passes(alone: &mut Command) {
+    let output = alone.output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains(" 1 passed"), "{output:?}");
 }
 
 /// A folder for one test's files. A run on other back ends, which may go on at the same time, gets another.

@@ -1,11 +1,9 @@
 //! Values in the messages of panics, and printing.
 
-use std::process::Command;
-
 use vitric::glam::Vec2;
 use vitric::{Backend, Device, Error, device, kernel};
 
-use crate::harness::{each_backend, each_compute_backend, each_gl_backend};
+use crate::harness::{alone, each_backend, each_compute_backend, each_gl_backend};
 
 #[device]
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,9 +76,13 @@ fn talker() {
 #[test]
 fn printed_lines_arrive_also_before_a_panic() {
     each_backend(|gpu| {
-        let mut test = Command::new(std::env::current_exe().unwrap());
-        test.args(["--exact", "messages::talker", "--nocapture", "--quiet"]);
-        let output = test.env("TALK", "1").env("VITRIC_BACKEND", format!("{:?}", gpu.backend())).output().unwrap();
+        let mut test = alone("messages::talker");
+        let output = test
+            .arg("--quiet")
+            .env("TALK", "1")
+            .env("VITRIC_BACKEND", format!("{:?}", gpu.backend()))
+            .output()
+            .unwrap();
         let lines = |bytes: &[u8]| {
             Vec::from_iter(
                 String::from_utf8_lossy(bytes).lines().filter_map(|it| Some(it.strip_prefix("> ")?.to_owned())),

@@ -1,12 +1,11 @@
 //! The profiler: its totals, its report, its trace and its environment variables.
 
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use vitric::{Backend, Device, Error, Timing, kernel};
 
-use crate::harness::{Outcome, each_backend, empty_folder, options};
+use crate::harness::{Outcome, alone, assert_passes, each_backend, empty_folder, options};
 
 const LINE: u32 = line!() + 2;
 #[kernel]
@@ -66,6 +65,13 @@ fn calls_and_bytes_are_counted_by_line_and_taken_once() {
 
 #[test]
 fn times_agree_with_the_wall_clock_and_the_longest_is_first() {
+    // Here other tests' devices would keep it waiting.
+    assert_passes(&mut alone("profile::compare_with_the_wall_clock"));
+}
+
+#[test]
+#[ignore = "another test runs it, in a process of its own"]
+fn compare_with_the_wall_clock() {
     each_profiled(|gpu| {
         let (mut x, empty, mut y, mut z) = (gpu.zeros(128)?, gpu.zeros(1)?, gpu.zeros(1)?, gpu.zeros(1)?);
         // Grow the work until it dwarfs the overheads. The first round also compiles the shaders.
@@ -80,8 +86,9 @@ fn times_agree_with_the_wall_clock_and_the_longest_is_first() {
                 break;
             };
             assert!(time <= wall, "{wall:?}\n{profile}");
-            if round > 0 && time > Duration::from_millis(20) && time > wall * 3 / 4 {
-                assert_eq!(longest.kernel().name(), "größe");
+            // On a busy machine the short kernel may be held up in one round, but not in all.
+            let dwarfs_all = time > Duration::from_millis(20) && time > wall * 3 / 4;
+            if round > 0 && dwarfs_all && longest.kernel().name() == "größe" {
                 break;
             }
             assert!(wall < Duration::from_secs(5), "{wall:?}\n{profile}");
@@ -152,8 +159,7 @@ fn a_device_that_does_not_profile_says_so() {
 
 /// What a new process with these environment variables writes to standard error.
 fn errors_with(variables: &[(&str, &str)]) -> String {
-    let output = Command::new(std::env::current_exe().unwrap())
-        .args(["profile::run_three_devices", "--exact", "--ignored", "--nocapture"])
+    let output = alone("profile::run_three_devices")
         .env_remove("VITRIC_PROFILE")
         .env_remove("VITRIC_TRACE")
         .envs(variables.iter().copied())

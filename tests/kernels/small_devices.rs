@@ -1,11 +1,9 @@
 //! Devices with lowered limits.
 
-use std::process::Command;
-
 use vitric::{Backend, Device, Error, Limits, kernel};
 
 use crate::compare::assert_same;
-use crate::harness::{Outcome, each_compute_backend, each_fragment_backend, each_gl_backend, each_of};
+use crate::harness::{Outcome, alone, each_compute_backend, each_fragment_backend, each_gl_backend, each_of};
 
 fn least(like: &Device) -> Result<Device, Error> {
     Device::options().backend(like.backend()).guarantees_only(true).open()
@@ -69,8 +67,7 @@ fn print_the_limits() -> Outcome {
 #[test]
 fn the_environment_asks_for_the_guarantees() {
     each_of(&[Backend::Es31], |gpu| {
-        let mut tests = Command::new(std::env::current_exe().unwrap());
-        tests.args(["small_devices::print_the_limits", "--exact", "--ignored", "--nocapture"]);
+        let mut tests = alone("small_devices::print_the_limits");
         let output = tests.envs([("VITRIC_BACKEND", "es31"), ("VITRIC_GUARANTEES_ONLY", "1")]).output().unwrap();
         assert!(String::from_utf8_lossy(&output.stdout).contains(&least(gpu)?.limits().to_string()), "{output:?}");
         Ok(())

@@ -34,12 +34,13 @@ impl Gl {
         }
     }
 
-    /// For work within a visit that calls no GL, and that may wait for a thread which itself waits for a turn.
-    pub(crate) fn out_of_turn(&self, work: impl FnOnce()) {
+    /// For work within a visit that touches no buffer or texture, and that is long or may wait for another thread.
+    pub(crate) fn out_of_turn<R>(&self, work: impl FnOnce() -> R) -> R {
         let had_turn = self.turn.take().is_some();
-        work();
+        let outcome = work();
         if had_turn {
             self.take_turn();
         }
+        outcome
     }
 }
