@@ -4,33 +4,44 @@
 //! thread of such a context may be freeing them. So a device that draws is visited alone. Those that compute have no such
 //! queue, and are visited side by side.
 
-use std::cell::Cell;
+use std::cell::RefCell;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::Gl;
 
 static DRIVER: RwLock<()> = RwLock::new(());
-thread_local!(static HAS_TURN: Cell<bool> = const { Cell::new(false) });
 
-pub(super) enum Turn {
+enum Hold {
     Shared { _guard: RwLockReadGuard<'static, ()> },
     Alone { _guard: RwLockWriteGuard<'static, ()> },
 }
 
+thread_local! {
+    /// It has no destructor, so it serves the devices that are dropped as their thread ends. Were it kept in the device,
+    /// clippy would take each of a user's devices and buffers for a lock.
+    static HOLD: RefCell<Option<ManuallyDrop<Hold>>> = const { RefCell::new(None) };
+}
+
+/// Stands for this thread's hold on the driver.
+pub(super) struct Turn(PhantomData<*const ()>);
+
 impl Drop for Turn {
     fn drop(&mut self) {
-        HAS_TURN.set(false);
+        drop(HOLD.take().map(ManuallyDrop::into_inner));
     }
 }
 
 impl Gl {
     /// A thread that has a turn must not wait for another.
     pub(super) fn take_turn(&self) {
-        if !HAS_TURN.replace(true) {
-            self.turn.set(Some(match self.capabilities.computes() {
-                true => Turn::Shared { _guard: DRIVER.read().unwrap_or_else(PoisonError::into_inner) },
-                false => Turn::Alone { _guard: DRIVER.write().unwrap_or_else(PoisonError::into_inner) },
-            }));
+        if HOLD.with_borrow(Option::is_none) {
+            HOLD.set(Some(ManuallyDrop::new(match self.capabilities.computes() {
+                true => Hold::Shared { _guard: DRIVER.read().unwrap_or_else(PoisonError::into_inner) },
+                false => Hold::Alone { _guard: DRIVER.write().unwrap_or_else(PoisonError::into_inner) },
+            })));
+            self.turn.set(Some(Turn(PhantomData)));
         }
     }
 
