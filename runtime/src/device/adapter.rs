@@ -32,6 +32,7 @@ impl Device {
     /// Lists the adapters on which some back end opens, in the platform's order. [`Backend::Cpu`] needs none.
     ///
     /// It finds out by opening each back end on each, so keep the list if it is needed again.
+    #[cold]
     pub fn adapters() -> Vec<Adapter> {
         (0..context::adapter_count()).filter_map(Adapter::probe).collect()
     }
@@ -60,14 +61,15 @@ impl Adapter {
     }
 
     fn probe(index: usize) -> Option<Self> {
-        let mut offers = Backend::ON_GL.into_iter().filter_map(|backend| {
-            let (api, shaders) = backend.context()?;
-            let gl = shaders.check_built().and_then(|()| Gl::open(api, shaders, Renderers::Only(index))).ok()?;
-            Some((backend, gl.capabilities.clone()))
-        });
-        let (best, capabilities) = offers.next()?;
-        let backends = [best].into_iter().chain(offers.map(|(backend, _)| backend)).collect();
-        Some(Self { index, name: capabilities.renderer, is_software: capabilities.is_software, backends })
+        let mut adapter = None;
+        for backend in Backend::ON_GL {
+            let Some((api, shaders)) = backend.context() else { continue };
+            if let Ok(gl) = shaders.check_built().and_then(|()| Gl::open(api, shaders, Renderers::Only(index))) {
+                let (name, is_software) = (gl.capabilities.renderer.clone(), gl.capabilities.is_software);
+                adapter.get_or_insert(Self { index, name, is_software, backends: Vec::new() }).backends.push(backend);
+            }
+        }
+        adapter
     }
 
     /// The index that `VITRIC_ADAPTER` asks for, unless it is blank.
