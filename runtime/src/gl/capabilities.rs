@@ -12,7 +12,7 @@ const UNMASKED_RENDERER: u32 = 0x9246;
 /// Parts of the names of software renderers: Mesa's two, Google's, Apple's and Microsoft's.
 const SOFTWARE: [&str; 5] = ["llvmpipe", "softpipe", "swiftshader", "software renderer", "basic render driver"];
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct Capabilities {
     pub(crate) api: Api,
     pub(crate) renderer: String,
