@@ -1,0 +1,17 @@
+//! Answers questions about the IR, and changes no statement.
+
+pub mod accesses;
+pub mod addresses;
+pub mod dependences;
+pub mod disjointness;
+pub mod footprint;
+pub mod grid;
+pub mod old_values;
+pub mod placement;
+pub mod prover;
+pub mod ranges;
+pub mod reach;
+pub mod reductions;
+pub mod stencils;
+pub mod strides;
+pub mod uses;

@@ -1,0 +1,4 @@
+//! Printers: GLSL for the shaders, and Rust for the host program.
+
+pub mod glsl;
+pub mod rust;

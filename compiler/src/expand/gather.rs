@@ -1,0 +1,236 @@
+//! How a macro gets to see the definitions of the items that its own item names.
+//!
+//! Macros have a namespace of their own. Each marked item has a *handle* there under its own name, so every path
+//! to the item, through any import, is a path to the handle.
+//!
+//! An item's *chain* is three nested blocks. The outer gives each import an alias for a fallback macro. The middle
+//! imports the user's paths under the same aliases, which hides the fallback just where the path has a handle. The
+//! inner calls the first alias. Each call appends what it knows to the arguments and calls the next, and the last
+//! is [`super::compile`]. The inner block holds an item because rustc waits for a block's own macro calls before it
+//! looks past that block.
+//!
+//! `compile` defines the item's *carrier*, a macro that holds its definition and all that it gathered, once each.
+//! So private helpers travel along, and the depth of expansion depends on an item's own imports alone. A handle
+//! only forwards to its carrier. That is defined inside a block, which only `#[macro_export]` can leave, and
+//! rustc lets a crate reach such a macro of its own only through a glob.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+
+use super::{failure, generated, is_reported, private};
+use crate::diagnostic::Diagnostic;
+use crate::frontend::typeck::{Source, UnitId};
+use crate::frontend::{ast, parse};
+use crate::hash::HashMap;
+
+/// An item under `#[kernel]` or `#[device]`, before anything is gathered.
+pub struct Marked {
+    pub id: UnitId,
+    name: Ident,
+    is_kernel: bool,
+    item: syn::Item,
+    parsed: Result<ast::Unit, Vec<Diagnostic>>,
+}
+
+impl Marked {
+    pub fn new(name: Ident, is_kernel: bool, item: syn::Item, error: Option<Diagnostic>) -> Marked {
+        let parsed = error.map_or_else(|| parse::unit(&item), |error| Err(vec![error]));
+        Marked { id: identity(&name), name, is_kernel, item, parsed }
+    }
+
+    pub fn unit(&self) -> Option<&ast::Unit> {
+        self.parsed.as_ref().ok()
+    }
+
+    /// The handle of the unit's item at the index `member`.
+    pub fn handle(&self, member: u64, name: &Ident, visibility: &syn::Visibility) -> TokenStream {
+        let (handle, carrier) = (format_ident!("__vitric_{:x}_{member}", self.id), carrier_name(&self.name, self.id));
+        let export = matches!(visibility, syn::Visibility::Public(_)).then(exported);
+        let as_written = self.is_kernel.then(|| quote!(::cpu));
+        let name = generated(name);
+        quote! {
+            #export
+            macro_rules! #handle {
+                (@callee $($path:tt)*) => { $($path)* #as_written };
+                ($($state:tt)*) => {{ use $crate::*; #carrier! { #member $($state)* } }};
+            }
+            #[doc(hidden)]
+            #visibility use #handle as #name;
+        }
+    }
+
+    /// An expression that expands to the result of [`super::compile`].
+    pub fn chain(&self) -> TokenStream {
+        let Marked { id, name, is_kernel, item, .. } = self;
+        let unit = match &self.parsed {
+            Ok(unit) => unit,
+            Err(errors) => {
+                let item = (!is_reported(errors)).then(|| quote!({ #item }));
+                let (carrier, failure) =
+                    (carrier(name, *id, [quote!((#id [] #item))]), failure(errors, *id, name, *is_kernel));
+                return quote!({ #carrier #failure });
+            }
+        };
+        let (private, last) = (private(), format_ident!("__vitric_compile"));
+        let aliases = Vec::from_iter(unit.imports.iter().enumerate().map(|(index, import)| alias(index, import)));
+        let paths = unit.imports.iter().map(|import| &import.path);
+        let mut links = aliases.iter().chain([&last]);
+        let first = links.next();
+        quote!({
+            use #private::{compile as #last, #(unmarked as #aliases),*};
+            {
+                #(use #paths as #aliases;)*
+                { const _: () = (); #first! { [#(#links)*] (#id #name #is_kernel { #item }) } }
+            }
+        })
+    }
+}
+
+/// The name by which a chain knows an import.
+pub fn alias(index: usize, import: &ast::Import) -> Ident {
+    Ident::new(&format!("__vitric_import_{index}"), Span::call_site().located_at(import.name.span.first))
+}
+
+/// An expression for the function to call on the host: the path itself, or `path::cpu` if it names a kernel.
+pub fn callee(path: &syn::ExprPath, import: &TokenStream) -> TokenStream {
+    // The outermost tokens take the path's place, so that rustc's errors about the call point there.
+    let (private, span) = (private(), parse::span_of(path).first);
+    let probe = quote! {
+        use #private::unmarked as __vitric_callee;
+        {
+            use #import as __vitric_callee;
+            { const _: () = (); __vitric_callee! { @callee #path } }
+        }
+    };
+    quote_spanned!(span=> ({ #probe }))
+}
+
+/// Unique among all crates of a build, and the same in each build of the same source.
+fn identity(name: &Ident) -> UnitId {
+    static SEEN: LazyLock<Mutex<HashMap<u64, u64>>> = LazyLock::new(Mutex::default);
+    let (mut hasher, start) = (DefaultHasher::new(), name.span().start());
+    let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME"].map(|key| std::env::var(key).ok());
+    (package, name.span().file(), start.line, start.column, name.to_string()).hash(&mut hasher);
+    // A `macro_rules!` can make many items from one place.
+    let mut seen = SEEN.lock().unwrap_or_else(PoisonError::into_inner);
+    let earlier = seen.entry(hasher.finish()).or_default();
+    *earlier += 1;
+    earlier.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Items that need each other wait for each other's carriers, and rustc reports this name as missing.
+fn carrier_name(name: &Ident, id: UnitId) -> Ident {
+    format_ident!(
+        "__vitric_{}_must_not_be_recursive_{id:x}",
+        name.unraw(),
+        span = Span::call_site().located_at(name.span())
+    )
+}
+
+/// This lint is reported in any macro, and nothing tells an attribute whether it stands in a function.
+fn exported() -> TokenStream {
+    quote!(#[doc(hidden)] #[allow(non_local_definitions)] #[macro_export])
+}
+
+fn carrier(name: &Ident, id: UnitId, units: impl IntoIterator<Item = TokenStream>) -> TokenStream {
+    let (carrier, export, units) = (carrier_name(name, id), exported(), units.into_iter());
+    quote! {
+        #export
+        macro_rules! #carrier {
+            ($member:tt [$next:ident $($links:ident)*] $($found:tt)*) => {
+                $next! { [$($links)*] $($found)* ((#id $member) #(#units)*) }
+            };
+        }
+    }
+}
+
+/// What arrives at the end of a chain: `[] (ID NAME IS_KERNEL { ITEM })`, then for each import `()` if it is not
+/// marked, or else `((ID MEMBER) UNIT...)`. A unit is `(ID [IMPORT...] { ITEM })`, without the item if its error is reported.
+pub struct Gathered {
+    pub id: UnitId,
+    pub name: Ident,
+    pub is_kernel: bool,
+    units: BTreeMap<UnitId, Source>,
+}
+
+impl Gathered {
+    pub fn read(state: TokenStream) -> Option<Gathered> {
+        let mut groups = state.into_iter().skip(1).map(inside);
+        let [id, TokenTree::Ident(name), is_kernel, TokenTree::Group(item)] = &groups.next()??[..] else { return None };
+        let (mut units, mut imports) = (BTreeMap::new(), Vec::new());
+        for found in groups {
+            let mut found = found?.into_iter();
+            imports.push(found.next().and_then(reference));
+            for unit in found {
+                let unit = inside(unit)?;
+                let imports = inside(unit.get(1)?.clone())?.into_iter().map(reference).collect();
+                let tokens = unit.get(2).and_then(group).map(Group::stream);
+                units.insert(number(&unit[0])?, Source { tokens, imports });
+            }
+        }
+        units.insert(number(id)?, Source { tokens: Some(item.stream()), imports });
+        Some(Gathered { id: number(id)?, name: name.clone(), is_kernel: is_kernel.to_string() == "true", units })
+    }
+
+    pub fn sources(&self) -> HashMap<UnitId, Source> {
+        self.units.clone().into_iter().collect()
+    }
+
+    pub fn carrier(&self, has_reported_error: bool) -> TokenStream {
+        let units = self.units.iter().map(|(id, Source { tokens, imports })| {
+            let imports = imports.iter().map(|import| {
+                import.map(|(id, member)| (id, member as u64)).map_or(quote!(()), |(id, member)| quote!((#id #member)))
+            });
+            let item = tokens.as_ref().and_then(|tokens| match *id == self.id {
+                true => (!has_reported_error).then(|| from_own_crate(quote!({ #tokens }))),
+                false => Some(quote!({ #tokens })),
+            });
+            quote!((#id [#(#imports)*] #item))
+        });
+        carrier(&self.name, self.id, units)
+    }
+}
+
+/// Writes `$crate` for `crate`, as clippy wants of an exported macro.
+fn from_own_crate(tokens: TokenStream) -> TokenStream {
+    let mut written = Vec::new();
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(mut token) = tokens.next() {
+        match (&mut token, tokens.peek()) {
+            (TokenTree::Group(group), _) => {
+                let span = group.span();
+                *group = Group::new(group.delimiter(), from_own_crate(group.stream()));
+                group.set_span(span);
+            }
+            (TokenTree::Ident(word), Some(TokenTree::Punct(_))) if word == "crate" => {
+                written.extend(quote_spanned!(word.span()=> $));
+            }
+            _ => {}
+        }
+        written.push(token);
+    }
+    written.into_iter().collect()
+}
+
+fn group(token: &TokenTree) -> Option<&Group> {
+    if let TokenTree::Group(group) = token { Some(group) } else { None }
+}
+
+fn inside(token: TokenTree) -> Option<Vec<TokenTree>> {
+    group(&token).map(|group| group.stream().into_iter().collect())
+}
+
+fn reference(token: TokenTree) -> Option<(UnitId, usize)> {
+    let [id, member] = &inside(token)?[..] else { return None };
+    Some((number(id)?, number(member)? as usize))
+}
+
+fn number(token: &TokenTree) -> Option<UnitId> {
+    token.to_string().strip_suffix("u64")?.parse().ok()
+}

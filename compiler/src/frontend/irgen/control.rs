@@ -1,0 +1,237 @@
+//! Blocks, branches, loops and the jumps out of them.
+
+use super::{Builder, Flow, Stop, UNIT, Val};
+use crate::diagnostic::{Result, Span};
+use crate::frontend::ast::{Expr, ExprKind, Statement, Target};
+use crate::ir::{self, Block, Kind, Label, Op, Value, Var};
+
+/// The end of a construct that jumps can lead to.
+#[derive(Clone)]
+pub struct Exit {
+    label: Label,
+    /// What holds the value that they carry.
+    result: Option<Var>,
+    taken: bool,
+}
+
+impl Builder<'_> {
+    pub fn control(&mut self, expr: &Expr) -> Flow {
+        let span = expr.span;
+        match &expr.kind {
+            ExprKind::Block { statements, tail, labelled } => {
+                let run = |builder: &mut Self| {
+                    statements.iter().try_for_each(|statement| builder.statement(statement))?;
+                    tail.as_ref().map_or(Ok(UNIT), |tail| builder.expr(tail))
+                };
+                if *labelled { self.leavable(Some(expr.id), span, run) } else { run(self) }
+            }
+            ExprKind::If(condition, then, otherwise) => {
+                let condition = self.value(condition)?;
+                let otherwise = |builder: &mut Self| otherwise.as_ref().map_or(Ok(UNIT), |it| builder.expr(it));
+                self.branch(condition, span, |builder| builder.expr(then), otherwise)
+            }
+            ExprKind::Match(subject, arms) => self.match_arms(subject, arms, subject.span),
+            ExprKind::Loop(condition, body) => {
+                self.loop_depth += 1;
+                let built = self.exitable(Some(expr.id), |builder| {
+                    if let Some(condition) = condition {
+                        let go_on = builder.value(condition)?;
+                        builder.branch(
+                            go_on,
+                            condition.span,
+                            |_| Ok(UNIT),
+                            |it| it.leave(Some(expr.id), UNIT, span),
+                        )?;
+                    }
+                    builder.expr(body)
+                });
+                self.loop_depth -= 1;
+                let (exit, body, _) = built?;
+                self.close(&exit, Kind::Loop(exit.label, body), span)
+            }
+            ExprKind::For { marks, pattern, items, body } => self.for_loop(expr, marks, pattern, items, body),
+            _ => self.jump(expr),
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Flow<()> {
+        match statement {
+            Statement::Expr(expr) => self.expr(expr).map(drop),
+            Statement::Let { pattern, value: Some(value), otherwise, .. } => {
+                let (source, ty) = (self.loc(value)?, self.type_of(value));
+                let Some(otherwise) = otherwise else { return Ok(self.bind(pattern, source, &ty, value.span)?) };
+                let matches = self.matches(pattern, source, &ty, value.span)?;
+                self.branch(matches, pattern.span, |_| Ok(UNIT), |builder| builder.expr(otherwise)).map(drop)
+            }
+            Statement::Let { pattern, .. } => {
+                self.declare_all(pattern);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn branch(
+        &mut self,
+        condition: Value,
+        span: Span,
+        then: impl FnOnce(&mut Self) -> Flow,
+        otherwise: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
+        if let Some(truth) = self.values().bits(condition) {
+            return if truth == 1 { then(self) } else { otherwise(self) };
+        }
+        let guarded_reads = self.counts.guarded_reads;
+        let ((mut then, then_val), (mut otherwise, otherwise_val)) = (self.collect(then)?, self.collect(otherwise)?);
+        let (then_val, otherwise_val) = match (then_val, otherwise_val) {
+            (Some(then), Some(otherwise)) => (then, otherwise),
+            (None, None) => {
+                self.emit(Kind::If(condition, then, otherwise), span);
+                return Err(Stop::Jumped);
+            }
+            // Where one side jumps away, the other simply follows the `if`.
+            (None, Some(val)) => return Ok(self.guard(condition, then, otherwise, val, span)),
+            (Some(val), None) => {
+                let condition = self.values().unary(Op::Not, condition);
+                return Ok(self.guard(condition, otherwise, then, val, span));
+            }
+        };
+        let (Some(a), Some(b)) =
+            (self.settle(&mut then, then_val, span)?, self.settle(&mut otherwise, otherwise_val, span)?)
+        else {
+            self.emit(Kind::If(condition, then, otherwise), span);
+            return Ok(UNIT);
+        };
+
+        if self.ty(a).lane().is_some()
+            && guarded_reads == self.counts.guarded_reads
+            && only_checks(&then)
+            && only_checks(&otherwise)
+        {
+            // As an expression it stays open to reasoning. Its checks remain under their conditions.
+            [&mut then, &mut otherwise]
+                .into_iter()
+                .for_each(|block| block.retain(|it| !matches!(it.kind, Kind::Let(_))));
+            if !then.is_empty() || !otherwise.is_empty() {
+                self.emit(Kind::If(condition, then, otherwise), span);
+            }
+            return Ok(Val::Data(self.values().select(condition, a, b)));
+        }
+        let (result, site) = (self.declare("chosen", self.ty(a), span), self.site(span));
+        then.push(Kind::Store(result.clone(), a).at(site));
+        otherwise.push(Kind::Store(result.clone(), b).at(site));
+        self.emit(Kind::If(condition, then, otherwise), span);
+        Ok(Val::Data(self.load(result, span)))
+    }
+
+    fn guard(&mut self, condition: Value, jumping: Block, rest: Block, val: Val, span: Span) -> Val {
+        match &jumping[..] {
+            // A `panic!` under an `if` is a check like any other.
+            [lets @ .., ir::Statement { kind: Kind::Check(_, panic), span }]
+                if lets.iter().all(|it| matches!(it.kind, Kind::Let(_))) =>
+            {
+                let ok = self.values().unary(Op::Not, condition);
+                self.check(ok, panic.clone(), *span);
+            }
+            _ => self.emit(Kind::If(condition, jumping, Vec::new()), span),
+        }
+        self.block.extend(rest);
+        val
+    }
+
+    /// Turns what a block ends with into data, inside that block.
+    fn settle(&mut self, block: &mut Block, val: Val, span: Span) -> Result<Option<Value>> {
+        let (rest, value) = self.collect(|builder| Ok(builder.data_unless_unit(val, span)?))?;
+        block.extend(rest);
+        Ok(value.flatten())
+    }
+
+    /// A labelled block or an inlined body. It costs nothing unless a jump does leave it.
+    pub fn leavable(&mut self, target: Option<Target>, span: Span, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let (exit, mut block, val) = self.exitable(target, body)?;
+        if !exit.taken {
+            self.block.extend(block);
+            return val.ok_or(Stop::Jumped);
+        }
+        if let (Some(val), Some(result)) = (val, exit.result)
+            && let Some(value) = self.settle(&mut block, val, span)?
+        {
+            block.push(Kind::Store(result.into(), value).at(self.site(span.last.into())));
+        }
+        self.close(&exit, Kind::Block(exit.label, block), span)
+    }
+
+    /// Collects a body that jumps may leave. The value is `None` if control does not reach its end.
+    fn exitable(
+        &mut self,
+        target: Option<Target>,
+        body: impl FnOnce(&mut Self) -> Flow,
+    ) -> Result<(Exit, Block, Option<Val>)> {
+        let label = self.program.new_label();
+        let (exit, collected) = self.with_exit(target, label, |builder| builder.collect(body));
+        collected.map(|(block, val)| (exit, block, val))
+    }
+
+    pub fn with_exit<T>(
+        &mut self,
+        target: Option<Target>,
+        label: Label,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> (Exit, T) {
+        self.frame().exits.insert(target, Exit { label, result: None, taken: false });
+        let result = body(self);
+        (self.frame().exits.remove(&target).expect("it was inserted above"), result)
+    }
+
+    fn close(&mut self, exit: &Exit, construct: Kind, span: Span) -> Flow {
+        if let Some(result) = exit.result {
+            self.emit(Kind::Declare(result), span);
+        }
+        self.emit(construct, span);
+        match exit.result {
+            Some(result) => Ok(Val::Data(self.load(result.into(), span.last.into()))),
+            None if exit.taken => Ok(UNIT),
+            None => Err(Stop::Jumped),
+        }
+    }
+
+    pub fn jump(&mut self, expr: &Expr) -> Flow {
+        let (target, value) = match &expr.kind {
+            ExprKind::Break(target, value) => (Some(*target), value),
+            ExprKind::Return(value) => (None, value),
+            ExprKind::Continue(target) => {
+                let label = self.frame().exits[&Some(*target)].label;
+                return self.go(Kind::Continue(label), expr.span);
+            }
+            ExprKind::Panic(format) => return self.panic(format, expr.span),
+            _ => unreachable!("only jumps come here"),
+        };
+        let val = value.as_ref().map_or(Ok(UNIT), |value| self.expr(value))?;
+        self.leave(target, val, expr.span)
+    }
+
+    /// Ends the block with a statement that control does not come back from.
+    pub fn go(&mut self, away: Kind, span: Span) -> Flow {
+        self.emit(away, span);
+        Err(Stop::Jumped)
+    }
+
+    pub fn leave(&mut self, target: Option<Target>, val: Val, span: Span) -> Flow {
+        let value = self.data_unless_unit(val, span)?;
+        if target.is_none() && self.function_frame == Some(self.frames.len() - 1) {
+            return self.go(Kind::Return(value), span);
+        }
+        let Exit { label, mut result, .. } = self.frame().exits[&target];
+        if let Some(value) = value {
+            let ty = self.ty(value);
+            let result = *result.get_or_insert_with(|| self.program.new_var("result", ty));
+            self.emit(Kind::Store(result.into(), value), span);
+        }
+        self.frame().exits.insert(target, Exit { label, result, taken: true });
+        self.go(Kind::Break(label), span)
+    }
+}
+
+/// Whether a block does nothing but name values and check them.
+pub fn only_checks(block: &[ir::Statement]) -> bool {
+    !ir::any(block, |kind| !matches!(kind, Kind::Let(_) | Kind::Check(..) | Kind::If(..)))
+}

@@ -1,0 +1,115 @@
+//! Building structs and enums, and the methods of `Option`.
+
+use super::places::Loc;
+use super::{Builder, Flow, Val, holds_reference, not_data};
+use crate::diagnostic::{Result, Span};
+use crate::frontend::typeck::OptionMethod;
+use crate::ir::{Message, Op, Value};
+use crate::types::{NONE, SOME, Scalar, Ty};
+
+impl Builder<'_> {
+    /// A struct or a variant from those of its parts that are given. The others are zero.
+    pub fn construct(&mut self, ty: Ty, variant: Option<u32>, given: &[(u32, Value)]) -> Value {
+        let parts = Vec::from_iter((0..ty.arity()).map(|index| {
+            match (given.iter().find(|(part, _)| *part == index), variant.filter(|_| index == 0)) {
+                (Some((_, value)), _) => *value,
+                (_, Some(variant)) => self.values().word(variant),
+                _ => self.zero(ty.part(index)),
+            }
+        }));
+        self.values().op(Op::Compose, ty, &parts)
+    }
+
+    pub fn zero(&mut self, ty: Ty) -> Value {
+        match &ty {
+            Ty::Scalar(scalar) => self.values().constant(*scalar, 0),
+            Ty::Array(element, _) => {
+                let element = self.zero(Ty::clone(element));
+                self.values().op(Op::Repeat, ty, &[element])
+            }
+            _ => self.construct(ty, None, &[]),
+        }
+    }
+
+    /// The same from values in the order of the fields.
+    pub fn construct_in_order(&mut self, ty: Ty, variant: Option<u32>, fields: Vec<Val>, span: Span) -> Result<Val> {
+        if !ty.is_data() && variant.is_none() {
+            return Ok(Val::Tuple(fields));
+        } else if !ty.is_data() || fields.iter().any(holds_reference) {
+            return Err(not_data(span));
+        }
+        let parts = ty.fields_of(variant).into_iter().zip(fields);
+        let given = parts.map(|((_, index), val)| Ok((index, self.data(val, span)?))).collect::<Result<Vec<_>>>()?;
+        Ok(Val::Data(self.construct(ty, variant, &given)))
+    }
+
+    pub fn some(&mut self, ty: &Ty, payload: Val, span: Span) -> Flow {
+        Ok(self.construct_in_order(ty.clone(), Some(SOME), vec![payload], span)?)
+    }
+
+    pub fn none(&mut self, ty: &Ty, span: Span) -> Flow {
+        Ok(self.construct_in_order(ty.clone(), Some(NONE), Vec::new(), span)?)
+    }
+
+    /// Whether an option has a value, and that value.
+    pub fn open(&mut self, option: Val, span: Span) -> Result<(Value, Val)> {
+        let option = self.data(option, span)?;
+        Ok((self.is_variant(Loc::Temp(Val::Data(option)), SOME, span)?, Val::Data(self.values().part(option, 1))))
+    }
+
+    pub fn unwrap(&mut self, option: Val, message: &str, span: Span) -> Flow {
+        let (is_some, payload) = self.open(option, span)?;
+        self.check(is_some, Message::new(message), span);
+        Ok(payload)
+    }
+
+    /// `ty` is the result's type.
+    pub fn option_method(&mut self, method: OptionMethod, arguments: Vec<Val>, ty: &Ty, span: Span) -> Flow {
+        use OptionMethod::*;
+        let (receiver, first, last) =
+            (arguments[0].clone(), arguments.get(1).cloned(), arguments[arguments.len() - 1].clone());
+        let (is_some, payload) = match method {
+            Unwrap => return self.unwrap(receiver, "called `Option::unwrap()` on a `None` value", span),
+            Then | ThenSome => (self.data(receiver.clone(), span)?, last.clone()),
+            _ => self.open(receiver.clone(), span)?,
+        };
+        let with_value = |builder: &mut Self| match method {
+            IsSome | IsNone => Ok(Val::Data(builder.values().bool(method == IsSome))),
+            Unwrap | UnwrapOr | UnwrapOrElse => Ok(payload),
+            Or => Ok(receiver),
+            ThenSome => builder.some(ty, payload, span),
+            Then => builder.invoke(&last, Vec::new(), span).and_then(|it| builder.some(ty, it, span)),
+            Map => builder.invoke(&last, vec![payload], span).and_then(|it| builder.some(ty, it, span)),
+            MapOr | AndThen | IsSomeAnd | IsNoneOr => builder.invoke(&last, vec![payload], span),
+            Filter => {
+                let keeps = builder.apply_to(&last, [payload.borrowed()], span)?;
+                builder.branch(keeps, span, |_| Ok(receiver), |builder| builder.none(ty, span))
+            }
+        };
+        let without = |builder: &mut Self| match (method, first) {
+            (IsSome | IsNone | IsSomeAnd | IsNoneOr, _) => {
+                Ok(Val::Data(builder.values().bool(matches!(method, IsNone | IsNoneOr))))
+            }
+            (UnwrapOr, Some(default)) => Ok(builder.dereferenced(default, span)?),
+            (Or | MapOr, Some(default)) => Ok(default),
+            (UnwrapOrElse, _) => builder.invoke(&last, Vec::new(), span),
+            _ => builder.none(ty, span),
+        };
+        self.branch(is_some, span, with_value, without)
+    }
+
+    /// An enum without fields, as its discriminant.
+    pub fn discriminant(&mut self, value: Value) -> Value {
+        let (variants, tag) = (self.ty(value).variants(), self.values().part(value, 0));
+        let values = self.values();
+        let in_order = values.cast(tag, Scalar::I32);
+        variants.iter().zip(0..).filter(|(variant, index)| variant.discriminant != *index).fold(
+            in_order,
+            |rest, (variant, index)| {
+                let (index, number) = (values.word(index as u32), values.number(Scalar::I32, variant.discriminant));
+                let is_it = values.test(Op::Eq, tag, index);
+                values.select(is_it, number, rest)
+            },
+        )
+    }
+}

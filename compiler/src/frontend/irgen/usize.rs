@@ -1,0 +1,197 @@
+//! `usize` has 64 bits on the host and 32 in the IR. Where that would change a result, the kernel panics.
+//!
+//! Some everyday code passes through values beyond 32 bits and comes out the same, as in
+//! `(i as i32 - 1) as usize < n` or `(i * PRIME) as u32`. It is followed exactly, and does not panic.
+
+use super::operators::machine_op;
+use super::{Builder, Flow, Val};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::frontend::ast::{BinaryOp, Expr, ExprKind};
+use crate::ir::{Message, Op, Value};
+use crate::types::{Scalar, Ty};
+
+/// A `usize` that may not fit, in two halves. It can be compared, masked, cast and used in wrapping arithmetic.
+/// Any other use checks that `high` is zero.
+#[derive(Clone, Copy)]
+pub struct Wide {
+    pub low: Value,
+    pub high: Value,
+}
+
+impl Builder<'_> {
+    pub fn usize_literal(&mut self, number: u64) -> Val {
+        let (low, high) = (self.values().usize(number as u32), self.values().word((number >> 32) as u32));
+        self.halves(low, high)
+    }
+
+    pub fn halves(&mut self, low: Value, high: Value) -> Val {
+        if self.values().bits(high) == Some(0) { Val::Data(low) } else { Val::Wide(Wide { low, high }) }
+    }
+
+    pub fn wide(&mut self, val: Val, span: Span) -> Result<Wide> {
+        match self.dereferenced(val, span)? {
+            Val::Wide(wide) => Ok(wide),
+            val => Ok(Wide { low: self.data(val, span)?, high: self.values().word(0) }),
+        }
+    }
+
+    pub fn fits(&mut self, wide: Wide) -> Value {
+        let zero = self.values().word(0);
+        self.values().test(Op::Eq, wide.high, zero)
+    }
+
+    pub fn narrow(&mut self, wide: Wide, span: Span) -> Result<Value> {
+        if self.values().bits(wide.high).and(self.values().bits(wide.low)).is_some() {
+            let message = "this `usize` does not fit the 32 bits that `usize` has on a GPU";
+            return Err(Diagnostic::new(self.site(span), message, "for a marker, use `u32::MAX as usize` or a length"));
+        }
+        let fits = self.fits(wide);
+        self.check(fits, Message::usize_overflow(), span);
+        Ok(wide.low)
+    }
+
+    /// The value, as a `u64` if it is a `usize` that may not fit.
+    pub fn all_bits(&mut self, val: Val, span: Span) -> Result<Value> {
+        let Val::Wide(Wide { low, high }) = val else { return self.data(val, span) };
+        let values = self.values();
+        let ([low, high], width) = ([low, high].map(|half| values.cast(half, Scalar::U64)), values.word(32));
+        let high = values.binary(Op::Shl, high, width);
+        Ok(values.binary(Op::Or, high, low))
+    }
+
+    pub fn usize_from(&mut self, value: Value, from: Scalar, span: Span) -> Val {
+        let values = self.values();
+        let (low, zeros) = (values.cast(value, Scalar::Usize), values.word(0));
+        let high = if from.is_float() {
+            let limit = values.constant(from, from.round(2f64.powi(32)));
+            let too_large = values.test(Op::Le, limit, value);
+            let fits = values.unary(Op::Not, too_large);
+            self.check(fits, Message::usize_overflow(), span);
+            zeros
+        } else if from.is_wide() {
+            values.half(value, 1)
+        } else if from.is_signed() {
+            let (zero, ones) = (values.number(from, 0), values.word(u32::MAX));
+            let positive = values.test(Op::Le, zero, value);
+            values.select(positive, zeros, ones)
+        } else {
+            zeros
+        };
+        self.halves(low, high)
+    }
+
+    /// A wrapping `Add` or `Sub`, `And`, `Xor`, `Min` or `Max`, in all 64 bits.
+    pub fn wide_operation(&mut self, op: Op, left: Val, right: Val, span: Span) -> Result<Val> {
+        let (a, b) = (self.wide(left.clone(), span)?, self.wide(right.clone(), span)?);
+        if let Op::Min | Op::Max = op {
+            let less = self.wide_comparison(Op::Lt, left, right, span)?;
+            let (a, b) = if op == Op::Min { (a, b) } else { (b, a) };
+            let narrow = [a, b].into_iter().find(|it| op == Op::Min && self.program.values.bits(it.high) == Some(0));
+            let high = narrow.map_or_else(|| self.program.values.select(less, a.high, b.high), |it| it.high);
+            let low = self.values().select(less, a.low, b.low);
+            return Ok(self.halves(low, high));
+        }
+        let (one, zero) = (self.values().word(1), self.values().word(0));
+        let values = self.values();
+        let [a_low, b_low] = [a.low, b.low].map(|low| values.cast(low, Scalar::U32));
+        let (low, mut high) = (values.binary(op.clone(), a_low, b_low), values.binary(op.clone(), a.high, b.high));
+        let no_carry = match op {
+            Op::Add => Some(values.test(Op::SumFits, a.low, b.low)),
+            Op::Sub => Some(values.test(Op::Le, b.low, a.low)),
+            _ => None,
+        };
+        if let Some(no_carry) = no_carry {
+            let [plain, carried] = [zero, one].map(|carry| values.binary(op.clone(), high, carry));
+            high = values.select(no_carry, plain, carried);
+        }
+        let low = values.cast(low, Scalar::Usize);
+        let (low, high) = (self.keep_shallow(low, "low", span)?, self.keep_shallow(high, "high", span)?);
+        Ok(self.halves(low, high))
+    }
+
+    pub fn wide_comparison(&mut self, op: Op, left: Val, right: Val, span: Span) -> Result<Value> {
+        let (a, b) = (self.wide(left, span)?, self.wide(right, span)?);
+        let values = self.values();
+        let (same_high, by_low) = (values.test(Op::Eq, a.high, b.high), values.test(op.clone(), a.low, b.low));
+        let by_high = if op == Op::Eq { values.bool(false) } else { values.test(Op::Lt, a.high, b.high) };
+        Ok(values.select(same_high, by_low, by_high))
+    }
+
+    /// Whether a `usize` expression is sure to fit 32 bits, or else to panic. It leaves no statement behind.
+    pub fn is_narrow(&mut self, expr: &Expr) -> Result<bool> {
+        fn is_plain(expr: &Expr) -> bool {
+            match &expr.kind {
+                ExprKind::Field(inner, _) | ExprKind::Deref(inner) | ExprKind::Cast(inner, _) => is_plain(inner),
+                kind => matches!(kind, ExprKind::Int(..) | ExprKind::Local(_) | ExprKind::Path(_)),
+            }
+        }
+        Ok(match &expr.kind {
+            _ if self.frame().types.callees.contains_key(&expr.id) => false,
+            ExprKind::Binary(BinaryOp::BitAnd, left, right) => self.is_narrow(left)? || self.is_narrow(right)?,
+            ExprKind::Binary(..) | ExprKind::Index(..) => true,
+            _ => is_plain(expr) && matches!(self.collect(|builder| builder.expr(expr))?.1, Some(Val::Data(_))),
+        })
+    }
+
+    /// The low 32 bits of a `usize` expression, which sums and products get right without their high ones.
+    pub fn truncated(&mut self, expr: &Expr, to: Scalar) -> Flow {
+        let low = self.low_bits(expr)?;
+        Ok(Val::Data(self.values().cast(low, to)))
+    }
+
+    fn low_bits(&mut self, expr: &Expr) -> Flow<Value> {
+        let operation = match &expr.kind {
+            ExprKind::Binary(..) if self.frame().types.callees.contains_key(&expr.id) => None,
+            ExprKind::Binary(
+                op @ (BinaryOp::Add | BinaryOp::Mul | BinaryOp::BitXor | BinaryOp::BitOr),
+                left,
+                right,
+            ) => Some((machine_op(*op), &**left, &**right)),
+            ExprKind::Method { name, arguments, .. } if self.type_of(&arguments[0]) == Ty::USIZE => {
+                match (name.text.as_str(), arguments.as_slice()) {
+                    ("wrapping_add", [left, right]) => Some((Op::Add, left, right)),
+                    ("wrapping_mul", [left, right]) => Some((Op::Mul, left, right)),
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
+        let low = match operation {
+            Some((op, left, right)) => {
+                let (left, right) = (self.low_bits(left)?, self.low_bits(right)?);
+                self.values().binary(op, left, right)
+            }
+            None => self.expr(expr).and_then(|val| Ok(self.wide(val, expr.span)?))?.low,
+        };
+        Ok(self.values().cast(low, Scalar::U32))
+    }
+
+    pub fn check_usize(&mut self, op: BinaryOp, left: Value, right: Value, span: Span) {
+        let (ok, panic) = match op {
+            BinaryOp::Add => (self.values().test(Op::SumFits, left, right), Message::usize_overflow()),
+            BinaryOp::Mul => (self.values().test(Op::ProductFits, left, right), Message::usize_overflow()),
+            BinaryOp::Sub => {
+                (self.values().test(Op::Le, right, left), Message::new("attempt to subtract with overflow"))
+            }
+            _ => return,
+        };
+        self.check(ok, panic, span);
+    }
+
+    pub fn usize_shift(&mut self, op: BinaryOp, value: Value, amount: Value, span: Span) -> Value {
+        let (zero, one, [bits, low_mask, mask]) =
+            (self.values().usize(0), self.values().usize(1), [32, 31, 63].map(|it| self.values().word(it)));
+        let values = self.values();
+        let amount = values.cast(amount, Scalar::U32);
+        let (amount, within) = (values.binary(Op::And, amount, mask), values.binary(Op::And, amount, low_mask));
+        let small = values.test(Op::Lt, amount, bits);
+        if op == BinaryOp::Shr {
+            let shifted = values.binary(Op::Shr, value, within);
+            return values.select(small, shifted, zero);
+        }
+        let (is_zero, factor) = (values.test(Op::Eq, value, zero), values.binary(Op::Shl, one, within));
+        let fits = values.binary(Op::Or, small, is_zero);
+        self.check(fits, Message::usize_overflow(), span);
+        self.numeric(BinaryOp::Mul, value, factor, span)
+    }
+}

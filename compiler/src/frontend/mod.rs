@@ -1,0 +1,10 @@
+//! From a kernel's tokens to its IR: plain loops in Rust's order, with Rust's checks and no decisions.
+//!
+//! `parse` makes the `ast`, `typeck` gives it types, and `irgen` turns it into IR. `builtins` is the table of what a
+//! kernel may call from std and glam.
+
+pub mod ast;
+pub mod builtins;
+pub mod irgen;
+pub mod parse;
+pub mod typeck;

@@ -1,0 +1,139 @@
+//! `impl` blocks and traits.
+
+use super::attributes::calling;
+use super::generics::{KNOWN_TRAITS, is_among};
+use super::names::Role;
+use super::refusals::refuse;
+use super::{Parser, name, span_of};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::frontend::ast::{
+    Bound, Calling, Expr, ExprId, ExprKind, Impl, ImplRole, Item, ItemKind, Param, PathRoot, Type, TypeKind,
+};
+
+const OPERATORS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not";
+
+impl Parser {
+    pub(super) fn impl_block(&mut self, block: &syn::ItemImpl, whole: &syn::Item) {
+        let of = block.trait_.as_ref().map(|(path, _)| path);
+        let is_sure = of.is_none_or(|path| is_among(path, OPERATORS));
+        if !is_sure
+            && of.is_some_and(|path| {
+                is_among(path, KNOWN_TRAITS) && !is_among(path, "Clone Default From Index IndexMut")
+            })
+        {
+            return;
+        }
+        // What may be for the host alone is read on trial, and leaves no trace if it is outside the subset.
+        let (index, items, errors) = (self.impls.len(), self.items.len(), self.errors.len());
+        let mut imports = self.imports.len();
+        let read = self.with_generics(0, |parser| {
+            parser.declare_generics(&block.generics)?;
+            let (owner, role) = (parser.ty(&block.self_ty)?, parser.role(of)?);
+            parser.impls.push(Impl { generics: Default::default(), owner, role, error: None });
+            imports = parser.imports.len();
+            block.items.iter().for_each(|member| parser.member(index, |parser| parser.impl_item(member, of)));
+            Ok(())
+        });
+        if let Some(((), generics)) = self.recover(read) {
+            self.impls[index].generics = generics;
+        }
+        self.check_attributes(whole);
+        if !is_sure && self.errors.len() > errors {
+            let error = self.errors.drain(errors..).next();
+            self.items.truncate(items);
+            self.impls.truncate(index + 1);
+            self.forget_imports(imports);
+            self.impls[index..].iter_mut().for_each(|block| block.error = error.clone());
+        }
+    }
+
+    fn role(&mut self, of: Option<&syn::Path>) -> Result<ImplRole> {
+        Ok(match of {
+            None => ImplRole::Inherent,
+            Some(path) if is_among(path, OPERATORS) => ImplRole::Operator,
+            Some(path) if is_among(path, KNOWN_TRAITS) => ImplRole::Std,
+            Some(path) => ImplRole::Implements(self.path(&None, path, Role::Trait)?),
+        })
+    }
+
+    /// The members of the trait that is the item at `position`.
+    pub(super) fn trait_block(&mut self, definition: &syn::ItemTrait, position: usize) -> Result<()> {
+        let (index, span) = (self.impls.len(), Span::from(definition.ident.span()));
+        let ((), generics) = self.with_generics(0, |parser| {
+            parser.generics.params.push(Param::default());
+            let (owner, subject) =
+                (parser.plain_type(PathRoot::Param(0), span), parser.plain_type(PathRoot::Param(0), span));
+            let itself = parser.plain_path(PathRoot::Item(position), span);
+            parser.generics.bounds.push((subject, Bound::Trait(itself)));
+            parser.impls.push(Impl {
+                generics: Default::default(),
+                owner,
+                role: ImplRole::Declares(position),
+                error: None,
+            });
+            parser.declare_generics(&definition.generics)?;
+            parser.bounds(PathRoot::Param(0), &definition.supertraits)?;
+            definition.items.iter().for_each(|member| parser.member(index, |parser| parser.trait_item(member)));
+            Ok(())
+        })?;
+        self.impls[index].generics = generics;
+        Ok(())
+    }
+
+    fn member<'a>(&mut self, within: usize, read: impl FnOnce(&mut Parser) -> Result<Member<'a>>) {
+        let item = self.with_generics(self.param_count(), read).map(|((ident, kind, is_required), generics)| Item {
+            name: name(ident),
+            kind,
+            generics,
+            within: Some(within),
+            is_required,
+        });
+        let item = self.recover(item);
+        self.items.push(item);
+    }
+
+    fn impl_item<'a>(&mut self, member: &'a syn::ImplItem, of: Option<&syn::Path>) -> Result<Member<'a>> {
+        Ok(match member {
+            syn::ImplItem::Fn(it) => {
+                let is_index = of.is_some_and(|path| is_among(path, "Index IndexMut"));
+                let calling = if is_index { Calling::Tracked } else { calling(&it.attrs) };
+                (&it.sig.ident, ItemKind::Function(self.function(&it.sig, Some(&it.block), calling)?), false)
+            }
+            syn::ImplItem::Const(it) => {
+                (&it.ident, ItemKind::Const { ty: self.ty(&it.ty)?, value: self.expr(&it.expr)? }, false)
+            }
+            syn::ImplItem::Type(it) => (&it.ident, ItemKind::Alias(self.ty(&it.ty)?), false),
+            _ => return Err(unwritten(member)),
+        })
+    }
+
+    fn trait_item<'a>(&mut self, member: &'a syn::TraitItem) -> Result<Member<'a>> {
+        Ok(match member {
+            syn::TraitItem::Fn(it) => {
+                let function = self.function(&it.sig, it.default.as_ref(), calling(&it.attrs))?;
+                (&it.sig.ident, ItemKind::Function(function), it.default.is_none())
+            }
+            syn::TraitItem::Const(it) => {
+                let value = it.default.as_ref().map(|(_, value)| self.expr(value)).transpose()?;
+                let (is_required, value) = (value.is_none(), value.unwrap_or_else(|| self.nothing(&it.ident)));
+                (&it.ident, ItemKind::Const { ty: self.ty(&it.ty)?, value }, is_required)
+            }
+            syn::TraitItem::Type(it) => {
+                (&it.ident, ItemKind::Alias(Type { kind: TypeKind::Infer, span: it.ident.span().into() }), true)
+            }
+            _ => return Err(unwritten(member)),
+        })
+    }
+
+    /// Stands where a required member has no body.
+    pub(super) fn nothing(&mut self, at: &syn::Ident) -> Expr {
+        Expr { id: ExprId(self.next_id()), kind: ExprKind::Discard, span: at.span().into() }
+    }
+}
+
+/// A name, what it names, and whether each `impl` has to give it.
+type Member<'a> = (&'a syn::Ident, ItemKind, bool);
+
+fn unwritten(member: &impl quote::ToTokens) -> Diagnostic {
+    refuse(span_of(member), "a macro in an `impl` or a trait", "write the items out")
+}

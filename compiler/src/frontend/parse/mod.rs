@@ -1,0 +1,161 @@
+//! Tokens to [`crate::frontend::ast`]. Refuses every construct outside the subset, and says what to write instead.
+
+mod attributes;
+mod calls;
+mod control;
+mod expr;
+mod format;
+mod generics;
+mod impls;
+mod item;
+mod keys;
+mod macros;
+mod module;
+mod names;
+mod options;
+mod pattern;
+mod refusals;
+mod ty;
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+use super::ast::{Generics, Impl, Import, Item, LocalId, Name, Target, Unit};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::limits;
+
+pub use attributes::{is_intrinsic, loop_mark};
+pub use item::{derives, identifier};
+pub use module::{ends_in, is_always_there, is_member};
+pub use options::{instances, with_options};
+pub use refusals::unsupported_type;
+
+/// Reads an item from its tokens.
+pub fn item(tokens: TokenStream) -> Result<syn::Item> {
+    check_nesting(tokens.clone(), 0)?;
+    syn::parse2(tokens).map_err(|error| Diagnostic::reported_elsewhere(error.span(), error.to_string()))
+}
+
+/// Converts a marked item. The same item always gives the same imports, in the same order.
+pub fn unit(item: &syn::Item) -> Result<Unit, Vec<Diagnostic>> {
+    let mut parser = Parser::default();
+    if let syn::Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) = item {
+        parser.module(items);
+    } else {
+        parser.declare_items([item]);
+        parser.define_items([item], 0);
+        parser.check_attributes(item);
+    }
+    let options = parser.options(item);
+    let options = parser.recover(options).unwrap_or_default();
+    match parser.items.into_iter().collect() {
+        Some(items) if parser.errors.is_empty() => {
+            let Parser { members, impls, uses, imports, .. } = parser;
+            Ok(Unit { items, members: members.max(1), impls, uses, imports, options })
+        }
+        _ => Err(parser.errors),
+    }
+}
+
+/// Reads and converts an item that is known to be in the subset.
+pub fn checked_unit(tokens: TokenStream) -> Result<Unit> {
+    unit(&item(tokens)?).map_err(|mut errors| errors.swap_remove(0))
+}
+
+#[derive(Default)]
+struct Parser {
+    items: Vec<Option<Item>>,
+    /// How many of them are members of a module, which `self::` reaches too.
+    members: usize,
+    impls: Vec<Impl>,
+    uses: Vec<TokenStream>,
+    imports: Vec<Import>,
+    scopes: names::Scopes,
+    /// Those of the item being read, and how many parameters the `impl` or trait around it has.
+    generics: Generics,
+    inherited: usize,
+    /// Whether an `impl Trait` here is a parameter of its own.
+    in_parameter: bool,
+    /// The enclosing loops and labelled blocks, innermost last.
+    targets: Vec<Enclosing>,
+    /// The closure being read, and every mention of a local so far, which shows what closures capture.
+    closure: Option<Target>,
+    locals_used: Vec<LocalId>,
+    /// Whether the pattern being read may fail to match, and the last id before its outermost `|`.
+    may_fail: bool,
+    alternatives_from: Option<u32>,
+    ids: u32,
+    depth: usize,
+    errors: Vec<Diagnostic>,
+}
+
+struct Enclosing {
+    target: Target,
+    label: Option<syn::Ident>,
+    is_loop: bool,
+}
+
+impl Parser {
+    fn next_id(&mut self) -> u32 {
+        self.ids += 1;
+        self.ids
+    }
+
+    /// Keeps an error, so that the statements and items after it are still read.
+    fn recover<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.errors.push(error)).ok()
+    }
+}
+
+/// Looks at tokens alone, since building, walking and dropping syn's tree all recurse.
+fn check_nesting(tokens: TokenStream, depth: usize) -> Result<()> {
+    // Each operator or `else` of one expression is a level of that tree, with no bracket to show for it.
+    let (mut chain, mut after_block) = (0, false);
+    for token in tokens {
+        match &token {
+            TokenTree::Group(group) if depth >= limits::NESTING / 2 => return Err(too_deep(group.span_open())),
+            TokenTree::Group(group) => check_nesting(group.stream(), depth + 1)?,
+            TokenTree::Punct(punct) if matches!(punct.as_char(), ';' | ',') => chain = 0,
+            TokenTree::Ident(ident) if after_block => chain = if ident == "else" { chain + 1 } else { 0 },
+            TokenTree::Punct(punct) if after_block && punct.as_char() == '#' => chain = 0,
+            TokenTree::Punct(_) => chain += 1,
+            _ => {}
+        }
+        if chain > limits::OPERATORS_IN_A_ROW {
+            return Err(too_deep(token.span()));
+        }
+        after_block = matches!(&token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
+    }
+    Ok(())
+}
+
+pub fn too_deep(span: impl Into<Span>) -> Diagnostic {
+    Diagnostic::new(span, "this code is nested too deeply for a kernel", "name some of its parts with `let`")
+}
+
+/// Walks all the node's tokens, so it is for errors and small nodes only.
+pub fn span_of(node: &impl quote::ToTokens) -> Span {
+    let mut tokens = node.to_token_stream().into_iter().map(|token| token.span());
+    let first = tokens.next().unwrap_or_else(|| node.span());
+    Span { first, last: tokens.last().unwrap_or(first) }
+}
+
+fn name(ident: &syn::Ident) -> Name {
+    Name { text: ident.unraw().to_string(), span: ident.span().into() }
+}
+
+fn member_name(member: &syn::Member) -> Name {
+    match member {
+        syn::Member::Named(ident) => name(ident),
+        syn::Member::Unnamed(index) => Name { text: index.index.to_string(), span: index.span.into() },
+    }
+}
+
+/// Reads text of the compiler's own. `proc_macro2` would first read it all twice, to be sure that rustc can.
+pub fn tokens(text: &str) -> std::result::Result<proc_macro2::TokenStream, String> {
+    match proc_macro::is_available() {
+        true => text.parse::<proc_macro::TokenStream>().map(Into::into).map_err(|error| error.to_string()),
+        false => text.parse().map_err(|error: proc_macro2::LexError| error.to_string()),
+    }
+}

@@ -1,0 +1,198 @@
+//! Checks one body: walks it, settles what had to wait, and gives what is still unknown its default type.
+
+use std::rc::Rc;
+
+use super::infer::{Class, Unknowns};
+use super::operators::Deferred;
+use super::{Assumption, Body, Callee, Claim, Def, Named, Signature, UnitId, World, invalid};
+use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::frontend::ast::{self, ExprId, ItemKind, Target};
+use crate::frontend::parse;
+use crate::hash::HashMap;
+use crate::limits;
+use crate::types::{Scalar, Ty};
+
+pub(super) struct Checker<'a> {
+    pub world: &'a mut World,
+    /// The item whose names and generic parameters are in force.
+    pub def: Def,
+    pub unknowns: Unknowns,
+    pub body: Body,
+    pub deferred: Vec<Deferred>,
+    pub result: Ty,
+    /// The type of each loop and labelled block, and whether a `break` leaves it.
+    pub targets: HashMap<Target, (Ty, bool)>,
+    /// Whether control cannot reach the point being checked.
+    pub diverges: bool,
+    /// The unmarked constants whose types the context has to tell.
+    pub plain: Vec<(UnitId, usize, Ty)>,
+    /// Expressions that put a type together, whose size is checked once it is known.
+    pub aggregates: Vec<(ExprId, Span)>,
+    /// Generic arguments, each with a trait that it has if that is marked.
+    pub bounded: Vec<(Ty, Option<Def>, Span)>,
+    /// Those about types that are not fully known yet.
+    pub claims: Vec<Claim>,
+}
+
+impl World {
+    pub fn body(&mut self, def: &Def) -> Result<Rc<Body>> {
+        if let Some(body) = self.bodies.get(def) {
+            return Ok(body.clone());
+        }
+        let mut checker = Checker::new(self, def);
+        checker.def = checker.with_parameters()?;
+        let value = match &def.item().kind {
+            ItemKind::Function(function) => {
+                let Signature { params, result } = checker.signature(&checker.def.clone(), def.item().name.span)?;
+                function.params.iter().zip(&params).try_for_each(|((it, _), ty)| checker.pattern(it, ty, false))?;
+                checker.result = result;
+                &function.body
+            }
+            ItemKind::Const { ty, value } => {
+                checker.result = checker.written(ty)?;
+                value
+            }
+            _ => return Err(invalid(def.item().name.span, "a type has no value")),
+        };
+        checker.expect(value, &checker.result.clone())?;
+        let body = Rc::new(checker.finish()?);
+        Ok(self.bodies.entry(def.clone()).or_insert(body).clone())
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(world: &'a mut World, def: &Def) -> Checker<'a> {
+        let (unknowns, body, deferred, targets, plain, aggregates, bounded) = Default::default();
+        Checker {
+            world,
+            def: def.clone(),
+            unknowns,
+            body,
+            deferred,
+            result: Ty::unit(),
+            targets,
+            diverges: false,
+            plain,
+            aggregates,
+            bounded,
+            claims: Vec::new(),
+        }
+    }
+
+    /// Works with another item's names. It also guards the recursion, which in invalid Rust may be circular.
+    pub fn within<T>(&mut self, def: &Def, span: Span, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = std::mem::replace(&mut self.def, def.clone());
+        self.world.depth += 1;
+        let result = if self.world.depth > limits::NESTING / 2 { Err(parse::too_deep(span)) } else { work(self) };
+        self.world.depth -= 1;
+        self.def = outer;
+        result
+    }
+
+    pub fn fresh(&mut self, span: Span) -> Ty {
+        self.unknowns.fresh(Class::Any, span)
+    }
+
+    /// Tells whether `work` succeeds, and leaves no trace of it.
+    pub fn would(&mut self, work: impl FnOnce(&mut Self) -> Result<bool>) -> bool {
+        let (mark, deferred, bounded) = (self.unknowns.mark(), std::mem::take(&mut self.deferred), self.bounded.len());
+        let succeeds = work(self).unwrap_or(false);
+        self.unknowns.undo(mark);
+        self.bounded.truncate(bounded);
+        self.deferred = deferred;
+        succeeds
+    }
+
+    pub fn resolved(&self, def: &Def) -> Def {
+        def.with(def.arguments.iter().map(|argument| self.unknowns.deep(argument)))
+    }
+
+    /// The type behind any references, where its shape has to be known by now, as rustc demands too.
+    pub fn known(&mut self, ty: &Ty, span: Span) -> Result<Ty> {
+        if matches!(self.unknowns.peeled(ty), Ty::Infer(_)) {
+            self.settle()?;
+        }
+        let ty = self.unknowns.peeled(ty);
+        if self.unknowns.class(&ty) == Some(Class::Any) { Err(invalid(span, "its type is unknown")) } else { Ok(ty) }
+    }
+
+    /// The type of something that is indexed or has a field taken, which an unmarked constant never shows.
+    pub fn whole(&mut self, base: &ast::Expr) -> Result<Ty> {
+        let ty = self.expr(base).and_then(|ty| self.known(&ty, base.span))?;
+        if self.unknowns.class(&ty).is_some() && self.depends_on_plain_constant(&ty) {
+            let message = "a kernel can use an unmarked constant only if it is a scalar";
+            return Err(Diagnostic::new(
+                base.span,
+                message,
+                "mark the constant #[device]; a `static` has to become a `const` first",
+            ));
+        } else if let Ty::Iter(_) = ty {
+            return Err(Diagnostic::new(base.span, "a kernel cannot take a range apart", "keep its ends in variables"));
+        }
+        Ok(ty)
+    }
+
+    pub fn depends_on_plain_constant(&self, ty: &Ty) -> bool {
+        let ty = self.unknowns.shallow(ty);
+        self.plain.iter().any(|(.., plain)| self.unknowns.shallow(plain) == ty)
+    }
+
+    fn finish(mut self) -> Result<Body> {
+        self.settle()?;
+        self.infer_from_bounds()?;
+        for defaults in [&[Class::Integer, Class::Float, Class::Scalar][..], &[Class::Any]] {
+            for (ty, span) in self.unknowns.open() {
+                let Some(class) = self.unknowns.class(&ty).filter(|class| defaults.contains(class)) else { continue };
+                // For an unmarked constant this is a guess, which rustc then confirms or reports.
+                let default = match (class, self.depends_on_plain_constant(&ty)) {
+                    (Class::Any, _) => Ty::unit(),
+                    (Class::Integer, false) => Ty::I32,
+                    (Class::Integer, true) => Ty::USIZE,
+                    (_, true) => Ty::F32,
+                    (_, false) => Ty::Scalar(Scalar::F64),
+                };
+                self.unknowns.unify(&ty, &default, span)?;
+            }
+            self.settle()?;
+        }
+        self.resolve_late_methods()?;
+        std::mem::take(&mut self.claims).into_iter().for_each(|claim| self.file(claim));
+        for ty in self.body.exprs.values_mut().chain(self.body.locals.values_mut()).chain(self.body.items.values_mut())
+        {
+            *ty = without_optional_refs(&self.unknowns.deep(ty));
+        }
+        let (mut callees, mut paths) = (std::mem::take(&mut self.body.callees), std::mem::take(&mut self.body.paths));
+        for callee in callees.values_mut() {
+            if let Callee::Def(def) = callee {
+                *def = self.resolved(def);
+            }
+        }
+        for named in paths.values_mut() {
+            match named {
+                Named::Def(def) => *def = self.resolved(def),
+                Named::Type(ty) => *ty = self.unknowns.deep(ty),
+                _ => {}
+            }
+        }
+        (self.body.callees, self.body.paths) = (callees, paths);
+        for (id, span) in self.aggregates {
+            super::items::check_size(&self.body.exprs[&id], span)?;
+        }
+        for (unit, import, ty) in self.plain {
+            self.world.assume(unit, import, Assumption::Constant(Some(self.unknowns.deep(&ty))));
+        }
+        Ok(self.body)
+    }
+}
+
+/// An `Option` of references, which only methods such as `get` and `max_by` give, holds what they refer to.
+fn without_optional_refs(ty: &Ty) -> Ty {
+    fn by_value(ty: &Ty) -> Ty {
+        match ty {
+            Ty::Ref(target) => by_value(target),
+            Ty::Tuple(_) | Ty::Option(_) => ty.map_inner(by_value),
+            _ => ty.clone(),
+        }
+    }
+    if let Ty::Option(_) = ty { by_value(ty) } else { ty.map_inner(without_optional_refs) }
+}

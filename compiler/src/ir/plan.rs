@@ -1,0 +1,27 @@
+//! A kernel once it is split into tasks for the device and a host program.
+
+use super::{Block, For, Gate};
+use crate::diagnostic::Span;
+use crate::hash::HashMap;
+
+#[derive(Default)]
+pub struct Plan {
+    pub host: Block,
+    pub tasks: Vec<Task>,
+    /// The gates of the tasks that have one.
+    pub gates: HashMap<usize, Gate>,
+}
+
+pub enum Task {
+    Parallel(For, Span),
+    /// Code for one invocation. If the task before it has reductions, it first gathers their totals. If the task
+    /// after it has a count that only the device knows, it sizes that task's dispatch.
+    Serial(Block, Span),
+}
+
+impl Task {
+    pub fn body(&self) -> &Block {
+        let (Task::Parallel(For { body, .. }, _) | Task::Serial(body, _)) = self;
+        body
+    }
+}

@@ -1,0 +1,137 @@
+//! Rewrites the updates that iterations share: as a reduction if the place never changes, and else as an atomic.
+
+use crate::diagnostic::Span;
+use crate::hash::HashMap;
+use crate::ir::{self, Block, Combine, For, Kind, Message, Op, Place, Program, Reduction, Step, Value, scratch};
+use crate::types::Ty;
+
+#[derive(Clone)]
+pub struct Update {
+    pub op: Combine,
+    /// The load of what the place held.
+    pub old: Value,
+    /// Whether it is a `fetch_add` or an `exchange`, whose old value the iteration goes on to use.
+    pub is_ticket: bool,
+    /// What is combined with it, each with whether it is subtracted.
+    pub terms: Vec<(Value, bool)>,
+}
+
+/// Rewrites the given updates of a parallel loop. Returns the statements that have to follow the loop.
+pub fn share(program: &mut Program, it: &mut For, shared: &HashMap<Value, Update>) -> Block {
+    let depth = program.values.loop_depth(it.counter);
+    let olds: HashMap<_, _> = shared.values().map(|update| (update.old, update.is_ticket)).collect();
+    let mut sharing =
+        Sharing { program, depth, targets: HashMap::default(), reductions: Vec::new(), after: Vec::new() };
+    ir::rewrite(&mut it.body, &mut |statement, block| {
+        let program = &*sharing.program;
+        let sees_old =
+            |value| program.values.reachable([value], |_| false).iter().any(|it| olds.get(it) == Some(&false));
+        match &statement.kind {
+            Kind::Store(place, value) if shared.contains_key(value) => {
+                sharing.update(place, &shared[value], statement.span, block);
+            }
+            Kind::Load(value, _) if olds.contains_key(value) => {}
+            Kind::Let(value) if sees_old(*value) => {}
+            kind @ Kind::Check(ok, _) if guards_overflow(program, kind) && sees_old(*ok) => {}
+            _ => block.push(statement),
+        }
+    });
+    if let Some(parallel) = &mut it.parallel {
+        parallel.reductions = sharing.reductions;
+    }
+    sharing.after
+}
+
+struct Sharing<'a> {
+    program: &'a mut Program,
+    depth: u32,
+    targets: HashMap<(Place, Combine), Value>,
+    reductions: Vec<Reduction>,
+    after: Block,
+}
+
+impl Sharing<'_> {
+    fn update(&mut self, place: &Place, update: &Update, span: Span, block: &mut Block) {
+        if update.is_ticket {
+            let (place, op, value, previous) = (place.clone(), update.op, update.terms[0].0, update.old);
+            return block.push(Kind::Atomic { place, op, value, previous }.at(span));
+        }
+        for &(term, subtracted) in &update.terms {
+            let term = if subtracted { self.program.values.unary(Op::Neg, term) } else { term };
+            self.each_scalar(place, update.op, term, span, block);
+        }
+    }
+
+    fn each_scalar(&mut self, place: &Place, op: Combine, value: Value, span: Span, block: &mut Block) {
+        let ty = self.program.type_of(place);
+        if ty.as_scalar().is_none() {
+            for index in 0..ty.arity() {
+                let part = self.program.values.part(value, index);
+                self.each_scalar(&place.then(Step::Part(index)), op, part, span, block);
+            }
+        } else if place.indices().all(|index| self.program.values.loop_depth(index) < self.depth) {
+            block.push(Kind::Reduce(self.reduction(place, op, span), value).at(span));
+        } else {
+            let previous = self.program.values.bind(ty, self.depth);
+            block.push(Kind::Atomic { place: place.clone(), op, value, previous }.at(span));
+            block.extend(self.overflow_check(op, previous, value).map(|check| check.at(span)));
+        }
+    }
+
+    /// The reduction into a place. After the loop, its total is combined with what the place holds.
+    fn reduction(&mut self, place: &Place, op: Combine, span: Span) -> Value {
+        if let Some(&total) = self.targets.get(&(place.clone(), op)) {
+            return total;
+        }
+        let (ty, name) = (self.program.type_of(place), self.program.describe(place));
+        let [total, old] = [(); 2].map(|()| self.program.values.bind(ty.clone(), self.depth - 1));
+        self.program.values.set_name(total, &format!("{name}_{}", op.name()));
+        let new = self.program.values.binary(op.op(), old, total);
+
+        let mut steps = vec![Kind::Load(old, place.clone())];
+        if let Some(check) = self.overflow_check(op, old, total) {
+            // Reductions of `usize` saturate, so the greatest value stands for an overflow.
+            let greatest = self.program.values.usize(u32::MAX);
+            steps.extend([
+                Kind::Check(self.program.values.test(Op::Lt, total, greatest), Message::usize_overflow()),
+                check,
+            ]);
+        }
+        steps.push(Kind::Store(place.clone(), new));
+        let steps = steps.into_iter().map(|kind| kind.at(span)).collect();
+        match self.in_bounds(place) {
+            Some(in_bounds) => self.after.push(Kind::If(in_bounds, steps, Vec::new()).at(span)),
+            None => self.after.extend(steps),
+        }
+        self.reductions.push(Reduction { op, total });
+        self.targets.insert((place.clone(), op), total);
+        total
+    }
+
+    /// If no iteration made the update, nothing has checked its indices.
+    fn in_bounds(&mut self, place: &Place) -> Option<Value> {
+        let (mut ty, mut all) = (self.program.root_type(place.root), None);
+        for step in &place.path {
+            if let Step::Index(index) = *step {
+                let (len, values) = (scratch::extent(self.program, place.root, &ty), &mut self.program.values);
+                let within = values.test(Op::Lt, index, len);
+                all = Some(all.map_or(within, |before| values.binary(Op::And, before, within)));
+            }
+            ty = step.within(&ty);
+        }
+        all
+    }
+
+    fn overflow_check(&mut self, op: Combine, a: Value, b: Value) -> Option<Kind> {
+        let fits = match (op, &self.program.values[a].ty) {
+            (Combine::Add, &Ty::USIZE) => Op::SumFits,
+            (Combine::Mul, &Ty::USIZE) => Op::ProductFits,
+            _ => return None,
+        };
+        Some(Kind::Check(self.program.values.test(fits, a, b), Message::usize_overflow()))
+    }
+}
+
+pub fn guards_overflow(program: &Program, kind: &Kind) -> bool {
+    matches!(kind, Kind::Check(ok, _) if matches!(program.values[*ok].op, Op::SumFits | Op::ProductFits))
+}

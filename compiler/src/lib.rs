@@ -1,0 +1,30 @@
+//! The compiler behind Vitric's attributes. Depend on `vitric`, which re-exports them.
+//!
+//! This crate has no stable interface. It is a library so that tests and the fuzzer can link it.
+
+// `pipeline` lists the passes, and `docs/architecture.md` explains the folders. Imports run one way, which
+// `tests/layout.rs` checks.
+
+extern crate proc_macro;
+
+mod analysis;
+mod codegen;
+mod diagnostic;
+pub mod expand;
+mod frontend;
+mod gpu;
+mod hash;
+mod ir;
+mod limits;
+mod lower;
+#[cfg(test)]
+mod mutation;
+mod pipeline;
+mod scalar;
+mod schedule;
+mod simplify;
+mod target;
+mod tasks;
+mod types;
+
+pub use pipeline::Options;

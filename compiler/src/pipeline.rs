@@ -1,0 +1,189 @@
+//! The compiler from end to end, for one kernel that has been parsed and typed.
+
+use crate::analysis::placement::Placement;
+use crate::codegen::glsl;
+use crate::diagnostic::Diagnostic;
+use crate::frontend::irgen;
+use crate::frontend::typeck::{Def, World};
+use crate::ir::{self, Demand, Kind, Program, Sites};
+use crate::lower::Lowered;
+use crate::lower::fragment::{self, Drawing, Refusal};
+use crate::{gpu, lower, schedule, simplify, tasks};
+
+/// What to compile a kernel to, and how.
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// Whether to write compute shaders.
+    pub compute: bool,
+    /// Whether to write fragment shaders.
+    pub fragment: bool,
+    /// Whether to run the passes that only make a kernel faster.
+    pub optimise: bool,
+    /// Whether to check the IR after every pass. Users' builds do not pay for that.
+    pub verify: bool,
+    /// Whether to write the shaders of a test binary into a file beside it.
+    pub record: bool,
+}
+
+impl Options {
+    /// Both kinds of shader, optimised, with the IR checked after every pass.
+    pub const VERIFIED: Options =
+        Options { compute: true, fragment: true, optimise: true, verify: true, record: false };
+}
+
+pub struct Compiled {
+    /// If the build leaves these shaders out, they have bindings but no text.
+    pub compute: Dialect,
+    /// Unless the build leaves it out.
+    pub fragment: Option<Result<Dialect, Refusal>>,
+    pub sites: Sites,
+    /// If a loop is marked `#[independent]`, the variant that checks it.
+    pub checked: Option<Box<Compiled>>,
+}
+
+/// The kernel as one kind of shaders.
+pub struct Dialect {
+    pub program: Program,
+    pub lowered: Lowered,
+    /// One for each of `lowered.shaders`.
+    pub shaders: Vec<glsl::Written>,
+    /// Likewise, for fragment shaders.
+    pub drawings: Vec<Drawing>,
+}
+
+enum Pass {
+    Rewrite(fn(&mut Program)),
+    /// It may find that the kernel cannot be compiled.
+    Check(fn(&mut Program) -> Result<(), Vec<Diagnostic>>),
+    /// It only makes the kernel faster.
+    Tune(fn(&mut Program)),
+}
+
+const SHARED_PASSES: &[(&str, Pass)] = &[
+    ("drop_snapshots", Pass::Tune(simplify::drop_snapshots)),
+    ("split_fields", Pass::Rewrite(simplify::split_fields)),
+    ("hoist_loads", Pass::Rewrite(simplify::hoist_loads)),
+    ("thin_checks", Pass::Rewrite(simplify::thin_checks)),
+    ("name_extremes", Pass::Rewrite(simplify::name_extremes)),
+    ("sink_checks", Pass::Tune(schedule::sink_checks)),
+    ("fuse_loops", Pass::Tune(schedule::fuse_loops)),
+    ("parallelise", Pass::Check(schedule::parallelise)),
+    ("note_reaches", Pass::Rewrite(schedule::note_reaches)),
+    ("forward_stores", Pass::Tune(simplify::forward_stores)),
+    ("drop_scratch", Pass::Tune(simplify::drop_scratch)),
+];
+
+const COMPUTE_PASSES: &[(&str, Pass)] = &[
+    ("split_interiors", Pass::Tune(gpu::split_interiors)),
+    ("expand_points", Pass::Rewrite(simplify::expand_points)),
+    ("split_versions", Pass::Tune(gpu::split_versions)),
+    ("map_scatters", Pass::Tune(gpu::map_scatters)),
+    ("unroll", Pass::Tune(simplify::unroll)),
+    ("promote_elements", Pass::Tune(simplify::promote_elements)),
+    ("form_groups", Pass::Tune(gpu::form_groups)),
+    ("shorten_jumps", Pass::Rewrite(simplify::shorten_jumps)),
+    ("batch_rounds", Pass::Tune(tasks::batch_rounds)),
+    ("join_stores", Pass::Tune(gpu::join_stores)),
+    // From here on a buffer may be reached by its words, which hides that two places are the same.
+    ("own_words", Pass::Tune(gpu::own_words)),
+    ("merge_neighbours", Pass::Tune(gpu::merge_neighbours)),
+    ("coarsen_stencils", Pass::Tune(gpu::coarsen_stencils)),
+    ("simplify_indices", Pass::Tune(simplify::simplify_indices)),
+    ("stage_tables", Pass::Tune(gpu::stage_tables)),
+];
+
+const FRAGMENT_PASSES: &[(&str, Pass)] = &[
+    ("expand_points", Pass::Rewrite(simplify::expand_points)),
+    ("check_sums_afterwards", Pass::Rewrite(fragment::check_sums_afterwards)),
+    ("promote_elements", Pass::Tune(simplify::promote_elements)),
+    ("drop_elections", Pass::Tune(fragment::drop_elections)),
+    ("shorten_jumps", Pass::Rewrite(simplify::shorten_jumps)),
+];
+
+pub fn compile(world: &mut World, kernel: &Def, options: Options) -> Result<Compiled, Vec<Diagnostic>> {
+    variant(world, kernel, options, false)
+}
+
+fn variant(
+    world: &mut World,
+    kernel: &Def,
+    options: Options,
+    checks_promises: bool,
+) -> Result<Compiled, Vec<Diagnostic>> {
+    let mut program = irgen::kernel(world, kernel).map_err(|error| vec![error])?;
+    let is_promise = |kind: &Kind| matches!(kind, Kind::For(it) if it.parallel.as_ref().is_some_and(|it| it.demand == Demand::Trust));
+    let checked = match ir::any(&program.body, is_promise) && !checks_promises {
+        true => Some(variant(world, kernel, options, true)?.into()),
+        false => None,
+    };
+    program.checks_promises = checks_promises;
+    verify(options, &program, &program.body, &[], "irgen");
+    run(&mut program, SHARED_PASSES, options)?;
+
+    let (is_required, mut sites) = (kernel.unit.ast.options.requires_fragment, Sites::default());
+    let copy = (is_required || options.fragment).then(|| program.clone());
+    let compute = for_compute(program, options, &mut sites)?;
+    let fragment = copy.map(|program| for_fragment(program, options, &mut sites)).transpose()?;
+    if let Some(Err(Refusal { span, needs })) = fragment.as_ref().filter(|_| is_required) {
+        let message = format!("this needs {needs}, which the fragment back ends lack");
+        let help = "do without, or take `require(fragment)` off the kernel";
+        return Err(vec![Diagnostic::new(*span, message, help)]);
+    }
+    Ok(Compiled { compute, fragment: fragment.filter(|_| options.fragment), sites, checked })
+}
+
+fn for_compute(mut program: Program, options: Options, sites: &mut Sites) -> Result<Dialect, Vec<Diagnostic>> {
+    let options = Options { optimise: options.optimise && options.compute, ..options };
+    run(&mut program, COMPUTE_PASSES, options)?;
+    let mut placement = Placement::of(&program);
+    let plan = tasks::split(&mut program, &mut placement);
+    let lowered =
+        lower::compute(&mut program, plan, &mut placement, sites, options.optimise).map_err(|error| vec![error])?;
+    let write = |shader: &lower::Shader| {
+        verify(options, &program, &shader.body, &shader.given(), "lower");
+        if options.compute { glsl::write(&program, shader, sites) } else { glsl::Written::bindings(shader) }
+    };
+    let shaders = lowered.shaders.iter().map(write).collect();
+    Ok(Dialect { program, lowered, shaders, drawings: Vec::new() })
+}
+
+fn for_fragment(
+    mut program: Program,
+    options: Options,
+    sites: &mut Sites,
+) -> Result<Result<Dialect, Refusal>, Vec<Diagnostic>> {
+    run(&mut program, FRAGMENT_PASSES, options)?;
+    Ok(fragment::refusal(&program).map_or(Ok(()), Err).and_then(|()| {
+        let mut placement = Placement::of(&program);
+        let plan = tasks::split(&mut program, &mut placement);
+        let (lowered, drawings) = fragment::lower(&mut program, plan, &mut placement, sites)?;
+        let write = |(shader, drawing): (&lower::Shader, &Drawing)| {
+            verify(options, &program, &shader.body, &[drawing.counter, drawing.digits], "lower");
+            let written = glsl::fragment::write(&program, shader, drawing, sites);
+            if written.needs_f64 { Err(Refusal { span: shader.span, needs: "f64" }) } else { Ok(written) }
+        };
+        let shaders = lowered.shaders.iter().zip(&drawings).map(write).collect::<Result<_, _>>()?;
+        Ok(Dialect { program, lowered, shaders, drawings })
+    }))
+}
+
+fn run(program: &mut Program, passes: &[(&str, Pass)], options: Options) -> Result<(), Vec<Diagnostic>> {
+    for (name, pass) in passes {
+        match pass {
+            Pass::Rewrite(rewrite) => rewrite(program),
+            Pass::Check(check) => check(program)?,
+            Pass::Tune(tune) if options.optimise => tune(program),
+            Pass::Tune(_) => continue,
+        }
+        verify(options, program, &program.body, &[], name);
+    }
+    Ok(())
+}
+
+fn verify(options: Options, program: &Program, block: &[ir::Statement], given: &[ir::Value], after: &str) {
+    if options.verify
+        && let Err(fault) = ir::verify(program, block, given)
+    {
+        panic!("after `{after}`, {fault}:\n{program}");
+    }
+}

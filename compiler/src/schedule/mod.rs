@@ -1,0 +1,18 @@
+//! Decides which loops run in parallel, and makes that safe.
+
+mod collapse;
+mod fusion;
+mod groups;
+mod independence_check;
+mod last_writer;
+mod merging;
+mod parallelise;
+mod reach_notes;
+mod scan_inspector;
+mod scans;
+mod sink_checks;
+
+pub use self::fusion::fuse_loops;
+pub use self::parallelise::parallelise;
+pub use self::reach_notes::note_reaches;
+pub use self::sink_checks::sink_checks;
