@@ -21,7 +21,11 @@ const FAMILIES: [Family; 5] = [
     ("kernel, statements in a loop", 40, programs::long_loop),
     ("kernel, parallel loops", 10, programs::many_loops),
     ("module, functions", 20, programs::wide_module),
-    ("diamonds in a module, depth", 5, programs::diamonds_in_module),
+    (
+        "diamonds in a module, depth",
+        5,
+        programs::diamonds_in_module,
+    ),
     ("diamonds as items, depth", 5, programs::diamonds_as_items),
 ];
 
@@ -39,19 +43,31 @@ struct Options {
 fn main() -> Result<()> {
     let rustc = Rustc::with_debug_vitric(Options::parse().runs)?;
     let start = rustc.milliseconds("empty", programs::EMPTY)?;
-    let time = |name: &str, program: &str| rustc.milliseconds(name, program).map(|total| total - start);
+    let time =
+        |name: &str, program: &str| rustc.milliseconds(name, program).map(|total| total - start);
     let verdict = |value: f64, target: f64| if value <= target { "met" } else { "MISSED" };
 
-    println!("CPU time of `rustc --emit=dep-info`, less the {start:.0} ms that it takes for an empty crate\n");
+    println!(
+        "CPU time of `rustc --emit=dep-info`, less the {start:.0} ms that it takes for an empty crate\n"
+    );
     let mpm99 = time("mpm99", &programs::mpm99())?;
-    println!("mpm99: {mpm99:.0} ms; target {MPM99_TARGET_MS} ms {}\n", verdict(mpm99, MPM99_TARGET_MS));
+    println!(
+        "mpm99: {mpm99:.0} ms; target {MPM99_TARGET_MS} ms {}\n",
+        verdict(mpm99, MPM99_TARGET_MS)
+    );
 
-    println!("{:<30} {:>9} {:>8} {:>8} {:>6}  target {GROWTH_TARGET}", "", "sizes", "1x, ms", "10x, ms", "ratio");
+    println!(
+        "{:<30} {:>9} {:>8} {:>8} {:>6}  target {GROWTH_TARGET}",
+        "", "sizes", "1x, ms", "10x, ms", "ratio"
+    );
     for (index, (name, size, program)) in FAMILIES.into_iter().enumerate() {
         let small = time(&format!("row{index}_1x"), &program(size))?;
         let large = time(&format!("row{index}_10x"), &program(10 * size))?;
         let (sizes, ratio) = (format!("{size}, {}", 10 * size), large / small);
-        println!("{name:<30} {sizes:>9} {small:>8.0} {large:>8.0} {ratio:>6.1}  {}", verdict(ratio, GROWTH_TARGET));
+        println!(
+            "{name:<30} {sizes:>9} {small:>8.0} {large:>8.0} {ratio:>6.1}  {}",
+            verdict(ratio, GROWTH_TARGET)
+        );
     }
     Ok(())
 }

@@ -42,8 +42,16 @@ fn compare(folder: &Path) -> Result<()> {
     gpu.warm(&[substep::KERNEL])?;
     let bundle = gpu.bundle()?;
     bundle.save(&file)?;
-    println!("Median milliseconds on {gpu}; {} programs in {} bytes\n", bundle.len(), bundle.to_bytes().len());
-    println!("{:14}{}", "", COLUMNS.map(|name| format!("{name:>14}")).concat());
+    println!(
+        "Median milliseconds on {gpu}; {} programs in {} bytes\n",
+        bundle.len(),
+        bundle.to_bytes().len()
+    );
+    println!(
+        "{:14}{}",
+        "",
+        COLUMNS.map(|name| format!("{name:>14}")).concat()
+    );
     for way in WAYS {
         let runs = (0..RUNS).map(|run| spawn(way, &file, &folder.join(format!("{way}-{run}"))));
         let mut runs = runs.collect::<Result<Vec<_>>>()?;
@@ -59,22 +67,45 @@ fn compare(folder: &Path) -> Result<()> {
 /// Mesa has no binary format with its cache off, so it gets an empty one.
 fn spawn(way: &str, file: &Path, empty_cache: &Path) -> Result<Vec<f64>> {
     let mut child = Command::new(env::current_exe()?);
-    child.args(["--child", way]).arg(file).env_remove("VITRIC_CACHE");
-    let output = child.env("__GL_SHADER_DISK_CACHE", "0").env("MESA_SHADER_CACHE_DIR", empty_cache).output()?;
-    ensure!(output.status.success(), "{way}: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(String::from_utf8(output.stdout)?.split_whitespace().map(str::parse).collect::<Result<_, _>>()?)
+    child
+        .args(["--child", way])
+        .arg(file)
+        .env_remove("VITRIC_CACHE");
+    let output = child
+        .env("__GL_SHADER_DISK_CACHE", "0")
+        .env("MESA_SHADER_CACHE_DIR", empty_cache)
+        .output()?;
+    ensure!(
+        output.status.success(),
+        "{way}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(String::from_utf8(output.stdout)?
+        .split_whitespace()
+        .map(str::parse)
+        .collect::<Result<_, _>>()?)
 }
 
 /// Prints a number for each of the [`COLUMNS`].
 fn run(way: &str, file: &Path) -> Result<()> {
     let (mut expected, mut expected_matter) = three_blocks(3000);
     let mut last = Instant::now();
-    let mut lap = || 1e3 * std::mem::replace(&mut last, Instant::now()).elapsed().as_secs_f64();
+    let mut lap = || {
+        1e3 * std::mem::replace(&mut last, Instant::now())
+            .elapsed()
+            .as_secs_f64()
+    };
 
-    let bundle = if way.starts_with("bundle") { Bundle::load(file)? } else { Bundle::new() };
+    let bundle = if way.starts_with("bundle") {
+        Bundle::load(file)?
+    } else {
+        Bundle::new()
+    };
     let read = lap();
     // SAFETY: the parent process has just made the file, in a folder of its own.
-    let gpu = unsafe { Device::options().bundle(bundle) }.strict(way.starts_with("bundle")).open()?;
+    let gpu = unsafe { Device::options().bundle(bundle) }
+        .strict(way.starts_with("bundle"))
+        .open()?;
     let open = lap();
     let (mut particles, mut matter) = (gpu.upload(&expected)?, gpu.upload(&expected_matter)?);
     let mut grid = gpu.zeros(SIDE * SIDE)?;
@@ -88,11 +119,25 @@ fn run(way: &str, file: &Path) -> Result<()> {
     let first = lap();
 
     // The substep gives each particle a speed of 0.005.
-    substep::cpu(&mut expected, &mut expected_matter, &mut vec![Node::zeroed(); SIDE * SIDE]);
+    substep::cpu(
+        &mut expected,
+        &mut expected_matter,
+        &mut vec![Node::zeroed(); SIDE * SIDE],
+    );
     for (found, expected) in particles.to_vec()?.iter().zip(expected) {
-        let is_right = found.at.abs_diff_eq(expected.at, 1e-6) && found.velocity.abs_diff_eq(expected.velocity, 1e-5);
-        ensure!(is_right, "the particle at {} moves at {}, not {}", found.at, found.velocity, expected.velocity);
+        let is_right = found.at.abs_diff_eq(expected.at, 1e-6)
+            && found.velocity.abs_diff_eq(expected.velocity, 1e-5);
+        ensure!(
+            is_right,
+            "the particle at {} moves at {}, not {}",
+            found.at,
+            found.velocity,
+            expected.velocity
+        );
     }
-    println!("{open} {read} {upload} {warm} {first} {}", read + upload + warm + first);
+    println!(
+        "{open} {read} {upload} {warm} {first} {}",
+        read + upload + warm + first
+    );
     Ok(())
 }

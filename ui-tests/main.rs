@@ -12,7 +12,11 @@ const RUSTC: &str = "rustc 1.95.";
 
 #[test]
 fn each_mistake_gets_its_error() {
-    let version = Command::new("rustc").arg("--version").output().expect("cargo has a rustc").stdout;
+    let version = Command::new("rustc")
+        .arg("--version")
+        .output()
+        .expect("cargo has a rustc")
+        .stdout;
     if !version.starts_with(RUSTC.as_bytes()) {
         let why = format!("the compile-error tests need {RUSTC}x");
         assert!(!std::env::var("CI").is_ok_and(|ci| ci == "true"), "{why}");

@@ -21,11 +21,16 @@ pub fn mpm99() -> String {
 pub fn long_loop(statements: usize) -> String {
     let body = each(statements, |n| match n % 4 {
         0 => format!("let t{n} = x[i + {n}] * {n}.5;"),
-        1 => format!("if t{} > s {{ s += t{0} * 0.5; }} else {{ s -= 1.0; }}", n - 1),
+        1 => format!(
+            "if t{} > s {{ s += t{0} * 0.5; }} else {{ s -= 1.0; }}",
+            n - 1
+        ),
         2 => format!("s = s.max(t{}).abs().sqrt();", n - 2),
         _ => format!("s += x[(s as usize + {n}) % x.len()];"),
     });
-    kernel(&format!("for i in 0..y.len() {{ let mut s = 0.0f32;\n{body}y[i] = s; }}"))
+    kernel(&format!(
+        "for i in 0..y.len() {{ let mut s = 0.0f32;\n{body}y[i] = s; }}"
+    ))
 }
 
 /// Reductions and maps in turn, each a task that needs the one before it.
@@ -38,16 +43,31 @@ pub fn many_loops(loops: usize) -> String {
 
 /// A module whose functions call each other as a binary tree, and a kernel that calls its root.
 pub fn wide_module(functions: usize) -> String {
-    let call = |n: usize| if n < functions { format!("f{n}(t)") } else { "t".into() };
+    let call = |n: usize| {
+        if n < functions {
+            format!("f{n}(t)")
+        } else {
+            "t".into()
+        }
+    };
     let items = each(functions, |n| {
         let (left, right) = (call(2 * n + 1), call(2 * n + 2));
-        format!("pub fn f{n}(x: f32) -> f32 {{ let t = x * {n}.5 + 1.0; if t > 2.0 {{ {left} }} else {{ {right} }} }}")
+        format!(
+            "pub fn f{n}(x: f32) -> f32 {{ let t = x * {n}.5 + 1.0; if t > 2.0 {{ {left} }} else {{ {right} }} }}"
+        )
     });
-    format!("#[vitric::device] mod m {{\n{items}}}\n{}", mapping("m::f0"))
+    format!(
+        "#[vitric::device] mod m {{\n{items}}}\n{}",
+        mapping("m::f0")
+    )
 }
 
 pub fn diamonds_in_module(depth: usize) -> String {
-    format!("#[vitric::device] mod m {{\n{}}}\n{}", diamonds(depth, "pub"), mapping("m::top0"))
+    format!(
+        "#[vitric::device] mod m {{\n{}}}\n{}",
+        diamonds(depth, "pub"),
+        mapping("m::top0")
+    )
 }
 
 pub fn diamonds_as_items(depth: usize) -> String {
@@ -68,7 +88,9 @@ fn diamonds(depth: usize, prefix: &str) -> String {
 }
 
 fn mapping(function: &str) -> String {
-    kernel(&format!("for i in 0..y.len() {{ y[i] = {function}(x[i]); }}"))
+    kernel(&format!(
+        "for i in 0..y.len() {{ y[i] = {function}(x[i]); }}"
+    ))
 }
 
 fn kernel(body: &str) -> String {

@@ -20,8 +20,20 @@ impl Rustc {
     pub fn with_debug_vitric(runs: u32) -> Result<Self> {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("build_time");
         let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir(env!("CARGO_MANIFEST_DIR")).args(["build", "--package", "vitric", "--target-dir"]);
-        ensure!(cargo.arg(&folder).status().context("cannot run cargo")?.success(), "cannot build Vitric");
+        cargo.current_dir(env!("CARGO_MANIFEST_DIR")).args([
+            "build",
+            "--package",
+            "vitric",
+            "--target-dir",
+        ]);
+        ensure!(
+            cargo
+                .arg(&folder)
+                .status()
+                .context("cannot run cargo")?
+                .success(),
+            "cannot build Vitric"
+        );
         Ok(Self { folder, runs })
     }
 
@@ -30,15 +42,27 @@ impl Rustc {
         let file = format!("{name}.rs");
         fs::write(self.folder.join(&file), program)?;
         let mut rustc = Command::new("rustc");
-        rustc.current_dir(&self.folder).args([&file, "--edition=2024", "--crate-type=lib", "--emit=dep-info"]);
-        rustc.args(["--extern=vitric=debug/libvitric.rlib", "-Ldependency=debug/deps"]);
+        rustc.current_dir(&self.folder).args([
+            &file,
+            "--edition=2024",
+            "--crate-type=lib",
+            "--emit=dep-info",
+        ]);
+        rustc.args([
+            "--extern=vitric=debug/libvitric.rlib",
+            "-Ldependency=debug/deps",
+        ]);
 
         let mut least = f64::INFINITY;
         for _ in 0..self.runs {
             let before = childrens_milliseconds()?;
             let output = rustc.output().context("cannot run rustc")?;
             least = least.min(childrens_milliseconds()? - before);
-            ensure!(output.status.success(), "{file} does not compile:\n{}", String::from_utf8_lossy(&output.stderr));
+            ensure!(
+                output.status.success(),
+                "{file} does not compile:\n{}",
+                String::from_utf8_lossy(&output.stderr)
+            );
         }
         Ok(least)
     }

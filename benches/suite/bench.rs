@@ -39,7 +39,11 @@ impl Bench {
     }
 
     pub fn clock(&self) -> Clock {
-        if self.small { Clock::QUICK } else { Clock::STEADY }
+        if self.small {
+            Clock::QUICK
+        } else {
+            Clock::STEADY
+        }
     }
 
     /// The milliseconds that a call on `gpu` takes.
@@ -54,8 +58,12 @@ impl Bench {
         }
         let (device, clock) = (self.gpu.to_string(), self.clock());
         // Here each of Vitric's calls would have to switch contexts.
-        let outcome = thread::scope(|scope| scope.spawn(|| measure(&Gl::open(&device, clock)?)).join());
-        outcome.unwrap_or_else(|panic| resume_unwind(panic)).map(Some).context("the peer")
+        let outcome =
+            thread::scope(|scope| scope.spawn(|| measure(&Gl::open(&device, clock)?)).join());
+        outcome
+            .unwrap_or_else(|panic| resume_unwind(panic))
+            .map(Some)
+            .context("the peer")
     }
 
     /// The peer of a kernel that must move `bytes`: a shader that reads half as many and writes them again.
@@ -66,7 +74,9 @@ impl Bench {
         self.peer(|gl| {
             let (from, to) = (gl.upload(&words)?, gl.zeros::<u32>(words.len())?);
             // SAFETY: both buffers hold `WORDS_IN_GROUP` words for each group.
-            let time = unsafe { gl.bind(include_str!("copy.glsl"), &[], &[&from, &to], [groups, 1]) }?.time()?;
+            let time =
+                unsafe { gl.bind(include_str!("copy.glsl"), &[], &[&from, &to], [groups, 1]) }?
+                    .time()?;
             check::equal(&gl.read(&to)?, |i| words[i])?;
             Ok(time)
         })

@@ -19,17 +19,33 @@ pub struct Clock {
 impl Clock {
     /// A GPU slows down while the host prepares and checks. An H100 fell from 1980 to 345 MHz in four idle seconds,
     /// and took up to 0.3 s of steady work to recover.
-    pub const STEADY: Self = Self { warm_up: Duration::from_millis(350) };
-    pub const QUICK: Self = Self { warm_up: Duration::ZERO };
+    pub const STEADY: Self = Self {
+        warm_up: Duration::from_millis(350),
+    };
+    pub const QUICK: Self = Self {
+        warm_up: Duration::ZERO,
+    };
 
     /// Milliseconds a call, once the device is warm.
-    pub fn time<T>(self, mut call: impl FnMut() -> Result<T>, wait: impl Fn() -> Result<()>) -> Result<f64> {
+    pub fn time<T>(
+        self,
+        mut call: impl FnMut() -> Result<T>,
+        wait: impl Fn() -> Result<()>,
+    ) -> Result<f64> {
         let each = self.warm_up(&mut call, &wait)?;
-        if each > SLOW_CALL_MS { Ok(each) } else { median((BATCH_MS / each).ceil() as u32, call, wait) }
+        if each > SLOW_CALL_MS {
+            Ok(each)
+        } else {
+            median((BATCH_MS / each).ceil() as u32, call, wait)
+        }
     }
 
     /// Keeps the device busy until it is at full speed, and returns the milliseconds of a call in the last batch.
-    pub fn warm_up<T>(self, mut call: impl FnMut() -> Result<T>, wait: impl Fn() -> Result<()>) -> Result<f64> {
+    pub fn warm_up<T>(
+        self,
+        mut call: impl FnMut() -> Result<T>,
+        wait: impl Fn() -> Result<()>,
+    ) -> Result<f64> {
         // The first call may compile shaders.
         batch(1, &mut call, &wait)?;
         let (start, mut calls) = (Instant::now(), 1);
@@ -45,13 +61,23 @@ impl Clock {
 }
 
 /// Milliseconds a call: the median over batches of `calls` calls.
-pub fn median<T>(calls: u32, mut call: impl FnMut() -> Result<T>, wait: impl Fn() -> Result<()>) -> Result<f64> {
-    let mut times = (0..BATCHES).map(|_| batch(calls, &mut call, &wait)).collect::<Result<Vec<_>>>()?;
+pub fn median<T>(
+    calls: u32,
+    mut call: impl FnMut() -> Result<T>,
+    wait: impl Fn() -> Result<()>,
+) -> Result<f64> {
+    let mut times = (0..BATCHES)
+        .map(|_| batch(calls, &mut call, &wait))
+        .collect::<Result<Vec<_>>>()?;
     times.sort_by(f64::total_cmp);
     Ok(times[BATCHES / 2])
 }
 
-fn batch<T>(calls: u32, mut call: impl FnMut() -> Result<T>, wait: impl Fn() -> Result<()>) -> Result<f64> {
+fn batch<T>(
+    calls: u32,
+    mut call: impl FnMut() -> Result<T>,
+    wait: impl Fn() -> Result<()>,
+) -> Result<f64> {
     let start = Instant::now();
     for _ in 0..calls {
         black_box(call()?);

@@ -52,8 +52,9 @@ enum BackendName {
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    let selected =
-        cases::all().filter(|case| options.names.is_empty() || options.names.iter().any(|name| name == case.name));
+    let selected = cases::all().filter(|case| {
+        options.names.is_empty() || options.names.iter().any(|name| name == case.name)
+    });
     if options.show {
         selected.for_each(show);
         return Ok(());
@@ -67,7 +68,10 @@ fn main() -> Result<()> {
         Some(BackendName::Es30) => Device::open(Backend::Es30),
         Some(BackendName::Cpu) => Device::open(Backend::Cpu),
     }?;
-    let bench = Bench { gpu, small: options.small };
+    let bench = Bench {
+        gpu,
+        small: options.small,
+    };
 
     table::print_head(&bench);
     let mut failed = Vec::new();
@@ -89,7 +93,8 @@ fn show(case: &Case) {
 
 /// Runs a case, and leaves neither its panic nor its kernel's to the next one.
 fn run(case: &Case, bench: &Bench) -> Result<Times> {
-    let outcome = catch_unwind(AssertUnwindSafe(|| (case.run)(bench))).unwrap_or_else(|_| Err(anyhow!("it panicked")));
+    let outcome = catch_unwind(AssertUnwindSafe(|| (case.run)(bench)))
+        .unwrap_or_else(|_| Err(anyhow!("it panicked")));
     let drained = bench.gpu.sync();
     outcome.and_then(|times| Ok(drained.map(|()| times)?))
 }

@@ -9,7 +9,10 @@ pub struct Span {
 
 impl Span {
     pub fn to(self, end: impl Into<Span>) -> Span {
-        Span { first: self.first, last: end.into().last }
+        Span {
+            first: self.first,
+            last: end.into().last,
+        }
     }
 
     pub fn file(self) -> String {
@@ -38,7 +41,10 @@ impl std::fmt::Display for Span {
 
 impl From<proc_macro2::Span> for Span {
     fn from(token: proc_macro2::Span) -> Span {
-        Span { first: token, last: token }
+        Span {
+            first: token,
+            last: token,
+        }
     }
 }
 
@@ -55,13 +61,25 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub fn new(span: impl Into<Span>, message: impl Into<String>, help: impl AsRef<str>) -> Diagnostic {
+    pub fn new(
+        span: impl Into<Span>,
+        message: impl Into<String>,
+        help: impl AsRef<str>,
+    ) -> Diagnostic {
         let message = format!("{}\n= help: {}", message.into(), help.as_ref());
-        Diagnostic { span: span.into(), message, reported_elsewhere: false }
+        Diagnostic {
+            span: span.into(),
+            message,
+            reported_elsewhere: false,
+        }
     }
 
     pub fn reported_elsewhere(span: impl Into<Span>, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { span: span.into(), message: message.into(), reported_elsewhere: true }
+        Diagnostic {
+            span: span.into(),
+            message: message.into(),
+            reported_elsewhere: true,
+        }
     }
 
     pub fn note(mut self, note: impl AsRef<str>) -> Diagnostic {

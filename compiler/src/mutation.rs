@@ -137,9 +137,13 @@ fn words(tokens: TokenStream) -> Vec<String> {
 
 /// A stretch whose brackets match: a word or a group, or all from there to the end of its statement or list item.
 fn piece(words: &[String], rng: &mut Rng, whole_item: bool) -> Range<usize> {
-    let is_one_of = |at: usize, characters: &str| words[at].len() == 1 && characters.contains(&words[at]);
-    let starts = (2..words.len()).filter(|&at| !is_one_of(at, ")]}") && (!whole_item || is_one_of(at - 1, ";,{}")));
-    let Some(start) = rng.choice(Vec::from_iter(starts)) else { return 0..0 };
+    let is_one_of =
+        |at: usize, characters: &str| words[at].len() == 1 && characters.contains(&words[at]);
+    let starts = (2..words.len())
+        .filter(|&at| !is_one_of(at, ")]}") && (!whole_item || is_one_of(at - 1, ";,{}")));
+    let Some(start) = rng.choice(Vec::from_iter(starts)) else {
+        return 0..0;
+    };
     let mut depth = 0;
     for at in start..words.len() {
         depth += i32::from(is_one_of(at, "([{")) - i32::from(is_one_of(at, ")]}"));
@@ -157,7 +161,10 @@ fn rearrange(words: &mut Vec<String>, rng: &mut Rng) {
     pieces.sort_by_key(|piece| piece.start);
     let [here, there] = pieces;
     let (own, other) = (words[here.clone()].to_vec(), words[there.clone()].to_vec());
-    let stranger = Vec::from_iter(rng.choice(Vec::from_iter(STRANGERS.split(", "))).map(String::from));
+    let stranger = Vec::from_iter(
+        rng.choice(Vec::from_iter(STRANGERS.split(", ")))
+            .map(String::from),
+    );
     let (place, replacement) = match rng.u32(..8) {
         0 => (here, Vec::new()),
         1 => (there, Vec::new()),
@@ -175,13 +182,19 @@ fn rearrange(words: &mut Vec<String>, rng: &mut Rng) {
 
 /// Puts one of its kin in a word's place. The names that a kernel has are kin too.
 fn respell(words: &mut [String], rng: &mut Rng) {
-    let declarations = words.windows(2).filter(|it| it[1] == ":" || it[1] == "=" || it[1] == "in");
-    let names = declarations.map(|it| it[0].clone()).filter(|it| it.starts_with(char::is_alphabetic));
+    let declarations = words
+        .windows(2)
+        .filter(|it| it[1] == ":" || it[1] == "=" || it[1] == "in");
+    let names = declarations
+        .map(|it| it[0].clone())
+        .filter(|it| it.starts_with(char::is_alphabetic));
     let kin = match KIN.get(rng.usize(..KIN.len() + 3)) {
         Some(kin) => Vec::from_iter(kin.split(' ').map(String::from)),
         None => names.collect(),
     };
-    if let Some(at) = rng.choice(Vec::from_iter((0..words.len()).filter(|&at| kin.contains(&words[at])))) {
+    if let Some(at) = rng.choice(Vec::from_iter(
+        (0..words.len()).filter(|&at| kin.contains(&words[at])),
+    )) {
         words[at].clone_from(&kin[rng.usize(..kin.len())]);
     }
 }
@@ -190,7 +203,11 @@ fn mutant(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
     let mut words = words(KERNELS[rng.usize(..KERNELS.len())].parse().unwrap());
     for _ in 0..[1, 1, 1, 2, 3][rng.usize(..5)] {
-        if rng.bool() { rearrange(&mut words, &mut rng) } else { respell(&mut words, &mut rng) }
+        if rng.bool() {
+            rearrange(&mut words, &mut rng)
+        } else {
+            respell(&mut words, &mut rng)
+        }
     }
     words.join(" ")
 }
@@ -198,18 +215,33 @@ fn mutant(seed: u64) -> String {
 /// Both steps of expansion, with no other item marked. Gives the shaders, or the message of a panic.
 fn compile(source: &str) -> Result<Vec<String>, String> {
     let expand = || {
-        let Ok(item) = source.parse::<TokenStream>() else { return Vec::new() };
+        let Ok(item) = source.parse::<TokenStream>() else {
+            return Vec::new();
+        };
         expand::kernel(TokenStream::new(), item.clone());
-        let Ok(unit) = parse::checked_unit(item.clone()) else { return Vec::new() };
+        let Ok(unit) = parse::checked_unit(item.clone()) else {
+            return Vec::new();
+        };
         let unmarked = unit.imports.iter().map(|_| quote!(()));
-        shaders_in(expand::compile(quote!([] (1u64 k true { #item }) #(#unmarked)*), crate::Options::VERIFIED))
+        shaders_in(expand::compile(
+            quote!([] (1u64 k true { #item }) #(#unmarked)*),
+            crate::Options::VERIFIED,
+        ))
     };
     // A thread of its own also frees the source text that spans keep alive.
     let outcome = thread::scope(|scope| {
-        thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, expand).unwrap().join()
+        thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, expand)
+            .unwrap()
+            .join()
     });
     outcome.map_err(|panic| {
-        panic.downcast_ref::<String>().cloned().or(panic.downcast_ref::<&str>().map(|it| it.to_string())).unwrap()
+        panic
+            .downcast_ref::<String>()
+            .cloned()
+            .or(panic.downcast_ref::<&str>().map(|it| it.to_string()))
+            .unwrap()
     })
 }
 
@@ -217,7 +249,9 @@ fn shaders_in(tokens: TokenStream) -> Vec<String> {
     let within = |token| match token {
         TokenTree::Group(group) => shaders_in(group.stream()),
         TokenTree::Literal(literal) => match syn::Lit::new(literal) {
-            syn::Lit::Str(text) => Vec::from_iter(Some(text.value()).filter(|it| it.contains("void main()"))),
+            syn::Lit::Str(text) => {
+                Vec::from_iter(Some(text.value()).filter(|it| it.contains("void main()")))
+            }
             _ => Vec::new(),
         },
         _ => Vec::new(),
@@ -232,9 +266,13 @@ fn refusals(shaders: &[&String]) -> Option<Vec<(usize, String)>> {
     let mut validator = Command::new("glslangValidator");
     for (number, glsl) in shaders.iter().enumerate() {
         // A device without `f64` is never given a shader that needs it.
-        let has_f64 =
-            glsl.split(|it: char| !it.is_alphanumeric()).any(|it| it == "double" || it.ends_with("Double2x32"));
-        for version in ["430 core"].into_iter().chain((!has_f64).then_some("310 es")) {
+        let has_f64 = glsl
+            .split(|it: char| !it.is_alphanumeric())
+            .any(|it| it == "double" || it.ends_with("Double2x32"));
+        for version in ["430 core"]
+            .into_iter()
+            .chain((!has_f64).then_some("310 es"))
+        {
             let name = format!("{number}.{}.comp", &version[..3]);
             fs::write(folder.join(&name), format!("#version {version}\n{glsl}")).unwrap();
             validator.arg(name);
@@ -247,9 +285,14 @@ fn refusals(shaders: &[&String]) -> Option<Vec<(usize, String)>> {
     // It prints each file's name, and then that file's errors.
     let (mut refusals, mut number) = (Vec::new(), 0);
     for line in String::from_utf8_lossy(&output.stdout).lines() {
-        match line.strip_suffix(".comp").and_then(|name| name.split_once('.')?.0.parse().ok()) {
+        match line
+            .strip_suffix(".comp")
+            .and_then(|name| name.split_once('.')?.0.parse().ok())
+        {
             Some(next) => number = next,
-            None if line.starts_with("ERROR") && refusals.last().is_none_or(|(last, _)| *last != number) => {
+            None if line.starts_with("ERROR")
+                && refusals.last().is_none_or(|(last, _)| *last != number) =>
+            {
                 refusals.push((number, line.to_owned()));
             }
             None => {}
@@ -262,9 +305,14 @@ fn refusals(shaders: &[&String]) -> Option<Vec<(usize, String)>> {
 #[test]
 fn no_mutant_makes_the_compiler_panic_or_write_a_bad_shader() {
     for kernel in KERNELS {
-        assert!(compile(kernel).is_ok_and(|shaders| !shaders.is_empty()), "this does not compile:\n{kernel}");
+        assert!(
+            compile(kernel).is_ok_and(|shaders| !shaders.is_empty()),
+            "this does not compile:\n{kernel}"
+        );
     }
-    let count = env::var("VITRIC_MUTANTS").map_or(MUTANTS, |it| it.parse().expect("VITRIC_MUTANTS is a number"));
+    let count = env::var("VITRIC_MUTANTS").map_or(MUTANTS, |it| {
+        it.parse().expect("VITRIC_MUTANTS is a number")
+    });
     // One mutant's seed for each fault, and for each shader.
     let (mut faults, mut shaders, mut compiled) = (BTreeMap::new(), BTreeMap::new(), 0);
     for seed in 0..count {
@@ -273,21 +321,44 @@ fn no_mutant_makes_the_compiler_panic_or_write_a_bad_shader() {
                 compiled += u64::from(!written.is_empty());
                 shaders.extend(written.into_iter().map(|glsl| (glsl, seed)));
             }
-            Err(panic) => _ = faults.insert(panic.lines().next().unwrap_or_default().to_owned(), seed),
+            Err(panic) => {
+                _ = faults.insert(panic.lines().next().unwrap_or_default().to_owned(), seed)
+            }
         }
     }
-    println!("{compiled} of {count} mutants compile, to {} different shaders", shaders.len());
-    assert!(compiled > count / 10, "too few mutants reach the later stages");
+    println!(
+        "{compiled} of {count} mutants compile, to {} different shaders",
+        shaders.len()
+    );
+    assert!(
+        compiled > count / 10,
+        "too few mutants reach the later stages"
+    );
 
     for batch in Vec::from_iter(shaders.keys()).chunks(SHADERS_IN_A_CALL) {
         let Some(refusals) = refusals(batch) else {
-            assert!(!env::var("CI").is_ok_and(|ci| ci == "true"), "glslangValidator is not installed");
+            assert!(
+                !env::var("CI").is_ok_and(|ci| ci == "true"),
+                "glslangValidator is not installed"
+            );
             // Written past the test runner's capture, so that a passing run shows it.
-            writeln!(std::io::stderr(), "skipped: the mutants' shaders, as glslangValidator is not installed").unwrap();
+            writeln!(
+                std::io::stderr(),
+                "skipped: the mutants' shaders, as glslangValidator is not installed"
+            )
+            .unwrap();
             break;
         };
-        faults.extend(refusals.into_iter().map(|(number, error)| (error, shaders[batch[number]])));
+        faults.extend(
+            refusals
+                .into_iter()
+                .map(|(number, error)| (error, shaders[batch[number]])),
+        );
     }
-    let report = String::from_iter(faults.iter().map(|(fault, seed)| format!("\n{fault}\n    {}\n", mutant(*seed))));
+    let report = String::from_iter(
+        faults
+            .iter()
+            .map(|(fault, seed)| format!("\n{fault}\n    {}\n", mutant(*seed))),
+    );
     assert!(faults.is_empty(), "{report}");
 }

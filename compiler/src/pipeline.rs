@@ -27,8 +27,13 @@ pub struct Options {
 
 impl Options {
     /// Both kinds of shader, optimised, with the IR checked after every pass.
-    pub const VERIFIED: Options =
-        Options { compute: true, fragment: true, optimise: true, verify: true, record: false };
+    pub const VERIFIED: Options = Options {
+        compute: true,
+        fragment: true,
+        optimise: true,
+        verify: true,
+        record: false,
+    };
 }
 
 pub struct Compiled {
@@ -94,13 +99,20 @@ const COMPUTE_PASSES: &[(&str, Pass)] = &[
 
 const FRAGMENT_PASSES: &[(&str, Pass)] = &[
     ("expand_points", Pass::Rewrite(simplify::expand_points)),
-    ("check_sums_afterwards", Pass::Rewrite(fragment::check_sums_afterwards)),
+    (
+        "check_sums_afterwards",
+        Pass::Rewrite(fragment::check_sums_afterwards),
+    ),
     ("promote_elements", Pass::Tune(simplify::promote_elements)),
     ("drop_elections", Pass::Tune(fragment::drop_elections)),
     ("shorten_jumps", Pass::Rewrite(simplify::shorten_jumps)),
 ];
 
-pub fn compile(world: &mut World, kernel: &Def, options: Options) -> Result<Compiled, Vec<Diagnostic>> {
+pub fn compile(
+    world: &mut World,
+    kernel: &Def,
+    options: Options,
+) -> Result<Compiled, Vec<Diagnostic>> {
     variant(world, kernel, options, false)
 }
 
@@ -123,28 +135,51 @@ fn variant(
     let (is_required, mut sites) = (kernel.unit.ast.options.requires_fragment, Sites::default());
     let copy = (is_required || options.fragment).then(|| program.clone());
     let compute = for_compute(program, options, &mut sites)?;
-    let fragment = copy.map(|program| for_fragment(program, options, &mut sites)).transpose()?;
+    let fragment = copy
+        .map(|program| for_fragment(program, options, &mut sites))
+        .transpose()?;
     if let Some(Err(Refusal { span, needs })) = fragment.as_ref().filter(|_| is_required) {
         let message = format!("this needs {needs}, which the fragment back ends lack");
         let help = "do without, or take `require(fragment)` off the kernel";
         return Err(vec![Diagnostic::new(*span, message, help)]);
     }
-    Ok(Compiled { compute, fragment: fragment.filter(|_| options.fragment), sites, checked })
+    Ok(Compiled {
+        compute,
+        fragment: fragment.filter(|_| options.fragment),
+        sites,
+        checked,
+    })
 }
 
-fn for_compute(mut program: Program, options: Options, sites: &mut Sites) -> Result<Dialect, Vec<Diagnostic>> {
-    let options = Options { optimise: options.optimise && options.compute, ..options };
+fn for_compute(
+    mut program: Program,
+    options: Options,
+    sites: &mut Sites,
+) -> Result<Dialect, Vec<Diagnostic>> {
+    let options = Options {
+        optimise: options.optimise && options.compute,
+        ..options
+    };
     run(&mut program, COMPUTE_PASSES, options)?;
     let mut placement = Placement::of(&program);
     let plan = tasks::split(&mut program, &mut placement);
-    let lowered =
-        lower::compute(&mut program, plan, &mut placement, sites, options.optimise).map_err(|error| vec![error])?;
+    let lowered = lower::compute(&mut program, plan, &mut placement, sites, options.optimise)
+        .map_err(|error| vec![error])?;
     let write = |shader: &lower::Shader| {
         verify(options, &program, &shader.body, &shader.given(), "lower");
-        if options.compute { glsl::write(&program, shader, sites) } else { glsl::Written::bindings(shader) }
+        if options.compute {
+            glsl::write(&program, shader, sites)
+        } else {
+            glsl::Written::bindings(shader)
+        }
     };
     let shaders = lowered.shaders.iter().map(write).collect();
-    Ok(Dialect { program, lowered, shaders, drawings: Vec::new() })
+    Ok(Dialect {
+        program,
+        lowered,
+        shaders,
+        drawings: Vec::new(),
+    })
 }
 
 fn for_fragment(
@@ -153,21 +188,50 @@ fn for_fragment(
     sites: &mut Sites,
 ) -> Result<Result<Dialect, Refusal>, Vec<Diagnostic>> {
     run(&mut program, FRAGMENT_PASSES, options)?;
-    Ok(fragment::refusal(&program).map_or(Ok(()), Err).and_then(|()| {
-        let mut placement = Placement::of(&program);
-        let plan = tasks::split(&mut program, &mut placement);
-        let (lowered, drawings) = fragment::lower(&mut program, plan, &mut placement, sites)?;
-        let write = |(shader, drawing): (&lower::Shader, &Drawing)| {
-            verify(options, &program, &shader.body, &[drawing.counter, drawing.digits], "lower");
-            let written = glsl::fragment::write(&program, shader, drawing, sites);
-            if written.needs_f64 { Err(Refusal { span: shader.span, needs: "f64" }) } else { Ok(written) }
-        };
-        let shaders = lowered.shaders.iter().zip(&drawings).map(write).collect::<Result<_, _>>()?;
-        Ok(Dialect { program, lowered, shaders, drawings })
-    }))
+    Ok(fragment::refusal(&program)
+        .map_or(Ok(()), Err)
+        .and_then(|()| {
+            let mut placement = Placement::of(&program);
+            let plan = tasks::split(&mut program, &mut placement);
+            let (lowered, drawings) = fragment::lower(&mut program, plan, &mut placement, sites)?;
+            let write = |(shader, drawing): (&lower::Shader, &Drawing)| {
+                verify(
+                    options,
+                    &program,
+                    &shader.body,
+                    &[drawing.counter, drawing.digits],
+                    "lower",
+                );
+                let written = glsl::fragment::write(&program, shader, drawing, sites);
+                if written.needs_f64 {
+                    Err(Refusal {
+                        span: shader.span,
+                        needs: "f64",
+                    })
+                } else {
+                    Ok(written)
+                }
+            };
+            let shaders = lowered
+                .shaders
+                .iter()
+                .zip(&drawings)
+                .map(write)
+                .collect::<Result<_, _>>()?;
+            Ok(Dialect {
+                program,
+                lowered,
+                shaders,
+                drawings,
+            })
+        }))
 }
 
-fn run(program: &mut Program, passes: &[(&str, Pass)], options: Options) -> Result<(), Vec<Diagnostic>> {
+fn run(
+    program: &mut Program,
+    passes: &[(&str, Pass)],
+    options: Options,
+) -> Result<(), Vec<Diagnostic>> {
     for (name, pass) in passes {
         match pass {
             Pass::Rewrite(rewrite) => rewrite(program),
@@ -180,7 +244,13 @@ fn run(program: &mut Program, passes: &[(&str, Pass)], options: Options) -> Resu
     Ok(())
 }
 
-fn verify(options: Options, program: &Program, block: &[ir::Statement], given: &[ir::Value], after: &str) {
+fn verify(
+    options: Options,
+    program: &Program,
+    block: &[ir::Statement],
+    given: &[ir::Value],
+    after: &str,
+) {
     if options.verify
         && let Err(fault) = ir::verify(program, block, given)
     {

@@ -23,7 +23,9 @@ impl Scalar {
     pub const ALL: [Scalar; 12] = [Bool, I8, U8, I16, U16, I32, U32, I64, U64, Usize, F32, F64];
 
     pub fn name(self) -> &'static str {
-        ["bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "usize", "f32", "f64"][self as usize]
+        [
+            "bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "usize", "f32", "f64",
+        ][self as usize]
     }
 
     pub fn named(name: &str) -> Option<Scalar> {
@@ -62,12 +64,17 @@ impl Scalar {
 
     /// The integer of the same width with or without a sign.
     pub fn with_sign(self, signed: bool) -> Scalar {
-        [[U8, I8], [U16, I16], [U32, I32], [U64, I64]][self.width().ilog2() as usize - 3][usize::from(signed)]
+        [[U8, I8], [U16, I16], [U32, I32], [U64, I64]][self.width().ilog2() as usize - 3]
+            [usize::from(signed)]
     }
 
     /// The type that a GPU computes a narrow integer in.
     pub fn promoted(self) -> Scalar {
-        if self.is_narrow() { U32.with_sign(self.is_signed()) } else { self }
+        if self.is_narrow() {
+            U32.with_sign(self.is_signed())
+        } else {
+            self
+        }
     }
 
     /// Why a buffer cannot hold it, and what to use instead.
@@ -82,7 +89,11 @@ impl Scalar {
     /// The least and greatest value of an integer type.
     pub fn range(self) -> (i128, i128) {
         let values = if self == Bool { 2 } else { 1 << self.width() };
-        if self.is_signed() { (-values / 2, values / 2 - 1) } else { (0, values - 1) }
+        if self.is_signed() {
+            (-values / 2, values / 2 - 1)
+        } else {
+            (0, values - 1)
+        }
     }
 
     /// The bits of an integer, wrapped to this width.
@@ -93,16 +104,28 @@ impl Scalar {
     /// The integer that has these bits.
     pub fn integer(self, bits: u64) -> i128 {
         let (bits, (_, greatest)) = (i128::from(bits), self.range());
-        if bits > greatest { bits - (1 << self.width()) } else { bits }
+        if bits > greatest {
+            bits - (1 << self.width())
+        } else {
+            bits
+        }
     }
 
     /// The float that has these bits.
     pub fn float(self, bits: u64) -> f64 {
-        if self == F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+        if self == F32 {
+            f32::from_bits(bits as u32).into()
+        } else {
+            f64::from_bits(bits)
+        }
     }
 
     /// The bits of the nearest float.
     pub fn round(self, number: f64) -> u64 {
-        if self == F32 { (number as f32).to_bits().into() } else { number.to_bits() }
+        if self == F32 {
+            (number as f32).to_bits().into()
+        } else {
+            number.to_bits()
+        }
     }
 }

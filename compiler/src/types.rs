@@ -76,10 +76,23 @@ pub const NONE: u32 = 0;
 pub const SOME: u32 = 1;
 
 impl Struct {
-    pub fn instance(definition: Rc<Definition>, arguments: Vec<Ty>, fields: Vec<(String, Ty)>) -> Ty {
-        let words = fields.iter().map(|(_, ty)| ty.words()).fold(0, u32::saturating_add);
+    pub fn instance(
+        definition: Rc<Definition>,
+        arguments: Vec<Ty>,
+        fields: Vec<(String, Ty)>,
+    ) -> Ty {
+        let words = fields
+            .iter()
+            .map(|(_, ty)| ty.words())
+            .fold(0, u32::saturating_add);
         let is_data = fields.iter().all(|(_, ty)| ty.is_data());
-        Ty::Struct(Rc::new(Struct { definition, arguments, fields, words, is_data }))
+        Ty::Struct(Rc::new(Struct {
+            definition,
+            arguments,
+            fields,
+            words,
+            is_data,
+        }))
     }
 }
 
@@ -131,7 +144,11 @@ impl Ty {
     }
 
     pub fn as_scalar(&self) -> Option<Scalar> {
-        if let Ty::Scalar(scalar) = self { Some(*scalar) } else { None }
+        if let Ty::Scalar(scalar) = self {
+            Some(*scalar)
+        } else {
+            None
+        }
     }
 
     /// What a scalar, vector or matrix is made of.
@@ -159,7 +176,9 @@ impl Ty {
         match self {
             _ if self.is_data() => false,
             Ty::Slice(_) => true,
-            Ty::Struct(it) if it.definition.variants.is_empty() => self.parts().any(|part| part.holds_buffers()),
+            Ty::Struct(it) if it.definition.variants.is_empty() => {
+                self.parts().any(|part| part.holds_buffers())
+            }
             Ty::Tuple(parts) => parts.iter().any(Ty::holds_buffers),
             Ty::Array(element, _) => element.holds_buffers(),
             _ => false,
@@ -167,7 +186,11 @@ impl Ty {
     }
 
     pub fn without_refs(&self) -> &Ty {
-        if let Ty::Ref(target) = self { target.without_refs() } else { self }
+        if let Ty::Ref(target) = self {
+            target.without_refs()
+        } else {
+            self
+        }
     }
 
     /// The number of lanes, columns, elements or fields.
@@ -210,7 +233,11 @@ impl Ty {
     }
 
     pub fn field(&self, name: &str) -> Option<u32> {
-        let fields = if matches!(self, Ty::Array(..)) { 0 } else { self.arity() };
+        let fields = if matches!(self, Ty::Array(..)) {
+            0
+        } else {
+            self.arity()
+        };
         (0..fields).find(|&index| self.part_name(index) == name)
     }
 
@@ -223,7 +250,10 @@ impl Ty {
         };
         match self {
             Ty::Struct(it) => it.definition.variants.clone(),
-            Ty::Option(_) => vec![variant("None", NONE, Vec::new()), variant("Some", SOME, vec![("0".into(), 1)])],
+            Ty::Option(_) => vec![
+                variant("None", NONE, Vec::new()),
+                variant("Some", SOME, vec![("0".into(), 1)]),
+            ],
             _ => Vec::new(),
         }
     }
@@ -232,7 +262,9 @@ impl Ty {
     pub fn fields_of(&self, variant: Option<u32>) -> Vec<(String, u32)> {
         match variant {
             Some(variant) => self.variants().swap_remove(variant as usize).fields,
-            None => (0..self.arity()).map(|index| (self.part_name(index), index)).collect(),
+            None => (0..self.arity())
+                .map(|index| (self.part_name(index), index))
+                .collect(),
         }
     }
 
@@ -266,14 +298,19 @@ impl Ty {
             Ty::Scalar(scalar) => scalar.width().div_ceil(32),
             Ty::Struct(definition) => definition.words,
             Ty::Array(element, len) => element.words().saturating_mul(*len),
-            _ => self.parts().map(|part| part.words()).fold(0, u32::saturating_add),
+            _ => self
+                .parts()
+                .map(|part| part.words())
+                .fold(0, u32::saturating_add),
         }
     }
 
     /// The words before a part.
     pub fn offset(&self, index: u32) -> u32 {
         match self {
-            Ty::Tuple(_) | Ty::Struct(_) | Ty::Option(_) => (0..index).map(|before| self.part(before).words()).sum(),
+            Ty::Tuple(_) | Ty::Struct(_) | Ty::Option(_) => {
+                (0..index).map(|before| self.part(before).words()).sum()
+            }
             _ => index * self.part(0).words(),
         }
     }
@@ -291,7 +328,11 @@ impl Ty {
     pub fn byte_offset(&self, index: u32) -> u32 {
         match self {
             Ty::Array(element, _) => index * element.bytes(),
-            _ => self.parts().take(index as usize).map(|part| part.bytes()).sum(),
+            _ => self
+                .parts()
+                .take(index as usize)
+                .map(|part| part.bytes())
+                .sum(),
         }
     }
 
@@ -309,7 +350,11 @@ impl fmt::Display for Ty {
         match self {
             Ty::Scalar(scalar) => f.write_str(scalar.name()),
             Ty::Vector(scalar, size) => {
-                let family = if scalar.is_float() { "" } else { &scalar.name()[..1] };
+                let family = if scalar.is_float() {
+                    ""
+                } else {
+                    &scalar.name()[..1]
+                };
                 write!(f, "{}Vec{size}", family.to_uppercase())
             }
             Ty::Matrix(size) => write!(f, "Mat{size}"),

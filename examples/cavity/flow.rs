@@ -33,13 +33,28 @@ pub struct Cavity {
 /// Advances the flow by `dt`.
 #[kernel]
 pub fn step(cavity: &mut Cavity) {
-    let Cavity { velocity: u, pressure: p, wind, acceleration, change, divergence, potential, multigrid, .. } = cavity;
+    let Cavity {
+        velocity: u,
+        pressure: p,
+        wind,
+        acceleration,
+        change,
+        divergence,
+        potential,
+        multigrid,
+        ..
+    } = cavity;
     let (grid, nu, dt) = (u.grid(), cavity.viscosity, cavity.dt);
     let h = grid.spacing(Axis::X);
 
     for axis in grid.axes() {
         for f in grid.inner_faces(axis) {
-            let (c, inflow) = (f.high_cell(), grid.axes().map(|along| inflow(u, f, along, nu / h)).sum::<f32>());
+            let (c, inflow) = (
+                f.high_cell(),
+                grid.axes()
+                    .map(|along| inflow(u, f, along, nu / h))
+                    .sum::<f32>(),
+            );
             acceleration[c][axis as usize] = (inflow - (p[c] - p[c - axis])) / h;
             wind[c][axis as usize] = u[f];
             change[c][axis as usize] = 0.0;
@@ -70,7 +85,11 @@ pub fn step(cavity: &mut Cavity) {
 
     // ∇²potential = ∇·u. What one cycle leaves of the divergence, the next step takes up.
     for c in grid.cells() {
-        divergence[c] = grid.axes().map(|axis| u[c.high_face(axis)] - u[c.low_face(axis)]).sum::<f32>() / h;
+        divergence[c] = grid
+            .axes()
+            .map(|axis| u[c.high_face(axis)] - u[c.low_face(axis)])
+            .sum::<f32>()
+            / h;
         potential[c] = 0.0;
     }
     multigrid.cycle(potential, divergence);
@@ -89,14 +108,19 @@ pub fn step(cavity: &mut Cavity) {
 fn inflow(u: &FaceField<f32, 2>, f: Face<2>, along: Axis, friction: f32) -> f32 {
     let line = [-2, -1, 0, 1, 2].map(|steps| u[f.moved(along, steps)]);
     let [before, here, after] = [1, 2, 3].map(|i| {
-        let (index, cells) = (f.index()[along as usize] + i as i32 - 2, u.grid().size()[along as usize] as i32);
+        let (index, cells) = (
+            f.index()[along as usize] + i as i32 - 2,
+            u.grid().size()[along as usize] as i32,
+        );
         // A wall is only half a cell away, and the parabola through it bends 4/3 as much as a mirror image tells.
         let is_beside_wall = along != f.axis() && (index == 0 || index == cells - 1);
-        ((line[i - 1] - line[i]) + (line[i + 1] - line[i])) * if is_beside_wall { 4.0 / 3.0 } else { 1.0 }
+        ((line[i - 1] - line[i]) + (line[i + 1] - line[i]))
+            * if is_beside_wall { 4.0 / 3.0 } else { 1.0 }
     });
     // What crosses a side of the box comes from the parabola through two faces upstream and one downstream.
     let flux = |side: Face<2>, mean: f32, low_bend: f32, high_bend: f32| {
-        let across = || 0.5 * (u[side.low_cell().low_face(along)] + u[side.high_cell().low_face(along)]);
+        let across =
+            || 0.5 * (u[side.low_cell().low_face(along)] + u[side.high_cell().low_face(along)]);
         let speed = if along == f.axis() { mean } else { across() };
         speed * (mean - if speed > 0.0 { low_bend } else { high_bend } / 6.0)
     };
@@ -123,7 +147,11 @@ pub fn drift(u: &FaceField<f32, 2>, earlier: &mut FaceField<f32, 2>) -> f32 {
     for axis in u.grid().axes() {
         for f in u.grid().inner_faces(axis) {
             let distance = (u[f] - earlier[f]).abs();
-            largest = largest.max(if distance.is_nan() { f32::INFINITY } else { distance });
+            largest = largest.max(if distance.is_nan() {
+                f32::INFINITY
+            } else {
+                distance
+            });
             earlier[f] = u[f];
         }
     }

@@ -41,9 +41,18 @@ fn main() -> ExitCode {
     cli::exit_code(run(Options::parse()))
 }
 
-fn run(Options { re, size, csv, npy, out }: Options) -> Result<()> {
+fn run(
+    Options {
+        re,
+        size,
+        csv,
+        npy,
+        out,
+    }: Options,
+) -> Result<()> {
     let out = out.or_else(|| (csv.is_none() && npy.is_none()).then(|| "cavity.png".into()));
-    let [csv, npy, out] = [&csv, &npy, &out].map(|path| path.as_deref().map(cli::Output::check).transpose());
+    let [csv, npy, out] =
+        [&csv, &npy, &out].map(|path| path.as_deref().map(cli::Output::check).transpose());
     let (csv, npy, out) = (csv?, npy?, out?);
     let gpu = cli::open_device()?;
 
@@ -55,15 +64,23 @@ fn run(Options { re, size, csv, npy, out }: Options) -> Result<()> {
 
     let velocity = cavity.velocity.fetch()?;
     let stream = report::stream_function(&gpu, velocity)?;
-    println!("the main vortex carries {:.4}", -stream.to_vec()?.into_iter().fold(0.0, f32::min));
+    println!(
+        "the main vortex carries {:.4}",
+        -stream.to_vec()?.into_iter().fold(0.0, f32::min)
+    );
     if let Some(csv) = csv {
         csv.save(report::centre_lines(velocity).as_bytes())?;
     }
     if let Some(npy) = npy {
-        npy.save(&plot::npy(&Field::from_fn(&gpu, velocity.grid(), |at| stream.sample(at))?)?)?;
+        npy.save(&plot::npy(&Field::from_fn(&gpu, velocity.grid(), |at| {
+            stream.sample(at)
+        })?)?)?;
     }
     if let Some(out) = out {
-        out.save(&plot::png(&report::picture(&gpu, velocity, &stream)?, colorous::MAGMA)?)?;
+        out.save(&plot::png(
+            &report::picture(&gpu, velocity, &stream)?,
+            colorous::MAGMA,
+        )?)?;
     }
     Ok(())
 }

@@ -23,12 +23,17 @@ pub fn least_size(reynolds: f32) -> usize {
 /// The steady flow in `size` by `size` cells. It starts from that in half as many, where steps are longer and cheaper.
 pub fn solve(gpu: &Device, reynolds: f32, size: usize) -> Result<Cavity> {
     let least = least_size(reynolds);
-    ensure!(size >= least, "{size} cells a side are too few for Re {reynolds}, which needs at least {least}");
-    let mut cavity = Cavity::new(gpu, reynolds, size).with_context(|| format!("cannot hold {size} x {size} cells"))?;
+    ensure!(
+        size >= least,
+        "{size} cells a side are too few for Re {reynolds}, which needs at least {least}"
+    );
+    let mut cavity = Cavity::new(gpu, reynolds, size)
+        .with_context(|| format!("cannot hold {size} x {size} cells"))?;
     if size.div_ceil(2) >= least {
         refine(gpu, &solve(gpu, reynolds, size.div_ceil(2))?, &mut cavity)?;
     }
-    let steps = settle(gpu, &mut cavity).with_context(|| format!("Re {reynolds} in {size} x {size} cells"))?;
+    let steps = settle(gpu, &mut cavity)
+        .with_context(|| format!("Re {reynolds} in {size} x {size} cells"))?;
     eprintln!("{size} x {size} cells: steady after {steps} steps");
     Ok(cavity)
 }
@@ -46,10 +51,17 @@ pub fn settle(gpu: &Device, cavity: &mut Cavity) -> Result<usize> {
             step(gpu, cavity)?;
         }
         let change = drift(gpu, &cavity.velocity, &mut earlier)?;
-        ensure!(change < 2.0, "the flow diverged within {} steps", look * steps);
+        ensure!(
+            change < 2.0,
+            "the flow diverged within {} steps",
+            look * steps
+        );
         if change < TOLERANCE * decay_a_step * steps as f32 {
             return Ok(look * steps);
         }
     }
-    bail!("the flow has not settled after {} steps", MOST_LOOKS * steps)
+    bail!(
+        "the flow has not settled after {} steps",
+        MOST_LOOKS * steps
+    )
 }

@@ -14,7 +14,10 @@ pub fn exit_code(outcome: Result<()>) -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {}", format!("{error:#}").trim_end().replace('\n', " "));
+            eprintln!(
+                "error: {}",
+                format!("{error:#}").trim_end().replace('\n', " ")
+            );
             ExitCode::FAILURE
         }
     }
@@ -34,7 +37,13 @@ pub fn open_device() -> Result<Device> {
 pub fn number_in(range: RangeInclusive<f32>) -> impl Fn(&str) -> Result<f32, String> + Clone {
     move |text| {
         let number = text.parse().ok().filter(|number| range.contains(number));
-        number.ok_or_else(|| format!("expected a number from {} to {}", range.start(), range.end()))
+        number.ok_or_else(|| {
+            format!(
+                "expected a number from {} to {}",
+                range.start(),
+                range.end()
+            )
+        })
     }
 }
 
@@ -45,7 +54,9 @@ impl<'a> Output<'a> {
     pub fn check(path: &'a Path) -> Result<Self> {
         let probe = match File::create_new(path).map(drop) {
             Ok(()) => fs::remove_file(path),
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => File::options().write(true).open(path).map(drop),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                File::options().write(true).open(path).map(drop)
+            }
             Err(error) => Err(error),
         };
         probe.with_context(|| format!("cannot write {}", path.display()))?;

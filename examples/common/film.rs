@@ -46,7 +46,9 @@ pub fn record(
     gif.set_repeat(gif::Repeat::Infinite)?;
 
     let style = ProgressStyle::with_template("{bar:40} frame {pos}/{len}, {eta} left")?;
-    let bar = ProgressBar::new(options.frames().into()).with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = ProgressBar::new(options.frames().into())
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
     for _ in (0..options.frames()).progress_with(bar) {
         let pixels = paint::draw(&next_frame()?, paints, size.into());
         let mut frame = gif::Frame::from_indexed_pixels(size, size, pixels, None);

@@ -35,7 +35,11 @@ pub struct Particle {
 
 impl Particle {
     pub fn new(at: Vec2, velocity: Vec2) -> Self {
-        Self { velocity_gradient: Mat2::ZERO, at, velocity }
+        Self {
+            velocity_gradient: Mat2::ZERO,
+            at,
+            velocity,
+        }
     }
 }
 
@@ -47,7 +51,11 @@ pub struct Node {
 }
 
 #[device]
-pub const EMPTY_NODE: Node = Node { momentum: Vec2::ZERO, velocity: Vec2::ZERO, mass: 0.0 };
+pub const EMPTY_NODE: Node = Node {
+    momentum: Vec2::ZERO,
+    velocity: Vec2::ZERO,
+    mass: 0.0,
+};
 
 /// Adds a particle's mass and momentum, with the impulse of its `stress`, to the nodes around it.
 #[device]
@@ -78,12 +86,21 @@ fn dense_index([x, y]: [usize; 2]) -> usize {
 
 /// `scatter` for any kind of grid: it calls `add` with each node, and its share of momentum and of mass.
 #[device]
-pub fn scatter_with(particle: Particle, stress: Mat2, dt: f32, mut add: impl FnMut([usize; 2], Vec2, f32)) {
+pub fn scatter_with(
+    particle: Particle,
+    stress: Mat2,
+    dt: f32,
+    mut add: impl FnMut([usize; 2], Vec2, f32),
+) {
     let affine = particle.velocity_gradient - stress * (dt * INVERSE_MOMENT);
     for row in 0..3 {
         for column in 0..3 {
             let (node, offset, weight) = neighbour(particle.at, column, row);
-            add(node, weight * MASS * (particle.velocity + affine * offset), weight * MASS);
+            add(
+                node,
+                weight * MASS * (particle.velocity + affine * offset),
+                weight * MASS,
+            );
         }
     }
 }
@@ -95,7 +112,10 @@ pub fn velocity_in_box(side: usize, node: Node, [x, y]: [usize; 2], fall: f32) -
         return Vec2::ZERO;
     }
     let free = node.momentum / node.mass - Vec2::new(0.0, fall);
-    Vec2::new(stop_at_walls(free.x, x, side), stop_at_walls(free.y, y, side))
+    Vec2::new(
+        stop_at_walls(free.x, x, side),
+        stop_at_walls(free.y, y, side),
+    )
 }
 
 /// `gather` for any kind of grid.
@@ -111,7 +131,11 @@ pub fn gather_with(at: Vec2, dt: f32, velocity_of: impl Fn([usize; 2]) -> Vec2) 
             moment += Mat2::from_cols(share * offset.x, share * offset.y);
         }
     }
-    Particle { velocity_gradient: moment * INVERSE_MOMENT, at: at + dt * velocity, velocity }
+    Particle {
+        velocity_gradient: moment * INVERSE_MOMENT,
+        at: at + dt * velocity,
+        velocity,
+    }
 }
 
 /// One of the 3 x 3 nodes around `at`: its column and row, its offset from `at` and its weight.
@@ -120,14 +144,22 @@ fn neighbour(at: Vec2, column: u32, row: u32) -> ([usize; 2], Vec2, f32) {
     let in_nodes = at * SIDE as f32;
     let node = (in_nodes - 0.5).as_uvec2() + UVec2::new(column, row);
     let offset = node.as_vec2() - in_nodes;
-    ([node.x as usize, node.y as usize], offset * SPACING, spline(offset.x) * spline(offset.y))
+    (
+        [node.x as usize, node.y as usize],
+        offset * SPACING,
+        spline(offset.x) * spline(offset.y),
+    )
 }
 
 /// The quadratic B-spline, for offsets of up to 1.5.
 #[device]
 fn spline(offset: f32) -> f32 {
     let to_end = 1.5 - offset.abs();
-    if to_end > 1.0 { 0.75 - offset * offset } else { 0.5 * to_end * to_end }
+    if to_end > 1.0 {
+        0.75 - offset * offset
+    } else {
+        0.5 * to_end * to_end
+    }
 }
 
 #[device]

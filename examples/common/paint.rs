@@ -17,7 +17,10 @@ pub struct Paint {
     pub radius: f32,
 }
 
-pub const WATER: Paint = Paint { shades: [0x1157c4, 0x27b4f0, 0xe0fbff], radius: 0.009 };
+pub const WATER: Paint = Paint {
+    shades: [0x1157c4, 0x27b4f0, 0xe0fbff],
+    radius: 0.009,
+};
 
 /// A particle to draw, in the unit square with y upwards.
 pub struct Dot {
@@ -31,7 +34,11 @@ pub struct Dot {
 impl Dot {
     /// A dot of the first paint that foams when it is fast.
     pub fn water(at: Vec2, velocity: Vec2) -> Self {
-        Self { at, paint: 0, shade: (0.05 + 0.09 * velocity.length()).min(1.0) }
+        Self {
+            at,
+            paint: 0,
+            shade: (0.05 + 0.09 * velocity.length()).min(1.0),
+        }
     }
 }
 
@@ -43,11 +50,20 @@ pub fn palette(paints: &[Paint]) -> Vec<u8> {
         let [dark, middle, light] = paint.shades.map(rgb);
         for shade in 0..SHADES {
             let level = 2.0 * shade as f32 / (SHADES - 1) as f32;
-            let colour = if level < 1.0 { dark.lerp(middle, level) } else { middle.lerp(light, level - 1.0) };
-            colours.extend((1..=FADES).map(|fade| rgb(BACKGROUND).lerp(colour, fade as f32 / FADES as f32)));
+            let colour = if level < 1.0 {
+                dark.lerp(middle, level)
+            } else {
+                middle.lerp(light, level - 1.0)
+            };
+            colours.extend(
+                (1..=FADES).map(|fade| rgb(BACKGROUND).lerp(colour, fade as f32 / FADES as f32)),
+            );
         }
     }
-    colours.iter().flat_map(|colour| colour.to_array().map(|channel| channel.round() as u8)).collect()
+    colours
+        .iter()
+        .flat_map(|colour| colour.to_array().map(|channel| channel.round() as u8))
+        .collect()
 }
 
 /// The palette indices of a square picture, top row first.
@@ -86,7 +102,8 @@ impl Sample {
         let fade = fade.checked_sub(1)?;
 
         // Light from the upper left catches the rim, where the density is low and steep.
-        let facing = self.slope.dot(Vec2::new(0.45, 0.9)) * radius / (1.0 + 0.5 * self.density.powi(3));
+        let facing =
+            self.slope.dot(Vec2::new(0.45, 0.9)) * radius / (1.0 + 0.5 * self.density.powi(3));
         let shade = self.weighted_shade / self.density + 0.2 * facing.max(-0.4);
         Some((shade.clamp(0.0, 1.0) * (SHADES - 1) as f32).round() as usize * FADES + fade)
     }
@@ -94,7 +111,8 @@ impl Sample {
 
 fn splat<'a>(dots: impl Iterator<Item = &'a Dot>, radius: f32, size: usize) -> Vec<Sample> {
     let mut field = vec![Sample::default(); size * size];
-    let reach = |centre: f32| (centre - radius) as usize..((centre + radius + 1.0) as usize).min(size);
+    let reach =
+        |centre: f32| (centre - radius) as usize..((centre + radius + 1.0) as usize).min(size);
     for dot in dots {
         let centre = Vec2::new(dot.at.x, 1.0 - dot.at.y) * size as f32;
         for y in reach(centre.y) {

@@ -19,13 +19,20 @@ pub fn npy<T: Element + WritableElement>(field: &Field<T, 2>) -> Result<Vec<u8>>
 pub fn png<T: Element + Into<f64>>(field: &Field<T, 2>, colours: Gradient) -> Result<Vec<u8>> {
     let values = field.to_array()?.mapv(T::into);
     let least = values.iter().copied().fold(f64::INFINITY, f64::min);
-    let span = values.iter().map(|value| value - least).fold(f64::MIN_POSITIVE, f64::max);
+    let span = values
+        .iter()
+        .map(|value| value - least)
+        .fold(f64::MIN_POSITIVE, f64::max);
     let (width, height) = values.dim();
     let picture = RgbImage::from_fn(width.try_into()?, height.try_into()?, |x, row| {
         let value = values[[x as usize, height - 1 - row as usize]];
         Rgb(colours.eval_continuous((value - least) / span).into_array())
     });
     let mut file = Vec::new();
-    picture.write_with_encoder(PngEncoder::new_with_quality(&mut file, CompressionType::Best, FilterType::Adaptive))?;
+    picture.write_with_encoder(PngEncoder::new_with_quality(
+        &mut file,
+        CompressionType::Best,
+        FilterType::Adaptive,
+    ))?;
     Ok(file)
 }

@@ -24,11 +24,17 @@ pub fn sobel(size: IVec2, source: &[f32], slopes: &mut [f32]) {
         let mut gradient = Vec2::ZERO;
         for side in -1..=1 {
             let weight: f32 = if side == 0 { 0.25 } else { 0.125 };
-            let across = pixel(source, size, at + IVec2::new(1, side)) - pixel(source, size, at + IVec2::new(-1, side));
-            let down = pixel(source, size, at + IVec2::new(side, 1)) - pixel(source, size, at + IVec2::new(side, -1));
+            let across = pixel(source, size, at + IVec2::new(1, side))
+                - pixel(source, size, at + IVec2::new(-1, side));
+            let down = pixel(source, size, at + IVec2::new(side, 1))
+                - pixel(source, size, at + IVec2::new(side, -1));
             gradient += weight * Vec2::new(across, down);
         }
-        slopes[i] = if gradient.length() > ROUNDING_NOISE { gradient.length() } else { 0.0 };
+        slopes[i] = if gradient.length() > ROUNDING_NOISE {
+            gradient.length()
+        } else {
+            0.0
+        };
     }
 }
 
@@ -93,13 +99,27 @@ pub const BINS: usize = 4096;
 /// The weights of a Gaussian blur, out to three standard deviations.
 pub fn gaussian(sigma: f32) -> Vec<f32> {
     let radius = (3.0 * sigma).ceil() as i32;
-    let height = |offset: i32| if offset == 0 { 1.0 } else { (-0.5 * (offset as f32 / sigma).powi(2)).exp() };
+    let height = |offset: i32| {
+        if offset == 0 {
+            1.0
+        } else {
+            (-0.5 * (offset as f32 / sigma).powi(2)).exp()
+        }
+    };
     let total: f32 = (-radius..=radius).map(height).sum();
-    (-radius..=radius).map(|offset| height(offset) / total).collect()
+    (-radius..=radius)
+        .map(|offset| height(offset) / total)
+        .collect()
 }
 
 /// Runs the whole pipeline. The picture crosses to the device once, and back once.
-pub fn find_edges(gpu: &Device, size: IVec2, pixels: &[f32], sigma: f32, gamma: f32) -> Result<Vec<f32>, Error> {
+pub fn find_edges(
+    gpu: &Device,
+    size: IVec2,
+    pixels: &[f32],
+    sigma: f32,
+    gamma: f32,
+) -> Result<Vec<f32>, Error> {
     let weights = gpu.upload(&gaussian(sigma))?;
     let mut front = gpu.upload(pixels)?;
     let mut back = gpu.zeros(pixels.len())?;

@@ -37,8 +37,12 @@ fn main() -> ExitCode {
 }
 
 fn run(options: Options) -> Result<()> {
-    let Ok(format @ (ImageFormat::Jpeg | ImageFormat::Png)) = ImageFormat::from_path(&options.out) else {
-        bail!("cannot write {}: the name must end in .png, .jpg or .jpeg", options.out.display());
+    let Ok(format @ (ImageFormat::Jpeg | ImageFormat::Png)) = ImageFormat::from_path(&options.out)
+    else {
+        bail!(
+            "cannot write {}: the name must end in .png, .jpg or .jpeg",
+            options.out.display()
+        );
     };
     let output = cli::Output::check(&options.out)?;
     let mut picture = with_spinner("reading", || read(&options.input))
@@ -46,9 +50,20 @@ fn run(options: Options) -> Result<()> {
 
     let gpu = cli::open_device()?;
     picture.pixels = with_spinner("finding edges", || {
-        filters::find_edges(&gpu, picture.size, &picture.pixels, options.blur, options.gamma)
+        filters::find_edges(
+            &gpu,
+            picture.size,
+            &picture.pixels,
+            options.blur,
+            options.gamma,
+        )
     })
-    .with_context(|| format!("cannot filter {} x {} pixels", picture.size.x, picture.size.y))?;
+    .with_context(|| {
+        format!(
+            "cannot filter {} x {} pixels",
+            picture.size.x, picture.size.y
+        )
+    })?;
     output.save(&with_spinner("encoding", || picture.encode(format))?)
 }
 
@@ -57,7 +72,9 @@ fn read(path: &Path) -> Result<Picture> {
 }
 
 fn with_spinner<T>(message: &'static str, work: impl FnOnce() -> T) -> T {
-    let spinner = ProgressBar::new_spinner().with_message(message).with_finish(ProgressFinish::AndClear);
+    let spinner = ProgressBar::new_spinner()
+        .with_message(message)
+        .with_finish(ProgressFinish::AndClear);
     spinner.enable_steady_tick(Duration::from_millis(100));
     work()
 }

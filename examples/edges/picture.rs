@@ -31,21 +31,32 @@ impl Picture {
         let over_grey = |[brightness, alpha]: [f32; 2]| brightness * alpha + 0.5 * (1.0 - alpha);
         Ok(Self {
             size: IVec2::new(image.width().try_into()?, image.height().try_into()?),
-            pixels: image.to_luma_alpha32f().pixels().map(|pixel| over_grey(pixel.0)).collect(),
+            pixels: image
+                .to_luma_alpha32f()
+                .pixels()
+                .map(|pixel| over_grey(pixel.0))
+                .collect(),
             sixteen_bit: image.color().bytes_per_pixel() > image.color().channel_count(),
         })
     }
 
     /// Encodes a grey file, with 16 bits if the picture had them and the format allows it.
     pub fn encode(&self, format: ImageFormat) -> Result<Vec<u8>> {
-        let levels = self.pixels.iter().map(|pixel| (pixel * 65_535.0).round() as u16).collect();
-        let grey = ImageBuffer::<Luma<u16>, _>::from_vec(self.size.x as u32, self.size.y as u32, levels);
+        let levels = self
+            .pixels
+            .iter()
+            .map(|pixel| (pixel * 65_535.0).round() as u16)
+            .collect();
+        let grey =
+            ImageBuffer::<Luma<u16>, _>::from_vec(self.size.x as u32, self.size.y as u32, levels);
         let mut image = DynamicImage::from(grey.context("the pixels do not fill the picture")?);
         if !self.sixteen_bit || format != ImageFormat::Png {
             image = image.into_luma8().into();
         }
         let mut file = Cursor::new(Vec::new());
-        image.write_to(&mut file, format).map_err(|error| anyhow!("{error}"))?;
+        image
+            .write_to(&mut file, format)
+            .map_err(|error| anyhow!("{error}"))?;
         Ok(file.into_inner())
     }
 }
@@ -61,7 +72,10 @@ fn decode_upright(file: &[u8], format: ImageFormat) -> image::ImageResult<Dynami
 
 /// `image` fills in what a damaged JPEG lacks without a word, so its decoder gets a second, strict reading.
 fn check_jpeg(file: &[u8]) -> Result<()> {
-    let strict = DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let strict = DecoderOptions::default()
+        .set_strict_mode(true)
+        .set_max_width(usize::MAX)
+        .set_max_height(usize::MAX);
     match JpegDecoder::new_with_options(Cursor::new(file), strict).decode() {
         Ok(_) => Ok(()),
         Err(error) => bail!("the JPEG is damaged or cut short: {error}"),

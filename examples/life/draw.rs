@@ -16,7 +16,8 @@ pub fn png(cells: &[IVec2], size: u16) -> Result<Vec<u8>> {
     let pixels = Camera::around(bounds(cells).unwrap_or_default(), 1.05, size).draw(cells);
     let colours = Vec::from_iter(pixels.iter().flat_map(|pixel| PALETTE[usize::from(*pixel)]));
     let mut file = Vec::new();
-    let encoder = PngEncoder::new_with_quality(&mut file, CompressionType::Best, FilterType::Adaptive);
+    let encoder =
+        PngEncoder::new_with_quality(&mut file, CompressionType::Best, FilterType::Adaptive);
     encoder.write_image(&colours, size.into(), size.into(), ExtendedColorType::Rgb8)?;
     Ok(file)
 }
@@ -33,7 +34,10 @@ impl Film {
     pub fn new(cells: &[IVec2], size: u16) -> Result<Self> {
         let mut gif = gif::Encoder::new(Vec::new(), size, size, PALETTE.as_flattened())?;
         gif.set_repeat(gif::Repeat::Infinite)?;
-        let mut film = Self { gif, camera: Camera::around(bounds(cells).unwrap_or_default(), Self::SLACK, size) };
+        let mut film = Self {
+            gif,
+            camera: Camera::around(bounds(cells).unwrap_or_default(), Self::SLACK, size),
+        };
         film.add(cells).map(|()| film)
     }
 
@@ -62,13 +66,23 @@ impl Camera {
     /// Its view is at least `slack` times as wide and high as the bounds.
     fn around([low, high]: [IVec2; 2], slack: f32, size: u16) -> Self {
         let fitting = f32::from(size) / (slack * ((high - low).max_element() + 1) as f32);
-        let pixels_a_cell = if fitting < 1.0 { fitting } else { fitting.floor().min(MAX_PIXELS_A_CELL) };
-        Self { centre: 0.5 * (low + high + 1).as_vec2(), pixels_a_cell, size }
+        let pixels_a_cell = if fitting < 1.0 {
+            fitting
+        } else {
+            fitting.floor().min(MAX_PIXELS_A_CELL)
+        };
+        Self {
+            centre: 0.5 * (low + high + 1).as_vec2(),
+            pixels_a_cell,
+            size,
+        }
     }
 
     /// The pixel at a cell's top left corner.
     fn pixel(&self, cell: IVec2) -> IVec2 {
-        ((cell.as_vec2() - self.centre) * self.pixels_a_cell + 0.5 * f32::from(self.size)).floor().as_ivec2()
+        ((cell.as_vec2() - self.centre) * self.pixels_a_cell + 0.5 * f32::from(self.size))
+            .floor()
+            .as_ivec2()
     }
 
     fn sees(&self, [low, high]: [IVec2; 2]) -> bool {

@@ -46,21 +46,41 @@ fn main() -> ExitCode {
     cli::exit_code(run(Options::parse()))
 }
 
-fn run(Options { pattern, generations, plane, out, frames, size }: Options) -> Result<()> {
+fn run(
+    Options {
+        pattern,
+        generations,
+        plane,
+        out,
+        frames,
+        size,
+    }: Options,
+) -> Result<()> {
     let file = fs::read(&pattern).with_context(|| format!("cannot read {}", pattern.display()))?;
-    let rle::Pattern { rule, cells } = rle::parse(&file, plane).with_context(|| pattern.display().to_string())?;
+    let rle::Pattern { rule, cells } =
+        rle::parse(&file, plane).with_context(|| pattern.display().to_string())?;
     let is_animated = out.as_deref().map_or(Ok(false), is_gif)?;
     let output = out.as_deref().map(cli::Output::check).transpose()?;
     let gpu = cli::open_device()?;
 
     let mut world = World::new(&gpu, plane, rule, cells)?;
-    let mut film = is_animated.then(|| Film::new(&world.cells, size)).transpose()?;
+    let mut film = is_animated
+        .then(|| Film::new(&world.cells, size))
+        .transpose()?;
     let style = ProgressStyle::with_template("{bar:40} generation {pos}/{len}, {eta} left")?;
-    let bar = ProgressBar::new(generations).with_style(style).with_finish(ProgressFinish::AndClear);
-    let stride = generations.div_ceil(frames).max(if is_animated { 1 } else { world::BATCH });
+    let bar = ProgressBar::new(generations)
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
+    let stride = generations
+        .div_ceil(frames)
+        .max(if is_animated { 1 } else { world::BATCH });
     while world.generation < generations {
-        world.advance_to(&gpu, generations.min(world.generation.saturating_add(stride)))?;
-        film.iter_mut().try_for_each(|film| film.add(&world.cells))?;
+        world.advance_to(
+            &gpu,
+            generations.min(world.generation.saturating_add(stride)),
+        )?;
+        film.iter_mut()
+            .try_for_each(|film| film.add(&world.cells))?;
         bar.set_position(world.generation);
     }
     drop(bar);
@@ -77,9 +97,16 @@ fn run(Options { pattern, generations, plane, out, frames, size }: Options) -> R
 }
 
 fn is_gif(path: &Path) -> Result<bool> {
-    match path.extension().map(|it| it.to_string_lossy().to_lowercase()).as_deref() {
+    match path
+        .extension()
+        .map(|it| it.to_string_lossy().to_lowercase())
+        .as_deref()
+    {
         Some("gif") => Ok(true),
         Some("png") => Ok(false),
-        _ => bail!("cannot save {}: the name must end in .png or .gif", path.display()),
+        _ => bail!(
+            "cannot save {}: the name must end in .png or .gif",
+            path.display()
+        ),
     }
 }

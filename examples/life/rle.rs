@@ -18,7 +18,10 @@ pub struct Pattern {
 /// Refuses a pattern that is wider or higher than `side`.
 pub fn parse(file: &[u8], side: u32) -> Result<Pattern> {
     let text = encoding_rs::UTF_8.decode(file).0.replace("\r\n", "\n");
-    let mut reader = Reader { side, ..Reader::default() };
+    let mut reader = Reader {
+        side,
+        ..Reader::default()
+    };
     let mut place = String::new();
     for (number, line) in (1..).zip(text.trim_end().split(['\n', '\r'])) {
         place = format!("line {number}");
@@ -52,7 +55,10 @@ impl Reader {
         let (content, comment) = line.split_once('#').unwrap_or((line, ""));
         if content.is_empty() {
             self.comment(comment)
-        } else if content.contains('=') && content.starts_with(['x', 'X', 'y', 'Y']) && !self.has_begun {
+        } else if content.contains('=')
+            && content.starts_with(['x', 'X', 'y', 'Y'])
+            && !self.has_begun
+        {
             self.header(content)
         } else {
             self.body(content)
@@ -72,19 +78,37 @@ impl Reader {
         self.has_header = true;
         let is_separator = |it: char| it == ',' || it.is_whitespace();
         while !rest.is_empty() {
-            let (key, value) = rest.split_once('=').context("expected a header like `x = 3, y = 3, rule = B3/S23`")?;
+            let (key, value) = rest
+                .split_once('=')
+                .context("expected a header like `x = 3, y = 3, rule = B3/S23`")?;
             let axis = match key.trim().to_lowercase().as_str() {
                 "x" => 0,
                 "y" => 1,
                 // It takes the rest of the line, because some rules hold commas.
-                "rule" => return Rule::parse(value.trim_matches(is_separator)).map(|rule| self.rule = Some(rule)),
-                _ => bail!("the header has {:?}, where x, y or rule belongs", excerpt(key.trim())),
+                "rule" => {
+                    return Rule::parse(value.trim_matches(is_separator))
+                        .map(|rule| self.rule = Some(rule));
+                }
+                _ => bail!(
+                    "the header has {:?}, where x, y or rule belongs",
+                    excerpt(key.trim())
+                ),
             };
             let value = value.trim_start();
-            let (digits, after) = value.split_at(value.find(|it: char| !it.is_ascii_digit()).unwrap_or(value.len()));
-            ensure!(!digits.is_empty(), "the header's {} is not a number of cells", key.trim());
+            let (digits, after) = value.split_at(
+                value
+                    .find(|it: char| !it.is_ascii_digit())
+                    .unwrap_or(value.len()),
+            );
+            ensure!(
+                !digits.is_empty(),
+                "the header's {} is not a number of cells",
+                key.trim()
+            );
             let size = digits.parse().ok().filter(|size| *size <= self.side);
-            self.size[axis] = size.with_context(|| self.too_large(&format!("{} = {}", key.trim(), excerpt(digits))))?;
+            self.size[axis] = size.with_context(|| {
+                self.too_large(&format!("{} = {}", key.trim(), excerpt(digits)))
+            })?;
             rest = after.trim_start_matches(is_separator);
         }
         Ok(())
@@ -103,7 +127,10 @@ impl Reader {
         for symbol in content.chars() {
             match symbol {
                 '0'..='9' => {
-                    ensure!(!(follows_space && self.count.is_some()), "one count follows another");
+                    ensure!(
+                        !(follows_space && self.count.is_some()),
+                        "one count follows another"
+                    );
                     let count = 10 * self.count.unwrap_or(0) + (symbol as u32 - '0' as u32);
                     ensure!(count <= self.side, self.too_large("a count"));
                     self.count = Some(count);
@@ -115,7 +142,10 @@ impl Reader {
                     self.has_ended = true;
                     break;
                 }
-                _ => ensure!(symbol.is_whitespace(), "unexpected {symbol:?}; a pattern has only counts, b, o, $ and !"),
+                _ => ensure!(
+                    symbol.is_whitespace(),
+                    "unexpected {symbol:?}; a pattern has only counts, b, o, $ and !"
+                ),
             }
             follows_space = symbol.is_whitespace();
         }
@@ -128,35 +158,59 @@ impl Reader {
         if is_alive {
             let (end, row) = (self.at.x, start.y.saturating_add(1));
             let UVec2 { x, y } = self.size;
-            ensure!(x == 0 || end <= x, "row {row} reaches cell {end}, but the header says x = {x}");
-            ensure!(y == 0 || row <= y, "there are cells in row {row}, but the header says y = {y}");
+            ensure!(
+                x == 0 || end <= x,
+                "row {row} reaches cell {end}, but the header says x = {x}"
+            );
+            ensure!(
+                y == 0 || row <= y,
+                "there are cells in row {row}, but the header says y = {y}"
+            );
             ensure!(end.max(row) <= self.side, self.too_large("the pattern"));
             self.population += u64::from(len);
-            ensure!(self.population <= MAX_POPULATION, "the pattern has more than {MAX_POPULATION} live cells");
+            ensure!(
+                self.population <= MAX_POPULATION,
+                "the pattern has more than {MAX_POPULATION} live cells"
+            );
             self.runs.push((start, len));
         }
         Ok(())
     }
 
     fn take_count(&mut self) -> Result<u32> {
-        self.count.take().map_or(Some(1), |count| (count > 0).then_some(count)).context("a count is zero")
+        self.count
+            .take()
+            .map_or(Some(1), |count| (count > 0).then_some(count))
+            .context("a count is zero")
     }
 
     fn too_large(&self, what: &str) -> String {
-        format!("{what} is too large for the plane of {0} x {0} cells", self.side)
+        format!(
+            "{what} is too large for the plane of {0} x {0} cells",
+            self.side
+        )
     }
 
     fn finish(self) -> Result<Pattern> {
         ensure!(self.has_begun, "the file holds no pattern");
         ensure!(self.count.is_none(), "the pattern ends with a count");
         let (row, rows) = (self.at.y.saturating_add(1), self.size.y);
-        ensure!(self.has_ended || row >= rows, "the file is cut short: it ends in row {row} of {rows}, with no `!`");
-        let cells = |&(start, len): &(UVec2, u32)| (0..len).map(move |x| (start + x * UVec2::X).as_ivec2());
-        Ok(Pattern { rule: self.rule.unwrap_or(Rule::LIFE), cells: self.runs.iter().flat_map(cells).collect() })
+        ensure!(
+            self.has_ended || row >= rows,
+            "the file is cut short: it ends in row {row} of {rows}, with no `!`"
+        );
+        let cells =
+            |&(start, len): &(UVec2, u32)| (0..len).map(move |x| (start + x * UVec2::X).as_ivec2());
+        Ok(Pattern {
+            rule: self.rule.unwrap_or(Rule::LIFE),
+            cells: self.runs.iter().flat_map(cells).collect(),
+        })
     }
 }
 
 /// As much of a text as a message has room for.
 fn excerpt(text: &str) -> String {
-    text.char_indices().nth(30).map_or(text.to_owned(), |(end, _)| format!("{}...", &text[..end]))
+    text.char_indices()
+        .nth(30)
+        .map_or(text.to_owned(), |(end, _)| format!("{}...", &text[..end]))
 }

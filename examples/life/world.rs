@@ -21,7 +21,11 @@ fn step(rule: Rule, live: &mut List<IVec2>, tallies: &mut PagedField<u32, 2>) {
     }
     live.clear();
     for c in tallies.cells() {
-        let counts = if tallies[c] % 2 == 1 { rule.survival } else { rule.birth };
+        let counts = if tallies[c] % 2 == 1 {
+            rule.survival
+        } else {
+            rule.birth
+        };
         if counts >> (tallies[c] / 2) & 1 == 1 {
             live.push(IVec2::from_array(c.index()));
         }
@@ -49,8 +53,15 @@ impl World {
         }
         let mut live = List::with_capacity(gpu, 2 * cells.len() + 256)?;
         cells.iter().for_each(|cell| live.push(*cell));
-        let tallies = PagedField::with_capacity(gpu, Grid::new([side as usize; 2]), cells.len() / 32 + 32)?;
-        Ok(Self { generation: 0, cells, rule, live, tallies })
+        let tallies =
+            PagedField::with_capacity(gpu, Grid::new([side as usize; 2]), cells.len() / 32 + 32)?;
+        Ok(Self {
+            generation: 0,
+            cells,
+            rule,
+            live,
+            tallies,
+        })
     }
 
     pub fn advance_to(&mut self, gpu: &Device, generation: u64) -> Result<()> {
@@ -69,7 +80,8 @@ impl World {
             );
 
             let batch = BATCH.min(to_edge).min(generation - self.generation);
-            let queued = (0..batch).try_for_each(|_| step(gpu, self.rule, &mut self.live, &mut self.tallies));
+            let queued = (0..batch)
+                .try_for_each(|_| step(gpu, self.rule, &mut self.live, &mut self.tallies));
             match queued.and_then(|()| self.live.to_vec()) {
                 Ok(cells) => (self.cells, self.generation) = (cells, self.generation + batch),
                 Err(Error::Full { .. }) => self.grow_and_rewind()?,
@@ -92,5 +104,7 @@ impl World {
 /// The least and the greatest coordinates, if there are any cells.
 pub fn bounds(cells: &[IVec2]) -> Option<[IVec2; 2]> {
     let first = *cells.first()?;
-    Some(cells.iter().fold([first; 2], |[low, high], cell| [low.min(*cell), high.max(*cell)]))
+    Some(cells.iter().fold([first; 2], |[low, high], cell| {
+        [low.min(*cell), high.max(*cell)]
+    }))
 }

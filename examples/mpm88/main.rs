@@ -47,17 +47,32 @@ fn run(options: Options) -> anyhow::Result<()> {
 
     let substeps = options.film.substeps_a_frame();
     let mut simulating = Duration::ZERO;
-    let gif = film::record(&options.film, &[Paint { radius: 0.011, ..WATER }], || {
-        let start = Instant::now();
-        water.advance(&gpu, substeps)?;
-        gpu.sync()?;
-        simulating += start.elapsed();
-        Ok(water.particles.to_vec()?.iter().map(|particle| Dot::water(particle.at, particle.velocity)).collect())
-    })?;
+    let gif = film::record(
+        &options.film,
+        &[Paint {
+            radius: 0.011,
+            ..WATER
+        }],
+        || {
+            let start = Instant::now();
+            water.advance(&gpu, substeps)?;
+            gpu.sync()?;
+            simulating += start.elapsed();
+            Ok(water
+                .particles
+                .to_vec()?
+                .iter()
+                .map(|particle| Dot::water(particle.at, particle.velocity))
+                .collect())
+        },
+    )?;
     output.save(&gif)?;
 
     let timed = substeps * options.film.frames();
     let milliseconds = 1e3 * simulating.as_secs_f64() / f64::from(timed);
-    println!("{milliseconds:.3} ms a substep ({} particles, mean of {timed} substeps)", options.particles);
+    println!(
+        "{milliseconds:.3} ms a substep ({} particles, mean of {timed} substeps)",
+        options.particles
+    );
     Ok(())
 }

@@ -45,7 +45,14 @@ pub fn expansion(particle: Particle) -> f32 {
 /// A square of water on its way down.
 pub fn falling_block(particles: usize) -> Vec<Particle> {
     let mut random = fastrand::Rng::with_seed(88);
-    (0..particles).map(|_| Particle::new(0.2 + 0.4 * Vec2::new(random.f32(), random.f32()), Vec2::NEG_Y)).collect()
+    (0..particles)
+        .map(|_| {
+            Particle::new(
+                0.2 + 0.4 * Vec2::new(random.f32(), random.f32()),
+                Vec2::NEG_Y,
+            )
+        })
+        .collect()
 }
 
 /// The state of a simulation, kept on a device.
@@ -66,6 +73,7 @@ impl Water {
 
     /// Queues substeps without waiting for them.
     pub fn advance(&mut self, gpu: &Device, substeps: u32) -> Result<(), Error> {
-        (0..substeps).try_for_each(|_| substep(gpu, &mut self.particles, &mut self.volumes, &mut self.grid))
+        (0..substeps)
+            .try_for_each(|_| substep(gpu, &mut self.particles, &mut self.volumes, &mut self.grid))
     }
 }

@@ -23,8 +23,14 @@ use paint::{Dot, Paint};
 /// Indexed by material.
 const PAINTS: [Paint; 3] = [
     paint::WATER,
-    Paint { shades: [0xc21f5b, 0xff5d6c, 0xffd0b0], radius: 0.011 },
-    Paint { shades: [0x8fa3cc, 0xdfe8f8, 0xffffff], radius: 0.0068 },
+    Paint {
+        shades: [0xc21f5b, 0xff5d6c, 0xffd0b0],
+        radius: 0.011,
+    },
+    Paint {
+        shades: [0x8fa3cc, 0xdfe8f8, 0xffffff],
+        radius: 0.0068,
+    },
 ];
 
 /// Drops blocks of water, jelly and snow into a box, and saves an animated GIF or shows them in a window
@@ -64,7 +70,9 @@ fn run(options: Options) -> anyhow::Result<()> {
             substep(&gpu, &mut particles, &mut matter, &mut grid)?;
         }
         let now = particles.to_vec()?;
-        Ok((0..now.len()).map(|i| dot(start_matter[i].material, start[i], now[i])).collect())
+        Ok((0..now.len())
+            .map(|i| dot(start_matter[i].material, start[i], now[i]))
+            .collect())
     })?;
     output.save(&gif)
 }
@@ -74,10 +82,18 @@ fn dot(material: u32, start: Particle, now: Particle) -> Dot {
         // A chequerboard, painted on at the start, shows how the jelly deforms.
         JELLY => {
             let square = ((start.at - block_corner(JELLY)) * 4.0 / BLOCK_SIDE).as_uvec2();
-            if square.element_sum().is_multiple_of(2) { 0.27 } else { 0.47 }
+            if square.element_sum().is_multiple_of(2) {
+                0.27
+            } else {
+                0.47
+            }
         }
         SNOW => 0.67,
         _ => return Dot::water(now.at, now.velocity),
     };
-    Dot { at: now.at, paint: material as usize, shade }
+    Dot {
+        at: now.at,
+        paint: material as usize,
+        shade,
+    }
 }

@@ -42,7 +42,11 @@ fn deform(before: Matter, velocity_gradient: Mat2) -> (Matter, Mat2) {
     }
 
     // Packed snow hardens, and torn snow softens until it crumbles.
-    let hardness = if before.material == JELLY { 0.3 } else { (10.0 * (1.0 - before.plastic_volume)).exp() };
+    let hardness = if before.material == JELLY {
+        0.3
+    } else {
+        (10.0 * (1.0 - before.plastic_volume)).exp()
+    };
     let volume = stretch.x * stretch.y;
     let mut stress = Mat2::IDENTITY * (LAME_LAMBDA * volume * (volume - 1.0));
     if before.material == WATER {
@@ -92,12 +96,19 @@ pub fn block_corner(material: u32) -> Vec2 {
 /// A square of each material, at rest one above the other.
 pub fn three_blocks(particles_each: usize) -> (Vec<Particle>, Vec<Matter>) {
     let mut random = fastrand::Rng::with_seed(99);
-    let materials = [WATER, JELLY, SNOW].into_iter().flat_map(|material| std::iter::repeat_n(material, particles_each));
+    let materials = [WATER, JELLY, SNOW]
+        .into_iter()
+        .flat_map(|material| std::iter::repeat_n(material, particles_each));
     let place = |material| {
         let at = block_corner(material) + BLOCK_SIDE * Vec2::new(random.f32(), random.f32());
         (
             Particle::new(at, Vec2::ZERO),
-            Matter { elastic: Mat2::IDENTITY, plastic_volume: 1.0, material, padding: [0; 2] },
+            Matter {
+                elastic: Mat2::IDENTITY,
+                plastic_volume: 1.0,
+                material,
+                padding: [0; 2],
+            },
         )
     };
     materials.map(place).unzip()

@@ -49,19 +49,31 @@ fn main() -> ExitCode {
 fn run(options: Options) -> anyhow::Result<()> {
     let output = cli::Output::check(&options.out)?;
     let gpu = cli::open_device()?;
-    let mut water = PagedWater::new(&gpu, SIDE, FIRST_BLOCKS, &thrown_blocks(options.particles as usize))?;
+    let mut water = PagedWater::new(
+        &gpu,
+        SIDE,
+        FIRST_BLOCKS,
+        &thrown_blocks(options.particles as usize),
+    )?;
 
     // The driver compiles the shaders on first use, so that substep is not timed.
     water.advance(&gpu, 1)?;
 
     let substeps = options.film.substeps_a_frame();
     let (mut simulating, mut width) = (Duration::ZERO, 2.0);
-    let gif = film::record(&options.film, &[Paint { radius: 0.006, ..WATER }], || {
-        let start = Instant::now();
-        water.advance(&gpu, substeps)?;
-        simulating += start.elapsed();
-        Ok(in_view(&water.particles.to_vec()?, &mut width))
-    })?;
+    let gif = film::record(
+        &options.film,
+        &[Paint {
+            radius: 0.006,
+            ..WATER
+        }],
+        || {
+            let start = Instant::now();
+            water.advance(&gpu, substeps)?;
+            simulating += start.elapsed();
+            Ok(in_view(&water.particles.to_vec()?, &mut width))
+        },
+    )?;
     output.save(&gif)?;
 
     let usage = water.grid.usage()?;
@@ -72,13 +84,20 @@ fn run(options: Options) -> anyhow::Result<()> {
     );
     let timed = substeps * options.film.frames();
     let milliseconds = 1e3 * simulating.as_secs_f64() / f64::from(timed);
-    println!("{milliseconds:.3} ms a substep ({} particles, mean of {timed} substeps)", water.particles.len());
+    println!(
+        "{milliseconds:.3} ms a substep ({} particles, mean of {timed} substeps)",
+        water.particles.len()
+    );
     Ok(())
 }
 
 fn thrown_blocks(particles: usize) -> Vec<Particle> {
     let block = water::falling_block(particles);
-    let thrown = |shift: Vec2, velocity| block.iter().map(move |it| Particle::new(STAGE + shift + it.at, velocity));
+    let thrown = |shift: Vec2, velocity| {
+        block
+            .iter()
+            .map(move |it| Particle::new(STAGE + shift + it.at, velocity))
+    };
     thrown(Vec2::new(-1.0, 0.1), Vec2::new(2.0, 2.5))
         .chain(thrown(Vec2::new(0.2, 0.25), Vec2::new(-2.0, 2.5)))
         .collect()
@@ -86,7 +105,14 @@ fn thrown_blocks(particles: usize) -> Vec<Particle> {
 
 /// The particles in a square that stands on the stage. Its `width` grows as most of the water spreads.
 fn in_view(particles: &[Particle], width: &mut f32) -> Vec<Dot> {
-    let mean_distance = particles.iter().map(|it| (it.at.x - STAGE.x).abs()).sum::<f32>() / particles.len() as f32;
+    let mean_distance = particles
+        .iter()
+        .map(|it| (it.at.x - STAGE.x).abs())
+        .sum::<f32>()
+        / particles.len() as f32;
     *width = width.max(4.0 * mean_distance);
-    particles.iter().map(|it| Dot::water((it.at - STAGE) / *width + 0.5 * Vec2::X, it.velocity)).collect()
+    particles
+        .iter()
+        .map(|it| Dot::water((it.at - STAGE) / *width + 0.5 * Vec2::X, it.velocity))
+        .collect()
 }

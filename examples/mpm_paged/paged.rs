@@ -11,15 +11,21 @@ use super::water::{DT, GRAVITY, expansion, stress};
 fn substep(particles: &mut [Particle], volumes: &mut [f32], grid: &mut PagedField<Node, 2>) {
     grid.clear();
     for i in 0..particles.len() {
-        scatter_with(particles[i], stress(volumes[i]), DT, |node, momentum, mass| {
-            let node = &mut grid[node];
-            node.momentum += momentum;
-            node.mass += mass;
-        });
+        scatter_with(
+            particles[i],
+            stress(volumes[i]),
+            DT,
+            |node, momentum, mass| {
+                let node = &mut grid[node];
+                node.momentum += momentum;
+                node.mass += mass;
+            },
+        );
     }
     let [side, _] = grid.grid().size();
     for c in grid.cells() {
-        grid[c].velocity = velocity_in_box(side, grid[c], c.index().map(|it| it as usize), GRAVITY * DT);
+        grid[c].velocity =
+            velocity_in_box(side, grid[c], c.index().map(|it| it as usize), GRAVITY * DT);
     }
     for i in 0..particles.len() {
         let moved = gather_with(particles[i].at, DT, |node| grid[node].velocity);
@@ -37,7 +43,12 @@ pub struct PagedWater {
 
 impl PagedWater {
     /// The grid has `side` nodes along a side, and its pool starts with so many `blocks`.
-    pub fn new(gpu: &Device, side: usize, blocks: usize, particles: &[Particle]) -> Result<Self, Error> {
+    pub fn new(
+        gpu: &Device,
+        side: usize,
+        blocks: usize,
+        particles: &[Particle],
+    ) -> Result<Self, Error> {
         Ok(Self {
             particles: gpu.upload(particles)?,
             volumes: gpu.upload(&vec![1.0; particles.len()])?,
@@ -47,10 +58,17 @@ impl PagedWater {
 
     /// Runs substeps and waits for them. If the pool runs out, it grows, and they are run again.
     pub fn advance(&mut self, gpu: &Device, substeps: u32) -> Result<(), Error> {
-        let Self { particles, volumes, grid } = self;
+        let Self {
+            particles,
+            volumes,
+            grid,
+        } = self;
         let before = (particles.to_vec()?, volumes.to_vec()?);
         loop {
-            match (0..substeps).try_for_each(|_| substep(gpu, particles, volumes, grid)).and_then(|()| gpu.sync()) {
+            match (0..substeps)
+                .try_for_each(|_| substep(gpu, particles, volumes, grid))
+                .and_then(|()| gpu.sync())
+            {
                 Err(Error::Full { needed, .. }) => grid.grow_to(2 * needed)?,
                 outcome => return outcome,
             }

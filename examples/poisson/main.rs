@@ -43,8 +43,14 @@ fn main() -> ExitCode {
 }
 
 fn run(options: Options) -> Result<()> {
-    ensure!(options.out != options.npy, "--out and --npy name the same file");
-    let (picture, array) = (cli::Output::check(&options.out)?, cli::Output::check(&options.npy)?);
+    ensure!(
+        options.out != options.npy,
+        "--out and --npy name the same file"
+    );
+    let (picture, array) = (
+        cli::Output::check(&options.out)?,
+        cli::Output::check(&options.npy)?,
+    );
     let gpu = cli::open_device()?;
     let (png, npy) = match gpu.limits().has_f64() && !options.single {
         true => study::<f64>(&gpu, &options, cycle)?,
@@ -64,7 +70,10 @@ where
 {
     let size = usize::from(options.size);
     let mut finest = Problem::new(gpu, size)?;
-    println!("{size} x {size} cells in {}\n\ncycle  residual", std::any::type_name::<T>());
+    println!(
+        "{size} x {size} cells in {}\n\ncycle  residual",
+        std::any::type_name::<T>()
+    );
     for number in 1..=options.cycles {
         println!("{number:5}  {:.2e}", cycle(gpu, &mut finest)?);
     }
@@ -72,7 +81,10 @@ where
     println!("\n size  largest error  order");
     let mut finer = (size, finest.largest_error()?);
     println!("{size:5}  {:.2e}", finer.1);
-    for side in (1..).map(|halvings| size >> halvings).take_while(|side| *side >= 16) {
+    for side in (1..)
+        .map(|halvings| size >> halvings)
+        .take_while(|side| *side >= 16)
+    {
         let mut problem = Problem::new(gpu, side)?;
         for _ in 0..options.cycles {
             cycle(gpu, &mut problem)?;
@@ -82,5 +94,8 @@ where
         println!("{side:5}  {:<13}  {order:.2}", format!("{error:.2e}"));
         finer = (side, error);
     }
-    Ok((plot::png(&finest.u, colorous::RED_BLUE)?, plot::npy(&finest.u)?))
+    Ok((
+        plot::png(&finest.u, colorous::RED_BLUE)?,
+        plot::npy(&finest.u)?,
+    ))
 }

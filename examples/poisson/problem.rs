@@ -35,12 +35,18 @@ impl<T: Real> Problem<T> {
         let mut u = Field::new(gpu, grid)?;
         u.set_boundaries(Boundary::dirichlet_of(|at| T::from_f64(exact(at))))?;
         let b = Field::from_fn(gpu, grid, |at| T::from_f64(laplacian_of_exact(at)))?;
-        Ok(Self { multigrid: Multigrid::new(&u)?, u, b })
+        Ok(Self {
+            multigrid: Multigrid::new(&u)?,
+            u,
+            b,
+        })
     }
 
     pub fn largest_error(&self) -> Result<f64, Error> {
         let u = self.u.fetch()?;
-        let errors = u.cells().map(|c| (u[c].into() - exact(u.grid().position(c))).abs());
+        let errors = u
+            .cells()
+            .map(|c| (u[c].into() - exact(u.grid().position(c))).abs());
         Ok(errors.max_by(f64::total_cmp).expect("a grid has a cell"))
     }
 }

@@ -37,9 +37,20 @@ fn main() -> ExitCode {
     cli::exit_code(run(Options::parse()))
 }
 
-fn run(Options { out, width, samples, exposure }: Options) -> Result<()> {
+fn run(
+    Options {
+        out,
+        width,
+        samples,
+        exposure,
+    }: Options,
+) -> Result<()> {
     let is_png = matches!(ImageFormat::from_path(&out), Ok(ImageFormat::Png));
-    ensure!(is_png, "cannot write {}: the name must end in .png", out.display());
+    ensure!(
+        is_png,
+        "cannot write {}: the name must end in .png",
+        out.display()
+    );
     let output = cli::Output::check(&out)?;
     let gpu = cli::open_device()?;
 
@@ -50,7 +61,9 @@ fn run(Options { out, width, samples, exposure }: Options) -> Result<()> {
         .with_context(|| format!("cannot render {} x {} pixels", size.x, size.y))?;
 
     let style = ProgressStyle::with_template("{bar:40} sample {pos}/{len}, {eta} left")?;
-    let bar = ProgressBar::new(samples.into()).with_style(style).with_finish(ProgressFinish::AndClear);
+    let bar = ProgressBar::new(samples.into())
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
     for sample in (0..samples).progress_with(bar) {
         tracer::expose(&gpu, scene::CAMERA, size, sample, &spheres, &mut film)?;
         // Otherwise the bar would count what is queued.
@@ -58,7 +71,9 @@ fn run(Options { out, width, samples, exposure }: Options) -> Result<()> {
     }
 
     let (film, gain) = (film.to_vec()?, exposure / samples as f32);
-    let picture = RgbImage::from_fn(size.x, size.y, |x, y| develop(film[(y * size.x + x) as usize] * gain));
+    let picture = RgbImage::from_fn(size.x, size.y, |x, y| {
+        develop(film[(y * size.x + x) as usize] * gain)
+    });
     let mut png = Cursor::new(Vec::new());
     picture.write_to(&mut png, ImageFormat::Png)?;
     output.save(png.get_ref())
@@ -67,5 +82,8 @@ fn run(Options { out, width, samples, exposure }: Options) -> Result<()> {
 /// Rolls bright light off towards white, as film does, and encodes it for a screen.
 fn develop(light: Vec3) -> Rgb<u8> {
     let exposed = 1.0 - (-light).exp();
-    Rgb((255.0 * exposed.powf(1.0 / 2.2)).round().to_array().map(|level| level as u8))
+    Rgb((255.0 * exposed.powf(1.0 / 2.2))
+        .round()
+        .to_array()
+        .map(|level| level as u8))
 }

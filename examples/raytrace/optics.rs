@@ -49,17 +49,26 @@ mod items {
     impl Sphere {
         pub fn distance_along(self, ray: Ray) -> Option<f32> {
             let closest = (self.centre - ray.origin).dot(ray.direction);
-            let half_chord_squared = self.radius * self.radius - ray.at(closest).distance_squared(self.centre);
+            let half_chord_squared =
+                self.radius * self.radius - ray.at(closest).distance_squared(self.centre);
             if half_chord_squared < 0.0 {
                 return None;
             }
             let half_chord = half_chord_squared.sqrt();
-            let distance = if closest - half_chord > NEAREST { closest - half_chord } else { closest + half_chord };
+            let distance = if closest - half_chord > NEAREST {
+                closest - half_chord
+            } else {
+                closest + half_chord
+            };
             (distance > NEAREST).then_some(distance)
         }
 
         pub fn hit_at(self, ray: Ray, distance: f32) -> Hit {
-            Hit { distance, normal: (ray.at(distance) - self.centre).normalize(), material: self.material }
+            Hit {
+                distance,
+                normal: (ray.at(distance) - self.centre).normalize(),
+                material: self.material,
+            }
         }
     }
 
@@ -87,24 +96,43 @@ mod items {
             let (mirrored, cosine) = (incoming.reflect(normal).normalize(), -incoming.dot(normal));
             let (chance, anywhere) = (rng.f32(), on_sphere(rng));
             match self {
-                Self::Lacquer { .. } if chance < reflectance(cosine, 1.5) => Some((mirrored, Vec3::ONE)),
-                Self::Lacquer { colour } => Some(((normal + anywhere).normalize_or(normal), colour)),
+                Self::Lacquer { .. } if chance < reflectance(cosine, 1.5) => {
+                    Some((mirrored, Vec3::ONE))
+                }
+                Self::Lacquer { colour } => {
+                    Some(((normal + anywhere).normalize_or(normal), colour))
+                }
                 Self::Metal { colour, roughness } => {
                     let direction = (mirrored + roughness * anywhere).normalize();
                     (direction.dot(normal) > 0.0).then_some((direction, colour))
                 }
                 Self::Glass { index } => {
-                    let (facing, ratio) = if cosine > 0.0 { (normal, 1.0 / index) } else { (-normal, index) };
+                    let (facing, ratio) = if cosine > 0.0 {
+                        (normal, 1.0 / index)
+                    } else {
+                        (-normal, index)
+                    };
                     // What cannot get out is refracted to zero.
                     let refracted = incoming.refract(facing, ratio).normalize_or(mirrored);
-                    Some((if chance < reflectance(cosine.abs(), index) { mirrored } else { refracted }, Vec3::ONE))
+                    Some((
+                        if chance < reflectance(cosine.abs(), index) {
+                            mirrored
+                        } else {
+                            refracted
+                        },
+                        Vec3::ONE,
+                    ))
                 }
                 Self::Lamp { .. } => None,
             }
         }
 
         pub fn glow(self) -> Vec3 {
-            if let Self::Lamp { light } = self { light } else { Vec3::ZERO }
+            if let Self::Lamp { light } = self {
+                light
+            } else {
+                Vec3::ZERO
+            }
         }
     }
 
@@ -131,7 +159,10 @@ mod items {
             let right = forward.cross(Vec3::Y).normalize();
             let across = |offset: Vec2| right * offset.x + forward.cross(right) * offset.y;
             let origin = self.eye + across(on_circle(rng) * rng.f32().sqrt() * self.lens_radius);
-            Ray { origin, direction: (self.target + across(point * self.half_height) - origin).normalize() }
+            Ray {
+                origin,
+                direction: (self.target + across(point * self.half_height) - origin).normalize(),
+            }
         }
     }
 

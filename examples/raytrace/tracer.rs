@@ -19,7 +19,8 @@ const BOUNCES: u32 = 10;
 pub fn expose(camera: Camera, size: UVec2, sample: u32, spheres: &[Sphere], film: &mut [Vec3]) {
     for (i, light) in film.iter_mut().enumerate() {
         let mut rng = Rng::new(sample as u64, i as u64);
-        let pixel = UVec2::new(i as u32 % size.x, i as u32 / size.x).as_vec2() + Vec2::new(rng.f32(), rng.f32());
+        let pixel = UVec2::new(i as u32 % size.x, i as u32 / size.x).as_vec2()
+            + Vec2::new(rng.f32(), rng.f32());
         let ray = camera.ray((2.0 * pixel - size.as_vec2()) / size.y as f32, &mut rng);
         *light += trace(ray, spheres, &mut rng);
     }
@@ -37,7 +38,10 @@ fn trace(mut ray: Ray, spheres: &[Sphere], rng: &mut Rng) -> Vec3 {
         let Some((direction, tint)) = material.scatter(ray.direction, hit.normal, rng) else {
             return filter * material.glow();
         };
-        ray = Ray { origin: ray.at(hit.distance), direction };
+        ray = Ray {
+            origin: ray.at(hit.distance),
+            direction,
+        };
         filter *= tint;
     }
     Vec3::ZERO
@@ -56,6 +60,10 @@ fn nearest_hit(ray: Ray, spheres: &[Sphere]) -> Option<Hit> {
     // All spheres stand on the floor, so it hides none of them.
     match nearest {
         Some((i, distance)) => Some(spheres[i].hit_at(ray, distance)),
-        None => ray.distance_to_floor().map(|distance| Hit { distance, normal: Vec3::Y, material: FLOOR }),
+        None => ray.distance_to_floor().map(|distance| Hit {
+            distance,
+            normal: Vec3::Y,
+            material: FLOOR,
+        }),
     }
 }

@@ -48,6 +48,11 @@ impl Options {
 pub fn report(time: f32, steps: u32, q: &[Vec3]) {
     let depths = || q.iter().map(|q| f64::from(q.z));
     let volume = depths().sum::<f64>() / q.len() as f64;
-    let (least, greatest) = (depths().fold(f64::MAX, f64::min), depths().fold(0.0, f64::max));
-    println!("t = {time:.4} after {steps:4} steps: volume {volume:.6}, depth {least:.6} to {greatest:.6}");
+    let (least, greatest) = (
+        depths().fold(f64::MAX, f64::min),
+        depths().fold(0.0, f64::max),
+    );
+    println!(
+        "t = {time:.4} after {steps:4} steps: volume {volume:.6}, depth {least:.6} to {greatest:.6}"
+    );
 }

@@ -70,17 +70,27 @@ pub fn finish_step(water: &mut Water, dt: f32) {
 #[device]
 fn divergence(flux: &FaceField<Vec3, 2>, c: Cell<2>) -> Vec3 {
     let grid = flux.grid();
-    grid.axes().map(|axis| (flux[c.high_face(axis)] - flux[c.low_face(axis)]) / grid.spacing(axis)).sum()
+    grid.axes()
+        .map(|axis| (flux[c.high_face(axis)] - flux[c.low_face(axis)]) / grid.spacing(axis))
+        .sum()
 }
 
 #[device]
-fn find_fluxes(q: &Field<Vec3, 2>, flux: &mut FaceField<Vec3, 2>, counts: impl Fn(Face<2>) -> bool) -> f32 {
+fn find_fluxes(
+    q: &Field<Vec3, 2>,
+    flux: &mut FaceField<Vec3, 2>,
+    counts: impl Fn(Face<2>) -> bool,
+) -> f32 {
     let (grid, mut pace) = (q.grid(), 0.0f32);
     for axis in grid.axes() {
         for f in grid.faces(axis) {
             let (low, high) = (f.low_cell(), f.high_cell());
             let [a, b, c, d] = [q[low - axis], q[low], q[high], q[high + axis]].map(primitive);
-            let (through, speed) = kurganov(b + 0.5 * minmod(b - a, c - b), c - 0.5 * minmod(c - b, d - c), axis);
+            let (through, speed) = kurganov(
+                b + 0.5 * minmod(b - a, c - b),
+                c - 0.5 * minmod(c - b, d - c),
+                axis,
+            );
             flux[f] = through;
             if counts(f) {
                 pace = pace.max(speed / grid.spacing(axis));
@@ -111,10 +121,16 @@ fn kurganov(low: Vec3, high: Vec3, axis: Axis) -> (Vec3, f32) {
     let forth = (low[across] + c_low).max(high[across] + c_high).max(0.0);
     let back = (low[across] - c_low).min(high[across] - c_high).min(0.0);
     let jump = conserved(high) - conserved(low);
-    let mut flux = (forth * exact_flux(low) - back * exact_flux(high) + forth * back * jump) / (forth - back);
+    let mut flux =
+        (forth * exact_flux(low) - back * exact_flux(high) + forth * back * jump) / (forth - back);
 
     // The velocity along the face is only carried by the water that crosses it.
-    flux[along] = flux.z * if flux.z > 0.0 { low[along] } else { high[along] };
+    flux[along] = flux.z
+        * if flux.z > 0.0 {
+            low[along]
+        } else {
+            high[along]
+        };
     (flux, forth.max(-back))
 }
 
@@ -140,10 +156,18 @@ pub fn hump([x, y]: [f32; 2]) -> Vec3 {
 
 impl Water {
     /// Water that is periodic along both axes, with `q` as a function of position.
-    pub fn new(gpu: &Device, grid: Grid<2>, q: impl FnMut([f32; 2]) -> Vec3) -> Result<Self, Error> {
+    pub fn new(
+        gpu: &Device,
+        grid: Grid<2>,
+        q: impl FnMut([f32; 2]) -> Vec3,
+    ) -> Result<Self, Error> {
         let (mut q, mut midway) = (Field::from_fn(gpu, grid, q)?, Field::new(gpu, grid)?);
         q.set_boundaries(Boundary::Periodic)?;
         midway.set_boundaries(Boundary::Periodic)?;
-        Ok(Self { q, midway, flux: Field::new(gpu, grid)? })
+        Ok(Self {
+            q,
+            midway,
+            flux: Field::new(gpu, grid)?,
+        })
     }
 }

@@ -33,18 +33,41 @@ fn main() -> ExitCode {
     cli::exit_code(run(Options::parse()))
 }
 
-fn run(Options { side, tolerance, max_iterations }: Options) -> Result<()> {
+fn run(
+    Options {
+        side,
+        tolerance,
+        max_iterations,
+    }: Options,
+) -> Result<()> {
     let gpu = cli::open_device()?;
     let matrix = Matrix::poisson(side);
     let mut rng = Rng::new(0, 0);
     let answer = Vec::from_iter((0..side * side).map(|_| rng.f32()));
 
-    let (x, Report { converged, iterations, residual }) = matrix
+    let (
+        x,
+        Report {
+            converged,
+            iterations,
+            residual,
+        },
+    ) = matrix
         .solve(&gpu, &matrix.times(&answer), tolerance, max_iterations)
         .with_context(|| format!("cannot solve for {side} x {side} unknowns"))?;
-    ensure!(converged, "the residual is still {residual:.1e} after {iterations} iterations; raise --max-iterations");
+    ensure!(
+        converged,
+        "the residual is still {residual:.1e} after {iterations} iterations; raise --max-iterations"
+    );
 
-    let error = x.iter().zip(&answer).map(|(x, answer)| (x - answer).abs()).fold(0.0, f32::max);
-    println!("{} unknowns in {iterations} iterations: residual {residual:.1e}, largest error {error:.1e}", x.len());
+    let error = x
+        .iter()
+        .zip(&answer)
+        .map(|(x, answer)| (x - answer).abs())
+        .fold(0.0, f32::max);
+    println!(
+        "{} unknowns in {iterations} iterations: residual {residual:.1e}, largest error {error:.1e}",
+        x.len()
+    );
     Ok(())
 }

@@ -14,7 +14,11 @@ pub struct Matrix {
 impl Matrix {
     /// A row for each of `side * side` points: four times the point, less its neighbours.
     pub fn poisson(side: u32) -> Self {
-        let mut matrix = Self { starts: vec![0], columns: Vec::new(), values: Vec::new() };
+        let mut matrix = Self {
+            starts: vec![0],
+            columns: Vec::new(),
+            values: Vec::new(),
+        };
         for point in 0..side * side {
             let (x, y) = (point % side, point / side);
             let row = [
@@ -36,15 +40,36 @@ impl Matrix {
     /// The product with `x`, on the host.
     pub fn times(&self, x: &[f32]) -> Vec<f32> {
         let mut product = vec![0.0; x.len()];
-        spmv(&Csr { starts: &self.starts, columns: &self.columns, values: &self.values }, x, &mut product);
+        spmv(
+            &Csr {
+                starts: &self.starts,
+                columns: &self.columns,
+                values: &self.values,
+            },
+            x,
+            &mut product,
+        );
         product
     }
 
     /// The `x` whose product is `b`, from the device.
-    pub fn solve(&self, gpu: &Device, b: &[f32], tolerance: f32, limit: u32) -> Result<(Vec<f32>, Report), Error> {
-        let (starts, columns, values) =
-            (gpu.upload(&self.starts)?, gpu.upload(&self.columns)?, gpu.upload(&self.values)?);
-        let a = OnDevice::<Csr> { starts: &starts, columns: &columns, values: &values };
+    pub fn solve(
+        &self,
+        gpu: &Device,
+        b: &[f32],
+        tolerance: f32,
+        limit: u32,
+    ) -> Result<(Vec<f32>, Report), Error> {
+        let (starts, columns, values) = (
+            gpu.upload(&self.starts)?,
+            gpu.upload(&self.columns)?,
+            gpu.upload(&self.values)?,
+        );
+        let a = OnDevice::<Csr> {
+            starts: &starts,
+            columns: &columns,
+            values: &values,
+        };
         let mut x = gpu.zeros(b.len())?;
         let report = conjugate_gradients(gpu, &a, &gpu.upload(b)?, &mut x, tolerance, limit)?;
         Ok((x.to_vec()?, report))

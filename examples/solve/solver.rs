@@ -23,7 +23,13 @@ pub struct Report {
 ///
 /// It stops after `max_iterations`, or once its running estimate of the residual is down to `tolerance`.
 #[kernel]
-pub fn conjugate_gradients(a: &Csr<'_>, b: &[f32], x: &mut [f32], tolerance: f32, max_iterations: u32) -> Report {
+pub fn conjugate_gradients(
+    a: &Csr<'_>,
+    b: &[f32],
+    x: &mut [f32],
+    tolerance: f32,
+    max_iterations: u32,
+) -> Report {
     x.fill(0.0);
     let mut residual = b.to_vec();
     let mut direction = b.to_vec();
@@ -50,9 +56,21 @@ pub fn conjugate_gradients(a: &Csr<'_>, b: &[f32], x: &mut [f32], tolerance: f32
 
     // Rounding lets the estimate fall below the true residual.
     spmv(a, x, &mut product);
-    let missed: f32 = b.iter().zip(&product).map(|(b, ax)| (b - ax) * (b - ax)).sum();
-    let residual = if initial > 0.0 { (missed / initial).sqrt() } else { 0.0 };
-    Report { converged: remaining <= enough, iterations, residual }
+    let missed: f32 = b
+        .iter()
+        .zip(&product)
+        .map(|(b, ax)| (b - ax) * (b - ax))
+        .sum();
+    let residual = if initial > 0.0 {
+        (missed / initial).sqrt()
+    } else {
+        0.0
+    };
+    Report {
+        converged: remaining <= enough,
+        iterations,
+        residual,
+    }
 }
 
 #[device]
@@ -65,6 +83,8 @@ fn dot(x: &[f32], y: &[f32]) -> f32 {
 pub fn spmv(a: &Csr<'_>, x: &[f32], y: &mut [f32]) {
     for (row, y) in y.iter_mut().enumerate() {
         let entries = a.starts[row] as usize..a.starts[row + 1] as usize;
-        *y = entries.map(|k| a.values[k] * x[a.columns[k] as usize]).sum();
+        *y = entries
+            .map(|k| a.values[k] * x[a.columns[k] as usize])
+            .sum();
     }
 }

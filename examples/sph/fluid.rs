@@ -32,8 +32,14 @@ pub struct Particle {
 
 /// Water at rest against the left wall, `width` particles wide and half as high again.
 pub fn column(width: usize) -> Vec<Particle> {
-    let at = |i: usize| 3.0 * REACH + Vec2::new((i % width) as f32, (i / width) as f32) * REACH / 2.3;
-    (0..width * width * 3 / 2).map(|i| Particle { at: at(i), velocity: Vec2::ZERO }).collect()
+    let at =
+        |i: usize| 3.0 * REACH + Vec2::new((i % width) as f32, (i / width) as f32) * REACH / 2.3;
+    (0..width * width * 3 / 2)
+        .map(|i| Particle {
+            at: at(i),
+            velocity: Vec2::ZERO,
+        })
+        .collect()
 }
 
 #[device]
@@ -44,7 +50,12 @@ fn cell_of(at: Vec2) -> usize {
 
 /// Calls `visit` with each particle within reach of a point, and with how near it is, from 0 to 1.
 #[device]
-fn for_neighbours(at: Vec2, particles: &[Particle], starts: &[u32], mut visit: impl FnMut(usize, f32)) {
+fn for_neighbours(
+    at: Vec2,
+    particles: &[Particle],
+    starts: &[u32],
+    mut visit: impl FnMut(usize, f32),
+) {
     for row in 0..3 {
         let first = cell_of(at) + row * SIDE - SIDE - 1;
         for other in starts[first] as usize..starts[first + 3] as usize {
@@ -58,7 +69,10 @@ fn for_neighbours(at: Vec2, particles: &[Particle], starts: &[u32], mut visit: i
 
 #[kernel]
 pub fn substep(particles: &mut [Particle]) {
-    let mut cells: Vec<u32> = particles.iter().map(|particle| cell_of(particle.at) as u32).collect();
+    let mut cells: Vec<u32> = particles
+        .iter()
+        .map(|particle| cell_of(particle.at) as u32)
+        .collect();
     sort_by_key(&mut cells, particles, (SIDE * SIDE).ilog2() + 1);
 
     let (mut counts, mut starts) = (vec![0; SIDE * SIDE + 1], vec![0; SIDE * SIDE + 1]);
@@ -70,16 +84,22 @@ pub fn substep(particles: &mut [Particle]) {
     let mut pressures = vec![0.0; particles.len()];
     for (particle, pressure) in particles.iter().zip(&mut pressures) {
         let mut density = 0.0;
-        for_neighbours(particle.at, particles, &starts, |_, nearness| density += nearness * nearness);
+        for_neighbours(particle.at, particles, &starts, |_, nearness| {
+            density += nearness * nearness
+        });
         *pressure = STIFFNESS * f32::max(density - REST_DENSITY, 0.0);
     }
 
     let mut pulls = vec![GRAVITY; particles.len()];
     for (i, pull) in pulls.iter_mut().enumerate() {
         let Particle { at, velocity } = particles[i];
-        let mut sum = WALL_STIFFNESS * (at.clamp(Vec2::splat(2.0 * REACH), Vec2::splat(1.0 - 2.0 * REACH)) - at);
+        let mut sum = WALL_STIFFNESS
+            * (at.clamp(Vec2::splat(2.0 * REACH), Vec2::splat(1.0 - 2.0 * REACH)) - at);
         for_neighbours(at, particles, &starts, |other, nearness| {
-            let push = (at - particles[other].at).normalize_or_zero() * (pressures[i] + pressures[other]) * 2.0 / REACH;
+            let push = (at - particles[other].at).normalize_or_zero()
+                * (pressures[i] + pressures[other])
+                * 2.0
+                / REACH;
             sum += nearness * (push + VISCOSITY * (particles[other].velocity - velocity));
         });
         *pull += sum;
@@ -94,5 +114,7 @@ pub fn substep(particles: &mut [Particle]) {
 /// Copies the particles that have not reached the drain in the right corner, and counts them.
 #[kernel]
 pub fn drain(particles: &[Particle], left: &mut [Particle]) -> usize {
-    compact(particles, left, |particle| particle.at.distance(Vec2::X) > 0.06)
+    compact(particles, left, |particle| {
+        particle.at.distance(Vec2::X) > 0.06
+    })
 }

@@ -45,7 +45,11 @@ fn run(options: Options) -> anyhow::Result<()> {
         let count = fluid::drain(&gpu, &particles, &mut left)?;
         left.resize(count)?;
         std::mem::swap(&mut particles, &mut left);
-        Ok(particles.to_vec()?.iter().map(|it| Dot::water(it.at, it.velocity)).collect())
+        Ok(particles
+            .to_vec()?
+            .iter()
+            .map(|it| Dot::water(it.at, it.velocity))
+            .collect())
     })?;
     output.save(&gif)
 }

@@ -13,8 +13,10 @@ const PROBES: usize = 6;
 // In these templates `E` is the index that a probe is about, `L` the length, `W` an argument and `Z` zero. `~` adds a
 // small number, `?` is any comparison, `C` is a condition and `K` a small literal. `N` is `L~` that never wraps.
 
-const INDICES: &[&str] =
-    &["E", "E", "E", "E", "(E + W)", "(2 * E)", "(E / 2)", "(E % 4)", "(E & 3)", "(E >> 1)", "E.max(W)", "(E * W)"];
+const INDICES: &[&str] = &[
+    "E", "E", "E", "E", "(E + W)", "(2 * E)", "(E / 2)", "(E % 4)", "(E & 3)", "(E >> 1)",
+    "E.max(W)", "(E * W)",
+];
 
 const CONDITIONS: &[&str] = &[
     "E~ ? L~",
@@ -105,7 +107,10 @@ struct Generator {
 
 /// A `#[kernel] fn k`, and the function that checks it.
 pub fn generate(seed: u64) -> Node {
-    let mut generator = Generator { rng: Rng::with_seed(seed), ty: Ty::Usize };
+    let mut generator = Generator {
+        rng: Rng::with_seed(seed),
+        ty: Ty::Usize,
+    };
     let probes = (0..PROBES).map(|number| generator.probe(number)).collect();
     let text = format!(
         "#[kernel]\nfn k(probe: usize, w: usize, a: &[u32], x: &mut [u32]) {{\n\
@@ -123,10 +128,15 @@ pub fn generate(seed: u64) -> Node {
 
 impl Generator {
     fn probe(&mut self, number: usize) -> Node {
-        self.ty = self.rng.pick(&[Ty::Usize, Ty::Usize, Ty::Usize, Ty::U32, Ty::I32]);
+        self.ty = self
+            .rng
+            .pick(&[Ty::Usize, Ty::Usize, Ty::Usize, Ty::U32, Ty::I32]);
         let subject = self.rng.pick(&["i", "i", "w"]);
         let index = self.index(&format!("({subject} as {})", self.ty));
-        Node::statement(format!("if probe == {number} {{\n@}}"), [self.around(&index, true)])
+        Node::statement(
+            format!("if probe == {number} {{\n@}}"),
+            [self.around(&index, true)],
+        )
     }
 
     fn index(&mut self, subject: &str) -> String {
@@ -142,15 +152,28 @@ impl Generator {
             _ => {
                 let [start, part, step] = self.rng.pick(VARIABLES);
                 let change = self.rng.pick(CHANGES).replace('M', step);
-                let drift = self.rng.pick(DRIFTS).replace('M', &change).replace(['V', 'E'], part);
-                (format!("let (mut v, mut r) = ({start}, 0usize);\n{drift}"), part.to_owned())
+                let drift = self
+                    .rng
+                    .pick(DRIFTS)
+                    .replace('M', &change)
+                    .replace(['V', 'E'], part);
+                (
+                    format!("let (mut v, mut r) = ({start}, 0usize);\n{drift}"),
+                    part.to_owned(),
+                )
             }
         };
         let inner = if is_outermost && self.rng.percent(25) {
             self.around(&inner_index, false)
         } else {
             let access = self.rng.pick(ACCESSES);
-            Node::statement(format!("t = t.rotate_left(5) ^ {};", self.fill(access, &inner_index)), [])
+            Node::statement(
+                format!(
+                    "t = t.rotate_left(5) ^ {};",
+                    self.fill(access, &inner_index)
+                ),
+                [],
+            )
         };
         Node::statement(self.fill(&template, index), [inner])
     }
@@ -167,8 +190,14 @@ impl Generator {
             'W' => format!("(w as {ty})"),
             'Z' => ty.filled_with(0),
             'K' => ty.filled_with(self.rng.u32(1..5)),
-            '~' => self.rng.pick(&["", "", "", "", " + 1", " + 1", " - 1"]).into(),
-            '?' => self.rng.pick(&["<", "<", "<=", "<=", ">", ">=", ">=", "==", "!="]).into(),
+            '~' => self
+                .rng
+                .pick(&["", "", "", "", " + 1", " + 1", " - 1"])
+                .into(),
+            '?' => self
+                .rng
+                .pick(&["<", "<", "<=", "<=", ">", ">=", ">=", "==", "!="])
+                .into(),
             'C' => {
                 let condition = self.rng.pick(CONDITIONS);
                 format!("({})", self.fill(condition, index))

@@ -68,7 +68,10 @@ pub fn usual() -> impl Iterator<Item = (&'static str, Node)> {
     };
     USUAL.iter().map(move |&form| {
         let text = expand(&expand(form, "W(", STORE), "R(", LOAD);
-        (form, Node::text(text.replacen('{', &format!("{{ {ITERATION} let mut t = 1u32;"), 1)))
+        (
+            form,
+            Node::text(text.replacen('{', &format!("{{ {ITERATION} let mut t = 1u32;"), 1)),
+        )
     })
 }
 
@@ -85,9 +88,17 @@ struct Generator {
 pub fn generate(seed: u64) -> Node {
     let mut rng = Rng::with_seed(seed);
     let ty = rng.pick(&[Ty::Usize, Ty::Usize, Ty::U32, Ty::I32]);
-    let mut generator = Generator { rng, ty, counters: Vec::new(), last: None };
+    let mut generator = Generator {
+        rng,
+        ty,
+        counters: Vec::new(),
+        last: None,
+    };
     let (range, body) = generator.repeat("i");
-    Node::frame(format!("for i in @ {{\n{ITERATION} let mut t = 1u32;\n@}}\n"), [range, body])
+    Node::frame(
+        format!("for i in @ {{\n{ITERATION} let mut t = 1u32;\n@}}\n"),
+        [range, body],
+    )
 }
 
 impl Generator {
@@ -101,10 +112,24 @@ impl Generator {
             0 => self.counter(),
             _ => self.size(true),
         };
-        let start = if self.rng.percent(75) { self.number(self.ty.filled_with(0), []) } else { self.size(true) };
-        let text = self.rng.pick(&["@..@", "@..@", "@..@", "@..@", "@..=@", "(@..@).rev()", "(@..@).step_by(2)"]);
+        let start = if self.rng.percent(75) {
+            self.number(self.ty.filled_with(0), [])
+        } else {
+            self.size(true)
+        };
+        let text = self.rng.pick(&[
+            "@..@",
+            "@..@",
+            "@..@",
+            "@..@",
+            "@..=@",
+            "(@..@).rev()",
+            "(@..@).step_by(2)",
+        ]);
         self.counters.push((counter, end.clone()));
-        let body = (0..self.rng.pick(&[1, 1, 1, 2])).map(|_| self.statement()).collect();
+        let body = (0..self.rng.pick(&[1, 1, 1, 2]))
+            .map(|_| self.statement())
+            .collect();
         self.counters.pop();
         self.last = None;
         (Node::frame(text, [start, end]), Node::list(body, ""))
@@ -112,15 +137,18 @@ impl Generator {
 
     fn statement(&mut self) -> Node {
         match self.rng.u32(..10) {
-            0..4 if self.counters.len() < 3 && self.rng.percent(90 / self.counters.len() as u32) => {
+            0..4 if self.counters.len() < 3
+                && self.rng.percent(90 / self.counters.len() as u32) =>
+            {
                 let counter = ["i", "j", "l"][self.counters.len()];
                 let (range, body) = self.repeat(counter);
                 Node::statement(format!("for {counter} in @ {{\n@}}"), [range, body])
             }
             4 => Node::statement("if @ {\n@}", [self.guard(), self.statement()]),
-            5 if self.rng.bool() => {
-                Node::statement("if @ {\n@} else {\n@}", [self.guard(), self.statement(), self.statement()])
-            }
+            5 if self.rng.bool() => Node::statement(
+                "if @ {\n@} else {\n@}",
+                [self.guard(), self.statement(), self.statement()],
+            ),
             5 => Node::statement("if @ { continue; }\n@", [self.guard(), self.statement()]),
             6..8 => Node::statement(format!("{LOAD}\n{STORE}"), [self.index(), self.index()]),
             _ => Node::statement(STORE, [self.index()]),
@@ -138,12 +166,19 @@ impl Generator {
             "@ % 2 == @ % 2",
             "2 * @ <= @",
         ]);
-        let right = if self.rng.percent(25) { self.counter() } else { self.size(true) };
+        let right = if self.rng.percent(25) {
+            self.counter()
+        } else {
+            self.size(true)
+        };
         Node::frame(text, [self.counter(), right])
     }
 
     fn counter(&mut self) -> Node {
-        let name = self.rng.choice(&self.counters).map_or("1", |(name, _)| name);
+        let name = self
+            .rng
+            .choice(&self.counters)
+            .map_or("1", |(name, _)| name);
         self.number(name, [])
     }
 
@@ -153,23 +188,43 @@ impl Generator {
         match self.rng.u32(..14) {
             0..4 => Node::value(&ty, ty.filled_with(self.rng.u32(1..5)), []),
             4 => {
-                let text =
-                    self.rng.pick(&["(@ + @)", "(@ * @)", "(@ - @.min(1))", "(@ / @.max(1))", "@.min(@)", "@.max(@)"]);
-                let text = if bounded && text.contains('-') { "@.saturating_sub(@)" } else { text };
+                let text = self.rng.pick(&[
+                    "(@ + @)",
+                    "(@ * @)",
+                    "(@ - @.min(1))",
+                    "(@ / @.max(1))",
+                    "@.min(@)",
+                    "@.max(@)",
+                ]);
+                let text = if bounded && text.contains('-') {
+                    "@.saturating_sub(@)"
+                } else {
+                    text
+                };
                 Node::value(&ty, text, [self.size(bounded), self.size(bounded)])
             }
             5 if !bounded && ty != Ty::Usize => Node::value(
                 &ty,
-                self.rng.pick(&["(d as #)", "(d as #)", "(1# << 31)"]).replace('#', &ty.to_string()),
+                self.rng
+                    .pick(&["(d as #)", "(d as #)", "(1# << 31)"])
+                    .replace('#', &ty.to_string()),
                 [],
             ),
             5 if !bounded => self.number("x.len()", []),
-            _ => Node::value(&ty, format!("({} as {ty})", self.rng.pick(&["n", "w", "w", "h"])), []),
+            _ => Node::value(
+                &ty,
+                format!("({} as {ty})", self.rng.pick(&["n", "w", "w", "h"])),
+                [],
+            ),
         }
     }
 
     fn index(&mut self) -> Node {
-        let mut index = self.last.clone().filter(|_| self.rng.percent(80)).unwrap_or_else(|| self.mixed_radix());
+        let mut index = self
+            .last
+            .clone()
+            .filter(|_| self.rng.percent(80))
+            .unwrap_or_else(|| self.mixed_radix());
         self.last = Some(index.clone());
         while self.rng.percent(35) {
             index = self.disturbed(index);
@@ -188,7 +243,11 @@ impl Generator {
             index = self.disturbed(index);
         }
         for (name, end) in digits.into_iter().skip(1) {
-            let radix = if self.rng.percent(60) { end } else { self.size(false) };
+            let radix = if self.rng.percent(60) {
+                end
+            } else {
+                self.size(false)
+            };
             index = self.number("(@ * @ + @)", [index, radix, self.number(name, [])]);
         }
         index
@@ -213,13 +272,25 @@ impl Generator {
                 ]),
                 vec![index, size],
             ),
-            8 => (self.rng.pick(&["(@ + @)", "(@ * @)", "(@ + 9 - @)"]), vec![index, self.counter()]),
+            8 => (
+                self.rng.pick(&["(@ + @)", "(@ * @)", "(@ + 9 - @)"]),
+                vec![index, self.counter()],
+            ),
             9 => ("(if @ { @ } else { @ })", vec![self.guard(), index, size]),
             10 => ("(@ * 2 + 1)", vec![index]),
             _ => {
-                let text = self.rng.pick(&["(@ / @ * @ + @ % @)", "(@ % @ * @ + @ / @)"]);
-                let divisor = if self.rng.percent(85) { size.clone() } else { self.size(false) };
-                (text, vec![index.clone(), size, self.size(false), index, divisor])
+                let text = self
+                    .rng
+                    .pick(&["(@ / @ * @ + @ % @)", "(@ % @ * @ + @ / @)"]);
+                let divisor = if self.rng.percent(85) {
+                    size.clone()
+                } else {
+                    self.size(false)
+                };
+                (
+                    text,
+                    vec![index.clone(), size, self.size(false), index, divisor],
+                )
             }
         };
         self.number(text, operands)

@@ -58,26 +58,57 @@ struct Work {
 fn main() -> Result<ExitCode> {
     let mut summary = Summary::default();
     match Action::parse() {
-        Action::Run { mode, seed, count, batch, keep, build_only, cheap, work } => {
+        Action::Run {
+            mode,
+            seed,
+            count,
+            batch,
+            keep,
+            build_only,
+            cheap,
+            work,
+        } => {
             let mut workshop = Workshop::new(&work.work)?;
             (workshop.build_only, workshop.cheap) = (build_only, cheap);
-            let end = seed.checked_add(count).context("the last seed does not fit 64 bits")?;
+            let end = seed
+                .checked_add(count)
+                .context("the last seed does not fit 64 bits")?;
             for first in (seed..end).step_by(batch as usize) {
-                let (seeds, known) = (first..end.min(first.saturating_add(batch)), summary.findings.len());
+                let (seeds, known) = (
+                    first..end.min(first.saturating_add(batch)),
+                    summary.findings.len(),
+                );
                 mode.run(&workshop, seeds.clone(), &mut summary)?;
                 for finding in &summary.findings[known..] {
-                    println!("seed {}: {}: {}", finding.seed, finding.kind, finding.details);
+                    println!(
+                        "seed {}: {}: {}",
+                        finding.seed, finding.kind, finding.details
+                    );
                 }
                 if let Some(folder) = &keep {
-                    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-                    fs::copy(workshop.executable(), folder.join(format!("from-seed-{first}")))?;
+                    fs::create_dir_all(folder)
+                        .with_context(|| format!("cannot create {}", folder.display()))?;
+                    fs::copy(
+                        workshop.executable(),
+                        folder.join(format!("from-seed-{first}")),
+                    )?;
                 }
-                eprintln!("{} of {count} tried, {} failed", seeds.end - seed, summary.findings.len());
+                eprintln!(
+                    "{} of {count} tried, {} failed",
+                    seeds.end - seed,
+                    summary.findings.len()
+                );
             }
             if mode != Mode::Races {
-                summary.refusals.iter().for_each(|it| println!("allowed, seed {}: {}", it.seed, it.details));
+                summary
+                    .refusals
+                    .iter()
+                    .for_each(|it| println!("allowed, seed {}: {}", it.seed, it.details));
             }
-            summary.counts.iter().for_each(|(name, count)| println!("{count:8} {name}"));
+            summary
+                .counts
+                .iter()
+                .for_each(|(name, count)| println!("{count:8} {name}"));
         }
         Action::Shrink { mode, seed, work } => {
             let workshop = Workshop::new(&work.work)?;
@@ -88,8 +119,14 @@ fn main() -> Result<ExitCode> {
         }
         Action::Show { mode, seed } => print!("{}", mode.source(seed)),
         Action::Usual(work) => {
-            usual_loops(&Workshop::new(&work.work)?)?.iter().for_each(|(form, why)| println!("{why}: {form}"));
+            usual_loops(&Workshop::new(&work.work)?)?
+                .iter()
+                .for_each(|(form, why)| println!("{why}: {form}"));
         }
     }
-    Ok(if summary.findings.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if summary.findings.is_empty() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }

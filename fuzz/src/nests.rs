@@ -40,29 +40,59 @@ const NESTS: &[&str] = &[
      x[y * w + c] = F(s[0], s[1]); } }",
 ];
 
-const GUARDS: &[&str] =
-    &["", "", "", "if k % 3 == 1 { continue; }", "if b[k] > a[0] { continue; }", "assert!(k + 1 != h * 4);"];
+const GUARDS: &[&str] = &[
+    "",
+    "",
+    "",
+    "if k % 3 == 1 { continue; }",
+    "if b[k] > a[0] { continue; }",
+    "assert!(k + 1 != h * 4);",
+];
 
 /// Each type, with the bodies for `F`, `R` and `O`. Floats stay exact.
 const INTEGERS: [&[&str]; 3] = [
-    &["p.wrapping_mul(q)", "p.wrapping_sub(q)", "if p > q { p / 2 } else { q ^ 1 }"],
-    &["p.wrapping_add(q)", "p.wrapping_add(q)", "p.min(q)", "p.max(q)", "p ^ q"],
+    &[
+        "p.wrapping_mul(q)",
+        "p.wrapping_sub(q)",
+        "if p > q { p / 2 } else { q ^ 1 }",
+    ],
+    &[
+        "p.wrapping_add(q)",
+        "p.wrapping_add(q)",
+        "p.min(q)",
+        "p.max(q)",
+        "p ^ q",
+    ],
     &["p.wrapping_add(q)", "p.rotate_left(1) ^ q", "p.min(q)"],
 ];
-const FLOATS: [&[&str]; 3] =
-    [&["p * q", "(p - q).abs()"], &["p + q", "p + q", "p.min(q)", "p.max(q)"], &["p + q", "q - p", "p.max(q)"]];
+const FLOATS: [&[&str]; 3] = [
+    &["p * q", "(p - q).abs()"],
+    &["p + q", "p + q", "p.min(q)", "p.max(q)"],
+    &["p + q", "q - p", "p.max(q)"],
+];
 
 /// A `#[kernel] fn k`, and the function that checks it. Consecutive seeds go through all the nests.
 pub fn generate(seed: u64) -> Node {
     let mut rng = Rng::with_seed(seed);
     let ty = rng.pick(&["u8", "u8", "i16", "u32", "i32", "f32"]);
-    let nest = NESTS[seed as usize % NESTS.len()].replace("<T>", &format!("<{ty}>")).replace('G', rng.pick(GUARDS));
-    let nest = nest.replace('F', "mix").replace('R', "add").replace('O', "append");
+    let nest = NESTS[seed as usize % NESTS.len()]
+        .replace("<T>", &format!("<{ty}>"))
+        .replace('G', rng.pick(GUARDS));
+    let nest = nest
+        .replace('F', "mix")
+        .replace('R', "add")
+        .replace('O', "append");
     let helper = |(name, bodies): (&str, &[&str])| {
-        format!("#[device]\nfn {name}(p: {ty}, q: {ty}) -> {ty} {{ {} }}\n", rng.pick(bodies))
+        format!(
+            "#[device]\nfn {name}(p: {ty}, q: {ty}) -> {ty} {{ {} }}\n",
+            rng.pick(bodies)
+        )
     };
     let helpers = String::from_iter(
-        ["mix", "add", "append"].into_iter().zip(if ty == "f32" { FLOATS } else { INTEGERS }).map(helper),
+        ["mix", "add", "append"]
+            .into_iter()
+            .zip(if ty == "f32" { FLOATS } else { INTEGERS })
+            .map(helper),
     );
     let line = Vec::from_iter((0..64).map(|_| format!("{}{ty}", rng.u32(..9)))).join(", ");
     let text = format!(

@@ -16,7 +16,10 @@ const EDITS_IN_A_BATCH: usize = 12;
 struct Edit(usize, Node);
 
 /// `fails` says for each of some programs whether it still fails.
-pub fn shrink(mut program: Node, mut fails: impl FnMut(&[Node]) -> Result<Vec<bool>>) -> Result<Node> {
+pub fn shrink(
+    mut program: Node,
+    mut fails: impl FnMut(&[Node]) -> Result<Vec<bool>>,
+) -> Result<Node> {
     let mut ids = 1..;
     program.for_each(&mut |node| node.id = ids.next().unwrap_or_default());
     let (mut tried, mut has_shrunk) = (HashSet::new(), false);
@@ -28,13 +31,18 @@ pub fn shrink(mut program: Node, mut fails: impl FnMut(&[Node]) -> Result<Vec<bo
             tried.clear();
             continue;
         }
-        let verdicts = fails(&Vec::from_iter(edits.iter().map(|edit| apply(&program, edit))))?;
+        let verdicts = fails(&Vec::from_iter(
+            edits.iter().map(|edit| apply(&program, edit)),
+        ))?;
         let mut stacked: Vec<Node> = Vec::new();
         for (edit, _) in edits.iter().zip(verdicts).filter(|(_, fails)| *fails) {
             stacked.push(apply(stacked.last().unwrap_or(&program), edit));
         }
         if let Some(on_top) = stacked.get(1..) {
-            let best = fails(on_top)?.iter().rposition(|fails| *fails).map_or(0, |position| position + 1);
+            let best = fails(on_top)?
+                .iter()
+                .rposition(|fails| *fails)
+                .map_or(0, |position| position + 1);
             (program, has_shrunk) = (stacked.swap_remove(best), true);
         }
     }
@@ -43,19 +51,30 @@ pub fn shrink(mut program: Node, mut fails: impl FnMut(&[Node]) -> Result<Vec<bo
 /// Edits of nodes that do not hold one another, the largest first.
 fn untried_edits(program: &Node, tried: &mut HashSet<(usize, String)>) -> Vec<Edit> {
     let mut nodes = program.all();
-    nodes.sort_by_cached_key(|node| (node.role != Role::Statement, Reverse(node.to_string().len())));
+    nodes.sort_by_cached_key(|node| {
+        (
+            node.role != Role::Statement,
+            Reverse(node.to_string().len()),
+        )
+    });
     let (mut edits, mut covered, declared) = (Vec::new(), HashSet::new(), first_mentions(program));
-    let keeps_declarations =
-        |edited: Node| first_mentions(&edited).iter().all(|(name, id)| declared.get(name) == Some(id));
+    let keeps_declarations = |edited: Node| {
+        first_mentions(&edited)
+            .iter()
+            .all(|(name, id)| declared.get(name) == Some(id))
+    };
     for node in nodes {
         if edits.len() == EDITS_IN_A_BATCH || node.all().iter().any(|it| covered.contains(&it.id)) {
             continue;
         }
         let len = node.to_string().len();
-        let mut smaller =
-            replacements(node).into_iter().filter(|it| it.to_string().len() < len).map(|it| Edit(node.id, it));
-        let is_new =
-            |edit: &Edit| tried.insert((edit.0, edit.1.to_string())) && keeps_declarations(apply(program, edit));
+        let mut smaller = replacements(node)
+            .into_iter()
+            .filter(|it| it.to_string().len() < len)
+            .map(|it| Edit(node.id, it));
+        let is_new = |edit: &Edit| {
+            tried.insert((edit.0, edit.1.to_string())) && keeps_declarations(apply(program, edit))
+        };
         if let Some(edit) = smaller.find(is_new) {
             covered.extend(node.all().iter().map(|it| it.id));
             edits.push(edit);
@@ -68,11 +87,26 @@ fn replacements(node: &Node) -> Vec<Node> {
     let simplest = match &node.role {
         Role::Frame => return Vec::new(),
         Role::Statement => vec![Node::text("")],
-        Role::Value(ty) => [1, 0].map(|number| Node::text(ty.filled_with(number))).into(),
+        Role::Value(ty) => [1, 0]
+            .map(|number| Node::text(ty.filled_with(number)))
+            .into(),
     };
-    let alike = node.all().into_iter().skip(1).filter(|it| it.role == node.role).take(4).cloned();
-    let bodies = node.children.iter().filter(|it| it.children.iter().any(|it| it.role == Role::Statement));
-    simplest.into_iter().chain(bodies.filter(|_| node.role == Role::Statement).cloned()).chain(alike).collect()
+    let alike = node
+        .all()
+        .into_iter()
+        .skip(1)
+        .filter(|it| it.role == node.role)
+        .take(4)
+        .cloned();
+    let bodies = node
+        .children
+        .iter()
+        .filter(|it| it.children.iter().any(|it| it.role == Role::Statement));
+    simplest
+        .into_iter()
+        .chain(bodies.filter(|_| node.role == Role::Statement).cloned())
+        .chain(alike)
+        .collect()
 }
 
 fn apply(program: &Node, Edit(id, replacement): &Edit) -> Node {
@@ -94,7 +128,11 @@ fn first_mentions(program: &Node) -> HashMap<&str, usize> {
     };
     let mut mentions = HashMap::new();
     for node in program.all() {
-        for name in node.text.split(|it: char| !it.is_alphanumeric()).filter(is_generated) {
+        for name in node
+            .text
+            .split(|it: char| !it.is_alphanumeric())
+            .filter(is_generated)
+        {
             mentions.entry(name).or_insert(node.id);
         }
     }

@@ -29,12 +29,26 @@ pub struct Node {
 
 impl Node {
     fn new(role: Role, text: impl Into<String>, children: impl IntoIterator<Item = Node>) -> Node {
-        let node = Node { role, text: text.into(), children: Vec::from_iter(children), id: 0 };
-        assert_eq!(node.text.matches('@').count(), node.children.len(), "holes in {}", node.text);
+        let node = Node {
+            role,
+            text: text.into(),
+            children: Vec::from_iter(children),
+            id: 0,
+        };
+        assert_eq!(
+            node.text.matches('@').count(),
+            node.children.len(),
+            "holes in {}",
+            node.text
+        );
         node
     }
 
-    pub fn value(ty: &Ty, text: impl Into<String>, children: impl IntoIterator<Item = Node>) -> Node {
+    pub fn value(
+        ty: &Ty,
+        text: impl Into<String>,
+        children: impl IntoIterator<Item = Node>,
+    ) -> Node {
         Node::new(Role::Value(ty.clone()), text, children)
     }
 
@@ -56,18 +70,25 @@ impl Node {
 
     /// This node and all below it, parents first.
     pub fn all(&self) -> Vec<&Node> {
-        [self].into_iter().chain(self.children.iter().flat_map(Node::all)).collect()
+        [self]
+            .into_iter()
+            .chain(self.children.iter().flat_map(Node::all))
+            .collect()
     }
 
     pub fn for_each(&mut self, change: &mut impl FnMut(&mut Node)) {
         change(self);
-        self.children.iter_mut().for_each(|child| child.for_each(change));
+        self.children
+            .iter_mut()
+            .for_each(|child| child.for_each(change));
     }
 }
 
 /// A template with text in each of its holes.
 pub fn filled(template: &str, texts: impl IntoIterator<Item = String>) -> String {
-    texts.into_iter().fold(template.into(), |template, text| template.replacen('@', &text, 1))
+    texts.into_iter().fold(template.into(), |template, text| {
+        template.replacen('@', &text, 1)
+    })
 }
 
 impl fmt::Display for Node {

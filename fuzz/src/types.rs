@@ -32,23 +32,45 @@ impl Ty {
 
     /// The scalars that a GPU does not hold in one word.
     pub fn other_widths() -> Vec<Ty> {
-        ["u8", "i8", "u16", "i16", "u64", "i64"].map(Ty::Integer).into_iter().chain([Ty::F64]).collect()
+        ["u8", "i8", "u16", "i16", "u64", "i64"]
+            .map(Ty::Integer)
+            .into_iter()
+            .chain([Ty::F64])
+            .collect()
     }
 
     /// A struct for buffers. It has fields of other widths only if `scalars` has any.
     pub fn pod(rng: &mut Rng, scalars: &[Ty]) -> Ty {
         let has_other_widths = scalars.iter().any(|it| matches!(it, Ty::Integer(_)));
-        Ty::Struct(if has_other_widths { rng.pick(&["Cell", "Pixel", "Pixel", "Sample", "Record"]) } else { "Cell" })
+        Ty::Struct(if has_other_widths {
+            rng.pick(&["Cell", "Pixel", "Pixel", "Sample", "Record"])
+        } else {
+            "Cell"
+        })
     }
 
     /// A type that is made of these scalars.
     pub fn random(rng: &mut Rng, scalars: &[Ty], depth: u32) -> Ty {
         match rng.u32(..if depth == 0 { 8 } else { 16 }) {
             0..7 => rng.pick(scalars),
-            7..9 => rng.pick(&[Ty::I32, Ty::I32, Ty::U32, Ty::U32, Ty::F32, Ty::F32, Ty::Bool]).vector(rng.usize(2..5)),
+            7..9 => rng
+                .pick(&[
+                    Ty::I32,
+                    Ty::I32,
+                    Ty::U32,
+                    Ty::U32,
+                    Ty::F32,
+                    Ty::F32,
+                    Ty::Bool,
+                ])
+                .vector(rng.usize(2..5)),
             9 => Ty::Array(rng.pick(scalars).into(), rng.usize(2..6)),
             10 => Ty::Array(Ty::random(rng, scalars, depth - 1).into(), rng.usize(1..4)),
-            11 => Ty::Tuple((0..rng.usize(2..4)).map(|_| Ty::random(rng, scalars, depth - 1)).collect()),
+            11 => Ty::Tuple(
+                (0..rng.usize(2..4))
+                    .map(|_| Ty::random(rng, scalars, depth - 1))
+                    .collect(),
+            ),
             12..14 => Ty::random(rng, scalars, depth - 1).optional(),
             14 => Ty::Shape,
             _ if rng.bool() => Ty::pod(rng, scalars),
@@ -87,35 +109,67 @@ impl Ty {
 
     /// A vector's scalar, or the type itself.
     pub fn scalar(&self) -> &Ty {
-        if let Ty::Vector(scalar, _) = self { scalar } else { self }
+        if let Ty::Vector(scalar, _) = self {
+            scalar
+        } else {
+            self
+        }
     }
 
     /// The type of this one's shape, made of another scalar.
     pub fn with_scalar(&self, scalar: Ty) -> Ty {
-        if let Ty::Vector(_, len) = self { scalar.vector(*len) } else { scalar }
+        if let Ty::Vector(_, len) = self {
+            scalar.vector(*len)
+        } else {
+            scalar
+        }
     }
 
     /// Each field or element, with the text that selects it.
     pub fn parts(&self) -> Vec<(String, Ty)> {
-        let named = |names: &[&str], types: Vec<Ty>| names.iter().map(|name| format!(".{name}")).zip(types).collect();
+        let named = |names: &[&str], types: Vec<Ty>| {
+            names
+                .iter()
+                .map(|name| format!(".{name}"))
+                .zip(types)
+                .collect()
+        };
         match self {
             Ty::Vector(scalar, len) => named(&["x", "y", "z", "w"], vec![(**scalar).clone(); *len]),
-            Ty::Array(element, len) => (0..*len).map(|index| (format!("[{index}]"), (**element).clone())).collect(),
+            Ty::Array(element, len) => (0..*len)
+                .map(|index| (format!("[{index}]"), (**element).clone()))
+                .collect(),
             Ty::Tuple(types) => named(&["0", "1", "2"], types.clone()),
             Ty::Struct("Cell") => named(
                 &["id", "mass", "at", "marks"],
-                vec![Ty::I32, Ty::F32, Ty::I32.vector(3), Ty::Array(Ty::U32.into(), 2)],
+                vec![
+                    Ty::I32,
+                    Ty::F32,
+                    Ty::I32.vector(3),
+                    Ty::Array(Ty::U32.into(), 2),
+                ],
             ),
-            Ty::Struct("Pixel") => named(&["r", "g", "b"], ["u8", "i8", "u8"].map(Ty::Integer).into()),
-            Ty::Struct("Sample") => {
-                named(&["level", "pixel", "tag"], vec![Ty::Integer("i16"), Ty::Struct("Pixel"), Ty::Integer("u8")])
+            Ty::Struct("Pixel") => {
+                named(&["r", "g", "b"], ["u8", "i8", "u8"].map(Ty::Integer).into())
             }
+            Ty::Struct("Sample") => named(
+                &["level", "pixel", "tag"],
+                vec![Ty::Integer("i16"), Ty::Struct("Pixel"), Ty::Integer("u8")],
+            ),
             Ty::Struct("Record") => named(
                 &["key", "counts", "id", "total"],
-                vec![Ty::Integer("u64"), Ty::Array(Ty::Integer("u16").into(), 2), Ty::I32, Ty::Integer("i64")],
+                vec![
+                    Ty::Integer("u64"),
+                    Ty::Array(Ty::Integer("u16").into(), 2),
+                    Ty::I32,
+                    Ty::Integer("i64"),
+                ],
             ),
             Ty::Struct("Pair") => named(&["0", "1"], vec![Ty::Bool, Ty::Usize]),
-            Ty::Struct(_) => named(&["at", "pair", "age"], vec![Ty::F32.vector(2), Ty::Struct("Pair"), Ty::U32]),
+            Ty::Struct(_) => named(
+                &["at", "pair", "age"],
+                vec![Ty::F32.vector(2), Ty::Struct("Pair"), Ty::U32],
+            ),
             _ => Vec::new(),
         }
     }
@@ -128,7 +182,10 @@ impl Ty {
                 ("Shape::Line(@)", vec![Ty::I32]),
                 ("Shape::Dot", vec![]),
                 ("Shape::Disc(@, @)", vec![Ty::F32, Ty::U32.optional()]),
-                ("(Shape::Grid { side: @, pair: @ })", vec![Ty::I32, Ty::Struct("Pair")]),
+                (
+                    "(Shape::Grid { side: @, pair: @ })",
+                    vec![Ty::I32, Ty::Struct("Pair")],
+                ),
             ],
             _ => Vec::new(),
         }
@@ -139,7 +196,9 @@ impl Ty {
         match self {
             Ty::Usize => format!("({value} % 16)"),
             _ if self.is_float() => format!("{value}.clamp(-8.0, 8.0)"),
-            _ if self.scalar().is_float() => format!("{value}.clamp({self}::NEG_ONE, {self}::splat(8.0))"),
+            _ if self.scalar().is_float() => {
+                format!("{value}.clamp({self}::NEG_ONE, {self}::splat(8.0))")
+            }
             _ => value.into(),
         }
     }
@@ -156,8 +215,11 @@ impl Ty {
             Ty::Array(..) => format!("[{list}]"),
             Ty::Struct("Pair") => format!("Pair({list})"),
             Ty::Struct(name) => {
-                let fields =
-                    self.parts().into_iter().zip(parts).map(|((field, _), it)| format!("{}: {it}", &field[1..]));
+                let fields = self
+                    .parts()
+                    .into_iter()
+                    .zip(parts)
+                    .map(|((field, _), it)| format!("{}: {it}", &field[1..]));
                 format!("({name} {{ {} }})", Vec::from_iter(fields).join(", "))
             }
             _ => format!("({list})"),
@@ -171,7 +233,11 @@ impl Ty {
             Ty::Option(of) => format!("{}.then_some({})", number != 0, of.filled_with(number)),
             Ty::Shape => format!("Shape::Line({number})"),
             _ if self.parts().is_empty() => format!("{number}{self}"),
-            _ => self.assemble(&Vec::from_iter(self.parts().iter().map(|(_, part)| part.filled_with(number)))),
+            _ => self.assemble(&Vec::from_iter(
+                self.parts()
+                    .iter()
+                    .map(|(_, part)| part.filled_with(number)),
+            )),
         }
     }
 
@@ -179,11 +245,17 @@ impl Ty {
         match self {
             Ty::Bool => rng.bool().to_string(),
             _ if self.wraps() && rng.percent(25) => {
-                let (top, unused) = (self.bits() - 1 - u32::from(self.is_signed()), 64 - self.bits());
+                let (top, unused) = (
+                    self.bits() - 1 - u32::from(self.is_signed()),
+                    64 - self.bits(),
+                );
                 match rng.u32(..5) {
                     0 => format!("{self}::MIN"),
                     1 => format!("{self}::MAX"),
-                    2 => format!("{:#x}{self}", rng.u64(..) >> unused >> u32::from(self.is_signed())),
+                    2 => format!(
+                        "{:#x}{self}",
+                        rng.u64(..) >> unused >> u32::from(self.is_signed())
+                    ),
                     3 => format!("{:#x}{self}", 1u64 << top),
                     _ => format!("{}{self}", (1u64 << rng.u32(1..=top)) - 1 + rng.u64(..3)),
                 }
@@ -198,7 +270,9 @@ impl Ty {
                 let (text, fields) = rng.pick(&self.variants());
                 filled(text, fields.iter().map(|field| field.literal(rng)))
             }
-            _ => self.assemble(&Vec::from_iter(self.parts().iter().map(|(_, part)| part.literal(rng)))),
+            _ => self.assemble(&Vec::from_iter(
+                self.parts().iter().map(|(_, part)| part.literal(rng)),
+            )),
         }
     }
 }
@@ -213,9 +287,15 @@ impl fmt::Display for Ty {
             Ty::F32 => f.write_str("f32"),
             Ty::F64 => f.write_str("f64"),
             Ty::Vector(scalar, len) if **scalar == Ty::F32 => write!(f, "Vec{len}"),
-            Ty::Vector(scalar, len) => write!(f, "{}Vec{len}", scalar.to_string()[..1].to_uppercase()),
+            Ty::Vector(scalar, len) => {
+                write!(f, "{}Vec{len}", scalar.to_string()[..1].to_uppercase())
+            }
             Ty::Array(element, len) => write!(f, "[{element}; {len}]"),
-            Ty::Tuple(types) => write!(f, "({})", Vec::from_iter(types.iter().map(Ty::to_string)).join(", ")),
+            Ty::Tuple(types) => write!(
+                f,
+                "({})",
+                Vec::from_iter(types.iter().map(Ty::to_string)).join(", ")
+            ),
             Ty::Option(of) => write!(f, "Option<{of}>"),
             Ty::Integer(name) | Ty::Struct(name) => f.write_str(name),
             Ty::Shape => f.write_str("Shape"),

@@ -31,18 +31,40 @@ fn random_kernels_agree_with_rust_and_races_are_refused() -> Result<()> {
 
     // Batches that only panic, or only refuse, would prove nothing.
     let count = |summary: &Summary, name: &str| summary.counts.get(name).copied().unwrap_or(0);
-    assert_eq!([&kernels, &edges].map(|it| count(it, "kernels: passed")), [10, 10], "{kernels:#?}\n{edges:#?}");
+    assert_eq!(
+        [&kernels, &edges].map(|it| count(it, "kernels: passed")),
+        [10, 10],
+        "{kernels:#?}\n{edges:#?}"
+    );
     let compared = count(&kernels, "runs: same values");
-    let excused = ["usize too wide", "usize below zero", "loop limit", "overlap"];
-    let excused: usize = excused.map(|excuse| count(&kernels, &format!("runs: {excuse}"))).iter().sum();
-    assert!(compared > count(&kernels, "runs: both panic") && compared > 20 * excused, "{kernels:#?}");
+    let excused = [
+        "usize too wide",
+        "usize below zero",
+        "loop limit",
+        "overlap",
+    ];
+    let excused: usize = excused
+        .map(|excuse| count(&kernels, &format!("runs: {excuse}")))
+        .iter()
+        .sum();
+    assert!(
+        compared > count(&kernels, "runs: both panic") && compared > 20 * excused,
+        "{kernels:#?}"
+    );
     for outcome in ["runs: both panic", "runs: same values"] {
         assert!(count(&edges, outcome) > 0, "no {outcome} in {edges:#?}");
     }
     for (pass, _) in PASSES {
-        assert!(count(&nests, &format!("runs: {pass}")) > 0, "{pass} never fired in {nests:#?}");
+        assert!(
+            count(&nests, &format!("runs: {pass}")) > 0,
+            "{pass} never fired in {nests:#?}"
+        );
     }
-    for outcome in ["kernels: refused as dependent", "runs: overlap", "runs: same values"] {
+    for outcome in [
+        "kernels: refused as dependent",
+        "runs: overlap",
+        "runs: same values",
+    ] {
         assert!(count(&races, outcome) > 0, "no {outcome} in {races:#?}");
     }
     Ok(())

@@ -98,8 +98,13 @@ impl Drawing {
         self.lanes.iter().find(|lane| lane.role == role)
     }
 
-    pub(crate) fn lanes(&self, without_targets: bool) -> impl Iterator<Item = &'static Lane> + use<> {
-        self.lanes.iter().filter(move |lane| !(without_targets && lane.is_owned))
+    pub(crate) fn lanes(
+        &self,
+        without_targets: bool,
+    ) -> impl Iterator<Item = &'static Lane> + use<> {
+        self.lanes
+            .iter()
+            .filter(move |lane| !(without_targets && lane.is_owned))
     }
 
     pub(crate) fn records(&self, without_targets: bool) -> u32 {

@@ -141,13 +141,17 @@ pub mod __private {
     pub use crate::__vitric_unmarked as unmarked;
     pub use crate::buffer::Argument;
     pub use crate::confirm::{
-        Constant, Constants, Defines, Unit, any, has_type, is_dense, is_function, is_glam, is_pod, same_text, type_name,
+        Constant, Constants, Defines, Unit, any, has_type, is_dense, is_function, is_glam, is_pod,
+        same_text, type_name,
     };
     pub use crate::drawing::{Combine, Drawing, Drawn, Lane, Number, Operation, Role, Target};
     pub use crate::kernel::{Instance, binding, instances, kernel, task};
     pub use crate::launch::{
-        Closed, Compiled, Element, Group, Halt, Held, Lanes, Launch, Open, Pack, Packer, Twin, Unpacker, Value, shown,
+        Closed, Compiled, Element, Group, Halt, Held, Lanes, Launch, Open, Pack, Packer, Twin,
+        Unpacker, Value, shown,
     };
     pub use crate::padding::check_no_padding;
-    pub use crate::tables::{BindingTable, GROUP_SIZE, KernelTable, PANIC_WORDS, Site, Source, TaskTable};
+    pub use crate::tables::{
+        BindingTable, GROUP_SIZE, KernelTable, PANIC_WORDS, Site, Source, TaskTable,
+    };
 }

@@ -16,8 +16,16 @@ pub const fn check_no_padding(name: &str, size: usize, fields: &[(&str, usize, u
         }
 
         let mut message = Message::new();
-        message.text("`").text(name).text("` has ").number(gap).text(if gap == 1 { " byte" } else { " bytes" });
-        message.text(" of padding after `").text(field).text("`; add the field `_pad");
+        message
+            .text("`")
+            .text(name)
+            .text("` has ")
+            .number(gap)
+            .text(if gap == 1 { " byte" } else { " bytes" });
+        message
+            .text(" of padding after `")
+            .text(field)
+            .text("`; add the field `_pad");
         let pads = count_pads(fields);
         if pads > 0 {
             message.number(pads + 1);
@@ -54,12 +62,20 @@ struct Message {
 
 impl Message {
     const fn new() -> Self {
-        Self { bytes: [0; 1024], len: 0 }
+        Self {
+            bytes: [0; 1024],
+            len: 0,
+        }
     }
 
     /// Appends all of `text` or, if it does not fit, none of it.
     const fn text(&mut self, text: &str) -> &mut Self {
-        if let Some((room, _)) = self.bytes.split_at_mut(self.len).1.split_at_mut_checked(text.len()) {
+        if let Some((room, _)) = self
+            .bytes
+            .split_at_mut(self.len)
+            .1
+            .split_at_mut_checked(text.len())
+        {
             room.copy_from_slice(text.as_bytes());
             self.len += text.len();
         }
@@ -86,7 +102,8 @@ mod tests {
     use super::check_no_padding;
 
     fn complaint(size: usize, fields: &[(&str, usize, usize)]) -> Option<String> {
-        let payload = std::panic::catch_unwind(|| check_no_padding("Particle", size, fields)).err()?;
+        let payload =
+            std::panic::catch_unwind(|| check_no_padding("Particle", size, fields)).err()?;
         Some(*payload.downcast().unwrap())
     }
 
@@ -108,7 +125,16 @@ mod tests {
     #[test]
     fn padding_at_the_end_gets_a_field_with_a_new_name() {
         assert_eq!(
-            complaint(48, &[("at", 0, 8), ("_pad", 8, 8), ("strain", 16, 16), ("mass", 32, 4)]).unwrap(),
+            complaint(
+                48,
+                &[
+                    ("at", 0, 8),
+                    ("_pad", 8, 8),
+                    ("strain", 16, 16),
+                    ("mass", 32, 4)
+                ]
+            )
+            .unwrap(),
             "`Particle` has 12 bytes of padding after `mass`; add the field `_pad2: [u32; 3]` there"
         );
     }

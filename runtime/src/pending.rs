@@ -65,7 +65,12 @@ impl<T> Pending<T> {
     ) -> Result<Self, Error> {
         let download = device.gpu()?.map(|mut gpu| start(&mut gpu)).transpose()?;
         let finish = device.pending_panic().map_or(Ok(finish), Err);
-        Ok(Self { device: device.clone(), deliveries: device.deliveries(), download, finish })
+        Ok(Self {
+            device: device.clone(),
+            deliveries: device.deliveries(),
+            download,
+            finish,
+        })
     }
 
     /// For a value that the host has, and that holds only if nothing queued so far panics. After a panic that the host
@@ -74,7 +79,8 @@ impl<T> Pending<T> {
     where
         T: 'static,
     {
-        let finish = move |_: &[u8]| Ok(value.expect("only a panic keeps a kernel from its result"));
+        let finish =
+            move |_: &[u8]| Ok(value.expect("only a panic keeps a kernel from its result"));
         Self::download(device, |gpu| gpu.download_state(0..0), Box::new(finish))
     }
 
@@ -92,7 +98,12 @@ impl<T> Pending<T> {
     ///
     /// [`Error::OutOfMemory`] if the host has no room for the elements.
     pub fn wait(self) -> Result<T, Error> {
-        let Self { device, deliveries, download, finish } = self;
+        let Self {
+            device,
+            deliveries,
+            download,
+            finish,
+        } = self;
         let finish = |cargo: &[u8]| finish.map(|finish| finish(cargo));
         // A panic on the device is the earlier, since nothing is dispatched while the host has one.
         let unless_panicked = match (device.gpu()?, download) {
@@ -149,6 +160,8 @@ fn wake_soon(waker: Waker) {
 
 impl<T> fmt::Debug for Pending<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pending").field("device", &self.device).finish_non_exhaustive()
+        f.debug_struct("Pending")
+            .field("device", &self.device)
+            .finish_non_exhaustive()
     }
 }

@@ -50,14 +50,22 @@ mod generator {
     impl Rng {
         /// The start of a stream. Any two streams are independent, however alike their seeds and numbers are.
         pub fn new(seed: u64, stream: u64) -> Self {
-            Self { seed, stream, position: 0, words: UVec4::ZERO }
+            Self {
+                seed,
+                stream,
+                position: 0,
+                words: UVec4::ZERO,
+            }
         }
 
         /// Any `u32`, each as likely.
         pub fn u32(&mut self) -> u32 {
             if self.position & 3 == 0 {
                 let (block, stream) = (halves(self.position >> 2), halves(self.stream));
-                self.words = philox(UVec4::new(block.x, block.y, stream.x, stream.y), halves(self.seed));
+                self.words = philox(
+                    UVec4::new(block.x, block.y, stream.x, stream.y),
+                    halves(self.seed),
+                );
             }
             let word = self.words.x;
             self.words = self.words.yzwx();
@@ -112,7 +120,12 @@ mod generator {
         for _ in 0..10 {
             let (high_x, low_x) = wide_product(counter.x, 0xd251_1f53);
             let (high_z, low_z) = wide_product(counter.z, 0xcd9e_8d57);
-            counter = UVec4::new(high_z ^ counter.y ^ key.x, low_z, high_x ^ counter.w ^ key.y, low_x);
+            counter = UVec4::new(
+                high_z ^ counter.y ^ key.x,
+                low_z,
+                high_x ^ counter.w ^ key.y,
+                low_x,
+            );
             key = key.wrapping_add(UVec2::new(0x9e37_79b9, 0xbb67_ae85));
         }
         counter

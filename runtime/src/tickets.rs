@@ -44,7 +44,9 @@ pub fn exchange<T: Ticket>(place: &mut T, value: T) -> T {
     std::mem::replace(place, value)
 }
 
-#[diagnostic::on_unimplemented(message = "a ticket is a `u32`, an `i32` or a `usize`, and not a `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "a ticket is a `u32`, an `i32` or a `usize`, and not a `{Self}`"
+)]
 pub trait Ticket: Copy {
     fn plus(self, amount: Self) -> Self;
 }

@@ -22,7 +22,11 @@ fn a_histogram_counts_every_element() {
             bins[a[i] as usize % bins.len()] += 1;
         }
     }
-    assert_writes(histogram, &Vec::from_iter(0..30_001), &[10_001, 10_000, 10_000]);
+    assert_writes(
+        histogram,
+        &Vec::from_iter(0..30_001),
+        &[10_001, 10_000, 10_000],
+    );
     assert_writes_as_cpu(histogram, histogram::cpu, &words(), 257);
 }
 
@@ -100,8 +104,12 @@ fn float_extremes_order_negative_numbers_and_pass_over_nan() {
         }
     }
     each_backend(|gpu| {
-        let a = gpu.upload(&[-1.0, 2.0, f32::NAN, -3.0, f32::NAN, 4.0, -2.0, -5.0, 6.0].repeat(500))?;
-        let (mut low, mut high) = (gpu.upload(&[9.0, 9.0, f32::NAN])?, gpu.upload(&[-9.0, 7.0, f32::NAN])?);
+        let a =
+            gpu.upload(&[-1.0, 2.0, f32::NAN, -3.0, f32::NAN, 4.0, -2.0, -5.0, 6.0].repeat(500))?;
+        let (mut low, mut high) = (
+            gpu.upload(&[9.0, 9.0, f32::NAN])?,
+            gpu.upload(&[-9.0, 7.0, f32::NAN])?,
+        );
         extremes(gpu, &a, &mut low, &mut high)?;
         assert_same(&low.to_vec()?, &[-3.0, -5.0, 4.0]);
         assert_same(&high.to_vec()?, &[-1.0, 7.0, 6.0]);
@@ -117,7 +125,11 @@ fn products_update_atomically() {
             o[i % 3] *= -2.0;
         }
     }
-    assert_updates(multiply, &[1.0, -3.0, 0.5], &[1_048_576.0, -3_145_728.0, 524_288.0]);
+    assert_updates(
+        multiply,
+        &[1.0, -3.0, 0.5],
+        &[1_048_576.0, -3_145_728.0, 524_288.0],
+    );
 }
 
 #[test]

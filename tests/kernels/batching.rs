@@ -34,7 +34,10 @@ fn run<R: Debug + PartialEq>(
     len: usize,
 ) -> Result<(R, Vec<u32>), String> {
     let outcome = agreed(gpu, |gpu| {
-        let (mut a, mut o) = (gpu.upload(&Vec::from_iter((0..300).map(|i| i % (top + 1))))?, gpu.zeros(len)?);
+        let (mut a, mut o) = (
+            gpu.upload(&Vec::from_iter((0..300).map(|i| i % (top + 1))))?,
+            gpu.zeros(len)?,
+        );
         Ok((kernel(gpu, &mut a, &mut o)?, o.to_vec()?, a.to_vec()?))
     });
     outcome.map(|(result, o, _)| (result, o))
@@ -59,7 +62,10 @@ fn a_while_ends_with_its_counter_and_its_last_loop_as_in_rust() {
     assert_eq!(tasks(drain::KERNEL), "PssPsP");
     each_gl_backend(|gpu| {
         for top in ROUNDS {
-            assert_eq!(run(gpu, drain, top, 2), Ok((top.min(30), vec![(1..=top).rev().take(30).sum(); 2])));
+            assert_eq!(
+                run(gpu, drain, top, 2),
+                Ok((top.min(30), vec![(1..=top).rev().take(30).sum(); 2]))
+            );
         }
         Ok(())
     });
@@ -70,8 +76,17 @@ fn the_host_waits_once_for_each_batch() {
     each_compute_backend(|gpu| {
         let gpu = options(gpu.backend()).profile(true).open()?;
         // The host learns of the end only by waiting, so the rounds that it queued show where it waited.
-        for (top, queued) in [(1, 2), (2, 2), (3, 2 + 4), (7, 2 + 4 + 6), (21, 2 + 4 + 6 + 8 + 10)] {
-            assert_eq!(drain(&gpu, &mut gpu.upload(&[top])?, &mut gpu.zeros(1)?)?, top);
+        for (top, queued) in [
+            (1, 2),
+            (2, 2),
+            (3, 2 + 4),
+            (7, 2 + 4 + 6),
+            (21, 2 + 4 + 6 + 8 + 10),
+        ] {
+            assert_eq!(
+                drain(&gpu, &mut gpu.upload(&[top])?, &mut gpu.zeros(1)?)?,
+                top
+            );
             let mut calls = Vec::from_iter(gpu.take_profile()?.timings().iter().map(Timing::calls));
             calls.sort();
             assert_eq!(calls, [1, 1, 1, queued, queued, queued]);
@@ -97,7 +112,10 @@ fn a_counter_on_the_device_needs_no_task_of_its_own() {
     assert_eq!(tasks(count::KERNEL), "PssPsPsPs");
     each_gl_backend(|gpu| {
         for top in ROUNDS {
-            assert_eq!(run(gpu, count, top, 1), Ok((top.min(30), vec![top.min(30)])));
+            assert_eq!(
+                run(gpu, count, top, 1),
+                Ok((top.min(30), vec![top.min(30)]))
+            );
         }
         Ok(())
     });
@@ -160,8 +178,14 @@ fn a_serial_for_may_break_or_run_out() {
     assert!(is_batched(limited::KERNEL));
     each_gl_backend(|gpu| {
         assert_eq!(run(gpu, limited, 3, 5), Ok((2, vec![3, 2, 1, 0, 0])));
-        for (top, len) in ROUNDS.into_iter().flat_map(|top| [(top, 0), (top, 4), (top, 12)]) {
-            assert_eq!(run(gpu, limited, top, len).map(|it| it.0), Ok(len.min(top.saturating_sub(1) as usize)));
+        for (top, len) in ROUNDS
+            .into_iter()
+            .flat_map(|top| [(top, 0), (top, 4), (top, 12)])
+        {
+            assert_eq!(
+                run(gpu, limited, top, len).map(|it| it.0),
+                Ok(len.min(top.saturating_sub(1) as usize))
+            );
         }
         Ok(())
     });
@@ -183,7 +207,10 @@ fn the_host_panics_only_in_rounds_that_are_real() {
     assert!(is_batched(logged::KERNEL));
     each_gl_backend(|gpu| {
         for top in ROUNDS {
-            assert_eq!(run(gpu, logged, top, top as usize), Ok((top as usize, (0..top).rev().collect())));
+            assert_eq!(
+                run(gpu, logged, top, top as usize),
+                Ok((top as usize, (0..top).rev().collect()))
+            );
         }
         assert_panic(run(gpu, logged, 9, 8), "the len is 8 but the index is 8");
         Ok(())
@@ -201,7 +228,10 @@ fn the_host_panics_only_in_rounds_that_are_real() {
     assert!(is_batched(copied::KERNEL));
     each_gl_backend(|gpu| {
         assert_eq!(run(gpu, copied, 0, 299), Ok(((), vec![0; 299])));
-        assert_panic(run(gpu, copied, 1, 299), "the len is 299 but the index is 299");
+        assert_panic(
+            run(gpu, copied, 1, 299),
+            "the len is 299 but the index is 299",
+        );
         Ok(())
     });
 }
@@ -252,7 +282,14 @@ fn the_host_does_not_run_into_what_an_exit_keeps_it_from() {
         let gpu = options(gpu.backend()).profile(true).open()?;
         all_but_last(&gpu, &mut gpu.upload(&[5])?, &mut gpu.zeros(0)?)?;
         // The first maximum, the end of that reduction, and the test.
-        assert_eq!(gpu.take_profile()?.timings().iter().map(Timing::calls).sum::<u64>(), 3);
+        assert_eq!(
+            gpu.take_profile()?
+                .timings()
+                .iter()
+                .map(Timing::calls)
+                .sum::<u64>(),
+            3
+        );
         Ok(())
     });
 }
@@ -320,9 +357,15 @@ fn rounds_may_allocate_and_take_their_counts_from_the_device() {
     }
     assert!(is_batched(shrink::KERNEL));
     each_gl_backend(|gpu| {
-        assert_eq!(run(gpu, |gpu, a, o| shrink(gpu, 9, a, o), 3, 4), Ok(((), vec![3, 2, 1, 0])));
+        assert_eq!(
+            run(gpu, |gpu, a, o| shrink(gpu, 9, a, o), 3, 4),
+            Ok(((), vec![3, 2, 1, 0]))
+        );
         // No device has a buffer this long.
-        assert_eq!(run(gpu, |gpu, a, o| shrink(gpu, u32::MAX as usize, a, o), 0, 1), Ok(((), vec![0])));
+        assert_eq!(
+            run(gpu, |gpu, a, o| shrink(gpu, u32::MAX as usize, a, o), 0, 1),
+            Ok(((), vec![0]))
+        );
         Ok(())
     });
 }
@@ -342,8 +385,14 @@ fn sizes_that_would_overlap_matter_only_in_a_real_round() {
     }
     assert!(is_batched(strided::KERNEL) && notes(strided::KERNEL, "keep iterations apart") > 0);
     each_gl_backend(|gpu| {
-        assert_eq!(run(gpu, |gpu, a, o| strided(gpu, 3, a, o), 3, 6), Ok(((), vec![7, 7, 0, 7, 7, 0])));
-        assert_eq!(run(gpu, |gpu, a, o| strided(gpu, 1, a, o), 0, 6), Ok(((), vec![0; 6])));
+        assert_eq!(
+            run(gpu, |gpu, a, o| strided(gpu, 3, a, o), 3, 6),
+            Ok(((), vec![7, 7, 0, 7, 7, 0]))
+        );
+        assert_eq!(
+            run(gpu, |gpu, a, o| strided(gpu, 1, a, o), 0, 6),
+            Ok(((), vec![0; 6]))
+        );
         Ok(())
     });
 }
@@ -412,7 +461,16 @@ fn other_loops_wait_in_each_round() {
             lower(a);
         }
     }
-    assert!(![prints::KERNEL, branches::KERNEL, grows::KERNEL, in_doubles::KERNEL].into_iter().any(is_batched));
+    assert!(
+        ![
+            prints::KERNEL,
+            branches::KERNEL,
+            grows::KERNEL,
+            in_doubles::KERNEL
+        ]
+        .into_iter()
+        .any(is_batched)
+    );
     assert!(!in_doubles::KERNEL.needs_f64());
     each_gl_backend(|gpu| {
         assert_eq!(run(gpu, branches, 5, 1), Ok(((), vec![2])));

@@ -9,7 +9,8 @@ use vitric::slices::sort_by_key;
 use vitric::{Backend, Bundle, Device, DeviceOptions, Error, Kernel, kernel};
 
 use crate::harness::{
-    Outcome, alone, cannot_run, draws_fragments, each_compute_backend, each_gl_backend, each_of, empty_folder,
+    Outcome, alone, cannot_run, draws_fragments, each_compute_backend, each_gl_backend, each_of,
+    empty_folder,
 };
 
 #[kernel]
@@ -70,8 +71,14 @@ fn sort(keys: &mut [u32], values: &mut [u32]) {
     sort_by_key(keys, values, 4);
 }
 
-const MIX: [&Kernel; 6] =
-    [spread::KERNEL, strided::KERNEL, tally::KERNEL, halvings::KERNEL, total::KERNEL, fill::KERNEL];
+const MIX: [&Kernel; 6] = [
+    spread::KERNEL,
+    strided::KERNEL,
+    tally::KERNEL,
+    halvings::KERNEL,
+    total::KERNEL,
+    fill::KERNEL,
+];
 
 fn run_mix(gpu: &Device) -> Outcome {
     let x = gpu.upload(&[5, 2, 25, 4])?;
@@ -85,22 +92,38 @@ fn run_mix(gpu: &Device) -> Outcome {
     for step in [1, 2, 100] {
         let mut y = gpu.zeros(400)?;
         strided(gpu, step, &x, &mut y)?;
-        assert_eq!(Vec::from_iter(y.to_vec()?.into_iter().step_by(step).take(4)), [20, 50, 4, 25]);
+        assert_eq!(
+            Vec::from_iter(y.to_vec()?.into_iter().step_by(step).take(4)),
+            [20, 50, 4, 25]
+        );
     }
     let panic = strided(gpu, 1, &gpu.zeros(1)?, &mut gpu.zeros(1)?).and_then(|()| gpu.sync());
     assert!(matches!(panic, Err(Error::Panic { .. })), "{panic:?}");
 
-    let (mut counts, mut sums, mut peaks, mut products) =
-        (gpu.zeros(2)?, gpu.zeros(2)?, gpu.zeros(2)?, gpu.upload(&[1, 1])?);
+    let (mut counts, mut sums, mut peaks, mut products) = (
+        gpu.zeros(2)?,
+        gpu.zeros(2)?,
+        gpu.zeros(2)?,
+        gpu.upload(&[1, 1])?,
+    );
     tally(gpu, &x, &mut counts, &mut sums, &mut peaks, &mut products)?;
-    assert_eq!((counts.to_vec()?, sums.to_vec()?), (vec![2, 2], vec![6.0, 30.0]));
-    assert_eq!((peaks.to_vec()?, products.to_vec()?), (vec![4, 25], vec![8, 125]));
+    assert_eq!(
+        (counts.to_vec()?, sums.to_vec()?),
+        (vec![2, 2], vec![6.0, 30.0])
+    );
+    assert_eq!(
+        (peaks.to_vec()?, products.to_vec()?),
+        (vec![4, 25], vec![8, 125])
+    );
 
     let mut steps = gpu.zeros(4)?;
     halvings(gpu, &x, &mut steps)?;
     steps.resize(5)?;
     steps.set(4, 9)?;
-    assert_eq!((steps.to_vec()?, total(gpu, &x)?), (vec![2, 1, 4, 2, 9], 36));
+    assert_eq!(
+        (steps.to_vec()?, total(gpu, &x)?),
+        (vec![2, 1, 4, 2, 9], 36)
+    );
 
     let mut field = Field::new(gpu, Grid::new([5, 3]))?;
     fill(gpu, &mut field)?;
@@ -114,7 +137,9 @@ fn like(gpu: &Device) -> DeviceOptions {
 
 fn strictly(options: DeviceOptions, bundle: &Bundle) -> Result<Device, Error> {
     // SAFETY: every bundle here comes from a device.
-    unsafe { options.bundle(Bundle::from_bytes(&bundle.to_bytes())?) }.strict(true).open()
+    unsafe { options.bundle(Bundle::from_bytes(&bundle.to_bytes())?) }
+        .strict(true)
+        .open()
 }
 
 fn cached(options: DeviceOptions, folder: &Path) -> Result<Device, Error> {
@@ -123,7 +148,10 @@ fn cached(options: DeviceOptions, folder: &Path) -> Result<Device, Error> {
 }
 
 fn files(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect()
+    fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect()
 }
 
 /// Runs a kernel, and returns how many programs were loaded and compiled.
@@ -149,7 +177,9 @@ fn what_is_warmed_runs_strictly_whatever_its_arguments() {
         Ok(())
     };
     each_gl_backend(|gpu| check(like(gpu)));
-    each_of(&[Backend::Es31, Backend::Es30], |gpu| check(like(gpu).storage_blocks(4).check_independence(true)));
+    each_of(&[Backend::Es31, Backend::Es30], |gpu| {
+        check(like(gpu).storage_blocks(4).check_independence(true))
+    });
 }
 
 #[test]
@@ -171,7 +201,16 @@ fn a_trial_run_bundles_split_variants_and_the_passes_that_it_did_not_take() {
         let trial = options.clone().open()?;
         trial.warm(&[total::KERNEL])?;
         let refusal = long_total(&strictly(options.clone(), &trial.bundle()?)?);
-        assert!(matches!(refusal, Err(Error::NotBundled { kernel: Some("total"), .. })), "{refusal:?}");
+        assert!(
+            matches!(
+                refusal,
+                Err(Error::NotBundled {
+                    kernel: Some("total"),
+                    ..
+                })
+            ),
+            "{refusal:?}"
+        );
         long_total(&trial)?;
         assert_eq!(long_total(&strictly(options, &trial.bundle()?)?)?, 600);
         Ok(())
@@ -189,12 +228,23 @@ fn a_trial_run_bundles_split_variants_and_the_passes_that_it_did_not_take() {
 #[test]
 fn strict_mode_names_the_kernel_and_the_reason() {
     each_gl_backend(|gpu| {
-        let message = count(&strictly(like(gpu), &Bundle::new())?).unwrap_err().to_string();
-        assert!(message.contains("`total`") && message.contains("no bundle"), "{message}");
+        let message = count(&strictly(like(gpu), &Bundle::new())?)
+            .unwrap_err()
+            .to_string();
+        assert!(
+            message.contains("`total`") && message.contains("no bundle"),
+            "{message}"
+        );
         gpu.warm(&[total::KERNEL])?;
         let strict = strictly(like(gpu), &gpu.bundle()?)?;
-        let message = strict.warm(&[total::KERNEL, strided::KERNEL]).unwrap_err().to_string();
-        assert!(message.contains("`strided`") && message.contains("no such shader"), "{message}");
+        let message = strict
+            .warm(&[total::KERNEL, strided::KERNEL])
+            .unwrap_err()
+            .to_string();
+        assert!(
+            message.contains("`strided`") && message.contains("no such shader"),
+            "{message}"
+        );
         assert_eq!(count(&strict)?.1, 0);
         Ok(())
     });
@@ -203,7 +253,10 @@ fn strict_mode_names_the_kernel_and_the_reason() {
 #[test]
 fn the_host_makes_no_bundle() -> Outcome {
     let refusal = Device::open(Backend::Cpu)?.bundle().unwrap_err();
-    assert!(matches!(refusal, Error::NoBinaryFormat { .. }) && refusal.to_string().contains("Cpu"), "{refusal}");
+    assert!(
+        matches!(refusal, Error::NoBinaryFormat { .. }) && refusal.to_string().contains("Cpu"),
+        "{refusal}"
+    );
     Ok(())
 }
 
@@ -222,11 +275,17 @@ fn the_cache_folder_fills_itself_and_mends_damage() {
             }
             assert_eq!(count(&cached(like(gpu), &folder)?)?, (0, all));
         }
-        assert_eq!((count(&cached(like(gpu), &folder)?)?, files(&folder).len()), ((all, 0), all));
+        assert_eq!(
+            (count(&cached(like(gpu), &folder)?)?, files(&folder).len()),
+            ((all, 0), all)
+        );
 
         let blocked = cached(like(gpu), &files(&folder)[0].join("below a file"))?;
         assert_eq!(count(&blocked)?, (0, all));
-        assert!(matches!(blocked.programs().cache_error(), Some(Error::Io { .. })));
+        assert!(matches!(
+            blocked.programs().cache_error(),
+            Some(Error::Io { .. })
+        ));
         Ok(())
     });
 }
@@ -236,7 +295,10 @@ fn a_write_that_fails_leaves_what_was_there() {
     let folder = empty_folder("failures");
     let notes = folder.join("notes");
     fs::write(&notes, "no bundle").unwrap();
-    assert!(matches!(Bundle::new().add_to(&notes), Err(Error::InvalidBundle { .. })));
+    assert!(matches!(
+        Bundle::new().add_to(&notes),
+        Err(Error::InvalidBundle { .. })
+    ));
     for path in [folder.clone(), folder.join("no/such/folder")] {
         assert!(matches!(Bundle::new().save(&path), Err(Error::Io { .. })));
         assert!(matches!(Bundle::load(&path), Err(Error::Io { .. })));
@@ -245,7 +307,9 @@ fn a_write_that_fails_leaves_what_was_there() {
 }
 
 fn spawn(test: &str, configure: impl FnOnce(&mut Command) -> &mut Command) -> Child {
-    configure(alone(&format!("bundles::{test}")).stdout(Stdio::piped())).spawn().unwrap()
+    configure(alone(&format!("bundles::{test}")).stdout(Stdio::piped()))
+        .spawn()
+        .unwrap()
 }
 
 fn output(child: Child) -> String {
@@ -268,9 +332,14 @@ fn the_environment_sets_a_cache_that_processes_share() {
     each_of(&[Backend::Gl43, Backend::Es30], |gpu| {
         let (folder, backend) = (empty_folder("environment"), format!("{:?}", gpu.backend()));
         let start = |strict, mesa_is_off| {
-            let variables =
-                [("VITRIC_BACKEND", &*backend), ("VITRIC_STRICT", strict), ("MESA_SHADER_CACHE_DISABLE", mesa_is_off)];
-            spawn("report", |it| it.env("VITRIC_CACHE", &folder).envs(variables))
+            let variables = [
+                ("VITRIC_BACKEND", &*backend),
+                ("VITRIC_STRICT", strict),
+                ("MESA_SHADER_CACHE_DISABLE", mesa_is_off),
+            ];
+            spawn("report", |it| {
+                it.env("VITRIC_CACHE", &folder).envs(variables)
+            })
         };
         assert!(output(start("1", "false")).contains("kernel `total` needs a shader compiled"));
         for child in [start("0", "false"), start("0", "false")] {
@@ -281,8 +350,14 @@ fn the_environment_sets_a_cache_that_processes_share() {
 
         if gpu.to_string().contains("llvmpipe") {
             let (lenient, strict) = (output(start("0", "true")), output(start("1", "true")));
-            assert!(lenient.contains(&format!("Ok((0, {all}))")) && lenient.contains("NoBinaryFormat"), "{lenient}");
-            assert!(strict.contains("strict mode forbids: the driver has no binary format"), "{strict}");
+            assert!(
+                lenient.contains(&format!("Ok((0, {all}))")) && lenient.contains("NoBinaryFormat"),
+                "{lenient}"
+            );
+            assert!(
+                strict.contains("strict mode forbids: the driver has no binary format"),
+                "{strict}"
+            );
         } else {
             cannot_run("only Mesa can be made to have no binary format");
         }
@@ -293,7 +368,9 @@ fn the_environment_sets_a_cache_that_processes_share() {
 #[test]
 #[ignore = "another test runs it, in processes of their own"]
 fn write_often() -> Outcome {
-    let Some(own) = env::var_os("BUNDLE_TO_WRITE").map(PathBuf::from) else { return Ok(()) };
+    let Some(own) = env::var_os("BUNDLE_TO_WRITE").map(PathBuf::from) else {
+        return Ok(());
+    };
     let bundle = Bundle::load(&own)?;
     for round in 0..20 {
         bundle.add_to(own.with_file_name(format!("added-{round}")))?;
@@ -315,16 +392,27 @@ fn processes_that_write_one_file_neither_tear_it_nor_lose_programs() {
             parts.push(part);
         }
         parts[0].save(folder.join("saved"))?;
-        let start = |kernel: &&Kernel| spawn("write_often", |it| it.env("BUNDLE_TO_WRITE", folder.join(kernel.name())));
+        let start = |kernel: &&Kernel| {
+            spawn("write_often", |it| {
+                it.env("BUNDLE_TO_WRITE", folder.join(kernel.name()))
+            })
+        };
         let mut writers = Vec::from_iter(MIX[..4].iter().map(start));
-        while writers.iter_mut().any(|writer| writer.try_wait().unwrap().is_none()) {
+        while writers
+            .iter_mut()
+            .any(|writer| writer.try_wait().unwrap().is_none())
+        {
             assert!(parts.contains(&Bundle::load(folder.join("saved"))?));
         }
         writers.into_iter().for_each(|writer| drop(output(writer)));
         for round in 0..20 {
             assert_eq!(Bundle::load(folder.join(format!("added-{round}")))?, all);
         }
-        assert!(files(&folder).iter().all(|file| file.extension().is_none_or(|it| it != "tmp")));
+        assert!(
+            files(&folder)
+                .iter()
+                .all(|file| file.extension().is_none_or(|it| it != "tmp"))
+        );
         Ok(())
     });
 }

@@ -8,7 +8,18 @@ use crate::harness::{Outcome, Random, each_backend};
 /// Around the sizes of a run, of an invocation's share and of a group.
 const LENGTHS: [usize; 16] = [0, 1, 2, 3, 4, 5, 7, 10, 11, 12, 19, 34, 35, 36, 67, 1061];
 /// Widths and heights.
-const SIDES: [[usize; 2]; 10] = [[1, 1], [2, 3], [3, 2], [5, 4], [6, 8], [7, 1], [9, 6], [12, 5], [14, 19], [37, 9]];
+const SIDES: [[usize; 2]; 10] = [
+    [1, 1],
+    [2, 3],
+    [3, 2],
+    [5, 4],
+    [6, 8],
+    [7, 1],
+    [9, 6],
+    [12, 5],
+    [14, 19],
+    [37, 9],
+];
 /// Elements behind a view, which have to stay as they are.
 const MARGIN: usize = 5;
 
@@ -34,7 +45,10 @@ fn compare<A: Pod, B: Pod>(
         on_host(&source[a..a + from_len], &mut expected[b..b + to_len]);
         let found = to.to_vec()?;
         let [found, expected] = [&found, &expected].map(|it| bytemuck::cast_slice::<B, u8>(it));
-        assert_eq!(found, expected, "{from_len} elements at {a} to {to_len} at {b}");
+        assert_eq!(
+            found, expected,
+            "{from_len} elements at {a} to {to_len} at {b}"
+        );
     }
     Ok(())
 }
@@ -44,31 +58,50 @@ macro_rules! at_all_lengths {
     ($kernel:ident, $multiples:expr) => {
         each_backend(|gpu| {
             let lengths = LENGTHS.map(|len| $multiples.map(|multiple: usize| multiple * len));
-            lengths.into_iter().try_for_each(|it| compare(gpu, it, |a, b| $kernel(gpu, a, b), $kernel::cpu))
+            lengths
+                .into_iter()
+                .try_for_each(|it| compare(gpu, it, |a, b| $kernel(gpu, a, b), $kernel::cpu))
         })
     };
 }
 
 fn has_note(kernel: &Kernel, task: usize, words: &str) -> bool {
-    kernel.tasks()[task].notes().iter().any(|(_, note)| note.contains(words))
+    kernel.tasks()[task]
+        .notes()
+        .iter()
+        .any(|(_, note)| note.contains(words))
 }
 
 fn glsl(kernel: &Kernel, task: usize) -> String {
-    kernel.tasks()[task].glsl(Backend::Gl43).expect("every task has a compute shader")
+    kernel.tasks()[task]
+        .glsl(Backend::Gl43)
+        .expect("every task has a compute shader")
 }
 
 /// The code of an invocation that owns whole words.
 fn main_path(kernel: &Kernel) -> String {
     assert!(has_note(kernel, 0, "owns the whole words"), "{kernel}");
     let glsl = glsl(kernel, 0);
-    let (before, rest) = glsl.split_once(" < owners) {").expect("the owners come first");
-    let indent = before.lines().last().and_then(|line| line.split("if").next()).unwrap_or_default();
-    rest.split_once(&format!("\n{indent}}} else {{")).expect("the ends follow").0.to_owned()
+    let (before, rest) = glsl
+        .split_once(" < owners) {")
+        .expect("the owners come first");
+    let indent = before
+        .lines()
+        .last()
+        .and_then(|line| line.split("if").next())
+        .unwrap_or_default();
+    rest.split_once(&format!("\n{indent}}} else {{"))
+        .expect("the ends follow")
+        .0
+        .to_owned()
 }
 
 fn assert_owns_words(kernel: &Kernel) {
     let code = main_path(kernel);
-    assert!(code.contains("out_[") && !code.contains("atomic") && !code.contains("for ("), "{kernel}");
+    assert!(
+        code.contains("out_[") && !code.contains("atomic") && !code.contains("for ("),
+        "{kernel}"
+    );
 }
 
 #[kernel]
@@ -96,9 +129,19 @@ fn a_look_up_table_is_applied_by_whole_words_without_checks() {
         let padded = gpu.upload(&[&[0][..], &levels].concat())?;
         let table = padded.slice(1..)?;
         for len in LENGTHS {
-            compare(gpu, [len; 2], |a, b| look_up(gpu, table, a, b), |a, b| look_up::cpu(&levels, a, b))?;
+            compare(
+                gpu,
+                [len; 2],
+                |a, b| look_up(gpu, table, a, b),
+                |a, b| look_up::cpu(&levels, a, b),
+            )?;
             let on_host = |a: &_, b: &mut _| look_up_chunks::cpu(levels, a, b);
-            compare(gpu, [3 * len + 1; 2], |a, b| look_up_chunks(gpu, levels, a, b), on_host)?;
+            compare(
+                gpu,
+                [3 * len + 1; 2],
+                |a, b| look_up_chunks(gpu, levels, a, b),
+                on_host,
+            )?;
         }
         let mut out = gpu.zeros(1)?;
         look_up(gpu, table, &gpu.upload(&[[0, 1, 255]])?, &mut out)?;
@@ -112,13 +155,21 @@ fn a_look_up_table_is_applied_by_whole_words_without_checks() {
         // Eight pixels are six words, and each of the two runs may reach into one more.
         assert_eq!(main_path(kernel).matches("frame[").count(), 8, "{kernel}");
     }
-    assert_eq!(main_path(look_up_chunks::KERNEL).matches("table_copy[").count(), 24);
+    assert_eq!(
+        main_path(look_up_chunks::KERNEL)
+            .matches("table_copy[")
+            .count(),
+        24
+    );
 }
 
 #[test]
 fn a_short_table_serves_until_a_byte_is_past_its_end() {
     each_backend(|gpu| {
-        let (table, mut out) = (gpu.upload(&Vec::from_iter((0..255u8).rev()))?, gpu.zeros(40)?);
+        let (table, mut out) = (
+            gpu.upload(&Vec::from_iter((0..255u8).rev()))?,
+            gpu.zeros(40)?,
+        );
         let mut pixels = [[0, 4, 254]; 40];
         look_up(gpu, &table, &gpu.upload(&pixels)?, &mut out)?;
         assert_eq!(out.to_vec()?, [[254, 250, 0]; 40]);
@@ -133,7 +184,10 @@ fn a_short_table_serves_until_a_byte_is_past_its_end() {
 }
 
 fn assert_panics(gpu: &Device, launch: Result<(), Error>, message: &str) {
-    let error = launch.and_then(|()| gpu.sync()).expect_err("the kernel panics").to_string();
+    let error = launch
+        .and_then(|()| gpu.sync())
+        .expect_err("the kernel panics")
+        .to_string();
     assert!(error.contains(message), "{error}");
 }
 
@@ -204,7 +258,12 @@ struct Sample {
 
 #[device]
 fn turned(sample: Sample) -> Sample {
-    Sample { left: sample.right as u8, right: sample.left as i8, depth: sample.depth >> 1, mark: !sample.mark }
+    Sample {
+        left: sample.right as u8,
+        right: sample.left as i8,
+        depth: sample.depth >> 1,
+        mark: !sample.mark,
+    }
 }
 
 #[kernel]
@@ -224,8 +283,17 @@ fn every_spelling_of_a_dense_store_owns_its_words() {
     at_all_lengths!(planes, [1, 2]);
     at_all_lengths!(classify, [1, 1]);
     at_all_lengths!(turn, [1, 1]);
-    let kernels = [invert::KERNEL, difference::KERNEL, mirror::KERNEL, blend::KERNEL, add_alpha::KERNEL];
-    kernels.into_iter().chain([planes::KERNEL, classify::KERNEL, turn::KERNEL]).for_each(assert_owns_words);
+    let kernels = [
+        invert::KERNEL,
+        difference::KERNEL,
+        mirror::KERNEL,
+        blend::KERNEL,
+        add_alpha::KERNEL,
+    ];
+    kernels
+        .into_iter()
+        .chain([planes::KERNEL, classify::KERNEL, turn::KERNEL])
+        .for_each(assert_owns_words);
 }
 
 #[kernel]
@@ -279,8 +347,18 @@ fn stores_that_share_words_are_merged_and_keep_their_order() {
     at_all_lengths!(key_out, [1, 1]);
     at_all_lengths!(some_fields, [1, 1]);
     at_all_lengths!(read_own_stores, [1, 1]);
-    assert!(!glsl(opaque::KERNEL, 0).contains("atomic"), "{}", opaque::KERNEL);
-    assert_eq!(glsl(key_out::KERNEL, 0).split("void iterate").nth(1).map(|it| it.matches("atomicOr").count()), Some(2));
+    assert!(
+        !glsl(opaque::KERNEL, 0).contains("atomic"),
+        "{}",
+        opaque::KERNEL
+    );
+    assert_eq!(
+        glsl(key_out::KERNEL, 0)
+            .split("void iterate")
+            .nth(1)
+            .map(|it| it.matches("atomicOr").count()),
+        Some(2)
+    );
 }
 
 #[kernel]
@@ -300,7 +378,8 @@ fn flip_rows(width: usize, height: usize, image: &[[u8; 2]], out: &mut [u8]) {
     for y in 0..height {
         for x in 0..width {
             for channel in 0..2 {
-                out[y * (2 * width + 1) + 2 * x + channel] = image[(height - 1 - y) * width + x][channel];
+                out[y * (2 * width + 1) + 2 * x + channel] =
+                    image[(height - 1 - y) * width + x][channel];
             }
         }
     }
@@ -321,18 +400,37 @@ fn enlarge(from: [usize; 2], to: [usize; 2], frame: &[[u8; 3]], out: &mut [[u8; 
 fn rows_of_any_width_own_their_words() {
     each_backend(|gpu| {
         for [w, h] in SIDES {
-            compare(gpu, [w * h; 2], |a, b| sharpen(gpu, w, h, a, b), |a, b| sharpen::cpu(w, h, a, b))?;
+            compare(
+                gpu,
+                [w * h; 2],
+                |a, b| sharpen(gpu, w, h, a, b),
+                |a, b| sharpen::cpu(w, h, a, b),
+            )?;
             let lengths = [w * h, (2 * w + 1) * h];
-            compare(gpu, lengths, |a, b| flip_rows(gpu, w, h, a, b), |a, b| flip_rows::cpu(w, h, a, b))?;
+            compare(
+                gpu,
+                lengths,
+                |a, b| flip_rows(gpu, w, h, a, b),
+                |a, b| flip_rows::cpu(w, h, a, b),
+            )?;
             for to in [[2 * w + 1, h + 2], [0, h]] {
                 let on_host = |a: &_, b: &mut _| enlarge::cpu([w, h], to, a, b);
-                compare(gpu, [w * h, to[0] * to[1]], |a, b| enlarge(gpu, [w, h], to, a, b), on_host)?;
+                compare(
+                    gpu,
+                    [w * h, to[0] * to[1]],
+                    |a, b| enlarge(gpu, [w, h], to, a, b),
+                    on_host,
+                )?;
             }
         }
         Ok(())
     });
-    [sharpen::KERNEL, flip_rows::KERNEL, enlarge::KERNEL].into_iter().for_each(assert_owns_words);
-    assert!(has_note(enlarge::KERNEL, 0, "merged with") && !glsl(enlarge::KERNEL, 0).contains("panic("));
+    [sharpen::KERNEL, flip_rows::KERNEL, enlarge::KERNEL]
+        .into_iter()
+        .for_each(assert_owns_words);
+    assert!(
+        has_note(enlarge::KERNEL, 0, "merged with") && !glsl(enlarge::KERNEL, 0).contains("panic(")
+    );
 }
 
 #[kernel]
@@ -351,7 +449,9 @@ fn a_check_between_two_loops_is_made_even_if_the_inner_one_is_empty() {
         let mut out = gpu.zeros(8)?;
         margins(gpu, 2, 3, &mut out)?;
         assert_eq!(out.to_vec()?, [1, 1, 1, 1, 1, 1, 0, 0]);
-        [0, 2].into_iter().for_each(|width| assert_panics(gpu, margins(gpu, width, 4, &mut out), "row 3"));
+        [0, 2]
+            .into_iter()
+            .for_each(|width| assert_panics(gpu, margins(gpu, width, 4, &mut out), "row 3"));
         Ok(())
     });
     assert!(has_note(margins::KERNEL, 0, "merged with"));
@@ -380,14 +480,28 @@ fn smooth(width: usize, height: usize, image: &[u32], out: &mut [u32]) {
 fn clamped_indices_are_checked_by_the_host() {
     each_backend(|gpu| {
         for [w, h] in SIDES {
-            compare(gpu, [w * h; 2], |a, b| smooth(gpu, w, h, a, b), |a, b| smooth::cpu(w, h, a, b))?;
+            compare(
+                gpu,
+                [w * h; 2],
+                |a, b| smooth(gpu, w, h, a, b),
+                |a, b| smooth::cpu(w, h, a, b),
+            )?;
             let launch = smooth(gpu, w, h, &gpu.zeros(w * h - 1)?, &mut gpu.zeros(w * h)?);
-            assert_panics(gpu, launch, &format!("the len is {0} but the index is {0}", w * h - 1));
+            assert_panics(
+                gpu,
+                launch,
+                &format!("the len is {0} but the index is {0}", w * h - 1),
+            );
         }
         Ok(())
     });
     let (kernel, unchecked) = (smooth::KERNEL, glsl(smooth::KERNEL, 0));
-    assert!(kernel.tasks().len() == 2 && has_note(kernel, 0, "unrolled") && !unchecked.contains("panic("), "{kernel}");
+    assert!(
+        kernel.tasks().len() == 2
+            && has_note(kernel, 0, "unrolled")
+            && !unchecked.contains("panic("),
+        "{kernel}"
+    );
     assert!(has_note(kernel, 0, "down a column"), "{kernel}");
 }
 
@@ -405,7 +519,11 @@ fn fade(from: &[u8], out: &mut [[u8; 3]]) {
 #[test]
 fn serial_code_in_a_round_sees_the_words_that_a_loop_stored() {
     at_all_lengths!(fade, [1, 1]);
-    assert!((0..fade::KERNEL.tasks().len()).any(|task| has_note(fade::KERNEL, task, "owns the whole words")));
+    assert!((0..fade::KERNEL.tasks().len()).any(|task| has_note(
+        fade::KERNEL,
+        task,
+        "owns the whole words"
+    )));
 }
 
 #[kernel]
@@ -424,7 +542,10 @@ fn box_sums(width: usize, height: usize, image: &[i32], out: &mut [i32]) {
 #[test]
 fn columns_take_each_iteration_once() {
     each_backend(|gpu| {
-        for [w, h] in SIDES.into_iter().chain([[0, 9], [9, 0], [3, 16], [131, 15]]) {
+        for [w, h] in SIDES
+            .into_iter()
+            .chain([[0, 9], [9, 0], [3, 16], [131, 15]])
+        {
             let (image, mut expected) = (noise(w * h, 1), noise(w * h + MARGIN, 2));
             let mut out = gpu.upload(&expected)?;
             box_sums(gpu, w, h, &gpu.upload(&image)?, &mut out)?;
@@ -433,7 +554,11 @@ fn columns_take_each_iteration_once() {
         }
         Ok(())
     });
-    assert!(has_note(box_sums::KERNEL, 0, "down a column"), "{}", box_sums::KERNEL);
+    assert!(
+        has_note(box_sums::KERNEL, 0, "down a column"),
+        "{}",
+        box_sums::KERNEL
+    );
 }
 
 #[kernel]
@@ -452,12 +577,27 @@ fn tables_passed_by_value_are_read_from_shared_memory() {
     each_backend(|gpu| {
         for len in [0, 1, 511, 513, 1061] {
             let on_host = |a: &_, b: &mut _| paint::cpu(palette, order, a, b);
-            compare(gpu, [len; 2], |a, b| paint(gpu, palette, order, a, b), on_host)?;
+            compare(
+                gpu,
+                [len; 2],
+                |a, b| paint(gpu, palette, order, a, b),
+                on_host,
+            )?;
         }
-        let launch = paint(gpu, palette, [40; 64], &gpu.upload(&[200, 3])?, &mut gpu.zeros(2)?);
+        let launch = paint(
+            gpu,
+            palette,
+            [40; 64],
+            &gpu.upload(&[200, 3])?,
+            &mut gpu.zeros(2)?,
+        );
         assert_panics(gpu, launch, "the len is 40 but the index is 40");
         Ok(())
     });
     let has_copy = |name| has_note(paint::KERNEL, 0, &format!("a copy of `{name}`"));
-    assert!(has_copy("palette") && has_copy("order"), "{}", paint::KERNEL);
+    assert!(
+        has_copy("palette") && has_copy("order"),
+        "{}",
+        paint::KERNEL
+    );
 }

@@ -21,8 +21,13 @@ const U: [(f32, f32); 7] = [
     (0.8516, 0.23151),
     (0.9531, 0.68717),
 ];
-const V: [(f32, f32); 5] =
-    [(0.0938, 0.12317), (0.2344, 0.17527), (0.5, 0.05454), (0.8047, -0.24533), (0.9453, -0.10313)];
+const V: [(f32, f32); 5] = [
+    (0.0938, 0.12317),
+    (0.2344, 0.17527),
+    (0.5, 0.05454),
+    (0.8047, -0.24533),
+    (0.9453, -0.10313),
+];
 
 /// One test, since a software renderer takes longer to compile a step than to run them all.
 #[test]
@@ -43,8 +48,13 @@ fn steps_agree_with_cpu(gpu: &Device) -> Outcome {
         step(gpu, &mut found)?;
         step::cpu(&mut right);
     }
-    assert!(right.velocity.sample(Axis::X, [0.5, 0.5]) < -0.05, "nothing flows back under the lid");
-    let all = |it: &Cavity| Ok::<_, vitric::Error>([it.velocity.to_vec()?, it.pressure.to_vec()?].concat());
+    assert!(
+        right.velocity.sample(Axis::X, [0.5, 0.5]) < -0.05,
+        "nothing flows back under the lid"
+    );
+    let all = |it: &Cavity| {
+        Ok::<_, vitric::Error>([it.velocity.to_vec()?, it.pressure.to_vec()?].concat())
+    };
     for (found, right) in all(&found)?.into_iter().zip(all(&right)?) {
         assert!((found - right).abs() < 1e-5, "{found} is not {right}");
     }
@@ -59,9 +69,14 @@ fn the_steady_flow_is_as_published(gpu: &Device) {
         assert!((found - right).abs() < 0.01, "{found} is not {right}");
     }
     for c in u.cells() {
-        let divergence = |axis| (u[c.high_face(axis)] - u[c.low_face(axis)]) / u.grid().spacing(axis);
+        let divergence =
+            |axis| (u[c.high_face(axis)] - u[c.low_face(axis)]) / u.grid().spacing(axis);
         let divergence: f32 = u.grid().axes().map(divergence).sum();
-        assert!(divergence.abs() < 1e-4, "the divergence is {divergence} in cell {:?}", c.index());
+        assert!(
+            divergence.abs() < 1e-4,
+            "the divergence is {divergence} in cell {:?}",
+            c.index()
+        );
     }
 }
 

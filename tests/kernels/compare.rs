@@ -8,7 +8,9 @@ use vitric::{Device, Error, View};
 use crate::harness::{Outcome, each_backend};
 
 /// Lengths on both sides of where work is divided among invocations and groups.
-pub const LENGTHS: [usize; 16] = [0, 1, 2, 3, 5, 127, 128, 129, 511, 513, 1023, 1024, 1025, 4097, 16_385, 131_073];
+pub const LENGTHS: [usize; 16] = [
+    0, 1, 2, 3, 5, 127, 128, 129, 511, 513, 1023, 1024, 1025, 4097, 16_385, 131_073,
+];
 
 /// Asserts that the elements have the same bits, except that any NaN stands for any other.
 #[track_caller]
@@ -44,12 +46,19 @@ pub fn assert_writes_as_cpu<A: Pod, B: Pod + Debug>(
 ) {
     let mut right = vec![B::zeroed(); len];
     cpu(input, &mut right);
-    assert!(cast_slice::<B, u8>(&right).iter().any(|&byte| byte != 0), "a kernel that did nothing would pass");
+    assert!(
+        cast_slice::<B, u8>(&right).iter().any(|&byte| byte != 0),
+        "a kernel that did nothing would pass"
+    );
     assert_writes(kernel, input, &right);
 }
 
 /// Asserts that `kernel` turns a buffer that holds `before` into `after`.
-pub fn assert_updates<T: Pod + Debug>(kernel: impl Fn(&Device, &mut View<T>) -> Outcome, before: &[T], after: &[T]) {
+pub fn assert_updates<T: Pod + Debug>(
+    kernel: impl Fn(&Device, &mut View<T>) -> Outcome,
+    before: &[T],
+    after: &[T],
+) {
     each_backend(|gpu| {
         let mut buffer = gpu.upload(before)?;
         kernel(gpu, &mut buffer)?;
@@ -59,11 +68,18 @@ pub fn assert_updates<T: Pod + Debug>(kernel: impl Fn(&Device, &mut View<T>) -> 
 }
 
 /// Asserts that `kernel` returns, for each input, the value beside it.
-pub fn assert_returns<A: Pod, R: Debug>(kernel: impl Fn(&Device, &View<A>) -> Result<R, Error>, cases: &[(&[A], R)]) {
+pub fn assert_returns<A: Pod, R: Debug>(
+    kernel: impl Fn(&Device, &View<A>) -> Result<R, Error>,
+    cases: &[(&[A], R)],
+) {
     each_backend(|gpu| {
         for (case, (input, right)) in cases.iter().enumerate() {
             let input = gpu.upload(input)?;
-            assert_eq!(format!("{:?}", kernel(gpu, &input)?), format!("{right:?}"), "case {case}");
+            assert_eq!(
+                format!("{:?}", kernel(gpu, &input)?),
+                format!("{right:?}"),
+                "case {case}"
+            );
         }
         Ok(())
     });

@@ -10,7 +10,11 @@ const fn crc_table() -> [u32; 256] {
     while byte < 256 {
         let (mut crc, mut round) = (byte as u32, 0);
         while round < 8 {
-            crc = if crc & 1 == 1 { 0xedb8_8320 ^ (crc >> 1) } else { crc >> 1 };
+            crc = if crc & 1 == 1 {
+                0xedb8_8320 ^ (crc >> 1)
+            } else {
+                crc >> 1
+            };
             round += 1;
         }
         table[byte] = crc;
@@ -30,7 +34,9 @@ fn a_table_is_computed_at_build_time() {
             *value = CRC[(*value & 255) as usize];
         }
     }
-    let glsl = look_up::KERNEL.tasks()[0].glsl(Backend::Gl43).expect("it is a compute shader");
+    let glsl = look_up::KERNEL.tasks()[0]
+        .glsl(Backend::Gl43)
+        .expect("it is a compute shader");
     assert!(!glsl.contains("crc_table"), "{glsl}");
     assert_updates(look_up, &[0, 1, 255], &[0, 0x7707_3096, 0x2d02_ef8d]);
 }
@@ -42,7 +48,9 @@ fn computed_constants_are_rustcs() {
         if n == 0 {
             return (u32::MAX, [0.0; 2]);
         }
-        let bits = (n as u32).reverse_bits().count_ones() + (n as u64).leading_zeros() + n.unsigned_abs() as u32;
+        let bits = (n as u32).reverse_bits().count_ones()
+            + (n as u64).leading_zeros()
+            + n.unsigned_abs() as u32;
         (
             bits ^ (n as i32).reverse_bits() as u32 ^ (100 / n) as u32,
             [(n as f32 / 3.0).abs().max(1.5), (n as f32 * 0.7).floor()],
@@ -81,7 +89,11 @@ fn a_byte_string_is_an_array() {
     #[kernel]
     fn spell(x: &mut [u8]) {
         for value in x {
-            *value = if *value < 16 { DIGITS[*value as usize] } else { b"?\xff"[*value as usize & 1] };
+            *value = if *value < 16 {
+                DIGITS[*value as usize]
+            } else {
+                b"?\xff"[*value as usize & 1]
+            };
         }
     }
     assert_updates(spell, &[0, 10, 16, 17], b"0a?\xff");

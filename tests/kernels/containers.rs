@@ -52,7 +52,12 @@ fn a_partition_point_is_stds_even_in_disorder() {
     }
     assert_writes(rank, &[10, 20, 50, 60, 70], &[0, 1, 2, 2, 2]);
     let mut random = Random(1);
-    assert_writes_as_cpu(rank, rank::cpu, &Vec::from_iter((0..200).map(|_| random.bits() % 100)), 200);
+    assert_writes_as_cpu(
+        rank,
+        rank::cpu,
+        &Vec::from_iter((0..200).map(|_| random.bits() % 100)),
+        200,
+    );
 }
 
 #[test]
@@ -67,15 +72,36 @@ fn arrays_are_sorted_stably() {
             *sorted = [rising, falling, by_tens];
         }
     }
-    assert_writes(order, &[[15, -20, 12, 3, 1]], &[[[-20, 1, 3, 12, 15], [15, 12, 3, 1, -20], [-20, 3, 1, 15, 12]]]);
+    assert_writes(
+        order,
+        &[[15, -20, 12, 3, 1]],
+        &[[
+            [-20, 1, 3, 12, 15],
+            [15, 12, 3, 1, -20],
+            [-20, 3, 1, 15, 12],
+        ]],
+    );
 }
 
 #[test]
 fn options_are_taken_and_filtered() {
     #[kernel]
     fn excess(x: &[u32]) -> (u32, Option<u32>, Option<u32>) {
-        let mut first = x.iter().filter_map(|it| it.checked_sub(10)).find(|it| *it > 1);
-        (x.iter().filter_map(|it| it.checked_sub(10)).sum(), first.take().map(u32::to_be), first)
+        let mut first = x
+            .iter()
+            .filter_map(|it| it.checked_sub(10))
+            .find(|it| *it > 1);
+        (
+            x.iter().filter_map(|it| it.checked_sub(10)).sum(),
+            first.take().map(u32::to_be),
+            first,
+        )
     }
-    assert_returns(excess, &[(&[3, 11, 15, 9, 20], (16, Some(5 << 24), None)), (&[], (0, None, None))]);
+    assert_returns(
+        excess,
+        &[
+            (&[3, 11, 15, 9, 20], (16, Some(5 << 24), None)),
+            (&[], (0, None, None)),
+        ],
+    );
 }

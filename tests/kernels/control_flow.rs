@@ -31,7 +31,11 @@ fn labels_break_and_continue_outer_loops() {
             o[i] = [cells, rows, planes];
         }
     }
-    assert_writes(search, &[0, 4, 16, 99], &[[0, 0, 0], [2, 0, 0], [7, 0, 0], [15, 2, 2]]);
+    assert_writes(
+        search,
+        &[0, 4, 16, 99],
+        &[[0, 0, 0], [2, 0, 0], [7, 0, 0], [15, 2, 2]],
+    );
 }
 
 #[test]
@@ -112,7 +116,10 @@ fn a_while_condition_runs_again_after_continue() {
 }
 
 #[test]
-#[allow(clippy::mut_range_bound, reason = "that it has no effect is under test")]
+#[allow(
+    clippy::mut_range_bound,
+    reason = "that it has no effect is under test"
+)]
 fn changing_a_bound_or_the_variable_does_not_change_a_for_loop() {
     #[kernel]
     fn meddle(a: &[i32], o: &mut [[i32; 2]]) {
@@ -163,7 +170,11 @@ fn a_helper_returns_from_inside_loops_and_expressions() {
             o[i] = [find(a[i], [[5, 6], [8, 6]], &mut looked), looked, odd];
         }
     }
-    assert_writes(look_up, &[6, 8, 7, -12], &[[1, 2, 3], [10, 3, 1], [-1, 4, 7], [-2, 0, -3]]);
+    assert_writes(
+        look_up,
+        &[6, 8, 7, -12],
+        &[[1, 2, 3], [10, 3, 1], [-1, 4, 7], [-2, 0, -3]],
+    );
 }
 
 #[test]
@@ -243,7 +254,10 @@ macro_rules! test_ranges {
         fn $in_order() {
             #[device]
             fn note(trace: &mut u32, j: $int) {
-                *trace = trace.wrapping_mul(31).wrapping_add(j as u32).wrapping_add(7);
+                *trace = trace
+                    .wrapping_mul(31)
+                    .wrapping_add(j as u32)
+                    .wrapping_add(7);
             }
             #[kernel]
             fn walk(a: &[[$int; 3]], o: &mut [[u32; 6]]) {
@@ -297,7 +311,11 @@ macro_rules! test_ranges {
             }
             each_backend(|gpu| {
                 for [lo, hi, step] in $bounds {
-                    assert_eq!(tally(gpu, lo, hi, step as usize)?, tally::cpu(lo, hi, step as usize), "{lo}, {hi}");
+                    assert_eq!(
+                        tally(gpu, lo, hi, step as usize)?,
+                        tally::cpu(lo, hi, step as usize),
+                        "{lo}, {hi}"
+                    );
                 }
                 Ok(())
             });
@@ -327,7 +345,12 @@ const UNSIGNED_BOUNDS: [[u32; 3]; 8] = [
     [0, u32::MAX, u32::MAX],
 ];
 
-test_ranges!(inner_i32_ranges_are_exact_at_the_limits, parallel_i32_ranges_are_exact_at_the_limits, i32, SIGNED_BOUNDS);
+test_ranges!(
+    inner_i32_ranges_are_exact_at_the_limits,
+    parallel_i32_ranges_are_exact_at_the_limits,
+    i32,
+    SIGNED_BOUNDS
+);
 test_ranges!(
     inner_u32_ranges_are_exact_at_the_limits,
     parallel_u32_ranges_are_exact_at_the_limits,
@@ -351,5 +374,15 @@ fn reversed_ranges_of_indices_end_at_zero() {
             }
         }
     }
-    assert_writes(digits, &[1, 2, 3, 4, 5], &[[0, 1, 0], [1, 2, 1], [21, 31, 1], [321, 42, 31], [4321, 531, 31]]);
+    assert_writes(
+        digits,
+        &[1, 2, 3, 4, 5],
+        &[
+            [0, 1, 0],
+            [1, 2, 1],
+            [21, 31, 1],
+            [321, 42, 31],
+            [4321, 531, 31],
+        ],
+    );
 }

@@ -7,7 +7,8 @@ use std::thread;
 use vitric::{Adapter, Backend, Buffer, Device, Error, kernel};
 
 use crate::harness::{
-    Outcome, alone, each_backend, each_compute_backend, each_fragment_backend, each_gl_backend, empty_folder,
+    Outcome, alone, each_backend, each_compute_backend, each_fragment_backend, each_gl_backend,
+    empty_folder,
 };
 
 /// What `Device::new` gives in a new process with these environment variables: the device and a line for each back
@@ -21,7 +22,11 @@ fn choice_with(variables: &[(&str, &str)]) -> String {
         .unwrap();
     assert!(output.status.success(), "{output:?}");
     let stdout = String::from_utf8(output.stdout).unwrap();
-    stdout.lines().filter_map(|line| Some(line.split_once("choice: ")?.1)).collect::<Vec<_>>().join("\n")
+    stdout
+        .lines()
+        .filter_map(|line| Some(line.split_once("choice: ")?.1))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 #[kernel]
@@ -34,9 +39,14 @@ fn sum(x: &[u32]) -> u32 {
 fn print_the_choice() {
     match Device::new() {
         Ok(gpu) => {
-            assert_eq!(gpu.upload(&[3, 4]).and_then(|buffer| sum(&gpu, &buffer)), Ok(7));
+            assert_eq!(
+                gpu.upload(&[3, 4]).and_then(|buffer| sum(&gpu, &buffer)),
+                Ok(7)
+            );
             println!("choice: {gpu}");
-            gpu.skipped().iter().for_each(|error| println!("choice: {error}"));
+            gpu.skipped()
+                .iter()
+                .for_each(|error| println!("choice: {error}"));
         }
         Err(error) => println!("choice: {error}"),
     }
@@ -46,7 +56,10 @@ fn print_the_choice() {
 fn the_environment_chooses_a_back_end() {
     each_backend(|gpu| {
         let setting = format!(" {:?}\t", gpu.backend()).to_uppercase();
-        assert_eq!(choice_with(&[("VITRIC_BACKEND", &setting)]).lines().next(), Some(&*gpu.to_string()));
+        assert_eq!(
+            choice_with(&[("VITRIC_BACKEND", &setting)]).lines().next(),
+            Some(&*gpu.to_string())
+        );
         Ok(())
     });
     assert_eq!(choice_with(&[("VITRIC_BACKEND", " ")]), choice_with(&[]));
@@ -60,29 +73,58 @@ fn the_environment_chooses_a_back_end() {
 fn adapters_are_listed_and_chosen() {
     let adapters = Device::adapters();
     each_gl_backend(|gpu| {
-        let describes = |it: &Adapter| it.backends().contains(&gpu.backend()) && gpu.to_string().contains(it.name());
+        let describes = |it: &Adapter| {
+            it.backends().contains(&gpu.backend()) && gpu.to_string().contains(it.name())
+        };
         assert!(adapters.iter().any(describes), "{adapters:?}");
         Ok(())
     });
     for adapter in &adapters {
         assert!(adapter.is_software() || !adapter.name().contains("llvmpipe"));
-        let gpu = Device::options().adapter(adapter).backend(adapter.backends()[0]).open().unwrap();
-        assert!(gpu.to_string().contains(adapter.name()), "{gpu} is not on {adapter}");
-        for setting in [adapter.index().to_string(), adapter.name()[1..].to_uppercase()] {
-            assert_eq!(choice_with(&[("VITRIC_ADAPTER", &setting)]).lines().next(), Some(&*gpu.to_string()));
+        let gpu = Device::options()
+            .adapter(adapter)
+            .backend(adapter.backends()[0])
+            .open()
+            .unwrap();
+        assert!(
+            gpu.to_string().contains(adapter.name()),
+            "{gpu} is not on {adapter}"
+        );
+        for setting in [
+            adapter.index().to_string(),
+            adapter.name()[1..].to_uppercase(),
+        ] {
+            assert_eq!(
+                choice_with(&[("VITRIC_ADAPTER", &setting)]).lines().next(),
+                Some(&*gpu.to_string())
+            );
         }
     }
     let refusal = choice_with(&[("VITRIC_ADAPTER", "99")]);
-    assert!(refusal.starts_with("VITRIC_ADAPTER is \"99\", "), "{refusal}");
-    assert!(adapters.iter().all(|adapter| refusal.contains(&adapter.to_string())), "{refusal}");
-    assert_eq!(choice_with(&[("VITRIC_ADAPTER", "99"), ("VITRIC_BACKEND", "cpu")]), "Cpu (the host)");
+    assert!(
+        refusal.starts_with("VITRIC_ADAPTER is \"99\", "),
+        "{refusal}"
+    );
+    assert!(
+        adapters
+            .iter()
+            .all(|adapter| refusal.contains(&adapter.to_string())),
+        "{refusal}"
+    );
+    assert_eq!(
+        choice_with(&[("VITRIC_ADAPTER", "99"), ("VITRIC_BACKEND", "cpu")]),
+        "Cpu (the host)"
+    );
 }
 
 #[test]
 fn any_gl_back_end_comes_before_the_host() {
     each_compute_backend(|_| {
         let choice = choice_with(&[]);
-        assert!(choice.starts_with("Gl43 (") || choice.starts_with("Es31 ("), "{choice}");
+        assert!(
+            choice.starts_with("Gl43 (") || choice.starts_with("Es31 ("),
+            "{choice}"
+        );
         Ok(())
     });
 }
@@ -96,11 +138,22 @@ fn without_a_driver_the_host_is_chosen_and_says_how_to_get_one() {
     for name in ["libEGL.so.1", "libEGL.so"] {
         std::fs::write(format!("{directory}/{name}"), "").unwrap();
     }
-    for variable in [("LD_LIBRARY_PATH", directory), ("__EGL_VENDOR_LIBRARY_FILENAMES", "")] {
+    for variable in [
+        ("LD_LIBRARY_PATH", directory),
+        ("__EGL_VENDOR_LIBRARY_FILENAMES", ""),
+    ] {
         let choice = choice_with(&[variable]);
-        assert!(choice.starts_with("Cpu (the host)\nGl43 did not open: "), "{choice}");
-        assert!(choice.contains("\nEs31 did not open: ") && choice.contains("libegl1 libgl1-mesa-dri"), "{choice}");
-        assert!(choice_with(&[variable, ("VITRIC_BACKEND", "es31")]).starts_with("Es31 did not open: "));
+        assert!(
+            choice.starts_with("Cpu (the host)\nGl43 did not open: "),
+            "{choice}"
+        );
+        assert!(
+            choice.contains("\nEs31 did not open: ") && choice.contains("libegl1 libgl1-mesa-dri"),
+            "{choice}"
+        );
+        assert!(
+            choice_with(&[variable, ("VITRIC_BACKEND", "es31")]).starts_with("Es31 did not open: ")
+        );
     }
 }
 
@@ -110,9 +163,19 @@ fn a_driver_without_compute_shaders_gets_fragment_shaders() {
         if !gpu.to_string().contains("llvmpipe") {
             return Ok(());
         }
-        let desktop = if gpu.backend() == Backend::Gl33 { "3.3" } else { "2.1" };
-        let choice = choice_with(&[("MESA_GL_VERSION_OVERRIDE", desktop), ("MESA_GLES_VERSION_OVERRIDE", "3.0")]);
-        assert!(choice.starts_with(&format!("{gpu}\nGl43 did not open: ")), "{choice}");
+        let desktop = if gpu.backend() == Backend::Gl33 {
+            "3.3"
+        } else {
+            "2.1"
+        };
+        let choice = choice_with(&[
+            ("MESA_GL_VERSION_OVERRIDE", desktop),
+            ("MESA_GLES_VERSION_OVERRIDE", "3.0"),
+        ]);
+        assert!(
+            choice.starts_with(&format!("{gpu}\nGl43 did not open: ")),
+            "{choice}"
+        );
         assert!(choice.contains("\nEs31 did not open: "), "{choice}");
         Ok(())
     });
@@ -124,12 +187,27 @@ fn limits_meet_the_specifications_and_can_be_listed() {
         let limits = gpu.limits();
         assert!(limits.buffer_bytes() >= 16 << 20 && limits.shared_bytes() >= Some(16 << 10));
         assert!(limits.storage_blocks() >= Some(4) && limits.group_size() >= Some(128));
-        assert!(limits.groups().unwrap().iter().all(|&count| count >= 65_535));
-        let row = format!("storage blocks in a task     {}\n", limits.storage_blocks().unwrap());
+        assert!(
+            limits
+                .groups()
+                .unwrap()
+                .iter()
+                .all(|&count| count >= 65_535)
+        );
+        let row = format!(
+            "storage blocks in a task     {}\n",
+            limits.storage_blocks().unwrap()
+        );
         assert!(limits.to_string().contains(&row), "{limits}");
         Ok(())
     });
-    assert_eq!(Device::open(Backend::Cpu).unwrap().limits().storage_blocks(), None);
+    assert_eq!(
+        Device::open(Backend::Cpu)
+            .unwrap()
+            .limits()
+            .storage_blocks(),
+        None
+    );
 }
 
 #[test]
@@ -139,7 +217,9 @@ fn devices_share_a_thread_and_drop_in_any_order() {
         // Each buffer outlives every handle to its device.
         each_backend(|gpu| {
             let value = buffers.borrow().len();
-            buffers.borrow_mut().push((value as u32, gpu.upload(&[value as u32])?));
+            buffers
+                .borrow_mut()
+                .push((value as u32, gpu.upload(&[value as u32])?));
             Ok(())
         });
     }
@@ -176,7 +256,9 @@ fn buffers_work_and_drop_in_thread_local_destructors() {
     struct Kept(Vec<Buffer<u32>>);
     impl Drop for Kept {
         fn drop(&mut self) {
-            self.0.iter().for_each(|buffer| assert_eq!(buffer.get(0), Ok(7)));
+            self.0
+                .iter()
+                .for_each(|buffer| assert_eq!(buffer.get(0), Ok(7)));
         }
     }
     thread_local!(static KEPT: RefCell<Kept> = const { RefCell::new(Kept(Vec::new())) });
@@ -193,8 +275,16 @@ fn buffers_work_and_drop_in_thread_local_destructors() {
 fn errors_cross_threads() {
     let too_large = Device::open(Backend::Cpu).unwrap().zeros::<u8>(usize::MAX);
     let error: Box<dyn std::error::Error + Send + Sync> = too_large.unwrap_err().into();
-    let error = thread::spawn(move || error.downcast::<Error>().unwrap()).join().unwrap();
-    assert!(matches!(*error, Error::TooLarge { len: usize::MAX, .. }));
+    let error = thread::spawn(move || error.downcast::<Error>().unwrap())
+        .join()
+        .unwrap();
+    assert!(matches!(
+        *error,
+        Error::TooLarge {
+            len: usize::MAX,
+            ..
+        }
+    ));
 }
 
 #[kernel]
@@ -223,13 +313,27 @@ fn panic_and_leave() -> Outcome {
 #[test]
 fn a_panic_that_nobody_waits_for_is_printed() {
     each_backend(|gpu| {
-        let output =
-            alone("devices::panic_and_leave").env("VITRIC_BACKEND", format!("{:?}", gpu.backend())).output().unwrap();
+        let output = alone("devices::panic_and_leave")
+            .env("VITRIC_BACKEND", format!("{:?}", gpu.backend()))
+            .output()
+            .unwrap();
         let stderr = String::from_utf8_lossy(&output.stderr);
-        let lines = Vec::from_iter(stderr.lines().filter(|it| it.starts_with("vitric: no call waited")));
-        let [b, a] = lines[..] else { panic!("{output:?}") };
-        assert!(output.status.success() && a.contains("`clear_first` panicked at "), "{output:?}");
-        assert!(b.contains("`invert` panicked") && b.ends_with("attempt to divide by zero"), "{b}");
+        let lines = Vec::from_iter(
+            stderr
+                .lines()
+                .filter(|it| it.starts_with("vitric: no call waited")),
+        );
+        let [b, a] = lines[..] else {
+            panic!("{output:?}")
+        };
+        assert!(
+            output.status.success() && a.contains("`clear_first` panicked at "),
+            "{output:?}"
+        );
+        assert!(
+            b.contains("`invert` panicked") && b.ends_with("attempt to divide by zero"),
+            "{b}"
+        );
         Ok(())
     });
 }

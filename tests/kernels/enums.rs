@@ -25,7 +25,10 @@ mod geometry {
                 0 => Self::Point,
                 side @ 1..=9 => Shape::Square(side as f32),
                 10 | 20 => Shape::Cube(2.0),
-                n if n > 100 => Shape::Box { height: 2.0, width: (n - 100) as f32 },
+                n if n > 100 => Shape::Box {
+                    height: 2.0,
+                    width: (n - 100) as f32,
+                },
                 _ => return None,
             })
         }
@@ -56,7 +59,10 @@ mod geometry {
         type Output = Self;
 
         fn add(self, other: Self) -> Self::Output {
-            Self { re: self.re + other.re, im: self.im + other.im }
+            Self {
+                re: self.re + other.re,
+                im: self.im + other.im,
+            }
         }
     }
 
@@ -71,7 +77,10 @@ mod geometry {
         type Output = Complex;
 
         fn mul(self, z: Complex) -> Complex {
-            Complex { re: self.re * z.re - self.im * z.im, im: self.re * z.im + self.im * z.re }
+            Complex {
+                re: self.re * z.re - self.im * z.im,
+                im: self.re * z.im + self.im * z.re,
+            }
         }
     }
 
@@ -79,7 +88,10 @@ mod geometry {
         type Output = Complex;
 
         fn mul(self, z: Complex) -> Complex {
-            Complex { re: self * z.re, im: self * z.im }
+            Complex {
+                re: self * z.re,
+                im: self * z.im,
+            }
         }
     }
 
@@ -112,23 +124,48 @@ fn an_enum_s_methods_match_on_its_variants() {
             let is_unit = shape == Shape::UNIT;
             shape.grow();
             o[i] = shape.area()
-                + if is_unit || matches!(shape, Shape::Box { width, .. } if width > 4.0) { 0.5 } else { 0.0 };
+                + if is_unit || matches!(shape, Shape::Box { width, .. } if width > 4.0) {
+                    0.5
+                } else {
+                    0.0
+                };
         }
     }
-    assert_writes(areas, &[0, 1, 3, 20, 50, 103, 105, -4], &[0.0, 4.5, 16.0, 4.0, -1.0, 6.0, 10.5, -1.0]);
+    assert_writes(
+        areas,
+        &[0, 1, 3, 20, 50, 103, 105, -4],
+        &[0.0, 4.5, 16.0, 4.0, -1.0, 6.0, 10.5, -1.0],
+    );
 }
 
 #[test]
 fn enums_and_options_are_arguments_and_results() {
     #[kernel]
     fn larger(shape: Shape, fallback: Option<Shape>, codes: &[i32]) -> (Option<Shape>, Shape) {
-        (Shape::decode(codes[0]).filter(|other| other.area() > shape.area()).or(fallback), shape)
+        (
+            Shape::decode(codes[0])
+                .filter(|other| other.area() > shape.area())
+                .or(fallback),
+            shape,
+        )
     }
     each_backend(|gpu| {
-        let (codes, tall) = (gpu.upload(&[103, 2])?, Shape::Box { width: 3.0, height: 2.0 });
-        assert_eq!(larger(gpu, Shape::Cube(2.0), None, &codes)?, (Some(tall), Shape::Cube(2.0)));
+        let (codes, tall) = (
+            gpu.upload(&[103, 2])?,
+            Shape::Box {
+                width: 3.0,
+                height: 2.0,
+            },
+        );
+        assert_eq!(
+            larger(gpu, Shape::Cube(2.0), None, &codes)?,
+            (Some(tall), Shape::Cube(2.0))
+        );
         assert_eq!(larger(gpu, tall, None, codes.slice(1..)?)?, (None, tall));
-        assert_eq!(larger(gpu, tall, Some(Shape::Point), &codes)?, (Some(Shape::Point), tall));
+        assert_eq!(
+            larger(gpu, tall, Some(Shape::Point), &codes)?,
+            (Some(Shape::Point), tall)
+        );
         Ok(())
     });
 }
@@ -232,14 +269,25 @@ fn the_macros_that_panic_give_their_text_and_line() {
             let 0..6 = n else { unreachable!() };
         }
     }
-    let texts =
-        ["assertion failed: n != 1", "assertion `left != right` failed: not two", "three", "called `Option::unwrap()`"];
-    let texts = texts.into_iter().chain(["five", "internal error: entered unreachable code"]);
+    let texts = [
+        "assertion failed: n != 1",
+        "assertion `left != right` failed: not two",
+        "three",
+        "called `Option::unwrap()`",
+    ];
+    let texts = texts
+        .into_iter()
+        .chain(["five", "internal error: entered unreachable code"]);
     each_backend(|gpu| {
         for (text, n) in texts.clone().zip(1..) {
             insist(gpu, &gpu.upload(&[0, n, 0])?)?;
-            let Err(Error::Panic { message, line, .. }) = gpu.sync() else { panic!("{n} did not panic") };
-            assert!(message.starts_with(text) && line == FIRST_LINE + n - 1, "{message} at line {line}");
+            let Err(Error::Panic { message, line, .. }) = gpu.sync() else {
+                panic!("{n} did not panic")
+            };
+            assert!(
+                message.starts_with(text) && line == FIRST_LINE + n - 1,
+                "{message} at line {line}"
+            );
         }
         Ok(())
     });
@@ -262,7 +310,9 @@ fn checked_arithmetic_gives_none_just_where_rust_does() {
                 unsigned(x.checked_sub(y)),
                 unsigned(x.checked_mul(y)),
                 unsigned(x.checked_div(y)),
-                (x as usize).checked_sub(y as usize).map_or(77, |it| it as i32),
+                (x as usize)
+                    .checked_sub(y as usize)
+                    .map_or(77, |it| it as i32),
             ];
         }
     }

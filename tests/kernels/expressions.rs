@@ -1,7 +1,9 @@
 //! Expressions have Rust's values and evaluate their parts in Rust's order.
 #![allow(clippy::needless_range_loop, reason = "kernels loop over indices")]
 
-use vitric::glam::{IVec2, IVec3, Mat2, Mat3, Mat4, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles, vec2, vec3};
+use vitric::glam::{
+    IVec2, IVec3, Mat2, Mat3, Mat4, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles, vec2, vec3,
+};
 use vitric::{device, kernel};
 
 use crate::compare::{assert_returns, assert_updates, assert_writes, assert_writes_as_cpu};
@@ -32,11 +34,22 @@ fn operands_arguments_elements_and_fields_are_evaluated_as_written() {
             let mut n = a[i];
             let operands = next(&mut n) - next(&mut n) * next(&mut n);
             let arguments = digits(next(&mut n), next(&mut n));
-            let pair = Pair { second: next(&mut n), first: next(&mut n) };
+            let pair = Pair {
+                second: next(&mut n),
+                first: next(&mut n),
+            };
             let tuple = (n, next(&mut n));
             let repeated = [next(&mut n); 3];
             let _ = next(&mut n);
-            o[i] = [operands, arguments, digits(pair.first, pair.second), tuple.0, tuple.1, repeated[2], n];
+            o[i] = [
+                operands,
+                arguments,
+                digits(pair.first, pair.second),
+                tuple.0,
+                tuple.1,
+                repeated[2],
+                n,
+            ];
         }
     }
     assert_writes(order, &[0], &[[-5, 45, 76, 7, 8, 9, 10]]);
@@ -72,7 +85,18 @@ fn an_assignment_evaluates_its_value_first_unless_the_operator_is_a_method() {
         n += next(&mut n);
         (stored, added, vectors, n)
     }
-    assert_returns(assign, &[(&[0], ([0, 0, 1], [0, 0, 1], [IVec2::ZERO, IVec2::splat(2), IVec2::ZERO], 6))]);
+    assert_returns(
+        assign,
+        &[(
+            &[0],
+            (
+                [0, 0, 1],
+                [0, 0, 1],
+                [IVec2::ZERO, IVec2::splat(2), IVec2::ZERO],
+                6,
+            ),
+        )],
+    );
 }
 
 #[test]
@@ -92,7 +116,14 @@ fn only_short_circuits_and_branches_skip_side_effects() {
             } else {
                 3
             };
-            o[i] = [calls[0], calls[1], calls[2], calls[3], calls[4], picked + (and ^ or ^ eager) as i32 * 10];
+            o[i] = [
+                calls[0],
+                calls[1],
+                calls[2],
+                calls[3],
+                calls[4],
+                picked + (and ^ or ^ eager) as i32 * 10,
+            ];
         }
     }
     assert_writes(skip, &[1, 0], &[[1, 0, 2, 1, 0, 11], [0, 1, 2, 0, 1, 3]]);
@@ -119,20 +150,51 @@ fn every_compound_assignment_applies_its_operator_to_the_whole_right_side() {
     assert_updates(
         compound,
         &[[14; 10], [-14; 10]],
-        &[[17, 11, 42, 4, 2, 2, 15, 13, 112, 1], [-11, -17, -42, -4, -2, 2, -13, -15, -112, -2]],
+        &[
+            [17, 11, 42, 4, 2, 2, 15, 13, 112, 1],
+            [-11, -17, -42, -4, -2, 2, -13, -15, -112, -2],
+        ],
     );
 }
 
 #[test]
-#[allow(clippy::precedence, clippy::nonminimal_bool, clippy::bool_comparison, reason = "the grouping is under test")]
+#[allow(
+    clippy::precedence,
+    clippy::nonminimal_bool,
+    clippy::bool_comparison,
+    reason = "the grouping is under test"
+)]
 fn operators_group_as_in_rust_and_not_as_in_c() {
     #[kernel]
     fn group(a: &[i32]) -> ([i32; 8], [bool; 4]) {
         let (x, y, z) = (a[0], a[1], a[2]);
-        let ints = [x - (y - z), x / (y / z), x * (y % z), x - -y, -(-x), !x & y, x << z + 1, x | y ^ z & x];
-        (ints, [x & 1 == 0, x | 1 != y, (x < y) == (y < z), !(x < y) & (z < y) > (x < z)])
+        let ints = [
+            x - (y - z),
+            x / (y / z),
+            x * (y % z),
+            x - -y,
+            -(-x),
+            !x & y,
+            x << z + 1,
+            x | y ^ z & x,
+        ];
+        (
+            ints,
+            [
+                x & 1 == 0,
+                x | 1 != y,
+                (x < y) == (y < z),
+                !(x < y) & (z < y) > (x < z),
+            ],
+        )
     }
-    assert_returns(group, &[(&[12, 7, 2], ([7, 4, 12, 19, 12, 3, 96, 15], [true, true, true, true]))]);
+    assert_returns(
+        group,
+        &[(
+            &[12, 7, 2],
+            ([7, 4, 12, 19, 12, 3, 96, 15], [true, true, true, true]),
+        )],
+    );
 }
 
 #[test]
@@ -174,8 +236,20 @@ fn patterns_take_apart_tuples_structs_and_arrays() {
             let [head, _, middle, .., tail] = a[i];
             let nested = ((head, (middle, tail)), true);
             let ((_, inner), ..) = nested;
-            let tagged = Tagged(Pair { first: head, second: tail }, [nested.0.1.0, 7]);
-            let Tagged(Pair { second: mut renamed, .. }, [low, high]) = tagged;
+            let tagged = Tagged(
+                Pair {
+                    first: head,
+                    second: tail,
+                },
+                [nested.0.1.0, 7],
+            );
+            let Tagged(
+                Pair {
+                    second: mut renamed,
+                    ..
+                },
+                [low, high],
+            ) = tagged;
             renamed += 10;
             let IVec2 { y, x } = IVec2::new(low, high);
             let (single,) = (tagged.0.second,);
@@ -191,9 +265,15 @@ fn a_value_is_built_whole_before_it_replaces_its_own_source() {
     fn rotate(o: &mut [[i32; 3]]) {
         for i in 0..o.len() {
             o[i] = [o[i][1], o[i][2], o[i][0]];
-            let mut pair = Pair { first: o[i][0], second: o[i][1] };
+            let mut pair = Pair {
+                first: o[i][0],
+                second: o[i][1],
+            };
             let before = pair;
-            pair = Pair { first: pair.second, second: pair.first };
+            pair = Pair {
+                first: pair.second,
+                second: pair.first,
+            };
             let (mut x, mut y) = (pair.first, pair.second);
             (x, y) = (y, x + y);
             o[i] = [x, y, before.first * 10 + o[i][2]];
@@ -223,7 +303,10 @@ fn a_reference_stays_with_the_place_it_was_taken_from() {
 }
 
 #[test]
-#[allow(clippy::needless_late_init, reason = "deferred initialisation is under test")]
+#[allow(
+    clippy::needless_late_init,
+    reason = "deferred initialisation is under test"
+)]
 fn blocks_branches_and_loops_are_values_and_may_initialise_a_variable() {
     #[kernel]
     fn values(a: &[i32], o: &mut [[i32; 4]]) {
@@ -254,11 +337,20 @@ fn blocks_branches_and_loops_are_values_and_may_initialise_a_variable() {
             o[i] = [sign, sum, last, chosen];
         }
     }
-    assert_writes(values, &[5, -8, 0], &[[1, 108, 4, 3], [-1, 116, 8, -4], [0, 101, 0, 3]]);
+    assert_writes(
+        values,
+        &[5, -8, 0],
+        &[[1, 108, 4, 3], [-1, 116, 8, -4], [0, 101, 0, 3]],
+    );
 }
 
 #[test]
-#[allow(clippy::neg_cmp_op_on_partial_ord, clippy::nonminimal_bool, clippy::eq_op, reason = "NaN tells them apart")]
+#[allow(
+    clippy::neg_cmp_op_on_partial_ord,
+    clippy::nonminimal_bool,
+    clippy::eq_op,
+    reason = "NaN tells them apart"
+)]
 fn a_negated_comparison_with_nan_is_not_the_opposite_comparison() {
     #[kernel]
     fn compare(a: &[[f32; 2]], o: &mut [[u32; 9]]) {
@@ -300,13 +392,28 @@ fn integer_division_truncates_for_every_sign_and_size() {
     fn divide(a: &[[i32; 2]], o: &mut [[i32; 6]]) {
         for i in 0..a.len() {
             let [x, y] = a[i];
-            o[i] = [x / y, x % y, x / 4, x % 4, (x as u32 / y as u32) as i32, (x as u32 % y as u32) as i32];
+            o[i] = [
+                x / y,
+                x % y,
+                x / 4,
+                x % 4,
+                (x as u32 / y as u32) as i32,
+                (x as u32 % y as u32) as i32,
+            ];
         }
     }
     let (min, max) = (i32::MIN, i32::MAX);
     assert_writes(
         divide,
-        &[[-7, 2], [7, -2], [-7, -2], [min, 3], [min, min], [max, min], [max, -1]],
+        &[
+            [-7, 2],
+            [7, -2],
+            [-7, -2],
+            [min, 3],
+            [min, min],
+            [max, min],
+            [max, -1],
+        ],
         &[
             [-3, -1, -1, -3, max - 3, 1],
             [-3, 1, 1, 3, 0, 7],
@@ -369,7 +476,12 @@ fn signed_and_unsigned_operations_on_the_same_bits_stay_apart() {
     assert_writes_as_cpu(
         both,
         both::cpu,
-        &[[u32::MAX - 77, 5], [5, u32::MAX - 77], [1 << 31, 2_000_000_000], [9, 4]],
+        &[
+            [u32::MAX - 77, 5],
+            [5, u32::MAX - 77],
+            [1 << 31, 2_000_000_000],
+            [9, 4],
+        ],
         4,
     );
 }
@@ -387,8 +499,20 @@ fn vector_operators_work_by_component_with_a_scalar_on_either_side() {
         w[0] = v[1];
         [u + v, -u - v, u / v, u % v, 8.0 / v, 1.0 - u, u % 2.0, w]
     }
-    let right = [(-5.0, 9.0), (5.0, -9.0), (-3.5, 1.25), (-1.0, 1.0), (4.0, 2.0), (8.0, -4.0), (-1.0, 1.0), (4.0, 2.0)];
-    assert_returns(operate, &[(&[vec2(-7.0, 5.0), vec2(2.0, 4.0)], right.map(Vec2::from))]);
+    let right = [
+        (-5.0, 9.0),
+        (5.0, -9.0),
+        (-3.5, 1.25),
+        (-1.0, 1.0),
+        (4.0, 2.0),
+        (8.0, -4.0),
+        (-1.0, 1.0),
+        (4.0, 2.0),
+    ];
+    assert_returns(
+        operate,
+        &[(&[vec2(-7.0, 5.0), vec2(2.0, 4.0)], right.map(Vec2::from))],
+    );
 }
 
 #[test]
@@ -396,10 +520,38 @@ fn integer_vectors_divide_and_shift_as_their_components_do() {
     #[kernel]
     fn operate(a: &[IVec2]) -> ([IVec2; 8], UVec2) {
         let (u, v) = (a[0], a[1]);
-        ([u / v, u % v, u % 4, -9 / v, u >> 1u32, u << v.x, !u & 15, (u | v) ^ v], u.as_uvec2() >> 28u32)
+        (
+            [
+                u / v,
+                u % v,
+                u % 4,
+                -9 / v,
+                u >> 1u32,
+                u << v.x,
+                !u & 15,
+                (u | v) ^ v,
+            ],
+            u.as_uvec2() >> 28u32,
+        )
     }
-    let right = [(-3, -2), (-1, 1), (-3, 3), (-4, 3), (-4, 3), (-28, 28), (6, 8), (-7, 2)].map(IVec2::from);
-    assert_returns(operate, &[(&[IVec2::new(-7, 7), IVec2::new(2, -3)], (right, UVec2::new(15, 0)))]);
+    let right = [
+        (-3, -2),
+        (-1, 1),
+        (-3, 3),
+        (-4, 3),
+        (-4, 3),
+        (-28, 28),
+        (6, 8),
+        (-7, 2),
+    ]
+    .map(IVec2::from);
+    assert_returns(
+        operate,
+        &[(
+            &[IVec2::new(-7, 7), IVec2::new(2, -3)],
+            (right, UVec2::new(15, 0)),
+        )],
+    );
 }
 
 #[test]
@@ -420,7 +572,12 @@ fn equality_compares_every_part() {
         }
     }
     let (same, other) = ([1, 0, 1, 1, 0], [0, 1, 0, 0, 1]);
-    let input = [[1.0, 2.0, 1.0, 2.0], [1.0, 2.0, 1.0, 3.0], [0.0, 2.0, -0.0, 2.0], [1.0, f32::NAN, 1.0, f32::NAN]];
+    let input = [
+        [1.0, 2.0, 1.0, 2.0],
+        [1.0, 2.0, 1.0, 3.0],
+        [0.0, 2.0, -0.0, 2.0],
+        [1.0, f32::NAN, 1.0, f32::NAN],
+    ];
     assert_writes(equal, &input, &[same, other, same, other]);
 }
 
@@ -457,8 +614,15 @@ fn larger_matrices_keep_their_layout_in_buffers_and_arguments() {
     }
     let m = Mat3::from_cols_array(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]);
     let lift = Mat4::from_translation(vec3(0.5, 0.25, 0.0));
-    let right = [Vec4::new(741.5, 852.25, 963.0, 1.0), Vec4::new(321.5, 654.25, 987.0, 1.0)];
-    assert_writes(|gpu, a, o| transform(gpu, lift, a, o), &[m, m.transpose()], &right);
+    let right = [
+        Vec4::new(741.5, 852.25, 963.0, 1.0),
+        Vec4::new(321.5, 654.25, 987.0, 1.0),
+    ];
+    assert_writes(
+        |gpu, a, o| transform(gpu, lift, a, o),
+        &[m, m.transpose()],
+        &right,
+    );
 }
 
 #[test]
@@ -470,11 +634,23 @@ fn swizzles_and_computed_indices_pick_components() {
             v = v.yzx();
             let mut marked = v.xxz();
             marked[i + 1] = a[i][3 - i] * 10.0;
-            o[i] = [v, marked, (v + Vec3::X).zy().extend(0.5), v.zzyx().truncate()];
+            o[i] = [
+                v,
+                marked,
+                (v + Vec3::X).zy().extend(0.5),
+                v.zzyx().truncate(),
+            ];
         }
     }
-    let [v, extended, cut] = [vec3(3.0, 1.0, 4.0), vec3(4.0, 1.0, 0.5), vec3(4.0, 4.0, 1.0)];
-    let right = [[v, vec3(3.0, 40.0, 4.0), extended, cut], [v, vec3(3.0, 3.0, 30.0), extended, cut]];
+    let [v, extended, cut] = [
+        vec3(3.0, 1.0, 4.0),
+        vec3(4.0, 1.0, 0.5),
+        vec3(4.0, 4.0, 1.0),
+    ];
+    let right = [
+        [v, vec3(3.0, 40.0, 4.0), extended, cut],
+        [v, vec3(3.0, 3.0, 30.0), extended, cut],
+    ];
     assert_writes(pick, &[Vec4::new(1.0, 2.0, 3.0, 4.0); 2], &right);
 }
 
@@ -490,9 +666,23 @@ fn from_and_into_convert_between_vectors_arrays_and_tuples() {
         let (x, y, z) = v.into();
         let flat: Vec2 = (z, x).into();
         let cell = IVec3::from((x as i32, y as i32, 9));
-        (Vec3::from((flat, y)), flat.into(), cell.into(), (v, 4.0).into(), sum(a[0].into()), u32::from(x < y))
+        (
+            Vec3::from((flat, y)),
+            flat.into(),
+            cell.into(),
+            (v, 4.0).into(),
+            sum(a[0].into()),
+            u32::from(x < y),
+        )
     }
-    let right = (vec3(3.0, 1.0, 2.0), [3.0, 1.0], (1, 2, 9), Vec4::new(1.0, 2.0, 3.0, 4.0), 6.0, 1);
+    let right = (
+        vec3(3.0, 1.0, 2.0),
+        [3.0, 1.0],
+        (1, 2, 9),
+        Vec4::new(1.0, 2.0, 3.0, 4.0),
+        6.0,
+        1,
+    );
     assert_returns(convert, &[(&[[1.0, 2.0, 3.0]], right)]);
 }
 
@@ -502,19 +692,33 @@ fn nested_arrays_are_copied_and_indexed_at_run_time() {
     fn nest(a: &[u32], o: &mut [[[i32; 3]; 2]]) {
         for i in 0..a.len() {
             let k = a[i] as usize;
-            let mut cells = [[(Pair { first: 1, second: 2 }, [false; 2]); 3]; 2];
+            let mut cells = [[(
+                Pair {
+                    first: 1,
+                    second: 2,
+                },
+                [false; 2],
+            ); 3]; 2];
             let untouched = cells;
             cells[i][k].0.second += 5;
             cells[1 - i][k].1[i] = true;
             for r in 0..cells.len() {
                 for c in 0..cells[r].len() {
                     let (pair, flags) = cells[r][c];
-                    o[i][r][c] = if flags[i] { -untouched[i][k].0.second } else { pair.second };
+                    o[i][r][c] = if flags[i] {
+                        -untouched[i][k].0.second
+                    } else {
+                        pair.second
+                    };
                 }
             }
         }
     }
-    assert_writes(nest, &[2, 0], &[[[2, 2, 7], [2, 2, -2]], [[-2, 2, 2], [7, 2, 2]]]);
+    assert_writes(
+        nest,
+        &[2, 0],
+        &[[[2, 2, 7], [2, 2, -2]], [[-2, 2, 2], [7, 2, 2]]],
+    );
 }
 
 #[test]
@@ -527,5 +731,8 @@ fn aggregates_of_one_part_nest() {
         let row = a[0][0];
         ([row; 1], (Row(row),), a[1])
     }
-    assert_returns(wrap, &[(&[[[1, 2]], [[3, 4]]], ([[1, 2]], (Row([1, 2]),), [[3, 4]]))]);
+    assert_returns(
+        wrap,
+        &[(&[[[1, 2]], [[3, 4]]], ([[1, 2]], (Row([1, 2]),), [[3, 4]]))],
+    );
 }

@@ -19,7 +19,10 @@ fn noise<T: Pod>(len: usize, seed: u64) -> Vec<T> {
 #[track_caller]
 fn assert_notes(kernel: &'static Kernel, words: &str) {
     let listing = kernel.fragment().unwrap().to_string();
-    assert!(listing.contains(words) && kernel.to_string().contains(words), "{listing}");
+    assert!(
+        listing.contains(words) && kernel.to_string().contains(words),
+        "{listing}"
+    );
 }
 
 /// Asserts that `kernel` does as `cpu` with views that start anywhere in a texel, and leaves every other bit alone.
@@ -31,12 +34,21 @@ fn assert_as_cpu<A: Pod, B: Pod + Debug, R: PartialEq + Debug>(
     each_fragment_backend(|gpu| {
         for (skipped, lead) in [(0, 0), (1, 3), (2, 2 * before.len() + 1)] {
             let mut right = [&noise(lead, 1), before, &noise(5, 2)].concat();
-            let (a, mut b) = (gpu.upload(&[&noise(skipped, 3), input].concat())?, gpu.upload(&right)?);
+            let (a, mut b) = (
+                gpu.upload(&[&noise(skipped, 3), input].concat())?,
+                gpu.upload(&right)?,
+            );
             let range = lead..lead + before.len();
-            assert_eq!(kernel(gpu, a.slice(skipped..)?, b.slice_mut(range.clone())?)?, cpu(input, &mut right[range]));
+            assert_eq!(
+                kernel(gpu, a.slice(skipped..)?, b.slice_mut(range.clone())?)?,
+                cpu(input, &mut right[range])
+            );
             let found = b.to_vec()?;
             assert_same(&found, &right);
-            assert_eq!(cast_slice::<B, u8>(&found[..lead]), cast_slice::<B, u8>(&right[..lead]));
+            assert_eq!(
+                cast_slice::<B, u8>(&found[..lead]),
+                cast_slice::<B, u8>(&right[..lead])
+            );
         }
         Ok(())
     });
@@ -83,10 +95,26 @@ fn spread_bytes(x: &[u8], out: &mut [u8]) {
 
 #[test]
 fn own_elements_are_drawn_and_all_else_keeps_its_bits() {
-    assert_as_cpu(change_some_fields, change_some_fields::cpu, (&noise(300, 4), &noise(310, 5)));
-    assert_as_cpu(transpose_backwards, transpose_backwards::cpu, (&noise(19 * 23, 6), &noise(19 * 23 + 2, 7)));
-    assert_as_cpu(spread_bytes, spread_bytes::cpu, (&noise(101, 8), &noise(505, 9)));
-    for kernel in [change_some_fields::KERNEL, transpose_backwards::KERNEL, spread_bytes::KERNEL] {
+    assert_as_cpu(
+        change_some_fields,
+        change_some_fields::cpu,
+        (&noise(300, 4), &noise(310, 5)),
+    );
+    assert_as_cpu(
+        transpose_backwards,
+        transpose_backwards::cpu,
+        (&noise(19 * 23, 6), &noise(19 * 23 + 2, 7)),
+    );
+    assert_as_cpu(
+        spread_bytes,
+        spread_bytes::cpu,
+        (&noise(101, 8), &noise(505, 9)),
+    );
+    for kernel in [
+        change_some_fields::KERNEL,
+        transpose_backwards::KERNEL,
+        spread_bytes::KERNEL,
+    ] {
         assert_notes(kernel, "stores to `out` are a draw over its texels");
     }
 }
@@ -106,7 +134,11 @@ fn scatter_fields(x: &[u32], out: &mut [Mixed]) {
 
 #[test]
 fn the_last_point_wins_without_an_election() {
-    assert_as_cpu(scatter_fields, scatter_fields::cpu, (&noise(900, 1), &noise(400, 2)));
+    assert_as_cpu(
+        scatter_fields,
+        scatter_fields::cpu,
+        (&noise(900, 1), &noise(400, 2)),
+    );
     assert_notes(scatter_fields::KERNEL, "stores to `out` are points");
     assert_eq!(scatter_fields::KERNEL.fragment().unwrap().tasks().len(), 1);
 }
@@ -149,8 +181,16 @@ fn insertion_sort(x: &[u32], out: &mut [u32]) -> u32 {
 
 #[test]
 fn loops_that_write_without_bound_take_rounds_and_see_their_own_stores() {
-    assert_as_cpu(running_totals, running_totals::cpu, (&noise(70, 1), &noise(70, 2)));
-    assert_as_cpu(insertion_sort, insertion_sort::cpu, (&noise(50, 3), &noise(50, 4)));
+    assert_as_cpu(
+        running_totals,
+        running_totals::cpu,
+        (&noise(70, 1), &noise(70, 2)),
+    );
+    assert_as_cpu(
+        insertion_sort,
+        insertion_sort::cpu,
+        (&noise(50, 3), &noise(50, 4)),
+    );
     assert_notes(running_totals::KERNEL, "it takes rounds");
 }
 
@@ -178,7 +218,11 @@ fn tally(x: &[u32], out: &mut [Tally]) {
         out[at].toggled ^= u64::from(bits) << 16;
         out[at].sum += Vec2::new((bits % 9) as f32, -1.0);
         out[at].weight += 0.5;
-        out[at].least = out[at].least.min(if bits % 5 == 0 { f32::NAN } else { bits as i32 as f32 });
+        out[at].least = out[at].least.min(if bits % 5 == 0 {
+            f32::NAN
+        } else {
+            bits as i32 as f32
+        });
         out[at].greatest = out[at].greatest.max(bits as i32);
         out[at].product = out[at].product.wrapping_mul(bits | 1);
         out[at].any |= 1 << (bits % 16);
@@ -191,11 +235,18 @@ fn tally(x: &[u32], out: &mut [Tally]) {
 
 #[test]
 fn every_update_is_exact() {
-    let start =
-        |it: Tally| Tally { sum: Vec2::ONE, weight: 0.0, least: if it.all < 99 { f32::NAN } else { 1e9 }, ..it };
+    let start = |it: Tally| Tally {
+        sum: Vec2::ONE,
+        weight: 0.0,
+        least: if it.all < 99 { f32::NAN } else { 1e9 },
+        ..it
+    };
     let before = Vec::from_iter(noise(40, 2).into_iter().map(start));
     assert_as_cpu(tally, tally::cpu, (&noise(250, 1), &before));
-    assert_notes(tally::KERNEL, "mul on `out` cannot blend, so it is a gather, whose cost is");
+    assert_notes(
+        tally::KERNEL,
+        "mul on `out` cannot blend, so it is a gather, whose cost is",
+    );
 }
 
 #[test]
@@ -209,7 +260,13 @@ fn updates_are_gathered_where_floats_do_not_blend() {
 #[test]
 #[ignore = "another test runs it, in a process of its own"]
 fn without_blending() {
-    assert!(!options(Backend::Es30).open().unwrap().limits().has_float_atomics());
+    assert!(
+        !options(Backend::Es30)
+            .open()
+            .unwrap()
+            .limits()
+            .has_float_atomics()
+    );
     every_update_is_exact();
     assert_as_cpu(add_up, add_up::cpu, (&noise(20_000, 1), &noise(9, 2)));
 }
@@ -229,9 +286,15 @@ fn add_up(x: &[u32], bins: &mut [u32]) -> u64 {
 fn sums_stay_exact_over_many_points_and_several_batches() {
     let x = noise(300_000, 1);
     each_fragment_backend(|gpu| {
-        for (bins, x) in [(1, [&x[..], &x].concat()), (270_000, x[..70_000].iter().map(|it| it << 26).collect())] {
+        for (bins, x) in [
+            (1, [&x[..], &x].concat()),
+            (270_000, x[..70_000].iter().map(|it| it << 26).collect()),
+        ] {
             let (mut found, mut right) = (gpu.zeros(bins)?, vec![0; bins]);
-            assert_eq!(add_up(gpu, &gpu.upload(&x)?, &mut found)?, add_up::cpu(&x, &mut right));
+            assert_eq!(
+                add_up(gpu, &gpu.upload(&x)?, &mut found)?,
+                add_up::cpu(&x, &mut right)
+            );
             assert_same(&found.to_vec()?, &right);
         }
         Ok(())
@@ -240,7 +303,10 @@ fn sums_stay_exact_over_many_points_and_several_batches() {
 
 #[kernel]
 fn checksum(x: &[u32]) -> u64 {
-    x.iter().enumerate().map(|(i, x)| u64::from(x ^ i as u32)).sum()
+    x.iter()
+        .enumerate()
+        .map(|(i, x)| u64::from(x ^ i as u32))
+        .sum()
 }
 
 #[test]
@@ -249,7 +315,10 @@ fn long_reductions_take_every_element_once_wherever_they_start() {
     each_fragment_backend(|gpu| {
         let buffer = gpu.upload(&x)?;
         for start in [0, 3, 4] {
-            assert_eq!(checksum(gpu, buffer.slice(start..)?)?, checksum::cpu(&x[start..]));
+            assert_eq!(
+                checksum(gpu, buffer.slice(start..)?)?,
+                checksum::cpu(&x[start..])
+            );
         }
         Ok(())
     });
@@ -292,7 +361,10 @@ fn a_shared_usize_that_overflows_panics() {
     each_fragment_backend(|gpu| {
         assert_eq!(total_sizes(gpu, &gpu.upload(&[1 << 29; 28])?)?, 7 << 29);
         let error = total_sizes(gpu, &gpu.upload(&[1 << 29; 34])?).unwrap_err();
-        assert!(error.to_string().contains("does not fit the 32 bits"), "{error}");
+        assert!(
+            error.to_string().contains("does not fit the 32 bits"),
+            "{error}"
+        );
         Ok(())
     });
 }
@@ -314,10 +386,13 @@ fn mix_fifteen(
 #[test]
 fn a_task_may_read_more_buffers_than_there_are_textures() {
     let x = noise::<u32>(40, 1);
-    let right = Vec::from_iter((0..25).map(|i| (0..15).fold(0, |all: u32, k| all.rotate_left(1) ^ x[i + k])));
+    let right = Vec::from_iter(
+        (0..25).map(|i| (0..15).fold(0, |all: u32, k| all.rotate_left(1) ^ x[i + k])),
+    );
     each_fragment_backend(|gpu| {
         let (x, mut out) = (gpu.upload(&x)?, gpu.zeros(25)?);
-        let [a, b, c, d, e, f, g, h, j, k, l, m, n, o, p] = std::array::from_fn(|start| x.slice(start..).unwrap());
+        let [a, b, c, d, e, f, g, h, j, k, l, m, n, o, p] =
+            std::array::from_fn(|start| x.slice(start..).unwrap());
         mix_fifteen(gpu, a, b, c, d, e, f, g, h, j, k, l, m, n, o, p, &mut out)?;
         assert_eq!(out.to_vec()?, right);
         Ok(())
@@ -336,7 +411,12 @@ fn look_up_twice(x: &[u32], out: &mut [u32]) {
 
 #[test]
 fn arrays_of_arrays_do_without_the_feature() {
-    assert_writes_as_cpu(look_up_twice, look_up_twice::cpu, &Vec::from_iter(0..300), 300);
+    assert_writes_as_cpu(
+        look_up_twice,
+        look_up_twice::cpu,
+        &Vec::from_iter(0..300),
+        300,
+    );
 }
 
 const TICKET_LINE: u32 = line!() + 5;
@@ -351,19 +431,52 @@ fn take_numbers(next: &mut [u32], out: &mut [u32]) {
 #[test]
 fn a_refusal_names_its_reason_and_line_and_can_be_asked_for() {
     let refusal = take_numbers::KERNEL.fragment().unwrap_err();
-    assert!(matches!(refusal, Error::MissingFeature { kernel: "take_numbers", line: TICKET_LINE, .. }), "{refusal}");
+    assert!(
+        matches!(
+            refusal,
+            Error::MissingFeature {
+                kernel: "take_numbers",
+                line: TICKET_LINE,
+                ..
+            }
+        ),
+        "{refusal}"
+    );
     assert!(refusal.to_string().contains("draw tickets"), "{refusal}");
-    assert!(take_numbers::KERNEL.to_string().contains("no fragment shaders: "));
+    assert!(
+        take_numbers::KERNEL
+            .to_string()
+            .contains("no fragment shaders: ")
+    );
     each_fragment_backend(|gpu| {
-        assert_eq!(take_numbers(gpu, &mut gpu.zeros(1)?, &mut gpu.zeros(9)?), Err(refusal.clone()));
+        assert_eq!(
+            take_numbers(gpu, &mut gpu.zeros(1)?, &mut gpu.zeros(9)?),
+            Err(refusal.clone())
+        );
         Ok(())
     });
 }
 
 #[test]
 fn tasks_show_the_shaders_of_their_own_kind() {
-    let (compute, drawn) = (&spread_bytes::KERNEL.tasks()[0], &spread_bytes::KERNEL.fragment().unwrap().tasks()[0]);
-    assert_eq!((compute.glsl(Backend::Es30), drawn.glsl(Backend::Gl43)), (None, None));
-    assert!(drawn.glsl(Backend::Gl33).unwrap().starts_with("#version 330 core\n"));
-    assert!(drawn.glsl(Backend::Es30).unwrap().starts_with("#version 300 es\n"));
+    let (compute, drawn) = (
+        &spread_bytes::KERNEL.tasks()[0],
+        &spread_bytes::KERNEL.fragment().unwrap().tasks()[0],
+    );
+    assert_eq!(
+        (compute.glsl(Backend::Es30), drawn.glsl(Backend::Gl43)),
+        (None, None)
+    );
+    assert!(
+        drawn
+            .glsl(Backend::Gl33)
+            .unwrap()
+            .starts_with("#version 330 core\n")
+    );
+    assert!(
+        drawn
+            .glsl(Backend::Es30)
+            .unwrap()
+            .starts_with("#version 300 es\n")
+    );
 }

@@ -1,27 +1,48 @@
 //! Neighbouring parallel loops become one where that changes no value and no panic, and costs nothing.
-#![allow(clippy::needless_range_loop, clippy::manual_memcpy, reason = "kernels loop over indices")]
-#![allow(clippy::too_many_arguments, reason = "one kernel needs more buffers than a task can bind")]
+#![allow(
+    clippy::needless_range_loop,
+    clippy::manual_memcpy,
+    reason = "kernels loop over indices"
+)]
+#![allow(
+    clippy::too_many_arguments,
+    reason = "one kernel needs more buffers than a task can bind"
+)]
 
 use std::fmt::Debug;
 
 use vitric::glam::Vec3;
 use vitric::{Backend, Device, Error, Kernel, View, device, fetch_add, kernel};
 
-use crate::compare::{LENGTHS, assert_returns, assert_same, assert_updates, assert_writes, assert_writes_as_cpu};
+use crate::compare::{
+    LENGTHS, assert_returns, assert_same, assert_updates, assert_writes, assert_writes_as_cpu,
+};
 use crate::harness::{each_backend, each_gl_backend};
 
 /// A letter for each task: `P` if it is parallel, and `s` if not.
 pub fn tasks(kernel: &Kernel) -> String {
-    kernel.tasks().iter().map(|task| if task.is_parallel() { 'P' } else { 's' }).collect()
+    kernel
+        .tasks()
+        .iter()
+        .map(|task| if task.is_parallel() { 'P' } else { 's' })
+        .collect()
 }
 
 pub fn notes(kernel: &Kernel, text: &str) -> usize {
-    kernel.tasks().iter().flat_map(|task| task.notes()).filter(|(_, note)| note.contains(text)).count()
+    kernel
+        .tasks()
+        .iter()
+        .flat_map(|task| task.notes())
+        .filter(|(_, note)| note.contains(text))
+        .count()
 }
 
 /// Asserts that `gpu` gives what `Cpu` does, and returns that. A panic is given as its line and message.
 #[track_caller]
-pub fn agreed<T: Debug + PartialEq>(gpu: &Device, run: impl Fn(&Device) -> Result<T, Error>) -> Result<T, String> {
+pub fn agreed<T: Debug + PartialEq>(
+    gpu: &Device,
+    run: impl Fn(&Device) -> Result<T, Error>,
+) -> Result<T, String> {
     let outcome = |gpu: &Device| {
         run(gpu).map_err(|error| match error {
             Error::Panic { message, line, .. } => format!("line {line}: {message}"),
@@ -35,7 +56,12 @@ pub fn agreed<T: Debug + PartialEq>(gpu: &Device, run: impl Fn(&Device) -> Resul
 
 #[track_caller]
 pub fn assert_panic(outcome: Result<impl Debug, String>, text: &str) {
-    assert!(outcome.as_ref().is_err_and(|message| message.contains(text)), "{outcome:?} is not `{text}`");
+    assert!(
+        outcome
+            .as_ref()
+            .is_err_and(|message| message.contains(text)),
+        "{outcome:?} is not `{text}`"
+    );
 }
 
 fn numbers(len: usize) -> Vec<i32> {
@@ -70,19 +96,34 @@ fn a_chain_is_one_task_that_moves_each_element_once() {
             y[i] += x[i];
         }
     }
-    assert_eq!((tasks(chain::KERNEL), notes(chain::KERNEL, "fused")), ("P".into(), 2));
-    assert_eq!(notes(chain::KERNEL, "saves 3 of the loads and 2 of the stores"), 1);
-    assert_eq!(chain::KERNEL.tasks()[0].bindings()[1].access(), vitric::Access::Write);
+    assert_eq!(
+        (tasks(chain::KERNEL), notes(chain::KERNEL, "fused")),
+        ("P".into(), 2)
+    );
+    assert_eq!(
+        notes(chain::KERNEL, "saves 3 of the loads and 2 of the stores"),
+        1
+    );
+    assert_eq!(
+        chain::KERNEL.tasks()[0].bindings()[1].access(),
+        vitric::Access::Write
+    );
     each_backend(|gpu| {
         for len in LENGTHS {
             let (x, mut y) = (gpu.upload(&numbers(len + 2))?, gpu.zeros(len)?);
             chain(gpu, &x, &mut y)?;
-            assert_same(&y.to_vec()?, &Vec::from_iter(numbers(len).iter().map(|x| (3 * x - 2).max(0) + x)));
+            assert_same(
+                &y.to_vec()?,
+                &Vec::from_iter(numbers(len).iter().map(|x| (3 * x - 2).max(0) + x)),
+            );
         }
         Ok(())
     });
     each_gl_backend(|gpu| {
-        assert_panic(run(gpu, chain, &[1, 2], 3), "the len is 2 but the index is 2");
+        assert_panic(
+            run(gpu, chain, &[1, 2], 3),
+            "the len is 2 but the index is 2",
+        );
         Ok(())
     });
 }
@@ -110,7 +151,15 @@ fn counts_that_may_differ_give_one_choice_on_the_host() {
     each_gl_backend(|gpu| {
         assert_eq!(run(gpu, update, &[1, 2], 2), Ok((90, vec![5, 8])));
         assert_eq!(run(gpu, update, &[1], 2), Ok((30, vec![5, 2])));
-        for (x, y) in [(0, 0), (0, 3), (3, 0), (5, 2), (1025, 1025), (1024, 1025), (4097, 4096)] {
+        for (x, y) in [
+            (0, 0),
+            (0, 3),
+            (3, 0),
+            (5, 2),
+            (1025, 1025),
+            (1024, 1025),
+            (4097, 4096),
+        ] {
             assert!(run(gpu, update, &numbers(x), y).is_ok());
         }
         Ok(())
@@ -141,10 +190,19 @@ fn reductions_share_a_loop_unless_one_needs_another() {
         let positive = a.iter().filter(|x| **x > 0).count();
         let even = a.iter().filter(|x| **x % 2 == 0).count();
         let highest = a.iter().fold(0, |m, x| m.max(*x));
-        (sum, positive, even, highest, a.iter().map(|x| highest - x).sum())
+        (
+            sum,
+            positive,
+            even,
+            highest,
+            a.iter().map(|x| highest - x).sum(),
+        )
     }
     assert_eq!(tasks(survey::KERNEL), "PsPs");
-    assert_returns(survey, &[(&[], (0, 0, 0, 0, 0)), (&[3, -4, 6, 1], (6, 3, 2, 6, 18))]);
+    assert_returns(
+        survey,
+        &[(&[], (0, 0, 0, 0, 0)), (&[3, -4, 6, 1], (6, 3, 2, 6, 18))],
+    );
 }
 
 #[test]
@@ -163,8 +221,17 @@ fn nests_are_fused_at_their_depth_and_stay_collapsed() {
             }
         }
     }
-    assert_eq!((notes(shade::KERNEL, "fused"), notes(shade::KERNEL, "saves 1 of the loads")), (1, 1));
-    assert_eq!(notes(shade::KERNEL, "merged with the one around it"), tasks(shade::KERNEL).len());
+    assert_eq!(
+        (
+            notes(shade::KERNEL, "fused"),
+            notes(shade::KERNEL, "saves 1 of the loads")
+        ),
+        (1, 1)
+    );
+    assert_eq!(
+        notes(shade::KERNEL, "merged with the one around it"),
+        tasks(shade::KERNEL).len()
+    );
     assert_writes_as_cpu(shade, shade::cpu, &numbers(57), 700);
 }
 
@@ -202,13 +269,28 @@ fn fields_and_neighbouring_elements_are_told_apart() {
     }
     #[kernel]
     fn step(bodies: &mut [Body]) {
-        bodies.iter_mut().for_each(|body| *body = Body { at: body.speed, speed: body.at });
+        bodies.iter_mut().for_each(|body| {
+            *body = Body {
+                at: body.speed,
+                speed: body.at,
+            }
+        });
         bodies.iter_mut().for_each(|body| body.speed.y -= 1.0);
         bodies.iter_mut().for_each(|body| body.at += body.speed);
     }
     assert_eq!(tasks(step::KERNEL), "P");
-    let before = Body { at: Vec3::new(1.0, 2.0, 3.0), speed: Vec3::X };
-    assert_updates(step, &[before], &[Body { at: Vec3::new(2.0, 1.0, 3.0), speed: Vec3::new(1.0, 1.0, 3.0) }]);
+    let before = Body {
+        at: Vec3::new(1.0, 2.0, 3.0),
+        speed: Vec3::X,
+    };
+    assert_updates(
+        step,
+        &[before],
+        &[Body {
+            at: Vec3::new(2.0, 1.0, 3.0),
+            speed: Vec3::new(1.0, 1.0, 3.0),
+        }],
+    );
 
     #[kernel]
     fn pairs(o: &mut [u8]) {
@@ -255,7 +337,13 @@ fn scratch_that_lives_within_the_fused_loop_is_never_stored() {
         axpy(1, &doubled, &mut shifted);
         dot(&shifted, &doubled)
     }
-    assert_eq!((tasks(squares::KERNEL), squares::KERNEL.tasks()[0].bindings().len()), ("Ps".into(), 1));
+    assert_eq!(
+        (
+            tasks(squares::KERNEL),
+            squares::KERNEL.tasks()[0].bindings().len()
+        ),
+        ("Ps".into(), 1)
+    );
     assert_returns(squares, &[(&[], 0), (&[1, 2], 26)]);
 
     #[kernel]
@@ -314,7 +402,16 @@ fn loops_that_see_each_other_or_would_cost_more_stay_apart() {
         }
     }
     #[kernel]
-    fn many(a: &[i32], b: &[i32], c: &[i32], d: &[i32], e: &[i32], f: &[i32], x: &mut [i32], y: &mut [i32]) {
+    fn many(
+        a: &[i32],
+        b: &[i32],
+        c: &[i32],
+        d: &[i32],
+        e: &[i32],
+        f: &[i32],
+        x: &mut [i32],
+        y: &mut [i32],
+    ) {
         for i in 0..x.len() {
             x[i] = a[i] + b[i] + c[i];
         }
@@ -322,7 +419,13 @@ fn loops_that_see_each_other_or_would_cost_more_stay_apart() {
             y[i] = d[i] + e[i] + f[i];
         }
     }
-    for kernel in [mirror::KERNEL, shifted::KERNEL, overwritten::KERNEL, sorted::KERNEL, many::KERNEL] {
+    for kernel in [
+        mirror::KERNEL,
+        shifted::KERNEL,
+        overwritten::KERNEL,
+        sorted::KERNEL,
+        many::KERNEL,
+    ] {
         assert_eq!(notes(kernel, "fused"), 0, "{}", kernel.name());
     }
     assert_writes(shifted, &[1, 2], &[1, 3, 2]);
@@ -341,10 +444,21 @@ fn the_first_panic_stays_the_first() {
             o[i] += a[i];
         }
     }
-    assert!(notes(check_between::KERNEL, "fused with the one before it, if the host finds") > 0);
+    assert!(
+        notes(
+            check_between::KERNEL,
+            "fused with the one before it, if the host finds"
+        ) > 0
+    );
     each_gl_backend(|gpu| {
-        assert_eq!(run(gpu, check_between, &[1, 2], 2), Ok(((), vec![-24, -31])));
-        assert_panic(run(gpu, check_between, &[1, 2], 3), "the len is 2 but the index is 2");
+        assert_eq!(
+            run(gpu, check_between, &[1, 2], 2),
+            Ok(((), vec![-24, -31]))
+        );
+        assert_panic(
+            run(gpu, check_between, &[1, 2], 3),
+            "the len is 2 but the index is 2",
+        );
         assert_panic(run(gpu, check_between, &[1, 2], 5), "divide by zero");
         Ok(())
     });
@@ -360,7 +474,10 @@ fn the_first_panic_stays_the_first() {
     }
     assert_eq!(notes(both_fail::KERNEL, "fused"), 0);
     each_gl_backend(|gpu| {
-        assert_panic(run(gpu, both_fail, &[vec![-1; 3000], vec![0]].concat(), 3001), "divide by zero");
+        assert_panic(
+            run(gpu, both_fail, &[vec![-1; 3000], vec![0]].concat(), 3001),
+            "divide by zero",
+        );
         Ok(())
     });
 
@@ -373,7 +490,10 @@ fn the_first_panic_stays_the_first() {
     each_gl_backend(|gpu| {
         assert_eq!(run(gpu, load_between, &[0, 10, 0], 1), Ok(((), vec![7])));
         assert_panic(run(gpu, load_between, &[0], 1), "divide by zero");
-        assert_panic(run(gpu, load_between, &[], 1), "the len is 0 but the index is 1");
+        assert_panic(
+            run(gpu, load_between, &[], 1),
+            "the len is 0 but the index is 1",
+        );
         Ok(())
     });
 }

@@ -35,7 +35,10 @@ mod complex {
         type Output = Self;
 
         fn add(self, other: Self) -> Self::Output {
-            Self { re: self.re + other.re, im: self.im + other.im }
+            Self {
+                re: self.re + other.re,
+                im: self.im + other.im,
+            }
         }
     }
 
@@ -43,19 +46,28 @@ mod complex {
         type Output = Self;
 
         fn mul(self, other: Self) -> Self {
-            Self { re: self.re * other.re - self.im * other.im, im: self.re * other.im + self.im * other.re }
+            Self {
+                re: self.re * other.re - self.im * other.im,
+                im: self.re * other.im + self.im * other.re,
+            }
         }
     }
 
     impl<T: Default> From<T> for Complex<T> {
         fn from(re: T) -> Self {
-            Self { re, im: Default::default() }
+            Self {
+                re,
+                im: Default::default(),
+            }
         }
     }
 
     impl<T> Complex<T> {
         pub fn map<U>(self, f: impl Fn(T) -> U) -> Complex<U> {
-            Complex { re: f(self.re), im: f(self.im) }
+            Complex {
+                re: f(self.re),
+                im: f(self.im),
+            }
         }
     }
 
@@ -73,14 +85,28 @@ use complex::Complex;
 #[kernel]
 fn polynomials(x: &[Complex<i32>], out: &mut [Complex]) {
     for (&x, out) in x.iter().zip(out) {
-        let value = horner([Complex::from(1), 0.into(), Complex { re: horner([1, 2, 3], x.re), im: 0 }], x);
+        let value = horner(
+            [
+                Complex::from(1),
+                0.into(),
+                Complex {
+                    re: horner([1, 2, 3], x.re),
+                    im: 0,
+                },
+            ],
+            x,
+        );
         *out = value.map(|part| part as f32 * horner::<f32, 2>([0.25, 0.25], 1.0));
     }
 }
 
 #[test]
 fn one_function_serves_numbers_and_generic_structs() {
-    assert_writes(polynomials, &[Complex { re: 2, im: 1 }], &[Complex { re: 26.0, im: 34.0 }]);
+    assert_writes(
+        polynomials,
+        &[Complex { re: 2, im: 1 }],
+        &[Complex { re: 26.0, im: 34.0 }],
+    );
 }
 
 #[device]
@@ -136,7 +162,14 @@ use shapes::{Real, Shape, Square};
 fn dispatch(a: &[f32]) -> (f32, f32, f32, f32, u32, u32) {
     let (generic, plain) = shapes::both(a, a[0]);
     let square = Square(-a[0] as u32);
-    (generic, plain, a[0].halved_size(), <f32 as Real>::abs(a[0]), shapes::area_of(&square) + 1, square.area())
+    (
+        generic,
+        plain,
+        a[0].halved_size(),
+        <f32 as Real>::abs(a[0]),
+        shapes::area_of(&square) + 1,
+        square.area(),
+    )
 }
 
 #[test]
@@ -184,7 +217,14 @@ fn closures(a: &mut [u32]) {
 #[test]
 fn closures_and_functions_are_arguments() {
     assert_updates(closures, &[1, 2, 3], &[227, 75, 111]);
-    assert_eq!(closures::KERNEL.tasks().iter().filter(|task| task.is_parallel()).count(), 2);
+    assert_eq!(
+        closures::KERNEL
+            .tasks()
+            .iter()
+            .filter(|task| task.is_parallel())
+            .count(),
+        2
+    );
 }
 
 #[kernel(instances(f32, u8, i64))]
@@ -207,9 +247,28 @@ fn ramps<T: Copy + From<u32>, const N: usize>(out: &mut [[T; N]]) {
 #[test]
 fn a_kernel_has_the_instances_that_it_names() {
     each_backend(|gpu| {
-        assert_eq!(dot(gpu, 0.5, &gpu.upload(&[1.0f32, 2.0])?, &gpu.upload(&[3.0, 4.0])?)?, 5.5);
-        assert_eq!(dot(gpu, 2u8, &gpu.upload(&[1, 2])?, &gpu.upload(&[3, 4])?)?, 22);
-        assert_eq!(dot(gpu, -1i64, &gpu.upload(&[1 << 30])?, &gpu.upload(&[1 << 20])?)?, -1 << 50);
+        assert_eq!(
+            dot(
+                gpu,
+                0.5,
+                &gpu.upload(&[1.0f32, 2.0])?,
+                &gpu.upload(&[3.0, 4.0])?
+            )?,
+            5.5
+        );
+        assert_eq!(
+            dot(gpu, 2u8, &gpu.upload(&[1, 2])?, &gpu.upload(&[3, 4])?)?,
+            22
+        );
+        assert_eq!(
+            dot(
+                gpu,
+                -1i64,
+                &gpu.upload(&[1 << 30])?,
+                &gpu.upload(&[1 << 20])?
+            )?,
+            -1 << 50
+        );
         Ok(())
     });
     assert_updates(ramps::<u32, 2>, &[[0; 2]; 2], &[[7, 8], [9, 10]]);
@@ -258,7 +317,13 @@ use sparse::{Csr, Product, Reader};
 #[kernel]
 fn multiply(x: &[f32], product: Product<'_>, offset: f32) {
     for (row, out) in product.out.iter_mut().enumerate() {
-        *out = offset + product.scale * product.matrix.row(row).map(|(column, value)| value * x[column]).sum::<f32>();
+        *out = offset
+            + product.scale
+                * product
+                    .matrix
+                    .row(row)
+                    .map(|(column, value)| value * x[column])
+                    .sum::<f32>();
     }
 }
 
@@ -271,9 +336,26 @@ fn entries(matrix: &Csr<'_, f32>) -> f32 {
 fn structs_group_slices() {
     each_backend(|gpu| {
         let (starts, columns) = (gpu.upload(&[0, 2, 2, 3])?, gpu.upload(&[9, 0, 2, 1])?);
-        let (values, x, mut out) = (gpu.upload(&[1.0, 2.0, 3.0])?, gpu.upload(&[1.0, 10.0, 100.0])?, gpu.zeros(3)?);
-        let matrix = OnDevice::<Csr<f32>> { starts: &starts, columns: columns.slice(1..)?, values: &values };
-        multiply(gpu, &x, OnDevice::<Product> { scale: 2.0, matrix, out: &mut out }, 0.5)?;
+        let (values, x, mut out) = (
+            gpu.upload(&[1.0, 2.0, 3.0])?,
+            gpu.upload(&[1.0, 10.0, 100.0])?,
+            gpu.zeros(3)?,
+        );
+        let matrix = OnDevice::<Csr<f32>> {
+            starts: &starts,
+            columns: columns.slice(1..)?,
+            values: &values,
+        };
+        multiply(
+            gpu,
+            &x,
+            OnDevice::<Product> {
+                scale: 2.0,
+                matrix,
+                out: &mut out,
+            },
+            0.5,
+        )?;
         assert_eq!(out.to_vec()?, [402.5, 0.5, 60.5]);
         assert_eq!(entries(gpu, &matrix)?, 6.0);
         Ok(())
@@ -312,7 +394,15 @@ struct Settings {
 #[kernel]
 fn defaults(a: &[u8]) -> (Settings, Either<u8>, f32) {
     let settings = Settings::default();
-    (settings.clone(), Settings { choice: Either::One(a[0]), ..settings }.choice, Quat::default().w)
+    (
+        settings.clone(),
+        Settings {
+            choice: Either::One(a[0]),
+            ..settings
+        }
+        .choice,
+        Quat::default().w,
+    )
 }
 
 #[test]
@@ -324,7 +414,8 @@ fn defaults_are_the_hosts() {
 fn arrays(a: &[u32], out: &mut [u32]) {
     for (&a, out) in a.iter().zip(out) {
         let mut calls = 0;
-        let long: [u32; 40] = std::array::from_fn(|k| a * k as u32 + std::mem::replace(&mut calls, k as u32));
+        let long: [u32; 40] =
+            std::array::from_fn(|k| a * k as u32 + std::mem::replace(&mut calls, k as u32));
         *out = long.map(|x| x ^ 5)[a as usize] + [1, 2].map(triple)[1];
     }
 }

@@ -50,7 +50,8 @@ fn threads_meet_between_their_loops() {
     }
     let listing = running_totals::KERNEL.to_string();
     assert!(
-        listing.contains("`sums` lives in shared memory") && listing.contains("`own` lives in registers"),
+        listing.contains("`sums` lives in shared memory")
+            && listing.contains("`own` lives in registers"),
         "{listing}"
     );
 }
@@ -79,7 +80,10 @@ fn statistics(a: &[u32]) -> (u32, u32, [u32; 10]) {
 #[test]
 fn reductions_atomics_and_tickets_work_within_and_across_groups() {
     let inputs = [0, 7, 200, 40_001].map(numbers);
-    assert_returns(statistics, &inputs.each_ref().map(|a| (&a[..], statistics::cpu(a))));
+    assert_returns(
+        statistics,
+        &inputs.each_ref().map(|a| (&a[..], statistics::cpu(a))),
+    );
 }
 
 #[kernel]
@@ -112,7 +116,11 @@ fn turn_over(a: &[u32], out: &mut [u32]) {
 #[test]
 fn nests_of_groups_and_of_threads_are_merged() {
     assert_writes_as_cpu(turn_over, turn_over::cpu, &numbers(48 * 48), 48 * 48);
-    assert!(turn_over::KERNEL.to_string().contains("`kept` lives in registers"));
+    assert!(
+        turn_over::KERNEL
+            .to_string()
+            .contains("`kept` lives in registers")
+    );
 }
 
 #[kernel]
@@ -142,7 +150,9 @@ fn a_buffer_carries_values_between_threads_and_a_panic_stops_no_group() {
     assert_writes_as_cpu(through_a_buffer, through_a_buffer::cpu, &a, 3000);
     each_backend(|gpu| {
         through_a_buffer(gpu, &gpu.zeros(150)?, &mut gpu.zeros(300)?)?;
-        assert!(matches!(gpu.sync(), Err(Error::Panic { message, .. }) if message == "attempt to divide by zero"));
+        assert!(
+            matches!(gpu.sync(), Err(Error::Panic { message, .. }) if message == "attempt to divide by zero")
+        );
         Ok(())
     });
 }
@@ -198,7 +208,9 @@ fn a_running_count_places_the_output_of_any_number_of_threads() {
     }
     each_backend(|gpu| {
         repeat_each(gpu, &gpu.upload(&[1; 200])?, &mut gpu.zeros(199)?)?;
-        assert!(matches!(gpu.sync(), Err(Error::Panic { message, .. }) if message.ends_with("the index is 199")));
+        assert!(
+            matches!(gpu.sync(), Err(Error::Panic { message, .. }) if message.ends_with("the index is 199"))
+        );
         Ok(())
     });
 }

@@ -44,14 +44,30 @@ pub fn draws_fragments(device: &Device) -> bool {
 
 /// The back ends that `VITRIC_TEST_ON=gl43,es31-least,cpu` selects, and for each whether it has its guarantees only.
 fn selection() -> Vec<(Backend, bool)> {
-    const ALL: [Backend; 5] = [Backend::Gl43, Backend::Es31, Backend::Gl33, Backend::Es30, Backend::Cpu];
-    let Ok(names) = std::env::var("VITRIC_TEST_ON") else { return ALL.map(|it| (it, false)).into() };
+    const ALL: [Backend; 5] = [
+        Backend::Gl43,
+        Backend::Es31,
+        Backend::Gl33,
+        Backend::Es30,
+        Backend::Cpu,
+    ];
+    let Ok(names) = std::env::var("VITRIC_TEST_ON") else {
+        return ALL.map(|it| (it, false)).into();
+    };
     let mut selected = Vec::new();
     for name in names.split(',').map(str::trim) {
-        let (plain, is_least) = name.strip_suffix("-least").map_or((name, false), |plain| (plain, true));
-        let backend = ALL.into_iter().find(|it| format!("{it:?}").eq_ignore_ascii_case(plain));
-        let backend = backend.unwrap_or_else(|| panic!("VITRIC_TEST_ON has {name:?}, which is none of {ALL:?}"));
-        assert!(selected.iter().all(|(it, _)| *it != backend), "VITRIC_TEST_ON has {backend:?} twice");
+        let (plain, is_least) = name
+            .strip_suffix("-least")
+            .map_or((name, false), |plain| (plain, true));
+        let backend = ALL
+            .into_iter()
+            .find(|it| format!("{it:?}").eq_ignore_ascii_case(plain));
+        let backend = backend
+            .unwrap_or_else(|| panic!("VITRIC_TEST_ON has {name:?}, which is none of {ALL:?}"));
+        assert!(
+            selected.iter().all(|(it, _)| *it != backend),
+            "VITRIC_TEST_ON has {backend:?} twice"
+        );
         selected.push((backend, is_least));
     }
     selected
@@ -60,18 +76,24 @@ fn selection() -> Vec<(Backend, bool)> {
 /// How this run opens `backend`. A test that needs a device of its own starts from these.
 pub fn options(backend: Backend) -> DeviceOptions {
     let options = Device::options().backend(backend);
-    if selection().contains(&(backend, true)) { options.guarantees_only(true) } else { options }
+    if selection().contains(&(backend, true)) {
+        options.guarantees_only(true)
+    } else {
+        options
+    }
 }
 
 /// Runs `test` on those that are selected. One that does not open is announced, or fails the test under `CI=true`.
 pub fn each_of(backends: &[Backend], test: impl Fn(&Device) -> Outcome) {
     static ANNOUNCED: [Once; 5] = [const { Once::new() }; 5];
-    for (backend, _) in selection().into_iter().filter(|(it, _)| backends.contains(it)) {
+    for (backend, _) in selection()
+        .into_iter()
+        .filter(|(it, _)| backends.contains(it))
+    {
         match options(backend).open() {
             Ok(gpu) => run(&gpu, &test),
-            Err(error) => {
-                ANNOUNCED[backend as usize].call_once(|| cannot_run(&format!("{error}; kernels still run on Cpu")))
-            }
+            Err(error) => ANNOUNCED[backend as usize]
+                .call_once(|| cannot_run(&format!("{error}; kernels still run on Cpu"))),
         }
     }
 }
@@ -79,8 +101,12 @@ pub fn each_of(backends: &[Backend], test: impl Fn(&Device) -> Outcome) {
 /// Each kernel and text of one kind, from what the macros' `__verify` feature wrote beside this binary as it was built.
 pub fn record(kind: &str) -> std::io::Result<Vec<(String, String)>> {
     let record = std::fs::read_to_string(std::env::current_exe()?.with_extension("shaders"))?;
-    let entries = record.split_terminator('\0').filter_map(|it| it.strip_prefix(kind)?.trim_start().split_once('\n'));
-    Ok(entries.map(|(kernel, text)| (kernel.to_owned(), text.to_owned())).collect())
+    let entries = record
+        .split_terminator('\0')
+        .filter_map(|it| it.strip_prefix(kind)?.trim_start().split_once('\n'));
+    Ok(entries
+        .map(|(kernel, text)| (kernel.to_owned(), text.to_owned()))
+        .collect())
 }
 
 /// Runs one test of this binary, ignored or not, in a process of its own.
@@ -92,13 +118,18 @@ pub fn alone(test: &str) -> Command {
 
 pub fn assert_passes(alone: &mut Command) {
     let output = alone.output().unwrap();
-    assert!(String::from_utf8_lossy(&output.stdout).contains(" 1 passed"), "{output:?}");
+    assert!(
+        String::from_utf8_lossy(&output.stdout).contains(" 1 passed"),
+        "{output:?}"
+    );
 }
 
 /// A folder for one test's files. A run on other back ends, which may go on at the same time, gets another.
 pub fn empty_folder(name: &str) -> PathBuf {
     let run = std::env::var("VITRIC_TEST_ON").unwrap_or_default();
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("kernels-{run}")).join(name);
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .join(format!("kernels-{run}"))
+        .join(name);
     _ = std::fs::remove_dir_all(&folder);
     std::fs::create_dir_all(&folder).unwrap();
     folder
@@ -115,9 +146,12 @@ fn run(device: &Device, test: impl Fn(&Device) -> Outcome) {
     println!("on {device}");
     match test(device).and_then(|()| device.sync()) {
         Ok(()) => {}
-        Err(Error::MissingFeature { kernel, file, feature, .. })
-            if draws_fragments(device) && is_listed(kernel, &file, feature) =>
-        {
+        Err(Error::MissingFeature {
+            kernel,
+            file,
+            feature,
+            ..
+        }) if draws_fragments(device) && is_listed(kernel, &file, feature) => {
             println!("`{kernel}` is refused, as listed");
         }
         Err(error) => panic!("on {device}: {error}"),

@@ -28,7 +28,10 @@ mod physics {
 
     #[device]
     pub fn advance(ball: Ball) -> Ball {
-        Ball { at: ball.at + scale(ball.speed), speed: ball.speed + GRAVITY }
+        Ball {
+            at: ball.at + scale(ball.speed),
+            speed: ball.speed + GRAVITY,
+        }
     }
 
     #[device]
@@ -66,7 +69,10 @@ mod prelude {
     pub use super::physics::*;
 }
 
-const THROWN: physics::Ball = physics::Ball { at: Vec2::ZERO, speed: vec2(2.0, 4.0) };
+const THROWN: physics::Ball = physics::Ball {
+    at: Vec2::ZERO,
+    speed: vec2(2.0, 4.0),
+};
 
 #[test]
 fn paths_reach_items_of_other_modules_and_their_private_helpers() {
@@ -78,7 +84,14 @@ fn paths_reach_items_of_other_modules_and_their_private_helpers() {
             balls[i].at += physics::GRAVITY * energy;
         }
     }
-    assert_updates(fly, &[THROWN], &[physics::Ball { at: vec2(1.0, -4.5), speed: vec2(2.0, 3.0) }]);
+    assert_updates(
+        fly,
+        &[THROWN],
+        &[physics::Ball {
+            at: vec2(1.0, -4.5),
+            speed: vec2(2.0, 3.0),
+        }],
+    );
 }
 
 #[test]
@@ -103,8 +116,15 @@ fn renamed_re_exported_and_glob_imported_items_are_the_same_items() {
 
     #[kernel]
     fn fly(balls: &[Particle]) -> (Vec2, Real, i32) {
-        let ball: Ball = advance(step(Particle { at: GRAVITY, speed: balls[0].speed }));
-        (ball.at, energy::kinetic(&ball), count_on(prelude::count_on(1)))
+        let ball: Ball = advance(step(Particle {
+            at: GRAVITY,
+            speed: balls[0].speed,
+        }));
+        (
+            ball.at,
+            energy::kinetic(&ball),
+            count_on(prelude::count_on(1)),
+        )
     }
     assert_returns(fly, &[(&[THROWN], (vec2(2.0, 2.5), 4.0, 13))]);
 }
@@ -132,7 +152,11 @@ const DEFINED_LAST: u32 = 10;
 
 #[test]
 fn items_may_be_defined_after_their_use() {
-    assert_writes(defined_first, &[Cell(Row(4), 2), Cell(Row(1), 7)], &[42, 17]);
+    assert_writes(
+        defined_first,
+        &[Cell(Row(4), 2), Cell(Row(1), 7)],
+        &[42, 17],
+    );
 }
 
 #[test]
@@ -141,7 +165,10 @@ fn a_device_module_marks_all_that_it_holds() {
     mod shapes {
         use vitric::glam::Vec2;
 
-        pub const UNIT: Circle = Circle { centre: Vec2::ZERO, radius: 1.0 };
+        pub const UNIT: Circle = Circle {
+            centre: Vec2::ZERO,
+            radius: 1.0,
+        };
 
         pub struct Circle {
             pub centre: Vec2,
@@ -159,11 +186,21 @@ fn a_device_module_marks_all_that_it_holds() {
     #[kernel]
     fn inside(points: &[Vec2], o: &mut [[u32; 2]]) {
         for i in 0..points.len() {
-            let wide = shapes::Circle { centre: Vec2::X, radius: 3.0 };
-            o[i] = [shapes::contains(&shapes::UNIT, points[i]) as u32, shapes::contains(&wide, points[i]) as u32];
+            let wide = shapes::Circle {
+                centre: Vec2::X,
+                radius: 3.0,
+            };
+            o[i] = [
+                shapes::contains(&shapes::UNIT, points[i]) as u32,
+                shapes::contains(&wide, points[i]) as u32,
+            ];
         }
     }
-    assert_writes(inside, &[vec2(0.5, 0.5), vec2(3.0, 2.0), vec2(-3.0, 0.0)], &[[1, 1], [0, 1], [0, 0]]);
+    assert_writes(
+        inside,
+        &[vec2(0.5, 0.5), vec2(3.0, 2.0), vec2(-3.0, 0.0)],
+        &[[1, 1], [0, 1], [0, 0]],
+    );
 }
 
 #[test]
@@ -255,7 +292,11 @@ fn consts_are_array_lengths_and_tables() {
             o[i] = row;
         }
     }
-    assert_writes(weigh, &[[1, 2, 3], [-1, 0, 1]], &[[1, -4, 12, 9], [-1, 0, 4, 3]]);
+    assert_writes(
+        weigh,
+        &[[1, 2, 3], [-1, 0, 1]],
+        &[[1, -4, 12, 9], [-1, 0, 4, 3]],
+    );
 }
 
 #[test]
@@ -276,11 +317,21 @@ fn plain_scalar_consts_need_no_mark() {
         for i in 0..COUNT {
             if ENABLED {
                 let x = a[i];
-                o[i] = [x * PI, turns(x), consts::E * x, (x as i32 - OFFSET) as f32, ((x as u32 * 12) & MASK) as f32];
+                o[i] = [
+                    x * PI,
+                    turns(x),
+                    consts::E * x,
+                    (x as i32 - OFFSET) as f32,
+                    ((x as u32 * 12) & MASK) as f32,
+                ];
             }
         }
     }
-    let right = [[PI, PI / 2.0, consts::E, 4.0, 0.0], [2.0 * PI, PI, 2.0 * consts::E, 5.0, 16.0], [0.0; 5]];
+    let right = [
+        [PI, PI / 2.0, consts::E, 4.0, 0.0],
+        [2.0 * PI, PI, 2.0 * consts::E, 5.0, 16.0],
+        [0.0; 5],
+    ];
     assert_writes(apply, &[1.0, 2.0, 4.0], &right);
 }
 
@@ -365,7 +416,11 @@ fn helpers_read_slices_sub_slices_and_local_arrays() {
             ];
         }
     }
-    assert_writes(read, &[1, 2, 3, 4, 5], &[[12345, 0, 23, 234, 917, 917], [12345, 1, 34, 34, 927, 27]]);
+    assert_writes(
+        read,
+        &[1, 2, 3, 4, 5],
+        &[[12345, 0, 23, 234, 917, 917], [12345, 1, 34, 34, 927, 27]],
+    );
 }
 
 #[test]
@@ -387,7 +442,11 @@ fn a_helper_sorts_the_row_that_its_iteration_owns() {
             sort(&mut o[r * width..(r + 1) * width]);
         }
     }
-    assert_updates(|gpu, o| sort_rows(gpu, 3, o), &[3, 1, 2, 9, 8, -7, 0], &[1, 2, 3, -7, 8, 9, 0]);
+    assert_updates(
+        |gpu, o| sort_rows(gpu, 3, o),
+        &[3, 1, 2, 9, 8, -7, 0],
+        &[1, 2, 3, -7, 8, 9, 0],
+    );
 }
 
 #[test]
@@ -413,7 +472,10 @@ fn helpers_change_what_they_borrow_and_not_what_they_copy() {
             balls[i].speed += kick + spare[0];
         }
     }
-    let ball = |x, y| physics::Ball { at: vec2(6.0, 2.0), speed: vec2(x, y) };
+    let ball = |x, y| physics::Ball {
+        at: vec2(6.0, 2.0),
+        speed: vec2(x, y),
+    };
     assert_updates(play, &[THROWN; 2], &[ball(4.5, 12.0), ball(13.0, 30.5)]);
 }
 
@@ -427,5 +489,9 @@ fn items_of_another_crate_bring_their_private_parts_along() {
         }
         elsewhere::negate(o);
     }
-    assert_writes(read, &[Reading::new(2, 3), Reading::new(-5, 10)], &[-106, -50]);
+    assert_writes(
+        read,
+        &[Reading::new(2, 3), Reading::new(-5, 10)],
+        &[-106, -50],
+    );
 }

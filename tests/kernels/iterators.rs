@@ -22,8 +22,14 @@ fn zipped_slices_are_one_parallel_loop_with_plain_stores() {
     for len in [3, 50, 1025, 4099] {
         assert_writes_as_cpu(scale, scale::cpu, &numbers(len), len + 3);
     }
-    let [task] = scale::KERNEL.tasks() else { panic!("{}", scale::KERNEL) };
-    assert!(task.is_parallel() && !scale::KERNEL.to_string().contains("atomic"), "{}", scale::KERNEL);
+    let [task] = scale::KERNEL.tasks() else {
+        panic!("{}", scale::KERNEL)
+    };
+    assert!(
+        task.is_parallel() && !scale::KERNEL.to_string().contains("atomic"),
+        "{}",
+        scale::KERNEL
+    );
 }
 
 #[test]
@@ -31,8 +37,17 @@ fn adaptors_pick_the_same_items() {
     #[kernel]
     fn pick(x: &[i32], y: &mut [i32]) {
         y.fill(-1);
-        y.iter_mut().skip(2).step_by(3).zip(x.iter().rev().take(40)).for_each(|(y, &x)| *y = x);
-        for (y, x) in y.iter_mut().rev().step_by(5).zip(x.iter().copied().map(|x| x * x)) {
+        y.iter_mut()
+            .skip(2)
+            .step_by(3)
+            .zip(x.iter().rev().take(40))
+            .for_each(|(y, &x)| *y = x);
+        for (y, x) in y
+            .iter_mut()
+            .rev()
+            .step_by(5)
+            .zip(x.iter().copied().map(|x| x * x))
+        {
             *y += x;
         }
     }
@@ -76,13 +91,27 @@ fn rows_of_any_width_are_written_in_parallel() {
         assert_eq!(image.to_vec()?, [0, 1, 2, 100, 101, 102, 0]);
         Ok(())
     });
-    assert!(number::KERNEL.to_string().contains("merged"), "{}", number::KERNEL);
+    assert!(
+        number::KERNEL.to_string().contains("merged"),
+        "{}",
+        number::KERNEL
+    );
 }
 
 #[test]
 fn consumers_are_reductions() {
     #[device]
-    type Summary = (i32, usize, Option<i32>, Option<i32>, bool, bool, Option<usize>, f32, u32);
+    type Summary = (
+        i32,
+        usize,
+        Option<i32>,
+        Option<i32>,
+        bool,
+        bool,
+        Option<usize>,
+        f32,
+        u32,
+    );
     #[kernel]
     fn summarise(x: &[i32]) -> Summary {
         (
@@ -93,8 +122,13 @@ fn consumers_are_reductions() {
             x.iter().any(|&x| x >= 50),
             x.iter().all(|x| *x < 50),
             x.iter().position(|&x| x < -45),
-            x.iter().map(|&x| x as f32).fold(f32::NEG_INFINITY, f32::max),
-            x.iter().take(9).map(|x| x.unsigned_abs() % 3 + 1).product::<u32>(),
+            x.iter()
+                .map(|&x| x as f32)
+                .fold(f32::NEG_INFINITY, f32::max),
+            x.iter()
+                .take(9)
+                .map(|x| x.unsigned_abs() % 3 + 1)
+                .product::<u32>(),
         )
     }
     for len in LENGTHS {
@@ -102,7 +136,10 @@ fn consumers_are_reductions() {
         assert_returns(summarise, &[(&numbers(len), expected)]);
     }
     // All nine are parallel, and the eight that go over the whole slice are one task.
-    assert_eq!((tasks(summarise::KERNEL), notes(summarise::KERNEL, "fused")), ("PsPs".into(), 7));
+    assert_eq!(
+        (tasks(summarise::KERNEL), notes(summarise::KERNEL, "fused")),
+        ("PsPs".into(), 7)
+    );
 }
 
 #[test]
@@ -143,7 +180,8 @@ fn closures_capture_return_and_run_in_order() {
 fn a_fold_over_a_pair_reduces_each_half() {
     #[kernel]
     fn moments(x: &[i32]) -> (i32, i32) {
-        x.iter().fold((0, 0), |(sum, highest), &x| (sum + x, x.max(highest)))
+        x.iter()
+            .fold((0, 0), |(sum, highest), &x| (sum + x, x.max(highest)))
     }
     assert_returns(moments, &[(&[3, -4, 9, 1], (9, 9)), (&[], (0, 0))]);
 }
@@ -154,8 +192,10 @@ fn slices_give_their_ends_neighbours_and_halves() {
     fn look(x: &[i32], y: &mut [i32]) {
         let (front, back) = y.split_at_mut(x.len());
         for i in 0..x.len() {
-            front[i] = x.get(i.wrapping_sub(1)).copied().unwrap_or(-1) + *x.get(i + 1).unwrap_or(&0);
-            back[i] = x[..i].last().map_or(0, |last| last * 10) + x[i + 1..].first().map_or(1, |_| 0);
+            front[i] =
+                x.get(i.wrapping_sub(1)).copied().unwrap_or(-1) + *x.get(i + 1).unwrap_or(&0);
+            back[i] =
+                x[..i].last().map_or(0, |last| last * 10) + x[i + 1..].first().map_or(1, |_| 0);
         }
     }
     assert_writes(look, &[1, 2, 3], &[1, 4, 2, 0, 10, 21]);

@@ -51,7 +51,11 @@ fn a_shadowing_binding_reads_the_one_it_hides() {
 }
 
 #[test]
-#[allow(non_snake_case, clippy::just_underscores_and_digits, reason = "GLSL reserves these spellings")]
+#[allow(
+    non_snake_case,
+    clippy::just_underscores_and_digits,
+    reason = "GLSL reserves these spellings"
+)]
 fn variables_may_have_names_that_glsl_reserves() {
     #[kernel]
     fn names(a: &[i32], buffer: &mut [[i32; 3]]) {
@@ -59,7 +63,8 @@ fn variables_may_have_names_that_glsl_reserves() {
             let input = a[int];
             let (packed, sample, main, gl_x) = (input + 1, input + 2, input + 3, input + 4);
             let (a__b, a_b, é, è, a_len) = (input + 5, input + 6, input + 7, input + 8, input + 9);
-            let (r#in, __, max, GL_ES, uint) = (input * 2, input * 3, input * 4, input * 5, input * 6);
+            let (r#in, __, max, GL_ES, uint) =
+                (input * 2, input * 3, input * 4, input * 5, input * 6);
             buffer[int] = [
                 packed + sample + main + gl_x,
                 a__b * a_b + é * è + a_len + a.len() as i32,
@@ -92,7 +97,15 @@ fn functions_structs_and_fields_may_have_names_that_glsl_reserves() {
             output[i] = main(input[i]);
         }
     }
-    assert_writes(filter, &[Texture { out: 1.5, length: 2.0, r#in: 3.0 }], &[107.0]);
+    assert_writes(
+        filter,
+        &[Texture {
+            out: 1.5,
+            length: 2.0,
+            r#in: 3.0,
+        }],
+        &[107.0],
+    );
 }
 
 #[test]
@@ -103,7 +116,11 @@ fn an_integer_remainder_has_the_sign_of_the_dividend() {
             o[i] = [a[i] % 3, a[i].rem_euclid(3), a[i] % 2];
         }
     }
-    assert_writes(remainders, &[-7, 7, -6], &[[-1, 2, -1], [1, 1, 1], [0, 0, 0]]);
+    assert_writes(
+        remainders,
+        &[-7, 7, -6],
+        &[[-1, 2, -1], [1, 1, 1], [0, 0, 0]],
+    );
 }
 
 #[test]
@@ -127,11 +144,26 @@ fn casts_from_floats_saturate_and_turn_nan_into_zero() {
         }
     }
     each_backend(|gpu| {
-        let a = gpu.upload(&[3e9, -2.0, f32::NAN, -3e9, 2_147_483_648.0, 4_294_967_296.0, f32::INFINITY, -0.9])?;
+        let a = gpu.upload(&[
+            3e9,
+            -2.0,
+            f32::NAN,
+            -3e9,
+            2_147_483_648.0,
+            4_294_967_296.0,
+            f32::INFINITY,
+            -0.9,
+        ])?;
         let (mut signed, mut unsigned) = (gpu.upload(&[7; 8])?, gpu.upload(&[7; 8])?);
         cast(gpu, &a, &mut signed, &mut unsigned)?;
-        assert_eq!(signed.to_vec()?, [i32::MAX, -2, 0, i32::MIN, i32::MAX, i32::MAX, i32::MAX, 0]);
-        assert_eq!(unsigned.to_vec()?, [3_000_000_000, 0, 0, 0, 1 << 31, u32::MAX, u32::MAX, 0]);
+        assert_eq!(
+            signed.to_vec()?,
+            [i32::MAX, -2, 0, i32::MIN, i32::MAX, i32::MAX, i32::MAX, 0]
+        );
+        assert_eq!(
+            unsigned.to_vec()?,
+            [3_000_000_000, 0, 0, 0, 1 << 31, u32::MAX, u32::MAX, 0]
+        );
         Ok(())
     });
 }
@@ -170,7 +202,13 @@ fn nested_ranges_that_end_before_they_start_are_empty() {
         (n, m)
     }
     each_backend(|gpu| {
-        for (lo, hi, right) in [(5, 2, 0), (2, 2, 0), (2, 5, 9), (-2, 2, 16), (i32::MAX, i32::MIN, 0)] {
+        for (lo, hi, right) in [
+            (5, 2, 0),
+            (2, 2, 0),
+            (2, 5, 9),
+            (-2, 2, 16),
+            (i32::MAX, i32::MIN, 0),
+        ] {
             let bounds = gpu.upload(&[lo, hi])?;
             assert_eq!(count(gpu, lo, hi, &bounds)?, (right, right), "{lo}..{hi}");
         }
@@ -216,17 +254,29 @@ fn three_float_fields_are_not_padded() {
     fn advance(bodies: &mut [Body]) {
         for i in 0..bodies.len() {
             let body = bodies[i];
-            bodies[i] = Body { at: body.at + body.speed, speed: body.speed * body.mass, mass: body.at.z };
+            bodies[i] = Body {
+                at: body.at + body.speed,
+                speed: body.speed * body.mass,
+                mass: body.at.z,
+            };
         }
     }
     assert_eq!(size_of::<Body>(), 28);
-    let body = |x: f32| Body { at: Vec3::new(x, x + 1.0, x + 2.0), speed: Vec3::new(1.0, 2.0, x), mass: 2.0 };
+    let body = |x: f32| Body {
+        at: Vec3::new(x, x + 1.0, x + 2.0),
+        speed: Vec3::new(1.0, 2.0, x),
+        mass: 2.0,
+    };
     let moved = |x: f32| Body {
         at: Vec3::new(x + 1.0, x + 3.0, x + x + 2.0),
         speed: Vec3::new(2.0, 4.0, x + x),
         mass: x + 2.0,
     };
-    assert_updates(advance, &[10.0, 20.0, 30.0].map(body), &[10.0, 20.0, 30.0].map(moved));
+    assert_updates(
+        advance,
+        &[10.0, 20.0, 30.0].map(body),
+        &[10.0, 20.0, 30.0].map(moved),
+    );
 }
 
 #[test]
@@ -268,7 +318,15 @@ fn literals_keep_their_bits() {
     each_backend(|gpu| {
         let (mut floats, mut ints) = (gpu.zeros(7)?, gpu.zeros(3)?);
         literals(gpu, &mut floats, &mut ints)?;
-        let bits = [0x7f7f_ffff, 0x3f80_0001, 0x8000_0000, 0x7f80_0000, 0xff80_0000, 0x0080_0000, 0x7fc0_0000];
+        let bits = [
+            0x7f7f_ffff,
+            0x3f80_0001,
+            0x8000_0000,
+            0x7f80_0000,
+            0xff80_0000,
+            0x0080_0000,
+            0x7fc0_0000,
+        ];
         assert_same(&floats.to_vec()?, &bits.map(f32::from_bits));
         assert_eq!(ints.to_vec()?, [i32::MIN, i32::MIN, i32::MAX]);
         Ok(())
@@ -284,7 +342,11 @@ fn a_float_atomic_ends_when_it_meets_nan() {
         }
     }
     each_backend(|gpu| {
-        let (k, a, mut o) = (gpu.upload(&[0, 0, 0, 1])?, gpu.upload(&[1.0, f32::NAN, 2.0, 3.0])?, gpu.zeros(2)?);
+        let (k, a, mut o) = (
+            gpu.upload(&[0, 0, 0, 1])?,
+            gpu.upload(&[1.0, f32::NAN, 2.0, 3.0])?,
+            gpu.zeros(2)?,
+        );
         scatter(gpu, &k, &a, &mut o)?;
         assert_same(&o.to_vec()?, &[f32::NAN, 3.0]);
         Ok(())
@@ -325,7 +387,17 @@ fn a_sum_written_out_is_a_reduction() {
 #[allow(clippy::too_many_arguments, reason = "their number is under test")]
 fn one_loop_may_read_nine_buffers() {
     #[kernel]
-    fn sum(a: &[u32], b: &[u32], c: &[u32], d: &[u32], e: &[u32], f: &[u32], g: &[u32], h: &[u32], k: &[u32]) -> u32 {
+    fn sum(
+        a: &[u32],
+        b: &[u32],
+        c: &[u32],
+        d: &[u32],
+        e: &[u32],
+        f: &[u32],
+        g: &[u32],
+        h: &[u32],
+        k: &[u32],
+    ) -> u32 {
         let mut s = 0;
         for i in 0..a.len() {
             s += a[i] + b[i] + c[i] + d[i] + e[i] + f[i] + g[i] + h[i] + k[i];
@@ -333,8 +405,15 @@ fn one_loop_may_read_nine_buffers() {
         s
     }
     each_backend(|gpu| {
-        let x = (0..9).map(|power| gpu.upload(&[1, 2].map(|n| n * 10u32.pow(power)))).collect::<Result<Vec<_>, _>>()?;
-        assert_eq!(sum(gpu, &x[0], &x[1], &x[2], &x[3], &x[4], &x[5], &x[6], &x[7], &x[8])?, 333_333_333);
+        let x = (0..9)
+            .map(|power| gpu.upload(&[1, 2].map(|n| n * 10u32.pow(power))))
+            .collect::<Result<Vec<_>, _>>()?;
+        assert_eq!(
+            sum(
+                gpu, &x[0], &x[1], &x[2], &x[3], &x[4], &x[5], &x[6], &x[7], &x[8]
+            )?,
+            333_333_333
+        );
         Ok(())
     });
 }
@@ -365,7 +444,11 @@ fn powi_round_atan2_and_signum_are_rusts() {
         o[4] = a[2].signum();
         o[5] = a[4].signum();
     }
-    assert_writes(functions, &[-2.0, 2.5, 0.0, 0.0, -0.0], &[4.0, 3.0, -3.0, 0.0, 1.0, -1.0]);
+    assert_writes(
+        functions,
+        &[-2.0, 2.5, 0.0, 0.0, -0.0],
+        &[4.0, 3.0, -3.0, 0.0, 1.0, -1.0],
+    );
 }
 
 #[test]
@@ -373,7 +456,10 @@ fn wide_products_of_constants_are_exact() {
     #[kernel]
     fn fixed(a: &[u32], o: &mut [[u32; 2]]) {
         for i in 0..a.len() {
-            o[i] = [0x8000_0000u32.saturating_mul(0x9e37_79b9), (1e4f32.sin() * -1e5) as u32];
+            o[i] = [
+                0x8000_0000u32.saturating_mul(0x9e37_79b9),
+                (1e4f32.sin() * -1e5) as u32,
+            ];
         }
     }
     assert_writes(fixed, &[0], &[[u32::MAX, 30_561]]);
@@ -391,10 +477,24 @@ fn a_chosen_zero_keeps_its_sign() {
                 negative_zero = 1.0;
             }
             let clamped = Vec3::ZERO.clamp(Vec3::NEG_ONE, Vec3::splat(8.0));
-            o[i] = [zero, (zero < 8.0) as u32 as f32, zero.signum(), negative_zero, negative_zero.signum(), clamped.x];
+            o[i] = [
+                zero,
+                (zero < 8.0) as u32 as f32,
+                zero.signum(),
+                negative_zero,
+                negative_zero.signum(),
+                clamped.x,
+            ];
         }
     }
-    assert_writes(choose, &[0.0, 2.0], &[[0.0, 1.0, 1.0, -0.0, -1.0, 0.0], [-1.0, 1.0, -1.0, 1.0, 1.0, 0.0]]);
+    assert_writes(
+        choose,
+        &[0.0, 2.0],
+        &[
+            [0.0, 1.0, 1.0, -0.0, -1.0, 0.0],
+            [-1.0, 1.0, -1.0, 1.0, 1.0, 0.0],
+        ],
+    );
 }
 
 #[kernel(precise)]
@@ -417,7 +517,11 @@ fn unfused(a: &[f32], out: &mut [f32]) {
 #[test]
 fn precise_forbids_regrouping_and_fusing() {
     let near_one = 1.0 + 1.0 / 4096.0;
-    assert_writes(unfused, &[2.5, 3e9, near_one, near_one * near_one], &[0.0, 0.0, 0.0, 3_000_002_560.0]);
+    assert_writes(
+        unfused,
+        &[2.5, 3e9, near_one, near_one * near_one],
+        &[0.0, 0.0, 0.0, 3_000_002_560.0],
+    );
 }
 
 #[test]
@@ -429,11 +533,19 @@ fn a_value_beside_its_negation_keeps_its_bits() {
             let (x, y) = (v.x.to_bits(), v.y.to_bits());
             o[3 * i] = Vec3::new(v.x - v.y, v.y - v.x, 0.0);
             o[3 * i + 1] = Vec3::new(sign * v.x * v.x, sign * v.y, -sign * v.x);
-            o[3 * i + 2] = Vec3::new(f32::from_bits(x.wrapping_sub(y)), f32::from_bits(y.wrapping_sub(x)), 0.0);
+            o[3 * i + 2] = Vec3::new(
+                f32::from_bits(x.wrapping_sub(y)),
+                f32::from_bits(y.wrapping_sub(x)),
+                0.0,
+            );
         }
     }
     let [up, down] = [0x0100_0000, 0xff00_0000].map(f32::from_bits);
-    let right = [Vec3::new(1.5, -1.5, 0.0), Vec3::new(4.0, 0.5, -2.0), Vec3::new(up, down, 0.0)];
+    let right = [
+        Vec3::new(1.5, -1.5, 0.0),
+        Vec3::new(4.0, 0.5, -2.0),
+        Vec3::new(up, down, 0.0),
+    ];
     assert_writes(differences, &[Vec3::new(2.0, 0.5, 3.0)], &right);
 
     #[kernel]
@@ -442,5 +554,9 @@ fn a_value_beside_its_negation_keeps_its_bits() {
             o[i] = [(a[i].x - a[i].y).to_bits(), (a[i].y - a[i].x).to_bits()];
         }
     }
-    assert_writes(as_words, &[Vec3::new(2.0, 0.5, 3.0)], &[[1.5, -1.5].map(f32::to_bits)]);
+    assert_writes(
+        as_words,
+        &[Vec3::new(2.0, 0.5, 3.0)],
+        &[[1.5, -1.5].map(f32::to_bits)],
+    );
 }

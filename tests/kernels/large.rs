@@ -17,7 +17,11 @@ const BLOCK: usize = 1024;
 /// These tests set their own blocks, of which most need more than are guaranteed. `small_devices` splits within four.
 fn each_device(options: DeviceOptions, test: impl Fn(&Device) -> Outcome) {
     each_compute_backend(|gpu| {
-        let gpu = options.clone().backend(gpu.backend()).extensions(!gpu.limits().extensions().is_empty()).open()?;
+        let gpu = options
+            .clone()
+            .backend(gpu.backend())
+            .extensions(!gpu.limits().extensions().is_empty())
+            .open()?;
         test(&gpu).and_then(|()| gpu.sync())
     });
 }
@@ -35,7 +39,10 @@ fn noise<T: Pod>(len: usize) -> Vec<T> {
 
 /// Small whole numbers, whose sums are exact in any order.
 fn digits<T: From<u8>>(len: usize) -> Vec<T> {
-    noise::<u8>(len).into_iter().map(|byte| T::from(1 + byte % 9)).collect()
+    noise::<u8>(len)
+        .into_iter()
+        .map(|byte| T::from(1 + byte % 9))
+        .collect()
 }
 
 /// Asserts that `kernel` does as `cpu` with views of split buffers, and leaves what lies around them alone.
@@ -45,14 +52,23 @@ fn assert_as_cpu<A: Pod, B: Pod + Debug, R: PartialEq + Debug>(
     cpu: impl Fn(&[A], &mut [B]) -> R,
     (input, before): (&[A], &[B]),
 ) {
-    assert!(size_of_val(input) > block_bytes && size_of_val(before) > block_bytes, "both have to be split");
+    assert!(
+        size_of_val(input) > block_bytes && size_of_val(before) > block_bytes,
+        "both have to be split"
+    );
     each_device(Device::options().block_bytes(block_bytes), |gpu| {
         // The output starts in a later part.
         let lead = block_bytes / size_of::<B>() + 3;
         let mut right = [&vec![before[1]; lead], before, &before[..2]].concat();
-        let (a, mut b) = (gpu.upload(&[&input[..1], input].concat())?, gpu.upload(&right)?);
+        let (a, mut b) = (
+            gpu.upload(&[&input[..1], input].concat())?,
+            gpu.upload(&right)?,
+        );
         let range = lead..lead + before.len();
-        assert_eq!(kernel(gpu, a.slice(1..)?, b.slice_mut(range.clone())?)?, cpu(input, &mut right[range]));
+        assert_eq!(
+            kernel(gpu, a.slice(1..)?, b.slice_mut(range.clone())?)?,
+            cpu(input, &mut right[range])
+        );
         assert_same(&b.to_vec()?, &right);
         Ok(())
     });
@@ -64,7 +80,16 @@ fn the_host_reads_writes_and_resizes_across_seams() {
         let (per_block, mut random) = (BLOCK / size_of::<T>(), Random(1));
         let mut right = noise::<T>(3 * per_block + 1);
         let mut buffer = gpu.upload(&right)?;
-        let lens = [per_block, per_block + 1, 5 * per_block, 2 * per_block, 0, 3 * per_block - 1, 5, 4 * per_block + 1];
+        let lens = [
+            per_block,
+            per_block + 1,
+            5 * per_block,
+            2 * per_block,
+            0,
+            3 * per_block - 1,
+            5,
+            4 * per_block + 1,
+        ];
         for len in lens {
             buffer.resize(len)?;
             right.resize(len, T::zeroed());
@@ -77,13 +102,25 @@ fn the_host_reads_writes_and_resizes_across_seams() {
                 buffer.slice_mut(range.start..)?.write(0, &data)?;
                 assert_same(&earlier.wait()?, &right[range.clone()]);
                 right[range.clone()].copy_from_slice(&data);
-                assert_same(&buffer.slice(range.start / 2..)?.to_vec()?, &right[range.start / 2..]);
+                assert_same(
+                    &buffer.slice(range.start / 2..)?.to_vec()?,
+                    &right[range.start / 2..],
+                );
             }
         }
         right.reverse();
         (0..right.len()).try_for_each(|i| buffer.set(i, right[i]))?;
-        assert_same(&Result::<Vec<_>, _>::from_iter((0..right.len()).map(|i| buffer.get(i)))?, &right);
-        assert!(buffer.slice(right.len()..)?.start_to_vec()?.wait()?.is_empty());
+        assert_same(
+            &Result::<Vec<_>, _>::from_iter((0..right.len()).map(|i| buffer.get(i)))?,
+            &right,
+        );
+        assert!(
+            buffer
+                .slice(right.len()..)?
+                .start_to_vec()?
+                .wait()?
+                .is_empty()
+        );
         Ok(())
     }
     each_device(small(), |gpu| {
@@ -109,9 +146,21 @@ fn one_kernel_takes_views_in_any_parts() {
     each_device(small().profile(true), |gpu| {
         let (mut right, mut y, x_there) = (x.clone(), gpu.upload(&x)?, gpu.upload(&x)?);
         // Whole parts, inside one, over a seam, up to the end, and nothing.
-        let cases = [(0, 256, 256), (300, 1100, 100), (255, 0, 2), (0, 511, 2), (512, 768, 768), (len, len, 0)];
+        let cases = [
+            (0, 256, 256),
+            (300, 1100, 100),
+            (255, 0, 2),
+            (0, 511, 2),
+            (512, 768, 768),
+            (len, len, 0),
+        ];
         for (from, to, count) in cases.repeat(2) {
-            saxpy(gpu, 2.0, x_there.slice(from..from + count)?, y.slice_mut(to..to + count)?)?;
+            saxpy(
+                gpu,
+                2.0,
+                x_there.slice(from..from + count)?,
+                y.slice_mut(to..to + count)?,
+            )?;
             saxpy::cpu(2.0, &x[from..from + count], &mut right[to..to + count]);
             assert_same(&y.to_vec()?, &right);
         }
@@ -217,7 +266,12 @@ fn tickets_elections_and_counts_from_the_device_use_split_scratch() {
         }
         count
     }
-    assert_as_cpu(BLOCK, last_of_each, last_of_each::cpu, (&noise(700), &digits(400)));
+    assert_as_cpu(
+        BLOCK,
+        last_of_each,
+        last_of_each::cpu,
+        (&noise(700), &digits(400)),
+    );
 }
 
 #[test]
@@ -243,8 +297,18 @@ fn tiles_are_filled_from_several_parts() {
             }
         }
     }
-    assert_as_cpu(16 * BLOCK, product, product::cpu, (&digits(80 * 70), &digits(70 * 70)));
-    assert_as_cpu(16 * BLOCK, transpose, transpose::cpu, (&noise(45 * 131), &noise(45 * 131)));
+    assert_as_cpu(
+        16 * BLOCK,
+        product,
+        product::cpu,
+        (&digits(80 * 70), &digits(70 * 70)),
+    );
+    assert_as_cpu(
+        16 * BLOCK,
+        transpose,
+        transpose::cpu,
+        (&noise(45 * 131), &noise(45 * 131)),
+    );
 }
 
 #[kernel]
@@ -257,7 +321,12 @@ fn sums_by_key(a: &[u32], out: &mut [u32]) -> u32 {
 
 #[test]
 fn sort_and_scan_work_on_split_buffers() {
-    assert_as_cpu(16 * BLOCK, sums_by_key, sums_by_key::cpu, (&noise(5000), &noise(5000)));
+    assert_as_cpu(
+        16 * BLOCK,
+        sums_by_key,
+        sums_by_key::cpu,
+        (&noise(5000), &noise(5000)),
+    );
 }
 
 #[kernel]
@@ -274,9 +343,20 @@ fn views_of_split_buffers_are_pooled_if_they_fit_one_block() {
         let (from, mut to, mut right) = (gpu.upload(&words)?, gpu.upload(&words)?, words.clone());
         let [a, b, c, d] = [0, 240, 500, 600].map(|start| from.slice(start..start + 40));
         combine(gpu, a?, b?, c?, d?, to.slice_mut(490..530)?)?;
-        combine::cpu(&words, &words[240..], &words[500..], &words[600..], &mut right[490..530]);
+        combine::cpu(
+            &words,
+            &words[240..],
+            &words[500..],
+            &words[600..],
+            &mut right[490..530],
+        );
         let refusal = combine(gpu, &from, &from, &from, &from, &mut to).unwrap_err();
-        assert!(refusal.to_string().contains("too large to share one (14000 bytes, where 1024 fit)"), "{refusal}");
+        assert!(
+            refusal
+                .to_string()
+                .contains("too large to share one (14000 bytes, where 1024 fit)"),
+            "{refusal}"
+        );
         assert_same(&to.to_vec()?, &right);
         Ok(())
     });
@@ -297,7 +377,10 @@ fn a_panic_comes_with_a_read_of_several_parts() {
 #[test]
 fn a_buffer_ends_at_what_a_task_can_bind() {
     each_device(small(), |gpu| {
-        assert_eq!((gpu.limits().block_bytes(), gpu.limits().buffer_bytes()), (Some(BLOCK), 7 * BLOCK));
+        assert_eq!(
+            (gpu.limits().block_bytes(), gpu.limits().buffer_bytes()),
+            (Some(BLOCK), 7 * BLOCK)
+        );
         let words = noise::<u32>(7 * BLOCK / 4);
         let mut buffer = gpu.upload(&words)?;
         assert_eq!(
@@ -307,9 +390,18 @@ fn a_buffer_ends_at_what_a_task_can_bind() {
         assert_same(&buffer.to_vec()?, &words);
         assert_eq!(checksum(gpu, &buffer)?, checksum::cpu(&words));
         // Parts hold whole elements.
-        assert!(matches!(gpu.zeros::<Vec3>(449), Err(Error::TooLarge { max_len: 448, .. })));
-        assert!(matches!(gpu.zeros::<[u8; 101]>(11), Err(Error::TooLarge { max_len: 10, .. })));
-        assert!(matches!(gpu.zeros::<[u8; 1025]>(1), Err(Error::TooLarge { max_len: 0, .. })));
+        assert!(matches!(
+            gpu.zeros::<Vec3>(449),
+            Err(Error::TooLarge { max_len: 448, .. })
+        ));
+        assert!(matches!(
+            gpu.zeros::<[u8; 101]>(11),
+            Err(Error::TooLarge { max_len: 10, .. })
+        ));
+        assert!(matches!(
+            gpu.zeros::<[u8; 1025]>(1),
+            Err(Error::TooLarge { max_len: 0, .. })
+        ));
         Ok(())
     });
     each_device(small().block_bytes(0), |gpu| {
@@ -333,17 +425,33 @@ fn what_cannot_be_bound_at_once_is_refused_by_name() {
     }
     each_device(small(), |gpu| {
         let (from, mut to, mut started) = (gpu.zeros(1024)?, gpu.zeros(1000)?, gpu.zeros(1)?);
-        let refusal = reverse(gpu, 1, &from, &mut to, &mut started).unwrap_err().to_string();
+        let refusal = reverse(gpu, 1, &from, &mut to, &mut started)
+            .unwrap_err()
+            .to_string();
         let cause = "cannot bind `from`, `to` at once (8096 bytes, where at most 7168 fit): \
                      the elements lie in 8 storage blocks, and 7 are left for them; call it on shorter views";
-        assert!(refusal.starts_with("the task of kernel `reverse` at ") && refusal.ends_with(cause), "{refusal}");
+        assert!(
+            refusal.starts_with("the task of kernel `reverse` at ") && refusal.ends_with(cause),
+            "{refusal}"
+        );
         assert_eq!(started.get(0)?, 0);
 
         let refusal = reverse(gpu, 800, &from, to.slice_mut(..9)?, &mut started).unwrap_err();
-        let Error::CannotBind { parameters, bytes: 7296, max_bytes: 7168, .. } = refusal else { panic!("{refusal}") };
+        let Error::CannotBind {
+            parameters,
+            bytes: 7296,
+            max_bytes: 7168,
+            ..
+        } = refusal
+        else {
+            panic!("{refusal}")
+        };
         assert_eq!(*parameters, ["from", "between"]);
         let refusal = reverse(gpu, 1793, &from, to.slice_mut(..9)?, &mut started);
-        assert!(matches!(refusal, Err(Error::TooLarge { max_len: 1792, .. })));
+        assert!(matches!(
+            refusal,
+            Err(Error::TooLarge { max_len: 1792, .. })
+        ));
         reverse(gpu, 512, &from, to.slice_mut(..9)?, &mut started)
     });
 }
@@ -369,9 +477,18 @@ fn assert_holds(gpu: &Device, len: usize) -> Outcome {
     let per_block = gpu.limits().block_bytes().expect("a GPU has blocks") / 4;
     for seam in (per_block..len).step_by(per_block) {
         let around = seam - 500..len.min(seam + 500);
-        assert!(buffer.slice(around.clone())?.to_vec()?.into_iter().eq(around.map(|i| i as u32)));
+        assert!(
+            buffer
+                .slice(around.clone())?
+                .to_vec()?
+                .into_iter()
+                .eq(around.map(|i| i as u32))
+        );
     }
-    assert_eq!(buffer.slice(len - 1..len + 1)?.to_vec()?, [len as u32 - 1, 0]);
+    assert_eq!(
+        buffer.slice(len - 1..len + 1)?.to_vec()?,
+        [len as u32 - 1, 0]
+    );
     Ok(())
 }
 
@@ -396,7 +513,11 @@ fn spread(points: &mut [Vec3]) {
 
 #[kernel]
 fn misplaced(points: &[Vec3]) -> usize {
-    points.iter().enumerate().filter(|(i, at)| ((at.x as usize) << 16) + at.y as usize != *i || at.z != 1.0).count()
+    points
+        .iter()
+        .enumerate()
+        .filter(|(i, at)| ((at.x as usize) << 16) + at.y as usize != *i || at.z != 1.0)
+        .count()
 }
 
 #[kernel]
@@ -420,23 +541,36 @@ fn a_buffer_holds_6_gib() {
         number(gpu, &mut words)?;
         sums_by_key(gpu, &words, &mut sums)?;
         for i in (0..len - 1).step_by(len / 100 - 1) {
-            assert_eq!(sums.get(i)? ^ sums.get(i + 1)?, (i % run * 256 + i / run) as u32);
+            assert_eq!(
+                sums.get(i)? ^ sums.get(i + 1)?,
+                (i % run * 256 + i / run) as u32
+            );
         }
         drop((words, sums));
 
         let mut points = gpu.zeros(BYTES / 12)?;
         spread(gpu, &mut points)?;
-        assert_eq!((misplaced(gpu, &points)?, points.get(BYTES / 12 - 1)?), (0, Vec3::new(8191.0, 65_535.0, 1.0)));
+        assert_eq!(
+            (misplaced(gpu, &points)?, points.get(BYTES / 12 - 1)?),
+            (0, Vec3::new(8191.0, 65_535.0, 1.0))
+        );
         drop(points);
 
         // Bytes have addresses of 32 bits, so these take two calls.
         let (mut pixels, most) = (gpu.zeros((BYTES - 6) / 3)?, u32::MAX as usize / 3);
         let refusal = paint(gpu, &mut pixels).unwrap_err();
-        assert!(matches!(refusal, Error::CannotBind { bytes, max_bytes: 0xffff_ffff, .. } if bytes == BYTES - 6));
+        assert!(
+            matches!(refusal, Error::CannotBind { bytes, max_bytes: 0xffff_ffff, .. } if bytes == BYTES - 6)
+        );
         paint(gpu, pixels.slice_mut(..most)?)?;
         paint(gpu, pixels.slice_mut(most..)?)?;
         for view in pixels.start_to_vec()?.wait()?.chunks(most) {
-            assert!((0..view.len()).rev().step_by(101).all(|i| view[i] == [i as u8, (i >> 8) as u8, (i >> 24) as u8]));
+            assert!(
+                (0..view.len())
+                    .rev()
+                    .step_by(101)
+                    .all(|i| view[i] == [i as u8, (i >> 8) as u8, (i >> 24) as u8])
+            );
         }
         drop(pixels);
 
@@ -445,11 +579,19 @@ fn a_buffer_holds_6_gib() {
             let mut time = |rounds| {
                 let start = Instant::now();
                 (0..rounds).try_for_each(|_| saxpy(gpu, 2.0, &x, &mut y))?;
-                gpu.sync().map(|()| start.elapsed().as_secs_f64() / f64::from(rounds))
+                gpu.sync()
+                    .map(|()| start.elapsed().as_secs_f64() / f64::from(rounds))
             };
             let seconds = time(5).and_then(|_| time(20))?;
-            println!("saxpy on {} GiB: {:.3} ms for each GiB", bytes >> 30, 1e3 * seconds / (bytes >> 30) as f64);
-            assert_eq!([y.get(0)?, y.get(bytes / 8)?, y.get(bytes / 4 - 1)?], [50.0; 3]);
+            println!(
+                "saxpy on {} GiB: {:.3} ms for each GiB",
+                bytes >> 30,
+                1e3 * seconds / (bytes >> 30) as f64
+            );
+            assert_eq!(
+                [y.get(0)?, y.get(bytes / 8)?, y.get(bytes / 4 - 1)?],
+                [50.0; 3]
+            );
         }
         Ok(())
     });

@@ -53,7 +53,8 @@ fn jacobi(width: usize, height: usize, u: &[f32], v: &mut [f32]) {
     for y in 1..height - 1 {
         for x in 1..width - 1 {
             let centre = y * width + x;
-            v[centre] = 0.25 * (u[centre - 1] + u[centre + 1] + u[centre - width] + u[centre + width]);
+            v[centre] =
+                0.25 * (u[centre - 1] + u[centre + 1] + u[centre - width] + u[centre + width]);
         }
     }
 }
@@ -78,7 +79,13 @@ fn collatz(used: &[u32], input: &mut [u32]) {
     }
 }
 
-const KERNELS: [&Kernel; 5] = [saxpy::KERNEL, advance::KERNEL, deposit::KERNEL, jacobi::KERNEL, collatz::KERNEL];
+const KERNELS: [&Kernel; 5] = [
+    saxpy::KERNEL,
+    advance::KERNEL,
+    deposit::KERNEL,
+    jacobi::KERNEL,
+    collatz::KERNEL,
+];
 
 #[test]
 fn listings_are_as_reviewed() {
@@ -89,11 +96,20 @@ fn listings_are_as_reviewed() {
 
 #[test]
 fn bindings_tell_access_and_layout() {
-    let [parallel, finishing] = advance::KERNEL.tasks() else { panic!("{}", advance::KERNEL) };
+    let [parallel, finishing] = advance::KERNEL.tasks() else {
+        panic!("{}", advance::KERNEL)
+    };
     assert!(parallel.is_parallel() && !finishing.is_parallel());
-    let [balls] = parallel.bindings() else { panic!("{}", advance::KERNEL) };
+    let [balls] = parallel.bindings() else {
+        panic!("{}", advance::KERNEL)
+    };
     assert_eq!(
-        (balls.name(), balls.access(), balls.element(), balls.stride()),
+        (
+            balls.name(),
+            balls.access(),
+            balls.element(),
+            balls.stride()
+        ),
         ("balls", Access::ReadWrite, "Ball", 16)
     );
 }

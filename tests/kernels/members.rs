@@ -117,16 +117,25 @@ mod bounds {
     }
 
     impl Span {
-        pub const EMPTY: Span = Span { low: f32::INFINITY, high: f32::NEG_INFINITY };
+        pub const EMPTY: Span = Span {
+            low: f32::INFINITY,
+            high: f32::NEG_INFINITY,
+        };
 
         pub fn union(self, other: Span) -> Span {
-            Span { low: self.low.min(other.low), high: self.high.max(other.high) }
+            Span {
+                low: self.low.min(other.low),
+                high: self.high.max(other.high),
+            }
         }
     }
 
     impl From<f32> for Span {
         fn from(point: f32) -> Span {
-            Span { low: point, high: point }
+            Span {
+                low: point,
+                high: point,
+            }
         }
     }
 
@@ -134,7 +143,10 @@ mod bounds {
         type Output = Span;
 
         fn add(self, other: Span) -> Span {
-            Span { low: self.low + other.low, high: self.high + other.high }
+            Span {
+                low: self.low + other.low,
+                high: self.high + other.high,
+            }
         }
     }
 }
@@ -144,7 +156,11 @@ fn the_only_impl_of_an_operator_types_its_right_side() {
     #[kernel]
     fn shift(x: &mut [f32]) {
         for value in x {
-            *value = (bounds::Span { low: 0.0, high: 2.0 } + (*value).into()).high;
+            *value = (bounds::Span {
+                low: 0.0,
+                high: 2.0,
+            } + (*value).into())
+            .high;
         }
     }
     assert_updates(shift, &[1.0, 5.0], &[3.0, 7.0]);
@@ -161,10 +177,19 @@ fn a_method_that_merges_field_by_field_is_a_reduction() {
             all = all.union(value.into());
         }
         let points = || x.iter().map(|&value| Span::from(value));
-        (all, points().fold(Span::EMPTY, Span::union), points().reduce(Span::union))
+        (
+            all,
+            points().fold(Span::EMPTY, Span::union),
+            points().reduce(Span::union),
+        )
     }
-    let (x, right) =
-        (Vec::from_iter((0..1000u16).map(|it| f32::from(it * 7 % 1000) - 3.0)), Span { low: -3.0, high: 996.0 });
+    let (x, right) = (
+        Vec::from_iter((0..1000u16).map(|it| f32::from(it * 7 % 1000) - 3.0)),
+        Span {
+            low: -3.0,
+            high: 996.0,
+        },
+    );
     crate::compare::assert_returns(extent, &[(&x, (right, right, Some(right)))]);
 }
 
@@ -183,14 +208,29 @@ fn a_derived_order_goes_by_discriminants_and_then_fields() {
 
     #[kernel]
     fn order(x: &[[f32; 2]], y: &mut [[u32; 3]]) {
-        let read = |it: f32| Reading(if it > 2.0 { Level::High } else { Level::Low }, (it != 0.0).then_some(-it));
+        let read = |it: f32| {
+            Reading(
+                if it > 2.0 { Level::High } else { Level::Low },
+                (it != 0.0).then_some(-it),
+            )
+        };
         for i in 0..x.len() {
             let [a, b] = x[i].map(read);
             y[i] = [(a < b) as u32, (a <= b) as u32, (a > b) as u32];
         }
     }
-    let x = [[1.0, 3.0], [4.0, 3.0], [3.0, 3.0], [1.0, 0.0], [f32::NAN, 1.0]];
-    crate::compare::assert_writes(order, &x, &[[1, 1, 0], [1, 1, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]]);
+    let x = [
+        [1.0, 3.0],
+        [4.0, 3.0],
+        [3.0, 3.0],
+        [1.0, 0.0],
+        [f32::NAN, 1.0],
+    ];
+    crate::compare::assert_writes(
+        order,
+        &x,
+        &[[1, 1, 0], [1, 1, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]],
+    );
 }
 
 #[device]

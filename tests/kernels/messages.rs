@@ -19,8 +19,20 @@ struct Side(i8, Option<[u64; 2]>);
 #[kernel]
 fn complain(a: &[f32]) {
     for (i, &x) in a.iter().enumerate() {
-        let hit = if x == 3.0 { Hit::At { distance: x, side: Side(-1, Some([1 << 40, 2])) } } else { Hit::Miss };
-        assert!(x != 1.0, "{{{x:>6.2}}} at {i}, {} and {0:?} {name:#x}", Vec2::splat(x), name = a.len());
+        let hit = if x == 3.0 {
+            Hit::At {
+                distance: x,
+                side: Side(-1, Some([1 << 40, 2])),
+            }
+        } else {
+            Hit::Miss
+        };
+        assert!(
+            x != 1.0,
+            "{{{x:>6.2}}} at {i}, {} and {0:?} {name:#x}",
+            Vec2::splat(x),
+            name = a.len()
+        );
         assert_ne!(x as u8, 2);
         assert_eq!(hit, Hit::Miss, "ray {i}");
         debug_assert!(x != 4.0);
@@ -32,12 +44,16 @@ fn complain(a: &[f32]) {
 
 #[test]
 fn a_panic_says_what_rust_would() {
-    let message = |gpu: &Device, x| match complain(gpu, &gpu.upload(&[0.0, x])?).and_then(|()| gpu.sync()) {
-        Err(Error::Panic { message, line, .. }) => Ok(Some((message, line))),
-        other => other.map(|()| None),
-    };
+    let message =
+        |gpu: &Device, x| match complain(gpu, &gpu.upload(&[0.0, x])?).and_then(|()| gpu.sync()) {
+            Err(Error::Panic { message, line, .. }) => Ok(Some((message, line))),
+            other => other.map(|()| None),
+        };
     let host = Device::open(Backend::Cpu).unwrap();
-    assert_eq!(message(&host, 1.0).unwrap().unwrap().0, "{  1.00} at 1, [1, 1] and Vec2(1.0, 1.0) 0x2");
+    assert_eq!(
+        message(&host, 1.0).unwrap().unwrap().0,
+        "{  1.00} at 1, [1, 1] and Vec2(1.0, 1.0) 0x2"
+    );
     each_gl_backend(|gpu| {
         for x in [0.0, 1.0, 2.0, 3.0, 4.0, 5.0] {
             assert_eq!(message(gpu, x)?, message(&host, x)?);
@@ -69,7 +85,11 @@ fn talk(a: &[u32]) {
 fn talker() {
     if std::env::var_os("TALK").is_some() {
         let gpu = Device::new().unwrap();
-        assert!(talk(&gpu, &gpu.upload(&[1, 2, 3]).unwrap()).and_then(|()| gpu.sync()).is_err());
+        assert!(
+            talk(&gpu, &gpu.upload(&[1, 2, 3]).unwrap())
+                .and_then(|()| gpu.sync())
+                .is_err()
+        );
     }
 }
 
@@ -85,7 +105,9 @@ fn printed_lines_arrive_also_before_a_panic() {
             .unwrap();
         let lines = |bytes: &[u8]| {
             Vec::from_iter(
-                String::from_utf8_lossy(bytes).lines().filter_map(|it| Some(it.strip_prefix("> ")?.to_owned())),
+                String::from_utf8_lossy(bytes)
+                    .lines()
+                    .filter_map(|it| Some(it.strip_prefix("> ")?.to_owned())),
             )
         };
         let mut printed = lines(&output.stdout);
@@ -108,7 +130,9 @@ fn flood(n: u32) {
 fn printing_too_much_is_an_error_and_not_a_silent_loss() {
     each_compute_backend(|gpu| {
         flood(gpu, 1 << 20).and_then(|()| gpu.sync())?;
-        let error = flood(gpu, (1 << 20) + 1).and_then(|()| gpu.sync()).unwrap_err();
+        let error = flood(gpu, (1 << 20) + 1)
+            .and_then(|()| gpu.sync())
+            .unwrap_err();
         assert!(error.to_string().contains("prints more than"), "{error}");
         Ok(())
     });

@@ -12,7 +12,11 @@ use crate::harness::{each_backend, each_of, options};
 /// Differences, products and quotients of these are exact, and none is zero.
 const FLOATS: [[f32; 2]; 4] = [[2.0, 0.5], [0.25, 8.0], [-4.0, 1.0], [-0.5, -16.0]];
 /// As bits, their differences are normal floats.
-const WORDS: [[u32; 2]; 3] = [[0x4000_0000, 0x0040_0000], [0x0100_0000, 0x4240_0000], [0xc000_0000, 0x7f00_0000]];
+const WORDS: [[u32; 2]; 3] = [
+    [0x4000_0000, 0x0040_0000],
+    [0x0100_0000, 0x4240_0000],
+    [0xc000_0000, 0x7f00_0000],
+];
 
 /// Tests that a formula of `a` and `b` gives what it gives on the host.
 macro_rules! formulas {
@@ -73,7 +77,12 @@ fn doubles() {
     fn doubles(input: &[[f64; 2]], output: &mut [[u64; 10]]) {
         for i in 0..input.len() {
             let [a, b] = input[i];
-            let (x, y, p, q) = (a as f32, b as f32, (a.to_bits() >> 33) as u32, (b.to_bits() >> 40) as u32);
+            let (x, y, p, q) = (
+                a as f32,
+                b as f32,
+                (a.to_bits() >> 33) as u32,
+                (b.to_bits() >> 40) as u32,
+            );
             let from_upper = |bits: u32| (f64::from_bits((bits as u64) << 32) * 2.0).to_bits();
             output[i] = [
                 (a - b).to_bits(),
@@ -112,7 +121,11 @@ fn fields_of_a_pod() {
     fn gaps(input: &[[f32; 2]], output: &mut [Gap]) {
         for i in 0..input.len() {
             let [a, b] = input[i];
-            output[i] = Gap { up: a - b, count: 1, down: b - a };
+            output[i] = Gap {
+                up: a - b,
+                count: 1,
+                down: b - a,
+            };
         }
     }
     assert_writes_as_cpu(gaps, gaps::cpu, &FLOATS, 4);
@@ -129,8 +142,18 @@ fn stores_among_more_buffers_than_blocks() {
     each_backend(|gpu| {
         let gpu = &options(gpu.backend()).storage_blocks(4).open()?;
         let (mut up, mut down, mut bits) = (gpu.zeros(1)?, gpu.zeros(1)?, gpu.zeros(1)?);
-        spread(gpu, &gpu.upload(&[2.0])?, &gpu.upload(&[0.5])?, &mut up, &mut down, &mut bits)?;
-        assert_eq!((up.get(0)?, down.get(0)?, bits.get(0)?), (1.5, -1.5, (-1.5f32).to_bits()));
+        spread(
+            gpu,
+            &gpu.upload(&[2.0])?,
+            &gpu.upload(&[0.5])?,
+            &mut up,
+            &mut down,
+            &mut bits,
+        )?;
+        assert_eq!(
+            (up.get(0)?, down.get(0)?, bits.get(0)?),
+            (1.5, -1.5, (-1.5f32).to_bits())
+        );
         Ok(())
     });
 }
@@ -144,7 +167,11 @@ fn shared_updates() {
             sums[at as usize + 1] += b - a;
         }
     }
-    assert_writes(deposit, &[[2.0, 0.5, 0.0], [1.0, 5.0, 1.0]], &[1.5, -5.5, 4.0]);
+    assert_writes(
+        deposit,
+        &[[2.0, 0.5, 0.0], [1.0, 5.0, 1.0]],
+        &[1.5, -5.5, 4.0],
+    );
 
     #[kernel]
     fn lower(input: &[[f32; 3]], least: &mut [f32]) {
@@ -154,7 +181,11 @@ fn shared_updates() {
             least[at + 1] = least[at + 1].min(b - a);
         }
     }
-    assert_writes(lower, &[[2.0, 0.5, 0.0], [1.0, 5.0, 2.0]], &[0.0, -1.5, -4.0, 0.0]);
+    assert_writes(
+        lower,
+        &[[2.0, 0.5, 0.0], [1.0, 5.0, 2.0]],
+        &[0.0, -1.5, -4.0, 0.0],
+    );
 }
 
 #[test]
@@ -174,7 +205,10 @@ fn results_and_totals() {
         }
         (sum, most)
     }
-    assert_returns(totals, &[(&FLOATS, (4.25, 7.75)), (&FLOATS[..1], (1.5, -1.5))]);
+    assert_returns(
+        totals,
+        &[(&FLOATS, (4.25, 7.75)), (&FLOATS[..1], (1.5, -1.5))],
+    );
 }
 
 #[test]
@@ -185,7 +219,10 @@ fn the_message_of_a_panic() {
     }
     each_backend(|gpu| {
         let result = complain(gpu, &gpu.upload(&[2.0, 0.5])?).and_then(|()| gpu.sync());
-        assert!(matches!(&result, Err(vitric::Error::Panic { message, .. }) if message == "1.5 -1.5"), "{result:?}");
+        assert!(
+            matches!(&result, Err(vitric::Error::Panic { message, .. }) if message == "1.5 -1.5"),
+            "{result:?}"
+        );
         Ok(())
     });
 }

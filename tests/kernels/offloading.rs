@@ -1,10 +1,16 @@
 //! Loops become parallel tasks, and the code around them serial ones, without changing what a kernel computes.
-#![allow(clippy::needless_range_loop, clippy::manual_memcpy, reason = "kernels loop over indices")]
+#![allow(
+    clippy::needless_range_loop,
+    clippy::manual_memcpy,
+    reason = "kernels loop over indices"
+)]
 
 use vitric::glam::{BVec2, IVec2, Vec2, Vec3, vec2, vec3};
 use vitric::{device, kernel};
 
-use crate::compare::{LENGTHS, assert_returns, assert_same, assert_updates, assert_writes, assert_writes_as_cpu};
+use crate::compare::{
+    LENGTHS, assert_returns, assert_same, assert_updates, assert_writes, assert_writes_as_cpu,
+};
 use crate::harness::each_backend;
 
 fn count_from_one(len: usize) -> Vec<i32> {
@@ -21,7 +27,10 @@ fn each_iteration_runs_once_and_none_past_the_end() {
     }
     each_backend(|gpu| {
         for len in LENGTHS {
-            let (x, mut y) = (gpu.upload(&count_from_one(len))?, gpu.upload(&vec![1; len + 5])?);
+            let (x, mut y) = (
+                gpu.upload(&count_from_one(len))?,
+                gpu.upload(&vec![1; len + 5])?,
+            );
             saxpy(gpu, 3, &x, &mut y)?;
             let right: Vec<i32> = (1..=len as i32).map(|x| 1 + 3 * x).chain([1; 5]).collect();
             assert_same(&y.to_vec()?, &right);
@@ -75,10 +84,16 @@ fn bounds_may_be_known_only_on_the_device() {
     }
     each_backend(|gpu| {
         for (start, ones) in [(0, 0), (0, 1), (3, 1029), (700, 10)] {
-            let (a, mut o) = (gpu.upload(&[vec![start], vec![1; ones]].concat())?, gpu.zeros(1100)?);
+            let (a, mut o) = (
+                gpu.upload(&[vec![start], vec![1; ones]].concat())?,
+                gpu.zeros(1100)?,
+            );
             mark(gpu, &a, &mut o)?;
             let marked = start as usize..ones + usize::from(start > 0);
-            assert_same(&o.to_vec()?, &Vec::from_iter((0..1100).map(|i| i32::from(marked.contains(&i)))));
+            assert_same(
+                &o.to_vec()?,
+                &Vec::from_iter((0..1100).map(|i| i32::from(marked.contains(&i)))),
+            );
         }
         Ok(())
     });
@@ -174,7 +189,10 @@ fn a_while_on_a_reduction_repeats_a_parallel_loop() {
         rounds
     }
     each_backend(|gpu| {
-        for (before, rounds, after) in [([4, 100, 40], 5, [0, 3, 1]), ([3, 100, 40], 0, [3, 100, 40])] {
+        for (before, rounds, after) in [
+            ([4, 100, 40], 5, [0, 3, 1]),
+            ([3, 100, 40], 0, [3, 100, 40]),
+        ] {
             let mut o = gpu.upload(&before)?;
             assert_eq!(shrink(gpu, &mut o)?, rounds);
             assert_eq!(o.to_vec()?, after);
@@ -254,7 +272,12 @@ fn a_stencil_covers_the_inside_of_a_row_major_grid() {
     }
     let squares: Vec<i32> = (0..131 * 9).map(|n| n * n).collect();
     for (w, h) in [(131, 9), (3, 393)] {
-        assert_writes_as_cpu(|gpu, a, o| laplace(gpu, w, h, a, o), |a, o| laplace::cpu(w, h, a, o), &squares, w * h);
+        assert_writes_as_cpu(
+            |gpu, a, o| laplace(gpu, w, h, a, o),
+            |a, o| laplace::cpu(w, h, a, o),
+            &squares,
+            w * h,
+        );
     }
 }
 
@@ -273,7 +296,11 @@ fn grids_may_be_indexed_with_u32_and_i32() {
             }
         }
     }
-    assert_updates(|gpu, o| label(gpu, 3, IVec2::new(2, 3), o), &[7; 7], &[0, 101, -98, 10, -189, -88, 7]);
+    assert_updates(
+        |gpu, o| label(gpu, 3, IVec2::new(2, 3), o),
+        &[7; 7],
+        &[0, 101, -98, 10, -189, -88, 7],
+    );
 }
 
 #[test]
@@ -296,7 +323,9 @@ fn a_nest_of_three_loops_covers_a_volume() {
             }
         }
     }
-    let right: Vec<u32> = (0..13 * 7 * 5).map(|n| n / 91 * 10_000 + n / 13 % 7 * 100 + n % 13 + 1).collect();
+    let right: Vec<u32> = (0..13 * 7 * 5)
+        .map(|n| n / 91 * 10_000 + n / 13 % 7 * 100 + n % 13 + 1)
+        .collect();
     assert_updates(|gpu, o| label(gpu, 13, 7, 5, o), &[0; 13 * 7 * 5], &right);
 }
 
@@ -311,7 +340,11 @@ fn a_transpose_writes_by_columns() {
             }
         }
     }
-    assert_writes(|gpu, a, o| transpose(gpu, 3, a, o), &[1, 2, 3, 4, 5, 6], &[1, 4, 2, 5, 3, 6]);
+    assert_writes(
+        |gpu, a, o| transpose(gpu, 3, a, o),
+        &[1, 2, 3, 4, 5, 6],
+        &[1, 4, 2, 5, 3, 6],
+    );
 }
 
 #[test]
@@ -324,7 +357,11 @@ fn inner_loops_keep_their_order() {
             }
         }
     }
-    assert_updates(|gpu, o| running_rows(gpu, 300, o), &[1; 900], &count_from_one(300).repeat(3));
+    assert_updates(
+        |gpu, o| running_rows(gpu, 300, o),
+        &[1; 900],
+        &count_from_one(300).repeat(3),
+    );
 }
 
 #[test]
@@ -339,7 +376,11 @@ fn a_matrix_product_accumulates_in_its_own_element() {
             }
         }
     }
-    assert_writes(|gpu, a, o| square(gpu, 2, a, o), &[1, 2, 3, 4], &[7, 10, 15, 22]);
+    assert_writes(
+        |gpu, a, o| square(gpu, 2, a, o),
+        &[1, 2, 3, 4],
+        &[7, 10, 15, 22],
+    );
 }
 
 #[test]
@@ -384,7 +425,10 @@ fn a_loop_writes_one_field_while_it_reads_another_of_every_element() {
             p[i].at.y = p[(i + 1) % p.len()].at.x;
         }
     }
-    let before = Vec::from_iter((0..200).map(|i| Particle { at: vec2(i as f32, -1.0), neighbours: 9 }));
+    let before = Vec::from_iter((0..200).map(|i| Particle {
+        at: vec2(i as f32, -1.0),
+        neighbours: 9,
+    }));
     let after = (0..200).map(|i| Particle {
         at: vec2(i as f32, ((i + 1) % 200) as f32),
         neighbours: if i == 0 || i == 199 { 1 } else { 2 },
@@ -409,7 +453,11 @@ fn many_iterations_may_set_a_flag_to_one_value() {
         o[4] = any_odd as u32;
         o[5] = all_small as u32;
     }
-    assert_writes(flag, &[vec![2; 2000], vec![3]].concat(), &[0, 0, 7, 7, 1, 1]);
+    assert_writes(
+        flag,
+        &[vec![2; 2000], vec![3]].concat(),
+        &[0, 0, 7, 7, 1, 1],
+    );
     assert_writes(flag, &[200, 4], &[7, 0, 0, 0, 0, 0]);
 }
 
@@ -495,7 +543,10 @@ fn a_view_has_its_own_start_and_length() {
         for (from, to) in [(1..4, 2..5), (7..300, 1..130), (300..300, 300..300)] {
             let (mut o, mut right) = (gpu.upload(&[Vec3::ONE; 300])?, [Vec3::ONE; 300]);
             stamp::cpu(&input[from.clone()], &mut right[to.clone()]);
-            assert_eq!(stamp(gpu, a.slice(from.clone())?, o.slice_mut(to)?)?, from.len());
+            assert_eq!(
+                stamp(gpu, a.slice(from.clone())?, o.slice_mut(to)?)?,
+                from.len()
+            );
             assert_same(&o.to_vec()?, &right);
         }
         Ok(())
@@ -513,7 +564,12 @@ fn structs_arrays_tuples_and_bools_are_arguments_and_results() {
         limits: (i32, [f32; 2]),
     }
     #[kernel]
-    fn apply(mut settings: Settings, gains: [f32; 3], (on, bias): (bool, f32), o: &mut [f32]) -> (Settings, BVec2) {
+    fn apply(
+        mut settings: Settings,
+        gains: [f32; 3],
+        (on, bias): (bool, f32),
+        o: &mut [f32],
+    ) -> (Settings, BVec2) {
         settings.skip += 1;
         for i in settings.skip..o.len() {
             let x = o[i] * gains[i] + settings.shift.z + if on { bias } else { 0.0 };
@@ -524,10 +580,23 @@ fn structs_arrays_tuples_and_bools_are_arguments_and_results() {
         (settings, BVec2::new(on, settings.flip))
     }
     each_backend(|gpu| {
-        let settings = Settings { flip: true, shift: vec3(1.0, 2.0, 3.0), skip: 0, limits: (-1, [-20.0, 0.5]) };
+        let settings = Settings {
+            flip: true,
+            shift: vec3(1.0, 2.0, 3.0),
+            skip: 0,
+            limits: (-1, [-20.0, 0.5]),
+        };
         let mut o = gpu.upload(&[1.0, 2.0, 3.0])?;
-        let right = Settings { flip: false, skip: 1, limits: (10, [-20.0, 0.5]), ..settings };
-        assert_eq!(apply(gpu, settings, [0.0, 4.0, 8.0], (true, 0.5), &mut o)?, (right, BVec2::new(true, false)));
+        let right = Settings {
+            flip: false,
+            skip: 1,
+            limits: (10, [-20.0, 0.5]),
+            ..settings
+        };
+        assert_eq!(
+            apply(gpu, settings, [0.0, 4.0, 8.0], (true, 0.5), &mut o)?,
+            (right, BVec2::new(true, false))
+        );
         assert_eq!(o.to_vec()?, [1.0, -11.5, -20.0]);
         Ok(())
     });
@@ -559,7 +628,11 @@ fn queued_calls_keep_their_own_arguments_and_their_order() {
             o[i] = shifted + digit;
         }
     }
-    assert_updates(|gpu, o| (1..=9).try_for_each(|digit| append(gpu, digit, o)), &[0; 600], &[123_456_789; 600]);
+    assert_updates(
+        |gpu, o| (1..=9).try_for_each(|digit| append(gpu, digit, o)),
+        &[0; 600],
+        &[123_456_789; 600],
+    );
 }
 
 #[test]

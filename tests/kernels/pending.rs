@@ -54,11 +54,18 @@ fn each_value_is_as_of_its_start_in_whatever_order_it_is_collected() {
     each_backend(|gpu| {
         let (mut x, mut started) = (gpu.zeros(1000)?, Vec::new());
         for round in 1..=100 {
-            started.push((round, step::start(gpu, &mut x)?, x.slice(998..)?.start_to_vec()?));
+            started.push((
+                round,
+                step::start(gpu, &mut x)?,
+                x.slice(998..)?.start_to_vec()?,
+            ));
         }
         drop(x);
         for (round, total, tail) in started.into_iter().rev() {
-            assert_eq!((tail.wait()?, total.wait()?), (vec![round; 2], 1000 * round));
+            assert_eq!(
+                (tail.wait()?, total.wait()?),
+                (vec![round; 2], 1000 * round)
+            );
         }
         Ok(())
     });
@@ -73,7 +80,10 @@ fn polling_alone_gets_there_and_a_value_outlives_its_device() {
         };
         let start = Instant::now();
         while !total.is_ready() {
-            assert!(start.elapsed() < Duration::from_secs(60), "it never became ready");
+            assert!(
+                start.elapsed() < Duration::from_secs(60),
+                "it never became ready"
+            );
             std::thread::yield_now();
         }
         assert_eq!(other.upload(&[7])?.get(0)?, 7);
@@ -94,14 +104,21 @@ fn the_host_s_share_of_a_result_uses_the_arguments_of_its_own_call() {
             offset *= 2.0;
         }
         let total: f32 = x.iter().sum();
-        (scale * (total / x.len() as f32) + offset, x.len(), Some(total as u64 + u64::from(rounds)))
+        (
+            scale * (total / x.len() as f32) + offset,
+            x.len(),
+            Some(total as u64 + u64::from(rounds)),
+        )
     }
 
     each_backend(|gpu| {
         let x = gpu.upload(&[1.0, 3.0, 4.0, 8.0])?;
         let first = summary::start(gpu, &x, Vec2::new(1.0, 2.0), 1)?;
         let second = summary::start(gpu, x.slice(2..)?, Vec2::X, 3)?;
-        assert_eq!(summary(gpu, x.slice(..1)?, Vec2::Y, 0)?, (Vec2::new(0.5, 1.5), 1, Some(1)));
+        assert_eq!(
+            summary(gpu, x.slice(..1)?, Vec2::Y, 0)?,
+            (Vec2::new(0.5, 1.5), 1, Some(1))
+        );
         assert_eq!(first.wait()?, (Vec2::new(5.0, 9.0), 4, Some(17)));
         assert_eq!(second.wait()?, (Vec2::new(10.0, 4.0), 2, Some(15)));
         Ok(())
@@ -149,7 +166,15 @@ fn kernels_of_every_kind_can_be_started() {
             last::start(gpu, &x)?,
             divide::start(gpu, 7, 2)?,
             rounds_until::start(gpu, 10, &mut y)?,
-            pooled::start(gpu, OnDevice::<Four> { a: &x, b: &x, c: &x, d: &mut y })?,
+            pooled::start(
+                gpu,
+                OnDevice::<Four> {
+                    a: &x,
+                    b: &x,
+                    c: &x,
+                    d: &mut y,
+                },
+            )?,
         ];
         assert_eq!(started.map(Pending::wait), [Ok(2), Ok(3), Ok(4 + 5), Ok(9)]);
         assert_eq!(y.to_vec()?, [3, 6]);
@@ -164,7 +189,12 @@ fn collecting_delivers_a_panic_from_the_device_or_the_host() {
         let starts: [&dyn Fn() -> Result<(), Error>; 5] = [
             &|| x.start_to_vec().unwrap().wait().map(drop),
             &|| x.slice(..0)?.start_to_vec().unwrap().wait().map(drop),
-            &|| step::start(gpu, &mut gpu.zeros(1)?).unwrap().wait().map(drop),
+            &|| {
+                step::start(gpu, &mut gpu.zeros(1)?)
+                    .unwrap()
+                    .wait()
+                    .map(drop)
+            },
             &|| divide::start(gpu, 1, 1).unwrap().wait().map(drop),
             &|| x.read(0, &mut [0]),
         ];
@@ -176,8 +206,14 @@ fn collecting_delivers_a_panic_from_the_device_or_the_host() {
             assert_eq!(panic_of(collect()), "attempt to divide by zero");
             gpu.sync()?;
         }
-        assert_eq!(panic_of(pick::start(gpu, &x, &gpu.upload(&[4])?)?.wait()), out_of_bounds(4));
-        assert_eq!(panic_of(divide::start(gpu, 1, 0)?.wait()), "attempt to divide by zero");
+        assert_eq!(
+            panic_of(pick::start(gpu, &x, &gpu.upload(&[4])?)?.wait()),
+            out_of_bounds(4)
+        );
+        assert_eq!(
+            panic_of(divide::start(gpu, 1, 0)?.wait()),
+            "attempt to divide by zero"
+        );
         Ok(())
     });
 }
@@ -201,7 +237,10 @@ fn a_spoilt_value_stays_an_error_after_the_delivery_and_hides_no_new_panic() {
         let (total, elements) = (step::start(gpu, &mut x)?, x.start_to_vec()?);
         assert_eq!(panic_of(gpu.sync()), out_of_bounds(3));
         fail(gpu, 4)?;
-        assert_eq!([panic_of(total.wait()), panic_of(elements.wait())], [3, 3].map(out_of_bounds));
+        assert_eq!(
+            [panic_of(total.wait()), panic_of(elements.wait())],
+            [3, 3].map(out_of_bounds)
+        );
         assert_eq!(panic_of(gpu.sync()), out_of_bounds(4));
         Ok(())
     });
@@ -262,7 +301,10 @@ fn starting_does_not_wait_for_the_device() {
 }
 
 fn block_on<T: 'static>(pending: Pending<T>) -> Result<T, Error> {
-    let (mut future, mut context) = (pending.into_future(), std::task::Context::from_waker(std::task::Waker::noop()));
+    let (mut future, mut context) = (
+        pending.into_future(),
+        std::task::Context::from_waker(std::task::Waker::noop()),
+    );
     loop {
         if let std::task::Poll::Ready(outcome) = future.as_mut().poll(&mut context) {
             return outcome;
@@ -276,7 +318,10 @@ fn results_and_syncs_can_be_awaited() {
         assert_eq!(block_on(step::start(gpu, &mut gpu.upload(&[1, 2])?)?)?, 5);
         fail(gpu, 7)?;
         let outcome = block_on(gpu.start_sync()?);
-        assert!(matches!(&outcome, Err(Error::Panic { message, .. }) if *message == out_of_bounds(7)), "{outcome:?}");
+        assert!(
+            matches!(&outcome, Err(Error::Panic { message, .. }) if *message == out_of_bounds(7)),
+            "{outcome:?}"
+        );
         block_on(gpu.start_sync()?)
     });
 }

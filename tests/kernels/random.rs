@@ -23,7 +23,12 @@ fn blocks(keys: &[UVec2], counters: &mut [UVec4]) {
 #[test]
 fn philox_gives_the_known_answers() {
     let keys = [[0; 2], [u32::MAX; 2], [0xa409_3822, 0x299f_31d0]].map(UVec2::from);
-    let counters = [[0; 4], [u32::MAX; 4], [0x243f_6a88, 0x85a3_08d3, 0x1319_8a2e, 0x0370_7344]].map(UVec4::from);
+    let counters = [
+        [0; 4],
+        [u32::MAX; 4],
+        [0x243f_6a88, 0x85a3_08d3, 0x1319_8a2e, 0x0370_7344],
+    ]
+    .map(UVec4::from);
     let answers = [
         [0x6627_e8d5, 0xe169_c58d, 0xbc57_ac4c, 0x9b00_dbd8],
         [0x408f_276d, 0x41c8_3b0e, 0xa20b_c7c6, 0x6d54_51fd],
@@ -49,10 +54,17 @@ fn sequence(seed: u64, stream: u64, words: &mut [u32]) {
 #[test]
 fn a_stream_is_philox_over_a_count() {
     let key = UVec2::new(0x89ab_cdef, 0x0123_4567);
-    let right = Vec::from_iter((0..5).flat_map(|block| philox(UVec4::new(block, 0, 3, 0xf000_0000), key).to_array()));
+    let right = Vec::from_iter(
+        (0..5).flat_map(|block| philox(UVec4::new(block, 0, 3, 0xf000_0000), key).to_array()),
+    );
     each_backend(|gpu| {
         let mut words = gpu.zeros(right.len())?;
-        sequence(gpu, 0x0123_4567_89ab_cdef, 0xf000_0000_0000_0003, &mut words)?;
+        sequence(
+            gpu,
+            0x0123_4567_89ab_cdef,
+            0xf000_0000_0000_0003,
+            &mut words,
+        )?;
         assert_eq!(words.to_vec()?, right);
         Ok(())
     });
@@ -68,8 +80,21 @@ fn a_seed_repeats_itself_and_no_other() {
         };
         assert_eq!(words(1, 0)?, words(1, 0)?);
         let mut seen = HashSet::new();
-        for (seed, stream) in [(0, 0), (1, 0), (2, 0), (0, 1), (1, 1), (1 << 32, 0), (0, 1 << 32)] {
-            assert!(words(seed, stream)?.into_iter().all(|word| seen.insert(word)), "seed {seed}, stream {stream}");
+        for (seed, stream) in [
+            (0, 0),
+            (1, 0),
+            (2, 0),
+            (0, 1),
+            (1, 1),
+            (1 << 32, 0),
+            (0, 1 << 32),
+        ] {
+            assert!(
+                words(seed, stream)?
+                    .into_iter()
+                    .all(|word| seen.insert(word)),
+                "seed {seed}, stream {stream}"
+            );
         }
         Ok(())
     });
@@ -104,7 +129,11 @@ fn draws(rng: &mut Rng) -> Draws {
 #[kernel]
 fn draw(vary_seed: bool, out: &mut [Draws]) {
     for i in 0..out.len() {
-        let mut rng = if vary_seed { Rng::new(i as u64, 0) } else { Rng::new(0, i as u64) };
+        let mut rng = if vary_seed {
+            Rng::new(i as u64, 0)
+        } else {
+            Rng::new(0, i as u64)
+        };
         out[i] = draws(&mut rng);
     }
 }
@@ -115,7 +144,10 @@ fn the_first_draws_are_made_of_the_known_words() {
         let mut out = gpu.zeros(1)?;
         draw(gpu, false, &mut out)?;
         let first = out.get(0)?;
-        assert_eq!((first.word, first.long), (0x6627_e8d5, 0xbc57_ac4c_e169_c58d));
+        assert_eq!(
+            (first.word, first.long),
+            (0x6627_e8d5, 0xbc57_ac4c_e169_c58d)
+        );
         assert_eq!(first.uniform, 0x9b_00db as f32 / 16_777_216.0);
         Ok(())
     });
@@ -128,9 +160,18 @@ fn draws_are_the_hosts() {
         let mut out = gpu.zeros(DRAWS)?;
         draw(gpu, false, &mut out)?;
         for (found, right) in out.to_vec()?.into_iter().zip(&right) {
-            assert_eq!(Draws { normal: right.normal, ..found }, *right);
+            assert_eq!(
+                Draws {
+                    normal: right.normal,
+                    ..found
+                },
+                *right
+            );
             // The bounds of `ln`, `sqrt` and `cos`, and the roundings between them.
-            assert!((found.normal - right.normal).abs() <= 9.0 * f32::EPSILON * right.normal.abs(), "{found:?}");
+            assert!(
+                (found.normal - right.normal).abs() <= 9.0 * f32::EPSILON * right.normal.abs(),
+                "{found:?}"
+            );
         }
         Ok(())
     });
@@ -139,7 +180,10 @@ fn draws_are_the_hosts() {
 #[track_caller]
 fn assert_mean(all: &[Draws], of: impl Fn(&Draws) -> f64, mean: f64, variance: f64) {
     let found = all.iter().map(of).sum::<f64>() / all.len() as f64;
-    assert!((found - mean).abs() < 4.0 * (variance / all.len() as f64).sqrt(), "the mean is {found}, not {mean}");
+    assert!(
+        (found - mean).abs() < 4.0 * (variance / all.len() as f64).sqrt(),
+        "the mean is {found}, not {mean}"
+    );
 }
 
 #[track_caller]
@@ -156,19 +200,37 @@ fn draws_are_fair_over_streams_and_over_seeds() {
             let all = &out.to_vec()?;
 
             assert_share(all, |it| it.word & 1 == 1, 0.5);
-            let changes = all.windows(2).filter(|pair| (pair[0].word ^ pair[1].word) & 1 == 1).count();
-            assert!(changes.abs_diff(DRAWS / 2) < 2 * DRAWS.isqrt(), "bit 0 changes {changes} times");
+            let changes = all
+                .windows(2)
+                .filter(|pair| (pair[0].word ^ pair[1].word) & 1 == 1)
+                .count();
+            assert!(
+                changes.abs_diff(DRAWS / 2) < 2 * DRAWS.isqrt(),
+                "bit 0 changes {changes} times"
+            );
             assert_share(all, |it| it.long >> 63 == 1, 0.5);
             assert_share(all, |it| it.coin == 1, 0.5);
 
-            assert!(all.iter().all(|it| it.die < 6 && it.below_three_quarters < 3 << 30));
+            assert!(
+                all.iter()
+                    .all(|it| it.die < 6 && it.below_three_quarters < 3 << 30)
+            );
             (0..6).for_each(|face| assert_share(all, |it| it.die == face, 1.0 / 6.0));
             assert_share(all, |it| it.below_three_quarters < 1 << 30, 1.0 / 3.0);
-            assert_share(all, |it| it.below_three_quarters.is_multiple_of(3), 1.0 / 3.0);
+            assert_share(
+                all,
+                |it| it.below_three_quarters.is_multiple_of(3),
+                1.0 / 3.0,
+            );
 
             assert!(all.iter().all(|it| (0.0..1.0).contains(&it.uniform)));
             assert_mean(all, |it| it.uniform.into(), 0.5, 1.0 / 12.0);
-            assert_mean(all, |it| (f64::from(it.uniform) - 0.5).powi(2), 1.0 / 12.0, 1.0 / 180.0);
+            assert_mean(
+                all,
+                |it| (f64::from(it.uniform) - 0.5).powi(2),
+                1.0 / 12.0,
+                1.0 / 180.0,
+            );
 
             assert_mean(all, |it| it.normal.into(), 0.0, 1.0);
             assert_mean(all, |it| f64::from(it.normal).powi(2), 1.0, 2.0);
@@ -190,7 +252,10 @@ fn bounds_may_be_anything_but_zero() {
         assert_eq!(pick(gpu, &gpu.upload(&[1])?)?, 0);
         assert_eq!(pick(gpu, &gpu.upload(&[u32::MAX])?)?, 0x6627_e8d4);
         let error = pick(gpu, &gpu.upload(&[0])?).unwrap_err();
-        assert!(matches!(error, Error::Panic { .. }) && error.to_string().contains("bound of zero"), "{error}");
+        assert!(
+            matches!(error, Error::Panic { .. }) && error.to_string().contains("bound of zero"),
+            "{error}"
+        );
         Ok(())
     });
 }

@@ -25,22 +25,53 @@ fn the_picture_agrees_with_cpu() {
         (0..2).try_for_each(|sample| expose(gpu, CAMERA, size, sample, &spheres, &mut film))?;
         // The random numbers are the same, but each bounce off a marble magnifies rounding, so a few paths part.
         let film = film.to_vec()?;
-        let parted = film.iter().zip(&right).filter(|(found, right)| !found.abs_diff_eq(**right, 1e-3)).count();
-        assert!(parted <= right.len() / 100, "{parted} of {} pixels differ", right.len());
+        let parted = film
+            .iter()
+            .zip(&right)
+            .filter(|(found, right)| !found.abs_diff_eq(**right, 1e-3))
+            .count();
+        assert!(
+            parted <= right.len() / 100,
+            "{parted} of {} pixels differ",
+            right.len()
+        );
         Ok(())
     });
 }
 
 #[test]
 fn a_lamp_shows_its_light_and_metal_tints_it() {
-    let camera = Camera { eye: Vec3::new(0.0, 9.0, 3.0), target: Vec3::Y * 9.0, half_height: 0.01, lens_radius: 0.0 };
-    let lamp_all_around = Sphere { centre: camera.target, radius: 8.0, material: LAMP };
-    let ball = Sphere { centre: camera.target, radius: 1.0, material: GOLD };
+    let camera = Camera {
+        eye: Vec3::new(0.0, 9.0, 3.0),
+        target: Vec3::Y * 9.0,
+        half_height: 0.01,
+        lens_radius: 0.0,
+    };
+    let lamp_all_around = Sphere {
+        centre: camera.target,
+        radius: 8.0,
+        material: LAMP,
+    };
+    let ball = Sphere {
+        centre: camera.target,
+        radius: 1.0,
+        material: GOLD,
+    };
     let (light, gold) = (MATERIALS[LAMP as usize].glow(), Vec3::new(1.0, 0.68, 0.24));
     each_backend(|gpu| {
-        for (spheres, right) in [(&[lamp_all_around][..], light), (&[lamp_all_around, ball], light * gold)] {
+        for (spheres, right) in [
+            (&[lamp_all_around][..], light),
+            (&[lamp_all_around, ball], light * gold),
+        ] {
             let mut film = gpu.zeros(16)?;
-            expose(gpu, camera, UVec2::splat(4), 0, &gpu.upload(spheres)?, &mut film)?;
+            expose(
+                gpu,
+                camera,
+                UVec2::splat(4),
+                0,
+                &gpu.upload(spheres)?,
+                &mut film,
+            )?;
             assert_eq!(film.to_vec()?, [right; 16]);
         }
         Ok(())
@@ -51,6 +82,11 @@ fn a_lamp_shows_its_light_and_metal_tints_it() {
 fn no_two_spheres_overlap() {
     let spheres = scene::spheres();
     for (i, a) in spheres.iter().enumerate() {
-        assert!(spheres[..i].iter().all(|b| a.centre.distance(b.centre) > a.radius + b.radius), "sphere {i}");
+        assert!(
+            spheres[..i]
+                .iter()
+                .all(|b| a.centre.distance(b.centre) > a.radius + b.radius),
+            "sphere {i}"
+        );
     }
 }

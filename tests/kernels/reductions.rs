@@ -10,7 +10,10 @@ use crate::harness::{Random, each_backend, each_gl_backend};
 
 /// `values`, far apart among enough copies of `filler` to occupy several groups.
 fn spread<T: Copy>(values: &[T], filler: T) -> Vec<T> {
-    values.iter().flat_map(|&value| [filler; 700].into_iter().chain([value])).collect()
+    values
+        .iter()
+        .flat_map(|&value| [filler; 700].into_iter().chain([value]))
+        .collect()
 }
 
 #[test]
@@ -54,7 +57,13 @@ fn sums_and_differences_in_every_spelling() {
     }
     assert_returns(
         sums,
-        &[(&spread(&[100, -30, 30], 0), [101, 102, 103, -96, -95, 206, 307]), (&[], [1, 2, 3, 4, 5, 6, 7])],
+        &[
+            (
+                &spread(&[100, -30, 30], 0),
+                [101, 102, 103, -96, -95, 206, 307],
+            ),
+            (&[], [1, 2, 3, 4, 5, 6, 7]),
+        ],
     );
 }
 
@@ -70,14 +79,21 @@ fn products_start_from_their_first_value() {
         }
         (int, float, wrapped)
     }
-    assert_returns(products, &[(&spread(&[3, -5, 7], 1), (-210, -52.5, 3 << 30)), (&[], (2, 0.5, 1 << 30))]);
+    assert_returns(
+        products,
+        &[
+            (&spread(&[3, -5, 7], 1), (-210, -52.5, 3 << 30)),
+            (&[], (2, 0.5, 1 << 30)),
+        ],
+    );
 }
 
 #[test]
 fn integer_extremes_respect_signedness() {
     #[kernel]
     fn extremes(a: &[i32]) -> (i32, i32, u32, u32) {
-        let (mut low, mut high, mut unsigned_low, mut unsigned_high) = (i32::MAX, i32::MIN, u32::MAX, 0);
+        let (mut low, mut high, mut unsigned_low, mut unsigned_high) =
+            (i32::MAX, i32::MIN, u32::MAX, 0);
         for i in 0..a.len() {
             low = low.min(a[i]);
             high = a[i].max(high);
@@ -142,8 +158,14 @@ fn bits_and_bools_reduce() {
     assert_returns(
         bits,
         &[
-            (&spread(&[0x1c, 0xf0], 0x3c), ([0x10, 0xfd, 0xee], [false, true, true, true, false])),
-            (&[0, 0x100], ([0, 0x101, 0x102], [false, false, false, false, true])),
+            (
+                &spread(&[0x1c, 0xf0], 0x3c),
+                ([0x10, 0xfd, 0xee], [false, true, true, true, false]),
+            ),
+            (
+                &[0, 0x100],
+                ([0, 0x101, 0x102], [false, false, false, false, true]),
+            ),
             (&[], ([!1, 1, 2], [true, false, false, true, false])),
         ],
     );
@@ -167,7 +189,19 @@ fn vectors_reduce_by_component() {
     }
     let input = spread(&[vec3(1.0, 5.0, -3.0), vec3(2.0, -4.0, -6.0)], Vec3::NEG_Z);
     let (low, high) = (vec3(0.0, -4.0, -6.0), vec3(2.0, 5.0, -1.0));
-    assert_returns(summarise, &[(&input, (vec3(4.0, 1.0, -1409.0), low, high, IVec2::new(4, 5), UVec3::splat(1402)))]);
+    assert_returns(
+        summarise,
+        &[(
+            &input,
+            (
+                vec3(4.0, 1.0, -1409.0),
+                low,
+                high,
+                IVec2::new(4, 5),
+                UVec3::splat(1402),
+            ),
+        )],
+    );
 }
 
 #[test]
@@ -181,7 +215,10 @@ fn matrices_add_up() {
         sum
     }
     let input = spread(&[vec2(1.0, 2.0), vec2(3.0, 4.0)], Vec2::ZERO);
-    assert_returns(moments, &[(&input, Mat2::from_cols(vec2(5.0, 6.0), vec2(14.0, 21.0)))]);
+    assert_returns(
+        moments,
+        &[(&input, Mat2::from_cols(vec2(5.0, 6.0), vec2(14.0, 21.0)))],
+    );
 }
 
 #[device]
@@ -197,7 +234,12 @@ struct Summary {
 fn each_field_reduces_in_its_own_way_while_another_is_read() {
     #[kernel]
     fn summarise(a: &[f32]) -> Summary {
-        let mut summary = Summary { threshold: a[0], count: 0, sum: 0.5, range: (100.0, -100.0) };
+        let mut summary = Summary {
+            threshold: a[0],
+            count: 0,
+            sum: 0.5,
+            range: (100.0, -100.0),
+        };
         for i in 0..a.len() {
             if a[i] <= summary.threshold {
                 continue;
@@ -209,7 +251,12 @@ fn each_field_reduces_in_its_own_way_while_another_is_read() {
         }
         summary
     }
-    let right = Summary { threshold: 1.0, count: 2, sum: 11.5, range: (3.0, 8.0) };
+    let right = Summary {
+        threshold: 1.0,
+        count: 2,
+        sum: 11.5,
+        range: (3.0, 8.0),
+    };
     assert_returns(summarise, &[(&spread(&[8.0, -2.0, 3.0], 1.0), right)]);
 }
 
@@ -228,7 +275,12 @@ fn a_helper_reduces_through_a_mutable_reference() {
     }
     #[kernel]
     fn summarise(a: &[f32]) -> (usize, f32, f32) {
-        let mut summary = Summary { threshold: 0.0, count: 0, sum: 0.0, range: (0.0, 0.0) };
+        let mut summary = Summary {
+            threshold: 0.0,
+            count: 0,
+            sum: 0.0,
+            range: (0.0, 0.0),
+        };
         let mut squares = 0.0;
         for i in 0..a.len() {
             record(&mut summary, a[i]);
@@ -239,7 +291,10 @@ fn a_helper_reduces_through_a_mutable_reference() {
         }
         (summary.count, summary.sum, squares)
     }
-    assert_returns(summarise, &[(&spread(&[2.0, -3.0, 4.0], 0.0), (2, 6.0, 32.0))]);
+    assert_returns(
+        summarise,
+        &[(&spread(&[2.0, -3.0, 4.0], 0.0), (2, 6.0, 32.0))],
+    );
 }
 
 #[test]
@@ -261,7 +316,13 @@ fn updates_in_branches_and_inner_loops_all_count() {
         }
         (inversions, balance)
     }
-    assert_returns(pairs, &[(&Vec::from_iter((0..300).rev()), (44_850, 800)), (&[1, 2], (0, -2))]);
+    assert_returns(
+        pairs,
+        &[
+            (&Vec::from_iter((0..300).rev()), (44_850, 800)),
+            (&[1, 2], (0, -2)),
+        ],
+    );
 }
 
 #[test]
@@ -328,7 +389,10 @@ fn long_float_sums_are_accurate_and_the_same_in_every_run() {
         };
         let first = run()?;
         for found in first {
-            assert!((f64::from(found) - exact).abs() < 1e-6 * exact, "{found} is not {exact}");
+            assert!(
+                (f64::from(found) - exact).abs() < 1e-6 * exact,
+                "{found} is not {exact}"
+            );
         }
         for _ in 0..3 {
             assert_eq!(run()?, first);
@@ -365,7 +429,13 @@ fn vectors_reduce_with_terms_that_are_partly_constant() {
         }
         (odd, sum)
     }
-    assert_returns(mix, &[(&[1, -2, 30, 4], (BVec2::new(true, false), IVec2::new(1, 10)))]);
+    assert_returns(
+        mix,
+        &[(
+            &[1, -2, 30, 4],
+            (BVec2::new(true, false), IVec2::new(1, 10)),
+        )],
+    );
 }
 
 #[test]
@@ -383,5 +453,8 @@ fn an_update_that_decides_the_result_is_still_an_update() {
         }
         ok
     }
-    assert_returns(accept, &[(&[1, 2], true), (&[1, 7], false), (&[0, 2], false)]);
+    assert_returns(
+        accept,
+        &[(&[1, 2], true), (&[1, 7], false), (&[0, 2], false)],
+    );
 }

@@ -10,7 +10,10 @@ const REFUSED: &[(&str, &str)] = &[
         "atomic operations that draw tickets",
         "collatz_parents counting_sort expand last_of_each list_sums sorted take_numbers",
     ),
-    ("atomic operations that change a sparse field", "apply sow step substep weed"),
+    (
+        "atomic operations that change a sparse field",
+        "apply sow step substep weed",
+    ),
     ("f64", "cosines cycle doubles from_buffer solve"),
     (
         "work groups",
@@ -20,7 +23,11 @@ const REFUSED: &[(&str, &str)] = &[
 ];
 
 fn listed() -> impl Iterator<Item = (&'static str, &'static str)> {
-    REFUSED.iter().flat_map(|(needs, kernels)| kernels.split_whitespace().map(move |kernel| (kernel, *needs)))
+    REFUSED.iter().flat_map(|(needs, kernels)| {
+        kernels
+            .split_whitespace()
+            .map(move |kernel| (kernel, *needs))
+    })
 }
 
 /// Vitric's own kernels, which are built elsewhere, scan and sort in groups.
@@ -31,7 +38,11 @@ pub fn is_listed(kernel: &str, file: &str, needs: &str) -> bool {
 #[test]
 fn the_list_is_exactly_what_the_compiler_refused() -> std::io::Result<()> {
     let refused = record("refusal")?;
-    let refused = BTreeSet::from_iter(refused.iter().map(|(kernel, needs)| (kernel.as_str(), needs.as_str())));
+    let refused = BTreeSet::from_iter(
+        refused
+            .iter()
+            .map(|(kernel, needs)| (kernel.as_str(), needs.as_str())),
+    );
     assert_eq!(refused, listed().collect());
     Ok(())
 }

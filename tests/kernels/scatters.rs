@@ -69,7 +69,11 @@ fn tickets_own_their_places() {
     let starts = [0, 1, 2, 3].map(|key| keys.iter().filter(|it| **it < key).count() as u32);
     right.sort();
     each_backend(|gpu| {
-        let (on_device, mut out, mut order) = (gpu.upload(&keys)?, gpu.zeros(right.len())?, gpu.zeros(5000)?);
+        let (on_device, mut out, mut order) = (
+            gpu.upload(&keys)?,
+            gpu.zeros(right.len())?,
+            gpu.zeros(5000)?,
+        );
         assert_eq!(expand(gpu, &on_device, &mut out)? as usize, right.len());
         let mut out = out.to_vec()?;
         out.sort();
@@ -129,13 +133,23 @@ fn the_checking_mode_names_two_iterations_that_collide() {
         let (mut pairs, mut numbers) = (gpu.zeros(4)?, gpu.zeros(4)?);
         permute(&gpu, &gpu.upload(&[2, 0, 3, 1])?, &mut pairs)?;
         follow(&gpu, &gpu.upload(&[0, 1, 3])?, &mut numbers)?;
-        assert_eq!((pairs.to_vec()?, numbers.to_vec()?), (vec![[1, 0], [3, 0], [0, 0], [2, 0]], vec![1, 1, 1, 0]));
+        assert_eq!(
+            (pairs.to_vec()?, numbers.to_vec()?),
+            (vec![[1, 0], [3, 0], [0, 0], [2, 0]], vec![1, 1, 1, 0])
+        );
 
-        let complaint = |outcome: Result<(), Error>| outcome.and_then(|()| gpu.sync()).unwrap_err().to_string();
+        let complaint =
+            |outcome: Result<(), Error>| outcome.and_then(|()| gpu.sync()).unwrap_err().to_string();
         let writes = complaint(permute(&gpu, &gpu.upload(&[2, 0, 3, 0])?, &mut pairs));
-        assert!(writes.contains("iteration 3 writes `out[0]`, which iteration 1 uses too"), "{writes}");
+        assert!(
+            writes.contains("iteration 3 writes `out[0]`, which iteration 1 uses too"),
+            "{writes}"
+        );
         let reads = complaint(follow(&gpu, &gpu.upload(&[0, 2, 3])?, &mut numbers));
-        assert!(reads.contains("iteration 2 writes `out[2]`, which iteration 1 uses too"), "{reads}");
+        assert!(
+            reads.contains("iteration 2 writes `out[2]`, which iteration 1 uses too"),
+            "{reads}"
+        );
         Ok(())
     });
 }

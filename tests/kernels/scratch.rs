@@ -29,7 +29,12 @@ fn diffuse(a: &[u32], out: &mut [u32]) {
 #[test]
 fn vecs_are_scratch_between_loops() {
     for len in LENGTHS.into_iter().skip(1).step_by(3) {
-        assert_writes_as_cpu(diffuse, diffuse::cpu, &Vec::from_iter((0..len as u32).rev()), len);
+        assert_writes_as_cpu(
+            diffuse,
+            diffuse::cpu,
+            &Vec::from_iter((0..len as u32).rev()),
+            len,
+        );
     }
 }
 
@@ -41,7 +46,10 @@ fn growing(a: &mut [u32]) {
         for i in (0..marks.len()).step_by(2) {
             marks[i] = (true, i, 1);
         }
-        a[round] = marks.iter().map(|&(even, i, step)| if even { i as u32 } else { step.into() }).sum();
+        a[round] = marks
+            .iter()
+            .map(|&(even, i, step)| if even { i as u32 } else { step.into() })
+            .sum();
     }
 }
 
@@ -81,8 +89,15 @@ fn nine(
 ) {
     let doubled: Vec<f32> = z.iter().map(|z| 2.0 * z).collect();
     for i in 0..out.len() {
-        out[i] =
-            a[i] + b[i] as f32 + c[i] as f32 + d[i] as f32 + e[i][2] as f32 + f[i] as f32 + x[i] + y[i] + doubled[i];
+        out[i] = a[i]
+            + b[i] as f32
+            + c[i] as f32
+            + d[i] as f32
+            + e[i][2] as f32
+            + f[i] as f32
+            + x[i]
+            + y[i]
+            + doubled[i];
         total[i % 2] += out[i];
     }
 }
@@ -96,8 +111,10 @@ fn nine_buffers_fit_four_blocks() {
             Some(4).filter(|_| matches!(gpu.backend(), Backend::Gl43 | Backend::Es31))
         );
         for len in [3, 1001] {
-            let (ones, bytes) =
-                (gpu.upload(&vec![1.0; len])?, gpu.upload(&Vec::from_iter((0..len + 1).map(|i| (i % 2) as u8)))?);
+            let (ones, bytes) = (
+                gpu.upload(&vec![1.0; len])?,
+                gpu.upload(&Vec::from_iter((0..len + 1).map(|i| (i % 2) as u8)))?,
+            );
             let (b, c, e, f) = (
                 gpu.upload(&vec![-2; len])?,
                 gpu.upload(&vec![3; len])?,
@@ -119,10 +136,18 @@ fn nine_buffers_fit_four_blocks() {
                 out.slice_mut(1..=len)?,
                 &mut total,
             )?;
-            let right =
-                Vec::from_iter((0..len + 2).map(|i| if i == 0 || i > len { 0.0 } else { 7.0 + (i % 2) as f32 }));
+            let right = Vec::from_iter((0..len + 2).map(|i| {
+                if i == 0 || i > len {
+                    0.0
+                } else {
+                    7.0 + (i % 2) as f32
+                }
+            }));
             assert_eq!(out.to_vec()?, right);
-            assert_eq!(total.to_vec()?, [0.5 + 8.0 * len.div_ceil(2) as f32, 7.0 * (len / 2) as f32]);
+            assert_eq!(
+                total.to_vec()?,
+                [0.5 + 8.0 * len.div_ceil(2) as f32, 7.0 * (len / 2) as f32]
+            );
         }
         Ok(())
     });

@@ -12,11 +12,19 @@ type Place = Option<usize>;
 #[kernel]
 fn places(a: &[f32]) -> [Option<usize>; 6] {
     [
-        a.iter().enumerate().min_by(|(_, x), (_, y)| x.total_cmp(y)).map(|(i, _)| i),
-        a.iter().enumerate().max_by(|x, y| x.1.partial_cmp(y.1).unwrap()).map(|(i, _)| i),
+        a.iter()
+            .enumerate()
+            .min_by(|(_, x), (_, y)| x.total_cmp(y))
+            .map(|(i, _)| i),
+        a.iter()
+            .enumerate()
+            .max_by(|x, y| x.1.partial_cmp(y.1).unwrap())
+            .map(|(i, _)| i),
         (0..a.len()).min_by(|&i, &j| a[j].abs().total_cmp(&a[i].abs())),
         (0..a.len()).rev().max_by_key(|&i| a[i] as i32 % 3),
-        (0..a.len()).filter(|i| i % 2 == 1).min_by_key(|&i| a[i] as i8),
+        (0..a.len())
+            .filter(|i| i % 2 == 1)
+            .min_by_key(|&i| a[i] as i8),
         (0..a.len()).find(|&i| a[i] > 3.0),
     ]
 }
@@ -24,10 +32,15 @@ fn places(a: &[f32]) -> [Option<usize>; 6] {
 #[test]
 fn ties_go_as_in_rust_and_the_search_is_parallel() {
     let mut random = Random(4);
-    let inputs = LENGTHS.map(|len| Vec::from_iter((0..len).map(|_| random.between(-4.0, 4.0).round())));
-    let cases: Vec<(&[f32], [Place; 6])> = inputs.iter().map(|a| (&a[..], places::cpu(a))).collect();
+    let inputs =
+        LENGTHS.map(|len| Vec::from_iter((0..len).map(|_| random.between(-4.0, 4.0).round())));
+    let cases: Vec<(&[f32], [Place; 6])> =
+        inputs.iter().map(|a| (&a[..], places::cpu(a))).collect();
     assert_returns(places, &cases);
-    assert_returns(places, &[(&[1.0, 4.0, 1.0, 4.0], [0, 3, 1, 0, 1, 1].map(Some))]);
+    assert_returns(
+        places,
+        &[(&[1.0, 4.0, 1.0, 4.0], [0, 3, 1, 0, 1, 1].map(Some))],
+    );
 }
 
 #[kernel]
@@ -39,7 +52,10 @@ fn largest(a: &[f32]) -> Option<f32> {
 fn nan_panics_only_where_it_is_compared() {
     assert_returns(largest, &[(&[f32::NAN], Some(f32::NAN))]);
     each_backend(|gpu| {
-        assert!(matches!(largest(gpu, &gpu.upload(&[1.0, f32::NAN])?), Err(Error::Panic { .. })));
+        assert!(matches!(
+            largest(gpu, &gpu.upload(&[1.0, f32::NAN])?),
+            Err(Error::Panic { .. })
+        ));
         Ok(())
     });
 }
@@ -52,8 +68,14 @@ fn in_order(a: &[f32]) -> (Option<f32>, Option<usize>, Option<f32>, Option<f32>,
         x > 5.0
     });
     (
-        a.iter().copied().min_by(|x, y| x.partial_cmp(y).unwrap_or(Ordering::Equal)),
-        (0..a.len()).max_by(|&i, &j| (i % 2).cmp(&(j % 2)).then_with(|| a[i].total_cmp(&a[j]).reverse())),
+        a.iter()
+            .copied()
+            .min_by(|x, y| x.partial_cmp(y).unwrap_or(Ordering::Equal)),
+        (0..a.len()).max_by(|&i, &j| {
+            (i % 2)
+                .cmp(&(j % 2))
+                .then_with(|| a[i].total_cmp(&a[j]).reverse())
+        }),
         a.iter().copied().reduce(f32::max),
         found,
         calls,
@@ -69,7 +91,10 @@ fn any_comparison_gives_rusts_answer() {
 #[kernel]
 fn nearest(a: &[i32], out: &mut [i32]) {
     for (i, out) in out.iter_mut().enumerate() {
-        *out = *a.iter().min_by_key(|&&x| ((x - i as i32).abs(), x % 2)).unwrap();
+        *out = *a
+            .iter()
+            .min_by_key(|&&x| ((x - i as i32).abs(), x % 2))
+            .unwrap();
     }
 }
 
@@ -103,6 +128,12 @@ fn by_conditions(start: f32, a: &[f32]) -> (f32, i32, u32) {
 #[test]
 fn an_if_that_keeps_an_extreme_is_a_reduction_and_usize_max_a_marker() {
     let a = [3.0, f32::NAN, -7.5, 3.0, 9.0];
-    assert_returns(|gpu, a| by_conditions(gpu, 0.0, a), &[(&a, (9.0, -7, 1)), (&[], (0.0, 0, 0))]);
-    assert_returns(|gpu, a| by_conditions(gpu, f32::NAN, a), &[(&a, (f32::NAN, -7, 1))]);
+    assert_returns(
+        |gpu, a| by_conditions(gpu, 0.0, a),
+        &[(&a, (9.0, -7, 1)), (&[], (0.0, 0, 0))],
+    );
+    assert_returns(
+        |gpu, a| by_conditions(gpu, f32::NAN, a),
+        &[(&a, (f32::NAN, -7, 1))],
+    );
 }

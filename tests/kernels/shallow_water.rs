@@ -30,7 +30,8 @@ fn a_fallen_hump_has_the_published_volume_and_depths(gpu: &Device) -> Outcome {
     }
     let depths = Vec::from_iter(water.q.to_vec()?.iter().map(|q| f64::from(q.z)));
     let volume = depths.iter().sum::<f64>() / depths.len() as f64;
-    let [least, greatest] = [f64::min, f64::max].map(|pick| depths.iter().copied().reduce(pick).unwrap());
+    let [least, greatest] =
+        [f64::min, f64::max].map(|pick| depths.iter().copied().reduce(pick).unwrap());
     for (found, right) in [(volume, 0.115708), (least, 0.070174), (greatest, 0.168381)] {
         assert!((found - right).abs() < 2e-6, "{found} is not {right}");
     }
@@ -45,8 +46,17 @@ fn a_stream_across_the_sides_of_oblong_cells_agrees_with_cpu(gpu: &Device) -> Ou
     assert_eq!(steps, flow::cpu(&mut right, 0.15));
     assert!(steps > 10, "{steps}");
     for c in grid.cells() {
-        assert!(found.q[c].abs_diff_eq(right.q[c], 1e-5), "{:?}: {} {}", c.index(), found.q[c], right.q[c]);
+        assert!(
+            found.q[c].abs_diff_eq(right.q[c], 1e-5),
+            "{:?}: {} {}",
+            c.index(),
+            found.q[c],
+            right.q[c]
+        );
     }
-    assert!(found.q[[12, 4]].z > 0.11, "no wave has come around the left side");
+    assert!(
+        found.q[[12, 4]].z > 0.11,
+        "no wave has come around the left side"
+    );
     Ok(())
 }

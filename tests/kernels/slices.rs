@@ -15,7 +15,10 @@ fn numbers(len: usize) -> Vec<u32> {
 /// One map `x * a + b` after another, which is associative but does not commute.
 #[device]
 fn chain(first: UVec2, then: UVec2) -> UVec2 {
-    UVec2::new(first.x.wrapping_mul(then.x), first.y.wrapping_mul(then.x).wrapping_add(then.y))
+    UVec2::new(
+        first.x.wrapping_mul(then.x),
+        first.y.wrapping_mul(then.x).wrapping_add(then.y),
+    )
 }
 
 #[kernel]
@@ -49,7 +52,9 @@ fn furthest(points: &[UVec3], out: &mut [UVec3]) {
 #[test]
 fn a_scan_has_room_for_elements_of_twelve_bytes() {
     let points = Vec::from_iter(numbers(3 * 2500).chunks(3).map(UVec3::from_slice));
-    let right = points.iter().scan(UVec3::ZERO, |peak, point| Some(std::mem::replace(peak, peak.max(*point))));
+    let right = points.iter().scan(UVec3::ZERO, |peak, point| {
+        Some(std::mem::replace(peak, peak.max(*point)))
+    });
     assert_writes(furthest, &points, &Vec::from_iter(right));
 }
 
@@ -67,7 +72,10 @@ fn compaction_keeps_what_filter_keeps() {
             let (from, mut to) = (gpu.upload(&from)?, gpu.zeros(right.len())?);
             assert_eq!(below(gpu, limit, &from, &mut to)?, right.len());
             assert!(to.to_vec()? == right, "at length {len}");
-            assert_eq!(len > 0, matches!(below(gpu, 255, &from, &mut to), Err(Error::Panic { .. })));
+            assert_eq!(
+                len > 0,
+                matches!(below(gpu, 255, &from, &mut to), Err(Error::Panic { .. }))
+            );
             Ok(())
         });
     }
@@ -80,7 +88,15 @@ fn sorted(keys: &mut [u32], values: &mut [u32], bits: u32) {
 
 #[test]
 fn the_sort_is_stable_and_sees_only_the_low_bits() {
-    for (len, bits) in [(0, 32), (1, 32), (300, 0), (10, 3), (1024, 3), (5001, 13), (20_001, 32)] {
+    for (len, bits) in [
+        (0, 32),
+        (1, 32),
+        (300, 0),
+        (10, 3),
+        (1024, 3),
+        (5001, 13),
+        (20_001, 32),
+    ] {
         let (keys, values) = (numbers(len), Vec::from_iter(0..len as u32));
         let mut order = values.clone();
         order.sort_by_key(|index| u64::from(keys[*index as usize]) % (1 << bits));
@@ -88,7 +104,10 @@ fn the_sort_is_stable_and_sees_only_the_low_bits() {
         each_backend(|gpu| {
             let (mut keys, mut values) = (gpu.upload(&keys)?, gpu.upload(&values)?);
             sorted(gpu, &mut keys, &mut values, bits)?;
-            assert!(keys.to_vec()? == right && values.to_vec()? == order, "at length {len}");
+            assert!(
+                keys.to_vec()? == right && values.to_vec()? == order,
+                "at length {len}"
+            );
             Ok(())
         });
     }

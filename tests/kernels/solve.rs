@@ -11,12 +11,17 @@ use crate::harness::{Random, each_backend};
 use poisson::Matrix;
 
 fn length(vector: impl IntoIterator<Item = f32>) -> f32 {
-    vector.into_iter().map(|it| f64::from(it).powi(2)).sum::<f64>().sqrt() as f32
+    vector
+        .into_iter()
+        .map(|it| f64::from(it).powi(2))
+        .sum::<f64>()
+        .sqrt() as f32
 }
 
 fn relative_distance(found: &[f32], right: &[f32]) -> f32 {
     assert_eq!(found.len(), right.len());
-    length(found.iter().zip(right).map(|(found, right)| found - right)) / length(right.iter().copied())
+    length(found.iter().zip(right).map(|(found, right)| found - right))
+        / length(right.iter().copied())
 }
 
 #[test]
@@ -42,7 +47,11 @@ fn a_known_solution_is_found_as_fast_as_theory_says() {
     let most_iterations = 0.5 * root_of_condition * (2.0 * root_of_condition / TOLERANCE).ln();
     each_backend(|gpu| {
         let (x, report) = matrix.solve(gpu, &b, TOLERANCE, most_iterations as u32)?;
-        assert!(report.converged && report.residual < 2.0 * TOLERANCE, "{}", report.residual);
+        assert!(
+            report.converged && report.residual < 2.0 * TOLERANCE,
+            "{}",
+            report.residual
+        );
         assert!(relative_distance(&x, &right) < root_of_condition.powi(2) * report.residual);
         Ok(())
     });
@@ -63,7 +72,10 @@ fn giving_up_reports_the_true_residual() {
 fn a_zero_right_side_takes_no_iteration() {
     each_backend(|gpu| {
         let (x, report) = Matrix::poisson(2).solve(gpu, &[0.0; 4], 1e-6, 100)?;
-        assert_eq!((x, report.converged, report.iterations, report.residual), (vec![0.0; 4], true, 0, 0.0));
+        assert_eq!(
+            (x, report.converged, report.iterations, report.residual),
+            (vec![0.0; 4], true, 0, 0.0)
+        );
         Ok(())
     });
 }

@@ -12,17 +12,24 @@ use fluid::{GRAVITY, Particle, REACH, STEP, drain, substep};
 fn a_crowded_drop_agrees_with_cpu_and_keeps_its_momentum() {
     let mut random = Random(5);
     let mut point = || Vec2::new(random.between(0.4, 0.6), random.between(0.4, 0.6));
-    let start = Vec::from_iter((0..1500).map(|_| Particle { at: point(), velocity: Vec2::X }));
+    let start = Vec::from_iter((0..1500).map(|_| Particle {
+        at: point(),
+        velocity: Vec2::X,
+    }));
     let mut right = start.clone();
     substep::cpu(&mut right);
-    assert!(right.iter().any(|it| it.velocity.distance(Vec2::X) > 0.5), "no pressure arose");
+    assert!(
+        right.iter().any(|it| it.velocity.distance(Vec2::X) > 0.5),
+        "no pressure arose"
+    );
     each_backend(|gpu| {
         let mut particles = gpu.upload(&start)?;
         substep(gpu, &mut particles)?;
         let found = particles.to_vec()?;
         for (found, right) in found.iter().zip(&right) {
             assert!(
-                found.at.abs_diff_eq(right.at, 1e-6) && found.velocity.abs_diff_eq(right.velocity, 1e-3),
+                found.at.abs_diff_eq(right.at, 1e-6)
+                    && found.velocity.abs_diff_eq(right.velocity, 1e-3),
                 "{found:?} {right:?}"
             );
         }
@@ -38,7 +45,13 @@ fn the_drain_takes_only_its_corner() {
     start[7].at = Vec2::new(1.0 - 2.0 * REACH, 2.0 * REACH);
     each_backend(|gpu| {
         let mut left = gpu.zeros(24)?;
-        assert_eq!((drain(gpu, &gpu.upload(&start)?, &mut left)?, left.get(7)?.at), (23, start[8].at));
+        assert_eq!(
+            (
+                drain(gpu, &gpu.upload(&start)?, &mut left)?,
+                left.get(7)?.at
+            ),
+            (23, start[8].at)
+        );
         Ok(())
     });
 }

@@ -9,12 +9,21 @@ use crate::harness::{Random, draws_fragments, each_backend};
 /// Small whole numbers, whose sums are exact in any order.
 fn numbers<T: From<u8>>(len: usize) -> Vec<T> {
     let mut random = Random(len as u64);
-    (0..len).map(|_| T::from(1 + random.bits() as u8 % 9)).collect()
+    (0..len)
+        .map(|_| T::from(1 + random.bits() as u8 % 9))
+        .collect()
 }
 
 #[track_caller]
 fn assert_notes(kernel: &Kernel, part: &str) {
-    assert!(kernel.tasks().iter().flat_map(|task| task.notes()).any(|(_, note)| note.contains(part)), "{kernel}");
+    assert!(
+        kernel
+            .tasks()
+            .iter()
+            .flat_map(|task| task.notes())
+            .any(|(_, note)| note.contains(part)),
+        "{kernel}"
+    );
 }
 
 #[kernel]
@@ -49,7 +58,12 @@ fn products_are_tiled_in_two_dimensions() {
             |gpu: &_, a: &_, c: &mut _| product(gpu, rows, columns, a, c),
             |a: &_, c: &mut _| product::cpu(rows, columns, a, c),
         );
-        assert_writes_as_cpu(tiled, plain, &numbers((rows + columns) * depth), rows * columns);
+        assert_writes_as_cpu(
+            tiled,
+            plain,
+            &numbers((rows + columns) * depth),
+            rows * columns,
+        );
     }
     assert_writes_as_cpu(
         |gpu, a, out| shortest(gpu, 67, a, out),
@@ -130,7 +144,10 @@ fn row_sums(a: &[f32], out: &mut [Vec2]) {
 fn column_peaks(a: &[i32], out: &mut [i32]) {
     let width = out.len();
     for x in 0..width {
-        out[x] = (0..a.len() / width).map(|y| a[y * width + x] * (y % 77) as i32).max().unwrap_or(-1);
+        out[x] = (0..a.len() / width)
+            .map(|y| a[y * width + x] * (y % 77) as i32)
+            .max()
+            .unwrap_or(-1);
     }
 }
 
@@ -148,16 +165,25 @@ fn centre(width: usize, a: &[i32], out: &mut [i32]) {
 fn inner_reductions_are_shared_among_threads() {
     for (rows, width) in [(50, 3), (301, 8), (77, 70), (9, 1500), (3, 70_001)] {
         let (floats, a) = (numbers(rows * width), numbers(rows * width));
-        let (mut sums, mut peaks, mut centred) = (vec![Vec2::ZERO; rows], vec![0; rows], vec![0; a.len()]);
+        let (mut sums, mut peaks, mut centred) =
+            (vec![Vec2::ZERO; rows], vec![0; rows], vec![0; a.len()]);
         row_sums::cpu(&floats, &mut sums);
         column_peaks::cpu(&a, &mut peaks);
         centre::cpu(width, &a, &mut centred);
         each_backend(|gpu| {
             // Fragments share no loops, so llvmpipe ends those of the longest rows.
-            if draws_fragments(gpu) && gpu.limits().loop_iterations().is_some_and(|most| width > most as usize) {
+            if draws_fragments(gpu)
+                && gpu
+                    .limits()
+                    .loop_iterations()
+                    .is_some_and(|most| width > most as usize)
+            {
                 return Ok(());
             }
-            let (a, mut found) = (gpu.upload(&a)?, (gpu.zeros(rows)?, gpu.zeros(rows)?, gpu.zeros(a.len())?));
+            let (a, mut found) = (
+                gpu.upload(&a)?,
+                (gpu.zeros(rows)?, gpu.zeros(rows)?, gpu.zeros(a.len())?),
+            );
             row_sums(gpu, &gpu.upload(&floats)?, &mut found.0)?;
             column_peaks(gpu, &a, &mut found.1)?;
             centre(gpu, width, &a, &mut found.2)?;
@@ -177,7 +203,9 @@ fn inner_reductions_are_shared_among_threads() {
 fn sparse_rows(starts: &[u32], picks: &[u32], x: &[u32], y: &mut [u32]) -> u32 {
     let mut total = 0;
     for row in 0..y.len() {
-        y[row] = (starts[row]..starts[row + 1]).map(|k| x[picks[k as usize] as usize]).sum();
+        y[row] = (starts[row]..starts[row + 1])
+            .map(|k| x[picks[k as usize] as usize])
+            .sum();
         total += y[row];
     }
     total
@@ -186,14 +214,27 @@ fn sparse_rows(starts: &[u32], picks: &[u32], x: &[u32], y: &mut [u32]) -> u32 {
 #[test]
 fn rows_of_any_length_share_their_lanes_and_still_panic() {
     let starts = Vec::from_iter((0..200u32).map(|row| row * row / 4 + row % 2 * (row / 4)));
-    let (mut picks, x, mut right) = (numbers::<u32>(starts[199] as usize), numbers(10), vec![0; 199]);
+    let (mut picks, x, mut right) = (
+        numbers::<u32>(starts[199] as usize),
+        numbers(10),
+        vec![0; 199],
+    );
     let total = sparse_rows::cpu(&starts, &picks, &x, &mut right);
     let sound = picks.clone();
     picks[5000] = 10;
     each_backend(|gpu| {
         let (starts, x, mut y) = (gpu.upload(&starts)?, gpu.upload(&x)?, gpu.zeros(199)?);
-        assert_eq!((sparse_rows(gpu, &starts, &gpu.upload(&sound)?, &x, &mut y)?, y.to_vec()?), (total, right.clone()));
-        assert!(matches!(sparse_rows(gpu, &starts, &gpu.upload(&picks)?, &x, &mut y), Err(Error::Panic { .. })));
+        assert_eq!(
+            (
+                sparse_rows(gpu, &starts, &gpu.upload(&sound)?, &x, &mut y)?,
+                y.to_vec()?
+            ),
+            (total, right.clone())
+        );
+        assert!(matches!(
+            sparse_rows(gpu, &starts, &gpu.upload(&picks)?, &x, &mut y),
+            Err(Error::Panic { .. })
+        ));
         Ok(())
     });
     assert_notes(sparse_rows::KERNEL, "threads share");
@@ -211,7 +252,14 @@ fn tally(a: &[u32], bins: &mut [Vec2]) {
 
 #[test]
 fn small_targets_are_updated_in_shared_copies() {
-    for (len, bins) in [(100, 50), (40_000, 3), (40_000, 341), (40_000, 342), (40_000, 1194), (40_000, 1195)] {
+    for (len, bins) in [
+        (100, 50),
+        (40_000, 3),
+        (40_000, 341),
+        (40_000, 342),
+        (40_000, 1194),
+        (40_000, 1195),
+    ] {
         assert_writes_as_cpu(tally, tally::cpu, &numbers(len), bins);
     }
     assert_notes(tally::KERNEL, "a copy in shared memory");
@@ -242,7 +290,8 @@ fn splat(a: &[u32], grid: &mut [IVec2]) {
         for row in 0..2 {
             for column in 0..5 {
                 if x as usize != column {
-                    grid[corner + row * 40 + column] += IVec2::new(x as i32, column as i32 - row as i32);
+                    grid[corner + row * 40 + column] +=
+                        IVec2::new(x as i32, column as i32 - row as i32);
                 }
             }
         }
@@ -256,7 +305,9 @@ fn the_rounds_of_a_short_scatter_are_neighbours() {
     }
     each_backend(|gpu| {
         splat(gpu, &gpu.upload(&[9])?, &mut gpu.zeros(44)?)?;
-        assert!(matches!(gpu.sync(), Err(Error::Panic { message, .. }) if message.ends_with("the index is 44")));
+        assert!(
+            matches!(gpu.sync(), Err(Error::Panic { message, .. }) if message.ends_with("the index is 44"))
+        );
         Ok(())
     });
     assert_notes(splat::KERNEL, "neighbours update neighbours");
@@ -309,13 +360,19 @@ fn the_last_group_finishes_the_reductions_once() {
         each_backend(|gpu| {
             let total = add_to_first(gpu, &gpu.upload(&a)?, &mut gpu.upload(&[5])?)?;
             assert_eq!(total, 5 + a.iter().sum::<u32>());
-            assert!(matches!(add_to_first(gpu, &gpu.upload(&a)?, &mut gpu.zeros(0)?), Err(Error::Panic { .. })));
+            assert!(matches!(
+                add_to_first(gpu, &gpu.upload(&a)?, &mut gpu.zeros(0)?),
+                Err(Error::Panic { .. })
+            ));
             Ok(())
         });
     }
     for rows in [2048, 2049] {
         let a = numbers(rows);
-        assert_returns(by_groups, &[(&a[..], a.iter().sum()), (&a[..9], a[..9].iter().sum())]);
+        assert_returns(
+            by_groups,
+            &[(&a[..], a.iter().sum()), (&a[..9], a[..9].iter().sum())],
+        );
     }
     assert_notes(add_to_first::KERNEL, "the next task's work");
 }

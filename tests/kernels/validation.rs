@@ -17,7 +17,10 @@ const BATCH: usize = 500;
 
 /// Each distinct shader of a kind, as the compiler wrote it, and a kernel that has it.
 fn recorded(kind: &str) -> io::Result<BTreeMap<String, String>> {
-    Ok(record(kind)?.into_iter().map(|(kernel, glsl)| (glsl, kernel)).collect())
+    Ok(record(kind)?
+        .into_iter()
+        .map(|(kernel, glsl)| (glsl, kernel))
+        .collect())
 }
 
 /// A task's text as the runtime completes it: as a journal, and if it has a target as a draw of that.
@@ -25,12 +28,25 @@ fn fragment_forms(glsl: &str) -> Vec<String> {
     const COMMON: &str = include_str!("../../runtime/src/backend/fragment/glsl/common.glsl");
     const BEFORE: &str = include_str!("../../runtime/src/backend/fragment/glsl/task.glsl");
     const AFTER: &str = include_str!("../../runtime/src/backend/fragment/glsl/main.glsl");
-    let journal = if glsl.contains("rs_end") { "LOOP_LIMIT,RS_SAVED 0u" } else { "RS_MANY" };
+    let journal = if glsl.contains("rs_end") {
+        "LOOP_LIMIT,RS_SAVED 0u"
+    } else {
+        "RS_MANY"
+    };
     let target = "RS_TARGET 0,RS_SPAN 1u,RS_TEXEL_GRAINS 4u,RS_ELEMENT_GRAINS 3u,RS_ELEMENTS 2u";
-    let second = if glsl.contains("rs_own(") { target } else { journal };
+    let second = if glsl.contains("rs_own(") {
+        target
+    } else {
+        journal
+    };
     let form = |(version, defines): (&str, &str)| {
-        let defines =
-            defines.split(',').chain(["RS_FRAGMENT", "RS_DIGITS 3", "RS_WARY", "RS_STREAMING", "SETTLE_NEGATIONS"]);
+        let defines = defines.split(',').chain([
+            "RS_FRAGMENT",
+            "RS_DIGITS 3",
+            "RS_WARY",
+            "RS_STREAMING",
+            "SETTLE_NEGATIONS",
+        ]);
         let defines: String = defines.map(|it| format!("#define {it}\n")).collect();
         format!("#version {version}\n{defines}{COMMON}{BEFORE}{glsl}{AFTER}")
     };
@@ -51,12 +67,27 @@ fn forms(glsl: &str) -> Vec<String> {
     if glsl.contains("SUBGROUPS") {
         forms.push(("430 core", format!("#define SUBGROUPS\n{glsl}")));
     }
-    for name in ["LOOP_LIMIT", "POOLED"].into_iter().filter(|name| glsl.contains(name)) {
-        forms.extend(forms.clone().into_iter().map(|(version, text)| (version, format!("#define {name}\n{text}"))));
+    for name in ["LOOP_LIMIT", "POOLED"]
+        .into_iter()
+        .filter(|name| glsl.contains(name))
+    {
+        forms.extend(
+            forms
+                .clone()
+                .into_iter()
+                .map(|(version, text)| (version, format!("#define {name}\n{text}"))),
+        );
     }
     // No software renderer gets this. It changes two functions, so it can join a form of the others.
-    forms.last_mut().expect("there is a plain form").1.insert_str(0, "#define SETTLE_NEGATIONS\n");
-    forms.into_iter().map(|(version, text)| format!("#version {version}\n{text}")).collect()
+    forms
+        .last_mut()
+        .expect("there is a plain form")
+        .1
+        .insert_str(0, "#define SETTLE_NEGATIONS\n");
+    forms
+        .into_iter()
+        .map(|(version, text)| format!("#version {version}\n{text}"))
+        .collect()
 }
 
 fn uses_double(glsl: &str) -> bool {
@@ -66,7 +97,10 @@ fn uses_double(glsl: &str) -> bool {
 }
 
 fn validate(folder: &Path, files: &[String]) -> io::Result<Output> {
-    Command::new("glslangValidator").current_dir(folder).args(files).output()
+    Command::new("glslangValidator")
+        .current_dir(folder)
+        .args(files)
+        .output()
 }
 
 /// The validator's log, less the names of the files that it has nothing to say about.
@@ -74,20 +108,29 @@ fn complaints(verdict: &Output) -> String {
     let log = String::from_utf8_lossy(&verdict.stdout);
     let lines = Vec::from_iter(log.lines().filter(|line| !line.is_empty()));
     let files = lines.chunk_by(|_, next| !next.ends_with(".comp") && !next.ends_with(".frag"));
-    files.filter(|said| said.len() > 1).map(|said| said.join("\n") + "\n").collect()
+    files
+        .filter(|said| said.len() > 1)
+        .map(|said| said.join("\n") + "\n")
+        .collect()
 }
 
 #[test]
 fn the_reference_compiler_accepts_every_shader() -> io::Result<()> {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("shaders-{}", std::process::id()));
-    if validate(Path::new("."), &["--version".into()]).is_err_and(|error| error.kind() == ErrorKind::NotFound) {
+    let folder =
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("shaders-{}", std::process::id()));
+    if validate(Path::new("."), &["--version".into()])
+        .is_err_and(|error| error.kind() == ErrorKind::NotFound)
+    {
         cannot_run("glslangValidator is not installed");
         return Ok(());
     }
 
     fs::create_dir_all(&folder)?;
     let (mut shaders, mut files) = (0, Vec::new());
-    for (kind, ending, forms) in [("compute", "comp", forms as fn(&str) -> _), ("fragment", "frag", fragment_forms)] {
+    for (kind, ending, forms) in [
+        ("compute", "comp", forms as fn(&str) -> _),
+        ("fragment", "frag", fragment_forms),
+    ] {
         for (glsl, kernel) in recorded(kind)? {
             shaders += 1;
             for form in forms(&glsl) {
@@ -99,7 +142,12 @@ fn the_reference_compiler_accepts_every_shader() -> io::Result<()> {
     }
     for batch in files.chunks(BATCH) {
         let verdict = validate(&folder, batch)?;
-        assert!(verdict.status.success(), "in {}:\n{}", folder.display(), complaints(&verdict));
+        assert!(
+            verdict.status.success(),
+            "in {}:\n{}",
+            folder.display(),
+            complaints(&verdict)
+        );
     }
     println!("{shaders} shaders in {} forms", files.len());
     fs::remove_dir_all(folder)
@@ -107,8 +155,15 @@ fn the_reference_compiler_accepts_every_shader() -> io::Result<()> {
 
 /// The numbers that follow each `start` in the text.
 fn numbers_after<'a>(glsl: &'a str, start: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let number = |rest: &str| rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok();
-    glsl.split(start).skip(1).map(move |rest| number(rest).expect("a size is a literal"))
+    let number = |rest: &str| {
+        rest.split(|it: char| !it.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()
+    };
+    glsl.split(start)
+        .skip(1)
+        .map(move |rest| number(rest).expect("a size is a literal"))
 }
 
 /// The reference compiler looks at few of these.
@@ -116,14 +171,34 @@ fn numbers_after<'a>(glsl: &'a str, start: &'a str) -> impl Iterator<Item = usiz
 fn every_shader_fits_what_opengl_es_guarantees() -> io::Result<()> {
     let mut most_shared = 0;
     for (glsl, kernel) in recorded("compute")? {
-        let separate = glsl.split_once("#ifdef POOLED").and_then(|(_, rest)| rest.split_once("#else"));
+        let separate = glsl
+            .split_once("#ifdef POOLED")
+            .and_then(|(_, rest)| rest.split_once("#else"));
         let bindings = numbers_after(separate.map_or(&glsl, |(pooled, _)| pooled), "binding = ");
         let declarations = glsl.lines().filter_map(|line| line.strip_prefix("shared "));
-        let words = declarations.inspect(|it| assert!(!it.contains("vec") && !it.contains("double"), "{it}"));
-        let shared = 4 * words.map(|it| numbers_after(it, "[").product::<usize>()).sum::<usize>();
-        assert!(bindings.max() < Some(4) && shared <= 16 << 10, "`{kernel}`:\n{glsl}");
-        assert!(matches!(numbers_after(&glsl, "local_size_x = ").next(), Some(1..=128)), "`{kernel}`:\n{glsl}");
-        assert!(matches!(numbers_after(&glsl, "uniform uvec4 args[").next(), Some(1..=128)), "`{kernel}`:\n{glsl}");
+        let words = declarations
+            .inspect(|it| assert!(!it.contains("vec") && !it.contains("double"), "{it}"));
+        let shared = 4 * words
+            .map(|it| numbers_after(it, "[").product::<usize>())
+            .sum::<usize>();
+        assert!(
+            bindings.max() < Some(4) && shared <= 16 << 10,
+            "`{kernel}`:\n{glsl}"
+        );
+        assert!(
+            matches!(
+                numbers_after(&glsl, "local_size_x = ").next(),
+                Some(1..=128)
+            ),
+            "`{kernel}`:\n{glsl}"
+        );
+        assert!(
+            matches!(
+                numbers_after(&glsl, "uniform uvec4 args[").next(),
+                Some(1..=128)
+            ),
+            "`{kernel}`:\n{glsl}"
+        );
         most_shared = most_shared.max(shared);
     }
     assert!(most_shared > 16_300, "no shader comes near the limit");
@@ -131,10 +206,17 @@ fn every_shader_fits_what_opengl_es_guarantees() -> io::Result<()> {
     for (glsl, kernel) in recorded("fragment")? {
         let form = &fragment_forms(&glsl)[0];
         let count = |kind| {
-            let uniforms = form.lines().filter(|line| line.starts_with("uniform ") && line.contains(kind));
-            uniforms.map(|line| numbers_after(line, "[").product::<usize>()).sum::<usize>()
+            let uniforms = form
+                .lines()
+                .filter(|line| line.starts_with("uniform ") && line.contains(kind));
+            uniforms
+                .map(|line| numbers_after(line, "[").product::<usize>())
+                .sum::<usize>()
         };
-        assert!((8..=224).contains(&count("vec4")) && count("sampler") <= 16, "`{kernel}`:\n{glsl}");
+        assert!(
+            (8..=224).contains(&count("vec4")) && count("sampler") <= 16,
+            "`{kernel}`:\n{glsl}"
+        );
     }
     Ok(())
 }
@@ -172,12 +254,19 @@ fn scatter_sums(cells: &[u32], sums: &mut [f32]) {
 #[test]
 fn a_kernel_that_is_never_launched_is_recorded_in_all_its_forms() -> io::Result<()> {
     let shaders = recorded("compute")?;
-    let own =
-        Vec::from_iter(shaders.iter().filter(|(_, kernel)| *kernel == "scatter_sums").map(|(glsl, _)| forms(glsl)));
+    let own = Vec::from_iter(
+        shaders
+            .iter()
+            .filter(|(_, kernel)| *kernel == "scatter_sums")
+            .map(|(glsl, _)| forms(glsl)),
+    );
     assert!(own.iter().all(|forms| forms.len() == 6));
     for task in scatter_sums::KERNEL.tasks() {
         for backend in [Backend::Gl43, Backend::Es31] {
-            assert!(own.concat().contains(&task.glsl(backend).expect("every task has a compute shader")));
+            assert!(
+                own.concat()
+                    .contains(&task.glsl(backend).expect("every task has a compute shader"))
+            );
         }
     }
     Ok(())

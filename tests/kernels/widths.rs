@@ -2,17 +2,28 @@
 
 use vitric::{Backend, Error, device, kernel};
 
-use crate::compare::{LENGTHS, assert_returns, assert_same, assert_updates, assert_writes, assert_writes_as_cpu};
+use crate::compare::{
+    LENGTHS, assert_returns, assert_same, assert_updates, assert_writes, assert_writes_as_cpu,
+};
 use crate::harness::{Random, each_backend};
 
 /// Numbers of every size, many at or beside a power of two.
 fn numbers(count: usize, seed: u64) -> impl Iterator<Item = u64> {
     let mut random = Random(seed);
     (0..count).map(move |_| {
-        let (bits, shift) = (u64::from(random.bits()) << 32 | u64::from(random.bits()), random.bits() % 64);
+        let (bits, shift) = (
+            u64::from(random.bits()) << 32 | u64::from(random.bits()),
+            random.bits() % 64,
+        );
         let near_power = (1u64 << shift).wrapping_add(bits % 3).wrapping_sub(1);
-        [bits, bits >> shift, bits << shift, !(bits >> shift), near_power, near_power.wrapping_neg()]
-            [random.bits() as usize % 6]
+        [
+            bits,
+            bits >> shift,
+            bits << shift,
+            !(bits >> shift),
+            near_power,
+            near_power.wrapping_neg(),
+        ][random.bits() as usize % 6]
     })
 }
 
@@ -83,7 +94,9 @@ fn brighten(gain: u8, pixels: &mut [[u8; 3]]) {
 fn stores_leave_the_bytes_beside_them_alone() {
     each_backend(|gpu| {
         for (len, start) in LENGTHS.into_iter().zip([0, 1, 2, 3].into_iter().cycle()) {
-            let mut right = Vec::from_iter(numbers(len + 6, 2).map(|it| [it as u8, (it >> 8) as u8, (it >> 16) as u8]));
+            let mut right = Vec::from_iter(
+                numbers(len + 6, 2).map(|it| [it as u8, (it >> 8) as u8, (it >> 16) as u8]),
+            );
             let mut pixels = gpu.upload(&right)?;
             brighten(gpu, 100, pixels.slice_mut(start..start + len)?)?;
             brighten::cpu(100, &mut right[start..start + len]);
@@ -106,17 +119,39 @@ struct Record {
 fn promote(records: &mut [Record]) {
     for record in records {
         let flags = [record.flags[1], record.flags[record.key as usize & 1]];
-        *record = Record { key: record.key << 40, weight: record.level.into(), level: -record.level, flags };
+        *record = Record {
+            key: record.key << 40,
+            weight: record.level.into(),
+            level: -record.level,
+            flags,
+        };
     }
 }
 
 #[test]
 fn a_struct_of_mixed_widths_has_the_hosts_layout() {
-    let before = Record { key: 3, weight: 0.0, level: -300, flags: [1, 200] };
-    assert_updates(promote, &[before; 3], &[Record { key: 3 << 40, weight: -300.0, level: 300, flags: [200, 200] }; 3]);
+    let before = Record {
+        key: 3,
+        weight: 0.0,
+        level: -300,
+        flags: [1, 200],
+    };
+    assert_updates(
+        promote,
+        &[before; 3],
+        &[Record {
+            key: 3 << 40,
+            weight: -300.0,
+            level: 300,
+            flags: [200, 200],
+        }; 3],
+    );
     let binding = &promote::KERNEL.tasks()[0].bindings()[0];
     assert_eq!((binding.stride(), binding.fields()[3].2), (16, 14));
-    assert!(!promote::KERNEL.to_string().contains("atomicAnd"), "whole words need no atomics");
+    assert!(
+        !promote::KERNEL.to_string().contains("atomicAnd"),
+        "whole words need no atomics"
+    );
 }
 
 #[kernel]
@@ -140,8 +175,25 @@ fn doubles(pairs: &[[f64; 2]], out: &mut [[f64; 10]]) -> f64 {
     let mut highest = -1e300;
     for (&[a, b], out) in pairs.iter().zip(out) {
         let (whole, order) = (a as i64, u8::from(a < b) + u8::from(a == b));
-        let casts = [whole as f64, b as u64 as f64, a as i32 as f64, a as u16 as f64, a as f32 as f64];
-        *out = [a + b, a * 0.1, a.min(b), -a, order.into(), casts[0], casts[1], casts[2], casts[3], casts[4]];
+        let casts = [
+            whole as f64,
+            b as u64 as f64,
+            a as i32 as f64,
+            a as u16 as f64,
+            a as f32 as f64,
+        ];
+        *out = [
+            a + b,
+            a * 0.1,
+            a.min(b),
+            -a,
+            order.into(),
+            casts[0],
+            casts[1],
+            casts[2],
+            casts[3],
+            casts[4],
+        ];
         highest = b.max(highest);
     }
     highest
@@ -157,12 +209,18 @@ fn f64_is_exact_or_an_error_that_names_it() {
     each_backend(|gpu| {
         let (pairs, mut out) = (gpu.upload(&pairs)?, gpu.zeros(right.len())?);
         let result = doubles(gpu, &pairs, &mut out);
-        assert_eq!(gpu.limits().has_f64(), matches!(gpu.backend(), Backend::Gl43 | Backend::Cpu));
+        assert_eq!(
+            gpu.limits().has_f64(),
+            matches!(gpu.backend(), Backend::Gl43 | Backend::Cpu)
+        );
         if gpu.limits().has_f64() {
             assert_eq!(result?, highest);
             assert_same(&out.to_vec()?, &right);
         } else {
-            assert!(matches!(result, Err(Error::MissingFeature { feature: "f64", .. })), "{result:?}");
+            assert!(
+                matches!(result, Err(Error::MissingFeature { feature: "f64", .. })),
+                "{result:?}"
+            );
         }
         Ok(())
     });
@@ -188,7 +246,11 @@ fn look_up(table: &[u8], pixels: &mut [u8]) {
 
 #[test]
 fn a_byte_indexes_a_table_of_bytes() {
-    assert_updates(|gpu, pixels| look_up(gpu, &gpu.upload(&[9, 8, 7, 6, 5])?, pixels), &[4, 0, 3], &[5, 9, 6]);
+    assert_updates(
+        |gpu, pixels| look_up(gpu, &gpu.upload(&[9, 8, 7, 6, 5])?, pixels),
+        &[4, 0, 3],
+        &[5, 9, 6],
+    );
 }
 
 #[test]

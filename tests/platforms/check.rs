@@ -55,7 +55,12 @@ fn answers(gpu: &Device) -> Result<Answers, Error> {
     scatter(gpu, &x, &mut bins)?;
     let (mapped, sum, bins) = (mapped.to_vec()?, reduce(gpu, &x)?, bins.to_vec()?);
     match divide(gpu, &mut x, 0).and_then(|()| gpu.sync()) {
-        Err(Error::Panic { message, .. }) => Ok(Answers { mapped, sum, bins, panic: message }),
+        Err(Error::Panic { message, .. }) => Ok(Answers {
+            mapped,
+            sum,
+            bins,
+            panic: message,
+        }),
         other => panic!("dividing by zero gave {other:?}"),
     }
 }
@@ -80,10 +85,16 @@ fn main() -> Result<(), Error> {
     let mut checked = Vec::new();
     for adapter in Device::adapters() {
         for &backend in adapter.backends() {
-            let gpu = Device::options().adapter(&adapter).backend(backend).open()?;
+            let gpu = Device::options()
+                .adapter(&adapter)
+                .backend(backend)
+                .open()?;
             assert!(answers(&gpu)? == expected, "{gpu} differs from the host");
             for (found, expected) in after_a_substep(&gpu)?.iter().zip(&expected_particles) {
-                assert!(found.at.abs_diff_eq(expected.at, 1e-6) && found.velocity.abs_diff_eq(expected.velocity, 1e-3));
+                assert!(
+                    found.at.abs_diff_eq(expected.at, 1e-6)
+                        && found.velocity.abs_diff_eq(expected.velocity, 1e-3)
+                );
             }
             println!("{gpu} agrees with the host");
             checked.push(format!("{backend:?}").to_lowercase());
@@ -94,8 +105,13 @@ fn main() -> Result<(), Error> {
     println!("the best device is {best}");
     best.skipped().iter().for_each(|error| println!("{error}"));
     let required: Vec<_> = std::env::args().skip(1).collect();
-    assert!(required.iter().all(|backend| checked.contains(backend)), "of {required:?}, only {checked:?} opened");
+    assert!(
+        required.iter().all(|backend| checked.contains(backend)),
+        "of {required:?}, only {checked:?} opened"
+    );
     assert_eq!(best.backend() == Backend::Cpu, required.is_empty());
-    std::thread::spawn(leave_behind).join().expect("the thread does not panic")?;
+    std::thread::spawn(leave_behind)
+        .join()
+        .expect("the thread does not panic")?;
     leave_behind()
 }

@@ -22,7 +22,13 @@ fn chain(gain: f32, x: &[f32], bias: &[f32], y: &mut [f32]) {
     }
 }
 
-pub const CASES: &[Case] = &[Case { name: "chain", kernel: Some(chain::KERNEL), peer: "copy", target: Some(1.3), run }];
+pub const CASES: &[Case] = &[Case {
+    name: "chain",
+    kernel: Some(chain::KERNEL),
+    peer: "copy",
+    target: Some(1.3),
+    run,
+}];
 
 fn run(bench: &Bench) -> Result<Times> {
     let len = bench.size(1 << 25, 200_001);
@@ -33,5 +39,9 @@ fn run(bench: &Bench) -> Result<Times> {
     let (x, bias, mut y) = (gpu.upload(&x)?, gpu.upload(&bias)?, gpu.zeros(len)?);
     let vitric = bench.time(|| chain(gpu, 3.0, &x, &bias, &mut y))?;
     check::equal(&y.to_vec()?, expected)?;
-    Ok(Times { size: len.to_string(), vitric, peer: bench.copy(3 * len * size_of::<f32>())? })
+    Ok(Times {
+        size: len.to_string(),
+        vitric,
+        peer: bench.copy(3 * len * size_of::<f32>())?,
+    })
 }

@@ -19,7 +19,10 @@ fn look_up(table: &[u8], frame: &[[u8; 3]], out: &mut [[u8; 3]]) {
 #[kernel]
 fn resize(from: [usize; 2], to: [usize; 2], frame: &[[u8; 3]], out: &mut [[u8; 3]]) {
     let ([width, height], [out_width, out_height]) = (from, to);
-    let (x_step, y_step) = (((width - 1) << 16) / out_width, ((height - 1) << 16) / out_height);
+    let (x_step, y_step) = (
+        ((width - 1) << 16) / out_width,
+        ((height - 1) << 16) / out_height,
+    );
     let mix = |a: u32, b: u32, place: usize| {
         let weight = (place >> 8) as u32 & 255;
         a * (256 - weight) + b * weight
@@ -39,19 +42,42 @@ fn resize(from: [usize; 2], to: [usize; 2], frame: &[[u8; 3]], out: &mut [[u8; 3
 }
 
 pub const CASES: &[Case] = &[
-    Case { name: "look-up", kernel: Some(look_up::KERNEL), peer: "copy", target: Some(1.3), run: run_look_up },
-    Case { name: "resize", kernel: Some(resize::KERNEL), peer: "copy", target: None, run: run_resize },
+    Case {
+        name: "look-up",
+        kernel: Some(look_up::KERNEL),
+        peer: "copy",
+        target: Some(1.3),
+        run: run_look_up,
+    },
+    Case {
+        name: "resize",
+        kernel: Some(resize::KERNEL),
+        peer: "copy",
+        target: None,
+        run: run_resize,
+    },
 ];
 
 fn run_look_up(bench: &Bench) -> Result<Times> {
     let ([width, height], pixels) = noise(bench);
-    let table: [u8; 256] = std::array::from_fn(|level| (255.0 * (level as f32 / 255.0).sqrt()) as u8);
+    let table: [u8; 256] =
+        std::array::from_fn(|level| (255.0 * (level as f32 / 255.0).sqrt()) as u8);
 
     let gpu = &bench.gpu;
-    let (levels, frame, mut out) = (gpu.upload(&table)?, gpu.upload(&pixels)?, gpu.zeros(pixels.len())?);
+    let (levels, frame, mut out) = (
+        gpu.upload(&table)?,
+        gpu.upload(&pixels)?,
+        gpu.zeros(pixels.len())?,
+    );
     let vitric = bench.time(|| look_up(gpu, &levels, &frame, &mut out))?;
-    check::equal(&out.to_vec()?, |i| pixels[i].map(|level| table[usize::from(level)]))?;
-    Ok(Times { size: format!("{width} x {height}"), vitric, peer: bench.copy(2 * size_of_val(&*pixels))? })
+    check::equal(&out.to_vec()?, |i| {
+        pixels[i].map(|level| table[usize::from(level)])
+    })?;
+    Ok(Times {
+        size: format!("{width} x {height}"),
+        vitric,
+        peer: bench.copy(2 * size_of_val(&*pixels))?,
+    })
 }
 
 fn run_resize(bench: &Bench) -> Result<Times> {
@@ -65,7 +91,11 @@ fn run_resize(bench: &Bench) -> Result<Times> {
     let vitric = bench.time(|| resize(gpu, from, to, &frame, &mut out))?;
     check::equal(&out.to_vec()?, |i| resized[i])?;
     let peer = bench.copy(size_of_val(&*pixels) + size_of_val(&*resized))?;
-    Ok(Times { size: format!("{} x {} to 2/3", from[0], from[1]), vitric, peer })
+    Ok(Times {
+        size: format!("{} x {} to 2/3", from[0], from[1]),
+        vitric,
+        peer,
+    })
 }
 
 /// A frame's width and height, and its pixels.

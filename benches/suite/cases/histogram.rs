@@ -13,8 +13,13 @@ fn histogram(keys: &[u32], bins: &mut [u32]) {
     }
 }
 
-pub const CASES: &[Case] =
-    &[Case { name: "histogram", kernel: Some(histogram::KERNEL), peer: "tuned", target: Some(1.10), run }];
+pub const CASES: &[Case] = &[Case {
+    name: "histogram",
+    kernel: Some(histogram::KERNEL),
+    peer: "tuned",
+    target: Some(1.10),
+    run,
+}];
 
 fn run(bench: &Bench) -> Result<Times> {
     let len = bench.size(1 << 26, 1 << 18);
@@ -33,10 +38,21 @@ fn run(bench: &Bench) -> Result<Times> {
         let (keys, bins) = (gl.upload(&keys)?, gl.zeros::<u32>(256)?);
         let (constants, groups) = ([("VECTORS", len / 4)], (len / 4096).min(512));
         // SAFETY: the keys are a whole number of the shader's tiles of 4096, and there are 256 bins.
-        let tuned = unsafe { gl.bind(include_str!("histogram.glsl"), &constants, &[&keys, &bins], [groups, 1]) }?;
+        let tuned = unsafe {
+            gl.bind(
+                include_str!("histogram.glsl"),
+                &constants,
+                &[&keys, &bins],
+                [groups, 1],
+            )
+        }?;
         tuned.run();
         check::equal(&gl.read(&bins)?, |bin| counts[bin])?;
         tuned.time()
     })?;
-    Ok(Times { size: format!("{len} into 256"), vitric, peer })
+    Ok(Times {
+        size: format!("{len} into 256"),
+        vitric,
+        peer,
+    })
 }

@@ -16,13 +16,27 @@ pub fn jacobi(side: usize, u: &[f32], v: &mut [f32]) {
     }
 }
 
-pub const CASES: &[Case] =
-    &[Case { name: "jacobi", kernel: Some(jacobi::KERNEL), peer: "tuned", target: Some(1.10), run }];
+pub const CASES: &[Case] = &[Case {
+    name: "jacobi",
+    kernel: Some(jacobi::KERNEL),
+    peer: "tuned",
+    target: Some(1.10),
+    run,
+}];
 
 pub fn check_jacobi(u: &[f32], side: usize, results: &[f32]) -> Result<()> {
     check::close(results, f32::EPSILON, |i| {
-        let is_inner = [i / side, i % side].iter().all(|it| (1..side - 1).contains(it));
-        if is_inner { [i - side, i + side, i - 1, i + 1].map(|at| f64::from(u[at]) / 4.0).iter().sum() } else { 0.0 }
+        let is_inner = [i / side, i % side]
+            .iter()
+            .all(|it| (1..side - 1).contains(it));
+        if is_inner {
+            [i - side, i + side, i - 1, i + 1]
+                .map(|at| f64::from(u[at]) / 4.0)
+                .iter()
+                .sum()
+        } else {
+            0.0
+        }
     })
 }
 
@@ -42,10 +56,21 @@ fn run(bench: &Bench) -> Result<Times> {
         let (on_device, v) = (gl.upload(&u)?, gl.zeros::<f32>(side * side)?);
         let groups = [side / 512 * (side / 2 - 1), 1];
         // SAFETY: the shader keeps to a square of `SIDE`, which both buffers hold, in whole tiles of 512 x 2.
-        let time =
-            unsafe { gl.bind(include_str!("jacobi.glsl"), &[("SIDE", side)], &[&on_device, &v], groups) }?.time()?;
+        let time = unsafe {
+            gl.bind(
+                include_str!("jacobi.glsl"),
+                &[("SIDE", side)],
+                &[&on_device, &v],
+                groups,
+            )
+        }?
+        .time()?;
         check_jacobi(&u, side, &gl.read(&v)?)?;
         Ok(time)
     })?;
-    Ok(Times { size: format!("{side} x {side}"), vitric, peer })
+    Ok(Times {
+        size: format!("{side} x {side}"),
+        vitric,
+        peer,
+    })
 }

@@ -8,7 +8,13 @@ use crate::bench::{Bench, Case, Times};
 use crate::{check, random};
 
 #[kernel]
-fn assign(points: &[Vec4], centres: &[Vec4], labels: &mut [u32], sums: &mut [Vec4], counts: &mut [u32]) {
+fn assign(
+    points: &[Vec4],
+    centres: &[Vec4],
+    labels: &mut [u32],
+    sums: &mut [Vec4],
+    counts: &mut [u32],
+) {
     sums.fill(Vec4::ZERO);
     counts.fill(0);
     for i in 0..points.len() {
@@ -25,25 +31,48 @@ fn assign(points: &[Vec4], centres: &[Vec4], labels: &mut [u32], sums: &mut [Vec
     }
 }
 
-pub const CASES: &[Case] = &[Case { name: "kmeans", kernel: Some(assign::KERNEL), peer: "copy", target: None, run }];
+pub const CASES: &[Case] = &[Case {
+    name: "kmeans",
+    kernel: Some(assign::KERNEL),
+    peer: "copy",
+    target: None,
+    run,
+}];
 
 const CENTRES: usize = 16;
 
 fn run(bench: &Bench) -> Result<Times> {
     let len = bench.size(1 << 23, 30_001);
     // With small whole coordinates, distances are exact, and so are sums in any order.
-    let draw = |random: &mut fastrand::Rng| Vec4::from_array([(); 4].map(|()| random.i32(-8..=8) as f32));
-    let (points, centres) = (random::values(len, 1, draw), random::values(CENTRES, 2, draw));
-    let (mut true_labels, mut true_sums, mut true_counts) = (vec![0; len], [Vec4::ZERO; CENTRES], [0; CENTRES]);
-    assign::cpu(&points, &centres, &mut true_labels, &mut true_sums, &mut true_counts);
+    let draw =
+        |random: &mut fastrand::Rng| Vec4::from_array([(); 4].map(|()| random.i32(-8..=8) as f32));
+    let (points, centres) = (
+        random::values(len, 1, draw),
+        random::values(CENTRES, 2, draw),
+    );
+    let (mut true_labels, mut true_sums, mut true_counts) =
+        (vec![0; len], [Vec4::ZERO; CENTRES], [0; CENTRES]);
+    assign::cpu(
+        &points,
+        &centres,
+        &mut true_labels,
+        &mut true_sums,
+        &mut true_counts,
+    );
     let bytes = size_of_val(&*points) + size_of_val(&*true_labels);
 
     let gpu = &bench.gpu;
     let (points, centres) = (gpu.upload(&points)?, gpu.upload(&centres)?);
-    let (mut labels, mut sums, mut counts) = (gpu.zeros(len)?, gpu.zeros(CENTRES)?, gpu.zeros(CENTRES)?);
-    let vitric = bench.time(|| assign(gpu, &points, &centres, &mut labels, &mut sums, &mut counts))?;
+    let (mut labels, mut sums, mut counts) =
+        (gpu.zeros(len)?, gpu.zeros(CENTRES)?, gpu.zeros(CENTRES)?);
+    let vitric =
+        bench.time(|| assign(gpu, &points, &centres, &mut labels, &mut sums, &mut counts))?;
     check::equal(&labels.to_vec()?, |i| true_labels[i])?;
     check::equal(&sums.to_vec()?, |i| true_sums[i])?;
     check::equal(&counts.to_vec()?, |i| true_counts[i])?;
-    Ok(Times { size: format!("{len} into {CENTRES}"), vitric, peer: bench.copy(bytes)? })
+    Ok(Times {
+        size: format!("{len} into {CENTRES}"),
+        vitric,
+        peer: bench.copy(bytes)?,
+    })
 }

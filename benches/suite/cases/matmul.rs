@@ -30,7 +30,8 @@ fn in_groups(n: usize, a: &[f32], b: &[f32], c: &mut [f32]) {
         #[groups]
         for across in 0..n / 128 {
             let from_a = |slab: usize, t: usize| a[(down * 64 + t / 16) * n + slab * 16 + t % 16];
-            let from_b = |slab: usize, t: usize| b[(slab * 16 + t / 128) * n + across * 128 + t % 128];
+            let from_b =
+                |slab: usize, t: usize| b[(slab * 16 + t / 128) * n + across * 128 + t % 128];
             let (mut next_a, mut next_b) = ([0.0; 1024], [0.0; 2048]);
             fetch(&mut next_a, |t| from_a(0, t));
             fetch(&mut next_b, |t| from_b(0, t));
@@ -55,7 +56,9 @@ fn in_groups(n: usize, a: &[f32], b: &[f32], c: &mut [f32]) {
                     for x in 0..16 {
                         for k in 0..16 {
                             for half in 0..2 {
-                                let right = Vec4::from_array([0, 1, 2, 3].map(|i| slab_b[k][half * 64 + x * 4 + i]));
+                                let right = Vec4::from_array(
+                                    [0, 1, 2, 3].map(|i| slab_b[k][half * 64 + x * 4 + i]),
+                                );
                                 for row in 0..8 {
                                     sums[y][x][half][row] += slab_a[k][y * 8 + row] * right;
                                 }
@@ -72,7 +75,8 @@ fn in_groups(n: usize, a: &[f32], b: &[f32], c: &mut [f32]) {
                         for half in 0..2 {
                             for i in 0..4 {
                                 let column = across * 128 + half * 64 + x * 4 + i;
-                                c[(down * 64 + y * 8 + row) * n + column] = sums[y][x][half][row][i];
+                                c[(down * 64 + y * 8 + row) * n + column] =
+                                    sums[y][x][half][row][i];
                             }
                         }
                     }
@@ -114,7 +118,11 @@ fn run(
 ) -> Result<Times> {
     let (n, step) = bench.size((4096, 1009), (128, 1));
     let (a, b) = (random::floats(n * n, 1), random::floats(n * n, 2));
-    let exact = |at: usize| (0..n).map(|k| f64::from(a[at / n * n + k]) * f64::from(b[k * n + at % n])).sum();
+    let exact = |at: usize| {
+        (0..n)
+            .map(|k| f64::from(a[at / n * n + k]) * f64::from(b[k * n + at % n]))
+            .sum()
+    };
     // An element is about `n / 4`.
     let check = |c: Vec<f32>| check::close_every(step, &c, 1e-5 * n as f32 / 4.0, exact);
 
@@ -128,9 +136,21 @@ fn run(
     let peer = bench.peer(|gl| {
         let (a, b, c) = (gl.upload(&a)?, gl.upload(&b)?, gl.zeros::<f32>(n * n)?);
         // SAFETY: the buffers hold squares of side `N`, which the shader's tiles of 64 divide.
-        let time = unsafe { gl.bind(include_str!("matmul.glsl"), &[("N", n)], &[&a, &b, &c], [n / 64; 2]) }?.time()?;
+        let time = unsafe {
+            gl.bind(
+                include_str!("matmul.glsl"),
+                &[("N", n)],
+                &[&a, &b, &c],
+                [n / 64; 2],
+            )
+        }?
+        .time()?;
         check(gl.read(&c)?)?;
         Ok(time)
     })?;
-    Ok(Times { size: format!("{n} x {n} x {n}"), vitric, peer })
+    Ok(Times {
+        size: format!("{n} x {n} x {n}"),
+        vitric,
+        peer,
+    })
 }

@@ -13,15 +13,26 @@ use crate::{check, clock};
 
 /// `grid` holds each node's momentum, and then its velocity.
 #[kernel]
-fn substep(side: usize, particles: &mut [Particle], volumes: &mut [f32], grid: &mut [Vec2], masses: &mut [f32]) {
+fn substep(
+    side: usize,
+    particles: &mut [Particle],
+    volumes: &mut [f32],
+    grid: &mut [Vec2],
+    masses: &mut [f32],
+) {
     let cells = side as f32;
     let (dt, mass) = (2e-4 * 128.0 / cells, 0.25 / (cells * cells));
     for i in 0..grid.len() {
         (grid[i], masses[i]) = (Vec2::ZERO, 0.0);
     }
     for p in 0..particles.len() {
-        let Particle { velocity_gradient, at, velocity } = particles[p];
-        let affine = velocity_gradient - Mat2::IDENTITY * (dt * 1600.0 * (volumes[p] - 1.0) * cells * cells);
+        let Particle {
+            velocity_gradient,
+            at,
+            velocity,
+        } = particles[p];
+        let affine =
+            velocity_gradient - Mat2::IDENTITY * (dt * 1600.0 * (volumes[p] - 1.0) * cells * cells);
         for row in 0..3 {
             for column in 0..3 {
                 let (node, offset, weight) = neighbour(side, at, UVec2::new(column, row));
@@ -32,7 +43,10 @@ fn substep(side: usize, particles: &mut [Particle], volumes: &mut [f32], grid: &
     }
     for i in 0..grid.len() {
         let free = grid[i] / masses[i].max(1e-30) - Vec2::new(0.0, 9.8 * dt);
-        grid[i] = Vec2::new(stop_at_walls(free.x, i % side, side), stop_at_walls(free.y, i / side, side));
+        grid[i] = Vec2::new(
+            stop_at_walls(free.x, i % side, side),
+            stop_at_walls(free.y, i / side, side),
+        );
     }
     for p in 0..particles.len() {
         let (at, mut velocity, mut gradient) = (particles[p].at, Vec2::ZERO, Mat2::ZERO);
@@ -44,7 +58,11 @@ fn substep(side: usize, particles: &mut [Particle], volumes: &mut [f32], grid: &
                 gradient += Mat2::from_cols(share * offset.x, share * offset.y) * (4.0 * cells);
             }
         }
-        particles[p] = Particle { velocity_gradient: gradient, at: at + dt * velocity, velocity };
+        particles[p] = Particle {
+            velocity_gradient: gradient,
+            at: at + dt * velocity,
+            velocity,
+        };
         volumes[p] *= 1.0 + dt * (gradient.x_axis.x + gradient.y_axis.y);
     }
 }
@@ -55,18 +73,44 @@ fn neighbour(side: usize, at: Vec2, which: UVec2) -> (usize, Vec2, f32) {
     let in_cells = at * side as f32;
     let node = (in_cells - 0.5).as_uvec2() + which;
     let offset = node.as_vec2() - in_cells;
-    let spline = |d: f32| if d < 0.5 { 0.75 - d * d } else { 0.5 * (1.5 - d) * (1.5 - d) };
-    (node.y as usize * side + node.x as usize, offset, spline(offset.x.abs()) * spline(offset.y.abs()))
+    let spline = |d: f32| {
+        if d < 0.5 {
+            0.75 - d * d
+        } else {
+            0.5 * (1.5 - d) * (1.5 - d)
+        }
+    };
+    (
+        node.y as usize * side + node.x as usize,
+        offset,
+        spline(offset.x.abs()) * spline(offset.y.abs()),
+    )
 }
 
 #[device]
 fn stop_at_walls(speed: f32, node: usize, side: usize) -> f32 {
-    if (node < 3 && speed < 0.0) || (node + 3 > side && speed > 0.0) { 0.0 } else { speed }
+    if (node < 3 && speed < 0.0) || (node + 3 > side && speed > 0.0) {
+        0.0
+    } else {
+        speed
+    }
 }
 
 pub const CASES: &[Case] = &[
-    Case { name: "mpm88", kernel: None, peer: "", target: None, run: example },
-    Case { name: "mpm-large", kernel: Some(substep::KERNEL), peer: "", target: None, run: large },
+    Case {
+        name: "mpm88",
+        kernel: None,
+        peer: "",
+        target: None,
+        run: example,
+    },
+    Case {
+        name: "mpm-large",
+        kernel: Some(substep::KERNEL),
+        peer: "",
+        target: None,
+        run: large,
+    },
 ];
 
 /// Enough for the pressure of the first to act in the next.
@@ -85,7 +129,11 @@ fn example(bench: &Bench) -> Result<Times> {
     let (mut timed, wait) = (Water::new(gpu, &start)?, || Ok(gpu.sync()?));
     bench.clock().warm_up(|| Ok(water.advance(gpu, 1)?), wait)?;
     let vitric = clock::median(bench.size(100, 5), || Ok(timed.advance(gpu, 1)?), wait)?;
-    Ok(Times { size: format!("{} on {SIDE} x {SIDE}", start.len()), vitric, peer: None })
+    Ok(Times {
+        size: format!("{} on {SIDE} x {SIDE}", start.len()),
+        vitric,
+        peer: None,
+    })
 }
 
 fn large(bench: &Bench) -> Result<Times> {
@@ -98,26 +146,68 @@ fn large(bench: &Bench) -> Result<Times> {
     let (mut timed, mut timed_volumes) = (gpu.upload(&reference)?, gpu.upload(&true_volumes)?);
     let (mut grid, mut masses) = (gpu.zeros(side * side)?, gpu.zeros(side * side)?);
     for _ in 0..CHECKED_SUBSTEPS {
-        substep(gpu, side, &mut particles, &mut volumes, &mut grid, &mut masses)?;
-        substep::cpu(side, &mut reference, &mut true_volumes, &mut true_grid, &mut true_masses);
+        substep(
+            gpu,
+            side,
+            &mut particles,
+            &mut volumes,
+            &mut grid,
+            &mut masses,
+        )?;
+        substep::cpu(
+            side,
+            &mut reference,
+            &mut true_volumes,
+            &mut true_grid,
+            &mut true_masses,
+        );
     }
     compare(&particles, &reference)?;
 
     let wait = || Ok(gpu.sync()?);
-    bench.clock().warm_up(|| Ok(substep(gpu, side, &mut particles, &mut volumes, &mut grid, &mut masses)?), wait)?;
-    let advance = || Ok(substep(gpu, side, &mut timed, &mut timed_volumes, &mut grid, &mut masses)?);
+    bench.clock().warm_up(
+        || {
+            Ok(substep(
+                gpu,
+                side,
+                &mut particles,
+                &mut volumes,
+                &mut grid,
+                &mut masses,
+            )?)
+        },
+        wait,
+    )?;
+    let advance = || {
+        Ok(substep(
+            gpu,
+            side,
+            &mut timed,
+            &mut timed_volumes,
+            &mut grid,
+            &mut masses,
+        )?)
+    };
     let vitric = clock::median(bench.size(20, 2), advance, wait)?;
-    Ok(Times { size: format!("{count} on {side} x {side}"), vitric, peer: None })
+    Ok(Times {
+        size: format!("{count} on {side} x {side}"),
+        vitric,
+        peer: None,
+    })
 }
 
 /// In a block that moves as one, a wrong weight would not show.
 fn stirred_block(count: usize) -> Vec<Particle> {
     let stir = |at: Vec2| 0.5 * Vec2::new((40.0 * at.x).sin(), (30.0 * (at.x + at.y)).cos());
-    falling_block(count).iter().map(|particle| Particle::new(particle.at, stir(particle.at))).collect()
+    falling_block(count)
+        .iter()
+        .map(|particle| Particle::new(particle.at, stir(particle.at)))
+        .collect()
 }
 
 fn compare(particles: &Buffer<Particle>, reference: &[Particle]) -> Result<()> {
-    let motion = |particles: &[Particle]| Vec::from_iter(particles.iter().map(|it| [it.at, it.velocity]));
+    let motion =
+        |particles: &[Particle]| Vec::from_iter(particles.iter().map(|it| [it.at, it.velocity]));
     let (results, expected) = (motion(&particles.to_vec()?), motion(reference));
     let expected: &[f32] = cast_slice(&expected);
     check::close(cast_slice(&results), 1e-5, |i| f64::from(expected[i]))

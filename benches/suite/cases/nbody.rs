@@ -22,16 +22,26 @@ fn nbody(bodies: &[Vec4], pulls: &mut [Vec3]) {
     }
 }
 
-pub const CASES: &[Case] =
-    &[Case { name: "nbody", kernel: Some(nbody::KERNEL), peer: "tuned", target: Some(1.10), run }];
+pub const CASES: &[Case] = &[Case {
+    name: "nbody",
+    kernel: Some(nbody::KERNEL),
+    peer: "tuned",
+    target: Some(1.10),
+    run,
+}];
 
 fn run(bench: &Bench) -> Result<Times> {
     let count = bench.size(65_536, 1024);
-    let bodies = random::values(count, 1, |random| Vec4::from_array([(); 4].map(|()| random.f32())));
+    let bodies = random::values(count, 1, |random| {
+        Vec4::from_array([(); 4].map(|()| random.f32()))
+    });
     // A pull is about as large as the number of bodies.
     let tolerance = 5e-5 * count as f32;
-    let check =
-        |pulls: Vec<Vec3>| check::close_every(97, cast_slice(&pulls), tolerance, |i| exact(&bodies, i / 3)[i % 3]);
+    let check = |pulls: Vec<Vec3>| {
+        check::close_every(97, cast_slice(&pulls), tolerance, |i| {
+            exact(&bodies, i / 3)[i % 3]
+        })
+    };
 
     let vitric = {
         let gpu = &bench.gpu;
@@ -44,11 +54,23 @@ fn run(bench: &Bench) -> Result<Times> {
         let (bodies, pulls) = (gl.upload(&bodies)?, gl.zeros::<Vec3>(count)?);
         let (constants, groups) = ([("COUNT", count)], [count / 256, 1]);
         // SAFETY: both buffers hold `COUNT` elements, a whole number of the shader's stages of 512.
-        let time = unsafe { gl.bind(include_str!("nbody.glsl"), &constants, &[&bodies, &pulls], groups) }?.time()?;
+        let time = unsafe {
+            gl.bind(
+                include_str!("nbody.glsl"),
+                &constants,
+                &[&bodies, &pulls],
+                groups,
+            )
+        }?
+        .time()?;
         check(gl.read(&pulls)?)?;
         Ok(time)
     })?;
-    Ok(Times { size: count.to_string(), vitric, peer })
+    Ok(Times {
+        size: count.to_string(),
+        vitric,
+        peer,
+    })
 }
 
 fn exact(bodies: &[Vec4], i: usize) -> [f64; 3] {
@@ -56,7 +78,8 @@ fn exact(bodies: &[Vec4], i: usize) -> [f64; 3] {
     for body in bodies {
         let offset = [0, 1, 2].map(|axis| f64::from(body[axis]) - f64::from(bodies[i][axis]));
         let distance = (offset.iter().map(|lane| lane * lane).sum::<f64>() + 1e-3).sqrt();
-        pull = [0, 1, 2].map(|axis| pull[axis] + offset[axis] * f64::from(body.w) / distance.powi(3));
+        pull =
+            [0, 1, 2].map(|axis| pull[axis] + offset[axis] * f64::from(body.w) / distance.powi(3));
     }
     pull
 }

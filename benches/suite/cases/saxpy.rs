@@ -33,7 +33,9 @@ pub const CASES: &[Case] = &[
 pub const A: f32 = 1e-3;
 
 pub fn check_saxpy(x: &[f32], y: &[f32], results: &[f32]) -> Result<()> {
-    check::close(results, f32::EPSILON, |i| f64::from(A * x[i]) + f64::from(y[i]))
+    check::close(results, f32::EPSILON, |i| {
+        f64::from(A * x[i]) + f64::from(y[i])
+    })
 }
 
 pub fn time_saxpy(bench: &Bench, x: &[f32], y: &[f32]) -> Result<f64> {
@@ -53,7 +55,14 @@ fn run(bench: &Bench, len: usize) -> Result<Times> {
         let (x, y) = (gl.upload(&x)?, gl.upload(&y)?);
         let (constants, groups) = ([("VECTORS", len / 4)], len.div_ceil(2048));
         // SAFETY: the shader touches no vector beyond `VECTORS`.
-        let tuned = unsafe { gl.bind(include_str!("saxpy.glsl"), &constants, &[&x, &y], [groups, 1]) }?;
+        let tuned = unsafe {
+            gl.bind(
+                include_str!("saxpy.glsl"),
+                &constants,
+                &[&x, &y],
+                [groups, 1],
+            )
+        }?;
         let launch = || {
             tuned.set_argument(A);
             tuned.run();
@@ -62,5 +71,9 @@ fn run(bench: &Bench, len: usize) -> Result<Times> {
         check(gl.read(&y)?)?;
         gl.time(launch)
     })?;
-    Ok(Times { size: len.to_string(), vitric, peer })
+    Ok(Times {
+        size: len.to_string(),
+        vitric,
+        peer,
+    })
 }

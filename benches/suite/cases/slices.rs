@@ -25,9 +25,27 @@ fn sort(x: &[u32], keys: &mut [u32], order: &mut [u32]) {
 }
 
 pub const CASES: &[Case] = &[
-    Case { name: "scan", kernel: Some(scan::KERNEL), peer: "copy", target: Some(1.3), run: run_scan },
-    Case { name: "compact", kernel: Some(compact::KERNEL), peer: "copy", target: None, run: run_compact },
-    Case { name: "sort", kernel: Some(sort::KERNEL), peer: "copy", target: None, run: run_sort },
+    Case {
+        name: "scan",
+        kernel: Some(scan::KERNEL),
+        peer: "copy",
+        target: Some(1.3),
+        run: run_scan,
+    },
+    Case {
+        name: "compact",
+        kernel: Some(compact::KERNEL),
+        peer: "copy",
+        target: None,
+        run: run_compact,
+    },
+    Case {
+        name: "sort",
+        kernel: Some(sort::KERNEL),
+        peer: "copy",
+        target: None,
+        run: run_sort,
+    },
 ];
 
 fn words(len: usize) -> Vec<u32> {
@@ -39,8 +57,18 @@ fn run_scan(bench: &Bench) -> Result<Times> {
     let (from, mut to) = (gpu.upload(&x)?, gpu.zeros(x.len())?);
     let vitric = bench.time(|| scan(gpu, &from, &mut to))?;
     let y = to.to_vec()?;
-    check::equal(&y, |i| if i == 0 { 0 } else { y[i - 1].wrapping_add(x[i - 1]) })?;
-    Ok(Times { size: x.len().to_string(), vitric, peer: bench.copy(8 * x.len())? })
+    check::equal(&y, |i| {
+        if i == 0 {
+            0
+        } else {
+            y[i - 1].wrapping_add(x[i - 1])
+        }
+    })?;
+    Ok(Times {
+        size: x.len().to_string(),
+        vitric,
+        peer: bench.copy(8 * x.len())?,
+    })
 }
 
 fn run_compact(bench: &Bench) -> Result<Times> {
@@ -48,9 +76,16 @@ fn run_compact(bench: &Bench) -> Result<Times> {
     let even = Vec::from_iter(x.iter().copied().filter(|x| x % 2 == 0));
     let (from, mut to) = (gpu.upload(&x)?, gpu.zeros(even.len())?);
     let vitric = bench.time(|| compact(gpu, &from, &mut to))?;
-    ensure!(compact(gpu, &from, &mut to)? == even.len(), "the count is wrong");
+    ensure!(
+        compact(gpu, &from, &mut to)? == even.len(),
+        "the count is wrong"
+    );
     check::equal(&to.to_vec()?, |i| even[i])?;
-    Ok(Times { size: x.len().to_string(), vitric, peer: bench.copy(4 * (x.len() + even.len()))? })
+    Ok(Times {
+        size: x.len().to_string(),
+        vitric,
+        peer: bench.copy(4 * (x.len() + even.len()))?,
+    })
 }
 
 fn run_sort(bench: &Bench) -> Result<Times> {
@@ -61,5 +96,9 @@ fn run_sort(bench: &Bench) -> Result<Times> {
     right.sort_unstable();
     check::equal(&keys.to_vec()?, |i| right[i].0)?;
     check::equal(&order.to_vec()?, |i| right[i].1)?;
-    Ok(Times { size: x.len().to_string(), vitric, peer: bench.copy(12 * x.len())? })
+    Ok(Times {
+        size: x.len().to_string(),
+        vitric,
+        peer: bench.copy(12 * x.len())?,
+    })
 }

@@ -13,7 +13,13 @@ use crate::random;
 const KERNEL: Option<&vitric::Kernel> = Some(conjugate_gradients::KERNEL);
 
 pub const CASES: &[Case] = &[
-    Case { name: "solve", kernel: KERNEL, peer: "copy", target: None, run: |bench| run(bench, bench.size(1024, 48)) },
+    Case {
+        name: "solve",
+        kernel: KERNEL,
+        peer: "copy",
+        target: None,
+        run: |bench| run(bench, bench.size(1024, 48)),
+    },
     Case {
         name: "solve-small",
         kernel: KERNEL,
@@ -31,7 +37,13 @@ const VECTORS_MOVED: usize = 11;
 fn run(bench: &Bench, side: u32) -> Result<Times> {
     let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
     for (y, x) in (0..side).flat_map(|y| (0..side).map(move |x| (y, x))) {
-        let near = [(x, y.wrapping_sub(1)), (x.wrapping_sub(1), y), (x, y), (x + 1, y), (x, y + 1)];
+        let near = [
+            (x, y.wrapping_sub(1)),
+            (x.wrapping_sub(1), y),
+            (x, y),
+            (x + 1, y),
+            (x, y + 1),
+        ];
         for point in near.into_iter().filter(|&(x, y)| x < side && y < side) {
             columns.push(point.1 * side + point.0);
             values.push(if point == (x, y) { 4.0 } else { -1.0 });
@@ -41,24 +53,57 @@ fn run(bench: &Bench, side: u32) -> Result<Times> {
     let (rows, entries) = (starts.len() - 1, columns.len());
     let times = |x: &[f32]| {
         let mut product = vec![0.0; rows];
-        spmv(&Csr { starts: &starts, columns: &columns, values: &values }, x, &mut product);
+        spmv(
+            &Csr {
+                starts: &starts,
+                columns: &columns,
+                values: &values,
+            },
+            x,
+            &mut product,
+        );
         product
     };
     let right = times(&random::whole_floats(rows, 1));
 
     let gpu = &bench.gpu;
-    let (starts, columns, values) = (gpu.upload(&starts)?, gpu.upload(&columns)?, gpu.upload(&values)?);
-    let a = OnDevice::<Csr> { starts: &starts, columns: &columns, values: &values };
+    let (starts, columns, values) = (
+        gpu.upload(&starts)?,
+        gpu.upload(&columns)?,
+        gpu.upload(&values)?,
+    );
+    let a = OnDevice::<Csr> {
+        starts: &starts,
+        columns: &columns,
+        values: &values,
+    };
     let (b, mut x, mut rounds) = (gpu.upload(&right)?, gpu.zeros(rows)?, 0);
-    let solve = || conjugate_gradients(gpu, &a, &b, &mut x, TOLERANCE, 20_000).map(|report| rounds = report.iterations);
+    let solve = || {
+        conjugate_gradients(gpu, &a, &b, &mut x, TOLERANCE, 20_000)
+            .map(|report| rounds = report.iterations)
+    };
     let vitric = bench.time(solve)? / f64::from(rounds);
 
-    let length = |vector: &mut dyn Iterator<Item = f32>| vector.map(|it| f64::from(it).powi(2)).sum::<f64>().sqrt();
-    let missed = length(&mut times(&x.to_vec()?).iter().zip(&right).map(|(found, right)| found - right));
+    let length = |vector: &mut dyn Iterator<Item = f32>| {
+        vector.map(|it| f64::from(it).powi(2)).sum::<f64>().sqrt()
+    };
+    let missed = length(
+        &mut times(&x.to_vec()?)
+            .iter()
+            .zip(&right)
+            .map(|(found, right)| found - right),
+    );
     let residual = missed / length(&mut right.iter().copied());
     // The solver stops on its running estimate, which rounding lets fall below the true residual.
-    ensure!(residual <= 2.0 * f64::from(TOLERANCE), "the residual is {residual:.1e} after {rounds} rounds");
+    ensure!(
+        residual <= 2.0 * f64::from(TOLERANCE),
+        "the residual is {residual:.1e} after {rounds} rounds"
+    );
 
     let bytes = (2 * entries + (1 + VECTORS_MOVED) * rows) * size_of::<f32>();
-    Ok(Times { size: format!("{side}^2, {rounds} rounds"), vitric, peer: bench.copy(bytes)? })
+    Ok(Times {
+        size: format!("{side}^2, {rounds} rounds"),
+        vitric,
+        peer: bench.copy(bytes)?,
+    })
 }

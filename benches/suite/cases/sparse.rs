@@ -85,7 +85,11 @@ struct Scene {
 impl Scene {
     fn full(bench: &Bench) -> Self {
         let side = bench.size(8192, 512);
-        Self { side, values: random::floats(side * side, 1), active: (0..side * side).collect() }
+        Self {
+            side,
+            values: random::floats(side * side, 1),
+            active: (0..side * side).collect(),
+        }
     }
 
     /// Discs that cover 1% of the square. Their places come from the R2 sequence, which keeps them apart.
@@ -94,32 +98,51 @@ impl Scene {
         let (mut values, mut active) = (vec![0.0; side * side], Vec::new());
         let mut random = fastrand::Rng::with_seed(1);
         for disc in 1..=discs {
-            let [left, bottom] =
-                [754_878, 569_840].map(|rate| disc * rate % 1_000_000 * (side - 2 * RADIUS) / 1_000_000);
+            let [left, bottom] = [754_878, 569_840]
+                .map(|rate| disc * rate % 1_000_000 * (side - 2 * RADIUS) / 1_000_000);
             for y in 0..2 * RADIUS {
-                for x in
-                    (0..2 * RADIUS).filter(|x| x.abs_diff(RADIUS).pow(2) + y.abs_diff(RADIUS).pow(2) < RADIUS.pow(2))
-                {
+                for x in (0..2 * RADIUS).filter(|x| {
+                    x.abs_diff(RADIUS).pow(2) + y.abs_diff(RADIUS).pow(2) < RADIUS.pow(2)
+                }) {
                     let i = (bottom + y) * side + left + x;
                     values[i] = random.f32();
                     active.push(i);
                 }
             }
         }
-        Self { side, values, active }
+        Self {
+            side,
+            values,
+            active,
+        }
     }
 
-    fn beside_dense<S: Storage>(&self, bench: &Bench, step: Step<SparseField<f32, 2, S>>) -> Result<Times> {
+    fn beside_dense<S: Storage>(
+        &self,
+        bench: &Bench,
+        step: Step<SparseField<f32, 2, S>>,
+    ) -> Result<Times> {
         let (vitric, bytes) = self.time_sparse(bench, self.side, step)?;
-        let size =
-            format!("{}^2, {:.1}% of bytes", self.side, 100.0 * bytes as f64 / size_of_val(&*self.values) as f64);
-        Ok(Times { size, vitric, peer: Some(self.time_dense(bench)?) })
+        let size = format!(
+            "{}^2, {:.1}% of bytes",
+            self.side,
+            100.0 * bytes as f64 / size_of_val(&*self.values) as f64
+        );
+        Ok(Times {
+            size,
+            vitric,
+            peer: Some(self.time_dense(bench)?),
+        })
     }
 
     fn wide_beside_narrow(&self, bench: &Bench) -> Result<Times> {
         let (wide, _) = self.time_sparse(bench, 4 * self.side, step::<Paged>)?;
         let (narrow, _) = self.time_sparse(bench, self.side, step::<Paged>)?;
-        Ok(Times { size: format!("{}^2", 4 * self.side), vitric: wide, peer: Some(narrow) })
+        Ok(Times {
+            size: format!("{}^2", 4 * self.side),
+            vitric: wide,
+            peer: Some(narrow),
+        })
     }
 
     /// The time in a domain of this side, and the bytes of one field. A pool has room for twice the active cells.
@@ -130,7 +153,13 @@ impl Scene {
         step: Step<SparseField<f32, 2, S>>,
     ) -> Result<(f64, usize)> {
         let (gpu, at) = (&bench.gpu, |i: usize| [i % self.side, i / self.side]);
-        let new = || SparseField::with_capacity(gpu, Grid::new([side; 2]), 2 * self.active.len() / CELLS_IN_BLOCK);
+        let new = || {
+            SparseField::with_capacity(
+                gpu,
+                Grid::new([side; 2]),
+                2 * self.active.len() / CELLS_IN_BLOCK,
+            )
+        };
         let (mut a, mut b) = (new()?, new()?);
         self.active.iter().for_each(|i| a[at(*i)] = self.values[*i]);
         step(gpu, &a, &mut b)?;
@@ -140,7 +169,11 @@ impl Scene {
 
         let time = to_and_fro(bench, &mut a, &mut b, step)?;
         let (usage, cells) = (a.usage()?, self.active.len());
-        ensure!(usage.cells == cells, "{} cells are active, not {cells}", usage.cells);
+        ensure!(
+            usage.cells == cells,
+            "{} cells are active, not {cells}",
+            usage.cells
+        );
         Ok((time, usage.bytes))
     }
 
@@ -159,7 +192,11 @@ impl Scene {
         let along = |stride: usize| {
             let at = i / stride % self.side;
             let low = if at > 0 { self.values[i - stride] } else { 0.0 };
-            let high = if at + 1 < self.side { self.values[i + stride] } else { 0.0 };
+            let high = if at + 1 < self.side {
+                self.values[i + stride]
+            } else {
+                0.0
+            };
             f64::from(low) + f64::from(high)
         };
         0.25 * (along(1) + along(self.side))

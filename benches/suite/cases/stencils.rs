@@ -21,7 +21,12 @@ fn five_points(u: &Field<f32, 2>, v: &mut Field<f32, 2>) {
 #[kernel]
 fn seven_points(u: &Field<f32, 3>, v: &mut Field<f32, 3>) {
     for c in u.cells() {
-        v[c] = u.grid().axes().map(|axis| u[c - axis] + u[c + axis]).sum::<f32>() * (1.0 / 6.0);
+        v[c] = u
+            .grid()
+            .axes()
+            .map(|axis| u[c - axis] + u[c + axis])
+            .sum::<f32>()
+            * (1.0 / 6.0);
     }
 }
 
@@ -51,8 +56,16 @@ fn seven_points_flat(side: usize, u: &[f32], v: &mut [f32]) {
 /// The sum of the two neighbours of `u[i]` along an axis, on which it lies `at` so many cells from the low wall.
 #[device]
 fn neighbours(u: &[f32], i: usize, stride: usize, at: usize, side: usize) -> f32 {
-    let low = if at > 0 { u[i - stride] } else { 2.0 * WALL - u[i] };
-    let high = if at + 1 < side { u[i + stride] } else { 2.0 * WALL - u[i] };
+    let low = if at > 0 {
+        u[i - stride]
+    } else {
+        2.0 * WALL - u[i]
+    };
+    let high = if at + 1 < side {
+        u[i + stride]
+    } else {
+        2.0 * WALL - u[i]
+    };
     low + high
 }
 
@@ -124,7 +137,11 @@ impl<const D: usize> Stencil<D> {
         self.beside(bench, |_, start| bench.copy(2 * size_of_val(start)))
     }
 
-    fn beside(&self, bench: &Bench, peer: impl FnOnce(usize, &[f32]) -> Result<Option<f64>>) -> Result<Times> {
+    fn beside(
+        &self,
+        bench: &Bench,
+        peer: impl FnOnce(usize, &[f32]) -> Result<Option<f64>>,
+    ) -> Result<Times> {
         let side = bench.size(self.side, self.small_side);
         let start = random::floats(side.pow(D as u32), 1);
         let vitric = {
@@ -136,13 +153,19 @@ impl<const D: usize> Stencil<D> {
             Self::check(side, &start, &v.to_vec()?)?;
             time
         };
-        Ok(Times { size: format!("{side}^{D}"), vitric, peer: peer(side, &start)? })
+        Ok(Times {
+            size: format!("{side}^{D}"),
+            vitric,
+            peer: peer(side, &start)?,
+        })
     }
 
     fn check(side: usize, u: &[f32], v: &[f32]) -> Result<()> {
         check::close(v, 2.0 * f32::EPSILON, |i| {
             let strides = (0..D).map(|axis| side.pow(axis as u32));
-            let sum: f64 = strides.map(|stride| f64::from(neighbours(u, i, stride, i / stride % side, side))).sum();
+            let sum: f64 = strides
+                .map(|stride| f64::from(neighbours(u, i, stride, i / stride % side, side)))
+                .sum();
             sum / (2 * D) as f64
         })
     }

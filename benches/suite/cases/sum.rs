@@ -26,7 +26,13 @@ fn sum(x: &[f32]) -> f32 {
 }
 
 pub const CASES: &[Case] = &[
-    Case { name: "sum", kernel: Some(sum_into::KERNEL), peer: "tuned", target: Some(1.10), run: stored },
+    Case {
+        name: "sum",
+        kernel: Some(sum_into::KERNEL),
+        peer: "tuned",
+        target: Some(1.10),
+        run: stored,
+    },
     Case {
         name: "sum-returned",
         kernel: Some(sum::KERNEL),
@@ -62,7 +68,11 @@ fn stored(bench: &Bench) -> Result<Times> {
         check::equal(&gl.read(&out)?, |_| total)?;
         Ok(time)
     })?;
-    Ok(Times { size: x.len().to_string(), vitric, peer })
+    Ok(Times {
+        size: x.len().to_string(),
+        vitric,
+        peer,
+    })
 }
 
 fn returned(bench: &Bench, len: usize) -> Result<Times> {
@@ -85,15 +95,30 @@ fn returned(bench: &Bench, len: usize) -> Result<Times> {
         check::equal(&call(), |_| total)?;
         gl.time(call)
     })?;
-    Ok(Times { size: len.to_string(), vitric, peer })
+    Ok(Times {
+        size: len.to_string(),
+        vitric,
+        peer,
+    })
 }
 
 /// The tuned shader, and the buffer in which it leaves the sum of `x`.
 fn bind_tuned<'a>(gl: &'a Gl, x: &[f32]) -> Result<(Shader<'a>, Buffer)> {
     let groups = (x.len() / 4096).clamp(1, 1024);
     let constants = [("VECTORS", x.len() / 4), ("GROUPS", groups)];
-    let (x, scratch, out) = (gl.upload(x)?, gl.zeros::<u32>(1 + groups)?, gl.zeros::<f32>(1)?);
+    let (x, scratch, out) = (
+        gl.upload(x)?,
+        gl.zeros::<u32>(1 + groups)?,
+        gl.zeros::<f32>(1)?,
+    );
     // SAFETY: the shader reads no vector beyond `VECTORS`, and the scratch has a counter and a word for each group.
-    let tuned = unsafe { gl.bind(include_str!("sum.glsl"), &constants, &[&x, &scratch, &out], [groups, 1]) }?;
+    let tuned = unsafe {
+        gl.bind(
+            include_str!("sum.glsl"),
+            &constants,
+            &[&x, &scratch, &out],
+            [groups, 1],
+        )
+    }?;
     Ok((tuned, out))
 }

@@ -9,9 +9,27 @@ use crate::gl::{Buffer, Gl};
 use crate::{check, random};
 
 pub const CASES: &[Case] = &[
-    Case { name: "upload", kernel: None, peer: "raw GL", target: Some(1.25), run: upload },
-    Case { name: "read-back", kernel: None, peer: "raw GL", target: Some(1.25), run: read_back },
-    Case { name: "read-into", kernel: None, peer: "raw GL", target: Some(1.25), run: read_into },
+    Case {
+        name: "upload",
+        kernel: None,
+        peer: "raw GL",
+        target: Some(1.25),
+        run: upload,
+    },
+    Case {
+        name: "read-back",
+        kernel: None,
+        peer: "raw GL",
+        target: Some(1.25),
+        run: read_back,
+    },
+    Case {
+        name: "read-into",
+        kernel: None,
+        peer: "raw GL",
+        target: Some(1.25),
+        run: read_into,
+    },
 ];
 
 /// The host's copying sets the pace, so the device needs no warming.
@@ -28,7 +46,9 @@ fn upload(bench: &Bench) -> Result<Times> {
         let direct = CLOCK.time(|| gl.write(&first, cast_slice(&words)), || gl.finish())?;
         let pipeline = gl.pipeline(&second)?;
         let pipelined = CLOCK.time(|| pipeline.write(cast_slice(&words)), || gl.finish())?;
-        [first, second].iter().try_for_each(|buffer| check::equal(&gl.read(buffer)?, |i| words[i]))?;
+        [first, second]
+            .iter()
+            .try_for_each(|buffer| check::equal(&gl.read(buffer)?, |i| words[i]))?;
         Ok(direct.min(pipelined))
     })?;
     Ok(Times { size, vitric, peer })
@@ -44,10 +64,16 @@ fn read_back(bench: &Bench) -> Result<Times> {
         let buffer = on_device_only(gl, &words)?;
         let (staging, pipeline) = (gl.staging_for(&buffer)?, gl.pipeline(&buffer)?);
         // The direct read comes last, as it may move the buffer.
-        let paths: [&dyn Fn() -> Result<Vec<u8>>; 3] =
-            [&|| pipeline.read(), &|| Ok(gl.read_through(&staging, &buffer)), &|| Ok(gl.read_directly(&buffer))];
+        let paths: [&dyn Fn() -> Result<Vec<u8>>; 3] = [
+            &|| pipeline.read(),
+            &|| Ok(gl.read_through(&staging, &buffer)),
+            &|| Ok(gl.read_directly(&buffer)),
+        ];
         paths.iter().try_fold(f64::INFINITY, |best, read| {
-            ensure!(read()? == cast_slice::<u32, u8>(&words), "other bytes came back");
+            ensure!(
+                read()? == cast_slice::<u32, u8>(&words),
+                "other bytes came back"
+            );
             Ok(best.min(CLOCK.time(read, || gl.finish())?))
         })
     })?;
@@ -68,7 +94,9 @@ fn read_into(bench: &Bench) -> Result<Times> {
             let time = CLOCK.time(|| read(cast_slice_mut(&mut out)), || gl.finish())?;
             check::equal(&out, |i| words[i]).map(|()| time)
         };
-        let pipelined = time(&|out| pipeline.read_pieces(|at, piece| out[at..][..piece.len()].copy_from_slice(piece)))?;
+        let pipelined = time(&|out| {
+            pipeline.read_pieces(|at, piece| out[at..][..piece.len()].copy_from_slice(piece))
+        })?;
         let staged = time(&|out| {
             gl.copy(&buffer, &staging, 0..out.len());
             gl.read_into(&staging, out);
@@ -92,5 +120,8 @@ fn on_device_only(gl: &Gl, words: &[u32]) -> Result<Buffer> {
 
 fn payload(bench: &Bench) -> (Vec<u32>, String) {
     let mebibytes = bench.size(64, 5);
-    (random::values(mebibytes << 18, 1, |random| random.u32(..)), format!("{mebibytes} MiB"))
+    (
+        random::values(mebibytes << 18, 1, |random| random.u32(..)),
+        format!("{mebibytes} MiB"),
+    )
 }

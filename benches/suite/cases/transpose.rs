@@ -15,8 +15,13 @@ fn transpose(rows: usize, columns: usize, from: &[f32], to: &mut [f32]) {
     }
 }
 
-pub const CASES: &[Case] =
-    &[Case { name: "transpose", kernel: Some(transpose::KERNEL), peer: "copy", target: Some(1.3), run }];
+pub const CASES: &[Case] = &[Case {
+    name: "transpose",
+    kernel: Some(transpose::KERNEL),
+    peer: "copy",
+    target: Some(1.3),
+    run,
+}];
 
 fn run(bench: &Bench) -> Result<Times> {
     let (rows, columns) = bench.size((8192, 8192), (301, 517));
@@ -26,5 +31,9 @@ fn run(bench: &Bench) -> Result<Times> {
     let (from, mut to) = (gpu.upload(&matrix)?, gpu.zeros(matrix.len())?);
     let vitric = bench.time(|| transpose(gpu, rows, columns, &from, &mut to))?;
     check::equal(&to.to_vec()?, |i| matrix[i % rows * columns + i / rows])?;
-    Ok(Times { size: format!("{rows} x {columns}"), vitric, peer: bench.copy(2 * size_of_val(&*matrix))? })
+    Ok(Times {
+        size: format!("{rows} x {columns}"),
+        vitric,
+        peer: bench.copy(2 * size_of_val(&*matrix))?,
+    })
 }

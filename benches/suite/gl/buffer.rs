@@ -34,7 +34,8 @@ impl Gl {
         let name = unsafe {
             let name = self.gl.create_buffer().map_err(Error::msg)?;
             self.gl.bind_buffer(COPY_WRITE_BUFFER, Some(name));
-            self.gl.buffer_storage(COPY_WRITE_BUFFER, bytes.try_into()?, None, flags);
+            self.gl
+                .buffer_storage(COPY_WRITE_BUFFER, bytes.try_into()?, None, flags);
             name
         };
         self.finish().map(|()| Buffer { name, bytes })
@@ -45,7 +46,8 @@ impl Gl {
         // SAFETY: the context is current, GL checks the buffer's range, and the host's size is the slice's.
         unsafe {
             self.gl.bind_buffer(COPY_WRITE_BUFFER, Some(buffer.name));
-            self.gl.buffer_sub_data_u8_slice(COPY_WRITE_BUFFER, 0, bytes);
+            self.gl
+                .buffer_sub_data_u8_slice(COPY_WRITE_BUFFER, 0, bytes);
         }
         self.finish()
     }
@@ -84,7 +86,8 @@ impl Gl {
         unsafe {
             self.gl.bind_buffer(COPY_READ_BUFFER, Some(from.name));
             self.gl.bind_buffer(COPY_WRITE_BUFFER, Some(to.name));
-            self.gl.copy_buffer_sub_data(COPY_READ_BUFFER, COPY_WRITE_BUFFER, start, start, len);
+            self.gl
+                .copy_buffer_sub_data(COPY_READ_BUFFER, COPY_WRITE_BUFFER, start, start, len);
         }
     }
 }

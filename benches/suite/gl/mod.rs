@@ -37,16 +37,28 @@ impl Gl {
     }
 
     fn on(device: &Device, clock: Clock) -> Result<Self> {
-        let template =
-            ConfigTemplateBuilder::new().with_api(Api::OPENGL).with_surface_type(ConfigSurfaceTypes::empty());
-        let attributes = ContextAttributesBuilder::new().with_context_api(ContextApi::OpenGl(Some(Version::new(4, 4))));
+        let template = ConfigTemplateBuilder::new()
+            .with_api(Api::OPENGL)
+            .with_surface_type(ConfigSurfaceTypes::empty());
+        let attributes = ContextAttributesBuilder::new()
+            .with_context_api(ContextApi::OpenGl(Some(Version::new(4, 4))));
         // SAFETY: no native display or window handle is passed, and the functions are loaded from a current context.
         unsafe {
             let display = Display::with_device(device, None)?;
-            let config = display.find_configs(template.build())?.next().context("no EGL config")?;
-            let context = display.create_context(&config, &attributes.build(None))?.make_current_surfaceless()?;
-            let gl = glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name));
-            Ok(Self { gl: gl.into(), context, clock })
+            let config = display
+                .find_configs(template.build())?
+                .next()
+                .context("no EGL config")?;
+            let context = display
+                .create_context(&config, &attributes.build(None))?
+                .make_current_surfaceless()?;
+            let gl =
+                glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name));
+            Ok(Self {
+                gl: gl.into(),
+                context,
+                clock,
+            })
         }
     }
 

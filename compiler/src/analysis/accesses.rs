@@ -6,7 +6,9 @@ use super::uses::{PartsRead, Uses};
 use crate::diagnostic::Span;
 use crate::hash::{HashMap, HashSet};
 use crate::ir::updates::Update;
-use crate::ir::{self, Combine, For, Kind, Op, Place, Point, Poly, Program, Root, Statement, Value};
+use crate::ir::{
+    self, Combine, For, Kind, Op, Place, Point, Poly, Program, Root, Statement, Value,
+};
 
 pub struct Access {
     pub place: Place,
@@ -40,7 +42,9 @@ pub fn of_loop(program: &Program, it: &For, facts: &mut Facts) -> Accesses {
     let updates = reductions::find(program, &uses, &it.body);
     let mut marked = HashSet::default();
     ir::visit(&it.body, &mut |statement| match &statement.kind {
-        Kind::Atomic { place, .. } if program.is_directory(place.root) => _ = marked.insert(place.root),
+        Kind::Atomic { place, .. } if program.is_directory(place.root) => {
+            _ = marked.insert(place.root)
+        }
         _ => {}
     });
     let mut lister = Lister {
@@ -50,7 +54,10 @@ pub fn of_loop(program: &Program, it: &For, facts: &mut Facts) -> Accesses {
         parts_read: PartsRead::default(),
         watched: it.outer_writes(),
         olds: updates.values().map(|update| update.old).collect(),
-        found: Accesses { list: Vec::new(), updates },
+        found: Accesses {
+            list: Vec::new(),
+            updates,
+        },
     };
     lister.block(&it.body, facts);
     lister.found
@@ -73,16 +80,41 @@ impl Lister<'_> {
         let values = &self.program.values;
         for Statement { kind, span } in block {
             let mut note = |place: Place, effect| {
-                let index = place.indices().next().map(|index| facts.poly(values, index)).unwrap_or_default();
-                self.found.list.push(Access { place, effect, span: *span, index, facts: facts.clone() });
+                let index = place
+                    .indices()
+                    .next()
+                    .map(|index| facts.poly(values, index))
+                    .unwrap_or_default();
+                self.found.list.push(Access {
+                    place,
+                    effect,
+                    span: *span,
+                    index,
+                    facts: facts.clone(),
+                });
             };
-            let is_marked = |place: &Place| self.marked.contains(&place.root) && Point::at(values, place).is_some();
+            let is_marked = |place: &Place| {
+                self.marked.contains(&place.root) && Point::at(values, place).is_some()
+            };
             match kind {
                 Kind::Load(_, place) if is_marked(place) => note(place.clone(), Effect::Read),
-                Kind::Atomic { place, op, .. } if is_marked(place) => note(place.clone(), Effect::Mark(*op)),
-                Kind::Load(value, place) if self.watched.contains(&place.root) && !self.olds.contains(value) => {
-                    for part in self.uses.parts_read(self.program, *value, &mut self.parts_read) {
-                        note(Place { root: place.root, path: [&place.path[..], &part].concat() }, Effect::Read);
+                Kind::Atomic { place, op, .. } if is_marked(place) => {
+                    note(place.clone(), Effect::Mark(*op))
+                }
+                Kind::Load(value, place)
+                    if self.watched.contains(&place.root) && !self.olds.contains(value) =>
+                {
+                    for part in self
+                        .uses
+                        .parts_read(self.program, *value, &mut self.parts_read)
+                    {
+                        note(
+                            Place {
+                                root: place.root,
+                                path: [&place.path[..], &part].concat(),
+                            },
+                            Effect::Read,
+                        );
                     }
                 }
                 Kind::Store(place, value) if self.watched.contains(&place.root) => {

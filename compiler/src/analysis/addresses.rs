@@ -29,7 +29,9 @@ pub fn has_narrow_scalars(program: &Program, buffer: usize) -> bool {
 
 impl Locator {
     pub fn locate(&mut self, program: &mut Program, place: &Place) -> Option<Bytes> {
-        let Root::Buffer(buffer) = place.root else { return None };
+        let Root::Buffer(buffer) = place.root else {
+            return None;
+        };
         if !has_narrow_scalars(program, buffer) {
             return None;
         }
@@ -40,19 +42,37 @@ impl Locator {
             let part = step.within(&ty);
             address = match *step {
                 Step::Part(index) => address + i128::from(ty.byte_offset(index)),
-                Step::Index(index) => address + &(self.poly(&program.values, index) * i128::from(part.bytes())),
+                Step::Index(index) => {
+                    address + &(self.poly(&program.values, index) * i128::from(part.bytes()))
+                }
             };
             ty = part;
         }
         let address = self.without_divisions(&mut program.values, wrapped(address));
-        let start = address.terms().find(|(atoms, _)| atoms.is_empty()).map_or(0, |(_, constant)| constant);
-        let (end, is_narrow) = (start + i128::from(ty.bytes()), ty.scalars().iter().all(|it| it.is_narrow()));
-        Some(Bytes { buffer, base: address - start, start, end, is_narrow })
+        let start = address
+            .terms()
+            .find(|(atoms, _)| atoms.is_empty())
+            .map_or(0, |(_, constant)| constant);
+        let (end, is_narrow) = (
+            start + i128::from(ty.bytes()),
+            ty.scalars().iter().all(|it| it.is_narrow()),
+        );
+        Some(Bytes {
+            buffer,
+            base: address - start,
+            start,
+            end,
+            is_narrow,
+        })
     }
 
     /// For an integer of 32 bits.
     pub fn poly(&mut self, values: &Values, value: Value) -> Poly {
-        if let Some(known) = values.integer(value).map(Poly::from).or_else(|| self.0.get(&value).cloned()) {
+        if let Some(known) = values
+            .integer(value)
+            .map(Poly::from)
+            .or_else(|| self.0.get(&value).cloned())
+        {
             return known;
         }
         let mut poly = |operand| self.poly(values, operand);
@@ -60,10 +80,16 @@ impl Locator {
             (Op::Add, &[a, b]) => poly(a) + &poly(b),
             (Op::Sub, &[a, b]) => poly(a) - &poly(b),
             (Op::Mul, &[a, b]) => poly(a) * &poly(b),
-            (Op::Cast, &[a]) if matches!(values[a].ty, Ty::U32 | Ty::USIZE | Ty::Scalar(Scalar::I32)) => poly(a),
+            (Op::Cast, &[a])
+                if matches!(values[a].ty, Ty::U32 | Ty::USIZE | Ty::Scalar(Scalar::I32)) =>
+            {
+                poly(a)
+            }
             _ => value.into(),
         };
-        let poly = Some(wrapped(expanded)).filter(Poly::is_modest).unwrap_or_else(|| value.into());
+        let poly = Some(wrapped(expanded))
+            .filter(Poly::is_modest)
+            .unwrap_or_else(|| value.into());
         self.0.insert(value, poly.clone());
         poly
     }
@@ -71,7 +97,10 @@ impl Locator {
     /// A merged nest indexes by `i / w * w + i % w`, which is `i`.
     fn without_divisions(&mut self, values: &mut Values, address: Poly) -> Poly {
         for remainder in Vec::from_iter(address.atoms()) {
-            let (Op::Rem, &[a, b]) = (&values[remainder].op, &values[remainder].operands[..]) else { continue };
+            let (Op::Rem, &[a, b]) = (&values[remainder].op, &values[remainder].operands[..])
+            else {
+                continue;
+            };
             let quotient = values.binary(Op::Div, a, b);
             let (times, rest) = address.split(remainder);
             let left_over = self.poly(values, a) - &(self.poly(values, b) * &quotient.into());
@@ -85,12 +114,17 @@ impl Locator {
 }
 
 fn wrapped(poly: Poly) -> Poly {
-    poly.terms().map(|(atoms, coefficient)| (atoms, (coefficient as i32).into())).collect()
+    poly.terms()
+        .map(|(atoms, coefficient)| (atoms, (coefficient as i32).into()))
+        .collect()
 }
 
 /// The part of an address that decides its place within a word.
 pub fn within_word(address: &Poly) -> Poly {
-    address.terms().map(|(atoms, coefficient)| (atoms, coefficient.rem_euclid(4))).collect()
+    address
+        .terms()
+        .map(|(atoms, coefficient)| (atoms, coefficient.rem_euclid(4)))
+        .collect()
 }
 
 /// The polynomial as a `u32`. What varies least is summed first, so that the host can do that part.
@@ -98,11 +132,16 @@ pub fn evaluate(values: &mut Values, poly: &Poly) -> Value {
     let mut terms = Vec::new();
     for (mut atoms, coefficient) in poly.terms() {
         atoms.sort_by_key(|atom| values.loop_depth(*atom));
-        terms.push(atoms.into_iter().fold(values.number(Scalar::U32, coefficient), |product, atom| {
-            let factor = values.cast(atom, Scalar::U32);
-            values.binary(Op::Mul, product, factor)
-        }));
+        terms.push(atoms.into_iter().fold(
+            values.number(Scalar::U32, coefficient),
+            |product, atom| {
+                let factor = values.cast(atom, Scalar::U32);
+                values.binary(Op::Mul, product, factor)
+            },
+        ));
     }
     terms.sort_by_key(|term| values.loop_depth(*term));
-    terms.into_iter().fold(values.word(0), |sum, term| values.binary(Op::Add, sum, term))
+    terms.into_iter().fold(values.word(0), |sum, term| {
+        values.binary(Op::Add, sum, term)
+    })
 }

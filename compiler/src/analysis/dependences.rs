@@ -9,11 +9,13 @@ use super::{old_values, stencils};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::hash::HashMap;
 use crate::ir::{
-    self, Combine, Demand, For, Kind, Level, Op, Place, Point, Poly, Program, Root, Statement, Step, Value, Values,
+    self, Combine, Demand, For, Kind, Level, Op, Place, Point, Poly, Program, Root, Statement,
+    Step, Value, Values,
 };
 use crate::types::Ty;
 
-pub const DEPENDENT: &str = "iterations of this loop depend on each other, so it cannot run in parallel";
+pub const DEPENDENT: &str =
+    "iterations of this loop depend on each other, so it cannot run in parallel";
 
 const OVERLAP: &str = "with these arguments, iterations of this parallel loop could touch the same element; \
     check the sizes and strides, or mark the loop #[serial]";
@@ -32,7 +34,12 @@ pub struct Verdict {
 
 impl Verdict {
     fn require(&mut self, condition: Condition, span: Span, panic: &'static str) {
-        if !condition.is_always() && !self.conditions.iter().any(|(known, ..)| *known == condition) {
+        if !condition.is_always()
+            && !self
+                .conditions
+                .iter()
+                .any(|(known, ..)| *known == condition)
+        {
             self.conditions.push((condition, span, panic));
         }
     }
@@ -50,8 +57,17 @@ pub struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(program: &'a Program, it: &For, accesses: &'a Accesses, demand: Demand) -> Judge<'a> {
-        let mut nest = Nest { counters: vec![it.counter], count: it.count, inner_counts: Vec::new() };
+    pub fn new(
+        program: &'a Program,
+        it: &For,
+        accesses: &'a Accesses,
+        demand: Demand,
+    ) -> Judge<'a> {
+        let mut nest = Nest {
+            counters: vec![it.counter],
+            count: it.count,
+            inner_counts: Vec::new(),
+        };
         let mut counters = vec![it.counter];
         ir::visit(&it.body, &mut |statement| {
             if let Kind::For(inner) = &statement.kind {
@@ -59,7 +75,15 @@ impl<'a> Judge<'a> {
                 counters.push(inner.counter);
             }
         });
-        Judge { program, all: accesses, accesses: &accesses.list, counters, nest, demand, level: it.level() }
+        Judge {
+            program,
+            all: accesses,
+            accesses: &accesses.list,
+            counters,
+            nest,
+            demand,
+            level: it.level(),
+        }
     }
 
     /// Takes the loops inside with these counters to be parallel too.
@@ -71,25 +95,44 @@ impl<'a> Judge<'a> {
         let mut verdict = Verdict::default();
         // Reads come first, since a stale read is the better place for an error to point at.
         for reads_first in [true, false] {
-            for (position, write) in self.accesses.iter().enumerate().filter(|(_, it)| it.effect != Effect::Read) {
-                let reads = self.accesses.iter().filter(|it| reads_first && it.effect == Effect::Read);
-                let writes = self.accesses[..=position].iter().filter(|it| !reads_first && it.effect != Effect::Read);
-                for other in reads.chain(writes).filter(|other| other.place.may_overlap(&write.place)) {
+            for (position, write) in self
+                .accesses
+                .iter()
+                .enumerate()
+                .filter(|(_, it)| it.effect != Effect::Read)
+            {
+                let reads = self
+                    .accesses
+                    .iter()
+                    .filter(|it| reads_first && it.effect == Effect::Read);
+                let writes = self.accesses[..=position]
+                    .iter()
+                    .filter(|it| !reads_first && it.effect != Effect::Read);
+                for other in reads
+                    .chain(writes)
+                    .filter(|other| other.place.may_overlap(&write.place))
+                {
                     self.judge_pair(write, other, &mut verdict)?;
                 }
             }
         }
-        self.accesses.iter().try_for_each(|access| self.check_atomic(access, &verdict)).map(|()| verdict)
+        self.accesses
+            .iter()
+            .try_for_each(|access| self.check_atomic(access, &verdict))
+            .map(|()| verdict)
     }
 
     /// GLSL's atomics have 32 bits, and only some updates can be made one half at a time.
     fn check_atomic(&self, access: &Access, verdict: &Verdict) -> Result<()> {
-        let (Effect::Update(value, op), Some(scalar)) = (access.effect, self.program.type_of(&access.place).lane())
+        let (Effect::Update(value, op), Some(scalar)) =
+            (access.effect, self.program.type_of(&access.place).lane())
         else {
             return Ok(());
         };
-        let by_halves = scalar.is_integer() && matches!(op, Combine::Add | Combine::And | Combine::Or | Combine::Xor);
-        if !scalar.is_wide() || by_halves || !verdict.shared.contains(&value) || !self.moves(access) {
+        let by_halves = scalar.is_integer()
+            && matches!(op, Combine::Add | Combine::And | Combine::Or | Combine::Xor);
+        if !scalar.is_wide() || by_halves || !verdict.shared.contains(&value) || !self.moves(access)
+        {
             return Ok(());
         }
         let message = format!(
@@ -97,7 +140,11 @@ impl<'a> Judge<'a> {
             op.name(),
             scalar.name()
         );
-        let in_fixed_point = if op == Combine::Add { " add up `i64`s," } else { "" };
+        let in_fixed_point = if op == Combine::Add {
+            " add up `i64`s,"
+        } else {
+            ""
+        };
         Err(Diagnostic::new(
             access.span,
             message,
@@ -120,13 +167,22 @@ impl<'a> Judge<'a> {
         if settled || (self.is_trusted() && (self.moves(write) || self.moves(other))) {
             return Ok(());
         }
-        if old_values::keep_apart(&self.program.values, self.all, &self.counters, [write, other]) {
+        if old_values::keep_apart(
+            &self.program.values,
+            self.all,
+            &self.counters,
+            [write, other],
+        ) {
             return Ok(());
         }
         let Separation { apart, no_wrap } = self.separation(write, other);
         if let Some(obstacles) = self.sweep(write, other).filter(|_| !apart.is_always()) {
             for (obstacle, panic) in obstacles {
-                verdict.require(Condition(vec![vec![-Poly::from(obstacle)]]), other.span, panic);
+                verdict.require(
+                    Condition(vec![vec![-Poly::from(obstacle)]]),
+                    other.span,
+                    panic,
+                );
             }
             return Ok(());
         }
@@ -137,19 +193,27 @@ impl<'a> Judge<'a> {
                 verdict.shared.extend([a, b]);
                 return Ok(());
             }
-            (Effect::Write(a), Effect::Write(b)) if a == b && self.is_steady(a) && self.same_shape(write, other) => {
+            (Effect::Write(a), Effect::Write(b))
+                if a == b && self.is_steady(a) && self.same_shape(write, other) =>
+            {
                 verdict.alike.insert(a);
                 return Ok(());
             }
-            (Effect::Write(_), Effect::Write(_)) if apart == Condition::NEVER && self.may_elect(write, other) => {
+            (Effect::Write(_), Effect::Write(_))
+                if apart == Condition::NEVER && self.may_elect(write, other) =>
+            {
                 let new = [write, other].into_iter().map(|it| it.place.clone());
-                verdict.contested.extend(Vec::from_iter(new.filter(|it| !verdict.contested.contains(it))));
+                verdict.contested.extend(Vec::from_iter(
+                    new.filter(|it| !verdict.contested.contains(it)),
+                ));
                 return Ok(());
             }
             _ if apart == Condition::NEVER => return Err(self.dependence(write, other)),
             _ => {}
         }
-        [apart, no_wrap].into_iter().for_each(|condition| verdict.require(condition, write.span, OVERLAP));
+        [apart, no_wrap]
+            .into_iter()
+            .for_each(|condition| verdict.require(condition, write.span, OVERLAP));
         Ok(())
     }
 
@@ -170,28 +234,55 @@ impl<'a> Judge<'a> {
 
     /// What has to be false for a read to be safe in a sweep over one colour, if it is such a read.
     fn sweep(&self, write: &Access, read: &Access) -> Option<Vec<(Value, &'static str)>> {
-        let (written, seen) = self.points(write, read).filter(|_| read.effect == Effect::Read)?;
-        let counts = HashMap::from_iter(self.counters[1..].iter().copied().zip(self.nest.inner_counts.iter().copied()));
-        let obstacles = stencils::other_colour(&self.program.values, [&written, &seen], self.depth(), &counts)?;
+        let (written, seen) = self
+            .points(write, read)
+            .filter(|_| read.effect == Effect::Read)?;
+        let counts = HashMap::from_iter(
+            self.counters[1..]
+                .iter()
+                .copied()
+                .zip(self.nest.inner_counts.iter().copied()),
+        );
+        let obstacles = stencils::other_colour(
+            &self.program.values,
+            [&written, &seen],
+            self.depth(),
+            &counts,
+        )?;
         let homes = Vec::from_iter(written.along.iter().map(|it| ([it.home; 2], None)));
-        self.best_of(homes, write, read).apart.is_always().then_some(obstacles)
+        self.best_of(homes, write, read)
+            .apart
+            .is_always()
+            .then_some(obstacles)
     }
 
     /// The best that the indices of the two places offer.
     fn separation(&self, a: &Access, b: &Access) -> Separation {
         let values = &self.program.values;
-        let first_index = |access: &Access| access.place.path.iter().position(|step| matches!(step, Step::Index(_)));
-        if let Some(found) =
-            Separation::at_a_glance(values, &self.nest, &a.index, &b.index).filter(|_| first_index(a) == first_index(b))
+        let first_index = |access: &Access| {
+            access
+                .place
+                .path
+                .iter()
+                .position(|step| matches!(step, Step::Index(_)))
+        };
+        if let Some(found) = Separation::at_a_glance(values, &self.nest, &a.index, &b.index)
+            .filter(|_| first_index(a) == first_index(b))
         {
             return found;
         }
         let mut levels = Vec::new();
         for (level, steps) in a.place.path.iter().zip(&b.place.path).enumerate() {
-            let (Step::Index(first), Step::Index(second)) = steps else { continue };
+            let (Step::Index(first), Step::Index(second)) = steps else {
+                continue;
+            };
             match (a.place.root, self.points(a, b)) {
                 (_, Some((a, b))) if level == 0 => {
-                    levels.extend(stencils::indices(values, [&a, &b], self.depth()).into_iter().map(|it| (it, None)));
+                    levels.extend(
+                        stencils::indices(values, [&a, &b], self.depth())
+                            .into_iter()
+                            .map(|it| (it, None)),
+                    );
                 }
                 (Root::Buffer(buffer), _) if level == 0 => {
                     levels.push(([*first, *second], values.find(Op::Len(buffer), Ty::USIZE)));
@@ -203,8 +294,14 @@ impl<'a> Judge<'a> {
     }
 
     /// `levels` are pairs of indices into arrays of arrays, each with the length if that is known.
-    fn best_of(&self, levels: Vec<([Value; 2], Option<Value>)>, a: &Access, b: &Access) -> Separation {
-        let (values, facts, mut best) = (&self.program.values, [&a.facts, &b.facts], Separation::NONE);
+    fn best_of(
+        &self,
+        levels: Vec<([Value; 2], Option<Value>)>,
+        a: &Access,
+        b: &Access,
+    ) -> Separation {
+        let (values, facts, mut best) =
+            (&self.program.values, [&a.facts, &b.facts], Separation::NONE);
         for &(indices, len) in &levels {
             let found = separate(values, &self.nest, indices, facts, len);
             if found.apart.is_always() {
@@ -234,7 +331,9 @@ impl<'a> Judge<'a> {
         }
         let inner = perfect_nest(&self.program.values, it);
         let asks_no_more = |deeper: &Verdict| {
-            let known = |(new, ..): &(Condition, _, _)| verdict.conditions.iter().any(|(old, ..)| old == new);
+            let known = |(new, ..): &(Condition, _, _)| {
+                verdict.conditions.iter().any(|(old, ..)| old == new)
+            };
             deeper.contested.is_empty()
                 && deeper.shared == verdict.shared
                 && deeper.alike == verdict.alike
@@ -252,24 +351,42 @@ impl<'a> Judge<'a> {
             let place = self.program.describe(&access.place);
             Some(match access.effect {
                 Effect::Read | Effect::Mark(_) => return None,
-                Effect::Update(value, op) if verdict.shared.contains(&value) && self.moves(access) => {
-                    format!("atomic {} on `{place}`: iterations may update the same element", op.name())
+                Effect::Update(value, op)
+                    if verdict.shared.contains(&value) && self.moves(access) =>
+                {
+                    format!(
+                        "atomic {} on `{place}`: iterations may update the same element",
+                        op.name()
+                    )
                 }
                 Effect::Update(value, op) if verdict.shared.contains(&value) => {
-                    format!("tree reduction ({}) into `{place}`: all iterations update it", op.name())
+                    format!(
+                        "tree reduction ({}) into `{place}`: all iterations update it",
+                        op.name()
+                    )
                 }
-                Effect::Ticket(_, op) => format!("atomic {} on `{place}`: each iteration draws a ticket", op.name()),
+                Effect::Ticket(_, op) => format!(
+                    "atomic {} on `{place}`: each iteration draws a ticket",
+                    op.name()
+                ),
                 Effect::Write(_) if verdict.contested.contains(&access.place) => {
-                    format!("elected store to `{place}`: iterations may store to the same element, and the last wins")
+                    format!(
+                        "elected store to `{place}`: iterations may store to the same element, and the last wins"
+                    )
                 }
                 Effect::Write(value) if verdict.alike.contains(&value) => {
                     format!("plain store to `{place}`: all iterations store the same value")
                 }
-                _ if self.is_trusted() => format!("plain store to `{place}`: the loop is marked #[independent]"),
+                _ if self.is_trusted() => {
+                    format!("plain store to `{place}`: the loop is marked #[independent]")
+                }
                 _ => format!("plain store to `{place}`: each iteration has its own element"),
             })
         };
-        self.accesses.iter().filter_map(|access| Some((access.span, note(access)?))).collect()
+        self.accesses
+            .iter()
+            .filter_map(|access| Some((access.span, note(access)?)))
+            .collect()
     }
 
     fn dependence(&self, write: &Access, other: &Access) -> Diagnostic {
@@ -281,7 +398,9 @@ impl<'a> Judge<'a> {
                 "another iteration may write this element; read from a second buffer, or mark the loop #[serial], \
                  or #[independent] if you know that none does"
             }
-            (Effect::Read, false) if matches!(self.program.root_type(write.place.root), Ty::Struct(_)) => {
+            (Effect::Read, false)
+                if matches!(self.program.root_type(write.place.root), Ty::Struct(_)) =>
+            {
                 "this sees what earlier iterations left; if each can have its own, as with an `Rng`, make it inside \
                  the loop; or only update its fields (`s += x`, `m = m.max(x)`), or mark the loop #[serial]"
             }
@@ -331,7 +450,8 @@ impl<'a> Judge<'a> {
 
 /// Whether the two differ in their indices alone.
 pub fn same_shape(a: &Place, b: &Place) -> bool {
-    let alike = |(a, b): (&Step, &Step)| a == b || matches!((a, b), (Step::Index(_), Step::Index(_)));
+    let alike =
+        |(a, b): (&Step, &Step)| a == b || matches!((a, b), (Step::Index(_), Step::Index(_)));
     a.root == b.root && a.path.len() == b.path.len() && a.path.iter().zip(&b.path).all(alike)
 }
 
@@ -341,9 +461,18 @@ const SHORT: u32 = 16;
 /// The counters of the loops that are each all that the one around them does, with a count that never changes.
 pub fn perfect_nest(values: &Values, outermost: &For) -> Vec<Value> {
     let (mut counters, mut outer) = (Vec::new(), outermost);
-    while let Some(Statement { kind: Kind::For(inner), .. }) = only_statement(&outer.body) {
+    while let Some(Statement {
+        kind: Kind::For(inner),
+        ..
+    }) = only_statement(&outer.body)
+    {
         let steady = values.loop_depth(inner.count) < values.loop_depth(outermost.counter);
-        if !steady || inner.early_exit().is_some() || values.fixed(inner.count).is_some_and(|count| count <= SHORT) {
+        if !steady
+            || inner.early_exit().is_some()
+            || values
+                .fixed(inner.count)
+                .is_some_and(|count| count <= SHORT)
+        {
             break;
         }
         counters.push(inner.counter);
@@ -354,5 +483,8 @@ pub fn perfect_nest(values: &Values, outermost: &For) -> Vec<Value> {
 
 fn only_statement(block: &[Statement]) -> Option<&Statement> {
     let (last, before) = block.split_last()?;
-    before.iter().all(|it| matches!(it.kind, Kind::Let(_))).then_some(last)
+    before
+        .iter()
+        .all(|it| matches!(it.kind, Kind::Let(_)))
+        .then_some(last)
 }

@@ -35,8 +35,18 @@ impl Condition {
     }
 
     fn and(self, other: impl FnOnce() -> Condition) -> Condition {
-        let other = if self.0.is_empty() { Condition::NEVER } else { other() };
-        Condition(self.0.iter().flat_map(|a| other.0.iter().map(|b| [&a[..], b].concat())).collect()).tidied()
+        let other = if self.0.is_empty() {
+            Condition::NEVER
+        } else {
+            other()
+        };
+        Condition(
+            self.0
+                .iter()
+                .flat_map(|a| other.0.iter().map(|b| [&a[..], b].concat()))
+                .collect(),
+        )
+        .tidied()
     }
 
     fn tidied(self) -> Condition {
@@ -44,7 +54,10 @@ impl Condition {
         for mut all in self.0 {
             all.sort();
             all.dedup();
-            if !kept.iter().any(|weaker| weaker.iter().all(|it| all.contains(it))) {
+            if !kept
+                .iter()
+                .any(|weaker| weaker.iter().all(|it| all.contains(it)))
+            {
                 kept.retain(|stronger| !all.iter().all(|it| stronger.contains(it)));
                 kept.push(all);
             }
@@ -72,17 +85,27 @@ pub struct Separation {
 impl Separation {
     /// The quick answer for the commonest pairs: `stride * i + offset`, with one stride and offsets closer than it.
     pub fn at_a_glance(values: &Values, nest: &Nest, a: &Poly, b: &Poly) -> Option<Separation> {
-        let &[counter] = &nest.counters[..] else { return None };
+        let &[counter] = &nest.counters[..] else {
+            return None;
+        };
         let ((stride, offset), gap) = (a.split(counter), (a.clone() - b).as_constant()?);
-        let steady = offset.atoms().all(|atom| values.loop_depth(atom) < values.loop_depth(counter));
+        let steady = offset
+            .atoms()
+            .all(|atom| values.loop_depth(atom) < values.loop_depth(counter));
         (steady && gap.abs() < stride.as_constant()?.abs()).then(Separation::always)
     }
 
     pub fn always() -> Separation {
-        Separation { apart: Condition::always(), no_wrap: Condition::always() }
+        Separation {
+            apart: Condition::always(),
+            no_wrap: Condition::always(),
+        }
     }
 
-    pub const NONE: Separation = Separation { apart: Condition::NEVER, no_wrap: Condition::NEVER };
+    pub const NONE: Separation = Separation {
+        apart: Condition::NEVER,
+        no_wrap: Condition::NEVER,
+    };
 }
 
 /// Compares two indices, each with what is known where it is used, into something of length `len`.
@@ -101,40 +124,90 @@ pub fn separate(
 
     let mut likely = sides[0].clone();
     likely.learn_below(values, MANY.into(), nest.count);
-    nest.inner_counts.iter().for_each(|count| likely.learn_below(values, 1.into(), *count));
-    exact
+    nest.inner_counts
         .iter()
-        .for_each(|index| likely.learn(values, len.map_or_else(Poly::default, |len| Poly::from(len) - 1 - index)));
+        .for_each(|count| likely.learn_below(values, 1.into(), *count));
+    exact.iter().for_each(|index| {
+        likely.learn(
+            values,
+            len.map_or_else(Poly::default, |len| Poly::from(len) - 1 - index),
+        )
+    });
 
     // Whatever varies takes at least two values.
     for (facts, index) in sides.iter().zip(&exact) {
-        for atom in index.atoms().filter(|atom| values.loop_depth(*atom) >= depth).map(Poly::from) {
-            let [floor, negated_ceiling] = [atom.clone(), -atom].map(|it| facts.lower_bounds(values, &it, depth));
+        for atom in index
+            .atoms()
+            .filter(|atom| values.loop_depth(*atom) >= depth)
+            .map(Poly::from)
+        {
+            let [floor, negated_ceiling] =
+                [atom.clone(), -atom].map(|it| facts.lower_bounds(values, &it, depth));
             if let (Some(floor), Some(negated_ceiling)) = (floor.first(), negated_ceiling.first()) {
                 likely.learn(values, -negated_ceiling.clone() - floor - 1);
             }
         }
     }
 
-    let pair = Pair { values, depth, sides, likely, divisions };
+    let pair = Pair {
+        values,
+        depth,
+        sides,
+        likely,
+        divisions,
+    };
     let apart = pair.apart(nest, &exact);
     if apart.is_always() || exact == modular {
-        return Separation { apart, no_wrap: Condition::always() };
+        return Separation {
+            apart,
+            no_wrap: Condition::always(),
+        };
     }
-    let (apart_if_no_wrap, no_wrap) = (pair.apart(nest, &modular), pair.within(&modular, &Poly::from(1 << 32)));
+    let (apart_if_no_wrap, no_wrap) = (
+        pair.apart(nest, &modular),
+        pair.within(&modular, &Poly::from(1 << 32)),
+    );
     if apart_if_no_wrap == Condition::NEVER || no_wrap == Condition::NEVER {
-        return Separation { apart, no_wrap: Condition::always() };
+        return Separation {
+            apart,
+            no_wrap: Condition::always(),
+        };
     }
-    Separation { apart: apart_if_no_wrap, no_wrap }
+    Separation {
+        apart: apart_if_no_wrap,
+        no_wrap,
+    }
 }
 
 /// Whether the indices into arrays of arrays keep iterations apart between them, as in `tile[i / 16][i % 16]`.
-pub fn separate_together(values: &Values, nest: &Nest, levels: &[[Value; 2]], facts: [&Facts; 2]) -> bool {
+pub fn separate_together(
+    values: &Values,
+    nest: &Nest,
+    levels: &[[Value; 2]],
+    facts: [&Facts; 2],
+) -> bool {
     let (depth, mut sides) = (values.loop_depth(nest.counters[0]), facts.map(Facts::clone));
-    let exact = Vec::from_iter(levels.iter().map(|level| [0, 1].map(|side| sides[side].poly(values, level[side]))));
-    let divisions = divisions_in(values, &mut sides[0], levels.iter().flatten().copied(), depth);
-    let pair = Pair { values, depth, likely: sides[0].clone(), sides, divisions };
-    nest.counters.iter().all(|counter| pair.tells(&exact, *counter, RADIX_DEPTH).is_always())
+    let exact = Vec::from_iter(
+        levels
+            .iter()
+            .map(|level| [0, 1].map(|side| sides[side].poly(values, level[side]))),
+    );
+    let divisions = divisions_in(
+        values,
+        &mut sides[0],
+        levels.iter().flatten().copied(),
+        depth,
+    );
+    let pair = Pair {
+        values,
+        depth,
+        likely: sides[0].clone(),
+        sides,
+        divisions,
+    };
+    nest.counters
+        .iter()
+        .all(|counter| pair.tells(&exact, *counter, RADIX_DEPTH).is_always())
 }
 
 fn divisions_in(
@@ -143,10 +216,13 @@ fn divisions_in(
     indices: impl IntoIterator<Item = Value>,
     depth: u32,
 ) -> Vec<(Value, Poly, Division)> {
-    let divisions = values.reachable(indices, |it| values.loop_depth(it) < depth).into_iter().filter_map(|digit| {
-        let division = division(facts, values, digit)?;
-        Some((digit, facts.poly(values, division.dividend), division))
-    });
+    let divisions = values
+        .reachable(indices, |it| values.loop_depth(it) < depth)
+        .into_iter()
+        .filter_map(|digit| {
+            let division = division(facts, values, digit)?;
+            Some((digit, facts.poly(values, division.dividend), division))
+        });
     divisions.collect()
 }
 
@@ -171,13 +247,22 @@ impl Pair<'_> {
 
     /// When equal indices mean equal values of `digit`, itself or through its quotient and remainder.
     fn tells(&self, levels: &[[Poly; 2]], digit: Value, depth: u32) -> Condition {
-        let mut found =
-            levels.iter().fold(Condition::NEVER, |found, it| found.or(|| self.is_digit(it, digit, RADIX_DEPTH)));
-        let Some(depth) = depth.checked_sub(1) else { return found };
-        let own = self.divisions.iter().find(|(it, _, division)| *it == digit && division.is_quotient);
+        let mut found = levels.iter().fold(Condition::NEVER, |found, it| {
+            found.or(|| self.is_digit(it, digit, RADIX_DEPTH))
+        });
+        let Some(depth) = depth.checked_sub(1) else {
+            return found;
+        };
+        let own = self
+            .divisions
+            .iter()
+            .find(|(it, _, division)| *it == digit && division.is_quotient);
         for (remainder, dividend, by) in self.divisions.iter().filter(|(.., it)| !it.is_quotient) {
             let (factor, rest) = dividend.split(digit);
-            if factor.as_constant().is_none_or(|it| it == 0) || self.varies(&rest) || self.varies(&by.divisor) {
+            if factor.as_constant().is_none_or(|it| it == 0)
+                || self.varies(&rest)
+                || self.varies(&by.divisor)
+            {
                 continue;
             }
             for (quotient, _, other) in self.divisions.iter().filter(|(.., it)| it.is_quotient) {
@@ -188,8 +273,10 @@ impl Pair<'_> {
                         && first.divisor.clone() * &by.divisor == other.divisor
                 });
                 if in_one_step || (other.dividend == by.dividend && other.divisor == by.divisor) {
-                    found =
-                        found.or(|| self.tells(levels, *quotient, depth).and(|| self.tells(levels, *remainder, depth)));
+                    found = found.or(|| {
+                        self.tells(levels, *quotient, depth)
+                            .and(|| self.tells(levels, *remainder, depth))
+                    });
                 }
             }
         }
@@ -197,13 +284,19 @@ impl Pair<'_> {
     }
 
     fn is_digit(&self, indices: &[Poly; 2], digit: Value, depth: u32) -> Condition {
-        let [(weight, below), (other_weight, other_below)] = [0, 1].map(|side| indices[side].split(digit));
+        let [(weight, below), (other_weight, other_below)] =
+            [0, 1].map(|side| indices[side].split(digit));
         if weight != other_weight || weight == Poly::default() || self.varies(&weight) {
             return Condition::NEVER;
         }
         let mut found = self.within(&[below, other_below], &weight);
-        let Some(depth) = depth.checked_sub(1) else { return found };
-        for atom in self.varying_atoms(&indices[0]).filter(|atom| *atom != digit) {
+        let Some(depth) = depth.checked_sub(1) else {
+            return found;
+        };
+        for atom in self
+            .varying_atoms(&indices[0])
+            .filter(|atom| *atom != digit)
+        {
             let (radix, _) = indices[0].split(atom);
             if !self.varies(&radix) && weight.divided_by(&radix).is_none() {
                 let mut low = [0, 1].map(|side| self.modulo(&indices[side], &radix));
@@ -212,7 +305,10 @@ impl Pair<'_> {
                 if !self.varies(&gap) && gap.divided_by(&radix).is_some() {
                     low[1] = low[0].clone();
                 }
-                let by_low_part = || self.is_digit(&low, digit, depth).or(|| self.never_equal(&low));
+                let by_low_part = || {
+                    self.is_digit(&low, digit, depth)
+                        .or(|| self.never_equal(&low))
+                };
                 found = found.or(|| self.within(&low, &radix).and(by_low_part));
             }
         }
@@ -221,34 +317,52 @@ impl Pair<'_> {
 
     /// Without the varying terms that are multiples of `radix`.
     fn modulo(&self, index: &Poly, radix: &Poly) -> Poly {
-        self.varying_atoms(index).fold(index.clone(), |index, atom| {
-            let (factor, rest) = index.split(atom);
-            if factor.divided_by(radix).is_some() { rest } else { index }
-        })
+        self.varying_atoms(index)
+            .fold(index.clone(), |index, atom| {
+                let (factor, rest) = index.split(atom);
+                if factor.divided_by(radix).is_some() {
+                    rest
+                } else {
+                    index
+                }
+            })
     }
 
     fn never_equal(&self, indices: &[Poly; 2]) -> Condition {
         if indices[0] == indices[1] {
             return Condition::NEVER;
         }
-        let mut strides = indices.iter().flat_map(|index| self.varying_atoms(index).map(|atom| index.split(atom).0));
+        let mut strides = indices
+            .iter()
+            .flat_map(|index| self.varying_atoms(index).map(|atom| index.split(atom).0));
         let in_other_classes = strides.any(|stride| {
             let gap = self.modulo(&indices[0], &stride) - &self.modulo(&indices[1], &stride);
-            let steady = indices.iter().all(|index| !self.varies(&self.modulo(index, &stride)));
-            steady && gap.as_constant().zip(stride.as_constant()).is_some_and(|(gap, stride)| gap % stride != 0)
+            let steady = indices
+                .iter()
+                .all(|index| !self.varies(&self.modulo(index, &stride)));
+            steady
+                && gap
+                    .as_constant()
+                    .zip(stride.as_constant())
+                    .is_some_and(|(gap, stride)| gap % stride != 0)
         });
         if in_other_classes {
             return Condition::always();
         }
-        self.exceeds_by_less(indices, 0, &Poly::default()).or(|| self.exceeds_by_less(indices, 1, &Poly::default()))
+        self.exceeds_by_less(indices, 0, &Poly::default())
+            .or(|| self.exceeds_by_less(indices, 1, &Poly::default()))
     }
 
     /// When the two differ by less than the size of `bound`, whichever its sign.
     fn within(&self, polys: &[Poly; 2], bound: &Poly) -> Condition {
-        let signs =
-            [bound.clone(), -bound.clone()].into_iter().filter(|it| !self.likely.holds(self.values, &-it.clone()));
+        let signs = [bound.clone(), -bound.clone()]
+            .into_iter()
+            .filter(|it| !self.likely.holds(self.values, &-it.clone()));
         signs.fold(Condition::NEVER, |found, size| {
-            found.or(|| self.exceeds_by_less(polys, 0, &size).and(|| self.exceeds_by_less(polys, 1, &size)))
+            found.or(|| {
+                self.exceeds_by_less(polys, 0, &size)
+                    .and(|| self.exceeds_by_less(polys, 1, &size))
+            })
         })
     }
 
@@ -256,7 +370,9 @@ impl Pair<'_> {
     fn exceeds_by_less(&self, polys: &[Poly; 2], side: usize, margin: &Poly) -> Condition {
         let (values, mut found) = (self.values, Condition::NEVER);
         for floor in self.sides[1 - side].lower_bounds(values, &polys[1 - side], self.depth) {
-            for claim in self.sides[side].outside(values, &(floor + margin - 1 - &polys[side]), self.depth) {
+            for claim in
+                self.sides[side].outside(values, &(floor + margin - 1 - &polys[side]), self.depth)
+            {
                 if self.sides.iter().any(|facts| facts.holds(values, &claim)) {
                     return Condition::always();
                 } else if claim.is_modest() && !self.likely.holds(values, &(-claim.clone() - 1)) {
@@ -268,7 +384,9 @@ impl Pair<'_> {
     }
 
     fn varying_atoms(&self, poly: &Poly) -> impl Iterator<Item = Value> + use<> {
-        let atoms = poly.atoms().filter(|atom| self.values.loop_depth(*atom) >= self.depth);
+        let atoms = poly
+            .atoms()
+            .filter(|atom| self.values.loop_depth(*atom) >= self.depth);
         std::collections::BTreeSet::from_iter(atoms).into_iter()
     }
 

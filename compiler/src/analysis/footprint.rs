@@ -32,7 +32,9 @@ impl Footprint {
                 _ => self.writes.extend(kind.place().map(|place| place.root)),
             }
         });
-        let needs = program.values.reachable(operands, |it| self.needs.contains(&it));
+        let needs = program
+            .values
+            .reachable(operands, |it| self.needs.contains(&it));
         self.needs.extend(needs);
     }
 
@@ -54,7 +56,11 @@ impl Footprint {
     }
 
     pub fn feeds_value(&self, program: &Program, value: Value) -> bool {
-        program.values.reachable([value], |_| false).iter().any(|it| self.binds.contains(it))
+        program
+            .values
+            .reachable([value], |_| false)
+            .iter()
+            .any(|it| self.binds.contains(it))
     }
 
     pub fn roots(&self) -> impl Iterator<Item = Root> {
@@ -71,12 +77,16 @@ impl Footprint {
 
     /// The values without operands that it needs and does not define.
     pub fn inputs(&self, program: &Program) -> impl Iterator<Item = Value> {
-        let is_input = |it: &Value| program.values[*it].operands.is_empty() && !program.values.is_constant(*it);
+        let is_input = |it: &Value| {
+            program.values[*it].operands.is_empty() && !program.values.is_constant(*it)
+        };
         self.needs.difference(&self.binds).copied().filter(is_input)
     }
 }
 
 /// Whether the statements might not reach their end, jumps aside. Two such runs have to stay in their order.
 pub fn can_fail(program: &Program, block: &[Statement]) -> bool {
-    program.reaches(block, |kind| kind.is_check() || matches!(kind, Kind::Loop(..) | Kind::Allocate(..)))
+    program.reaches(block, |kind| {
+        kind.is_check() || matches!(kind, Kind::Loop(..) | Kind::Allocate(..))
+    })
 }

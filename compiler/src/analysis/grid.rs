@@ -15,7 +15,9 @@ impl Grid {
     /// The rows of a merged nest.
     pub fn of(values: &mut Values, it: &For) -> Option<Grid> {
         let mut roots = Vec::new();
-        ir::visit(&it.body, &mut |statement| roots.extend(statement.kind.operands()));
+        ir::visit(&it.body, &mut |statement| {
+            roots.extend(statement.kind.operands())
+        });
         values
             .reachable(roots, |value| value < it.counter)
             .into_iter()
@@ -23,7 +25,10 @@ impl Grid {
     }
 
     fn with_column(values: &mut Values, it: &For, column: Value) -> Option<Grid> {
-        let (Op::Rem, &[counter, width]) = (&values[column].op, &values[column].operands[..]) else { return None };
+        let (Op::Rem, &[counter, width]) = (&values[column].op, &values[column].operands[..])
+        else {
+            return None;
+        };
         let is_multiple = match values.fixed(it.count).zip(values.fixed(width)) {
             Some((count, width)) => count.is_multiple_of(width),
             None => values[it.count].op == Op::Mul && values[it.count].operands.contains(&width),
@@ -38,7 +43,10 @@ impl Grid {
     /// The row of a number, and its position there, with so many in a row.
     pub fn split(self, values: &mut Values, number: Value, in_a_row: Value) -> (Value, Value) {
         match self.row {
-            Some(_) => (values.binary(Op::Div, number, in_a_row), values.binary(Op::Rem, number, in_a_row)),
+            Some(_) => (
+                values.binary(Op::Div, number, in_a_row),
+                values.binary(Op::Rem, number, in_a_row),
+            ),
             None => (values.usize(0), number),
         }
     }
@@ -47,7 +55,9 @@ impl Grid {
     pub fn copier(self, values: &mut Values, counter: Value, row: Value, column: Value) -> Copier {
         let above = values.binary(Op::Mul, row, self.width);
         let number = values.binary(Op::Add, above, column);
-        let replacements = [(counter, number), (self.column, column)].into_iter().chain(self.row.map(|it| (it, row)));
+        let replacements = [(counter, number), (self.column, column)]
+            .into_iter()
+            .chain(self.row.map(|it| (it, row)));
         Copier::with(replacements.inspect(|(old, new)| values.copy_name(*old, *new)))
     }
 }

@@ -14,13 +14,24 @@ struct Slot<'a> {
 
 /// Whether two accesses from different iterations have different tickets of one counter as their first index. Where
 /// each key has a counter and a base of its own, as in a counting sort, those are taken to keep the keys apart.
-pub fn keep_apart(values: &Values, accesses: &Accesses, counters: &[Value], pair: [&Access; 2]) -> bool {
-    let drawn = HashMap::from_iter(accesses.list.iter().filter_map(|access| match access.effect {
-        Effect::Ticket(stored, Combine::Add) => {
-            Some((accesses.updates[&stored].old, (&access.place, accesses.updates[&stored].terms[0].0)))
-        }
-        _ => None,
-    }));
+pub fn keep_apart(
+    values: &Values,
+    accesses: &Accesses,
+    counters: &[Value],
+    pair: [&Access; 2],
+) -> bool {
+    let drawn = HashMap::from_iter(
+        accesses
+            .list
+            .iter()
+            .filter_map(|access| match access.effect {
+                Effect::Ticket(stored, Combine::Add) => Some((
+                    accesses.updates[&stored].old,
+                    (&access.place, accesses.updates[&stored].terms[0].0),
+                )),
+                _ => None,
+            }),
+    );
     !drawn.is_empty()
         && matches!(pair.map(|access| slot(values, &drawn, counters, access)), [Some(a), Some(b)] if a == b)
 }
@@ -42,9 +53,17 @@ fn slot<'a>(
     let has_keys = !counter.indices().all(is_steady);
     let in_base = |atom: &Value| is_steady(*atom) || (has_keys && !counters.contains(atom));
     let base = Poly::from_iter(
-        rest.terms().filter(|(atoms, _)| (!atoms.is_empty() || stride < 0) && atoms.iter().all(in_base)),
+        rest.terms()
+            .filter(|(atoms, _)| (!atoms.is_empty() || stride < 0) && atoms.iter().all(in_base)),
     );
     let offset = (rest - &base) * stride.signum();
     let claims = [amount * stride.abs() - 1 - &offset, offset];
-    claims.iter().all(|claim| facts.holds(values, claim)).then_some(Slot { counter, stride, base })
+    claims
+        .iter()
+        .all(|claim| facts.holds(values, claim))
+        .then_some(Slot {
+            counter,
+            stride,
+            base,
+        })
 }

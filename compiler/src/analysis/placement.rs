@@ -19,13 +19,19 @@ pub struct Placement {
 pub fn is_driven(statement: &Statement) -> bool {
     !statement.kind.is_parallel()
         && (statement.kind.escapes()
-            || ir::any(std::slice::from_ref(statement), |it| it.is_parallel() || matches!(it, Kind::Allocate(..))))
+            || ir::any(std::slice::from_ref(statement), |it| {
+                it.is_parallel() || matches!(it, Kind::Allocate(..))
+            }))
 }
 
 impl Placement {
     pub fn of(program: &Program) -> Placement {
         let (vars, watching) = program.gates.watched.iter().copied().unzip();
-        let mut placement = Placement { vars, watching, ..Placement::default() };
+        let mut placement = Placement {
+            vars,
+            watching,
+            ..Placement::default()
+        };
         // A variable that moves to the device takes its earlier uses along, so this runs until nothing moves.
         loop {
             let before = placement.vars.len();
@@ -40,12 +46,19 @@ impl Placement {
     fn place(&mut self, values: &Values, block: &[Statement]) {
         for statement in block {
             if is_driven(statement) {
-                statement.kind.blocks().into_iter().for_each(|inner| self.place(values, inner));
+                statement
+                    .kind
+                    .blocks()
+                    .into_iter()
+                    .for_each(|inner| self.place(values, inner));
             } else if self.needs_device(values, statement) {
-                ir::visit(std::slice::from_ref(statement), &mut |Statement { kind, .. }| {
-                    self.add(kind.bound());
-                    self.vars.extend(variable(kind));
-                });
+                ir::visit(
+                    std::slice::from_ref(statement),
+                    &mut |Statement { kind, .. }| {
+                        self.add(kind.bound());
+                        self.vars.extend(variable(kind));
+                    },
+                );
             }
         }
     }
@@ -64,10 +77,19 @@ impl Placement {
             return false;
         }
         kind.is_parallel()
-            || kind.place().is_some_and(|place| matches!(place.root, Root::Buffer(_)))
+            || kind
+                .place()
+                .is_some_and(|place| matches!(place.root, Root::Buffer(_)))
             || variable(kind).is_some_and(|var| self.vars.contains(&var))
-            || kind.operands().into_iter().any(|operand| self.is_on_device(values, operand))
-            || kind.blocks().into_iter().flatten().any(|inner| self.needs_device(values, inner))
+            || kind
+                .operands()
+                .into_iter()
+                .any(|operand| self.is_on_device(values, operand))
+            || kind
+                .blocks()
+                .into_iter()
+                .flatten()
+                .any(|inner| self.needs_device(values, inner))
     }
 
     pub fn is_wait(&self, kind: &Kind) -> bool {
@@ -82,15 +104,22 @@ impl Placement {
         if let Some(&known) = self.derived.get(&value) {
             return known;
         }
-        let found =
-            self.bound.contains(&value) || values[value].operands.iter().any(|it| self.is_on_device(values, *it));
+        let found = self.bound.contains(&value)
+            || values[value]
+                .operands
+                .iter()
+                .any(|it| self.is_on_device(values, *it));
         self.derived.insert(value, found);
         found
     }
 
     /// The values that statements on the device define, and that these are computed from.
     pub fn sources(&self, values: &Values, roots: impl IntoIterator<Item = Value>) -> Vec<Value> {
-        values.reachable(roots, |_| false).into_iter().filter(|value| self.bound.contains(value)).collect()
+        values
+            .reachable(roots, |_| false)
+            .into_iter()
+            .filter(|value| self.bound.contains(value))
+            .collect()
     }
 }
 

@@ -13,7 +13,10 @@ pub type Reach = Vec<[Value; 2]>;
 pub fn points_in(values: &Values, it: &For) -> Vec<(Point, bool)> {
     let mut points = Vec::new();
     ir::visit(&it.body, &mut |statement| {
-        let point = statement.kind.place().and_then(|place| Point::at(values, place));
+        let point = statement
+            .kind
+            .place()
+            .and_then(|place| Point::at(values, place));
         points.extend(point.map(|point| (point, matches!(statement.kind, Kind::Load(..)))));
     });
     points
@@ -29,12 +32,17 @@ pub fn reach_of(
     if let Some(offsets) = point.offsets(values, counts) {
         let ends = |axis: usize| {
             let along = offsets.iter().map(|offset| offset[axis]);
-            [along.clone().min(), along.max()].map(|end| values.number(Scalar::I64, end.unwrap_or(0)))
+            [along.clone().min(), along.max()]
+                .map(|end| values.number(Scalar::I64, end.unwrap_or(0)))
         };
         return Some((0..point.along.len()).map(ends).collect());
     }
     let mut ranges = Ranges::new(values, placement, counts.clone());
-    let reach = point.along.iter().map(|it| ranges.bounds(it.offset)).collect::<Option<Reach>>()?;
+    let reach = point
+        .along
+        .iter()
+        .map(|it| ranges.bounds(it.offset))
+        .collect::<Option<Reach>>()?;
     // An offset that goes along with the loop spans the grid.
     let is_near = |(along, ends): (&ir::Along, &[Value; 2])| {
         !values.depends_on(along.offset, counter) || ends.iter().all(|end| values.is_constant(*end))

@@ -21,14 +21,18 @@ const MIRROR: &str = "this sweep over one colour works in place, but a wall mirr
 /// Pairs of indices that are equal if the two points are the same element. `depth` is the loop's.
 pub fn indices(values: &Values, [a, b]: [&Point; 2], depth: u32) -> Vec<[Value; 2]> {
     let comparable = a.along.iter().zip(&b.along).filter(|(a, b)| {
-        let alike = a.landing.max(b.landing) < Landing::Wrapped || [a.landing, b.landing] == [Landing::Wrapped; 2];
+        let alike = a.landing.max(b.landing) < Landing::Wrapped
+            || [a.landing, b.landing] == [Landing::Wrapped; 2];
         alike && a.offset == b.offset && values.loop_depth(a.offset) < depth
     });
     let homes = Vec::from_iter(comparable.map(|(a, b)| [a.home, b.home]));
-    let is_one_home = homes.len() == a.along.len() && homes.iter().all(|[a, b]| a == b) && a.serial == b.serial;
+    let is_one_home =
+        homes.len() == a.along.len() && homes.iter().all(|[a, b]| a == b) && a.serial == b.serial;
     let serials = (is_one_home && !values.is_constant(a.serial)).then_some([a.serial; 2]);
     // A sheet that is chosen in the loop, as by an `if`, would be taken for an index with a stride.
-    let are_sheets_known = [a.sheet, b.sheet].iter().all(|sheet| values.loop_depth(*sheet) < depth);
+    let are_sheets_known = [a.sheet, b.sheet]
+        .iter()
+        .all(|sheet| values.loop_depth(*sheet) < depth);
     (a.sheet != b.sheet && are_sheets_known)
         .then_some([a.sheet, b.sheet])
         .into_iter()
@@ -51,18 +55,34 @@ pub fn other_colour(
         .iter()
         .zip(&read.along)
         .all(|(write, read)| write.home == read.home && values.bits(write.offset) == Some(0));
-    write.colour.filter(|colour| is_own_cell && is_steady(*colour))?;
+    write
+        .colour
+        .filter(|colour| is_own_cell && is_steady(*colour))?;
     let mut obstacles = Vec::new();
     for offset in read.offsets(values, counts)? {
-        let distance: u64 = offset.iter().map(|steps| u64::from(steps.unsigned_abs())).sum();
+        let distance: u64 = offset
+            .iter()
+            .map(|steps| u64::from(steps.unsigned_abs()))
+            .sum();
         if distance > 0 && distance.is_multiple_of(2) {
             return None;
         }
-        for (along, _) in read.along.iter().zip(offset).filter(|(_, steps)| *steps != 0) {
+        for (along, _) in read
+            .along
+            .iter()
+            .zip(offset)
+            .filter(|(_, steps)| *steps != 0)
+        {
             // One step over a mirror leads back to the cell itself.
-            obstacles
-                .extend([(along.clashes, CLASH)].into_iter().chain((distance > 1).then_some((along.mirrors, MIRROR))));
+            obstacles.extend(
+                [(along.clashes, CLASH)]
+                    .into_iter()
+                    .chain((distance > 1).then_some((along.mirrors, MIRROR))),
+            );
         }
     }
-    obstacles.iter().all(|(obstacle, _)| is_steady(*obstacle)).then_some(obstacles)
+    obstacles
+        .iter()
+        .all(|(obstacle, _)| is_steady(*obstacle))
+        .then_some(obstacles)
 }

@@ -1,7 +1,9 @@
 //! What the passes ask of a loop: its axes, and how its accesses move along them.
 
 use super::prover::Facts;
-use crate::ir::{self, Block, For, Kind, Op, Place, Program, Root, Statement, Step, Substitution, Value, Values};
+use crate::ir::{
+    self, Block, For, Kind, Op, Place, Program, Root, Statement, Step, Substitution, Value, Values,
+};
 use crate::types::Ty;
 
 #[derive(Clone, Copy)]
@@ -14,18 +16,22 @@ pub struct Axis {
 pub fn two_axes(program: &mut Program, it: &For) -> Option<([Axis; 2], Block)> {
     let values = &mut program.values;
     let mut roots = Vec::new();
-    ir::visit(&it.body, &mut |statement| roots.extend(statement.kind.operands()));
+    ir::visit(&it.body, &mut |statement| {
+        roots.extend(statement.kind.operands())
+    });
     let depth = values.loop_depth(it.counter);
-    let columns =
-        values.reachable(roots, |it| values.loop_depth(it) < depth).into_iter().find_map(|value| {
-            match values[value].operands[..] {
-                [counter, columns]
-                    if values[value].op == Op::Rem && counter == it.counter && values.loop_depth(columns) < depth =>
-                {
-                    Some(columns)
-                }
-                _ => None,
+    let columns = values
+        .reachable(roots, |it| values.loop_depth(it) < depth)
+        .into_iter()
+        .find_map(|value| match values[value].operands[..] {
+            [counter, columns]
+                if values[value].op == Op::Rem
+                    && counter == it.counter
+                    && values.loop_depth(columns) < depth =>
+            {
+                Some(columns)
             }
+            _ => None,
         })?;
     let rows = match (&values[it.count].op, &values[it.count].operands[..]) {
         (Op::Mul, &[a, b]) if a == columns || b == columns => {
@@ -37,16 +43,27 @@ pub fn two_axes(program: &mut Program, it: &For) -> Option<([Axis; 2], Block)> {
         }
         _ => {
             let (count, columns) = values.fixed(it.count).zip(values.fixed(columns))?;
-            values.usize(count.checked_div(columns).filter(|rows| rows * columns == count)?)
+            values.usize(
+                count
+                    .checked_div(columns)
+                    .filter(|rows| rows * columns == count)?,
+            )
         }
     };
-    let axes = [rows, columns].map(|count| Axis { counter: values.bind(Ty::USIZE, depth), count });
+    let axes = [rows, columns].map(|count| Axis {
+        counter: values.bind(Ty::USIZE, depth),
+        count,
+    });
     let [row, column] = program.div_rem(it.counter, columns);
     let whole = program.affine(axes[0].counter, columns, axes[1].counter);
     let mut body = it.body.clone();
     program.values.substitute_in(
         &mut body,
-        &mut Substitution::from_iter([(row, axes[0].counter), (column, axes[1].counter), (it.counter, whole)]),
+        &mut Substitution::from_iter([
+            (row, axes[0].counter),
+            (column, axes[1].counter),
+            (it.counter, whole),
+        ]),
     );
     Some((axes, body))
 }
@@ -60,27 +77,39 @@ pub fn element_of(place: &Place) -> Option<(usize, Value)> {
 }
 
 pub fn moves_with(values: &Values, place: &Place, counter: Value) -> bool {
-    place.indices().any(|index| values.depends_on(index, counter))
+    place
+        .indices()
+        .any(|index| values.depends_on(index, counter))
 }
 
 /// Whether consecutive values of the counter reach elements that lie close together.
 pub fn is_contiguous(values: &Values, place: &Place, counter: Value) -> bool {
-    let Some((_, index)) = element_of(place) else { return false };
+    let Some((_, index)) = element_of(place) else {
+        return false;
+    };
     let index = Facts::default().modular(values, index, values.loop_depth(counter));
-    index.split(counter).0.as_constant().is_some_and(|stride| (1..=4).contains(&stride.abs()))
+    index
+        .split(counter)
+        .0
+        .as_constant()
+        .is_some_and(|stride| (1..=4).contains(&stride.abs()))
 }
 
 /// Whether the place can be worked out from these counters, and from what was known before the loop at `depth`.
 pub fn is_known_from(values: &Values, place: &Place, counters: &[Value], depth: u32) -> bool {
     let inputs = values.reachable(place.indices(), |it| values.loop_depth(it) < depth);
-    inputs.into_iter().all(|it| !values[it].is_bound() || values.loop_depth(it) < depth || counters.contains(&it))
+    inputs
+        .into_iter()
+        .all(|it| !values[it].is_bound() || values.loop_depth(it) < depth || counters.contains(&it))
 }
 
 /// The places in buffers that a block loads from, each once.
 pub fn loads(block: &[Statement]) -> Vec<Place> {
     let mut places = Vec::new();
     ir::visit(block, &mut |statement| match &statement.kind {
-        Kind::Load(_, place) if element_of(place).is_some() && !places.contains(place) => places.push(place.clone()),
+        Kind::Load(_, place) if element_of(place).is_some() && !places.contains(place) => {
+            places.push(place.clone())
+        }
         _ => {}
     });
     places
@@ -92,7 +121,10 @@ pub fn has_effects(it: &For, block: &[Statement]) -> bool {
     let is_effect = |kind: &Kind| match kind {
         Kind::Store(place, _) => shared.contains(&place.root),
         Kind::Continue(label) => *label == it.label,
-        _ => matches!(kind, Kind::Atomic { .. } | Kind::Reduce(..) | Kind::Print(..)),
+        _ => matches!(
+            kind,
+            Kind::Atomic { .. } | Kind::Reduce(..) | Kind::Print(..)
+        ),
     };
     ir::any(block, is_effect)
 }

@@ -21,8 +21,11 @@ impl Uses {
     pub fn of(program: &Program, block: &[Statement]) -> Uses {
         let mut users = HashMap::<Value, Vec<User>>::default();
         ir::visit(block, &mut |Statement { kind, .. }| {
-            for (position, operand) in
-                kind.operands().into_iter().enumerate().filter(|_| !guards_overflow(program, kind))
+            for (position, operand) in kind
+                .operands()
+                .into_iter()
+                .enumerate()
+                .filter(|_| !guards_overflow(program, kind))
             {
                 users.entry(operand).or_default().push(match *kind {
                     Kind::Call { function, .. } => User::Parameter { function, position },
@@ -30,8 +33,14 @@ impl Uses {
                 });
             }
         });
-        for value in program.values.reachable(Vec::from_iter(users.keys().copied()), |_| false) {
-            program.values[value].operands.iter().for_each(|it| users.entry(*it).or_default().push(User::Value(value)));
+        for value in program
+            .values
+            .reachable(Vec::from_iter(users.keys().copied()), |_| false)
+        {
+            program.values[value]
+                .operands
+                .iter()
+                .for_each(|it| users.entry(*it).or_default().push(User::Value(value)));
         }
         Uses(users)
     }
@@ -41,21 +50,33 @@ impl Uses {
     }
 
     /// The paths to the parts of a value that anything depends on.
-    pub fn parts_read(&self, program: &Program, value: Value, known: &mut PartsRead) -> Vec<Vec<Step>> {
+    pub fn parts_read(
+        &self,
+        program: &Program,
+        value: Value,
+        known: &mut PartsRead,
+    ) -> Vec<Vec<Step>> {
         let mut paths = Vec::new();
         for user in self.0.get(&value).into_iter().flatten() {
             let found = match *user {
                 User::Value(user) => match program.values[user].op {
                     Op::Part(index) => {
                         let inner = self.parts_read(program, user, known);
-                        inner.into_iter().map(|path| [vec![Step::Part(index)], path].concat()).collect()
+                        inner
+                            .into_iter()
+                            .map(|path| [vec![Step::Part(index)], path].concat())
+                            .collect()
                     }
                     _ => vec![Vec::new()],
                 },
                 User::Parameter { function, position } => {
                     if !known.contains_key(&(function, position)) {
                         let callee = &program.functions[function];
-                        let read = Uses::of(program, &callee.body).parts_read(program, callee.params[position], known);
+                        let read = Uses::of(program, &callee.body).parts_read(
+                            program,
+                            callee.params[position],
+                            known,
+                        );
                         known.insert((function, position), read);
                     }
                     known[&(function, position)].clone()

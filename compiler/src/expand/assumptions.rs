@@ -12,12 +12,18 @@ use crate::frontend::ast::Import;
 use crate::frontend::typeck::{Assumption, FreeFunction, UnitId, World};
 
 pub fn confirm(world: &World, id: UnitId) -> TokenStream {
-    let Some(def) = world.loaded(id) else { return TokenStream::new() };
+    let Some(def) = world.loaded(id) else {
+        return TokenStream::new();
+    };
     let (private, runtime, imports) = (private(), runtime(), &def.unit.ast.imports);
     let (mut checks, mut constants) = (TokenStream::new(), BTreeMap::new());
     for (_, index, assumption) in world.assumptions.iter().filter(|(unit, ..)| *unit == id) {
-        let (alias, span) = (alias(*index, &imports[*index]), imports[*index].name.span.first);
-        let same_item = |found, expected| quote_spanned!(span=> #private::is_function(&#found, &#expected););
+        let (alias, span) = (
+            alias(*index, &imports[*index]),
+            imports[*index].name.span.first,
+        );
+        let same_item =
+            |found, expected| quote_spanned!(span=> #private::is_function(&#found, &#expected););
         checks.extend(match assumption {
             Assumption::Type(name) => {
                 let expected = library_type(name);
@@ -83,7 +89,8 @@ pub fn confirm(world: &World, id: UnitId) -> TokenStream {
 pub fn confirm_in_generics(world: &World) -> TokenStream {
     let private = private();
     let confirm = |(unit, index, assumption): &(UnitId, usize, Assumption)| {
-        let (import, Assumption::Constant(Some(ty))) = (&world.loaded(*unit)?.unit.ast.imports[*index], assumption)
+        let (import, Assumption::Constant(Some(ty))) =
+            (&world.loaded(*unit)?.unit.ast.imports[*index], assumption)
         else {
             return None;
         };
@@ -91,7 +98,10 @@ pub fn confirm_in_generics(world: &World) -> TokenStream {
             "from how it is used, a kernel took `{}` to have the type `{ty}`, but it has another; mark it #[device]",
             import.name.text
         );
-        let (ty, types) = (ty.to_string(), quote!(<#private::Unit<#unit> as #private::Constants<_>>::TYPES));
+        let (ty, types) = (
+            ty.to_string(),
+            quote!(<#private::Unit<#unit> as #private::Constants<_>>::TYPES),
+        );
         import.in_generic.then(|| quote_spanned!(import.name.span.first=> const _: () = ::core::assert!(#private::same_text(#types[#index], #ty), #message);))
     };
     world.assumptions.iter().filter_map(confirm).collect()

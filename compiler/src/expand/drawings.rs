@@ -5,7 +5,17 @@ use crate::ir::Space;
 use crate::lower::fragment::{Drawing, Lane, Role, Update};
 use crate::types::Scalar;
 
-pub fn table(Drawing { textures, lanes, owners, geometry, has_checks, is_long, .. }: &Drawing) -> String {
+pub fn table(
+    Drawing {
+        textures,
+        lanes,
+        owners,
+        geometry,
+        has_checks,
+        is_long,
+        ..
+    }: &Drawing,
+) -> String {
     format!(
         "Some(&Drawing {{
             textures: {}, lanes: {}, targets: {}, digits: {}, geometry: {geometry}, has_checks: {has_checks},
@@ -18,28 +28,55 @@ pub fn table(Drawing { textures, lanes, owners, geometry, has_checks, is_long, .
     )
 }
 
-fn lane(Lane { role, first, records, target }: &Lane) -> String {
+fn lane(
+    Lane {
+        role,
+        first,
+        records,
+        target,
+    }: &Lane,
+) -> String {
     let role = match role {
         Role::Totals => "Totals".into(),
         Role::Panic => "Panic".into(),
         Role::Saved => "Saved".into(),
         Role::Lines => "Lines".into(),
         Role::Words(space) => format!("Words({})", memory(*space)),
-        Role::Update(Update { space, op, scalar, stride, offsets }) => {
+        Role::Update(Update {
+            space,
+            op,
+            scalar,
+            stride,
+            offsets,
+        }) => {
             let number = match scalar {
                 Scalar::F32 => "Float",
                 Scalar::Usize => "Saturating",
                 _ if scalar.is_signed() && !scalar.is_wide() => "Signed",
                 _ => "Unsigned",
             };
-            let width = if *scalar == Scalar::Bool { 32 } else { scalar.width() };
+            let width = if *scalar == Scalar::Bool {
+                32
+            } else {
+                scalar.width()
+            };
             let operation = format!("Operation(Combine::{op:?}, Number::{number}, {width})");
-            format!("Update({}, {operation}, {stride}, &{offsets:?})", memory(*space))
+            format!(
+                "Update({}, {operation}, {stride}, &{offsets:?})",
+                memory(*space)
+            )
         }
     };
-    format!("Lane {{ role: Role::{role}, first: {first}, records: {records}, is_owned: {} }}", target.is_some())
+    format!(
+        "Lane {{ role: Role::{role}, first: {first}, records: {records}, is_owned: {} }}",
+        target.is_some()
+    )
 }
 
 fn memory(space: Space) -> String {
-    if let Space::Buffer(buffer) = space { format!("Some({buffer})") } else { "None".into() }
+    if let Space::Buffer(buffer) = space {
+        format!("Some({buffer})")
+    } else {
+        "None".into()
+    }
 }

@@ -40,7 +40,13 @@ pub struct Marked {
 impl Marked {
     pub fn new(name: Ident, is_kernel: bool, item: syn::Item, error: Option<Diagnostic>) -> Marked {
         let parsed = error.map_or_else(|| parse::unit(&item), |error| Err(vec![error]));
-        Marked { id: identity(&name), name, is_kernel, item, parsed }
+        Marked {
+            id: identity(&name),
+            name,
+            is_kernel,
+            item,
+            parsed,
+        }
     }
 
     pub fn unit(&self) -> Option<&ast::Unit> {
@@ -49,7 +55,10 @@ impl Marked {
 
     /// The handle of the unit's item at the index `member`.
     pub fn handle(&self, member: u64, name: &Ident, visibility: &syn::Visibility) -> TokenStream {
-        let (handle, carrier) = (format_ident!("__vitric_{:x}_{member}", self.id), carrier_name(&self.name, self.id));
+        let (handle, carrier) = (
+            format_ident!("__vitric_{:x}_{member}", self.id),
+            carrier_name(&self.name, self.id),
+        );
         let export = matches!(visibility, syn::Visibility::Public(_)).then(exported);
         let as_written = self.is_kernel.then(|| quote!(::cpu));
         let name = generated(name);
@@ -66,18 +75,31 @@ impl Marked {
 
     /// An expression that expands to the result of [`super::compile`].
     pub fn chain(&self) -> TokenStream {
-        let Marked { id, name, is_kernel, item, .. } = self;
+        let Marked {
+            id,
+            name,
+            is_kernel,
+            item,
+            ..
+        } = self;
         let unit = match &self.parsed {
             Ok(unit) => unit,
             Err(errors) => {
                 let item = (!is_reported(errors)).then(|| quote!({ #item }));
-                let (carrier, failure) =
-                    (carrier(name, *id, [quote!((#id [] #item))]), failure(errors, *id, name, *is_kernel));
+                let (carrier, failure) = (
+                    carrier(name, *id, [quote!((#id [] #item))]),
+                    failure(errors, *id, name, *is_kernel),
+                );
                 return quote!({ #carrier #failure });
             }
         };
         let (private, last) = (private(), format_ident!("__vitric_compile"));
-        let aliases = Vec::from_iter(unit.imports.iter().enumerate().map(|(index, import)| alias(index, import)));
+        let aliases = Vec::from_iter(
+            unit.imports
+                .iter()
+                .enumerate()
+                .map(|(index, import)| alias(index, import)),
+        );
         let paths = unit.imports.iter().map(|import| &import.path);
         let mut links = aliases.iter().chain([&last]);
         let first = links.next();
@@ -93,7 +115,10 @@ impl Marked {
 
 /// The name by which a chain knows an import.
 pub fn alias(index: usize, import: &ast::Import) -> Ident {
-    Ident::new(&format!("__vitric_import_{index}"), Span::call_site().located_at(import.name.span.first))
+    Ident::new(
+        &format!("__vitric_import_{index}"),
+        Span::call_site().located_at(import.name.span.first),
+    )
 }
 
 /// An expression for the function to call on the host: the path itself, or `path::cpu` if it names a kernel.
@@ -114,8 +139,16 @@ pub fn callee(path: &syn::ExprPath, import: &TokenStream) -> TokenStream {
 fn identity(name: &Ident) -> UnitId {
     static SEEN: LazyLock<Mutex<HashMap<u64, u64>>> = LazyLock::new(Mutex::default);
     let (mut hasher, start) = (DefaultHasher::new(), name.span().start());
-    let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME"].map(|key| std::env::var(key).ok());
-    (package, name.span().file(), start.line, start.column, name.to_string()).hash(&mut hasher);
+    let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME"]
+        .map(|key| std::env::var(key).ok());
+    (
+        package,
+        name.span().file(),
+        start.line,
+        start.column,
+        name.to_string(),
+    )
+        .hash(&mut hasher);
     // A `macro_rules!` can make many items from one place.
     let mut seen = SEEN.lock().unwrap_or_else(PoisonError::into_inner);
     let earlier = seen.entry(hasher.finish()).or_default();
@@ -162,20 +195,42 @@ pub struct Gathered {
 impl Gathered {
     pub fn read(state: TokenStream) -> Option<Gathered> {
         let mut groups = state.into_iter().skip(1).map(inside);
-        let [id, TokenTree::Ident(name), is_kernel, TokenTree::Group(item)] = &groups.next()??[..] else { return None };
+        let [
+            id,
+            TokenTree::Ident(name),
+            is_kernel,
+            TokenTree::Group(item),
+        ] = &groups.next()??[..]
+        else {
+            return None;
+        };
         let (mut units, mut imports) = (BTreeMap::new(), Vec::new());
         for found in groups {
             let mut found = found?.into_iter();
             imports.push(found.next().and_then(reference));
             for unit in found {
                 let unit = inside(unit)?;
-                let imports = inside(unit.get(1)?.clone())?.into_iter().map(reference).collect();
+                let imports = inside(unit.get(1)?.clone())?
+                    .into_iter()
+                    .map(reference)
+                    .collect();
                 let tokens = unit.get(2).and_then(group).map(Group::stream);
                 units.insert(number(&unit[0])?, Source { tokens, imports });
             }
         }
-        units.insert(number(id)?, Source { tokens: Some(item.stream()), imports });
-        Some(Gathered { id: number(id)?, name: name.clone(), is_kernel: is_kernel.to_string() == "true", units })
+        units.insert(
+            number(id)?,
+            Source {
+                tokens: Some(item.stream()),
+                imports,
+            },
+        );
+        Some(Gathered {
+            id: number(id)?,
+            name: name.clone(),
+            is_kernel: is_kernel.to_string() == "true",
+            units,
+        })
     }
 
     pub fn sources(&self) -> HashMap<UnitId, Source> {
@@ -185,7 +240,9 @@ impl Gathered {
     pub fn carrier(&self, has_reported_error: bool) -> TokenStream {
         let units = self.units.iter().map(|(id, Source { tokens, imports })| {
             let imports = imports.iter().map(|import| {
-                import.map(|(id, member)| (id, member as u64)).map_or(quote!(()), |(id, member)| quote!((#id #member)))
+                import
+                    .map(|(id, member)| (id, member as u64))
+                    .map_or(quote!(()), |(id, member)| quote!((#id #member)))
             });
             let item = tokens.as_ref().and_then(|tokens| match *id == self.id {
                 true => (!has_reported_error).then(|| from_own_crate(quote!({ #tokens }))),
@@ -219,7 +276,11 @@ fn from_own_crate(tokens: TokenStream) -> TokenStream {
 }
 
 fn group(token: &TokenTree) -> Option<&Group> {
-    if let TokenTree::Group(group) = token { Some(group) } else { None }
+    if let TokenTree::Group(group) = token {
+        Some(group)
+    } else {
+        None
+    }
 }
 
 fn inside(token: TokenTree) -> Option<Vec<TokenTree>> {
@@ -227,7 +288,9 @@ fn inside(token: TokenTree) -> Option<Vec<TokenTree>> {
 }
 
 fn reference(token: TokenTree) -> Option<(UnitId, usize)> {
-    let [id, member] = &inside(token)?[..] else { return None };
+    let [id, member] = &inside(token)?[..] else {
+        return None;
+    };
     Some((number(id)?, number(member)? as usize))
 }
 

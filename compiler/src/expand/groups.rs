@@ -22,14 +22,18 @@ impl Passing<'_> {
             syn::Type::Reference(reference) => (Some(reference), ungrouped(&reference.elem)),
             other => (None, other),
         };
-        let has_lifetime = |path: &syn::Path| match path.segments.last().map(|last| &last.arguments) {
+        let has_lifetime = |path: &syn::Path| match path.segments.last().map(|last| &last.arguments)
+        {
             Some(syn::PathArguments::AngleBracketed(it)) => {
                 matches!(it.args.first(), Some(syn::GenericArgument::Lifetime(_)))
             }
             _ => false,
         };
         match (target, reference) {
-            (syn::Type::Slice(slice), Some(reference)) => Passing::Slice { element: &slice.elem, reference },
+            (syn::Type::Slice(slice), Some(reference)) => Passing::Slice {
+                element: &slice.elem,
+                reference,
+            },
             (syn::Type::Path(it), _) if has_lifetime(&it.path) => Passing::Group(target, reference),
             _ => Passing::Value,
         }
@@ -39,35 +43,59 @@ impl Passing<'_> {
     pub fn on_device(&self, ty: &syn::Type) -> TokenStream {
         let runtime = runtime();
         let borrow = |it: &syn::TypeReference| {
-            let syn::TypeReference { lifetime, mutability, .. } = it;
+            let syn::TypeReference {
+                lifetime,
+                mutability,
+                ..
+            } = it;
             quote!(&#lifetime #mutability)
         };
         match self {
             Passing::Value => ty.to_token_stream(),
-            Passing::Slice { element, reference } => {
-                borrow(reference).into_iter().chain(quote!(#runtime::View<#element>)).collect()
-            }
-            Passing::Group(group, reference) => {
-                reference.map(borrow).into_iter().chain([quote!(#runtime::OnDevice<#group>)]).collect()
-            }
+            Passing::Slice { element, reference } => borrow(reference)
+                .into_iter()
+                .chain(quote!(#runtime::View<#element>))
+                .collect(),
+            Passing::Group(group, reference) => reference
+                .map(borrow)
+                .into_iter()
+                .chain([quote!(#runtime::OnDevice<#group>)])
+                .collect(),
         }
     }
 }
 
 pub fn ungrouped(ty: &syn::Type) -> &syn::Type {
     match ty {
-        syn::Type::Group(syn::TypeGroup { elem, .. }) | syn::Type::Paren(syn::TypeParen { elem, .. }) => {
-            ungrouped(elem)
-        }
+        syn::Type::Group(syn::TypeGroup { elem, .. })
+        | syn::Type::Paren(syn::TypeParen { elem, .. }) => ungrouped(elem),
         _ => ty,
     }
 }
 
 pub fn expand(definition: &syn::ItemStruct) -> TokenStream {
-    let (private, runtime, syn::ItemStruct { ident: name, generics, .. }) = (private(), runtime(), definition);
-    let (mut twin, mut bounds, mut packs, mut lists, mut on_host) =
-        (definition.clone(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for ((field, twin), member) in definition.fields.iter().zip(&mut twin.fields).zip(definition.fields.members()) {
+    let (
+        private,
+        runtime,
+        syn::ItemStruct {
+            ident: name,
+            generics,
+            ..
+        },
+    ) = (private(), runtime(), definition);
+    let (mut twin, mut bounds, mut packs, mut lists, mut on_host) = (
+        definition.clone(),
+        Vec::new(),
+        Vec::new(),
+        Vec::new(),
+        Vec::new(),
+    );
+    for ((field, twin), member) in definition
+        .fields
+        .iter()
+        .zip(&mut twin.fields)
+        .zip(definition.fields.members())
+    {
         let ty = &field.ty;
         let passing = match Passing::of(ty) {
             // Helpers can take such a struct. A kernel cannot, which the compiler reports in its own words.
@@ -84,7 +112,11 @@ pub fn expand(definition: &syn::ItemStruct) -> TokenStream {
             Passing::Slice { element, reference } => {
                 bounds.push(quote!(#element: #private::Element));
                 lists.push(quote!(_list.push(#private::Open.buffer(self.#member));));
-                let slice = if reference.mutability.is_some() { quote!(slice_mut) } else { quote!(slice) };
+                let slice = if reference.mutability.is_some() {
+                    quote!(slice_mut)
+                } else {
+                    quote!(slice)
+                };
                 quote!(#member: #private::Open.#slice(self.#member))
             }
             Passing::Group(group, _) => {
@@ -95,7 +127,10 @@ pub fn expand(definition: &syn::ItemStruct) -> TokenStream {
             }
         });
     }
-    (twin.ident, twin.attrs) = (generated(&quote::format_ident!("{name}OnDevice")), Vec::new());
+    (twin.ident, twin.attrs) = (
+        generated(&quote::format_ident!("{name}OnDevice")),
+        Vec::new(),
+    );
     // Its first token makes it the macro's item, which lints pass over.
     twin.struct_token = Default::default();
     if let syn::Visibility::Public(token) = &mut twin.vis {
@@ -104,7 +139,10 @@ pub fn expand(definition: &syn::ItemStruct) -> TokenStream {
     let (params, arguments, given) = generics.split_for_impl();
     let given = Vec::from_iter(given.into_iter().flat_map(|it| &it.predicates));
     let (twin_name, types) = (&twin.ident, twin.fields.iter().map(|field| &field.ty));
-    let (for_twin, bounds) = (quote!(for #twin_name #arguments where #(#given,)*), quote!(#(for<'vitric> #bounds,)*));
+    let (for_twin, bounds) = (
+        quote!(for #twin_name #arguments where #(#given,)*),
+        quote!(#(for<'vitric> #bounds,)*),
+    );
     let copies = quote!(#(for<'vitric> #types: ::core::marker::Copy,)*);
     quote! {
         const _: () = {

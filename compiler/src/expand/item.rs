@@ -26,9 +26,15 @@ impl VisitMut for KeepGrouping {
                 syn::Expr::Path(_) | syn::Expr::Block(_) | syn::Expr::ForLoop(_) | syn::Expr::If(_)
             )
         {
-            let (attrs, inner) =
-                (std::mem::take(&mut group.attrs), std::mem::replace(&mut *group.expr, syn::Expr::PLACEHOLDER));
-            *expr = syn::Expr::Paren(syn::ExprParen { attrs, paren_token: Default::default(), expr: Box::new(inner) });
+            let (attrs, inner) = (
+                std::mem::take(&mut group.attrs),
+                std::mem::replace(&mut *group.expr, syn::Expr::PLACEHOLDER),
+            );
+            *expr = syn::Expr::Paren(syn::ExprParen {
+                attrs,
+                paren_token: Default::default(),
+                expr: Box::new(inner),
+            });
         }
     }
 }
@@ -65,7 +71,8 @@ impl VisitMut for HostLoops {
     fn visit_expr_for_loop_mut(&mut self, it: &mut syn::ExprForLoop) {
         visit_mut::visit_expr_for_loop_mut(self, it);
         if matches!(*it.expr, syn::Expr::Range(_)) {
-            it.body.brace_token = syn::token::Brace(Span::call_site().located_at(it.body.brace_token.span.join()));
+            it.body.brace_token =
+                syn::token::Brace(Span::call_site().located_at(it.body.brace_token.span.join()));
         }
     }
 }

@@ -13,31 +13,47 @@ use crate::frontend::typeck::UnitId;
 use crate::frontend::{ast, parse};
 
 /// Even if the function has an error, callers still find all that they name.
-pub fn expand(function: &syn::ItemFn, instances: &[Vec<syn::GenericArgument>], marked: &Marked) -> TokenStream {
+pub fn expand(
+    function: &syn::ItemFn,
+    instances: &[Vec<syn::GenericArgument>],
+    marked: &Marked,
+) -> TokenStream {
     let (runtime, visibility, name) = (runtime(), &function.vis, &function.sig.ident);
     let mut cpu = function.clone();
     cpu.attrs.retain(|it| {
-        ["allow", "expect", "warn", "deny", "inline", "rustfmt"].iter().any(|kept| it.path().segments[0].ident == kept)
+        ["allow", "expect", "warn", "deny", "inline", "rustfmt"]
+            .iter()
+            .any(|kept| it.path().segments[0].ident == kept)
     });
     cpu.sig.ident = Ident::new("cpu", Span::call_site().located_at(name.span()));
     if let Some(unit) = marked.unit() {
         CallKernelsOnHost(unit).visit_block_mut(&mut cpu.block);
     }
     HostLoops.visit_block_mut(&mut cpu.block);
-    let (private, kernels, generics) = (private(), marked.chain(), of_instances(&mut cpu.sig.generics));
+    let (private, kernels, generics) = (
+        private(),
+        marked.chain(),
+        of_instances(&mut cpu.sig.generics),
+    );
     let (params, arguments, bounds) = generics.split_for_impl();
-    let ((launcher, start), about) =
-        (launchers(function, &arguments, marked.id), format!("The parts of the kernel [`{name}()`]."));
+    let ((launcher, start), about) = (
+        launchers(function, &arguments, marked.id),
+        format!("The parts of the kernel [`{name}()`]."),
+    );
     let docs = quote!(#[doc = "What the compiler made of the kernel: its tasks, their GLSL and their bindings."]);
     let (variants, kernel) = if generics.params.is_empty() {
-        (None, quote!(impl #name { #docs #visibility const KERNEL: &'static #runtime::Kernel = #kernels[0]; }))
+        (
+            None,
+            quote!(impl #name { #docs #visibility const KERNEL: &'static #runtime::Kernel = #kernels[0]; }),
+        )
     } else {
         let (types, count) = (generics.type_params().map(|it| &it.ident), instances.len());
         let positions = 0..count;
-        let (given, instances) =
-            (bounds.into_iter().flat_map(|it| &it.predicates), instances.iter().map(|it| quote!(#(#it),*)));
-        let never =
-            quote!(#[doc(hidden)] __Never(::core::convert::Infallible, ::core::marker::PhantomData<(#(#types,)*)>));
+        let (given, instances) = (
+            bounds.into_iter().flat_map(|it| &it.predicates),
+            instances.iter().map(|it| quote!(#(#it),*)),
+        );
+        let never = quote!(#[doc(hidden)] __Never(::core::convert::Infallible, ::core::marker::PhantomData<(#(#types,)*)>));
         (
             Some(never),
             quote! {
@@ -55,7 +71,9 @@ pub fn expand(function: &syn::ItemFn, instances: &[Vec<syn::GenericArgument>], m
         )
     };
     let (type_name, about_cpu) = (generated(name), about_cpu(function));
-    let use_of_cpu = marked.unit().and_then(|_| use_of_cpu(&function.sig, instances));
+    let use_of_cpu = marked
+        .unit()
+        .and_then(|_| use_of_cpu(&function.sig, instances));
     quote! {
         #launcher
 
@@ -76,52 +94,90 @@ pub fn expand(function: &syn::ItemFn, instances: &[Vec<syn::GenericArgument>], m
 }
 
 /// Keeps `cpu` from counting as dead code where the kernel is never launched.
-fn use_of_cpu(signature: &syn::Signature, instances: &[Vec<syn::GenericArgument>]) -> Option<TokenStream> {
-    let (name, is_generic) =
-        (&signature.ident, signature.generics.params.len() > signature.generics.lifetimes().count());
-    let arguments = if is_generic { Some(instances.first()?) } else { None }.map(|it| quote!(<#(#it),*>));
+fn use_of_cpu(
+    signature: &syn::Signature,
+    instances: &[Vec<syn::GenericArgument>],
+) -> Option<TokenStream> {
+    let (name, is_generic) = (
+        &signature.ident,
+        signature.generics.params.len() > signature.generics.lifetimes().count(),
+    );
+    let arguments = if is_generic {
+        Some(instances.first()?)
+    } else {
+        None
+    }
+    .map(|it| quote!(<#(#it),*>));
     // Such a parameter is an error, and would cause another here.
     let is_impl = |it: &syn::FnArg| matches!(it, syn::FnArg::Typed(it) if matches!(*it.ty, syn::Type::ImplTrait(_)));
-    (!signature.inputs.iter().any(is_impl)).then(|| quote!(const _: () = { let _ = <#name #arguments>::cpu; };))
+    (!signature.inputs.iter().any(is_impl))
+        .then(|| quote!(const _: () = { let _ = <#name #arguments>::cpu; };))
 }
 
 /// What clippy asks of a public function, and the user has no place to write.
 fn about_cpu(syn::ItemFn { vis, sig, .. }: &syn::ItemFn) -> TokenStream {
     let is_mutable = |input: &syn::FnArg| match input {
-        syn::FnArg::Typed(it) => matches!(ungrouped(&it.ty), syn::Type::Reference(it) if it.mutability.is_some()),
+        syn::FnArg::Typed(it) => {
+            matches!(ungrouped(&it.ty), syn::Type::Reference(it) if it.mutability.is_some())
+        }
         syn::FnArg::Receiver(_) => true,
     };
-    let is_for_result = matches!(sig.output, syn::ReturnType::Type(..)) && !sig.inputs.iter().any(is_mutable);
-    let must_use = (is_for_result && matches!(vis, syn::Visibility::Public(_))).then(|| quote!(#[must_use]));
+    let is_for_result =
+        matches!(sig.output, syn::ReturnType::Type(..)) && !sig.inputs.iter().any(is_mutable);
+    let must_use =
+        (is_for_result && matches!(vis, syn::Visibility::Public(_))).then(|| quote!(#[must_use]));
     // It reads only documentation that has the user's span.
-    let docs = "The function as it was written.\n\n# Panics\n\nWhere a launch gives `Error::Panic`.";
+    let docs =
+        "The function as it was written.\n\n# Panics\n\nWhere a launch gives `Error::Panic`.";
     quote_spanned!(sig.ident.span()=> #[doc = #docs] #must_use)
 }
 
 /// Takes out all but the lifetimes, for the kernel's type.
 fn of_instances(generics: &mut syn::Generics) -> syn::Generics {
-    let (lifetimes, params) =
-        std::mem::take(&mut generics.params).into_iter().partition(|it| matches!(it, syn::GenericParam::Lifetime(_)));
+    let (lifetimes, params) = std::mem::take(&mut generics.params)
+        .into_iter()
+        .partition(|it| matches!(it, syn::GenericParam::Lifetime(_)));
     generics.params = lifetimes;
-    let taken = syn::Generics { params, ..generics.clone() };
+    let taken = syn::Generics {
+        params,
+        ..generics.clone()
+    };
     let is_generic = !taken.params.is_empty();
-    syn::Generics { where_clause: generics.where_clause.take_if(|_| is_generic), ..taken }
+    syn::Generics {
+        where_clause: generics.where_clause.take_if(|_| is_generic),
+        ..taken
+    }
 }
 
 /// The function that waits for the result, and if there is one the method `start`, which does not.
-fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -> (TokenStream, Option<TokenStream>) {
+fn launchers(
+    function: &syn::ItemFn,
+    instance: &syn::TypeGenerics,
+    id: UnitId,
+) -> (TokenStream, Option<TokenStream>) {
     let (runtime, private, syn::ItemFn { vis, sig, .. }) = (runtime(), private(), function);
-    let (name, generics, device) = (&generated(&sig.ident), &sig.generics, Ident::new("device", Span::mixed_site()));
+    let (name, generics, device) = (
+        &generated(&sig.ident),
+        &sig.generics,
+        Ident::new("device", Span::mixed_site()),
+    );
     let gate = |span| quote_spanned!(span=> <#private::Unit<#id> as #private::Compiled<_>>::GATE);
-    let (mut params, mut values, mut buffers, mut on_host) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let (mut bounds, mut has_groups, mut settling) =
-        (vec![quote!(#name #instance: #private::Instance)], false, Vec::new());
+    let (mut params, mut values, mut buffers, mut on_host) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut bounds, mut has_groups, mut settling) = (
+        vec![quote!(#name #instance: #private::Instance)],
+        false,
+        Vec::new(),
+    );
     for (index, input) in sig.inputs.iter().enumerate() {
-        let syn::FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { continue };
+        let syn::FnArg::Typed(syn::PatType { pat, ty, .. }) = input else {
+            continue;
+        };
         let param = match &**pat {
-            syn::Pat::Ident(it) if it.ident != "device" => {
-                Ident::new(&it.ident.to_string().replace("r#", "raw_"), Span::mixed_site())
-            }
+            syn::Pat::Ident(it) if it.ident != "device" => Ident::new(
+                &it.ident.to_string().replace("r#", "raw_"),
+                Span::mixed_site(),
+            ),
             _ => Ident::new(&format!("argument_{index}"), Span::mixed_site()),
         };
         let passing = Passing::of(ty);
@@ -129,17 +185,29 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
         params.push(quote!(#param: #passed));
         match passing {
             Passing::Slice { element, reference } => {
-                let (span, slice) =
-                    (element.span(), if reference.mutability.is_some() { "slice_mut" } else { "slice" });
+                let (span, slice) = (
+                    element.span(),
+                    if reference.mutability.is_some() {
+                        "slice_mut"
+                    } else {
+                        "slice"
+                    },
+                );
                 let (gate, slice) = (gate(span), Ident::new(slice, span));
-                buffers.push((quote_spanned!(span=> #gate.buffer::<#element>(#param)), false));
+                buffers.push((
+                    quote_spanned!(span=> #gate.buffer::<#element>(#param)),
+                    false,
+                ));
                 on_host.push(quote_spanned!(span=> #gate.#slice::<#element>(#param)));
                 bounds.push(bound(element, quote!(Element)));
             }
             Passing::Group(group, reference) => {
                 let (gate, borrow) = (gate(ty.span()), reference.is_none().then(|| quote!(&)));
                 values.push(quote_spanned!(ty.span()=> #gate.group_values(#borrow #param)));
-                buffers.push((quote_spanned!(ty.span()=> #gate.group_buffers(#borrow #param)), true));
+                buffers.push((
+                    quote_spanned!(ty.span()=> #gate.group_buffers(#borrow #param)),
+                    true,
+                ));
                 on_host.push(match reference {
                     Some(syn::TypeReference { mutability, .. }) => {
                         quote_spanned!(ty.span()=> &#mutability #gate.shared_group::<#group>(#param))
@@ -165,14 +233,26 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
             }
         }
     }
-    let buffers =
-        buffers.into_iter().map(|(it, is_group)| if has_groups && !is_group { quote!(::std::vec![#it]) } else { it });
-    let buffers = if has_groups { quote!([#(#buffers),*].concat()) } else { quote!([#(#buffers),*]) };
+    let buffers = buffers.into_iter().map(|(it, is_group)| {
+        if has_groups && !is_group {
+            quote!(::std::vec![#it])
+        } else {
+            it
+        }
+    });
+    let buffers = if has_groups {
+        quote!([#(#buffers),*].concat())
+    } else {
+        quote!([#(#buffers),*])
+    };
     let result = match &sig.output {
         syn::ReturnType::Default => quote!(()),
         syn::ReturnType::Type(_, ty) => ty.to_token_stream(),
     };
-    let (done, gate) = (Ident::new("result", Span::mixed_site()), gate(Span::call_site()));
+    let (done, gate) = (
+        Ident::new("result", Span::mixed_site()),
+        gate(Span::call_site()),
+    );
     let kernel = instance.as_turbofish();
     let body = |launch: TokenStream, run_on_host: TokenStream| {
         quote! {
@@ -191,14 +271,19 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
     // With the device, these are more than clippy likes.
     let allowed = (params.len() >= 7).then(|| quote!(#[allow(clippy::too_many_arguments)]));
     // A reference as the result is an error, and could not even be written beside the device's.
-    let returns_reference =
-        matches!(&sig.output, syn::ReturnType::Type(_, ty) if matches!(ungrouped(ty), syn::Type::Reference(_)));
+    let returns_reference = matches!(&sig.output, syn::ReturnType::Type(_, ty) if matches!(ungrouped(ty), syn::Type::Reference(_)));
     let can_run = !returns_reference && sig.asyncness.is_none();
     let start = (can_run && matches!(sig.output, syn::ReturnType::Type(..))).then(|| {
-        let (lifetimes, body) = (generics.lifetimes(), body(quote!(start), quote!(start_on_host)));
+        let (lifetimes, body) = (
+            generics.lifetimes(),
+            body(quote!(start), quote!(start_on_host)),
+        );
         let (bounds, inherited) = (
             bounds.iter(),
-            function.attrs.iter().filter(|it| it.path().is_ident("allow") || it.path().is_ident("deprecated")),
+            function
+                .attrs
+                .iter()
+                .filter(|it| it.path().is_ident("allow") || it.path().is_ident("deprecated")),
         );
         quote! {
             /// Queues the kernel, and leaves its result to be collected later.
@@ -211,10 +296,20 @@ fn launchers(function: &syn::ItemFn, instance: &syn::TypeGenerics, id: UnitId) -
             }
         }
     });
-    let result = if returns_reference { quote!(()) } else { result };
-    let body = if can_run { body(quote!(launch), quote!(run_on_host)) } else { quote!(loop {}) };
+    let result = if returns_reference {
+        quote!(())
+    } else {
+        result
+    };
+    let body = if can_run {
+        body(quote!(launch), quote!(run_on_host))
+    } else {
+        quote!(loop {})
+    };
     let for_launcher = |it: &&syn::Attribute| {
-        matches!(it.style, syn::AttrStyle::Outer) && !it.path().is_ident("expect") && parse::loop_mark(it).is_none()
+        matches!(it.style, syn::AttrStyle::Outer)
+            && !it.path().is_ident("expect")
+            && parse::loop_mark(it).is_none()
     };
     let attributes = function.attrs.iter().filter(for_launcher);
     let name = &sig.ident;
@@ -241,20 +336,33 @@ struct CallKernelsOnHost<'a>(&'a ast::Unit);
 impl VisitMut for CallKernelsOnHost<'_> {
     fn visit_expr_for_loop_mut(&mut self, it: &mut syn::ExprForLoop) {
         self.visit_expr_mut(&mut it.expr);
-        if it.attrs.iter().any(|attribute| parse::loop_mark(attribute) == Some(ast::LoopMark::Serial)) {
+        if it
+            .attrs
+            .iter()
+            .any(|attribute| parse::loop_mark(attribute) == Some(ast::LoopMark::Serial))
+        {
             self.visit_block_mut(&mut it.body);
         }
     }
 
     fn visit_expr_call_mut(&mut self, call: &mut syn::ExprCall) {
         visit_mut::visit_expr_call_mut(self, call);
-        let syn::Expr::Path(path) = &*call.func else { return };
+        let syn::Expr::Path(path) = &*call.func else {
+            return;
+        };
         // No kernel takes a closure, and rustc infers a closure's parameters only from a callee that is a plain path.
-        if call.args.iter().any(|it| matches!(it, syn::Expr::Closure(_))) {
+        if call
+            .args
+            .iter()
+            .any(|it| matches!(it, syn::Expr::Closure(_)))
+        {
             return;
         }
         let mut plain = path.path.clone();
-        plain.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+        plain
+            .segments
+            .iter_mut()
+            .for_each(|segment| segment.arguments = syn::PathArguments::None);
         let written = plain.to_token_stream().to_string();
         // A tuple struct starts with a capital, and cannot be a kernel.
         let is_it = |import: &&ast::Import| {

@@ -60,12 +60,20 @@ pub fn kernel(options: TokenStream, tokens: TokenStream) -> TokenStream {
         Ok(syn::Item::Fn(function)) if function.sig.receiver().is_none() => function,
         Ok(other) => {
             let help = "a kernel is a free function; helpers, structs and constants take #[device]";
-            return unchanged(tokens, Diagnostic::new(item::head(&other), "#[kernel] cannot mark this", help));
+            return unchanged(
+                tokens,
+                Diagnostic::new(item::head(&other), "#[kernel] cannot mark this", help),
+            );
         }
         Err(error) => return unchanged(tokens, error),
     };
     let name = function.sig.ident.clone();
-    let marked = Marked::new(name.clone(), true, parse::with_options(&function, &options), None);
+    let marked = Marked::new(
+        name.clone(),
+        true,
+        parse::with_options(&function, &options),
+        None,
+    );
     let launcher = launcher::expand(&function, &parse::instances(&function, &options), &marked);
     let handle = marked.handle(0, &name, &function.vis);
     quote!(#launcher #handle)
@@ -80,8 +88,16 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
     if let syn::Item::Fn(method) = &item
         && method.sig.receiver().is_some()
     {
-        let help = "put the struct and its `impl` into one #[device] mod, which marks its methods too";
-        return unchanged(tokens, Diagnostic::new(method.sig.ident.span(), "#[device] cannot mark a method", help));
+        let help =
+            "put the struct and its `impl` into one #[device] mod, which marks its methods too";
+        return unchanged(
+            tokens,
+            Diagnostic::new(
+                method.sig.ident.span(),
+                "#[device] cannot mark a method",
+                help,
+            ),
+        );
     }
     let pod = options.to_string() == "pod" && matches!(item, syn::Item::Struct(_));
     let error = unknown_options(options, "the only option is `pod`, on a struct");
@@ -89,13 +105,26 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
         syn::Item::Struct(definition) if pod => structs::check_pod_fields(definition),
         _ => error,
     };
-    if let syn::Item::Mod(module @ syn::ItemMod { content: Some((_, items)), .. }) = &item {
+    if let syn::Item::Mod(
+        module @ syn::ItemMod {
+            content: Some((_, items)),
+            ..
+        },
+    ) = &item
+    {
         let error = error.or_else(|| module::check_intrinsics(items));
-        return module::expand(module, items, &Marked::new(module.ident.clone(), false, item.clone(), error));
+        return module::expand(
+            module,
+            items,
+            &Marked::new(module.ident.clone(), false, item.clone(), error),
+        );
     }
     let Some((name, visibility)) = parse::identifier(&item).zip(item::visibility(&item)) else {
         let errors = parse::unit(&item).err().unwrap_or_default();
-        return tokens.into_iter().chain(report(&errors, item::head(&item))).collect();
+        return tokens
+            .into_iter()
+            .chain(report(&errors, item::head(&item)))
+            .collect();
     };
     let (mut gathered, mut for_host) = (item.clone(), item.clone());
     if let (syn::Item::Struct(definition), true) = (&mut gathered, pod) {
@@ -115,11 +144,15 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
 /// The last link of the chain. Gives `()` for a `#[device]` item, and for a kernel an array with each instance.
 pub fn compile(state: TokenStream, options: Options) -> TokenStream {
     let Some(gathered) = Gathered::read(state) else {
-        return quote!(::core::compile_error!("only #[kernel] and #[device] call this macro"));
+        return quote!(::core::compile_error!(
+            "only #[kernel] and #[device] call this macro"
+        ));
     };
     let (name, mut world) = (&gathered.name, World::new(gathered.sources()));
     let def = world.marked(gathered.id, name.span().into());
-    let typed = def.and_then(|def| world.check_unit(&def).map(|()| def)).map_err(|error| vec![error]);
+    let typed = def
+        .and_then(|def| world.check_unit(&def).map(|()| def))
+        .map_err(|error| vec![error]);
     let (confirmations, carrier) = (
         assumptions::confirm(&world, gathered.id),
         gathered.carrier(typed.as_ref().is_err_and(|errors| is_reported(errors))),
@@ -167,7 +200,9 @@ fn is_reported(errors: &[Diagnostic]) -> bool {
 /// Stands in for the value of a chain that has errors.
 fn failure(errors: &[Diagnostic], id: UnitId, name: &syn::Ident, is_kernel: bool) -> TokenStream {
     let reported = report(errors, name.span());
-    let (Some(error), true) = (errors.first(), is_kernel) else { return reported };
+    let (Some(error), true) = (errors.first(), is_kernel) else {
+        return reported;
+    };
     // The constant is evaluated when code is generated, which happens only if rustc found no error at all.
     let (runtime, private, message) = (runtime(), private(), &error.message);
     let stop = quote_spanned!(error.span.first.resolved_at(name.span())=> const { ::core::panic!("{}", #message) });
@@ -213,14 +248,26 @@ fn unchanged(tokens: TokenStream, error: Diagnostic) -> TokenStream {
 }
 
 fn unknown_options(options: TokenStream, help: &str) -> Option<Diagnostic> {
-    (!options.is_empty()).then(|| Diagnostic::new(parse::span_of(&options), "this option does not apply here", help))
+    (!options.is_empty()).then(|| {
+        Diagnostic::new(
+            parse::span_of(&options),
+            "this option does not apply here",
+            help,
+        )
+    })
 }
 
 /// Turns a fault of the compiler's own into an error that says so.
 pub fn guarded(expand: impl FnOnce() -> TokenStream) -> TokenStream {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(expand)).unwrap_or_else(|fault| {
-        let cause = fault.downcast_ref::<String>().map(String::as_str).or(fault.downcast_ref::<&str>().copied());
-        let message = format!("Vitric has a bug, and cannot compile this item: {}", cause.unwrap_or("no cause given"));
+        let cause = fault
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(fault.downcast_ref::<&str>().copied());
+        let message = format!(
+            "Vitric has a bug, and cannot compile this item: {}",
+            cause.unwrap_or("no cause given")
+        );
         quote!(::core::compile_error! { #message })
     })
 }

@@ -13,9 +13,13 @@ pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> To
     for mut item in items.iter().cloned() {
         let is_member = parse::is_member(&item);
         let member = is_member.then(|| members.next()).flatten();
-        content.extend(member.and_then(|member| probes::prepare(&mut item, marked.id, member as usize)));
+        content.extend(
+            member.and_then(|member| probes::prepare(&mut item, marked.id, member as usize)),
+        );
         content.extend(match &mut item {
-            syn::Item::Mod(inner) if inner.content.is_some() && parse::is_always_there(&inner.attrs) => {
+            syn::Item::Mod(inner)
+                if inner.content.is_some() && parse::is_always_there(&inner.attrs) =>
+            {
                 let (runtime, _) = (runtime(), take_mark(&mut inner.attrs));
                 quote!(#[#runtime::device] #inner)
             }
@@ -47,7 +51,11 @@ pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> To
     }
     let chain = marked.chain();
     let content = vec![syn::Item::Verbatim(quote!(#content const _: () = #chain;))];
-    syn::ItemMod { content: Some((Default::default(), content)), ..module.clone() }.into_token_stream()
+    syn::ItemMod {
+        content: Some((Default::default(), content)),
+        ..module.clone()
+    }
+    .into_token_stream()
 }
 
 /// Intrinsics reach buffers unchecked, so no other crate may declare one.
@@ -59,13 +67,23 @@ pub fn check_intrinsics(items: &[syn::Item]) -> Option<Diagnostic> {
         | syn::Item::Type(syn::ItemType { attrs, .. }) => parse::is_intrinsic(attrs),
         _ => false,
     };
-    let found =
-        items.iter().find(is_intrinsic).filter(|_| std::env::var("CARGO_PKG_NAME").as_deref() != Ok("vitric"))?;
-    Some(Diagnostic::new(item::head(found), "this option does not apply here", "the only option is `pod`, on a struct"))
+    let found = items
+        .iter()
+        .find(is_intrinsic)
+        .filter(|_| std::env::var("CARGO_PKG_NAME").as_deref() != Ok("vitric"))?;
+    Some(Diagnostic::new(
+        item::head(found),
+        "this option does not apply here",
+        "the only option is `pod`, on a struct",
+    ))
 }
 
 /// Removes a member's own `#[device]`, and tells whether it asked for `pod`.
 fn take_mark(attributes: &mut Vec<syn::Attribute>) -> bool {
     let mut marks = attributes.extract_if(.., |it| parse::ends_in(it.path(), "device"));
-    marks.next().is_some_and(|mark| mark.meta.require_list().is_ok_and(|list| list.tokens.to_string() == "pod"))
+    marks.next().is_some_and(|mark| {
+        mark.meta
+            .require_list()
+            .is_ok_and(|list| list.tokens.to_string() == "pod")
+    })
 }

@@ -13,12 +13,19 @@ use crate::types::{Scalar, Struct, Ty};
 
 pub fn confirm(world: &World, id: UnitId) -> Option<TokenStream> {
     let claims = world.claims.iter().filter(|it| it.unit == id);
-    let probes = Vec::from_iter(claims.filter_map(|it| Some(placed(probe(world, it)?, it.name.span.first))));
+    let probes =
+        Vec::from_iter(claims.filter_map(|it| Some(placed(probe(world, it)?, it.name.span.first))));
     let uses = &world.loaded(id)?.unit.ast.uses;
-    (!probes.is_empty()).then(|| quote!(#[allow(warnings)] const _: () = { #(use #uses as _;)* #({ #probes })* };))
+    (!probes.is_empty())
+        .then(|| quote!(#[allow(warnings)] const _: () = { #(use #uses as _;)* #({ #probes })* };))
 }
 
-fn probe(world: &World, Claim { owner, name, fact, .. }: &Claim) -> Option<TokenStream> {
+fn probe(
+    world: &World,
+    Claim {
+        owner, name, fact, ..
+    }: &Claim,
+) -> Option<TokenStream> {
     let (private, runtime, ty, name) = (private(), runtime(), spelt(world, owner)?, &name.text);
     let member = Ident::new_raw(name, Span::call_site());
     Some(match *fact {
@@ -42,7 +49,9 @@ fn probe(world: &World, Claim { owner, name, fact, .. }: &Claim) -> Option<Token
             let (of, same) = (
                 format_ident!("{of}"),
                 same(
-                    format!("a kernel takes this `{name}` for that of glam's `{of}`, and it is another"),
+                    format!(
+                        "a kernel takes this `{name}` for that of glam's `{of}`, and it is another"
+                    ),
                     "mark the trait, in a #[device] mod with its `impl`s, and name it, as in `Trait::method(x)`",
                 ),
             );
@@ -52,7 +61,9 @@ fn probe(world: &World, Claim { owner, name, fact, .. }: &Claim) -> Option<Token
             let (sign, same) = (
                 sign(unit, index),
                 same(
-                    format!("a kernel takes this `{name}` for that of a #[device] trait, which is not in scope"),
+                    format!(
+                        "a kernel takes this `{name}` for that of a #[device] trait, which is not in scope"
+                    ),
                     "name the trait that you mean, as in `Trait::method(x)`, and mark it #[device]",
                 ),
             );
@@ -97,7 +108,11 @@ fn placed(tokens: TokenStream, span: Span) -> TokenStream {
         }
         let is_keyword = matches!(&token, TokenTree::Ident(it) if ["const", "fn", "impl", "mod", "trait"].iter().any(|word| it == word));
         let is_of_macro = std::mem::replace(&mut is_name, is_keyword) || is_keyword;
-        token.set_span(if is_of_macro { Span::call_site().located_at(span) } else { span });
+        token.set_span(if is_of_macro {
+            Span::call_site().located_at(span)
+        } else {
+            span
+        });
         token
     };
     tokens.into_iter().map(place).collect()
@@ -115,20 +130,26 @@ pub fn prepare(item: &mut syn::Item, unit: UnitId, index: usize) -> Option<Token
         syn::Item::Enum(it) => (&it.ident, &it.generics, &it.attrs),
         syn::Item::Trait(it) => {
             let sign = sign(unit, index);
-            it.items.push(syn::parse_quote!(#[doc(hidden)] fn #sign(&self) {}));
+            it.items
+                .push(syn::parse_quote!(#[doc(hidden)] fn #sign(&self) {}));
             return None;
         }
         _ => return None,
     };
     let keys = generics.params.iter().filter_map(|param| match param {
         syn::GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(*const #ident)),
-        syn::GenericParam::Const(syn::ConstParam { ident, ty: syn::Type::Path(ty), .. }) => {
-            ty.path.is_ident("usize").then(|| quote!([(); #ident]))
-        }
+        syn::GenericParam::Const(syn::ConstParam {
+            ident,
+            ty: syn::Type::Path(ty),
+            ..
+        }) => ty.path.is_ident("usize").then(|| quote!([(); #ident])),
         _ => None,
     });
     let (private, (params, arguments, bounds)) = (private(), generics.split_for_impl());
-    let allowed = attributes.iter().any(|it| it.path().is_ident("deprecated")).then(|| quote!(#[allow(deprecated)]));
+    let allowed = attributes
+        .iter()
+        .any(|it| it.path().is_ident("deprecated"))
+        .then(|| quote!(#[allow(deprecated)]));
     Some(quote! {
         #[doc(hidden)]
         #allowed
@@ -151,10 +172,15 @@ fn spelt(world: &World, ty: &Ty) -> Option<TokenStream> {
             quote!([#element; #len])
         }
         Ty::Tuple(parts) => {
-            let parts = parts.iter().map(|part| spelt(world, part)).collect::<Option<Vec<_>>>()?;
+            let parts = parts
+                .iter()
+                .map(|part| spelt(world, part))
+                .collect::<Option<Vec<_>>>()?;
             quote!((#(#parts,)*))
         }
-        Ty::Option(payload) => spelt(world, payload).map(|payload| quote!(::core::option::Option<#payload>))?,
+        Ty::Option(payload) => {
+            spelt(world, payload).map(|payload| quote!(::core::option::Option<#payload>))?
+        }
         Ty::Struct(it) => spelt_struct(world, it)?,
         _ => return None,
     })
@@ -168,11 +194,19 @@ fn spelt_struct(world: &World, ty: &Struct) -> Option<TokenStream> {
     let ((unit, index), mut keys) = (def.address()?, Vec::new());
     let is_length = |param: &Param| {
         let kind = param.constant.as_ref().map(|it| &it.kind);
-        matches!(kind, Some(TypeKind::Path(Path { root: PathRoot::Scalar(Scalar::Usize), .. })))
+        matches!(
+            kind,
+            Some(TypeKind::Path(Path {
+                root: PathRoot::Scalar(Scalar::Usize),
+                ..
+            }))
+        )
     };
     for (param, argument) in def.item().generics.params.iter().zip(&ty.arguments) {
         keys.push(match argument {
-            Ty::Const(len) => is_length(param).then(|| Literal::i128_unsuffixed(*len)).map(|it| quote!([(); #it]))?,
+            Ty::Const(len) => is_length(param)
+                .then(|| Literal::i128_unsuffixed(*len))
+                .map(|it| quote!([(); #it]))?,
             _ => spelt(world, argument).map(|it| quote!(*const #it))?,
         });
     }
@@ -182,5 +216,9 @@ fn spelt_struct(world: &World, ty: &Struct) -> Option<TokenStream> {
 /// The type of glam or std that the compiler knows by this name.
 pub fn library_type(name: &str) -> TokenStream {
     let (runtime, name) = (runtime(), format_ident!("{name}"));
-    if name == "Ordering" { quote!(::core::cmp::#name) } else { quote!(#runtime::glam::#name) }
+    if name == "Ordering" {
+        quote!(::core::cmp::#name)
+    } else {
+        quote!(#runtime::glam::#name)
+    }
 }

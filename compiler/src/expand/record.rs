@@ -13,19 +13,31 @@ use proc_macro2::Ident;
 use crate::pipeline::Compiled;
 
 pub fn kernel(name: &Ident, compiled: &Compiled) {
-    compiled.checked.iter().for_each(|checked| kernel(name, checked));
+    compiled
+        .checked
+        .iter()
+        .for_each(|checked| kernel(name, checked));
     match &compiled.fragment {
-        Some(Ok(dialect)) => dialect.shaders.iter().for_each(|written| entry(name, "fragment", &written.glsl)),
+        Some(Ok(dialect)) => dialect
+            .shaders
+            .iter()
+            .for_each(|written| entry(name, "fragment", &written.glsl)),
         Some(Err(refusal)) => entry(name, "refusal", refusal.needs),
         None => {}
     }
-    compiled.compute.shaders.iter().for_each(|written| entry(name, "compute", &written.glsl));
+    compiled
+        .compute
+        .shaders
+        .iter()
+        .for_each(|written| entry(name, "compute", &written.glsl));
 }
 
 /// An entry has a line with its kind, a line with its kernel, and a text that ends in a zero byte.
 fn entry(kernel: &Ident, kind: &str, text: &str) {
     static RECORD: LazyLock<Option<File>> = LazyLock::new(beside_test_binary);
-    let Some(mut record) = RECORD.as_ref() else { return };
+    let Some(mut record) = RECORD.as_ref() else {
+        return;
+    };
     write!(record, "{kind}\n{kernel}\n{text}\0").expect("the record of shaders can be written");
 }
 
@@ -34,7 +46,10 @@ fn beside_test_binary() -> Option<File> {
     let arguments = Vec::from_iter(std::env::args());
     let after = |flag: &str| arguments.iter().skip_while(|it| *it != flag).nth(1);
     arguments.iter().find(|it| *it == "--test")?;
-    let suffix = arguments.iter().find_map(|it| it.strip_prefix("extra-filename="))?;
-    let path = Path::new(after("--out-dir")?).join(format!("{}{suffix}.shaders", after("--crate-name")?));
+    let suffix = arguments
+        .iter()
+        .find_map(|it| it.strip_prefix("extra-filename="))?;
+    let path =
+        Path::new(after("--out-dir")?).join(format!("{}{suffix}.shaders", after("--crate-name")?));
     Some(File::create(path).expect("rustc's output folder can be written"))
 }

@@ -11,7 +11,13 @@ use crate::types::Scalar;
 /// `in_subset` is false if the struct has an error, which the traits would only repeat.
 pub fn expand(definition: &syn::ItemStruct, pod: bool, in_subset: bool) -> TokenStream {
     let has_lifetime = definition.generics.lifetimes().next().is_some();
-    let value = in_subset.then(|| if has_lifetime { groups::expand(definition) } else { value_impl(definition, pod) });
+    let value = in_subset.then(|| {
+        if has_lifetime {
+            groups::expand(definition)
+        } else {
+            value_impl(definition, pod)
+        }
+    });
     if !pod {
         return quote!(#definition #value);
     }
@@ -21,7 +27,9 @@ pub fn expand(definition: &syn::ItemStruct, pod: bool, in_subset: bool) -> Token
     let clone = lacks("Clone").then(|| quote!(#[derive(::core::clone::Clone)]));
     let copy = lacks("Copy").then(|| quote!(#[derive(::core::marker::Copy)]));
     // A module's members come here unchecked.
-    let padding = check_generic_pod(definition).filter(|_| in_subset).map(|it| report(&[it], definition.ident.span()));
+    let padding = check_generic_pod(definition)
+        .filter(|_| in_subset)
+        .map(|it| report(&[it], definition.ident.span()));
     let pod = lacks("Pod").then(|| pod_impl(definition, lacks("Zeroable"), in_subset));
     quote!(#repr #clone #copy #definition #value #padding #pod)
 }
@@ -29,10 +37,14 @@ pub fn expand(definition: &syn::ItemStruct, pod: bool, in_subset: bool) -> Token
 /// Refuses, where they stand, the fields that no buffer can hold.
 pub fn check_pod_fields(definition: &syn::ItemStruct) -> Option<Diagnostic> {
     let unfit = |ty: &syn::Type| {
-        let syn::Type::Path(path) = ty else { return None };
+        let syn::Type::Path(path) = ty else {
+            return None;
+        };
         let scalar = Scalar::named(&path.path.get_ident()?.to_string())?;
         let message = format!("a #[device(pod)] struct cannot hold `{}`", scalar.name());
-        scalar.unfit_for_buffers().map(|help| Diagnostic::new(parse::span_of(ty), message, help))
+        scalar
+            .unfit_for_buffers()
+            .map(|help| Diagnostic::new(parse::span_of(ty), message, help))
     };
     check_generic_pod(definition).or_else(|| elements(definition).find_map(unfit))
 }
@@ -40,10 +52,16 @@ pub fn check_pod_fields(definition: &syn::ItemStruct) -> Option<Diagnostic> {
 /// No constant can check the layout of every instance, so the definition has to rule padding out.
 fn check_generic_pod(definition: &syn::ItemStruct) -> Option<Diagnostic> {
     let types = Vec::from_iter(elements(definition).map(|ty| ty.to_token_stream().to_string()));
-    let may_pad = types.iter().any(|ty| *ty != types[0]) || reprs(definition).any(|it| it.contains("align"));
+    let may_pad =
+        types.iter().any(|ty| *ty != types[0]) || reprs(definition).any(|it| it.contains("align"));
     (may_pad && !definition.generics.params.is_empty()).then(|| {
-        let help = "give all its fields one type, or arrays of it; or write one struct for each type";
-        Diagnostic::new(definition.ident.span(), "this generic struct could have padding, so it cannot be `pod`", help)
+        let help =
+            "give all its fields one type, or arrays of it; or write one struct for each type";
+        Diagnostic::new(
+            definition.ident.span(),
+            "this generic struct could have padding, so it cannot be `pod`",
+            help,
+        )
     })
 }
 
@@ -51,7 +69,9 @@ fn check_generic_pod(definition: &syn::ItemStruct) -> Option<Diagnostic> {
 fn elements(definition: &syn::ItemStruct) -> impl Iterator<Item = &syn::Type> {
     definition.fields.iter().map(|field| {
         let mut ty = &field.ty;
-        while let syn::Type::Array(syn::TypeArray { elem, .. }) | syn::Type::Group(syn::TypeGroup { elem, .. }) = ty {
+        while let syn::Type::Array(syn::TypeArray { elem, .. })
+        | syn::Type::Group(syn::TypeGroup { elem, .. }) = ty
+        {
             ty = elem;
         }
         ty
@@ -59,11 +79,20 @@ fn elements(definition: &syn::ItemStruct) -> impl Iterator<Item = &syn::Type> {
 }
 
 fn reprs(definition: &syn::ItemStruct) -> impl Iterator<Item = String> {
-    definition.attrs.iter().filter(|it| it.path().is_ident("repr")).map(|it| it.to_token_stream().to_string())
+    definition
+        .attrs
+        .iter()
+        .filter(|it| it.path().is_ident("repr"))
+        .map(|it| it.to_token_stream().to_string())
 }
 
 /// The start of an `impl` of a trait, for a type whose fields all have it.
-fn header(generics: &syn::Generics, of: TokenStream, name: &syn::Ident, fields: &[&syn::Type]) -> TokenStream {
+fn header(
+    generics: &syn::Generics,
+    of: TokenStream,
+    name: &syn::Ident,
+    fields: &[&syn::Type],
+) -> TokenStream {
     let (params, arguments, bounds) = generics.split_for_impl();
     let bounds = bounds.into_iter().flat_map(|it| &it.predicates);
     // Behind `for`, a bound that fails is no error here. The compiler reports such a field in its own words.
@@ -72,12 +101,20 @@ fn header(generics: &syn::Generics, of: TokenStream, name: &syn::Ident, fields: 
 
 fn value_impl(definition: &syn::ItemStruct, pod: bool) -> TokenStream {
     let (private, name) = (private(), &definition.ident);
-    let (members, types) =
-        (Vec::from_iter(definition.fields.members()), Vec::from_iter(definition.fields.iter().map(|it| &it.ty)));
+    let (members, types) = (
+        Vec::from_iter(definition.fields.members()),
+        Vec::from_iter(definition.fields.iter().map(|it| &it.ty)),
+    );
     let header = header(&definition.generics, quote!(#private::Value), name, &types);
     // The fields of a packed struct cannot be borrowed where they are.
     let is_packed = reprs(definition).any(|it| it.contains("packed"));
-    let fields = members.iter().map(|it| if is_packed { quote!({ self.#it }) } else { quote!(self.#it) });
+    let fields = members.iter().map(|it| {
+        if is_packed {
+            quote!({ self.#it })
+        } else {
+            quote!(self.#it)
+        }
+    });
     let holding = (!pod && !is_packed).then(|| {
         quote! {
             fn list_held<'vitric_held>(&'vitric_held self, _held: &mut ::std::vec::Vec<&'vitric_held dyn #private::Held>) {
@@ -117,16 +154,25 @@ fn value_impl(definition: &syn::ItemStruct, pod: bool) -> TokenStream {
 
 /// An enum travels as its variant's index, and then the fields of all variants, zero in those that it lacks.
 pub fn expand_enum(definition: &syn::ItemEnum, in_subset: bool) -> TokenStream {
-    if !in_subset || definition.generics.lifetimes().next().is_some() || definition.variants.is_empty() {
+    if !in_subset
+        || definition.generics.lifetimes().next().is_some()
+        || definition.variants.is_empty()
+    {
         return definition.to_token_stream();
     }
     let (private, name) = (private(), &definition.ident);
     let (mut types, mut packing, mut unpacking) = (Vec::new(), Vec::new(), Vec::new());
-    let all_types =
-        Vec::from_iter(definition.variants.iter().flat_map(|variant| &variant.fields).map(|field| &field.ty));
+    let all_types = Vec::from_iter(
+        definition
+            .variants
+            .iter()
+            .flat_map(|variant| &variant.fields)
+            .map(|field| &field.ty),
+    );
     for (variant, index) in definition.variants.iter().zip(0u32..) {
         let (ident, members) = (&variant.ident, Vec::from_iter(variant.fields.members()));
-        let names = Vec::from_iter((0..members.len()).map(|position| format_ident!("__vitric_{position}")));
+        let names =
+            Vec::from_iter((0..members.len()).map(|position| format_ident!("__vitric_{position}")));
         let before = quote!(0 #(+ <#types as #private::Value>::WORDS)*);
         types.extend(variant.fields.iter().map(|field| &field.ty));
         let after = &all_types[types.len()..];
@@ -163,16 +209,29 @@ pub fn expand_enum(definition: &syn::ItemEnum, in_subset: bool) -> TokenStream {
 
 fn pod_impl(definition: &syn::ItemStruct, needs_zeroable: bool, in_subset: bool) -> TokenStream {
     let (private, runtime, name) = (private(), runtime(), &definition.ident);
-    let (members, types) = (Vec::from_iter(definition.fields.members()), definition.fields.iter().map(|it| &it.ty));
+    let (members, types) = (
+        Vec::from_iter(definition.fields.members()),
+        definition.fields.iter().map(|it| &it.ty),
+    );
     if !definition.generics.params.is_empty() {
         // Sound because all fields are `Pod` and, as `check_generic_pod` saw, of one type, so no byte lies between them.
         let [zeroable, pod] = [quote!(Zeroable), quote!(Pod)].map(|it| {
-            header(&definition.generics, quote!(#runtime::bytemuck::#it), name, &Vec::from_iter(types.clone()))
+            header(
+                &definition.generics,
+                quote!(#runtime::bytemuck::#it),
+                name,
+                &Vec::from_iter(types.clone()),
+            )
         });
         let zeroable = needs_zeroable.then(|| quote!(unsafe #zeroable {}));
         return quote!(#zeroable unsafe #pod, Self: ::core::marker::Copy + 'static {});
     }
-    let (labels, sizes) = (members.iter().map(|member| member.to_token_stream().to_string()), types.clone());
+    let (labels, sizes) = (
+        members
+            .iter()
+            .map(|member| member.to_token_stream().to_string()),
+        types.clone(),
+    );
     let label = name.to_string();
     let no_padding = quote_spanned! {name.span()=>
         #private::check_no_padding(
@@ -181,10 +240,12 @@ fn pod_impl(definition: &syn::ItemStruct, needs_zeroable: bool, in_subset: bool)
             &[#((#labels, ::core::mem::offset_of!(#name, #members), ::core::mem::size_of::<#sizes>())),*],
         )
     };
-    let zeroable = needs_zeroable.then(|| quote!(unsafe impl #runtime::bytemuck::Zeroable for #name {}));
+    let zeroable =
+        needs_zeroable.then(|| quote!(unsafe impl #runtime::bytemuck::Zeroable for #name {}));
     // Sound because the constant fails to compile unless every field is `Pod` and no byte lies between them. Outside
     // the subset, the build fails already.
-    let proof = in_subset.then(|| quote!(const _: () = { #(#private::is_pod::<#types>();)* #no_padding };));
+    let proof =
+        in_subset.then(|| quote!(const _: () = { #(#private::is_pod::<#types>();)* #no_padding };));
     quote! {
         #proof
         #zeroable

@@ -22,17 +22,32 @@ use crate::types::Ty;
 
 /// An expression of type `&'static Kernel`.
 pub fn kernel(name: &Ident, compiled: Compiled) -> TokenStream {
-    crate::frontend::parse::tokens(&text(name, compiled)).expect("generated code is made of Rust's tokens")
+    crate::frontend::parse::tokens(&text(name, compiled))
+        .expect("generated code is made of Rust's tokens")
 }
 
-fn text(name: &Ident, Compiled { compute, fragment, mut sites, checked }: Compiled) -> String {
+fn text(
+    name: &Ident,
+    Compiled {
+        compute,
+        fragment,
+        mut sites,
+        checked,
+    }: Compiled,
+) -> String {
     let checked = checked.map_or("None".into(), |it| format!("Some({})", text(name, *it)));
     let (fragment, drawn) = match fragment {
         None => ("Absent".into(), String::new()),
-        Some(Err(Refusal { span, needs })) => (format!("Refused({}, {needs:?})", source(span)), String::new()),
+        Some(Err(Refusal { span, needs })) => (
+            format!("Refused({}, {needs:?})", source(span)),
+            String::new(),
+        ),
         Some(Ok(dialect)) => {
             let items = items(name, &dialect, &mut sites, "None", "Itself");
-            ("Other(&drawn::KERNEL)".into(), format!("mod drawn {{ use super::*; {items} }}"))
+            (
+                "Other(&drawn::KERNEL)".into(),
+                format!("mod drawn {{ use super::*; {items} }}"),
+            )
         }
     };
     let items = items(name, &compute, &mut sites, &checked, &fragment);
@@ -70,8 +85,19 @@ fn text(name: &Ident, Compiled { compute, fragment, mut sites, checked }: Compil
 }
 
 /// The static `KERNEL`, and its host function.
-fn items(name: &Ident, dialect: &Dialect, sites: &mut Sites, checked: &str, fragment: &str) -> String {
-    let Dialect { program, lowered, shaders, drawings } = dialect;
+fn items(
+    name: &Ident,
+    dialect: &Dialect,
+    sites: &mut Sites,
+    checked: &str,
+    fragment: &str,
+) -> String {
+    let Dialect {
+        program,
+        lowered,
+        shaders,
+        drawings,
+    } = dialect;
     format!(
         "pub static KERNEL: Kernel = kernel(KernelTable {{
             name: {:?}, source: {}, buffers: {}, tasks: {}, sites: SITES, state_words: {}, host, checked: {checked},
@@ -87,7 +113,12 @@ fn items(name: &Ident, dialect: &Dialect, sites: &mut Sites, checked: &str, frag
     )
 }
 
-fn task(program: &Program, shader: &Shader, written: &Written, drawing: Option<&Drawing>) -> String {
+fn task(
+    program: &Program,
+    shader: &Shader,
+    written: &Written,
+    drawing: Option<&Drawing>,
+) -> String {
     let mut notes = Vec::from_iter(shader.notes.iter().map(|(span, note)| (span.line(), note)));
     notes.sort();
     notes.dedup();
@@ -110,12 +141,20 @@ fn task(program: &Program, shader: &Shader, written: &Written, drawing: Option<&
 }
 
 fn binding(program: &Program, shader: &Shader, index: usize) -> String {
-    let (buffer, storage) = (&program.buffers[index], shader.storage[&Space::Buffer(index)]);
+    let (buffer, storage) = (
+        &program.buffers[index],
+        shader.storage[&Space::Buffer(index)],
+    );
     let (element, access) = (
         &buffer.element,
-        ["Read", "Read", "Write", "ReadWrite"][usize::from(storage.read) + 2 * usize::from(storage.written)],
+        ["Read", "Read", "Write", "ReadWrite"]
+            [usize::from(storage.read) + 2 * usize::from(storage.written)],
     );
-    let fields = if matches!(element, Ty::Struct(_)) && !buffer.is_scratch { element.arity() } else { 0 };
+    let fields = if matches!(element, Ty::Struct(_)) && !buffer.is_scratch {
+        element.arity()
+    } else {
+        0
+    };
     format!(
         "binding(BindingTable {{
             name: {:?}, buffer: {index}, access: Access::{access}, element: {:?}, stride: {}, fields: {},
@@ -133,11 +172,21 @@ fn binding(program: &Program, shader: &Shader, index: usize) -> String {
 }
 
 fn source(span: Span) -> String {
-    format!("Source {{ file: {:?}, line: {}, column: {} }}", span.file(), span.line(), span.column())
+    format!(
+        "Source {{ file: {:?}, line: {}, column: {} }}",
+        span.file(),
+        span.line(),
+        span.column()
+    )
 }
 
-pub(super) fn list<T>(items: impl IntoIterator<Item = T>, mut text: impl FnMut(T) -> String) -> String {
+pub(super) fn list<T>(
+    items: impl IntoIterator<Item = T>,
+    mut text: impl FnMut(T) -> String,
+) -> String {
     let mut list = String::from("&[");
-    items.into_iter().for_each(|item| _ = write!(list, "{}, ", text(item)));
+    items
+        .into_iter()
+        .for_each(|item| _ = write!(list, "{}, ", text(item)));
     list + "]"
 }

@@ -102,9 +102,18 @@ pub enum ImplRole {
 
 pub enum ItemKind {
     Function(Function),
-    Const { ty: Type, value: Expr },
-    Struct { fields: Vec<(String, Type)>, derives: Derives },
-    Enum { variants: Vec<Variant>, derives: Derives },
+    Const {
+        ty: Type,
+        value: Expr,
+    },
+    Struct {
+        fields: Vec<(String, Type)>,
+        derives: Derives,
+    },
+    Enum {
+        variants: Vec<Variant>,
+        derives: Derives,
+    },
     Alias(Type),
     Trait,
 }
@@ -238,15 +247,23 @@ pub enum PatternKind {
 impl Pattern {
     /// The name, if the pattern is no more than one.
     pub fn name(&self) -> Option<&str> {
-        if let PatternKind::Bind { name, .. } = &self.kind { Some(name) } else { None }
+        if let PatternKind::Bind { name, .. } = &self.kind {
+            Some(name)
+        } else {
+            None
+        }
     }
 
     pub fn children(&self) -> Vec<&Pattern> {
         match &self.kind {
             PatternKind::Deref(inner) => vec![inner],
             PatternKind::Both(both) => both.iter().collect(),
-            PatternKind::Or(parts) | PatternKind::Positional { parts, .. } => parts.iter().collect(),
-            PatternKind::Struct { fields, .. } => fields.iter().map(|(_, pattern)| pattern).collect(),
+            PatternKind::Or(parts) | PatternKind::Positional { parts, .. } => {
+                parts.iter().collect()
+            }
+            PatternKind::Struct { fields, .. } => {
+                fields.iter().map(|(_, pattern)| pattern).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -256,20 +273,43 @@ impl Pattern {
     }
 
     pub fn has_ref_mut(&self) -> bool {
-        matches!(self.kind, PatternKind::Bind { by_ref: true, mutable: true, .. })
-            || self.children().into_iter().any(Pattern::has_ref_mut)
+        matches!(
+            self.kind,
+            PatternKind::Bind {
+                by_ref: true,
+                mutable: true,
+                ..
+            }
+        ) || self.children().into_iter().any(Pattern::has_ref_mut)
     }
 
     /// The patterns inside a struct's or tuple's, each with the index of the field that it matches.
     pub fn parts(&self, fields: &[(String, u32)]) -> Option<Vec<(&Pattern, u32)>> {
         match &self.kind {
             PatternKind::Struct { fields: named, .. } => {
-                let index = |name: &Name| Some(fields.iter().find(|(field, _)| *field == name.text)?.1);
-                named.iter().map(|(name, pattern)| Some((pattern, index(name)?))).collect()
+                let index =
+                    |name: &Name| Some(fields.iter().find(|(field, _)| *field == name.text)?.1);
+                named
+                    .iter()
+                    .map(|(name, pattern)| Some((pattern, index(name)?)))
+                    .collect()
             }
             PatternKind::Positional { parts, rest, .. } => {
-                let (skipped, rest) = (fields.len().checked_sub(parts.len())?, rest.unwrap_or(parts.len()));
-                Some(parts.iter().zip(fields[..rest].iter().chain(&fields[rest + skipped..]).map(|it| it.1)).collect())
+                let (skipped, rest) = (
+                    fields.len().checked_sub(parts.len())?,
+                    rest.unwrap_or(parts.len()),
+                );
+                Some(
+                    parts
+                        .iter()
+                        .zip(
+                            fields[..rest]
+                                .iter()
+                                .chain(&fields[rest + skipped..])
+                                .map(|it| it.1),
+                        )
+                        .collect(),
+                )
             }
             _ => None,
         }
@@ -390,7 +430,12 @@ pub struct Arm {
 }
 
 pub enum Statement {
-    Let { pattern: Pattern, ty: Option<Type>, value: Option<Box<Expr>>, otherwise: Option<Box<Expr>> },
+    Let {
+        pattern: Pattern,
+        ty: Option<Type>,
+        value: Option<Box<Expr>>,
+        otherwise: Option<Box<Expr>>,
+    },
     Expr(Expr),
 }
 

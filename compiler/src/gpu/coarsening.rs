@@ -29,7 +29,9 @@ pub fn coarsen_stencils(program: &mut Program) {
         if is_stencil(&it)
             && let Some(grid) = Grid::of(&mut program.values, &it)
             && let size = size(&program.values, &it.body, it.counter)
-            && let Some(down) = [8, 4].into_iter().find(|down| *down as usize * size <= BUDGET)
+            && let Some(down) = [8, 4]
+                .into_iter()
+                .find(|down| *down as usize * size <= BUDGET)
         {
             deal(program, &mut it, grid, down, span);
         }
@@ -41,7 +43,13 @@ fn is_stencil(it: &For) -> bool {
     let mut loads = HashMap::<usize, usize>::default();
     for statement in &it.body {
         match &statement.kind {
-            Kind::Load(_, Place { root: Root::Buffer(buffer), .. }) => *loads.entry(*buffer).or_default() += 1,
+            Kind::Load(
+                _,
+                Place {
+                    root: Root::Buffer(buffer),
+                    ..
+                },
+            ) => *loads.entry(*buffer).or_default() += 1,
             kind if kind.is_jump() || kind.is_check() || !kind.blocks().is_empty() => return false,
             _ => {}
         }
@@ -51,19 +59,31 @@ fn is_stencil(it: &For) -> bool {
 
 fn deal(program: &mut Program, it: &mut For, grid: Grid, down: u32, span: Span) {
     let values = &mut program.values;
-    let (counter, height) = (values.bind(Ty::USIZE, values.loop_depth(it.counter)), values.usize(down));
+    let (counter, height) = (
+        values.bind(Ty::USIZE, values.loop_depth(it.counter)),
+        values.usize(down),
+    );
     let rows = values.binary(Op::Div, it.count, grid.width);
     let bands = values.binary(Op::Div, rows, height);
     let (skew, padded) = padding(values, it, grid);
-    let (columns, real) = (values.binary(Op::Mul, bands, padded), values.binary(Op::Mul, bands, grid.width));
+    let (columns, real) = (
+        values.binary(Op::Mul, bands, padded),
+        values.binary(Op::Mul, bands, grid.width),
+    );
     values.set_name(columns, "columns");
     let taken = values.binary(Op::Mul, real, height);
     let saved = values.binary(Op::Sub, taken, columns);
 
     let number = spread(values, counter, columns);
     let (band, position) = grid.split(values, number, padded);
-    let (column, end) = (values.binary(Op::Sub, position, skew), values.binary(Op::Add, skew, grid.width));
-    let (has_begun, goes_on) = (values.test(Op::Le, skew, position), values.test(Op::Lt, position, end));
+    let (column, end) = (
+        values.binary(Op::Sub, position, skew),
+        values.binary(Op::Add, skew, grid.width),
+    );
+    let (has_begun, goes_on) = (
+        values.test(Op::Le, skew, position),
+        values.test(Op::Lt, position, end),
+    );
     let is_real = values.binary(Op::And, has_begun, goes_on);
     let top = values.binary(Op::Mul, band, height);
     let copiers = Vec::from_iter((0..down).map(|below| {
@@ -71,43 +91,83 @@ fn deal(program: &mut Program, it: &mut For, grid: Grid, down: u32, span: Span) 
         let row = values.binary(Op::Add, top, below);
         grid.copier(values, it.counter, row, column)
     }));
-    let (is_column, alone) = (values.test(Op::Lt, counter, columns), values.binary(Op::Add, counter, saved));
+    let (is_column, alone) = (
+        values.test(Op::Lt, counter, columns),
+        values.binary(Op::Add, counter, saved),
+    );
     let count = values.binary(Op::Sub, it.count, saved);
 
-    let together = vec![Kind::If(is_real, in_step(program, &it.body, copiers), Vec::new()).at(span)];
+    let together =
+        vec![Kind::If(is_real, in_step(program, &it.body, copiers), Vec::new()).at(span)];
     let alone = Copier::with([(it.counter, alone)]).block(program, &it.body);
-    (it.counter, it.count, it.body) = (counter, count, vec![Kind::If(is_column, together, alone).at(span)]);
-    note(it, span, format!("each invocation takes {down} iterations down a column"));
+    (it.counter, it.count, it.body) = (
+        counter,
+        count,
+        vec![Kind::If(is_column, together, alone).at(span)],
+    );
+    note(
+        it,
+        span,
+        format!("each invocation takes {down} iterations down a column"),
+    );
 }
 
 /// The idle invocations at the start of a row, and all its invocations.
 fn padding(values: &mut Values, it: &For, grid: Grid) -> (Value, Value) {
     let [zero, wide, alignment] = [0, WIDE, ALIGNMENT].map(|it| values.usize(it));
-    let Some(first) = first_stored(values, it, grid) else { return (zero, grid.width) };
-    let (is_wide, skew) = (values.test(Op::Le, wide, grid.width), values.binary(Op::Rem, first, alignment));
+    let Some(first) = first_stored(values, it, grid) else {
+        return (zero, grid.width);
+    };
+    let (is_wide, skew) = (
+        values.test(Op::Le, wide, grid.width),
+        values.binary(Op::Rem, first, alignment),
+    );
     let end = values.binary(Op::Add, skew, grid.width);
     let lines = values.binary(Op::DivCeil, end, alignment);
     let padded = values.binary(Op::Mul, lines, alignment);
-    (values.select(is_wide, skew, zero), values.select(is_wide, padded, grid.width))
+    (
+        values.select(is_wide, skew, zero),
+        values.select(is_wide, padded, grid.width),
+    )
 }
 
 /// The element of its buffer that the first iteration stores to, if that is known before the loop.
 fn first_stored(values: &mut Values, it: &For, grid: Grid) -> Option<Value> {
     let (buffer, index) = it.body.iter().find_map(|statement| match &statement.kind {
-        Kind::Store(place @ Place { root: Root::Buffer(buffer), .. }, _) => Some((*buffer, place.indices().next()?)),
+        Kind::Store(
+            place @ Place {
+                root: Root::Buffer(buffer),
+                ..
+            },
+            _,
+        ) => Some((*buffer, place.indices().next()?)),
         _ => None,
     })?;
-    let (zero, start) = (values.usize(0), values.op(Op::Offset(buffer), Ty::USIZE, &[]));
-    let at_origin = [it.counter, grid.column].into_iter().chain(grid.row).map(|it| (it, zero));
+    let (zero, start) = (
+        values.usize(0),
+        values.op(Op::Offset(buffer), Ty::USIZE, &[]),
+    );
+    let at_origin = [it.counter, grid.column]
+        .into_iter()
+        .chain(grid.row)
+        .map(|it| (it, zero));
     let first = values.substitute(index, &mut Substitution::from_iter(at_origin));
-    (values.loop_depth(first) < values.loop_depth(it.counter)).then(|| values.binary(Op::Add, start, first))
+    (values.loop_depth(first) < values.loop_depth(it.counter))
+        .then(|| values.binary(Op::Add, start, first))
 }
 
 /// Reorders the numbers below `count`, a group's worth at a time, so that each next group is in the next stretch.
 pub fn spread(values: &mut Values, number: Value, count: Value) -> Value {
-    let [size, stretches, turn] = [GROUP_SIZE, STRETCHES, GROUP_SIZE * STRETCHES].map(|it| values.usize(it));
-    let (group, lane) = (values.binary(Op::Div, number, size), values.binary(Op::Rem, number, size));
-    let (stretch, step) = (values.binary(Op::Rem, group, stretches), values.binary(Op::Div, group, stretches));
+    let [size, stretches, turn] =
+        [GROUP_SIZE, STRETCHES, GROUP_SIZE * STRETCHES].map(|it| values.usize(it));
+    let (group, lane) = (
+        values.binary(Op::Div, number, size),
+        values.binary(Op::Rem, number, size),
+    );
+    let (stretch, step) = (
+        values.binary(Op::Rem, group, stretches),
+        values.binary(Op::Div, group, stretches),
+    );
     let steps = values.binary(Op::Div, count, turn);
     let start = values.binary(Op::Mul, stretch, steps);
     let moved = values.binary(Op::Add, start, step);

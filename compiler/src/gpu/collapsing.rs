@@ -18,31 +18,59 @@ const MOST_ROUNDS: u32 = 16;
 const BUDGET: usize = 200;
 
 pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
-    let (inner, rounds, at) = short_loop(program, it).filter(|_| it.level() == Some(Level::Invocations))?;
+    let (inner, rounds, at) =
+        short_loop(program, it).filter(|_| it.level() == Some(Level::Invocations))?;
     let mut around = it.body.clone();
     ir::rewrite(&mut around, &mut |statement, block| {
         block.extend(Some(statement).filter(|it| it.kind.label() != Some(inner.label)))
     });
-    let is_effect = |kind: &Kind| matches!(kind, Kind::Atomic { .. } | Kind::Reduce(..) | Kind::Print(..));
-    if ir::any(&around, is_effect) || !is_light(program, it, &around) || !rounds_scatter(program, it, inner) {
+    let is_effect = |kind: &Kind| {
+        matches!(
+            kind,
+            Kind::Atomic { .. } | Kind::Reduce(..) | Kind::Print(..)
+        )
+    };
+    if ir::any(&around, is_effect)
+        || !is_light(program, it, &around)
+        || !rounds_scatter(program, it, inner)
+    {
         return None;
     }
 
-    let counter = program.values.bind(Ty::USIZE, program.values.loop_depth(it.counter));
+    let counter = program
+        .values
+        .bind(Ty::USIZE, program.values.loop_depth(it.counter));
     let [iteration, round] = program.div_rem(counter, rounds);
     program.values.copy_name(it.counter, iteration);
     program.values.copy_name(inner.counter, round);
-    let mut fanned = For { counter, count: program.apply(Op::Mul, it.count, rounds), ..it.clone() };
-    ir::rewrite(&mut fanned.body, &mut |statement, block| match statement.kind.label() {
-        Some(label) if label == inner.label => {
-            block.extend(Copier::with([(inner.counter, round)]).round(program, label, &inner.body, at))
-        }
-        _ => block.push(statement),
-    });
-    program.values.substitute_in(&mut fanned.body, &mut Substitution::from_iter([(it.counter, iteration)]));
-    note(&mut fanned, at, "each round of this loop has an invocation, so that neighbours update neighbours".into());
+    let mut fanned = For {
+        counter,
+        count: program.apply(Op::Mul, it.count, rounds),
+        ..it.clone()
+    };
+    ir::rewrite(
+        &mut fanned.body,
+        &mut |statement, block| match statement.kind.label() {
+            Some(label) if label == inner.label => block.extend(
+                Copier::with([(inner.counter, round)]).round(program, label, &inner.body, at),
+            ),
+            _ => block.push(statement),
+        },
+    );
+    program.values.substitute_in(
+        &mut fanned.body,
+        &mut Substitution::from_iter([(it.counter, iteration)]),
+    );
+    note(
+        &mut fanned,
+        at,
+        "each round of this loop has an invocation, so that neighbours update neighbours".into(),
+    );
     let when = program.values.test(Op::ProductFits, it.count, inner.count);
-    Some(Version { when, code: vec![Kind::For(fanned).at(span)] })
+    Some(Version {
+        when,
+        code: vec![Kind::For(fanned).at(span)],
+    })
 }
 
 /// The innermost short loop around the last atomic update, with its rounds and its place in the source.
@@ -61,10 +89,18 @@ fn short_loop<'a>(program: &Program, it: &'a For) -> Option<(&'a For, u32, Span)
 
 fn is_light(program: &Program, it: &For, around: &[Statement]) -> bool {
     let computes_in_a_loop = |kind: &Kind| {
-        kind.is_loop() && kind.blocks().into_iter().any(|body| ir::any(body, |kind| matches!(kind, Kind::Store(..))))
+        kind.is_loop()
+            && kind
+                .blocks()
+                .into_iter()
+                .any(|body| ir::any(body, |kind| matches!(kind, Kind::Store(..))))
     };
-    let helpers = program.functions_of(around).into_iter().map(|index| &program.functions[index]);
-    let helpers = helpers.filter_map(|it| Some(size(&program.values, &it.body, *it.params.first()?)));
+    let helpers = program
+        .functions_of(around)
+        .into_iter()
+        .map(|index| &program.functions[index]);
+    let helpers =
+        helpers.filter_map(|it| Some(size(&program.values, &it.body, *it.params.first()?)));
     !program.reaches(around, computes_in_a_loop)
         && size(&program.values, around, it.counter) + helpers.sum::<usize>() <= BUDGET
 }
@@ -74,7 +110,10 @@ fn rounds_scatter(program: &Program, it: &For, inner: &For) -> bool {
     let (values, mut roots, mut updates) = (&program.values, Vec::new(), Vec::new());
     ir::visit(&it.body, &mut |Statement { kind, .. }| {
         roots.extend(kind.operands());
-        if let Kind::Atomic { place, previous, .. } = kind {
+        if let Kind::Atomic {
+            place, previous, ..
+        } = kind
+        {
             updates.push((place, previous));
         }
     });
@@ -82,10 +121,14 @@ fn rounds_scatter(program: &Program, it: &For, inner: &For) -> bool {
     let is_updated = |root: Root| updates.iter().any(|(place, _)| place.root == root);
     inner.early_exit().is_none()
         && inner.outer_writes().is_empty()
-        && !ir::any(&it.body, |kind| kind.is_print() || matches!(kind, Kind::Load(_, place) if is_updated(place.root)))
+        && !ir::any(&it.body, |kind| {
+            kind.is_print() || matches!(kind, Kind::Load(_, place) if is_updated(place.root))
+        })
         && updates.iter().all(|(place, previous)| {
             used.binary_search(previous).is_err()
-                && place.indices().any(|index| values.loop_depth(index) >= values.loop_depth(inner.counter))
+                && place
+                    .indices()
+                    .any(|index| values.loop_depth(index) >= values.loop_depth(inner.counter))
                 && !strides::is_contiguous(values, place, it.counter)
         })
 }

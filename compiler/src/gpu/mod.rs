@@ -35,7 +35,10 @@ struct Version {
 
 pub fn map_scatters(program: &mut Program) {
     offer(program, |program, it, span| {
-        privatisation::versions(program, it, span).into_iter().chain(collapsing::version(program, it, span)).collect()
+        privatisation::versions(program, it, span)
+            .into_iter()
+            .chain(collapsing::version(program, it, span))
+            .collect()
     });
 }
 
@@ -48,8 +51,14 @@ pub fn form_groups(program: &mut Program) {
         if let Some(versions) = transposed.or_else(|| tiles::in_two_dimensions(program, it, span)) {
             return versions;
         }
-        let (split, lanes) = (split_k::version(program, it, span), segmented::version(program, it, span));
-        split.into_iter().chain(lanes.or_else(|| tiles::in_one_dimension(program, it, span))).collect()
+        let (split, lanes) = (
+            split_k::version(program, it, span),
+            segmented::version(program, it, span),
+        );
+        split
+            .into_iter()
+            .chain(lanes.or_else(|| tiles::in_one_dimension(program, it, span)))
+            .collect()
     });
 }
 
@@ -59,27 +68,50 @@ fn offer(program: &mut Program, versions: impl Fn(&mut Program, &For, Span) -> V
     rewrite_with_rest(program, |program, it, span, rest, block| {
         let mut found = versions(program, &it, span);
         // The host would have to wait to learn a size that the device computed.
-        found.retain(|it| program.values.bits(it.when) != Some(0) && !placement.is_on_device(&program.values, it.when));
+        found.retain(|it| {
+            program.values.bits(it.when) != Some(0)
+                && !placement.is_on_device(&program.values, it.when)
+        });
         if found.is_empty() {
             return block.push(Kind::For(it).at(span));
         }
         // The statements that take up a loop's totals belong to each version.
-        let totals = Vec::from_iter(it.parallel.iter().flat_map(|it| &it.reductions).map(|it| it.total));
+        let totals = Vec::from_iter(
+            it.parallel
+                .iter()
+                .flat_map(|it| &it.reductions)
+                .map(|it| it.total),
+        );
         let takes_total = |next: &Statement| {
             let uses = |kind: &Kind| {
-                kind.operands()
-                    .into_iter()
-                    .any(|value| totals.iter().any(|total| program.values.depends_on(value, *total)))
+                kind.operands().into_iter().any(|value| {
+                    totals
+                        .iter()
+                        .any(|total| program.values.depends_on(value, *total))
+                })
             };
             ir::any(std::slice::from_ref(next), uses)
         };
-        let after = Vec::from_iter(rest.drain(..rest.iter().rposition(takes_total).map_or(0, |last| last + 1)));
+        let after = Vec::from_iter(
+            rest.drain(
+                ..rest
+                    .iter()
+                    .rposition(takes_total)
+                    .map_or(0, |last| last + 1),
+            ),
+        );
         let statement = Kind::For(it).at(span);
-        let choice =
-            found.into_iter().rfold([vec![statement], after.clone()].concat(), |otherwise, Version { when, code }| {
+        let choice = found.into_iter().rfold(
+            [vec![statement], after.clone()].concat(),
+            |otherwise, Version { when, code }| {
                 let then = [code, after.clone()].concat();
-                if program.values.bits(when).is_some() { then } else { vec![Kind::If(when, then, otherwise).at(span)] }
-            });
+                if program.values.bits(when).is_some() {
+                    then
+                } else {
+                    vec![Kind::If(when, then, otherwise).at(span)]
+                }
+            },
+        );
         block.extend(choice);
     });
 }

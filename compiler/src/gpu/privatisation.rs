@@ -19,23 +19,40 @@ const MOST_UPDATES: u32 = 12;
 const CROWDING: u32 = 8;
 
 pub fn versions(program: &mut Program, it: &For, span: Span) -> Vec<Version> {
-    let targets = if it.level() == Some(Level::Invocations) && updates(program, &it.body) <= MOST_UPDATES {
-        targets(program, it)
-    } else {
-        Vec::new()
+    let targets =
+        if it.level() == Some(Level::Invocations) && updates(program, &it.body) <= MOST_UPDATES {
+            targets(program, it)
+        } else {
+            Vec::new()
+        };
+    let words: u32 = targets
+        .iter()
+        .map(|root| program.root_type(*root).part(0).words())
+        .sum();
+    let lens = Vec::from_iter(
+        targets
+            .iter()
+            .map(|root| extent(program, *root, &program.root_type(*root))),
+    );
+    let Some(longest) = lens.into_iter().reduce(|a, b| program.apply(Op::Max, a, b)) else {
+        return Vec::new();
     };
-    let words: u32 = targets.iter().map(|root| program.root_type(*root).part(0).words()).sum();
-    let lens = Vec::from_iter(targets.iter().map(|root| extent(program, *root, &program.root_type(*root))));
-    let Some(longest) = lens.into_iter().reduce(|a, b| program.apply(Op::Max, a, b)) else { return Vec::new() };
     let crowded = program.apply(Op::Div, it.count, CROWDING);
     let is_short = |kind: &Kind| matches!(kind, Kind::For(it) if program.values.fixed(it.count).is_some_and(|it| it < FEWEST_SHARED_ROUNDS));
-    let room = if ir::any(&it.body, |kind| kind.is_loop() && !is_short(kind)) { ROOM_BESIDE_LOOPS } else { ROOM };
+    let room = if ir::any(&it.body, |kind| kind.is_loop() && !is_short(kind)) {
+        ROOM_BESIDE_LOOPS
+    } else {
+        ROOM
+    };
 
     let version = |room: &u32| {
         let (elements, mut copy) = (room / words, it.clone());
         let (parallel, most) = (copy.parallel.as_mut()?, program.values.usize(elements));
         for &root in &targets {
-            let name = program.describe(&Place { root, path: Vec::new() });
+            let name = program.describe(&Place {
+                root,
+                path: Vec::new(),
+            });
             parallel.notes.push((
                 span,
                 format!("for up to {elements} elements in `{name}`: each group updates a copy in shared memory"),
@@ -43,7 +60,10 @@ pub fn versions(program: &mut Program, it: &For, span: Span) -> Vec<Version> {
             parallel.copies.push((root, elements));
         }
         let when = program.all_at_most([(longest, most), (longest, crowded)]);
-        (elements > 0).then(|| Version { when, code: vec![Kind::For(copy).at(span)] })
+        (elements > 0).then(|| Version {
+            when,
+            code: vec![Kind::For(copy).at(span)],
+        })
     };
     room.iter().filter_map(version).collect()
 }
@@ -51,9 +71,19 @@ pub fn versions(program: &mut Program, it: &For, span: Span) -> Vec<Version> {
 /// The atomic operations of an iteration, with a loop of unknown length counted once.
 fn updates(program: &Program, block: &[Statement]) -> u32 {
     let of = |Statement { kind, .. }: &Statement| {
-        let rounds = if let Kind::For(it) = kind { program.values.fixed(it.count).unwrap_or(1) } else { 1 };
-        let inside = kind.blocks().into_iter().map(|inner| updates(program, inner)).fold(0, u32::saturating_add);
-        inside.saturating_mul(rounds).saturating_add(matches!(kind, Kind::Atomic { .. }).into())
+        let rounds = if let Kind::For(it) = kind {
+            program.values.fixed(it.count).unwrap_or(1)
+        } else {
+            1
+        };
+        let inside = kind
+            .blocks()
+            .into_iter()
+            .map(|inner| updates(program, inner))
+            .fold(0, u32::saturating_add);
+        inside
+            .saturating_mul(rounds)
+            .saturating_add(matches!(kind, Kind::Atomic { .. }).into())
     };
     block.iter().map(of).fold(0, u32::saturating_add)
 }
@@ -66,18 +96,26 @@ fn targets(program: &Program, it: &For) -> Vec<Root> {
     });
     let used = program.values.reachable(roots, |_| false);
     let operation = |kind: &Kind| match kind {
-        Kind::Atomic { op, previous, .. } if *op < Combine::Exchange && used.binary_search(previous).is_err() => {
+        Kind::Atomic { op, previous, .. }
+            if *op < Combine::Exchange && used.binary_search(previous).is_err() =>
+        {
             Some(*op)
         }
         _ => None,
     };
     let fits = |&(root, kind): &(Root, &Kind)| {
-        let (Some(op), Ty::Slice(element) | Ty::Array(element, _)) = (operation(kind), program.root_type(root)) else {
+        let (Some(op), Ty::Slice(element) | Ty::Array(element, _)) =
+            (operation(kind), program.root_type(root))
+        else {
             return false;
         };
-        let suits =
-            |scalar| matches!(scalar, Scalar::U32 | Scalar::I32) || (scalar == Scalar::F32 && op <= Combine::Max);
-        accesses.iter().all(|(other, kind)| *other != root || operation(kind) == Some(op))
+        let suits = |scalar| {
+            matches!(scalar, Scalar::U32 | Scalar::I32)
+                || (scalar == Scalar::F32 && op <= Combine::Max)
+        };
+        accesses
+            .iter()
+            .all(|(other, kind)| *other != root || operation(kind) == Some(op))
             && element.scalars().into_iter().all(suits)
     };
     let mut targets = Vec::from_iter(accesses.iter().filter(|it| fits(it)).map(|(root, _)| *root));

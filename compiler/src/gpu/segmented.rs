@@ -13,7 +13,9 @@ use crate::analysis::prover::Facts;
 use crate::analysis::strides;
 use crate::diagnostic::Span;
 use crate::ir::builder::{at, groups, in_order, only_if, threads};
-use crate::ir::{self, Block, Combine, Copier, For, Kind, Op, Place, Program, Reduction, Statement, Value};
+use crate::ir::{
+    self, Block, Combine, Copier, For, Kind, Op, Place, Program, Reduction, Statement, Value,
+};
 use crate::ir::{Demand, Level, Parallel, Root, updates};
 use crate::target::GROUP_SIZE;
 use crate::types::{Scalar, Ty};
@@ -38,24 +40,46 @@ pub fn sweeps(program: &mut Program, it: &For) -> Option<(Vec<Sweep>, Block)> {
     for statement in unnamed(&it.body) {
         match statement.kind {
             Kind::For(mut inner)
-                if program.values.fixed(inner.count).is_none_or(|count| count >= FEWEST_SHARED_ROUNDS) =>
+                if program
+                    .values
+                    .fixed(inner.count)
+                    .is_none_or(|count| count >= FEWEST_SHARED_ROUNDS) =>
             {
-                let after = as_reductions(program, &mut inner).filter(|_| !strides::has_effects(it, &code))?;
-                let reductions = inner.parallel.take().map(|it| it.reductions).unwrap_or_default();
-                sweeps.push(Sweep { before: std::mem::replace(&mut code, after), inner, reductions });
+                let after = as_reductions(program, &mut inner)
+                    .filter(|_| !strides::has_effects(it, &code))?;
+                let reductions = inner
+                    .parallel
+                    .take()
+                    .map(|it| it.reductions)
+                    .unwrap_or_default();
+                sweeps.push(Sweep {
+                    before: std::mem::replace(&mut code, after),
+                    inner,
+                    reductions,
+                });
             }
             _ => code.push(statement),
         }
     }
-    let totals = || sweeps.iter().flat_map(|sweep| &sweep.reductions).map(|it| &program.values[it.total].ty);
+    let totals = || {
+        sweeps
+            .iter()
+            .flat_map(|sweep| &sweep.reductions)
+            .map(|it| &program.values[it.total].ty)
+    };
     // A sum of `usize` is checked as it grows, which these sums are not, so it may only count.
     let only_counts = |sweep: &Sweep| {
         let may_wrap = |total: &Value, term: &Value| {
-            let grows =
-                sweep.reductions.iter().any(|it| it.total == *total && matches!(it.op, Combine::Add | Combine::Mul));
+            let grows = sweep
+                .reductions
+                .iter()
+                .any(|it| it.total == *total && matches!(it.op, Combine::Add | Combine::Mul));
             grows && program.values[*term].ty == Ty::USIZE && program.values.bits(*term) != Some(1)
         };
-        !ir::any(&sweep.inner.body, |kind| matches!(kind, Kind::Reduce(total, term) if may_wrap(total, term)))
+        !ir::any(
+            &sweep.inner.body,
+            |kind| matches!(kind, Kind::Reduce(total, term) if may_wrap(total, term)),
+        )
     };
     let regroups = totals().any(|ty| ty.lane().is_some_and(Scalar::is_float));
     let fits = !sweeps.is_empty()
@@ -65,13 +89,19 @@ pub fn sweeps(program: &mut Program, it: &For) -> Option<(Vec<Sweep>, Block)> {
 }
 
 pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
-    let length = it
-        .body
-        .iter()
-        .find_map(|statement| if let Kind::For(inner) = &statement.kind { length(program, it, inner) } else { None })?;
+    let length = it.body.iter().find_map(|statement| {
+        if let Kind::For(inner) = &statement.kind {
+            length(program, it, inner)
+        } else {
+            None
+        }
+    })?;
     let (sweeps, after) = sweeps(program, it)?;
     let code = in_lanes(program, it, &sweeps, &after, length, span);
-    Some(Version { when: program.apply(Op::Le, DOUBLINGS[0], length), code: vec![code] })
+    Some(Version {
+        when: program.apply(Op::Le, DOUBLINGS[0], length),
+        code: vec![code],
+    })
 }
 
 /// If the inner loop walks along a stretch that is the iteration's own, how long that is on average.
@@ -82,12 +112,18 @@ pub fn length(program: &mut Program, outer: &For, inner: &For) -> Option<Value> 
             && !strides::is_known_from(values, place, &[inner.counter], depth)
             && !strides::is_contiguous(values, place, outer.counter)
     };
-    let (buffer, _) = strides::element_of(&strides::loads(&inner.body).into_iter().find(is_own_stretch)?)?;
+    let (buffer, _) = strides::element_of(
+        &strides::loads(&inner.body)
+            .into_iter()
+            .find(is_own_stretch)?,
+    )?;
     if values.loop_depth(inner.count) < depth {
         return Some(inner.count);
     }
-    let (len, iterations) =
-        (program.values.op(Op::Len(buffer), Ty::USIZE, &[]), program.apply(Op::Max, outer.count, 1));
+    let (len, iterations) = (
+        program.values.op(Op::Len(buffer), Ty::USIZE, &[]),
+        program.apply(Op::Max, outer.count, 1),
+    );
     Some(program.apply(Op::Div, len, iterations))
 }
 
@@ -105,44 +141,85 @@ pub fn in_lanes(
         let reached = program.values.cast(reached, Scalar::U32);
         program.values.binary(Op::Add, sum, reached)
     });
-    let (lanes, per_group) = (program.apply(Op::Shl, 1, doublings), program.apply(Op::Shr, GROUP_SIZE, doublings));
+    let (lanes, per_group) = (
+        program.apply(Op::Shl, 1, doublings),
+        program.apply(Op::Shr, GROUP_SIZE, doublings),
+    );
     let (count, note) = (
         program.apply(Op::DivCeil, it.count, per_group),
         "for long inner loops: up to 128 threads share each iteration's",
     );
     groups(program, it, count, (span, note.into()), |program, group| {
-        let loops = Vec::from_iter(
-            sweeps.iter().map(|sweep| [&sweep.before[..], &[Kind::For(sweep.inner.clone()).at(span)]].concat()),
+        let loops = Vec::from_iter(sweeps.iter().map(|sweep| {
+            [
+                &sweep.before[..],
+                &[Kind::For(sweep.inner.clone()).at(span)],
+            ]
+            .concat()
+        }));
+        let (pieces, mut block) = (
+            Vec::from_iter(loops.iter().map(Vec::as_slice).chain([after])),
+            Vec::new(),
         );
-        let (pieces, mut block) = (Vec::from_iter(loops.iter().map(Vec::as_slice).chain([after])), Vec::new());
         let state = State::new(program, &pieces, span, &mut block);
         let mut totals = Vec::<(Reduction, Place)>::new();
         for (index, piece) in pieces.iter().enumerate() {
             let known = totals.len();
             for &reduction in sweeps.get(index).iter().flat_map(|sweep| &sweep.reductions) {
-                let ty = Ty::Array(program.values[reduction.total].ty.clone().into(), GROUP_SIZE);
-                totals.push((reduction, program.declare("_partials", ty, span, &mut block)));
+                let ty = Ty::Array(
+                    program.values[reduction.total].ty.clone().into(),
+                    GROUP_SIZE,
+                );
+                totals.push((
+                    reduction,
+                    program.declare("_partials", ty, span, &mut block),
+                ));
             }
             block.push(threads(program, GROUP_SIZE, span, |program, thread| {
-                let (local, mask) = (program.apply(Op::Shr, thread, doublings), program.apply(Op::Sub, lanes, 1));
-                let (iteration, lane) = (program.affine(group, per_group, local), program.apply(Op::And, thread, mask));
-                let (mut copier, mut code, first) =
-                    (Copier::with([(it.counter, iteration)]), Vec::new(), program.apply(Op::Sub, thread, lane));
-                state.resume(program, &mut copier, thread, &pieces[..index].concat(), span, &mut code);
+                let (local, mask) = (
+                    program.apply(Op::Shr, thread, doublings),
+                    program.apply(Op::Sub, lanes, 1),
+                );
+                let (iteration, lane) = (
+                    program.affine(group, per_group, local),
+                    program.apply(Op::And, thread, mask),
+                );
+                let (mut copier, mut code, first) = (
+                    Copier::with([(it.counter, iteration)]),
+                    Vec::new(),
+                    program.apply(Op::Sub, thread, lane),
+                );
+                state.resume(
+                    program,
+                    &mut copier,
+                    thread,
+                    &pieces[..index].concat(),
+                    span,
+                    &mut code,
+                );
                 for (reduction, partials) in &totals[..known] {
-                    copier.values.insert(reduction.total, program.load(at(partials, first), span, &mut code));
+                    copier.values.insert(
+                        reduction.total,
+                        program.load(at(partials, first), span, &mut code),
+                    );
                 }
                 match sweeps.get(index) {
                     Some(sweep) => {
                         code.extend(copier.block(program, &sweep.before));
                         state.suspend(&copier, thread, piece, span, &mut code);
-                        let sums = strided(program, sweep, &mut copier, lane, lanes, doublings, span, &mut code);
-                        code.extend(
-                            totals[known..]
-                                .iter()
-                                .zip(sums)
-                                .map(|((_, partials), sum)| Kind::Store(at(partials, thread), sum).at(span)),
+                        let sums = strided(
+                            program,
+                            sweep,
+                            &mut copier,
+                            lane,
+                            lanes,
+                            doublings,
+                            span,
+                            &mut code,
                         );
+                        code.extend(totals[known..].iter().zip(sums).map(
+                            |((_, partials), sum)| Kind::Store(at(partials, thread), sum).at(span),
+                        ));
                     }
                     None => code.push(only_if(
                         program.apply(Op::Eq, lane, 0),
@@ -150,9 +227,16 @@ pub fn in_lanes(
                         span,
                     )),
                 }
-                vec![only_if(program.apply(Op::Lt, iteration, it.count), code, span)]
+                vec![only_if(
+                    program.apply(Op::Lt, iteration, it.count),
+                    code,
+                    span,
+                )]
             }));
-            block.extend((known < totals.len()).then(|| tree(program, &totals[known..], lanes, doublings, span)));
+            block.extend(
+                (known < totals.len())
+                    .then(|| tree(program, &totals[known..], lanes, doublings, span)),
+            );
         }
         block
     })
@@ -171,12 +255,17 @@ fn strided(
     code: &mut Block,
 ) -> Vec<Value> {
     let count = copier.value(program, sweep.inner.count);
-    let (whole, mask) = (program.apply(Op::Shr, count, doublings), program.apply(Op::Sub, lanes, 1));
+    let (whole, mask) = (
+        program.apply(Op::Shr, count, doublings),
+        program.apply(Op::Sub, lanes, 1),
+    );
     let odd = program.apply(Op::And, count, mask);
     let extra = program.apply(Op::Lt, lane, odd);
     let extra = program.values.cast(extra, Scalar::Usize);
     let rounds = program.apply(Op::Add, whole, extra);
-    sweep.accumulate(program, copier, rounds, span, code, |program, round| program.affine(round, lanes, lane))
+    sweep.accumulate(program, copier, rounds, span, code, |program, round| {
+        program.affine(round, lanes, lane)
+    })
 }
 
 impl Sweep {
@@ -193,45 +282,86 @@ impl Sweep {
         let sums = Vec::from_iter(self.reductions.iter().map(|it| {
             let ty = program.values[it.total].ty.clone();
             let scalar = ty.as_scalar().expect("a reduction is of one scalar");
-            let (sum, start) =
-                (program.declare("sum", ty, span, code), program.values.constant(scalar, it.op.identity(scalar)));
+            let (sum, start) = (
+                program.declare("sum", ty, span, code),
+                program.values.constant(scalar, it.op.identity(scalar)),
+            );
             code.push(Kind::Store(sum.clone(), start).at(span));
             sum
         }));
         code.push(in_order(program, rounds, span, |program, round| {
-            copier.values.insert(self.inner.counter, pick(program, round));
+            copier
+                .values
+                .insert(self.inner.counter, pick(program, round));
             let mut body = copier.round(program, self.inner.label, &self.inner.body, span);
             ir::rewrite(&mut body, &mut |statement, block| {
-                let Kind::Reduce(total, term) = statement.kind else { return block.push(statement) };
+                let Kind::Reduce(total, term) = statement.kind else {
+                    return block.push(statement);
+                };
                 let Some(index) = self.reductions.iter().position(|it| it.total == total) else {
                     return block.push(statement);
                 };
-                combine(program, &sums[index], self.reductions[index].op, term, span, block);
+                combine(
+                    program,
+                    &sums[index],
+                    self.reductions[index].op,
+                    term,
+                    span,
+                    block,
+                );
             });
             body
         }));
-        sums.into_iter().map(|sum| program.load(sum, span, code)).collect()
+        sums.into_iter()
+            .map(|sum| program.load(sum, span, code))
+            .collect()
     }
 }
 
-pub fn combine(program: &mut Program, place: &Place, op: Combine, term: Value, span: Span, block: &mut Block) {
+pub fn combine(
+    program: &mut Program,
+    place: &Place,
+    op: Combine,
+    term: Value,
+    span: Span,
+    block: &mut Block,
+) {
     let old = program.load(place.clone(), span, block);
     block.push(Kind::Store(place.clone(), program.values.binary(op.op(), old, term)).at(span));
 }
 
 /// Leaves in each iteration's first lane what all its lanes come to.
-fn tree(program: &mut Program, totals: &[(Reduction, Place)], lanes: Value, doublings: Value, span: Span) -> Statement {
+fn tree(
+    program: &mut Program,
+    totals: &[(Reduction, Place)],
+    lanes: Value,
+    doublings: Value,
+    span: Span,
+) -> Statement {
     let steps = program.values.cast(doublings, Scalar::Usize);
     in_order(program, steps, span, |program, step| {
         let step = program.values.cast(step, Scalar::U32);
-        let (width, mask) = (program.apply(Op::Shr, lanes, step), program.apply(Op::Sub, lanes, 1));
+        let (width, mask) = (
+            program.apply(Op::Shr, lanes, step),
+            program.apply(Op::Sub, lanes, 1),
+        );
         let half = program.apply(Op::Div, width, 2);
         vec![threads(program, GROUP_SIZE, span, |program, thread| {
-            let (lane, partner, mut block) =
-                (program.apply(Op::And, thread, mask), program.apply(Op::Add, thread, half), Vec::new());
+            let (lane, partner, mut block) = (
+                program.apply(Op::And, thread, mask),
+                program.apply(Op::Add, thread, half),
+                Vec::new(),
+            );
             for (reduction, partials) in totals {
                 let term = program.load(at(partials, partner), span, &mut block);
-                combine(program, &at(partials, thread), reduction.op, term, span, &mut block);
+                combine(
+                    program,
+                    &at(partials, thread),
+                    reduction.op,
+                    term,
+                    span,
+                    &mut block,
+                );
             }
             vec![only_if(program.apply(Op::Lt, lane, half), block, span)]
         })]
@@ -242,23 +372,43 @@ fn tree(program: &mut Program, totals: &[(Reduction, Place)], lanes: Value, doub
 /// Returns the statements that have to follow it.
 fn as_reductions(program: &mut Program, it: &mut For) -> Option<Block> {
     let mut facts = Facts::default();
-    facts.enter(&program.values, &Kind::For(For { body: Vec::new(), parallel: None, ..*it }), 0);
+    facts.enter(
+        &program.values,
+        &Kind::For(For {
+            body: Vec::new(),
+            parallel: None,
+            ..*it
+        }),
+        0,
+    );
     let accesses = accesses::of_loop(program, it, &mut facts);
-    let verdict =
-        Judge::new(program, it, &accesses, Demand::Nothing).verdict().ok().filter(|_| it.early_exit().is_none())?;
+    let verdict = Judge::new(program, it, &accesses, Demand::Nothing)
+        .verdict()
+        .ok()
+        .filter(|_| it.early_exit().is_none())?;
     let depth = program.values.loop_depth(it.counter);
     let is_reduction = |access: &Access| match access.effect {
         Effect::Update(value, _) => {
-            verdict.shared.contains(&value) && access.place.indices().all(|it| program.values.loop_depth(it) < depth)
+            verdict.shared.contains(&value)
+                && access
+                    .place
+                    .indices()
+                    .all(|it| program.values.loop_depth(it) < depth)
         }
         _ => false,
     };
     let is_own_element = |access: &Access| match access.effect {
-        Effect::Update(value, _) | Effect::Ticket(value, _) if verdict.shared.contains(&value) => false,
+        Effect::Update(value, _) | Effect::Ticket(value, _) if verdict.shared.contains(&value) => {
+            false
+        }
         effect => effect == Effect::Read || matches!(access.place.root, Root::Buffer(_)),
     };
     let fits = |access: &Access| {
-        if is_reduction(access) { matches!(access.place.root, Root::Var(_)) } else { is_own_element(access) }
+        if is_reduction(access) {
+            matches!(access.place.root, Root::Var(_))
+        } else {
+            is_own_element(access)
+        }
     };
     if !verdict.conditions.is_empty() || !accesses.list.iter().all(fits) {
         return None;
@@ -267,6 +417,10 @@ fn as_reductions(program: &mut Program, it: &mut For) -> Option<Block> {
     Some(updates::share(
         program,
         it,
-        &verdict.shared.iter().map(|value| (*value, accesses.updates[value].clone())).collect(),
+        &verdict
+            .shared
+            .iter()
+            .map(|value| (*value, accesses.updates[value].clone()))
+            .collect(),
     ))
 }

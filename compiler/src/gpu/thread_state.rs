@@ -15,19 +15,44 @@ pub struct State {
 
 impl State {
     /// Declares the arrays in `group`.
-    pub fn new(program: &mut Program, pieces: &[&[Statement]], span: Span, group: &mut Block) -> State {
+    pub fn new(
+        program: &mut Program,
+        pieces: &[&[Statement]],
+        span: Span,
+        group: &mut Block,
+    ) -> State {
         let (vars, values) = outliving(program, pieces);
         let mut array = |program: &mut Program, name: &str, ty: Ty| {
-            program.declare(&format!("_{name}"), Ty::Array(ty.into(), GROUP_SIZE), span, group)
+            program.declare(
+                &format!("_{name}"),
+                Ty::Array(ty.into(), GROUP_SIZE),
+                span,
+                group,
+            )
         };
         let vars = vars
             .into_iter()
-            .map(|var| (var, array(program, &program.vars[var.0].name.clone(), program.vars[var.0].ty.clone())))
+            .map(|var| {
+                (
+                    var,
+                    array(
+                        program,
+                        &program.vars[var.0].name.clone(),
+                        program.vars[var.0].ty.clone(),
+                    ),
+                )
+            })
             .collect();
-        let name = |program: &Program, value| program.values.name(value).unwrap_or("kept").to_owned();
+        let name =
+            |program: &Program, value| program.values.name(value).unwrap_or("kept").to_owned();
         let values = values
             .into_iter()
-            .map(|it| (it, array(program, &name(program, it), program.values[it].ty.clone())))
+            .map(|it| {
+                (
+                    it,
+                    array(program, &name(program, it), program.values[it].ty.clone()),
+                )
+            })
             .collect();
         State { vars, values }
     }
@@ -52,21 +77,38 @@ impl State {
         span: Span,
         block: &mut Block,
     ) {
-        copier.places.extend(self.vars.iter().map(|(var, array)| (*var, at(array, thread))));
+        copier.places.extend(
+            self.vars
+                .iter()
+                .map(|(var, array)| (*var, at(array, thread))),
+        );
         for (value, array) in self.defined_in(earlier) {
-            copier.values.insert(*value, program.load(at(array, thread), span, block));
+            copier
+                .values
+                .insert(*value, program.load(at(array, thread), span, block));
         }
     }
 
     /// Stores what the piece, which has just been copied, defined.
-    pub fn suspend(&self, copier: &Copier, thread: Value, piece: &[Statement], span: Span, block: &mut Block) {
+    pub fn suspend(
+        &self,
+        copier: &Copier,
+        thread: Value,
+        piece: &[Statement],
+        span: Span,
+        block: &mut Block,
+    ) {
         block.extend(
-            self.defined_in(piece).map(|(value, array)| Kind::Store(at(array, thread), copier.values[value]).at(span)),
+            self.defined_in(piece).map(|(value, array)| {
+                Kind::Store(at(array, thread), copier.values[value]).at(span)
+            }),
         );
     }
 
     fn defined_in(&self, block: &[Statement]) -> impl Iterator<Item = &(Value, Place)> {
-        self.values.iter().filter(|(value, _)| block.iter().any(|it| it.kind.bound().contains(value)))
+        self.values
+            .iter()
+            .filter(|(value, _)| block.iter().any(|it| it.kind.bound().contains(value)))
     }
 }
 
@@ -85,7 +127,11 @@ fn outliving(program: &Program, pieces: &[&[Statement]]) -> (Vec<Var>, Vec<Value
             match kind {
                 Kind::Declare(var) if touched.contains(&ir::Root::Var(*var)) => vars.push(*var),
                 Kind::For(_) => {}
-                _ => values.extend(kind.bound().into_iter().filter(|it| used.binary_search(it).is_ok())),
+                _ => values.extend(
+                    kind.bound()
+                        .into_iter()
+                        .filter(|it| used.binary_search(it).is_ok()),
+                ),
             }
         }
     }

@@ -24,26 +24,49 @@ pub fn split_versions(program: &mut Program) {
         let Some((enough, body)) = without_checks(program, &mut placement, &it) else {
             return block.push(Kind::For(it).at(span));
         };
-        let mut unchecked = For { body, parallel: it.parallel.clone(), ..it };
+        let mut unchecked = For {
+            body,
+            parallel: it.parallel.clone(),
+            ..it
+        };
         if program.values.bits(enough) == Some(1) {
             return block.push(Kind::For(unchecked).at(span));
         }
         note(
             &mut unchecked,
             span,
-            "this version runs when the host finds from their ranges that checks cannot fail".into(),
+            "this version runs when the host finds from their ranges that checks cannot fail"
+                .into(),
         );
-        note(&mut it, span, "this version runs otherwise, and makes every check".into());
+        note(
+            &mut it,
+            span,
+            "this version runs otherwise, and makes every check".into(),
+        );
         let unchecked = Copier::default().block(program, &[Kind::For(unchecked).at(span)]);
         block.push(Kind::If(enough, unchecked, vec![Kind::For(it).at(span)]).at(span));
     });
 }
 
 /// What the host has to find true, and the body that is then enough.
-fn without_checks(program: &mut Program, placement: &mut Placement, it: &For) -> Option<(Value, Block)> {
-    let reduces = it.parallel.as_ref().is_some_and(|it| !it.reductions.is_empty());
-    let budget = if it.level() == Some(Level::Groups) { BUDGET_FOR_GROUPS } else { BUDGET };
-    if reduces || !ir::any(&it.body, Kind::is_check) || size(&program.values, &it.body, it.counter) > budget {
+fn without_checks(
+    program: &mut Program,
+    placement: &mut Placement,
+    it: &For,
+) -> Option<(Value, Block)> {
+    let reduces = it
+        .parallel
+        .as_ref()
+        .is_some_and(|it| !it.reductions.is_empty());
+    let budget = if it.level() == Some(Level::Groups) {
+        BUDGET_FOR_GROUPS
+    } else {
+        BUDGET
+    };
+    if reduces
+        || !ir::any(&it.body, Kind::is_check)
+        || size(&program.values, &it.body, it.counter) > budget
+    {
         return None;
     }
     let (mut counts, mut checks) = (HashMap::from_iter([(it.counter, it.count)]), 0);
@@ -52,9 +75,19 @@ fn without_checks(program: &mut Program, placement: &mut Placement, it: &For) ->
         kind => checks += usize::from(kind.is_check()),
     });
     let mut candidates = Vec::new();
-    unguarded(&program.values, &it.body, it.counter, HashSet::default(), &mut candidates);
+    unguarded(
+        &program.values,
+        &it.body,
+        it.counter,
+        HashSet::default(),
+        &mut candidates,
+    );
     let mut ranges = Ranges::new(&mut program.values, placement, counts);
-    let ensured = Vec::from_iter(candidates.into_iter().filter_map(|ok| Some((ok, ranges.ensures(ok)?))));
+    let ensured = Vec::from_iter(
+        candidates
+            .into_iter()
+            .filter_map(|ok| Some((ok, ranges.ensures(ok)?))),
+    );
     if 2 * ensured.len() < checks {
         return None;
     }
@@ -63,13 +96,22 @@ fn without_checks(program: &mut Program, placement: &mut Placement, it: &For) ->
         Kind::Check(ok, _) if ensured.iter().any(|(known, _)| *known == ok) => {}
         _ => block.push(statement),
     });
-    let enough = ensured.into_iter().map(|(_, enough)| enough).reduce(|a, b| program.values.binary(Op::And, a, b))?;
+    let enough = ensured
+        .into_iter()
+        .map(|(_, enough)| enough)
+        .reduce(|a, b| program.values.binary(Op::And, a, b))?;
     Some((enough, body))
 }
 
 /// Lists the checks on whose operands no branch has been taken. The others, such as `a[i - 1]` under `if i > 0`,
 /// may well fail somewhere in their ranges, and would keep the host from ever choosing the unchecked version.
-fn unguarded(values: &Values, block: &[Statement], counter: Value, mut tested: HashSet<Value>, found: &mut Vec<Value>) {
+fn unguarded(
+    values: &Values,
+    block: &[Statement],
+    counter: Value,
+    mut tested: HashSet<Value>,
+    found: &mut Vec<Value>,
+) {
     let sources = |value: Value| {
         let is_steady = |it: Value| values.loop_depth(it) < values.loop_depth(counter);
         let reached = values.reachable([value], is_steady).into_iter();
@@ -78,7 +120,9 @@ fn unguarded(values: &Values, block: &[Statement], counter: Value, mut tested: H
     for statement in block {
         let mut inside = tested.clone();
         match statement.kind {
-            Kind::Check(ok, _) if !sources(ok).iter().any(|it| tested.contains(it)) => found.push(ok),
+            Kind::Check(ok, _) if !sources(ok).iter().any(|it| tested.contains(it)) => {
+                found.push(ok)
+            }
             Kind::If(condition, ..) => inside.extend(sources(condition)),
             _ => {}
         }

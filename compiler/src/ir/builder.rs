@@ -1,7 +1,8 @@
 //! Short ways to write index arithmetic and loops.
 
 use super::{
-    Block, Combine, Demand, For, Kind, Level, Op, Parallel, Place, Program, Root, Space, Statement, Step, Value, Values,
+    Block, Combine, Demand, For, Kind, Level, Op, Parallel, Place, Program, Root, Space, Statement,
+    Step, Value, Values,
 };
 use crate::diagnostic::Span;
 use crate::types::Ty;
@@ -89,8 +90,18 @@ fn each(
     span: Span,
     body: impl FnOnce(&mut Program, Value) -> Block,
 ) -> Statement {
-    let (count, counter) = (count.value(&mut program.values), program.values.bind(Ty::USIZE, DEPTH));
-    Kind::For(For { label: program.new_label(), counter, count, body: body(program, counter), parallel }).at(span)
+    let (count, counter) = (
+        count.value(&mut program.values),
+        program.values.bind(Ty::USIZE, DEPTH),
+    );
+    Kind::For(For {
+        label: program.new_label(),
+        counter,
+        count,
+        body: body(program, counter),
+        parallel,
+    })
+    .at(span)
 }
 
 pub fn in_order(
@@ -108,7 +119,13 @@ pub fn threads(
     span: Span,
     body: impl FnOnce(&mut Program, Value) -> Block,
 ) -> Statement {
-    each(program, count, Some(Parallel::new(Level::Threads, Demand::Nothing)), span, body)
+    each(
+        program,
+        count,
+        Some(Parallel::new(Level::Threads, Demand::Nothing)),
+        span,
+        body,
+    )
 }
 
 /// A loop over groups that takes the place of `original`, with its reductions, copies and notes.
@@ -119,17 +136,32 @@ pub fn groups(
     (span, note): (Span, String),
     body: impl FnOnce(&mut Program, Value) -> Block,
 ) -> Statement {
-    let mut parallel = original.parallel.clone().map(|it| Parallel { level: Level::Groups, ..it });
-    parallel.iter_mut().for_each(|it| it.notes.push((span, note.clone())));
+    let mut parallel = original.parallel.clone().map(|it| Parallel {
+        level: Level::Groups,
+        ..it
+    });
+    parallel
+        .iter_mut()
+        .for_each(|it| it.notes.push((span, note.clone())));
     each(program, count, parallel, span, body)
 }
 
 pub fn words(space: Space, address: Value) -> Place {
-    Place { root: Root::Words(space), path: vec![Step::Index(address)] }
+    Place {
+        root: Root::Words(space),
+        path: vec![Step::Index(address)],
+    }
 }
 
 /// Stores the masked bits of a word. Other invocations may be storing to the rest of it, or the same bits to this part.
-pub fn store_bits(values: &mut Values, word: Place, mask: Value, bits: Value, span: Span, block: &mut Block) {
+pub fn store_bits(
+    values: &mut Values,
+    word: Place,
+    mask: Value,
+    bits: Value,
+    span: Span,
+    block: &mut Block,
+) {
     if values.fixed(mask) == Some(u32::MAX) {
         return block.push(Kind::Store(word, bits).at(span));
     }
@@ -149,6 +181,14 @@ pub fn update_word(
     block: &mut Block,
 ) -> Value {
     let previous = values.bind(Ty::U32, values.loop_depth(value));
-    block.push(Kind::Atomic { place, op, value, previous }.at(span));
+    block.push(
+        Kind::Atomic {
+            place,
+            op,
+            value,
+            previous,
+        }
+        .at(span),
+    );
     previous
 }

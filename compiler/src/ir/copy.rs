@@ -17,7 +17,10 @@ pub struct Copier {
 
 impl Copier {
     pub fn with(values: impl IntoIterator<Item = (Value, Value)>) -> Copier {
-        Copier { values: values.into_iter().collect(), ..Copier::default() }
+        Copier {
+            values: values.into_iter().collect(),
+            ..Copier::default()
+        }
     }
 
     pub fn value(&mut self, program: &mut Program, value: Value) -> Value {
@@ -31,7 +34,13 @@ impl Copier {
     }
 
     /// One round of the loop with this label, outside that loop.
-    pub fn round(&mut self, program: &mut Program, label: Label, body: &[Statement], span: Span) -> Block {
+    pub fn round(
+        &mut self,
+        program: &mut Program,
+        label: Label,
+        body: &[Statement],
+        span: Span,
+    ) -> Block {
         let (mut copy, end, mut leaves) = (self.block(program, body), program.new_label(), false);
         super::rewrite(&mut copy, &mut |statement, block| match statement.kind {
             Kind::Continue(target) if target == label => {
@@ -40,7 +49,11 @@ impl Copier {
             }
             _ => block.push(statement),
         });
-        if leaves { vec![Kind::Block(end, copy).at(span)] } else { copy }
+        if leaves {
+            vec![Kind::Block(end, copy).at(span)]
+        } else {
+            copy
+        }
     }
 
     fn rename(&mut self, program: &mut Program, block: &mut Block) {
@@ -51,7 +64,10 @@ impl Copier {
                 && let Root::Var(var) = place.root
                 && let Some(home) = self.places.get(&var)
             {
-                *place = Place { root: home.root, path: [&home.path[..], &place.path].concat() };
+                *place = Place {
+                    root: home.root,
+                    path: [&home.path[..], &place.path].concat(),
+                };
             }
             match kind {
                 Kind::Declare(var) => {
@@ -60,8 +76,13 @@ impl Copier {
                     self.places.insert(original, (*var).into());
                 }
                 Kind::Load(bound, _)
-                | Kind::Atomic { previous: bound, .. }
-                | Kind::Call { result: Some(bound), .. } => self.rebind(program, bound),
+                | Kind::Atomic {
+                    previous: bound, ..
+                }
+                | Kind::Call {
+                    result: Some(bound),
+                    ..
+                } => self.rebind(program, bound),
                 Kind::Loop(label, _) | Kind::Block(label, _) => self.relabel(program, label),
                 Kind::For(it) => {
                     self.relabel(program, &mut it.label);
@@ -72,13 +93,18 @@ impl Copier {
                 }
                 _ => {}
             }
-            kind.blocks_mut().into_iter().for_each(|inner| self.rename(program, inner));
+            kind.blocks_mut()
+                .into_iter()
+                .for_each(|inner| self.rename(program, inner));
         }
     }
 
     fn rebind(&mut self, program: &mut Program, bound: &mut Value) {
         let values = &mut program.values;
-        let fresh = values.bind(values[*bound].ty.clone(), values.loop_depth(*bound) + self.deeper);
+        let fresh = values.bind(
+            values[*bound].ty.clone(),
+            values.loop_depth(*bound) + self.deeper,
+        );
         values.copy_name(*bound, fresh);
         self.values.insert(std::mem::replace(bound, fresh), fresh);
     }

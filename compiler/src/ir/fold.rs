@@ -6,8 +6,13 @@ use crate::types::{Scalar, Ty};
 
 impl Values {
     pub(super) fn fold(&mut self, node: &Node) -> Option<Value> {
-        let constants: Option<Vec<u64>> = node.operands.iter().map(|operand| self.bits(*operand)).collect();
-        if let (Some(bits), Some(to), Some(&first)) = (constants, node.ty.as_scalar(), node.operands.first())
+        let constants: Option<Vec<u64>> = node
+            .operands
+            .iter()
+            .map(|operand| self.bits(*operand))
+            .collect();
+        if let (Some(bits), Some(to), Some(&first)) =
+            (constants, node.ty.as_scalar(), node.operands.first())
             && let Some(folded) = evaluate(&node.op, self[first].ty.as_scalar()?, to, &bits)
         {
             return Some(self.constant(to, folded));
@@ -22,8 +27,15 @@ impl Values {
                 (is_small && self[value].ty.as_scalar()?.is_integer()).then(|| self.word(0))
             }
             (Op::Not, &[value]) if self[value].op == Op::Not => Some(self[value].operands[0]),
-            (Op::Select, &[condition, then, otherwise]) => self.fold_select(condition, then, otherwise),
-            (op, &[left, right]) if self[left].ty.as_scalar().is_some_and(|scalar| !scalar.is_float()) => {
+            (Op::Select, &[condition, then, otherwise]) => {
+                self.fold_select(condition, then, otherwise)
+            }
+            (op, &[left, right])
+                if self[left]
+                    .ty
+                    .as_scalar()
+                    .is_some_and(|scalar| !scalar.is_float()) =>
+            {
                 self.fold_integer(op, left, right)
             }
             _ => None,
@@ -31,11 +43,17 @@ impl Values {
     }
 
     fn fold_part(&mut self, whole: Value, index: u32, ty: &Ty) -> Option<Value> {
-        let Node { op, ty: whole_ty, operands } = self[whole].clone();
+        let Node {
+            op,
+            ty: whole_ty,
+            operands,
+        } = self[whole].clone();
         match op {
             Op::Compose => Some(operands[index as usize]),
             Op::Repeat => Some(operands[0]),
-            Op::Argument(word) => Some(self.op(Op::Argument(word + whole_ty.offset(index)), ty.clone(), &[])),
+            Op::Argument(word) => {
+                Some(self.op(Op::Argument(word + whole_ty.offset(index)), ty.clone(), &[]))
+            }
             _ => None,
         }
     }
@@ -45,9 +63,14 @@ impl Values {
             // Past the end, the check before it has panicked.
             return Some(self.part(whole, index.min(self[whole].ty.arity() - 1)));
         }
-        let Op::Read(space, _) = self[whole].op else { return None };
+        let Op::Read(space, _) = self[whole].op else {
+            return None;
+        };
         // Kept in range for the driver, which rejects an index that it can work out to be past the end.
-        let (stride, last) = (self.usize(ty.words()), self.usize(self[whole].ty.arity() - 1));
+        let (stride, last) = (
+            self.usize(ty.words()),
+            self.usize(self[whole].ty.arity() - 1),
+        );
         let index = self.binary(Op::Min, index, last);
         let offset = self.binary(Op::Mul, index, stride);
         let address = self.binary(Op::Add, self[whole].operands[0], offset);
@@ -58,17 +81,25 @@ impl Values {
         if self[value].ty == Ty::Scalar(to) {
             return Some(value);
         }
-        let inner = *self[value].operands.first().filter(|_| self[value].op == Op::Cast)?;
+        let inner = *self[value]
+            .operands
+            .first()
+            .filter(|_| self[value].op == Op::Cast)?;
         let (from, via) = (self[inner].ty.as_scalar()?, self[value].ty.as_scalar()?);
         // The cast between makes no difference if it keeps the value, or all the bits that are wanted.
         let keeps_value = via.range().0 <= from.range().0 && from.range().1 <= via.range().1;
-        ([from, via, to].iter().all(|it| it.is_integer()) && (keeps_value || via.width() >= to.width()))
-            .then(|| self.cast(inner, to))
+        ([from, via, to].iter().all(|it| it.is_integer())
+            && (keeps_value || via.width() >= to.width()))
+        .then(|| self.cast(inner, to))
     }
 
     fn fold_select(&mut self, condition: Value, then: Value, otherwise: Value) -> Option<Value> {
         if then == otherwise || self.bits(condition).is_some() {
-            return Some(if self.bits(condition) == Some(0) { otherwise } else { then });
+            return Some(if self.bits(condition) == Some(0) {
+                otherwise
+            } else {
+                then
+            });
         }
         match (&self[then].ty, self.bits(then), self.bits(otherwise)) {
             (&Ty::BOOL, Some(0), Some(1)) => Some(self.unary(Op::Not, condition)),
@@ -80,10 +111,20 @@ impl Values {
 
     /// The `n` of `(n / w) as i32 * w as i32 + (n % w) as i32`, which is how a grid's loop comes to an element.
     fn undivided(&self, rows: Value, column: Value) -> Option<Value> {
-        let under = |op: Op, value: Value| (self[value].op == op).then(|| &self[value].operands[..]);
-        let uncast = |value: Value| under(Op::Cast, value).map(|it| it[0]).filter(|it| self[*it].ty == Ty::USIZE);
-        let &[row, width] = under(Op::Mul, rows)? else { return None };
-        let (quotient, remainder) = (under(Op::Div, uncast(row)?)?, under(Op::Rem, uncast(column)?)?);
+        let under =
+            |op: Op, value: Value| (self[value].op == op).then(|| &self[value].operands[..]);
+        let uncast = |value: Value| {
+            under(Op::Cast, value)
+                .map(|it| it[0])
+                .filter(|it| self[*it].ty == Ty::USIZE)
+        };
+        let &[row, width] = under(Op::Mul, rows)? else {
+            return None;
+        };
+        let (quotient, remainder) = (
+            under(Op::Div, uncast(row)?)?,
+            under(Op::Rem, uncast(column)?)?,
+        );
         (quotient == remainder && uncast(width)? == quotient[1]).then_some(quotient[0])
     }
 
@@ -95,22 +136,33 @@ impl Values {
             (Op::Mul | Op::And, None, Some(0)) if self[left].is_bound() => None,
             (Op::Or, None, Some(1)) if self[left].is_bound() => None,
             (Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::Shr, _, Some(0)) => Some(left),
-            (Op::Mul | Op::Div | Op::DivCeil, _, Some(1)) | (Op::Mul | Op::And, Some(0), _) => Some(left),
+            (Op::Mul | Op::Div | Op::DivCeil, _, Some(1)) | (Op::Mul | Op::And, Some(0), _) => {
+                Some(left)
+            }
             (Op::Add | Op::Or | Op::Xor, Some(0), _) | (Op::Mul, Some(1), _) => Some(right),
             (Op::Mul | Op::And, _, Some(0)) => Some(right),
             (Op::And, _, Some(1)) | (Op::Or, Some(1), _) if boolean => Some(left),
             (Op::And, Some(1), _) | (Op::Or, _, Some(1)) if boolean => Some(right),
             (Op::Min | Op::Max | Op::And | Op::Or, ..) if left == right => Some(left),
             (Op::Eq | Op::Le | Op::Lt, ..) if left == right => Some(self.bool(*op != Op::Lt)),
-            (Op::Lt, _, Some(0)) | (Op::Le, Some(0), _) if unsigned => Some(self.bool(*op == Op::Le)),
-            (Op::Count { inclusive: false }, Some(0), _) if unsigned => Some(self.cast(right, Scalar::Usize)),
+            (Op::Lt, _, Some(0)) | (Op::Le, Some(0), _) if unsigned => {
+                Some(self.bool(*op == Op::Le))
+            }
+            (Op::Count { inclusive: false }, Some(0), _) if unsigned => {
+                Some(self.cast(right, Scalar::Usize))
+            }
             (Op::Add, None, None) if scalar == Scalar::I32 => {
                 self.undivided(left, right).map(|it| self.cast(it, scalar))
             }
             (Op::Eq, _, Some(_)) if self[left].op == Op::Select => {
-                let [condition, then, otherwise] = self[left].operands[..] else { return None };
+                let [condition, then, otherwise] = self[left].operands[..] else {
+                    return None;
+                };
                 self.bits(then).and(self.bits(otherwise))?;
-                let (then, otherwise) = (self.test(Op::Eq, then, right), self.test(Op::Eq, otherwise, right));
+                let (then, otherwise) = (
+                    self.test(Op::Eq, then, right),
+                    self.test(Op::Eq, otherwise, right),
+                );
                 Some(self.select(condition, then, otherwise))
             }
             _ => None,
@@ -123,9 +175,17 @@ pub fn evaluate(op: &Op, from: Scalar, to: Scalar, operands: &[u64]) -> Option<u
     if let Op::Half(index) = op {
         return Some(to.wrap((operands[0] >> (32 * index)).into()));
     } else if from.is_float() {
-        return evaluate_float(op, to, from.float(operands[0]), operands.get(1).map(|bits| from.float(*bits)));
+        return evaluate_float(
+            op,
+            to,
+            from.float(operands[0]),
+            operands.get(1).map(|bits| from.float(*bits)),
+        );
     }
-    let (a, b) = (from.integer(operands[0]), operands.get(1).map(|bits| from.integer(*bits)));
+    let (a, b) = (
+        from.integer(operands[0]),
+        operands.get(1).map(|bits| from.integer(*bits)),
+    );
     let fits = |number: i128| i128::from(number <= u32::MAX.into());
     let exact = match op {
         Op::Cast if to == Scalar::F32 => return Some((a as f32).to_bits().into()),

@@ -9,7 +9,10 @@ use crate::ir;
 type Rest = VecDeque<Statement>;
 
 /// Replaces each parallel loop that has an invocation for every iteration with what `replace` pushes.
-pub fn rewrite_plain_loops(program: &mut Program, mut replace: impl FnMut(&mut Program, For, Span, &mut Block)) {
+pub fn rewrite_plain_loops(
+    program: &mut Program,
+    mut replace: impl FnMut(&mut Program, For, Span, &mut Block),
+) {
     rewrite_parallel_loops(program, |program, it, span, block| match it.level() {
         Some(Level::Invocations) => replace(program, it, span, block),
         _ => block.push(Kind::For(it).at(span)),
@@ -17,8 +20,13 @@ pub fn rewrite_plain_loops(program: &mut Program, mut replace: impl FnMut(&mut P
 }
 
 /// The same, with loops over groups too.
-pub fn rewrite_parallel_loops(program: &mut Program, mut replace: impl FnMut(&mut Program, For, Span, &mut Block)) {
-    rewrite_with_rest(program, |program, it, span, _, block| replace(program, it, span, block));
+pub fn rewrite_parallel_loops(
+    program: &mut Program,
+    mut replace: impl FnMut(&mut Program, For, Span, &mut Block),
+) {
+    rewrite_with_rest(program, |program, it, span, _, block| {
+        replace(program, it, span, block)
+    });
 }
 
 /// The same, and `replace` may also take statements from those that follow the loop in its block.
@@ -27,7 +35,9 @@ pub fn rewrite_with_rest(
     mut replace: impl FnMut(&mut Program, For, Span, &mut Rest, &mut Block),
 ) {
     let mut body = std::mem::take(&mut program.body);
-    walk(&mut body, &mut |it, span, rest, block| replace(program, it, span, rest, block));
+    walk(&mut body, &mut |it, span, rest, block| {
+        replace(program, it, span, rest, block)
+    });
     program.body = body;
 }
 
@@ -37,7 +47,9 @@ fn walk(block: &mut Block, replace: &mut impl FnMut(For, Span, &mut Rest, &mut B
         match kind {
             Kind::For(it) if it.parallel.is_some() => replace(it, span, &mut rest, block),
             _ => {
-                kind.blocks_mut().into_iter().for_each(|inner| walk(inner, replace));
+                kind.blocks_mut()
+                    .into_iter()
+                    .for_each(|inner| walk(inner, replace));
                 block.push(kind.at(span));
             }
         }
@@ -48,7 +60,9 @@ fn walk(block: &mut Block, replace: &mut impl FnMut(For, Span, &mut Rest, &mut B
 pub fn in_step(program: &mut Program, block: &[Statement], mut copiers: Vec<Copier>) -> Block {
     let mut together = Vec::new();
     for statement in block.chunks(1) {
-        copiers.iter_mut().for_each(|copier| together.extend(copier.block(program, statement)));
+        copiers
+            .iter_mut()
+            .for_each(|copier| together.extend(copier.block(program, statement)));
     }
     together
 }
@@ -56,7 +70,10 @@ pub fn in_step(program: &mut Program, block: &[Statement], mut copiers: Vec<Copi
 /// Says in the kernel's listing what was done to a parallel loop.
 pub fn note(it: &mut For, span: Span, text: String) {
     if let Some(parallel) = &mut it.parallel
-        && !parallel.notes.iter().any(|(at, known)| at.line() == span.line() && *known == text)
+        && !parallel
+            .notes
+            .iter()
+            .any(|(at, known)| at.line() == span.line() && *known == text)
     {
         parallel.notes.push((span, text));
     }
@@ -70,5 +87,10 @@ pub fn size(values: &Values, body: &[Statement], counter: Value) -> usize {
         roots.extend(kind.operands());
     });
     let varies = |value: Value| values.loop_depth(value) >= values.loop_depth(counter);
-    statements + values.reachable(roots, |it| !varies(it)).into_iter().filter(|it| varies(*it)).count()
+    statements
+        + values
+            .reachable(roots, |it| !varies(it))
+            .into_iter()
+            .filter(|it| varies(*it))
+            .count()
 }

@@ -203,7 +203,14 @@ pub enum Level {
 
 impl Parallel {
     pub fn new(level: Level, demand: Demand) -> Parallel {
-        Parallel { level, demand, reductions: Vec::new(), notes: Vec::new(), copies: Vec::new(), scans: false }
+        Parallel {
+            level,
+            demand,
+            reductions: Vec::new(),
+            notes: Vec::new(),
+            copies: Vec::new(),
+            scans: false,
+        }
     }
 }
 
@@ -263,7 +270,10 @@ impl Message {
     }
 
     pub fn with(format: &str, arguments: &[Value]) -> Message {
-        Message { format: format.into(), arguments: arguments.into() }
+        Message {
+            format: format.into(),
+            arguments: arguments.into(),
+        }
     }
 
     pub fn usize_overflow() -> Message {
@@ -276,13 +286,27 @@ impl Message {
 impl Buffer {
     /// The bytes from one element to the next. Scratch has no layout to match, so its scalars share no words.
     pub fn stride(&self) -> u32 {
-        if self.is_scratch { 4 * self.element.words() } else { self.element.bytes() }
+        if self.is_scratch {
+            4 * self.element.words()
+        } else {
+            self.element.bytes()
+        }
     }
 }
 
 impl Combine {
     pub fn op(self) -> Op {
-        [Op::Add, Op::Mul, Op::Min, Op::Max, Op::And, Op::Or, Op::Xor, Op::Exchange, Op::Exchange][self as usize]
+        [
+            Op::Add,
+            Op::Mul,
+            Op::Min,
+            Op::Max,
+            Op::And,
+            Op::Or,
+            Op::Xor,
+            Op::Exchange,
+            Op::Exchange,
+        ][self as usize]
             .clone()
     }
 
@@ -292,7 +316,9 @@ impl Combine {
             (Combine::Add, true) => scalar.round(-0.0),
             (Combine::Mul, true) => scalar.round(1.0),
             (_, true) => scalar.round(f64::NAN),
-            (Combine::Add | Combine::Or | Combine::Xor | Combine::Exchange | Combine::Claim, _) => 0,
+            (Combine::Add | Combine::Or | Combine::Xor | Combine::Exchange | Combine::Claim, _) => {
+                0
+            }
             (Combine::Mul, _) => 1,
             (Combine::And, _) if scalar == Scalar::Bool => 1,
             (Combine::And, _) => scalar.wrap(-1),
@@ -302,7 +328,9 @@ impl Combine {
     }
 
     pub fn name(self) -> &'static str {
-        ["add", "mul", "min", "max", "and", "or", "xor", "exchange", "claim"][self as usize]
+        [
+            "add", "mul", "min", "max", "and", "or", "xor", "exchange", "claim",
+        ][self as usize]
     }
 }
 
@@ -314,22 +342,35 @@ impl Kind {
 
 impl From<Var> for Place {
     fn from(var: Var) -> Place {
-        Place { root: Root::Var(var), path: Vec::new() }
+        Place {
+            root: Root::Var(var),
+            path: Vec::new(),
+        }
     }
 }
 
 impl Place {
     pub fn then(&self, step: Step) -> Place {
-        Place { root: self.root, path: self.path.iter().copied().chain([step]).collect() }
+        Place {
+            root: self.root,
+            path: self.path.iter().copied().chain([step]).collect(),
+        }
     }
 
     pub fn indices(&self) -> impl Iterator<Item = Value> {
-        self.path.iter().filter_map(|step| if let Step::Index(index) = step { Some(*index) } else { None })
+        self.path.iter().filter_map(|step| {
+            if let Step::Index(index) = step {
+                Some(*index)
+            } else {
+                None
+            }
+        })
     }
 
     /// Whether the two could share a scalar, whatever their indices are.
     pub fn may_overlap(&self, other: &Place) -> bool {
-        let differ = |(a, b): (&Step, &Step)| matches!((a, b), (Step::Part(a), Step::Part(b)) if a != b);
+        let differ =
+            |(a, b): (&Step, &Step)| matches!((a, b), (Step::Part(a), Step::Part(b)) if a != b);
         self.root == other.root && !self.path.iter().zip(&other.path).any(differ)
     }
 }
@@ -337,7 +378,11 @@ impl Place {
 impl Step {
     /// The type that this step leads to.
     pub fn within(self, whole: &Ty) -> Ty {
-        whole.part(if let Step::Part(index) = self { index } else { 0 })
+        whole.part(if let Step::Part(index) = self {
+            index
+        } else {
+            0
+        })
     }
 }
 
@@ -359,7 +404,11 @@ impl Program {
     }
 
     pub fn new_var(&mut self, name: &str, ty: Ty) -> Var {
-        self.vars.push(Variable { name: name.into(), ty, is_shared: false });
+        self.vars.push(Variable {
+            name: name.into(),
+            ty,
+            is_shared: false,
+        });
         Var(self.vars.len() - 1)
     }
 
@@ -397,7 +446,10 @@ impl Program {
     }
 
     pub fn type_of(&self, place: &Place) -> Ty {
-        place.path.iter().fold(self.root_type(place.root), |ty, step| step.within(&ty))
+        place
+            .path
+            .iter()
+            .fold(self.root_type(place.root), |ty, step| step.within(&ty))
     }
 
     /// Runs a pass over the kernel's body and each function's.
@@ -410,7 +462,9 @@ impl Program {
     }
 
     fn body_mut(&mut self, index: usize) -> &mut Block {
-        self.functions.get_mut(index).map_or(&mut self.body, |function| &mut function.body)
+        self.functions
+            .get_mut(index)
+            .map_or(&mut self.body, |function| &mut function.body)
     }
 
     /// The functions that a block calls, directly or not, each after those that it calls.
@@ -418,7 +472,9 @@ impl Program {
         let (mut found, mut unread) = (std::collections::BTreeSet::new(), vec![block]);
         while let Some(block) = unread.pop() {
             visit(block, &mut |statement| match statement.kind {
-                Kind::Call { function, .. } if found.insert(function) => unread.push(&self.functions[function].body),
+                Kind::Call { function, .. } if found.insert(function) => {
+                    unread.push(&self.functions[function].body)
+                }
                 _ => {}
             });
         }
@@ -427,7 +483,11 @@ impl Program {
 
     /// Whether the block, or a function that it calls, has such a statement.
     pub fn reaches(&self, block: &[Statement], test: impl Fn(&Kind) -> bool + Copy) -> bool {
-        any(block, test) || self.functions_of(block).iter().any(|&function| any(&self.functions[function].body, test))
+        any(block, test)
+            || self
+                .functions_of(block)
+                .iter()
+                .any(|&function| any(&self.functions[function].body, test))
     }
 }
 

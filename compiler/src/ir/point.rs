@@ -46,18 +46,42 @@ pub enum Landing {
 
 impl Point {
     pub fn of(values: &Values, value: Value) -> Option<Point> {
-        let Op::Point { buffer, beyond } = values[value].op else { return None };
+        let Op::Point { buffer, beyond } = values[value].op else {
+            return None;
+        };
         let (&[index, is_inside, sheet, serial, is_swept, is_black], rest) =
             values[value].operands.split_first_chunk()?;
         let (axes, trip) = rest.as_chunks();
-        let along = |&[home, offset, first, end, has_slack, landing, clashes, mirrors]: &[Value; 8]| {
+        let along = |&[
+            home,
+            offset,
+            first,
+            end,
+            has_slack,
+            landing,
+            clashes,
+            mirrors,
+        ]: &[Value; 8]| {
             let known = [Landing::Inside, Landing::InsideOrPinned, Landing::Wrapped];
-            let landing =
-                values.bits(landing).and_then(|it| known.get(it as usize).copied()).unwrap_or(Landing::Anywhere);
-            Along { home, offset, first, end, has_slack: values.bits(has_slack) != Some(0), landing, clashes, mirrors }
+            let landing = values
+                .bits(landing)
+                .and_then(|it| known.get(it as usize).copied())
+                .unwrap_or(Landing::Anywhere);
+            Along {
+                home,
+                offset,
+                first,
+                end,
+                has_slack: values.bits(has_slack) != Some(0),
+                landing,
+                clashes,
+                mirrors,
+            }
         };
-        let (colour, along) =
-            ((values.bits(is_swept) == Some(1)).then_some(is_black), axes.iter().map(along).collect());
+        let (colour, along) = (
+            (values.bits(is_swept) == Some(1)).then_some(is_black),
+            axes.iter().map(along).collect(),
+        );
         Some(Point {
             buffer,
             index,
@@ -83,12 +107,25 @@ impl Point {
     }
 
     /// Each offset that it takes, if they depend on nothing but counters whose counts are constants.
-    pub fn offsets(&self, values: &Values, counts: &HashMap<Value, Value>) -> Option<Vec<Vec<i32>>> {
+    pub fn offsets(
+        &self,
+        values: &Values,
+        counts: &HashMap<Value, Value>,
+    ) -> Option<Vec<Vec<i32>>> {
         let sources = values.reachable(self.along.iter().map(|it| it.offset), |_| false);
         let counters = sources.into_iter().filter(|it| values[*it].is_bound());
-        let counters = counters.map(|it| Some((it, values.bits(*counts.get(&it)?)?))).collect::<Option<Vec<_>>>()?;
-        let combinations = counters.iter().try_fold(1u64, |all, (_, count)| all.checked_mul(*count))?;
-        if combinations > MOST_OFFSETS || self.along.iter().any(|it| values.height(it.offset) > HEIGHT) {
+        let counters = counters
+            .map(|it| Some((it, values.bits(*counts.get(&it)?)?)))
+            .collect::<Option<Vec<_>>>()?;
+        let combinations = counters
+            .iter()
+            .try_fold(1u64, |all, (_, count)| all.checked_mul(*count))?;
+        if combinations > MOST_OFFSETS
+            || self
+                .along
+                .iter()
+                .any(|it| values.height(it.offset) > HEIGHT)
+        {
             return None;
         }
         let offset = |mut number: u64| {
@@ -97,7 +134,10 @@ impl Point {
                 known.insert(counter, number % count);
                 number /= count;
             }
-            self.along.iter().map(|it| scalar(values, &known, it.offset, &[]).map(|bits| bits as i32)).collect()
+            self.along
+                .iter()
+                .map(|it| scalar(values, &known, it.offset, &[]).map(|bits| bits as i32))
+                .collect()
         };
         (0..combinations).map(offset).collect()
     }
@@ -116,19 +156,40 @@ pub fn counts_in(block: &[Statement]) -> HashMap<Value, Value> {
 
 /// The bits of the scalar at the end of a path into a value.
 fn scalar(values: &Values, known: &HashMap<Value, u64>, value: Value, path: &[u64]) -> Option<u64> {
-    let (node, part) = (&values[value], |whole, path: &[u64]| scalar(values, known, whole, path));
+    let (node, part) = (&values[value], |whole, path: &[u64]| {
+        scalar(values, known, whole, path)
+    });
     match (&node.op, &node.operands[..]) {
         (Op::Const(bits), _) => Some(*bits),
         (Op::Compose, parts) => part(*parts.get(*path.first()? as usize)?, &path[1..]),
         (Op::Repeat, &[element]) => part(element, path.get(1..)?),
         (Op::Part(index), &[whole]) => part(whole, &[&[u64::from(*index)], path].concat()),
         (Op::Index, &[whole, index]) => part(whole, &[&[part(index, &[])?], path].concat()),
-        (Op::Select, &[condition, a, b]) => part(if part(condition, &[])? == 1 { a } else { b }, path),
+        (Op::Select, &[condition, a, b]) => {
+            part(if part(condition, &[])? == 1 { a } else { b }, path)
+        }
         (_, []) => known.get(&value).copied(),
         (op, operands) => {
-            let lane = |it: &Value| part(*it, if values[*it].ty.arity() == 0 { &[] } else { path });
-            let (from, to) = (values[operands[0]].ty.lane().filter(|it| !it.is_float())?, node.ty.lane()?);
-            evaluate(op, from, to, &operands.iter().map(lane).collect::<Option<Vec<_>>>()?)
+            let lane = |it: &Value| {
+                part(
+                    *it,
+                    if values[*it].ty.arity() == 0 {
+                        &[]
+                    } else {
+                        path
+                    },
+                )
+            };
+            let (from, to) = (
+                values[operands[0]].ty.lane().filter(|it| !it.is_float())?,
+                node.ty.lane()?,
+            );
+            evaluate(
+                op,
+                from,
+                to,
+                &operands.iter().map(lane).collect::<Option<Vec<_>>>()?,
+            )
         }
     }
 }

@@ -36,7 +36,9 @@ impl FromIterator<(Vec<Value>, i128)> for Poly {
 
 impl Poly {
     pub fn terms(&self) -> impl Iterator<Item = (Vec<Value>, i128)> {
-        self.0.iter().map(|(atoms, coefficient)| (atoms.clone(), *coefficient))
+        self.0
+            .iter()
+            .map(|(atoms, coefficient)| (atoms.clone(), *coefficient))
     }
 
     pub fn atoms(&self) -> impl Iterator<Item = Value> {
@@ -49,7 +51,11 @@ impl Poly {
 
     /// Whether it is small enough to reason with: products of two such cannot overflow a coefficient.
     pub fn is_modest(&self) -> bool {
-        self.0.len() <= 16 && self.0.iter().all(|(atoms, it)| atoms.len() <= 4 && it.unsigned_abs() < 1 << 62)
+        self.0.len() <= 16
+            && self
+                .0
+                .iter()
+                .all(|(atoms, it)| atoms.len() <= 4 && it.unsigned_abs() < 1 << 62)
     }
 
     /// `(a, b)` such that this is `a * atom + b`, with no `atom` in `b`.
@@ -58,12 +64,20 @@ impl Poly {
             atoms.remove(atoms.iter().position(|it| *it == atom)?);
             Some((atoms, coefficient))
         });
-        (factor.collect(), self.terms().filter(|(atoms, _)| !atoms.contains(&atom)).collect())
+        (
+            factor.collect(),
+            self.terms()
+                .filter(|(atoms, _)| !atoms.contains(&atom))
+                .collect(),
+        )
     }
 
     /// The quotient, if the division leaves nothing over.
     pub fn divided_by(&self, divisor: &Poly) -> Option<Poly> {
-        let leading = |poly: &Poly| poly.terms().max_by_key(|(atoms, _)| (atoms.len(), atoms.clone()));
+        let leading = |poly: &Poly| {
+            poly.terms()
+                .max_by_key(|(atoms, _)| (atoms.len(), atoms.clone()))
+        };
         let (divisor_atoms, divisor_coefficient) = leading(divisor)?;
         let (mut quotient, mut rest) = (Poly::default(), self.clone());
         while let Some((mut atoms, coefficient)) = leading(&rest) {
@@ -109,8 +123,13 @@ impl Mul<&Poly> for Poly {
     type Output = Poly;
 
     fn mul(self, other: &Poly) -> Poly {
-        let pairs = self.0.iter().flat_map(|left| other.0.iter().map(move |right| (left, right)));
-        pairs.map(|((left, a), (right, b))| ([&left[..], right].concat(), a.saturating_mul(*b))).collect()
+        let pairs = self
+            .0
+            .iter()
+            .flat_map(|left| other.0.iter().map(move |right| (left, right)));
+        pairs
+            .map(|((left, a), (right, b))| ([&left[..], right].concat(), a.saturating_mul(*b)))
+            .collect()
     }
 }
 

@@ -34,16 +34,27 @@ impl Program {
         let node = &self.values[value];
         match (&node.op, self.values.integer(value)) {
             (_, Some(number)) => number.to_string(),
-            (Op::Const(bits), _) => format!("{:?}", node.ty.lane().map_or(0.0, |scalar| scalar.float(*bits))),
-            _ if node.is_bound() || depth == 0 => format!("{}%{}", self.values.name(value).unwrap_or(""), value.0),
+            (Op::Const(bits), _) => format!(
+                "{:?}",
+                node.ty.lane().map_or(0.0, |scalar| scalar.float(*bits))
+            ),
+            _ if node.is_bound() || depth == 0 => {
+                format!("{}%{}", self.values.name(value).unwrap_or(""), value.0)
+            }
             (op, _) if node.operands.is_empty() => format!("{op:?}"),
-            (Op::Primitive(it), _) => format!("{}({})", it.name, self.list_text(&node.operands, depth - 1)),
+            (Op::Primitive(it), _) => {
+                format!("{}({})", it.name, self.list_text(&node.operands, depth - 1))
+            }
             (op, _) => format!("{op:?}({})", self.list_text(&node.operands, depth - 1)),
         }
     }
 
     fn list_text(&self, values: &[Value], depth: u32) -> String {
-        values.iter().map(|value| self.value_text(*value, depth)).collect::<Vec<_>>().join(", ")
+        values
+            .iter()
+            .map(|value| self.value_text(*value, depth))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn write_block(&self, out: &mut impl Write, block: &[Statement], indent: usize) -> fmt::Result {
@@ -53,37 +64,72 @@ impl Program {
         for Statement { kind, .. } in block {
             let text = match kind {
                 Kind::Let(it) => format!("let {} = {}", self.value_text(*it, 0), value(it)),
-                Kind::Declare(var) => format!("var {}: {}", self.vars[var.0].name, self.vars[var.0].ty),
+                Kind::Declare(var) => {
+                    format!("var {}: {}", self.vars[var.0].name, self.vars[var.0].ty)
+                }
                 Kind::Load(it, from) => format!("{} = load {}", value(it), place(from)),
                 Kind::Store(to, it) => format!("store {} = {}", place(to), value(it)),
-                Kind::Atomic { place: to, op, value: it, .. } => {
+                Kind::Atomic {
+                    place: to,
+                    op,
+                    value: it,
+                    ..
+                } => {
                     format!("atomic {} {}, {}", op.name(), place(to), value(it))
                 }
                 Kind::Reduce(total, it) => format!("reduce {}, {}", value(total), value(it)),
-                Kind::Call { result, function, arguments } => {
-                    let (result, name) = (self.list_text(result.as_slice(), 0), &self.functions[*function].name);
-                    format!("{result} = call {name}({})", self.list_text(arguments, DEPTH))
+                Kind::Call {
+                    result,
+                    function,
+                    arguments,
+                } => {
+                    let (result, name) = (
+                        self.list_text(result.as_slice(), 0),
+                        &self.functions[*function].name,
+                    );
+                    format!(
+                        "{result} = call {name}({})",
+                        self.list_text(arguments, DEPTH)
+                    )
                 }
                 Kind::Check(ok, _) => format!("check {}", value(ok)),
                 Kind::Require(alternatives, _) => format!("require {alternatives:?}"),
-                Kind::Print(_, message) => format!("print {}", self.list_text(&message.arguments, DEPTH)),
-                Kind::Allocate(buffer, len) => format!("allocate {}, {}", self.buffers[*buffer].name, value(len)),
+                Kind::Print(_, message) => {
+                    format!("print {}", self.list_text(&message.arguments, DEPTH))
+                }
+                Kind::Allocate(buffer, len) => {
+                    format!("allocate {}, {}", self.buffers[*buffer].name, value(len))
+                }
                 Kind::If(condition, ..) => format!("if {}", value(condition)),
                 Kind::Loop(label, _) => format!("'{}: loop", label.0),
                 Kind::Block(label, _) => format!("'{}: block", label.0),
                 Kind::For(it) => {
-                    let manner = it.level().map_or("for".into(), |level| format!("for {level:?}"));
-                    format!("'{}: {manner} {} < {}", it.label.0, value(&it.counter), value(&it.count))
+                    let manner = it
+                        .level()
+                        .map_or("for".into(), |level| format!("for {level:?}"));
+                    format!(
+                        "'{}: {manner} {} < {}",
+                        it.label.0,
+                        value(&it.counter),
+                        value(&it.count)
+                    )
                 }
                 Kind::Break(label) => format!("break '{}", label.0),
                 Kind::Continue(label) => format!("continue '{}", label.0),
-                Kind::Return(result) => format!("return {}", self.list_text(result.as_slice(), DEPTH)),
+                Kind::Return(result) => {
+                    format!("return {}", self.list_text(result.as_slice(), DEPTH))
+                }
                 Kind::Barrier(_) => "barrier".into(),
                 Kind::Launch(task) => format!("launch {task}"),
                 Kind::Fetch(values) => format!("fetch {}", self.list_text(values, 0)),
             };
             writeln!(out, "{:indent$}{}", "", text.trim_end())?;
-            for (position, inner) in kind.blocks().into_iter().enumerate().filter(|(_, inner)| !inner.is_empty()) {
+            for (position, inner) in kind
+                .blocks()
+                .into_iter()
+                .enumerate()
+                .filter(|(_, inner)| !inner.is_empty())
+            {
                 if position > 0 {
                     writeln!(out, "{:indent$}else", "")?;
                 }
@@ -97,7 +143,12 @@ impl Program {
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for function in &self.functions {
-            writeln!(f, "fn {}({})", function.name, self.list_text(&function.params, 0))?;
+            writeln!(
+                f,
+                "fn {}({})",
+                function.name,
+                self.list_text(&function.params, 0)
+            )?;
             self.write_block(f, &function.body, 4)?;
         }
         self.write_block(f, &self.body, 0)

@@ -1,6 +1,8 @@
 //! Scratch that holds a note for each piece of a buffer or variable, and the loops that go over it.
 
-use super::{Block, Demand, For, Kind, Level, Op, Parallel, Place, Program, Root, Statement, Step, Value};
+use super::{
+    Block, Demand, For, Kind, Level, Op, Parallel, Place, Program, Root, Statement, Step, Value,
+};
 use crate::diagnostic::Span;
 use crate::types::Ty;
 
@@ -13,14 +15,24 @@ pub fn extent(program: &mut Program, root: Root, ty: &Ty) -> Value {
 }
 
 /// Allocates scratch, and returns its root.
-pub fn allocate(program: &mut Program, name: &str, element: Ty, len: Value, span: Span, before: &mut Block) -> Root {
+pub fn allocate(
+    program: &mut Program,
+    name: &str,
+    element: Ty,
+    len: Value,
+    span: Span,
+    before: &mut Block,
+) -> Root {
     let buffer = program.new_buffer(name, element, true);
     before.push(Kind::Allocate(buffer, len).at(span));
     Root::Buffer(buffer)
 }
 
 pub fn element(root: Root, index: Value) -> Place {
-    Place { root, path: vec![Step::Index(index)] }
+    Place {
+        root,
+        path: vec![Step::Index(index)],
+    }
 }
 
 /// A parallel loop beside `like`, which needs no proof.
@@ -31,11 +43,26 @@ pub fn each(
     note: (Span, &str),
     body: impl FnOnce(&mut Program, Value) -> Vec<Kind>,
 ) -> Statement {
-    let counter = program.values.bind(Ty::USIZE, program.values.loop_depth(like.counter));
-    let body = body(program, counter).into_iter().map(|kind| kind.at(note.0)).collect();
-    Kind::For(For { label: program.new_label(), counter, count, body, parallel: noted(note) }).at(note.0)
+    let counter = program
+        .values
+        .bind(Ty::USIZE, program.values.loop_depth(like.counter));
+    let body = body(program, counter)
+        .into_iter()
+        .map(|kind| kind.at(note.0))
+        .collect();
+    Kind::For(For {
+        label: program.new_label(),
+        counter,
+        count,
+        body,
+        parallel: noted(note),
+    })
+    .at(note.0)
 }
 
 pub fn noted((span, note): (Span, &str)) -> Option<Parallel> {
-    Some(Parallel { notes: vec![(span, note.into())], ..Parallel::new(Level::Invocations, Demand::Nothing) })
+    Some(Parallel {
+        notes: vec![(span, note.into())],
+        ..Parallel::new(Level::Invocations, Demand::Nothing)
+    })
 }

@@ -24,12 +24,29 @@ pub struct Sites {
 }
 
 impl Sites {
-    pub fn number(&mut self, values: &Values, message: &Message, stream: Option<Stream>, span: Span) -> usize {
-        let types = message.arguments.iter().map(|argument| values[*argument].ty.clone()).collect();
-        let site = Site { format: message.format.clone(), types, stream };
-        *self.numbers.entry((site.clone(), span.file(), span.line(), span.column())).or_insert_with(|| {
-            self.list.push((site, span));
-            self.list.len() - 1
-        })
+    pub fn number(
+        &mut self,
+        values: &Values,
+        message: &Message,
+        stream: Option<Stream>,
+        span: Span,
+    ) -> usize {
+        let types = message
+            .arguments
+            .iter()
+            .map(|argument| values[*argument].ty.clone())
+            .collect();
+        let site = Site {
+            format: message.format.clone(),
+            types,
+            stream,
+        };
+        *self
+            .numbers
+            .entry((site.clone(), span.file(), span.line(), span.column()))
+            .or_insert_with(|| {
+                self.list.push((site, span));
+                self.list.len() - 1
+            })
     }
 }

@@ -2,7 +2,9 @@
 
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
-use crate::ir::{self, Block, Combine, For, Kind, Message, Op, Place, Program, Reduction, Step, Value, scratch};
+use crate::ir::{
+    self, Block, Combine, For, Kind, Message, Op, Place, Program, Reduction, Step, Value, scratch,
+};
 use crate::types::Ty;
 
 #[derive(Clone)]
@@ -19,13 +21,26 @@ pub struct Update {
 /// Rewrites the given updates of a parallel loop. Returns the statements that have to follow the loop.
 pub fn share(program: &mut Program, it: &mut For, shared: &HashMap<Value, Update>) -> Block {
     let depth = program.values.loop_depth(it.counter);
-    let olds: HashMap<_, _> = shared.values().map(|update| (update.old, update.is_ticket)).collect();
-    let mut sharing =
-        Sharing { program, depth, targets: HashMap::default(), reductions: Vec::new(), after: Vec::new() };
+    let olds: HashMap<_, _> = shared
+        .values()
+        .map(|update| (update.old, update.is_ticket))
+        .collect();
+    let mut sharing = Sharing {
+        program,
+        depth,
+        targets: HashMap::default(),
+        reductions: Vec::new(),
+        after: Vec::new(),
+    };
     ir::rewrite(&mut it.body, &mut |statement, block| {
         let program = &*sharing.program;
-        let sees_old =
-            |value| program.values.reachable([value], |_| false).iter().any(|it| olds.get(it) == Some(&false));
+        let sees_old = |value| {
+            program
+                .values
+                .reachable([value], |_| false)
+                .iter()
+                .any(|it| olds.get(it) == Some(&false))
+        };
         match &statement.kind {
             Kind::Store(place, value) if shared.contains_key(value) => {
                 sharing.update(place, &shared[value], statement.span, block);
@@ -53,28 +68,62 @@ struct Sharing<'a> {
 impl Sharing<'_> {
     fn update(&mut self, place: &Place, update: &Update, span: Span, block: &mut Block) {
         if update.is_ticket {
-            let (place, op, value, previous) = (place.clone(), update.op, update.terms[0].0, update.old);
-            return block.push(Kind::Atomic { place, op, value, previous }.at(span));
+            let (place, op, value, previous) =
+                (place.clone(), update.op, update.terms[0].0, update.old);
+            return block.push(
+                Kind::Atomic {
+                    place,
+                    op,
+                    value,
+                    previous,
+                }
+                .at(span),
+            );
         }
         for &(term, subtracted) in &update.terms {
-            let term = if subtracted { self.program.values.unary(Op::Neg, term) } else { term };
+            let term = if subtracted {
+                self.program.values.unary(Op::Neg, term)
+            } else {
+                term
+            };
             self.each_scalar(place, update.op, term, span, block);
         }
     }
 
-    fn each_scalar(&mut self, place: &Place, op: Combine, value: Value, span: Span, block: &mut Block) {
+    fn each_scalar(
+        &mut self,
+        place: &Place,
+        op: Combine,
+        value: Value,
+        span: Span,
+        block: &mut Block,
+    ) {
         let ty = self.program.type_of(place);
         if ty.as_scalar().is_none() {
             for index in 0..ty.arity() {
                 let part = self.program.values.part(value, index);
                 self.each_scalar(&place.then(Step::Part(index)), op, part, span, block);
             }
-        } else if place.indices().all(|index| self.program.values.loop_depth(index) < self.depth) {
+        } else if place
+            .indices()
+            .all(|index| self.program.values.loop_depth(index) < self.depth)
+        {
             block.push(Kind::Reduce(self.reduction(place, op, span), value).at(span));
         } else {
             let previous = self.program.values.bind(ty, self.depth);
-            block.push(Kind::Atomic { place: place.clone(), op, value, previous }.at(span));
-            block.extend(self.overflow_check(op, previous, value).map(|check| check.at(span)));
+            block.push(
+                Kind::Atomic {
+                    place: place.clone(),
+                    op,
+                    value,
+                    previous,
+                }
+                .at(span),
+            );
+            block.extend(
+                self.overflow_check(op, previous, value)
+                    .map(|check| check.at(span)),
+            );
         }
     }
 
@@ -85,7 +134,9 @@ impl Sharing<'_> {
         }
         let (ty, name) = (self.program.type_of(place), self.program.describe(place));
         let [total, old] = [(); 2].map(|()| self.program.values.bind(ty.clone(), self.depth - 1));
-        self.program.values.set_name(total, &format!("{name}_{}", op.name()));
+        self.program
+            .values
+            .set_name(total, &format!("{name}_{}", op.name()));
         let new = self.program.values.binary(op.op(), old, total);
 
         let mut steps = vec![Kind::Load(old, place.clone())];
@@ -93,14 +144,19 @@ impl Sharing<'_> {
             // Reductions of `usize` saturate, so the greatest value stands for an overflow.
             let greatest = self.program.values.usize(u32::MAX);
             steps.extend([
-                Kind::Check(self.program.values.test(Op::Lt, total, greatest), Message::usize_overflow()),
+                Kind::Check(
+                    self.program.values.test(Op::Lt, total, greatest),
+                    Message::usize_overflow(),
+                ),
                 check,
             ]);
         }
         steps.push(Kind::Store(place.clone(), new));
         let steps = steps.into_iter().map(|kind| kind.at(span)).collect();
         match self.in_bounds(place) {
-            Some(in_bounds) => self.after.push(Kind::If(in_bounds, steps, Vec::new()).at(span)),
+            Some(in_bounds) => self
+                .after
+                .push(Kind::If(in_bounds, steps, Vec::new()).at(span)),
             None => self.after.extend(steps),
         }
         self.reductions.push(Reduction { op, total });
@@ -113,7 +169,10 @@ impl Sharing<'_> {
         let (mut ty, mut all) = (self.program.root_type(place.root), None);
         for step in &place.path {
             if let Step::Index(index) = *step {
-                let (len, values) = (scratch::extent(self.program, place.root, &ty), &mut self.program.values);
+                let (len, values) = (
+                    scratch::extent(self.program, place.root, &ty),
+                    &mut self.program.values,
+                );
                 let within = values.test(Op::Lt, index, len);
                 all = Some(all.map_or(within, |before| values.binary(Op::And, before, within)));
             }
@@ -128,7 +187,10 @@ impl Sharing<'_> {
             (Combine::Mul, &Ty::USIZE) => Op::ProductFits,
             _ => return None,
         };
-        Some(Kind::Check(self.program.values.test(fits, a, b), Message::usize_overflow()))
+        Some(Kind::Check(
+            self.program.values.test(fits, a, b),
+            Message::usize_overflow(),
+        ))
     }
 }
 

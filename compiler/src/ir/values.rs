@@ -167,19 +167,34 @@ impl Values {
 
     /// Builds an expression, in its simplest form.
     pub fn op(&mut self, op: Op, ty: Ty, operands: &[Value]) -> Value {
-        let node = Node { op, ty, operands: operands.to_vec() };
-        self.interned.get(&node).copied().or_else(|| self.fold(&node)).unwrap_or_else(|| self.insert(node))
+        let node = Node {
+            op,
+            ty,
+            operands: operands.to_vec(),
+        };
+        self.interned
+            .get(&node)
+            .copied()
+            .or_else(|| self.fold(&node))
+            .unwrap_or_else(|| self.insert(node))
     }
 
     /// A value without operands, if it was ever built.
     pub fn find(&self, op: Op, ty: Ty) -> Option<Value> {
-        self.interned.get(&Node { op, ty, operands: Vec::new() }).copied()
+        self.interned
+            .get(&Node {
+                op,
+                ty,
+                operands: Vec::new(),
+            })
+            .copied()
     }
 
     fn insert(&mut self, node: Node) -> Value {
         let value = Value(self.nodes.len() as u32);
         let operands = || node.operands.iter().map(|operand| self.summary(*operand));
-        let is_input = matches!(node.op, Op::Read(..)) || (node.operands.is_empty() && !node.is_literal());
+        let is_input =
+            matches!(node.op, Op::Read(..)) || (node.operands.is_empty() && !node.is_literal());
         let summary = Summary {
             loop_depth: operands().map(|it| it.loop_depth).max().unwrap_or(0),
             height: operands().map(|it| it.height + 1).max().unwrap_or(0),
@@ -194,7 +209,11 @@ impl Values {
 
     /// A new value for a statement to define, inside so many loops.
     pub fn bind(&mut self, ty: Ty, loop_depth: u32) -> Value {
-        let value = self.insert(Node { op: Op::Bound(self.nodes.len() as u32), ty, operands: Vec::new() });
+        let value = self.insert(Node {
+            op: Op::Bound(self.nodes.len() as u32),
+            ty,
+            operands: Vec::new(),
+        });
         self.summaries[value.0 as usize].loop_depth = loop_depth;
         value
     }
@@ -242,7 +261,11 @@ impl Values {
     }
 
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
-        self.op(Op::Select, self[then].ty.clone(), &[condition, then, otherwise])
+        self.op(
+            Op::Select,
+            self[then].ty.clone(),
+            &[condition, then, otherwise],
+        )
     }
 
     /// A part of a value. A scalar stands for every lane of the vector that it meets.
@@ -258,12 +281,21 @@ impl Values {
         if self[value].ty.as_scalar().is_some() {
             return vec![value];
         }
-        let parts: Vec<_> = (0..self[value].ty.arity()).map(|index| self.part(value, index)).collect();
-        parts.into_iter().flat_map(|part| self.scalars(part)).collect()
+        let parts: Vec<_> = (0..self[value].ty.arity())
+            .map(|index| self.part(value, index))
+            .collect();
+        parts
+            .into_iter()
+            .flat_map(|part| self.scalars(part))
+            .collect()
     }
 
     pub fn bits(&self, value: Value) -> Option<u64> {
-        if let Op::Const(bits) = self[value].op { Some(bits) } else { None }
+        if let Op::Const(bits) = self[value].op {
+            Some(bits)
+        } else {
+            None
+        }
     }
 
     /// A constant index, count or address.
@@ -272,7 +304,13 @@ impl Values {
     }
 
     pub fn integer(&self, value: Value) -> Option<i128> {
-        Some(self[value].ty.as_scalar().filter(|scalar| !scalar.is_float())?.integer(self.bits(value)?))
+        Some(
+            self[value]
+                .ty
+                .as_scalar()
+                .filter(|scalar| !scalar.is_float())?
+                .integer(self.bits(value)?),
+        )
     }
 
     /// The number of loops around the innermost statement that the value depends on. Inside a loop, a value is
@@ -302,7 +340,9 @@ impl Values {
     /// The first name stays. Literals take none, as unrelated code shares them.
     pub fn set_name(&mut self, value: Value, name: &str) {
         if self.bits(value).is_none() {
-            self.summaries[value.0 as usize].name.get_or_insert_with(|| name.into());
+            self.summaries[value.0 as usize]
+                .name
+                .get_or_insert_with(|| name.into());
         }
     }
 
@@ -329,8 +369,13 @@ impl Values {
     }
 
     /// Everything that the roots are computed from, themselves included, not looking into what `stop` accepts.
-    pub fn reachable(&self, roots: impl IntoIterator<Item = Value>, mut stop: impl FnMut(Value) -> bool) -> Vec<Value> {
-        let (mut marks, mut unread, mut found) = (self.marks.take(), Vec::from_iter(roots), Vec::new());
+    pub fn reachable(
+        &self,
+        roots: impl IntoIterator<Item = Value>,
+        mut stop: impl FnMut(Value) -> bool,
+    ) -> Vec<Value> {
+        let (mut marks, mut unread, mut found) =
+            (self.marks.take(), Vec::from_iter(roots), Vec::new());
         marks.resize(self.nodes.len(), false);
         let seen = marks.as_mut_slice();
         while let Some(value) = unread.pop() {
@@ -342,7 +387,9 @@ impl Values {
                 }
             }
         }
-        found.iter().for_each(|value| seen[value.0 as usize] = false);
+        found
+            .iter()
+            .for_each(|value| seen[value.0 as usize] = false);
         self.marks.replace(marks);
         found.sort_unstable_by_key(|value| value.0);
         found

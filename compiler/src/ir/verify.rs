@@ -6,9 +6,17 @@ use crate::types::Ty;
 
 /// Verifies a block in which the values `given` are defined. `Err` names the first fault.
 pub fn verify(program: &Program, block: &[Statement], given: &[Value]) -> Result<(), String> {
-    let mut verifier = Verifier { program, sound: HashSet::default(), vars: Vec::new(), labels: Vec::new() };
+    let mut verifier = Verifier {
+        program,
+        sound: HashSet::default(),
+        vars: Vec::new(),
+        labels: Vec::new(),
+    };
     verifier.block(block, given)?;
-    program.functions.iter().try_for_each(|function| verifier.block(&function.body, &function.params))
+    program
+        .functions
+        .iter()
+        .try_for_each(|function| verifier.block(&function.body, &function.params))
 }
 
 struct Verifier<'a> {
@@ -31,33 +39,62 @@ impl Verifier<'_> {
             self.statement(&statement.kind, &mut entered)
                 .map_err(|it| format!("{it} (line {})", statement.span.line()))?;
         }
-        entered.iter().for_each(|value| _ = self.sound.remove(value));
+        entered
+            .iter()
+            .for_each(|value| _ = self.sound.remove(value));
         self.vars.truncate(vars);
         Ok(())
     }
 
     fn statement(&mut self, kind: &Kind, entered: &mut Vec<Value>) -> Result<(), String> {
         let (program, values) = (self.program, &self.program.values);
-        let named = if let Kind::Let(value) = kind { Some(*value) } else { None };
-        for value in values.reachable(kind.operands().into_iter().chain(named), |it| self.sound.contains(&it)) {
+        let named = if let Kind::Let(value) = kind {
+            Some(*value)
+        } else {
+            None
+        };
+        for value in values.reachable(kind.operands().into_iter().chain(named), |it| {
+            self.sound.contains(&it)
+        }) {
             if self.sound.insert(value) {
-                ensure(!values[value].is_bound(), "a value is used outside its definition's scope")?;
-                ensure(self.is_well_typed(value), &format!("{:?} is ill-typed", values[value].op))?;
+                ensure(
+                    !values[value].is_bound(),
+                    "a value is used outside its definition's scope",
+                )?;
+                ensure(
+                    self.is_well_typed(value),
+                    &format!("{:?} is ill-typed", values[value].op),
+                )?;
                 entered.push(value);
             }
         }
         if let Some(Root::Var(var)) = kind.place().map(|place| place.root) {
-            ensure(self.vars.contains(&var) || program.vars[var.0].is_shared, "a variable is used outside its scope")?;
+            ensure(
+                self.vars.contains(&var) || program.vars[var.0].is_shared,
+                "a variable is used outside its scope",
+            )?;
         }
         let holds = match kind {
-            Kind::Load(value, place) | Kind::Store(place, value) | Kind::Atomic { place, value, .. } => {
+            Kind::Load(value, place)
+            | Kind::Store(place, value)
+            | Kind::Atomic { place, value, .. } => {
                 matches!(place.root, Root::Words(_)) || program.type_of(place) == values[*value].ty
             }
-            Kind::Check(condition, _) | Kind::If(condition, ..) => values[*condition].ty == Ty::BOOL,
+            Kind::Check(condition, _) | Kind::If(condition, ..) => {
+                values[*condition].ty == Ty::BOOL
+            }
             Kind::For(it) => values[it.count].ty == Ty::USIZE && values[it.counter].ty == Ty::USIZE,
-            Kind::Call { function, arguments, .. } => {
+            Kind::Call {
+                function,
+                arguments,
+                ..
+            } => {
                 let ty = |value: &Value| &values[*value].ty;
-                program.functions[*function].params.iter().map(ty).eq(arguments.iter().map(ty))
+                program.functions[*function]
+                    .params
+                    .iter()
+                    .map(ty)
+                    .eq(arguments.iter().map(ty))
             }
             Kind::Break(label) | Kind::Continue(label) => self.labels.contains(label),
             Kind::Declare(var) => {
@@ -68,12 +105,22 @@ impl Verifier<'_> {
         };
         ensure(holds, "a statement is ill-typed or has no target")?;
 
-        let counter = if let Kind::For(it) = kind { Some(it.counter) } else { None };
+        let counter = if let Kind::For(it) = kind {
+            Some(it.counter)
+        } else {
+            None
+        };
         let labels = self.labels.len();
         self.labels.extend(kind.label());
-        kind.blocks().into_iter().try_for_each(|inner| self.block(inner, counter.as_slice()))?;
+        kind.blocks()
+            .into_iter()
+            .try_for_each(|inner| self.block(inner, counter.as_slice()))?;
         self.labels.truncate(labels);
-        for value in kind.bound().into_iter().filter(|value| Some(*value) != counter) {
+        for value in kind
+            .bound()
+            .into_iter()
+            .filter(|value| Some(*value) != counter)
+        {
             ensure(self.sound.insert(value), "a value is defined twice")?;
             entered.push(value);
         }
@@ -83,23 +130,41 @@ impl Verifier<'_> {
     fn is_well_typed(&self, value: Value) -> bool {
         let values = &self.program.values;
         let node = &values[value];
-        let types: Vec<_> = node.operands.iter().map(|operand| &values[*operand].ty).collect();
+        let types: Vec<_> = node
+            .operands
+            .iter()
+            .map(|operand| &values[*operand].ty)
+            .collect();
         node.ty.is_data()
             && match (&node.op, types.as_slice()) {
-                (Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem, [a, b]) if node.ty.lane() == Ty::F32.lane() => {
+                (Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem, [a, b])
+                    if node.ty.lane() == Ty::F32.lane() =>
+                {
                     a.lane() == b.lane() && (**a == node.ty || **b == node.ty)
                 }
                 (
-                    Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem | Op::And | Op::Or | Op::Xor | Op::Min | Op::Max,
+                    Op::Add
+                    | Op::Sub
+                    | Op::Mul
+                    | Op::Div
+                    | Op::Rem
+                    | Op::And
+                    | Op::Or
+                    | Op::Xor
+                    | Op::Min
+                    | Op::Max,
                     _,
                 )
                 | (Op::Neg | Op::Not | Op::DivCeil, _) => types.iter().all(|ty| **ty == node.ty),
                 (Op::Shl | Op::Shr, [a, b]) => **a == node.ty && **b == Ty::U32,
-                (Op::Eq | Op::Lt | Op::Le | Op::SumFits | Op::ProductFits | Op::Count { .. }, [a, b]) => {
-                    a == b && a.as_scalar().is_some()
-                }
+                (
+                    Op::Eq | Op::Lt | Op::Le | Op::SumFits | Op::ProductFits | Op::Count { .. },
+                    [a, b],
+                ) => a == b && a.as_scalar().is_some(),
                 (Op::Cast, [a]) => a.as_scalar().and(node.ty.as_scalar()).is_some(),
-                (Op::Select, [condition, a, b]) => **condition == Ty::BOOL && **a == node.ty && a == b,
+                (Op::Select, [condition, a, b]) => {
+                    **condition == Ty::BOOL && **a == node.ty && a == b
+                }
                 (Op::Compose, parts) => node.ty.parts().eq(parts.iter().copied().cloned()),
                 (Op::Part(index), [whole]) => whole.part(*index) == node.ty,
                 (Op::Index, [whole, index]) => whole.part(0) == node.ty && **index == Ty::USIZE,

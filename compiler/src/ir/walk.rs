@@ -1,6 +1,8 @@
 //! Ways through the statement tree, so that passes name only the statements that they care about.
 
-use super::{Block, For, Kind, Label, Level, Place, Poly, Root, Statement, Step, Substitution, Value, Values};
+use super::{
+    Block, For, Kind, Label, Level, Place, Poly, Root, Statement, Step, Substitution, Value, Values,
+};
 use crate::diagnostic::Span;
 use crate::hash::HashSet;
 
@@ -28,7 +30,11 @@ pub fn any(block: &[Statement], test: impl Fn(&Kind) -> bool + Copy) -> bool {
 pub fn rewrite(block: &mut Block, replace: &mut impl FnMut(Statement, &mut Block)) {
     for mut statement in std::mem::replace(block, Vec::with_capacity(block.len())) {
         if !matches!(statement.kind.inside(), [[], []]) {
-            statement.kind.blocks_mut().into_iter().for_each(|inner| rewrite(inner, replace));
+            statement
+                .kind
+                .blocks_mut()
+                .into_iter()
+                .for_each(|inner| rewrite(inner, replace));
         }
         replace(statement, block);
     }
@@ -37,7 +43,9 @@ pub fn rewrite(block: &mut Block, replace: &mut impl FnMut(Statement, &mut Block
 impl Values {
     pub fn substitute_in(&mut self, block: &mut Block, replacements: &mut Substitution) {
         rewrite(block, &mut |mut statement, block| {
-            statement.kind.map_operands(&mut |value| self.substitute(value, replacements));
+            statement
+                .kind
+                .map_operands(&mut |value| self.substitute(value, replacements));
             block.push(statement);
         });
     }
@@ -105,27 +113,37 @@ impl Kind {
     /// The label that this statement carries.
     pub fn label(&self) -> Option<Label> {
         match self {
-            Kind::Loop(label, _) | Kind::Block(label, _) | Kind::For(For { label, .. }) => Some(*label),
+            Kind::Loop(label, _) | Kind::Block(label, _) | Kind::For(For { label, .. }) => {
+                Some(*label)
+            }
             _ => None,
         }
     }
 
     pub fn place(&self) -> Option<&Place> {
         match self {
-            Kind::Load(_, place) | Kind::Store(place, _) | Kind::Atomic { place, .. } => Some(place),
+            Kind::Load(_, place) | Kind::Store(place, _) | Kind::Atomic { place, .. } => {
+                Some(place)
+            }
             _ => None,
         }
     }
 
     pub fn place_mut(&mut self) -> Option<&mut Place> {
         match self {
-            Kind::Load(_, place) | Kind::Store(place, _) | Kind::Atomic { place, .. } => Some(place),
+            Kind::Load(_, place) | Kind::Store(place, _) | Kind::Atomic { place, .. } => {
+                Some(place)
+            }
             _ => None,
         }
     }
 
     pub fn as_threads(&self) -> Option<&For> {
-        if let Kind::For(it) = self { Some(it).filter(|it| it.level() == Some(Level::Threads)) } else { None }
+        if let Kind::For(it) = self {
+            Some(it).filter(|it| it.level() == Some(Level::Threads))
+        } else {
+            None
+        }
     }
 
     pub fn is_loop(&self) -> bool {
@@ -160,7 +178,11 @@ impl Kind {
             _ => {
                 let outer = inside.len();
                 inside.extend(self.label());
-                let escapes = self.blocks().into_iter().flatten().any(|it| it.kind.jumps_past(inside));
+                let escapes = self
+                    .blocks()
+                    .into_iter()
+                    .flatten()
+                    .any(|it| it.kind.jumps_past(inside));
                 inside.truncate(outer);
                 escapes
             }
@@ -170,10 +192,17 @@ impl Kind {
     /// The values that this statement defines.
     pub fn bound(&self) -> Vec<Value> {
         match self {
-            Kind::Load(value, _) | Kind::Atomic { previous: value, .. } => vec![*value],
+            Kind::Load(value, _)
+            | Kind::Atomic {
+                previous: value, ..
+            } => vec![*value],
             Kind::Call { result, .. } => Vec::from_iter(*result),
             Kind::For(it) => {
-                let totals = it.parallel.iter().flat_map(|it| &it.reductions).map(|reduction| reduction.total);
+                let totals = it
+                    .parallel
+                    .iter()
+                    .flat_map(|it| &it.reductions)
+                    .map(|reduction| reduction.total);
                 totals.chain([it.counter]).collect()
             }
             _ => Vec::new(),
@@ -195,7 +224,8 @@ impl Kind {
     }
 
     pub fn map_operands(&mut self, map: &mut impl FnMut(Value) -> Value) {
-        let mut each = |values: &mut [Value]| values.iter_mut().for_each(|value| *value = map(*value));
+        let mut each =
+            |values: &mut [Value]| values.iter_mut().for_each(|value| *value = map(*value));
         if let Kind::Load(_, place) | Kind::Store(place, _) | Kind::Atomic { place, .. } = self {
             for step in &mut place.path {
                 if let Step::Index(index) = step {
@@ -212,7 +242,10 @@ impl Kind {
             | Kind::If(value, ..)
             | Kind::For(For { count: value, .. })
             | Kind::Return(Some(value)) => each(std::slice::from_mut(value)),
-            Kind::Call { arguments: values, .. } | Kind::Fetch(values) => each(values),
+            Kind::Call {
+                arguments: values, ..
+            }
+            | Kind::Fetch(values) => each(values),
             Kind::Check(ok, panic) => {
                 each(std::slice::from_mut(ok));
                 each(&mut panic.arguments);

@@ -34,7 +34,13 @@ impl Address {
             Root::Words(space) => (space, zero, 0),
         };
         let packed = matches!(space, Space::Buffer(buffer) if !program.buffers[buffer].is_scratch);
-        let mut address = Address { space, words, bytes: zero, offset: 4 * word, packed };
+        let mut address = Address {
+            space,
+            words,
+            bytes: zero,
+            offset: 4 * word,
+            packed,
+        };
         for step in &place.path {
             let part = step.within(&ty);
             match *step {
@@ -63,11 +69,18 @@ impl Address {
     }
 
     pub fn size_of(&self, ty: &Ty) -> u32 {
-        if self.packed { ty.bytes() } else { 4 * ty.words() }
+        if self.packed {
+            ty.bytes()
+        } else {
+            4 * ty.words()
+        }
     }
 
     pub fn after(self, bytes: u32) -> Address {
-        Address { offset: self.offset + bytes, ..self }
+        Address {
+            offset: self.offset + bytes,
+            ..self
+        }
     }
 
     /// The word that holds the first byte.
@@ -112,7 +125,9 @@ fn hidden_zero(values: &mut Values) -> Value {
 /// Adds a constant, merged with one that the sum already ends in.
 fn advance(values: &mut Values, sum: Value, more: u32) -> Value {
     let (base, before) = match values[sum].operands[..] {
-        [base, last] if values[sum].op == Op::Add => values.fixed(last).map_or((sum, 0), |before| (base, before)),
+        [base, last] if values[sum].op == Op::Add => {
+            values.fixed(last).map_or((sum, 0), |before| (base, before))
+        }
         _ => (sum, 0),
     };
     let total = values.usize(before.wrapping_add(more));

@@ -24,13 +24,22 @@ struct Placer<'a> {
 /// With `repeats`, a group runs the body again and again. Returns the memory outside the group through which its
 /// invocations talk to each other.
 pub fn place(program: &Program, body: &mut Block, lane: Value, repeats: bool) -> HashSet<Root> {
-    let mut placer = Placer { program, lane, declared: HashSet::default(), coherent: HashSet::default() };
+    let mut placer = Placer {
+        program,
+        lane,
+        declared: HashSet::default(),
+        coherent: HashSet::default(),
+    };
     ir::visit(body, &mut |statement| {
         if let Kind::Declare(var) = statement.kind {
             placer.declared.insert(var);
         }
     });
-    let mut pending = if repeats { placer.touches(body) } else { Pending::default() };
+    let mut pending = if repeats {
+        placer.touches(body)
+    } else {
+        Pending::default()
+    };
     pending.retain(|(root, _)| placer.is_shared(*root));
     placer.block(body, &mut pending);
     placer.coherent
@@ -41,7 +50,9 @@ impl Placer<'_> {
         for mut statement in std::mem::take(block) {
             let own = self.touches(std::slice::from_ref(&statement));
             let diverges = matches!(statement.kind, Kind::If(condition, ..) if self.program.values.depends_on(condition, self.lane));
-            let is_whole = diverges || statement.kind.as_threads().is_some() || statement.kind.blocks().is_empty();
+            let is_whole = diverges
+                || statement.kind.as_threads().is_some()
+                || statement.kind.blocks().is_empty();
             // A loop whose rounds do not clash with each other needs no barrier inside.
             if is_whole || (statement.kind.is_loop() && !clash(&own, &own)) {
                 if clash(pending, &own) {
@@ -61,7 +72,14 @@ impl Placer<'_> {
                 // A loop's body comes after itself, and a jump may leave it at any point.
                 let repeats = statement.kind.is_loop();
                 for inner in statement.kind.blocks_mut() {
-                    self.block(inner, &mut if repeats { &*pending | &own } else { pending.clone() });
+                    self.block(
+                        inner,
+                        &mut if repeats {
+                            &*pending | &own
+                        } else {
+                            pending.clone()
+                        },
+                    );
                 }
                 pending.extend(own);
             }
@@ -72,15 +90,20 @@ impl Placer<'_> {
     fn touches(&self, block: &[Statement]) -> Pending {
         let mut touches = Pending::default();
         ir::visit(block, &mut |Statement { kind, .. }| {
-            let is_private =
-                |root: &Root| matches!(root, Root::Var(var) if self.declared.contains(var)) && !self.is_shared(*root);
+            let is_private = |root: &Root| {
+                matches!(root, Root::Var(var) if self.declared.contains(var))
+                    && !self.is_shared(*root)
+            };
             let touch = match kind {
                 Kind::Store(..) => Touch::Write,
                 Kind::Atomic { op, .. } => Touch::Update(*op),
                 _ => Touch::Read,
             };
             touches.extend(
-                kind.place().map(|place| place.root).filter(|root| !is_private(root)).map(|root| (root, touch)),
+                kind.place()
+                    .map(|place| place.root)
+                    .filter(|root| !is_private(root))
+                    .map(|root| (root, touch)),
             );
         });
         touches
@@ -92,7 +115,8 @@ impl Placer<'_> {
 }
 
 fn clash(before: &Pending, now: &Pending) -> bool {
-    before
-        .iter()
-        .any(|(root, first)| now.iter().any(|(other, then)| other == root && (then != first || *then == Touch::Write)))
+    before.iter().any(|(root, first)| {
+        now.iter()
+            .any(|(other, then)| other == root && (then != first || *then == Touch::Write))
+    })
 }

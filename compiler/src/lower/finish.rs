@@ -18,27 +18,50 @@ const MOST_STATEMENTS: usize = 64;
 const MOST_BUFFERS: usize = 3;
 
 /// Has the host launch each such serial task only when it is needed. Returns the parallel tasks that stand in for one.
-pub fn plan(program: &mut Program, plan: &mut Plan, state: &State, shapes: &[Option<Shape>]) -> HashSet<usize> {
+pub fn plan(
+    program: &mut Program,
+    plan: &mut Plan,
+    state: &State,
+    shapes: &[Option<Shape>],
+) -> HashSet<usize> {
     let mut finishing = HashSet::default();
     ir::rewrite(&mut plan.host, &mut |statement, block| {
-        let Some((task, position)) = launched_before(&statement, block) else { return block.push(statement) };
+        let Some((task, position)) = launched_before(&statement, block) else {
+            return block.push(statement);
+        };
         let (Task::Parallel(it, _), Task::Serial(serial, _), Some(shape)) =
             (&plan.tasks[task], &plan.tasks[task + 1], &shapes[task])
         else {
             return block.push(statement);
         };
         // The checks in between have to come first now, which shows only if the loop can panic too.
-        let keeps_order =
-            position + 1 == block.len() || !program.reaches(&it.body, |it| it.is_check() || it.is_print());
-        let is_direct = [task, task + 2].iter().all(|task| !state.dispatches.contains_key(task));
-        if shape.reductions.is_empty() || !keeps_order || !is_direct || !can_follow(program, &it.body, serial) {
+        let keeps_order = position + 1 == block.len()
+            || !program.reaches(&it.body, |it| it.is_check() || it.is_print());
+        let is_direct = [task, task + 2]
+            .iter()
+            .all(|task| !state.dispatches.contains_key(task));
+        if shape.reductions.is_empty()
+            || !keeps_order
+            || !is_direct
+            || !can_follow(program, &it.body, serial)
+        {
             return block.push(statement);
         }
         block[position..].rotate_left(1);
         let (values, span) = (&mut program.values, statement.span);
         let [none, most] = [0, FINISHING_GROUPS].map(|it| values.usize(it));
-        let (is_empty, is_long) = (values.test(Op::Eq, shape.grid[0], none), values.test(Op::Lt, most, shape.grid[0]));
-        block.push(Kind::If(values.binary(Op::Or, is_empty, is_long), vec![statement], Vec::new()).at(span));
+        let (is_empty, is_long) = (
+            values.test(Op::Eq, shape.grid[0], none),
+            values.test(Op::Lt, most, shape.grid[0]),
+        );
+        block.push(
+            Kind::If(
+                values.binary(Op::Or, is_empty, is_long),
+                vec![statement],
+                Vec::new(),
+            )
+            .at(span),
+        );
         finishing.insert(task);
     });
     finishing
@@ -55,12 +78,17 @@ fn launched_before(statement: &Statement, block: &Block) -> Option<(usize, usize
 }
 
 fn can_follow(program: &Program, parallel: &Block, serial: &Block) -> bool {
-    let (mut statements, [before, after]) = (0, [parallel, serial].map(|it| Footprint::of(program, it)));
+    let (mut statements, [before, after]) =
+        (0, [parallel, serial].map(|it| Footprint::of(program, it)));
     ir::visit(serial, &mut |_| statements += 1);
     let is_buffer = |root: &Root| matches!(root, Root::Buffer(_));
     let [bound, more] = [&before, &after].map(|it| it.roots().filter(is_buffer).count());
     statements <= MOST_STATEMENTS
-        && !ir::any(serial, |kind| kind.is_loop() || kind.is_print() || matches!(kind, Kind::Call { .. }))
-        && after.roots().all(|root| !(before.changes(root) || (is_buffer(&root) && before.touches(root))))
+        && !ir::any(serial, |kind| {
+            kind.is_loop() || kind.is_print() || matches!(kind, Kind::Call { .. })
+        })
+        && after
+            .roots()
+            .all(|root| !(before.changes(root) || (is_buffer(&root) && before.touches(root))))
         && (more == 0 || bound + more <= MOST_BUFFERS)
 }

@@ -22,7 +22,10 @@ impl Lowering<'_> {
         given: &[Value],
         span: Span,
     ) -> Result<Inputs> {
-        let (mut own, mut roots) = (HashSet::<Value>::from_iter(given.iter().copied()), vec![*extent]);
+        let (mut own, mut roots) = (
+            HashSet::<Value>::from_iter(given.iter().copied()),
+            vec![*extent],
+        );
         ir::visit(body, &mut |Statement { kind, .. }| {
             own.extend(kind.bound());
             roots.extend(kind.operands());
@@ -34,9 +37,15 @@ impl Lowering<'_> {
             (self.uniform_words(&outside) <= target::UNIFORM_WORDS).then_some((used, outside))
         });
         let Some((used, outside)) = fitting else {
-            let message =
-                format!("this code needs more than {} scalars of the arguments", target::UNIFORM_WORDS - TWO_WORD - 1);
-            return Err(Diagnostic::new(span, message, "put large arrays in a buffer, and take it as a slice"));
+            let message = format!(
+                "this code needs more than {} scalars of the arguments",
+                target::UNIFORM_WORDS - TWO_WORD - 1
+            );
+            return Err(Diagnostic::new(
+                span,
+                message,
+                "put large arrays in a buffer, and take it as a slice",
+            ));
         };
 
         let (values, state) = (&mut self.program.values, self.state);
@@ -60,11 +69,19 @@ impl Lowering<'_> {
         });
         self.program.values.substitute_in(body, &mut replacements);
         *extent = self.program.values.substitute(*extent, &mut replacements);
-        Ok(Inputs { uniforms, imports: outside.iter().any(|value| state.slots.contains_key(value)) })
+        Ok(Inputs {
+            uniforms,
+            imports: outside.iter().any(|value| state.slots.contains_key(value)),
+        })
     }
 
     /// The values that the task uses, and those among them that it does not compute. Both are sorted.
-    fn frontier(&mut self, roots: &[Value], own: &HashSet<Value>, precompute: bool) -> (Vec<Value>, Vec<Value>) {
+    fn frontier(
+        &mut self,
+        roots: &[Value],
+        own: &HashSet<Value>,
+        precompute: bool,
+    ) -> (Vec<Value>, Vec<Value>) {
         let (values, placement) = (&self.program.values, &mut self.placement);
         let mut is_outside = |value: Value| {
             let from_host = !values.is_constant(value) && !placement.is_on_device(values, value);
@@ -72,20 +89,33 @@ impl Lowering<'_> {
                 || (values[value].is_bound() && !own.contains(&value))
         };
         let used = values.reachable(roots.iter().copied(), &mut is_outside);
-        let outside = used.iter().copied().filter(|value| is_outside(*value)).collect();
+        let outside = used
+            .iter()
+            .copied()
+            .filter(|value| is_outside(*value))
+            .collect();
         (used, outside)
     }
 
     fn uniform_words(&self, outside: &[Value]) -> u32 {
-        let from_host = outside.iter().filter(|value| !self.state.slots.contains_key(value));
-        from_host.map(|value| self.program.values[*value].ty.words()).fold(TWO_WORD + 1, u32::saturating_add)
+        let from_host = outside
+            .iter()
+            .filter(|value| !self.state.slots.contains_key(value));
+        from_host
+            .map(|value| self.program.values[*value].ty.words())
+            .fold(TWO_WORD + 1, u32::saturating_add)
     }
 
     pub(super) fn read(&mut self, space: Space, word: u32, standing_for: Option<Value>) -> Value {
         let values = &mut self.program.values;
-        let (address, ty) = (values.usize(word), standing_for.map_or(Ty::U32, |it| values[it].ty.clone()));
+        let (address, ty) = (
+            values.usize(word),
+            standing_for.map_or(Ty::U32, |it| values[it].ty.clone()),
+        );
         let read = values.op(Op::Read(space, standing_for), ty, &[address]);
-        standing_for.into_iter().for_each(|original| values.copy_name(original, read));
+        standing_for
+            .into_iter()
+            .for_each(|original| values.copy_name(original, read));
         read
     }
 }

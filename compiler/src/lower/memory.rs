@@ -7,7 +7,9 @@ use super::state::State;
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
 use crate::ir::builder::{store_bits, update_word, words};
-use crate::ir::{self, Block, Combine, Kind, Op, Place, Program, Space, Statement, Substitution, Value, Values};
+use crate::ir::{
+    self, Block, Combine, Kind, Op, Place, Program, Space, Statement, Substitution, Value, Values,
+};
 use crate::types::{Scalar, Ty};
 
 /// How a task uses a storage block.
@@ -36,22 +38,44 @@ pub fn address(program: &mut Program, state: &State, body: &mut Block) -> BTreeM
         if !unpacked.is_empty() {
             kind.map_operands(&mut |value| program.values.substitute(value, &mut unpacked));
         }
-        let Some(at) = kind.place().and_then(|place| Address::of(program, state, place)) else {
-            if !matches!(kind, Kind::Declare(var) if state.vars.contains_key(&var) || program.vars[var.0].is_shared) {
+        let Some(at) = kind
+            .place()
+            .and_then(|place| Address::of(program, state, place))
+        else {
+            if !matches!(kind, Kind::Declare(var) if state.vars.contains_key(&var) || program.vars[var.0].is_shared)
+            {
                 block.push(kind.at(span));
             }
             return;
         };
         let (start, word) = (block.len(), plain_word(program, at.space));
-        let mut access = Access { values: &mut program.values, block, span };
+        let mut access = Access {
+            values: &mut program.values,
+            block,
+            span,
+        };
         match kind {
-            Kind::Load(value, _) => unpacked.extend(access.load(at, value).map(|whole| (value, whole))),
+            Kind::Load(value, _) => {
+                unpacked.extend(access.load(at, value).map(|whole| (value, whole)))
+            }
             Kind::Store(_, value) => access.store(at, value),
-            Kind::Atomic { op, value, previous, .. } => access.update(at, op, value, previous),
+            Kind::Atomic {
+                op,
+                value,
+                previous,
+                ..
+            } => access.update(at, op, value, previous),
             _ => unreachable!("no other statement has a place"),
         }
-        let storage = blocks.entry(at.space).or_insert(Storage { read: false, written: false, coherent: false, word });
-        block[start..].iter().for_each(|statement| storage.note(&statement.kind));
+        let storage = blocks.entry(at.space).or_insert(Storage {
+            read: false,
+            written: false,
+            coherent: false,
+            word,
+        });
+        block[start..]
+            .iter()
+            .for_each(|statement| storage.note(&statement.kind));
     });
     blocks
 }
@@ -82,25 +106,43 @@ impl Access<'_> {
     fn load(&mut self, at: Address, value: Value) -> Option<Value> {
         let ty = self.values[value].ty.clone();
         if at.size_of(&ty) == 4 * ty.words() {
-            self.block.push(Kind::Load(value, at.word(self.values)).at(self.span));
+            self.block
+                .push(Kind::Load(value, at.word(self.values)).at(self.span));
             return None;
         }
-        let whole = self.unpack(at, ty, self.values.loop_depth(value), &mut HashMap::default());
+        let whole = self.unpack(
+            at,
+            ty,
+            self.values.loop_depth(value),
+            &mut HashMap::default(),
+        );
         self.values.copy_name(value, whole);
         Some(whole)
     }
 
-    fn unpack(&mut self, at: Address, ty: Ty, depth: u32, loaded: &mut HashMap<Place, Value>) -> Value {
+    fn unpack(
+        &mut self,
+        at: Address,
+        ty: Ty,
+        depth: u32,
+        loaded: &mut HashMap<Place, Value>,
+    ) -> Value {
         let Some(scalar) = ty.as_scalar() else {
-            let parts = (0..ty.arity()).map(|it| self.unpack(at.after(ty.byte_offset(it)), ty.part(it), depth, loaded));
+            let parts = (0..ty.arity())
+                .map(|it| self.unpack(at.after(ty.byte_offset(it)), ty.part(it), depth, loaded));
             let parts = Vec::from_iter(parts);
             return self.values.op(Op::Compose, ty, &parts);
         };
-        let word = *loaded.entry(at.word(self.values)).or_insert_with_key(|place| {
-            let word = self.values.bind(if scalar.is_narrow() { Ty::U32 } else { ty }, depth);
-            self.block.push(Kind::Load(word, place.clone()).at(self.span));
-            word
-        });
+        let word = *loaded
+            .entry(at.word(self.values))
+            .or_insert_with_key(|place| {
+                let word = self
+                    .values
+                    .bind(if scalar.is_narrow() { Ty::U32 } else { ty }, depth);
+                self.block
+                    .push(Kind::Load(word, place.clone()).at(self.span));
+                word
+            });
         if !scalar.is_narrow() {
             return word;
         }
@@ -122,22 +164,35 @@ impl Access<'_> {
                 shared.push((word, field));
             } else {
                 for index in 0..ty.words() {
-                    let word = if ty.words() == 1 { value } else { self.values.half(value, index) };
-                    self.block.push(Kind::Store(at.after(4 * index).word(self.values), word).at(self.span));
+                    let word = if ty.words() == 1 {
+                        value
+                    } else {
+                        self.values.half(value, index)
+                    };
+                    self.block.push(
+                        Kind::Store(at.after(4 * index).word(self.values), word).at(self.span),
+                    );
                 }
             }
             at = at.after(at.size_of(&ty));
         }
-        shared
-            .into_iter()
-            .for_each(|(word, [mask, bits])| store_bits(self.values, word, mask, bits, self.span, self.block));
+        shared.into_iter().for_each(|(word, [mask, bits])| {
+            store_bits(self.values, word, mask, bits, self.span, self.block)
+        });
     }
 
     /// The mask and the bits of a narrow scalar within its word.
     fn field(&mut self, at: Address, value: Value) -> [Value; 2] {
-        let unsigned = self.values[value].ty.lane().map_or(Scalar::U8, |scalar| scalar.with_sign(false));
+        let unsigned = self.values[value]
+            .ty
+            .lane()
+            .map_or(Scalar::U8, |scalar| scalar.with_sign(false));
         let shift = at.shift(self.values);
-        [self.values.number(unsigned, -1), self.values.cast(value, unsigned)].map(|bits| {
+        [
+            self.values.number(unsigned, -1),
+            self.values.cast(value, unsigned),
+        ]
+        .map(|bits| {
             let bits = self.values.cast(bits, Scalar::U32);
             self.values.binary(Op::Shl, bits, shift)
         })
@@ -149,7 +204,15 @@ impl Access<'_> {
             4 => at.word(self.values),
             _ => words(at.space, at.byte(self.values)),
         };
-        self.block.push(Kind::Atomic { place, op, value, previous }.at(self.span));
+        self.block.push(
+            Kind::Atomic {
+                place,
+                op,
+                value,
+                previous,
+            }
+            .at(self.span),
+        );
     }
 
     /// Nobody reads the place meanwhile, so its halves need not change at once.

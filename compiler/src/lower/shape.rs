@@ -1,6 +1,8 @@
 //! How a parallel loop's iterations are dealt to groups and invocations.
 
-use crate::ir::{self, Block, For, Kind, Level, Op, Program, Reduction, Root, Substitution, Value, Values};
+use crate::ir::{
+    self, Block, For, Kind, Level, Op, Program, Reduction, Root, Substitution, Value, Values,
+};
 use crate::target::{GROUP_SIZE, GROUPS_ON_AXIS};
 
 /// Enough groups to fill a large GPU, and few enough for one group to gather their results quickly.
@@ -21,20 +23,28 @@ pub struct Shape {
 
 impl Shape {
     pub fn of(program: &mut Program, it: &For) -> Shape {
-        let has_loops = it.level() == Some(Level::Groups) || program.reaches(&it.body, Kind::is_loop);
+        let has_loops =
+            it.level() == Some(Level::Groups) || program.reaches(&it.body, Kind::is_loop);
         let (mut traffic, mut roots) = (0u32, Vec::new());
         ir::visit(&it.body, &mut |statement| {
             roots.extend(statement.kind.operands());
-            if let Some(place) = statement.kind.place().filter(|place| !matches!(place.root, Root::Var(_))) {
+            if let Some(place) = statement
+                .kind
+                .place()
+                .filter(|place| !matches!(place.root, Root::Var(_)))
+            {
                 traffic = traffic.saturating_add(program.type_of(place).words());
             }
         });
         for function in program.functions_of(&it.body) {
-            ir::visit(&program.functions[function].body, &mut |statement| roots.extend(statement.kind.operands()));
+            ir::visit(&program.functions[function].body, &mut |statement| {
+                roots.extend(statement.kind.operands())
+            });
         }
         // Only a light iteration gains: it is over before the next group can be started.
-        let is_straight =
-            |kind: &Kind| kind.blocks().is_empty() && !kind.is_jump() && !matches!(kind, Kind::Declare(_));
+        let is_straight = |kind: &Kind| {
+            kind.blocks().is_empty() && !kind.is_jump() && !matches!(kind, Kind::Declare(_))
+        };
         let is_straight = it.body.iter().all(|statement| is_straight(&statement.kind));
         let per_invocation = match (traffic, program.values.reachable(roots, |_| false).len()) {
             // Over a sparse field, whose only loop is the rare search for a slot. A group takes whole blocks.
@@ -48,14 +58,26 @@ impl Shape {
         };
         let interleaved = per_invocation > 1 && is_straight;
 
-        let reductions = it.parallel.as_ref().map(|it| it.reductions.clone()).unwrap_or_default();
+        let reductions = it
+            .parallel
+            .as_ref()
+            .map(|it| it.reductions.clone())
+            .unwrap_or_default();
         let has_copies = it.parallel.as_ref().is_some_and(|it| !it.copies.is_empty());
         let strides = has_copies || !reductions.is_empty();
-        let max_groups =
-            if has_loops { REDUCING_GROUPS_WITH_LOOPS } else { REDUCING_GROUPS } / if has_copies { 2 } else { 1 };
-        let tile = if it.level() == Some(Level::Groups) { 1 } else { GROUP_SIZE * per_invocation };
+        let max_groups = if has_loops {
+            REDUCING_GROUPS_WITH_LOOPS
+        } else {
+            REDUCING_GROUPS
+        } / if has_copies { 2 } else { 1 };
+        let tile = if it.level() == Some(Level::Groups) {
+            1
+        } else {
+            GROUP_SIZE * per_invocation
+        };
         let values = &mut program.values;
-        let [one, tile, axis, most] = [1, tile, GROUPS_ON_AXIS, max_groups].map(|it| values.usize(it));
+        let [one, tile, axis, most] =
+            [1, tile, GROUPS_ON_AXIS, max_groups].map(|it| values.usize(it));
         let tiles = values.binary(Op::DivCeil, it.count, tile);
         let grid = if !strides {
             let rows = values.binary(Op::DivCeil, tiles, axis);
@@ -64,7 +86,14 @@ impl Shape {
         } else {
             [values.binary(Op::Min, tiles, most), one]
         };
-        Shape { per_invocation, interleaved, reductions, strides, max_groups, grid }
+        Shape {
+            per_invocation,
+            interleaved,
+            reductions,
+            strides,
+            max_groups,
+            grid,
+        }
     }
 }
 
@@ -78,10 +107,16 @@ pub fn interleave(values: &mut Values, body: &Block, counter: Value, copies: u32
     for statement in body {
         for lane in &mut lanes {
             let mut copy = statement.clone();
-            copy.kind.map_operands(&mut |value| values.substitute(value, lane));
+            copy.kind
+                .map_operands(&mut |value| values.substitute(value, lane));
             if let Kind::Load(bound, _)
-            | Kind::Atomic { previous: bound, .. }
-            | Kind::Call { result: Some(bound), .. } = &mut copy.kind
+            | Kind::Atomic {
+                previous: bound, ..
+            }
+            | Kind::Call {
+                result: Some(bound),
+                ..
+            } = &mut copy.kind
             {
                 let fresh = values.bind(values[*bound].ty.clone(), values.loop_depth(*bound));
                 values.copy_name(*bound, fresh);
@@ -94,12 +129,18 @@ pub fn interleave(values: &mut Values, body: &Block, counter: Value, copies: u32
 }
 
 fn is_over_blocks(program: &Program, it: &For) -> bool {
-    let is_directory = |kind: &Kind| kind.place().is_some_and(|place| program.is_directory(place.root));
+    let is_directory = |kind: &Kind| {
+        kind.place()
+            .is_some_and(|place| program.is_directory(place.root))
+    };
     let is_other_loop = |kind: &Kind| match kind {
         Kind::Loop(_, body) => !ir::any(body, is_directory),
         _ => kind.is_loop(),
     };
-    let first = it.body.iter().find(|statement| statement.kind.place().is_some());
+    let first = it
+        .body
+        .iter()
+        .find(|statement| statement.kind.place().is_some());
     it.level() == Some(Level::Invocations)
         && first.is_some_and(|statement| is_directory(&statement.kind))
         && !program.reaches(&it.body, is_other_loop)

@@ -27,8 +27,14 @@ pub struct State {
 }
 
 impl State {
-    pub fn lay_out(program: &Program, plan: &Plan, placement: &mut Placement, shapes: &[Option<Shape>]) -> State {
-        let (mut crossing, mut shared_vars, mut indirect) = (Vec::new(), BTreeSet::new(), Vec::new());
+    pub fn lay_out(
+        program: &Program,
+        plan: &Plan,
+        placement: &mut Placement,
+        shapes: &[Option<Shape>],
+    ) -> State {
+        let (mut crossing, mut shared_vars, mut indirect) =
+            (Vec::new(), BTreeSet::new(), Vec::new());
         // What the host reads back comes first, right behind the panic record, which it reads too.
         ir::visit(&plan.host, &mut |statement| {
             if let Kind::Fetch(values) = &statement.kind {
@@ -37,26 +43,51 @@ impl State {
         });
         for (index, task) in plan.tasks.iter().enumerate() {
             let (body, mut own, mut roots) = match task {
-                Task::Parallel(it, _) => (&it.body, HashSet::from_iter([it.counter]), vec![it.count]),
+                Task::Parallel(it, _) => {
+                    (&it.body, HashSet::from_iter([it.counter]), vec![it.count])
+                }
                 Task::Serial(body, _) => {
-                    let gathered = index.checked_sub(1).and_then(|before| shapes[before].as_ref());
-                    (body, gathered.iter().flat_map(|it| &it.reductions).map(|it| it.total).collect(), Vec::new())
+                    let gathered = index
+                        .checked_sub(1)
+                        .and_then(|before| shapes[before].as_ref());
+                    (
+                        body,
+                        gathered
+                            .iter()
+                            .flat_map(|it| &it.reductions)
+                            .map(|it| it.total)
+                            .collect(),
+                        Vec::new(),
+                    )
                 }
             };
-            if roots.iter().any(|count| placement.is_on_device(&program.values, *count)) {
+            if roots
+                .iter()
+                .any(|count| placement.is_on_device(&program.values, *count))
+            {
                 indirect.push(index);
             }
             let mut declared = HashSet::default();
             ir::visit(body, &mut |statement| {
                 own.extend(statement.kind.bound());
                 roots.extend(statement.kind.operands());
-                match (&statement.kind, statement.kind.place().map(|place| place.root)) {
+                match (
+                    &statement.kind,
+                    statement.kind.place().map(|place| place.root),
+                ) {
                     (Kind::Declare(var), _) => _ = declared.insert(*var),
-                    (_, Some(Root::Var(var))) if !declared.contains(&var) => _ = shared_vars.insert(var),
+                    (_, Some(Root::Var(var))) if !declared.contains(&var) => {
+                        _ = shared_vars.insert(var)
+                    }
                     _ => {}
                 }
             });
-            crossing.extend(placement.sources(&program.values, roots).into_iter().filter(|it| !own.contains(it)));
+            crossing.extend(
+                placement
+                    .sources(&program.values, roots)
+                    .into_iter()
+                    .filter(|it| !own.contains(it)),
+            );
         }
 
         let mut words = ENDED_GROUPS_WORD + 1;
@@ -66,17 +97,55 @@ impl State {
         };
         let mut slots = BTreeMap::new();
         for value in crossing {
-            slots.entry(value).or_insert_with(|| take(program.values[value].ty.words()));
+            slots
+                .entry(value)
+                .or_insert_with(|| take(program.values[value].ty.words()));
         }
         let dispatches = indirect.into_iter().map(|task| (task, take(3))).collect();
-        let unwatched = shared_vars.into_iter().filter(|var| !program.gates.is_watched(*var));
-        let mut vars = HashMap::from_iter(unwatched.map(|var| (var, take(program.vars[var.0].ty.words()))));
-        vars.extend(program.gates.watched.iter().map(|(var, seen)| (*var, slots[seen])));
-        let totals = |shape: &Shape| shape.reductions.iter().map(|it| program.values[it.total].ty.words()).sum::<u32>();
-        let partials = take(shapes.iter().flatten().map(|shape| shape.max_groups * totals(shape)).max().unwrap_or(0));
+        let unwatched = shared_vars
+            .into_iter()
+            .filter(|var| !program.gates.is_watched(*var));
+        let mut vars =
+            HashMap::from_iter(unwatched.map(|var| (var, take(program.vars[var.0].ty.words()))));
+        vars.extend(
+            program
+                .gates
+                .watched
+                .iter()
+                .map(|(var, seen)| (*var, slots[seen])),
+        );
+        let totals = |shape: &Shape| {
+            shape
+                .reductions
+                .iter()
+                .map(|it| program.values[it.total].ty.words())
+                .sum::<u32>()
+        };
+        let partials = take(
+            shapes
+                .iter()
+                .flatten()
+                .map(|shape| shape.max_groups * totals(shape))
+                .max()
+                .unwrap_or(0),
+        );
         // A line that starts within the limit is kept whole.
-        let prints = plan.tasks.iter().any(|task| ir::any(task.body(), Kind::is_print));
-        let log = take(if prints { 2 + limits::PRINTED_WORDS + limits::PRINT_ARGUMENT_WORDS } else { 0 });
-        State { slots, vars, dispatches, partials, log, words }
+        let prints = plan
+            .tasks
+            .iter()
+            .any(|task| ir::any(task.body(), Kind::is_print));
+        let log = take(if prints {
+            2 + limits::PRINTED_WORDS + limits::PRINT_ARGUMENT_WORDS
+        } else {
+            0
+        });
+        State {
+            slots,
+            vars,
+            dispatches,
+            partials,
+            log,
+            words,
+        }
     }
 }

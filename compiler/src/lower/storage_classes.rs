@@ -20,26 +20,46 @@ struct Usage {
 }
 
 /// Returns the variables that are declared outside the loops over threads.
-pub fn assign(program: &mut Program, body: &mut Block, notes: &mut Vec<(Span, String)>) -> Vec<Var> {
+pub fn assign(
+    program: &mut Program,
+    body: &mut Block,
+    notes: &mut Vec<(Span, String)>,
+) -> Vec<Var> {
     let (mut usages, mut own) = (BTreeMap::new(), BTreeMap::new());
     survey(program, body, None, &mut usages);
     for (&var, usage) in usages.iter().filter(|(_, usage)| usage.written_by_threads) {
         let depth = usage.own_indices[0].filter(|&depth| {
             usage.own_indices.iter().all(|it| *it == Some(depth))
-                && usage.fills.iter().all(|it| repeated(&program.values, *it, depth).is_some())
+                && usage
+                    .fills
+                    .iter()
+                    .all(|it| repeated(&program.values, *it, depth).is_some())
         });
         let variable = &mut program.vars[var.0];
         if matches!(variable.ty, Ty::Array(..)) && !variable.name.starts_with('_') {
-            let home = if depth.is_some() { "registers: each thread uses its own element" } else { "shared memory" };
-            notes.push((usage.declared_at, format!("`{}` lives in {home}", variable.name)));
+            let home = if depth.is_some() {
+                "registers: each thread uses its own element"
+            } else {
+                "shared memory"
+            };
+            notes.push((
+                usage.declared_at,
+                format!("`{}` lives in {home}", variable.name),
+            ));
         }
         variable.is_shared = depth.is_none();
         if let Some(depth) = depth {
-            let (threads, element) =
-                (0..depth).fold((1, variable.ty.clone()), |(threads, ty), _| (threads * ty.arity(), ty.part(0)));
+            let (threads, element) = (0..depth)
+                .fold((1, variable.ty.clone()), |(threads, ty), _| {
+                    (threads * ty.arity(), ty.part(0))
+                });
             // An invocation stands in for one thread in each round.
             let rounds = threads.div_ceil(GROUP_SIZE);
-            variable.ty = if rounds == 1 { element } else { Ty::Array(element.into(), rounds) };
+            variable.ty = if rounds == 1 {
+                element
+            } else {
+                Ty::Array(element.into(), rounds)
+            };
             own.insert(var, (depth, rounds));
         }
     }
@@ -47,31 +67,55 @@ pub fn assign(program: &mut Program, body: &mut Block, notes: &mut Vec<(Span, St
     usages.into_keys().collect()
 }
 
-fn survey(program: &Program, block: &[Statement], threads: Option<&For>, usages: &mut BTreeMap<Var, Usage>) {
+fn survey(
+    program: &Program,
+    block: &[Statement],
+    threads: Option<&For>,
+    usages: &mut BTreeMap<Var, Usage>,
+) {
     for Statement { kind, span } in block {
         if let (Kind::Declare(var), None) = (kind, threads) {
             usages.insert(
                 *var,
-                Usage { declared_at: *span, written_by_threads: false, own_indices: Vec::new(), fills: Vec::new() },
+                Usage {
+                    declared_at: *span,
+                    written_by_threads: false,
+                    own_indices: Vec::new(),
+                    fills: Vec::new(),
+                },
             );
-        } else if let Some(place @ Place { root: Root::Var(var), path }) = kind.place()
+        } else if let Some(
+            place @ Place {
+                root: Root::Var(var),
+                path,
+            },
+        ) = kind.place()
             && let Some(usage) = usages.get_mut(var)
         {
             let is_scan = matches!(kind, Kind::Atomic { .. }) && threads.is_some_and(For::scans);
-            usage.written_by_threads |= threads.is_some() && !is_scan && !matches!(kind, Kind::Load(..));
+            usage.written_by_threads |=
+                threads.is_some() && !is_scan && !matches!(kind, Kind::Load(..));
             match (kind, threads) {
                 (Kind::Store(_, value), None) if path.is_empty() => usage.fills.push(*value),
                 (Kind::Atomic { .. }, _) | (_, None) => usage.own_indices.push(None),
-                (_, Some(threads)) => usage.own_indices.push(own_indices(program, threads.counter, place)),
+                (_, Some(threads)) => {
+                    usage
+                        .own_indices
+                        .push(own_indices(program, threads.counter, place))
+                }
             }
         }
-        kind.blocks().into_iter().for_each(|inner| survey(program, inner, kind.as_threads().or(threads), usages));
+        kind.blocks()
+            .into_iter()
+            .for_each(|inner| survey(program, inner, kind.as_threads().or(threads), usages));
     }
 }
 
 /// `[t]` is one, and `[t / n][t % n]` for rows of `n` is two.
 fn own_indices(program: &Program, thread: Value, place: &Place) -> Option<usize> {
-    let (values, Ty::Array(row, _)) = (&program.values, program.root_type(place.root)) else { return None };
+    let (values, Ty::Array(row, _)) = (&program.values, program.root_type(place.root)) else {
+        return None;
+    };
     let is = |index: Value, op: Op| {
         values[index].op == op
             && values[index].operands[0] == thread
@@ -79,7 +123,9 @@ fn own_indices(program: &Program, thread: Value, place: &Place) -> Option<usize>
     };
     match place.path[..] {
         [Step::Index(index), ..] if index == thread => Some(1),
-        [Step::Index(row), Step::Index(column), ..] if is(row, Op::Div) && is(column, Op::Rem) => Some(2),
+        [Step::Index(row), Step::Index(column), ..] if is(row, Op::Div) && is(column, Op::Rem) => {
+            Some(2)
+        }
         _ => None,
     }
 }
@@ -92,7 +138,10 @@ fn drop_own_indices(
     own: &BTreeMap<Var, (usize, u32)>,
 ) {
     for Statement { kind, .. } in block {
-        if let Some(&Place { root: Root::Var(var), .. }) = kind.place()
+        if let Some(&Place {
+            root: Root::Var(var),
+            ..
+        }) = kind.place()
             && let Some(&(depth, rounds)) = own.get(&var)
         {
             let values = &mut program.values;
@@ -105,15 +154,22 @@ fn drop_own_indices(
                 };
             } else if let (Some(place), Some(thread)) = (kind.place_mut(), thread) {
                 let size = values.usize(GROUP_SIZE);
-                place.path.splice(..depth, (rounds > 1).then(|| Step::Index(values.binary(Op::Div, thread, size))));
+                place.path.splice(
+                    ..depth,
+                    (rounds > 1).then(|| Step::Index(values.binary(Op::Div, thread, size))),
+                );
             }
         }
         let thread = kind.as_threads().map(|it| it.counter).or(thread);
-        kind.blocks_mut().into_iter().for_each(|inner| drop_own_indices(program, inner, thread, own));
+        kind.blocks_mut()
+            .into_iter()
+            .for_each(|inner| drop_own_indices(program, inner, thread, own));
     }
 }
 
 /// The element that lies so many levels down in an array that repeats it.
 fn repeated(values: &Values, array: Value, depth: usize) -> Option<Value> {
-    (0..depth).try_fold(array, |it, _| (values[it].op == Op::Repeat).then(|| values[it].operands[0]))
+    (0..depth).try_fold(array, |it, _| {
+        (values[it].op == Op::Repeat).then(|| values[it].operands[0])
+    })
 }

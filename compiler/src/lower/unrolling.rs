@@ -12,7 +12,9 @@ const MOST_STATEMENTS: u32 = 8192;
 
 pub fn pays(program: &Program, body: &[Statement]) -> bool {
     let is_fixed = |kind: &Kind| matches!(kind, Kind::For(it) if it.parallel.is_none() && program.values.fixed(it.count).is_some());
-    ir::any(body, |kind| is_fixed(kind) && ir::any(kind.blocks()[0], is_fixed)) && written_out(program, body).is_some()
+    ir::any(body, |kind| {
+        is_fixed(kind) && ir::any(kind.blocks()[0], is_fixed)
+    }) && written_out(program, body).is_some()
 }
 
 /// The statements that the block comes to, unless they may be too many.
@@ -23,18 +25,39 @@ fn written_out(program: &Program, block: &[Statement]) -> Option<u32> {
             // The driver may work out a length that is not known here.
             Kind::Loop(..) => return None,
             Kind::For(it) => match values.fixed(it.count) {
-                Some(count) => (1, if it.parallel.is_some() { count.div_ceil(GROUP_SIZE) } else { count }),
+                Some(count) => (
+                    1,
+                    if it.parallel.is_some() {
+                        count.div_ceil(GROUP_SIZE)
+                    } else {
+                        count
+                    },
+                ),
                 None => {
                     let sources = values.reachable([it.count], |_| false);
-                    sources.iter().any(|it| matches!(values[*it].op, Op::Read(..))).then_some((1, 1))?
+                    sources
+                        .iter()
+                        .any(|it| matches!(values[*it].op, Op::Read(..)))
+                        .then_some((1, 1))?
                 }
             },
-            Kind::Call { function, .. } => (1 + written_out(program, &program.functions[*function].body)?, 0),
+            Kind::Call { function, .. } => (
+                1 + written_out(program, &program.functions[*function].body)?,
+                0,
+            ),
             Kind::Store(_, value) => (values[*value].ty.words(), 0),
             Kind::Let(_) => (0, 0),
             _ => (1, 1),
         };
-        let inside = kind.blocks().into_iter().map(|inner| written_out(program, inner)).sum::<Option<u32>>()?;
-        Some(sum.saturating_add(own).saturating_add(inside.saturating_mul(copies))).filter(|it| *it <= MOST_STATEMENTS)
+        let inside = kind
+            .blocks()
+            .into_iter()
+            .map(|inner| written_out(program, inner))
+            .sum::<Option<u32>>()?;
+        Some(
+            sum.saturating_add(own)
+                .saturating_add(inside.saturating_mul(copies)),
+        )
+        .filter(|it| *it <= MOST_STATEMENTS)
     })
 }

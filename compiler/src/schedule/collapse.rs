@@ -6,23 +6,44 @@ use crate::types::Ty;
 
 /// Merges a loop with the one inside it, and says so. What has to come before the loop goes into `before`.
 pub fn outermost_two(program: &mut Program, outer: &mut For, before: &mut Block) -> (Span, String) {
-    let Some(Statement { kind: Kind::For(inner), span }) = outer.body.pop() else {
+    let Some(Statement {
+        kind: Kind::For(inner),
+        span,
+    }) = outer.body.pop()
+    else {
         unreachable!("only a perfect nest is collapsed");
     };
     let values = &mut program.values;
     let fits = values.test(Op::ProductFits, outer.count, inner.count);
     if values.bits(fits) != Some(1) {
-        before.push(Kind::Check(fits, Message::new("these loops have more than 2^32 iterations together")).at(span));
+        before.push(
+            Kind::Check(
+                fits,
+                Message::new("these loops have more than 2^32 iterations together"),
+            )
+            .at(span),
+        );
     }
 
     let counter = values.bind(Ty::USIZE, values.loop_depth(outer.counter));
-    let (row, column) = (values.binary(Op::Div, counter, inner.count), values.binary(Op::Rem, counter, inner.count));
+    let (row, column) = (
+        values.binary(Op::Div, counter, inner.count),
+        values.binary(Op::Rem, counter, inner.count),
+    );
     values.copy_name(outer.counter, row);
     values.copy_name(inner.counter, column);
     outer.body.extend(inner.body);
-    values
-        .substitute_in(&mut outer.body, &mut Substitution::from_iter([(outer.counter, row), (inner.counter, column)]));
-    (outer.label, outer.counter, outer.count) =
-        (inner.label, counter, values.binary(Op::Mul, outer.count, inner.count));
-    (span, "this loop is parallel too, merged with the one around it".into())
+    values.substitute_in(
+        &mut outer.body,
+        &mut Substitution::from_iter([(outer.counter, row), (inner.counter, column)]),
+    );
+    (outer.label, outer.counter, outer.count) = (
+        inner.label,
+        counter,
+        values.binary(Op::Mul, outer.count, inner.count),
+    );
+    (
+        span,
+        "this loop is parallel too, merged with the one around it".into(),
+    )
 }

@@ -21,7 +21,9 @@ const LONGEST_RUN: usize = 12;
 
 pub fn fuse_loops(program: &mut Program) {
     let mut loops = 0;
-    ir::visit(&program.body, &mut |statement| loops += usize::from(statement.kind.is_parallel()));
+    ir::visit(&program.body, &mut |statement| {
+        loops += usize::from(statement.kind.is_parallel())
+    });
     if loops > 1 {
         let (placement, mut body) = (Placement::of(program), std::mem::take(&mut program.body));
         Fuser { program, placement }.block(&mut body, &mut Facts::default());
@@ -60,7 +62,11 @@ impl Fuser<'_> {
         let mut open: Option<Run> = None;
         for mut statement in std::mem::take(block) {
             if statement.kind.is_parallel() {
-                if open.as_mut().and_then(|run| facts.scoped(|facts| self.join(run, &statement, facts))).is_none() {
+                if open
+                    .as_mut()
+                    .and_then(|run| facts.scoped(|facts| self.join(run, &statement, facts)))
+                    .is_none()
+                {
                     self.close(open.replace(Run::from(statement)), block, facts);
                 }
             } else if let Some(run) = open.as_mut().filter(|_| self.is_movable(&statement)) {
@@ -81,12 +87,19 @@ impl Fuser<'_> {
     }
 
     fn is_movable(&self, statement: &Statement) -> bool {
-        !statement.kind.escapes() && !self.program.reaches(from_ref(statement), |it| it.is_loop() || it.is_print())
+        !statement.kind.escapes()
+            && !self
+                .program
+                .reaches(from_ref(statement), |it| it.is_loop() || it.is_print())
     }
 
     /// Adds a loop to the run, or leaves the run as it is. `facts` are those before the run.
     fn join(&mut self, run: &mut Run, next: &Statement, facts: &mut Facts) -> Option<()> {
-        if run.loops == LONGEST_RUN || ![&run.fused, next].into_iter().all(|it| merging::is_plain(self.program, it)) {
+        if run.loops == LONGEST_RUN
+            || ![&run.fused, next]
+                .into_iter()
+                .all(|it| merging::is_plain(self.program, it))
+        {
             return None;
         }
         if run.judged.is_none() {
@@ -96,12 +109,19 @@ impl Fuser<'_> {
         let run_can_fail = first.can_fail || run.apart.iter().any(|it| it.kind.is_check());
         let clearing = self.clear(run, run_can_fail, next)?;
 
-        run.before.iter().chain(&clearing.before).for_each(|it| facts.pass(&self.program.values, &it.kind));
+        run.before
+            .iter()
+            .chain(&clearing.before)
+            .for_each(|it| facts.pass(&self.program.values, &it.kind));
         let second = facts.scoped(|facts| {
-            clearing.checks.iter().for_each(|it| facts.pass(&self.program.values, &it.kind));
+            clearing
+                .checks
+                .iter()
+                .for_each(|it| facts.pass(&self.program.values, &it.kind));
             merging::judge(self.program, next, facts)
         })?;
-        let Merged { mut fused, counts } = merging::merge(self.program, [(&run.fused, first), (next, &second)])?;
+        let Merged { mut fused, counts } =
+            merging::merge(self.program, [(&run.fused, first), (next, &second)])?;
 
         let mut conditions = run.conditions.clone();
         conditions.extend(clearing.checks.iter().filter_map(|it| match it.kind {
@@ -109,21 +129,34 @@ impl Fuser<'_> {
             _ => None,
         }));
         for counts in counts {
-            facts.scoped(|facts| self.equate(counts.pair, counts.may_be_equal, &mut conditions, facts))?;
+            facts.scoped(|facts| {
+                self.equate(counts.pair, counts.may_be_equal, &mut conditions, facts)
+            })?;
         }
         // This leaves the very facts that `parallelise` will have.
         let guard = self.guard(&conditions);
-        facts.enter(&self.program.values, &Kind::If(guard, Vec::new(), Vec::new()), 0);
-        let judged = merging::judge(self.program, &fused, facts).filter(|it| it.costs_no_more(first, &second))?;
+        facts.enter(
+            &self.program.values,
+            &Kind::If(guard, Vec::new(), Vec::new()),
+            0,
+        );
+        let judged = merging::judge(self.program, &fused, facts)
+            .filter(|it| it.costs_no_more(first, &second))?;
 
-        merging::note(&mut fused, next.span, conditions.len() > run.conditions.len());
+        merging::note(
+            &mut fused,
+            next.span,
+            conditions.len() > run.conditions.len(),
+        );
         if conditions.is_empty() {
             run.apart = vec![fused.clone()];
         } else {
-            run.apart.extend(clearing.checks.into_iter().chain([next.clone()]));
+            run.apart
+                .extend(clearing.checks.into_iter().chain([next.clone()]));
         }
         run.before.extend(clearing.before);
-        (run.fused, run.conditions, run.behind, run.judged) = (fused, conditions, clearing.behind, Some(judged));
+        (run.fused, run.conditions, run.behind, run.judged) =
+            (fused, conditions, clearing.behind, Some(judged));
         run.loops += 1;
         Some(())
     }
@@ -131,13 +164,26 @@ impl Fuser<'_> {
     fn clear(&mut self, run: &Run, run_can_fail: bool, next: &Statement) -> Option<Clearing> {
         let program = &*self.program;
         let (loops, mut behind) = (Footprint::of(program, &run.apart), Footprint::default());
-        let (mut clearing, mut is_guarded) = (Clearing::default(), run.apart.iter().any(|it| it.kind.is_check()));
+        let (mut clearing, mut is_guarded) = (
+            Clearing::default(),
+            run.apart.iter().any(|it| it.kind.is_check()),
+        );
         for statement in &run.behind {
-            let (own, fails) = (Footprint::of(program, from_ref(statement)), can_fail(program, from_ref(statement)));
-            let indexes = |kind: &Kind| kind.place().is_some_and(|place| place.indices().next().is_some());
+            let (own, fails) = (
+                Footprint::of(program, from_ref(statement)),
+                can_fail(program, from_ref(statement)),
+            );
+            let indexes = |kind: &Kind| {
+                kind.place()
+                    .is_some_and(|place| place.indices().next().is_some())
+            };
             let is_free = loops.commutes_with(&own) && behind.commutes_with(&own);
             match statement.kind {
-                Kind::Check(ok, _) if is_free && run_can_fail && !self.placement.is_on_device(&program.values, ok) => {
+                Kind::Check(ok, _)
+                    if is_free
+                        && run_can_fail
+                        && !self.placement.is_on_device(&program.values, ok) =>
+                {
                     clearing.checks.push(statement.clone());
                     is_guarded = true;
                 }
@@ -152,14 +198,25 @@ impl Fuser<'_> {
                 }
             }
         }
-        behind.commutes_with(&Footprint::of(program, from_ref(next))).then_some(clearing)
+        behind
+            .commutes_with(&Footprint::of(program, from_ref(next)))
+            .then_some(clearing)
     }
 
     /// Proves two counts equal, or makes that a condition.
-    fn equate(&mut self, [a, b]: [Value; 2], ask: bool, conditions: &mut Vec<Value>, facts: &mut Facts) -> Option<()> {
+    fn equate(
+        &mut self,
+        [a, b]: [Value; 2],
+        ask: bool,
+        conditions: &mut Vec<Value>,
+        facts: &mut Facts,
+    ) -> Option<()> {
         let (guard, values) = (self.guard(conditions), &mut self.program.values);
         facts.enter(values, &Kind::If(guard, Vec::new(), Vec::new()), 0);
-        let (bounds, equal) = ([(a, b), (b, a)].map(|(a, b)| values.test(Op::Le, a, b)), values.test(Op::Eq, a, b));
+        let (bounds, equal) = (
+            [(a, b), (b, a)].map(|(a, b)| values.test(Op::Le, a, b)),
+            values.test(Op::Eq, a, b),
+        );
         if bounds.iter().all(|it| facts.proves(values, *it)) {
             return Some(());
         }
@@ -170,31 +227,55 @@ impl Fuser<'_> {
 
     fn guard(&mut self, conditions: &[Value]) -> Value {
         let values = &mut self.program.values;
-        conditions.iter().fold(values.bool(true), |all, it| values.binary(Op::And, all, *it))
+        conditions.iter().fold(values.bool(true), |all, it| {
+            values.binary(Op::And, all, *it)
+        })
     }
 
     fn close(&mut self, run: Option<Run>, block: &mut Block, facts: &mut Facts) {
-        let Some(Run { before, fused, conditions, apart, behind, .. }) = run else { return };
+        let Some(Run {
+            before,
+            fused,
+            conditions,
+            apart,
+            behind,
+            ..
+        }) = run
+        else {
+            return;
+        };
         let start = block.len();
         block.extend(before);
         if conditions.is_empty() {
             block.push(fused);
         } else {
             // The race check of later loops may count on these, and it learns nothing from inside an `if`.
-            let teaches =
-                |it: &&Statement| matches!(it.kind, Kind::Check(ok, _) if self.program.values[ok].op != Op::Or);
-            let (again, span) = (Vec::from_iter(apart.iter().filter(teaches).cloned()), fused.span);
+            let teaches = |it: &&Statement| matches!(it.kind, Kind::Check(ok, _) if self.program.values[ok].op != Op::Or);
+            let (again, span) = (
+                Vec::from_iter(apart.iter().filter(teaches).cloned()),
+                fused.span,
+            );
             block.push(Kind::If(self.guard(&conditions), vec![fused], apart).at(span));
             block.extend(again);
         }
         block.extend(behind);
-        block[start..].iter().for_each(|it| facts.pass(&self.program.values, &it.kind));
+        block[start..]
+            .iter()
+            .for_each(|it| facts.pass(&self.program.values, &it.kind));
     }
 }
 
 impl From<Statement> for Run {
     fn from(first: Statement) -> Run {
         let (before, conditions, behind) = Default::default();
-        Run { before, apart: vec![first.clone()], fused: first, conditions, behind, judged: None, loops: 1 }
+        Run {
+            before,
+            apart: vec![first.clone()],
+            fused: first,
+            conditions,
+            behind,
+            judged: None,
+            loops: 1,
+        }
     }
 }

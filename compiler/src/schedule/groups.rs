@@ -11,12 +11,24 @@ use crate::ir::{self, Block, For, Kind, Level, Poly, Program, Statement, Value, 
 /// that bear it run in order.
 pub fn claim_nest(values: &Values, it: &mut For) -> Vec<Value> {
     let (level, mut counters, mut body) = (it.level(), Vec::new(), &it.body);
-    while let Some((Statement { kind: Kind::For(inner), .. }, first)) = body.split_last() {
+    while let Some((
+        Statement {
+            kind: Kind::For(inner),
+            ..
+        },
+        first,
+    )) = body.split_last()
+    {
         let never_empty = values.fixed(inner.count).is_some_and(|count| count > 0);
-        let can_move_in =
-            |it: &Statement| matches!(it.kind, Kind::Let(_)) || (never_empty && matches!(it.kind, Kind::Check(..)));
+        let can_move_in = |it: &Statement| {
+            matches!(it.kind, Kind::Let(_)) || (never_empty && matches!(it.kind, Kind::Check(..)))
+        };
         let is_steady = values.loop_depth(inner.count) < values.loop_depth(it.counter);
-        if inner.level() != level || !is_steady || inner.early_exit().is_some() || !first.iter().all(can_move_in) {
+        if inner.level() != level
+            || !is_steady
+            || inner.early_exit().is_some()
+            || !first.iter().all(can_move_in)
+        {
             break;
         }
         counters.push(inner.counter);
@@ -38,25 +50,42 @@ pub fn parallelise_threads(
     facts: &mut Facts,
     before: &mut Block,
 ) -> Result<()> {
-    let (mut errors, mut notes, depth) = (Vec::new(), Vec::new(), program.values.loop_depth(groups.counter));
+    let (mut errors, mut notes, depth) = (
+        Vec::new(),
+        Vec::new(),
+        program.values.loop_depth(groups.counter),
+    );
     facts.scoped(|facts| walk(program, &mut groups.body, facts, &mut errors));
     let no_groups = vec![-Poly::from(groups.count)];
-    ir::rewrite(&mut groups.body, &mut |mut statement, block| match &mut statement.kind {
-        Kind::Require(alternatives, _) => {
-            alternatives.retain(|all| all.iter().flat_map(Poly::atoms).all(|it| program.values.loop_depth(it) < depth));
-            if alternatives.is_empty() {
-                let help = "whether two threads meet here depends on the group; mark the loop #[independent] if you know that none do";
-                errors.push(Diagnostic::new(statement.span, DEPENDENT, help));
+    ir::rewrite(
+        &mut groups.body,
+        &mut |mut statement, block| match &mut statement.kind {
+            Kind::Require(alternatives, _) => {
+                alternatives.retain(|all| {
+                    all.iter()
+                        .flat_map(Poly::atoms)
+                        .all(|it| program.values.loop_depth(it) < depth)
+                });
+                if alternatives.is_empty() {
+                    let help = "whether two threads meet here depends on the group; mark the loop #[independent] if you know that none do";
+                    errors.push(Diagnostic::new(statement.span, DEPENDENT, help));
+                }
+                alternatives.push(no_groups.clone());
+                before.push(statement);
             }
-            alternatives.push(no_groups.clone());
-            before.push(statement);
-        }
-        Kind::For(For { parallel: Some(threads), .. }) if threads.level == Level::Threads => {
-            notes.append(&mut threads.notes);
-            block.push(statement);
-        }
-        _ => block.push(statement),
-    });
-    groups.parallel.iter_mut().for_each(|parallel| parallel.notes.append(&mut notes));
+            Kind::For(For {
+                parallel: Some(threads),
+                ..
+            }) if threads.level == Level::Threads => {
+                notes.append(&mut threads.notes);
+                block.push(statement);
+            }
+            _ => block.push(statement),
+        },
+    );
+    groups
+        .parallel
+        .iter_mut()
+        .for_each(|parallel| parallel.notes.append(&mut notes));
     errors.into_iter().next().map_or(Ok(()), Err)
 }

@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 use crate::analysis::uses::{PartsRead, Uses};
 use crate::diagnostic::Span;
 use crate::ir::scratch;
-use crate::ir::{self, Block, Combine, For, Kind, Message, Op, Place, Program, Root, Statement, Step, Value};
+use crate::ir::{
+    self, Block, Combine, For, Kind, Message, Op, Place, Program, Root, Statement, Step, Value,
+};
 use crate::types::{Scalar, Ty};
 
 /// The parts of a note. All start at zero and only grow, so the first is kept inverted, and the writer counts from 1.
@@ -23,16 +25,23 @@ pub fn watch(program: &mut Program, it: &mut For, span: Span, before: &mut Block
     let (written, depth) = (it.outer_writes(), program.values.loop_depth(it.counter));
     let (mut notes, mut after) = (BTreeMap::new(), Vec::new());
     ir::visit(&it.body.clone(), &mut |Statement { kind, .. }| {
-        if let Some(Place { root, .. }) =
-            kind.place().filter(|place| place.indices().any(|it| program.values.loop_depth(it) >= depth))
-            && written.contains(root)
+        if let Some(Place { root, .. }) = kind.place().filter(|place| {
+            place
+                .indices()
+                .any(|it| program.values.loop_depth(it) >= depth)
+        }) && written.contains(root)
         {
-            notes.entry(*root).or_insert_with(|| open(program, it, *root, span, before, &mut after));
+            notes
+                .entry(*root)
+                .or_insert_with(|| open(program, it, *root, span, before, &mut after));
         }
     });
 
     let (uses, mut known) = (Uses::of(program, &it.body), PartsRead::default());
-    let (number, one) = (program.values.cast(it.counter, Scalar::U32), program.values.word(1));
+    let (number, one) = (
+        program.values.cast(it.counter, Scalar::U32),
+        program.values.word(1),
+    );
     let marks = [
         (FIRST, program.values.unary(Op::Not, number)),
         (LAST, number),
@@ -43,11 +52,18 @@ pub fn watch(program: &mut Program, it: &mut For, span: Span, before: &mut Block
             Kind::Load(value, place) if notes.contains_key(&place.root) => {
                 let parts = uses.parts_read(program, *value, &mut known).into_iter();
                 (
-                    parts.map(|part| Place { root: place.root, path: [&place.path[..], &part].concat() }).collect(),
+                    parts
+                        .map(|part| Place {
+                            root: place.root,
+                            path: [&place.path[..], &part].concat(),
+                        })
+                        .collect(),
                     &marks[..2],
                 )
             }
-            Kind::Store(place, _) if notes.contains_key(&place.root) => (vec![place.clone()], &marks[..]),
+            Kind::Store(place, _) if notes.contains_key(&place.root) => {
+                (vec![place.clone()], &marks[..])
+            }
             _ => (Vec::new(), &marks[..]),
         };
         for place in touched {
@@ -55,7 +71,15 @@ pub fn watch(program: &mut Program, it: &mut For, span: Span, before: &mut Block
                 for &(part, value) in marks {
                     let place = scratch::element(notes[&place.root], scalar).then(Step::Part(part));
                     let previous = program.values.bind(Ty::U32, depth);
-                    block.push(Kind::Atomic { place, op: Combine::Max, value, previous }.at(statement.span));
+                    block.push(
+                        Kind::Atomic {
+                            place,
+                            op: Combine::Max,
+                            value,
+                            previous,
+                        }
+                        .at(statement.span),
+                    );
                 }
             }
         }
@@ -65,15 +89,37 @@ pub fn watch(program: &mut Program, it: &mut For, span: Span, before: &mut Block
 }
 
 /// Makes the notes on one buffer or variable, with the loops that clear and examine them.
-fn open(program: &mut Program, it: &For, root: Root, span: Span, before: &mut Block, after: &mut Block) -> Root {
-    let (whole, name) = (program.root_type(root), program.describe(&Place { root, path: Vec::new() }));
+fn open(
+    program: &mut Program,
+    it: &For,
+    root: Root,
+    span: Span,
+    before: &mut Block,
+    after: &mut Block,
+) -> Root {
+    let (whole, name) = (
+        program.root_type(root),
+        program.describe(&Place {
+            root,
+            path: Vec::new(),
+        }),
+    );
     let (elements, each) = match whole {
-        Ty::Slice(_) | Ty::Array(..) => (scratch::extent(program, root, &whole), size(&whole.part(0))),
+        Ty::Slice(_) | Ty::Array(..) => {
+            (scratch::extent(program, root, &whole), size(&whole.part(0)))
+        }
         _ => (program.values.usize(1), size(&whole)),
     };
     let (each, ty) = (program.values.usize(each), Ty::Array(Ty::U32.into(), 3));
     let len = program.values.binary(Op::Mul, elements, each);
-    let notes = scratch::allocate(program, &format!("touches_of_{name}"), ty.clone(), len, span, before);
+    let notes = scratch::allocate(
+        program,
+        &format!("touches_of_{name}"),
+        ty.clone(),
+        len,
+        span,
+        before,
+    );
     let zero = program.values.word(0);
     let blank = program.values.op(Op::Repeat, ty.clone(), &[zero]);
     before.push(scratch::each(program, it, len, (span, NOTE), |_, at| {
@@ -103,7 +149,12 @@ fn scalars(program: &mut Program, place: &Place) -> Vec<Value> {
     let values = &mut program.values;
     for step in &place.path {
         let skipped = match *step {
-            Step::Part(index) => values.usize(ty.parts().take(index as usize).map(|part| size(&part)).sum()),
+            Step::Part(index) => values.usize(
+                ty.parts()
+                    .take(index as usize)
+                    .map(|part| size(&part))
+                    .sum(),
+            ),
             Step::Index(index) => {
                 let stride = values.usize(size(&ty.part(0)));
                 values.binary(Op::Mul, index, stride)
@@ -112,5 +163,8 @@ fn scalars(program: &mut Program, place: &Place) -> Vec<Value> {
         (first, ty) = (values.binary(Op::Add, first, skipped), step.within(&ty));
     }
     let offsets = Vec::from_iter((0..size(&ty)).map(|offset| values.usize(offset)));
-    offsets.into_iter().map(|offset| values.binary(Op::Add, first, offset)).collect()
+    offsets
+        .into_iter()
+        .map(|offset| values.binary(Op::Add, first, offset))
+        .collect()
 }

@@ -18,7 +18,8 @@ use crate::diagnostic::Span;
 use crate::hash::HashSet;
 use crate::ir::updates::guards_overflow;
 use crate::ir::{
-    self, Block, Demand, For, Kind, Label, Level, Op, Parallel, Program, Root, Statement, Substitution, Value, Values,
+    self, Block, Demand, For, Kind, Label, Level, Op, Parallel, Program, Root, Statement,
+    Substitution, Value, Values,
 };
 use crate::target;
 
@@ -51,17 +52,18 @@ pub struct Counts {
 }
 
 fn as_loop(statement: &Statement) -> &For {
-    let Kind::For(it) = &statement.kind else { unreachable!("only loops are merged") };
+    let Kind::For(it) = &statement.kind else {
+        unreachable!("only loops are merged")
+    };
     it
 }
 
 /// Whether the race check alone decides about the loop, and the order of its effects cannot be seen.
 pub fn is_plain(program: &Program, statement: &Statement) -> bool {
     let it = as_loop(statement);
-    it.parallel
-        .as_ref()
-        .is_some_and(|parallel| parallel.level == Level::Invocations && parallel.demand != Demand::Trust)
-        && it.early_exit().is_none()
+    it.parallel.as_ref().is_some_and(|parallel| {
+        parallel.level == Level::Invocations && parallel.demand != Demand::Trust
+    }) && it.early_exit().is_none()
         && !program.reaches(&it.body, Kind::is_print)
 }
 
@@ -72,7 +74,11 @@ pub fn judge(program: &Program, statement: &Statement, facts: &mut Facts) -> Opt
         facts.enter(&program.values, &statement.kind, 0);
         accesses::of_loop(program, it, facts)
     });
-    if accesses.list.iter().any(|access| matches!(access.effect, Effect::Ticket(..))) {
+    if accesses
+        .list
+        .iter()
+        .any(|access| matches!(access.effect, Effect::Ticket(..)))
+    {
         return None;
     }
     let mut judge = Judge::new(program, it, &accesses, Demand::Nothing);
@@ -80,25 +86,45 @@ pub fn judge(program: &Program, statement: &Statement, facts: &mut Facts) -> Opt
     let levels = judge.collapsible(it, &verdict);
 
     // Whether a reduction overflows is checked after the loop.
-    let reduced = HashSet::<Value>::from_iter(accesses.list.iter().filter_map(|access| match access.effect {
-        Effect::Update(value, _) if verdict.shared.contains(&value) && access.place.indices().next().is_none() => {
-            Some(accesses.updates[&value].old)
-        }
-        _ => None,
-    }));
+    let reduced =
+        HashSet::<Value>::from_iter(accesses.list.iter().filter_map(
+            |access| match access.effect {
+                Effect::Update(value, _)
+                    if verdict.shared.contains(&value)
+                        && access.place.indices().next().is_none() =>
+                {
+                    Some(accesses.updates[&value].old)
+                }
+                _ => None,
+            },
+        ));
     let mut can_fail = !verdict.conditions.is_empty();
     ir::visit(&it.body, &mut |statement| {
         can_fail |= match &statement.kind {
-            kind @ Kind::Check(ok, _) if guards_overflow(program, kind) => {
-                !program.values[*ok].operands.iter().any(|it| reduced.contains(it))
-            }
+            kind @ Kind::Check(ok, _) if guards_overflow(program, kind) => !program.values[*ok]
+                .operands
+                .iter()
+                .any(|it| reduced.contains(it)),
             Kind::If(..) | Kind::Block(..) | Kind::For(_) => false,
             _ => self::can_fail(program, from_ref(statement)),
         }
     });
-    let conditions = verdict.conditions.into_iter().map(|(condition, ..)| condition).collect();
-    let shared = verdict.shared.iter().map(|stored| accesses.updates[stored].old).collect();
-    Some(Judged { shared, conditions, levels, can_fail })
+    let conditions = verdict
+        .conditions
+        .into_iter()
+        .map(|(condition, ..)| condition)
+        .collect();
+    let shared = verdict
+        .shared
+        .iter()
+        .map(|stored| accesses.updates[stored].old)
+        .collect();
+    Some(Judged {
+        shared,
+        conditions,
+        levels,
+        can_fail,
+    })
 }
 
 impl Judged {
@@ -111,18 +137,31 @@ impl Judged {
     }
 }
 
-pub fn merge(program: &mut Program, [(a, first), (b, second)]: [(&Statement, &Judged); 2]) -> Option<Merged> {
+pub fn merge(
+    program: &mut Program,
+    [(a, first), (b, second)]: [(&Statement, &Judged); 2],
+) -> Option<Merged> {
     let (levels, loops) = (first.levels.max(second.levels), [a, b].map(as_loop));
-    if (first.can_fail && second.can_fail) || loops.iter().any(|it| perfect_nest(&program.values, it).len() < levels) {
+    if (first.can_fail && second.can_fail)
+        || loops
+            .iter()
+            .any(|it| perfect_nest(&program.values, it).len() < levels)
+    {
         return None;
     }
-    let [ours, theirs] = loops.map(|it| Vec::from_iter(std::iter::successors(Some(it), inner).take(levels + 1)));
+    let [ours, theirs] =
+        loops.map(|it| Vec::from_iter(std::iter::successors(Some(it), inner).take(levels + 1)));
     if holds_loops(program, theirs[levels]) {
         return None;
     }
 
     let (mut fused, mut added) = (loops[0].clone(), loops[1].clone());
-    let mut counters = Substitution::from_iter(theirs.iter().zip(&ours).map(|(b, a)| (b.counter, a.counter)));
+    let mut counters = Substitution::from_iter(
+        theirs
+            .iter()
+            .zip(&ours)
+            .map(|(b, a)| (b.counter, a.counter)),
+    );
     program.values.substitute_in(&mut added.body, &mut counters);
     let saves_traffic = !elements(program, &fused).is_disjoint(&elements(program, &added));
     if holds_loops(program, ours[levels]) && !saves_traffic {
@@ -130,32 +169,60 @@ pub fn merge(program: &mut Program, [(a, first), (b, second)]: [(&Statement, &Ju
     }
     let counts = Vec::from_iter(ours.iter().zip(&theirs).map(|(a, b)| {
         let [ours, theirs] = [a, b].map(|it| bounds(&program.values, it.count));
-        let is_fixed = ours.iter().chain(&theirs).any(|it| program.values.is_constant(*it));
-        let may_be_equal = !is_fixed && (saves_traffic || ours.iter().any(|it| theirs.contains(it)));
-        Counts { pair: [a.count, b.count], may_be_equal }
+        let is_fixed = ours
+            .iter()
+            .chain(&theirs)
+            .any(|it| program.values.is_constant(*it));
+        let may_be_equal =
+            !is_fixed && (saves_traffic || ours.iter().any(|it| theirs.contains(it)));
+        Counts {
+            pair: [a.count, b.count],
+            may_be_equal,
+        }
     }));
 
     append(program, &mut fused, added, levels);
     let follows = a.span.file() == b.span.file()
-        && b.span.line().checked_sub(a.span.last_line()).is_some_and(|gap| gap <= NEARBY_LINES);
+        && b.span
+            .line()
+            .checked_sub(a.span.last_line())
+            .is_some_and(|gap| gap <= NEARBY_LINES);
     let fused = Kind::For(fused).at(if follows { a.span.to(b.span) } else { a.span });
     fits_a_task(program, &fused).then_some(Merged { fused, counts })
 }
 
 pub fn note(fused: &mut Statement, span: Span, is_conditional: bool) {
-    let proviso = if is_conditional { ", if the host finds that the sizes allow it" } else { "" };
-    if let Kind::For(For { parallel: Some(parallel), .. }) = &mut fused.kind {
-        parallel.notes.push((span, format!("this loop is fused with the one before it{proviso}")));
+    let proviso = if is_conditional {
+        ", if the host finds that the sizes allow it"
+    } else {
+        ""
+    };
+    if let Kind::For(For {
+        parallel: Some(parallel),
+        ..
+    }) = &mut fused.kind
+    {
+        parallel.notes.push((
+            span,
+            format!("this loop is fused with the one before it{proviso}"),
+        ));
     }
 }
 
 fn inner<'a>(it: &&'a For) -> Option<&'a For> {
-    if let Kind::For(inner) = &it.body.last()?.kind { Some(inner) } else { None }
+    if let Kind::For(inner) = &it.body.last()?.kind {
+        Some(inner)
+    } else {
+        None
+    }
 }
 
 fn holds_loops(program: &Program, it: &For) -> bool {
     program.reaches(&it.body, |kind| match kind {
-        Kind::For(inner) => program.values.fixed(inner.count).is_none_or(|count| count > SHORT),
+        Kind::For(inner) => program
+            .values
+            .fixed(inner.count)
+            .is_none_or(|count| count > SHORT),
         _ => kind.is_loop(),
     })
 }
@@ -164,9 +231,15 @@ fn holds_loops(program: &Program, it: &For) -> bool {
 fn elements(program: &Program, it: &For) -> HashSet<(Root, Value)> {
     let (mut found, values) = (HashSet::default(), &program.values);
     ir::visit(&it.body, &mut |statement| {
-        if let Some(place) = statement.kind.place().filter(|place| matches!(place.root, Root::Buffer(_))) {
-            let index =
-                place.indices().next().filter(|index| values.loop_depth(*index) >= values.loop_depth(it.counter));
+        if let Some(place) = statement
+            .kind
+            .place()
+            .filter(|place| matches!(place.root, Root::Buffer(_)))
+        {
+            let index = place
+                .indices()
+                .next()
+                .filter(|index| values.loop_depth(*index) >= values.loop_depth(it.counter));
             found.extend(index.map(|index| (place.root, index)));
         }
     });
@@ -184,17 +257,30 @@ fn append(program: &mut Program, fused: &mut For, mut added: For, levels: usize)
         notes.extend(more.notes);
     }
     if levels > 0 {
-        let [Some(Statement { kind: Kind::For(mut ours), span }), Some(Statement { kind: Kind::For(theirs), .. })] =
-            [fused.body.pop(), added.body.pop()]
+        let [
+            Some(Statement {
+                kind: Kind::For(mut ours),
+                span,
+            }),
+            Some(Statement {
+                kind: Kind::For(theirs),
+                ..
+            }),
+        ] = [fused.body.pop(), added.body.pop()]
         else {
             unreachable!("a perfect nest ends in its inner loop");
         };
         append(program, &mut ours, theirs, levels - 1);
-        return fused.body.extend(added.body.into_iter().chain([Kind::For(ours).at(span)]));
+        return fused
+            .body
+            .extend(added.body.into_iter().chain([Kind::For(ours).at(span)]));
     }
     // A `continue` of the first loop skips its own part alone.
     let label = fused.label;
-    if ir::any(&fused.body, |kind| matches!(kind, Kind::Continue(target) if *target == label)) {
+    if ir::any(
+        &fused.body,
+        |kind| matches!(kind, Kind::Continue(target) if *target == label),
+    ) {
         let (part, span) = (program.new_label(), fused.body[0].span);
         redirect(&mut fused.body, label, Kind::Break(part));
         fused.body = vec![Kind::Block(part, std::mem::take(&mut fused.body)).at(span)];
@@ -205,15 +291,24 @@ fn append(program: &mut Program, fused: &mut For, mut added: For, levels: usize)
 
 fn redirect(body: &mut Block, continued: Label, jump: Kind) {
     ir::rewrite(body, &mut |statement, block| match statement.kind {
-        Kind::Continue(target) if target == continued => block.push(jump.clone().at(statement.span)),
+        Kind::Continue(target) if target == continued => {
+            block.push(jump.clone().at(statement.span))
+        }
         _ => block.push(statement),
     });
 }
 
 fn fits_a_task(program: &Program, fused: &Statement) -> bool {
     let footprint = Footprint::of(program, from_ref(fused));
-    let words: u32 = footprint.inputs(program).map(|it| program.values[it].ty.words()).sum();
+    let words: u32 = footprint
+        .inputs(program)
+        .map(|it| program.values[it].ty.words())
+        .sum();
     // The other half leaves ample room for what `lower` adds.
     words <= target::UNIFORM_WORDS / 2
-        && footprint.roots().filter(|root| matches!(root, Root::Buffer(_))).count() < target::STORAGE_BLOCKS
+        && footprint
+            .roots()
+            .filter(|root| matches!(root, Root::Buffer(_)))
+            .count()
+            < target::STORAGE_BLOCKS
 }

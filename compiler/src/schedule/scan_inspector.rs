@@ -25,15 +25,26 @@ struct Rehearsal<'a> {
 
 /// `None` if a total is not only combined, by its one operation, with known values.
 pub fn rehearse(program: &Program, it: &For, totals: &BTreeMap<Var, Combine>) -> Option<Block> {
-    let (outer, (unknown, mut unknown_roots, stored)) = (it.outer_writes(), <(_, HashSet<_>, _)>::default());
+    let (outer, (unknown, mut unknown_roots, stored)) =
+        (it.outer_writes(), <(_, HashSet<_>, _)>::default());
     ir::visit(&it.body, &mut |statement| match &statement.kind {
-        Kind::Store(place, value) if matches!(program.values[*value].op, Op::FetchAdd | Op::Exchange) => {
+        Kind::Store(place, value)
+            if matches!(program.values[*value].op, Op::FetchAdd | Op::Exchange) =>
+        {
             unknown_roots.insert(place.root);
         }
         Kind::Atomic { place, .. } => _ = unknown_roots.insert(place.root),
         _ => {}
     });
-    let mut rehearsal = Rehearsal { program, totals, outer, unknown, unknown_roots, stored, is_unchecked: false };
+    let mut rehearsal = Rehearsal {
+        program,
+        totals,
+        outer,
+        unknown,
+        unknown_roots,
+        stored,
+        is_unchecked: false,
+    };
     // A variable that turns out unknown takes its earlier loads along.
     loop {
         let before = rehearsal.unknown_roots.len();
@@ -69,21 +80,29 @@ impl<'a> Rehearsal<'a> {
                 },
             }
             fresh.retain(|(_, place)| {
-                !ir::any(from_ref(statement), |it| matches!(it, Kind::Store(to, _) if to == *place))
+                !ir::any(
+                    from_ref(statement),
+                    |it| matches!(it, Kind::Store(to, _) if to == *place),
+                )
             });
         }
         Some(code)
     }
 
     fn operation(&self, place: &Place) -> Option<Combine> {
-        if let Root::Var(var) = place.root { self.totals.get(&var).copied() } else { None }
+        if let Root::Var(var) = place.root {
+            self.totals.get(&var).copied()
+        } else {
+            None
+        }
     }
 
     /// Whether the value is the old one combined with known terms.
     fn updates(&self, value: Value, op: Combine, is_old: &impl Fn(Value) -> bool) -> bool {
         let node = &self.program.values[value];
         match node.operands[..] {
-            [left, right] if combine_of(self.program, value) == Some(op) => match self.knows(right) {
+            [left, right] if combine_of(self.program, value) == Some(op) => match self.knows(right)
+            {
                 true => self.updates(left, op, is_old),
                 false => node.op != Op::Sub && self.knows(left) && self.updates(right, op, is_old),
             },
@@ -92,7 +111,12 @@ impl<'a> Rehearsal<'a> {
     }
 
     fn knows(&self, value: Value) -> bool {
-        !self.program.values.reachable([value], |_| false).iter().any(|it| self.unknown.contains(it))
+        !self
+            .program
+            .values
+            .reachable([value], |_| false)
+            .iter()
+            .any(|it| self.unknown.contains(it))
     }
 
     /// Whether the statement, those inside it aside, can be rehearsed.
@@ -103,7 +127,9 @@ impl<'a> Rehearsal<'a> {
                     || self.stored.iter().any(|it| it.may_overlap(place))
                     || (self.is_unchecked && place.indices().next().is_some()))
             }
-            Kind::Store(place, _) => !self.outer.contains(&place.root) && !self.unknown_roots.contains(&place.root),
+            Kind::Store(place, _) => {
+                !self.outer.contains(&place.root) && !self.unknown_roots.contains(&place.root)
+            }
             Kind::Atomic { .. } => false,
             _ => !kind.is_print(),
         };
@@ -114,12 +140,19 @@ impl<'a> Rehearsal<'a> {
         if statement.kind.is_loop() {
             // Its stores also come before its loads, in the next round.
             ir::visit(from_ref(statement), &mut |inner| match &inner.kind {
-                Kind::Store(place, _) if self.outer.contains(&place.root) => self.stored.push(place),
+                Kind::Store(place, _) if self.outer.contains(&place.root) => {
+                    self.stored.push(place)
+                }
                 _ => {}
             });
         }
         let mut copy = statement.clone();
-        for (to, from) in copy.kind.blocks_mut().into_iter().zip(statement.kind.blocks()) {
+        for (to, from) in copy
+            .kind
+            .blocks_mut()
+            .into_iter()
+            .zip(statement.kind.blocks())
+        {
             *to = self.block(from)?;
         }
         Some(copy)
@@ -132,7 +165,9 @@ impl<'a> Rehearsal<'a> {
             self.unknown.extend(kind.bound());
             match kind {
                 Kind::Store(place, _) if self.operation(place).is_some() => matters = true,
-                Kind::Store(place, _) if self.outer.contains(&place.root) => self.stored.push(place),
+                Kind::Store(place, _) if self.outer.contains(&place.root) => {
+                    self.stored.push(place)
+                }
                 Kind::Store(place, _) => _ = self.unknown_roots.insert(place.root),
                 _ => self.is_unchecked |= kind.is_check() && !guards_overflow(self.program, kind),
             }

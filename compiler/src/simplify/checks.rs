@@ -23,12 +23,19 @@ fn thin(values: &mut Values, facts: &mut Facts, block: &mut Block) {
         }
         let hoisted = facts.scoped(|facts| {
             facts.enter(values, &statement.kind, 0);
-            if let Kind::For(it) = &mut statement.kind { hoist(values, facts, it) } else { Vec::new() }
+            if let Kind::For(it) = &mut statement.kind {
+                hoist(values, facts, it)
+            } else {
+                Vec::new()
+            }
         });
         for statement in hoisted.into_iter().chain([statement]) {
             let needless = match &statement.kind {
                 Kind::Check(ok, _) => facts.proves(values, *ok),
-                Kind::If(_, then, otherwise) => then.iter().chain(otherwise).all(|it| matches!(it.kind, Kind::Let(_))),
+                Kind::If(_, then, otherwise) => then
+                    .iter()
+                    .chain(otherwise)
+                    .all(|it| matches!(it.kind, Kind::Let(_))),
                 _ => false,
             };
             if !needless {
@@ -44,13 +51,20 @@ fn hoist(values: &mut Values, facts: &mut Facts, it: &mut For) -> Block {
         return Vec::new();
     }
     let (zero, one) = (values.usize(0), values.usize(1));
-    let (empty, last) = (values.test(Op::Eq, it.count, zero), values.binary(Op::Sub, it.count, one));
+    let (empty, last) = (
+        values.test(Op::Eq, it.count, zero),
+        values.binary(Op::Sub, it.count, one),
+    );
     let mut ends = [zero, last].map(|end| Substitution::from_iter([(it.counter, end)]));
 
     let (mut hoisted, mut in_every_iteration) = (Vec::new(), true);
     for statement in std::mem::take(&mut it.body) {
         in_every_iteration &= !statement.kind.escapes();
-        let mut shape = Shape { values, facts, counter: it.counter };
+        let mut shape = Shape {
+            values,
+            facts,
+            counter: it.counter,
+        };
         let movable = matches!(&statement.kind, Kind::Check(ok, panic) if in_every_iteration
             && shape.is_convex(*ok, LINEAR_DEPTH)
             && panic.arguments.iter().all(|it| shape.degree(*it, LINEAR_DEPTH).is_some()));
@@ -71,7 +85,10 @@ fn hoist(values: &mut Values, facts: &mut Facts, it: &mut For) -> Block {
         if let (Some(parallel), Kind::Check(_, panic)) = (&mut it.parallel, &statement.kind)
             && panic.format.contains("out of")
         {
-            parallel.notes.push((statement.span, "bounds are checked once, before the loop".into()));
+            parallel.notes.push((
+                statement.span,
+                "bounds are checked once, before the loop".into(),
+            ));
         }
     }
     hoisted
@@ -92,10 +109,13 @@ impl Shape<'_> {
             _ if self.is_steady(condition) => true,
             (Op::And, &[a, b], Some(depth)) => self.is_convex(a, depth) && self.is_convex(b, depth),
             (Op::Or, &[a, b], Some(depth)) => self.is_steady(a) && self.is_convex(b, depth),
-            (Op::Lt | Op::Le | Op::SumFits, &[a, b], _) => self.degree(a, depth).and(self.degree(b, depth)).is_some(),
-            (Op::ProductFits, &[a, b], _) => {
-                self.degree(a, depth).zip(self.degree(b, depth)).is_some_and(|(a, b)| a + b <= 1)
+            (Op::Lt | Op::Le | Op::SumFits, &[a, b], _) => {
+                self.degree(a, depth).and(self.degree(b, depth)).is_some()
             }
+            (Op::ProductFits, &[a, b], _) => self
+                .degree(a, depth)
+                .zip(self.degree(b, depth))
+                .is_some_and(|(a, b)| a + b <= 1),
             _ => false,
         }
     }
@@ -110,7 +130,11 @@ impl Shape<'_> {
             return None;
         }
         let depth = depth.checked_sub(1)?;
-        let degrees = node.operands.iter().map(|it| self.degree(*it, depth)).collect::<Option<Vec<_>>>()?;
+        let degrees = node
+            .operands
+            .iter()
+            .map(|it| self.degree(*it, depth))
+            .collect::<Option<Vec<_>>>()?;
         let may_wrap = self.facts.poly(self.values, value) == Poly::from(value);
         (!may_wrap && (node.op != Op::Mul || degrees.iter().sum::<u32>() <= 1)).then_some(1)
     }

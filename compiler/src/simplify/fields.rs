@@ -9,7 +9,12 @@ use crate::types::Ty;
 pub fn split_fields(program: &mut Program) {
     program.for_each_body(|program, body| {
         ir::rewrite(body, &mut |mut statement, block| {
-            if let Kind::For(it @ For { parallel: Some(_), .. }) = &mut statement.kind {
+            if let Kind::For(
+                it @ For {
+                    parallel: Some(_), ..
+                },
+            ) = &mut statement.kind
+            {
                 split_in(program, it);
             }
             block.push(statement);
@@ -22,7 +27,9 @@ fn split_in(program: &mut Program, it: &mut For) {
     shared.retain(|root| matches!(root, Root::Var(_)));
     let (body, mut loaded) = (&mut it.body, Substitution::default());
     ir::rewrite(body, &mut |statement, block| match &statement.kind {
-        Kind::Load(value, place) if shared.contains(&place.root) && has_fields(&program.type_of(place)) => {
+        Kind::Load(value, place)
+            if shared.contains(&place.root) && has_fields(&program.type_of(place)) =>
+        {
             let depth = program.values.loop_depth(*value);
             loaded.insert(*value, load(program, place, depth, statement.span, block));
         }
@@ -43,8 +50,10 @@ fn has_fields(ty: &Ty) -> bool {
 fn load(program: &mut Program, place: &Place, depth: u32, span: Span, block: &mut Block) -> Value {
     let ty = program.type_of(place);
     if has_fields(&ty) {
-        let fields =
-            Vec::from_iter((0..ty.arity()).map(|it| load(program, &place.then(Step::Part(it)), depth, span, block)));
+        let fields = Vec::from_iter(
+            (0..ty.arity())
+                .map(|it| load(program, &place.then(Step::Part(it)), depth, span, block)),
+        );
         return program.values.op(Op::Compose, ty, &fields);
     }
     let value = program.values.bind(ty, depth);

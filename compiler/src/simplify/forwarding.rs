@@ -8,7 +8,10 @@ use std::slice::from_ref;
 
 use crate::analysis::prover::Facts;
 use crate::ir::loops::{note, rewrite_plain_loops};
-use crate::ir::{self, Block, Demand, Kind, Level, Place, Program, Root, Statement, Step, Substitution, Value, Values};
+use crate::ir::{
+    self, Block, Demand, Kind, Level, Place, Program, Root, Statement, Step, Substitution, Value,
+    Values,
+};
 use crate::limits;
 
 /// How many places are kept in mind.
@@ -16,16 +19,28 @@ const REMEMBERED: usize = 32;
 
 pub fn forward_stores(program: &mut Program) {
     rewrite_plain_loops(program, |program, mut it, span, block| {
-        if it.parallel.as_ref().is_some_and(|it| it.level == Level::Invocations && it.demand != Demand::Trust) {
+        if it
+            .parallel
+            .as_ref()
+            .is_some_and(|it| it.level == Level::Invocations && it.demand != Demand::Trust)
+        {
             let (replaced, facts) = Default::default();
-            let mut forwarder = Forwarder { values: &mut program.values, facts, replaced, loads: 0, stores: 0 };
+            let mut forwarder = Forwarder {
+                values: &mut program.values,
+                facts,
+                replaced,
+                loads: 0,
+                stores: 0,
+            };
             forwarder.block(&mut it.body, Vec::new());
             let Forwarder { loads, stores, .. } = forwarder;
             if loads + stores > 0 {
                 note(
                     &mut it,
                     span,
-                    format!("values stay in registers, which saves {loads} of the loads and {stores} of the stores"),
+                    format!(
+                        "values stay in registers, which saves {loads} of the loads and {stores} of the stores"
+                    ),
                 );
             }
         }
@@ -48,10 +63,18 @@ impl Forwarder<'_> {
         let (mut unread, mut kept) = (Vec::<(Place, usize)>::new(), Vec::new());
         for mut statement in std::mem::take(block) {
             if !self.replaced.is_empty() {
-                statement.kind.map_operands(&mut |value| self.values.substitute(value, &mut self.replaced));
+                statement
+                    .kind
+                    .map_operands(&mut |value| self.values.substitute(value, &mut self.replaced));
             }
             match &statement.kind {
-                Kind::Load(value, place @ Place { root: Root::Buffer(_), .. }) => {
+                Kind::Load(
+                    value,
+                    place @ Place {
+                        root: Root::Buffer(_),
+                        ..
+                    },
+                ) => {
                     if let Some(held) = self.held(&known, place) {
                         self.values.copy_name(*value, held);
                         self.replaced.insert(*value, held);
@@ -61,8 +84,16 @@ impl Forwarder<'_> {
                     unread.retain(|(it, _)| !self.may_meet(it, place));
                     known.push((place.clone(), *value));
                 }
-                Kind::Store(place @ Place { root: Root::Buffer(_), .. }, value) => {
-                    for (_, position) in unread.extract_if(.., |(it, _)| rest_of(it, place).is_some()) {
+                Kind::Store(
+                    place @ Place {
+                        root: Root::Buffer(_),
+                        ..
+                    },
+                    value,
+                ) => {
+                    for (_, position) in
+                        unread.extract_if(.., |(it, _)| rest_of(it, place).is_some())
+                    {
                         kept[position] = None;
                         self.stores += 1;
                     }
@@ -96,8 +127,16 @@ impl Forwarder<'_> {
                 known.retain(|(it, _)| !it.may_overlap(place));
             }
         });
-        let inside = if statement.kind.is_loop() { known.clone() } else { at_start };
-        statement.kind.blocks_mut().into_iter().for_each(|inner| self.block(inner, inside.clone()));
+        let inside = if statement.kind.is_loop() {
+            known.clone()
+        } else {
+            at_start
+        };
+        statement
+            .kind
+            .blocks_mut()
+            .into_iter()
+            .for_each(|inner| self.block(inner, inside.clone()));
         ir::visit(from_ref(statement), &mut |Statement { kind, .. }| {
             if let Some(place) = kind.place().filter(|_| !matches!(kind, Kind::Store(..))) {
                 unread.retain(|(it, _)| !it.may_overlap(place));
@@ -106,7 +145,10 @@ impl Forwarder<'_> {
     }
 
     fn held(&mut self, known: &[(Place, Value)], place: &Place) -> Option<Value> {
-        let (whole, rest) = known.iter().rev().find_map(|(it, value)| Some((*value, rest_of(place, it)?)))?;
+        let (whole, rest) = known
+            .iter()
+            .rev()
+            .find_map(|(it, value)| Some((*value, rest_of(place, it)?)))?;
         let part = rest.iter().try_fold(whole, |whole, step| match step {
             Step::Part(index) => Some(self.values.part(whole, *index)),
             Step::Index(_) => None,
@@ -129,5 +171,8 @@ impl Forwarder<'_> {
 
 /// The steps from `whole` to `place`, if that lies within it.
 fn rest_of<'a>(place: &'a Place, whole: &Place) -> Option<&'a [Step]> {
-    place.path.strip_prefix(&whole.path[..]).filter(|_| place.root == whole.root)
+    place
+        .path
+        .strip_prefix(&whole.path[..])
+        .filter(|_| place.root == whole.root)
 }

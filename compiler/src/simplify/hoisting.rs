@@ -20,10 +20,13 @@ pub fn hoist_loads(program: &mut Program) {
 fn drop_if_idle(statement: Statement, block: &mut Block) {
     if let Kind::Store(place, value) = &statement.kind {
         let changes_nothing = |it: &&Statement| {
-            !matches!(&it.kind, Kind::Store(to, _) if to.may_overlap(place)) && it.kind.blocks().is_empty()
+            !matches!(&it.kind, Kind::Store(to, _) if to.may_overlap(place))
+                && it.kind.blocks().is_empty()
         };
         let mut just_before = block.iter().rev().take(NEARBY).take_while(changes_nothing);
-        if just_before.any(|it| matches!(&it.kind, Kind::Load(loaded, from) if loaded == value && from == place)) {
+        if just_before.any(
+            |it| matches!(&it.kind, Kind::Load(loaded, from) if loaded == value && from == place),
+        ) {
             return;
         }
     }
@@ -53,7 +56,9 @@ fn hoist_from(program: &mut Program, body: &mut Block, before: &mut Block, depth
     let is_steady = |place: &Place| {
         matches!(place.root, Root::Var(var) if !declared.contains(&var))
             && place.indices().next().is_none()
-            && !written.get(&place.root).is_some_and(|written| written.iter().any(|it| it.may_overlap(place)))
+            && !written
+                .get(&place.root)
+                .is_some_and(|written| written.iter().any(|it| it.may_overlap(place)))
     };
 
     let (mut hoisted, mut replacements) = (HashMap::default(), Substitution::default());

@@ -14,14 +14,24 @@ pub fn simplify_indices(program: &mut Program) {
     rewrite_plain_loops(program, |program, mut it, span, block| {
         let (values, mut indices) = (&mut program.values, Vec::new());
         ir::visit(&it.body, &mut |statement| {
-            if let Kind::Load(_, place @ Place { root: Root::Buffer(_), .. }) = &statement.kind {
+            if let Kind::Load(
+                _,
+                place @ Place {
+                    root: Root::Buffer(_),
+                    ..
+                },
+            ) = &statement.kind
+            {
                 indices.extend(place.indices());
             }
         });
         let depth = values.loop_depth(it.counter);
         let mut parts = values.reachable(indices, |it| values.loop_depth(it) < depth);
         parts.retain(|it| values.loop_depth(*it) >= depth && is_integer(&values[*it].ty));
-        if parts.iter().any(|it| matches!(values[*it].op, Op::Min | Op::Max)) {
+        if parts
+            .iter()
+            .any(|it| matches!(values[*it].op, Op::Min | Op::Max))
+        {
             let (mut simpler, mut changed) = (Substitution::default(), false);
             for part in parts {
                 let rebuilt = values.substitute(part, &mut simpler);
@@ -40,11 +50,17 @@ pub fn simplify_indices(program: &mut Program) {
 
 /// The operand that a minimum or maximum always is.
 fn idle_clamp(values: &Values, value: Value) -> Option<Value> {
-    let (op @ (Op::Min | Op::Max), &[a, b]) = (&values[value].op, &values[value].operands[..]) else { return None };
+    let (op @ (Op::Min | Op::Max), &[a, b]) = (&values[value].op, &values[value].operands[..])
+    else {
+        return None;
+    };
     let mut facts = Facts::default();
     let excess = facts.poly(values, a) - &facts.poly(values, b);
     let excess = if *op == Op::Max { excess } else { -excess };
-    [(a, excess.clone()), (b, -excess)].into_iter().find(|(_, it)| facts.holds(values, it)).map(|(chosen, _)| chosen)
+    [(a, excess.clone()), (b, -excess)]
+        .into_iter()
+        .find(|(_, it)| facts.holds(values, it))
+        .map(|(chosen, _)| chosen)
 }
 
 /// `x + a + b` or `x + a - b` with one constant.
@@ -57,5 +73,9 @@ fn one_offset(values: &mut Values, value: Value) -> Option<Value> {
     let (inner, last) = offset(value).filter(|_| values[value].ty == Ty::USIZE)?;
     let (base, first) = offset(inner)?;
     let distance = values.usize((first + last).unsigned_abs().try_into().ok()?);
-    Some(values.binary(if first + last < 0 { Op::Sub } else { Op::Add }, base, distance))
+    Some(values.binary(
+        if first + last < 0 { Op::Sub } else { Op::Add },
+        base,
+        distance,
+    ))
 }

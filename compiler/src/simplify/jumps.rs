@@ -16,13 +16,17 @@ pub fn shorten_jumps(program: &mut Program) {
             }
             block.push(statement);
         });
-        ir::rewrite(body, &mut |statement, block| shorten(program, statement, block));
+        ir::rewrite(body, &mut |statement, block| {
+            shorten(program, statement, block)
+        });
     });
 }
 
 fn end_iteration_by_return(body: &mut Block, label: Label) {
     ir::rewrite(body, &mut |statement, block| match statement.kind {
-        Kind::Continue(target) if target == label => block.push(Kind::Return(None).at(statement.span)),
+        Kind::Continue(target) if target == label => {
+            block.push(Kind::Return(None).at(statement.span))
+        }
         _ => block.push(statement),
     });
 }
@@ -37,16 +41,29 @@ struct Relay {
 fn shorten(program: &mut Program, mut statement: Statement, block: &mut Block) {
     let (span, mut relays) = (statement.span, Vec::new());
     if let Some(label) = statement.kind.label() {
-        statement.kind.blocks_mut().into_iter().for_each(|body| intercept(program, body, label, &mut relays));
+        statement
+            .kind
+            .blocks_mut()
+            .into_iter()
+            .for_each(|body| intercept(program, body, label, &mut relays));
     }
     for relay in &relays {
         let unset = Kind::Store(relay.flag.into(), program.values.bool(false));
         block.extend([Kind::Declare(relay.flag).at(span), unset.at(span)]);
     }
     block.push(statement);
-    for Relay { target, continues, flag } in relays {
+    for Relay {
+        target,
+        continues,
+        flag,
+    } in relays
+    {
         let (taken, span) = (program.values.bind(Ty::BOOL, 0), span.last.into());
-        let jump = if continues { Kind::Continue(target) } else { Kind::Break(target) };
+        let jump = if continues {
+            Kind::Continue(target)
+        } else {
+            Kind::Break(target)
+        };
         block.extend([
             Kind::Load(taken, flag.into()).at(span),
             Kind::If(taken, vec![jump.at(span)], Vec::new()).at(span),
@@ -59,18 +76,28 @@ fn intercept(program: &mut Program, body: &mut Block, label: Label, relays: &mut
         match statement.kind {
             Kind::Break(target) | Kind::Continue(target) if target != label => {
                 let continues = matches!(statement.kind, Kind::Continue(_));
-                let known = relays.iter().find(|it| (it.target, it.continues) == (target, continues)).map(|it| it.flag);
+                let known = relays
+                    .iter()
+                    .find(|it| (it.target, it.continues) == (target, continues))
+                    .map(|it| it.flag);
                 let flag = known.unwrap_or_else(|| {
-                    let flag = program.new_var(if continues { "continuing" } else { "leaving" }, Ty::BOOL);
-                    relays.push(Relay { target, continues, flag });
+                    let flag =
+                        program.new_var(if continues { "continuing" } else { "leaving" }, Ty::BOOL);
+                    relays.push(Relay {
+                        target,
+                        continues,
+                        flag,
+                    });
                     flag
                 });
                 body.push(Kind::Store(flag.into(), program.values.bool(true)).at(statement.span));
                 statement.kind = Kind::Break(label);
             }
-            Kind::If(..) => {
-                statement.kind.blocks_mut().into_iter().for_each(|it| intercept(program, it, label, relays))
-            }
+            Kind::If(..) => statement
+                .kind
+                .blocks_mut()
+                .into_iter()
+                .for_each(|it| intercept(program, it, label, relays)),
             _ => {}
         }
         body.push(statement);

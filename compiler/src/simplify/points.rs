@@ -2,7 +2,9 @@
 //! walls. The race check has seen such a load as one, with its offset.
 
 use crate::diagnostic::Span;
-use crate::ir::{self, Block, Copier, Kind, Op, Place, Point, Program, Statement, Step, Substitution, Value};
+use crate::ir::{
+    self, Block, Copier, Kind, Op, Place, Point, Program, Statement, Step, Substitution, Value,
+};
 use crate::types::Ty;
 
 pub fn expand_points(program: &mut Program) {
@@ -16,11 +18,21 @@ pub fn expand_points(program: &mut Program) {
         }
         _ => block.push(statement),
     });
-    ir::visit(&body, &mut |statement| roots.extend(statement.kind.operands()));
+    ir::visit(&body, &mut |statement| {
+        roots.extend(statement.kind.operands())
+    });
 
     let (values, mut indices) = (&mut program.values, Substitution::default());
     for value in values.reachable(roots, |_| false) {
-        let Some(Point { buffer, index, is_inside, .. }) = Point::of(values, value) else { continue };
+        let Some(Point {
+            buffer,
+            index,
+            is_inside,
+            ..
+        }) = Point::of(values, value)
+        else {
+            continue;
+        };
         // Only the checking mode still looks at a point outside. It gets the last element, which no kernel writes.
         let (len, one) = (values.op(Op::Len(buffer), Ty::USIZE, &[]), values.usize(1));
         let last = values.binary(Op::Sub, len, one);
@@ -31,33 +43,57 @@ pub fn expand_points(program: &mut Program) {
 }
 
 fn may_be_outside(program: &Program, place: &Place) -> bool {
-    Point::at(&program.values, place).is_some_and(|point| program.values.bits(point.is_inside) != Some(1))
+    Point::at(&program.values, place)
+        .is_some_and(|point| program.values.bits(point.is_inside) != Some(1))
 }
 
 fn load(program: &mut Program, value: Value, place: &Place, span: Span, block: &mut Block) {
-    let Some(Point { buffer, index, is_inside, beyond: Some((beyond, trip)), .. }) = Point::at(&program.values, place)
+    let Some(Point {
+        buffer,
+        index,
+        is_inside,
+        beyond: Some((beyond, trip)),
+        ..
+    }) = Point::at(&program.values, place)
     else {
         unreachable!("a point that may be outside has a way there")
     };
-    let (ty, depth) = (program.values[value].ty.clone(), program.values.loop_depth(value));
-    let (found, direct) =
-        (program.new_var(&program.buffers[buffer].name.clone(), ty.clone()), program.values.bind(ty, depth));
+    let (ty, depth) = (
+        program.values[value].ty.clone(),
+        program.values.loop_depth(value),
+    );
+    let (found, direct) = (
+        program.new_var(&program.buffers[buffer].name.clone(), ty.clone()),
+        program.values.bind(ty, depth),
+    );
     let path = [&[Step::Index(index)], &place.path[1..]].concat();
-    let inside =
-        vec![Kind::Load(direct, Place { path, ..*place }).at(span), Kind::Store(found.into(), direct).at(span)];
+    let inside = vec![
+        Kind::Load(direct, Place { path, ..*place }).at(span),
+        Kind::Store(found.into(), direct).at(span),
+    ];
 
     let mut copier = Copier::with([(program.functions[beyond].params[0], trip)]);
     copier.deeper = depth;
     let mut outside = copier.block(program, &program.functions[beyond].body.clone());
-    let Some(Statement { kind: Kind::Return(Some(element)), .. }) = outside.pop() else {
+    let Some(Statement {
+        kind: Kind::Return(Some(element)),
+        ..
+    }) = outside.pop()
+    else {
         unreachable!("that way ends in its result")
     };
     let values = &mut program.values;
-    let part = place.path[1..].iter().fold(element, |whole, step| match *step {
-        Step::Part(index) => values.part(whole, index),
-        Step::Index(index) => values.op(Op::Index, values[whole].ty.part(0), &[whole, index]),
-    });
+    let part = place.path[1..]
+        .iter()
+        .fold(element, |whole, step| match *step {
+            Step::Part(index) => values.part(whole, index),
+            Step::Index(index) => values.op(Op::Index, values[whole].ty.part(0), &[whole, index]),
+        });
     outside.push(Kind::Store(found.into(), part).at(span));
-    let steps = [Kind::Declare(found), Kind::If(is_inside, inside, outside), Kind::Load(value, found.into())];
+    let steps = [
+        Kind::Declare(found),
+        Kind::If(is_inside, inside, outside),
+        Kind::Load(value, found.into()),
+    ];
     block.extend(steps.map(|kind| kind.at(span)));
 }

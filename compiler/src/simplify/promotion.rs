@@ -13,23 +13,39 @@ use crate::types::Ty;
 pub fn promote_elements(program: &mut Program) {
     rewrite_plain_loops(program, |program, mut it, span, block| {
         if let Some(parallel) = &mut it.parallel {
-            ir::rewrite(&mut it.body, &mut |statement, block| promote(program, statement, block, &mut parallel.notes));
+            ir::rewrite(&mut it.body, &mut |statement, block| {
+                promote(program, statement, block, &mut parallel.notes)
+            });
         }
         block.push(Kind::For(it).at(span));
     });
 }
 
-fn promote(program: &mut Program, mut statement: Statement, block: &mut Block, notes: &mut Vec<(Span, String)>) {
+fn promote(
+    program: &mut Program,
+    mut statement: Statement,
+    block: &mut Block,
+    notes: &mut Vec<(Span, String)>,
+) {
     let (span, mut after) = (statement.span, Vec::new());
     while let Kind::For(it) = &mut statement.kind
         && let Some(place) = candidate(program, it)
     {
         let (ty, name) = (program.type_of(&place), program.describe(&place));
-        notes.push((span, format!("`{name}` stays in a register during this loop")));
+        notes.push((
+            span,
+            format!("`{name}` stays in a register during this loop"),
+        ));
         let declared = program.new_var(&name, ty.clone());
-        let (var, depth) = (Place::from(declared), program.values.loop_depth(it.counter) - 1);
+        let (var, depth) = (
+            Place::from(declared),
+            program.values.loop_depth(it.counter) - 1,
+        );
         let [first, last] = [(); 2].map(|()| program.values.bind(ty.clone(), depth));
-        let write_back = vec![Kind::Load(last, var.clone()).at(span), Kind::Store(place.clone(), last).at(span)];
+        let write_back = vec![
+            Kind::Load(last, var.clone()).at(span),
+            Kind::Store(place.clone(), last).at(span),
+        ];
         let latest = block.iter().rposition(|it| {
             ir::any(std::slice::from_ref(it), |kind| {
                 kind.is_jump() || kind.place().is_some_and(|it| it.root == place.root)
@@ -50,7 +66,10 @@ fn promote(program: &mut Program, mut statement: Statement, block: &mut Block, n
                     declare,
                     only_if(
                         runs,
-                        vec![Kind::Load(first, place.clone()).at(span), Kind::Store(var.clone(), first).at(span)],
+                        vec![
+                            Kind::Load(first, place.clone()).at(span),
+                            Kind::Store(var.clone(), first).at(span),
+                        ],
                         span,
                     ),
                 ]);
@@ -58,7 +77,12 @@ fn promote(program: &mut Program, mut statement: Statement, block: &mut Block, n
             }
         }
         ir::rewrite(&mut it.body, &mut |mut statement, block| {
-            statement.kind.place_mut().filter(|it| **it == place).into_iter().for_each(|it| *it = var.clone());
+            statement
+                .kind
+                .place_mut()
+                .filter(|it| **it == place)
+                .into_iter()
+                .for_each(|it| *it = var.clone());
             block.push(statement);
         });
     }
@@ -71,14 +95,25 @@ fn candidate(program: &Program, it: &For) -> Option<Place> {
     if it.early_exit().is_some() || program.reaches(&it.body, Kind::is_check) {
         return None;
     }
-    it.body.iter().take_while(|it| !it.kind.escapes()).find_map(|statement| {
-        let Kind::Store(place, _) = &statement.kind else { return None };
-        let is_steady = strides::element_of(place).is_some()
-            && place.indices().all(|index| program.values.loop_depth(index) < depth);
-        let is_other = |kind: &Kind| {
-            kind.place().is_some_and(|it| it.root == place.root && (it != place || matches!(kind, Kind::Atomic { .. })))
-        };
-        (is_steady && !ir::any(&it.body, is_other) && !matches!(program.type_of(place), Ty::Array(..)))
+    it.body
+        .iter()
+        .take_while(|it| !it.kind.escapes())
+        .find_map(|statement| {
+            let Kind::Store(place, _) = &statement.kind else {
+                return None;
+            };
+            let is_steady = strides::element_of(place).is_some()
+                && place
+                    .indices()
+                    .all(|index| program.values.loop_depth(index) < depth);
+            let is_other = |kind: &Kind| {
+                kind.place().is_some_and(|it| {
+                    it.root == place.root && (it != place || matches!(kind, Kind::Atomic { .. }))
+                })
+            };
+            (is_steady
+                && !ir::any(&it.body, is_other)
+                && !matches!(program.type_of(place), Ty::Array(..)))
             .then(|| place.clone())
-    })
+        })
 }

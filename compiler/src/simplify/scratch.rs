@@ -17,9 +17,13 @@ pub fn drop_scratch(program: &mut Program) {
     let (mut body, mut touched) = (std::mem::take(&mut program.body), HashSet::default());
     drop_loads(program, &mut body);
     drop_stores(program, &mut body, HashSet::default());
-    ir::visit(&body, &mut |statement| touched.extend(statement.kind.place().map(|place| place.root)));
-    let is_needed =
-        |buffer| touched.contains(&Root::Buffer(buffer)) || program.values.find(Op::Len(buffer), Ty::USIZE).is_some();
+    ir::visit(&body, &mut |statement| {
+        touched.extend(statement.kind.place().map(|place| place.root))
+    });
+    let is_needed = |buffer| {
+        touched.contains(&Root::Buffer(buffer))
+            || program.values.find(Op::Len(buffer), Ty::USIZE).is_some()
+    };
     ir::rewrite(&mut body, &mut |statement, block| match statement.kind {
         Kind::Allocate(buffer, _) if !is_needed(buffer) => {}
         _ => block.push(statement),
@@ -40,23 +44,44 @@ fn drop_loads(program: &Program, body: &mut Block) {
 fn drop_stores(program: &Program, block: &mut Block, mut live: HashSet<Root>) {
     for statement in block.iter_mut().rev() {
         let (mut loaded, mut allocated) = (HashSet::default(), HashSet::default());
-        ir::visit(from_ref(statement), &mut |Statement { kind, .. }| match kind {
-            Kind::Allocate(buffer, _) => _ = allocated.insert(Root::Buffer(*buffer)),
-            Kind::Store(..) => {}
-            _ => loaded.extend(kind.place().map(|place| place.root)),
-        });
+        ir::visit(
+            from_ref(statement),
+            &mut |Statement { kind, .. }| match kind {
+                Kind::Allocate(buffer, _) => _ = allocated.insert(Root::Buffer(*buffer)),
+                Kind::Store(..) => {}
+                _ => loaded.extend(kind.place().map(|place| place.root)),
+            },
+        );
         // A loop's next round comes after it too, though not for scratch that each round makes anew.
-        let after = if statement.kind.is_loop() { &live | &(&loaded - &allocated) } else { live.clone() };
-        if let Kind::For(For { body, parallel: Some(parallel), .. }) = &mut statement.kind {
+        let after = if statement.kind.is_loop() {
+            &live | &(&loaded - &allocated)
+        } else {
+            live.clone()
+        };
+        if let Kind::For(For {
+            body,
+            parallel: Some(parallel),
+            ..
+        }) = &mut statement.kind
+        {
             ir::rewrite(body, &mut |statement, block| match &statement.kind {
-                Kind::Store(place, _) if !after.contains(&place.root) && is_scratch(program, place.root) => {
-                    let note = format!("the store to `{}` is dropped: nothing reads it later", program.describe(place));
+                Kind::Store(place, _)
+                    if !after.contains(&place.root) && is_scratch(program, place.root) =>
+                {
+                    let note = format!(
+                        "the store to `{}` is dropped: nothing reads it later",
+                        program.describe(place)
+                    );
                     parallel.notes.push((statement.span, note));
                 }
                 _ => block.push(statement),
             });
         } else {
-            statement.kind.blocks_mut().into_iter().for_each(|inner| drop_stores(program, inner, after.clone()));
+            statement
+                .kind
+                .blocks_mut()
+                .into_iter()
+                .for_each(|inner| drop_stores(program, inner, after.clone()));
         }
         live.extend(loaded);
     }

@@ -16,22 +16,30 @@ const BUDGET: usize = 256;
 pub fn unroll(program: &mut Program) {
     rewrite_plain_loops(program, |program, mut it, span, block| {
         let mut unrolled = Vec::new();
-        ir::rewrite(&mut it.body, &mut |statement, block| match &statement.kind {
-            Kind::For(inner) if is_short(program, inner) => {
-                for round in 0..program.values.fixed(inner.count).unwrap_or(0) {
-                    let mut copier = Copier::with([(inner.counter, program.values.usize(round))]);
-                    let mut copy = copier.block(program, &inner.body);
-                    ir::rewrite(&mut copy, &mut |statement, block| settle(program, statement, block));
-                    block.extend(copy);
+        ir::rewrite(
+            &mut it.body,
+            &mut |statement, block| match &statement.kind {
+                Kind::For(inner) if is_short(program, inner) => {
+                    for round in 0..program.values.fixed(inner.count).unwrap_or(0) {
+                        let mut copier =
+                            Copier::with([(inner.counter, program.values.usize(round))]);
+                        let mut copy = copier.block(program, &inner.body);
+                        ir::rewrite(&mut copy, &mut |statement, block| {
+                            settle(program, statement, block)
+                        });
+                        block.extend(copy);
+                    }
+                    unrolled.push(statement.span);
                 }
-                unrolled.push(statement.span);
-            }
-            _ => block.push(statement),
-        });
+                _ => block.push(statement),
+            },
+        );
         if !unrolled.is_empty() {
             forward(program, &mut it.body);
         }
-        unrolled.into_iter().for_each(|at| note(&mut it, at, "this short loop is unrolled".into()));
+        unrolled
+            .into_iter()
+            .for_each(|at| note(&mut it, at, "this short loop is unrolled".into()));
         block.push(Kind::For(it).at(span));
     });
 }
@@ -43,7 +51,10 @@ fn settle(program: &Program, Statement { mut kind, span }: Statement, block: &mu
         let mut ty = program.root_type(place.root);
         for step in &mut place.path {
             if let Step::Index(index) = *step {
-                *step = values.fixed(index).filter(|it| *it < ty.arity()).map_or(*step, Step::Part);
+                *step = values
+                    .fixed(index)
+                    .filter(|it| *it < ty.arity())
+                    .map_or(*step, Step::Part);
             }
             ty = step.within(&ty);
         }
@@ -51,7 +62,11 @@ fn settle(program: &Program, Statement { mut kind, span }: Statement, block: &mu
     match kind {
         Kind::Check(ok, _) if values.bits(ok) == Some(1) => {}
         Kind::If(condition, then, otherwise) if values.bits(condition).is_some() => {
-            block.extend(if values.bits(condition) == Some(1) { then } else { otherwise });
+            block.extend(if values.bits(condition) == Some(1) {
+                then
+            } else {
+                otherwise
+            });
         }
         _ => block.push(kind.at(span)),
     }

@@ -38,12 +38,13 @@ pub fn batch_rounds(program: &mut Program) {
 fn candidates(block: &[Statement]) -> Vec<Label> {
     let mut labels = Vec::new();
     for Statement { kind, .. } in block.iter().filter(|it| is_driven(it)) {
-        let leaves = |inner: &Kind| matches!(inner, Kind::Break(label) if kind.label() == Some(*label));
+        let leaves =
+            |inner: &Kind| matches!(inner, Kind::Break(label) if kind.label() == Some(*label));
         for inner in kind.blocks() {
             labels.extend(candidates(inner));
-            labels.extend(
-                kind.label().filter(|_| kind.is_loop() && ir::any(inner, Kind::is_parallel) && ir::any(inner, leaves)),
-            );
+            labels.extend(kind.label().filter(|_| {
+                kind.is_loop() && ir::any(inner, Kind::is_parallel) && ir::any(inner, leaves)
+            }));
         }
     }
     labels
@@ -59,60 +60,115 @@ struct OnHost {
 fn batch(program: &mut Program, label: Label, on_host: &mut OnHost) -> Option<()> {
     let (mut before, original) = (Placement::of(program), find(&program.body, label)?.clone());
     let round = original.kind.blocks()[0];
-    let is_obstacle = |kind: &Kind| kind.is_print() || matches!(kind, Kind::Continue(target) if *target == label);
-    if !waits(program, &mut before, round) || program.reaches(round, is_obstacle) || may_add_f64(program, round) {
+    let is_obstacle =
+        |kind: &Kind| kind.is_print() || matches!(kind, Kind::Continue(target) if *target == label);
+    if !waits(program, &mut before, round)
+        || program.reaches(round, is_obstacle)
+        || may_add_f64(program, round)
+    {
         return None;
     }
 
-    let (phase, ended) = (rounds::watch(program, "phase", Ty::U32), program.values.word(Phase::Ended as u32));
-    ir::rewrite(&mut program.body, &mut |statement, block| match statement.kind {
-        Kind::Break(target) if target == label => block.push(Kind::Store(phase.0.into(), ended).at(statement.span)),
-        _ => block.push(statement),
-    });
+    let (phase, ended) = (
+        rounds::watch(program, "phase", Ty::U32),
+        program.values.word(Phase::Ended as u32),
+    );
+    ir::rewrite(
+        &mut program.body,
+        &mut |statement, block| match statement.kind {
+            Kind::Break(target) if target == label => {
+                block.push(Kind::Store(phase.0.into(), ended).at(statement.span))
+            }
+            _ => block.push(statement),
+        },
+    );
     let (mut placement, converted) = (Placement::of(program), find(&program.body, label)?.clone());
-    let (footprint, round) = (Footprint::of(program, from_ref(&converted)), converted.kind.blocks()[0]);
+    let (footprint, round) = (
+        Footprint::of(program, from_ref(&converted)),
+        converted.kind.blocks()[0],
+    );
     let mut serial = Footprint::default();
     if waits(program, &mut placement, from_ref(&converted))
         || !can_run_ahead(program, &mut placement, round, &footprint, &mut serial)
         || on_host.vars.iter().any(|var| placement.holds(*var))
-        || on_host.values.iter().any(|value| placement.is_on_device(&program.values, *value))
+        || on_host
+            .values
+            .iter()
+            .any(|value| placement.is_on_device(&program.values, *value))
     {
         return None;
     }
 
     let vars = || (0..program.vars.len()).map(Var);
-    let is_declared = |var| ir::any(round, |kind| matches!(kind, Kind::Declare(it) if *it == var));
-    let carried =
-        vars().filter(|var| footprint.changes(Root::Var(*var)) && !placement.holds(*var) && !is_declared(*var));
-    let (carried, moved) = (Vec::from_iter(carried), vars().filter(|var| placement.holds(*var) && !before.holds(*var)));
-    let copied: u32 = moved.chain(carried.iter().copied()).map(|var| program.vars[var.0].ty.words()).sum();
-    if copied.max(serial.inputs(program).map(|it| program.values[it].ty.words()).sum()) > ADDED_UNIFORMS {
+    let is_declared = |var| {
+        ir::any(
+            round,
+            |kind| matches!(kind, Kind::Declare(it) if *it == var),
+        )
+    };
+    let carried = vars().filter(|var| {
+        footprint.changes(Root::Var(*var)) && !placement.holds(*var) && !is_declared(*var)
+    });
+    let (carried, moved) = (
+        Vec::from_iter(carried),
+        vars().filter(|var| placement.holds(*var) && !before.holds(*var)),
+    );
+    let copied: u32 = moved
+        .chain(carried.iter().copied())
+        .map(|var| program.vars[var.0].ty.words())
+        .sum();
+    if copied.max(
+        serial
+            .inputs(program)
+            .map(|it| program.values[it].ty.words())
+            .sum(),
+    ) > ADDED_UNIFORMS
+    {
         return None;
     }
-    on_host.vars.extend(vars().filter(|var| footprint.touches(Root::Var(*var)) && !placement.holds(*var)));
-    on_host.values.extend(footprint.inputs(program).filter(|it| !placement.is_on_device(&program.values, *it)));
+    on_host
+        .vars
+        .extend(vars().filter(|var| footprint.touches(Root::Var(*var)) && !placement.holds(*var)));
+    on_host.values.extend(
+        footprint
+            .inputs(program)
+            .filter(|it| !placement.is_on_device(&program.values, *it)),
+    );
 
     let mut batched = rounds::batched(program, &mut placement, converted, phase, &carried);
-    ir::rewrite(&mut program.body, &mut |statement, block| match statement.kind.label() {
-        Some(found) if found == label => block.append(&mut batched),
-        _ => block.push(statement),
-    });
+    ir::rewrite(
+        &mut program.body,
+        &mut |statement, block| match statement.kind.label() {
+            Some(found) if found == label => block.append(&mut batched),
+            _ => block.push(statement),
+        },
+    );
     Some(())
 }
 
 /// The statement with this label, if there is just one.
 fn find(block: &Block, label: Label) -> Option<&Statement> {
     let mut found = Vec::new();
-    ir::visit(block, &mut |statement| found.extend((statement.kind.label() == Some(label)).then_some(statement)));
+    ir::visit(block, &mut |statement| {
+        found.extend((statement.kind.label() == Some(label)).then_some(statement))
+    });
     found.pop().filter(|_| found.is_empty())
 }
 
 /// Whether the host needs a value from the device to get through the block.
 fn waits(program: &Program, placement: &mut Placement, block: &[Statement]) -> bool {
-    block.iter().filter(|it| is_driven(it) || matches!(it.kind, Kind::Require(..))).any(|Statement { kind, .. }| {
-        kind.operands().into_iter().any(|operand| placement.is_on_device(&program.values, operand))
-            || kind.blocks().into_iter().any(|inner| waits(program, placement, inner))
-    })
+    block
+        .iter()
+        .filter(|it| is_driven(it) || matches!(it.kind, Kind::Require(..)))
+        .any(|Statement { kind, .. }| {
+            kind.operands()
+                .into_iter()
+                .any(|operand| placement.is_on_device(&program.values, operand))
+                || kind
+                    .blocks()
+                    .into_iter()
+                    .any(|inner| waits(program, placement, inner))
+        })
 }
 
 /// Whether the host's part of a round is quick and harmless if the round is not real. The rest is added to `serial`.
@@ -126,20 +182,27 @@ fn can_run_ahead(
     block.iter().all(|statement| match &statement.kind {
         kind if kind.is_parallel() => true,
         // These are done once, after a wait.
-        Kind::Require(..) | Kind::Allocate(..) => !whole.feeds(&Footprint::of(program, from_ref(statement))),
+        Kind::Require(..) | Kind::Allocate(..) => {
+            !whole.feeds(&Footprint::of(program, from_ref(statement)))
+        }
         _ if !is_driven(statement) && placement.needs_device(&program.values, statement) => {
             serial.add(program, from_ref(statement));
             true
         }
         Kind::Call { .. } => {
-            !can_fail(program, from_ref(statement)) && !program.reaches(from_ref(statement), Kind::is_loop)
+            !can_fail(program, from_ref(statement))
+                && !program.reaches(from_ref(statement), Kind::is_loop)
         }
         kind => {
             let is_brief = match kind {
                 Kind::For(it) => !is_driven(statement) && !whole.feeds_value(program, it.count),
                 _ => !kind.is_loop(),
             };
-            is_brief && kind.blocks().into_iter().all(|it| can_run_ahead(program, placement, it, whole, serial))
+            is_brief
+                && kind
+                    .blocks()
+                    .into_iter()
+                    .all(|it| can_run_ahead(program, placement, it, whole, serial))
         }
     })
 }
@@ -148,12 +211,27 @@ fn can_run_ahead(
 fn may_add_f64(program: &Program, round: &Block) -> bool {
     let has_f64 = |ty: &Ty| ty.scalars().contains(&Scalar::F64);
     let (mut operands, mut is_needed) = (Vec::new(), false);
-    program.functions.iter().map(|it| &it.body).chain([&program.body]).for_each(|body| {
-        ir::visit(body, &mut |statement| operands.extend(statement.kind.operands()));
-    });
+    program
+        .functions
+        .iter()
+        .map(|it| &it.body)
+        .chain([&program.body])
+        .for_each(|body| {
+            ir::visit(body, &mut |statement| {
+                operands.extend(statement.kind.operands())
+            });
+        });
     ir::visit(round, &mut |statement| {
-        let place = statement.kind.place().filter(|place| matches!(place.root, Root::Buffer(_)));
+        let place = statement
+            .kind
+            .place()
+            .filter(|place| matches!(place.root, Root::Buffer(_)));
         is_needed |= place.is_some_and(|place| has_f64(&program.type_of(place)));
     });
-    !is_needed && program.values.reachable(operands, |_| false).into_iter().any(|it| has_f64(&program.values[it].ty))
+    !is_needed
+        && program
+            .values
+            .reachable(operands, |_| false)
+            .into_iter()
+            .any(|it| has_f64(&program.values[it].ty))
 }

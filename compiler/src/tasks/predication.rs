@@ -20,8 +20,15 @@ pub fn guard_task(program: &mut Program, gate: &Gate, body: &mut Block) {
     let phase = values.bind(Ty::U32, 0);
     values.set_name(phase, "phase");
     let is_over = values.test(Op::Lt, running, phase);
-    let skip = Kind::If(is_over, vec![Kind::Store(gate.phase.into(), ended).at(span)], Vec::new());
-    body.splice(..0, [Kind::Load(phase, gate.phase.into()).at(span), skip.at(span)]);
+    let skip = Kind::If(
+        is_over,
+        vec![Kind::Store(gate.phase.into(), ended).at(span)],
+        Vec::new(),
+    );
+    body.splice(
+        ..0,
+        [Kind::Load(phase, gate.phase.into()).at(span), skip.at(span)],
+    );
     ir::rewrite(body, &mut |statement, block| {
         let stop = is_exit(gate, &statement.kind).then(|| Kind::Return(None).at(statement.span));
         block.extend([statement].into_iter().chain(stop));
@@ -36,7 +43,14 @@ pub fn guard_checks(gate: &Gate, statement: &Statement) -> Block {
     ir::rewrite(&mut guarded, &mut |statement, block| match statement.kind {
         Kind::Check(ok, _) => {
             let span = statement.span;
-            block.push(Kind::If(ok, Vec::new(), vec![fetch.clone(), leave[0].clone(), statement]).at(span));
+            block.push(
+                Kind::If(
+                    ok,
+                    Vec::new(),
+                    vec![fetch.clone(), leave[0].clone(), statement],
+                )
+                .at(span),
+            );
         }
         _ => block.push(statement),
     });

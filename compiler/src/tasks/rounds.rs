@@ -10,7 +10,9 @@ use super::split::may_overtake;
 use crate::analysis::footprint::{Footprint, can_fail};
 use crate::analysis::placement::{Placement, is_driven};
 use crate::diagnostic::Span;
-use crate::ir::{self, Block, Copier, Gate, Kind, Label, Op, Phase, Program, Statement, Value, Var};
+use crate::ir::{
+    self, Block, Copier, Gate, Kind, Label, Op, Phase, Program, Statement, Value, Var,
+};
 use crate::types::Ty;
 
 /// How many rounds each batch has more than the one before.
@@ -18,7 +20,10 @@ const GROWTH: u32 = 2;
 
 /// A new variable on the device, and the value as which the host reads it.
 pub fn watch(program: &mut Program, name: &str, ty: Ty) -> (Var, Value) {
-    let watched = (program.new_var(name, ty.clone()), program.values.bind(ty, 0));
+    let watched = (
+        program.new_var(name, ty.clone()),
+        program.values.bind(ty, 0),
+    );
     program.gates.watched.push(watched);
     watched
 }
@@ -36,9 +41,21 @@ pub fn batched(
         (*var, watch(program, &format!("last_{name}"), ty))
     }));
     let (label, span) = (program.new_label(), it.span);
-    let mut builder = Builder { program, placement, phase, copies, label, span, before: Vec::new() };
+    let mut builder = Builder {
+        program,
+        placement,
+        phase,
+        copies,
+        label,
+        span,
+        before: Vec::new(),
+    };
     builder.declare(phase.0, Some(Phase::Running as u32));
-    builder.copies.clone().into_iter().for_each(|(_, (copy, _))| builder.declare(copy, None));
+    builder
+        .copies
+        .clone()
+        .into_iter()
+        .for_each(|(_, (copy, _))| builder.declare(copy, None));
 
     let mut round = std::mem::take(it.kind.blocks_mut().remove(0));
     builder.keep_copies(&mut round);
@@ -68,7 +85,12 @@ pub struct Builder<'a> {
 impl Builder<'_> {
     fn declare(&mut self, var: Var, start: Option<u32>) {
         let start = start.map(|start| Kind::Store(var.into(), self.program.values.word(start)));
-        self.before.extend([Kind::Declare(var)].into_iter().chain(start).map(|kind| kind.at(self.span)));
+        self.before.extend(
+            [Kind::Declare(var)]
+                .into_iter()
+                .chain(start)
+                .map(|kind| kind.at(self.span)),
+        );
     }
 
     pub fn counter(&mut self, name: &str, start: u32) -> Var {
@@ -78,7 +100,10 @@ impl Builder<'_> {
     }
 
     pub fn load(&mut self, var: Var, block: &mut Block) -> Value {
-        let value = self.program.values.bind(self.program.vars[var.0].ty.clone(), 0);
+        let value = self
+            .program
+            .values
+            .bind(self.program.vars[var.0].ty.clone(), 0);
         block.push(Kind::Load(value, var.into()).at(self.span));
         value
     }
@@ -92,7 +117,12 @@ impl Builder<'_> {
     }
 
     fn gate(&mut self, label: Label, open_until: Phase, block: Block) -> Statement {
-        let gate = Gate { phase: self.phase.0, open_until, wait: self.wait(open_until), span: self.span };
+        let gate = Gate {
+            phase: self.phase.0,
+            open_until,
+            wait: self.wait(open_until),
+            span: self.span,
+        };
         self.program.gates.blocks.insert(label, gate);
         Kind::Block(label, block).at(self.span)
     }
@@ -100,22 +130,40 @@ impl Builder<'_> {
     pub fn wait(&mut self, open_until: Phase) -> Block {
         let open_until = self.program.values.word(open_until as u32);
         let is_closed = self.program.values.test(Op::Lt, open_until, self.phase.1);
-        let watched = self.copies.iter().map(|(_, copy)| *copy).chain([self.phase]);
-        let restore = self.copies.iter().map(|&(var, (_, seen))| Kind::Store(var.into(), seen));
-        let leave = restore.chain([Kind::Break(self.label)]).map(|kind| kind.at(self.span)).collect();
+        let watched = self
+            .copies
+            .iter()
+            .map(|(_, copy)| *copy)
+            .chain([self.phase]);
+        let restore = self
+            .copies
+            .iter()
+            .map(|&(var, (_, seen))| Kind::Store(var.into(), seen));
+        let leave = restore
+            .chain([Kind::Break(self.label)])
+            .map(|kind| kind.at(self.span))
+            .collect();
         let loads = watched.map(|(var, seen)| Kind::Load(seen, var.into()));
-        loads.chain([Kind::If(is_closed, leave, Vec::new())]).map(|kind| kind.at(self.span)).collect()
+        loads
+            .chain([Kind::If(is_closed, leave, Vec::new())])
+            .map(|kind| kind.at(self.span))
+            .collect()
     }
 
     /// The loads stand before the statement that exits, as inside it they would take their variables to the device.
     fn keep_copies(&mut self, block: &mut Block) {
         for mut statement in std::mem::take(block) {
             if is_driven(&statement) {
-                statement.kind.blocks_mut().into_iter().for_each(|inner| self.keep_copies(inner));
+                statement
+                    .kind
+                    .blocks_mut()
+                    .into_iter()
+                    .for_each(|inner| self.keep_copies(inner));
             } else if self.exits(&statement) {
                 let copies = self.copies.clone().into_iter();
-                let stores =
-                    Vec::from_iter(copies.map(|(var, (copy, _))| Kind::Store(copy.into(), self.load(var, block))));
+                let stores = Vec::from_iter(
+                    copies.map(|(var, (copy, _))| Kind::Store(copy.into(), self.load(var, block))),
+                );
                 let mut exit = vec![statement];
                 ir::rewrite(&mut exit, &mut |statement, block| {
                     let stores = stores.iter().filter(|_| self.is_exit(&statement.kind));
@@ -132,12 +180,26 @@ impl Builder<'_> {
     /// Moves the serial code at the two ends of a round to the last serial task within it. Returns the first test.
     fn tighten(&mut self, round: &mut Block, may_rotate: bool) -> Block {
         let launches = |it: &Statement| it.kind.is_parallel() || is_driven(it);
-        let (first, last) = (round.iter().position(launches), round.iter().rposition(launches));
+        let (first, last) = (
+            round.iter().position(launches),
+            round.iter().rposition(launches),
+        );
         let (start, end) = (first.unwrap_or(0), last.map_or(0, |last| last + 1));
-        let test = round[..start].iter().rposition(|it| self.exits(it)).map_or(0, |last| last + 1);
-        let (head, rest) = (Footprint::of(self.program, &round[..test]), Footprint::of(self.program, &round[test..]));
-        let declares = |kind: &Kind| matches!(kind, Kind::Declare(var) if rest.touches(ir::Root::Var(*var)));
-        let test = if may_rotate && !head.feeds(&rest) && !ir::any(&round[..test], declares) { test } else { 0 };
+        let test = round[..start]
+            .iter()
+            .rposition(|it| self.exits(it))
+            .map_or(0, |last| last + 1);
+        let (head, rest) = (
+            Footprint::of(self.program, &round[..test]),
+            Footprint::of(self.program, &round[test..]),
+        );
+        let declares =
+            |kind: &Kind| matches!(kind, Kind::Declare(var) if rest.touches(ir::Root::Var(*var)));
+        let test = if may_rotate && !head.feeds(&rest) && !ir::any(&round[..test], declares) {
+            test
+        } else {
+            0
+        };
 
         let mut copier = Copier::default();
         let mut first_test = copier.block(self.program, &round[..test]);
@@ -147,31 +209,49 @@ impl Builder<'_> {
         }
         round.rotate_left(test);
         let end = end - test;
-        let Some(serial) = round[..end].iter().rposition(|it| self.has_serial_task(it)) else { return first_test };
+        let Some(serial) = round[..end].iter().rposition(|it| self.has_serial_task(it)) else {
+            return first_test;
+        };
         let (loops, tail) = (&round[serial + 1..end], &round[end..]);
         // A check among the loops may be what keeps an index or a count of the tail in range.
-        let needs_checks = |kind: &Kind| kind.is_loop() || kind.place().is_some_and(|it| it.indices().next().is_some());
+        let needs_checks = |kind: &Kind| {
+            kind.is_loop() || kind.place().is_some_and(|it| it.indices().next().is_some())
+        };
         if !loops.is_empty()
             && self.joins(&round[serial], tail)
             && Footprint::of(self.program, loops).commutes_with(&Footprint::of(self.program, tail))
-            && !(can_fail(self.program, loops) && (can_fail(self.program, tail) || ir::any(tail, needs_checks)))
-            && !ir::any(loops, |kind| matches!(kind, Kind::Require(..) | Kind::Allocate(..)))
+            && !(can_fail(self.program, loops)
+                && (can_fail(self.program, tail) || ir::any(tail, needs_checks)))
+            && !ir::any(loops, |kind| {
+                matches!(kind, Kind::Require(..) | Kind::Allocate(..))
+            })
         {
             let (mut tail, loops) = (round.split_off(end), round.split_off(serial + 1));
-            let (ending, label) = (self.program.values.word(Phase::Ending as u32), self.program.new_label());
-            ir::rewrite(&mut tail, &mut |statement, block| match self.is_exit(&statement.kind) {
-                true => block.push(Kind::Store(self.phase.0.into(), ending).at(statement.span)),
-                false => block.push(statement),
-            });
-            round.extend(tail.into_iter().chain([self.gate(label, Phase::Ending, loops)]));
+            let (ending, label) = (
+                self.program.values.word(Phase::Ending as u32),
+                self.program.new_label(),
+            );
+            ir::rewrite(
+                &mut tail,
+                &mut |statement, block| match self.is_exit(&statement.kind) {
+                    true => block.push(Kind::Store(self.phase.0.into(), ending).at(statement.span)),
+                    false => block.push(statement),
+                },
+            );
+            round.extend(
+                tail.into_iter()
+                    .chain([self.gate(label, Phase::Ending, loops)]),
+            );
         }
         first_test
     }
 
     /// Whether `tail` has serial code, and from its first exit on is sure to stay one task when it follows `earlier`.
     fn joins(&mut self, earlier: &Statement, tail: &[Statement]) -> bool {
-        let (earlier, first_exit) =
-            (Footprint::of(self.program, from_ref(earlier)), tail.iter().position(|it| self.exits(it)));
+        let (earlier, first_exit) = (
+            Footprint::of(self.program, from_ref(earlier)),
+            tail.iter().position(|it| self.exits(it)),
+        );
         tail.iter().any(|it| self.has_serial_task(it))
             && tail[first_exit.unwrap_or(tail.len())..]
                 .iter()
@@ -182,19 +262,29 @@ impl Builder<'_> {
         let values = &self.program.values;
         match &statement.kind {
             Kind::For(it) if it.parallel.is_some() => self.placement.is_on_device(values, it.count),
-            kind if is_driven(statement) => kind.blocks().into_iter().flatten().any(|it| self.has_serial_task(it)),
+            kind if is_driven(statement) => kind
+                .blocks()
+                .into_iter()
+                .flatten()
+                .any(|it| self.has_serial_task(it)),
             _ => self.placement.needs_device(values, statement),
         }
     }
 
     /// Ends a round. A `for` that runs out needs a last wait only to set the host's variables.
     fn count_down(&mut self, it: &Kind) -> Block {
-        let (size, queued, mut block) = (self.counter("batch", GROWTH), self.counter("queued", 0), Vec::new());
+        let (size, queued, mut block) = (
+            self.counter("batch", GROWTH),
+            self.counter("queued", 0),
+            Vec::new(),
+        );
         let (old_size, old_queued) = (self.load(size, &mut block), self.load(queued, &mut block));
         let (mut wait, values) = (self.wait(Phase::Running), &mut self.program.values);
         let [zero, one, growth] = [0, 1, GROWTH].map(|it| values.word(it));
-        let (new_size, new_queued) =
-            (values.binary(Op::Add, old_size, growth), values.binary(Op::Add, old_queued, one));
+        let (new_size, new_queued) = (
+            values.binary(Op::Add, old_size, growth),
+            values.binary(Op::Add, old_queued, one),
+        );
         let mut is_due = values.test(Op::Eq, new_queued, old_size);
         if let (Kind::For(it), false) = (it, self.copies.is_empty()) {
             let one = values.usize(1);
@@ -203,7 +293,8 @@ impl Builder<'_> {
             is_due = values.binary(Op::Or, is_due, is_last);
         }
         wait.extend(
-            [(size, new_size), (queued, zero)].map(|(var, value)| Kind::Store(var.into(), value).at(self.span)),
+            [(size, new_size), (queued, zero)]
+                .map(|(var, value)| Kind::Store(var.into(), value).at(self.span)),
         );
         let go_on = vec![Kind::Store(queued.into(), new_queued).at(self.span)];
         block.push(Kind::If(is_due, wait, go_on).at(self.span));

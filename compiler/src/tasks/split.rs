@@ -35,7 +35,14 @@ impl Splitter<'_> {
         gate: Option<&Gate>,
         block: Block,
     ) -> Block {
-        let mut splitter = Splitter { program, plan, placement, gate, host: Vec::new(), waiting: Vec::new() };
+        let mut splitter = Splitter {
+            program,
+            plan,
+            placement,
+            gate,
+            host: Vec::new(),
+            waiting: Vec::new(),
+        };
         let mut rest = VecDeque::from(block);
         while let Some(mut statement) = rest.pop_front() {
             splitter.join_branches(&mut statement, &mut rest);
@@ -55,7 +62,10 @@ impl Splitter<'_> {
             }
             _ if is_driven(&statement) => {
                 self.flush();
-                let own = statement.kind.label().and_then(|label| self.program.gates.blocks.get(&label).cloned());
+                let own = statement
+                    .kind
+                    .label()
+                    .and_then(|label| self.program.gates.blocks.get(&label).cloned());
                 for inner in statement.kind.blocks_mut() {
                     *inner = Splitter::split(
                         self.program,
@@ -66,7 +76,9 @@ impl Splitter<'_> {
                     );
                 }
             }
-            _ if self.placement.needs_device(values, &statement) => return self.waiting.push(statement),
+            _ if self.placement.needs_device(values, &statement) => {
+                return self.waiting.push(statement);
+            }
             _ => {
                 // Of two panics, the earlier has to be the one reported, and after an exit there is none.
                 if (self.can_panic(alone) && (self.may_exit() || self.can_panic(&self.waiting)))
@@ -75,11 +87,15 @@ impl Splitter<'_> {
                     self.flush();
                 }
                 if let Some(gate) = self.gate {
-                    return self.host.extend(predication::guard_checks(gate, &statement));
+                    return self
+                        .host
+                        .extend(predication::guard_checks(gate, &statement));
                 }
             }
         }
-        let needed = self.placement.sources(&self.program.values, statement.kind.operands());
+        let needed = self
+            .placement
+            .sources(&self.program.values, statement.kind.operands());
         if !needed.is_empty() {
             self.fetch(needed, statement.span);
         }
@@ -89,7 +105,10 @@ impl Splitter<'_> {
     fn fetch(&mut self, values: Vec<Value>, span: Span) {
         self.flush();
         match self.host.last_mut() {
-            Some(Statement { kind: Kind::Fetch(earlier), .. }) => earlier.extend(values),
+            Some(Statement {
+                kind: Kind::Fetch(earlier),
+                ..
+            }) => earlier.extend(values),
             _ => self.host.push(Kind::Fetch(values).at(span)),
         }
     }
@@ -97,16 +116,27 @@ impl Splitter<'_> {
     /// If both branches of the host's `if` end in a serial task, the serial code around it is copied into them, where
     /// it needs no task of its own.
     fn join_branches(&mut self, statement: &mut Statement, rest: &mut VecDeque<Statement>) {
-        let Kind::If(condition, then, otherwise) = &statement.kind else { return };
-        let ends = [then, otherwise].map(|branch| branch.iter().rfind(|it| !matches!(it.kind, Kind::Let(_))));
+        let Kind::If(condition, then, otherwise) = &statement.kind else {
+            return;
+        };
+        let ends = [then, otherwise]
+            .map(|branch| branch.iter().rfind(|it| !matches!(it.kind, Kind::Let(_))));
         if !is_driven(statement)
             || statement.kind.escapes()
-            || self.placement.is_on_device(&self.program.values, *condition)
-            || !ends.into_iter().all(|end| end.is_some_and(|end| self.is_serial(end)))
+            || self
+                .placement
+                .is_on_device(&self.program.values, *condition)
+            || !ends
+                .into_iter()
+                .all(|end| end.is_some_and(|end| self.is_serial(end)))
         {
             return;
         }
-        let before = if self.may_defer() { std::mem::take(&mut self.waiting) } else { Vec::new() };
+        let before = if self.may_defer() {
+            std::mem::take(&mut self.waiting)
+        } else {
+            Vec::new()
+        };
         let (footprint, mut after) = (Footprint::of(self.program, from_ref(statement)), Vec::new());
         while let Some(next) = rest.pop_front() {
             if self.is_serial(&next) {
@@ -150,11 +180,16 @@ impl Splitter<'_> {
     }
 
     fn may_exit(&self) -> bool {
-        self.gate.is_some_and(|gate| predication::may_close(gate, &self.waiting))
+        self.gate
+            .is_some_and(|gate| predication::may_close(gate, &self.waiting))
     }
 
     fn flush(&mut self) {
-        match self.waiting.iter().find(|statement| !matches!(statement.kind, Kind::Declare(_))) {
+        match self
+            .waiting
+            .iter()
+            .find(|statement| !matches!(statement.kind, Kind::Declare(_)))
+        {
             Some(first) => self.launch_waiting(first.span),
             None => self.waiting.clear(),
         }
@@ -162,16 +197,27 @@ impl Splitter<'_> {
 
     fn launch_waiting(&mut self, start: Span) {
         let mut body = std::mem::take(&mut self.waiting);
-        let near = body.iter().map(|it| it.span).filter(|it| it.file() == start.file()).chain([start]);
-        let (first, last) = (near.clone().min_by_key(|it| it.line()), near.max_by_key(|it| it.last_line()));
+        let near = body
+            .iter()
+            .map(|it| it.span)
+            .filter(|it| it.file() == start.file())
+            .chain([start]);
+        let (first, last) = (
+            near.clone().min_by_key(|it| it.line()),
+            near.max_by_key(|it| it.last_line()),
+        );
         let span = first.unwrap_or(start).to(last.unwrap_or(start));
-        self.gate.into_iter().for_each(|gate| predication::guard_task(self.program, gate, &mut body));
+        self.gate
+            .into_iter()
+            .for_each(|gate| predication::guard_task(self.program, gate, &mut body));
         self.launch(Task::Serial(body, span), span);
     }
 
     fn launch(&mut self, task: Task, span: Span) {
         self.host.push(Kind::Launch(self.plan.tasks.len()).at(span));
-        self.plan.gates.extend(self.gate.map(|gate| (self.plan.tasks.len(), gate.clone())));
+        self.plan
+            .gates
+            .extend(self.gate.map(|gate| (self.plan.tasks.len(), gate.clone())));
         self.plan.tasks.push(task);
     }
 
@@ -183,5 +229,6 @@ impl Splitter<'_> {
 /// Whether a statement of the host's could as well come before the `earlier` code.
 pub fn may_overtake(program: &Program, host: &Statement, earlier: &Footprint) -> bool {
     matches!(host.kind, Kind::Let(_))
-        || (variable(&host.kind).is_some() && earlier.commutes_with(&Footprint::of(program, from_ref(host))))
+        || (variable(&host.kind).is_some()
+            && earlier.commutes_with(&Footprint::of(program, from_ref(host))))
 }

@@ -15,7 +15,8 @@ const TOP_SPEED: f32 = 7.0;
 #[kernel(require(fragment))]
 fn stir(particles: &mut [Particle], spoon: Vec2, velocity: Vec2) {
     for particle in particles {
-        let grip = (1.0 - particle.at.distance_squared(spoon) / (SPOON_RADIUS * SPOON_RADIUS)).max(0.0);
+        let grip =
+            (1.0 - particle.at.distance_squared(spoon) / (SPOON_RADIUS * SPOON_RADIUS)).max(0.0);
         particle.velocity = particle.velocity.lerp(velocity, 0.8 * grip);
     }
 }
@@ -48,11 +49,23 @@ impl Scene {
     }
 
     /// A pointer that moves stirs, and one that is pressed also holds still what is under it.
-    pub fn advance(&mut self, gpu: &Device, substeps: u32, stroke: Option<Stroke>) -> Result<(), Error> {
-        if let Some(Stroke { from, to, .. }) = stroke.filter(|it| it.is_pressed || it.from != it.to) {
+    pub fn advance(
+        &mut self,
+        gpu: &Device,
+        substeps: u32,
+        stroke: Option<Stroke>,
+    ) -> Result<(), Error> {
+        if let Some(Stroke { from, to, .. }) = stroke.filter(|it| it.is_pressed || it.from != it.to)
+        {
             let velocity = (to - from) / (substeps as f32 * DT);
-            stir(gpu, &mut self.particles, to, velocity.clamp_length_max(TOP_SPEED))?;
+            stir(
+                gpu,
+                &mut self.particles,
+                to,
+                velocity.clamp_length_max(TOP_SPEED),
+            )?;
         }
-        (0..substeps).try_for_each(|_| substep(gpu, &mut self.particles, &mut self.matter, &mut self.grid))
+        (0..substeps)
+            .try_for_each(|_| substep(gpu, &mut self.particles, &mut self.matter, &mut self.grid))
     }
 }

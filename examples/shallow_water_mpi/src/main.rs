@@ -34,10 +34,18 @@ fn main() -> ExitCode {
 
     let (ranks, least) = (world.size(), HALO * world.size() as usize);
     if usize::from(options.size) < least {
-        let error = anyhow!("a rank needs {HALO} rows, so {ranks} of them need a --size of at least {least}");
-        return if world.rank() == 0 { cli::exit_code(Err(error)) } else { ExitCode::FAILURE };
+        let error = anyhow!(
+            "a rank needs {HALO} rows, so {ranks} of them need a --size of at least {least}"
+        );
+        return if world.rank() == 0 {
+            cli::exit_code(Err(error))
+        } else {
+            ExitCode::FAILURE
+        };
     }
-    if cli::exit_code(run(&world, &options).with_context(|| format!("rank {}", world.rank()))) != ExitCode::SUCCESS {
+    if cli::exit_code(run(&world, &options).with_context(|| format!("rank {}", world.rank())))
+        != ExitCode::SUCCESS
+    {
         // The others would wait for this one for ever.
         world.abort(1);
     }
@@ -45,14 +53,18 @@ fn main() -> ExitCode {
 }
 
 fn run(world: &SimpleCommunicator, options: &Options) -> Result<()> {
-    let files = (world.rank() == 0).then(|| options.check_files()).transpose()?;
+    let files = (world.rank() == 0)
+        .then(|| options.check_files())
+        .transpose()?;
     let gpu = cli::open_device()?;
 
     let (mut strip, mut steps) = (Strip::new(&gpu, world, options.size.into())?, 0);
     for _ in 0..STAGES {
         steps += strip.flow(options.time / STAGES as f32)?;
     }
-    let Some((q, files)) = strip.gather()?.zip(files) else { return Ok(()) };
+    let Some((q, files)) = strip.gather()?.zip(files) else {
+        return Ok(());
+    };
     report(options.time, steps, &q);
     options.save(&gpu, &q, files)
 }

@@ -20,7 +20,13 @@ pub struct Helper {
 
 impl Helper {
     pub fn closure(name: &str, parameter: Ty, result: Ty, mutates: bool) -> Helper {
-        Helper { name: name.into(), parameters: vec![Parameter::Value(parameter)], result, sequential: false, mutates }
+        Helper {
+            name: name.into(),
+            parameters: vec![Parameter::Value(parameter)],
+            result,
+            sequential: false,
+            mutates,
+        }
     }
 }
 
@@ -29,7 +35,11 @@ enum Parameter {
     Value(Ty),
     Reference(Ty, Access),
     Slice(Ty, Access),
-    Closure { parameter: Ty, result: Ty, mutates: bool },
+    Closure {
+        parameter: Ty,
+        result: Ty,
+        mutates: bool,
+    },
 }
 
 impl Generator {
@@ -47,41 +57,84 @@ impl Generator {
             ..Scope::default()
         };
         (self.fuel, self.tasks) = (self.rng.u32(2..6), self.rng.u32(..2));
-        let (parameters, list): (_, Vec<_>) = (0..self.rng.u32(1..4)).map(|_| self.parameter()).unzip();
+        let (parameters, list): (_, Vec<_>) =
+            (0..self.rng.u32(1..4)).map(|_| self.parameter()).unzip();
         let body = [self.statements(4, 2), self.expression(&result, 2)];
-        let text = format!("#[device]\nfn {name}({}) -> {result} {{\n@@\n}}\n", list.join(", "));
-        self.helpers.push(Helper { name, parameters, result, sequential, mutates: false });
+        let text = format!(
+            "#[device]\nfn {name}({}) -> {result} {{\n@@\n}}\n",
+            list.join(", ")
+        );
+        self.helpers.push(Helper {
+            name,
+            parameters,
+            result,
+            sequential,
+            mutates: false,
+        });
         Node::statement(text, body)
     }
 
     fn parameter(&mut self) -> (Parameter, String) {
-        let (name, access) = (self.name("p"), self.rng.pick(&[Access::Read, Access::Write, Access::Write]));
-        let ty = if self.rng.percent(15) { Ty::pod(&mut self.rng, &self.scalars) } else { self.scalar() };
+        let (name, access) = (
+            self.name("p"),
+            self.rng.pick(&[Access::Read, Access::Write, Access::Write]),
+        );
+        let ty = if self.rng.percent(15) {
+            Ty::pod(&mut self.rng, &self.scalars)
+        } else {
+            self.scalar()
+        };
         match self.rng.u32(..5) {
             4 => {
                 let (result, mutates) = (self.scalar(), self.rng.bool());
-                let text = format!("mut {name}: impl Fn{}({ty}) -> {result}", if mutates { "Mut" } else { "" });
-                self.scope.closures.push(Helper::closure(&name, ty.clone(), result.clone(), mutates));
-                (Parameter::Closure { parameter: ty, result, mutates }, text)
+                let text = format!(
+                    "mut {name}: impl Fn{}({ty}) -> {result}",
+                    if mutates { "Mut" } else { "" }
+                );
+                self.scope.closures.push(Helper::closure(
+                    &name,
+                    ty.clone(),
+                    result.clone(),
+                    mutates,
+                ));
+                (
+                    Parameter::Closure {
+                        parameter: ty,
+                        result,
+                        mutates,
+                    },
+                    text,
+                )
             }
             0 => {
                 self.scope.places.push(Place::reference(&name, &ty, access));
-                (Parameter::Reference(ty.clone(), access), format!("{name}: {}{ty}", access.borrow()))
+                (
+                    Parameter::Reference(ty.clone(), access),
+                    format!("{name}: {}{ty}", access.borrow()),
+                )
             }
             1 => {
                 self.scope.places.push(Place::slice(&name, &ty, access));
-                (Parameter::Slice(ty.clone(), access), format!("{name}: {}[{ty}]", access.borrow()))
+                (
+                    Parameter::Slice(ty.clone(), access),
+                    format!("{name}: {}[{ty}]", access.borrow()),
+                )
             }
             _ => {
                 let ty = self.ty(1);
-                (Parameter::Value(ty.clone()), format!("{}: {ty}", self.bind(None, &ty)))
+                (
+                    Parameter::Value(ty.clone()),
+                    format!("{}: {ty}", self.bind(None, &ty)),
+                )
             }
         }
     }
 
     /// A call of a helper with this result, or with any.
     pub fn call(&mut self, result: Option<&Ty>, depth: u32) -> Option<Node> {
-        let fits = |it: &&Helper| result.is_none_or(|ty| *ty == it.result) && (self.scope.sequential || !it.sequential);
+        let fits = |it: &&Helper| {
+            result.is_none_or(|ty| *ty == it.result) && (self.scope.sequential || !it.sequential)
+        };
         let helpers = Vec::from_iter(self.helpers.iter().chain(&self.scope.closures).filter(fits));
         let helper = self.rng.choice(helpers)?.clone();
         self.call_of(&helper, depth)
@@ -90,9 +143,17 @@ impl Generator {
     pub fn call_of(&mut self, helper: &Helper, depth: u32) -> Option<Node> {
         let arguments: Option<_> = self.scoped(|this| {
             this.scope.closures.retain(|it| it.name != helper.name);
-            helper.parameters.iter().map(|it| this.argument(it, depth)).collect()
+            helper
+                .parameters
+                .iter()
+                .map(|it| this.argument(it, depth))
+                .collect()
         });
-        Some(Node::value(&helper.result, format!("{}(@)", helper.name), [Node::list(arguments?, ", ")]))
+        Some(Node::value(
+            &helper.result,
+            format!("{}(@)", helper.name),
+            [Node::list(arguments?, ", ")],
+        ))
     }
 
     /// Hides what the argument borrows from those after it.
@@ -101,8 +162,13 @@ impl Generator {
         let (place, argument) = match parameter {
             Parameter::Value(ty) => return Some(self.expression(ty, depth)),
             // Without fuel its body could call this helper again, and so on for ever.
-            Parameter::Closure { parameter, result, mutates } => {
-                return (self.fuel > 0).then(|| self.lasting_closure(parameter, result, *mutates, 0));
+            Parameter::Closure {
+                parameter,
+                result,
+                mutates,
+            } => {
+                return (self.fuel > 0)
+                    .then(|| self.lasting_closure(parameter, result, *mutates, 0));
             }
             Parameter::Reference(ty, access) => {
                 let place = self.place(|it| allows(it, *access) && it.ty.contains(ty))?;
@@ -110,7 +176,8 @@ impl Generator {
                 (place, Node::frame(format!("{}@", access.borrow()), [path]))
             }
             Parameter::Slice(element, access) => {
-                let is_slice = |it: &Place| (it.is_array() || it.is_whole_slice()) && it.element() == *element;
+                let is_slice =
+                    |it: &Place| (it.is_array() || it.is_whole_slice()) && it.element() == *element;
                 let place = self.place(|it| allows(it, *access) && is_slice(it))?;
                 let slice = self.sub_slice(&place, *access, depth);
                 (place, slice)
@@ -123,7 +190,11 @@ impl Generator {
     /// Borrows a whole slice or an array, or a stretch of it that is not empty.
     pub fn sub_slice(&mut self, place: &Place, access: Access, depth: u32) -> Node {
         let (whole, borrow) = (place.text.trim_end_matches("[@]"), access.borrow());
-        let len = if place.is_array() { place.ty.parts().len().to_string() } else { format!("{whole}.len()") };
+        let len = if place.is_array() {
+            place.ty.parts().len().to_string()
+        } else {
+            format!("{whole}.len()")
+        };
         self.scoped(|this| {
             this.scope.hide(&place.root);
             let range = match this.rng.u32(..5) {
@@ -139,7 +210,10 @@ impl Generator {
             // The ends may ask for the length, which they cannot once the slice is borrowed.
             let names = Vec::from_iter(ends.iter().map(|_| this.name("k")));
             let lets = String::from_iter(names.iter().map(|name| format!("let {name} = @; ")));
-            Node::frame(format!("({{ {lets}{borrow}{whole}{} }})", filled(range, names)), ends)
+            Node::frame(
+                format!("({{ {lets}{borrow}{whole}{} }})", filled(range, names)),
+                ends,
+            )
         })
     }
 }

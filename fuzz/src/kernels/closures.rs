@@ -9,7 +9,12 @@ use crate::types::Ty;
 
 impl Generator {
     /// A closure that may do all that the scope allows. `head` binds its parameters and gives their patterns.
-    pub fn closure(&mut self, result: &Ty, depth: u32, head: impl FnOnce(&mut Self) -> String) -> Node {
+    pub fn closure(
+        &mut self,
+        result: &Ty,
+        depth: u32,
+        head: impl FnOnce(&mut Self) -> String,
+    ) -> Node {
         self.scoped(|this| {
             let parameters = head(this);
             this.scope.jumps = vec![("return".into(), Some(result.clone()))];
@@ -26,24 +31,47 @@ impl Generator {
         let mut roots = self.scope.roots();
         roots.retain(|_| self.rng.percent(40));
         self.scope.freeze(|root| roots.contains(root));
-        let mut inner = Scope { witness: None, ..self.scope.clone() };
-        let writable = Vec::from_iter(inner.places.iter().filter(|it| !it.is_frozen()).map(|it| it.root.clone()));
+        let mut inner = Scope {
+            witness: None,
+            ..self.scope.clone()
+        };
+        let writable = Vec::from_iter(
+            inner
+                .places
+                .iter()
+                .filter(|it| !it.is_frozen())
+                .map(|it| it.root.clone()),
+        );
         writable.iter().for_each(|root| inner.hide(root));
         inner.closures.retain(|it| !it.mutates);
         inner
     }
 
     /// A closure that lives on beside other code. If it `mutates`, it may take one variable for itself.
-    pub fn lasting_closure(&mut self, parameter: &Ty, result: &Ty, mutates: bool, depth: u32) -> Node {
+    pub fn lasting_closure(
+        &mut self,
+        parameter: &Ty,
+        result: &Ty,
+        mutates: bool,
+        depth: u32,
+    ) -> Node {
         let changed = self.place(Place::is_writable).filter(|_| mutates);
-        changed.iter().for_each(|place| self.scope.hide(&place.root));
+        changed
+            .iter()
+            .for_each(|place| self.scope.hide(&place.root));
         let mut inner = self.capture();
         inner.places.extend(changed);
         inner.jumps = vec![("return".into(), Some(result.clone()))];
         self.scoped(|this| {
             this.scope = inner;
-            let text = format!("|{}: {parameter}| -> {result} {{\n@@ }}", this.bind(None, parameter));
-            Node::frame(text, [this.statements(2, depth), this.expression(result, 2)])
+            let text = format!(
+                "|{}: {parameter}| -> {result} {{\n@@ }}",
+                this.bind(None, parameter)
+            );
+            Node::frame(
+                text,
+                [this.statements(2, depth), this.expression(result, 2)],
+            )
         })
     }
 
@@ -51,13 +79,22 @@ impl Generator {
     pub fn local_closure(&mut self, depth: u32) -> Node {
         self.scoped(|this| {
             let (parameter, result, mutates) = (this.ty(1), this.scalar(), this.rng.bool());
-            let (name, closure) = (this.name("c"), this.lasting_closure(&parameter, &result, mutates, depth));
+            let (name, closure) = (
+                this.name("c"),
+                this.lasting_closure(&parameter, &result, mutates, depth),
+            );
             let helper = Helper::closure(&name, parameter, result, mutates);
             this.scope.closures.push(helper.clone());
             let first = this.call_of(&helper, 1).expect("any value can be written");
-            let first = Node::statement(format!("let {} = @;", this.bind(None, &helper.result)), [first]);
+            let first = Node::statement(
+                format!("let {} = @;", this.bind(None, &helper.result)),
+                [first],
+            );
             let rest = [this.witnesses(&[]), this.statements(2, depth)];
-            Node::statement(format!("{{\nlet mut {name} = @;\n@@@}}"), [closure, first].into_iter().chain(rest))
+            Node::statement(
+                format!("{{\nlet mut {name} = @;\n@@@}}"),
+                [closure, first].into_iter().chain(rest),
+            )
         })
     }
 
@@ -68,10 +105,20 @@ impl Generator {
         let (text, operands, parameters) = match self.rng.u32(..3) {
             0 => ("twice(@, @)", vec![ty], vec![ty]),
             1 => ("fold_array(@, @, @)", vec![&array, ty], vec![ty, &other]),
-            _ => ("generic::Both(@, @).map(@).pick(@)", vec![&other, &other], vec![&other]),
+            _ => (
+                "generic::Both(@, @).map(@).pick(@)",
+                vec![&other, &other],
+                vec![&other],
+            ),
         };
-        let mut parts = Vec::from_iter(operands.into_iter().map(|ty| self.expression(ty, depth.min(1))));
-        let head = |this: &mut Self| Vec::from_iter(parameters.into_iter().map(|ty| this.bind(None, ty))).join(", ");
+        let mut parts = Vec::from_iter(
+            operands
+                .into_iter()
+                .map(|ty| self.expression(ty, depth.min(1))),
+        );
+        let head = |this: &mut Self| {
+            Vec::from_iter(parameters.into_iter().map(|ty| this.bind(None, ty))).join(", ")
+        };
         parts.push(self.closure(ty, depth.max(1), head));
         parts.extend(text.contains("pick").then(|| self.expression(&Ty::Bool, 1)));
         Node::value(ty, text, parts)
@@ -79,15 +126,23 @@ impl Generator {
 
     /// A method of `Option` or `bool` that gives this type, or `?`.
     pub fn option_method(&mut self, ty: &Ty, depth: u32) -> Node {
-        let returns_option = |(jump, ty): &(String, _)| jump == "return" && matches!(ty, Some(Ty::Option(_)));
+        let returns_option =
+            |(jump, ty): &(String, _)| jump == "return" && matches!(ty, Some(Ty::Option(_)));
         let of = match (ty, self.place(|it| matches!(it.ty, Ty::Option(_)))) {
-            (_, Some(Place { ty: Ty::Option(of), .. })) if self.rng.bool() => *of,
+            (
+                _,
+                Some(Place {
+                    ty: Ty::Option(of), ..
+                }),
+            ) if self.rng.bool() => *of,
             _ => self.scalar(),
         };
         let (same, other) = (ty.clone().optional(), of.clone().optional());
         // The receiver, the call, the type of a plain argument, and a closure's parameter and result.
         let (receiver, text, plain, closure) = match (ty, self.rng.u32(..8)) {
-            _ if self.scope.jumps.iter().any(returns_option) && self.rng.bool() => (&same, "@?", None, None),
+            _ if self.scope.jumps.iter().any(returns_option) && self.rng.bool() => {
+                (&same, "@?", None, None)
+            }
             _ if self.is_risky() => (&same, "@.unwrap()", None, None),
             (Ty::Option(inner), 0) => (&other, "@.map(@)", None, Some((Some(&of), &**inner))),
             (Ty::Option(_), 1) => (&other, "@.and_then(@)", None, Some((Some(&of), ty))),

@@ -17,7 +17,10 @@ pub struct Chain {
 
 impl Chain {
     fn then(self, text: &str, arguments: impl IntoIterator<Item = Node>) -> Chain {
-        Chain { code: Node::frame(format!("@{text}"), [self.code].into_iter().chain(arguments)), ..self }
+        Chain {
+            code: Node::frame(format!("@{text}"), [self.code].into_iter().chain(arguments)),
+            ..self
+        }
     }
 }
 
@@ -31,13 +34,25 @@ impl Generator {
                 0 => chain.then(".rev()", []),
                 1 => chain.then(".skip(@ % 4)", [self.expression(&Ty::Usize, 1)]),
                 // The race check keeps chunks apart only if their step is known.
-                2 if chain.places.iter().any(|it| it.is_indexed() && it.is_writable()) => chain.then(".step_by(2)", []),
+                2 if chain
+                    .places
+                    .iter()
+                    .any(|it| it.is_indexed() && it.is_writable()) =>
+                {
+                    chain.then(".step_by(2)", [])
+                }
                 2 => chain.then(".step_by(@ % 3 + 1)", [self.expression(&Ty::Usize, 1)]),
                 3 => chain.then(".take(@ % 200 + 1)", [self.expression(&Ty::Usize, 1)]),
                 4 => {
                     let name = self.name("j");
-                    chain.places.push(Place::variable(&name, &Ty::Usize, Access::Read));
-                    Chain { pattern: format!("({name}, {})", chain.pattern), ..chain }.then(".enumerate()", [])
+                    chain
+                        .places
+                        .push(Place::variable(&name, &Ty::Usize, Access::Read));
+                    Chain {
+                        pattern: format!("({name}, {})", chain.pattern),
+                        ..chain
+                    }
+                    .then(".enumerate()", [])
                 }
                 _ => {
                     let other = self.source(access, parallel);
@@ -52,7 +67,11 @@ impl Generator {
         }
         if chain.places.iter().all(Place::is_frozen) && self.rng.percent(25) {
             let test = self.on_items(&chain, "&", &Ty::Bool, parallel);
-            chain = Chain { filters: true, ..chain }.then(".filter(@)", [test]);
+            chain = Chain {
+                filters: true,
+                ..chain
+            }
+            .then(".filter(@)", [test]);
         }
         chain
     }
@@ -60,12 +79,26 @@ impl Generator {
     fn source(&mut self, access: Access, parallel: bool) -> Chain {
         let name = self.name("e");
         let fits = |it: &Place| it.is_whole_slice() || (!parallel && it.is_array());
-        let written = self.place(|it| fits(it) && it.is_writable()).filter(|_| access == Access::Write);
-        let access = if written.is_some() && self.rng.percent(75) { Access::Write } else { Access::Read };
-        let read = self.place(|it| fits(it) && it.is_readable()).filter(|_| self.rng.percent(85));
+        let written = self
+            .place(|it| fits(it) && it.is_writable())
+            .filter(|_| access == Access::Write);
+        let access = if written.is_some() && self.rng.percent(75) {
+            Access::Write
+        } else {
+            Access::Read
+        };
+        let read = self
+            .place(|it| fits(it) && it.is_readable())
+            .filter(|_| self.rng.percent(85));
         let Some(place) = written.filter(|_| access == Access::Write).or(read) else {
-            let (end, start) =
-                (if parallel && self.scope.in_kernel { "n" } else { "7" }, self.expression(&Ty::Usize, 1));
+            let (end, start) = (
+                if parallel && self.scope.in_kernel {
+                    "n"
+                } else {
+                    "7"
+                },
+                self.expression(&Ty::Usize, 1),
+            );
             let places = vec![Place::variable(&name, &Ty::Usize, Access::Read)];
             return Chain {
                 code: Node::frame(format!("(@ % 3..{end})"), [start]),
@@ -76,15 +109,38 @@ impl Generator {
         };
         let (slice, element) = (self.sub_slice(&place, access, 1), place.element());
         self.scope.lend(&place.root, access);
-        let (suffix, size) = (if access == Access::Write { "_mut" } else { "" }, self.rng.u32(1..4));
+        let (suffix, size) = (
+            if access == Access::Write { "_mut" } else { "" },
+            self.rng.u32(1..4),
+        );
         let (method, bound) = match self.rng.u32(..9) {
-            0 => (format!("chunks_exact{suffix}({size})"), Place::slice(&name, &element, access)),
-            1 => (format!("chunks{suffix}({size})"), Place::slice(&name, &element, access)),
-            2 if access == Access::Read => (format!("windows({size})"), Place::slice(&name, &element, access)),
-            3..6 if access == Access::Read => ("iter().copied()".into(), Place::variable(&name, &element, access)),
-            _ => (format!("iter{suffix}()"), Place::reference(&name, &element, access)),
+            0 => (
+                format!("chunks_exact{suffix}({size})"),
+                Place::slice(&name, &element, access),
+            ),
+            1 => (
+                format!("chunks{suffix}({size})"),
+                Place::slice(&name, &element, access),
+            ),
+            2 if access == Access::Read => (
+                format!("windows({size})"),
+                Place::slice(&name, &element, access),
+            ),
+            3..6 if access == Access::Read => (
+                "iter().copied()".into(),
+                Place::variable(&name, &element, access),
+            ),
+            _ => (
+                format!("iter{suffix}()"),
+                Place::reference(&name, &element, access),
+            ),
         };
-        Chain { code: Node::frame(format!("@.{method}"), [slice]), pattern: name, places: vec![bound], filters: false }
+        Chain {
+            code: Node::frame(format!("@.{method}"), [slice]),
+            pattern: name,
+            places: vec![bound],
+            filters: false,
+        }
     }
 
     /// A closure from the chain's items to a value.
@@ -104,7 +160,10 @@ impl Generator {
         let parallel = !self.scope.sequential;
         let is_number = |ty: &Ty| ty.is_integer() || ty.is_float();
         let fits = is_number(ty) || matches!(ty, Ty::Bool | Ty::Option(_)) || !parallel;
-        if !fits || self.scope.loop_depth > 2 || (parallel && !(self.scope.in_kernel && self.afford_reduction(ty))) {
+        if !fits
+            || self.scope.loop_depth > 2
+            || (parallel && !(self.scope.in_kernel && self.afford_reduction(ty)))
+        {
             return None;
         }
         self.fuel = self.fuel.saturating_sub(1);
@@ -114,13 +173,29 @@ impl Generator {
                 (Ty::Bool, 0..2) => (".any(@)".into(), Ty::Bool),
                 (Ty::Bool, _) => (".all(@)".into(), Ty::Bool),
                 (Ty::Usize, 0..2) => (".map(@).filter(|&it| it).count()".into(), Ty::Bool),
-                (Ty::Option(of), 0..2) if **of == Ty::Usize && !chain.filters => (".position(@)".into(), Ty::Bool),
+                (Ty::Option(of), 0..2) if **of == Ty::Usize && !chain.filters => {
+                    (".position(@)".into(), Ty::Bool)
+                }
                 (Ty::Option(of), choice) if choice > 0 || !of.is_integer() => this.search(of),
-                (Ty::Option(of), _) => (format!(".map(@).{}()", this.rng.pick(&["min", "max"])), (**of).clone()),
-                (_, choice) if !parallel && (choice == 0 || !is_number(ty)) => return Some(this.fold(chain, ty)),
-                (_, 1) if ty.wraps() => (format!(".map(@).map(|it| it | 1).product::<{ty}>()"), ty.clone()),
-                (_, 2) if ty.is_integer() => (format!(".map(@).fold(5{ty}, |all, it| all ^ it)"), ty.clone()),
-                _ => (format!(".map(@).map(|it| {}).sum::<{ty}>()", ty.summable("it")), ty.clone()),
+                (Ty::Option(of), _) => (
+                    format!(".map(@).{}()", this.rng.pick(&["min", "max"])),
+                    (**of).clone(),
+                ),
+                (_, choice) if !parallel && (choice == 0 || !is_number(ty)) => {
+                    return Some(this.fold(chain, ty));
+                }
+                (_, 1) if ty.wraps() => (
+                    format!(".map(@).map(|it| it | 1).product::<{ty}>()"),
+                    ty.clone(),
+                ),
+                (_, 2) if ty.is_integer() => (
+                    format!(".map(@).fold(5{ty}, |all, it| all ^ it)"),
+                    ty.clone(),
+                ),
+                _ => (
+                    format!(".map(@).map(|it| {}).sum::<{ty}>()", ty.summable("it")),
+                    ty.clone(),
+                ),
             };
             let closure = this.on_items(&chain, "", &item, parallel);
             Some(Node::value(ty, "@", [chain.then(&text, [closure]).code]))
@@ -137,7 +212,10 @@ impl Generator {
             1 => format!("{extreme}_by(|p, q| (q.0 % 3).cmp(&(p.0 % 3)))"),
             _ => format!("{extreme}_by_key(|it| it.0 & 3)"),
         };
-        (format!(".map(@).{method}.map(|it| it.1)"), Ty::Tuple(vec![key, ty.clone()]))
+        (
+            format!(".map(@).{method}.map(|it| it.1)"),
+            Ty::Tuple(vec![key, ty.clone()]),
+        )
     }
 
     /// A `Vec` as long as the kernel's buffers, and a slice of it to work with.
@@ -152,14 +230,24 @@ impl Generator {
             (1, _) => self.scoped(|this| {
                 let (pattern, code) = (this.name("e"), Node::text("(0..3 * n + 24)"));
                 let places = vec![Place::variable(&pattern, &Ty::Usize, Access::Read)];
-                let chain = Chain { code, pattern, places, filters: false };
+                let chain = Chain {
+                    code,
+                    pattern,
+                    places,
+                    filters: false,
+                };
                 let element = this.on_items(&chain, "", &ty, true);
                 chain.then(".map(@).collect()", [element]).code
             }),
             _ => Node::frame("vec![@; 3 * n + 24]", [self.expression(&ty, 1)]),
         };
-        self.scope.places.push(Place::slice(&name, &ty, Access::Write));
-        Node::statement(format!("let mut {name}: Vec<{ty}> = @;\nlet {name} = &mut {name}[..];"), [vector])
+        self.scope
+            .places
+            .push(Place::slice(&name, &ty, Access::Write));
+        Node::statement(
+            format!("let mut {name}: Vec<{ty}> = @;\nlet {name} = &mut {name}[..];"),
+            [vector],
+        )
     }
 
     fn fold(&mut self, chain: Chain, ty: &Ty) -> Node {
@@ -176,9 +264,16 @@ impl Generator {
     pub fn chain_loop(&mut self, depth: u32) -> Node {
         self.scoped(|this| {
             let (label, chain) = (this.name("'l"), this.chain(Access::Write, false));
-            let mark = if this.scope.sequential { "" } else { "#[serial]\n" };
+            let mark = if this.scope.sequential {
+                ""
+            } else {
+                "#[serial]\n"
+            };
             let body = this.loop_body(&label, chain.places, None, depth);
-            Node::statement(format!("{mark}{label}: for {} in @ {{\n@}}", chain.pattern), [chain.code, body])
+            Node::statement(
+                format!("{mark}{label}: for {} in @ {{\n@}}", chain.pattern),
+                [chain.code, body],
+            )
         })
     }
 }

@@ -49,7 +49,15 @@ struct Generator {
 pub fn generate(seed: u64) -> Node {
     let mut rng = Rng::with_seed(seed);
     // Few widths in each kernel, so that they meet often.
-    let mut scalars = vec![Ty::Bool, Ty::I32, Ty::I32, Ty::U32, Ty::U32, Ty::Usize, Ty::F32];
+    let mut scalars = vec![
+        Ty::Bool,
+        Ty::I32,
+        Ty::I32,
+        Ty::U32,
+        Ty::U32,
+        Ty::Usize,
+        Ty::F32,
+    ];
     for _ in 0..rng.pick(&[0, 0, 1, 2, 2, 3]) {
         scalars.extend(vec![rng.pick(&Ty::other_widths()); 3]);
     }
@@ -67,19 +75,31 @@ pub fn generate(seed: u64) -> Node {
     };
     let mut items = Vec::from_iter((0..generator.rng.u32(..3)).map(|_| generator.helper()));
     let signature = Signature::random(&mut generator);
-    items.extend([generator.kernel(&signature), Node::text(signature.check(seed))]);
+    items.extend([
+        generator.kernel(&signature),
+        Node::text(signature.check(seed)),
+    ]);
     Node::list(items, "\n")
 }
 
 impl Generator {
     fn kernel(&mut self, signature: &Signature) -> Node {
-        self.scope = Scope { places: signature.places(), in_kernel: true, ..Scope::default() };
+        self.scope = Scope {
+            places: signature.places(),
+            in_kernel: true,
+            ..Scope::default()
+        };
         (self.fuel, self.tasks) = (self.rng.u32(5..14), self.rng.pick(&[1, 1, 1, 2, 2, 3]));
 
         let mut statements = vec![self.new_witness()];
         statements.extend((0..self.rng.u32(1..4)).map(|_| self.declaration(1)));
-        let observed = self.place(|it| it.is_writable() && !it.is_indexed()).map_or(Ty::U32, |place| place.ty);
-        let result = self.rng.percent(85).then_some(Ty::Tuple(vec![Ty::U32, observed]));
+        let observed = self
+            .place(|it| it.is_writable() && !it.is_indexed())
+            .map_or(Ty::U32, |place| place.ty);
+        let result = self
+            .rng
+            .percent(85)
+            .then_some(Ty::Tuple(vec![Ty::U32, observed]));
         let witness = self.scope.witness.clone().filter(|_| result.is_some());
         self.scope.witness.clone_from(&witness);
         self.scope.jumps.push(("return".into(), result.clone()));
@@ -89,10 +109,18 @@ impl Generator {
         }
         let mut arrow = String::new();
         if let (Some(ty), Some(witness)) = (result, witness) {
-            let variables =
-                Vec::from_iter(self.scope.places.iter().filter(|it| it.root.starts_with(['v', 's'])).cloned());
+            let variables = Vec::from_iter(
+                self.scope
+                    .places
+                    .iter()
+                    .filter(|it| it.root.starts_with(['v', 's']))
+                    .cloned(),
+            );
             statements.push(self.witnesses(&variables));
-            statements.push(Node::frame(format!("({witness}, @)\n"), [self.expression(&ty.parts()[1].1, 0)]));
+            statements.push(Node::frame(
+                format!("({witness}, @)\n"),
+                [self.expression(&ty.parts()[1].1, 0)],
+            ));
             arrow = format!("-> {ty} ");
         }
         let head = format!("#[kernel]\nfn k({}) {arrow}", signature.parameters());
@@ -108,7 +136,9 @@ impl Generator {
     }
 
     fn integer(&mut self) -> Ty {
-        self.rng.pick(&Vec::from_iter(self.scalars.iter().filter(|it| it.is_integer()).cloned()))
+        self.rng.pick(&Vec::from_iter(
+            self.scalars.iter().filter(|it| it.is_integer()).cloned(),
+        ))
     }
 
     /// Takes a reduction of this type out of what is left, if that is enough.

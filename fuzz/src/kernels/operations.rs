@@ -90,10 +90,21 @@ pub fn parse(table: &str) -> Vec<Operation> {
         let (result, expressions) = rest.split_once(": ").expect("a line has expressions");
         for owner in owners.split_whitespace().flat_map(family) {
             // The masks of `Vec4` are `BVec4A` where glam uses SIMD.
-            let is_portable = |it: &&str| owner != Ty::F32.vector(4) || !(result == "B" || it.contains("$B"));
+            let is_portable =
+                |it: &&str| owner != Ty::F32.vector(4) || !(result == "B" || it.contains("$B"));
             for expression in expressions.split("; ").filter(is_portable) {
-                let others = if expression.contains("$int") { family("int") } else { vec![Ty::I32] };
-                let with = |other| instantiate(&owner, result, &expression.replace("$int", &format!("${other}")));
+                let others = if expression.contains("$int") {
+                    family("int")
+                } else {
+                    vec![Ty::I32]
+                };
+                let with = |other| {
+                    instantiate(
+                        &owner,
+                        result,
+                        &expression.replace("$int", &format!("${other}")),
+                    )
+                };
                 operations.extend(others.iter().map(with));
             }
         }
@@ -109,8 +120,16 @@ fn family(name: &str) -> Vec<Ty> {
         "float" => ty.is_float(),
         _ => [name.to_owned(), format!("{name}2")].contains(&ty.to_string()),
     };
-    let mut types = Vec::from_iter(Ty::SCALARS.into_iter().chain(Ty::other_widths()).filter(is_named));
-    for scalar in [Ty::Bool, Ty::I32, Ty::U32, Ty::F32].into_iter().filter(|it| is_named(&it.clone().vector(2))) {
+    let mut types = Vec::from_iter(
+        Ty::SCALARS
+            .into_iter()
+            .chain(Ty::other_widths())
+            .filter(is_named),
+    );
+    for scalar in [Ty::Bool, Ty::I32, Ty::U32, Ty::F32]
+        .into_iter()
+        .filter(|it| is_named(&it.clone().vector(2)))
+    {
         types.extend((2..5).map(|len| scalar.clone().vector(len)));
     }
     types
@@ -127,14 +146,24 @@ fn instantiate(owner: &Ty, result: &str, expression: &str) -> Operation {
         "F" => owner.with_scalar(Ty::F32),
         scalar => family(scalar).remove(0),
     };
-    let expression = expression.replace("#T", &owner.to_string()).replace("#S", &owner.scalar().to_string());
+    let expression = expression
+        .replace("#T", &owner.to_string())
+        .replace("#S", &owner.scalar().to_string());
     let expression = expression.replace("#t", &owner.to_string().to_lowercase());
     let mut pieces = expression.split('$');
     let (mut text, mut operands) = (pieces.next().unwrap_or_default().to_owned(), Vec::new());
     for piece in pieces {
-        let (name, rest) = piece.split_at(piece.find(|it: char| !it.is_alphanumeric()).unwrap_or(piece.len()));
+        let (name, rest) = piece.split_at(
+            piece
+                .find(|it: char| !it.is_alphanumeric())
+                .unwrap_or(piece.len()),
+        );
         operands.push(resolve(name));
         text += &format!("@{rest}");
     }
-    Operation { result: resolve(result), text, operands }
+    Operation {
+        result: resolve(result),
+        text,
+        operands,
+    }
 }

@@ -26,9 +26,10 @@ impl Generator {
                 let (text, types) = self.rng.pick(&ty.variants());
                 filled(text, parts(self, types))
             }
-            Ty::Tuple(_) | Ty::Array(..) | Ty::Struct(_) => {
-                ty.assemble(&parts(self, ty.parts().into_iter().map(|(_, part)| part).collect()))
-            }
+            Ty::Tuple(_) | Ty::Array(..) | Ty::Struct(_) => ty.assemble(&parts(
+                self,
+                ty.parts().into_iter().map(|(_, part)| part).collect(),
+            )),
             _ => "_".into(),
         }
     }
@@ -77,7 +78,10 @@ impl Generator {
         let pattern = match ty {
             // Only a whole arm may bind names in alternatives.
             Ty::Shape if self.rng.percent(25) => {
-                format!("Shape::Line({0}) | Shape::Grid {{ side: {0}, .. }}", self.bind(None, &Ty::I32))
+                format!(
+                    "Shape::Line({0}) | Shape::Grid {{ side: {0}, .. }}",
+                    self.bind(None, &Ty::I32)
+                )
             }
             _ => self.pattern(ty, 1),
         };
@@ -102,27 +106,47 @@ impl Generator {
             return Node::frame(text, [value, then, self.scoped(&arm)]);
         }
         let count = self.rng.u32(1..4);
-        let write = |this: &mut Self| Node::statement("@ => {\n@}", [this.guarded(&ty, in_place), arm(this)]);
+        let write = |this: &mut Self| {
+            Node::statement("@ => {\n@}", [this.guarded(&ty, in_place), arm(this)])
+        };
         let arms = Node::list((0..count).map(|_| self.scoped(write)).collect(), "");
-        Node::frame("match @ {\n@_ => {\n@}\n}", [value, arms, self.scoped(&arm)])
+        Node::frame(
+            "match @ {\n@_ => {\n@}\n}",
+            [value, arms, self.scoped(&arm)],
+        )
     }
 
     pub fn matches(&mut self, depth: u32) -> Node {
         let (ty, value) = self.scrutinee(true, depth);
-        Node::value(&Ty::Bool, "matches!(@, @)", [value, self.scoped(|this| this.guarded(&ty, true))])
+        Node::value(
+            &Ty::Bool,
+            "matches!(@, @)",
+            [value, self.scoped(|this| this.guarded(&ty, true))],
+        )
     }
 
     pub fn let_else(&mut self) -> Node {
         let ((ty, value), jump) = (self.scrutinee(true, 1), self.jump(1));
-        Node::statement(format!("let {} = (@) else {{ @; }};", self.pattern(&ty, 1)), [value, jump])
+        Node::statement(
+            format!("let {} = (@) else {{ @; }};", self.pattern(&ty, 1)),
+            [value, jump],
+        )
     }
 
     /// The pattern that lends a part of an enum to be changed, if `ty` is one.
     pub fn lending_pattern(&mut self, ty: &Ty) -> Option<String> {
-        let (text, types) =
-            self.rng.choice(Vec::from_iter(ty.variants().into_iter().filter(|(_, types)| !types.is_empty())))?;
+        let (text, types) = self.rng.choice(Vec::from_iter(
+            ty.variants()
+                .into_iter()
+                .filter(|(_, types)| !types.is_empty()),
+        ))?;
         let names = Vec::from_iter(types.iter().map(|_| self.name("r")));
-        self.scope.places.extend(names.iter().zip(&types).map(|(name, ty)| Place::reference(name, ty, Access::Write)));
+        self.scope.places.extend(
+            names
+                .iter()
+                .zip(&types)
+                .map(|(name, ty)| Place::reference(name, ty, Access::Write)),
+        );
         Some(filled(text, names))
     }
 }

@@ -33,15 +33,26 @@ pub struct Place {
 
 impl Place {
     pub fn variable(name: &str, ty: &Ty, access: Access) -> Place {
-        Place { root: name.into(), text: name.into(), ty: ty.clone(), access }
+        Place {
+            root: name.into(),
+            text: name.into(),
+            ty: ty.clone(),
+            access,
+        }
     }
 
     pub fn reference(name: &str, ty: &Ty, access: Access) -> Place {
-        Place { text: format!("(*{name})"), ..Place::variable(name, ty, access) }
+        Place {
+            text: format!("(*{name})"),
+            ..Place::variable(name, ty, access)
+        }
     }
 
     pub fn slice(name: &str, element: &Ty, access: Access) -> Place {
-        Place { text: format!("{name}[@]"), ..Place::variable(name, element, access) }
+        Place {
+            text: format!("{name}[@]"),
+            ..Place::variable(name, element, access)
+        }
     }
 
     pub fn is_indexed(&self) -> bool {
@@ -58,7 +69,11 @@ impl Place {
 
     /// The type of the elements of a whole slice or an array.
     pub fn element(&self) -> Ty {
-        if self.is_array() { self.ty.parts().remove(0).1 } else { self.ty.clone() }
+        if self.is_array() {
+            self.ty.parts().remove(0).1
+        } else {
+            self.ty.clone()
+        }
     }
 
     pub fn is_frozen(&self) -> bool {
@@ -74,7 +89,11 @@ impl Place {
     }
 
     pub fn parts(&self) -> Vec<Place> {
-        let part = |(selector, ty): (String, Ty)| Place { text: self.text.clone() + &selector, ty, ..self.clone() };
+        let part = |(selector, ty): (String, Ty)| Place {
+            text: self.text.clone() + &selector,
+            ty,
+            ..self.clone()
+        };
         self.ty.parts().into_iter().map(part).collect()
     }
 }
@@ -102,12 +121,20 @@ impl Scope {
 
     /// Leaves these variables as a shared borrow of them would.
     pub fn freeze(&mut self, is_borrowed: impl Fn(&str) -> bool) {
-        self.places.retain(|place| place.is_readable() || !is_borrowed(&place.root));
-        self.places.iter_mut().filter(|it| is_borrowed(&it.root)).for_each(|place| place.access = Access::Read);
+        self.places
+            .retain(|place| place.is_readable() || !is_borrowed(&place.root));
+        self.places
+            .iter_mut()
+            .filter(|it| is_borrowed(&it.root))
+            .for_each(|place| place.access = Access::Read);
     }
 
     pub fn lend(&mut self, root: &str, access: Access) {
-        if access == Access::Read { self.freeze(|it| it == root) } else { self.hide(root) }
+        if access == Access::Read {
+            self.freeze(|it| it == root)
+        } else {
+            self.hide(root)
+        }
     }
 
     pub fn hide(&mut self, root: &str) {

@@ -17,7 +17,9 @@ pub struct Signature {
 impl Signature {
     pub fn random(generator: &mut Generator) -> Signature {
         let compound = generator.ty(2);
-        let literals = [(); 3].map(|()| compound.literal(&mut generator.rng)).join(", ");
+        let literals = [(); 3]
+            .map(|()| compound.literal(&mut generator.rng))
+            .join(", ");
         let mut numbers = generator.scalars.clone();
         numbers.retain(|it| !matches!(it, Ty::Bool | Ty::Usize));
         let rng = &mut generator.rng;
@@ -29,11 +31,20 @@ impl Signature {
             ("flag", Ty::Bool, "it.below(2) == 0".into()),
             ("whole", compound, format!("[{literals}][it.below(3)]")),
         ];
-        let values = values.map(|(name, ty, argument)| (Place::variable(name, &ty, Access::Read), argument)).into();
+        let values = values
+            .map(|(name, ty, argument)| (Place::variable(name, &ty, Access::Read), argument))
+            .into();
 
-        let mut buffers = vec![Place::slice("cells", &Ty::pod(rng, &numbers), Access::Write)];
-        buffers.extend(["a", "b"].map(|name| Place::slice(name, &rng.pick(&numbers), Access::Read)));
-        buffers.extend(["x", "y", "z"].map(|name| Place::slice(name, &rng.pick(&numbers), Access::Write)));
+        let mut buffers = vec![Place::slice(
+            "cells",
+            &Ty::pod(rng, &numbers),
+            Access::Write,
+        )];
+        buffers
+            .extend(["a", "b"].map(|name| Place::slice(name, &rng.pick(&numbers), Access::Read)));
+        buffers.extend(
+            ["x", "y", "z"].map(|name| Place::slice(name, &rng.pick(&numbers), Access::Write)),
+        );
         // With few buffers in reach, more values stay on the host, and more accesses meet.
         let kept = rng.pick(&[40, 60, 90]);
         buffers.retain(|_| rng.percent(kept));
@@ -44,20 +55,37 @@ impl Signature {
     /// What the kernel's own code may use.
     pub fn places(&self) -> Vec<Place> {
         let values = self.values.iter().map(|(place, _)| place);
-        values.chain(&self.buffers).filter(|it| it.root != LOG).cloned().collect()
+        values
+            .chain(&self.buffers)
+            .filter(|it| it.root != LOG)
+            .cloned()
+            .collect()
     }
 
     pub fn parameters(&self) -> String {
-        let values = self.values.iter().map(|(it, _)| format!("{}: {}", it.root, it.ty));
-        let buffers = self.buffers.iter().map(|it| format!("{}: {}[{}]", it.root, it.access.borrow(), it.ty));
+        let values = self
+            .values
+            .iter()
+            .map(|(it, _)| format!("{}: {}", it.root, it.ty));
+        let buffers = self
+            .buffers
+            .iter()
+            .map(|it| format!("{}: {}[{}]", it.root, it.access.borrow(), it.ty));
         Vec::from_iter(values.chain(buffers)).join(", ")
     }
 
     /// The function that the runner calls.
     pub fn check(&self, seed: u64) -> String {
-        let mut arguments = String::from_iter(self.values.iter().map(|(_, argument)| format!(", {argument}")));
+        let mut arguments = String::from_iter(
+            self.values
+                .iter()
+                .map(|(_, argument)| format!(", {argument}")),
+        );
         let (mut before, mut after) = (String::new(), String::new());
-        for Place { root, ty, access, .. } in &self.buffers {
+        for Place {
+            root, ty, access, ..
+        } in &self.buffers
+        {
             before += &format!("let mut {root} = it.plenty::<{ty}>()?;\n");
             arguments += &format!(", {root}.view()?");
             if *access == Access::Write {

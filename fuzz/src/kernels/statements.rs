@@ -14,7 +14,13 @@ impl Generator {
         let count = self.rng.u32(1..=most).min(self.fuel.max(1));
         let outer = self.scope.roots();
         let mut statements = Vec::from_iter((0..count).map(|_| self.statement(depth)));
-        let declared = Vec::from_iter(self.scope.places.iter().filter(|it| !outer.contains(&it.root)).cloned());
+        let declared = Vec::from_iter(
+            self.scope
+                .places
+                .iter()
+                .filter(|it| !outer.contains(&it.root))
+                .cloned(),
+        );
         statements.push(self.witnesses(&declared));
         Node::list(statements, "")
     }
@@ -32,7 +38,9 @@ impl Generator {
             _ if loops && !self.scope.sequential && self.tasks > 0 && self.rng.percent(35) => {
                 Some(self.parallel_loop(inner))
             }
-            _ if loops && self.scope.loop_depth > 0 && self.rng.percent(12) => Some(self.counted_loop(inner)),
+            _ if loops && self.scope.loop_depth > 0 && self.rng.percent(12) => {
+                Some(self.counted_loop(inner))
+            }
             0..3 => Some(self.declaration(2)),
             3..5 if nests => Some(self.branch(inner)),
             5 if loops => Some(self.counted_loop(inner)),
@@ -41,25 +49,38 @@ impl Generator {
             8..10 if depth < 3 || self.rng.percent(30) => self.conditional_jump(),
             10 | 20 => self.kept_call(),
             11..15 => self.update(),
-            15..17 if nests => Some(Node::statement("@", [self.choice(2, |this| this.statements(2, inner))])),
+            15..17 if nests => Some(Node::statement(
+                "@",
+                [self.choice(2, |this| this.statements(2, inner))],
+            )),
             17 if loops => Some(self.chain_loop(inner)),
             18 if nests => Some(self.local_closure(inner)),
             19 if !self.scope.jumps.is_empty() && depth < 3 => Some(self.let_else()),
             _ => None,
         };
-        found.or_else(|| self.assignment()).or_else(|| self.update()).unwrap_or_else(|| self.declaration(2))
+        found
+            .or_else(|| self.assignment())
+            .or_else(|| self.update())
+            .unwrap_or_else(|| self.declaration(2))
     }
 
     fn kept_call(&mut self) -> Option<Node> {
         let call = self.call(None, 1)?;
-        let Role::Value(ty) = call.role.clone() else { return None };
-        Some(Node::statement(format!("let {} = @;", self.bind(None, &ty)), [call]))
+        let Role::Value(ty) = call.role.clone() else {
+            return None;
+        };
+        Some(Node::statement(
+            format!("let {} = @;", self.bind(None, &ty)),
+            [call],
+        ))
     }
 
     pub fn declaration(&mut self, depth: u32) -> Node {
         let ty = self.ty(2);
         let value = self.expression(&ty, depth);
-        let shadowed = self.place(|it| it.root.starts_with('v')).filter(|_| self.rng.percent(15));
+        let shadowed = self
+            .place(|it| it.root.starts_with('v'))
+            .filter(|_| self.rng.percent(15));
         let name = shadowed.map_or_else(|| self.name("v"), |place| place.root);
         if ty == *ty.scalar() && !ty.parts().is_empty() && self.rng.percent(25) {
             let names = Vec::from_iter(ty.parts().iter().map(|(_, part)| self.bind(None, part)));
@@ -71,7 +92,11 @@ impl Generator {
     /// Declares a variable, and gives its pattern.
     pub fn bind(&mut self, name: Option<String>, ty: &Ty) -> String {
         let name = name.unwrap_or_else(|| self.name("v"));
-        let (access, prefix) = if self.rng.percent(80) { (Access::Write, "mut ") } else { (Access::Read, "") };
+        let (access, prefix) = if self.rng.percent(80) {
+            (Access::Write, "mut ")
+        } else {
+            (Access::Read, "")
+        };
         self.scope.hide(&name);
         self.scope.places.push(Place::variable(&name, ty, access));
         format!("{prefix}{name}")
@@ -114,8 +139,14 @@ impl Generator {
         let (condition, then) = (self.expression(&Ty::Bool, 2), self.block(depth));
         match self.rng.u32(..5) {
             0..2 => Node::statement("if @ {\n@}", [condition, then]),
-            2 => Node::statement("if @ {\n@} else @", [condition, then, Node::frame("{ @ }", [self.branch(depth)])]),
-            _ => Node::statement("if @ {\n@} else {\n@}", [condition, then, self.block(depth)]),
+            2 => Node::statement(
+                "if @ {\n@} else @",
+                [condition, then, Node::frame("{ @ }", [self.branch(depth)])],
+            ),
+            _ => Node::statement(
+                "if @ {\n@} else {\n@}",
+                [condition, then, self.block(depth)],
+            ),
         }
     }
 
@@ -125,9 +156,13 @@ impl Generator {
         let target = self.path(&place, &ty, 1);
         self.scoped(|this| {
             this.scope.hide(&place.root);
-            let text = this.lending_pattern(&ty).map(|pattern| format!("if let {pattern} = &mut @ {{\n@}}"));
+            let text = this
+                .lending_pattern(&ty)
+                .map(|pattern| format!("if let {pattern} = &mut @ {{\n@}}"));
             let text = text.unwrap_or_else(|| {
-                this.scope.places.push(Place::reference(&name, &ty, Access::Write));
+                this.scope
+                    .places
+                    .push(Place::reference(&name, &ty, Access::Write));
                 format!("{{\nlet {name} = &mut @;\n@}}")
             });
             Some(Node::statement(text, [target, this.statements(3, depth)]))
@@ -136,7 +171,10 @@ impl Generator {
 
     fn conditional_jump(&mut self) -> Option<Node> {
         let jump = (!self.scope.jumps.is_empty()).then(|| self.jump(1))?;
-        Some(Node::statement("if @ { @; }", [self.expression(&Ty::Bool, 2), jump]))
+        Some(Node::statement(
+            "if @ { @; }",
+            [self.expression(&Ty::Bool, 2), jump],
+        ))
     }
 
     pub fn jump(&mut self, depth: u32) -> Node {
@@ -148,7 +186,13 @@ impl Generator {
     }
 
     /// The body of a loop that binds these places.
-    pub fn loop_body(&mut self, label: &str, bound: Vec<Place>, result: Option<&Ty>, depth: u32) -> Node {
+    pub fn loop_body(
+        &mut self,
+        label: &str,
+        bound: Vec<Place>,
+        result: Option<&Ty>,
+        depth: u32,
+    ) -> Node {
         self.scoped(|this| {
             this.scope.loop_depth += 1;
             this.scope.places.extend(bound.clone());
@@ -156,50 +200,104 @@ impl Generator {
             let leaves = this.rng.percent(40);
             let leave = leaves.then(|| {
                 this.scoped(|this| {
-                    this.scope.jumps.retain(|(jump, _)| jump.starts_with("continue") || this.rng.bool());
+                    this.scope
+                        .jumps
+                        .retain(|(jump, _)| jump.starts_with("continue") || this.rng.bool());
                     this.conditional_jump()
                 })
             });
-            this.scope.jumps.extend([(format!("continue {label}"), None), (format!("break {label}"), result.cloned())]);
+            this.scope.jumps.extend([
+                (format!("continue {label}"), None),
+                (format!("break {label}"), result.cloned()),
+            ]);
             // The braces keep what the body declares from shadowing the names in that jump.
-            let body = [this.witnesses(&bound), Node::statement("{\n@}", [this.statements(3, depth)])];
+            let body = [
+                this.witnesses(&bound),
+                Node::statement("{\n@}", [this.statements(3, depth)]),
+            ];
             Node::list(body.into_iter().chain(leave.flatten()).collect(), "")
         })
     }
 
     fn counted_loop(&mut self, depth: u32) -> Node {
-        let (label, counter, ty) =
-            (self.name("'l"), self.name("j"), if self.rng.percent(30) { Ty::Usize } else { self.integer() });
+        let (label, counter, ty) = (
+            self.name("'l"),
+            self.name("j"),
+            if self.rng.percent(30) {
+                Ty::Usize
+            } else {
+                self.integer()
+            },
+        );
         let range = match self.rng.u32(..5) {
             0 => Node::text(format!("0..{}{ty}", self.rng.u32(..6))),
-            1 => Node::frame("@ % 3..=@ % 5", [self.expression(&ty, 1), self.expression(&ty, 1)]),
-            2 if ty != Ty::Usize => Node::frame(format!("@.max({ty}::MAX - 3)..={ty}::MAX"), [self.expression(&ty, 1)]),
+            1 => Node::frame(
+                "@ % 3..=@ % 5",
+                [self.expression(&ty, 1), self.expression(&ty, 1)],
+            ),
+            2 if ty != Ty::Usize => Node::frame(
+                format!("@.max({ty}::MAX - 3)..={ty}::MAX"),
+                [self.expression(&ty, 1)],
+            ),
             _ => Node::frame("0..@ % 6", [self.expression(&ty, 1)]),
         };
-        let adapter = self.rng.pick(&["", "", "", ".rev()", ".step_by(2)", ".rev().step_by(3)"]);
-        let body = self.loop_body(&label, vec![Place::variable(&counter, &ty, Access::Read)], None, depth);
-        let mark = if self.scope.sequential { "" } else { "#[serial]\n" };
-        Node::statement(format!("{mark}{label}: for {counter} in (@){adapter} {{\n@}}"), [range, body])
+        let adapter = self
+            .rng
+            .pick(&["", "", "", ".rev()", ".step_by(2)", ".rev().step_by(3)"]);
+        let body = self.loop_body(
+            &label,
+            vec![Place::variable(&counter, &ty, Access::Read)],
+            None,
+            depth,
+        );
+        let mark = if self.scope.sequential {
+            ""
+        } else {
+            "#[serial]\n"
+        };
+        Node::statement(
+            format!("{mark}{label}: for {counter} in (@){adapter} {{\n@}}"),
+            [range, body],
+        )
     }
 
     fn open_loop(&mut self, depth: u32) -> Node {
         let (label, counter, rounds) = (self.name("'l"), self.name("w"), self.rng.u32(1..5));
         let condition = self.expression(&Ty::Bool, 2);
-        let body = self.loop_body(&label, vec![Place::variable(&counter, &Ty::U32, Access::Read)], None, depth);
+        let body = self.loop_body(
+            &label,
+            vec![Place::variable(&counter, &Ty::U32, Access::Read)],
+            None,
+            depth,
+        );
         let head = match self.rng.u32(..3) {
             0 => format!("while {counter} < {rounds} && @ {{"),
-            1 if self.rng.bool() => format!("while let Some(true) = ({counter} < {rounds}).then_some(@) {{"),
+            1 if self.rng.bool() => {
+                format!("while let Some(true) = ({counter} < {rounds}).then_some(@) {{")
+            }
             1 => format!("while (@ || {counter} == 0) && {counter} < {rounds} {{"),
             _ => format!("loop {{\nif {counter} >= {rounds} || @ {{ break; }}"),
         };
-        Node::statement(format!("let mut {counter} = 0u32;\n{label}: {head}\n{counter} += 1;\n@}}"), [condition, body])
+        Node::statement(
+            format!("let mut {counter} = 0u32;\n{label}: {head}\n{counter} += 1;\n@}}"),
+            [condition, body],
+        )
     }
 
     pub fn loop_with_value(&mut self, ty: &Ty, depth: u32) -> Node {
         let (label, counter) = (self.name("'l"), self.name("w"));
         let last = self.expression(ty, depth);
-        let body = self.loop_body(&label, vec![Place::variable(&counter, &Ty::U32, Access::Read)], Some(ty), depth);
+        let body = self.loop_body(
+            &label,
+            vec![Place::variable(&counter, &Ty::U32, Access::Read)],
+            Some(ty),
+            depth,
+        );
         let head = format!("let mut {counter} = 0u32;\n{label}: loop {{\n{counter} += 1;");
-        Node::value(ty, format!("({{\n{head}\nif {counter} > 2 {{ break @; }}\n@}} }})"), [last, body])
+        Node::value(
+            ty,
+            format!("({{\n{head}\nif {counter} > 2 {{ break @; }}\n@}} }})"),
+            [last, body],
+        )
     }
 }

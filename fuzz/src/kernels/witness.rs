@@ -20,14 +20,26 @@ impl Generator {
 
     /// Mixes in these places, and one that may have changed. A slice gives its length and its middle element.
     pub fn witnesses(&mut self, places: &[Place]) -> Node {
-        let Some(witness) = self.scope.witness.clone() else { return Node::text("") };
-        let other = self.place(|it| it.is_writable() && !it.text.contains('[')).filter(|_| self.rng.percent(60));
+        let Some(witness) = self.scope.witness.clone() else {
+            return Node::text("");
+        };
+        let other = self
+            .place(|it| it.is_writable() && !it.text.contains('['))
+            .filter(|_| self.rng.percent(60));
         let mix = |place: &Place| {
-            let mut digest = self.digest(&place.text.replace('@', &format!("{}.len() / 2", place.root)), &place.ty);
+            let mut digest = self.digest(
+                &place
+                    .text
+                    .replace('@', &format!("{}.len() / 2", place.root)),
+                &place.ty,
+            );
             if place.is_indexed() {
                 digest += &format!(" + {}.len() as u32", place.root);
             }
-            Node::statement(format!("{witness} = {witness}.wrapping_mul(31) ^ {digest};"), [])
+            Node::statement(
+                format!("{witness} = {witness}.wrapping_mul(31) ^ {digest};"),
+                [],
+            )
         };
         Node::list(places.iter().chain(&other).map(mix).collect(), "")
     }
@@ -38,14 +50,22 @@ impl Generator {
             Ty::Shape => format!("digest({value})"),
             Ty::Option(of) => format!("{value}.map_or(99, |it| {})", self.digest("it", of)),
             _ if ty.is_float() => format!("(({value} * 2.0) as i32 as u32)"),
-            _ if ty.wraps() && ty.bits() == 64 => format!("({value} as u32 + ({value} >> 32) as u32 * 3)"),
+            _ if ty.wraps() && ty.bits() == 64 => {
+                format!("({value} as u32 + ({value} >> 32) as u32 * 3)")
+            }
             _ if ty.parts().is_empty() => format!("({value} as u32)"),
             _ => {
                 let mut parts = ty.parts();
                 self.rng.shuffle(&mut parts);
-                let parts = parts.into_iter().take(PARTS).enumerate().map(|(position, (selector, part))| {
-                    format!("{} * {}", self.digest(&format!("{value}{selector}"), &part), 2 * position + 3)
-                });
+                let parts = parts.into_iter().take(PARTS).enumerate().map(
+                    |(position, (selector, part))| {
+                        format!(
+                            "{} * {}",
+                            self.digest(&format!("{value}{selector}"), &part),
+                            2 * position + 3
+                        )
+                    },
+                );
                 format!("({})", Vec::from_iter(parts).join(" + "))
             }
         }

@@ -88,7 +88,11 @@ impl Inputs<'_> {
 
     /// Enough elements for what kernels take for granted, except now and then.
     pub fn plenty<T: Element>(&mut self) -> Result<Window<T>, Error> {
-        let len = if self.below(80) == 0 { self.below(self.n + 2) } else { 3 * self.n + 24 };
+        let len = if self.below(80) == 0 {
+            self.below(self.n + 2)
+        } else {
+            3 * self.n + 24
+        };
         self.window(len)
     }
 
@@ -96,18 +100,33 @@ impl Inputs<'_> {
     pub fn window<T: Element>(&mut self, len: usize) -> Result<Window<T>, Error> {
         let [before, after] = [(); 2].map(|()| self.below(8).saturating_sub(2));
         let elements = Vec::from_iter((0..before + len + after).map(|_| self.value()));
-        Ok(Window { buffer: self.device.upload(&elements)?, inside: before..before + len })
+        Ok(Window {
+            buffer: self.device.upload(&elements)?,
+            inside: before..before + len,
+        })
     }
 
     /// Notes what the kernel returned.
     pub fn returned(&mut self, result: &dyn Debug) {
-        self.outputs.push(Output { name: "result", start: 0, values: vec![show(result)] });
+        self.outputs.push(Output {
+            name: "result",
+            start: 0,
+            values: vec![show(result)],
+        });
     }
 
     /// Notes all of a buffer that the kernel could write to.
-    pub fn read<T: Element>(&mut self, name: &'static str, window: &Window<T>) -> Result<(), Error> {
+    pub fn read<T: Element>(
+        &mut self,
+        name: &'static str,
+        window: &Window<T>,
+    ) -> Result<(), Error> {
         let values = window.buffer.to_vec()?.iter().map(|it| show(it)).collect();
-        self.outputs.push(Output { name, start: window.inside.start, values });
+        self.outputs.push(Output {
+            name,
+            start: window.inside.start,
+            values,
+        });
         Ok(())
     }
 }

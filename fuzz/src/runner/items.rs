@@ -19,7 +19,12 @@ pub struct Cell {
 impl Element for Cell {
     fn random(rng: &mut Rng) -> Cell {
         let at = IVec3::from_array([(); 3].map(|()| i32::random(rng)));
-        Cell { id: i32::random(rng), mass: f32::random(rng), at, marks: [u32::random(rng), u32::random(rng)] }
+        Cell {
+            id: i32::random(rng),
+            mass: f32::random(rng),
+            at,
+            marks: [u32::random(rng), u32::random(rng)],
+        }
     }
 }
 
@@ -34,7 +39,11 @@ pub struct Pixel {
 
 impl Element for Pixel {
     fn random(rng: &mut Rng) -> Pixel {
-        Pixel { r: u8::random(rng), g: i8::random(rng), b: u8::random(rng) }
+        Pixel {
+            r: u8::random(rng),
+            g: i8::random(rng),
+            b: u8::random(rng),
+        }
     }
 }
 
@@ -48,7 +57,11 @@ pub struct Sample {
 
 impl Element for Sample {
     fn random(rng: &mut Rng) -> Sample {
-        Sample { level: i16::random(rng), pixel: Pixel::random(rng), tag: u8::random(rng) }
+        Sample {
+            level: i16::random(rng),
+            pixel: Pixel::random(rng),
+            tag: u8::random(rng),
+        }
     }
 }
 
@@ -64,7 +77,12 @@ pub struct Record {
 impl Element for Record {
     fn random(rng: &mut Rng) -> Record {
         let counts = [u16::random(rng), u16::random(rng)];
-        Record { key: u64::random(rng), counts, id: i32::random(rng), total: i64::random(rng) }
+        Record {
+            key: u64::random(rng),
+            counts,
+            id: i32::random(rng),
+            total: i64::random(rng),
+        }
     }
 }
 
@@ -95,8 +113,12 @@ pub fn digest(shape: Shape) -> u32 {
     match shape {
         Shape::Dot => 1,
         Shape::Line(length) => length as u32 ^ 2,
-        Shape::Disc(radius, holes) => (radius * 2.0) as i32 as u32 ^ holes.unwrap_or(77).rotate_left(8),
-        Shape::Grid { side, pair } => side as u32 ^ (pair.1 as u32).rotate_left(8) ^ ((pair.0 as u32) << 30),
+        Shape::Disc(radius, holes) => {
+            (radius * 2.0) as i32 as u32 ^ holes.unwrap_or(77).rotate_left(8)
+        }
+        Shape::Grid { side, pair } => {
+            side as u32 ^ (pair.1 as u32).rotate_left(8) ^ ((pair.0 as u32) << 30)
+        }
     }
 }
 
@@ -107,7 +129,11 @@ pub fn twice<T>(start: T, mut step: impl FnMut(T) -> T) -> T {
 }
 
 #[device]
-pub fn fold_array<T: Copy, A, const N: usize>(items: [T; N], mut all: A, mut step: impl FnMut(A, T) -> A) -> A {
+pub fn fold_array<T: Copy, A, const N: usize>(
+    items: [T; N],
+    mut all: A,
+    mut step: impl FnMut(A, T) -> A,
+) -> A {
     #[serial]
     for item in items {
         all = step(all, item);

@@ -32,7 +32,9 @@ impl Devices {
     /// Each GL back end, or the one that `VITRIC_BACKEND` names.
     fn open(alternate: bool) -> Result<Devices, Error> {
         // With as few storage blocks as ES guarantees, buffers have to share them.
-        let least = Device::options().backend(Backend::Es31).guarantees_only(true);
+        let least = Device::options()
+            .backend(Backend::Es31)
+            .guarantees_only(true);
         let gl = match std::env::var_os("VITRIC_BACKEND") {
             Some(name) if !name.is_empty() => vec![Device::new()?],
             _ => vec![
@@ -42,12 +44,20 @@ impl Devices {
                 Device::open(Backend::Es30)?,
             ],
         };
-        Ok(Devices { cpu: Device::open(Backend::Cpu)?, gl, alternate })
+        Ok(Devices {
+            cpu: Device::open(Backend::Cpu)?,
+            gl,
+            alternate,
+        })
     }
 
     /// The GL back ends, of which each comes first for some seeds.
     fn in_turn(&self, seed: u64) -> impl Iterator<Item = &Device> {
-        self.gl.iter().cycle().skip((seed % self.gl.len() as u64) as usize).take(self.gl.len())
+        self.gl
+            .iter()
+            .cycle()
+            .skip((seed % self.gl.len() as u64) as usize)
+            .take(self.gl.len())
     }
 }
 
@@ -59,12 +69,22 @@ pub type Case = (usize, fn(&Devices) -> Report);
 
 /// Runs the cases, from the number on the command line if there is one.
 pub fn main(cases: &[Case]) -> ExitCode {
-    let (flags, numbers): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|it| it == ALTERNATE);
-    let first = numbers.first().map_or(0, |it| it.parse().expect("the argument is a kernel's number or --alternate"));
+    let (flags, numbers): (Vec<_>, Vec<_>) =
+        std::env::args().skip(1).partition(|it| it == ALTERNATE);
+    let first = numbers.first().map_or(0, |it| {
+        it.parse()
+            .expect("the argument is a kernel's number or --alternate")
+    });
     let devices = Devices::open(!flags.is_empty()).unwrap_or_else(|error| panic!("{error}"));
-    devices.gl.iter().for_each(|device| eprintln!("on {device}"));
+    devices
+        .gl
+        .iter()
+        .for_each(|device| eprintln!("on {device}"));
     std::panic::set_hook(Box::new(|panic| {
-        if !panic.location().is_some_and(|at| is_expected_to_panic(at.file())) {
+        if !panic
+            .location()
+            .is_some_and(|at| is_expected_to_panic(at.file()))
+        {
             eprintln!("{panic}");
         }
     }));
@@ -84,8 +104,9 @@ pub fn main(cases: &[Case]) -> ExitCode {
         match check(&devices) {
             Ok(runs) => {
                 let kinds = std::collections::BTreeSet::from_iter(&runs);
-                let counts =
-                    kinds.into_iter().map(|kind| format!("{kind}={}", runs.iter().filter(|it| *it == kind).count()));
+                let counts = kinds
+                    .into_iter()
+                    .map(|kind| format!("{kind}={}", runs.iter().filter(|it| *it == kind).count()));
                 println!("{number}\tok\t{}", Vec::from_iter(counts).join("\t"));
             }
             Err((kind, details)) => {
@@ -97,21 +118,33 @@ pub fn main(cases: &[Case]) -> ExitCode {
         _ = progress.send(());
     }
     eprintln!("{failed} of {ran} kernels failed");
-    if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if failed == 0 {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 fn is_expected_to_panic(file: &str) -> bool {
-    file.starts_with("src/k") || ["glam", "library/core", "runner/races.rs"].iter().any(|part| file.contains(part))
+    file.starts_with("src/k")
+        || ["glam", "library/core", "runner/races.rs"]
+            .iter()
+            .any(|part| file.contains(part))
 }
 
 /// The reason for which a GL back end may panic where the host does not.
 fn excuse(error: &Error) -> Option<&'static str> {
-    let Error::Panic { message, .. } = error else { return None };
+    let Error::Panic { message, .. } = error else {
+        return None;
+    };
     let excuses = [
         ("has on a GPU", "usize too wide"),
         ("attempt to subtract with overflow", "usize below zero"),
         ("ends loops after", "loop limit"),
         ("could touch the same element", "overlap"),
     ];
-    excuses.into_iter().find(|(words, _)| message.contains(words)).map(|(_, excuse)| excuse)
+    excuses
+        .into_iter()
+        .find(|(words, _)| message.contains(words))
+        .map(|(_, excuse)| excuse)
 }

@@ -36,7 +36,9 @@ impl Trace {
     }
 
     fn conflict(&self) -> Option<usize> {
-        let conflicts = |all: &Vec<(usize, bool)>| all.iter().any(|it| it.1) && all.iter().any(|it| it.0 != all[0].0);
+        let conflicts = |all: &Vec<(usize, bool)>| {
+            all.iter().any(|it| it.1) && all.iter().any(|it| it.0 != all[0].0)
+        };
         self.touches.borrow().iter().position(conflicts)
     }
 }
@@ -59,8 +61,11 @@ impl IndexMut<usize> for Trace {
 
 /// Tries all small sizes. The back ends share the race check, so one of them is enough.
 pub fn check(devices: &Devices, seed: u64, kernel: Kernel, traced: Traced) -> Report {
-    let (device, mut rng, mut runs) =
-        (devices.in_turn(seed).next().expect("one is open"), Rng::with_seed(seed), Vec::new());
+    let (device, mut rng, mut runs) = (
+        devices.in_turn(seed).next().expect("one is open"),
+        Rng::with_seed(seed),
+        Vec::new(),
+    );
     for case in 0..7 * 5 * 5 * 3 {
         let (n, w, h) = ([0, 1, 2, 3, 4, 6, 9][case % 7], case / 7 % 5, case / 35 % 5);
         let d = [-3, -2, -1, 0, 1, 2, 3, 5, i32::MIN, 1 << 30][rng.usize(..10)];
@@ -68,12 +73,20 @@ pub fn check(devices: &Devices, seed: u64, kernel: Kernel, traced: Traced) -> Re
         let values = Vec::from_iter((0..len).map(|_| rng.u32(..)));
         let with = || format!("n = {n}, w = {w}, h = {h}, d = {d}, x.len() = {len}");
 
-        let got = device.upload(&values).and_then(|mut x| kernel(device, n, w, h, d, &mut x).and_then(|()| x.to_vec()));
-        let mut trace = Trace { values, iteration: 0, touches: vec![Vec::new(); len].into() };
+        let got = device
+            .upload(&values)
+            .and_then(|mut x| kernel(device, n, w, h, d, &mut x).and_then(|()| x.to_vec()));
+        let mut trace = Trace {
+            values,
+            iteration: 0,
+            touches: vec![Vec::new(); len].into(),
+        };
         let panics = catch_unwind(AssertUnwindSafe(|| traced(n, w, h, d, &mut trace))).is_err();
         runs.push(match (got, trace.conflict()) {
             (Ok(_), _) if panics => return Err(("missing panic", with())),
-            (Ok(_), Some(index)) => return Err(("race", format!("{}: iterations meet at x[{index}]", with()))),
+            (Ok(_), Some(index)) => {
+                return Err(("race", format!("{}: iterations meet at x[{index}]", with())));
+            }
             (Ok(got), None) if got == trace.values => "same values",
             (Ok(_), None) => return Err(("value", with())),
             (Err(Error::Panic { .. }), _) if panics => "both panic",

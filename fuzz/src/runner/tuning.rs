@@ -7,8 +7,15 @@ use super::inputs::{Element, Inputs, Window};
 use super::{Devices, Report};
 
 /// The kernel's `h`, `w` and `d`.
-const SHAPES: &[[usize; 3]] =
-    &[[0, 3, 3], [1, 1, 1], [3, 5, 0], [7, 2, 11], [9, 33, 37], [67, 70, 131], [2, 3, 33_001]];
+const SHAPES: &[[usize; 3]] = &[
+    [0, 3, 3],
+    [1, 1, 1],
+    [3, 5, 0],
+    [7, 2, 11],
+    [9, 33, 37],
+    [67, 70, 131],
+    [2, 3, 33_001],
+];
 
 /// Each tuning pass, with words from the note that it leaves.
 pub const PASSES: &[(&str, &str)] = &[
@@ -39,9 +46,16 @@ pub const PASSES: &[(&str, &str)] = &[
 
 /// Compares as for any kernel, and adds the passes that changed this one.
 pub fn check(devices: &Devices, seed: u64, kernel: &Kernel, launch: Launch) -> Report {
-    let (mut runs, listing) =
-        (differential::check(devices, seed, &Vec::from_iter(0..SHAPES.len()), launch)?, kernel.to_string());
-    runs.extend(PASSES.iter().filter(|(_, words)| listing.contains(words)).map(|(pass, _)| pass));
+    let (mut runs, listing) = (
+        differential::check(devices, seed, &Vec::from_iter(0..SHAPES.len()), launch)?,
+        kernel.to_string(),
+    );
+    runs.extend(
+        PASSES
+            .iter()
+            .filter(|(_, words)| listing.contains(words))
+            .map(|(pass, _)| pass),
+    );
     Ok(runs)
 }
 
@@ -50,7 +64,11 @@ pub fn arguments<T: Element>(inputs: &mut Inputs) -> Result<([usize; 3], [Window
     let [h, w, d] = SHAPES[inputs.n];
     let enough = (4 * h * w).max(d * h.max(w)) + 9;
     let mut window = || {
-        let len = if inputs.below(30) == 0 { enough / 2 } else { enough };
+        let len = if inputs.below(30) == 0 {
+            enough / 2
+        } else {
+            enough
+        };
         inputs.window(len)
     };
     Ok(([h, w, d], [window()?, window()?, window()?]))

@@ -23,7 +23,12 @@ pub(crate) fn run<R>(kernel: &Kernel, body: impl FnOnce() -> R) -> Result<R, Err
     let outcome = panic::catch_unwind(AssertUnwindSafe(body));
     IN_KERNEL.set(was_in_kernel);
     if let Some((needed, capacity, at)) = OVERFLOW.take() {
-        return Err(Error::full(kernel.name(), [needed, capacity], at.file(), at.line()));
+        return Err(Error::full(
+            kernel.name(),
+            [needed, capacity],
+            at.file(),
+            at.line(),
+        ));
     }
     outcome.map_err(|payload| describe(kernel, &*payload))
 }
@@ -36,8 +41,18 @@ pub(crate) fn is_in_kernel() -> bool {
 #[track_caller]
 pub(crate) fn note_overflow(needed: u32, capacity: u32) {
     if is_in_kernel() {
-        let (most, first, at) = OVERFLOW.get().unwrap_or((needed, capacity, Location::caller()));
-        OVERFLOW.set(Some((if capacity == first { most.max(needed) } else { most }, first, at)));
+        let (most, first, at) = OVERFLOW
+            .get()
+            .unwrap_or((needed, capacity, Location::caller()));
+        OVERFLOW.set(Some((
+            if capacity == first {
+                most.max(needed)
+            } else {
+                most
+            },
+            first,
+            at,
+        )));
     }
 }
 
@@ -52,7 +67,9 @@ fn install_hook() {
                 if !IN_KERNEL.get() {
                     return previous(info);
                 }
-                let location = info.location().map(|at| (at.file().to_owned(), at.line(), at.column()));
+                let location = info
+                    .location()
+                    .map(|at| (at.file().to_owned(), at.line(), at.column()));
                 let _ = LOCATION.try_with(|slot| slot.set(location));
             }));
         });
@@ -60,15 +77,22 @@ fn install_hook() {
 }
 
 fn describe(kernel: &Kernel, payload: &(dyn Any + Send)) -> Error {
-    let message = match (payload.downcast_ref::<&str>(), payload.downcast_ref::<String>()) {
+    let message = match (
+        payload.downcast_ref::<&str>(),
+        payload.downcast_ref::<String>(),
+    ) {
         (Some(message), _) => *message,
         (_, Some(message)) => message,
         _ => "a panic with no message",
     };
     match LOCATION.try_with(Cell::take) {
-        Ok(Some((file, line, column))) => {
-            Error::Panic { kernel: kernel.name(), message: message.to_owned(), file, line, column }
-        }
+        Ok(Some((file, line, column))) => Error::Panic {
+            kernel: kernel.name(),
+            message: message.to_owned(),
+            file,
+            line,
+            column,
+        },
         // The program has replaced the hook, or the thread is ending.
         _ => Error::panic(kernel.name(), message.to_owned(), kernel.table.source),
     }

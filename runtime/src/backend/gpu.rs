@@ -44,13 +44,17 @@ impl Gpu {
     /// For what only compute shaders, their buffers and their host functions ask for.
     #[inline]
     pub(crate) fn compute(&mut self) -> &mut Compute {
-        let Self::Compute(compute) = self else { panic!("this device has no compute shaders") };
+        let Self::Compute(compute) = self else {
+            panic!("this device has no compute shaders")
+        };
         compute
     }
 
     /// Likewise.
     pub(crate) fn fragment(&mut self) -> &mut Fragment {
-        let Self::Fragment(fragment) = self else { panic!("this device draws no fragments") };
+        let Self::Fragment(fragment) = self else {
+            panic!("this device draws no fragments")
+        };
         fragment
     }
 
@@ -59,7 +63,9 @@ impl Gpu {
     pub(crate) fn load(&mut self, kernel: &'static Kernel) -> Result<&'static Kernel, Error> {
         match self {
             Self::Compute(compute) => compute.load(kernel).map(|()| kernel),
-            Self::Fragment(fragment) => kernel.fragment().and_then(|drawn| fragment.load(drawn).map(|()| drawn)),
+            Self::Fragment(fragment) => kernel
+                .fragment()
+                .and_then(|drawn| fragment.load(drawn).map(|()| drawn)),
         }
     }
 
@@ -76,7 +82,11 @@ impl Gpu {
     }
 
     #[inline]
-    pub(crate) fn begin(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
+    pub(crate) fn begin(
+        &mut self,
+        kernel: &Kernel,
+        arguments: &[Argument<'_>],
+    ) -> Result<(), Error> {
         either!(self, it => it.begin(kernel, arguments))
     }
 
@@ -94,12 +104,23 @@ impl Gpu {
         }
     }
 
-    pub(crate) fn allocate(&mut self, kernel: &Kernel, buffer: usize, len: u32, stride: usize) -> Result<(), Error> {
+    pub(crate) fn allocate(
+        &mut self,
+        kernel: &Kernel,
+        buffer: usize,
+        len: u32,
+        stride: usize,
+    ) -> Result<(), Error> {
         either!(self, it => it.allocate(kernel, buffer, len, stride))
     }
 
     /// Links a task now, and not when it is first dispatched.
-    pub(crate) fn prepare(&mut self, kernel: &'static Kernel, task: usize, args: &[u32]) -> Result<(), Error> {
+    pub(crate) fn prepare(
+        &mut self,
+        kernel: &'static Kernel,
+        task: usize,
+        args: &[u32],
+    ) -> Result<(), Error> {
         match self {
             Self::Compute(compute) => compute.prepare(kernel, task),
             Self::Fragment(fragment) => fragment.prepare(kernel, task, args),
@@ -147,7 +168,9 @@ impl Gpu {
     /// Starts to copy words of the state, as they are after the work queued so far.
     pub(crate) fn download_state(&mut self, words: Range<usize>) -> Result<Download, Error> {
         match self {
-            Self::Compute(compute) => compute.download(Cargo::StateWords(words)).map(Download::Compute),
+            Self::Compute(compute) => compute
+                .download(Cargo::StateWords(words))
+                .map(Download::Compute),
             Self::Fragment(fragment) => fragment.download_state(words).map(Download::Fragment),
         }
     }

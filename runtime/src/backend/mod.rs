@@ -31,16 +31,26 @@ impl Backend {
     pub(crate) const ON_GL: [Self; 4] = [Self::Gl43, Self::Es31, Self::Gl33, Self::Es30];
 
     /// The values of `VITRIC_BACKEND`.
-    pub(crate) const NAMES: [(&str, Self); 5] =
-        [("gl43", Self::Gl43), ("es31", Self::Es31), ("gl33", Self::Gl33), ("es30", Self::Es30), ("cpu", Self::Cpu)];
+    pub(crate) const NAMES: [(&str, Self); 5] = [
+        ("gl43", Self::Gl43),
+        ("es31", Self::Es31),
+        ("gl33", Self::Gl33),
+        ("es30", Self::Es30),
+        ("cpu", Self::Cpu),
+    ];
 
     /// Reads a value of `VITRIC_BACKEND`. A blank one leaves the choice open.
     pub(crate) fn from_setting(setting: &str) -> Result<Option<Self>, Error> {
         let setting = setting.trim();
-        match Self::NAMES.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(setting)) {
+        match Self::NAMES
+            .into_iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(setting))
+        {
             Some((_, backend)) => Ok(Some(backend)),
             None if setting.is_empty() => Ok(None),
-            None => Err(Error::UnknownBackend { name: setting.to_owned() }),
+            None => Err(Error::UnknownBackend {
+                name: setting.to_owned(),
+            }),
         }
     }
 
@@ -62,9 +72,13 @@ fn examine(
     loaded: impl FnOnce(usize) -> Option<&'static Kernel>,
 ) -> Result<(), Error> {
     let [site, id, words @ ..] = record;
-    let Some(site) = (site as usize).checked_sub(1) else { return Ok(()) };
+    let Some(site) = (site as usize).checked_sub(1) else {
+        return Ok(());
+    };
     Err(match loaded(id as usize) {
         Some(kernel) if site < kernel.table.sites.len() => kernel.panic(site, &words),
-        _ => Error::driver(format!("the panic record names site {site} of kernel {id}, which does not exist")),
+        _ => Error::driver(format!(
+            "the panic record names site {site} of kernel {id}, which does not exist"
+        )),
     })
 }

@@ -21,7 +21,9 @@ pub(super) enum Memory<T> {
 impl<T: Pod> Memory<T> {
     pub(super) fn upload(device: &Device, data: &[T]) -> Result<Self, Error> {
         match Self::admit(device, data.len())?.as_deref_mut() {
-            Some(Gpu::Compute(compute)) => compute.upload(cast_slice(data), size_of::<T>()).map(Self::Gl),
+            Some(Gpu::Compute(compute)) => compute
+                .upload(cast_slice(data), size_of::<T>())
+                .map(Self::Gl),
             Some(Gpu::Fragment(fragment)) => fragment.upload(cast_slice(data)).map(Self::Texels),
             None => Self::on_host(data, data.len()),
         }
@@ -29,7 +31,9 @@ impl<T: Pod> Memory<T> {
 
     pub(super) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
         match Self::admit(device, len)?.as_deref_mut() {
-            Some(Gpu::Compute(compute)) => compute.zeros(len * size_of::<T>(), size_of::<T>()).map(Self::Gl),
+            Some(Gpu::Compute(compute)) => compute
+                .zeros(len * size_of::<T>(), size_of::<T>())
+                .map(Self::Gl),
             Some(Gpu::Fragment(fragment)) => fragment.zeros(len * size_of::<T>()).map(Self::Texels),
             None => Self::on_host(&[], len),
         }
@@ -39,10 +43,13 @@ impl<T: Pod> Memory<T> {
     pub(super) fn resize(&mut self, device: &Device, kept: usize, len: usize) -> Result<(), Error> {
         let size = size_of::<T>();
         match (Self::admit(device, len)?, &mut *self) {
-            (Some(mut gpu), Self::Gl(parts)) => gpu.compute().resize(parts, kept * size, len * size, size),
-            (Some(mut gpu), Self::Texels(texels)) => {
-                gpu.fragment().resized(texels, kept * size, len * size).map(|resized| *texels = resized)
+            (Some(mut gpu), Self::Gl(parts)) => {
+                gpu.compute().resize(parts, kept * size, len * size, size)
             }
+            (Some(mut gpu), Self::Texels(texels)) => gpu
+                .fragment()
+                .resized(texels, kept * size, len * size)
+                .map(|resized| *texels = resized),
             _ => Self::on_host(&self.host()[..kept], len).map(|resized| *self = resized),
         }
     }
@@ -58,7 +65,9 @@ impl<T: Pod> Memory<T> {
     }
 
     fn gpu(device: &Device) -> Result<Visited<'_>, Error> {
-        device.gpu().map(|gpu| gpu.expect("only a GPU has memory other than the host's"))
+        device
+            .gpu()
+            .map(|gpu| gpu.expect("only a GPU has memory other than the host's"))
     }
 
     fn on_host(first: &[T], len: usize) -> Result<Self, Error> {
@@ -76,16 +85,23 @@ impl<T: Pod> Memory<T> {
                 out.copy_from_slice(&elements[offset..][..out.len()]);
                 Ok(())
             }
-            Self::Gl(parts) => device.deliver_panic_after(|gpu| gpu.compute().read(parts, start, cast_slice_mut(out))),
-            Self::Texels(texels) => {
-                device.deliver_panic_after(|gpu| gpu.fragment().read(texels, start, cast_slice_mut(out)))
-            }
+            Self::Gl(parts) => device
+                .deliver_panic_after(|gpu| gpu.compute().read(parts, start, cast_slice_mut(out))),
+            Self::Texels(texels) => device
+                .deliver_panic_after(|gpu| gpu.fragment().read(texels, start, cast_slice_mut(out))),
         }
     }
 
     /// Starts to copy the elements in `range` to the host.
-    pub(super) fn start_read(&self, device: &Device, range: Range<usize>) -> Result<Pending<Vec<T>>, Error> {
-        let (len, bytes) = (range.len(), range.start * size_of::<T>()..range.end * size_of::<T>());
+    pub(super) fn start_read(
+        &self,
+        device: &Device,
+        range: Range<usize>,
+    ) -> Result<Pending<Vec<T>>, Error> {
+        let (len, bytes) = (
+            range.len(),
+            range.start * size_of::<T>()..range.end * size_of::<T>(),
+        );
         let to_vec = |ahead: Vanguard| {
             Box::new(move |cargo: &[u8]| {
                 let mut elements = zeroed_vec::<T>(len)?;
@@ -96,10 +112,18 @@ impl<T: Pod> Memory<T> {
         match self {
             Self::Gl(parts) => {
                 let (ahead, cargo) = Self::gpu(device)?.compute().send_ahead(parts, bytes)?;
-                Pending::download(device, |gpu| gpu.compute().download(cargo).map(Download::Compute), to_vec(ahead))
+                Pending::download(
+                    device,
+                    |gpu| gpu.compute().download(cargo).map(Download::Compute),
+                    to_vec(ahead),
+                )
             }
             Self::Texels(texels) => {
-                let start = |gpu: &mut Gpu| gpu.fragment().download(texels, bytes).map(Download::Fragment);
+                let start = |gpu: &mut Gpu| {
+                    gpu.fragment()
+                        .download(texels, bytes)
+                        .map(Download::Fragment)
+                };
                 Pending::download(device, start, to_vec(Vanguard::default()))
             }
             Self::Host(all) => {
@@ -110,11 +134,22 @@ impl<T: Pod> Memory<T> {
         }
     }
 
-    pub(super) fn write(&mut self, device: &Device, offset: usize, data: &[T]) -> Result<(), Error> {
+    pub(super) fn write(
+        &mut self,
+        device: &Device,
+        offset: usize,
+        data: &[T],
+    ) -> Result<(), Error> {
         let start = offset * size_of::<T>();
         match self {
-            Self::Gl(parts) => Self::gpu(device)?.compute().write(parts, start, cast_slice(data)),
-            Self::Texels(texels) => Self::gpu(device)?.fragment().write(texels, start, cast_slice(data)),
+            Self::Gl(parts) => Self::gpu(device)?
+                .compute()
+                .write(parts, start, cast_slice(data)),
+            Self::Texels(texels) => {
+                Self::gpu(device)?
+                    .fragment()
+                    .write(texels, start, cast_slice(data))
+            }
             Self::Host(elements) => {
                 elements[offset..][..data.len()].copy_from_slice(data);
                 Ok(())
@@ -123,17 +158,23 @@ impl<T: Pod> Memory<T> {
     }
 
     pub(super) fn host(&self) -> &[T] {
-        let Self::Host(elements) = self else { panic!("this buffer is not on the host") };
+        let Self::Host(elements) = self else {
+            panic!("this buffer is not on the host")
+        };
         elements
     }
 
     pub(super) fn host_mut(&mut self) -> &mut [T] {
-        let Self::Host(elements) = self else { panic!("this buffer is not on the host") };
+        let Self::Host(elements) = self else {
+            panic!("this buffer is not on the host")
+        };
         elements
     }
 }
 
 /// Allocates `len` zeroed elements, for a `len` that some buffer may have.
 pub(super) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>, Error> {
-    bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { bytes: len * size_of::<T>() })
+    bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory {
+        bytes: len * size_of::<T>(),
+    })
 }

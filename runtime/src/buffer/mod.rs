@@ -46,7 +46,11 @@ impl<T: Pod> Buffer<T> {
     }
 
     fn new(device: &Device, memory: Memory<T>, len: usize) -> Self {
-        Self(Storage { device: device.clone(), memory, spans: Spans::new(Span::new(0..len)) })
+        Self(Storage {
+            device: device.clone(),
+            memory,
+            spans: Spans::new(Span::new(0..len)),
+        })
     }
 
     /// Changes the length to `len`. The elements that remain keep their values, and new ones are zero.
@@ -88,6 +92,9 @@ impl<T> DerefMut for Buffer<T> {
 /// Shows the length and the device. It reads no elements, because that would wait.
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Buffer").field("len", &self.len()).field("device", &self.0.device).finish_non_exhaustive()
+        f.debug_struct("Buffer")
+            .field("len", &self.len())
+            .field("device", &self.0.device)
+            .finish_non_exhaustive()
     }
 }

@@ -75,13 +75,16 @@ impl<T: Pod> View<T> {
                 [(_, first, _), ..] => {
                     let len = first.len() / view.element_size;
                     let message = "the view is split over several GL buffers, so take it in slices";
-                    return Err(Error::sharing(format!("{message}: its first {len} elements lie in one")));
+                    return Err(Error::sharing(format!(
+                        "{message}: its first {len} elements lie in one"
+                    )));
                 }
                 [] => unreachable!("even an empty view lies in a part"),
             },
             (_, texels) => {
                 let texels = texels.expect("a GPU's buffers are on that GPU");
-                let make = || gl::Buffer::new(gpu.gl(), texels.len() * TEXEL, Usage::Relay, |_| Ok(()));
+                let make =
+                    || gl::Buffer::new(gpu.gl(), texels.len() * TEXEL, Usage::Relay, |_| Ok(()));
                 let shown = match texels.shown.get() {
                     Some(shown) => shown,
                     None => make().map(|made| texels.shown.get_or_init(|| made))?,
@@ -90,7 +93,11 @@ impl<T: Pod> View<T> {
                 (shown.name(), view.bytes())
             }
         };
-        Ok(GlBuffer { name, bytes, view: PhantomData })
+        Ok(GlBuffer {
+            name,
+            bytes,
+            view: PhantomData,
+        })
     }
 
     /// Overwrites all elements with the bytes of the program's buffer `source` from `offset` on, as they are after its
@@ -100,16 +107,31 @@ impl<T: Pod> View<T> {
     ///
     /// [`Error::Sharing`] on another device, and if `source` is no buffer, is too short, is mapped or is this very
     /// buffer. Nothing is written then.
-    pub fn copy_from_gl_buffer(&mut self, source: glow::Buffer, offset: usize) -> Result<(), Error> {
+    pub fn copy_from_gl_buffer(
+        &mut self,
+        source: glow::Buffer,
+        offset: usize,
+    ) -> Result<(), Error> {
         let view = argument(self);
         let gpu = view.adopted()?;
-        let (buffer, bytes, name) = (gl::Buffer::foreign(gpu.gl(), source)?, view.bytes().len(), source.0);
+        let (buffer, bytes, name) = (
+            gl::Buffer::foreign(gpu.gl(), source)?,
+            view.bytes().len(),
+            source.0,
+        );
         if offset > buffer.size() || bytes > buffer.size() - offset {
             let size = buffer.size();
-            return Err(Error::sharing(format!("buffer {name} has {size} bytes, and not {bytes} from {offset} on")));
+            return Err(Error::sharing(format!(
+                "buffer {name} has {size} bytes, and not {bytes} from {offset} on"
+            )));
         }
-        if view.buffer.is_some_and(|parts| parts.all().iter().any(|part| part.name() == source)) {
-            return Err(Error::sharing(format!("buffer {name} is the one to be overwritten")));
+        if view
+            .buffer
+            .is_some_and(|parts| parts.all().iter().any(|part| part.name() == source))
+        {
+            return Err(Error::sharing(format!(
+                "buffer {name} is the one to be overwritten"
+            )));
         }
         view.copy_from(&buffer, offset)
     }
@@ -145,13 +167,28 @@ impl<T: Pod> View<T> {
         format: u32,
         ty: u32,
     ) -> Result<(), Error> {
-        let (view, image) = (argument(self), Image { target, texture, size: [width, height], format, ty });
+        let (view, image) = (
+            argument(self),
+            Image {
+                target,
+                texture,
+                size: [width, height],
+                format,
+                ty,
+            },
+        );
         let (gpu, pixel_bytes, bytes) = (view.adopted()?, image.bytes()?, view.bytes().len());
         if pixel_bytes != bytes as u128 {
-            let message = format!("{width} by {height} such pixels take {pixel_bytes} bytes, but the view has {bytes}");
+            let message = format!(
+                "{width} by {height} such pixels take {pixel_bytes} bytes, but the view has {bytes}"
+            );
             return Err(Error::sharing(message));
         }
-        if bytes == 0 { Ok(()) } else { view.copy_from(&gl::Buffer::of_image(gpu.gl(), &image, bytes)?, 0) }
+        if bytes == 0 {
+            Ok(())
+        } else {
+            view.copy_from(&gl::Buffer::of_image(gpu.gl(), &image, bytes)?, 0)
+        }
     }
 }
 
@@ -169,22 +206,31 @@ impl<T: Pod> Buffer<T> {
     pub fn gl_texture(&self) -> Result<glow::Texture, Error> {
         let view = argument(self);
         let _gpu = view.adopted()?;
-        let message = "only Gl33 and Es30 keep a buffer in a texture; `gl_buffer` serves on all back ends";
-        view.texels.ok_or_else(|| Error::sharing(message))?.texture().share()
+        let message =
+            "only Gl33 and Es30 keep a buffer in a texture; `gl_buffer` serves on all back ends";
+        view.texels
+            .ok_or_else(|| Error::sharing(message))?
+            .texture()
+            .share()
     }
 }
 
 impl Argument<'_> {
     fn adopted(&self) -> Result<Visited<'_>, Error> {
         let message = "a device shares GL objects only on the program's own context: open it with `Device::adopt`";
-        self.device.gpu()?.filter(|gpu| gpu.gl().is_adopted()).ok_or_else(|| Error::sharing(message))
+        self.device
+            .gpu()?
+            .filter(|gpu| gpu.gl().is_adopted())
+            .ok_or_else(|| Error::sharing(message))
     }
 
     /// The bytes from `offset` on have to lie in `source`.
     fn copy_from(&self, source: &gl::Buffer, offset: usize) -> Result<(), Error> {
         match (self.buffer, self.texels) {
             (Some(parts), _) => parts.copy_from(self.bytes(), source, offset),
-            (_, Some(texels)) if !self.bytes().is_empty() => texels.texture().copy_from(self.bytes(), source, offset),
+            (_, Some(texels)) if !self.bytes().is_empty() => {
+                texels.texture().copy_from(self.bytes(), source, offset)
+            }
             _ => Ok(()),
         }
     }

@@ -22,7 +22,10 @@ pub(super) struct Span {
 impl Span {
     /// The range lies inside a buffer, so it fits.
     pub(super) fn new(range: Range<usize>) -> Self {
-        Self { offset: range.start as u32, len: range.len() as u32 }
+        Self {
+            offset: range.start as u32,
+            len: range.len() as u32,
+        }
     }
 
     #[inline]
@@ -54,7 +57,10 @@ impl Packed {
 
     #[inline]
     pub(super) fn span(&self, key: usize) -> Span {
-        Span { offset: (key >> 32) as u32, len: key as u32 }
+        Span {
+            offset: (key >> 32) as u32,
+            len: key as u32,
+        }
     }
 
     #[inline]
@@ -76,7 +82,10 @@ pub(super) struct Table {
 #[cfg_attr(target_pointer_width = "64", allow(dead_code))]
 impl Table {
     pub(super) fn new(whole: Span) -> Self {
-        Self { spans: RefCell::new(vec![whole]), keys: RefCell::new(HashMap::from([(whole, 0)])) }
+        Self {
+            spans: RefCell::new(vec![whole]),
+            keys: RefCell::new(HashMap::from([(whole, 0)])),
+        }
     }
 
     pub(super) fn whole(&self) -> usize {
@@ -106,7 +115,12 @@ impl Table {
     /// are lower.
     pub(super) fn forget_after(&mut self, key: usize) {
         for span in self.spans.get_mut().drain(key + 1..) {
-            if self.keys.get_mut().get(&span).is_some_and(|&known| known > key) {
+            if self
+                .keys
+                .get_mut()
+                .get(&span)
+                .is_some_and(|&known| known > key)
+            {
                 self.keys.get_mut().remove(&span);
             }
         }
@@ -123,14 +137,19 @@ mod tests {
         let spans = Spans::new(Span::new(0..most));
         assert_eq!(spans.span(spans.whole()).range(), 0..most);
         for range in [0..0, most..most, 1..most, most - 1..most] {
-            assert_eq!(spans.span(spans.key(Span::new(range.clone()))).range(), range);
+            assert_eq!(
+                spans.span(spans.key(Span::new(range.clone()))).range(),
+                range
+            );
         }
     }
 
     #[test]
     fn shared_views_stay_valid_together_and_repeats_take_no_room() {
         let table = Table::new(Span::new(0..100));
-        let keys: Vec<_> = (0..1000).map(|round| table.key(Span::new(round % 10..50))).collect();
+        let keys: Vec<_> = (0..1000)
+            .map(|round| table.key(Span::new(round % 10..50)))
+            .collect();
         for (round, key) in keys.into_iter().enumerate() {
             assert_eq!(table.span(key).range(), round % 10..50);
         }
@@ -151,7 +170,10 @@ mod tests {
         assert_eq!(table.spans.borrow().len(), 3);
 
         table.forget_after(table.whole());
-        assert_eq!((table.spans.borrow().len(), table.keys.borrow().len()), (1, 1));
+        assert_eq!(
+            (table.spans.borrow().len(), table.keys.borrow().len()),
+            (1, 1)
+        );
         assert_eq!(table.span(table.key(Span::new(1..2))).range(), 1..2);
     }
 
@@ -161,6 +183,9 @@ mod tests {
         let outer = table.key_mut(table.whole(), Span::new(0..100));
         let inner = table.key_mut(outer, Span::new(0..100));
         table.key_mut(inner, Span::new(5..6));
-        assert_eq!([outer, inner].map(|key| table.span(key).range()), [0..100, 0..100]);
+        assert_eq!(
+            [outer, inner].map(|key| table.span(key).range()),
+            [0..100, 0..100]
+        );
     }
 }

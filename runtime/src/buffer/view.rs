@@ -38,13 +38,18 @@ impl<T> View<T> {
     pub(super) fn new(storage: &Storage<T>, key: usize) -> &Self {
         // SAFETY: `repr(C)` puts `storage` first, and a `[()]` of any length has size 0 and alignment 1. So the view
         // has the storage's size and alignment and covers just its bytes, for the same borrow.
-        unsafe { &*(ptr::slice_from_raw_parts(ptr::from_ref(storage).cast::<()>(), key) as *const Self) }
+        unsafe {
+            &*(ptr::slice_from_raw_parts(ptr::from_ref(storage).cast::<()>(), key) as *const Self)
+        }
     }
 
     #[inline]
     pub(super) fn new_mut(storage: &mut Storage<T>, key: usize) -> &mut Self {
         // SAFETY: as in `new`, and the borrow is exclusive.
-        unsafe { &mut *(ptr::slice_from_raw_parts_mut(ptr::from_mut(storage).cast::<()>(), key) as *mut Self) }
+        unsafe {
+            &mut *(ptr::slice_from_raw_parts_mut(ptr::from_mut(storage).cast::<()>(), key)
+                as *mut Self)
+        }
     }
 
     #[inline]
@@ -90,7 +95,13 @@ impl<T> View<T> {
 
     /// Finds this view's element `index` in the buffer.
     fn locate(&self, index: usize) -> Result<usize, Error> {
-        self.span().range().nth(index).ok_or(Error::IndexOutOfBounds { index, len: self.len() })
+        self.span()
+            .range()
+            .nth(index)
+            .ok_or(Error::IndexOutOfBounds {
+                index,
+                len: self.len(),
+            })
     }
 
     /// Finds a range of this view's elements in the buffer.
@@ -122,7 +133,11 @@ impl<T: Pod> View<T> {
     /// [`Error::Panic`] if a kernel has panicked, and [`Error::OutOfMemory`].
     pub fn to_vec(&self) -> Result<Vec<T>, Error> {
         let mut elements = zeroed_vec(self.len())?;
-        self.storage.memory.read(&self.storage.device, self.span().offset as usize, &mut elements)?;
+        self.storage.memory.read(
+            &self.storage.device,
+            self.span().offset as usize,
+            &mut elements,
+        )?;
         Ok(elements)
     }
 
@@ -132,7 +147,9 @@ impl<T: Pod> View<T> {
     ///
     /// [`Error::OutOfMemory`]. A kernel's panic comes from [`Pending::wait`].
     pub fn start_to_vec(&self) -> Result<Pending<Vec<T>>, Error> {
-        self.storage.memory.start_read(&self.storage.device, self.span().range())
+        self.storage
+            .memory
+            .start_read(&self.storage.device, self.span().range())
     }
 
     /// Waits for queued kernels, and fills `out` with the elements from `offset` on. For repeated reads of many
@@ -144,7 +161,9 @@ impl<T: Pod> View<T> {
     /// latter, what `out` holds is unspecified.
     pub fn read(&self, offset: usize, out: &mut [T]) -> Result<(), Error> {
         let span = self.locate_range(offset..offset.saturating_add(out.len()))?;
-        self.storage.memory.read(&self.storage.device, span.offset as usize, out)
+        self.storage
+            .memory
+            .read(&self.storage.device, span.offset as usize, out)
     }
 
     /// Waits for queued kernels, and copies one element to the host. For more than a few, use
@@ -155,7 +174,11 @@ impl<T: Pod> View<T> {
     /// [`Error::IndexOutOfBounds`], and [`Error::Panic`] if a kernel has panicked.
     pub fn get(&self, index: usize) -> Result<T, Error> {
         let mut element = T::zeroed();
-        self.storage.memory.read(&self.storage.device, self.locate(index)?, slice::from_mut(&mut element))?;
+        self.storage.memory.read(
+            &self.storage.device,
+            self.locate(index)?,
+            slice::from_mut(&mut element),
+        )?;
         Ok(element)
     }
 
@@ -166,7 +189,9 @@ impl<T: Pod> View<T> {
     /// [`Error::IndexOutOfBounds`].
     pub fn set(&mut self, index: usize, value: T) -> Result<(), Error> {
         let offset = self.locate(index)?;
-        self.storage.memory.write(&self.storage.device, offset, &[value])
+        self.storage
+            .memory
+            .write(&self.storage.device, offset, &[value])
     }
 
     /// Overwrites the elements from `offset` on with `data`, after the kernels that are already queued. It waits
@@ -177,7 +202,9 @@ impl<T: Pod> View<T> {
     /// [`Error::RangeOutOfBounds`] if they do not all fit; none is written then.
     pub fn write(&mut self, offset: usize, data: &[T]) -> Result<(), Error> {
         let span = self.locate_range(offset..offset.saturating_add(data.len()))?;
-        self.storage.memory.write(&self.storage.device, span.offset as usize, data)
+        self.storage
+            .memory
+            .write(&self.storage.device, span.offset as usize, data)
     }
 }
 
@@ -185,7 +212,10 @@ impl<T: Pod> View<T> {
 impl<T> fmt::Debug for View<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (range, device) = (self.span().range(), &self.storage.device);
-        f.debug_struct("View").field("range", &range).field("device", device).finish_non_exhaustive()
+        f.debug_struct("View")
+            .field("range", &range)
+            .field("device", device)
+            .finish_non_exhaustive()
     }
 }
 
@@ -205,7 +235,8 @@ pub struct Argument<'a> {
 impl Argument<'_> {
     /// Where the view lies in its buffer.
     pub(crate) fn bytes(&self) -> Range<usize> {
-        self.offset as usize * self.element_size..(self.offset + self.len) as usize * self.element_size
+        self.offset as usize * self.element_size
+            ..(self.offset + self.len) as usize * self.element_size
     }
 }
 
@@ -218,7 +249,14 @@ pub fn argument<T: Pod>(view: &View<T>) -> Argument<'_> {
         Memory::Texels(texels) => (None, Some(texels)),
         Memory::Host(_) => (None, None),
     };
-    Argument { device: &view.storage.device, buffer, texels, element_size: size_of::<T>(), offset, len }
+    Argument {
+        device: &view.storage.device,
+        buffer,
+        texels,
+        element_size: size_of::<T>(),
+        offset,
+        len,
+    }
 }
 
 /// The elements of a view on `Cpu`. It panics on any other back end.

@@ -18,12 +18,21 @@ pub(super) enum Durability {
 }
 
 pub(super) fn read(path: &Path) -> Result<Bundle, Error> {
-    let (failed, flawed) = (|error| Error::io("read", path, &error), |flaw: Flaw| flaw.into_error(Some(path)));
+    let (failed, flawed) = (
+        |error| Error::io("read", path, &error),
+        |flaw: Flaw| flaw.into_error(Some(path)),
+    );
     let (file, mut bytes) = (File::open(path).map_err(failed)?, Vec::new());
     // The header comes first, so that a file of another kind is refused whatever its size.
-    (&file).take(format::HEADER_BYTES as u64).read_to_end(&mut bytes).map_err(failed)?;
+    (&file)
+        .take(format::HEADER_BYTES as u64)
+        .read_to_end(&mut bytes)
+        .map_err(failed)?;
     let rest = format::stated_len(&bytes).map_err(flawed)? - bytes.len();
-    (&file).take(rest as u64 + 1).read_to_end(&mut bytes).map_err(failed)?;
+    (&file)
+        .take(rest as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(failed)?;
     format::decode(&bytes).map_err(flawed)
 }
 
@@ -37,12 +46,18 @@ pub(super) fn replace(path: &Path, bundle: &Bundle, durability: Durability) -> R
 pub(super) fn add(path: &Path, bundle: &Bundle) -> Result<(), Error> {
     // The file itself cannot be the lock, since each writer puts another in its place.
     let lock = destination(path).and_then(|path| {
-        let lock = File::options().append(true).create(true).open(with_suffix(&path, ".lock"))?;
+        let lock = File::options()
+            .append(true)
+            .create(true)
+            .open(with_suffix(&path, ".lock"))?;
         lock.lock().map(|()| lock)
     });
     let _lock = lock.map_err(|error| Error::io("lock", path, &error))?;
     let mut all = match read(path) {
-        Err(Error::Io { kind: ErrorKind::NotFound, .. }) => Bundle::new(),
+        Err(Error::Io {
+            kind: ErrorKind::NotFound,
+            ..
+        }) => Bundle::new(),
         found => found?,
     };
     all.merge(bundle.clone());
@@ -53,7 +68,10 @@ pub(super) fn add(path: &Path, bundle: &Bundle) -> Result<(), Error> {
 fn destination(path: &Path) -> io::Result<PathBuf> {
     match fs::metadata(path) {
         Ok(found) if found.is_file() => fs::canonicalize(path),
-        Ok(_) => Err(io::Error::new(ErrorKind::InvalidInput, "it is not a plain file")),
+        Ok(_) => Err(io::Error::new(
+            ErrorKind::InvalidInput,
+            "it is not a plain file",
+        )),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(path.to_owned()),
         Err(error) => Err(error),
     }
@@ -66,16 +84,25 @@ fn write_and_rename(path: &Path, bytes: &[u8], durability: Durability) -> io::Re
             file.set_permissions(old.permissions())?;
         }
         file.write_all(bytes)?;
-        if durability == Durability::OnDisk { file.sync_all() } else { Ok(()) }
+        if durability == Durability::OnDisk {
+            file.sync_all()
+        } else {
+            Ok(())
+        }
     };
-    fill().and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+    fill()
+        .and_then(|()| fs::rename(&draft, path))
+        .inspect_err(|_| _ = fs::remove_file(&draft))
 }
 
 /// A new file beside `path`. Whoever makes it has it alone, be the other writers threads, processes or machines.
 fn create_draft(path: &Path) -> io::Result<(PathBuf, File)> {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     loop {
-        let draft = with_suffix(path, &format!(".{}.tmp", NEXT.fetch_add(1, Ordering::Relaxed)));
+        let draft = with_suffix(
+            path,
+            &format!(".{}.tmp", NEXT.fetch_add(1, Ordering::Relaxed)),
+        );
         match File::create_new(&draft) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             created => return Ok((draft, created?)),

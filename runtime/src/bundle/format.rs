@@ -34,11 +34,16 @@ impl Flaw {
                 "it has version {version} of the format, and this release of Vitric reads version {VERSION}; \
                  make it again with this program"
             ),
-            Self::TooLarge(bytes) => format!("it takes {bytes} bytes, and a bundle may have {MOST_BYTES}"),
+            Self::TooLarge(bytes) => {
+                format!("it takes {bytes} bytes, and a bundle may have {MOST_BYTES}")
+            }
             Self::CutOff(bytes) => format!("it is cut off after {bytes} bytes"),
             Self::Damaged(sign) => format!("it is damaged: {sign}"),
         };
-        Error::InvalidBundle { path: path.map(Path::to_owned), reason }
+        Error::InvalidBundle {
+            path: path.map(Path::to_owned),
+            reason,
+        }
     }
 }
 
@@ -51,7 +56,10 @@ pub(super) fn encode(bundle: &Bundle) -> Vec<u8> {
     let mut body = Vec::new();
     number(&mut body, bundle.drivers.len());
     for (driver, programs) in &bundle.drivers {
-        driver.names().iter().for_each(|name| counted(&mut body, name.as_bytes()));
+        driver
+            .names()
+            .iter()
+            .for_each(|name| counted(&mut body, name.as_bytes()));
         number(&mut body, programs.len());
         for (Key(key), binary) in programs {
             body.extend(key);
@@ -60,14 +68,24 @@ pub(super) fn encode(bundle: &Bundle) -> Vec<u8> {
         }
     }
     let len = (HEADER_BYTES + body.len() + CHECKSUM_BYTES) as u64;
-    let mut all = [&MAGIC[..], &VERSION.to_le_bytes(), &len.to_le_bytes(), &body].concat();
+    let mut all = [
+        &MAGIC[..],
+        &VERSION.to_le_bytes(),
+        &len.to_le_bytes(),
+        &body,
+    ]
+    .concat();
     all.extend(Hash::hash(&all));
     all
 }
 
 /// How long the bundle is that starts with these bytes.
 pub(super) fn stated_len(start: &[u8]) -> Result<usize, Flaw> {
-    if !start.iter().zip(MAGIC).all(|(&found, magic)| found == magic) {
+    if !start
+        .iter()
+        .zip(MAGIC)
+        .all(|(&found, magic)| found == magic)
+    {
         return Err(Flaw::Foreign);
     }
     let (mut header, cut_off) = (Reader(start), |_| Flaw::CutOff(start.len()));
@@ -79,7 +97,9 @@ pub(super) fn stated_len(start: &[u8]) -> Result<usize, Flaw> {
     }
     match u64::from_le_bytes(header.array().map_err(cut_off)?) {
         len if len > MOST_BYTES as u64 => Err(Flaw::TooLarge(len)),
-        len if len < (HEADER_BYTES + CHECKSUM_BYTES) as u64 => Err(Flaw::Damaged("its length is impossible")),
+        len if len < (HEADER_BYTES + CHECKSUM_BYTES) as u64 => {
+            Err(Flaw::Damaged("its length is impossible"))
+        }
         len => Ok(len as usize),
     }
 }
@@ -97,7 +117,11 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Bundle, Flaw> {
     }
     let mut body = Reader(&covered[HEADER_BYTES..]);
     let drivers = body.table(Reader::driver)?;
-    if body.0.is_empty() { Ok(Bundle { drivers }) } else { Err(Flaw::Damaged("bytes follow its last program")) }
+    if body.0.is_empty() {
+        Ok(Bundle { drivers })
+    } else {
+        Err(Flaw::Damaged("bytes follow its last program"))
+    }
 }
 
 /// The bytes that are left. Room is made only for what has been found among them, never for what a count promises.
@@ -122,11 +146,16 @@ impl<'a> Reader<'a> {
     }
 
     fn name(&mut self) -> Result<String, Flaw> {
-        str::from_utf8(self.counted()?).map(str::to_owned).map_err(|_| Flaw::Damaged("a driver's name is not UTF-8"))
+        str::from_utf8(self.counted()?)
+            .map(str::to_owned)
+            .map_err(|_| Flaw::Damaged("a driver's name is not UTF-8"))
     }
 
     /// A count, and so many entries with rising keys.
-    fn table<K: Ord, V>(&mut self, entry: fn(&mut Self) -> Result<(K, V), Flaw>) -> Result<Table<K, V>, Flaw> {
+    fn table<K: Ord, V>(
+        &mut self,
+        entry: fn(&mut Self) -> Result<(K, V), Flaw>,
+    ) -> Result<Table<K, V>, Flaw> {
         let mut table = Table::new();
         for _ in 0..self.number()? {
             let (key, value) = entry(self)?;
@@ -139,15 +168,30 @@ impl<'a> Reader<'a> {
     }
 
     fn driver(&mut self) -> Result<(Driver, Table<Key, Binary>), Flaw> {
-        let driver = Driver { api: self.name()?, vendor: self.name()?, renderer: self.name()?, version: self.name()? };
+        let driver = Driver {
+            api: self.name()?,
+            vendor: self.name()?,
+            renderer: self.name()?,
+            version: self.name()?,
+        };
         let programs = self.table(Self::program)?;
-        if programs.is_empty() { Err(Flaw::Damaged("a driver has no programs")) } else { Ok((driver, programs)) }
+        if programs.is_empty() {
+            Err(Flaw::Damaged("a driver has no programs"))
+        } else {
+            Ok((driver, programs))
+        }
     }
 
     fn program(&mut self) -> Result<(Key, Binary), Flaw> {
         match (self.array()?, self.number()?, self.counted()?) {
             (_, _, []) => Err(Flaw::Damaged("a program is empty")),
-            (key, format, bytes) => Ok((Key(key), Binary { format, bytes: bytes.into() })),
+            (key, format, bytes) => Ok((
+                Key(key),
+                Binary {
+                    format,
+                    bytes: bytes.into(),
+                },
+            )),
         }
     }
 }

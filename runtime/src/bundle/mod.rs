@@ -52,13 +52,20 @@ pub struct Bundle {
 type Table<K, V> = Vec<(K, V)>;
 
 fn look_up<'a, K: Ord, V>(table: &'a Table<K, V>, key: &K) -> Option<&'a V> {
-    table.binary_search_by(|(it, _)| it.cmp(key)).ok().map(|position| &table[position].1)
+    table
+        .binary_search_by(|(it, _)| it.cmp(key))
+        .ok()
+        .map(|position| &table[position].1)
 }
 
 /// Makes a table of any entries. `join` gets the values of one key: the one that stays, and a later one.
 fn tidy<K: Ord, V>(entries: &mut Table<K, V>, join: fn(&mut V, &mut V)) {
     sort_by(entries, |a, b| a.0 < b.0);
-    entries.dedup_by(|later, kept| (later.0 == kept.0).then(|| join(&mut kept.1, &mut later.1)).is_some());
+    entries.dedup_by(|later, kept| {
+        (later.0 == kept.0)
+            .then(|| join(&mut kept.1, &mut later.1))
+            .is_some()
+    });
 }
 
 /// What a driver calls itself. It is given only the binaries that were made under the very same names.
@@ -151,7 +158,10 @@ impl Bundle {
 
     /// The number of programs, for all drivers together.
     pub fn len(&self) -> usize {
-        self.drivers.iter().map(|(_, programs)| programs.len()).sum()
+        self.drivers
+            .iter()
+            .map(|(_, programs)| programs.len())
+            .sum()
     }
 
     /// Whether it has no programs.
@@ -161,7 +171,13 @@ impl Bundle {
 
     pub(crate) fn of(driver: &Driver, mut programs: Vec<(Key, Binary)>) -> Self {
         tidy(&mut programs, mem::swap);
-        Self { drivers: if programs.is_empty() { Vec::new() } else { vec![(driver.clone(), programs)] } }
+        Self {
+            drivers: if programs.is_empty() {
+                Vec::new()
+            } else {
+                vec![(driver.clone(), programs)]
+            },
+        }
     }
 
     pub(crate) fn get(&self, driver: &Driver, key: Key) -> Option<Binary> {
@@ -173,7 +189,13 @@ impl Bundle {
 impl fmt::Debug for Bundle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Bundle ")?;
-        f.debug_map().entries(self.drivers.iter().map(|(driver, it)| (driver.to_string(), it.len()))).finish()
+        f.debug_map()
+            .entries(
+                self.drivers
+                    .iter()
+                    .map(|(driver, it)| (driver.to_string(), it.len())),
+            )
+            .finish()
     }
 }
 
@@ -185,7 +207,11 @@ impl Driver {
 
 impl fmt::Display for Driver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} by {} ({}: {})", self.renderer, self.vendor, self.api, self.version)
+        write!(
+            f,
+            "{} by {} ({}: {})",
+            self.renderer, self.vendor, self.api, self.version
+        )
     }
 }
 

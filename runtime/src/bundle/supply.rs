@@ -15,7 +15,9 @@ impl Supply {
     pub(crate) fn explain_absence(&self, driver: &Driver, key: Key) -> String {
         let drivers = &self.bundle.drivers;
         let of_bundle = if drivers.is_empty() {
-            self.cache.is_none().then(|| "the device has no bundle with programs, and no cache folder".to_owned())
+            self.cache
+                .is_none()
+                .then(|| "the device has no bundle with programs, and no cache folder".to_owned())
         } else if look_up(drivers, driver).is_some() {
             Some(
                 "the bundle has programs for this driver, but no such shader; it was made with another back end or \
@@ -23,13 +25,22 @@ impl Supply {
                     .to_owned(),
             )
         } else {
-            let others = Vec::from_iter(drivers.iter().map(|(other, _)| other.to_string())).join(" and ");
-            Some(format!("the bundle is for another driver: it has programs for {others}, and this is {driver}"))
+            let others =
+                Vec::from_iter(drivers.iter().map(|(other, _)| other.to_string())).join(" and ");
+            Some(format!(
+                "the bundle is for another driver: it has programs for {others}, and this is {driver}"
+            ))
         };
-        let of_cache = self.cache.as_ref().map(|cache| match cache.get(driver, key) {
-            Ok(_) => format!("the cache folder {} has no such shader for this driver", cache.0.display()),
-            Err(error) => error.to_string(),
-        });
+        let of_cache = self
+            .cache
+            .as_ref()
+            .map(|cache| match cache.get(driver, key) {
+                Ok(_) => format!(
+                    "the cache folder {} has no such shader for this driver",
+                    cache.0.display()
+                ),
+                Err(error) => error.to_string(),
+            });
         Vec::from_iter(of_bundle.into_iter().chain(of_cache)).join("; and ")
     }
 }

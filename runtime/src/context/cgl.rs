@@ -11,7 +11,8 @@ use libloading::Library;
 use super::Api;
 use crate::Error;
 
-pub(super) const HOW_TO_GET_A_DRIVER: &str = "OpenGL comes with macOS, but a virtual machine may have no GPU for it";
+pub(super) const HOW_TO_GET_A_DRIVER: &str =
+    "OpenGL comes with macOS, but a virtual machine may have no GPU for it";
 
 type Handle = *mut c_void;
 /// Zero, or what went wrong.
@@ -26,8 +27,17 @@ const LAST_VERSION: (u8, u8) = (4, 1);
 
 #[link(name = "OpenGL", kind = "framework")]
 unsafe extern "C" {
-    fn CGLChoosePixelFormat(attributes: *const c_int, format: *mut Handle, screens: *mut i32) -> Status;
-    fn CGLDescribePixelFormat(format: Handle, screen: i32, attribute: c_int, value: *mut i32) -> Status;
+    fn CGLChoosePixelFormat(
+        attributes: *const c_int,
+        format: *mut Handle,
+        screens: *mut i32,
+    ) -> Status;
+    fn CGLDescribePixelFormat(
+        format: Handle,
+        screen: i32,
+        attribute: c_int,
+        value: *mut i32,
+    ) -> Status;
     fn CGLCreateContext(format: Handle, share: Handle, context: *mut Handle) -> Status;
     fn CGLSetVirtualScreen(context: Handle, screen: i32) -> Status;
     fn CGLRetainContext(context: Handle) -> Handle;
@@ -39,13 +49,22 @@ unsafe extern "C" {
 
 fn check(status: Status) -> Result<(), String> {
     // SAFETY: CGL has a constant string for every status, known or not.
-    if status == 0 { Ok(()) } else { Err(unsafe { CStr::from_ptr(CGLErrorString(status)) }.to_string_lossy().into()) }
+    if status == 0 {
+        Ok(())
+    } else {
+        Err(unsafe { CStr::from_ptr(CGLErrorString(status)) }
+            .to_string_lossy()
+            .into())
+    }
 }
 
 /// There is at least one.
 pub(super) fn adapters() -> Result<&'static [Adapter], String> {
     static ADAPTERS: OnceLock<Result<Vec<Adapter>, String>> = OnceLock::new();
-    ADAPTERS.get_or_init(list_adapters).as_deref().map_err(|reason| format!("{reason}; {HOW_TO_GET_A_DRIVER}"))
+    ADAPTERS
+        .get_or_init(list_adapters)
+        .as_deref()
+        .map_err(|reason| format!("{reason}; {HOW_TO_GET_A_DRIVER}"))
 }
 
 fn list_adapters() -> Result<Vec<Adapter>, String> {
@@ -65,7 +84,13 @@ fn list_adapters() -> Result<Vec<Adapter>, String> {
         let mut is_accelerated = 0;
         // SAFETY: the format has that screen, and the attribute has one value.
         unsafe { CGLDescribePixelFormat(format, screen, ACCELERATED, &mut is_accelerated) };
-        Adapter { name: format!("CGL renderer {screen}"), is_software: is_accelerated == 0, format, screen, framework }
+        Adapter {
+            name: format!("CGL renderer {screen}"),
+            is_software: is_accelerated == 0,
+            format,
+            screen,
+            framework,
+        }
     };
     Ok((0..screens).map(adapter).collect())
 }
@@ -106,8 +131,12 @@ impl Adapter {
         unsafe {
             check(CGLCreateContext(self.format, ptr::null_mut(), &mut context))
                 .map_err(|why| api.refusal(version, why))?;
-            let native = Native { context, framework: self.framework };
-            check(CGLSetVirtualScreen(context, self.screen)).map_err(|why| api.refusal(version, why))?;
+            let native = Native {
+                context,
+                framework: self.framework,
+            };
+            check(CGLSetVirtualScreen(context, self.screen))
+                .map_err(|why| api.refusal(version, why))?;
             Ok(native)
         }
     }
@@ -136,7 +165,8 @@ impl Native {
 
     pub(super) fn function(&self, name: &CStr) -> *const c_void {
         // SAFETY: nothing is assumed of what the name names.
-        unsafe { self.framework.get(name.to_bytes_with_nul()) }.map_or(ptr::null(), |exported| *exported)
+        unsafe { self.framework.get(name.to_bytes_with_nul()) }
+            .map_or(ptr::null(), |exported| *exported)
     }
 }
 
@@ -152,7 +182,9 @@ impl Drop for Native {
 pub(crate) struct Identity(usize);
 
 pub(super) fn current_identity() -> Option<Identity> {
-    Some(CGLGetCurrentContext().addr()).filter(|address| *address != 0).map(Identity)
+    Some(CGLGetCurrentContext().addr())
+        .filter(|address| *address != 0)
+        .map(Identity)
 }
 
 pub(super) fn may_stay_current() -> bool {

@@ -43,9 +43,16 @@ impl Context {
     /// Each call asks the platform, which through glvnd is a system call: enter once for a run of GL calls.
     #[inline]
     pub(crate) fn enter(&self) -> Result<Entered, Error> {
-        let on_leaving = if self.0.is_current() { Leaving::Stay } else { self.switch()? };
+        let on_leaving = if self.0.is_current() {
+            Leaving::Stay
+        } else {
+            self.switch()?
+        };
         DEPTH.set(DEPTH.get() + 1);
-        Ok(Entered { on_leaving, _thread: PhantomData })
+        Ok(Entered {
+            on_leaving,
+            _thread: PhantomData,
+        })
     }
 
     #[cold]

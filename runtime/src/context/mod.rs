@@ -1,6 +1,9 @@
 //! OpenGL contexts: finding the platform's adapters, and choosing one for a back end.
 
-#[cfg_attr(all(unix, not(target_vendor = "apple"), not(target_family = "wasm")), path = "egl/mod.rs")]
+#[cfg_attr(
+    all(unix, not(target_vendor = "apple"), not(target_family = "wasm")),
+    path = "egl/mod.rs"
+)]
 #[cfg_attr(windows, path = "wgl/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "cgl.rs")]
 #[cfg_attr(all(target_family = "wasm", target_os = "unknown"), path = "webgl.rs")]
@@ -61,7 +64,10 @@ impl Api {
     pub(crate) fn check(self, shaders: Shaders, version: &glow::Version) -> Result<(), String> {
         let (major, minor) = self.version(shaders);
         if (version.major, version.minor) < (major.into(), minor.into()) {
-            return Err(format!("its version {}.{} is older than {major}.{minor}", version.major, version.minor));
+            return Err(format!(
+                "its version {}.{} is older than {major}.{minor}",
+                version.major, version.minor
+            ));
         }
         shaders.check_built()
     }
@@ -78,7 +84,11 @@ impl Api {
 
     #[allow(dead_code, reason = "some platforms have no adapter to refuse")]
     fn refusal(self, (major, minor): (u8, u8), why: impl std::fmt::Display) -> String {
-        let name = if self == Self::Desktop { "OpenGL" } else { "OpenGL ES" };
+        let name = if self == Self::Desktop {
+            "OpenGL"
+        } else {
+            "OpenGL ES"
+        };
         format!("it does not offer {name} {major}.{minor} ({why})")
     }
 }

@@ -8,8 +8,11 @@ use super::platform::{self, Native};
 use super::{Api, Context, Identity, Renderers, Shaders, current_identity, find};
 use crate::Error;
 
-const APIS: &[Api] =
-    if cfg!(any(windows, target_os = "macos")) { &[Api::Desktop] } else { &[Api::Desktop, Api::Embedded] };
+const APIS: &[Api] = if cfg!(any(windows, target_os = "macos")) {
+    &[Api::Desktop]
+} else {
+    &[Api::Desktop, Api::Embedded]
+};
 
 pub(super) fn or_skip<T>(opened: Result<T, String>) -> Option<T> {
     let skip = |why: &String| {
@@ -20,13 +23,21 @@ pub(super) fn or_skip<T>(opened: Result<T, String>) -> Option<T> {
 }
 
 pub(super) fn open(api: Api) -> Option<(Context, Option<Identity>)> {
-    or_skip(find(api, Shaders::Fragment, Renderers::Any, |context, _| Ok((context, current_identity()))))
+    or_skip(find(
+        api,
+        Shaders::Fragment,
+        Renderers::Any,
+        |context, _| Ok((context, current_identity())),
+    ))
 }
 
 fn foreign(api: Api) -> Option<Native> {
     let native = or_skip(platform::adapters().and_then(|adapters| {
-        let mut made = adapters.iter().filter_map(|it| it.create(api, api.version(Shaders::Fragment)).ok());
-        made.next().ok_or_else(|| format!("no adapter offers {api:?}"))
+        let mut made = adapters
+            .iter()
+            .filter_map(|it| it.create(api, api.version(Shaders::Fragment)).ok());
+        made.next()
+            .ok_or_else(|| format!("no adapter offers {api:?}"))
     }))?;
     native.make_current(None).unwrap();
     Some(native)
@@ -34,8 +45,13 @@ fn foreign(api: Api) -> Option<Native> {
 
 #[test]
 fn opening_entering_and_dropping_leave_a_foreign_context_current() {
-    for (&their_api, &our_api) in APIS.iter().flat_map(|theirs| APIS.iter().map(move |ours| (theirs, ours))) {
-        let (Some(theirs), Some((ours, identity))) = (foreign(their_api), open(our_api)) else { continue };
+    for (&their_api, &our_api) in APIS
+        .iter()
+        .flat_map(|theirs| APIS.iter().map(move |ours| (theirs, ours)))
+    {
+        let (Some(theirs), Some((ours, identity))) = (foreign(their_api), open(our_api)) else {
+            continue;
+        };
         assert_eq!(current_identity(), Some(theirs.identity()));
         {
             let _entered = ours.enter().unwrap();
@@ -52,9 +68,13 @@ fn opening_entering_and_dropping_leave_a_foreign_context_current() {
 
 #[test]
 fn a_context_that_was_left_current_notices_a_foreign_one() {
-    let Some((ours, identity)) = open(Api::Desktop) else { return };
+    let Some((ours, identity)) = open(Api::Desktop) else {
+        return;
+    };
     drop(ours.enter().unwrap());
-    let Some(theirs) = foreign(Api::Desktop) else { return };
+    let Some(theirs) = foreign(Api::Desktop) else {
+        return;
+    };
     let entered = ours.enter().unwrap();
     assert_eq!(current_identity(), identity);
     drop(entered);
@@ -64,7 +84,8 @@ fn a_context_that_was_left_current_notices_a_foreign_one() {
 
 #[test]
 fn one_of_ours_is_put_back_only_if_it_is_entered() {
-    let (Some((first, first_identity)), Some((second, second_identity))) = (open(Api::Desktop), open(Api::Desktop))
+    let (Some((first, first_identity)), Some((second, second_identity))) =
+        (open(Api::Desktop), open(Api::Desktop))
     else {
         return;
     };
@@ -85,11 +106,18 @@ fn one_of_ours_is_put_back_only_if_it_is_entered() {
 
 #[test]
 fn threads_open_contexts_at_once_and_drop_them_as_they_end() {
-    struct Last(Context, glow::Context, std::sync::mpsc::Sender<Result<String, Error>>);
+    struct Last(
+        Context,
+        glow::Context,
+        std::sync::mpsc::Sender<Result<String, Error>>,
+    );
     impl Drop for Last {
         fn drop(&mut self) {
             // SAFETY: the context is current.
-            let renderer = self.0.enter().map(|_entered| unsafe { self.1.get_parameter_string(glow::RENDERER) });
+            let renderer = self
+                .0
+                .enter()
+                .map(|_entered| unsafe { self.1.get_parameter_string(glow::RENDERER) });
             self.2.send(renderer).unwrap();
         }
     }
@@ -100,21 +128,31 @@ fn threads_open_contexts_at_once_and_drop_them_as_they_end() {
         let keep = |context, functions| Ok(Last(context, functions, sender.clone()));
         // Registered before the driver's own destructors, it runs after them.
         LAST.with_borrow_mut(|last| {
-            last.extend((0..2).filter_map(|_| or_skip(find(Api::Desktop, Shaders::Fragment, Renderers::Any, keep))));
+            last.extend((0..2).filter_map(|_| {
+                or_skip(find(Api::Desktop, Shaders::Fragment, Renderers::Any, keep))
+            }));
             last.len()
         })
     };
     let threads = [(); 4].map(|()| std::thread::spawn(run.clone()));
-    let opened: usize = threads.into_iter().map(|thread| thread.join().unwrap()).sum();
+    let opened: usize = threads
+        .into_iter()
+        .map(|thread| thread.join().unwrap())
+        .sum();
     // On Windows the driver has let go of the thread by then.
-    let answers: Vec<_> = renderers.try_iter().map(|it| it.is_ok_and(|renderer| !renderer.is_empty())).collect();
+    let answers: Vec<_> = renderers
+        .try_iter()
+        .map(|it| it.is_ok_and(|renderer| !renderer.is_empty()))
+        .collect();
     assert_eq!(answers, vec![!cfg!(windows); opened]);
 }
 
 #[test]
 #[ignore = "prints timings"]
 fn cost_of_entering() {
-    let (Some((first, _)), Some((second, _))) = (open(Api::Desktop), open(Api::Desktop)) else { return };
+    let (Some((first, _)), Some((second, _))) = (open(Api::Desktop), open(Api::Desktop)) else {
+        return;
+    };
     let time = |what, context: [&Context; 2]| {
         let batch = || {
             let start = std::time::Instant::now();
@@ -126,6 +164,9 @@ fn cost_of_entering() {
     time("already current", [&first, &first]);
     time("in place of another of ours", [&first, &second]);
     let _theirs = foreign(Api::Desktop);
-    time("in place of a foreign one, which is put back", [&first, &first]);
+    time(
+        "in place of a foreign one, which is put back",
+        [&first, &first],
+    );
     platform::release();
 }

@@ -5,12 +5,15 @@ use std::rc::Rc;
 
 use wasm_bindgen::prelude::*;
 use web_sys::js_sys::Object;
-use web_sys::{EventTarget, HtmlCanvasElement, OffscreenCanvas, WebGl2RenderingContext, WebglLoseContext};
+use web_sys::{
+    EventTarget, HtmlCanvasElement, OffscreenCanvas, WebGl2RenderingContext, WebglLoseContext,
+};
 
 use super::Api;
 use crate::Error;
 
-pub(super) const HOW_TO_GET_A_DRIVER: &str = "see whether the browser's hardware acceleration is off";
+pub(super) const HOW_TO_GET_A_DRIVER: &str =
+    "see whether the browser's hardware acceleration is off";
 const LOSS: &str = "webglcontextlost";
 
 thread_local! {
@@ -58,13 +61,23 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(super) fn open(_: &Adapter, api: Api, version: (u8, u8)) -> Result<(Self, glow::Context, Entered), String> {
+    pub(super) fn open(
+        _: &Adapter,
+        api: Api,
+        version: (u8, u8),
+    ) -> Result<(Self, glow::Context, Entered), String> {
         if (api, version) != (Api::Embedded, (3, 0)) {
             return Err(api.refusal(version, "WebGL2 is OpenGL ES 3.0, and nothing more"));
         }
         // A worker has no document, and some browsers have no WebGL on an `OffscreenCanvas`.
-        let (mut context, functions) = match web_sys::window().and_then(|window| window.document()) {
-            Some(document) => Self::on(document.create_element("canvas").map_err(no_canvas)?.unchecked_ref()),
+        let (mut context, functions) = match web_sys::window().and_then(|window| window.document())
+        {
+            Some(document) => Self::on(
+                document
+                    .create_element("canvas")
+                    .map_err(no_canvas)?
+                    .unchecked_ref(),
+            ),
             None => OffscreenCanvas::new(1, 1)
                 .map_err(no_canvas)
                 .and_then(|canvas| Self::new(&canvas, canvas.get_context("webgl2"))),
@@ -77,43 +90,77 @@ impl Context {
         Self::new(canvas, canvas.get_context("webgl2"))
     }
 
-    fn new(canvas: &EventTarget, answer: Result<Option<Object>, JsValue>) -> Result<(Self, glow::Context), String> {
-        let Ok(Some(webgl)) = answer.map(|it| it.map(Object::unchecked_into::<WebGl2RenderingContext>)) else {
-            return Err("WebGL2 is missing or turned off, or the canvas has a context of another kind".to_owned());
+    fn new(
+        canvas: &EventTarget,
+        answer: Result<Option<Object>, JsValue>,
+    ) -> Result<(Self, glow::Context), String> {
+        let Ok(Some(webgl)) =
+            answer.map(|it| it.map(Object::unchecked_into::<WebGl2RenderingContext>))
+        else {
+            return Err(
+                "WebGL2 is missing or turned off, or the canvas has a context of another kind"
+                    .to_owned(),
+            );
         };
         // glow would panic.
         if webgl.is_context_lost() {
             return Err("the canvas has lost its context".to_owned());
         }
-        if TAKEN.with_borrow(|taken| taken.iter().any(|(it, was_lost)| *it == webgl && !was_lost.get())) {
-            return Err("the canvas has a device already; clone that, or drop it and its buffers".to_owned());
+        if TAKEN.with_borrow(|taken| {
+            taken
+                .iter()
+                .any(|(it, was_lost)| *it == webgl && !was_lost.get())
+        }) {
+            return Err(
+                "the canvas has a device already; clone that, or drop it and its buffers"
+                    .to_owned(),
+            );
         }
         let was_lost = Rc::new(Cell::new(false));
         let on_loss = Closure::<dyn Fn()>::new({
             let was_lost = was_lost.clone();
             move || was_lost.set(true)
         });
-        canvas.add_event_listener_with_callback(LOSS, on_loss.as_ref().unchecked_ref()).map_err(no_canvas)?;
+        canvas
+            .add_event_listener_with_callback(LOSS, on_loss.as_ref().unchecked_ref())
+            .map_err(no_canvas)?;
         TAKEN.with_borrow_mut(|taken| taken.push((webgl.clone(), was_lost.clone())));
         let functions = glow::Context::from_webgl2_context(webgl.clone());
-        Ok((Self { webgl, canvas: canvas.clone(), is_hidden: false, was_lost, on_loss }, functions))
+        Ok((
+            Self {
+                webgl,
+                canvas: canvas.clone(),
+                is_hidden: false,
+                was_lost,
+                on_loss,
+            },
+            functions,
+        ))
     }
 
     /// WebGL's calls name their context. Once that is lost they do nothing, and read zeros.
     pub(crate) fn enter(&self) -> Result<Entered, Error> {
-        if self.was_lost.get() || self.webgl.is_context_lost() { Err(Error::context_lost()) } else { Ok(Entered) }
+        if self.was_lost.get() || self.webgl.is_context_lost() {
+            Err(Error::context_lost())
+        } else {
+            Ok(Entered)
+        }
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
-        let _ = self.canvas.remove_event_listener_with_callback(LOSS, self.on_loss.as_ref().unchecked_ref());
+        let _ = self
+            .canvas
+            .remove_event_listener_with_callback(LOSS, self.on_loss.as_ref().unchecked_ref());
         TAKEN.with_borrow_mut(|taken| taken.retain(|(_, it)| !Rc::ptr_eq(it, &self.was_lost)));
         // A browser allows few contexts, and takes the oldest away if the garbage collector has not freed any.
         if self.is_hidden
             && let Ok(Some(extension)) = self.webgl.get_extension("WEBGL_lose_context")
         {
-            extension.unchecked_into::<WebglLoseContext>().lose_context();
+            extension
+                .unchecked_into::<WebglLoseContext>()
+                .lose_context();
         }
     }
 }

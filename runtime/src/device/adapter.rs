@@ -34,7 +34,9 @@ impl Device {
     /// It finds out by opening each back end on each, so keep the list if it is needed again.
     #[cold]
     pub fn adapters() -> Vec<Adapter> {
-        (0..context::adapter_count()).filter_map(Adapter::probe).collect()
+        (0..context::adapter_count())
+            .filter_map(Adapter::probe)
+            .collect()
     }
 }
 
@@ -63,10 +65,26 @@ impl Adapter {
     fn probe(index: usize) -> Option<Self> {
         let mut adapter = None;
         for backend in Backend::ON_GL {
-            let Some((api, shaders)) = backend.context() else { continue };
-            if let Ok(gl) = shaders.check_built().and_then(|()| Gl::open(api, shaders, Renderers::Only(index))) {
-                let (name, is_software) = (gl.capabilities.renderer.clone(), gl.capabilities.is_software);
-                adapter.get_or_insert(Self { index, name, is_software, backends: Vec::new() }).backends.push(backend);
+            let Some((api, shaders)) = backend.context() else {
+                continue;
+            };
+            if let Ok(gl) = shaders
+                .check_built()
+                .and_then(|()| Gl::open(api, shaders, Renderers::Only(index)))
+            {
+                let (name, is_software) = (
+                    gl.capabilities.renderer.clone(),
+                    gl.capabilities.is_software,
+                );
+                adapter
+                    .get_or_insert(Self {
+                        index,
+                        name,
+                        is_software,
+                        backends: Vec::new(),
+                    })
+                    .backends
+                    .push(backend);
             }
         }
         adapter
@@ -75,13 +93,24 @@ impl Adapter {
     /// The index that `VITRIC_ADAPTER` asks for, unless it is blank.
     pub(super) fn from_environment() -> Result<Option<usize>, Error> {
         let setting = std::env::var_os("VITRIC_ADAPTER").unwrap_or_default();
-        choose(setting.to_string_lossy().trim(), context::adapter_count, Device::adapters)
+        choose(
+            setting.to_string_lossy().trim(),
+            context::adapter_count,
+            Device::adapters,
+        )
     }
 }
 
 /// Listing starts every driver, so a good index does without it.
-fn choose(setting: &str, count: impl Fn() -> usize, list: impl Fn() -> Vec<Adapter>) -> Result<Option<usize>, Error> {
-    let unknown = |choices| Error::UnknownAdapter { name: setting.to_owned(), choices };
+fn choose(
+    setting: &str,
+    count: impl Fn() -> usize,
+    list: impl Fn() -> Vec<Adapter>,
+) -> Result<Option<usize>, Error> {
+    let unknown = |choices| Error::UnknownAdapter {
+        name: setting.to_owned(),
+        choices,
+    };
     match setting.parse() {
         _ if setting.is_empty() => Ok(None),
         Ok(index) if index < count() => Ok(Some(index)),
@@ -89,7 +118,10 @@ fn choose(setting: &str, count: impl Fn() -> usize, list: impl Fn() -> Vec<Adapt
         Ok(_) => Err(unknown(list())),
         Err(_) => {
             let (choices, part) = (list(), setting.to_ascii_lowercase());
-            let index = choices.iter().find(|it| it.name.to_ascii_lowercase().contains(&part)).map(Adapter::index);
+            let index = choices
+                .iter()
+                .find(|it| it.name.to_ascii_lowercase().contains(&part))
+                .map(Adapter::index);
             index.map(Some).ok_or_else(|| unknown(choices))
         }
     }
@@ -114,9 +146,21 @@ mod tests {
             is_software: false,
             backends: vec![Backend::Gl43],
         };
-        let choose =
-            |setting| choose(setting, || 4, || [(0, "Twin 7"), (1, "Twin 7"), (3, "Other")].map(adapter).into());
-        assert_eq!(["", "1", "twin 7", "THER"].map(choose), [None, Some(1), Some(0), Some(3)].map(Ok));
+        let choose = |setting| {
+            choose(
+                setting,
+                || 4,
+                || {
+                    [(0, "Twin 7"), (1, "Twin 7"), (3, "Other")]
+                        .map(adapter)
+                        .into()
+                },
+            )
+        };
+        assert_eq!(
+            ["", "1", "twin 7", "THER"].map(choose),
+            [None, Some(1), Some(0), Some(3)].map(Ok)
+        );
         assert_eq!(
             choose("7").unwrap_err().to_string(),
             "VITRIC_ADAPTER is \"7\", which is neither the index nor part of the name of an adapter; \

@@ -55,17 +55,29 @@ impl DeviceOptions {
     /// As for [`Device::adopt`].
     pub unsafe fn adopt(self, gl: impl Borrow<glow::Context> + 'static) -> Result<Device, Error> {
         let (version, mut skipped) = (gl.borrow().version(), Vec::new());
-        let choices = if version.is_embedded { [Backend::Es31, Backend::Es30] } else { [Backend::Gl43, Backend::Gl33] };
+        let choices = if version.is_embedded {
+            [Backend::Es31, Backend::Es30]
+        } else {
+            [Backend::Gl43, Backend::Gl33]
+        };
         for backend in self.backend.map_or(choices.to_vec(), |chosen| vec![chosen]) {
             let unavailable = |reason| Error::Unavailable { backend, reason };
-            let needs = backend.context().filter(|(api, _)| (*api == Api::Embedded) == version.is_embedded);
+            let needs = backend
+                .context()
+                .filter(|(api, _)| (*api == Api::Embedded) == version.is_embedded);
             let [compute, fragment] = choices;
-            let needs = needs.ok_or_else(|| format!("the adopted context is one for {compute:?} or {fragment:?}"));
-            match needs.and_then(|(api, shaders)| api.check(shaders, version).map(|()| (api, shaders))) {
+            let needs = needs.ok_or_else(|| {
+                format!("the adopted context is one for {compute:?} or {fragment:?}")
+            });
+            match needs
+                .and_then(|(api, shaders)| api.check(shaders, version).map(|()| (api, shaders)))
+            {
                 Ok((api, shaders)) => {
                     // SAFETY: the caller vouches for it.
                     let gl = unsafe { Gl::adopt(Box::new(gl), api, shaders) };
-                    return gl.and_then(|gl| Device::on(backend, gl, skipped, &self)).map_err(unavailable);
+                    return gl
+                        .and_then(|gl| Device::on(backend, gl, skipped, &self))
+                        .map_err(unavailable);
                 }
                 Err(reason) => skipped.push(unavailable(reason)),
             }

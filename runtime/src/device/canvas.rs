@@ -21,7 +21,9 @@ impl Device {
     /// [`Error::Unavailable`] without WebGL2, and if the canvas has a device, a lost context or one of another kind.
     pub fn from_canvas(canvas: &HtmlCanvasElement) -> Result<Self, Error> {
         let backend = Backend::Es30;
-        let gl = Shaders::Fragment.check_built().and_then(|()| Gl::on_canvas(canvas));
+        let gl = Shaders::Fragment
+            .check_built()
+            .and_then(|()| Gl::on_canvas(canvas));
         let device = gl.and_then(|gl| Self::on(backend, gl, Vec::new(), &Self::options()));
         device.map_err(|reason| Error::Unavailable { backend, reason })
     }
@@ -36,8 +38,15 @@ impl Device {
     ///
     /// That of `draw`, [`Error::DeviceLost`], and [`Error::Sharing`] on [`Backend::Cpu`]. Within `draw`, calls that
     /// give this device work fail with [`Error::Sharing`].
-    pub fn lend_context<R>(&self, draw: impl FnOnce(&LentContext<'_>) -> Result<R, Error>) -> Result<R, Error> {
-        let (gl, _) = self.0.gpu.as_ref().ok_or_else(|| Error::sharing("the back end Cpu has no context to lend"))?;
+    pub fn lend_context<R>(
+        &self,
+        draw: impl FnOnce(&LentContext<'_>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let (gl, _) = self
+            .0
+            .gpu
+            .as_ref()
+            .ok_or_else(|| Error::sharing("the back end Cpu has no context to lend"))?;
         gl.lend(|| draw(&LentContext { device: self, gl }))?
     }
 }
@@ -66,12 +75,17 @@ impl LentContext<'_> {
     pub fn bind_texture<T: Pod>(&self, unit: u32, buffer: &Buffer<T>) -> Result<(), Error> {
         let buffer = argument(buffer);
         let texels = buffer.texels.filter(|_| buffer.device.is(self.device));
-        texels.ok_or_else(|| Error::sharing("the buffer to bind belongs to another device"))?.texture().show(unit)
+        texels
+            .ok_or_else(|| Error::sharing("the buffer to bind belongs to another device"))?
+            .texture()
+            .show(unit)
     }
 }
 
 impl fmt::Debug for LentContext<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("LentContext").field("device", self.device).finish_non_exhaustive()
+        f.debug_struct("LentContext")
+            .field("device", self.device)
+            .finish_non_exhaustive()
     }
 }

@@ -40,10 +40,21 @@ impl Ceiling {
 
     pub(super) fn guaranteed_by(backend: Backend) -> Self {
         match backend {
-            Backend::Gl43 => Self { storage_blocks: 8, group_size: 1024, shared_bytes: 32 << 10, ..Self::LOWEST },
-            Backend::Es31 => Self { block_bytes: 128 << 20, ..Self::LOWEST },
+            Backend::Gl43 => Self {
+                storage_blocks: 8,
+                group_size: 1024,
+                shared_bytes: 32 << 10,
+                ..Self::LOWEST
+            },
+            Backend::Es31 => Self {
+                block_bytes: 128 << 20,
+                ..Self::LOWEST
+            },
             Backend::Gl33 => Self::LOWEST,
-            Backend::Es30 => Self { texture_side: 2048, ..Self::LOWEST },
+            Backend::Es30 => Self {
+                texture_side: 2048,
+                ..Self::LOWEST
+            },
             Backend::Cpu => Self::NONE,
         }
     }

@@ -39,14 +39,27 @@ impl Limits {
 
     pub(super) fn of(gpu: &Gpu) -> Self {
         let capabilities = &gpu.gl().capabilities;
-        let (loop_iterations, float_atomics, f64) =
-            (capabilities.loop_limit, capabilities.float_atomics, capabilities.f64);
-        let common = Self { loop_iterations, float_atomics, f64, extensions: capabilities.extensions(), ..Self::HOST };
+        let (loop_iterations, float_atomics, f64) = (
+            capabilities.loop_limit,
+            capabilities.float_atomics,
+            capabilities.f64,
+        );
+        let common = Self {
+            loop_iterations,
+            float_atomics,
+            f64,
+            extensions: capabilities.extensions(),
+            ..Self::HOST
+        };
         let blocks = match gpu {
             Gpu::Compute(compute) => compute.blocks,
             Gpu::Fragment(fragment) => {
                 let texture_side = Some(capabilities.texture_side);
-                return Self { buffer_bytes: fragment.buffer_bytes(), texture_side, ..common };
+                return Self {
+                    buffer_bytes: fragment.buffer_bytes(),
+                    texture_side,
+                    ..common
+                };
             }
         };
         Self {
@@ -132,10 +145,16 @@ impl fmt::Display for Limits {
         let rows = [
             ("bytes in a buffer", Some(self.buffer_bytes.to_string())),
             ("elements in a buffer", Some(self.buffer_len().to_string())),
-            ("bytes in a storage block", self.block_bytes.map(|bytes| bytes.to_string())),
+            (
+                "bytes in a storage block",
+                self.block_bytes.map(|bytes| bytes.to_string()),
+            ),
             ("storage blocks in a task", show(self.storage_blocks)),
             ("invocations in a group", show(self.group_size)),
-            ("groups in a dispatch", self.groups.map(|[x, y, z]| format!("{x} x {y} x {z}"))),
+            (
+                "groups in a dispatch",
+                self.groups.map(|[x, y, z]| format!("{x} x {y} x {z}")),
+            ),
             ("shared bytes in a group", show(self.shared_bytes)),
             ("texels on a texture's side", show(self.texture_side)),
             ("iterations in an invocation", show(self.loop_iterations)),
@@ -145,8 +164,17 @@ impl fmt::Display for Limits {
         }
         let answer = |has| if has { "yes" } else { "no" };
         writeln!(f, "{:<29}{}", "f64", answer(self.f64))?;
-        writeln!(f, "{:<29}{}", "native float atomics", answer(self.float_atomics))?;
-        let extensions = if self.extensions.is_empty() { "none".into() } else { self.extensions.join(", ") };
+        writeln!(
+            f,
+            "{:<29}{}",
+            "native float atomics",
+            answer(self.float_atomics)
+        )?;
+        let extensions = if self.extensions.is_empty() {
+            "none".into()
+        } else {
+            self.extensions.join(", ")
+        };
         write!(f, "{:<29}{extensions}", "extensions in use")
     }
 }

@@ -69,27 +69,45 @@ impl Shared {
 
     #[inline]
     fn gpu(&self) -> Result<Option<Visited<'_>>, Error> {
-        self.gpu.as_ref().map(|(gl, gpu)| Ok(Visited { _visit: gl.visit()?, gpu: gpu.borrow_mut() })).transpose()
+        self.gpu
+            .as_ref()
+            .map(|(gl, gpu)| {
+                Ok(Visited {
+                    _visit: gl.visit()?,
+                    gpu: gpu.borrow_mut(),
+                })
+            })
+            .transpose()
     }
 
     fn take_profile(&self) -> Result<Profile, Error> {
         match &self.profiler {
-            Some(profiler) => self.gpu().and_then(|_visited| profiler.borrow_mut().take(self.name())),
+            Some(profiler) => self
+                .gpu()
+                .and_then(|_visited| profiler.borrow_mut().take(self.name())),
             None => Ok(Profile::off(self.name())),
         }
     }
 
     /// The earliest panic that no call has returned.
     fn take_last_panic(&self) -> Option<Error> {
-        let on_gpu = self.gpu().ok().flatten().and_then(|mut gpu| gpu.check_for_panic().err());
-        on_gpu.filter(Error::is_from_kernel).or_else(|| self.pending.take())
+        let on_gpu = self
+            .gpu()
+            .ok()
+            .flatten()
+            .and_then(|mut gpu| gpu.check_for_panic().err());
+        on_gpu
+            .filter(Error::is_from_kernel)
+            .or_else(|| self.pending.take())
     }
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
         if let Some(panic) = self.take_last_panic() {
-            complain(&format!("vitric: no call waited for this error before its device was dropped: {panic}"));
+            complain(&format!(
+                "vitric: no call waited for this error before its device was dropped: {panic}"
+            ));
         }
         if self.options.farewell.is_wanted() {
             self.options.farewell.deliver(self.take_profile());
@@ -258,7 +276,10 @@ impl Device {
 
     /// The same, given a `read` from the GPU that returns the panic recorded there. That one is the earlier, since
     /// nothing is dispatched while the host has one.
-    pub(crate) fn deliver_panic_after(&self, read: impl FnOnce(&mut Gpu) -> Result<(), Error>) -> Result<(), Error> {
+    pub(crate) fn deliver_panic_after(
+        &self,
+        read: impl FnOnce(&mut Gpu) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         if let Some(mut gpu) = self.gpu()? {
             gpu.free_idle_storage();
             read(&mut gpu).inspect_err(|error| {
@@ -267,7 +288,9 @@ impl Device {
                 }
             })?;
         }
-        self.pending_panic().map_or(Ok(()), Err).inspect_err(|_| self.note_delivery())
+        self.pending_panic()
+            .map_or(Ok(()), Err)
+            .inspect_err(|_| self.note_delivery())
     }
 
     /// For a caller that delivers the earliest panic from a copy of its own.
@@ -291,7 +314,12 @@ impl fmt::Display for Device {
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Shared { backend, renderer, .. } = &*self.0;
-        f.debug_struct("Device").field("backend", backend).field("renderer", renderer).finish_non_exhaustive()
+        let Shared {
+            backend, renderer, ..
+        } = &*self.0;
+        f.debug_struct("Device")
+            .field("backend", backend)
+            .field("renderer", renderer)
+            .finish_non_exhaustive()
     }
 }

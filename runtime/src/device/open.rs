@@ -38,14 +38,27 @@ impl Device {
     }
 
     pub(super) fn with(options: DeviceOptions) -> Result<Self, Error> {
-        let setting =
-            || Backend::from_setting(&std::env::var_os("VITRIC_BACKEND").unwrap_or_default().to_string_lossy());
-        let backend = options.backend.map_or_else(setting, |chosen| Ok(Some(chosen)))?;
+        let setting = || {
+            Backend::from_setting(
+                &std::env::var_os("VITRIC_BACKEND")
+                    .unwrap_or_default()
+                    .to_string_lossy(),
+            )
+        };
+        let backend = options
+            .backend
+            .map_or_else(setting, |chosen| Ok(Some(chosen)))?;
         if backend == Some(Backend::Cpu) {
             return Ok(Self::cpu(Vec::new(), options));
         }
-        let adapter = options.adapter.map_or_else(Adapter::from_environment, |chosen| Ok(Some(chosen)))?;
-        let backends = if backend.is_some() { backend.as_slice() } else { &Backend::ON_GL };
+        let adapter = options
+            .adapter
+            .map_or_else(Adapter::from_environment, |chosen| Ok(Some(chosen)))?;
+        let backends = if backend.is_some() {
+            backend.as_slice()
+        } else {
+            &Backend::ON_GL
+        };
         match Self::best_of(backends, adapter, &options) {
             Err(errors) if backend.is_none() && adapter.is_none() => Ok(Self::cpu(errors, options)),
             opened => opened.map_err(|mut errors| errors.remove(0)),
@@ -54,16 +67,28 @@ impl Device {
 
     /// Tries `backends` in order on the adapter, or else on hardware and then on anything. If none opens, there is an
     /// error for each.
-    fn best_of(backends: &[Backend], adapter: Option<usize>, options: &DeviceOptions) -> Result<Self, Vec<Error>> {
+    fn best_of(
+        backends: &[Backend],
+        adapter: Option<usize>,
+        options: &DeviceOptions,
+    ) -> Result<Self, Vec<Error>> {
         let mut reasons = vec![None; backends.len()];
         let errors = |reasons: &[Option<String>]| {
-            let error =
-                |(&backend, reason): (_, &Option<_>)| Some(Error::Unavailable { backend, reason: reason.clone()? });
+            let error = |(&backend, reason): (_, &Option<_>)| {
+                Some(Error::Unavailable {
+                    backend,
+                    reason: reason.clone()?,
+                })
+            };
             Vec::from_iter(backends.iter().zip(reasons).filter_map(error))
         };
-        for renderers in adapter.map_or(vec![Renderers::Hardware, Renderers::Any], |it| vec![Renderers::Only(it)]) {
+        for renderers in adapter.map_or(vec![Renderers::Hardware, Renderers::Any], |it| {
+            vec![Renderers::Only(it)]
+        }) {
             for (index, &backend) in backends.iter().enumerate() {
-                match open_gl(backend, renderers).and_then(|gl| Self::on(backend, gl, errors(&reasons), options)) {
+                match open_gl(backend, renderers)
+                    .and_then(|gl| Self::on(backend, gl, errors(&reasons), options))
+                {
                     Ok(device) => return Ok(device),
                     Err(reason) => reasons[index] = Some(reason),
                 }
@@ -87,7 +112,9 @@ impl Device {
         let gl = Rc::new(gl);
         let device = gl.visit().and_then(|_visit| {
             let gpu = match backend.context() {
-                Some((_, Shaders::Compute)) => Gpu::Compute(Compute::new(gl.clone(), options.block_bytes)?.into()),
+                Some((_, Shaders::Compute)) => {
+                    Gpu::Compute(Compute::new(gl.clone(), options.block_bytes)?.into())
+                }
                 _ => Gpu::Fragment(Fragment::new(gl.clone())?.into()),
             };
             Ok(Self::assemble(backend, Some(gpu), skipped, options.clone()))
@@ -95,16 +122,27 @@ impl Device {
         device.map_err(|error| error.to_string())
     }
 
-    fn assemble(backend: Backend, gpu: Option<Gpu>, skipped: Vec<Error>, options: DeviceOptions) -> Self {
-        let renderer = gpu.as_ref().map_or("the host", |gpu| &gpu.gl().capabilities.renderer).to_owned();
-        gpu.iter().for_each(|gpu| gpu.gl().set_supply(options.supply.clone()));
+    fn assemble(
+        backend: Backend,
+        gpu: Option<Gpu>,
+        skipped: Vec<Error>,
+        options: DeviceOptions,
+    ) -> Self {
+        let renderer = gpu
+            .as_ref()
+            .map_or("the host", |gpu| &gpu.gl().capabilities.renderer)
+            .to_owned();
+        gpu.iter()
+            .for_each(|gpu| gpu.gl().set_supply(options.supply.clone()));
         let (pending, deliveries, scratch) = Default::default();
         Self(Rc::new(Shared {
             backend,
             renderer,
             limits: gpu.as_ref().map_or(Limits::HOST, Limits::of),
             skipped,
-            profiler: options.profile.then(|| RefCell::new(Profiler::new(gpu.as_ref().map(Gpu::gl)))),
+            profiler: options
+                .profile
+                .then(|| RefCell::new(Profiler::new(gpu.as_ref().map(Gpu::gl)))),
             options,
             gpu: gpu.map(|gpu| (gpu.gl().clone(), gpu.into())),
             pending,
@@ -116,5 +154,7 @@ impl Device {
 
 fn open_gl(backend: Backend, renderers: Renderers) -> Result<Gl, String> {
     let (api, shaders) = backend.context().ok_or("it needs no context")?;
-    shaders.check_built().and_then(|()| Gl::open(api, shaders, renderers))
+    shaders
+        .check_built()
+        .and_then(|()| Gl::open(api, shaders, renderers))
 }

@@ -32,8 +32,13 @@ impl Device {
     /// The settings that [`Device::new`] uses, to be changed before opening.
     pub fn options() -> DeviceOptions {
         let trace = std::env::var_os("VITRIC_TRACE").filter(|path| !path.is_empty());
-        let farewell = Farewell { report: is_set("VITRIC_PROFILE"), trace: trace.map(Into::into) };
-        let cache = std::env::var_os("VITRIC_CACHE").filter(|path| !path.is_empty()).map(|path| Cache(path.into()));
+        let farewell = Farewell {
+            report: is_set("VITRIC_PROFILE"),
+            trace: trace.map(Into::into),
+        };
+        let cache = std::env::var_os("VITRIC_CACHE")
+            .filter(|path| !path.is_empty())
+            .map(|path| Cache(path.into()));
         DeviceOptions {
             backend: None,
             adapter: None,
@@ -43,7 +48,11 @@ impl Device {
             check_independence: is_set("VITRIC_CHECK_INDEPENDENCE"),
             profile: farewell.is_wanted(),
             farewell,
-            supply: Supply { bundle: Bundle::new(), cache, is_strict: is_set("VITRIC_STRICT") },
+            supply: Supply {
+                bundle: Bundle::new(),
+                cache,
+                is_strict: is_set("VITRIC_STRICT"),
+            },
         }
     }
 }
@@ -51,13 +60,19 @@ impl Device {
 impl DeviceOptions {
     /// Opens this back end or fails, whatever `VITRIC_BACKEND` says.
     pub fn backend(self, backend: Backend) -> Self {
-        Self { backend: Some(backend), ..self }
+        Self {
+            backend: Some(backend),
+            ..self
+        }
     }
 
     /// Opens a back end on this adapter or fails, whatever `VITRIC_ADAPTER` says. Only asking for [`Backend::Cpu`]
     /// overrides it.
     pub fn adapter(self, adapter: &Adapter) -> Self {
-        Self { adapter: Some(adapter.index()), ..self }
+        Self {
+            adapter: Some(adapter.index()),
+            ..self
+        }
     }
 
     /// Lowers every limit to what the back end's specification guarantees, and uses no extension, so that what runs
@@ -74,7 +89,10 @@ impl DeviceOptions {
     /// # Ok::<(), vitric::Error>(())
     /// ```
     pub fn guarantees_only(self, only: bool) -> Self {
-        Self { guarantees_only: only, ..self }
+        Self {
+            guarantees_only: only,
+            ..self
+        }
     }
 
     /// Whether to use the driver's [extensions](crate::Limits::extensions), as is the default.
@@ -100,7 +118,10 @@ impl DeviceOptions {
     /// # Ok::<(), vitric::Error>(())
     /// ```
     pub fn block_bytes(self, most: usize) -> Self {
-        Self { block_bytes: most, ..self }
+        Self {
+            block_bytes: most,
+            ..self
+        }
     }
 
     /// Makes no texture wider or higher, which bounds the buffers of the fragment back ends. It is rounded down to a
@@ -116,7 +137,10 @@ impl DeviceOptions {
     ///
     /// The environment variable `VITRIC_CHECK_INDEPENDENCE=1` turns it on too.
     pub fn check_independence(self, check: bool) -> Self {
-        Self { check_independence: check, ..self }
+        Self {
+            check_independence: check,
+            ..self
+        }
     }
 
     /// Times every task, for [`Device::take_profile`].
@@ -147,6 +171,7 @@ impl DeviceOptions {
 }
 
 fn is_set(variable: &str) -> bool {
-    std::env::var(variable)
-        .is_ok_and(|value| !["", "0", "false", "off", "no"].contains(&&*value.trim().to_ascii_lowercase()))
+    std::env::var(variable).is_ok_and(|value| {
+        !["", "0", "false", "off", "no"].contains(&&*value.trim().to_ascii_lowercase())
+    })
 }

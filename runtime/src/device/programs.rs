@@ -32,8 +32,12 @@ impl Device {
     /// What a launch would meet: [`Error::MissingFeature`], [`Error::ShaderRejected`], or [`Error::NotBundled`] on a
     /// [strict](DeviceOptions::strict) device. None of the programs is linked then.
     pub fn warm(&self, kernels: &[&'static Kernel]) -> Result<(), Error> {
-        let Some(mut gpu) = self.gpu()? else { return Ok(()) };
-        let loaded = kernels.iter().map(|kernel| gpu.load(self.options_used().variant_of(kernel)));
+        let Some(mut gpu) = self.gpu()? else {
+            return Ok(());
+        };
+        let loaded = kernels
+            .iter()
+            .map(|kernel| gpu.load(self.options_used().variant_of(kernel)));
         let loaded = loaded.collect::<Result<Vec<_>, _>>()?;
         gpu.warm(&loaded)
     }
@@ -55,7 +59,9 @@ impl Device {
     /// [`Error::NoBinaryFormat`], which [`Backend::Cpu`](crate::Backend::Cpu) gives too, and those of `warm`.
     pub fn bundle(&self) -> Result<Bundle, Error> {
         let Some(mut gpu) = self.gpu()? else {
-            return Err(Error::NoBinaryFormat { driver: "there is none, as the back end is Cpu".to_owned() });
+            return Err(Error::NoBinaryFormat {
+                driver: "there is none, as the back end is Cpu".to_owned(),
+            });
         };
         gpu.gl().check_binary_format()?;
         if !self.options_used().supply.is_strict {
@@ -67,7 +73,13 @@ impl Device {
 
     /// Where the programs that this device has linked so far came from.
     pub fn programs(&self) -> Programs {
-        let none = Programs { loaded: 0, compiled: 0, refused: 0, has_binary_format: false, cache_error: None };
+        let none = Programs {
+            loaded: 0,
+            compiled: 0,
+            refused: 0,
+            has_binary_format: false,
+            cache_error: None,
+        };
         self.0.gpu.as_ref().map_or(none, |(gl, _)| gl.programs())
     }
 }
@@ -114,7 +126,11 @@ impl DeviceOptions {
     /// The form of `kernel` that a device with these options runs.
     #[inline]
     pub(crate) fn variant_of(&self, kernel: &'static Kernel) -> &'static Kernel {
-        kernel.table.checked.filter(|_| self.check_independence).unwrap_or(kernel)
+        kernel
+            .table
+            .checked
+            .filter(|_| self.check_independence)
+            .unwrap_or(kernel)
     }
 }
 
@@ -165,13 +181,19 @@ impl Programs {
 
 impl fmt::Display for Programs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "programs: {} loaded, {} compiled", self.loaded, self.compiled)?;
+        write!(
+            f,
+            "programs: {} loaded, {} compiled",
+            self.loaded, self.compiled
+        )?;
         if self.refused > 0 {
             write!(f, ", {} refused by the driver", self.refused)?;
         }
         if !self.has_binary_format {
             f.write_str("; this device has no binary format")?;
         }
-        self.cache_error.iter().try_for_each(|error| write!(f, "; {error}"))
+        self.cache_error
+            .iter()
+            .try_for_each(|error| write!(f, "; {error}"))
     }
 }

@@ -5,7 +5,8 @@ use std::cell::RefCell;
 use std::num::NonZeroU32;
 
 use glow::{
-    HasContext, NativeBuffer, NativeFramebuffer, NativeProgram, NativeSampler, NativeTexture, NativeVertexArray,
+    HasContext, NativeBuffer, NativeFramebuffer, NativeProgram, NativeSampler, NativeTexture,
+    NativeVertexArray,
 };
 
 use super::state::Part;
@@ -32,7 +33,10 @@ impl Gl {
         api: Api,
         shaders: Shaders,
     ) -> Result<Self, String> {
-        let adopted = Adopted { identity: context::current_identity(), found: RefCell::default() };
+        let adopted = Adopted {
+            identity: context::current_identity(),
+            found: RefCell::default(),
+        };
         // SAFETY: the caller vouches that the context is current.
         unsafe { Self::new(Home::Adopted(adopted), functions, api, shaders) }
     }
@@ -45,9 +49,9 @@ impl Gl {
 impl Adopted {
     pub(super) fn check_current(&self) -> Result<(), Error> {
         match self.identity {
-            Some(identity) if context::current_identity() != Some(identity) => {
-                Err(Error::sharing("the context that this device adopted is not current on this thread"))
-            }
+            Some(identity) if context::current_identity() != Some(identity) => Err(Error::sharing(
+                "the context that this device adopted is not current on this thread",
+            )),
             _ => Ok(()),
         }
     }
@@ -113,13 +117,19 @@ unsafe fn read(gl: &glow::Context, part: Part) -> Values {
         Part::Buffer(target) | Part::Texture(_, target) => &[binding(target)],
         Part::ActiveUnit => &[glow::ACTIVE_TEXTURE],
         Part::Sampler(_) => &[glow::SAMPLER_BINDING],
-        Part::Framebuffers => &[glow::DRAW_FRAMEBUFFER_BINDING, glow::READ_FRAMEBUFFER_BINDING],
+        Part::Framebuffers => &[
+            glow::DRAW_FRAMEBUFFER_BINDING,
+            glow::READ_FRAMEBUFFER_BINDING,
+        ],
         Part::VertexArray => &[glow::VERTEX_ARRAY_BINDING],
         Part::Viewport => &[glow::VIEWPORT],
         Part::BlendEquation => &[glow::BLEND_EQUATION_RGB, glow::BLEND_EQUATION_ALPHA],
-        Part::BlendFunction => {
-            &[glow::BLEND_SRC_RGB, glow::BLEND_DST_RGB, glow::BLEND_SRC_ALPHA, glow::BLEND_DST_ALPHA]
-        }
+        Part::BlendFunction => &[
+            glow::BLEND_SRC_RGB,
+            glow::BLEND_DST_RGB,
+            glow::BLEND_SRC_ALPHA,
+            glow::BLEND_DST_ALPHA,
+        ],
         Part::ColourMask => &[glow::COLOR_WRITEMASK],
         Part::PolygonMode => &[glow::POLYGON_MODE],
         Part::PixelStorage(parameter) => &[parameter],
@@ -128,10 +138,15 @@ unsafe fn read(gl: &glow::Context, part: Part) -> Values {
         Part::StoragePoint(point) => {
             // SAFETY: the caller vouches for it, and each parameter has one value.
             unsafe {
-                values[0] = gl.get_parameter_indexed_i32(glow::SHADER_STORAGE_BUFFER_BINDING, point);
+                values[0] =
+                    gl.get_parameter_indexed_i32(glow::SHADER_STORAGE_BUFFER_BINDING, point);
                 if values[0] != 0 {
-                    values[1] = gl.get_parameter_indexed_i64(glow::SHADER_STORAGE_BUFFER_START, point) as i32;
-                    values[2] = gl.get_parameter_indexed_i64(glow::SHADER_STORAGE_BUFFER_SIZE, point) as i32;
+                    values[1] = gl
+                        .get_parameter_indexed_i64(glow::SHADER_STORAGE_BUFFER_START, point)
+                        as i32;
+                    values[2] = gl
+                        .get_parameter_indexed_i64(glow::SHADER_STORAGE_BUFFER_SIZE, point)
+                        as i32;
                 }
             }
             return values;
@@ -159,7 +174,13 @@ unsafe fn write(gl: &glow::Context, part: Part, values: Values) {
                 gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, point, name.map(NativeBuffer));
             }
             Part::StoragePoint(point) => {
-                gl.bind_buffer_range(glow::SHADER_STORAGE_BUFFER, point, name.map(NativeBuffer), values[1], values[2]);
+                gl.bind_buffer_range(
+                    glow::SHADER_STORAGE_BUFFER,
+                    point,
+                    name.map(NativeBuffer),
+                    values[1],
+                    values[2],
+                );
             }
             Part::ActiveUnit => gl.active_texture(a),
             Part::Texture(unit, kind) => {
@@ -169,7 +190,10 @@ unsafe fn write(gl: &glow::Context, part: Part, values: Values) {
             Part::Sampler(unit) => gl.bind_sampler(unit, name.map(NativeSampler)),
             Part::Framebuffers => {
                 gl.bind_framebuffer(glow::DRAW_FRAMEBUFFER, name.map(NativeFramebuffer));
-                gl.bind_framebuffer(glow::READ_FRAMEBUFFER, NonZeroU32::new(b).map(NativeFramebuffer));
+                gl.bind_framebuffer(
+                    glow::READ_FRAMEBUFFER,
+                    NonZeroU32::new(b).map(NativeFramebuffer),
+                );
             }
             Part::VertexArray => gl.bind_vertex_array(name.map(NativeVertexArray)),
             Part::Viewport => gl.viewport(values[0], values[1], values[2], values[3]),

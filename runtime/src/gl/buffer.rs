@@ -44,7 +44,13 @@ impl Buffer {
         usage: Usage,
         fill: impl FnOnce(&Self) -> Result<(), Error>,
     ) -> Result<Self, Error> {
-        if size > if usage == Usage::Shader { gl.capabilities.block_bytes } else { i32::MAX as usize & !3 } {
+        if size
+            > if usage == Usage::Shader {
+                gl.capabilities.block_bytes
+            } else {
+                i32::MAX as usize & !3
+            }
+        {
             return Err(Error::OutOfMemory { bytes: size });
         }
         // A driver may look for the memory only when it is first used, so the attempt takes in the filling.
@@ -60,12 +66,24 @@ impl Buffer {
         let name = unsafe { functions.create_buffer() }.map_err(|_| gl.failure(ALLOCATING))?;
         // Shaders see whole words, and an empty buffer cannot be bound.
         let size = size.max(4).next_multiple_of(4);
-        let buffer = Self { gl: gl.clone(), name, size, history: History::default(), is_foreign: false };
+        let buffer = Self {
+            gl: gl.clone(),
+            name,
+            size,
+            history: History::default(),
+            is_foreign: false,
+        };
 
         let (flags, hint) = match usage {
             Usage::Shader => (glow::DYNAMIC_STORAGE_BIT, glow::STATIC_DRAW),
-            Usage::Download => (glow::MAP_READ_BIT | glow::CLIENT_STORAGE_BIT, glow::STREAM_READ),
-            Usage::Upload => (glow::MAP_WRITE_BIT | glow::CLIENT_STORAGE_BIT, glow::STREAM_DRAW),
+            Usage::Download => (
+                glow::MAP_READ_BIT | glow::CLIENT_STORAGE_BIT,
+                glow::STREAM_READ,
+            ),
+            Usage::Upload => (
+                glow::MAP_WRITE_BIT | glow::CLIENT_STORAGE_BIT,
+                glow::STREAM_DRAW,
+            ),
             #[cfg(not(target_family = "wasm"))]
             Usage::Relay => (0, glow::STATIC_COPY),
         };
@@ -100,34 +118,57 @@ impl Buffer {
     }
 
     /// Copies the bytes `from` of `source`, a buffer of the same context, to `offset`.
-    pub(crate) fn copy(&self, offset: usize, source: &Self, from: Range<usize>) -> Result<(), Error> {
+    pub(crate) fn copy(
+        &self,
+        offset: usize,
+        source: &Self,
+        from: Range<usize>,
+    ) -> Result<(), Error> {
         if from.is_empty() {
             return Ok(());
         }
-        let (source_offset, offset) = (source.locate(from.start, from.len()), self.locate(offset, from.len()));
-        self.gl.barrier(source.barrier_for_transfer(Access::Read) | self.barrier_for_transfer(Access::Write))?;
+        let (source_offset, offset) = (
+            source.locate(from.start, from.len()),
+            self.locate(offset, from.len()),
+        );
+        self.gl.barrier(
+            source.barrier_for_transfer(Access::Read) | self.barrier_for_transfer(Access::Write),
+        )?;
         source.bind(Target::CopyRead)?;
         let gl = self.bind(Target::CopyWrite)?;
         // SAFETY: the context is current, and both ranges lie inside their buffers.
         unsafe {
-            gl.copy_buffer_sub_data(COPY_READ_BUFFER, COPY_WRITE_BUFFER, source_offset, offset, from.len() as i32)
+            gl.copy_buffer_sub_data(
+                COPY_READ_BUFFER,
+                COPY_WRITE_BUFFER,
+                source_offset,
+                offset,
+                from.len() as i32,
+            )
         };
         self.gl.note_command()
     }
 
     fn barrier_for_transfer(&self, access: Access) -> u32 {
-        self.gl.hazards.barrier_for(Consumer::Transfer, &self.history, access)
+        self.gl
+            .hazards
+            .barrier_for(Consumer::Transfer, &self.history, access)
     }
 
     /// The context is then current.
     #[inline]
     pub(super) fn bind(&self, target: Target) -> Result<&glow::Context, Error> {
-        self.gl.current().inspect(|gl| self.gl.bind_buffer(gl, target, Some(self.name)))
+        self.gl
+            .current()
+            .inspect(|gl| self.gl.bind_buffer(gl, target, Some(self.name)))
     }
 
     /// Checks that `len` bytes at `offset` lie inside the buffer, which also makes both fit an `i32`.
     pub(super) fn locate(&self, offset: usize, len: usize) -> i32 {
-        assert!(offset <= self.size && len <= self.size - offset, "a range reaches outside its GL buffer");
+        assert!(
+            offset <= self.size && len <= self.size - offset,
+            "a range reaches outside its GL buffer"
+        );
         offset as i32
     }
 }

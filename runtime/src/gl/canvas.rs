@@ -25,7 +25,14 @@ impl Gl {
     pub(crate) fn on_canvas(canvas: &HtmlCanvasElement) -> Result<Self, String> {
         let (context, functions) = Context::on(canvas)?;
         // SAFETY: a WebGL context is always current, and the functions are its own.
-        unsafe { Self::new(Home::Own(context), Box::new(functions), Api::Embedded, Shaders::Fragment) }
+        unsafe {
+            Self::new(
+                Home::Own(context),
+                Box::new(functions),
+                Api::Embedded,
+                Shaders::Fragment,
+            )
+        }
     }
 
     pub(crate) fn webgl(&self) -> &WebGl {
@@ -37,7 +44,12 @@ impl Gl {
     pub(crate) fn lend<R>(&self, borrower: impl FnOnce() -> R) -> Result<R, Error> {
         let _visit = self.visit()?;
         self.reset()?;
-        self.webgl().viewport(0, 0, self.webgl().drawing_buffer_width(), self.webgl().drawing_buffer_height());
+        self.webgl().viewport(
+            0,
+            0,
+            self.webgl().drawing_buffer_width(),
+            self.webgl().drawing_buffer_height(),
+        );
         self.is_lent.set(true);
         let outcome = borrower();
         self.is_lent.set(false);
@@ -76,7 +88,10 @@ impl Texture {
     /// Binds it for a borrower.
     pub(crate) fn show(&self, unit: u32) -> Result<(), Error> {
         if unit as usize >= Unit::COUNT {
-            return Err(Error::sharing(format!("buffers go on texture units below {}, not on {unit}", Unit::COUNT)));
+            return Err(Error::sharing(format!(
+                "buffers go on texture units below {}, not on {unit}",
+                Unit::COUNT
+            )));
         }
         let gl = self.gl.current()?;
         // SAFETY: the context is current, and has the unit.

@@ -26,9 +26,18 @@ impl Clock {
         if !gl.capabilities.timer_queries {
             return Err("this OpenGL ES device lacks GL_EXT_disjoint_timer_query");
         }
-        let mut clock = Self { gl: gl.clone(), queued: VecDeque::new(), spare: Vec::new() };
+        let mut clock = Self {
+            gl: gl.clone(),
+            queued: VecDeque::new(),
+            spare: Vec::new(),
+        };
         // A driver may have the queries and a counter of no bits.
-        match gl.attempt(0, "reading the clock", || clock.ask().and(clock.has_jumped()).and_then(|_| clock.take())) {
+        match gl.attempt(0, "reading the clock", || {
+            clock
+                .ask()
+                .and(clock.has_jumped())
+                .and_then(|_| clock.take())
+        }) {
             Ok(1..) => Ok(clock),
             _ => Err("this driver's timer queries give no timestamps"),
         }
@@ -52,14 +61,19 @@ impl Clock {
 
     /// Whether the next `count` readings, at least one, can be taken without waiting.
     pub(crate) fn has(&self, count: usize) -> Result<bool, Error> {
-        let (gl, Some(&last)) = (self.answering()?, self.queued.get(count - 1)) else { return Ok(false) };
+        let (gl, Some(&last)) = (self.answering()?, self.queued.get(count - 1)) else {
+            return Ok(false);
+        };
         // SAFETY: the context is current, and the query has been issued.
         Ok(unsafe { gl.get_query_parameter_u32(last, glow::QUERY_RESULT_AVAILABLE) } != 0)
     }
 
     /// Waits for the next reading, in nanoseconds.
     pub(crate) fn take(&mut self) -> Result<u64, Error> {
-        let query = self.queued.pop_front().expect("a reading is asked for first");
+        let query = self
+            .queued
+            .pop_front()
+            .expect("a reading is asked for first");
         self.spare.push(query);
         let gl = self.answering()?;
         // SAFETY: the context is current, and the query has been issued.
@@ -79,12 +93,16 @@ impl Clock {
     pub(crate) fn has_jumped(&self) -> Result<bool, Error> {
         let gl = self.gl.current()?;
         // SAFETY: the context is current, and on ES it has the extension.
-        Ok(self.gl.capabilities.api == Api::Embedded && unsafe { gl.get_parameter_i32(GPU_DISJOINT) } != 0)
+        Ok(self.gl.capabilities.api == Api::Embedded
+            && unsafe { gl.get_parameter_i32(GPU_DISJOINT) } != 0)
     }
 }
 
 impl Drop for Clock {
     fn drop(&mut self) {
-        self.queued.iter().chain(&self.spare).for_each(|query| self.gl.delete(Object::Query(*query)));
+        self.queued
+            .iter()
+            .chain(&self.spare)
+            .for_each(|query| self.gl.delete(Object::Query(*query)));
     }
 }

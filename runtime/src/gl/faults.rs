@@ -49,12 +49,20 @@ impl Gl {
         work: impl FnOnce() -> Result<R, Error>,
     ) -> Result<R, Error> {
         let (mut work, mut made) = (Some(work), None);
-        self.attempt_any(bytes, doing, &mut || work.take().map_or(Ok(()), |work| work().map(|it| made = Some(it))))?;
+        self.attempt_any(bytes, doing, &mut || {
+            work.take()
+                .map_or(Ok(()), |work| work().map(|it| made = Some(it)))
+        })?;
         Ok(made.expect("the work has run"))
     }
 
     /// Not generic, so that a program has it once.
-    fn attempt_any(&self, bytes: usize, doing: &str, work: &mut dyn FnMut() -> Result<(), Error>) -> Result<(), Error> {
+    fn attempt_any(
+        &self,
+        bytes: usize,
+        doing: &str,
+        work: &mut dyn FnMut() -> Result<(), Error>,
+    ) -> Result<(), Error> {
         self.check("running queued work")?;
         let outer = self.faults.attempt.get();
         self.faults.attempt.set(outer.max(Some(bytes)));
@@ -67,7 +75,8 @@ impl Gl {
     /// Turns the flags that are set, if any, into an error.
     #[inline(never)]
     pub(super) fn check(&self, doing: &str) -> Result<(), Error> {
-        self.take_flags()?.map_or(Ok(()), |code| Err(self.describe(code, doing)))
+        self.take_flags()?
+            .map_or(Ok(()), |code| Err(self.describe(code, doing)))
     }
 
     /// Within an attempt, whether GL has found fault with values that came from the program.
@@ -91,14 +100,18 @@ impl Gl {
         match self.faults.attempt.get() {
             Some(bytes @ 1..) if code == glow::OUT_OF_MEMORY => Error::OutOfMemory { bytes },
             Some(_) => Error::driver(format!("{name} while {doing}")),
-            None => self.fail(Error::device_lost(format!("the driver skipped a command ({name} while {doing})"))),
+            None => self.fail(Error::device_lost(format!(
+                "the driver skipped a command ({name} while {doing})"
+            ))),
         }
     }
 
     /// The error for a call that is known to have failed.
     #[cold]
     pub(super) fn failure(&self, doing: &str) -> Error {
-        self.check(doing).err().unwrap_or_else(|| Error::driver(format!("an unnamed error while {doing}")))
+        self.check(doing)
+            .err()
+            .unwrap_or_else(|| Error::driver(format!("an unnamed error while {doing}")))
     }
 
     /// Clears the flags, and returns one of them. Only a lost context is an error here.
@@ -149,6 +162,9 @@ pub(super) unsafe fn ask<R>(
     // glow panics where a driver gives no string.
     match (catch_unwind(AssertUnwindSafe(|| questions(gl))), flags()?) {
         (Ok(answers), None) => answers,
-        (_, code) => Err(format!("it did not say what it can do (GL error {:#06x})", code.unwrap_or_default())),
+        (_, code) => Err(format!(
+            "it did not say what it can do (GL error {:#06x})",
+            code.unwrap_or_default()
+        )),
     }
 }

@@ -23,7 +23,12 @@ pub(crate) struct Image {
 impl Image {
     /// The bytes of all pixels, with no gap between rows.
     pub(crate) fn bytes(&self) -> Result<u128, Error> {
-        let Self { format, ty, size: [width, height], .. } = *self;
+        let Self {
+            format,
+            ty,
+            size: [width, height],
+            ..
+        } = *self;
         let channels = match format {
             glow::RED | glow::RED_INTEGER | glow::GREEN | glow::BLUE | glow::ALPHA => 1,
             glow::RG | glow::RG_INTEGER => 2,
@@ -41,7 +46,11 @@ impl Image {
             glow::UNSIGNED_INT | glow::INT | glow::FLOAT => 4 * channels,
             glow::UNSIGNED_SHORT_5_6_5 => 2,
             glow::UNSIGNED_INT_8_8_8_8_REV | glow::UNSIGNED_INT_2_10_10_10_REV => 4,
-            _ => return Err(Error::sharing(format!("{ty:#06x} is no type of pixel data, as GL_UNSIGNED_BYTE is"))),
+            _ => {
+                return Err(Error::sharing(format!(
+                    "{ty:#06x} is no type of pixel data, as GL_UNSIGNED_BYTE is"
+                )));
+            }
         };
         Ok(u128::from(width) * u128::from(height) * pixel)
     }
@@ -50,7 +59,11 @@ impl Image {
 impl Buffer {
     /// Its name, after a barrier that lets the program use it in any way.
     pub(crate) fn share(&self) -> Result<glow::Buffer, Error> {
-        self.gl.barrier(self.gl.hazards.barrier_for(Consumer::Foreign, &self.history, Access::ReadWrite))?;
+        self.gl.barrier(self.gl.hazards.barrier_for(
+            Consumer::Foreign,
+            &self.history,
+            Access::ReadWrite,
+        ))?;
         self.history.is_shared.set(true);
         Ok(self.name)
     }
@@ -62,18 +75,32 @@ impl Buffer {
     /// A buffer of the program's, to copy from.
     pub(crate) fn foreign(context: &Rc<Gl>, name: glow::Buffer) -> Result<Self, Error> {
         let (gl, capabilities) = (context.current()?, &context.capabilities);
-        let mut buffer = Self { gl: context.clone(), name, size: 0, history: History::default(), is_foreign: true };
+        let mut buffer = Self {
+            gl: context.clone(),
+            name,
+            size: 0,
+            history: History::default(),
+            is_foreign: true,
+        };
         // Only contexts with compute shaders have barriers.
         buffer.history.is_shared.set(capabilities.computes());
         // SAFETY: the context is current, and has all that is asked for.
         context.attempt(0, "looking at a buffer", || unsafe {
             if !gl.is_buffer(name) {
-                return Err(Error::sharing(format!("{} names no buffer of the adopted context", name.0)));
+                return Err(Error::sharing(format!(
+                    "{} names no buffer of the adopted context",
+                    name.0
+                )));
             }
             buffer.bind(Target::CopyRead)?;
             let ask = |parameter| gl.get_buffer_parameter_i32(COPY_READ_BUFFER, parameter) as u32;
-            if ask(glow::BUFFER_MAPPED) != 0 && ask(glow::BUFFER_ACCESS_FLAGS) & glow::MAP_PERSISTENT_BIT == 0 {
-                return Err(Error::sharing(format!("buffer {} is mapped, so GL cannot copy from it", name.0)));
+            if ask(glow::BUFFER_MAPPED) != 0
+                && ask(glow::BUFFER_ACCESS_FLAGS) & glow::MAP_PERSISTENT_BIT == 0
+            {
+                return Err(Error::sharing(format!(
+                    "buffer {} is mapped, so GL cannot copy from it",
+                    name.0
+                )));
             }
             buffer.size = ask(glow::BUFFER_SIZE).min(i32::MAX as u32) as usize;
             Ok(buffer)
@@ -86,7 +113,8 @@ impl Buffer {
             let gl = context.current()?;
             check_image(context, gl, image)?;
             // SAFETY: the context is current.
-            let framebuffer = unsafe { gl.create_framebuffer() }.map_err(|_| context.failure(READING))?;
+            let framebuffer =
+                unsafe { gl.create_framebuffer() }.map_err(|_| context.failure(READING))?;
             context.bind_framebuffer(gl, framebuffer);
             let outcome = buffer.read_pixels(image);
             context.delete(Object::Framebuffer(framebuffer));
@@ -95,24 +123,57 @@ impl Buffer {
     }
 
     /// Through the empty framebuffer that is bound.
-    fn read_pixels(&self, &Image { target, texture, size: [width, height], format, ty }: &Image) -> Result<(), Error> {
+    fn read_pixels(
+        &self,
+        &Image {
+            target,
+            texture,
+            size: [width, height],
+            format,
+            ty,
+        }: &Image,
+    ) -> Result<(), Error> {
         let (context, gl) = (&self.gl, self.bind(Target::Pack)?);
         context.reset_pixel_storage(gl);
         context.set_pixel_storage(gl, glow::PACK_ALIGNMENT, 1);
-        context.barrier(if context.capabilities.computes() { glow::FRAMEBUFFER_BARRIER_BIT } else { 0 })?;
+        context.barrier(if context.capabilities.computes() {
+            glow::FRAMEBUFFER_BARRIER_BIT
+        } else {
+            0
+        })?;
         context.check_for_safety(READING)?;
         // SAFETY: the context is current, and GL keeps its writes inside the buffer that is bound.
         unsafe {
-            gl.framebuffer_texture_2d(glow::FRAMEBUFFER, glow::COLOR_ATTACHMENT0, target, Some(texture), 0);
+            gl.framebuffer_texture_2d(
+                glow::FRAMEBUFFER,
+                glow::COLOR_ATTACHMENT0,
+                target,
+                Some(texture),
+                0,
+            );
             if gl.check_framebuffer_status(glow::FRAMEBUFFER) != glow::FRAMEBUFFER_COMPLETE {
-                return Err(Error::sharing(format!("texture {} has no format that the driver can draw to", texture.0)));
+                return Err(Error::sharing(format!(
+                    "texture {} has no format that the driver can draw to",
+                    texture.0
+                )));
             }
-            gl.read_pixels(0, 0, width as i32, height as i32, format, ty, PixelPackData::BufferOffset(0));
+            gl.read_pixels(
+                0,
+                0,
+                width as i32,
+                height as i32,
+                format,
+                ty,
+                PixelPackData::BufferOffset(0),
+            );
             if !context.was_refused(READING)? {
                 return Ok(());
             }
-            let [own_format, own_type] = [glow::IMPLEMENTATION_COLOR_READ_FORMAT, glow::IMPLEMENTATION_COLOR_READ_TYPE]
-                .map(|parameter| gl.get_parameter_i32(parameter));
+            let [own_format, own_type] = [
+                glow::IMPLEMENTATION_COLOR_READ_FORMAT,
+                glow::IMPLEMENTATION_COLOR_READ_TYPE,
+            ]
+            .map(|parameter| gl.get_parameter_i32(parameter));
             // Desktop OpenGL 3.3 has no such parameters.
             let hint = match context.was_refused(READING)? {
                 false => format!("; it offers {own_format:#06x} and {own_type:#06x}"),
@@ -129,11 +190,22 @@ impl Buffer {
 const READING: &str = "reading a texture";
 
 /// GL would give unspecified values for pixels outside the texture.
-fn check_image(context: &Gl, gl: &glow::Context, &Image { target, texture, size, .. }: &Image) -> Result<(), Error> {
+fn check_image(
+    context: &Gl,
+    gl: &glow::Context,
+    &Image {
+        target,
+        texture,
+        size,
+        ..
+    }: &Image,
+) -> Result<(), Error> {
     let (is_desktop, name) = (context.capabilities.api == Api::Desktop, texture.0);
     if target != glow::TEXTURE_2D && !(target == glow::TEXTURE_RECTANGLE && is_desktop) {
         let choices = "GL_TEXTURE_2D or, on a desktop, GL_TEXTURE_RECTANGLE";
-        return Err(Error::sharing(format!("a texture to copy from must be a {choices}, not {target:#06x}")));
+        return Err(Error::sharing(format!(
+            "a texture to copy from must be a {choices}, not {target:#06x}"
+        )));
     }
     // SAFETY: the context is current, and has the function for levels where that is called.
     unsafe {
@@ -152,7 +224,9 @@ fn check_image(context: &Gl, gl: &glow::Context, &Image { target, texture, size,
                 .map(|it| gl.get_tex_level_parameter_i32(target, 0, it) as u32);
             if size[0] > width || size[1] > height {
                 let [x, y] = size;
-                return Err(Error::sharing(format!("texture {name} has {width} by {height} pixels, not {x} by {y}")));
+                return Err(Error::sharing(format!(
+                    "texture {name} has {width} by {height} pixels, not {x} by {y}"
+                )));
             }
         }
     }
@@ -161,7 +235,10 @@ fn check_image(context: &Gl, gl: &glow::Context, &Image { target, texture, size,
 
 impl Texture {
     pub(crate) fn share(&self) -> Result<glow::Texture, Error> {
-        self.gl.current().map(|gl| self.gl.settle_textures(gl)).map(|()| self.name)
+        self.gl
+            .current()
+            .map(|gl| self.gl.settle_textures(gl))
+            .map(|()| self.name)
     }
 
     /// Copies these texels to the same place in `buffer`.
@@ -170,7 +247,12 @@ impl Texture {
     }
 
     /// Overwrites these bytes, at least one, with those from `offset` on in `source`.
-    pub(crate) fn copy_from(&self, bytes: Range<usize>, source: &Buffer, offset: usize) -> Result<(), Error> {
+    pub(crate) fn copy_from(
+        &self,
+        bytes: Range<usize>,
+        source: &Buffer,
+        offset: usize,
+    ) -> Result<(), Error> {
         let texels = bytes.start / TEXEL..bytes.end.div_ceil(TEXEL);
         let whole = Buffer::new(&self.gl, texels.len() * TEXEL, Usage::Relay, |whole| {
             // The texels at the ends keep their other bytes.

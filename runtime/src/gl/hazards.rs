@@ -54,14 +54,29 @@ impl Hazards {
     /// The barrier bit that this use of a buffer needs first, or 0.
     #[inline]
     pub(super) fn barrier_for(&self, consumer: Consumer, buffer: &History, access: Access) -> u32 {
-        let own = if access == Access::Read { &buffer.written } else { &buffer.used };
-        let foreign = if buffer.is_shared.get() && consumer != Consumer::Foreign { self.foreign.get() } else { 0 };
-        if own.get().max(foreign) > self.ordered[consumer as usize].get() { consumer.bit() } else { 0 }
+        let own = if access == Access::Read {
+            &buffer.written
+        } else {
+            &buffer.used
+        };
+        let foreign = if buffer.is_shared.get() && consumer != Consumer::Foreign {
+            self.foreign.get()
+        } else {
+            0
+        };
+        if own.get().max(foreign) > self.ordered[consumer as usize].get() {
+            consumer.bit()
+        } else {
+            0
+        }
     }
 
     #[inline]
     pub(super) fn note_barrier(&self, bits: u32) {
-        for consumer in Consumer::ALL.into_iter().filter(|consumer| bits & consumer.bit() == consumer.bit()) {
+        for consumer in Consumer::ALL
+            .into_iter()
+            .filter(|consumer| bits & consumer.bit() == consumer.bit())
+        {
             self.ordered[consumer as usize].set(self.dispatches.get());
         }
     }
@@ -100,9 +115,12 @@ mod tests {
 
     /// The specification's rule, by a search back through every call.
     fn races(calls: &[Call], consumer: Consumer, buffer: usize, access: Access) -> bool {
-        let conflicts = |&(other, how): &(usize, Access)| other == buffer && [how, access] != [Access::Read; 2];
-        let mut unordered =
-            calls.iter().rev().take_while(|call| !matches!(call, Call::Barrier(bits) if bits & consumer.bit() != 0));
+        let conflicts =
+            |&(other, how): &(usize, Access)| other == buffer && [how, access] != [Access::Read; 2];
+        let mut unordered = calls
+            .iter()
+            .rev()
+            .take_while(|call| !matches!(call, Call::Barrier(bits) if bits & consumer.bit() != 0));
         unordered.any(|call| matches!(call, Call::Dispatch(uses) if uses.iter().any(conflicts)))
     }
 
@@ -117,21 +135,36 @@ mod tests {
         for _ in 0..10_000 {
             let consumer = Consumer::ALL[below(3)];
             let accesses = [Access::Read, Access::Read, Access::Write, Access::ReadWrite];
-            let uses = Vec::from_iter((0..1 + below(2)).map(|_| (below(buffers.len()), accesses[below(4)])));
+            let uses = Vec::from_iter(
+                (0..1 + below(2)).map(|_| (below(buffers.len()), accesses[below(4)])),
+            );
             let mut bits = 0;
             for &(buffer, access) in &uses {
                 let needed = hazards.barrier_for(consumer, &buffers[buffer], access);
-                assert_eq!(needed, if races(&calls, consumer, buffer, access) { consumer.bit() } else { 0 });
+                assert_eq!(
+                    needed,
+                    if races(&calls, consumer, buffer, access) {
+                        consumer.bit()
+                    } else {
+                        0
+                    }
+                );
                 bits |= needed;
             }
             barriers += usize::from(bits != 0);
             hazards.note_barrier(bits);
             calls.push(Call::Barrier(bits));
             if consumer == Consumer::Shader {
-                hazards.note_dispatch(uses.iter().map(|&(buffer, access)| (&buffers[buffer], access)));
+                hazards.note_dispatch(
+                    uses.iter()
+                        .map(|&(buffer, access)| (&buffers[buffer], access)),
+                );
                 calls.push(Call::Dispatch(uses));
             }
         }
-        assert!((2000..8000).contains(&barriers), "both answers have to be common, but {barriers} had a barrier");
+        assert!(
+            (2000..8000).contains(&barriers),
+            "both answers have to be common, but {barriers} had a barrier"
+        );
     }
 }

@@ -86,7 +86,10 @@ impl Gl {
             let gl = unsafe { Self::new(Home::Own(context), Box::new(functions), api, shaders) }?;
             // Mesa falls back to software on display hardware for which it has no 3D driver.
             if renderers == Renderers::Hardware && gl.capabilities.is_software {
-                return Err(format!("it renders in software, with {}", gl.capabilities.renderer));
+                return Err(format!(
+                    "it renders in software, with {}",
+                    gl.capabilities.renderer
+                ));
             }
             Ok(gl)
         })
@@ -104,7 +107,10 @@ impl Gl {
         // SAFETY: the caller vouches for it.
         let (capabilities, linker) = unsafe {
             faults::ask((*functions).borrow(), |gl| {
-                Ok((Capabilities::read(gl, api, shaders)?, link::Linker::new(gl, api)))
+                Ok((
+                    Capabilities::read(gl, api, shaders)?,
+                    link::Linker::new(gl, api),
+                ))
             })
         }?;
         let (is_visited, turn, is_lent, hazards, faults, queue, doomed) = Default::default();
@@ -153,7 +159,15 @@ impl Drop for Gl {
     fn drop(&mut self) {
         let _visit = self.visit();
         self.delete_programs();
-        self.queue.fences.take().into_iter().for_each(|fence| self.delete(Object::Fence(fence)));
-        self.state.vertex_array.take().into_iter().for_each(|array| self.delete(Object::VertexArray(array)));
+        self.queue
+            .fences
+            .take()
+            .into_iter()
+            .for_each(|fence| self.delete(Object::Fence(fence)));
+        self.state
+            .vertex_array
+            .take()
+            .into_iter()
+            .for_each(|array| self.delete(Object::VertexArray(array)));
     }
 }

@@ -61,7 +61,17 @@ impl<'a> Pass<'a> {
         let (shape, mut numbers) = (output.shape(), [[0; 4]; 7]);
         numbers[0] = [shape.shift, shape.width() - 1, shape.height, 0];
         let (blend, channel, inputs, args, shapes) = Default::default();
-        Self { output, primitives, layers: 1, blend, channel, inputs, numbers, args, shapes }
+        Self {
+            output,
+            primitives,
+            layers: 1,
+            blend,
+            channel,
+            inputs,
+            numbers,
+            args,
+            shapes,
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -101,7 +111,10 @@ impl<'a> Pass<'a> {
     }
 
     pub(crate) fn with_textures(self, textures: impl IntoIterator<Item = &'a Texture>) -> Self {
-        textures.into_iter().zip(Unit::FIRST..).fold(self, |pass, (texture, unit)| pass.on(unit, texture))
+        textures
+            .into_iter()
+            .zip(Unit::FIRST..)
+            .fold(self, |pass, (texture, unit)| pass.on(unit, texture))
     }
 
     /// WebGL wants a texture of the right kind for every sampler, so one stage of floats stands for both.
@@ -115,12 +128,19 @@ impl<'a> Pass<'a> {
     }
 
     pub(crate) fn with_task(self, args: &'a [u32], shapes: &'a [[u32; 4]]) -> Self {
-        Self { args, shapes, ..self }
+        Self {
+            args,
+            shapes,
+            ..self
+        }
     }
 
     /// Writes up to so many layers of a journal.
     pub(crate) fn layers(self, most: u32) -> Self {
-        Self { layers: most.min(LAYERS), ..self }
+        Self {
+            layers: most.min(LAYERS),
+            ..self
+        }
     }
 
     pub(crate) fn blending(self, blend: Blend) -> Self {
@@ -128,6 +148,9 @@ impl<'a> Pass<'a> {
     }
 
     pub(crate) fn only(self, channel: u32) -> Self {
-        Self { channel: Some(channel), ..self }
+        Self {
+            channel: Some(channel),
+            ..self
+        }
     }
 }

@@ -32,18 +32,28 @@ impl Pipeline {
         context.set_blend(gl, pass.blend);
         // Whatever an earlier pass left could be this one's output, or of another kind than a sampler's.
         for (unit, input) in pass.inputs.iter().enumerate() {
-            let kind = if unit == Unit::JOURNAL { glow::TEXTURE_2D_ARRAY } else { glow::TEXTURE_2D };
+            let kind = if unit == Unit::JOURNAL {
+                glow::TEXTURE_2D_ARRAY
+            } else {
+                glow::TEXTURE_2D
+            };
             context.bind_texture(gl, unit, kind, input.map(|it| it.name));
         }
         let width = shape.width() as usize;
         let (viewport, mode, vertices) = match &pass.primitives {
-            Primitives::Points(count) => ([0, 0, width, shape.height as usize], glow::POINTS, *count),
-            Primitives::Texels(texels) => match [texels.start / width, texels.end.div_ceil(width)] {
-                [first, end] if end == first + 1 => {
-                    ([texels.start % width, first, texels.len(), 1], glow::TRIANGLES, 3)
+            Primitives::Points(count) => {
+                ([0, 0, width, shape.height as usize], glow::POINTS, *count)
+            }
+            Primitives::Texels(texels) => {
+                match [texels.start / width, texels.end.div_ceil(width)] {
+                    [first, end] if end == first + 1 => (
+                        [texels.start % width, first, texels.len(), 1],
+                        glow::TRIANGLES,
+                        3,
+                    ),
+                    [first, end] => ([0, first, width, end - first], glow::TRIANGLES, 3),
                 }
-                [first, end] => ([0, first, width, end - first], glow::TRIANGLES, 3),
-            },
+            }
         };
         if mode == glow::POINTS {
             context.settle_textures(gl);
@@ -51,14 +61,22 @@ impl Pipeline {
         // SAFETY: the context is current. Shaders keep their fetches inside the textures, and GL their writes.
         unsafe {
             if pass.output.format() == Format::Journal {
-                gl.draw_buffers(
-                    &[0, 1, 2, 3].map(|it| if it < pass.layers { glow::COLOR_ATTACHMENT0 + it } else { glow::NONE }),
-                );
+                gl.draw_buffers(&[0, 1, 2, 3].map(|it| {
+                    if it < pass.layers {
+                        glow::COLOR_ATTACHMENT0 + it
+                    } else {
+                        glow::NONE
+                    }
+                }));
             }
-            for (at, words) in
-                self.uniforms.iter().zip([pass.numbers.as_flattened(), pass.args, pass.shapes.as_flattened()])
-            {
-                at.iter().filter(|_| !words.is_empty()).for_each(|at| gl.uniform_4_u32_slice(Some(at), words));
+            for (at, words) in self.uniforms.iter().zip([
+                pass.numbers.as_flattened(),
+                pass.args,
+                pass.shapes.as_flattened(),
+            ]) {
+                at.iter()
+                    .filter(|_| !words.is_empty())
+                    .for_each(|at| gl.uniform_4_u32_slice(Some(at), words));
             }
             context.set_viewport(gl, viewport.map(|it| it as i32));
             gl.draw_arrays(mode, 0, vertices as i32);

@@ -21,7 +21,10 @@ pub(crate) struct Pixels {
 impl Pixels {
     /// Has the device copy these texels, one range behind the other. It does not wait.
     pub(crate) fn of(parts: &[(&Texture, Range<usize>)]) -> Result<Self, Error> {
-        let (gl, size) = (&parts[0].0.gl, parts.iter().map(|(_, texels)| texels.len() * TEXEL).sum());
+        let (gl, size) = (
+            &parts[0].0.gl,
+            parts.iter().map(|(_, texels)| texels.len() * TEXEL).sum(),
+        );
         // Asking a browser for errors would freeze the page.
         let mut pixels = match cfg!(target_family = "wasm") {
             true => Self::allocate(gl, size),
@@ -37,10 +40,18 @@ impl Pixels {
     }
 
     fn allocate(context: &Rc<Gl>, size: usize) -> Result<Self, Error> {
-        let (gl, bytes) = (context.current()?, i32::try_from(size).map_err(|_| Error::OutOfMemory { bytes: size })?);
+        let (gl, bytes) = (
+            context.current()?,
+            i32::try_from(size).map_err(|_| Error::OutOfMemory { bytes: size })?,
+        );
         // SAFETY: the context is current.
         let name = unsafe { gl.create_buffer() }.map_err(|_| context.failure(READING))?;
-        let pixels = Self { gl: context.clone(), name, size, fence: None };
+        let pixels = Self {
+            gl: context.clone(),
+            name,
+            size,
+            fence: None,
+        };
         context.bind_buffer(gl, Target::Pack, Some(name));
         context.check_for_safety(READING)?;
         // SAFETY: the context is current, and no data is passed.
@@ -60,8 +71,8 @@ impl Pixels {
         self.gl.bind_buffer(gl, Target::Pack, Some(self.name));
         // WebGL maps nothing, and ES has no other way to read a buffer.
         if cfg!(target_family = "wasm") {
-            let mut bytes =
-                bytemuck::try_zeroed_vec(self.size).map_err(|()| Error::OutOfMemory { bytes: self.size })?;
+            let mut bytes = bytemuck::try_zeroed_vec(self.size)
+                .map_err(|()| Error::OutOfMemory { bytes: self.size })?;
             // SAFETY: the context is current, and the buffer has so many bytes.
             unsafe { gl.get_buffer_sub_data(PIXEL_PACK_BUFFER, 0, &mut bytes) };
             return self.gl.check("running queued work").map(|()| take(&bytes));
@@ -69,7 +80,8 @@ impl Pixels {
         self.gl.check("running queued work")?;
         // SAFETY: the context is current. Mapping waits for the copies, and the slice ends before the buffer is unmapped.
         unsafe {
-            let start = gl.map_buffer_range(PIXEL_PACK_BUFFER, 0, self.size as i32, glow::MAP_READ_BIT);
+            let start =
+                gl.map_buffer_range(PIXEL_PACK_BUFFER, 0, self.size as i32, glow::MAP_READ_BIT);
             if start.is_null() {
                 return Err(self.gl.failure("mapping a buffer"));
             }
@@ -82,7 +94,9 @@ impl Pixels {
 
 impl Drop for Pixels {
     fn drop(&mut self) {
-        self.fence.into_iter().for_each(|fence| self.gl.delete(Object::Fence(fence)));
+        self.fence
+            .into_iter()
+            .for_each(|fence| self.gl.delete(Object::Fence(fence)));
         self.gl.delete(Object::Buffer(self.name));
     }
 }

@@ -18,7 +18,11 @@ pub(crate) struct Program {
 
 impl Program {
     pub(super) fn new(name: glow::Program, args: Option<glow::UniformLocation>) -> Self {
-        Self { name, args, last_args: Vec::new() }
+        Self {
+            name,
+            args,
+            last_args: Vec::new(),
+        }
     }
 }
 
@@ -45,7 +49,9 @@ impl Gl {
                 // GL would skip such a dispatch, and a release build would not hear of it until later.
                 let [most_x, most_y, _] = self.capabilities.groups;
                 if x > most_x || y > most_y {
-                    return Err(Error::driver(format!("it takes {most_x} by {most_y} work groups, not {x} by {y}")));
+                    return Err(Error::driver(format!(
+                        "it takes {most_x} by {most_y} work groups, not {x} by {y}"
+                    )));
                 }
                 None
             }
@@ -54,10 +60,15 @@ impl Gl {
                 Some((&counts.history, Access::Read))
             }
         };
-        let uses = buffers.clone().map(|(buffer, access)| (&buffer.history, access));
+        let uses = buffers
+            .clone()
+            .map(|(buffer, access)| (&buffer.history, access));
         let bits = |consumer, (buffer, access)| self.hazards.barrier_for(consumer, buffer, access);
         let for_counts = counts.map_or(0, |counts| bits(Consumer::Command, counts));
-        self.barrier(uses.clone().fold(for_counts, |all, used| all | bits(Consumer::Shader, used)))?;
+        self.barrier(
+            uses.clone()
+                .fold(for_counts, |all, used| all | bits(Consumer::Shader, used)),
+        )?;
         self.hazards.note_dispatch(uses.chain(counts));
 
         let gl = self.current()?;
@@ -65,7 +76,9 @@ impl Gl {
         // index against lengths that the launch takes from these very buffers, and bounds the counts that it stores.
         unsafe {
             self.use_program(gl, program.name);
-            buffers.enumerate().for_each(|(point, (buffer, _))| self.bind_storage(gl, point, buffer.name));
+            buffers
+                .enumerate()
+                .for_each(|(point, (buffer, _))| self.bind_storage(gl, point, buffer.name));
             if !args.is_empty() && args != program.last_args {
                 gl.uniform_4_u32_slice(program.args.as_ref(), args);
                 args.clone_into(&mut program.last_args);

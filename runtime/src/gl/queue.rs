@@ -28,11 +28,19 @@ impl Gl {
     pub(super) fn note_command(&self) -> Result<(), Error> {
         self.queue.commands.update(|count| count + 1);
         // A page cannot wait for a fence, and the browser bounds its queue itself.
-        if self.queue.commands.get() < STRETCH || cfg!(target_family = "wasm") { Ok(()) } else { self.end_stretch() }
+        if self.queue.commands.get() < STRETCH || cfg!(target_family = "wasm") {
+            Ok(())
+        } else {
+            self.end_stretch()
+        }
     }
 
     pub(super) fn note_allocation(&self, bytes: usize) {
-        self.queue.commands.update(|count| count.saturating_add(bytes / BYTES_FOR_A_COMMAND).min(STRETCH));
+        self.queue.commands.update(|count| {
+            count
+                .saturating_add(bytes / BYTES_FOR_A_COMMAND)
+                .min(STRETCH)
+        });
     }
 
     #[cold]
@@ -71,7 +79,8 @@ impl Gl {
     pub(super) fn wait_for(&self, fence: glow::Fence) -> Result<(), Error> {
         let status = self.current().map(|gl| {
             // SAFETY: the context is current, and GL checks the fence.
-            let statuses = std::iter::repeat_with(|| unsafe { gl.client_wait_sync(fence, 0, i32::MAX) });
+            let statuses =
+                std::iter::repeat_with(|| unsafe { gl.client_wait_sync(fence, 0, i32::MAX) });
             { statuses }.find(|status| *status != glow::TIMEOUT_EXPIRED)
         });
         self.delete(Object::Fence(fence));

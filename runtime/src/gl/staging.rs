@@ -20,7 +20,10 @@ pub(crate) struct Staging {
 
 impl Staging {
     pub(crate) fn new(gl: &Rc<Gl>, size: usize, usage: Usage) -> Result<Self, Error> {
-        Ok(Self { buffer: Buffer::new(gl, size, usage, |_| Ok(()))?, fence: None })
+        Ok(Self {
+            buffer: Buffer::new(gl, size, usage, |_| Ok(()))?,
+            fence: None,
+        })
     }
 
     pub(crate) fn size(&self) -> usize {
@@ -28,8 +31,14 @@ impl Staging {
     }
 
     /// Has the device copy these ranges in, one behind the other. It does not wait.
-    pub(crate) fn fill<'a>(&mut self, parts: impl Iterator<Item = (&'a Buffer, Range<usize>)>) -> Result<(), Error> {
-        debug_assert!(self.fence.is_none(), "a staging buffer is read before it is filled again");
+    pub(crate) fn fill<'a>(
+        &mut self,
+        parts: impl Iterator<Item = (&'a Buffer, Range<usize>)>,
+    ) -> Result<(), Error> {
+        debug_assert!(
+            self.fence.is_none(),
+            "a staging buffer is read before it is filled again"
+        );
         let mut offset = 0;
         for (source, range) in parts {
             self.buffer.copy(offset, source, range.clone())?;
@@ -39,10 +48,22 @@ impl Staging {
     }
 
     /// Waits until the device has taken what was sent before, and has it copy `bytes` to `offset` in `target`.
-    pub(crate) fn send(&mut self, bytes: &[u8], target: &Buffer, offset: usize) -> Result<(), Error> {
-        let start = self.map(bytes.len(), glow::MAP_WRITE_BIT | glow::MAP_UNSYNCHRONIZED_BIT)?;
+    pub(crate) fn send(
+        &mut self,
+        bytes: &[u8],
+        target: &Buffer,
+        offset: usize,
+    ) -> Result<(), Error> {
+        let start = self.map(
+            bytes.len(),
+            glow::MAP_WRITE_BIT | glow::MAP_UNSYNCHRONIZED_BIT,
+        )?;
         // SAFETY: so many bytes are mapped, the device is not using them, and no slice of them exists.
-        unsafe { start.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        unsafe {
+            start
+                .as_ptr()
+                .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        };
         self.unmap()?;
         target.copy(offset, &self.buffer, 0..bytes.len())?;
         self.submit()
@@ -54,11 +75,16 @@ impl Staging {
 
     /// Whether a use would not wait, as the copies are done or the driver has failed.
     pub(crate) fn is_ready(&self) -> bool {
-        self.fence.is_none_or(|fence| self.buffer.gl.has_passed(fence))
+        self.fence
+            .is_none_or(|fence| self.buffer.gl.has_passed(fence))
     }
 
     /// Waits for the copies, and shows `take` the first `len` bytes, which they have set.
-    pub(crate) fn read<R>(&mut self, len: usize, take: impl FnOnce(&[u8]) -> R) -> Result<R, Error> {
+    pub(crate) fn read<R>(
+        &mut self,
+        len: usize,
+        take: impl FnOnce(&[u8]) -> R,
+    ) -> Result<R, Error> {
         let start = self.map(len, glow::MAP_READ_BIT)?;
         // SAFETY: `len` bytes are mapped. The device has finished writing them, and only `fill` makes it write again.
         let taken = take(unsafe { slice::from_raw_parts(start.as_ptr(), len) });
@@ -66,7 +92,9 @@ impl Staging {
     }
 
     fn wait(&mut self) -> Result<(), Error> {
-        let Some(fence) = self.fence.take() else { return Ok(()) };
+        let Some(fence) = self.fence.take() else {
+            return Ok(());
+        };
         #[cfg(test)]
         self.buffer.gl.waits.update(|count| count + 1);
         self.buffer.gl.wait_for(fence)
@@ -94,6 +122,8 @@ impl Staging {
 
 impl Drop for Staging {
     fn drop(&mut self) {
-        self.fence.into_iter().for_each(|fence| self.buffer.gl.delete(Object::Fence(fence)));
+        self.fence
+            .into_iter()
+            .for_each(|fence| self.buffer.gl.delete(Object::Fence(fence)));
     }
 }

@@ -98,7 +98,10 @@ pub(super) struct State {
 
 impl State {
     pub(super) fn new(storage_points: u32) -> Self {
-        Self { storage: (0..storage_points).map(|_| Known::default()).collect(), ..Self::default() }
+        Self {
+            storage: (0..storage_points).map(|_| Known::default()).collect(),
+            ..Self::default()
+        }
     }
 
     pub(super) fn forget(&self) {
@@ -128,7 +131,12 @@ impl State {
 }
 
 /// What could keep a fragment from its texel, or change it on the way.
-const SWITCHES: [u32; 4] = [glow::CULL_FACE, glow::DITHER, glow::RASTERIZER_DISCARD, glow::SCISSOR_TEST];
+const SWITCHES: [u32; 4] = [
+    glow::CULL_FACE,
+    glow::DITHER,
+    glow::RASTERIZER_DISCARD,
+    glow::SCISSOR_TEST,
+];
 const DESKTOP_SWITCHES: [u32; 2] = [glow::COLOR_LOGIC_OP, glow::POLYGON_SMOOTH];
 /// `ALPHA_TEST`, `POINT_SMOOTH` and `POLYGON_STIPPLE`, of the compatibility profile.
 const LEGACY_SWITCHES: [u32; 3] = [0x0BC0, 0x0B10, 0x0B42];
@@ -160,7 +168,12 @@ impl Gl {
     }
 
     #[inline]
-    pub(super) fn bind_buffer(&self, gl: &glow::Context, target: Target, name: Option<glow::Buffer>) {
+    pub(super) fn bind_buffer(
+        &self,
+        gl: &glow::Context,
+        target: Target,
+        name: Option<glow::Buffer>,
+    ) {
         if self.state.buffers[target.index()].becomes(name) {
             self.keep(Part::Buffer(target as u32));
             // SAFETY: the context is current.
@@ -192,7 +205,13 @@ impl Gl {
         unsafe { gl.active_texture(glow::TEXTURE0 + unit as u32) };
     }
 
-    pub(super) fn bind_texture(&self, gl: &glow::Context, unit: usize, kind: u32, name: Option<glow::Texture>) {
+    pub(super) fn bind_texture(
+        &self,
+        gl: &glow::Context,
+        unit: usize,
+        kind: u32,
+        name: Option<glow::Texture>,
+    ) {
         let is_first = self.state.textures[unit].0.get().is_none();
         if self.state.textures[unit].becomes(name) {
             self.activate_unit(gl, unit);
@@ -218,7 +237,8 @@ impl Gl {
     pub(super) fn set_channel(&self, gl: &glow::Context, channel: Option<u32>) {
         if self.state.channel.becomes(channel) {
             self.keep(Part::ColourMask);
-            let [red, green, blue, alpha] = [0, 1, 2, 3].map(|it| channel.is_none_or(|only| only == it));
+            let [red, green, blue, alpha] =
+                [0, 1, 2, 3].map(|it| channel.is_none_or(|only| only == it));
             // SAFETY: the context is current.
             unsafe { gl.color_mask(red, green, blue, alpha) };
         }
@@ -231,7 +251,11 @@ impl Gl {
             self.keep(Part::BlendFunction);
             // SAFETY: the context is current.
             unsafe {
-                gl.blend_equation(if blend == Blend::Max { glow::MAX } else { glow::FUNC_ADD });
+                gl.blend_equation(if blend == Blend::Max {
+                    glow::MAX
+                } else {
+                    glow::FUNC_ADD
+                });
                 gl.blend_func(glow::ONE, glow::ONE);
             }
         }
@@ -240,7 +264,13 @@ impl Gl {
     fn switch(&self, gl: &glow::Context, switch: u32, is_on: bool) {
         self.keep(Part::Switch(switch));
         // SAFETY: the context is current.
-        unsafe { if is_on { gl.enable(switch) } else { gl.disable(switch) } }
+        unsafe {
+            if is_on {
+                gl.enable(switch)
+            } else {
+                gl.disable(switch)
+            }
+        }
     }
 
     pub(super) fn set_pixel_storage(&self, gl: &glow::Context, parameter: u32, value: i32) {
@@ -256,7 +286,10 @@ impl Gl {
             Api::Embedded if cfg!(target_family = "wasm") => &WEB_PIXEL_STORAGE,
             Api::Embedded => &[],
         };
-        PIXEL_STORAGE.iter().chain(more).for_each(|&parameter| self.set_pixel_storage(gl, parameter, 0));
+        PIXEL_STORAGE
+            .iter()
+            .chain(more)
+            .for_each(|&parameter| self.set_pixel_storage(gl, parameter, 0));
     }
 
     /// The way to GL's functions for whatever draws to a texture, or copies to or from one.
@@ -272,7 +305,9 @@ impl Gl {
 
     #[cold]
     fn prepare_to_draw(&self, gl: &glow::Context) -> Result<(), Error> {
-        SWITCHES.into_iter().for_each(|switch| self.switch(gl, switch, false));
+        SWITCHES
+            .into_iter()
+            .for_each(|switch| self.switch(gl, switch, false));
         self.reset_pixel_storage(gl);
         if self.capabilities.api == Api::Desktop {
             self.prepare_desktop(gl)?;
@@ -280,7 +315,8 @@ impl Gl {
         // Vertices have no attributes, but the core profile draws nothing without an array of them.
         if self.state.vertex_array.get().is_none() {
             // SAFETY: the context is current.
-            let made = unsafe { gl.create_vertex_array() }.map_err(|_| self.failure("preparing to draw"))?;
+            let made = unsafe { gl.create_vertex_array() }
+                .map_err(|_| self.failure("preparing to draw"))?;
             self.state.vertex_array.set(Some(made));
         }
         self.keep(Part::VertexArray);
@@ -292,13 +328,24 @@ impl Gl {
     fn prepare_desktop(&self, gl: &glow::Context) -> Result<(), Error> {
         // glow has no `glClipControl` with which to turn it back.
         // SAFETY: the context is current, and has the parameter where it is asked for.
-        let origin = self.capabilities.clip_control.then(|| unsafe { gl.get_parameter_i32(glow::CLIP_ORIGIN) });
+        let origin = self
+            .capabilities
+            .clip_control
+            .then(|| unsafe { gl.get_parameter_i32(glow::CLIP_ORIGIN) });
         if origin == Some(glow::UPPER_LEFT as i32) {
-            return Err(Error::sharing("Gl33 cannot draw while the context's clip origin is GL_UPPER_LEFT"));
+            return Err(Error::sharing(
+                "Gl33 cannot draw while the context's clip origin is GL_UPPER_LEFT",
+            ));
         }
-        let legacy = LEGACY_SWITCHES.into_iter().filter(|_| self.capabilities.is_legacy);
+        let legacy = LEGACY_SWITCHES
+            .into_iter()
+            .filter(|_| self.capabilities.is_legacy);
         let distances = (0..CLIP_DISTANCES).map(|index| glow::CLIP_DISTANCE0 + index);
-        DESKTOP_SWITCHES.into_iter().chain(legacy).chain(distances).for_each(|switch| self.switch(gl, switch, false));
+        DESKTOP_SWITCHES
+            .into_iter()
+            .chain(legacy)
+            .chain(distances)
+            .for_each(|switch| self.switch(gl, switch, false));
         self.switch(gl, glow::PROGRAM_POINT_SIZE, true);
         self.keep(Part::PolygonMode);
         // SAFETY: the context is current, and is a desktop's.
@@ -308,6 +355,10 @@ impl Gl {
 
     /// After calls without which GL would reach the wrong memory of the host. WebGL never does, and is slow to answer.
     pub(super) fn check_for_safety(&self, doing: &str) -> Result<(), Error> {
-        if cfg!(target_family = "wasm") { Ok(()) } else { self.check(doing) }
+        if cfg!(target_family = "wasm") {
+            Ok(())
+        } else {
+            self.check(doing)
+        }
     }
 }

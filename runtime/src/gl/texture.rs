@@ -41,12 +41,22 @@ impl Shape {
     /// About square, since GPUs shade squares of fragments.
     pub(crate) fn holding(gl: &Gl, texels: usize) -> Self {
         let side = gl.capabilities.texture_side;
-        let shift = texels.next_power_of_two().ilog2().div_ceil(2).min(side.ilog2());
-        Self { shift, height: Self::odd(texels.div_ceil(1 << shift)).min(side) }
+        let shift = texels
+            .next_power_of_two()
+            .ilog2()
+            .div_ceil(2)
+            .min(side.ilog2());
+        Self {
+            shift,
+            height: Self::odd(texels.div_ceil(1 << shift)).min(side),
+        }
     }
 
     pub(crate) fn journal(pages: usize) -> Self {
-        Self { shift: 9, height: Self::odd(pages.div_ceil(512).next_power_of_two()).min(1023) }
+        Self {
+            shift: 9,
+            height: Self::odd(pages.div_ceil(512).next_power_of_two()).min(1023),
+        }
     }
 
     /// llvmpipe compiles a shader again when the height of one of its textures becomes a power of two.
@@ -64,18 +74,35 @@ impl Shape {
 
     /// As shaders take it, for a buffer that starts at this texel.
     pub(crate) fn starting_at(self, first: usize) -> [u32; 4] {
-        [self.shift, self.width() - 1, first as u32, self.texels() as u32 - 1]
+        [
+            self.shift,
+            self.width() - 1,
+            first as u32,
+            self.texels() as u32 - 1,
+        ]
     }
 
     /// The `[x, y, width, height]` of up to three rectangles that make up these texels, and how many come before each.
-    pub(super) fn rectangles(self, texels: Range<usize>) -> impl Iterator<Item = ([i32; 4], usize)> {
-        assert!(texels.is_empty() || texels.end <= self.texels(), "a range reaches outside its texture");
+    pub(super) fn rectangles(
+        self,
+        texels: Range<usize>,
+    ) -> impl Iterator<Item = ([i32; 4], usize)> {
+        assert!(
+            texels.is_empty() || texels.end <= self.texels(),
+            "a range reaches outside its texture"
+        );
         let (width, mut next) = (self.width() as usize, texels.start);
         std::iter::from_fn(move || {
-            let (x, left, before) =
-                (next % width, texels.end.checked_sub(next).filter(|it| *it > 0)?, next - texels.start);
-            let (columns, rows) =
-                if x == 0 && left >= width { (width, left / width) } else { (left.min(width - x), 1) };
+            let (x, left, before) = (
+                next % width,
+                texels.end.checked_sub(next).filter(|it| *it > 0)?,
+                next - texels.start,
+            );
+            let (columns, rows) = if x == 0 && left >= width {
+                (width, left / width)
+            } else {
+                (left.min(width - x), 1)
+            };
             let rectangle = [x, next / width, columns, rows].map(|it| it as i32);
             next += columns * rows;
             Some((rectangle, before))
@@ -95,7 +122,9 @@ pub(crate) struct Texture {
 impl Texture {
     /// Its contents are unspecified.
     pub(crate) fn new(gl: &Rc<Gl>, shape: Shape, format: Format) -> Result<Self, Error> {
-        gl.attempt(shape.texels() * TEXEL, ALLOCATING, || Self::allocate(gl, shape, format))
+        gl.attempt(shape.texels() * TEXEL, ALLOCATING, || {
+            Self::allocate(gl, shape, format)
+        })
     }
 
     fn allocate(gl: &Rc<Gl>, shape: Shape, format: Format) -> Result<Self, Error> {
@@ -107,7 +136,13 @@ impl Texture {
             gl.delete(Object::Texture(name));
             return Err(gl.failure(ALLOCATING));
         };
-        let texture = Self { gl: gl.clone(), name, framebuffer, shape, format };
+        let texture = Self {
+            gl: gl.clone(),
+            name,
+            framebuffer,
+            shape,
+            format,
+        };
         let (width, height, kind) = (shape.width() as i32, shape.height as i32, texture.kind());
         let (internal, channels, scalar) = match format {
             Format::Floats => (glow::RGBA32F as i32, glow::RGBA, glow::FLOAT),
@@ -123,9 +158,26 @@ impl Texture {
             functions.tex_parameter_i32(kind, glow::TEXTURE_MAG_FILTER, glow::NEAREST as i32);
             let (none, first) = (PixelUnpackData::Slice(None), glow::COLOR_ATTACHMENT0);
             if format == Format::Journal {
-                functions.tex_image_3d(kind, 0, internal, width, height, LAYERS as i32, 0, channels, scalar, none);
+                functions.tex_image_3d(
+                    kind,
+                    0,
+                    internal,
+                    width,
+                    height,
+                    LAYERS as i32,
+                    0,
+                    channels,
+                    scalar,
+                    none,
+                );
                 for layer in 0..LAYERS {
-                    functions.framebuffer_texture_layer(glow::FRAMEBUFFER, first + layer, Some(name), 0, layer as i32);
+                    functions.framebuffer_texture_layer(
+                        glow::FRAMEBUFFER,
+                        first + layer,
+                        Some(name),
+                        0,
+                        layer as i32,
+                    );
                 }
             } else {
                 functions.tex_image_2d(kind, 0, internal, width, height, 0, channels, scalar, none);
@@ -136,7 +188,9 @@ impl Texture {
         gl.note_allocation(shape.texels() * TEXEL);
         match status {
             glow::FRAMEBUFFER_COMPLETE => Ok(texture),
-            _ => Err(Error::driver(format!("it cannot draw to a texture of {width} by {height} ({status:#06x})"))),
+            _ => Err(Error::driver(format!(
+                "it cannot draw to a texture of {width} by {height} ({status:#06x})"
+            ))),
         }
     }
 
@@ -156,7 +210,9 @@ impl Texture {
         unsafe {
             match self.format {
                 Format::Floats => gl.clear_buffer_f32_slice(glow::COLOR, 0, &[-0.0; 4]),
-                Format::Words | Format::Journal => gl.clear_buffer_u32_slice(glow::COLOR, 0, &[0; 4]),
+                Format::Words | Format::Journal => {
+                    gl.clear_buffer_u32_slice(glow::COLOR, 0, &[0; 4])
+                }
             }
         }
         self.gl.note_command()
@@ -165,15 +221,29 @@ impl Texture {
     /// Writes whole texels from the `first` on.
     pub(crate) fn write(&self, first: usize, bytes: &[u8]) -> Result<(), Error> {
         // WebGL takes words, which have to be aligned.
-        let words =
-            try_cast_slice::<_, u32>(bytes).map_or_else(|_| Cow::Owned(pod_collect_to_vec(bytes)), Cow::Borrowed);
+        let words = try_cast_slice::<_, u32>(bytes)
+            .map_or_else(|_| Cow::Owned(pod_collect_to_vec(bytes)), Cow::Borrowed);
         let gl = self.select(None)?;
-        for ([x, y, width, height], before) in self.shape.rectangles(first..first + bytes.len() / TEXEL) {
+        for ([x, y, width, height], before) in
+            self.shape.rectangles(first..first + bytes.len() / TEXEL)
+        {
             let data = PixelUnpackData::Slice(Some(
                 &cast_slice(&words)[before * TEXEL..][..(width * height) as usize * TEXEL],
             ));
             // SAFETY: the context is current, the data fills the rectangle, and GL has read it by the time it returns.
-            unsafe { gl.tex_sub_image_2d(self.kind(), 0, x, y, width, height, RGBA_INTEGER, UNSIGNED_INT, data) };
+            unsafe {
+                gl.tex_sub_image_2d(
+                    self.kind(),
+                    0,
+                    x,
+                    y,
+                    width,
+                    height,
+                    RGBA_INTEGER,
+                    UNSIGNED_INT,
+                    data,
+                )
+            };
         }
         self.gl.note_command()
     }
@@ -183,8 +253,12 @@ impl Texture {
         let (gl, bytes) = (self.bind_framebuffer()?, cast_slice_mut::<_, u8>(words));
         self.gl.settle_textures(gl);
         self.gl.bind_buffer(gl, Target::Pack, None);
-        for ([x, y, width, height], before) in self.shape.rectangles(first..first + bytes.len() / TEXEL) {
-            let data = PixelPackData::Slice(Some(&mut bytes[before * TEXEL..][..(width * height) as usize * TEXEL]));
+        for ([x, y, width, height], before) in
+            self.shape.rectangles(first..first + bytes.len() / TEXEL)
+        {
+            let data = PixelPackData::Slice(Some(
+                &mut bytes[before * TEXEL..][..(width * height) as usize * TEXEL],
+            ));
             // SAFETY: the context is current, no pack buffer is bound, and the slice has room for the rectangle.
             unsafe { gl.read_pixels(x, y, width, height, RGBA_INTEGER, UNSIGNED_INT, data) };
         }
@@ -192,7 +266,12 @@ impl Texture {
     }
 
     /// Has the device copy these texels into a buffer, from `offset` on.
-    pub(super) fn pack(&self, texels: Range<usize>, buffer: glow::Buffer, offset: usize) -> Result<(), Error> {
+    pub(super) fn pack(
+        &self,
+        texels: Range<usize>,
+        buffer: glow::Buffer,
+        offset: usize,
+    ) -> Result<(), Error> {
         let gl = self.bind_framebuffer()?;
         self.gl.settle_textures(gl);
         self.gl.bind_buffer(gl, Target::Pack, Some(buffer));
@@ -213,19 +292,41 @@ impl Texture {
         for ([x, y, width, height], before) in self.shape.rectangles(texels) {
             let at = PixelUnpackData::BufferOffset((before * TEXEL) as u32);
             // SAFETY: the context is current, and GL keeps its reads inside the buffer that is bound.
-            unsafe { gl.tex_sub_image_2d(self.kind(), 0, x, y, width, height, RGBA_INTEGER, UNSIGNED_INT, at) };
+            unsafe {
+                gl.tex_sub_image_2d(
+                    self.kind(),
+                    0,
+                    x,
+                    y,
+                    width,
+                    height,
+                    RGBA_INTEGER,
+                    UNSIGNED_INT,
+                    at,
+                )
+            };
         }
         self.gl.note_command()
     }
 
     pub(super) fn kind(&self) -> u32 {
-        if self.format == Format::Journal { glow::TEXTURE_2D_ARRAY } else { glow::TEXTURE_2D }
+        if self.format == Format::Journal {
+            glow::TEXTURE_2D_ARRAY
+        } else {
+            glow::TEXTURE_2D
+        }
     }
 
     /// Makes it the texture that GL's calls change, with data from `source` or else from the host.
     fn select(&self, source: Option<glow::Buffer>) -> Result<&glow::Context, Error> {
-        let (gl, unit) =
-            (self.gl.ready_to_draw()?, if self.format == Format::Journal { Unit::JOURNAL } else { Unit::TARGET });
+        let (gl, unit) = (
+            self.gl.ready_to_draw()?,
+            if self.format == Format::Journal {
+                Unit::JOURNAL
+            } else {
+                Unit::TARGET
+            },
+        );
         self.gl.bind_texture(gl, unit, self.kind(), Some(self.name));
         self.gl.activate_unit(gl, unit);
         self.gl.bind_buffer(gl, Target::Unpack, source);
@@ -233,7 +334,9 @@ impl Texture {
     }
 
     pub(super) fn bind_framebuffer(&self) -> Result<&glow::Context, Error> {
-        self.gl.ready_to_draw().inspect(|gl| self.gl.bind_framebuffer(gl, self.framebuffer))
+        self.gl
+            .ready_to_draw()
+            .inspect(|gl| self.gl.bind_framebuffer(gl, self.framebuffer))
     }
 }
 

@@ -14,8 +14,12 @@ use super::Gl;
 static DRIVER: RwLock<()> = RwLock::new(());
 
 enum Hold {
-    Shared { _guard: RwLockReadGuard<'static, ()> },
-    Alone { _guard: RwLockWriteGuard<'static, ()> },
+    Shared {
+        _guard: RwLockReadGuard<'static, ()>,
+    },
+    Alone {
+        _guard: RwLockWriteGuard<'static, ()>,
+    },
 }
 
 thread_local! {
@@ -37,10 +41,16 @@ impl Gl {
     /// A thread that has a turn must not wait for another.
     pub(super) fn take_turn(&self) {
         if HOLD.with_borrow(Option::is_none) {
-            HOLD.set(Some(ManuallyDrop::new(match self.capabilities.computes() {
-                true => Hold::Shared { _guard: DRIVER.read().unwrap_or_else(PoisonError::into_inner) },
-                false => Hold::Alone { _guard: DRIVER.write().unwrap_or_else(PoisonError::into_inner) },
-            })));
+            HOLD.set(Some(ManuallyDrop::new(
+                match self.capabilities.computes() {
+                    true => Hold::Shared {
+                        _guard: DRIVER.read().unwrap_or_else(PoisonError::into_inner),
+                    },
+                    false => Hold::Alone {
+                        _guard: DRIVER.write().unwrap_or_else(PoisonError::into_inner),
+                    },
+                },
+            )));
             self.turn.set(Some(Turn(PhantomData)));
         }
     }

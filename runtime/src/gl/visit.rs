@@ -31,13 +31,21 @@ impl Gl {
     #[inline]
     pub(crate) fn visit(&self) -> Result<Visit<'_>, Error> {
         if self.is_lent.get() {
-            return Err(Error::sharing("a device can run, copy and allocate nothing while its context is lent"));
+            return Err(Error::sharing(
+                "a device can run, copy and allocate nothing while its context is lent",
+            ));
         }
         if self.is_visited.get() {
-            return Ok(Visit { gl: None, _entered: None });
+            return Ok(Visit {
+                gl: None,
+                _entered: None,
+            });
         }
         self.faults.check_alive()?;
-        let visit = Visit { _entered: self.enter()?, gl: Some(self) };
+        let visit = Visit {
+            _entered: self.enter()?,
+            gl: Some(self),
+        };
         self.is_visited.set(true);
         if self.capabilities.races_other_contexts {
             self.take_turn();
@@ -70,7 +78,11 @@ impl Gl {
 
     /// For calls that change no setting, and so need no visit. `None` if the context cannot be reached.
     pub(super) fn glance<R>(&self, call: impl FnOnce(&glow::Context) -> R) -> Option<R> {
-        let _entered = if self.is_visited.get() { None } else { self.enter().ok()? };
+        let _entered = if self.is_visited.get() {
+            None
+        } else {
+            self.enter().ok()?
+        };
         Some(call(self.functions()))
     }
 

@@ -28,7 +28,16 @@ pub enum Side {
 
 impl Side {
     pub(super) fn all<const D: usize>() -> impl Iterator<Item = Side> {
-        [Side::Left, Side::Right, Side::Bottom, Side::Top, Side::Back, Side::Front].into_iter().take(2 * D)
+        [
+            Side::Left,
+            Side::Right,
+            Side::Bottom,
+            Side::Top,
+            Side::Back,
+            Side::Front,
+        ]
+        .into_iter()
+        .take(2 * D)
     }
 
     /// The number of the axis that goes through it, and which end it is at.
@@ -155,7 +164,9 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
 
     pub(super) fn copy_boundaries(&mut self, from: &Self) -> Result<(), Error> {
         for site in A::components(D) {
-            for (side, boundary) in Side::all::<D>().zip(from.conditions.0.0[site.component()].as_flattened()) {
+            for (side, boundary) in
+                Side::all::<D>().zip(from.conditions.0.0[site.component()].as_flattened())
+            {
                 self.set_wall(site, side, boundary.clone())?;
             }
         }
@@ -166,12 +177,16 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
         let (across, end) = side.place();
         let is_flux = site.is_staggered(across) && A::ARE_FACES;
         let boundary = match boundary {
-            Boundary::Symmetry if is_flux && lanes::are_floats::<T>() => Boundary::Dirichlet(T::zeroed()),
+            Boundary::Symmetry if is_flux && lanes::are_floats::<T>() => {
+                Boundary::Dirichlet(T::zeroed())
+            }
             boundary => boundary,
         };
         let wall = boundary.wall();
         if across >= D {
-            return Err(Error::invalid_grid(format!("a grid of {D} dimensions has no side {side:?}")));
+            return Err(Error::invalid_grid(format!(
+                "a grid of {D} dimensions has no side {side:?}"
+            )));
         } else if matches!(wall, Wall::Dirichlet | Wall::Neumann) && !lanes::are_floats::<T>() {
             return Err(Error::invalid_grid(format!(
                 "a {wall:?} boundary needs floats, and `{}` holds more; `Constant` and `Mirror` suit any type",
@@ -187,17 +202,36 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
         }
     }
 
-    fn tabulate(&mut self, site: A, (across, end): (usize, usize), boundary: Boundary<T, D>) -> Result<(), Error> {
+    fn tabulate(
+        &mut self,
+        site: A,
+        (across, end): (usize, usize),
+        boundary: Boundary<T, D>,
+    ) -> Result<(), Error> {
         let has_table = |wall| matches!(wall, Wall::Constant | Wall::Dirichlet | Wall::Neumann);
-        let (old, wall) = (self.layout.walls[site.component()][across][end], boundary.wall());
+        let (old, wall) = (
+            self.layout.walls[site.component()][across][end],
+            boundary.wall(),
+        );
         // The other kinds add their table times zero, so it has to be cleared of what might be NaN.
-        for level in self.own_levels().filter(|_| has_table(wall) || has_table(old)) {
-            let (sheet, spacing) = (self.layout.sheet_of(level.point(site, [0; D])), level.cell_size()[across]);
+        for level in self
+            .own_levels()
+            .filter(|_| has_table(wall) || has_table(old))
+        {
+            let (sheet, spacing) = (
+                self.layout.sheet_of(level.point(site, [0; D])),
+                level.cell_size()[across],
+            );
             let (start, len) = sheet.table(across, end == 1);
-            let on_wall = level.position(level.vertex(sheet.cells.map(|cells| cells * end as i32)))[across];
+            let on_wall =
+                level.position(level.vertex(sheet.cells.map(|cells| cells * end as i32)))[across];
             let table = Vec::from_iter((0..len).map(|mut rest| {
                 let index = from_fn(|axis| {
-                    let entries = if axis == across { 1 } else { sheet.entries(axis) };
+                    let entries = if axis == across {
+                        1
+                    } else {
+                        sheet.entries(axis)
+                    };
                     let entry = rest % entries;
                     rest /= entries;
                     entry - MARGIN
@@ -221,9 +255,16 @@ impl<T: Element, const D: usize> Field<T, D, Faces> {
     /// # Errors
     ///
     /// As for [`set_boundary`](Self::set_boundary), and if the grid has no such axis.
-    pub fn set_boundary_of(&mut self, axis: Axis, side: Side, boundary: Boundary<T, D>) -> Result<(), Error> {
+    pub fn set_boundary_of(
+        &mut self,
+        axis: Axis,
+        side: Side,
+        boundary: Boundary<T, D>,
+    ) -> Result<(), Error> {
         if axis as usize >= D {
-            return Err(Error::invalid_grid(format!("a grid of {D} dimensions has no axis {axis:?}")));
+            return Err(Error::invalid_grid(format!(
+                "a grid of {D} dimensions has no axis {axis:?}"
+            )));
         }
         self.set_wall(Faces(axis), side, boundary)
     }

@@ -9,8 +9,8 @@ mod marked {
 
     use crate::grid::geometry::size_at;
     use crate::grid::intrinsics::{
-        Along, Elements, ForHost, Landing, Visit, add_scaled, element, element_mut, element_or, empty_sum, is_known,
-        unrolled,
+        Along, Elements, ForHost, Landing, Visit, add_scaled, element, element_mut, element_or,
+        empty_sum, is_known, unrolled,
     };
     use crate::grid::sheet::{Sheet, Wall};
     use crate::grid::{Axis, Cell, Cells, Element, Faces, Grid, Point, Site, Vertices};
@@ -69,7 +69,10 @@ mod marked {
         pub fn sheet_of<A: Site>(&self, point: Point<D, A>) -> Sheet<D> {
             let level = point.level;
             self.grid.check_owns(point);
-            assert!(self.grid.level <= level && level < self.end_level, "the field has no level {level}");
+            assert!(
+                self.grid.level <= level && level < self.end_level,
+                "the field has no level {level}"
+            );
             let component = point.site.component();
             Sheet {
                 start: component as i32 * self.stride + self.starts[level],
@@ -84,14 +87,18 @@ mod marked {
     #[inline(always)]
     fn is_stored<const D: usize, A: Site>(point: Point<D, A>, axis: usize) -> bool {
         let room = point.site.is_staggered(axis) as i32 - point.may_be_last[axis] as i32;
-        is_known(-(point.is_past_first[axis] as i32) <= point.offset[axis] && point.offset[axis] <= room)
+        is_known(
+            -(point.is_past_first[axis] as i32) <= point.offset[axis] && point.offset[axis] <= room,
+        )
     }
 
     /// Whether it is also off the walls, where a boundary may stand in for the element.
     #[inline(always)]
     fn is_sure<const D: usize, A: Site>(point: Point<D, A>, axis: usize) -> bool {
         let least = point.site.is_staggered(axis) as i32 - point.is_past_first[axis] as i32;
-        is_known(least <= point.offset[axis] && point.offset[axis] <= -(point.may_be_last[axis] as i32))
+        is_known(
+            least <= point.offset[axis] && point.offset[axis] <= -(point.may_be_last[axis] as i32),
+        )
     }
 
     #[inline(always)]
@@ -102,13 +109,42 @@ mod marked {
         landing: impl Fn(usize) -> Landing,
     ) -> Visit<D> {
         let along = |axis: usize| {
-            let ((first, end), has_slack) = (sheet.inside(axis), point.may_be_last[axis] || sheet.is_staggered[axis]);
-            let (home, offset, (clashes, mirrors)) = (point.home[axis], point.offset[axis], sheet.colours(axis));
-            Along { home, offset, first, end, has_slack, landing: landing(axis), clashes, mirrors }
+            let ((first, end), has_slack) = (
+                sheet.inside(axis),
+                point.may_be_last[axis] || sheet.is_staggered[axis],
+            );
+            let (home, offset, (clashes, mirrors)) =
+                (point.home[axis], point.offset[axis], sheet.colours(axis));
+            Along {
+                home,
+                offset,
+                first,
+                end,
+                has_slack,
+                landing: landing(axis),
+                clashes,
+                mirrors,
+            }
         };
-        let (index, Point { serial, is_swept, is_black, .. }) = (sheet.index(at) as u32 as usize, point);
+        let (
+            index,
+            Point {
+                serial,
+                is_swept,
+                is_black,
+                ..
+            },
+        ) = (sheet.index(at) as u32 as usize, point);
         let sheet = point.level * D + point.site.component();
-        Visit { index, is_inside, sheet, serial, is_swept, is_black, along: from_fn(along) }
+        Visit {
+            index,
+            is_inside,
+            sheet,
+            serial,
+            is_swept,
+            is_black,
+            along: from_fn(along),
+        }
     }
 
     impl<T: Element, const D: usize, A: Site> Index<Point<D, A>> for Field<T, D, A> {
@@ -119,17 +155,31 @@ mod marked {
             let (sheet, at) = (self.layout.sheet_of(point), point.index());
             let is_sure = |axis: usize| is_sure(point, axis);
             if unrolled(D).all(is_sure) {
-                element(&self.elements, visit(point, sheet, (at, true), |_| Landing::Inside))
+                element(
+                    &self.elements,
+                    visit(point, sheet, (at, true), |_| Landing::Inside),
+                )
             } else {
-                let is_near = |axis: usize| point.offset[axis].unsigned_abs() / FURTHEST <= sheet.cells[axis] as u32;
-                assert!(unrolled(D).all(is_near), "{at:?} lies thousands of times as far out as the grid is long");
-                let is_inside = unrolled(D).all(|axis| is_sure(axis) || sheet.holds(axis, at[axis]));
+                let is_near = |axis: usize| {
+                    point.offset[axis].unsigned_abs() / FURTHEST <= sheet.cells[axis] as u32
+                };
+                assert!(
+                    unrolled(D).all(is_near),
+                    "{at:?} lies thousands of times as far out as the grid is long"
+                );
+                let is_inside =
+                    unrolled(D).all(|axis| is_sure(axis) || sheet.holds(axis, at[axis]));
                 let landing = |axis: usize| match (is_sure(axis), is_stored(point, axis)) {
                     (true, _) => Landing::Inside,
                     (_, true) => Landing::InsideOrPinned,
                     _ => Landing::Anywhere,
                 };
-                element_or(&self.elements, visit(point, sheet, (at, is_inside), landing), (sheet, at), Sheet::beyond)
+                element_or(
+                    &self.elements,
+                    visit(point, sheet, (at, is_inside), landing),
+                    (sheet, at),
+                    Sheet::beyond,
+                )
             }
         }
     }
@@ -138,10 +188,21 @@ mod marked {
         #[inline(always)]
         fn index_mut(&mut self, point: Point<D, A>) -> &mut T {
             let (sheet, asked) = (self.layout.sheet_of(point), point.index());
-            let at: [i32; D] =
-                from_fn(|axis| if is_stored(point, axis) { asked[axis] } else { sheet.wrapped(axis, asked[axis]) });
-            let fits = |axis: usize| is_stored(point, axis) || (0 <= at[axis] && at[axis] < sheet.points(axis));
-            assert!(unrolled(D).all(fits), "cannot write at {asked:?}, outside a grid of {:?} cells", sheet.cells);
+            let at: [i32; D] = from_fn(|axis| {
+                if is_stored(point, axis) {
+                    asked[axis]
+                } else {
+                    sheet.wrapped(axis, asked[axis])
+                }
+            });
+            let fits = |axis: usize| {
+                is_stored(point, axis) || (0 <= at[axis] && at[axis] < sheet.points(axis))
+            };
+            assert!(
+                unrolled(D).all(fits),
+                "cannot write at {asked:?}, outside a grid of {:?} cells",
+                sheet.cells
+            );
             let landing = |axis: usize| match is_known(!point.may_be_last[axis]) {
                 _ if is_stored(point, axis) => Landing::Inside,
                 true => Landing::Wrapped,
@@ -185,22 +246,37 @@ mod marked {
         #[inline(always)]
         #[track_caller]
         fn interpolated(&self, site: A, position: [f32; D]) -> T {
-            let (origin, cells) = (self.grid().point(site, [0; D]), self.grid().in_cells(position));
+            let (origin, cells) = (
+                self.grid().point(site, [0; D]),
+                self.grid().in_cells(position),
+            );
             let sheet = self.layout.sheet_of(origin);
             let at: [f32; D] = from_fn(|axis| {
                 let (along, len) = (cells[axis], sheet.cells[axis] as f32);
-                let along =
-                    if sheet.walls[axis][0] == Wall::Periodic { along - (along / len).floor() * len } else { along };
+                let along = if sheet.walls[axis][0] == Wall::Periodic {
+                    along - (along / len).floor() * len
+                } else {
+                    along
+                };
                 along.max(0.0).min(len) - if sheet.is_staggered[axis] { 0.0 } else { 0.5 }
             });
             let (low, mut sum) = (at.map(f32::floor), empty_sum());
             #[serial]
             for corner in 0..1 << D {
                 let steps: [i32; D] = from_fn(|axis| corner >> axis & 1);
-                let share =
-                    |axis: usize| if steps[axis] == 1 { at[axis] - low[axis] } else { 1.0 - (at[axis] - low[axis]) };
+                let share = |axis: usize| {
+                    if steps[axis] == 1 {
+                        at[axis] - low[axis]
+                    } else {
+                        1.0 - (at[axis] - low[axis])
+                    }
+                };
                 let weight = unrolled(D).fold(1.0, |weight: f32, axis| weight * share(axis));
-                sum = add_scaled(sum, self[origin + low.map(|low| low as i32) + steps], weight);
+                sum = add_scaled(
+                    sum,
+                    self[origin + low.map(|low| low as i32) + steps],
+                    weight,
+                );
             }
             sum
         }

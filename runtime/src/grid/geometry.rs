@@ -41,7 +41,13 @@ mod marked {
         /// Red and then black. In a kernel, a loop over them runs in order, and one inside it is parallel.
         #[inline]
         pub fn both() -> impl DoubleEndedIterator<Item = Colour> + ExactSizeIterator + Clone {
-            in_order(2).map(|number| if number == 0 { Colour::Red } else { Colour::Black })
+            in_order(2).map(|number| {
+                if number == 0 {
+                    Colour::Red
+                } else {
+                    Colour::Black
+                }
+            })
         }
     }
 
@@ -49,7 +55,12 @@ mod marked {
         /// So many cells along each axis, of size 1, from the origin on.
         #[inline]
         pub fn new(size: [usize; D]) -> Self {
-            Grid { finest: size, level: 0, origin: [0.0; D], finest_cell: [1.0; D] }
+            Grid {
+                finest: size,
+                level: 0,
+                origin: [0.0; D],
+                finest_cell: [1.0; D],
+            }
         }
 
         /// The same cells, with their lowest corner here.
@@ -63,14 +74,21 @@ mod marked {
         #[inline]
         #[must_use]
         pub fn with_cell_size(self, cell_size: [f32; D]) -> Self {
-            Grid { finest: self.size(), level: 0, finest_cell: cell_size, ..self }
+            Grid {
+                finest: self.size(),
+                level: 0,
+                finest_cell: cell_size,
+                ..self
+            }
         }
 
         /// As many cells, filling the box between two corners.
         #[inline]
         #[must_use]
         pub fn spanning(self, low: [f32; D], high: [f32; D]) -> Self {
-            self.with_origin(low).with_cell_size(from_fn(|axis| (high[axis] - low[axis]) / self.size()[axis] as f32))
+            self.with_origin(low).with_cell_size(from_fn(|axis| {
+                (high[axis] - low[axis]) / self.size()[axis] as f32
+            }))
         }
 
         /// The number of cells along each axis.
@@ -107,7 +125,11 @@ mod marked {
         pub fn position<A: Site>(self, point: Point<D, A>) -> [f32; D] {
             let (index, cell_size) = (point.index(), self.at_level(point.level).cell_size());
             from_fn(|axis| {
-                let within = if point.site.is_staggered(axis) { 0.0 } else { 0.5 };
+                let within = if point.site.is_staggered(axis) {
+                    0.0
+                } else {
+                    0.5
+                };
                 self.origin[axis] + (index[axis] as f32 + within) * cell_size[axis]
             })
         }
@@ -134,7 +156,10 @@ mod marked {
         /// The cell that holds a position.
         #[inline]
         pub fn cell_at(self, position: impl Into<[f32; D]>) -> Cell<D> {
-            self.cell(self.in_cells(position.into()).map(|cells| cells.floor() as i32))
+            self.cell(
+                self.in_cells(position.into())
+                    .map(|cells| cells.floor() as i32),
+            )
         }
 
         /// Its axes. In a kernel, a loop over them is written out for each, and one inside it is parallel.
@@ -159,21 +184,48 @@ mod marked {
         pub fn cells_in(self, start: [usize; D], end: [usize; D]) -> impl Iterator<Item = Cell<D>> {
             let size = self.size();
             let fits = unrolled(D).all(|axis| end[axis] <= size[axis]);
-            assert!(fits, "a box that ends at {end:?} does not fit a grid of {size:?} cells");
-            self.points_in(Cells, start, from_fn(|axis| end[axis].saturating_sub(start[axis])))
+            assert!(
+                fits,
+                "a box that ends at {end:?} does not fit a grid of {size:?} cells"
+            );
+            self.points_in(
+                Cells,
+                start,
+                from_fn(|axis| end[axis].saturating_sub(start[axis])),
+            )
         }
 
         /// The cells of one colour. A loop over them may change a field in place, and read its cells of the other.
         #[inline]
         pub fn cells_of(self, colour: Colour) -> impl Iterator<Item = Cell<D>> {
             let (size, is_black) = (self.size(), colour == Colour::Black);
-            let pairs: [usize; D] = from_fn(|axis| if axis == 0 { size[0].div_ceil(2) } else { size[axis] });
+            let pairs: [usize; D] = from_fn(|axis| {
+                if axis == 0 {
+                    size[0].div_ceil(2)
+                } else {
+                    size[axis]
+                }
+            });
             let in_pair = move |pair: [usize; D]| {
-                let second = unrolled(D - 1).fold(is_black as usize, |sum, axis| sum ^ pair[axis + 1]) % 2;
-                let home = from_fn(|axis| if axis == 0 { 2 * pair[0] + second } else { pair[axis] });
-                Point { home, is_swept: true, is_black, ..self.cell([0; D]) }
+                let second =
+                    unrolled(D - 1).fold(is_black as usize, |sum, axis| sum ^ pair[axis + 1]) % 2;
+                let home = from_fn(|axis| {
+                    if axis == 0 {
+                        2 * pair[0] + second
+                    } else {
+                        pair[axis]
+                    }
+                });
+                Point {
+                    home,
+                    is_swept: true,
+                    is_black,
+                    ..self.cell([0; D])
+                }
             };
-            indices(pairs).map(in_pair).filter(move |cell| cell.home[0] < size[0])
+            indices(pairs)
+                .map(in_pair)
+                .filter(move |cell| cell.home[0] < size[0])
         }
 
         /// Every face across an axis, those on its two walls included.
@@ -189,8 +241,18 @@ mod marked {
         pub fn inner_faces(self, axis: Axis) -> impl Iterator<Item = Face<D>> {
             let (size, across) = (self.size(), axis.checked(D) as usize);
             let start: [usize; D] = from_fn(|axis| (axis == across) as usize);
-            let inner = self.points_in(Cells, start, from_fn(|axis| size[axis].saturating_sub(start[axis])));
-            inner.map(move |cell| Point { is_past_first: start.map(|start| start == 1), ..cell }.low_face(axis))
+            let inner = self.points_in(
+                Cells,
+                start,
+                from_fn(|axis| size[axis].saturating_sub(start[axis])),
+            );
+            inner.map(move |cell| {
+                Point {
+                    is_past_first: start.map(|start| start == 1),
+                    ..cell
+                }
+                .low_face(axis)
+            })
         }
 
         /// Every vertex.
@@ -203,7 +265,8 @@ mod marked {
         /// up, in the same box. The last has one cell.
         #[inline]
         pub fn level_count(self) -> usize {
-            let longest = unrolled(D).fold(1, |longest: usize, axis| longest.max(self.finest[axis]));
+            let longest =
+                unrolled(D).fold(1, |longest: usize, axis| longest.max(self.finest[axis]));
             33 - ((longest - 1) as u32).leading_zeros() as usize
         }
 
@@ -216,15 +279,22 @@ mod marked {
         #[must_use]
         #[track_caller]
         pub fn level(self, level: usize) -> Self {
-            assert!(level < self.level_count(), "a hierarchy of {} levels has no level {level}", self.level_count());
+            assert!(
+                level < self.level_count(),
+                "a hierarchy of {} levels has no level {level}",
+                self.level_count()
+            );
             self.at_level(level)
         }
 
         /// The next coarser level, and so on to the last. In a kernel, a loop over them runs in order, and one inside
         /// it is parallel.
         #[inline]
-        pub fn coarse_levels(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator + Clone {
-            in_order(self.level_count() - 1 - self.level).map(move |number| self.at_level(self.level + 1 + number))
+        pub fn coarse_levels(
+            self,
+        ) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator + Clone {
+            in_order(self.level_count() - 1 - self.level)
+                .map(move |number| self.at_level(self.level + 1 + number))
         }
 
         #[inline]
@@ -245,16 +315,25 @@ mod marked {
             let size = self.size();
             for axis in unrolled(D) {
                 let (index, len) = (index[axis], size[axis]);
-                assert!(index < len, "index out of bounds: axis {axis} has {len} cells but the index is {index}");
+                assert!(
+                    index < len,
+                    "index out of bounds: axis {axis} has {len} cells but the index is {index}"
+                );
             }
-            Point { home: index, ..self.cell([0; D]) }
+            Point {
+                home: index,
+                ..self.cell([0; D])
+            }
         }
 
         #[inline]
         #[track_caller]
         pub(in crate::grid) fn check_owns<A>(self, point: Point<D, A>) {
             let (found, own) = (point.finest, self.finest);
-            assert!(found == own, "this point is on a grid of {found:?} cells, and the field on one of {own:?}");
+            assert!(
+                found == own,
+                "this point is on a grid of {found:?} cells, and the field on one of {own:?}"
+            );
         }
 
         /// How many cells a position lies from the origin.
@@ -284,20 +363,43 @@ mod marked {
         #[inline]
         pub(in crate::grid) fn points<A: Site>(self, site: A) -> impl Iterator<Item = Point<D, A>> {
             let size = self.size();
-            self.points_in(site, [0; D], from_fn(|axis| size[axis] + site.is_staggered(axis) as usize))
+            self.points_in(
+                site,
+                [0; D],
+                from_fn(|axis| size[axis] + site.is_staggered(axis) as usize),
+            )
         }
 
         #[inline]
-        fn points_in<A: Site>(self, site: A, start: [usize; D], size: [usize; D]) -> impl Iterator<Item = Point<D, A>> {
-            let first = Point { may_be_last: from_fn(|axis| site.is_staggered(axis)), ..self.point(site, [0; D]) };
-            indices(size).map(move |index| Point { home: from_fn(|axis| start[axis] + index[axis]), ..first })
+        fn points_in<A: Site>(
+            self,
+            site: A,
+            start: [usize; D],
+            size: [usize; D],
+        ) -> impl Iterator<Item = Point<D, A>> {
+            let first = Point {
+                may_be_last: from_fn(|axis| site.is_staggered(axis)),
+                ..self.point(site, [0; D])
+            };
+            indices(size).map(move |index| Point {
+                home: from_fn(|axis| start[axis] + index[axis]),
+                ..first
+            })
         }
     }
 
     #[inline(always)]
     pub(in crate::grid) fn size_at<const D: usize>(finest: [usize; D], level: usize) -> [usize; D] {
-        let halved = |cells: u32| cells.wrapping_shr(level as u32) + (cells.trailing_zeros() < level as u32) as u32;
-        finest.map(|cells| if level == 0 { cells } else { halved(cells as u32) as usize })
+        let halved = |cells: u32| {
+            cells.wrapping_shr(level as u32) + (cells.trailing_zeros() < level as u32) as u32
+        };
+        finest.map(|cells| {
+            if level == 0 {
+                cells
+            } else {
+                halved(cells as u32) as usize
+            }
+        })
     }
 
     /// Every index below `size`.
@@ -306,7 +408,11 @@ mod marked {
         (0..unrolled(D).fold(1, |count, axis| count * size[axis])).map(move |number| {
             from_fn(|axis| {
                 let rest = unrolled(axis).fold(number, |rest, before| rest / size[before]);
-                if axis + 1 < D { rest % size[axis] } else { rest }
+                if axis + 1 < D {
+                    rest % size[axis]
+                } else {
+                    rest
+                }
             })
         })
     }

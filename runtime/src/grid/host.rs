@@ -34,18 +34,31 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
     /// # Errors
     ///
     /// As for [`new`](Self::new).
-    pub fn from_fn(device: &Device, grid: Grid<D>, mut value: impl FnMut([f32; D]) -> T) -> Result<Self, Error> {
+    pub fn from_fn(
+        device: &Device,
+        grid: Grid<D>,
+        mut value: impl FnMut([f32; D]) -> T,
+    ) -> Result<Self, Error> {
         let mut field = Self::new(device, grid)?;
         let mut values = zeroed_vec(field.len())?;
-        values.iter_mut().zip(field.points()).for_each(|(element, point)| *element = value(grid.position(point)));
+        values
+            .iter_mut()
+            .zip(field.points())
+            .for_each(|(element, point)| *element = value(grid.position(point)));
         field.write(0, &values).map(|()| field)
     }
 
     fn allocate(device: &Device, grid: Grid<D>, end_level: usize) -> Result<Self, Error> {
         const { assert!(1 <= D && D <= 3, "a field has 1, 2 or 3 dimensions") };
-        const { assert!(T::DENSE, "a field's struct must be #[repr(C)], as #[device(pod)] makes it") };
+        const {
+            assert!(
+                T::DENSE,
+                "a field's struct must be #[repr(C)], as #[device(pod)] makes it"
+            )
+        };
         check(grid)?;
-        let lens = (grid.level..end_level).map(|level| sheet_len::<D, A>(grid.at_level(level).size()));
+        let lens =
+            (grid.level..end_level).map(|level| sheet_len::<D, A>(grid.at_level(level).size()));
         let (mut starts, mut stride) = ([0; MOST_LEVELS], 0usize);
         for (start, len) in starts[grid.level..].iter_mut().zip(lens) {
             (*start, stride) = (stride as i32, stride.saturating_add(len));
@@ -54,10 +67,24 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
         let len = stride.saturating_mul(A::components(D).count());
         let max_len = device.limits().buffer_len();
         if len > max_len || grid.finest.iter().any(|cells| *cells > max_len) {
-            return Err(Error::TooLarge { len: len.max(max_len + 1), max_len, element_size: size_of::<T>() });
+            return Err(Error::TooLarge {
+                len: len.max(max_len + 1),
+                max_len,
+                element_size: size_of::<T>(),
+            });
         }
-        let layout = Layout { grid, end_level, starts, stride: stride as i32, walls: [[[Wall::Mirror; 2]; D]; D] };
-        Ok(Self { elements: Mirror::zeros(device, len)?, layout, conditions: Default::default() })
+        let layout = Layout {
+            grid,
+            end_level,
+            starts,
+            stride: stride as i32,
+            walls: [[[Wall::Mirror; 2]; D]; D],
+        };
+        Ok(Self {
+            elements: Mirror::zeros(device, len)?,
+            layout,
+            conditions: Default::default(),
+        })
     }
 
     /// Makes another with the same grid, levels, boundaries and elements, which pass through the host.
@@ -66,11 +93,17 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
     ///
     /// [`Error::OutOfMemory`], and [`Error::Panic`] if a kernel has panicked.
     pub fn try_clone(&self) -> Result<Self, Error> {
-        let (mut elements, mut all) =
-            (Mirror::zeros(self.elements.device(), self.stored())?, zeroed_vec(self.stored())?);
+        let (mut elements, mut all) = (
+            Mirror::zeros(self.elements.device(), self.stored())?,
+            zeroed_vec(self.stored())?,
+        );
         self.elements.read(0, &mut all)?;
         elements.write(0, &all)?;
-        Ok(Self { elements, layout: self.layout, conditions: self.conditions.clone() })
+        Ok(Self {
+            elements,
+            layout: self.layout,
+            conditions: self.conditions.clone(),
+        })
     }
 
     /// Changes the number of cells, and keeps the origin, the cell size and the boundaries. The points that remain
@@ -81,17 +114,30 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
     /// As for [`new`](Self::new), and [`Error::Panic`] if a kernel has panicked. The field is then as it was.
     pub fn resize(&mut self, size: [usize; D]) -> Result<(), Error> {
         let old = self.grid();
-        let grid = Grid::new(size).with_origin(old.origin()).with_cell_size(old.cell_size());
-        let end_level = if self.own_levels().count() > 1 { grid.level_count() } else { 1 };
+        let grid = Grid::new(size)
+            .with_origin(old.origin())
+            .with_cell_size(old.cell_size());
+        let end_level = if self.own_levels().count() > 1 {
+            grid.level_count()
+        } else {
+            1
+        };
         let mut resized = Self::allocate(self.elements.device(), grid, end_level)?;
         resized.copy_boundaries(self)?;
         let (mut from, mut to) = (zeroed_vec(self.len())?, zeroed_vec(resized.len())?);
         self.read(0, &mut from)?;
         for ((old, old_range), (new, new_range)) in self.sheets().zip(resized.sheets()) {
-            let kept: [usize; D] = std::array::from_fn(|axis| old.points(axis).min(new.points(axis)) as usize);
-            for row in Grid::new(std::array::from_fn(|axis| if axis == 0 { 1 } else { kept[axis] })).cells() {
-                let [source, target] = [(old, &old_range), (new, &new_range)]
-                    .map(|(sheet, range)| range.start + (sheet.index(row.index()) - sheet.start) as usize);
+            let kept: [usize; D] =
+                std::array::from_fn(|axis| old.points(axis).min(new.points(axis)) as usize);
+            for row in Grid::new(std::array::from_fn(
+                |axis| if axis == 0 { 1 } else { kept[axis] },
+            ))
+            .cells()
+            {
+                let [source, target] =
+                    [(old, &old_range), (new, &new_range)].map(|(sheet, range)| {
+                        range.start + (sheet.index(row.index()) - sheet.start) as usize
+                    });
                 to[target..][..kept[0]].copy_from_slice(&from[source..][..kept[0]]);
             }
         }
@@ -142,7 +188,16 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
                 along
             });
             if (0..D).any(|axis| !sheet.holds(axis, at[axis])) {
-                *element = Sheet::beyond(&tables, (Sheet { start: sheet.start - first, ..sheet }, at));
+                *element = Sheet::beyond(
+                    &tables,
+                    (
+                        Sheet {
+                            start: sheet.start - first,
+                            ..sheet
+                        },
+                        at,
+                    ),
+                );
             }
         }
         Ok(())
@@ -155,7 +210,9 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
     /// [`Error::RangeOutOfBounds`] if they do not all fit; none is written then.
     pub fn write(&mut self, offset: usize, data: &[T]) -> Result<(), Error> {
         let pieces = self.pieces(offset, data.len())?;
-        pieces.into_iter().try_for_each(|(_, stored, given)| self.elements.write(stored, &data[given]))
+        pieces
+            .into_iter()
+            .try_for_each(|(_, stored, given)| self.elements.write(stored, &data[given]))
     }
 
     /// Waits for queued kernels, and brings all the elements to the host unless they are there. Indexing does the same,
@@ -196,16 +253,26 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
     pub(super) fn sheets(&self) -> impl Iterator<Item = (Sheet<D>, Range<usize>)> {
         A::components(D).scan(0, |end, site| {
             let (sheet, start) = (self.layout.sheet_of(self.grid().point(site, [0; D])), *end);
-            *end += (0..D).map(|axis| sheet.points(axis) as usize).product::<usize>();
+            *end += (0..D)
+                .map(|axis| sheet.points(axis) as usize)
+                .product::<usize>();
             Some((sheet, start..*end))
         })
     }
 
     /// For a run in that order, each part that one sheet holds: where it is stored, and its place in the run.
-    fn pieces(&self, start: usize, len: usize) -> Result<Vec<(Sheet<D>, usize, Range<usize>)>, Error> {
+    fn pieces(
+        &self,
+        start: usize,
+        len: usize,
+    ) -> Result<Vec<(Sheet<D>, usize, Range<usize>)>, Error> {
         let end = start.saturating_add(len);
         if end > self.len() {
-            return Err(Error::RangeOutOfBounds { start, end, len: self.len() });
+            return Err(Error::RangeOutOfBounds {
+                start,
+                end,
+                len: self.len(),
+            });
         }
         let piece = |(sheet, range): (Sheet<D>, Range<usize>)| {
             let shared = start.max(range.start)..end.min(range.end);
@@ -241,7 +308,10 @@ pub(super) fn check<const D: usize>(grid: Grid<D>) -> Result<(), Error> {
     let (size, origin, cell_size) = (grid.size(), grid.origin(), grid.cell_size());
     let fault = if size.contains(&0) {
         format!("a field needs a cell along every axis, and this grid has {size:?}")
-    } else if !cell_size.iter().all(|length| length.is_finite() && *length > 0.0) {
+    } else if !cell_size
+        .iter()
+        .all(|length| length.is_finite() && *length > 0.0)
+    {
         format!("a cell's size must be positive, and this grid's is {cell_size:?}")
     } else if !origin.iter().all(|coordinate| coordinate.is_finite()) {
         format!("an origin must be finite, and this grid's is {origin:?}")
@@ -256,8 +326,16 @@ fn sheet_len<const D: usize, A: Site>(size: [usize; D]) -> usize {
     let of_site = |site: A| {
         let points = |axis: usize| size[axis].saturating_add(site.is_staggered(axis).into());
         let entries = |axis: usize| points(axis).saturating_add(2 * MARGIN as usize);
-        let tables = (0..D).map(|across| (0..D).filter(|it| *it != across).map(entries).fold(2, usize::saturating_mul));
-        tables.fold((0..D).map(points).fold(1, usize::saturating_mul), usize::saturating_add)
+        let tables = (0..D).map(|across| {
+            (0..D)
+                .filter(|it| *it != across)
+                .map(entries)
+                .fold(2, usize::saturating_mul)
+        });
+        tables.fold(
+            (0..D).map(points).fold(1, usize::saturating_mul),
+            usize::saturating_add,
+        )
     };
     A::components(D).map(of_site).max().unwrap_or(0)
 }

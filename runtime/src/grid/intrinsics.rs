@@ -78,7 +78,10 @@ mod marked {
 
     #[device(intrinsic)]
     #[inline]
-    pub fn element_mut<T: Element, const D: usize>(elements: &mut Elements<T>, visit: Visit<D>) -> &mut T {
+    pub fn element_mut<T: Element, const D: usize>(
+        elements: &mut Elements<T>,
+        visit: Visit<D>,
+    ) -> &mut T {
         &mut elements[visit.index]
     }
 
@@ -142,14 +145,18 @@ mod marked {
     /// A loop over these is written out, so each item is a constant.
     #[device(intrinsic)]
     #[inline]
-    pub fn unrolled(count: usize) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone {
+    pub fn unrolled(
+        count: usize,
+    ) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone {
         0..count
     }
 
     /// A loop over these is as if marked `#[serial]`.
     #[device(intrinsic)]
     #[inline]
-    pub fn in_order(count: usize) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone {
+    pub fn in_order(
+        count: usize,
+    ) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone {
         0..count
     }
 

@@ -36,11 +36,15 @@ pub(super) fn add_scaled<T: Element>(mut sum: T, term: T, weight: f32) -> T {
     each_run::<T>(|lanes, run| match lanes {
         Lanes::Singles | Lanes::Vector => {
             for at in run.step_by(size_of::<f32>()) {
-                update(bytes, at, |sum: f32| sum + pod_read_unaligned::<f32>(&term[at..at + 4]) * weight);
+                update(bytes, at, |sum: f32| {
+                    sum + pod_read_unaligned::<f32>(&term[at..at + 4]) * weight
+                });
             }
         }
         Lanes::Double => {
-            update(bytes, run.start, |sum: f64| sum + pod_read_unaligned::<f64>(&term[run]) * f64::from(weight));
+            update(bytes, run.start, |sum: f64| {
+                sum + pod_read_unaligned::<f64>(&term[run]) * f64::from(weight)
+            });
         }
         Lanes::Other => {}
     });
@@ -52,7 +56,11 @@ pub(super) fn reflected<T: Element, const D: usize>(mut value: T, axes: [bool; D
     let bytes = bytes_of_mut(&mut value);
     each_run::<T>(|lanes, run| {
         if lanes == Lanes::Vector && run.len() == size_of::<[f32; D]>() {
-            for (at, _) in run.step_by(size_of::<f32>()).zip(axes).filter(|(_, is_flipped)| *is_flipped) {
+            for (at, _) in run
+                .step_by(size_of::<f32>())
+                .zip(axes)
+                .filter(|(_, is_flipped)| *is_flipped)
+            {
                 update(bytes, at, |lane: f32| -lane);
             }
         }

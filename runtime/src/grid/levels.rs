@@ -33,8 +33,12 @@ mod marked {
         let (size, fine) = (coarse.size(), coarse.finer().size());
         if unrolled(D).all(|axis| fine[axis] % 2 == 0) {
             for cell in coarse.cells() {
-                let child = |corner: usize| cell.first_child() + from_fn::<i32, D, _>(|axis| corner as i32 >> axis & 1);
-                let add = |sum: T, corner: usize| add_scaled(sum, field[child(corner)], 1.0 / (1 << D) as f32);
+                let child = |corner: usize| {
+                    cell.first_child() + from_fn::<i32, D, _>(|axis| corner as i32 >> axis & 1)
+                };
+                let add = |sum: T, corner: usize| {
+                    add_scaled(sum, field[child(corner)], 1.0 / (1 << D) as f32)
+                };
                 field[cell] = unrolled(1 << D).fold(empty_sum(), add);
             }
             return;
@@ -42,8 +46,10 @@ mod marked {
         for cell in coarse.cells() {
             let mut sum = empty_sum();
             for tap in 0..unrolled(D).fold(1, |taps: i32, _| 3 * taps) {
-                let offset: [i32; D] = from_fn(|axis| unrolled(axis).fold(tap, |rest, _| rest / 3) % 3 - 1);
-                let share = |axis: usize| overlap(cell.index()[axis], offset[axis], size[axis], fine[axis]);
+                let offset: [i32; D] =
+                    from_fn(|axis| unrolled(axis).fold(tap, |rest, _| rest / 3) % 3 - 1);
+                let share =
+                    |axis: usize| overlap(cell.index()[axis], offset[axis], size[axis], fine[axis]);
                 let weight = unrolled(D).fold(1.0, |weight: f32, axis| weight * share(axis));
                 if weight > 0.0 {
                     sum = add_scaled(sum, field[cell.first_child() + offset], weight);
@@ -77,13 +83,20 @@ mod marked {
             // From the parent's centre to its own, in coarse cells.
             let distance: [f32; D] = from_fn(|axis| {
                 let (index, len) = (cell.home[axis], fine.size()[axis]);
-                (index % 2) as f32 * 0.5 - 0.25 + (index as f32 + 0.5) * ((len % 2) as f32 * 0.5 / len as f32)
+                (index % 2) as f32 * 0.5 - 0.25
+                    + (index as f32 + 0.5) * ((len % 2) as f32 * 0.5 / len as f32)
             });
             let mut sum = empty_sum();
             for corner in 0..1 << D {
                 let is_far = |axis: usize| corner >> axis & 1 == 1;
                 let towards = |axis: usize| if distance[axis] < 0.0 { -1 } else { 1 };
-                let share = |axis: usize| if is_far(axis) { distance[axis].abs() } else { 1.0 - distance[axis].abs() };
+                let share = |axis: usize| {
+                    if is_far(axis) {
+                        distance[axis].abs()
+                    } else {
+                        1.0 - distance[axis].abs()
+                    }
+                };
                 let offset: [i32; D] = from_fn(|axis| if is_far(axis) { towards(axis) } else { 0 });
                 let weight = unrolled(D).fold(1.0, |weight: f32, axis| weight * share(axis));
                 sum = add_scaled(sum, field[cell.parent() + offset], weight);

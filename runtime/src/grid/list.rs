@@ -67,7 +67,11 @@ mod marked {
             if place < self.items.len() {
                 self.items[place] = item;
             }
-            if is_in_order() { self.check() } else { afterwards(self, Self::check) }
+            if is_in_order() {
+                self.check()
+            } else {
+                afterwards(self, Self::check)
+            }
         }
 
         /// The number of elements.
@@ -139,7 +143,12 @@ impl<T: Element> List<T> {
     ///
     /// [`Error::TooLarge`] and [`Error::OutOfMemory`].
     pub fn with_capacity(device: &Device, capacity: usize) -> Result<Self, Error> {
-        const { assert!(T::DENSE, "a list's struct must be #[repr(C)], as #[device(pod)] makes it") };
+        const {
+            assert!(
+                T::DENSE,
+                "a list's struct must be #[repr(C)], as #[device(pod)] makes it"
+            )
+        };
         Ok(Self {
             items: Mirror::zeros(device, capacity)?,
             count: Count(Mirror::zeros(device, 1)?),
@@ -173,7 +182,8 @@ impl<T: Element> List<T> {
     pub fn grow_to(&mut self, capacity: usize) -> Result<(), Error> {
         let mut pushed = [0];
         self.count.0.read(0, &mut pushed)?;
-        self.copied(capacity.max(self.capacity()).max(pushed[0] as usize)).map(|new| *self = new)
+        self.copied(capacity.max(self.capacity()).max(pushed[0] as usize))
+            .map(|new| *self = new)
     }
 
     /// Makes another with the same capacity and contents, which pass through the host.
@@ -191,7 +201,10 @@ impl<T: Element> List<T> {
     }
 
     fn copied(&self, capacity: usize) -> Result<Self, Error> {
-        let (kept, mut new) = (self.to_vec()?, Self::with_capacity(self.device(), capacity)?);
+        let (kept, mut new) = (
+            self.to_vec()?,
+            Self::with_capacity(self.device(), capacity)?,
+        );
         new.items.write(0, &kept)?;
         new.count.0.write(0, &[kept.len() as u32]).map(|()| new)
     }
@@ -200,7 +213,11 @@ impl<T: Element> List<T> {
     #[inline]
     fn make_room(&mut self) {
         let is_in_kernel = cpu::is_in_kernel();
-        let len = self.count.0[0].min(if is_in_kernel { u32::MAX } else { self.capacity }) as usize;
+        let len = self.count.0[0].min(if is_in_kernel {
+            u32::MAX
+        } else {
+            self.capacity
+        }) as usize;
         if len >= self.items.len() {
             let grown = Mirror::zeros(self.items.device(), 2 * len + 1);
             let mut grown = grown.unwrap_or_else(|error| panic!("cannot grow the list: {error}"));

@@ -39,15 +39,26 @@ pub struct Mirror<T> {
 
 impl<T: Pod> Mirror<T> {
     pub(super) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
-        let (is_cpu, max_len) = (device.backend() == Backend::Cpu, device.limits().buffer_len());
+        let (is_cpu, max_len) = (
+            device.backend() == Backend::Cpu,
+            device.limits().buffer_len(),
+        );
         if len > max_len {
-            return Err(Error::TooLarge { len, max_len, element_size: size_of::<T>() });
+            return Err(Error::TooLarge {
+                len,
+                max_len,
+                element_size: size_of::<T>(),
+            });
         }
         Ok(Self {
             device: device.clone(),
             len,
             remote: device.zeros(if is_cpu { 0 } else { len })?.into(),
-            host: if is_cpu { zeroed_vec(len)?.into() } else { OnceCell::new() },
+            host: if is_cpu {
+                zeroed_vec(len)?.into()
+            } else {
+                OnceCell::new()
+            },
             remote_is_behind: is_cpu.into(),
             is_blank: true.into(),
             host_is_behind: false.into(),
@@ -69,15 +80,22 @@ impl<T: Pod> Mirror<T> {
     }
 
     fn count(&self, uploaded: usize, downloaded: usize) {
-        let [up, down] = [uploaded, downloaded].map(|elements| elements as u64 * size_of::<T>() as u64);
-        self.transfers.update(|it| Transfers { uploaded: it.uploaded + up, downloaded: it.downloaded + down });
+        let [up, down] =
+            [uploaded, downloaded].map(|elements| elements as u64 * size_of::<T>() as u64);
+        self.transfers.update(|it| Transfers {
+            uploaded: it.uploaded + up,
+            downloaded: it.downloaded + down,
+        });
     }
 
     /// The host's copy, which is made if there is none.
     pub(super) fn fetch(&self) -> Result<&[T], Error> {
         let Some(host) = self.host.get() else {
             if self.is_blank.get() {
-                let zeros = self.device.deliver_panic().and_then(|()| zeroed_vec(self.len))?;
+                let zeros = self
+                    .device
+                    .deliver_panic()
+                    .and_then(|()| zeroed_vec(self.len))?;
                 return Ok(self.host.get_or_init(|| zeros));
             }
             let all = self.remote.borrow().to_vec()?;
@@ -91,7 +109,11 @@ impl<T: Pod> Mirror<T> {
     pub(super) fn read(&self, offset: usize, out: &mut [T]) -> Result<(), Error> {
         match self.host.get() {
             Some(_) => out.copy_from_slice(&self.fetch()?[offset..][..out.len()]),
-            None => self.remote.borrow().read(offset, out).map(|()| self.count(0, out.len()))?,
+            None => self
+                .remote
+                .borrow()
+                .read(offset, out)
+                .map(|()| self.count(0, out.len()))?,
         }
         Ok(())
     }
@@ -133,7 +155,9 @@ impl<T> Mirror<T> {
 }
 
 pub(super) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>, Error> {
-    bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) })
+    bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory {
+        bytes: len.saturating_mul(size_of::<T>()),
+    })
 }
 
 impl<T: Pod> Deref for Mirror<T> {
@@ -144,7 +168,9 @@ impl<T: Pod> Deref for Mirror<T> {
     fn deref(&self) -> &[T] {
         match self.host.get() {
             Some(host) => host,
-            None => self.fetch().unwrap_or_else(|error| panic!("cannot read the field: {error}")),
+            None => self
+                .fetch()
+                .unwrap_or_else(|error| panic!("cannot read the field: {error}")),
         }
     }
 }
@@ -167,7 +193,8 @@ impl<T: Pod> Held for Mirror<T> {
             self.is_blank.set(false);
             self.count(self.len, 0);
         }
-        self.host_is_behind.update(|is_behind| is_behind || access != Access::Read);
+        self.host_is_behind
+            .update(|is_behind| is_behind || access != Access::Read);
         Ok(())
     }
 

@@ -23,20 +23,30 @@ impl<T: Real, const D: usize> Multigrid<T, D> {
             for (side, wall) in Side::all::<D>().zip(unknown.layout.walls[0].as_flattened()) {
                 match wall {
                     Wall::Periodic => field.set_boundary(side, Boundary::Periodic)?,
-                    Wall::Dirichlet | Wall::Constant => field.set_boundary(side, Boundary::Dirichlet(T::zeroed()))?,
+                    Wall::Dirichlet | Wall::Constant => {
+                        field.set_boundary(side, Boundary::Dirichlet(T::zeroed()))?
+                    }
                     Wall::Mirror | Wall::Symmetry | Wall::Neumann => {}
                 }
             }
             Ok(field)
         };
-        Ok(Self { residual: scratch()?, correction: scratch()?, spare: scratch()?, walls: unknown.layout.walls[0] })
+        Ok(Self {
+            residual: scratch()?,
+            correction: scratch()?,
+            spare: scratch()?,
+            walls: unknown.layout.walls[0],
+        })
     }
 }
 
 impl<T: Real, const D: usize> fmt::Debug for Multigrid<T, D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (grid, device) = (self.residual.grid(), self.residual.device());
-        f.debug_struct("Multigrid").field("grid", &grid).field("device", device).finish_non_exhaustive()
+        f.debug_struct("Multigrid")
+            .field("grid", &grid)
+            .field("device", device)
+            .finish_non_exhaustive()
     }
 }
 
@@ -148,7 +158,13 @@ mod marked {
         ///
         /// Rounding stops the residual at about `EPSILON` times the largest `u`, over a cell's size squared.
         #[track_caller]
-        pub fn solve(&mut self, u: &mut Field<T, D>, b: &Field<T, D>, tolerance: f32, max_cycles: u32) -> Convergence {
+        pub fn solve(
+            &mut self,
+            u: &mut Field<T, D>,
+            b: &Field<T, D>,
+            tolerance: f32,
+            max_cycles: u32,
+        ) -> Convergence {
             let mut cycles = 0;
             loop {
                 let residual = self.largest_residual(u, b);
@@ -184,7 +200,10 @@ mod marked {
 
         #[track_caller]
         fn correct(&mut self, u: &mut Field<T, D>) {
-            assert!(u.layout.walls[0] == self.walls, "this Multigrid was made for other kinds of boundary");
+            assert!(
+                u.layout.walls[0] == self.walls,
+                "this Multigrid was made for other kinds of boundary"
+            );
             let grid = u.grid();
             for coarse in grid.coarse_levels() {
                 restrict(&mut self.residual, coarse);
@@ -199,8 +218,20 @@ mod marked {
                 }
                 for pair in in_order(ROOTS.len()) {
                     let [first, second] = ROOTS[pair].map(|root| self.weight(level, root));
-                    relax(level, first, &self.correction, &self.residual, &mut self.spare);
-                    relax(level, second, &self.spare, &self.residual, &mut self.correction);
+                    relax(
+                        level,
+                        first,
+                        &self.correction,
+                        &self.residual,
+                        &mut self.spare,
+                    );
+                    relax(
+                        level,
+                        second,
+                        &self.spare,
+                        &self.residual,
+                        &mut self.correction,
+                    );
                 }
             }
             for cell in grid.cells() {
@@ -212,13 +243,18 @@ mod marked {
         fn weight(&self, level: Grid<D>, root: f32) -> f32 {
             let (size, cell_size) = (level.size(), level.cell_size());
             let greatest = unrolled(D).fold(0.0, |sum: f32, axis| {
-                let [low, high] = self.correction.layout.walls[0][axis].map(|wall| (wall == Wall::Dirichlet) as u32);
+                let [low, high] = self.correction.layout.walls[0][axis]
+                    .map(|wall| (wall == Wall::Dirichlet) as u32);
                 let coupling = if size[axis] > 1 { 4 } else { 2 * (low + high) };
                 sum + coupling as f32 / (cell_size[axis] * cell_size[axis])
             });
             // The next level serves eigenvalues just within its range poorly. This bound does best in 2D and 3D.
             let least = greatest / 8.0;
-            if greatest > 0.0 { 2.0 / (greatest + least + root * (greatest - least)) } else { 0.0 }
+            if greatest > 0.0 {
+                2.0 / (greatest + least + root * (greatest - least))
+            } else {
+                0.0
+            }
         }
     }
 
@@ -227,7 +263,8 @@ mod marked {
         let here = u[cell];
         level.axes().fold(T::from_f32(0.0), |sum, axis| {
             let spacing = level.spacing(axis);
-            sum + ((u[cell + axis] - here) + (u[cell - axis] - here)) * T::from_f32(1.0 / (spacing * spacing))
+            sum + ((u[cell + axis] - here) + (u[cell - axis] - here))
+                * T::from_f32(1.0 / (spacing * spacing))
         })
     }
 

@@ -13,8 +13,12 @@ where
     /// A component's shape, and where it starts in the order of `to_vec`.
     fn component(&self, component: usize) -> Result<([usize; D], usize), Error> {
         let found = self.sheets().nth(component);
-        let (sheet, range) = found.ok_or_else(|| Error::invalid_grid(format!("the grid has only {D} dimensions")))?;
-        Ok((std::array::from_fn(|axis| sheet.points(axis) as usize), range.start))
+        let (sheet, range) = found
+            .ok_or_else(|| Error::invalid_grid(format!("the grid has only {D} dimensions")))?;
+        Ok((
+            std::array::from_fn(|axis| sheet.points(axis) as usize),
+            range.start,
+        ))
     }
 
     fn component_to_array(&self, component: usize) -> Result<Array<T, Dim<[usize; D]>>, Error> {
@@ -24,10 +28,17 @@ where
         Ok(Array::from_shape_vec(shape.f(), elements).expect("the shape was made for them"))
     }
 
-    fn assign_component(&mut self, component: usize, array: ArrayView<'_, T, Dim<[usize; D]>>) -> Result<(), Error> {
+    fn assign_component(
+        &mut self,
+        component: usize,
+        array: ArrayView<'_, T, Dim<[usize; D]>>,
+    ) -> Result<(), Error> {
         let (shape, start) = self.component(component)?;
         if array.shape() != shape {
-            return Err(Error::invalid_grid(format!("an array of {:?} cannot fill {shape:?} points", array.shape())));
+            return Err(Error::invalid_grid(format!(
+                "an array of {:?} cannot fill {shape:?} points",
+                array.shape()
+            )));
         }
         self.write(start, &Vec::from_iter(array.t().iter().copied()))
     }
@@ -43,8 +54,14 @@ where
     /// # Errors
     ///
     /// As for [`Field::new`].
-    pub fn from_array(device: &Device, array: ArrayView<'_, T, Dim<[usize; D]>>) -> Result<Self, Error> {
-        let mut field = Self::new(device, Grid::new(std::array::from_fn(|axis| array.shape()[axis])))?;
+    pub fn from_array(
+        device: &Device,
+        array: ArrayView<'_, T, Dim<[usize; D]>>,
+    ) -> Result<Self, Error> {
+        let mut field = Self::new(
+            device,
+            Grid::new(std::array::from_fn(|axis| array.shape()[axis])),
+        )?;
         field.assign(array).map(|()| field)
     }
 
@@ -110,7 +127,11 @@ where
     /// # Errors
     ///
     /// [`Error::InvalidGrid`] if there is no such axis, or the array has another shape.
-    pub fn assign(&mut self, axis: Axis, array: ArrayView<'_, T, Dim<[usize; D]>>) -> Result<(), Error> {
+    pub fn assign(
+        &mut self,
+        axis: Axis,
+        array: ArrayView<'_, T, Dim<[usize; D]>>,
+    ) -> Result<(), Error> {
         self.assign_component(axis as usize, array)
     }
 }

@@ -88,7 +88,10 @@ mod marked {
         #[inline]
         #[track_caller]
         pub(in crate::grid) fn checked(self, dimensions: usize) -> Axis {
-            assert!((self as usize) < dimensions, "a grid of {dimensions} dimensions has no axis {self:?}");
+            assert!(
+                (self as usize) < dimensions,
+                "a grid of {dimensions} dimensions has no axis {self:?}"
+            );
             self
         }
     }
@@ -224,9 +227,30 @@ mod marked {
         /// The point of another kind that has this index.
         #[inline]
         fn on<B>(self, site: B) -> Point<D, B> {
-            let Point { home, may_be_last, is_past_first, offset, finest, level, is_swept, is_black, serial, .. } =
-                self;
-            Point { home, may_be_last, is_past_first, offset, finest, level, is_swept, is_black, serial, site }
+            let Point {
+                home,
+                may_be_last,
+                is_past_first,
+                offset,
+                finest,
+                level,
+                is_swept,
+                is_black,
+                serial,
+                ..
+            } = self;
+            Point {
+                home,
+                may_be_last,
+                is_past_first,
+                offset,
+                finest,
+                level,
+                is_swept,
+                is_black,
+                serial,
+                site,
+            }
         }
     }
 
@@ -255,11 +279,19 @@ mod marked {
         #[inline]
         #[must_use]
         pub fn parent(self) -> Self {
-            let home: [usize; D] = from_fn(|axis| if self.may_be_last[axis] { 0 } else { self.home[axis] / 2 });
-            let offset = from_fn(|axis| match self.offset[axis] == 0 && !self.may_be_last[axis] {
-                true => 0,
-                false => (self.index()[axis] >> 1) - home[axis] as i32,
+            let home: [usize; D] = from_fn(|axis| {
+                if self.may_be_last[axis] {
+                    0
+                } else {
+                    self.home[axis] / 2
+                }
             });
+            let offset = from_fn(
+                |axis| match self.offset[axis] == 0 && !self.may_be_last[axis] {
+                    true => 0,
+                    false => (self.index()[axis] >> 1) - home[axis] as i32,
+                },
+            );
             self.on_level(self.level + 1, home, offset)
         }
 
@@ -269,16 +301,36 @@ mod marked {
         #[must_use]
         pub fn first_child(self) -> Self {
             assert!(self.level > 0, "a cell of the finest level has no children");
-            let home: [usize; D] = from_fn(|axis| if self.may_be_last[axis] { 0 } else { 2 * self.home[axis] });
-            let offset =
-                from_fn(|axis| 2 * if self.may_be_last[axis] { self.index()[axis] } else { self.offset[axis] });
+            let home: [usize; D] = from_fn(|axis| {
+                if self.may_be_last[axis] {
+                    0
+                } else {
+                    2 * self.home[axis]
+                }
+            });
+            let offset = from_fn(|axis| {
+                2 * if self.may_be_last[axis] {
+                    self.index()[axis]
+                } else {
+                    self.offset[axis]
+                }
+            });
             self.on_level(self.level - 1, home, offset)
         }
 
         #[inline]
         fn on_level(self, level: usize, home: [usize; D], offset: [i32; D]) -> Self {
             let no = [false; D];
-            Point { home, may_be_last: no, is_past_first: no, offset, level, is_swept: false, serial: 0, ..self }
+            Point {
+                home,
+                may_be_last: no,
+                is_past_first: no,
+                offset,
+                level,
+                is_swept: false,
+                serial: 0,
+                ..self
+            }
         }
     }
 
@@ -315,7 +367,10 @@ mod marked {
 
         #[inline]
         fn add(self, offset: [i32; D]) -> Self {
-            Point { offset: from_fn(|axis| self.offset[axis] + offset[axis]), ..self }
+            Point {
+                offset: from_fn(|axis| self.offset[axis] + offset[axis]),
+                ..self
+            }
         }
     }
 
@@ -324,7 +379,10 @@ mod marked {
 
         #[inline]
         fn sub(self, offset: [i32; D]) -> Self {
-            Point { offset: from_fn(|axis| self.offset[axis] - offset[axis]), ..self }
+            Point {
+                offset: from_fn(|axis| self.offset[axis] - offset[axis]),
+                ..self
+            }
         }
     }
 

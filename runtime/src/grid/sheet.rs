@@ -61,14 +61,17 @@ mod marked {
 
         #[inline(always)]
         pub fn index(self, at: [i32; D]) -> i32 {
-            let within = |index: i32, axis: usize| index.wrapping_mul(self.points(axis)).wrapping_add(at[axis]);
+            let within = |index: i32, axis: usize| {
+                index.wrapping_mul(self.points(axis)).wrapping_add(at[axis])
+            };
             unrolled(D).rev().fold(0, within).wrapping_add(self.start)
         }
 
         /// The coordinates at which the stored element counts. On a Dirichlet wall the wall's value does.
         #[inline(always)]
         pub fn inside(self, axis: usize) -> (i32, i32) {
-            let [low, high] = self.walls[axis].map(|wall| (self.is_staggered[axis] && wall == Wall::Dirichlet) as i32);
+            let [low, high] = self.walls[axis]
+                .map(|wall| (self.is_staggered[axis] && wall == Wall::Dirichlet) as i32);
             (low, self.points(axis) - high)
         }
 
@@ -80,8 +83,13 @@ mod marked {
 
         #[inline(always)]
         pub fn wrapped(self, axis: usize, at: i32) -> i32 {
-            let wraps = self.walls[axis][0] == Wall::Periodic && (at < 0 || at >= self.points(axis));
-            if wraps { at.rem_euclid(self.cells[axis].max(1)) } else { at }
+            let wraps =
+                self.walls[axis][0] == Wall::Periodic && (at < 0 || at >= self.points(axis));
+            if wraps {
+                at.rem_euclid(self.cells[axis].max(1))
+            } else {
+                at
+            }
         }
 
         /// Whether a chessboard's colours clash across the walls, and whether they are mirrored.
@@ -89,7 +97,10 @@ mod marked {
         pub fn colours(self, axis: usize) -> (bool, bool) {
             let [low, high] = self.walls[axis];
             let continues = low == Wall::Periodic || (low == Wall::Constant && high == low);
-            (low == Wall::Periodic && self.cells[axis] & 1 == 1, !continues)
+            (
+                low == Wall::Periodic && self.cells[axis] & 1 == 1,
+                !continues,
+            )
         }
 
         /// The entries of a table along one of its wall's axes.
@@ -102,21 +113,44 @@ mod marked {
         #[inline(always)]
         pub fn table(self, across: usize, is_high: bool) -> (i32, i32) {
             let len = |across: usize| {
-                unrolled(D).fold(1, |len, axis| len * if axis == across { 1 } else { self.entries(axis) })
+                unrolled(D).fold(1, |len, axis| {
+                    len * if axis == across {
+                        1
+                    } else {
+                        self.entries(axis)
+                    }
+                })
             };
             let points = unrolled(D).fold(1, |points, axis| points * self.points(axis));
-            let before = unrolled(D).fold(0, |before, axis| before + if axis < across { 2 * len(axis) } else { 0 });
-            (self.start + points + before + if is_high { len(across) } else { 0 }, len(across))
+            let before = unrolled(D).fold(0, |before, axis| {
+                before + if axis < across { 2 * len(axis) } else { 0 }
+            });
+            (
+                self.start + points + before + if is_high { len(across) } else { 0 },
+                len(across),
+            )
         }
 
         /// The value at a point that is not inside. Drivers copy this to every read, so it has no check and few branches.
         pub fn beyond<T: Element>(elements: &[T], (sheet, at): (Self, [i32; D])) -> T {
-            let (mut trail, mut sum) = (Trail { at, sign: 1.0, flips: [false; D], is_copy: true }, zeroed::<T>());
+            let (mut trail, mut sum) = (
+                Trail {
+                    at,
+                    sign: 1.0,
+                    flips: [false; D],
+                    is_copy: true,
+                },
+                zeroed::<T>(),
+            );
             loop {
                 let term = sheet.next_term(trail);
                 let value = reflected(unchecked(elements, term.index as u32), trail.flips);
                 let new = add_scaled(sum, value, term.weight);
-                sum = if term.is_last && trail.is_copy { value } else { new };
+                sum = if term.is_last && trail.is_copy {
+                    value
+                } else {
+                    new
+                };
                 if term.is_last {
                     break;
                 }
@@ -129,23 +163,42 @@ mod marked {
             // Periodic axes come first, so that a wall's table is looked up where the point really lies.
             let is_outside: [bool; D] = from_fn(|axis| !self.holds(axis, trail.at[axis]));
             let first = |test: [bool; D], otherwise: usize| {
-                unrolled(D).rev().fold(otherwise, |later, axis| if test[axis] { axis } else { later })
+                unrolled(D).rev().fold(
+                    otherwise,
+                    |later, axis| if test[axis] { axis } else { later },
+                )
             };
             let wraps = from_fn(|axis| is_outside[axis] && self.walls[axis][0] == Wall::Periodic);
             let across = first(wraps, first(is_outside, D));
 
             let (at, cells) = (pick(trail.at, across), pick(self.cells, across));
-            let (is_high, walls) = (at > 0, [0, 1].map(|end| pick(self.walls.map(|walls| walls[end] as i32), across)));
-            let is = |wall: Wall| across < D && wall as i32 == if is_high { walls[1] } else { walls[0] };
+            let (is_high, walls) = (
+                at > 0,
+                [0, 1].map(|end| pick(self.walls.map(|walls| walls[end] as i32), across)),
+            );
+            let is =
+                |wall: Wall| across < D && wall as i32 == if is_high { walls[1] } else { walls[0] };
             // Twice the wall's coordinate.
             let mirror = pick(self.is_staggered.map(|it| it as i32), across) - 1;
             let image = match is(Wall::Periodic) {
                 true => at.wrapping_add(if is_high { -cells } else { cells }),
-                false => mirror.wrapping_add(if is_high { cells.wrapping_mul(2) } else { 0 }).wrapping_sub(at),
+                false => mirror
+                    .wrapping_add(if is_high { cells.wrapping_mul(2) } else { 0 })
+                    .wrapping_sub(at),
             };
             let rest = Trail {
-                at: from_fn(|axis| if axis == across { image } else { trail.at[axis] }),
-                sign: if is(Wall::Dirichlet) { -trail.sign } else { trail.sign },
+                at: from_fn(|axis| {
+                    if axis == across {
+                        image
+                    } else {
+                        trail.at[axis]
+                    }
+                }),
+                sign: if is(Wall::Dirichlet) {
+                    -trail.sign
+                } else {
+                    trail.sign
+                },
                 flips: from_fn(|axis| trail.flips[axis] != (axis == across && is(Wall::Symmetry))),
                 is_copy: trail.is_copy && !is(Wall::Dirichlet) && !is(Wall::Neumann),
             };
@@ -158,20 +211,35 @@ mod marked {
                 _ => 0.0,
             };
             let along_wall = |index: i32, axis: usize| {
-                let entry = trail.at[axis].max(-MARGIN).min(self.entries(axis) - MARGIN - 1) + MARGIN;
-                if axis == across { index } else { index * self.entries(axis) + entry }
+                let entry = trail.at[axis]
+                    .max(-MARGIN)
+                    .min(self.entries(axis) - MARGIN - 1)
+                    + MARGIN;
+                if axis == across {
+                    index
+                } else {
+                    index * self.entries(axis) + entry
+                }
             };
             let index = match across == D {
                 true => self.index(trail.at),
                 false => self.table(across, is_high).0 + unrolled(D).rev().fold(0, along_wall),
             };
-            Term { index, weight: weight * trail.sign, is_last, rest }
+            Term {
+                index,
+                weight: weight * trail.sign,
+                is_last,
+                rest,
+            }
         }
     }
 
     /// Drivers make far more code of a computed index.
     #[inline(always)]
     fn pick<const D: usize>(all: [i32; D], axis: usize) -> i32 {
-        unrolled(D).skip(1).fold(all[0], |picked, other| if other == axis { all[other] } else { picked })
+        unrolled(D).skip(1).fold(
+            all[0],
+            |picked, other| if other == axis { all[other] } else { picked },
+        )
     }
 }

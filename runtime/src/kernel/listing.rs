@@ -9,7 +9,13 @@ use crate::tables::GROUP_SIZE;
 
 impl fmt::Display for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "kernel `{}` at {}:{}", self.name(), self.file(), self.line())?;
+        writeln!(
+            f,
+            "kernel `{}` at {}:{}",
+            self.name(),
+            self.file(),
+            self.line()
+        )?;
         if self.tasks().is_empty() {
             return writeln!(f, "  has no tasks: the host computes all of it");
         }
@@ -29,10 +35,18 @@ impl fmt::Display for Kernel {
         match self.table.fragment {
             Drawn::Other(drawn) => {
                 writeln!(f, "\nwith fragment shaders:")?;
-                drawn.tasks().iter().enumerate().try_for_each(|(index, task)| write_notes(f, index, task))
+                drawn
+                    .tasks()
+                    .iter()
+                    .enumerate()
+                    .try_for_each(|(index, task)| write_notes(f, index, task))
             }
             Drawn::Refused(at, feature) => {
-                writeln!(f, "\nno fragment shaders: {}:{} needs {feature}", at.file, at.line)
+                writeln!(
+                    f,
+                    "\nno fragment shaders: {}:{} needs {feature}",
+                    at.file, at.line
+                )
             }
             Drawn::Itself | Drawn::Absent => Ok(()),
         }
@@ -40,13 +54,19 @@ impl fmt::Display for Kernel {
 }
 
 fn write_notes(f: &mut fmt::Formatter<'_>, index: usize, task: &Task) -> fmt::Result {
-    let kind = if task.is_parallel() { "parallel" } else { "serial" };
+    let kind = if task.is_parallel() {
+        "parallel"
+    } else {
+        "serial"
+    };
     write!(f, "\ntask {index}: {kind}, {}:", task.file())?;
     match task.lines().into_inner() {
         (first, last) if first < last => writeln!(f, "{first}-{last}")?,
         (first, _) => writeln!(f, "{first}")?,
     }
-    task.notes().iter().try_for_each(|(line, note)| writeln!(f, "  line {line}: {note}"))
+    task.notes()
+        .iter()
+        .try_for_each(|(line, note)| writeln!(f, "  line {line}: {note}"))
 }
 
 /// Of a fragment shader, only the part that is the task's own.
@@ -55,10 +75,19 @@ fn write_shader(f: &mut fmt::Formatter<'_>, task: &Task) -> fmt::Result {
         write_binding(f, point, binding)?;
     }
     if task.table.uses_state {
-        writeln!(f, "  binding {}: the device's state, for panics and values between tasks", task.bindings().len())?;
+        writeln!(
+            f,
+            "  binding {}: the device's state, for panics and values between tasks",
+            task.bindings().len()
+        )?;
     }
     writeln!(f)?;
-    for line in task.glsl(Backend::Gl43).as_deref().unwrap_or(task.table.glsl).lines() {
+    for line in task
+        .glsl(Backend::Gl43)
+        .as_deref()
+        .unwrap_or(task.table.glsl)
+        .lines()
+    {
         writeln!(f, "{}{line}", if line.is_empty() { "" } else { "    " })?;
     }
     Ok(())
@@ -71,7 +100,10 @@ fn write_binding(f: &mut fmt::Formatter<'_>, point: usize, binding: &Binding) ->
         Access::ReadWrite => "read and written",
     };
     let (name, element, stride) = (binding.name(), binding.element(), binding.stride());
-    writeln!(f, "  binding {point}: `{name}`, {access}, [{element}] with a stride of {stride} bytes")?;
+    writeln!(
+        f,
+        "  binding {point}: `{name}`, {access}, [{element}] with a stride of {stride} bytes"
+    )?;
     for (name, ty, offset) in binding.fields() {
         writeln!(f, "    byte {offset}: {name}: {ty}")?;
     }
@@ -81,7 +113,10 @@ fn write_binding(f: &mut fmt::Formatter<'_>, point: usize, binding: &Binding) ->
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut shown = f.debug_struct("Kernel");
-        shown.field("name", &self.name()).field("file", &self.file()).field("line", &self.line());
+        shown
+            .field("name", &self.name())
+            .field("file", &self.file())
+            .field("line", &self.line());
         shown.finish_non_exhaustive()
     }
 }
@@ -89,15 +124,23 @@ impl fmt::Debug for Kernel {
 impl fmt::Debug for Task {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut shown = f.debug_struct("Task");
-        shown.field("file", &self.file()).field("lines", &self.lines()).field("is_parallel", &self.is_parallel());
-        shown.field("bindings", &self.bindings()).finish_non_exhaustive()
+        shown
+            .field("file", &self.file())
+            .field("lines", &self.lines())
+            .field("is_parallel", &self.is_parallel());
+        shown
+            .field("bindings", &self.bindings())
+            .finish_non_exhaustive()
     }
 }
 
 impl fmt::Debug for Binding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut shown = f.debug_struct("Binding");
-        shown.field("name", &self.name()).field("element", &self.element()).field("access", &self.access());
+        shown
+            .field("name", &self.name())
+            .field("element", &self.element())
+            .field("access", &self.access());
         shown.finish_non_exhaustive()
     }
 }

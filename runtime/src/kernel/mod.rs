@@ -37,7 +37,10 @@ pub struct Kernel {
 
 /// Wraps a kernel's table, for a `static`.
 pub const fn kernel(table: KernelTable) -> Kernel {
-    Kernel { table, id: OnceLock::new() }
+    Kernel {
+        table,
+        id: OnceLock::new(),
+    }
 }
 
 impl Kernel {
@@ -64,7 +67,11 @@ impl Kernel {
     /// The most storage blocks that any of its tasks binds. On a device with fewer
     /// ([`Limits::storage_blocks`](crate::Limits::storage_blocks)), each call copies its buffers into one and back.
     pub fn storage_blocks(&self) -> u32 {
-        self.tasks().iter().map(Task::storage_blocks).max().unwrap_or(0)
+        self.tasks()
+            .iter()
+            .map(Task::storage_blocks)
+            .max()
+            .unwrap_or(0)
     }
 
     /// Whether a task computes with `f64`, which not every device can ([`Limits::has_f64`](crate::Limits::has_f64)).
@@ -90,20 +97,32 @@ impl Kernel {
         match self.table.fragment {
             Drawn::Itself => Ok(self),
             Drawn::Other(drawn) => Ok(drawn),
-            Drawn::Refused(at, feature) => {
-                Err(Error::MissingFeature { kernel: self.name(), file: at.file.to_owned(), line: at.line, feature })
-            }
+            Drawn::Refused(at, feature) => Err(Error::MissingFeature {
+                kernel: self.name(),
+                file: at.file.to_owned(),
+                line: at.line,
+                feature,
+            }),
             Drawn::Absent => {
                 let reason = Shaders::Fragment.check_built().err().unwrap_or_default();
-                Err(Error::Unavailable { backend: Backend::Gl33, reason })
+                Err(Error::Unavailable {
+                    backend: Backend::Gl33,
+                    reason,
+                })
             }
         }
     }
 
     /// What all its tasks together do with a buffer, if any binds it.
     pub(crate) fn access(&self, buffer: usize) -> Option<Access> {
-        let bindings = self.tasks().iter().flat_map(Task::bindings).filter(|binding| binding.table.buffer == buffer);
-        bindings.map(Binding::access).reduce(|all, next| if all == next { all } else { Access::ReadWrite })
+        let bindings = self
+            .tasks()
+            .iter()
+            .flat_map(Task::bindings)
+            .filter(|binding| binding.table.buffer == buffer);
+        bindings
+            .map(Binding::access)
+            .reduce(|all, next| if all == next { all } else { Access::ReadWrite })
     }
 
     /// A small number that no other kernel of the process has, by which devices find their programs.
@@ -179,7 +198,9 @@ pub trait Instance {
 }
 
 /// A kernel with an error has one stand-in for all its instances.
-pub const fn instances<const FOUND: usize, const N: usize>(found: [&'static Kernel; FOUND]) -> [&'static Kernel; N] {
+pub const fn instances<const FOUND: usize, const N: usize>(
+    found: [&'static Kernel; FOUND],
+) -> [&'static Kernel; N] {
     match found.first_chunk() {
         Some(all) => *all,
         None => [found[0]; N],
@@ -228,7 +249,9 @@ impl Task {
     /// Fragment shaders belong to the tasks of [`Kernel::fragment`]. The `#define`s of such a shader choose one of the
     /// task's passes.
     pub fn glsl(&self, backend: Backend) -> Option<String> {
-        let (api, shaders) = backend.context().filter(|(_, shaders)| shaders.check_built().is_ok())?;
+        let (api, shaders) = backend
+            .context()
+            .filter(|(_, shaders)| shaders.check_built().is_ok())?;
         match (shaders, self.table.drawing) {
             (Shaders::Fragment, Some(_)) => Some(task_source(api, self)),
             (Shaders::Compute, None) if api == Api::Desktop || !self.table.needs_f64 => {
@@ -245,11 +268,20 @@ impl Task {
     /// The error for a shader that the driver did not take.
     pub(crate) fn rejected(&self, kernel: &Kernel, log: &str) -> Error {
         let (file, line) = (self.file().to_owned(), self.table.source.line);
-        Error::ShaderRejected { kernel: kernel.name(), file, line, log: log.trim_end().to_owned() }
+        Error::ShaderRejected {
+            kernel: kernel.name(),
+            file,
+            line,
+            log: log.trim_end().to_owned(),
+        }
     }
 
     pub(crate) fn storage_blocks(&self) -> u32 {
-        if self.table.drawing.is_some() { 0 } else { self.bindings().len() as u32 + u32::from(self.table.uses_state) }
+        if self.table.drawing.is_some() {
+            0
+        } else {
+            self.bindings().len() as u32 + u32::from(self.table.uses_state)
+        }
     }
 }
 

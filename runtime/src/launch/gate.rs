@@ -46,7 +46,12 @@ impl Open {
     }
 
     pub fn buffer<T: Element>(self, view: &View<T>) -> Argument<'_> {
-        const { assert!(T::DENSE, "a buffer's struct must be #[repr(C)], as #[device(pod)] makes it") };
+        const {
+            assert!(
+                T::DENSE,
+                "a buffer's struct must be #[repr(C)], as #[device(pod)] makes it"
+            )
+        };
         argument(view)
     }
 
@@ -72,7 +77,10 @@ impl Open {
         twin.on_host()
     }
 
-    pub fn shared_group<T: Group<OnDevice: Twin<Host = T> + Shared>>(self, twin: &OnDevice<T>) -> T {
+    pub fn shared_group<T: Group<OnDevice: Twin<Host = T> + Shared>>(
+        self,
+        twin: &OnDevice<T>,
+    ) -> T {
         twin.on_host()
     }
 
@@ -153,21 +161,41 @@ impl Closed {
         Ok(None)
     }
 
-    pub fn run_on_host<R>(self, _: &Device, _: &Kernel, cpu: impl FnOnce() -> R) -> Result<R, Error> {
+    pub fn run_on_host<R>(
+        self,
+        _: &Device,
+        _: &Kernel,
+        cpu: impl FnOnce() -> R,
+    ) -> Result<R, Error> {
         Ok(cpu())
     }
 
-    pub fn start<R>(self, _: &Device, _: &Kernel, _: &[()], _: &[()]) -> Result<Option<Pending<R>>, Error> {
+    pub fn start<R>(
+        self,
+        _: &Device,
+        _: &Kernel,
+        _: &[()],
+        _: &[()],
+    ) -> Result<Option<Pending<R>>, Error> {
         Ok(None)
     }
 
-    pub fn start_on_host<R>(self, _: &Device, _: &Kernel, _: impl FnOnce() -> R) -> Result<Pending<R>, Error> {
+    pub fn start_on_host<R>(
+        self,
+        _: &Device,
+        _: &Kernel,
+        _: impl FnOnce() -> R,
+    ) -> Result<Pending<R>, Error> {
         unreachable!()
     }
 
     /// Stands in for the kernel. Generating code for `host` is what stops the build, if nothing else has.
     pub const fn kernel(host: fn(&mut Launch<'_>) -> Result<(), Halt>) -> Kernel {
-        let source = Source { file: "", line: 0, column: 0 };
+        let source = Source {
+            file: "",
+            line: 0,
+            column: 0,
+        };
         kernel(KernelTable {
             name: "",
             source,

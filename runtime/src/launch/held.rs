@@ -26,15 +26,24 @@ pub(super) fn with_all_buffers<R>(
     run: impl FnOnce(&[Argument<'_>]) -> Result<R, Error>,
 ) -> Result<R, Error> {
     let mut held = Vec::new();
-    values.iter().for_each(|value| value.list_held_into(&mut held));
+    values
+        .iter()
+        .for_each(|value| value.list_held_into(&mut held));
     if held.is_empty() {
         return run(slices);
     }
     for (held, index) in held.iter().zip(slices.len()..) {
         if held.device().is(device) && device.backend() != Backend::Cpu {
-            kernel.access(index).map_or(Ok(()), |access| held.prepare(access))?;
+            kernel
+                .access(index)
+                .map_or(Ok(()), |access| held.prepare(access))?;
         }
     }
     let lent = Vec::from_iter(held.iter().map(|held| held.lend()));
-    run(&Vec::from_iter(slices.iter().copied().chain(lent.iter().map(|lender| lender.argument()))))
+    run(&Vec::from_iter(
+        slices
+            .iter()
+            .copied()
+            .chain(lent.iter().map(|lender| lender.argument())),
+    ))
 }

@@ -48,7 +48,15 @@ impl<'a> Launch<'a> {
     ) -> Result<(), Error> {
         ending.result.clear();
         gpu.begin(kernel, buffers)?;
-        let mut launch = Self { gpu, kernel, words, buffers, ending, profiler, halted: None };
+        let mut launch = Self {
+            gpu,
+            kernel,
+            words,
+            buffers,
+            ending,
+            profiler,
+            halted: None,
+        };
         let outcome = (kernel.table.host)(&mut launch);
         launch.gpu.end(kernel, buffers)?;
         outcome.map_err(|Halt(())| launch.halted.expect("only `halt` makes a `Halt`"))
@@ -74,7 +82,9 @@ impl<'a> Launch<'a> {
 
     /// Gives a scratch buffer `len` elements, which have no values yet.
     pub fn allocate(&mut self, buffer: usize, len: u32, stride: usize) -> Result<(), Halt> {
-        self.gpu.allocate(self.kernel, buffer, len, stride).map_err(|error| self.halt(error))
+        self.gpu
+            .allocate(self.kernel, buffer, len, stride)
+            .map_err(|error| self.halt(error))
     }
 
     /// What a task writes into the panic record to name this kernel.
@@ -92,24 +102,43 @@ impl<'a> Launch<'a> {
     /// Queues a task, unless there are no groups. `args` goes to its `uniform uvec4 args[N]`.
     #[inline]
     pub fn dispatch(&mut self, task: usize, groups: [u32; 2], args: &[u32]) -> Result<(), Halt> {
-        if groups.contains(&0) { Ok(()) } else { self.queue(task, Size::Groups(groups), args) }
+        if groups.contains(&0) {
+            Ok(())
+        } else {
+            self.queue(task, Size::Groups(groups), args)
+        }
     }
 
     /// Queues a task whose three group counts lie at `state_word` of the state buffer.
     #[inline]
-    pub fn dispatch_indirect(&mut self, task: usize, state_word: u32, args: &[u32]) -> Result<(), Halt> {
+    pub fn dispatch_indirect(
+        &mut self,
+        task: usize,
+        state_word: u32,
+        args: &[u32],
+    ) -> Result<(), Halt> {
         self.queue(task, Size::AtStateWord(state_word), args)
     }
 
     fn queue(&mut self, task: usize, size: Size, args: &[u32]) -> Result<(), Halt> {
         debug_assert_eq!(args.len() % 4, 0, "arguments go in whole uvec4s");
-        let Self { gpu, kernel, buffers, profiler, .. } = self;
+        let Self {
+            gpu,
+            kernel,
+            buffers,
+            profiler,
+            ..
+        } = self;
         let outcome = match profiler {
             None => gpu.dispatch(kernel, task, buffers, args, size),
             Some(profiler) => gpu.prepare(kernel, task, args).and_then(|()| {
                 let bindings = kernel.tasks()[task].bindings().iter();
-                let sizes =
-                    bindings.map(|it| (gpu.elements(it.table.buffer).1 as usize * it.stride() as usize, it.access()));
+                let sizes = bindings.map(|it| {
+                    (
+                        gpu.elements(it.table.buffer).1 as usize * it.stride() as usize,
+                        it.access(),
+                    )
+                });
                 let call = Call::new(kernel, Some(task), sizes);
                 profiler.time(call, || gpu.dispatch(kernel, task, buffers, args, size))?
             }),
@@ -119,7 +148,9 @@ impl<'a> Launch<'a> {
 
     /// Waits, and reads the state buffer from `state_word` on. It halts if any task has panicked.
     pub fn read(&mut self, state_word: u32, out: &mut [u32]) -> Result<(), Halt> {
-        self.gpu.read_state(state_word, out).map_err(|error| self.halt(error))
+        self.gpu
+            .read_state(state_word, out)
+            .map_err(|error| self.halt(error))
     }
 
     /// Panics at one of the kernel's sites.

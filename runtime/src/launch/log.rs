@@ -7,7 +7,11 @@ use super::{Halt, Launch};
 impl Launch<'_> {
     /// Prints from the host, unless a task that came first has panicked, and so ended the kernel.
     pub fn print(&mut self, site: usize, words: &[u32]) -> Result<(), Halt> {
-        if !self.gpu.peek_for_panic().map_err(|error| self.halt(error))? {
+        if !self
+            .gpu
+            .peek_for_panic()
+            .map_err(|error| self.halt(error))?
+        {
             self.kernel.print(self.gpu.gl(), site, words);
         }
         Ok(())
@@ -15,19 +19,30 @@ impl Launch<'_> {
 
     /// Empties the log, whose first word counts those after it.
     pub fn start_log(&mut self, log: u32) -> Result<(), Halt> {
-        self.gpu.compute().clear_state_word(log).map_err(|error| self.halt(error))
+        self.gpu
+            .compute()
+            .clear_state_word(log)
+            .map_err(|error| self.halt(error))
     }
 
     /// Waits, and prints the lines that start within `room` words, even if the task has panicked.
     pub fn print_log(&mut self, log: u32, room: usize) -> Result<(), Halt> {
         let mut used = [0];
-        self.gpu.compute().peek_state(log, &mut used).map_err(|error| self.halt(error))?;
+        self.gpu
+            .compute()
+            .peek_state(log, &mut used)
+            .map_err(|error| self.halt(error))?;
         let mut words = vec![0; used[0].min(self.kernel.table.state_words - log - 1) as usize];
-        self.gpu.compute().peek_state(log + 1, &mut words).map_err(|error| self.halt(error))?;
+        self.gpu
+            .compute()
+            .peek_state(log + 1, &mut words)
+            .map_err(|error| self.halt(error))?;
 
         let (mut at, sites) = (0, self.kernel.table.sites);
         while let Some(&site) = words.get(at).filter(|_| at < room)
-            && let Some(line) = sites.get(site as usize).and_then(|it| words.get(at + 1..at + 1 + it.words))
+            && let Some(line) = sites
+                .get(site as usize)
+                .and_then(|it| words.get(at + 1..at + 1 + it.words))
         {
             self.kernel.print(self.gpu.gl(), site as usize, line);
             at += 1 + line.len();

@@ -50,7 +50,9 @@ pub fn launch<R: Value>(
     values: &[&dyn Pack],
     buffers: &[Argument<'_>],
 ) -> Result<Option<R>, Error> {
-    if !with_all_buffers((device, kernel), values, buffers, |all| queue(device, kernel, values, all, false))? {
+    if !with_all_buffers((device, kernel), values, buffers, |all| {
+        queue(device, kernel, values, all, false)
+    })? {
         return Ok(None);
     }
     conclude(device, || unpack(&device.scratch().borrow().ending.result)).map(Some)
@@ -63,7 +65,9 @@ pub fn start<R: Value + 'static>(
     values: &[&dyn Pack],
     buffers: &[Argument<'_>],
 ) -> Result<Option<Pending<R>>, Error> {
-    if !with_all_buffers((device, kernel), values, buffers, |all| queue(device, kernel, values, all, true))? {
+    if !with_all_buffers((device, kernel), values, buffers, |all| {
+        queue(device, kernel, values, all, true)
+    })? {
         return Ok(None);
     }
     let ending = &mut device.scratch().borrow_mut().ending;
@@ -72,13 +76,20 @@ pub fn start<R: Value + 'static>(
             let finish = |fetched: &[u8]| Ok(unpack(&rest(&pod_collect_to_vec(fetched))));
             Pending::download(device, |gpu| gpu.download_state(words), Box::new(finish))
         }
-        None => Pending::known(device, (!device.has_pending_panic()).then(|| unpack(&ending.result))),
+        None => Pending::known(
+            device,
+            (!device.has_pending_panic()).then(|| unpack(&ending.result)),
+        ),
     };
     pending.map(Some)
 }
 
 /// Runs `kernel` as the function `cpu`.
-pub fn run_on_host<R: Value>(device: &Device, kernel: &'static Kernel, cpu: impl FnOnce() -> R) -> Result<R, Error> {
+pub fn run_on_host<R: Value>(
+    device: &Device,
+    kernel: &'static Kernel,
+    cpu: impl FnOnce() -> R,
+) -> Result<R, Error> {
     // Only a result that has no words gets past a pending panic.
     call_on_host(device, kernel, cpu)?.map_or_else(|| conclude(device, || unpack(&[])), Ok)
 }
@@ -93,7 +104,11 @@ pub fn start_on_host<R: 'static>(
 }
 
 /// Returns the result, or leaves a panic pending on `device`.
-fn call_on_host<R>(device: &Device, kernel: &Kernel, cpu: impl FnOnce() -> R) -> Result<Option<R>, Error> {
+fn call_on_host<R>(
+    device: &Device,
+    kernel: &Kernel,
+    cpu: impl FnOnce() -> R,
+) -> Result<Option<R>, Error> {
     let call = device.scratch().borrow_mut().call.take();
     if device.has_pending_panic() {
         return Ok(None);
@@ -117,7 +132,10 @@ fn queue(
     let scratch = &mut *device.scratch().borrow_mut();
     let Some(mut gpu) = device.gpu()? else {
         let size = |it: &Argument<'_>| it.len as usize * it.element_size;
-        let sizes = buffers.iter().enumerate().filter_map(|(index, it)| Some((size(it), kernel.access(index)?)));
+        let sizes = buffers
+            .iter()
+            .enumerate()
+            .filter_map(|(index, it)| Some((size(it), kernel.access(index)?)));
         scratch.call = device.profiler().map(|_| Call::new(kernel, None, sizes));
         return Ok(false);
     };
@@ -131,7 +149,10 @@ fn unpack<R: Value>(words: &[u32]) -> R {
 
 fn check_owner(device: &Device, kernel: &Kernel, buffers: &[Argument<'_>]) -> Result<(), Error> {
     match buffers.iter().position(|buffer| !buffer.device.is(device)) {
-        Some(index) => Err(Error::ForeignBuffer { kernel: kernel.name(), parameter: kernel.table.buffers[index] }),
+        Some(index) => Err(Error::ForeignBuffer {
+            kernel: kernel.name(),
+            parameter: kernel.table.buffers[index],
+        }),
         None => Ok(()),
     }
 }
@@ -151,10 +172,21 @@ fn run_on_gpu(
     }
     let mut profiler = device.profiler().map(RefCell::borrow_mut);
     let outcome = match scratch.values.pack(values) {
-        Some(words) => Launch::run(gpu, kernel, words, buffers, &mut scratch.ending, profiler.as_deref_mut()),
+        Some(words) => Launch::run(
+            gpu,
+            kernel,
+            words,
+            buffers,
+            &mut scratch.ending,
+            profiler.as_deref_mut(),
+        ),
         None => {
             let message = "a usize argument does not fit the 32 bits that usize has on a GPU";
-            Err(Error::panic(kernel.name(), message.to_owned(), kernel.table.source))
+            Err(Error::panic(
+                kernel.name(),
+                message.to_owned(),
+                kernel.table.source,
+            ))
         }
     };
     match outcome {

@@ -1,7 +1,8 @@
 //! Values that are passed to a kernel or returned from it, as 32-bit words.
 
 use glam::{
-    BVec2, BVec3, BVec4, BVec4A, IVec2, IVec3, IVec4, Mat2, Mat3, Mat4, Quat, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4,
+    BVec2, BVec3, BVec4, BVec4A, IVec2, IVec3, IVec4, Mat2, Mat3, Mat4, Quat, UVec2, UVec3, UVec4,
+    Vec2, Vec3, Vec4,
 };
 
 use super::Held;
@@ -103,7 +104,13 @@ impl<'a> Unpacker<'a> {
 
 impl Packer {
     /// Packs an enum: its variant's index, and that variant's fields between zeros for those of the others.
-    pub fn variant(&mut self, index: u32, words_before: usize, words_after: usize, fields: &[&dyn Pack]) {
+    pub fn variant(
+        &mut self,
+        index: u32,
+        words_before: usize,
+        words_after: usize,
+        fields: &[&dyn Pack],
+    ) {
         self.words.push(index);
         self.words.resize(self.words.len() + words_before, 0);
         fields.iter().for_each(|field| field.pack_into(self));
@@ -113,7 +120,12 @@ impl Packer {
 
 impl Unpacker<'_> {
     /// Unpacks one variant's fields, and passes over those of the others.
-    pub fn variant<T>(&mut self, words_before: usize, words_after: usize, fields: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn variant<T>(
+        &mut self,
+        words_before: usize,
+        words_after: usize,
+        fields: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         self.0.by_ref().take(words_before).for_each(drop);
         let variant = fields(self);
         self.0.by_ref().take(words_after).for_each(drop);
@@ -133,7 +145,11 @@ impl<T: Value> Value for Option<T> {
     }
 
     fn unpack(words: &mut Unpacker<'_>) -> Self {
-        if u32::unpack(words) == 0 { words.variant(0, T::WORDS, |_| None) } else { Some(T::unpack(words)) }
+        if u32::unpack(words) == 0 {
+            words.variant(0, T::WORDS, |_| None)
+        } else {
+            Some(T::unpack(words))
+        }
     }
 }
 
@@ -148,7 +164,10 @@ impl Value for u32 {
 
     #[inline]
     fn unpack(words: &mut Unpacker<'_>) -> Self {
-        *words.0.next().expect("a kernel finishes with all the words of its result")
+        *words
+            .0
+            .next()
+            .expect("a kernel finishes with all the words of its result")
     }
 }
 
@@ -325,8 +344,14 @@ mod tests {
     #[test]
     fn scalars_travel_in_order() {
         assert_words((), &[]);
-        assert_words((true, -2, 3u32, 4usize, 1.0f32), &[1, 0xffff_fffe, 3, 4, 0x3f80_0000]);
-        assert_words([(IVec2::new(1, 2), false), (IVec2::new(3, 4), true)], &[1, 2, 0, 3, 4, 1]);
+        assert_words(
+            (true, -2, 3u32, 4usize, 1.0f32),
+            &[1, 0xffff_fffe, 3, 4, 0x3f80_0000],
+        );
+        assert_words(
+            [(IVec2::new(1, 2), false), (IVec2::new(3, 4), true)],
+            &[1, 2, 0, 3, 4, 1],
+        );
         assert_words((BVec4A::new(true, false, false, true),), &[1, 0, 0, 1]);
         assert_words(
             Mat2::from_cols(Vec2::new(1.0, 2.0), Vec2::new(3.0, 4.0)),
@@ -336,7 +361,26 @@ mod tests {
 
     #[test]
     fn only_types_whose_bytes_are_their_words_are_dense() {
-        assert_eq!([i32::DENSE, f32::DENSE, Vec3::DENSE, UVec4::DENSE, Mat3::DENSE, <[Mat4; 2]>::DENSE], [true; 6]);
-        assert_eq!([bool::DENSE, usize::DENSE, BVec4::DENSE, BVec4A::DENSE, <(u32,)>::DENSE], [false; 5]);
+        assert_eq!(
+            [
+                i32::DENSE,
+                f32::DENSE,
+                Vec3::DENSE,
+                UVec4::DENSE,
+                Mat3::DENSE,
+                <[Mat4; 2]>::DENSE
+            ],
+            [true; 6]
+        );
+        assert_eq!(
+            [
+                bool::DENSE,
+                usize::DENSE,
+                BVec4::DENSE,
+                BVec4A::DENSE,
+                <(u32,)>::DENSE
+            ],
+            [false; 5]
+        );
     }
 }

@@ -13,11 +13,18 @@ pub(super) const NEGLIGIBLE: f32 = 1e-36;
 #[device]
 pub(super) fn magnitude(largest: f32) -> (f32, f32) {
     let exponent = (largest.to_bits() >> 23).clamp(1, 253);
-    (f32::from_bits(exponent << 23), f32::from_bits((254 - exponent) << 23))
+    (
+        f32::from_bits(exponent << 23),
+        f32::from_bits((254 - exponent) << 23),
+    )
 }
 
 /// `v` at unit length, or the x axis if it is negligible.
 #[device]
 pub(super) fn direction(v: Vec2) -> Vec2 {
-    if v.length_squared() > NEGLIGIBLE { v.normalize() } else { Vec2::X }
+    if v.length_squared() > NEGLIGIBLE {
+        v.normalize()
+    } else {
+        Vec2::X
+    }
 }

@@ -44,10 +44,25 @@ const SWEEPS: u32 = 4;
 /// ```
 #[device]
 pub fn svd3(m: Mat3) -> Svd3 {
-    let (scale, inverse) = magnitude(m.x_axis.abs().max(m.y_axis.abs()).max(m.z_axis.abs()).max_element());
-    let mut x = Column { v: Vec3::X, image: m.x_axis * inverse };
-    let mut y = Column { v: Vec3::Y, image: m.y_axis * inverse };
-    let mut z = Column { v: Vec3::Z, image: m.z_axis * inverse };
+    let (scale, inverse) = magnitude(
+        m.x_axis
+            .abs()
+            .max(m.y_axis.abs())
+            .max(m.z_axis.abs())
+            .max_element(),
+    );
+    let mut x = Column {
+        v: Vec3::X,
+        image: m.x_axis * inverse,
+    };
+    let mut y = Column {
+        v: Vec3::Y,
+        image: m.y_axis * inverse,
+    };
+    let mut z = Column {
+        v: Vec3::Z,
+        image: m.z_axis * inverse,
+    };
     for _ in 0..SWEEPS {
         (x, y) = orthogonalised(x, y);
         (x, z) = orthogonalised(x, z);
@@ -63,7 +78,11 @@ pub fn svd3(m: Mat3) -> Svd3 {
     let first = u.x_axis.dot(x.image);
     let second = u.y_axis.dot(y.image).min(first).max(0.0);
     let third = u.z_axis.dot(z.image).min(second).max(-second);
-    Svd3 { u, values: Vec3::new(first, second, third) * scale, v: Mat3::from_cols(x.v, y.v, z.v) }
+    Svd3 {
+        u,
+        values: Vec3::new(first, second, third) * scale,
+        v: Mat3::from_cols(x.v, y.v, z.v),
+    }
 }
 
 /// The polar decomposition of `m`.
@@ -81,7 +100,10 @@ pub fn polar3(m: Mat3) -> Polar3 {
     stretch.y_axis.x = stretch.x_axis.y;
     stretch.z_axis.x = stretch.x_axis.z;
     stretch.z_axis.y = stretch.y_axis.z;
-    Polar3 { rotation: u * v.transpose(), stretch }
+    Polar3 {
+        rotation: u * v.transpose(),
+        stretch,
+    }
 }
 
 /// A column of `v`, and the matrix times it.
@@ -102,8 +124,14 @@ fn orthogonalised(a: Column, b: Column) -> (Column, Column) {
     let turn = direction(doubled + Vec2::new(doubled.length(), 0.0));
     let (cos, sin) = (turn.x, turn.y);
     (
-        Column { v: cos * a.v + sin * b.v, image: cos * a.image + sin * b.image },
-        Column { v: cos * b.v - sin * a.v, image: cos * b.image - sin * a.image },
+        Column {
+            v: cos * a.v + sin * b.v,
+            image: cos * a.image + sin * b.image,
+        },
+        Column {
+            v: cos * b.v - sin * a.v,
+            image: cos * b.image - sin * a.image,
+        },
     )
 }
 
@@ -111,19 +139,36 @@ fn orthogonalised(a: Column, b: Column) -> (Column, Column) {
 #[device]
 fn of_unit_length(a: Column) -> Column {
     let excess = 0.5 * (a.v.length_squared() - 1.0);
-    Column { v: a.v - excess * a.v, image: a.image - excess * a.image }
+    Column {
+        v: a.v - excess * a.v,
+        image: a.image - excess * a.image,
+    }
 }
 
 /// Exchanges two columns if need be, by a quarter turn so that `v` stays a rotation.
 #[device]
 fn longer_first(a: Column, b: Column) -> (Column, Column) {
-    if a.image.length_squared() < b.image.length_squared() { (b, Column { v: -a.v, image: -a.image }) } else { (a, b) }
+    if a.image.length_squared() < b.image.length_squared() {
+        (
+            b,
+            Column {
+                v: -a.v,
+                image: -a.image,
+            },
+        )
+    } else {
+        (a, b)
+    }
 }
 
 /// The rotation whose x axis is along `first` and whose y axis is nearest to `second`, also if either is zero.
 #[device]
 fn frame(first: Vec3, second: Vec3) -> Mat3 {
-    let x_axis = if first.length_squared() > NEGLIGIBLE { first.normalize() } else { Vec3::X };
+    let x_axis = if first.length_squared() > NEGLIGIBLE {
+        first.normalize()
+    } else {
+        Vec3::X
+    };
     let (p, q) = x_axis.any_orthonormal_pair();
     let across = direction(Vec2::new(second.dot(p), second.dot(q)));
     let y_axis = p * across.x + q * across.y;

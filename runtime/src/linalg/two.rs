@@ -36,14 +36,26 @@ pub fn svd2(m: Mat2) -> Svd2 {
     // The turn is by u's angle less v's, and the mirror's by their sum, so u points halfway between the two. Where
     // they nearly cancel, their difference gives that line more exactly.
     let (a, b) = (direction(turn), direction(mirror));
-    let halfway = if a.dot(b) >= 0.0 { a + b } else { (a - b).perp() };
+    let halfway = if a.dot(b) >= 0.0 {
+        a + b
+    } else {
+        (a - b).perp()
+    };
     let u = rotation_to(halfway.normalize());
 
     // The difference of the two lengths would lose a small second value, and its sign.
     let first = turn.length() + mirror.length();
-    let second = if first > 0.0 { m.determinant() / first } else { 0.0 };
+    let second = if first > 0.0 {
+        m.determinant() / first
+    } else {
+        0.0
+    };
     let values = Vec2::new(first, second.min(first).max(-first)) * scale;
-    Svd2 { u, values, v: rotation_to(a).transpose() * u }
+    Svd2 {
+        u,
+        values,
+        v: rotation_to(a).transpose() * u,
+    }
 }
 
 /// The polar decomposition of `m`. It takes less work than [`svd2`].
@@ -67,7 +79,10 @@ fn normalised(m: Mat2) -> (f32, Mat2) {
 /// Any matrix is a scaled rotation plus a scaled reflection. These are their first columns.
 #[device]
 fn turn_and_mirror(m: Mat2) -> (Vec2, Vec2) {
-    (0.5 * (m.x_axis - m.y_axis.perp()), 0.5 * (m.x_axis + m.y_axis.perp()))
+    (
+        0.5 * (m.x_axis - m.y_axis.perp()),
+        0.5 * (m.x_axis + m.y_axis.perp()),
+    )
 }
 
 #[device]

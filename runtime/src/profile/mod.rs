@@ -45,7 +45,12 @@ struct Event {
 impl Profile {
     pub(crate) fn off(device: String) -> Self {
         let why = "profiling is off; open the device with `Device::options().profile(true)`, or set VITRIC_PROFILE=1";
-        Self { device, untimed_because: Some(why), timings: Vec::new(), events: VecDeque::new() }
+        Self {
+            device,
+            untimed_because: Some(why),
+            timings: Vec::new(),
+            events: VecDeque::new(),
+        }
     }
 
     /// One for each task that has run, or on [`Backend::Cpu`](crate::Backend::Cpu) for each kernel. The longest is first.
@@ -85,7 +90,8 @@ impl Timing {
     /// The time of all calls together, or `None` if the driver timed none. If it timed only some, the others count as
     /// their mean.
     pub fn time(&self) -> Option<Duration> {
-        let all = (u128::from(self.nanoseconds) * u128::from(self.calls)).checked_div(self.timed_calls.into())?;
+        let all = (u128::from(self.nanoseconds) * u128::from(self.calls))
+            .checked_div(self.timed_calls.into())?;
         Some(Duration::from_nanos(all as u64))
     }
 
@@ -98,6 +104,8 @@ impl Timing {
 
 /// The Rust file and line of a task, or of a whole kernel.
 fn place(kernel: &Kernel, task: Option<usize>) -> (&'static str, u32) {
-    let source = task.map_or(kernel.table.source, |index| kernel.tasks()[index].table.source);
+    let source = task.map_or(kernel.table.source, |index| {
+        kernel.tasks()[index].table.source
+    });
     (source.file, source.line)
 }

@@ -31,8 +31,14 @@ impl Call {
         task: Option<usize>,
         buffers: impl Iterator<Item = (usize, Access)>,
     ) -> Self {
-        let bytes = buffers.map(|(size, access)| size as u64 * if access == Access::ReadWrite { 2 } else { 1 }).sum();
-        Self { kernel, task, bytes }
+        let bytes = buffers
+            .map(|(size, access)| size as u64 * if access == Access::ReadWrite { 2 } else { 1 })
+            .sum();
+        Self {
+            kernel,
+            task,
+            bytes,
+        }
     }
 }
 
@@ -51,14 +57,23 @@ enum Clock {
 impl Profiler {
     pub(crate) fn new(gl: Option<&Rc<gl::Gl>>) -> Self {
         let clock = match gl {
-            _ if cfg!(target_os = "unknown") => Clock::Missing("Vitric reads no clock in a browser"),
+            _ if cfg!(target_os = "unknown") => {
+                Clock::Missing("Vitric reads no clock in a browser")
+            }
             None => Clock::Host(Instant::now()),
             Some(gl) => match gl::Clock::new(gl) {
-                Ok(clock) => Clock::Device(Queries { clock, in_flight: VecDeque::new(), calls: 0 }),
+                Ok(clock) => Clock::Device(Queries {
+                    clock,
+                    in_flight: VecDeque::new(),
+                    calls: 0,
+                }),
                 Err(why) => Clock::Missing(why),
             },
         };
-        Self { clock, ledger: Ledger::default() }
+        Self {
+            clock,
+            ledger: Ledger::default(),
+        }
     }
 
     /// Counts and times `call`, which `run` makes or queues.
@@ -70,7 +85,11 @@ impl Profiler {
             Clock::Host(origin) => {
                 let now = || origin.elapsed().as_nanos() as u64;
                 let (start, outcome) = (now(), run());
-                self.ledger.record(Event { call, start, end: now() });
+                self.ledger.record(Event {
+                    call,
+                    start,
+                    end: now(),
+                });
                 Ok(outcome)
             }
             Clock::Device(queries) => queries.time(&mut self.ledger, call, run),
@@ -83,10 +102,22 @@ impl Profiler {
         if let Clock::Device(queries) = &mut self.clock {
             queries.collect(&mut self.ledger, |_| Ok(true))?;
         }
-        let Ledger { mut timings, events } = mem::take(&mut self.ledger);
+        let Ledger {
+            mut timings,
+            events,
+        } = mem::take(&mut self.ledger);
         sort_by(&mut timings, |a, b| a.time() > b.time());
-        let untimed_because = if let Clock::Missing(why) = self.clock { Some(why) } else { None };
-        Ok(Profile { device, untimed_because, timings, events })
+        let untimed_because = if let Clock::Missing(why) = self.clock {
+            Some(why)
+        } else {
+            None
+        };
+        Ok(Profile {
+            device,
+            untimed_because,
+            timings,
+            events,
+        })
     }
 }
 
@@ -99,9 +130,21 @@ struct Ledger {
 
 impl Ledger {
     fn timing(&mut self, Call { kernel, task, .. }: Call) -> &mut Timing {
-        let found = self.timings.binary_search_by_key(&(kernel.id(), task), |it| (it.kernel.id(), it.task));
+        let found = self
+            .timings
+            .binary_search_by_key(&(kernel.id(), task), |it| (it.kernel.id(), it.task));
         let position = found.unwrap_or_else(|free| {
-            self.timings.insert(free, Timing { kernel, task, calls: 0, bytes: 0, timed_calls: 0, nanoseconds: 0 });
+            self.timings.insert(
+                free,
+                Timing {
+                    kernel,
+                    task,
+                    calls: 0,
+                    bytes: 0,
+                    timed_calls: 0,
+                    nanoseconds: 0,
+                },
+            );
             free
         });
         &mut self.timings[position]
@@ -109,7 +152,9 @@ impl Ledger {
 
     fn record(&mut self, event: Event) {
         // A short counter may have wrapped around.
-        let Some(nanoseconds) = event.end.checked_sub(event.start) else { return };
+        let Some(nanoseconds) = event.end.checked_sub(event.start) else {
+            return;
+        };
         let timing = self.timing(event.call);
         timing.timed_calls += 1;
         timing.nanoseconds += nanoseconds;
@@ -128,7 +173,12 @@ struct Queries {
 }
 
 impl Queries {
-    fn time<R>(&mut self, ledger: &mut Ledger, call: Call, run: impl FnOnce() -> R) -> Result<R, Error> {
+    fn time<R>(
+        &mut self,
+        ledger: &mut Ledger,
+        call: Call,
+        run: impl FnOnce() -> R,
+    ) -> Result<R, Error> {
         self.calls += 1;
         if self.calls.is_multiple_of(CALLS_BETWEEN_POLLS) {
             self.collect(ledger, |clock| clock.has(2))?;
@@ -144,7 +194,11 @@ impl Queries {
     }
 
     /// Records the times of the oldest calls, while `goes_on`.
-    fn collect(&mut self, ledger: &mut Ledger, goes_on: fn(&gl::Clock) -> Result<bool, Error>) -> Result<(), Error> {
+    fn collect(
+        &mut self,
+        ledger: &mut Ledger,
+        goes_on: fn(&gl::Clock) -> Result<bool, Error>,
+    ) -> Result<(), Error> {
         let mut events = Vec::new();
         while goes_on(&self.clock)?
             && let Some(call) = self.in_flight.pop_front()
@@ -168,10 +222,17 @@ mod tests {
     use super::*;
     use crate::launch::tests::kernels::REVERSE;
 
-    const CALL: Call = Call { kernel: &REVERSE, task: Some(0), bytes: 8 };
+    const CALL: Call = Call {
+        kernel: &REVERSE,
+        task: Some(0),
+        bytes: 8,
+    };
 
     fn without_a_clock() -> Profiler {
-        Profiler { clock: Clock::Missing("the clock is broken"), ledger: Ledger::default() }
+        Profiler {
+            clock: Clock::Missing("the clock is broken"),
+            ledger: Ledger::default(),
+        }
     }
 
     #[test]
@@ -179,9 +240,19 @@ mod tests {
         let mut profiler = without_a_clock();
         assert_eq!(profiler.time(CALL, || 7)?, 7);
         let profile = profiler.take("a device".into())?;
-        let [timing] = profile.timings() else { panic!("{profile}") };
-        assert_eq!((timing.calls(), timing.bytes(), timing.time()), (1, 8, None));
-        assert!(profile.to_string().ends_with("There are no times: the clock is broken."), "{profile}");
+        let [timing] = profile.timings() else {
+            panic!("{profile}")
+        };
+        assert_eq!(
+            (timing.calls(), timing.bytes(), timing.time()),
+            (1, 8, None)
+        );
+        assert!(
+            profile
+                .to_string()
+                .ends_with("There are no times: the clock is broken."),
+            "{profile}"
+        );
         Ok(())
     }
 
@@ -190,9 +261,16 @@ mod tests {
         let mut profiler = without_a_clock();
         for (start, end) in [(0, 1_000_000), (2_000_000, 5_000_000), (6_000_000, 7)] {
             profiler.time(CALL, || ())?;
-            profiler.ledger.record(Event { call: CALL, start, end });
+            profiler.ledger.record(Event {
+                call: CALL,
+                start,
+                end,
+            });
         }
-        let profile = Profile { untimed_because: None, ..profiler.take("a device".into())? };
+        let profile = Profile {
+            untimed_because: None,
+            ..profiler.take("a device".into())?
+        };
         assert_eq!(profile.timings()[0].time(), Some(Duration::from_millis(6)));
         let table = "\
 Profile of a device
@@ -206,8 +284,17 @@ Profile of a device
     #[test]
     fn the_trace_keeps_the_latest_calls_and_the_totals_keep_all() {
         let (mut ledger, calls) = (Ledger::default(), TRACED_CALLS as u64 + 5);
-        (0..calls).for_each(|start| ledger.record(Event { call: CALL, start, end: start + 1 }));
-        assert_eq!((ledger.events.len(), ledger.events[0].start), (TRACED_CALLS, 5));
+        (0..calls).for_each(|start| {
+            ledger.record(Event {
+                call: CALL,
+                start,
+                end: start + 1,
+            })
+        });
+        assert_eq!(
+            (ledger.events.len(), ledger.events[0].start),
+            (TRACED_CALLS, 5)
+        );
         assert_eq!(ledger.timing(CALL).nanoseconds, calls);
     }
 }

@@ -15,17 +15,32 @@ impl fmt::Display for Profile {
         if self.timings.is_empty() {
             return write!(f, ": {}", self.untimed_because.unwrap_or("nothing has run"));
         }
-        write_row(f, ["total ms", "share", "calls", "µs a call", "GB/s", "task"])?;
-        let total = self.timings.iter().filter_map(Timing::time).map(|time| time.as_secs_f64()).sum();
+        write_row(
+            f,
+            ["total ms", "share", "calls", "µs a call", "GB/s", "task"],
+        )?;
+        let total = self
+            .timings
+            .iter()
+            .filter_map(Timing::time)
+            .map(|time| time.as_secs_f64())
+            .sum();
         for timing in &self.timings {
             write_row(f, cells(timing, total))?;
         }
-        let untimed: u64 = self.timings.iter().map(|timing| timing.calls - timing.timed_calls).sum();
+        let untimed: u64 = self
+            .timings
+            .iter()
+            .map(|timing| timing.calls - timing.timed_calls)
+            .sum();
         match (self.untimed_because, untimed) {
             (Some(why), _) => write!(f, "\nThere are no times: {why}."),
             (None, 0) => Ok(()),
             (None, _) => {
-                write!(f, "\n{untimed} of these calls could not be timed, and count as the mean of the others.")
+                write!(
+                    f,
+                    "\n{untimed} of these calls could not be timed, and count as the mean of the others."
+                )
             }
         }
     }
@@ -33,7 +48,10 @@ impl fmt::Display for Profile {
 
 fn write_row(f: &mut fmt::Formatter<'_>, cells: [impl fmt::Display; 6]) -> fmt::Result {
     let [time, share, calls, each, rate, task] = cells;
-    write!(f, "\n{time:>10} {share:>7} {calls:>10} {each:>12} {rate:>9}  {task}")
+    write!(
+        f,
+        "\n{time:>10} {share:>7} {calls:>10} {each:>12} {rate:>9}  {task}"
+    )
 }
 
 fn cells(timing: &Timing, total_seconds: f64) -> [String; 6] {
@@ -42,7 +60,13 @@ fn cells(timing: &Timing, total_seconds: f64) -> [String; 6] {
         true => format!("{value:.decimals$}{unit}"),
         false => "-".to_owned(),
     };
-    let kind = timing.task().map_or("whole", |task| if task.is_parallel() { "parallel" } else { "serial" });
+    let kind = timing.task().map_or("whole", |task| {
+        if task.is_parallel() {
+            "parallel"
+        } else {
+            "serial"
+        }
+    });
     let (file, line) = place(timing.kernel, timing.task);
     [
         figure(1e3 * seconds, 3, ""),
@@ -80,7 +104,10 @@ impl Farewell {
         if let Some(path) = self.trace.as_deref().map(numbered)
             && let Err(error) = File::create(&path).and_then(|file| profile.write_trace(file))
         {
-            say(format!("vitric: VITRIC_TRACE: {} could not be written: {error}", path.display()));
+            say(format!(
+                "vitric: VITRIC_TRACE: {} could not be written: {error}",
+                path.display()
+            ));
         }
     }
 }
@@ -88,11 +115,16 @@ impl Farewell {
 /// Keeps the devices of a process from overwriting each other's traces: `t.json`, `t-2.json`, ...
 fn numbered(path: &Path) -> PathBuf {
     static WRITTEN: AtomicU32 = AtomicU32::new(0);
-    let (earlier @ 1.., Some(stem)) = (WRITTEN.fetch_add(1, Ordering::Relaxed), path.file_stem()) else {
+    let (earlier @ 1.., Some(stem)) = (WRITTEN.fetch_add(1, Ordering::Relaxed), path.file_stem())
+    else {
         return path.to_owned();
     };
     let mut name = stem.to_owned();
     name.push(format!("-{}", earlier + 1));
-    name.extend(path.extension().into_iter().flat_map(|extension| [".".as_ref(), extension]));
+    name.extend(
+        path.extension()
+            .into_iter()
+            .flat_map(|extension| [".".as_ref(), extension]),
+    );
     path.with_file_name(name)
 }

@@ -16,21 +16,39 @@ impl Profile {
     /// Those of `out`.
     pub fn write_trace(&self, out: impl Write) -> io::Result<()> {
         let (mut out, device) = (BufWriter::new(out), Text(&self.device));
-        let omitted = self.timings.iter().map(|timing| timing.calls).sum::<u64>() - self.events.len() as u64;
+        let omitted =
+            self.timings.iter().map(|timing| timing.calls).sum::<u64>() - self.events.len() as u64;
         writeln!(out, r#"{{"traceEvents":["#)?;
-        write!(out, r#"{{"ph":"M","pid":1,"tid":1,"name":"thread_name","args":{{"name":{device}}}}}"#)?;
-        let origin = self.events.iter().map(|event| event.start).min().unwrap_or(0);
+        write!(
+            out,
+            r#"{{"ph":"M","pid":1,"tid":1,"name":"thread_name","args":{{"name":{device}}}}}"#
+        )?;
+        let origin = self
+            .events
+            .iter()
+            .map(|event| event.start)
+            .min()
+            .unwrap_or(0);
         for &Event { call, start, end } in &self.events {
             let (file, line) = place(call.kernel, call.task);
             let name = format!("{}:{line}", call.kernel.name());
             let (name, file, bytes) = (Text(&name), Text(file), call.bytes);
             let [ts, dur] = [start - origin, end - start].map(Microseconds);
             writeln!(out, ",")?;
-            write!(out, r#"{{"ph":"X","pid":1,"tid":1,"cat":"vitric","name":{name},"ts":{ts},"dur":{dur},"#)?;
-            write!(out, r#""args":{{"file":{file},"line":{line},"bytes":{bytes}}}}}"#)?;
+            write!(
+                out,
+                r#"{{"ph":"X","pid":1,"tid":1,"cat":"vitric","name":{name},"ts":{ts},"dur":{dur},"#
+            )?;
+            write!(
+                out,
+                r#""args":{{"file":{file},"line":{line},"bytes":{bytes}}}}}"#
+            )?;
         }
         writeln!(out, "\n],")?;
-        write!(out, r#""displayTimeUnit":"ns","otherData":{{"format":"vitric-trace","version":{VERSION},"#)?;
+        write!(
+            out,
+            r#""displayTimeUnit":"ns","otherData":{{"format":"vitric-trace","version":{VERSION},"#
+        )?;
         writeln!(out, r#""device":{device},"omittedCalls":{omitted}}}}}"#)?;
         out.flush()
     }
@@ -66,11 +84,17 @@ mod tests {
 
     #[test]
     fn any_text_stays_one_string() {
-        assert_eq!(Text("C:\\größe\"},{\n\0.rs").to_string(), r#""C:\\größe\"},{\u000a\u0000.rs""#);
+        assert_eq!(
+            Text("C:\\größe\"},{\n\0.rs").to_string(),
+            r#""C:\\größe\"},{\u000a\u0000.rs""#
+        );
     }
 
     #[test]
     fn times_keep_their_nanoseconds() {
-        assert_eq!([0, 7, 12_034].map(|it| Microseconds(it).to_string()), ["0.000", "0.007", "12.034"]);
+        assert_eq!(
+            [0, 7, 12_034].map(|it| Microseconds(it).to_string()),
+            ["0.000", "0.007", "12.034"]
+        );
     }
 }

@@ -19,8 +19,19 @@ use crate::device;
 /// If `to` is shorter than `from`.
 #[device]
 pub fn scan<T: Copy>(from: &[T], to: &mut [T], identity: T, combine: impl Fn(T, T) -> T) -> T {
-    assert!(from.len() <= to.len(), "a scan of {} elements has room for {}", from.len(), to.len());
-    scan_with(from.len(), identity, combine, |i| from[i], |i, before| to[i] = before)
+    assert!(
+        from.len() <= to.len(),
+        "a scan of {} elements has room for {}",
+        from.len(),
+        to.len()
+    );
+    scan_with(
+        from.len(),
+        identity,
+        combine,
+        |i| from[i],
+        |i, before| to[i] = before,
+    )
 }
 
 /// Copies the elements that pass a test to the start of `to`, in their order, and returns their number.
@@ -43,7 +54,13 @@ pub fn compact<T: Copy>(from: &[T], to: &mut [T], keep: impl Fn(&T) -> bool) -> 
             to[before as usize] = from[i];
         }
     };
-    scan_with(from.len(), 0, |a, b| a + b, |i| u32::from(keep(&from[i])), place) as usize
+    scan_with(
+        from.len(),
+        0,
+        |a, b| a + b,
+        |i| u32::from(keep(&from[i])),
+        place,
+    ) as usize
 }
 
 /// Calls `take` with each index and the total before it. No two of those calls may touch the same element.
@@ -66,11 +83,17 @@ fn scan_with<T: Copy>(
     // the cache what the next reads first.
     #[groups]
     for (span, sum) in sums[..spans].iter_mut().enumerate() {
-        let (mut carry, mut next, mut tile) = (identity, [identity; TILE], [[identity; RUN + 1]; THREADS]);
+        let (mut carry, mut next, mut tile) =
+            (identity, [identity; TILE], [[identity; RUN + 1]; THREADS]);
         let start = |number: usize| span * size + number * TILE;
         fetch(&mut next, |t| clamped(start(tiles - 1) + t));
         for number in (0..tiles).rev() {
-            fill(&mut tile, &next, len.saturating_sub(start(number)), identity);
+            fill(
+                &mut tile,
+                &next,
+                len.saturating_sub(start(number)),
+                identity,
+            );
             fetch(&mut next, |t| clamped(start(number.max(1) - 1) + t));
             carry = combine(add_up_tile(&mut tile, identity, &combine), carry);
         }
@@ -80,13 +103,23 @@ fn scan_with<T: Copy>(
     #[groups]
     #[independent]
     for span in 0..spans {
-        let (mut carry, mut next, mut tile) = (identity, [identity; TILE], [[identity; RUN + 1]; THREADS]);
+        let (mut carry, mut next, mut tile) =
+            (identity, [identity; TILE], [[identity; RUN + 1]; THREADS]);
         let start = |number: usize| span * size + number * TILE;
         fetch(&mut next, |t| sums[t.min(spans - 1)]);
         for round in 0..tiles + 1 {
             let first = start(round.max(1) - 1);
-            let own = if round == 0 { 0 } else { len.saturating_sub(first) };
-            fill(&mut tile, &next, if round == 0 { span } else { own }, identity);
+            let own = if round == 0 {
+                0
+            } else {
+                len.saturating_sub(first)
+            };
+            fill(
+                &mut tile,
+                &next,
+                if round == 0 { span } else { own },
+                identity,
+            );
             fetch(&mut next, |t| clamped(start(round.min(tiles - 1)) + t));
             carry = scan_tile(&mut tile, carry, identity, &combine);
             #[threads]

@@ -23,18 +23,31 @@ const DIGITS: usize = 2 * RUN;
 /// If the slices differ in length, or `bits` is more than 32.
 #[device]
 pub fn sort_by_key<T: Copy>(keys: &mut [u32], values: &mut [T], bits: u32) {
-    assert!(keys.len() == values.len(), "there are {} keys and {} values", keys.len(), values.len());
+    assert!(
+        keys.len() == values.len(),
+        "there are {} keys and {} values",
+        keys.len(),
+        values.len()
+    );
     assert!(bits <= 32, "a key has 32 bits, not {bits}");
     if keys.is_empty() {
         return;
     }
     let (mut spare_keys, mut spare_values) = (keys.to_vec(), values.to_vec());
-    let mask = if bits == 32 { u32::MAX } else { (1 << bits) - 1 };
+    let mask = if bits == 32 {
+        u32::MAX
+    } else {
+        (1 << bits) - 1
+    };
     #[serial]
     for byte in 0..bits.div_ceil(8) {
         let digit = |key: u32, half: u32| ((key & mask) >> (8 * byte + 4 * half)) as usize % DIGITS;
-        sort_by_digit(keys, values, &mut spare_keys, &mut spare_values, |key| digit(key, 0));
-        sort_by_digit(&spare_keys, &spare_values, keys, values, |key| digit(key, 1));
+        sort_by_digit(keys, values, &mut spare_keys, &mut spare_values, |key| {
+            digit(key, 0)
+        });
+        sort_by_digit(&spare_keys, &spare_values, keys, values, |key| {
+            digit(key, 1)
+        });
     }
 }
 
@@ -70,7 +83,8 @@ fn sort_by_digit<T: Copy>(
     #[independent]
     for tile in 0..tiles {
         let (first, last) = (tile * TILE, keys.len() - 1);
-        let (mut in_order, mut shifts, mut table) = ([0; TILE], [0; DIGITS], [[0; RUN + 1]; THREADS]);
+        let (mut in_order, mut shifts, mut table) =
+            ([0; TILE], [0; DIGITS], [[0; RUN + 1]; THREADS]);
         fetch(&mut in_order, |t| keys[(first + t).min(last)]);
         #[threads]
         for digit in 0..DIGITS {
@@ -84,7 +98,9 @@ fn sort_by_digit<T: Copy>(
         // In the order of their ranks, neighbouring threads store to neighbouring elements.
         let mut moved = [values[first]; TILE];
         put_in_order(&mut table, &ranks, |t, i| (t * RUN + i) as u32);
-        fetch(&mut moved, |rank| values[(first + table[rank / RUN][rank % RUN] as usize % TILE).min(last)]);
+        fetch(&mut moved, |rank| {
+            values[(first + table[rank / RUN][rank % RUN] as usize % TILE).min(last)]
+        });
         put_in_order(&mut table, &ranks, |t, i| own[t][i]);
         #[threads]
         #[independent]
@@ -117,7 +133,13 @@ fn rank_keys(
     }
     // The table now has a count for each digit and thread, in that order, with the upper digits in the upper halves.
     let row = |digit: usize, t: usize| digit % RUN * (THREADS / RUN) + t / RUN;
-    let half = |counts: u32, digit: usize| if digit < RUN { counts & 0xffff } else { counts >> 16 };
+    let half = |counts: u32, digit: usize| {
+        if digit < RUN {
+            counts & 0xffff
+        } else {
+            counts >> 16
+        }
+    };
     #[threads]
     #[independent]
     for t in 0..THREADS {
@@ -137,7 +159,8 @@ fn rank_keys(
             total += counts[i];
         }
     }
-    let before = |digit: usize, t: usize| half(table[row(digit, t)][t % RUN] + (total << 16), digit);
+    let before =
+        |digit: usize, t: usize| half(table[row(digit, t)][t % RUN] + (total << 16), digit);
     #[threads]
     for digit in 0..DIGITS {
         // This wraps only for digits that no key has, which come after the padding of a short tile.

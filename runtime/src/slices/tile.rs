@@ -19,7 +19,11 @@ const BANDS: usize = THREADS / BAND;
 
 /// What all elements come to.
 #[device]
-pub(super) fn add_up_tile<T: Copy>(tile: &mut [[T; RUN + 1]; THREADS], identity: T, combine: impl Fn(T, T) -> T) -> T {
+pub(super) fn add_up_tile<T: Copy>(
+    tile: &mut [[T; RUN + 1]; THREADS],
+    identity: T,
+    combine: impl Fn(T, T) -> T,
+) -> T {
     let mut bands = [identity; BANDS];
     add_up_bands(tile, &mut bands, identity, &combine);
     bands.iter().fold(identity, |sum, band| combine(sum, *band))
@@ -88,7 +92,12 @@ pub(super) fn fetch<T: Copy>(registers: &mut [T; TILE], element: impl Fn(usize) 
 
 /// Moves the first `len` elements to a tile, and fills the rest of it with `blank`.
 #[device]
-pub(super) fn fill<T: Copy>(tile: &mut [[T; RUN + 1]; THREADS], registers: &[T; TILE], len: usize, blank: T) {
+pub(super) fn fill<T: Copy>(
+    tile: &mut [[T; RUN + 1]; THREADS],
+    registers: &[T; TILE],
+    len: usize,
+    blank: T,
+) {
     #[threads]
     for t in 0..TILE {
         tile[t / RUN][t % RUN] = if t < len { registers[t] } else { blank };

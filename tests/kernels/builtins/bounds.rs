@@ -54,7 +54,11 @@ pub const FORMULA: Bound = Absolute(32.0);
 
 impl Bound {
     pub fn units(self) -> f64 {
-        if let Relative(units) | Absolute(units) = self { units.into() } else { 0.0 }
+        if let Relative(units) | Absolute(units) = self {
+            units.into()
+        } else {
+            0.0
+        }
     }
 
     /// The error of the worst lane, in this bound's units. A value is an `f64` or, unless for `Bits`, made of `f32`.
@@ -66,9 +70,12 @@ impl Bound {
         } else if TypeId::of::<T>() == TypeId::of::<f64>() {
             self.lane_error(cast(*got), cast(*want), f64::EPSILON, f64::MIN_POSITIVE)
         } else {
-            let [got, want] = [got, want].map(|value| cast_slice::<T, f32>(std::slice::from_ref(value)));
+            let [got, want] =
+                [got, want].map(|value| cast_slice::<T, f32>(std::slice::from_ref(value)));
             let (epsilon, least_normal) = (f32::EPSILON.into(), f32::MIN_POSITIVE.into());
-            let error = |(&got, &want): (&f32, &f32)| self.lane_error(got.into(), want.into(), epsilon, least_normal);
+            let error = |(&got, &want): (&f32, &f32)| {
+                self.lane_error(got.into(), want.into(), epsilon, least_normal)
+            };
             got.iter().zip(want).map(error).fold(0.0, f64::max)
         }
     }

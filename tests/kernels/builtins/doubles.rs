@@ -4,7 +4,9 @@ use vitric::kernel;
 
 use super::bounds::Bound::{Bits, Exact};
 use super::bounds::*;
-use super::inputs::{double_pairs, float_pairs, flush_free_double_pairs, fractions, steep_double_powers};
+use super::inputs::{
+    double_pairs, float_pairs, flush_free_double_pairs, fractions, steep_double_powers,
+};
 use crate::harness::each_gl_backend;
 
 agree!(classes_and_constants, double_pairs(), |[a, _]: [f64; 2]| -> [u64; 23] {
@@ -67,7 +69,8 @@ agree!(arithmetic, flush_free_double_pairs().filter(is_moderate), |[a, b]: [f64;
 
 /// Drivers may cut corners on infinities and NaN, and in division by zero or by the largest numbers.
 fn is_moderate(pair: &[f64; 2]) -> bool {
-    pair.iter().all(|value| (1e-150..1e150).contains(&value.abs()))
+    pair.iter()
+        .all(|value| (1e-150..1e150).contains(&value.abs()))
 }
 
 agree!(formulas, fractions(), |[a, b, c]: [f64; 3]| -> [f64; 10] {
@@ -122,7 +125,10 @@ fn the_hardest_angle_is_reduced() {
             let mut angles = gpu.upload(&[6381956970095103.0 * 2f64.powi(797)])?;
             cosines(gpu, &mut angles)?;
             let got = angles.get(0)?;
-            assert!(SIN.error(&got, &-4.687165924254628e-19) <= SIN.units(), "{got:e}");
+            assert!(
+                SIN.error(&got, &-4.687165924254628e-19) <= SIN.units(),
+                "{got:e}"
+            );
         }
         Ok(())
     });
@@ -135,8 +141,20 @@ agree!(inverse_hyperbolic, flush_free_double_pairs().map(where_std_is_good), |[a
 /// std's formulas overflow early, and lose digits in `acosh` just above 1 and in `atanh` just above -1.
 fn where_std_is_good([a, _]: [f64; 2]) -> [f64; 3] {
     let unless = |from: f64, to: f64| if from < a && a < to { 2.0 } else { a };
-    let acosh = if a > 1e150 { unless(1e150, f64::INFINITY) } else { unless(1.0, 1.1) };
-    [if a.is_finite() { a.clamp(-1e300, 1e300) } else { a }, acosh, unless(-1.0, -0.5)]
+    let acosh = if a > 1e150 {
+        unless(1e150, f64::INFINITY)
+    } else {
+        unless(1.0, 1.1)
+    };
+    [
+        if a.is_finite() {
+            a.clamp(-1e300, 1e300)
+        } else {
+            a
+        },
+        acosh,
+        unless(-1.0, -0.5),
+    ]
 }
 
 agree!(signs_of_zero, double_pairs().into_iter().filter(|[a, _]| *a == 0.0), |[a, b]: [f64; 2]| -> [f64; 13] {

@@ -53,7 +53,8 @@ agree!(arithmetic, flush_free_pairs().filter(is_moderate), |[a, b]: [f32; 2]| ->
 
 /// Drivers may cut corners on infinities and NaN, and in division by zero or by more than 2^126.
 fn is_moderate(pair: &[f32; 2]) -> bool {
-    pair.iter().all(|value| (1e-18..1e18).contains(&value.abs()))
+    pair.iter()
+        .all(|value| (1e-18..1e18).contains(&value.abs()))
 }
 
 agree!(formulas, between(-1.0, 1.0), |[a, b, c]: [f32; 3]| -> [f32; 7] {
@@ -121,13 +122,18 @@ fn inverse_hyperbolic_functions() {
 
     let columns = ["asinh", "acosh", "atanh"].map(|name| (name, INVERSE_HYPERBOLIC));
     let inputs: Vec<f32> = flush_free_pairs().map(|[a, _]| a).collect();
-    let true_values = |&a: &f32| [f64::asinh, f64::acosh, f64::atanh].map(|inverse| inverse(a.into()) as f32);
+    let true_values =
+        |&a: &f32| [f64::asinh, f64::acosh, f64::atanh].map(|inverse| inverse(a.into()) as f32);
     let expected = Vec::from_iter(inputs.iter().map(true_values));
     each_gl_backend(|gpu| {
         let mut rows = gpu.zeros(inputs.len())?;
         let buffer = gpu.upload(&inputs)?;
         inverses(gpu, &buffer, &mut rows)?;
-        report(gpu, &columns, &assert_rows(&columns, &inputs, &rows.to_vec()?, &expected));
+        report(
+            gpu,
+            &columns,
+            &assert_rows(&columns, &inputs, &rows.to_vec()?, &expected),
+        );
         Ok(())
     });
 }

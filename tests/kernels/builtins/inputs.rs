@@ -9,7 +9,8 @@ use crate::harness::Random;
 
 /// How many random values each set has. `VITRIC_DRAWS` asks for more, to measure errors.
 fn draws() -> usize {
-    std::env::var("VITRIC_DRAWS").map_or(500, |count| count.parse().expect("VITRIC_DRAWS is a count"))
+    std::env::var("VITRIC_DRAWS")
+        .map_or(500, |count| count.parse().expect("VITRIC_DRAWS is a count"))
 }
 
 /// Ties, the ends of integer types, and where functions overflow or change their method. Each stands for both signs.
@@ -31,7 +32,10 @@ const DOUBLE_EDGES: [f64; 36] = [
 ];
 
 fn pairs<T: Copy>(values: Vec<T>) -> Vec<[T; 2]> {
-    values.iter().flat_map(|&a| values.iter().map(move |&b| [a, b])).collect()
+    values
+        .iter()
+        .flat_map(|&a| values.iter().map(move |&b| [a, b]))
+        .collect()
 }
 
 /// Values whose lanes each come from `lane`.
@@ -60,8 +64,11 @@ fn fraction(random: &mut Random) -> f64 {
 /// Near zero, near 1 or at a multiple of pi / 2, where a float of so many digits is most at risk of cancelling.
 fn hard_double(random: &mut Random, digits: u32) -> f64 {
     let (fraction, scale) = (fraction(random), f64::from(random.bits() % digits).exp2());
-    [fraction / scale, 1.0 + fraction / scale, (fraction * scale).round() * std::f64::consts::FRAC_PI_2]
-        [random.bits() as usize % 3]
+    [
+        fraction / scale,
+        1.0 + fraction / scale,
+        (fraction * scale).round() * std::f64::consts::FRAC_PI_2,
+    ][random.bits() as usize % 3]
 }
 
 fn any_integer(random: &mut Random) -> u32 {
@@ -75,20 +82,32 @@ pub fn float_pairs() -> Vec<[f32; 2]> {
     for scale in [1.0, 10.0, 100.0, 1e4] {
         all.extend(between::<[f32; 2]>(-scale, scale));
     }
-    all.extend(drawn::<[f32; 2], _>(|random| hard_double(random, 24) as f32));
+    all.extend(drawn::<[f32; 2], _>(|random| {
+        hard_double(random, 24) as f32
+    }));
     all
 }
 
 /// `float_pairs` without denormals, which arithmetic may flush.
 pub fn flush_free_pairs() -> impl Iterator<Item = [f32; 2]> {
-    float_pairs().into_iter().filter(|pair| !pair.iter().any(|value| value.is_subnormal()))
+    float_pairs()
+        .into_iter()
+        .filter(|pair| !pair.iter().any(|value| value.is_subnormal()))
 }
 
 /// As `float_pairs`, with doubles that lie halfway between two floats, or next to that.
 pub fn double_pairs() -> Vec<[f64; 2]> {
-    let mut all = pairs(DOUBLE_EDGES.iter().flat_map(|&edge| [edge, -edge]).collect());
-    let any_double = |random: &mut Random| Some(f64::from_bits(long_bits(random))).filter(|it| !it.is_nan());
-    all.extend(drawn::<[f64; 2], _>(|random| any_double(random).unwrap_or(f64::NAN)));
+    let mut all = pairs(
+        DOUBLE_EDGES
+            .iter()
+            .flat_map(|&edge| [edge, -edge])
+            .collect(),
+    );
+    let any_double =
+        |random: &mut Random| Some(f64::from_bits(long_bits(random))).filter(|it| !it.is_nan());
+    all.extend(drawn::<[f64; 2], _>(|random| {
+        any_double(random).unwrap_or(f64::NAN)
+    }));
     for scale in [1.0, 10.0, 800.0, 1e7] {
         all.extend(drawn::<[f64; 2], _>(|random| fraction(random) * scale));
     }
@@ -103,7 +122,9 @@ pub fn double_pairs() -> Vec<[f64; 2]> {
 
 /// `double_pairs` without denormals.
 pub fn flush_free_double_pairs() -> impl Iterator<Item = [f64; 2]> {
-    double_pairs().into_iter().filter(|pair| !pair.iter().any(|value| value.is_subnormal()))
+    double_pairs()
+        .into_iter()
+        .filter(|pair| !pair.iter().any(|value| value.is_subnormal()))
 }
 
 /// Double lanes in `-1.0..1.0`.
@@ -119,11 +140,34 @@ pub fn integer_pairs<T: Pod>() -> Vec<[T; 2]> {
         return pairs((0..256).map(narrowed).collect());
     }
     let (top, half) = (1u64 << (width - 1), 1 << (width / 2));
-    let edges =
-        [0, 1, 2, 3, 7, width - 1, width, width + 1, top.isqrt(), top.isqrt() + 1, half - 1, half, top - 1, top];
-    let mut all = pairs(edges.into_iter().flat_map(|edge| [edge, edge.wrapping_neg()]).map(narrowed).collect());
+    let edges = [
+        0,
+        1,
+        2,
+        3,
+        7,
+        width - 1,
+        width,
+        width + 1,
+        top.isqrt(),
+        top.isqrt() + 1,
+        half - 1,
+        half,
+        top - 1,
+        top,
+    ];
+    let mut all = pairs(
+        edges
+            .into_iter()
+            .flat_map(|edge| [edge, edge.wrapping_neg()])
+            .map(narrowed)
+            .collect(),
+    );
     all.extend(drawn::<[T; 2], T>(|random| {
-        narrowed((long_bits(random).cast_signed() >> (63 - u64::from(random.bits()) % width)).cast_unsigned())
+        narrowed(
+            (long_bits(random).cast_signed() >> (63 - u64::from(random.bits()) % width))
+                .cast_unsigned(),
+        )
     }));
     all
 }
@@ -149,7 +193,21 @@ pub fn halves<T: Pod>() -> Vec<T> {
 
 /// Float lanes that are often equal, zero, infinite or NaN.
 pub fn special<T: Pod>() -> Vec<T> {
-    let values = [0.0, -0.0, 0.5, 1.0, 1.0, -1.5, 2.5, -7.25, 3e9, -3e9, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+    let values = [
+        0.0,
+        -0.0,
+        0.5,
+        1.0,
+        1.0,
+        -1.5,
+        2.5,
+        -7.25,
+        3e9,
+        -3e9,
+        f32::INFINITY,
+        f32::NEG_INFINITY,
+        f32::NAN,
+    ];
     drawn(|random| values[random.bits() as usize % values.len()])
 }
 
@@ -167,7 +225,8 @@ pub fn steep_powers() -> Vec<[f32; 2]> {
 pub fn steep_double_powers() -> Vec<[f64; 2]> {
     let mut random = Random(1);
     let draw = || {
-        let base = 1.0 + fraction(&mut random) * (-0.5 - 40.0 * fraction(&mut random).powi(6)).exp2();
+        let base =
+            1.0 + fraction(&mut random) * (-0.5 - 40.0 * fraction(&mut random).powi(6)).exp2();
         [base, 708.0 * fraction(&mut random) / base.ln()]
     };
     repeat_with(draw).take(draws()).collect()

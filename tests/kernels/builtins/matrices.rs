@@ -57,8 +57,30 @@ macro_rules! matrix {
     };
 }
 
-matrix!(mat2, Mat2, Vec2, 2, [x_axis, y_axis], add_mat2, sub_mat2, mul_mat2, mul_vec2, transpose_mul_vec2);
-matrix!(mat3, Mat3, Vec3, 3, [x_axis, y_axis, z_axis], add_mat3, sub_mat3, mul_mat3, mul_vec3, transpose_mul_vec3);
+matrix!(
+    mat2,
+    Mat2,
+    Vec2,
+    2,
+    [x_axis, y_axis],
+    add_mat2,
+    sub_mat2,
+    mul_mat2,
+    mul_vec2,
+    transpose_mul_vec2
+);
+matrix!(
+    mat3,
+    Mat3,
+    Vec3,
+    3,
+    [x_axis, y_axis, z_axis],
+    add_mat3,
+    sub_mat3,
+    mul_mat3,
+    mul_vec3,
+    transpose_mul_vec3
+);
 matrix!(
     mat4,
     Mat4,
@@ -102,7 +124,9 @@ agree!(points_in_the_plane, halves(), |[a, b]: [Mat3; 2]| -> [Vec2; 2] {
 
 /// Transforms, and points that they do not send to infinity.
 fn projections() -> impl Iterator<Item = [Mat4; 2]> {
-    halves().into_iter().filter(|[a, b]: &[Mat4; 2]| a.project_point3(b.x_axis.truncate()).is_finite())
+    halves()
+        .into_iter()
+        .filter(|[a, b]: &[Mat4; 2]| a.project_point3(b.x_axis.truncate()).is_finite())
 }
 
 agree!(points_in_space, projections(), |[a, b]: [Mat4; 2]| -> [Vec3; 3] {

@@ -80,9 +80,14 @@ fn assert_rows<I: Debug, T: Pod + Debug, const N: usize>(
         if bytes_of(row) == bytes_of(expected) {
             continue;
         }
-        for ((((code, bound), got), want), worst) in columns.iter().zip(row).zip(expected).zip(&mut worst) {
+        for ((((code, bound), got), want), worst) in
+            columns.iter().zip(row).zip(expected).zip(&mut worst)
+        {
             let error = bound.error(got, want);
-            assert!(error <= bound.units(), "`{code}` of {input:?} is {got:?}, not {want:?} ({error} for {bound:?})");
+            assert!(
+                error <= bound.units(),
+                "`{code}` of {input:?} is {got:?}, not {want:?} ({error} for {bound:?})"
+            );
             *worst = worst.max(error);
         }
     }
@@ -93,7 +98,11 @@ fn assert_rows<I: Debug, T: Pod + Debug, const N: usize>(
 fn report(gpu: &Device, columns: &[(&str, Bound)], worst: &[f64]) {
     for ((code, bound), worst) in columns.iter().zip(worst) {
         if bound.units() > 0.0 && gpu.backend() != Backend::Cpu {
-            println!("worst error {worst:5.2} of {:2} on {:?}: {code}", bound.units(), gpu.backend());
+            println!(
+                "worst error {worst:5.2} of {:2} on {:?}: {code}",
+                bound.units(),
+                gpu.backend()
+            );
         }
     }
 }

@@ -7,7 +7,9 @@ use crate::harness::{Outcome, each_backend, each_gl_backend};
 
 fn assert_panics(gpu: &Device, launch: Outcome, words: &str) {
     match launch.and_then(|()| gpu.sync()) {
-        Err(Error::Panic { message, .. }) => assert!(message.contains(words), "{message:?} lacks {words:?}"),
+        Err(Error::Panic { message, .. }) => {
+            assert!(message.contains(words), "{message:?} lacks {words:?}")
+        }
         other => panic!("expected a panic with {words:?}, got {other:?}"),
     }
 }

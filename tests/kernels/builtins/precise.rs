@@ -7,7 +7,11 @@ use super::bounds::FORMULA;
 use super::inputs::{between, fractions, special};
 
 /// glam's order for four lanes depends on the processor, and kernels follow that of x86-64 without FMA.
-const FOUR_LANES: Bound = if cfg!(all(target_arch = "x86_64", not(target_feature = "fma"))) { Exact } else { FORMULA };
+const FOUR_LANES: Bound = if cfg!(all(target_arch = "x86_64", not(target_feature = "fma"))) {
+    Exact
+} else {
+    FORMULA
+};
 
 agree!(products(precise), between(-1.0, 1.0), |[m, n]: [Mat4; 2]| -> [Vec4; 9] {
     Exact => [

@@ -7,7 +7,9 @@ use super::bounds::*;
 use super::inputs::{between, halves, special};
 
 fn rotations() -> impl Iterator<Item = [Quat; 3]> {
-    between(-1.0, 1.0).into_iter().map(|quats: [Quat; 3]| quats.map(Quat::normalize))
+    between(-1.0, 1.0)
+        .into_iter()
+        .map(|quats: [Quat; 3]| quats.map(Quat::normalize))
 }
 
 agree!(parts, special(), |[a]: [Quat; 1]| -> [Quat; 11] {
@@ -42,7 +44,9 @@ agree!(vectors_and_lengths, halves(), |[a, b]: [Quat; 2]| -> [Vec3; 4] {
 /// The arcs are ill conditioned near a half turn, and the choice of the shorter way near a right angle.
 fn well_conditioned() -> impl Iterator<Item = [Quat; 3]> {
     let is_clear = |cosine: f32| (0.01..0.9).contains(&cosine.abs());
-    rotations().filter(move |[a, b, _]| is_clear(a.dot(*b)) && is_clear(a.xyz().normalize().dot(b.xyz().normalize())))
+    rotations().filter(move |[a, b, _]| {
+        is_clear(a.dot(*b)) && is_clear(a.xyz().normalize().dot(b.xyz().normalize()))
+    })
 }
 
 agree!(constructors, well_conditioned(), |[a, b, c]: [Quat; 3]| -> [Quat; 11] {
@@ -60,7 +64,11 @@ agree!(angles, well_conditioned(), |[a, b, _]: [Quat; 3]| -> [Vec4; 2] {
 });
 
 fn unit_axes() -> impl Iterator<Item = [Vec3; 1]> {
-    Vec3::AXES.into_iter().flat_map(|axis| [[axis], [-axis]]).cycle().take(18)
+    Vec3::AXES
+        .into_iter()
+        .flat_map(|axis| [[axis], [-axis]])
+        .cycle()
+        .take(18)
 }
 
 agree!(degenerate_inputs, unit_axes(), |[axis]: [Vec3; 1]| -> [Quat; 5] {

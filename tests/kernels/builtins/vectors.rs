@@ -1,6 +1,8 @@
 //! glam's vectors and masks.
 
-use vitric::glam::{BVec2, BVec3, BVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
+use vitric::glam::{
+    BVec2, BVec3, BVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4,
+};
 
 use super::bounds::Bound::{Bits, Exact};
 use super::bounds::*;
@@ -178,11 +180,15 @@ fn is_clear_angle(cosine: f32) -> bool {
 }
 
 fn plane_pairs() -> impl Iterator<Item = [Vec2; 2]> {
-    between(-1.0, 1.0).into_iter().filter(|[a, b]: &[Vec2; 2]| is_clear_angle(a.normalize().dot(b.normalize())))
+    between(-1.0, 1.0)
+        .into_iter()
+        .filter(|[a, b]: &[Vec2; 2]| is_clear_angle(a.normalize().dot(b.normalize())))
 }
 
 fn space_pairs() -> impl Iterator<Item = [Vec3; 2]> {
-    between(-1.0, 1.0).into_iter().filter(|[a, b]: &[Vec3; 2]| is_clear_angle(a.normalize().dot(b.normalize())))
+    between(-1.0, 1.0)
+        .into_iter()
+        .filter(|[a, b]: &[Vec3; 2]| is_clear_angle(a.normalize().dot(b.normalize())))
 }
 
 agree!(plane_geometry, plane_pairs(), |[a, b]: [Vec2; 2]| -> [Vec2; 6] {

@@ -21,8 +21,12 @@ fn elements_move_only_when_the_other_side_has_changed_them() {
         let mut fields = (new()?, new()?, new()?);
         let moves = |fields: &(Field<f32, 2>, Field<f32, 2>, Field<f32, 2>)| {
             // Each whole copy is 4,000 bytes and a little more.
-            [&fields.0, &fields.1, &fields.2]
-                .map(|it| (it.transfers().uploaded / 4000, it.transfers().downloaded / 4000))
+            [&fields.0, &fields.1, &fields.2].map(|it| {
+                (
+                    it.transfers().uploaded / 4000,
+                    it.transfers().downloaded / 4000,
+                )
+            })
         };
         advance(gpu, &mut fields)?;
         assert_eq!(moves(&fields), [(0, 0); 3]);
@@ -40,7 +44,10 @@ fn elements_move_only_when_the_other_side_has_changed_them() {
         advance(gpu, &mut fields)?;
         let (before, mut pair) = (fields.1.transfers().downloaded, [0.0; 2]);
         fields.1.read(4 * 40 + 3, &mut pair)?;
-        assert_eq!((pair, fields.1.transfers().downloaded - before), ([0.0, 4.0], 8));
+        assert_eq!(
+            (pair, fields.1.transfers().downloaded - before),
+            ([0.0, 4.0], 8)
+        );
         assert_eq!((fields.1[[0, 0]], fields.1.as_slice()?[0]), (2.0, 2.0));
         assert_eq!(moves(&fields), [(1, 0), (1, 2), (0, 0)]);
         Ok(())
@@ -51,7 +58,11 @@ fn elements_move_only_when_the_other_side_has_changed_them() {
 fn a_ghost_follows_every_change() {
     each_backend(|gpu| {
         let grid = Grid::new([2, 1]);
-        let mut fields = (Field::from_fn(gpu, grid, |_| 5.0)?, Field::new(gpu, grid)?, Field::new(gpu, grid)?);
+        let mut fields = (
+            Field::from_fn(gpu, grid, |_| 5.0)?,
+            Field::new(gpu, grid)?,
+            Field::new(gpu, grid)?,
+        );
         let (left, right) = (grid.cell([-1, 0]), grid.cell([2, 0]));
         fields.1.set_boundaries(Boundary::Dirichlet(1.0))?;
         let (a, b) = (&fields.1[left], &fields.1[right]);
@@ -74,8 +85,14 @@ fn resizing_keeps_elements_and_boundaries() {
         let mut u = Field::from_fn(gpu, Grid::new([2, 3]), |[x, y]| x + 10.0 * y)?;
         u.set_boundary(Side::Right, Boundary::dirichlet_of(|[x, _]| x))?;
         u.resize([3, 2])?;
-        assert_eq!((u.to_vec()?, u[u.grid().cell([3, 0])]), (vec![5.5, 6.5, 0.0, 15.5, 16.5, 0.0], 6.0));
-        assert!(matches!(u.resize([1 << 20; 2]), Err(Error::TooLarge { .. })));
+        assert_eq!(
+            (u.to_vec()?, u[u.grid().cell([3, 0])]),
+            (vec![5.5, 6.5, 0.0, 15.5, 16.5, 0.0], 6.0)
+        );
+        assert!(matches!(
+            u.resize([1 << 20; 2]),
+            Err(Error::TooLarge { .. })
+        ));
         assert_eq!(u.to_vec()?.len(), 6);
 
         let mut faces = FaceField::from_fn(gpu, Grid::new([1, 1]), |[x, y]| x + 10.0 * y)?;
@@ -94,7 +111,16 @@ fn a_field_beyond_one_block_is_split() {
         let result = advance(&gpu, &mut found);
         // Two fields of two parts each leave no block for the state.
         if gpu.limits().storage_blocks() == Some(4) {
-            assert!(matches!(result, Err(vitric::Error::CannotBind { kernel: "advance", .. })), "{result:?}");
+            assert!(
+                matches!(
+                    result,
+                    Err(vitric::Error::CannotBind {
+                        kernel: "advance",
+                        ..
+                    })
+                ),
+                "{result:?}"
+            );
             return Ok(());
         }
         result?;
@@ -125,16 +151,39 @@ fn arrays_have_the_same_element_at_the_same_index() {
 fn bad_grids_and_ranges_are_errors() {
     each_backend(|gpu| {
         let fault = |grid| Field::<f32, 2>::new(gpu, grid).unwrap_err().to_string();
-        assert_eq!(fault(Grid::new([4, 0])), "a field needs a cell along every axis, and this grid has [4, 0]");
-        assert!(fault(Grid::new([4, 4]).spanning([0.0; 2], [1.0, -1.0])).starts_with("a cell's size must be positive"));
-        assert!(fault(Grid::new([4, 4]).with_origin([f32::NAN, 0.0])).starts_with("an origin must be finite"));
+        assert_eq!(
+            fault(Grid::new([4, 0])),
+            "a field needs a cell along every axis, and this grid has [4, 0]"
+        );
+        assert!(
+            fault(Grid::new([4, 4]).spanning([0.0; 2], [1.0, -1.0]))
+                .starts_with("a cell's size must be positive")
+        );
+        assert!(
+            fault(Grid::new([4, 4]).with_origin([f32::NAN, 0.0]))
+                .starts_with("an origin must be finite")
+        );
         assert!(fault(Grid::new([usize::MAX; 2])).contains("is too large"));
         let mut u = noise::<2, vitric::grid::Cells>(gpu, Grid::new([2, 2]), 1)?;
-        assert!(matches!(u.write(3, &[0.0; 2]), Err(Error::RangeOutOfBounds { start: 3, end: 5, len: 4, .. })));
+        assert!(matches!(
+            u.write(3, &[0.0; 2]),
+            Err(Error::RangeOutOfBounds {
+                start: 3,
+                end: 5,
+                len: 4,
+                ..
+            })
+        ));
 
         let other = Device::open(Backend::Cpu)?;
         let mut mixed = (noise(gpu, u.grid(), 1)?, noise(&other, u.grid(), 1)?, u);
-        assert!(matches!(advance(gpu, &mut mixed), Err(Error::ForeignBuffer { parameter: "fields.1", .. })));
+        assert!(matches!(
+            advance(gpu, &mut mixed),
+            Err(Error::ForeignBuffer {
+                parameter: "fields.1",
+                ..
+            })
+        ));
         Ok(())
     });
 }

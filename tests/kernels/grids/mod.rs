@@ -12,7 +12,11 @@ use vitric::{Device, Element, Error};
 use crate::harness::Random;
 
 /// A field of small whole numbers, with which sums are exact in any order.
-fn noise<const D: usize, A: Site>(gpu: &Device, grid: Grid<D>, seed: u64) -> Result<Field<f32, D, A>, Error> {
+fn noise<const D: usize, A: Site>(
+    gpu: &Device,
+    grid: Grid<D>,
+    seed: u64,
+) -> Result<Field<f32, D, A>, Error> {
     let mut random = Random(seed);
     Field::from_fn(gpu, grid, |_| (random.bits() % 64) as f32)
 }

@@ -25,15 +25,26 @@ fn restriction_keeps_the_mean_and_prolongation_a_plane() {
             let mut u = Field::with_levels(gpu, grid)?;
             grid.cells().for_each(|c| u[c] = random.between(0.0, 1.0));
             down_and_up(gpu, &mut u, 0)?;
-            let mean = |level: Grid<2>| level.cells().map(|c| u[c]).sum::<f32>() / level.cells().count() as f32;
-            assert!(grid.coarse_levels().all(|level| (mean(level) - mean(grid)).abs() < 1e-5), "{size:?}");
+            let mean = |level: Grid<2>| {
+                level.cells().map(|c| u[c]).sum::<f32>() / level.cells().count() as f32
+            };
+            assert!(
+                grid.coarse_levels()
+                    .all(|level| (mean(level) - mean(grid)).abs() < 1e-5),
+                "{size:?}"
+            );
 
             u.set_boundaries(Boundary::dirichlet_of(plane))?;
             grid.cells().for_each(|c| u[c] = plane(grid.position(c)));
             down_and_up(gpu, &mut u, grid.level_count())?;
-            assert!(grid.cells().all(|c| (u[c] - plane(grid.position(c))).abs() < 1e-5), "{size:?}");
+            assert!(
+                grid.cells()
+                    .all(|c| (u[c] - plane(grid.position(c))).abs() < 1e-5),
+                "{size:?}"
+            );
         }
-        let error = down_and_up(gpu, &mut Field::new(gpu, Grid::new([4, 4]))?, 1).and_then(|()| gpu.sync());
+        let error =
+            down_and_up(gpu, &mut Field::new(gpu, Grid::new([4, 4]))?, 1).and_then(|()| gpu.sync());
         assert_panics(error, gpu, "the field has no level");
         Ok(())
     });
@@ -65,10 +76,15 @@ fn rate<const D: usize>(
     ) -> Result<Convergence, Error>,
 ) -> Result<f32, Error> {
     let (grid, mut random) = (Grid::new(size), Random(7));
-    let (mut u, mut b) = (Field::new(gpu, grid)?, Field::from_fn(gpu, grid, |_| random.between(-1.0, 1.0))?);
+    let (mut u, mut b) = (
+        Field::new(gpu, grid)?,
+        Field::from_fn(gpu, grid, |_| random.between(-1.0, 1.0))?,
+    );
     let mean = b.as_slice()?.iter().sum::<f32>() / b.len() as f32;
     b.as_mut_slice()?.iter_mut().for_each(|b| *b -= mean);
-    walls.iter().try_for_each(|(side, boundary)| u.set_boundary(*side, boundary.clone()))?;
+    walls
+        .iter()
+        .try_for_each(|(side, boundary)| u.set_boundary(*side, boundary.clone()))?;
     let mut multigrid = Multigrid::new(&u)?;
     let [first, last] = [0, 4].map(|cycles| solve(gpu, &mut multigrid, &mut u, &b, 0.0, cycles));
     Ok((first?.residual / last?.residual).powf(0.25))
@@ -77,21 +93,37 @@ fn rate<const D: usize>(
 #[test]
 fn a_cycle_divides_the_residual_for_any_size_and_boundaries() {
     let fixed = |side| (side, Boundary::Dirichlet(1.0));
-    let (rim, ring) =
-        ([Side::Left, Side::Right, Side::Bottom, Side::Top].map(fixed), [(Side::Left, Boundary::Periodic)]);
+    let (rim, ring) = (
+        [Side::Left, Side::Right, Side::Bottom, Side::Top].map(fixed),
+        [(Side::Left, Boundary::Periodic)],
+    );
     each_backend(|gpu| {
-        let planes: &[[usize; 2]] =
-            if gpu.backend() == Backend::Cpu { &[[7, 6]] } else { &[[64, 64], [33, 33], [100, 57], [150, 9], [3, 2]] };
+        let planes: &[[usize; 2]] = if gpu.backend() == Backend::Cpu {
+            &[[7, 6]]
+        } else {
+            &[[64, 64], [33, 33], [100, 57], [150, 9], [3, 2]]
+        };
         for &size in planes {
             for walls in [&rim[..], &rim[..1], &ring, &[]] {
                 let rate = rate(gpu, size, walls, solve)?;
                 assert!(rate > 6.0, "{rate} for {size:?} and {walls:?}");
             }
         }
-        let blocks: &[[usize; 3]] = if gpu.backend() == Backend::Cpu { &[[3, 2, 4]] } else { &[[16; 3], [17, 12, 23]] };
+        let blocks: &[[usize; 3]] = if gpu.backend() == Backend::Cpu {
+            &[[3, 2, 4]]
+        } else {
+            &[[16; 3], [17, 12, 23]]
+        };
         for &size in blocks {
-            let rate =
-                rate(gpu, size, &[(Side::Front, Boundary::Dirichlet(1.0)), (Side::Top, Boundary::Periodic)], solve)?;
+            let rate = rate(
+                gpu,
+                size,
+                &[
+                    (Side::Front, Boundary::Dirichlet(1.0)),
+                    (Side::Top, Boundary::Periodic),
+                ],
+                solve,
+            )?;
             assert!(rate > 6.0, "{rate} for {size:?}");
         }
         Ok(())
@@ -106,14 +138,21 @@ fn doubles_converge_further_and_nan_never_does() {
             let (mut u, b) = (Field::new(gpu, grid)?, Field::new(gpu, grid)?);
             u.set_boundary(Side::Left, Boundary::Dirichlet(1.0))?;
             u.set_boundary(Side::Right, Boundary::Neumann(0.1))?;
-            assert!(solve::<f64, 1>(gpu, &mut Multigrid::new(&u)?, &mut u, &b, 1e-14, 30)?.cycles < 30);
+            assert!(
+                solve::<f64, 1>(gpu, &mut Multigrid::new(&u)?, &mut u, &b, 1e-14, 30)?.cycles < 30
+            );
             assert!((u[[19]] - 2.95).abs() < 1e-11, "{}", u[[19]]);
         }
 
         let grid = Grid::new([3, 3]);
-        let (mut u, b) = (Field::new(gpu, grid)?, Field::from_fn(gpu, grid, |_| f32::NAN)?);
+        let (mut u, b) = (
+            Field::new(gpu, grid)?,
+            Field::from_fn(gpu, grid, |_| f32::NAN)?,
+        );
         let mut multigrid = Multigrid::new(&u)?;
-        let Convergence { cycles, residual, .. } = solve(gpu, &mut multigrid, &mut u, &b, 1.0, 2)?;
+        let Convergence {
+            cycles, residual, ..
+        } = solve(gpu, &mut multigrid, &mut u, &b, 1.0, 2)?;
         assert_eq!((cycles, residual), (2, f32::INFINITY));
         u.set_boundaries(Boundary::Periodic)?;
         assert_panics(

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use vitric::grid::{Axis, Bitmasked, Field, Grid, List, Paged, PagedBlocks, PagedField, SparseField, Storage};
+use vitric::grid::{
+    Axis, Bitmasked, Field, Grid, List, Paged, PagedBlocks, PagedField, SparseField, Storage,
+};
 use vitric::{Device, Error, View, device, kernel};
 
 use super::assert_panics;
@@ -19,16 +21,31 @@ const OPERATIONS: u32 = 11;
 
 /// Does one operation, and returns a sum over what it has seen.
 #[kernel(instances((2, Paged), (3, Bitmasked), (1, PagedBlocks)))]
-fn apply<const D: usize, S: Storage>(operation: u32, orders: &[Order], field: &mut SparseField<u32, D, S>) -> u32 {
+fn apply<const D: usize, S: Storage>(
+    operation: u32,
+    orders: &[Order],
+    field: &mut SparseField<u32, D, S>,
+) -> u32 {
     let grid = field.grid();
     let cell = |order: &Order| grid.cell(std::array::from_fn(|axis| order.at[axis]));
     let mut seen = 0;
     match operation {
-        0 => orders.iter().for_each(|order| field[cell(order)] += order.value),
-        1 => orders.iter().for_each(|order| field[cell(order)] = order.value),
+        0 => orders
+            .iter()
+            .for_each(|order| field[cell(order)] += order.value),
+        1 => orders
+            .iter()
+            .for_each(|order| field[cell(order)] = order.value),
         2 => orders.iter().for_each(|order| field.activate(cell(order))),
-        3 | 4 => orders.iter().for_each(|order| field.deactivate(cell(order))),
-        5 => seen = orders.iter().map(|it| field[cell(it) - Axis::X] + 1000 * field.is_active(cell(it)) as u32).sum(),
+        3 | 4 => orders
+            .iter()
+            .for_each(|order| field.deactivate(cell(order))),
+        5 => {
+            seen = orders
+                .iter()
+                .map(|it| field[cell(it) - Axis::X] + 1000 * field.is_active(cell(it)) as u32)
+                .sum()
+        }
         6 => {
             for c in field.cells() {
                 seen += field[c] + c.index()[D - 1] as u32;
@@ -43,7 +60,10 @@ fn apply<const D: usize, S: Storage>(operation: u32, orders: &[Order], field: &m
                 }
             }
         }
-        8 => field.cells().filter(|c| c.index()[0] % 3 != 0).for_each(|c| field.deactivate(c)),
+        8 => field
+            .cells()
+            .filter(|c| c.index()[0] % 3 != 0)
+            .for_each(|c| field.deactivate(c)),
         9 =>
         {
             #[serial]
@@ -71,26 +91,39 @@ impl<const D: usize> Model<D> {
     fn with(&self, at: [usize; D]) -> Vec<[usize; D]> {
         let start = at.map(|index| index - index % self.side);
         let end = std::array::from_fn(|axis| self.size[axis].min(start[axis] + self.side));
-        Grid::new(self.size).cells_in(start, end).map(|c| c.index().map(|index| index as usize)).collect()
+        Grid::new(self.size)
+            .cells_in(start, end)
+            .map(|c| c.index().map(|index| index as usize))
+            .collect()
     }
 
     fn entry(&mut self, at: [usize; D]) -> &mut u32 {
         if !self.cells.contains_key(&at) {
-            self.with(at).into_iter().for_each(|at| _ = self.cells.insert(at, 0));
+            self.with(at)
+                .into_iter()
+                .for_each(|at| _ = self.cells.insert(at, 0));
         }
         self.cells.entry(at).or_default()
     }
 
     fn remove(&mut self, at: [usize; D]) {
         if self.cells.contains_key(&at) {
-            self.with(at).iter().for_each(|at| _ = self.cells.remove(at));
+            self.with(at)
+                .iter()
+                .for_each(|at| _ = self.cells.remove(at));
         }
     }
 
     fn apply(&mut self, operation: u32, orders: &[Order]) -> u32 {
-        let orders = orders.iter().map(|it| (std::array::from_fn::<_, D, _>(|axis| it.at[axis] as usize), it.value));
+        let orders = orders.iter().map(|it| {
+            (
+                std::array::from_fn::<_, D, _>(|axis| it.at[axis] as usize),
+                it.value,
+            )
+        });
         let (active, mut seen) = (Vec::from_iter(self.cells.keys().copied()), 0);
-        let left = |mut at: [usize; D], steps: usize| at[0].checked_sub(steps).map(|x| (at[0] = x, at).1);
+        let left =
+            |mut at: [usize; D], steps: usize| at[0].checked_sub(steps).map(|x| (at[0] = x, at).1);
         match operation {
             0 => orders.for_each(|(at, value)| *self.entry(at) += value),
             1 => orders.for_each(|(at, value)| *self.entry(at) = value),
@@ -100,18 +133,27 @@ impl<const D: usize> Model<D> {
                 seen += left(at, 1).and_then(|it| self.cells.get(&it)).unwrap_or(&0)
                     + 1000 * u32::from(self.cells.contains_key(&at));
             }),
-            6 => self
-                .cells
-                .iter_mut()
-                .for_each(|(at, value)| (seen, *value) = (seen + *value + at[D - 1] as u32, *value % 7 + 1)),
+            6 => self.cells.iter_mut().for_each(|(at, value)| {
+                (seen, *value) = (seen + *value + at[D - 1] as u32, *value % 7 + 1)
+            }),
             7 => {
                 seen = active.len() as u32;
-                active.into_iter().filter_map(|at| left(at, 5)).for_each(|at| *self.entry(at) += 1);
+                active
+                    .into_iter()
+                    .filter_map(|at| left(at, 5))
+                    .for_each(|at| *self.entry(at) += 1);
             }
-            8 => active.into_iter().filter(|at| at[0] % 3 != 0).for_each(|at| self.remove(at)),
-            9 => orders.for_each(
-                |(at, value)| if self.cells.contains_key(&at) { self.remove(at) } else { *self.entry(at) = value },
-            ),
+            8 => active
+                .into_iter()
+                .filter(|at| at[0] % 3 != 0)
+                .for_each(|at| self.remove(at)),
+            9 => orders.for_each(|(at, value)| {
+                if self.cells.contains_key(&at) {
+                    self.remove(at)
+                } else {
+                    *self.entry(at) = value
+                }
+            }),
             _ => self.cells.clear(),
         }
         seen
@@ -123,22 +165,43 @@ fn follows_a_hash_map<const D: usize, S: Storage>(
     (size, side, capacity): ([usize; D], usize, usize),
     apply: impl Fn(&Device, u32, &View<Order>, &mut SparseField<u32, D, S>) -> Result<u32, Error>,
 ) -> Outcome {
-    let (mut random, mut model) = (Random(D as u64), Model { cells: HashMap::new(), size, side });
+    let (mut random, mut model) = (
+        Random(D as u64),
+        Model {
+            cells: HashMap::new(),
+            size,
+            side,
+        },
+    );
     let mut field = SparseField::with_capacity(gpu, Grid::new(size), capacity)?;
     for round in 0..70 {
         // A cluster, at one of a few places, so that orders meet each other and earlier ones.
-        let (centre, count) = (size.map(|len| random.bits() as usize % 3 * len / 2), random.bits() % 60);
+        let (centre, count) = (
+            size.map(|len| random.bits() as usize % 3 * len / 2),
+            random.bits() % 60,
+        );
         let orders = Vec::from_iter((0..count).map(|_| {
-            let mut near =
-                |axis: usize| (centre[axis] + random.bits() as usize % 9).saturating_sub(4).min(size[axis] - 1);
+            let mut near = |axis: usize| {
+                (centre[axis] + random.bits() as usize % 9)
+                    .saturating_sub(4)
+                    .min(size[axis] - 1)
+            };
             Order {
                 at: std::array::from_fn(|axis| if axis < D { near(axis) as i32 } else { 0 }),
                 value: random.bits() % 9,
             }
         }));
-        let operation = if round < OPERATIONS { round } else { random.bits() % OPERATIONS };
+        let operation = if round < OPERATIONS {
+            round
+        } else {
+            random.bits() % OPERATIONS
+        };
         let seen = apply(gpu, operation, &gpu.upload(&orders)?, &mut field)?;
-        assert_eq!(seen, model.apply(operation, &orders), "round {round}, operation {operation}");
+        assert_eq!(
+            seen,
+            model.apply(operation, &orders),
+            "round {round}, operation {operation}"
+        );
         if round % 9 == 4 {
             (field[[1; D]], *model.entry([1; D])) = (round, round);
         }
@@ -148,7 +211,11 @@ fn follows_a_hash_map<const D: usize, S: Storage>(
             (model.cells.len(), model.cells.len()),
             "operation {operation}"
         );
-        assert_eq!(HashMap::from_iter(found), model.cells, "round {round}, operation {operation}");
+        assert_eq!(
+            HashMap::from_iter(found),
+            model.cells,
+            "round {round}, operation {operation}"
+        );
     }
     Ok(())
 }
@@ -190,32 +257,63 @@ fn weed(below: f32, field: &mut PagedField<f32, 2>, dense: &mut Field<f32, 2>) {
 fn a_pool_serves_its_last_block_to_a_crowd_and_then_says_what_it_lacks() {
     each_backend(|gpu| {
         let grid = Grid::new([1024, 256]);
-        let (mut field, mut dense) = (PagedField::with_capacity(gpu, grid, 300)?, Field::new(gpu, grid)?);
+        let (mut field, mut dense) = (
+            PagedField::with_capacity(gpu, grid, 300)?,
+            Field::new(gpu, grid)?,
+        );
         sow(gpu, 12_000, 300, &mut field)?;
-        assert!(field.to_vec()?.iter().map(|(_, value)| *value).eq([20.0; 600]));
+        assert!(
+            field
+                .to_vec()?
+                .iter()
+                .map(|(_, value)| *value)
+                .eq([20.0; 600])
+        );
 
-        let full = sow(gpu, 1000, 500, &mut field).and_then(|()| gpu.sync()).unwrap_err();
+        let full = sow(gpu, 1000, 500, &mut field)
+            .and_then(|()| gpu.sync())
+            .unwrap_err();
         assert!(
             matches!(&full, Error::Full { needed: 500, capacity: 300, file, .. } if file.ends_with("sparse.rs")),
             "{full}"
         );
-        let again = weed(gpu, 0.0, &mut field, &mut Field::new(gpu, grid)?).and_then(|()| gpu.sync());
-        assert!(matches!(again, Err(Error::Full { needed: 500, .. })), "{again:?}");
+        let again =
+            weed(gpu, 0.0, &mut field, &mut Field::new(gpu, grid)?).and_then(|()| gpu.sync());
+        assert!(
+            matches!(again, Err(Error::Full { needed: 500, .. })),
+            "{again:?}"
+        );
 
         field.grow_to(0)?;
         assert_eq!((field.usage()?.capacity, field[[16, 0]]), (500, 21.0));
         sow(gpu, 1000, 500, &mut field)?;
         weed(gpu, 0.5, &mut field, &mut dense)?;
         let usage = field.usage()?;
-        assert_eq!((usage.cells, usage.blocks, usage.rebuilds, dense[[17, 0]]), (1000, 500, 0, 22.0));
+        assert_eq!(
+            (usage.cells, usage.blocks, usage.rebuilds, dense[[17, 0]]),
+            (1000, 500, 0, 22.0)
+        );
         weed(gpu, 5.0, &mut field, &mut dense)?;
         let usage = field.usage()?;
         assert_eq!((usage.cells, usage.blocks), (600, 300));
-        assert_eq!(usage.rebuilds, u32::from(gpu.backend() != vitric::Backend::Cpu));
+        assert_eq!(
+            usage.rebuilds,
+            u32::from(gpu.backend() != vitric::Backend::Cpu)
+        );
         Ok(())
     });
-    let visiting = weed::KERNEL.tasks().iter().find(|task| task.bindings().iter().any(|it| it.name() == "dense"));
-    assert!(visiting.unwrap().bindings().iter().all(|it| !it.name().starts_with("old")), "its own cells need no copy");
+    let visiting = weed::KERNEL
+        .tasks()
+        .iter()
+        .find(|task| task.bindings().iter().any(|it| it.name() == "dense"));
+    assert!(
+        visiting
+            .unwrap()
+            .bindings()
+            .iter()
+            .all(|it| !it.name().starts_with("old")),
+        "its own cells need no copy"
+    );
 }
 
 #[test]
@@ -224,9 +322,19 @@ fn the_host_grows_a_pool_and_a_write_outside_panics() {
         let mut field = PagedField::with_capacity(gpu, Grid::new([60, 16]), 0)?;
         (0..3).for_each(|block| field[[block * 16, 3]] = 2.0);
         sow(gpu, 3, 3, &mut field)?;
-        assert_eq!((field.usage()?.cells, field.cells().map(|c| field[c]).sum::<f32>()), (6, 9.0));
+        assert_eq!(
+            (
+                field.usage()?.cells,
+                field.cells().map(|c| field[c]).sum::<f32>()
+            ),
+            (6, 9.0)
+        );
         field.grow_to(100)?;
-        assert_panics(sow(gpu, 5, 5, &mut field), gpu, "axis 0 has 60 cells but the index is 64");
+        assert_panics(
+            sow(gpu, 5, 5, &mut field),
+            gpu,
+            "axis 0 has 60 cells but the index is 64",
+        );
         field.clear();
         assert_eq!((field.to_vec()?, field.usage()?.capacity), (vec![], 4));
         Ok(())
@@ -249,11 +357,20 @@ fn collatz_parents(from: &List<u32>, to: &mut List<u32>) -> usize {
 #[test]
 fn a_list_takes_pushes_and_says_what_it_lacks() {
     each_backend(|gpu| {
-        let (mut from, mut to, mut overflows) = (List::with_capacity(gpu, 0)?, List::with_capacity(gpu, 2)?, 0);
+        let (mut from, mut to, mut overflows) = (
+            List::with_capacity(gpu, 0)?,
+            List::with_capacity(gpu, 2)?,
+            0,
+        );
         from.push(1);
         for _ in 0..12 {
             if let Err(error) = collatz_parents(gpu, &from, &mut to) {
-                let Error::Full { needed, capacity, .. } = error else { return Err(error) };
+                let Error::Full {
+                    needed, capacity, ..
+                } = error
+                else {
+                    return Err(error);
+                };
                 to.grow_to(needed)?;
                 assert_eq!((to.to_vec()?.len(), to.capacity()), (capacity, needed));
                 assert_eq!(collatz_parents(gpu, &from, &mut to)?, needed);
@@ -263,7 +380,10 @@ fn a_list_takes_pushes_and_says_what_it_lacks() {
         }
         let mut found = from.to_vec()?;
         found.sort_unstable();
-        assert_eq!((found, overflows > 3), (vec![17, 96, 104, 106, 113, 640, 672, 680, 682, 4096], true));
+        assert_eq!(
+            (found, overflows > 3),
+            (vec![17, 96, 104, 106, 113, 640, 672, 680, 682, 4096], true)
+        );
         Ok(())
     });
 }

@@ -34,17 +34,29 @@ fn exercise(program: &Program, look: impl Fn()) -> Outcome {
     }
     let look = &look;
     let gpu = &after(look, program.adopt(Device::options().profile(true)));
-    let (picks, mut x) = (Vec::from_iter((0..20_000).map(|i| i * 7 % 500)), vec![0.0; 20_000]);
+    let (picks, mut x) = (
+        Vec::from_iter((0..20_000).map(|i| i * 7 % 500)),
+        vec![0.0; 20_000],
+    );
     let (mut bins, mut out) = ([0.0; 3], [0; 500]);
     let count = shuffle::cpu(&mut x, &picks, &mut bins, &mut out);
 
-    let (mut x, picks) = (after(look, gpu.zeros(20_000)), after(look, gpu.upload(&picks)));
+    let (mut x, picks) = (
+        after(look, gpu.zeros(20_000)),
+        after(look, gpu.upload(&picks)),
+    );
     let (mut sums, mut places) = (gpu.zeros(3)?, gpu.zeros(499)?);
     after(look, places.resize(500));
     after(look, places.set(1, 0));
-    assert_eq!(after(look, shuffle(gpu, &mut x, &picks, &mut sums, &mut places)), count);
+    assert_eq!(
+        after(look, shuffle(gpu, &mut x, &picks, &mut sums, &mut places)),
+        count
+    );
     let pending = after(look, places.start_to_vec());
-    assert_eq!((after(look, sums.to_vec()), after(look, pending.wait())), (bins.into(), out.into()));
+    assert_eq!(
+        (after(look, sums.to_vec()), after(look, pending.wait())),
+        (bins.into(), out.into())
+    );
 
     let name = after(look, places.gl_buffer()).name();
     let mut copy = gpu.zeros::<u32>(498)?;
@@ -54,15 +66,28 @@ fn exercise(program: &Program, look: impl Fn()) -> Outcome {
     Ok(())
 }
 
-const SWITCHES: [u32; 5] = [glow::BLEND, glow::CULL_FACE, glow::DITHER, glow::RASTERIZER_DISCARD, glow::SCISSOR_TEST];
-const DESKTOP_SWITCHES: [u32; 4] =
-    [glow::COLOR_LOGIC_OP, glow::POLYGON_SMOOTH, glow::CLIP_DISTANCE0, glow::CLIP_DISTANCE7];
+const SWITCHES: [u32; 5] = [
+    glow::BLEND,
+    glow::CULL_FACE,
+    glow::DITHER,
+    glow::RASTERIZER_DISCARD,
+    glow::SCISSOR_TEST,
+];
+const DESKTOP_SWITCHES: [u32; 4] = [
+    glow::COLOR_LOGIC_OP,
+    glow::POLYGON_SMOOTH,
+    glow::CLIP_DISTANCE0,
+    glow::CLIP_DISTANCE7,
+];
 const ALPHA_TEST: u32 = 0x0BC0;
 
 fn make_a_mess(program: &Program, profile: GlProfile) {
     let gl = &program.gl;
     program.start_row(3);
-    program.use_shaders("void main() { gl_Position = vec4(0.0); }", "out vec4 it; void main() { it = vec4(0.0); }");
+    program.use_shaders(
+        "void main() { gl_Position = vec4(0.0); }",
+        "out vec4 it; void main() { it = vec4(0.0); }",
+    );
     // SAFETY: the context is current, and nothing is drawn or copied.
     unsafe {
         for unit in (0..16).chain([5]) {
@@ -71,9 +96,12 @@ fn make_a_mess(program: &Program, profile: GlProfile) {
             gl.bind_texture(glow::TEXTURE_2D_ARRAY, gl.create_texture().ok());
             gl.bind_sampler(unit, gl.create_sampler().ok());
         }
-        for target in
-            [glow::COPY_READ_BUFFER, glow::COPY_WRITE_BUFFER, glow::PIXEL_PACK_BUFFER, glow::PIXEL_UNPACK_BUFFER]
-        {
+        for target in [
+            glow::COPY_READ_BUFFER,
+            glow::COPY_WRITE_BUFFER,
+            glow::PIXEL_PACK_BUFFER,
+            glow::PIXEL_UNPACK_BUFFER,
+        ] {
             program.buffer(target, &[0; 4]);
         }
         if matches!(program.backend, Backend::Gl43 | Backend::Es31) {
@@ -89,18 +117,26 @@ fn make_a_mess(program: &Program, profile: GlProfile) {
         gl.blend_func_separate(glow::ZERO, glow::SRC_ALPHA, glow::DST_COLOR, glow::ZERO);
         gl.blend_equation_separate(glow::MIN, glow::FUNC_SUBTRACT);
         gl.color_mask(false, true, false, true);
-        for parameter in
-            [glow::PACK_SKIP_PIXELS, glow::PACK_ROW_LENGTH, glow::UNPACK_SKIP_ROWS, glow::UNPACK_ROW_LENGTH]
-        {
+        for parameter in [
+            glow::PACK_SKIP_PIXELS,
+            glow::PACK_ROW_LENGTH,
+            glow::UNPACK_SKIP_ROWS,
+            glow::UNPACK_ROW_LENGTH,
+        ] {
             gl.pixel_store_i32(parameter, 3);
         }
         gl.pixel_store_i32(glow::PACK_ALIGNMENT, 8);
         if program.is_desktop() {
-            DESKTOP_SWITCHES.into_iter().for_each(|switch| gl.enable(switch));
+            DESKTOP_SWITCHES
+                .into_iter()
+                .for_each(|switch| gl.enable(switch));
             gl.polygon_mode(glow::FRONT_AND_BACK, glow::LINE);
             gl.pixel_store_i32(glow::PACK_SWAP_BYTES, 1);
             gl.pixel_store_i32(glow::UNPACK_SWAP_BYTES, 1);
-            if gl.supported_extensions().contains("GL_ARB_query_buffer_object") {
+            if gl
+                .supported_extensions()
+                .contains("GL_ARB_query_buffer_object")
+            {
                 program.buffer(glow::QUERY_BUFFER, &[0; 4]);
             }
         }
@@ -118,7 +154,10 @@ struct Survey(Vec<u32>);
 impl Survey {
     fn of(gl: &glow::Context) -> Self {
         const CHANGING: [u32; 5] = [glow::TIMESTAMP, 0x8FBB, 0x9049, 0x904A, 0x904B];
-        let numbers = (0x0B00..0x0E00).chain(0x2A00..0x3008).chain(0x8000..0x9400).filter(|it| !CHANGING.contains(it));
+        let numbers = (0x0B00..0x0E00)
+            .chain(0x2A00..0x3008)
+            .chain(0x8000..0x9400)
+            .filter(|it| !CHANGING.contains(it));
         // SAFETY: the context is current, and no parameter has so many values.
         Self(Vec::from_iter(numbers.filter(|&it| unsafe {
             gl.get_parameter_i32_slice(it, &mut [0; 1024]);
@@ -134,15 +173,26 @@ impl Survey {
             let get = |parameter| {
                 let mut values = [0; 1024];
                 gl.get_parameter_i32_slice(parameter, &mut values);
-                (parameter, [0, 1, 2, 3].map(|index| i64::from(values[index])))
+                (
+                    parameter,
+                    [0, 1, 2, 3].map(|index| i64::from(values[index])),
+                )
             };
             let mut all = Vec::from_iter(self.0.iter().map(|it| get(*it)));
             let active = gl.get_parameter_i32(glow::ACTIVE_TEXTURE) as u32;
             for unit in (glow::TEXTURE0..glow::TEXTURE16).chain([active]) {
                 gl.active_texture(unit);
-                all.extend([glow::TEXTURE_BINDING_2D, glow::TEXTURE_BINDING_2D_ARRAY, glow::SAMPLER_BINDING].map(get));
+                all.extend(
+                    [
+                        glow::TEXTURE_BINDING_2D,
+                        glow::TEXTURE_BINDING_2D_ARRAY,
+                        glow::SAMPLER_BINDING,
+                    ]
+                    .map(get),
+                );
             }
-            for point in (0..8).filter(|_| matches!(program.backend, Backend::Gl43 | Backend::Es31)) {
+            for point in (0..8).filter(|_| matches!(program.backend, Backend::Gl43 | Backend::Es31))
+            {
                 let [name, start, size] = [
                     glow::SHADER_STORAGE_BUFFER_BINDING,
                     glow::SHADER_STORAGE_BUFFER_START,
@@ -159,8 +209,11 @@ impl Survey {
 #[test]
 fn any_state_gives_the_right_answers_and_stays_as_it_was() {
     each_gl_backend(|like| {
-        for (profile, is_messy) in [(GlProfile::Core, false), (GlProfile::Core, true), (GlProfile::Compatibility, true)]
-        {
+        for (profile, is_messy) in [
+            (GlProfile::Core, false),
+            (GlProfile::Core, true),
+            (GlProfile::Compatibility, true),
+        ] {
             let program = &Program::like(like, profile);
             let camera = program.texture(
                 glow::TEXTURE_2D,
@@ -173,13 +226,27 @@ fn any_state_gives_the_right_answers_and_stays_as_it_was() {
             }
             let survey = Survey::of(&program.gl);
             let found = survey.take(program);
-            assert!(found.len() > 200, "the survey has only {} values", found.len());
+            assert!(
+                found.len() > 200,
+                "the survey has only {} values",
+                found.len()
+            );
             let look = || {
-                survey.take(program).iter().zip(&found).for_each(|(now, was)| assert_eq!(now, was, "{:#06x}", now.0))
+                survey
+                    .take(program)
+                    .iter()
+                    .zip(&found)
+                    .for_each(|(now, was)| assert_eq!(now, was, "{:#06x}", now.0))
             };
             exercise(program, look)?;
             let mut frame = program.adopt(Device::options())?.zeros::<u32>(3)?;
-            frame.copy_from_gl_texture(glow::TEXTURE_2D, camera, [1, 3], glow::RGBA, glow::UNSIGNED_BYTE)?;
+            frame.copy_from_gl_texture(
+                glow::TEXTURE_2D,
+                camera,
+                [1, 3],
+                glow::RGBA,
+                glow::UNSIGNED_BYTE,
+            )?;
             assert_eq!(frame.to_vec()?, [1, 2, 3].map(|it| it * 0x0101_0101));
             look();
         }
@@ -208,7 +275,15 @@ fn a_buffer_that_the_program_has_bound_can_be_resized() {
         unsafe { gl.bind_buffer(glow::COPY_READ_BUFFER, Some(name)) };
         x.resize(3)?;
         // SAFETY: likewise.
-        assert_eq!(unsafe { (gl.get_parameter_buffer(glow::COPY_READ_BUFFER), gl.is_buffer(name)) }, (None, false));
+        assert_eq!(
+            unsafe {
+                (
+                    gl.get_parameter_buffer(glow::COPY_READ_BUFFER),
+                    gl.is_buffer(name),
+                )
+            },
+            (None, false)
+        );
         assert_eq!(x.to_vec()?, [4, 5, 0]);
         Ok(())
     });
@@ -224,7 +299,11 @@ fn a_device_does_nothing_while_another_context_is_current() {
         assert_says(ramp(gpu, 5.0, &mut x), "is not current");
         drop(dropped);
         // SAFETY: that context is current.
-        assert!(names.into_iter().all(|name| unsafe { other.gl.is_buffer(name) }));
+        assert!(
+            names
+                .into_iter()
+                .all(|name| unsafe { other.gl.is_buffer(name) })
+        );
 
         drop(other);
         program.context.make_current_surfaceless().unwrap();
@@ -263,8 +342,18 @@ fn the_best_back_end_is_taken_unless_one_is_chosen() {
         // SAFETY: the context is current, and outlives the devices.
         unsafe {
             assert_eq!(Device::adopt(gl())?.backend(), best);
-            for wrong in [Backend::Cpu, if version.is_embedded { Backend::Gl43 } else { Backend::Es30 }] {
-                assert_says(Device::options().backend(wrong).adopt(gl()), "the adopted context is one for");
+            for wrong in [
+                Backend::Cpu,
+                if version.is_embedded {
+                    Backend::Gl43
+                } else {
+                    Backend::Es30
+                },
+            ] {
+                assert_says(
+                    Device::options().backend(wrong).adopt(gl()),
+                    "the adopted context is one for",
+                );
             }
         }
         Ok(())

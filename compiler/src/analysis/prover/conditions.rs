@@ -11,8 +11,11 @@ const DEPTH: u32 = 8;
 impl Facts {
     /// Learns what holds after a statement has run to its end.
     pub fn pass(&mut self, values: &Values, kind: &Kind) {
-        let leaves = |kind: &Kind| kind.is_jump() || matches!(kind, Kind::Check(ok, _) if values.bits(*ok) == Some(0));
-        let jumps = |block: &[crate::ir::Statement]| block.last().is_some_and(|last| leaves(&last.kind));
+        let leaves = |kind: &Kind| {
+            kind.is_jump() || matches!(kind, Kind::Check(ok, _) if values.bits(*ok) == Some(0))
+        };
+        let jumps =
+            |block: &[crate::ir::Statement]| block.last().is_some_and(|last| leaves(&last.kind));
         match kind {
             Kind::Check(ok, _) => self.assume(values, *ok, true),
             Kind::If(condition, then, otherwise) if jumps(then) != jumps(otherwise) => {
@@ -37,7 +40,11 @@ impl Facts {
         }
         self.truths.insert(condition, truth);
         self.learnt.push(Learnt::Truth(condition));
-        match (&values[condition].op, &values[condition].operands[..], truth) {
+        match (
+            &values[condition].op,
+            &values[condition].operands[..],
+            truth,
+        ) {
             (Op::Not, &[inner], _) => self.assume(values, inner, !truth),
             (Op::And, &[a, b], true) | (Op::Or, &[a, b], false) => {
                 self.assume(values, a, truth);
@@ -53,7 +60,10 @@ impl Facts {
                     }
                 }
             }
-            _ => self.inequality(values, condition, truth).into_iter().for_each(|fact| self.learn(values, fact)),
+            _ => self
+                .inequality(values, condition, truth)
+                .into_iter()
+                .for_each(|fact| self.learn(values, fact)),
         }
     }
 
@@ -62,11 +72,21 @@ impl Facts {
     }
 
     fn decides(&mut self, values: &Values, condition: Value, truth: bool, depth: u32) -> bool {
-        if let Some(known) = values.bits(condition).map(|bits| bits == 1).or(self.truths.get(&condition).copied()) {
+        if let Some(known) = values
+            .bits(condition)
+            .map(|bits| bits == 1)
+            .or(self.truths.get(&condition).copied())
+        {
             return known == truth;
         }
-        let Some(depth) = depth.checked_sub(1) else { return false };
-        match (&values[condition].op, &values[condition].operands[..], truth) {
+        let Some(depth) = depth.checked_sub(1) else {
+            return false;
+        };
+        match (
+            &values[condition].op,
+            &values[condition].operands[..],
+            truth,
+        ) {
             (Op::Not, &[inner], _) => self.decides(values, inner, !truth, depth),
             (Op::And, &[a, b], true) | (Op::Or, &[a, b], false) => {
                 self.decides(values, a, truth, depth) && self.decides(values, b, truth, depth)
@@ -81,16 +101,21 @@ impl Facts {
             }
             (Op::Eq, &[a, b], false) if is_integer(&values[a].ty) => {
                 let difference = self.poly(values, a) - &self.poly(values, b);
-                self.holds(values, &(difference.clone() - 1)) || self.holds(values, &(-difference - 1))
+                self.holds(values, &(difference.clone() - 1))
+                    || self.holds(values, &(-difference - 1))
             }
-            _ => self.inequality(values, condition, truth).is_some_and(|claim| self.holds(values, &claim)),
+            _ => self
+                .inequality(values, condition, truth)
+                .is_some_and(|claim| self.holds(values, &claim)),
         }
     }
 
     /// The polynomial that is at least zero exactly when the condition has this truth.
     fn inequality(&mut self, values: &Values, condition: Value, truth: bool) -> Option<Poly> {
         let node = &values[condition];
-        let &[a, b] = &node.operands[..] else { return None };
+        let &[a, b] = &node.operands[..] else {
+            return None;
+        };
         if !is_integer(&values[a].ty) || node.ty != Ty::BOOL {
             return None;
         }

@@ -13,11 +13,15 @@ pub struct Division {
 
 pub fn division(facts: &mut Facts, values: &Values, value: Value) -> Option<Division> {
     let node = &values[value];
-    let (&[dividend, right], true) = (&node.operands[..], is_integer(&node.ty)) else { return None };
+    let (&[dividend, right], true) = (&node.operands[..], is_integer(&node.ty)) else {
+        return None;
+    };
     let (is_quotient, divisor) = match (&node.op, values.integer(right)) {
         (Op::Div | Op::Rem, _) => (node.op == Op::Div, facts.poly(values, right)),
         (Op::Shr, Some(bits)) => (true, Poly::from(1 << bits)),
-        (Op::And, Some(mask)) if mask >= 0 && mask & (mask + 1) == 0 => (false, Poly::from(mask + 1)),
+        (Op::And, Some(mask)) if mask >= 0 && mask & (mask + 1) == 0 => {
+            (false, Poly::from(mask + 1))
+        }
         _ => return None,
     };
     let signs = [facts.poly(values, dividend), divisor.clone()];
@@ -30,7 +34,8 @@ pub fn division(facts: &mut Facts, values: &Values, value: Value) -> Option<Divi
 
 /// Those of 64 bits are too large to reason about, and are no indices.
 pub fn is_integer(ty: &Ty) -> bool {
-    ty.as_scalar().is_some_and(|scalar| scalar.is_integer() && !scalar.is_wide())
+    ty.as_scalar()
+        .is_some_and(|scalar| scalar.is_integer() && !scalar.is_wide())
 }
 
 pub(super) fn is_signed(ty: &Ty) -> bool {
@@ -49,14 +54,20 @@ pub(super) fn range(values: &Values, atom: Value) -> (i128, i128) {
 impl Facts {
     /// The value of an integer, exactly. What could have wrapped around is an atom.
     pub fn poly(&mut self, values: &Values, value: Value) -> Poly {
-        if let Some(known) = values.integer(value).map(Poly::from).or_else(|| self.polys.get(&value).cloned()) {
+        if let Some(known) = values
+            .integer(value)
+            .map(Poly::from)
+            .or_else(|| self.polys.get(&value).cloned())
+        {
             return known;
         }
         let (least, greatest) = range(values, value);
-        let never_wraps = values[value].ty == Ty::USIZE && !matches!(values[value].op, Op::Cast | Op::Shl);
+        let never_wraps =
+            values[value].ty == Ty::USIZE && !matches!(values[value].op, Op::Cast | Op::Shl);
         let exact = self.unwrapped(values, value, Facts::poly).filter(|poly| {
             never_wraps
-                || (self.holds(values, &(poly.clone() - least)) && self.holds(values, &(-poly.clone() + greatest)))
+                || (self.holds(values, &(poly.clone() - least))
+                    && self.holds(values, &(-poly.clone() + greatest)))
         });
         let poly = exact.unwrap_or_else(|| {
             self.learn_about(values, value);
@@ -70,10 +81,15 @@ impl Facts {
     /// A polynomial that equals the value modulo 2^32, and shows how it varies in the loop at `depth`.
     pub fn modular(&mut self, values: &Values, value: Value, depth: u32) -> Poly {
         // A shared operand is expanded once for each path to it, so only shallow values are.
-        if values.loop_depth(value) < depth || values.height(value) > 16 || values[value].ty.bytes() < 4 {
+        if values.loop_depth(value) < depth
+            || values.height(value) > 16
+            || values[value].ty.bytes() < 4
+        {
             return self.poly(values, value);
         }
-        let expanded = self.unwrapped(values, value, |facts, values, it| facts.modular(values, it, depth));
+        let expanded = self.unwrapped(values, value, |facts, values, it| {
+            facts.modular(values, it, depth)
+        });
         expanded.unwrap_or_else(|| self.poly(values, value))
     }
 
@@ -101,22 +117,52 @@ impl Facts {
         let divided = division(self, values, value);
         let mut poly = |value| self.poly(values, value);
         let facts = match (&node.op, &node.operands[..], divided) {
-            (_, _, Some(Division { is_quotient: true, dividend, divisor })) => {
+            (
+                _,
+                _,
+                Some(Division {
+                    is_quotient: true,
+                    dividend,
+                    divisor,
+                }),
+            ) => {
                 let left_over = poly(dividend) - &(atom.clone() * &divisor);
-                vec![atom.clone(), poly(dividend) - &atom, divisor - 1 - &left_over, left_over]
+                vec![
+                    atom.clone(),
+                    poly(dividend) - &atom,
+                    divisor - 1 - &left_over,
+                    left_over,
+                ]
             }
-            (_, _, Some(Division { dividend, divisor, .. })) => vec![poly(dividend) - &atom, divisor - 1 - &atom, atom],
+            (
+                _,
+                _,
+                Some(Division {
+                    dividend, divisor, ..
+                }),
+            ) => vec![poly(dividend) - &atom, divisor - 1 - &atom, atom],
             (Op::And, &[a, b], _) => {
-                let masks = [a, b].into_iter().filter(|it| !is_signed(&node.ty) || values.integer(*it) >= Some(0));
-                masks.flat_map(|mask| [atom.clone(), poly(mask) - &atom]).collect()
+                let masks = [a, b]
+                    .into_iter()
+                    .filter(|it| !is_signed(&node.ty) || values.integer(*it) >= Some(0));
+                masks
+                    .flat_map(|mask| [atom.clone(), poly(mask) - &atom])
+                    .collect()
             }
             (Op::Min | Op::Max, &[a, b], _) => {
                 // With `sign`, a maximum is handled as the minimum of the negated operands.
                 let sign = if node.op == Op::Min { 1 } else { -1 };
                 let (a, b, atom) = (poly(a) * sign, poly(b) * sign, atom * sign);
                 let floors = [a.clone(), b.clone(), Poly::default()];
-                let is_floor = |floor: &Poly| [&a, &b].iter().all(|it| self.holds(values, &(Poly::clone(it) - floor)));
-                let floor = floors.into_iter().find(is_floor).map(|floor| atom.clone() - &floor);
+                let is_floor = |floor: &Poly| {
+                    [&a, &b]
+                        .iter()
+                        .all(|it| self.holds(values, &(Poly::clone(it) - floor)))
+                };
+                let floor = floors
+                    .into_iter()
+                    .find(is_floor)
+                    .map(|floor| atom.clone() - &floor);
                 [a - &atom, b - &atom].into_iter().chain(floor).collect()
             }
             (Op::Select, &[_, a, b], _) => match (values.integer(a), values.integer(b)) {
@@ -135,12 +181,20 @@ impl Facts {
         self.learn(values, whole.clone() - 1);
         match (&values[count].op, &values[count].operands[..]) {
             (&Op::Count { inclusive }, &[start, end]) => {
-                let length = self.poly(values, end) - &self.poly(values, start) + i128::from(inclusive);
-                for fact in [length.clone() - 1, length.clone() - &whole, whole - &length, length - 1 - &position] {
+                let length =
+                    self.poly(values, end) - &self.poly(values, start) + i128::from(inclusive);
+                for fact in [
+                    length.clone() - 1,
+                    length.clone() - &whole,
+                    whole - &length,
+                    length - 1 - &position,
+                ] {
                     self.learn(values, fact);
                 }
             }
-            (Op::Min, &[a, b]) => [a, b].into_iter().for_each(|it| self.learn_below(values, position.clone(), it)),
+            (Op::Min, &[a, b]) => [a, b]
+                .into_iter()
+                .for_each(|it| self.learn_below(values, position.clone(), it)),
             (Op::DivCeil, &[items, step]) => {
                 let step = self.poly(values, step);
                 self.learn_below(values, (whole - 1) * &step, items);

@@ -64,11 +64,20 @@ impl Facts {
     }
 
     fn search(&self, values: &Values, claim: &Poly, effort: &mut u32) -> bool {
-        if claim.terms().all(|(atoms, it)| it > 0 && atoms.iter().all(|atom| !integers::is_signed(&values[*atom].ty))) {
+        if claim.terms().all(|(atoms, it)| {
+            it > 0
+                && atoms
+                    .iter()
+                    .all(|atom| !integers::is_signed(&values[*atom].ty))
+        }) {
             return true;
         }
-        let Some(atom) = latest_atom(values, claim) else { return false };
-        self.eliminations(values, claim, atom, true, effort).iter().any(|next| self.search(values, next, effort))
+        let Some(atom) = latest_atom(values, claim) else {
+            return false;
+        };
+        self.eliminations(values, claim, atom, true, effort)
+            .iter()
+            .any(|next| self.search(values, next, effort))
     }
 
     /// Claims about values defined outside the loop at `depth`, each of which implies this one.
@@ -81,21 +90,44 @@ impl Facts {
         self.project(values, poly, depth, false, &mut { EFFORT })
     }
 
-    fn project(&self, values: &Values, poly: &Poly, depth: u32, may_scale: bool, effort: &mut u32) -> Vec<Poly> {
-        let Some(atom) = latest_atom(values, poly).filter(|atom| values.loop_depth(*atom) >= depth) else {
+    fn project(
+        &self,
+        values: &Values,
+        poly: &Poly,
+        depth: u32,
+        may_scale: bool,
+        effort: &mut u32,
+    ) -> Vec<Poly> {
+        let Some(atom) = latest_atom(values, poly).filter(|atom| values.loop_depth(*atom) >= depth)
+        else {
             return vec![poly.clone()];
         };
         let next = self.eliminations(values, poly, atom, may_scale, effort);
-        next.iter().flat_map(|next| self.project(values, next, depth, may_scale, effort)).collect()
+        next.iter()
+            .flat_map(|next| self.project(values, next, depth, may_scale, effort))
+            .collect()
     }
 
     /// The ways to cancel `atom`. Each is at least zero only if `claim` is, and unless scaled is never above it.
-    fn eliminations(&self, values: &Values, claim: &Poly, atom: Value, may_scale: bool, effort: &mut u32) -> Vec<Poly> {
-        let Some(left) = effort.checked_sub(1).filter(|_| claim.is_modest()) else { return Vec::new() };
+    fn eliminations(
+        &self,
+        values: &Values,
+        claim: &Poly,
+        atom: Value,
+        may_scale: bool,
+        effort: &mut u32,
+    ) -> Vec<Poly> {
+        let Some(left) = effort.checked_sub(1).filter(|_| claim.is_modest()) else {
+            return Vec::new();
+        };
         *effort = left;
         let (least, greatest) = integers::range(values, atom);
         let of_type = [Poly::from(atom) - least, -Poly::from(atom) + greatest];
-        let learnt = self.bounds.get(&atom).into_iter().flat_map(|facts| facts.iter().rev().take(FACTS_TRIED));
+        let learnt = self
+            .bounds
+            .get(&atom)
+            .into_iter()
+            .flat_map(|facts| facts.iter().rev().take(FACTS_TRIED));
         let (factor, _) = claim.split(atom);
 
         let mut found = Vec::new();
@@ -106,7 +138,10 @@ impl Facts {
                     found.push(claim.clone() - &(times * fact));
                 }
             } else if may_scale {
-                for (scale, times) in [(fact_factor.clone(), factor.clone()), (-fact_factor, -factor.clone())] {
+                for (scale, times) in [
+                    (fact_factor.clone(), factor.clone()),
+                    (-fact_factor, -factor.clone()),
+                ] {
                     if self.search(values, &scale, effort) && self.search(values, &times, effort) {
                         // Among integers, claim >= 0 as soon as scale * (claim + 1) >= 1.
                         found.push((claim.clone() + 1) * &scale - 1 - &(times * fact));
@@ -119,5 +154,6 @@ impl Facts {
 }
 
 fn latest_atom(values: &Values, poly: &Poly) -> Option<Value> {
-    poly.atoms().max_by_key(|atom| (values.loop_depth(*atom), *atom))
+    poly.atoms()
+        .max_by_key(|atom| (values.loop_depth(*atom), *atom))
 }

@@ -30,7 +30,12 @@ impl Writer<'_> {
     pub fn entry_points(&mut self) -> Vec<String> {
         let shader = self.shader;
         let mut sections = Vec::new();
-        for (part, name) in shader.around.iter().zip(["rs_before", "rs_after"]).filter(|(part, _)| !part.is_empty()) {
+        for (part, name) in shader
+            .around
+            .iter()
+            .zip(["rs_before", "rs_after"])
+            .filter(|(part, _)| !part.is_empty())
+        {
             self.begin(part, &[]);
             sections.push(self.function(name, &[], part));
         }
@@ -53,11 +58,17 @@ impl Writer<'_> {
                 self.groups_main(*count);
                 self.end_main();
             }
-            Work::Parallel { counter, count, per_invocation, together } => {
+            Work::Parallel {
+                counter,
+                count,
+                per_invocation,
+                together,
+            } => {
                 sections.push(self.function("iterate", &[*counter], &shader.body));
                 let mut all_at_once = None;
                 if let Some(together) = together {
-                    let name = all_at_once.insert(self.namer.global(&format!("iterate_{per_invocation}")));
+                    let name =
+                        all_at_once.insert(self.namer.global(&format!("iterate_{per_invocation}")));
                     self.begin(together, &[]);
                     sections.push(self.function(name, &[*counter], together));
                 }
@@ -66,7 +77,10 @@ impl Writer<'_> {
                 self.end_main();
             }
         }
-        sections.push(format!("void main() {{\n{}}}\n", std::mem::take(&mut self.body.text)));
+        sections.push(format!(
+            "void main() {{\n{}}}\n",
+            std::mem::take(&mut self.body.text)
+        ));
         [self.reduction_support(), sections].concat()
     }
 
@@ -86,25 +100,34 @@ impl Writer<'_> {
         if self.shader.strides {
             self.line(format!("for (uint {group} = gl_WorkGroupID.x; {group} < rs_groups; {group} += gl_NumWorkGroups.x) iterate({group});"));
         } else {
-            self.line(format!("uint {group} = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;"));
+            self.line(format!(
+                "uint {group} = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;"
+            ));
             self.line(format!("if ({group} < rs_groups) iterate({group});"));
         }
     }
 
     fn parallel_main(&mut self, count: Value, per_invocation: u32, all_at_once: Option<String>) {
         let (count, size) = (self.expr(count), GROUP_SIZE * per_invocation);
-        let [end, tile, first, k] = ["count", "tile", "first", "k"].map(|name| self.namer.local(name));
+        let [end, tile, first, k] =
+            ["count", "tile", "first", "k"].map(|name| self.namer.local(name));
         self.line(format!("uint {end} = {count};"));
         // Comparing tiles, and not iterations, keeps every number within 32 bits.
         if !self.shader.strides {
-            self.line(format!("uint {tile} = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;"));
+            self.line(format!(
+                "uint {tile} = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;"
+            ));
             self.line(format!("if ({tile} < rs_div_ceil({end}, {size}u)) {{"));
         } else {
             let within = format!("{tile} < rs_div_ceil({end}, {size}u)");
-            self.line(format!("for (uint {tile} = gl_WorkGroupID.x; {within}; {tile} += gl_NumWorkGroups.x) {{"));
+            self.line(format!(
+                "for (uint {tile} = gl_WorkGroupID.x; {within}; {tile} += gl_NumWorkGroups.x) {{"
+            ));
         }
         self.body.indent += 1;
-        self.line(format!("uint {first} = {tile} * {size}u + gl_LocalInvocationIndex;"));
+        self.line(format!(
+            "uint {first} = {tile} * {size}u + gl_LocalInvocationIndex;"
+        ));
         let each = format!(
             "for (uint {k} = 0u; {k} < {size}u; {k} += {GROUP_SIZE}u) if ({first} + {k} < {end}) iterate({first} + {k});"
         );
@@ -140,28 +163,54 @@ impl Writer<'_> {
     }
 
     pub fn accumulator_list(&self) -> Vec<(Combine, Scalar, String)> {
-        let named = |it: &Reduction| (it.op, self.scalar_of(it.total), self.accumulators[&it.total].0.clone());
+        let named = |it: &Reduction| {
+            (
+                it.op,
+                self.scalar_of(it.total),
+                self.accumulators[&it.total].0.clone(),
+            )
+        };
         self.shader.reductions.iter().map(named).collect()
     }
 
     fn reduction_support(&self) -> Vec<String> {
         let accumulators = Vec::from_iter(
-            self.accumulators.iter().map(|(total, (name, op))| (*op, self.scalar_of(*total), name.clone())),
+            self.accumulators
+                .iter()
+                .map(|(total, (name, op))| (*op, self.scalar_of(*total), name.clone())),
         );
         let kinds = BTreeSet::from_iter(accumulators.iter().map(|(op, scalar, _)| (*op, *scalar)));
-        let declare = |(_, scalar, name): &(_, _, String)| format!("{} {name};\n", scalar_name(*scalar));
-        let words = kinds.union(&self.needs.scans).map(|(_, scalar)| scalar.width().div_ceil(32)).max();
+        let declare =
+            |(_, scalar, name): &(_, _, String)| format!("{} {name};\n", scalar_name(*scalar));
+        let words = kinds
+            .union(&self.needs.scans)
+            .map(|(_, scalar)| scalar.width().div_ceil(32))
+            .max();
         let shared = words.map(|words| format!("shared uint lanes[{}];\n", words * GROUP_SIZE));
-        let globals = shared.into_iter().chain(accumulators.iter().map(declare)).collect();
-        let scans = self.needs.scans.iter().map(|&(op, scalar)| scan(op, scalar));
-        [globals].into_iter().chain(kinds.into_iter().map(|(op, scalar)| tree(op, scalar))).chain(scans).collect()
+        let globals = shared
+            .into_iter()
+            .chain(accumulators.iter().map(declare))
+            .collect();
+        let scans = self
+            .needs
+            .scans
+            .iter()
+            .map(|&(op, scalar)| scan(op, scalar));
+        [globals]
+            .into_iter()
+            .chain(kinds.into_iter().map(|(op, scalar)| tree(op, scalar)))
+            .chain(scans)
+            .collect()
     }
 
     pub fn detect_loop_limit(&mut self) {
         if !self.needs.loops {
             return;
         }
-        let (laps, report) = (self.namer.local("laps"), self.panic(&Message::new(LOOP_LIMIT), self.shader.span));
+        let (laps, report) = (
+            self.namer.local("laps"),
+            self.panic(&Message::new(LOOP_LIMIT), self.shader.span),
+        );
         self.body.text += &format!(
             "#ifdef LOOP_LIMIT
     // Once llvmpipe has run out of iterations, it ends every loop after one.
@@ -182,7 +231,13 @@ pub fn tree_name(op: Combine, scalar: Scalar) -> String {
 /// It has no loop, so that every invocation meets every barrier even where llvmpipe has stopped looping.
 fn tree(op: Combine, scalar: Scalar) -> String {
     let (name, ty) = (tree_name(op, scalar), scalar_name(scalar));
-    let lane = |offset| Text::atom(if offset == 0 { "lanes[lane]".into() } else { format!("lanes[lane + {offset}u]") });
+    let lane = |offset| {
+        Text::atom(if offset == 0 {
+            "lanes[lane]".into()
+        } else {
+            format!("lanes[lane + {offset}u]")
+        })
+    };
     let at = |word| Text::atom(format!("lanes[{word}]"));
     let stores = to_words(scalar, Text::atom("value"))
         .into_iter()
@@ -195,16 +250,21 @@ fn tree(op: Combine, scalar: Scalar) -> String {
         let step = combined(op, scalar, Text::atom("value"), other);
         body += &format!("    barrier();\n    if (lane < {half}u) {{ value = {step}; {share} }}\n");
     }
-    body += &format!("    barrier();\n    value = {};\n", from_words(Word::Uint, scalar, |word| at(word * GROUP_SIZE)));
+    body += &format!(
+        "    barrier();\n    value = {};\n",
+        from_words(Word::Uint, scalar, |word| at(word * GROUP_SIZE))
+    );
     // Subgroups do in one instruction what GLSL's operators do.
     let is_native = matches!(scalar, Scalar::I32 | Scalar::U32)
         || (scalar == Scalar::F32 && matches!(op, Combine::Add | Combine::Mul));
     if is_native {
         let (initial, rest) = op.name().split_at(1);
-        let (reduce, bits) =
-            (format!("subgroup{}{rest}", initial.to_uppercase()), to_words(scalar, Text::atom("value")).remove(0));
-        let [first, next] =
-            ["0u", "k"].map(|at| from_words(Word::Uint, scalar, |_| Text::atom(format!("lanes[{at}]"))));
+        let (reduce, bits) = (
+            format!("subgroup{}{rest}", initial.to_uppercase()),
+            to_words(scalar, Text::atom("value")).remove(0),
+        );
+        let [first, next] = ["0u", "k"]
+            .map(|at| from_words(Word::Uint, scalar, |_| Text::atom(format!("lanes[{at}]"))));
         let step = combined(op, scalar, Text::atom("value"), next);
         body = format!(
             "#ifdef SUBGROUPS

@@ -17,18 +17,35 @@ impl Writer<'_> {
         let shared = *uses > 0;
         if let Some(name) = self.body.named.get(&value) {
             return Text::atom(name);
-        } else if let Some((_, text)) = self.body.deferred.iter().find(|(deferred, _)| *deferred == value) {
+        } else if let Some((_, text)) = self
+            .body
+            .deferred
+            .iter()
+            .find(|(deferred, _)| *deferred == value)
+        {
             return text.clone();
         }
         let text = self.compute(value);
-        let text = if self.program.precise { self.rounded(value, text) } else { text };
-        let wants_name = self.program.values.name(value).is_some() || (shared && !self.is_free(value));
-        if wants_name && !self.body.named.contains_key(&value) { self.define(value, text) } else { text }
+        let text = if self.program.precise {
+            self.rounded(value, text)
+        } else {
+            text
+        };
+        let wants_name =
+            self.program.values.name(value).is_some() || (shared && !self.is_free(value));
+        if wants_name && !self.body.named.contains_key(&value) {
+            self.define(value, text)
+        } else {
+            text
+        }
     }
 
     fn rounded(&self, value: Value, text: Text) -> Text {
         let node = &self.program.values[value];
-        let rounds = matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Primitive(_));
+        let rounds = matches!(
+            node.op,
+            Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Primitive(_)
+        );
         match (&node.ty, node.ty.lane().filter(|_| rounds)) {
             (Ty::Matrix(_), Some(_)) => Text::call("rs_rounded_matrix", [text]),
             (_, Some(Scalar::F32)) => Text::call("rs_rounded", [text]),
@@ -44,7 +61,9 @@ impl Writer<'_> {
         match node.op {
             _ if self.body.named.contains_key(&value) => true,
             Op::Part(_) => self.is_free(node.operands[0]),
-            Op::Cast => is_word(value) && is_word(node.operands[0]) && self.is_free(node.operands[0]),
+            Op::Cast => {
+                is_word(value) && is_word(node.operands[0]) && self.is_free(node.operands[0])
+            }
             _ => values.bits(value).is_some(),
         }
     }
@@ -52,8 +71,13 @@ impl Writer<'_> {
     /// For an operand that is written more than once, or evaluated more than once.
     pub fn stable(&mut self, value: Value) -> Text {
         let text = self.expr(value);
-        let has_name = self.body.named.contains_key(&value) || self.program.values.bits(value).is_some();
-        if has_name { text } else { self.define(value, text) }
+        let has_name =
+            self.body.named.contains_key(&value) || self.program.values.bits(value).is_some();
+        if has_name {
+            text
+        } else {
+            self.define(value, text)
+        }
     }
 
     /// Gives a value a variable.
@@ -66,7 +90,9 @@ impl Writer<'_> {
     /// Brings a value's name into scope. Returns its type and that name.
     pub fn declaration(&mut self, value: Value, unnamed: &str) -> String {
         let ty = self.type_name(&self.program.values[value].ty);
-        let name = self.namer.local(self.program.values.name(value).unwrap_or(unnamed));
+        let name = self
+            .namer
+            .local(self.program.values.name(value).unwrap_or(unnamed));
         self.body.named.insert(value, name.clone());
         self.body.naming_order.push(value);
         format!("{ty} {name}")
@@ -75,19 +101,40 @@ impl Writer<'_> {
     /// The opposite of a condition, without a `!` where that is exact.
     pub fn negated(&mut self, condition: Value) -> Text {
         let values = &self.program.values;
-        let (node, sole_use) = (&values[condition], self.body.uses.get(&condition).is_none_or(|uses| *uses <= 1));
+        let (node, sole_use) = (
+            &values[condition],
+            self.body.uses.get(&condition).is_none_or(|uses| *uses <= 1),
+        );
         let opposite = match (&node.op, &node.operands[..]) {
-            _ if !sole_use || self.body.named.contains_key(&condition) || values.name(condition).is_some() => None,
+            _ if !sole_use
+                || self.body.named.contains_key(&condition)
+                || values.name(condition).is_some() =>
+            {
+                None
+            }
             (Op::Not, &[inner]) => return self.expr(inner),
-            (Op::SumFits, &[a, b]) => return Text::infix(self.expr(a), ">", Text::prefix("~", self.expr(b))),
-            (_, &[a, _]) if values[a].ty.lane().is_some_and(|it| it.is_float() || it.is_wide()) => None,
+            (Op::SumFits, &[a, b]) => {
+                return Text::infix(self.expr(a), ">", Text::prefix("~", self.expr(b)));
+            }
+            (_, &[a, _])
+                if values[a]
+                    .ty
+                    .lane()
+                    .is_some_and(|it| it.is_float() || it.is_wide()) =>
+            {
+                None
+            }
             (Op::Eq, _) => Some("!="),
             (Op::Lt, _) => Some(">="),
             (Op::Le, _) => Some(">"),
             _ => None,
         };
         match opposite {
-            Some(operator) => Text::infix(self.expr(node.operands[0]), operator, self.expr(node.operands[1])),
+            Some(operator) => Text::infix(
+                self.expr(node.operands[0]),
+                operator,
+                self.expr(node.operands[1]),
+            ),
             None => Text::prefix("!", self.expr(condition)),
         }
     }
@@ -99,54 +146,89 @@ impl Writer<'_> {
             (Op::Const(bits), _, &Ty::Scalar(float @ (Scalar::F32 | Scalar::F64)))
                 if [-1.0, -0.0].map(|it| float.round(it)).contains(bits) =>
             {
-                Text::call(if float.is_wide() { "rs_hidden_f64" } else { "rs_hidden" }, [literal(float, *bits)])
+                Text::call(
+                    if float.is_wide() {
+                        "rs_hidden_f64"
+                    } else {
+                        "rs_hidden"
+                    },
+                    [literal(float, *bits)],
+                )
             }
             (Op::Const(bits), _, Ty::Scalar(scalar)) => literal(*scalar, *bits),
             (Op::Read(space, _), &[address], _) => self.read(*space, address, ty),
             (Op::Not, &[operand], &Ty::BOOL) => self.negated(operand),
-            (Op::Part(index), &[whole], _) => self.expr(whole).followed_by(&self.selector(&values[whole].ty, *index)),
-            (Op::Index, &[whole, index], _) => {
-                self.stable(whole).followed_by(&self.subscript(&values[whole].ty, index))
-            }
+            (Op::Part(index), &[whole], _) => self
+                .expr(whole)
+                .followed_by(&self.selector(&values[whole].ty, *index)),
+            (Op::Index, &[whole, index], _) => self
+                .stable(whole)
+                .followed_by(&self.subscript(&values[whole].ty, index)),
             (Op::Repeat, &[element], _) => self.repeat(value, element),
-            (Op::Compose, [first, rest @ ..], Ty::Vector(..)) if rest.iter().all(|it| it == first) => {
-                self.body.uses.entry(*first).and_modify(|uses| *uses = uses.saturating_sub(rest.len()));
+            (Op::Compose, [first, rest @ ..], Ty::Vector(..))
+                if rest.iter().all(|it| it == first) =>
+            {
+                self.body
+                    .uses
+                    .entry(*first)
+                    .and_modify(|uses| *uses = uses.saturating_sub(rest.len()));
                 let lane = self.expr(*first);
                 self.construct(ty, [lane])
             }
             (Op::Count { inclusive }, &[start, end], _) => {
                 let (start, end) = (self.stable(start), self.stable(end));
                 let length = Text::call("uint", [Text::infix(end.clone(), "-", start.clone())]);
-                let length = if *inclusive { Text::infix(length, "+", Text::atom("1u")) } else { length };
+                let length = if *inclusive {
+                    Text::infix(length, "+", Text::atom("1u"))
+                } else {
+                    length
+                };
                 Text::conditional(
                     Text::infix(start, if *inclusive { "<=" } else { "<" }, end),
                     length,
                     Text::atom("0u"),
                 )
             }
-            (Op::Min | Op::Max, &[a, b], Ty::Vector(Scalar::F32, _)) => self.lane_by_lane(ty, a, b, |a, b| {
-                // glam picks by a comparison, which treats NaN differently from `f32::min`.
-                let ordered = if node.op == Op::Min { [a.clone(), b.clone()] } else { [b.clone(), a.clone()] };
-                Text::conditional(Text::call("rs_lt", ordered), a, b)
-            }),
-            (op @ (Op::And | Op::Or | Op::Xor), &[a, b], Ty::Vector(Scalar::Bool, _)) => {
-                self.lane_by_lane(ty, a, b, |a, b| operation(op, Scalar::Bool, Scalar::Bool, vec![a, b]))
+            (Op::Min | Op::Max, &[a, b], Ty::Vector(Scalar::F32, _)) => {
+                self.lane_by_lane(ty, a, b, |a, b| {
+                    // glam picks by a comparison, which treats NaN differently from `f32::min`.
+                    let ordered = if node.op == Op::Min {
+                        [a.clone(), b.clone()]
+                    } else {
+                        [b.clone(), a.clone()]
+                    };
+                    Text::conditional(Text::call("rs_lt", ordered), a, b)
+                })
             }
+            (op @ (Op::And | Op::Or | Op::Xor), &[a, b], Ty::Vector(Scalar::Bool, _)) => self
+                .lane_by_lane(ty, a, b, |a, b| {
+                    operation(op, Scalar::Bool, Scalar::Bool, vec![a, b])
+                }),
             (op, operands, _) => {
                 let from = operands.first().and_then(|first| values[*first].ty.lane());
                 // A constant has to be hidden only where it may be chosen as it is.
                 let is_chosen = matches!(
                     (op, ty),
-                    (Op::Select | Op::Min | Op::Max, _) | (Op::Compose, Ty::Vector(..) | Ty::Tuple(_) | Ty::Struct(_))
+                    (Op::Select | Op::Min | Op::Max, _)
+                        | (Op::Compose, Ty::Vector(..) | Ty::Tuple(_) | Ty::Struct(_))
                 );
-                let operands = Vec::from_iter(operands.iter().map(|it| match (values.bits(*it), &values[*it].ty) {
-                    (Some(bits), &Ty::Scalar(float)) if float.is_float() && !is_chosen => literal(float, bits),
-                    _ => self.expr(*it),
+                let operands = Vec::from_iter(operands.iter().map(|it| {
+                    match (values.bits(*it), &values[*it].ty) {
+                        (Some(bits), &Ty::Scalar(float)) if float.is_float() && !is_chosen => {
+                            literal(float, bits)
+                        }
+                        _ => self.expr(*it),
+                    }
                 }));
                 match op {
                     Op::Compose => self.construct(ty, operands),
                     Op::Primitive(primitive) => self.primitive(primitive, operands),
-                    _ => operation(op, from.unwrap_or(Scalar::U32), ty.lane().unwrap_or(Scalar::U32), operands),
+                    _ => operation(
+                        op,
+                        from.unwrap_or(Scalar::U32),
+                        ty.lane().unwrap_or(Scalar::U32),
+                        operands,
+                    ),
                 }
             }
         }
@@ -161,10 +243,18 @@ impl Writer<'_> {
         }
     }
 
-    fn lane_by_lane(&mut self, ty: &Ty, a: Value, b: Value, each: impl Fn(Text, Text) -> Text) -> Text {
+    fn lane_by_lane(
+        &mut self,
+        ty: &Ty,
+        a: Value,
+        b: Value,
+        each: impl Fn(Text, Text) -> Text,
+    ) -> Text {
         let operands = [self.stable(a), self.stable(b)];
         let lanes = Vec::from_iter((0..ty.arity()).map(|lane| {
-            let [a, b] = operands.clone().map(|operand| operand.followed_by(&self.selector(ty, lane)));
+            let [a, b] = operands
+                .clone()
+                .map(|operand| operand.followed_by(&self.selector(ty, lane)));
             each(a, b)
         }));
         self.construct(ty, lanes)
@@ -192,9 +282,14 @@ impl Writer<'_> {
         let is_separator = |letter: char| !letter.is_ascii_alphanumeric() && letter != '_';
         for piece in template.split_inclusive(is_separator) {
             let (word, separator) = piece.split_at(piece.find(is_separator).unwrap_or(piece.len()));
-            let stands_alone = code.trim_end().ends_with(['(', ',']) && matches!(separator, ")" | ",");
+            let stands_alone =
+                code.trim_end().ends_with(['(', ',']) && matches!(separator, ")" | ",");
             code += &match primitive.params.iter().position(|param| param == word) {
-                Some(position) => arguments[position].clone().at(if stands_alone { CONDITIONAL } else { ATOM }),
+                Some(position) => {
+                    arguments[position]
+                        .clone()
+                        .at(if stands_alone { CONDITIONAL } else { ATOM })
+                }
                 None if word == "Self" => self.type_name(&primitive.owner),
                 None => word.into(),
             };

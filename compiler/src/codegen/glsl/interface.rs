@@ -24,7 +24,8 @@ const FLOAT_WORDS: &str = "\
 #endif
 ";
 
-const SUBGROUPS: &str = "#ifdef SUBGROUPS\n#extension GL_KHR_shader_subgroup_arithmetic : require\n#endif\n";
+const SUBGROUPS: &str =
+    "#ifdef SUBGROUPS\n#extension GL_KHR_shader_subgroup_arithmetic : require\n#endif\n";
 
 const UNROLL: &str = "#pragma optionNV(unroll all)\n";
 
@@ -40,12 +41,26 @@ layout(std430, binding = 3) restrict buffer State { uint state[]; };
 impl Writer<'_> {
     /// The first section has to open the shader.
     pub fn declarations(&mut self, buffers: &[usize], uses_state: bool) -> Vec<String> {
-        let has_float_words = self.shader.storage.values().any(|storage| storage.word == Word::AtomicFloat);
-        let words: u32 = self.shader.uniforms.iter().map(|value| self.program.values[*value].ty.words()).sum();
+        let has_float_words = self
+            .shader
+            .storage
+            .values()
+            .any(|storage| storage.word == Word::AtomicFloat);
+        let words: u32 = self
+            .shader
+            .uniforms
+            .iter()
+            .map(|value| self.program.values[*value].ty.words())
+            .sum();
         let mut interface = format!(
             "{}layout(local_size_x = {}) in;\nuniform uvec4 args[{}];\n{}",
-            String::from(if self.accumulators.is_empty() && self.needs.scans.is_empty() { "" } else { SUBGROUPS })
-                + if self.shader.unrolls { UNROLL } else { "" }
+            String::from(
+                if self.accumulators.is_empty() && self.needs.scans.is_empty() {
+                    ""
+                } else {
+                    SUBGROUPS
+                }
+            ) + if self.shader.unrolls { UNROLL } else { "" }
                 + if has_float_words { FLOAT_WORDS } else { "" },
             self.group_size(),
             words.div_ceil(4),
@@ -54,12 +69,24 @@ impl Writer<'_> {
         for space in self.shader.storage.keys() {
             if let Space::Shared(var) = space {
                 let words = self.program.vars[*var].ty.words();
-                interface += &format!("shared {} {}[{words}];\n", self.word_name(*space), self.blocks[space]);
+                interface += &format!(
+                    "shared {} {}[{words}];\n",
+                    self.word_name(*space),
+                    self.blocks[space]
+                );
             }
         }
-        let mut sections = vec![interface, std::mem::take(&mut self.needs.struct_declarations)];
+        let mut sections = vec![
+            interface,
+            std::mem::take(&mut self.needs.struct_declarations),
+        ];
         sections.extend(self.needs.panic.then(|| self.panic_function()));
-        sections.extend(self.needs.atomics.iter().map(|&(space, op, scalar)| self.atomic_function(space, op, scalar)));
+        sections.extend(
+            self.needs
+                .atomics
+                .iter()
+                .map(|&(space, op, scalar)| self.atomic_function(space, op, scalar)),
+        );
         sections
     }
 
@@ -68,19 +95,39 @@ impl Writer<'_> {
         if self.shader.storage.values().any(|it| it.coherent) {
             pooled = pooled.replace("restrict", "restrict coherent");
         }
-        let spaces = buffers.iter().map(|buffer| Space::Buffer(*buffer)).chain(uses_state.then_some(Space::State));
+        let spaces = buffers
+            .iter()
+            .map(|buffer| Space::Buffer(*buffer))
+            .chain(uses_state.then_some(Space::State));
         for (binding, space) in spaces.enumerate() {
-            let access = match self.shader.storage.get(&space).filter(|_| space != Space::State) {
+            let access = match self
+                .shader
+                .storage
+                .get(&space)
+                .filter(|_| space != Space::State)
+            {
                 Some(Storage { written: false, .. }) => "readonly ",
                 Some(Storage { read: false, .. }) => "writeonly ",
                 _ => "",
             };
-            let access =
-                if self.shader.storage.get(&space).is_some_and(|it| it.coherent) { "coherent " } else { access };
+            let access = if self
+                .shader
+                .storage
+                .get(&space)
+                .is_some_and(|it| it.coherent)
+            {
+                "coherent "
+            } else {
+                access
+            };
             let ty = self.word_name(space);
-            let (block, name) = (self.namer.global(&format!("Block{binding}")), &self.blocks[&space]);
-            separate +=
-                &format!("layout(std430, binding = {binding}) restrict {access}buffer {block} {{ {ty} {name}[]; }};\n");
+            let (block, name) = (
+                self.namer.global(&format!("Block{binding}")),
+                &self.blocks[&space],
+            );
+            separate += &format!(
+                "layout(std430, binding = {binding}) restrict {access}buffer {block} {{ {ty} {name}[]; }};\n"
+            );
             if space != Space::State {
                 pooled += &format!("#define {name} {ty}_pool\n");
             }
@@ -96,8 +143,11 @@ impl Writer<'_> {
     }
 
     fn panic_function(&self) -> String {
-        let (flag, raise) =
-            if self.needs.panic_flag { ("bool panicked = false;\n\n", "    panicked = true;\n") } else { ("", "") };
+        let (flag, raise) = if self.needs.panic_flag {
+            ("bool panicked = false;\n\n", "    panicked = true;\n")
+        } else {
+            ("", "")
+        };
         format!(
             "{flag}// The first panic is recorded for the host.
 bool panic(uint site, uint a, uint b) {{

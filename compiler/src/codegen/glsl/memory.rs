@@ -21,7 +21,9 @@ impl Writer<'_> {
         }
         let address = match self.program.values.fixed(address) {
             Some(word) => Address(None, word),
-            None if ty.words() > 1 || space == Space::Uniforms => Address(Some(self.stable(address)), 0),
+            None if ty.words() > 1 || space == Space::Uniforms => {
+                Address(Some(self.stable(address)), 0)
+            }
             None => Address(Some(self.expr(address)), 0),
         };
         self.unpack(space, &address, ty)
@@ -30,9 +32,17 @@ impl Writer<'_> {
     fn unpack(&mut self, space: Space, Address(base, offset): &Address, ty: &Ty) -> Text {
         if let Ty::Scalar(scalar) = ty {
             let word = self.word_type(space);
-            return from_words(word, *scalar, |index| self.word(space, &Address(base.clone(), offset + index)));
+            return from_words(word, *scalar, |index| {
+                self.word(space, &Address(base.clone(), offset + index))
+            });
         }
-        let part = |index| self.unpack(space, &Address(base.clone(), offset + ty.offset(index)), &ty.part(index));
+        let part = |index| {
+            self.unpack(
+                space,
+                &Address(base.clone(), offset + ty.offset(index)),
+                &ty.part(index),
+            )
+        };
         let parts = Vec::from_iter((0..ty.arity()).map(part));
         self.construct(ty, parts)
     }
@@ -40,7 +50,14 @@ impl Writer<'_> {
     /// The two sides of an assignment.
     pub fn store(&mut self, space: Space, address: Value, value: Value) -> (Text, Text) {
         let address = Address(Some(self.expr(address)), 0);
-        (self.word(space, &address), to_word(self.word_type(space), self.scalar_of(value), self.expr(value)))
+        (
+            self.word(space, &address),
+            to_word(
+                self.word_type(space),
+                self.scalar_of(value),
+                self.expr(value),
+            ),
+        )
     }
 
     fn word(&mut self, space: Space, Address(base, offset): &Address) -> Text {
@@ -59,11 +76,17 @@ impl Writer<'_> {
     }
 
     pub fn word_type(&self, space: Space) -> Word {
-        self.shader.storage.get(&space).map_or(Word::Uint, |storage| storage.word)
+        self.shader
+            .storage
+            .get(&space)
+            .map_or(Word::Uint, |storage| storage.word)
     }
 
     pub fn scalar_of(&self, value: Value) -> Scalar {
-        self.program.values[value].ty.as_scalar().expect("memory is written and combined by the scalar")
+        self.program.values[value]
+            .ty
+            .as_scalar()
+            .expect("memory is written and combined by the scalar")
     }
 
     pub fn atomic(&mut self, place: &Place, op: Combine, value: Value) -> Text {
@@ -72,7 +95,8 @@ impl Writer<'_> {
         };
         let (scalar, word) = (self.scalar_of(value), self.word_type(space));
         let (address, value) = (self.expr(address), self.expr(value));
-        let signs_agree = (scalar == Scalar::I32) == (word == Word::Int) || !matches!(op, Combine::Min | Combine::Max);
+        let signs_agree = (scalar == Scalar::I32) == (word == Word::Int)
+            || !matches!(op, Combine::Min | Combine::Max);
         if scalar == Scalar::F32 || scalar.is_narrow() || op == Combine::Mul || !signs_agree {
             self.needs.atomics.insert((space, op, scalar));
             self.needs.loops = true;
@@ -83,31 +107,53 @@ impl Writer<'_> {
         if op == Combine::Claim {
             return Text::call("atomicCompSwap", [target, Text::atom("0u"), value]);
         }
-        let call =
-            Text::call(&format!("atomic{}{rest}", initial.to_uppercase()), [target, to_word(word, scalar, value)]);
+        let call = Text::call(
+            &format!("atomic{}{rest}", initial.to_uppercase()),
+            [target, to_word(word, scalar, value)],
+        );
         from_word(word, scalar, call)
     }
 
     /// The namer leaves every name that starts with `rs_` to the writer.
     fn atomic_name(&self, space: Space, op: Combine, scalar: Scalar) -> String {
-        format!("rs_atomic_{}_{}_{}", op.name(), scalar.name(), self.blocks[&space])
+        format!(
+            "rs_atomic_{}_{}_{}",
+            op.name(),
+            scalar.name(),
+            self.blocks[&space]
+        )
     }
 
     /// An atomic operation that GLSL lacks, by compare-and-swap. It compares bits, so it also ends on NaN.
     pub fn atomic_function(&self, space: Space, op: Combine, scalar: Scalar) -> String {
-        let (name, block, ty) = (self.atomic_name(space, op, scalar), &self.blocks[&space], scalar_name(scalar));
+        let (name, block, ty) = (
+            self.atomic_name(space, op, scalar),
+            &self.blocks[&space],
+            scalar_name(scalar),
+        );
         let word = self.word_type(space);
         let bits = if word == Word::Int { "int" } else { "uint" };
         let (at, old) = match scalar.is_narrow() {
-            true => ("rs_at >> 2", Text::infix(Text::atom("rs_old"), ">>", Text::atom("rs_shift"))),
+            true => (
+                "rs_at >> 2",
+                Text::infix(Text::atom("rs_old"), ">>", Text::atom("rs_shift")),
+            ),
             false => ("rs_at", Text::atom("rs_old")),
         };
         let old = from_word(word, scalar, old);
-        let mut new = to_word(word, scalar, combined(op, scalar, old.clone(), Text::atom("rs_value"))).to_string();
+        let mut new = to_word(
+            word,
+            scalar,
+            combined(op, scalar, old.clone(), Text::atom("rs_value")),
+        )
+        .to_string();
         let mut swapping = String::new();
         if scalar.is_narrow() {
             swapping += "    int rs_shift = int(rs_at & 3u) * 8;\n";
-            new = format!("bitfieldInsert(rs_old, {new}, rs_shift, {})", scalar.width());
+            new = format!(
+                "bitfieldInsert(rs_old, {new}, rs_shift, {})",
+                scalar.width()
+            );
         }
         swapping += &format!(
             "    {bits} rs_old, rs_found = {block}[{at}];
@@ -144,13 +190,19 @@ pub fn uniform(word: u32) -> Text {
 
 /// A scalar from the one or two words that `bits` gives.
 pub fn from_words(word: Word, scalar: Scalar, mut bits: impl FnMut(u32) -> Text) -> Text {
-    if scalar.is_wide() { from_halves(scalar, [0, 1].map(bits)) } else { from_word(word, scalar, bits(0)) }
+    if scalar.is_wide() {
+        from_halves(scalar, [0, 1].map(bits))
+    } else {
+        from_word(word, scalar, bits(0))
+    }
 }
 
 /// The `uint`s that a scalar is stored as.
 pub fn to_words(scalar: Scalar, value: Text) -> Vec<Text> {
     match scalar.is_wide() {
-        true => [".x", ".y"].map(|half| halves(scalar, value.clone()).followed_by(half)).into(),
+        true => [".x", ".y"]
+            .map(|half| halves(scalar, value.clone()).followed_by(half))
+            .into(),
         false => vec![to_word(Word::Uint, scalar, value)],
     }
 }

@@ -99,28 +99,56 @@ struct Body {
 impl Written {
     /// All but the text.
     pub fn bindings(shader: &Shader) -> Written {
-        let buffers = shader.storage.keys().filter_map(|it| if let Space::Buffer(it) = it { Some(*it) } else { None });
+        let buffers = shader.storage.keys().filter_map(|it| {
+            if let Space::Buffer(it) = it {
+                Some(*it)
+            } else {
+                None
+            }
+        });
         let (glsl, subscripts) = Default::default();
-        Written { glsl, subscripts, buffers: buffers.collect(), uses_state: false, needs_f64: false }
+        Written {
+            glsl,
+            subscripts,
+            buffers: buffers.collect(),
+            uses_state: false,
+            needs_f64: false,
+        }
     }
 }
 
 pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
-    let (mut writer, buffers) = (Writer::new(program, shader, None, sites), Written::bindings(shader).buffers);
+    let (mut writer, buffers) = (
+        Writer::new(program, shader, None, sites),
+        Written::bindings(shader).buffers,
+    );
     for &buffer in &buffers {
         let (namer, name) = (&mut writer.namer, &program.buffers[buffer].name);
         let may_be_pooled = buffers.len() >= interface::GUARANTEED_BLOCKS;
-        let name = if may_be_pooled { namer.for_macro(name) } else { namer.global(name) };
-        writer.blocks.insert(Space::Buffer(buffer), format!("{name}{}", memory::MARK));
+        let name = if may_be_pooled {
+            namer.for_macro(name)
+        } else {
+            namer.global(name)
+        };
+        writer
+            .blocks
+            .insert(Space::Buffer(buffer), format!("{name}{}", memory::MARK));
     }
     for space in shader.storage.keys() {
         if let Space::Shared(var) = space {
-            writer.blocks.insert(*space, writer.namer.global(&program.vars[*var].name));
+            writer
+                .blocks
+                .insert(*space, writer.namer.global(&program.vars[*var].name));
         }
     }
     writer.name_accumulators();
 
-    let mut code = Vec::from_iter(program.functions_of(&shader.body).into_iter().map(|index| writer.helper(index)));
+    let mut code = Vec::from_iter(
+        program
+            .functions_of(&shader.body)
+            .into_iter()
+            .map(|index| writer.helper(index)),
+    );
     code.extend(writer.entry_points());
     let uses_state = writer.needs.state || shader.storage.contains_key(&Space::State);
     let mut sections = writer.declarations(&buffers, uses_state);
@@ -129,11 +157,22 @@ pub fn write(program: &Program, shader: &Shader, sites: &mut Sites) -> Written {
     sections.splice(1..1, support.into_iter().map(|it| format!("{it}\n")));
     sections.retain(|section| !section.is_empty());
     let (glsl, subscripts) = memory::without_marks(&sections.join("\n"));
-    Written { glsl, subscripts, buffers, uses_state, needs_f64: writer.needs.f64 }
+    Written {
+        glsl,
+        subscripts,
+        buffers,
+        uses_state,
+        needs_f64: writer.needs.f64,
+    }
 }
 
 impl<'a> Writer<'a> {
-    fn new(program: &'a Program, shader: &'a Shader, drawing: Option<&'a Drawing>, sites: &'a mut Sites) -> Self {
+    fn new(
+        program: &'a Program,
+        shader: &'a Shader,
+        drawing: Option<&'a Drawing>,
+        sites: &'a mut Sites,
+    ) -> Self {
         Writer {
             program,
             shader,
@@ -141,7 +180,10 @@ impl<'a> Writer<'a> {
             sites,
             namer: Namer::default(),
             functions: HashMap::default(),
-            blocks: HashMap::from_iter([(Space::State, "state".into()), (Space::Uniforms, "args".into())]),
+            blocks: HashMap::from_iter([
+                (Space::State, "state".into()),
+                (Space::Uniforms, "args".into()),
+            ]),
             structs: HashMap::default(),
             accumulators: BTreeMap::new(),
             needs: Needs::default(),
@@ -152,21 +194,34 @@ impl<'a> Writer<'a> {
     fn name_accumulators(&mut self) {
         let mut reductions = self.shader.reductions.clone();
         ir::visit(&self.shader.body, &mut |statement| {
-            reductions
-                .extend(statement.kind.as_threads().iter().flat_map(|it| &it.parallel).flat_map(|it| &it.reductions));
+            reductions.extend(
+                statement
+                    .kind
+                    .as_threads()
+                    .iter()
+                    .flat_map(|it| &it.parallel)
+                    .flat_map(|it| &it.reductions),
+            );
         });
         for ir::Reduction { op, total } in reductions {
-            self.accumulators
-                .insert(total, (self.namer.global(self.program.values.name(total).unwrap_or("total")), op));
+            self.accumulators.insert(
+                total,
+                (
+                    self.namer
+                        .global(self.program.values.name(total).unwrap_or("total")),
+                    op,
+                ),
+            );
         }
     }
 
     fn helper(&mut self, index: usize) -> String {
         let function = &self.program.functions[index];
         let name = self.namer.global(&function.name);
-        let calls_one_that_can =
-            |kind: &Kind| matches!(kind, Kind::Call { function, .. } if self.functions[function].can_panic);
-        let can_panic = ir::any(&function.body, |kind| kind.is_check() || calls_one_that_can(kind));
+        let calls_one_that_can = |kind: &Kind| matches!(kind, Kind::Call { function, .. } if self.functions[function].can_panic);
+        let can_panic = ir::any(&function.body, |kind| {
+            kind.is_check() || calls_one_that_can(kind)
+        });
         self.needs.panic_flag |= can_panic;
         self.begin(&function.body, &[]);
         self.body.result = function.result.clone();
@@ -182,14 +237,33 @@ impl<'a> Writer<'a> {
     }
 
     fn body_for(&mut self, block: &[Statement], values: &[Value]) -> Body {
-        let (mut body, mut roots) = (Body { indent: 1, ..Body::default() }, values.to_vec());
-        ir::visit(block, &mut |statement| roots.extend(statement.kind.operands()));
-        let reachable = self.program.values.reachable(roots.iter().copied(), |_| false);
-        for value in reachable.into_iter().flat_map(|it| &self.program.values[it].operands).chain(&roots) {
+        let (mut body, mut roots) = (
+            Body {
+                indent: 1,
+                ..Body::default()
+            },
+            values.to_vec(),
+        );
+        ir::visit(block, &mut |statement| {
+            roots.extend(statement.kind.operands())
+        });
+        let reachable = self
+            .program
+            .values
+            .reachable(roots.iter().copied(), |_| false);
+        for value in reachable
+            .into_iter()
+            .flat_map(|it| &self.program.values[it].operands)
+            .chain(&roots)
+        {
             *body.uses.entry(*value).or_default() += 1;
             self.needs.f64 |= self.program.values[*value].ty == Ty::Scalar(Scalar::F64);
         }
-        body.named.extend(self.accumulators.iter().map(|(total, (name, _))| (*total, name.clone())));
+        body.named.extend(
+            self.accumulators
+                .iter()
+                .map(|(total, (name, _))| (*total, name.clone())),
+        );
         body.named.insert(self.shader.lane, threads::LANE.into());
         body
     }
@@ -198,7 +272,15 @@ impl<'a> Writer<'a> {
         let params = Vec::from_iter(params.iter().map(|param| self.declaration(*param, "i")));
         self.statements(block);
         let result = self.body.result.clone();
-        if result.is_some() && !matches!(block.last(), Some(Statement { kind: Kind::Return(_), .. })) {
+        if result.is_some()
+            && !matches!(
+                block.last(),
+                Some(Statement {
+                    kind: Kind::Return(_),
+                    ..
+                })
+            )
+        {
             self.return_nothing();
         }
         let result = result.map_or("void".into(), |ty| self.type_name(&ty));
@@ -212,6 +294,8 @@ impl<'a> Writer<'a> {
     }
 
     fn line(&mut self, line: impl AsRef<str>) {
-        self.body.text.extend(std::iter::repeat_n("    ", self.body.indent).chain([line.as_ref(), "\n"]));
+        self.body
+            .text
+            .extend(std::iter::repeat_n("    ", self.body.indent).chain([line.as_ref(), "\n"]));
     }
 }

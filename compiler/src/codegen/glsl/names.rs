@@ -42,7 +42,10 @@ impl Namer {
     /// A macro would replace a field or a lane of the same name too, so it gets an ending that no other name has.
     pub fn for_macro(&mut self, wish: &str) -> String {
         let name = self.global(wish);
-        format!("{name}{}{MACRO_ENDING}", if name.ends_with('_') { "0" } else { "" })
+        format!(
+            "{name}{}{MACRO_ENDING}",
+            if name.ends_with('_') { "0" } else { "" }
+        )
     }
 
     pub fn local(&mut self, wish: &str) -> String {
@@ -61,7 +64,11 @@ impl Namer {
         let suffix = self.suffixes.entry(base.clone()).or_default();
         loop {
             *suffix += 1;
-            let name = if *suffix == 1 { base.clone() } else { format!("{}_{suffix}", base.trim_end_matches('_')) };
+            let name = if *suffix == 1 {
+                base.clone()
+            } else {
+                format!("{}_{suffix}", base.trim_end_matches('_'))
+            };
             let taken = self.globals.contains(&name) || self.locals.contains(&name);
             if !(taken || global && self.past_locals.contains(&name)) {
                 return name;
@@ -73,18 +80,28 @@ impl Namer {
 fn legal(wish: &str) -> String {
     static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| RESERVED.split_whitespace().collect());
     // Two underscores in a row are reserved too.
-    let parts = wish.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|part| !part.is_empty());
+    let parts = wish
+        .split(|letter: char| !letter.is_ascii_alphanumeric())
+        .filter(|part| !part.is_empty());
     let mut name = parts.collect::<Vec<_>>().join("_");
     name.truncate(64);
     let first_part = name.split('_').next().unwrap_or_default();
-    if !name.starts_with(char::is_alphabetic) || ["gl", "GL", "rs", "RS", "webgl"].contains(&first_part) {
+    if !name.starts_with(char::is_alphabetic)
+        || ["gl", "GL", "rs", "RS", "webgl"].contains(&first_part)
+    {
         name.insert(0, 'v');
     }
-    let (family, size) = name.split_at(name.find(|letter: char| letter.is_ascii_digit()).unwrap_or(name.len()));
-    let sized =
-        !size.is_empty() && SIZED.split_whitespace().any(|it| it == family) && (family.len() > 1 || size.len() > 3);
+    let (family, size) = name.split_at(
+        name.find(|letter: char| letter.is_ascii_digit())
+            .unwrap_or(name.len()),
+    );
+    let sized = !size.is_empty()
+        && SIZED.split_whitespace().any(|it| it == family)
+        && (family.len() > 1 || size.len() > 3);
     let camel_case = name.starts_with(char::is_lowercase) && name.contains(char::is_uppercase);
-    if (sized || camel_case || name.ends_with(MACRO_ENDING) || WORDS.contains(name.as_str())) && !name.ends_with('_') {
+    if (sized || camel_case || name.ends_with(MACRO_ENDING) || WORDS.contains(name.as_str()))
+        && !name.ends_with('_')
+    {
         name.push('_');
     }
     name

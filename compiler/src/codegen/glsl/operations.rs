@@ -10,18 +10,27 @@ use crate::types::Scalar::{self, Bool, F32, F64, I32, U32, U64, Usize};
 
 /// An operation on operands made of `from`, with a result made of `to`.
 pub fn operation(op: &Op, from: Scalar, to: Scalar, mut operands: Vec<Text>) -> Text {
-    let is_native = matches!(op, Op::And | Op::Or | Op::Xor | Op::Not | Op::Eq | Op::Select);
+    let is_native = matches!(
+        op,
+        Op::And | Op::Or | Op::Xor | Op::Not | Op::Eq | Op::Select
+    );
     let support = |scalar: Scalar| format!("rs_{op:?}_{}", scalar.name()).to_lowercase();
     match op {
         Op::FetchAdd => plain(&Op::Add, from, operands),
         Op::Exchange => operands.remove(1),
         Op::Cast => cast(from, to, operands.remove(0)),
         Op::Half(index) => to_words(from, operands.remove(0)).swap_remove(*index as usize),
-        Op::Eq | Op::Lt | Op::Le | Op::Min | Op::Max | Op::Rem if from == F64 => Text::call(&support(F64), operands),
+        Op::Eq | Op::Lt | Op::Le | Op::Min | Op::Max | Op::Rem if from == F64 => {
+            Text::call(&support(F64), operands)
+        }
         _ if from == F64 || (from.is_wide() && is_native) => plain(op, from, operands),
-        Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Shl if from.is_wide() => Text::call(&support(U64), operands),
+        Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Shl if from.is_wide() => {
+            Text::call(&support(U64), operands)
+        }
         _ if from.is_wide() => Text::call(&support(from), operands),
-        Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Not | Op::Shl => wrapped(to, plain(op, from.promoted(), operands)),
+        Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Not | Op::Shl => {
+            wrapped(to, plain(op, from.promoted(), operands))
+        }
         _ => plain(op, from.promoted(), operands),
     }
 }
@@ -67,7 +76,9 @@ fn plain(op: &Op, from: Scalar, operands: Vec<Text>) -> Text {
         return Text::call(name, operands);
     }
     match (operands.next(), operands.next(), operands.next()) {
-        (Some(condition), Some(then), Some(otherwise)) => Text::conditional(condition, then, otherwise),
+        (Some(condition), Some(then), Some(otherwise)) => {
+            Text::conditional(condition, then, otherwise)
+        }
         (Some(a), Some(b), _) if *op == Op::SumFits => Text::infix(a, symbol, Text::prefix("~", b)),
         (Some(a), Some(b), _) => Text::infix(a, symbol, b),
         (Some(a), ..) => Text::prefix(symbol, a),
@@ -78,7 +89,13 @@ fn plain(op: &Op, from: Scalar, operands: Vec<Text>) -> Text {
 fn cast(from: Scalar, to: Scalar, value: Text) -> Text {
     let convert = |scalar, value| Text::call(scalar_name(scalar), [value]);
     let support = |from: Scalar, to: Scalar, value| {
-        let name = |scalar: Scalar| if scalar == Usize { "u32" } else { scalar.name() };
+        let name = |scalar: Scalar| {
+            if scalar == Usize {
+                "u32"
+            } else {
+                scalar.name()
+            }
+        };
         Text::call(&format!("rs_{}_to_{}", name(from), name(to)), [value])
     };
     match (from.promoted(), to) {
@@ -88,14 +105,20 @@ fn cast(from: Scalar, to: Scalar, value: Text) -> Text {
             Text::call("clamp", [cast(from, to.promoted(), value), least, greatest])
         }
         (U32 | Usize, F32 | F64) => convert(to, value),
-        (promoted, _) if from.is_float() || (to.is_float() && from != Bool) => support(promoted, to, value),
+        (promoted, _) if from.is_float() || (to.is_float() && from != Bool) => {
+            support(promoted, to, value)
+        }
         _ if from.is_wide() && to.is_wide() => value,
         _ if from.is_wide() => cast(U32, to, value.followed_by(".x")),
         (I32, _) if to.is_wide() => Text::call("rs_sign_extend", [value]),
         _ if to.is_wide() => Text::call("uvec2", [value, literal(U32, 0)]),
         _ => {
             let fits = to.range().0 <= from.range().0 && from.range().1 <= to.range().1;
-            let value = if scalar_name(from) == scalar_name(to) { value } else { convert(to, value) };
+            let value = if scalar_name(from) == scalar_name(to) {
+                value
+            } else {
+                convert(to, value)
+            };
             if fits { value } else { wrapped(to, value) }
         }
     }
@@ -105,7 +128,9 @@ fn cast(from: Scalar, to: Scalar, value: Text) -> Text {
 pub fn wrapped(scalar: Scalar, value: Text) -> Text {
     let spare = Text::atom(32u32.saturating_sub(scalar.width()).to_string());
     match scalar.is_narrow() {
-        true if scalar.is_signed() => Text::infix(Text::infix(value, "<<", spare.clone()), ">>", spare),
+        true if scalar.is_signed() => {
+            Text::infix(Text::infix(value, "<<", spare.clone()), ">>", spare)
+        }
         true => Text::infix(value, "&", Text::atom(format!("{:#x}u", scalar.wrap(-1)))),
         false => value,
     }
@@ -113,12 +138,20 @@ pub fn wrapped(scalar: Scalar, value: Text) -> Text {
 
 /// The bits of a 64-bit scalar, as a `uvec2`.
 pub fn halves(scalar: Scalar, value: Text) -> Text {
-    if scalar == F64 { Text::call("unpackDouble2x32", [value]) } else { value }
+    if scalar == F64 {
+        Text::call("unpackDouble2x32", [value])
+    } else {
+        value
+    }
 }
 
 pub fn from_halves(scalar: Scalar, halves: impl IntoIterator<Item = Text>) -> Text {
     let bits = Text::call("uvec2", halves);
-    if scalar == F64 { Text::call("packDouble2x32", [bits]) } else { bits }
+    if scalar == F64 {
+        Text::call("packDouble2x32", [bits])
+    } else {
+        bits
+    }
 }
 
 pub fn combined(op: Combine, scalar: Scalar, a: Text, b: Text) -> Text {

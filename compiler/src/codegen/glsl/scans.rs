@@ -18,7 +18,11 @@ pub fn scan_name(op: Combine, scalar: Scalar) -> String {
 
 /// Floats keep to shared memory, so that the size of a subgroup cannot show in their rounding.
 pub fn scan(op: Combine, scalar: Scalar) -> String {
-    let (name, ty, blank) = (scan_name(op, scalar), scalar_name(scalar), identity(op, scalar));
+    let (name, ty, blank) = (
+        scan_name(op, scalar),
+        scalar_name(scalar),
+        identity(op, scalar),
+    );
     let lane = |at: &str, word: u32| match word {
         0 => format!("lanes[{at}]"),
         _ => format!("lanes[{at} + {}u]", word * GROUP_SIZE),
@@ -28,7 +32,8 @@ pub fn scan(op: Combine, scalar: Scalar) -> String {
         let words = to_words(scalar, Text::atom(value)).into_iter().zip(0..);
         Vec::from_iter(words.map(|(bits, word)| format!("{} = {bits};", lane(at, word)))).join(" ")
     };
-    let add = |to: &str, value: Text| format!("{to} = {};", combined(op, scalar, Text::atom(to), value));
+    let add =
+        |to: &str, value: Text| format!("{to} = {};", combined(op, scalar, Text::atom(to), value));
     let (add_lane, keep) = (add("sum", load("k")), store("k", "sum"));
 
     let mut body = format!(
@@ -45,7 +50,9 @@ pub fn scan(op: Combine, scalar: Scalar) -> String {
         bands = GROUP_SIZE / BAND,
         last = BAND - 1,
     );
-    if matches!(scalar, Scalar::I32 | Scalar::U32) || (scalar == Scalar::Usize && op != Combine::Mul) {
+    if matches!(scalar, Scalar::I32 | Scalar::U32)
+        || (scalar == Scalar::Usize && op != Combine::Mul)
+    {
         let (initial, rest) = op.name().split_at(1);
         body = format!(
             "#ifdef SUBGROUPS

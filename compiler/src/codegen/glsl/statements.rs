@@ -23,7 +23,10 @@ impl Writer<'_> {
                         }
                         _ => String::new(),
                     };
-                    let (ty, name) = (self.type_name(&variable.ty), self.namer.local(&variable.name));
+                    let (ty, name) = (
+                        self.type_name(&variable.ty),
+                        self.namer.local(&variable.name),
+                    );
                     self.line(format!("{ty} {name}{start};"));
                     self.body.vars.insert(*var, name);
                 }
@@ -48,7 +51,13 @@ impl Writer<'_> {
                 };
                 self.result_of(*value, text, place.indices().next().is_none());
             }
-            Kind::Store(Place { root: Root::Words(lane @ Space::Journal(_)), .. }, record) => {
+            Kind::Store(
+                Place {
+                    root: Root::Words(lane @ Space::Journal(_)),
+                    ..
+                },
+                record,
+            ) => {
                 let record = self.expr(*record);
                 self.effect(format!("{}({record});", self.blocks[lane]));
             }
@@ -59,20 +68,36 @@ impl Writer<'_> {
                 };
                 self.effect(format!("{target} = {value};"));
             }
-            Kind::Atomic { place, op, value, previous } => {
+            Kind::Atomic {
+                place,
+                op,
+                value,
+                previous,
+            } => {
                 let call = match place.root {
                     Root::Var(var) => self.take_turns(var, *op, *value),
                     _ => self.atomic(place, *op, *value),
                 };
-                let named = self.is_needed(*previous).then(|| self.declaration(*previous, "previous") + " = ");
+                let named = self
+                    .is_needed(*previous)
+                    .then(|| self.declaration(*previous, "previous") + " = ");
                 self.effect(format!("{}{call};", named.unwrap_or_default()));
             }
             Kind::Reduce(total, value) => {
                 let (name, op) = self.accumulators[total].clone();
-                let sum = combined(op, self.scalar_of(*value), Text::atom(&name), self.expr(*value));
+                let sum = combined(
+                    op,
+                    self.scalar_of(*value),
+                    Text::atom(&name),
+                    self.expr(*value),
+                );
                 self.line(format!("{name} = {sum};"));
             }
-            Kind::Call { result, function, arguments } => self.call(*result, *function, arguments),
+            Kind::Call {
+                result,
+                function,
+                arguments,
+            } => self.call(*result, *function, arguments),
             Kind::Check(ok, panic) => self.check(*ok, panic, *span),
             Kind::For(it) if kind.as_threads().is_some() => self.threads(it, *span),
             // `barrier` alone would order shared memory too, but a matmul that fetches ahead is then 14% slower on an H100.
@@ -105,14 +130,22 @@ impl Writer<'_> {
             Kind::Loop(_, body) => self.nested("while (true) {".into(), body),
             Kind::Block(_, body) => self.nested("do {".into(), body),
             Kind::For(it) => {
-                let (count, declaration) = (self.stable(it.count), self.declaration(it.counter, "k"));
+                let (count, declaration) =
+                    (self.stable(it.count), self.declaration(it.counter, "k"));
                 let counter = &self.body.named[&it.counter];
-                self.nested(format!("for ({declaration} = 0u; {counter} < {count}; {counter}++) {{"), &it.body);
+                self.nested(
+                    format!("for ({declaration} = 0u; {counter} < {count}; {counter}++) {{"),
+                    &it.body,
+                );
             }
             _ => return,
         }
         self.needs.loops |= !matches!(kind, Kind::If(..));
-        self.line(if matches!(kind, Kind::Block(..)) { "} while (false);" } else { "}" });
+        self.line(if matches!(kind, Kind::Block(..)) {
+            "} while (false);"
+        } else {
+            "}"
+        });
     }
 
     fn nested(&mut self, opening: String, block: &[Statement]) {
@@ -147,7 +180,9 @@ impl Writer<'_> {
 
     fn result_of(&mut self, value: Value, text: Text, is_cheap: bool) {
         if self.program.values.name(value).is_none() && (is_cheap || self.body.uses[&value] == 1) {
-            self.body.deferred.retain(|(earlier, _)| self.body.uses[earlier] > 0);
+            self.body
+                .deferred
+                .retain(|(earlier, _)| self.body.uses[earlier] > 0);
             self.body.deferred.push((value, text));
         } else {
             self.define(value, text);
@@ -159,8 +194,13 @@ impl Writer<'_> {
     }
 
     fn variable(&mut self, place: &Place) -> Text {
-        let Root::Var(var) = place.root else { unreachable!("buffers have been lowered to words") };
-        let (mut text, mut ty) = (Text::atom(&self.body.vars[&var]), self.program.root_type(place.root));
+        let Root::Var(var) = place.root else {
+            unreachable!("buffers have been lowered to words")
+        };
+        let (mut text, mut ty) = (
+            Text::atom(&self.body.vars[&var]),
+            self.program.root_type(place.root),
+        );
         for step in &place.path {
             text = text.followed_by(&match *step {
                 Step::Part(index) => self.selector(&ty, index),
@@ -173,8 +213,10 @@ impl Writer<'_> {
 
     fn call(&mut self, result: Option<Value>, function: usize, arguments: &[Value]) {
         let arguments = Vec::from_iter(arguments.iter().map(|argument| self.expr(*argument)));
-        let (call, can_panic) =
-            (Text::call(&self.functions[&function].name, arguments), self.functions[&function].can_panic);
+        let (call, can_panic) = (
+            Text::call(&self.functions[&function].name, arguments),
+            self.functions[&function].can_panic,
+        );
         match result.filter(|result| self.is_needed(*result)) {
             Some(result) if can_panic => _ = self.define(result, call),
             Some(result) => self.result_of(result, call, false),
@@ -191,7 +233,10 @@ impl Writer<'_> {
         let failed = self.negated(ok);
         let report = self.panic(message, span);
         if self.body.result.is_none() {
-            return self.line(format!("if ({failed}) {{ {report} return; }} // line {}", span.line()));
+            return self.line(format!(
+                "if ({failed}) {{ {report} return; }} // line {}",
+                span.line()
+            ));
         }
         self.line(format!("if ({failed}) {{ // line {}", span.line()));
         self.indented(|writer| {
@@ -208,20 +253,37 @@ impl Writer<'_> {
         let mut words = Vec::new();
         for &argument in &message.arguments {
             let ty = &self.program.values[argument].ty;
-            let text = if ty.words() == 1 { self.expr(argument) } else { self.stable(argument) };
+            let text = if ty.words() == 1 {
+                self.expr(argument)
+            } else {
+                self.stable(argument)
+            };
             self.spread(text, ty, &mut words);
         }
         words.resize(words.len().max(2), Text::atom("0u"));
         let call = format!("panic({site}u, {}, {})", words[0], words[1]);
         let more = match self.drawing {
             Some(drawing) => Self::more_of_panic(drawing, &words[2..]),
-            None => words.iter().zip(2..).skip(2).map(|(word, at)| format!("state[{at}] = {word}; ")).collect(),
+            None => words
+                .iter()
+                .zip(2..)
+                .skip(2)
+                .map(|(word, at)| format!("state[{at}] = {word}; "))
+                .collect(),
         };
-        if more.is_empty() { call + ";" } else { format!("if ({call}) {{ {more}}}") }
+        if more.is_empty() {
+            call + ";"
+        } else {
+            format!("if ({call}) {{ {more}}}")
+        }
     }
 
     fn spread(&mut self, value: Text, ty: &Ty, words: &mut Vec<Text>) {
-        words.extend(ty.as_scalar().into_iter().flat_map(|scalar| to_words(scalar, value.clone())));
+        words.extend(
+            ty.as_scalar()
+                .into_iter()
+                .flat_map(|scalar| to_words(scalar, value.clone())),
+        );
         for index in 0..ty.arity() {
             let part = value.clone().followed_by(&self.selector(ty, index));
             self.spread(part, &ty.part(index), words);
@@ -230,7 +292,9 @@ impl Writer<'_> {
 
     /// Leaves the function with a result that nobody will look at.
     pub fn return_nothing(&mut self) {
-        let Some(ty) = self.body.result.clone() else { return self.line("return;") };
+        let Some(ty) = self.body.result.clone() else {
+            return self.line("return;");
+        };
         let (ty, name) = (self.type_name(&ty), self.namer.local("nothing"));
         self.line(format!("{ty} {name};"));
         self.line(format!("return {name};"));

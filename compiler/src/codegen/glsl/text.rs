@@ -34,25 +34,44 @@ impl fmt::Display for Text {
 
 impl Text {
     pub fn atom(code: impl Into<String>) -> Text {
-        Text { code: code.into(), level: ATOM }
+        Text {
+            code: code.into(),
+            level: ATOM,
+        }
     }
 
     pub fn call(function: &str, arguments: impl IntoIterator<Item = Text>) -> Text {
-        Text::atom(format!("{function}({})", Vec::from_iter(arguments.into_iter().map(|it| it.code)).join(", ")))
+        Text::atom(format!(
+            "{function}({})",
+            Vec::from_iter(arguments.into_iter().map(|it| it.code)).join(", ")
+        ))
     }
 
     pub fn prefix(operator: &str, operand: Text) -> Text {
-        Text { code: format!("{operator}{}", operand.at(ATOM)), level: PREFIX }
+        Text {
+            code: format!("{operator}{}", operand.at(ATOM)),
+            level: PREFIX,
+        }
     }
 
     pub fn infix(left: Text, operator: &str, right: Text) -> Text {
-        let level = 1 + LEVELS.iter().rposition(|level| level.contains(&operator)).unwrap_or(0);
-        Text { code: format!("{} {operator} {}", left.at(level), right.at(level + 1)), level }
+        let level = 1 + LEVELS
+            .iter()
+            .rposition(|level| level.contains(&operator))
+            .unwrap_or(0);
+        Text {
+            code: format!("{} {operator} {}", left.at(level), right.at(level + 1)),
+            level,
+        }
     }
 
     pub fn conditional(condition: Text, then: Text, otherwise: Text) -> Text {
         Text {
-            code: format!("{} ? {} : {otherwise}", condition.at(CONDITIONAL + 1), then.at(CONDITIONAL + 1)),
+            code: format!(
+                "{} ? {} : {otherwise}",
+                condition.at(CONDITIONAL + 1),
+                then.at(CONDITIONAL + 1)
+            ),
             level: CONDITIONAL,
         }
     }
@@ -62,6 +81,10 @@ impl Text {
     }
 
     pub fn at(self, level: usize) -> String {
-        if self.level >= level { self.code } else { format!("({})", self.code) }
+        if self.level >= level {
+            self.code
+        } else {
+            format!("({})", self.code)
+        }
     }
 }

@@ -30,7 +30,9 @@ impl Writer<'_> {
             Ty::Scalar(scalar) => scalar_name(*scalar).into(),
             Ty::Vector(..) => ty.to_string().to_lowercase(),
             Ty::Matrix(size) => format!("mat{size}"),
-            Ty::Array(row, len) if self.wraps_rows(ty) => format!("{}[{len}]", self.type_name(&wrapped(row))),
+            Ty::Array(row, len) if self.wraps_rows(ty) => {
+                format!("{}[{len}]", self.type_name(&wrapped(row)))
+            }
             Ty::Array(element, len) => {
                 let mut name = self.type_name(element);
                 name.insert_str(name.find('[').unwrap_or(name.len()), &format!("[{len}]"));
@@ -55,14 +57,21 @@ impl Writer<'_> {
             parts.push(literal(Scalar::Bool, 0));
         } else if ty.arity() == 1 && ty.part(0).lane().is_none() {
             // NVIDIA's compiler takes a constructor with one such argument for a cast.
-            let (type_name, name, part) = (self.type_name(ty), self.namer.local("wrapped"), self.selector(ty, 0));
+            let (type_name, name, part) = (
+                self.type_name(ty),
+                self.namer.local("wrapped"),
+                self.selector(ty, 0),
+            );
             self.line(format!("{type_name} {name};"));
             self.line(format!("{name}{part} = {};", parts[0]));
             return Text::atom(name);
         }
         if self.wraps_rows(ty) {
             let wrapper = self.type_name(&wrapped(&ty.part(0)));
-            parts = parts.into_iter().map(|row| Text::call(&wrapper, [row, literal(Scalar::Bool, 0)])).collect();
+            parts = parts
+                .into_iter()
+                .map(|row| Text::call(&wrapper, [row, literal(Scalar::Bool, 0)]))
+                .collect();
         }
         Text::call(&self.type_name(ty), parts)
     }
@@ -80,11 +89,16 @@ impl Writer<'_> {
     fn structure(&mut self, ty: &Ty) -> &Struct {
         if !self.structs.contains_key(ty) {
             let mut namer = Namer::default();
-            let fields = Vec::from_iter((0..ty.arity()).map(|index| namer.global(&ty.part_name(index))));
-            let members = ty.parts().zip(&fields).map(|(part, field)| format!(" {} {field};", self.type_name(&part)));
+            let fields =
+                Vec::from_iter((0..ty.arity()).map(|index| namer.global(&ty.part_name(index))));
+            let members = ty
+                .parts()
+                .zip(&fields)
+                .map(|(part, field)| format!(" {} {field};", self.type_name(&part)));
             // GLSL has no empty struct.
-            let members =
-                Some(members.collect::<String>()).filter(|it| !it.is_empty()).unwrap_or(" bool unused;".into());
+            let members = Some(members.collect::<String>())
+                .filter(|it| !it.is_empty())
+                .unwrap_or(" bool unused;".into());
             let name = self.namer.global(match ty {
                 Ty::Struct(it) => &it.definition.name,
                 Ty::Option(_) => "Option",
@@ -105,8 +119,17 @@ fn wrapped(row: &Ty) -> Ty {
 pub fn literal(scalar: Scalar, bits: u64) -> Text {
     let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
     // A driver may read the digits as a double first, and round twice.
-    let reads_back = || format!("{single:?}").parse().is_ok_and(|it: f64| it as f32 == single);
-    let halves = || from_halves(scalar, [bits, bits >> 32].map(|it| Text::atom(format!("{}u", it as u32))));
+    let reads_back = || {
+        format!("{single:?}")
+            .parse()
+            .is_ok_and(|it: f64| it as f32 == single)
+    };
+    let halves = || {
+        from_halves(
+            scalar,
+            [bits, bits >> 32].map(|it| Text::atom(format!("{}u", it as u32))),
+        )
+    };
     let text = match scalar {
         Scalar::Bool => (bits != 0).to_string(),
         Scalar::F32 if bits == 0 || (single.is_normal() && reads_back()) => format!("{single:?}"),

@@ -37,9 +37,14 @@ pub fn program(program: &Program, lowered: &Lowered, sites: &mut Sites) -> Strin
             .iter()
             .map(|it| format!("v{}: {}, ", it.number(), rust_type(&program.values[*it].ty)))
             .collect();
-        let (result, end) =
-            function.result.as_ref().map_or(("()".into(), "Ok(())"), |ty| (rust_type(ty), "unreachable!()"));
-        host.text += &format!("fn f{index}(launch: &mut Launch<'_>, {params}) -> Result<{result}, Halt> {{");
+        let (result, end) = function
+            .result
+            .as_ref()
+            .map_or(("()".into(), "Ok(())"), |ty| {
+                (rust_type(ty), "unreachable!()")
+            });
+        host.text +=
+            &format!("fn f{index}(launch: &mut Launch<'_>, {params}) -> Result<{result}, Halt> {{");
         host.block(&function.body);
         host.text += &format!("; {end} }}");
     }
@@ -61,8 +66,14 @@ impl Host<'_> {
         let (body, ending) = match block {
             [
                 body @ ..,
-                Statement { kind: Kind::Fetch(fetched), .. },
-                Statement { kind: Kind::Return(Some(result)), .. },
+                Statement {
+                    kind: Kind::Fetch(fetched),
+                    ..
+                },
+                Statement {
+                    kind: Kind::Return(Some(result)),
+                    ..
+                },
             ] if !self.in_function => (body, Some((fetched, *result))),
             _ => (block, None),
         };
@@ -74,7 +85,10 @@ impl Host<'_> {
             self.finish_from(fetched, result);
         }
         self.text += "}";
-        self.order.split_off(known).iter().for_each(|value| _ = self.defined.remove(value));
+        self.order
+            .split_off(known)
+            .iter()
+            .for_each(|value| _ = self.defined.remove(value));
     }
 
     /// Writes what the statement needs, and returns its last line.
@@ -83,18 +97,33 @@ impl Host<'_> {
             Kind::Let(_) => String::new(),
             Kind::Declare(var) => {
                 let ty = &self.program.vars[var.0].ty;
-                format!("let mut m{}: {} = {};", var.0, rust_type(ty), unpack(ty, &|_| "0u32".into(), "0"))
+                format!(
+                    "let mut m{}: {} = {};",
+                    var.0,
+                    rust_type(ty),
+                    unpack(ty, &|_| "0u32".into(), "0")
+                )
             }
             Kind::Load(value, place) => format!("let v{} = {};", value.number(), self.place(place)),
             Kind::Store(place, value) => format!("{} = {};", self.place(place), self.value(*value)),
-            Kind::Call { result, function, arguments } => {
+            Kind::Call {
+                result,
+                function,
+                arguments,
+            } => {
                 let result = result.map_or("_".into(), |it| format!("v{}", it.number()));
-                format!("let {result} = f{function}(launch, {})?;", self.values(arguments).join(", "))
+                format!(
+                    "let {result} = f{function}(launch, {})?;",
+                    self.values(arguments).join(", ")
+                )
             }
-            Kind::Check(ok, panic) => format!("if !{} {}", self.value(*ok), self.panic(panic, *span)),
+            Kind::Check(ok, panic) => {
+                format!("if !{} {}", self.value(*ok), self.panic(panic, *span))
+            }
             Kind::Require(alternatives, panic) => {
-                let mut all =
-                    |polys: &Vec<Poly>| Vec::from_iter(polys.iter().map(|it| self.exact(it) + " >= 0")).join(" && ");
+                let mut all = |polys: &Vec<Poly>| {
+                    Vec::from_iter(polys.iter().map(|it| self.exact(it) + " >= 0")).join(" && ")
+                };
                 format!(
                     "if !({}) {}",
                     Vec::from_iter(alternatives.iter().map(&mut all)).join(" || "),
@@ -102,30 +131,53 @@ impl Host<'_> {
                 )
             }
             Kind::Print(stream, message) => {
-                let site = self.sites.number(&self.program.values, message, Some(*stream), *span);
-                format!("{{ {} launch.print({site}, &words)?; }}", self.packed(&message.arguments, 1))
+                let site = self
+                    .sites
+                    .number(&self.program.values, message, Some(*stream), *span);
+                format!(
+                    "{{ {} launch.print({site}, &words)?; }}",
+                    self.packed(&message.arguments, 1)
+                )
             }
             Kind::Allocate(buffer, len) => {
-                format!("launch.allocate({buffer}, {}, {})?;", self.value(*len), self.program.buffers[*buffer].stride())
+                format!(
+                    "launch.allocate({buffer}, {}, {})?;",
+                    self.value(*len),
+                    self.program.buffers[*buffer].stride()
+                )
             }
             Kind::Break(label) => jump(&format!("break 'l{}", label.0)),
             Kind::Continue(label) => jump(&format!("continue 'l{}", label.0)),
             Kind::Return(None) => jump("return Ok(())"),
-            Kind::Return(Some(value)) if self.in_function => jump(&format!("return Ok({})", self.value(*value))),
-            Kind::Return(Some(value)) => format!("{{ {} launch.finish(&words); }}", self.packed(&[*value], 1)),
+            Kind::Return(Some(value)) if self.in_function => {
+                jump(&format!("return Ok({})", self.value(*value)))
+            }
+            Kind::Return(Some(value)) => {
+                format!("{{ {} launch.finish(&words); }}", self.packed(&[*value], 1))
+            }
             Kind::Launch(task) => self.launch(*task),
             Kind::Fetch(values) => self.fetch(values),
             Kind::If(..) | Kind::Loop(..) | Kind::Block(..) | Kind::For(_) => self.compound(kind),
-            Kind::Atomic { .. } | Kind::Reduce(..) | Kind::Barrier(_) => unreachable!("these belong to parallel loops"),
+            Kind::Atomic { .. } | Kind::Reduce(..) | Kind::Barrier(_) => {
+                unreachable!("these belong to parallel loops")
+            }
         }
     }
 
     fn compound(&mut self, kind: &Kind) -> String {
         let opening = match kind {
             Kind::If(condition, ..) => format!("if {}", self.value(*condition)),
-            Kind::For(it) => format!("'l{}: for v{} in 0..{}", it.label.0, it.counter.number(), self.value(it.count)),
+            Kind::For(it) => format!(
+                "'l{}: for v{} in 0..{}",
+                it.label.0,
+                it.counter.number(),
+                self.value(it.count)
+            ),
             Kind::Loop(label, _) => format!("'l{}: while true", label.0),
-            _ => kind.label().map(|label| format!("'l{}:", label.0)).unwrap_or_default(),
+            _ => kind
+                .label()
+                .map(|label| format!("'l{}:", label.0))
+                .unwrap_or_default(),
         };
         for (block, opening) in kind.blocks().into_iter().zip([&opening, "else"]) {
             self.text += opening;
@@ -135,12 +187,18 @@ impl Host<'_> {
     }
 
     fn place(&mut self, place: &Place) -> String {
-        let Root::Var(var) = place.root else { unreachable!("the host has no buffers") };
+        let Root::Var(var) = place.root else {
+            unreachable!("the host has no buffers")
+        };
         let (mut text, mut ty) = (format!("m{}", var.0), self.program.root_type(place.root));
         for step in &place.path {
             text += &match *step {
                 Step::Part(index) => super::values::selector(&ty, index),
-                Step::Index(index) => format!("[{}.min({}) as usize]", self.value(index), ty.arity().saturating_sub(1)),
+                Step::Index(index) => format!(
+                    "[{}.min({}) as usize]",
+                    self.value(index),
+                    ty.arity().saturating_sub(1)
+                ),
             };
             ty = step.within(&ty);
         }
@@ -149,15 +207,22 @@ impl Host<'_> {
 
     fn panic(&mut self, message: &Message, span: Span) -> String {
         let site = self.sites.number(&self.program.values, message, None, span);
-        format!("{{ {} return Err(launch.panic({site}, &words)); }}", self.packed(&message.arguments, 1))
+        format!(
+            "{{ {} return Err(launch.panic({site}, &words)); }}",
+            self.packed(&message.arguments, 1)
+        )
     }
 
     fn exact(&mut self, poly: &Poly) -> String {
-        poly.terms().fold("0i128".into(), |sum, (atoms, coefficient)| {
-            let factors: String =
-                self.values(&atoms).iter().map(|atom| format!(".saturating_mul({atom} as i128)")).collect();
-            format!("{sum}.saturating_add(({coefficient}i128){factors})")
-        })
+        poly.terms()
+            .fold("0i128".into(), |sum, (atoms, coefficient)| {
+                let factors: String = self
+                    .values(&atoms)
+                    .iter()
+                    .map(|atom| format!(".saturating_mul({atom} as i128)"))
+                    .collect();
+                format!("{sum}.saturating_add(({coefficient}i128){factors})")
+            })
     }
 
     fn launch(&mut self, task: usize) -> String {
@@ -166,8 +231,10 @@ impl Host<'_> {
             Dispatch::Direct(grid) => ("dispatch", format!("[{}]", self.values(grid).join(", "))),
             Dispatch::Indirect(word) => ("dispatch_indirect", word.to_string()),
         };
-        let dispatch =
-            format!("{{ {} launch.{method}({task}, {groups}, &words)?; }}", self.packed(&shader.uniforms, 4));
+        let dispatch = format!(
+            "{{ {} launch.{method}({task}, {groups}, &words)?; }}",
+            self.packed(&shader.uniforms, 4)
+        );
         let (log, room) = (self.lowered.log, limits::PRINTED_WORDS);
         if shader.prints {
             format!("launch.start_log({log})?; {dispatch} launch.print_log({log}, {room})?;")
@@ -186,12 +253,17 @@ impl Host<'_> {
     fn finish_from(&mut self, fetched: &[Value], result: Value) {
         let values = &self.program.values;
         for value in values.reachable([result], |_| false) {
-            if matches!(values[value].op, Op::Argument(_) | Op::Len(_) | Op::Offset(_) | Op::KernelId) {
+            if matches!(
+                values[value].op,
+                Op::Argument(_) | Op::Len(_) | Op::Offset(_) | Op::KernelId
+            ) {
                 self.value(value);
             }
         }
-        let ((start, len, unpacking), words) = (self.unpack_fetched(fetched), values[result].ty.words());
-        self.text += &format!("launch.finish_from::<{len}, {words}>({start}, move |fetched| {{ {unpacking}");
+        let ((start, len, unpacking), words) =
+            (self.unpack_fetched(fetched), values[result].ty.words());
+        self.text +=
+            &format!("launch.finish_from::<{len}, {words}>({start}, move |fetched| {{ {unpacking}");
         let packing = self.packed(&[result], 1);
         self.text += &format!("{packing} words }})?;");
     }
@@ -200,13 +272,21 @@ impl Host<'_> {
     fn unpack_fetched(&self, fetched: &[Value]) -> (u32, u32, String) {
         let (values, slots) = (&self.program.values, &self.lowered.slots);
         let start = fetched.iter().map(|value| slots[value]).min().unwrap_or(0);
-        let end = fetched.iter().map(|value| slots[value] + values[*value].ty.words()).max().unwrap_or(start);
+        let end = fetched
+            .iter()
+            .map(|value| slots[value] + values[*value].ty.words())
+            .max()
+            .unwrap_or(start);
         let unpacking = fetched.iter().map(|value| {
             let offset = (slots[value] - start).to_string();
             format!(
                 "let v{} = {};",
                 value.number(),
-                unpack(&values[*value].ty, &|word| format!("fetched[{word}]"), &offset)
+                unpack(
+                    &values[*value].ty,
+                    &|word| format!("fetched[{word}]"),
+                    &offset
+                )
             )
         });
         (start, end - start, unpacking.collect())

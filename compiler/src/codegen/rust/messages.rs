@@ -12,7 +12,10 @@ pub fn formatter(name: &str, site: &Site) -> String {
         arguments += &format!(", {{ let it = {value}; {} }}", shown(ty, "it"));
         at += ty.words();
     }
-    format!("fn {name}(words: &[u32]) -> String {{ format!({:?}{arguments}) }}", site.format)
+    format!(
+        "fn {name}(words: &[u32]) -> String {{ format!({:?}{arguments}) }}",
+        site.format
+    )
 }
 
 /// On the host a struct or an enum is a tuple. This gives what shows as it does with a derived `Debug`.
@@ -22,7 +25,15 @@ fn shown(ty: &Ty, value: &str) -> String {
         let fields = ty.fields_of(variant);
         let is_tuple = fields.first().is_none_or(|(name, _)| name == "0");
         let field = |(name, index): &(String, u32)| {
-            format!(".field({}&{})", if is_tuple { String::new() } else { format!("{name:?}, ") }, part(*index))
+            format!(
+                ".field({}&{})",
+                if is_tuple {
+                    String::new()
+                } else {
+                    format!("{name:?}, ")
+                },
+                part(*index)
+            )
         };
         format!(
             "f.debug_{}({name:?}){}.finish()",
@@ -32,7 +43,10 @@ fn shown(ty: &Ty, value: &str) -> String {
     };
     match ty {
         Ty::Array(element, _) => format!("{value}.map(|it| {})", shown(element, "it")),
-        Ty::Tuple(_) => format!("({})", String::from_iter((0..ty.arity()).map(|index| part(index) + ","))),
+        Ty::Tuple(_) => format!(
+            "({})",
+            String::from_iter((0..ty.arity()).map(|index| part(index) + ","))
+        ),
         Ty::Option(_) => format!("({value}.0 == 1).then(|| {})", part(1)),
         Ty::Struct(it) if it.definition.variants.is_empty() => {
             format!("shown(move |f| {})", fields(&it.definition.name, None))
@@ -43,8 +57,13 @@ fn shown(ty: &Ty, value: &str) -> String {
                 .variants
                 .iter()
                 .zip(0..)
-                .map(|(variant, index)| format!("{index} => {},", fields(&variant.name, Some(index))));
-            format!("shown(move |f| match {value}.0 {{ {} _ => Ok(()) }})", String::from_iter(arms))
+                .map(|(variant, index)| {
+                    format!("{index} => {},", fields(&variant.name, Some(index)))
+                });
+            format!(
+                "shown(move |f| match {value}.0 {{ {} _ => Ok(()) }})",
+                String::from_iter(arms)
+            )
         }
         _ => value.into(),
     }

@@ -11,12 +11,18 @@ impl Host<'_> {
     pub fn value(&mut self, value: Value) -> String {
         let (node, name) = (&self.program.values[value], format!("v{}", value.number()));
         match (&node.op, &node.ty) {
-            (Op::Const(bits), Ty::Scalar(scalar)) => return from_bits(*scalar, &format!("{bits}u64")),
+            (Op::Const(bits), Ty::Scalar(scalar)) => {
+                return from_bits(*scalar, &format!("{bits}u64"));
+            }
             _ if node.is_bound() || self.defined.contains(&value) => return name,
             _ => {}
         }
         let operands = self.values(&node.operands);
-        self.text += &format!("let {name}: {} = {};", rust_type(&node.ty), self.compute(value, &operands));
+        self.text += &format!(
+            "let {name}: {} = {};",
+            rust_type(&node.ty),
+            self.compute(value, &operands)
+        );
         self.defined.insert(value);
         self.order.push(value);
         name
@@ -34,16 +40,26 @@ impl Host<'_> {
             text += &pack(ty, &self.value(value), &words.to_string());
             words += ty.words();
         }
-        format!("let mut words = [0u32; {}]; {text}", words.next_multiple_of(multiple))
+        format!(
+            "let mut words = [0u32; {}]; {text}",
+            words.next_multiple_of(multiple)
+        )
     }
 
     fn compute(&self, value: Value, operands: &[String]) -> String {
         let values = &self.program.values;
         let (node, ty) = (&values[value], &values[value].ty);
-        let (first, rust) = (node.operands.first().map_or(ty, |it| &values[*it].ty), rust_type(ty));
+        let (first, rust) = (
+            node.operands.first().map_or(ty, |it| &values[*it].ty),
+            rust_type(ty),
+        );
         let wraps = ty.lane().is_some_and(Scalar::is_integer);
         match (&node.op, operands) {
-            (Op::Argument(word), _) => unpack(ty, &|word| format!("launch.word({word})"), &word.to_string()),
+            (Op::Argument(word), _) => unpack(
+                ty,
+                &|word| format!("launch.word({word})"),
+                &word.to_string(),
+            ),
             (Op::Len(buffer), _) => format!("launch.len({buffer})"),
             (Op::Offset(buffer), _) => format!("launch.offset({buffer})"),
             (Op::KernelId, _) => "launch.kernel_id()".into(),
@@ -62,12 +78,19 @@ impl Host<'_> {
             (Op::Compose, _) => compose(ty, operands),
             (Op::Repeat, [element]) => format!("[{element}; {}]", ty.arity()),
             (Op::Part(index), [whole]) => format!("{whole}{}", selector(first, *index)),
-            (Op::Index, [whole, index]) => format!("{whole}[{index}.min({}) as usize]", first.arity() - 1),
+            (Op::Index, [whole, index]) => {
+                format!("{whole}[{index}.min({}) as usize]", first.arity() - 1)
+            }
             (Op::Select, [condition, a, b]) => format!("if {condition} {{ {a} }} else {{ {b} }}"),
             (Op::Primitive(it), [receiver, rest @ ..]) if it.params[0] == "self" => {
                 format!("{receiver}.{}({})", it.name, rest.join(", "))
             }
-            (Op::Primitive(it), _) => format!("{}::{}({})", rust_type(&it.owner), it.name, operands.join(", ")),
+            (Op::Primitive(it), _) => format!(
+                "{}::{}({})",
+                rust_type(&it.owner),
+                it.name,
+                operands.join(", ")
+            ),
             (Op::Cast, [a]) if *first == Ty::BOOL => format!("{a} as u32 as {rust}"),
             (Op::Cast, [a]) => format!("{a} as {rust}"),
             (Op::Half(index), [a]) => to_word(first, a, *index),
@@ -75,12 +98,17 @@ impl Host<'_> {
             (Op::Neg, [a]) => format!("-{a}"),
             (Op::Not, [a]) => format!("!{a}"),
             (Op::Count { inclusive }, [a, b]) => {
-                format!("({b} as i64 - {a} as i64 + {}).max(0) as u32", u32::from(*inclusive))
+                format!(
+                    "({b} as i64 - {a} as i64 + {}).max(0) as u32",
+                    u32::from(*inclusive)
+                )
             }
             (Op::DivCeil, [a, b]) => format!("{a}.div_ceil({b}.max(1))"),
             (Op::SumFits, [a, b]) => format!("{a}.checked_add({b}).is_some()"),
             (Op::ProductFits, [a, b]) => format!("{a}.checked_mul({b}).is_some()"),
-            (Op::Div | Op::Rem, [a, b]) if wraps => format!("{a}.checked_{}({b}).unwrap_or(0)", method(&node.op)),
+            (Op::Div | Op::Rem, [a, b]) if wraps => {
+                format!("{a}.checked_{}({b}).unwrap_or(0)", method(&node.op))
+            }
             (Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Shr, [a, b]) if wraps => {
                 format!("{a}.wrapping_{}({b})", method(&node.op))
             }
@@ -152,39 +180,67 @@ fn from_bits(scalar: Scalar, bits: &str) -> String {
 
 /// One word of a scalar's bits.
 fn to_word(ty: &Ty, value: &str, index: u32) -> String {
-    let bits = if ty.lane().is_some_and(Scalar::is_float) { ".to_bits()" } else { "" };
-    if index == 0 { format!("{value}{bits} as u32") } else { format!("({value}{bits} >> 32) as u32") }
+    let bits = if ty.lane().is_some_and(Scalar::is_float) {
+        ".to_bits()"
+    } else {
+        ""
+    };
+    if index == 0 {
+        format!("{value}{bits} as u32")
+    } else {
+        format!("({value}{bits} >> 32) as u32")
+    }
 }
 
 /// An expression that reads a value whose first word has the index `at`.
 pub fn unpack(ty: &Ty, word: &dyn Fn(&str) -> String, at: &str) -> String {
     match ty {
-        Ty::Scalar(scalar) if scalar.is_wide() => {
-            from_bits(*scalar, &format!("({} as u64 | ({} as u64) << 32)", word(at), word(&format!("{at} + 1"))))
-        }
+        Ty::Scalar(scalar) if scalar.is_wide() => from_bits(
+            *scalar,
+            &format!(
+                "({} as u64 | ({} as u64) << 32)",
+                word(at),
+                word(&format!("{at} + 1"))
+            ),
+        ),
         Ty::Scalar(scalar) => from_bits(*scalar, &word(at)),
         Ty::Array(element, len) => {
             let (k, at) = element_at(element, at);
-            format!("::core::array::from_fn::<_, {len}, _>(|{k}| {})", unpack(element, word, &at))
+            format!(
+                "::core::array::from_fn::<_, {len}, _>(|{k}| {})",
+                unpack(element, word, &at)
+            )
         }
         _ => compose(
             ty,
-            &Vec::from_iter((0..ty.arity()).map(|it| unpack(&ty.part(it), word, &format!("{at} + {}", ty.offset(it))))),
+            &Vec::from_iter(
+                (0..ty.arity())
+                    .map(|it| unpack(&ty.part(it), word, &format!("{at} + {}", ty.offset(it)))),
+            ),
         ),
     }
 }
 
 fn pack(ty: &Ty, value: &str, at: &str) -> String {
     match ty {
-        Ty::Scalar(_) => {
-            (0..ty.words()).map(|it| format!("words[{at} + {it}] = {};", to_word(ty, value, it))).collect()
-        }
+        Ty::Scalar(_) => (0..ty.words())
+            .map(|it| format!("words[{at} + {it}] = {};", to_word(ty, value, it)))
+            .collect(),
         Ty::Array(element, len) => {
             let (k, at) = element_at(element, at);
-            format!("for {k} in 0..{len} {{ {} }}", pack(element, &format!("{value}[{k}]"), &at))
+            format!(
+                "for {k} in 0..{len} {{ {} }}",
+                pack(element, &format!("{value}[{k}]"), &at)
+            )
         }
         _ => (0..ty.arity())
-            .map(|it| pack(&ty.part(it), &format!("{value}{}", selector(ty, it)), &format!("{at} + {}", ty.offset(it))))
+            .map(|it| {
+                pack(
+                    &ty.part(it),
+                    &format!("{value}{}", selector(ty, it)),
+                    &format!("{at} + {}", ty.offset(it)),
+                )
+            })
             .collect(),
     }
 }
@@ -192,5 +248,8 @@ fn pack(ty: &Ty, value: &str, at: &str) -> String {
 /// A counter that no array around this one uses, and the index of that element's first word.
 fn element_at(element: &Ty, at: &str) -> (String, String) {
     let counter = format!("k{}", at.len());
-    (counter.clone(), format!("{at} + {counter} * {}", element.words()))
+    (
+        counter.clone(),
+        format!("{at} + {counter} * {}", element.words()),
+    )
 }

@@ -2,8 +2,17 @@
 
 use super::*;
 
-pub const OF_FLOAT_EXT: [&str; 9] =
-    ["lerp", "lerp_monotonic", "fract_gl", "smoothstep", "inverse_lerp", "remap", "step", "saturate", "move_towards"];
+pub const OF_FLOAT_EXT: [&str; 9] = [
+    "lerp",
+    "lerp_monotonic",
+    "fract_gl",
+    "smoothstep",
+    "inverse_lerp",
+    "remap",
+    "step",
+    "saturate",
+    "move_towards",
+];
 
 #[rustfmt::skip]
 pub const ENTRIES: &[Entry] = &[

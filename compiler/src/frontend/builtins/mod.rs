@@ -100,15 +100,27 @@ pub enum Core {
 }
 
 const fn rust(owners: Owners, source: &'static str) -> Entry {
-    Entry { owners, source, meaning: Meaning::Rust }
+    Entry {
+        owners,
+        source,
+        meaning: Meaning::Rust,
+    }
 }
 
 const fn glsl(owners: Owners, signature: &'static str, code: &'static str) -> Entry {
-    Entry { owners, source: signature, meaning: Meaning::Glsl(code) }
+    Entry {
+        owners,
+        source: signature,
+        meaning: Meaning::Glsl(code),
+    }
 }
 
 const fn core(owners: Owners, signature: &'static str, operation: Core) -> Entry {
-    Entry { owners, source: signature, meaning: Meaning::Core(operation) }
+    Entry {
+        owners,
+        source: signature,
+        meaning: Meaning::Core(operation),
+    }
 }
 
 #[rustfmt::skip]
@@ -149,8 +161,10 @@ const TABLES: [&[Entry]; 8] = [
 ];
 
 /// Types that are written in the subset, with their `impl`s. Each is the first item of its file.
-pub const TYPES: [(&str, &str); 2] =
-    [("Ordering", include_str!("types/ordering.rs")), ("Quat", include_str!("types/quat.rs"))];
+pub const TYPES: [(&str, &str); 2] = [
+    ("Ordering", include_str!("types/ordering.rs")),
+    ("Quat", include_str!("types/quat.rs")),
+];
 
 pub const CONTAINERS: &str = include_str!("types/containers.rs");
 
@@ -165,8 +179,15 @@ pub fn find(owner: &Ty, name: &str) -> Option<Found> {
         Some(entry) => (Cow::from(entry.source), entry.meaning),
         None => (swizzle(owner, name)?.into(), Meaning::Rust),
     };
-    let body = if source.ends_with(['}', ';']) { "" } else { " {}" };
-    Some(Found { source: for_each_lane(&source, owner) + body, meaning })
+    let body = if source.ends_with(['}', ';']) {
+        ""
+    } else {
+        " {}"
+    };
+    Some(Found {
+        source: for_each_lane(&source, owner) + body,
+        meaning,
+    })
 }
 
 pub fn names(owner: &Ty) -> impl Iterator<Item = &'static str> {
@@ -176,8 +197,11 @@ pub fn names(owner: &Ty) -> impl Iterator<Item = &'static str> {
 /// The trait of glam's that gives the type this member, unless it is the type's own.
 pub fn trait_of(owner: &Ty, name: &str) -> Option<&'static str> {
     match owner {
-        Ty::Scalar(scalar) => (scalar.is_float() && floats::OF_FLOAT_EXT.contains(&name)).then_some("FloatExt"),
-        _ => swizzle(owner, name).map(|_| ["Vec2Swizzles", "Vec3Swizzles", "Vec4Swizzles"][owner.arity() as usize - 2]),
+        Ty::Scalar(scalar) => {
+            (scalar.is_float() && floats::OF_FLOAT_EXT.contains(&name)).then_some("FloatExt")
+        }
+        _ => swizzle(owner, name)
+            .map(|_| ["Vec2Swizzles", "Vec3Swizzles", "Vec4Swizzles"][owner.arity() as usize - 2]),
     }
 }
 
@@ -185,11 +209,18 @@ pub fn trait_of(owner: &Ty, name: &str) -> Option<&'static str> {
 pub fn type_named(name: &str, owner: &Ty) -> Option<Ty> {
     match name {
         "Scalar" => owner.lane().map(Ty::Scalar),
-        "Signed" | "Unsigned" => owner.lane().map(|lane| Ty::Scalar(lane.with_sign(name == "Signed"))),
+        "Signed" | "Unsigned" => owner
+            .lane()
+            .map(|lane| Ty::Scalar(lane.with_sign(name == "Signed"))),
         "Wider" => {
             let lane = owner.lane()?;
-            let is_wider = |it: &Scalar| it.width() == 2 * lane.width() && it.is_signed() == lane.is_signed();
-            Scalar::ALL.into_iter().filter(|it| *it != Scalar::Bool).find(is_wider).map(Ty::Scalar)
+            let is_wider =
+                |it: &Scalar| it.width() == 2 * lane.width() && it.is_signed() == lane.is_signed();
+            Scalar::ALL
+                .into_iter()
+                .filter(|it| *it != Scalar::Bool)
+                .find(is_wider)
+                .map(Ty::Scalar)
         }
         "Mask" => Some(Ty::Vector(Scalar::Bool, owner.arity())),
         "Column" => Some(Ty::Vector(Scalar::F32, owner.arity())),
@@ -207,18 +238,30 @@ fn entries(owner: &Ty) -> impl Iterator<Item = &'static Entry> + use<> {
         Ty::Matrix(size) => MAT2 << (size - 2),
         _ => 0,
     };
-    TABLES.into_iter().flatten().filter(move |entry| entry.owners & bit != 0)
+    TABLES
+        .into_iter()
+        .flatten()
+        .filter(move |entry| entry.owners & bit != 0)
 }
 
 impl Entry {
     fn name(&self) -> &'static str {
-        self.source.split([' ', '(', ':']).nth(1).unwrap_or_default()
+        self.source
+            .split([' ', '(', ':'])
+            .nth(1)
+            .unwrap_or_default()
     }
 
     /// Far quicker than to take `name` from every entry.
     fn is_named(&self, name: &str) -> bool {
-        let (source, start) =
-            (self.source.as_bytes(), if self.source.as_bytes()[0] == b'f' { "fn ".len() } else { "const ".len() });
+        let (source, start) = (
+            self.source.as_bytes(),
+            if self.source.as_bytes()[0] == b'f' {
+                "fn ".len()
+            } else {
+                "const ".len()
+            },
+        );
         source.len() > start + name.len()
             && matches!(source[start + name.len()], b' ' | b'(' | b':')
             && self.name() == name
@@ -226,27 +269,53 @@ impl Entry {
 }
 
 fn swizzle(owner: &Ty, name: &str) -> Option<String> {
-    let Ty::Vector(scalar, size) = *owner else { return None };
-    let is_lane = |letter: char| LANES[..size as usize].iter().any(|lane| lane.starts_with(letter));
+    let Ty::Vector(scalar, size) = *owner else {
+        return None;
+    };
+    let is_lane = |letter: char| {
+        LANES[..size as usize]
+            .iter()
+            .any(|lane| lane.starts_with(letter))
+    };
     (name.chars().all(is_lane) && (2..=4).contains(&name.len())).then(|| {
         let result = Ty::Vector(scalar, name.len() as u32);
         let lanes: Vec<_> = name.chars().map(|lane| format!("self.{lane}")).collect();
-        format!("fn {name}(self) -> {result} {{ {result}::new({}) }}", lanes.join(", "))
+        format!(
+            "fn {name}(self) -> {result} {{ {result}::new({}) }}",
+            lanes.join(", ")
+        )
     })
 }
 
 fn for_each_lane(source: &str, owner: &Ty) -> String {
-    let Some((before, rest)) = source.split_once("@(") else { return source.into() };
+    let Some((before, rest)) = source.split_once("@(") else {
+        return source.into();
+    };
     let mut depth = 0;
     let end = rest.find(|letter| {
         depth += i32::from(letter == '(') - i32::from(letter == ')');
         depth < 0
     });
     let (inside, after) = rest.split_at(end.expect("an entry's parentheses balance"));
-    let (text, separator) = inside.rsplit_once("; ").expect("a repetition has a separator");
-    let names = if matches!(owner, Ty::Matrix(_)) { COLUMNS } else { LANES };
-    let lane = |index: usize| text.replace('$', names.get(index).unwrap_or(&"")).replace('#', &index.to_string());
-    let count = owner.as_scalar().map_or(owner.arity(), |number| number.width() / 8);
+    let (text, separator) = inside
+        .rsplit_once("; ")
+        .expect("a repetition has a separator");
+    let names = if matches!(owner, Ty::Matrix(_)) {
+        COLUMNS
+    } else {
+        LANES
+    };
+    let lane = |index: usize| {
+        text.replace('$', names.get(index).unwrap_or(&""))
+            .replace('#', &index.to_string())
+    };
+    let count = owner
+        .as_scalar()
+        .map_or(owner.arity(), |number| number.width() / 8);
     let lanes: Vec<_> = (0..count as usize).map(lane).collect();
-    format!("{before}{}{}", lanes.join(&format!(" {separator} ")), for_each_lane(&after[1..], owner))
+    format!(
+        "{before}{}{}",
+        lanes.join(&format!(" {separator} ")),
+        for_each_lane(&after[1..], owner)
+    )
 }

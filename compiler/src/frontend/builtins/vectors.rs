@@ -6,7 +6,8 @@ const INTEGER: Owners = IVECS | UVECS;
 const SIGNED: Owners = VECS | IVECS;
 const NUMERIC: Owners = VECS | INTEGER;
 
-const CROSS: &str = "fn cross(self, rhs: Self) -> Self { self.yzx() * rhs.zxy() - self.zxy() * rhs.yzx() }";
+const CROSS: &str =
+    "fn cross(self, rhs: Self) -> Self { self.yzx() * rhs.zxy() - self.zxy() * rhs.yzx() }";
 
 #[rustfmt::skip]
 pub const ENTRIES: &[Entry] = &[

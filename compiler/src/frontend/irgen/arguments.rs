@@ -14,14 +14,22 @@ impl Builder<'_> {
         let function = def.function().expect("it has a signature");
         if !signature.result.is_data() && !signature.result.is_unit() {
             let help = "return values, and leave long results in a `&mut [T]`";
-            return Err(Diagnostic::new(function.result.span, "a kernel cannot return this type", help));
+            return Err(Diagnostic::new(
+                function.result.span,
+                "a kernel cannot return this type",
+                help,
+            ));
         }
         let (mut words, mut params) = (0, Vec::new());
-        for (index, ((pattern, written), ty)) in function.params.iter().zip(&signature.params).enumerate() {
+        for (index, ((pattern, written), ty)) in
+            function.params.iter().zip(&signature.params).enumerate()
+        {
             check_spelling(written, ty)?;
             params.push((
                 index,
-                pattern.name().map_or_else(|| format!("argument{index}"), String::from),
+                pattern
+                    .name()
+                    .map_or_else(|| format!("argument{index}"), String::from),
                 written,
                 words,
             ));
@@ -36,7 +44,14 @@ impl Builder<'_> {
                 (Ty::Ref(target), kind) if !matches!(**target, Ty::Slice(_)) => {
                     let val = self.argument(&name, target, &mut words, written.span)?;
                     let is_mutable = matches!(kind, TypeKind::Ref { mutable: true, .. });
-                    Val::Ref(if is_mutable { Loc::Fixed(val) } else { Loc::Temp(val) }.into())
+                    Val::Ref(
+                        if is_mutable {
+                            Loc::Fixed(val)
+                        } else {
+                            Loc::Temp(val)
+                        }
+                        .into(),
+                    )
                 }
                 (ty, _) => self.argument(&name, ty, &mut words, written.span)?,
             };
@@ -49,7 +64,11 @@ impl Builder<'_> {
         match (ty, ty.without_refs()) {
             _ if ty.is_data() => {
                 *words += ty.words();
-                Ok(Val::Data(self.values().op(Op::Argument(*words - ty.words()), ty.clone(), &[])))
+                Ok(Val::Data(self.values().op(
+                    Op::Argument(*words - ty.words()),
+                    ty.clone(),
+                    &[],
+                )))
             }
             (Ty::Ref(_) | Ty::Slice(_), Ty::Slice(element)) => {
                 check_element(element, span)?;
@@ -57,15 +76,33 @@ impl Builder<'_> {
                 self.program.buffers[buffer].is_field = matches!(ty, Ty::Slice(_));
                 let len = self.values().op(Op::Len(buffer), Ty::USIZE, &[]);
                 self.values().set_name(len, &format!("{name}_len"));
-                let whole = Loc::Place(Place { root: Root::Buffer(buffer), path: Vec::new() });
-                Ok(Val::Ref(Loc::Slice { of: whole.into(), start: self.values().usize(0), len }.into()))
+                let whole = Loc::Place(Place {
+                    root: Root::Buffer(buffer),
+                    path: Vec::new(),
+                });
+                Ok(Val::Ref(
+                    Loc::Slice {
+                        of: whole.into(),
+                        start: self.values().usize(0),
+                        len,
+                    }
+                    .into(),
+                ))
             }
             _ if ty.is_unit() => Ok(UNIT),
             _ if ty.holds_buffers() && borrows(ty) => {
-                let message = format!("a kernel cannot take `{name}`, which holds both fields and references");
-                Err(Diagnostic::new(span, message, "let the struct own its fields, and pass slices beside it"))
+                let message = format!(
+                    "a kernel cannot take `{name}`, which holds both fields and references"
+                );
+                Err(Diagnostic::new(
+                    span,
+                    message,
+                    "let the struct own its fields, and pass slices beside it",
+                ))
             }
-            _ if ty.holds_buffers() || (matches!(ty, Ty::Struct(_)) && ty.variants().is_empty()) => {
+            _ if ty.holds_buffers()
+                || (matches!(ty, Ty::Struct(_)) && ty.variants().is_empty()) =>
+            {
                 let part = |(part, index): (Ty, u32)| {
                     let name = match (ty, &part) {
                         (_, Ty::Slice(_)) => name.into(),
@@ -74,18 +111,30 @@ impl Builder<'_> {
                     };
                     self.argument(&name, &part, words, span)
                 };
-                ty.parts().zip(0..).map(part).collect::<Result<_>>().map(Val::Tuple)
+                ty.parts()
+                    .zip(0..)
+                    .map(part)
+                    .collect::<Result<_>>()
+                    .map(Val::Tuple)
             }
             (_, Ty::Closure(_)) => {
                 let help = "call a #[device] function instead; a helper can take closures";
-                Err(Diagnostic::new(span, "a kernel cannot take a closure from its caller", help))
+                Err(Diagnostic::new(
+                    span,
+                    "a kernel cannot take a closure from its caller",
+                    help,
+                ))
             }
             _ => {
                 let help = match ty.without_refs().holds_buffers() {
                     true => "let the struct own its fields, and take it by `&` or `&mut`",
                     false => "a kernel takes values, `&[T]`, `&mut [T]` and structs of these",
                 };
-                Err(Diagnostic::new(span, format!("a kernel cannot take `{name}` as `{ty}`"), help))
+                Err(Diagnostic::new(
+                    span,
+                    format!("a kernel cannot take `{name}` as `{ty}`"),
+                    help,
+                ))
             }
         }
     }
@@ -103,9 +152,10 @@ fn check_spelling(written: &Type, ty: &Ty) -> Result<()> {
             "a kernel cannot take a `Vec` from its caller".into(),
             format!("take `&[{element}]` or `&mut [{element}]`; callers pass a buffer"),
         ),
-        (Ty::Slice(_), _) => {
-            ("a kernel cannot take a slice under another name".into(), "write `&[T]` or `&mut [T]`".into())
-        }
+        (Ty::Slice(_), _) => (
+            "a kernel cannot take a slice under another name".into(),
+            "write `&[T]` or `&mut [T]`".into(),
+        ),
         (target, _) if target.holds_buffers() => return Ok(()),
         (target @ Ty::Struct(_), _) if mutable && !target.is_data() => (
             format!("a kernel cannot take `{target}` by `&mut`"),
@@ -115,9 +165,15 @@ fn check_spelling(written: &Type, ty: &Ty) -> Result<()> {
             format!("a kernel cannot take `{target}` by `&mut`"),
             "take it by value, and return what it should hand back".into(),
         ),
-        (Ty::Struct(it), TypeKind::Path(path)) if borrows(ty.without_refs()) && !path.has_lifetime => {
+        (Ty::Struct(it), TypeKind::Path(path))
+            if borrows(ty.without_refs()) && !path.has_lifetime =>
+        {
             let name = &it.definition.name;
-            let arguments: String = it.arguments.iter().map(|argument| format!(", {argument}")).collect();
+            let arguments: String = it
+                .arguments
+                .iter()
+                .map(|argument| format!(", {argument}"))
+                .collect();
             (
                 format!("`{name}` holds slices, which its spelling here does not show"),
                 format!(
@@ -142,19 +198,41 @@ fn check_element(element: &Ty, span: Span) -> Result<()> {
     fn lacks_layout(ty: &Ty) -> bool {
         match ty {
             Ty::Array(element, _) => lacks_layout(element),
-            _ => matches!(ty, Ty::Tuple(_)) || !ty.variants().is_empty() || ty.parts().any(|part| lacks_layout(&part)),
+            _ => {
+                matches!(ty, Ty::Tuple(_))
+                    || !ty.variants().is_empty()
+                    || ty.parts().any(|part| lacks_layout(&part))
+            }
         }
     }
     // Only `repr(packed)` lets a scalar straddle two words. Two elements show the stride too.
     let is_aligned = |element: &Ty| {
-        let mut sizes = element.scalars().repeat(2).into_iter().map(|scalar| scalar.width() / 8);
-        sizes.try_fold(0, |at, size| (at % size.min(4) == 0).then_some(at + size)).is_some()
+        let mut sizes = element
+            .scalars()
+            .repeat(2)
+            .into_iter()
+            .map(|scalar| scalar.width() / 8);
+        sizes
+            .try_fold(0, |at, size| (at % size.min(4) == 0).then_some(at + size))
+            .is_some()
     };
-    let help = match element.scalars().into_iter().find_map(Scalar::unfit_for_buffers) {
+    let help = match element
+        .scalars()
+        .into_iter()
+        .find_map(Scalar::unfit_for_buffers)
+    {
         Some(help) => help,
-        None if element.words() == 0 || lacks_layout(element) => "use a #[device(pod)] struct or an array",
-        None if !is_aligned(element) => "put its widest fields first, and fill its size up to a multiple of theirs",
+        None if element.words() == 0 || lacks_layout(element) => {
+            "use a #[device(pod)] struct or an array"
+        }
+        None if !is_aligned(element) => {
+            "put its widest fields first, and fill its size up to a multiple of theirs"
+        }
         None => return Ok(()),
     };
-    Err(Diagnostic::new(span, format!("a buffer cannot hold `{element}`"), help))
+    Err(Diagnostic::new(
+        span,
+        format!("a buffer cannot hold `{element}`"),
+        help,
+    ))
 }

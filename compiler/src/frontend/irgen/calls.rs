@@ -27,7 +27,9 @@ impl Builder<'_> {
     pub fn call(&mut self, call: &Expr) -> Flow {
         let (arguments, has_receiver, span): (Vec<&Expr>, _, _) = match &call.kind {
             ExprKind::Call(_, arguments) => (arguments.iter().collect(), false, call.span),
-            ExprKind::Method { name, arguments, .. } => (arguments.iter().collect(), true, name.span.to(call.span)),
+            ExprKind::Method {
+                name, arguments, ..
+            } => (arguments.iter().collect(), true, name.span.to(call.span)),
             ExprKind::Assign(_, target, value) => (vec![target, value], true, call.span),
             ExprKind::Binary(_, left, right) => (vec![left, right], false, call.span),
             ExprKind::Neg(operand) | ExprKind::Not(operand) => (vec![operand], false, call.span),
@@ -38,10 +40,17 @@ impl Builder<'_> {
             other => other,
         };
         // A comparison borrows both its sides.
-        let (mut vals, compares) = (Vec::new(), matches!(call.kind, ExprKind::Binary(op, ..) if op.is_comparison()));
+        let (mut vals, compares) = (
+            Vec::new(),
+            matches!(call.kind, ExprKind::Binary(op, ..) if op.is_comparison()),
+        );
         for (position, argument) in arguments.into_iter().enumerate() {
             let is_receiver = (position == 0 && has_receiver) || compares;
-            vals.push(if is_receiver { self.receiver(argument, &callee)? } else { self.expr(argument)? });
+            vals.push(if is_receiver {
+                self.receiver(argument, &callee)?
+            } else {
+                self.expr(argument)?
+            });
         }
         let ty = self.type_of(call);
         match callee {
@@ -60,21 +69,47 @@ impl Builder<'_> {
 
     pub fn call_def(&mut self, def: &Def, vals: Vec<Val>, span: Span) -> Flow {
         let ty = self.world.signature(def, span)?.result.clone();
-        let has_body = def.function().is_some_and(|it| matches!(it.body.kind, ExprKind::Block { tail: Some(_), .. }));
+        let has_body = def
+            .function()
+            .is_some_and(|it| matches!(it.body.kind, ExprKind::Block { tail: Some(_), .. }));
         match &def.unit.origin {
-            Origin::BuiltIn { meaning: Meaning::Rust, .. } | Origin::Prelude => self.inline(def, vals, span),
-            Origin::BuiltIn { meaning: Meaning::Core(core), .. } => Ok(self.core(*core, vals, ty, span)?),
-            Origin::BuiltIn { .. } if self.program.precise && has_body => self.inline(def, vals, span),
-            Origin::BuiltIn { meaning: Meaning::Glsl(glsl), owner } => {
+            Origin::BuiltIn {
+                meaning: Meaning::Rust,
+                ..
+            }
+            | Origin::Prelude => self.inline(def, vals, span),
+            Origin::BuiltIn {
+                meaning: Meaning::Core(core),
+                ..
+            } => Ok(self.core(*core, vals, ty, span)?),
+            Origin::BuiltIn { .. } if self.program.precise && has_body => {
+                self.inline(def, vals, span)
+            }
+            Origin::BuiltIn {
+                meaning: Meaning::Glsl(glsl),
+                owner,
+            } => {
                 let params = def.function().into_iter().flat_map(|it| &it.params);
-                let params = params.map(|(pattern, _)| pattern.name().unwrap_or_default().into()).collect();
-                let primitive = Primitive { owner: owner.clone(), name: def.item().name.text.clone(), params, glsl };
+                let params = params
+                    .map(|(pattern, _)| pattern.name().unwrap_or_default().into())
+                    .collect();
+                let primitive = Primitive {
+                    owner: owner.clone(),
+                    name: def.item().name.text.clone(),
+                    params,
+                    glsl,
+                };
                 Ok(self.apply(Op::Primitive(Rc::new(primitive)), vals, ty, span)?)
             }
-            Origin::Marked(_) if calling(def) == Calling::Intrinsic => self.own_intrinsic(def, vals, &ty, span),
+            Origin::Marked(_) if calling(def) == Calling::Intrinsic => {
+                self.own_intrinsic(def, vals, &ty, span)
+            }
             Origin::Marked(_) => match self.helper(def, span)? {
                 // Outside a parallel loop, its loops become tasks.
-                Some(helper) if (self.sequential && self.level != Some(Level::Groups)) || !helper.has_for => {
+                Some(helper)
+                    if (self.sequential && self.level != Some(Level::Groups))
+                        || !helper.has_for =>
+                {
                     Ok(self.call_function(helper.function, vals, span)?)
                 }
                 _ => self.inline(def, vals, span),
@@ -84,8 +119,12 @@ impl Builder<'_> {
 
     /// `base[index]` by an `impl`.
     pub fn indexed(&mut self, def: &Def, base: &Expr, index: &Expr, span: Span) -> Flow<Loc> {
-        let arguments = vec![self.receiver(base, &Callee::Def(def.clone()))?, self.expr(index)?];
-        self.call_def(def, arguments, span).map(|element| dereference(Loc::Temp(element)))
+        let arguments = vec![
+            self.receiver(base, &Callee::Def(def.clone()))?,
+            self.expr(index)?,
+        ];
+        self.call_def(def, arguments, span)
+            .map(|element| dereference(Loc::Temp(element)))
     }
 
     /// Borrows or dereferences a method's receiver, as its signature asks.
@@ -97,7 +136,12 @@ impl Builder<'_> {
                 _ => None,
             },
             Callee::Slice(method) => Some(method.writes()),
-            Callee::Adaptor(_) if matches!(self.type_of(receiver), Ty::Ref(_) | Ty::Slice(_) | Ty::Vec(_)) => {
+            Callee::Adaptor(_)
+                if matches!(
+                    self.type_of(receiver),
+                    Ty::Ref(_) | Ty::Slice(_) | Ty::Vec(_)
+                ) =>
+            {
                 Some(false)
             }
             _ => None,
@@ -108,9 +152,17 @@ impl Builder<'_> {
         })
     }
 
-    pub fn in_frame(&mut self, def: &Def, span: Span, evaluate: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        let blames_caller = !def.is_marked() || (calling(def) == Calling::Tracked && !self.frames.is_empty());
-        let callers = self.frames.last().map_or(Vec::new(), |it| it.callers.iter().chain([&it.def]).cloned().collect());
+    pub fn in_frame(
+        &mut self,
+        def: &Def,
+        span: Span,
+        evaluate: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
+        let blames_caller =
+            !def.is_marked() || (calling(def) == Calling::Tracked && !self.frames.is_empty());
+        let callers = self.frames.last().map_or(Vec::new(), |it| {
+            it.callers.iter().chain([&it.def]).cloned().collect()
+        });
         if callers.contains(def) {
             return Err(recursive(def, self.site(span)).into());
         }
@@ -121,7 +173,9 @@ impl Builder<'_> {
             locals: HashMap::default(),
             exits: HashMap::default(),
             caller: blames_caller.then(|| self.site(span)),
-            computes_only: !self.frames.is_empty() && def.function().is_some() && self.takes_only_values(def, span)?,
+            computes_only: !self.frames.is_empty()
+                && def.function().is_some()
+                && self.takes_only_values(def, span)?,
         };
         self.frames.push(frame);
         let sequential = self.sequential;
@@ -136,10 +190,14 @@ impl Builder<'_> {
         let signature = self.world.signature(def, span)?;
         let function = def.function().expect("it has a signature");
         self.in_frame(def, span, |builder| {
-            for (((pattern, _), argument), ty) in function.params.iter().zip(arguments).zip(&signature.params) {
+            for (((pattern, _), argument), ty) in
+                function.params.iter().zip(arguments).zip(&signature.params)
+            {
                 builder.bind(pattern, Loc::Temp(argument), ty, pattern.span)?;
             }
-            builder.leavable(None, function.body.span, |builder| builder.expr(&function.body))
+            builder.leavable(None, function.body.span, |builder| {
+                builder.expr(&function.body)
+            })
         })
     }
 
@@ -147,13 +205,16 @@ impl Builder<'_> {
     fn takes_only_values(&mut self, def: &Def, span: Span) -> Result<bool> {
         let signature = self.world.signature(def, span)?;
         let written = def.function().into_iter().flat_map(|it| &it.params);
-        let is_value = |((_, written), ty): (&(_, crate::frontend::ast::Type), &Ty)| match (&written.kind, ty) {
-            (TypeKind::Ref { mutable: false, .. }, Ty::Ref(target)) => {
-                target.is_data() && !matches!(**target, Ty::Array(..))
-            }
-            _ => ty.is_data(),
-        };
-        Ok(written.zip(&signature.params).all(is_value) && (signature.result.is_data() || signature.result.is_unit()))
+        let is_value =
+            |((_, written), ty): (&(_, crate::frontend::ast::Type), &Ty)| match (&written.kind, ty)
+            {
+                (TypeKind::Ref { mutable: false, .. }, Ty::Ref(target)) => {
+                    target.is_data() && !matches!(**target, Ty::Array(..))
+                }
+                _ => ty.is_data(),
+            };
+        Ok(written.zip(&signature.params).all(is_value)
+            && (signature.result.is_data() || signature.result.is_unit()))
     }
 
     /// The helper as a function of the program, unless it is to be inlined everywhere.
@@ -161,10 +222,17 @@ impl Builder<'_> {
         if !self.helpers.contains_key(def) {
             let signature = self.world.signature(def, span)?;
             let inlines = |ty: &Ty| matches!(ty.without_refs(), Ty::Struct(it) if it.definition.derives.inlines);
-            let is_inlined =
-                calling(def) != Calling::Plain || signature.params.iter().chain([&signature.result]).any(inlines);
-            let helper =
-                if !is_inlined && self.takes_only_values(def, span)? { self.build_function(def, span)? } else { None };
+            let is_inlined = calling(def) != Calling::Plain
+                || signature
+                    .params
+                    .iter()
+                    .chain([&signature.result])
+                    .any(inlines);
+            let helper = if !is_inlined && self.takes_only_values(def, span)? {
+                self.build_function(def, span)?
+            } else {
+                None
+            };
             self.helpers.insert(def.clone(), helper);
         }
         Ok(self.helpers[def])
@@ -172,55 +240,116 @@ impl Builder<'_> {
 
     fn build_function(&mut self, def: &Def, span: Span) -> Result<Option<Helper>> {
         let signature = self.world.signature(def, span)?;
-        let params = Vec::from_iter(signature.params.iter().map(|ty| self.values().bind(ty.without_refs().clone(), 0)));
+        let params = Vec::from_iter(
+            signature
+                .params
+                .iter()
+                .map(|ty| self.values().bind(ty.without_refs().clone(), 0)),
+        );
         let mut arguments = Vec::new();
-        for ((param, ty), (pattern, _)) in
-            params.iter().zip(&signature.params).zip(def.function().iter().flat_map(|it| &it.params))
+        for ((param, ty), (pattern, _)) in params
+            .iter()
+            .zip(&signature.params)
+            .zip(def.function().iter().flat_map(|it| &it.params))
         {
-            self.values().set_name(*param, pattern.name().unwrap_or("param"));
-            arguments.push(if let Ty::Ref(_) = ty { Val::Data(*param).borrowed() } else { Val::Data(*param) });
+            self.values()
+                .set_name(*param, pattern.name().unwrap_or("param"));
+            arguments.push(if let Ty::Ref(_) = ty {
+                Val::Data(*param).borrowed()
+            } else {
+                Val::Data(*param)
+            });
         }
 
         let before = self.counts;
         let body = self.function_body(def, arguments, span)?;
 
-        let is_expression =
-            body.split_last().is_none_or(|(_, before_return)| super::control::only_checks(before_return));
+        let is_expression = body
+            .split_last()
+            .is_none_or(|(_, before_return)| super::control::only_checks(before_return));
         let is_small = self.counts.expressions - before.expressions <= SMALL_HELPER;
         let may_be_index = !signature.result.scalars().into_iter().any(Scalar::is_float);
-        let merges =
-            |ty: &Ty| (params.len() == 2 || matches!(ty, Ty::Struct(_) | Ty::Tuple(_))) && *ty == signature.result;
-        let may_be_update = def.block().is_some_and(|block| !matches!(block.role, ImplRole::Inherent))
+        let merges = |ty: &Ty| {
+            (params.len() == 2 || matches!(ty, Ty::Struct(_) | Ty::Tuple(_)))
+                && *ty == signature.result
+        };
+        let may_be_update = def
+            .block()
+            .is_some_and(|block| !matches!(block.role, ImplRole::Inherent))
             || (params.len() > 1 && signature.params.iter().map(Ty::without_refs).any(merges));
-        if (is_expression && is_small && (may_be_index || may_be_update)) || self.counts.for_tasks > before.for_tasks {
+        if (is_expression && is_small && (may_be_index || may_be_update))
+            || self.counts.for_tasks > before.for_tasks
+        {
             return Ok(None);
         }
-        let has_for = self.program.reaches(&body, |kind| matches!(kind, Kind::For(_)));
+        let has_for = self
+            .program
+            .reaches(&body, |kind| matches!(kind, Kind::For(_)));
         let result = Some(signature.result.clone()).filter(Ty::is_data);
-        self.program.functions.push(Function { name: def.item().name.text.clone(), params, result, body });
-        Ok(Some(Helper { function: self.program.functions.len() - 1, has_for }))
+        self.program.functions.push(Function {
+            name: def.item().name.text.clone(),
+            params,
+            result,
+            body,
+        });
+        Ok(Some(Helper {
+            function: self.program.functions.len() - 1,
+            has_for,
+        }))
     }
 
     pub fn function_body(&mut self, def: &Def, arguments: Vec<Val>, span: Span) -> Result<Block> {
         let waiting = std::mem::take(&mut self.afterwards);
-        let outer = (self.function_frame, self.loop_depth, self.sequential, self.level);
-        (self.function_frame, self.loop_depth, self.sequential, self.level) = (Some(self.frames.len()), 0, true, None);
-        let built = self.collect(|builder| builder.inline(def, arguments, span).and_then(|it| builder.finish(def, it)));
-        (self.function_frame, self.loop_depth, self.sequential, self.level) = outer;
+        let outer = (
+            self.function_frame,
+            self.loop_depth,
+            self.sequential,
+            self.level,
+        );
+        (
+            self.function_frame,
+            self.loop_depth,
+            self.sequential,
+            self.level,
+        ) = (Some(self.frames.len()), 0, true, None);
+        let built = self.collect(|builder| {
+            builder
+                .inline(def, arguments, span)
+                .and_then(|it| builder.finish(def, it))
+        });
+        (
+            self.function_frame,
+            self.loop_depth,
+            self.sequential,
+            self.level,
+        ) = outer;
         self.afterwards = waiting;
         built.map(|(body, _)| body)
     }
 
     fn call_function(&mut self, function: usize, arguments: Vec<Val>, span: Span) -> Result<Val> {
-        let arguments = arguments.into_iter().map(|it| self.data(it, span)).collect::<Result<_>>()?;
+        let arguments = arguments
+            .into_iter()
+            .map(|it| self.data(it, span))
+            .collect::<Result<_>>()?;
         let result = self.program.functions[function].result.clone();
         let result = result.map(|ty| self.program.values.bind(ty, self.loop_depth));
-        self.emit(Kind::Call { result, function, arguments }, span);
+        self.emit(
+            Kind::Call {
+                result,
+                function,
+                arguments,
+            },
+            span,
+        );
         Ok(result.map_or(UNIT, Val::Data))
     }
 
     fn apply(&mut self, op: Op, arguments: Vec<Val>, ty: Ty, span: Span) -> Result<Val> {
-        let operands = arguments.into_iter().map(|it| self.data(it, span)).collect::<Result<Vec<_>>>()?;
+        let operands = arguments
+            .into_iter()
+            .map(|it| self.data(it, span))
+            .collect::<Result<Vec<_>>>()?;
         Ok(Val::Data(self.values().op(op, ty, &operands)))
     }
 
@@ -236,8 +365,12 @@ impl Builder<'_> {
             Core::WrappingMul => Op::Mul,
         };
         match (&op, arguments.as_slice()) {
-            (Op::Mul, [a, b]) if ty == Ty::USIZE => self.arithmetic(BinaryOp::Mul, a.clone(), b.clone(), span),
-            (Op::Add | Op::Sub, [a, b]) | (_, [a @ Val::Wide(_), b] | [a, b @ Val::Wide(_)]) if ty == Ty::USIZE => {
+            (Op::Mul, [a, b]) if ty == Ty::USIZE => {
+                self.arithmetic(BinaryOp::Mul, a.clone(), b.clone(), span)
+            }
+            (Op::Add | Op::Sub, [a, b]) | (_, [a @ Val::Wide(_), b] | [a, b @ Val::Wide(_)])
+                if ty == Ty::USIZE =>
+            {
                 self.wide_operation(op, a.clone(), b.clone(), span)
             }
             _ => self.apply(op, arguments, ty, span),
@@ -250,6 +383,13 @@ fn calling(def: &Def) -> Calling {
 }
 
 fn recursive(def: &Def, span: Span) -> Diagnostic {
-    let message = format!("this call of `{}` is recursive, and a GPU has no call stack", def.item().name.text);
-    Diagnostic::new(span, message, "write it as a loop, with an array of fixed length if it needs a stack")
+    let message = format!(
+        "this call of `{}` is recursive, and a GPU has no call stack",
+        def.item().name.text
+    );
+    Diagnostic::new(
+        span,
+        message,
+        "write it as a loop, with an array of fixed length if it needs a stack",
+    )
 }

@@ -18,20 +18,56 @@ pub struct Captured {
 
 impl Builder<'_> {
     pub fn closure(&mut self, closure: &Rc<Closure>, span: Span) -> Result<Val> {
-        let Frame { def, callers, types, locals, caller, computes_only, .. } = &*self.frame();
-        let locals = HashMap::from_iter(closure.captured.iter().filter_map(|it| Some((*it, locals.get(it)?.clone()))));
-        if closure.moves && locals.values().any(|loc| matches!(loc, Loc::Place(_) | Loc::Parts(_) | Loc::Wide(_))) {
+        let Frame {
+            def,
+            callers,
+            types,
+            locals,
+            caller,
+            computes_only,
+            ..
+        } = &*self.frame();
+        let locals = HashMap::from_iter(
+            closure
+                .captured
+                .iter()
+                .filter_map(|it| Some((*it, locals.get(it)?.clone()))),
+        );
+        if closure.moves
+            && locals
+                .values()
+                .any(|loc| matches!(loc, Loc::Place(_) | Loc::Parts(_) | Loc::Wide(_)))
+        {
             return Err(Diagnostic::new(
                 span,
                 "a kernel cannot move a mutable variable into a closure",
                 "leave out `move`",
             ));
         }
-        let (def, callers, types, exits) = (def.clone(), callers.clone(), types.clone(), HashMap::default());
+        let (def, callers, types, exits) = (
+            def.clone(),
+            callers.clone(),
+            types.clone(),
+            HashMap::default(),
+        );
         // `#[track_caller]` does not reach into a closure.
         let caller = caller.filter(|_| !def.is_marked());
-        let frame = Frame { def, callers, types, locals, exits, caller, computes_only: *computes_only };
-        Ok(Val::Closure(Captured { closure: closure.clone(), frame }.into()))
+        let frame = Frame {
+            def,
+            callers,
+            types,
+            locals,
+            exits,
+            caller,
+            computes_only: *computes_only,
+        };
+        Ok(Val::Closure(
+            Captured {
+                closure: closure.clone(),
+                frame,
+            }
+            .into(),
+        ))
     }
 
     pub fn invoke(&mut self, closure: &Val, arguments: Vec<Val>, span: Span) -> Flow {
@@ -51,14 +87,23 @@ impl Builder<'_> {
         let Ty::Closure(types) = self.frame().types.exprs[&closure.id].clone() else {
             return Err(not_data(span).into());
         };
-        for (((pattern, _), argument), ty) in closure.params.iter().zip(arguments).zip(types.iter()) {
+        for (((pattern, _), argument), ty) in closure.params.iter().zip(arguments).zip(types.iter())
+        {
             self.bind(pattern, Loc::Temp(argument), ty, pattern.span)?;
         }
-        self.leavable(Some(closure.id), closure.body.span, |builder| builder.expr(&closure.body))
+        self.leavable(Some(closure.id), closure.body.span, |builder| {
+            builder.expr(&closure.body)
+        })
     }
 
     /// What a closure that returns data makes of these arguments.
-    pub fn apply_to(&mut self, closure: &Val, arguments: impl Into<Vec<Val>>, span: Span) -> Flow<Value> {
-        self.invoke(closure, arguments.into(), span).and_then(|result| Ok(self.data(result, span)?))
+    pub fn apply_to(
+        &mut self,
+        closure: &Val,
+        arguments: impl Into<Vec<Val>>,
+        span: Span,
+    ) -> Flow<Value> {
+        self.invoke(closure, arguments.into(), span)
+            .and_then(|result| Ok(self.data(result, span)?))
     }
 }

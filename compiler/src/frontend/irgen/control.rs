@@ -18,16 +18,27 @@ impl Builder<'_> {
     pub fn control(&mut self, expr: &Expr) -> Flow {
         let span = expr.span;
         match &expr.kind {
-            ExprKind::Block { statements, tail, labelled } => {
+            ExprKind::Block {
+                statements,
+                tail,
+                labelled,
+            } => {
                 let run = |builder: &mut Self| {
-                    statements.iter().try_for_each(|statement| builder.statement(statement))?;
+                    statements
+                        .iter()
+                        .try_for_each(|statement| builder.statement(statement))?;
                     tail.as_ref().map_or(Ok(UNIT), |tail| builder.expr(tail))
                 };
-                if *labelled { self.leavable(Some(expr.id), span, run) } else { run(self) }
+                if *labelled {
+                    self.leavable(Some(expr.id), span, run)
+                } else {
+                    run(self)
+                }
             }
             ExprKind::If(condition, then, otherwise) => {
                 let condition = self.value(condition)?;
-                let otherwise = |builder: &mut Self| otherwise.as_ref().map_or(Ok(UNIT), |it| builder.expr(it));
+                let otherwise =
+                    |builder: &mut Self| otherwise.as_ref().map_or(Ok(UNIT), |it| builder.expr(it));
                 self.branch(condition, span, |builder| builder.expr(then), otherwise)
             }
             ExprKind::Match(subject, arms) => self.match_arms(subject, arms, subject.span),
@@ -49,7 +60,12 @@ impl Builder<'_> {
                 let (exit, body, _) = built?;
                 self.close(&exit, Kind::Loop(exit.label, body), span)
             }
-            ExprKind::For { marks, pattern, items, body } => self.for_loop(expr, marks, pattern, items, body),
+            ExprKind::For {
+                marks,
+                pattern,
+                items,
+                body,
+            } => self.for_loop(expr, marks, pattern, items, body),
             _ => self.jump(expr),
         }
     }
@@ -57,11 +73,24 @@ impl Builder<'_> {
     fn statement(&mut self, statement: &Statement) -> Flow<()> {
         match statement {
             Statement::Expr(expr) => self.expr(expr).map(drop),
-            Statement::Let { pattern, value: Some(value), otherwise, .. } => {
+            Statement::Let {
+                pattern,
+                value: Some(value),
+                otherwise,
+                ..
+            } => {
                 let (source, ty) = (self.loc(value)?, self.type_of(value));
-                let Some(otherwise) = otherwise else { return Ok(self.bind(pattern, source, &ty, value.span)?) };
+                let Some(otherwise) = otherwise else {
+                    return Ok(self.bind(pattern, source, &ty, value.span)?);
+                };
                 let matches = self.matches(pattern, source, &ty, value.span)?;
-                self.branch(matches, pattern.span, |_| Ok(UNIT), |builder| builder.expr(otherwise)).map(drop)
+                self.branch(
+                    matches,
+                    pattern.span,
+                    |_| Ok(UNIT),
+                    |builder| builder.expr(otherwise),
+                )
+                .map(drop)
             }
             Statement::Let { pattern, .. } => {
                 self.declare_all(pattern);
@@ -78,10 +107,15 @@ impl Builder<'_> {
         otherwise: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow {
         if let Some(truth) = self.values().bits(condition) {
-            return if truth == 1 { then(self) } else { otherwise(self) };
+            return if truth == 1 {
+                then(self)
+            } else {
+                otherwise(self)
+            };
         }
         let guarded_reads = self.counts.guarded_reads;
-        let ((mut then, then_val), (mut otherwise, otherwise_val)) = (self.collect(then)?, self.collect(otherwise)?);
+        let ((mut then, then_val), (mut otherwise, otherwise_val)) =
+            (self.collect(then)?, self.collect(otherwise)?);
         let (then_val, otherwise_val) = match (then_val, otherwise_val) {
             (Some(then), Some(otherwise)) => (then, otherwise),
             (None, None) => {
@@ -95,9 +129,10 @@ impl Builder<'_> {
                 return Ok(self.guard(condition, otherwise, then, val, span));
             }
         };
-        let (Some(a), Some(b)) =
-            (self.settle(&mut then, then_val, span)?, self.settle(&mut otherwise, otherwise_val, span)?)
-        else {
+        let (Some(a), Some(b)) = (
+            self.settle(&mut then, then_val, span)?,
+            self.settle(&mut otherwise, otherwise_val, span)?,
+        ) else {
             self.emit(Kind::If(condition, then, otherwise), span);
             return Ok(UNIT);
         };
@@ -123,12 +158,23 @@ impl Builder<'_> {
         Ok(Val::Data(self.load(result, span)))
     }
 
-    fn guard(&mut self, condition: Value, jumping: Block, rest: Block, val: Val, span: Span) -> Val {
+    fn guard(
+        &mut self,
+        condition: Value,
+        jumping: Block,
+        rest: Block,
+        val: Val,
+        span: Span,
+    ) -> Val {
         match &jumping[..] {
             // A `panic!` under an `if` is a check like any other.
-            [lets @ .., ir::Statement { kind: Kind::Check(_, panic), span }]
-                if lets.iter().all(|it| matches!(it.kind, Kind::Let(_))) =>
-            {
+            [
+                lets @ ..,
+                ir::Statement {
+                    kind: Kind::Check(_, panic),
+                    span,
+                },
+            ] if lets.iter().all(|it| matches!(it.kind, Kind::Let(_))) => {
                 let ok = self.values().unary(Op::Not, condition);
                 self.check(ok, panic.clone(), *span);
             }
@@ -146,7 +192,12 @@ impl Builder<'_> {
     }
 
     /// A labelled block or an inlined body. It costs nothing unless a jump does leave it.
-    pub fn leavable(&mut self, target: Option<Target>, span: Span, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+    pub fn leavable(
+        &mut self,
+        target: Option<Target>,
+        span: Span,
+        body: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
         let (exit, mut block, val) = self.exitable(target, body)?;
         if !exit.taken {
             self.block.extend(block);
@@ -177,9 +228,22 @@ impl Builder<'_> {
         label: Label,
         body: impl FnOnce(&mut Self) -> T,
     ) -> (Exit, T) {
-        self.frame().exits.insert(target, Exit { label, result: None, taken: false });
+        self.frame().exits.insert(
+            target,
+            Exit {
+                label,
+                result: None,
+                taken: false,
+            },
+        );
         let result = body(self);
-        (self.frame().exits.remove(&target).expect("it was inserted above"), result)
+        (
+            self.frame()
+                .exits
+                .remove(&target)
+                .expect("it was inserted above"),
+            result,
+        )
     }
 
     fn close(&mut self, exit: &Exit, construct: Kind, span: Span) -> Flow {
@@ -220,18 +284,29 @@ impl Builder<'_> {
         if target.is_none() && self.function_frame == Some(self.frames.len() - 1) {
             return self.go(Kind::Return(value), span);
         }
-        let Exit { label, mut result, .. } = self.frame().exits[&target];
+        let Exit {
+            label, mut result, ..
+        } = self.frame().exits[&target];
         if let Some(value) = value {
             let ty = self.ty(value);
             let result = *result.get_or_insert_with(|| self.program.new_var("result", ty));
             self.emit(Kind::Store(result.into(), value), span);
         }
-        self.frame().exits.insert(target, Exit { label, result, taken: true });
+        self.frame().exits.insert(
+            target,
+            Exit {
+                label,
+                result,
+                taken: true,
+            },
+        );
         self.go(Kind::Break(label), span)
     }
 }
 
 /// Whether a block does nothing but name values and check them.
 pub fn only_checks(block: &[ir::Statement]) -> bool {
-    !ir::any(block, |kind| !matches!(kind, Kind::Let(_) | Kind::Check(..) | Kind::If(..)))
+    !ir::any(block, |kind| {
+        !matches!(kind, Kind::Let(_) | Kind::Check(..) | Kind::If(..))
+    })
 }

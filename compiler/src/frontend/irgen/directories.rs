@@ -10,7 +10,13 @@ use crate::ir::{Combine, Kind, Level, Place, Root, Step, Value};
 use crate::types::{Scalar, Ty};
 
 /// In the order of the runtime's `Change`.
-const CHANGES: [Combine; 5] = [Combine::Add, Combine::And, Combine::Or, Combine::Exchange, Combine::Claim];
+const CHANGES: [Combine; 5] = [
+    Combine::Add,
+    Combine::And,
+    Combine::Or,
+    Combine::Exchange,
+    Combine::Claim,
+];
 
 /// A call that waits for the end of a parallel loop.
 pub struct Afterwards {
@@ -26,34 +32,62 @@ impl Builder<'_> {
         self.program.buffers[buffer].is_directory |= !self.program.buffers[buffer].is_scratch;
         let place = match name.contains("watched") {
             true => self.visited(&arguments[..2], span)?,
-            false => self.data(arguments[1].clone(), span).map(|index| self.word_place(buffer, index))?,
+            false => self
+                .data(arguments[1].clone(), span)
+                .map(|index| self.word_place(buffer, index))?,
         };
-        let [_, _, change, value] = arguments else { return Ok(Val::Data(self.load(place, span))) };
+        let [_, _, change, value] = arguments else {
+            return Ok(Val::Data(self.load(place, span)));
+        };
         if self.level == Some(Level::Groups) {
             let message = "a group cannot change a sparse field between its loops over threads";
-            return Err(Diagnostic::new(self.site(span), message, "do it in a loop marked #[threads]"));
+            return Err(Diagnostic::new(
+                self.site(span),
+                message,
+                "do it in a loop marked #[threads]",
+            ));
         }
-        let (change, value) = (self.data(change.clone(), span)?, self.data(value.clone(), span)?);
+        let (change, value) = (
+            self.data(change.clone(), span)?,
+            self.data(value.clone(), span)?,
+        );
         let variant = self.values().part(change, 0);
         let op = CHANGES[self.values().bits(variant).expect("a change is a constant") as usize];
         let previous = self.atomic(place, op, value, span);
-        Ok(if name.contains("watched") { UNIT } else { Val::Data(previous) })
+        Ok(if name.contains("watched") {
+            UNIT
+        } else {
+            Val::Data(previous)
+        })
     }
 
     pub fn unchecked(&mut self, arguments: &[Val], span: Span) -> Result<Val> {
-        let (buffer, index) =
-            (buffer_of(&arguments[0]).expect("elements are all of a buffer"), self.data(arguments[1].clone(), span)?);
+        let (buffer, index) = (
+            buffer_of(&arguments[0]).expect("elements are all of a buffer"),
+            self.data(arguments[1].clone(), span)?,
+        );
         let place = self.word_place(buffer, index);
         Ok(Val::Data(self.load(place, span)))
     }
 
     fn word_place(&mut self, buffer: usize, index: Value) -> Place {
-        Place { root: Root::Buffer(buffer), path: vec![Step::Index(self.values().cast(index, Scalar::Usize))] }
+        Place {
+            root: Root::Buffer(buffer),
+            path: vec![Step::Index(self.values().cast(index, Scalar::Usize))],
+        }
     }
 
     fn atomic(&mut self, place: Place, op: Combine, value: Value, span: Span) -> Value {
         let previous = self.program.values.bind(Ty::U32, self.loop_depth);
-        self.emit(Kind::Atomic { place, op, value, previous }, span);
+        self.emit(
+            Kind::Atomic {
+                place,
+                op,
+                value,
+                previous,
+            },
+            span,
+        );
         previous
     }
 
@@ -61,7 +95,9 @@ impl Builder<'_> {
     pub fn around_loop(&mut self, name: &str, arguments: Vec<Val>, span: Span) -> Flow {
         match (name, &arguments[..]) {
             ("afterwards", [container, Val::Function(tidy)]) => {
-                let is_known = |it: &Afterwards| it.tidy == *tidy && buffer_of(&it.container) == buffer_of(container);
+                let is_known = |it: &Afterwards| {
+                    it.tidy == *tidy && buffer_of(&it.container) == buffer_of(container)
+                };
                 if !self.afterwards.iter().any(is_known) {
                     self.afterwards.push(Afterwards {
                         tidy: tidy.clone(),
@@ -71,22 +107,48 @@ impl Builder<'_> {
                 }
                 Ok(UNIT)
             }
-            ("snapshot", [words, ..]) if self.level.is_some() => Ok(Val::Vec(Loc::Temp(words.clone()).into())),
+            ("snapshot", [words, ..]) if self.level.is_some() => {
+                Ok(Val::Vec(Loc::Temp(words.clone()).into()))
+            }
             ("snapshot", [words, len, count, index]) => {
-                let [len, count] =
-                    [len, count].map(|it| self.data(it.clone(), span).map(|it| self.values().cast(it, Scalar::Usize)));
-                self.snapshot(buffer_of(words).expect("words are all of a buffer"), len?, count?, index, span)
+                let [len, count] = [len, count].map(|it| {
+                    self.data(it.clone(), span)
+                        .map(|it| self.values().cast(it, Scalar::Usize))
+                });
+                self.snapshot(
+                    buffer_of(words).expect("words are all of a buffer"),
+                    len?,
+                    count?,
+                    index,
+                    span,
+                )
             }
             _ if self.level.is_some() => {
                 let help = "call it before or after the loop";
-                Err(Diagnostic::new(self.site(span), "this cannot be done inside a parallel loop", help).into())
+                Err(Diagnostic::new(
+                    self.site(span),
+                    "this cannot be done inside a parallel loop",
+                    help,
+                )
+                .into())
             }
             _ => Ok(UNIT),
         }
     }
 
-    fn snapshot(&mut self, directory: usize, len: Value, count: Value, index: &Val, span: Span) -> Flow {
-        let copy = self.program.new_buffer(&format!("old {}", self.program.buffers[directory].name), Ty::U32, true);
+    fn snapshot(
+        &mut self,
+        directory: usize,
+        len: Value,
+        count: Value,
+        index: &Val,
+        span: Span,
+    ) -> Flow {
+        let copy = self.program.new_buffer(
+            &format!("old {}", self.program.buffers[directory].name),
+            Ty::U32,
+            true,
+        );
         self.program.buffers[copy].snapshot_of = Some(directory);
         self.emit(Kind::Allocate(copy, len), span);
         let numbers = self.positions(count);
@@ -98,14 +160,29 @@ impl Builder<'_> {
             builder.atomic(to, Combine::Exchange, word, span);
             Ok(UNIT)
         })?;
-        let whole = Loc::Place(Place { root: Root::Buffer(copy), path: Vec::new() });
-        Ok(Val::Vec(Loc::Slice { of: whole.into(), start: self.values().usize(0), len }.into()))
+        let whole = Loc::Place(Place {
+            root: Root::Buffer(copy),
+            path: Vec::new(),
+        });
+        Ok(Val::Vec(
+            Loc::Slice {
+                of: whole.into(),
+                start: self.values().usize(0),
+                len,
+            }
+            .into(),
+        ))
     }
 
     /// Makes the calls that wait, if their loop has ended.
     pub fn tidy_up(&mut self) -> Flow<()> {
         if self.level.is_none() {
-            for Afterwards { tidy, container, span } in std::mem::take(&mut self.afterwards) {
+            for Afterwards {
+                tidy,
+                container,
+                span,
+            } in std::mem::take(&mut self.afterwards)
+            {
                 self.call_def(&tidy, vec![container], span)?;
             }
         }

@@ -11,7 +11,10 @@ impl Builder<'_> {
     /// A struct or a variant from those of its parts that are given. The others are zero.
     pub fn construct(&mut self, ty: Ty, variant: Option<u32>, given: &[(u32, Value)]) -> Value {
         let parts = Vec::from_iter((0..ty.arity()).map(|index| {
-            match (given.iter().find(|(part, _)| *part == index), variant.filter(|_| index == 0)) {
+            match (
+                given.iter().find(|(part, _)| *part == index),
+                variant.filter(|_| index == 0),
+            ) {
                 (Some((_, value)), _) => *value,
                 (_, Some(variant)) => self.values().word(variant),
                 _ => self.zero(ty.part(index)),
@@ -32,14 +35,22 @@ impl Builder<'_> {
     }
 
     /// The same from values in the order of the fields.
-    pub fn construct_in_order(&mut self, ty: Ty, variant: Option<u32>, fields: Vec<Val>, span: Span) -> Result<Val> {
+    pub fn construct_in_order(
+        &mut self,
+        ty: Ty,
+        variant: Option<u32>,
+        fields: Vec<Val>,
+        span: Span,
+    ) -> Result<Val> {
         if !ty.is_data() && variant.is_none() {
             return Ok(Val::Tuple(fields));
         } else if !ty.is_data() || fields.iter().any(holds_reference) {
             return Err(not_data(span));
         }
         let parts = ty.fields_of(variant).into_iter().zip(fields);
-        let given = parts.map(|((_, index), val)| Ok((index, self.data(val, span)?))).collect::<Result<Vec<_>>>()?;
+        let given = parts
+            .map(|((_, index), val)| Ok((index, self.data(val, span)?)))
+            .collect::<Result<Vec<_>>>()?;
         Ok(Val::Data(self.construct(ty, variant, &given)))
     }
 
@@ -54,7 +65,10 @@ impl Builder<'_> {
     /// Whether an option has a value, and that value.
     pub fn open(&mut self, option: Val, span: Span) -> Result<(Value, Val)> {
         let option = self.data(option, span)?;
-        Ok((self.is_variant(Loc::Temp(Val::Data(option)), SOME, span)?, Val::Data(self.values().part(option, 1))))
+        Ok((
+            self.is_variant(Loc::Temp(Val::Data(option)), SOME, span)?,
+            Val::Data(self.values().part(option, 1)),
+        ))
     }
 
     pub fn unwrap(&mut self, option: Val, message: &str, span: Span) -> Flow {
@@ -64,12 +78,27 @@ impl Builder<'_> {
     }
 
     /// `ty` is the result's type.
-    pub fn option_method(&mut self, method: OptionMethod, arguments: Vec<Val>, ty: &Ty, span: Span) -> Flow {
+    pub fn option_method(
+        &mut self,
+        method: OptionMethod,
+        arguments: Vec<Val>,
+        ty: &Ty,
+        span: Span,
+    ) -> Flow {
         use OptionMethod::*;
-        let (receiver, first, last) =
-            (arguments[0].clone(), arguments.get(1).cloned(), arguments[arguments.len() - 1].clone());
+        let (receiver, first, last) = (
+            arguments[0].clone(),
+            arguments.get(1).cloned(),
+            arguments[arguments.len() - 1].clone(),
+        );
         let (is_some, payload) = match method {
-            Unwrap => return self.unwrap(receiver, "called `Option::unwrap()` on a `None` value", span),
+            Unwrap => {
+                return self.unwrap(
+                    receiver,
+                    "called `Option::unwrap()` on a `None` value",
+                    span,
+                );
+            }
             Then | ThenSome => (self.data(receiver.clone(), span)?, last.clone()),
             _ => self.open(receiver.clone(), span)?,
         };
@@ -78,18 +107,27 @@ impl Builder<'_> {
             Unwrap | UnwrapOr | UnwrapOrElse => Ok(payload),
             Or => Ok(receiver),
             ThenSome => builder.some(ty, payload, span),
-            Then => builder.invoke(&last, Vec::new(), span).and_then(|it| builder.some(ty, it, span)),
-            Map => builder.invoke(&last, vec![payload], span).and_then(|it| builder.some(ty, it, span)),
+            Then => builder
+                .invoke(&last, Vec::new(), span)
+                .and_then(|it| builder.some(ty, it, span)),
+            Map => builder
+                .invoke(&last, vec![payload], span)
+                .and_then(|it| builder.some(ty, it, span)),
             MapOr | AndThen | IsSomeAnd | IsNoneOr => builder.invoke(&last, vec![payload], span),
             Filter => {
                 let keeps = builder.apply_to(&last, [payload.borrowed()], span)?;
-                builder.branch(keeps, span, |_| Ok(receiver), |builder| builder.none(ty, span))
+                builder.branch(
+                    keeps,
+                    span,
+                    |_| Ok(receiver),
+                    |builder| builder.none(ty, span),
+                )
             }
         };
         let without = |builder: &mut Self| match (method, first) {
-            (IsSome | IsNone | IsSomeAnd | IsNoneOr, _) => {
-                Ok(Val::Data(builder.values().bool(matches!(method, IsNone | IsNoneOr))))
-            }
+            (IsSome | IsNone | IsSomeAnd | IsNoneOr, _) => Ok(Val::Data(
+                builder.values().bool(matches!(method, IsNone | IsNoneOr)),
+            )),
             (UnwrapOr, Some(default)) => Ok(builder.dereferenced(default, span)?),
             (Or | MapOr, Some(default)) => Ok(default),
             (UnwrapOrElse, _) => builder.invoke(&last, Vec::new(), span),
@@ -103,13 +141,17 @@ impl Builder<'_> {
         let (variants, tag) = (self.ty(value).variants(), self.values().part(value, 0));
         let values = self.values();
         let in_order = values.cast(tag, Scalar::I32);
-        variants.iter().zip(0..).filter(|(variant, index)| variant.discriminant != *index).fold(
-            in_order,
-            |rest, (variant, index)| {
-                let (index, number) = (values.word(index as u32), values.number(Scalar::I32, variant.discriminant));
+        variants
+            .iter()
+            .zip(0..)
+            .filter(|(variant, index)| variant.discriminant != *index)
+            .fold(in_order, |rest, (variant, index)| {
+                let (index, number) = (
+                    values.word(index as u32),
+                    values.number(Scalar::I32, variant.discriminant),
+                );
                 let is_it = values.test(Op::Eq, tag, index);
                 values.select(is_it, number, rest)
-            },
-        )
+            })
     }
 }

@@ -13,9 +13,17 @@ impl Builder<'_> {
     pub fn expr(&mut self, expr: &Expr) -> Flow {
         self.counts.expressions += 1;
         if self.counts.expressions + self.program.values.len() > limits::EXPANDED_SIZE {
-            let kernel = self.frames.first().map_or(expr.span, |frame| frame.def.item().name.span);
+            let kernel = self
+                .frames
+                .first()
+                .map_or(expr.span, |frame| frame.def.item().name.span);
             let help = "a helper that takes a slice or a `&mut` is copied into each call; pass values, or use a loop";
-            return Err(Diagnostic::new(kernel, "this kernel is too large once its helpers are inlined", help).into());
+            return Err(Diagnostic::new(
+                kernel,
+                "this kernel is too large once its helpers are inlined",
+                help,
+            )
+            .into());
         }
         if self.counts.nesting > limits::NESTING_THROUGH_CALLS {
             return Err(parse::too_deep(self.site(expr.span)).into());
@@ -24,7 +32,10 @@ impl Builder<'_> {
         let val = match expr.kind {
             ExprKind::Block { .. } | ExprKind::If(..) | ExprKind::Match(..) => self.control(expr),
             ExprKind::Loop(..) | ExprKind::For { .. } => self.control(expr),
-            ExprKind::Break(..) | ExprKind::Continue(_) | ExprKind::Return(_) | ExprKind::Panic(_) => self.jump(expr),
+            ExprKind::Break(..)
+            | ExprKind::Continue(_)
+            | ExprKind::Return(_)
+            | ExprKind::Panic(_) => self.jump(expr),
             ExprKind::Index(..) => self.operation(expr),
             _ if self.frame().types.callees.contains_key(&expr.id) => self.call(expr),
             _ => self.operation(expr),
@@ -45,36 +56,59 @@ impl Builder<'_> {
             ExprKind::Float((single, _), _) if ty == Ty::F32 => {
                 Val::Data(self.values().constant(Scalar::F32, single.to_bits().into()))
             }
-            ExprKind::Float((_, double), _) => Val::Data(self.values().constant(Scalar::F64, double.to_bits())),
+            ExprKind::Float((_, double), _) => {
+                Val::Data(self.values().constant(Scalar::F64, double.to_bits()))
+            }
             ExprKind::Int(number, _) if ty == Ty::USIZE => self.usize_literal(*number),
-            ExprKind::Int(number, _) => Val::Data(self.values().number(ty.lane().unwrap_or(Scalar::I32), *number)),
+            ExprKind::Int(number, _) => Val::Data(
+                self.values()
+                    .number(ty.lane().unwrap_or(Scalar::I32), *number),
+            ),
             ExprKind::Path(path) => self.path(path, ty)?,
-            ExprKind::Tuple(parts) => Val::Tuple(parts.iter().map(|part| self.expr(part)).collect::<Flow<_>>()?),
-            ExprKind::Array(_) | ExprKind::Repeat(..) if !ty.is_data() => return Err(not_data(span).into()),
+            ExprKind::Tuple(parts) => Val::Tuple(
+                parts
+                    .iter()
+                    .map(|part| self.expr(part))
+                    .collect::<Flow<_>>()?,
+            ),
+            ExprKind::Array(_) | ExprKind::Repeat(..) if !ty.is_data() => {
+                return Err(not_data(span).into());
+            }
             ExprKind::Array(elements) => {
-                let elements = elements.iter().map(|element| self.value(element)).collect::<Flow<Vec<_>>>()?;
+                let elements = elements
+                    .iter()
+                    .map(|element| self.value(element))
+                    .collect::<Flow<Vec<_>>>()?;
                 Val::Data(self.values().op(Op::Compose, ty, &elements))
             }
             ExprKind::Repeat(element, _) => {
                 let element = self.value(element)?;
                 Val::Data(self.values().op(Op::Repeat, ty, &[element]))
             }
-            ExprKind::Struct { path, fields, base } => self.structure(ty, path, fields, base.as_deref())?,
-            ExprKind::Range { start, end, inclusive } => {
-                self.range(start.as_deref(), end.as_deref(), *inclusive, span)?
+            ExprKind::Struct { path, fields, base } => {
+                self.structure(ty, path, fields, base.as_deref())?
             }
+            ExprKind::Range {
+                start,
+                end,
+                inclusive,
+            } => self.range(start.as_deref(), end.as_deref(), *inclusive, span)?,
             ExprKind::Local(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(_) => {
                 self.loc(expr).and_then(|loc| Ok(self.read(loc, span)?))?
             }
-            ExprKind::Borrow { mutable, place } => {
-                self.loc(place).and_then(|loc| Ok(self.borrow(loc, *mutable, span)?))?
-            }
-            ExprKind::Neg(operand) => {
-                self.value(operand).map(|operand| Val::Data(self.values().unary(Op::Neg, operand)))?
-            }
-            ExprKind::Not(operand) => self.expr(operand).and_then(|operand| Ok(self.not(operand, span)?))?,
+            ExprKind::Borrow { mutable, place } => self
+                .loc(place)
+                .and_then(|loc| Ok(self.borrow(loc, *mutable, span)?))?,
+            ExprKind::Neg(operand) => self
+                .value(operand)
+                .map(|operand| Val::Data(self.values().unary(Op::Neg, operand)))?,
+            ExprKind::Not(operand) => self
+                .expr(operand)
+                .and_then(|operand| Ok(self.not(operand, span)?))?,
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right, expr)?,
-            ExprKind::Assign(None, target, value) => self.expr(value).and_then(|val| self.assign(target, val))?,
+            ExprKind::Assign(None, target, value) => {
+                self.expr(value).and_then(|val| self.assign(target, val))?
+            }
             ExprKind::Assign(Some(op), target, value) => self.update(*op, target, value, span)?,
             ExprKind::Cast(value, _) => self.cast_expr(value, &ty, span)?,
             ExprKind::Let(pattern, value) => {
@@ -84,10 +118,15 @@ impl Builder<'_> {
             ExprKind::Closure(closure) => self.closure(closure, span)?,
             ExprKind::Invoke(closure, arguments) => {
                 let closure = self.expr(closure)?;
-                let arguments = arguments.iter().map(|argument| self.expr(argument)).collect::<Flow<_>>()?;
+                let arguments = arguments
+                    .iter()
+                    .map(|argument| self.expr(argument))
+                    .collect::<Flow<_>>()?;
                 self.invoke(&closure, arguments, span)?
             }
-            ExprKind::Expect(option, message, at) => self.expr(option).and_then(|it| self.unwrap(it, message, *at))?,
+            ExprKind::Expect(option, message, at) => self
+                .expr(option)
+                .and_then(|it| self.unwrap(it, message, *at))?,
             ExprKind::Try(option, closure) => self.try_option(option, *closure, span)?,
             ExprKind::Print(stream, format) => self.print(*stream, format, span)?,
             ExprKind::Vec(element, len) => self.repeated(element, len, &ty, span)?,
@@ -101,7 +140,12 @@ impl Builder<'_> {
 
     fn update(&mut self, op: BinaryOp, target: &Expr, value: &Expr, span: Span) -> Flow {
         // Between primitives Rust evaluates the right side first. Otherwise the operator is a method of the left.
-        let (loc, right) = if self.type_of(target).as_scalar().and(self.type_of(value).as_scalar()).is_some() {
+        let (loc, right) = if self
+            .type_of(target)
+            .as_scalar()
+            .and(self.type_of(value).as_scalar())
+            .is_some()
+        {
             let right = self.expr(value)?;
             (self.loc(target)?, right)
         } else {
@@ -113,12 +157,29 @@ impl Builder<'_> {
         Ok(UNIT)
     }
 
-    fn structure(&mut self, ty: Ty, path: &Path, fields: &[(Name, Expr)], base: Option<&Expr>) -> Flow {
-        let variant = if let Named::Variant(_, variant) = self.resolve(path) { Some(variant) } else { None };
+    fn structure(
+        &mut self,
+        ty: Ty,
+        path: &Path,
+        fields: &[(Name, Expr)],
+        base: Option<&Expr>,
+    ) -> Flow {
+        let variant = if let Named::Variant(_, variant) = self.resolve(path) {
+            Some(variant)
+        } else {
+            None
+        };
         let (known, mut given) = (ty.fields_of(variant), Vec::new());
         for (name, value) in fields {
             let val = self.expr(value)?;
-            given.push((&name.text, if ty.is_data() { Val::Data(self.data(val, value.span)?) } else { val }));
+            given.push((
+                &name.text,
+                if ty.is_data() {
+                    Val::Data(self.data(val, value.span)?)
+                } else {
+                    val
+                },
+            ));
         }
         let (base, mut in_order) = (base.map(|base| self.loc(base)).transpose()?, Vec::new());
         for (name, index) in &known {
@@ -135,7 +196,9 @@ impl Builder<'_> {
     }
 
     fn try_option(&mut self, option: &Expr, closure: Option<Target>, span: Span) -> Flow {
-        let (is_some, payload) = self.expr(option).and_then(|option| Ok(self.open(option, span)?))?;
+        let (is_some, payload) = self
+            .expr(option)
+            .and_then(|option| Ok(self.open(option, span)?))?;
         let (def, types) = (self.frame().def.clone(), self.frame().types.clone());
         let result = match closure.map(|closure| &types.exprs[&closure]) {
             Some(Ty::Closure(parts)) => parts[parts.len() - 1].clone(),
@@ -145,7 +208,11 @@ impl Builder<'_> {
             is_some,
             span,
             |_| Ok(payload),
-            |builder| builder.none(&result, span).and_then(|it| builder.leave(closure, it, span)),
+            |builder| {
+                builder
+                    .none(&result, span)
+                    .and_then(|it| builder.leave(closure, it, span))
+            },
         )
     }
 
@@ -154,15 +221,38 @@ impl Builder<'_> {
         Ok(Val::Data(match self.resolve(path) {
             Named::Def(def) => {
                 let def = self.world.select(&def, path.span)?;
-                return if def.function().is_some() { Ok(Val::Function(def)) } else { self.constant(&def, path.span) };
+                return if def.function().is_some() {
+                    Ok(Val::Function(def))
+                } else {
+                    self.constant(&def, path.span)
+                };
             }
-            Named::Type(Ty::Const(number)) => self.values().number(ty.lane().unwrap_or(Scalar::Usize), number),
+            Named::Type(Ty::Const(number)) => self
+                .values()
+                .number(ty.lane().unwrap_or(Scalar::Usize), number),
             Named::Plain(unit, import) => {
                 self.counts.for_tasks += 1;
-                let value = self.values().op(Op::Plain { unit, import, high: false }, ty.clone(), &[]);
-                self.values().set_name(value, &within.unit.ast.imports[import].name.text);
+                let value = self.values().op(
+                    Op::Plain {
+                        unit,
+                        import,
+                        high: false,
+                    },
+                    ty.clone(),
+                    &[],
+                );
+                self.values()
+                    .set_name(value, &within.unit.ast.imports[import].name.text);
                 if ty == Ty::USIZE {
-                    let high = self.values().op(Op::Plain { unit, import, high: true }, Ty::U32, &[]);
+                    let high = self.values().op(
+                        Op::Plain {
+                            unit,
+                            import,
+                            high: true,
+                        },
+                        Ty::U32,
+                        &[],
+                    );
                     return Ok(self.halves(value, high));
                 }
                 value

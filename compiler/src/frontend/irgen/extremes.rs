@@ -34,7 +34,9 @@ impl Builder<'_> {
         let (items, function) = (self.iterator(arguments.remove(0)), arguments.remove(0));
         let key = match &call.kind {
             _ if by_key => Some((function.clone(), greatest)),
-            ExprKind::Method { key: Some(key), .. } if self.frame().types.exprs.contains_key(&key.closure.id) => {
+            ExprKind::Method { key: Some(key), .. }
+                if self.frame().types.exprs.contains_key(&key.closure.id) =>
+            {
                 Some((self.expr(&key.closure)?, greatest != key.reversed))
             }
             _ => None,
@@ -55,7 +57,12 @@ impl Builder<'_> {
 
     /// The type of the key, if it is a number that may be computed twice for every item.
     fn parallel_key(&mut self, search: &Search) -> Flow<Option<Scalar>> {
-        if search.key.is_none() || self.sequential || self.unmarked_demand(search.items, true, search.span).is_none() {
+        if search.key.is_none()
+            || self.sequential
+            || self
+                .unmarked_demand(search.items, true, search.span)
+                .is_none()
+        {
             return Ok(None);
         }
         let mut found = None;
@@ -65,7 +72,9 @@ impl Builder<'_> {
                 // Rust compares nothing if a filter leaves one item.
                 let may_panic = search.comparison.is_none() || !search.items.filters;
                 found = builder.ty(key).as_scalar().filter(|it| {
-                    *it != Scalar::Bool && builder.changes_nothing() && (may_panic || builder.always_ends())
+                    *it != Scalar::Bool
+                        && builder.changes_nothing()
+                        && (may_panic || builder.always_ends())
                 });
                 Ok(UNIT)
             })
@@ -90,16 +99,26 @@ impl Builder<'_> {
             true => self.values().test(Op::Lt, one, count),
             false => self.values().bool(true),
         };
-        let rank =
-            self.branch(compares, span, |builder| builder.best_rank(search, scalar, count), |_| Ok(Val::Data(count)))?;
+        let rank = self.branch(
+            compares,
+            span,
+            |builder| builder.best_rank(search, scalar, count),
+            |_| Ok(Val::Data(count)),
+        )?;
         let rank = self.data(rank, span)?;
         let found = self.values().test(Op::Lt, zero, rank);
         let winner = |builder: &mut Self| {
-            let (from, less) = if search.greatest { (rank, one) } else { (count, rank) };
+            let (from, less) = if search.greatest {
+                (rank, one)
+            } else {
+                (count, rank)
+            };
             let position = builder.values().binary(Op::Sub, from, less);
             builder.item_at(search.items, position, &search.result, span)
         };
-        self.branch(found, span, winner, |builder| builder.none(&search.result, span))
+        self.branch(found, span, winner, |builder| {
+            builder.none(&search.result, span)
+        })
     }
 
     /// One loop finds the best key, and another the item that wins ties. Ranks count from 1, and 0 stands for none.
@@ -113,7 +132,10 @@ impl Builder<'_> {
             builder.accumulate(&best, op, key, span);
             Ok(UNIT)
         })?;
-        let ([zero, one], best) = ([0, 1].map(|it| self.values().usize(it)), self.load(best, span));
+        let ([zero, one], best) = (
+            [0, 1].map(|it| self.values().usize(it)),
+            self.load(best, span),
+        );
         let winner = self.accumulator("winner", zero, span);
         self.each_item(search.items, span, |builder, item, round| {
             let key = builder.apply_to(key_of, [item.borrowed()], span)?;
@@ -137,16 +159,25 @@ impl Builder<'_> {
         let start = self.block.len();
         self.each(search.items, None, span, |builder, item, _| {
             let key = match (&search.comparison, &search.key) {
-                (None, Some((key_of, _))) => Some(builder.apply_to(key_of, [item.clone().borrowed()], span)?),
+                (None, Some((key_of, _))) => {
+                    Some(builder.apply_to(key_of, [item.clone().borrowed()], span)?)
+                }
                 _ => None,
             };
             best_key = key.map(|key| builder.program.new_var("best_key", builder.ty(key)));
-            let (item, so_far) = (Val::Data(builder.data(item, span)?), Val::Data(builder.load(best.clone(), span)));
+            let (item, so_far) = (
+                Val::Data(builder.data(item, span)?),
+                Val::Data(builder.load(best.clone(), span)),
+            );
             let (is_some, old) = builder.open(so_far, span)?;
             let wins = |builder: &mut Self| {
                 let old_is_greater = match (&search.comparison, key.zip(best_key)) {
                     (Some(comparison), _) => {
-                        let order = builder.invoke(comparison, vec![old.borrowed(), item.clone().borrowed()], span)?;
+                        let order = builder.invoke(
+                            comparison,
+                            vec![old.borrowed(), item.clone().borrowed()],
+                            span,
+                        )?;
                         builder.is_variant(Loc::Temp(order), GREATER, span)?
                     }
                     (_, Some((key, old))) => {
@@ -161,16 +192,25 @@ impl Builder<'_> {
                     old_is_greater
                 }))
             };
-            let wins = builder.branch(is_some, span, wins, |builder| Ok(Val::Data(builder.values().bool(true))))?;
+            let wins = builder.branch(is_some, span, wins, |builder| {
+                Ok(Val::Data(builder.values().bool(true)))
+            })?;
             let wins = builder.data(wins, span)?;
             let keep = |builder: &mut Self| {
-                key.zip(best_key).into_iter().for_each(|(key, var)| builder.emit(Kind::Store(var.into(), key), span));
+                key.zip(best_key)
+                    .into_iter()
+                    .for_each(|(key, var)| builder.emit(Kind::Store(var.into(), key), span));
                 let item = builder.some(&search.result, item, span)?;
-                Ok(builder.write(Loc::Place(best.clone()), item, span).map(|()| UNIT)?)
+                Ok(builder
+                    .write(Loc::Place(best.clone()), item, span)
+                    .map(|()| UNIT)?)
             };
             builder.branch(wins, span, keep, |_| Ok(UNIT))
         })?;
-        self.block.splice(start..start, best_key.map(|var| Kind::Declare(var).at(span)));
+        self.block.splice(
+            start..start,
+            best_key.map(|var| Kind::Declare(var).at(span)),
+        );
         Ok(Val::Data(self.load(best, span)))
     }
 }

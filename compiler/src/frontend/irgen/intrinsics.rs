@@ -13,8 +13,15 @@ const UNROLLED: u32 = 32;
 
 impl Builder<'_> {
     /// `ty` is the result's type.
-    pub fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: Vec<Val>, ty: Ty, span: Span) -> Flow {
-        let [first, last] = [arguments.first(), arguments.last()].map(|it| it.cloned().unwrap_or(UNIT));
+    pub fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        arguments: Vec<Val>,
+        ty: Ty,
+        span: Span,
+    ) -> Flow {
+        let [first, last] =
+            [arguments.first(), arguments.last()].map(|it| it.cloned().unwrap_or(UNIT));
         let place = |reference: &Val| dereference(Loc::Temp(reference.clone()));
         Ok(match intrinsic {
             Intrinsic::Clone => first,
@@ -28,7 +35,9 @@ impl Builder<'_> {
                 }
             },
             Intrinsic::SwapPlaces => match (place(&first), place(&last)) {
-                (Loc::Temp(Val::Vec(a)), Loc::Temp(Val::Vec(b))) => self.swap_scratch(&a, &b, span)?,
+                (Loc::Temp(Val::Vec(a)), Loc::Temp(Val::Vec(b))) => {
+                    self.swap_scratch(&a, &b, span)?
+                }
                 (a, b) => self.swap(a, b, span)?,
             },
             Intrinsic::Replace => {
@@ -37,11 +46,14 @@ impl Builder<'_> {
             }
             Intrinsic::FetchAdd => self.ticket(Op::FetchAdd, place(&first), last, span)?,
             Intrinsic::Exchange => self.ticket(Op::Exchange, place(&first), last, span)?,
-            Intrinsic::FromFn => {
-                self.array_of(ty, span, |builder, index| builder.apply_to(&last, [Val::Data(index)], span))?
-            }
+            Intrinsic::FromFn => self.array_of(ty, span, |builder, index| {
+                builder.apply_to(&last, [Val::Data(index)], span)
+            })?,
             Intrinsic::MapArray => self.array_of(ty, span, |builder, index| {
-                let element = builder.project(behind_references(Loc::Temp(first.clone())), Step::Index(index));
+                let element = builder.project(
+                    behind_references(Loc::Temp(first.clone())),
+                    Step::Index(index),
+                );
                 let element = builder.read(element, span)?;
                 builder.apply_to(&last, [element], span)
             })?,
@@ -57,9 +69,14 @@ impl Builder<'_> {
     /// A load and a store like any others, until `offload` finds that iterations share the place.
     fn ticket(&mut self, op: Op, place: Loc, argument: Val, span: Span) -> Result<Val> {
         let argument = self.data(argument, span)?;
-        let old = self.read(place.clone(), span).and_then(|old| self.data(old, span))?;
+        let old = self
+            .read(place.clone(), span)
+            .and_then(|old| self.data(old, span))?;
         if !matches!(self.ty(old), Ty::U32 | Ty::I32 | Ty::USIZE) {
-            return Err(Diagnostic::reported_elsewhere(span, "a ticket is a `u32`, an `i32` or a `usize`"));
+            return Err(Diagnostic::reported_elsewhere(
+                span,
+                "a ticket is a `u32`, an `i32` or a `usize`",
+            ));
         }
         let new = self.values().binary(op.clone(), old, argument);
         self.write(place, Val::Data(new), span)?;
@@ -70,7 +87,12 @@ impl Builder<'_> {
         Ok(Val::Data(old))
     }
 
-    fn array_of(&mut self, ty: Ty, span: Span, mut element: impl FnMut(&mut Self, Value) -> Flow<Value>) -> Flow {
+    fn array_of(
+        &mut self,
+        ty: Ty,
+        span: Span,
+        mut element: impl FnMut(&mut Self, Value) -> Flow<Value>,
+    ) -> Flow {
         if !ty.is_data() {
             return Err(not_data(span).into());
         } else if ty.arity() <= UNROLLED {
@@ -81,11 +103,17 @@ impl Builder<'_> {
             }
             return Ok(Val::Data(self.values().op(Op::Compose, ty, &elements)));
         }
-        let (len, array) = (self.values().usize(ty.arity()), self.declare("array", ty, span));
+        let (len, array) = (
+            self.values().usize(ty.arity()),
+            self.declare("array", ty, span),
+        );
         let indices = self.positions(len);
         self.each(&indices, None, span, |builder, _, round| {
             let value = element(builder, round.position)?;
-            builder.emit(Kind::Store(array.then(Step::Index(round.position)), value), span);
+            builder.emit(
+                Kind::Store(array.then(Step::Index(round.position)), value),
+                span,
+            );
             Ok(UNIT)
         })?;
         Ok(Val::Data(self.load(array, span)))
@@ -93,23 +121,41 @@ impl Builder<'_> {
 
     fn default_of(&mut self, ty: &Ty, span: Span) -> Flow<Value> {
         let within = self.frame().def.clone();
-        let variant = ty.variants().iter().position(|it| it.is_default).map(|index| index as u32);
+        let variant = ty
+            .variants()
+            .iter()
+            .position(|it| it.is_default)
+            .map(|index| index as u32);
         let parts = match ty {
             Ty::Struct(it) if !it.definition.derives.default => {
                 let help = "put #[derive(Default)] below #[device], or its `impl` into the same #[device] mod";
-                let unseen = || Diagnostic::new(span, format!("a kernel cannot see the default of `{ty}`"), help);
-                let own = self.world.own_default(&within, ty, span)?.ok_or_else(unseen)?;
+                let unseen = || {
+                    Diagnostic::new(
+                        span,
+                        format!("a kernel cannot see the default of `{ty}`"),
+                        help,
+                    )
+                };
+                let own = self
+                    .world
+                    .own_default(&within, ty, span)?
+                    .ok_or_else(unseen)?;
                 return self.apply_to(&Val::Function(own), [], span);
             }
             _ if !ty.is_data() => return Err(not_data(span).into()),
             _ if variant.is_some() => return Ok(self.construct(ty.clone(), variant, &[])),
             Ty::Scalar(_) | Ty::Vector(..) => return Ok(self.zero(ty.clone())),
             Ty::Matrix(size) => {
-                let identity =
-                    Vec::from_iter((0..size * size).map(|at| self.values().number(Scalar::U32, at % (size + 1) == 0)));
+                let identity = Vec::from_iter(
+                    (0..size * size)
+                        .map(|at| self.values().number(Scalar::U32, at % (size + 1) == 0)),
+                );
                 return Ok(self.convert(&mut identity.into_iter(), ty));
             }
-            _ => ty.parts().map(|part| self.default_of(&part, span)).collect::<Flow<Vec<_>>>()?,
+            _ => ty
+                .parts()
+                .map(|part| self.default_of(&part, span))
+                .collect::<Flow<Vec<_>>>()?,
         };
         Ok(self.values().op(Op::Compose, ty.clone(), &parts))
     }

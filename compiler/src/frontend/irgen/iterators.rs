@@ -80,17 +80,37 @@ impl Builder<'_> {
     }
 
     pub fn positions_in(&mut self, manner: Manner, count: Value) -> Iter {
-        Iter { manner, ..self.positions(count) }
+        Iter {
+            manner,
+            ..self.positions(count)
+        }
     }
 
     /// All items but the first, of which there is one.
     pub fn after_first(&mut self, of: &Rc<Iter>) -> Val {
         let one = self.values().usize(1);
         let count = self.values().binary(Op::Sub, of.count, one);
-        Val::Iter(Iter { count, items: Items::Stepped { of: of.clone(), first: one, step: one }, ..**of }.into())
+        Val::Iter(
+            Iter {
+                count,
+                items: Items::Stepped {
+                    of: of.clone(),
+                    first: one,
+                    step: one,
+                },
+                ..**of
+            }
+            .into(),
+        )
     }
 
-    pub fn range(&mut self, start: Option<&Expr>, end: Option<&Expr>, inclusive: bool, span: Span) -> Flow {
+    pub fn range(
+        &mut self,
+        start: Option<&Expr>,
+        end: Option<&Expr>,
+        inclusive: bool,
+        span: Span,
+    ) -> Flow {
         let (Some(start), Some(end)) = (start, end) else {
             return Err(Diagnostic::new(
                 span,
@@ -103,13 +123,19 @@ impl Builder<'_> {
         let (ty, scalar) = (self.ty(start), self.ty(start).lane().unwrap_or(Scalar::I32));
         let count = match scalar.is_wide() {
             true => self.wide_count(start, end, inclusive, span),
-            false => self.values().op(Op::Count { inclusive }, Ty::USIZE, &[start, end]),
+            false => self
+                .values()
+                .op(Op::Count { inclusive }, Ty::USIZE, &[start, end]),
         };
         let mut range = self.source(count, Items::From(start));
         if inclusive && scalar.width() == 32 {
             let values = self.values();
-            let [least, greatest] = <[_; 2]>::from(scalar.range()).map(|it| values.number(scalar, it));
-            let (late, early) = (values.test(Op::Lt, least, start), values.test(Op::Lt, end, greatest));
+            let [least, greatest] =
+                <[_; 2]>::from(scalar.range()).map(|it| values.number(scalar, it));
+            let (late, early) = (
+                values.test(Op::Lt, least, start),
+                values.test(Op::Lt, end, greatest),
+            );
             range.countable = values.binary(Op::Or, late, early);
         }
         if ty == Ty::USIZE {
@@ -123,12 +149,22 @@ impl Builder<'_> {
     /// The number of items in a range of 64-bit integers.
     fn wide_count(&mut self, start: Value, end: Value, inclusive: bool, span: Span) -> Value {
         let values = self.values();
-        let (any, distance) =
-            (values.test(if inclusive { Op::Le } else { Op::Lt }, start, end), values.binary(Op::Sub, end, start));
-        let (distance, most) =
-            (values.cast(distance, Scalar::U64), values.number(Scalar::U64, u32::MAX - u32::from(inclusive)));
-        let (none, few) = (values.unary(Op::Not, any), values.test(Op::Le, distance, most));
-        let (countable, distance) = (values.binary(Op::Or, none, few), values.cast(distance, Scalar::Usize));
+        let (any, distance) = (
+            values.test(if inclusive { Op::Le } else { Op::Lt }, start, end),
+            values.binary(Op::Sub, end, start),
+        );
+        let (distance, most) = (
+            values.cast(distance, Scalar::U64),
+            values.number(Scalar::U64, u32::MAX - u32::from(inclusive)),
+        );
+        let (none, few) = (
+            values.unary(Op::Not, any),
+            values.test(Op::Le, distance, most),
+        );
+        let (countable, distance) = (
+            values.binary(Op::Or, none, few),
+            values.cast(distance, Scalar::Usize),
+        );
         self.check(countable, Message::new(UNCOUNTABLE), span);
         let [zero, last] = [0, inclusive.into()].map(|it| self.values().usize(it));
         let count = self.values().binary(Op::Add, distance, last);
@@ -146,9 +182,15 @@ impl Builder<'_> {
         match behind_references(Loc::Temp(val)) {
             Loc::Temp(Val::Iter(iterator)) => iterator,
             of => {
-                let ((count, _), manner) =
-                    (self.length(&of), of.members().map_or(Manner::AsMarked, |_| Manner::Unrolled));
-                Iter { manner, ..self.source(count, Items::Elements { of, by_reference }) }.into()
+                let ((count, _), manner) = (
+                    self.length(&of),
+                    of.members().map_or(Manner::AsMarked, |_| Manner::Unrolled),
+                );
+                Iter {
+                    manner,
+                    ..self.source(count, Items::Elements { of, by_reference })
+                }
+                .into()
             }
         }
     }
@@ -159,11 +201,18 @@ impl Builder<'_> {
         let is_windows = method == SliceMethod::Windows;
         self.check_positive(
             size,
-            if is_windows { "window size must be non-zero" } else { "chunk size must be non-zero" },
+            if is_windows {
+                "window size must be non-zero"
+            } else {
+                "chunk size must be non-zero"
+            },
             span,
         );
         let count = match method {
-            SliceMethod::Windows => self.values().op(Op::Count { inclusive: true }, Ty::USIZE, &[size, len]),
+            SliceMethod::Windows => {
+                self.values()
+                    .op(Op::Count { inclusive: true }, Ty::USIZE, &[size, len])
+            }
             SliceMethod::Chunks => self.values().binary(Op::DivCeil, len, size),
             _ => self.values().binary(Op::Div, len, size),
         };
@@ -183,17 +232,29 @@ impl Builder<'_> {
     }
 
     pub fn adapt(&mut self, adaptor: Adaptor, mut arguments: Vec<Val>, span: Span) -> Result<Val> {
-        let (of, argument) = (self.iterator(arguments.remove(0)), arguments.pop().unwrap_or(UNIT));
-        let counts =
-            matches!(adaptor, Adaptor::StepBy | Adaptor::Skip | Adaptor::Take | Adaptor::Enumerate | Adaptor::Zip);
+        let (of, argument) = (
+            self.iterator(arguments.remove(0)),
+            arguments.pop().unwrap_or(UNIT),
+        );
+        let counts = matches!(
+            adaptor,
+            Adaptor::StepBy | Adaptor::Skip | Adaptor::Take | Adaptor::Enumerate | Adaptor::Zip
+        );
         let other = (adaptor == Adaptor::Zip).then(|| self.iterator(argument.clone()));
         let filters = of.filters || other.as_ref().is_some_and(|it| it.filters);
         if (counts && filters) || (of.calls && matches!(adaptor, Adaptor::StepBy | Adaptor::Skip)) {
             let help = "put it before `map` and `filter`, or write a `for` loop with an `if`";
-            return Err(Diagnostic::new(span, "a kernel cannot use this adaptor at this point of a chain", help));
+            return Err(Diagnostic::new(
+                span,
+                "a kernel cannot use this adaptor at this point of a chain",
+                help,
+            ));
         }
         let [zero, one] = [0, 1].map(|it| self.values().usize(it));
-        let mut adapted = Iter { items: Items::Copied(of.clone()), ..*of };
+        let mut adapted = Iter {
+            items: Items::Copied(of.clone()),
+            ..*of
+        };
         if counts && adaptor != Adaptor::StepBy {
             self.count(&of, span);
             adapted.countable = self.values().bool(true);
@@ -204,23 +265,37 @@ impl Builder<'_> {
             (Adaptor::Rev, _) => Items::Reversed(of),
             (Adaptor::Map | Adaptor::Filter, _) => {
                 (adapted.calls, adapted.filters) = (true, filters || adaptor == Adaptor::Filter);
-                if adaptor == Adaptor::Map { Items::Mapped(of, argument) } else { Items::Filtered(of, argument) }
+                if adaptor == Adaptor::Map {
+                    Items::Mapped(of, argument)
+                } else {
+                    Items::Filtered(of, argument)
+                }
             }
             (Adaptor::FilterMap, _) => {
                 (adapted.calls, adapted.filters) = (true, true);
-                Items::Present(Iter { items: Items::Mapped(of, argument), ..adapted }.into())
+                Items::Present(
+                    Iter {
+                        items: Items::Mapped(of, argument),
+                        ..adapted
+                    }
+                    .into(),
+                )
             }
             (Adaptor::Enumerate, _) => Items::Zipped([self.positions(of.count).into(), of]),
             (_, Some(other)) => {
                 let count = self.count(&other, span);
-                (adapted.count, adapted.calls) =
-                    (self.values().binary(Op::Min, of.count, count), of.calls || other.calls);
+                (adapted.count, adapted.calls) = (
+                    self.values().binary(Op::Min, of.count, count),
+                    of.calls || other.calls,
+                );
                 adapted.manner = of.manner.max(other.manner);
                 Items::Zipped([of, other])
             }
             _ => {
                 let n = self.data(argument, span)?;
-                let (first, step) = self.thin(adaptor, &mut adapted, n, span).unwrap_or((zero, one));
+                let (first, step) = self
+                    .thin(adaptor, &mut adapted, n, span)
+                    .unwrap_or((zero, one));
                 Items::Stepped { of, first, step }
             }
         };
@@ -228,7 +303,13 @@ impl Builder<'_> {
     }
 
     /// Adjusts the count for `take`, `skip` or `step_by`. Returns the first position and the step, if they change.
-    fn thin(&mut self, adaptor: Adaptor, iterator: &mut Iter, n: Value, span: Span) -> Option<(Value, Value)> {
+    fn thin(
+        &mut self,
+        adaptor: Adaptor,
+        iterator: &mut Iter,
+        n: Value,
+        span: Span,
+    ) -> Option<(Value, Value)> {
         if adaptor == Adaptor::StepBy {
             self.check_positive(n, "assertion failed: step != 0", span);
         }
@@ -238,11 +319,21 @@ impl Builder<'_> {
             iterator.count = values.binary(Op::Min, iterator.count, n);
             return None;
         } else if adaptor == Adaptor::Skip {
-            iterator.count = values.op(Op::Count { inclusive: false }, Ty::USIZE, &[n, iterator.count]);
+            iterator.count = values.op(
+                Op::Count { inclusive: false },
+                Ty::USIZE,
+                &[n, iterator.count],
+            );
             return Some((n, one));
         }
-        let (usual, whole_steps) = (values.binary(Op::DivCeil, iterator.count, n), values.binary(Op::Div, greatest, n));
-        let (of_all, thins) = (values.binary(Op::Add, whole_steps, one), values.test(Op::Lt, one, n));
+        let (usual, whole_steps) = (
+            values.binary(Op::DivCeil, iterator.count, n),
+            values.binary(Op::Div, greatest, n),
+        );
+        let (of_all, thins) = (
+            values.binary(Op::Add, whole_steps, one),
+            values.test(Op::Lt, one, n),
+        );
         iterator.count = values.select(iterator.countable, usual, of_all);
         iterator.countable = values.binary(Op::Or, iterator.countable, thins);
         Some((zero, n))
@@ -250,21 +341,39 @@ impl Builder<'_> {
 
     /// The item at a position below the count, so that nothing here can overflow. One that is filtered out
     /// continues the loop with this label. Without a label, it is known not to be.
-    pub fn item(&mut self, iterator: &Iter, position: Value, label: Option<Label>, span: Span) -> Flow {
+    pub fn item(
+        &mut self,
+        iterator: &Iter,
+        position: Value,
+        label: Option<Label>,
+        span: Span,
+    ) -> Flow {
         let values = self.values();
         Ok(match &iterator.items {
             Items::From(start) => {
                 let offset = values.op(Op::Cast, values[*start].ty.clone(), &[position]);
                 Val::Data(values.binary(Op::Add, *start, offset))
             }
-            Items::Elements { of, by_reference } => match self.element(of.clone(), position, span)? {
-                element if *by_reference => Val::Ref(element.into()),
-                element => self.read(element, span)?,
-            },
-            Items::Pieces { of, step, size, ragged } => {
-                let (start, (whole, _)) = (values.binary(Op::Mul, position, *step), self.length(of));
+            Items::Elements { of, by_reference } => {
+                match self.element(of.clone(), position, span)? {
+                    element if *by_reference => Val::Ref(element.into()),
+                    element => self.read(element, span)?,
+                }
+            }
+            Items::Pieces {
+                of,
+                step,
+                size,
+                ragged,
+            } => {
+                let (start, (whole, _)) =
+                    (values.binary(Op::Mul, position, *step), self.length(of));
                 let left = self.values().binary(Op::Sub, whole, start);
-                let len = if *ragged { self.values().binary(Op::Min, *size, left) } else { *size };
+                let len = if *ragged {
+                    self.values().binary(Op::Min, *size, left)
+                } else {
+                    *size
+                };
                 Val::Ref(self.slice(of.clone(), start, len).into())
             }
             Items::Stepped { of, first, step } => {
@@ -278,25 +387,39 @@ impl Builder<'_> {
                 let position = values.binary(Op::Sub, last, position);
                 self.item(of, position, label, span)?
             }
-            Items::Zipped(both) => {
-                Val::Tuple(both.iter().map(|it| self.item(it, position, label, span)).collect::<Flow<_>>()?)
-            }
-            Items::Copied(of) => {
-                self.item(of, position, label, span).and_then(|it| Ok(self.dereferenced(it, span)?))?
-            }
-            Items::Mapped(of, map) => {
-                self.item(of, position, label, span).and_then(|it| self.invoke(map, vec![it], span))?
-            }
+            Items::Zipped(both) => Val::Tuple(
+                both.iter()
+                    .map(|it| self.item(it, position, label, span))
+                    .collect::<Flow<_>>()?,
+            ),
+            Items::Copied(of) => self
+                .item(of, position, label, span)
+                .and_then(|it| Ok(self.dereferenced(it, span)?))?,
+            Items::Mapped(of, map) => self
+                .item(of, position, label, span)
+                .and_then(|it| self.invoke(map, vec![it], span))?,
             Items::Present(of) => {
-                let (is_some, item) = self.item(of, position, label, span).and_then(|it| Ok(self.open(it, span)?))?;
+                let (is_some, item) = self
+                    .item(of, position, label, span)
+                    .and_then(|it| Ok(self.open(it, span)?))?;
                 let Some(label) = label else { return Ok(item) };
-                self.branch(is_some, span, |_| Ok(item), |builder| builder.go(crate::ir::Kind::Continue(label), span))?
+                self.branch(
+                    is_some,
+                    span,
+                    |_| Ok(item),
+                    |builder| builder.go(crate::ir::Kind::Continue(label), span),
+                )?
             }
             Items::Filtered(of, test) => {
                 let item = self.item(of, position, label, span)?;
                 let Some(label) = label else { return Ok(item) };
                 let keeps = self.apply_to(test, [item.clone().borrowed()], span)?;
-                self.branch(keeps, span, |_| Ok(item), |builder| builder.go(crate::ir::Kind::Continue(label), span))?
+                self.branch(
+                    keeps,
+                    span,
+                    |_| Ok(item),
+                    |builder| builder.go(crate::ir::Kind::Continue(label), span),
+                )?
             }
         })
     }

@@ -18,14 +18,23 @@ impl Builder<'_> {
             }
             "unchecked" => return Ok(self.unchecked(&arguments, span)?),
             "make_room" => return Ok(UNIT),
-            "afterwards" | "snapshot" | "outside_parallel_loops" => return self.around_loop(name, arguments, span),
+            "afterwards" | "snapshot" | "outside_parallel_loops" => {
+                return self.around_loop(name, arguments, span);
+            }
             _ if name.ends_with("word") => return Ok(self.directory_word(name, &arguments, span)?),
             _ => {}
         }
-        let arguments = arguments.into_iter().map(|it| self.data(it, span)).collect::<Result<Vec<_>>>()?;
+        let arguments = arguments
+            .into_iter()
+            .map(|it| self.data(it, span))
+            .collect::<Result<Vec<_>>>()?;
         Ok(Val::Data(match (name, &arguments[..]) {
-            ("unrolled", &[count]) => return Ok(Val::Iter(self.positions_in(Manner::Unrolled, count).into())),
-            ("in_order", &[count]) => return Ok(Val::Iter(self.positions_in(Manner::InOrder, count).into())),
+            ("unrolled", &[count]) => {
+                return Ok(Val::Iter(self.positions_in(Manner::Unrolled, count).into()));
+            }
+            ("in_order", &[count]) => {
+                return Ok(Val::Iter(self.positions_in(Manner::InOrder, count).into()));
+            }
             ("is_known", &[condition]) => {
                 let is_true = self.values().bits(condition) == Some(1);
                 self.values().bool(is_true)
@@ -36,12 +45,21 @@ impl Builder<'_> {
             }
             ("check_room", &[needed, capacity]) => {
                 let fits = self.values().test(Op::Le, needed, capacity);
-                self.check(fits, Message::with(Message::FULL, &[needed, capacity]), span);
+                self.check(
+                    fits,
+                    Message::with(Message::FULL, &[needed, capacity]),
+                    span,
+                );
                 return Ok(UNIT);
             }
             ("empty_sum", _) if !ty.scalars().into_iter().all(Scalar::is_float) => {
                 let message = format!("only floats can be interpolated, and `{ty}` holds more");
-                return Err(Diagnostic::new(self.site(span), message, "keep the floats in a field of their own").into());
+                return Err(Diagnostic::new(
+                    self.site(span),
+                    message,
+                    "keep the floats in a field of their own",
+                )
+                .into());
             }
             ("zeroed" | "empty_sum", _) => self.zero(ty.clone()),
             ("add_scaled", &[sum, term, weight]) => self.add_scaled(sum, term, weight),
@@ -60,19 +78,40 @@ impl Builder<'_> {
             operands.push(trip);
             beyond = Some(self.beyond(def, buffer, elements, self.ty(trip), span)?);
         }
-        let index = self.values().op(Op::Point { buffer, beyond }, Ty::USIZE, &operands);
-        Ok(Place { root: Root::Buffer(buffer), path: vec![Step::Index(index)] })
+        let index = self
+            .values()
+            .op(Op::Point { buffer, beyond }, Ty::USIZE, &operands);
+        Ok(Place {
+            root: Root::Buffer(buffer),
+            path: vec![Step::Index(index)],
+        })
     }
 
     /// It is built once for a buffer, and copied to each load that needs it once the race check is done.
-    fn beyond(&mut self, def: &Def, buffer: usize, elements: &Val, trip: Ty, span: Span) -> Result<usize> {
+    fn beyond(
+        &mut self,
+        def: &Def,
+        buffer: usize,
+        elements: &Val,
+        trip: Ty,
+        span: Span,
+    ) -> Result<usize> {
         let key = (buffer, def.clone());
         if !self.beyond.contains_key(&key) {
             let trip = self.values().bind(trip, 0);
             let body = self.function_body(def, vec![elements.clone(), Val::Data(trip)], span)?;
-            let (name, result) = (def.item().name.text.clone(), Some(self.program.buffers[buffer].element.clone()));
-            self.program.functions.push(Function { name, params: vec![trip], result, body });
-            self.beyond.insert(key.clone(), self.program.functions.len() - 1);
+            let (name, result) = (
+                def.item().name.text.clone(),
+                Some(self.program.buffers[buffer].element.clone()),
+            );
+            self.program.functions.push(Function {
+                name,
+                params: vec![trip],
+                result,
+                body,
+            });
+            self.beyond
+                .insert(key.clone(), self.program.functions.len() - 1);
         }
         Ok(self.beyond[&key])
     }
@@ -80,10 +119,15 @@ impl Builder<'_> {
     /// What `==` looks at in a `grid::Point`, as that type's `identity` gives it to the host.
     pub fn identity_of_point(&mut self, point: Value, ty: &Struct) -> Value {
         let values = self.values();
-        let [home, offset, finest, level, site] = ["home", "offset", "finest", "level", "site"].map(|name| {
-            let index = ty.fields.iter().position(|(field, _)| field == name).expect("a point has this field");
-            values.part(point, index as u32)
-        });
+        let [home, offset, finest, level, site] = ["home", "offset", "finest", "level", "site"]
+            .map(|name| {
+                let index = ty
+                    .fields
+                    .iter()
+                    .position(|(field, _)| field == name)
+                    .expect("a point has this field");
+                values.part(point, index as u32)
+            });
         let mut parts = vec![finest, level, site];
         for axis in 0..values[home].ty.arity() {
             let [home, offset] = [home, offset].map(|whole| values.part(whole, axis));
@@ -115,7 +159,10 @@ impl Builder<'_> {
         fn holds(ty: &Ty, vector: &Ty) -> bool {
             ty == vector || (ty.lane().is_none() && ty.parts().any(|part| holds(&part, vector)))
         }
-        let (ty, vector) = (self.ty(value), Ty::Vector(Scalar::F32, self.ty(axes).arity()));
+        let (ty, vector) = (
+            self.ty(value),
+            Ty::Vector(Scalar::F32, self.ty(axes).arity()),
+        );
         if !holds(&ty, &vector) {
             return value;
         }
@@ -141,8 +188,13 @@ pub fn buffer_of(val: &Val) -> Option<usize> {
     fn in_loc(loc: Loc) -> Option<usize> {
         match behind_references(loc) {
             Loc::Slice { of, .. } => in_loc(Loc::clone(&of)),
-            Loc::Place(Place { root: Root::Buffer(buffer), .. }) => Some(buffer),
-            Loc::Temp(Val::Tuple(parts)) | Loc::Fixed(Val::Tuple(parts)) => parts.iter().find_map(buffer_of),
+            Loc::Place(Place {
+                root: Root::Buffer(buffer),
+                ..
+            }) => Some(buffer),
+            Loc::Temp(Val::Tuple(parts)) | Loc::Fixed(Val::Tuple(parts)) => {
+                parts.iter().find_map(buffer_of)
+            }
             Loc::Parts(parts) => parts.into_iter().find_map(in_loc),
             _ => None,
         }

@@ -26,20 +26,37 @@ pub struct Round {
 }
 
 impl Builder<'_> {
-    pub fn for_loop(&mut self, expr: &Expr, marks: &[LoopMark], pattern: &Pattern, items: &Expr, body: &Expr) -> Flow {
+    pub fn for_loop(
+        &mut self,
+        expr: &Expr,
+        marks: &[LoopMark],
+        pattern: &Pattern,
+        items: &Expr,
+        body: &Expr,
+    ) -> Flow {
         let iterator = self.expr(items).map(|items| self.iterator(items))?;
         let item_ty = self.frame().types.items[&expr.id].clone();
         let mut round = |builder: &mut Self, item: Val, label: Label| {
             builder.bind(pattern, Loc::Temp(item), &item_ty, items.span)?;
-            builder.with_exit(Some(expr.id), label, |builder| builder.expr(body)).1
+            builder
+                .with_exit(Some(expr.id), label, |builder| builder.expr(body))
+                .1
         };
         if let Some(count) = self.unrolled_count(&iterator, items.span) {
             return self.unroll(&iterator, count, expr.span, &mut round);
         }
-        let level = match (marks.contains(&LoopMark::Groups), marks.contains(&LoopMark::Threads)) {
+        let level = match (
+            marks.contains(&LoopMark::Groups),
+            marks.contains(&LoopMark::Threads),
+        ) {
             (_, true) if !self.sequential => {
                 let help = "put it inside a loop that is marked #[groups], or leave the mark out";
-                return Err(Diagnostic::new(expr.span.first, "this loop over threads has no group", help).into());
+                return Err(Diagnostic::new(
+                    expr.span.first,
+                    "this loop over threads has no group",
+                    help,
+                )
+                .into());
             }
             (_, true) => Level::Threads,
             (true, _) => Level::Groups,
@@ -52,12 +69,25 @@ impl Builder<'_> {
             _ => Some(Demand::Proof),
         };
         let wish = demand.map(|demand| Parallel::new(level, demand));
-        self.each(&iterator, wish, expr.span, |builder, item, Round { label, .. }| round(builder, item, label))
+        self.each(
+            &iterator,
+            wish,
+            expr.span,
+            |builder, item, Round { label, .. }| round(builder, item, label),
+        )
     }
 
-    pub fn unmarked_demand(&mut self, iterator: &Iter, is_method: bool, span: Span) -> Option<Demand> {
+    pub fn unmarked_demand(
+        &mut self,
+        iterator: &Iter,
+        is_method: bool,
+        span: Span,
+    ) -> Option<Demand> {
         let count = self.count(iterator, span);
-        let is_short = self.values().fixed(count).is_some_and(|count| count <= SHORT_LOOP);
+        let is_short = self
+            .values()
+            .fixed(count)
+            .is_some_and(|count| count <= SHORT_LOOP);
         match self.frame().computes_only {
             _ if iterator.manner != Manner::AsMarked => None,
             computes_only if is_short && (computes_only || is_method) => None,
@@ -74,8 +104,11 @@ impl Builder<'_> {
         span: Span,
         body: impl FnOnce(&mut Self, Val, Round) -> Flow,
     ) -> Flow {
-        let (count, label, outer) =
-            (self.count(iterator, span), self.program.new_label(), (self.sequential, self.level));
+        let (count, label, outer) = (
+            self.count(iterator, span),
+            self.program.new_label(),
+            (self.sequential, self.level),
+        );
         let counter = self.program.values.bind(Ty::USIZE, self.loop_depth + 1);
         let parallel = wish.filter(|wish| match wish.level {
             Level::Invocations => !self.sequential,
@@ -87,33 +120,74 @@ impl Builder<'_> {
         self.loop_depth += 1;
         let built = self.collect(|builder| {
             let item = builder.item(iterator, counter, Some(label), span.first.into())?;
-            body(builder, item, Round { label, position: counter })
+            body(
+                builder,
+                item,
+                Round {
+                    label,
+                    position: counter,
+                },
+            )
         });
         self.loop_depth -= 1;
         (self.sequential, self.level) = outer;
-        self.emit(Kind::For(For { label, counter, count, body: built?.0, parallel }), span);
+        self.emit(
+            Kind::For(For {
+                label,
+                counter,
+                count,
+                body: built?.0,
+                parallel,
+            }),
+            span,
+        );
         Ok(UNIT)
     }
 
-    pub fn each_item(&mut self, iterator: &Iter, span: Span, body: impl FnOnce(&mut Self, Val, Round) -> Flow) -> Flow {
+    pub fn each_item(
+        &mut self,
+        iterator: &Iter,
+        span: Span,
+        body: impl FnOnce(&mut Self, Val, Round) -> Flow,
+    ) -> Flow {
         let count = self.count(iterator, span);
-        let is_short = self.program.values.fixed(count).is_some_and(|count| count <= SHORT_IN_GROUP);
+        let is_short = self
+            .program
+            .values
+            .fixed(count)
+            .is_some_and(|count| count <= SHORT_IN_GROUP);
         let wish = match self.level {
-            Some(Level::Groups) => (!is_short).then(|| Parallel::new(Level::Threads, Demand::Nothing)),
-            _ => self.unmarked_demand(iterator, true, span).map(|demand| Parallel::new(Level::Invocations, demand)),
+            Some(Level::Groups) => {
+                (!is_short).then(|| Parallel::new(Level::Threads, Demand::Nothing))
+            }
+            _ => self
+                .unmarked_demand(iterator, true, span)
+                .map(|demand| Parallel::new(Level::Invocations, demand)),
         };
         self.each(iterator, wish, span, body)
     }
 
     /// `ty` is the result's type.
-    pub fn consume(&mut self, consumer: Consumer, mut arguments: Vec<Val>, ty: &Ty, span: Span) -> Flow {
-        let (iterator, function) = (self.iterator(arguments.remove(0)), arguments.pop().unwrap_or(UNIT));
+    pub fn consume(
+        &mut self,
+        consumer: Consumer,
+        mut arguments: Vec<Val>,
+        ty: &Ty,
+        span: Span,
+    ) -> Flow {
+        let (iterator, function) = (
+            self.iterator(arguments.remove(0)),
+            arguments.pop().unwrap_or(UNIT),
+        );
         let unrolled = self.unrolled_count(&iterator, span);
         let start = match consumer {
             Consumer::ForEach if unrolled.is_some() => {
-                return self.unroll(&iterator, unrolled.unwrap_or(0), span, &mut |builder, item, _| {
-                    builder.invoke(&function, vec![item], span)
-                });
+                return self.unroll(
+                    &iterator,
+                    unrolled.unwrap_or(0),
+                    span,
+                    &mut |builder, item, _| builder.invoke(&function, vec![item], span),
+                );
             }
             Consumer::Any | Consumer::All if unrolled.is_some() && !iterator.filters => {
                 return self.unrolled_test(
@@ -125,7 +199,9 @@ impl Builder<'_> {
                 );
             }
             Consumer::ForEach => {
-                return self.each_item(&iterator, span, |builder, item, _| builder.invoke(&function, vec![item], span));
+                return self.each_item(&iterator, span, |builder, item, _| {
+                    builder.invoke(&function, vec![item], span)
+                });
             }
             Consumer::Min | Consumer::Max => return self.extreme(consumer, &iterator, ty, span),
             Consumer::Collect => return self.collected(&iterator, ty, span),
@@ -134,7 +210,9 @@ impl Builder<'_> {
             Consumer::Any | Consumer::All | Consumer::Position | Consumer::Find => {
                 return self.search(consumer, &iterator, &function, ty, span);
             }
-            Consumer::Fold => self.data_unless_unit(arguments.remove(0), span)?.ok_or_else(|| super::not_data(span))?,
+            Consumer::Fold => self
+                .data_unless_unit(arguments.remove(0), span)?
+                .ok_or_else(|| super::not_data(span))?,
             Consumer::Sum if ty.as_scalar().is_some_and(Scalar::is_float) => {
                 let zero = self.zero(ty.clone());
                 self.values().unary(Op::Neg, zero)
@@ -162,10 +240,14 @@ impl Builder<'_> {
         let update = |builder: &mut Self, item: Val| {
             let old = builder.load(state.clone(), span);
             let new = combine(builder, old, item)?;
-            Ok(builder.write(Loc::Place(state.clone()), Val::Data(new), span).map(|()| UNIT)?)
+            Ok(builder
+                .write(Loc::Place(state.clone()), Val::Data(new), span)
+                .map(|()| UNIT)?)
         };
         match unrolled {
-            Some(count) => self.unroll(&iterator, count, span, &mut |builder, item, _| update(builder, item)),
+            Some(count) => self.unroll(&iterator, count, span, &mut |builder, item, _| {
+                update(builder, item)
+            }),
             None => self.each_item(&iterator, span, |builder, item, _| update(builder, item)),
         }?;
         Ok(Val::Data(self.load(state, span)))
@@ -174,14 +256,25 @@ impl Builder<'_> {
     /// A `fold` from the first item.
     fn reduce(&mut self, iterator: &Rc<Iter>, function: Val, ty: &Ty, span: Span) -> Flow {
         if iterator.filters {
-            return Err(Diagnostic::new(span, "a kernel cannot use `reduce` after `filter`", "use `fold`").into());
+            return Err(Diagnostic::new(
+                span,
+                "a kernel cannot use `reduce` after `filter`",
+                "use `fold`",
+            )
+            .into());
         }
         let (zero, count) = (self.values().usize(0), self.count(iterator, span));
         let any = self.values().test(Op::Lt, zero, count);
         let fold = |builder: &mut Self| {
             let first = builder.item(iterator, zero, None, span)?;
-            let arguments = vec![builder.after_first(iterator), Val::Data(builder.data(first, span)?), function];
-            builder.consume(Consumer::Fold, arguments, ty, span).and_then(|it| builder.some(ty, it, span))
+            let arguments = vec![
+                builder.after_first(iterator),
+                Val::Data(builder.data(first, span)?),
+                function,
+            ];
+            builder
+                .consume(Consumer::Fold, arguments, ty, span)
+                .and_then(|it| builder.some(ty, it, span))
         };
         self.branch(any, span, fold, |builder| builder.none(ty, span))
     }
@@ -200,8 +293,14 @@ impl Builder<'_> {
         } else {
             (Op::Min, scalar.range().1, f64::INFINITY)
         };
-        let start =
-            self.values().constant(scalar, if scalar.is_float() { scalar.round(float) } else { scalar.wrap(integer) });
+        let start = self.values().constant(
+            scalar,
+            if scalar.is_float() {
+                scalar.round(float)
+            } else {
+                scalar.wrap(integer)
+            },
+        );
         (op, self.accumulator("best", start, span))
     }
 
@@ -218,7 +317,10 @@ impl Builder<'_> {
     }
 
     fn extreme(&mut self, consumer: Consumer, iterator: &Iter, ty: &Ty, span: Span) -> Flow {
-        let scalar = ty.part(1).as_scalar().ok_or_else(|| super::not_data(span))?;
+        let scalar = ty
+            .part(1)
+            .as_scalar()
+            .ok_or_else(|| super::not_data(span))?;
         let ((op, best), [no, yes]) = (
             self.extreme_so_far(scalar, consumer == Consumer::Max, span),
             [false, true].map(|it| self.values().bool(it)),
@@ -231,15 +333,30 @@ impl Builder<'_> {
             Ok(UNIT)
         })?;
         let (best, found) = (Val::Data(self.load(best, span)), self.load(found, span));
-        self.branch(found, span, |builder| builder.some(ty, best, span), |builder| builder.none(ty, span))
+        self.branch(
+            found,
+            span,
+            |builder| builder.some(ty, best, span),
+            |builder| builder.none(ty, span),
+        )
     }
 
     /// Rust stops at the first hit. A parallel loop cannot, so it is one only if nothing would show the difference.
-    fn search(&mut self, consumer: Consumer, iterator: &Iter, test: &Val, ty: &Ty, span: Span) -> Flow {
+    fn search(
+        &mut self,
+        consumer: Consumer,
+        iterator: &Iter,
+        test: &Val,
+        ty: &Ty,
+        span: Span,
+    ) -> Flow {
         if consumer == Consumer::Position && iterator.filters {
-            return Err(
-                Diagnostic::new(span, "a kernel cannot use `position` after `filter`", "join the two tests").into()
-            );
+            return Err(Diagnostic::new(
+                span,
+                "a kernel cannot use `position` after `filter`",
+                "join the two tests",
+            )
+            .into());
         }
         let nowhere = self.values().usize(u32::MAX);
         let (first, mut stops) = (self.accumulator("first", nowhere, span), None);
@@ -250,10 +367,18 @@ impl Builder<'_> {
         self.each_item(iterator, span, |builder, item, round| {
             let holds = builder.apply_to(
                 test,
-                [if consumer == Consumer::Find { item.clone().borrowed() } else { item.clone() }],
+                [if consumer == Consumer::Find {
+                    item.clone().borrowed()
+                } else {
+                    item.clone()
+                }],
                 span,
             )?;
-            let hit = if consumer == Consumer::All { builder.values().unary(Op::Not, holds) } else { holds };
+            let hit = if consumer == Consumer::All {
+                builder.values().unary(Op::Not, holds)
+            } else {
+                holds
+            };
             let (position, harmless) = (
                 builder.values().select(hit, round.position, nowhere),
                 builder.changes_nothing() && builder.always_ends(),
@@ -273,13 +398,20 @@ impl Builder<'_> {
             Ok(UNIT)
         })?;
         let is_harmless = stops.as_ref().is_some_and(|(_, harmless)| *harmless);
-        if let (Some((stop, harmless)), Some(ir::Statement { kind: Kind::For(it), .. })) =
-            (stops, self.block.last_mut())
+        if let (
+            Some((stop, harmless)),
+            Some(ir::Statement {
+                kind: Kind::For(it),
+                ..
+            }),
+        ) = (stops, self.block.last_mut())
             && (it.parallel.is_none() || !harmless)
         {
             if it.parallel.take().is_some() && !self.afterwards.is_empty() {
                 let message = "a search cannot change a sparse field or a list";
-                return Err(Diagnostic::new(span, message, "write a `for` loop marked #[serial]").into());
+                return Err(
+                    Diagnostic::new(span, message, "write a `for` loop marked #[serial]").into(),
+                );
             }
             it.body.push(stop);
         }
@@ -308,7 +440,9 @@ impl Builder<'_> {
 
     /// Whether the block being written can neither panic nor loop for ever.
     pub fn always_ends(&self) -> bool {
-        !self.program.reaches(&self.block, |kind| kind.is_check() || matches!(kind, Kind::Loop(..)))
+        !self.program.reaches(&self.block, |kind| {
+            kind.is_check() || matches!(kind, Kind::Loop(..))
+        })
     }
 
     /// Whether it changes nothing but its own variables.

@@ -10,7 +10,10 @@ use crate::types::{Scalar, Ty};
 
 impl Builder<'_> {
     pub fn panic(&mut self, format: &Format, span: Span) -> Flow {
-        let (message, never) = (self.message(format, limits::PANIC_ARGUMENT_WORDS, span)?, self.values().bool(false));
+        let (message, never) = (
+            self.message(format, limits::PANIC_ARGUMENT_WORDS, span)?,
+            self.values().bool(false),
+        );
         self.go(Kind::Check(never, message), span)
     }
 
@@ -26,18 +29,42 @@ impl Builder<'_> {
         for (index, argument) in format.arguments.iter().enumerate() {
             arguments.push(self.shown(argument)?);
             let (ty, opening) = (self.ty(arguments[index]), format!("{{{index}:"));
-            let mut styles = format.text.split(&opening).skip(1).filter_map(|rest| rest.split('}').next());
+            let mut styles = format
+                .text
+                .split(&opening)
+                .skip(1)
+                .filter_map(|rest| rest.split('}').next());
             styles.try_for_each(|style| check_style(&ty, style, argument.span))?;
         }
-        let words = |builder: &Self, values: &[Value]| values.iter().map(|it| builder.ty(*it).words()).sum::<u32>();
+        let words = |builder: &Self, values: &[Value]| {
+            values.iter().map(|it| builder.ty(*it).words()).sum::<u32>()
+        };
         let Some(spare) = room.checked_sub(words(self, &arguments)) else {
             let message = format!("this message shows more than {room} scalars");
-            return Err(Diagnostic::new(span, message, "show only the elements or fields that matter").into());
+            return Err(Diagnostic::new(
+                span,
+                message,
+                "show only the elements or fields that matter",
+            )
+            .into());
         };
-        let (compared, mut text) =
-            (format.compared.iter().map(|it| self.shown(it)).collect::<Flow<Vec<_>>>()?, format.text.clone());
-        if !compared.is_empty() && words(self, &compared) <= spare && derives_debug(&self.ty(compared[0])) {
-            text += &format!("\n  left: {{{}:?}}\n right: {{{}:?}}", arguments.len(), arguments.len() + 1);
+        let (compared, mut text) = (
+            format
+                .compared
+                .iter()
+                .map(|it| self.shown(it))
+                .collect::<Flow<Vec<_>>>()?,
+            format.text.clone(),
+        );
+        if !compared.is_empty()
+            && words(self, &compared) <= spare
+            && derives_debug(&self.ty(compared[0]))
+        {
+            text += &format!(
+                "\n  left: {{{}:?}}\n right: {{{}:?}}",
+                arguments.len(),
+                arguments.len() + 1
+            );
             arguments.extend(compared);
         }
         Ok(Message::with(&text, &arguments))
@@ -45,20 +72,34 @@ impl Builder<'_> {
 
     fn shown(&mut self, argument: &Expr) -> Flow<Value> {
         if let Ty::Slice(_) | Ty::Vec(_) = self.type_of(argument).without_refs() {
-            return Err(
-                Diagnostic::new(argument.span, "a kernel cannot show a slice", "show its elements in a loop").into()
-            );
+            return Err(Diagnostic::new(
+                argument.span,
+                "a kernel cannot show a slice",
+                "show its elements in a loop",
+            )
+            .into());
         }
         let val = self.expr(argument)?;
-        Ok(self.dereferenced(val, argument.span).and_then(|val| self.all_bits(val, argument.span))?)
+        Ok(self
+            .dereferenced(val, argument.span)
+            .and_then(|val| self.all_bits(val, argument.span))?)
     }
 }
 
 /// `style` is what follows the colon in `{:..}`.
 fn check_style(ty: &Ty, style: &str, span: Span) -> Result<()> {
-    let letter = style.chars().last().filter(|it| it.is_alphabetic() || *it == '?');
+    let letter = style
+        .chars()
+        .last()
+        .filter(|it| it.is_alphabetic() || *it == '?');
     let fits = match (letter, ty.as_scalar()) {
-        (Some('p'), _) => return Err(Diagnostic::new(span, "a kernel cannot show an address", "show an index")),
+        (Some('p'), _) => {
+            return Err(Diagnostic::new(
+                span,
+                "a kernel cannot show an address",
+                "show an index",
+            ));
+        }
         (Some('?'), _) => derives_debug(ty),
         (Some('x' | 'X' | 'b' | 'o'), Some(scalar)) => scalar.is_integer(),
         (Some('e' | 'E'), Some(scalar)) => scalar != Scalar::Bool,
@@ -68,9 +109,16 @@ fn check_style(ty: &Ty, style: &str, span: Span) -> Result<()> {
         return Ok(());
     }
     let help = "show its fields; or put #[derive(Debug)] below #[device], and write `{:?}`";
-    let error = Diagnostic::new(span, format!("a kernel cannot see how `{ty}` is shown"), help);
+    let error = Diagnostic::new(
+        span,
+        format!("a kernel cannot see how `{ty}` is shown"),
+        help,
+    );
     // Only an `impl` of the user's could make this valid Rust.
-    Err(Diagnostic { reported_elsewhere: letter != Some('?') && !matches!(ty, Ty::Struct(_)), ..error })
+    Err(Diagnostic {
+        reported_elsewhere: letter != Some('?') && !matches!(ty, Ty::Struct(_)),
+        ..error
+    })
 }
 
 fn derives_debug(ty: &Ty) -> bool {

@@ -140,7 +140,10 @@ pub fn kernel(world: &mut World, def: &Def) -> Result<Program> {
         afterwards: Vec::new(),
         counts: Counts::default(),
     };
-    builder.program.precise = builder.world.load_all(def.item().name.span).any(|it| it.unit.ast.options.precise);
+    builder.program.precise = builder
+        .world
+        .load_all(def.item().name.span)
+        .any(|it| it.unit.ast.options.precise);
     let (body, _) = builder.collect(|builder| {
         let arguments = builder.kernel_arguments(def)?;
         let result = builder.inline(def, arguments, def.item().name.span)?;
@@ -153,7 +156,9 @@ pub fn kernel(world: &mut World, def: &Def) -> Result<Program> {
 impl Builder<'_> {
     /// Ends a kernel or a function.
     fn finish(&mut self, def: &Def, result: Val) -> Flow<()> {
-        let span = def.function().map_or(def.item().name.span, |it| it.body.span.last.into());
+        let span = def
+            .function()
+            .map_or(def.item().name.span, |it| it.body.span.last.into());
         if let Some(result) = self.data_unless_unit(result, span)? {
             self.emit(Kind::Return(Some(result)), span);
         }
@@ -169,11 +174,18 @@ impl Builder<'_> {
     }
 
     fn frame(&mut self) -> &mut Frame {
-        self.frames.last_mut().expect("expressions are evaluated inside a body")
+        self.frames
+            .last_mut()
+            .expect("expressions are evaluated inside a body")
     }
 
     fn type_of(&mut self, expr: &Expr) -> Ty {
-        self.frame().types.exprs.get(&expr.id).cloned().unwrap_or_else(Ty::unit)
+        self.frame()
+            .types
+            .exprs
+            .get(&expr.id)
+            .cloned()
+            .unwrap_or_else(Ty::unit)
     }
 
     fn resolve(&mut self, path: &Path) -> Named {
@@ -182,7 +194,10 @@ impl Builder<'_> {
 
     /// Where the user's code is, when `span` may lie in a built-in.
     fn site(&self, span: Span) -> Span {
-        self.frames.last().and_then(|frame| frame.caller).unwrap_or(span)
+        self.frames
+            .last()
+            .and_then(|frame| frame.caller)
+            .unwrap_or(span)
     }
 
     fn emit(&mut self, kind: Kind, span: Span) {
@@ -196,7 +211,10 @@ impl Builder<'_> {
     }
 
     /// Writes into a block of its own. The result is `None` if control does not reach that block's end.
-    fn collect<T>(&mut self, write: impl FnOnce(&mut Self) -> Flow<T>) -> Result<(Block, Option<T>)> {
+    fn collect<T>(
+        &mut self,
+        write: impl FnOnce(&mut Self) -> Flow<T>,
+    ) -> Result<(Block, Option<T>)> {
         let outer = std::mem::take(&mut self.block);
         let result = write(self);
         let block = std::mem::replace(&mut self.block, outer);
@@ -213,7 +231,10 @@ impl Builder<'_> {
             Val::Data(value) => Ok(value),
             Val::Wide(wide) => self.narrow(wide, span),
             Val::Tuple(parts) if !parts.is_empty() => {
-                let parts = parts.into_iter().map(|part| self.data(part, span)).collect::<Result<Vec<_>>>()?;
+                let parts = parts
+                    .into_iter()
+                    .map(|part| self.data(part, span))
+                    .collect::<Result<Vec<_>>>()?;
                 let ty = Ty::Tuple(parts.iter().map(|part| self.ty(*part)).collect());
                 Ok(self.values().op(Op::Compose, ty, &parts))
             }
@@ -239,5 +260,9 @@ fn holds_reference(val: &Val) -> bool {
 
 fn not_data(span: Span) -> Diagnostic {
     let message = "a kernel cannot choose or store a reference, a slice, an iterator or a closure while it runs";
-    Diagnostic::new(span, message, "choose or store an index or a value; swap buffers on the host")
+    Diagnostic::new(
+        span,
+        message,
+        "choose or store an index or a value; swap buffers on the host",
+    )
 }

@@ -13,14 +13,19 @@ impl Builder<'_> {
             let decided = Val::Data(self.values().bool(op == BinaryOp::Or));
             let left = self.value(left)?;
             return match op {
-                BinaryOp::And => self.branch(left, span, |builder| builder.expr(right), |_| Ok(decided)),
+                BinaryOp::And => {
+                    self.branch(left, span, |builder| builder.expr(right), |_| Ok(decided))
+                }
                 _ => self.branch(left, span, |_| Ok(decided), |builder| builder.expr(right)),
             };
         }
         // A mask that fits 32 bits makes the other side's high ones irrelevant.
         let masks = op == BinaryOp::BitAnd && ty == Ty::USIZE;
-        let left =
-            if masks && self.is_narrow(right)? { self.truncated(left, Scalar::Usize)? } else { self.expr(left)? };
+        let left = if masks && self.is_narrow(right)? {
+            self.truncated(left, Scalar::Usize)?
+        } else {
+            self.expr(left)?
+        };
         let right = match masks && matches!(left, Val::Data(_)) {
             true => self.truncated(right, Scalar::Usize)?,
             false => self.expr(right)?,
@@ -33,8 +38,12 @@ impl Builder<'_> {
     }
 
     pub fn arithmetic(&mut self, op: BinaryOp, left: Val, right: Val, span: Span) -> Result<Val> {
-        let (left, right) = (self.dereferenced(left, span)?, self.dereferenced(right, span)?);
-        if op == BinaryOp::BitAnd && (matches!(left, Val::Wide(_)) || matches!(right, Val::Wide(_))) {
+        let (left, right) = (
+            self.dereferenced(left, span)?,
+            self.dereferenced(right, span)?,
+        );
+        if op == BinaryOp::BitAnd && (matches!(left, Val::Wide(_)) || matches!(right, Val::Wide(_)))
+        {
             return self.wide_operation(Op::And, left, right, span);
         }
         let (left, right) = (self.data(left, span)?, self.data(right, span)?);
@@ -43,16 +52,26 @@ impl Builder<'_> {
             _ => lane == Scalar::Bool,
         };
         if self.ty(left).lane().is_some_and(is_wrong) {
-            return Err(Diagnostic::reported_elsewhere(span, format!("`{}` has no such operator", self.ty(left))));
+            return Err(Diagnostic::reported_elsewhere(
+                span,
+                format!("`{}` has no such operator", self.ty(left)),
+            ));
         }
         Ok(Val::Data(self.numeric(op, left, right, span)))
     }
 
     pub fn numeric(&mut self, op: BinaryOp, left: Value, right: Value, span: Span) -> Value {
         let (left_ty, right_ty) = (self.ty(left), self.ty(right));
-        let ty =
-            if left_ty.arity() == 0 || matches!(right_ty, Ty::Vector(Scalar::F32, _)) { &right_ty } else { &left_ty };
-        let ty = if op.is_shift() { left_ty.clone() } else { ty.clone() };
+        let ty = if left_ty.arity() == 0 || matches!(right_ty, Ty::Vector(Scalar::F32, _)) {
+            &right_ty
+        } else {
+            &left_ty
+        };
+        let ty = if op.is_shift() {
+            left_ty.clone()
+        } else {
+            ty.clone()
+        };
         let lane = ty.lane().unwrap_or(Scalar::F32);
         let float = lane.is_float();
         let integer_only = !float && (op == BinaryOp::Div || op.is_shift());
@@ -67,7 +86,10 @@ impl Builder<'_> {
             }
             Ty::Vector(_, size) if lane_by_lane => {
                 let lanes = Vec::from_iter((0..size).map(|lane| {
-                    let (left, right) = (self.values().part(left, lane), self.values().part(right, lane));
+                    let (left, right) = (
+                        self.values().part(left, lane),
+                        self.values().part(right, lane),
+                    );
                     self.numeric(op, left, right, span)
                 }));
                 self.values().op(Op::Compose, ty, &lanes)
@@ -78,13 +100,18 @@ impl Builder<'_> {
             }
             Ty::USIZE if op.is_shift() => self.usize_shift(op, left, right, span),
             _ if op.is_shift() => {
-                let (amount, mask) = (self.values().cast(right, Scalar::U32), self.values().word(lane.width() - 1));
+                let (amount, mask) = (
+                    self.values().cast(right, Scalar::U32),
+                    self.values().word(lane.width() - 1),
+                );
                 let amount = self.values().binary(Op::And, amount, mask);
                 self.values().binary(machine_op(op), left, amount)
             }
             _ => {
                 match op {
-                    BinaryOp::Div | BinaryOp::Rem if !float => self.check_division(op, left, right, span),
+                    BinaryOp::Div | BinaryOp::Rem if !float => {
+                        self.check_division(op, left, right, span)
+                    }
                     _ if ty == Ty::USIZE => self.check_usize(op, left, right, span),
                     _ => {}
                 }
@@ -98,7 +125,11 @@ impl Builder<'_> {
         let ty = self.ty(right);
         let parts = Vec::from_iter((0..ty.arity()).map(|index| self.values().part(right, index)));
         if let Ty::Matrix(_) = ty {
-            let columns = Vec::from_iter(parts.into_iter().map(|column| self.matrix_product(matrix, column)));
+            let columns = Vec::from_iter(
+                parts
+                    .into_iter()
+                    .map(|column| self.matrix_product(matrix, column)),
+            );
             return self.values().op(Op::Compose, ty, &columns);
         }
         let values = self.values();
@@ -106,20 +137,26 @@ impl Builder<'_> {
             let column = values.part(matrix, index);
             values.binary(Op::Mul, column, lane)
         }));
-        terms[1..].iter().fold(terms[0], |sum, term| values.binary(Op::Add, sum, *term))
+        terms[1..]
+            .iter()
+            .fold(terms[0], |sum, term| values.binary(Op::Add, sum, *term))
     }
 
     fn splat(&mut self, value: Value, ty: &Ty) -> Value {
         if self.ty(value) == *ty {
             value
         } else {
-            self.values().op(Op::Compose, ty.clone(), &vec![value; ty.arity() as usize])
+            self.values()
+                .op(Op::Compose, ty.clone(), &vec![value; ty.arity() as usize])
         }
     }
 
     fn check_division(&mut self, op: BinaryOp, dividend: Value, divisor: Value, span: Span) {
         let (by_zero, overflow) = match op {
-            BinaryOp::Div => ("attempt to divide by zero", "attempt to divide with overflow"),
+            BinaryOp::Div => (
+                "attempt to divide by zero",
+                "attempt to divide with overflow",
+            ),
             _ => (
                 "attempt to calculate the remainder with a divisor of zero",
                 "attempt to calculate the remainder with overflow",
@@ -132,8 +169,11 @@ impl Builder<'_> {
             let equal = values.test(Op::Eq, value, constant);
             values.unary(Op::Not, equal)
         };
-        let (nonzero, not_minus_one, not_least) =
-            (differs(divisor, 0), differs(divisor, -1), differs(dividend, scalar.range().0));
+        let (nonzero, not_minus_one, not_least) = (
+            differs(divisor, 0),
+            differs(divisor, -1),
+            differs(dividend, scalar.range().0),
+        );
         self.check(nonzero, Message::new(by_zero), span);
         if scalar.is_signed() {
             let fits = self.values().binary(Op::Or, not_minus_one, not_least);
@@ -144,7 +184,9 @@ impl Builder<'_> {
     pub fn compare(&mut self, op: BinaryOp, left: Val, right: Val, span: Span) -> Result<Value> {
         let (op, left, right) = match op {
             BinaryOp::Ne => {
-                return self.compare(BinaryOp::Eq, left, right, span).map(|it| self.values().unary(Op::Not, it));
+                return self
+                    .compare(BinaryOp::Eq, left, right, span)
+                    .map(|it| self.values().unary(Op::Not, it));
             }
             BinaryOp::Eq => (Op::Eq, left, right),
             BinaryOp::Lt => (Op::Lt, left, right),
@@ -152,7 +194,10 @@ impl Builder<'_> {
             BinaryOp::Gt => (Op::Lt, right, left),
             _ => (Op::Le, right, left),
         };
-        let (left, right) = (self.dereferenced(left, span)?, self.dereferenced(right, span)?);
+        let (left, right) = (
+            self.dereferenced(left, span)?,
+            self.dereferenced(right, span)?,
+        );
         if matches!(left, Val::Wide(_)) || matches!(right, Val::Wide(_)) {
             return self.wide_comparison(op, left, right, span);
         }
@@ -168,15 +213,30 @@ impl Builder<'_> {
                 return Ok(self.values().test(op.clone(), left, right));
             }
             Ty::Scalar(_) => return Ok(self.values().test(op.clone(), left, right)),
-            Ty::Struct(it) if it.definition.derives.inlines && it.definition.name == "Point" && *op == Op::Eq => {
+            Ty::Struct(it)
+                if it.definition.derives.inlines
+                    && it.definition.name == "Point"
+                    && *op == Op::Eq =>
+            {
                 let [left, right] = [left, right].map(|point| self.identity_of_point(point, it));
                 return self.compare_data(op, left, right, span);
             }
-            Ty::Struct(it) if !it.definition.derives.eq || (*op != Op::Eq && !it.definition.derives.ord) => {
-                let needed = if *op == Op::Eq { "PartialEq" } else { "PartialEq, PartialOrd" };
-                let help =
-                    format!("it sees only #[derive({needed})] below #[device]; make an `impl` of your own a method");
-                return Err(Diagnostic::new(span, format!("a kernel cannot see how `{ty}` is compared"), help));
+            Ty::Struct(it)
+                if !it.definition.derives.eq || (*op != Op::Eq && !it.definition.derives.ord) =>
+            {
+                let needed = if *op == Op::Eq {
+                    "PartialEq"
+                } else {
+                    "PartialEq, PartialOrd"
+                };
+                let help = format!(
+                    "it sees only #[derive({needed})] below #[device]; make an `impl` of your own a method"
+                );
+                return Err(Diagnostic::new(
+                    span,
+                    format!("a kernel cannot see how `{ty}` is compared"),
+                    help,
+                ));
             }
             _ => {}
         }
@@ -184,11 +244,19 @@ impl Builder<'_> {
         let mut result = self.values().bool(*op != Op::Lt);
         for index in (0..ty.arity()).rev() {
             let by_discriminant = index == 0 && *op != Op::Eq && !ty.variants().is_empty();
-            let [left, right] = [left, right]
-                .map(|it| if by_discriminant { self.discriminant(it) } else { self.values().part(it, index) });
+            let [left, right] = [left, right].map(|it| {
+                if by_discriminant {
+                    self.discriminant(it)
+                } else {
+                    self.values().part(it, index)
+                }
+            });
             let equal = self.compare_data(&Op::Eq, left, right, span)?;
-            let decided =
-                if *op == Op::Eq { self.values().bool(false) } else { self.compare_data(&Op::Lt, left, right, span)? };
+            let decided = if *op == Op::Eq {
+                self.values().bool(false)
+            } else {
+                self.compare_data(&Op::Lt, left, right, span)?
+            };
             result = self.values().select(equal, result, decided);
             result = self.keep_shallow(result, "compared", span)?;
         }
@@ -197,7 +265,9 @@ impl Builder<'_> {
 
     pub fn not(&mut self, operand: Val, span: Span) -> Result<Val> {
         match self.dereferenced(operand, span)? {
-            Val::Data(value) if self.ty(value) != Ty::USIZE => Ok(Val::Data(self.values().unary(Op::Not, value))),
+            Val::Data(value) if self.ty(value) != Ty::USIZE => {
+                Ok(Val::Data(self.values().unary(Op::Not, value)))
+            }
             operand => {
                 let ones = self.usize_literal(u64::MAX);
                 self.wide_operation(Op::Xor, operand, ones, span)
@@ -209,16 +279,24 @@ impl Builder<'_> {
         match (self.type_of(value), to) {
             (_, Ty::Ref(_)) => self.expr(value),
             (from, _) if from == *to => self.expr(value),
-            (Ty::USIZE, &Ty::Scalar(to)) if to.is_integer() && !to.is_wide() => self.truncated(value, to),
+            (Ty::USIZE, &Ty::Scalar(to)) if to.is_integer() && !to.is_wide() => {
+                self.truncated(value, to)
+            }
             (Ty::Struct(_), &Ty::Scalar(to)) => {
                 let number = self.value(value).map(|it| self.discriminant(it))?;
                 Ok(self.cast(number, to, span))
             }
             (Ty::Scalar(_), &Ty::Scalar(to)) if to != Scalar::Bool => {
-                let value = self.expr(value).and_then(|it| Ok(self.all_bits(it, value.span)?))?;
+                let value = self
+                    .expr(value)
+                    .and_then(|it| Ok(self.all_bits(it, value.span)?))?;
                 Ok(self.cast(value, to, span))
             }
-            _ => Err(Diagnostic::reported_elsewhere(span, "Vitric cannot type this cast; name its type").into()),
+            _ => Err(Diagnostic::reported_elsewhere(
+                span,
+                "Vitric cannot type this cast; name its type",
+            )
+            .into()),
         }
     }
 
@@ -232,7 +310,9 @@ impl Builder<'_> {
     /// `From` and `Into`: the same scalars in another shape.
     pub fn convert(&mut self, scalars: &mut impl Iterator<Item = Value>, to: &Ty) -> Value {
         if let Ty::Scalar(scalar) = to {
-            let value = scalars.next().expect("the type checker counted the scalars");
+            let value = scalars
+                .next()
+                .expect("the type checker counted the scalars");
             return self.values().cast(value, *scalar);
         }
         let parts = Vec::from_iter(to.parts().map(|part| self.convert(scalars, &part)));

@@ -19,17 +19,22 @@ impl Builder<'_> {
         let (loc, ty) = (self.loc(subject)?, self.type_of(subject));
         // Each alternative that binds names is an arm of its own.
         let cases = arms.iter().flat_map(|arm| match &arm.pattern.kind {
-            PatternKind::Or(cases) if arm.pattern.binds() => Vec::from_iter(cases.iter().map(|case| (case, arm))),
+            PatternKind::Or(cases) if arm.pattern.binds() => {
+                Vec::from_iter(cases.iter().map(|case| (case, arm)))
+            }
             _ => vec![(&arm.pattern, arm)],
         });
         self.first_match(&Vec::from_iter(cases), &loc, &ty, span)
     }
 
     fn first_match(&mut self, cases: &[(&Pattern, &Arm)], loc: &Loc, ty: &Ty, span: Span) -> Flow {
-        let [(pattern, arm), rest @ ..] = cases else { return Err(super::Stop::Jumped) };
+        let [(pattern, arm), rest @ ..] = cases else {
+            return Err(super::Stop::Jumped);
+        };
         let mut matches = self.matches(pattern, loc.clone(), ty, span)?;
         if let Some(guard) = &arm.guard {
-            matches = self.passes_guard(matches, guard, (pattern, loc.clone(), ty.clone()), span)?;
+            matches =
+                self.passes_guard(matches, guard, (pattern, loc.clone(), ty.clone()), span)?;
         }
         // rustc has checked that some arm matches.
         if rest.is_empty() {
@@ -44,25 +49,49 @@ impl Builder<'_> {
     }
 
     /// Rust tries a guard once for each alternative that matches, which shows if the guard has an effect.
-    fn passes_guard(&mut self, matches: Value, guard: &Expr, subject: Part, span: Span) -> Flow<Value> {
+    fn passes_guard(
+        &mut self,
+        matches: Value,
+        guard: &Expr,
+        subject: Part,
+        span: Span,
+    ) -> Flow<Value> {
         let attempt = |builder: &mut Self, is_due: Value| -> Flow {
             let no = Val::Data(builder.values().bool(false));
-            builder.branch(is_due, guard.span, |builder| builder.expr(guard), |_| Ok(no))
+            builder.branch(
+                is_due,
+                guard.span,
+                |builder| builder.expr(guard),
+                |_| Ok(no),
+            )
         };
         let (first, passes) = self.collect(|builder| attempt(builder, matches))?;
-        let is_own =
-            |place: &Place| ir::any(&first, |kind| matches!(kind, Kind::Declare(var) if place.root == Root::Var(*var)));
+        let is_own = |place: &Place| {
+            ir::any(
+                &first,
+                |kind| matches!(kind, Kind::Declare(var) if place.root == Root::Var(*var)),
+            )
+        };
         let has_effect = has_alternatives(subject.0)
-            && (ir::any(&first, |kind| matches!(kind, Kind::Store(place, _) if !is_own(place)))
-                || self.program.reaches(&first, |kind| matches!(kind, Kind::Atomic { .. } | Kind::Print(..))));
-        first.into_iter().for_each(|statement| self.emit(statement.kind, statement.span));
+            && (ir::any(
+                &first,
+                |kind| matches!(kind, Kind::Store(place, _) if !is_own(place)),
+            ) || self.program.reaches(&first, |kind| {
+                matches!(kind, Kind::Atomic { .. } | Kind::Print(..))
+            }));
+        first
+            .into_iter()
+            .for_each(|statement| self.emit(statement.kind, statement.span));
         let mut passes = self.data(passes.ok_or(super::Stop::Jumped)?, guard.span)?;
         if has_effect {
             let (ways, most) = self.ways_to_match(subject, span)?;
             for tried in 1..most {
                 let values = self.values();
                 let (tried, no) = (values.word(tried), values.bool(false));
-                let (remains, failed) = (values.test(Op::Lt, tried, ways), values.test(Op::Eq, passes, no));
+                let (remains, failed) = (
+                    values.test(Op::Lt, tried, ways),
+                    values.test(Op::Eq, passes, no),
+                );
                 let is_due = values.binary(Op::And, remains, failed);
                 let now = attempt(self, is_due).and_then(|it| Ok(self.data(it, guard.span)?))?;
                 passes = self.values().binary(Op::Or, passes, now);
@@ -74,17 +103,28 @@ impl Builder<'_> {
     /// How many of the pattern's choices of alternatives match, and how many there are.
     fn ways_to_match(&mut self, (pattern, loc, ty): Part, span: Span) -> Flow<(Value, u32)> {
         if let PatternKind::Or(cases) = &pattern.kind {
-            return cases.iter().try_fold((self.values().word(0), 0u32), |(sum, all), case| {
-                let (ways, most) = self.ways_to_match((case, loc.clone(), ty.clone()), span)?;
-                Ok((self.values().binary(Op::Add, sum, ways), all.saturating_add(most)))
-            });
+            return cases
+                .iter()
+                .try_fold((self.values().word(0), 0u32), |(sum, all), case| {
+                    let (ways, most) = self.ways_to_match((case, loc.clone(), ty.clone()), span)?;
+                    Ok((
+                        self.values().binary(Op::Add, sum, ways),
+                        all.saturating_add(most),
+                    ))
+                });
         }
         let matches = self.test(pattern, loc.clone(), &ty, span)?;
         let once = (self.values().cast(matches, Scalar::U32), 1u32);
-        self.parts(pattern, loc, &ty)?.1.into_iter().try_fold(once, |(product, all), part| {
-            let (ways, most) = self.ways_to_match(part, span)?;
-            Ok((self.values().binary(Op::Mul, product, ways), all.saturating_mul(most)))
-        })
+        self.parts(pattern, loc, &ty)?
+            .1
+            .into_iter()
+            .try_fold(once, |(product, all), part| {
+                let (ways, most) = self.ways_to_match(part, span)?;
+                Ok((
+                    self.values().binary(Op::Mul, product, ways),
+                    all.saturating_mul(most),
+                ))
+            })
     }
 
     /// Binds the pattern's names, and tells whether it matches.
@@ -100,13 +140,33 @@ impl Builder<'_> {
             PatternKind::Equal(value) => match self.variant_named(value) {
                 Some(variant) => tests.push(self.is_variant(loc.clone(), variant, span)?),
                 None if ty.without_refs().words() == 0 => {}
-                None => tests.push(self.expr(value).and_then(|it| Ok(self.compare(BinaryOp::Eq, subject, it, span)?))?),
+                None => tests.push(
+                    self.expr(value)
+                        .and_then(|it| Ok(self.compare(BinaryOp::Eq, subject, it, span)?))?,
+                ),
             },
-            PatternKind::Range { start, end, inclusive } => {
-                for (bound, op) in [(start, BinaryOp::Ge), (end, if *inclusive { BinaryOp::Le } else { BinaryOp::Lt })]
-                {
+            PatternKind::Range {
+                start,
+                end,
+                inclusive,
+            } => {
+                for (bound, op) in [
+                    (start, BinaryOp::Ge),
+                    (
+                        end,
+                        if *inclusive {
+                            BinaryOp::Le
+                        } else {
+                            BinaryOp::Lt
+                        },
+                    ),
+                ] {
                     let bound = bound.as_ref().map(|bound| self.expr(bound)).transpose()?;
-                    tests.extend(bound.map(|bound| self.compare(op, subject.clone(), bound, span)).transpose()?);
+                    tests.extend(
+                        bound
+                            .map(|bound| self.compare(op, subject.clone(), bound, span))
+                            .transpose()?,
+                    );
                 }
             }
             PatternKind::Or(cases) => {
@@ -120,30 +180,55 @@ impl Builder<'_> {
             _ => {}
         }
         let (variant, parts) = self.parts(pattern, loc.clone(), ty)?;
-        tests.extend(variant.map(|variant| self.is_variant(loc, variant, span)).transpose()?);
+        tests.extend(
+            variant
+                .map(|variant| self.is_variant(loc, variant, span))
+                .transpose()?,
+        );
         for (pattern, loc, ty) in parts {
             tests.push(self.test(pattern, loc, &ty, span)?);
         }
         let yes = self.values().bool(true);
-        Ok(tests.into_iter().fold(yes, |all, test| self.values().binary(Op::And, all, test)))
+        Ok(tests
+            .into_iter()
+            .fold(yes, |all, test| self.values().binary(Op::And, all, test)))
     }
 
     fn variant_named(&mut self, value: &Expr) -> Option<u32> {
-        let ExprKind::Path(path) = &value.kind else { return None };
-        if let Named::Variant(_, variant) = self.resolve(path) { Some(variant) } else { None }
+        let ExprKind::Path(path) = &value.kind else {
+            return None;
+        };
+        if let Named::Variant(_, variant) = self.resolve(path) {
+            Some(variant)
+        } else {
+            None
+        }
     }
 
     pub fn is_variant(&mut self, of: Loc, variant: u32, span: Span) -> Result<Value> {
         let tag = self.project(of, Step::Part(0));
-        let (tag, wanted) = (self.data(Val::Ref(tag.into()), span)?, self.values().word(variant));
+        let (tag, wanted) = (
+            self.data(Val::Ref(tag.into()), span)?,
+            self.values().word(variant),
+        );
         Ok(self.values().test(Op::Eq, tag, wanted))
     }
 
     /// The variant that a pattern asks for, and the patterns inside it.
-    fn parts<'a>(&mut self, pattern: &'a Pattern, loc: Loc, ty: &Ty) -> Result<(Option<u32>, Vec<Part<'a>>)> {
+    fn parts<'a>(
+        &mut self,
+        pattern: &'a Pattern,
+        loc: Loc,
+        ty: &Ty,
+    ) -> Result<(Option<u32>, Vec<Part<'a>>)> {
         let path = match (&pattern.kind, ty) {
             (PatternKind::Both(both), _) => {
-                return Ok((None, both.iter().map(|it| (it, loc.clone(), ty.clone())).collect()));
+                return Ok((
+                    None,
+                    both.iter()
+                        .map(|it| (it, loc.clone(), ty.clone()))
+                        .collect(),
+                ));
             }
             (PatternKind::Deref(inner), _) => {
                 let ty = if let Ty::Ref(target) = ty { target } else { ty };
@@ -158,12 +243,21 @@ impl Builder<'_> {
             _ => None,
         };
         let whole = ty.without_refs();
-        let parts = pattern.parts(&whole.fields_of(variant)).expect("the type checker matched the parts");
+        let parts = pattern
+            .parts(&whole.fields_of(variant))
+            .expect("the type checker matched the parts");
         let parts = parts.into_iter().map(|(pattern, index)| {
-            let (part, part_ty) = (self.project(loc.clone(), Step::Part(index)), whole.part(index));
+            let (part, part_ty) = (
+                self.project(loc.clone(), Step::Part(index)),
+                whole.part(index),
+            );
             // Behind a reference, each part is matched as a reference too.
             match ty {
-                Ty::Ref(_) => (pattern, Loc::Temp(Val::Ref(part.into())), Ty::Ref(part_ty.into())),
+                Ty::Ref(_) => (
+                    pattern,
+                    Loc::Temp(Val::Ref(part.into())),
+                    Ty::Ref(part_ty.into()),
+                ),
                 _ => (pattern, part, part_ty),
             }
         });
@@ -173,20 +267,29 @@ impl Builder<'_> {
     /// Binds a pattern's names to the parts of `source`, which stands at `span`.
     pub fn bind(&mut self, pattern: &Pattern, source: Loc, ty: &Ty, span: Span) -> Result<()> {
         match &pattern.kind {
-            PatternKind::Bind { local, name, mutable, by_ref } => {
+            PatternKind::Bind {
+                local,
+                name,
+                mutable,
+                by_ref,
+            } => {
                 let ty = self.frame().types.locals[local].clone();
                 let loc = match by_ref {
                     true => Loc::Temp(self.borrow(source, *mutable, span)?),
-                    false => {
-                        self.read(source, span).and_then(|val| self.local(name, val, &ty, *mutable, pattern.span))?
-                    }
+                    false => self
+                        .read(source, span)
+                        .and_then(|val| self.local(name, val, &ty, *mutable, pattern.span))?,
                 };
                 self.frame().locals.insert(*local, loc);
                 Ok(())
             }
             PatternKind::Or(_) if pattern.binds() => {
                 let message = "a kernel can bind names in `a | b` only where that is a whole arm of a `match`";
-                Err(Diagnostic::new(pattern.span, message, "write one arm for each alternative"))
+                Err(Diagnostic::new(
+                    pattern.span,
+                    message,
+                    "write one arm for each alternative",
+                ))
             }
             _ => self
                 .parts(pattern, source, ty)?
@@ -205,7 +308,9 @@ impl Builder<'_> {
                 self.name_scratch(&elements, name);
                 return Ok(Loc::Temp(Val::Vec(elements)));
             }
-            Val::Tuple(parts) if ty.is_data() && !parts.iter().any(|it| matches!(it, Val::Wide(_))) => {
+            Val::Tuple(parts)
+                if ty.is_data() && !parts.iter().any(|it| matches!(it, Val::Wide(_))) =>
+            {
                 self.data(Val::Tuple(parts), span)?
             }
             Val::Data(value) => self.keep_shallow(value, name, span)?,
@@ -222,15 +327,23 @@ impl Builder<'_> {
     pub fn declare_all(&mut self, pattern: &Pattern) {
         if let PatternKind::Bind { local, name, .. } = &pattern.kind {
             let ty = self.frame().types.locals[local].clone();
-            let loc = if ty.is_data() { Loc::Place(self.declare(name, ty, pattern.span)) } else { Loc::Temp(UNIT) };
+            let loc = if ty.is_data() {
+                Loc::Place(self.declare(name, ty, pattern.span))
+            } else {
+                Loc::Temp(UNIT)
+            };
             self.frame().locals.insert(*local, loc);
         }
-        pattern.children().into_iter().for_each(|inner| self.declare_all(inner));
+        pattern
+            .children()
+            .into_iter()
+            .for_each(|inner| self.declare_all(inner));
     }
 }
 
 fn has_alternatives(pattern: &Pattern) -> bool {
-    matches!(pattern.kind, PatternKind::Or(_)) || pattern.children().into_iter().any(has_alternatives)
+    matches!(pattern.kind, PatternKind::Or(_))
+        || pattern.children().into_iter().any(has_alternatives)
 }
 
 /// One `*`. A shared reference that came out of an `Option` is its target's value already.

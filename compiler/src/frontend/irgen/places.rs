@@ -33,8 +33,15 @@ pub enum Loc {
 impl Builder<'_> {
     pub fn loc(&mut self, expr: &Expr) -> Flow<Loc> {
         Ok(match &expr.kind {
-            ExprKind::Local(local) => self.frame().locals.get(local).cloned().ok_or_else(|| not_data(expr.span))?,
-            ExprKind::Deref(reference) => super::patterns::dereference(Loc::Temp(self.expr(reference)?)),
+            ExprKind::Local(local) => self
+                .frame()
+                .locals
+                .get(local)
+                .cloned()
+                .ok_or_else(|| not_data(expr.span))?,
+            ExprKind::Deref(reference) => {
+                super::patterns::dereference(Loc::Temp(self.expr(reference)?))
+            }
             ExprKind::Field(base, name) => {
                 let ty = self.type_of(base);
                 let base = self.loc(base)?;
@@ -46,10 +53,20 @@ impl Builder<'_> {
                 }
                 let base = self.loc(base)?;
                 match &index.kind {
-                    ExprKind::Range { start, end, inclusive } => {
-                        self.subslice(base, start.as_deref(), end.as_deref(), *inclusive, expr.span)?
-                    }
-                    _ => self.expr(index).and_then(|index| Ok(self.checked_element(base, index, expr.span)?))?,
+                    ExprKind::Range {
+                        start,
+                        end,
+                        inclusive,
+                    } => self.subslice(
+                        base,
+                        start.as_deref(),
+                        end.as_deref(),
+                        *inclusive,
+                        expr.span,
+                    )?,
+                    _ => self
+                        .expr(index)
+                        .and_then(|index| Ok(self.checked_element(base, index, expr.span)?))?,
                 }
             }
             _ => Loc::Temp(self.expr(expr)?),
@@ -57,7 +74,13 @@ impl Builder<'_> {
     }
 
     pub fn field(&mut self, base: Loc, ty: &Ty, name: &Name) -> Loc {
-        self.project(base, Step::Part(ty.field(&name.text).expect("the type checker found this field")))
+        self.project(
+            base,
+            Step::Part(
+                ty.field(&name.text)
+                    .expect("the type checker found this field"),
+            ),
+        )
     }
 
     /// Steps into what is behind any references.
@@ -77,9 +100,13 @@ impl Builder<'_> {
                 Loc::Temp(part) => Loc::Fixed(part),
                 other => other,
             },
-            (Loc::Temp(Val::Tuple(mut parts)), Step::Part(index)) => Loc::Temp(parts.swap_remove(index as usize)),
+            (Loc::Temp(Val::Tuple(mut parts)), Step::Part(index)) => {
+                Loc::Temp(parts.swap_remove(index as usize))
+            }
             (Loc::Parts(mut parts), Step::Part(index)) => parts.swap_remove(index as usize),
-            (Loc::Temp(Val::Data(whole)), Step::Part(index)) => Loc::Temp(Val::Data(self.values().part(whole, index))),
+            (Loc::Temp(Val::Data(whole)), Step::Part(index)) => {
+                Loc::Temp(Val::Data(self.values().part(whole, index)))
+            }
             (Loc::Temp(Val::Data(whole)), Step::Index(index)) => {
                 self.counts.guarded_reads += usize::from(self.values().bits(index).is_none());
                 let ty = self.ty(whole).part(0);
@@ -95,9 +122,18 @@ impl Builder<'_> {
             Loc::Slice { len, .. } => return (len, false),
             Loc::Place(place) => self.program.type_of(&place),
             Loc::Temp(Val::Data(whole)) | Loc::Fixed(Val::Data(whole)) => self.ty(whole),
-            other => return (self.values().usize(other.members().expect("nothing else has a length")), false),
+            other => {
+                return (
+                    self.values()
+                        .usize(other.members().expect("nothing else has a length")),
+                    false,
+                );
+            }
         };
-        (self.values().usize(ty.arity()), matches!(ty, Ty::Vector(..)))
+        (
+            self.values().usize(ty.arity()),
+            matches!(ty, Ty::Vector(..)),
+        )
     }
 
     pub fn checked_element(&mut self, base: Loc, index: Val, span: Span) -> Result<Loc> {
@@ -105,7 +141,10 @@ impl Builder<'_> {
         let index = self.wide(index, span)?;
         let panic = match is_vector {
             true => Message::new("index out of bounds"),
-            false => Message::with("index out of bounds: the len is {} but the index is {}", &[len, index.low]),
+            false => Message::with(
+                "index out of bounds: the len is {} but the index is {}",
+                &[len, index.low],
+            ),
         };
         for ok in [self.fits(index), self.values().test(Op::Lt, index.low, len)] {
             self.check(ok, panic.clone(), span);
@@ -115,8 +154,13 @@ impl Builder<'_> {
 
     /// An element at an index that is in range.
     pub fn element(&mut self, base: Loc, index: Value, span: Span) -> Result<Loc> {
-        let Some(members) = base.members() else { return Ok(self.project(base, Step::Index(index))) };
-        let index = self.values().fixed(index).ok_or_else(|| unknown_member(span))?;
+        let Some(members) = base.members() else {
+            return Ok(self.project(base, Step::Index(index)));
+        };
+        let index = self
+            .values()
+            .fixed(index)
+            .ok_or_else(|| unknown_member(span))?;
         Ok(self.project(base, Step::Part(index.min(members - 1))))
     }
 
@@ -132,19 +176,35 @@ impl Builder<'_> {
             return Err(unknown_member(span).into());
         }
         let (len, _) = self.length(&base);
-        let start = start.map_or(Ok(None), |start| self.value(start).map(Some))?.unwrap_or(self.values().usize(0));
+        let start = start
+            .map_or(Ok(None), |start| self.value(start).map(Some))?
+            .unwrap_or(self.values().usize(0));
         let given_end = end.map(|end| self.value(end)).transpose()?.unwrap_or(len);
         let mut require = |op, a, b, message: &str| {
             let ok = self.values().test(op, a, b);
             self.check(ok, Message::with(message, &[a, b]), span);
         };
         let within = if inclusive { Op::Lt } else { Op::Le };
-        require(Op::Le, start, len, "range start index {} out of range for slice of length {}");
-        require(within, given_end, len, "range end index {} out of range for slice of length {}");
+        require(
+            Op::Le,
+            start,
+            len,
+            "range start index {} out of range for slice of length {}",
+        );
+        require(
+            within,
+            given_end,
+            len,
+            "range end index {} out of range for slice of length {}",
+        );
         let extra = self.values().usize(inclusive.into());
         let end = self.values().binary(Op::Add, given_end, extra);
         let ordered = self.values().test(Op::Le, start, end);
-        self.check(ordered, Message::with("slice index starts at {} but ends at {}", &[start, end]), span);
+        self.check(
+            ordered,
+            Message::with("slice index starts at {} but ends at {}", &[start, end]),
+            span,
+        );
         let len = self.values().binary(Op::Sub, end, start);
         Ok(self.slice(base, start, len))
     }
@@ -152,10 +212,18 @@ impl Builder<'_> {
     /// Part of a slice or an array, known to lie within it.
     pub fn slice(&mut self, whole: Loc, start: Value, len: Value) -> Loc {
         match behind_references(whole) {
-            Loc::Slice { of, start: outer, .. } => {
-                Loc::Slice { of, start: self.values().binary(Op::Add, outer, start), len }
-            }
-            array => Loc::Slice { of: array.into(), start, len },
+            Loc::Slice {
+                of, start: outer, ..
+            } => Loc::Slice {
+                of,
+                start: self.values().binary(Op::Add, outer, start),
+                len,
+            },
+            array => Loc::Slice {
+                of: array.into(),
+                start,
+                len,
+            },
         }
     }
 
@@ -163,9 +231,11 @@ impl Builder<'_> {
         match loc {
             Loc::Temp(val) | Loc::Fixed(val) => Ok(val),
             Loc::Place(place) => Ok(Val::Data(self.load(place, span))),
-            Loc::Parts(parts) => {
-                parts.into_iter().map(|part| self.read(part, span)).collect::<Result<_>>().map(Val::Tuple)
-            }
+            Loc::Parts(parts) => parts
+                .into_iter()
+                .map(|part| self.read(part, span))
+                .collect::<Result<_>>()
+                .map(Val::Tuple),
             Loc::Wide(halves) => {
                 let [low, high] = halves.map(|half| self.load(half, span));
                 Ok(self.halves(low, high))
@@ -175,7 +245,10 @@ impl Builder<'_> {
     }
 
     pub fn load(&mut self, place: Place, span: Span) -> Value {
-        let value = self.program.values.bind(self.program.type_of(&place), self.loop_depth);
+        let value = self
+            .program
+            .values
+            .bind(self.program.type_of(&place), self.loop_depth);
         self.emit(Kind::Load(value, place), span);
         value
     }
@@ -193,20 +266,37 @@ impl Builder<'_> {
         } else if let Loc::Parts(parts) = loc {
             return parts.into_iter().zip(0..).try_for_each(|(part, index)| {
                 let new = self.project(Loc::Temp(val.clone()), Step::Part(index));
-                self.read(new, span).and_then(|new| self.write(part, new, span))
+                self.read(new, span)
+                    .and_then(|new| self.write(part, new, span))
             });
         }
         if let Loc::Fixed(_) = loc {
-            let message = "of what it takes by `&mut`, a kernel can change only the elements of fields";
-            return Err(Diagnostic::new(self.site(span), message, "return the new value, or swap fields on the host"));
+            let message =
+                "of what it takes by `&mut`, a kernel can change only the elements of fields";
+            return Err(Diagnostic::new(
+                self.site(span),
+                message,
+                "return the new value, or swap fields on the host",
+            ));
         } else if let Val::Vec(_) = val {
             let help = "use `mem::swap` on the two, or `copy_from_slice`";
-            return Err(Diagnostic::new(span, "a kernel cannot assign one `Vec` to another", help));
+            return Err(Diagnostic::new(
+                span,
+                "a kernel cannot assign one `Vec` to another",
+                help,
+            ));
         }
-        let Some(value) = self.data_unless_unit(val, span)? else { return Ok(()) };
-        let Loc::Place(place) = loc else { return Err(not_data(span)) };
+        let Some(value) = self.data_unless_unit(val, span)? else {
+            return Ok(());
+        };
+        let Loc::Place(place) = loc else {
+            return Err(not_data(span));
+        };
         if self.program.type_of(&place) != self.ty(value) {
-            return Err(Diagnostic::reported_elsewhere(span, "this assigns a value of another type"));
+            return Err(Diagnostic::reported_elsewhere(
+                span,
+                "this assigns a value of another type",
+            ));
         }
         self.emit(Kind::Store(place, value), span);
         Ok(())
@@ -219,10 +309,14 @@ impl Builder<'_> {
             ExprKind::Tuple(targets) | ExprKind::Array(targets) => {
                 for (target, index) in targets.iter().zip(0..) {
                     let part = self.project(Loc::Temp(val.clone()), Step::Part(index));
-                    self.read(part, target.span).map_err(Into::into).and_then(|part| self.assign(target, part))?;
+                    self.read(part, target.span)
+                        .map_err(Into::into)
+                        .and_then(|part| self.assign(target, part))?;
                 }
             }
-            _ => self.loc(target).and_then(|loc| Ok(self.write(loc, val, target.span)?))?,
+            _ => self
+                .loc(target)
+                .and_then(|loc| Ok(self.write(loc, val, target.span)?))?,
         }
         Ok(UNIT)
     }
@@ -238,9 +332,11 @@ impl Builder<'_> {
     pub fn changeable(&mut self, name: &str, val: Val, span: Span) -> Result<Loc> {
         match val {
             Val::Data(_) | Val::Wide(_) => self.variable(name, val, span),
-            Val::Tuple(parts) => {
-                parts.into_iter().map(|it| self.changeable(name, it, span)).collect::<Result<_>>().map(Loc::Parts)
-            }
+            Val::Tuple(parts) => parts
+                .into_iter()
+                .map(|it| self.changeable(name, it, span))
+                .collect::<Result<_>>()
+                .map(Loc::Parts),
             val => Ok(Loc::Temp(val)),
         }
     }
@@ -279,7 +375,9 @@ impl Loc {
     /// The length, if it is an array of what exists at compile time alone, such as fields.
     pub fn members(&self) -> Option<u32> {
         match behind_references(self.clone()) {
-            Loc::Temp(Val::Tuple(members)) | Loc::Fixed(Val::Tuple(members)) => Some(members.len() as u32),
+            Loc::Temp(Val::Tuple(members)) | Loc::Fixed(Val::Tuple(members)) => {
+                Some(members.len() as u32)
+            }
             Loc::Parts(members) => Some(members.len() as u32),
             _ => None,
         }
@@ -288,7 +386,11 @@ impl Loc {
 
 pub fn unknown_member(span: Span) -> Diagnostic {
     let help = "index it with a constant, or in a loop over the array or over `grid.axes()`";
-    Diagnostic::new(span, "a kernel cannot choose from an array of fields while it runs", help)
+    Diagnostic::new(
+        span,
+        "a kernel cannot choose from an array of fields while it runs",
+        help,
+    )
 }
 
 pub fn behind_references(loc: Loc) -> Loc {

@@ -22,35 +22,70 @@ impl Builder<'_> {
         check_flat(ty, span)?;
         if items.filters {
             let help = "write a `for` loop that stores each item at a ticket from `fetch_add`";
-            return Err(Diagnostic::new(span, "a kernel cannot use `collect` after `filter`", help).into());
+            return Err(Diagnostic::new(
+                span,
+                "a kernel cannot use `collect` after `filter`",
+                help,
+            )
+            .into());
         }
         self.filled(items, ty, span, |item| item)
     }
 
     /// A new `Vec` with an element for each item.
-    fn filled(&mut self, items: &Iter, ty: &Ty, span: Span, element: impl FnOnce(Val) -> Val) -> Flow {
+    fn filled(
+        &mut self,
+        items: &Iter,
+        ty: &Ty,
+        span: Span,
+        element: impl FnOnce(Val) -> Val,
+    ) -> Flow {
         self.counts.for_tasks += 1;
         if self.sequential && self.function_frame.is_none() {
             let help = "use an array of fixed length, make the `Vec` before the loop, or mark the loop #[serial]";
-            return Err(Diagnostic::new(span, "a kernel cannot make a `Vec` inside a parallel loop", help).into());
+            return Err(Diagnostic::new(
+                span,
+                "a kernel cannot make a `Vec` inside a parallel loop",
+                help,
+            )
+            .into());
         } else if !ty.part(0).is_data() || ty.part(0).words() == 0 {
             return Err(not_data(span).into());
         }
-        let (buffer, len) = (self.program.new_buffer(UNNAMED, ty.part(0), true), self.count(items, span));
+        let (buffer, len) = (
+            self.program.new_buffer(UNNAMED, ty.part(0), true),
+            self.count(items, span),
+        );
         self.emit(Kind::Allocate(buffer, len), span);
-        let whole = Place { root: Root::Buffer(buffer), path: Vec::new() };
+        let whole = Place {
+            root: Root::Buffer(buffer),
+            path: Vec::new(),
+        };
         self.each_item(items, span, |builder, item, round| {
             let value = builder.data(element(item), span)?;
-            builder.emit(Kind::Store(whole.then(Step::Index(round.position)), value), span);
+            builder.emit(
+                Kind::Store(whole.then(Step::Index(round.position)), value),
+                span,
+            );
             Ok(UNIT)
         })?;
-        Ok(Val::Vec(Loc::Slice { of: Loc::Place(whole).into(), start: self.values().usize(0), len }.into()))
+        Ok(Val::Vec(
+            Loc::Slice {
+                of: Loc::Place(whole).into(),
+                start: self.values().usize(0),
+                len,
+            }
+            .into(),
+        ))
     }
 
     /// The first name stays.
     pub fn name_scratch(&mut self, elements: &Loc, name: &str) {
         if let Loc::Slice { of, .. } = elements
-            && let Loc::Place(Place { root: Root::Buffer(buffer), .. }) = **of
+            && let Loc::Place(Place {
+                root: Root::Buffer(buffer),
+                ..
+            }) = **of
             && self.program.buffers[buffer].name == UNNAMED
         {
             self.program.buffers[buffer].name = name.into();
@@ -73,7 +108,13 @@ impl Builder<'_> {
 }
 
 fn check_flat(ty: &Ty, span: Span) -> Result<()> {
-    let Ty::Vec(_) = ty.part(0) else { return Ok(()) };
+    let Ty::Vec(_) = ty.part(0) else {
+        return Ok(());
+    };
     let help = "make one `Vec` for all the rows, and index it with `row * width + column`";
-    Err(Diagnostic::new(span, "a kernel cannot make a `Vec` of `Vec`s", help))
+    Err(Diagnostic::new(
+        span,
+        "a kernel cannot make a `Vec` of `Vec`s",
+        help,
+    ))
 }

@@ -10,12 +10,20 @@ use crate::types::Ty;
 
 impl Builder<'_> {
     /// `ty` is the result's type.
-    pub fn slice_method(&mut self, method: SliceMethod, mut arguments: Vec<Val>, ty: &Ty, span: Span) -> Flow {
+    pub fn slice_method(
+        &mut self,
+        method: SliceMethod,
+        mut arguments: Vec<Val>,
+        ty: &Ty,
+        span: Span,
+    ) -> Flow {
         let (receiver, argument) = (arguments.remove(0), arguments.pop().unwrap_or(UNIT));
         let slice = behind_references(Loc::Temp(receiver.clone()));
         let ((len, _), zero) = (self.length(&slice), self.values().usize(0));
         match method {
-            _ if slice.members().is_some() && !matches!(method, SliceMethod::Len | SliceMethod::Iter) => {
+            _ if slice.members().is_some()
+                && !matches!(method, SliceMethod::Len | SliceMethod::Iter) =>
+            {
                 Err(unknown_member(span).into())
             }
             SliceMethod::Len => Ok(Val::Data(len)),
@@ -33,24 +41,34 @@ impl Builder<'_> {
                 let one = self.values().usize(1);
                 let (index, ok) = match method {
                     SliceMethod::Get => {
-                        let ok = self.compare(BinaryOp::Lt, argument.clone(), Val::Data(len), span)?;
+                        let ok =
+                            self.compare(BinaryOp::Lt, argument.clone(), Val::Data(len), span)?;
                         (self.wide(argument, span)?.low, ok)
                     }
                     SliceMethod::First => (zero, self.values().test(Op::Lt, zero, len)),
-                    _ => (self.values().binary(Op::Sub, len, one), self.values().test(Op::Lt, zero, len)),
+                    _ => (
+                        self.values().binary(Op::Sub, len, one),
+                        self.values().test(Op::Lt, zero, len),
+                    ),
                 };
                 let found = |builder: &mut Self| {
                     let element = builder.project(slice, Step::Index(index));
-                    builder.read(element, span).map_err(Into::into).and_then(|it| builder.some(ty, it, span))
+                    builder
+                        .read(element, span)
+                        .map_err(Into::into)
+                        .and_then(|it| builder.some(ty, it, span))
                 };
                 self.branch(ok, span, found, |builder| builder.none(ty, span))
             }
             SliceMethod::SplitAt => {
                 let middle = self.data(argument, span)?;
-                let (within, rest) =
-                    (self.values().test(Op::Le, middle, len), self.values().binary(Op::Sub, len, middle));
+                let (within, rest) = (
+                    self.values().test(Op::Le, middle, len),
+                    self.values().binary(Op::Sub, len, middle),
+                );
                 self.check(within, Message::new("mid > len"), span);
-                let halves = [(zero, middle), (middle, rest)].map(|(start, len)| self.slice(slice.clone(), start, len));
+                let halves = [(zero, middle), (middle, rest)]
+                    .map(|(start, len)| self.slice(slice.clone(), start, len));
                 Ok(Val::Tuple(halves.map(|half| Val::Ref(half.into())).into()))
             }
             SliceMethod::Swap => {
@@ -60,14 +78,18 @@ impl Builder<'_> {
             }
             SliceMethod::Fill => {
                 let (value, elements) = (self.data(argument, span)?, self.iterator(receiver));
-                self.each_item(&elements, span, |builder, element, _| builder.set(element, Val::Data(value), span))
+                self.each_item(&elements, span, |builder, element, _| {
+                    builder.set(element, Val::Data(value), span)
+                })
             }
             SliceMethod::CopyFromSlice => {
                 let (source_len, _) = self.length(&Loc::Temp(argument.clone()));
                 let same = self.values().test(Op::Eq, source_len, len);
                 let message = "copy_from_slice: source slice length ({}) does not match destination slice length ({})";
                 self.check(same, Message::with(message, &[source_len, len]), span);
-                let pairs = self.adapt(Adaptor::Zip, vec![receiver, argument], span).map(|it| self.iterator(it))?;
+                let pairs = self
+                    .adapt(Adaptor::Zip, vec![receiver, argument], span)
+                    .map(|it| self.iterator(it))?;
                 self.each_item(&pairs, span, |builder, pair, _| match pair {
                     Val::Tuple(pair) => builder.set(pair[0].clone(), pair[1].clone(), span),
                     _ => unreachable!("`zip` gives pairs"),
@@ -79,6 +101,8 @@ impl Builder<'_> {
     /// `*target = *source`
     fn set(&mut self, target: Val, source: Val, span: Span) -> Flow {
         let value = self.dereferenced(source, span)?;
-        Ok(self.write(behind_references(Loc::Temp(target)), value, span).map(|()| UNIT)?)
+        Ok(self
+            .write(behind_references(Loc::Temp(target)), value, span)
+            .map(|()| UNIT)?)
     }
 }

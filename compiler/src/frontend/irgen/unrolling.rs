@@ -24,12 +24,17 @@ impl Builder<'_> {
         for position in 0..count {
             let position = self.values().usize(position);
             let (mut block, val) = self.collect(|builder| {
-                builder.item(iterator, position, Some(label), span).and_then(|item| round(builder, item, label))
+                builder
+                    .item(iterator, position, Some(label), span)
+                    .and_then(|item| round(builder, item, label))
             })?;
             let mut end = None;
             ir::rewrite(&mut block, &mut |statement, block| match statement.kind {
                 Kind::Continue(target) if target == label => {
-                    block.push(Kind::Break(*end.get_or_insert_with(|| self.program.new_label())).at(statement.span));
+                    block.push(
+                        Kind::Break(*end.get_or_insert_with(|| self.program.new_label()))
+                            .at(statement.span),
+                    );
                 }
                 _ => block.push(statement),
             });
@@ -42,12 +47,19 @@ impl Builder<'_> {
                 break;
             }
         }
-        if ir::any(&all, |kind| matches!(kind, Kind::Break(target) if *target == label)) {
+        if ir::any(
+            &all,
+            |kind| matches!(kind, Kind::Break(target) if *target == label),
+        ) {
             self.emit(Kind::Block(label, all), span);
             return Ok(UNIT);
         }
         self.block.extend(all);
-        if reaches_end { Ok(UNIT) } else { Err(Stop::Jumped) }
+        if reaches_end {
+            Ok(UNIT)
+        } else {
+            Err(Stop::Jumped)
+        }
     }
 
     /// No item may be filtered out.
@@ -61,19 +73,33 @@ impl Builder<'_> {
     ) -> Flow {
         let step = |so_far, position| {
             let position = self.values().usize(position);
-            let new = self.item(iterator, position, None, span).and_then(|item| combine(self, so_far, item))?;
+            let new = self
+                .item(iterator, position, None, span)
+                .and_then(|item| combine(self, so_far, item))?;
             Ok(self.keep_shallow(new, "accumulator", span)?)
         };
         (0..count).try_fold(start, step).map(Val::Data)
     }
 
     /// `all` or `any`, which go on only while the answer is open.
-    pub fn unrolled_test(&mut self, all: bool, iterator: &Iter, count: u32, test: &Val, span: Span) -> Flow {
+    pub fn unrolled_test(
+        &mut self,
+        all: bool,
+        iterator: &Iter,
+        count: u32,
+        test: &Val,
+        span: Span,
+    ) -> Flow {
         let mut answer = self.values().bool(all);
         for position in 0..count {
-            let (position, decided) = (self.values().usize(position), Val::Data(self.values().bool(!all)));
+            let (position, decided) = (
+                self.values().usize(position),
+                Val::Data(self.values().bool(!all)),
+            );
             let next = |builder: &mut Self| {
-                builder.item(iterator, position, None, span).and_then(|item| builder.invoke(test, vec![item], span))
+                builder
+                    .item(iterator, position, None, span)
+                    .and_then(|item| builder.invoke(test, vec![item], span))
             };
             let new = match all {
                 true => self.branch(answer, span, next, |_| Ok(decided))?,

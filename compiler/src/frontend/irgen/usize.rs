@@ -20,18 +20,28 @@ pub struct Wide {
 
 impl Builder<'_> {
     pub fn usize_literal(&mut self, number: u64) -> Val {
-        let (low, high) = (self.values().usize(number as u32), self.values().word((number >> 32) as u32));
+        let (low, high) = (
+            self.values().usize(number as u32),
+            self.values().word((number >> 32) as u32),
+        );
         self.halves(low, high)
     }
 
     pub fn halves(&mut self, low: Value, high: Value) -> Val {
-        if self.values().bits(high) == Some(0) { Val::Data(low) } else { Val::Wide(Wide { low, high }) }
+        if self.values().bits(high) == Some(0) {
+            Val::Data(low)
+        } else {
+            Val::Wide(Wide { low, high })
+        }
     }
 
     pub fn wide(&mut self, val: Val, span: Span) -> Result<Wide> {
         match self.dereferenced(val, span)? {
             Val::Wide(wide) => Ok(wide),
-            val => Ok(Wide { low: self.data(val, span)?, high: self.values().word(0) }),
+            val => Ok(Wide {
+                low: self.data(val, span)?,
+                high: self.values().word(0),
+            }),
         }
     }
 
@@ -41,9 +51,18 @@ impl Builder<'_> {
     }
 
     pub fn narrow(&mut self, wide: Wide, span: Span) -> Result<Value> {
-        if self.values().bits(wide.high).and(self.values().bits(wide.low)).is_some() {
+        if self
+            .values()
+            .bits(wide.high)
+            .and(self.values().bits(wide.low))
+            .is_some()
+        {
             let message = "this `usize` does not fit the 32 bits that `usize` has on a GPU";
-            return Err(Diagnostic::new(self.site(span), message, "for a marker, use `u32::MAX as usize` or a length"));
+            return Err(Diagnostic::new(
+                self.site(span),
+                message,
+                "for a marker, use `u32::MAX as usize` or a length",
+            ));
         }
         let fits = self.fits(wide);
         self.check(fits, Message::usize_overflow(), span);
@@ -52,9 +71,14 @@ impl Builder<'_> {
 
     /// The value, as a `u64` if it is a `usize` that may not fit.
     pub fn all_bits(&mut self, val: Val, span: Span) -> Result<Value> {
-        let Val::Wide(Wide { low, high }) = val else { return self.data(val, span) };
+        let Val::Wide(Wide { low, high }) = val else {
+            return self.data(val, span);
+        };
         let values = self.values();
-        let ([low, high], width) = ([low, high].map(|half| values.cast(half, Scalar::U64)), values.word(32));
+        let ([low, high], width) = (
+            [low, high].map(|half| values.cast(half, Scalar::U64)),
+            values.word(32),
+        );
         let high = values.binary(Op::Shl, high, width);
         Ok(values.binary(Op::Or, high, low))
     }
@@ -82,19 +106,30 @@ impl Builder<'_> {
 
     /// A wrapping `Add` or `Sub`, `And`, `Xor`, `Min` or `Max`, in all 64 bits.
     pub fn wide_operation(&mut self, op: Op, left: Val, right: Val, span: Span) -> Result<Val> {
-        let (a, b) = (self.wide(left.clone(), span)?, self.wide(right.clone(), span)?);
+        let (a, b) = (
+            self.wide(left.clone(), span)?,
+            self.wide(right.clone(), span)?,
+        );
         if let Op::Min | Op::Max = op {
             let less = self.wide_comparison(Op::Lt, left, right, span)?;
             let (a, b) = if op == Op::Min { (a, b) } else { (b, a) };
-            let narrow = [a, b].into_iter().find(|it| op == Op::Min && self.program.values.bits(it.high) == Some(0));
-            let high = narrow.map_or_else(|| self.program.values.select(less, a.high, b.high), |it| it.high);
+            let narrow = [a, b]
+                .into_iter()
+                .find(|it| op == Op::Min && self.program.values.bits(it.high) == Some(0));
+            let high = narrow.map_or_else(
+                || self.program.values.select(less, a.high, b.high),
+                |it| it.high,
+            );
             let low = self.values().select(less, a.low, b.low);
             return Ok(self.halves(low, high));
         }
         let (one, zero) = (self.values().word(1), self.values().word(0));
         let values = self.values();
         let [a_low, b_low] = [a.low, b.low].map(|low| values.cast(low, Scalar::U32));
-        let (low, mut high) = (values.binary(op.clone(), a_low, b_low), values.binary(op.clone(), a.high, b.high));
+        let (low, mut high) = (
+            values.binary(op.clone(), a_low, b_low),
+            values.binary(op.clone(), a.high, b.high),
+        );
         let no_carry = match op {
             Op::Add => Some(values.test(Op::SumFits, a.low, b.low)),
             Op::Sub => Some(values.test(Op::Le, b.low, a.low)),
@@ -105,15 +140,25 @@ impl Builder<'_> {
             high = values.select(no_carry, plain, carried);
         }
         let low = values.cast(low, Scalar::Usize);
-        let (low, high) = (self.keep_shallow(low, "low", span)?, self.keep_shallow(high, "high", span)?);
+        let (low, high) = (
+            self.keep_shallow(low, "low", span)?,
+            self.keep_shallow(high, "high", span)?,
+        );
         Ok(self.halves(low, high))
     }
 
     pub fn wide_comparison(&mut self, op: Op, left: Val, right: Val, span: Span) -> Result<Value> {
         let (a, b) = (self.wide(left, span)?, self.wide(right, span)?);
         let values = self.values();
-        let (same_high, by_low) = (values.test(Op::Eq, a.high, b.high), values.test(op.clone(), a.low, b.low));
-        let by_high = if op == Op::Eq { values.bool(false) } else { values.test(Op::Lt, a.high, b.high) };
+        let (same_high, by_low) = (
+            values.test(Op::Eq, a.high, b.high),
+            values.test(op.clone(), a.low, b.low),
+        );
+        let by_high = if op == Op::Eq {
+            values.bool(false)
+        } else {
+            values.test(Op::Lt, a.high, b.high)
+        };
         Ok(values.select(same_high, by_low, by_high))
     }
 
@@ -121,15 +166,28 @@ impl Builder<'_> {
     pub fn is_narrow(&mut self, expr: &Expr) -> Result<bool> {
         fn is_plain(expr: &Expr) -> bool {
             match &expr.kind {
-                ExprKind::Field(inner, _) | ExprKind::Deref(inner) | ExprKind::Cast(inner, _) => is_plain(inner),
-                kind => matches!(kind, ExprKind::Int(..) | ExprKind::Local(_) | ExprKind::Path(_)),
+                ExprKind::Field(inner, _) | ExprKind::Deref(inner) | ExprKind::Cast(inner, _) => {
+                    is_plain(inner)
+                }
+                kind => matches!(
+                    kind,
+                    ExprKind::Int(..) | ExprKind::Local(_) | ExprKind::Path(_)
+                ),
             }
         }
         Ok(match &expr.kind {
             _ if self.frame().types.callees.contains_key(&expr.id) => false,
-            ExprKind::Binary(BinaryOp::BitAnd, left, right) => self.is_narrow(left)? || self.is_narrow(right)?,
+            ExprKind::Binary(BinaryOp::BitAnd, left, right) => {
+                self.is_narrow(left)? || self.is_narrow(right)?
+            }
             ExprKind::Binary(..) | ExprKind::Index(..) => true,
-            _ => is_plain(expr) && matches!(self.collect(|builder| builder.expr(expr))?.1, Some(Val::Data(_))),
+            _ => {
+                is_plain(expr)
+                    && matches!(
+                        self.collect(|builder| builder.expr(expr))?.1,
+                        Some(Val::Data(_))
+                    )
+            }
         })
     }
 
@@ -147,7 +205,9 @@ impl Builder<'_> {
                 left,
                 right,
             ) => Some((machine_op(*op), &**left, &**right)),
-            ExprKind::Method { name, arguments, .. } if self.type_of(&arguments[0]) == Ty::USIZE => {
+            ExprKind::Method {
+                name, arguments, ..
+            } if self.type_of(&arguments[0]) == Ty::USIZE => {
                 match (name.text.as_str(), arguments.as_slice()) {
                     ("wrapping_add", [left, right]) => Some((Op::Add, left, right)),
                     ("wrapping_mul", [left, right]) => Some((Op::Mul, left, right)),
@@ -161,35 +221,55 @@ impl Builder<'_> {
                 let (left, right) = (self.low_bits(left)?, self.low_bits(right)?);
                 self.values().binary(op, left, right)
             }
-            None => self.expr(expr).and_then(|val| Ok(self.wide(val, expr.span)?))?.low,
+            None => {
+                self.expr(expr)
+                    .and_then(|val| Ok(self.wide(val, expr.span)?))?
+                    .low
+            }
         };
         Ok(self.values().cast(low, Scalar::U32))
     }
 
     pub fn check_usize(&mut self, op: BinaryOp, left: Value, right: Value, span: Span) {
         let (ok, panic) = match op {
-            BinaryOp::Add => (self.values().test(Op::SumFits, left, right), Message::usize_overflow()),
-            BinaryOp::Mul => (self.values().test(Op::ProductFits, left, right), Message::usize_overflow()),
-            BinaryOp::Sub => {
-                (self.values().test(Op::Le, right, left), Message::new("attempt to subtract with overflow"))
-            }
+            BinaryOp::Add => (
+                self.values().test(Op::SumFits, left, right),
+                Message::usize_overflow(),
+            ),
+            BinaryOp::Mul => (
+                self.values().test(Op::ProductFits, left, right),
+                Message::usize_overflow(),
+            ),
+            BinaryOp::Sub => (
+                self.values().test(Op::Le, right, left),
+                Message::new("attempt to subtract with overflow"),
+            ),
             _ => return,
         };
         self.check(ok, panic, span);
     }
 
     pub fn usize_shift(&mut self, op: BinaryOp, value: Value, amount: Value, span: Span) -> Value {
-        let (zero, one, [bits, low_mask, mask]) =
-            (self.values().usize(0), self.values().usize(1), [32, 31, 63].map(|it| self.values().word(it)));
+        let (zero, one, [bits, low_mask, mask]) = (
+            self.values().usize(0),
+            self.values().usize(1),
+            [32, 31, 63].map(|it| self.values().word(it)),
+        );
         let values = self.values();
         let amount = values.cast(amount, Scalar::U32);
-        let (amount, within) = (values.binary(Op::And, amount, mask), values.binary(Op::And, amount, low_mask));
+        let (amount, within) = (
+            values.binary(Op::And, amount, mask),
+            values.binary(Op::And, amount, low_mask),
+        );
         let small = values.test(Op::Lt, amount, bits);
         if op == BinaryOp::Shr {
             let shifted = values.binary(Op::Shr, value, within);
             return values.select(small, shifted, zero);
         }
-        let (is_zero, factor) = (values.test(Op::Eq, value, zero), values.binary(Op::Shl, one, within));
+        let (is_zero, factor) = (
+            values.test(Op::Eq, value, zero),
+            values.binary(Op::Shl, one, within),
+        );
         let fits = values.binary(Op::Or, small, is_zero);
         self.check(fits, Message::usize_overflow(), span);
         self.numeric(BinaryOp::Mul, value, factor, span)

@@ -25,11 +25,16 @@ pub fn is_intrinsic(attributes: &[syn::Attribute]) -> bool {
 
 pub fn has_option(attributes: &[syn::Attribute], name: &str, option: &str) -> bool {
     let named = attributes.iter().filter(|it| ends_in(it.path(), name));
-    named.filter_map(|it| it.meta.require_list().ok()).any(|list| list.tokens.to_string() == option)
+    named
+        .filter_map(|it| it.meta.require_list().ok())
+        .any(|list| list.tokens.to_string() == option)
 }
 
 pub fn calling(attributes: &[syn::Attribute]) -> Calling {
-    match attributes.iter().any(|it| it.path().is_ident("track_caller")) {
+    match attributes
+        .iter()
+        .any(|it| it.path().is_ident("track_caller"))
+    {
         _ if is_intrinsic(attributes) => Calling::Intrinsic,
         true => Calling::Tracked,
         _ if has_option(attributes, "inline", "always") => Calling::Inlined,
@@ -50,7 +55,10 @@ struct Checker<'a>(&'a mut Vec<Diagnostic>);
 
 impl Visit<'_> for Checker<'_> {
     fn visit_expr_for_loop(&mut self, it: &syn::ExprForLoop) {
-        it.attrs.iter().filter(|it| loop_mark(it).is_none()).for_each(|attribute| self.visit_attribute(attribute));
+        it.attrs
+            .iter()
+            .filter(|it| loop_mark(it).is_none())
+            .for_each(|attribute| self.visit_attribute(attribute));
         self.visit_pat(&it.pat);
         self.visit_expr(&it.expr);
         self.visit_block(&it.body);
@@ -59,10 +67,15 @@ impl Visit<'_> for Checker<'_> {
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {
         if loop_mark(attribute).is_some() {
             let help = "put it on a `for`; everything else runs in order already";
-            self.0.push(Diagnostic::new(span_of(attribute), "this attribute belongs on a `for` loop", help));
+            self.0.push(Diagnostic::new(
+                span_of(attribute),
+                "this attribute belongs on a `for` loop",
+                help,
+            ));
         } else if attribute.path().is_ident("cfg") || attribute.path().is_ident("cfg_attr") {
             let help = "put it on the whole item, and write one item for each case";
-            self.0.push(refuse(span_of(attribute), "#[cfg] inside an item", help));
+            self.0
+                .push(refuse(span_of(attribute), "#[cfg] inside an item", help));
         }
         visit::visit_attribute(self, attribute);
     }

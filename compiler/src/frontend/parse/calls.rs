@@ -17,7 +17,16 @@ impl Parser {
             Some(path) => {
                 let callee = self.path(&path.qself, &path.path, Role::Callee)?;
                 let span = callee.span.to(end);
-                Ok((ExprKind::Call(callee, call.args.iter().map(|it| self.argument(it)).collect::<Result<_>>()?), span))
+                Ok((
+                    ExprKind::Call(
+                        callee,
+                        call.args
+                            .iter()
+                            .map(|it| self.argument(it))
+                            .collect::<Result<_>>()?,
+                    ),
+                    span,
+                ))
             }
             None => {
                 let closure = self.boxed(&call.func)?;
@@ -31,10 +40,25 @@ impl Parser {
     fn argument(&mut self, argument: &syn::Expr) -> Result<Expr> {
         match self.item_path(argument).filter(|path| !is_constant(path)) {
             Some(it) => {
-                let is_variant =
-                    it.path.segments.last().is_some_and(|last| name(&last.ident).text.starts_with(char::is_uppercase));
-                let path = self.path(&it.qself, &it.path, if is_variant { Role::Value } else { Role::Callee })?;
-                Ok(Expr { id: ExprId(self.next_id()), span: path.span, kind: ExprKind::Path(path) })
+                let is_variant = it
+                    .path
+                    .segments
+                    .last()
+                    .is_some_and(|last| name(&last.ident).text.starts_with(char::is_uppercase));
+                let path = self.path(
+                    &it.qself,
+                    &it.path,
+                    if is_variant {
+                        Role::Value
+                    } else {
+                        Role::Callee
+                    },
+                )?;
+                Ok(Expr {
+                    id: ExprId(self.next_id()),
+                    span: path.span,
+                    kind: ExprKind::Path(path),
+                })
             }
             None => self.expr(argument),
         }
@@ -46,10 +70,18 @@ impl Parser {
         }
         let (receiver, method) = (self.expr(&call.receiver)?, name(&call.method));
         let span = receiver.span.to(call.paren_token.span.join());
-        if let (Some(syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(message), .. })), "expect") =
-            (call.args.first(), &*method.text)
+        if let (
+            Some(syn::Expr::Lit(syn::ExprLit {
+                lit: syn::Lit::Str(message),
+                ..
+            })),
+            "expect",
+        ) = (call.args.first(), &*method.text)
         {
-            return Ok((ExprKind::Expect(receiver.into(), message.value(), method.span), span));
+            return Ok((
+                ExprKind::Expect(receiver.into(), message.value(), method.span),
+                span,
+            ));
         }
         let (mut arguments, mut key) = (vec![receiver], None);
         for (position, argument) in call.args.iter().enumerate() {
@@ -58,50 +90,109 @@ impl Parser {
                 // A function that is passed by name is a closure that calls it.
                 (Some(function), Some(arity)) if is_last && !is_constant(function) => {
                     let at = span_of(function).first;
-                    let params = Vec::from_iter((0..arity).map(|it| format_ident!("argument_{it}", span = at)));
+                    let params = Vec::from_iter(
+                        (0..arity).map(|it| format_ident!("argument_{it}", span = at)),
+                    );
                     Some(parse_quote_spanned!(at=> |#(#params),*| #function(#(#params),*)))
                 }
                 _ => None,
             };
             let argument = closure.as_ref().unwrap_or(argument);
             arguments.push(self.argument(argument)?);
-            if let Some((closure, reversed)) =
-                ["min_by", "max_by"].contains(&&*method.text).then(|| key_of(argument)).flatten()
+            if let Some((closure, reversed)) = ["min_by", "max_by"]
+                .contains(&&*method.text)
+                .then(|| key_of(argument))
+                .flatten()
             {
-                key = Some(Box::new(Key { closure: self.expr(&closure)?, reversed }));
+                key = Some(Box::new(Key {
+                    closure: self.expr(&closure)?,
+                    reversed,
+                }));
             }
         }
         let types = self.generic_arguments(call.turbofish.iter().flat_map(|it| &it.args))?;
-        Ok((ExprKind::Method { name: method, arguments, types, key }, span))
+        Ok((
+            ExprKind::Method {
+                name: method,
+                arguments,
+                types,
+                key,
+            },
+            span,
+        ))
     }
 
-    pub(super) fn closure(&mut self, closure: &syn::ExprClosure, id: ExprId) -> Result<(ExprKind, Span)> {
-        let start = closure.capture.map_or_else(|| span_of(&closure.inputs_begin), |token| token.span.into());
+    pub(super) fn closure(
+        &mut self,
+        closure: &syn::ExprClosure,
+        id: ExprId,
+    ) -> Result<(ExprKind, Span)> {
+        let start = closure
+            .capture
+            .map_or_else(|| span_of(&closure.inputs_begin), |token| token.span.into());
         if closure.asyncness.is_some() {
-            return Err(refuse(start, "`async`", "wait on the host, between kernels"));
+            return Err(refuse(
+                start,
+                "`async`",
+                "wait on the host, between kernels",
+            ));
         }
-        let outer = (std::mem::take(&mut self.targets), self.closure.replace(id), self.locals_used.len());
+        let outer = (
+            std::mem::take(&mut self.targets),
+            self.closure.replace(id),
+            self.locals_used.len(),
+        );
         let parts = self.scoped(|parser| {
-            let params = closure.inputs.iter().map(|input| parser.typed_pattern(input)).collect::<Result<_>>()?;
-            let result = if let syn::ReturnType::Type(_, ty) = &closure.output { Some(parser.ty(ty)?) } else { None };
+            let params = closure
+                .inputs
+                .iter()
+                .map(|input| parser.typed_pattern(input))
+                .collect::<Result<_>>()?;
+            let result = if let syn::ReturnType::Type(_, ty) = &closure.output {
+                Some(parser.ty(ty)?)
+            } else {
+                None
+            };
             Ok((params, result, parser.expr(&closure.body)?))
         });
         (self.targets, self.closure) = (outer.0, outer.1);
         let (params, result, body): (_, _, Expr) = parts?;
-        let mut captured = Vec::from_iter(self.locals_used[outer.2..].iter().copied().filter(|local| local.0 < id.0));
+        let mut captured = Vec::from_iter(
+            self.locals_used[outer.2..]
+                .iter()
+                .copied()
+                .filter(|local| local.0 < id.0),
+        );
         captured.sort_by_key(|local| local.0);
         captured.dedup();
         let (span, moves) = (start.to(body.span), closure.capture.is_some());
-        Ok((ExprKind::Closure(Closure { id, params, result, body, captured, moves }.into()), span))
+        Ok((
+            ExprKind::Closure(
+                Closure {
+                    id,
+                    params,
+                    result,
+                    body,
+                    captured,
+                    moves,
+                }
+                .into(),
+            ),
+            span,
+        ))
     }
 
     /// The path that an expression is, unless it names a local.
     fn item_path<'a>(&self, expr: &'a syn::Expr) -> Option<&'a syn::ExprPath> {
         match expr {
-            syn::Expr::Group(syn::ExprGroup { expr, .. }) | syn::Expr::Paren(syn::ExprParen { expr, .. }) => {
-                self.item_path(expr)
-            }
-            syn::Expr::Path(path) if path.path.get_ident().is_none_or(|it| self.scopes.local(it).is_none()) => {
+            syn::Expr::Group(syn::ExprGroup { expr, .. })
+            | syn::Expr::Paren(syn::ExprParen { expr, .. }) => self.item_path(expr),
+            syn::Expr::Path(path)
+                if path
+                    .path
+                    .get_ident()
+                    .is_none_or(|it| self.scopes.local(it).is_none()) =>
+            {
                 Some(path)
             }
             _ => None,
@@ -111,10 +202,22 @@ impl Parser {
 
 /// `(a..b).contains(&x)` as comparisons, which also serve for floats.
 fn range_test(call: &syn::ExprMethodCall) -> Option<syn::Expr> {
-    let syn::Expr::Paren(receiver) = &*call.receiver else { return None };
-    let (syn::Expr::Range(range), true) = (&*receiver.expr, call.method == "contains") else { return None };
-    let (start, end, item) = (range.start.as_ref()?, range.end.as_ref()?, call.args.first()?);
-    let below = if matches!(range.limits, syn::RangeLimits::Closed(_)) { quote!(<=) } else { quote!(<) };
+    let syn::Expr::Paren(receiver) = &*call.receiver else {
+        return None;
+    };
+    let (syn::Expr::Range(range), true) = (&*receiver.expr, call.method == "contains") else {
+        return None;
+    };
+    let (start, end, item) = (
+        range.start.as_ref()?,
+        range.end.as_ref()?,
+        call.args.first()?,
+    );
+    let below = if matches!(range.limits, syn::RangeLimits::Closed(_)) {
+        quote!(<=)
+    } else {
+        quote!(<)
+    };
     Some(parse_quote_spanned!(call.method.span()=> {
         let (start, end, item) = (#start, #end, *(#item));
         start <= item && item #below end
@@ -125,15 +228,17 @@ fn range_test(call: &syn::ExprMethodCall) -> Option<syn::Expr> {
 fn closure_arity(method: &str) -> Option<usize> {
     match method {
         "unwrap_or_else" | "then" => Some(0),
-        "map" | "map_or" | "find" | "min_by_key" | "max_by_key" | "filter" | "for_each" | "any" | "all"
-        | "filter_map" | "partition_point" | "sort_by_key" | "position" | "and_then" | "is_some_and" | "is_none_or" => {
-            Some(1)
-        }
+        "map" | "map_or" | "find" | "min_by_key" | "max_by_key" | "filter" | "for_each" | "any"
+        | "all" | "filter_map" | "partition_point" | "sort_by_key" | "position" | "and_then"
+        | "is_some_and" | "is_none_or" => Some(1),
         "fold" | "reduce" | "min_by" | "max_by" | "sort_by" => Some(2),
         _ => None,
     }
 }
 
 fn is_constant(path: &syn::ExprPath) -> bool {
-    path.path.segments.last().is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase))
+    path.path
+        .segments
+        .last()
+        .is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase))
 }

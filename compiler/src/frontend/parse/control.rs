@@ -8,39 +8,65 @@ use crate::frontend::ast::{Arm, Expr, ExprId, ExprKind, LoopMark, Statement, Tar
 
 impl Parser {
     pub(super) fn control(&mut self, expr: &syn::Expr, id: ExprId) -> Result<(ExprKind, Span)> {
-        let until = |start: proc_macro2::Span, block: &syn::Block| Span::from(start).to(block.brace_token.span.join());
+        let until = |start: proc_macro2::Span, block: &syn::Block| {
+            Span::from(start).to(block.brace_token.span.join())
+        };
         Ok(match expr {
             syn::Expr::Block(it) => {
-                let kind = self.enclosed(id, &it.label, false, |parser| parser.block(&it.block, it.label.is_some()));
+                let kind = self.enclosed(id, &it.label, false, |parser| {
+                    parser.block(&it.block, it.label.is_some())
+                });
                 (kind, it.block.brace_token.span.join().into())
             }
-            syn::Expr::Const(it) => (self.block(&it.block, false), until(it.const_token.span, &it.block)),
+            syn::Expr::Const(it) => (
+                self.block(&it.block, false),
+                until(it.const_token.span, &it.block),
+            ),
             syn::Expr::If(it) => {
                 let (condition, then) = self.guarded(&it.cond, &it.then_branch);
                 let (condition, then) = (condition?, Box::new(then));
-                let otherwise = it.else_branch.as_ref().map(|(_, otherwise)| self.boxed(otherwise)).transpose()?;
-                let span = Span::from(it.if_token.span).to(otherwise.as_ref().unwrap_or(&then).span);
+                let otherwise = it
+                    .else_branch
+                    .as_ref()
+                    .map(|(_, otherwise)| self.boxed(otherwise))
+                    .transpose()?;
+                let span =
+                    Span::from(it.if_token.span).to(otherwise.as_ref().unwrap_or(&then).span);
                 (ExprKind::If(condition, then, otherwise), span)
             }
             syn::Expr::Loop(it) => {
-                let body = self.enclosed(id, &it.label, true, |parser| parser.plain_block(&it.body));
-                (ExprKind::Loop(None, Box::new(body)), until(it.loop_token.span, &it.body))
+                let body =
+                    self.enclosed(id, &it.label, true, |parser| parser.plain_block(&it.body));
+                (
+                    ExprKind::Loop(None, Box::new(body)),
+                    until(it.loop_token.span, &it.body),
+                )
             }
             syn::Expr::While(it) => {
-                let (condition, body) = self.enclosed(id, &it.label, true, |parser| parser.guarded(&it.cond, &it.body));
-                (ExprKind::Loop(Some(condition?), Box::new(body)), until(it.while_token.span, &it.body))
+                let (condition, body) = self.enclosed(id, &it.label, true, |parser| {
+                    parser.guarded(&it.cond, &it.body)
+                });
+                (
+                    ExprKind::Loop(Some(condition?), Box::new(body)),
+                    until(it.while_token.span, &it.body),
+                )
             }
             syn::Expr::ForLoop(it) => (self.for_loop(it, id)?, until(it.for_token.span, &it.body)),
             syn::Expr::Break(it) => {
                 let span = Span::from(it.break_token.span);
-                (ExprKind::Break(self.target(&it.label, span)?, self.optional(&it.expr)?), span)
+                (
+                    ExprKind::Break(self.target(&it.label, span)?, self.optional(&it.expr)?),
+                    span,
+                )
             }
             syn::Expr::Continue(it) => {
                 let span = Span::from(it.continue_token.span);
                 (ExprKind::Continue(self.target(&it.label, span)?), span)
             }
             syn::Expr::Return(it) => match (self.closure, self.optional(&it.expr)?) {
-                (Some(closure), value) => (ExprKind::Break(closure, value), it.return_token.span.into()),
+                (Some(closure), value) => {
+                    (ExprKind::Break(closure, value), it.return_token.span.into())
+                }
                 (None, value) => (ExprKind::Return(value), it.return_token.span.into()),
             },
             syn::Expr::Let(it) => {
@@ -50,10 +76,16 @@ impl Parser {
             }
             syn::Expr::Match(it) => {
                 let subject = self.boxed(&it.expr)?;
-                let arms =
-                    it.arms.iter().map(|arm| self.scoped(|parser| parser.arm(arm))).collect::<Result<Vec<_>>>()?;
+                let arms = it
+                    .arms
+                    .iter()
+                    .map(|arm| self.scoped(|parser| parser.arm(arm)))
+                    .collect::<Result<Vec<_>>>()?;
                 check_catch_all(&arms)?;
-                (ExprKind::Match(subject, arms), Span::from(it.match_token.span).to(it.brace_token.span.join()))
+                (
+                    ExprKind::Match(subject, arms),
+                    Span::from(it.match_token.span).to(it.brace_token.span.join()),
+                )
             }
             _ => return Err(refusals::expr(expr)),
         })
@@ -66,30 +98,65 @@ impl Parser {
 
     fn arm(&mut self, arm: &syn::Arm) -> Result<Arm> {
         let (pattern, guard) = match &arm.pat {
-            syn::Pat::Guard(guarded) => (self.refutable(&guarded.pat)?, Some(self.expr(&guarded.guard)?)),
+            syn::Pat::Guard(guarded) => (
+                self.refutable(&guarded.pat)?,
+                Some(self.expr(&guarded.guard)?),
+            ),
             pattern => (self.refutable(pattern)?, None),
         };
-        if guard.as_ref().is_some_and(|guard| matches!(guard.kind, ExprKind::Let(..))) {
-            return Err(refusals::refuse(pattern.span, "`if let` as a guard", "put it inside the arm"));
+        if guard
+            .as_ref()
+            .is_some_and(|guard| matches!(guard.kind, ExprKind::Let(..)))
+        {
+            return Err(refusals::refuse(
+                pattern.span,
+                "`if let` as a guard",
+                "put it inside the arm",
+            ));
         }
-        Ok(Arm { pattern, guard, body: self.expr(&arm.body)? })
+        Ok(Arm {
+            pattern,
+            guard,
+            body: self.expr(&arm.body)?,
+        })
     }
 
     fn for_loop(&mut self, it: &syn::ExprForLoop, id: ExprId) -> Result<ExprKind> {
         let mut marks = Vec::new();
-        for (mark, attribute) in it.attrs.iter().filter_map(|attribute| Some((loop_mark(attribute)?, attribute))) {
+        for (mark, attribute) in it
+            .attrs
+            .iter()
+            .filter_map(|attribute| Some((loop_mark(attribute)?, attribute)))
+        {
             marks.push(mark);
-            let vouches = marks.iter().filter(|it| **it == LoopMark::Independent).count() == 1;
-            if marks.len() > 1 && (marks.len() > 2 || !vouches || marks.contains(&LoopMark::Serial)) {
-                let help = "keep one mark; only #[independent] can stand beside #[groups] or #[threads]";
-                return Err(Diagnostic::new(span_of(attribute), "this loop is marked twice", help));
+            let vouches = marks
+                .iter()
+                .filter(|it| **it == LoopMark::Independent)
+                .count()
+                == 1;
+            if marks.len() > 1 && (marks.len() > 2 || !vouches || marks.contains(&LoopMark::Serial))
+            {
+                let help =
+                    "keep one mark; only #[independent] can stand beside #[groups] or #[threads]";
+                return Err(Diagnostic::new(
+                    span_of(attribute),
+                    "this loop is marked twice",
+                    help,
+                ));
             }
         }
         let items = self.boxed(&it.expr)?;
         self.scoped(|parser| {
             let pattern = parser.pattern(&it.pat)?;
-            let body = Box::new(parser.enclosed(id, &it.label, true, |parser| parser.plain_block(&it.body)));
-            Ok(ExprKind::For { marks, pattern, items, body })
+            let body = Box::new(
+                parser.enclosed(id, &it.label, true, |parser| parser.plain_block(&it.body)),
+            );
+            Ok(ExprKind::For {
+                marks,
+                pattern,
+                items,
+                body,
+            })
         })
     }
 
@@ -100,7 +167,11 @@ impl Parser {
         is_loop: bool,
         read: impl FnOnce(&mut Parser) -> T,
     ) -> T {
-        self.targets.push(Enclosing { target, label: label.as_ref().map(|label| label.name.ident.clone()), is_loop });
+        self.targets.push(Enclosing {
+            target,
+            label: label.as_ref().map(|label| label.name.ident.clone()),
+            is_loop,
+        });
         let result = read(self);
         self.targets.pop();
         result
@@ -111,17 +182,28 @@ impl Parser {
             Some(label) => enclosing.label.as_ref() == Some(&label.ident),
             None => enclosing.is_loop,
         });
-        found.map(|it| it.target).ok_or_else(|| Diagnostic::reported_elsewhere(span, "there is no such loop"))
+        found
+            .map(|it| it.target)
+            .ok_or_else(|| Diagnostic::reported_elsewhere(span, "there is no such loop"))
     }
 
     pub(super) fn plain_block(&mut self, block: &syn::Block) -> Expr {
-        Expr { id: ExprId(self.next_id()), kind: self.block(block, false), span: block.brace_token.span.join().into() }
+        Expr {
+            id: ExprId(self.next_id()),
+            kind: self.block(block, false),
+            span: block.brace_token.span.join().into(),
+        }
     }
 
     fn block(&mut self, block: &syn::Block, labelled: bool) -> ExprKind {
         self.scoped(|parser| {
-            let items =
-                block.stmts.iter().filter_map(|it| if let syn::Stmt::Item(item) = it { Some(item) } else { None });
+            let items = block.stmts.iter().filter_map(|it| {
+                if let syn::Stmt::Item(item) = it {
+                    Some(item)
+                } else {
+                    None
+                }
+            });
             let first = parser.declare_items(items.clone());
             parser.define_items(items, first);
 
@@ -132,13 +214,24 @@ impl Parser {
             }
             let has_tail = matches!(
                 block.stmts.last(),
-                Some(syn::Stmt::Expr(_, None) | syn::Stmt::Macro(syn::StmtMacro { semi_token: None, .. }))
+                Some(
+                    syn::Stmt::Expr(_, None)
+                        | syn::Stmt::Macro(syn::StmtMacro {
+                            semi_token: None,
+                            ..
+                        })
+                )
             );
-            let tail = match statements.pop_if(|last| has_tail && matches!(last, Statement::Expr(_))) {
-                Some(Statement::Expr(tail)) => Some(Box::new(tail)),
-                _ => None,
-            };
-            ExprKind::Block { statements, tail, labelled }
+            let tail =
+                match statements.pop_if(|last| has_tail && matches!(last, Statement::Expr(_))) {
+                    Some(Statement::Expr(tail)) => Some(Box::new(tail)),
+                    _ => None,
+                };
+            ExprKind::Block {
+                statements,
+                tail,
+                labelled,
+            }
         })
     }
 
@@ -148,14 +241,28 @@ impl Parser {
             syn::Stmt::Expr(expr, _) => Statement::Expr(self.expr(expr)?),
             syn::Stmt::Macro(it) => Statement::Expr(self.macro_call(&it.mac)?),
             syn::Stmt::Local(local) => {
-                let value = local.init.as_ref().map(|init| self.boxed(&init.expr)).transpose();
-                let otherwise = local.init.iter().flat_map(|init| &init.diverge).map(|(_, it)| self.boxed(it)).next();
+                let value = local
+                    .init
+                    .as_ref()
+                    .map(|init| self.boxed(&init.expr))
+                    .transpose();
+                let otherwise = local
+                    .init
+                    .iter()
+                    .flat_map(|init| &init.diverge)
+                    .map(|(_, it)| self.boxed(it))
+                    .next();
                 // Declared even if the rest has an error, so that its uses add none.
                 self.may_fail = otherwise.is_some();
                 let declared = self.typed_pattern(&local.pat);
                 self.may_fail = false;
                 let (pattern, ty) = declared?;
-                Statement::Let { pattern, ty, value: value?, otherwise: otherwise.transpose()? }
+                Statement::Let {
+                    pattern,
+                    ty,
+                    value: value?,
+                    otherwise: otherwise.transpose()?,
+                }
             }
         }))
     }
@@ -163,9 +270,17 @@ impl Parser {
 
 /// A name that would make later arms unreachable is most likely a constant in lower case, which rustc compares with.
 fn check_catch_all(arms: &[Arm]) -> Result<()> {
-    let early = arms.iter().rev().skip(1).find(|arm| arm.guard.is_none() && arm.pattern.name().is_some());
+    let early = arms
+        .iter()
+        .rev()
+        .skip(1)
+        .find(|arm| arm.guard.is_none() && arm.pattern.name().is_some());
     let help = "move this arm to the end; if it names a constant, start that name with a capital";
     early.map_or(Ok(()), |arm| {
-        Err(Diagnostic::new(arm.pattern.span, "a kernel takes this name to match anything", help))
+        Err(Diagnostic::new(
+            arm.pattern.span,
+            "a kernel takes this name to match anything",
+            help,
+        ))
     })
 }

@@ -14,7 +14,11 @@ impl Parser {
     pub(super) fn expr(&mut self, expr: &syn::Expr) -> Result<Expr> {
         let id = ExprId(self.next_id());
         self.depth += 1;
-        let parsed = if self.depth > limits::NESTING { Err(too_deep(first_token(expr))) } else { self.node(expr, id) };
+        let parsed = if self.depth > limits::NESTING {
+            Err(too_deep(first_token(expr)))
+        } else {
+            self.node(expr, id)
+        };
         self.depth -= 1;
         parsed
     }
@@ -27,7 +31,10 @@ impl Parser {
         expr.as_deref().map(|expr| self.boxed(expr)).transpose()
     }
 
-    pub(super) fn list(&mut self, exprs: &Punctuated<syn::Expr, syn::Token![,]>) -> Result<Vec<Expr>> {
+    pub(super) fn list(
+        &mut self,
+        exprs: &Punctuated<syn::Expr, syn::Token![,]>,
+    ) -> Result<Vec<Expr>> {
         exprs.iter().map(|expr| self.expr(expr)).collect()
     }
 
@@ -36,18 +43,34 @@ impl Parser {
         let (kind, span) = match expr {
             E::Group(group) => return self.expr(&group.expr),
             E::Paren(paren) => {
-                return Ok(Expr { span: paren.paren_token.span.join().into(), ..self.expr(&paren.expr)? });
+                return Ok(Expr {
+                    span: paren.paren_token.span.join().into(),
+                    ..self.expr(&paren.expr)?
+                });
             }
-            E::Lit(syn::ExprLit { lit: syn::Lit::ByteStr(text), .. }) => {
-                let bytes = text.value().into_iter().map(|byte| syn::LitByte::new(byte, text.span()));
+            E::Lit(syn::ExprLit {
+                lit: syn::Lit::ByteStr(text),
+                ..
+            }) => {
+                let bytes = text
+                    .value()
+                    .into_iter()
+                    .map(|byte| syn::LitByte::new(byte, text.span()));
                 return self.expr(&syn::parse_quote_spanned!(text.span()=> &[#(#bytes),*]));
             }
-            E::Lit(it) => (literal(&it.lit).ok_or_else(|| refusals::expr(expr))??, it.lit.span().into()),
+            E::Lit(it) => (
+                literal(&it.lit).ok_or_else(|| refusals::expr(expr))??,
+                it.lit.span().into(),
+            ),
             E::Infer(it) => (ExprKind::Discard, it.underscore_token.span.into()),
             E::Macro(it) => return self.macro_call(&it.mac),
             E::Closure(it) => self.closure(it, id)?,
-            E::Path(_) | E::Tuple(_) | E::Array(_) | E::Repeat(_) | E::Struct(_) | E::Range(_) => self.value(expr)?,
-            E::Field(_) | E::Index(_) | E::Call(_) | E::MethodCall(_) | E::Cast(_) | E::Try(_) => self.postfix(expr)?,
+            E::Path(_) | E::Tuple(_) | E::Array(_) | E::Repeat(_) | E::Struct(_) | E::Range(_) => {
+                self.value(expr)?
+            }
+            E::Field(_) | E::Index(_) | E::Call(_) | E::MethodCall(_) | E::Cast(_) | E::Try(_) => {
+                self.postfix(expr)?
+            }
             E::Reference(_) | E::Unary(_) | E::Binary(_) | E::Assign(_) => self.operator(expr)?,
             _ => self.control(expr, id)?,
         };
@@ -56,10 +79,17 @@ impl Parser {
 
     fn value(&mut self, expr: &syn::Expr) -> Result<(ExprKind, Span)> {
         Ok(match expr {
-            syn::Expr::Path(it) => match it.path.get_ident().and_then(|ident| self.scopes.local(ident)) {
+            syn::Expr::Path(it) => match it
+                .path
+                .get_ident()
+                .and_then(|ident| self.scopes.local(ident))
+            {
                 Some(local) => {
                     self.locals_used.push(local);
-                    (ExprKind::Local(local), it.path.segments[0].ident.span().into())
+                    (
+                        ExprKind::Local(local),
+                        it.path.segments[0].ident.span().into(),
+                    )
                 }
                 None => {
                     let path = self.path(&it.qself, &it.path, Role::Value)?;
@@ -67,11 +97,18 @@ impl Parser {
                     (ExprKind::Path(path), span)
                 }
             },
-            syn::Expr::Tuple(it) => (ExprKind::Tuple(self.list(&it.elems)?), it.paren_token.span.join().into()),
-            syn::Expr::Array(it) => (ExprKind::Array(self.list(&it.elems)?), it.bracket_token.span.join().into()),
-            syn::Expr::Repeat(it) => {
-                (ExprKind::Repeat(self.boxed(&it.expr)?, self.boxed(&it.len)?), it.bracket_token.span.join().into())
-            }
+            syn::Expr::Tuple(it) => (
+                ExprKind::Tuple(self.list(&it.elems)?),
+                it.paren_token.span.join().into(),
+            ),
+            syn::Expr::Array(it) => (
+                ExprKind::Array(self.list(&it.elems)?),
+                it.bracket_token.span.join().into(),
+            ),
+            syn::Expr::Repeat(it) => (
+                ExprKind::Repeat(self.boxed(&it.expr)?, self.boxed(&it.len)?),
+                it.bracket_token.span.join().into(),
+            ),
             syn::Expr::Struct(it) => {
                 let path = self.path(&it.qself, &it.path, Role::Type)?;
                 let span = path.span.to(it.brace_token.span.join());
@@ -79,12 +116,33 @@ impl Parser {
                 for field in &it.fields {
                     fields.push((member_name(&field.member), self.expr(&field.expr)?));
                 }
-                (ExprKind::Struct { path, fields, base: self.optional(&it.rest)? }, span)
+                (
+                    ExprKind::Struct {
+                        path,
+                        fields,
+                        base: self.optional(&it.rest)?,
+                    },
+                    span,
+                )
             }
             syn::Expr::Range(it) => {
-                let (start, end, dots) = (self.optional(&it.start)?, self.optional(&it.end)?, span_of(&it.limits));
-                let span = start.as_ref().map_or(dots, |it| it.span).to(end.as_ref().map_or(dots, |it| it.span));
-                (ExprKind::Range { start, end, inclusive: matches!(it.limits, syn::RangeLimits::Closed(_)) }, span)
+                let (start, end, dots) = (
+                    self.optional(&it.start)?,
+                    self.optional(&it.end)?,
+                    span_of(&it.limits),
+                );
+                let span = start
+                    .as_ref()
+                    .map_or(dots, |it| it.span)
+                    .to(end.as_ref().map_or(dots, |it| it.span));
+                (
+                    ExprKind::Range {
+                        start,
+                        end,
+                        inclusive: matches!(it.limits, syn::RangeLimits::Closed(_)),
+                    },
+                    span,
+                )
             }
             _ => return Err(refusals::expr(expr)),
         })
@@ -123,7 +181,13 @@ impl Parser {
             syn::Expr::Reference(it) => {
                 let place = self.boxed(&it.expr)?;
                 let span = Span::from(it.and_token.span).to(place.span);
-                return Ok((ExprKind::Borrow { mutable: it.mutability.is_some(), place }, span));
+                return Ok((
+                    ExprKind::Borrow {
+                        mutable: it.mutability.is_some(),
+                        place,
+                    },
+                    span,
+                ));
             }
             syn::Expr::Unary(it) => {
                 let operand = self.boxed(&it.expr)?;
@@ -135,13 +199,19 @@ impl Parser {
                 });
             }
             syn::Expr::Assign(it) => (&it.left, None, &it.right),
-            syn::Expr::Binary(it) => {
-                (&it.left, Some(binary_op(&it.op).ok_or_else(|| refusals::expr(expr))?), &it.right)
-            }
+            syn::Expr::Binary(it) => (
+                &it.left,
+                Some(binary_op(&it.op).ok_or_else(|| refusals::expr(expr))?),
+                &it.right,
+            ),
             _ => return Err(refusals::expr(expr)),
         };
         if let syn::Expr::Let(chained) = &**right {
-            return Err(refuse(chained.let_token.span, "`let` after `&&`", "put it first, or nest the `if`s"));
+            return Err(refuse(
+                chained.let_token.span,
+                "`let` after `&&`",
+                "put it first, or nest the `if`s",
+            ));
         }
         let (left, right) = (self.boxed(left)?, self.boxed(right)?);
         let span = left.span.to(right.span);
@@ -166,25 +236,43 @@ fn first_token(mut expr: &syn::Expr) -> Span {
 }
 
 fn literal(literal: &syn::Lit) -> Option<Result<ExprKind>> {
-    let suffix = Name { text: literal.suffix().into(), span: literal.span().into() };
+    let suffix = Name {
+        text: literal.suffix().into(),
+        span: literal.span().into(),
+    };
     if let Some(error) = refusals::unsupported_type(&suffix) {
         return Some(Err(error));
     }
     let scalar = Scalar::named(&suffix.text);
-    let float = |digits: &str| Some(ExprKind::Float((digits.parse().ok()?, digits.parse().ok()?), scalar));
+    let float = |digits: &str| {
+        Some(ExprKind::Float(
+            (digits.parse().ok()?, digits.parse().ok()?),
+            scalar,
+        ))
+    };
     let kind = match literal {
         syn::Lit::Bool(it) => Some(ExprKind::Bool(it.value)),
         // In a pattern, the sign is part of the literal.
-        syn::Lit::Int(it) if it.base10_digits().starts_with('-') => {
-            it.base10_parse().ok().map(|value: i64| ExprKind::Int(value as u64, scalar))
-        }
+        syn::Lit::Int(it) if it.base10_digits().starts_with('-') => it
+            .base10_parse()
+            .ok()
+            .map(|value: i64| ExprKind::Int(value as u64, scalar)),
         syn::Lit::Byte(it) => Some(ExprKind::Int(it.value().into(), Some(Scalar::U8))),
         syn::Lit::Float(it) => float(it.base10_digits()),
         syn::Lit::Int(it) if scalar.is_some_and(Scalar::is_float) => float(it.base10_digits()),
-        syn::Lit::Int(it) => it.base10_parse().ok().map(|value| ExprKind::Int(value, scalar)),
+        syn::Lit::Int(it) => it
+            .base10_parse()
+            .ok()
+            .map(|value| ExprKind::Int(value, scalar)),
         _ => return None,
     };
-    Some(kind.ok_or_else(|| refuse(suffix.span, "a number this large", "integers have at most 64 bits here")))
+    Some(kind.ok_or_else(|| {
+        refuse(
+            suffix.span,
+            "a number this large",
+            "integers have at most 64 bits here",
+        )
+    }))
 }
 
 /// The operator, and whether it assigns.

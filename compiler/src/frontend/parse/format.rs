@@ -9,20 +9,38 @@ use crate::ir::escaped;
 impl Parser {
     /// `start` is text that comes before what the macro's arguments say.
     pub(super) fn message(&mut self, start: &str, arguments: &[syn::Expr]) -> Result<Format> {
-        let mut message = Format { text: escaped(start), arguments: Vec::new(), compared: Vec::new() };
-        let [format, given @ ..] = arguments else { return Ok(message) };
+        let mut message = Format {
+            text: escaped(start),
+            arguments: Vec::new(),
+            compared: Vec::new(),
+        };
+        let [format, given @ ..] = arguments else {
+            return Ok(message);
+        };
         let Some(literal) = text(format) else {
-            let error = refuse(span_of(format), "a format string that is not a literal", "write it out");
+            let error = refuse(
+                span_of(format),
+                "a format string that is not a literal",
+                "write it out",
+            );
             // rustc takes nothing else either, but for a macro that gives a literal.
             let reported_elsewhere = !matches!(format, syn::Expr::Macro(_) | syn::Expr::Group(_));
-            return Err(Diagnostic { reported_elsewhere, ..error });
+            return Err(Diagnostic {
+                reported_elsewhere,
+                ..error
+            });
         };
-        let invalid =
-            || Diagnostic::reported_elsewhere(literal.span(), "this format string does not fit its arguments");
+        let invalid = || {
+            Diagnostic::reported_elsewhere(
+                literal.span(),
+                "this format string does not fit its arguments",
+            )
+        };
         let mut values = Vec::from_iter(given.iter().map(|argument| match argument {
-            syn::Expr::Assign(named) => {
-                (quote::ToTokens::to_token_stream(&named.left).to_string(), (*named.right).clone())
-            }
+            syn::Expr::Assign(named) => (
+                quote::ToTokens::to_token_stream(&named.left).to_string(),
+                (*named.right).clone(),
+            ),
             positional => (String::new(), positional.clone()),
         }));
 
@@ -49,7 +67,8 @@ impl Parser {
                 (_, Ok(index), _) | (_, _, Some(index)) => index,
                 (name, ..) => {
                     let mut variable: syn::Ident =
-                        syn::parse::Parser::parse_str(syn::ext::IdentExt::parse_any, name).map_err(|_| invalid())?;
+                        syn::parse::Parser::parse_str(syn::ext::IdentExt::parse_any, name)
+                            .map_err(|_| invalid())?;
                     variable.set_span(literal.span());
                     values.push((name.into(), syn::parse_quote!(#variable)));
                     values.len() - 1
@@ -59,17 +78,25 @@ impl Parser {
             (rest, message.text) = (after, format!("{}{{{index}:{style}}}", message.text));
         }
         message.text += rest;
-        if (0..values.len()).any(|index| !used.contains(&index)) || used.iter().any(|index| *index >= values.len()) {
+        if (0..values.len()).any(|index| !used.contains(&index))
+            || used.iter().any(|index| *index >= values.len())
+        {
             return Err(invalid());
         }
-        message.arguments = values.iter().map(|(_, value)| self.expr(value)).collect::<Result<_>>()?;
+        message.arguments = values
+            .iter()
+            .map(|(_, value)| self.expr(value))
+            .collect::<Result<_>>()?;
         Ok(message)
     }
 }
 
 fn text(expr: &syn::Expr) -> Option<&syn::LitStr> {
     match expr {
-        syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => Some(text),
+        syn::Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(text),
+            ..
+        }) => Some(text),
         syn::Expr::Group(group) => text(&group.expr),
         _ => None,
     }

@@ -16,7 +16,9 @@ pub const KNOWN_TRAITS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr 
 pub type Bounds = Punctuated<syn::TypeParamBound, syn::Token![+]>;
 
 pub fn is_among(path: &syn::Path, names: &str) -> bool {
-    names.split(' ').any(|name| ends_in(path, name) || ends_in(path, &format!("{name}Assign")))
+    names
+        .split(' ')
+        .any(|name| ends_in(path, name) || ends_in(path, &format!("{name}Assign")))
 }
 
 impl Parser {
@@ -26,7 +28,10 @@ impl Parser {
         inherited: usize,
         read: impl FnOnce(&mut Parser) -> Result<T>,
     ) -> Result<(T, Generics)> {
-        let outer = (std::mem::take(&mut self.generics), std::mem::replace(&mut self.inherited, inherited));
+        let outer = (
+            std::mem::take(&mut self.generics),
+            std::mem::replace(&mut self.inherited, inherited),
+        );
         let result = self.scoped(read);
         self.inherited = outer.1;
         let generics = std::mem::replace(&mut self.generics, outer.0);
@@ -39,33 +44,53 @@ impl Parser {
 
     pub(super) fn declare_generics(&mut self, list: &syn::Generics) -> Result<()> {
         let first = self.generics.params.len();
-        let params = list.params.iter().filter(|it| !matches!(it, syn::GenericParam::Lifetime(_)));
+        let params = list
+            .params
+            .iter()
+            .filter(|it| !matches!(it, syn::GenericParam::Lifetime(_)));
         for param in params.clone() {
             let (syn::GenericParam::Type(syn::TypeParam { ident, .. })
             | syn::GenericParam::Const(syn::ConstParam { ident, .. })) = param
             else {
                 continue;
             };
-            self.scopes.declare(name(ident).text, Meaning::Param(self.param_count()));
+            self.scopes
+                .declare(name(ident).text, Meaning::Param(self.param_count()));
             self.generics.params.push(Param::default());
         }
         for (param, position) in params.zip(first..) {
             self.generics.params[position] = match param {
                 syn::GenericParam::Const(it) => {
-                    let default = it.default.as_ref().map(|(_, value)| self.const_argument(value)).transpose()?;
-                    Param { constant: Some(self.ty(&it.ty)?), default }
+                    let default = it
+                        .default
+                        .as_ref()
+                        .map(|(_, value)| self.const_argument(value))
+                        .transpose()?;
+                    Param {
+                        constant: Some(self.ty(&it.ty)?),
+                        default,
+                    }
                 }
                 syn::GenericParam::Type(it) => {
                     self.bounds(PathRoot::Param(self.inherited + position), &it.bounds)?;
-                    Param { constant: None, default: it.default.as_ref().map(|(_, ty)| self.ty(ty)).transpose()? }
+                    Param {
+                        constant: None,
+                        default: it.default.as_ref().map(|(_, ty)| self.ty(ty)).transpose()?,
+                    }
                 }
                 _ => continue,
             };
         }
         for predicate in list.where_clause.iter().flat_map(|it| &it.predicates) {
             if let syn::WherePredicate::Type(it) = predicate
-                && let Ok(Type { kind: TypeKind::Path(path), .. }) = self.ty(&it.bounded_ty)
-                && matches!((path.root, &path.member), (PathRoot::Param(_) | PathRoot::SelfType, None))
+                && let Ok(Type {
+                    kind: TypeKind::Path(path),
+                    ..
+                }) = self.ty(&it.bounded_ty)
+                && matches!(
+                    (path.root, &path.member),
+                    (PathRoot::Param(_) | PathRoot::SelfType, None)
+                )
             {
                 self.bounds(path.root, &it.bounds)?;
             }
@@ -75,7 +100,9 @@ impl Parser {
 
     pub(super) fn bounds(&mut self, subject: PathRoot, bounds: &Bounds) -> Result<()> {
         for bound in bounds {
-            let syn::TypeParamBound::Trait(syn::TraitBound { path, .. }) = bound else { continue };
+            let syn::TypeParamBound::Trait(syn::TraitBound { path, .. }) = bound else {
+                continue;
+            };
             let bound = match (self.closure_bound(path)?, self.item_bound(path)?) {
                 (Some(closure), _) => Bound::Closure(closure),
                 (_, Some(item)) => Bound::Yields(item),
@@ -90,19 +117,32 @@ impl Parser {
 
     /// The closure that `Fn(A) -> R` stands for.
     pub(super) fn closure_bound(&mut self, path: &syn::Path) -> Result<Option<Type>> {
-        let Some(syn::PathArguments::Parenthesized(it)) = path.segments.last().map(|last| &last.arguments) else {
+        let Some(syn::PathArguments::Parenthesized(it)) =
+            path.segments.last().map(|last| &last.arguments)
+        else {
             return Ok(None);
         };
-        self.closure_type(it.inputs.iter().map(|input| &input.ty), &it.output, span_of(path)).map(Some)
+        self.closure_type(
+            it.inputs.iter().map(|input| &input.ty),
+            &it.output,
+            span_of(path),
+        )
+        .map(Some)
     }
 
     /// The `T` of `Iterator<Item = T>`.
     pub(super) fn item_bound(&mut self, path: &syn::Path) -> Result<Option<Type>> {
-        let iterates = is_among(path, "Iterator IntoIterator ExactSizeIterator DoubleEndedIterator");
-        let item = angle_arguments(&path.segments[path.segments.len() - 1].arguments).find_map(|it| match it {
-            syn::GenericArgument::AssocType(binding) if iterates => Some(&binding.ty),
-            _ => None,
-        });
+        let iterates = is_among(
+            path,
+            "Iterator IntoIterator ExactSizeIterator DoubleEndedIterator",
+        );
+        let item =
+            angle_arguments(&path.segments[path.segments.len() - 1].arguments).find_map(|it| {
+                match it {
+                    syn::GenericArgument::AssocType(binding) if iterates => Some(&binding.ty),
+                    _ => None,
+                }
+            });
         item.map(|item| self.ty(item)).transpose()
     }
 
@@ -114,17 +154,30 @@ impl Parser {
             syn::GenericArgument::Type(ty) => Some(self.ty(ty)),
             syn::GenericArgument::Const(value) => Some(self.const_argument(value)),
             syn::GenericArgument::Lifetime(_) | syn::GenericArgument::AssocType(_) => None,
-            _ => Some(Err(refuse(span_of(argument), "this generic argument", "name a type or a number"))),
+            _ => Some(Err(refuse(
+                span_of(argument),
+                "this generic argument",
+                "name a type or a number",
+            ))),
         };
         list.into_iter().filter_map(read).collect()
     }
 
     fn const_argument(&mut self, value: &syn::Expr) -> Result<Type> {
-        self.boxed(value).map(|value| Type { span: value.span, kind: TypeKind::Const(value) })
+        self.boxed(value).map(|value| Type {
+            span: value.span,
+            kind: TypeKind::Const(value),
+        })
     }
 }
 
-pub fn angle_arguments(arguments: &syn::PathArguments) -> impl Iterator<Item = &syn::GenericArgument> {
-    let list = if let syn::PathArguments::AngleBracketed(list) = arguments { Some(&list.args) } else { None };
+pub fn angle_arguments(
+    arguments: &syn::PathArguments,
+) -> impl Iterator<Item = &syn::GenericArgument> {
+    let list = if let syn::PathArguments::AngleBracketed(list) = arguments {
+        Some(&list.args)
+    } else {
+        None
+    };
     list.into_iter().flatten()
 }

@@ -7,7 +7,8 @@ use super::refusals::refuse;
 use super::{Parser, name, span_of};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::frontend::ast::{
-    Bound, Calling, Expr, ExprId, ExprKind, Impl, ImplRole, Item, ItemKind, Param, PathRoot, Type, TypeKind,
+    Bound, Calling, Expr, ExprId, ExprKind, Impl, ImplRole, Item, ItemKind, Param, PathRoot, Type,
+    TypeKind,
 };
 
 const OPERATORS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not";
@@ -29,9 +30,17 @@ impl Parser {
         let read = self.with_generics(0, |parser| {
             parser.declare_generics(&block.generics)?;
             let (owner, role) = (parser.ty(&block.self_ty)?, parser.role(of)?);
-            parser.impls.push(Impl { generics: Default::default(), owner, role, error: None });
+            parser.impls.push(Impl {
+                generics: Default::default(),
+                owner,
+                role,
+                error: None,
+            });
             imports = parser.imports.len();
-            block.items.iter().for_each(|member| parser.member(index, |parser| parser.impl_item(member, of)));
+            block
+                .items
+                .iter()
+                .for_each(|member| parser.member(index, |parser| parser.impl_item(member, of)));
             Ok(())
         });
         if let Some(((), generics)) = self.recover(read) {
@@ -43,7 +52,9 @@ impl Parser {
             self.items.truncate(items);
             self.impls.truncate(index + 1);
             self.forget_imports(imports);
-            self.impls[index..].iter_mut().for_each(|block| block.error = error.clone());
+            self.impls[index..]
+                .iter_mut()
+                .for_each(|block| block.error = error.clone());
         }
     }
 
@@ -57,12 +68,18 @@ impl Parser {
     }
 
     /// The members of the trait that is the item at `position`.
-    pub(super) fn trait_block(&mut self, definition: &syn::ItemTrait, position: usize) -> Result<()> {
+    pub(super) fn trait_block(
+        &mut self,
+        definition: &syn::ItemTrait,
+        position: usize,
+    ) -> Result<()> {
         let (index, span) = (self.impls.len(), Span::from(definition.ident.span()));
         let ((), generics) = self.with_generics(0, |parser| {
             parser.generics.params.push(Param::default());
-            let (owner, subject) =
-                (parser.plain_type(PathRoot::Param(0), span), parser.plain_type(PathRoot::Param(0), span));
+            let (owner, subject) = (
+                parser.plain_type(PathRoot::Param(0), span),
+                parser.plain_type(PathRoot::Param(0), span),
+            );
             let itself = parser.plain_path(PathRoot::Item(position), span);
             parser.generics.bounds.push((subject, Bound::Trait(itself)));
             parser.impls.push(Impl {
@@ -73,7 +90,10 @@ impl Parser {
             });
             parser.declare_generics(&definition.generics)?;
             parser.bounds(PathRoot::Param(0), &definition.supertraits)?;
-            definition.items.iter().for_each(|member| parser.member(index, |parser| parser.trait_item(member)));
+            definition
+                .items
+                .iter()
+                .for_each(|member| parser.member(index, |parser| parser.trait_item(member)));
             Ok(())
         })?;
         self.impls[index].generics = generics;
@@ -81,27 +101,46 @@ impl Parser {
     }
 
     fn member<'a>(&mut self, within: usize, read: impl FnOnce(&mut Parser) -> Result<Member<'a>>) {
-        let item = self.with_generics(self.param_count(), read).map(|((ident, kind, is_required), generics)| Item {
-            name: name(ident),
-            kind,
-            generics,
-            within: Some(within),
-            is_required,
-        });
+        let item = self.with_generics(self.param_count(), read).map(
+            |((ident, kind, is_required), generics)| Item {
+                name: name(ident),
+                kind,
+                generics,
+                within: Some(within),
+                is_required,
+            },
+        );
         let item = self.recover(item);
         self.items.push(item);
     }
 
-    fn impl_item<'a>(&mut self, member: &'a syn::ImplItem, of: Option<&syn::Path>) -> Result<Member<'a>> {
+    fn impl_item<'a>(
+        &mut self,
+        member: &'a syn::ImplItem,
+        of: Option<&syn::Path>,
+    ) -> Result<Member<'a>> {
         Ok(match member {
             syn::ImplItem::Fn(it) => {
                 let is_index = of.is_some_and(|path| is_among(path, "Index IndexMut"));
-                let calling = if is_index { Calling::Tracked } else { calling(&it.attrs) };
-                (&it.sig.ident, ItemKind::Function(self.function(&it.sig, Some(&it.block), calling)?), false)
+                let calling = if is_index {
+                    Calling::Tracked
+                } else {
+                    calling(&it.attrs)
+                };
+                (
+                    &it.sig.ident,
+                    ItemKind::Function(self.function(&it.sig, Some(&it.block), calling)?),
+                    false,
+                )
             }
-            syn::ImplItem::Const(it) => {
-                (&it.ident, ItemKind::Const { ty: self.ty(&it.ty)?, value: self.expr(&it.expr)? }, false)
-            }
+            syn::ImplItem::Const(it) => (
+                &it.ident,
+                ItemKind::Const {
+                    ty: self.ty(&it.ty)?,
+                    value: self.expr(&it.expr)?,
+                },
+                false,
+            ),
             syn::ImplItem::Type(it) => (&it.ident, ItemKind::Alias(self.ty(&it.ty)?), false),
             _ => return Err(unwritten(member)),
         })
@@ -111,23 +150,50 @@ impl Parser {
         Ok(match member {
             syn::TraitItem::Fn(it) => {
                 let function = self.function(&it.sig, it.default.as_ref(), calling(&it.attrs))?;
-                (&it.sig.ident, ItemKind::Function(function), it.default.is_none())
+                (
+                    &it.sig.ident,
+                    ItemKind::Function(function),
+                    it.default.is_none(),
+                )
             }
             syn::TraitItem::Const(it) => {
-                let value = it.default.as_ref().map(|(_, value)| self.expr(value)).transpose()?;
-                let (is_required, value) = (value.is_none(), value.unwrap_or_else(|| self.nothing(&it.ident)));
-                (&it.ident, ItemKind::Const { ty: self.ty(&it.ty)?, value }, is_required)
+                let value = it
+                    .default
+                    .as_ref()
+                    .map(|(_, value)| self.expr(value))
+                    .transpose()?;
+                let (is_required, value) = (
+                    value.is_none(),
+                    value.unwrap_or_else(|| self.nothing(&it.ident)),
+                );
+                (
+                    &it.ident,
+                    ItemKind::Const {
+                        ty: self.ty(&it.ty)?,
+                        value,
+                    },
+                    is_required,
+                )
             }
-            syn::TraitItem::Type(it) => {
-                (&it.ident, ItemKind::Alias(Type { kind: TypeKind::Infer, span: it.ident.span().into() }), true)
-            }
+            syn::TraitItem::Type(it) => (
+                &it.ident,
+                ItemKind::Alias(Type {
+                    kind: TypeKind::Infer,
+                    span: it.ident.span().into(),
+                }),
+                true,
+            ),
             _ => return Err(unwritten(member)),
         })
     }
 
     /// Stands where a required member has no body.
     pub(super) fn nothing(&mut self, at: &syn::Ident) -> Expr {
-        Expr { id: ExprId(self.next_id()), kind: ExprKind::Discard, span: at.span().into() }
+        Expr {
+            id: ExprId(self.next_id()),
+            kind: ExprKind::Discard,
+            span: at.span().into(),
+        }
     }
 }
 
@@ -135,5 +201,9 @@ impl Parser {
 type Member<'a> = (&'a syn::Ident, ItemKind, bool);
 
 fn unwritten(member: &impl quote::ToTokens) -> Diagnostic {
-    refuse(span_of(member), "a macro in an `impl` or a trait", "write the items out")
+    refuse(
+        span_of(member),
+        "a macro in an `impl` or a trait",
+        "write the items out",
+    )
 }

@@ -5,12 +5,17 @@ use super::names::Meaning;
 use super::refusals::refuse;
 use super::{Parser, name, span_of};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::frontend::ast::{Calling, Function, Item, ItemKind, PathRoot, Pattern, Type, TypeKind, Variant};
+use crate::frontend::ast::{
+    Calling, Function, Item, ItemKind, PathRoot, Pattern, Type, TypeKind, Variant,
+};
 use crate::types::Derives;
 
 impl Parser {
     /// Items are visible in their whole block, so all are declared before any is read. Returns the first's index.
-    pub(super) fn declare_items<'a>(&mut self, items: impl IntoIterator<Item = &'a syn::Item>) -> usize {
+    pub(super) fn declare_items<'a>(
+        &mut self,
+        items: impl IntoIterator<Item = &'a syn::Item>,
+    ) -> usize {
         let first = self.items.len();
         for item in items {
             if let syn::Item::Use(import) = item {
@@ -19,51 +24,95 @@ impl Parser {
                 continue;
             }
             if let Some(ident) = identifier(item) {
-                self.scopes.declare(name(ident).text, Meaning::Item(self.items.len()));
+                self.scopes
+                    .declare(name(ident).text, Meaning::Item(self.items.len()));
             }
             self.items.push(None);
         }
         first
     }
 
-    pub(super) fn define_items<'a>(&mut self, items: impl IntoIterator<Item = &'a syn::Item>, first: usize) {
-        for (item, index) in items.into_iter().filter(|item| !matches!(item, syn::Item::Use(_))).zip(first..) {
+    pub(super) fn define_items<'a>(
+        &mut self,
+        items: impl IntoIterator<Item = &'a syn::Item>,
+        first: usize,
+    ) {
+        for (item, index) in items
+            .into_iter()
+            .filter(|item| !matches!(item, syn::Item::Use(_)))
+            .zip(first..)
+        {
             let outer = (std::mem::take(&mut self.targets), self.closure.take());
-            let item = self.with_generics(0, |parser| parser.item(item, index)).map(|((ident, kind), generics)| Item {
-                name: name(ident),
-                kind,
-                generics,
-                within: None,
-                is_required: false,
-            });
+            let item = self
+                .with_generics(0, |parser| parser.item(item, index))
+                .map(|((ident, kind), generics)| Item {
+                    name: name(ident),
+                    kind,
+                    generics,
+                    within: None,
+                    is_required: false,
+                });
             self.items[index] = self.recover(item);
             (self.targets, self.closure) = outer;
         }
     }
 
-    fn item<'a>(&mut self, item: &'a syn::Item, position: usize) -> Result<(&'a syn::Ident, ItemKind)> {
+    fn item<'a>(
+        &mut self,
+        item: &'a syn::Item,
+        position: usize,
+    ) -> Result<(&'a syn::Ident, ItemKind)> {
         Ok(match item {
-            syn::Item::Fn(it) => {
-                (&it.sig.ident, ItemKind::Function(self.function(&it.sig, Some(&it.block), calling(&it.attrs))?))
-            }
-            syn::Item::Const(it) => (&it.ident, ItemKind::Const { ty: self.ty(&it.ty)?, value: self.expr(&it.expr)? }),
+            syn::Item::Fn(it) => (
+                &it.sig.ident,
+                ItemKind::Function(self.function(&it.sig, Some(&it.block), calling(&it.attrs))?),
+            ),
+            syn::Item::Const(it) => (
+                &it.ident,
+                ItemKind::Const {
+                    ty: self.ty(&it.ty)?,
+                    value: self.expr(&it.expr)?,
+                },
+            ),
             syn::Item::Type(it) => {
                 self.declare_generics(&it.generics)?;
                 (
                     &it.ident,
-                    ItemKind::Alias(if is_intrinsic(&it.attrs) { self.intrinsic_type(it) } else { self.ty(&it.ty)? }),
+                    ItemKind::Alias(if is_intrinsic(&it.attrs) {
+                        self.intrinsic_type(it)
+                    } else {
+                        self.ty(&it.ty)?
+                    }),
                 )
             }
             syn::Item::Struct(it) => {
                 self.declare_generics(&it.generics)?;
-                (&it.ident, ItemKind::Struct { fields: self.fields(&it.fields)?, derives: derived(&it.attrs) })
+                (
+                    &it.ident,
+                    ItemKind::Struct {
+                        fields: self.fields(&it.fields)?,
+                        derives: derived(&it.attrs),
+                    },
+                )
             }
             syn::Item::Enum(it) => {
                 self.declare_generics(&it.generics)?;
-                let variants = it.variants.iter().map(|variant| self.variant(variant)).collect::<Result<_>>()?;
-                (&it.ident, ItemKind::Enum { variants, derives: derived(&it.attrs) })
+                let variants = it
+                    .variants
+                    .iter()
+                    .map(|variant| self.variant(variant))
+                    .collect::<Result<_>>()?;
+                (
+                    &it.ident,
+                    ItemKind::Enum {
+                        variants,
+                        derives: derived(&it.attrs),
+                    },
+                )
             }
-            syn::Item::Trait(it) => self.trait_block(it, position).map(|()| (&it.ident, ItemKind::Trait))?,
+            syn::Item::Trait(it) => self
+                .trait_block(it, position)
+                .map(|()| (&it.ident, ItemKind::Trait))?,
             _ => return Err(refuse_item(item)),
         })
     }
@@ -80,13 +129,24 @@ impl Parser {
 
     fn fields(&mut self, fields: &syn::Fields) -> Result<Vec<(String, Type)>> {
         let named = fields.iter().zip(fields.members());
-        named.map(|(field, member)| Ok((super::member_name(&member).text, self.ty(&field.ty)?))).collect()
+        named
+            .map(|(field, member)| Ok((super::member_name(&member).text, self.ty(&field.ty)?)))
+            .collect()
     }
 
     fn variant(&mut self, variant: &syn::Variant) -> Result<Variant> {
-        let discriminant = variant.discriminant.as_ref().map(|(_, value)| self.expr(value)).transpose()?;
+        let discriminant = variant
+            .discriminant
+            .as_ref()
+            .map(|(_, value)| self.expr(value))
+            .transpose()?;
         let is_default = variant.attrs.iter().any(|it| it.path().is_ident("default"));
-        Ok(Variant { name: name(&variant.ident).text, fields: self.fields(&variant.fields)?, discriminant, is_default })
+        Ok(Variant {
+            name: name(&variant.ident).text,
+            fields: self.fields(&variant.fields)?,
+            discriminant,
+            is_default,
+        })
     }
 
     pub(super) fn function(
@@ -97,25 +157,45 @@ impl Parser {
     ) -> Result<Function> {
         self.declare_generics(&signature.generics)?;
         if let Some(token) = signature.asyncness {
-            return Err(refuse(token.span, "`async`", "remove it: a kernel without a result only queues work"));
+            return Err(refuse(
+                token.span,
+                "`async`",
+                "remove it: a kernel without a result only queues work",
+            ));
         }
         if let syn::Safety::Unsafe(token) = signature.safety {
-            return Err(refuse(token.span, "`unsafe`", "remove it: every access in a kernel is checked"));
+            return Err(refuse(
+                token.span,
+                "`unsafe`",
+                "remove it: every access in a kernel is checked",
+            ));
         }
         check_no_placeholder(signature)?;
         self.in_parameter = true;
-        let params = signature.inputs.iter().map(|input| self.parameter(input)).collect::<Result<_>>();
+        let params = signature
+            .inputs
+            .iter()
+            .map(|input| self.parameter(input))
+            .collect::<Result<_>>();
         self.in_parameter = false;
         let params = params?;
         let result = match &signature.output {
             syn::ReturnType::Type(_, ty) => self.ty(ty)?,
-            syn::ReturnType::Default => Type { kind: TypeKind::Tuple(Vec::new()), span: signature.ident.span().into() },
+            syn::ReturnType::Default => Type {
+                kind: TypeKind::Tuple(Vec::new()),
+                span: signature.ident.span().into(),
+            },
         };
         let body = match block.filter(|_| calling != Calling::Intrinsic) {
             Some(block) => self.plain_block(block),
             None => self.nothing(&signature.ident),
         };
-        Ok(Function { params, result, body, calling })
+        Ok(Function {
+            params,
+            result,
+            body,
+            calling,
+        })
     }
 
     fn parameter(&mut self, input: &syn::FnArg) -> Result<(Pattern, Type)> {
@@ -128,13 +208,24 @@ impl Parser {
         let span = Span::from(receiver.self_token.span);
         let owner = self.plain_type(PathRoot::SelfType, span);
         let ty = match &receiver.kind {
-            syn::ReceiverKind::Reference(_, _, mutable) => {
-                Type { kind: TypeKind::Ref { mutable: mutable.is_some(), target: Box::new(owner) }, span }
-            }
+            syn::ReceiverKind::Reference(_, _, mutable) => Type {
+                kind: TypeKind::Ref {
+                    mutable: mutable.is_some(),
+                    target: Box::new(owner),
+                },
+                span,
+            },
             syn::ReceiverKind::Typed(_, ty) => self.ty(ty)?,
             _ => owner,
         };
-        Ok((self.bind(&receiver.self_token.into(), receiver.mutability.is_some(), false), ty))
+        Ok((
+            self.bind(
+                &receiver.self_token.into(),
+                receiver.mutability.is_some(),
+                false,
+            ),
+            ty,
+        ))
     }
 }
 
@@ -153,27 +244,49 @@ pub fn identifier(item: &syn::Item) -> Option<&syn::Ident> {
 
 /// Whether a `#[derive]` among the attributes names this trait.
 pub fn derives(attributes: &[syn::Attribute], name: &str) -> bool {
-    let lists =
-        attributes.iter().filter(|it| it.path().is_ident("derive")).filter_map(|it| it.meta.require_list().ok());
-    lists.flat_map(|list| list.tokens.clone()).any(|token| token.to_string() == name)
+    let lists = attributes
+        .iter()
+        .filter(|it| it.path().is_ident("derive"))
+        .filter_map(|it| it.meta.require_list().ok());
+    lists
+        .flat_map(|list| list.tokens.clone())
+        .any(|token| token.to_string() == name)
 }
 
 fn derived(attributes: &[syn::Attribute]) -> Derives {
-    let (is_pod, inlines) = (has_option(attributes, "device", "pod"), is_intrinsic(attributes));
-    let [eq, ord, clone, default, debug] =
-        ["PartialEq", "PartialOrd", "Clone", "Default", "Debug"].map(|name| derives(attributes, name));
-    Derives { eq, ord, clone: clone || is_pod, default, debug, inlines }
+    let (is_pod, inlines) = (
+        has_option(attributes, "device", "pod"),
+        is_intrinsic(attributes),
+    );
+    let [eq, ord, clone, default, debug] = ["PartialEq", "PartialOrd", "Clone", "Default", "Debug"]
+        .map(|name| derives(attributes, name));
+    Derives {
+        eq,
+        ord,
+        clone: clone || is_pod,
+        default,
+        debug,
+        inlines,
+    }
 }
 
 fn refuse_item(item: &syn::Item) -> crate::diagnostic::Diagnostic {
     match item {
-        syn::Item::Static(it) => refuse(it.static_token.span, "a `static`", "use a `const`, or pass a buffer"),
+        syn::Item::Static(it) => refuse(
+            it.static_token.span,
+            "a `static`",
+            "use a `const`, or pass a buffer",
+        ),
         syn::Item::Impl(it) => refuse(
             it.impl_token.span,
             "an `impl` on its own",
             "put it into the #[device] mod that holds its type or trait",
         ),
-        syn::Item::Mod(it) => refuse(it.mod_token.span, "a module here", "mark an inline module, or each item in it"),
+        syn::Item::Mod(it) => refuse(
+            it.mod_token.span,
+            "a module here",
+            "mark an inline module, or each item in it",
+        ),
         _ => refuse(
             span_of(item),
             "this kind of item",
@@ -188,7 +301,10 @@ fn check_no_placeholder(signature: &syn::Signature) -> Result<()> {
 
     impl syn::visit::Visit<'_> for Find {
         fn visit_type_infer(&mut self, it: &syn::TypeInfer) {
-            self.0 = Err(Diagnostic::reported_elsewhere(it.underscore_token.span, "a signature cannot have `_`"));
+            self.0 = Err(Diagnostic::reported_elsewhere(
+                it.underscore_token.span,
+                "a signature cannot have `_`",
+            ));
         }
     }
 

@@ -34,13 +34,18 @@ pub use refusals::unsupported_type;
 /// Reads an item from its tokens.
 pub fn item(tokens: TokenStream) -> Result<syn::Item> {
     check_nesting(tokens.clone(), 0)?;
-    syn::parse2(tokens).map_err(|error| Diagnostic::reported_elsewhere(error.span(), error.to_string()))
+    syn::parse2(tokens)
+        .map_err(|error| Diagnostic::reported_elsewhere(error.span(), error.to_string()))
 }
 
 /// Converts a marked item. The same item always gives the same imports, in the same order.
 pub fn unit(item: &syn::Item) -> Result<Unit, Vec<Diagnostic>> {
     let mut parser = Parser::default();
-    if let syn::Item::Mod(syn::ItemMod { content: Some((_, items)), .. }) = item {
+    if let syn::Item::Mod(syn::ItemMod {
+        content: Some((_, items)),
+        ..
+    }) = item
+    {
         parser.module(items);
     } else {
         parser.declare_items([item]);
@@ -51,8 +56,21 @@ pub fn unit(item: &syn::Item) -> Result<Unit, Vec<Diagnostic>> {
     let options = parser.recover(options).unwrap_or_default();
     match parser.items.into_iter().collect() {
         Some(items) if parser.errors.is_empty() => {
-            let Parser { members, impls, uses, imports, .. } = parser;
-            Ok(Unit { items, members: members.max(1), impls, uses, imports, options })
+            let Parser {
+                members,
+                impls,
+                uses,
+                imports,
+                ..
+            } = parser;
+            Ok(Unit {
+                items,
+                members: members.max(1),
+                impls,
+                uses,
+                imports,
+                options,
+            })
         }
         _ => Err(parser.errors),
     }
@@ -114,10 +132,14 @@ fn check_nesting(tokens: TokenStream, depth: usize) -> Result<()> {
     let (mut chain, mut after_block) = (0, false);
     for token in tokens {
         match &token {
-            TokenTree::Group(group) if depth >= limits::NESTING / 2 => return Err(too_deep(group.span_open())),
+            TokenTree::Group(group) if depth >= limits::NESTING / 2 => {
+                return Err(too_deep(group.span_open()));
+            }
             TokenTree::Group(group) => check_nesting(group.stream(), depth + 1)?,
             TokenTree::Punct(punct) if matches!(punct.as_char(), ';' | ',') => chain = 0,
-            TokenTree::Ident(ident) if after_block => chain = if ident == "else" { chain + 1 } else { 0 },
+            TokenTree::Ident(ident) if after_block => {
+                chain = if ident == "else" { chain + 1 } else { 0 }
+            }
             TokenTree::Punct(punct) if after_block && punct.as_char() == '#' => chain = 0,
             TokenTree::Punct(_) => chain += 1,
             _ => {}
@@ -125,37 +147,56 @@ fn check_nesting(tokens: TokenStream, depth: usize) -> Result<()> {
         if chain > limits::OPERATORS_IN_A_ROW {
             return Err(too_deep(token.span()));
         }
-        after_block = matches!(&token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
+        after_block =
+            matches!(&token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
     }
     Ok(())
 }
 
 pub fn too_deep(span: impl Into<Span>) -> Diagnostic {
-    Diagnostic::new(span, "this code is nested too deeply for a kernel", "name some of its parts with `let`")
+    Diagnostic::new(
+        span,
+        "this code is nested too deeply for a kernel",
+        "name some of its parts with `let`",
+    )
 }
 
 /// Walks all the node's tokens, so it is for errors and small nodes only.
 pub fn span_of(node: &impl quote::ToTokens) -> Span {
     let mut tokens = node.to_token_stream().into_iter().map(|token| token.span());
     let first = tokens.next().unwrap_or_else(|| node.span());
-    Span { first, last: tokens.last().unwrap_or(first) }
+    Span {
+        first,
+        last: tokens.last().unwrap_or(first),
+    }
 }
 
 fn name(ident: &syn::Ident) -> Name {
-    Name { text: ident.unraw().to_string(), span: ident.span().into() }
+    Name {
+        text: ident.unraw().to_string(),
+        span: ident.span().into(),
+    }
 }
 
 fn member_name(member: &syn::Member) -> Name {
     match member {
         syn::Member::Named(ident) => name(ident),
-        syn::Member::Unnamed(index) => Name { text: index.index.to_string(), span: index.span.into() },
+        syn::Member::Unnamed(index) => Name {
+            text: index.index.to_string(),
+            span: index.span.into(),
+        },
     }
 }
 
 /// Reads text of the compiler's own. `proc_macro2` would first read it all twice, to be sure that rustc can.
 pub fn tokens(text: &str) -> std::result::Result<proc_macro2::TokenStream, String> {
     match proc_macro::is_available() {
-        true => text.parse::<proc_macro::TokenStream>().map(Into::into).map_err(|error| error.to_string()),
-        false => text.parse().map_err(|error: proc_macro2::LexError| error.to_string()),
+        true => text
+            .parse::<proc_macro::TokenStream>()
+            .map(Into::into)
+            .map_err(|error| error.to_string()),
+        false => text
+            .parse()
+            .map_err(|error: proc_macro2::LexError| error.to_string()),
     }
 }

@@ -17,7 +17,11 @@ pub fn is_member(item: &syn::Item) -> bool {
 }
 
 pub fn is_always_there(attributes: &[syn::Attribute]) -> bool {
-    !attributes.iter().any(|it| ["cfg", "kernel", "test"].iter().any(|name| ends_in(it.path(), name)))
+    !attributes.iter().any(|it| {
+        ["cfg", "kernel", "test"]
+            .iter()
+            .any(|name| ends_in(it.path(), name))
+    })
 }
 
 pub fn ends_in(path: &syn::Path, name: &str) -> bool {

@@ -40,7 +40,10 @@ impl Scopes {
     }
 
     fn visible(&self, ident: &Ident) -> impl Iterator<Item = &Meaning> + Clone + use<'_> {
-        self.meanings.get(&name(ident).text).into_iter().flat_map(|meanings| meanings.iter().rev())
+        self.meanings
+            .get(&name(ident).text)
+            .into_iter()
+            .flat_map(|meanings| meanings.iter().rev())
     }
 
     pub fn local(&self, ident: &Ident) -> Option<LocalId> {
@@ -50,7 +53,11 @@ impl Scopes {
         });
         let (nearest, _) = locals.clone().next()?;
         let wanted = hygiene(ident.span());
-        Some(locals.find(|(_, declared)| hygiene(*declared) == wanted).map_or(nearest, |(local, _)| local))
+        Some(
+            locals
+                .find(|(_, declared)| hygiene(*declared) == wanted)
+                .map_or(nearest, |(local, _)| local),
+        )
     }
 }
 
@@ -79,18 +86,29 @@ impl Parser {
         result
     }
 
-    pub(super) fn declare_use(&mut self, mut prefix: Vec<Ident>, tree: &syn::UseTree) -> Result<()> {
+    pub(super) fn declare_use(
+        &mut self,
+        mut prefix: Vec<Ident>,
+        tree: &syn::UseTree,
+    ) -> Result<()> {
         let (ident, alias) = match tree {
             syn::UseTree::Path(path) => {
                 prefix.push(path.ident.clone());
                 return self.declare_use(prefix, &path.tree);
             }
             syn::UseTree::Group(group) => {
-                return group.items.iter().try_for_each(|tree| self.declare_use(prefix.clone(), tree));
+                return group
+                    .items
+                    .iter()
+                    .try_for_each(|tree| self.declare_use(prefix.clone(), tree));
             }
             syn::UseTree::Glob(glob) => {
                 let help = "name what it brings in, or move the `use` out of the function";
-                return Err(Diagnostic::new(span_of(glob), "a kernel cannot see through a glob in its body", help));
+                return Err(Diagnostic::new(
+                    span_of(glob),
+                    "a kernel cannot see through a glob in its body",
+                    help,
+                ));
             }
             syn::UseTree::Name(plain) => (&plain.ident, None),
             syn::UseTree::Rename(renamed) => (&renamed.ident, Some(&renamed.rename)),
@@ -106,11 +124,16 @@ impl Parser {
     }
 
     fn note_possible_trait(&mut self, mut path: Vec<Ident>) {
-        if let Some(Meaning::Use(prefix)) = path.first().and_then(|first| self.scopes.visible(first).next()) {
+        if let Some(Meaning::Use(prefix)) = path
+            .first()
+            .and_then(|first| self.scopes.visible(first).next())
+        {
             path.splice(..1, prefix.iter().cloned());
         }
         // What follows a capitalised name is a variant.
-        let capital = path.iter().position(|it| name(it).text.starts_with(char::is_uppercase));
+        let capital = path
+            .iter()
+            .position(|it| name(it).text.starts_with(char::is_uppercase));
         if capital.is_some_and(|it| it > 0 && it + 1 == path.len()) {
             self.uses.push(quote!(#(#path)::*));
         }
@@ -130,31 +153,53 @@ impl Parser {
         }
     }
 
-    pub(super) fn path(&mut self, qself: &Option<syn::QSelf>, path: &syn::Path, role: Role) -> Result<Path> {
+    pub(super) fn path(
+        &mut self,
+        qself: &Option<syn::QSelf>,
+        path: &syn::Path,
+        role: Role,
+    ) -> Result<Path> {
         let written = Vec::from_iter(&path.segments);
         let span = Span::from(written[0].ident.span()).to(written[written.len() - 1].ident.span());
         let idents = Vec::from_iter(written.iter().map(|segment| segment.ident.clone()));
         let owner = syn::Path {
             leading_colon: None,
-            segments: written.iter().rev().skip(1).take(1).copied().cloned().collect(),
+            segments: written
+                .iter()
+                .rev()
+                .skip(1)
+                .take(1)
+                .copied()
+                .cloned()
+                .collect(),
         };
-        let is_implied =
-            (qself.is_some() && (written.len() == 1 || is_among(&owner, KNOWN_TRAITS))) || is_among(&owner, "Default");
+        let is_implied = (qself.is_some()
+            && (written.len() == 1 || is_among(&owner, KNOWN_TRAITS)))
+            || is_among(&owner, "Default");
         let (root, has_member) = match is_implied {
             true => (PathRoot::Implied, true),
             false => self.root(path.leading_colon, idents, role, span)?,
         };
-        let mut result = Path { of_std_trait: is_implied && written.len() > 1, ..self.plain_path(root, span) };
+        let mut result = Path {
+            of_std_trait: is_implied && written.len() > 1,
+            ..self.plain_path(root, span)
+        };
         let mut from_end = written.into_iter().rev();
         if let Some(member) = has_member.then(|| from_end.next()).flatten() {
-            result.member = Some((name(&member.ident), self.generic_arguments(angle_arguments(&member.arguments))?));
+            result.member = Some((
+                name(&member.ident),
+                self.generic_arguments(angle_arguments(&member.arguments))?,
+            ));
         }
         if let Some(last) = from_end.next().filter(|_| !is_implied) {
-            result.has_lifetime =
-                angle_arguments(&last.arguments).any(|it| matches!(it, syn::GenericArgument::Lifetime(_)));
+            result.has_lifetime = angle_arguments(&last.arguments)
+                .any(|it| matches!(it, syn::GenericArgument::Lifetime(_)));
             result.arguments = self.generic_arguments(angle_arguments(&last.arguments))?;
         }
-        result.qualifier = qself.as_ref().map(|qself| self.ty(&qself.ty).map(Box::new)).transpose()?;
+        result.qualifier = qself
+            .as_ref()
+            .map(|qself| self.ty(&qself.ty).map(Box::new))
+            .transpose()?;
         Ok(result)
     }
 
@@ -167,11 +212,18 @@ impl Parser {
         span: Span,
     ) -> Result<(PathRoot, bool)> {
         let member_named = |ident| self.scopes.visible(ident).last().cloned();
-        let through_self = match segments.get(1).filter(|_| segments[0] == "self").and_then(member_named) {
+        let through_self = match segments
+            .get(1)
+            .filter(|_| segments[0] == "self")
+            .and_then(member_named)
+        {
             Some(Meaning::Item(index)) if index < self.members => Some(index),
             _ => None,
         };
-        let in_body = self.scopes.visible(&segments[0]).find(|meaning| !matches!(meaning, Meaning::Local(..)));
+        let in_body = self
+            .scopes
+            .visible(&segments[0])
+            .find(|meaning| !matches!(meaning, Meaning::Local(..)));
         let mut item = through_self;
         match in_body.filter(|_| colons.is_none()) {
             _ if through_self.is_some() => drop(segments.remove(0)),
@@ -205,11 +257,19 @@ impl Parser {
             _ => {
                 refusals::check_prelude_name(&last, is_type)?;
                 // Most likely a misspelt local, which an import would only report a second time.
-                if role == Role::Value && !is_type && segments.len() == 1 && !last.text.contains(char::is_uppercase) {
+                if role == Role::Value
+                    && !is_type
+                    && segments.len() == 1
+                    && !last.text.contains(char::is_uppercase)
+                {
                     let message = "a kernel cannot use a function as a value, nor a constant named in lower case";
                     return Err(Diagnostic::reported_elsewhere(span, message));
                 }
-                PathRoot::Import(self.import(colons, &segments, if is_type { Role::Type } else { role }))
+                PathRoot::Import(self.import(
+                    colons,
+                    &segments,
+                    if is_type { Role::Type } else { role },
+                ))
             }
         };
         Ok((root, member.is_some()))
@@ -222,24 +282,29 @@ impl Parser {
 
     fn import(&mut self, colons: Option<syn::Token![::]>, segments: &[Ident], role: Role) -> usize {
         let last = name(&segments[segments.len() - 1]);
-        static TAKEN: LazyLock<HashSet<&str>> = LazyLock::new(|| PRELUDE_NAMES.split_whitespace().collect());
+        static TAKEN: LazyLock<HashSet<&str>> =
+            LazyLock::new(|| PRELUDE_NAMES.split_whitespace().collect());
         let path = match segments {
             [only] if TAKEN.contains(last.text.as_str()) => {
                 quote_spanned!(only.span()=> self::#only)
             }
             _ => quote!(#colons #(#segments)::*),
         };
-        let index = *self.scopes.imports.entry(path.to_string()).or_insert_with(|| {
-            self.imports.push(Import {
-                path,
-                name: last,
-                called: false,
-                is_type: false,
-                is_trait: false,
-                in_generic: false,
+        let index = *self
+            .scopes
+            .imports
+            .entry(path.to_string())
+            .or_insert_with(|| {
+                self.imports.push(Import {
+                    path,
+                    name: last,
+                    called: false,
+                    is_type: false,
+                    is_trait: false,
+                    in_generic: false,
+                });
+                self.imports.len() - 1
             });
-            self.imports.len() - 1
-        });
         let in_generic = self.param_count() > 0;
         let import = &mut self.imports[index];
         import.is_type |= role == Role::Type;

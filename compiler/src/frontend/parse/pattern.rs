@@ -12,15 +12,28 @@ impl Parser {
     pub(super) fn bind(&mut self, ident: &syn::Ident, mutable: bool, by_ref: bool) -> Pattern {
         let name = name(ident);
         // The alternatives of an or-pattern bind the same locals.
-        let earlier =
-            self.scopes.local(ident).filter(|local| self.alternatives_from.is_some_and(|from| local.0 > from));
+        let earlier = self
+            .scopes
+            .local(ident)
+            .filter(|local| self.alternatives_from.is_some_and(|from| local.0 > from));
         let local = earlier.unwrap_or_else(|| LocalId(self.next_id()));
-        self.scopes.declare(name.text.clone(), Meaning::Local(local, ident.span()));
-        Pattern { kind: PatternKind::Bind { local, name: name.text, mutable, by_ref }, span: name.span }
+        self.scopes
+            .declare(name.text.clone(), Meaning::Local(local, ident.span()));
+        Pattern {
+            kind: PatternKind::Bind {
+                local,
+                name: name.text,
+                mutable,
+                by_ref,
+            },
+            span: name.span,
+        }
     }
 
     pub(super) fn typed_pattern(&mut self, pattern: &syn::Pat) -> Result<(Pattern, Option<Type>)> {
-        let syn::Pat::Type(typed) = pattern else { return Ok((self.pattern(pattern)?, None)) };
+        let syn::Pat::Type(typed) = pattern else {
+            return Ok((self.pattern(pattern)?, None));
+        };
         let ty = self.ty(&typed.ty);
         Ok((self.pattern(&typed.pat)?, Some(ty?)))
     }
@@ -36,13 +49,17 @@ impl Parser {
     pub(super) fn pattern(&mut self, pattern: &syn::Pat) -> Result<Pattern> {
         let kind = match pattern {
             syn::Pat::Paren(paren) => return self.pattern(&paren.pat),
-            syn::Pat::Ident(it) if self.may_fail && name(&it.ident).text.starts_with(char::is_uppercase) => {
+            syn::Pat::Ident(it)
+                if self.may_fail && name(&it.ident).text.starts_with(char::is_uppercase) =>
+            {
                 let ident = &it.ident;
                 PatternKind::Equal(self.boxed(&syn::parse_quote!(#ident))?)
             }
             syn::Pat::Ident(it) => {
                 let bound = self.bind(&it.ident, it.mutability.is_some(), it.by_ref.is_some());
-                let Some((_, inner)) = &it.subpat else { return Ok(bound) };
+                let Some((_, inner)) = &it.subpat else {
+                    return Ok(bound);
+                };
                 PatternKind::Both(Box::new([bound, self.pattern(inner)?]))
             }
             syn::Pat::Wild(_) => PatternKind::Wild,
@@ -50,16 +67,26 @@ impl Parser {
             syn::Pat::Path(it) => PatternKind::Equal(self.boxed(&syn::Expr::Path(it.clone()))?),
             syn::Pat::Range(it) => {
                 let inclusive = matches!(it.limits, syn::RangeLimits::Closed(_));
-                PatternKind::Range { start: self.optional(&it.start)?, end: self.optional(&it.end)?, inclusive }
+                PatternKind::Range {
+                    start: self.optional(&it.start)?,
+                    end: self.optional(&it.end)?,
+                    inclusive,
+                }
             }
             syn::Pat::Or(it) => {
                 let outer = self.alternatives_from;
                 self.alternatives_from.get_or_insert(self.ids);
-                let cases = it.cases.iter().map(|case| self.pattern(case)).collect::<Result<_>>();
+                let cases = it
+                    .cases
+                    .iter()
+                    .map(|case| self.pattern(case))
+                    .collect::<Result<_>>();
                 self.alternatives_from = outer;
                 PatternKind::Or(cases?)
             }
-            syn::Pat::Reference(reference) => PatternKind::Deref(Box::new(self.pattern(&reference.pat)?)),
+            syn::Pat::Reference(reference) => {
+                PatternKind::Deref(Box::new(self.pattern(&reference.pat)?))
+            }
             syn::Pat::Tuple(tuple) => self.positional(None, &tuple.elems)?,
             syn::Pat::Slice(array) => self.positional(None, &array.elems)?,
             syn::Pat::TupleStruct(it) => {
@@ -68,20 +95,41 @@ impl Parser {
             }
             syn::Pat::Struct(it) => {
                 let path = self.path(&it.qself, &it.path, Role::Type)?;
-                let fields = it.fields.iter().map(|field| Ok((member_name(&field.member), self.pattern(&field.pat)?)));
-                PatternKind::Struct { path, fields: fields.collect::<Result<_>>()? }
+                let fields = it
+                    .fields
+                    .iter()
+                    .map(|field| Ok((member_name(&field.member), self.pattern(&field.pat)?)));
+                PatternKind::Struct {
+                    path,
+                    fields: fields.collect::<Result<_>>()?,
+                }
             }
             _ => {
-                return Err(refuse(span_of(pattern), "this kind of pattern", "take the value apart by index or field"));
+                return Err(refuse(
+                    span_of(pattern),
+                    "this kind of pattern",
+                    "take the value apart by index or field",
+                ));
             }
         };
-        Ok(Pattern { kind, span: span_of(pattern) })
+        Ok(Pattern {
+            kind,
+            span: span_of(pattern),
+        })
     }
 
-    fn positional(&mut self, path: Option<Path>, parts: &Punctuated<syn::Pat, syn::Token![,]>) -> Result<PatternKind> {
+    fn positional(
+        &mut self,
+        path: Option<Path>,
+        parts: &Punctuated<syn::Pat, syn::Token![,]>,
+    ) -> Result<PatternKind> {
         let is_rest = |part: &syn::Pat| matches!(part, syn::Pat::Rest(_));
         let rest = parts.iter().position(is_rest);
-        let parts = parts.iter().filter(|part| !is_rest(part)).map(|part| self.pattern(part)).collect::<Result<_>>()?;
+        let parts = parts
+            .iter()
+            .filter(|part| !is_rest(part))
+            .map(|part| self.pattern(part))
+            .collect::<Result<_>>()?;
         Ok(PatternKind::Positional { path, parts, rest })
     }
 }

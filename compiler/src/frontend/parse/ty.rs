@@ -19,31 +19,52 @@ impl Parser {
                     (TypeKind::Vec(self.ty(element)?.into()), span_of(ty))
                 } else {
                     let path = self.path(&path.qself, &path.path, Role::Type)?;
-                    return Ok(Type { span: path.span, kind: TypeKind::Path(path) });
+                    return Ok(Type {
+                        span: path.span,
+                        kind: TypeKind::Path(path),
+                    });
                 }
             }
             syn::Type::FnPtr(it) => {
-                return self.closure_type(it.inputs.iter().map(|input| &input.ty), &it.output, span_of(ty));
+                return self.closure_type(
+                    it.inputs.iter().map(|input| &input.ty),
+                    &it.output,
+                    span_of(ty),
+                );
             }
             syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. })
             | syn::Type::TraitObject(syn::TypeTraitObject { bounds, .. }) => {
                 return self.by_bounds(ty, bounds);
             }
             syn::Type::Array(array) => {
-                let kind = TypeKind::Array(Box::new(self.ty(&array.elem)?), Box::new(self.expr(&array.len)?));
+                let kind = TypeKind::Array(
+                    Box::new(self.ty(&array.elem)?),
+                    Box::new(self.expr(&array.len)?),
+                );
                 (kind, array.bracket_token.span.join().into())
             }
-            syn::Type::Slice(slice) => {
-                (TypeKind::Slice(Box::new(self.ty(&slice.elem)?)), slice.bracket_token.span.join().into())
-            }
+            syn::Type::Slice(slice) => (
+                TypeKind::Slice(Box::new(self.ty(&slice.elem)?)),
+                slice.bracket_token.span.join().into(),
+            ),
             syn::Type::Tuple(tuple) => {
-                let parts = tuple.elems.iter().map(|part| self.ty(part)).collect::<Result<_>>()?;
+                let parts = tuple
+                    .elems
+                    .iter()
+                    .map(|part| self.ty(part))
+                    .collect::<Result<_>>()?;
                 (TypeKind::Tuple(parts), tuple.paren_token.span.join().into())
             }
             syn::Type::Reference(reference) => {
                 let target = Box::new(self.ty(&reference.elem)?);
                 let span = Span::from(reference.and_token.span).to(target.span);
-                (TypeKind::Ref { mutable: reference.mutability.is_some(), target }, span)
+                (
+                    TypeKind::Ref {
+                        mutable: reference.mutability.is_some(),
+                        target,
+                    },
+                    span,
+                )
             }
             _ => return Err(refusals::ty(ty)),
         };
@@ -54,11 +75,19 @@ impl Parser {
     fn by_bounds(&mut self, ty: &syn::Type, bounds: &Bounds) -> Result<Type> {
         let span = span_of(ty);
         for bound in bounds {
-            let syn::TypeParamBound::Trait(syn::TraitBound { path, .. }) = bound else { continue };
+            let syn::TypeParamBound::Trait(syn::TraitBound { path, .. }) = bound else {
+                continue;
+            };
             if let Some(closure) = self.closure_bound(path)? {
                 return Ok(closure);
-            } else if let Some(item) = self.item_bound(path)?.filter(|_| !ends_in(path, "IntoIterator")) {
-                return Ok(Type { kind: TypeKind::Iter(item.into()), span });
+            } else if let Some(item) = self
+                .item_bound(path)?
+                .filter(|_| !ends_in(path, "IntoIterator"))
+            {
+                return Ok(Type {
+                    kind: TypeKind::Iter(item.into()),
+                    span,
+                });
             }
         }
         if !self.in_parameter || matches!(ty, syn::Type::TraitObject(_)) {
@@ -66,7 +95,8 @@ impl Parser {
         }
         let param = PathRoot::Param(self.param_count());
         self.generics.params.push(Param::default());
-        self.bounds(param, bounds).map(|()| self.plain_type(param, span))
+        self.bounds(param, bounds)
+            .map(|()| self.plain_type(param, span))
     }
 
     pub(super) fn closure_type<'a>(
@@ -75,16 +105,27 @@ impl Parser {
         output: &syn::ReturnType,
         span: Span,
     ) -> Result<Type> {
-        let mut parts = inputs.map(|input| self.ty(input)).collect::<Result<Vec<_>>>()?;
+        let mut parts = inputs
+            .map(|input| self.ty(input))
+            .collect::<Result<Vec<_>>>()?;
         parts.push(match output {
             syn::ReturnType::Type(_, result) => self.ty(result)?,
-            syn::ReturnType::Default => Type { kind: TypeKind::Tuple(Vec::new()), span },
+            syn::ReturnType::Default => Type {
+                kind: TypeKind::Tuple(Vec::new()),
+                span,
+            },
         });
-        Ok(Type { kind: TypeKind::Closure(parts), span })
+        Ok(Type {
+            kind: TypeKind::Closure(parts),
+            span,
+        })
     }
 
     pub(super) fn plain_type(&mut self, root: PathRoot, span: Span) -> Type {
-        Type { kind: TypeKind::Path(self.plain_path(root, span)), span }
+        Type {
+            kind: TypeKind::Path(self.plain_path(root, span)),
+            span,
+        }
     }
 }
 

@@ -43,8 +43,13 @@ impl World {
         checker.def = checker.with_parameters()?;
         let value = match &def.item().kind {
             ItemKind::Function(function) => {
-                let Signature { params, result } = checker.signature(&checker.def.clone(), def.item().name.span)?;
-                function.params.iter().zip(&params).try_for_each(|((it, _), ty)| checker.pattern(it, ty, false))?;
+                let Signature { params, result } =
+                    checker.signature(&checker.def.clone(), def.item().name.span)?;
+                function
+                    .params
+                    .iter()
+                    .zip(&params)
+                    .try_for_each(|((it, _), ty)| checker.pattern(it, ty, false))?;
                 checker.result = result;
                 &function.body
             }
@@ -80,10 +85,19 @@ impl<'a> Checker<'a> {
     }
 
     /// Works with another item's names. It also guards the recursion, which in invalid Rust may be circular.
-    pub fn within<T>(&mut self, def: &Def, span: Span, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn within<T>(
+        &mut self,
+        def: &Def,
+        span: Span,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let outer = std::mem::replace(&mut self.def, def.clone());
         self.world.depth += 1;
-        let result = if self.world.depth > limits::NESTING / 2 { Err(parse::too_deep(span)) } else { work(self) };
+        let result = if self.world.depth > limits::NESTING / 2 {
+            Err(parse::too_deep(span))
+        } else {
+            work(self)
+        };
         self.world.depth -= 1;
         self.def = outer;
         result
@@ -95,7 +109,11 @@ impl<'a> Checker<'a> {
 
     /// Tells whether `work` succeeds, and leaves no trace of it.
     pub fn would(&mut self, work: impl FnOnce(&mut Self) -> Result<bool>) -> bool {
-        let (mark, deferred, bounded) = (self.unknowns.mark(), std::mem::take(&mut self.deferred), self.bounded.len());
+        let (mark, deferred, bounded) = (
+            self.unknowns.mark(),
+            std::mem::take(&mut self.deferred),
+            self.bounded.len(),
+        );
         let succeeds = work(self).unwrap_or(false);
         self.unknowns.undo(mark);
         self.bounded.truncate(bounded);
@@ -104,7 +122,11 @@ impl<'a> Checker<'a> {
     }
 
     pub fn resolved(&self, def: &Def) -> Def {
-        def.with(def.arguments.iter().map(|argument| self.unknowns.deep(argument)))
+        def.with(
+            def.arguments
+                .iter()
+                .map(|argument| self.unknowns.deep(argument)),
+        )
     }
 
     /// The type behind any references, where its shape has to be known by now, as rustc demands too.
@@ -113,7 +135,11 @@ impl<'a> Checker<'a> {
             self.settle()?;
         }
         let ty = self.unknowns.peeled(ty);
-        if self.unknowns.class(&ty) == Some(Class::Any) { Err(invalid(span, "its type is unknown")) } else { Ok(ty) }
+        if self.unknowns.class(&ty) == Some(Class::Any) {
+            Err(invalid(span, "its type is unknown"))
+        } else {
+            Ok(ty)
+        }
     }
 
     /// The type of something that is indexed or has a field taken, which an unmarked constant never shows.
@@ -127,22 +153,37 @@ impl<'a> Checker<'a> {
                 "mark the constant #[device]; a `static` has to become a `const` first",
             ));
         } else if let Ty::Iter(_) = ty {
-            return Err(Diagnostic::new(base.span, "a kernel cannot take a range apart", "keep its ends in variables"));
+            return Err(Diagnostic::new(
+                base.span,
+                "a kernel cannot take a range apart",
+                "keep its ends in variables",
+            ));
         }
         Ok(ty)
     }
 
     pub fn depends_on_plain_constant(&self, ty: &Ty) -> bool {
         let ty = self.unknowns.shallow(ty);
-        self.plain.iter().any(|(.., plain)| self.unknowns.shallow(plain) == ty)
+        self.plain
+            .iter()
+            .any(|(.., plain)| self.unknowns.shallow(plain) == ty)
     }
 
     fn finish(mut self) -> Result<Body> {
         self.settle()?;
         self.infer_from_bounds()?;
-        for defaults in [&[Class::Integer, Class::Float, Class::Scalar][..], &[Class::Any]] {
+        for defaults in [
+            &[Class::Integer, Class::Float, Class::Scalar][..],
+            &[Class::Any],
+        ] {
             for (ty, span) in self.unknowns.open() {
-                let Some(class) = self.unknowns.class(&ty).filter(|class| defaults.contains(class)) else { continue };
+                let Some(class) = self
+                    .unknowns
+                    .class(&ty)
+                    .filter(|class| defaults.contains(class))
+                else {
+                    continue;
+                };
                 // For an unmarked constant this is a guess, which rustc then confirms or reports.
                 let default = match (class, self.depends_on_plain_constant(&ty)) {
                     (Class::Any, _) => Ty::unit(),
@@ -156,12 +197,22 @@ impl<'a> Checker<'a> {
             self.settle()?;
         }
         self.resolve_late_methods()?;
-        std::mem::take(&mut self.claims).into_iter().for_each(|claim| self.file(claim));
-        for ty in self.body.exprs.values_mut().chain(self.body.locals.values_mut()).chain(self.body.items.values_mut())
+        std::mem::take(&mut self.claims)
+            .into_iter()
+            .for_each(|claim| self.file(claim));
+        for ty in self
+            .body
+            .exprs
+            .values_mut()
+            .chain(self.body.locals.values_mut())
+            .chain(self.body.items.values_mut())
         {
             *ty = without_optional_refs(&self.unknowns.deep(ty));
         }
-        let (mut callees, mut paths) = (std::mem::take(&mut self.body.callees), std::mem::take(&mut self.body.paths));
+        let (mut callees, mut paths) = (
+            std::mem::take(&mut self.body.callees),
+            std::mem::take(&mut self.body.paths),
+        );
         for callee in callees.values_mut() {
             if let Callee::Def(def) = callee {
                 *def = self.resolved(def);
@@ -179,7 +230,11 @@ impl<'a> Checker<'a> {
             super::items::check_size(&self.body.exprs[&id], span)?;
         }
         for (unit, import, ty) in self.plain {
-            self.world.assume(unit, import, Assumption::Constant(Some(self.unknowns.deep(&ty))));
+            self.world.assume(
+                unit,
+                import,
+                Assumption::Constant(Some(self.unknowns.deep(&ty))),
+            );
         }
         Ok(self.body)
     }
@@ -194,5 +249,9 @@ fn without_optional_refs(ty: &Ty) -> Ty {
             _ => ty.clone(),
         }
     }
-    if let Ty::Option(_) = ty { by_value(ty) } else { ty.map_inner(without_optional_refs) }
+    if let Ty::Option(_) = ty {
+        by_value(ty)
+    } else {
+        ty.map_inner(without_optional_refs)
+    }
 }

@@ -39,22 +39,45 @@ pub enum Intrinsic {
 impl Checker<'_> {
     pub fn call(&mut self, call: ExprId, path: &Path, arguments: &[Expr]) -> Result<Ty> {
         let span = path.span;
-        let name = |text: &str| Name { text: text.into(), span };
+        let name = |text: &str| Name {
+            text: text.into(),
+            span,
+        };
         let (callee, params, result) = match self.named(path)? {
             Named::Def(def) => self.defined(def, span)?,
-            Named::Type(ty) | Named::Function(FreeFunction::Constructor(ty)) => {
-                (Callee::Constructor(None), self.unknowns.shallow(&ty).parts().collect(), ty)
-            }
+            Named::Type(ty) | Named::Function(FreeFunction::Constructor(ty)) => (
+                Callee::Constructor(None),
+                self.unknowns.shallow(&ty).parts().collect(),
+                ty,
+            ),
             Named::Default(ty) => (Callee::Intrinsic(Intrinsic::Default), Vec::new(), ty),
             Named::Variant(..) => {
                 let (ty, variant) = self.constructor(path)?;
-                (Callee::Constructor(variant), ty.fields_of(variant).iter().map(|(_, it)| ty.part(*it)).collect(), ty)
+                (
+                    Callee::Constructor(variant),
+                    ty.fields_of(variant)
+                        .iter()
+                        .map(|(_, it)| ty.part(*it))
+                        .collect(),
+                    ty,
+                )
             }
             Named::From(to) => {
-                let [argument] = arguments else { return Err(invalid(span, "`from` takes one argument")) };
+                let [argument] = arguments else {
+                    return Err(invalid(span, "`from` takes one argument"));
+                };
                 let from = self.expr(argument)?;
-                self.body.callees.insert(call, Callee::Intrinsic(Intrinsic::Convert));
-                return self.defer(Deferred::Conversion { call, from, to: to.clone(), span }).map(|()| to);
+                self.body
+                    .callees
+                    .insert(call, Callee::Intrinsic(Intrinsic::Convert));
+                return self
+                    .defer(Deferred::Conversion {
+                        call,
+                        from,
+                        to: to.clone(),
+                        span,
+                    })
+                    .map(|()| to);
             }
             Named::Function(FreeFunction::Min) if !arguments.is_empty() => {
                 return self.method(call, &name("min"), arguments, &[]);
@@ -64,11 +87,19 @@ impl Checker<'_> {
             }
             Named::Function(FreeFunction::FromFn) => {
                 let [element, len] = [(); 2].map(|()| self.fresh(span));
-                for (written, ty) in self.all_written(&path.arguments)?.iter().zip([&element, &len]) {
+                for (written, ty) in self
+                    .all_written(&path.arguments)?
+                    .iter()
+                    .zip([&element, &len])
+                {
                     self.unknowns.unify(written, ty, span)?;
                 }
                 let each = Ty::Closure([Ty::USIZE, element.clone()].into());
-                (Callee::Intrinsic(Intrinsic::FromFn), vec![each], Ty::Unsized(element.into(), len.into()))
+                (
+                    Callee::Intrinsic(Intrinsic::FromFn),
+                    vec![each],
+                    Ty::Unsized(element.into(), len.into()),
+                )
             }
             Named::Function(function) => {
                 let value = self.fresh(span);
@@ -87,12 +118,25 @@ impl Checker<'_> {
         self.arguments(arguments, &params, span).map(|()| result)
     }
 
-    pub fn method(&mut self, call: ExprId, name: &Name, arguments: &[Expr], types: &[Type]) -> Result<Ty> {
+    pub fn method(
+        &mut self,
+        call: ExprId,
+        name: &Name,
+        arguments: &[Expr],
+        types: &[Type],
+    ) -> Result<Ty> {
         let (span, written) = (name.span, self.expr(&arguments[0])?);
-        let (receiver, owner) = (self.known(&written, span)?, self.unknowns.referent(&written));
+        let (receiver, owner) = (
+            self.known(&written, span)?,
+            self.unknowns.referent(&written),
+        );
         let intrinsic = |intrinsic, result| (Callee::Intrinsic(intrinsic), Vec::new(), result);
         let is_std = !self.has_own(&owner, name);
-        let of_std = if is_std { self.std_method(&written, &receiver, &name.text, span)? } else { None };
+        let of_std = if is_std {
+            self.std_method(&written, &receiver, &name.text, span)?
+        } else {
+            None
+        };
         let of_std = if is_std && of_std.is_none() && name.text != "clone" {
             self.container_method(&receiver, name)?
         } else {
@@ -102,46 +146,86 @@ impl Checker<'_> {
             && !matches!(&*name.text, "eq" | "ne")
         {
             // An array becomes a slice only after rustc has tried the methods that traits give it.
-            Receiver::ALL.into_iter().for_each(|way| self.claim(&owner, name, Fact::NoRival(way)));
+            Receiver::ALL
+                .into_iter()
+                .for_each(|way| self.claim(&owner, name, Fact::NoRival(way)));
         } else if is_std && matches!(&*name.text, "clone" | "into") {
             self.claim_not_inherent(&owner, name);
         }
         let (callee, params, result) = match (of_std, &receiver, name.text.as_str()) {
             (Some(typed), ..) => {
-                if let (Callee::Consumer(Consumer::Sum | Consumer::Product | Consumer::Collect), [written]) =
-                    (&typed.0, types)
+                if let (
+                    Callee::Consumer(Consumer::Sum | Consumer::Product | Consumer::Collect),
+                    [written],
+                ) = (&typed.0, types)
                 {
-                    self.written(written).and_then(|written| self.unknowns.unify(&typed.2, &written, span))?;
+                    self.written(written)
+                        .and_then(|written| self.unknowns.unify(&typed.2, &written, span))?;
                 }
                 typed
             }
-            (_, _, "clone") if is_std => match self.fitting(&owner, name, |role| matches!(role, ImplRole::Std)).pop() {
-                Some(own) => (Callee::Def(self.for_owner(&own, &owner, &[], span)?), Vec::new(), owner),
-                None => self.check_clone(&receiver, span).map(|()| intrinsic(Intrinsic::Clone, owner))?,
+            (_, _, "clone") if is_std => match self
+                .fitting(&owner, name, |role| matches!(role, ImplRole::Std))
+                .pop()
+            {
+                Some(own) => (
+                    Callee::Def(self.for_owner(&own, &owner, &[], span)?),
+                    Vec::new(),
+                    owner,
+                ),
+                None => self
+                    .check_clone(&receiver, span)
+                    .map(|()| intrinsic(Intrinsic::Clone, owner))?,
             },
             (_, _, "into") if is_std => {
                 let to = self.fresh(span);
-                self.body.callees.insert(call, Callee::Intrinsic(Intrinsic::Convert));
+                self.body
+                    .callees
+                    .insert(call, Callee::Intrinsic(Intrinsic::Convert));
                 return self
-                    .defer(Deferred::Conversion { call, from: receiver.clone(), to: to.clone(), span })
+                    .defer(Deferred::Conversion {
+                        call,
+                        from: receiver.clone(),
+                        to: to.clone(),
+                        span,
+                    })
                     .map(|()| to);
             }
             (_, Ty::Infer(_), "min" | "max" | "clamp") => {
-                self.deferred.push(Deferred::Method { call, name: name.clone(), receiver: receiver.clone() });
+                self.deferred.push(Deferred::Method {
+                    call,
+                    name: name.clone(),
+                    receiver: receiver.clone(),
+                });
                 let count = if name.text == "clamp" { 2 } else { 1 };
-                return self.arguments(&arguments[1..], &vec![receiver.clone(); count], span).map(|()| receiver);
+                return self
+                    .arguments(&arguments[1..], &vec![receiver.clone(); count], span)
+                    .map(|()| receiver);
             }
             _ => {
                 self.guess_receiver(&receiver, name)?;
                 let def = self.member(&owner, name, types, Some(&written))?;
-                let (is_marked, (callee, params, result)) = (def.is_marked(), self.defined(def, span)?);
-                let params = params.get(1..).ok_or_else(|| invalid(span, "this is not a method"))?.to_vec();
-                (callee, params, if is_marked { result } else { self.as_parameter(result, &owner) })
+                let (is_marked, (callee, params, result)) =
+                    (def.is_marked(), self.defined(def, span)?);
+                let params = params
+                    .get(1..)
+                    .ok_or_else(|| invalid(span, "this is not a method"))?
+                    .to_vec();
+                (
+                    callee,
+                    params,
+                    if is_marked {
+                        result
+                    } else {
+                        self.as_parameter(result, &owner)
+                    },
+                )
             }
         };
         self.arguments(&arguments[1..], &params, span)?;
         if let (Callee::Adaptor(Adaptor::Zip), Ty::Iter(pair)) = (&callee, &result) {
-            self.item_of(&params[0], span).and_then(|item| self.unknowns.unify(&item, &pair.part(1), span))?;
+            self.item_of(&params[0], span)
+                .and_then(|item| self.unknowns.unify(&item, &pair.part(1), span))?;
         }
         let changes_receiver = match &callee {
             Callee::Def(def) => Receiver::of(def) == Receiver::Mutable,
@@ -160,23 +244,41 @@ impl Checker<'_> {
         match self.unknowns.shallow(ty) {
             Ty::Struct(it) if !it.definition.derives.clone => {
                 let message = format!("a kernel cannot see how `{}` is cloned", it.definition.name);
-                Err(Diagnostic::new(span, message, "put #[derive(Clone)] below #[device]"))
+                Err(Diagnostic::new(
+                    span,
+                    message,
+                    "put #[derive(Clone)] below #[device]",
+                ))
             }
-            Ty::Slice(_) | Ty::Vec(_) => {
-                Err(Diagnostic::new(span, "a kernel cannot clone this", "use `to_vec` on each slice"))
-            }
+            Ty::Slice(_) | Ty::Vec(_) => Err(Diagnostic::new(
+                span,
+                "a kernel cannot clone this",
+                "use `to_vec` on each slice",
+            )),
             Ty::Array(element, _) => self.check_clone(&element, span),
-            ty => ty.parts().try_for_each(|part| self.check_clone(&part, span)),
+            ty => ty
+                .parts()
+                .try_for_each(|part| self.check_clone(&part, span)),
         }
     }
 
     /// A key is the parser's guess. If it is not a number, it gets no type, and the comparison is used instead.
     pub fn key(&mut self, key: &Key, comparison: &Expr) {
-        let Some(Ty::Closure(parts)) = self.body.exprs.get(&comparison.id).map(|it| self.unknowns.shallow(it)) else {
+        let Some(Ty::Closure(parts)) = self
+            .body
+            .exprs
+            .get(&comparison.id)
+            .map(|it| self.unknowns.shallow(it))
+        else {
             return;
         };
         let result = self.unknowns.fresh(Class::Any, comparison.span);
-        let is_typed = self.expect(&key.closure, &Ty::Closure([parts[0].clone(), result.clone()].into())).is_ok();
+        let is_typed = self
+            .expect(
+                &key.closure,
+                &Ty::Closure([parts[0].clone(), result.clone()].into()),
+            )
+            .is_ok();
         if !is_typed || self.unknowns.shallow(&result).as_scalar().is_none() {
             self.body.exprs.remove(&key.closure.id);
         }
@@ -185,15 +287,29 @@ impl Checker<'_> {
     /// `expected` may tell the types of the parameters, which the body can then count on.
     pub fn closure(&mut self, closure: &Closure, expected: Option<&Ty>, span: Span) -> Result<Ty> {
         let mut parts = Vec::new();
-        for ty in closure.params.iter().map(|(_, ty)| ty).chain([&closure.result]) {
+        for ty in closure
+            .params
+            .iter()
+            .map(|(_, ty)| ty)
+            .chain([&closure.result])
+        {
             parts.push(match ty {
                 Some(ty) => self.written(ty)?,
                 None => self.unknowns.fresh(Class::Any, span),
             });
         }
-        let (ty, result) = (Ty::Closure(parts.clone().into()), parts[closure.params.len()].clone());
-        expected.iter().try_for_each(|expected| self.unknowns.unify(&ty, expected, span))?;
-        closure.params.iter().zip(&parts).try_for_each(|((pattern, _), ty)| self.pattern(pattern, ty, false))?;
+        let (ty, result) = (
+            Ty::Closure(parts.clone().into()),
+            parts[closure.params.len()].clone(),
+        );
+        expected
+            .iter()
+            .try_for_each(|expected| self.unknowns.unify(&ty, expected, span))?;
+        closure
+            .params
+            .iter()
+            .zip(&parts)
+            .try_for_each(|((pattern, _), ty)| self.pattern(pattern, ty, false))?;
         self.targets.insert(closure.id, (result.clone(), false));
         let diverges = std::mem::take(&mut self.diverges);
         self.expect(&closure.body, &result)?;
@@ -203,10 +319,14 @@ impl Checker<'_> {
     }
 
     pub fn invoke(&mut self, closure: &Expr, arguments: &[Expr]) -> Result<Ty> {
-        let Ty::Closure(parts) = self.expr(closure).and_then(|ty| self.known(&ty, closure.span))? else {
+        let Ty::Closure(parts) = self
+            .expr(closure)
+            .and_then(|ty| self.known(&ty, closure.span))?
+        else {
             return Err(invalid(closure.span, "this is not a closure"));
         };
-        self.arguments(arguments, &parts[..parts.len() - 1], closure.span).map(|()| parts[parts.len() - 1].clone())
+        self.arguments(arguments, &parts[..parts.len() - 1], closure.span)
+            .map(|()| parts[parts.len() - 1].clone())
     }
 
     /// rustc knows an unmarked constant's type. Here the method has to tell it, and rustc confirms the guess.
@@ -215,15 +335,25 @@ impl Checker<'_> {
             if !self.depends_on_plain_constant(receiver) {
                 return Err(invalid(method.span, "the number's type is ambiguous"));
             }
-            let float = class != Class::Integer && builtins::names(&Ty::F32).any(|name| name == method.text);
-            self.unknowns.unify(receiver, if float { &Ty::F32 } else { &Ty::USIZE }, method.span)?;
+            let float = class != Class::Integer
+                && builtins::names(&Ty::F32).any(|name| name == method.text);
+            self.unknowns.unify(
+                receiver,
+                if float { &Ty::F32 } else { &Ty::USIZE },
+                method.span,
+            )?;
         }
         Ok(())
     }
 
     pub fn resolve_late_methods(&mut self) -> Result<()> {
         for deferred in std::mem::take(&mut self.deferred) {
-            if let Deferred::Method { call, name, receiver } = deferred {
+            if let Deferred::Method {
+                call,
+                name,
+                receiver,
+            } = deferred
+            {
                 let def = self.member(&receiver, &name, &[], Some(&receiver))?;
                 self.body.callees.insert(call, Callee::Def(def));
             }
@@ -241,9 +371,15 @@ impl Checker<'_> {
             return Err(invalid(span, "the number of arguments is wrong"));
         }
         // Closures come last, when the others have told the types of their parameters.
-        let (closures, others): (Vec<_>, Vec<_>) =
-            arguments.iter().zip(params).partition(|(it, _)| matches!(it.kind, ExprKind::Closure(_)));
-        others.into_iter().try_for_each(|(argument, param)| self.expect(argument, param))?;
-        closures.into_iter().try_for_each(|(argument, param)| self.settle().and_then(|()| self.expect(argument, param)))
+        let (closures, others): (Vec<_>, Vec<_>) = arguments
+            .iter()
+            .zip(params)
+            .partition(|(it, _)| matches!(it.kind, ExprKind::Closure(_)));
+        others
+            .into_iter()
+            .try_for_each(|(argument, param)| self.expect(argument, param))?;
+        closures.into_iter().try_for_each(|(argument, param)| {
+            self.settle().and_then(|()| self.expect(argument, param))
+        })
     }
 }

@@ -40,7 +40,11 @@ impl Receiver {
     pub const ALL: [Receiver; 3] = [Receiver::Value, Receiver::Shared, Receiver::Mutable];
 
     pub fn of(method: &Def) -> Receiver {
-        match method.function().and_then(|it| it.params.first()).map(|(_, ty)| &ty.kind) {
+        match method
+            .function()
+            .and_then(|it| it.params.first())
+            .map(|(_, ty)| &ty.kind)
+        {
             Some(TypeKind::Ref { mutable: true, .. }) => Receiver::Mutable,
             Some(TypeKind::Ref { .. }) => Receiver::Shared,
             _ => Receiver::Value,
@@ -56,8 +60,16 @@ impl Receiver {
 impl Checker<'_> {
     pub fn claim(&mut self, owner: &Ty, name: &Name, fact: Fact) {
         // A generic parameter has the members of its bounds, whatever its argument has.
-        let (Origin::Marked(unit), None) = (&self.def.unit.origin, self.unknowns.traits(owner)) else { return };
-        let claim = Claim { unit: *unit, owner: owner.clone(), name: name.clone(), fact };
+        let (Origin::Marked(unit), None) = (&self.def.unit.origin, self.unknowns.traits(owner))
+        else {
+            return;
+        };
+        let claim = Claim {
+            unit: *unit,
+            owner: owner.clone(),
+            name: name.clone(),
+            fact,
+        };
         if self.holds_any(owner, &|ty| self.unknowns.class(ty).is_some()) {
             self.claims.push(claim)
         } else {
@@ -67,12 +79,18 @@ impl Checker<'_> {
 
     /// Hands a claim about a type that is fully known to the world.
     pub fn file(&mut self, claim: Claim) {
-        if self.world.is_sampling && self.holds_any(&claim.owner, &|ty| self.unknowns.traits(ty).is_some()) {
+        if self.world.is_sampling
+            && self.holds_any(&claim.owner, &|ty| self.unknowns.traits(ty).is_some())
+        {
             return;
         }
-        let new = Claim { owner: self.unknowns.deep(&claim.owner), ..claim };
+        let new = Claim {
+            owner: self.unknowns.deep(&claim.owner),
+            ..claim
+        };
         let is_same = |it: &Claim| {
-            (it.unit, &it.owner, &it.name.text, it.fact) == (new.unit, &new.owner, &new.name.text, new.fact)
+            (it.unit, &it.owner, &it.name.text, it.fact)
+                == (new.unit, &new.owner, &new.name.text, new.fact)
         };
         if !self.world.claims.iter().any(is_same) {
             self.world.claims.push(new);
@@ -101,13 +119,29 @@ impl World {
     /// arbitrary arguments, for the claims that do not depend on them. It may not type with those, which is no error.
     pub fn sample_generics(&mut self, unit: &Def) {
         self.is_sampling = true;
-        for def in unit.siblings().filter(|it| it.function().is_some() && it.params().next().is_some()) {
+        for def in unit
+            .siblings()
+            .filter(|it| it.function().is_some() && it.params().next().is_some())
+        {
             let (span, mut checker) = (def.item().name.span, Checker::new(self, &def));
-            let Ok(sample) = checker.instantiate(&def, Vec::new(), &[], false, span) else { continue };
+            let Ok(sample) = checker.instantiate(&def, Vec::new(), &[], false, span) else {
+                continue;
+            };
             for (param, argument) in def.params().zip(sample.arguments.iter()) {
-                checker.unknowns.merge(argument, &if param.constant.is_some() { Ty::Const(1) } else { Ty::F32 });
+                checker.unknowns.merge(
+                    argument,
+                    &if param.constant.is_some() {
+                        Ty::Const(1)
+                    } else {
+                        Ty::F32
+                    },
+                );
             }
-            if !sample.arguments.iter().any(|it| checker.holds_any(it, &|ty| checker.unknowns.class(ty).is_some())) {
+            if !sample
+                .arguments
+                .iter()
+                .any(|it| checker.holds_any(it, &|ty| checker.unknowns.class(ty).is_some()))
+            {
                 let sample = checker.resolved(&sample);
                 let _ = self.body(&sample);
             }
@@ -116,6 +150,9 @@ impl World {
 
     /// The item that defines a struct or an enum.
     pub fn definition_of(&self, ty: &Struct) -> Option<&Def> {
-        self.definitions.iter().find(|(_, it)| std::rc::Rc::ptr_eq(it, &ty.definition)).map(|(def, _)| def)
+        self.definitions
+            .iter()
+            .find(|(_, it)| std::rc::Rc::ptr_eq(it, &ty.definition))
+            .map(|(def, _)| def)
     }
 }

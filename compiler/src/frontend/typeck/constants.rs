@@ -37,7 +37,10 @@ impl Checker<'_> {
     pub fn value_of(&mut self, constant: &Def, span: Span) -> Result<i32> {
         let constant = self.resolved(constant);
         let constant = self.world.select(&constant, span)?;
-        let is_integer = self.defined_type(&constant)?.as_scalar().is_some_and(|it| it.is_integer());
+        let is_integer = self
+            .defined_type(&constant)?
+            .as_scalar()
+            .is_some_and(|it| it.is_integer());
         let (ItemKind::Const { value, .. }, true) = (&constant.item().kind, is_integer) else {
             return Err(unknown(span));
         };
@@ -50,10 +53,17 @@ impl Checker<'_> {
             ExprKind::Int(value, _) => i32::try_from(*value).ok(),
             ExprKind::Cast(value, ty) => {
                 let (value, to) = (self.integer(value)?, self.written(ty)?.as_scalar());
-                to.filter(|to| to.is_integer() && i128::from(value) <= to.range().1).map(|_| value)
+                to.filter(|to| to.is_integer() && i128::from(value) <= to.range().1)
+                    .map(|_| value)
             }
-            ExprKind::Block { statements, tail: Some(tail), .. } if statements.is_empty() => Some(self.integer(tail)?),
-            ExprKind::Binary(op, left, right) => apply(*op, self.integer(left)?, self.integer(right)?),
+            ExprKind::Block {
+                statements,
+                tail: Some(tail),
+                ..
+            } if statements.is_empty() => Some(self.integer(tail)?),
+            ExprKind::Binary(op, left, right) => {
+                apply(*op, self.integer(left)?, self.integer(right)?)
+            }
             ExprKind::Path(path) => match self.resolve(path, false)? {
                 Named::Def(def) => Some(self.value_of(&def, expr.span)?),
                 Named::Type(argument) => match self.unknowns.shallow(&argument) {
@@ -62,13 +72,19 @@ impl Checker<'_> {
                 },
                 Named::Plain(..) => {
                     let help = "mark the constant #[device]";
-                    return Err(Diagnostic::new(expr.span, "a kernel must know this constant's value", help));
+                    return Err(Diagnostic::new(
+                        expr.span,
+                        "a kernel must know this constant's value",
+                        help,
+                    ));
                 }
                 _ => None,
             },
             _ => None,
         };
-        value.filter(|value| *value >= 0).ok_or_else(|| unknown(expr.span))
+        value
+            .filter(|value| *value >= 0)
+            .ok_or_else(|| unknown(expr.span))
     }
 }
 

@@ -33,7 +33,11 @@ pub struct Def {
 
 impl Def {
     pub(super) fn first_of(ast: ast::Unit, origin: Origin) -> Def {
-        Def { unit: Rc::new(Unit { ast, origin }), index: 0, arguments: Rc::new([]) }
+        Def {
+            unit: Rc::new(Unit { ast, origin }),
+            index: 0,
+            arguments: Rc::new([]),
+        }
     }
 
     pub fn item(&self) -> &ast::Item {
@@ -41,7 +45,11 @@ impl Def {
     }
 
     pub fn function(&self) -> Option<&ast::Function> {
-        if let ast::ItemKind::Function(function) = &self.item().kind { Some(function) } else { None }
+        if let ast::ItemKind::Function(function) = &self.item().kind {
+            Some(function)
+        } else {
+            None
+        }
     }
 
     pub fn is_marked(&self) -> bool {
@@ -50,7 +58,9 @@ impl Def {
 
     /// Its unit and its index there, if it is a marked item that others can name.
     pub fn address(&self) -> Option<(UnitId, usize)> {
-        let Origin::Marked(id) = self.unit.origin else { return None };
+        let Origin::Marked(id) = self.unit.origin else {
+            return None;
+        };
         (self.index < self.unit.ast.members).then_some((id, self.index))
     }
 
@@ -60,7 +70,11 @@ impl Def {
     }
 
     pub(super) fn sibling(&self, index: usize) -> Def {
-        Def { unit: self.unit.clone(), index, arguments: Rc::new([]) }
+        Def {
+            unit: self.unit.clone(),
+            index,
+            arguments: Rc::new([]),
+        }
     }
 
     pub(super) fn siblings(&self) -> impl Iterator<Item = Def> {
@@ -68,27 +82,46 @@ impl Def {
     }
 
     pub(super) fn with(&self, arguments: impl IntoIterator<Item = Ty>) -> Def {
-        Def { arguments: arguments.into_iter().collect(), ..self.clone() }
+        Def {
+            arguments: arguments.into_iter().collect(),
+            ..self.clone()
+        }
     }
 
     /// The member of this name in a block of the same unit.
     pub(super) fn member_of(&self, block: usize, name: &str) -> Option<Def> {
         let is_it = |item: &ast::Item| item.within == Some(block) && item.name.text == name;
-        self.unit.ast.items.iter().position(is_it).map(|index| self.sibling(index))
+        self.unit
+            .ast
+            .items
+            .iter()
+            .position(is_it)
+            .map(|index| self.sibling(index))
     }
 
     /// For a trait, the block that holds its members.
     pub(super) fn declaration(&self) -> Option<usize> {
-        self.unit.ast.impls.iter().position(|it| matches!(it.role, ImplRole::Declares(index) if index == self.index))
+        self.unit
+            .ast
+            .impls
+            .iter()
+            .position(|it| matches!(it.role, ImplRole::Declares(index) if index == self.index))
     }
 
     /// For a member of a trait, that trait.
     pub(super) fn declaring_trait(&self) -> Option<Def> {
-        if let ImplRole::Declares(index) = self.block()?.role { Some(self.sibling(index)) } else { None }
+        if let ImplRole::Declares(index) = self.block()?.role {
+            Some(self.sibling(index))
+        } else {
+            None
+        }
     }
 
     fn generics(&self) -> impl Iterator<Item = &Generics> {
-        self.block().map(|block| &block.generics).into_iter().chain([&self.item().generics])
+        self.block()
+            .map(|block| &block.generics)
+            .into_iter()
+            .chain([&self.item().generics])
     }
 
     pub(super) fn params(&self) -> impl Iterator<Item = &Param> {
@@ -107,7 +140,9 @@ impl Def {
 
 impl PartialEq for Def {
     fn eq(&self, other: &Def) -> bool {
-        Rc::ptr_eq(&self.unit, &other.unit) && self.index == other.index && self.arguments == other.arguments
+        Rc::ptr_eq(&self.unit, &other.unit)
+            && self.index == other.index
+            && self.arguments == other.arguments
     }
 }
 

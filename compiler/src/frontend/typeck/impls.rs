@@ -8,11 +8,12 @@ use super::members::IMPL_HELP;
 use super::operators::Deferred;
 use super::{Callee, Def, World, invalid};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::frontend::ast::{Bound, ExprId, Impl, ImplRole, ItemKind, Name, Path, PathRoot, Type, TypeKind};
+use crate::frontend::ast::{
+    Bound, ExprId, Impl, ImplRole, ItemKind, Name, Path, PathRoot, Type, TypeKind,
+};
 use crate::types::Ty;
 
-const MACRO_NOTE: &str =
-    "an `impl` that a macro makes inside the module is not seen; let the macro make the whole module";
+const MACRO_NOTE: &str = "an `impl` that a macro makes inside the module is not seen; let the macro make the whole module";
 
 /// An `impl`: any item of its unit, and its index there.
 type Block = (Def, usize);
@@ -20,13 +21,25 @@ type Block = (Def, usize);
 impl World {
     /// What a member of a trait comes to for its arguments. Anything else stays as it is.
     pub fn select(&mut self, def: &Def, span: Span) -> Result<Def> {
-        let Some(of) = def.declaring_trait() else { return Ok(def.clone()) };
-        let (mut checker, (subjects, own)) = (Checker::new(self, def), def.arguments.split_at(def.inherited()));
+        let Some(of) = def.declaring_trait() else {
+            return Ok(def.clone());
+        };
+        let (mut checker, (subjects, own)) = (
+            Checker::new(self, def),
+            def.arguments.split_at(def.inherited()),
+        );
         let Some(block @ (unit, index)) = &checker.impls_for(&of, subjects, span).pop() else {
-            let message = format!("a kernel cannot see the `impl` of `{}` for `{}`", of.item().name.text, subjects[0]);
+            let message = format!(
+                "a kernel cannot see the `impl` of `{}` for `{}`",
+                of.item().name.text,
+                subjects[0]
+            );
             return Err(Diagnostic::new(span, message, IMPL_HELP).note(MACRO_NOTE));
         };
-        unit.unit.ast.impls[*index].error.clone().map_or(Ok(()), Err)?;
+        unit.unit.ast.impls[*index]
+            .error
+            .clone()
+            .map_or(Ok(()), Err)?;
         let arguments = checker.fit(block, subjects, span)?;
         match unit.member_of(*index, &def.item().name.text) {
             Some(member) => Ok(checker.resolved(&member.with([&arguments[..], own].concat()))),
@@ -37,19 +50,42 @@ impl World {
 
     /// The `default` of a type's own `impl Default`.
     pub fn own_default(&mut self, within: &Def, ty: &Ty, span: Span) -> Result<Option<Def>> {
-        let (mut checker, name) = (Checker::new(self, within), Name { text: "default".into(), span });
-        let found = checker.fitting(ty, &name, |role| matches!(role, ImplRole::Std)).pop();
-        found.map(|member| checker.for_owner(&member, ty, &[], span).map(|def| checker.resolved(&def))).transpose()
+        let (mut checker, name) = (
+            Checker::new(self, within),
+            Name {
+                text: "default".into(),
+                span,
+            },
+        );
+        let found = checker
+            .fitting(ty, &name, |role| matches!(role, ImplRole::Std))
+            .pop();
+        found
+            .map(|member| {
+                checker
+                    .for_owner(&member, ty, &[], span)
+                    .map(|def| checker.resolved(&def))
+            })
+            .transpose()
     }
 
     pub(super) fn supertraits(&mut self, of: &Def, block: usize) -> Vec<Def> {
         let of_self = |(subject, bound): &(Type, Bound)| match (&subject.kind, bound) {
-            (TypeKind::Path(Path { root: PathRoot::Param(0) | PathRoot::SelfType, .. }), Bound::Trait(path)) => {
-                self.marked_at(of, path).ok().flatten()
-            }
+            (
+                TypeKind::Path(Path {
+                    root: PathRoot::Param(0) | PathRoot::SelfType,
+                    ..
+                }),
+                Bound::Trait(path),
+            ) => self.marked_at(of, path).ok().flatten(),
             _ => None,
         };
-        of.unit.ast.impls[block].generics.bounds.iter().filter_map(of_self).collect()
+        of.unit.ast.impls[block]
+            .generics
+            .bounds
+            .iter()
+            .filter_map(of_self)
+            .collect()
     }
 
     /// Whether it is the `impl` of a trait that is not marked.
@@ -63,7 +99,11 @@ impl World {
                 block.error.clone().map_or(Ok(()), Err)?;
                 if let TypeKind::Ref { .. } = block.owner.kind {
                     let message = "a kernel cannot use a trait's `impl` for a reference";
-                    return Err(Diagnostic::new(block.owner.span, message, "implement it for the type itself"));
+                    return Err(Diagnostic::new(
+                        block.owner.span,
+                        message,
+                        "implement it for the type itself",
+                    ));
                 }
             }
         }
@@ -80,11 +120,23 @@ impl Checker<'_> {
         for unit in self.world.with_impls.clone() {
             for (index, block) in unit.unit.ast.impls.iter().enumerate() {
                 if let ImplRole::Implements(path) = &block.role
-                    && self.world.marked_at(&unit, path).is_ok_and(|it| it.as_ref() == Some(of))
+                    && self
+                        .world
+                        .marked_at(&unit, path)
+                        .is_ok_and(|it| it.as_ref() == Some(of))
                     && self.would(|it| it.fit(&(unit.clone(), index), subjects, span).map(|_| true))
                 {
-                    let is_blanket = matches!(block.owner.kind, TypeKind::Path(Path { root: PathRoot::Param(_), .. }));
-                    found.insert(if is_blanket { 0 } else { found.len() }, (unit.clone(), index));
+                    let is_blanket = matches!(
+                        block.owner.kind,
+                        TypeKind::Path(Path {
+                            root: PathRoot::Param(_),
+                            ..
+                        })
+                    );
+                    found.insert(
+                        if is_blanket { 0 } else { found.len() },
+                        (unit.clone(), index),
+                    );
                 }
             }
         }
@@ -95,20 +147,35 @@ impl Checker<'_> {
     fn fit(&mut self, (unit, index): &Block, subjects: &[Ty], span: Span) -> Result<Vec<Ty>> {
         let block = &unit.unit.ast.impls[*index];
         let arguments = Vec::from_iter(block.generics.params.iter().map(|_| self.fresh(span)));
-        let of_trait = if let ImplRole::Implements(path) = &block.role { &path.arguments[..] } else { &[] };
+        let of_trait = if let ImplRole::Implements(path) = &block.role {
+            &path.arguments[..]
+        } else {
+            &[]
+        };
         for (written, subject) in [&block.owner].into_iter().chain(of_trait).zip(subjects) {
-            let found = self.within(&unit.with(arguments.clone()), span, |checker| checker.written(written))?;
+            let found = self.within(&unit.with(arguments.clone()), span, |checker| {
+                checker.written(written)
+            })?;
             self.unknowns.unify(&found, subject, span)?;
         }
         Ok(arguments)
     }
 
     /// A member of a trait, for this `Self`. `of_trait` and `own` are the generic arguments that are written.
-    pub fn of_trait(&mut self, member: &Def, owner: &Ty, of_trait: &[Type], own: &[Type], span: Span) -> Result<Def> {
+    pub fn of_trait(
+        &mut self,
+        member: &Def,
+        owner: &Ty,
+        of_trait: &[Type],
+        own: &[Type],
+        span: Span,
+    ) -> Result<Def> {
         let mut subjects = [vec![owner.clone()], self.all_written(of_trait)?].concat();
         subjects.resize_with(member.inherited(), || self.unknowns.fresh(Class::Any, span));
-        let impls =
-            member.declaring_trait().filter(|_| subjects.len() > 1).map(|of| self.impls_for(&of, &subjects, span));
+        let impls = member
+            .declaring_trait()
+            .filter(|_| subjects.len() > 1)
+            .map(|of| self.impls_for(&of, &subjects, span));
         if let (Some([only]), None) = (impls.as_deref(), self.unknowns.class(owner)) {
             self.fit(only, &subjects, span)?;
         }
@@ -118,7 +185,10 @@ impl Checker<'_> {
     /// rustc takes a number for the one type of its kind that has the trait asked of it.
     pub fn infer_from_bounds(&mut self) -> Result<()> {
         for (ty, of, span) in std::mem::take(&mut self.bounded) {
-            if !matches!(self.unknowns.class(&ty), Some(Class::Integer | Class::Float)) {
+            if !matches!(
+                self.unknowns.class(&ty),
+                Some(Class::Integer | Class::Float)
+            ) {
                 continue;
             }
             let Some(of) = of else {
@@ -134,12 +204,24 @@ impl Checker<'_> {
 
     /// `T::Item` or `Self::Output`.
     pub fn associated_type(&mut self, path: &Path, owner: &Ty, name: &Name) -> Result<Ty> {
-        let beside = self.def.item().within.and_then(|block| self.def.member_of(block, &name.text));
-        if let (PathRoot::SelfType, Some(alias)) = (path.root, beside.filter(|it| !it.item().is_required)) {
-            return self.defined_type(&alias.with(self.def.arguments.iter().take(alias.inherited()).cloned()));
+        let beside = self
+            .def
+            .item()
+            .within
+            .and_then(|block| self.def.member_of(block, &name.text));
+        if let (PathRoot::SelfType, Some(alias)) =
+            (path.root, beside.filter(|it| !it.item().is_required))
+        {
+            return self.defined_type(
+                &alias.with(self.def.arguments.iter().take(alias.inherited()).cloned()),
+            );
         }
         let result = self.fresh(name.span);
-        self.defer(Deferred::Associated { owner: owner.clone(), name: name.clone(), result: result.clone() })?;
+        self.defer(Deferred::Associated {
+            owner: owner.clone(),
+            name: name.clone(),
+            result: result.clone(),
+        })?;
         Ok(result)
     }
 
@@ -148,7 +230,9 @@ impl Checker<'_> {
         let mut aliases = self.fitting(owner, name, |role| !matches!(role, ImplRole::Declares(_)));
         aliases.retain(|it| matches!(it.item().kind, ItemKind::Alias(_)));
         match &aliases[..] {
-            [alias] => self.for_owner(alias, owner, &[], name.span).and_then(|alias| self.defined_type(&alias)),
+            [alias] => self
+                .for_owner(alias, owner, &[], name.span)
+                .and_then(|alias| self.defined_type(&alias)),
             [] if name.text == "Item" => self.item_of(owner, name.span),
             _ => Err(Diagnostic::new(
                 name.span,
@@ -159,31 +243,63 @@ impl Checker<'_> {
     }
 
     /// The members of operators' `impl`s, or of `From`'s, that fit these operands.
-    pub fn overloads(&mut self, method: &str, operands: &[Ty], result: &Ty, span: Span) -> Vec<Def> {
-        let (name, any) = (Name { text: method.into(), span }, self.fresh(span));
-        let mut members = self.fitting(&any, &name, |role| matches!(role, ImplRole::Operator | ImplRole::Std));
-        members.retain(|member| self.would(|it| it.apply(member, operands, result, span).map(|_| true)));
+    pub fn overloads(
+        &mut self,
+        method: &str,
+        operands: &[Ty],
+        result: &Ty,
+        span: Span,
+    ) -> Vec<Def> {
+        let (name, any) = (
+            Name {
+                text: method.into(),
+                span,
+            },
+            self.fresh(span),
+        );
+        let mut members = self.fitting(&any, &name, |role| {
+            matches!(role, ImplRole::Operator | ImplRole::Std)
+        });
+        members.retain(|member| {
+            self.would(|it| it.apply(member, operands, result, span).map(|_| true))
+        });
         members
     }
 
     fn apply(&mut self, member: &Def, operands: &[Ty], result: &Ty, span: Span) -> Result<Def> {
         let def = self.instantiate(member, Vec::new(), &[], false, span)?;
-        let (mut signature, assigns) = (self.signature(&def, span)?, def.item().name.text.ends_with("_assign"));
+        let (mut signature, assigns) = (
+            self.signature(&def, span)?,
+            def.item().name.text.ends_with("_assign"),
+        );
         // The target of an assignment is borrowed without a `&`.
         if let (Some(Ty::Ref(target)), true) = (signature.params.first().cloned(), assigns) {
             signature.params[0] = Ty::clone(&target);
         }
         let found = Ty::Closure(operands.iter().chain([result]).cloned().collect());
-        let expected = Ty::Closure(signature.params.into_iter().chain([signature.result]).collect());
+        let expected = Ty::Closure(
+            signature
+                .params
+                .into_iter()
+                .chain([signature.result])
+                .collect(),
+        );
         self.unknowns.unify(&found, &expected, span).map(|()| def)
     }
 
     /// Calls the one that fits.
-    pub fn overloaded(&mut self, expr: ExprId, method: &str, operands: &[Ty], result: &Ty, span: Span) -> Result<()> {
+    pub fn overloaded(
+        &mut self,
+        expr: ExprId,
+        method: &str,
+        operands: &[Ty],
+        result: &Ty,
+        span: Span,
+    ) -> Result<()> {
         match &self.overloads(method, operands, result, span)[..] {
-            [only] => {
-                self.apply(only, operands, result, span).map(|def| _ = self.body.callees.insert(expr, Callee::Def(def)))
-            }
+            [only] => self
+                .apply(only, operands, result, span)
+                .map(|def| _ = self.body.callees.insert(expr, Callee::Def(def))),
             [] => Err(Diagnostic::new(
                 span,
                 format!("a kernel cannot see the `impl` that gives this `{method}`"),

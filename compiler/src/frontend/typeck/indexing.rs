@@ -13,7 +13,9 @@ impl Checker<'_> {
         if let Ty::Struct(_) = base {
             let (position, element) = (self.expr(index)?, self.fresh(whole.span));
             self.settle()?;
-            return self.own_index(whole, "index", [base, position, element.clone()]).map(|()| element);
+            return self
+                .own_index(whole, "index", [base, position, element.clone()])
+                .map(|()| element);
         } else if !matches!(base, Ty::Array(..) | Ty::Slice(_) | Ty::Vector(..)) {
             return Err(invalid(index.span, format!("`{base}` has no index")));
         }
@@ -25,14 +27,33 @@ impl Checker<'_> {
         Ok(result)
     }
 
-    fn own_index(&mut self, whole: &Expr, method: &str, [base, position, element]: [Ty; 3]) -> Result<()> {
-        let (operands, result) = ([Ty::Ref(base.clone().into()), position], Ty::Ref(element.into()));
-        if self.overloads(method, &operands, &result, whole.span).is_empty() {
-            let message = format!("a kernel cannot see the `impl` that indexes `{}` so", self.unknowns.deep(&base));
+    fn own_index(
+        &mut self,
+        whole: &Expr,
+        method: &str,
+        [base, position, element]: [Ty; 3],
+    ) -> Result<()> {
+        let (operands, result) = (
+            [Ty::Ref(base.clone().into()), position],
+            Ty::Ref(element.into()),
+        );
+        if self
+            .overloads(method, &operands, &result, whole.span)
+            .is_empty()
+        {
+            let message = format!(
+                "a kernel cannot see the `impl` that indexes `{}` so",
+                self.unknowns.deep(&base)
+            );
             // If it sees others, the index more likely has the wrong type, which rustc words better.
             let any = [operands[0].clone(), self.fresh(whole.span)];
-            let reported_elsewhere = !self.overloads("index", &any, &result, whole.span).is_empty();
-            return Err(Diagnostic { reported_elsewhere, ..Diagnostic::new(whole.span, message, IMPL_HELP) });
+            let reported_elsewhere = !self
+                .overloads("index", &any, &result, whole.span)
+                .is_empty();
+            return Err(Diagnostic {
+                reported_elsewhere,
+                ..Diagnostic::new(whole.span, message, IMPL_HELP)
+            });
         }
         self.overloaded(whole.id, method, &operands, &result, whole.span)
     }
@@ -41,11 +62,18 @@ impl Checker<'_> {
     pub fn changes(&mut self, place: &Expr) -> Result<()> {
         match &place.kind {
             ExprKind::Index(base, index) if self.body.callees.contains_key(&place.id) => {
-                let [owner, position, element] = [base.id, index.id, place.id].map(|id| self.body.exprs[&id].clone());
-                self.own_index(place, "index_mut", [self.unknowns.peeled(&owner), position, element])?;
+                let [owner, position, element] =
+                    [base.id, index.id, place.id].map(|id| self.body.exprs[&id].clone());
+                self.own_index(
+                    place,
+                    "index_mut",
+                    [self.unknowns.peeled(&owner), position, element],
+                )?;
                 self.changes(base)
             }
-            ExprKind::Index(base, _) | ExprKind::Field(base, _) | ExprKind::Deref(base) => self.changes(base),
+            ExprKind::Index(base, _) | ExprKind::Field(base, _) | ExprKind::Deref(base) => {
+                self.changes(base)
+            }
             _ => Ok(()),
         }
     }
@@ -53,7 +81,9 @@ impl Checker<'_> {
     /// The same for the left side of an assignment, which may list several.
     pub fn assigns(&mut self, target: &Expr) -> Result<()> {
         match &target.kind {
-            ExprKind::Tuple(targets) | ExprKind::Array(targets) => targets.iter().try_for_each(|it| self.assigns(it)),
+            ExprKind::Tuple(targets) | ExprKind::Array(targets) => {
+                targets.iter().try_for_each(|it| self.assigns(it))
+            }
             _ => self.changes(target),
         }
     }
@@ -61,6 +91,10 @@ impl Checker<'_> {
     /// Types a pattern against a place, which it changes if it binds by `ref mut`.
     pub fn pattern_on(&mut self, place: &Expr, pattern: &Pattern, ty: &Ty) -> Result<()> {
         self.pattern(pattern, ty, false)?;
-        if pattern.has_ref_mut() { self.changes(place) } else { Ok(()) }
+        if pattern.has_ref_mut() {
+            self.changes(place)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -56,13 +56,23 @@ pub struct Mark(usize, usize);
 
 impl Unknowns {
     pub fn fresh(&mut self, class: Class, span: Span) -> Ty {
-        self.slots.push(Slot { class, solution: None, span, traits: None });
+        self.slots.push(Slot {
+            class,
+            solution: None,
+            span,
+            traits: None,
+        });
         Ty::Infer(self.slots.len() as u32 - 1)
     }
 
     /// A generic parameter. It is its argument in all but which methods it has, and it stays itself as it flows.
     pub fn parameter(&mut self, argument: Ty, traits: Vec<Def>, span: Span) -> Ty {
-        self.slots.push(Slot { class: Class::Any, solution: Some(argument), span, traits: Some(traits.into()) });
+        self.slots.push(Slot {
+            class: Class::Any,
+            solution: Some(argument),
+            span,
+            traits: Some(traits.into()),
+        });
         Ty::Infer(self.slots.len() as u32 - 1)
     }
 
@@ -72,7 +82,9 @@ impl Unknowns {
             Ty::Ref(target) => self.traits(target),
             Ty::Infer(index) => {
                 let slot = &self.slots[*index as usize];
-                slot.traits.clone().or_else(|| self.traits(slot.solution.as_ref()?))
+                slot.traits
+                    .clone()
+                    .or_else(|| self.traits(slot.solution.as_ref()?))
             }
             _ => None,
         }
@@ -80,7 +92,11 @@ impl Unknowns {
 
     /// What is behind any references, unresolved, so that a parameter stays one.
     pub fn referent(&self, ty: &Ty) -> Ty {
-        if let Ty::Ref(target) = self.shallow(ty) { self.referent(&target) } else { ty.clone() }
+        if let Ty::Ref(target) = self.shallow(ty) {
+            self.referent(&target)
+        } else {
+            ty.clone()
+        }
     }
 
     pub fn mark(&self) -> Mark {
@@ -88,12 +104,16 @@ impl Unknowns {
     }
 
     pub fn undo(&mut self, Mark(slots, changes): Mark) {
-        self.trail.drain(changes..).rev().for_each(|(index, before)| self.slots[index] = before);
+        self.trail
+            .drain(changes..)
+            .rev()
+            .for_each(|(index, before)| self.slots[index] = before);
         self.slots.truncate(slots);
     }
 
     fn change(&mut self, index: u32) -> &mut Slot {
-        self.trail.push((index as usize, self.slots[index as usize].clone()));
+        self.trail
+            .push((index as usize, self.slots[index as usize].clone()));
         &mut self.slots[index as usize]
     }
 
@@ -101,7 +121,9 @@ impl Unknowns {
     pub fn shallow(&self, ty: &Ty) -> Ty {
         let mut ty = ty;
         while let Ty::Infer(index) = ty {
-            let Some(solution) = &self.slots[*index as usize].solution else { break };
+            let Some(solution) = &self.slots[*index as usize].solution else {
+                break;
+            };
             ty = solution;
         }
         match ty {
@@ -128,20 +150,36 @@ impl Unknowns {
 
     /// `None` if the outermost layer is known.
     pub fn class(&self, ty: &Ty) -> Option<Class> {
-        if let Ty::Infer(index) = self.shallow(ty) { Some(self.slots[index as usize].class) } else { None }
+        if let Ty::Infer(index) = self.shallow(ty) {
+            Some(self.slots[index as usize].class)
+        } else {
+            None
+        }
     }
 
     /// Every type that is still unknown, with where it arose.
     pub fn open(&self) -> Vec<(Ty, Span)> {
-        let open = self.slots.iter().zip(0..).filter(|(slot, _)| slot.solution.is_none());
-        open.map(|(slot, index)| (Ty::Infer(index), slot.span)).collect()
+        let open = self
+            .slots
+            .iter()
+            .zip(0..)
+            .filter(|(slot, _)| slot.solution.is_none());
+        open.map(|(slot, index)| (Ty::Infer(index), slot.span))
+            .collect()
     }
 
     pub fn unify(&mut self, found: &Ty, expected: &Ty, span: Span) -> Result<()> {
         if self.merge(found, expected) {
             return Ok(());
         }
-        Err(invalid(span, format!("expected `{}`, found `{}`", self.deep(expected), self.deep(found))))
+        Err(invalid(
+            span,
+            format!(
+                "expected `{}`, found `{}`",
+                self.deep(expected),
+                self.deep(found)
+            ),
+        ))
     }
 
     /// Unifies, allowing for reborrowing, dereferencing, and an array that stands for a slice.
@@ -162,26 +200,45 @@ impl Unknowns {
                 // The older one stays, which keeps chains short and the first place for errors.
                 let (older, newer) = (left.min(right), left.max(right));
                 let Slot { class, span, .. } = self.slots[newer as usize];
-                let Some(class) = self.slots[older as usize].class.meet(class) else { return false };
+                let Some(class) = self.slots[older as usize].class.meet(class) else {
+                    return false;
+                };
                 let kept = self.change(older);
-                (kept.span, kept.class) = (if kept.class == Class::Any { span } else { kept.span }, class);
+                (kept.span, kept.class) = (
+                    if kept.class == Class::Any {
+                        span
+                    } else {
+                        kept.span
+                    },
+                    class,
+                );
                 self.change(newer).solution = Some(Ty::Infer(older));
                 true
             }
             (Ty::Infer(_), Ty::Infer(_)) => true,
             (Ty::Infer(index), known) => {
-                let fits = self.slots[index as usize].class.admits(&known) && !self.occurs(index, &known);
+                let fits =
+                    self.slots[index as usize].class.admits(&known) && !self.occurs(index, &known);
                 let is_parameter = !matches!(known, Ty::Ref(_)) && self.traits(right).is_some();
-                self.change(index).solution = fits.then(|| if is_parameter { right.clone() } else { known });
+                self.change(index).solution =
+                    fits.then(|| if is_parameter { right.clone() } else { known });
                 fits
             }
             (_, Ty::Infer(_)) => self.merge(right, left),
-            (Ty::Unsized(left, n), Ty::Unsized(right, m)) => self.merge(&left, &right) && self.merge(&n, &m),
-            (Ty::Unsized(left, n), Ty::Array(right, m)) | (Ty::Array(right, m), Ty::Unsized(left, n)) => {
+            (Ty::Unsized(left, n), Ty::Unsized(right, m)) => {
+                self.merge(&left, &right) && self.merge(&n, &m)
+            }
+            (Ty::Unsized(left, n), Ty::Array(right, m))
+            | (Ty::Array(right, m), Ty::Unsized(left, n)) => {
                 self.merge(&left, &right) && self.merge(&n, &Ty::Const(m.into()))
             }
-            (Ty::Struct(left), Ty::Struct(right)) if Rc::ptr_eq(&left.definition, &right.definition) => {
-                left.arguments.iter().zip(&right.arguments).all(|(left, right)| self.merge(left, right))
+            (Ty::Struct(left), Ty::Struct(right))
+                if Rc::ptr_eq(&left.definition, &right.definition) =>
+            {
+                left.arguments
+                    .iter()
+                    .zip(&right.arguments)
+                    .all(|(left, right)| self.merge(left, right))
             }
             (Ty::Array(left, n), Ty::Array(right, m)) => n == m && self.merge(&left, &right),
             (Ty::Slice(left), Ty::Slice(right))
@@ -190,7 +247,11 @@ impl Unknowns {
             | (Ty::Option(left), Ty::Option(right))
             | (Ty::Iter(left), Ty::Iter(right)) => self.merge(&left, &right),
             (Ty::Tuple(left), Ty::Tuple(right)) | (Ty::Closure(left), Ty::Closure(right)) => {
-                left.len() == right.len() && left.iter().zip(right.iter()).all(|(left, right)| self.merge(left, right))
+                left.len() == right.len()
+                    && left
+                        .iter()
+                        .zip(right.iter())
+                        .all(|(left, right)| self.merge(left, right))
             }
             (left, right) => left == right,
         }

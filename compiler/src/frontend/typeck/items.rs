@@ -25,19 +25,42 @@ impl World {
         let mut checker = Checker::new(self, def);
         let Signature { params, result } = checker.signature(def, used_at)?;
         checker.settle()?;
-        let params = params.iter().map(|param| checker.unknowns.deep(param)).collect();
-        let signature = Rc::new(Signature { params, result: checker.unknowns.deep(&result) });
-        Ok(self.signatures.entry(def.clone()).or_insert(signature).clone())
+        let params = params
+            .iter()
+            .map(|param| checker.unknowns.deep(param))
+            .collect();
+        let signature = Rc::new(Signature {
+            params,
+            result: checker.unknowns.deep(&result),
+        });
+        Ok(self
+            .signatures
+            .entry(def.clone())
+            .or_insert(signature)
+            .clone())
     }
 
     /// The kernel itself, or each instance that it names.
     pub fn instances(&mut self, kernel: &Def) -> Result<Vec<Def>> {
-        let (listed, mut checker) = (&kernel.unit.ast.options.instances, Checker::new(self, kernel));
+        let (listed, mut checker) = (
+            &kernel.unit.ast.options.instances,
+            Checker::new(self, kernel),
+        );
         let instance = |arguments: &Vec<Type>| {
-            let def = checker.instantiate(kernel, Vec::new(), arguments, false, kernel.item().name.span)?;
+            let def = checker.instantiate(
+                kernel,
+                Vec::new(),
+                arguments,
+                false,
+                kernel.item().name.span,
+            )?;
             Ok(checker.resolved(&def))
         };
-        if listed.is_empty() { Ok(vec![kernel.clone()]) } else { listed.iter().map(instance).collect() }
+        if listed.is_empty() {
+            Ok(vec![kernel.clone()])
+        } else {
+            listed.iter().map(instance).collect()
+        }
     }
 }
 
@@ -50,13 +73,17 @@ impl Checker<'_> {
             TypeKind::Slice(element) => Ty::Slice(self.written(element)?.into()),
             TypeKind::Vec(element) => Ty::Vec(self.written(element)?.into()),
             TypeKind::Iter(item) => Ty::Iter(self.written(item)?.into()),
-            TypeKind::Array(element, len) => self.written(element).and_then(|element| self.array(element, len))?,
+            TypeKind::Array(element, len) => self
+                .written(element)
+                .and_then(|element| self.array(element, len))?,
             TypeKind::Tuple(parts) => Ty::Tuple(self.all_written(parts)?.into()),
             TypeKind::Closure(parts) => Ty::Closure(self.all_written(parts)?.into()),
             TypeKind::Const(value) => self.constant_argument(value)?,
             TypeKind::Path(path) => match self.resolve(path, true)? {
                 Named::Type(ty) => ty,
-                Named::Def(def) if def.function().is_none() => Ty::Const(self.value_of(&def, path.span)?.into()),
+                Named::Def(def) if def.function().is_none() => {
+                    Ty::Const(self.value_of(&def, path.span)?.into())
+                }
                 _ => return Err(invalid(path.span, "this is not a type")),
             },
         };
@@ -81,13 +108,16 @@ impl Checker<'_> {
         known.truncate(def.params().count());
         for param in def.params().skip(known.len()) {
             known.push(match param.default.as_ref().filter(|_| by_default) {
-                Some(default) => self.within(&def.with(known.clone()), span, |checker| checker.written(default))?,
+                Some(default) => self.within(&def.with(known.clone()), span, |checker| {
+                    checker.written(default)
+                })?,
                 None => self.fresh(span),
             });
         }
         let def = def.with(known);
         self.within(&def, span, |checker| {
-            def.bounds().try_for_each(|(subject, bound)| checker.impose(subject, bound, span))
+            def.bounds()
+                .try_for_each(|(subject, bound)| checker.impose(subject, bound, span))
         })?;
         Ok(def)
     }
@@ -95,10 +125,16 @@ impl Checker<'_> {
     fn impose(&mut self, subject: &Type, bound: &Bound, span: Span) -> Result<()> {
         let subject = self.written(subject)?;
         match bound {
-            Bound::Closure(closure) => self.written(closure).and_then(|it| self.unknowns.unify(&subject, &it, span)),
-            Bound::Yields(item) => {
-                self.written(item).and_then(|item| self.defer(Deferred::Items { of: subject, item, span }))
-            }
+            Bound::Closure(closure) => self
+                .written(closure)
+                .and_then(|it| self.unknowns.unify(&subject, &it, span)),
+            Bound::Yields(item) => self.written(item).and_then(|item| {
+                self.defer(Deferred::Items {
+                    of: subject,
+                    item,
+                    span,
+                })
+            }),
             Bound::Trait(path) => {
                 let marked = self.world.marked_at(&self.def, path)?;
                 self.bounded.push((subject, marked, span));
@@ -113,25 +149,41 @@ impl Checker<'_> {
         for (index, argument) in def.arguments.iter().enumerate() {
             let mut traits = Vec::new();
             for (subject, bound) in def.bounds() {
-                let (TypeKind::Path(subject), Bound::Trait(path)) = (&subject.kind, bound) else { continue };
-                let is_self = matches!(subject.root, PathRoot::SelfType) && def.declaring_trait().is_some();
-                if matches!(subject.root, PathRoot::Param(it) if it == index) || (is_self && index == 0) {
+                let (TypeKind::Path(subject), Bound::Trait(path)) = (&subject.kind, bound) else {
+                    continue;
+                };
+                let is_self =
+                    matches!(subject.root, PathRoot::SelfType) && def.declaring_trait().is_some();
+                if matches!(subject.root, PathRoot::Param(it) if it == index)
+                    || (is_self && index == 0)
+                {
                     traits.extend(self.world.marked_at(&def, path)?);
                 }
             }
             arguments.push(match argument {
                 Ty::Const(_) | Ty::Closure(_) | Ty::Iter(_) => argument.clone(),
-                _ => self.unknowns.parameter(argument.clone(), traits, def.item().name.span),
+                _ => self
+                    .unknowns
+                    .parameter(argument.clone(), traits, def.item().name.span),
             });
         }
         Ok(def.with(arguments))
     }
 
     pub fn signature(&mut self, def: &Def, used_at: Span) -> Result<Signature> {
-        let function = def.function().ok_or_else(|| invalid(used_at, "this is not a function"))?;
+        let function = def
+            .function()
+            .ok_or_else(|| invalid(used_at, "this is not a function"))?;
         self.within(def, used_at, |checker| {
-            let params = function.params.iter().map(|(_, ty)| checker.written(ty)).collect::<Result<_>>()?;
-            Ok(Signature { params, result: checker.written(&function.result)? })
+            let params = function
+                .params
+                .iter()
+                .map(|(_, ty)| checker.written(ty))
+                .collect::<Result<_>>()?;
+            Ok(Signature {
+                params,
+                result: checker.written(&function.result)?,
+            })
         })
     }
 
@@ -143,12 +195,16 @@ impl Checker<'_> {
         let ty = self.within(def, name.span, |checker| match &def.item().kind {
             ItemKind::Alias(ty) | ItemKind::Const { ty, .. } => checker.written(ty),
             ItemKind::Struct { fields, derives } => {
-                let fields = fields.iter().map(|(name, ty)| Ok((name.clone(), checker.written(ty)?)));
+                let fields = fields
+                    .iter()
+                    .map(|(name, ty)| Ok((name.clone(), checker.written(ty)?)));
                 let fields = fields.collect::<Result<_>>()?;
                 Ok(checker.new_type(fields, Vec::new(), *derives))
             }
             ItemKind::Enum { variants, derives } => checker.enumeration(variants, *derives),
-            ItemKind::Function(_) | ItemKind::Trait => Err(invalid(name.span, "this is not a type")),
+            ItemKind::Function(_) | ItemKind::Trait => {
+                Err(invalid(name.span, "this is not a type"))
+            }
         })?;
         check_size(&ty, name.span)?;
         // A `_` belongs to this checker, and is no part of a valid item.
@@ -160,13 +216,30 @@ impl Checker<'_> {
 
     fn enumeration(&mut self, written: &[ast::Variant], derives: Derives) -> Result<Ty> {
         let (mut parts, mut variants) = (vec![("variant".into(), Ty::U32)], Vec::<Variant>::new());
-        for ast::Variant { name, fields, discriminant, is_default } in written {
+        for ast::Variant {
+            name,
+            fields,
+            discriminant,
+            is_default,
+        } in written
+        {
             let discriminant = match discriminant {
                 Some(value) => self.signed(value)?,
-                None => variants.last().map_or(0, |before| before.discriminant.wrapping_add(1)),
+                None => variants
+                    .last()
+                    .map_or(0, |before| before.discriminant.wrapping_add(1)),
             };
-            let indices = fields.iter().map(|(field, _)| field.clone()).zip(parts.len() as u32..).collect();
-            variants.push(Variant { name: name.clone(), discriminant, fields: indices, is_default: *is_default });
+            let indices = fields
+                .iter()
+                .map(|(field, _)| field.clone())
+                .zip(parts.len() as u32..)
+                .collect();
+            variants.push(Variant {
+                name: name.clone(),
+                discriminant,
+                fields: indices,
+                is_default: *is_default,
+            });
             for (field, ty) in fields {
                 parts.push((format!("{name}_{field}"), self.written(ty)?));
             }
@@ -174,19 +247,46 @@ impl Checker<'_> {
         Ok(self.new_type(parts, variants, derives))
     }
 
-    fn new_type(&mut self, parts: Vec<(String, Ty)>, variants: Vec<Variant>, derives: Derives) -> Ty {
-        let define = || Rc::new(Definition { name: self.def.item().name.text.clone(), variants, derives });
-        let definition = self.world.definitions.entry(self.def.with([])).or_insert_with(define).clone();
+    fn new_type(
+        &mut self,
+        parts: Vec<(String, Ty)>,
+        variants: Vec<Variant>,
+        derives: Derives,
+    ) -> Ty {
+        let define = || {
+            Rc::new(Definition {
+                name: self.def.item().name.text.clone(),
+                variants,
+                derives,
+            })
+        };
+        let definition = self
+            .world
+            .definitions
+            .entry(self.def.with([]))
+            .or_insert_with(define)
+            .clone();
         Struct::instance(definition, self.def.arguments.to_vec(), parts)
     }
 }
 
 pub(super) fn check_size(ty: &Ty, span: Span) -> Result<()> {
     match ty {
-        Ty::Array(_, 0) => Err(Diagnostic::new(span, "a kernel cannot use an array of length 0", "leave it out")),
+        Ty::Array(_, 0) => Err(Diagnostic::new(
+            span,
+            "a kernel cannot use an array of length 0",
+            "leave it out",
+        )),
         _ if ty.words() > limits::VALUE_WORDS => {
-            let message = format!("`{ty}` holds more than the {} scalars that one value may", limits::VALUE_WORDS);
-            Err(Diagnostic::new(span, message, "keep the data in a buffer, and take it as a slice"))
+            let message = format!(
+                "`{ty}` holds more than the {} scalars that one value may",
+                limits::VALUE_WORDS
+            );
+            Err(Diagnostic::new(
+                span,
+                message,
+                "keep the data in a buffer, and take it as a slice",
+            ))
         }
         _ => Ok(()),
     }

@@ -8,8 +8,7 @@ use crate::frontend::ast::{Bound, ImplRole, Name, Type};
 use crate::frontend::builtins;
 use crate::types::{Scalar, Ty};
 
-pub const IMPL_HELP: &str =
-    "put the `impl` into a #[device] mod from which the kernel names something, such as its type or trait";
+pub const IMPL_HELP: &str = "put the `impl` into a #[device] mod from which the kernel names something, such as its type or trait";
 
 /// What std's traits give to a generic parameter, and the library has.
 const OF_STD_TRAITS: [&str; 5] = ["min", "max", "clamp", "cmp", "partial_cmp"];
@@ -25,7 +24,9 @@ impl World {
                 return Some(member);
             }
             let above = self.supertraits(&current, block);
-            traits.extend(Vec::from_iter(above.into_iter().filter(|it| !traits.contains(it))));
+            traits.extend(Vec::from_iter(
+                above.into_iter().filter(|it| !traits.contains(it)),
+            ));
         }
         None
     }
@@ -33,38 +34,74 @@ impl World {
 
 impl Checker<'_> {
     /// A method has a `receiver`, which is the owner or a reference to it.
-    pub fn member(&mut self, owner: &Ty, name: &Name, arguments: &[Type], receiver: Option<&Ty>) -> Result<Def> {
+    pub fn member(
+        &mut self,
+        owner: &Ty,
+        name: &Name,
+        arguments: &[Type],
+        receiver: Option<&Ty>,
+    ) -> Result<Def> {
         let (span, ty) = (name.span, self.unknowns.deep(owner));
         if let Some(member) = self.of_bounds(owner, name) {
             return self.of_trait(&member, owner, &[], arguments, span);
         } else if self.unknowns.traits(owner).is_some()
             && !(ty.lane().is_some() && OF_STD_TRAITS.contains(&&*name.text))
         {
-            let message = format!("`{}` belongs to no #[device] trait among this type's bounds", name.text);
-            let error = Diagnostic::new(span, message, "mark the trait, in a #[device] mod with its `impl`s");
+            let message = format!(
+                "`{}` belongs to no #[device] trait among this type's bounds",
+                name.text
+            );
+            let error = Diagnostic::new(
+                span,
+                message,
+                "mark the trait, in a #[device] mod with its `impl`s",
+            );
             // With no bounds but std's, a bound is missing, and rustc says so.
-            let reported_elsewhere = !self.def.bounds().any(|(_, bound)| matches!(bound, Bound::Trait(_)));
-            return Err(Diagnostic { reported_elsewhere, ..error });
+            let reported_elsewhere = !self
+                .def
+                .bounds()
+                .any(|(_, bound)| matches!(bound, Bound::Trait(_)));
+            return Err(Diagnostic {
+                reported_elsewhere,
+                ..error
+            });
         }
-        let own = match self.fitting(owner, name, |role| matches!(role, ImplRole::Inherent)).pop() {
+        let own = match self
+            .fitting(owner, name, |role| matches!(role, ImplRole::Inherent))
+            .pop()
+        {
             Some(def) => Some(self.for_owner(&def, owner, arguments, span)?),
             None => self.world.built_in(&ty, name)?,
         };
-        let (offered, of_glam) = (self.offered_by_traits(owner, name), builtins::trait_of(&ty, &name.text));
+        let (offered, of_glam) = (
+            self.offered_by_traits(owner, name),
+            builtins::trait_of(&ty, &name.text),
+        );
         let on_reference = receiver.map(|it| matches!(self.unknowns.shallow(it), Ty::Ref(_)));
         // rustc tries each way of taking the receiver in turn, with the methods of traits too.
-        let precedes = |way: Receiver, own: &Def| on_reference.is_some_and(|it| way.may_precede(Receiver::of(own), it));
+        let precedes = |way: Receiver, own: &Def| {
+            on_reference.is_some_and(|it| way.may_precede(Receiver::of(own), it))
+        };
         // Of two traits only one can be in scope. In generic code, no claim would tell which.
-        let is_rival = |own: &Def, other: &Def| of_glam.is_some() || precedes(Receiver::of(other), own);
+        let is_rival =
+            |own: &Def, other: &Def| of_glam.is_some() || precedes(Receiver::of(other), own);
         let chosen = match (own, &offered[..]) {
             (Some(own), others) if !others.iter().any(|other| is_rival(&own, other)) => {
-                of_glam.into_iter().for_each(|of| self.claim(owner, name, Fact::OfGlam(of)));
+                of_glam
+                    .into_iter()
+                    .for_each(|of| self.claim(owner, name, Fact::OfGlam(of)));
                 own
             }
-            (own, [member]) if own.is_none() || (of_glam.is_some() && self.def.arguments.is_empty()) => {
+            (own, [member])
+                if own.is_none() || (of_glam.is_some() && self.def.arguments.is_empty()) =>
+            {
                 // A trait with parameters may have several `impl`s for the type, between which no probe could choose.
-                let of = member.declaring_trait().filter(|_| member.inherited() == 1).and_then(|of| of.address());
-                of.into_iter().for_each(|(unit, index)| self.claim(owner, name, Fact::InScope(unit, index)));
+                let of = member
+                    .declaring_trait()
+                    .filter(|_| member.inherited() == 1)
+                    .and_then(|of| of.address());
+                of.into_iter()
+                    .for_each(|(unit, index)| self.claim(owner, name, Fact::InScope(unit, index)));
                 self.claim_not_inherent(owner, name);
                 self.of_trait(member, owner, &[], arguments, span)?
             }
@@ -76,8 +113,13 @@ impl Checker<'_> {
             }
         };
         // std gives these to references too, with the same meaning.
-        if chosen.is_marked() || !OF_STD_TRAITS.contains(&&*name.text) || ty.lane().is_some_and(Scalar::is_float) {
-            let earlier = Receiver::ALL.into_iter().filter(|way| precedes(*way, &chosen));
+        if chosen.is_marked()
+            || !OF_STD_TRAITS.contains(&&*name.text)
+            || ty.lane().is_some_and(Scalar::is_float)
+        {
+            let earlier = Receiver::ALL
+                .into_iter()
+                .filter(|way| precedes(*way, &chosen));
             earlier.for_each(|way| self.claim(owner, name, Fact::NoRival(way)));
         }
         Ok(chosen)
@@ -88,30 +130,46 @@ impl Checker<'_> {
         self.of_bounds(owner, name).is_some()
             || (self.unknowns.class(owner).is_none()
                 && self.unknowns.traits(owner).is_none()
-                && !self.fitting(owner, name, |role| matches!(role, ImplRole::Inherent)).is_empty())
+                && !self
+                    .fitting(owner, name, |role| matches!(role, ImplRole::Inherent))
+                    .is_empty())
     }
 
     fn of_bounds(&mut self, owner: &Ty, name: &Name) -> Option<Def> {
-        self.unknowns.traits(owner)?.iter().find_map(|of| self.world.trait_member(of, &name.text))
+        self.unknowns
+            .traits(owner)?
+            .iter()
+            .find_map(|of| self.world.trait_member(of, &name.text))
     }
 
     fn offered_by_traits(&mut self, owner: &Ty, name: &Name) -> Vec<Def> {
         let mut members = self.members_named(name);
         members.retain(|member| {
-            member
-                .declaring_trait()
-                .is_some_and(|of| !self.impls_for(&of, std::slice::from_ref(owner), name.span).is_empty())
+            member.declaring_trait().is_some_and(|of| {
+                !self
+                    .impls_for(&of, std::slice::from_ref(owner), name.span)
+                    .is_empty()
+            })
         });
         members
     }
 
     fn members_named(&mut self, name: &Name) -> Vec<Def> {
         let _ = self.world.load_all(name.span);
-        self.world.members.get(&name.text).cloned().unwrap_or_default()
+        self.world
+            .members
+            .get(&name.text)
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// The members of this name in the `impl`s that could be for this type.
-    pub fn fitting(&mut self, owner: &Ty, name: &Name, role: impl Fn(&ImplRole) -> bool) -> Vec<Def> {
+    pub fn fitting(
+        &mut self,
+        owner: &Ty,
+        name: &Name,
+        role: impl Fn(&ImplRole) -> bool,
+    ) -> Vec<Def> {
         let mut members = self.members_named(name);
         members.retain(|member| {
             member.block().is_some_and(|block| role(&block.role))
@@ -121,7 +179,13 @@ impl Checker<'_> {
     }
 
     /// A member of an `impl`, with the arguments that make that `impl` one for this type.
-    pub fn for_owner(&mut self, member: &Def, owner: &Ty, arguments: &[Type], span: Span) -> Result<Def> {
+    pub fn for_owner(
+        &mut self,
+        member: &Def,
+        owner: &Ty,
+        arguments: &[Type],
+        span: Span,
+    ) -> Result<Def> {
         let inherited = (0..member.inherited()).map(|_| self.fresh(span)).collect();
         let def = self.instantiate(member, inherited, arguments, false, span)?;
         let found = self.owner(&def, span)?;
@@ -130,13 +194,16 @@ impl Checker<'_> {
 
     /// The type that `Self` stands for.
     pub fn owner(&mut self, def: &Def, span: Span) -> Result<Ty> {
-        let block = def.block().ok_or_else(|| Diagnostic::new(span, "a kernel cannot use `Self` here", IMPL_HELP))?;
+        let block = def
+            .block()
+            .ok_or_else(|| Diagnostic::new(span, "a kernel cannot use `Self` here", IMPL_HELP))?;
         self.within(def, span, |checker| checker.written(&block.owner))
     }
 }
 
 fn no_member(owner: &Ty, name: &Name) -> Diagnostic {
-    let similar = |known: &&str| known.contains(&name.text) || name.text.ends_with(&format!("_{known}"));
+    let similar =
+        |known: &&str| known.contains(&name.text) || name.text.ends_with(&format!("_{known}"));
     let help = match (owner, builtins::names(owner).filter(similar).min_by_key(|known| known.len())) {
         (Ty::Slice(_) | Ty::Vec(_), _) if ["push", "pop", "insert", "remove", "extend", "resize", "clear"].contains(&&*name.text) => {
             "a `Vec` keeps its length here; make it long enough, and count the elements in use (in a parallel loop, with `fetch_add`)".into()
@@ -154,5 +221,9 @@ fn no_member(owner: &Ty, name: &Name) -> Diagnostic {
             format!("{known}write it as a #[device] function; or, if a #[device] trait has it, call `Trait::{}(..)`", name.text)
         }
     };
-    Diagnostic::new(name.span, format!("a kernel cannot use `{}` of `{owner}`", name.text), help)
+    Diagnostic::new(
+        name.span,
+        format!("a kernel cannot use `{}` of `{owner}`", name.text),
+        help,
+    )
 }

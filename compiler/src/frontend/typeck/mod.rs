@@ -100,7 +100,10 @@ pub struct Body {
 
 impl World {
     pub fn new(sources: HashMap<UnitId, Source>) -> World {
-        World { sources, ..World::default() }
+        World {
+            sources,
+            ..World::default()
+        }
     }
 
     pub fn loaded(&self, id: UnitId) -> Option<&Def> {
@@ -111,8 +114,12 @@ impl World {
         if let Some(def) = self.units.get(&id) {
             return Ok(def.clone());
         }
-        let tokens = self.sources.get(&id).and_then(|source| source.tokens.clone());
-        let tokens = tokens.ok_or_else(|| Diagnostic::reported_elsewhere(used_at, "this item has an error"))?;
+        let tokens = self
+            .sources
+            .get(&id)
+            .and_then(|source| source.tokens.clone());
+        let tokens = tokens
+            .ok_or_else(|| Diagnostic::reported_elsewhere(used_at, "this item has an error"))?;
         let def = self.load(tokens, Origin::Marked(id))?;
         Ok(self.units.entry(id).or_insert(def).clone())
     }
@@ -130,9 +137,13 @@ impl World {
     fn load(&mut self, tokens: TokenStream, origin: Origin) -> Result<Def> {
         let def = Def::first_of(parse::checked_unit(tokens)?, origin);
         for member in def.siblings().filter(|it| it.item().within.is_some()) {
-            self.members.entry(member.item().name.text.clone()).or_default().push(member);
+            self.members
+                .entry(member.item().name.text.clone())
+                .or_default()
+                .push(member);
         }
-        self.with_impls.extend((!def.unit.ast.impls.is_empty()).then(|| def.clone()));
+        self.with_impls
+            .extend((!def.unit.ast.impls.is_empty()).then(|| def.clone()));
         Ok(def)
     }
 
@@ -140,8 +151,15 @@ impl World {
         let key = (owner.clone(), name.text.clone());
         if !self.built_ins.contains_key(&key) {
             let def = builtins::find(owner, &name.text).map(|found| {
-                let tokens = parse::tokens(&found.source).map_err(|error| invalid(name.span, error))?;
-                self.load(tokens, Origin::BuiltIn { owner: owner.clone(), meaning: found.meaning })
+                let tokens =
+                    parse::tokens(&found.source).map_err(|error| invalid(name.span, error))?;
+                self.load(
+                    tokens,
+                    Origin::BuiltIn {
+                        owner: owner.clone(),
+                        meaning: found.meaning,
+                    },
+                )
             });
             let def = def.transpose()?;
             self.built_ins.insert(key.clone(), def);
@@ -150,13 +168,18 @@ impl World {
     }
 
     fn prelude(&mut self, name: &ast::Name) -> Result<Option<Def>> {
-        let found = builtins::TYPES.iter().find(|(known, _)| *known == name.text);
-        found.map(|(known, source)| self.library_unit(known, source, name.span)).transpose()
+        let found = builtins::TYPES
+            .iter()
+            .find(|(known, _)| *known == name.text);
+        found
+            .map(|(known, source)| self.library_unit(known, source, name.span))
+            .transpose()
     }
 
     fn library_unit(&mut self, key: &'static str, source: &str, span: Span) -> Result<Def> {
         if !self.prelude.contains_key(key) {
-            let tokens = parse::tokens(&format!("mod prelude {{ {source} }}")).map_err(|error| invalid(span, error))?;
+            let tokens = parse::tokens(&format!("mod prelude {{ {source} }}"))
+                .map_err(|error| invalid(span, error))?;
             let def = self.load(tokens, Origin::Prelude)?;
             self.prelude.insert(key, def);
         }
@@ -168,11 +191,15 @@ impl World {
         self.check_impls(def)?;
         for def in def.siblings().filter(|it| it.params().next().is_none()) {
             let checked = match def.item().kind {
-                ast::ItemKind::Function(_) | ast::ItemKind::Const { .. } => self.body(&def).map(drop),
+                ast::ItemKind::Function(_) | ast::ItemKind::Const { .. } => {
+                    self.body(&def).map(drop)
+                }
                 ast::ItemKind::Trait => Ok(()),
                 _ => self.defined_type(&def).map(drop),
             };
-            if !def.block().is_some_and(|block| matches!(block.role, ImplRole::Std) || self.is_foreign(&def, block)) {
+            if !def.block().is_some_and(|block| {
+                matches!(block.role, ImplRole::Std) || self.is_foreign(&def, block)
+            }) {
                 checked?;
             }
         }
@@ -183,5 +210,8 @@ impl World {
 
 /// An error that rustc finds too, and words better.
 fn invalid(span: Span, what: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::reported_elsewhere(span, format!("Vitric cannot type this code: {what}; try a type annotation"))
+    Diagnostic::reported_elsewhere(
+        span,
+        format!("Vitric cannot type this code: {what}; try a type annotation"),
+    )
 }

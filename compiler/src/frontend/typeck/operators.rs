@@ -53,7 +53,9 @@ impl Checker<'_> {
         loop {
             let waiting = std::mem::take(&mut self.deferred);
             let before = waiting.len();
-            waiting.into_iter().try_for_each(|deferred| self.defer(deferred))?;
+            waiting
+                .into_iter()
+                .try_for_each(|deferred| self.defer(deferred))?;
             if self.deferred.len() == before {
                 return Ok(());
             }
@@ -61,14 +63,25 @@ impl Checker<'_> {
     }
 
     fn try_to_settle(&mut self, deferred: &Deferred) -> Result<bool> {
-        let open = |checker: &Self, ty| checker.unknowns.class(&checker.unknowns.peeled(ty)) == Some(Class::Any);
+        let open = |checker: &Self, ty| {
+            checker.unknowns.class(&checker.unknowns.peeled(ty)) == Some(Class::Any)
+        };
         match deferred {
-            Deferred::Arithmetic { expr, op, assigns, operands, result, span } if !open(self, &operands[0]) => {
+            Deferred::Arithmetic {
+                expr,
+                op,
+                assigns,
+                operands,
+                result,
+                span,
+            } if !open(self, &operands[0]) => {
                 let method = op.method() + if *assigns { "_assign" } else { "" };
                 let sides = operands.each_ref().map(|it| self.unknowns.peeled(it));
                 // A type with one `impl` of the operator tells the right side's, as in `a * b.into()`.
-                let is_told = |it: &mut Self| it.overloads(&method, operands, result, *span).len() == 1;
-                if open(self, &operands[1]) && !(matches!(sides[0], Ty::Struct(_)) && is_told(self)) {
+                let is_told =
+                    |it: &mut Self| it.overloads(&method, operands, result, *span).len() == 1;
+                if open(self, &operands[1]) && !(matches!(sides[0], Ty::Struct(_)) && is_told(self))
+                {
                     return Ok(false);
                 }
                 match sides {
@@ -77,12 +90,18 @@ impl Checker<'_> {
                     }
                     [left, right] => {
                         let ty = self.arithmetic(*op, left, right, *span)?;
-                        self.unknowns.unify(&self.as_parameter(ty, &operands[0]), result, *span)?;
+                        self.unknowns
+                            .unify(&self.as_parameter(ty, &operands[0]), result, *span)?;
                     }
                 }
                 Ok(true)
             }
-            Deferred::Conversion { call, from, to, span } if !open(self, from) && !open(self, to) => {
+            Deferred::Conversion {
+                call,
+                from,
+                to,
+                span,
+            } if !open(self, from) && !open(self, to) => {
                 let sides = [from, to].map(|it| self.unknowns.deep(it));
                 match sides {
                     [Ty::Struct(_), _] | [_, Ty::Struct(_)] if sides[0] != sides[1] => {
@@ -92,20 +111,31 @@ impl Checker<'_> {
                 }?;
                 Ok(true)
             }
-            Deferred::Associated { owner, name, result } if self.unknowns.class(owner).is_none() => {
-                self.look_up_type(owner, name).and_then(|ty| self.unknowns.unify(&ty, result, name.span)).map(|()| true)
-            }
-            Deferred::Items { of, item, span } if !open(self, of) => {
-                self.item_of(of, *span).and_then(|found| self.unknowns.unify(&found, item, *span)).map(|()| true)
-            }
+            Deferred::Associated {
+                owner,
+                name,
+                result,
+            } if self.unknowns.class(owner).is_none() => self
+                .look_up_type(owner, name)
+                .and_then(|ty| self.unknowns.unify(&ty, result, name.span))
+                .map(|()| true),
+            Deferred::Items { of, item, span } if !open(self, of) => self
+                .item_of(of, *span)
+                .and_then(|found| self.unknowns.unify(&found, item, *span))
+                .map(|()| true),
             _ => Ok(false),
         }
     }
 
     /// What comes of a generic parameter and has its type is taken to be that parameter.
     pub fn as_parameter(&self, result: Ty, operand: &Ty) -> Ty {
-        let is_same = self.unknowns.traits(operand).is_some() && self.unknowns.peeled(operand) == result;
-        if is_same { self.unknowns.referent(operand) } else { result }
+        let is_same =
+            self.unknowns.traits(operand).is_some() && self.unknowns.peeled(operand) == result;
+        if is_same {
+            self.unknowns.referent(operand)
+        } else {
+            result
+        }
     }
 
     pub fn unary(&mut self, whole: &Expr, method: &str, operand: &Expr) -> Result<Ty> {
@@ -116,10 +146,15 @@ impl Checker<'_> {
         match self.unknowns.peeled(&ty) {
             Ty::Struct(_) => {
                 let result = self.fresh(whole.span);
-                self.overloaded(whole.id, method, &[ty], &result, whole.span).map(|()| result)
+                self.overloaded(whole.id, method, &[ty], &result, whole.span)
+                    .map(|()| result)
             }
-            Ty::Option(_) | Ty::Tuple(_) | Ty::Array(..) => Err(invalid(whole.span, "this type has no such operator")),
-            float if method == "not" && self.is_float(&float) => Err(invalid(whole.span, "a float has no `!`")),
+            Ty::Option(_) | Ty::Tuple(_) | Ty::Array(..) => {
+                Err(invalid(whole.span, "this type has no such operator"))
+            }
+            float if method == "not" && self.is_float(&float) => {
+                Err(invalid(whole.span, "a float has no `!`"))
+            }
             _ => Ok(self.unknowns.referent(&ty)),
         }
     }
@@ -135,12 +170,22 @@ impl Checker<'_> {
         if matches!(op, BinaryOp::And | BinaryOp::Or) {
             self.diverges = diverges;
             self.unknowns.unify(&left, &Ty::BOOL, span)?;
-            return self.unknowns.unify(&right, &Ty::BOOL, span).map(|()| Ty::BOOL);
+            return self
+                .unknowns
+                .unify(&right, &Ty::BOOL, span)
+                .map(|()| Ty::BOOL);
         }
         if op.is_comparison() {
             let (left, right) = (self.unknowns.peeled(&left), self.unknowns.peeled(&right));
             if matches!((&left, &right), (Ty::Slice(_), _) | (_, Ty::Slice(_))) {
-                let Some((callee, params, _)) = self.container_method(&left, &Name { text: op.method(), span })? else {
+                let Some((callee, params, _)) = self.container_method(
+                    &left,
+                    &Name {
+                        text: op.method(),
+                        span,
+                    },
+                )?
+                else {
                     return Err(Diagnostic::new(
                         span,
                         "a kernel cannot order slices",
@@ -148,20 +193,33 @@ impl Checker<'_> {
                     ));
                 };
                 self.body.callees.insert(whole.id, callee);
-                return self.unknowns.coerce(&Ty::Ref(right.into()), &params[0], span).map(|()| Ty::BOOL);
+                return self
+                    .unknowns
+                    .coerce(&Ty::Ref(right.into()), &params[0], span)
+                    .map(|()| Ty::BOOL);
             }
             return self.unknowns.unify(&right, &left, span).map(|()| Ty::BOOL);
         }
         let result = self.unknowns.fresh(Class::Any, span);
         let (expr, assigns) = (whole.id, matches!(whole.kind, ExprKind::Assign(..)));
-        self.defer(Deferred::Arithmetic { expr, op, assigns, operands: [left, right], result: result.clone(), span })?;
+        self.defer(Deferred::Arithmetic {
+            expr,
+            op,
+            assigns,
+            operands: [left, right],
+            result: result.clone(),
+            span,
+        })?;
         Ok(result)
     }
 
     fn arithmetic(&mut self, op: BinaryOp, left: Ty, right: Ty, span: Span) -> Result<Ty> {
         let lane = |ty: &Ty| match ty {
             Ty::Infer(_) => Ok(ty.clone()),
-            _ => ty.lane().map(Ty::Scalar).ok_or_else(|| invalid(span, format!("`{ty}` has no such operator"))),
+            _ => ty
+                .lane()
+                .map(Ty::Scalar)
+                .ok_or_else(|| invalid(span, format!("`{ty}` has no such operator"))),
         };
         let (left_lane, right_lane) = (lane(&left)?, lane(&right)?);
         if op.is_shift() {
@@ -174,19 +232,32 @@ impl Checker<'_> {
         }
         match (left.arity(), right.arity()) {
             (_, 0) => Ok(left),
-            (0, _) if op == BinaryOp::Div && matches!(right, Ty::Matrix(_)) => Err(Diagnostic::new(
-                span,
-                "a kernel cannot divide a number by a matrix",
-                "use `inverse`, or `matrix / number`",
-            )),
-            (0, _) if !op.is_shift() => Ok(right),
-            (n, m) if n != m => Err(invalid(span, format!("`{left}` and `{right}` differ in size"))),
-            _ if matches!((&left, &right), (Ty::Vector(..), Ty::Matrix(_)))
-                || (op != BinaryOp::Mul && matches!((&left, &right), (Ty::Matrix(_), Ty::Vector(..)))) =>
-            {
-                Err(invalid(span, format!("`{left}` and `{right}` have no such operator")))
+            (0, _) if op == BinaryOp::Div && matches!(right, Ty::Matrix(_)) => {
+                Err(Diagnostic::new(
+                    span,
+                    "a kernel cannot divide a number by a matrix",
+                    "use `inverse`, or `matrix / number`",
+                ))
             }
-            _ => Ok(if matches!(left, Ty::Matrix(_)) { right } else { left }),
+            (0, _) if !op.is_shift() => Ok(right),
+            (n, m) if n != m => Err(invalid(
+                span,
+                format!("`{left}` and `{right}` differ in size"),
+            )),
+            _ if matches!((&left, &right), (Ty::Vector(..), Ty::Matrix(_)))
+                || (op != BinaryOp::Mul
+                    && matches!((&left, &right), (Ty::Matrix(_), Ty::Vector(..)))) =>
+            {
+                Err(invalid(
+                    span,
+                    format!("`{left}` and `{right}` have no such operator"),
+                ))
+            }
+            _ => Ok(if matches!(left, Ty::Matrix(_)) {
+                right
+            } else {
+                left
+            }),
         }
     }
 
@@ -219,13 +290,23 @@ impl Checker<'_> {
         let (from, to) = (self.unknowns.deep(from), self.unknowns.deep(to));
         let (sources, targets) = (leaves(&from), leaves(&to));
         let foreign = |leaf: &Ty| !matches!(leaf, Ty::Scalar(_) | Ty::Infer(_));
-        if from != to && (sources.len() != targets.len() || sources.iter().chain(&targets).any(foreign)) {
+        if from != to
+            && (sources.len() != targets.len() || sources.iter().chain(&targets).any(foreign))
+        {
             let message = format!("a kernel cannot convert `{from}` into `{to}`");
-            return Err(Diagnostic::new(span, message, "write the conversion as a #[device] function"));
+            return Err(Diagnostic::new(
+                span,
+                message,
+                "write the conversion as a #[device] function",
+            ));
         }
         for (source, target) in sources.iter().zip(&targets) {
             // A lone number may be widened, so the target tells its type only if no narrower one exists.
-            let is_widened = match (self.unknowns.class(source), from.arity(), target.as_scalar()) {
+            let is_widened = match (
+                self.unknowns.class(source),
+                from.arity(),
+                target.as_scalar(),
+            ) {
                 (None, ..) => target.as_scalar().is_some() || *source == Ty::BOOL,
                 (Some(Class::Float), 0, Some(to)) => to == Scalar::F64,
                 (_, 0, Some(to)) => to.width() > 8,
@@ -241,7 +322,9 @@ impl Checker<'_> {
 
 fn leaves(ty: &Ty) -> Vec<Ty> {
     match ty {
-        Ty::Vector(..) | Ty::Array(..) | Ty::Tuple(_) => ty.parts().flat_map(|part| leaves(&part)).collect(),
+        Ty::Vector(..) | Ty::Array(..) | Ty::Tuple(_) => {
+            ty.parts().flat_map(|part| leaves(&part)).collect()
+        }
         _ => vec![ty.clone()],
     }
 }
@@ -249,7 +332,11 @@ fn leaves(ty: &Ty) -> Vec<Ty> {
 /// The literal that takes its type from a cast around the expression, as in `-1 as i32`.
 fn literal_under(expr: &Expr) -> Option<&ExprKind> {
     match &expr.kind {
-        ExprKind::Neg(inner) | ExprKind::Not(inner) | ExprKind::Block { tail: Some(inner), .. } => literal_under(inner),
+        ExprKind::Neg(inner)
+        | ExprKind::Not(inner)
+        | ExprKind::Block {
+            tail: Some(inner), ..
+        } => literal_under(inner),
         kind @ (ExprKind::Int(..) | ExprKind::Float(..)) => Some(kind),
         _ => None,
     }

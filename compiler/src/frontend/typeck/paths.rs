@@ -68,22 +68,32 @@ impl Checker<'_> {
 
     /// Generic arguments that are left out are inferred, except `in_type`, where they take their defaults.
     pub fn resolve(&mut self, path: &Path, in_type: bool) -> Result<Named> {
-        let qualifier = path.qualifier.as_ref().map(|ty| self.written(ty)).transpose()?;
+        let qualifier = path
+            .qualifier
+            .as_ref()
+            .map(|ty| self.written(ty))
+            .transpose()?;
         let root = match path.root {
-            PathRoot::Implied => Named::Type(qualifier.clone().unwrap_or_else(|| self.fresh(path.span))),
+            PathRoot::Implied => {
+                Named::Type(qualifier.clone().unwrap_or_else(|| self.fresh(path.span)))
+            }
             _ => self.root(path, in_type)?,
         };
-        let Some((name, arguments)) = &path.member else { return Ok(root) };
+        let Some((name, arguments)) = &path.member else {
+            return Ok(root);
+        };
         match root {
-            Named::Type(owner) if in_type => self.associated_type(path, &owner, name).map(Named::Type),
+            Named::Type(owner) if in_type => {
+                self.associated_type(path, &owner, name).map(Named::Type)
+            }
             Named::Type(owner) => self.named_member(owner, name, arguments, path.of_std_trait),
             Named::Trait(of) => {
                 let owner = qualifier.unwrap_or_else(|| self.fresh(path.span));
                 match self.world.trait_member(&of, &name.text) {
                     Some(_) if in_type => self.associated_type(path, &owner, name).map(Named::Type),
-                    Some(member) => {
-                        self.of_trait(&member, &owner, &path.arguments, arguments, path.span).map(Named::Def)
-                    }
+                    Some(member) => self
+                        .of_trait(&member, &owner, &path.arguments, arguments, path.span)
+                        .map(Named::Def),
                     None => Err(invalid(name.span, "the trait has no such member")),
                 }
             }
@@ -104,8 +114,12 @@ impl Checker<'_> {
                     .map(Named::Type)
                     .ok_or_else(|| invalid(path.span, "no such parameter"));
             }
-            (PathRoot::SelfType, Origin::BuiltIn { owner, .. }) => return Ok(Named::Type(owner.clone())),
-            (PathRoot::SelfType | PathRoot::Implied, _) => return self.owner(&def, path.span).map(Named::Type),
+            (PathRoot::SelfType, Origin::BuiltIn { owner, .. }) => {
+                return Ok(Named::Type(owner.clone()));
+            }
+            (PathRoot::SelfType | PathRoot::Implied, _) => {
+                return self.owner(&def, path.span).map(Named::Type);
+            }
             (PathRoot::Item(index), _) => def.sibling(index),
             (PathRoot::Import(index), origin) => match self.world.marked_at(&def, path)? {
                 Some(item) => item,
@@ -122,15 +136,30 @@ impl Checker<'_> {
         }
     }
 
-    fn named_member(&mut self, owner: Ty, name: &Name, arguments: &[Type], of_std_trait: bool) -> Result<Named> {
-        let variant = self.unknowns.shallow(&owner).variants().iter().position(|it| it.name == name.text);
+    fn named_member(
+        &mut self,
+        owner: Ty,
+        name: &Name,
+        arguments: &[Type],
+        of_std_trait: bool,
+    ) -> Result<Named> {
+        let variant = self
+            .unknowns
+            .shallow(&owner)
+            .variants()
+            .iter()
+            .position(|it| it.name == name.text);
         Ok(match (variant, name.text.as_str()) {
             (Some(variant), _) => Named::Variant(Some(owner), variant as u32),
             (_, "from" | "default") if of_std_trait || !self.has_own(&owner, name) => {
                 if !of_std_trait {
                     self.claim_not_inherent(&owner, name);
                 }
-                if name.text == "from" { Named::From(owner) } else { Named::Default(owner) }
+                if name.text == "from" {
+                    Named::From(owner)
+                } else {
+                    Named::Default(owner)
+                }
             }
             _ => Named::Def(self.member(&owner, name, arguments, None)?),
         })
@@ -144,15 +173,19 @@ impl Checker<'_> {
             return Ok(Named::Type(ty));
         }
         let assumption = assumption(import);
-        if let (Origin::Marked(id), Some(assumption @ (Assumption::Type(_) | Assumption::Function(_)))) =
-            (origin, &assumption)
+        if let (
+            Origin::Marked(id),
+            Some(assumption @ (Assumption::Type(_) | Assumption::Function(_))),
+        ) = (origin, &assumption)
         {
             self.world.assume(*id, index, assumption.clone());
         }
         match (assumption, origin) {
             (Some(Assumption::Type(_)), _) => match self.world.prelude(name)? {
                 Some(def) => self.defined_type(&def).map(Named::Type),
-                None => Ty::glam(&name.text).map(Named::Type).ok_or_else(|| not_marked(import)),
+                None => Ty::glam(&name.text)
+                    .map(Named::Type)
+                    .ok_or_else(|| not_marked(import)),
             },
             (Some(Assumption::Function(function)), _) => Ok(Named::Function(function)),
             (Some(Assumption::Constant(_)), Origin::Marked(id)) => Ok(Named::Plain(*id, index)),
@@ -166,7 +199,8 @@ impl Checker<'_> {
 fn assumption(import: &Import) -> Option<Assumption> {
     let name = &import.name.text;
     if import.is_type {
-        let is_known = Ty::glam(name).is_some() || builtins::TYPES.iter().any(|(known, _)| known == name);
+        let is_known =
+            Ty::glam(name).is_some() || builtins::TYPES.iter().any(|(known, _)| known == name);
         is_known.then(|| Assumption::Type(name.clone()))
     } else if import.called {
         free_function(name).map(Assumption::Function)
@@ -176,7 +210,9 @@ fn assumption(import: &Import) -> Option<Assumption> {
 }
 
 fn not_marked(import: &Import) -> Diagnostic {
-    let foreign = ["std", "core", "glam"].iter().any(|root| import.path.to_string().split(' ').any(|it| it == *root));
+    let foreign = ["std", "core", "glam"]
+        .iter()
+        .any(|root| import.path.to_string().split(' ').any(|it| it == *root));
     let help = if import.name.text == "size_of" {
         "write the number, or take it as a const parameter"
     } else if foreign {
@@ -184,7 +220,11 @@ fn not_marked(import: &Import) -> Diagnostic {
     } else {
         "put #[device] on its definition, so kernels can see it"
     };
-    Diagnostic::new(import.name.span, format!("`{}` is not marked #[device]", import.name.text), help)
+    Diagnostic::new(
+        import.name.span,
+        format!("`{}` is not marked #[device]", import.name.text),
+        help,
+    )
 }
 
 impl World {
@@ -192,7 +232,10 @@ impl World {
     pub(super) fn marked_at(&mut self, within: &Def, path: &Path) -> Result<Option<Def>> {
         match (path.root, &within.unit.origin) {
             (PathRoot::Item(index), _) => Ok(Some(within.sibling(index))),
-            (PathRoot::Import(index), Origin::Marked(id)) => match self.sources[id].imports.get(index) {
+            (PathRoot::Import(index), Origin::Marked(id)) => match self.sources[id]
+                .imports
+                .get(index)
+            {
                 Some(&Some((unit, item))) => Ok(Some(self.marked(unit, path.span)?.sibling(item))),
                 _ => Ok(None),
             },
@@ -209,10 +252,17 @@ impl World {
 
     /// Generic code is checked where it is used, but only here can rustc confirm what its names mean.
     pub(super) fn assume_for_generics(&mut self, def: &Def) {
-        let Origin::Marked(id) = def.unit.origin else { return };
+        let Origin::Marked(id) = def.unit.origin else {
+            return;
+        };
         for (index, import) in def.unit.ast.imports.iter().enumerate() {
-            let is_unmarked = self.sources[&id].imports.get(index).is_none_or(Option::is_none);
-            if let Some(assumption) = assumption(import).filter(|_| import.in_generic && is_unmarked) {
+            let is_unmarked = self.sources[&id]
+                .imports
+                .get(index)
+                .is_none_or(Option::is_none);
+            if let Some(assumption) =
+                assumption(import).filter(|_| import.in_generic && is_unmarked)
+            {
                 self.assume(id, index, assumption);
             }
         }

@@ -28,7 +28,10 @@ pub enum SliceMethod {
 
 impl SliceMethod {
     pub fn writes(self) -> bool {
-        matches!(self, SliceMethod::Swap | SliceMethod::Fill | SliceMethod::CopyFromSlice)
+        matches!(
+            self,
+            SliceMethod::Swap | SliceMethod::Fill | SliceMethod::CopyFromSlice
+        )
     }
 }
 
@@ -109,19 +112,39 @@ fn option(payload: &Ty) -> Ty {
 
 impl Checker<'_> {
     /// `written` is the receiver's type before dereferencing.
-    pub fn std_method(&mut self, written: &Ty, receiver: &Ty, name: &str, span: Span) -> Result<Option<Typed>> {
+    pub fn std_method(
+        &mut self,
+        written: &Ty,
+        receiver: &Ty,
+        name: &str,
+        span: Span,
+    ) -> Result<Option<Typed>> {
         Ok(match (receiver, name) {
             (Ty::Slice(_) | Ty::Array(..), "into_iter") => {
-                let adaptor =
-                    if let Ty::Vec(_) = self.unknowns.shallow(written) { Adaptor::Copied } else { Adaptor::Same };
-                Some((Callee::Adaptor(adaptor), Vec::new(), iterator(self.item_of(written, span)?)))
+                let adaptor = if let Ty::Vec(_) = self.unknowns.shallow(written) {
+                    Adaptor::Copied
+                } else {
+                    Adaptor::Same
+                };
+                Some((
+                    Callee::Adaptor(adaptor),
+                    Vec::new(),
+                    iterator(self.item_of(written, span)?),
+                ))
             }
             (Ty::Slice(element) | Ty::Array(element, _), "to_vec" | "clone")
                 if name == "to_vec"
-                    || matches!(self.unknowns.shallow(&self.unknowns.referent(written)), Ty::Vec(_)) =>
+                    || matches!(
+                        self.unknowns.shallow(&self.unknowns.referent(written)),
+                        Ty::Vec(_)
+                    ) =>
             {
                 self.check_clone(element, span)?;
-                Some((Callee::Slice(SliceMethod::ToVec), Vec::new(), Ty::Vec(element.clone())))
+                Some((
+                    Callee::Slice(SliceMethod::ToVec),
+                    Vec::new(),
+                    Ty::Vec(element.clone()),
+                ))
             }
             (Ty::Array(element, len), "map") => {
                 let result = self.fresh(span);
@@ -134,7 +157,8 @@ impl Checker<'_> {
             (Ty::Slice(element) | Ty::Array(element, _), _) => slice_method(element, name),
             (Ty::Iter(item), _) => {
                 self.settle()?;
-                self.adaptor(item, name, span).or_else(|| self.consumer(item, name, span))
+                self.adaptor(item, name, span)
+                    .or_else(|| self.consumer(item, name, span))
             }
             (Ty::Option(payload), _) => self.option_method(payload, name, span),
             (&Ty::BOOL, "then" | "then_some") => {
@@ -155,22 +179,39 @@ impl Checker<'_> {
         if !matches!(receiver, Ty::Slice(_) | Ty::Array(..) | Ty::Option(_)) {
             return Ok(None);
         }
-        let unit = self.world.library_unit("containers", builtins::CONTAINERS, span)?;
-        let Some(def) = unit.siblings().find(|it| it.item().name.text == name.text) else { return Ok(None) };
+        let unit = self
+            .world
+            .library_unit("containers", builtins::CONTAINERS, span)?;
+        let Some(def) = unit.siblings().find(|it| it.item().name.text == name.text) else {
+            return Ok(None);
+        };
         let apply = |checker: &mut Self| {
             let def = checker.instantiate(&def, Vec::new(), &[], false, span)?;
             let signature = checker.signature(&def, span)?;
-            checker.unknowns.coerce(&reference(receiver), &signature.params[0], span)?;
-            Ok((Callee::Def(def), signature.params[1..].to_vec(), signature.result))
+            checker
+                .unknowns
+                .coerce(&reference(receiver), &signature.params[0], span)?;
+            Ok((
+                Callee::Def(def),
+                signature.params[1..].to_vec(),
+                signature.result,
+            ))
         };
-        self.would(|checker| apply(checker).map(|_| true)).then(|| apply(self)).transpose()
+        self.would(|checker| apply(checker).map(|_| true))
+            .then(|| apply(self))
+            .transpose()
     }
 
     pub fn item_of(&mut self, items: &Ty, span: Span) -> Result<Ty> {
         match (self.known(items, span)?, self.unknowns.shallow(items)) {
-            (Ty::Array(element, _) | Ty::Slice(element), Ty::Ref(_) | Ty::Slice(_)) => Ok(Ty::Ref(element)),
+            (Ty::Array(element, _) | Ty::Slice(element), Ty::Ref(_) | Ty::Slice(_)) => {
+                Ok(Ty::Ref(element))
+            }
             (Ty::Array(item, _) | Ty::Slice(item) | Ty::Iter(item), _) => Ok(Ty::clone(&item)),
-            (other, _) => Err(invalid(span, format!("`{other}` is not a range, a slice or an array"))),
+            (other, _) => Err(invalid(
+                span,
+                format!("`{other}` is not a range, a slice or an array"),
+            )),
         }
     }
 
@@ -182,20 +223,38 @@ impl Checker<'_> {
             "step_by" => (Adaptor::StepBy, vec![Ty::USIZE], item.clone()),
             "skip" => (Adaptor::Skip, vec![Ty::USIZE], item.clone()),
             "take" => (Adaptor::Take, vec![Ty::USIZE], item.clone()),
-            "enumerate" => (Adaptor::Enumerate, Vec::new(), Ty::Tuple([Ty::USIZE, item.clone()].into())),
-            "filter" => (Adaptor::Filter, vec![closure(&[&reference(item)], &Ty::BOOL)], item.clone()),
+            "enumerate" => (
+                Adaptor::Enumerate,
+                Vec::new(),
+                Ty::Tuple([Ty::USIZE, item.clone()].into()),
+            ),
+            "filter" => (
+                Adaptor::Filter,
+                vec![closure(&[&reference(item)], &Ty::BOOL)],
+                item.clone(),
+            ),
             // What the second item is shows only once the argument has been checked.
-            "zip" => (Adaptor::Zip, vec![fresh()], Ty::Tuple([item.clone(), fresh()].into())),
+            "zip" => (
+                Adaptor::Zip,
+                vec![fresh()],
+                Ty::Tuple([item.clone(), fresh()].into()),
+            ),
             "map" => {
                 let result = fresh();
                 (Adaptor::Map, vec![closure(&[item], &result)], result)
             }
             "filter_map" => {
                 let result = fresh();
-                (Adaptor::FilterMap, vec![closure(&[item], &option(&result))], result)
+                (
+                    Adaptor::FilterMap,
+                    vec![closure(&[item], &option(&result))],
+                    result,
+                )
             }
             "copied" | "cloned" => {
-                let Ty::Ref(target) = self.unknowns.shallow(item) else { return None };
+                let Ty::Ref(target) = self.unknowns.shallow(item) else {
+                    return None;
+                };
                 (name == "copied" || self.check_clone(&target, span).is_ok())
                     .then(|| (Adaptor::Copied, Vec::new(), Ty::clone(&target)))?
             }
@@ -208,10 +267,18 @@ impl Checker<'_> {
         let (number, test) = (self.unknowns.peeled(item), closure(&[item], &Ty::BOOL));
         let is_number = number.lane().is_some() || matches!(number, Ty::Infer(_));
         let (consumer, params, result) = match name {
-            "for_each" => (Consumer::ForEach, vec![closure(&[item], &Ty::unit())], Ty::unit()),
+            "for_each" => (
+                Consumer::ForEach,
+                vec![closure(&[item], &Ty::unit())],
+                Ty::unit(),
+            ),
             "fold" => {
                 let state = self.unknowns.fresh(Class::Any, span);
-                (Consumer::Fold, vec![state.clone(), closure(&[&state, item], &state)], state)
+                (
+                    Consumer::Fold,
+                    vec![state.clone(), closure(&[&state, item], &state)],
+                    state,
+                )
             }
             "sum" if is_number => (Consumer::Sum, Vec::new(), self.unknowns.referent(item)),
             "product" if is_number && !matches!(number, Ty::Matrix(_)) => {
@@ -226,10 +293,25 @@ impl Checker<'_> {
                     true => closure(&[&borrowed], &self.fresh(span)),
                     false => closure(&[&borrowed, &borrowed], &self.ordering(span)?),
                 };
-                (Consumer::Extreme { greatest: name.starts_with("max"), by_key }, vec![function], option(item))
+                (
+                    Consumer::Extreme {
+                        greatest: name.starts_with("max"),
+                        by_key,
+                    },
+                    vec![function],
+                    option(item),
+                )
             }
-            "find" => (Consumer::Find, vec![closure(&[&reference(item)], &Ty::BOOL)], option(item)),
-            "reduce" => (Consumer::Reduce, vec![closure(&[item, item], item)], option(item)),
+            "find" => (
+                Consumer::Find,
+                vec![closure(&[&reference(item)], &Ty::BOOL)],
+                option(item),
+            ),
+            "reduce" => (
+                Consumer::Reduce,
+                vec![closure(&[item, item], item)],
+                option(item),
+            ),
             "collect" => (Consumer::Collect, Vec::new(), Ty::Vec(item.clone().into())),
             "any" => (Consumer::Any, vec![test], Ty::BOOL),
             "all" => (Consumer::All, vec![test], Ty::BOOL),
@@ -240,7 +322,13 @@ impl Checker<'_> {
     }
 
     fn ordering(&mut self, span: Span) -> Option<Ty> {
-        let def = self.world.prelude(&Name { text: "Ordering".into(), span }).ok()??;
+        let def = self
+            .world
+            .prelude(&Name {
+                text: "Ordering".into(),
+                span,
+            })
+            .ok()??;
         self.defined_type(&def).ok()
     }
 
@@ -255,13 +343,29 @@ impl Checker<'_> {
             "unwrap_or_else" => (UnwrapOrElse, vec![closure(&[], payload)], payload.clone()),
             "or" => (Or, vec![same.clone()], same),
             "map" => (Map, vec![closure(&[payload], &other)], option(&other)),
-            "map_or" => (MapOr, vec![other.clone(), closure(&[payload], &other)], other),
-            "and_then" => (AndThen, vec![closure(&[payload], &option(&other))], option(&other)),
-            "filter" => (Filter, vec![closure(&[&reference(payload)], &Ty::BOOL)], same),
+            "map_or" => (
+                MapOr,
+                vec![other.clone(), closure(&[payload], &other)],
+                other,
+            ),
+            "and_then" => (
+                AndThen,
+                vec![closure(&[payload], &option(&other))],
+                option(&other),
+            ),
+            "filter" => (
+                Filter,
+                vec![closure(&[&reference(payload)], &Ty::BOOL)],
+                same,
+            ),
             "is_some_and" => (IsSomeAnd, vec![closure(&[payload], &Ty::BOOL)], Ty::BOOL),
             "is_none_or" => (IsNoneOr, vec![closure(&[payload], &Ty::BOOL)], Ty::BOOL),
             "as_ref" => {
-                return Some((Callee::Intrinsic(Intrinsic::Clone), Vec::new(), option(&reference(payload))));
+                return Some((
+                    Callee::Intrinsic(Intrinsic::Clone),
+                    Vec::new(),
+                    option(&reference(payload)),
+                ));
             }
             "copied" => {
                 return Some((
@@ -285,7 +389,11 @@ fn slice_method(element: &Ty, name: &str) -> Option<Typed> {
         "get" => (Get, vec![Ty::USIZE], option(&reference(element))),
         "first" => (First, Vec::new(), option(&reference(element))),
         "last" => (Last, Vec::new(), option(&reference(element))),
-        "split_at" | "split_at_mut" => (SplitAt, vec![Ty::USIZE], Ty::Tuple([slice.clone(), slice].into())),
+        "split_at" | "split_at_mut" => (
+            SplitAt,
+            vec![Ty::USIZE],
+            Ty::Tuple([slice.clone(), slice].into()),
+        ),
         "swap" => (Swap, vec![Ty::USIZE; 2], Ty::unit()),
         "fill" => (Fill, vec![element.clone()], Ty::unit()),
         "copy_from_slice" => (CopyFromSlice, vec![slice], Ty::unit()),

@@ -26,17 +26,34 @@ pub struct Interior {
 
 impl Interior {
     /// Its span along the second axis, or the only one, is a multiple of `down`.
-    pub fn of(values: &mut Values, placement: &mut Placement, it: &For, down: u32) -> Option<Interior> {
+    pub fn of(
+        values: &mut Values,
+        placement: &mut Placement,
+        it: &For,
+        down: u32,
+    ) -> Option<Interior> {
         let (counts, mut near) = (ir::counts_in(&it.body), Vec::new());
-        for (point, _) in points_in(values, it).into_iter().filter(|(point, _)| point.beyond.is_some()) {
-            let mut unsure = point.along.iter().filter(|along| along.landing != Landing::Inside);
+        for (point, _) in points_in(values, it)
+            .into_iter()
+            .filter(|(point, _)| point.beyond.is_some())
+        {
+            let mut unsure = point
+                .along
+                .iter()
+                .filter(|along| along.landing != Landing::Inside);
             if unsure.all(|along| values.depends_on(along.home, it.counter)) {
-                near.extend(reach_of(values, placement, (it.counter, &counts), &point).map(|reach| (point, reach)));
+                near.extend(
+                    reach_of(values, placement, (it.counter, &counts), &point)
+                        .map(|reach| (point, reach)),
+                );
             }
         }
         let mut digits = digits(values, it, &near.first()?.0)?;
         near.retain(|(point, _)| point.along.len() == digits.len());
-        if !placement.sources(values, digits.iter().map(|digit| digit.extent)).is_empty() {
+        if !placement
+            .sources(values, digits.iter().map(|digit| digit.extent))
+            .is_empty()
+        {
             return None;
         }
         (0..digits.len()).for_each(|axis| guess_interior(values, &mut digits[axis], axis, &near));
@@ -44,8 +61,15 @@ impl Interior {
         let bands = values.binary(Op::Div, digits[dealt].span, down);
         digits[dealt].span = values.binary(Op::Mul, bands, down);
 
-        let (sure, conditions): (_, Vec<_>) = confirm(values, placement, it, &digits, &near).into_iter().unzip();
-        let (holds, zero) = (conditions.into_iter().reduce(|a, b| values.binary(Op::And, a, b))?, values.usize(0));
+        let (sure, conditions): (_, Vec<_>) = confirm(values, placement, it, &digits, &near)
+            .into_iter()
+            .unzip();
+        let (holds, zero) = (
+            conditions
+                .into_iter()
+                .reduce(|a, b| values.binary(Op::And, a, b))?,
+            values.usize(0),
+        );
         digits[0].span = values.select(holds, digits[0].span, zero);
         Some(Interior { digits, sure })
     }
@@ -53,32 +77,63 @@ impl Interior {
 
 /// The remainders that the point's homes are made of, and the last quotient.
 fn digits(values: &mut Values, it: &For, point: &Point) -> Option<Vec<Digit>> {
-    let used = values.reachable(point.along.iter().map(|along| along.home), |value| value < it.counter);
-    let (mut rest, mut left, mut digits, zero) = (it.counter, it.count, Vec::new(), values.usize(0));
+    let used = values.reachable(point.along.iter().map(|along| along.home), |value| {
+        value < it.counter
+    });
+    let (mut rest, mut left, mut digits, zero) =
+        (it.counter, it.count, Vec::new(), values.usize(0));
     for _ in 1..point.along.len() {
-        let value = *used.iter().find(|it| values[**it].op == Op::Rem && values[**it].operands[0] == rest)?;
+        let value = *used
+            .iter()
+            .find(|it| values[**it].op == Op::Rem && values[**it].operands[0] == rest)?;
         let extent = values[value].operands[1];
-        digits.push(Digit { value, extent, margin: zero, span: extent });
-        (rest, left) = (values.binary(Op::Div, rest, extent), values.binary(Op::Div, left, extent));
+        digits.push(Digit {
+            value,
+            extent,
+            margin: zero,
+            span: extent,
+        });
+        (rest, left) = (
+            values.binary(Op::Div, rest, extent),
+            values.binary(Op::Div, left, extent),
+        );
     }
-    digits.push(Digit { value: rest, extent: left, margin: zero, span: left });
+    digits.push(Digit {
+        value: rest,
+        extent: left,
+        margin: zero,
+        span: left,
+    });
     Some(digits)
 }
 
 fn guess_interior(values: &mut Values, digit: &mut Digit, axis: usize, near: &[(Point, Reach)]) {
     let mut margin = values.number(Scalar::I64, 0);
-    for (point, reach) in near.iter().filter(|(point, _)| point.along[axis].landing != Landing::Inside) {
+    for (point, reach) in near
+        .iter()
+        .filter(|(point, _)| point.along[axis].landing != Landing::Inside)
+    {
         let (along, [low, high]) = (point.along[axis], reach[axis]);
-        let (back, slack) = (values.unary(Op::Neg, low), values.number(Scalar::I64, along.has_slack));
+        let (back, slack) = (
+            values.unary(Op::Neg, low),
+            values.number(Scalar::I64, along.has_slack),
+        );
         let furthest = values.binary(Op::Max, back, high);
         let mut needed = values.binary(Op::Add, furthest, slack);
         // A parent's offset spans two cells.
-        if !Facts::default().poly(values, along.home).atoms().any(|atom| atom == digit.value) {
+        if !Facts::default()
+            .poly(values, along.home)
+            .atoms()
+            .any(|atom| atom == digit.value)
+        {
             needed = values.binary(Op::Add, needed, needed);
         }
         margin = values.binary(Op::Max, margin, needed);
     }
-    let (two, extent) = (values.number(Scalar::I64, 2), values.cast(digit.extent, Scalar::I64));
+    let (two, extent) = (
+        values.number(Scalar::I64, 2),
+        values.cast(digit.extent, Scalar::I64),
+    );
     let half = values.binary(Op::Div, extent, two);
     let margin = values.binary(Op::Min, margin, half);
     digit.margin = values.cast(margin, Scalar::Usize);
@@ -103,15 +158,30 @@ fn confirm(
     }
     let mut stays_inside = |(point, reach): &(Point, Reach)| {
         let mut holds = values.bool(true);
-        for (along, [back, on]) in point.along.iter().zip(reach).filter(|(along, _)| along.landing != Landing::Inside) {
+        for (along, [back, on]) in point
+            .along
+            .iter()
+            .zip(reach)
+            .filter(|(along, _)| along.landing != Landing::Inside)
+        {
             let home = values.substitute(along.home, &mut within);
-            if values.depends_on(home, it.counter) || !placement.sources(values, [along.first, along.end]).is_empty() {
+            if values.depends_on(home, it.counter)
+                || !placement
+                    .sources(values, [along.first, along.end])
+                    .is_empty()
+            {
                 return None;
             }
             let [low, high] = Ranges::new(values, placement, counts.clone()).bounds(home)?;
             let [first, end] = [along.first, along.end].map(|it| values.cast(it, Scalar::I64));
-            let (low, high) = (values.binary(Op::Add, low, *back), values.binary(Op::Add, high, *on));
-            for test in [values.test(Op::Le, first, low), values.test(Op::Lt, high, end)] {
+            let (low, high) = (
+                values.binary(Op::Add, low, *back),
+                values.binary(Op::Add, high, *on),
+            );
+            for test in [
+                values.test(Op::Le, first, low),
+                values.test(Op::Lt, high, end),
+            ] {
                 holds = values.binary(Op::And, holds, test);
             }
         }

@@ -47,13 +47,20 @@ pub fn merge_neighbours(program: &mut Program) {
 /// `aligned` are addresses at which a word is known to start. Returns notes on what it did.
 pub fn merge(program: &mut Program, block: &mut Block, aligned: &[Poly]) -> Vec<(Span, String)> {
     let mut notes = Vec::new();
-    for inner in block.iter_mut().flat_map(|statement| statement.kind.blocks_mut()) {
+    for inner in block
+        .iter_mut()
+        .flat_map(|statement| statement.kind.blocks_mut())
+    {
         notes.extend(merge(program, inner, aligned));
     }
     let mut clusters = clusters(program, block);
-    clusters.retain(|it| it.members.len() > 1 || program.values[it.members[0].1].ty.as_scalar().is_none());
-    let cluster_at: HashMap<_, _> =
-        clusters.iter().flat_map(|it| it.positions.iter().map(move |position| (*position, it))).collect();
+    clusters.retain(|it| {
+        it.members.len() > 1 || program.values[it.members[0].1].ty.as_scalar().is_none()
+    });
+    let cluster_at: HashMap<_, _> = clusters
+        .iter()
+        .flat_map(|it| it.positions.iter().map(move |position| (*position, it)))
+        .collect();
     let mut loaded = Substitution::default();
     for (position, statement) in std::mem::take(block).into_iter().enumerate() {
         let Some(cluster) = cluster_at.get(&position) else {
@@ -62,12 +69,26 @@ pub fn merge(program: &mut Program, block: &mut Block, aligned: &[Poly]) -> Vec<
         };
         let (name, span) = (&program.buffers[cluster.bytes.buffer].name, statement.span);
         if cluster.is_store && cluster.positions.last() == Some(&position) {
-            Window::over(&mut program.values, cluster, aligned).store(&mut program.values, block, span);
-            notes.push((span, format!("neighbouring bytes of `{name}` are stored together")));
+            Window::over(&mut program.values, cluster, aligned).store(
+                &mut program.values,
+                block,
+                span,
+            );
+            notes.push((
+                span,
+                format!("neighbouring bytes of `{name}` are stored together"),
+            ));
         } else if !cluster.is_store && cluster.positions[0] == position {
-            let parts = Window::over(&mut program.values, cluster, aligned).load(&mut program.values, block, span);
+            let parts = Window::over(&mut program.values, cluster, aligned).load(
+                &mut program.values,
+                block,
+                span,
+            );
             loaded.extend(parts);
-            notes.push((span, format!("neighbouring bytes of `{name}` are loaded together")));
+            notes.push((
+                span,
+                format!("neighbouring bytes of `{name}` are loaded together"),
+            ));
         }
     }
     if !loaded.is_empty() {
@@ -85,7 +106,11 @@ fn clusters(program: &mut Program, block: &[Statement]) -> Vec<Cluster> {
     }
     for (position, statement) in block.iter().enumerate() {
         let (kind, whole) = (&statement.kind, std::slice::from_ref(statement));
-        match (kind, kind.place().and_then(|place| locator.locate(program, place))) {
+        match (
+            kind,
+            kind.place()
+                .and_then(|place| locator.locate(program, place)),
+        ) {
             (Kind::Load(value, _), Some(bytes)) => finder.access(bytes, *value, false, position),
             (Kind::Store(_, value), Some(bytes)) => finder.access(bytes, *value, true, position),
             _ => {
@@ -93,12 +118,22 @@ fn clusters(program: &mut Program, block: &[Statement]) -> Vec<Cluster> {
                 let checks = program.reaches(whole, Kind::is_check);
                 let (mut read, mut written) = (BTreeSet::new(), BTreeSet::new());
                 ir::visit(whole, &mut |Statement { kind, .. }| {
-                    let touched = if matches!(kind, Kind::Load(..)) { &mut read } else { &mut written };
+                    let touched = if matches!(kind, Kind::Load(..)) {
+                        &mut read
+                    } else {
+                        &mut written
+                    };
                     touched.extend(kind.place().and_then(|place| buffer_of(place.root)));
                 });
                 finder.close(|it| {
                     let buffer = &it.bytes.buffer;
-                    stops || written.contains(buffer) || if it.is_store { read.contains(buffer) } else { checks }
+                    stops
+                        || written.contains(buffer)
+                        || if it.is_store {
+                            read.contains(buffer)
+                        } else {
+                            checks
+                        }
                 });
             }
         }
@@ -107,7 +142,11 @@ fn clusters(program: &mut Program, block: &[Statement]) -> Vec<Cluster> {
 }
 
 fn buffer_of(root: Root) -> Option<usize> {
-    if let Root::Buffer(buffer) | Root::Words(ir::Space::Buffer(buffer)) = root { Some(buffer) } else { None }
+    if let Root::Buffer(buffer) | Root::Words(ir::Space::Buffer(buffer)) = root {
+        Some(buffer)
+    } else {
+        None
+    }
 }
 
 #[derive(Default)]
@@ -127,7 +166,13 @@ impl Finder {
             return;
         }
         let is_near = |it: &&mut Cluster| {
-            let Bytes { buffer, base, start, end, .. } = &it.bytes;
+            let Bytes {
+                buffer,
+                base,
+                start,
+                end,
+                ..
+            } = &it.bytes;
             it.is_open
                 && (it.is_store, *buffer, base) == (is_store, bytes.buffer, &bytes.base)
                 && (bytes.start - end).max(start - bytes.end) <= GAP
@@ -136,13 +181,20 @@ impl Finder {
         let member = (bytes.start, value);
         match self.clusters.iter_mut().find(is_near) {
             Some(it) => {
-                (it.bytes.start, it.bytes.end) = (it.bytes.start.min(bytes.start), it.bytes.end.max(bytes.end));
+                (it.bytes.start, it.bytes.end) =
+                    (it.bytes.start.min(bytes.start), it.bytes.end.max(bytes.end));
                 it.members.push(member);
                 it.positions.push(position);
             }
             None => {
                 let (members, positions) = (vec![member], vec![position]);
-                self.clusters.push(Cluster { bytes, members, is_store, positions, is_open: true });
+                self.clusters.push(Cluster {
+                    bytes,
+                    members,
+                    is_store,
+                    positions,
+                    is_open: true,
+                });
             }
         }
     }
@@ -151,15 +203,21 @@ impl Finder {
     fn keep_order(&mut self, bytes: &Bytes, is_store: bool) {
         let is_apart = |(start, end): &(i128, i128)| *end <= bytes.start || bytes.end <= *start;
         let stretch = self.stretches.get(&bytes.buffer);
-        if !stretch.is_some_and(|(base, stored)| *base == bytes.base && stored.iter().all(is_apart)) {
+        if !stretch.is_some_and(|(base, stored)| *base == bytes.base && stored.iter().all(is_apart))
+        {
             self.close(|it| it.bytes.buffer == bytes.buffer);
             self.stretches.remove(&bytes.buffer);
         }
-        let (_, stored) = self.stretches.entry(bytes.buffer).or_insert_with(|| (bytes.base.clone(), Vec::new()));
+        let (_, stored) = self
+            .stretches
+            .entry(bytes.buffer)
+            .or_insert_with(|| (bytes.base.clone(), Vec::new()));
         stored.extend(is_store.then_some((bytes.start, bytes.end)));
     }
 
     fn close(&mut self, test: impl Fn(&Cluster) -> bool) {
-        self.clusters.iter_mut().for_each(|it| it.is_open &= !test(it));
+        self.clusters
+            .iter_mut()
+            .for_each(|it| it.is_open &= !test(it));
     }
 }

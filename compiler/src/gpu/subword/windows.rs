@@ -25,8 +25,13 @@ impl Window<'_> {
         let past = |origin: &Poly| within_word(&(base.clone() + first - origin)).as_constant();
         let lead = aligned.iter().chain([&Poly::default()]).find_map(past);
         // A 16-bit scalar must not straddle two words of the window.
-        let has_halves = |value: Value| values[value].ty.scalars().iter().any(|it| it.width() == 16);
-        let even = cluster.members.iter().find(|(_, value)| has_halves(*value)).map_or(first, |(start, _)| *start);
+        let has_halves =
+            |value: Value| values[value].ty.scalars().iter().any(|it| it.width() == 16);
+        let even = cluster
+            .members
+            .iter()
+            .find(|(_, value)| has_halves(*value))
+            .map_or(first, |(start, _)| *start);
         let start = first - lead.unwrap_or((first - even) & 1);
         let address = base.clone() + start;
         let shift = lead.is_none().then(|| {
@@ -34,15 +39,22 @@ impl Window<'_> {
             let bytes = values.binary(Op::And, bytes, three);
             values.binary(Op::Shl, bytes, three)
         });
-        Window { cluster, start, address: evaluate(values, &address), shift }
+        Window {
+            cluster,
+            start,
+            address: evaluate(values, &address),
+            shift,
+        }
     }
 
     /// Returns what stands for each loaded value.
     pub fn load(&self, values: &mut Values, block: &mut Block, span: Span) -> Vec<(Value, Value)> {
         let (len, depth) = (self.len(), values.loop_depth(self.cluster.members[0].1));
-        let mut places = Vec::from_iter((0..len.div_ceil(4)).map(|index| self.word(values, 0, index)));
+        let mut places =
+            Vec::from_iter((0..len.div_ceil(4)).map(|index| self.word(values, 0, index)));
         // The word of the last byte may be the one before it again, but is never past the buffer's end.
-        places.extend((self.shift.is_some() && len % 4 != 1).then(|| self.word(values, len - 1, 0)));
+        places
+            .extend((self.shift.is_some() && len % 4 != 1).then(|| self.word(values, len - 1, 0)));
         let mut window = Vec::from_iter(places.into_iter().map(|place| {
             let word = values.bind(Ty::U32, depth);
             block.push(Kind::Load(word, place).at(span));
@@ -51,12 +63,19 @@ impl Window<'_> {
         if let Some(shift) = self.shift {
             for index in 0..len.div_ceil(4) as usize {
                 let low = values.binary(Op::Shr, window[index], shift);
-                let high = window.get(index + 1).map(|next| spill(values, Op::Shl, *next, shift));
+                let high = window
+                    .get(index + 1)
+                    .map(|next| spill(values, Op::Shl, *next, shift));
                 window[index] = high.map_or(low, |high| values.binary(Op::Or, low, high));
             }
         }
         let unpacked = self.cluster.members.iter().map(|&(start, value)| {
-            let whole = unpack(values, &window, (start - self.start) as u32, values[value].ty.clone());
+            let whole = unpack(
+                values,
+                &window,
+                (start - self.start) as u32,
+                values[value].ty.clone(),
+            );
             values.copy_name(value, whole);
             (value, whole)
         });
@@ -75,15 +94,34 @@ impl Window<'_> {
                 continue;
             };
             let (mask, below) = (masks[index], before.map_or(0, |it| masks[it]));
-            let cases = [0, 8, 16, 24].map(|shift| ((u64::from(mask) << 32 | u64::from(below)) << shift >> 32) as u32);
+            let cases = [0, 8, 16, 24]
+                .map(|shift| ((u64::from(mask) << 32 | u64::from(below)) << shift >> 32) as u32);
             let [mask, below, zero] = [mask, below, 0].map(|it| values.word(it));
-            let pairs = [(mask, below), (bits[index], before.map_or(zero, |it| bits[it]))];
+            let pairs = [
+                (mask, below),
+                (bits[index], before.map_or(zero, |it| bits[it])),
+            ];
             let [mask, bits] = pairs.map(|(own, below)| {
-                let own = if own == zero { zero } else { values.binary(Op::Shl, own, shift) };
-                let below = if below == zero { zero } else { spill(values, Op::Shr, below, shift) };
+                let own = if own == zero {
+                    zero
+                } else {
+                    values.binary(Op::Shl, own, shift)
+                };
+                let below = if below == zero {
+                    zero
+                } else {
+                    spill(values, Op::Shr, below, shift)
+                };
                 values.binary(Op::Or, own, below)
             });
-            let (mask, mut stores) = (if cases == [u32::MAX; 4] { values.word(u32::MAX) } else { mask }, Vec::new());
+            let (mask, mut stores) = (
+                if cases == [u32::MAX; 4] {
+                    values.word(u32::MAX)
+                } else {
+                    mask
+                },
+                Vec::new(),
+            );
             store_bits(values, place, mask, bits, span, &mut stores);
             if !cases.contains(&0) {
                 block.append(&mut stores);
@@ -100,7 +138,12 @@ impl Window<'_> {
         let (mut masks, mut bits) = (vec![0; len], vec![values.word(0); len]);
         for &(start, value) in &self.cluster.members {
             let mut at = (start - self.start) as u32;
-            for (scalar, value) in values[value].ty.scalars().into_iter().zip(values.scalars(value)) {
+            for (scalar, value) in values[value]
+                .ty
+                .scalars()
+                .into_iter()
+                .zip(values.scalars(value))
+            {
                 let (index, shift) = (at as usize / 4, values.word(at % 4 * 8));
                 let unsigned = values.cast(value, scalar.with_sign(false));
                 let field = values.cast(unsigned, Scalar::U32);
@@ -123,21 +166,28 @@ impl Window<'_> {
         let byte = values.binary(Op::Add, self.address, byte);
         let word = values.binary(Op::Shr, byte, two);
         let word = values.binary(Op::Add, word, more);
-        words(Space::Buffer(self.cluster.bytes.buffer), values.cast(word, Scalar::Usize))
+        words(
+            Space::Buffer(self.cluster.bytes.buffer),
+            values.cast(word, Scalar::Usize),
+        )
     }
 }
 
 /// Shifts by `32 - shift`, in two steps since that may be all 32 bits.
 fn spill(values: &mut Values, op: Op, word: Value, shift: Value) -> Value {
     let [one, last] = [1, 31].map(|it| values.word(it));
-    let (word, rest) = (values.binary(op.clone(), word, one), values.binary(Op::Sub, last, shift));
+    let (word, rest) = (
+        values.binary(op.clone(), word, one),
+        values.binary(Op::Sub, last, shift),
+    );
     values.binary(op, word, rest)
 }
 
 fn unpack(values: &mut Values, window: &[Value], at: u32, ty: Ty) -> Value {
     let Some(scalar) = ty.as_scalar() else {
-        let parts =
-            Vec::from_iter((0..ty.arity()).map(|it| unpack(values, window, at + ty.byte_offset(it), ty.part(it))));
+        let parts = Vec::from_iter(
+            (0..ty.arity()).map(|it| unpack(values, window, at + ty.byte_offset(it), ty.part(it))),
+        );
         return values.op(Op::Compose, ty, &parts);
     };
     let shift = values.word(at % 4 * 8);

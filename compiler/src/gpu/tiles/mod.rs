@@ -62,25 +62,39 @@ struct Tiling<'a> {
 }
 
 pub fn in_one_dimension(program: &mut Program, it: &For, span: Span) -> Option<Version> {
-    let axis = Axis { counter: it.counter, count: it.count };
+    let axis = Axis {
+        counter: it.counter,
+        count: it.count,
+    };
     Tiling::plan(program, it, &[axis], &it.body, &[], span).map(|it| it.version(program))
 }
 
 /// A version with large blocks if the body is light enough, and one with small blocks.
 pub fn in_two_dimensions(program: &mut Program, it: &For, span: Span) -> Option<Vec<Version>> {
-    let (axes, body) =
-        ir::any(&it.body, |kind| matches!(kind, Kind::For(_))).then(|| strides::two_axes(program, it)).flatten()?;
+    let (axes, body) = ir::any(&it.body, |kind| matches!(kind, Kind::For(_)))
+        .then(|| strides::two_axes(program, it))
+        .flatten()?;
     let mut version = |blocks| {
         let tiling = Tiling::plan(program, it, &axes, &body, blocks, span)?;
-        [0, 1].iter().all(|side| tiling.staged.iter().any(|it| it.side == Some(*side))).then(|| tiling.version(program))
+        [0, 1]
+            .iter()
+            .all(|side| tiling.staged.iter().any(|it| it.side == Some(*side)))
+            .then(|| tiling.version(program))
     };
     let (small, mut large) = (version(SMALL_BLOCKS)?, version(LARGE_BLOCKS));
     if let Some(Version { when, .. }) = &mut large {
         // llvmpipe can take minutes to compile so long a shader with barriers.
-        let (is_software, no) = (program.values.op(Op::IsSoftware, Ty::BOOL, &[]), program.values.bool(false));
-        let conditions =
-            [program.apply(Op::Eq, is_software, no), program.apply(Op::Le, FEWEST_FOR_LARGE_BLOCKS, it.count)];
-        *when = conditions.into_iter().fold(*when, |all, it| program.values.binary(Op::And, all, it));
+        let (is_software, no) = (
+            program.values.op(Op::IsSoftware, Ty::BOOL, &[]),
+            program.values.bool(false),
+        );
+        let conditions = [
+            program.apply(Op::Eq, is_software, no),
+            program.apply(Op::Le, FEWEST_FOR_LARGE_BLOCKS, it.count),
+        ];
+        *when = conditions
+            .into_iter()
+            .fold(*when, |all, it| program.values.binary(Op::And, all, it));
     }
     Some(large.into_iter().chain([small]).collect())
 }
@@ -96,10 +110,19 @@ impl<'a> Tiling<'a> {
     ) -> Option<Tiling<'a>> {
         let (values, body) = (&program.values, unnamed(body));
         let depth = values.loop_depth(original.counter);
-        let (position, inner) = body.iter().enumerate().find_map(|(position, statement)| match &statement.kind {
-            Kind::For(it) if values.fixed(it.count).is_none_or(|count| count >= FEWEST_ROUNDS) => Some((position, it)),
-            _ => None,
-        })?;
+        let (position, inner) =
+            body.iter()
+                .enumerate()
+                .find_map(|(position, statement)| match &statement.kind {
+                    Kind::For(it)
+                        if values
+                            .fixed(it.count)
+                            .is_none_or(|count| count >= FEWEST_ROUNDS) =>
+                    {
+                        Some((position, it))
+                    }
+                    _ => None,
+                })?;
         let (before, after) = (&body[..position], &body[position + 1..]);
         let mut besides_reductions = inner.body.clone();
         ir::rewrite(&mut besides_reductions, &mut |it, block| {
@@ -107,31 +130,45 @@ impl<'a> Tiling<'a> {
         });
         if values.loop_depth(inner.count) >= depth
             || inner.early_exit().is_some()
-            || [before, &besides_reductions].iter().any(|it| strides::has_effects(original, it))
+            || [before, &besides_reductions]
+                .iter()
+                .any(|it| strides::has_effects(original, it))
         {
             return None;
         }
 
         let (mut staged, mut words) = (Vec::new(), 0);
         for place in strides::loads(&inner.body) {
-            let side =
-                (0..axes.len()).find(|side| axes.len() > 1 && strides::moves_with(values, &place, axes[*side].counter));
-            let counters = Vec::from_iter(side.map(|side| axes[side].counter).into_iter().chain([inner.counter]));
+            let side = (0..axes.len()).find(|side| {
+                axes.len() > 1 && strides::moves_with(values, &place, axes[*side].counter)
+            });
+            let counters = Vec::from_iter(
+                side.map(|side| axes[side].counter)
+                    .into_iter()
+                    .chain([inner.counter]),
+            );
             let size = program.type_of(&place).words() * side.map_or(1, |_| 64 + RUN);
             let is_stageable = strides::moves_with(values, &place, inner.counter)
                 && strides::is_known_from(values, &place, &counters, depth)
                 && place.indices().count() == 1;
-            if is_stageable && (words + size) * if axes.len() > 1 { 4 } else { FEWEST_ROUNDS } <= TILE_WORDS {
-                let mut sure = inner
-                    .body
-                    .iter()
-                    .take_while(|it| !it.kind.escapes() && !program.reaches(std::slice::from_ref(it), Kind::is_check));
-                let always = sure.any(|it| it.kind.place() == Some(&place)) && !program.reaches(before, Kind::is_check);
+            if is_stageable
+                && (words + size) * if axes.len() > 1 { 4 } else { FEWEST_ROUNDS } <= TILE_WORDS
+            {
+                let mut sure = inner.body.iter().take_while(|it| {
+                    !it.kind.escapes() && !program.reaches(std::slice::from_ref(it), Kind::is_check)
+                });
+                let always = sure.any(|it| it.kind.place() == Some(&place))
+                    && !program.reaches(before, Kind::is_check);
                 words += size;
-                staged.push(Staged { place, side, always });
+                staged.push(Staged {
+                    place,
+                    side,
+                    always,
+                });
             }
         }
-        let [round, whole] = [&inner.body, &body].map(|block| size(values, block, original.counter));
+        let [round, whole] =
+            [&inner.body, &body].map(|block| size(values, block, original.counter));
         let kept = State::words(program, &[before, &body[position..]]);
 
         let fits = |&(rows, columns): &(u32, u32)| {
@@ -139,18 +176,28 @@ impl<'a> Tiling<'a> {
         };
         let shape = match axes.len() {
             1 => vec![(GROUP_SIZE, 1)],
-            _ => blocks.iter().copied().find(fits).map(|(rows, columns)| vec![(8, rows), (GROUP_SIZE / 8, columns)])?,
+            _ => blocks
+                .iter()
+                .copied()
+                .find(fits)
+                .map(|(rows, columns)| vec![(8, rows), (GROUP_SIZE / 8, columns)])?,
         };
-        let sides = Vec::from_iter(axes.iter().zip(shape).map(|(&axis, (threads, per_thread))| Side {
-            axis,
-            threads,
-            per_thread,
-        }));
+        let sides = Vec::from_iter(
+            axes.iter()
+                .zip(shape)
+                .map(|(&axis, (threads, per_thread))| Side {
+                    axis,
+                    threads,
+                    per_thread,
+                }),
+        );
         let cells: u32 = sides.iter().map(|side| side.per_thread).product();
         let depth = 1 << TILE_WORDS.checked_div(words)?.min(512).ilog2();
         let is_straight = !program.reaches(&inner.body, Kind::is_loop);
         let unrolled = [16, 8, 4, 2].into_iter().find(|it| {
-            is_straight && *it < depth && (it * cells) as usize * round <= if cells > 1 { BUDGET } else { BUDGET / 4 }
+            is_straight
+                && *it < depth
+                && (it * cells) as usize * round <= if cells > 1 { BUDGET } else { BUDGET / 4 }
         });
         Some(Tiling {
             original,
@@ -166,27 +213,52 @@ impl<'a> Tiling<'a> {
     }
 
     fn version(&self, program: &mut Program) -> Version {
-        let tiles =
-            Vec::from_iter(self.sides.iter().map(|side| program.apply(Op::DivCeil, side.axis.count, side.len())));
-        let count = tiles[1..].iter().fold(tiles[0], |all, more| program.apply(Op::Mul, all, *more));
-        let names =
-            Vec::from_iter(self.staged.iter().map(|it| format!("`{}`", program.describe(&it.place)))).join(", ");
-        let shape = Vec::from_iter(self.sides.iter().map(|side| side.len().to_string())).join(" x ");
+        let tiles = Vec::from_iter(
+            self.sides
+                .iter()
+                .map(|side| program.apply(Op::DivCeil, side.axis.count, side.len())),
+        );
+        let count = tiles[1..]
+            .iter()
+            .fold(tiles[0], |all, more| program.apply(Op::Mul, all, *more));
+        let names = Vec::from_iter(
+            self.staged
+                .iter()
+                .map(|it| format!("`{}`", program.describe(&it.place))),
+        )
+        .join(", ");
+        let shape =
+            Vec::from_iter(self.sides.iter().map(|side| side.len().to_string())).join(" x ");
         let note = format!(
             "for large sizes: a group takes {shape} iterations, and stages {names} in shared memory, {} rounds at a time",
             self.depth
         );
-        let code = groups(program, self.original, count, (self.span, note), |program, group| {
-            let position =
-                if let [_, across] = tiles[..] { program.div_rem(group, across).to_vec() } else { vec![group] };
-            let origin = Vec::from_iter(
-                position.into_iter().zip(&self.sides).map(|(it, side)| program.apply(Op::Mul, it, side.len())),
-            );
-            self.group(program, &origin)
-        });
-        let [first, last] =
-            [self.sides[0], self.sides[self.sides.len() - 1]].map(|side| (side.len() / 2, side.axis.count));
-        Version { when: program.all_at_most([first, last, (FEWEST_ROUNDS, self.inner.count)]), code: vec![code] }
+        let code = groups(
+            program,
+            self.original,
+            count,
+            (self.span, note),
+            |program, group| {
+                let position = if let [_, across] = tiles[..] {
+                    program.div_rem(group, across).to_vec()
+                } else {
+                    vec![group]
+                };
+                let origin = Vec::from_iter(
+                    position
+                        .into_iter()
+                        .zip(&self.sides)
+                        .map(|(it, side)| program.apply(Op::Mul, it, side.len())),
+                );
+                self.group(program, &origin)
+            },
+        );
+        let [first, last] = [self.sides[0], self.sides[self.sides.len() - 1]]
+            .map(|side| (side.len() / 2, side.axis.count));
+        Version {
+            when: program.all_at_most([first, last, (FEWEST_ROUNDS, self.inner.count)]),
+            code: vec![code],
+        }
     }
 }
 

@@ -104,8 +104,18 @@ impl Drawing {
 
     /// Whether such records are stores that the iteration may read again.
     pub fn remembers(&self, role: &Role) -> bool {
-        let is_store = matches!(role, Role::Words(_) | Role::Update(Update { op: Combine::Exchange, .. }));
-        is_store && role.space().is_some_and(|space| self.recalled.contains(&space))
+        let is_store = matches!(
+            role,
+            Role::Words(_)
+                | Role::Update(Update {
+                    op: Combine::Exchange,
+                    ..
+                })
+        );
+        is_store
+            && role
+                .space()
+                .is_some_and(|space| self.recalled.contains(&space))
     }
 }
 
@@ -121,12 +131,28 @@ pub fn lower(
     fetch_counts(program, placement, &mut plan);
     let mut lowered = Vec::new();
     for task in std::mem::take(&mut plan.tasks) {
-        let mut lowering =
-            Lowering { program, plan: &plan, placement, state: &state, sites, checked_serially: false, tunes: false };
+        let mut lowering = Lowering {
+            program,
+            plan: &plan,
+            placement,
+            state: &state,
+            sites,
+            checked_serially: false,
+            tunes: false,
+        };
         lowered.push(lowering.drawn(task)?);
     }
     let (shaders, drawings) = lowered.into_iter().unzip();
-    Ok((Lowered { host: plan.host, shaders, slots: state.slots, state_words: state.log, log: state.log }, drawings))
+    Ok((
+        Lowered {
+            host: plan.host,
+            shaders,
+            slots: state.slots,
+            state_words: state.log,
+            log: state.log,
+        },
+        drawings,
+    ))
 }
 
 /// There is no indirect draw, so the host waits for a count that the device computed.
@@ -136,7 +162,9 @@ fn fetch_counts(program: &Program, placement: &mut Placement, Plan { host, tasks
             && let Task::Parallel(it, _) = &tasks[task]
             && placement.is_on_device(&program.values, it.count)
         {
-            block.push(Kind::Fetch(placement.sources(&program.values, [it.count])).at(statement.span));
+            block.push(
+                Kind::Fetch(placement.sources(&program.values, [it.count])).at(statement.span),
+            );
         }
         block.push(statement);
     });
@@ -144,7 +172,10 @@ fn fetch_counts(program: &Program, placement: &mut Placement, Plan { host, tasks
 
 impl Lowering<'_> {
     fn drawn(&mut self, task: Task) -> Result<(Shader, Drawing), Refusal> {
-        let (one, is_parallel) = (self.program.values.usize(1), matches!(task, Task::Parallel(..)));
+        let (one, is_parallel) = (
+            self.program.values.usize(1),
+            matches!(task, Task::Parallel(..)),
+        );
         let (counter, count, mut body, reductions, span) = self.iteration(task);
         let recalled = survey::recalled(self.state, &body);
         let mut owners = Owners::default();
@@ -162,15 +193,31 @@ impl Lowering<'_> {
         self.program.values.set_name(digits, "digits");
         owners.take_digits_from(self.program, digits, &mut body);
         let inputs = self.inputs(&mut body, &mut { one }, &[counter, digits], span);
-        let inputs = inputs.map_err(|_| Refusal { span, needs: "more uniforms" })?;
+        let inputs = inputs.map_err(|_| Refusal {
+            span,
+            needs: "more uniforms",
+        })?;
         let mut uniforms = inputs.uniforms;
-        let geometry = uniforms.iter().map(|value| self.program.values[*value].ty.words()).sum();
+        let geometry = uniforms
+            .iter()
+            .map(|value| self.program.values[*value].ty.words())
+            .sum();
         uniforms.extend([count].into_iter().chain(owners.geometry(self.program)));
 
-        let textures = BTreeSet::from_iter(storage.keys().copied().chain(inputs.imports.then_some(Space::State)));
+        let textures = BTreeSet::from_iter(
+            storage
+                .keys()
+                .copied()
+                .chain(inputs.imports.then_some(Space::State)),
+        );
         let textures = Vec::from_iter(textures);
         for space in roles.iter().filter_map(Role::space) {
-            let unread = memory::Storage { read: false, written: true, coherent: false, word: Word::Uint };
+            let unread = memory::Storage {
+                read: false,
+                written: true,
+                coherent: false,
+                word: Word::Uint,
+            };
             storage.entry(space).or_insert(unread).written = true;
         }
         storage.values_mut().for_each(|it| it.word = Word::Uint);
@@ -184,34 +231,71 @@ impl Lowering<'_> {
             counter,
             digits,
             geometry,
-            totals: reductions.iter().map(|it| self.state.slots.get(&it.total).copied()).collect(),
+            totals: reductions
+                .iter()
+                .map(|it| self.state.slots.get(&it.total).copied())
+                .collect(),
             has_checks: self.program.reaches(&body, Kind::is_check),
             is_long: false,
         };
         survey::complete(self.program, &body, &mut drawing);
         let mut notes = notes::of(self.program, &body, &drawing, span);
         if self.placement.is_on_device(&self.program.values, count) {
-            notes.push((span, "the count is known only on the device, so the host waits for it".into()));
+            notes.push((
+                span,
+                "the count is known only on the device, so the host waits for it".into(),
+            ));
         }
         let work = match is_parallel {
-            true => Work::Parallel { counter, count, per_invocation: 1, together: None },
+            true => Work::Parallel {
+                counter,
+                count,
+                per_invocation: 1,
+                together: None,
+            },
             false => Work::Serial { groups: one },
         };
         let lane = self.program.values.bind(Ty::USIZE, 0);
-        let shader = Shader { notes, uniforms, storage, body, reductions, ..Shader::new(span, work, lane, [one, one]) };
+        let shader = Shader {
+            notes,
+            uniforms,
+            storage,
+            body,
+            reductions,
+            ..Shader::new(span, work, lane, [one, one])
+        };
         Ok((shader, drawing))
     }
 
     /// A serial task is a loop of one iteration.
     fn iteration(&mut self, task: Task) -> (Value, Value, Block, Vec<Reduction>, Span) {
         match task {
-            Task::Parallel(For { counter, count, body, parallel, .. }, span) => {
-                (counter, count, body, parallel.map(|it| it.reductions).unwrap_or_default(), span)
-            }
+            Task::Parallel(
+                For {
+                    counter,
+                    count,
+                    body,
+                    parallel,
+                    ..
+                },
+                span,
+            ) => (
+                counter,
+                count,
+                body,
+                parallel.map(|it| it.reductions).unwrap_or_default(),
+                span,
+            ),
             Task::Serial(body, span) => {
                 let mut body = self.keeping_results(body);
                 serial::keep_variables_near(self.program, self.state, &mut body, span);
-                (self.program.values.bind(Ty::USIZE, 0), self.program.values.usize(1), body, Vec::new(), span)
+                (
+                    self.program.values.bind(Ty::USIZE, 0),
+                    self.program.values.usize(1),
+                    body,
+                    Vec::new(),
+                    span,
+                )
             }
         }
     }

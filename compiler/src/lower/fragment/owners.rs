@@ -9,7 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::analysis::addresses::{Locator, evaluate};
 use crate::analysis::placement::Placement;
 use crate::hash::HashMap;
-use crate::ir::{self, Block, Kind, Op, Place, Poly, Program, Root, Space, Statement, Step, Substitution, Value};
+use crate::ir::{
+    self, Block, Kind, Op, Place, Poly, Program, Root, Space, Statement, Step, Substitution, Value,
+};
 use crate::types::{Scalar, Ty};
 
 const DIGITS: usize = 3;
@@ -73,21 +75,48 @@ impl Owners {
         body: &[Statement],
         recalled: &BTreeSet<Space>,
     ) -> Owners {
-        let (mut stores, mut loads, mut updated) = (BTreeMap::<_, Vec<_>>::new(), Vec::new(), Vec::new());
+        let (mut stores, mut loads, mut updated) =
+            (BTreeMap::<_, Vec<_>>::new(), Vec::new(), Vec::new());
         let mut counts = HashMap::default();
-        ir::visit(body, &mut |Statement { kind, .. }| match (kind, kind.place().and_then(element)) {
-            (Kind::Store(..), Some((buffer, index))) => stores.entry(buffer).or_default().push(index),
-            (Kind::Load(value, _), Some((buffer, index))) => loads.push((*value, buffer, index)),
-            (Kind::Atomic { .. }, Some((buffer, _))) => updated.push(buffer),
-            (Kind::For(it), _) => counts.extend(program.values.fixed(it.count).map(|count| (it.counter, count))),
-            _ => {}
-        });
+        ir::visit(
+            body,
+            &mut |Statement { kind, .. }| match (kind, kind.place().and_then(element)) {
+                (Kind::Store(..), Some((buffer, index))) => {
+                    stores.entry(buffer).or_default().push(index)
+                }
+                (Kind::Load(value, _), Some((buffer, index))) => {
+                    loads.push((*value, buffer, index))
+                }
+                (Kind::Atomic { .. }, Some((buffer, _))) => updated.push(buffer),
+                (Kind::For(it), _) => counts.extend(
+                    program
+                        .values
+                        .fixed(it.count)
+                        .map(|count| (it.counter, count)),
+                ),
+                _ => {}
+            },
+        );
         stores.retain(|buffer, _| !updated.contains(buffer));
         let (locator, expansions) = Default::default();
-        let mut reader = Reader { program, placement, locator, counter, expansions, counts };
+        let mut reader = Reader {
+            program,
+            placement,
+            locator,
+            counter,
+            expansions,
+            counts,
+        };
         let (digits, radices) = reader.digits(stores.values().flatten());
-        let targets = stores.iter().filter_map(|(buffer, indices)| reader.target(*buffer, indices, &digits));
-        let mut owners = Owners { targets: targets.take(MOST_TARGETS).collect(), digits, radices, ..Owners::default() };
+        let targets = stores
+            .iter()
+            .filter_map(|(buffer, indices)| reader.target(*buffer, indices, &digits));
+        let mut owners = Owners {
+            targets: targets.take(MOST_TARGETS).collect(),
+            digits,
+            radices,
+            ..Owners::default()
+        };
         if owners.targets.is_empty() {
             (owners.digits, owners.radices, reader.expansions) = Default::default();
         }
@@ -99,19 +128,32 @@ impl Owners {
     fn find_streams(&mut self, reader: &mut Reader, loads: &[(Value, usize, Value)]) {
         let anchor = match self.targets.first() {
             None => Poly::from(reader.counter),
-            Some(Target { is_one_word: false, .. }) => return,
-            Some(Target { base, strides, .. }) => {
-                strides.iter().zip(&self.digits).fold(base.clone(), |sum, (it, digit)| sum + &(Poly::from(*digit) * it))
-            }
+            Some(Target {
+                is_one_word: false, ..
+            }) => return,
+            Some(Target { base, strides, .. }) => strides
+                .iter()
+                .zip(&self.digits)
+                .fold(base.clone(), |sum, (it, digit)| {
+                    sum + &(Poly::from(*digit) * it)
+                }),
         };
         for &(value, buffer, index) in loads {
             if !is_word(reader.program, buffer) {
                 continue;
             }
-            let stream = Stream { buffer, distance: reader.element(buffer, index) - &anchor };
-            let number = self.streams.iter().position(|known| *known == stream).unwrap_or(self.streams.len());
+            let stream = Stream {
+                buffer,
+                distance: reader.element(buffer, index) - &anchor,
+            };
+            let number = self
+                .streams
+                .iter()
+                .position(|known| *known == stream)
+                .unwrap_or(self.streams.len());
             if number < MOST_STREAMS && reader.is_steady(&stream.distance) {
-                self.streams.extend((number == self.streams.len()).then_some(stream));
+                self.streams
+                    .extend((number == self.streams.len()).then_some(stream));
                 self.streamed.insert(value, number);
             }
         }
@@ -123,7 +165,12 @@ impl Owners {
         words.resize(DIGITS - 1, values.word(1));
         for Target { base, strides, .. } in &self.targets {
             let end = words.len() + 1 + DIGITS;
-            words.extend([base].into_iter().chain(strides).map(|it| evaluate(values, it)));
+            words.extend(
+                [base]
+                    .into_iter()
+                    .chain(strides)
+                    .map(|it| evaluate(values, it)),
+            );
             words.resize(end, values.word(0));
         }
         words.extend(self.streams.iter().map(|it| evaluate(values, &it.distance)));
@@ -164,14 +211,27 @@ fn is_word(program: &Program, buffer: usize) -> bool {
 impl Reader<'_> {
     /// Takes the radices from how the indices divide the counter.
     fn digits<'a>(&mut self, indices: impl Iterator<Item = &'a Value>) -> (Vec<Value>, Vec<Value>) {
-        let polys = Vec::from_iter(indices.map(|index| self.locator.poly(&self.program.values, *index)));
-        let chains = polys.iter().flat_map(Poly::atoms).filter_map(|atom| self.divisors(atom));
-        let radices = chains.filter(|it| it.len() < DIGITS).max_by_key(Vec::len).unwrap_or_default();
+        let polys =
+            Vec::from_iter(indices.map(|index| self.locator.poly(&self.program.values, *index)));
+        let chains = polys
+            .iter()
+            .flat_map(Poly::atoms)
+            .filter_map(|atom| self.divisors(atom));
+        let radices = chains
+            .filter(|it| it.len() < DIGITS)
+            .max_by_key(Vec::len)
+            .unwrap_or_default();
         let (mut digits, mut rest) = (Vec::new(), self.counter);
         for &radix in &radices {
             let values = &mut self.program.values;
-            let (digit, quotient) = (values.binary(Op::Rem, rest, radix), values.binary(Op::Div, rest, radix));
-            self.expansions.push((rest, self.locator.poly(values, radix) * &quotient.into() + &digit.into()));
+            let (digit, quotient) = (
+                values.binary(Op::Rem, rest, radix),
+                values.binary(Op::Div, rest, radix),
+            );
+            self.expansions.push((
+                rest,
+                self.locator.poly(values, radix) * &quotient.into() + &digit.into(),
+            ));
             digits.push(digit);
             rest = quotient;
         }
@@ -182,7 +242,9 @@ impl Reader<'_> {
     /// For `counter / a / b` or `counter / a % b`, `a` and `b`.
     fn divisors(&mut self, value: Value) -> Option<Vec<Value>> {
         let values = &self.program.values;
-        let (Op::Div | Op::Rem, &[dividend, divisor]) = (&values[value].op, &values[value].operands[..]) else {
+        let (Op::Div | Op::Rem, &[dividend, divisor]) =
+            (&values[value].op, &values[value].operands[..])
+        else {
             return None;
         };
         if self.placement.is_on_device(values, divisor) {
@@ -200,28 +262,38 @@ impl Reader<'_> {
     fn element(&mut self, buffer: usize, index: Value) -> Poly {
         let start = self.program.values.op(Op::Offset(buffer), Ty::USIZE, &[]);
         let whole = self.locator.poly(&self.program.values, index) + &start.into();
-        self.expansions.iter().fold(whole, |poly, (atom, expansion)| {
-            let (factor, rest) = poly.split(*atom);
-            factor * expansion + &rest
-        })
+        self.expansions
+            .iter()
+            .fold(whole, |poly, (atom, expansion)| {
+                let (factor, rest) = poly.split(*atom);
+                factor * expansion + &rest
+            })
     }
 
     fn target(&mut self, buffer: usize, indices: &[Value], digits: &[Value]) -> Option<Target> {
         let mut all = self.affine(buffer, indices[0], digits)?;
         for &index in indices[1..].iter().filter(|it| **it != indices[0]) {
-            let next =
-                self.affine(buffer, index, digits).filter(|it| it.base == all.base && it.strides == all.strides)?;
-            (all.least, all.greatest) = (all.least.min(next.least), all.greatest.max(next.greatest));
+            let next = self
+                .affine(buffer, index, digits)
+                .filter(|it| it.base == all.base && it.strides == all.strides)?;
+            (all.least, all.greatest) =
+                (all.least.min(next.least), all.greatest.max(next.greatest));
         }
         let span = u32::try_from(all.greatest - all.least + 1).ok()?;
-        let is_apart = |stride: &Poly| stride.as_constant().is_none_or(|it| it.unsigned_abs() >= span.into());
+        let is_apart = |stride: &Poly| {
+            stride
+                .as_constant()
+                .is_none_or(|it| it.unsigned_abs() >= span.into())
+        };
         let is_one_word = span == 1 && is_word(self.program, buffer);
-        (all.strides.iter().all(is_apart) && self.program.buffers[buffer].stride() > 0).then(|| Target {
-            buffer,
-            span,
-            is_one_word,
-            base: all.base + all.least,
-            strides: all.strides,
+        (all.strides.iter().all(is_apart) && self.program.buffers[buffer].stride() > 0).then(|| {
+            Target {
+                buffer,
+                span,
+                is_one_word,
+                base: all.base + all.least,
+                strides: all.strides,
+            }
         })
     }
 
@@ -232,7 +304,12 @@ impl Reader<'_> {
             strides.push(Some(stride).filter(|it| self.is_steady(it))?);
             rest = others;
         }
-        let mut affine = Affine { base: Poly::default(), strides, least: 0, greatest: 0 };
+        let mut affine = Affine {
+            base: Poly::default(),
+            strides,
+            least: 0,
+            greatest: 0,
+        };
         for (atoms, factor) in rest.terms() {
             let term = Poly::from_iter([(atoms.clone(), factor)]);
             let ends = match atoms[..] {
@@ -255,13 +332,16 @@ impl Reader<'_> {
         let (values, node) = (&self.program.values, &self.program.values[value]);
         let greatest = match (&node.op, &node.operands[..]) {
             (Op::And, &[a, b]) => values.fixed(a).or(values.fixed(b))?,
-            (Op::Rem, &[_, b]) if !node.ty.as_scalar()?.is_signed() => values.fixed(b)?.checked_sub(1)?,
+            (Op::Rem, &[_, b]) if !node.ty.as_scalar()?.is_signed() => {
+                values.fixed(b)?.checked_sub(1)?
+            }
             _ => self.counts.get(&value)?.checked_sub(1)?,
         };
         (greatest <= i32::MAX as u32).then_some(greatest)
     }
 
     fn is_steady(&mut self, poly: &Poly) -> bool {
-        poly.atoms().all(|atom| !self.placement.is_on_device(&self.program.values, atom))
+        poly.atoms()
+            .all(|atom| !self.placement.is_on_device(&self.program.values, atom))
     }
 }

@@ -5,7 +5,8 @@ use crate::hash::HashSet;
 use crate::ir::loops::rewrite_plain_loops;
 use crate::ir::scratch::{each, extent};
 use crate::ir::{
-    self, Block, For, Kind, Level, Message, Op, Place, Program, Root, Statement, Step, Substitution, Value,
+    self, Block, For, Kind, Level, Message, Op, Place, Program, Root, Statement, Step,
+    Substitution, Value,
 };
 use crate::types::{Scalar, Ty};
 
@@ -21,10 +22,16 @@ pub fn refusal(program: &Program) -> Option<Refusal> {
     let (mut roots, mut atomics, mut plain) = (Vec::new(), Vec::new(), None);
     ir::visit(&program.body, &mut |Statement { kind, span }| match kind {
         Kind::For(it) if it.level().is_some_and(|level| level != Level::Invocations) => {
-            _ = plain.get_or_insert(Refusal { span: *span, needs: "work groups" })
+            _ = plain.get_or_insert(Refusal {
+                span: *span,
+                needs: "work groups",
+            })
         }
         Kind::Atomic { place, .. } if program.is_directory(place.root) => {
-            plain.get_or_insert(Refusal { span: *span, needs: "atomic operations that change a sparse field" });
+            plain.get_or_insert(Refusal {
+                span: *span,
+                needs: "atomic operations that change a sparse field",
+            });
         }
         Kind::Atomic { previous, .. } => atomics.push((*previous, *span)),
         _ => {}
@@ -33,10 +40,17 @@ pub fn refusal(program: &Program) -> Option<Refusal> {
         return plain;
     }
     let oldest = atomics.iter().map(|(previous, _)| *previous).min()?;
-    ir::visit(&program.body, &mut |statement| roots.extend(statement.kind.operands()));
+    ir::visit(&program.body, &mut |statement| {
+        roots.extend(statement.kind.operands())
+    });
     let used = program.values.reachable(roots, |value| value < oldest);
-    let (_, span) = atomics.into_iter().find(|(previous, _)| used.binary_search(previous).is_ok())?;
-    Some(Refusal { span, needs: "atomic operations that draw tickets" })
+    let (_, span) = atomics
+        .into_iter()
+        .find(|(previous, _)| used.binary_search(previous).is_ok())?;
+    Some(Refusal {
+        span,
+        needs: "atomic operations that draw tickets",
+    })
 }
 
 /// Blending does not tell what an element held, so shared `usize`s saturate, and a loop afterwards looks for that.
@@ -45,7 +59,13 @@ pub fn check_sums_afterwards(program: &mut Program) {
         let mut updated: Vec<(Place, Span)> = Vec::new();
         ir::rewrite(&mut it.body, &mut |statement, block| {
             if let Kind::Check(ok, _) = statement.kind
-                && let Some(Statement { kind: Kind::Atomic { place, previous, .. }, .. }) = block.last()
+                && let Some(Statement {
+                    kind:
+                        Kind::Atomic {
+                            place, previous, ..
+                        },
+                    ..
+                }) = block.last()
                 && matches!(program.values[ok].op, Op::SumFits | Op::ProductFits)
                 && program.values[ok].operands[0] == *previous
             {
@@ -53,7 +73,11 @@ pub fn check_sums_afterwards(program: &mut Program) {
             }
             block.push(statement);
         });
-        let checks = Vec::from_iter(updated.into_iter().map(|(place, at)| none_saturated(program, &it, place, at)));
+        let checks = Vec::from_iter(
+            updated
+                .into_iter()
+                .map(|(place, at)| none_saturated(program, &it, place, at)),
+        );
         block.push(Kind::For(it).at(span));
         block.extend(checks);
     });
@@ -67,17 +91,37 @@ fn none_saturated(program: &mut Program, like: &For, mut place: Place, span: Spa
         ty = step.within(&ty);
     }
     let one = program.values.usize(1);
-    let count = extents.iter().fold(one, |product, it| program.values.binary(Op::Mul, product, *it));
-    each(program, like, count, (span, "looks for a sum that did not fit"), |program, mut rest| {
-        let values = &mut program.values;
-        let (found, greatest) = (values.bind(Ty::USIZE, values.loop_depth(rest)), values.usize(u32::MAX));
-        let indices = place.path.iter_mut().filter(|step| matches!(step, Step::Index(_)));
-        for (step, extent) in indices.zip(extents) {
-            *step = Step::Index(values.binary(Op::Rem, rest, extent));
-            rest = values.binary(Op::Div, rest, extent);
-        }
-        vec![Kind::Load(found, place), Kind::Check(values.test(Op::Lt, found, greatest), Message::usize_overflow())]
-    })
+    let count = extents.iter().fold(one, |product, it| {
+        program.values.binary(Op::Mul, product, *it)
+    });
+    each(
+        program,
+        like,
+        count,
+        (span, "looks for a sum that did not fit"),
+        |program, mut rest| {
+            let values = &mut program.values;
+            let (found, greatest) = (
+                values.bind(Ty::USIZE, values.loop_depth(rest)),
+                values.usize(u32::MAX),
+            );
+            let indices = place
+                .path
+                .iter_mut()
+                .filter(|step| matches!(step, Step::Index(_)));
+            for (step, extent) in indices.zip(extents) {
+                *step = Step::Index(values.binary(Op::Rem, rest, extent));
+                rest = values.binary(Op::Div, rest, extent);
+            }
+            vec![
+                Kind::Load(found, place),
+                Kind::Check(
+                    values.test(Op::Lt, found, greatest),
+                    Message::usize_overflow(),
+                ),
+            ]
+        },
+    )
 }
 
 /// Points are drawn in order, so the last iteration wins by itself, unless the loop may take several rounds.
@@ -93,12 +137,18 @@ pub fn drop_elections(program: &mut Program) {
         }
         block.push(Kind::For(it).at(span));
     });
-    let is_settled = |kind: &Kind| kind.place().is_some_and(|place| settled.contains(&place.root));
-    ir::rewrite(&mut program.body, &mut |statement, block| match &statement.kind {
-        Kind::Allocate(buffer, _) if settled.contains(&Root::Buffer(*buffer)) => {}
-        Kind::For(it) if it.parallel.is_some() && ir::any(&it.body, is_settled) => {}
-        _ => block.push(statement),
-    });
+    let is_settled = |kind: &Kind| {
+        kind.place()
+            .is_some_and(|place| settled.contains(&place.root))
+    };
+    ir::rewrite(
+        &mut program.body,
+        &mut |statement, block| match &statement.kind {
+            Kind::Allocate(buffer, _) if settled.contains(&Root::Buffer(*buffer)) => {}
+            Kind::For(it) if it.parallel.is_some() && ir::any(&it.body, is_settled) => {}
+            _ => block.push(statement),
+        },
+    );
 }
 
 fn writes_in_loops(it: &For) -> bool {
@@ -107,7 +157,9 @@ fn writes_in_loops(it: &For) -> bool {
         Kind::Store(place, _) => outer.contains(&place.root),
         _ => matches!(kind, Kind::Atomic { .. } | Kind::Print(..)),
     };
-    ir::any(&it.body, |kind| kind.is_loop() && ir::any(kind.blocks()[0], writes))
+    ir::any(&it.body, |kind| {
+        kind.is_loop() && ir::any(kind.blocks()[0], writes)
+    })
 }
 
 fn elect_all(program: &mut Program, body: &mut Block, number: Value, settled: &mut HashSet<Root>) {

@@ -3,14 +3,26 @@
 use super::{PAYLOAD, Role, Update};
 use crate::diagnostic::Span;
 use crate::ir::builder::words;
-use crate::ir::{Block, Combine, Kind, Op, Place, Program, Root, Sites, Space, Statement, Step, Value, Values};
+use crate::ir::{
+    Block, Combine, Kind, Op, Place, Program, Root, Sites, Space, Statement, Step, Value, Values,
+};
 use crate::lower::address::Address;
 use crate::lower::state::State;
 use crate::types::{Scalar, Ty};
 
 /// Returns the role of each lane that the body now appends to.
-pub fn write(program: &mut Program, state: &State, sites: &mut Sites, body: &mut Block) -> Vec<Role> {
-    let mut recorder = Recorder { program, state, sites, roles: Vec::new() };
+pub fn write(
+    program: &mut Program,
+    state: &State,
+    sites: &mut Sites,
+    body: &mut Block,
+) -> Vec<Role> {
+    let mut recorder = Recorder {
+        program,
+        state,
+        sites,
+        roles: Vec::new(),
+    };
     recorder.block(body);
     recorder.roles
 }
@@ -56,40 +68,77 @@ impl Recorder<'_> {
         let mut waiting: Vec<Deposit> = Vec::new();
         for Statement { mut kind, span } in std::mem::take(block) {
             if kind.is_jump() || !kind.blocks().is_empty() {
-                waiting.drain(..).for_each(|deposit| self.deposit(deposit, block));
-                kind.blocks_mut().into_iter().for_each(|inner| self.block(inner));
+                waiting
+                    .drain(..)
+                    .for_each(|deposit| self.deposit(deposit, block));
+                kind.blocks_mut()
+                    .into_iter()
+                    .for_each(|inner| self.block(inner));
             }
             let written = kind.place().filter(|_| !matches!(kind, Kind::Load(..)));
-            match (written.and_then(|place| Address::of(self.program, self.state, place)), kind) {
+            match (
+                written.and_then(|place| Address::of(self.program, self.state, place)),
+                kind,
+            ) {
                 (Some(at), Kind::Store(_, value)) => self.store(at, value, span, block),
-                (Some(at), Kind::Atomic { place, op, value, .. }) => {
-                    self.updates(&place, at, op, value, span).into_iter().for_each(|it| join(&mut waiting, it));
+                (
+                    Some(at),
+                    Kind::Atomic {
+                        place, op, value, ..
+                    },
+                ) => {
+                    self.updates(&place, at, op, value, span)
+                        .into_iter()
+                        .for_each(|it| join(&mut waiting, it));
                 }
                 (_, Kind::Print(stream, message)) => {
                     let values = &mut self.program.values;
                     let site = self.sites.number(values, &message, Some(stream), span);
                     let (one, mut line) = (values.word(1), vec![values.word(site as u32)]);
-                    message.arguments.iter().for_each(|it| line.extend(words_of(values, *it)));
-                    line.chunks(PAYLOAD).for_each(|piece| self.append(Role::Lines, one, piece, span, block));
+                    message
+                        .arguments
+                        .iter()
+                        .for_each(|it| line.extend(words_of(values, *it)));
+                    line.chunks(PAYLOAD)
+                        .for_each(|piece| self.append(Role::Lines, one, piece, span, block));
                 }
                 (_, kind) => block.push(kind.at(span)),
             }
         }
-        waiting.into_iter().for_each(|deposit| self.deposit(deposit, block));
+        waiting
+            .into_iter()
+            .for_each(|deposit| self.deposit(deposit, block));
     }
 
     fn store(&mut self, mut at: Address, value: Value, span: Span, block: &mut Block) {
         let (mut start, mut run) = (at, Vec::new());
         for value in self.program.values.scalars(value) {
-            let (ty, words) = (self.program.values[value].ty.clone(), words_of(&mut self.program.values, value));
+            let (ty, words) = (
+                self.program.values[value].ty.clone(),
+                words_of(&mut self.program.values, value),
+            );
             let next = at.after(at.size_of(&ty));
             match ty {
                 Ty::Scalar(scalar) if at.size_of(&ty) < 4 => {
                     self.store_words(start, &std::mem::take(&mut run), span, block);
                     let (op, scalar) = (Combine::Exchange, scalar.with_sign(false));
-                    let update = Update { space: at.space, op, scalar, stride: 1, offsets: vec![0] };
+                    let update = Update {
+                        space: at.space,
+                        op,
+                        scalar,
+                        stride: 1,
+                        offsets: vec![0],
+                    };
                     let slot = at.byte(&mut self.program.values);
-                    self.deposit(Deposit { update, slot, words, span }, block);
+                    self.deposit(
+                        Deposit {
+                            update,
+                            slot,
+                            words,
+                            span,
+                        },
+                        block,
+                    );
                     start = next;
                 }
                 _ => run.extend(words),
@@ -102,7 +151,11 @@ impl Recorder<'_> {
     fn store_words(&mut self, mut at: Address, words: &[Value], span: Span, block: &mut Block) {
         for piece in words.chunks(PAYLOAD) {
             let values = &mut self.program.values;
-            let (word, two, count) = (word_of(values, at), values.word(2), values.word(piece.len() as u32));
+            let (word, two, count) = (
+                word_of(values, at),
+                values.word(2),
+                values.word(piece.len() as u32),
+            );
             let word = values.cast(word, Scalar::U32);
             let shifted = values.binary(Op::Shl, word, two);
             let head = values.binary(Op::Or, shifted, count);
@@ -111,23 +164,44 @@ impl Recorder<'_> {
         }
     }
 
-    fn updates(&mut self, place: &Place, at: Address, op: Combine, value: Value, span: Span) -> Vec<Deposit> {
+    fn updates(
+        &mut self,
+        place: &Place,
+        at: Address,
+        op: Combine,
+        value: Value,
+        span: Span,
+    ) -> Vec<Deposit> {
         let scalar = self.program.values[value].ty.lane().unwrap_or(Scalar::U32);
         let words = words_of(&mut self.program.values, value);
         let (slot, stride, offset) = self.slot(place, at, scalar);
         let deposit = |scalar, offset, words| {
-            let update = Update { space: at.space, op, scalar, stride, offsets: vec![offset] };
-            Deposit { update, slot, words, span }
+            let update = Update {
+                space: at.space,
+                op,
+                scalar,
+                stride,
+                offsets: vec![offset],
+            };
+            Deposit {
+                update,
+                slot,
+                words,
+                span,
+            }
         };
         if !scalar.is_wide() || op == Combine::Add {
             return vec![deposit(scalar, offset, words)];
         }
         // Only a sum carries from one half to the other.
-        let mut halves =
-            vec![deposit(Scalar::U32, offset, vec![words[0]]), deposit(Scalar::U32, offset + 4, vec![words[1]])];
+        let mut halves = vec![
+            deposit(Scalar::U32, offset, vec![words[0]]),
+            deposit(Scalar::U32, offset + 4, vec![words[1]]),
+        ];
         if stride == 4 {
             let one = self.program.values.usize(1);
-            (halves[1].slot, halves[1].update.offsets[0]) = (self.program.values.binary(Op::Add, slot, one), offset);
+            (halves[1].slot, halves[1].update.offsets[0]) =
+                (self.program.values.binary(Op::Add, slot, one), offset);
         }
         halves
     }
@@ -139,7 +213,11 @@ impl Recorder<'_> {
             (place.root, &place.path[..], place.indices().count())
         {
             let start = values.op(Op::Offset(buffer), Ty::USIZE, &[]);
-            (values.binary(Op::Add, start, *index), self.program.buffers[buffer].stride(), at.offset)
+            (
+                values.binary(Op::Add, start, *index),
+                self.program.buffers[buffer].stride(),
+                at.offset,
+            )
         } else if at.size_of(&Ty::Scalar(scalar)) < 4 {
             (at.byte(values), 1, 0)
         } else {
@@ -147,29 +225,59 @@ impl Recorder<'_> {
         }
     }
 
-    fn deposit(&mut self, Deposit { update, slot, words, span }: Deposit, block: &mut Block) {
+    fn deposit(
+        &mut self,
+        Deposit {
+            update,
+            slot,
+            words,
+            span,
+        }: Deposit,
+        block: &mut Block,
+    ) {
         let values = &mut self.program.values;
         let (slot, one) = (values.cast(slot, Scalar::U32), values.word(1));
         let head = values.binary(Op::Add, slot, one);
         self.append(Role::Update(update), head, &words, span, block);
     }
 
-    fn append(&mut self, role: Role, head: Value, payload: &[Value], span: Span, block: &mut Block) {
-        let lane = self.roles.iter().position(|known| *known == role).unwrap_or(self.roles.len());
-        self.roles.extend((lane == self.roles.len()).then_some(role));
-        block.push(append(&mut self.program.values, lane, &[&[head], payload].concat(), span));
+    fn append(
+        &mut self,
+        role: Role,
+        head: Value,
+        payload: &[Value],
+        span: Span,
+        block: &mut Block,
+    ) {
+        let lane = self
+            .roles
+            .iter()
+            .position(|known| *known == role)
+            .unwrap_or(self.roles.len());
+        self.roles
+            .extend((lane == self.roles.len()).then_some(role));
+        block.push(append(
+            &mut self.program.values,
+            lane,
+            &[&[head], payload].concat(),
+            span,
+        ));
     }
 }
 
 fn word_of(values: &mut Values, at: Address) -> Value {
-    at.word(values).indices().next().expect("words are indexed once")
+    at.word(values)
+        .indices()
+        .next()
+        .expect("words are indexed once")
 }
 
 /// Floats that are added to one element share a record, and so a point.
 fn join(waiting: &mut Vec<Deposit>, new: Deposit) {
     let is_sum = |it: &Deposit| (it.update.op, it.update.scalar) == (Combine::Add, Scalar::F32);
     let has_room = |it: &&mut Deposit| {
-        (it.update.space, it.update.stride, it.slot) == (new.update.space, new.update.stride, new.slot)
+        (it.update.space, it.update.stride, it.slot)
+            == (new.update.space, new.update.stride, new.slot)
             && is_sum(it)
             && it.words.len() < PAYLOAD
             && !it.update.offsets.contains(&new.update.offsets[0])

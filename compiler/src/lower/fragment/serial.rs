@@ -13,30 +13,49 @@ const MOST_WORDS: u32 = 64;
 pub fn keep_variables_near(program: &mut Program, state: &State, body: &mut Block, span: Span) {
     let mut copies = BTreeMap::new();
     ir::visit(body, &mut |statement| {
-        if let Kind::Store(Place { root: Root::Var(var), .. }, _) = statement.kind
+        if let Kind::Store(
+            Place {
+                root: Root::Var(var),
+                ..
+            },
+            _,
+        ) = statement.kind
             && state.vars.contains_key(&var)
             && program.vars[var.0].ty.words() <= MOST_WORDS
         {
             let ir::Variable { name, ty, .. } = program.vars[var.0].clone();
-            copies.entry(var).or_insert_with(|| program.new_var(&name, ty));
+            copies
+                .entry(var)
+                .or_insert_with(|| program.new_var(&name, ty));
         }
     });
     let mut declared = Vec::new();
     ir::rewrite(body, &mut |mut statement, block| {
         if let Kind::Declare(var) = statement.kind {
             declared.push(var);
-        } else if let Some(Place { root: Root::Var(var), .. }) = statement.kind.place_mut() {
+        } else if let Some(Place {
+            root: Root::Var(var),
+            ..
+        }) = statement.kind.place_mut()
+        {
             *var = copies.get(var).copied().unwrap_or(*var);
         }
         block.push(statement);
     });
     for (var, copy) in copies {
-        let [first, last] = [(); 2].map(|()| program.values.bind(program.vars[var.0].ty.clone(), 0));
+        let [first, last] =
+            [(); 2].map(|()| program.values.bind(program.vars[var.0].ty.clone(), 0));
         let mut start = vec![Kind::Declare(copy)];
         if !declared.contains(&var) {
-            start.extend([Kind::Load(first, var.into()), Kind::Store(copy.into(), first)]);
+            start.extend([
+                Kind::Load(first, var.into()),
+                Kind::Store(copy.into(), first),
+            ]);
         }
         body.splice(..0, start.into_iter().map(|kind| kind.at(span)));
-        body.extend([Kind::Load(last, copy.into()).at(span), Kind::Store(var.into(), last).at(span)]);
+        body.extend([
+            Kind::Load(last, copy.into()).at(span),
+            Kind::Store(var.into(), last).at(span),
+        ]);
     }
 }

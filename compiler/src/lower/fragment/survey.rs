@@ -11,13 +11,29 @@ const FEW_LAPS: u32 = 512;
 
 /// The lane that a statement appends to.
 pub fn lane_of(kind: &Kind) -> Option<usize> {
-    if let Kind::Store(Place { root: Root::Words(Space::Journal(lane)), .. }, _) = kind { Some(*lane) } else { None }
+    if let Kind::Store(
+        Place {
+            root: Root::Words(Space::Journal(lane)),
+            ..
+        },
+        _,
+    ) = kind
+    {
+        Some(*lane)
+    } else {
+        None
+    }
 }
 
 /// The most that a run of the block adds up to, where `weigh` gives each statement's share. It saturates.
 fn most(program: &Program, block: &[Statement], weigh: &impl Fn(&Kind) -> u32) -> u32 {
     let each = |Statement { kind, .. }: &Statement| {
-        let inside = kind.blocks().into_iter().map(|inner| most(program, inner, weigh)).max().unwrap_or(0);
+        let inside = kind
+            .blocks()
+            .into_iter()
+            .map(|inner| most(program, inner, weigh))
+            .max()
+            .unwrap_or(0);
         let times = match kind {
             Kind::For(it) => program.values.fixed(it.count).unwrap_or(u32::MAX),
             Kind::Loop(..) => u32::MAX,
@@ -39,7 +55,12 @@ pub fn recalled(state: &State, body: &[Statement]) -> BTreeSet<Space> {
     found
 }
 
-fn find_recalls<'a>(state: &State, block: &'a [Statement], stored: &mut Vec<&'a Place>, found: &mut BTreeSet<Space>) {
+fn find_recalls<'a>(
+    state: &State,
+    block: &'a [Statement],
+    stored: &mut Vec<&'a Place>,
+    found: &mut BTreeSet<Space>,
+) {
     let space = |place: &Place| match place.root {
         Root::Buffer(buffer) => Some(Space::Buffer(buffer)),
         Root::Var(var) => state.vars.contains_key(&var).then_some(Space::State),
@@ -51,7 +72,9 @@ fn find_recalls<'a>(state: &State, block: &'a [Statement], stored: &mut Vec<&'a 
     };
     for Statement { kind, .. } in block {
         match kind {
-            Kind::Load(_, place) if stored.iter().any(|it| it.may_overlap(place)) => found.extend(space(place)),
+            Kind::Load(_, place) if stored.iter().any(|it| it.may_overlap(place)) => {
+                found.extend(space(place))
+            }
             Kind::If(_, then, otherwise) => {
                 let before = stored.len();
                 find_recalls(state, then, stored, found);
@@ -86,39 +109,74 @@ pub fn lanes(
             // From the head of one loop to the next, no statement that writes runs twice.
             Some(quota) => {
                 let mut statements = 0;
-                ir::visit(body, &mut |statement| statements += is_mine(&statement.kind));
+                ir::visit(body, &mut |statement| {
+                    statements += is_mine(&statement.kind)
+                });
                 most(program, body, &is_mine).min(quota - 1 + statements)
             }
         };
-        let target = owners.targets.iter().position(|it| role.space() == Some(Space::Buffer(it.buffer)));
-        Lane { role, first: 0, records, target }
+        let target = owners
+            .targets
+            .iter()
+            .position(|it| role.space() == Some(Space::Buffer(it.buffer)));
+        Lane {
+            role,
+            first: 0,
+            records,
+            target,
+        }
     };
     roles.into_iter().enumerate().map(lane).collect()
 }
 
 /// The most that the statements directly in any one block add up to.
 fn longest_run(block: &[Statement], weigh: &impl Fn(&Kind) -> u32) -> u32 {
-    let inner = block.iter().flat_map(|it| it.kind.blocks()).map(|inner| longest_run(inner, weigh));
+    let inner = block
+        .iter()
+        .flat_map(|it| it.kind.blocks())
+        .map(|inner| longest_run(inner, weigh));
     inner.fold(block.iter().map(|it| weigh(&it.kind)).sum(), u32::max)
 }
 
 /// Adds the lanes that no statement appends to, and lays all out.
 pub fn complete(program: &Program, body: &[Statement], drawing: &mut Drawing) {
-    let remembered = drawing.lanes.iter().filter(|lane| drawing.remembers(&lane.role));
+    let remembered = drawing
+        .lanes
+        .iter()
+        .filter(|lane| drawing.remembers(&lane.role));
     drawing.remembered = remembered.map(|lane| lane.records * PAYLOAD as u32).sum();
     drawing.is_long = laps(program, body, drawing) > FEW_LAPS;
 
     let mut words = (drawing.has_checks || drawing.is_long).then_some(0);
-    for block in program.functions_of(body).into_iter().map(|it| &program.functions[it].body[..]).chain([body]) {
+    for block in program
+        .functions_of(body)
+        .into_iter()
+        .map(|it| &program.functions[it].body[..])
+        .chain([body])
+    {
         ir::visit(block, &mut |statement| {
             if let Kind::Check(_, message) = &statement.kind {
-                words = words.max(Some(message.arguments.iter().map(|it| program.values[*it].ty.words()).sum::<u32>()));
+                words = words.max(Some(
+                    message
+                        .arguments
+                        .iter()
+                        .map(|it| program.values[*it].ty.words())
+                        .sum::<u32>(),
+                ));
             }
         });
     }
     let panic = words.map_or(0, |words| (2 + words).div_ceil(4));
-    for (role, records) in [(Role::Totals, drawing.totals.len() as u32), (Role::Panic, panic)] {
-        drawing.lanes.extend((records > 0).then_some(Lane { role, first: 0, records, target: None }));
+    for (role, records) in [
+        (Role::Totals, drawing.totals.len() as u32),
+        (Role::Panic, panic),
+    ] {
+        drawing.lanes.extend((records > 0).then_some(Lane {
+            role,
+            first: 0,
+            records,
+            target: None,
+        }));
     }
 
     // The passes of a tree need only the first lane, and none needs those whose buffers are drawn.
@@ -132,16 +190,25 @@ pub fn complete(program: &Program, body: &[Statement], drawing: &mut Drawing) {
 
 fn laps(program: &Program, body: &[Statement], drawing: &Drawing) -> u32 {
     // A long array is filled by a loop that no statement shows.
-    if program.values.any(|node| node.op == Op::Repeat && node.ty.arity() > 32) {
+    if program
+        .values
+        .any(|node| node.op == Op::Repeat && node.ty.arity() > 32)
+    {
         return u32::MAX;
     }
     let mut of_functions = vec![0; program.functions.len()];
     let count = |block, of_functions: &[u32]| {
         most(program, block, &|kind| match kind {
             Kind::Call { function, .. } => of_functions[*function],
-            Kind::Load(value, Place { root: Root::Words(space), .. }) if drawing.recalled.contains(space) => {
-                drawing.remembered.saturating_mul(program.values[*value].ty.words())
-            }
+            Kind::Load(
+                value,
+                Place {
+                    root: Root::Words(space),
+                    ..
+                },
+            ) if drawing.recalled.contains(space) => drawing
+                .remembered
+                .saturating_mul(program.values[*value].ty.words()),
             _ => kind.label().is_some().into(),
         })
     };

@@ -21,7 +21,13 @@ fn exercise(gpu: &Device) -> Outcome {
     let expected = Vec::from_iter(x.iter().map(|x| 3.0 * x));
     assert!(y.to_vec()? == expected && y.start_to_vec()?.wait()? == expected);
     let mut weights = gpu.zeros(2)?;
-    tally(gpu, &gpu.upload(&[1, 1, 0, 1])?, &mut gpu.zeros(2)?, &mut weights, &mut gpu.zeros(2)?)?;
+    tally(
+        gpu,
+        &gpu.upload(&[1, 1, 0, 1])?,
+        &mut gpu.zeros(2)?,
+        &mut weights,
+        &mut gpu.zeros(2)?,
+    )?;
     assert_eq!(weights.to_vec()?, [0.5, 1.5]);
     Ok(())
 }
@@ -38,22 +44,32 @@ pub async fn devices_without_a_canvas() -> Outcome {
 }
 
 pub async fn without_webgl2() -> Outcome {
-    assert!(says(Device::from_canvas(&element("canvas")), "WebGL2 is missing"));
+    assert!(says(
+        Device::from_canvas(&element("canvas")),
+        "WebGL2 is missing"
+    ));
     let cpu = Device::options().profile(true).open()?;
     assert_eq!(cpu.backend(), Backend::Cpu);
-    assert_eq!(total_and_least::start(&cpu, &cpu.upload(&[4, 2])?)?.await?, (6, 2));
+    assert_eq!(
+        total_and_least::start(&cpu, &cpu.upload(&[4, 2])?)?.await?,
+        (6, 2)
+    );
     assert!(says(cpu.lend_context(|_| Ok(())), "no context to lend"));
     Ok(())
 }
 
 pub async fn one_device_for_a_canvas() -> Outcome {
-    let (canvas, flat): (HtmlCanvasElement, HtmlCanvasElement) = (element("canvas"), element("canvas"));
+    let (canvas, flat): (HtmlCanvasElement, HtmlCanvasElement) =
+        (element("canvas"), element("canvas"));
     let buffer = Device::from_canvas(&canvas)?.upload(&[1])?;
     assert!(says(Device::from_canvas(&canvas), "has a device already"));
     drop(buffer);
     assert_eq!(Device::from_canvas(&canvas)?.upload(&[2])?.to_vec()?, [2]);
     flat.get_context("2d").unwrap();
-    assert!(says(Device::from_canvas(&flat), "a context of another kind"));
+    assert!(says(
+        Device::from_canvas(&flat),
+        "a context of another kind"
+    ));
     Ok(())
 }
 
@@ -68,8 +84,13 @@ pub async fn drawing_from_a_buffer() -> Outcome {
     let canvas: HtmlCanvasElement = element("canvas");
     canvas.set_width(60);
     let gpu = Device::from_canvas(&canvas)?;
-    let (steps, mut colours) = (gpu.upload(&Vec::from_iter((0..240).map(|i| i as f32)))?, gpu.zeros(240)?);
-    let program = gpu.lend_context(|context| Ok(program::link(context.webgl(), program::COVER, COLOURS).unwrap()))?;
+    let (steps, mut colours) = (
+        gpu.upload(&Vec::from_iter((0..240).map(|i| i as f32)))?,
+        gpu.zeros(240)?,
+    );
+    let program = gpu.lend_context(|context| {
+        Ok(program::link(context.webgl(), program::COVER, COLOURS).unwrap())
+    })?;
     for (factor, sum) in [(1.0, 1), (-1.0, 0), (1.0, 1)] {
         saxpy(&gpu, factor, &steps, &mut colours)?;
         let mut row = [0; 240];
@@ -79,7 +100,16 @@ pub async fn drawing_from_a_buffer() -> Outcome {
             gl.use_program(Some(&program));
             gl.uniform1i(gl.get_uniform_location(&program, "colours").as_ref(), 15);
             gl.draw_arrays(Gl::TRIANGLES, 0, 3);
-            gl.read_pixels_with_opt_u8_array(0, 0, 60, 1, Gl::RGBA, Gl::UNSIGNED_BYTE, Some(&mut row)).unwrap();
+            gl.read_pixels_with_opt_u8_array(
+                0,
+                0,
+                60,
+                1,
+                Gl::RGBA,
+                Gl::UNSIGNED_BYTE,
+                Some(&mut row),
+            )
+            .unwrap();
             Ok(())
         })?;
         assert_eq!(row, std::array::from_fn(|i| i as u8 * sum));
@@ -88,7 +118,12 @@ pub async fn drawing_from_a_buffer() -> Outcome {
 }
 
 fn make_a_mess(gl: &Gl) {
-    for switch in [Gl::BLEND, Gl::CULL_FACE, Gl::RASTERIZER_DISCARD, Gl::SCISSOR_TEST] {
+    for switch in [
+        Gl::BLEND,
+        Gl::CULL_FACE,
+        Gl::RASTERIZER_DISCARD,
+        Gl::SCISSOR_TEST,
+    ] {
         gl.enable(switch);
     }
     gl.cull_face(Gl::FRONT_AND_BACK);
@@ -96,7 +131,11 @@ fn make_a_mess(gl: &Gl) {
     gl.blend_func(Gl::ZERO, Gl::ZERO);
     gl.blend_equation(Gl::MIN);
     gl.color_mask(false, true, false, true);
-    for parameter in [Gl::PACK_SKIP_PIXELS, Gl::UNPACK_SKIP_ROWS, Gl::UNPACK_FLIP_Y_WEBGL] {
+    for parameter in [
+        Gl::PACK_SKIP_PIXELS,
+        Gl::UNPACK_SKIP_ROWS,
+        Gl::UNPACK_FLIP_Y_WEBGL,
+    ] {
         gl.pixel_storei(parameter, 1);
     }
     for target in [Gl::PIXEL_PACK_BUFFER, Gl::PIXEL_UNPACK_BUFFER] {
@@ -125,13 +164,21 @@ pub async fn a_borrower_may_leave_any_state() -> Outcome {
 
 pub async fn misuse_of_a_loan() -> Outcome {
     let gpu = Device::from_canvas(&element("canvas"))?;
-    let (x, mut y, foreign) = (gpu.upload(&[1.0])?, gpu.upload(&[1.0])?, Device::new()?.upload(&[1])?);
+    let (x, mut y, foreign) = (
+        gpu.upload(&[1.0])?,
+        gpu.upload(&[1.0])?,
+        Device::new()?.upload(&[1])?,
+    );
     gpu.lend_context(|context| {
         assert!(says(context.bind_texture(16, &x), "below 16"));
         assert!(says(context.bind_texture(0, &foreign), "another device"));
         let lent = "while its context is lent";
         assert!(says(saxpy(&gpu, 1.0, &x, &mut y), lent) && says(y.set(0, 5.0), lent));
-        assert!(says(x.to_vec(), lent) && says(x.start_to_vec(), lent) && says(gpu.zeros::<u8>(1), lent));
+        assert!(
+            says(x.to_vec(), lent)
+                && says(x.start_to_vec(), lent)
+                && says(gpu.zeros::<u8>(1), lent)
+        );
         assert!(says(gpu.lend_context(|_| Ok(())), lent));
         Ok(())
     })?;
@@ -146,9 +193,22 @@ pub async fn loss() -> Outcome {
     let (x, saboteur) = (gpu.upload(&[1, 2])?, saboteur(&canvas));
     let pending = total_and_least::start(&gpu, &x)?;
     let assert_lost = || {
-        let outcomes = [x.to_vec().err(), total_and_least(&gpu, &x).err(), gpu.upload(&[1]).err(), gpu.sync().err()];
-        assert!(outcomes.iter().all(|it| matches!(it, Some(Error::DeviceLost { .. }))), "{outcomes:?}");
-        assert!(matches!(gpu.lend_context(|_| Ok(())), Err(Error::DeviceLost { .. })));
+        let outcomes = [
+            x.to_vec().err(),
+            total_and_least(&gpu, &x).err(),
+            gpu.upload(&[1]).err(),
+            gpu.sync().err(),
+        ];
+        assert!(
+            outcomes
+                .iter()
+                .all(|it| matches!(it, Some(Error::DeviceLost { .. }))),
+            "{outcomes:?}"
+        );
+        assert!(matches!(
+            gpu.lend_context(|_| Ok(())),
+            Err(Error::DeviceLost { .. })
+        ));
     };
     saboteur.lose_context();
     assert_lost();
@@ -163,6 +223,9 @@ pub async fn loss() -> Outcome {
     let successor = Device::from_canvas(&canvas)?;
     drop((x, gpu));
     assert!(says(Device::from_canvas(&canvas), "has a device already"));
-    assert_eq!(total_and_least::start(&successor, &successor.upload(&[3, 4])?)?.await?, (7, 3));
+    assert_eq!(
+        total_and_least::start(&successor, &successor.upload(&[3, 4])?)?.await?,
+        (7, 3)
+    );
     Ok(())
 }

@@ -26,7 +26,9 @@ macro_rules! check {
 
 #[wasm_bindgen]
 pub async fn run(suite: String) {
-    std::panic::set_hook(Box::new(|panic| console::error_1(&panic.to_string().replace('\n', " ").into())));
+    std::panic::set_hook(Box::new(|panic| {
+        console::error_1(&panic.to_string().replace('\n', " ").into())
+    }));
     match &*suite {
         "with-webgl2" => check!(
             kernels::map,
@@ -50,15 +52,29 @@ pub async fn run(suite: String) {
 }
 
 fn element<T: JsCast>(tag: &str) -> T {
-    web_sys::window().unwrap().document().unwrap().create_element(tag).unwrap().unchecked_into()
+    web_sys::window()
+        .unwrap()
+        .document()
+        .unwrap()
+        .create_element(tag)
+        .unwrap()
+        .unchecked_into()
 }
 
 fn webgl(canvas: &HtmlCanvasElement) -> WebGl2RenderingContext {
-    canvas.get_context("webgl2").unwrap().unwrap().unchecked_into()
+    canvas
+        .get_context("webgl2")
+        .unwrap()
+        .unwrap()
+        .unchecked_into()
 }
 
 fn saboteur(canvas: &HtmlCanvasElement) -> WebglLoseContext {
-    webgl(canvas).get_extension("WEBGL_lose_context").unwrap().unwrap().unchecked_into()
+    webgl(canvas)
+        .get_extension("WEBGL_lose_context")
+        .unwrap()
+        .unwrap()
+        .unchecked_into()
 }
 
 /// Gives `register` a function at once, and waits for its first argument.
@@ -68,9 +84,16 @@ fn callback(register: &dyn Fn(&Function)) -> impl Future<Output = JsValue> + use
 }
 
 async fn event(target: &EventTarget, name: &str) -> web_sys::Event {
-    callback(&|it| target.add_event_listener_with_callback(name, it).unwrap()).await.unchecked_into()
+    callback(&|it| target.add_event_listener_with_callback(name, it).unwrap())
+        .await
+        .unchecked_into()
 }
 
 fn next_turn() -> impl Future<Output = JsValue> {
-    callback(&|it| _ = web_sys::window().unwrap().set_timeout_with_callback(it).unwrap())
+    callback(&|it| {
+        _ = web_sys::window()
+            .unwrap()
+            .set_timeout_with_callback(it)
+            .unwrap()
+    })
 }

@@ -16,7 +16,10 @@ fn document() -> Document {
 
 /// The element of `index.html` with this id.
 pub fn part<T: JsCast>(id: &str) -> T {
-    document().get_element_by_id(id).expect("index.html has the id").unchecked_into()
+    document()
+        .get_element_by_id(id)
+        .expect("index.html has the id")
+        .unchecked_into()
 }
 
 pub fn set_text(id: &str, text: &str) {
@@ -33,20 +36,31 @@ pub fn append(parent: &Element, tag: &str, class: &str, text: &str) -> HtmlEleme
 }
 
 /// The listener lasts as long as the page.
-pub fn listen<E: FromWasmAbi + 'static>(target: &EventTarget, event: &str, listener: impl Fn(E) + 'static) {
+pub fn listen<E: FromWasmAbi + 'static>(
+    target: &EventTarget,
+    event: &str,
+    listener: impl Fn(E) + 'static,
+) {
     let listener = Closure::<dyn Fn(E)>::new(listener).into_js_value();
-    target.add_event_listener_with_callback(event, listener.unchecked_ref()).unwrap_throw();
+    target
+        .add_event_listener_with_callback(event, listener.unchecked_ref())
+        .unwrap_throw();
 }
 
 /// Waits until it is time to draw, and returns that time in milliseconds.
 pub async fn next_frame() -> f64 {
     let frame = Promise::new(&mut |resolve, _| _ = window().request_animation_frame(&resolve));
-    JsFuture::from(frame).await.unwrap_throw().as_f64().unwrap_throw()
+    JsFuture::from(frame)
+        .await
+        .unwrap_throw()
+        .as_f64()
+        .unwrap_throw()
 }
 
 /// Gives a square canvas a pixel for each of the screen's, up to twice those of CSS.
 pub fn fit(canvas: &HtmlCanvasElement) {
-    let side = (f64::from(canvas.client_width()) * window().device_pixel_ratio().min(2.0)).max(1.0) as u32;
+    let side =
+        (f64::from(canvas.client_width()) * window().device_pixel_ratio().min(2.0)).max(1.0) as u32;
     if (canvas.width(), canvas.height()) != (side, side) {
         canvas.set_width(side);
         canvas.set_height(side);

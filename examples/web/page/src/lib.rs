@@ -29,8 +29,13 @@ const MOST_SUBSTEPS: u32 = 20;
 
 #[wasm_bindgen]
 pub async fn run() {
-    std::panic::set_hook(Box::new(|panic| dom::set_text("notice", &format!("The page has crashed: {panic}"))));
-    listing::show(materials::substep::KERNEL, include_str!("../../../mpm99/materials.rs"));
+    std::panic::set_hook(Box::new(|panic| {
+        dom::set_text("notice", &format!("The page has crashed: {panic}"))
+    }));
+    listing::show(
+        materials::substep::KERNEL,
+        include_str!("../../../mpm99/materials.rs"),
+    );
     let Err(Notice(notice)) = animate().await;
     dom::set_text("notice", &notice);
 }
@@ -41,11 +46,16 @@ async fn animate() -> Result<std::convert::Infallible, Notice> {
     // Kernels would run without them, but a scatter far too slowly to watch.
     if !gpu.limits().has_float_atomics() {
         let extensions = "EXT_color_buffer_float and EXT_float_blend";
-        return Err(Notice(format!("This page needs WebGL2's {extensions}, and this browser or GPU lacks one.")));
+        return Err(Notice(format!(
+            "This page needs WebGL2's {extensions}, and this browser or GPU lacks one."
+        )));
     }
     dom::set_text("device", &gpu.to_string());
-    let picture = gpu.lend_context(|context| Ok(Picture::new(context.webgl())))?.map_err(Notice)?;
-    let (pointer, is_paused, wants_restart) = (Pointer::on(&canvas), toggle("pause"), toggle("restart"));
+    let picture = gpu
+        .lend_context(|context| Ok(Picture::new(context.webgl())))?
+        .map_err(Notice)?;
+    let (pointer, is_paused, wants_restart) =
+        (Pointer::on(&canvas), toggle("pause"), toggle("restart"));
     let mut scene = Scene::new(&gpu)?;
 
     let (mut before, mut frame_time) = (dom::next_frame().await, 1000.0 / 60.0);
@@ -56,7 +66,10 @@ async fn animate() -> Result<std::convert::Infallible, Notice> {
         if wants_restart.take() {
             scene = Scene::new(&gpu)?;
         }
-        let (stroke, substeps) = (pointer.stroke(), (elapsed * SUBSTEPS_A_MILLISECOND).round() as u32);
+        let (stroke, substeps) = (
+            pointer.stroke(),
+            (elapsed * SUBSTEPS_A_MILLISECOND).round() as u32,
+        );
         if !is_paused.get() {
             scene.advance(&gpu, substeps.clamp(1, MOST_SUBSTEPS), stroke)?;
         }
@@ -64,7 +77,13 @@ async fn animate() -> Result<std::convert::Infallible, Notice> {
         gpu.lend_context(|context| picture.draw(context, &scene, stroke.map(|it| it.to)))?;
         dom::set_text("pause", if is_paused.get() { "Resume" } else { "Pause" });
         let (particles, rate) = (scene.particles.len(), 1000.0 / frame_time);
-        dom::set_text("status", &format!("{particles} particles · {rate:.*} fps", usize::from(rate < 10.0)));
+        dom::set_text(
+            "status",
+            &format!(
+                "{particles} particles · {rate:.*} fps",
+                usize::from(rate < 10.0)
+            ),
+        );
         // Keeps a slow GPU's queue short, and brings any panic of a kernel.
         gpu.start_sync()?.await?;
     }
@@ -74,7 +93,9 @@ async fn animate() -> Result<std::convert::Infallible, Notice> {
 fn toggle(button: &str) -> Rc<Cell<bool>> {
     let flag = Rc::new(Cell::new(false));
     let clicked = flag.clone();
-    dom::listen(&dom::part(button), "click", move |_: Event| clicked.set(!clicked.get()));
+    dom::listen(&dom::part(button), "click", move |_: Event| {
+        clicked.set(!clicked.get())
+    });
     flag
 }
 

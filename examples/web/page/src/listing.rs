@@ -9,8 +9,7 @@ use crate::dom;
 
 const KEYWORDS: &str = "as break const else false flat fn for if in inout layout let mut out precision pub return \
     struct true uniform use while";
-const TYPES: &str =
-    "bool f32 float int ivec2 ivec3 mat2 u32 uint usampler2D usize uvec2 uvec3 uvec4 vec2 vec3 vec4 void";
+const TYPES: &str = "bool f32 float int ivec2 ivec3 mat2 u32 uint usampler2D usize uvec2 uvec3 uvec4 vec2 vec3 vec4 void";
 
 /// `source` is the text of the kernel's file.
 pub fn show(kernel: &'static Kernel, source: &str) {
@@ -37,13 +36,18 @@ fn show_glsl(task: &Task) {
     let glsl = task.glsl(Backend::Es30).unwrap_or_default();
     let lines = fill("glsl", &glsl);
     // What comes before the task's own code is much the same in all.
-    let own = glsl.lines().position(|line| line.starts_with("struct ")).unwrap_or(0);
+    let own = glsl
+        .lines()
+        .position(|line| line.starts_with("struct "))
+        .unwrap_or(0);
     lines.get(own).inspect(|line| scroll("glsl", line));
 }
 
 fn mark(elements: &[HtmlElement], is_chosen: impl Fn(usize) -> bool) {
     for (index, element) in elements.iter().enumerate() {
-        let _ = element.class_list().toggle_with_force("chosen", is_chosen(index));
+        let _ = element
+            .class_list()
+            .toggle_with_force("chosen", is_chosen(index));
     }
 }
 
@@ -75,12 +79,20 @@ fn token(rest: &str) -> (&'static str, usize) {
         None if rest.starts_with("//") => ("comment", rest.len()),
         None if rest.starts_with('#') => ("attribute", rest.len()),
         None => {
-            let starts_another = |&(at, it): &(usize, char)| at > 0 && (in_word(it) || it == '/' || it == '#');
-            ("", rest.char_indices().find(starts_another).map_or(rest.len(), |(at, _)| at))
+            let starts_another =
+                |&(at, it): &(usize, char)| at > 0 && (in_word(it) || it == '/' || it == '#');
+            (
+                "",
+                rest.char_indices()
+                    .find(starts_another)
+                    .map_or(rest.len(), |(at, _)| at),
+            )
         }
         Some(first) if first.is_ascii_digit() => ("number", word.len()),
         _ if KEYWORDS.split(' ').any(|it| it == word) => ("keyword", word.len()),
-        Some(first) if first.is_ascii_uppercase() || TYPES.split(' ').any(|it| it == word) => ("type", word.len()),
+        Some(first) if first.is_ascii_uppercase() || TYPES.split(' ').any(|it| it == word) => {
+            ("type", word.len())
+        }
         _ if rest[word.len()..].starts_with('(') => ("call", word.len()),
         _ => ("", word.len()),
     }

@@ -12,7 +12,10 @@ use crate::program::{COVER, link};
 use crate::scene::{SPOON_RADIUS, Scene};
 
 const FIELD_SIDE: i32 = 768;
-const BLOB_VERTEX: &str = concat!(include_str!("fetch.vert"), include_str!("../../../mpm99/live/blob.vert"));
+const BLOB_VERTEX: &str = concat!(
+    include_str!("fetch.vert"),
+    include_str!("../../../mpm99/live/blob.vert")
+);
 
 // What `fetch.vert` takes for granted.
 const _: () = assert!(size_of::<Particle>() == 32 && offset_of!(Particle, at) == 16);
@@ -36,14 +39,27 @@ impl Picture {
         }
         gl.tex_parameteri(Gl::TEXTURE_2D, Gl::TEXTURE_MIN_FILTER, Gl::LINEAR as i32);
         gl.bind_framebuffer(Gl::FRAMEBUFFER, framebuffer.as_ref());
-        gl.framebuffer_texture_2d(Gl::FRAMEBUFFER, Gl::COLOR_ATTACHMENT0, Gl::TEXTURE_2D, field.as_ref(), 0);
+        gl.framebuffer_texture_2d(
+            Gl::FRAMEBUFFER,
+            Gl::COLOR_ATTACHMENT0,
+            Gl::TEXTURE_2D,
+            field.as_ref(),
+            0,
+        );
 
-        let blobs = link(gl, BLOB_VERTEX, include_str!("../../../mpm99/live/blob.frag"))?;
+        let blobs = link(
+            gl,
+            BLOB_VERTEX,
+            include_str!("../../../mpm99/live/blob.frag"),
+        )?;
         gl.use_program(Some(&blobs));
         for (unit, sampler) in (0..).zip(["particles", "matter", "first_particles"]) {
             gl.uniform1i(gl.get_uniform_location(&blobs, sampler).as_ref(), unit);
         }
-        gl.uniform1f(gl.get_uniform_location(&blobs, "field_side").as_ref(), FIELD_SIDE as f32);
+        gl.uniform1f(
+            gl.get_uniform_location(&blobs, "field_side").as_ref(),
+            FIELD_SIDE as f32,
+        );
         Ok(Self {
             blobs,
             surfaces: link(gl, COVER, include_str!("../../../mpm99/live/surfaces.frag"))?,
@@ -52,7 +68,12 @@ impl Picture {
         })
     }
 
-    pub fn draw(&self, context: &LentContext<'_>, scene: &Scene, spoon: Option<Vec2>) -> Result<(), Error> {
+    pub fn draw(
+        &self,
+        context: &LentContext<'_>,
+        scene: &Scene,
+        spoon: Option<Vec2>,
+    ) -> Result<(), Error> {
         let gl = context.webgl();
         context.bind_texture(2, &scene.start)?;
         context.bind_texture(1, &scene.matter)?;
@@ -71,7 +92,12 @@ impl Picture {
         gl.bind_texture(Gl::TEXTURE_2D, self.field.as_ref());
         gl.use_program(Some(&self.surfaces));
         let Vec2 { x, y } = spoon.unwrap_or(Vec2::NEG_ONE);
-        gl.uniform3f(gl.get_uniform_location(&self.surfaces, "spoon").as_ref(), x, y, SPOON_RADIUS);
+        gl.uniform3f(
+            gl.get_uniform_location(&self.surfaces, "spoon").as_ref(),
+            x,
+            y,
+            SPOON_RADIUS,
+        );
         gl.draw_arrays(Gl::TRIANGLES, 0, 3);
         Ok(())
     }

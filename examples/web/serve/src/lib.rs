@@ -13,19 +13,41 @@ const TARGET: &str = "wasm32-unknown-unknown";
 
 /// Returns the folder `target/site/PACKAGE`, with the module, the script that loads it and the crate's `static` files.
 pub fn build(package: &str) -> Result<PathBuf> {
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("the workspace has moved")?;
-    let (target, cargo) = (workspace.join("target"), env::var_os("CARGO").unwrap_or("cargo".into()));
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .context("the workspace has moved")?;
+    let (target, cargo) = (
+        workspace.join("target"),
+        env::var_os("CARGO").unwrap_or("cargo".into()),
+    );
     let status = Command::new(cargo)
         .current_dir(workspace)
-        .args(["build", "--release", "--target", TARGET, "--package", package, "--target-dir"])
+        .args([
+            "build",
+            "--release",
+            "--target",
+            TARGET,
+            "--package",
+            package,
+            "--target-dir",
+        ])
         .arg(&target)
         .status()
         .context("cargo did not start")?;
-    ensure!(status.success(), "`{package}` did not build; if the target is missing, run `rustup target add {TARGET}`");
+    ensure!(
+        status.success(),
+        "`{package}` did not build; if the target is missing, run `rustup target add {TARGET}`"
+    );
 
     let site = target.join("site").join(package);
     Bindgen::new()
-        .input_path(target.join(TARGET).join("release").join(package).with_extension("wasm"))
+        .input_path(
+            target
+                .join(TARGET)
+                .join("release")
+                .join(package)
+                .with_extension("wasm"),
+        )
         .web(true)?
         .omit_default_module_path(false)
         .remove_name_section(true)
@@ -48,7 +70,10 @@ impl Server {
     /// Port 0 stands for any that is free.
     pub fn bind(port: u16, folders: Vec<(&'static str, PathBuf)>) -> Result<Self> {
         let http = tiny_http::Server::http(("127.0.0.1", port));
-        Ok(Self { http: http.map_err(|error| anyhow!("cannot listen on port {port}: {error}"))?, folders })
+        Ok(Self {
+            http: http.map_err(|error| anyhow!("cannot listen on port {port}: {error}"))?,
+            folders,
+        })
     }
 
     pub fn url(&self) -> String {
@@ -60,7 +85,9 @@ impl Server {
         for request in self.http.incoming_requests() {
             let response = self.file(request.url());
             // A browser may hang up at any time.
-            let _ = request.respond(response.unwrap_or(Response::from_string("not found").with_status_code(404)));
+            let _ = request.respond(
+                response.unwrap_or(Response::from_string("not found").with_status_code(404)),
+            );
         }
     }
 
@@ -70,7 +97,11 @@ impl Server {
         let (prefix, name) = path.split_at(path.rfind('/')? + 1);
         let name = if name.is_empty() { "index.html" } else { name };
         let (_, folder) = self.folders.iter().find(|(it, _)| *it == prefix)?;
-        let file = fs::read_dir(folder).ok()?.flatten().find(|file| file.file_name() == name)?.path();
+        let file = fs::read_dir(folder)
+            .ok()?
+            .flatten()
+            .find(|file| file.file_name() == name)?
+            .path();
         let kind = match file.extension().and_then(OsStr::to_str)? {
             "html" => "text/html; charset=utf-8",
             "css" => "text/css",
@@ -78,6 +109,9 @@ impl Server {
             "wasm" => "application/wasm",
             _ => "application/octet-stream",
         };
-        Some(Response::from_data(fs::read(file).ok()?).with_header(Header::from_bytes("Content-Type", kind).ok()?))
+        Some(
+            Response::from_data(fs::read(file).ok()?)
+                .with_header(Header::from_bytes("Content-Type", kind).ok()?),
+        )
     }
 }

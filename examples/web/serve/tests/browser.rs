@@ -14,7 +14,10 @@ const PATIENCE: Duration = Duration::from_secs(400);
 const SOFTWARE: [&str; 2] = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
 
 static URL: LazyLock<String> = LazyLock::new(|| {
-    let folders = vec![("/", build("checks").unwrap()), ("/page/", build("page").unwrap())];
+    let folders = vec![
+        ("/", build("checks").unwrap()),
+        ("/page/", build("page").unwrap()),
+    ];
     let server = Server::bind(0, folders).unwrap();
     let url = server.url();
     thread::spawn(move || server.run());
@@ -33,30 +36,53 @@ fn without_webgl2() {
 
 #[test]
 fn the_manual_has_the_example_that_is_compiled() {
-    let (_, example) = include_str!("../../checks/src/manual.rs").split_once("\n\n").unwrap();
+    let (_, example) = include_str!("../../checks/src/manual.rs")
+        .split_once("\n\n")
+        .unwrap();
     assert!(include_str!("../../../../docs/browser.md").contains(example));
 }
 
 /// Follows the console until the suite has passed. All else that appears there, such as a GL error, is a failure.
 fn check(suite: &str, flags: &[&str]) {
     let mut browser = Browser::open(suite, flags);
-    let (log, (sender, lines)) = (BufReader::new(browser.0.stderr.take().unwrap()), mpsc::channel());
-    thread::spawn(move || log.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+    let (log, (sender, lines)) = (
+        BufReader::new(browser.0.stderr.take().unwrap()),
+        mpsc::channel(),
+    );
+    thread::spawn(move || {
+        log.lines()
+            .map_while(Result::ok)
+            .try_for_each(|line| sender.send(line))
+    });
     let (start, mut others) = (Instant::now(), String::new());
     loop {
         let line = lines.recv_timeout(PATIENCE.saturating_sub(start.elapsed()));
-        let line = line.unwrap_or_else(|error| panic!("Chromium gave no verdict ({error}):\n{others}"));
-        let Some((_, message)) = line.split_once(":CONSOLE").and_then(|(_, rest)| rest.split_once('"')) else {
+        let line =
+            line.unwrap_or_else(|error| panic!("Chromium gave no verdict ({error}):\n{others}"));
+        let Some((_, message)) = line
+            .split_once(":CONSOLE")
+            .and_then(|(_, rest)| rest.split_once('"'))
+        else {
             others += &(line + "\n");
             continue;
         };
-        let message = message.rsplit_once("\", source:").map_or(message, |(text, _)| text);
+        let message = message
+            .rsplit_once("\", source:")
+            .map_or(message, |(text, _)| text);
         println!("{:6.1?} {message}", start.elapsed());
         if message == "all passed" {
             return;
         }
-        let is_expected = ["passed ", "CONTEXT_LOST_WEBGL", "performance warning", ", Performance,"];
-        assert!(is_expected.iter().any(|it| message.contains(it)), "{message}");
+        let is_expected = [
+            "passed ",
+            "CONTEXT_LOST_WEBGL",
+            "performance warning",
+            ", Performance,",
+        ];
+        assert!(
+            is_expected.iter().any(|it| message.contains(it)),
+            "{message}"
+        );
     }
 }
 
@@ -68,11 +94,24 @@ impl Browser {
         let _ = fs::remove_dir_all(&profile);
         fs::create_dir_all(&profile).unwrap();
         let child = Command::new(env::var_os("CHROMIUM").unwrap_or("chromium".into()))
-            .args(["--headless", "--enable-logging=stderr", "--no-first-run", "--disable-background-networking"])
-            .args(["--disable-component-update", "--disable-sync", "--disable-quic", "--disable-gpu-watchdog"])
+            .args([
+                "--headless",
+                "--enable-logging=stderr",
+                "--no-first-run",
+                "--disable-background-networking",
+            ])
+            .args([
+                "--disable-component-update",
+                "--disable-sync",
+                "--disable-quic",
+                "--disable-gpu-watchdog",
+            ])
             .args(belongs_to_root(&profile).then_some("--no-sandbox"))
             .args(flags)
-            .args([format!("--user-data-dir={}", profile.display()), format!("{}#{suite}", *URL)])
+            .args([
+                format!("--user-data-dir={}", profile.display()),
+                format!("{}#{suite}", *URL),
+            ])
             .stderr(Stdio::piped())
             .spawn();
         Self(child.expect("Chromium did not start; install it, or name it in CHROMIUM"))

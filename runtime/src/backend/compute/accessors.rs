@@ -31,7 +31,11 @@ pub(super) enum Cut {
 impl Cut {
     #[inline]
     pub(super) fn parts(self) -> usize {
-        if let Self::Into { parts, .. } = self { parts } else { 1 }
+        if let Self::Into { parts, .. } = self {
+            parts
+        } else {
+            1
+        }
     }
 }
 
@@ -49,23 +53,41 @@ type Edit = (Range<usize>, String);
 /// `subscripts` are the positions of the `[`s. A buffer's first part keeps its binding point, and all the other parts
 /// follow one another from `spare_point` on.
 pub(super) fn split(glsl: &str, subscripts: &[u32], cuts: &[Cut], spare_point: usize) -> String {
-    let subscripts = Vec::from_iter(subscripts.iter().map(|&open| Subscript::at(glsl, open as usize)));
-    let (declarations, accesses): (Vec<_>, Vec<_>) = subscripts.iter().partition(|it| it.close == it.open + 1);
+    let subscripts = Vec::from_iter(
+        subscripts
+            .iter()
+            .map(|&open| Subscript::at(glsl, open as usize)),
+    );
+    let (declarations, accesses): (Vec<_>, Vec<_>) =
+        subscripts.iter().partition(|it| it.close == it.open + 1);
     let mut edits = Vec::new();
     for declaration in declarations {
         let block = Block::declared_by(glsl, declaration);
-        let Cut::Into { parts, part_bytes } = cuts[block.point] else { continue };
+        let Cut::Into { parts, part_bytes } = cuts[block.point] else {
+            continue;
+        };
         let own = accesses.iter().filter(|it| it.name == block.name);
         let mut operations = Vec::from_iter(own.map(|it| it.redirect(glsl, &mut edits)));
         sort_by(&mut operations, |a, b| a < b);
         operations.dedup();
-        let second = spare_point + cuts[..block.point].iter().map(|cut| cut.parts() - 1).sum::<usize>();
-        let blocks = once(block.point).chain(second..).zip(0..parts).map(|(point, part)| block.part(part, point));
-        let functions = operations.into_iter().map(|operation| block.accessor(operation, parts, part_bytes));
+        let second = spare_point
+            + cuts[..block.point]
+                .iter()
+                .map(|cut| cut.parts() - 1)
+                .sum::<usize>();
+        let blocks = once(block.point)
+            .chain(second..)
+            .zip(0..parts)
+            .map(|(point, part)| block.part(part, point));
+        let functions = operations
+            .into_iter()
+            .map(|operation| block.accessor(operation, parts, part_bytes));
         edits.push((block.line.clone(), blocks.chain(functions).collect()));
     }
 
-    sort_by(&mut edits, |(a, _), (b, _)| (a.start, a.end) < (b.start, b.end));
+    sort_by(&mut edits, |(a, _), (b, _)| {
+        (a.start, a.end) < (b.start, b.end)
+    });
     let (mut text, mut done) = (String::new(), 0);
     for (range, replacement) in edits {
         text.extend([&glsl[done..range.start], &replacement]);
@@ -81,15 +103,30 @@ impl<'a> Subscript<'a> {
             depth += i32::from(letter == '[') - i32::from(letter == ']');
             depth == 0
         });
-        Self { name, start: open - name.len(), open, close: open + len.expect("a shader's brackets match") }
+        Self {
+            name,
+            start: open - name.len(),
+            open,
+            close: open + len.expect("a shader's brackets match"),
+        }
     }
 
     /// Turns the access into a call, and returns its operation.
     fn redirect(&self, glsl: &'a str, edits: &mut Vec<Edit>) -> &'a str {
-        let &Self { name, start, open, close } = self;
-        let callee = glsl[..start].strip_suffix('(').map(last_word).filter(|it| it.starts_with("atomic"));
+        let &Self {
+            name,
+            start,
+            open,
+            close,
+        } = self;
+        let callee = glsl[..start]
+            .strip_suffix('(')
+            .map(last_word)
+            .filter(|it| it.starts_with("atomic"));
         // GLSL's own functions are in camel case, which the author's never are.
-        let atomic = callee.filter(|it| it.contains(|letter: char| letter.is_ascii_uppercase()) && !it.contains('_'));
+        let atomic = callee.filter(|it| {
+            it.contains(|letter: char| letter.is_ascii_uppercase()) && !it.contains('_')
+        });
         let (operation, start, closing) = if let Some(atomic) = atomic {
             (atomic, start - atomic.len() - 1, (close..close + 1, ""))
         } else if glsl[close..].starts_with("] = ") {
@@ -99,13 +136,18 @@ impl<'a> Subscript<'a> {
         } else {
             ("load", start, (close..close + 1, ")"))
         };
-        edits.extend([(start..open + 1, format!("rs_{operation}_{name}(")), (closing.0, closing.1.into())]);
+        edits.extend([
+            (start..open + 1, format!("rs_{operation}_{name}(")),
+            (closing.0, closing.1.into()),
+        ]);
         operation
     }
 }
 
 fn last_word(text: &str) -> &str {
-    &text[text.trim_end_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_').len()..]
+    &text[text
+        .trim_end_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_')
+        .len()..]
 }
 
 /// The declaration of a storage block.
@@ -118,24 +160,51 @@ struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
-    fn declared_by(glsl: &'a str, &Subscript { name, start, close, .. }: &Subscript<'a>) -> Self {
+    fn declared_by(
+        glsl: &'a str,
+        &Subscript {
+            name, start, close, ..
+        }: &Subscript<'a>,
+    ) -> Self {
         let parse = || {
             let line = glsl[..start].rfind("layout(")?..close + glsl[close..].find('\n')? + 1;
-            let (point, rest) = glsl[line.clone()].split_once("binding = ")?.1.split_once(") ")?;
-            let (qualifiers, ty) = (rest.split_once("buffer ")?.0, last_word(glsl[..start].trim_end()));
-            Some(Self { line, point: point.parse().ok()?, qualifiers, ty, name })
+            let (point, rest) = glsl[line.clone()]
+                .split_once("binding = ")?
+                .1
+                .split_once(") ")?;
+            let (qualifiers, ty) = (
+                rest.split_once("buffer ")?.0,
+                last_word(glsl[..start].trim_end()),
+            );
+            Some(Self {
+                line,
+                point: point.parse().ok()?,
+                qualifiers,
+                ty,
+                name,
+            })
         };
         parse().expect("the compiler declares every block alike")
     }
 
     fn part(&self, part: usize, point: usize) -> String {
-        let Self { qualifiers, ty, name, .. } = self;
+        let Self {
+            qualifiers,
+            ty,
+            name,
+            ..
+        } = self;
         let members = format!("{{ {ty} rs_part{part}_{name}[]; }}");
-        format!("layout(std430, binding = {point}) {qualifiers}buffer rs_Part{part}_{name} {members};\n")
+        format!(
+            "layout(std430, binding = {point}) {qualifiers}buffer rs_Part{part}_{name} {members};\n"
+        )
     }
 
     fn word_bytes(&self) -> usize {
-        let lanes = self.ty.split_once("vec").and_then(|(_, lanes)| lanes.parse().ok());
+        let lanes = self
+            .ty
+            .split_once("vec")
+            .and_then(|(_, lanes)| lanes.parse().ok());
         WORD * lanes.unwrap_or(1)
     }
 
@@ -146,20 +215,38 @@ impl<'a> Block<'a> {
         let (result, parameters, before, after) = match operation {
             "load" => (ty, String::new(), "return ".into(), ""),
             "store" => ("void", format!(", {ty} rs_new"), String::new(), " = rs_new"),
-            "atomicCompSwap" => {
-                (ty, format!(", {ty} rs_old, {ty} rs_new"), format!("return {operation}("), ", rs_old, rs_new)")
-            }
-            _ => (ty, format!(", {ty} rs_new"), format!("return {operation}("), ", rs_new)"),
+            "atomicCompSwap" => (
+                ty,
+                format!(", {ty} rs_old, {ty} rs_new"),
+                format!("return {operation}("),
+                ", rs_old, rs_new)",
+            ),
+            _ => (
+                ty,
+                format!(", {ty} rs_new"),
+                format!("return {operation}("),
+                ", rs_new)",
+            ),
         };
         let branches = (0..parts).map(|part| {
-            let test = if part + 1 < parts { format!("if (rs_at < {}u) ", (part + 1) * part_len) } else { "".into() };
-            format!("{test}{before}rs_part{part}_{name}[rs_at - {}u]{after};\n", part * part_len)
+            let test = if part + 1 < parts {
+                format!("if (rs_at < {}u) ", (part + 1) * part_len)
+            } else {
+                "".into()
+            };
+            format!(
+                "{test}{before}rs_part{part}_{name}[rs_at - {}u]{after};\n",
+                part * part_len
+            )
         });
         let body = Vec::from_iter(branches).join("    else ");
-        let function = format!("{result} rs_{operation}_{name}(uint rs_at{parameters}) {{\n    {body}}}\n");
+        let function =
+            format!("{result} rs_{operation}_{name}(uint rs_at{parameters}) {{\n    {body}}}\n");
         match (ty, operation) {
             // Where such a word is a float, it has no compare-and-swap, and the shader calls none.
-            ("float_word", "atomicCompSwap") => format!("#ifndef FLOAT_ATOMICS\n{function}#endif\n"),
+            ("float_word", "atomicCompSwap") => {
+                format!("#ifndef FLOAT_ATOMICS\n{function}#endif\n")
+            }
             _ => function,
         }
     }
@@ -180,7 +267,8 @@ void iterate(uint i) {
 }
 ";
         let listed = glsl.match_indices('[').map(|(open, _)| open as u32);
-        let listed = Vec::from_iter(listed.filter(|&open| !glsl[..open as usize].ends_with("ball.x")));
+        let listed =
+            Vec::from_iter(listed.filter(|&open| !glsl[..open as usize].ends_with("ball.x")));
         let expected = "\
 layout(std430, binding = 0) restrict readonly buffer Block0 { uint p[]; };
 layout(std430, binding = 1) restrict buffer rs_Part0_x { uint rs_part0_x[]; };
@@ -202,7 +290,21 @@ void iterate(uint i) {
     rs_atomicMax_x(i, uint(rs_load_x(2u) == ball.x[3]));
 }
 ";
-        assert_eq!(split(glsl, &listed, &[Cut::Whole, Cut::Into { parts: 2, part_bytes: 256 }], 3), expected);
+        assert_eq!(
+            split(
+                glsl,
+                &listed,
+                &[
+                    Cut::Whole,
+                    Cut::Into {
+                        parts: 2,
+                        part_bytes: 256
+                    }
+                ],
+                3
+            ),
+            expected
+        );
         assert_eq!(split(glsl, &listed, &[Cut::Whole; 2], 3), glsl);
     }
 }

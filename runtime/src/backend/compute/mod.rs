@@ -73,7 +73,9 @@ impl Size {
 impl Compute {
     pub(crate) fn new(gl: Rc<Gl>, most_block_bytes: usize) -> Result<Self, Error> {
         let mut uploader = Uploader::new(&gl)?;
-        let state = gl::Buffer::new(&gl, RECORD_BYTES, Usage::Shader, |state| uploader.zero_from(state, 0))?;
+        let state = gl::Buffer::new(&gl, RECORD_BYTES, Usage::Shader, |state| {
+            uploader.zero_from(state, 0)
+        })?;
         Ok(Self {
             blocks: Blocks::new(&gl.capabilities, most_block_bytes),
             gl,
@@ -101,9 +103,18 @@ impl Compute {
 
     #[cold]
     fn load_new(&mut self, kernel: &'static Kernel) -> Result<(), Error> {
-        if let Some(task) = kernel.tasks().iter().find(|task| task.table.needs_f64 && !self.gl.capabilities.f64) {
+        if let Some(task) = kernel
+            .tasks()
+            .iter()
+            .find(|task| task.table.needs_f64 && !self.gl.capabilities.f64)
+        {
             let (file, line) = (task.file().to_owned(), task.table.source.line);
-            return Err(Error::MissingFeature { kernel: kernel.name(), file, line, feature: "f64" });
+            return Err(Error::MissingFeature {
+                kernel: kernel.name(),
+                file,
+                line,
+                feature: "f64",
+            });
         }
 
         let state_bytes = (kernel.table.state_words as usize).saturating_mul(WORD);
@@ -115,7 +126,8 @@ impl Compute {
         }
 
         let id = kernel.id() as usize;
-        self.kernels.resize_with(self.kernels.len().max(id + 1), || None);
+        self.kernels
+            .resize_with(self.kernels.len().max(id + 1), || None);
         self.kernels[id] = Some(Loaded {
             kernel,
             is_pooled: kernel.storage_blocks() > self.gl.capabilities.storage_blocks,
@@ -129,7 +141,10 @@ impl Compute {
     pub(crate) fn prepare(&mut self, kernel: &'static Kernel, index: usize) -> Result<(), Error> {
         let loaded = loaded(&mut self.kernels, kernel);
         match self.storage.splits(&kernel.tasks()[index]) {
-            true => loaded.variants.program(&self.gl, kernel, index, &self.storage).map(drop),
+            true => loaded
+                .variants
+                .program(&self.gl, kernel, index, &self.storage)
+                .map(drop),
             false => loaded.program(&self.gl, index).map(drop),
         }
     }
@@ -149,17 +164,35 @@ impl Compute {
         if self.storage.splits(task) {
             return self.dispatch_split(kernel, index, arguments, args, size);
         }
-        let (program, groups) = (loaded(&mut self.kernels, kernel).program(&self.gl, index)?, size.groups(&self.state));
+        let (program, groups) = (
+            loaded(&mut self.kernels, kernel).program(&self.gl, index)?,
+            size.groups(&self.state),
+        );
         // Even tasks that only record panics in it are kept in order, or a later one could claim the record first.
         let state = (&self.state, Access::ReadWrite);
-        match self.storage.pool().filter(|_| task.storage_blocks() > self.gl.capabilities.storage_blocks) {
+        match self
+            .storage
+            .pool()
+            .filter(|_| task.storage_blocks() > self.gl.capabilities.storage_blocks)
+        {
             // It is bound once for each type of word.
-            Some(pool) => {
-                self.gl.dispatch(program, repeat_n((pool, Access::ReadWrite), 3).chain([state]), args, groups)
-            }
+            Some(pool) => self.gl.dispatch(
+                program,
+                repeat_n((pool, Access::ReadWrite), 3).chain([state]),
+                args,
+                groups,
+            ),
             None => {
-                let buffers = task.bindings().iter().map(|it| (&self.storage.bound(arguments, it)[0], it.access()));
-                self.gl.dispatch(program, buffers.chain(task.table.uses_state.then_some(state)), args, groups)
+                let buffers = task
+                    .bindings()
+                    .iter()
+                    .map(|it| (&self.storage.bound(arguments, it)[0], it.access()));
+                self.gl.dispatch(
+                    program,
+                    buffers.chain(task.table.uses_state.then_some(state)),
+                    args,
+                    groups,
+                )
             }
         }
     }
@@ -167,7 +200,9 @@ impl Compute {
 
 #[inline]
 fn loaded<'a>(kernels: &'a mut [Option<Loaded>], kernel: &Kernel) -> &'a mut Loaded {
-    kernels[kernel.id() as usize].as_mut().expect("a launch loads its kernel first")
+    kernels[kernel.id() as usize]
+        .as_mut()
+        .expect("a launch loads its kernel first")
 }
 
 impl Loaded {
@@ -175,7 +210,12 @@ impl Loaded {
     fn program(&mut self, gl: &Gl, index: usize) -> Result<&mut Program, Error> {
         Ok(match &mut self.programs[index] {
             Some(program) => program,
-            unlinked => unlinked.insert(link(gl, self.kernel, index, self.kernel.tasks()[index].table.glsl)?),
+            unlinked => unlinked.insert(link(
+                gl,
+                self.kernel,
+                index,
+                self.kernel.tasks()[index].table.glsl,
+            )?),
         })
     }
 }

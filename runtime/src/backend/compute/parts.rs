@@ -25,7 +25,10 @@ pub(crate) struct Blocks {
 impl Blocks {
     pub(crate) fn new(capabilities: &Capabilities, most_bytes: usize) -> Self {
         let bytes = (capabilities.block_bytes.min(most_bytes) / GRAIN).max(1) * GRAIN;
-        Self { count: capabilities.storage_blocks as usize, bytes }
+        Self {
+            count: capabilities.storage_blocks as usize,
+            bytes,
+        }
     }
 
     /// The most bytes in a buffer: what a task can bind beside the state buffer.
@@ -39,20 +42,29 @@ impl Blocks {
     }
 
     fn room(self, part_bytes: usize) -> usize {
-        ((self.count - 1) as u64 * part_bytes as u64).min(ADDRESSABLE_BYTES).min(isize::MAX as u64) as usize
+        ((self.count - 1) as u64 * part_bytes as u64)
+            .min(ADDRESSABLE_BYTES)
+            .min(isize::MAX as u64) as usize
     }
 
     /// The size of all parts but the last, or 0 if such elements cannot be split. A part holds whole elements, so a
     /// shader can count them from the start of any part.
     fn part_bytes(self, stride: usize) -> usize {
-        let steps =
-            [GRAIN, FINE_GRAIN].map(|grain| stride.saturating_mul((grain >> stride.trailing_zeros().min(8)).max(1)));
-        steps.into_iter().find(|step| (1..=self.bytes).contains(step)).map_or(0, |step| self.bytes / step * step)
+        let steps = [GRAIN, FINE_GRAIN]
+            .map(|grain| stride.saturating_mul((grain >> stride.trailing_zeros().min(8)).max(1)));
+        steps
+            .into_iter()
+            .find(|step| (1..=self.bytes).contains(step))
+            .map_or(0, |step| self.bytes / step * step)
     }
 
     /// The size of the parts for so many bytes, of which there is one if they fit a block.
     fn part_bytes_for(self, bytes: usize, stride: usize) -> usize {
-        if bytes <= self.bytes { self.bytes } else { self.part_bytes(stride) }
+        if bytes <= self.bytes {
+            self.bytes
+        } else {
+            self.part_bytes(stride)
+        }
     }
 }
 
@@ -68,7 +80,13 @@ impl Parts {
         stride: usize,
         fill: impl FnMut(&gl::Buffer, usize) -> Result<(), Error>,
     ) -> Result<Self, Error> {
-        allocate(gl, 0..bytes.max(1), blocks.part_bytes_for(bytes, stride), fill).map(Self)
+        allocate(
+            gl,
+            0..bytes.max(1),
+            blocks.part_bytes_for(bytes, stride),
+            fill,
+        )
+        .map(Self)
     }
 
     #[inline]
@@ -96,23 +114,46 @@ impl Parts {
     }
 
     /// These bytes, part by part: the GL buffer, the range in it, and the range's distance from the first byte.
-    pub(crate) fn pieces(&self, bytes: Range<usize>) -> impl Iterator<Item = (&gl::Buffer, Range<usize>, usize)> {
+    pub(crate) fn pieces(
+        &self,
+        bytes: Range<usize>,
+    ) -> impl Iterator<Item = (&gl::Buffer, Range<usize>, usize)> {
         self.holding(&bytes).map(move |index| {
             let origin = index * self.part_bytes();
-            let (start, end) = (bytes.start.max(origin), bytes.end.min(origin + self.part_bytes()));
-            (&self.0[index], start - origin..end - origin, start - bytes.start)
+            let (start, end) = (
+                bytes.start.max(origin),
+                bytes.end.min(origin + self.part_bytes()),
+            );
+            (
+                &self.0[index],
+                start - origin..end - origin,
+                start - bytes.start,
+            )
         })
     }
 
     /// Copies these bytes to `offset` in `target`.
-    pub(super) fn copy_to(&self, bytes: Range<usize>, target: &gl::Buffer, offset: usize) -> Result<(), Error> {
-        self.pieces(bytes).try_for_each(|(part, range, at)| target.copy(offset + at, part, range))
+    pub(super) fn copy_to(
+        &self,
+        bytes: Range<usize>,
+        target: &gl::Buffer,
+        offset: usize,
+    ) -> Result<(), Error> {
+        self.pieces(bytes)
+            .try_for_each(|(part, range, at)| target.copy(offset + at, part, range))
     }
 
     /// Overwrites these bytes with those from `offset` on in `source`.
-    pub(crate) fn copy_from(&self, bytes: Range<usize>, source: &gl::Buffer, offset: usize) -> Result<(), Error> {
+    pub(crate) fn copy_from(
+        &self,
+        bytes: Range<usize>,
+        source: &gl::Buffer,
+        offset: usize,
+    ) -> Result<(), Error> {
         let mut pieces = self.pieces(bytes);
-        pieces.try_for_each(|(part, range, at)| part.copy(range.start, source, offset + at..offset + at + range.len()))
+        pieces.try_for_each(|(part, range, at)| {
+            part.copy(range.start, source, offset + at..offset + at + range.len())
+        })
     }
 }
 
@@ -123,11 +164,23 @@ fn allocate(
     part_bytes: usize,
     mut fill: impl FnMut(&gl::Buffer, usize) -> Result<(), Error>,
 ) -> Result<Vec<gl::Buffer>, Error> {
-    let part = |start| gl::Buffer::new(gl, part_bytes.min(bytes.end - start), Usage::Shader, |part| fill(part, start));
-    bytes.clone().step_by(part_bytes).map(part).collect::<Result<_, _>>().map_err(|error| match error {
-        Error::OutOfMemory { .. } => Error::OutOfMemory { bytes: bytes.len() },
-        other => other,
-    })
+    let part = |start| {
+        gl::Buffer::new(
+            gl,
+            part_bytes.min(bytes.end - start),
+            Usage::Shader,
+            |part| fill(part, start),
+        )
+    };
+    bytes
+        .clone()
+        .step_by(part_bytes)
+        .map(part)
+        .collect::<Result<_, _>>()
+        .map_err(|error| match error {
+            Error::OutOfMemory { .. } => Error::OutOfMemory { bytes: bytes.len() },
+            other => other,
+        })
 }
 
 /// The caller has checked each length against [`Blocks::buffer_bytes_for`].
@@ -139,7 +192,9 @@ impl Compute {
     }
 
     pub(crate) fn zeros(&mut self, bytes: usize, stride: usize) -> Result<Parts, Error> {
-        self.make(bytes, stride, |uploader, part, _| uploader.zero_from(part, 0))
+        self.make(bytes, stride, |uploader, part, _| {
+            uploader.zero_from(part, 0)
+        })
     }
 
     fn make(
@@ -150,20 +205,40 @@ impl Compute {
     ) -> Result<Parts, Error> {
         self.free_idle_storage();
         let bytes = self.with_one_element(bytes, stride);
-        Parts::new(&self.gl, self.blocks, bytes, stride, |part, start| fill(&mut self.uploader, part, start))
+        Parts::new(&self.gl, self.blocks, bytes, stride, |part, start| {
+            fill(&mut self.uploader, part, start)
+        })
     }
 
     /// Keeps the first `kept` bytes, and adds zeros up to `bytes`. If that fails, nothing has changed.
-    pub(crate) fn resize(&mut self, parts: &mut Parts, kept: usize, bytes: usize, stride: usize) -> Result<(), Error> {
+    pub(crate) fn resize(
+        &mut self,
+        parts: &mut Parts,
+        kept: usize,
+        bytes: usize,
+        stride: usize,
+    ) -> Result<(), Error> {
         self.free_idle_storage();
-        let (bytes, part_bytes) = (self.with_one_element(bytes, stride), self.blocks.part_bytes_for(bytes, stride));
+        let (bytes, part_bytes) = (
+            self.with_one_element(bytes, stride),
+            self.blocks.part_bytes_for(bytes, stride),
+        );
         // Full parts stay as they are, so a large buffer grows without a second copy of itself.
-        let staying = if parts.part_bytes() == part_bytes { kept / part_bytes } else { 0 };
-        let rest = allocate(&self.gl, staying * part_bytes..bytes, part_bytes, |part, start| {
-            let old = start.min(kept)..kept.min(start + part.size());
-            parts.copy_to(old.clone(), part, 0)?;
-            self.uploader.zero_from(part, old.len())
-        })?;
+        let staying = if parts.part_bytes() == part_bytes {
+            kept / part_bytes
+        } else {
+            0
+        };
+        let rest = allocate(
+            &self.gl,
+            staying * part_bytes..bytes,
+            part_bytes,
+            |part, start| {
+                let old = start.min(kept)..kept.min(start + part.size());
+                parts.copy_to(old.clone(), part, 0)?;
+                self.uploader.zero_from(part, old.len())
+            },
+        )?;
         parts.0.splice(staying.., rest);
         Ok(())
     }
@@ -176,6 +251,9 @@ impl Compute {
     /// Queues a write to `parts`, from `offset` on.
     pub(crate) fn write(&mut self, parts: &Parts, offset: usize, data: &[u8]) -> Result<(), Error> {
         let mut pieces = parts.pieces(offset..offset + data.len());
-        pieces.try_for_each(|(part, range, at)| self.uploader.write(part, range.start, &data[at..][..range.len()]))
+        pieces.try_for_each(|(part, range, at)| {
+            self.uploader
+                .write(part, range.start, &data[at..][..range.len()])
+        })
     }
 }

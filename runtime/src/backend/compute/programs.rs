@@ -10,13 +10,24 @@ use crate::{Access, Error, Kernel};
 impl Compute {
     /// Links what these loaded kernels lack, but for the variants that split buffers need.
     pub(crate) fn warm(&mut self, kernels: &[&'static Kernel]) -> Result<(), Error> {
-        let mut tasks =
-            Vec::from_iter(kernels.iter().flat_map(|&it| (0..it.tasks().len()).map(move |index| (it, index))));
-        tasks.retain(|&(kernel, index)| loaded(&mut self.kernels, kernel).programs[index].is_none());
+        let mut tasks = Vec::from_iter(
+            kernels
+                .iter()
+                .flat_map(|&it| (0..it.tasks().len()).map(move |index| (it, index))),
+        );
+        tasks
+            .retain(|&(kernel, index)| loaded(&mut self.kernels, kernel).programs[index].is_none());
         let recipe = |&(kernel, index): &(&'static Kernel, usize)| {
-            recipe(&self.gl.capabilities, kernel, index, kernel.tasks()[index].table.glsl)
+            recipe(
+                &self.gl.capabilities,
+                kernel,
+                index,
+                kernel.tasks()[index].table.glsl,
+            )
         };
-        let mut programs = self.gl.link_programs(&Vec::from_iter(tasks.iter().map(recipe)))?;
+        let mut programs = self
+            .gl
+            .link_programs(&Vec::from_iter(tasks.iter().map(recipe)))?;
         self.dispatch_nothing(&mut programs)?;
         for ((kernel, index), program) in tasks.into_iter().zip(programs) {
             loaded(&mut self.kernels, kernel).programs[index] = Some(program);
@@ -31,11 +42,14 @@ impl Compute {
             return Ok(());
         }
         let counts = [0; size_of::<[u32; 3]>()];
-        let zeros = Buffer::new(&self.gl, counts.len(), Usage::Shader, |zeros| zeros.write(0, &counts))?;
+        let zeros = Buffer::new(&self.gl, counts.len(), Usage::Shader, |zeros| {
+            zeros.write(0, &counts)
+        })?;
         let blocks = repeat_n((&zeros, Access::Read), self.blocks.count);
-        programs
-            .iter_mut()
-            .try_for_each(|it| self.gl.dispatch(it, blocks.clone(), &[], Groups::Indirect(&zeros, 0)))?;
+        programs.iter_mut().try_for_each(|it| {
+            self.gl
+                .dispatch(it, blocks.clone(), &[], Groups::Indirect(&zeros, 0))
+        })?;
         self.gl.finish()
     }
 
@@ -45,20 +59,55 @@ impl Compute {
 }
 
 #[cold]
-pub(super) fn link(gl: &Gl, kernel: &'static Kernel, index: usize, glsl: &str) -> Result<Program, Error> {
-    Ok(gl.link_programs(&[recipe(&gl.capabilities, kernel, index, glsl)])?.remove(0))
+pub(super) fn link(
+    gl: &Gl,
+    kernel: &'static Kernel,
+    index: usize,
+    glsl: &str,
+) -> Result<Program, Error> {
+    Ok(gl
+        .link_programs(&[recipe(&gl.capabilities, kernel, index, glsl)])?
+        .remove(0))
 }
 
-fn recipe(capabilities: &Capabilities, kernel: &'static Kernel, index: usize, glsl: &str) -> Recipe {
-    let Capabilities { api, float_atomics, subgroups, loop_limit, storage_blocks, .. } = *capabilities;
+fn recipe(
+    capabilities: &Capabilities,
+    kernel: &'static Kernel,
+    index: usize,
+    glsl: &str,
+) -> Recipe {
+    let Capabilities {
+        api,
+        float_atomics,
+        subgroups,
+        loop_limit,
+        storage_blocks,
+        ..
+    } = *capabilities;
     let task = &kernel.tasks()[index];
     let source = [
         version_line(api),
-        if float_atomics { "#define FLOAT_ATOMICS\n" } else { "" },
+        if float_atomics {
+            "#define FLOAT_ATOMICS\n"
+        } else {
+            ""
+        },
         if subgroups { "#define SUBGROUPS\n" } else { "" },
-        if capabilities.misplaces_negations { "#define SETTLE_NEGATIONS\n" } else { "" },
-        if loop_limit.is_some() { "#define LOOP_LIMIT\n" } else { "" },
-        if task.storage_blocks() > storage_blocks { "#define POOLED\n" } else { "" },
+        if capabilities.misplaces_negations {
+            "#define SETTLE_NEGATIONS\n"
+        } else {
+            ""
+        },
+        if loop_limit.is_some() {
+            "#define LOOP_LIMIT\n"
+        } else {
+            ""
+        },
+        if task.storage_blocks() > storage_blocks {
+            "#define POOLED\n"
+        } else {
+            ""
+        },
         glsl,
     ];
     Recipe::compute(source.concat(), Origin::Task(kernel, task))

@@ -46,7 +46,9 @@ impl Vanguard {
     /// Fills `out` with these bytes, and then those of the cargo.
     pub(crate) fn join(self, cargo: &[u8], mut out: &mut [u8]) -> Result<(), Error> {
         for (mut staging, len) in self.0 {
-            let piece = out.split_off_mut(..len).expect("the pieces add up to the whole");
+            let piece = out
+                .split_off_mut(..len)
+                .expect("the pieces add up to the whole");
             staging.read(len, |bytes| piece.copy_from_slice(bytes))?;
         }
         out.copy_from_slice(cargo);
@@ -67,7 +69,10 @@ impl Compute {
             if at + range.len() == bytes.len() && range.len() <= SPARE_BYTES {
                 return Ok((Vanguard(ahead), Cargo::Bytes(part, range)));
             }
-            let (mut staging, len) = (Staging::new(&self.gl, range.len(), Usage::Download)?, range.len());
+            let (mut staging, len) = (
+                Staging::new(&self.gl, range.len(), Usage::Download)?,
+                range.len(),
+            );
             staging.fill([(part, range)].into_iter())?;
             ahead.push((staging, len));
         }
@@ -76,23 +81,39 @@ impl Compute {
 
     /// Looks for a panic. It does not wait if no task could have had one.
     pub(crate) fn check_for_panic(&mut self) -> Result<(), Error> {
-        if self.may_have_panicked { self.read_state(0, &mut []) } else { Ok(()) }
+        if self.may_have_panicked {
+            self.read_state(0, &mut [])
+        } else {
+            Ok(())
+        }
     }
 
     /// Reads the words of the state buffer from `word` on.
     pub(crate) fn read_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
-        let download = self.download(Cargo::StateWords(word as usize..word as usize + out.len()))?;
+        let download =
+            self.download(Cargo::StateWords(word as usize..word as usize + out.len()))?;
         self.read_download(download, cast_slice_mut(out))
     }
 
     /// Fills `out` with the bytes of `source` from `offset` on.
-    pub(crate) fn read(&mut self, source: &Parts, offset: usize, mut out: &mut [u8]) -> Result<(), Error> {
-        let pieces = source.pieces(offset..offset + out.len()).flat_map(|(part, Range { start, end }, _)| {
-            (start..end).step_by(PIECE_BYTES).map(move |start| (part, start..end.min(start + PIECE_BYTES)))
-        });
+    pub(crate) fn read(
+        &mut self,
+        source: &Parts,
+        offset: usize,
+        mut out: &mut [u8],
+    ) -> Result<(), Error> {
+        let pieces = source.pieces(offset..offset + out.len()).flat_map(
+            |(part, Range { start, end }, _)| {
+                (start..end)
+                    .step_by(PIECE_BYTES)
+                    .map(move |start| (part, start..end.min(start + PIECE_BYTES)))
+            },
+        );
         let mut previous = None;
         for (part, range) in pieces {
-            let piece = out.split_off_mut(..range.len()).expect("the pieces add up to the whole");
+            let piece = out
+                .split_off_mut(..range.len())
+                .expect("the pieces add up to the whole");
             let download = self.download(Cargo::Bytes(part, range))?;
             if let Some((download, piece)) = previous.replace((download, piece)) {
                 self.read_download(download, piece)?;
@@ -145,40 +166,71 @@ impl Compute {
     pub(crate) fn download(&mut self, cargo: Cargo<'_>) -> Result<Download, Error> {
         let (state_bytes, len, source) = match cargo {
             // Such words lie near the record, so one copy brings both.
-            Cargo::StateWords(words) => ((words.end * WORD).max(RECORD_BYTES), words.len() * WORD, None),
-            Cargo::Bytes(source, range) => {
-                (if self.may_have_panicked { RECORD_BYTES } else { 0 }, range.len(), Some((source, range)))
-            }
+            Cargo::StateWords(words) => (
+                (words.end * WORD).max(RECORD_BYTES),
+                words.len() * WORD,
+                None,
+            ),
+            Cargo::Bytes(source, range) => (
+                if self.may_have_panicked {
+                    RECORD_BYTES
+                } else {
+                    0
+                },
+                range.len(),
+                Some((source, range)),
+            ),
         };
         let total = state_bytes + source.as_ref().map_or(0, |_| len);
         let mut staging = self.staging(total)?;
         staging.fill([(&self.state, 0..state_bytes)].into_iter().chain(source))?;
-        Ok(Download { staging, offset: total - len, len })
+        Ok(Download {
+            staging,
+            offset: total - len,
+            len,
+        })
     }
 
     /// Waits for a download, and shows `take` its cargo. The inner error is a panic that came before it.
     pub(crate) fn collect<R>(
         &mut self,
-        Download { mut staging, offset, len }: Download,
+        Download {
+            mut staging,
+            offset,
+            len,
+        }: Download,
         take: impl FnOnce(&[u8]) -> R,
     ) -> Result<Result<R, Error>, Error> {
         // GL cannot map an empty range.
         let outcome = staging.read((offset + len).max(1), |bytes| {
             let (state, cargo) = bytes.split_at(offset);
-            state.first_chunk().map_or(Ok(()), |record| self.examine(record)).map(|()| take(&cargo[..len]))
+            state
+                .first_chunk()
+                .map_or(Ok(()), |record| self.examine(record))
+                .map(|()| take(&cargo[..len]))
         })?;
         self.keep(staging);
         Ok(outcome)
     }
 
     fn examine(&self, record: &[u8; RECORD_BYTES]) -> Result<(), Error> {
-        crate::backend::examine(pod_read_unaligned(record), |id| Some(self.kernels.get(id)?.as_ref()?.kernel))
+        crate::backend::examine(pod_read_unaligned(record), |id| {
+            Some(self.kernels.get(id)?.as_ref()?.kernel)
+        })
     }
 
     /// A staging buffer of at least `bytes`. Those that may be kept come in few sizes, so that they fit again.
     fn staging(&mut self, bytes: usize) -> Result<Staging, Error> {
-        let size = if bytes > SPARE_BYTES { bytes } else { bytes.max(SMALLEST_STAGING_BYTES).next_power_of_two() };
-        match self.spare_staging.iter().rposition(|spare| spare.size() == size) {
+        let size = if bytes > SPARE_BYTES {
+            bytes
+        } else {
+            bytes.max(SMALLEST_STAGING_BYTES).next_power_of_two()
+        };
+        match self
+            .spare_staging
+            .iter()
+            .rposition(|spare| spare.size() == size)
+        {
             Some(index) => Ok(self.spare_staging.remove(index)),
             None => Staging::new(&self.gl, size, Usage::Download),
         }
@@ -188,7 +240,9 @@ impl Compute {
     fn keep(&mut self, staging: Staging) {
         let spare = &mut self.spare_staging;
         spare.extend(Some(staging).filter(|staging| staging.size() <= SPARE_BYTES));
-        while spare.len() > SPARE_BUFFERS || spare.iter().map(Staging::size).sum::<usize>() > SPARE_BYTES {
+        while spare.len() > SPARE_BUFFERS
+            || spare.iter().map(Staging::size).sum::<usize>() > SPARE_BYTES
+        {
             spare.remove(0);
         }
     }
@@ -202,15 +256,25 @@ mod tests {
     #[test]
     fn little_staging_memory_is_kept() {
         each_gl_backend(|gpu| {
-            let spare = || with_compute(gpu, |it| Vec::from_iter(it.spare_staging.iter().map(Staging::size)));
+            let spare = || {
+                with_compute(gpu, |it| {
+                    Vec::from_iter(it.spare_staging.iter().map(Staging::size))
+                })
+            };
             let buffer = gpu.zeros::<u8>(SPARE_BYTES + 1)?;
             buffer.to_vec()?;
             buffer.start_to_vec()?.wait()?;
-            assert!(spare().iter().sum::<usize>() < SPARE_BYTES / 3, "{:?}", spare());
+            assert!(
+                spare().iter().sum::<usize>() < SPARE_BYTES / 3,
+                "{:?}",
+                spare()
+            );
 
             for (len, count, kept) in [(4 << 20, 5, 4), (1, 100, SPARE_BUFFERS)] {
                 let reads = Vec::from_iter((0..count).map(|_| buffer.slice(..len)?.start_to_vec()));
-                reads.into_iter().try_for_each(|read| read?.wait().map(drop))?;
+                reads
+                    .into_iter()
+                    .try_for_each(|read| read?.wait().map(drop))?;
                 assert_eq!(spare().len(), kept);
             }
             Ok(())

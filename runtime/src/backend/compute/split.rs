@@ -24,7 +24,10 @@ impl Variants {
     ) -> Result<&mut Program, Error> {
         let task = &kernel.tasks()[index];
         let cuts = || task.bindings().iter().map(|it| storage.extent(it).cut);
-        let found = self.0.iter().position(|(task, known, _)| *task == index && known.iter().copied().eq(cuts()));
+        let found = self
+            .0
+            .iter()
+            .position(|(task, known, _)| *task == index && known.iter().copied().eq(cuts()));
         let position = found.unwrap_or(self.0.len());
         if found.is_none() {
             let (cuts, spare_point) = (Box::from_iter(cuts()), task.storage_blocks() as usize);
@@ -39,7 +42,10 @@ impl Compute {
     /// Refuses the running call if any task could not bind its buffers as they now are.
     #[cold]
     pub(super) fn check_bindings(&self, kernel: &Kernel) -> Result<(), Error> {
-        kernel.tasks().iter().try_for_each(|task| self.check_task(kernel, task))
+        kernel
+            .tasks()
+            .iter()
+            .try_for_each(|task| self.check_task(kernel, task))
     }
 
     fn check_task(&self, kernel: &Kernel, task: &Task) -> Result<(), Error> {
@@ -48,7 +54,10 @@ impl Compute {
             file: task.file().to_owned(),
             line: task.table.source.line,
             parameters: bindings.iter().map(|it| it.name()).collect(),
-            bytes: bindings.iter().map(|it| self.storage.extent(it).bytes().len()).sum(),
+            bytes: bindings
+                .iter()
+                .map(|it| self.storage.extent(it).bytes().len())
+                .sum(),
             max_bytes,
             reason,
         };
@@ -56,20 +65,29 @@ impl Compute {
         for binding in task.bindings() {
             let extent = self.storage.extent(binding);
             if binding.table.has_narrow_scalars && u32::try_from(extent.bytes().end).is_err() {
-                let reason =
-                    "a task reaches 4 GiB of 8- or 16-bit scalars, counted from the start of their first block";
-                return Err(refusal(&[binding], NARROW_BYTES - extent.bytes().start, reason.into()));
+                let reason = "a task reaches 4 GiB of 8- or 16-bit scalars, counted from the start of their first block";
+                return Err(refusal(
+                    &[binding],
+                    NARROW_BYTES - extent.bytes().start,
+                    reason.into(),
+                ));
             }
             if let Cut::Into { parts, part_bytes } = extent.cut {
-                (blocks, buffers, smallest_part) = (blocks + parts, buffers + 1, smallest_part.min(part_bytes));
+                (blocks, buffers, smallest_part) =
+                    (blocks + parts, buffers + 1, smallest_part.min(part_bytes));
             }
         }
         let left = self.blocks.count + buffers - task.storage_blocks() as usize;
         if blocks <= left {
             return Ok(());
         }
-        let split = Vec::from_iter(task.bindings().iter().filter(|it| self.storage.extent(it).cut != Cut::Whole));
-        let reason = format!("the elements lie in {blocks} storage blocks, and {left} are left for them");
+        let split = Vec::from_iter(
+            task.bindings()
+                .iter()
+                .filter(|it| self.storage.extent(it).cut != Cut::Whole),
+        );
+        let reason =
+            format!("the elements lie in {blocks} storage blocks, and {left} are left for them");
         Err(refusal(&split, left.saturating_mul(smallest_part), reason))
     }
 
@@ -84,11 +102,25 @@ impl Compute {
         size: Size,
     ) -> Result<(), Error> {
         let (task, storage) = (&kernel.tasks()[index], &self.storage);
-        let program = super::loaded(&mut self.kernels, kernel).variants.program(&self.gl, kernel, index, storage)?;
-        let bindings = task.bindings().iter().map(|it| (storage.bound(arguments, it), it.access()));
+        let program = super::loaded(&mut self.kernels, kernel)
+            .variants
+            .program(&self.gl, kernel, index, storage)?;
+        let bindings = task
+            .bindings()
+            .iter()
+            .map(|it| (storage.bound(arguments, it), it.access()));
         let firsts = bindings.clone().map(|(parts, access)| (&parts[0], access));
-        let others = bindings.flat_map(|(parts, access)| parts[1..].iter().map(move |part| (part, access)));
-        let state = task.table.uses_state.then_some((&self.state, Access::ReadWrite));
-        self.gl.dispatch(program, firsts.chain(state).chain(others), args, size.groups(&self.state))
+        let others =
+            bindings.flat_map(|(parts, access)| parts[1..].iter().map(move |part| (part, access)));
+        let state = task
+            .table
+            .uses_state
+            .then_some((&self.state, Access::ReadWrite));
+        self.gl.dispatch(
+            program,
+            firsts.chain(state).chain(others),
+            args,
+            size.groups(&self.state),
+        )
     }
 }

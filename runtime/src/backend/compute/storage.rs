@@ -35,7 +35,10 @@ struct Kept {
 
 impl Kept {
     fn new(buffer: Parts) -> Self {
-        Self { buffer, needed_at: Instant::now() }
+        Self {
+            buffer,
+            needed_at: Instant::now(),
+        }
     }
 
     /// A call that uses only a small part does not keep the whole alive.
@@ -64,17 +67,44 @@ impl Extent {
     }
 
     #[inline]
-    fn of(&Argument { offset, len, element_size: stride, buffer, .. }: &Argument<'_>) -> Self {
-        let extent = Self { offset, len, stride, ..Self::default() };
-        buffer.filter(|parts| parts.is_split()).map_or(extent, |parts| extent.within(parts))
+    fn of(
+        &Argument {
+            offset,
+            len,
+            element_size: stride,
+            buffer,
+            ..
+        }: &Argument<'_>,
+    ) -> Self {
+        let extent = Self {
+            offset,
+            len,
+            stride,
+            ..Self::default()
+        };
+        buffer
+            .filter(|parts| parts.is_split())
+            .map_or(extent, |parts| extent.within(parts))
     }
 
     /// For an extent whose offset counts from the start of all parts.
     fn within(self, parts: &Parts) -> Self {
         let (holding, part_bytes) = (parts.holding(&self.bytes()), parts.part_bytes());
-        let cut = if holding.len() > 1 { Cut::Into { parts: holding.len(), part_bytes } } else { Cut::Whole };
+        let cut = if holding.len() > 1 {
+            Cut::Into {
+                parts: holding.len(),
+                part_bytes,
+            }
+        } else {
+            Cut::Whole
+        };
         let offset = self.offset - (holding.start * part_bytes / self.stride) as u32;
-        Self { offset, first_part: holding.start, cut, ..self }
+        Self {
+            offset,
+            first_part: holding.start,
+            cut,
+            ..self
+        }
     }
 }
 
@@ -86,20 +116,39 @@ impl Storage {
     /// Whether the task binds several parts of a buffer.
     #[inline]
     pub(super) fn splits(&self, task: &Task) -> bool {
-        self.has_split && task.bindings().iter().any(|it| self.extent(it).cut != Cut::Whole)
+        self.has_split
+            && task
+                .bindings()
+                .iter()
+                .any(|it| self.extent(it).cut != Cut::Whole)
     }
 
     /// The GL buffers to bind for one of the kernel's buffers.
     #[inline]
-    pub(super) fn bound<'a>(&'a self, arguments: &[Argument<'a>], binding: &Binding) -> &'a [gl::Buffer] {
+    pub(super) fn bound<'a>(
+        &'a self,
+        arguments: &[Argument<'a>],
+        binding: &Binding,
+    ) -> &'a [gl::Buffer] {
         let index = binding.table.buffer;
-        let Extent { stride, first_part, cut, .. } = self.extents[index];
+        let Extent {
+            stride,
+            first_part,
+            cut,
+            ..
+        } = self.extents[index];
         // With another stride, the shader's bounds checks would not keep it inside the buffer.
-        assert_eq!(stride, binding.stride() as usize, "a buffer has the wrong type");
+        assert_eq!(
+            stride,
+            binding.stride() as usize,
+            "a buffer has the wrong type"
+        );
         let parts = match arguments.get(index) {
             _ if self.pooled.is_some() => self.pool.as_ref().map(|kept| &kept.buffer),
             Some(argument) => argument.buffer,
-            None => self.scratch[index - self.arguments].as_ref().map(|kept| &kept.buffer),
+            None => self.scratch[index - self.arguments]
+                .as_ref()
+                .map(|kept| &kept.buffer),
         };
         &parts.expect("a GPU's buffers are on that GPU").all()[first_part..][..cut.parts()]
     }
@@ -112,9 +161,15 @@ impl Storage {
 
 impl Compute {
     #[inline]
-    pub(crate) fn begin(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
+    pub(crate) fn begin(
+        &mut self,
+        kernel: &Kernel,
+        arguments: &[Argument<'_>],
+    ) -> Result<(), Error> {
         let is_pooled = loaded(&mut self.kernels, kernel).is_pooled;
-        let Storage { extents, has_split, .. } = &mut self.storage;
+        let Storage {
+            extents, has_split, ..
+        } = &mut self.storage;
         extents.clear();
         extents.extend(arguments.iter().map(Extent::of));
         *has_split = !is_pooled && extents.iter().any(|extent| extent.cut != Cut::Whole);
@@ -130,12 +185,25 @@ impl Compute {
     }
 
     fn copy_into_pool(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
-        let bound = || arguments.iter().enumerate().filter(|(index, _)| kernel.access(*index).is_some());
+        let bound = || {
+            arguments
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| kernel.access(*index).is_some())
+        };
         bound().for_each(|(index, it)| self.place(index, it.len, it.len, it.element_size));
         self.grow_pool(kernel, 0)?;
         for (index, argument) in bound() {
-            let (pool, source) = self.storage.pool().zip(argument.buffer).expect("both are on this GPU");
-            source.copy_to(argument.bytes(), pool, self.storage.extents[index].bytes().start)?;
+            let (pool, source) = self
+                .storage
+                .pool()
+                .zip(argument.buffer)
+                .expect("both are on this GPU");
+            source.copy_to(
+                argument.bytes(),
+                pool,
+                self.storage.extents[index].bytes().start,
+            )?;
         }
         Ok(())
     }
@@ -146,7 +214,9 @@ impl Compute {
         if let (Some(used), Some(pool)) = (self.storage.pooled, &mut self.storage.pool) {
             pool.note_use(used);
             for (index, argument) in arguments.iter().enumerate() {
-                let is_written = kernel.access(index).is_some_and(|access| access != Access::Read);
+                let is_written = kernel
+                    .access(index)
+                    .is_some_and(|access| access != Access::Read);
                 if let Some(buffer) = argument.buffer.filter(|_| is_written) {
                     let start = self.storage.extents[index].bytes().start;
                     buffer.copy_from(argument.bytes(), &pool.buffer.all()[0], start)?;
@@ -160,7 +230,12 @@ impl Compute {
     /// Frees the pool and the scratch that no call has needed for a while. No call may be under way.
     #[inline]
     pub(crate) fn free_idle_storage(&mut self) {
-        for kept in self.storage.scratch.iter_mut().chain([&mut self.storage.pool]) {
+        for kept in self
+            .storage
+            .scratch
+            .iter_mut()
+            .chain([&mut self.storage.pool])
+        {
             kept.take_if(|kept| kept.needed_at.elapsed() > KEPT_FOR);
         }
     }
@@ -170,17 +245,43 @@ impl Compute {
         self.storage.extents[buffer]
     }
 
-    pub(crate) fn allocate(&mut self, kernel: &Kernel, buffer: usize, len: u32, stride: usize) -> Result<(), Error> {
+    pub(crate) fn allocate(
+        &mut self,
+        kernel: &Kernel,
+        buffer: usize,
+        len: u32,
+        stride: usize,
+    ) -> Result<(), Error> {
         Error::check_len(len as usize, stride, self.blocks.buffer_bytes())?;
         if let Some(used) = self.storage.pooled {
             return self.allocate_in_pool(kernel, buffer, len, stride, used);
         }
-        let Storage { extents, arguments, scratch, has_split, .. } = &mut self.storage;
-        let (slot, bytes, part_bytes) = (buffer - *arguments, len.max(1) as usize * stride, self.blocks.bytes);
-        extents[buffer] = Extent { len, stride, ..Extent::default() };
+        let Storage {
+            extents,
+            arguments,
+            scratch,
+            has_split,
+            ..
+        } = &mut self.storage;
+        let (slot, bytes, part_bytes) = (
+            buffer - *arguments,
+            len.max(1) as usize * stride,
+            self.blocks.bytes,
+        );
+        extents[buffer] = Extent {
+            len,
+            stride,
+            ..Extent::default()
+        };
         scratch.resize_with(scratch.len().max(slot + 1), || None);
         if bytes > part_bytes {
-            (extents[buffer].cut, *has_split) = (Cut::Into { parts: bytes.div_ceil(part_bytes), part_bytes }, true);
+            (extents[buffer].cut, *has_split) = (
+                Cut::Into {
+                    parts: bytes.div_ceil(part_bytes),
+                    part_bytes,
+                },
+                true,
+            );
             self.check_bindings(kernel)?;
         }
         let kept = &mut self.storage.scratch[slot];
@@ -188,7 +289,15 @@ impl Compute {
         match kept {
             Some(kept) => kept.note_use(bytes),
             // Scratch is always bound from its start, so it can be cut between any words, and serve any type later.
-            None => *kept = Some(Kept::new(Parts::new(&self.gl, self.blocks, bytes, WORD, |_, _| Ok(()))?)),
+            None => {
+                *kept = Some(Kept::new(Parts::new(
+                    &self.gl,
+                    self.blocks,
+                    bytes,
+                    WORD,
+                    |_, _| Ok(()),
+                )?))
+            }
         }
         Ok(())
     }
@@ -217,24 +326,48 @@ impl Compute {
 
     /// Gives a buffer a place at the end of the pool, which [`grow_pool`](Self::grow_pool) then has to provide.
     fn place(&mut self, buffer: usize, len: u32, capacity: u32, stride: usize) {
-        let (used, capacity, step) = (self.storage.pooled.unwrap_or(0), capacity.max(1), stride.max(1));
+        let (used, capacity, step) = (
+            self.storage.pooled.unwrap_or(0),
+            capacity.max(1),
+            stride.max(1),
+        );
         // No two buffers share a word.
         let offset = used.div_ceil(WORD).saturating_mul(WORD).div_ceil(step);
-        self.storage.extents[buffer] = Extent { offset: offset as u32, len, capacity, stride, ..Extent::default() };
-        self.storage.pooled =
-            Some(offset.saturating_mul(step).saturating_add(stride.saturating_mul(capacity as usize)));
+        self.storage.extents[buffer] = Extent {
+            offset: offset as u32,
+            len,
+            capacity,
+            stride,
+            ..Extent::default()
+        };
+        self.storage.pooled = Some(
+            offset
+                .saturating_mul(step)
+                .saturating_add(stride.saturating_mul(capacity as usize)),
+        );
     }
 
     /// Makes the pool hold every place in it, and keeps its first `live` bytes.
     fn grow_pool(&mut self, kernel: &Kernel, live: usize) -> Result<(), Error> {
-        let (bytes, old_size) = (self.storage.pooled.unwrap_or(0), self.storage.pool().map(gl::Buffer::size));
+        let (bytes, old_size) = (
+            self.storage.pooled.unwrap_or(0),
+            self.storage.pool().map(gl::Buffer::size),
+        );
         if old_size.is_some_and(|size| size >= bytes) {
             return Ok(());
         }
         let max_bytes = self.blocks.bytes;
         if bytes > max_bytes {
-            let task = kernel.tasks().iter().max_by_key(|task| task.storage_blocks()).expect("a task needs the pool");
-            let (file, line, needed) = (task.file().to_owned(), task.table.source.line, task.storage_blocks());
+            let task = kernel
+                .tasks()
+                .iter()
+                .max_by_key(|task| task.storage_blocks())
+                .expect("a task needs the pool");
+            let (file, line, needed) = (
+                task.file().to_owned(),
+                task.table.source.line,
+                task.storage_blocks(),
+            );
             let available = self.gl.capabilities.storage_blocks;
             return Err(Error::TooManyBlocks {
                 kernel: kernel.name(),
@@ -248,8 +381,18 @@ impl Compute {
         }
         self.storage.pool.take_if(|_| live == 0);
         let size = bytes.max(old_size.unwrap_or(0) / 2 * 3).min(max_bytes);
-        let keep = |grown: &gl::Buffer, _| self.storage.pool().map_or(Ok(()), |old| grown.copy(0, old, 0..live));
-        self.storage.pool = Some(Kept::new(Parts::new(&self.gl, self.blocks, size, WORD, keep)?));
+        let keep = |grown: &gl::Buffer, _| {
+            self.storage
+                .pool()
+                .map_or(Ok(()), |old| grown.copy(0, old, 0..live))
+        };
+        self.storage.pool = Some(Kept::new(Parts::new(
+            &self.gl,
+            self.blocks,
+            size,
+            WORD,
+            keep,
+        )?));
         Ok(())
     }
 }
@@ -264,7 +407,12 @@ mod tests {
     fn each_kept<R>(gpu: &Device, visit: impl FnMut(&mut Kept) -> R) -> Vec<R> {
         with_compute(gpu, |it| {
             let Storage { scratch, pool, .. } = &mut it.storage;
-            scratch.iter_mut().chain([pool]).flatten().map(visit).collect()
+            scratch
+                .iter_mut()
+                .chain([pool])
+                .flatten()
+                .map(visit)
+                .collect()
         })
     }
 

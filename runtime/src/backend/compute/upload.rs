@@ -27,11 +27,20 @@ pub(super) struct Uploader {
 impl Uploader {
     pub(super) fn new(gl: &Rc<Gl>) -> Result<Self, Error> {
         let relay = gl::Buffer::new(gl, SMALL_BYTES, Usage::Shader, |_| Ok(()))?;
-        Ok(Self { gl: gl.clone(), relay, pieces: VecDeque::new() })
+        Ok(Self {
+            gl: gl.clone(),
+            relay,
+            pieces: VecDeque::new(),
+        })
     }
 
     /// Queues a write to `target`, from `offset` on.
-    pub(super) fn write(&mut self, target: &gl::Buffer, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+    pub(super) fn write(
+        &mut self,
+        target: &gl::Buffer,
+        offset: usize,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
         if target.size() <= SMALL_BYTES {
             return target.write(offset, bytes);
         }
@@ -39,10 +48,19 @@ impl Uploader {
             self.relay.write(0, bytes)?;
             return target.copy(offset, &self.relay, 0..bytes.len());
         }
-        for (piece, offset) in bytes.chunks(PIECE_BYTES).zip((offset..).step_by(PIECE_BYTES)) {
-            let reuses = self.pieces.len() == MOST_PIECES || self.pieces.front().is_some_and(Staging::is_ready);
-            let oldest = if reuses { self.pieces.pop_front() } else { None };
-            let mut staging = oldest.map_or_else(|| Staging::new(&self.gl, PIECE_BYTES, Usage::Upload), Ok)?;
+        for (piece, offset) in bytes
+            .chunks(PIECE_BYTES)
+            .zip((offset..).step_by(PIECE_BYTES))
+        {
+            let reuses = self.pieces.len() == MOST_PIECES
+                || self.pieces.front().is_some_and(Staging::is_ready);
+            let oldest = if reuses {
+                self.pieces.pop_front()
+            } else {
+                None
+            };
+            let mut staging =
+                oldest.map_or_else(|| Staging::new(&self.gl, PIECE_BYTES, Usage::Upload), Ok)?;
             staging.send(piece, target, offset)?;
             self.pieces.push_back(staging);
         }

@@ -72,12 +72,27 @@ impl Bound {
 
 impl Fragment {
     pub(crate) fn new(gl: Rc<Gl>) -> Result<Self, Error> {
-        let panic = Texture::new(&gl, Shape::holding(&gl, RECORD_BYTES / TEXEL), Format::Words)?;
+        let panic = Texture::new(
+            &gl,
+            Shape::holding(&gl, RECORD_BYTES / TEXEL),
+            Format::Words,
+        )?;
         panic.clear()?;
         let journal = || Texture::new(&gl, Shape::journal(1), Format::Journal).map(Rc::new);
         let (journals, state) = ([journal()?, journal()?], Texels::new(&gl, 0)?.into());
         let (kernels, pipelines, spares, running, bound) = Default::default();
-        Ok(Self { gl, kernels, pipelines, panic, may_have_panicked: false, state, journals, spares, running, bound })
+        Ok(Self {
+            gl,
+            kernels,
+            pipelines,
+            panic,
+            may_have_panicked: false,
+            state,
+            journals,
+            spares,
+            running,
+            bound,
+        })
     }
 
     pub(crate) fn gl(&self) -> &Rc<Gl> {
@@ -91,7 +106,10 @@ impl Fragment {
     }
 
     pub(crate) fn load(&mut self, kernel: &'static Kernel) -> Result<(), Error> {
-        let (id, state_bytes) = (kernel.id() as usize, kernel.table.state_words as usize * WORD);
+        let (id, state_bytes) = (
+            kernel.id() as usize,
+            kernel.table.state_words as usize * WORD,
+        );
         if state_bytes > self.state.len() * TEXEL {
             self.state = Texels::new(&self.gl, state_bytes)?.into();
         }
@@ -100,12 +118,30 @@ impl Fragment {
         Ok(())
     }
 
-    pub(crate) fn begin(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
+    pub(crate) fn begin(
+        &mut self,
+        kernel: &Kernel,
+        arguments: &[Argument<'_>],
+    ) -> Result<(), Error> {
         self.running = self.kernels[kernel.id() as usize];
         self.bound.clear();
-        self.bound.extend(arguments.iter().map(|&Argument { texels, offset, len, element_size: stride, .. }| {
-            Some(Bound { texels: texels?.clone(), offset, len, stride, is_scratch: false })
-        }));
+        self.bound.extend(arguments.iter().map(
+            |&Argument {
+                 texels,
+                 offset,
+                 len,
+                 element_size: stride,
+                 ..
+             }| {
+                Some(Bound {
+                    texels: texels?.clone(),
+                    offset,
+                    len,
+                    stride,
+                    is_scratch: false,
+                })
+            },
+        ));
         self.bound.resize(kernel.table.buffers.len(), None);
         Ok(())
     }
@@ -119,20 +155,38 @@ impl Fragment {
 
     /// A buffer's first element and their number.
     pub(crate) fn elements(&self, buffer: usize) -> (u32, u32) {
-        self.bound[buffer].as_ref().map_or((0, 0), |it| (it.offset, it.len))
+        self.bound[buffer]
+            .as_ref()
+            .map_or((0, 0), |it| (it.offset, it.len))
     }
 
-    pub(crate) fn allocate(&mut self, _: &Kernel, buffer: usize, len: u32, stride: usize) -> Result<(), Error> {
+    pub(crate) fn allocate(
+        &mut self,
+        _: &Kernel,
+        buffer: usize,
+        len: u32,
+        stride: usize,
+    ) -> Result<(), Error> {
         Error::check_len(len as usize, stride, self.buffer_bytes())?;
         self.release(buffer);
         let texels = (len as usize * stride).div_ceil(TEXEL);
         let texels = Texels::on(self.spare(texels, Format::Words)?, texels).into();
-        self.bound[buffer] = Some(Bound { texels, offset: 0, len, stride, is_scratch: true });
+        self.bound[buffer] = Some(Bound {
+            texels,
+            offset: 0,
+            len,
+            stride,
+            is_scratch: true,
+        });
         Ok(())
     }
 
     fn release(&mut self, buffer: usize) {
-        if let Some(Bound { texels, is_scratch: true, .. }) = self.bound[buffer].take()
+        if let Some(Bound {
+            texels,
+            is_scratch: true,
+            ..
+        }) = self.bound[buffer].take()
             && let Some(texels) = Rc::into_inner(texels)
         {
             self.spares.keep(texels.into_texture());
@@ -141,8 +195,20 @@ impl Fragment {
 
     /// Scratch that a task names need not have been allocated on the path that the host took, and is then empty.
     fn memory(&self, memory: Memory) -> Bound {
-        let len = if memory.is_none() { self.state.len() as u32 } else { 0 };
-        let state = || Bound { texels: self.state.clone(), offset: 0, len, stride: TEXEL, is_scratch: false };
-        memory.and_then(|buffer| self.bound[buffer].clone()).unwrap_or_else(state)
+        let len = if memory.is_none() {
+            self.state.len() as u32
+        } else {
+            0
+        };
+        let state = || Bound {
+            texels: self.state.clone(),
+            offset: 0,
+            len,
+            stride: TEXEL,
+            is_scratch: false,
+        };
+        memory
+            .and_then(|buffer| self.bound[buffer].clone())
+            .unwrap_or_else(state)
     }
 }

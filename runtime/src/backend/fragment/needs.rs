@@ -8,8 +8,11 @@ use crate::{Error, Kernel};
 impl Fragment {
     /// Links what these loaded kernels lack, and what writes and resizes buffers.
     pub(crate) fn warm(&mut self, kernels: &[&'static Kernel]) -> Result<(), Error> {
-        let of_kernels =
-            kernels.iter().flat_map(|&it| self.needs(it).into_iter().map(move |shader| (shader, Some(it))));
+        let of_kernels = kernels.iter().flat_map(|&it| {
+            self.needs(it)
+                .into_iter()
+                .map(move |shader| (shader, Some(it)))
+        });
         let mut missing = Vec::<(Shader, _)>::new();
         for (shader, kernel) in of_kernels.chain([(Shader::Copy, None)]) {
             if self.position(shader).is_err() && missing.iter().all(|(known, _)| *known != shader) {
@@ -27,8 +30,16 @@ impl Fragment {
     pub(super) fn needs(&self, kernel: &Kernel) -> Vec<Shader> {
         let mut shaders = Vec::new();
         for (index, drawing) in kernel.tasks().iter().map(|task| task.drawing()).enumerate() {
-            shaders.extend(self.forms(drawing).map(|form| Shader::Task(kernel.id(), index, form)));
-            shaders.extend(drawing.lanes.iter().flat_map(|lane| self.appliers(drawing, lane)));
+            shaders.extend(
+                self.forms(drawing)
+                    .map(|form| Shader::Task(kernel.id(), index, form)),
+            );
+            shaders.extend(
+                drawing
+                    .lanes
+                    .iter()
+                    .flat_map(|lane| self.appliers(drawing, lane)),
+            );
         }
         shaders.push(Shader::Copy);
         shaders
@@ -36,11 +47,16 @@ impl Fragment {
 
     /// Only a launch shows whether the targets can be drawn, and in which order their elements lie.
     fn forms(&self, drawing: &Drawing) -> impl Iterator<Item = Form> {
-        let targets = if self.may_draw_targets(drawing) { drawing.targets.len() } else { 0 };
-        let of_targets =
-            (0..targets).flat_map(|index| [true, false].map(|is_in_order| Form::Target { index, is_in_order }));
+        let targets = if self.may_draw_targets(drawing) {
+            drawing.targets.len()
+        } else {
+            0
+        };
+        let of_targets = (0..targets)
+            .flat_map(|index| [true, false].map(|is_in_order| Form::Target { index, is_in_order }));
         let journals = [false].into_iter().chain((targets > 0).then_some(true));
-        let journals = journals.filter(|&without_targets| self.has_journal(drawing, without_targets));
+        let journals =
+            journals.filter(|&without_targets| self.has_journal(drawing, without_targets));
         of_targets.chain(journals.map(|without_targets| Form::Journal { without_targets }))
     }
 

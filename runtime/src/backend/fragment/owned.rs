@@ -17,10 +17,18 @@ pub(super) struct Inverse {
 
 impl Inverse {
     /// For the index `base + strides . digits + (0..span)`, modulo 2^32. `radices` are those of all digits but the last.
-    pub(super) fn of(count: u32, radices: &[u32], [base, strides @ ..]: [u32; 4], span: u32) -> Option<Self> {
+    pub(super) fn of(
+        count: u32,
+        radices: &[u32],
+        [base, strides @ ..]: [u32; 4],
+        span: u32,
+    ) -> Option<Self> {
         let (mut extents, digits) = ([1; 3], radices.len() + 1);
         extents[..radices.len()].copy_from_slice(radices);
-        let product = extents.iter().try_fold(1, |all: u32, it| all.checked_mul(*it)).filter(|it| *it > 0)?;
+        let product = extents
+            .iter()
+            .try_fold(1, |all: u32, it| all.checked_mul(*it))
+            .filter(|it| *it > 0)?;
         extents[radices.len()] = count.div_ceil(product);
 
         let strides = strides.map(|it| i128::from(it.cast_signed()));
@@ -35,16 +43,23 @@ impl Inverse {
         let [mut steps, mut places, mut descends] = [[0; 4]; 3];
         for (place, digit) in order.into_iter().enumerate() {
             let last = i128::from(extents[digit].checked_sub(1)?);
-            let step = if last == 0 { reach } else { strides[digit].abs() };
+            let step = if last == 0 {
+                reach
+            } else {
+                strides[digit].abs()
+            };
             if step < reach {
                 return None;
             }
-            (steps[place], places[digit], descends[digit]) = (step as u32, place as u32, (strides[digit] < 0).into());
+            (steps[place], places[digit], descends[digit]) =
+                (step as u32, place as u32, (strides[digit] < 0).into());
             first += (strides[digit] * last).min(0);
             reach += step * last;
         }
         // Within these bounds, no index that wraps around can come to lie in a buffer.
-        let fits = [first, reach, first + reach].iter().all(|it| i32::try_from(*it).is_ok());
+        let fits = [first, reach, first + reach]
+            .iter()
+            .all(|it| i32::try_from(*it).is_ok());
         let [x, y, z] = extents;
         steps[3] = first as u32;
         (fits && reach <= MOST_SPARSENESS * i128::from(count) * i128::from(span)).then(|| Self {
@@ -63,7 +78,12 @@ pub(super) fn gcd(a: u32, b: u32) -> u32 {
 mod tests {
     use super::Inverse;
 
-    fn elements(count: u32, radices: &[u32], index: [i32; 4], span: u32) -> Option<(usize, usize, bool)> {
+    fn elements(
+        count: u32,
+        radices: &[u32],
+        index: [i32; 4],
+        span: u32,
+    ) -> Option<(usize, usize, bool)> {
         let found = Inverse::of(count, radices, index.map(i32::cast_unsigned), span)?;
         Some((found.elements.start, found.elements.end, found.is_in_order))
     }
@@ -81,9 +101,21 @@ mod tests {
     #[test]
     fn others_cannot() {
         assert_eq!(elements(12, &[4], [0, 1, 3, 0], 1), None, "rows overlap");
-        assert_eq!(elements(10, &[], [0, 0, 0, 0], 1), None, "all store to one element");
-        assert_eq!(elements(10, &[0], [0, 1, 1, 0], 1), None, "the iterations divide by zero");
+        assert_eq!(
+            elements(10, &[], [0, 0, 0, 0], 1),
+            None,
+            "all store to one element"
+        );
+        assert_eq!(
+            elements(10, &[0], [0, 1, 1, 0], 1),
+            None,
+            "the iterations divide by zero"
+        );
         assert_eq!(elements(10, &[], [0, 1000, 0, 0], 1), None, "too sparse");
-        assert_eq!(elements(1 << 30, &[], [0, 4, 0, 0], 4), None, "it wraps around");
+        assert_eq!(
+            elements(1 << 30, &[], [0, 4, 0, 0], 4),
+            None,
+            "it wraps around"
+        );
     }
 }

@@ -30,7 +30,8 @@ impl Fragment {
     pub(crate) fn check_for_panic(&mut self) -> Result<(), Error> {
         let record = self.peek_at_record()?;
         self.may_have_panicked = false;
-        self.examine(record).or_else(|panic| self.clear_panic().and(Err(panic)))
+        self.examine(record)
+            .or_else(|panic| self.clear_panic().and(Err(panic)))
     }
 
     /// Whether a panic is recorded. It stays so.
@@ -52,14 +53,26 @@ impl Fragment {
 
     /// Reads the words of the state from `word` on.
     pub(crate) fn read_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
-        self.read(&self.state.clone(), word as usize * WORD, cast_slice_mut(out))
+        self.read(
+            &self.state.clone(),
+            word as usize * WORD,
+            cast_slice_mut(out),
+        )
     }
 
     /// Fills `out` with the bytes of `source` from `offset` on.
-    pub(crate) fn read(&mut self, source: &Texels, offset: usize, out: &mut [u8]) -> Result<(), Error> {
+    pub(crate) fn read(
+        &mut self,
+        source: &Texels,
+        offset: usize,
+        out: &mut [u8],
+    ) -> Result<(), Error> {
         self.check_for_panic()?;
         let mut words = Vec::new();
-        for (piece, start) in out.chunks_mut(PIECE_BYTES).zip((offset..).step_by(PIECE_BYTES)) {
+        for (piece, start) in out
+            .chunks_mut(PIECE_BYTES)
+            .zip((offset..).step_by(PIECE_BYTES))
+        {
             let texels = holding(&(start..start + piece.len()));
             words.resize(texels.len() * TEXEL / WORD, 0);
             source.texture().read(texels.start, &mut words)?;
@@ -74,9 +87,20 @@ impl Fragment {
 
     /// Starts to copy these bytes, as they are after the work queued so far.
     pub(crate) fn download(&self, source: &Texels, bytes: Range<usize>) -> Result<Download, Error> {
-        let pixels = Pixels::of(&[(&self.panic, 0..RECORD_BYTES / TEXEL), (&source.texture(), holding(&bytes))])?;
-        let start = RECORD_BYTES + if bytes.is_empty() { 0 } else { bytes.start % TEXEL };
-        Ok(Download { pixels, cargo: start..start + bytes.len() })
+        let pixels = Pixels::of(&[
+            (&self.panic, 0..RECORD_BYTES / TEXEL),
+            (&source.texture(), holding(&bytes)),
+        ])?;
+        let start = RECORD_BYTES
+            + if bytes.is_empty() {
+                0
+            } else {
+                bytes.start % TEXEL
+            };
+        Ok(Download {
+            pixels,
+            cargo: start..start + bytes.len(),
+        })
     }
 
     /// Waits for a download, and shows `take` its cargo. The inner error is a panic that came before it.
@@ -86,7 +110,10 @@ impl Fragment {
         take: impl FnOnce(&[u8]) -> R,
     ) -> Result<Result<R, Error>, Error> {
         let Download { pixels, cargo } = download;
-        pixels.read(|bytes| self.examine(pod_read_unaligned(&bytes[..RECORD_BYTES])).map(|()| take(&bytes[cargo])))
+        pixels.read(|bytes| {
+            self.examine(pod_read_unaligned(&bytes[..RECORD_BYTES]))
+                .map(|()| take(&bytes[cargo]))
+        })
     }
 
     fn examine(&self, record: [u32; PANIC_WORDS as usize]) -> Result<(), Error> {

@@ -23,16 +23,28 @@ pub(super) struct Runs {
 
 impl Runs {
     /// For a loop of `count` iterations, whose units have so many pages.
-    pub(super) fn new(driver: &Capabilities, count: u32, pages: u32, inputs: impl Iterator<Item = Bound>) -> Self {
+    pub(super) fn new(
+        driver: &Capabilities,
+        count: u32,
+        pages: u32,
+        inputs: impl Iterator<Item = Bound>,
+    ) -> Self {
         let in_a_row = inputs.max_by_key(|it| it.bytes().len()).map_or(1, |input| {
-            let (width, bytes) = (input.texels.texture().shape().width(), input.bytes().len().max(1) as u64);
+            let (width, bytes) = (
+                input.texels.texture().shape().width(),
+                input.bytes().len().max(1) as u64,
+            );
             let in_all_rows = u64::from(count) * u64::from(width) * TEXEL as u64 / u64::from(RUN);
             ((in_all_rows + bytes / 2) / bytes).clamp(1, (RUN * width).into()) as u32
         });
         Self {
             in_a_row,
             most_units: (Shape::JOURNAL_PAGES / pages).clamp(1, MOST_UNITS),
-            most_iterations: if driver.loop_limit.is_some() { FEW_ITERATIONS } else { MOST_ITERATIONS },
+            most_iterations: if driver.loop_limit.is_some() {
+                FEW_ITERATIONS
+            } else {
+                MOST_ITERATIONS
+            },
         }
     }
 
@@ -43,7 +55,10 @@ impl Runs {
 
     /// Whole bands if it can, since only those are read in the order that suits a GPU.
     pub(super) fn units(self, iterations: u32) -> u32 {
-        let wanted = iterations.div_ceil(FEW_ITERATIONS).max(ENOUGH_UNITS).next_multiple_of(BAND * self.in_a_row);
+        let wanted = iterations
+            .div_ceil(FEW_ITERATIONS)
+            .max(ENOUGH_UNITS)
+            .next_multiple_of(BAND * self.in_a_row);
         wanted.min(iterations.div_ceil(RUN)).min(self.most_units)
     }
 }

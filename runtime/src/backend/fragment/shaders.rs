@@ -55,7 +55,11 @@ pub(super) enum Stage {
 
 impl Fragment {
     pub(super) fn draw(&mut self, shader: Shader, pass: Pass<'_>) -> Result<(), Error> {
-        if pass.is_empty() { Ok(()) } else { self.pipeline(shader)?.draw(&self.gl, &pass) }
+        if pass.is_empty() {
+            Ok(())
+        } else {
+            self.pipeline(shader)?.draw(&self.gl, &pass)
+        }
     }
 
     pub(super) fn pipeline(&mut self, shader: Shader) -> Result<Rc<Pipeline>, Error> {
@@ -64,7 +68,9 @@ impl Fragment {
             Err(free) => free,
         };
         debug_assert!(
-            self.running.map_or(shader == Shader::Copy, |kernel| self.needs(kernel).contains(&shader)),
+            self.running.map_or(shader == Shader::Copy, |kernel| self
+                .needs(kernel)
+                .contains(&shader)),
             "warming would have missed {shader:?}"
         );
         self.link(&[(shader, self.running)])?;
@@ -78,8 +84,15 @@ impl Fragment {
 
     /// Each shader comes with the kernel that needs it, if one does.
     #[cold]
-    pub(super) fn link(&mut self, shaders: &[(Shader, Option<&'static Kernel>)]) -> Result<(), Error> {
-        let recipes = Vec::from_iter(shaders.iter().map(|&(shader, kernel)| self.recipe(shader, kernel)));
+    pub(super) fn link(
+        &mut self,
+        shaders: &[(Shader, Option<&'static Kernel>)],
+    ) -> Result<(), Error> {
+        let recipes = Vec::from_iter(
+            shaders
+                .iter()
+                .map(|&(shader, kernel)| self.recipe(shader, kernel)),
+        );
         let linked = self.gl.link_pipelines(&recipes)?;
         for (&(shader, _), pipeline) in shaders.iter().zip(linked) {
             let (Ok(position) | Err(position)) = self.position(shader);
@@ -91,11 +104,17 @@ impl Fragment {
     fn recipe(&self, shader: Shader, kernel: Option<&'static Kernel>) -> Recipe {
         let api = self.gl.capabilities.api;
         let (Shader::Task(_, index, form), Some(kernel)) = (shader, kernel) else {
-            return Recipe::drawing(shared_sources(api, shader), Origin::Shared(format!("{shader:?}"), kernel));
+            return Recipe::drawing(
+                shared_sources(api, shader),
+                Origin::Shared(format!("{shader:?}"), kernel),
+            );
         };
         let task = &kernel.tasks()[index];
         let source = source(api, task, form, Some(&self.gl.capabilities));
-        Recipe::drawing([[version_line(api), COVER].concat(), source], Origin::Task(kernel, task))
+        Recipe::drawing(
+            [[version_line(api), COVER].concat(), source],
+            Origin::Task(kernel, task),
+        )
     }
 }
 
@@ -109,8 +128,13 @@ fn version_line(api: Api) -> &'static str {
 /// A task's shader for the first of its passes, as they usually are.
 pub(crate) fn task_source(api: Api, task: &Task) -> String {
     let form = match task.drawing().targets {
-        [] => Form::Journal { without_targets: false },
-        _ => Form::Target { index: 0, is_in_order: false },
+        [] => Form::Journal {
+            without_targets: false,
+        },
+        _ => Form::Target {
+            index: 0,
+            is_in_order: false,
+        },
     };
     source(api, task, form, None)
 }
@@ -118,8 +142,13 @@ pub(crate) fn task_source(api: Api, task: &Task) -> String {
 fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> String {
     let has_loop_limit = driver.is_some_and(|it| it.loop_limit.is_some());
     let (drawing, mut defines) = (task.drawing(), String::new());
-    let mut define = |applies: bool, definition: &str| _ = applies.then(|| writeln!(defines, "#define {definition}"));
-    define(driver.is_some_and(|it| it.misplaces_negations), "SETTLE_NEGATIONS");
+    let mut define = |applies: bool, definition: &str| {
+        _ = applies.then(|| writeln!(defines, "#define {definition}"))
+    };
+    define(
+        driver.is_some_and(|it| it.misplaces_negations),
+        "SETTLE_NEGATIONS",
+    );
     define(true, &format!("RS_DIGITS {}", drawing.digits));
     match form {
         Form::Journal { without_targets } => {
@@ -128,18 +157,35 @@ fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> S
             define(is_many, "RS_MANY");
             define(is_many && drawing.targets.is_empty(), "RS_STREAMING");
             define(drawing.is_long && has_loop_limit, "LOOP_LIMIT");
-            define(drawing.lane(Role::Panic).or(drawing.lane(Role::Lines)).is_some(), "RS_WARY");
-            drawing.lane(Role::Saved).into_iter().for_each(|lane| define(true, &format!("RS_SAVED {}u", lane.first)));
+            define(
+                drawing
+                    .lane(Role::Panic)
+                    .or(drawing.lane(Role::Lines))
+                    .is_some(),
+                "RS_WARY",
+            );
+            drawing
+                .lane(Role::Saved)
+                .into_iter()
+                .for_each(|lane| define(true, &format!("RS_SAVED {}u", lane.first)));
         }
         Form::Target { index, is_in_order } => {
             let Target(buffer, span, is_one_word) = drawing.targets[index];
-            let stride = task.bindings().iter().find(|it| it.table.buffer == buffer).map_or(1, |it| it.stride());
-            let [texel, element] = [TEXEL as u32, stride].map(|bytes| bytes / gcd(stride, TEXEL as u32));
+            let stride = task
+                .bindings()
+                .iter()
+                .find(|it| it.table.buffer == buffer)
+                .map_or(1, |it| it.stride());
+            let [texel, element] =
+                [TEXEL as u32, stride].map(|bytes| bytes / gcd(stride, TEXEL as u32));
             define(true, &format!("RS_TARGET {index}"));
             let elements = (texel + element - 2) / element + 1;
-            for (name, number) in
-                [("SPAN", span), ("TEXEL_GRAINS", texel), ("ELEMENT_GRAINS", element), ("ELEMENTS", elements)]
-            {
+            for (name, number) in [
+                ("SPAN", span),
+                ("TEXEL_GRAINS", texel),
+                ("ELEMENT_GRAINS", element),
+                ("ELEMENTS", elements),
+            ] {
                 define(true, &format!("RS_{name} {number}u"));
             }
             define(is_one_word, "RS_ONE_WORD");
@@ -148,30 +194,58 @@ fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> S
             define(drawing.is_long, "RS_WARY");
         }
     }
-    let (before, after) = (include_str!("glsl/task.glsl"), include_str!("glsl/main.glsl"));
-    [version_line(api), "#define RS_FRAGMENT\n", &defines, COMMON, before, task.table.glsl, after].concat()
+    let (before, after) = (
+        include_str!("glsl/task.glsl"),
+        include_str!("glsl/main.glsl"),
+    );
+    [
+        version_line(api),
+        "#define RS_FRAGMENT\n",
+        &defines,
+        COMMON,
+        before,
+        task.table.glsl,
+        after,
+    ]
+    .concat()
 }
 
 impl Drawing {
     /// Whether a unit of the journal can take many iterations, as it has nothing to keep for each.
     pub(super) fn takes_many(&self, without_targets: bool) -> bool {
-        !self.is_long && self.lanes(without_targets).all(|lane| matches!(lane.role, Role::Totals | Role::Panic))
+        !self.is_long
+            && self
+                .lanes(without_targets)
+                .all(|lane| matches!(lane.role, Role::Totals | Role::Panic))
     }
 }
 
 /// The vertex and the fragment shader.
 fn shared_sources(api: Api, shader: Shader) -> [String; 2] {
     let update = |Operation(op, number, width), stage: Stage| {
-        let (op, number, stage) = (op as u32, number as u32, format!("{stage:?}").to_ascii_uppercase());
+        let (op, number, stage) = (
+            op as u32,
+            number as u32,
+            format!("{stage:?}").to_ascii_uppercase(),
+        );
         format!(
             "#define RS_OP {op}\n#define RS_NUMBER {number}\n#define RS_WIDTH {width}\n#define RS_{stage}\n{UPDATE}"
         )
     };
     let version = version_line(api);
-    let cover =
-        |head: &str, main| [[version, COVER].concat(), [version, "#define RS_FRAGMENT\n", COMMON, head, main].concat()];
+    let cover = |head: &str, main| {
+        [
+            [version, COVER].concat(),
+            [version, "#define RS_FRAGMENT\n", COMMON, head, main].concat(),
+        ]
+    };
     let points = |head: &str, blends: bool| {
-        let dot = [version, if blends { "#define RS_BLENDS\n" } else { "" }, COMMON, include_str!("glsl/dot.glsl")];
+        let dot = [
+            version,
+            if blends { "#define RS_BLENDS\n" } else { "" },
+            COMMON,
+            include_str!("glsl/dot.glsl"),
+        ];
         [[version, COMMON, head, POINTS].concat(), dot.concat()]
     };
     match shader {
@@ -179,9 +253,16 @@ fn shared_sources(api: Api, shader: Shader) -> [String; 2] {
         Shader::CopyLane => cover("#define RS_FROM_LANE\n", include_str!("glsl/copy.glsl")),
         Shader::Words => points("#define RS_WORDS\n", false),
         Shader::First => points("#define RS_FIRST\n", false),
-        Shader::Deposit(operation, stage) => points(&update(operation, stage), stage != Stage::Exact),
-        Shader::Gather(operation) => cover(&update(operation, Stage::Exact), include_str!("glsl/gather.glsl")),
-        Shader::Merge(operation, stage) => cover(&update(operation, stage), include_str!("glsl/merge.glsl")),
+        Shader::Deposit(operation, stage) => {
+            points(&update(operation, stage), stage != Stage::Exact)
+        }
+        Shader::Gather(operation) => cover(
+            &update(operation, Stage::Exact),
+            include_str!("glsl/gather.glsl"),
+        ),
+        Shader::Merge(operation, stage) => {
+            cover(&update(operation, stage), include_str!("glsl/merge.glsl"))
+        }
         Shader::Task(..) => unreachable!("a task's shader is its own"),
     }
 }

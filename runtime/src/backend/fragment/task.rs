@@ -55,21 +55,40 @@ impl Journal {
 
 impl Fragment {
     /// Links the programs of task `index` now, and not in its first launch.
-    pub(crate) fn prepare(&mut self, kernel: &'static Kernel, index: usize, args: &[u32]) -> Result<(), Error> {
+    pub(crate) fn prepare(
+        &mut self,
+        kernel: &'static Kernel,
+        index: usize,
+        args: &[u32],
+    ) -> Result<(), Error> {
         let run = Run::new(kernel, index, args);
         let inverses = self.inverses(&run);
-        let targets =
-            inverses.iter().enumerate().map(|(index, it)| Form::Target { index, is_in_order: it.is_in_order });
+        let targets = inverses.iter().enumerate().map(|(index, it)| Form::Target {
+            index,
+            is_in_order: it.is_in_order,
+        });
         let without_targets = !inverses.is_empty();
-        let journal = self.has_journal(run.drawing, without_targets).then_some(Form::Journal { without_targets });
-        targets.chain(journal).try_for_each(|form| self.pipeline(run.shader(form)).map(drop))
+        let journal = self
+            .has_journal(run.drawing, without_targets)
+            .then_some(Form::Journal { without_targets });
+        targets
+            .chain(journal)
+            .try_for_each(|form| self.pipeline(run.shader(form)).map(drop))
     }
 
-    pub(crate) fn dispatch(&mut self, kernel: &'static Kernel, index: usize, args: &[u32]) -> Result<(), Error> {
+    pub(crate) fn dispatch(
+        &mut self,
+        kernel: &'static Kernel,
+        index: usize,
+        args: &[u32],
+    ) -> Result<(), Error> {
         let run = Run::new(kernel, index, args);
         let inverses = self.inverses(&run);
         // Every pass has to see the targets as they were.
-        let drafts = inverses.iter().enumerate().map(|(index, inverse)| self.draw_target(&run, index, inverse));
+        let drafts = inverses
+            .iter()
+            .enumerate()
+            .map(|(index, inverse)| self.draw_target(&run, index, inverse));
         let drafts = drafts.collect::<Result<Vec<_>, _>>()?;
         if self.has_journal(run.drawing, !drafts.is_empty()) {
             self.draw_journals(&run, !drafts.is_empty())?;
@@ -83,23 +102,63 @@ impl Fragment {
     }
 
     /// One for each target, or none if their stores have to go through the journal.
-    fn inverses(&self, &Run { drawing, geometry, .. }: &Run<'_>) -> Vec<Inverse> {
+    fn inverses(
+        &self,
+        &Run {
+            drawing, geometry, ..
+        }: &Run<'_>,
+    ) -> Vec<Inverse> {
         if !self.may_draw_targets(drawing) {
             return Vec::new();
         }
-        let (count, radices, indices) = (geometry[0], &geometry[1..drawing.digits], geometry[3..].as_chunks().0);
-        let inverse = |(Target(_, span, _), index): (&Target, &[u32; 4])| Inverse::of(count, radices, *index, *span);
-        drawing.targets.iter().zip(indices).map(inverse).collect::<Option<_>>().unwrap_or_default()
+        let (count, radices, indices) = (
+            geometry[0],
+            &geometry[1..drawing.digits],
+            geometry[3..].as_chunks().0,
+        );
+        let inverse = |(Target(_, span, _), index): (&Target, &[u32; 4])| {
+            Inverse::of(count, radices, *index, *span)
+        };
+        drawing
+            .targets
+            .iter()
+            .zip(indices)
+            .map(inverse)
+            .collect::<Option<_>>()
+            .unwrap_or_default()
     }
 
-    fn draw_target(&mut self, run: &Run<'_>, index: usize, inverse: &Inverse) -> Result<Draft, Error> {
-        let (buffer, Inverse { elements, is_in_order, numbers }) =
-            (self.memory(Some(run.drawing.targets[index].0)), inverse);
-        let (start, end) = (buffer.offset as usize, (buffer.offset + buffer.len) as usize);
-        let [start, end] = [elements.start, elements.end].map(|it| it.clamp(start, end) * buffer.stride);
+    fn draw_target(
+        &mut self,
+        run: &Run<'_>,
+        index: usize,
+        inverse: &Inverse,
+    ) -> Result<Draft, Error> {
+        let (
+            buffer,
+            Inverse {
+                elements,
+                is_in_order,
+                numbers,
+            },
+        ) = (self.memory(Some(run.drawing.targets[index].0)), inverse);
+        let (start, end) = (
+            buffer.offset as usize,
+            (buffer.offset + buffer.len) as usize,
+        );
+        let [start, end] =
+            [elements.start, elements.end].map(|it| it.clamp(start, end) * buffer.stride);
         let draft = self.draft(buffer.texels, holding(&(start..end)))?;
-        draft
-            .draw(|pass| self.draw_task(run, Form::Target { index, is_in_order: *is_in_order }, pass.with(numbers)))?;
+        draft.draw(|pass| {
+            self.draw_task(
+                run,
+                Form::Target {
+                    index,
+                    is_in_order: *is_in_order,
+                },
+                pass.with(numbers),
+            )
+        })?;
         Ok(draft)
     }
 
@@ -108,21 +167,38 @@ impl Fragment {
     }
 
     pub(super) fn has_journal(&self, drawing: &Drawing, without_targets: bool) -> bool {
-        self.can_panic(drawing) || drawing.lanes(without_targets).any(|lane| lane.role != Role::Panic)
+        self.can_panic(drawing)
+            || drawing
+                .lanes(without_targets)
+                .any(|lane| lane.role != Role::Panic)
     }
 
     /// Iterations do not see each other's writes, so those of one batch can be applied before the next is drawn.
     fn draw_journals(&mut self, run: &Run<'_>, without_targets: bool) -> Result<(), Error> {
         let (drawing, count) = (run.drawing, run.geometry[0]);
         let pages = drawing.records(without_targets).div_ceil(4);
-        let inputs = drawing.textures.iter().filter(|it| it.is_some()).map(|it| self.memory(*it));
-        let runs = drawing.takes_many(without_targets).then(|| Runs::new(&self.gl.capabilities, count, pages, inputs));
-        let (run, batch) = (&Run { runs, ..*run }, runs.map_or((Shape::JOURNAL_PAGES / pages).max(1), Runs::batch));
+        let inputs = drawing
+            .textures
+            .iter()
+            .filter(|it| it.is_some())
+            .map(|it| self.memory(*it));
+        let runs = drawing
+            .takes_many(without_targets)
+            .then(|| Runs::new(&self.gl.capabilities, count, pages, inputs));
+        let (run, batch) = (
+            &Run { runs, ..*run },
+            runs.map_or((Shape::JOURNAL_PAGES / pages).max(1), Runs::batch),
+        );
         // With no iterations, reductions still have their totals.
-        for first in (0..count.max(drawing.lane(Role::Totals).is_some().into())).step_by(batch as usize) {
+        for first in
+            (0..count.max(drawing.lane(Role::Totals).is_some().into())).step_by(batch as usize)
+        {
             let iterations = first..count.min(first.saturating_add(batch));
             let len = iterations.len() as u32;
-            let journal = Journal { pages, units: runs.map_or(len, |it| it.units(len)).max(1) };
+            let journal = Journal {
+                pages,
+                units: runs.map_or(len, |it| it.units(len)).max(1),
+            };
             self.draw_rounds(run, without_targets, &iterations, journal)?;
             if let Some(totals) = drawing.lane(Role::Totals) {
                 self.draw_tree(run, without_targets, totals, journal, first > 0)?;
@@ -139,21 +215,39 @@ impl Fragment {
         journal: Journal,
     ) -> Result<(), Error> {
         for round in 1u32.. {
-            let step = if round == 1 { Step::FirstRound } else { Step::LaterRound };
+            let step = if round == 1 {
+                Step::FirstRound
+            } else {
+                Step::LaterRound
+            };
             self.draw_journal(run, without_targets, iterations, step, [journal, journal])?;
             for lane in run.drawing.lanes(without_targets) {
                 match lane.role {
-                    Role::Panic if self.can_panic(run.drawing) => self.record_panic(journal, lane)?,
+                    Role::Panic if self.can_panic(run.drawing) => {
+                        self.record_panic(journal, lane)?
+                    }
                     Role::Lines => self.print(run.kernel, journal, lane)?,
-                    Role::Words(memory) => self.store_words(journal, lane, &self.memory(memory).texels)?,
+                    Role::Words(memory) => {
+                        self.store_words(journal, lane, &self.memory(memory).texels)?
+                    }
                     Role::Update(memory, operation, stride, offsets) => {
-                        self.update(journal, lane, &self.memory(memory), operation, (stride, offsets))?;
+                        self.update(
+                            journal,
+                            lane,
+                            &self.memory(memory),
+                            operation,
+                            (stride, offsets),
+                        )?;
                     }
                     Role::Panic | Role::Totals | Role::Saved => {}
                 }
             }
-            let Some(saved) = run.drawing.lane(Role::Saved) else { break };
-            if (round.is_power_of_two() || round % MOST_ROUNDS_AT_ONCE == 0) && !self.has_any(journal, saved)? {
+            let Some(saved) = run.drawing.lane(Role::Saved) else {
+                break;
+            };
+            if (round.is_power_of_two() || round % MOST_ROUNDS_AT_ONCE == 0)
+                && !self.has_any(journal, saved)?
+            {
                 break;
             }
         }
@@ -169,8 +263,15 @@ impl Fragment {
         mut has_earlier: bool,
     ) -> Result<(), Error> {
         while journal.units > 1 || has_earlier {
-            let next = Journal { pages: totals.records.div_ceil(4), units: journal.units.div_ceil(FAN_IN) };
-            let step = if next.units == 1 && std::mem::take(&mut has_earlier) { Step::Root } else { Step::Tree };
+            let next = Journal {
+                pages: totals.records.div_ceil(4),
+                units: journal.units.div_ceil(FAN_IN),
+            };
+            let step = if next.units == 1 && std::mem::take(&mut has_earlier) {
+                Step::Root
+            } else {
+                Step::Tree
+            };
             self.draw_journal(run, without_targets, &(0..0), step, [journal, next])?;
             journal = next;
         }
@@ -188,19 +289,33 @@ impl Fragment {
         let texels = (next.units * next.pages) as usize;
         self.journals.swap(0, 1);
         if self.journals[0].shape().texels() < texels {
-            self.journals[0] = Texture::new(&self.gl, Shape::journal(texels), Format::Journal)?.into();
+            self.journals[0] =
+                Texture::new(&self.gl, Shape::journal(texels), Format::Journal)?.into();
         }
         let ([output, input], state) = (self.journals.clone(), self.state.clone());
         let state = state.texture();
         let numbers = [
-            [iterations.start, iterations.len() as u32, next.pages, next.units],
-            [run.geometry[1], run.geometry[2], step as u32, run.runs.map_or(0, |it| it.in_a_row)],
+            [
+                iterations.start,
+                iterations.len() as u32,
+                next.pages,
+                next.units,
+            ],
+            [
+                run.geometry[1],
+                run.geometry[2],
+                step as u32,
+                run.runs.map_or(0, |it| it.in_a_row),
+            ],
         ];
-        let pass = Pass::texels(&output, 0..texels).layers(run.drawing.records(without_targets)).changing(&state);
+        let pass = Pass::texels(&output, 0..texels)
+            .layers(run.drawing.records(without_targets))
+            .changing(&state);
         self.draw_task(
             run,
             Form::Journal { without_targets },
-            pass.reading(&input, [last.pages, 0, 1, last.units]).with(&numbers),
+            pass.reading(&input, [last.pages, 0, 1, last.units])
+                .with(&numbers),
         )
     }
 
@@ -209,14 +324,31 @@ impl Fragment {
         if pass.is_empty() {
             return Ok(());
         }
-        let memories: Vec<Rc<Texels>> = run.drawing.textures.iter().map(|it| self.memory(*it).texels).collect();
-        let mut shapes = Vec::from_iter(memories.iter().map(|it| it.texture().shape().starting_at(0)));
-        let apart = if memories.len() > Unit::TEXTURES { Unit::TEXTURES - 1 } else { memories.len() };
-        let pool = (apart < memories.len()).then(|| self.pool(&memories[apart..], &mut shapes[apart..])).transpose()?;
+        let memories: Vec<Rc<Texels>> = run
+            .drawing
+            .textures
+            .iter()
+            .map(|it| self.memory(*it).texels)
+            .collect();
+        let mut shapes = Vec::from_iter(
+            memories
+                .iter()
+                .map(|it| it.texture().shape().starting_at(0)),
+        );
+        let apart = if memories.len() > Unit::TEXTURES {
+            Unit::TEXTURES - 1
+        } else {
+            memories.len()
+        };
+        let pool = (apart < memories.len())
+            .then(|| self.pool(&memories[apart..], &mut shapes[apart..]))
+            .transpose()?;
         let textures = Vec::from_iter(memories[..apart].iter().map(|it| it.texture()));
 
         let pipeline = self.pipeline(run.shader(form))?;
-        let pass = pass.on(Unit::PANIC, &self.panic).with_textures(textures.iter().map(|it| &**it).chain(&pool));
+        let pass = pass
+            .on(Unit::PANIC, &self.panic)
+            .with_textures(textures.iter().map(|it| &**it).chain(&pool));
         pipeline.draw(&self.gl, &pass.with_task(run.args, &shapes))?;
         pool.into_iter().for_each(|pool| self.spares.keep(pool));
         Ok(())
@@ -226,7 +358,14 @@ impl Fragment {
 impl<'a> Run<'a> {
     fn new(kernel: &'static Kernel, index: usize, args: &'a [u32]) -> Self {
         let drawing = kernel.tasks()[index].drawing();
-        Self { kernel, index, drawing, args, geometry: &args[drawing.geometry..], runs: None }
+        Self {
+            kernel,
+            index,
+            drawing,
+            args,
+            geometry: &args[drawing.geometry..],
+            runs: None,
+        }
     }
 
     fn shader(&self, form: Form) -> Shader {

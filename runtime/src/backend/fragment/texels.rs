@@ -32,10 +32,12 @@ impl Texels {
             let texture = Texture::new(gl, Shape::holding(gl, len), Format::Words)?;
             texture.clear().map(|()| texture)
         });
-        texture.map(|texture| Self::on(texture, len)).map_err(|error| match error {
-            Error::OutOfMemory { .. } => Error::OutOfMemory { bytes },
-            other => other,
-        })
+        texture
+            .map(|texture| Self::on(texture, len))
+            .map_err(|error| match error {
+                Error::OutOfMemory { .. } => Error::OutOfMemory { bytes },
+                other => other,
+            })
     }
 
     pub(super) fn on(texture: Texture, len: usize) -> Self {
@@ -63,7 +65,11 @@ impl Texels {
 
 /// The texels that hold these bytes.
 pub(crate) fn holding(bytes: &Range<usize>) -> Range<usize> {
-    if bytes.is_empty() { 0..0 } else { bytes.start / TEXEL..bytes.end.div_ceil(TEXEL) }
+    if bytes.is_empty() {
+        0..0
+    } else {
+        bytes.start / TEXEL..bytes.end.div_ceil(TEXEL)
+    }
 }
 
 /// Textures with no contents to keep, each with the calls since it was last used.
@@ -72,14 +78,19 @@ pub(super) struct Spares(Vec<(Texture, u32)>);
 
 impl Spares {
     fn take(&mut self, gl: &Rc<Gl>, shape: Shape, format: Format) -> Result<Texture, Error> {
-        match self.0.iter().rposition(|(it, _)| (it.shape(), it.format()) == (shape, format)) {
+        match self
+            .0
+            .iter()
+            .rposition(|(it, _)| (it.shape(), it.format()) == (shape, format))
+        {
             Some(position) => Ok(self.0.remove(position).0),
             None => Texture::new(gl, shape, format),
         }
     }
 
     pub(super) fn keep(&mut self, texture: Texture) {
-        self.0.drain(..(self.0.len() + 1).saturating_sub(MOST_SPARES));
+        self.0
+            .drain(..(self.0.len() + 1).saturating_sub(MOST_SPARES));
         self.0.push((texture, 0));
     }
 
@@ -100,9 +111,16 @@ pub(super) struct Draft {
 
 impl Draft {
     /// A pass that draws all of it, and sees the buffer as `rs_target`.
-    pub(super) fn draw(&self, draw: impl FnOnce(Pass<'_>) -> Result<(), Error>) -> Result<(), Error> {
+    pub(super) fn draw(
+        &self,
+        draw: impl FnOnce(Pass<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let old = self.target.texture();
-        draw(Pass::texels(&self.spare, 0..self.texels.len()).numbered_from(self.texels.start).changing(&old))
+        draw(
+            Pass::texels(&self.spare, 0..self.texels.len())
+                .numbered_from(self.texels.start)
+                .changing(&old),
+        )
     }
 }
 
@@ -112,27 +130,45 @@ impl Fragment {
     }
 
     pub(crate) fn upload(&mut self, bytes: &[u8]) -> Result<Rc<Texels>, Error> {
-        let (texels, (whole, rest)) = (self.zeros(bytes.len())?, bytes.split_at(bytes.len() / TEXEL * TEXEL));
+        let (texels, (whole, rest)) = (
+            self.zeros(bytes.len())?,
+            bytes.split_at(bytes.len() / TEXEL * TEXEL),
+        );
         let mut last = [0; TEXEL];
         last[..rest.len()].copy_from_slice(rest);
         self.gl.attempt(bytes.len(), ALLOCATING, || {
             texels.texture().write(0, whole)?;
-            texels.texture().write(whole.len() / TEXEL, &last[..rest.len().next_multiple_of(TEXEL)])
+            texels.texture().write(
+                whole.len() / TEXEL,
+                &last[..rest.len().next_multiple_of(TEXEL)],
+            )
         })?;
         Ok(texels)
     }
 
     /// A buffer of `bytes` that starts with the first `kept` of another.
-    pub(crate) fn resized(&mut self, old: &Texels, kept: usize, bytes: usize) -> Result<Rc<Texels>, Error> {
+    pub(crate) fn resized(
+        &mut self,
+        old: &Texels,
+        kept: usize,
+        bytes: usize,
+    ) -> Result<Rc<Texels>, Error> {
         self.gl.clone().attempt(bytes.max(1), ALLOCATING, || {
             let (new, texels) = (self.zeros(bytes)?, kept.div_ceil(TEXEL));
             self.copy(&old.texture(), 0, &new.texture(), 0..texels)?;
-            self.patch(&new, kept, &[0; TEXEL][..texels * TEXEL - kept]).map(|()| new)
+            self.patch(&new, kept, &[0; TEXEL][..texels * TEXEL - kept])
+                .map(|()| new)
         })
     }
 
-    pub(crate) fn write(&mut self, target: &Texels, offset: usize, bytes: &[u8]) -> Result<(), Error> {
-        let (head, rest) = bytes.split_at((offset.next_multiple_of(TEXEL) - offset).min(bytes.len()));
+    pub(crate) fn write(
+        &mut self,
+        target: &Texels,
+        offset: usize,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
+        let (head, rest) =
+            bytes.split_at((offset.next_multiple_of(TEXEL) - offset).min(bytes.len()));
         let (whole, tail) = rest.split_at(rest.len() / TEXEL * TEXEL);
         self.patch(target, offset, head)?;
         target.texture().write(offset.div_ceil(TEXEL), whole)?;
@@ -149,8 +185,15 @@ impl Fragment {
         mask[within.clone()].fill(u8::MAX);
         bits[within].copy_from_slice(bytes);
         let (spare, target) = (self.spare(1, Format::Words)?, target.texture());
-        let numbers = [[0, 1, texel as u32, 0], bytemuck::cast(mask), bytemuck::cast(bits)];
-        self.draw(Shader::Copy, Pass::texels(&spare, 0..1).changing(&target).with(&numbers))?;
+        let numbers = [
+            [0, 1, texel as u32, 0],
+            bytemuck::cast(mask),
+            bytemuck::cast(bits),
+        ];
+        self.draw(
+            Shader::Copy,
+            Pass::texels(&spare, 0..1).changing(&target).with(&numbers),
+        )?;
         self.copy(&spare, 0, &target, texel..texel + 1)?;
         self.spares.keep(spare);
         Ok(())
@@ -164,25 +207,53 @@ impl Fragment {
         texels: Range<usize>,
     ) -> Result<(), Error> {
         let numbers = [[texels.start as u32, texels.len() as u32, first as u32, 0]];
-        self.draw(Shader::Copy, Pass::texels(to, texels).changing(from).with(&numbers))
+        self.draw(
+            Shader::Copy,
+            Pass::texels(to, texels).changing(from).with(&numbers),
+        )
     }
 
     /// A texture of at least so many texels. They come in few sizes, so that they fit again.
     pub(super) fn spare(&mut self, texels: usize, format: Format) -> Result<Texture, Error> {
         let step = (texels.next_power_of_two() / 8).max(1);
-        self.spares.take(&self.gl, Shape::holding(&self.gl, texels.next_multiple_of(step)), format)
+        self.spares.take(
+            &self.gl,
+            Shape::holding(&self.gl, texels.next_multiple_of(step)),
+            format,
+        )
     }
 
     /// From half of a buffer on, it is cheaper to draw all and swap than to copy the part back.
-    pub(super) fn draft(&mut self, target: Rc<Texels>, texels: Range<usize>) -> Result<Draft, Error> {
+    pub(super) fn draft(
+        &mut self,
+        target: Rc<Texels>,
+        texels: Range<usize>,
+    ) -> Result<Draft, Error> {
         if 2 * texels.len() < target.len {
-            return Ok(Draft { spare: self.spare(texels.len(), Format::Words)?, target, texels });
+            return Ok(Draft {
+                spare: self.spare(texels.len(), Format::Words)?,
+                target,
+                texels,
+            });
         }
-        let spare = self.spares.take(&self.gl, target.texture().shape(), Format::Words)?;
-        Ok(Draft { texels: 0..target.len, target, spare })
+        let spare = self
+            .spares
+            .take(&self.gl, target.texture().shape(), Format::Words)?;
+        Ok(Draft {
+            texels: 0..target.len,
+            target,
+            spare,
+        })
     }
 
-    pub(super) fn adopt(&mut self, Draft { target, mut spare, texels }: Draft) -> Result<(), Error> {
+    pub(super) fn adopt(
+        &mut self,
+        Draft {
+            target,
+            mut spare,
+            texels,
+        }: Draft,
+    ) -> Result<(), Error> {
         if texels.len() == target.len {
             spare = target.texture.replace(spare);
         } else {
@@ -193,7 +264,11 @@ impl Fragment {
     }
 
     /// Copies of the buffers that a task has no more textures for, one behind the other. `shapes` gets where each lies.
-    pub(super) fn pool(&mut self, buffers: &[Rc<Texels>], shapes: &mut [[u32; 4]]) -> Result<Texture, Error> {
+    pub(super) fn pool(
+        &mut self,
+        buffers: &[Rc<Texels>],
+        shapes: &mut [[u32; 4]],
+    ) -> Result<Texture, Error> {
         let (len, mut next) = (buffers.iter().map(|it| it.len).sum::<usize>(), 0);
         if len > self.buffer_bytes() / TEXEL {
             return Err(Error::driver(format!(

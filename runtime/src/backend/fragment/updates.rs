@@ -41,10 +41,18 @@ impl Fragment {
         let (mut layout, bytes) = ([u32::MAX, u32::MAX, u32::MAX, stride], target.bytes());
         layout[..offsets.len()].copy_from_slice(offsets);
         let most = MOST_SLOTS.min((self.gl.capabilities.texture_side as usize).pow(2));
-        let (start, end) = (bytes.start / stride as usize, bytes.end.div_ceil(stride as usize));
+        let (start, end) = (
+            bytes.start / stride as usize,
+            bytes.end.div_ceil(stride as usize),
+        );
         (start..end).step_by(most).try_for_each(|first| {
-            let scene =
-                Scene { operation, target, lane: journal.lane(lane), slots: first..end.min(first + most), layout };
+            let scene = Scene {
+                operation,
+                target,
+                lane: journal.lane(lane),
+                slots: first..end.min(first + most),
+                layout,
+            };
             self.play(&scene, journal.units * lane.records)
         })
     }
@@ -62,10 +70,17 @@ impl Fragment {
 
     pub(super) fn update_shaders(&self, operation: Operation) -> Vec<Shader> {
         let Some(stages) = self.stages(operation) else {
-            return vec![Shader::Gather(operation), Shader::Merge(operation, Stage::Exact)];
+            return vec![
+                Shader::Gather(operation),
+                Shader::Merge(operation, Stage::Exact),
+            ];
         };
-        let deposits = stages.iter().map(|&stage| Shader::Deposit(operation, stage));
-        deposits.chain([Shader::Merge(operation, stages[0])]).collect()
+        let deposits = stages
+            .iter()
+            .map(|&stage| Shader::Deposit(operation, stage));
+        deposits
+            .chain([Shader::Merge(operation, stages[0])])
+            .collect()
     }
 
     fn play(&mut self, scene: &Scene<'_>, records: u32) -> Result<(), Error> {
@@ -110,41 +125,85 @@ impl Fragment {
             };
             let texture = self.spare(scene.slots.len(), format)?;
             texture.clear()?;
-            let pass = Pass::points(&texture, records.len() as u32).reading(&journal, scene.lane).blending(blend);
+            let pass = Pass::points(&texture, records.len() as u32)
+                .reading(&journal, scene.lane)
+                .blending(blend);
             let numbers = scene.numbers(&records, limbs, &texture);
-            self.draw(Shader::Deposit(scene.operation, stage), pass.with_stages(&drawn).with(&numbers))?;
+            self.draw(
+                Shader::Deposit(scene.operation, stage),
+                pass.with_stages(&drawn).with(&numbers),
+            )?;
             drawn.push(texture);
         }
         self.merge(scene, stages[0], drawn, limbs)
     }
 
     fn gather(&mut self, scene: &Scene<'_>, records: Range<u32>) -> Result<(), Error> {
-        let (journal, stage) = (self.journals[0].clone(), self.spare(scene.slots.len(), Format::Words)?);
+        let (journal, stage) = (
+            self.journals[0].clone(),
+            self.spare(scene.slots.len(), Format::Words)?,
+        );
         let pass = Pass::texels(&stage, 0..scene.slots.len()).reading(&journal, scene.lane);
-        self.draw(Shader::Gather(scene.operation), pass.with(&scene.numbers(&records, [0; 2], &stage)))?;
+        self.draw(
+            Shader::Gather(scene.operation),
+            pass.with(&scene.numbers(&records, [0; 2], &stage)),
+        )?;
         self.merge(scene, Stage::Exact, vec![stage], [0; 2])
     }
 
-    fn merge(&mut self, scene: &Scene<'_>, stage: Stage, drawn: Vec<Texture>, limbs: [u32; 2]) -> Result<(), Error> {
+    fn merge(
+        &mut self,
+        scene: &Scene<'_>,
+        stage: Stage,
+        drawn: Vec<Texture>,
+        limbs: [u32; 2],
+    ) -> Result<(), Error> {
         let (stride, Operation(.., width)) = (scene.layout[3] as usize, scene.operation);
         // A scalar may reach beyond a slot that is a byte or a word.
         let end = (scene.slots.end * stride + width as usize / 8).min(scene.target.bytes().end);
-        let draft = self.draft(scene.target.texels.clone(), holding(&(scene.slots.start * stride..end)))?;
+        let draft = self.draft(
+            scene.target.texels.clone(),
+            holding(&(scene.slots.start * stride..end)),
+        )?;
         let numbers = scene.numbers(&(0..0), limbs, &drawn[0]);
-        draft.draw(|pass| self.draw(Shader::Merge(scene.operation, stage), pass.with_stages(&drawn).with(&numbers)))?;
-        drawn.into_iter().for_each(|texture| self.spares.keep(texture));
+        draft.draw(|pass| {
+            self.draw(
+                Shader::Merge(scene.operation, stage),
+                pass.with_stages(&drawn).with(&numbers),
+            )
+        })?;
+        drawn
+            .into_iter()
+            .for_each(|texture| self.spares.keep(texture));
         self.adopt(draft)
     }
 }
 
 impl Scene<'_> {
     /// As `update.glsl` takes them.
-    fn numbers(&self, records: &Range<u32>, [lowest, bits]: [u32; 2], stage: &Texture) -> [[u32; 4]; 4] {
-        let parts = [self.slots.start as u32, self.slots.len() as u32, records.start, records.len() as u32];
-        [parts, self.layout, [lowest, bits, 0, 0], stage.shape().starting_at(0)]
+    fn numbers(
+        &self,
+        records: &Range<u32>,
+        [lowest, bits]: [u32; 2],
+        stage: &Texture,
+    ) -> [[u32; 4]; 4] {
+        let parts = [
+            self.slots.start as u32,
+            self.slots.len() as u32,
+            records.start,
+            records.len() as u32,
+        ];
+        [
+            parts,
+            self.layout,
+            [lowest, bits, 0, 0],
+            stage.shape().starting_at(0),
+        ]
     }
 }
 
 fn pieces(len: u32, most: u32) -> impl Iterator<Item = Range<u32>> {
-    (0..len).step_by(most as usize).map(move |start| start..len.min(start + most))
+    (0..len)
+        .step_by(most as usize)
+        .map(move |start| start..len.min(start + most))
 }

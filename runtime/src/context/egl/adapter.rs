@@ -16,25 +16,40 @@ const PLATFORM_SURFACELESS_MESA: EGLenum = 0x31DD;
 pub(crate) fn adapters() -> Result<&'static [Adapter], String> {
     // Kept for good: the process shares each display, and terminating one would kill other threads' contexts.
     static ADAPTERS: OnceLock<Vec<Adapter>> = OnceLock::new();
-    let egl = library::get().ok_or_else(|| format!("libEGL could not be loaded; {HOW_TO_GET_A_DRIVER}"))?;
+    let egl = library::get()
+        .ok_or_else(|| format!("libEGL could not be loaded; {HOW_TO_GET_A_DRIVER}"))?;
     Ok(ADAPTERS.get_or_init(|| {
         let extensions = Extensions::of(egl, egl::NO_DISPLAY);
         let devices = devices(egl, &extensions);
         if !devices.is_empty() {
-            devices.into_iter().enumerate().map(|(index, device)| Adapter::of_device(egl, index, device)).collect()
-        } else if extensions.has("EGL_MESA_platform_surfaceless") && extensions.has("EGL_EXT_platform_base") {
-            vec![Adapter::new(egl, "EGL's surfaceless display".to_owned(), Source::Surfaceless)]
+            devices
+                .into_iter()
+                .enumerate()
+                .map(|(index, device)| Adapter::of_device(egl, index, device))
+                .collect()
+        } else if extensions.has("EGL_MESA_platform_surfaceless")
+            && extensions.has("EGL_EXT_platform_base")
+        {
+            vec![Adapter::new(
+                egl,
+                "EGL's surfaceless display".to_owned(),
+                Source::Surfaceless,
+            )]
         } else {
             // As on Android, and with the drivers that come with many boards.
-            vec![Adapter::new(egl, "EGL's default display".to_owned(), Source::Default)]
+            vec![Adapter::new(
+                egl,
+                "EGL's default display".to_owned(),
+                Source::Default,
+            )]
         }
     }))
 }
 
 fn devices(egl: &Egl, extensions: &Extensions) -> Vec<EGLDeviceEXT> {
     let has_all = |names: [&str; 2]| names.iter().all(|name| extensions.has(name));
-    let can_list =
-        extensions.has("EGL_EXT_device_base") || has_all(["EGL_EXT_device_enumeration", "EGL_EXT_device_query"]);
+    let can_list = extensions.has("EGL_EXT_device_base")
+        || has_all(["EGL_EXT_device_enumeration", "EGL_EXT_device_query"]);
     let mut count = 0;
     // SAFETY: the extension is there, and writes no more devices than it is told there is room for.
     unsafe {
@@ -86,17 +101,30 @@ pub(super) struct Display {
 
 impl Adapter {
     pub(super) fn new(egl: &'static Egl, name: String, source: Source) -> Self {
-        Self { egl, name, is_software: false, source, display: OnceLock::new() }
+        Self {
+            egl,
+            name,
+            is_software: false,
+            source,
+            display: OnceLock::new(),
+        }
     }
 
     fn of_device(egl: &'static Egl, index: usize, device: EGLDeviceEXT) -> Self {
         // SAFETY: the device is one that EGL listed, and the answer is null or a string.
         let query = |name| unsafe { text(egl.QueryDeviceStringEXT(device, name as EGLint)) };
         let extensions = Extensions::new(query(egl::EXTENSIONS).unwrap_or_default());
-        let name = extensions.has("EGL_EXT_device_query_name").then(|| query(egl::RENDERER_EXT)).flatten();
+        let name = extensions
+            .has("EGL_EXT_device_query_name")
+            .then(|| query(egl::RENDERER_EXT))
+            .flatten();
         Self {
             is_software: extensions.has("EGL_MESA_device_software"),
-            ..Self::new(egl, name.unwrap_or_else(|| format!("EGL device {index}")), Source::Device(device))
+            ..Self::new(
+                egl,
+                name.unwrap_or_else(|| format!("EGL device {index}")),
+                Source::Device(device),
+            )
         }
     }
 
@@ -117,14 +145,18 @@ impl Adapter {
     }
 
     pub(super) fn display(&self) -> Result<&Display, String> {
-        self.display.get_or_init(|| self.initialise()).as_ref().map_err(String::clone)
+        self.display
+            .get_or_init(|| self.initialise())
+            .as_ref()
+            .map_err(String::clone)
     }
 
     fn initialise(&self) -> Result<Display, String> {
         let (egl, handle) = (self.egl, self.find_display());
         let mut version = (0, 0);
         // SAFETY: EGL checks the handle.
-        if handle == egl::NO_DISPLAY || unsafe { egl.Initialize(handle, &mut version.0, &mut version.1) } == egl::FALSE
+        if handle == egl::NO_DISPLAY
+            || unsafe { egl.Initialize(handle, &mut version.0, &mut version.1) } == egl::FALSE
         {
             return Err(format!("its driver did not start ({})", Failure::last(egl)));
         }
@@ -146,11 +178,14 @@ impl Adapter {
         };
         // SAFETY: the platform is advertised, `native` is of its kind, and both lists end in `NONE`.
         let get = |list: &[EGLenum]| unsafe {
-            self.egl.GetPlatformDisplayEXT(platform, native.cast_mut(), list.as_ptr().cast())
+            self.egl
+                .GetPlatformDisplayEXT(platform, native.cast_mut(), list.as_ptr().cast())
         };
         // A display that counts its users outlives another's `eglTerminate`. glvnd offers that if any one driver does.
         let may_count = Extensions::of(self.egl, egl::NO_DISPLAY).has("EGL_KHR_display_reference");
         let counted = may_count.then(|| get(&[egl::TRACK_REFERENCES_KHR, egl::TRUE, egl::NONE]));
-        counted.filter(|display| *display != egl::NO_DISPLAY).unwrap_or_else(|| get(&[egl::NONE]))
+        counted
+            .filter(|display| *display != egl::NO_DISPLAY)
+            .unwrap_or_else(|| get(&[egl::NONE]))
     }
 }

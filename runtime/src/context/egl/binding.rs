@@ -18,13 +18,17 @@ pub(crate) enum Identity {
 pub(crate) fn current_identity() -> Option<Identity> {
     match current_context() {
         Some((_, context)) => Some(Identity::Egl(context.addr())),
-        None => Glx::in_use()?.current_context().map(|context| Identity::Glx(context.addr())),
+        None => Glx::in_use()?
+            .current_context()
+            .map(|context| Identity::Glx(context.addr())),
     }
 }
 
 fn current_context() -> Option<(&'static Egl, EGLContext)> {
     // SAFETY: it may be called at any time.
-    library::get().map(|egl| (egl, unsafe { egl.GetCurrentContext() })).filter(|(_, it)| *it != egl::NO_CONTEXT)
+    library::get()
+        .map(|egl| (egl, unsafe { egl.GetCurrentContext() }))
+        .filter(|(_, it)| *it != egl::NO_CONTEXT)
 }
 
 /// Whether an idle context can be left current. `glXMakeCurrent` would answer one with an X error, which is fatal.
@@ -36,23 +40,45 @@ pub(crate) fn may_stay_current() -> bool {
 pub(crate) fn release() {
     if let Some((egl, _)) = current_context() {
         // SAFETY: EGL checks the handle.
-        unsafe { egl.MakeCurrent(egl.GetCurrentDisplay(), egl::NO_SURFACE, egl::NO_SURFACE, egl::NO_CONTEXT) };
+        unsafe {
+            egl.MakeCurrent(
+                egl.GetCurrentDisplay(),
+                egl::NO_SURFACE,
+                egl::NO_SURFACE,
+                egl::NO_CONTEXT,
+            )
+        };
     }
 }
 
 /// A context with what it draws on.
 pub(crate) enum Binding {
-    Egl { egl: &'static Egl, context: EGLContext, display: EGLDisplay, draw: EGLSurface, read: EGLSurface },
+    Egl {
+        egl: &'static Egl,
+        context: EGLContext,
+        display: EGLDisplay,
+        draw: EGLSurface,
+        read: EGLSurface,
+    },
     Glx(glx::Binding),
 }
 
 impl Binding {
     pub(crate) fn current() -> Option<Self> {
-        let Some((egl, context)) = current_context() else { return glx::Binding::current().map(Self::Glx) };
+        let Some((egl, context)) = current_context() else {
+            return glx::Binding::current().map(Self::Glx);
+        };
         // SAFETY: these may be called at any time.
         unsafe {
-            let [draw, read] = [egl::DRAW, egl::READ].map(|role| egl.GetCurrentSurface(role as EGLint));
-            Some(Self::Egl { egl, context, display: egl.GetCurrentDisplay(), draw, read })
+            let [draw, read] =
+                [egl::DRAW, egl::READ].map(|role| egl.GetCurrentSurface(role as EGLint));
+            Some(Self::Egl {
+                egl,
+                context,
+                display: egl.GetCurrentDisplay(),
+                draw,
+                read,
+            })
         }
     }
 
@@ -66,7 +92,13 @@ impl Binding {
     /// Makes it current again or, if it is gone, nothing, so that its owner's calls do not reach a context of ours.
     pub(crate) fn restore(&self) {
         match *self {
-            Self::Egl { egl, context, display, draw, read } => {
+            Self::Egl {
+                egl,
+                context,
+                display,
+                draw,
+                read,
+            } => {
                 // SAFETY: EGL checks the handles.
                 if unsafe { egl.MakeCurrent(display, draw, read, context) } == egl::FALSE {
                     release();

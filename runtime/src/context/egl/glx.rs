@@ -22,7 +22,9 @@ impl Glx {
     /// GLX, if the program has loaded it by now.
     pub(super) fn in_use() -> Option<&'static Self> {
         static FOUND: OnceLock<Glx> = OnceLock::new();
-        FOUND.get().or_else(|| Self::find().map(|glx| FOUND.get_or_init(|| glx)))
+        FOUND
+            .get()
+            .or_else(|| Self::find().map(|glx| FOUND.get_or_init(|| glx)))
     }
 
     fn find() -> Option<Self> {
@@ -62,7 +64,15 @@ impl Binding {
         let glx = Glx::in_use()?;
         let context = glx.current_context()?;
         // SAFETY: these may be called at any time.
-        Some(unsafe { Self { glx, context, display: (glx.display)(), draw: (glx.draw)(), read: (glx.read)() } })
+        Some(unsafe {
+            Self {
+                glx,
+                context,
+                display: (glx.display)(),
+                draw: (glx.draw)(),
+                read: (glx.read)(),
+            }
+        })
     }
 
     pub(super) fn release(&self) {
@@ -93,9 +103,14 @@ mod tests {
         // SAFETY: the types are those of Xlib and GLX 1.3, the lists end in a zero, and the library is never unloaded.
         unsafe {
             let library = Box::leak(Box::new(Library::new("libGL.so.1").unwrap()));
-            let open_display: unsafe extern "C" fn(*const c_char) -> Handle = *library.get(b"XOpenDisplay").unwrap();
-            let choose: unsafe extern "C" fn(Handle, c_int, *const c_int, *mut c_int) -> *const Handle =
-                *library.get(b"glXChooseFBConfig").unwrap();
+            let open_display: unsafe extern "C" fn(*const c_char) -> Handle =
+                *library.get(b"XOpenDisplay").unwrap();
+            let choose: unsafe extern "C" fn(
+                Handle,
+                c_int,
+                *const c_int,
+                *mut c_int,
+            ) -> *const Handle = *library.get(b"glXChooseFBConfig").unwrap();
             let pbuffer: unsafe extern "C" fn(Handle, Handle, *const c_int) -> Drawable =
                 *library.get(b"glXCreatePbuffer").unwrap();
             let create: unsafe extern "C" fn(Handle, Handle, c_int, Handle, c_int) -> Handle =
@@ -103,10 +118,18 @@ mod tests {
 
             let display = open_display(ptr::null());
             assert!(!display.is_null(), "there is no X server");
-            let config = *choose(display, 0, WITH_PBUFFERS.as_ptr(), &mut 0).as_ref().unwrap();
+            let config = *choose(display, 0, WITH_PBUFFERS.as_ptr(), &mut 0)
+                .as_ref()
+                .unwrap();
             let [draw, read] = [(); 2].map(|()| pbuffer(display, config, ONE_PIXEL.as_ptr()));
             let context = create(display, config, RGBA, ptr::null_mut(), 1);
-            Binding { glx: Glx::in_use().unwrap(), context, display, draw, read }
+            Binding {
+                glx: Glx::in_use().unwrap(),
+                context,
+                display,
+                draw,
+                read,
+            }
         }
     }
 
@@ -119,16 +142,25 @@ mod tests {
         drop(early.enter().unwrap());
         // Xlib would end the process here if ours were still current.
         theirs.restore();
-        assert_eq!(current_identity(), Some(Identity::Glx(theirs.context.addr())));
+        assert_eq!(
+            current_identity(),
+            Some(Identity::Glx(theirs.context.addr()))
+        );
 
         for (ours, identity) in [(early, identity), open(Api::Embedded).unwrap()] {
             let entered = ours.enter().unwrap();
             assert_eq!(current_identity(), identity);
             assert!(Binding::current().is_none());
             drop(entered);
-            assert_eq!(Binding::current().as_ref().map(all_of), Some(all_of(&theirs)));
+            assert_eq!(
+                Binding::current().as_ref().map(all_of),
+                Some(all_of(&theirs))
+            );
             drop(ours);
-            assert_eq!(Binding::current().as_ref().map(all_of), Some(all_of(&theirs)));
+            assert_eq!(
+                Binding::current().as_ref().map(all_of),
+                Some(all_of(&theirs))
+            );
         }
     }
 }

@@ -29,15 +29,22 @@ fn load() -> Option<Loaded> {
     // SAFETY: the system's EGL may be loaded at any time, and that is the function's type.
     unsafe {
         // Android's has no version in its name.
-        let library = Library::new("libEGL.so.1").or_else(|_| Library::new("libEGL.so")).ok()?;
+        let library = Library::new("libEGL.so.1")
+            .or_else(|_| Library::new("libEGL.so"))
+            .ok()?;
         let get_proc_address = *library.get::<GetProcAddress>(b"eglGetProcAddress\0").ok()?;
         // Before EGL 1.5, core functions are only exported, and those of extensions only handed out.
         let egl = Egl::load_with(|name| match library.get::<*const c_void>(name.as_bytes()) {
             Ok(exported) => *exported,
-            Err(_) => CString::new(name).map_or(ptr::null(), |name| get_proc_address(name.as_ptr())),
+            Err(_) => {
+                CString::new(name).map_or(ptr::null(), |name| get_proc_address(name.as_ptr()))
+            }
         });
         // EGL 1.4 added it.
-        egl.GetCurrentContext.is_loaded().then_some(Loaded { egl, _library: library })
+        egl.GetCurrentContext.is_loaded().then_some(Loaded {
+            egl,
+            _library: library,
+        })
     }
 }
 
@@ -49,7 +56,10 @@ impl Extensions {
     /// Those of an initialised display or, for `NO_DISPLAY`, those of the library.
     pub(super) fn of(egl: &Egl, display: EGLDisplay) -> Self {
         // SAFETY: EGL checks the handle, and gives null or a string.
-        Self(unsafe { text(egl.QueryString(display, egl::EXTENSIONS as EGLint)) }.unwrap_or_default())
+        Self(
+            unsafe { text(egl.QueryString(display, egl::EXTENSIONS as EGLint)) }
+                .unwrap_or_default(),
+        )
     }
 
     pub(super) fn new(list: String) -> Self {
@@ -66,7 +76,11 @@ impl Extensions {
 /// `string` must be null, or end in a zero.
 pub(super) unsafe fn text(string: *const c_char) -> Option<String> {
     // SAFETY: the caller vouches for it.
-    (!string.is_null()).then(|| unsafe { CStr::from_ptr(string) }.to_string_lossy().into_owned())
+    (!string.is_null()).then(|| {
+        unsafe { CStr::from_ptr(string) }
+            .to_string_lossy()
+            .into_owned()
+    })
 }
 
 /// Why this thread's last call failed.

@@ -24,8 +24,7 @@ use self::library::Failure;
 use super::Api;
 use crate::Error;
 
-pub(super) const HOW_TO_GET_A_DRIVER: &str =
-    "install your GPU's OpenGL driver, or Mesa (on Debian and Ubuntu: apt install libegl1 libgl1-mesa-dri)";
+pub(super) const HOW_TO_GET_A_DRIVER: &str = "install your GPU's OpenGL driver, or Mesa (on Debian and Ubuntu: apt install libegl1 libgl1-mesa-dri)";
 
 /// A context with no surface, or with one of a pixel if the driver insists.
 pub(super) struct Native {
@@ -38,13 +37,21 @@ pub(super) struct Native {
 impl Native {
     fn new(display: &Display, api: Api, version: (u8, u8)) -> Result<Self, String> {
         let egl = display.egl;
-        let config = choose_config(display, api).ok_or_else(|| api.refusal(version, "no configuration has it"))?;
-        let context = create_context(display, config, api, version).map_err(|why| api.refusal(version, why))?;
-        let mut native = Self { egl, display: display.handle, context, surface: egl::NO_SURFACE };
+        let config = choose_config(display, api)
+            .ok_or_else(|| api.refusal(version, "no configuration has it"))?;
+        let context = create_context(display, config, api, version)
+            .map_err(|why| api.refusal(version, why))?;
+        let mut native = Self {
+            egl,
+            display: display.handle,
+            context,
+            surface: egl::NO_SURFACE,
+        };
         if display.needs_surface {
             let size = [egl::WIDTH, 1, egl::HEIGHT, 1, egl::NONE];
             // SAFETY: the configuration is the display's, and the list ends in `NONE`.
-            native.surface = unsafe { egl.CreatePbufferSurface(display.handle, config, size.as_ptr().cast()) };
+            native.surface =
+                unsafe { egl.CreatePbufferSurface(display.handle, config, size.as_ptr().cast()) };
             if native.surface == egl::NO_SURFACE {
                 return Err(format!("it made no surface ({})", Failure::last(egl)));
             }
@@ -67,7 +74,11 @@ impl Native {
             binding.release();
         }
         // SAFETY: the handles are alive, and belong together.
-        if unsafe { self.egl.MakeCurrent(self.display, self.surface, self.surface, self.context) } != egl::FALSE {
+        if unsafe {
+            self.egl
+                .MakeCurrent(self.display, self.surface, self.surface, self.context)
+        } != egl::FALSE
+        {
             return Ok(());
         }
         Err(match Failure::last(self.egl) {
@@ -100,36 +111,77 @@ fn choose_config(display: &Display, api: Api) -> Option<EGLConfig> {
         Api::Embedded if display.takes_versions => egl::OPENGL_ES3_BIT,
         Api::Embedded => egl::OPENGL_ES2_BIT,
     };
-    let surfaces = if display.needs_surface { egl::PBUFFER_BIT } else { 0 };
-    let wanted = [egl::RENDERABLE_TYPE, renderable, egl::SURFACE_TYPE, surfaces, egl::NONE];
+    let surfaces = if display.needs_surface {
+        egl::PBUFFER_BIT
+    } else {
+        0
+    };
+    let wanted = [
+        egl::RENDERABLE_TYPE,
+        renderable,
+        egl::SURFACE_TYPE,
+        surfaces,
+        egl::NONE,
+    ];
     let (mut config, mut count) = (ptr::null(), 0);
     // SAFETY: the list ends in `NONE`, and there is room for one configuration.
-    let answer =
-        unsafe { display.egl.ChooseConfig(display.handle, wanted.as_ptr().cast(), &mut config, 1, &mut count) };
+    let answer = unsafe {
+        display.egl.ChooseConfig(
+            display.handle,
+            wanted.as_ptr().cast(),
+            &mut config,
+            1,
+            &mut count,
+        )
+    };
     (answer != egl::FALSE && count == 1).then_some(config)
 }
 
 /// The context is lost when the GPU is reset, if the driver offers that. Otherwise it would go on with garbage.
-fn create_context(display: &Display, config: EGLConfig, api: Api, version: (u8, u8)) -> Result<EGLContext, Failure> {
+fn create_context(
+    display: &Display,
+    config: EGLConfig,
+    api: Api,
+    version: (u8, u8),
+) -> Result<EGLContext, Failure> {
     /// From `EGL_EXT_create_context_robustness`. Before EGL 1.5, the core name is for desktop OpenGL alone.
     const RESET_NOTIFICATION_STRATEGY_EXT: EGLenum = 0x3138;
     let egl = display.egl;
     let (client, on_reset) = match api {
-        Api::Desktop => (egl::OPENGL_API, egl::CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY),
+        Api::Desktop => (
+            egl::OPENGL_API,
+            egl::CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY,
+        ),
         Api::Embedded => (egl::OPENGL_ES_API, RESET_NOTIFICATION_STRATEGY_EXT),
     };
     let [major, minor] = [version.0, version.1].map(EGLenum::from);
     // The profile is the core one unless another is asked for.
     let plain: &[_] = match (display.takes_versions, api) {
-        (true, _) => &[egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor],
+        (true, _) => &[
+            egl::CONTEXT_MAJOR_VERSION,
+            major,
+            egl::CONTEXT_MINOR_VERSION,
+            minor,
+        ],
         (false, Api::Embedded) => &[egl::CONTEXT_CLIENT_VERSION, major],
         (false, Api::Desktop) => &[],
     };
     let create = |more: &[EGLenum]| {
         let list = [plain, more, &[egl::NONE]].concat();
         // SAFETY: the configuration is the display's, and the list ends in `NONE`.
-        let context = unsafe { egl.CreateContext(display.handle, config, egl::NO_CONTEXT, list.as_ptr().cast()) };
-        if context == egl::NO_CONTEXT { Err(Failure::last(egl)) } else { Ok(context) }
+        let context = unsafe {
+            egl.CreateContext(
+                display.handle,
+                config,
+                egl::NO_CONTEXT,
+                list.as_ptr().cast(),
+            )
+        };
+        if context == egl::NO_CONTEXT {
+            Err(Failure::last(egl))
+        } else {
+            Ok(context)
+        }
     };
     // SAFETY: these may be called at any time.
     unsafe {

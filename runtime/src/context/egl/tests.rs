@@ -10,25 +10,49 @@ use crate::context::tests::or_skip;
 use crate::context::{Api, Context, Renderers, Shaders, find, functions};
 
 fn display() -> Option<Display> {
-    or_skip(
-        adapters().and_then(|all| all.iter().find_map(|it| it.display().ok().cloned()).ok_or("no driver".to_owned())),
-    )
+    or_skip(adapters().and_then(|all| {
+        all.iter()
+            .find_map(|it| it.display().ok().cloned())
+            .ok_or("no driver".to_owned())
+    }))
 }
 
 #[test]
 fn a_foreign_context_keeps_its_surfaces_and_the_bound_api() {
     let Some(display) = display() else { return };
-    let with_surface = Display { needs_surface: true, ..display };
-    let [theirs, other] = [(); 2].map(|()| Native::new(&with_surface, Api::Embedded, (3, 0)).unwrap());
+    let with_surface = Display {
+        needs_surface: true,
+        ..display
+    };
+    let [theirs, other] =
+        [(); 2].map(|()| Native::new(&with_surface, Api::Embedded, (3, 0)).unwrap());
     let egl = theirs.egl;
     // SAFETY: the handles are alive, and of one configuration.
     unsafe {
-        assert_eq!(egl.MakeCurrent(theirs.display, theirs.surface, other.surface, theirs.context), egl::TRUE);
-        let Some(ours) = or_skip(find(Api::Desktop, Shaders::Fragment, Renderers::Any, |it, _| Ok(it))) else { return };
+        assert_eq!(
+            egl.MakeCurrent(
+                theirs.display,
+                theirs.surface,
+                other.surface,
+                theirs.context
+            ),
+            egl::TRUE
+        );
+        let Some(ours) = or_skip(find(
+            Api::Desktop,
+            Shaders::Fragment,
+            Renderers::Any,
+            |it, _| Ok(it),
+        )) else {
+            return;
+        };
         drop(ours.enter().unwrap());
         drop(ours);
         assert!(theirs.is_current());
-        assert_eq!([egl::DRAW, egl::READ].map(|it| egl.GetCurrentSurface(it as i32)), [theirs.surface, other.surface]);
+        assert_eq!(
+            [egl::DRAW, egl::READ].map(|it| egl.GetCurrentSurface(it as i32)),
+            [theirs.surface, other.surface]
+        );
         assert_eq!(egl.QueryAPI(), egl::OPENGL_ES_API);
     }
     release();
@@ -37,7 +61,11 @@ fn a_foreign_context_keeps_its_surfaces_and_the_bound_api() {
 #[test]
 fn an_old_egl_gets_a_pbuffer_and_no_minor_version() {
     let Some(display) = display() else { return };
-    let old = Display { needs_surface: true, takes_versions: false, ..display };
+    let old = Display {
+        needs_surface: true,
+        takes_versions: false,
+        ..display
+    };
     let native = Native::new(&old, Api::Embedded, (3, 1)).unwrap();
     native.make_current(None).unwrap();
     // SAFETY: the context is current, and the addresses are its own.
@@ -49,9 +77,20 @@ fn an_old_egl_gets_a_pbuffer_and_no_minor_version() {
 
 #[test]
 fn the_surfaceless_platform_makes_contexts() {
-    let offers = |egl: &&egl::Egl| Extensions::of(egl, egl::NO_DISPLAY).has("EGL_MESA_platform_surfaceless");
-    let Some(egl) = or_skip(library::get().filter(offers).ok_or("Mesa is not installed".to_owned())) else { return };
-    let adapter = Box::leak(Box::new(Adapter::new(egl, String::new(), Source::Surfaceless)));
+    let offers =
+        |egl: &&egl::Egl| Extensions::of(egl, egl::NO_DISPLAY).has("EGL_MESA_platform_surfaceless");
+    let Some(egl) = or_skip(
+        library::get()
+            .filter(offers)
+            .ok_or("Mesa is not installed".to_owned()),
+    ) else {
+        return;
+    };
+    let adapter = Box::leak(Box::new(Adapter::new(
+        egl,
+        String::new(),
+        Source::Surfaceless,
+    )));
     let (_context, gl, _entered) = Context::open(adapter, Api::Embedded, (3, 0)).unwrap();
     assert!(gl.version().is_embedded);
 }
@@ -59,7 +98,8 @@ fn the_surfaceless_platform_makes_contexts() {
 #[test]
 fn a_reset_loses_the_context_and_buffer_access_is_not_robust() {
     let Some(display) = display() else { return };
-    let is_offered = Extensions::of(display.egl, display.handle).has("EGL_EXT_create_context_robustness");
+    let is_offered =
+        Extensions::of(display.egl, display.handle).has("EGL_EXT_create_context_robustness");
     for api in [Api::Desktop, Api::Embedded] {
         let native = Native::new(&display, api, api.version(Shaders::Fragment)).unwrap();
         native.make_current(None).unwrap();
@@ -67,8 +107,16 @@ fn a_reset_loses_the_context_and_buffer_access_is_not_robust() {
         unsafe {
             let gl = functions::load(|name| native.function(name)).unwrap();
             let strategy = gl.get_parameter_i32(glow::RESET_NOTIFICATION_STRATEGY) as u32;
-            assert_eq!(strategy == glow::LOSE_CONTEXT_ON_RESET, is_offered, "{api:?}");
-            assert_eq!(gl.get_parameter_i32(glow::CONTEXT_FLAGS) as u32 & glow::CONTEXT_FLAG_ROBUST_ACCESS_BIT, 0);
+            assert_eq!(
+                strategy == glow::LOSE_CONTEXT_ON_RESET,
+                is_offered,
+                "{api:?}"
+            );
+            assert_eq!(
+                gl.get_parameter_i32(glow::CONTEXT_FLAGS) as u32
+                    & glow::CONTEXT_FLAG_ROBUST_ACCESS_BIT,
+                0
+            );
         }
         release();
     }

@@ -49,9 +49,10 @@ impl Wgl {
         unsafe {
             match (self.proc_address)(name.as_ptr()) {
                 // OpenGL 1.1's functions are only exported. Some drivers say so with a small number in place of null.
-                missing if (-1..=3).contains(&(missing.addr() as isize)) => {
-                    self.library.get(name.to_bytes_with_nul()).map_or(ptr::null(), |exported| *exported)
-                }
+                missing if (-1..=3).contains(&(missing.addr() as isize)) => self
+                    .library
+                    .get(name.to_bytes_with_nul())
+                    .map_or(ptr::null(), |exported| *exported),
                 address => address,
             }
         }

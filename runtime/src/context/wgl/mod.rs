@@ -51,7 +51,10 @@ impl Adapter {
     }
 
     fn window(&self) -> Result<&Window, String> {
-        self.0.get_or_init(Window::open).as_ref().map_err(String::clone)
+        self.0
+            .get_or_init(Window::open)
+            .as_ref()
+            .map_err(String::clone)
     }
 
     pub(super) fn create(&'static self, api: Api, version: (u8, u8)) -> Result<Native, String> {
@@ -62,9 +65,18 @@ impl Adapter {
         let profile = match api {
             Api::Desktop => CORE_PROFILE,
             Api::Embedded if window.offers_embedded => ES_PROFILE,
-            Api::Embedded => return Err(api.refusal(version, "it lacks WGL_EXT_create_context_es2_profile")),
+            Api::Embedded => {
+                return Err(api.refusal(version, "it lacks WGL_EXT_create_context_es2_profile"));
+            }
         };
-        let plain = [MAJOR_VERSION, version.0.into(), MINOR_VERSION, version.1.into(), PROFILE_MASK, profile];
+        let plain = [
+            MAJOR_VERSION,
+            version.0.into(),
+            MINOR_VERSION,
+            version.1.into(),
+            PROFILE_MASK,
+            profile,
+        ];
         let create = |more: &[i32]| {
             let (list, _turn) = ([&plain, more, &[0]].concat(), take_turn());
             // SAFETY: the function is that of the surface's driver, and the list ends in a zero.
@@ -73,11 +85,19 @@ impl Adapter {
                 SetLastError(0);
                 (window.create_context)(window.surface, ptr::null_mut(), list.as_ptr())
             };
-            if context.is_null() { Err(failure("its driver refused")) } else { Ok(context) }
+            if context.is_null() {
+                Err(failure("its driver refused"))
+            } else {
+                Ok(context)
+            }
         };
         // The context is lost when the GPU is reset, if the driver offers that. Otherwise it would go on with garbage.
-        let context = create(&[RESET_NOTIFICATION_STRATEGY, LOSE_CONTEXT_ON_RESET]).or_else(|_| create(&[]));
-        Ok(Native { window, context: context.map_err(|why| api.refusal(version, why))? })
+        let context =
+            create(&[RESET_NOTIFICATION_STRATEGY, LOSE_CONTEXT_ON_RESET]).or_else(|_| create(&[]));
+        Ok(Native {
+            window,
+            context: context.map_err(|why| api.refusal(version, why))?,
+        })
     }
 }
 
@@ -105,12 +125,19 @@ impl Native {
 
     pub(super) fn make_current(&self, _in_place_of: Option<&Binding>) -> Result<(), Error> {
         if exit::has_begun() {
-            return Err(Error::driver("it cannot be called from a thread that is ending"));
+            return Err(Error::driver(
+                "it cannot be called from a thread that is ending",
+            ));
         }
         let _turn = take_turn();
         // SAFETY: the context is alive, and was made for the surface.
-        let is_done = unsafe { (self.window.wgl.make_current)(self.window.surface, self.context) } != 0;
-        if is_done { Ok(()) } else { Err(Error::driver(failure("the context was not made current"))) }
+        let is_done =
+            unsafe { (self.window.wgl.make_current)(self.window.surface, self.context) } != 0;
+        if is_done {
+            Ok(())
+        } else {
+            Err(Error::driver(failure("the context was not made current")))
+        }
     }
 
     pub(super) fn function(&self, name: &CStr) -> *const c_void {
@@ -176,10 +203,18 @@ impl Binding {
         // SAFETY: a context is current, and the types are those of wglext.h.
         unsafe {
             let draw = (wgl.current_surface)();
-            let read = wgl.extension::<unsafe extern "system" fn() -> HDC>(c"wglGetCurrentReadDCARB").map(|get| get());
+            let read = wgl
+                .extension::<unsafe extern "system" fn() -> HDC>(c"wglGetCurrentReadDCARB")
+                .map(|get| get());
             let read = read.filter(|read| !read.is_null() && *read != draw);
-            let read = read.and_then(|read| Some((read, wgl.extension(c"wglMakeContextCurrentARB")?)));
-            Some(Self { wgl, context, draw, read })
+            let read =
+                read.and_then(|read| Some((read, wgl.extension(c"wglMakeContextCurrentARB")?)));
+            Some(Self {
+                wgl,
+                context,
+                draw,
+                read,
+            })
         }
     }
 

@@ -10,15 +10,17 @@ use std::{mem, ptr, thread};
 use windows_sys::Win32::Foundation::{GetLastError, HWND, LPARAM, LRESULT, WPARAM};
 use windows_sys::Win32::Graphics::Gdi::{GetDC, HDC};
 use windows_sys::Win32::Graphics::OpenGL::{
-    ChoosePixelFormat, PFD_DRAW_TO_WINDOW, PFD_SUPPORT_OPENGL, PIXELFORMATDESCRIPTOR, SetPixelFormat,
+    ChoosePixelFormat, PFD_DRAW_TO_WINDOW, PFD_SUPPORT_OPENGL, PIXELFORMATDESCRIPTOR,
+    SetPixelFormat,
 };
 use windows_sys::Win32::System::LibraryLoader::{
     GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_PIN, GetModuleHandleExW,
 };
 use windows_sys::Win32::System::Threading::GetCurrentThreadId;
 use windows_sys::Win32::UI::WindowsAndMessaging::{
-    CS_OWNDC, CreateWindowExW, DefWindowProcW, DispatchMessageW, GetMessageW, MSG, PostThreadMessageW, RegisterClassW,
-    WM_APP, WM_CLOSE, WNDCLASSW, WS_CLIPCHILDREN, WS_CLIPSIBLINGS, WS_POPUP,
+    CS_OWNDC, CreateWindowExW, DefWindowProcW, DispatchMessageW, GetMessageW, MSG,
+    PostThreadMessageW, RegisterClassW, WM_APP, WM_CLOSE, WNDCLASSW, WS_CLIPCHILDREN,
+    WS_CLIPSIBLINGS, WS_POPUP,
 };
 
 use super::library::{Handle, Wgl};
@@ -51,7 +53,9 @@ impl Window {
                 take_messages(wgl);
             }
         };
-        let spawned = thread::Builder::new().name("vitric window".to_owned()).spawn(run);
+        let spawned = thread::Builder::new()
+            .name("vitric window".to_owned())
+            .spawn(run);
         spawned.map_err(|error| format!("no thread could be started ({error})"))?;
         receiver.recv().map_err(|_| "its window's thread ended")?
     }
@@ -69,14 +73,26 @@ impl Window {
             // If this fails, no extension is found.
             (wgl.make_current)(surface, old);
             let create_context = wgl.extension(c"wglCreateContextAttribsARB");
-            let list = wgl.extension::<ListExtensions>(c"wglGetExtensionsStringARB").map(|list| list(surface));
+            let list = wgl
+                .extension::<ListExtensions>(c"wglGetExtensionsStringARB")
+                .map(|list| list(surface));
             let offers_embedded = list.filter(|list| !list.is_null()).is_some_and(|list| {
-                CStr::from_ptr(list).to_string_lossy().split(' ').any(|it| it == "WGL_EXT_create_context_es2_profile")
+                CStr::from_ptr(list)
+                    .to_string_lossy()
+                    .split(' ')
+                    .any(|it| it == "WGL_EXT_create_context_es2_profile")
             });
             (wgl.make_current)(ptr::null_mut(), ptr::null_mut());
             (wgl.delete_context)(old);
-            let create_context = create_context.ok_or("its OpenGL is older than 3.0, as is that of Windows itself")?;
-            Ok(Self { wgl, surface, create_context, offers_embedded, thread: GetCurrentThreadId() })
+            let create_context = create_context
+                .ok_or("its OpenGL is older than 3.0, as is that of Windows itself")?;
+            Ok(Self {
+                wgl,
+                surface,
+                create_context,
+                offers_embedded,
+                thread: GetCurrentThreadId(),
+            })
         }
     }
 
@@ -94,7 +110,9 @@ impl Window {
 fn create_surface() -> Result<HDC, String> {
     static IN_THIS_MODULE: u16 = 0;
     // A program may hold several copies of Vitric.
-    let name: Vec<u16> = format!("Vitric {:p}\0", &IN_THIS_MODULE).encode_utf16().collect();
+    let name: Vec<u16> = format!("Vitric {:p}\0", &IN_THIS_MODULE)
+        .encode_utf16()
+        .collect();
     let format = PIXELFORMATDESCRIPTOR {
         nSize: mem::size_of::<PIXELFORMATDESCRIPTOR>() as u16,
         nVersion: 1,
@@ -105,8 +123,10 @@ fn create_surface() -> Result<HDC, String> {
     // SAFETY: the name ends in a zero, the structures outlive the calls, and each handle is checked before it is used.
     unsafe {
         // If this code is in a DLL, that must not be unloaded from under the thread.
-        let (mut module, pin) =
-            (ptr::null_mut(), GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN);
+        let (mut module, pin) = (
+            ptr::null_mut(),
+            GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+        );
         let class = |module| WNDCLASSW {
             style: CS_OWNDC,
             lpfnWndProc: Some(on_message),
@@ -114,16 +134,36 @@ fn create_surface() -> Result<HDC, String> {
             lpszClassName: name.as_ptr(),
             ..Default::default()
         };
-        if GetModuleHandleExW(pin, &IN_THIS_MODULE, &mut module) == 0 || RegisterClassW(&class(module)) == 0 {
+        if GetModuleHandleExW(pin, &IN_THIS_MODULE, &mut module) == 0
+            || RegisterClassW(&class(module)) == 0
+        {
             return Err(failure("no window class could be registered"));
         }
-        let (style, none) = (WS_POPUP | WS_CLIPCHILDREN | WS_CLIPSIBLINGS, ptr::null_mut());
-        let window = CreateWindowExW(0, name.as_ptr(), name.as_ptr(), style, 0, 0, 1, 1, none, none, module, none);
+        let (style, none) = (
+            WS_POPUP | WS_CLIPCHILDREN | WS_CLIPSIBLINGS,
+            ptr::null_mut(),
+        );
+        let window = CreateWindowExW(
+            0,
+            name.as_ptr(),
+            name.as_ptr(),
+            style,
+            0,
+            0,
+            1,
+            1,
+            none,
+            none,
+            module,
+            none,
+        );
         if window.is_null() {
             return Err(failure("no window could be made"));
         }
         let surface = GetDC(window);
-        if surface.is_null() || SetPixelFormat(surface, ChoosePixelFormat(surface, &format), &format) == 0 {
+        if surface.is_null()
+            || SetPixelFormat(surface, ChoosePixelFormat(surface, &format), &format) == 0
+        {
             return Err(failure("it has no pixel format for OpenGL"));
         }
         Ok(surface)
@@ -146,9 +186,18 @@ fn take_messages(wgl: &Wgl) -> ! {
 }
 
 /// Ignores a request to close, such as `taskkill` sends to each of a program's windows.
-unsafe extern "system" fn on_message(window: HWND, message: u32, first: WPARAM, second: LPARAM) -> LRESULT {
+unsafe extern "system" fn on_message(
+    window: HWND,
+    message: u32,
+    first: WPARAM,
+    second: LPARAM,
+) -> LRESULT {
     // SAFETY: the message is passed on as it came.
-    if message == WM_CLOSE { 0 } else { unsafe { DefWindowProcW(window, message, first, second) } }
+    if message == WM_CLOSE {
+        0
+    } else {
+        unsafe { DefWindowProcW(window, message, first, second) }
+    }
 }
 
 /// Adds the code that the last call has left. Windows has no words for those of WGL.

@@ -25,19 +25,38 @@ impl Binaries {
         let has_calls = !cfg!(target_family = "wasm")
             && (api == Api::Embedded
                 || (gl.version().major, gl.version().minor) >= (4, 1)
-                || gl.supported_extensions().contains("GL_ARB_get_program_binary"));
-        let api = if api == Api::Embedded { "OpenGL ES" } else { "OpenGL" }.to_owned();
+                || gl
+                    .supported_extensions()
+                    .contains("GL_ARB_get_program_binary"));
+        let api = if api == Api::Embedded {
+            "OpenGL ES"
+        } else {
+            "OpenGL"
+        }
+        .to_owned();
         // SAFETY: the context is current and has these parameters, and the list has room for all formats.
         unsafe {
-            let count = if has_calls { gl.get_parameter_i32(glow::NUM_PROGRAM_BINARY_FORMATS) } else { 0 };
+            let count = if has_calls {
+                gl.get_parameter_i32(glow::NUM_PROGRAM_BINARY_FORMATS)
+            } else {
+                0
+            };
             let mut formats = vec![0; count.max(0) as usize];
             if !formats.is_empty() {
                 gl.get_parameter_i32_slice(glow::PROGRAM_BINARY_FORMATS, &mut formats);
             }
-            let [vendor, renderer, version] =
-                [glow::VENDOR, glow::RENDERER, glow::VERSION].map(|name| gl.get_parameter_string(name));
+            let [vendor, renderer, version] = [glow::VENDOR, glow::RENDERER, glow::VERSION]
+                .map(|name| gl.get_parameter_string(name));
             let formats = formats.into_iter().map(i32::cast_unsigned).collect();
-            Self { driver: Driver { api, vendor, renderer, version }, formats }
+            Self {
+                driver: Driver {
+                    api,
+                    vendor,
+                    renderer,
+                    version,
+                },
+                formats,
+            }
         }
     }
 }
@@ -49,11 +68,17 @@ impl Gl {
     }
 
     pub(crate) fn check_binary_format(&self) -> Result<(), Error> {
-        if self.has_binary_format() { Ok(()) } else { Err(self.no_binary_format()) }
+        if self.has_binary_format() {
+            Ok(())
+        } else {
+            Err(self.no_binary_format())
+        }
     }
 
     fn no_binary_format(&self) -> Error {
-        Error::NoBinaryFormat { driver: self.linker.binaries.driver.to_string() }
+        Error::NoBinaryFormat {
+            driver: self.linker.binaries.driver.to_string(),
+        }
     }
 
     /// Says where programs come from, before the first is linked.
@@ -62,14 +87,27 @@ impl Gl {
     }
 
     /// Fills `program` from the bundle or else the cache, and returns the binary. `None` leaves it to be compiled.
-    pub(super) fn load(&self, gl: &glow::Context, program: &Linked, origin: &Origin) -> Result<Option<Binary>, Error> {
+    pub(super) fn load(
+        &self,
+        gl: &glow::Context,
+        program: &Linked,
+        origin: &Origin,
+    ) -> Result<Option<Binary>, Error> {
         let (supply, driver) = (self.linker.supply.borrow(), &self.linker.binaries.driver);
-        let give_up =
-            |reason: &dyn Fn() -> String| if supply.is_strict { Err(origin.not_bundled(reason())) } else { Ok(None) };
+        let give_up = |reason: &dyn Fn() -> String| {
+            if supply.is_strict {
+                Err(origin.not_bundled(reason()))
+            } else {
+                Ok(None)
+            }
+        };
         let Some(key) = program.key.filter(|_| self.has_binary_format()) else {
             return give_up(&|| self.no_binary_format().to_string());
         };
-        let cached = supply.cache.iter().filter_map(|cache| cache.get(driver, key).ok().flatten());
+        let cached = supply
+            .cache
+            .iter()
+            .filter_map(|cache| cache.get(driver, key).ok().flatten());
         let mut was_refused = false;
         for binary in supply.bundle.get(driver, key).into_iter().chain(cached) {
             if self.offer(gl, program.name, &binary)? {
@@ -79,25 +117,40 @@ impl Gl {
             was_refused = true;
         }
         give_up(&|| match was_refused {
-            true => format!("the driver refused its binary, which has to be made again on {driver}"),
+            true => {
+                format!("the driver refused its binary, which has to be made again on {driver}")
+            }
             false => supply.explain_absence(driver, key),
         })
     }
 
     /// Says whether the driver took it. If not, the program can still be linked from text.
-    fn offer(&self, gl: &glow::Context, program: glow::Program, binary: &Binary) -> Result<bool, Error> {
+    fn offer(
+        &self,
+        gl: &glow::Context,
+        program: glow::Program,
+        binary: &Binary,
+    ) -> Result<bool, Error> {
         if !self.linker.binaries.formats.contains(&binary.format) {
             return Ok(false);
         }
         // SAFETY: whoever has the functions has made the context current, and it has this format. Who gave the device
         // its supply has vouched that this driver made the bytes, for the shaders that the key stands for.
         let is_linked = unsafe {
-            gl.program_binary(program, &ProgramBinary { buffer: binary.bytes.to_vec(), format: binary.format });
+            gl.program_binary(
+                program,
+                &ProgramBinary {
+                    buffer: binary.bytes.to_vec(),
+                    format: binary.format,
+                },
+            );
             gl.get_program_link_status(program)
         };
         // A refusal may raise an error flag too.
         match self.take_flags()? {
-            Some(glow::OUT_OF_MEMORY) => Err(Error::driver(format!("GL_OUT_OF_MEMORY while {LOADING}"))),
+            Some(glow::OUT_OF_MEMORY) => {
+                Err(Error::driver(format!("GL_OUT_OF_MEMORY while {LOADING}")))
+            }
             flag => Ok(is_linked && flag.is_none()),
         }
     }
@@ -111,14 +164,22 @@ impl Gl {
             return Ok(None);
         }
         // SAFETY: likewise.
-        let binary = unsafe { gl.get_program_binary(program) }.ok_or_else(|| self.failure(FETCHING))?;
-        Ok(Some(Binary { format: binary.format, bytes: binary.buffer.into() }))
+        let binary =
+            unsafe { gl.get_program_binary(program) }.ok_or_else(|| self.failure(FETCHING))?;
+        Ok(Some(Binary {
+            format: binary.format,
+            bytes: binary.buffer.into(),
+        }))
     }
 
     /// Only the driver's failures are errors. Kernels run without the folder.
     pub(super) fn add_to_cache(&self, gl: &glow::Context, program: &Linked) -> Result<(), Error> {
         if self.has_binary_format()
-            && let Linked { name, key: Some(key), binary: None } = *program
+            && let Linked {
+                name,
+                key: Some(key),
+                binary: None,
+            } = *program
             && let Some(cache) = &self.linker.supply.borrow().cache
             && let Some(binary) = self.fetch(gl, name)?
             && let Err(error) = cache.put(&self.linker.binaries.driver, key, binary)
@@ -133,9 +194,15 @@ impl Gl {
         self.check_binary_format()?;
         let (gl, mut programs) = (self.current()?, Vec::new());
         for Linked { name, key, binary } in self.linker.programs.borrow().iter() {
-            let binary =
-                if binary.is_some() { binary.clone() } else { self.attempt(0, FETCHING, || self.fetch(gl, *name))? };
-            programs.push(key.zip(binary).ok_or_else(|| Error::driver("it gives no binary for a program"))?);
+            let binary = if binary.is_some() {
+                binary.clone()
+            } else {
+                self.attempt(0, FETCHING, || self.fetch(gl, *name))?
+            };
+            programs.push(
+                key.zip(binary)
+                    .ok_or_else(|| Error::driver("it gives no binary for a program"))?,
+            );
         }
         Ok(Bundle::of(&self.linker.binaries.driver, programs))
     }

@@ -44,7 +44,13 @@ impl Linker {
     pub(super) unsafe fn new(gl: &glow::Context, api: Api) -> Self {
         let (supply, programs, refused, cache_error) = Default::default();
         // SAFETY: the caller vouches for it.
-        Self { binaries: unsafe { Binaries::read(gl, api) }, supply, programs, refused, cache_error }
+        Self {
+            binaries: unsafe { Binaries::read(gl, api) },
+            supply,
+            programs,
+            refused,
+            cache_error,
+        }
     }
 }
 
@@ -63,19 +69,33 @@ impl Gl {
         });
         match adopted {
             Ok(_) => self.linker.programs.borrow_mut().append(&mut batch),
-            Err(_) => batch.iter().for_each(|it| self.delete(Object::Program(it.name))),
+            Err(_) => batch
+                .iter()
+                .for_each(|it| self.delete(Object::Program(it.name))),
         }
         adopted
     }
 
     /// Each program is in `batch` from the moment that it has a name.
-    fn link_batch(&self, gl: &glow::Context, recipes: &[Recipe], batch: &mut Vec<Linked>) -> Result<(), Error> {
+    fn link_batch(
+        &self,
+        gl: &glow::Context,
+        recipes: &[Recipe],
+        batch: &mut Vec<Linked>,
+    ) -> Result<(), Error> {
         let mut left = Vec::new();
         for recipe in recipes {
             // SAFETY: whoever has the functions has made the context current.
             let name = unsafe { gl.create_program() }.map_err(|_| self.failure(LINKING))?;
-            let (position, key) = (batch.len(), self.has_binary_format().then(|| Key::of(&recipe.stages)));
-            batch.push(Linked { name, key, binary: None });
+            let (position, key) = (
+                batch.len(),
+                self.has_binary_format().then(|| Key::of(&recipe.stages)),
+            );
+            batch.push(Linked {
+                name,
+                key,
+                binary: None,
+            });
             // No other error may pass for the refusal of a binary.
             self.check(LINKING)?;
             batch[position].binary = self.load(gl, &batch[position], &recipe.origin)?;
@@ -86,6 +106,10 @@ impl Gl {
 
     /// For when nothing is left that could use them. The context may outlive the device.
     pub(super) fn delete_programs(&self) {
-        self.linker.programs.take().iter().for_each(|it| self.delete(Object::Program(it.name)));
+        self.linker
+            .programs
+            .take()
+            .iter()
+            .for_each(|it| self.delete(Object::Program(it.name)));
     }
 }

@@ -16,11 +16,20 @@ pub(crate) enum Origin {
 
 impl Recipe {
     pub(crate) fn compute(source: String, origin: Origin) -> Self {
-        Self { stages: vec![(glow::COMPUTE_SHADER, source)], origin }
+        Self {
+            stages: vec![(glow::COMPUTE_SHADER, source)],
+            origin,
+        }
     }
 
     pub(crate) fn drawing([vertex, fragment]: [String; 2], origin: Origin) -> Self {
-        Self { stages: vec![(glow::VERTEX_SHADER, vertex), (glow::FRAGMENT_SHADER, fragment)], origin }
+        Self {
+            stages: vec![
+                (glow::VERTEX_SHADER, vertex),
+                (glow::FRAGMENT_SHADER, fragment),
+            ],
+            origin,
+        }
     }
 }
 
@@ -28,7 +37,9 @@ impl Origin {
     pub(super) fn rejected(&self, log: &str) -> Error {
         match self {
             Self::Task(kernel, task) => task.rejected(kernel, log),
-            Self::Shared(shader, _) => Error::driver(format!("it rejected the shader {shader}: {log}")),
+            Self::Shared(shader, _) => {
+                Error::driver(format!("it rejected the shader {shader}: {log}"))
+            }
         }
     }
 
@@ -37,6 +48,9 @@ impl Origin {
             Self::Task(kernel, _) => Some(kernel),
             Self::Shared(_, kernel) => kernel,
         };
-        Error::NotBundled { kernel: kernel.map(Kernel::name), reason }
+        Error::NotBundled {
+            kernel: kernel.map(Kernel::name),
+            reason,
+        }
     }
 }

@@ -10,7 +10,11 @@ impl Gl {
     /// Links compute shaders: all of them, or none.
     pub(crate) fn link_programs(&self, recipes: &[Recipe]) -> Result<Vec<Program>, Error> {
         // SAFETY: the context is current, and the program is linked.
-        self.link(recipes, |gl, name| Ok(Program::new(name, unsafe { gl.get_uniform_location(name, "args") })))
+        self.link(recipes, |gl, name| {
+            Ok(Program::new(name, unsafe {
+                gl.get_uniform_location(name, "args")
+            }))
+        })
     }
 
     /// Links pairs of a vertex and a fragment shader: all of them, or none.
@@ -30,11 +34,17 @@ impl Gl {
             let uniforms = unsafe {
                 for (sampler, units) in samplers.clone() {
                     for (index, unit) in units.clone().enumerate() {
-                        let element = if units.len() > 1 { format!("{sampler}[{index}]") } else { sampler.to_owned() };
-                        gl.get_uniform_location(name, &element).inspect(|at| gl.uniform_1_i32(Some(at), unit as i32));
+                        let element = if units.len() > 1 {
+                            format!("{sampler}[{index}]")
+                        } else {
+                            sampler.to_owned()
+                        };
+                        gl.get_uniform_location(name, &element)
+                            .inspect(|at| gl.uniform_1_i32(Some(at), unit as i32));
                     }
                 }
-                ["rs_pass", "args", "rs_shapes"].map(|uniform| gl.get_uniform_location(name, uniform))
+                ["rs_pass", "args", "rs_shapes"]
+                    .map(|uniform| gl.get_uniform_location(name, uniform))
             };
             Ok(Pipeline { name, uniforms })
         })

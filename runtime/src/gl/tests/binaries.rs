@@ -8,7 +8,10 @@ use crate::{Backend, Bundle, Device, Error, Programs};
 
 fn open(backend: Backend, bundle: &Bundle, strict: bool) -> Device {
     // SAFETY: the driver made these bundles, or else they hold what it refuses at a glance.
-    unsafe { Device::options().backend(backend).bundle(bundle.clone()) }.strict(strict).open().unwrap()
+    unsafe { Device::options().backend(backend).bundle(bundle.clone()) }
+        .strict(strict)
+        .open()
+        .unwrap()
 }
 
 fn each_bundle(test: impl Fn(Backend, Bundle)) {
@@ -38,8 +41,16 @@ fn warming_asks_for_no_status_before_all_links_are_under_way() {
     each_bundle(|backend, bundle| {
         let gpu = open(backend, &Bundle::new(), false);
         let (outcome, calls) = logged(None, || gpu.warm(&[square::KERNEL, square::KERNEL]));
-        let early = calls.iter().take_while(|call| !["glGetProgramiv", "glGetShaderiv"].contains(call));
-        assert_eq!((outcome, early.filter(|call| **call == "glLinkProgram").count()), (Ok(()), bundle.len()));
+        let early = calls
+            .iter()
+            .take_while(|call| !["glGetProgramiv", "glGetShaderiv"].contains(call));
+        assert_eq!(
+            (
+                outcome,
+                early.filter(|call| **call == "glLinkProgram").count()
+            ),
+            (Ok(()), bundle.len())
+        );
     });
 }
 
@@ -50,20 +61,40 @@ fn only_the_right_binaries_reach_the_driver_and_strict_mode_never_compiles() {
         (|_, _| {}, true, ""),
         (|driver, _| driver.api.push('!'), false, "another driver"),
         (|driver, _| driver.vendor.push('!'), false, "another driver"),
-        (|driver, _| driver.renderer.push('!'), false, "another driver"),
-        (|driver, _| driver.version.push('!'), false, "another driver"),
+        (
+            |driver, _| driver.renderer.push('!'),
+            false,
+            "another driver",
+        ),
+        (
+            |driver, _| driver.version.push('!'),
+            false,
+            "another driver",
+        ),
         (|_, binary| binary.format += 1, false, "refused"),
-        (|_, binary| binary.bytes = vec![0; binary.bytes.len()].into(), true, "refused"),
+        (
+            |_, binary| binary.bytes = vec![0; binary.bytes.len()].into(),
+            true,
+            "refused",
+        ),
     ];
     each_bundle(|backend, bundle| {
         for (change, is_offered, why) in cases {
             let gpu = open(backend, &bundle.forged(change), true);
             let (outcome, calls) = logged(None, || run(&gpu));
-            assert_eq!((calls.contains(&"glProgramBinary"), calls.contains(&"glCompileShader")), (is_offered, false));
+            assert_eq!(
+                (
+                    calls.contains(&"glProgramBinary"),
+                    calls.contains(&"glCompileShader")
+                ),
+                (is_offered, false)
+            );
             match outcome {
                 Ok(()) if why.is_empty() => continue,
-                Err(Error::NotBundled { kernel: Some("square"), reason })
-                    if !why.is_empty() && reason.contains(why) => {}
+                Err(Error::NotBundled {
+                    kernel: Some("square"),
+                    reason,
+                }) if !why.is_empty() && reason.contains(why) => {}
                 other => panic!("on {gpu}, {other:?} in place of {why:?}"),
             }
             let gpu = open(backend, &bundle.forged(change), false);
@@ -84,15 +115,34 @@ fn a_fault_while_loading_or_fetching_leaks_nothing_and_leaves_the_kernel_linkabl
             let work = |gpu: &Device| gpu.warm(&[square::KERNEL]).and_then(|()| gpu.bundle());
             let gpu = open(backend, given, false);
             let (_, calls) = logged(None, || work(&gpu));
-            for name in ["glCreateProgram", "glProgramBinary", "glProgramParameteri", "glGetProgramBinary"] {
-                let Some(at) = calls.iter().rposition(|call| *call == name) else { continue };
+            for name in [
+                "glCreateProgram",
+                "glProgramBinary",
+                "glProgramParameteri",
+                "glGetProgramBinary",
+            ] {
+                let Some(at) = calls.iter().rposition(|call| *call == name) else {
+                    continue;
+                };
                 let gpu = open(backend, given, false);
                 let (outcome, _) = logged(Some((at, Fault::OutOfMemory)), || work(&gpu));
-                assert!(matches!(outcome, Err(Error::Driver { .. })), "{name} on {gpu}: {outcome:?}");
-                let Programs { loaded, compiled, .. } = gpu.programs();
-                assert_eq!(spy::with(|spy| spy.objects) as usize, loaded + compiled, "{name} on {gpu}");
+                assert!(
+                    matches!(outcome, Err(Error::Driver { .. })),
+                    "{name} on {gpu}: {outcome:?}"
+                );
+                let Programs {
+                    loaded, compiled, ..
+                } = gpu.programs();
+                assert_eq!(
+                    spy::with(|spy| spy.objects) as usize,
+                    loaded + compiled,
+                    "{name} on {gpu}"
+                );
                 spy::with(|spy| spy.begin(None));
-                assert_eq!((work(&gpu).map(|it| it.len()), run(&gpu)), (Ok(bundle.len()), Ok(())));
+                assert_eq!(
+                    (work(&gpu).map(|it| it.len()), run(&gpu)),
+                    (Ok(bundle.len()), Ok(()))
+                );
             }
         }
     });

@@ -30,10 +30,17 @@ fn position() -> usize {
 impl Run {
     /// A fault strikes once, so a step that fails has to work the next time, unless the device is lost.
     fn step<T>(&mut self, mut call: impl FnMut() -> Result<T, Error>) -> Option<T> {
-        call().inspect_err(|error| self.errors.push(error.clone())).ok().or_else(|| match call() {
-            Err(Error::DeviceLost { .. }) if matches!(self.errors.last(), Some(Error::DeviceLost { .. })) => None,
-            again => Some(again.expect("the second try")),
-        })
+        call()
+            .inspect_err(|error| self.errors.push(error.clone()))
+            .ok()
+            .or_else(|| match call() {
+                Err(Error::DeviceLost { .. })
+                    if matches!(self.errors.last(), Some(Error::DeviceLost { .. })) =>
+                {
+                    None
+                }
+                again => Some(again.expect("the second try")),
+            })
     }
 
     fn program(&mut self, place: &Place) -> Option<()> {
@@ -42,7 +49,10 @@ impl Run {
         // Long enough to go through a staging buffer.
         let numbers = Vec::from_iter((0..20_001).map(|i| i % 100));
         let mut squares = Vec::from_iter(numbers[..7].iter().map(|x| x * x));
-        let (x, mut y) = (self.step(|| gpu.upload(&numbers))?, self.step(|| gpu.zeros(7))?);
+        let (x, mut y) = (
+            self.step(|| gpu.upload(&numbers))?,
+            self.step(|| gpu.zeros(7))?,
+        );
         self.step(|| square(&gpu, &x, &mut y))?;
         assert_eq!(self.step(|| y.to_vec())?, squares);
 
@@ -51,20 +61,38 @@ impl Run {
         self.resizing = start..position();
         if let Err(error) = resized {
             self.errors.push(error);
-            assert_eq!(self.step(|| y.to_vec())?, squares, "a resize that fails keeps the data");
+            assert_eq!(
+                self.step(|| y.to_vec())?,
+                squares,
+                "a resize that fails keeps the data"
+            );
             self.step(|| y.resize(10))?;
         }
         self.step(|| y.set(8, 5))?;
         squares.extend([0, 5, 0]);
         assert_eq!(self.step(|| y.start_to_vec()?.wait())?, squares);
-        assert_eq!(self.step(|| pick(&gpu, &y, x.slice(..10)?))?, squares.iter().sum());
+        assert_eq!(
+            self.step(|| pick(&gpu, &y, x.slice(..10)?))?,
+            squares.iter().sum()
+        );
         let panic = self.step(|| match pick(&gpu, &y, x.slice(..11)?) {
             Err(Error::Panic { message, .. }) => Ok(message),
             other => other.map(|sum| format!("{sum}")),
         })?;
-        assert_eq!(panic, "index out of bounds: the len is 10 but the index is 10");
+        assert_eq!(
+            panic,
+            "index out of bounds: the len is 10 but the index is 10"
+        );
         // A failed read may have left that panic undelivered.
-        self.step(|| gpu.sync().or_else(|error| if error.is_from_kernel() { Ok(()) } else { Err(error) }))
+        self.step(|| {
+            gpu.sync().or_else(|error| {
+                if error.is_from_kernel() {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            })
+        })
     }
 
     fn with(place: &Place, fault: Option<(usize, Fault)>) -> (Self, Vec<&'static str>) {
@@ -75,7 +103,10 @@ impl Run {
         spy::with(|spy| spy.begin(fault));
         run.program(place);
         let (log, objects) = spy::with(|spy| (spy.log.take().unwrap_or_default(), spy.objects));
-        assert!(objects == 0 || matches!(fault, Some((_, Fault::LostContext))), "{objects} objects are left");
+        assert!(
+            objects == 0 || matches!(fault, Some((_, Fault::LostContext))),
+            "{objects} objects are left"
+        );
         (run, log)
     }
 }
@@ -86,9 +117,16 @@ fn inject(chooses: impl Fn(&Place, Fault, &[&'static str]) -> bool) {
     Place::each(|place| {
         let (sound, log) = Run::with(place, None);
         assert_eq!(sound.errors, []);
-        let (end, mut runs) = (log.iter().rposition(|it| *it == "glFinish").expect("it ends in a sync"), 0);
+        let (end, mut runs) = (
+            log.iter()
+                .rposition(|it| *it == "glFinish")
+                .expect("it ends in a sync"),
+            0,
+        );
         for fault in [Fault::OutOfMemory, Fault::LostContext, Fault::FailedLink] {
-            for at in (0..log.len()).filter(|&at| fault.can_strike(log[at]) && chooses(place, fault, &log[..=at])) {
+            for at in (0..log.len())
+                .filter(|&at| fault.can_strike(log[at]) && chooses(place, fault, &log[..=at]))
+            {
                 let case = format!("{}: {fault:?} at call {at}, {}", place.name(), log[at]);
                 let run = catch_unwind(AssertUnwindSafe(|| Run::with(place, Some((at, fault)))));
                 let (Run { errors, .. }, calls) = run.unwrap_or_else(|_| panic!("{case}"));
@@ -96,17 +134,27 @@ fn inject(chooses: impl Fn(&Place, Fault, &[&'static str]) -> bool) {
                 // Another adapter may open instead, and a setting that is not put back is no harm to the device.
                 let may_pass = at > end
                     || sound.opening.contains(&at) && matches!(place, Place::Own(_))
-                    || fault == Fault::OutOfMemory && matches!(place, Place::Adopted { .. }) && is_setting(log[at]);
+                    || fault == Fault::OutOfMemory
+                        && matches!(place, Place::Adopted { .. })
+                        && is_setting(log[at]);
                 let is_right = match (fault, &errors[..]) {
                     (_, []) => may_pass,
                     (_, [Error::Unavailable { .. }]) => sound.opening.contains(&at),
                     (Fault::LostContext, [Error::DeviceLost { .. }, ..]) => true,
-                    (Fault::FailedLink, [Error::ShaderRejected { .. } | Error::Driver { .. }]) => true,
-                    (Fault::OutOfMemory, [Error::OutOfMemory { .. } | Error::Driver { .. }]) => true,
-                    (Fault::OutOfMemory, [Error::DeviceLost { .. }, ..]) => !sound.resizing.contains(&at),
+                    (Fault::FailedLink, [Error::ShaderRejected { .. } | Error::Driver { .. }]) => {
+                        true
+                    }
+                    (Fault::OutOfMemory, [Error::OutOfMemory { .. } | Error::Driver { .. }]) => {
+                        true
+                    }
+                    (Fault::OutOfMemory, [Error::DeviceLost { .. }, ..]) => {
+                        !sound.resizing.contains(&at)
+                    }
                     _ => false,
                 };
-                wrongs.borrow_mut().extend((!is_right).then(|| format!("{case} gave {errors:?}")));
+                wrongs
+                    .borrow_mut()
+                    .extend((!is_right).then(|| format!("{case} gave {errors:?}")));
                 runs += 1;
             }
         }
@@ -116,8 +164,18 @@ fn inject(chooses: impl Fn(&Place, Fault, &[&'static str]) -> bool) {
 }
 
 fn is_setting(function: &str) -> bool {
-    let settings =
-        ["Active", "Bind", "Blend", "Color", "Disable", "Enable", "PixelStore", "Polygon", "Use", "Viewport"];
+    let settings = [
+        "Active",
+        "Bind",
+        "Blend",
+        "Color",
+        "Disable",
+        "Enable",
+        "PixelStore",
+        "Polygon",
+        "Use",
+        "Viewport",
+    ];
     settings.iter().any(|it| function[2..].starts_with(it))
 }
 
@@ -128,7 +186,8 @@ fn a_fault_in_any_function_gives_an_error_and_no_wrong_value() {
     inject(|place, fault, calls| {
         let (Place::Own(backend) | Place::Adopted { backend, .. }) = place;
         let shaders = backend.context().map(|(_, shaders)| shaders as u8);
-        seen.borrow_mut().insert((shaders, fault as u8, calls.last_chunk::<2>().copied()))
+        seen.borrow_mut()
+            .insert((shaders, fault as u8, calls.last_chunk::<2>().copied()))
     });
 }
 

@@ -7,8 +7,17 @@ use crate::gl::queue::{MOST_STRETCHES, STRETCH};
 /// GL objects, and the kibibytes that the process has in memory.
 fn holdings() -> (isize, usize) {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB")?.trim().parse().ok());
-    (spy::with(|spy| spy.objects), resident.expect("Linux says how much is resident"))
+    let resident = status.lines().find_map(|line| {
+        line.strip_prefix("VmRSS:")?
+            .strip_suffix("kB")?
+            .trim()
+            .parse()
+            .ok()
+    });
+    (
+        spy::with(|spy| spy.objects),
+        resident.expect("Linux says how much is resident"),
+    )
 }
 
 /// Repeats `work`, and returns how much more memory is in use at the end than after the first tenth.
@@ -17,9 +26,17 @@ fn growth(what: &str, count: usize, mut work: impl FnMut(usize) -> Result<(), Er
     let early = holdings();
     (count / 10..count).try_for_each(&mut work).unwrap();
     let late = holdings();
-    println!("  {count} {what}: {} and then {} objects, {} and then {} KiB", early.0, late.0, early.1, late.1);
+    println!(
+        "  {count} {what}: {} and then {} objects, {} and then {} KiB",
+        early.0, late.0, early.1, late.1
+    );
     // The queue's fences come with use.
-    assert!(late.0 <= early.0 + MOST_STRETCHES as isize, "{what}: {} objects became {}", early.0, late.0);
+    assert!(
+        late.0 <= early.0 + MOST_STRETCHES as isize,
+        "{what}: {} objects became {}",
+        early.0,
+        late.0
+    );
     late.1.saturating_sub(early.1)
 }
 
@@ -29,7 +46,10 @@ fn wear(place: &Place, [launches, buffers, devices]: [usize; 3]) -> usize {
     let gpu = place.open().unwrap();
     let (x, mut y) = (gpu.upload(&[3; 5]).unwrap(), gpu.zeros(5).unwrap());
     let of_launches = growth("launches", launches, |_| square(&gpu, &x, &mut y));
-    assert!(spy::with(|spy| spy.longest_queue) <= (MOST_STRETCHES + 1) * STRETCH, "the queue has no bound");
+    assert!(
+        spy::with(|spy| spy.longest_queue) <= (MOST_STRETCHES + 1) * STRETCH,
+        "the queue has no bound"
+    );
     assert_eq!(y.to_vec(), Ok(vec![9; 5]));
 
     let of_buffers = growth("buffers", buffers, |round| {

@@ -21,7 +21,12 @@ fn square(x: &[u32], y: &mut [u32]) {
 /// Where a device is opened: on a context of its own, or on one that stands for a program's.
 enum Place {
     Own(Backend),
-    Adopted { backend: Backend, functions: std::rc::Rc<glow::Context>, _entered: Entered, _context: Context },
+    Adopted {
+        backend: Backend,
+        functions: std::rc::Rc<glow::Context>,
+        _entered: Entered,
+        _context: Context,
+    },
 }
 
 impl Place {
@@ -39,8 +44,14 @@ impl Place {
 
     fn adopted(backend: Backend) -> Self {
         let (api, shaders) = backend.context().expect("it is a GL back end");
-        let (context, functions) = context::find(api, shaders, Renderers::Any, |a, b| Ok((a, b))).unwrap();
-        Self::Adopted { backend, functions: functions.into(), _entered: context.enter().unwrap(), _context: context }
+        let (context, functions) =
+            context::find(api, shaders, Renderers::Any, |a, b| Ok((a, b))).unwrap();
+        Self::Adopted {
+            backend,
+            functions: functions.into(),
+            _entered: context.enter().unwrap(),
+            _context: context,
+        }
     }
 
     fn anew(&self) -> Self {
@@ -54,9 +65,9 @@ impl Place {
         match self {
             Self::Own(backend) => Device::open(*backend),
             // SAFETY: the context is current until the place is dropped, which tests do last.
-            Self::Adopted { backend, functions, .. } => unsafe {
-                Device::options().backend(*backend).adopt(functions.clone())
-            },
+            Self::Adopted {
+                backend, functions, ..
+            } => unsafe { Device::options().backend(*backend).adopt(functions.clone()) },
         }
     }
 

@@ -6,7 +6,18 @@ use std::ffi::{CStr, c_void};
 
 /// No function that Vitric calls has more arguments, or one that is a float. On the 64-bit targets that this is built
 /// for, the caller clears the stack, so passing on too many does no harm.
-type Function = unsafe extern "C" fn(usize, usize, usize, usize, usize, usize, usize, usize, usize, usize) -> usize;
+type Function = unsafe extern "C" fn(
+    usize,
+    usize,
+    usize,
+    usize,
+    usize,
+    usize,
+    usize,
+    usize,
+    usize,
+    usize,
+) -> usize;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Fault {
@@ -67,10 +78,14 @@ pub(crate) fn intercept(name: &CStr, address: *const c_void) -> *const c_void {
     if address.is_null() || SPY.with_borrow(Option::is_none) {
         return address;
     }
-    let Some(index) = NAMES.iter().position(|it| it.as_bytes() == name.to_bytes()) else { return std::ptr::null() };
+    let Some(index) = NAMES.iter().position(|it| it.as_bytes() == name.to_bytes()) else {
+        return std::ptr::null();
+    };
     with(|spy| {
         // SAFETY: see `Function`.
-        spy.driver.insert(index, unsafe { std::mem::transmute::<*const c_void, Function>(address) });
+        spy.driver.insert(index, unsafe {
+            std::mem::transmute::<*const c_void, Function>(address)
+        });
         spy.is_loading = true;
     });
     STAND_INS[index] as *const c_void
@@ -93,7 +108,10 @@ impl Spy {
             log.push(name);
             log.len() - 1
         });
-        let fault = self.fault.filter(|(at, _)| Some(*at) == position).map(|(_, fault)| fault);
+        let fault = self
+            .fault
+            .filter(|(at, _)| Some(*at) == position)
+            .map(|(_, fault)| fault);
         match fault {
             Some(Fault::OutOfMemory) => self.flag = glow::OUT_OF_MEMORY,
             Some(Fault::LostContext) => self.flag = glow::CONTEXT_LOST,
@@ -109,17 +127,26 @@ impl Spy {
 
     fn note(&mut self, name: &str, first_argument: usize, result: usize) {
         match name {
-            "glDispatchCompute" | "glDispatchComputeIndirect" | "glDrawArrays" => self.commands += 1,
+            "glDispatchCompute" | "glDispatchComputeIndirect" | "glDrawArrays" => {
+                self.commands += 1
+            }
             "glFinish" => self.done = self.commands,
             "glFenceSync" => _ = self.fences.insert(result, self.commands),
             "glDeleteSync" => _ = self.fences.remove(&first_argument),
-            "glClientWaitSync" if [glow::ALREADY_SIGNALED, glow::CONDITION_SATISFIED].contains(&(result as u32)) => {
+            "glClientWaitSync"
+                if [glow::ALREADY_SIGNALED, glow::CONDITION_SATISFIED]
+                    .contains(&(result as u32)) =>
+            {
                 self.done = self.done.max(self.fences[&first_argument]);
             }
             _ => {}
         }
         self.longest_queue = self.longest_queue.max(self.commands - self.done);
-        self.objects += isize::from(["glGen", "glCreate", "glFenceSync"].iter().any(|it| name.starts_with(it)));
+        self.objects += isize::from(
+            ["glGen", "glCreate", "glFenceSync"]
+                .iter()
+                .any(|it| name.starts_with(it)),
+        );
         self.objects -= isize::from(name.starts_with("glDelete"));
     }
 }

@@ -26,7 +26,11 @@ fn churn(backend: Backend, seed: u32) -> Result<(), Error> {
 fn threads_draw_and_compute_side_by_side() {
     thread::scope(|scope| {
         for seed in 0..8 {
-            scope.spawn(move || each_of(&[BACKENDS[seed % 4]], |gpu| churn(gpu.backend(), seed as u32)));
+            scope.spawn(move || {
+                each_of(&[BACKENDS[seed % 4]], |gpu| {
+                    churn(gpu.backend(), seed as u32)
+                })
+            });
         }
     });
 }
@@ -36,7 +40,9 @@ fn a_device_that_waits_to_print_holds_up_no_other() {
     each_of(&[Backend::Es30], |gpu| {
         let (visited, (done, news)) = (gpu.gpu()?.expect("it is a GPU"), mpsc::channel());
         visited.gl().out_of_turn(|| {
-            thread::spawn(move || done.send(Device::open(Backend::Es30).and_then(|other| other.upload(&[7])?.get(0))));
+            thread::spawn(move || {
+                done.send(Device::open(Backend::Es30).and_then(|other| other.upload(&[7])?.get(0)))
+            });
             assert_eq!(news.recv_timeout(Duration::from_secs(120)), Ok(Ok(7)));
         });
         Ok(())

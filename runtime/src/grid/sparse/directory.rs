@@ -12,7 +12,9 @@ mod marked {
 
     use crate::grid::intrinsics::{Along, Elements, Landing, Visit, unrolled};
     use crate::grid::sparse::Storage;
-    use crate::grid::sparse::intrinsics::{Change, change_watched_word, change_word, snapshot, watched_word, word};
+    use crate::grid::sparse::intrinsics::{
+        Change, change_watched_word, change_word, snapshot, watched_word, word,
+    };
     use crate::grid::{Cell, Grid};
 
     /// Two slots of zeros: for blocks that are not in use, and for those that a full pool could not serve.
@@ -83,9 +85,11 @@ mod marked {
 
         #[inline(always)]
         pub fn number(self, block: [u32; D]) -> u32 {
-            unrolled(D)
-                .rev()
-                .fold(0, |above: u32, axis| above.wrapping_mul(self.blocks[axis]).wrapping_add(block[axis]))
+            unrolled(D).rev().fold(0, |above: u32, axis| {
+                above
+                    .wrapping_mul(self.blocks[axis])
+                    .wrapping_add(block[axis])
+            })
         }
 
         #[inline(always)]
@@ -97,19 +101,38 @@ mod marked {
         #[track_caller]
         pub fn address(self, cell: Cell<D>) -> Address<D> {
             self.grid.check_owns(cell);
-            assert!(cell.level == self.grid.level, "the field has no level {}", cell.level);
+            assert!(
+                cell.level == self.grid.level,
+                "the field has no level {}",
+                cell.level
+            );
             let (at, size) = (cell.index().map(|index| index as u32), self.grid.size());
-            let is_inside = unrolled(D).all(|axis| cell.is_home(axis) || at[axis] < size[axis] as u32);
+            let is_inside =
+                unrolled(D).all(|axis| cell.is_home(axis) || at[axis] < size[axis] as u32);
             let block = at.map(|index| index >> Self::SIDE_BITS);
-            let within = |above: u32, axis: usize| above << Self::SIDE_BITS | at[axis] & ((1 << Self::SIDE_BITS) - 1);
-            let number = if is_inside { self.number(block) } else { self.all_blocks() };
-            Address { cell, is_inside, block, number, within: unrolled(D).rev().fold(0, within) }
+            let within = |above: u32, axis: usize| {
+                above << Self::SIDE_BITS | at[axis] & ((1 << Self::SIDE_BITS) - 1)
+            };
+            let number = if is_inside {
+                self.number(block)
+            } else {
+                self.all_blocks()
+            };
+            Address {
+                cell,
+                is_inside,
+                block,
+                number,
+                within: unrolled(D).rev().fold(0, within),
+            }
         }
 
         /// The index of a cell of a block.
         #[inline(always)]
         pub fn index(block: [u32; D], within: u32) -> [usize; D] {
-            let step = |axis: usize| within >> (Self::SIDE_BITS * axis as u32) & ((1 << Self::SIDE_BITS) - 1);
+            let step = |axis: usize| {
+                within >> (Self::SIDE_BITS * axis as u32) & ((1 << Self::SIDE_BITS) - 1)
+            };
             from_fn(|axis| (block[axis] << Self::SIDE_BITS | step(axis)) as usize)
         }
 
@@ -117,20 +140,32 @@ mod marked {
         #[inline(always)]
         pub fn bit<S: Storage>(self, slot: u32, within: u32) -> (u32, u32) {
             let within = if S::HAS_BITS { within } else { 0 };
-            (self.bits + slot * Self::WORDS + within / 32, 1 << (within % 32))
+            (
+                self.bits + slot * Self::WORDS + within / 32,
+                1 << (within % 32),
+            )
         }
     }
 
     /// A visit of this cell, or with `is_exact` false, of any.
     #[inline]
-    pub fn visit<const D: usize>(cell: Cell<D>, index: u32, sheet: usize, is_exact: bool) -> Visit<D> {
+    pub fn visit<const D: usize>(
+        cell: Cell<D>,
+        index: u32,
+        sheet: usize,
+        is_exact: bool,
+    ) -> Visit<D> {
         let along = |axis: usize| Along {
             home: cell.home[axis],
             offset: cell.offset[axis],
             first: 0,
             end: 0,
             has_slack: cell.may_be_last[axis],
-            landing: if is_exact { Landing::Inside } else { Landing::Anywhere },
+            landing: if is_exact {
+                Landing::Inside
+            } else {
+                Landing::Anywhere
+            },
             clashes: false,
             mirrors: false,
         };
@@ -148,7 +183,12 @@ mod marked {
 
     #[inline]
     fn visit_bit<const D: usize, S: Storage>(cell: Cell<D>, index: u32) -> Visit<D> {
-        visit(cell, index, if S::HAS_BITS { CELL_BITS } else { BLOCK_BITS }, S::HAS_BITS)
+        visit(
+            cell,
+            index,
+            if S::HAS_BITS { CELL_BITS } else { BLOCK_BITS },
+            S::HAS_BITS,
+        )
     }
 
     impl<const D: usize> Directory<D> {
@@ -175,14 +215,23 @@ mod marked {
         pub fn activate<S: Storage>(&mut self, address: Address<D>) -> u32 {
             let mut slot = self.slot::<S>(address);
             if S::IS_PAGED && slot <= REFUSED {
-                let drawn = if slot == ABSENT { self.draw(address.number) } else { REFUSED };
+                let drawn = if slot == ABSENT {
+                    self.draw(address.number)
+                } else {
+                    REFUSED
+                };
                 let given = self.enter(address, drawn);
                 slot = if given == REFUSED { SPILL } else { given };
             }
             let slot = slot;
             let (index, bit) = self.shape.bit::<S>(slot, address.within);
             if word(&self.words, index) & bit == 0 {
-                change_watched_word(&mut self.words, visit_bit::<D, S>(address.cell, index), Change::Or, bit);
+                change_watched_word(
+                    &mut self.words,
+                    visit_bit::<D, S>(address.cell, index),
+                    Change::Or,
+                    bit,
+                );
                 if !S::IS_PAGED && word(&self.words, self.shape.table + address.number) == ABSENT {
                     self.enter(address, slot);
                 }
@@ -195,7 +244,12 @@ mod marked {
         #[inline]
         #[track_caller]
         pub fn draw(&mut self, number: u32) -> u32 {
-            let Shape { slots, room, owners, .. } = self.shape;
+            let Shape {
+                slots,
+                room,
+                owners,
+                ..
+            } = self.shape;
             let step = 1 + number.wrapping_mul(0x9e37_79b9) % (slots - 1).max(1);
             let (mut candidate, mut tried) = (number % slots.max(1), 0);
             loop {
@@ -208,12 +262,20 @@ mod marked {
                 if tried == slots || used > room {
                     break REFUSED;
                 }
-                let owner =
-                    change_word(&mut self.words, owners + FIRST_SLOT + candidate, Change::SetIfZero, number + 1);
+                let owner = change_word(
+                    &mut self.words,
+                    owners + FIRST_SLOT + candidate,
+                    Change::SetIfZero,
+                    number + 1,
+                );
                 if owner == 0 || owner == number + 1 {
                     break FIRST_SLOT + candidate;
                 }
-                candidate = if candidate + step >= slots { candidate + step - slots } else { candidate + step };
+                candidate = if candidate + step >= slots {
+                    candidate + step - slots
+                } else {
+                    candidate + step
+                };
                 tried += 1;
             }
         }
@@ -222,7 +284,12 @@ mod marked {
         #[inline]
         #[track_caller]
         pub fn enter(&mut self, address: Address<D>, slot: u32) -> u32 {
-            let known = change_word(&mut self.words, self.shape.table + address.number, Change::SetIfZero, slot);
+            let known = change_word(
+                &mut self.words,
+                self.shape.table + address.number,
+                Change::SetIfZero,
+                slot,
+            );
             if known == ABSENT {
                 self.append(slot, address.block);
             }
@@ -244,9 +311,19 @@ mod marked {
             let start = LIST + place * Shape::<D>::ENTRY;
             change_word(&mut self.words, start, Change::Set, slot);
             for axis in unrolled(D) {
-                change_word(&mut self.words, start + 1 + axis as u32, Change::Set, block[axis]);
+                change_word(
+                    &mut self.words,
+                    start + 1 + axis as u32,
+                    Change::Set,
+                    block[axis],
+                );
             }
-            change_word(&mut self.words, self.shape.places + slot, Change::Set, place);
+            change_word(
+                &mut self.words,
+                self.shape.places + slot,
+                Change::Set,
+                place,
+            );
         }
 
         /// Clears a cell's bit. Its block stays until `release` or `sweep`.
@@ -254,7 +331,12 @@ mod marked {
         #[track_caller]
         pub fn unset<S: Storage>(&mut self, address: Address<D>, slot: u32) {
             let (index, bit) = self.shape.bit::<S>(slot, address.within);
-            change_watched_word(&mut self.words, visit_bit::<D, S>(address.cell, index), Change::And, !bit);
+            change_watched_word(
+                &mut self.words,
+                visit_bit::<D, S>(address.cell, index),
+                Change::And,
+                !bit,
+            );
         }
 
         #[inline]
@@ -262,14 +344,21 @@ mod marked {
         pub fn is_empty<S: Storage>(&self, slot: u32) -> bool {
             let words = if S::HAS_BITS { Shape::<D>::WORDS } else { 1 };
             let start = self.shape.bit::<S>(slot, 0).0;
-            unrolled(words as usize).fold(0, |all, offset| all | word(&self.words, start + offset as u32)) == 0
+            unrolled(words as usize).fold(0, |all, offset| {
+                all | word(&self.words, start + offset as u32)
+            }) == 0
         }
 
         /// Takes an empty block out of the table, and frees its slot.
         #[inline]
         #[track_caller]
         pub fn forget(&mut self, slot: u32, block: [u32; D]) {
-            change_word(&mut self.words, self.shape.table + self.shape.number(block), Change::Set, ABSENT);
+            change_word(
+                &mut self.words,
+                self.shape.table + self.shape.number(block),
+                Change::Set,
+                ABSENT,
+            );
             change_word(&mut self.words, self.shape.owners + slot, Change::Set, 0);
         }
 
@@ -279,7 +368,11 @@ mod marked {
         pub fn release(&mut self, slot: u32, block: [u32; D]) {
             let last = change_word(&mut self.words, USED, Change::Add, u32::MAX) - 1;
             let (moved, its_block) = entry::<D>(&self.words, last);
-            self.set_entry(word(&self.words, self.shape.places + slot), moved, its_block);
+            self.set_entry(
+                word(&self.words, self.shape.places + slot),
+                moved,
+                its_block,
+            );
             self.forget(slot, block);
         }
 
@@ -301,13 +394,22 @@ mod marked {
         /// Rebuilds the list without the blocks that a parallel loop has emptied, if it has deactivated anything.
         #[track_caller]
         pub fn sweep<S: Storage>(&mut self, blocks: u32) {
-            let old = snapshot(&self.words, self.shape.bits, blocks * Shape::<D>::ENTRY, |number| LIST + number);
+            let old = snapshot(
+                &self.words,
+                self.shape.bits,
+                blocks * Shape::<D>::ENTRY,
+                |number| LIST + number,
+            );
             change_word(&mut self.words, USED, Change::Add, blocks.wrapping_neg());
             let has_lost_cells = change_word(&mut self.words, HAS_LOST_CELLS, Change::Set, 0);
             change_word(&mut self.words, REBUILDS, Change::Add, has_lost_cells);
             for place in 0..blocks {
                 let (slot, block) = entry::<D>(&old, place);
-                if self.is_empty::<S>(slot) { self.forget(slot, block) } else { self.append(slot, block) }
+                if self.is_empty::<S>(slot) {
+                    self.forget(slot, block)
+                } else {
+                    self.append(slot, block)
+                }
             }
         }
 
@@ -321,29 +423,55 @@ mod marked {
         #[track_caller]
         pub fn cells<S: Storage>(&self) -> impl Iterator<Item = Cell<D>> + use<D, S> {
             let (shape, anywhere) = (self.shape, self.shape.grid.cell([0; D]));
-            let used = visit(anywhere, USED, if S::HAS_BITS { CELL_BITS } else { BLOCK_BITS }, false);
+            let used = visit(
+                anywhere,
+                USED,
+                if S::HAS_BITS { CELL_BITS } else { BLOCK_BITS },
+                false,
+            );
             let blocks = watched_word(&self.words, used).min(shape.room);
             let each = Shape::<D>::ENTRY + if S::HAS_BITS { Shape::<D>::WORDS } else { 0 };
             let words = snapshot(&self.words, shape.places, blocks * each, |number| {
                 let (start, part) = (LIST + number / each * Shape::<D>::ENTRY, number % each);
                 let bits = shape.bits + word(&self.words, start) * Shape::<D>::WORDS;
-                if part < Shape::<D>::ENTRY { start + part } else { bits + (part - Shape::<D>::ENTRY) }
+                if part < Shape::<D>::ENTRY {
+                    start + part
+                } else {
+                    bits + (part - Shape::<D>::ENTRY)
+                }
             });
             let candidate = move |serial: usize| {
-                let (place, within) = (serial as u32 / Shape::<D>::CELLS, serial as u32 % Shape::<D>::CELLS);
+                let (place, within) = (
+                    serial as u32 / Shape::<D>::CELLS,
+                    serial as u32 % Shape::<D>::CELLS,
+                );
                 let (slot, block) = entry::<D>(&words, place);
-                let cell = Cell { home: Shape::<D>::index(block, within), serial, ..anywhere };
+                let cell = Cell {
+                    home: Shape::<D>::index(block, within),
+                    serial,
+                    ..anywhere
+                };
                 let (index, bit) = shape.bit::<S>(slot, within);
                 let is_active = match S::HAS_BITS {
                     true => watched_word(&words, visit(cell, index, CELL_BITS, true)) & bit != 0,
                     false => {
-                        watched_word(&words, visit(cell, LIST + place * Shape::<D>::ENTRY, SETTLED, true)) != REFUSED
+                        watched_word(
+                            &words,
+                            visit(cell, LIST + place * Shape::<D>::ENTRY, SETTLED, true),
+                        ) != REFUSED
                     }
                 };
-                (cell, unrolled(D).fold(is_active, |all, axis| all & (cell.home[axis] < shape.grid.size()[axis])))
+                (
+                    cell,
+                    unrolled(D).fold(is_active, |all, axis| {
+                        all & (cell.home[axis] < shape.grid.size()[axis])
+                    }),
+                )
             };
             let candidates = (0..(blocks * Shape::<D>::CELLS) as usize).map(candidate);
-            candidates.filter(|(_, is_active)| *is_active).map(|(cell, _)| cell)
+            candidates
+                .filter(|(_, is_active)| *is_active)
+                .map(|(cell, _)| cell)
         }
     }
 
@@ -351,6 +479,9 @@ mod marked {
     #[track_caller]
     pub fn entry<const D: usize>(words: &[u32], place: u32) -> (u32, [u32; D]) {
         let start = LIST + place * Shape::<D>::ENTRY;
-        (word(words, start), from_fn(|axis| word(words, start + 1 + axis as u32)))
+        (
+            word(words, start),
+            from_fn(|axis| word(words, start + 1 + axis as u32)),
+        )
     }
 }

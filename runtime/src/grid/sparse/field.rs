@@ -52,7 +52,10 @@ mod marked {
     /// The host's pool grows before it would overflow, so `cpu` loses no write.
     #[device(intrinsic)]
     #[inline]
-    fn make_room<T: Element, const D: usize, S: Storage>(field: &mut SparseField<T, D, S>, is_for_more: bool) {
+    fn make_room<T: Element, const D: usize, S: Storage>(
+        field: &mut SparseField<T, D, S>,
+        is_for_more: bool,
+    ) {
         field.make_room(is_for_more);
     }
 
@@ -64,7 +67,12 @@ mod marked {
             let address = self.activity.shape.address(cell);
             element(
                 &self.elements,
-                visit(cell, self.activity.slot::<S>(address) * Shape::<D>::CELLS + address.within, 0, true),
+                visit(
+                    cell,
+                    self.activity.slot::<S>(address) * Shape::<D>::CELLS + address.within,
+                    0,
+                    true,
+                ),
             )
         }
     }
@@ -114,7 +122,8 @@ mod marked {
         #[inline]
         #[track_caller]
         pub fn is_active(&self, cell: Cell<D>) -> bool {
-            self.activity.is_active::<S>(self.activity.shape.address(cell))
+            self.activity
+                .is_active::<S>(self.activity.shape.address(cell))
         }
 
         /// Activates a cell, and leaves its value as it is.
@@ -140,7 +149,10 @@ mod marked {
             let (index, bit) = self.activity.shape.bit::<S>(slot, address.within);
             if word(&self.activity.words, index) & bit != 0 {
                 let first = slot * Shape::<D>::CELLS;
-                *element_mut(&mut self.elements, visit(cell, first + address.within, 0, S::HAS_BITS)) = zeroed();
+                *element_mut(
+                    &mut self.elements,
+                    visit(cell, first + address.within, 0, S::HAS_BITS),
+                ) = zeroed();
                 self.activity.unset::<S>(address, slot);
                 if is_in_order() {
                     self.release_if_empty(address, slot);
@@ -159,7 +171,8 @@ mod marked {
             self.check_pool();
             let blocks = self.activity.listed();
             for serial in 0..(blocks * Shape::<D>::CELLS) as usize {
-                let (slot, block) = entry::<D>(&self.activity.words, serial as u32 / Shape::<D>::CELLS);
+                let (slot, block) =
+                    entry::<D>(&self.activity.words, serial as u32 / Shape::<D>::CELLS);
                 let within = serial as u32 % Shape::<D>::CELLS;
                 self.zero(serial, slot);
                 if within < Shape::<D>::WORDS {
@@ -198,7 +211,10 @@ mod marked {
         #[track_caller]
         fn check_pool(&self) {
             if S::IS_PAGED && is_in_order() {
-                check_room(word(&self.activity.words, USED), self.activity.shape.capacity);
+                check_room(
+                    word(&self.activity.words, USED),
+                    self.activity.shape.capacity,
+                );
             }
         }
 
@@ -227,7 +243,8 @@ mod marked {
             let blocks = self.activity.blocks_to_sweep();
             if !S::HAS_BITS {
                 for serial in 0..(blocks * Shape::<D>::CELLS) as usize {
-                    let (slot, _) = entry::<D>(&self.activity.words, serial as u32 / Shape::<D>::CELLS);
+                    let (slot, _) =
+                        entry::<D>(&self.activity.words, serial as u32 / Shape::<D>::CELLS);
                     if self.activity.is_empty::<S>(slot) {
                         self.zero(serial, slot);
                     }
@@ -240,9 +257,14 @@ mod marked {
         #[inline]
         #[track_caller]
         fn zero(&mut self, serial: usize, slot: u32) {
-            let (anywhere, index) =
-                (self.grid().cell([0; D]), slot * Shape::<D>::CELLS + serial as u32 % Shape::<D>::CELLS);
-            *element_mut(&mut self.elements, visit(Cell { serial, ..anywhere }, index, 0, true)) = zeroed();
+            let (anywhere, index) = (
+                self.grid().cell([0; D]),
+                slot * Shape::<D>::CELLS + serial as u32 % Shape::<D>::CELLS,
+            );
+            *element_mut(
+                &mut self.elements,
+                visit(Cell { serial, ..anywhere }, index, 0, true),
+            ) = zeroed();
         }
     }
 }

@@ -52,30 +52,69 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
     /// As for [`Field::new`](crate::grid::Field::new).
     pub fn with_capacity(device: &Device, grid: Grid<D>, blocks: usize) -> Result<Self, Error> {
         const { assert!(1 <= D && D <= 3, "a field has 1, 2 or 3 dimensions") };
-        const { assert!(T::DENSE, "a field's struct must be #[repr(C)], as #[device(pod)] makes it") };
+        const {
+            assert!(
+                T::DENSE,
+                "a field's struct must be #[repr(C)], as #[device(pod)] makes it"
+            )
+        };
         check(grid)?;
         let max_len = device.limits().buffer_len();
         let fitting = |len: u128, element_size: usize| match usize::try_from(len) {
             Ok(len) if len <= max_len => Ok(len),
-            len => Err(Error::TooLarge { len: len.unwrap_or(usize::MAX), max_len, element_size }),
+            len => Err(Error::TooLarge {
+                len: len.unwrap_or(usize::MAX),
+                max_len,
+                element_size,
+            }),
         };
-        grid.finest.iter().try_for_each(|cells| fitting(*cells as u128, size_of::<T>()).map(drop))?;
-        let along = grid.size().map(|cells| cells.div_ceil(1 << Shape::<D>::SIDE_BITS) as u32);
-        let all = fitting(along.iter().map(|blocks| u128::from(*blocks)).product(), size_of::<u32>())?;
+        grid.finest
+            .iter()
+            .try_for_each(|cells| fitting(*cells as u128, size_of::<T>()).map(drop))?;
+        let along = grid
+            .size()
+            .map(|cells| cells.div_ceil(1 << Shape::<D>::SIDE_BITS) as u32);
+        let all = fitting(
+            along.iter().map(|blocks| u128::from(*blocks)).product(),
+            size_of::<u32>(),
+        )?;
         let room = if S::IS_PAGED { blocks.min(all) } else { all };
         // With a slot for every block, each finds its own at the first try.
-        let slots = if S::IS_PAGED { next_prime((room + room / 8 + 2).min(all.max(2))) } else { all };
+        let slots = if S::IS_PAGED {
+            next_prime((room + room / 8 + 2).min(all.max(2)))
+        } else {
+            all
+        };
 
         let with_fixed = slots as u128 + u128::from(FIRST_SLOT);
         let bits = u128::from(LIST) + room as u128 * u128::from(Shape::<D>::ENTRY);
         let places = bits + with_fixed * u128::from(Shape::<D>::WORDS);
         let (owners, table) = (places + with_fixed, places + 2 * with_fixed);
         let words = Mirror::zeros(device, fitting(table + all as u128 + 1, size_of::<u32>())?)?;
-        let elements = Mirror::zeros(device, fitting(with_fixed * u128::from(Shape::<D>::CELLS), size_of::<T>())?)?;
-        let ([bits, places, owners, table], room) = ([bits, places, owners, table].map(|it| it as u32), room as u32);
-        let shape =
-            Shape { grid, blocks: along, capacity: room, room, slots: slots as u32, bits, places, owners, table };
-        Ok(Self { elements, activity: Directory { words, shape }, storage: Default::default() })
+        let elements = Mirror::zeros(
+            device,
+            fitting(with_fixed * u128::from(Shape::<D>::CELLS), size_of::<T>())?,
+        )?;
+        let ([bits, places, owners, table], room) = (
+            [bits, places, owners, table].map(|it| it as u32),
+            room as u32,
+        );
+        let shape = Shape {
+            grid,
+            blocks: along,
+            capacity: room,
+            room,
+            slots: slots as u32,
+            bits,
+            places,
+            owners,
+            table,
+        };
+        Ok(Self {
+            elements,
+            activity: Directory { words, shape },
+            storage: Default::default(),
+        })
     }
 
     /// Waits for queued kernels, and counts what is in use. It moves none of the elements.
@@ -87,7 +126,11 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
         let (Directory { words, shape }, mut head) = (&self.activity, [0; LIST as usize]);
         words.read(0, &mut head)?;
         Ok(Usage {
-            cells: self.blocks(Mirror::read)?.iter().map(|block| self.active_in(block).count()).sum(),
+            cells: self
+                .blocks(Mirror::read)?
+                .iter()
+                .map(|block| self.active_in(block).count())
+                .sum(),
             blocks: head[USED as usize] as usize,
             capacity: shape.capacity as usize,
             bytes: words.bytes() + self.elements.bytes(),
@@ -101,10 +144,17 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
     ///
     /// As for [`usage`](Self::usage), and [`Error::OutOfMemory`].
     pub fn to_vec(&self) -> Result<Vec<([usize; D], T)>, Error> {
-        let (blocks, elements, mut cells) = (self.blocks(Mirror::read)?, self.elements.fetch()?, Vec::new());
+        let (blocks, elements, mut cells) = (
+            self.blocks(Mirror::read)?,
+            self.elements.fetch()?,
+            Vec::new(),
+        );
         for block in &blocks {
             let value = |within: u32| elements[(block.slot * Shape::<D>::CELLS + within) as usize];
-            cells.extend(self.active_in(block).map(|(index, within)| (index, value(within))));
+            cells.extend(
+                self.active_in(block)
+                    .map(|(index, within)| (index, value(within))),
+            );
         }
         cells.sort_unstable_by(|(a, _), (b, _)| a.iter().rev().cmp(b.iter().rev()));
         Ok(cells)
@@ -119,7 +169,9 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
     pub fn grow_to(&mut self, blocks: usize) -> Result<(), Error> {
         let (shape, mut used) = (self.activity.shape, [0]);
         self.activity.words.read(USED as usize, &mut used)?;
-        let blocks = blocks.max(used[0] as usize).min(shape.all_blocks() as usize);
+        let blocks = blocks
+            .max(used[0] as usize)
+            .min(shape.all_blocks() as usize);
         if blocks > shape.capacity as usize {
             self.elements.fetch()?;
             *self = self.in_pool(blocks, &self.blocks(Mirror::read)?)?;
@@ -134,7 +186,10 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
     /// As for [`grow_to`](Self::grow_to).
     pub fn try_clone(&self) -> Result<Self, Error> {
         let (blocks, _) = (self.blocks(Mirror::read)?, self.elements.fetch()?);
-        self.in_pool(blocks.len().max(self.activity.shape.capacity as usize), &blocks)
+        self.in_pool(
+            blocks.len().max(self.activity.shape.capacity as usize),
+            &blocks,
+        )
     }
 
     /// The device that it was made on.
@@ -151,13 +206,17 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
                 out.copy_from_slice(&words[start..][..out.len()]);
                 Ok(())
             };
-            let grown = self.blocks(from_host).and_then(|blocks| self.in_pool(2 * used as usize + 1, &blocks));
+            let grown = self
+                .blocks(from_host)
+                .and_then(|blocks| self.in_pool(2 * used as usize + 1, &blocks));
             *self = grown.unwrap_or_else(|error| panic!("cannot grow the field: {error}"));
             self.activity.shape.capacity = shape.capacity;
         }
         if !cpu::is_in_kernel() {
             let shape = &mut self.activity.shape;
-            shape.capacity = shape.capacity.max((used + u32::from(is_for_more)).min(shape.room));
+            shape.capacity = shape
+                .capacity
+                .max((used + u32::from(is_for_more)).min(shape.room));
         }
     }
 
@@ -184,30 +243,46 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
         let mut of_slots = zeroed_vec((shape.table - shape.bits) as usize)?;
         read(words, shape.bits as usize, &mut of_slots)?;
         let block = |slot: u32| {
-            let bits = &of_slots[(slot * Shape::<D>::WORDS) as usize..][..Shape::<D>::WORDS as usize];
+            let bits =
+                &of_slots[(slot * Shape::<D>::WORDS) as usize..][..Shape::<D>::WORDS as usize];
             let owner = of_slots[(shape.owners - shape.bits + slot) as usize];
-            let mut number = if S::IS_PAGED { owner.checked_sub(1)? } else { slot - FIRST_SLOT };
+            let mut number = if S::IS_PAGED {
+                owner.checked_sub(1)?
+            } else {
+                slot - FIRST_SLOT
+            };
             let at = from_fn(|axis| {
                 let along = number % shape.blocks[axis];
                 number /= shape.blocks[axis];
                 along
             });
-            bits.iter().any(|word| *word != 0).then(|| Block { at, slot, bits: bits.to_vec() })
+            bits.iter().any(|word| *word != 0).then(|| Block {
+                at,
+                slot,
+                bits: bits.to_vec(),
+            })
         };
-        Ok((FIRST_SLOT..FIRST_SLOT + shape.slots).filter_map(block).collect())
+        Ok((FIRST_SLOT..FIRST_SLOT + shape.slots)
+            .filter_map(block)
+            .collect())
     }
 
     /// The index of each active cell, and its number in the block.
     fn active_in(&self, block: &Block<D>) -> impl Iterator<Item = ([usize; D], u32)> {
         let size = self.grid().size();
-        let is_set = |within: &u32| !S::HAS_BITS || block.bits[*within as usize / 32] >> (within % 32) & 1 == 1;
-        let cells = (0..Shape::<D>::CELLS).filter(is_set).map(|within| (Shape::<D>::index(block.at, within), within));
+        let is_set = |within: &u32| {
+            !S::HAS_BITS || block.bits[*within as usize / 32] >> (within % 32) & 1 == 1
+        };
+        let cells = (0..Shape::<D>::CELLS)
+            .filter(is_set)
+            .map(|within| (Shape::<D>::index(block.at, within), within));
         cells.filter(move |(index, _)| index.iter().zip(size).all(|(index, len)| *index < len))
     }
 }
 
 fn next_prime(from: usize) -> usize {
-    let is_prime = |number: &usize| (2..=number.isqrt()).all(|factor| !number.is_multiple_of(factor));
+    let is_prime =
+        |number: &usize| (2..=number.isqrt()).all(|factor| !number.is_multiple_of(factor));
     (from..).find(is_prime).expect("there is always another")
 }
 
@@ -215,6 +290,9 @@ fn next_prime(from: usize) -> usize {
 impl<T: Element, const D: usize, S: Storage> fmt::Debug for SparseField<T, D, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (grid, device) = (self.grid(), self.elements.device());
-        f.debug_struct("SparseField").field("grid", &grid).field("device", device).finish_non_exhaustive()
+        f.debug_struct("SparseField")
+            .field("grid", &grid)
+            .field("device", device)
+            .finish_non_exhaustive()
     }
 }

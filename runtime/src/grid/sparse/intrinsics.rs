@@ -48,16 +48,28 @@ mod marked {
     /// The same, but the race check keeps it apart from watched reads, and from changes of another kind.
     #[device(intrinsic)]
     #[inline]
-    pub fn change_watched_word<const D: usize>(words: &mut Elements<u32>, visit: Visit<D>, change: Change, value: u32) {
+    pub fn change_watched_word<const D: usize>(
+        words: &mut Elements<u32>,
+        visit: Visit<D>,
+        change: Change,
+        value: u32,
+    ) {
         change_word(words, visit.index as u32, change, value);
     }
 
     /// The first `len` words as they are now, of which only `count` are copied on a GPU: those that `index` gives. The
     /// compiler drops the copy where it would make no difference, and makes none inside a parallel loop.
     #[device(intrinsic)]
-    pub fn snapshot(words: &Elements<u32>, len: u32, count: u32, index: impl Fn(u32) -> u32) -> Vec<u32> {
+    pub fn snapshot(
+        words: &Elements<u32>,
+        len: u32,
+        count: u32,
+        index: impl Fn(u32) -> u32,
+    ) -> Vec<u32> {
         let mut copy = vec![0; len as usize];
-        (0..count).map(|number| index(number) as usize).for_each(|index| copy[index] = words[index]);
+        (0..count)
+            .map(|number| index(number) as usize)
+            .for_each(|index| copy[index] = words[index]);
         copy
     }
 

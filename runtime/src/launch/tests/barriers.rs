@@ -1,7 +1,8 @@
 //! Which barriers reach the driver. llvmpipe gives right answers without any, so these tests look at the calls.
 
 use glow::{
-    BUFFER_UPDATE_BARRIER_BIT as TRANSFER, COMMAND_BARRIER_BIT as COMMAND, SHADER_STORAGE_BARRIER_BIT as SHADER,
+    BUFFER_UPDATE_BARRIER_BIT as TRANSFER, COMMAND_BARRIER_BIT as COMMAND,
+    SHADER_STORAGE_BARRIER_BIT as SHADER,
 };
 
 use super::kernels::{count_indirectly, greedy, poke, reverse};
@@ -17,13 +18,34 @@ fn barriers<T>(gpu: &Device, outcome: Result<T, Error>) -> u32 {
 #[test]
 fn a_task_waits_only_for_those_that_it_conflicts_with() {
     each_gl_backend(|gpu| {
-        let (mut a, mut b, mut c, mut d) = (gpu.zeros(4)?, gpu.zeros(4)?, gpu.zeros(4)?, gpu.zeros(4)?);
+        let (mut a, mut b, mut c, mut d) =
+            (gpu.zeros(4)?, gpu.zeros(4)?, gpu.zeros(4)?, gpu.zeros(4)?);
         assert_eq!(barriers(gpu, reverse(gpu, 0, &a, &mut b)), 0);
-        assert_eq!(barriers(gpu, reverse(gpu, 0, &a, &mut c)), 0, "a read after a read");
-        assert_eq!(barriers(gpu, reverse(gpu, 0, &b, &mut d)), SHADER, "a read after a write");
-        assert_eq!(barriers(gpu, reverse(gpu, 0, &c, &mut a)), 0, "that barrier ordered all before it");
-        assert_eq!(barriers(gpu, reverse(gpu, 0, &c, &mut b)), SHADER, "a write after a read");
-        assert_eq!(barriers(gpu, reverse(gpu, 0, &c, &mut b)), SHADER, "a write after a write");
+        assert_eq!(
+            barriers(gpu, reverse(gpu, 0, &a, &mut c)),
+            0,
+            "a read after a read"
+        );
+        assert_eq!(
+            barriers(gpu, reverse(gpu, 0, &b, &mut d)),
+            SHADER,
+            "a read after a write"
+        );
+        assert_eq!(
+            barriers(gpu, reverse(gpu, 0, &c, &mut a)),
+            0,
+            "that barrier ordered all before it"
+        );
+        assert_eq!(
+            barriers(gpu, reverse(gpu, 0, &c, &mut b)),
+            SHADER,
+            "a write after a read"
+        );
+        assert_eq!(
+            barriers(gpu, reverse(gpu, 0, &c, &mut b)),
+            SHADER,
+            "a write after a write"
+        );
         Ok(())
     });
 }
@@ -35,9 +57,21 @@ fn a_transfer_waits_only_for_tasks_that_it_conflicts_with() {
         reverse(gpu, 0, &x, &mut y)?;
         assert_eq!(barriers(gpu, other.set(0, 1).and(x.to_vec())), 0);
         assert_eq!(barriers(gpu, x.set(0, 1)), TRANSFER, "a write after a read");
-        assert_eq!(barriers(gpu, y.to_vec()), 0, "that barrier ordered all before it");
-        assert_eq!(barriers(gpu, reverse(gpu, 0, &y, &mut x)), SHADER, "but only for transfers");
-        assert_eq!(barriers(gpu, x.start_to_vec()), TRANSFER, "a read after a write");
+        assert_eq!(
+            barriers(gpu, y.to_vec()),
+            0,
+            "that barrier ordered all before it"
+        );
+        assert_eq!(
+            barriers(gpu, reverse(gpu, 0, &y, &mut x)),
+            SHADER,
+            "but only for transfers"
+        );
+        assert_eq!(
+            barriers(gpu, x.start_to_vec()),
+            TRANSFER,
+            "a read after a write"
+        );
         assert_eq!(barriers(gpu, reverse(gpu, 0, &y, &mut other)), 0);
         assert_eq!(barriers(gpu, other.resize(5)), TRANSFER);
         Ok(())
@@ -52,7 +86,10 @@ fn the_state_buffer_orders_panics_and_group_counts() {
         assert_eq!(barriers(gpu, reverse(gpu, 0, &y, &mut z)), 0);
         assert_eq!(barriers(gpu, poke(gpu, 0, &mut gpu.zeros(1)?)), SHADER);
         assert_eq!(barriers(gpu, gpu.sync()), TRANSFER);
-        assert_eq!(barriers(gpu, count_indirectly(gpu, &mut y)), SHADER | COMMAND);
+        assert_eq!(
+            barriers(gpu, count_indirectly(gpu, &mut y)),
+            SHADER | COMMAND
+        );
         Ok(())
     });
 }
@@ -60,7 +97,10 @@ fn the_state_buffer_orders_panics_and_group_counts() {
 #[test]
 fn the_pool_is_copied_back_behind_a_barrier() {
     each_gl_backend(|gpu| {
-        assert_eq!(barriers(gpu, greedy(gpu, &mut gpu.zeros(1)?, &gpu.zeros(1)?)), TRANSFER);
+        assert_eq!(
+            barriers(gpu, greedy(gpu, &mut gpu.zeros(1)?, &gpu.zeros(1)?)),
+            TRANSFER
+        );
         Ok(())
     });
 }

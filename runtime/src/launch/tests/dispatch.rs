@@ -22,7 +22,10 @@ fn tasks_see_values_and_views() {
 fn tasks_writes_and_copies_keep_their_order() {
     each_gl_backend(|gpu| {
         let len = 1 << 18;
-        let (mut x, mut y) = (gpu.upload(&Vec::from_iter(0..len))?, gpu.zeros(len as usize)?);
+        let (mut x, mut y) = (
+            gpu.upload(&Vec::from_iter(0..len))?,
+            gpu.zeros(len as usize)?,
+        );
         reverse(gpu, 1, &x, &mut y)?;
         x.set(0, 99)?;
         reverse(gpu, 1, &y, &mut x)?;
@@ -76,7 +79,10 @@ fn shaders_are_told_of_features_and_quirks() {
         let (float_atomics, loop_limit) = defines(gpu)?;
         assert_eq!(float_atomics, gpu.limits().has_float_atomics());
         assert!(!float_atomics || gpu.backend() == Backend::Gl43);
-        assert_eq!(loop_limit, gpu.to_string().to_lowercase().contains("llvmpipe"));
+        assert_eq!(
+            loop_limit,
+            gpu.to_string().to_lowercase().contains("llvmpipe")
+        );
         Ok(())
     });
 }
@@ -86,7 +92,9 @@ fn a_rejected_shader_gives_its_rust_line_and_the_log() {
     each_gl_backend(|gpu| {
         for _ in 0..2 {
             let message = broken(gpu).unwrap_err().to_string();
-            assert!(message.starts_with("the driver rejected the shader for kernel `broken` at src/sample.rs:42:\n"));
+            assert!(message.starts_with(
+                "the driver rejected the shader for kernel `broken` at src/sample.rs:42:\n"
+            ));
             assert!(message.contains("undeclared_name"), "{message}");
         }
         assert_eq!(sum::<u32>(gpu, &gpu.upload(&[1, 2])?)?, 3);
@@ -109,9 +117,19 @@ fn buffers_that_do_not_fit_one_pool_are_refused_before_any_task_runs() {
     each_gl_backend(|gpu| {
         let max_bytes = gpu.limits().block_bytes().unwrap();
         let (mut x, largest, bytes) = (gpu.zeros(1)?, gpu.zeros(max_bytes / 4)?, max_bytes + 4);
-        let (file, available) = ("src/sample.rs".to_owned(), gpu.limits().storage_blocks().unwrap());
-        let refusal =
-            Error::TooManyBlocks { kernel: "greedy", file, line: 13, needed: 1001, available, bytes, max_bytes };
+        let (file, available) = (
+            "src/sample.rs".to_owned(),
+            gpu.limits().storage_blocks().unwrap(),
+        );
+        let refusal = Error::TooManyBlocks {
+            kernel: "greedy",
+            file,
+            line: 13,
+            needed: 1001,
+            available,
+            bytes,
+            max_bytes,
+        };
         assert_eq!(greedy(gpu, &mut x, &largest), Err(refusal));
         assert_eq!(x.get(0)?, 0);
         Ok(())
@@ -121,9 +139,23 @@ fn buffers_that_do_not_fit_one_pool_are_refused_before_any_task_runs() {
 #[test]
 fn a_buffer_of_another_device_is_refused_by_name() {
     let test = |gpu: &Device| -> Outcome {
-        let (own, foreign) = (gpu.clone().upload(&[1u32])?, Device::open(gpu.backend())?.upload(&[2u32])?);
-        let outcome = launch::<()>(gpu, &REVERSE, &[&0u32], &[argument(&own), argument(&foreign)]);
-        assert_eq!(outcome, Err(Error::ForeignBuffer { kernel: "reverse", parameter: "y" }));
+        let (own, foreign) = (
+            gpu.clone().upload(&[1u32])?,
+            Device::open(gpu.backend())?.upload(&[2u32])?,
+        );
+        let outcome = launch::<()>(
+            gpu,
+            &REVERSE,
+            &[&0u32],
+            &[argument(&own), argument(&foreign)],
+        );
+        assert_eq!(
+            outcome,
+            Err(Error::ForeignBuffer {
+                kernel: "reverse",
+                parameter: "y"
+            })
+        );
         Ok(())
     };
     each_gl_backend(test);
@@ -145,6 +177,11 @@ task 0: parallel, src/sample.rs:10-12
     layout(local_size_x = 128) in;
 ";
     assert!(listing.starts_with(head), "{listing}");
-    assert!(REVERSE.tasks()[0].glsl(Backend::Es31).unwrap().starts_with("#version 310 es\nlayout("));
+    assert!(
+        REVERSE.tasks()[0]
+            .glsl(Backend::Es31)
+            .unwrap()
+            .starts_with("#version 310 es\nlayout(")
+    );
     assert_eq!(REVERSE.tasks()[0].glsl(Backend::Cpu), None);
 }

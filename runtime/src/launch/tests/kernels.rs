@@ -33,14 +33,31 @@ macro_rules! shader {
 const _: () = assert!(PANIC_WORDS == 32, "`shader!` spells out the record's size");
 
 const fn at(line: u32) -> Source {
-    Source { file: "src/sample.rs", line, column: 5 }
+    Source {
+        file: "src/sample.rs",
+        line,
+        column: 5,
+    }
 }
 
 const fn words(name: &'static str, buffer: usize, access: Access) -> Binding {
-    binding(BindingTable { name, buffer, access, element: "u32", stride: 4, fields: &[], has_narrow_scalars: false })
+    binding(BindingTable {
+        name,
+        buffer,
+        access,
+        element: "u32",
+        stride: 4,
+        fields: &[],
+        has_narrow_scalars: false,
+    })
 }
 
-const fn parallel(line: u32, bindings: &'static [Binding], uses_state: bool, glsl: &'static str) -> Task {
+const fn parallel(
+    line: u32,
+    bindings: &'static [Binding],
+    uses_state: bool,
+    glsl: &'static str,
+) -> Task {
     let notes = &[(11, "a plain store")];
     task(TaskTable {
         parallel: true,
@@ -73,7 +90,12 @@ const fn sample(
 ) -> Kernel {
     const PANICS: &[Site] = &[
         Site {
-            message: |words| format!("index out of bounds: the len is {} but the index is {}", words[0], words[1]),
+            message: |words| {
+                format!(
+                    "index out of bounds: the len is {} but the index is {}",
+                    words[0], words[1]
+                )
+            },
             words: 2,
             to_stderr: false,
             is_full: false,
@@ -86,7 +108,13 @@ const fn sample(
             is_full: false,
             source: at(30),
         },
-        Site { message: count_line, words: 0, to_stderr: false, is_full: false, source: at(40) },
+        Site {
+            message: count_line,
+            words: 0,
+            to_stderr: false,
+            is_full: false,
+            source: at(40),
+        },
     ];
     kernel(KernelTable {
         name,
@@ -105,7 +133,12 @@ fn groups(len: u32) -> [u32; 2] {
     [len.div_ceil(GROUP_SIZE), 1]
 }
 
-fn call<R: Value>(gpu: &Device, kernel: &'static Kernel, values: &[&dyn Pack], views: &[Argument]) -> Result<R, Error> {
+fn call<R: Value>(
+    gpu: &Device,
+    kernel: &'static Kernel,
+    values: &[&dyn Pack],
+    views: &[Argument],
+) -> Result<R, Error> {
     Ok(launch(gpu, kernel, values, views)?.expect("the device is a GPU"))
 }
 
@@ -124,12 +157,30 @@ pub(crate) static REVERSE: Kernel = sample(
     PANIC_WORDS,
     |launch| {
         let len = launch.len(0).min(launch.len(1));
-        launch.dispatch(0, groups(len), &[len, launch.offset(0), launch.offset(1), 0, launch.word(0), 0, 0, 0])
+        launch.dispatch(
+            0,
+            groups(len),
+            &[
+                len,
+                launch.offset(0),
+                launch.offset(1),
+                0,
+                launch.word(0),
+                0,
+                0,
+                0,
+            ],
+        )
     },
 );
 
 /// Sets `y` to `x` in reverse, with `add` added to each element.
-pub(super) fn reverse(gpu: &Device, add: usize, x: &View<u32>, y: &mut View<u32>) -> Result<(), Error> {
+pub(super) fn reverse(
+    gpu: &Device,
+    add: usize,
+    x: &View<u32>,
+    y: &mut View<u32>,
+) -> Result<(), Error> {
     call(gpu, &REVERSE, &[&add], &[argument(x), argument(y)])
 }
 
@@ -141,7 +192,11 @@ const POKE_TASKS: &[Task] = &[parallel(
 )];
 
 fn dispatch_poke(launch: &mut Launch<'_>) -> Result<(), Halt> {
-    launch.dispatch(0, [1, 1], &[launch.word(0), launch.len(0), 0, launch.kernel_id()])
+    launch.dispatch(
+        0,
+        [1, 1],
+        &[launch.word(0), launch.len(0), 0, launch.kernel_id()],
+    )
 }
 
 /// Sets `x[index]` to 1, with the bounds check on the device.
@@ -162,7 +217,10 @@ pub(super) fn poke_and_print(gpu: &Device, index: u32, x: &mut View<u32>) -> Res
 /// Divides on the host. `R` is `u32`, or `()` to drop the result.
 pub(super) fn divide<R: Value>(gpu: &Device, a: u32, b: u32) -> Result<R, Error> {
     static DIVIDE: Kernel = sample("divide", &[], PANIC_WORDS, |launch| {
-        let quotient = launch.word(0).checked_div(launch.word(1)).ok_or_else(|| launch.panic(1, &[0, 0]))?;
+        let quotient = launch
+            .word(0)
+            .checked_div(launch.word(1))
+            .ok_or_else(|| launch.panic(1, &[0, 0]))?;
         launch.finish(&[quotient]);
         Ok(())
     });
@@ -172,13 +230,32 @@ pub(super) fn divide<R: Value>(gpu: &Device, a: u32, b: u32) -> Result<R, Error>
 /// Sums `x`, through a state buffer larger than any other kernel's. `R` is `u32`, or `()` to drop the result.
 pub(super) fn sum<R: Value>(gpu: &Device, x: &View<u32>) -> Result<R, Error> {
     const TASKS: &[Task] = &[
-        parallel(10, &[], true, shader!([], 0, "if (i == 0u) slots[9999] = 0u;")),
-        parallel(13, X, true, shader!([0 x], 1, "if (i < args[0].x) atomicAdd(slots[9999], x[args[0].y + i]);")),
-        parallel(16, &[], true, shader!([], 0, "if (i == 0u) slots[0] = slots[9999];")),
+        parallel(
+            10,
+            &[],
+            true,
+            shader!([], 0, "if (i == 0u) slots[9999] = 0u;"),
+        ),
+        parallel(
+            13,
+            X,
+            true,
+            shader!([0 x], 1, "if (i < args[0].x) atomicAdd(slots[9999], x[args[0].y + i]);"),
+        ),
+        parallel(
+            16,
+            &[],
+            true,
+            shader!([], 0, "if (i == 0u) slots[0] = slots[9999];"),
+        ),
     ];
     static SUM: Kernel = sample("sum", TASKS, PANIC_WORDS + 10_000, |launch| {
         launch.dispatch(0, [1, 1], &[])?;
-        launch.dispatch(1, groups(launch.len(0)), &[launch.len(0), launch.offset(0), 0, 0])?;
+        launch.dispatch(
+            1,
+            groups(launch.len(0)),
+            &[launch.len(0), launch.offset(0), 0, 0],
+        )?;
         launch.dispatch(2, [1, 1], &[0; 4])?;
         launch.finish_from::<1, 1>(PANIC_WORDS, |fetched| [fetched[0]])
     });
@@ -188,7 +265,12 @@ pub(super) fn sum<R: Value>(gpu: &Device, x: &View<u32>) -> Result<R, Error> {
 /// Counts the invocations of `x[0]` by `x[1]` groups into `x[2]`.
 pub(super) fn count_indirectly(gpu: &Device, x: &mut View<u32>) -> Result<(), Error> {
     const TASKS: &[Task] = &[
-        parallel(10, X, true, shader!([0 x], 1, "if (i == 0u) { slots[1] = x[0]; slots[2] = x[1]; slots[3] = 1u; }")),
+        parallel(
+            10,
+            X,
+            true,
+            shader!([0 x], 1, "if (i == 0u) { slots[1] = x[0]; slots[2] = x[1]; slots[3] = 1u; }"),
+        ),
         parallel(13, X, false, shader!([0 x], 1, "atomicAdd(x[2], 1u);")),
     ];
     static COUNT: Kernel = sample("count", TASKS, PANIC_WORDS + 4, |launch| {
@@ -211,28 +293,43 @@ pub(super) fn defines(gpu: &Device) -> Result<(bool, bool), Error> {
         slots[1] = 1u;
         #endif"
     );
-    static DEFINES: Kernel = sample("defines", &[parallel(10, &[], true, GLSL)], PANIC_WORDS + 2, |launch| {
-        launch.dispatch(0, [1, 1], &[])?;
-        let mut defined = [0; 2];
-        launch.read(PANIC_WORDS, &mut defined)?;
-        launch.finish(&defined);
-        Ok(())
-    });
+    static DEFINES: Kernel = sample(
+        "defines",
+        &[parallel(10, &[], true, GLSL)],
+        PANIC_WORDS + 2,
+        |launch| {
+            launch.dispatch(0, [1, 1], &[])?;
+            let mut defined = [0; 2];
+            launch.read(PANIC_WORDS, &mut defined)?;
+            launch.finish(&defined);
+            Ok(())
+        },
+    );
     call(gpu, &DEFINES, &[], &[])
 }
 
 pub(super) fn broken(gpu: &Device) -> Result<(), Error> {
-    const TASKS: &[Task] = &[parallel(42, &[], true, shader!([], 0, "slots[0] = undeclared_name;"))];
-    static BROKEN: Kernel = sample("broken", TASKS, PANIC_WORDS + 1, |launch| launch.dispatch(0, [1, 1], &[]));
+    const TASKS: &[Task] = &[parallel(
+        42,
+        &[],
+        true,
+        shader!([], 0, "slots[0] = undeclared_name;"),
+    )];
+    static BROKEN: Kernel = sample("broken", TASKS, PANIC_WORDS + 1, |launch| {
+        launch.dispatch(0, [1, 1], &[])
+    });
     call(gpu, &BROKEN, &[], &[])
 }
 
 /// Its first task sets `x[0]` to 1. Its second, which never runs, binds `y` a thousand times.
 pub(super) fn greedy(gpu: &Device, x: &mut View<u32>, y: &View<u32>) -> Result<(), Error> {
-    const TASKS: &[Task] =
-        &[parallel(10, X, false, shader!([0 x], 1, "x[args[0].x] = 1u;")), parallel(13, MANY, true, "")];
-    static GREEDY: Kernel =
-        sample("greedy", TASKS, PANIC_WORDS, |launch| launch.dispatch(0, [1, 1], &[launch.offset(0), 0, 0, 0]));
+    const TASKS: &[Task] = &[
+        parallel(10, X, false, shader!([0 x], 1, "x[args[0].x] = 1u;")),
+        parallel(13, MANY, true, ""),
+    ];
+    static GREEDY: Kernel = sample("greedy", TASKS, PANIC_WORDS, |launch| {
+        launch.dispatch(0, [1, 1], &[launch.offset(0), 0, 0, 0])
+    });
     call(gpu, &GREEDY, &[], &[argument(x), argument(y)])
 }
 
@@ -248,6 +345,11 @@ pub(crate) fn allocate(gpu: &Device, x: &View<u32>, lens: Range<u32>) -> Result<
 
 /// The same, in the pool.
 pub(crate) fn allocate_pooled(gpu: &Device, x: &View<u32>, lens: Range<u32>) -> Result<(), Error> {
-    static ALLOCATE: Kernel = sample("allocate", &[parallel(13, MANY, true, "")], PANIC_WORDS, allocate_each);
+    static ALLOCATE: Kernel = sample(
+        "allocate",
+        &[parallel(13, MANY, true, "")],
+        PANIC_WORDS,
+        allocate_each,
+    );
     call(gpu, &ALLOCATE, &[&lens.start, &lens.end], &[argument(x)])
 }

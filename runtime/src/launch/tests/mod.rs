@@ -23,7 +23,9 @@ pub(crate) fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
 pub(crate) fn each_of(backends: &[Backend], test: impl Fn(&Device) -> Outcome) {
     for &backend in backends {
         match Device::open(backend) {
-            Ok(gpu) => test(&gpu).and_then(|()| gpu.sync()).unwrap_or_else(|error| panic!("on {gpu}: {error}")),
+            Ok(gpu) => test(&gpu)
+                .and_then(|()| gpu.sync())
+                .unwrap_or_else(|error| panic!("on {gpu}: {error}")),
             Err(error) if std::env::var("CI").is_ok_and(|ci| ci == "true") => panic!("{error}"),
             // Written past the test runner's capture, so that a passing run shows it.
             Err(error) => writeln!(std::io::stderr(), "skipping a launch test: {error}").unwrap(),
@@ -39,7 +41,12 @@ pub(crate) fn with_compute<R>(gpu: &Device, look: impl FnOnce(&mut Compute) -> R
 #[track_caller]
 fn panic_of<T: std::fmt::Debug>(outcome: Result<T, Error>) -> (&'static str, String, u32) {
     match outcome {
-        Err(Error::Panic { kernel, message, line, .. }) => (kernel, message, line),
+        Err(Error::Panic {
+            kernel,
+            message,
+            line,
+            ..
+        }) => (kernel, message, line),
         other => panic!("expected a panic, not {other:?}"),
     }
 }

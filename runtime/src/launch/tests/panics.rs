@@ -7,7 +7,11 @@ use crate::launch::{launch, run_on_host};
 use crate::{Backend, Device, Error};
 
 fn poked(len: u32, index: u32) -> (&'static str, String, u32) {
-    ("poke", format!("index out of bounds: the len is {len} but the index is {index}"), 20)
+    (
+        "poke",
+        format!("index out of bounds: the len is {len} but the index is {index}"),
+        20,
+    )
 }
 
 fn divided_by_zero() -> (&'static str, String, u32) {
@@ -47,7 +51,10 @@ fn the_host_prints_nothing_after_a_task_has_panicked() {
         poke_and_print(gpu, 1, &mut x)?;
         assert_eq!(LINES_PRINTED.take(), 1);
         poke_and_print(gpu, 5, &mut x)?;
-        assert_eq!((LINES_PRINTED.take(), panic_of(gpu.sync())), (0, poked(3, 5)));
+        assert_eq!(
+            (LINES_PRINTED.take(), panic_of(gpu.sync())),
+            (0, poked(3, 5))
+        );
         Ok(())
     });
 }
@@ -74,7 +81,11 @@ fn the_earliest_panic_wins_and_the_others_are_forgotten() {
         poke(gpu, 0, &mut x)?;
         poke(gpu, 5, &mut x)?;
         assert_eq!(panic_of(gpu.sync()), divided_by_zero());
-        assert_eq!(x.to_vec()?, [0, 0, 0], "kernels are skipped while a panic is pending");
+        assert_eq!(
+            x.to_vec()?,
+            [0, 0, 0],
+            "kernels are skipped while a panic is pending"
+        );
         Ok(())
     });
 }
@@ -113,10 +124,28 @@ fn the_host_delivers_panics_at_the_same_calls() -> Outcome {
     let (tail, line) = (x.slice_mut(1..)?, line!() + 1);
     run_on_host(&cpu, &REVERSE, || host_slice_mut(tail)[2] = 0)?;
     run_on_host(&cpu, &REVERSE, || host_slice_mut(tail)[0] = 0)?;
-    let Err(Error::Panic { message, file, line: reported, .. }) = x.get(0) else { panic!("expected a panic") };
-    assert_eq!((&*message, &*file, reported), ("index out of bounds: the len is 2 but the index is 2", file!(), line));
+    let Err(Error::Panic {
+        message,
+        file,
+        line: reported,
+        ..
+    }) = x.get(0)
+    else {
+        panic!("expected a panic")
+    };
+    assert_eq!(
+        (&*message, &*file, reported),
+        (
+            "index out of bounds: the len is 2 but the index is 2",
+            file!(),
+            line
+        )
+    );
 
-    let (outcome, line) = (run_on_host::<u32>(&cpu, &REVERSE, || panic!("a literal")), line!());
+    let (outcome, line) = (
+        run_on_host::<u32>(&cpu, &REVERSE, || panic!("a literal")),
+        line!(),
+    );
     assert_eq!(panic_of(outcome), ("reverse", "a literal".to_owned(), line));
     assert_eq!(run_on_host(&cpu, &REVERSE, || host_slice(&x)[1])?, 2);
     Ok(())
