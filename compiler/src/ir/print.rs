@@ -42,8 +42,12 @@ impl Program {
                 format!("{}%{}", self.values.name(value).unwrap_or(""), value.0)
             }
             (op, _) if node.operands.is_empty() => format!("{op:?}"),
-            (Op::Primitive(it), _) => {
-                format!("{}({})", it.name, self.list_text(&node.operands, depth - 1))
+            (Op::Math(function), _) => {
+                format!(
+                    "{}({})",
+                    function.name(),
+                    self.list_text(&node.operands, depth - 1)
+                )
             }
             (op, _) => format!("{op:?}({})", self.list_text(&node.operands, depth - 1)),
         }

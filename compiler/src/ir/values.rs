@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ops::Index;
 use std::rc::Rc;
 
+use super::Math;
 use crate::hash::HashMap;
 use crate::types::{Scalar, Ty};
 
@@ -83,7 +84,7 @@ pub enum Op {
     Repeat,
     Part(u32),
     Index,
-    Primitive(Rc<Primitive>),
+    Math(Math),
     /// The index of a field's element, with all that is known of it: see [`super::Point`]. Only until `expand_points`.
     Point {
         buffer: usize,
@@ -103,15 +104,6 @@ pub enum Space {
     State,
     /// A lane of an iteration's journal in a fragment shader. A store appends to it, and a load reads the last round's.
     Journal(usize),
-}
-
-/// A built-in that is one GLSL expression on the device, and the real method on the host.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Primitive {
-    pub owner: Ty,
-    pub name: String,
-    pub params: Vec<String>,
-    pub glsl: &'static str,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

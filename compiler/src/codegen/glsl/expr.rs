@@ -1,10 +1,10 @@
 //! Expressions. One that is used once is written in place; one that is shared or named gets a variable.
 
-use super::Writer;
 use super::operations::operation;
-use super::text::{ATOM, CONDITIONAL, Text};
+use super::text::Text;
 use super::types::literal;
-use crate::ir::{Op, Primitive, Value};
+use super::{Writer, math};
+use crate::ir::{Op, Value};
 use crate::types::{Scalar, Ty};
 
 /// A repeated element is written out up to this many times, and beyond that filled in by a loop.
@@ -42,10 +42,7 @@ impl Writer<'_> {
 
     fn rounded(&self, value: Value, text: Text) -> Text {
         let node = &self.program.values[value];
-        let rounds = matches!(
-            node.op,
-            Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Primitive(_)
-        );
+        let rounds = matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Math(_));
         match (&node.ty, node.ty.lane().filter(|_| rounds)) {
             (Ty::Matrix(_), Some(_)) => Text::call("rs_rounded_matrix", [text]),
             (_, Some(Scalar::F32)) => Text::call("rs_rounded", [text]),
@@ -206,6 +203,7 @@ impl Writer<'_> {
                 }),
             (op, operands, _) => {
                 let from = operands.first().and_then(|first| values[*first].ty.lane());
+                let from = from.unwrap_or(Scalar::U32);
                 // A constant has to be hidden only where it may be chosen as it is.
                 let is_chosen = matches!(
                     (op, ty),
@@ -222,13 +220,8 @@ impl Writer<'_> {
                 }));
                 match op {
                     Op::Compose => self.construct(ty, operands),
-                    Op::Primitive(primitive) => self.primitive(primitive, operands),
-                    _ => operation(
-                        op,
-                        from.unwrap_or(Scalar::U32),
-                        ty.lane().unwrap_or(Scalar::U32),
-                        operands,
-                    ),
+                    Op::Math(function) => math::call(*function, from, ty.arity(), operands),
+                    _ => operation(op, from, ty.lane().unwrap_or(Scalar::U32), operands),
                 }
             }
         }
@@ -275,26 +268,5 @@ impl Writer<'_> {
             self.unwrapping(ty)
         ));
         Text::atom(name)
-    }
-
-    fn primitive(&mut self, primitive: &Primitive, arguments: Vec<Text>) -> Text {
-        let (mut code, template) = (String::new(), primitive.glsl);
-        let is_separator = |letter: char| !letter.is_ascii_alphanumeric() && letter != '_';
-        for piece in template.split_inclusive(is_separator) {
-            let (word, separator) = piece.split_at(piece.find(is_separator).unwrap_or(piece.len()));
-            let stands_alone =
-                code.trim_end().ends_with(['(', ',']) && matches!(separator, ")" | ",");
-            code += &match primitive.params.iter().position(|param| param == word) {
-                Some(position) => {
-                    arguments[position]
-                        .clone()
-                        .at(if stands_alone { CONDITIONAL } else { ATOM })
-                }
-                None if word == "Self" => self.type_name(&primitive.owner),
-                None => word.into(),
-            };
-            code += separator;
-        }
-        Text::atom(code)
     }
 }

@@ -10,6 +10,7 @@ mod entry;
 mod expr;
 pub mod fragment;
 mod interface;
+mod math;
 mod memory;
 mod names;
 mod operations;

@@ -76,6 +76,10 @@ impl Text {
         }
     }
 
+    pub fn parenthesised(self) -> Text {
+        Text::atom(self.at(ATOM))
+    }
+
     pub fn followed_by(self, selector: &str) -> Text {
         Text::atom(self.at(ATOM) + selector)
     }

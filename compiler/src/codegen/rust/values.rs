@@ -3,7 +3,7 @@
 //! The user's types may be out of reach or private, so a struct is a tuple here. `usize` is `u32`, as in the IR.
 
 use super::host::Host;
-use crate::ir::{Op, Value};
+use crate::ir::{Math, Op, Value};
 use crate::types::{Scalar, Ty};
 
 impl Host<'_> {
@@ -82,15 +82,7 @@ impl Host<'_> {
                 format!("{whole}[{index}.min({}) as usize]", first.arity() - 1)
             }
             (Op::Select, [condition, a, b]) => format!("if {condition} {{ {a} }} else {{ {b} }}"),
-            (Op::Primitive(it), [receiver, rest @ ..]) if it.params[0] == "self" => {
-                format!("{receiver}.{}({})", it.name, rest.join(", "))
-            }
-            (Op::Primitive(it), _) => format!(
-                "{}::{}({})",
-                rust_type(&it.owner),
-                it.name,
-                operands.join(", ")
-            ),
+            (Op::Math(function), _) => math(*function, first, ty, operands),
             (Op::Cast, [a]) if *first == Ty::BOOL => format!("{a} as u32 as {rust}"),
             (Op::Cast, [a]) => format!("{a} as {rust}"),
             (Op::Half(index), [a]) => to_word(first, a, *index),
@@ -118,6 +110,18 @@ impl Host<'_> {
             (op, [a, b]) => format!("{a} {} {b}", operator(op)),
             (op, _) => unreachable!("{op:?} has no place on the host"),
         }
+    }
+}
+
+/// A call of std's or glam's own function, whose first operand is a `from` and whose result is a `to`.
+fn math(function: Math, from: &Ty, to: &Ty, operands: &[String]) -> String {
+    let first = &operands[0];
+    let rest = operands[1..].join(", ");
+    match function {
+        Math::FromBits => format!("{to}::from_bits({first})"),
+        Math::Resize => format!("{to}::from_mat{}({first})", from.arity()),
+        Math::TransposeMul => format!("{first}.transpose_mul_vec{}({rest})", from.arity()),
+        _ => format!("{first}.{}({rest})", function.name()),
     }
 }
 

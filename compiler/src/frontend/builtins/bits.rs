@@ -5,13 +5,13 @@ use super::*;
 #[rustfmt::skip]
 pub const ENTRIES: &[Entry] = &[
     // Counts.
-    glsl(WORDS | USIZE, "fn count_ones(self) -> u32", "rs_count_ones(uint(self))"),
+    math(WORDS | USIZE, "fn count_ones(self) -> u32", Math::CountOnes),
     rust(NARROW, "fn count_ones(self) -> u32 { (self as Unsigned as u32).count_ones() }"),
     rust(WIDE, "fn count_ones(self) -> u32 { (self as u32).count_ones() + ((self >> 32) as u32).count_ones() }"),
     rust(SIZED, "fn count_zeros(self) -> u32 { (!self).count_ones() }"),
-    glsl(WORDS, "fn leading_zeros(self) -> u32", "rs_leading_zeros(uint(self))"),
+    math(WORDS, "fn leading_zeros(self) -> u32", Math::LeadingZeros),
     rust(NARROW, "fn leading_zeros(self) -> u32 { (self as Unsigned as u32).leading_zeros() - (32 - Self::BITS) }"),
-    glsl(WIDE, "fn leading_zeros(self) -> u32", "rs_leading_zeros_u64(self)"),
+    math(WIDE, "fn leading_zeros(self) -> u32", Math::LeadingZeros),
     rust(SIZED, "fn leading_ones(self) -> u32 { (!self).leading_zeros() }"),
     rust(SIZED, "fn trailing_zeros(self) -> u32 { (!self & self.wrapping_sub(1)).count_ones() }"),
     rust(USIZE, r#"fn trailing_zeros(self) -> u32 {
@@ -25,9 +25,9 @@ pub const ENTRIES: &[Entry] = &[
         ((self as Unsigned).wrapping_shl(n) | (self as Unsigned).wrapping_shr(n.wrapping_neg())) as Scalar
     }"),
     rust(SIZED, "fn rotate_right(self, n: u32) -> Self { self.rotate_left(n.wrapping_neg()) }"),
-    glsl(WORDS, "fn reverse_bits(self) -> Self", "bitfieldReverse(self)"),
+    math(WORDS, "fn reverse_bits(self) -> Self", Math::ReverseBits),
     rust(NARROW, "fn reverse_bits(self) -> Self { ((self as u32).reverse_bits() >> (32 - Self::BITS)) as Scalar }"),
-    glsl(WIDE, "fn reverse_bits(self) -> Self", "bitfieldReverse(self.yx)"),
+    math(WIDE, "fn reverse_bits(self) -> Self", Math::ReverseBits),
     rust(WORDS, "fn swap_bytes(self) -> Self {
         let bits = self as u32;
         ((bits & 0x00ff_00ff).rotate_right(8) | (bits & 0xff00_ff00).rotate_left(8)) as Scalar

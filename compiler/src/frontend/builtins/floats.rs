@@ -26,10 +26,10 @@ pub const ENTRIES: &[Entry] = &[
     rust(F32, "const NAN: Self = f32::from_bits(0x7fc0_0000);"),
 
     // Bits and classes.
-    glsl(F32, "fn to_bits(self) -> u32", "rs_to_bits(self)"),
-    glsl(F32, "fn from_bits(bits: u32) -> Self", "rs_from_bits(bits)"),
-    glsl(F32, "fn is_nan(self) -> bool", "rs_is_nan(self)"),
-    glsl(F32, "fn is_finite(self) -> bool", "rs_is_finite(self)"),
+    math(F32, "fn to_bits(self) -> u32", Math::ToBits),
+    math(F32, "fn from_bits(bits: u32) -> Self", Math::FromBits),
+    math(F32, "fn is_nan(self) -> bool", Math::IsNan),
+    math(F32, "fn is_finite(self) -> bool", Math::IsFinite),
     rust(FLOATS, "fn is_infinite(self) -> bool { self.to_bits() << 1 == Self::INFINITY.to_bits() << 1 }"),
     rust(FLOATS, "fn is_normal(self) -> bool { self.is_finite() && self.to_bits() & Self::INFINITY.to_bits() != 0 }"),
     rust(FLOATS, "fn is_subnormal(self) -> bool { self != 0.0 && self.to_bits() & Self::INFINITY.to_bits() == 0 }"),
@@ -37,14 +37,14 @@ pub const ENTRIES: &[Entry] = &[
     rust(FLOATS, "fn is_sign_negative(self) -> bool { (self.to_bits() as Signed) < 0 }"),
 
     // Signs and rounding.
-    glsl(FLOATS, "fn abs(self) -> Self", "abs(self)"),
-    glsl(F32, "fn copysign(self, sign: Self) -> Self", "rs_copysign(self, sign)"),
+    math(FLOATS, "fn abs(self) -> Self", Math::Abs),
+    math(F32, "fn copysign(self, sign: Self) -> Self", Math::Copysign),
     rust(FLOATS, "fn signum(self) -> Self { if self.is_nan() { self } else { Self::copysign(1.0, self) } }"),
-    glsl(F32, "fn floor(self) -> Self", "floor(self)"),
-    glsl(F32, "fn ceil(self) -> Self", "ceil(self)"),
-    glsl(F32, "fn trunc(self) -> Self", "trunc(self)"),
-    glsl(F32, "fn round(self) -> Self", "rs_round(self)"),
-    glsl(F32, "fn round_ties_even(self) -> Self", "roundEven(self)"),
+    math(F32, "fn floor(self) -> Self", Math::Floor),
+    math(F32, "fn ceil(self) -> Self", Math::Ceil),
+    math(F32, "fn trunc(self) -> Self", Math::Trunc),
+    math(F32, "fn round(self) -> Self", Math::Round),
+    math(F32, "fn round_ties_even(self) -> Self", Math::RoundTiesEven),
     rust(FLOATS, "fn fract(self) -> Self { self - self.trunc() }"),
     rust(FLOATS, r#"fn clamp(self, min: Self, max: Self) -> Self {
         assert!(min <= max, "min > max, or either was NaN. min = {min:?}, max = {max:?}");
@@ -56,7 +56,7 @@ pub const ENTRIES: &[Entry] = &[
     // ES 3.1 has no `fma`, and elsewhere it need not fuse. GPUs that can fuse do so for this expression too.
     // The body rounds once, by Boldo and Melquiond's method: it finds what the product and the sum lose, and adds
     // those with rounding to odd, so that a tie in the last sum is a true one.
-    glsl(FLOATS, "fn mul_add(self, a: Self, b: Self) -> Self {
+    math(FLOATS, "fn mul_add(self, a: Self, b: Self) -> Self {
         let split = |x: Self| {
             let half: Unsigned = 1 << ((Self::MANTISSA_DIGITS - 1) / 2);
             let head = Self::from_bits((x.to_bits() + half) & !(2 * half - 1));
@@ -70,46 +70,46 @@ pub const ENTRIES: &[Entry] = &[
         let toward_zero = lost.to_bits() - (rest.is_sign_negative() != lost.is_sign_negative()) as Unsigned;
         let odd = if rest == 0.0 { lost } else { Self::from_bits(toward_zero | 1) };
         if lost != 0.0 && lost.is_finite() && sum.is_finite() { sum + odd } else { sum }
-    }", "(self * a + b)"),
-    glsl(F32, "fn midpoint(self, other: Self) -> Self", "rs_midpoint(self, other)"),
-    glsl(F32, "fn div_euclid(self, rhs: Self) -> Self", "rs_div_euclid(self, rhs)"),
+    }", Math::MulAdd),
+    math(F32, "fn midpoint(self, other: Self) -> Self", Math::Midpoint),
+    math(F32, "fn div_euclid(self, rhs: Self) -> Self", Math::DivEuclid),
     rust(FLOATS, "fn rem_euclid(self, rhs: Self) -> Self {
         let remainder = self % rhs;
         if remainder < 0.0 { remainder + rhs.abs() } else { remainder }
     }"),
 
     // Roots, powers and logarithms.
-    glsl(FLOATS, "fn sqrt(self) -> Self", "sqrt(self)"),
-    glsl(F32, "fn cbrt(self) -> Self", "rs_cbrt(self)"),
-    glsl(F32, "fn hypot(self, other: Self) -> Self", "rs_hypot(self, other)"),
-    glsl(F32, "fn powi(self, n: i32) -> Self", "rs_powi(self, n)"),
-    glsl(F32, "fn powf(self, n: Self) -> Self", "rs_powf(self, n)"),
-    glsl(F32, "fn exp(self) -> Self", "rs_exp(self)"),
-    glsl(F32, "fn exp2(self) -> Self", "rs_exp2(self)"),
-    glsl(F32, "fn exp_m1(self) -> Self", "rs_exp_m1(self)"),
-    glsl(F32, "fn ln(self) -> Self", "rs_ln(self)"),
-    glsl(F32, "fn ln_1p(self) -> Self", "rs_ln_1p(self)"),
-    glsl(F32, "fn log2(self) -> Self", "rs_log2(self)"),
-    glsl(F32, "fn log10(self) -> Self", "rs_log10(self)"),
+    math(FLOATS, "fn sqrt(self) -> Self", Math::Sqrt),
+    math(F32, "fn cbrt(self) -> Self", Math::Cbrt),
+    math(F32, "fn hypot(self, other: Self) -> Self", Math::Hypot),
+    math(F32, "fn powi(self, n: i32) -> Self", Math::Powi),
+    math(F32, "fn powf(self, n: Self) -> Self", Math::Powf),
+    math(F32, "fn exp(self) -> Self", Math::Exp),
+    math(F32, "fn exp2(self) -> Self", Math::Exp2),
+    math(F32, "fn exp_m1(self) -> Self", Math::ExpM1),
+    math(F32, "fn ln(self) -> Self", Math::Ln),
+    math(F32, "fn ln_1p(self) -> Self", Math::Ln1p),
+    math(F32, "fn log2(self) -> Self", Math::Log2),
+    math(F32, "fn log10(self) -> Self", Math::Log10),
     rust(FLOATS, "fn log(self, base: Self) -> Self { self.ln() / base.ln() }"),
 
     // Angles.
     rust(F32, "fn to_degrees(self) -> Self { self * 57.29578 }"),
     rust(F32, "fn to_radians(self) -> Self { self * 0.017453292 }"),
-    glsl(F32, "fn sin(self) -> Self", "rs_sin(self)"),
-    glsl(F32, "fn cos(self) -> Self", "rs_cos(self)"),
-    glsl(F32, "fn tan(self) -> Self", "rs_tan(self)"),
+    math(F32, "fn sin(self) -> Self", Math::Sin),
+    math(F32, "fn cos(self) -> Self", Math::Cos),
+    math(F32, "fn tan(self) -> Self", Math::Tan),
     rust(FLOATS, "fn sin_cos(self) -> (Self, Self) { (self.sin(), self.cos()) }"),
-    glsl(F32, "fn asin(self) -> Self", "rs_asin(self)"),
-    glsl(F32, "fn acos(self) -> Self", "rs_acos(self)"),
-    glsl(F32, "fn atan(self) -> Self", "rs_atan(self)"),
-    glsl(F32, "fn atan2(self, other: Self) -> Self", "rs_atan2(self, other)"),
-    glsl(F32, "fn sinh(self) -> Self", "rs_sinh(self)"),
-    glsl(F32, "fn cosh(self) -> Self", "rs_cosh(self)"),
-    glsl(F32, "fn tanh(self) -> Self", "rs_tanh(self)"),
-    glsl(F32, "fn asinh(self) -> Self", "rs_asinh(self)"),
-    glsl(F32, "fn acosh(self) -> Self", "rs_acosh(self)"),
-    glsl(F32, "fn atanh(self) -> Self", "rs_atanh(self)"),
+    math(F32, "fn asin(self) -> Self", Math::Asin),
+    math(F32, "fn acos(self) -> Self", Math::Acos),
+    math(F32, "fn atan(self) -> Self", Math::Atan),
+    math(F32, "fn atan2(self, other: Self) -> Self", Math::Atan2),
+    math(F32, "fn sinh(self) -> Self", Math::Sinh),
+    math(F32, "fn cosh(self) -> Self", Math::Cosh),
+    math(F32, "fn tanh(self) -> Self", Math::Tanh),
+    math(F32, "fn asinh(self) -> Self", Math::Asinh),
+    math(F32, "fn acosh(self) -> Self", Math::Acosh),
+    math(F32, "fn atanh(self) -> Self", Math::Atanh),
 
     // `FloatExt`. Vectors have some of these with the same definition.
     rust(F32 | VECS, "fn lerp(self, rhs: Self, s: f32) -> Self { self * (1.0 - s) + rhs * s }"),

@@ -22,9 +22,9 @@ pub const ENTRIES: &[Entry] = &[
 
     // Signs.
     rust(SINTS, "fn abs(self) -> Self { self.wrapping_abs() }"),
-    glsl(SINTS & !I64, "fn unsigned_abs(self) -> Unsigned", "rs_unsigned_abs(self)"),
+    math(SINTS & !I64, "fn unsigned_abs(self) -> Unsigned", Math::UnsignedAbs),
     rust(I64, "fn unsigned_abs(self) -> u64 { (if self < 0 { -self } else { self }) as u64 }"),
-    glsl(SINTS & !I64, "fn signum(self) -> Self", "sign(self)"),
+    math(SINTS & !I64, "fn signum(self) -> Self", Math::Signum),
     rust(I64, "fn signum(self) -> Self { self.max(-1).min(1) }"),
     rust(SINTS, "fn is_positive(self) -> bool { self > 0 }"),
     rust(SINTS, "fn is_negative(self) -> bool { self < 0 }"),
@@ -77,8 +77,8 @@ pub const ENTRIES: &[Entry] = &[
         }
         power
     }"),
-    glsl(UNSIGNED & !U64, "fn isqrt(self) -> Self", "rs_isqrt(self)"),
-    glsl(U64, "fn isqrt(self) -> Self", "rs_isqrt_u64(self)"),
+    math(UNSIGNED & !U64, "fn isqrt(self) -> Self", Math::Isqrt),
+    math(U64, "fn isqrt(self) -> Self", Math::Isqrt),
     rust(SINTS, r#"fn isqrt(self) -> Self {
         assert!(self >= 0, "argument of integer square root cannot be negative");
         (self as Unsigned).isqrt() as Scalar

@@ -49,10 +49,9 @@ pub const ENTRIES: &[Entry] = &[
         let (x, y, z, w) = (diagonal.x, diagonal.y, diagonal.z, diagonal.w);
         Self::from_cols(Vec4::ZERO.with_x(x), Vec4::ZERO.with_y(y), Vec4::ZERO.with_z(z), Vec4::ZERO.with_w(w))
     }"),
-    // GLSL's constructors cut a matrix down, or fill it out from the identity, as glam does.
-    glsl(MAT2 | MAT4, "fn from_mat3(m: Mat3) -> Self", "Self(m)"),
-    glsl(MAT3, "fn from_mat2(m: Mat2) -> Self", "Self(m)"),
-    glsl(MAT3, "fn from_mat4(m: Mat4) -> Self", "Self(m)"),
+    math(MAT2 | MAT4, "fn from_mat3(m: Mat3) -> Self", Math::Resize),
+    math(MAT3, "fn from_mat2(m: Mat2) -> Self", Math::Resize),
+    math(MAT3, "fn from_mat4(m: Mat4) -> Self", Math::Resize),
 
     // Transforms.
     rust(MAT2, "fn from_angle(angle: f32) -> Self {
@@ -126,15 +125,15 @@ pub const ENTRIES: &[Entry] = &[
     rust(MAT4, "fn project_point3(&self, rhs: Vec3) -> Vec3 { (*self * rhs.extend(1.0)).project() }"),
 
     // Algebra. GLSL's `inverse` is undefined for a badly conditioned matrix, so it is not used.
-    glsl(MATS, "fn transpose(&self) -> Self", "transpose(self)"),
-    glsl(MAT2, "fn determinant(&self) -> f32 { self.x_axis.perp_dot(self.y_axis) }", "determinant(self)"),
-    glsl(MAT3, "fn determinant(&self) -> f32 { self.x_axis.dot(self.y_axis.cross(self.z_axis)) }", "determinant(self)"),
-    glsl(MAT4, "fn determinant(&self) -> f32 {
+    math(MATS, "fn transpose(&self) -> Self", Math::Transpose),
+    math(MAT2, "fn determinant(&self) -> f32 { self.x_axis.perp_dot(self.y_axis) }", Math::Determinant),
+    math(MAT3, "fn determinant(&self) -> f32 { self.x_axis.dot(self.y_axis.cross(self.z_axis)) }", Math::Determinant),
+    math(MAT4, "fn determinant(&self) -> f32 {
         let rows = self.transpose();
         let (a, b, c, d) = (@(rows.$.yzw(); ,));
         let minor = |a, b, c| Mat3::from_rows(a, b, c).determinant();
         self.x_axis.dot(Vec4::new(minor(b, c, d), -minor(a, c, d), minor(a, b, d), -minor(a, b, c)))
-    }", "determinant(self)"),
+    }", Math::Determinant),
     rust(MAT2, "fn inverse(&self) -> Self {
         let (a, b) = (self.x_axis, self.y_axis);
         Self::from_cols(Vec2::new(b.y, -a.y), Vec2::new(-b.x, a.x)) * self.determinant().recip()
@@ -168,15 +167,15 @@ pub const ENTRIES: &[Entry] = &[
     rust(MAT2, "fn mul_vec2(&self, rhs: Vec2) -> Vec2 { *self * rhs }"),
     rust(MAT3, "fn mul_vec3(&self, rhs: Vec3) -> Vec3 { *self * rhs }"),
     rust(MAT4, "fn mul_vec4(&self, rhs: Vec4) -> Vec4 { *self * rhs }"),
-    glsl(MAT2, "fn transpose_mul_vec2(&self, rhs: Vec2) -> Vec2 {
+    math(MAT2, "fn transpose_mul_vec2(&self, rhs: Vec2) -> Vec2 {
         Column::new(@(self.$.dot(rhs); ,))
-    }", "(rhs * self)"),
-    glsl(MAT3, "fn transpose_mul_vec3(&self, rhs: Vec3) -> Vec3 {
+    }", Math::TransposeMul),
+    math(MAT3, "fn transpose_mul_vec3(&self, rhs: Vec3) -> Vec3 {
         Column::new(@(self.$.dot(rhs); ,))
-    }", "(rhs * self)"),
-    glsl(MAT4, "fn transpose_mul_vec4(&self, rhs: Vec4) -> Vec4 {
+    }", Math::TransposeMul),
+    math(MAT4, "fn transpose_mul_vec4(&self, rhs: Vec4) -> Vec4 {
         Column::new(@(self.$.dot(rhs); ,))
-    }", "(rhs * self)"),
+    }", Math::TransposeMul),
     rust(MAT2, "fn mul_mat2(&self, rhs: &Self) -> Self { *self * *rhs }"),
     rust(MAT3, "fn mul_mat3(&self, rhs: &Self) -> Self { *self * *rhs }"),
     rust(MAT4, "fn mul_mat4(&self, rhs: &Self) -> Self { *self * *rhs }"),

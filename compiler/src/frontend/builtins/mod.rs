@@ -15,6 +15,7 @@ mod vectors;
 
 use std::borrow::Cow;
 
+use crate::ir::Math;
 use crate::types::{COLUMNS, LANES, Scalar, Ty};
 
 /// A set of types, one bit each.
@@ -82,9 +83,9 @@ pub struct Entry {
 pub enum Meaning {
     /// Its source has a body in the subset, which is inlined, so a panic in it points at the caller.
     Rust,
-    /// One GLSL expression that mentions each parameter once. The host calls the real method, which cannot panic.
-    /// If the expression may round more than once, the source has a body too, for `#[kernel(precise)]`.
-    Glsl(&'static str),
+    /// One operation of the IR. If a device may round it more than once, the source has a body too, for
+    /// `#[kernel(precise)]`.
+    Math(Math),
     /// An operation that the IR has itself, because passes reason about it.
     Core(Core),
 }
@@ -107,11 +108,11 @@ const fn rust(owners: Owners, source: &'static str) -> Entry {
     }
 }
 
-const fn glsl(owners: Owners, signature: &'static str, code: &'static str) -> Entry {
+const fn math(owners: Owners, signature: &'static str, function: Math) -> Entry {
     Entry {
         owners,
         source: signature,
-        meaning: Meaning::Glsl(code),
+        meaning: Meaning::Math(function),
     }
 }
 

@@ -125,7 +125,7 @@ pub const ENTRIES: &[Entry] = &[
     // Saturating arithmetic.
     rust(UINTS, "fn saturating_add(self, rhs: Self) -> Self { self + rhs.min(!self) }"),
     rust(UNSIGNED, "fn saturating_sub(self, rhs: Self) -> Self { self - rhs.min(self) }"),
-    glsl(U32, "fn saturating_mul(self, rhs: Self) -> Self", "rs_saturating_mul_uint(self, rhs)"),
+    math(U32, "fn saturating_mul(self, rhs: Self) -> Self", Math::SaturatingMul),
     rust(UNSIGNED, "fn saturating_div(self, rhs: Self) -> Self { self / rhs }"),
     rust(USIZE, "fn saturating_add(self, rhs: Self) -> Self { self + rhs }"),
     rust(USIZE, "fn saturating_mul(self, rhs: Self) -> Self { self * rhs }"),
@@ -136,7 +136,7 @@ pub const ENTRIES: &[Entry] = &[
     rust(SINTS, "fn saturating_sub(self, rhs: Self) -> Self {
         if rhs < 0 { self.min(Self::MAX + rhs) - rhs } else { self.max(Self::MIN + rhs) - rhs }
     }"),
-    glsl(I32, "fn saturating_mul(self, rhs: Self) -> Self", "rs_saturating_mul_int(self, rhs)"),
+    math(I32, "fn saturating_mul(self, rhs: Self) -> Self", Math::SaturatingMul),
     rust(NARROW | WIDE, "fn saturating_mul(self, rhs: Self) -> Self {
         self.checked_mul(rhs).unwrap_or(if self ^ rhs < 0 { Self::MIN } else { Self::MAX })
     }"),

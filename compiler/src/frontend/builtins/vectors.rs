@@ -142,14 +142,14 @@ pub const ENTRIES: &[Entry] = &[
     rust(SIGNED, "fn div_euclid(self, rhs: Self) -> Self { Self::new(@(self.$.div_euclid(rhs.$); ,)) }"),
     rust(SIGNED, "fn rem_euclid(self, rhs: Self) -> Self { Self::new(@(self.$.rem_euclid(rhs.$); ,)) }"),
     rust(IVECS, "fn abs(self) -> Self { Self::new(@(self.$.abs(); ,)) }"),
-    glsl(VECS, "fn abs(self) -> Self", "abs(self)"),
-    glsl(VECS, "fn floor(self) -> Self", "floor(self)"),
-    glsl(VECS, "fn ceil(self) -> Self", "ceil(self)"),
-    glsl(VECS, "fn trunc(self) -> Self", "trunc(self)"),
-    glsl(VECS, "fn sqrt(self) -> Self", "sqrt(self)"),
-    glsl(VECS, "fn mul_add(self, a: Self, b: Self) -> Self {
+    math(VECS, "fn abs(self) -> Self", Math::Abs),
+    math(VECS, "fn floor(self) -> Self", Math::Floor),
+    math(VECS, "fn ceil(self) -> Self", Math::Ceil),
+    math(VECS, "fn trunc(self) -> Self", Math::Trunc),
+    math(VECS, "fn sqrt(self) -> Self", Math::Sqrt),
+    math(VECS, "fn mul_add(self, a: Self, b: Self) -> Self {
         Self::new(@(self.$.mul_add(a.$, b.$); ,))
-    }", "(self * a + b)"),
+    }", Math::MulAdd),
     rust(VECS, "fn round(self) -> Self { Self::new(@(self.$.round(); ,)) }"),
     rust(VECS, "fn fract(self) -> Self { self - self.trunc() }"),
     rust(VECS, "fn copysign(self, rhs: Self) -> Self { Self::new(@(self.$.copysign(rhs.$); ,)) }"),
@@ -172,11 +172,11 @@ pub const ENTRIES: &[Entry] = &[
     rust(INTEGER, "fn saturating_div(self, rhs: Self) -> Self { Self::new(@(self.$.saturating_div(rhs.$); ,)) }"),
 
     // Products and lengths. glam's order for four lanes depends on the processor, and this is that of x86-64.
-    glsl(VEC2 | VEC3, "fn dot(self, rhs: Self) -> f32 { @(self.$ * rhs.$; +) }", "dot(self, rhs)"),
-    glsl(VEC4, "fn dot(self, rhs: Self) -> f32 { (self * rhs).xzyw().element_sum() }", "dot(self, rhs)"),
+    math(VEC2 | VEC3, "fn dot(self, rhs: Self) -> f32 { @(self.$ * rhs.$; +) }", Math::Dot),
+    math(VEC4, "fn dot(self, rhs: Self) -> f32 { (self * rhs).xzyw().element_sum() }", Math::Dot),
     rust(INTEGER, "fn dot(self, rhs: Self) -> Scalar { @(self.$ * rhs.$; +) }"),
     rust(NUMERIC, "fn dot_into_vec(self, rhs: Self) -> Self { Self::splat(self.dot(rhs)) }"),
-    glsl(VEC3, CROSS, "cross(self, rhs)"),
+    math(VEC3, CROSS, Math::Cross),
     rust(IVEC3 | UVEC3, CROSS),
     rust(NUMERIC, "fn length_squared(self) -> Scalar { self.dot(self) }"),
     rust(VECS, "fn length(self) -> f32 { self.dot(self).sqrt() }"),

@@ -1,7 +1,5 @@
 //! Calls. A helper stays a function where it can, and is inlined where the passes have to see into it.
 
-use std::rc::Rc;
-
 use super::patterns::dereference;
 use super::places::{Loc, behind_references};
 use super::{Builder, Flow, Frame, UNIT, Val};
@@ -10,7 +8,7 @@ use crate::frontend::ast::{BinaryOp, Calling, Expr, ExprKind, ImplRole, TypeKind
 use crate::frontend::builtins::{Core, Meaning};
 use crate::frontend::typeck::{Callee, Consumer, Def, Origin};
 use crate::hash::HashMap;
-use crate::ir::{Block, Function, Kind, Level, Op, Primitive};
+use crate::ir::{Block, Function, Kind, Level, Op};
 use crate::types::{Scalar, Ty};
 
 /// Up to this many expressions, a helper that may compute an index or an update is inlined for the race check to see.
@@ -86,21 +84,9 @@ impl Builder<'_> {
                 self.inline(def, vals, span)
             }
             Origin::BuiltIn {
-                meaning: Meaning::Glsl(glsl),
-                owner,
-            } => {
-                let params = def.function().into_iter().flat_map(|it| &it.params);
-                let params = params
-                    .map(|(pattern, _)| pattern.name().unwrap_or_default().into())
-                    .collect();
-                let primitive = Primitive {
-                    owner: owner.clone(),
-                    name: def.item().name.text.clone(),
-                    params,
-                    glsl,
-                };
-                Ok(self.apply(Op::Primitive(Rc::new(primitive)), vals, ty, span)?)
-            }
+                meaning: Meaning::Math(function),
+                ..
+            } => Ok(self.apply(Op::Math(*function), vals, ty, span)?),
             Origin::Marked(_) if calling(def) == Calling::Intrinsic => {
                 self.own_intrinsic(def, vals, &ty, span)
             }

@@ -17,7 +17,7 @@ pub enum Stuck {
     TooLong,
     Panics,
     Unmarked,
-    /// A built-in that only GLSL defines.
+    /// A built-in on vectors or matrices.
     Calls(String),
 }
 
@@ -257,36 +257,21 @@ impl Interpreter<'_> {
 }
 
 fn unknown(op: &Op) -> Stuck {
-    Stuck::Calls(if let Op::Primitive(it) = op {
-        it.name.clone()
-    } else {
-        format!("{op:?}").to_lowercase()
+    Stuck::Calls(match op {
+        Op::Math(function) => function.name().into(),
+        _ => format!("{op:?}").to_lowercase(),
     })
 }
 
 /// What a `const fn` may do, and the IR does not fold.
 fn other(op: &Op, from: Scalar, to: Scalar, bits: &[u64]) -> Option<u64> {
-    let (unused, float) = (64 - from.width(), |index: usize| from.float(bits[index]));
-    let name = match op {
+    let float = |index: usize| from.float(bits[index]);
+    match op {
         // A division by zero belongs to a side of a condition that is not taken.
-        Op::Div | Op::Rem | Op::DivCeil => return Some(0),
-        Op::Min => return Some(to.round(float(0).min(float(1)))),
-        Op::Max => return Some(to.round(float(0).max(float(1)))),
-        Op::Primitive(it) => it.name.as_str(),
-        _ => return None,
-    };
-    Some(match name {
-        "to_bits" | "from_bits" => bits[0],
-        "count_ones" => (bits[0] << unused).count_ones().into(),
-        "leading_zeros" => (bits[0] << unused).leading_zeros().min(from.width()).into(),
-        "reverse_bits" => to.wrap((bits[0] << unused).reverse_bits().into()),
-        "unsigned_abs" => to.wrap(from.integer(bits[0]).abs()),
-        "isqrt" => bits[0].isqrt(),
-        "abs" => to.round(float(0).abs()),
-        "floor" => to.round(float(0).floor()),
-        "ceil" => to.round(float(0).ceil()),
-        "round" => to.round(float(0).round()),
-        "trunc" => to.round(float(0).trunc()),
-        _ => return None,
-    })
+        Op::Div | Op::Rem | Op::DivCeil => Some(0),
+        Op::Min => Some(to.round(float(0).min(float(1)))),
+        Op::Max => Some(to.round(float(0).max(float(1)))),
+        Op::Math(function) => function.evaluate(from, bits),
+        _ => None,
+    }
 }
