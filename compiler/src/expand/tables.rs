@@ -13,7 +13,7 @@ use crate::codegen::rust::{host, messages};
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
 use crate::ir::Stream;
-use crate::ir::{Message, Program, Sites, Space};
+use crate::ir::{MessageKind, Program, Sites, Space};
 use crate::lower::fragment::{Drawing, Refusal};
 use crate::lower::{PANIC_WORDS, Shader, Work};
 use crate::pipeline::{Compiled, Dialect};
@@ -62,7 +62,7 @@ fn text(
         format!(
             "Site {{ message: {message}, words: {words}, to_stderr: {}, is_full: {}, source: {} }}",
             site.stream == Some(Stream::Stderr),
-            *site.format == *Message::FULL,
+            site.kind == MessageKind::Full,
             source(*span)
         )
     });

@@ -10,6 +10,7 @@ mod fold;
 mod gates;
 pub mod loops;
 mod math;
+mod message;
 mod plan;
 mod point;
 mod poly;
@@ -21,8 +22,6 @@ mod values;
 mod verify;
 mod walk;
 
-use std::rc::Rc;
-
 use crate::diagnostic::Span;
 use crate::types::{Scalar, Ty};
 
@@ -30,6 +29,7 @@ pub use copy::Copier;
 pub use fold::evaluate;
 pub use gates::{Gate, Gates, Phase};
 pub use math::Math;
+pub use message::{Message, MessageKind, escaped};
 pub use plan::{Plan, Task};
 pub use point::{Along, Landing, Point, counts_in};
 pub use poly::Poly;
@@ -256,35 +256,6 @@ pub enum Stream {
     Stderr,
 }
 
-#[derive(Clone)]
-pub struct Message {
-    /// As for `format!`.
-    pub format: Rc<str>,
-    pub arguments: Vec<Value>,
-}
-
-impl Message {
-    /// What a full pool or list says, with what it needed and its capacity. No format of the user's has `{:}`.
-    pub const FULL: &str = "{:} of {:}";
-
-    pub fn new(text: &str) -> Message {
-        Message::with(&escaped(text), &[])
-    }
-
-    pub fn with(format: &str, arguments: &[Value]) -> Message {
-        Message {
-            format: format.into(),
-            arguments: arguments.into(),
-        }
-    }
-
-    pub fn usize_overflow() -> Message {
-        Message::new(
-            "this usize does not fit the 32 bits that usize has on a GPU, so the result would differ from Rust's",
-        )
-    }
-}
-
 impl Buffer {
     /// The bytes from one element to the next. Scratch has no layout to match, so its scalars share no words.
     pub fn stride(&self) -> u32 {
@@ -491,9 +462,4 @@ impl Program {
                 .iter()
                 .any(|&function| any(&self.functions[function].body, test))
     }
-}
-
-/// Text as a format string.
-pub fn escaped(text: &str) -> String {
-    text.replace('{', "{{").replace('}', "}}")
 }

@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Stream;
-use super::{Message, Values};
+use super::{Message, MessageKind, Stream, Values};
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
 use crate::types::Ty;
@@ -11,6 +10,7 @@ use crate::types::Ty;
 /// What the host needs to turn a message's words into text.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Site {
+    pub kind: MessageKind,
     pub format: Rc<str>,
     pub types: Vec<Ty>,
     /// `None` for a panic.
@@ -37,6 +37,7 @@ impl Sites {
             .map(|argument| values[*argument].ty.clone())
             .collect();
         let site = Site {
+            kind: message.kind,
             format: message.format.clone(),
             types,
             stream,

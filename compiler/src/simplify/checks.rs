@@ -4,7 +4,9 @@
 //! first and the last. Before a parallel loop it is usually the host that then makes it.
 
 use crate::analysis::prover::{Facts, is_integer};
-use crate::ir::{Block, For, Kind, Op, Poly, Program, Statement, Substitution, Value, Values};
+use crate::ir::{
+    Block, For, Kind, MessageKind, Op, Poly, Program, Statement, Substitution, Value, Values,
+};
 
 /// Indices are shallow, and a bound keeps the search through shared operands short.
 const LINEAR_DEPTH: u32 = 12;
@@ -83,7 +85,7 @@ fn hoist(values: &mut Values, facts: &mut Facts, it: &mut For) -> Block {
             }
         }
         if let (Some(parallel), Kind::Check(_, panic)) = (&mut it.parallel, &statement.kind)
-            && panic.format.contains("out of")
+            && panic.kind == MessageKind::Bounds
         {
             parallel.notes.push((
                 statement.span,

@@ -45,11 +45,7 @@ impl Builder<'_> {
             }
             ("check_room", &[needed, capacity]) => {
                 let fits = self.values().test(Op::Le, needed, capacity);
-                self.check(
-                    fits,
-                    Message::with(Message::FULL, &[needed, capacity]),
-                    span,
-                );
+                self.check(fits, Message::full(needed, capacity), span);
                 return Ok(UNIT);
             }
             ("empty_sum", _) if !ty.scalars().into_iter().all(Scalar::is_float) => {

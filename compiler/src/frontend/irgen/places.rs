@@ -140,8 +140,8 @@ impl Builder<'_> {
         let (len, is_vector) = self.length(&base);
         let index = self.wide(index, span)?;
         let panic = match is_vector {
-            true => Message::new("index out of bounds"),
-            false => Message::with(
+            true => Message::bounds("index out of bounds", &[]),
+            false => Message::bounds(
                 "index out of bounds: the len is {} but the index is {}",
                 &[len, index.low],
             ),
@@ -182,7 +182,7 @@ impl Builder<'_> {
         let given_end = end.map(|end| self.value(end)).transpose()?.unwrap_or(len);
         let mut require = |op, a, b, message: &str| {
             let ok = self.values().test(op, a, b);
-            self.check(ok, Message::with(message, &[a, b]), span);
+            self.check(ok, Message::bounds(message, &[a, b]), span);
         };
         let within = if inclusive { Op::Lt } else { Op::Le };
         require(
@@ -202,7 +202,7 @@ impl Builder<'_> {
         let ordered = self.values().test(Op::Le, start, end);
         self.check(
             ordered,
-            Message::with("slice index starts at {} but ends at {}", &[start, end]),
+            Message::bounds("slice index starts at {} but ends at {}", &[start, end]),
             span,
         );
         let len = self.values().binary(Op::Sub, end, start);
