@@ -26,7 +26,7 @@ pub fn is_driven(statement: &Statement) -> bool {
 
 impl Placement {
     pub fn of(program: &Program) -> Placement {
-        let (vars, watching) = program.gates.watched.iter().copied().unzip();
+        let (vars, watching) = program.predication.watched.iter().copied().unzip();
         let mut placement = Placement {
             vars,
             watching,

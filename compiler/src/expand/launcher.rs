@@ -161,7 +161,7 @@ fn launchers(
         &sig.generics,
         Ident::new("device", Span::mixed_site()),
     );
-    let gate = |span| quote_spanned!(span=> <#private::Unit<#id> as #private::Compiled<_>>::GATE);
+    let entry = |span| quote_spanned!(span=> <#private::Unit<#id> as #private::Compiled<_>>::ENTRY);
     let (mut params, mut values, mut buffers, mut on_host) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let (mut bounds, mut has_groups, mut settling) = (
@@ -193,26 +193,26 @@ fn launchers(
                         "slice"
                     },
                 );
-                let (gate, slice) = (gate(span), Ident::new(slice, span));
+                let (entry, slice) = (entry(span), Ident::new(slice, span));
                 buffers.push((
-                    quote_spanned!(span=> #gate.buffer::<#element>(#param)),
+                    quote_spanned!(span=> #entry.buffer::<#element>(#param)),
                     false,
                 ));
-                on_host.push(quote_spanned!(span=> #gate.#slice::<#element>(#param)));
+                on_host.push(quote_spanned!(span=> #entry.#slice::<#element>(#param)));
                 bounds.push(bound(element, quote!(Element)));
             }
             Passing::Group(group, reference) => {
-                let (gate, borrow) = (gate(ty.span()), reference.is_none().then(|| quote!(&)));
-                values.push(quote_spanned!(ty.span()=> #gate.group_values(#borrow #param)));
+                let (entry, borrow) = (entry(ty.span()), reference.is_none().then(|| quote!(&)));
+                values.push(quote_spanned!(ty.span()=> #entry.group_values(#borrow #param)));
                 buffers.push((
-                    quote_spanned!(ty.span()=> #gate.group_buffers(#borrow #param)),
+                    quote_spanned!(ty.span()=> #entry.group_buffers(#borrow #param)),
                     true,
                 ));
                 on_host.push(match reference {
                     Some(syn::TypeReference { mutability, .. }) => {
-                        quote_spanned!(ty.span()=> &#mutability #gate.shared_group::<#group>(#param))
+                        quote_spanned!(ty.span()=> &#mutability #entry.shared_group::<#group>(#param))
                     }
-                    None => quote_spanned!(ty.span()=> #gate.group::<#group>(#param)),
+                    None => quote_spanned!(ty.span()=> #entry.group::<#group>(#param)),
                 });
                 let types = generics.type_params().map(|it| &it.ident);
                 bounds.extend(types.map(|it| bound(it, quote!(Element))));
@@ -223,10 +223,10 @@ fn launchers(
                     syn::Type::Reference(reference) => (None, &*reference.elem),
                     value => (Some(quote!(&)), value),
                 };
-                let gate = gate(ty.span());
-                values.push(quote_spanned!(ty.span()=> #gate.value(#borrow #param)));
+                let entry = entry(ty.span());
+                values.push(quote_spanned!(ty.span()=> #entry.value(#borrow #param)));
                 if matches!(ungrouped(ty), syn::Type::Reference(it) if it.mutability.is_some()) {
-                    settling.push(quote_spanned!(ty.span()=> #gate.settle(#param);));
+                    settling.push(quote_spanned!(ty.span()=> #entry.settle(#param);));
                 }
                 on_host.push(param.into_token_stream());
                 bounds.push(bound(value, quote!(Value)));
@@ -249,18 +249,18 @@ fn launchers(
         syn::ReturnType::Default => quote!(()),
         syn::ReturnType::Type(_, ty) => ty.to_token_stream(),
     };
-    let (done, gate) = (
+    let (done, entry) = (
         Ident::new("result", Span::mixed_site()),
-        gate(Span::call_site()),
+        entry(Span::call_site()),
     );
     let kernel = instance.as_turbofish();
     let body = |launch: TokenStream, run_on_host: TokenStream| {
         quote! {
-            let #done = #gate.#launch(#device, #name #kernel::KERNEL, &[#(#values),*], &#buffers);
+            let #done = #entry.#launch(#device, #name #kernel::KERNEL, &[#(#values),*], &#buffers);
             #(#settling)*
             match #done? {
                 ::core::option::Option::Some(#done) => ::core::result::Result::Ok(#done),
-                ::core::option::Option::None => #gate.#run_on_host(#device, #name #kernel::KERNEL, move || #name #kernel::cpu(#(#on_host),*)),
+                ::core::option::Option::None => #entry.#run_on_host(#device, #name #kernel::KERNEL, move || #name #kernel::cpu(#(#on_host),*)),
             }
         }
     };

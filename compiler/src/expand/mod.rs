@@ -166,7 +166,7 @@ pub fn compile(state: TokenStream, options: Options) -> TokenStream {
     });
     let probes = value.is_ok().then(|| probes::confirm(&world, gathered.id));
     let value = match value {
-        Ok(value) if gathered.is_kernel => gated(gathered.id, quote!(Open), value),
+        Ok(value) if gathered.is_kernel => with_entry(gathered.id, quote!(Open), value),
         Ok(value) => value,
         Err(errors) => failure(&errors, gathered.id, name, gathered.is_kernel),
     };
@@ -212,17 +212,17 @@ fn failure(errors: &[Diagnostic], id: UnitId, name: &syn::Ident, is_kernel: bool
         static KERNEL: #runtime::Kernel = #private::Closed::kernel(host::<()>);
         [&KERNEL]
     });
-    gated(id, quote!(Closed), kernel)
+    with_entry(id, quote!(Closed), kernel)
 }
 
-/// Tells a kernel's launcher which gate to go through.
-fn gated(id: UnitId, gate: TokenStream, kernel: TokenStream) -> TokenStream {
+/// Tells a kernel's launcher which entry point to go through.
+fn with_entry(id: UnitId, entry: TokenStream, kernel: TokenStream) -> TokenStream {
     let private = private();
     quote!({
         pub struct Here;
         impl #private::Compiled<Here> for #private::Unit<#id> {
-            type Gate = #private::#gate;
-            const GATE: Self::Gate = #private::#gate;
+            type Entry = #private::#entry;
+            const ENTRY: Self::Entry = #private::#entry;
         }
         #kernel
     })

@@ -7,13 +7,13 @@
 pub mod builder;
 mod copy;
 mod fold;
-mod gates;
 pub mod loops;
 mod math;
 mod message;
 mod plan;
 mod point;
 mod poly;
+mod predication;
 mod print;
 pub mod scratch;
 mod sites;
@@ -27,12 +27,12 @@ use crate::types::{Scalar, Ty};
 
 pub use copy::Copier;
 pub use fold::evaluate;
-pub use gates::{Gate, Gates, Phase};
 pub use math::Math;
 pub use message::{Message, MessageKind, escaped};
 pub use plan::{Plan, Task};
 pub use point::{Along, Landing, Point, counts_in};
 pub use poly::Poly;
+pub use predication::{Phase, Predicate, Predication};
 pub use sites::{Site, Sites};
 pub use values::{Op, Space, Substitution, Value, Values};
 pub use verify::verify;
@@ -50,7 +50,7 @@ pub struct Program {
     pub precise: bool,
     /// Whether it is the variant that looks for a false `#[independent]`.
     pub checks_promises: bool,
-    pub gates: Gates,
+    pub predication: Predication,
     /// The scratch in which elections are held.
     pub ballots: Vec<Root>,
     labels: u32,
@@ -370,7 +370,7 @@ impl Program {
             body: Vec::new(),
             precise: false,
             checks_promises: false,
-            gates: Gates::default(),
+            predication: Predication::default(),
             ballots: Vec::new(),
             labels: 0,
         }

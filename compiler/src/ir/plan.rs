@@ -1,6 +1,6 @@
 //! A kernel once it is split into tasks for the device and a host program.
 
-use super::{Block, For, Gate};
+use super::{Block, For, Predicate};
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
 
@@ -8,8 +8,8 @@ use crate::hash::HashMap;
 pub struct Plan {
     pub host: Block,
     pub tasks: Vec<Task>,
-    /// The gates of the tasks that have one.
-    pub gates: HashMap<usize, Gate>,
+    /// The predicates of the tasks that have one.
+    pub predicates: HashMap<usize, Predicate>,
 }
 
 pub enum Task {

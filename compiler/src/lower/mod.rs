@@ -187,9 +187,9 @@ pub fn compute(
             _ => unreachable!("every parallel task has a shape"),
         });
         shaders[index].notes.extend(
-            plan.gates
+            plan.predicates
                 .get(&index)
-                .map(|gate| (gate.span, BATCHED.into())),
+                .map(|predicate| (predicate.span, BATCHED.into())),
         );
     }
     Ok(Lowered {
@@ -309,19 +309,19 @@ impl Lowering<'_> {
         self.check_shared(&storage, span)?;
 
         // After a panic, what other tasks left may be anything: no bound to loop up to, and no index to trust.
-        let gate = self
+        let predicate = self
             .plan
-            .gates
+            .predicates
             .get(&index)
-            .map(|gate| (self.state.vars[&gate.phase], gate.open_until));
+            .map(|predicate| (self.state.vars[&predicate.phase], predicate.open_until));
         if self.checked_serially
-            || gate.is_some()
+            || predicate.is_some()
             || inputs.imports
             || uses_state
             || self.program.reaches(&body, Kind::is_loop)
         {
             let (mut calm, none) = (self.no_panic_so_far(), self.program.values.usize(0));
-            if let Some((word, open_until)) = gate {
+            if let Some((word, open_until)) = predicate {
                 let (phase, values) = (
                     self.read(Space::State, word, None),
                     &mut self.program.values,

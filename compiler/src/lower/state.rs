@@ -104,12 +104,12 @@ impl State {
         let dispatches = indirect.into_iter().map(|task| (task, take(3))).collect();
         let unwatched = shared_vars
             .into_iter()
-            .filter(|var| !program.gates.is_watched(*var));
+            .filter(|var| !program.predication.is_watched(*var));
         let mut vars =
             HashMap::from_iter(unwatched.map(|var| (var, take(program.vars[var.0].ty.words()))));
         vars.extend(
             program
-                .gates
+                .predication
                 .watched
                 .iter()
                 .map(|(var, seen)| (*var, slots[seen])),

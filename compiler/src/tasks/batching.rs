@@ -26,10 +26,10 @@ const ADDED_UNIFORMS: u32 = target::UNIFORM_WORDS / 4;
 pub fn batch_rounds(program: &mut Program) {
     let mut on_host = OnHost::default();
     for label in candidates(&program.body) {
-        let (body, watched) = (program.body.clone(), program.gates.watched.len());
+        let (body, watched) = (program.body.clone(), program.predication.watched.len());
         if batch(program, label, &mut on_host).is_none() {
             program.body = body;
-            program.gates.watched.truncate(watched);
+            program.predication.watched.truncate(watched);
         }
     }
 }

@@ -1,44 +1,49 @@
-//! What a gate adds to the serial tasks and the host's checks within its block.
+//! What a predicate adds to the serial tasks and the host's checks within its block.
 
 use std::slice::from_ref;
 
-use crate::ir::{self, Block, Gate, Kind, Op, Phase, Program, Statement};
+use crate::ir::{self, Block, Kind, Op, Phase, Predicate, Program, Statement};
 use crate::types::Ty;
 
-fn is_exit(gate: &Gate, kind: &Kind) -> bool {
-    matches!(kind, Kind::Store(place, _) if *place == gate.phase.into())
+fn is_exit(predicate: &Predicate, kind: &Kind) -> bool {
+    matches!(kind, Kind::Store(place, _) if *place == predicate.phase.into())
 }
 
-pub fn may_close(gate: &Gate, block: &[Statement]) -> bool {
-    ir::any(block, |kind| is_exit(gate, kind))
+pub fn may_close(predicate: &Predicate, block: &[Statement]) -> bool {
+    ir::any(block, |kind| is_exit(predicate, kind))
 }
 
 /// The task stops at an exit, and does nothing after one. That it was reached also means that `Ending` is over.
-pub fn guard_task(program: &mut Program, gate: &Gate, body: &mut Block) {
-    let (values, span) = (&mut program.values, gate.span);
+pub fn guard_task(program: &mut Program, predicate: &Predicate, body: &mut Block) {
+    let (values, span) = (&mut program.values, predicate.span);
     let [running, ended] = [Phase::Running, Phase::Ended].map(|it| values.word(it as u32));
     let phase = values.bind(Ty::U32, 0);
     values.set_name(phase, "phase");
     let is_over = values.test(Op::Lt, running, phase);
     let skip = Kind::If(
         is_over,
-        vec![Kind::Store(gate.phase.into(), ended).at(span)],
+        vec![Kind::Store(predicate.phase.into(), ended).at(span)],
         Vec::new(),
     );
     body.splice(
         ..0,
-        [Kind::Load(phase, gate.phase.into()).at(span), skip.at(span)],
+        [
+            Kind::Load(phase, predicate.phase.into()).at(span),
+            skip.at(span),
+        ],
     );
     ir::rewrite(body, &mut |statement, block| {
-        let stop = is_exit(gate, &statement.kind).then(|| Kind::Return(None).at(statement.span));
+        let stop =
+            is_exit(predicate, &statement.kind).then(|| Kind::Return(None).at(statement.span));
         block.extend([statement].into_iter().chain(stop));
     });
 }
 
 /// A check that fails on the host counts only if the device has got that far.
-pub fn guard_checks(gate: &Gate, statement: &Statement) -> Block {
-    let (loads, leave) = gate.wait.split_at(gate.wait.len() - 1);
-    let fetch = Kind::Fetch(loads.iter().flat_map(|it| it.kind.bound()).collect()).at(gate.span);
+pub fn guard_checks(predicate: &Predicate, statement: &Statement) -> Block {
+    let (loads, leave) = predicate.wait.split_at(predicate.wait.len() - 1);
+    let fetch =
+        Kind::Fetch(loads.iter().flat_map(|it| it.kind.bound()).collect()).at(predicate.span);
     let mut guarded = from_ref(statement).to_vec();
     ir::rewrite(&mut guarded, &mut |statement, block| match statement.kind {
         Kind::Check(ok, _) => {

@@ -11,7 +11,7 @@ use crate::analysis::footprint::{Footprint, can_fail};
 use crate::analysis::placement::{Placement, is_driven};
 use crate::diagnostic::Span;
 use crate::ir::{
-    self, Block, Copier, Gate, Kind, Label, Op, Phase, Program, Statement, Value, Var,
+    self, Block, Copier, Kind, Label, Op, Phase, Predicate, Program, Statement, Value, Var,
 };
 use crate::types::Ty;
 
@@ -24,7 +24,7 @@ pub fn watch(program: &mut Program, name: &str, ty: Ty) -> (Var, Value) {
         program.new_var(name, ty.clone()),
         program.values.bind(ty, 0),
     );
-    program.gates.watched.push(watched);
+    program.predication.watched.push(watched);
     watched
 }
 
@@ -60,14 +60,14 @@ pub fn batched(
     let mut round = std::mem::take(it.kind.blocks_mut().remove(0));
     builder.keep_copies(&mut round);
     builder.clamp_indices(&mut round);
-    let mut gated = builder.tighten(&mut round, matches!(it.kind, Kind::Loop(..)));
+    let mut predicated = builder.tighten(&mut round, matches!(it.kind, Kind::Loop(..)));
     builder.stop_at_known_exits(&mut round);
     builder.do_once(&mut round);
     round.extend(builder.count_down(&it.kind));
     *it.kind.blocks_mut()[0] = round;
-    gated.push(it);
-    let gated = builder.gate(label, Phase::Running, gated);
-    builder.before.into_iter().chain([gated]).collect()
+    predicated.push(it);
+    let predicated = builder.predicate(label, Phase::Running, predicated);
+    builder.before.into_iter().chain([predicated]).collect()
 }
 
 pub struct Builder<'a> {
@@ -116,14 +116,14 @@ impl Builder<'_> {
         ir::any(from_ref(statement), |kind| self.is_exit(kind))
     }
 
-    fn gate(&mut self, label: Label, open_until: Phase, block: Block) -> Statement {
-        let gate = Gate {
+    fn predicate(&mut self, label: Label, open_until: Phase, block: Block) -> Statement {
+        let predicate = Predicate {
             phase: self.phase.0,
             open_until,
             wait: self.wait(open_until),
             span: self.span,
         };
-        self.program.gates.blocks.insert(label, gate);
+        self.program.predication.blocks.insert(label, predicate);
         Kind::Block(label, block).at(self.span)
     }
 
@@ -240,7 +240,7 @@ impl Builder<'_> {
             );
             round.extend(
                 tail.into_iter()
-                    .chain([self.gate(label, Phase::Ending, loops)]),
+                    .chain([self.predicate(label, Phase::Ending, loops)]),
             );
         }
         first_test

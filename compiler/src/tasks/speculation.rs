@@ -43,7 +43,7 @@ impl Builder<'_> {
             let is_ending = statement
                 .kind
                 .label()
-                .is_some_and(|it| self.program.gates.blocks.contains_key(&it));
+                .is_some_and(|it| self.program.predication.blocks.contains_key(&it));
             let is_serial = !statement.kind.is_parallel()
                 && self.has_serial_task(&statement)
                 && !is_driven(&statement);

@@ -7,7 +7,7 @@ use super::predication;
 use crate::analysis::footprint::Footprint;
 use crate::analysis::placement::{Placement, is_driven, variable};
 use crate::diagnostic::Span;
-use crate::ir::{self, Block, For, Gate, Kind, Plan, Program, Statement, Task, Value};
+use crate::ir::{self, Block, For, Kind, Plan, Predicate, Program, Statement, Task, Value};
 
 pub fn split(program: &mut Program, placement: &mut Placement) -> Plan {
     let mut plan = Plan::default();
@@ -21,7 +21,7 @@ struct Splitter<'a> {
     program: &'a mut Program,
     plan: &'a mut Plan,
     placement: &'a mut Placement,
-    gate: Option<&'a Gate>,
+    predicate: Option<&'a Predicate>,
     host: Block,
     /// Device statements that wait to become one serial task. The host's own statements may overtake them.
     waiting: Block,
@@ -32,14 +32,14 @@ impl Splitter<'_> {
         program: &mut Program,
         plan: &mut Plan,
         placement: &mut Placement,
-        gate: Option<&Gate>,
+        predicate: Option<&Predicate>,
         block: Block,
     ) -> Block {
         let mut splitter = Splitter {
             program,
             plan,
             placement,
-            gate,
+            predicate,
             host: Vec::new(),
             waiting: Vec::new(),
         };
@@ -65,13 +65,13 @@ impl Splitter<'_> {
                 let own = statement
                     .kind
                     .label()
-                    .and_then(|label| self.program.gates.blocks.get(&label).cloned());
+                    .and_then(|label| self.program.predication.blocks.get(&label).cloned());
                 for inner in statement.kind.blocks_mut() {
                     *inner = Splitter::split(
                         self.program,
                         self.plan,
                         self.placement,
-                        own.as_ref().or(self.gate),
+                        own.as_ref().or(self.predicate),
                         std::mem::take(inner),
                     );
                 }
@@ -86,10 +86,10 @@ impl Splitter<'_> {
                 {
                     self.flush();
                 }
-                if let Some(gate) = self.gate {
+                if let Some(predicate) = self.predicate {
                     return self
                         .host
-                        .extend(predication::guard_checks(gate, &statement));
+                        .extend(predication::guard_checks(predicate, &statement));
                 }
             }
         }
@@ -180,8 +180,8 @@ impl Splitter<'_> {
     }
 
     fn may_exit(&self) -> bool {
-        self.gate
-            .is_some_and(|gate| predication::may_close(gate, &self.waiting))
+        self.predicate
+            .is_some_and(|predicate| predication::may_close(predicate, &self.waiting))
     }
 
     fn flush(&mut self) {
@@ -207,17 +207,18 @@ impl Splitter<'_> {
             near.max_by_key(|it| it.last_line()),
         );
         let span = first.unwrap_or(start).to(last.unwrap_or(start));
-        self.gate
+        self.predicate
             .into_iter()
-            .for_each(|gate| predication::guard_task(self.program, gate, &mut body));
+            .for_each(|predicate| predication::guard_task(self.program, predicate, &mut body));
         self.launch(Task::Serial(body, span), span);
     }
 
     fn launch(&mut self, task: Task, span: Span) {
         self.host.push(Kind::Launch(self.plan.tasks.len()).at(span));
-        self.plan
-            .gates
-            .extend(self.gate.map(|gate| (self.plan.tasks.len(), gate.clone())));
+        self.plan.predicates.extend(
+            self.predicate
+                .map(|predicate| (self.plan.tasks.len(), predicate.clone())),
+        );
         self.plan.tasks.push(task);
     }
 

@@ -4,7 +4,7 @@
 //! the host knows of it already, so that programs behave alike on all back ends.
 
 #[doc(hidden)]
-mod gate;
+mod entry;
 #[doc(hidden)]
 mod group;
 #[doc(hidden)]
@@ -20,7 +20,7 @@ use std::cell::RefCell;
 
 use bytemuck::pod_collect_to_vec;
 
-pub use self::gate::{Closed, Compiled, Element, Open};
+pub use self::entry::{Closed, Compiled, Element, Open};
 pub use self::group::{Group, OnDevice, Twin};
 use self::held::with_all_buffers;
 pub use self::held::{Held, Lender};

@@ -5,19 +5,19 @@ use crate::diagnostic::Span;
 use crate::hash::HashMap;
 
 #[derive(Clone, Default)]
-pub struct Gates {
+pub struct Predication {
     /// Each under the label of the block that it governs.
-    pub blocks: HashMap<Label, Gate>,
+    pub blocks: HashMap<Label, Predicate>,
     /// Variables on the device, each with the one value that all its loads bind. The host makes those, by waiting.
     pub watched: Vec<(Var, Value)>,
 }
 
 /// Within its block, a store to `phase` ends a serial task, and tasks do nothing once `phase` is past `open_until`.
 #[derive(Clone)]
-pub struct Gate {
+pub struct Predicate {
     pub phase: Var,
     pub open_until: Phase,
-    /// Waits for the device, and leaves the loop if the gate has closed.
+    /// Waits for the device, and leaves the loop if the predicate has closed.
     pub wait: Block,
     /// The loop's.
     pub span: Span,
@@ -32,7 +32,7 @@ pub enum Phase {
     Ended,
 }
 
-impl Gates {
+impl Predication {
     pub fn is_watched(&self, var: Var) -> bool {
         self.watched.iter().any(|(watched, _)| *watched == var)
     }

@@ -1,6 +1,6 @@
 //! What a kernel's launcher calls.
 //!
-//! The launcher is written before the kernel is compiled. It reaches these methods through a gate that the compiler
+//! The launcher is written before the kernel is compiled. It reaches these methods through an entry point that the compiler
 //! picks afterwards. That of a kernel with an error asks nothing of the types, so one mistake gives one message.
 
 use bytemuck::Pod;
@@ -15,8 +15,8 @@ use crate::{Device, Error, Pending};
 
 /// Implemented for a kernel's [`Unit`](crate::confirm::Unit), with a `Local` type that rustc infers.
 pub trait Compiled<Local> {
-    type Gate;
-    const GATE: Self::Gate;
+    type Entry;
+    const ENTRY: Self::Entry;
 }
 
 /// What a kernel's slice, a field or a list can hold.
