@@ -1,6 +1,6 @@
 //! The part of the tables that only fragment shaders have. Only generated code builds it.
 //!
-//! An iteration's writes are *records* of four words, in the *lanes* of its journal.
+//! An iteration's writes are *records* of four words, in the *sections* of its store buffer.
 
 use crate::Kernel;
 use crate::tables::Source;
@@ -24,7 +24,7 @@ pub type Memory = Option<usize>;
 pub struct Drawing {
     /// What the task reads, in the order of its textures.
     pub textures: &'static [Memory],
-    pub lanes: &'static [Lane],
+    pub sections: &'static [Section],
     pub targets: &'static [Target],
     /// How many the counter is read as.
     pub digits: usize,
@@ -41,16 +41,16 @@ pub struct Drawing {
 pub struct Target(pub usize, pub u32, pub bool);
 
 #[derive(Debug)]
-pub struct Lane {
+pub struct Section {
     pub role: Role,
     /// Where it starts among an iteration's records, and how many it has.
     pub first: u32,
     pub records: u32,
-    /// Whether it stores to a target. Such lanes come last.
+    /// Whether it stores to a target. Such sections come last.
     pub is_owned: bool,
 }
 
-/// What a lane's records mean. One that starts with zero is empty.
+/// What a section's records mean. One that starts with zero is empty.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
     /// As `Words` for the state, with a record for each reduction. It comes first.
@@ -94,20 +94,22 @@ pub enum Number {
 }
 
 impl Drawing {
-    pub(crate) fn lane(&self, role: Role) -> Option<&'static Lane> {
-        self.lanes.iter().find(|lane| lane.role == role)
+    pub(crate) fn section(&self, role: Role) -> Option<&'static Section> {
+        self.sections.iter().find(|section| section.role == role)
     }
 
-    pub(crate) fn lanes(
+    pub(crate) fn sections(
         &self,
         without_targets: bool,
-    ) -> impl Iterator<Item = &'static Lane> + use<> {
-        self.lanes
+    ) -> impl Iterator<Item = &'static Section> + use<> {
+        self.sections
             .iter()
-            .filter(move |lane| !(without_targets && lane.is_owned))
+            .filter(move |section| !(without_targets && section.is_owned))
     }
 
     pub(crate) fn records(&self, without_targets: bool) -> u32 {
-        self.lanes(without_targets).map(|lane| lane.records).sum()
+        self.sections(without_targets)
+            .map(|section| section.records)
+            .sum()
     }
 }

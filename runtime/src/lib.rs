@@ -144,7 +144,7 @@ pub mod __private {
         Constant, Constants, Defines, Unit, any, has_type, is_dense, is_function, is_glam, is_pod,
         same_text, type_name,
     };
-    pub use crate::drawing::{Combine, Drawing, Drawn, Lane, Number, Operation, Role, Target};
+    pub use crate::drawing::{Combine, Drawing, Drawn, Number, Operation, Role, Section, Target};
     pub use crate::kernel::{Instance, binding, instances, kernel, task};
     pub use crate::launch::{
         Closed, Compiled, Element, Group, Halt, Held, Lanes, Launch, Open, Pack, Packer, Twin,

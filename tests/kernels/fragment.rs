@@ -337,7 +337,7 @@ fn weigh(x: &[[u32; 3]]) -> [u32; 5] {
     totals
 }
 
-/// Neither a row of the input nor one of the journal has a power of two of units.
+/// Neither a row of the input nor one of the store buffer has a power of two of units.
 #[test]
 fn wide_elements_and_many_totals_are_dealt_out_once() {
     let x = noise(700_001, 2);

@@ -23,12 +23,12 @@ fn recorded(kind: &str) -> io::Result<BTreeMap<String, String>> {
         .collect())
 }
 
-/// A task's text as the runtime completes it: as a journal, and if it has a target as a draw of that.
+/// A task's text as the runtime completes it: as a store buffer, and if it has a target as a draw of that.
 fn fragment_forms(glsl: &str) -> Vec<String> {
     const COMMON: &str = include_str!("../../runtime/src/backend/fragment/glsl/common.glsl");
     const BEFORE: &str = include_str!("../../runtime/src/backend/fragment/glsl/task.glsl");
     const AFTER: &str = include_str!("../../runtime/src/backend/fragment/glsl/main.glsl");
-    let journal = if glsl.contains("rs_end") {
+    let store_buffer = if glsl.contains("rs_end") {
         "LOOP_LIMIT,RS_SAVED 0u"
     } else {
         "RS_MANY"
@@ -37,7 +37,7 @@ fn fragment_forms(glsl: &str) -> Vec<String> {
     let second = if glsl.contains("rs_own(") {
         target
     } else {
-        journal
+        store_buffer
     };
     let form = |(version, defines): (&str, &str)| {
         let defines = defines.split(',').chain([
@@ -50,7 +50,9 @@ fn fragment_forms(glsl: &str) -> Vec<String> {
         let defines: String = defines.map(|it| format!("#define {it}\n")).collect();
         format!("#version {version}\n{defines}{COMMON}{BEFORE}{glsl}{AFTER}")
     };
-    [("300 es", journal), ("330 core", second)].map(form).into()
+    [("300 es", store_buffer), ("330 core", second)]
+        .map(form)
+        .into()
 }
 
 /// The complete shaders that devices make of `glsl`.

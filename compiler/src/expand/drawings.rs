@@ -2,13 +2,13 @@
 
 use super::tables::list;
 use crate::ir::Space;
-use crate::lower::fragment::{Drawing, Lane, Role, Update};
+use crate::lower::fragment::{Drawing, Role, Section, Update};
 use crate::types::Scalar;
 
 pub fn table(
     Drawing {
         textures,
-        lanes,
+        sections,
         owners,
         geometry,
         has_checks,
@@ -18,23 +18,23 @@ pub fn table(
 ) -> String {
     format!(
         "Some(&Drawing {{
-            textures: {}, lanes: {}, targets: {}, digits: {}, geometry: {geometry}, has_checks: {has_checks},
+            textures: {}, sections: {}, targets: {}, digits: {}, geometry: {geometry}, has_checks: {has_checks},
             is_long: {is_long},
         }})",
         list(textures, |space| memory(*space)),
-        list(lanes, lane),
+        list(sections, section),
         list(&owners.targets, |it| format!("Target({}, {}, {})", it.buffer, it.span, it.is_one_word)),
         owners.digits.len().max(1),
     )
 }
 
-fn lane(
-    Lane {
+fn section(
+    Section {
         role,
         first,
         records,
         target,
-    }: &Lane,
+    }: &Section,
 ) -> String {
     let role = match role {
         Role::Totals => "Totals".into(),
@@ -68,7 +68,7 @@ fn lane(
         }
     };
     format!(
-        "Lane {{ role: Role::{role}, first: {first}, records: {records}, is_owned: {} }}",
+        "Section {{ role: Role::{role}, first: {first}, records: {records}, is_owned: {} }}",
         target.is_some()
     )
 }

@@ -102,8 +102,8 @@ pub enum Space {
     Shared(usize),
     /// The device's panic record, and what crosses from one task to another.
     State,
-    /// A lane of an iteration's journal in a fragment shader. A store appends to it, and a load reads the last round's.
-    Journal(usize),
+    /// A section of an iteration's store buffer in a fragment shader. A store appends to it, and a load reads the last round's.
+    StoreBuffer(usize),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

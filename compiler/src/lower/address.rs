@@ -30,7 +30,7 @@ impl Address {
             }
             Root::Var(var) => (Space::State, zero, *state.vars.get(&var)?),
             Root::Buffer(buffer) => (Space::Buffer(buffer), zero, 0),
-            Root::Words(Space::Journal(_)) => return None,
+            Root::Words(Space::StoreBuffer(_)) => return None,
             Root::Words(space) => (space, zero, 0),
         };
         let packed = matches!(space, Space::Buffer(buffer) if !program.buffers[buffer].is_scratch);

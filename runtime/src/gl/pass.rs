@@ -9,7 +9,7 @@ use super::{Format, Texture};
 pub(crate) enum Unit {}
 
 impl Unit {
-    pub(super) const JOURNAL: usize = 0;
+    pub(super) const STORE_BUFFER: usize = 0;
     pub(crate) const PANIC: usize = 1;
     pub(super) const TARGET: usize = 2;
     /// Where `rs_textures` starts, and how many it can have.
@@ -93,10 +93,10 @@ impl<'a> Pass<'a> {
         self.on(Unit::TARGET, target)
     }
 
-    /// Sets `rs_journal`.
-    pub(crate) fn reading(mut self, journal: &'a Texture, lane: [u32; 4]) -> Self {
-        self.numbers[2] = lane;
-        self.on(Unit::JOURNAL, journal)
+    /// Sets `rs_store_buffer`.
+    pub(crate) fn reading(mut self, store_buffer: &'a Texture, section: [u32; 4]) -> Self {
+        self.numbers[2] = section;
+        self.on(Unit::STORE_BUFFER, store_buffer)
     }
 
     /// Sets the numbers that are the shader's own.
@@ -135,7 +135,7 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// Writes up to so many layers of a journal.
+    /// Writes up to so many layers of a store buffer.
     pub(crate) fn layers(self, most: u32) -> Self {
         Self {
             layers: most.min(LAYERS),

@@ -32,7 +32,7 @@ impl Pipeline {
         context.set_blend(gl, pass.blend);
         // Whatever an earlier pass left could be this one's output, or of another kind than a sampler's.
         for (unit, input) in pass.inputs.iter().enumerate() {
-            let kind = if unit == Unit::JOURNAL {
+            let kind = if unit == Unit::STORE_BUFFER {
                 glow::TEXTURE_2D_ARRAY
             } else {
                 glow::TEXTURE_2D
@@ -60,7 +60,7 @@ impl Pipeline {
         }
         // SAFETY: the context is current. Shaders keep their fetches inside the textures, and GL their writes.
         unsafe {
-            if pass.output.format() == Format::Journal {
+            if pass.output.format() == Format::StoreBuffer {
                 gl.draw_buffers(&[0, 1, 2, 3].map(|it| {
                     if it < pass.layers {
                         glow::COLOR_ATTACHMENT0 + it

@@ -24,7 +24,7 @@ pub(crate) enum Format {
     /// `RGBA32F`, which blends.
     Floats,
     /// Four layers of `Words`.
-    Journal,
+    StoreBuffer,
 }
 
 /// Texels are numbered row by row. The width is a power of two.
@@ -35,8 +35,8 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    /// Journals are 512 wide, and no higher than every device allows.
-    pub(crate) const JOURNAL_PAGES: u32 = 512 * 1023;
+    /// Store buffers are 512 wide, and no higher than every device allows.
+    pub(crate) const STORE_BUFFER_PAGES: u32 = 512 * 1023;
 
     /// About square, since GPUs shade squares of fragments.
     pub(crate) fn holding(gl: &Gl, texels: usize) -> Self {
@@ -52,7 +52,7 @@ impl Shape {
         }
     }
 
-    pub(crate) fn journal(pages: usize) -> Self {
+    pub(crate) fn store_buffer(pages: usize) -> Self {
         Self {
             shift: 9,
             height: Self::odd(pages.div_ceil(512).next_power_of_two()).min(1023),
@@ -146,7 +146,9 @@ impl Texture {
         let (width, height, kind) = (shape.width() as i32, shape.height as i32, texture.kind());
         let (internal, channels, scalar) = match format {
             Format::Floats => (glow::RGBA32F as i32, glow::RGBA, glow::FLOAT),
-            Format::Words | Format::Journal => (glow::RGBA32UI as i32, RGBA_INTEGER, UNSIGNED_INT),
+            Format::Words | Format::StoreBuffer => {
+                (glow::RGBA32UI as i32, RGBA_INTEGER, UNSIGNED_INT)
+            }
         };
         texture.select(None)?;
         texture.bind_framebuffer()?;
@@ -157,7 +159,7 @@ impl Texture {
             functions.tex_parameter_i32(kind, glow::TEXTURE_MIN_FILTER, glow::NEAREST as i32);
             functions.tex_parameter_i32(kind, glow::TEXTURE_MAG_FILTER, glow::NEAREST as i32);
             let (none, first) = (PixelUnpackData::Slice(None), glow::COLOR_ATTACHMENT0);
-            if format == Format::Journal {
+            if format == Format::StoreBuffer {
                 functions.tex_image_3d(
                     kind,
                     0,
@@ -210,7 +212,7 @@ impl Texture {
         unsafe {
             match self.format {
                 Format::Floats => gl.clear_buffer_f32_slice(glow::COLOR, 0, &[-0.0; 4]),
-                Format::Words | Format::Journal => {
+                Format::Words | Format::StoreBuffer => {
                     gl.clear_buffer_u32_slice(glow::COLOR, 0, &[0; 4])
                 }
             }
@@ -310,7 +312,7 @@ impl Texture {
     }
 
     pub(super) fn kind(&self) -> u32 {
-        if self.format == Format::Journal {
+        if self.format == Format::StoreBuffer {
             glow::TEXTURE_2D_ARRAY
         } else {
             glow::TEXTURE_2D
@@ -321,8 +323,8 @@ impl Texture {
     fn select(&self, source: Option<glow::Buffer>) -> Result<&glow::Context, Error> {
         let (gl, unit) = (
             self.gl.ready_to_draw()?,
-            if self.format == Format::Journal {
-                Unit::JOURNAL
+            if self.format == Format::StoreBuffer {
+                Unit::STORE_BUFFER
             } else {
                 Unit::TARGET
             },

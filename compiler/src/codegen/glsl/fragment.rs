@@ -8,7 +8,7 @@ use super::text::Text;
 use super::types::scalar_name;
 use super::{Writer, Written, support};
 use crate::ir::{Program, Sites, Space, Value};
-use crate::lower::fragment::{Drawing, Lane, Role};
+use crate::lower::fragment::{Drawing, Role, Section};
 use crate::lower::{KERNEL_ID_WORD, Shader, Word};
 use crate::types::{LANES, Ty};
 
@@ -17,9 +17,9 @@ const TEXTURES: usize = 13;
 
 pub fn write(program: &Program, shader: &Shader, drawing: &Drawing, sites: &mut Sites) -> Written {
     let mut writer = Writer::new(program, shader, Some(drawing), sites);
-    let (interface, lanes) = (writer.textures(drawing), writer.lanes(drawing));
+    let (interface, sections) = (writer.textures(drawing), writer.sections(drawing));
     writer.name_accumulators();
-    let mut code = vec![lanes, writer.streams(drawing), writer.totals(drawing)];
+    let mut code = vec![sections, writer.streams(drawing), writer.totals(drawing)];
     code.extend(
         program
             .functions_of(&shader.body)
@@ -38,16 +38,16 @@ pub fn write(program: &Program, shader: &Shader, drawing: &Drawing, sites: &mut 
         ));
     }
 
-    let mut sections = vec![
+    let mut parts = vec![
         interface,
         std::mem::take(&mut writer.needs.struct_declarations),
-        writer.panic_lane(drawing),
+        writer.panic_section(drawing),
     ];
-    sections.extend(code);
-    let support = support::used_by(&sections.concat(), writer.needs.f64);
-    sections.splice(1..1, support.into_iter().map(|it| format!("{it}\n")));
-    sections.retain(|section| !section.is_empty());
-    let (glsl, needs_f64) = (sections.join("\n"), writer.needs.f64);
+    parts.extend(code);
+    let support = support::used_by(&parts.concat(), writer.needs.f64);
+    parts.splice(1..1, support.into_iter().map(|it| format!("{it}\n")));
+    parts.retain(|section| !section.is_empty());
+    let (glsl, needs_f64) = (parts.join("\n"), writer.needs.f64);
     Written {
         glsl,
         needs_f64,
@@ -99,18 +99,18 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The function that appends to each lane.
-    fn lanes(&mut self, drawing: &Drawing) -> String {
+    /// The function that appends to each section.
+    fn sections(&mut self, drawing: &Drawing) -> String {
         let mut functions = Vec::new();
         for (
             number,
-            Lane {
+            Section {
                 role,
                 first,
                 target,
                 ..
             },
-        ) in drawing.lanes.iter().enumerate()
+        ) in drawing.sections.iter().enumerate()
         {
             let (wish, width) = match role {
                 Role::Totals | Role::Panic => continue,
@@ -137,7 +137,7 @@ impl<'a> Writer<'a> {
             functions.push(format!(
                 "uint {next} = {first}u;\nvoid {name}(uvec4 rs_new) {{ {body} }}\n"
             ));
-            self.blocks.insert(Space::Journal(number), name);
+            self.blocks.insert(Space::StoreBuffer(number), name);
         }
         functions.concat()
     }
@@ -213,8 +213,8 @@ impl<'a> Writer<'a> {
         )
     }
 
-    fn panic_lane(&self, drawing: &Drawing) -> String {
-        let Some(Lane { first, .. }) = drawing.lane(&Role::Panic) else {
+    fn panic_section(&self, drawing: &Drawing) -> String {
+        let Some(Section { first, .. }) = drawing.section(&Role::Panic) else {
             return String::new();
         };
         format!(
@@ -233,7 +233,9 @@ bool panic(uint site, uint a, uint b) {{
 
     /// The statements that record the words of a panic's message beyond the second.
     pub fn more_of_panic(drawing: &Drawing, words: &[Text]) -> String {
-        let first = drawing.lane(&Role::Panic).map_or(0, |lane| lane.first);
+        let first = drawing
+            .section(&Role::Panic)
+            .map_or(0, |section| section.first);
         let put = |(words, at): (&[Text], u32)| {
             let padded = words
                 .iter()
@@ -247,9 +249,9 @@ bool panic(uint site, uint a, uint b) {{
 
     /// Reads a value from a texture, or from what the last round saved.
     pub fn fetch(&mut self, drawing: &Drawing, space: Space, address: Value, ty: &Ty) -> Text {
-        if let Space::Journal(lane) = space {
+        if let Space::StoreBuffer(section) = space {
             let (first, start) = (
-                drawing.lanes[lane].first,
+                drawing.sections[section].first,
                 self.program.values.fixed(address).unwrap_or(0),
             );
             let saved = |word: u32| {

@@ -53,13 +53,13 @@ impl Writer<'_> {
             }
             Kind::Store(
                 Place {
-                    root: Root::Words(lane @ Space::Journal(_)),
+                    root: Root::Words(section @ Space::StoreBuffer(_)),
                     ..
                 },
                 record,
             ) => {
                 let record = self.expr(*record);
-                self.effect(format!("{}({record});", self.blocks[lane]));
+                self.effect(format!("{}({record});", self.blocks[section]));
             }
             Kind::Store(place, value) => {
                 let (target, value) = match (place.root, place.indices().next()) {

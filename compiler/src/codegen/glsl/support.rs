@@ -12,7 +12,7 @@ const FILES: [&str; 5] = [
     include_str!("support/math.glsl"),
     include_str!("support/wide.glsl"),
     include_str!("support/precise.glsl"),
-    include_str!("support/journal.glsl"),
+    include_str!("support/store_buffer.glsl"),
 ];
 
 /// They follow the others, and few programs have to pay for reading them.

@@ -1,7 +1,7 @@
 //! Turns tasks into fragment shaders, which can read any texel but write only their own.
 //!
-//! Every write becomes a *record* of four words, which the iteration appends to a *lane* of its *journal*. The runtime
-//! draws the journals, and then applies each lane to its buffer. Where it can tell from a texel which iterations store
+//! Every write becomes a *record* of four words, which the iteration appends to a *section* of its *store buffer*. The runtime
+//! draws the store buffers, and then applies each section to its buffer. Where it can tell from a texel which iterations store
 //! to it, it draws the buffer itself, and the same shader keeps the records that land there.
 
 mod notes;
@@ -35,8 +35,8 @@ pub struct Drawing {
     /// The memory of which an iteration may read what it has stored itself, and how many stores it has to remember.
     pub recalled: BTreeSet<Space>,
     pub remembered: u32,
-    /// By the number in [`Space::Journal`].
-    pub lanes: Vec<Lane>,
+    /// By the number in [`Space::StoreBuffer`].
+    pub sections: Vec<Section>,
     pub owners: Owners,
     /// The iteration's number, and its digits.
     pub counter: Value,
@@ -50,7 +50,7 @@ pub struct Drawing {
     pub is_long: bool,
 }
 
-pub struct Lane {
+pub struct Section {
     pub role: Role,
     /// Where it starts among an iteration's records, and how many it has room for.
     pub first: u32,
@@ -59,7 +59,7 @@ pub struct Lane {
     pub target: Option<usize>,
 }
 
-/// What a lane's records mean. One that starts with zero is empty.
+/// What a section's records mean. One that starts with zero is empty.
 #[derive(Clone, PartialEq)]
 pub enum Role {
     /// As `Words` for the state, with a record for each reduction.
@@ -98,8 +98,8 @@ impl Role {
 }
 
 impl Drawing {
-    pub fn lane(&self, role: &Role) -> Option<&Lane> {
-        self.lanes.iter().find(|lane| lane.role == *role)
+    pub fn section(&self, role: &Role) -> Option<&Section> {
+        self.sections.iter().find(|section| section.role == *role)
     }
 
     /// Whether such records are stores that the iteration may read again.
@@ -226,7 +226,7 @@ impl Lowering<'_> {
             textures,
             recalled,
             remembered: 0,
-            lanes: survey::lanes(self.program, &body, roles, quota, &owners),
+            sections: survey::sections(self.program, &body, roles, quota, &owners),
             owners,
             counter,
             digits,

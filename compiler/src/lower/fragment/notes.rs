@@ -1,7 +1,7 @@
 //! Says in a kernel's listing how each write is drawn, and what that costs.
 
-use super::survey::lane_of;
-use super::{Drawing, Lane, Role, Update};
+use super::survey::section_of;
+use super::{Drawing, Role, Section, Update};
 use crate::diagnostic::Span;
 use crate::ir::{self, Combine, Program, Space, Statement};
 
@@ -13,10 +13,10 @@ pub fn of(
 ) -> Vec<(Span, String)> {
     let (mut notes, mut seen) = (Vec::new(), Vec::new());
     ir::visit(body, &mut |statement| {
-        if let Some(number) = lane_of(&statement.kind).filter(|number| !seen.contains(number)) {
+        if let Some(number) = section_of(&statement.kind).filter(|number| !seen.contains(number)) {
             seen.push(number);
             notes.extend(
-                of_lane(program, &drawing.lanes[number]).map(|note| (statement.span, note)),
+                of_section(program, &drawing.sections[number]).map(|note| (statement.span, note)),
             );
         }
     });
@@ -24,10 +24,10 @@ pub fn of(
         notes.push((span, "its reductions are passes of a tree".into()));
     }
     let records = drawing
-        .lanes
+        .sections
         .iter()
-        .filter(|lane| lane.target.is_none())
-        .map(|lane| lane.records)
+        .filter(|section| section.target.is_none())
+        .map(|section| section.records)
         .sum::<u32>();
     if records > 4 {
         notes.push((
@@ -41,14 +41,14 @@ pub fn of(
     notes
 }
 
-fn of_lane(
+fn of_section(
     program: &Program,
-    Lane {
+    Section {
         role,
         records,
         target,
         ..
-    }: &Lane,
+    }: &Section,
 ) -> Option<String> {
     let name = match role.space() {
         Some(Space::Buffer(buffer)) => format!("`{}`", program.buffers[buffer].name),

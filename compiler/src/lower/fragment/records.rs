@@ -10,7 +10,7 @@ use crate::lower::address::Address;
 use crate::lower::state::State;
 use crate::types::{Scalar, Ty};
 
-/// Returns the role of each lane that the body now appends to.
+/// Returns the role of each section that the body now appends to.
 pub fn write(
     program: &mut Program,
     state: &State,
@@ -27,12 +27,12 @@ pub fn write(
     recorder.roles
 }
 
-/// The statement that appends up to four words to a lane.
-pub fn append(values: &mut Values, lane: usize, record: &[Value], span: Span) -> Statement {
+/// The statement that appends up to four words to a section.
+pub fn append(values: &mut Values, section: usize, record: &[Value], span: Span) -> Statement {
     let zero = values.word(0);
     let padded = [0, 1, 2, 3].map(|at| record.get(at).copied().unwrap_or(zero));
     let record = values.op(Op::Compose, Ty::Vector(Scalar::U32, 4), &padded);
-    Kind::Store(words(Space::Journal(lane), values.usize(0)), record).at(span)
+    Kind::Store(words(Space::StoreBuffer(section), values.usize(0)), record).at(span)
 }
 
 /// The bits of a value, a word for each scalar and two for a wide one.
@@ -249,16 +249,16 @@ impl Recorder<'_> {
         span: Span,
         block: &mut Block,
     ) {
-        let lane = self
+        let section = self
             .roles
             .iter()
             .position(|known| *known == role)
             .unwrap_or(self.roles.len());
         self.roles
-            .extend((lane == self.roles.len()).then_some(role));
+            .extend((section == self.roles.len()).then_some(role));
         block.push(append(
             &mut self.program.values,
-            lane,
+            section,
             &[&[head], payload].concat(),
             span,
         ));

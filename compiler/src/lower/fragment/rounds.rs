@@ -1,12 +1,12 @@
-//! Lets an iteration with more records than a journal holds take several rounds.
+//! Lets an iteration with more records than a store buffer holds take several rounds.
 //!
 //! At the head of each loop that writes, it looks whether it has its quota of records. If so it saves the number of
 //! that loop and all that it still needs, and returns. In the next round it passes over every statement on the way to
-//! that loop, and takes from the journal what they had defined.
+//! that loop, and takes from the store buffer what they had defined.
 
 use super::Role;
 use super::records::{append, words_of};
-use super::survey::{lane_of, records};
+use super::survey::{records, section_of};
 use crate::diagnostic::Span;
 use crate::hash::HashSet;
 use crate::ir::builder::words;
@@ -40,7 +40,7 @@ pub fn split(
     };
     let mut rounds = Rounds {
         program,
-        lane: roles.len(),
+        section: roles.len(),
         bound_for,
         written,
         quota,
@@ -70,12 +70,12 @@ pub fn split(
 
 /// Whether it is a loop at whose head a round can end.
 fn pauses(kind: &Kind) -> bool {
-    kind.is_loop() && ir::any(kind.blocks()[0], |inner| lane_of(inner).is_some())
+    kind.is_loop() && ir::any(kind.blocks()[0], |inner| section_of(inner).is_some())
 }
 
 struct Rounds<'a> {
     program: &'a mut Program,
-    lane: usize,
+    section: usize,
     /// The number of the loop that the iteration is on its way to, or zero once it is running.
     bound_for: Var,
     written: Var,
@@ -118,7 +118,7 @@ impl Needs {
 impl Rounds<'_> {
     /// Counts the records, and gives each `for` that pauses a variable for its counter.
     fn spell_out(&mut self, Statement { kind, span }: Statement, block: &mut Block) {
-        let (is_record, is_pausing) = (lane_of(&kind).is_some(), pauses(&kind));
+        let (is_record, is_pausing) = (section_of(&kind).is_some(), pauses(&kind));
         match kind {
             // The values that they name may be gone after a pause.
             Kind::Let(_) => {}
@@ -285,7 +285,7 @@ impl Rounds<'_> {
         saving.extend(
             saved
                 .chunks(4)
-                .map(|record| append(&mut self.program.values, self.lane, record, span)),
+                .map(|record| append(&mut self.program.values, self.section, record, span)),
         );
         saving.push(Kind::Return(None).at(span));
         // On its way, an iteration has written nothing.
@@ -322,6 +322,9 @@ impl Rounds<'_> {
     }
 
     fn saved_word(&mut self, word: u32) -> Place {
-        words(Space::Journal(self.lane), self.program.values.usize(word))
+        words(
+            Space::StoreBuffer(self.section),
+            self.program.values.usize(word),
+        )
     }
 }

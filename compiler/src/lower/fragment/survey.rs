@@ -2,24 +2,24 @@
 
 use std::collections::BTreeSet;
 
-use super::{Drawing, Lane, Owners, PAYLOAD, Role};
+use super::{Drawing, Owners, PAYLOAD, Role, Section};
 use crate::ir::{self, Kind, Op, Place, Program, Root, Space, Statement};
 use crate::lower::state::State;
 
 /// A fragment may run 64 iterations with so many laps of their loops each, within what llvmpipe allows.
 const FEW_LAPS: u32 = 512;
 
-/// The lane that a statement appends to.
-pub fn lane_of(kind: &Kind) -> Option<usize> {
+/// The section that a statement appends to.
+pub fn section_of(kind: &Kind) -> Option<usize> {
     if let Kind::Store(
         Place {
-            root: Root::Words(Space::Journal(lane)),
+            root: Root::Words(Space::StoreBuffer(section)),
             ..
         },
         _,
     ) = kind
     {
-        Some(*lane)
+        Some(*section)
     } else {
         None
     }
@@ -45,7 +45,7 @@ fn most(program: &Program, block: &[Statement], weigh: &impl Fn(&Kind) -> u32) -
 }
 
 pub fn records(program: &Program, body: &[Statement]) -> u32 {
-    most(program, body, &|kind| lane_of(kind).is_some().into())
+    most(program, body, &|kind| section_of(kind).is_some().into())
 }
 
 /// The memory in which a load may follow a store of the same iteration to the same place.
@@ -93,16 +93,16 @@ fn find_recalls<'a>(
     }
 }
 
-/// Gives each lane room for one iteration's records, or with a `quota` for one round's.
-pub fn lanes(
+/// Gives each section room for one iteration's records, or with a `quota` for one round's.
+pub fn sections(
     program: &Program,
     body: &[Statement],
     roles: Vec<Role>,
     quota: Option<u32>,
     owners: &Owners,
-) -> Vec<Lane> {
-    let lane = |(number, role): (usize, Role)| {
-        let is_mine = |kind: &Kind| u32::from(lane_of(kind) == Some(number));
+) -> Vec<Section> {
+    let section = |(number, role): (usize, Role)| {
+        let is_mine = |kind: &Kind| u32::from(section_of(kind) == Some(number));
         let records = match quota {
             None => most(program, body, &is_mine),
             Some(_) if role == Role::Saved => longest_run(body, &is_mine),
@@ -119,14 +119,14 @@ pub fn lanes(
             .targets
             .iter()
             .position(|it| role.space() == Some(Space::Buffer(it.buffer)));
-        Lane {
+        Section {
             role,
             first: 0,
             records,
             target,
         }
     };
-    roles.into_iter().enumerate().map(lane).collect()
+    roles.into_iter().enumerate().map(section).collect()
 }
 
 /// The most that the statements directly in any one block add up to.
@@ -138,13 +138,15 @@ fn longest_run(block: &[Statement], weigh: &impl Fn(&Kind) -> u32) -> u32 {
     inner.fold(block.iter().map(|it| weigh(&it.kind)).sum(), u32::max)
 }
 
-/// Adds the lanes that no statement appends to, and lays all out.
+/// Adds the sections that no statement appends to, and lays all out.
 pub fn complete(program: &Program, body: &[Statement], drawing: &mut Drawing) {
     let remembered = drawing
-        .lanes
+        .sections
         .iter()
-        .filter(|lane| drawing.remembers(&lane.role));
-    drawing.remembered = remembered.map(|lane| lane.records * PAYLOAD as u32).sum();
+        .filter(|section| drawing.remembers(&section.role));
+    drawing.remembered = remembered
+        .map(|section| section.records * PAYLOAD as u32)
+        .sum();
     drawing.is_long = laps(program, body, drawing) > FEW_LAPS;
 
     let mut words = (drawing.has_checks || drawing.is_long).then_some(0);
@@ -171,7 +173,7 @@ pub fn complete(program: &Program, body: &[Statement], drawing: &mut Drawing) {
         (Role::Totals, drawing.totals.len() as u32),
         (Role::Panic, panic),
     ] {
-        drawing.lanes.extend((records > 0).then_some(Lane {
+        drawing.sections.extend((records > 0).then_some(Section {
             role,
             first: 0,
             records,
@@ -179,12 +181,12 @@ pub fn complete(program: &Program, body: &[Statement], drawing: &mut Drawing) {
         }));
     }
 
-    // The passes of a tree need only the first lane, and none needs those whose buffers are drawn.
-    let mut order = Vec::from_iter(&mut drawing.lanes);
-    order.sort_by_key(|lane| (lane.target.is_some(), lane.role != Role::Totals));
+    // The passes of a tree need only the first section, and none needs those whose buffers are drawn.
+    let mut order = Vec::from_iter(&mut drawing.sections);
+    order.sort_by_key(|section| (section.target.is_some(), section.role != Role::Totals));
     let mut next = 0;
-    for lane in order {
-        (lane.first, next) = (next, next + lane.records);
+    for section in order {
+        (section.first, next) = (next, next + section.records);
     }
 }
 

@@ -47,7 +47,7 @@ pub(crate) struct Fragment {
     /// The values that pass from one task to the next.
     state: Rc<Texels>,
     /// The one that was drawn last, and another to draw the next from it.
-    journals: [Rc<Texture>; 2],
+    store_buffers: [Rc<Texture>; 2],
     spares: Spares,
     running: Option<&'static Kernel>,
     /// One for each buffer of the running kernel.
@@ -78,8 +78,12 @@ impl Fragment {
             Format::Words,
         )?;
         panic.clear()?;
-        let journal = || Texture::new(&gl, Shape::journal(1), Format::Journal).map(Rc::new);
-        let (journals, state) = ([journal()?, journal()?], Texels::new(&gl, 0)?.into());
+        let store_buffer =
+            || Texture::new(&gl, Shape::store_buffer(1), Format::StoreBuffer).map(Rc::new);
+        let (store_buffers, state) = (
+            [store_buffer()?, store_buffer()?],
+            Texels::new(&gl, 0)?.into(),
+        );
         let (kernels, pipelines, spares, running, bound) = Default::default();
         Ok(Self {
             gl,
@@ -88,7 +92,7 @@ impl Fragment {
             panic,
             may_have_panicked: false,
             state,
-            journals,
+            store_buffers,
             spares,
             running,
             bound,

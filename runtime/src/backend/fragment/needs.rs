@@ -2,7 +2,7 @@
 
 use super::Fragment;
 use super::shaders::{Form, Shader};
-use crate::drawing::{Drawing, Lane, Role};
+use crate::drawing::{Drawing, Role, Section};
 use crate::{Error, Kernel};
 
 impl Fragment {
@@ -36,9 +36,9 @@ impl Fragment {
             );
             shaders.extend(
                 drawing
-                    .lanes
+                    .sections
                     .iter()
-                    .flat_map(|lane| self.appliers(drawing, lane)),
+                    .flat_map(|section| self.appliers(drawing, section)),
             );
         }
         shaders.push(Shader::Copy);
@@ -54,18 +54,18 @@ impl Fragment {
         };
         let of_targets = (0..targets)
             .flat_map(|index| [true, false].map(|is_in_order| Form::Target { index, is_in_order }));
-        let journals = [false].into_iter().chain((targets > 0).then_some(true));
-        let journals =
-            journals.filter(|&without_targets| self.has_journal(drawing, without_targets));
-        of_targets.chain(journals.map(|without_targets| Form::Journal { without_targets }))
+        let store_buffers = [false].into_iter().chain((targets > 0).then_some(true));
+        let store_buffers = store_buffers
+            .filter(|&without_targets| self.has_store_buffer(drawing, without_targets));
+        of_targets.chain(store_buffers.map(|without_targets| Form::StoreBuffer { without_targets }))
     }
 
-    /// The shared shaders that carry out a lane's records.
-    fn appliers(&self, drawing: &Drawing, lane: &Lane) -> Vec<Shader> {
-        match lane.role {
+    /// The shared shaders that carry out a section's records.
+    fn appliers(&self, drawing: &Drawing, section: &Section) -> Vec<Shader> {
+        match section.role {
             Role::Panic if !self.can_panic(drawing) => Vec::new(),
             Role::Panic | Role::Saved => vec![Shader::First],
-            Role::Lines => vec![Shader::CopyLane],
+            Role::Lines => vec![Shader::CopySection],
             Role::Totals | Role::Words(_) => vec![Shader::Words],
             Role::Update(_, operation, ..) => self.update_shaders(operation),
         }

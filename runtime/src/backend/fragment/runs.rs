@@ -1,10 +1,10 @@
-//! How a task that keeps only totals and panics deals out its iterations, in runs of four, to the units of a journal.
+//! How a task that keeps only totals and panics deals out its iterations, in runs of four, to the units of a store buffer.
 
 use super::Bound;
 use crate::gl::{Capabilities, Shape, TEXEL};
 
 const RUN: u32 = 4;
-/// As in `main.glsl`: the rows of a journal whose units read as many rows of a texture.
+/// As in `main.glsl`: the rows of a store buffer whose units read as many rows of a texture.
 const BAND: u32 = 16;
 /// Units take one run until there are so many, then up to [`FEW_ITERATIONS`] until there are [`MOST_UNITS`].
 const ENOUGH_UNITS: u32 = 1 << 12;
@@ -39,7 +39,7 @@ impl Runs {
         });
         Self {
             in_a_row,
-            most_units: (Shape::JOURNAL_PAGES / pages).clamp(1, MOST_UNITS),
+            most_units: (Shape::STORE_BUFFER_PAGES / pages).clamp(1, MOST_UNITS),
             most_iterations: if driver.loop_limit.is_some() {
                 FEW_ITERATIONS
             } else {
@@ -48,7 +48,7 @@ impl Runs {
         }
     }
 
-    /// The most iterations for one journal.
+    /// The most iterations for one store buffer.
     pub(super) fn batch(self) -> u32 {
         self.most_units * self.most_iterations
     }

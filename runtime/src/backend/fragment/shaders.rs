@@ -20,7 +20,7 @@ pub(super) enum Shader {
     /// By its kernel's id and its index.
     Task(u32, usize, Form),
     Copy,
-    CopyLane,
+    CopySection,
     Words,
     First,
     /// Points onto a stage.
@@ -32,7 +32,7 @@ pub(super) enum Shader {
 /// What a task's pass draws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Form {
-    Journal {
+    StoreBuffer {
         without_targets: bool,
     },
     /// `is_in_order` if the fastest digit counts neighbours, and each further one larger steps, all upwards.
@@ -128,7 +128,7 @@ fn version_line(api: Api) -> &'static str {
 /// A task's shader for the first of its passes, as they usually are.
 pub(crate) fn task_source(api: Api, task: &Task) -> String {
     let form = match task.drawing().targets {
-        [] => Form::Journal {
+        [] => Form::StoreBuffer {
             without_targets: false,
         },
         _ => Form::Target {
@@ -151,7 +151,7 @@ fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> S
     );
     define(true, &format!("RS_DIGITS {}", drawing.digits));
     match form {
-        Form::Journal { without_targets } => {
+        Form::StoreBuffer { without_targets } => {
             let is_many = drawing.takes_many(without_targets);
             define(without_targets, "RS_TARGETS_ARE_DRAWN");
             define(is_many, "RS_MANY");
@@ -159,15 +159,15 @@ fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> S
             define(drawing.is_long && has_loop_limit, "LOOP_LIMIT");
             define(
                 drawing
-                    .lane(Role::Panic)
-                    .or(drawing.lane(Role::Lines))
+                    .section(Role::Panic)
+                    .or(drawing.section(Role::Lines))
                     .is_some(),
                 "RS_WARY",
             );
             drawing
-                .lane(Role::Saved)
+                .section(Role::Saved)
                 .into_iter()
-                .for_each(|lane| define(true, &format!("RS_SAVED {}u", lane.first)));
+                .for_each(|section| define(true, &format!("RS_SAVED {}u", section.first)));
         }
         Form::Target { index, is_in_order } => {
             let Target(buffer, span, is_one_word) = drawing.targets[index];
@@ -211,12 +211,12 @@ fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> S
 }
 
 impl Drawing {
-    /// Whether a unit of the journal can take many iterations, as it has nothing to keep for each.
+    /// Whether a unit of the store buffer can take many iterations, as it has nothing to keep for each.
     pub(super) fn takes_many(&self, without_targets: bool) -> bool {
         !self.is_long
             && self
-                .lanes(without_targets)
-                .all(|lane| matches!(lane.role, Role::Totals | Role::Panic))
+                .sections(without_targets)
+                .all(|section| matches!(section.role, Role::Totals | Role::Panic))
     }
 }
 
@@ -250,7 +250,7 @@ fn shared_sources(api: Api, shader: Shader) -> [String; 2] {
     };
     match shader {
         Shader::Copy => cover("", include_str!("glsl/copy.glsl")),
-        Shader::CopyLane => cover("#define RS_FROM_LANE\n", include_str!("glsl/copy.glsl")),
+        Shader::CopySection => cover("#define RS_FROM_SECTION\n", include_str!("glsl/copy.glsl")),
         Shader::Words => points("#define RS_WORDS\n", false),
         Shader::First => points("#define RS_FIRST\n", false),
         Shader::Deposit(operation, stage) => {

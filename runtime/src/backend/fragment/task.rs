@@ -1,4 +1,4 @@
-//! Running one task: the draws over the buffers that it owns, and its journals in batches, rounds and a tree.
+//! Running one task: the draws over the buffers that it owns, and its store buffers in batches, rounds and a tree.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -8,7 +8,7 @@ use super::runs::Runs;
 use super::shaders::{Form, Shader};
 use super::texels::{Draft, holding};
 use super::{Fragment, Texels};
-use crate::drawing::{Drawing, Lane, Role, Target};
+use crate::drawing::{Drawing, Role, Section, Target};
 use crate::gl::{Format, Pass, Shape, Texture, Unit};
 use crate::{Error, Kernel};
 
@@ -25,7 +25,7 @@ struct Run<'a> {
     args: &'a [u32],
     /// The count, two radices, and each target's base and strides.
     geometry: &'a [u32],
-    /// Set while journals are drawn whose units take many iterations.
+    /// Set while store buffers are drawn whose units take many iterations.
     runs: Option<Runs>,
 }
 
@@ -39,17 +39,17 @@ enum Step {
     Root,
 }
 
-/// What the journal that was drawn last holds.
+/// What the store buffer that was drawn last holds.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Journal {
+pub(super) struct StoreBuffer {
     pub(super) pages: u32,
     pub(super) units: u32,
 }
 
-impl Journal {
-    /// How a pass finds a lane's records.
-    pub(super) fn lane(self, lane: &Lane) -> [u32; 4] {
-        [self.pages, lane.first, lane.records, self.units]
+impl StoreBuffer {
+    /// How a pass finds a section's records.
+    pub(super) fn section(self, section: &Section) -> [u32; 4] {
+        [self.pages, section.first, section.records, self.units]
     }
 }
 
@@ -68,11 +68,11 @@ impl Fragment {
             is_in_order: it.is_in_order,
         });
         let without_targets = !inverses.is_empty();
-        let journal = self
-            .has_journal(run.drawing, without_targets)
-            .then_some(Form::Journal { without_targets });
+        let store_buffer = self
+            .has_store_buffer(run.drawing, without_targets)
+            .then_some(Form::StoreBuffer { without_targets });
         targets
-            .chain(journal)
+            .chain(store_buffer)
             .try_for_each(|form| self.pipeline(run.shader(form)).map(drop))
     }
 
@@ -90,8 +90,8 @@ impl Fragment {
             .enumerate()
             .map(|(index, inverse)| self.draw_target(&run, index, inverse));
         let drafts = drafts.collect::<Result<Vec<_>, _>>()?;
-        if self.has_journal(run.drawing, !drafts.is_empty()) {
-            self.draw_journals(&run, !drafts.is_empty())?;
+        if self.has_store_buffer(run.drawing, !drafts.is_empty()) {
+            self.draw_store_buffers(&run, !drafts.is_empty())?;
         }
         drafts.into_iter().try_for_each(|draft| self.adopt(draft))
     }
@@ -101,7 +101,7 @@ impl Fragment {
         !(drawing.is_long && self.gl.capabilities.loop_limit.is_some())
     }
 
-    /// One for each target, or none if their stores have to go through the journal.
+    /// One for each target, or none if their stores have to go through the store buffer.
     fn inverses(
         &self,
         &Run {
@@ -166,15 +166,15 @@ impl Fragment {
         drawing.has_checks || (drawing.is_long && self.gl.capabilities.loop_limit.is_some())
     }
 
-    pub(super) fn has_journal(&self, drawing: &Drawing, without_targets: bool) -> bool {
+    pub(super) fn has_store_buffer(&self, drawing: &Drawing, without_targets: bool) -> bool {
         self.can_panic(drawing)
             || drawing
-                .lanes(without_targets)
-                .any(|lane| lane.role != Role::Panic)
+                .sections(without_targets)
+                .any(|section| section.role != Role::Panic)
     }
 
     /// Iterations do not see each other's writes, so those of one batch can be applied before the next is drawn.
-    fn draw_journals(&mut self, run: &Run<'_>, without_targets: bool) -> Result<(), Error> {
+    fn draw_store_buffers(&mut self, run: &Run<'_>, without_targets: bool) -> Result<(), Error> {
         let (drawing, count) = (run.drawing, run.geometry[0]);
         let pages = drawing.records(without_targets).div_ceil(4);
         let inputs = drawing
@@ -187,21 +187,21 @@ impl Fragment {
             .then(|| Runs::new(&self.gl.capabilities, count, pages, inputs));
         let (run, batch) = (
             &Run { runs, ..*run },
-            runs.map_or((Shape::JOURNAL_PAGES / pages).max(1), Runs::batch),
+            runs.map_or((Shape::STORE_BUFFER_PAGES / pages).max(1), Runs::batch),
         );
         // With no iterations, reductions still have their totals.
         for first in
-            (0..count.max(drawing.lane(Role::Totals).is_some().into())).step_by(batch as usize)
+            (0..count.max(drawing.section(Role::Totals).is_some().into())).step_by(batch as usize)
         {
             let iterations = first..count.min(first.saturating_add(batch));
             let len = iterations.len() as u32;
-            let journal = Journal {
+            let store_buffer = StoreBuffer {
                 pages,
                 units: runs.map_or(len, |it| it.units(len)).max(1),
             };
-            self.draw_rounds(run, without_targets, &iterations, journal)?;
-            if let Some(totals) = drawing.lane(Role::Totals) {
-                self.draw_tree(run, without_targets, totals, journal, first > 0)?;
+            self.draw_rounds(run, without_targets, &iterations, store_buffer)?;
+            if let Some(totals) = drawing.section(Role::Totals) {
+                self.draw_tree(run, without_targets, totals, store_buffer, first > 0)?;
             }
         }
         Ok(())
@@ -212,7 +212,7 @@ impl Fragment {
         run: &Run<'_>,
         without_targets: bool,
         iterations: &Range<u32>,
-        journal: Journal,
+        store_buffer: StoreBuffer,
     ) -> Result<(), Error> {
         for round in 1u32.. {
             let step = if round == 1 {
@@ -220,20 +220,26 @@ impl Fragment {
             } else {
                 Step::LaterRound
             };
-            self.draw_journal(run, without_targets, iterations, step, [journal, journal])?;
-            for lane in run.drawing.lanes(without_targets) {
-                match lane.role {
+            self.draw_store_buffer(
+                run,
+                without_targets,
+                iterations,
+                step,
+                [store_buffer, store_buffer],
+            )?;
+            for section in run.drawing.sections(without_targets) {
+                match section.role {
                     Role::Panic if self.can_panic(run.drawing) => {
-                        self.record_panic(journal, lane)?
+                        self.record_panic(store_buffer, section)?
                     }
-                    Role::Lines => self.print(run.kernel, journal, lane)?,
+                    Role::Lines => self.print(run.kernel, store_buffer, section)?,
                     Role::Words(memory) => {
-                        self.store_words(journal, lane, &self.memory(memory).texels)?
+                        self.store_words(store_buffer, section, &self.memory(memory).texels)?
                     }
                     Role::Update(memory, operation, stride, offsets) => {
                         self.update(
-                            journal,
-                            lane,
+                            store_buffer,
+                            section,
                             &self.memory(memory),
                             operation,
                             (stride, offsets),
@@ -242,11 +248,11 @@ impl Fragment {
                     Role::Panic | Role::Totals | Role::Saved => {}
                 }
             }
-            let Some(saved) = run.drawing.lane(Role::Saved) else {
+            let Some(saved) = run.drawing.section(Role::Saved) else {
                 break;
             };
             if (round.is_power_of_two() || round % MOST_ROUNDS_AT_ONCE == 0)
-                && !self.has_any(journal, saved)?
+                && !self.has_any(store_buffer, saved)?
             {
                 break;
             }
@@ -258,41 +264,41 @@ impl Fragment {
         &mut self,
         run: &Run<'_>,
         without_targets: bool,
-        totals: &Lane,
-        mut journal: Journal,
+        totals: &Section,
+        mut store_buffer: StoreBuffer,
         mut has_earlier: bool,
     ) -> Result<(), Error> {
-        while journal.units > 1 || has_earlier {
-            let next = Journal {
+        while store_buffer.units > 1 || has_earlier {
+            let next = StoreBuffer {
                 pages: totals.records.div_ceil(4),
-                units: journal.units.div_ceil(FAN_IN),
+                units: store_buffer.units.div_ceil(FAN_IN),
             };
             let step = if next.units == 1 && std::mem::take(&mut has_earlier) {
                 Step::Root
             } else {
                 Step::Tree
             };
-            self.draw_journal(run, without_targets, &(0..0), step, [journal, next])?;
-            journal = next;
+            self.draw_store_buffer(run, without_targets, &(0..0), step, [store_buffer, next])?;
+            store_buffer = next;
         }
-        self.store_words(journal, totals, &self.state.clone())
+        self.store_words(store_buffer, totals, &self.state.clone())
     }
 
-    fn draw_journal(
+    fn draw_store_buffer(
         &mut self,
         run: &Run<'_>,
         without_targets: bool,
         iterations: &Range<u32>,
         step: Step,
-        [last, next]: [Journal; 2],
+        [last, next]: [StoreBuffer; 2],
     ) -> Result<(), Error> {
         let texels = (next.units * next.pages) as usize;
-        self.journals.swap(0, 1);
-        if self.journals[0].shape().texels() < texels {
-            self.journals[0] =
-                Texture::new(&self.gl, Shape::journal(texels), Format::Journal)?.into();
+        self.store_buffers.swap(0, 1);
+        if self.store_buffers[0].shape().texels() < texels {
+            self.store_buffers[0] =
+                Texture::new(&self.gl, Shape::store_buffer(texels), Format::StoreBuffer)?.into();
         }
-        let ([output, input], state) = (self.journals.clone(), self.state.clone());
+        let ([output, input], state) = (self.store_buffers.clone(), self.state.clone());
         let state = state.texture();
         let numbers = [
             [
@@ -313,7 +319,7 @@ impl Fragment {
             .changing(&state);
         self.draw_task(
             run,
-            Form::Journal { without_targets },
+            Form::StoreBuffer { without_targets },
             pass.reading(&input, [last.pages, 0, 1, last.units])
                 .with(&numbers),
         )

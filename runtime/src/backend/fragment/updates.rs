@@ -6,11 +6,11 @@
 use std::ops::Range;
 
 use super::shaders::{Shader, Stage};
-use super::task::Journal;
+use super::task::StoreBuffer;
 use super::texels::holding;
 use super::{Bound, Fragment};
 use crate::Error;
-use crate::drawing::{Combine, Lane, Number, Operation};
+use crate::drawing::{Combine, Number, Operation, Section};
 use crate::gl::{Blend, Format, Pass, Texture};
 
 /// The most slots on a stage. Every device has room for a quarter of that.
@@ -23,7 +23,7 @@ const EXACT_IN_FLOATS: u32 = 1 << 24;
 struct Scene<'a> {
     operation: Operation,
     target: &'a Bound,
-    lane: [u32; 4],
+    section: [u32; 4],
     slots: Range<usize>,
     /// Three offsets, and the stride.
     layout: [u32; 4],
@@ -32,8 +32,8 @@ struct Scene<'a> {
 impl Fragment {
     pub(super) fn update(
         &mut self,
-        journal: Journal,
-        lane: &Lane,
+        store_buffer: StoreBuffer,
+        section: &Section,
         target: &Bound,
         operation: Operation,
         (stride, offsets): (u32, &[u32]),
@@ -49,11 +49,11 @@ impl Fragment {
             let scene = Scene {
                 operation,
                 target,
-                lane: journal.lane(lane),
+                section: store_buffer.section(section),
                 slots: first..end.min(first + most),
                 layout,
             };
-            self.play(&scene, journal.units * lane.records)
+            self.play(&scene, store_buffer.units * section.records)
         })
     }
 
@@ -116,7 +116,7 @@ impl Fragment {
         records: Range<u32>,
         limbs: [u32; 2],
     ) -> Result<(), Error> {
-        let (journal, mut drawn) = (self.journals[0].clone(), Vec::new());
+        let (store_buffer, mut drawn) = (self.store_buffers[0].clone(), Vec::new());
         for &stage in stages {
             let (format, blend) = match stage {
                 Stage::Exact => (Format::Words, Blend::Replace),
@@ -126,7 +126,7 @@ impl Fragment {
             let texture = self.spare(scene.slots.len(), format)?;
             texture.clear()?;
             let pass = Pass::points(&texture, records.len() as u32)
-                .reading(&journal, scene.lane)
+                .reading(&store_buffer, scene.section)
                 .blending(blend);
             let numbers = scene.numbers(&records, limbs, &texture);
             self.draw(
@@ -139,11 +139,11 @@ impl Fragment {
     }
 
     fn gather(&mut self, scene: &Scene<'_>, records: Range<u32>) -> Result<(), Error> {
-        let (journal, stage) = (
-            self.journals[0].clone(),
+        let (store_buffer, stage) = (
+            self.store_buffers[0].clone(),
             self.spare(scene.slots.len(), Format::Words)?,
         );
-        let pass = Pass::texels(&stage, 0..scene.slots.len()).reading(&journal, scene.lane);
+        let pass = Pass::texels(&stage, 0..scene.slots.len()).reading(&store_buffer, scene.section);
         self.draw(
             Shader::Gather(scene.operation),
             pass.with(&scene.numbers(&records, [0; 2], &stage)),

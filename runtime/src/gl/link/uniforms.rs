@@ -20,7 +20,10 @@ impl Gl {
     /// Links pairs of a vertex and a fragment shader: all of them, or none.
     pub(crate) fn link_pipelines(&self, recipes: &[Recipe]) -> Result<Vec<Pipeline>, Error> {
         let samplers = [
-            ("rs_journal", Unit::JOURNAL..Unit::JOURNAL + 1),
+            (
+                "rs_store_buffer",
+                Unit::STORE_BUFFER..Unit::STORE_BUFFER + 1,
+            ),
             ("rs_panic", Unit::PANIC..Unit::PANIC + 1),
             ("rs_target", Unit::TARGET..Unit::TARGET + 1),
             ("rs_textures", Unit::FIRST..Unit::COUNT),

@@ -6,9 +6,9 @@ precision highp usampler2D;
 precision highp usampler2DArray;
 
 // 0: the output's shift, mask and height, and the number of its first texel. 1: the shape of rs_target. 2: the pages of
-// a unit in rs_journal, the first record and the size of a lane, and the units. Each shader says what follows.
+// a unit in rs_store_buffer, the first record and the size of a section, and the units. Each shader says what follows.
 uniform uvec4 rs_pass[7];
-uniform usampler2DArray rs_journal;
+uniform usampler2DArray rs_store_buffer;
 // What the pass changes, as it was before.
 uniform usampler2D rs_target;
 
@@ -41,11 +41,11 @@ uvec4 rs_words(usampler2D from, uvec4 shape, uint word, uint count) {
 // A page is one texel in each of four layers, which are 512 wide.
 uvec4 rs_record(uint unit, uint record) {
     uint at = unit * rs_pass[2].x + (record >> 2);
-    return texelFetch(rs_journal, ivec3(at & 511u, at >> 9, record & 3u), 0);
+    return texelFetch(rs_store_buffer, ivec3(at & 511u, at >> 9, record & 3u), 0);
 }
 
-// Counts through one lane of all units, in the order of the iterations.
-uvec4 rs_lane_record(uint number) {
+// Counts through one section of all units, in the order of the iterations.
+uvec4 rs_section_record(uint number) {
     uint unit = number / rs_pass[2].z;
     return rs_record(unit, rs_pass[2].y + number - unit * rs_pass[2].z);
 }

@@ -5,7 +5,7 @@ void main() {
     uint head = rs_pass[3].x + rs_fragment() + 1u;
     uvec4 all_so_far = uvec4(0u);
     for (uint number = 0u; number < rs_pass[3].w; number++) {
-        uvec4 record = rs_lane_record(rs_pass[3].z + number);
+        uvec4 record = rs_section_record(rs_pass[3].z + number);
         if (record.x != head) continue;
         uvec3 a = all_so_far.xyz, b = record.yzw;
 #if RS_WIDTH == 64

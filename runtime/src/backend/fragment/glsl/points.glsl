@@ -1,4 +1,4 @@
-// Makes a point of each record of a lane.
+// Makes a point of each record of a section.
 flat out uvec4 rs_carried;
 
 void rs_send(uint texel, uvec4 bits) {
@@ -10,12 +10,12 @@ void rs_send(uint texel, uvec4 bits) {
 #if defined(RS_WORDS)
 // 3: the one channel that this draw writes.
 void rs_aim(uint vertex) {
-    uvec4 record = rs_lane_record(vertex);
+    uvec4 record = rs_section_record(vertex);
     uint first = record.x >> 2, k = (rs_pass[3].x - first) & 3u;
     if (k < (record.x & 3u)) rs_send((first + k) >> 2, uvec4(rs_pick(record, k + 1u)));
 }
 #elif defined(RS_FIRST)
-// Copies the lane of the first unit that has anything in it. Points are drawn in order, so the search goes backwards.
+// Copies the section of the first unit that has anything in it. Points are drawn in order, so the search goes backwards.
 // 3: the units that one vertex looks through, and the number of such runs.
 void rs_aim(uint vertex) {
     uint size = rs_pass[2].z, start = (rs_pass[3].y - 1u - vertex / size) * rs_pass[3].x, found = rs_ones;
@@ -27,7 +27,7 @@ void rs_aim(uint vertex) {
 #else
 // What the record adds to its slot on the stage, or nothing.
 void rs_aim(uint vertex) {
-    uvec4 record = rs_lane_record(rs_pass[3].z + vertex);
+    uvec4 record = rs_section_record(rs_pass[3].z + vertex);
     uint slot = record.x - 1u - rs_pass[3].x;
     if (record.x == 0u || slot >= rs_pass[3].y) return;
 #if defined(RS_EXACT)

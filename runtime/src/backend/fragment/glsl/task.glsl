@@ -1,4 +1,4 @@
-// What stands before a task's own code. With RS_TARGET the pass draws that target's texels, and else journals.
+// What stands before a task's own code. With RS_TARGET the pass draws that target's texels, and else store buffers.
 uniform usampler2D rs_panic;
 
 // Of the iterations that share a texel or a stream, which one this is.
@@ -53,7 +53,7 @@ void rs_own(int target, uint width, uint at, uvec4 record) {
 }
 #endif
 
-// The steps of a pass over journals.
+// The steps of a pass over store buffers.
 const uint rs_first_round = 0u, rs_later_round = 1u, rs_tree = 2u, rs_root = 3u;
 
 uvec4 rs_saved(uint record) {
