@@ -8,7 +8,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use crate::backend::compute::{Parts, Vanguard};
 use crate::backend::fragment::Texels;
 use crate::backend::{Download, Gpu};
-use crate::device::Visited;
+use crate::device::GpuGuard;
 use crate::{Device, Error, Pending};
 
 /// Offsets and lengths here count elements, and the caller has checked them.
@@ -55,7 +55,7 @@ impl<T: Pod> Memory<T> {
     }
 
     /// Checks that the device allows `len` elements, and returns its back end if it is a GPU.
-    fn admit(device: &Device, len: usize) -> Result<Option<Visited<'_>>, Error> {
+    fn admit(device: &Device, len: usize) -> Result<Option<GpuGuard<'_>>, Error> {
         let gpu = device.gpu()?;
         let max_bytes = match gpu.as_deref() {
             Some(Gpu::Compute(compute)) => compute.blocks.buffer_bytes_for(size_of::<T>()),
@@ -64,7 +64,7 @@ impl<T: Pod> Memory<T> {
         Error::check_len(len, size_of::<T>(), max_bytes).map(|()| gpu)
     }
 
-    fn gpu(device: &Device) -> Result<Visited<'_>, Error> {
+    fn gpu(device: &Device) -> Result<GpuGuard<'_>, Error> {
         device
             .gpu()
             .map(|gpu| gpu.expect("only a GPU has memory other than the host's"))

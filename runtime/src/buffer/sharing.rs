@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use super::{Argument, Buffer, View, argument};
 use crate::Error;
 use crate::backend::fragment::holding;
-use crate::device::Visited;
+use crate::device::GpuGuard;
 use crate::gl::{self, Image, TEXEL, Usage};
 
 /// Where a [`View`]'s elements lie for OpenGL, from [`View::gl_buffer`]. They are laid out as on the host.
@@ -216,7 +216,7 @@ impl<T: Pod> Buffer<T> {
 }
 
 impl Argument<'_> {
-    fn adopted(&self) -> Result<Visited<'_>, Error> {
+    fn adopted(&self) -> Result<GpuGuard<'_>, Error> {
         let message = "a device shares GL objects only on the program's own context: open it with `Device::adopt`";
         self.device
             .gpu()?

@@ -25,7 +25,7 @@ pub use self::limits::Limits;
 pub use self::options::DeviceOptions;
 pub use self::programs::Programs;
 use crate::backend::Gpu;
-use crate::gl::{Gl, Visit};
+use crate::gl::{ContextGuard, Gl};
 use crate::launch::Scratch;
 use crate::profile::Profiler;
 use crate::{Backend, Buffer, Error, Pending, Profile};
@@ -68,12 +68,12 @@ impl Shared {
     }
 
     #[inline]
-    fn gpu(&self) -> Result<Option<Visited<'_>>, Error> {
+    fn gpu(&self) -> Result<Option<GpuGuard<'_>>, Error> {
         self.gpu
             .as_ref()
             .map(|(gl, gpu)| {
-                Ok(Visited {
-                    _visit: gl.visit()?,
+                Ok(GpuGuard {
+                    _guard: gl.guard()?,
                     gpu: gpu.borrow_mut(),
                 })
             })
@@ -84,7 +84,7 @@ impl Shared {
         match &self.profiler {
             Some(profiler) => self
                 .gpu()
-                .and_then(|_visited| profiler.borrow_mut().take(self.name())),
+                .and_then(|_guard| profiler.borrow_mut().take(self.name())),
             None => Ok(Profile::off(self.name())),
         }
     }
@@ -130,12 +130,12 @@ extern "C" {
 }
 
 /// A device's back end, with its context ready for calls.
-pub(crate) struct Visited<'a> {
+pub(crate) struct GpuGuard<'a> {
     gpu: RefMut<'a, Gpu>,
-    _visit: Visit<'a>,
+    _guard: ContextGuard<'a>,
 }
 
-impl Deref for Visited<'_> {
+impl Deref for GpuGuard<'_> {
     type Target = Gpu;
 
     #[inline]
@@ -144,7 +144,7 @@ impl Deref for Visited<'_> {
     }
 }
 
-impl DerefMut for Visited<'_> {
+impl DerefMut for GpuGuard<'_> {
     #[inline]
     fn deref_mut(&mut self) -> &mut Gpu {
         &mut self.gpu
@@ -236,7 +236,7 @@ impl Device {
 
     /// `None` on the host.
     #[inline]
-    pub(crate) fn gpu(&self) -> Result<Option<Visited<'_>>, Error> {
+    pub(crate) fn gpu(&self) -> Result<Option<GpuGuard<'_>>, Error> {
         self.0.gpu()
     }
 

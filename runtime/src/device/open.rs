@@ -110,7 +110,7 @@ impl Device {
     ) -> Result<Self, String> {
         options.lower(backend, &mut gl.capabilities);
         let gl = Rc::new(gl);
-        let device = gl.visit().and_then(|_visit| {
+        let device = gl.guard().and_then(|_guard| {
             let gpu = match backend.context() {
                 Some((_, Shaders::Compute)) => {
                     Gpu::Compute(Compute::new(gl.clone(), options.block_bytes)?.into())

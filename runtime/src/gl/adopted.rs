@@ -20,7 +20,7 @@ type Values = [i32; 4];
 pub(super) struct Adopted {
     /// `None` if the platform cannot tell, so that there is only the program's word.
     identity: Option<Identity>,
-    /// What this visit has changed, as it was before.
+    /// What has changed under this guard, as it was before.
     found: RefCell<Vec<(Part, Values)>>,
 }
 

@@ -42,7 +42,7 @@ impl Gl {
 
     /// Runs `borrower` with the context set to draw on its canvas. It may change any setting.
     pub(crate) fn lend<R>(&self, borrower: impl FnOnce() -> R) -> Result<R, Error> {
-        let _visit = self.visit()?;
+        let _guard = self.guard()?;
         self.reset()?;
         self.webgl().viewport(
             0,

@@ -7,9 +7,11 @@ mod buffer;
 mod canvas;
 mod capabilities;
 mod clock;
+mod driver_lock;
 mod faults;
 #[cfg(not(target_family = "wasm"))]
 mod foreign;
+mod guard;
 mod hazards;
 mod link;
 mod pass;
@@ -22,8 +24,6 @@ mod state;
 #[cfg(all(test, target_os = "linux", target_pointer_width = "64"))]
 pub(crate) mod tests;
 mod texture;
-mod turn;
-mod visit;
 
 use std::borrow::Borrow;
 use std::cell::{Cell, RefCell};
@@ -35,6 +35,8 @@ pub(crate) use self::capabilities::Capabilities;
 pub(crate) use self::clock::Clock;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::foreign::Image;
+pub(crate) use self::guard::ContextGuard;
+use self::guard::Object;
 pub(crate) use self::link::{Origin, Recipe};
 pub(crate) use self::pass::{Blend, Pass, Unit};
 pub(crate) use self::pipeline::Pipeline;
@@ -42,8 +44,6 @@ pub(crate) use self::pixels::Pixels;
 pub(crate) use self::program::{Groups, Program};
 pub(crate) use self::staging::Staging;
 pub(crate) use self::texture::{Format, Shape, TEXEL, Texture};
-use self::visit::Object;
-pub(crate) use self::visit::Visit;
 use crate::Error;
 use crate::context::{self, Api, Context, Renderers, Shaders};
 
@@ -52,8 +52,8 @@ pub(crate) struct Gl {
     pub(crate) capabilities: Capabilities,
     functions: Box<dyn Borrow<glow::Context>>,
     home: Home,
-    is_visited: Cell<bool>,
-    turn: Cell<Option<turn::Turn>>,
+    is_guarded: Cell<bool>,
+    driver_lock: Cell<Option<driver_lock::DriverLock>>,
     /// Whether a page has the context for calls of its own.
     is_lent: Cell<bool>,
     state: state::State,
@@ -113,14 +113,14 @@ impl Gl {
                 ))
             })
         }?;
-        let (is_visited, turn, is_lent, hazards, faults, queue, doomed) = Default::default();
+        let (is_guarded, driver_lock, is_lent, hazards, faults, queue, doomed) = Default::default();
         Ok(Self {
             state: state::State::new(capabilities.storage_blocks),
             capabilities,
             functions,
             home,
-            is_visited,
-            turn,
+            is_guarded,
+            driver_lock,
             is_lent,
             hazards,
             faults,
@@ -157,7 +157,7 @@ impl Gl {
 /// The context may outlive the device.
 impl Drop for Gl {
     fn drop(&mut self) {
-        let _visit = self.visit();
+        let _guard = self.guard();
         self.delete_programs();
         self.queue
             .fences

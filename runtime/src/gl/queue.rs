@@ -69,7 +69,7 @@ impl Gl {
         fence.ok_or_else(|| self.failure("setting a fence"))
     }
 
-    /// Whether waiting would return at once, as the work is done or the driver has failed. It needs no visit.
+    /// Whether waiting would return at once, as the work is done or the driver has failed. It needs no guard.
     pub(super) fn has_passed(&self, fence: glow::Fence) -> bool {
         // SAFETY: the context is current, and GL checks the fence.
         self.glance(|gl| unsafe { gl.client_wait_sync(fence, 0, 0) }) != Some(glow::TIMEOUT_EXPIRED)

@@ -135,7 +135,7 @@ impl Kernel {
     pub(crate) fn print(&self, gl: &Gl, site: usize, words: &[u32]) {
         let site = &self.table.sites[site];
         // Another thread may hold the stream's lock across its calls.
-        gl.out_of_turn(|| match (site.to_stderr, (site.message)(words)) {
+        gl.without_driver_lock(|| match (site.to_stderr, (site.message)(words)) {
             (true, text) => eprint!("{text}"),
             (false, text) => print!("{text}"),
         });

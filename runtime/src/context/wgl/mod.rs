@@ -78,7 +78,7 @@ impl Adapter {
             profile,
         ];
         let create = |more: &[i32]| {
-            let (list, _turn) = ([&plain, more, &[0]].concat(), take_turn());
+            let (list, _lock) = ([&plain, more, &[0]].concat(), lock_driver());
             // SAFETY: the function is that of the surface's driver, and the list ends in a zero.
             let context = unsafe {
                 // Not every driver leaves a code when it fails.
@@ -102,9 +102,9 @@ impl Adapter {
 }
 
 /// Windows does not lock the device context, which threads share here.
-fn take_turn() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock_driver() -> MutexGuard<'static, ()> {
+    static DRIVER: Mutex<()> = Mutex::new(());
+    DRIVER.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(super) struct Native {
@@ -129,7 +129,7 @@ impl Native {
                 "it cannot be called from a thread that is ending",
             ));
         }
-        let _turn = take_turn();
+        let _lock = lock_driver();
         // SAFETY: the context is alive, and was made for the surface.
         let is_done =
             unsafe { (self.window.wgl.make_current)(self.window.surface, self.context) } != 0;
@@ -152,7 +152,7 @@ impl Drop for Native {
             if exit::has_begun() {
                 self.window.delete_later(self.context);
             } else {
-                let _turn = take_turn();
+                let _lock = lock_driver();
                 (self.window.wgl.delete_context)(self.context);
             }
         }
@@ -179,7 +179,7 @@ pub(super) fn may_stay_current() -> bool {
 
 pub(super) fn release() {
     if let Some((wgl, _)) = current_context() {
-        let _turn = take_turn();
+        let _lock = lock_driver();
         // SAFETY: it may be called at any time.
         unsafe { (wgl.make_current)(ptr::null_mut(), ptr::null_mut()) };
     }
@@ -224,7 +224,7 @@ impl Binding {
 
     /// Makes it current again. If that fails, WGL leaves nothing current.
     pub(super) fn restore(&self) {
-        let _turn = take_turn();
+        let _lock = lock_driver();
         // SAFETY: WGL checks the handles. The extension's function is called with its own context current.
         unsafe {
             if (self.wgl.make_current)(self.draw, self.context) != 0

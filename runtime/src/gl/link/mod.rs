@@ -101,7 +101,7 @@ impl Gl {
             batch[position].binary = self.load(gl, &batch[position], &recipe.origin)?;
             left.extend(batch[position].binary.is_none().then_some((name, recipe)));
         }
-        self.out_of_turn(|| self.compile(gl, &left))
+        self.without_driver_lock(|| self.compile(gl, &left))
     }
 
     /// For when nothing is left that could use them. The context may outlive the device.

@@ -38,8 +38,8 @@ fn threads_draw_and_compute_side_by_side() {
 #[test]
 fn a_device_that_waits_to_print_holds_up_no_other() {
     each_of(&[Backend::Es30], |gpu| {
-        let (visited, (done, news)) = (gpu.gpu()?.expect("it is a GPU"), mpsc::channel());
-        visited.gl().out_of_turn(|| {
+        let (guard, (done, news)) = (gpu.gpu()?.expect("it is a GPU"), mpsc::channel());
+        guard.gl().without_driver_lock(|| {
             thread::spawn(move || {
                 done.send(Device::open(Backend::Es30).and_then(|other| other.upload(&[7])?.get(0)))
             });

@@ -1,8 +1,8 @@
-//! Taking turns on llvmpipe, whose contexts are not safe from each other.
+//! The driver lock, for llvmpipe, whose contexts are not safe from each other.
 //!
 //! Before it touches a buffer or a texture, llvmpipe searches the queued draws of every context in the process, while the
-//! thread of such a context may be freeing them. So a device that draws is visited alone. Those that compute have no such
-//! queue, and are visited side by side.
+//! thread of such a context may be freeing them. So a device that draws takes the lock alone. Those that compute have no such
+//! queue, and share it.
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
@@ -29,17 +29,17 @@ thread_local! {
 }
 
 /// Stands for this thread's hold on the driver.
-pub(super) struct Turn(PhantomData<*const ()>);
+pub(super) struct DriverLock(PhantomData<*const ()>);
 
-impl Drop for Turn {
+impl Drop for DriverLock {
     fn drop(&mut self) {
         drop(HOLD.take().map(ManuallyDrop::into_inner));
     }
 }
 
 impl Gl {
-    /// A thread that has a turn must not wait for another.
-    pub(super) fn take_turn(&self) {
+    /// A thread that holds the lock must not wait for it again.
+    pub(super) fn lock_driver(&self) {
         if HOLD.with_borrow(Option::is_none) {
             HOLD.set(Some(ManuallyDrop::new(
                 match self.capabilities.computes() {
@@ -51,16 +51,16 @@ impl Gl {
                     },
                 },
             )));
-            self.turn.set(Some(Turn(PhantomData)));
+            self.driver_lock.set(Some(DriverLock(PhantomData)));
         }
     }
 
-    /// For work within a visit that touches no buffer or texture, and that is long or may wait for another thread.
-    pub(crate) fn out_of_turn<R>(&self, work: impl FnOnce() -> R) -> R {
-        let had_turn = self.turn.take().is_some();
+    /// For work under a context guard that touches no buffer or texture, and that is long or may wait for another thread.
+    pub(crate) fn without_driver_lock<R>(&self, work: impl FnOnce() -> R) -> R {
+        let was_locked = self.driver_lock.take().is_some();
         let outcome = work();
-        if had_turn {
-            self.take_turn();
+        if was_locked {
+            self.lock_driver();
         }
         outcome
     }

@@ -1,4 +1,4 @@
-//! When GL may be called: within a [`Visit`], which finds the context current and leaves the thread as it was.
+//! When GL may be called: under a [`ContextGuard`], which finds the context current and leaves the thread as it was.
 
 use glow::HasContext;
 
@@ -7,10 +7,10 @@ use super::{Gl, Home};
 use crate::Error;
 use crate::context::Entered;
 
-/// One call of the program's into Vitric.
+/// Lasts for one call of the program's into Vitric.
 #[must_use]
-pub(crate) struct Visit<'a> {
-    /// `None` within another visit.
+pub(crate) struct ContextGuard<'a> {
+    /// `None` within another guard.
     gl: Option<&'a Gl>,
     _entered: Option<Entered>,
 }
@@ -29,35 +29,35 @@ pub(super) enum Object {
 
 impl Gl {
     #[inline]
-    pub(crate) fn visit(&self) -> Result<Visit<'_>, Error> {
+    pub(crate) fn guard(&self) -> Result<ContextGuard<'_>, Error> {
         if self.is_lent.get() {
             return Err(Error::sharing(
                 "a device can run, copy and allocate nothing while its context is lent",
             ));
         }
-        if self.is_visited.get() {
-            return Ok(Visit {
+        if self.is_guarded.get() {
+            return Ok(ContextGuard {
                 gl: None,
                 _entered: None,
             });
         }
         self.faults.check_alive()?;
-        let visit = Visit {
+        let guard = ContextGuard {
             _entered: self.enter()?,
             gl: Some(self),
         };
-        self.is_visited.set(true);
+        self.is_guarded.set(true);
         if self.capabilities.races_other_contexts {
-            self.take_turn();
+            self.lock_driver();
         }
         #[cfg(not(target_family = "wasm"))]
         if self.is_adopted() {
-            // Since the last visit the program may have changed any setting, used any shared buffer and made mistakes.
+            // Since the last guard was dropped the program may have changed any setting, used any shared buffer and made mistakes.
             self.state.forget();
             self.hazards.note_foreign_work();
             self.take_flags()?;
         }
-        Ok(visit)
+        Ok(guard)
     }
 
     #[inline]
@@ -72,13 +72,16 @@ impl Gl {
     /// The way to GL's functions: each operation of this layer starts here.
     #[inline]
     pub(super) fn current(&self) -> Result<&glow::Context, Error> {
-        assert!(self.is_visited.get(), "GL is called outside a visit");
+        assert!(
+            self.is_guarded.get(),
+            "GL is called without a context guard"
+        );
         self.faults.check_alive().map(|()| self.functions())
     }
 
-    /// For calls that change no setting, and so need no visit. `None` if the context cannot be reached.
+    /// For calls that change no setting, and so need no guard. `None` if the context cannot be reached.
     pub(super) fn glance<R>(&self, call: impl FnOnce(&glow::Context) -> R) -> Option<R> {
-        let _entered = if self.is_visited.get() {
+        let _entered = if self.is_guarded.get() {
             None
         } else {
             self.enter().ok()?
@@ -91,8 +94,8 @@ impl Gl {
     #[cfg_attr(target_family = "wasm", expect(unused_variables))]
     pub(super) fn keep(&self, part: Part) {
         #[cfg(not(target_family = "wasm"))]
-        if let (Home::Adopted(adopted), true) = (&self.home, self.is_visited.get()) {
-            // SAFETY: the context is current during a visit, and the caller is about to set that part.
+        if let (Home::Adopted(adopted), true) = (&self.home, self.is_guarded.get()) {
+            // SAFETY: the context is current under a guard, and the caller is about to set that part.
             unsafe { adopted.keep(self.functions(), part) };
         }
     }
@@ -125,7 +128,7 @@ impl Gl {
     }
 }
 
-impl Drop for Visit<'_> {
+impl Drop for ContextGuard<'_> {
     #[inline]
     fn drop(&mut self) {
         let Some(gl) = self.gl else { return };
@@ -133,11 +136,11 @@ impl Drop for Visit<'_> {
         if let Home::Adopted(adopted) = &gl.home {
             // The program is to see none of Vitric's flags. One from queued work is fatal, so the next call reports it.
             let _ = gl.check("running queued work");
-            // SAFETY: the context is current until the visit ends.
+            // SAFETY: the context is current until the guard is dropped.
             unsafe { adopted.restore(gl.functions()) };
             let _ = gl.take_flags();
         }
-        gl.is_visited.set(false);
-        gl.turn.set(None);
+        gl.is_guarded.set(false);
+        gl.driver_lock.set(None);
     }
 }
