@@ -32,6 +32,8 @@ pub mod slices;
 // Each layer calls only those below it:
 //
 //     buffer, device, kernel, launch, pending, profile  ->  backend (compute | fragment | cpu)  ->  gl  ->  bundle, context
+#[doc(hidden)]
+mod atomics;
 mod backend;
 mod buffer;
 mod bundle;
@@ -51,8 +53,6 @@ mod pending;
 mod profile;
 #[doc(hidden)]
 mod tables;
-#[doc(hidden)]
-mod tickets;
 
 #[cfg(not(target_family = "wasm"))]
 pub use glow;
@@ -116,6 +116,8 @@ pub use vitric_macros::device;
 pub use vitric_macros::kernel;
 pub use {bytemuck, glam};
 
+#[doc(inline)]
+pub use crate::atomics::{exchange, fetch_add};
 pub use crate::backend::Backend;
 #[cfg(not(target_family = "wasm"))]
 pub use crate::buffer::GlBuffer;
@@ -130,8 +132,6 @@ pub use crate::kernel::{Access, Binding, Instance, Kernel, Task};
 pub use crate::launch::{Element, OnDevice, Value};
 pub use crate::pending::Pending;
 pub use crate::profile::{Profile, Timing};
-#[doc(inline)]
-pub use crate::tickets::{exchange, fetch_add};
 
 /// What generated code calls. It may change in any release.
 #[doc(hidden)]

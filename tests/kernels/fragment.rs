@@ -419,7 +419,7 @@ fn arrays_of_arrays_do_without_the_feature() {
     );
 }
 
-const TICKET_LINE: u32 = line!() + 5;
+const FETCH_ADD_LINE: u32 = line!() + 5;
 
 #[kernel]
 fn take_numbers(next: &mut [u32], out: &mut [u32]) {
@@ -436,13 +436,13 @@ fn a_refusal_names_its_reason_and_line_and_can_be_asked_for() {
             refusal,
             Error::MissingFeature {
                 kernel: "take_numbers",
-                line: TICKET_LINE,
+                line: FETCH_ADD_LINE,
                 ..
             }
         ),
         "{refusal}"
     );
-    assert!(refusal.to_string().contains("draw tickets"), "{refusal}");
+    assert!(refusal.to_string().contains("the old value"), "{refusal}");
     assert!(
         take_numbers::KERNEL
             .to_string()

@@ -78,7 +78,7 @@ fn statistics(a: &[u32]) -> (u32, u32, [u32; 10]) {
 }
 
 #[test]
-fn reductions_atomics_and_tickets_work_within_and_across_groups() {
+fn reductions_atomics_and_their_old_values_work_within_and_across_groups() {
     let inputs = [0, 7, 200, 40_001].map(numbers);
     assert_returns(
         statistics,

@@ -7,7 +7,7 @@ use crate::harness::record;
 /// What they need, and their names.
 const REFUSED: &[(&str, &str)] = &[
     (
-        "atomic operations that draw tickets",
+        "the old value of an atomic operation",
         "collatz_parents counting_sort expand last_of_each list_sums sorted take_numbers",
     ),
     (

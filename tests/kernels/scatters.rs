@@ -1,4 +1,4 @@
-//! Stores through computed indices: elections, tickets, and the check of `#[independent]`.
+//! Stores through computed indices: elections, old values of atomics, and the check of `#[independent]`.
 
 use vitric::{Error, exchange, fetch_add, kernel};
 
@@ -63,7 +63,7 @@ fn counting_sort(keys: &[u32], starts: &[u32], order: &mut [u32]) {
 }
 
 #[test]
-fn tickets_own_their_places() {
+fn old_values_own_their_places() {
     let keys = keys(5000, 4);
     let mut right = Vec::from_iter((0..5000).flat_map(|i| vec![i; keys[i as usize] as usize]));
     let starts = [0, 1, 2, 3].map(|key| keys.iter().filter(|it| **it < key).count() as u32);

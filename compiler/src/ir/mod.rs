@@ -244,7 +244,7 @@ pub enum Combine {
     And,
     Or,
     Xor,
-    /// Only for tickets.
+    /// Only for `exchange`.
     Exchange,
     /// Stores the value in a word that holds zero. Only for the directories of sparse fields.
     Claim,

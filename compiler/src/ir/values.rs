@@ -73,7 +73,7 @@ pub enum Op {
         inclusive: bool,
     },
     DivCeil,
-    /// What `fetch_add` and `exchange` store, from the old value and their argument. The old value is a ticket.
+    /// What `fetch_add` and `exchange` store, from the old value and their argument.
     FetchAdd,
     Exchange,
 

@@ -59,8 +59,8 @@ fn refusal(backend: Backend, run: impl FnOnce() -> Outputs) -> Option<&'static s
     match (feature, backend) {
         ("f64", _) => Some("no f64"),
         ("work groups", Backend::Gl33 | Backend::Es30) => Some("no groups"),
-        ("atomic operations that draw tickets", Backend::Gl33 | Backend::Es30) => {
-            Some("no tickets")
+        ("the old value of an atomic operation", Backend::Gl33 | Backend::Es30) => {
+            Some("no old values")
         }
         _ => None,
     }

@@ -91,8 +91,8 @@ impl Kernel {
     ///
     /// # Errors
     ///
-    /// [`Error::MissingFeature`], which a launch there gives too, if it draws tickets, has explicit groups or computes
-    /// with `f64`. [`Error::Unavailable`] if the program was built without the feature `fragment`.
+    /// [`Error::MissingFeature`], which a launch there gives too, if it uses an atomic's old value, has explicit groups
+    /// or computes with `f64`. [`Error::Unavailable`] if the program was built without the feature `fragment`.
     pub fn fragment(&'static self) -> Result<&'static Kernel, Error> {
         match self.table.fragment {
             Drawn::Itself => Ok(self),

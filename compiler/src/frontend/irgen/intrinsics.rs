@@ -44,8 +44,12 @@ impl Builder<'_> {
                 let old = self.read(place(&first), span)?;
                 self.write(place(&first), last, span).map(|()| old)?
             }
-            Intrinsic::FetchAdd => self.ticket(Op::FetchAdd, place(&first), last, span)?,
-            Intrinsic::Exchange => self.ticket(Op::Exchange, place(&first), last, span)?,
+            Intrinsic::FetchAdd => {
+                self.read_modify_write(Op::FetchAdd, place(&first), last, span)?
+            }
+            Intrinsic::Exchange => {
+                self.read_modify_write(Op::Exchange, place(&first), last, span)?
+            }
             Intrinsic::FromFn => self.array_of(ty, span, |builder, index| {
                 builder.apply_to(&last, [Val::Data(index)], span)
             })?,
@@ -67,7 +71,7 @@ impl Builder<'_> {
     }
 
     /// A load and a store like any others, until `offload` finds that iterations share the place.
-    fn ticket(&mut self, op: Op, place: Loc, argument: Val, span: Span) -> Result<Val> {
+    fn read_modify_write(&mut self, op: Op, place: Loc, argument: Val, span: Span) -> Result<Val> {
         let argument = self.data(argument, span)?;
         let old = self
             .read(place.clone(), span)
@@ -75,7 +79,7 @@ impl Builder<'_> {
         if !matches!(self.ty(old), Ty::U32 | Ty::I32 | Ty::USIZE) {
             return Err(Diagnostic::reported_elsewhere(
                 span,
-                "a ticket is a `u32`, an `i32` or a `usize`",
+                "`fetch_add` and `exchange` take a `u32`, an `i32` or a `usize`",
             ));
         }
         let new = self.values().binary(op.clone(), old, argument);

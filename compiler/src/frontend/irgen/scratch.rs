@@ -21,7 +21,7 @@ impl Builder<'_> {
     pub fn collected(&mut self, items: &Iter, ty: &Ty, span: Span) -> Flow {
         check_flat(ty, span)?;
         if items.filters {
-            let help = "write a `for` loop that stores each item at a ticket from `fetch_add`";
+            let help = "write a `for` loop that stores each item at an index from `fetch_add`";
             return Err(Diagnostic::new(
                 span,
                 "a kernel cannot use `collect` after `filter`",

@@ -49,7 +49,7 @@ pub fn refusal(program: &Program) -> Option<Refusal> {
         .find(|(previous, _)| used.binary_search(previous).is_ok())?;
     Some(Refusal {
         span,
-        needs: "atomic operations that draw tickets",
+        needs: "the old value of an atomic operation",
     })
 }
 

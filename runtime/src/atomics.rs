@@ -1,9 +1,9 @@
 //! Updates that tell an iteration what a shared place held before.
 
-/// Adds to a counter, wrapping, and returns what it held: a ticket that no other call gets.
+/// Adds to a counter, wrapping, and returns what it held, which no other call gets.
 ///
-/// In a parallel loop it is one atomic operation, and which iteration gets which ticket is unspecified. A ticket may
-/// be the index of a store, and owns as many elements as it added. `T` is `u32`, `i32` or `usize`.
+/// In a parallel loop it is one atomic operation, and which iteration gets which old value is unspecified. It may
+/// be the index of a store, and owns as many elements as the call added. `T` is `u32`, `i32` or `usize`.
 ///
 /// ```
 /// use vitric::{fetch_add, kernel};
@@ -26,7 +26,7 @@
 /// # Ok::<(), vitric::Error>(())
 /// ```
 #[inline]
-pub fn fetch_add<T: Ticket>(counter: &mut T, amount: T) -> T {
+pub fn fetch_add<T: AtomicInteger>(counter: &mut T, amount: T) -> T {
     exchange(counter, counter.plus(amount))
 }
 
@@ -40,20 +40,20 @@ pub fn fetch_add<T: Ticket>(counter: &mut T, amount: T) -> T {
 /// assert_eq!((head, next), (1, [u32::MAX, 0]));
 /// ```
 #[inline]
-pub fn exchange<T: Ticket>(place: &mut T, value: T) -> T {
+pub fn exchange<T: AtomicInteger>(place: &mut T, value: T) -> T {
     std::mem::replace(place, value)
 }
 
 #[diagnostic::on_unimplemented(
-    message = "a ticket is a `u32`, an `i32` or a `usize`, and not a `{Self}`"
+    message = "`fetch_add` and `exchange` take a `u32`, an `i32` or a `usize`, and not a `{Self}`"
 )]
-pub trait Ticket: Copy {
+pub trait AtomicInteger: Copy {
     fn plus(self, amount: Self) -> Self;
 }
 
-macro_rules! tickets {
+macro_rules! atomic_integers {
     ($($ty:ty),*) => {$(
-        impl Ticket for $ty {
+        impl AtomicInteger for $ty {
             #[inline]
             fn plus(self, amount: Self) -> Self {
                 self.wrapping_add(amount)
@@ -62,4 +62,4 @@ macro_rules! tickets {
     )*};
 }
 
-tickets!(u32, i32, usize);
+atomic_integers!(u32, i32, usize);
