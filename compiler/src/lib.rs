@@ -25,6 +25,8 @@ mod schedule;
 mod simplify;
 mod target;
 mod tasks;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
 mod types;
 
 pub use pipeline::Options;

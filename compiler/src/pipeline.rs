@@ -5,7 +5,7 @@ use crate::codegen::glsl;
 use crate::diagnostic::Diagnostic;
 use crate::frontend::irgen;
 use crate::frontend::typeck::{Def, World};
-use crate::ir::{self, Demand, Kind, Program, Sites};
+use crate::ir::{self, Demand, Kind, Plan, Program, Sites};
 use crate::lower::Lowered;
 use crate::lower::fragment::{self, Drawing, Refusal};
 use crate::{gpu, lower, schedule, simplify, tasks};
@@ -54,6 +54,34 @@ pub struct Dialect {
     pub shaders: Vec<glsl::Written>,
     /// Likewise, for fragment shaders.
     pub drawings: Vec<Drawing>,
+}
+
+/// A stretch of the pipeline.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Branch {
+    /// The passes that both kinds of shader go through.
+    Shared,
+    /// Those that follow for compute shaders.
+    Compute,
+    /// Those that follow for fragment shaders.
+    Fragment,
+}
+
+/// The kernel as a pass has left it.
+#[cfg_attr(not(any(test, feature = "testing")), expect(dead_code))]
+pub struct Step<'a> {
+    pub branch: Branch,
+    pub pass: &'static str,
+    pub program: &'a Program,
+    /// From `split` on, this holds the kernel's statements.
+    pub plan: Option<&'a Plan>,
+}
+
+/// What a compilation does after each pass.
+struct Driver<'a> {
+    options: Options,
+    branch: Branch,
+    observe: &'a mut dyn FnMut(Step),
 }
 
 enum Pass {
@@ -113,7 +141,17 @@ pub fn compile(
     kernel: &Def,
     options: Options,
 ) -> Result<Compiled, Vec<Diagnostic>> {
-    variant(world, kernel, options, false)
+    compile_observed(world, kernel, options, &mut |_| {})
+}
+
+/// Shows the IR to `observe` after every pass. The variant that checks `#[independent]` is not shown.
+pub fn compile_observed(
+    world: &mut World,
+    kernel: &Def,
+    options: Options,
+    observe: &mut dyn FnMut(Step),
+) -> Result<Compiled, Vec<Diagnostic>> {
+    variant(world, kernel, options, false, observe)
 }
 
 fn variant(
@@ -121,22 +159,28 @@ fn variant(
     kernel: &Def,
     options: Options,
     checks_promises: bool,
+    observe: &mut dyn FnMut(Step),
 ) -> Result<Compiled, Vec<Diagnostic>> {
     let mut program = irgen::kernel(world, kernel).map_err(|error| vec![error])?;
     let is_promise = |kind: &Kind| matches!(kind, Kind::For(it) if it.parallel.as_ref().is_some_and(|it| it.demand == Demand::Trust));
     let checked = match ir::any(&program.body, is_promise) && !checks_promises {
-        true => Some(variant(world, kernel, options, true)?.into()),
+        true => Some(variant(world, kernel, options, true, &mut |_| {})?.into()),
         false => None,
     };
     program.checks_promises = checks_promises;
-    verify(options, &program, &program.body, &[], "irgen");
-    run(&mut program, SHARED_PASSES, options)?;
+    let driver = &mut Driver {
+        options,
+        branch: Branch::Shared,
+        observe,
+    };
+    driver.passed("irgen", &program, None);
+    driver.run(&mut program, SHARED_PASSES)?;
 
     let (is_required, mut sites) = (kernel.unit.ast.options.requires_fragment, Sites::default());
     let copy = (is_required || options.fragment).then(|| program.clone());
-    let compute = for_compute(program, options, &mut sites)?;
+    let compute = for_compute(program, driver, &mut sites)?;
     let fragment = copy
-        .map(|program| for_fragment(program, options, &mut sites))
+        .map(|program| for_fragment(program, driver, &mut sites))
         .transpose()?;
     if let Some(Err(Refusal { span, needs })) = fragment.as_ref().filter(|_| is_required) {
         let message = format!("this needs {needs}, which the fragment back ends lack");
@@ -153,16 +197,18 @@ fn variant(
 
 fn for_compute(
     mut program: Program,
-    options: Options,
+    driver: &mut Driver,
     sites: &mut Sites,
 ) -> Result<Dialect, Vec<Diagnostic>> {
     let options = Options {
-        optimise: options.optimise && options.compute,
-        ..options
+        optimise: driver.options.optimise && driver.options.compute,
+        ..driver.options
     };
-    run(&mut program, COMPUTE_PASSES, options)?;
+    let driver = &mut driver.enter(Branch::Compute, options);
+    driver.run(&mut program, COMPUTE_PASSES)?;
     let mut placement = Placement::of(&program);
     let plan = tasks::split(&mut program, &mut placement);
+    driver.passed("split", &program, Some(&plan));
     let lowered = lower::compute(&mut program, plan, &mut placement, sites, options.optimise)
         .map_err(|error| vec![error])?;
     let write = |shader: &lower::Shader| {
@@ -184,15 +230,18 @@ fn for_compute(
 
 fn for_fragment(
     mut program: Program,
-    options: Options,
+    driver: &mut Driver,
     sites: &mut Sites,
 ) -> Result<Result<Dialect, Refusal>, Vec<Diagnostic>> {
-    run(&mut program, FRAGMENT_PASSES, options)?;
+    let options = driver.options;
+    let driver = &mut driver.enter(Branch::Fragment, options);
+    driver.run(&mut program, FRAGMENT_PASSES)?;
     Ok(fragment::refusal(&program)
         .map_or(Ok(()), Err)
         .and_then(|()| {
             let mut placement = Placement::of(&program);
             let plan = tasks::split(&mut program, &mut placement);
+            driver.passed("split", &program, Some(&plan));
             let (lowered, drawings) = fragment::lower(&mut program, plan, &mut placement, sites)?;
             let write = |(shader, drawing): (&lower::Shader, &Drawing)| {
                 verify(
@@ -227,21 +276,41 @@ fn for_fragment(
         }))
 }
 
-fn run(
-    program: &mut Program,
-    passes: &[(&str, Pass)],
-    options: Options,
-) -> Result<(), Vec<Diagnostic>> {
-    for (name, pass) in passes {
-        match pass {
-            Pass::Rewrite(rewrite) => rewrite(program),
-            Pass::Check(check) => check(program)?,
-            Pass::Tune(tune) if options.optimise => tune(program),
-            Pass::Tune(_) => continue,
+impl Driver<'_> {
+    fn enter(&mut self, branch: Branch, options: Options) -> Driver<'_> {
+        Driver {
+            options,
+            branch,
+            observe: self.observe,
         }
-        verify(options, program, &program.body, &[], name);
     }
-    Ok(())
+
+    fn run(
+        &mut self,
+        program: &mut Program,
+        passes: &[(&'static str, Pass)],
+    ) -> Result<(), Vec<Diagnostic>> {
+        for (name, pass) in passes {
+            match pass {
+                Pass::Rewrite(rewrite) => rewrite(program),
+                Pass::Check(check) => check(program)?,
+                Pass::Tune(tune) if self.options.optimise => tune(program),
+                Pass::Tune(_) => continue,
+            }
+            self.passed(name, program, None);
+        }
+        Ok(())
+    }
+
+    fn passed(&mut self, pass: &'static str, program: &Program, plan: Option<&Plan>) {
+        verify(self.options, program, &program.body, &[], pass);
+        (self.observe)(Step {
+            branch: self.branch,
+            pass,
+            program,
+            plan,
+        });
+    }
 }
 
 fn verify(

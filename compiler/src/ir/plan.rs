@@ -4,7 +4,7 @@ use super::{Block, For, Predicate};
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Plan {
     pub host: Block,
     pub tasks: Vec<Task>,
@@ -12,6 +12,7 @@ pub struct Plan {
     pub predicates: HashMap<usize, Predicate>,
 }
 
+#[derive(Clone)]
 pub enum Task {
     Parallel(For, Span),
     /// Code for one invocation. If the task before it has reductions, it first gathers their totals. If the task

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Kind, Op, Place, Program, Root, Statement, Step, Value};
+use super::{Kind, Op, Place, Plan, Program, Root, Statement, Step, Task, Value};
 use crate::types::Ty;
 
 impl Program {
@@ -142,10 +142,26 @@ impl Program {
         }
         Ok(())
     }
-}
 
-impl fmt::Display for Program {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+    /// Lists the host program and the tasks.
+    #[cfg_attr(not(any(test, feature = "testing")), expect(dead_code))]
+    pub fn write_plan(&self, out: &mut impl Write, plan: &Plan) -> fmt::Result {
+        self.write_functions(out)?;
+        writeln!(out, "host")?;
+        self.write_block(out, &plan.host, 4)?;
+        for (number, task) in plan.tasks.iter().enumerate() {
+            writeln!(out, "task {number}")?;
+            match task {
+                Task::Parallel(nest, span) => {
+                    self.write_block(out, &[Kind::For(nest.clone()).at(*span)], 4)?
+                }
+                Task::Serial(block, _) => self.write_block(out, block, 4)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn write_functions(&self, f: &mut impl Write) -> fmt::Result {
         for function in &self.functions {
             writeln!(
                 f,
@@ -155,6 +171,13 @@ impl fmt::Display for Program {
             )?;
             self.write_block(f, &function.body, 4)?;
         }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.write_functions(f)?;
         self.write_block(f, &self.body, 0)
     }
 }

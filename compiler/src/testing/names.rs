@@ -1,0 +1,297 @@
+//! As much of rustc's name resolution as it takes to find the marked item that a path names.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use quote::ToTokens;
+use syn::ext::IdentExt;
+
+use crate::frontend::parse;
+use crate::hash::HashMap;
+
+pub type ModuleId = usize;
+
+/// What a path leads to.
+#[derive(Clone, Copy)]
+pub enum Target {
+    Module(ModuleId),
+    /// An index into [`Names::units`], and one among that unit's members.
+    Marked(usize, usize),
+    Unmarked,
+}
+
+/// An item under `#[kernel]` or `#[device]`.
+pub struct Unit {
+    pub item: syn::Item,
+    /// Where its paths start.
+    pub scope: ModuleId,
+    pub is_kernel: bool,
+}
+
+#[derive(Default)]
+struct Module {
+    root: ModuleId,
+    parent: Option<ModuleId>,
+    /// The file that holds its items, until they are needed.
+    unread: Option<PathBuf>,
+    /// Where the files of its own modules are.
+    folder: PathBuf,
+    items: HashMap<String, Target>,
+    uses: HashMap<String, Vec<String>>,
+    globs: Vec<Vec<String>>,
+}
+
+/// The modules of the runtime, and of each crate that was added.
+pub struct Names {
+    modules: Vec<Module>,
+    pub units: Vec<Unit>,
+    /// The lookups under way, as globs may go round in a circle.
+    pending: Vec<(ModuleId, String)>,
+}
+
+const RUNTIME: ModuleId = 0;
+
+impl Names {
+    pub fn new() -> Names {
+        let mut names = Names {
+            modules: Vec::new(),
+            units: Vec::new(),
+            pending: Vec::new(),
+        };
+        names.add_file(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime/src/lib.rs"));
+        names
+    }
+
+    /// Adds a crate, and reads none of it yet.
+    pub fn add_file(&mut self, path: &Path) -> ModuleId {
+        let root = self.add_module(None, path.with_file_name(""));
+        self.modules[root].unread = Some(path.into());
+        root
+    }
+
+    pub fn add_items(&mut self, items: Vec<syn::Item>) -> ModuleId {
+        let root = self.add_module(None, PathBuf::new());
+        self.declare(root, items, None);
+        root
+    }
+
+    fn add_module(&mut self, parent: Option<ModuleId>, folder: PathBuf) -> ModuleId {
+        let id = self.modules.len();
+        let root = parent.map_or(id, |parent| self.modules[parent].root);
+        self.modules.push(Module {
+            root,
+            parent,
+            folder,
+            ..Module::default()
+        });
+        id
+    }
+
+    /// Reads every file of a crate.
+    pub fn read_all(&mut self, root: ModuleId) {
+        let mut module = root;
+        while module < self.modules.len() {
+            if self.modules[module].root == root {
+                self.read(module);
+            }
+            module += 1;
+        }
+    }
+
+    pub fn root_of(&self, module: ModuleId) -> ModuleId {
+        self.modules[module].root
+    }
+
+    fn read(&mut self, module: ModuleId) {
+        if let Some(path) = self.modules[module].unread.take() {
+            let text = fs::read_to_string(&path)
+                .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+            let file = syn::parse_file(&text)
+                .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+            self.declare(module, file.items, None);
+        }
+    }
+
+    /// `within` is the unit of a `#[device] mod`.
+    fn declare(&mut self, scope: ModuleId, items: Vec<syn::Item>, within: Option<usize>) {
+        let mut members = 0..;
+        for mut item in items {
+            if let syn::Item::Use(import) = &item {
+                self.declare_use(scope, Vec::new(), &import.tree);
+            } else if let syn::Item::Mod(module) = item {
+                self.declare_module(scope, module, within.is_some());
+            } else if let Some(name) = parse::identifier(&item).map(text) {
+                let target = match within.filter(|_| parse::is_member(&item)) {
+                    Some(unit) => Target::Marked(unit, members.next().unwrap_or_default()),
+                    None => match normalise_mark(&mut item) {
+                        Some(is_kernel) => {
+                            self.units.push(Unit {
+                                item,
+                                scope,
+                                is_kernel,
+                            });
+                            Target::Marked(self.units.len() - 1, 0)
+                        }
+                        None => Target::Unmarked,
+                    },
+                };
+                self.modules[scope].items.insert(name, target);
+            }
+        }
+    }
+
+    fn declare_module(&mut self, parent: ModuleId, mut module: syn::ItemMod, is_in_marked: bool) {
+        let name = text(&module.ident);
+        let folder = self.modules[parent].folder.join(&name);
+        let scope = self.add_module(Some(parent), folder.clone());
+        self.modules[parent]
+            .items
+            .insert(name, Target::Module(scope));
+        let Some((_, items)) = module.content.clone() else {
+            let file = match written_path(&module.attrs) {
+                Some(path) => self.modules[parent].folder.join(path),
+                None if folder.join("mod.rs").exists() => folder.join("mod.rs"),
+                None => folder.with_extension("rs"),
+            };
+            if written_path(&module.attrs).is_some() {
+                self.modules[scope].folder = file.with_file_name("");
+            }
+            self.modules[scope].unread = Some(file);
+            return;
+        };
+        let is_marked = take(&mut module.attrs, "device").is_some()
+            || (is_in_marked && parse::is_always_there(&module.attrs));
+        let unit = is_marked.then(|| {
+            self.units.push(Unit {
+                item: syn::Item::Mod(module),
+                scope,
+                is_kernel: false,
+            });
+            self.units.len() - 1
+        });
+        self.declare(scope, items, unit);
+    }
+
+    fn declare_use(&mut self, scope: ModuleId, mut path: Vec<String>, tree: &syn::UseTree) {
+        let (name, alias) = match tree {
+            syn::UseTree::Path(step) => {
+                path.push(text(&step.ident));
+                return self.declare_use(scope, path, &step.tree);
+            }
+            syn::UseTree::Group(group) => {
+                return group
+                    .items
+                    .iter()
+                    .for_each(|tree| self.declare_use(scope, path.clone(), tree));
+            }
+            syn::UseTree::Glob(_) => return self.modules[scope].globs.push(path),
+            syn::UseTree::Name(plain) => (&plain.ident, None),
+            syn::UseTree::Rename(renamed) => (&renamed.ident, Some(text(&renamed.rename))),
+        };
+        path.extend((name != "self").then(|| text(name)));
+        if let Some(alias) = alias.or(path.last().cloned()) {
+            self.modules[scope].uses.insert(alias, path);
+        }
+    }
+
+    pub fn resolve(&mut self, scope: ModuleId, path: &[String]) -> Option<Target> {
+        let (first, rest) = path.split_first()?;
+        let mut target = match first.as_str() {
+            "vitric" => Target::Module(RUNTIME),
+            _ => self.look_up(scope, first)?,
+        };
+        for name in rest {
+            let Target::Module(module) = target else {
+                return None;
+            };
+            target = self.look_up(module, name)?;
+        }
+        Some(target)
+    }
+
+    fn look_up(&mut self, module: ModuleId, name: &str) -> Option<Target> {
+        match name {
+            "crate" => return Some(Target::Module(self.modules[module].root)),
+            "self" => return Some(Target::Module(module)),
+            "super" => return self.modules[module].parent.map(Target::Module),
+            _ => self.read(module),
+        }
+        let key = (module, name.to_owned());
+        if let Some(target) = self.modules[module].items.get(name) {
+            return Some(*target);
+        } else if self.pending.contains(&key) {
+            return None;
+        }
+        self.pending.push(key);
+        let found = match self.modules[module].uses.get(name).cloned() {
+            Some(path) => self.resolve(module, &path),
+            None => self.modules[module].globs.clone().iter().find_map(|glob| {
+                match self.resolve(module, glob)? {
+                    Target::Module(other) => self.look_up(other, name),
+                    _ => None,
+                }
+            }),
+        };
+        self.pending.pop();
+        found
+    }
+}
+
+pub fn text(name: &syn::Ident) -> String {
+    name.unraw().to_string()
+}
+
+pub fn attributes(item: &mut syn::Item) -> Option<&mut Vec<syn::Attribute>> {
+    match item {
+        syn::Item::Fn(syn::ItemFn { attrs, .. })
+        | syn::Item::Const(syn::ItemConst { attrs, .. })
+        | syn::Item::Struct(syn::ItemStruct { attrs, .. })
+        | syn::Item::Type(syn::ItemType { attrs, .. })
+        | syn::Item::Enum(syn::ItemEnum { attrs, .. })
+        | syn::Item::Mod(syn::ItemMod { attrs, .. })
+        | syn::Item::Trait(syn::ItemTrait { attrs, .. }) => Some(attrs),
+        _ => None,
+    }
+}
+
+/// If the item is marked, writes the mark as the attribute leaves it for the parser, and tells whether it is `kernel`.
+fn normalise_mark(item: &mut syn::Item) -> Option<bool> {
+    let attributes = attributes(item)?;
+    if let Some(options) = take(attributes, "kernel") {
+        attributes.push(syn::parse_quote!(#[kernel(#options)]));
+        return Some(true);
+    }
+    if take(attributes, "device")?.to_string() == "pod" {
+        attributes.push(syn::parse_quote!(#[device(pod)]));
+    }
+    Some(false)
+}
+
+/// Removes an attribute, and gives its options.
+fn take(attributes: &mut Vec<syn::Attribute>, name: &str) -> Option<proc_macro2::TokenStream> {
+    let position = attributes
+        .iter()
+        .position(|attribute| parse::ends_in(attribute.path(), name))?;
+    let attribute = attributes.remove(position);
+    Some(
+        attribute
+            .meta
+            .require_list()
+            .map(|list| list.tokens.clone())
+            .unwrap_or_default(),
+    )
+}
+
+/// The file that `#[path = ".."]` names.
+fn written_path(attributes: &[syn::Attribute]) -> Option<String> {
+    let attribute = attributes
+        .iter()
+        .find(|attribute| attribute.path().is_ident("path"))?;
+    let value = attribute
+        .meta
+        .require_name_value()
+        .ok()?
+        .value
+        .to_token_stream();
+    Some(syn::parse2::<syn::LitStr>(value).ok()?.value())
+}
