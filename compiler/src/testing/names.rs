@@ -13,11 +13,17 @@ pub type ModuleId = usize;
 
 /// What a path leads to.
 #[derive(Clone, Copy)]
-pub enum Target {
+enum Target {
     Module(ModuleId),
     /// An index into [`Names::units`], and one among that unit's members.
     Marked(usize, usize),
     Unmarked,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Namespace {
+    Modules,
+    Items,
 }
 
 /// An item under `#[kernel]` or `#[device]`.
@@ -36,7 +42,7 @@ struct Module {
     unread: Option<PathBuf>,
     /// Where the files of its own modules are.
     folder: PathBuf,
-    items: HashMap<String, Target>,
+    items: HashMap<(Namespace, String), Target>,
     uses: HashMap<String, Vec<String>>,
     globs: Vec<Vec<String>>,
 }
@@ -46,7 +52,7 @@ pub struct Names {
     modules: Vec<Module>,
     pub units: Vec<Unit>,
     /// The lookups under way, as globs may go round in a circle.
-    pending: Vec<(ModuleId, String)>,
+    pending: Vec<(ModuleId, Namespace, String)>,
 }
 
 const RUNTIME: ModuleId = 0;
@@ -135,7 +141,9 @@ impl Names {
                         None => Target::Unmarked,
                     },
                 };
-                self.modules[scope].items.insert(name, target);
+                self.modules[scope]
+                    .items
+                    .insert((Namespace::Items, name), target);
             }
         }
     }
@@ -146,7 +154,7 @@ impl Names {
         let scope = self.add_module(Some(parent), folder.clone());
         self.modules[parent]
             .items
-            .insert(name, Target::Module(scope));
+            .insert((Namespace::Modules, name), Target::Module(scope));
         let Some((_, items)) = module.content.clone() else {
             let file = match written_path(&module.attrs) {
                 Some(path) => self.modules[parent].folder.join(path),
@@ -194,42 +202,52 @@ impl Names {
         }
     }
 
-    pub fn resolve(&mut self, scope: ModuleId, path: &[String]) -> Option<Target> {
-        let (first, rest) = path.split_first()?;
-        let mut target = match first.as_str() {
-            "vitric" => Target::Module(RUNTIME),
-            _ => self.look_up(scope, first)?,
-        };
-        for name in rest {
-            let Target::Module(module) = target else {
-                return None;
-            };
-            target = self.look_up(module, name)?;
+    /// The marked item that a path names.
+    pub fn resolve(&mut self, scope: ModuleId, path: &[String]) -> Option<(usize, usize)> {
+        match self.follow(scope, path, Namespace::Items)? {
+            Target::Marked(unit, member) => Some((unit, member)),
+            Target::Module(_) | Target::Unmarked => None,
         }
-        Some(target)
     }
 
-    fn look_up(&mut self, module: ModuleId, name: &str) -> Option<Target> {
-        match name {
-            "crate" => return Some(Target::Module(self.modules[module].root)),
-            "self" => return Some(Target::Module(module)),
-            "super" => return self.modules[module].parent.map(Target::Module),
+    fn follow(&mut self, scope: ModuleId, path: &[String], namespace: Namespace) -> Option<Target> {
+        let (last, modules) = path.split_last()?;
+        let module = if modules.is_empty() {
+            scope
+        } else {
+            self.module(scope, modules)?
+        };
+        self.look_up(module, last, namespace)
+    }
+
+    fn module(&mut self, scope: ModuleId, path: &[String]) -> Option<ModuleId> {
+        match self.follow(scope, path, Namespace::Modules)? {
+            Target::Module(module) => Some(module),
+            Target::Marked(..) | Target::Unmarked => None,
+        }
+    }
+
+    fn look_up(&mut self, module: ModuleId, name: &str, namespace: Namespace) -> Option<Target> {
+        match (namespace, name) {
+            (Namespace::Modules, "vitric") => return Some(Target::Module(RUNTIME)),
+            (_, "crate") => return Some(Target::Module(self.modules[module].root)),
+            (_, "self") => return Some(Target::Module(module)),
+            (_, "super") => return self.modules[module].parent.map(Target::Module),
             _ => self.read(module),
         }
-        let key = (module, name.to_owned());
-        if let Some(target) = self.modules[module].items.get(name) {
+        if let Some(target) = self.modules[module].items.get(&(namespace, name.into())) {
             return Some(*target);
-        } else if self.pending.contains(&key) {
+        }
+        let lookup = (module, namespace, name.to_owned());
+        if self.pending.contains(&lookup) {
             return None;
         }
-        self.pending.push(key);
+        self.pending.push(lookup);
         let found = match self.modules[module].uses.get(name).cloned() {
-            Some(path) => self.resolve(module, &path),
+            Some(path) => self.follow(module, &path, namespace),
             None => self.modules[module].globs.clone().iter().find_map(|glob| {
-                match self.resolve(module, glob)? {
-                    Target::Module(other) => self.look_up(other, name),
-                    _ => None,
-                }
+                let other = self.module(module, glob)?;
+                self.look_up(other, name, namespace)
             }),
         };
         self.pending.pop();

@@ -7,7 +7,7 @@ use proc_macro2::TokenTree;
 use quote::ToTokens;
 
 use super::Stages;
-use super::names::{self, ModuleId, Names, Target};
+use super::names::{self, ModuleId, Names};
 use crate::diagnostic::Diagnostic;
 use crate::frontend::parse;
 use crate::frontend::typeck::{Def, Source, UnitId, World};
@@ -102,13 +102,9 @@ impl Sources {
                         TokenTree::Ident(name) => Some(names::text(&name)),
                         _ => None,
                     }));
-                imports.push(match names.resolve(scope, &path) {
-                    Some(Target::Marked(unit, member)) => {
-                        unread.push(unit);
-                        Some((unit as UnitId, member))
-                    }
-                    _ => None,
-                });
+                let found = names.resolve(scope, &path);
+                unread.extend(found.map(|(unit, _)| unit));
+                imports.push(found.map(|(unit, member)| (unit as UnitId, member)));
             }
             sources.insert(unit as UnitId, Source { tokens, imports });
         }
