@@ -127,11 +127,11 @@ pub fn within_word(address: &Poly) -> Poly {
         .collect()
 }
 
-/// The polynomial as a `u32`. What varies least is summed first, so that the host can do that part.
+/// The polynomial as a `u32`. What is defined earliest is summed first, so that the host can do that part.
 pub fn evaluate(values: &mut Values, poly: &Poly) -> Value {
     let mut terms = Vec::new();
     for (mut atoms, coefficient) in poly.terms() {
-        atoms.sort_by_key(|atom| values.loop_depth(*atom));
+        atoms.sort_by_key(|atom| latest_source(values, *atom));
         terms.push(atoms.into_iter().fold(
             values.number(Scalar::U32, coefficient),
             |product, atom| {
@@ -140,8 +140,15 @@ pub fn evaluate(values: &mut Values, poly: &Poly) -> Value {
             },
         ));
     }
-    terms.sort_by_key(|term| values.loop_depth(*term));
+    terms.sort_by_key(|term| latest_source(values, *term));
     terms.into_iter().fold(values.word(0), |sum, term| {
         values.binary(Op::Add, sum, term)
     })
+}
+
+fn latest_source(values: &Values, value: Value) -> Option<Value> {
+    let sources = values.reachable([value], |_| false);
+    sources
+        .into_iter()
+        .rfind(|source| values[*source].is_bound())
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use super::accesses::{Access, Accesses, Effect};
 use super::disjointness::{Condition, Nest, Separation, separate, separate_together};
 use super::{old_values, stencils};
+use crate::analysis::invariance::Invariance;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::hash::HashMap;
 use crate::ir::{
@@ -66,6 +67,7 @@ impl<'a> Judge<'a> {
         let mut nest = Nest {
             counters: vec![it.counter],
             count: it.count,
+            invariance: Invariance::of(&program.values, it),
             inner_counts: Vec::new(),
         };
         let mut counters = vec![it.counter];
@@ -171,6 +173,7 @@ impl<'a> Judge<'a> {
             &self.program.values,
             self.all,
             &self.counters,
+            &self.nest.invariance,
             [write, other],
         ) {
             return Ok(());
@@ -246,7 +249,7 @@ impl<'a> Judge<'a> {
         let obstacles = stencils::other_colour(
             &self.program.values,
             [&written, &seen],
-            self.depth(),
+            &self.nest.invariance,
             &counts,
         )?;
         let homes = Vec::from_iter(written.along.iter().map(|it| ([it.home; 2], None)));
@@ -279,7 +282,7 @@ impl<'a> Judge<'a> {
             match (a.place.root, self.points(a, b)) {
                 (_, Some((a, b))) if level == 0 => {
                     levels.extend(
-                        stencils::indices(values, [&a, &b], self.depth())
+                        stencils::indices(values, [&a, &b], &self.nest.invariance)
                             .into_iter()
                             .map(|it| (it, None)),
                     );
@@ -431,11 +434,7 @@ impl<'a> Judge<'a> {
     }
 
     fn is_steady(&self, value: Value) -> bool {
-        self.program.values.loop_depth(value) < self.depth()
-    }
-
-    fn depth(&self) -> u32 {
-        self.program.values.loop_depth(self.nest.counters[0])
+        self.nest.invariance.holds(&self.program.values, value)
     }
 
     /// Whether the place differs from one iteration to another.
@@ -460,13 +459,14 @@ const SHORT: u32 = 16;
 
 /// The counters of the loops that are each all that the one around them does, with a count that never changes.
 pub fn perfect_nest(values: &Values, outermost: &For) -> Vec<Value> {
+    let invariance = Invariance::of(values, outermost);
     let (mut counters, mut outer) = (Vec::new(), outermost);
     while let Some(Statement {
         kind: Kind::For(inner),
         ..
     }) = only_statement(&outer.body)
     {
-        let steady = values.loop_depth(inner.count) < values.loop_depth(outermost.counter);
+        let steady = invariance.holds(values, inner.count);
         if !steady
             || inner.early_exit().is_some()
             || values

@@ -5,6 +5,7 @@
 //! then have equal counters, so they belong to one iteration.
 
 use super::prover::{Division, Facts, division};
+use crate::analysis::invariance::Invariance;
 use crate::ir::{Poly, Value, Values};
 
 /// A count that stands for "many": what only holds for fewer iterations is a dependence, not a matter of sizes.
@@ -72,6 +73,7 @@ pub struct Nest {
     pub counters: Vec<Value>,
     /// The outermost loop's count.
     pub count: Value,
+    pub invariance: Invariance,
     /// The counts of all loops inside it.
     pub inner_counts: Vec<Value>,
 }
@@ -91,7 +93,7 @@ impl Separation {
         let ((stride, offset), gap) = (a.split(counter), (a.clone() - b).as_constant()?);
         let steady = offset
             .atoms()
-            .all(|atom| values.loop_depth(atom) < values.loop_depth(counter));
+            .all(|atom| nest.invariance.holds(values, atom));
         (steady && gap.abs() < stride.as_constant()?.abs()).then(Separation::always)
     }
 
@@ -116,11 +118,11 @@ pub fn separate(
     facts: [&Facts; 2],
     len: Option<Value>,
 ) -> Separation {
-    let depth = values.loop_depth(nest.counters[0]);
+    let invariance = &nest.invariance;
     let mut sides = facts.map(Facts::clone);
     let exact = [0, 1].map(|side| sides[side].poly(values, indices[side]));
-    let modular = [0, 1].map(|side| sides[side].modular(values, indices[side], depth));
-    let divisions = divisions_in(values, &mut sides[0], indices, depth);
+    let modular = [0, 1].map(|side| sides[side].modular(values, indices[side], invariance));
+    let divisions = divisions_in(values, &mut sides[0], indices, invariance);
 
     let mut likely = sides[0].clone();
     likely.learn_below(values, MANY.into(), nest.count);
@@ -138,11 +140,11 @@ pub fn separate(
     for (facts, index) in sides.iter().zip(&exact) {
         for atom in index
             .atoms()
-            .filter(|atom| values.loop_depth(*atom) >= depth)
+            .filter(|atom| invariance.varies(values, *atom))
             .map(Poly::from)
         {
             let [floor, negated_ceiling] =
-                [atom.clone(), -atom].map(|it| facts.lower_bounds(values, &it, depth));
+                [atom.clone(), -atom].map(|it| facts.lower_bounds(values, &it, invariance));
             if let (Some(floor), Some(negated_ceiling)) = (floor.first(), negated_ceiling.first()) {
                 likely.learn(values, -negated_ceiling.clone() - floor - 1);
             }
@@ -151,7 +153,7 @@ pub fn separate(
 
     let pair = Pair {
         values,
-        depth,
+        invariance,
         sides,
         likely,
         divisions,
@@ -186,7 +188,7 @@ pub fn separate_together(
     levels: &[[Value; 2]],
     facts: [&Facts; 2],
 ) -> bool {
-    let (depth, mut sides) = (values.loop_depth(nest.counters[0]), facts.map(Facts::clone));
+    let (invariance, mut sides) = (&nest.invariance, facts.map(Facts::clone));
     let exact = Vec::from_iter(
         levels
             .iter()
@@ -196,11 +198,11 @@ pub fn separate_together(
         values,
         &mut sides[0],
         levels.iter().flatten().copied(),
-        depth,
+        invariance,
     );
     let pair = Pair {
         values,
-        depth,
+        invariance,
         likely: sides[0].clone(),
         sides,
         divisions,
@@ -214,10 +216,10 @@ fn divisions_in(
     values: &Values,
     facts: &mut Facts,
     indices: impl IntoIterator<Item = Value>,
-    depth: u32,
+    invariance: &Invariance,
 ) -> Vec<(Value, Poly, Division)> {
     let divisions = values
-        .reachable(indices, |it| values.loop_depth(it) < depth)
+        .reachable(indices, |it| invariance.holds(values, it))
         .into_iter()
         .filter_map(|digit| {
             let division = division(facts, values, digit)?;
@@ -228,7 +230,7 @@ fn divisions_in(
 
 struct Pair<'a> {
     values: &'a Values,
-    depth: u32,
+    invariance: &'a Invariance,
     sides: [Facts; 2],
     /// What is true of a call worth running in parallel. A condition that contradicts it is not offered.
     likely: Facts,
@@ -369,10 +371,12 @@ impl Pair<'_> {
     /// When one side's polynomial is less than the other's plus `margin`, in any two iterations.
     fn exceeds_by_less(&self, polys: &[Poly; 2], side: usize, margin: &Poly) -> Condition {
         let (values, mut found) = (self.values, Condition::NEVER);
-        for floor in self.sides[1 - side].lower_bounds(values, &polys[1 - side], self.depth) {
-            for claim in
-                self.sides[side].outside(values, &(floor + margin - 1 - &polys[side]), self.depth)
-            {
+        for floor in self.sides[1 - side].lower_bounds(values, &polys[1 - side], self.invariance) {
+            for claim in self.sides[side].outside(
+                values,
+                &(floor + margin - 1 - &polys[side]),
+                self.invariance,
+            ) {
                 if self.sides.iter().any(|facts| facts.holds(values, &claim)) {
                     return Condition::always();
                 } else if claim.is_modest() && !self.likely.holds(values, &(-claim.clone() - 1)) {
@@ -386,7 +390,7 @@ impl Pair<'_> {
     fn varying_atoms(&self, poly: &Poly) -> impl Iterator<Item = Value> + use<> {
         let atoms = poly
             .atoms()
-            .filter(|atom| self.values.loop_depth(*atom) >= self.depth);
+            .filter(|atom| self.invariance.varies(self.values, *atom));
         std::collections::BTreeSet::from_iter(atoms).into_iter()
     }
 

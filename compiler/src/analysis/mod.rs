@@ -2,10 +2,13 @@
 
 pub mod accesses;
 pub mod addresses;
+pub mod cost;
 pub mod dependences;
 pub mod disjointness;
+pub mod effects;
 pub mod footprint;
 pub mod grid;
+pub mod invariance;
 pub mod old_values;
 pub mod placement;
 pub mod prover;

@@ -1,6 +1,7 @@
 //! Indices made from the tickets of `fetch_add`, each of which owns as many places as it added.
 
 use super::accesses::{Access, Accesses, Effect};
+use crate::analysis::invariance::Invariance;
 use crate::hash::HashMap;
 use crate::ir::{Combine, Place, Poly, Value, Values};
 
@@ -18,6 +19,7 @@ pub fn keep_apart(
     values: &Values,
     accesses: &Accesses,
     counters: &[Value],
+    invariance: &Invariance,
     pair: [&Access; 2],
 ) -> bool {
     let drawn = HashMap::from_iter(
@@ -33,7 +35,7 @@ pub fn keep_apart(
             }),
     );
     !drawn.is_empty()
-        && matches!(pair.map(|access| slot(values, &drawn, counters, access)), [Some(a), Some(b)] if a == b)
+        && matches!(pair.map(|access| slot(values, &drawn, counters, invariance, access)), [Some(a), Some(b)] if a == b)
 }
 
 /// `drawn` has each ticket's counter and amount. `counters` are those of the parallel loop and the loops inside it.
@@ -41,15 +43,16 @@ fn slot<'a>(
     values: &Values,
     drawn: &HashMap<Value, (&'a Place, Value)>,
     counters: &[Value],
+    invariance: &Invariance,
     access: &Access,
 ) -> Option<Slot<'a>> {
-    let (mut facts, depth) = (access.facts.clone(), values.loop_depth(counters[0]));
-    let index = facts.modular(values, access.place.indices().next()?, depth);
+    let mut facts = access.facts.clone();
+    let index = facts.modular(values, access.place.indices().next()?, invariance);
     let (ticket, &(counter, amount)) = index.atoms().find_map(|atom| drawn.get_key_value(&atom))?;
     let (stride, rest) = index.split(*ticket);
     let (stride, amount) = (stride.as_constant()?, facts.poly(values, amount));
 
-    let is_steady = |value: Value| values.loop_depth(value) < depth;
+    let is_steady = |value: Value| invariance.holds(values, value);
     let has_keys = !counter.indices().all(is_steady);
     let in_base = |atom: &Value| is_steady(*atom) || (has_keys && !counters.contains(atom));
     let base = Poly::from_iter(

@@ -3,6 +3,7 @@
 //! A field counts as an array with an index for its sheet and one for each axis. An axis on which a point may cross a
 //! wall tells nothing, unless the loop is a sweep over one colour and the point comes to the other.
 
+use crate::analysis::invariance::Invariance;
 use crate::hash::HashMap;
 use crate::ir::{Landing, Point, Value, Values};
 
@@ -18,12 +19,12 @@ const CLASH: &str = "this sweep over one colour works in place, but a periodic s
 const MIRROR: &str = "this sweep over one colour works in place, but a wall mirrors this offset onto the same colour; \
     read only the nearest neighbours, or write to a second field";
 
-/// Pairs of indices that are equal if the two points are the same element. `depth` is the loop's.
-pub fn indices(values: &Values, [a, b]: [&Point; 2], depth: u32) -> Vec<[Value; 2]> {
+/// Pairs of indices that are equal if the two points are the same element.
+pub fn indices(values: &Values, [a, b]: [&Point; 2], invariance: &Invariance) -> Vec<[Value; 2]> {
     let comparable = a.along.iter().zip(&b.along).filter(|(a, b)| {
         let alike = a.landing.max(b.landing) < Landing::Wrapped
             || [a.landing, b.landing] == [Landing::Wrapped; 2];
-        alike && a.offset == b.offset && values.loop_depth(a.offset) < depth
+        alike && a.offset == b.offset && invariance.holds(values, a.offset)
     });
     let homes = Vec::from_iter(comparable.map(|(a, b)| [a.home, b.home]));
     let is_one_home =
@@ -32,7 +33,7 @@ pub fn indices(values: &Values, [a, b]: [&Point; 2], depth: u32) -> Vec<[Value; 
     // A sheet that is chosen in the loop, as by an `if`, would be taken for an index with a stride.
     let are_sheets_known = [a.sheet, b.sheet]
         .iter()
-        .all(|sheet| values.loop_depth(*sheet) < depth);
+        .all(|sheet| invariance.holds(values, *sheet));
     (a.sheet != b.sheet && are_sheets_known)
         .then_some([a.sheet, b.sheet])
         .into_iter()
@@ -46,10 +47,10 @@ pub fn indices(values: &Values, [a, b]: [&Point; 2], depth: u32) -> Vec<[Value; 
 pub fn other_colour(
     values: &Values,
     [write, read]: [&Point; 2],
-    depth: u32,
+    invariance: &Invariance,
     counts: &HashMap<Value, Value>,
 ) -> Option<Vec<(Value, &'static str)>> {
-    let is_steady = |value: Value| values.loop_depth(value) < depth;
+    let is_steady = |value: Value| invariance.holds(values, value);
     let is_own_cell = write
         .along
         .iter()

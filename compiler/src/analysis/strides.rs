@@ -1,6 +1,7 @@
 //! What the passes ask of a loop: its axes, and how its accesses move along them.
 
 use super::prover::Facts;
+use crate::analysis::invariance::Invariance;
 use crate::ir::{
     self, Block, For, Kind, Op, Place, Program, Root, Statement, Step, Substitution, Value, Values,
 };
@@ -19,15 +20,15 @@ pub fn two_axes(program: &mut Program, it: &For) -> Option<([Axis; 2], Block)> {
     ir::visit(&it.body, &mut |statement| {
         roots.extend(statement.kind.operands())
     });
-    let depth = values.loop_depth(it.counter);
+    let invariance = Invariance::of(values, it);
     let columns = values
-        .reachable(roots, |it| values.loop_depth(it) < depth)
+        .reachable(roots, |it| invariance.holds(values, it))
         .into_iter()
         .find_map(|value| match values[value].operands[..] {
             [counter, columns]
                 if values[value].op == Op::Rem
                     && counter == it.counter
-                    && values.loop_depth(columns) < depth =>
+                    && invariance.holds(values, columns) =>
             {
                 Some(columns)
             }
@@ -51,7 +52,7 @@ pub fn two_axes(program: &mut Program, it: &For) -> Option<([Axis; 2], Block)> {
         }
     };
     let axes = [rows, columns].map(|count| Axis {
-        counter: values.bind(Ty::USIZE, depth),
+        counter: values.bind(Ty::USIZE),
         count,
     });
     let [row, column] = program.div_rem(it.counter, columns);
@@ -87,7 +88,8 @@ pub fn is_contiguous(values: &Values, place: &Place, counter: Value) -> bool {
     let Some((_, index)) = element_of(place) else {
         return false;
     };
-    let index = Facts::default().modular(values, index, values.loop_depth(counter));
+    let index =
+        Facts::default().modular(values, index, &Invariance::within(values, &[counter], &[]));
     index
         .split(counter)
         .0
@@ -95,12 +97,15 @@ pub fn is_contiguous(values: &Values, place: &Place, counter: Value) -> bool {
         .is_some_and(|stride| (1..=4).contains(&stride.abs()))
 }
 
-/// Whether the place can be worked out from these counters, and from what was known before the loop at `depth`.
-pub fn is_known_from(values: &Values, place: &Place, counters: &[Value], depth: u32) -> bool {
-    let inputs = values.reachable(place.indices(), |it| values.loop_depth(it) < depth);
-    inputs
-        .into_iter()
-        .all(|it| !values[it].is_bound() || values.loop_depth(it) < depth || counters.contains(&it))
+/// Whether the place can be worked out from these counters and loop-invariant values.
+pub fn is_known_from(
+    values: &Values,
+    place: &Place,
+    counters: &[Value],
+    invariance: &Invariance,
+) -> bool {
+    let sources = invariance.sources(values, place.indices());
+    sources.iter().all(|source| counters.contains(source))
 }
 
 /// The places in buffers that a block loads from, each once.

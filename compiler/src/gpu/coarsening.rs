@@ -5,10 +5,12 @@
 //!
 //! Condition: the loop is a merged nest with a light, straight body that loads from one buffer many times.
 
+use crate::analysis::cost::size;
 use crate::analysis::grid::Grid;
+use crate::analysis::invariance::Invariance;
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
-use crate::ir::loops::{in_step, note, rewrite_plain_loops, size};
+use crate::ir::loops::{in_step, note, rewrite_plain_loops};
 use crate::ir::{Copier, For, Kind, Op, Place, Program, Root, Substitution, Value, Values};
 use crate::target::GROUP_SIZE;
 use crate::types::Ty;
@@ -28,7 +30,7 @@ pub fn coarsen_stencils(program: &mut Program) {
     rewrite_plain_loops(program, |program, mut it, span, block| {
         if is_stencil(&it)
             && let Some(grid) = Grid::of(&mut program.values, &it)
-            && let size = size(&program.values, &it.body, it.counter)
+            && let size = size(&program.values, &it.body, &[it.counter])
             && let Some(down) = [8, 4]
                 .into_iter()
                 .find(|down| *down as usize * size <= BUDGET)
@@ -59,10 +61,7 @@ fn is_stencil(it: &For) -> bool {
 
 fn deal(program: &mut Program, it: &mut For, grid: Grid, down: u32, span: Span) {
     let values = &mut program.values;
-    let (counter, height) = (
-        values.bind(Ty::USIZE, values.loop_depth(it.counter)),
-        values.usize(down),
-    );
+    let (counter, height) = (values.bind(Ty::USIZE), values.usize(down));
     let rows = values.binary(Op::Div, it.count, grid.width);
     let bands = values.binary(Op::Div, rows, height);
     let (skew, padded) = padding(values, it, grid);
@@ -143,6 +142,7 @@ fn first_stored(values: &mut Values, it: &For, grid: Grid) -> Option<Value> {
         ) => Some((*buffer, place.indices().next()?)),
         _ => None,
     })?;
+    let invariance = Invariance::of(values, it);
     let (zero, start) = (
         values.usize(0),
         values.op(Op::Offset(buffer), Ty::USIZE, &[]),
@@ -152,8 +152,7 @@ fn first_stored(values: &mut Values, it: &For, grid: Grid) -> Option<Value> {
         .chain(grid.row)
         .map(|it| (it, zero));
     let first = values.substitute(index, &mut Substitution::from_iter(at_origin));
-    (values.loop_depth(first) < values.loop_depth(it.counter))
-        .then(|| values.binary(Op::Add, start, first))
+    (invariance.holds(values, first)).then(|| values.binary(Op::Add, start, first))
 }
 
 /// Reorders the numbers below `count`, a group's worth at a time, so that each next group is in the next stretch.

@@ -7,9 +7,11 @@
 //! light, since every invocation repeats that.
 
 use super::Version;
+use crate::analysis::cost::size;
+use crate::analysis::invariance::Invariance;
 use crate::analysis::strides;
 use crate::diagnostic::Span;
-use crate::ir::loops::{note, size};
+use crate::ir::loops::note;
 use crate::ir::{self, Copier, For, Kind, Level, Op, Program, Root, Statement, Substitution};
 use crate::types::Ty;
 
@@ -37,9 +39,7 @@ pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
         return None;
     }
 
-    let counter = program
-        .values
-        .bind(Ty::USIZE, program.values.loop_depth(it.counter));
+    let counter = program.values.bind(Ty::USIZE);
     let [iteration, round] = program.div_rem(counter, rounds);
     program.values.copy_name(it.counter, iteration);
     program.values.copy_name(inner.counter, round);
@@ -99,10 +99,9 @@ fn is_light(program: &Program, it: &For, around: &[Statement]) -> bool {
         .functions_of(around)
         .into_iter()
         .map(|index| &program.functions[index]);
-    let helpers =
-        helpers.filter_map(|it| Some(size(&program.values, &it.body, *it.params.first()?)));
+    let helpers = helpers.map(|helper| size(&program.values, &helper.body, &helper.params));
     !program.reaches(around, computes_in_a_loop)
-        && size(&program.values, around, it.counter) + helpers.sum::<usize>() <= BUDGET
+        && size(&program.values, around, &[it.counter]) + helpers.sum::<usize>() <= BUDGET
 }
 
 /// Whether the rounds are independent, and update elements of their own that neighbouring iterations do not line up.
@@ -118,6 +117,7 @@ fn rounds_scatter(program: &Program, it: &For, inner: &For) -> bool {
         }
     });
     let used = values.reachable(roots, |_| false);
+    let invariance = Invariance::of(values, inner);
     let is_updated = |root: Root| updates.iter().any(|(place, _)| place.root == root);
     inner.early_exit().is_none()
         && inner.outer_writes().is_empty()
@@ -128,7 +128,7 @@ fn rounds_scatter(program: &Program, it: &For, inner: &For) -> bool {
             used.binary_search(previous).is_err()
                 && place
                     .indices()
-                    .any(|index| values.loop_depth(index) >= values.loop_depth(inner.counter))
+                    .any(|index| invariance.varies(values, index))
                 && !strides::is_contiguous(values, place, it.counter)
         })
 }

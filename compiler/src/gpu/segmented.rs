@@ -9,6 +9,7 @@ use super::Version;
 use super::thread_state::{State, unnamed};
 use crate::analysis::accesses::{self, Access, Effect};
 use crate::analysis::dependences::Judge;
+use crate::analysis::invariance::Invariance;
 use crate::analysis::prover::Facts;
 use crate::analysis::strides;
 use crate::diagnostic::Span;
@@ -106,10 +107,11 @@ pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
 
 /// If the inner loop walks along a stretch that is the iteration's own, how long that is on average.
 pub fn length(program: &mut Program, outer: &For, inner: &For) -> Option<Value> {
-    let (values, depth) = (&program.values, program.values.loop_depth(outer.counter));
+    let values = &program.values;
+    let invariance = Invariance::of(values, outer);
     let is_own_stretch = |place: &Place| {
         strides::is_contiguous(values, place, inner.counter)
-            && !strides::is_known_from(values, place, &[inner.counter], depth)
+            && !strides::is_known_from(values, place, &[inner.counter], &invariance)
             && !strides::is_contiguous(values, place, outer.counter)
     };
     let (buffer, _) = strides::element_of(
@@ -117,7 +119,7 @@ pub fn length(program: &mut Program, outer: &For, inner: &For) -> Option<Value> 
             .into_iter()
             .find(is_own_stretch)?,
     )?;
-    if values.loop_depth(inner.count) < depth {
+    if invariance.holds(values, inner.count) {
         return Some(inner.count);
     }
     let (len, iterations) = (
@@ -386,14 +388,14 @@ fn as_reductions(program: &mut Program, it: &mut For) -> Option<Block> {
         .verdict()
         .ok()
         .filter(|_| it.early_exit().is_none())?;
-    let depth = program.values.loop_depth(it.counter);
+    let invariance = Invariance::of(&program.values, it);
     let is_reduction = |access: &Access| match access.effect {
         Effect::Update(value, _) => {
             verdict.shared.contains(&value)
                 && access
                     .place
                     .indices()
-                    .all(|it| program.values.loop_depth(it) < depth)
+                    .all(|it| invariance.holds(&program.values, it))
         }
         _ => false,
     };
@@ -422,5 +424,6 @@ fn as_reductions(program: &mut Program, it: &mut For) -> Option<Block> {
             .iter()
             .map(|value| (*value, accesses.updates[value].clone()))
             .collect(),
+        |values, place| invariance.holds_for(values, place),
     ))
 }

@@ -5,6 +5,7 @@
 
 use super::Version;
 use super::segmented::{self, Sweep};
+use crate::analysis::invariance::Invariance;
 use crate::analysis::strides;
 use crate::diagnostic::Span;
 use crate::ir::builder::at;
@@ -20,8 +21,8 @@ const FEWEST_ROUNDS: u32 = 32;
 const MOST_PARTS: u32 = 256;
 
 pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
-    let depth = program.values.loop_depth(it.counter);
-    let is_long = |kind: &Kind| matches!(kind, Kind::For(inner) if program.values.loop_depth(inner.count) < depth && program.values.fixed(inner.count).is_none_or(|count| count >= 4096));
+    let invariance = Invariance::of(&program.values, it);
+    let is_long = |kind: &Kind| matches!(kind, Kind::For(inner) if invariance.holds(&program.values, inner.count) && program.values.fixed(inner.count).is_none_or(|count| count >= 4096));
     let (sweeps, after) = it
         .body
         .iter()
@@ -46,7 +47,7 @@ pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
     if has_effects
         || reductions.is_empty()
         || strides::loads(&inner.body).is_empty()
-        || program.values.loop_depth(inner.count) >= depth
+        || invariance.varies(&program.values, inner.count)
     {
         return None;
     }
@@ -87,7 +88,7 @@ pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
         path: Vec::new(),
     };
 
-    let counter = program.values.bind(Ty::USIZE, depth);
+    let counter = program.values.bind(Ty::USIZE);
     let [part, iteration] = program.div_rem(counter, it.count);
     let start = program.apply(Op::Mul, part, size);
     let left = program.values.op(
@@ -97,7 +98,7 @@ pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
     );
     let (mut copier, round) = (
         Copier::with([(it.counter, iteration)]),
-        program.values.bind(Ty::USIZE, depth + 1),
+        program.values.bind(Ty::USIZE),
     );
     let before_part = copier.block(program, before);
     copier
@@ -157,7 +158,7 @@ pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
         body: before.clone(),
         ..it.clone()
     };
-    let (round, mut gather) = (program.values.bind(Ty::USIZE, depth + 1), Vec::new());
+    let (round, mut gather) = (program.values.bind(Ty::USIZE), Vec::new());
     let index = program.affine(round, it.count, it.counter);
     let partial = program.load(at(&partials, index), span, &mut gather);
     gather.extend(

@@ -91,12 +91,7 @@ fn stage(program: &mut Program, it: &mut For, tables: &[Value], span: Span) {
             format!("each group looks up in a copy of `{name}`"),
         );
     }
-    let (group, share) = (
-        program
-            .values
-            .bind(Ty::USIZE, program.values.loop_depth(it.counter)),
-        program.values.usize(SHARE),
-    );
+    let (group, share) = (program.values.bind(Ty::USIZE), program.values.usize(SHARE));
     program.values.set_name(group, "group");
     body.push(threads(program, share, span, |program, thread| {
         let values = &mut program.values;
@@ -158,7 +153,7 @@ fn redirect(
                     values.usize(values[array].ty.arity() - 1),
                 );
                 let index = values.binary(Op::Min, index, last);
-                let entry = values.bind(values[value].ty.clone(), values.loop_depth(value));
+                let entry = values.bind(values[value].ty.clone());
                 block.push(Kind::Load(entry, copy.then(Step::Index(index))).at(span));
                 replaced.insert(value, entry);
             }

@@ -4,6 +4,7 @@
 //! It applies where the body has no loop, and such a load is unconditional and from a buffer that it does not write.
 
 use super::Version;
+use crate::analysis::invariance::Invariance;
 use crate::analysis::strides;
 use crate::diagnostic::Span;
 use crate::ir::builder::{at, groups, only_if, threads};
@@ -19,6 +20,7 @@ pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
         .then(|| strides::two_axes(program, it))
         .flatten()?;
     let (values, written) = (&program.values, it.outer_writes());
+    let invariance = Invariance::within(values, &axes.map(|axis| axis.counter), &body);
     let stores_along = |side: &usize| {
         ir::any(
             &body,
@@ -42,7 +44,7 @@ pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
                 values,
                 place,
                 &[storing.counter, loading.counter],
-                values.loop_depth(it.counter),
+                &invariance,
             )
             && !written.contains(&place.root)
     });

@@ -7,10 +7,12 @@
 //!
 //! Condition: the loop is light, has no reduction, and loses at least half of its checks.
 
+use crate::analysis::cost::size;
+use crate::analysis::invariance::Invariance;
 use crate::analysis::placement::Placement;
 use crate::analysis::ranges::Ranges;
 use crate::hash::{HashMap, HashSet};
-use crate::ir::loops::{note, rewrite_parallel_loops, size};
+use crate::ir::loops::{note, rewrite_parallel_loops};
 use crate::ir::{self, Block, Copier, For, Kind, Level, Op, Program, Statement, Value, Values};
 
 /// As `size` counts. In a heavier loop the checks cost too little to be worth a second shader.
@@ -65,7 +67,7 @@ fn without_checks(
     };
     if reduces
         || !ir::any(&it.body, Kind::is_check)
-        || size(&program.values, &it.body, it.counter) > budget
+        || size(&program.values, &it.body, &[it.counter]) > budget
     {
         return None;
     }
@@ -78,7 +80,7 @@ fn without_checks(
     unguarded(
         &program.values,
         &it.body,
-        it.counter,
+        &Invariance::of(&program.values, it),
         HashSet::default(),
         &mut candidates,
     );
@@ -108,15 +110,11 @@ fn without_checks(
 fn unguarded(
     values: &Values,
     block: &[Statement],
-    counter: Value,
+    invariance: &Invariance,
     mut tested: HashSet<Value>,
     found: &mut Vec<Value>,
 ) {
-    let sources = |value: Value| {
-        let is_steady = |it: Value| values.loop_depth(it) < values.loop_depth(counter);
-        let reached = values.reachable([value], is_steady).into_iter();
-        Vec::from_iter(reached.filter(|it| values[*it].is_bound() && !is_steady(*it)))
-    };
+    let sources = |value: Value| invariance.sources(values, [value]);
     for statement in block {
         let mut inside = tested.clone();
         match statement.kind {
@@ -127,7 +125,7 @@ fn unguarded(
             _ => {}
         }
         for inner in statement.kind.blocks() {
-            unguarded(values, inner, counter, inside.clone(), found);
+            unguarded(values, inner, invariance, inside.clone(), found);
         }
         if statement.kind.escapes() {
             tested = inside;

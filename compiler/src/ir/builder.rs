@@ -7,9 +7,6 @@ use super::{
 use crate::diagnostic::Span;
 use crate::types::Ty;
 
-/// The loops that are written here come after every pass that asks how deep a value lies.
-const DEPTH: u32 = u32::MAX / 2;
-
 /// A `usize`, known now or at run time.
 pub trait Size: Copy {
     fn value(self, values: &mut Values) -> Value;
@@ -69,7 +66,7 @@ impl Program {
     }
 
     pub fn load(&mut self, place: Place, span: Span, block: &mut Block) -> Value {
-        let value = self.values.bind(self.type_of(&place), DEPTH);
+        let value = self.values.bind(self.type_of(&place));
         block.push(Kind::Load(value, place).at(span));
         value
     }
@@ -92,7 +89,7 @@ fn each(
 ) -> Statement {
     let (count, counter) = (
         count.value(&mut program.values),
-        program.values.bind(Ty::USIZE, DEPTH),
+        program.values.bind(Ty::USIZE),
     );
     Kind::For(For {
         label: program.new_label(),
@@ -180,7 +177,7 @@ pub fn update_word(
     span: Span,
     block: &mut Block,
 ) -> Value {
-    let previous = values.bind(Ty::U32, values.loop_depth(value));
+    let previous = values.bind(Ty::U32);
     block.push(
         Kind::Atomic {
             place,

@@ -10,8 +10,6 @@ pub struct Copier {
     pub values: Substitution,
     /// What stands for each variable. One that is here beforehand loses its declaration.
     pub places: HashMap<Var, Place>,
-    /// How many more loops lie around the copy.
-    pub deeper: u32,
     labels: HashMap<Label, Label>,
 }
 
@@ -101,10 +99,7 @@ impl Copier {
 
     fn rebind(&mut self, program: &mut Program, bound: &mut Value) {
         let values = &mut program.values;
-        let fresh = values.bind(
-            values[*bound].ty.clone(),
-            values.loop_depth(*bound) + self.deeper,
-        );
+        let fresh = values.bind(values[*bound].ty.clone());
         values.copy_name(*bound, fresh);
         self.values.insert(std::mem::replace(bound, fresh), fresh);
     }

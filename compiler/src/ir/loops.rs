@@ -1,10 +1,9 @@
-//! What the passes that tune a parallel loop share: the way to each such loop, and copies and sizes of its code.
+//! What the passes that tune a parallel loop share: the way to each such loop, and copies of its code.
 
 use std::collections::VecDeque;
 
-use super::{Block, Copier, For, Kind, Level, Program, Statement, Value, Values};
+use super::{Block, Copier, For, Kind, Level, Program, Statement};
 use crate::diagnostic::Span;
-use crate::ir;
 
 type Rest = VecDeque<Statement>;
 
@@ -77,20 +76,4 @@ pub fn note(it: &mut For, span: Span, text: String) {
     {
         parallel.notes.push((span, text));
     }
-}
-
-/// The statements and operations that one more copy of an iteration adds.
-pub fn size(values: &Values, body: &[Statement], counter: Value) -> usize {
-    let (mut statements, mut roots) = (0, Vec::new());
-    ir::visit(body, &mut |Statement { kind, .. }| {
-        statements += usize::from(!matches!(kind, Kind::Let(_) | Kind::Load(..)));
-        roots.extend(kind.operands());
-    });
-    let varies = |value: Value| values.loop_depth(value) >= values.loop_depth(counter);
-    statements
-        + values
-            .reachable(roots, |it| !varies(it))
-            .into_iter()
-            .filter(|it| varies(*it))
-            .count()
 }

@@ -268,6 +268,11 @@ impl Buffer {
 }
 
 impl Combine {
+    /// Whether two such updates leave the same value in either order.
+    pub fn commutes(self) -> bool {
+        !matches!(self, Combine::Exchange | Combine::Claim)
+    }
+
     pub fn op(self) -> Op {
         [
             Op::Add,

@@ -35,17 +35,14 @@ pub fn element(root: Root, index: Value) -> Place {
     }
 }
 
-/// A parallel loop beside `like`, which needs no proof.
+/// A parallel loop that needs no proof.
 pub fn each(
     program: &mut Program,
-    like: &For,
     count: Value,
     note: (Span, &str),
     body: impl FnOnce(&mut Program, Value) -> Vec<Kind>,
 ) -> Statement {
-    let counter = program
-        .values
-        .bind(Ty::USIZE, program.values.loop_depth(like.counter));
+    let counter = program.values.bind(Ty::USIZE);
     let body = body(program, counter)
         .into_iter()
         .map(|kind| kind.at(note.0))

@@ -3,7 +3,8 @@
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
 use crate::ir::{
-    self, Block, Combine, For, Kind, Message, Op, Place, Program, Reduction, Step, Value, scratch,
+    self, Block, Combine, For, Kind, Message, Op, Place, Program, Reduction, Step, Value, Values,
+    scratch,
 };
 use crate::types::Ty;
 
@@ -19,15 +20,19 @@ pub struct Update {
 }
 
 /// Rewrites the given updates of a parallel loop. Returns the statements that have to follow the loop.
-pub fn share(program: &mut Program, it: &mut For, shared: &HashMap<Value, Update>) -> Block {
-    let depth = program.values.loop_depth(it.counter);
+pub fn share(
+    program: &mut Program,
+    it: &mut For,
+    shared: &HashMap<Value, Update>,
+    is_invariant: impl Fn(&Values, &Place) -> bool,
+) -> Block {
     let olds: HashMap<_, _> = shared
         .values()
         .map(|update| (update.old, update.is_ticket))
         .collect();
     let mut sharing = Sharing {
         program,
-        depth,
+        is_invariant: &is_invariant,
         targets: HashMap::default(),
         reductions: Vec::new(),
         after: Vec::new(),
@@ -59,7 +64,7 @@ pub fn share(program: &mut Program, it: &mut For, shared: &HashMap<Value, Update
 
 struct Sharing<'a> {
     program: &'a mut Program,
-    depth: u32,
+    is_invariant: &'a dyn Fn(&Values, &Place) -> bool,
     targets: HashMap<(Place, Combine), Value>,
     reductions: Vec<Reduction>,
     after: Block,
@@ -104,13 +109,10 @@ impl Sharing<'_> {
                 let part = self.program.values.part(value, index);
                 self.each_scalar(&place.then(Step::Part(index)), op, part, span, block);
             }
-        } else if place
-            .indices()
-            .all(|index| self.program.values.loop_depth(index) < self.depth)
-        {
+        } else if (self.is_invariant)(&self.program.values, place) {
             block.push(Kind::Reduce(self.reduction(place, op, span), value).at(span));
         } else {
-            let previous = self.program.values.bind(ty, self.depth);
+            let previous = self.program.values.bind(ty);
             block.push(
                 Kind::Atomic {
                     place: place.clone(),
@@ -133,7 +135,7 @@ impl Sharing<'_> {
             return total;
         }
         let (ty, name) = (self.program.type_of(place), self.program.describe(place));
-        let [total, old] = [(); 2].map(|()| self.program.values.bind(ty.clone(), self.depth - 1));
+        let [total, old] = [(); 2].map(|()| self.program.values.bind(ty.clone()));
         self.program
             .values
             .set_name(total, &format!("{name}_{}", op.name()));

@@ -115,7 +115,6 @@ pub struct Node {
 
 #[derive(Clone)]
 struct Summary {
-    loop_depth: u32,
     height: u32,
     constant: bool,
     name: Option<Rc<str>>,
@@ -188,7 +187,6 @@ impl Values {
         let is_input =
             matches!(node.op, Op::Read(..)) || (node.operands.is_empty() && !node.is_literal());
         let summary = Summary {
-            loop_depth: operands().map(|it| it.loop_depth).max().unwrap_or(0),
             height: operands().map(|it| it.height + 1).max().unwrap_or(0),
             constant: !is_input && operands().all(|it| it.constant),
             name: None,
@@ -199,15 +197,13 @@ impl Values {
         value
     }
 
-    /// A new value for a statement to define, inside so many loops.
-    pub fn bind(&mut self, ty: Ty, loop_depth: u32) -> Value {
-        let value = self.insert(Node {
+    /// A new value for a statement to define.
+    pub fn bind(&mut self, ty: Ty) -> Value {
+        self.insert(Node {
             op: Op::Bound(self.nodes.len() as u32),
             ty,
             operands: Vec::new(),
-        });
-        self.summaries[value.0 as usize].loop_depth = loop_depth;
-        value
+        })
     }
 
     pub fn constant(&mut self, scalar: Scalar, bits: u64) -> Value {
@@ -303,12 +299,6 @@ impl Values {
                 .filter(|scalar| !scalar.is_float())?
                 .integer(self.bits(value)?),
         )
-    }
-
-    /// The number of loops around the innermost statement that the value depends on. Inside a loop, a value is
-    /// the same in every iteration if this is less than the counter's.
-    pub fn loop_depth(&self, value: Value) -> u32 {
-        self.summary(value).loop_depth
     }
 
     /// The longest path to a leaf, which bounds any recursion over the value.

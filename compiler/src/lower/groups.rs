@@ -76,7 +76,7 @@ impl Group<'_> {
                     let drawn = self
                         .program
                         .values
-                        .bind(self.program.values[*previous].ty.clone(), 0);
+                        .bind(self.program.values[*previous].ty.clone());
                     let previous = std::mem::replace(previous, drawn);
                     block.extend(self.broadcast(kind, drawn, previous, span));
                 }
@@ -140,7 +140,7 @@ impl Group<'_> {
     fn give_up_after_panic(&mut self, span: Span) -> Block {
         let values = &mut self.program.values;
         let ([previous, record], none, first) = (
-            [(); 2].map(|()| values.bind(Ty::U32, 0)),
+            [(); 2].map(|()| values.bind(Ty::U32)),
             values.word(0),
             values.usize(0),
         );

@@ -110,26 +110,15 @@ impl Access<'_> {
                 .push(Kind::Load(value, at.word(self.values)).at(self.span));
             return None;
         }
-        let whole = self.unpack(
-            at,
-            ty,
-            self.values.loop_depth(value),
-            &mut HashMap::default(),
-        );
+        let whole = self.unpack(at, ty, &mut HashMap::default());
         self.values.copy_name(value, whole);
         Some(whole)
     }
 
-    fn unpack(
-        &mut self,
-        at: Address,
-        ty: Ty,
-        depth: u32,
-        loaded: &mut HashMap<Place, Value>,
-    ) -> Value {
+    fn unpack(&mut self, at: Address, ty: Ty, loaded: &mut HashMap<Place, Value>) -> Value {
         let Some(scalar) = ty.as_scalar() else {
             let parts = (0..ty.arity())
-                .map(|it| self.unpack(at.after(ty.byte_offset(it)), ty.part(it), depth, loaded));
+                .map(|it| self.unpack(at.after(ty.byte_offset(it)), ty.part(it), loaded));
             let parts = Vec::from_iter(parts);
             return self.values.op(Op::Compose, ty, &parts);
         };
@@ -138,7 +127,7 @@ impl Access<'_> {
             .or_insert_with_key(|place| {
                 let word = self
                     .values
-                    .bind(if scalar.is_narrow() { Ty::U32 } else { ty }, depth);
+                    .bind(if scalar.is_narrow() { Ty::U32 } else { ty });
                 self.block
                     .push(Kind::Load(word, place.clone()).at(self.span));
                 word

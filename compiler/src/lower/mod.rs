@@ -234,7 +234,7 @@ impl Lowering<'_> {
             ..
         } = parallel.expect("its task is a parallel one");
         let (lane, mut around) = (
-            self.program.values.bind(Ty::USIZE, 0),
+            self.program.values.bind(Ty::USIZE),
             [Vec::new(), Vec::new()],
         );
         for target in copies {
@@ -434,7 +434,7 @@ impl Lowering<'_> {
             Dispatch::Direct([one, one]),
             Work::Serial { groups },
         );
-        let (lane, around) = (self.program.values.bind(Ty::USIZE, 0), Default::default());
+        let (lane, around) = (self.program.values.bind(Ty::USIZE), Default::default());
         let (partials, max_groups) = (self.state.partials, gathered.map_or(0, |it| it.max_groups));
         Ok(Shader {
             span,

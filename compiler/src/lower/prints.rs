@@ -18,7 +18,7 @@ impl Lowering<'_> {
             let line = [vec![values.word(site as u32)], message.arguments].concat();
             let size = line.iter().map(|value| values[*value].ty.words()).sum();
             let (used, value, room) = (
-                values.bind(Ty::U32, 0),
+                values.bind(Ty::U32),
                 values.word(size),
                 values.word(limits::PRINTED_WORDS),
             );

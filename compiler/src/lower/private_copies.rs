@@ -84,7 +84,7 @@ fn merge(
         });
     }
     let ([value, previous], blank) = (
-        [(); 2].map(|()| program.values.bind(ty.clone(), 0)),
+        [(); 2].map(|()| program.values.bind(ty.clone())),
         identity(program, op, &ty),
     );
     let is_blank = program.values.test(Op::Eq, value, blank);

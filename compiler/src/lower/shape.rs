@@ -118,7 +118,7 @@ pub fn interleave(values: &mut Values, body: &Block, counter: Value, copies: u32
                 ..
             } = &mut copy.kind
             {
-                let fresh = values.bind(values[*bound].ty.clone(), values.loop_depth(*bound));
+                let fresh = values.bind(values[*bound].ty.clone());
                 values.copy_name(*bound, fresh);
                 lane.insert(std::mem::replace(bound, fresh), fresh);
             }

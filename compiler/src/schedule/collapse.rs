@@ -25,7 +25,7 @@ pub fn outermost_two(program: &mut Program, outer: &mut For, before: &mut Block)
         );
     }
 
-    let counter = values.bind(Ty::USIZE, values.loop_depth(outer.counter));
+    let counter = values.bind(Ty::USIZE);
     let (row, column) = (
         values.binary(Op::Div, counter, inner.count),
         values.binary(Op::Rem, counter, inner.count),

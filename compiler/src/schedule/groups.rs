@@ -3,6 +3,7 @@
 
 use super::parallelise::walk;
 use crate::analysis::dependences::DEPENDENT;
+use crate::analysis::invariance::Invariance;
 use crate::analysis::prover::Facts;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::{self, Block, For, Kind, Level, Poly, Program, Statement, Value, Values};
@@ -10,6 +11,7 @@ use crate::ir::{self, Block, For, Kind, Level, Poly, Program, Statement, Value, 
 /// The counters of the loops directly inside this one that bear the same mark, and will be merged with it. Any others
 /// that bear it run in order.
 pub fn claim_nest(values: &Values, it: &mut For) -> Vec<Value> {
+    let invariance = Invariance::of(values, it);
     let (level, mut counters, mut body) = (it.level(), Vec::new(), &it.body);
     while let Some((
         Statement {
@@ -23,7 +25,7 @@ pub fn claim_nest(values: &Values, it: &mut For) -> Vec<Value> {
         let can_move_in = |it: &Statement| {
             matches!(it.kind, Kind::Let(_)) || (never_empty && matches!(it.kind, Kind::Check(..)))
         };
-        let is_steady = values.loop_depth(inner.count) < values.loop_depth(it.counter);
+        let is_steady = invariance.holds(values, inner.count);
         if inner.level() != level
             || !is_steady
             || inner.early_exit().is_some()
@@ -50,12 +52,10 @@ pub fn parallelise_threads(
     facts: &mut Facts,
     before: &mut Block,
 ) -> Result<()> {
-    let (mut errors, mut notes, depth) = (
-        Vec::new(),
-        Vec::new(),
-        program.values.loop_depth(groups.counter),
-    );
+    let mut errors = Vec::new();
+    let mut notes = Vec::new();
     facts.scoped(|facts| walk(program, &mut groups.body, facts, &mut errors));
+    let invariance = Invariance::of(&program.values, groups);
     let no_groups = vec![-Poly::from(groups.count)];
     ir::rewrite(
         &mut groups.body,
@@ -64,7 +64,7 @@ pub fn parallelise_threads(
                 alternatives.retain(|all| {
                     all.iter()
                         .flat_map(Poly::atoms)
-                        .all(|it| program.values.loop_depth(it) < depth)
+                        .all(|it| invariance.holds(&program.values, it))
                 });
                 if alternatives.is_empty() {
                     let help = "whether two threads meet here depends on the group; mark the loop #[independent] if you know that none do";

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::analysis::invariance::Invariance;
 use crate::analysis::uses::{PartsRead, Uses};
 use crate::diagnostic::Span;
 use crate::ir::scratch;
@@ -22,18 +23,19 @@ const NOTE: &str = "checks that the loop is as independent as it is marked";
 
 /// Returns the statements that have to follow the loop.
 pub fn watch(program: &mut Program, it: &mut For, span: Span, before: &mut Block) -> Block {
-    let (written, depth) = (it.outer_writes(), program.values.loop_depth(it.counter));
+    let written = it.outer_writes();
+    let invariance = Invariance::of(&program.values, it);
     let (mut notes, mut after) = (BTreeMap::new(), Vec::new());
     ir::visit(&it.body.clone(), &mut |Statement { kind, .. }| {
         if let Some(Place { root, .. }) = kind.place().filter(|place| {
             place
                 .indices()
-                .any(|it| program.values.loop_depth(it) >= depth)
+                .any(|it| invariance.varies(&program.values, it))
         }) && written.contains(root)
         {
             notes
                 .entry(*root)
-                .or_insert_with(|| open(program, it, *root, span, before, &mut after));
+                .or_insert_with(|| open(program, *root, span, before, &mut after));
         }
     });
 
@@ -70,7 +72,7 @@ pub fn watch(program: &mut Program, it: &mut For, span: Span, before: &mut Block
             for scalar in scalars(program, &place) {
                 for &(part, value) in marks {
                     let place = scratch::element(notes[&place.root], scalar).then(Step::Part(part));
-                    let previous = program.values.bind(Ty::U32, depth);
+                    let previous = program.values.bind(Ty::U32);
                     block.push(
                         Kind::Atomic {
                             place,
@@ -91,7 +93,6 @@ pub fn watch(program: &mut Program, it: &mut For, span: Span, before: &mut Block
 /// Makes the notes on one buffer or variable, with the loops that clear and examine them.
 fn open(
     program: &mut Program,
-    it: &For,
     root: Root,
     span: Span,
     before: &mut Block,
@@ -122,13 +123,13 @@ fn open(
     );
     let zero = program.values.word(0);
     let blank = program.values.op(Op::Repeat, ty.clone(), &[zero]);
-    before.push(scratch::each(program, it, len, (span, NOTE), |_, at| {
+    before.push(scratch::each(program, len, (span, NOTE), |_, at| {
         vec![Kind::Store(scratch::element(notes, at), blank)]
     }));
 
-    after.push(scratch::each(program, it, len, (span, NOTE), |program, at| {
+    after.push(scratch::each(program, len, (span, NOTE), |program, at| {
         let values = &mut program.values;
-        let (note, one) = (values.bind(ty, values.loop_depth(at)), values.word(1));
+        let (note, one) = (values.bind(ty), values.word(1));
         let [first, last, writer] = [FIRST, LAST, WRITER].map(|part| values.part(note, part));
         let (first, unwritten, writer) = (values.unary(Op::Not, first), values.test(Op::Eq, writer, zero), values.binary(Op::Sub, writer, one));
         let (alone, wrote_first) = (values.test(Op::Eq, first, last), values.test(Op::Eq, writer, first));

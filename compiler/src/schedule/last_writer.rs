@@ -120,7 +120,7 @@ pub fn elect(
             .filter(|_| contested.contains(place))?;
         Some(scratch::element(*root, flattened(program, place).0))
     };
-    let (shared, depth) = (it.outer_writes(), program.values.loop_depth(it.counter));
+    let shared = it.outer_writes();
     let (zero, number) = (
         program.values.word(0),
         program.values.cast(it.counter, Scalar::U32),
@@ -151,7 +151,7 @@ pub fn elect(
                             place,
                             op: Combine::Max,
                             value: number,
-                            previous: program.values.bind(Ty::U32, depth),
+                            previous: program.values.bind(Ty::U32),
                         },
                         Some(place) => Kind::Store(place, zero),
                         None if is_effect(program, &kind, &shared)
@@ -174,7 +174,7 @@ pub fn elect(
         let Some(ballot) = ballot(program, place) else {
             return block.push(statement);
         };
-        let winner = program.values.bind(Ty::U32, depth);
+        let winner = program.values.bind(Ty::U32);
         let wins = program.values.test(Op::Eq, winner, number);
         block.extend([
             Kind::Load(winner, ballot).at(span),

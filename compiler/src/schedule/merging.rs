@@ -13,6 +13,7 @@ use crate::analysis::dependences::Judge;
 use crate::analysis::dependences::perfect_nest;
 use crate::analysis::disjointness::Condition;
 use crate::analysis::footprint::{Footprint, can_fail};
+use crate::analysis::invariance::Invariance;
 use crate::analysis::prover::Facts;
 use crate::diagnostic::Span;
 use crate::hash::HashSet;
@@ -229,6 +230,7 @@ fn holds_loops(program: &Program, it: &For) -> bool {
 
 /// The buffers that the loop goes over, each with the index.
 fn elements(program: &Program, it: &For) -> HashSet<(Root, Value)> {
+    let invariance = Invariance::of(&program.values, it);
     let (mut found, values) = (HashSet::default(), &program.values);
     ir::visit(&it.body, &mut |statement| {
         if let Some(place) = statement
@@ -239,7 +241,7 @@ fn elements(program: &Program, it: &For) -> HashSet<(Root, Value)> {
             let index = place
                 .indices()
                 .next()
-                .filter(|index| values.loop_depth(*index) >= values.loop_depth(it.counter));
+                .filter(|index| invariance.varies(values, *index));
             found.extend(index.map(|index| (place.root, index)));
         }
     });

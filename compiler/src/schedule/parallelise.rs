@@ -3,6 +3,7 @@
 use super::{collapse, groups, independence_check, last_writer, scans};
 use crate::analysis::accesses;
 use crate::analysis::dependences::{DEPENDENT, Judge};
+use crate::analysis::invariance::Invariance;
 use crate::analysis::prover::Facts;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::ir::{Block, Demand, For, Kind, Level, Message, Program, Statement, updates};
@@ -126,7 +127,10 @@ fn parallelise_loop(
         .iter()
         .map(|value| (*value, accesses.updates[value].clone()))
         .collect();
-    let mut after = updates::share(program, &mut it, &shared);
+    let invariance = Invariance::of(&program.values, &it);
+    let mut after = updates::share(program, &mut it, &shared, |values, place| {
+        invariance.holds_for(values, place)
+    });
     match with_threads {
         Some(judged) if verdict.shared.is_empty() => it = judged,
         // Updates that the groups share have left the threads' code, which changes what the threads reduce.

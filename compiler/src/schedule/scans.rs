@@ -65,7 +65,6 @@ fn scanned(program: &mut Program, it: &For, span: Span) -> Option<Block> {
         it: &it,
         rehearsal,
         totals,
-        depth: program.values.loop_depth(it.counter),
         span,
     };
     let values = &mut program.values;
@@ -73,10 +72,7 @@ fn scanned(program: &mut Program, it: &For, span: Span) -> Option<Block> {
         let first = values.usize(0);
         return Some(scan.strip(program, first, it.count, count.next_multiple_of(GROUP_SIZE)));
     }
-    let (counter, size) = (
-        values.bind(Ty::USIZE, scan.depth - 1),
-        values.usize(GROUP_SIZE),
-    );
+    let (counter, size) = (values.bind(Ty::USIZE), values.usize(GROUP_SIZE));
     let (count, first) = (
         values.binary(Op::DivCeil, it.count, size),
         values.binary(Op::Mul, counter, size),
@@ -130,15 +126,13 @@ struct Scan<'a> {
     it: &'a For,
     rehearsal: Block,
     totals: BTreeMap<Var, Combine>,
-    depth: u32,
     span: Span,
 }
 
 impl Scan<'_> {
     /// The code for `count` threads from `first` on. `room` is a multiple of the group's size that holds them.
     fn strip(&self, program: &mut Program, first: Value, count: Value, room: u32) -> Block {
-        let [rehearsing, scanning, running] =
-            [(); 3].map(|()| program.values.bind(Ty::USIZE, self.depth));
+        let [rehearsing, scanning, running] = [(); 3].map(|()| program.values.bind(Ty::USIZE));
         let mut copiers = [rehearsing, running].map(|thread| {
             let number = program.values.binary(Op::Add, first, thread);
             program.values.copy_name(self.it.counter, number);
@@ -166,9 +160,8 @@ impl Scan<'_> {
             }
 
             let values = &mut program.values;
-            let [initial, total] = [(); 2].map(|()| values.bind(ty.clone(), self.depth - 1));
-            let [found, value, previous, earlier] =
-                [(); 4].map(|()| values.bind(ty.clone(), self.depth));
+            let [initial, total] = [(); 2].map(|()| values.bind(ty.clone()));
+            let [found, value, previous, earlier] = [(); 4].map(|()| values.bind(ty.clone()));
             let identity = values.constant(scalar, op.identity(scalar));
             before.extend([
                 Kind::Declare(shares),

@@ -3,6 +3,7 @@
 //! A check that every iteration makes, and that is linear in the counter, holds throughout if it holds for the
 //! first and the last. Before a parallel loop it is usually the host that then makes it.
 
+use crate::analysis::invariance::Invariance;
 use crate::analysis::prover::{Facts, is_integer};
 use crate::ir::{
     Block, For, Kind, MessageKind, Op, Poly, Program, Statement, Substitution, Value, Values,
@@ -59,6 +60,7 @@ fn hoist(values: &mut Values, facts: &mut Facts, it: &mut For) -> Block {
     );
     let mut ends = [zero, last].map(|end| Substitution::from_iter([(it.counter, end)]));
 
+    let invariance = Invariance::of(values, it);
     let (mut hoisted, mut in_every_iteration) = (Vec::new(), true);
     for statement in std::mem::take(&mut it.body) {
         in_every_iteration &= !statement.kind.escapes();
@@ -66,6 +68,7 @@ fn hoist(values: &mut Values, facts: &mut Facts, it: &mut For) -> Block {
             values,
             facts,
             counter: it.counter,
+            invariance: &invariance,
         };
         let movable = matches!(&statement.kind, Kind::Check(ok, panic) if in_every_iteration
             && shape.is_convex(*ok, LINEAR_DEPTH)
@@ -101,6 +104,7 @@ struct Shape<'a> {
     values: &'a Values,
     facts: &'a mut Facts,
     counter: Value,
+    invariance: &'a Invariance,
 }
 
 impl Shape<'_> {
@@ -142,6 +146,6 @@ impl Shape<'_> {
     }
 
     fn is_steady(&self, value: Value) -> bool {
-        self.values.loop_depth(value) < self.values.loop_depth(self.counter)
+        self.invariance.holds(self.values, value)
     }
 }

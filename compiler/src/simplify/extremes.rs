@@ -22,10 +22,7 @@ pub fn name_extremes(program: &mut Program) {
             // A variable that starts as NaN stays so under the `if`, where `max` would replace it.
             let mut after = Vec::new();
             for place in floats {
-                let start = program.values.bind(
-                    program.type_of(&place),
-                    loop_depth(program, &statement.kind) - 1,
-                );
+                let start = program.values.bind(program.type_of(&place));
                 block.push(Kind::Load(start, place.clone()).at(span));
                 let is_number = program.values.test(Op::Eq, start, start);
                 after.push(
@@ -41,14 +38,6 @@ pub fn name_extremes(program: &mut Program) {
             block.append(&mut after);
         });
     });
-}
-
-fn loop_depth(program: &Program, kind: &Kind) -> u32 {
-    if let Kind::For(it) = kind {
-        program.values.loop_depth(it.counter)
-    } else {
-        1
-    }
 }
 
 /// `before` is the block so far. The variables that hold floats are added to `floats`.

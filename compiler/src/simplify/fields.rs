@@ -30,8 +30,7 @@ fn split_in(program: &mut Program, it: &mut For) {
         Kind::Load(value, place)
             if shared.contains(&place.root) && has_fields(&program.type_of(place)) =>
         {
-            let depth = program.values.loop_depth(*value);
-            loaded.insert(*value, load(program, place, depth, statement.span, block));
+            loaded.insert(*value, load(program, place, statement.span, block));
         }
         Kind::Store(place, value) if shared.contains(&place.root) => {
             store(program, place, *value, statement.span, block)
@@ -47,16 +46,15 @@ fn has_fields(ty: &Ty) -> bool {
     matches!(ty, Ty::Tuple(_) | Ty::Struct(_)) && ty.variants().is_empty()
 }
 
-fn load(program: &mut Program, place: &Place, depth: u32, span: Span, block: &mut Block) -> Value {
+fn load(program: &mut Program, place: &Place, span: Span, block: &mut Block) -> Value {
     let ty = program.type_of(place);
     if has_fields(&ty) {
         let fields = Vec::from_iter(
-            (0..ty.arity())
-                .map(|it| load(program, &place.then(Step::Part(it)), depth, span, block)),
+            (0..ty.arity()).map(|it| load(program, &place.then(Step::Part(it)), span, block)),
         );
         return program.values.op(Op::Compose, ty, &fields);
     }
-    let value = program.values.bind(ty, depth);
+    let value = program.values.bind(ty);
     block.push(Kind::Load(value, place.clone()).at(span));
     value
 }

@@ -12,7 +12,7 @@ const NEARBY: usize = 32;
 pub fn hoist_loads(program: &mut Program) {
     program.for_each_body(|program, body| {
         ir::rewrite(body, &mut drop_if_idle);
-        hoist_in(program, body, 0);
+        hoist_in(program, body);
     });
 }
 
@@ -33,20 +33,20 @@ fn drop_if_idle(statement: Statement, block: &mut Block) {
     block.push(statement);
 }
 
-fn hoist_in(program: &mut Program, block: &mut Block, depth: u32) {
+fn hoist_in(program: &mut Program, block: &mut Block) {
     for mut statement in std::mem::take(block) {
         let is_loop = statement.kind.is_loop();
         for inner in statement.kind.blocks_mut() {
             if is_loop {
-                hoist_from(program, inner, block, depth);
+                hoist_from(program, inner, block);
             }
-            hoist_in(program, inner, depth + u32::from(is_loop));
+            hoist_in(program, inner);
         }
         block.push(statement);
     }
 }
 
-fn hoist_from(program: &mut Program, body: &mut Block, before: &mut Block, depth: u32) {
+fn hoist_from(program: &mut Program, body: &mut Block, before: &mut Block) {
     let (mut declared, mut written) = (HashSet::default(), HashMap::<Root, Vec<Place>>::default());
     ir::visit(body, &mut |statement| match &statement.kind {
         Kind::Declare(var) => _ = declared.insert(*var),
@@ -66,7 +66,7 @@ fn hoist_from(program: &mut Program, body: &mut Block, before: &mut Block, depth
         Kind::Load(value, place) if is_steady(place) => {
             let outer = *hoisted.entry(place.clone()).or_insert_with(|| {
                 let (ty, name) = (program.type_of(place), program.describe(place));
-                let outer = program.values.bind(ty, depth);
+                let outer = program.values.bind(ty);
                 program.values.set_name(outer, &name);
                 before.push(Kind::Load(outer, place.clone()).at(statement.span));
                 outer

@@ -5,6 +5,7 @@
 //!
 //! Condition: the value is part of an index, and the prover needs to know nothing but its operands.
 
+use crate::analysis::invariance::Invariance;
 use crate::analysis::prover::{Facts, is_integer};
 use crate::ir::loops::{note, rewrite_plain_loops};
 use crate::ir::{self, Kind, Op, Place, Program, Root, Substitution, Value, Values};
@@ -25,9 +26,9 @@ pub fn simplify_indices(program: &mut Program) {
                 indices.extend(place.indices());
             }
         });
-        let depth = values.loop_depth(it.counter);
-        let mut parts = values.reachable(indices, |it| values.loop_depth(it) < depth);
-        parts.retain(|it| values.loop_depth(*it) >= depth && is_integer(&values[*it].ty));
+        let invariance = Invariance::of(values, &it);
+        let mut parts = values.reachable(indices, |it| invariance.holds(values, it));
+        parts.retain(|it| invariance.varies(values, *it) && is_integer(&values[*it].ty));
         if parts
             .iter()
             .any(|it| matches!(values[*it].op, Op::Min | Op::Max))

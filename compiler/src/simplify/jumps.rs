@@ -58,7 +58,7 @@ fn shorten(program: &mut Program, mut statement: Statement, block: &mut Block) {
         flag,
     } in relays
     {
-        let (taken, span) = (program.values.bind(Ty::BOOL, 0), span.last.into());
+        let (taken, span) = (program.values.bind(Ty::BOOL), span.last.into());
         let jump = if continues {
             Kind::Continue(target)
         } else {

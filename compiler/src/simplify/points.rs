@@ -58,13 +58,10 @@ fn load(program: &mut Program, value: Value, place: &Place, span: Span, block: &
     else {
         unreachable!("a point that may be outside has a way there")
     };
-    let (ty, depth) = (
-        program.values[value].ty.clone(),
-        program.values.loop_depth(value),
-    );
+    let ty = program.values[value].ty.clone();
     let (found, direct) = (
         program.new_var(&program.buffers[buffer].name.clone(), ty.clone()),
-        program.values.bind(ty, depth),
+        program.values.bind(ty),
     );
     let path = [&[Step::Index(index)], &place.path[1..]].concat();
     let inside = vec![
@@ -73,7 +70,6 @@ fn load(program: &mut Program, value: Value, place: &Place, span: Span, block: &
     ];
 
     let mut copier = Copier::with([(program.functions[beyond].params[0], trip)]);
-    copier.deeper = depth;
     let mut outside = copier.block(program, &program.functions[beyond].body.clone());
     let Some(Statement {
         kind: Kind::Return(Some(element)),

@@ -3,6 +3,7 @@
 //! It applies where that loop reaches the element's buffer through no other place, stores to it unconditionally, and
 //! has no check left. The other passes then see the same code as for a sum in a local.
 
+use crate::analysis::invariance::Invariance;
 use crate::analysis::strides;
 use crate::diagnostic::Span;
 use crate::ir::builder::only_if;
@@ -37,11 +38,8 @@ fn promote(
             format!("`{name}` stays in a register during this loop"),
         ));
         let declared = program.new_var(&name, ty.clone());
-        let (var, depth) = (
-            Place::from(declared),
-            program.values.loop_depth(it.counter) - 1,
-        );
-        let [first, last] = [(); 2].map(|()| program.values.bind(ty.clone(), depth));
+        let var = Place::from(declared);
+        let [first, last] = [(); 2].map(|()| program.values.bind(ty.clone()));
         let write_back = vec![
             Kind::Load(last, var.clone()).at(span),
             Kind::Store(place.clone(), last).at(span),
@@ -91,7 +89,7 @@ fn promote(
 }
 
 fn candidate(program: &Program, it: &For) -> Option<Place> {
-    let depth = program.values.loop_depth(it.counter);
+    let invariance = Invariance::of(&program.values, it);
     if it.early_exit().is_some() || program.reaches(&it.body, Kind::is_check) {
         return None;
     }
@@ -105,7 +103,7 @@ fn candidate(program: &Program, it: &For) -> Option<Place> {
             let is_steady = strides::element_of(place).is_some()
                 && place
                     .indices()
-                    .all(|index| program.values.loop_depth(index) < depth);
+                    .all(|index| invariance.holds(&program.values, index));
             let is_other = |kind: &Kind| {
                 kind.place().is_some_and(|it| {
                     it.root == place.root && (it != place || matches!(kind, Kind::Atomic { .. }))

@@ -6,7 +6,8 @@
 //! Condition: the count is a small constant, no `break` or `continue` leaves the body, and the copies fit a budget.
 
 use super::variables::forward;
-use crate::ir::loops::{note, rewrite_plain_loops, size};
+use crate::analysis::cost::size;
+use crate::ir::loops::{note, rewrite_plain_loops};
 use crate::ir::{self, Block, Copier, For, Kind, Program, Statement, Step};
 
 const MOST_COPIES: u32 = 16;
@@ -77,6 +78,6 @@ fn is_short(program: &Program, it: &For) -> bool {
         count <= MOST_COPIES
             && !it.body.iter().any(|statement| statement.kind.escapes())
             && !program.reaches(&it.body, Kind::is_loop)
-            && count as usize * size(&program.values, &it.body, it.counter) <= BUDGET
+            && count as usize * size(&program.values, &it.body, &[it.counter]) <= BUDGET
     })
 }

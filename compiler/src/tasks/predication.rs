@@ -17,7 +17,7 @@ pub fn may_close(predicate: &Predicate, block: &[Statement]) -> bool {
 pub fn guard_task(program: &mut Program, predicate: &Predicate, body: &mut Block) {
     let (values, span) = (&mut program.values, predicate.span);
     let [running, ended] = [Phase::Running, Phase::Ended].map(|it| values.word(it as u32));
-    let phase = values.bind(Ty::U32, 0);
+    let phase = values.bind(Ty::U32);
     values.set_name(phase, "phase");
     let is_over = values.test(Op::Lt, running, phase);
     let skip = Kind::If(

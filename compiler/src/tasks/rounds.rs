@@ -20,10 +20,7 @@ const GROWTH: u32 = 2;
 
 /// A new variable on the device, and the value as which the host reads it.
 pub fn watch(program: &mut Program, name: &str, ty: Ty) -> (Var, Value) {
-    let watched = (
-        program.new_var(name, ty.clone()),
-        program.values.bind(ty, 0),
-    );
+    let watched = (program.new_var(name, ty.clone()), program.values.bind(ty));
     program.predication.watched.push(watched);
     watched
 }
@@ -103,7 +100,7 @@ impl Builder<'_> {
         let value = self
             .program
             .values
-            .bind(self.program.vars[var.0].ty.clone(), 0);
+            .bind(self.program.vars[var.0].ty.clone());
         block.push(Kind::Load(value, var.into()).at(self.span));
         value
     }

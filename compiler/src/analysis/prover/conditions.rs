@@ -1,8 +1,8 @@
 //! Boolean values: learning from them, and deciding them.
 
+use super::Facts;
 use super::integers::is_integer;
-use super::{Facts, Learnt};
-use crate::ir::{Kind, Op, Poly, Value, Values};
+use crate::ir::{For, Kind, Op, Poly, Value, Values};
 use crate::types::Ty;
 
 /// Conditions nested deeper than this are not taken apart: shared operands could make that exponential.
@@ -29,17 +29,23 @@ impl Facts {
     pub fn enter(&mut self, values: &Values, kind: &Kind, block: usize) {
         match kind {
             Kind::If(condition, ..) => self.assume(values, *condition, block == 0),
-            Kind::For(it) => self.learn_below(values, it.counter.into(), it.count),
+            Kind::For(repeat) => self.enter_loop(values, repeat),
+            Kind::Loop(_, body) => self.order.enter_loop(None, body),
             _ => {}
         }
     }
 
-    fn assume(&mut self, values: &Values, condition: Value, truth: bool) {
-        if self.truths.contains_key(&condition) {
+    /// Learns what holds at the start of an iteration.
+    pub fn enter_loop(&mut self, values: &Values, repeat: &For) {
+        self.order.enter_loop(Some(repeat.counter), &repeat.body);
+        self.learn_below(values, repeat.counter.into(), repeat.count);
+    }
+
+    pub fn assume(&mut self, values: &Values, condition: Value, truth: bool) {
+        if self.truths.get(condition).is_some() {
             return;
         }
         self.truths.insert(condition, truth);
-        self.learnt.push(Learnt::Truth(condition));
         match (
             &values[condition].op,
             &values[condition].operands[..],
@@ -75,7 +81,7 @@ impl Facts {
         if let Some(known) = values
             .bits(condition)
             .map(|bits| bits == 1)
-            .or(self.truths.get(&condition).copied())
+            .or(self.truths.get(condition).copied())
         {
             return known == truth;
         }

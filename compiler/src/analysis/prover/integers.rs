@@ -1,6 +1,7 @@
 //! Integer values as polynomials, and what is known of those that are not sums or products.
 
-use super::{Facts, Learnt};
+use super::Facts;
+use crate::analysis::invariance::Invariance;
 use crate::ir::{Op, Poly, Value, Values};
 use crate::types::{Scalar, Ty};
 
@@ -57,7 +58,7 @@ impl Facts {
         if let Some(known) = values
             .integer(value)
             .map(Poly::from)
-            .or_else(|| self.polys.get(&value).cloned())
+            .or_else(|| self.polys.get(value).cloned())
         {
             return known;
         }
@@ -74,21 +75,20 @@ impl Facts {
             value.into()
         });
         self.polys.insert(value, poly.clone());
-        self.learnt.push(Learnt::Poly(value));
         poly
     }
 
-    /// A polynomial that equals the value modulo 2^32, and shows how it varies in the loop at `depth`.
-    pub fn modular(&mut self, values: &Values, value: Value, depth: u32) -> Poly {
+    /// A polynomial that equals the value modulo 2^32, and shows how it varies in a loop.
+    pub fn modular(&mut self, values: &Values, value: Value, invariance: &Invariance) -> Poly {
         // A shared operand is expanded once for each path to it, so only shallow values are.
-        if values.loop_depth(value) < depth
+        if invariance.holds(values, value)
             || values.height(value) > 16
             || values[value].ty.bytes() < 4
         {
             return self.poly(values, value);
         }
         let expanded = self.unwrapped(values, value, |facts, values, it| {
-            facts.modular(values, it, depth)
+            facts.modular(values, it, invariance)
         });
         expanded.unwrap_or_else(|| self.poly(values, value))
     }

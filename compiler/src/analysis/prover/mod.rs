@@ -6,10 +6,16 @@
 
 mod conditions;
 mod integers;
+mod order;
+mod table;
 #[cfg(test)]
 mod tests;
 
-use crate::hash::HashMap;
+use std::rc::Rc;
+
+use self::order::Order;
+use self::table::Table;
+use super::invariance::Invariance;
 use crate::ir::{Poly, Value, Values};
 
 pub use integers::{Division, division, is_integer};
@@ -19,42 +25,35 @@ const EFFORT: u32 = 96;
 /// The latest facts about an atom that are tried.
 const FACTS_TRIED: usize = 6;
 
+/// What is known at a point in the program. A copy costs nothing.
 #[derive(Clone, Default)]
 pub struct Facts {
     /// Polynomials that are at least zero, each under its latest atom.
-    bounds: HashMap<Value, Vec<Poly>>,
-    truths: HashMap<Value, bool>,
-    polys: HashMap<Value, Poly>,
-    learnt: Vec<Learnt>,
-}
-
-#[derive(Clone)]
-enum Learnt {
-    Bound(Value),
-    Truth(Value),
-    Poly(Value),
+    bounds: Table<Rc<[Poly]>>,
+    truths: Table<bool>,
+    polys: Table<Poly>,
+    order: Order,
 }
 
 impl Facts {
     /// Forgets afterwards what `work` learns.
-    pub fn scoped<T>(&mut self, work: impl FnOnce(&mut Facts) -> T) -> T {
-        let known = self.learnt.len();
-        let result = work(self);
-        for learnt in self.learnt.split_off(known) {
-            match learnt {
-                Learnt::Bound(atom) => _ = self.bounds.get_mut(&atom).and_then(Vec::pop),
-                Learnt::Truth(value) => _ = self.truths.remove(&value),
-                Learnt::Poly(value) => _ = self.polys.remove(&value),
-            }
-        }
-        result
+    pub fn scoped<T>(&self, work: impl FnOnce(&mut Facts) -> T) -> T {
+        work(&mut self.clone())
     }
 
     /// Learns that the polynomial is at least zero.
     pub fn learn(&mut self, values: &Values, fact: Poly) {
-        if let Some(atom) = latest_atom(values, &fact).filter(|_| fact.is_modest()) {
-            self.bounds.entry(atom).or_default().push(fact);
-            self.learnt.push(Learnt::Bound(atom));
+        if let Some(atom) = self
+            .order
+            .latest(values, fact.atoms())
+            .filter(|_| fact.is_modest())
+        {
+            let mut known = self
+                .bounds
+                .get(atom)
+                .map_or(Vec::new(), |known| known.to_vec());
+            known.push(fact);
+            self.bounds.insert(atom, known.into());
         }
     }
 
@@ -72,7 +71,7 @@ impl Facts {
         }) {
             return true;
         }
-        let Some(atom) = latest_atom(values, claim) else {
+        let Some(atom) = self.order.latest(values, claim.atoms()) else {
             return false;
         };
         self.eliminations(values, claim, atom, true, effort)
@@ -80,31 +79,31 @@ impl Facts {
             .any(|next| self.search(values, next, effort))
     }
 
-    /// Claims about values defined outside the loop at `depth`, each of which implies this one.
-    pub fn outside(&self, values: &Values, claim: &Poly, depth: u32) -> Vec<Poly> {
-        self.project(values, claim, depth, true, &mut { EFFORT })
+    /// Claims about loop-invariant values, each of which implies this one.
+    pub fn outside(&self, values: &Values, claim: &Poly, invariance: &Invariance) -> Vec<Poly> {
+        self.project(values, claim, invariance, true, &mut { EFFORT })
     }
 
-    /// Polynomials of values defined outside the loop at `depth` that this one is never below.
-    pub fn lower_bounds(&self, values: &Values, poly: &Poly, depth: u32) -> Vec<Poly> {
-        self.project(values, poly, depth, false, &mut { EFFORT })
+    /// Polynomials of loop-invariant values that this one is never below.
+    pub fn lower_bounds(&self, values: &Values, poly: &Poly, invariance: &Invariance) -> Vec<Poly> {
+        self.project(values, poly, invariance, false, &mut { EFFORT })
     }
 
     fn project(
         &self,
         values: &Values,
         poly: &Poly,
-        depth: u32,
+        invariance: &Invariance,
         may_scale: bool,
         effort: &mut u32,
     ) -> Vec<Poly> {
-        let Some(atom) = latest_atom(values, poly).filter(|atom| values.loop_depth(*atom) >= depth)
-        else {
+        let varying = poly.atoms().filter(|atom| invariance.varies(values, *atom));
+        let Some(atom) = self.order.latest(values, varying) else {
             return vec![poly.clone()];
         };
         let next = self.eliminations(values, poly, atom, may_scale, effort);
         next.iter()
-            .flat_map(|next| self.project(values, next, depth, may_scale, effort))
+            .flat_map(|next| self.project(values, next, invariance, may_scale, effort))
             .collect()
     }
 
@@ -125,7 +124,7 @@ impl Facts {
         let of_type = [Poly::from(atom) - least, -Poly::from(atom) + greatest];
         let learnt = self
             .bounds
-            .get(&atom)
+            .get(atom)
             .into_iter()
             .flat_map(|facts| facts.iter().rev().take(FACTS_TRIED));
         let (factor, _) = claim.split(atom);
@@ -151,9 +150,4 @@ impl Facts {
         }
         found
     }
-}
-
-fn latest_atom(values: &Values, poly: &Poly) -> Option<Value> {
-    poly.atoms()
-        .max_by_key(|atom| (values.loop_depth(*atom), *atom))
 }

@@ -95,7 +95,7 @@ fn nothing_false_is_proved() {
     ];
     let (mut values, mut proved) = (Values::default(), 0);
     let scalars = [Scalar::U32, Scalar::I32, Scalar::U8, Scalar::I16];
-    let variables = scalars.map(|scalar| [(); 2].map(|()| values.bind(Ty::Scalar(scalar), 0)));
+    let variables = scalars.map(|scalar| [(); 2].map(|()| values.bind(Ty::Scalar(scalar))));
     let mut case = Case {
         values,
         scalar: Scalar::U32,

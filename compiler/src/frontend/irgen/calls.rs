@@ -230,7 +230,7 @@ impl Builder<'_> {
             signature
                 .params
                 .iter()
-                .map(|ty| self.values().bind(ty.without_refs().clone(), 0)),
+                .map(|ty| self.values().bind(ty.without_refs().clone())),
         );
         let mut arguments = Vec::new();
         for ((param, ty), (pattern, _)) in params
@@ -286,29 +286,14 @@ impl Builder<'_> {
 
     pub fn function_body(&mut self, def: &Def, arguments: Vec<Val>, span: Span) -> Result<Block> {
         let waiting = std::mem::take(&mut self.afterwards);
-        let outer = (
-            self.function_frame,
-            self.loop_depth,
-            self.sequential,
-            self.level,
-        );
-        (
-            self.function_frame,
-            self.loop_depth,
-            self.sequential,
-            self.level,
-        ) = (Some(self.frames.len()), 0, true, None);
+        let outer = (self.function_frame, self.sequential, self.level);
+        (self.function_frame, self.sequential, self.level) = (Some(self.frames.len()), true, None);
         let built = self.collect(|builder| {
             builder
                 .inline(def, arguments, span)
                 .and_then(|it| builder.finish(def, it))
         });
-        (
-            self.function_frame,
-            self.loop_depth,
-            self.sequential,
-            self.level,
-        ) = outer;
+        (self.function_frame, self.sequential, self.level) = outer;
         self.afterwards = waiting;
         built.map(|(body, _)| body)
     }
@@ -319,7 +304,7 @@ impl Builder<'_> {
             .map(|it| self.data(it, span))
             .collect::<Result<_>>()?;
         let result = self.program.functions[function].result.clone();
-        let result = result.map(|ty| self.program.values.bind(ty, self.loop_depth));
+        let result = result.map(|ty| self.program.values.bind(ty));
         self.emit(
             Kind::Call {
                 result,

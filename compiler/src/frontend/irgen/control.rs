@@ -43,7 +43,6 @@ impl Builder<'_> {
             }
             ExprKind::Match(subject, arms) => self.match_arms(subject, arms, subject.span),
             ExprKind::Loop(condition, body) => {
-                self.loop_depth += 1;
                 let built = self.exitable(Some(expr.id), |builder| {
                     if let Some(condition) = condition {
                         let go_on = builder.value(condition)?;
@@ -56,7 +55,6 @@ impl Builder<'_> {
                     }
                     builder.expr(body)
                 });
-                self.loop_depth -= 1;
                 let (exit, body, _) = built?;
                 self.close(&exit, Kind::Loop(exit.label, body), span)
             }

@@ -78,7 +78,7 @@ impl Builder<'_> {
     }
 
     fn atomic(&mut self, place: Place, op: Combine, value: Value, span: Span) -> Value {
-        let previous = self.program.values.bind(Ty::U32, self.loop_depth);
+        let previous = self.program.values.bind(Ty::U32);
         self.emit(
             Kind::Atomic {
                 place,

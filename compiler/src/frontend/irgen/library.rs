@@ -94,7 +94,7 @@ impl Builder<'_> {
     ) -> Result<usize> {
         let key = (buffer, def.clone());
         if !self.beyond.contains_key(&key) {
-            let trip = self.values().bind(trip, 0);
+            let trip = self.values().bind(trip);
             let body = self.function_body(def, vec![elements.clone(), Val::Data(trip)], span)?;
             let (name, result) = (
                 def.item().name.text.clone(),

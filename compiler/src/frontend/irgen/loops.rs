@@ -109,7 +109,7 @@ impl Builder<'_> {
             self.program.new_label(),
             (self.sequential, self.level),
         );
-        let counter = self.program.values.bind(Ty::USIZE, self.loop_depth + 1);
+        let counter = self.program.values.bind(Ty::USIZE);
         let parallel = wish.filter(|wish| match wish.level {
             Level::Invocations => !self.sequential,
             Level::Groups => !self.sequential || self.level == Some(Level::Groups),
@@ -117,7 +117,6 @@ impl Builder<'_> {
         });
         self.sequential |= parallel.is_some();
         self.level = parallel.as_ref().map(|it| it.level).or(self.level);
-        self.loop_depth += 1;
         let built = self.collect(|builder| {
             let item = builder.item(iterator, counter, Some(label), span.first.into())?;
             body(
@@ -129,7 +128,6 @@ impl Builder<'_> {
                 },
             )
         });
-        self.loop_depth -= 1;
         (self.sequential, self.level) = outer;
         self.emit(
             Kind::For(For {

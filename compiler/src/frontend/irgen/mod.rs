@@ -90,7 +90,6 @@ struct Builder<'a> {
     beyond: HashMap<(usize, Def), usize>,
     /// The position among `frames` of the body that is being built as a function.
     function_frame: Option<usize>,
-    loop_depth: u32,
     /// Whether a `for` here is a sequential one.
     sequential: bool,
     /// That of the innermost parallel loop around here.
@@ -134,7 +133,6 @@ pub fn kernel(world: &mut World, def: &Def) -> Result<Program> {
         constants: HashMap::default(),
         beyond: HashMap::default(),
         function_frame: None,
-        loop_depth: 0,
         sequential: false,
         level: None,
         afterwards: Vec::new(),

@@ -245,10 +245,7 @@ impl Builder<'_> {
     }
 
     pub fn load(&mut self, place: Place, span: Span) -> Value {
-        let value = self
-            .program
-            .values
-            .bind(self.program.type_of(&place), self.loop_depth);
+        let value = self.program.values.bind(self.program.type_of(&place));
         self.emit(Kind::Load(value, place), span);
         value
     }

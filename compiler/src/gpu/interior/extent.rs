@@ -151,7 +151,7 @@ fn confirm(
 ) -> Vec<(Value, Value)> {
     let (mut counts, mut within) = (HashMap::default(), Substitution::default());
     for digit in digits {
-        let step = values.bind(Ty::USIZE, values.loop_depth(it.counter));
+        let step = values.bind(Ty::USIZE);
         placement.add([step]);
         counts.insert(step, digit.span);
         within.insert(digit.value, values.binary(Op::Add, digit.margin, step));

@@ -41,7 +41,7 @@ fn split(program: &mut Program, placement: &mut Placement, it: &For, span: Span)
     let (values, down) = (&mut program.values, together(it));
     let interior = Interior::of(values, placement, it, down)?;
     let is_software = values.op(Op::IsSoftware, Ty::BOOL, &[]);
-    let [mixed, inner] = [(); 2].map(|()| values.bind(Ty::USIZE, values.loop_depth(it.counter)));
+    let [mixed, inner] = [(); 2].map(|()| values.bind(Ty::USIZE));
     let dealing = Dealing::new(values, &interior.digits, down);
     let (both, alone) = (
         dealing.mixed(values, mixed, it.count, is_software),
@@ -142,13 +142,9 @@ fn in_turn(
         .as_ref()
         .map_or(Vec::new(), |it| it.reductions.clone())
     {
-        let (ty, depth) = (
-            program.values[total].ty.clone(),
-            program.values.loop_depth(total),
-        );
+        let ty = program.values[total].ty.clone();
         let var = program.new_var("total", ty.clone());
-        let [of_first, of_second, so_far] =
-            [(); 3].map(|()| program.values.bind(ty.clone(), depth));
+        let [of_first, of_second, so_far] = [(); 3].map(|()| program.values.bind(ty.clone()));
         redirect(&mut first, total, of_first);
         redirect(&mut second, total, of_second);
         after_first.extend([Kind::Declare(var), Kind::Store(var.into(), of_first)]);

@@ -17,10 +17,9 @@ pub fn join_stores(program: &mut Program) {
             if let Kind::If(_, then, otherwise) = &mut kind {
                 while let Some(place) = shared_last_store(program, then, otherwise) {
                     let ty = program.type_of(&place);
-                    let depth = program.values.loop_depth(it.counter);
                     let (var, chosen) = (
                         program.new_var("chosen", ty.clone()),
-                        program.values.bind(ty, depth),
+                        program.values.bind(ty),
                     );
                     for (branch, kept) in [&mut *then, &mut *otherwise].into_iter().zip(&mut kept) {
                         kept.extend(branch.pop());

@@ -49,14 +49,14 @@ impl Window<'_> {
 
     /// Returns what stands for each loaded value.
     pub fn load(&self, values: &mut Values, block: &mut Block, span: Span) -> Vec<(Value, Value)> {
-        let (len, depth) = (self.len(), values.loop_depth(self.cluster.members[0].1));
+        let len = self.len();
         let mut places =
             Vec::from_iter((0..len.div_ceil(4)).map(|index| self.word(values, 0, index)));
         // The word of the last byte may be the one before it again, but is never past the buffer's end.
         places
             .extend((self.shift.is_some() && len % 4 != 1).then(|| self.word(values, len - 1, 0)));
         let mut window = Vec::from_iter(places.into_iter().map(|place| {
-            let word = values.bind(Ty::U32, depth);
+            let word = values.bind(Ty::U32);
             block.push(Kind::Load(word, place).at(span));
             word
         }));

@@ -9,10 +9,11 @@
 
 use super::neighbours::{WIDEST, merge};
 use crate::analysis::addresses::{Bytes, Locator, evaluate, has_narrow_scalars, within_word};
+use crate::analysis::cost::size;
 use crate::analysis::grid::Grid;
 use crate::analysis::placement::Placement;
 use crate::diagnostic::Span;
-use crate::ir::loops::{in_step, note, rewrite_plain_loops, size};
+use crate::ir::loops::{in_step, note, rewrite_plain_loops};
 use crate::ir::{Block, Copier, For, Kind, Op, Poly, Program, Substitution, Value, Values};
 use crate::types::{Scalar, Ty};
 
@@ -94,7 +95,7 @@ impl Runs {
             .iter()
             .map(|it| it.step.unsigned_abs() as u32 * len / 4)
             .sum::<u32>();
-        let size = len as usize * size(values, &it.body, it.counter);
+        let size = len as usize * size(values, &it.body, &[it.counter]);
         let is_light = |runs: &u32| {
             grid.row.is_none() && runs * words <= WORDS_IN_FLIGHT && *runs as usize * size <= LIGHT
         };
@@ -131,7 +132,7 @@ impl Runs {
             .into_iter()
             .for_each(|(it, name)| values.set_name(it, name));
 
-        let counter = values.bind(Ty::USIZE, values.loop_depth(it.counter));
+        let counter = values.bind(Ty::USIZE);
         let (row, position) = self.grid.split(values, counter, owners);
         let (runs, notes) = self.runs(program, it, row, position, owners);
 
@@ -176,10 +177,7 @@ impl Runs {
         owners: Value,
     ) -> (Block, Vec<(Span, String)>) {
         let values = &mut program.values;
-        let (run, len) = (
-            values.bind(Ty::USIZE, values.loop_depth(it.counter)),
-            values.usize(self.len),
-        );
+        let (run, len) = (values.bind(Ty::USIZE), values.usize(self.len));
         let (head, skipped) = (self.head(values, row), values.binary(Op::Mul, run, len));
         let first = values.binary(Op::Add, head, skipped);
         let lanes = Vec::from_iter((0..self.len).map(|lane| {

@@ -9,10 +9,11 @@ mod group;
 
 use super::Version;
 use super::thread_state::{State, unnamed};
+use crate::analysis::cost::size_in;
+use crate::analysis::invariance::Invariance;
 use crate::analysis::strides::{self, Axis};
 use crate::diagnostic::Span;
 use crate::ir::builder::groups;
-use crate::ir::loops::size;
 use crate::ir::{self, Block, For, Kind, Op, Place, Program, Statement};
 use crate::target::GROUP_SIZE;
 use crate::types::Ty;
@@ -109,7 +110,8 @@ impl<'a> Tiling<'a> {
         span: Span,
     ) -> Option<Tiling<'a>> {
         let (values, body) = (&program.values, unnamed(body));
-        let depth = values.loop_depth(original.counter);
+        let counters = Vec::from_iter(axes.iter().map(|axis| axis.counter));
+        let invariance = Invariance::within(values, &counters, &body);
         let (position, inner) =
             body.iter()
                 .enumerate()
@@ -128,7 +130,7 @@ impl<'a> Tiling<'a> {
         ir::rewrite(&mut besides_reductions, &mut |it, block| {
             block.extend(Some(it).filter(|it| !matches!(it.kind, Kind::Reduce(..))))
         });
-        if values.loop_depth(inner.count) >= depth
+        if invariance.varies(values, inner.count)
             || inner.early_exit().is_some()
             || [before, &besides_reductions]
                 .iter()
@@ -149,7 +151,7 @@ impl<'a> Tiling<'a> {
             );
             let size = program.type_of(&place).words() * side.map_or(1, |_| 64 + RUN);
             let is_stageable = strides::moves_with(values, &place, inner.counter)
-                && strides::is_known_from(values, &place, &counters, depth)
+                && strides::is_known_from(values, &place, &counters, &invariance)
                 && place.indices().count() == 1;
             if is_stageable
                 && (words + size) * if axes.len() > 1 { 4 } else { FEWEST_ROUNDS } <= TILE_WORDS
@@ -167,8 +169,7 @@ impl<'a> Tiling<'a> {
                 });
             }
         }
-        let [round, whole] =
-            [&inner.body, &body].map(|block| size(values, block, original.counter));
+        let [round, whole] = [&inner.body, &body].map(|block| size_in(values, block, &invariance));
         let kept = State::words(program, &[before, &body[position..]]);
 
         let fits = |&(rows, columns): &(u32, u32)| {

@@ -189,7 +189,7 @@ impl Lowering<'_> {
         if quota.is_some() {
             owners = Owners::default();
         }
-        let digits = self.program.values.bind(Ty::Vector(Scalar::U32, 3), 1);
+        let digits = self.program.values.bind(Ty::Vector(Scalar::U32, 3));
         self.program.values.set_name(digits, "digits");
         owners.take_digits_from(self.program, digits, &mut body);
         let inputs = self.inputs(&mut body, &mut { one }, &[counter, digits], span);
@@ -255,7 +255,7 @@ impl Lowering<'_> {
             },
             false => Work::Serial { groups: one },
         };
-        let lane = self.program.values.bind(Ty::USIZE, 0);
+        let lane = self.program.values.bind(Ty::USIZE);
         let shader = Shader {
             notes,
             uniforms,
@@ -290,7 +290,7 @@ impl Lowering<'_> {
                 let mut body = self.keeping_results(body);
                 serial::keep_variables_near(self.program, self.state, &mut body, span);
                 (
-                    self.program.values.bind(Ty::USIZE, 0),
+                    self.program.values.bind(Ty::USIZE),
                     self.program.values.usize(1),
                     body,
                     Vec::new(),

@@ -76,7 +76,7 @@ pub fn check_sums_afterwards(program: &mut Program) {
         let checks = Vec::from_iter(
             updated
                 .into_iter()
-                .map(|(place, at)| none_saturated(program, &it, place, at)),
+                .map(|(place, at)| none_saturated(program, place, at)),
         );
         block.push(Kind::For(it).at(span));
         block.extend(checks);
@@ -84,7 +84,7 @@ pub fn check_sums_afterwards(program: &mut Program) {
 }
 
 /// A loop over all places of this one's shape.
-fn none_saturated(program: &mut Program, like: &For, mut place: Place, span: Span) -> Statement {
+fn none_saturated(program: &mut Program, mut place: Place, span: Span) -> Statement {
     let (mut ty, mut extents) = (program.root_type(place.root), Vec::new());
     for step in &place.path {
         extents.extend(matches!(step, Step::Index(_)).then(|| extent(program, place.root, &ty)));
@@ -96,15 +96,11 @@ fn none_saturated(program: &mut Program, like: &For, mut place: Place, span: Spa
     });
     each(
         program,
-        like,
         count,
         (span, "looks for a sum that did not fit"),
         |program, mut rest| {
             let values = &mut program.values;
-            let (found, greatest) = (
-                values.bind(Ty::USIZE, values.loop_depth(rest)),
-                values.usize(u32::MAX),
-            );
+            let (found, greatest) = (values.bind(Ty::USIZE), values.usize(u32::MAX));
             let indices = place
                 .path
                 .iter_mut()

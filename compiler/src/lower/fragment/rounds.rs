@@ -54,7 +54,7 @@ pub fn split(
     rounds.block(body);
 
     let (saved, zero) = (
-        rounds.program.values.bind(Ty::U32, 0),
+        rounds.program.values.bind(Ty::U32),
         rounds.program.values.word(0),
     );
     let start = [
@@ -234,7 +234,7 @@ impl Rounds<'_> {
         for (position, &var) in self.kept.clone().iter().enumerate() {
             let ty = self.program.vars[var.0].ty.clone();
             if position >= outer {
-                let value = self.program.values.bind(ty.clone(), 0);
+                let value = self.program.values.bind(ty.clone());
                 block.push(Kind::Declare(var).at(span));
                 restoring.push(Kind::Load(value, self.saved_word(word)).at(span));
                 restoring.push(Kind::Store(var.into(), value).at(span));
@@ -316,7 +316,7 @@ impl Rounds<'_> {
         let value = self
             .program
             .values
-            .bind(self.program.vars[var.0].ty.clone(), 0);
+            .bind(self.program.vars[var.0].ty.clone());
         block.push(Kind::Load(value, var.into()).at(span));
         value
     }

@@ -43,8 +43,7 @@ pub fn keep_variables_near(program: &mut Program, state: &State, body: &mut Bloc
         block.push(statement);
     });
     for (var, copy) in copies {
-        let [first, last] =
-            [(); 2].map(|()| program.values.bind(program.vars[var.0].ty.clone(), 0));
+        let [first, last] = [(); 2].map(|()| program.values.bind(program.vars[var.0].ty.clone()));
         let mut start = vec![Kind::Declare(copy)];
         if !declared.contains(&var) {
             start.extend([
