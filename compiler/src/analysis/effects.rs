@@ -42,7 +42,9 @@ pub enum Effect<'a> {
 pub fn effect(kind: &Kind) -> Option<Effect<'_>> {
     // No wildcard arm, so that a new kind of statement cannot be forgotten.
     Some(match kind {
-        Kind::Let(_) | Kind::If(..) | Kind::For(_) | Kind::Block(..) => return None,
+        Kind::Let(_) | Kind::If(..) | Kind::For(_) | Kind::Strided(..) | Kind::Block(..) => {
+            return None;
+        }
         Kind::Load(_, place) => Effect::Load(place),
         Kind::Store(place, _) => Effect::Store(place),
         Kind::Atomic {
@@ -55,6 +57,13 @@ pub fn effect(kind: &Kind) -> Option<Effect<'_>> {
             op: *op,
             previous: *previous,
         },
+        Kind::CompareExchange {
+            place, previous, ..
+        } => Effect::Atomic {
+            place,
+            op: Combine::Exchange,
+            previous: *previous,
+        },
         Kind::Declare(var) => Effect::Declare(*var),
         Kind::Allocate(buffer, _) => Effect::Allocate(*buffer),
         Kind::Reduce(total, _) => Effect::Reduce(*total),
@@ -64,7 +73,9 @@ pub fn effect(kind: &Kind) -> Option<Effect<'_>> {
         Kind::Loop(..) => Effect::Loop,
         Kind::Break(label) | Kind::Continue(label) => Effect::Jump(Some(*label)),
         Kind::Return(_) => Effect::Jump(None),
-        Kind::Barrier(_) | Kind::Launch(_) | Kind::Fetch(_) => Effect::Synchronise,
+        Kind::Barrier(_) | Kind::Subgroup(..) | Kind::Launch(_) | Kind::Fetch(_) => {
+            Effect::Synchronise
+        }
     })
 }
 

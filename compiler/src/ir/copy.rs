@@ -77,12 +77,16 @@ impl Copier {
                 | Kind::Atomic {
                     previous: bound, ..
                 }
+                | Kind::CompareExchange {
+                    previous: bound, ..
+                }
+                | Kind::Subgroup(bound, _)
                 | Kind::Call {
                     result: Some(bound),
                     ..
                 } => self.rebind(program, bound),
                 Kind::Loop(label, _) | Kind::Block(label, _) => self.relabel(program, label),
-                Kind::For(it) => {
+                Kind::For(it) | Kind::Strided(it, _) => {
                     self.relabel(program, &mut it.label);
                     self.rebind(program, &mut it.counter);
                 }

@@ -14,6 +14,8 @@ mod plan;
 mod point;
 mod poly;
 mod predication;
+#[allow(dead_code)]
+mod primitives;
 mod print;
 pub mod scratch;
 mod sites;
@@ -33,6 +35,8 @@ pub use plan::{Plan, Task};
 pub use point::{Along, Landing, Point, counts_in};
 pub use poly::Poly;
 pub use predication::{Phase, Predicate, Predication};
+#[allow(unused_imports)]
+pub use primitives::{Barrier, Collective, Feature, Position, Stride};
 pub use sites::{Site, Sites};
 pub use values::{Op, Space, Substitution, Value, Values};
 pub use verify::verify;
@@ -76,6 +80,8 @@ pub struct Variable {
     pub ty: Ty,
     /// Whether a group's invocations have it in common. Only after `lower`.
     pub is_shared: bool,
+    /// Whether all functions of a shader can reach it, and no statement declares it. Only after `lower`.
+    pub is_global: bool,
 }
 
 /// A helper that takes and returns values, and touches no memory but its own variables. Only the `beyond` of a
@@ -84,6 +90,8 @@ pub struct Variable {
 pub struct Function {
     pub name: String,
     pub params: Vec<Value>,
+    /// The variables of its callers that it uses. Only after `lower`, whose own functions may have any effect.
+    pub captures: Vec<Var>,
     pub result: Option<Ty>,
     pub body: Block,
 }
@@ -125,6 +133,7 @@ pub struct Statement {
 }
 
 #[derive(Clone)]
+#[allow(dead_code)]
 pub enum Kind {
     /// The author named this value here. It has no effect; it keeps the GLSL in the author's order.
     Let(Value),
@@ -162,8 +171,18 @@ pub enum Kind {
     Continue(Label),
     /// Ends a function, the kernel, or (after `offload`) one iteration of a parallel loop.
     Return(Option<Value>),
-    /// A group's invocations wait for each other. With `true`, also for their writes to buffers. Only after `lower`.
-    Barrier(bool),
+    /// Only after `lower`, as are the next three.
+    Barrier(Barrier),
+    /// A loop in order, whose counter goes by steps for as long as it is below `count`.
+    Strided(For, Stride),
+    /// Stores `value` in a word if that holds `expected`, atomically, and gives what it held before.
+    CompareExchange {
+        place: Place,
+        expected: Value,
+        value: Value,
+        previous: Value,
+    },
+    Subgroup(Value, Collective),
     /// The host queues a task. Only after `offload`.
     Launch(usize),
     /// The host waits for values that tasks computed. Only after `offload`.
@@ -386,6 +405,7 @@ impl Program {
             name: name.into(),
             ty,
             is_shared: false,
+            is_global: false,
         });
         Var(self.vars.len() - 1)
     }

@@ -123,7 +123,30 @@ impl Program {
                 Kind::Return(result) => {
                     format!("return {}", self.list_text(result.as_slice(), DEPTH))
                 }
-                Kind::Barrier(_) => "barrier".into(),
+                Kind::Barrier(barrier) => format!("barrier {barrier:?}"),
+                Kind::Strided(repeat, stride) => format!(
+                    "'{}: for {} from {} by {} < {}",
+                    repeat.label.0,
+                    value(&repeat.counter),
+                    value(&stride.start),
+                    value(&stride.step),
+                    value(&repeat.count)
+                ),
+                Kind::CompareExchange {
+                    place: to,
+                    expected,
+                    value: new,
+                    previous,
+                } => format!(
+                    "{} = compare and exchange {}, {}, {}",
+                    value(previous),
+                    place(to),
+                    value(expected),
+                    value(new)
+                ),
+                Kind::Subgroup(result, collective) => {
+                    format!("{} = subgroup {collective:?}", value(result))
+                }
                 Kind::Launch(task) => format!("launch {task}"),
                 Kind::Fetch(values) => format!("fetch {}", self.list_text(values, 0)),
             };

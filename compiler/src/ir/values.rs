@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops::Index;
 use std::rc::Rc;
 
-use super::Math;
+use super::{Feature, Math, Position};
 use crate::hash::HashMap;
 use crate::types::{Scalar, Ty};
 
@@ -13,6 +13,7 @@ pub struct Value(pub(super) u32);
 
 /// Integer arithmetic wraps. On `usize` it never does: a check comes first wherever it could.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(dead_code)]
 pub enum Op {
     /// A scalar's bits.
     Const(u64),
@@ -39,6 +40,9 @@ pub enum Op {
     /// Words at an address that do not change while a task runs. Only after `lower`. The value that they stand for
     /// keeps apart the reads of one address in different tasks.
     Read(Space, Option<Value>),
+    /// Only after `lower`, as is the next.
+    Position(Position),
+    Has(Feature),
 
     // On scalars, or lane by lane. With floats, as in glam, a scalar may meet a vector and `Mul` a matrix.
     Add,

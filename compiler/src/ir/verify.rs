@@ -13,10 +13,10 @@ pub fn verify(program: &Program, block: &[Statement], given: &[Value]) -> Result
         labels: Vec::new(),
     };
     verifier.block(block, given)?;
-    program
-        .functions
-        .iter()
-        .try_for_each(|function| verifier.block(&function.body, &function.params))
+    program.functions.iter().try_for_each(|function| {
+        verifier.vars.clone_from(&function.captures);
+        verifier.block(&function.body, &function.params)
+    })
 }
 
 struct Verifier<'a> {
@@ -70,7 +70,9 @@ impl Verifier<'_> {
         }
         if let Some(Root::Var(var)) = kind.place().map(|place| place.root) {
             ensure(
-                self.vars.contains(&var) || program.vars[var.0].is_shared,
+                self.vars.contains(&var)
+                    || program.vars[var.0].is_shared
+                    || program.vars[var.0].is_global,
                 "a variable is used outside its scope",
             )?;
         }
@@ -105,7 +107,7 @@ impl Verifier<'_> {
         };
         ensure(holds, "a statement is ill-typed or has no target")?;
 
-        let counter = if let Kind::For(it) = kind {
+        let counter = if let Kind::For(it) | Kind::Strided(it, _) = kind {
             Some(it.counter)
         } else {
             None

@@ -1,7 +1,8 @@
 //! Ways through the statement tree, so that passes name only the statements that they care about.
 
 use super::{
-    Block, For, Kind, Label, Level, Place, Poly, Root, Statement, Step, Substitution, Value, Values,
+    Block, Collective, For, Kind, Label, Level, Place, Poly, Root, Statement, Step, Stride,
+    Substitution, Value, Values,
 };
 use crate::diagnostic::Span;
 use crate::hash::HashSet;
@@ -89,7 +90,10 @@ impl Kind {
     fn inside(&self) -> [&[Statement]; 2] {
         match self {
             Kind::If(_, then, otherwise) => [then, otherwise],
-            Kind::Loop(_, body) | Kind::Block(_, body) | Kind::For(For { body, .. }) => [body, &[]],
+            Kind::Loop(_, body)
+            | Kind::Block(_, body)
+            | Kind::For(For { body, .. })
+            | Kind::Strided(For { body, .. }, _) => [body, &[]],
             _ => [&[], &[]],
         }
     }
@@ -97,7 +101,10 @@ impl Kind {
     pub fn blocks(&self) -> Vec<&Block> {
         match self {
             Kind::If(_, then, otherwise) => vec![then, otherwise],
-            Kind::Loop(_, body) | Kind::Block(_, body) | Kind::For(For { body, .. }) => vec![body],
+            Kind::Loop(_, body)
+            | Kind::Block(_, body)
+            | Kind::For(For { body, .. })
+            | Kind::Strided(For { body, .. }, _) => vec![body],
             _ => Vec::new(),
         }
     }
@@ -105,7 +112,10 @@ impl Kind {
     pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
         match self {
             Kind::If(_, then, otherwise) => vec![then, otherwise],
-            Kind::Loop(_, body) | Kind::Block(_, body) | Kind::For(For { body, .. }) => vec![body],
+            Kind::Loop(_, body)
+            | Kind::Block(_, body)
+            | Kind::For(For { body, .. })
+            | Kind::Strided(For { body, .. }, _) => vec![body],
             _ => Vec::new(),
         }
     }
@@ -113,27 +123,30 @@ impl Kind {
     /// The label that this statement carries.
     pub fn label(&self) -> Option<Label> {
         match self {
-            Kind::Loop(label, _) | Kind::Block(label, _) | Kind::For(For { label, .. }) => {
-                Some(*label)
-            }
+            Kind::Loop(label, _)
+            | Kind::Block(label, _)
+            | Kind::For(For { label, .. })
+            | Kind::Strided(For { label, .. }, _) => Some(*label),
             _ => None,
         }
     }
 
     pub fn place(&self) -> Option<&Place> {
         match self {
-            Kind::Load(_, place) | Kind::Store(place, _) | Kind::Atomic { place, .. } => {
-                Some(place)
-            }
+            Kind::Load(_, place)
+            | Kind::Store(place, _)
+            | Kind::Atomic { place, .. }
+            | Kind::CompareExchange { place, .. } => Some(place),
             _ => None,
         }
     }
 
     pub fn place_mut(&mut self) -> Option<&mut Place> {
         match self {
-            Kind::Load(_, place) | Kind::Store(place, _) | Kind::Atomic { place, .. } => {
-                Some(place)
-            }
+            Kind::Load(_, place)
+            | Kind::Store(place, _)
+            | Kind::Atomic { place, .. }
+            | Kind::CompareExchange { place, .. } => Some(place),
             _ => None,
         }
     }
@@ -147,7 +160,7 @@ impl Kind {
     }
 
     pub fn is_loop(&self) -> bool {
-        matches!(self, Kind::Loop(..) | Kind::For(_))
+        matches!(self, Kind::Loop(..) | Kind::For(_) | Kind::Strided(..))
     }
 
     pub fn is_parallel(&self) -> bool {
@@ -195,7 +208,12 @@ impl Kind {
             Kind::Load(value, _)
             | Kind::Atomic {
                 previous: value, ..
-            } => vec![*value],
+            }
+            | Kind::CompareExchange {
+                previous: value, ..
+            }
+            | Kind::Subgroup(value, _)
+            | Kind::Strided(For { counter: value, .. }, _) => vec![*value],
             Kind::Call { result, .. } => Vec::from_iter(*result),
             Kind::For(it) => {
                 let totals = it
@@ -214,6 +232,9 @@ impl Kind {
         let mut operands = Vec::new();
         match self {
             Kind::If(value, ..) | Kind::For(For { count: value, .. }) => operands.push(*value),
+            Kind::Strided(For { count, .. }, stride) => {
+                operands.extend([stride.start, *count, stride.step])
+            }
             Kind::Let(_) | Kind::Declare(_) | Kind::Loop(..) | Kind::Block(..) => {}
             _ => self.clone().map_operands(&mut |value| {
                 operands.push(value);
@@ -226,7 +247,7 @@ impl Kind {
     pub fn map_operands(&mut self, map: &mut impl FnMut(Value) -> Value) {
         let mut each =
             |values: &mut [Value]| values.iter_mut().for_each(|value| *value = map(*value));
-        if let Kind::Load(_, place) | Kind::Store(place, _) | Kind::Atomic { place, .. } = self {
+        if let Some(place) = self.place_mut() {
             for step in &mut place.path {
                 if let Step::Index(index) = step {
                     each(std::slice::from_mut(index));
@@ -241,7 +262,22 @@ impl Kind {
             | Kind::Allocate(_, value)
             | Kind::If(value, ..)
             | Kind::For(For { count: value, .. })
+            | Kind::Subgroup(
+                _,
+                Collective::Reduce(_, value) | Collective::ExclusiveScan(_, value),
+            )
             | Kind::Return(Some(value)) => each(std::slice::from_mut(value)),
+            Kind::Strided(For { count, .. }, Stride { start, step }) => {
+                for value in [start, count, step] {
+                    each(std::slice::from_mut(value));
+                }
+            }
+            Kind::CompareExchange {
+                expected, value, ..
+            } => {
+                each(std::slice::from_mut(expected));
+                each(std::slice::from_mut(value));
+            }
             Kind::Call {
                 arguments: values, ..
             }

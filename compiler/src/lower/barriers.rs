@@ -1,7 +1,7 @@
 //! Puts a barrier into a group's code wherever one invocation could otherwise overtake another's access to memory.
 
 use crate::hash::HashSet;
-use crate::ir::{self, Block, Combine, Kind, Program, Root, Statement, Value, Var};
+use crate::ir::{self, Barrier, Block, Combine, Kind, Program, Root, Statement, Value, Var};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Touch {
@@ -63,7 +63,12 @@ impl Placer<'_> {
                             .filter(|(root, touch)| *touch != Touch::Read && !self.is_shared(*root))
                             .map(|(root, _)| *root),
                     );
-                    block.push(Kind::Barrier(!written.is_empty()).at(statement.span));
+                    let barrier = if written.is_empty() {
+                        Barrier::Shared
+                    } else {
+                        Barrier::Buffers
+                    };
+                    block.push(Kind::Barrier(barrier).at(statement.span));
                     self.coherent.extend(written);
                     pending.clear();
                 }

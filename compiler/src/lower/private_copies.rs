@@ -4,7 +4,7 @@ use super::groups::fill;
 use crate::diagnostic::Span;
 use crate::ir::builder::threads;
 use crate::ir::scratch::extent;
-use crate::ir::{self, Block, Combine, Kind, Op, Place, Program, Root, Step, Value};
+use crate::ir::{self, Barrier, Block, Combine, Kind, Op, Place, Program, Root, Step, Value};
 use crate::types::Ty;
 
 /// Sends the body's updates of `target` to a copy. Returns what a group does before and after its iterations.
@@ -55,7 +55,7 @@ pub fn redirect(
         );
         steps
     });
-    let barrier = Kind::Barrier(false).at(span);
+    let barrier = Kind::Barrier(Barrier::Shared).at(span);
     (
         vec![fill(program, &copy.into(), blank, span), barrier.clone()],
         vec![barrier, merge],

@@ -5,7 +5,7 @@ use super::memory::to_words;
 use super::operations::combined;
 use super::text::Text;
 use crate::diagnostic::Span;
-use crate::ir::{Kind, Message, Place, Root, Space, Statement, Step, Value};
+use crate::ir::{Barrier, Kind, Message, Place, Root, Space, Statement, Step, Value};
 use crate::types::Ty;
 
 impl Writer<'_> {
@@ -101,8 +101,12 @@ impl Writer<'_> {
             Kind::Check(ok, panic) => self.check(*ok, panic, *span),
             Kind::For(it) if kind.as_threads().is_some() => self.threads(it, *span),
             // `barrier` alone would order shared memory too, but a matmul that fetches ahead is then 14% slower on an H100.
-            Kind::Barrier(false) => self.effect("memoryBarrierShared(); barrier();".into()),
-            Kind::Barrier(true) => self.effect("groupMemoryBarrier(); barrier();".into()),
+            Kind::Barrier(Barrier::Shared) => {
+                self.effect("memoryBarrierShared(); barrier();".into())
+            }
+            Kind::Barrier(Barrier::Buffers) => {
+                self.effect("groupMemoryBarrier(); barrier();".into())
+            }
             Kind::Break(_) => self.line("break;"),
             Kind::Continue(_) => self.line("continue;"),
             Kind::Return(None) => self.line("return;"),

@@ -158,7 +158,12 @@ impl Host<'_> {
             Kind::Launch(task) => self.launch(*task),
             Kind::Fetch(values) => self.fetch(values),
             Kind::If(..) | Kind::Loop(..) | Kind::Block(..) | Kind::For(_) => self.compound(kind),
-            Kind::Atomic { .. } | Kind::Reduce(..) | Kind::Barrier(_) => {
+            Kind::Atomic { .. }
+            | Kind::Reduce(..)
+            | Kind::Barrier(_)
+            | Kind::Strided(..)
+            | Kind::CompareExchange { .. }
+            | Kind::Subgroup(..) => {
                 unreachable!("these belong to parallel loops")
             }
         }

@@ -273,6 +273,7 @@ impl Builder<'_> {
             .reaches(&body, |kind| matches!(kind, Kind::For(_)));
         let result = Some(signature.result.clone()).filter(Ty::is_data);
         self.program.functions.push(Function {
+            captures: Vec::new(),
             name: def.item().name.text.clone(),
             params,
             result,

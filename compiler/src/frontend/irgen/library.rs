@@ -101,6 +101,7 @@ impl Builder<'_> {
                 Some(self.program.buffers[buffer].element.clone()),
             );
             self.program.functions.push(Function {
+                captures: Vec::new(),
                 name,
                 params: vec![trip],
                 result,
