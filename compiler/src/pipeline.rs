@@ -128,8 +128,8 @@ const COMPUTE_PASSES: &[(&str, Pass)] = &[
 const FRAGMENT_PASSES: &[(&str, Pass)] = &[
     ("expand_points", Pass::Rewrite(simplify::expand_points)),
     (
-        "check_sums_afterwards",
-        Pass::Rewrite(fragment::check_sums_afterwards),
+        "gather_usize_updates",
+        Pass::Rewrite(fragment::gather_usize_updates),
     ),
     ("promote_elements", Pass::Tune(simplify::promote_elements)),
     ("drop_elections", Pass::Tune(fragment::drop_elections)),

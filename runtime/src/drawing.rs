@@ -90,7 +90,6 @@ pub enum Number {
     Unsigned,
     Signed,
     Float,
-    Saturating,
 }
 
 impl Drawing {

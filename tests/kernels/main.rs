@@ -53,5 +53,6 @@ mod small_devices;
 mod solve;
 mod sph;
 mod tuning;
+mod usizes;
 mod validation;
 mod widths;

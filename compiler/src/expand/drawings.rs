@@ -51,7 +51,7 @@ fn section(
         }) => {
             let number = match scalar {
                 Scalar::F32 => "Float",
-                Scalar::Usize => "Saturating",
+
                 _ if scalar.is_signed() && !scalar.is_wide() => "Signed",
                 _ => "Unsigned",
             };

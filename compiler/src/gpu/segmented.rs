@@ -68,24 +68,8 @@ pub fn sweeps(program: &mut Program, it: &For) -> Option<(Vec<Sweep>, Block)> {
             .flat_map(|sweep| &sweep.reductions)
             .map(|it| &program.values[it.total].ty)
     };
-    // A sum of `usize` is checked as it grows, which these sums are not, so it may only count.
-    let only_counts = |sweep: &Sweep| {
-        let may_wrap = |total: &Value, term: &Value| {
-            let grows = sweep
-                .reductions
-                .iter()
-                .any(|it| it.total == *total && matches!(it.op, Combine::Add | Combine::Mul));
-            grows && program.values[*term].ty == Ty::USIZE && program.values.bits(*term) != Some(1)
-        };
-        !ir::any(
-            &sweep.inner.body,
-            |kind| matches!(kind, Kind::Reduce(total, term) if may_wrap(total, term)),
-        )
-    };
     let regroups = totals().any(|ty| ty.lane().is_some_and(Scalar::is_float));
-    let fits = !sweeps.is_empty()
-        && sweeps.iter().all(only_counts)
-        && totals().map(Ty::words).sum::<u32>() <= MOST_REDUCED_WORDS;
+    let fits = !sweeps.is_empty() && totals().map(Ty::words).sum::<u32>() <= MOST_REDUCED_WORDS;
     (fits && !(regroups && program.precise)).then_some((sweeps, code))
 }
 

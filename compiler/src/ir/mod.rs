@@ -20,6 +20,7 @@ mod print;
 pub mod scratch;
 mod sites;
 pub mod updates;
+pub mod usize_totals;
 mod values;
 mod verify;
 mod walk;

@@ -2,6 +2,7 @@
 
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
+use crate::ir::usize_totals::{UsizeTotal, only_once};
 use crate::ir::{
     self, Block, Combine, For, Kind, Message, Op, Place, Program, Reduction, Step, Value, Values,
     scratch,
@@ -30,8 +31,10 @@ pub fn share(
         .values()
         .map(|update| (update.old, update.is_ticket))
         .collect();
+    let only_terms = only_terms(&program.values, &it.body, shared);
     let mut sharing = Sharing {
         program,
+        only_terms,
         is_invariant: &is_invariant,
         targets: HashMap::default(),
         reductions: Vec::new(),
@@ -62,10 +65,34 @@ pub fn share(
     sharing.after
 }
 
+/// For each `usize` that an iteration updates once at most, by one term, that term.
+fn only_terms(
+    values: &Values,
+    body: &Block,
+    shared: &HashMap<Value, Update>,
+) -> HashMap<Place, Value> {
+    let mut terms = HashMap::default();
+    ir::visit(body, &mut |statement| {
+        if let Kind::Store(place, value) = &statement.kind
+            && values[*value].ty == Ty::USIZE
+            && let Some(&[(term, false)]) = shared.get(value).map(|update| &update.terms[..])
+            && only_once(
+                body,
+                |kind| matches!(kind, Kind::Store(to, _) if to == place),
+            )
+            .is_some()
+        {
+            terms.insert(place.clone(), term);
+        }
+    });
+    terms
+}
+
 struct Sharing<'a> {
     program: &'a mut Program,
+    only_terms: HashMap<Place, Value>,
     is_invariant: &'a dyn Fn(&Values, &Place) -> bool,
-    targets: HashMap<(Place, Combine), Value>,
+    targets: HashMap<(Place, Combine), Vec<Value>>,
     reductions: Vec<Reduction>,
     after: Block,
 }
@@ -110,7 +137,11 @@ impl Sharing<'_> {
                 self.each_scalar(&place.then(Step::Part(index)), op, part, span, block);
             }
         } else if (self.is_invariant)(&self.program.values, place) {
-            block.push(Kind::Reduce(self.reduction(place, op, span), value).at(span));
+            for total in self.reduction(place, op, span) {
+                let values = &mut self.program.values;
+                let term = values.op(Op::Cast, values[total].ty.clone(), &[value]);
+                block.push(Kind::Reduce(total, term).at(span));
+            }
         } else {
             let previous = self.program.values.bind(ty);
             block.push(
@@ -129,31 +160,36 @@ impl Sharing<'_> {
         }
     }
 
-    /// The reduction into a place. After the loop, its total is combined with what the place holds.
-    fn reduction(&mut self, place: &Place, op: Combine, span: Span) -> Value {
-        if let Some(&total) = self.targets.get(&(place.clone(), op)) {
-            return total;
+    /// The totals of the reduction into a place. After the loop, they are combined with what the place holds.
+    fn reduction(&mut self, place: &Place, op: Combine, span: Span) -> Vec<Value> {
+        if let Some(totals) = self.targets.get(&(place.clone(), op)) {
+            return totals.clone();
         }
-        let (ty, name) = (self.program.type_of(place), self.program.describe(place));
-        let [total, old] = [(); 2].map(|()| self.program.values.bind(ty.clone()));
-        self.program
-            .values
-            .set_name(total, &format!("{name}_{}", op.name()));
-        let new = self.program.values.binary(op.op(), old, total);
-
-        let mut steps = vec![Kind::Load(old, place.clone())];
-        if let Some(check) = self.overflow_check(op, old, total) {
-            // Reductions of `usize` saturate, so the greatest value stands for an overflow.
-            let greatest = self.program.values.usize(u32::MAX);
-            steps.extend([
-                Kind::Check(
-                    self.program.values.test(Op::Lt, total, greatest),
-                    Message::usize_overflow(),
-                ),
-                check,
-            ]);
+        let ty = self.program.type_of(place);
+        let name = format!("{}_{}", self.program.describe(place), op.name());
+        let values = &mut self.program.values;
+        let only_term = self.only_terms.get(place).copied();
+        let (totals, steps) = match UsizeTotal::of(values, &ty, op, only_term) {
+            Some(form) => {
+                let parts = form.parts().iter();
+                let totals = Vec::from_iter(parts.map(|part| values.bind(Ty::Scalar(*part))));
+                let steps = form.apply(values, &totals, place.clone());
+                (totals, steps)
+            }
+            None => {
+                let [total, old] = [(); 2].map(|()| values.bind(ty.clone()));
+                let new = values.binary(op.op(), old, total);
+                let steps = vec![
+                    Kind::Load(old, place.clone()),
+                    Kind::Store(place.clone(), new),
+                ];
+                (vec![total], steps)
+            }
+        };
+        for &total in &totals {
+            values.set_name(total, &name);
+            self.reductions.push(Reduction { op, total });
         }
-        steps.push(Kind::Store(place.clone(), new));
         let steps = steps.into_iter().map(|kind| kind.at(span)).collect();
         match self.in_bounds(place) {
             Some(in_bounds) => self
@@ -161,9 +197,8 @@ impl Sharing<'_> {
                 .push(Kind::If(in_bounds, steps, Vec::new()).at(span)),
             None => self.after.extend(steps),
         }
-        self.reductions.push(Reduction { op, total });
-        self.targets.insert((place.clone(), op), total);
-        total
+        self.targets.insert((place.clone(), op), totals.clone());
+        totals
     }
 
     /// If no iteration made the update, nothing has checked its indices.

@@ -155,11 +155,7 @@ pub fn from_halves(scalar: Scalar, halves: impl IntoIterator<Item = Text>) -> Te
 }
 
 pub fn combined(op: Combine, scalar: Scalar, a: Text, b: Text) -> Text {
-    match (op, scalar) {
-        (Combine::Add, Usize) => Text::call("rs_add_or_max", [a, b]),
-        (Combine::Mul, Usize) => Text::call("rs_saturating_mul_uint", [a, b]),
-        _ => operation(&op.op(), scalar, scalar, vec![a, b]),
-    }
+    operation(&op.op(), scalar, scalar, vec![a, b])
 }
 
 pub fn identity(op: Combine, scalar: Scalar) -> Text {

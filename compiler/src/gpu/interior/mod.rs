@@ -15,7 +15,7 @@ use self::mapping::Dealing;
 use crate::analysis::placement::Placement;
 use crate::diagnostic::Span;
 use crate::ir::loops::{in_step, note, rewrite_plain_loops};
-use crate::ir::{self, Block, Combine, Copier, For, Kind, Op, Program, Reduction, Value};
+use crate::ir::{self, Block, Copier, For, Kind, Op, Program, Reduction, Value};
 use crate::types::Ty;
 
 /// For all the loads and other statements of an invocation's iterations in the interior.
@@ -33,11 +33,6 @@ pub fn split_interiors(program: &mut Program) {
 }
 
 fn split(program: &mut Program, placement: &mut Placement, it: &For, span: Span) -> Option<Block> {
-    let saturates =
-        |it: &Reduction| program.values[it.total].ty == Ty::USIZE && it.op <= Combine::Mul;
-    it.parallel
-        .as_ref()
-        .filter(|it| !it.reductions.iter().any(saturates))?;
     let (values, down) = (&mut program.values, together(it));
     let interior = Interior::of(values, placement, it, down)?;
     let is_software = values.op(Op::IsSoftware, Ty::BOOL, &[]);

@@ -11,6 +11,7 @@ mod records;
 mod rounds;
 mod serial;
 mod survey;
+mod usize_updates;
 
 use std::collections::BTreeSet;
 
@@ -23,7 +24,8 @@ use crate::ir::{Plan, Task};
 use crate::types::{Scalar, Ty};
 
 pub use self::owners::Owners;
-pub use self::prepare::{Refusal, check_sums_afterwards, drop_elections, refusal};
+pub use self::prepare::{Refusal, drop_elections, refusal};
+pub use self::usize_updates::gather_usize_updates;
 
 /// The words of a record after the one that says where they go.
 pub const PAYLOAD: usize = 3;

@@ -3,12 +3,8 @@
 use crate::diagnostic::Span;
 use crate::hash::HashSet;
 use crate::ir::loops::rewrite_plain_loops;
-use crate::ir::scratch::{each, extent};
-use crate::ir::{
-    self, Block, For, Kind, Level, Message, Op, Place, Program, Root, Statement, Step,
-    Substitution, Value,
-};
-use crate::types::{Scalar, Ty};
+use crate::ir::{self, Block, For, Kind, Level, Program, Root, Statement, Substitution, Value};
+use crate::types::Scalar;
 
 /// Why a kernel has no fragment shaders.
 #[derive(Clone, Copy)]
@@ -51,73 +47,6 @@ pub fn refusal(program: &Program) -> Option<Refusal> {
         span,
         needs: "the old value of an atomic operation",
     })
-}
-
-/// Blending does not tell what an element held, so shared `usize`s saturate, and a loop afterwards looks for that.
-pub fn check_sums_afterwards(program: &mut Program) {
-    rewrite_plain_loops(program, |program, mut it, span, block| {
-        let mut updated: Vec<(Place, Span)> = Vec::new();
-        ir::rewrite(&mut it.body, &mut |statement, block| {
-            if let Kind::Check(ok, _) = statement.kind
-                && let Some(Statement {
-                    kind:
-                        Kind::Atomic {
-                            place, previous, ..
-                        },
-                    ..
-                }) = block.last()
-                && matches!(program.values[ok].op, Op::SumFits | Op::ProductFits)
-                && program.values[ok].operands[0] == *previous
-            {
-                return updated.push((place.clone(), statement.span));
-            }
-            block.push(statement);
-        });
-        let checks = Vec::from_iter(
-            updated
-                .into_iter()
-                .map(|(place, at)| none_saturated(program, place, at)),
-        );
-        block.push(Kind::For(it).at(span));
-        block.extend(checks);
-    });
-}
-
-/// A loop over all places of this one's shape.
-fn none_saturated(program: &mut Program, mut place: Place, span: Span) -> Statement {
-    let (mut ty, mut extents) = (program.root_type(place.root), Vec::new());
-    for step in &place.path {
-        extents.extend(matches!(step, Step::Index(_)).then(|| extent(program, place.root, &ty)));
-        ty = step.within(&ty);
-    }
-    let one = program.values.usize(1);
-    let count = extents.iter().fold(one, |product, it| {
-        program.values.binary(Op::Mul, product, *it)
-    });
-    each(
-        program,
-        count,
-        (span, "looks for a sum that did not fit"),
-        |program, mut rest| {
-            let values = &mut program.values;
-            let (found, greatest) = (values.bind(Ty::USIZE), values.usize(u32::MAX));
-            let indices = place
-                .path
-                .iter_mut()
-                .filter(|step| matches!(step, Step::Index(_)));
-            for (step, extent) in indices.zip(extents) {
-                *step = Step::Index(values.binary(Op::Rem, rest, extent));
-                rest = values.binary(Op::Div, rest, extent);
-            }
-            vec![
-                Kind::Load(found, place),
-                Kind::Check(
-                    values.test(Op::Lt, found, greatest),
-                    Message::usize_overflow(),
-                ),
-            ]
-        },
-    )
 }
 
 /// Points are drawn in order, so the last iteration wins by itself, unless the loop may take several rounds.

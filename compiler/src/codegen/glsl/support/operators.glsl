@@ -177,8 +177,3 @@ uint rs_isqrt(uint x) {
 uint rs_div_ceil(uint a, uint b) {
     return a == 0u ? 0u : (a - 1u) / b + 1u;
 }
-
-// Reductions of usize stop at the greatest value, which the check after them takes for an overflow.
-uint rs_add_or_max(uint a, uint b) {
-    return a + min(b, ~a);
-}

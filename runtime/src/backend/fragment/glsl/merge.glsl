@@ -17,7 +17,6 @@ uvec4 rs_staged(uint slot) {
         uvec2 shifted = uvec2(limb << start, limb >> 1 >> (31u - start));
         total = rs_add_wide(total, starts[k] < 32u ? shifted : uvec2(0u, shifted.x));
     }
-    if (RS_NUMBER == rs_saturating && total.y != 0u) total.x = rs_ones;
     return uvec4(RS_OP == rs_and ? ~total : total, 0u, sums != uvec4(0u) ? 1u : 0u);
 #else
     uint upper = uint(rs_sums_at(rs_sums[0], slot).x), lower = uint(rs_sums_at(rs_sums[1], slot).x);

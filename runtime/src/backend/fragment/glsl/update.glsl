@@ -2,7 +2,7 @@
 // 3: the stage's first slot and their number, the first record and their number. 4: three offsets, and the stride.
 // 5: the first limb's lowest bit, and the bits of a limb. 6: the stage's shape.
 const int rs_add = 0, rs_mul = 1, rs_min = 2, rs_max = 3, rs_and = 4, rs_or = 5, rs_xor = 6, rs_exchange = 7;
-const int rs_unsigned = 0, rs_signed = 1, rs_float = 2, rs_saturating = 3;
+const int rs_unsigned = 0, rs_signed = 1, rs_float = 2;
 const uint rs_width = uint(min(RS_WIDTH, 32)), rs_all = rs_ones >> (32u - rs_width), rs_top = 1u << (rs_width - 1u);
 
 uniform sampler2D rs_sums[2];
@@ -40,7 +40,6 @@ uint rs_combine(uint a, uint b) {
     if (RS_OP > rs_max) return RS_OP == rs_and ? a & b : RS_OP == rs_or ? a | b : RS_OP == rs_xor ? a ^ b : b;
     float x = uintBitsToFloat(a), y = uintBitsToFloat(b);
     if (RS_NUMBER == rs_float) return floatBitsToUint(RS_OP == rs_add ? x + y : x * y);
-    if (RS_NUMBER == rs_saturating && b > (RS_OP == rs_add ? ~a : rs_ones / max(a, 1u)) && a != 0u) return rs_ones;
     return RS_OP == rs_add ? a + b : a * b;
 }
 
