@@ -480,3 +480,46 @@ fn tasks_show_the_shaders_of_their_own_kind() {
             .starts_with("#version 300 es\n")
     );
 }
+
+#[test]
+fn an_iteration_meets_its_own_updates_in_order() {
+    #[kernel]
+    fn means(stride: usize, a: &[u32], o: &mut [u32]) {
+        for row in 0..a.len() / 40 {
+            o[row * stride] = 0;
+            for column in 0..40 {
+                o[row * stride] += a[row * 40 + column] % 100;
+            }
+            o[row * stride] /= 40;
+        }
+    }
+    let input = noise::<u32>(200, 4);
+    assert_as_cpu(
+        |gpu, a, o| means(gpu, 2, a, o),
+        |a, o| means::cpu(2, a, o),
+        (&input, &[9; 10]),
+    );
+
+    /// The counts are shared. They may overlap the rest only where there is a single iteration.
+    #[kernel]
+    fn counts(bins: usize, start: usize, a: &[u32], o: &mut [u32]) {
+        for i in 0..a.len() {
+            let bin = a[i] as usize % bins;
+            o[start + i] = 3;
+            #[serial]
+            for _ in 0..3 {
+                o[bin] += 7;
+                o[start + i] = o[start + i] * 2 + 1;
+            }
+            o[bin] += 1;
+        }
+    }
+    assert_notes(counts::KERNEL, "it takes rounds");
+    for (start, len) in [(1, 1), (4, 1), (4, 30)] {
+        assert_as_cpu(
+            |gpu, a, o| counts(gpu, 4, start, a, o),
+            |a, o| counts::cpu(4, start, a, o),
+            (&Vec::from_iter(1..=len), &[9; 34]),
+        );
+    }
+}

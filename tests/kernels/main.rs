@@ -1,5 +1,6 @@
 //! Every test that runs kernels, in one binary. Each runs on all back ends.
 
+mod after_panics;
 mod atomics;
 mod batching;
 mod buffers;

@@ -43,7 +43,8 @@ fn fragment_forms(glsl: &str) -> Vec<String> {
         let defines = defines.split(',').chain([
             "RS_FRAGMENT",
             "RS_DIGITS 3",
-            "RS_WARY",
+            "RS_PREDICATED",
+            "RS_PRINTS",
             "RS_STREAMING",
             "SETTLE_NEGATIONS",
         ]);

@@ -10,6 +10,7 @@ pub mod footprint;
 pub mod grid;
 pub mod invariance;
 pub mod old_values;
+pub mod own_writes;
 pub mod placement;
 pub mod prover;
 pub mod ranges;

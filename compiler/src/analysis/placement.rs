@@ -1,27 +1,42 @@
 //! Finds the values and variables that need the device. All others depend on arguments alone, and the host
 //! computes them.
+//!
+//! A statement runs on the device, with all that is inside it, if any part of it touches a buffer, or a variable or value
+//! that is there. All that it defines is then there too. The exception is control flow that the host has to
+//! [drive](is_driven): the statements inside that are placed one by one.
 
-use crate::hash::{HashMap, HashSet};
+use std::slice::from_ref;
+
+use super::effects::{Effect, effect};
+use crate::hash::HashSet;
 use crate::ir::{self, Kind, Program, Root, Statement, Value, Values, Var};
 
 #[derive(Default)]
 pub struct Placement {
-    /// Those that statements on the device define.
+    /// The values that statements on the device define.
     bound: HashSet<Value>,
     vars: HashSet<Var>,
     /// The loads that the host makes itself, by waiting.
     watching: HashSet<Value>,
-    derived: HashMap<Value, bool>,
+    /// What `is_on_device` has found, by the value's number.
+    answers: Vec<Option<bool>>,
 }
 
 /// Whether the host has to take the statement's branches and rounds itself, because it launches tasks, allocates,
 /// or jumps in a loop that does.
 pub fn is_driven(statement: &Statement) -> bool {
+    let needs_host =
+        |kind: &Kind| kind.is_parallel() || matches!(effect(kind), Some(Effect::Allocate(_)));
     !statement.kind.is_parallel()
-        && (statement.kind.escapes()
-            || ir::any(std::slice::from_ref(statement), |it| {
-                it.is_parallel() || matches!(it, Kind::Allocate(..))
-            }))
+        && (statement.kind.escapes() || ir::any(from_ref(statement), needs_host))
+}
+
+/// The variable that the statement itself declares or accesses.
+pub fn variable(kind: &Kind) -> Option<Var> {
+    match (effect(kind)?, kind.place().map(|place| place.root)) {
+        (Effect::Declare(var), _) | (_, Some(Root::Var(var))) => Some(var),
+        _ => None,
+    }
 }
 
 impl Placement {
@@ -35,7 +50,6 @@ impl Placement {
         // A variable that moves to the device takes its earlier uses along, so this runs until nothing moves.
         loop {
             let before = placement.vars.len();
-            placement.derived.clear();
             placement.place(&program.values, &program.body);
             if placement.vars.len() == before {
                 return placement;
@@ -46,19 +60,14 @@ impl Placement {
     fn place(&mut self, values: &Values, block: &[Statement]) {
         for statement in block {
             if is_driven(statement) {
-                statement
-                    .kind
-                    .blocks()
-                    .into_iter()
-                    .for_each(|inner| self.place(values, inner));
+                for inner in statement.kind.blocks() {
+                    self.place(values, inner);
+                }
             } else if self.needs_device(values, statement) {
-                ir::visit(
-                    std::slice::from_ref(statement),
-                    &mut |Statement { kind, .. }| {
-                        self.add(kind.bound());
-                        self.vars.extend(variable(kind));
-                    },
-                );
+                ir::visit(from_ref(statement), &mut |Statement { kind, .. }| {
+                    self.add(kind.bound());
+                    self.vars.extend(variable(kind));
+                });
             }
         }
     }
@@ -66,8 +75,11 @@ impl Placement {
     /// Notes values that statements on the device define.
     pub fn add(&mut self, values: impl IntoIterator<Item = Value>) {
         for value in values {
-            self.bound.insert(value);
-            self.derived.insert(value, true);
+            let number = value.number() as usize;
+            // Answers that took it for the host's no longer hold. Operands come before their users, so those follow it.
+            if self.bound.insert(value) && self.answers.get(number) == Some(&Some(false)) {
+                self.answers.truncate(number);
+            }
         }
     }
 
@@ -76,11 +88,12 @@ impl Placement {
         if matches!(kind, Kind::Require(..)) || self.is_wait(kind) {
             return false;
         }
+        let touches_device = match variable(kind) {
+            Some(var) => self.holds(var),
+            None => kind.place().is_some(),
+        };
         kind.is_parallel()
-            || kind
-                .place()
-                .is_some_and(|place| matches!(place.root, Root::Buffer(_)))
-            || variable(kind).is_some_and(|var| self.vars.contains(&var))
+            || touches_device
             || kind
                 .operands()
                 .into_iter()
@@ -92,6 +105,13 @@ impl Placement {
                 .any(|inner| self.needs_device(values, inner))
     }
 
+    /// Whether the statement is code for a serial task: for the device, but with no parallel loop.
+    pub fn is_serial(&mut self, values: &Values, statement: &Statement) -> bool {
+        !statement.kind.is_parallel()
+            && !is_driven(statement)
+            && self.needs_device(values, statement)
+    }
+
     pub fn is_wait(&self, kind: &Kind) -> bool {
         matches!(kind, Kind::Load(value, _) if self.watching.contains(value))
     }
@@ -101,32 +121,26 @@ impl Placement {
     }
 
     pub fn is_on_device(&mut self, values: &Values, value: Value) -> bool {
-        if let Some(&known) = self.derived.get(&value) {
+        let number = value.number() as usize;
+        if self.answers.len() <= number {
+            self.answers.resize(number + 1, None);
+        }
+        if let Some(known) = self.answers[number] {
             return known;
         }
         let found = self.bound.contains(&value)
             || values[value]
                 .operands
                 .iter()
-                .any(|it| self.is_on_device(values, *it));
-        self.derived.insert(value, found);
+                .any(|operand| self.is_on_device(values, *operand));
+        self.answers[number] = Some(found);
         found
     }
 
     /// The values that statements on the device define, and that these are computed from.
     pub fn sources(&self, values: &Values, roots: impl IntoIterator<Item = Value>) -> Vec<Value> {
-        values
-            .reachable(roots, |_| false)
-            .into_iter()
-            .filter(|value| self.bound.contains(value))
-            .collect()
-    }
-}
-
-pub fn variable(kind: &Kind) -> Option<Var> {
-    match (kind, kind.place().map(|place| place.root)) {
-        (Kind::Declare(var), _) => Some(*var),
-        (_, Some(Root::Var(var))) => Some(var),
-        _ => None,
+        let mut sources = values.reachable(roots, |_| false);
+        sources.retain(|value| self.bound.contains(value));
+        sources
     }
 }

@@ -16,6 +16,7 @@ mod unrolling;
 
 use std::collections::BTreeMap;
 
+use crate::analysis::effects::Effects;
 use crate::analysis::placement::Placement;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::hash::HashSet;
@@ -132,11 +133,7 @@ pub fn compute(
         Task::Serial(..) => None,
     }));
     let state = State::lay_out(program, &plan, placement, &shapes);
-    // A task relies on the checks of serial tasks before it, though a failed one does not stop it from starting.
-    let checked_serially = plan
-        .tasks
-        .iter()
-        .any(|it| matches!(it, Task::Serial(body, _) if program.reaches(body, Kind::is_check)));
+    let checked_serially = has_serial_checks(program, &plan);
 
     let finishing = if tunes {
         finish::plan(program, &mut plan, &state, &shapes)
@@ -199,6 +196,13 @@ pub fn compute(
         state_words: state.words,
         log: state.log,
     })
+}
+
+/// A task relies on the checks of serial tasks before it, though a failed one does not stop it from starting.
+fn has_serial_checks(program: &Program, plan: &Plan) -> bool {
+    let checks =
+        |task: &Task| matches!(task, Task::Serial(body, _) if Effects::of(program, body).panics);
+    plan.tasks.iter().any(checks)
 }
 
 struct Lowering<'a> {
@@ -314,12 +318,13 @@ impl Lowering<'_> {
             .predicates
             .get(&index)
             .map(|predicate| (self.state.vars[&predicate.phase], predicate.open_until));
-        if self.checked_serially
+        let relies_on_others = self.checked_serially
             || predicate.is_some()
             || inputs.imports
             || uses_state
-            || self.program.reaches(&body, Kind::is_loop)
-        {
+            || self.program.reaches(&body, Kind::is_loop);
+        // The host starts a task that prints only if there has been none, and one of its own must not cost it a line.
+        if relies_on_others && !prints {
             let (mut calm, none) = (self.no_panic_so_far(), self.program.values.usize(0));
             if let Some((word, open_until)) = predicate {
                 let (phase, values) = (

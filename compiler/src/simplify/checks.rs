@@ -6,7 +6,7 @@
 use crate::analysis::invariance::Invariance;
 use crate::analysis::prover::{Facts, is_integer};
 use crate::ir::{
-    Block, For, Kind, MessageKind, Op, Poly, Program, Statement, Substitution, Value, Values,
+    self, Block, For, Kind, MessageKind, Op, Poly, Program, Statement, Substitution, Value, Values,
 };
 
 /// Indices are shallow, and a bound keeps the search through shared operands short.
@@ -50,7 +50,8 @@ fn thin(values: &mut Values, facts: &mut Facts, block: &mut Block) {
 }
 
 fn hoist(values: &mut Values, facts: &mut Facts, it: &mut For) -> Block {
-    if it.early_exit().is_some() {
+    // A check that failed before the loop would lose the lines of the iterations before the one that fails.
+    if it.early_exit().is_some() || ir::any(&it.body, Kind::is_print) {
         return Vec::new();
     }
     let (zero, one) = (values.usize(0), values.usize(1));

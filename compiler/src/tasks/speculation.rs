@@ -1,13 +1,29 @@
 //! Keeps the host harmless while it runs ahead, in rounds of a batched loop that may turn out not to be real.
+//!
+//! ```text
+//! if n == 0 || done { phase = Ended }        if n == 0 || done { phase = Ended }
+//! let v = vec![0; m];                   =>   if first_round { wait; allocate v }
+//! for i in 0..n - 1 { .. }                   if n == 0 { wait }
+//!                                            for i in 0..n - 1 { .. }
+//! ```
+//!
+//! A wait leaves the loop if that has ended, so what follows it belongs to a real round. The host's indices are clamped,
+//! which changes none in a real round, and its arithmetic cannot fail.
 
 use std::slice::from_ref;
 
 use super::rounds::Builder;
+use crate::analysis::effects::{Effect, effect};
 use crate::analysis::placement::is_driven;
 use crate::ir::{self, Block, Kind, Op, Phase, Statement, Step, Value};
 
 /// How far the condition of an exit is taken apart.
 const DEPTH: u32 = 8;
+
+/// Whether the host cannot try the statement without its showing.
+pub fn needs_real_round(kind: &Kind) -> bool {
+    matches!(kind, Kind::Require(..)) || matches!(effect(kind), Some(Effect::Allocate(_)))
+}
 
 impl Builder<'_> {
     /// A check may have been proved from an exit, which the host now runs past.
@@ -17,18 +33,16 @@ impl Builder<'_> {
             {
                 continue;
             }
-            statement
-                .kind
-                .blocks_mut()
-                .into_iter()
-                .for_each(|inner| self.clamp_indices(inner));
+            for inner in statement.kind.blocks_mut() {
+                self.clamp_indices(inner);
+            }
             let Some(place) = statement.kind.place_mut() else {
                 continue;
             };
             let mut ty = self.program.root_type(place.root);
             for step in &mut place.path {
                 if let Step::Index(index) = step {
-                    let last = self.program.values.usize(ty.arity() - 1);
+                    let last = self.program.values.usize(ty.arity().saturating_sub(1));
                     *index = self.program.values.binary(Op::Min, *index, last);
                 }
                 ty = step.within(&ty);
@@ -40,24 +54,21 @@ impl Builder<'_> {
     pub fn stop_at_known_exits(&mut self, block: &mut Block) {
         let mut known = Vec::new();
         for mut statement in std::mem::take(block) {
-            let is_ending = statement
-                .kind
-                .label()
-                .is_some_and(|it| self.program.predication.blocks.contains_key(&it));
-            let is_serial = !statement.kind.is_parallel()
-                && self.has_serial_task(&statement)
-                && !is_driven(&statement);
-            if !is_ending && !is_serial && ir::any(from_ref(&statement), Kind::is_loop) {
-                block.extend(known.drain(..).map(|known| self.wait_if(known)));
-            }
-            if is_serial {
+            let predicates = &self.program.predication.blocks;
+            let label = statement.kind.label();
+            // The loops that an exit was moved past come before it.
+            let is_ending = label.is_some_and(|label| predicates.contains_key(&label));
+            if self.placement.is_serial(&self.program.values, &statement) {
                 known.extend(self.known_exit(&statement));
-            } else if !is_ending && is_driven(&statement) {
-                statement
-                    .kind
-                    .blocks_mut()
-                    .into_iter()
-                    .for_each(|inner| self.stop_at_known_exits(inner));
+            } else if !is_ending {
+                if ir::any(from_ref(&statement), Kind::is_loop) {
+                    block.extend(known.drain(..).map(|known| self.wait_if(known)));
+                }
+                if is_driven(&statement) {
+                    for inner in statement.kind.blocks_mut() {
+                        self.stop_at_known_exits(inner);
+                    }
+                }
             }
             block.push(statement);
         }
@@ -74,6 +85,7 @@ impl Builder<'_> {
         (truth || exits(otherwise)).then(|| self.enough_for(*condition, truth, DEPTH))?
     }
 
+    /// A condition of the host's which implies that `condition` has this truth.
     fn enough_for(&mut self, condition: Value, truth: bool, depth: u32) -> Option<Value> {
         let values = &mut self.program.values;
         if !self.placement.is_on_device(values, condition) {
@@ -83,15 +95,13 @@ impl Builder<'_> {
                 values.unary(Op::Not, condition)
             });
         }
-        let (node, depth) = (values[condition].clone(), depth.checked_sub(1)?);
+        let node = values[condition].clone();
+        let depth = depth.checked_sub(1)?;
         match (node.op, truth) {
             (Op::Not, _) => self.enough_for(node.operands[0], !truth, depth),
             (Op::Or, true) | (Op::And, false) => {
-                let sides = Vec::from_iter(
-                    node.operands
-                        .iter()
-                        .filter_map(|it| self.enough_for(*it, truth, depth)),
-                );
+                let enough = |side: &Value| self.enough_for(*side, truth, depth);
+                let sides = Vec::from_iter(node.operands.iter().filter_map(enough));
                 sides
                     .into_iter()
                     .reduce(|a, b| self.program.values.binary(Op::Or, a, b))
@@ -104,26 +114,19 @@ impl Builder<'_> {
         Kind::If(condition, self.wait(Phase::Running), Vec::new()).at(self.span)
     }
 
-    /// What the host cannot try without its showing is the same in every round, so it is done in the first real one.
+    /// What needs a real round is the same in every round, so it is done in the first.
     pub fn do_once(&mut self, round: &mut Block) {
         ir::rewrite(round, &mut |statement, block| {
-            if !matches!(statement.kind, Kind::Require(..) | Kind::Allocate(..)) {
+            if !needs_real_round(&statement.kind) {
                 return block.push(statement);
             }
-            let (times, [never, once]) = (
-                self.counter("times", 0),
-                [0, 1].map(|it| self.program.values.word(it)),
-            );
-            let (so_far, mut first) = (self.load(times, block), self.wait(Phase::Running));
-            first.extend([statement, Kind::Store(times.into(), once).at(self.span)]);
-            block.push(
-                Kind::If(
-                    self.program.values.test(Op::Eq, so_far, never),
-                    first,
-                    Vec::new(),
-                )
-                .at(self.span),
-            );
+            let times = self.counter("times", 0);
+            let [never, once] = [0, 1].map(|number| self.program.values.word(number));
+            let so_far = self.load(times, block);
+            let is_first = self.program.values.test(Op::Eq, so_far, never);
+            let mut first = self.wait(Phase::Running);
+            first.extend([statement, self.store(times, once)]);
+            block.push(Kind::If(is_first, first, Vec::new()).at(self.span));
         });
     }
 }

@@ -151,8 +151,9 @@ impl Gpu {
         either!(self, it => it.check_for_panic())
     }
 
-    pub(crate) fn peek_for_panic(&mut self) -> Result<bool, Error> {
-        either!(self, it => it.peek_for_panic())
+    /// Whether a task that could set the panic record was queued since the record was last read.
+    pub(crate) fn may_have_panicked(&self) -> bool {
+        either!(self, it => it.may_have_panicked())
     }
 
     pub(crate) fn clear_panic(&self) -> Result<(), Error> {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Speculation;
 use crate::backend::Gpu;
 use crate::backend::compute::Size;
 use crate::buffer::Argument;
@@ -32,6 +33,7 @@ pub struct Launch<'a> {
     words: &'a [u32],
     buffers: &'a [Argument<'a>],
     ending: &'a mut Ending,
+    pub(super) speculation: &'a mut Speculation,
     profiler: Option<&'a mut Profiler>,
     halted: Option<Error>,
 }
@@ -44,6 +46,7 @@ impl<'a> Launch<'a> {
         words: &'a [u32],
         buffers: &'a [Argument<'a>],
         ending: &'a mut Ending,
+        speculation: &'a mut Speculation,
         profiler: Option<&'a mut Profiler>,
     ) -> Result<(), Error> {
         ending.result.clear();
@@ -54,10 +57,12 @@ impl<'a> Launch<'a> {
             words,
             buffers,
             ending,
+            speculation,
             profiler,
             halted: None,
         };
         let outcome = (kernel.table.host)(&mut launch);
+        launch.speculation.reset();
         launch.gpu.end(kernel, buffers)?;
         outcome.map_err(|Halt(())| launch.halted.expect("only `halt` makes a `Halt`"))
     }
@@ -80,13 +85,6 @@ impl<'a> Launch<'a> {
         self.gpu.elements(buffer).0
     }
 
-    /// Gives a scratch buffer `len` elements, which have no values yet.
-    pub fn allocate(&mut self, buffer: usize, len: u32, stride: usize) -> Result<(), Halt> {
-        self.gpu
-            .allocate(self.kernel, buffer, len, stride)
-            .map_err(|error| self.halt(error))
-    }
-
     /// What a task writes into the panic record to name this kernel.
     #[inline]
     pub fn kernel_id(&self) -> u32 {
@@ -103,10 +101,10 @@ impl<'a> Launch<'a> {
     #[inline]
     pub fn dispatch(&mut self, task: usize, groups: [u32; 2], args: &[u32]) -> Result<(), Halt> {
         if groups.contains(&0) {
-            Ok(())
-        } else {
-            self.queue(task, Size::Groups(groups), args)
+            return Ok(());
         }
+        self.catch_up_before_large(groups)?;
+        self.queue(task, Size::Groups(groups), args)
     }
 
     /// Queues a task whose three group counts lie at `state_word` of the state buffer.
@@ -122,6 +120,7 @@ impl<'a> Launch<'a> {
 
     fn queue(&mut self, task: usize, size: Size, args: &[u32]) -> Result<(), Halt> {
         debug_assert_eq!(args.len() % 4, 0, "arguments go in whole uvec4s");
+        self.speculation.note_dispatch();
         let Self {
             gpu,
             kernel,
@@ -148,6 +147,7 @@ impl<'a> Launch<'a> {
 
     /// Waits, and reads the state buffer from `state_word` on. It halts if any task has panicked.
     pub fn read(&mut self, state_word: u32, out: &mut [u32]) -> Result<(), Halt> {
+        self.speculation.reset();
         self.gpu
             .read_state(state_word, out)
             .map_err(|error| self.halt(error))

@@ -7,18 +7,15 @@ use super::{Halt, Launch};
 impl Launch<'_> {
     /// Prints from the host, unless a task that came first has panicked, and so ended the kernel.
     pub fn print(&mut self, site: usize, words: &[u32]) -> Result<(), Halt> {
-        if !self
-            .gpu
-            .peek_for_panic()
-            .map_err(|error| self.halt(error))?
-        {
-            self.kernel.print(self.gpu.gl(), site, words);
-        }
+        self.catch_up()?;
+        self.kernel.print(self.gpu.gl(), site, words);
         Ok(())
     }
 
-    /// Empties the log, whose first word counts those after it.
+    /// Empties the log, whose first word counts those after it. It halts if a task has panicked, so the task that prints
+    /// need not look at the panic record, and one iteration's panic does not silence those before it.
     pub fn start_log(&mut self, log: u32) -> Result<(), Halt> {
+        self.catch_up()?;
         self.gpu
             .compute()
             .clear_state_word(log)

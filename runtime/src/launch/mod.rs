@@ -11,6 +11,7 @@ mod group;
 mod held;
 mod host;
 mod log;
+mod speculation;
 #[cfg(test)]
 pub(crate) mod tests;
 #[doc(hidden)]
@@ -27,6 +28,7 @@ pub use self::held::{Held, Lender};
 use self::host::Ending;
 pub use self::host::{Halt, Launch};
 pub use self::log::shown;
+use self::speculation::Speculation;
 pub use self::value::{Lanes, Pack, Packer, Unpacker, Value};
 use crate::backend::{Gpu, cpu};
 use crate::buffer::Argument;
@@ -38,6 +40,7 @@ use crate::{Device, Error, Kernel, Pending};
 pub(crate) struct Scratch {
     values: Packer,
     ending: Ending,
+    speculation: Speculation,
     /// On `Cpu`, what the profiler is told of the call whose buffers were just checked.
     call: Option<Call>,
 }
@@ -178,6 +181,7 @@ fn run_on_gpu(
             words,
             buffers,
             &mut scratch.ending,
+            &mut scratch.speculation,
             profiler.as_deref_mut(),
         ),
         None => {

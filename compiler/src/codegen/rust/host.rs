@@ -186,7 +186,14 @@ impl Host<'_> {
         };
         for (block, opening) in kind.blocks().into_iter().zip([&opening, "else"]) {
             self.text += opening;
-            self.block(block);
+            if kind.is_loop() {
+                // The loop may be one that a failed check on the device was to rule out, and never end.
+                self.text += "{ launch.poll()?;";
+                self.block(block);
+                self.text += "}";
+            } else {
+                self.block(block);
+            }
         }
         ";".into()
     }

@@ -4,13 +4,17 @@
 //! draws the store buffers, and then applies each section to its buffer. Where it can tell from a texel which iterations store
 //! to it, it draws the buffer itself, and the same shader keeps the records that land there.
 
+mod hazards;
+mod last_writer;
 mod notes;
 mod owners;
-mod prepare;
 mod records;
+mod refusal;
 mod rounds;
 mod serial;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod usize_updates;
 
 use std::collections::BTreeSet;
@@ -19,12 +23,16 @@ use super::state::State;
 use super::{Dispatch, Lowered, Lowering, Shader, Word, Work, memory};
 use crate::analysis::placement::Placement;
 use crate::diagnostic::Span;
-use crate::ir::{self, Block, Combine, For, Kind, Program, Reduction, Sites, Space, Value};
-use crate::ir::{Plan, Task};
+use crate::ir::{
+    self, Block, Combine, For, Kind, Op, Plan, Program, Reduction, Sites, Space, Task, Value,
+    Values,
+};
+use crate::target::GROUP_SIZE;
 use crate::types::{Scalar, Ty};
 
+pub use self::last_writer::drop_elections;
 pub use self::owners::Owners;
-pub use self::prepare::{Refusal, drop_elections, refusal};
+pub use self::refusal::{Refusal, refusal};
 pub use self::usize_updates::gather_usize_updates;
 
 /// The words of a record after the one that says where they go.
@@ -48,6 +56,8 @@ pub struct Drawing {
     /// Each reduction's word in the state.
     pub totals: Vec<Option<u32>>,
     pub has_checks: bool,
+    /// Whether it relies on the tasks before it, and so must do nothing once one has panicked.
+    pub is_predicated: bool,
     /// Whether an iteration may loop for long.
     pub is_long: bool,
 }
@@ -89,6 +99,12 @@ pub struct Update {
     pub offsets: Vec<u32>,
 }
 
+impl Update {
+    fn is_narrow_store(&self) -> bool {
+        self.op == Combine::Exchange && self.scalar.is_narrow()
+    }
+}
+
 impl Role {
     /// The memory that it writes.
     pub fn space(&self) -> Option<Space> {
@@ -106,14 +122,11 @@ impl Drawing {
 
     /// Whether such records are stores that the iteration may read again.
     pub fn remembers(&self, role: &Role) -> bool {
-        let is_store = matches!(
-            role,
-            Role::Words(_)
-                | Role::Update(Update {
-                    op: Combine::Exchange,
-                    ..
-                })
-        );
+        let is_store = match role {
+            Role::Words(_) => true,
+            Role::Update(update) => update.is_narrow_store(),
+            _ => false,
+        };
         is_store
             && role
                 .space()
@@ -131,6 +144,7 @@ pub fn lower(
     let no_shapes = Vec::from_iter(plan.tasks.iter().map(|_| None));
     let state = State::lay_out(program, &plan, placement, &no_shapes);
     fetch_counts(program, placement, &mut plan);
+    let checked_serially = super::has_serial_checks(program, &plan);
     let mut lowered = Vec::new();
     for task in std::mem::take(&mut plan.tasks) {
         let mut lowering = Lowering {
@@ -139,7 +153,7 @@ pub fn lower(
             placement,
             state: &state,
             sites,
-            checked_serially: false,
+            checked_serially,
             tunes: false,
         };
         lowered.push(lowering.drawn(task)?);
@@ -172,6 +186,13 @@ fn fetch_counts(program: &Program, placement: &mut Placement, Plan { host, tasks
     });
 }
 
+/// A draw has no groups, but by their number the runtime tells how large a task is. Even an empty loop has its totals to draw.
+fn groups_for(values: &mut Values, count: Value) -> Value {
+    let [one, size] = [1, GROUP_SIZE].map(|number| values.usize(number));
+    let groups = values.binary(Op::DivCeil, count, size);
+    values.binary(Op::Max, groups, one)
+}
+
 impl Lowering<'_> {
     fn drawn(&mut self, task: Task) -> Result<(Shader, Drawing), Refusal> {
         let (one, is_parallel) = (
@@ -185,6 +206,7 @@ impl Lowering<'_> {
             owners = Owners::of(self.program, self.placement, counter, &body, &recalled);
         }
 
+        hazards::resolve(self.program, &mut body, span);
         let mut roles = records::write(self.program, self.state, self.sites, &mut body);
         let mut storage = memory::address(self.program, self.state, &mut body);
         let quota = rounds::split(self.program, &mut body, &mut roles, is_parallel);
@@ -212,6 +234,8 @@ impl Lowering<'_> {
                 .copied()
                 .chain(inputs.imports.then_some(Space::State)),
         );
+        let is_predicated =
+            !is_parallel || self.checked_serially || textures.contains(&Space::State);
         let textures = Vec::from_iter(textures);
         for space in roles.iter().filter_map(Role::space) {
             let unread = memory::Storage {
@@ -238,6 +262,7 @@ impl Lowering<'_> {
                 .map(|it| self.state.slots.get(&it.total).copied())
                 .collect(),
             has_checks: self.program.reaches(&body, Kind::is_check),
+            is_predicated,
             is_long: false,
         };
         survey::complete(self.program, &body, &mut drawing);
@@ -258,13 +283,14 @@ impl Lowering<'_> {
             false => Work::Serial { groups: one },
         };
         let lane = self.program.values.bind(Ty::USIZE);
+        let grid = [groups_for(&mut self.program.values, count), one];
         let shader = Shader {
             notes,
             uniforms,
             storage,
             body,
             reductions,
-            ..Shader::new(span, work, lane, [one, one])
+            ..Shader::new(span, work, lane, grid)
         };
         Ok((shader, drawing))
     }

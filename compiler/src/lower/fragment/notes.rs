@@ -67,7 +67,7 @@ fn of_section(
         Role::Update(Update { op, .. }) => {
             format!("{} on {name} is blended {points}; where floats do not blend it is {gather}", op.name())
         }
-        Role::Saved => "this loop writes without a small bound, so it takes rounds, and the host waits for them".into(),
+        Role::Saved => "an iteration writes without a small bound or may come back to what it has updated, so it takes rounds, and the host waits for them".into(),
         Role::Totals | Role::Panic | Role::Lines => return None,
     })
 }

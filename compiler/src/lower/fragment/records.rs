@@ -64,7 +64,7 @@ struct Deposit {
 
 impl Recorder<'_> {
     fn block(&mut self, block: &mut Block) {
-        // Nobody reads what they update, so they can wait for others that go to the same element.
+        // No access meets them before a barrier, so they can wait for others that go to the same element.
         let mut waiting: Vec<Deposit> = Vec::new();
         for Statement { mut kind, span } in std::mem::take(block) {
             if kind.is_jump() || !kind.blocks().is_empty() {
@@ -174,7 +174,7 @@ impl Recorder<'_> {
     ) -> Vec<Deposit> {
         let scalar = self.program.values[value].ty.lane().unwrap_or(Scalar::U32);
         let words = words_of(&mut self.program.values, value);
-        let (slot, stride, offset) = self.slot(place, at, scalar);
+        let (slot, stride, offset) = self.slot(place, at, op, scalar);
         let deposit = |scalar, offset, words| {
             let update = Update {
                 space: at.space,
@@ -206,11 +206,19 @@ impl Recorder<'_> {
         halves
     }
 
-    /// A slot is an element where the rest of the path is fixed, and else a word or a byte.
-    fn slot(&mut self, place: &Place, at: Address, scalar: Scalar) -> (Value, u32, u32) {
+    /// A slot is an element where the rest of the path is fixed, and else a word or a byte. Exchanges do not commute, so
+    /// all go by the word, which puts them into one section.
+    fn slot(
+        &mut self,
+        place: &Place,
+        at: Address,
+        op: Combine,
+        scalar: Scalar,
+    ) -> (Value, u32, u32) {
         let values = &mut self.program.values;
         if let (Root::Buffer(buffer), [Step::Index(index), ..], 1) =
             (place.root, &place.path[..], place.indices().count())
+            && op != Combine::Exchange
         {
             let start = values.op(Op::Offset(buffer), Ty::USIZE, &[]);
             (

@@ -1,8 +1,15 @@
-//! Lets an iteration with more records than a store buffer holds take several rounds.
+//! Lets an iteration take several rounds, if it has more records than a store buffer holds, or has to see them applied.
 //!
-//! At the head of each loop that writes, it looks whether it has its quota of records. If so it saves the number of
-//! that loop and all that it still needs, and returns. In the next round it passes over every statement on the way to
-//! that loop, and takes from the store buffer what they had defined.
+//! ```text
+//! a = f(i)                       if running { a = f(i) } else { a = saved }
+//! loop { x[..] = a; .. }    =>   loop { if written >= quota { save 1, a; return }; x[..] = a; written += 1; .. }
+//! ```
+//!
+//! A round ends at a barrier, or at the head of a loop that writes if the iteration has its quota of records by then. The
+//! iteration saves the number of that point and all that it still needs, and returns. In the next round it passes over every
+//! statement on the way there, and takes from the store buffer what they had defined.
+//!
+//! It is sound because each statement still runs once and in its order, and no iteration depends on how far another has come.
 
 use super::Role;
 use super::records::{append, words_of};
@@ -29,7 +36,8 @@ pub fn split(
     is_parallel: bool,
 ) -> Option<u32> {
     let span = body.first()?.span;
-    if records(program, body) <= MOST_RECORDS || !ir::any(body, pauses) {
+    let overflows = records(program, body) > MOST_RECORDS && ir::any(body, pauses);
+    if !overflows && !ir::any(body, is_barrier) {
         return None;
     }
     let [bound_for, written] = ["bound_for", "written"].map(|name| program.new_var(name, Ty::U32));
@@ -44,7 +52,7 @@ pub fn split(
         bound_for,
         written,
         quota,
-        loops: 0,
+        points: 0,
         kept: Vec::new(),
     };
     roles.push(Role::Saved);
@@ -68,20 +76,26 @@ pub fn split(
     Some(quota)
 }
 
-/// Whether it is a loop at whose head a round can end.
+/// Whether a round can end here: at a barrier, or at the head of a loop.
 fn pauses(kind: &Kind) -> bool {
-    kind.is_loop() && ir::any(kind.blocks()[0], |inner| section_of(inner).is_some())
+    let fills_round = |inner: &Kind| section_of(inner).is_some() || is_barrier(inner);
+    is_barrier(kind) || (kind.is_loop() && ir::any(kind.blocks()[0], fills_round))
+}
+
+fn is_barrier(kind: &Kind) -> bool {
+    matches!(kind, Kind::Barrier(_))
 }
 
 struct Rounds<'a> {
     program: &'a mut Program,
     section: usize,
-    /// The number of the loop that the iteration is on its way to, or zero once it is running.
+    /// The number of the point that the iteration is on its way to, or zero once it is running.
     bound_for: Var,
     written: Var,
     quota: u32,
-    loops: u32,
-    /// The variables in scope that have to be saved, in order. They follow the loop's number.
+    /// How many there are so far at which a round can end.
+    points: u32,
+    /// The variables in scope that have to be saved, in order. They follow the point's number.
     kept: Vec<Var>,
 }
 
@@ -178,22 +192,17 @@ impl Rounds<'_> {
         while let Some(position) = rest.iter().position(has_pause) {
             let before = Vec::from_iter(rest.drain(..position));
             self.pass_over(before, &mut rest, block);
-            let mut statement = rest.remove(0);
+            let statement = rest.remove(0);
             let span = statement.span;
-            self.enter(&mut statement);
+            let entered = self.enter(statement);
             if rest.iter().any(has_pause) {
-                let (bound_for, last) = (
-                    self.load(self.bound_for, span, block),
-                    self.program.values.word(self.loops),
-                );
-                statement = Kind::If(
-                    self.program.values.test(Op::Le, bound_for, last),
-                    vec![statement],
-                    Vec::new(),
-                )
-                .at(span);
+                let bound_for = self.load(self.bound_for, span, block);
+                let last = self.program.values.word(self.points);
+                let is_on_the_way = self.program.values.test(Op::Le, bound_for, last);
+                block.push(Kind::If(is_on_the_way, entered, Vec::new()).at(span));
+            } else {
+                block.extend(entered);
             }
-            block.push(statement);
         }
         block.extend(rest);
         self.kept.truncate(outer);
@@ -246,62 +255,57 @@ impl Rounds<'_> {
         block.extend(after);
     }
 
-    fn enter(&mut self, Statement { kind, span }: &mut Statement) {
-        let head = if kind.is_loop() {
-            self.head(*span)
-        } else {
-            Vec::new()
-        };
-        kind.blocks_mut()
-            .into_iter()
-            .for_each(|inner| self.block(inner));
-        kind.blocks_mut()[0].splice(..0, head);
+    fn enter(&mut self, Statement { mut kind, span }: Statement) -> Block {
+        if is_barrier(&kind) {
+            return self.barrier(span);
+        }
+        let head = kind.is_loop().then(|| self.loop_head(span));
+        for inner in kind.blocks_mut() {
+            self.block(inner);
+        }
+        kind.blocks_mut()[0].splice(..0, head.unwrap_or_default());
+        vec![kind.at(span)]
     }
 
-    /// Where a round starts and ends.
-    fn head(&mut self, span: Span) -> Block {
-        self.loops += 1;
-        let (mut head, mut saving, mut saved) = (
-            Vec::new(),
-            Vec::new(),
-            vec![self.program.values.word(self.loops)],
-        );
-        let (has_arrived, zero) = (
-            self.is_bound_for(self.loops, span, &mut head),
-            self.program.values.word(0),
-        );
-        head.push(
-            Kind::If(
-                has_arrived,
-                vec![Kind::Store(self.bound_for.into(), zero).at(span)],
-                Vec::new(),
-            )
-            .at(span),
-        );
+    fn barrier(&mut self, span: Span) -> Block {
+        self.points += 1;
+        let saving = self.save(span);
+        self.arrive(saving, span)
+    }
+
+    fn loop_head(&mut self, span: Span) -> Block {
+        self.points += 1;
+        let mut head = self.arrive(Vec::new(), span);
+        // On its way, an iteration has written nothing.
+        let written = self.load(self.written, span, &mut head);
+        let quota = self.program.values.word(self.quota);
+        let is_full = self.program.values.test(Op::Le, quota, written);
+        head.push(Kind::If(is_full, self.save(span), Vec::new()).at(span));
+        head
+    }
+
+    /// Has an iteration that is bound for the latest point run from here on.
+    fn arrive(&mut self, otherwise: Block, span: Span) -> Block {
+        let mut block = Vec::new();
+        let has_arrived = self.is_bound_for(self.points, span, &mut block);
+        let run = Kind::Store(self.bound_for.into(), self.program.values.word(0)).at(span);
+        block.push(Kind::If(has_arrived, vec![run], otherwise).at(span));
+        block
+    }
+
+    /// Ends the round at the latest point.
+    fn save(&mut self, span: Span) -> Block {
+        let mut block = Vec::new();
+        let mut saved = vec![self.program.values.word(self.points)];
         for var in self.kept.clone() {
-            let value = self.load(var, span, &mut saving);
+            let value = self.load(var, span, &mut block);
             saved.extend(words_of(&mut self.program.values, value));
         }
-        saving.extend(
-            saved
-                .chunks(4)
-                .map(|record| append(&mut self.program.values, self.section, record, span)),
-        );
-        saving.push(Kind::Return(None).at(span));
-        // On its way, an iteration has written nothing.
-        let (written, quota) = (
-            self.load(self.written, span, &mut head),
-            self.program.values.word(self.quota),
-        );
-        head.push(
-            Kind::If(
-                self.program.values.test(Op::Le, quota, written),
-                saving,
-                Vec::new(),
-            )
-            .at(span),
-        );
-        head
+        for record in saved.chunks(4) {
+            block.push(append(&mut self.program.values, self.section, record, span));
+        }
+        block.push(Kind::Return(None).at(span));
+        block
     }
 
     fn is_bound_for(&mut self, number: u32, span: Span, block: &mut Block) -> Value {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Drawing, Owners, PAYLOAD, Role, Section};
+use crate::analysis::own_writes::{self, Write};
 use crate::ir::{self, Kind, Op, Place, Program, Root, Space, Statement};
 use crate::lower::state::State;
 
@@ -50,47 +51,16 @@ pub fn records(program: &Program, body: &[Statement]) -> u32 {
 
 /// The memory in which a load may follow a store of the same iteration to the same place.
 pub fn recalled(state: &State, body: &[Statement]) -> BTreeSet<Space> {
-    let mut found = BTreeSet::new();
-    find_recalls(state, body, &mut Vec::new(), &mut found);
-    found
-}
-
-fn find_recalls<'a>(
-    state: &State,
-    block: &'a [Statement],
-    stored: &mut Vec<&'a Place>,
-    found: &mut BTreeSet<Space>,
-) {
-    let space = |place: &Place| match place.root {
+    let space = |root| match root {
         Root::Buffer(buffer) => Some(Space::Buffer(buffer)),
         Root::Var(var) => state.vars.contains_key(&var).then_some(Space::State),
         Root::Words(_) => None,
     };
-    let note = |kind: &'a Kind, stored: &mut Vec<&'a Place>| match kind {
-        Kind::Store(place, _) if space(place).is_some() => stored.push(place),
-        _ => {}
-    };
-    for Statement { kind, .. } in block {
-        match kind {
-            Kind::Load(_, place) if stored.iter().any(|it| it.may_overlap(place)) => {
-                found.extend(space(place))
-            }
-            Kind::If(_, then, otherwise) => {
-                let before = stored.len();
-                find_recalls(state, then, stored, found);
-                let by_then = stored.split_off(before);
-                find_recalls(state, otherwise, stored, found);
-                stored.extend(by_then);
-            }
-            _ => note(kind, stored),
-        }
-        if kind.is_loop() {
-            ir::visit(kind.blocks()[0], &mut |inner| note(&inner.kind, stored));
-        }
-        if kind.label().is_some() {
-            find_recalls(state, kind.blocks()[0], stored, found);
-        }
-    }
+    own_writes::accesses(body, |root| space(root).is_some())
+        .into_iter()
+        .filter(|access| access.write.is_none() && access.after.contains(&Write::Store))
+        .filter_map(|access| space(access.root))
+        .collect()
 }
 
 /// Gives each section room for one iteration's records, or with a `quota` for one round's.

@@ -145,13 +145,8 @@ impl Compute {
         Ok(())
     }
 
-    /// Whether a panic is recorded. It stays so.
-    pub(crate) fn peek_for_panic(&mut self) -> Result<bool, Error> {
-        let mut site = [0];
-        if self.may_have_panicked {
-            self.peek_state(0, &mut site)?;
-        }
-        Ok(site != [0])
+    pub(crate) fn may_have_panicked(&self) -> bool {
+        self.may_have_panicked
     }
 
     pub(crate) fn clear_panic(&self) -> Result<(), Error> {

@@ -28,23 +28,17 @@ impl Download {
 impl Fragment {
     /// Looks for a panic. It does not wait if no task could have had one.
     pub(crate) fn check_for_panic(&mut self) -> Result<(), Error> {
-        let record = self.peek_at_record()?;
+        let mut record = [0; _];
+        if self.may_have_panicked {
+            self.panic.read(0, &mut record)?;
+        }
         self.may_have_panicked = false;
         self.examine(record)
             .or_else(|panic| self.clear_panic().and(Err(panic)))
     }
 
-    /// Whether a panic is recorded. It stays so.
-    pub(crate) fn peek_for_panic(&mut self) -> Result<bool, Error> {
-        Ok(self.peek_at_record()?[0] != 0)
-    }
-
-    fn peek_at_record(&self) -> Result<[u32; PANIC_WORDS as usize], Error> {
-        let mut record = [0; _];
-        if self.may_have_panicked {
-            self.panic.read(0, &mut record)?;
-        }
-        Ok(record)
+    pub(crate) fn may_have_panicked(&self) -> bool {
+        self.may_have_panicked
     }
 
     pub(crate) fn clear_panic(&self) -> Result<(), Error> {

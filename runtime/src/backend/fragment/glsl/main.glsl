@@ -1,9 +1,14 @@
 
 // What stands after a task's own code, and calls its `iterate`.
 
-// After a panic, what other tasks left may be anything: no bound to loop up to. And the first panic has to stay.
+// After a panic, what other tasks left may be anything: no bound to loop up to, and no index to trust. And the first
+// panic has to stay.
 bool rs_is_calm() {
-#ifdef RS_WARY
+#if defined(RS_PRINTS) && defined(RS_SAVED)
+    // An iteration that has begun goes on, as its lines may come before the panic.
+    if (rs_pass[4].z == rs_later_round) return true;
+#endif
+#ifdef RS_PREDICATED
     return texelFetch(rs_panic, ivec2(0), 0).x == 0u;
 #else
     return true;
