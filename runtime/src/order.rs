@@ -28,7 +28,7 @@ fn merge_sort(mut left: Vec<usize>, is_less: &dyn Fn(usize, usize) -> bool) -> V
         .into_iter()
         .peekable();
     for next in merge_sort(left, is_less) {
-        while let Some(lesser) = right.next_if(|&it| is_less(it, next)) {
+        while let Some(lesser) = right.next_if(|&item| is_less(item, next)) {
             merged.push(lesser);
         }
         merged.push(next);
@@ -44,7 +44,7 @@ fn it_sorts_as_std_does() {
             let mut items =
                 Vec::from_iter((0..len).map(|place| (number >> (2 * place) & 3, place)));
             let mut expected = items.clone();
-            expected.sort_by_key(|it| it.0);
+            expected.sort_by_key(|item| item.0);
             sort_by(&mut items, |a, b| a.0 < b.0);
             assert_eq!(items, expected);
         }

@@ -61,7 +61,8 @@ mod generator {
         /// Any `u32`, each as likely.
         pub fn u32(&mut self) -> u32 {
             if self.position & 3 == 0 {
-                let (block, stream) = (halves(self.position >> 2), halves(self.stream));
+                let block = halves(self.position >> 2);
+                let stream = halves(self.stream);
                 self.words = philox(
                     UVec4::new(block.x, block.y, stream.x, stream.y),
                     halves(self.seed),

@@ -1,4 +1,4 @@
-//! What `offload::batch_rounds` adds to the IR, so that the host can queue tasks before it knows that they are due.
+//! What `tasks::batch_rounds` adds to the IR for predicated dispatch, so that the host can queue tasks before it knows that they are due.
 
 use super::{Block, Label, Value, Var};
 use crate::diagnostic::Span;
@@ -17,7 +17,7 @@ pub struct Predication {
 pub struct Predicate {
     pub phase: Var,
     pub open_until: Phase,
-    /// Waits for the device, and leaves the loop if the predicate has closed.
+    /// Waits for the device, and leaves the loop if that is past `open_until`.
     pub wait: Block,
     /// The loop's.
     pub span: Span,

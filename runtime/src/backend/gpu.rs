@@ -22,23 +22,23 @@ pub(crate) enum Download {
 
 /// The same expression for both variants.
 macro_rules! either {
-    ($value:expr, $it:ident => $result:expr) => {
+    ($value:expr, $inner:ident => $result:expr) => {
         match $value {
-            Self::Compute($it) => $result,
-            Self::Fragment($it) => $result,
+            Self::Compute($inner) => $result,
+            Self::Fragment($inner) => $result,
         }
     };
 }
 
 impl Download {
     pub(crate) fn is_ready(&self) -> bool {
-        either!(self, it => it.is_ready())
+        either!(self, inner => inner.is_ready())
     }
 }
 
 impl Gpu {
     pub(crate) fn gl(&self) -> &Rc<Gl> {
-        either!(self, it => it.gl())
+        either!(self, inner => inner.gl())
     }
 
     /// For what only compute shaders, their buffers and their host functions ask for.
@@ -74,11 +74,11 @@ impl Gpu {
         let mut kernels = kernels.to_vec();
         kernels.sort_by_key(|kernel| kernel.id());
         kernels.dedup_by_key(|kernel| kernel.id());
-        either!(self, it => it.warm(&kernels))
+        either!(self, inner => inner.warm(&kernels))
     }
 
     pub(crate) fn loaded_kernels(&self) -> Vec<&'static Kernel> {
-        either!(self, it => it.loaded_kernels())
+        either!(self, inner => inner.loaded_kernels())
     }
 
     #[inline]
@@ -87,12 +87,12 @@ impl Gpu {
         kernel: &Kernel,
         arguments: &[Argument<'_>],
     ) -> Result<(), Error> {
-        either!(self, it => it.begin(kernel, arguments))
+        either!(self, inner => inner.begin(kernel, arguments))
     }
 
     #[inline]
     pub(crate) fn end(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
-        either!(self, it => it.end(kernel, arguments))
+        either!(self, inner => inner.end(kernel, arguments))
     }
 
     /// The first element of a buffer that the running kernel uses, and their number.
@@ -111,7 +111,7 @@ impl Gpu {
         len: u32,
         stride: usize,
     ) -> Result<(), Error> {
-        either!(self, it => it.allocate(kernel, buffer, len, stride))
+        either!(self, inner => inner.allocate(kernel, buffer, len, stride))
     }
 
     /// Links a task now, and not when it is first dispatched.
@@ -144,20 +144,20 @@ impl Gpu {
     }
 
     pub(crate) fn read_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
-        either!(self, it => it.read_state(word, out))
+        either!(self, inner => inner.read_state(word, out))
     }
 
     pub(crate) fn check_for_panic(&mut self) -> Result<(), Error> {
-        either!(self, it => it.check_for_panic())
+        either!(self, inner => inner.check_for_panic())
     }
 
     /// Whether a task that could set the panic record was queued since the record was last read.
     pub(crate) fn may_have_panicked(&self) -> bool {
-        either!(self, it => it.may_have_panicked())
+        either!(self, inner => inner.may_have_panicked())
     }
 
     pub(crate) fn clear_panic(&self) -> Result<(), Error> {
-        either!(self, it => it.clear_panic())
+        either!(self, inner => inner.clear_panic())
     }
 
     pub(crate) fn free_idle_storage(&mut self) {

@@ -98,10 +98,8 @@ impl<T: Pod> Memory<T> {
         device: &Device,
         range: Range<usize>,
     ) -> Result<Pending<Vec<T>>, Error> {
-        let (len, bytes) = (
-            range.len(),
-            range.start * size_of::<T>()..range.end * size_of::<T>(),
-        );
+        let len = range.len();
+        let bytes = range.start * size_of::<T>()..range.end * size_of::<T>();
         let to_vec = |ahead: Vanguard| {
             Box::new(move |cargo: &[u8]| {
                 let mut elements = zeroed_vec::<T>(len)?;

@@ -114,11 +114,9 @@ impl<T: Pod> View<T> {
     ) -> Result<(), Error> {
         let view = argument(self);
         let gpu = view.adopted()?;
-        let (buffer, bytes, name) = (
-            gl::Buffer::foreign(gpu.gl(), source)?,
-            view.bytes().len(),
-            source.0,
-        );
+        let buffer = gl::Buffer::foreign(gpu.gl(), source)?;
+        let bytes = view.bytes().len();
+        let name = source.0;
         if offset > buffer.size() || bytes > buffer.size() - offset {
             let size = buffer.size();
             return Err(Error::sharing(format!(
@@ -167,17 +165,17 @@ impl<T: Pod> View<T> {
         format: u32,
         ty: u32,
     ) -> Result<(), Error> {
-        let (view, image) = (
-            argument(self),
-            Image {
-                target,
-                texture,
-                size: [width, height],
-                format,
-                ty,
-            },
-        );
-        let (gpu, pixel_bytes, bytes) = (view.adopted()?, image.bytes()?, view.bytes().len());
+        let view = argument(self);
+        let image = Image {
+            target,
+            texture,
+            size: [width, height],
+            format,
+            ty,
+        };
+        let gpu = view.adopted()?;
+        let pixel_bytes = image.bytes()?;
+        let bytes = view.bytes().len();
         if pixel_bytes != bytes as u128 {
             let message = format!(
                 "{width} by {height} such pixels take {pixel_bytes} bytes, but the view has {bytes}"

@@ -106,7 +106,8 @@ impl<T> View<T> {
 
     /// Finds a range of this view's elements in the buffer.
     fn locate_range(&self, range: impl RangeBounds<usize>) -> Result<Span, Error> {
-        let (offset, len) = (self.span().offset as usize, self.len());
+        let offset = self.span().offset as usize;
+        let len = self.len();
         // No buffer is as long as `usize::MAX`, so a bound that saturates is refused.
         let start = match range.start_bound() {
             Bound::Included(&start) => start,
@@ -211,7 +212,8 @@ impl<T: Pod> View<T> {
 /// Shows the range within the buffer, and the device. It reads no elements, because that would wait.
 impl<T> fmt::Debug for View<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (range, device) = (self.span().range(), &self.storage.device);
+        let range = self.span().range();
+        let device = &self.storage.device;
         f.debug_struct("View")
             .field("range", &range)
             .field("device", device)

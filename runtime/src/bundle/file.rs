@@ -18,11 +18,10 @@ pub(super) enum Durability {
 }
 
 pub(super) fn read(path: &Path) -> Result<Bundle, Error> {
-    let (failed, flawed) = (
-        |error| Error::io("read", path, &error),
-        |flaw: Flaw| flaw.into_error(Some(path)),
-    );
-    let (file, mut bytes) = (File::open(path).map_err(failed)?, Vec::new());
+    let failed = |error| Error::io("read", path, &error);
+    let flawed = |flaw: Flaw| flaw.into_error(Some(path));
+    let file = File::open(path).map_err(failed)?;
+    let mut bytes = Vec::new();
     // The header comes first, so that a file of another kind is refused whatever its size.
     (&file)
         .take(format::HEADER_BYTES as u64)

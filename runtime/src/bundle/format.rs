@@ -88,7 +88,8 @@ pub(super) fn stated_len(start: &[u8]) -> Result<usize, Flaw> {
     {
         return Err(Flaw::Foreign);
     }
-    let (mut header, cut_off) = (Reader(start), |_| Flaw::CutOff(start.len()));
+    let mut header = Reader(start);
+    let cut_off = |_| Flaw::CutOff(start.len());
     header.array::<{ MAGIC.len() }>().map_err(cut_off)?;
     // Whatever follows may have another meaning in another version.
     match header.number().map_err(cut_off)? {

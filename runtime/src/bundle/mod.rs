@@ -53,7 +53,7 @@ type Table<K, V> = Vec<(K, V)>;
 
 fn look_up<'a, K: Ord, V>(table: &'a Table<K, V>, key: &K) -> Option<&'a V> {
     table
-        .binary_search_by(|(it, _)| it.cmp(key))
+        .binary_search_by(|(known, _)| known.cmp(key))
         .ok()
         .map(|position| &table[position].1)
 }
@@ -193,7 +193,7 @@ impl fmt::Debug for Bundle {
             .entries(
                 self.drivers
                     .iter()
-                    .map(|(driver, it)| (driver.to_string(), it.len())),
+                    .map(|(driver, programs)| (driver.to_string(), programs.len())),
             )
             .finish()
     }

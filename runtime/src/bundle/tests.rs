@@ -96,15 +96,15 @@ fn the_reader_survives_mutations() {
             .wrapping_add(1_442_695_040_888_963_407);
         (state >> 33) as usize % end
     };
-    let (mut taken, mut flaws) = (0, Vec::new());
+    let mut taken = 0;
+    let mut flaws = Vec::new();
     for _ in 0..50_000 {
-        let (mut bytes, checksum) = (
-            VERSION_1[..VERSION_1.len() - 32].to_vec(),
-            &VERSION_1[VERSION_1.len() - 32..],
-        );
+        let mut bytes = VERSION_1[..VERSION_1.len() - 32].to_vec();
+        let checksum = &VERSION_1[VERSION_1.len() - 32..];
         for _ in 0..=below(3) {
             let at = below(bytes.len() + 1);
-            let (range, from) = (at..bytes.len().min(at + below(60)), below(VERSION_1.len()));
+            let range = at..bytes.len().min(at + below(60));
+            let from = below(VERSION_1.len());
             match below(5) {
                 0 => drop(bytes.drain(range)),
                 1 => {

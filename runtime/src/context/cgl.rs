@@ -70,7 +70,8 @@ pub(super) fn adapters() -> Result<&'static [Adapter], String> {
 fn list_adapters() -> Result<Vec<Adapter>, String> {
     // Offline renderers are the GPUs that drive no display.
     let wanted = [OPENGL_PROFILE, CORE_FROM_3_2, ALLOW_OFFLINE_RENDERERS, 0];
-    let (mut format, mut screens) = (ptr::null_mut(), 0);
+    let mut format = ptr::null_mut();
+    let mut screens = 0;
     // SAFETY: the list ends in a zero.
     check(unsafe { CGLChoosePixelFormat(wanted.as_ptr(), &mut format, &mut screens) })
         .map_err(|why| format!("CGL has no pixel format ({why})"))?;

@@ -35,7 +35,7 @@ fn foreign(api: Api) -> Option<Native> {
     let native = or_skip(platform::adapters().and_then(|adapters| {
         let mut made = adapters
             .iter()
-            .filter_map(|it| it.create(api, api.version(Shaders::Fragment)).ok());
+            .filter_map(|adapter| adapter.create(api, api.version(Shaders::Fragment)).ok());
         made.next()
             .ok_or_else(|| format!("no adapter offers {api:?}"))
     }))?;
@@ -142,7 +142,7 @@ fn threads_open_contexts_at_once_and_drop_them_as_they_end() {
     // On Windows the driver has let go of the thread by then.
     let answers: Vec<_> = renderers
         .try_iter()
-        .map(|it| it.is_ok_and(|renderer| !renderer.is_empty()))
+        .map(|answer| answer.is_ok_and(|renderer| !renderer.is_empty()))
         .collect();
     assert_eq!(answers, vec![!cfg!(windows); opened]);
 }

@@ -95,7 +95,7 @@ impl Context {
         answer: Result<Option<Object>, JsValue>,
     ) -> Result<(Self, glow::Context), String> {
         let Ok(Some(webgl)) =
-            answer.map(|it| it.map(Object::unchecked_into::<WebGl2RenderingContext>))
+            answer.map(|context| context.map(Object::unchecked_into::<WebGl2RenderingContext>))
         else {
             return Err(
                 "WebGL2 is missing or turned off, or the canvas has a context of another kind"
@@ -109,7 +109,7 @@ impl Context {
         if TAKEN.with_borrow(|taken| {
             taken
                 .iter()
-                .any(|(it, was_lost)| *it == webgl && !was_lost.get())
+                .any(|(context, was_lost)| *context == webgl && !was_lost.get())
         }) {
             return Err(
                 "the canvas has a device already; clone that, or drop it and its buffers"
@@ -153,7 +153,7 @@ impl Drop for Context {
         let _ = self
             .canvas
             .remove_event_listener_with_callback(LOSS, self.on_loss.as_ref().unchecked_ref());
-        TAKEN.with_borrow_mut(|taken| taken.retain(|(_, it)| !Rc::ptr_eq(it, &self.was_lost)));
+        TAKEN.with_borrow_mut(|taken| taken.retain(|(_, flag)| !Rc::ptr_eq(flag, &self.was_lost)));
         // A browser allows few contexts, and takes the oldest away if the garbage collector has not freed any.
         if self.is_hidden
             && let Ok(Some(extension)) = self.webgl.get_extension("WEBGL_lose_context")

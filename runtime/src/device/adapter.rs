@@ -72,10 +72,8 @@ impl Adapter {
                 .check_built()
                 .and_then(|()| Gl::open(api, shaders, Renderers::Only(index)))
             {
-                let (name, is_software) = (
-                    gl.capabilities.renderer.clone(),
-                    gl.capabilities.is_software,
-                );
+                let name = gl.capabilities.renderer.clone();
+                let is_software = gl.capabilities.is_software;
                 adapter
                     .get_or_insert(Self {
                         index,
@@ -117,10 +115,11 @@ fn choose(
         // Never taken for part of a name, as most names hold a version.
         Ok(_) => Err(unknown(list())),
         Err(_) => {
-            let (choices, part) = (list(), setting.to_ascii_lowercase());
+            let choices = list();
+            let part = setting.to_ascii_lowercase();
             let index = choices
                 .iter()
-                .find(|it| it.name.to_ascii_lowercase().contains(&part))
+                .find(|choice| choice.name.to_ascii_lowercase().contains(&part))
                 .map(Adapter::index);
             index.map(Some).ok_or_else(|| unknown(choices))
         }

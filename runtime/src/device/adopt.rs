@@ -54,7 +54,8 @@ impl DeviceOptions {
     ///
     /// As for [`Device::adopt`].
     pub unsafe fn adopt(self, gl: impl Borrow<glow::Context> + 'static) -> Result<Device, Error> {
-        let (version, mut skipped) = (gl.borrow().version(), Vec::new());
+        let version = gl.borrow().version();
+        let mut skipped = Vec::new();
         let choices = if version.is_embedded {
             [Backend::Es31, Backend::Es30]
         } else {

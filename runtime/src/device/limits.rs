@@ -39,11 +39,9 @@ impl Limits {
 
     pub(super) fn of(gpu: &Gpu) -> Self {
         let capabilities = &gpu.gl().capabilities;
-        let (loop_iterations, float_atomics, f64) = (
-            capabilities.loop_limit,
-            capabilities.float_atomics,
-            capabilities.f64,
-        );
+        let loop_iterations = capabilities.loop_limit;
+        let float_atomics = capabilities.float_atomics;
+        let f64 = capabilities.f64;
         let common = Self {
             loop_iterations,
             float_atomics,

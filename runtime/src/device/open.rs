@@ -82,8 +82,8 @@ impl Device {
             };
             Vec::from_iter(backends.iter().zip(reasons).filter_map(error))
         };
-        for renderers in adapter.map_or(vec![Renderers::Hardware, Renderers::Any], |it| {
-            vec![Renderers::Only(it)]
+        for renderers in adapter.map_or(vec![Renderers::Hardware, Renderers::Any], |adapter| {
+            vec![Renderers::Only(adapter)]
         }) {
             for (index, &backend) in backends.iter().enumerate() {
                 match open_gl(backend, renderers)
@@ -134,7 +134,6 @@ impl Device {
             .to_owned();
         gpu.iter()
             .for_each(|gpu| gpu.gl().set_supply(options.supply.clone()));
-        let (pending, deliveries, scratch) = Default::default();
         Self(Rc::new(Shared {
             backend,
             renderer,
@@ -145,9 +144,9 @@ impl Device {
                 .then(|| RefCell::new(Profiler::new(gpu.as_ref().map(Gpu::gl)))),
             options,
             gpu: gpu.map(|gpu| (gpu.gl().clone(), gpu.into())),
-            pending,
-            deliveries,
-            scratch,
+            pending: RefCell::default(),
+            deliveries: Default::default(),
+            scratch: RefCell::default(),
         }))
     }
 }

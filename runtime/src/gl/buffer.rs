@@ -127,10 +127,8 @@ impl Buffer {
         if from.is_empty() {
             return Ok(());
         }
-        let (source_offset, offset) = (
-            source.locate(from.start, from.len()),
-            self.locate(offset, from.len()),
-        );
+        let source_offset = source.locate(from.start, from.len());
+        let offset = self.locate(offset, from.len());
         self.gl.barrier(
             source.barrier_for_transfer(Access::Read) | self.barrier_for_transfer(Access::Write),
         )?;

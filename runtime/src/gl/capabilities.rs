@@ -101,7 +101,7 @@ impl Capabilities {
         let has = |name: &str| {
             [name, &name[3..]]
                 .iter()
-                .any(|it| gl.supported_extensions().contains(*it))
+                .any(|spelling| gl.supported_extensions().contains(*spelling))
         };
 
         // SAFETY: the context is current, its version has all these parameters, and each has as many values as are read.
@@ -118,8 +118,8 @@ impl Capabilities {
             gl.get_parameter_i32_slice(glow::MAX_VIEWPORT_DIMS, &mut viewport);
             let side = viewport
                 .iter()
-                .fold(count(glow::MAX_TEXTURE_SIZE), |least, it| {
-                    least.min(*it as u32)
+                .fold(count(glow::MAX_TEXTURE_SIZE), |least, side| {
+                    least.min(*side as u32)
                 });
             let is_software = SOFTWARE.into_iter().any(is_named);
             let is_nvidias =

@@ -48,10 +48,11 @@ impl Gl {
         doing: &str,
         work: impl FnOnce() -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let (mut work, mut made) = (Some(work), None);
+        let mut work = Some(work);
+        let mut made = None;
         self.attempt_any(bytes, doing, &mut || {
             work.take()
-                .map_or(Ok(()), |work| work().map(|it| made = Some(it)))
+                .map_or(Ok(()), |work| work().map(|value| made = Some(value)))
         })?;
         Ok(made.expect("the work has run"))
     }

@@ -74,7 +74,8 @@ impl Buffer {
 
     /// A buffer of the program's, to copy from.
     pub(crate) fn foreign(context: &Rc<Gl>, name: glow::Buffer) -> Result<Self, Error> {
-        let (gl, capabilities) = (context.current()?, &context.capabilities);
+        let gl = context.current()?;
+        let capabilities = &context.capabilities;
         let mut buffer = Self {
             gl: context.clone(),
             name,
@@ -133,7 +134,8 @@ impl Buffer {
             ty,
         }: &Image,
     ) -> Result<(), Error> {
-        let (context, gl) = (&self.gl, self.bind(Target::Pack)?);
+        let context = &self.gl;
+        let gl = self.bind(Target::Pack)?;
         context.reset_pixel_storage(gl);
         context.set_pixel_storage(gl, glow::PACK_ALIGNMENT, 1);
         context.barrier(if context.capabilities.computes() {
@@ -200,7 +202,8 @@ fn check_image(
         ..
     }: &Image,
 ) -> Result<(), Error> {
-    let (is_desktop, name) = (context.capabilities.api == Api::Desktop, texture.0);
+    let is_desktop = context.capabilities.api == Api::Desktop;
+    let name = texture.0;
     if target != glow::TEXTURE_2D && !(target == glow::TEXTURE_RECTANGLE && is_desktop) {
         let choices = "GL_TEXTURE_2D or, on a desktop, GL_TEXTURE_RECTANGLE";
         return Err(Error::sharing(format!(
@@ -221,7 +224,7 @@ fn check_image(
         }
         if is_desktop || (gl.version().major, gl.version().minor) >= (3, 1) {
             let [width, height] = [glow::TEXTURE_WIDTH, glow::TEXTURE_HEIGHT]
-                .map(|it| gl.get_tex_level_parameter_i32(target, 0, it) as u32);
+                .map(|extent| gl.get_tex_level_parameter_i32(target, 0, extent) as u32);
             if size[0] > width || size[1] > height {
                 let [x, y] = size;
                 return Err(Error::sharing(format!(

@@ -126,8 +126,11 @@ mod tests {
 
     #[test]
     fn random_commands_get_a_barrier_exactly_where_they_would_race() {
-        let (hazards, buffers) = (Hazards::default(), [(); 6].map(|()| History::default()));
-        let (mut calls, mut barriers, mut seed) = (Vec::new(), 0, 1u64);
+        let hazards = Hazards::default();
+        let buffers = [(); 6].map(|()| History::default());
+        let mut calls = Vec::new();
+        let mut barriers = 0;
+        let mut seed = 1u64;
         let mut below = |end: usize| {
             seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
             (seed >> 33) as usize % end

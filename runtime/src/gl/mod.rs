@@ -113,20 +113,19 @@ impl Gl {
                 ))
             })
         }?;
-        let (is_guarded, driver_lock, is_lent, hazards, faults, queue, doomed) = Default::default();
         Ok(Self {
             state: state::State::new(capabilities.storage_blocks),
             capabilities,
             functions,
             home,
-            is_guarded,
-            driver_lock,
-            is_lent,
-            hazards,
-            faults,
-            queue,
+            is_guarded: Cell::new(false),
+            driver_lock: Cell::new(None),
+            is_lent: Cell::new(false),
+            hazards: hazards::Hazards::default(),
+            faults: faults::Faults::default(),
+            queue: queue::Queue::default(),
             linker,
-            doomed,
+            doomed: RefCell::default(),
             #[cfg(test)]
             barriers_issued: Cell::new(0),
             #[cfg(test)]

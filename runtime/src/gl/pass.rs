@@ -58,19 +58,19 @@ impl<'a> Pass<'a> {
     }
 
     fn new(output: &'a Texture, primitives: Primitives) -> Self {
-        let (shape, mut numbers) = (output.shape(), [[0; 4]; 7]);
+        let shape = output.shape();
+        let mut numbers = [[0; 4]; 7];
         numbers[0] = [shape.shift, shape.width() - 1, shape.height, 0];
-        let (blend, channel, inputs, args, shapes) = Default::default();
         Self {
             output,
             primitives,
             layers: 1,
-            blend,
-            channel,
-            inputs,
+            blend: Blend::default(),
+            channel: None,
+            inputs: Default::default(),
             numbers,
-            args,
-            shapes,
+            args: &[],
+            shapes: &[],
         }
     }
 

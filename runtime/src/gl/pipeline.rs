@@ -26,7 +26,8 @@ impl Gl {
 impl Pipeline {
     /// Queues a pass, all of whose textures must come from this context.
     pub(crate) fn draw(&self, context: &Gl, pass: &Pass<'_>) -> Result<(), Error> {
-        let (gl, shape) = (pass.output.bind_framebuffer()?, pass.output.shape());
+        let gl = pass.output.bind_framebuffer()?;
+        let shape = pass.output.shape();
         context.use_program(gl, self.name);
         context.set_channel(gl, pass.channel);
         context.set_blend(gl, pass.blend);
@@ -37,7 +38,7 @@ impl Pipeline {
             } else {
                 glow::TEXTURE_2D
             };
-            context.bind_texture(gl, unit, kind, input.map(|it| it.name));
+            context.bind_texture(gl, unit, kind, input.map(|input| input.name));
         }
         let width = shape.width() as usize;
         let (viewport, mode, vertices) = match &pass.primitives {
@@ -61,9 +62,9 @@ impl Pipeline {
         // SAFETY: the context is current. Shaders keep their fetches inside the textures, and GL their writes.
         unsafe {
             if pass.output.format() == Format::StoreBuffer {
-                gl.draw_buffers(&[0, 1, 2, 3].map(|it| {
-                    if it < pass.layers {
-                        glow::COLOR_ATTACHMENT0 + it
+                gl.draw_buffers(&[0, 1, 2, 3].map(|layer| {
+                    if layer < pass.layers {
+                        glow::COLOR_ATTACHMENT0 + layer
                     } else {
                         glow::NONE
                     }
@@ -78,7 +79,7 @@ impl Pipeline {
                     .filter(|_| !words.is_empty())
                     .for_each(|at| gl.uniform_4_u32_slice(Some(at), words));
             }
-            context.set_viewport(gl, viewport.map(|it| it as i32));
+            context.set_viewport(gl, viewport.map(|number| number as i32));
             gl.draw_arrays(mode, 0, vertices as i32);
         }
         context.note_command()

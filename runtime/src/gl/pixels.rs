@@ -21,10 +21,8 @@ pub(crate) struct Pixels {
 impl Pixels {
     /// Has the device copy these texels, one range behind the other. It does not wait.
     pub(crate) fn of(parts: &[(&Texture, Range<usize>)]) -> Result<Self, Error> {
-        let (gl, size) = (
-            &parts[0].0.gl,
-            parts.iter().map(|(_, texels)| texels.len() * TEXEL).sum(),
-        );
+        let gl = &parts[0].0.gl;
+        let size = parts.iter().map(|(_, texels)| texels.len() * TEXEL).sum();
         // Asking a browser for errors would freeze the page.
         let mut pixels = match cfg!(target_family = "wasm") {
             true => Self::allocate(gl, size),
@@ -40,10 +38,8 @@ impl Pixels {
     }
 
     fn allocate(context: &Rc<Gl>, size: usize) -> Result<Self, Error> {
-        let (gl, bytes) = (
-            context.current()?,
-            i32::try_from(size).map_err(|_| Error::OutOfMemory { bytes: size })?,
-        );
+        let gl = context.current()?;
+        let bytes = i32::try_from(size).map_err(|_| Error::OutOfMemory { bytes: size })?;
         // SAFETY: the context is current.
         let name = unsafe { gl.create_buffer() }.map_err(|_| context.failure(READING))?;
         let pixels = Self {

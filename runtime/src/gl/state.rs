@@ -78,7 +78,7 @@ impl<T: Copy + PartialEq> Known<T> {
     }
 
     fn forget_if(&self, value: T) {
-        self.0.update(|known| known.filter(|it| *it != value));
+        self.0.update(|known| known.filter(|known| *known != value));
     }
 }
 
@@ -119,10 +119,15 @@ impl State {
     pub(super) fn note_deletion(&self, object: Object) {
         match object {
             Object::Buffer(name) => {
-                self.buffers.iter().for_each(|it| it.forget_if(Some(name)));
-                self.storage.iter().for_each(|it| it.forget_if(name));
+                self.buffers
+                    .iter()
+                    .for_each(|slot| slot.forget_if(Some(name)));
+                self.storage.iter().for_each(|slot| slot.forget_if(name));
             }
-            Object::Texture(name) => self.textures.iter().for_each(|it| it.forget_if(Some(name))),
+            Object::Texture(name) => self
+                .textures
+                .iter()
+                .for_each(|slot| slot.forget_if(Some(name))),
             Object::Framebuffer(name) => self.framebuffer.forget_if(name),
             Object::Program(name) => self.program.forget_if(name),
             Object::VertexArray(_) | Object::Fence(_) | Object::Query(_) => {}
@@ -238,7 +243,7 @@ impl Gl {
         if self.state.channel.becomes(channel) {
             self.keep(Part::ColourMask);
             let [red, green, blue, alpha] =
-                [0, 1, 2, 3].map(|it| channel.is_none_or(|only| only == it));
+                [0, 1, 2, 3].map(|own| channel.is_none_or(|only| only == own));
             // SAFETY: the context is current.
             unsafe { gl.color_mask(red, green, blue, alpha) };
         }

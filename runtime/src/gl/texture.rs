@@ -91,19 +91,18 @@ impl Shape {
             texels.is_empty() || texels.end <= self.texels(),
             "a range reaches outside its texture"
         );
-        let (width, mut next) = (self.width() as usize, texels.start);
+        let width = self.width() as usize;
+        let mut next = texels.start;
         std::iter::from_fn(move || {
-            let (x, left, before) = (
-                next % width,
-                texels.end.checked_sub(next).filter(|it| *it > 0)?,
-                next - texels.start,
-            );
+            let x = next % width;
+            let left = texels.end.checked_sub(next).filter(|left| *left > 0)?;
+            let before = next - texels.start;
             let (columns, rows) = if x == 0 && left >= width {
                 (width, left / width)
             } else {
                 (left.min(width - x), 1)
             };
-            let rectangle = [x, next / width, columns, rows].map(|it| it as i32);
+            let rectangle = [x, next / width, columns, rows].map(|number| number as i32);
             next += columns * rows;
             Some((rectangle, before))
         })
@@ -143,7 +142,9 @@ impl Texture {
             shape,
             format,
         };
-        let (width, height, kind) = (shape.width() as i32, shape.height as i32, texture.kind());
+        let width = shape.width() as i32;
+        let height = shape.height as i32;
+        let kind = texture.kind();
         let (internal, channels, scalar) = match format {
             Format::Floats => (glow::RGBA32F as i32, glow::RGBA, glow::FLOAT),
             Format::Words | Format::StoreBuffer => {
@@ -158,7 +159,8 @@ impl Texture {
             // With any other filter, such a texture is incomplete.
             functions.tex_parameter_i32(kind, glow::TEXTURE_MIN_FILTER, glow::NEAREST as i32);
             functions.tex_parameter_i32(kind, glow::TEXTURE_MAG_FILTER, glow::NEAREST as i32);
-            let (none, first) = (PixelUnpackData::Slice(None), glow::COLOR_ATTACHMENT0);
+            let none = PixelUnpackData::Slice(None);
+            let first = glow::COLOR_ATTACHMENT0;
             if format == Format::StoreBuffer {
                 functions.tex_image_3d(
                     kind,
@@ -252,7 +254,8 @@ impl Texture {
 
     /// Waits, and reads whole texels from the `first` on.
     pub(crate) fn read(&self, first: usize, words: &mut [u32]) -> Result<(), Error> {
-        let (gl, bytes) = (self.bind_framebuffer()?, cast_slice_mut::<_, u8>(words));
+        let gl = self.bind_framebuffer()?;
+        let bytes = cast_slice_mut::<_, u8>(words);
         self.gl.settle_textures(gl);
         self.gl.bind_buffer(gl, Target::Pack, None);
         for ([x, y, width, height], before) in
@@ -321,14 +324,12 @@ impl Texture {
 
     /// Makes it the texture that GL's calls change, with data from `source` or else from the host.
     fn select(&self, source: Option<glow::Buffer>) -> Result<&glow::Context, Error> {
-        let (gl, unit) = (
-            self.gl.ready_to_draw()?,
-            if self.format == Format::StoreBuffer {
-                Unit::STORE_BUFFER
-            } else {
-                Unit::TARGET
-            },
-        );
+        let gl = self.gl.ready_to_draw()?;
+        let unit = if self.format == Format::StoreBuffer {
+            Unit::STORE_BUFFER
+        } else {
+            Unit::TARGET
+        };
         self.gl.bind_texture(gl, unit, self.kind(), Some(self.name));
         self.gl.activate_unit(gl, unit);
         self.gl.bind_buffer(gl, Target::Unpack, source);

@@ -209,19 +209,15 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
         boundary: Boundary<T, D>,
     ) -> Result<(), Error> {
         let has_table = |wall| matches!(wall, Wall::Constant | Wall::Dirichlet | Wall::Neumann);
-        let (old, wall) = (
-            self.layout.walls[site.component()][across][end],
-            boundary.wall(),
-        );
+        let old = self.layout.walls[site.component()][across][end];
+        let wall = boundary.wall();
         // The other kinds add their table times zero, so it has to be cleared of what might be NaN.
         for level in self
             .own_levels()
             .filter(|_| has_table(wall) || has_table(old))
         {
-            let (sheet, spacing) = (
-                self.layout.sheet_of(level.point(site, [0; D])),
-                level.cell_size()[across],
-            );
+            let sheet = self.layout.sheet_of(level.point(site, [0; D]));
+            let spacing = level.cell_size()[across];
             let (start, len) = sheet.table(across, end == 1);
             let on_wall =
                 level.position(level.vertex(sheet.cells.map(|cells| cells * end as i32)))[across];

@@ -109,12 +109,11 @@ mod marked {
         landing: impl Fn(usize) -> Landing,
     ) -> Visit<D> {
         let along = |axis: usize| {
-            let ((first, end), has_slack) = (
-                sheet.inside(axis),
-                point.may_be_last[axis] || sheet.is_staggered[axis],
-            );
-            let (home, offset, (clashes, mirrors)) =
-                (point.home[axis], point.offset[axis], sheet.colours(axis));
+            let (first, end) = sheet.inside(axis);
+            let has_slack = point.may_be_last[axis] || sheet.is_staggered[axis];
+            let home = point.home[axis];
+            let offset = point.offset[axis];
+            let (clashes, mirrors) = sheet.colours(axis);
             Along {
                 home,
                 offset,
@@ -126,15 +125,13 @@ mod marked {
                 mirrors,
             }
         };
-        let (
-            index,
-            Point {
-                serial,
-                is_swept,
-                is_black,
-                ..
-            },
-        ) = (sheet.index(at) as u32 as usize, point);
+        let index = sheet.index(at) as u32 as usize;
+        let Point {
+            serial,
+            is_swept,
+            is_black,
+            ..
+        } = point;
         let sheet = point.level * D + point.site.component();
         Visit {
             index,
@@ -152,7 +149,8 @@ mod marked {
 
         #[inline(always)]
         fn index(&self, point: Point<D, A>) -> &T {
-            let (sheet, at) = (self.layout.sheet_of(point), point.index());
+            let sheet = self.layout.sheet_of(point);
+            let at = point.index();
             let is_sure = |axis: usize| is_sure(point, axis);
             if unrolled(D).all(is_sure) {
                 element(
@@ -187,7 +185,8 @@ mod marked {
     impl<T: Element, const D: usize, A: Site> IndexMut<Point<D, A>> for Field<T, D, A> {
         #[inline(always)]
         fn index_mut(&mut self, point: Point<D, A>) -> &mut T {
-            let (sheet, asked) = (self.layout.sheet_of(point), point.index());
+            let sheet = self.layout.sheet_of(point);
+            let asked = point.index();
             let at: [i32; D] = from_fn(|axis| {
                 if is_stored(point, axis) {
                     asked[axis]
@@ -246,13 +245,12 @@ mod marked {
         #[inline(always)]
         #[track_caller]
         fn interpolated(&self, site: A, position: [f32; D]) -> T {
-            let (origin, cells) = (
-                self.grid().point(site, [0; D]),
-                self.grid().in_cells(position),
-            );
+            let origin = self.grid().point(site, [0; D]);
+            let cells = self.grid().in_cells(position);
             let sheet = self.layout.sheet_of(origin);
             let at: [f32; D] = from_fn(|axis| {
-                let (along, len) = (cells[axis], sheet.cells[axis] as f32);
+                let along = cells[axis];
+                let len = sheet.cells[axis] as f32;
                 let along = if sheet.walls[axis][0] == Wall::Periodic {
                     along - (along / len).floor() * len
                 } else {
@@ -260,7 +258,8 @@ mod marked {
                 };
                 along.max(0.0).min(len) - if sheet.is_staggered[axis] { 0.0 } else { 0.5 }
             });
-            let (low, mut sum) = (at.map(f32::floor), empty_sum());
+            let low = at.map(f32::floor);
+            let mut sum = empty_sum();
             #[serial]
             for corner in 0..1 << D {
                 let steps: [i32; D] = from_fn(|axis| corner >> axis & 1);

@@ -123,7 +123,8 @@ mod marked {
         /// Where a point lies, on whichever level it is.
         #[inline]
         pub fn position<A: Site>(self, point: Point<D, A>) -> [f32; D] {
-            let (index, cell_size) = (point.index(), self.at_level(point.level).cell_size());
+            let index = point.index();
+            let cell_size = self.at_level(point.level).cell_size();
             from_fn(|axis| {
                 let within = if point.site.is_staggered(axis) {
                     0.0
@@ -198,7 +199,8 @@ mod marked {
         /// The cells of one colour. A loop over them may change a field in place, and read its cells of the other.
         #[inline]
         pub fn cells_of(self, colour: Colour) -> impl Iterator<Item = Cell<D>> {
-            let (size, is_black) = (self.size(), colour == Colour::Black);
+            let size = self.size();
+            let is_black = colour == Colour::Black;
             let pairs: [usize; D] = from_fn(|axis| {
                 if axis == 0 {
                     size[0].div_ceil(2)
@@ -239,7 +241,8 @@ mod marked {
         #[inline]
         #[track_caller]
         pub fn inner_faces(self, axis: Axis) -> impl Iterator<Item = Face<D>> {
-            let (size, across) = (self.size(), axis.checked(D) as usize);
+            let size = self.size();
+            let across = axis.checked(D) as usize;
             let start: [usize; D] = from_fn(|axis| (axis == across) as usize);
             let inner = self.points_in(
                 Cells,
@@ -314,7 +317,8 @@ mod marked {
         pub(in crate::grid) fn checked_cell(self, index: [usize; D]) -> Cell<D> {
             let size = self.size();
             for axis in unrolled(D) {
-                let (index, len) = (index[axis], size[axis]);
+                let index = index[axis];
+                let len = size[axis];
                 assert!(
                     index < len,
                     "index out of bounds: axis {axis} has {len} cells but the index is {index}"
@@ -329,7 +333,8 @@ mod marked {
         #[inline]
         #[track_caller]
         pub(in crate::grid) fn check_owns<A>(self, point: Point<D, A>) {
-            let (found, own) = (point.finest, self.finest);
+            let found = point.finest;
+            let own = self.finest;
             assert!(
                 found == own,
                 "this point is on a grid of {found:?} cells, and the field on one of {own:?}"

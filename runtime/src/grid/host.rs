@@ -59,7 +59,8 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
         check(grid)?;
         let lens =
             (grid.level..end_level).map(|level| sheet_len::<D, A>(grid.at_level(level).size()));
-        let (mut starts, mut stride) = ([0; MOST_LEVELS], 0usize);
+        let mut starts = [0; MOST_LEVELS];
+        let mut stride = 0usize;
         for (start, len) in starts[grid.level..].iter_mut().zip(lens) {
             (*start, stride) = (stride as i32, stride.saturating_add(len));
         }
@@ -93,10 +94,8 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
     ///
     /// [`Error::OutOfMemory`], and [`Error::Panic`] if a kernel has panicked.
     pub fn try_clone(&self) -> Result<Self, Error> {
-        let (mut elements, mut all) = (
-            Mirror::zeros(self.elements.device(), self.stored())?,
-            zeroed_vec(self.stored())?,
-        );
+        let mut elements = Mirror::zeros(self.elements.device(), self.stored())?;
+        let mut all = zeroed_vec(self.stored())?;
         self.elements.read(0, &mut all)?;
         elements.write(0, &all)?;
         Ok(Self {
@@ -124,7 +123,8 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
         };
         let mut resized = Self::allocate(self.elements.device(), grid, end_level)?;
         resized.copy_boundaries(self)?;
-        let (mut from, mut to) = (zeroed_vec(self.len())?, zeroed_vec(resized.len())?);
+        let mut from = zeroed_vec(self.len())?;
+        let mut to = zeroed_vec(resized.len())?;
         self.read(0, &mut from)?;
         for ((old, old_range), (new, new_range)) in self.sheets().zip(resized.sheets()) {
             let kept: [usize; D] =
@@ -178,7 +178,8 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
 
     /// Replaces the elements that lie on Dirichlet walls with the walls' values. The first is at `stored`.
     fn pin(&self, sheet: Sheet<D>, stored: usize, elements: &mut [T]) -> Result<(), Error> {
-        let (first, (last, len)) = (sheet.table(0, false).0, sheet.table(D - 1, true));
+        let first = sheet.table(0, false).0;
+        let (last, len) = sheet.table(D - 1, true);
         let mut tables = zeroed_vec((last + len - first) as usize)?;
         self.elements.read(first as usize, &mut tables)?;
         for (element, mut rest) in elements.iter_mut().zip(stored as i32 - sheet.start..) {
@@ -252,7 +253,8 @@ impl<T: Element, const D: usize, A: Site> Field<T, D, A> {
     /// Each component on the field's own grid, with its place in the order of `to_vec`.
     pub(super) fn sheets(&self) -> impl Iterator<Item = (Sheet<D>, Range<usize>)> {
         A::components(D).scan(0, |end, site| {
-            let (sheet, start) = (self.layout.sheet_of(self.grid().point(site, [0; D])), *end);
+            let sheet = self.layout.sheet_of(self.grid().point(site, [0; D]));
+            let start = *end;
             *end += (0..D)
                 .map(|axis| sheet.points(axis) as usize)
                 .product::<usize>();
@@ -305,7 +307,9 @@ impl<T: Element, const D: usize> Field<T, D> {
 }
 
 pub(super) fn check<const D: usize>(grid: Grid<D>) -> Result<(), Error> {
-    let (size, origin, cell_size) = (grid.size(), grid.origin(), grid.cell_size());
+    let size = grid.size();
+    let origin = grid.origin();
+    let cell_size = grid.cell_size();
     let fault = if size.contains(&0) {
         format!("a field needs a cell along every axis, and this grid has {size:?}")
     } else if !cell_size
@@ -328,7 +332,7 @@ fn sheet_len<const D: usize, A: Site>(size: [usize; D]) -> usize {
         let entries = |axis: usize| points(axis).saturating_add(2 * MARGIN as usize);
         let tables = (0..D).map(|across| {
             (0..D)
-                .filter(|it| *it != across)
+                .filter(|axis| *axis != across)
                 .map(entries)
                 .fold(2, usize::saturating_mul)
         });

@@ -32,7 +32,8 @@ pub(super) fn are_floats<T: Element>() -> bool {
 
 #[inline]
 pub(super) fn add_scaled<T: Element>(mut sum: T, term: T, weight: f32) -> T {
-    let (bytes, term) = (bytes_of_mut(&mut sum), bytes_of(&term));
+    let bytes = bytes_of_mut(&mut sum);
+    let term = bytes_of(&term);
     each_run::<T>(|lanes, run| match lanes {
         Lanes::Singles | Lanes::Vector => {
             for at in run.step_by(size_of::<f32>()) {

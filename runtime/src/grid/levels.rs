@@ -30,7 +30,8 @@ mod marked {
     /// If the field lacks either level. [`Field::with_levels`] makes one that has them all.
     #[track_caller]
     pub fn restrict<T: Element, const D: usize>(field: &mut Field<T, D>, coarse: Grid<D>) {
-        let (size, fine) = (coarse.size(), coarse.finer().size());
+        let size = coarse.size();
+        let fine = coarse.finer().size();
         if unrolled(D).all(|axis| fine[axis] % 2 == 0) {
             for cell in coarse.cells() {
                 let child = |corner: usize| {
@@ -82,7 +83,8 @@ mod marked {
         for cell in fine.cells() {
             // From the parent's centre to its own, in coarse cells.
             let distance: [f32; D] = from_fn(|axis| {
-                let (index, len) = (cell.home[axis], fine.size()[axis]);
+                let index = cell.home[axis];
+                let len = fine.size()[axis];
                 (index % 2) as f32 * 0.5 - 0.25
                     + (index as f32 + 0.5) * ((len % 2) as f32 * 0.5 / len as f32)
             });

@@ -201,10 +201,8 @@ impl<T: Element> List<T> {
     }
 
     fn copied(&self, capacity: usize) -> Result<Self, Error> {
-        let (kept, mut new) = (
-            self.to_vec()?,
-            Self::with_capacity(self.device(), capacity)?,
-        );
+        let kept = self.to_vec()?;
+        let mut new = Self::with_capacity(self.device(), capacity)?;
         new.items.write(0, &kept)?;
         new.count.0.write(0, &[kept.len() as u32]).map(|()| new)
     }

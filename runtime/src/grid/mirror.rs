@@ -39,10 +39,8 @@ pub struct Mirror<T> {
 
 impl<T: Pod> Mirror<T> {
     pub(super) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
-        let (is_cpu, max_len) = (
-            device.backend() == Backend::Cpu,
-            device.limits().buffer_len(),
-        );
+        let is_cpu = device.backend() == Backend::Cpu;
+        let max_len = device.limits().buffer_len();
         if len > max_len {
             return Err(Error::TooLarge {
                 len,
@@ -82,9 +80,9 @@ impl<T: Pod> Mirror<T> {
     fn count(&self, uploaded: usize, downloaded: usize) {
         let [up, down] =
             [uploaded, downloaded].map(|elements| elements as u64 * size_of::<T>() as u64);
-        self.transfers.update(|it| Transfers {
-            uploaded: it.uploaded + up,
-            downloaded: it.downloaded + down,
+        self.transfers.update(|so_far| Transfers {
+            uploaded: so_far.uploaded + up,
+            downloaded: so_far.downloaded + down,
         });
     }
 

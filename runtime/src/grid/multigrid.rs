@@ -42,7 +42,8 @@ impl<T: Real, const D: usize> Multigrid<T, D> {
 
 impl<T: Real, const D: usize> fmt::Debug for Multigrid<T, D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (grid, device) = (self.residual.grid(), self.residual.device());
+        let grid = self.residual.grid();
+        let device = self.residual.device();
         f.debug_struct("Multigrid")
             .field("grid", &grid)
             .field("device", device)
@@ -241,7 +242,8 @@ mod marked {
 
         /// One over an eigenvalue of -∇², among those that the next coarser level leaves to this one.
         fn weight(&self, level: Grid<D>, root: f32) -> f32 {
-            let (size, cell_size) = (level.size(), level.cell_size());
+            let size = level.size();
+            let cell_size = level.cell_size();
             let greatest = unrolled(D).fold(0.0, |sum: f32, axis| {
                 let [low, high] = self.correction.layout.walls[0][axis]
                     .map(|wall| (wall == Wall::Dirichlet) as u32);

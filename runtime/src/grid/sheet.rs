@@ -133,15 +133,13 @@ mod marked {
 
         /// The value at a point that is not inside. Drivers copy this to every read, so it has no check and few branches.
         pub fn beyond<T: Element>(elements: &[T], (sheet, at): (Self, [i32; D])) -> T {
-            let (mut trail, mut sum) = (
-                Trail {
-                    at,
-                    sign: 1.0,
-                    flips: [false; D],
-                    is_copy: true,
-                },
-                zeroed::<T>(),
-            );
+            let mut trail = Trail {
+                at,
+                sign: 1.0,
+                flips: [false; D],
+                is_copy: true,
+            };
+            let mut sum = zeroed::<T>();
             loop {
                 let term = sheet.next_term(trail);
                 let value = reflected(unchecked(elements, term.index as u32), trail.flips);
@@ -171,15 +169,17 @@ mod marked {
             let wraps = from_fn(|axis| is_outside[axis] && self.walls[axis][0] == Wall::Periodic);
             let across = first(wraps, first(is_outside, D));
 
-            let (at, cells) = (pick(trail.at, across), pick(self.cells, across));
-            let (is_high, walls) = (
-                at > 0,
-                [0, 1].map(|end| pick(self.walls.map(|walls| walls[end] as i32), across)),
-            );
+            let at = pick(trail.at, across);
+            let cells = pick(self.cells, across);
+            let is_high = at > 0;
+            let walls = [0, 1].map(|end| pick(self.walls.map(|walls| walls[end] as i32), across));
             let is =
                 |wall: Wall| across < D && wall as i32 == if is_high { walls[1] } else { walls[0] };
             // Twice the wall's coordinate.
-            let mirror = pick(self.is_staggered.map(|it| it as i32), across) - 1;
+            let mirror = pick(
+                self.is_staggered.map(|is_staggered| is_staggered as i32),
+                across,
+            ) - 1;
             let image = match is(Wall::Periodic) {
                 true => at.wrapping_add(if is_high { -cells } else { cells }),
                 false => mirror

@@ -99,7 +99,9 @@ fn write_binding(f: &mut fmt::Formatter<'_>, point: usize, binding: &Binding) ->
         Access::Write => "written",
         Access::ReadWrite => "read and written",
     };
-    let (name, element, stride) = (binding.name(), binding.element(), binding.stride());
+    let name = binding.name();
+    let element = binding.element();
+    let stride = binding.stride();
     writeln!(
         f,
         "  binding {point}: `{name}`, {access}, [{element}] with a stride of {stride} bytes"

@@ -132,10 +132,10 @@ impl<'a> Launch<'a> {
             None => gpu.dispatch(kernel, task, buffers, args, size),
             Some(profiler) => gpu.prepare(kernel, task, args).and_then(|()| {
                 let bindings = kernel.tasks()[task].bindings().iter();
-                let sizes = bindings.map(|it| {
+                let sizes = bindings.map(|binding| {
                     (
-                        gpu.elements(it.table.buffer).1 as usize * it.stride() as usize,
-                        it.access(),
+                        gpu.elements(binding.table.buffer).1 as usize * binding.stride() as usize,
+                        binding.access(),
                     )
                 });
                 let call = Call::new(kernel, Some(task), sizes);

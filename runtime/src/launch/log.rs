@@ -35,11 +35,12 @@ impl Launch<'_> {
             .peek_state(log + 1, &mut words)
             .map_err(|error| self.halt(error))?;
 
-        let (mut at, sites) = (0, self.kernel.table.sites);
+        let mut at = 0;
+        let sites = self.kernel.table.sites;
         while let Some(&site) = words.get(at).filter(|_| at < room)
             && let Some(line) = sites
                 .get(site as usize)
-                .and_then(|it| words.get(at + 1..at + 1 + it.words))
+                .and_then(|site| words.get(at + 1..at + 1 + site.words))
         {
             self.kernel.print(self.gpu.gl(), site as usize, line);
             at += 1 + line.len();

@@ -134,11 +134,11 @@ fn queue(
     check_owner(device, kernel, buffers)?;
     let scratch = &mut *device.scratch().borrow_mut();
     let Some(mut gpu) = device.gpu()? else {
-        let size = |it: &Argument<'_>| it.len as usize * it.element_size;
+        let size = |argument: &Argument<'_>| argument.len as usize * argument.element_size;
         let sizes = buffers
             .iter()
             .enumerate()
-            .filter_map(|(index, it)| Some((size(it), kernel.access(index)?)));
+            .filter_map(|(index, argument)| Some((size(argument), kernel.access(index)?)));
         scratch.call = device.profiler().map(|_| Call::new(kernel, None, sizes));
         return Ok(false);
     };

@@ -239,11 +239,11 @@ macro_rules! converted {
 }
 
 converted! { true, Other,
-    i8 as u32: |it| it as u32, |word| word as i8;
+    i8 as u32: |number| number as u32, |word| word as i8;
     u8 as u32: u32::from, |word| word as u8;
-    i16 as u32: |it| it as u32, |word| word as i16;
+    i16 as u32: |number| number as u32, |word| word as i16;
     u16 as u32: u32::from, |word| word as u16;
-    u64 as [u32; 2]: |it| [it as u32, (it >> 32) as u32], |[low, high]: [u32; 2]| u64::from(high) << 32 | u64::from(low);
+    u64 as [u32; 2]: |number| [number as u32, (number >> 32) as u32], |[low, high]: [u32; 2]| u64::from(high) << 32 | u64::from(low);
     i64 as u64: i64::cast_unsigned, u64::cast_signed;
     i32 as u32: i32::cast_unsigned, u32::cast_signed;
     IVec2 as [i32; 2]: Into::into, Self::from;

@@ -84,7 +84,8 @@ impl Profiler {
         match &mut self.clock {
             Clock::Host(origin) => {
                 let now = || origin.elapsed().as_nanos() as u64;
-                let (start, outcome) = (now(), run());
+                let start = now();
+                let outcome = run();
                 self.ledger.record(Event {
                     call,
                     start,
@@ -132,7 +133,9 @@ impl Ledger {
     fn timing(&mut self, Call { kernel, task, .. }: Call) -> &mut Timing {
         let found = self
             .timings
-            .binary_search_by_key(&(kernel.id(), task), |it| (it.kernel.id(), it.task));
+            .binary_search_by_key(&(kernel.id(), task), |timing| {
+                (timing.kernel.id(), timing.task)
+            });
         let position = found.unwrap_or_else(|free| {
             self.timings.insert(
                 free,
@@ -283,7 +286,8 @@ Profile of a device
 
     #[test]
     fn the_trace_keeps_the_latest_calls_and_the_totals_keep_all() {
-        let (mut ledger, calls) = (Ledger::default(), TRACED_CALLS as u64 + 5);
+        let mut ledger = Ledger::default();
+        let calls = TRACED_CALLS as u64 + 5;
         (0..calls).for_each(|start| {
             ledger.record(Event {
                 call: CALL,

@@ -15,7 +15,8 @@ impl Profile {
     ///
     /// Those of `out`.
     pub fn write_trace(&self, out: impl Write) -> io::Result<()> {
-        let (mut out, device) = (BufWriter::new(out), Text(&self.device));
+        let mut out = BufWriter::new(out);
+        let device = Text(&self.device);
         let omitted =
             self.timings.iter().map(|timing| timing.calls).sum::<u64>() - self.events.len() as u64;
         writeln!(out, r#"{{"traceEvents":["#)?;
@@ -32,7 +33,9 @@ impl Profile {
         for &Event { call, start, end } in &self.events {
             let (file, line) = place(call.kernel, call.task);
             let name = format!("{}:{line}", call.kernel.name());
-            let (name, file, bytes) = (Text(&name), Text(file), call.bytes);
+            let name = Text(&name);
+            let file = Text(file);
+            let bytes = call.bytes;
             let [ts, dur] = [start - origin, end - start].map(Microseconds);
             writeln!(out, ",")?;
             write!(
@@ -93,7 +96,7 @@ mod tests {
     #[test]
     fn times_keep_their_nanoseconds() {
         assert_eq!(
-            [0, 7, 12_034].map(|it| Microseconds(it).to_string()),
+            [0, 7, 12_034].map(|nanoseconds| Microseconds(nanoseconds).to_string()),
             ["0.000", "0.007", "12.034"]
         );
     }

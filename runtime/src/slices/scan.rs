@@ -74,7 +74,8 @@ fn scan_with<T: Copy>(
 ) -> T {
     // The spans are enough to fill a large GPU, and their totals fit one tile.
     let tiles = len.div_ceil(TILE * TILE).max(1);
-    let (size, spans) = (tiles * TILE, len.div_ceil(tiles * TILE));
+    let size = tiles * TILE;
+    let spans = len.div_ceil(tiles * TILE);
     // The last element becomes the total.
     let mut sums = vec![identity; spans + 1];
     let clamped = |i: usize| element(i.min(len.max(1) - 1));
@@ -83,8 +84,9 @@ fn scan_with<T: Copy>(
     // the cache what the next reads first.
     #[groups]
     for (span, sum) in sums[..spans].iter_mut().enumerate() {
-        let (mut carry, mut next, mut tile) =
-            (identity, [identity; TILE], [[identity; RUN + 1]; THREADS]);
+        let mut carry = identity;
+        let mut next = [identity; TILE];
+        let mut tile = [[identity; RUN + 1]; THREADS];
         let start = |number: usize| span * size + number * TILE;
         fetch(&mut next, |t| clamped(start(tiles - 1) + t));
         for number in (0..tiles).rev() {
@@ -103,8 +105,9 @@ fn scan_with<T: Copy>(
     #[groups]
     #[independent]
     for span in 0..spans {
-        let (mut carry, mut next, mut tile) =
-            (identity, [identity; TILE], [[identity; RUN + 1]; THREADS]);
+        let mut carry = identity;
+        let mut next = [identity; TILE];
+        let mut tile = [[identity; RUN + 1]; THREADS];
         let start = |number: usize| span * size + number * TILE;
         fetch(&mut next, |t| sums[t.min(spans - 1)]);
         for round in 0..tiles + 1 {

@@ -33,7 +33,8 @@ pub fn sort_by_key<T: Copy>(keys: &mut [u32], values: &mut [T], bits: u32) {
     if keys.is_empty() {
         return;
     }
-    let (mut spare_keys, mut spare_values) = (keys.to_vec(), values.to_vec());
+    let mut spare_keys = keys.to_vec();
+    let mut spare_values = values.to_vec();
     let mask = if bits == 32 {
         u32::MAX
     } else {
@@ -61,10 +62,12 @@ fn sort_by_digit<T: Copy>(
     digit_of: impl Fn(u32) -> usize,
 ) {
     let tiles = keys.len().div_ceil(TILE);
-    let (mut counts, mut starts) = (vec![0u32; DIGITS * tiles], vec![0; DIGITS * tiles]);
+    let mut counts = vec![0u32; DIGITS * tiles];
+    let mut starts = vec![0; DIGITS * tiles];
     #[groups]
     for tile in 0..tiles {
-        let (mut own, mut seen) = ([0; TILE], [0; DIGITS]);
+        let mut own = [0; TILE];
+        let mut seen = [0; DIGITS];
         fetch(&mut own, |t| keys[(tile * TILE + t).min(keys.len() - 1)]);
         #[threads]
         for t in 0..TILE {
@@ -83,8 +86,9 @@ fn sort_by_digit<T: Copy>(
     #[independent]
     for tile in 0..tiles {
         let (first, last) = (tile * TILE, keys.len() - 1);
-        let (mut in_order, mut shifts, mut table) =
-            ([0; TILE], [0; DIGITS], [[0; RUN + 1]; THREADS]);
+        let mut in_order = [0; TILE];
+        let mut shifts = [0; DIGITS];
+        let mut table = [[0; RUN + 1]; THREADS];
         fetch(&mut in_order, |t| keys[(first + t).min(last)]);
         #[threads]
         for digit in 0..DIGITS {
@@ -92,7 +96,8 @@ fn sort_by_digit<T: Copy>(
         }
         // No key has a greater digit than the blank, so those past the end stay there.
         fill(&mut table, &in_order, keys.len() - first, u32::MAX);
-        let (mut own, mut ranks) = ([[0; RUN]; THREADS], [[0; RUN]; THREADS]);
+        let mut own = [[0; RUN]; THREADS];
+        let mut ranks = [[0; RUN]; THREADS];
         rank_keys(&mut table, &mut own, &mut ranks, &mut shifts, &digit_of);
 
         // In the order of their ranks, neighbouring threads store to neighbouring elements.

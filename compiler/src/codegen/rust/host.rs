@@ -35,7 +35,13 @@ pub fn program(program: &Program, lowered: &Lowered, sites: &mut Sites) -> Strin
         let params: String = function
             .params
             .iter()
-            .map(|it| format!("v{}: {}, ", it.number(), rust_type(&program.values[*it].ty)))
+            .map(|param| {
+                format!(
+                    "v{}: {}, ",
+                    param.number(),
+                    rust_type(&program.values[*param].ty)
+                )
+            })
             .collect();
         let (result, end) = function
             .result
@@ -111,7 +117,7 @@ impl Host<'_> {
                 function,
                 arguments,
             } => {
-                let result = result.map_or("_".into(), |it| format!("v{}", it.number()));
+                let result = result.map_or("_".into(), |result| format!("v{}", result.number()));
                 format!(
                     "let {result} = f{function}(launch, {})?;",
                     self.values(arguments).join(", ")
@@ -122,7 +128,7 @@ impl Host<'_> {
             }
             Kind::Require(alternatives, panic) => {
                 let mut all = |polys: &Vec<Poly>| {
-                    Vec::from_iter(polys.iter().map(|it| self.exact(it) + " >= 0")).join(" && ")
+                    Vec::from_iter(polys.iter().map(|poly| self.exact(poly) + " >= 0")).join(" && ")
                 };
                 format!(
                     "if !({}) {}",
@@ -172,11 +178,11 @@ impl Host<'_> {
     fn compound(&mut self, kind: &Kind) -> String {
         let opening = match kind {
             Kind::If(condition, ..) => format!("if {}", self.value(*condition)),
-            Kind::For(it) => format!(
+            Kind::For(repeat) => format!(
                 "'l{}: for v{} in 0..{}",
-                it.label.0,
-                it.counter.number(),
-                self.value(it.count)
+                repeat.label.0,
+                repeat.counter.number(),
+                self.value(repeat.count)
             ),
             Kind::Loop(label, _) => format!("'l{}: while true", label.0),
             _ => kind
@@ -202,7 +208,8 @@ impl Host<'_> {
         let Root::Var(var) = place.root else {
             unreachable!("the host has no buffers")
         };
-        let (mut text, mut ty) = (format!("m{}", var.0), self.program.root_type(place.root));
+        let mut text = format!("m{}", var.0);
+        let mut ty = self.program.root_type(place.root);
         for step in &place.path {
             text += &match *step {
                 Step::Part(index) => super::values::selector(&ty, index),
@@ -247,7 +254,8 @@ impl Host<'_> {
             "{{ {} launch.{method}({task}, {groups}, &words)?; }}",
             self.packed(&shader.uniforms, 4)
         );
-        let (log, room) = (self.lowered.log, limits::PRINTED_WORDS);
+        let log = self.lowered.log;
+        let room = limits::PRINTED_WORDS;
         if shader.prints {
             format!("launch.start_log({log})?; {dispatch} launch.print_log({log}, {room})?;")
         } else {
@@ -272,8 +280,8 @@ impl Host<'_> {
                 self.value(value);
             }
         }
-        let ((start, len, unpacking), words) =
-            (self.unpack_fetched(fetched), values[result].ty.words());
+        let (start, len, unpacking) = self.unpack_fetched(fetched);
+        let words = values[result].ty.words();
         self.text +=
             &format!("launch.finish_from::<{len}, {words}>({start}, move |fetched| {{ {unpacking}");
         let packing = self.packed(&[result], 1);
@@ -282,7 +290,8 @@ impl Host<'_> {
 
     /// The first word of the state buffer to read, how many, and statements that take the values from `fetched`.
     fn unpack_fetched(&self, fetched: &[Value]) -> (u32, u32, String) {
-        let (values, slots) = (&self.program.values, &self.lowered.slots);
+        let values = &self.program.values;
+        let slots = &self.lowered.slots;
         let start = fetched.iter().map(|value| slots[value]).min().unwrap_or(0);
         let end = fetched
             .iter()

@@ -6,7 +6,8 @@ use crate::types::Ty;
 
 /// A function from words to a `String`.
 pub fn formatter(name: &str, site: &Site) -> String {
-    let (mut arguments, mut at) = (String::new(), 0);
+    let mut arguments = String::new();
+    let mut at = 0;
     for ty in &site.types {
         let value = unpack(ty, &|word| format!("words[{word}]"), &at.to_string());
         arguments += &format!(", {{ let it = {value}; {} }}", shown(ty, "it"));
@@ -48,11 +49,14 @@ fn shown(ty: &Ty, value: &str) -> String {
             String::from_iter((0..ty.arity()).map(|index| part(index) + ","))
         ),
         Ty::Option(_) => format!("({value}.0 == 1).then(|| {})", part(1)),
-        Ty::Struct(it) if it.definition.variants.is_empty() => {
-            format!("shown(move |f| {})", fields(&it.definition.name, None))
+        Ty::Struct(structure) if structure.definition.variants.is_empty() => {
+            format!(
+                "shown(move |f| {})",
+                fields(&structure.definition.name, None)
+            )
         }
-        Ty::Struct(it) => {
-            let arms = it
+        Ty::Struct(structure) => {
+            let arms = structure
                 .definition
                 .variants
                 .iter()

@@ -9,7 +9,8 @@ use crate::types::{Scalar, Ty};
 impl Host<'_> {
     /// A variable or literal that holds the value.
     pub fn value(&mut self, value: Value) -> String {
-        let (node, name) = (&self.program.values[value], format!("v{}", value.number()));
+        let node = &self.program.values[value];
+        let name = format!("v{}", value.number());
         match (&node.op, &node.ty) {
             (Op::Const(bits), Ty::Scalar(scalar)) => {
                 return from_bits(*scalar, &format!("{bits}u64"));
@@ -34,7 +35,8 @@ impl Host<'_> {
 
     /// Statements that leave the values in an array `words`, whose length is a multiple of `multiple`.
     pub fn packed(&mut self, values: &[Value], multiple: u32) -> String {
-        let (mut text, mut words) = (String::new(), 0);
+        let mut text = String::new();
+        let mut words = 0;
         for &value in values {
             let ty = &self.program.values[value].ty;
             text += &pack(ty, &self.value(value), &words.to_string());
@@ -48,11 +50,13 @@ impl Host<'_> {
 
     fn compute(&self, value: Value, operands: &[String]) -> String {
         let values = &self.program.values;
-        let (node, ty) = (&values[value], &values[value].ty);
-        let (first, rust) = (
-            node.operands.first().map_or(ty, |it| &values[*it].ty),
-            rust_type(ty),
-        );
+        let node = &values[value];
+        let ty = &values[value].ty;
+        let first = node
+            .operands
+            .first()
+            .map_or(ty, |operand| &values[*operand].ty);
+        let rust = rust_type(ty);
         let wraps = ty.lane().is_some_and(Scalar::is_integer);
         match (&node.op, operands) {
             (Op::Argument(word), _) => unpack(
@@ -215,20 +219,21 @@ pub fn unpack(ty: &Ty, word: &dyn Fn(&str) -> String, at: &str) -> String {
                 unpack(element, word, &at)
             )
         }
-        _ => compose(
-            ty,
-            &Vec::from_iter(
-                (0..ty.arity())
-                    .map(|it| unpack(&ty.part(it), word, &format!("{at} + {}", ty.offset(it)))),
-            ),
-        ),
+        _ => {
+            compose(
+                ty,
+                &Vec::from_iter((0..ty.arity()).map(|part| {
+                    unpack(&ty.part(part), word, &format!("{at} + {}", ty.offset(part)))
+                })),
+            )
+        }
     }
 }
 
 fn pack(ty: &Ty, value: &str, at: &str) -> String {
     match ty {
         Ty::Scalar(_) => (0..ty.words())
-            .map(|it| format!("words[{at} + {it}] = {};", to_word(ty, value, it)))
+            .map(|half| format!("words[{at} + {half}] = {};", to_word(ty, value, half)))
             .collect(),
         Ty::Array(element, len) => {
             let (k, at) = element_at(element, at);
@@ -238,11 +243,11 @@ fn pack(ty: &Ty, value: &str, at: &str) -> String {
             )
         }
         _ => (0..ty.arity())
-            .map(|it| {
+            .map(|part| {
                 pack(
-                    &ty.part(it),
-                    &format!("{value}{}", selector(ty, it)),
-                    &format!("{at} + {}", ty.offset(it)),
+                    &ty.part(part),
+                    &format!("{value}{}", selector(ty, part)),
+                    &format!("{at} + {}", ty.offset(part)),
                 )
             })
             .collect(),

@@ -1,8 +1,8 @@
 //! Turns tasks into fragment shaders, which can read any texel but write only their own.
 //!
-//! Every write becomes a *record* of four words, which the iteration appends to a *section* of its *store buffer*. The runtime
-//! draws the store buffers, and then applies each section to its buffer. Where it can tell from a texel which iterations store
-//! to it, it draws the buffer itself, and the same shader keeps the records that land there.
+//! Every write becomes a *record* of four words, which the iteration appends to a *section* of its *store buffer*. The
+//! runtime draws the store buffers, and then applies each section to its buffer. Where it can tell from a texel which
+//! iterations store to it, it draws the buffer itself, and the same shader keeps the records that land there.
 
 mod hazards;
 mod last_writer;
@@ -21,6 +21,7 @@ use std::collections::BTreeSet;
 
 use super::state::State;
 use super::{Dispatch, Lowered, Lowering, Shader, Word, Work, memory};
+use crate::analysis::effects::Effects;
 use crate::analysis::placement::Placement;
 use crate::diagnostic::Span;
 use crate::ir::{
@@ -175,11 +176,11 @@ pub fn lower(
 fn fetch_counts(program: &Program, placement: &mut Placement, Plan { host, tasks, .. }: &mut Plan) {
     ir::rewrite(host, &mut |statement, block| {
         if let Kind::Launch(task) = statement.kind
-            && let Task::Parallel(it, _) = &tasks[task]
-            && placement.is_on_device(&program.values, it.count)
+            && let Task::Parallel(repeat, _) = &tasks[task]
+            && placement.is_on_device(&program.values, repeat.count)
         {
             block.push(
-                Kind::Fetch(placement.sources(&program.values, [it.count])).at(statement.span),
+                Kind::Fetch(placement.sources(&program.values, [repeat.count])).at(statement.span),
             );
         }
         block.push(statement);
@@ -195,10 +196,8 @@ fn groups_for(values: &mut Values, count: Value) -> Value {
 
 impl Lowering<'_> {
     fn drawn(&mut self, task: Task) -> Result<(Shader, Drawing), Refusal> {
-        let (one, is_parallel) = (
-            self.program.values.usize(1),
-            matches!(task, Task::Parallel(..)),
-        );
+        let one = self.program.values.usize(1);
+        let is_parallel = matches!(task, Task::Parallel(..));
         let (counter, count, mut body, reductions, span) = self.iteration(task);
         let recalled = survey::recalled(self.state, &body);
         let mut owners = Owners::default();
@@ -246,7 +245,9 @@ impl Lowering<'_> {
             };
             storage.entry(space).or_insert(unread).written = true;
         }
-        storage.values_mut().for_each(|it| it.word = Word::Uint);
+        storage
+            .values_mut()
+            .for_each(|storage| storage.word = Word::Uint);
 
         let mut drawing = Drawing {
             textures,
@@ -259,9 +260,9 @@ impl Lowering<'_> {
             geometry,
             totals: reductions
                 .iter()
-                .map(|it| self.state.slots.get(&it.total).copied())
+                .map(|reduction| self.state.slots.get(&reduction.total).copied())
                 .collect(),
-            has_checks: self.program.reaches(&body, Kind::is_check),
+            has_checks: Effects::of(self.program, &body).panics,
             is_predicated,
             is_long: false,
         };
@@ -311,7 +312,9 @@ impl Lowering<'_> {
                 counter,
                 count,
                 body,
-                parallel.map(|it| it.reductions).unwrap_or_default(),
+                parallel
+                    .map(|parallel| parallel.reductions)
+                    .unwrap_or_default(),
                 span,
             ),
             Task::Serial(body, span) => {

@@ -11,7 +11,8 @@ pub fn of(
     drawing: &Drawing,
     span: Span,
 ) -> Vec<(Span, String)> {
-    let (mut notes, mut seen) = (Vec::new(), Vec::new());
+    let mut notes = Vec::new();
+    let mut seen = Vec::new();
     ir::visit(body, &mut |statement| {
         if let Some(number) = section_of(&statement.kind).filter(|number| !seen.contains(number)) {
             seen.push(number);
@@ -54,11 +55,9 @@ fn of_section(
         Some(Space::Buffer(buffer)) => format!("`{}`", program.buffers[buffer].name),
         _ => "variables".into(),
     };
-    let (points, gather) = (
-        format!("points, up to {records} an iteration"),
-        format!(
-            "a gather, whose cost is the iterations times {records} times the length of {name}"
-        ),
+    let points = format!("points, up to {records} an iteration");
+    let gather = format!(
+        "a gather, whose cost is the iterations times {records} times the length of {name}"
     );
     Some(match role {
         _ if target.is_some() => format!("stores to {name} are a draw over its texels"),

@@ -1,12 +1,18 @@
 //! Finds the buffers in which an element tells which iteration stores to it, so that they can be drawn texel by texel.
 //!
+//! ```text
+//! for i { out[base + 2 * i] = a; out[base + 2 * i + 1] = b }    =>    element e belongs to i = (e - base) / 2
+//! ```
+//!
 //! The counter is read as up to three digits. Every store to such a buffer has the index
 //! `base + stride * digit + .. + within`, with a base and strides that the host knows, and `within` below a fixed span.
-//! The runtime checks that the strides keep iterations apart, and else draws points.
+//! The runtime checks that the strides keep iterations apart, and else draws points. So each element has at most one owner,
+//! and running that alone leaves in it what the whole loop would.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::addresses::{Locator, evaluate};
+use crate::analysis::effects::Effects;
 use crate::analysis::placement::Placement;
 use crate::hash::HashMap;
 use crate::ir::{
@@ -40,7 +46,7 @@ pub struct Target {
     strides: Vec<Poly>,
 }
 
-/// Words that are read at a steady distance from the first target's, or with no target from the counter. Four
+/// Words that are read at a fixed distance from the first target's, or with no target from the counter. Four
 /// neighbouring iterations fetch them together.
 #[derive(PartialEq)]
 pub struct Stream {
@@ -75,8 +81,8 @@ impl Owners {
         body: &[Statement],
         recalled: &BTreeSet<Space>,
     ) -> Owners {
-        let (mut stores, mut loads, mut updated) =
-            (BTreeMap::<_, Vec<_>>::new(), Vec::new(), Vec::new());
+        let mut stores = BTreeMap::<usize, Vec<Value>>::new();
+        let mut loads = Vec::new();
         let mut counts = HashMap::default();
         ir::visit(
             body,
@@ -87,24 +93,21 @@ impl Owners {
                 (Kind::Load(value, _), Some((buffer, index))) => {
                     loads.push((*value, buffer, index))
                 }
-                (Kind::Atomic { .. }, Some((buffer, _))) => updated.push(buffer),
-                (Kind::For(it), _) => counts.extend(
-                    program
-                        .values
-                        .fixed(it.count)
-                        .map(|count| (it.counter, count)),
-                ),
+                (Kind::For(repeat), _) => {
+                    let count = program.values.fixed(repeat.count);
+                    counts.extend(count.map(|count| (repeat.counter, count)));
+                }
                 _ => {}
             },
         );
-        stores.retain(|buffer, _| !updated.contains(buffer));
-        let (locator, expansions) = Default::default();
+        let effects = Effects::of_scope(program, body);
+        stores.retain(|buffer, _| !effects.touch(Root::Buffer(*buffer)).is_atomic());
         let mut reader = Reader {
             program,
             placement,
-            locator,
+            locator: Locator::default(),
             counter,
-            expansions,
+            expansions: Vec::new(),
             counts,
         };
         let (digits, radices) = reader.digits(stores.values().flatten());
@@ -134,8 +137,8 @@ impl Owners {
             Some(Target { base, strides, .. }) => strides
                 .iter()
                 .zip(&self.digits)
-                .fold(base.clone(), |sum, (it, digit)| {
-                    sum + &(Poly::from(*digit) * it)
+                .fold(base.clone(), |sum, (stride, digit)| {
+                    sum + &(Poly::from(*digit) * stride)
                 }),
         };
         for &(value, buffer, index) in loads {
@@ -151,7 +154,7 @@ impl Owners {
                 .iter()
                 .position(|known| *known == stream)
                 .unwrap_or(self.streams.len());
-            if number < MOST_STREAMS && reader.is_steady(&stream.distance) {
+            if number < MOST_STREAMS && reader.is_on_host(&stream.distance) {
                 self.streams
                     .extend((number == self.streams.len()).then_some(stream));
                 self.streamed.insert(value, number);
@@ -161,7 +164,8 @@ impl Owners {
 
     /// Two radices; a base and three strides for each target; and each stream's distance.
     pub fn geometry(&self, program: &mut Program) -> Vec<Value> {
-        let (values, mut words) = (&mut program.values, self.radices.clone());
+        let values = &mut program.values;
+        let mut words = self.radices.clone();
         words.resize(DIGITS - 1, values.word(1));
         for Target { base, strides, .. } in &self.targets {
             let end = words.len() + 1 + DIGITS;
@@ -169,11 +173,15 @@ impl Owners {
                 [base]
                     .into_iter()
                     .chain(strides)
-                    .map(|it| evaluate(values, it)),
+                    .map(|poly| evaluate(values, poly)),
             );
             words.resize(end, values.word(0));
         }
-        words.extend(self.streams.iter().map(|it| evaluate(values, &it.distance)));
+        words.extend(
+            self.streams
+                .iter()
+                .map(|stream| evaluate(values, &stream.distance)),
+        );
         words
     }
 
@@ -187,7 +195,8 @@ impl Owners {
         if self.digits.len() < 2 {
             return;
         }
-        let (values, mut replacements) = (&mut program.values, Substitution::default());
+        let values = &mut program.values;
+        let mut replacements = Substitution::default();
         for (&digit, position) in self.digits.iter().zip(0..) {
             let part = values.part(given, position);
             replacements.insert(digit, values.cast(part, Scalar::Usize));
@@ -218,16 +227,15 @@ impl Reader<'_> {
             .flat_map(Poly::atoms)
             .filter_map(|atom| self.divisors(atom));
         let radices = chains
-            .filter(|it| it.len() < DIGITS)
+            .filter(|chain| chain.len() < DIGITS)
             .max_by_key(Vec::len)
             .unwrap_or_default();
-        let (mut digits, mut rest) = (Vec::new(), self.counter);
+        let mut digits = Vec::new();
+        let mut rest = self.counter;
         for &radix in &radices {
             let values = &mut self.program.values;
-            let (digit, quotient) = (
-                values.binary(Op::Rem, rest, radix),
-                values.binary(Op::Div, rest, radix),
-            );
+            let digit = values.binary(Op::Rem, rest, radix);
+            let quotient = values.binary(Op::Div, rest, radix);
             self.expansions.push((
                 rest,
                 self.locator.poly(values, radix) * &quotient.into() + &digit.into(),
@@ -272,10 +280,10 @@ impl Reader<'_> {
 
     fn target(&mut self, buffer: usize, indices: &[Value], digits: &[Value]) -> Option<Target> {
         let mut all = self.affine(buffer, indices[0], digits)?;
-        for &index in indices[1..].iter().filter(|it| **it != indices[0]) {
+        for &index in indices[1..].iter().filter(|index| **index != indices[0]) {
             let next = self
                 .affine(buffer, index, digits)
-                .filter(|it| it.base == all.base && it.strides == all.strides)?;
+                .filter(|next| next.base == all.base && next.strides == all.strides)?;
             (all.least, all.greatest) =
                 (all.least.min(next.least), all.greatest.max(next.greatest));
         }
@@ -283,7 +291,7 @@ impl Reader<'_> {
         let is_apart = |stride: &Poly| {
             stride
                 .as_constant()
-                .is_none_or(|it| it.unsigned_abs() >= span.into())
+                .is_none_or(|stride| stride.unsigned_abs() >= span.into())
         };
         let is_one_word = span == 1 && is_word(self.program, buffer);
         (all.strides.iter().all(is_apart) && self.program.buffers[buffer].stride() > 0).then(|| {
@@ -298,10 +306,11 @@ impl Reader<'_> {
     }
 
     fn affine(&mut self, buffer: usize, index: Value, digits: &[Value]) -> Option<Affine> {
-        let (mut rest, mut strides) = (self.element(buffer, index), Vec::new());
+        let mut rest = self.element(buffer, index);
+        let mut strides = Vec::new();
         for digit in digits {
             let (stride, others) = rest.split(*digit);
-            strides.push(Some(stride).filter(|it| self.is_steady(it))?);
+            strides.push(Some(stride).filter(|stride| self.is_on_host(stride))?);
             rest = others;
         }
         let mut affine = Affine {
@@ -314,7 +323,7 @@ impl Reader<'_> {
             let term = Poly::from_iter([(atoms.clone(), factor)]);
             let ends = match atoms[..] {
                 [] => [factor; 2],
-                _ if self.is_steady(&term) => {
+                _ if self.is_on_host(&term) => {
                     affine.base = affine.base + &term;
                     continue;
                 }
@@ -329,7 +338,8 @@ impl Reader<'_> {
 
     /// For a value that is never negative and has a fixed bound.
     fn greatest(&self, value: Value) -> Option<u32> {
-        let (values, node) = (&self.program.values, &self.program.values[value]);
+        let values = &self.program.values;
+        let node = &self.program.values[value];
         let greatest = match (&node.op, &node.operands[..]) {
             (Op::And, &[a, b]) => values.fixed(a).or(values.fixed(b))?,
             (Op::Rem, &[_, b]) if !node.ty.as_scalar()?.is_signed() => {
@@ -340,7 +350,7 @@ impl Reader<'_> {
         (greatest <= i32::MAX as u32).then_some(greatest)
     }
 
-    fn is_steady(&mut self, poly: &Poly) -> bool {
+    fn is_on_host(&mut self, poly: &Poly) -> bool {
         poly.atoms()
             .all(|atom| !self.placement.is_on_device(&self.program.values, atom))
     }

@@ -1,4 +1,12 @@
 //! Turns stores, atomic updates and prints into records.
+//!
+//! ```text
+//! out[k] = v            append stores(out), [address of out[k] * 4 + 1, v]
+//! atomic h[j] += x  =>  append sums(h), [j + 1, x]
+//! ```
+//!
+//! The records of a section are applied in their order, and the sections one after another. That is sound, as `hazards` has put
+//! a barrier between any two writes to one place that go to different sections.
 
 use super::{PAYLOAD, Role, Update};
 use crate::diagnostic::Span;
@@ -89,16 +97,17 @@ impl Recorder<'_> {
                 ) => {
                     self.updates(&place, at, op, value, span)
                         .into_iter()
-                        .for_each(|it| join(&mut waiting, it));
+                        .for_each(|deposit| join(&mut waiting, deposit));
                 }
                 (_, Kind::Print(stream, message)) => {
                     let values = &mut self.program.values;
                     let site = self.sites.number(values, &message, Some(stream), span);
-                    let (one, mut line) = (values.word(1), vec![values.word(site as u32)]);
+                    let one = values.word(1);
+                    let mut line = vec![values.word(site as u32)];
                     message
                         .arguments
                         .iter()
-                        .for_each(|it| line.extend(words_of(values, *it)));
+                        .for_each(|argument| line.extend(words_of(values, *argument)));
                     line.chunks(PAYLOAD)
                         .for_each(|piece| self.append(Role::Lines, one, piece, span, block));
                 }
@@ -111,17 +120,17 @@ impl Recorder<'_> {
     }
 
     fn store(&mut self, mut at: Address, value: Value, span: Span, block: &mut Block) {
-        let (mut start, mut run) = (at, Vec::new());
+        let mut start = at;
+        let mut run = Vec::new();
         for value in self.program.values.scalars(value) {
-            let (ty, words) = (
-                self.program.values[value].ty.clone(),
-                words_of(&mut self.program.values, value),
-            );
+            let ty = self.program.values[value].ty.clone();
+            let words = words_of(&mut self.program.values, value);
             let next = at.after(at.size_of(&ty));
             match ty {
                 Ty::Scalar(scalar) if at.size_of(&ty) < 4 => {
                     self.store_words(start, &std::mem::take(&mut run), span, block);
-                    let (op, scalar) = (Combine::Exchange, scalar.with_sign(false));
+                    let op = Combine::Exchange;
+                    let scalar = scalar.with_sign(false);
                     let update = Update {
                         space: at.space,
                         op,
@@ -151,11 +160,9 @@ impl Recorder<'_> {
     fn store_words(&mut self, mut at: Address, words: &[Value], span: Span, block: &mut Block) {
         for piece in words.chunks(PAYLOAD) {
             let values = &mut self.program.values;
-            let (word, two, count) = (
-                word_of(values, at),
-                values.word(2),
-                values.word(piece.len() as u32),
-            );
+            let word = word_of(values, at);
+            let two = values.word(2);
+            let count = values.word(piece.len() as u32);
             let word = values.cast(word, Scalar::U32);
             let shifted = values.binary(Op::Shl, word, two);
             let head = values.binary(Op::Or, shifted, count);
@@ -244,7 +251,8 @@ impl Recorder<'_> {
         block: &mut Block,
     ) {
         let values = &mut self.program.values;
-        let (slot, one) = (values.cast(slot, Scalar::U32), values.word(1));
+        let slot = values.cast(slot, Scalar::U32);
+        let one = values.word(1);
         let head = values.binary(Op::Add, slot, one);
         self.append(Role::Update(update), head, &words, span, block);
     }
@@ -282,13 +290,15 @@ fn word_of(values: &mut Values, at: Address) -> Value {
 
 /// Floats that are added to one element share a record, and so a point.
 fn join(waiting: &mut Vec<Deposit>, new: Deposit) {
-    let is_sum = |it: &Deposit| (it.update.op, it.update.scalar) == (Combine::Add, Scalar::F32);
-    let has_room = |it: &&mut Deposit| {
-        (it.update.space, it.update.stride, it.slot)
+    let is_sum = |deposit: &Deposit| {
+        (deposit.update.op, deposit.update.scalar) == (Combine::Add, Scalar::F32)
+    };
+    let has_room = |earlier: &&mut Deposit| {
+        (earlier.update.space, earlier.update.stride, earlier.slot)
             == (new.update.space, new.update.stride, new.slot)
-            && is_sum(it)
-            && it.words.len() < PAYLOAD
-            && !it.update.offsets.contains(&new.update.offsets[0])
+            && is_sum(earlier)
+            && earlier.words.len() < PAYLOAD
+            && !earlier.update.offsets.contains(&new.update.offsets[0])
     };
     match waiting.iter_mut().find(has_room).filter(|_| is_sum(&new)) {
         Some(earlier) => {

@@ -61,10 +61,8 @@ pub fn split(
     });
     rounds.block(body);
 
-    let (saved, zero) = (
-        rounds.program.values.bind(Ty::U32),
-        rounds.program.values.word(0),
-    );
+    let saved = rounds.program.values.bind(Ty::U32);
+    let zero = rounds.program.values.word(0);
     let start = [
         Kind::Load(saved, rounds.saved_word(0)),
         Kind::Declare(bound_for),
@@ -107,7 +105,8 @@ struct Needs {
 
 impl Needs {
     fn of(program: &Program, block: &[Statement]) -> Needs {
-        let (mut roots, mut vars) = (Vec::new(), HashSet::default());
+        let mut roots = Vec::new();
+        let mut vars = HashSet::default();
         ir::visit(block, &mut |Statement { kind, .. }| {
             roots.extend(kind.operands());
             if let Some(Place {
@@ -132,7 +131,8 @@ impl Needs {
 impl Rounds<'_> {
     /// Counts the records, and gives each `for` that pauses a variable for its counter.
     fn spell_out(&mut self, Statement { kind, span }: Statement, block: &mut Block) {
-        let (is_record, is_pausing) = (section_of(&kind).is_some(), pauses(&kind));
+        let is_record = section_of(&kind).is_some();
+        let is_pausing = pauses(&kind);
         match kind {
             // The values that they name may be gone after a pause.
             Kind::Let(_) => {}
@@ -143,15 +143,11 @@ impl Rounds<'_> {
                 body,
                 ..
             }) if is_pausing => {
-                let (next, values) = (
-                    self.program.new_var("next", Ty::USIZE),
-                    &mut self.program.values,
-                );
-                let (zero, one, is_over) = (
-                    values.usize(0),
-                    values.usize(1),
-                    values.test(Op::Le, count, counter),
-                );
+                let next = self.program.new_var("next", Ty::USIZE);
+                let values = &mut self.program.values;
+                let zero = values.usize(0);
+                let one = values.usize(1);
+                let is_over = values.test(Op::Le, count, counter);
                 let head = [
                     Kind::Load(counter, next.into()),
                     Kind::If(is_over, vec![Kind::Break(label).at(span)], Vec::new()),
@@ -172,10 +168,8 @@ impl Rounds<'_> {
             _ => block.push(kind.at(span)),
         }
         if is_record {
-            let (before, one) = (
-                self.load(self.written, span, block),
-                self.program.values.word(1),
-            );
+            let before = self.load(self.written, span, block);
+            let one = self.program.values.word(1);
             block.push(
                 Kind::Store(
                     self.written.into(),
@@ -187,8 +181,9 @@ impl Rounds<'_> {
     }
 
     fn block(&mut self, block: &mut Block) {
-        let (mut rest, outer) = (std::mem::take(block), self.kept.len());
-        let has_pause = |it: &Statement| ir::any(std::slice::from_ref(it), pauses);
+        let mut rest = std::mem::take(block);
+        let outer = self.kept.len();
+        let has_pause = |statement: &Statement| ir::any(std::slice::from_ref(statement), pauses);
         while let Some(position) = rest.iter().position(has_pause) {
             let before = Vec::from_iter(rest.drain(..position));
             self.pass_over(before, &mut rest, block);
@@ -210,12 +205,14 @@ impl Rounds<'_> {
 
     /// Runs `plain` only if the iteration is running, and else restores what `rest` needs of it.
     fn pass_over(&mut self, plain: Block, rest: &mut Block, block: &mut Block) {
-        let Some(span) = plain.first().map(|it| it.span) else {
+        let Some(span) = plain.first().map(|statement| statement.span) else {
             return;
         };
-        let (needs, outer) = (Needs::of(self.program, rest), self.kept.len());
-        let (mut running, mut after, mut renamed) =
-            (Vec::new(), Vec::new(), Substitution::default());
+        let needs = Needs::of(self.program, rest);
+        let outer = self.kept.len();
+        let mut running = Vec::new();
+        let mut after = Vec::new();
+        let mut renamed = Substitution::default();
         for statement in plain {
             let bound = statement.kind.bound();
             match statement.kind {
@@ -226,10 +223,8 @@ impl Rounds<'_> {
                 .into_iter()
                 .filter(|value| needs.values.contains(value))
             {
-                let (ty, name) = (
-                    self.program.values[value].ty.clone(),
-                    self.program.values.name(value),
-                );
+                let ty = self.program.values[value].ty.clone();
+                let name = self.program.values.name(value);
                 let name = name.unwrap_or("kept").to_owned();
                 let var = self.program.new_var(&name, ty);
                 self.kept.push(var);
@@ -239,7 +234,8 @@ impl Rounds<'_> {
         }
         self.program.values.substitute_in(rest, &mut renamed);
 
-        let (mut word, mut restoring) = (1, Vec::new());
+        let mut word = 1;
+        let mut restoring = Vec::new();
         for (position, &var) in self.kept.clone().iter().enumerate() {
             let ty = self.program.vars[var.0].ty.clone();
             if position >= outer {
@@ -309,10 +305,8 @@ impl Rounds<'_> {
     }
 
     fn is_bound_for(&mut self, number: u32, span: Span, block: &mut Block) -> Value {
-        let (bound_for, number) = (
-            self.load(self.bound_for, span, block),
-            self.program.values.word(number),
-        );
+        let bound_for = self.load(self.bound_for, span, block);
+        let number = self.program.values.word(number);
         self.program.values.test(Op::Eq, bound_for, number)
     }
 

@@ -1,7 +1,14 @@
 //! Keeps a serial task's variables in the shader, so that a loop which updates one does not write to a texture each time.
+//!
+//! ```text
+//! for i { sum += x[i] }    =>    copy = sum; for i { copy += x[i] }; sum = copy
+//! ```
+//!
+//! It is sound because nothing else runs meanwhile, and only a panic keeps such a task from its end.
 
 use std::collections::BTreeMap;
 
+use crate::analysis::effects::written;
 use crate::diagnostic::Span;
 use crate::ir::{self, Block, Kind, Place, Program, Root};
 use crate::lower::state::State;
@@ -13,13 +20,7 @@ const MOST_WORDS: u32 = 64;
 pub fn keep_variables_near(program: &mut Program, state: &State, body: &mut Block, span: Span) {
     let mut copies = BTreeMap::new();
     ir::visit(body, &mut |statement| {
-        if let Kind::Store(
-            Place {
-                root: Root::Var(var),
-                ..
-            },
-            _,
-        ) = statement.kind
+        if let Some(Root::Var(var)) = written(&statement.kind).map(|place| place.root)
             && state.vars.contains_key(&var)
             && program.vars[var.0].ty.words() <= MOST_WORDS
         {

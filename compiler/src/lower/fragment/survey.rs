@@ -36,7 +36,7 @@ fn most(program: &Program, block: &[Statement], weigh: &impl Fn(&Kind) -> u32) -
             .max()
             .unwrap_or(0);
         let times = match kind {
-            Kind::For(it) => program.values.fixed(it.count).unwrap_or(u32::MAX),
+            Kind::For(repeat) => program.values.fixed(repeat.count).unwrap_or(u32::MAX),
             Kind::Loop(..) => u32::MAX,
             _ => 1,
         };
@@ -88,7 +88,7 @@ pub fn sections(
         let target = owners
             .targets
             .iter()
-            .position(|it| role.space() == Some(Space::Buffer(it.buffer)));
+            .position(|target| role.space() == Some(Space::Buffer(target.buffer)));
         Section {
             role,
             first: 0,
@@ -103,9 +103,12 @@ pub fn sections(
 fn longest_run(block: &[Statement], weigh: &impl Fn(&Kind) -> u32) -> u32 {
     let inner = block
         .iter()
-        .flat_map(|it| it.kind.blocks())
+        .flat_map(|statement| statement.kind.blocks())
         .map(|inner| longest_run(inner, weigh));
-    inner.fold(block.iter().map(|it| weigh(&it.kind)).sum(), u32::max)
+    inner.fold(
+        block.iter().map(|statement| weigh(&statement.kind)).sum(),
+        u32::max,
+    )
 }
 
 /// Adds the sections that no statement appends to, and lays all out.
@@ -123,7 +126,7 @@ pub fn complete(program: &Program, body: &[Statement], drawing: &mut Drawing) {
     for block in program
         .functions_of(body)
         .into_iter()
-        .map(|it| &program.functions[it].body[..])
+        .map(|function| &program.functions[function].body[..])
         .chain([body])
     {
         ir::visit(block, &mut |statement| {
@@ -132,7 +135,7 @@ pub fn complete(program: &Program, body: &[Statement], drawing: &mut Drawing) {
                     message
                         .arguments
                         .iter()
-                        .map(|it| program.values[*it].ty.words())
+                        .map(|argument| program.values[*argument].ty.words())
                         .sum::<u32>(),
                 ));
             }

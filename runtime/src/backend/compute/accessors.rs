@@ -58,16 +58,20 @@ pub(super) fn split(glsl: &str, subscripts: &[u32], cuts: &[Cut], spare_point: u
             .iter()
             .map(|&open| Subscript::at(glsl, open as usize)),
     );
-    let (declarations, accesses): (Vec<_>, Vec<_>) =
-        subscripts.iter().partition(|it| it.close == it.open + 1);
+    let (declarations, accesses): (Vec<_>, Vec<_>) = subscripts
+        .iter()
+        .partition(|subscript| subscript.close == subscript.open + 1);
     let mut edits = Vec::new();
     for declaration in declarations {
         let block = Block::declared_by(glsl, declaration);
         let Cut::Into { parts, part_bytes } = cuts[block.point] else {
             continue;
         };
-        let own = accesses.iter().filter(|it| it.name == block.name);
-        let mut operations = Vec::from_iter(own.map(|it| it.redirect(glsl, &mut edits)));
+        let own = accesses
+            .iter()
+            .filter(|subscript| subscript.name == block.name);
+        let mut operations =
+            Vec::from_iter(own.map(|subscript| subscript.redirect(glsl, &mut edits)));
         sort_by(&mut operations, |a, b| a < b);
         operations.dedup();
         let second = spare_point
@@ -88,7 +92,8 @@ pub(super) fn split(glsl: &str, subscripts: &[u32], cuts: &[Cut], spare_point: u
     sort_by(&mut edits, |(a, _), (b, _)| {
         (a.start, a.end) < (b.start, b.end)
     });
-    let (mut text, mut done) = (String::new(), 0);
+    let mut text = String::new();
+    let mut done = 0;
     for (range, replacement) in edits {
         text.extend([&glsl[done..range.start], &replacement]);
         done = range.end;
@@ -98,7 +103,8 @@ pub(super) fn split(glsl: &str, subscripts: &[u32], cuts: &[Cut], spare_point: u
 
 impl<'a> Subscript<'a> {
     fn at(glsl: &'a str, open: usize) -> Self {
-        let (name, mut depth) = (last_word(&glsl[..open]), 0);
+        let name = last_word(&glsl[..open]);
+        let mut depth = 0;
         let len = glsl[open..].find(|letter| {
             depth += i32::from(letter == '[') - i32::from(letter == ']');
             depth == 0
@@ -122,10 +128,10 @@ impl<'a> Subscript<'a> {
         let callee = glsl[..start]
             .strip_suffix('(')
             .map(last_word)
-            .filter(|it| it.starts_with("atomic"));
+            .filter(|word| word.starts_with("atomic"));
         // GLSL's own functions are in camel case, which the author's never are.
-        let atomic = callee.filter(|it| {
-            it.contains(|letter: char| letter.is_ascii_uppercase()) && !it.contains('_')
+        let atomic = callee.filter(|name| {
+            name.contains(|letter: char| letter.is_ascii_uppercase()) && !name.contains('_')
         });
         let (operation, start, closing) = if let Some(atomic) = atomic {
             (atomic, start - atomic.len() - 1, (close..close + 1, ""))
@@ -172,10 +178,8 @@ impl<'a> Block<'a> {
                 .split_once("binding = ")?
                 .1
                 .split_once(") ")?;
-            let (qualifiers, ty) = (
-                rest.split_once("buffer ")?.0,
-                last_word(glsl[..start].trim_end()),
-            );
+            let qualifiers = rest.split_once("buffer ")?.0;
+            let ty = last_word(glsl[..start].trim_end());
             Some(Self {
                 line,
                 point: point.parse().ok()?,

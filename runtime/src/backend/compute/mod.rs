@@ -164,10 +164,8 @@ impl Compute {
         if self.storage.splits(task) {
             return self.dispatch_split(kernel, index, arguments, args, size);
         }
-        let (program, groups) = (
-            loaded(&mut self.kernels, kernel).program(&self.gl, index)?,
-            size.groups(&self.state),
-        );
+        let program = loaded(&mut self.kernels, kernel).program(&self.gl, index)?;
+        let groups = size.groups(&self.state);
         // Even tasks that only record panics in it are kept in order, or a later one could claim the record first.
         let state = (&self.state, Access::ReadWrite);
         match self
@@ -186,7 +184,7 @@ impl Compute {
                 let buffers = task
                     .bindings()
                     .iter()
-                    .map(|it| (&self.storage.bound(arguments, it)[0], it.access()));
+                    .map(|binding| (&self.storage.bound(arguments, binding)[0], binding.access()));
                 self.gl.dispatch(
                     program,
                     buffers.chain(task.table.uses_state.then_some(state)),

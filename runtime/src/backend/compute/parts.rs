@@ -120,10 +120,8 @@ impl Parts {
     ) -> impl Iterator<Item = (&gl::Buffer, Range<usize>, usize)> {
         self.holding(&bytes).map(move |index| {
             let origin = index * self.part_bytes();
-            let (start, end) = (
-                bytes.start.max(origin),
-                bytes.end.min(origin + self.part_bytes()),
-            );
+            let start = bytes.start.max(origin);
+            let end = bytes.end.min(origin + self.part_bytes());
             (
                 &self.0[index],
                 start - origin..end - origin,
@@ -219,10 +217,8 @@ impl Compute {
         stride: usize,
     ) -> Result<(), Error> {
         self.free_idle_storage();
-        let (bytes, part_bytes) = (
-            self.with_one_element(bytes, stride),
-            self.blocks.part_bytes_for(bytes, stride),
-        );
+        let part_bytes = self.blocks.part_bytes_for(bytes, stride);
+        let bytes = self.with_one_element(bytes, stride);
         // Full parts stay as they are, so a large buffer grows without a second copy of itself.
         let staying = if parts.part_bytes() == part_bytes {
             kept / part_bytes

@@ -13,7 +13,7 @@ impl Compute {
         let mut tasks = Vec::from_iter(
             kernels
                 .iter()
-                .flat_map(|&it| (0..it.tasks().len()).map(move |index| (it, index))),
+                .flat_map(|&kernel| (0..kernel.tasks().len()).map(move |index| (kernel, index))),
         );
         tasks
             .retain(|&(kernel, index)| loaded(&mut self.kernels, kernel).programs[index].is_none());
@@ -46,15 +46,19 @@ impl Compute {
             zeros.write(0, &counts)
         })?;
         let blocks = repeat_n((&zeros, Access::Read), self.blocks.count);
-        programs.iter_mut().try_for_each(|it| {
+        programs.iter_mut().try_for_each(|program| {
             self.gl
-                .dispatch(it, blocks.clone(), &[], Groups::Indirect(&zeros, 0))
+                .dispatch(program, blocks.clone(), &[], Groups::Indirect(&zeros, 0))
         })?;
         self.gl.finish()
     }
 
     pub(crate) fn loaded_kernels(&self) -> Vec<&'static Kernel> {
-        self.kernels.iter().flatten().map(|it| it.kernel).collect()
+        self.kernels
+            .iter()
+            .flatten()
+            .map(|loaded| loaded.kernel)
+            .collect()
     }
 }
 

@@ -69,10 +69,8 @@ impl Compute {
             if at + range.len() == bytes.len() && range.len() <= SPARE_BYTES {
                 return Ok((Vanguard(ahead), Cargo::Bytes(part, range)));
             }
-            let (mut staging, len) = (
-                Staging::new(&self.gl, range.len(), Usage::Download)?,
-                range.len(),
-            );
+            let mut staging = Staging::new(&self.gl, range.len(), Usage::Download)?;
+            let len = range.len();
             staging.fill([(part, range)].into_iter())?;
             ahead.push((staging, len));
         }
@@ -137,7 +135,8 @@ impl Compute {
         if out.is_empty() {
             return Ok(());
         }
-        let (start, len) = (word as usize * WORD, size_of_val(out));
+        let start = word as usize * WORD;
+        let len = size_of_val(out);
         let mut staging = self.staging(len)?;
         staging.fill([(&self.state, start..start + len)].into_iter())?;
         staging.read(len, |bytes| cast_slice_mut(out).copy_from_slice(bytes))?;
@@ -252,8 +251,8 @@ mod tests {
     fn little_staging_memory_is_kept() {
         each_gl_backend(|gpu| {
             let spare = || {
-                with_compute(gpu, |it| {
-                    Vec::from_iter(it.spare_staging.iter().map(Staging::size))
+                with_compute(gpu, |compute| {
+                    Vec::from_iter(compute.spare_staging.iter().map(Staging::size))
                 })
             };
             let buffer = gpu.zeros::<u8>(SPARE_BYTES + 1)?;

@@ -23,14 +23,19 @@ impl Variants {
         storage: &Storage,
     ) -> Result<&mut Program, Error> {
         let task = &kernel.tasks()[index];
-        let cuts = || task.bindings().iter().map(|it| storage.extent(it).cut);
+        let cuts = || {
+            task.bindings()
+                .iter()
+                .map(|binding| storage.extent(binding).cut)
+        };
         let found = self
             .0
             .iter()
             .position(|(task, known, _)| *task == index && known.iter().copied().eq(cuts()));
         let position = found.unwrap_or(self.0.len());
         if found.is_none() {
-            let (cuts, spare_point) = (Box::from_iter(cuts()), task.storage_blocks() as usize);
+            let cuts = Box::from_iter(cuts());
+            let spare_point = task.storage_blocks() as usize;
             let glsl = accessors::split(task.table.glsl, task.table.subscripts, &cuts, spare_point);
             self.0.push((index, cuts, link(gl, kernel, index, &glsl)?));
         }
@@ -53,15 +58,17 @@ impl Compute {
             kernel: kernel.name(),
             file: task.file().to_owned(),
             line: task.table.source.line,
-            parameters: bindings.iter().map(|it| it.name()).collect(),
+            parameters: bindings.iter().map(|binding| binding.name()).collect(),
             bytes: bindings
                 .iter()
-                .map(|it| self.storage.extent(it).bytes().len())
+                .map(|binding| self.storage.extent(binding).bytes().len())
                 .sum(),
             max_bytes,
             reason,
         };
-        let (mut blocks, mut buffers, mut smallest_part) = (0, 0, self.blocks.bytes);
+        let mut blocks = 0;
+        let mut buffers = 0;
+        let mut smallest_part = self.blocks.bytes;
         for binding in task.bindings() {
             let extent = self.storage.extent(binding);
             if binding.table.has_narrow_scalars && u32::try_from(extent.bytes().end).is_err() {
@@ -84,7 +91,7 @@ impl Compute {
         let split = Vec::from_iter(
             task.bindings()
                 .iter()
-                .filter(|it| self.storage.extent(it).cut != Cut::Whole),
+                .filter(|binding| self.storage.extent(binding).cut != Cut::Whole),
         );
         let reason =
             format!("the elements lie in {blocks} storage blocks, and {left} are left for them");
@@ -101,14 +108,15 @@ impl Compute {
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {
-        let (task, storage) = (&kernel.tasks()[index], &self.storage);
+        let task = &kernel.tasks()[index];
+        let storage = &self.storage;
         let program = super::loaded(&mut self.kernels, kernel)
             .variants
             .program(&self.gl, kernel, index, storage)?;
         let bindings = task
             .bindings()
             .iter()
-            .map(|it| (storage.bound(arguments, it), it.access()));
+            .map(|binding| (storage.bound(arguments, binding), binding.access()));
         let firsts = bindings.clone().map(|(parts, access)| (&parts[0], access));
         let others =
             bindings.flat_map(|(parts, access)| parts[1..].iter().map(move |part| (part, access)));

@@ -89,7 +89,8 @@ impl Extent {
 
     /// For an extent whose offset counts from the start of all parts.
     fn within(self, parts: &Parts) -> Self {
-        let (holding, part_bytes) = (parts.holding(&self.bytes()), parts.part_bytes());
+        let holding = parts.holding(&self.bytes());
+        let part_bytes = parts.part_bytes();
         let cut = if holding.len() > 1 {
             Cut::Into {
                 parts: holding.len(),
@@ -120,7 +121,7 @@ impl Storage {
             && task
                 .bindings()
                 .iter()
-                .any(|it| self.extent(it).cut != Cut::Whole)
+                .any(|binding| self.extent(binding).cut != Cut::Whole)
     }
 
     /// The GL buffers to bind for one of the kernel's buffers.
@@ -191,7 +192,9 @@ impl Compute {
                 .enumerate()
                 .filter(|(index, _)| kernel.access(*index).is_some())
         };
-        bound().for_each(|(index, it)| self.place(index, it.len, it.len, it.element_size));
+        bound().for_each(|(index, argument)| {
+            self.place(index, argument.len, argument.len, argument.element_size)
+        });
         self.grow_pool(kernel, 0)?;
         for (index, argument) in bound() {
             let (pool, source) = self
@@ -263,11 +266,9 @@ impl Compute {
             has_split,
             ..
         } = &mut self.storage;
-        let (slot, bytes, part_bytes) = (
-            buffer - *arguments,
-            len.max(1) as usize * stride,
-            self.blocks.bytes,
-        );
+        let slot = buffer - *arguments;
+        let bytes = len.max(1) as usize * stride;
+        let part_bytes = self.blocks.bytes;
         extents[buffer] = Extent {
             len,
             stride,
@@ -326,11 +327,9 @@ impl Compute {
 
     /// Gives a buffer a place at the end of the pool, which [`grow_pool`](Self::grow_pool) then has to provide.
     fn place(&mut self, buffer: usize, len: u32, capacity: u32, stride: usize) {
-        let (used, capacity, step) = (
-            self.storage.pooled.unwrap_or(0),
-            capacity.max(1),
-            stride.max(1),
-        );
+        let used = self.storage.pooled.unwrap_or(0);
+        let capacity = capacity.max(1);
+        let step = stride.max(1);
         // No two buffers share a word.
         let offset = used.div_ceil(WORD).saturating_mul(WORD).div_ceil(step);
         self.storage.extents[buffer] = Extent {
@@ -349,10 +348,8 @@ impl Compute {
 
     /// Makes the pool hold every place in it, and keeps its first `live` bytes.
     fn grow_pool(&mut self, kernel: &Kernel, live: usize) -> Result<(), Error> {
-        let (bytes, old_size) = (
-            self.storage.pooled.unwrap_or(0),
-            self.storage.pool().map(gl::Buffer::size),
-        );
+        let bytes = self.storage.pooled.unwrap_or(0);
+        let old_size = self.storage.pool().map(gl::Buffer::size);
         if old_size.is_some_and(|size| size >= bytes) {
             return Ok(());
         }
@@ -363,11 +360,9 @@ impl Compute {
                 .iter()
                 .max_by_key(|task| task.storage_blocks())
                 .expect("a task needs the pool");
-            let (file, line, needed) = (
-                task.file().to_owned(),
-                task.table.source.line,
-                task.storage_blocks(),
-            );
+            let file = task.file().to_owned();
+            let line = task.table.source.line;
+            let needed = task.storage_blocks();
             let available = self.gl.capabilities.storage_blocks;
             return Err(Error::TooManyBlocks {
                 kernel: kernel.name(),
@@ -405,8 +400,8 @@ mod tests {
     use crate::launch::tests::{each_gl_backend, with_compute};
 
     fn each_kept<R>(gpu: &Device, visit: impl FnMut(&mut Kept) -> R) -> Vec<R> {
-        with_compute(gpu, |it| {
-            let Storage { scratch, pool, .. } = &mut it.storage;
+        with_compute(gpu, |compute| {
+            let Storage { scratch, pool, .. } = &mut compute.storage;
             scratch
                 .iter_mut()
                 .chain([pool])

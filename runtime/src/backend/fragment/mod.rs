@@ -80,22 +80,19 @@ impl Fragment {
         panic.clear()?;
         let store_buffer =
             || Texture::new(&gl, Shape::store_buffer(1), Format::StoreBuffer).map(Rc::new);
-        let (store_buffers, state) = (
-            [store_buffer()?, store_buffer()?],
-            Texels::new(&gl, 0)?.into(),
-        );
-        let (kernels, pipelines, spares, running, bound) = Default::default();
+        let store_buffers = [store_buffer()?, store_buffer()?];
+        let state = Texels::new(&gl, 0)?.into();
         Ok(Self {
             gl,
-            kernels,
-            pipelines,
+            kernels: Vec::new(),
+            pipelines: Vec::new(),
             panic,
             may_have_panicked: false,
             state,
             store_buffers,
-            spares,
-            running,
-            bound,
+            spares: Spares::default(),
+            running: None,
+            bound: Vec::new(),
         })
     }
 
@@ -110,10 +107,8 @@ impl Fragment {
     }
 
     pub(crate) fn load(&mut self, kernel: &'static Kernel) -> Result<(), Error> {
-        let (id, state_bytes) = (
-            kernel.id() as usize,
-            kernel.table.state_words as usize * WORD,
-        );
+        let id = kernel.id() as usize;
+        let state_bytes = kernel.table.state_words as usize * WORD;
         if state_bytes > self.state.len() * TEXEL {
             self.state = Texels::new(&self.gl, state_bytes)?.into();
         }
@@ -161,7 +156,7 @@ impl Fragment {
     pub(crate) fn elements(&self, buffer: usize) -> (u32, u32) {
         self.bound[buffer]
             .as_ref()
-            .map_or((0, 0), |it| (it.offset, it.len))
+            .map_or((0, 0), |bound| (bound.offset, bound.len))
     }
 
     pub(crate) fn allocate(

@@ -8,10 +8,10 @@ use crate::{Error, Kernel};
 impl Fragment {
     /// Links what these loaded kernels lack, and what writes and resizes buffers.
     pub(crate) fn warm(&mut self, kernels: &[&'static Kernel]) -> Result<(), Error> {
-        let of_kernels = kernels.iter().flat_map(|&it| {
-            self.needs(it)
+        let of_kernels = kernels.iter().flat_map(|&kernel| {
+            self.needs(kernel)
                 .into_iter()
-                .map(move |shader| (shader, Some(it)))
+                .map(move |shader| (shader, Some(kernel)))
         });
         let mut missing = Vec::<(Shader, _)>::new();
         for (shader, kernel) in of_kernels.chain([(Shader::Copy, None)]) {

@@ -23,15 +23,16 @@ impl Inverse {
         [base, strides @ ..]: [u32; 4],
         span: u32,
     ) -> Option<Self> {
-        let (mut extents, digits) = ([1; 3], radices.len() + 1);
+        let mut extents = [1; 3];
+        let digits = radices.len() + 1;
         extents[..radices.len()].copy_from_slice(radices);
         let product = extents
             .iter()
-            .try_fold(1, |all: u32, it| all.checked_mul(*it))
-            .filter(|it| *it > 0)?;
+            .try_fold(1, |all: u32, extent| all.checked_mul(*extent))
+            .filter(|product| *product > 0)?;
         extents[radices.len()] = count.div_ceil(product);
 
-        let strides = strides.map(|it| i128::from(it.cast_signed()));
+        let strides = strides.map(|stride| i128::from(stride.cast_signed()));
         let mut order = [0, 1, 2];
         // A sorting network, by the size of the stride.
         for right in [1, 2, 1] {
@@ -39,7 +40,8 @@ impl Inverse {
                 order.swap(right - 1, right);
             }
         }
-        let (mut first, mut reach) = (i128::from(base.cast_signed()), i128::from(span));
+        let mut first = i128::from(base.cast_signed());
+        let mut reach = i128::from(span);
         let [mut steps, mut places, mut descends] = [[0; 4]; 3];
         for (place, digit) in order.into_iter().enumerate() {
             let last = i128::from(extents[digit].checked_sub(1)?);
@@ -59,7 +61,7 @@ impl Inverse {
         // Within these bounds, no index that wraps around can come to lie in a buffer.
         let fits = [first, reach, first + reach]
             .iter()
-            .all(|it| i32::try_from(*it).is_ok());
+            .all(|bound| i32::try_from(*bound).is_ok());
         let [x, y, z] = extents;
         steps[3] = first as u32;
         (fits && reach <= MOST_SPARSENESS * i128::from(count) * i128::from(span)).then(|| Self {

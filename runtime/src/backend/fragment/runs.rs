@@ -29,14 +29,15 @@ impl Runs {
         pages: u32,
         inputs: impl Iterator<Item = Bound>,
     ) -> Self {
-        let in_a_row = inputs.max_by_key(|it| it.bytes().len()).map_or(1, |input| {
-            let (width, bytes) = (
-                input.texels.texture().shape().width(),
-                input.bytes().len().max(1) as u64,
-            );
-            let in_all_rows = u64::from(count) * u64::from(width) * TEXEL as u64 / u64::from(RUN);
-            ((in_all_rows + bytes / 2) / bytes).clamp(1, (RUN * width).into()) as u32
-        });
+        let in_a_row = inputs
+            .max_by_key(|input| input.bytes().len())
+            .map_or(1, |input| {
+                let width = input.texels.texture().shape().width();
+                let bytes = input.bytes().len().max(1) as u64;
+                let in_all_rows =
+                    u64::from(count) * u64::from(width) * TEXEL as u64 / u64::from(RUN);
+                ((in_all_rows + bytes / 2) / bytes).clamp(1, (RUN * width).into()) as u32
+            });
         Self {
             in_a_row,
             most_units: (Shape::STORE_BUFFER_PAGES / pages).clamp(1, MOST_UNITS),

@@ -79,7 +79,8 @@ impl Fragment {
 
     /// Where its pipeline is, or else belongs.
     pub(super) fn position(&self, shader: Shader) -> Result<usize, usize> {
-        self.pipelines.binary_search_by_key(&shader, |(it, _)| *it)
+        self.pipelines
+            .binary_search_by_key(&shader, |(known, _)| *known)
     }
 
     /// Each shader comes with the kernel that needs it, if one does.
@@ -140,13 +141,14 @@ pub(crate) fn task_source(api: Api, task: &Task) -> String {
 }
 
 fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> String {
-    let has_loop_limit = driver.is_some_and(|it| it.loop_limit.is_some());
-    let (drawing, mut defines) = (task.drawing(), String::new());
+    let has_loop_limit = driver.is_some_and(|driver| driver.loop_limit.is_some());
+    let drawing = task.drawing();
+    let mut defines = String::new();
     let mut define = |applies: bool, definition: &str| {
         _ = applies.then(|| writeln!(defines, "#define {definition}"))
     };
     define(
-        driver.is_some_and(|it| it.misplaces_negations),
+        driver.is_some_and(|driver| driver.misplaces_negations),
         "SETTLE_NEGATIONS",
     );
     define(true, &format!("RS_DIGITS {}", drawing.digits));
@@ -174,8 +176,8 @@ fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> S
             let stride = task
                 .bindings()
                 .iter()
-                .find(|it| it.table.buffer == buffer)
-                .map_or(1, |it| it.stride());
+                .find(|binding| binding.table.buffer == buffer)
+                .map_or(1, |binding| binding.stride());
             let [texel, element] =
                 [TEXEL as u32, stride].map(|bytes| bytes / gcd(stride, TEXEL as u32));
             define(true, &format!("RS_TARGET {index}"));
@@ -194,10 +196,8 @@ fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> S
             define(drawing.is_predicated || drawing.is_long, "RS_PREDICATED");
         }
     }
-    let (before, after) = (
-        include_str!("glsl/task.glsl"),
-        include_str!("glsl/main.glsl"),
-    );
+    let before = include_str!("glsl/task.glsl");
+    let after = include_str!("glsl/main.glsl");
     [
         version_line(api),
         "#define RS_FRAGMENT\n",
@@ -223,11 +223,9 @@ impl Drawing {
 /// The vertex and the fragment shader.
 fn shared_sources(api: Api, shader: Shader) -> [String; 2] {
     let update = |Operation(op, number, width), stage: Stage| {
-        let (op, number, stage) = (
-            op as u32,
-            number as u32,
-            format!("{stage:?}").to_ascii_uppercase(),
-        );
+        let op = op as u32;
+        let number = number as u32;
+        let stage = format!("{stage:?}").to_ascii_uppercase();
         format!(
             "#define RS_OP {op}\n#define RS_NUMBER {number}\n#define RS_WIDTH {width}\n#define RS_{stage}\n{UPDATE}"
         )

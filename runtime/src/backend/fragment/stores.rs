@@ -18,7 +18,8 @@ impl Fragment {
         section: &Section,
         target: &Texels,
     ) -> Result<(), Error> {
-        let (records, target) = (self.store_buffers[0].clone(), target.texture());
+        let records = self.store_buffers[0].clone();
+        let target = target.texture();
         (0..4).try_for_each(|channel| {
             let pass = Pass::points(&target, store_buffer.units * section.records)
                 .reading(&records, store_buffer.section(section));
@@ -47,7 +48,8 @@ impl Fragment {
         StoreBuffer { pages, units }: StoreBuffer,
         section: &Section,
     ) -> Result<bool, Error> {
-        let (found, mut record) = (self.spare(1, Format::Words)?, [0; 4]);
+        let found = self.spare(1, Format::Words)?;
+        let mut record = [0; 4];
         found.clear()?;
         self.pipeline(Shader::First)?.draw(
             &self.gl,
@@ -77,11 +79,10 @@ impl Fragment {
         store_buffer: StoreBuffer,
         section: &Section,
     ) -> Result<(), Error> {
-        let (len, source) = (
-            (store_buffer.units * section.records) as usize,
-            self.store_buffers[0].clone(),
-        );
-        let (copy, mut records) = (self.spare(len, Format::Words)?, vec![[0; 4]; len]);
+        let len = (store_buffer.units * section.records) as usize;
+        let source = self.store_buffers[0].clone();
+        let copy = self.spare(len, Format::Words)?;
+        let mut records = vec![[0; 4]; len];
         let pass = Pass::texels(&copy, 0..len).reading(&source, store_buffer.section(section));
         self.draw(Shader::CopySection, pass.with(&[[0, len as u32, 0, 0]]))?;
         copy.read(0, records.as_flattened_mut())?;
@@ -90,8 +91,8 @@ impl Fragment {
         let words = Vec::from_iter(
             records
                 .iter()
-                .filter(|it| it[0] != 0)
-                .flat_map(|it| &it[1..])
+                .filter(|record| record[0] != 0)
+                .flat_map(|record| &record[1..])
                 .copied(),
         );
         let mut at = 0;
@@ -100,7 +101,7 @@ impl Fragment {
                 .table
                 .sites
                 .get(site as usize)
-                .and_then(|it| words.get(at + 1..at + 1 + it.words))
+                .and_then(|site| words.get(at + 1..at + 1 + site.words))
         {
             kernel.print(&self.gl, site as usize, line);
             at += (1 + line.len()).next_multiple_of(3);

@@ -63,10 +63,13 @@ impl Fragment {
     ) -> Result<(), Error> {
         let run = Run::new(kernel, index, args);
         let inverses = self.inverses(&run);
-        let targets = inverses.iter().enumerate().map(|(index, it)| Form::Target {
-            index,
-            is_in_order: it.is_in_order,
-        });
+        let targets = inverses
+            .iter()
+            .enumerate()
+            .map(|(index, inverse)| Form::Target {
+                index,
+                is_in_order: inverse.is_in_order,
+            });
         let without_targets = !inverses.is_empty();
         let store_buffer = self
             .has_store_buffer(run.drawing, without_targets)
@@ -111,11 +114,9 @@ impl Fragment {
         if !self.may_draw_targets(drawing) {
             return Vec::new();
         }
-        let (count, radices, indices) = (
-            geometry[0],
-            &geometry[1..drawing.digits],
-            geometry[3..].as_chunks().0,
-        );
+        let count = geometry[0];
+        let radices = &geometry[1..drawing.digits];
+        let indices = geometry[3..].as_chunks().0;
         let inverse = |(Target(_, span, _), index): (&Target, &[u32; 4])| {
             Inverse::of(count, radices, *index, *span)
         };
@@ -134,20 +135,16 @@ impl Fragment {
         index: usize,
         inverse: &Inverse,
     ) -> Result<Draft, Error> {
-        let (
-            buffer,
-            Inverse {
-                elements,
-                is_in_order,
-                numbers,
-            },
-        ) = (self.memory(Some(run.drawing.targets[index].0)), inverse);
-        let (start, end) = (
-            buffer.offset as usize,
-            (buffer.offset + buffer.len) as usize,
-        );
+        let buffer = self.memory(Some(run.drawing.targets[index].0));
+        let Inverse {
+            elements,
+            is_in_order,
+            numbers,
+        } = inverse;
+        let start = buffer.offset as usize;
+        let end = (buffer.offset + buffer.len) as usize;
         let [start, end] =
-            [elements.start, elements.end].map(|it| it.clamp(start, end) * buffer.stride);
+            [elements.start, elements.end].map(|element| element.clamp(start, end) * buffer.stride);
         let draft = self.draft(buffer.texels, holding(&(start..end)))?;
         draft.draw(|pass| {
             self.draw_task(
@@ -175,20 +172,19 @@ impl Fragment {
 
     /// Iterations do not see each other's writes, so those of one batch can be applied before the next is drawn.
     fn draw_store_buffers(&mut self, run: &Run<'_>, without_targets: bool) -> Result<(), Error> {
-        let (drawing, count) = (run.drawing, run.geometry[0]);
+        let drawing = run.drawing;
+        let count = run.geometry[0];
         let pages = drawing.records(without_targets).div_ceil(4);
         let inputs = drawing
             .textures
             .iter()
-            .filter(|it| it.is_some())
-            .map(|it| self.memory(*it));
+            .filter(|memory| memory.is_some())
+            .map(|memory| self.memory(*memory));
         let runs = drawing
             .takes_many(without_targets)
             .then(|| Runs::new(&self.gl.capabilities, count, pages, inputs));
-        let (run, batch) = (
-            &Run { runs, ..*run },
-            runs.map_or((Shape::STORE_BUFFER_PAGES / pages).max(1), Runs::batch),
-        );
+        let run = &Run { runs, ..*run };
+        let batch = runs.map_or((Shape::STORE_BUFFER_PAGES / pages).max(1), Runs::batch);
         // With no iterations, reductions still have their totals.
         for first in
             (0..count.max(drawing.section(Role::Totals).is_some().into())).step_by(batch as usize)
@@ -197,7 +193,7 @@ impl Fragment {
             let len = iterations.len() as u32;
             let store_buffer = StoreBuffer {
                 pages,
-                units: runs.map_or(len, |it| it.units(len)).max(1),
+                units: runs.map_or(len, |runs| runs.units(len)).max(1),
             };
             self.draw_rounds(run, without_targets, &iterations, store_buffer)?;
             if let Some(totals) = drawing.section(Role::Totals) {
@@ -298,7 +294,8 @@ impl Fragment {
             self.store_buffers[0] =
                 Texture::new(&self.gl, Shape::store_buffer(texels), Format::StoreBuffer)?.into();
         }
-        let ([output, input], state) = (self.store_buffers.clone(), self.state.clone());
+        let [output, input] = self.store_buffers.clone();
+        let state = self.state.clone();
         let state = state.texture();
         let numbers = [
             [
@@ -311,7 +308,7 @@ impl Fragment {
                 run.geometry[1],
                 run.geometry[2],
                 step as u32,
-                run.runs.map_or(0, |it| it.in_a_row),
+                run.runs.map_or(0, |runs| runs.in_a_row),
             ],
         ];
         let pass = Pass::texels(&output, 0..texels)
@@ -334,12 +331,12 @@ impl Fragment {
             .drawing
             .textures
             .iter()
-            .map(|it| self.memory(*it).texels)
+            .map(|memory| self.memory(*memory).texels)
             .collect();
         let mut shapes = Vec::from_iter(
             memories
                 .iter()
-                .map(|it| it.texture().shape().starting_at(0)),
+                .map(|memory| memory.texture().shape().starting_at(0)),
         );
         let apart = if memories.len() > Unit::TEXTURES {
             Unit::TEXTURES - 1
@@ -349,12 +346,12 @@ impl Fragment {
         let pool = (apart < memories.len())
             .then(|| self.pool(&memories[apart..], &mut shapes[apart..]))
             .transpose()?;
-        let textures = Vec::from_iter(memories[..apart].iter().map(|it| it.texture()));
+        let textures = Vec::from_iter(memories[..apart].iter().map(|memory| memory.texture()));
 
         let pipeline = self.pipeline(run.shader(form))?;
         let pass = pass
             .on(Unit::PANIC, &self.panic)
-            .with_textures(textures.iter().map(|it| &**it).chain(&pool));
+            .with_textures(textures.iter().map(|texture| &**texture).chain(&pool));
         pipeline.draw(&self.gl, &pass.with_task(run.args, &shapes))?;
         pool.into_iter().for_each(|pool| self.spares.keep(pool));
         Ok(())

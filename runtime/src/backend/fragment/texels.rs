@@ -81,7 +81,7 @@ impl Spares {
         match self
             .0
             .iter()
-            .rposition(|(it, _)| (it.shape(), it.format()) == (shape, format))
+            .rposition(|(spare, _)| (spare.shape(), spare.format()) == (shape, format))
         {
             Some(position) => Ok(self.0.remove(position).0),
             None => Texture::new(gl, shape, format),
@@ -130,10 +130,8 @@ impl Fragment {
     }
 
     pub(crate) fn upload(&mut self, bytes: &[u8]) -> Result<Rc<Texels>, Error> {
-        let (texels, (whole, rest)) = (
-            self.zeros(bytes.len())?,
-            bytes.split_at(bytes.len() / TEXEL * TEXEL),
-        );
+        let texels = self.zeros(bytes.len())?;
+        let (whole, rest) = bytes.split_at(bytes.len() / TEXEL * TEXEL);
         let mut last = [0; TEXEL];
         last[..rest.len()].copy_from_slice(rest);
         self.gl.attempt(bytes.len(), ALLOCATING, || {
@@ -154,7 +152,8 @@ impl Fragment {
         bytes: usize,
     ) -> Result<Rc<Texels>, Error> {
         self.gl.clone().attempt(bytes.max(1), ALLOCATING, || {
-            let (new, texels) = (self.zeros(bytes)?, kept.div_ceil(TEXEL));
+            let new = self.zeros(bytes)?;
+            let texels = kept.div_ceil(TEXEL);
             self.copy(&old.texture(), 0, &new.texture(), 0..texels)?;
             self.patch(&new, kept, &[0; TEXEL][..texels * TEXEL - kept])
                 .map(|()| new)
@@ -180,11 +179,14 @@ impl Fragment {
         if bytes.is_empty() {
             return Ok(());
         }
-        let (texel, within) = (offset / TEXEL, offset % TEXEL..offset % TEXEL + bytes.len());
-        let (mut mask, mut bits) = ([0; TEXEL], [0; TEXEL]);
+        let texel = offset / TEXEL;
+        let within = offset % TEXEL..offset % TEXEL + bytes.len();
+        let mut mask = [0; TEXEL];
+        let mut bits = [0; TEXEL];
         mask[within.clone()].fill(u8::MAX);
         bits[within].copy_from_slice(bytes);
-        let (spare, target) = (self.spare(1, Format::Words)?, target.texture());
+        let spare = self.spare(1, Format::Words)?;
+        let target = target.texture();
         let numbers = [
             [0, 1, texel as u32, 0],
             bytemuck::cast(mask),
@@ -269,7 +271,8 @@ impl Fragment {
         buffers: &[Rc<Texels>],
         shapes: &mut [[u32; 4]],
     ) -> Result<Texture, Error> {
-        let (len, mut next) = (buffers.iter().map(|it| it.len).sum::<usize>(), 0);
+        let len = buffers.iter().map(|buffer| buffer.len).sum::<usize>();
+        let mut next = 0;
         if len > self.buffer_bytes() / TEXEL {
             return Err(Error::driver(format!(
                 "a task reads more than {} buffers, and those beyond are too large to share one texture",

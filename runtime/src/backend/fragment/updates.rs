@@ -38,13 +38,12 @@ impl Fragment {
         operation: Operation,
         (stride, offsets): (u32, &[u32]),
     ) -> Result<(), Error> {
-        let (mut layout, bytes) = ([u32::MAX, u32::MAX, u32::MAX, stride], target.bytes());
+        let mut layout = [u32::MAX, u32::MAX, u32::MAX, stride];
+        let bytes = target.bytes();
         layout[..offsets.len()].copy_from_slice(offsets);
         let most = MOST_SLOTS.min((self.gl.capabilities.texture_side as usize).pow(2));
-        let (start, end) = (
-            bytes.start / stride as usize,
-            bytes.end.div_ceil(stride as usize),
-        );
+        let start = bytes.start / stride as usize;
+        let end = bytes.end.div_ceil(stride as usize);
         (start..end).step_by(most).try_for_each(|first| {
             let scene = Scene {
                 operation,
@@ -116,7 +115,8 @@ impl Fragment {
         records: Range<u32>,
         limbs: [u32; 2],
     ) -> Result<(), Error> {
-        let (store_buffer, mut drawn) = (self.store_buffers[0].clone(), Vec::new());
+        let store_buffer = self.store_buffers[0].clone();
+        let mut drawn = Vec::new();
         for &stage in stages {
             let (format, blend) = match stage {
                 Stage::Exact => (Format::Words, Blend::Replace),
@@ -139,10 +139,8 @@ impl Fragment {
     }
 
     fn gather(&mut self, scene: &Scene<'_>, records: Range<u32>) -> Result<(), Error> {
-        let (store_buffer, stage) = (
-            self.store_buffers[0].clone(),
-            self.spare(scene.slots.len(), Format::Words)?,
-        );
+        let store_buffer = self.store_buffers[0].clone();
+        let stage = self.spare(scene.slots.len(), Format::Words)?;
         let pass = Pass::texels(&stage, 0..scene.slots.len()).reading(&store_buffer, scene.section);
         self.draw(
             Shader::Gather(scene.operation),
@@ -158,7 +156,8 @@ impl Fragment {
         drawn: Vec<Texture>,
         limbs: [u32; 2],
     ) -> Result<(), Error> {
-        let (stride, Operation(.., width)) = (scene.layout[3] as usize, scene.operation);
+        let stride = scene.layout[3] as usize;
+        let Operation(.., width) = scene.operation;
         // A scalar may reach beyond a slot that is a byte or a word.
         let end = (scene.slots.end * stride + width as usize / 8).min(scene.target.bytes().end);
         let draft = self.draft(

@@ -152,7 +152,8 @@ impl Adapter {
     }
 
     fn initialise(&self) -> Result<Display, String> {
-        let (egl, handle) = (self.egl, self.find_display());
+        let egl = self.egl;
+        let handle = self.find_display();
         let mut version = (0, 0);
         // SAFETY: EGL checks the handle.
         if handle == egl::NO_DISPLAY

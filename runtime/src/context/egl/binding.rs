@@ -28,7 +28,7 @@ fn current_context() -> Option<(&'static Egl, EGLContext)> {
     // SAFETY: it may be called at any time.
     library::get()
         .map(|egl| (egl, unsafe { egl.GetCurrentContext() }))
-        .filter(|(_, it)| *it != egl::NO_CONTEXT)
+        .filter(|(_, context)| *context != egl::NO_CONTEXT)
 }
 
 /// Whether an idle context can be left current. `glXMakeCurrent` would answer one with an X error, which is fatal.

@@ -137,7 +137,8 @@ mod tests {
     #[ignore = "it needs an X server and a process of its own, which `.ci/platforms glx` gives it"]
     fn contexts_of_glx_and_ours_take_turns() {
         let theirs = foreign();
-        let all_of = |it: &Binding| (it.context, it.display, it.draw, it.read);
+        let all_of =
+            |binding: &Binding| (binding.context, binding.display, binding.draw, binding.read);
         let (early, identity) = open(Api::Desktop).unwrap();
         drop(early.enter().unwrap());
         // Xlib would end the process here if ours were still current.

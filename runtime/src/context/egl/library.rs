@@ -67,7 +67,7 @@ impl Extensions {
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
-        self.0.split(' ').any(|it| it == name)
+        self.0.split(' ').any(|known| known == name)
     }
 }
 

@@ -123,7 +123,8 @@ fn choose_config(display: &Display, api: Api) -> Option<EGLConfig> {
         surfaces,
         egl::NONE,
     ];
-    let (mut config, mut count) = (ptr::null(), 0);
+    let mut config = ptr::null();
+    let mut count = 0;
     // SAFETY: the list ends in `NONE`, and there is room for one configuration.
     let answer = unsafe {
         display.egl.ChooseConfig(

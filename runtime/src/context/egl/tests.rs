@@ -12,7 +12,7 @@ use crate::context::{Api, Context, Renderers, Shaders, find, functions};
 fn display() -> Option<Display> {
     or_skip(adapters().and_then(|all| {
         all.iter()
-            .find_map(|it| it.display().ok().cloned())
+            .find_map(|adapter| adapter.display().ok().cloned())
             .ok_or("no driver".to_owned())
     }))
 }
@@ -42,7 +42,7 @@ fn a_foreign_context_keeps_its_surfaces_and_the_bound_api() {
             Api::Desktop,
             Shaders::Fragment,
             Renderers::Any,
-            |it, _| Ok(it),
+            |context, _| Ok(context),
         )) else {
             return;
         };
@@ -50,7 +50,7 @@ fn a_foreign_context_keeps_its_surfaces_and_the_bound_api() {
         drop(ours);
         assert!(theirs.is_current());
         assert_eq!(
-            [egl::DRAW, egl::READ].map(|it| egl.GetCurrentSurface(it as i32)),
+            [egl::DRAW, egl::READ].map(|surface| egl.GetCurrentSurface(surface as i32)),
             [theirs.surface, other.surface]
         );
         assert_eq!(egl.QueryAPI(), egl::OPENGL_ES_API);

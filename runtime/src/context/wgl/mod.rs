@@ -78,7 +78,8 @@ impl Adapter {
             profile,
         ];
         let create = |more: &[i32]| {
-            let (list, _lock) = ([&plain, more, &[0]].concat(), lock_driver());
+            let list = [&plain, more, &[0]].concat();
+            let _lock = lock_driver();
             // SAFETY: the function is that of the surface's driver, and the list ends in a zero.
             let context = unsafe {
                 // Not every driver leaves a code when it fails.

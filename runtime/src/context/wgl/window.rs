@@ -80,7 +80,7 @@ impl Window {
                 CStr::from_ptr(list)
                     .to_string_lossy()
                     .split(' ')
-                    .any(|it| it == "WGL_EXT_create_context_es2_profile")
+                    .any(|extension| extension == "WGL_EXT_create_context_es2_profile")
             });
             (wgl.make_current)(ptr::null_mut(), ptr::null_mut());
             (wgl.delete_context)(old);
@@ -123,10 +123,8 @@ fn create_surface() -> Result<HDC, String> {
     // SAFETY: the name ends in a zero, the structures outlive the calls, and each handle is checked before it is used.
     unsafe {
         // If this code is in a DLL, that must not be unloaded from under the thread.
-        let (mut module, pin) = (
-            ptr::null_mut(),
-            GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
-        );
+        let mut module = ptr::null_mut();
+        let pin = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN;
         let class = |module| WNDCLASSW {
             style: CS_OWNDC,
             lpfnWndProc: Some(on_message),
@@ -139,10 +137,8 @@ fn create_surface() -> Result<HDC, String> {
         {
             return Err(failure("no window class could be registered"));
         }
-        let (style, none) = (
-            WS_POPUP | WS_CLIPCHILDREN | WS_CLIPSIBLINGS,
-            ptr::null_mut(),
-        );
+        let style = WS_POPUP | WS_CLIPCHILDREN | WS_CLIPSIBLINGS;
+        let none = ptr::null_mut();
         let window = CreateWindowExW(
             0,
             name.as_ptr(),

@@ -93,7 +93,8 @@ impl Gl {
         program: &Linked,
         origin: &Origin,
     ) -> Result<Option<Binary>, Error> {
-        let (supply, driver) = (self.linker.supply.borrow(), &self.linker.binaries.driver);
+        let supply = self.linker.supply.borrow();
+        let driver = &self.linker.binaries.driver;
         let give_up = |reason: &dyn Fn() -> String| {
             if supply.is_strict {
                 Err(origin.not_bundled(reason()))
@@ -192,7 +193,8 @@ impl Gl {
     /// The binaries of all programs that have been linked.
     pub(crate) fn bundle(&self) -> Result<Bundle, Error> {
         self.check_binary_format()?;
-        let (gl, mut programs) = (self.current()?, Vec::new());
+        let gl = self.current()?;
+        let mut programs = Vec::new();
         for Linked { name, key, binary } in self.linker.programs.borrow().iter() {
             let binary = if binary.is_some() {
                 binary.clone()
@@ -209,7 +211,10 @@ impl Gl {
 
     pub(crate) fn programs(&self) -> Programs {
         let programs = self.linker.programs.borrow();
-        let loaded = programs.iter().filter(|it| it.binary.is_some()).count();
+        let loaded = programs
+            .iter()
+            .filter(|program| program.binary.is_some())
+            .count();
         Programs {
             loaded,
             compiled: programs.len() - loaded,

@@ -42,14 +42,13 @@ impl Linker {
     ///
     /// The context that `gl` was loaded from must be current.
     pub(super) unsafe fn new(gl: &glow::Context, api: Api) -> Self {
-        let (supply, programs, refused, cache_error) = Default::default();
         // SAFETY: the caller vouches for it.
         Self {
             binaries: unsafe { Binaries::read(gl, api) },
-            supply,
-            programs,
-            refused,
-            cache_error,
+            supply: Default::default(),
+            programs: Default::default(),
+            refused: Default::default(),
+            cache_error: Default::default(),
         }
     }
 }
@@ -61,17 +60,23 @@ impl Gl {
         recipes: &[Recipe],
         adopt: impl Fn(&glow::Context, glow::Program) -> Result<T, Error>,
     ) -> Result<Vec<T>, Error> {
-        let (gl, mut batch) = (self.current()?, Vec::new());
+        let gl = self.current()?;
+        let mut batch = Vec::new();
         let adopted = self.attempt(0, LINKING, || {
             self.link_batch(gl, recipes, &mut batch)?;
-            batch.iter().try_for_each(|it| self.add_to_cache(gl, it))?;
-            batch.iter().map(|it| adopt(gl, it.name)).collect()
+            batch
+                .iter()
+                .try_for_each(|program| self.add_to_cache(gl, program))?;
+            batch
+                .iter()
+                .map(|program| adopt(gl, program.name))
+                .collect()
         });
         match adopted {
             Ok(_) => self.linker.programs.borrow_mut().append(&mut batch),
             Err(_) => batch
                 .iter()
-                .for_each(|it| self.delete(Object::Program(it.name))),
+                .for_each(|program| self.delete(Object::Program(program.name))),
         }
         adopted
     }
@@ -87,10 +92,8 @@ impl Gl {
         for recipe in recipes {
             // SAFETY: whoever has the functions has made the context current.
             let name = unsafe { gl.create_program() }.map_err(|_| self.failure(LINKING))?;
-            let (position, key) = (
-                batch.len(),
-                self.has_binary_format().then(|| Key::of(&recipe.stages)),
-            );
+            let position = batch.len();
+            let key = self.has_binary_format().then(|| Key::of(&recipe.stages));
             batch.push(Linked {
                 name,
                 key,
@@ -110,6 +113,6 @@ impl Gl {
             .programs
             .take()
             .iter()
-            .for_each(|it| self.delete(Object::Program(it.name)));
+            .for_each(|program| self.delete(Object::Program(program.name)));
     }
 }

@@ -140,7 +140,7 @@ fn a_fault_while_loading_or_fetching_leaks_nothing_and_leaves_the_kernel_linkabl
                 );
                 spy::with(|spy| spy.begin(None));
                 assert_eq!(
-                    (work(&gpu).map(|it| it.len()), run(&gpu)),
+                    (work(&gpu).map(|results| results.len()), run(&gpu)),
                     (Ok(bundle.len()), Ok(()))
                 );
             }

@@ -49,10 +49,8 @@ impl Run {
         // Long enough to go through a staging buffer.
         let numbers = Vec::from_iter((0..20_001).map(|i| i % 100));
         let mut squares = Vec::from_iter(numbers[..7].iter().map(|x| x * x));
-        let (x, mut y) = (
-            self.step(|| gpu.upload(&numbers))?,
-            self.step(|| gpu.zeros(7))?,
-        );
+        let x = self.step(|| gpu.upload(&numbers))?;
+        let mut y = self.step(|| gpu.zeros(7))?;
         self.step(|| square(&gpu, &x, &mut y))?;
         assert_eq!(self.step(|| y.to_vec())?, squares);
 
@@ -117,12 +115,11 @@ fn inject(chooses: impl Fn(&Place, Fault, &[&'static str]) -> bool) {
     Place::each(|place| {
         let (sound, log) = Run::with(place, None);
         assert_eq!(sound.errors, []);
-        let (end, mut runs) = (
-            log.iter()
-                .rposition(|it| *it == "glFinish")
-                .expect("it ends in a sync"),
-            0,
-        );
+        let end = log
+            .iter()
+            .rposition(|function| *function == "glFinish")
+            .expect("it ends in a sync");
+        let mut runs = 0;
         for fault in [Fault::OutOfMemory, Fault::LostContext, Fault::FailedLink] {
             for at in (0..log.len())
                 .filter(|&at| fault.can_strike(log[at]) && chooses(place, fault, &log[..=at]))
@@ -176,7 +173,9 @@ fn is_setting(function: &str) -> bool {
         "Use",
         "Viewport",
     ];
-    settings.iter().any(|it| function[2..].starts_with(it))
+    settings
+        .iter()
+        .any(|setting| function[2..].starts_with(setting))
 }
 
 #[test]

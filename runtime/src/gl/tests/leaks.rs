@@ -44,7 +44,8 @@ fn growth(what: &str, count: usize, mut work: impl FnMut(usize) -> Result<(), Er
 fn wear(place: &Place, [launches, buffers, devices]: [usize; 3]) -> usize {
     println!("{}", place.name());
     let gpu = place.open().unwrap();
-    let (x, mut y) = (gpu.upload(&[3; 5]).unwrap(), gpu.zeros(5).unwrap());
+    let x = gpu.upload(&[3; 5]).unwrap();
+    let mut y = gpu.zeros(5).unwrap();
     let of_launches = growth("launches", launches, |_| square(&gpu, &x, &mut y));
     assert!(
         spy::with(|spy| spy.longest_queue) <= (MOST_STRETCHES + 1) * STRETCH,

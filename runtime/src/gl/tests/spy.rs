@@ -78,7 +78,10 @@ pub(crate) fn intercept(name: &CStr, address: *const c_void) -> *const c_void {
     if address.is_null() || SPY.with_borrow(Option::is_none) {
         return address;
     }
-    let Some(index) = NAMES.iter().position(|it| it.as_bytes() == name.to_bytes()) else {
+    let Some(index) = NAMES
+        .iter()
+        .position(|known| known.as_bytes() == name.to_bytes())
+    else {
         return std::ptr::null();
     };
     with(|spy| {
@@ -145,7 +148,7 @@ impl Spy {
         self.objects += isize::from(
             ["glGen", "glCreate", "glFenceSync"]
                 .iter()
-                .any(|it| name.starts_with(it)),
+                .any(|prefix| name.starts_with(prefix)),
         );
         self.objects -= isize::from(name.starts_with("glDelete"));
     }

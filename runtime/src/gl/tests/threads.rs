@@ -11,7 +11,8 @@ use crate::{Backend, Device, Error};
 fn churn(backend: Backend, seed: u32) -> Result<(), Error> {
     for round in 0..10 {
         let gpu = Device::open(backend)?;
-        let (mut x, mut y) = (gpu.zeros(300)?, gpu.zeros(300)?);
+        let mut x = gpu.zeros(300)?;
+        let mut y = gpu.zeros(300)?;
         for step in 0..100 {
             x.set(step, seed + round)?;
             square(&gpu, &x, &mut y)?;
@@ -38,7 +39,8 @@ fn threads_draw_and_compute_side_by_side() {
 #[test]
 fn a_device_that_waits_to_print_holds_up_no_other() {
     each_of(&[Backend::Es30], |gpu| {
-        let (guard, (done, news)) = (gpu.gpu()?.expect("it is a GPU"), mpsc::channel());
+        let guard = gpu.gpu()?.expect("it is a GPU");
+        let (done, news) = mpsc::channel();
         guard.gl().without_driver_lock(|| {
             thread::spawn(move || {
                 done.send(Device::open(Backend::Es30).and_then(|other| other.upload(&[7])?.get(0)))

@@ -106,7 +106,8 @@ mod marked {
                 "the field has no level {}",
                 cell.level
             );
-            let (at, size) = (cell.index().map(|index| index as u32), self.grid.size());
+            let at = cell.index().map(|index| index as u32);
+            let size = self.grid.size();
             let is_inside =
                 unrolled(D).all(|axis| cell.is_home(axis) || at[axis] < size[axis] as u32);
             let block = at.map(|index| index >> Self::SIDE_BITS);
@@ -169,7 +170,8 @@ mod marked {
             clashes: false,
             mirrors: false,
         };
-        let (is_swept, is_black) = (cell.is_swept && is_exact, cell.is_black);
+        let is_swept = cell.is_swept && is_exact;
+        let is_black = cell.is_black;
         Visit {
             index: index as usize,
             is_inside: true,
@@ -251,7 +253,8 @@ mod marked {
                 ..
             } = self.shape;
             let step = 1 + number.wrapping_mul(0x9e37_79b9) % (slots - 1).max(1);
-            let (mut candidate, mut tried) = (number % slots.max(1), 0);
+            let mut candidate = number % slots.max(1);
+            let mut tried = 0;
             loop {
                 // Only once the pool has overflowed for certain. A stale count is a lower one, and will do at first: all
                 // who activate would queue for an atomic read of that one word.
@@ -422,7 +425,8 @@ mod marked {
         /// The cells that are active now, block by block.
         #[track_caller]
         pub fn cells<S: Storage>(&self) -> impl Iterator<Item = Cell<D>> + use<D, S> {
-            let (shape, anywhere) = (self.shape, self.shape.grid.cell([0; D]));
+            let shape = self.shape;
+            let anywhere = self.shape.grid.cell([0; D]);
             let used = visit(
                 anywhere,
                 USED,
@@ -432,7 +436,8 @@ mod marked {
             let blocks = watched_word(&self.words, used).min(shape.room);
             let each = Shape::<D>::ENTRY + if S::HAS_BITS { Shape::<D>::WORDS } else { 0 };
             let words = snapshot(&self.words, shape.places, blocks * each, |number| {
-                let (start, part) = (LIST + number / each * Shape::<D>::ENTRY, number % each);
+                let start = LIST + number / each * Shape::<D>::ENTRY;
+                let part = number % each;
                 let bits = shape.bits + word(&self.words, start) * Shape::<D>::WORDS;
                 if part < Shape::<D>::ENTRY {
                     start + part
@@ -441,10 +446,8 @@ mod marked {
                 }
             });
             let candidate = move |serial: usize| {
-                let (place, within) = (
-                    serial as u32 / Shape::<D>::CELLS,
-                    serial as u32 % Shape::<D>::CELLS,
-                );
+                let place = serial as u32 / Shape::<D>::CELLS;
+                let within = serial as u32 % Shape::<D>::CELLS;
                 let (slot, block) = entry::<D>(&words, place);
                 let cell = Cell {
                     home: Shape::<D>::index(block, within),

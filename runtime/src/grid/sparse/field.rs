@@ -257,10 +257,8 @@ mod marked {
         #[inline]
         #[track_caller]
         fn zero(&mut self, serial: usize, slot: u32) {
-            let (anywhere, index) = (
-                self.grid().cell([0; D]),
-                slot * Shape::<D>::CELLS + serial as u32 % Shape::<D>::CELLS,
-            );
+            let anywhere = self.grid().cell([0; D]);
+            let index = slot * Shape::<D>::CELLS + serial as u32 % Shape::<D>::CELLS;
             *element_mut(
                 &mut self.elements,
                 visit(Cell { serial, ..anywhere }, index, 0, true),

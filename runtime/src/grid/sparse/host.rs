@@ -89,16 +89,15 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
         let with_fixed = slots as u128 + u128::from(FIRST_SLOT);
         let bits = u128::from(LIST) + room as u128 * u128::from(Shape::<D>::ENTRY);
         let places = bits + with_fixed * u128::from(Shape::<D>::WORDS);
-        let (owners, table) = (places + with_fixed, places + 2 * with_fixed);
+        let owners = places + with_fixed;
+        let table = places + 2 * with_fixed;
         let words = Mirror::zeros(device, fitting(table + all as u128 + 1, size_of::<u32>())?)?;
         let elements = Mirror::zeros(
             device,
             fitting(with_fixed * u128::from(Shape::<D>::CELLS), size_of::<T>())?,
         )?;
-        let ([bits, places, owners, table], room) = (
-            [bits, places, owners, table].map(|it| it as u32),
-            room as u32,
-        );
+        let [bits, places, owners, table] = [bits, places, owners, table].map(|size| size as u32);
+        let room = room as u32;
         let shape = Shape {
             grid,
             blocks: along,
@@ -123,7 +122,8 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
     ///
     /// [`Error::Panic`] or [`Error::Full`] if a kernel has failed so.
     pub fn usage(&self) -> Result<Usage, Error> {
-        let (Directory { words, shape }, mut head) = (&self.activity, [0; LIST as usize]);
+        let Directory { words, shape } = &self.activity;
+        let mut head = [0; LIST as usize];
         words.read(0, &mut head)?;
         Ok(Usage {
             cells: self
@@ -144,11 +144,9 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
     ///
     /// As for [`usage`](Self::usage), and [`Error::OutOfMemory`].
     pub fn to_vec(&self) -> Result<Vec<([usize; D], T)>, Error> {
-        let (blocks, elements, mut cells) = (
-            self.blocks(Mirror::read)?,
-            self.elements.fetch()?,
-            Vec::new(),
-        );
+        let blocks = self.blocks(Mirror::read)?;
+        let elements = self.elements.fetch()?;
+        let mut cells = Vec::new();
         for block in &blocks {
             let value = |within: u32| elements[(block.slot * Shape::<D>::CELLS + within) as usize];
             cells.extend(
@@ -167,7 +165,8 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
     ///
     /// As for [`usage`](Self::usage) and [`new`](Self::new). The field is then as it was.
     pub fn grow_to(&mut self, blocks: usize) -> Result<(), Error> {
-        let (shape, mut used) = (self.activity.shape, [0]);
+        let shape = self.activity.shape;
+        let mut used = [0];
         self.activity.words.read(USED as usize, &mut used)?;
         let blocks = blocks
             .max(used[0] as usize)
@@ -185,7 +184,8 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
     ///
     /// As for [`grow_to`](Self::grow_to).
     pub fn try_clone(&self) -> Result<Self, Error> {
-        let (blocks, _) = (self.blocks(Mirror::read)?, self.elements.fetch()?);
+        let blocks = self.blocks(Mirror::read)?;
+        let _ = self.elements.fetch()?;
         self.in_pool(
             blocks.len().max(self.activity.shape.capacity as usize),
             &blocks,
@@ -200,7 +200,8 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
     /// Before the host changes anything. A kernel on `Cpu` keeps its capacity, and fails once it has ended.
     #[inline]
     pub(super) fn make_room(&mut self, is_for_more: bool) {
-        let (shape, used) = (self.activity.shape, self.activity.words[USED as usize]);
+        let shape = self.activity.shape;
+        let used = self.activity.words[USED as usize];
         if (used + u32::from(is_for_more)).min(shape.all_blocks()) > shape.room {
             let from_host = |words: &Mirror<u32>, start: usize, out: &mut [u32]| {
                 out.copy_from_slice(&words[start..][..out.len()]);
@@ -222,7 +223,8 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
 
     fn in_pool(&self, capacity: usize, blocks: &[Block<D>]) -> Result<Self, Error> {
         let mut new = Self::with_capacity(self.elements.device(), self.grid(), capacity)?;
-        let (shape, cells) = (new.activity.shape, Shape::<D>::CELLS as usize);
+        let shape = new.activity.shape;
+        let cells = Shape::<D>::CELLS as usize;
         for block in blocks {
             let address = shape.address(shape.grid.checked_cell(Shape::<D>::index(block.at, 0)));
             let slot = new.activity.activate::<S>(address) as usize;
@@ -289,7 +291,8 @@ fn next_prime(from: usize) -> usize {
 /// Shows the grid and the device. It reads no elements, because that would wait.
 impl<T: Element, const D: usize, S: Storage> fmt::Debug for SparseField<T, D, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (grid, device) = (self.grid(), self.elements.device());
+        let grid = self.grid();
+        let device = self.elements.device();
         f.debug_struct("SparseField")
             .field("grid", &grid)
             .field("device", device)

@@ -32,7 +32,8 @@ unsafe impl GlobalAlloc for Counting {
 #[test]
 fn a_warm_launch_allocates_nothing() {
     each_gl_backend(|gpu| {
-        let (x, mut y) = (gpu.upload(&[1, 2, 3])?, gpu.zeros(3)?);
+        let x = gpu.upload(&[1, 2, 3])?;
+        let mut y = gpu.zeros(3)?;
         let mut allocations = || {
             let before = ALLOCATIONS.get();
             reverse(gpu, 1, &x, &mut y)?;

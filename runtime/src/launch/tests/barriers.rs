@@ -12,14 +12,16 @@ use crate::{Device, Error};
 /// The barrier bits that were issued for the call that gave `outcome`.
 fn barriers<T>(gpu: &Device, outcome: Result<T, Error>) -> u32 {
     outcome.unwrap();
-    with_compute(gpu, |it| it.gl().barriers_issued.take())
+    with_compute(gpu, |compute| compute.gl().barriers_issued.take())
 }
 
 #[test]
 fn a_task_waits_only_for_those_that_it_conflicts_with() {
     each_gl_backend(|gpu| {
-        let (mut a, mut b, mut c, mut d) =
-            (gpu.zeros(4)?, gpu.zeros(4)?, gpu.zeros(4)?, gpu.zeros(4)?);
+        let mut a = gpu.zeros(4)?;
+        let mut b = gpu.zeros(4)?;
+        let mut c = gpu.zeros(4)?;
+        let mut d = gpu.zeros(4)?;
         assert_eq!(barriers(gpu, reverse(gpu, 0, &a, &mut b)), 0);
         assert_eq!(
             barriers(gpu, reverse(gpu, 0, &a, &mut c)),
@@ -53,7 +55,9 @@ fn a_task_waits_only_for_those_that_it_conflicts_with() {
 #[test]
 fn a_transfer_waits_only_for_tasks_that_it_conflicts_with() {
     each_gl_backend(|gpu| {
-        let (mut x, mut y, mut other) = (gpu.zeros(4)?, gpu.zeros(4)?, gpu.zeros::<u32>(4)?);
+        let mut x = gpu.zeros(4)?;
+        let mut y = gpu.zeros(4)?;
+        let mut other = gpu.zeros::<u32>(4)?;
         reverse(gpu, 0, &x, &mut y)?;
         assert_eq!(barriers(gpu, other.set(0, 1).and(x.to_vec())), 0);
         assert_eq!(barriers(gpu, x.set(0, 1)), TRANSFER, "a write after a read");
@@ -81,7 +85,9 @@ fn a_transfer_waits_only_for_tasks_that_it_conflicts_with() {
 #[test]
 fn the_state_buffer_orders_panics_and_group_counts() {
     each_gl_backend(|gpu| {
-        let (mut x, mut y, mut z) = (gpu.zeros(4)?, gpu.zeros(4)?, gpu.zeros(4)?);
+        let mut x = gpu.zeros(4)?;
+        let mut y = gpu.zeros(4)?;
+        let mut z = gpu.zeros(4)?;
         assert_eq!(barriers(gpu, poke(gpu, 0, &mut x)), 0);
         assert_eq!(barriers(gpu, reverse(gpu, 0, &y, &mut z)), 0);
         assert_eq!(barriers(gpu, poke(gpu, 0, &mut gpu.zeros(1)?)), SHADER);

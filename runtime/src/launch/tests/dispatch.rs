@@ -9,7 +9,8 @@ use crate::{Backend, Device, Error};
 #[test]
 fn tasks_see_values_and_views() {
     each_gl_backend(|gpu| {
-        let (x, mut y) = (gpu.upload(&[1, 2, 3, 4, 5])?, gpu.zeros(6)?);
+        let x = gpu.upload(&[1, 2, 3, 4, 5])?;
+        let mut y = gpu.zeros(6)?;
         reverse(gpu, 10, x.slice(1..4)?, y.slice_mut(2..5)?)?;
         assert_eq!(y.to_vec()?, [0, 0, 14, 13, 12, 0]);
         assert_eq!(sum::<u32>(gpu, x.slice(2..)?)?, 12);
@@ -22,10 +23,8 @@ fn tasks_see_values_and_views() {
 fn tasks_writes_and_copies_keep_their_order() {
     each_gl_backend(|gpu| {
         let len = 1 << 18;
-        let (mut x, mut y) = (
-            gpu.upload(&Vec::from_iter(0..len))?,
-            gpu.zeros(len as usize)?,
-        );
+        let mut x = gpu.upload(&Vec::from_iter(0..len))?;
+        let mut y = gpu.zeros(len as usize)?;
         reverse(gpu, 1, &x, &mut y)?;
         x.set(0, 99)?;
         reverse(gpu, 1, &y, &mut x)?;
@@ -116,11 +115,11 @@ fn too_many_blocks_share_a_pool_and_only_the_view_is_copied_back() {
 fn buffers_that_do_not_fit_one_pool_are_refused_before_any_task_runs() {
     each_gl_backend(|gpu| {
         let max_bytes = gpu.limits().block_bytes().unwrap();
-        let (mut x, largest, bytes) = (gpu.zeros(1)?, gpu.zeros(max_bytes / 4)?, max_bytes + 4);
-        let (file, available) = (
-            "src/sample.rs".to_owned(),
-            gpu.limits().storage_blocks().unwrap(),
-        );
+        let mut x = gpu.zeros(1)?;
+        let largest = gpu.zeros(max_bytes / 4)?;
+        let bytes = max_bytes + 4;
+        let file = "src/sample.rs".to_owned();
+        let available = gpu.limits().storage_blocks().unwrap();
         let refusal = Error::TooManyBlocks {
             kernel: "greedy",
             file,
@@ -139,10 +138,8 @@ fn buffers_that_do_not_fit_one_pool_are_refused_before_any_task_runs() {
 #[test]
 fn a_buffer_of_another_device_is_refused_by_name() {
     let test = |gpu: &Device| -> Outcome {
-        let (own, foreign) = (
-            gpu.clone().upload(&[1u32])?,
-            Device::open(gpu.backend())?.upload(&[2u32])?,
-        );
+        let own = gpu.clone().upload(&[1u32])?;
+        let foreign = Device::open(gpu.backend())?.upload(&[2u32])?;
         let outcome = launch::<()>(
             gpu,
             &REVERSE,

@@ -21,7 +21,9 @@ fn divided_by_zero() -> (&'static str, String, u32) {
 #[test]
 fn every_call_that_waits_delivers_a_panic_once() {
     each_gl_backend(|gpu| {
-        let (mut x, other, empty) = (gpu.zeros(3)?, gpu.upload(&[7])?, gpu.zeros::<u32>(0)?);
+        let mut x = gpu.zeros(3)?;
+        let other = gpu.upload(&[7])?;
+        let empty = gpu.zeros::<u32>(0)?;
         let waits: [&dyn Fn() -> Outcome; 6] = [
             &|| gpu.sync(),
             &|| other.to_vec().map(drop),
@@ -105,7 +107,8 @@ fn a_panic_outlasts_the_state_buffer_s_growth_and_a_read_without_a_result() {
 #[cfg(target_pointer_width = "64")]
 fn a_usize_past_32_bits_is_a_panic() {
     each_gl_backend(|gpu| {
-        let (x, mut y) = (gpu.upload(&[0])?, gpu.zeros(1)?);
+        let x = gpu.upload(&[0])?;
+        let mut y = gpu.zeros(1)?;
         reverse(gpu, 1 << 32, &x, &mut y)?;
         let message = "a usize argument does not fit the 32 bits that usize has on a GPU";
         assert_eq!(panic_of(gpu.sync()), ("reverse", message.to_owned(), 1));
@@ -121,7 +124,8 @@ fn the_host_delivers_panics_at_the_same_calls() -> Outcome {
     let mut x = cpu.upload(&[1u32, 2, 3])?;
     assert_eq!(launch::<()>(&cpu, &REVERSE, &[], &[])?, None);
 
-    let (tail, line) = (x.slice_mut(1..)?, line!() + 1);
+    let tail = x.slice_mut(1..)?;
+    let line = line!() + 1;
     run_on_host(&cpu, &REVERSE, || host_slice_mut(tail)[2] = 0)?;
     run_on_host(&cpu, &REVERSE, || host_slice_mut(tail)[0] = 0)?;
     let Err(Error::Panic {
@@ -142,10 +146,8 @@ fn the_host_delivers_panics_at_the_same_calls() -> Outcome {
         )
     );
 
-    let (outcome, line) = (
-        run_on_host::<u32>(&cpu, &REVERSE, || panic!("a literal")),
-        line!(),
-    );
+    let line = line!() + 1;
+    let outcome = run_on_host::<u32>(&cpu, &REVERSE, || panic!("a literal"));
     assert_eq!(panic_of(outcome), ("reverse", "a literal".to_owned(), line));
     assert_eq!(run_on_host(&cpu, &REVERSE, || host_slice(&x)[1])?, 2);
     Ok(())
