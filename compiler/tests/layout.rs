@@ -13,7 +13,8 @@ const PASSES: &[&str] = &["simplify", "schedule", "gpu", "tasks", "lower"];
 fn allowed(module: &str) -> Vec<&'static str> {
     match module {
         "ir" => Vec::new(),
-        "analysis" | "frontend" => vec!["ir"],
+        "analysis" => vec!["ir"],
+        "frontend" => vec!["ir", "analysis"],
         "codegen" => vec!["ir", "analysis", "lower"],
         "pipeline" => [&["ir", "analysis", "frontend", "codegen"], PASSES].concat(),
         "expand" => vec!["ir", "frontend", "lower", "codegen", "pipeline"],

@@ -53,6 +53,7 @@ mod slices;
 mod small_devices;
 mod solve;
 mod sph;
+mod surplus;
 mod tuning;
 mod usizes;
 mod validation;

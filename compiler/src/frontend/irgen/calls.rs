@@ -1,24 +1,15 @@
-//! Calls. A helper stays a function where it can, and is inlined where the passes have to see into it.
+//! Calls: their arguments, and the bodies that are inlined.
 
 use super::patterns::dereference;
 use super::places::{Loc, behind_references};
-use super::{Builder, Flow, Frame, UNIT, Val};
+use super::{Builder, Context, Flow, Frame, Val};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::frontend::ast::{BinaryOp, Calling, Expr, ExprKind, ImplRole, TypeKind};
+use crate::frontend::ast::{BinaryOp, Calling, Expr, ExprKind, TypeKind};
 use crate::frontend::builtins::{Core, Meaning};
-use crate::frontend::typeck::{Callee, Consumer, Def, Origin};
+use crate::frontend::typeck::{Callee, Def, Origin};
 use crate::hash::HashMap;
-use crate::ir::{Block, Function, Kind, Level, Op};
-use crate::types::{Scalar, Ty};
-
-/// Up to this many expressions, a helper that may compute an index or an update is inlined for the race check to see.
-const SMALL_HELPER: usize = 64;
-
-#[derive(Clone, Copy)]
-pub struct Helper {
-    function: usize,
-    has_for: bool,
-}
+use crate::ir::Op;
+use crate::types::Ty;
 
 impl Builder<'_> {
     /// A call of a function or method, or an operator that has an `impl`.
@@ -56,10 +47,7 @@ impl Builder<'_> {
             Callee::Constructor(variant) => Ok(self.construct_in_order(ty, variant, vals, span)?),
             Callee::Slice(method) => self.slice_method(method, vals, &ty, span),
             Callee::Adaptor(adaptor) => Ok(self.adapt(adaptor, vals, span)?),
-            Callee::Consumer(Consumer::Extreme { greatest, by_key }) => {
-                self.extreme_by(call, greatest, by_key, vals, span)
-            }
-            Callee::Consumer(consumer) => self.consume(consumer, vals, &ty, span),
+            Callee::Consumer(consumer) => self.consume(call, consumer, vals, span),
             Callee::Option(method) => self.option_method(method, vals, &ty, span),
             Callee::Def(def) => self.call_def(&def, vals, span),
         }
@@ -90,16 +78,7 @@ impl Builder<'_> {
             Origin::Marked(_) if calling(def) == Calling::Intrinsic => {
                 self.own_intrinsic(def, vals, &ty, span)
             }
-            Origin::Marked(_) => match self.helper(def, span)? {
-                // Outside a parallel loop, its loops become tasks.
-                Some(helper)
-                    if (self.sequential && self.level != Some(Level::Groups))
-                        || !helper.has_for =>
-                {
-                    Ok(self.call_function(helper.function, vals, span)?)
-                }
-                _ => self.inline(def, vals, span),
-            },
+            Origin::Marked(_) => self.call_helper(def, vals, span),
         }
     }
 
@@ -164,10 +143,12 @@ impl Builder<'_> {
                 && self.takes_only_values(def, span)?,
         };
         self.frames.push(frame);
-        let sequential = self.sequential;
-        self.sequential |= matches!(def.unit.origin, Origin::BuiltIn { .. });
-        let val = evaluate(self);
-        self.sequential = sequential;
+        let is_built_in = matches!(def.unit.origin, Origin::BuiltIn { .. });
+        let context = Context {
+            sequential: self.context.sequential || is_built_in,
+            ..self.context
+        };
+        let val = self.within(context, evaluate);
         self.frames.pop();
         val
     }
@@ -188,7 +169,7 @@ impl Builder<'_> {
     }
 
     /// A shared reference to anything but an array counts as a value, since nothing can change what it points at.
-    fn takes_only_values(&mut self, def: &Def, span: Span) -> Result<bool> {
+    pub fn takes_only_values(&mut self, def: &Def, span: Span) -> Result<bool> {
         let signature = self.world.signature(def, span)?;
         let written = def.function().into_iter().flat_map(|it| &it.params);
         let is_value =
@@ -201,120 +182,6 @@ impl Builder<'_> {
             };
         Ok(written.zip(&signature.params).all(is_value)
             && (signature.result.is_data() || signature.result.is_unit()))
-    }
-
-    /// The helper as a function of the program, unless it is to be inlined everywhere.
-    fn helper(&mut self, def: &Def, span: Span) -> Result<Option<Helper>> {
-        if !self.helpers.contains_key(def) {
-            let signature = self.world.signature(def, span)?;
-            let inlines = |ty: &Ty| matches!(ty.without_refs(), Ty::Struct(it) if it.definition.derives.inlines);
-            let is_inlined = calling(def) != Calling::Plain
-                || signature
-                    .params
-                    .iter()
-                    .chain([&signature.result])
-                    .any(inlines);
-            let helper = if !is_inlined && self.takes_only_values(def, span)? {
-                self.build_function(def, span)?
-            } else {
-                None
-            };
-            self.helpers.insert(def.clone(), helper);
-        }
-        Ok(self.helpers[def])
-    }
-
-    fn build_function(&mut self, def: &Def, span: Span) -> Result<Option<Helper>> {
-        let signature = self.world.signature(def, span)?;
-        let params = Vec::from_iter(
-            signature
-                .params
-                .iter()
-                .map(|ty| self.values().bind(ty.without_refs().clone())),
-        );
-        let mut arguments = Vec::new();
-        for ((param, ty), (pattern, _)) in params
-            .iter()
-            .zip(&signature.params)
-            .zip(def.function().iter().flat_map(|it| &it.params))
-        {
-            self.values()
-                .set_name(*param, pattern.name().unwrap_or("param"));
-            arguments.push(if let Ty::Ref(_) = ty {
-                Val::Data(*param).borrowed()
-            } else {
-                Val::Data(*param)
-            });
-        }
-
-        let before = self.counts;
-        let body = self.function_body(def, arguments, span)?;
-
-        let is_expression = body
-            .split_last()
-            .is_none_or(|(_, before_return)| super::control::only_checks(before_return));
-        let is_small = self.counts.expressions - before.expressions <= SMALL_HELPER;
-        let may_be_index = !signature.result.scalars().into_iter().any(Scalar::is_float);
-        let merges = |ty: &Ty| {
-            (params.len() == 2 || matches!(ty, Ty::Struct(_) | Ty::Tuple(_)))
-                && *ty == signature.result
-        };
-        let may_be_update = def
-            .block()
-            .is_some_and(|block| !matches!(block.role, ImplRole::Inherent))
-            || (params.len() > 1 && signature.params.iter().map(Ty::without_refs).any(merges));
-        if (is_expression && is_small && (may_be_index || may_be_update))
-            || self.counts.for_tasks > before.for_tasks
-        {
-            return Ok(None);
-        }
-        let has_for = self
-            .program
-            .reaches(&body, |kind| matches!(kind, Kind::For(_)));
-        let result = Some(signature.result.clone()).filter(Ty::is_data);
-        self.program.functions.push(Function {
-            captures: Vec::new(),
-            name: def.item().name.text.clone(),
-            params,
-            result,
-            body,
-        });
-        Ok(Some(Helper {
-            function: self.program.functions.len() - 1,
-            has_for,
-        }))
-    }
-
-    pub fn function_body(&mut self, def: &Def, arguments: Vec<Val>, span: Span) -> Result<Block> {
-        let waiting = std::mem::take(&mut self.afterwards);
-        let outer = (self.function_frame, self.sequential, self.level);
-        (self.function_frame, self.sequential, self.level) = (Some(self.frames.len()), true, None);
-        let built = self.collect(|builder| {
-            builder
-                .inline(def, arguments, span)
-                .and_then(|it| builder.finish(def, it))
-        });
-        (self.function_frame, self.sequential, self.level) = outer;
-        self.afterwards = waiting;
-        built.map(|(body, _)| body)
-    }
-
-    fn call_function(&mut self, function: usize, arguments: Vec<Val>, span: Span) -> Result<Val> {
-        let arguments = arguments
-            .into_iter()
-            .map(|it| self.data(it, span))
-            .collect::<Result<_>>()?;
-        let result = self.program.functions[function].result.clone();
-        let result = result.map(|ty| self.program.values.bind(ty));
-        self.emit(
-            Kind::Call {
-                result,
-                function,
-                arguments,
-            },
-            span,
-        );
-        Ok(result.map_or(UNIT, Val::Data))
     }
 
     fn apply(&mut self, op: Op, arguments: Vec<Val>, ty: Ty, span: Span) -> Result<Val> {
@@ -350,7 +217,7 @@ impl Builder<'_> {
     }
 }
 
-fn calling(def: &Def) -> Calling {
+pub fn calling(def: &Def) -> Calling {
     def.function().map_or(Calling::Plain, |it| it.calling)
 }
 

@@ -36,7 +36,7 @@ impl Builder<'_> {
         if closure.moves
             && locals
                 .values()
-                .any(|loc| matches!(loc, Loc::Place(_) | Loc::Parts(_) | Loc::Wide(_)))
+                .any(|loc| matches!(loc, Loc::Place(_) | Loc::Parts(_)))
         {
             return Err(Diagnostic::new(
                 span,

@@ -2,7 +2,8 @@
 
 use super::interpreter::{self, Known, Stuck};
 use super::places::Loc;
-use super::{Builder, Flow, Val, not_data};
+use super::wide::{Exact, Wide};
+use super::{Builder, Context, Flow, Val, not_data};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::frontend::ast::ItemKind;
 use crate::frontend::typeck::Def;
@@ -20,36 +21,48 @@ impl Builder<'_> {
         let ItemKind::Const { value, .. } = &def.item().kind else {
             return Err(not_data(span).into());
         };
-        let (start, sequential) = (
-            self.block.len(),
-            std::mem::replace(&mut self.sequential, true),
-        );
-        let val = self.in_frame(def, span, |builder| builder.expr(value));
-        self.sequential = sequential;
+        let start = self.block.len();
+        let context = Context {
+            sequential: true,
+            ..self.context
+        };
+        let val = self.within(context, |builder| {
+            builder.in_frame(def, span, |builder| builder.expr(value))
+        });
         let val = match val? {
             val @ Val::Tuple(_) if self.world.defined_type(def)?.is_data() => {
-                Val::Data(self.data(val, span)?)
+                self.exact(val, span)?.into()
             }
             val => val,
         };
-        let target = if let Val::Ref(target) = &val {
-            Loc::clone(target)
-        } else {
-            Loc::Temp(val.clone())
+        let target = match &val {
+            Val::Ref(target) => Loc::clone(target),
+            _ => Loc::Temp(val.clone()),
         };
-        let Loc::Temp(Val::Data(value)) = target else {
+        let known = match target {
+            Loc::Temp(Val::Data(value)) => self.literal(def, start, value, span)?.map(Val::Data),
+            Loc::Temp(Val::Wide(Wide { low, high })) => {
+                let pair = self.paired(Exact {
+                    low,
+                    high: Some(high),
+                });
+                self.literal(def, start, pair, span)?
+                    .map(|pair| self.unpaired(pair))
+            }
+            _ => None,
+        };
+        let Some(known) = known else {
             return Ok(val);
         };
-        let Some(value) = self.literal(def, start, value, span)? else {
-            return Ok(val);
-        };
-        if matches!(self.ty(value), Ty::Array(..)) {
+        if let Val::Data(value) | Val::Wide(Wide { low: value, .. }) = known
+            && matches!(self.ty(value), Ty::Array(..))
+        {
             self.values().set_name(value, &def.item().name.text);
         }
         let val = if let Val::Ref(_) = val {
-            Val::Data(value).borrowed()
+            known.borrowed()
         } else {
-            Val::Data(value)
+            known
         };
         self.constants.insert(def.clone(), val.clone());
         Ok(val)

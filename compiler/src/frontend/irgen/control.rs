@@ -1,5 +1,6 @@
 //! Blocks, branches, loops and the jumps out of them.
 
+use super::wide::Exact;
 use super::{Builder, Flow, Stop, UNIT, Val};
 use crate::diagnostic::{Result, Span};
 use crate::frontend::ast::{Expr, ExprKind, Statement, Target};
@@ -8,9 +9,12 @@ use crate::ir::{self, Block, Kind, Label, Op, Value, Var};
 /// The end of a construct that jumps can lead to.
 #[derive(Clone)]
 pub struct Exit {
+    /// Where `break` leads, and where `continue` does.
     label: Label,
-    /// What holds the value that they carry.
+    again: Label,
+    /// What holds the value that they carry, and its high words.
     result: Option<Var>,
+    high: Option<Var>,
     taken: bool,
 }
 
@@ -135,25 +139,49 @@ impl Builder<'_> {
             return Ok(UNIT);
         };
 
-        if self.ty(a).lane().is_some()
+        let is_expression = self.ty(a.low).lane().is_some()
             && guarded_reads == self.counts.guarded_reads
             && only_checks(&then)
-            && only_checks(&otherwise)
-        {
+            && only_checks(&otherwise);
+        let highs = a
+            .high
+            .or(b.high)
+            .map(|_| [a, b].map(|side| self.high(side)));
+        if is_expression {
             // As an expression it stays open to reasoning. Its checks remain under their conditions.
-            [&mut then, &mut otherwise]
-                .into_iter()
-                .for_each(|block| block.retain(|it| !matches!(it.kind, Kind::Let(_))));
+            for block in [&mut then, &mut otherwise] {
+                block.retain(|statement| !matches!(statement.kind, Kind::Let(_)));
+            }
             if !then.is_empty() || !otherwise.is_empty() {
                 self.emit(Kind::If(condition, then, otherwise), span);
             }
-            return Ok(Val::Data(self.values().select(condition, a, b)));
+            let low = self.values().select(condition, a.low, b.low);
+            let high = highs.map(|[a, b]| self.values().select(condition, a, b));
+            return Ok(Exact { low, high }.into());
         }
-        let (result, site) = (self.declare("chosen", self.ty(a), span), self.site(span));
-        then.push(Kind::Store(result.clone(), a).at(site));
-        otherwise.push(Kind::Store(result.clone(), b).at(site));
+        let mut choose = |name, [a, b]: [Value; 2]| {
+            let chosen = self.declare(name, self.ty(a), span);
+            then.push(Kind::Store(chosen.clone(), a).at(self.site(span)));
+            otherwise.push(Kind::Store(chosen.clone(), b).at(self.site(span)));
+            chosen
+        };
+        let low = choose("chosen", [a.low, b.low]);
+        let high = highs.map(|highs| choose("chosen_high", highs));
         self.emit(Kind::If(condition, then, otherwise), span);
-        Ok(Val::Data(self.load(result, span)))
+        let low = self.load(low, span);
+        let high = high.map(|high| self.load(high, span));
+        Ok(Exact { low, high }.into())
+    }
+
+    /// An `if` with no `else` and no value.
+    pub fn when(
+        &mut self,
+        condition: Value,
+        span: Span,
+        then: impl FnOnce(&mut Self) -> Flow<()>,
+    ) -> Flow<()> {
+        let then = |builder: &mut Self| then(builder).map(|()| UNIT);
+        self.branch(condition, span, then, |_| Ok(UNIT)).map(drop)
     }
 
     fn guard(
@@ -183,8 +211,8 @@ impl Builder<'_> {
     }
 
     /// Turns what a block ends with into data, inside that block.
-    fn settle(&mut self, block: &mut Block, val: Val, span: Span) -> Result<Option<Value>> {
-        let (rest, value) = self.collect(|builder| Ok(builder.data_unless_unit(val, span)?))?;
+    fn settle(&mut self, block: &mut Block, val: Val, span: Span) -> Result<Option<Exact>> {
+        let (rest, value) = self.collect(|builder| Ok(builder.exact_unless_unit(val, span)?))?;
         block.extend(rest);
         Ok(value.flatten())
     }
@@ -196,15 +224,16 @@ impl Builder<'_> {
         span: Span,
         body: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow {
-        let (exit, mut block, val) = self.exitable(target, body)?;
+        let (mut exit, mut block, val) = self.exitable(target, body)?;
         if !exit.taken {
             self.block.extend(block);
             return val.ok_or(Stop::Jumped);
         }
-        if let (Some(val), Some(result)) = (val, exit.result)
+        if let Some(val) = val.filter(|_| exit.result.is_some())
             && let Some(value) = self.settle(&mut block, val, span)?
         {
-            block.push(Kind::Store(result.into(), value).at(self.site(span.last.into())));
+            let site = self.site(span.last.into());
+            block.extend(self.carry(&mut exit, value).map(|store| store.at(site)));
         }
         self.close(&exit, Kind::Block(exit.label, block), span)
     }
@@ -216,21 +245,23 @@ impl Builder<'_> {
         body: impl FnOnce(&mut Self) -> Flow,
     ) -> Result<(Exit, Block, Option<Val>)> {
         let label = self.program.new_label();
-        let (exit, collected) = self.with_exit(target, label, |builder| builder.collect(body));
+        let (exit, collected) = self.with_exit(target, [label; 2], |builder| builder.collect(body));
         collected.map(|(block, val)| (exit, block, val))
     }
 
     pub fn with_exit<T>(
         &mut self,
         target: Option<Target>,
-        label: Label,
+        [label, again]: [Label; 2],
         body: impl FnOnce(&mut Self) -> T,
     ) -> (Exit, T) {
         self.frame().exits.insert(
             target,
             Exit {
                 label,
+                again,
                 result: None,
+                high: None,
                 taken: false,
             },
         );
@@ -244,13 +275,37 @@ impl Builder<'_> {
         )
     }
 
+    /// The stores by which a value reaches an exit.
+    fn carry(&mut self, exit: &mut Exit, value: Exact) -> impl Iterator<Item = Kind> + use<> {
+        let mut store = |var: &mut Option<Var>, name, value| {
+            let ty = self.ty(value);
+            let var = *var.get_or_insert_with(|| self.program.new_var(name, ty));
+            Kind::Store(var.into(), value)
+        };
+        let low = store(&mut exit.result, "result", value.low);
+        let high = value
+            .high
+            .map(|high| store(&mut exit.high, "result_high", high));
+        [low].into_iter().chain(high)
+    }
+
     fn close(&mut self, exit: &Exit, construct: Kind, span: Span) -> Flow {
         if let Some(result) = exit.result {
             self.emit(Kind::Declare(result), span);
         }
+        if let Some(high) = exit.high {
+            let zero = self.zero(self.program.vars[high.0].ty.clone());
+            self.emit(Kind::Declare(high), span);
+            self.emit(Kind::Store(high.into(), zero), span);
+        }
         self.emit(construct, span);
-        match exit.result {
-            Some(result) => Ok(Val::Data(self.load(result.into(), span.last.into()))),
+        let mut load = |var: Var| self.load(var.into(), span.last.into());
+        match exit.result.map(&mut load) {
+            Some(low) => Ok(Exact {
+                low,
+                high: exit.high.map(load),
+            }
+            .into()),
             None if exit.taken => Ok(UNIT),
             None => Err(Stop::Jumped),
         }
@@ -261,7 +316,7 @@ impl Builder<'_> {
             ExprKind::Break(target, value) => (Some(*target), value),
             ExprKind::Return(value) => (None, value),
             ExprKind::Continue(target) => {
-                let label = self.frame().exits[&Some(*target)].label;
+                let label = self.frame().exits[&Some(*target)].again;
                 return self.go(Kind::Continue(label), expr.span);
             }
             ExprKind::Panic(format) => return self.panic(format, expr.span),
@@ -278,26 +333,19 @@ impl Builder<'_> {
     }
 
     pub fn leave(&mut self, target: Option<Target>, val: Val, span: Span) -> Flow {
-        let value = self.data_unless_unit(val, span)?;
-        if target.is_none() && self.function_frame == Some(self.frames.len() - 1) {
+        let value = self.exact_unless_unit(val, span)?;
+        if target.is_none() && self.context.function_frame == Some(self.frames.len() - 1) {
+            let value = value.map(|value| self.returned(value, span)).transpose()?;
             return self.go(Kind::Return(value), span);
         }
-        let Exit {
-            label, mut result, ..
-        } = self.frame().exits[&target];
+        let mut exit = self.frame().exits[&target].clone();
         if let Some(value) = value {
-            let ty = self.ty(value);
-            let result = *result.get_or_insert_with(|| self.program.new_var("result", ty));
-            self.emit(Kind::Store(result.into(), value), span);
+            self.carry(&mut exit, value)
+                .for_each(|store| self.emit(store, span));
         }
-        self.frame().exits.insert(
-            target,
-            Exit {
-                label,
-                result,
-                taken: true,
-            },
-        );
+        exit.taken = true;
+        let label = exit.label;
+        self.frame().exits.insert(target, exit);
         self.go(Kind::Break(label), span)
     }
 }

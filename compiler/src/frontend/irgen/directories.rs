@@ -39,7 +39,7 @@ impl Builder<'_> {
         let [_, _, change, value] = arguments else {
             return Ok(Val::Data(self.load(place, span)));
         };
-        if self.level == Some(Level::Groups) {
+        if self.context.level == Some(Level::Groups) {
             let message = "a group cannot change a sparse field between its loops over threads";
             return Err(Diagnostic::new(
                 self.site(span),
@@ -107,7 +107,7 @@ impl Builder<'_> {
                 }
                 Ok(UNIT)
             }
-            ("snapshot", [words, ..]) if self.level.is_some() => {
+            ("snapshot", [words, ..]) if self.context.level.is_some() => {
                 Ok(Val::Vec(Loc::Temp(words.clone()).into()))
             }
             ("snapshot", [words, len, count, index]) => {
@@ -123,7 +123,7 @@ impl Builder<'_> {
                     span,
                 )
             }
-            _ if self.level.is_some() => {
+            _ if self.context.level.is_some() => {
                 let help = "call it before or after the loop";
                 Err(Diagnostic::new(
                     self.site(span),
@@ -176,7 +176,7 @@ impl Builder<'_> {
 
     /// Makes the calls that wait, if their loop has ended.
     pub fn tidy_up(&mut self) -> Flow<()> {
-        if self.level.is_none() {
+        if self.context.level.is_none() {
             for Afterwards {
                 tidy,
                 container,

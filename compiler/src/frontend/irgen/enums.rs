@@ -1,6 +1,7 @@
 //! Building structs and enums, and the methods of `Option`.
 
 use super::places::Loc;
+use super::wide::Exact;
 use super::{Builder, Flow, Val, holds_reference, not_data};
 use crate::diagnostic::{Result, Span};
 use crate::frontend::typeck::OptionMethod;
@@ -9,18 +10,18 @@ use crate::types::{NONE, SOME, Scalar, Ty};
 
 impl Builder<'_> {
     /// A struct or a variant from those of its parts that are given. The others are zero.
-    pub fn construct(&mut self, ty: Ty, variant: Option<u32>, given: &[(u32, Value)]) -> Value {
-        let parts = Vec::from_iter((0..ty.arity()).map(|index| {
-            match (
-                given.iter().find(|(part, _)| *part == index),
-                variant.filter(|_| index == 0),
-            ) {
-                (Some((_, value)), _) => *value,
-                (_, Some(variant)) => self.values().word(variant),
-                _ => self.zero(ty.part(index)),
-            }
-        }));
-        self.values().op(Op::Compose, ty, &parts)
+    pub fn construct(&mut self, ty: Ty, variant: Option<u32>, given: &[(u32, Exact)]) -> Exact {
+        let mut parts = vec![None; ty.arity() as usize];
+        if let Some(variant) = variant {
+            parts[0] = Some(self.values().word(variant).into());
+        }
+        for &(index, part) in given {
+            parts[index as usize] = Some(part);
+        }
+        let parts = parts.into_iter().zip(ty.parts());
+        let parts =
+            Vec::from_iter(parts.map(|(part, ty)| part.unwrap_or_else(|| self.zero(ty).into())));
+        self.compose(Op::Compose, ty, &parts)
     }
 
     pub fn zero(&mut self, ty: Ty) -> Value {
@@ -30,7 +31,7 @@ impl Builder<'_> {
                 let element = self.zero(Ty::clone(element));
                 self.values().op(Op::Repeat, ty, &[element])
             }
-            _ => self.construct(ty, None, &[]),
+            _ => self.construct(ty, None, &[]).low,
         }
     }
 
@@ -49,9 +50,9 @@ impl Builder<'_> {
         }
         let parts = ty.fields_of(variant).into_iter().zip(fields);
         let given = parts
-            .map(|((_, index), val)| Ok((index, self.data(val, span)?)))
+            .map(|((_, index), val)| Ok((index, self.exact(val, span)?)))
             .collect::<Result<Vec<_>>>()?;
-        Ok(Val::Data(self.construct(ty, variant, &given)))
+        Ok(self.construct(ty, variant, &given).into())
     }
 
     pub fn some(&mut self, ty: &Ty, payload: Val, span: Span) -> Flow {
@@ -64,11 +65,9 @@ impl Builder<'_> {
 
     /// Whether an option has a value, and that value.
     pub fn open(&mut self, option: Val, span: Span) -> Result<(Value, Val)> {
-        let option = self.data(option, span)?;
-        Ok((
-            self.is_variant(Loc::Temp(Val::Data(option)), SOME, span)?,
-            Val::Data(self.values().part(option, 1)),
-        ))
+        let option = self.exact(option, span)?;
+        let is_some = self.is_variant(Loc::Temp(option.into()), SOME, span)?;
+        Ok((is_some, self.part(option, 1, span)?.into()))
     }
 
     pub fn unwrap(&mut self, option: Val, message: &str, span: Span) -> Flow {

@@ -1,5 +1,6 @@
 //! Evaluates expressions, and sends each kind to the file that knows it.
 
+use super::wide::Exact;
 use super::{Builder, Flow, UNIT, Val, not_data};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::ast::{BinaryOp, Expr, ExprKind, Name, Path, Target};
@@ -49,6 +50,11 @@ impl Builder<'_> {
         Ok(self.data(val, expr.span)?)
     }
 
+    pub fn exact_value(&mut self, expr: &Expr) -> Flow<Exact> {
+        let val = self.expr(expr)?;
+        Ok(self.exact(val, expr.span)?)
+    }
+
     fn operation(&mut self, expr: &Expr) -> Flow {
         let (ty, span) = (self.type_of(expr), expr.span);
         Ok(match &expr.kind {
@@ -77,13 +83,13 @@ impl Builder<'_> {
             ExprKind::Array(elements) => {
                 let elements = elements
                     .iter()
-                    .map(|element| self.value(element))
+                    .map(|element| self.exact_value(element))
                     .collect::<Flow<Vec<_>>>()?;
-                Val::Data(self.values().op(Op::Compose, ty, &elements))
+                self.compose(Op::Compose, ty, &elements).into()
             }
             ExprKind::Repeat(element, _) => {
-                let element = self.value(element)?;
-                Val::Data(self.values().op(Op::Repeat, ty, &[element]))
+                let element = self.exact_value(element)?;
+                self.compose(Op::Repeat, ty, &[element]).into()
             }
             ExprKind::Struct { path, fields, base } => {
                 self.structure(ty, path, fields, base.as_deref())?
@@ -175,7 +181,7 @@ impl Builder<'_> {
             given.push((
                 &name.text,
                 if ty.is_data() {
-                    Val::Data(self.data(val, value.span)?)
+                    self.exact(val, value.span)?.into()
                 } else {
                     val
                 },
@@ -260,7 +266,7 @@ impl Builder<'_> {
             Named::Variant(_, variant) => {
                 return Ok(self.construct_in_order(ty, Some(variant), Vec::new(), path.span)?);
             }
-            _ => self.construct(ty, None, &[]),
+            _ => self.construct(ty, None, &[]).low,
         }))
     }
 }

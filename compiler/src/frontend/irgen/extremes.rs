@@ -28,10 +28,10 @@ impl Builder<'_> {
         call: &Expr,
         greatest: bool,
         by_key: bool,
-        mut arguments: Vec<Val>,
+        items: &Iter,
+        function: Val,
         span: Span,
     ) -> Flow {
-        let (items, function) = (self.iterator(arguments.remove(0)), arguments.remove(0));
         let key = match &call.kind {
             _ if by_key => Some((function.clone(), greatest)),
             ExprKind::Method { key: Some(key), .. }
@@ -42,7 +42,7 @@ impl Builder<'_> {
             _ => None,
         };
         let search = Search {
-            items: &items,
+            items,
             greatest,
             comparison: (!by_key).then_some(function),
             key,
@@ -58,7 +58,7 @@ impl Builder<'_> {
     /// The type of the key, if it is a number that may be computed twice for every item.
     fn parallel_key(&mut self, search: &Search) -> Flow<Option<Scalar>> {
         if search.key.is_none()
-            || self.sequential
+            || self.context.sequential
             || self
                 .unmarked_demand(search.items, true, search.span)
                 .is_none()
@@ -71,11 +71,12 @@ impl Builder<'_> {
                 let key = builder.checked_key(search, item)?;
                 // Rust compares nothing if a filter leaves one item.
                 let may_panic = search.comparison.is_none() || !search.items.filters;
-                found = builder.ty(key).as_scalar().filter(|it| {
-                    *it != Scalar::Bool
-                        && builder.changes_nothing()
-                        && (may_panic || builder.always_ends())
-                });
+                let effects = builder.effects();
+                let can_repeat = !effects.are_visible() && (may_panic || !effects.can_fail());
+                found = builder
+                    .ty(key)
+                    .as_scalar()
+                    .filter(|scalar| can_repeat && *scalar != Scalar::Bool);
                 Ok(UNIT)
             })
         })?;
@@ -126,16 +127,15 @@ impl Builder<'_> {
         let (span, Some((key_of, greatest))) = (search.span, &search.key) else {
             unreachable!("this search has a key")
         };
-        let (op, best) = self.extreme_so_far(scalar, *greatest, span);
+        let (op, worst) = self.worst(scalar, *greatest);
+        let best = self.accumulator("best", worst, span);
         self.each_item(search.items, span, |builder, item, _| {
             let key = builder.checked_key(search, item)?;
             builder.accumulate(&best, op, key, span);
             Ok(UNIT)
         })?;
-        let ([zero, one], best) = (
-            [0, 1].map(|it| self.values().usize(it)),
-            self.load(best, span),
-        );
+        let [zero, one] = [0, 1].map(|number| self.values().usize(number));
+        let best = self.load(best, span);
         let winner = self.accumulator("winner", zero, span);
         self.each_item(search.items, span, |builder, item, round| {
             let key = builder.apply_to(key_of, [item.borrowed()], span)?;
@@ -154,8 +154,10 @@ impl Builder<'_> {
     }
 
     fn in_order(&mut self, search: &Search) -> Flow {
-        let (span, none) = (search.span, self.zero(search.result.clone()));
-        let (best, mut best_key) = (self.accumulator("best", none, span), None);
+        let span = search.span;
+        let none = self.none(&search.result, span)?;
+        let best = self.variable("best", none, span)?;
+        let mut best_key = None;
         let start = self.block.len();
         self.each(search.items, None, span, |builder, item, _| {
             let key = match (&search.comparison, &search.key) {
@@ -165,10 +167,8 @@ impl Builder<'_> {
                 _ => None,
             };
             best_key = key.map(|key| builder.program.new_var("best_key", builder.ty(key)));
-            let (item, so_far) = (
-                Val::Data(builder.data(item, span)?),
-                Val::Data(builder.load(best.clone(), span)),
-            );
+            let item = Val::from(builder.exact(item, span)?);
+            let so_far = builder.fetch(best.clone(), span).into();
             let (is_some, old) = builder.open(so_far, span)?;
             let wins = |builder: &mut Self| {
                 let old_is_greater = match (&search.comparison, key.zip(best_key)) {
@@ -211,6 +211,6 @@ impl Builder<'_> {
             start..start,
             best_key.map(|var| Kind::Declare(var).at(span)),
         );
-        Ok(Val::Data(self.load(best, span)))
+        Ok(self.fetch(best, span).into())
     }
 }

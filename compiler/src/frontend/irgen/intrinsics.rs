@@ -2,10 +2,11 @@
 
 use super::patterns::dereference;
 use super::places::{Loc, behind_references};
+use super::wide::Wide;
 use super::{Builder, Flow, UNIT, Val, not_data};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::frontend::typeck::Intrinsic;
-use crate::ir::{Kind, Message, Op, Step, Value};
+use crate::ir::{Message, Op, Step, Value};
 use crate::types::{Scalar, Ty};
 
 /// An array up to this long is made without a loop.
@@ -27,7 +28,7 @@ impl Builder<'_> {
             Intrinsic::Clone => first,
             Intrinsic::Default => Val::Data(self.default_of(&ty, span)?),
             Intrinsic::Convert => match self.dereferenced(first, span)? {
-                Val::Data(same) if self.ty(same) == ty => Val::Data(same),
+                same @ (Val::Data(low) | Val::Wide(Wide { low, .. })) if self.ty(low) == ty => same,
                 other => {
                     let value = self.data(other, span)?;
                     let mut scalars = self.values().scalars(value).into_iter();
@@ -51,7 +52,7 @@ impl Builder<'_> {
                 self.read_modify_write(Op::Exchange, place(&first), last, span)?
             }
             Intrinsic::FromFn => self.array_of(ty, span, |builder, index| {
-                builder.apply_to(&last, [Val::Data(index)], span)
+                builder.invoke(&last, vec![Val::Data(index)], span)
             })?,
             Intrinsic::MapArray => self.array_of(ty, span, |builder, index| {
                 let element = builder.project(
@@ -59,7 +60,7 @@ impl Builder<'_> {
                     Step::Index(index),
                 );
                 let element = builder.read(element, span)?;
-                builder.apply_to(&last, [element], span)
+                builder.invoke(&last, vec![element], span)
             })?,
         })
     }
@@ -70,7 +71,7 @@ impl Builder<'_> {
         self.write(b, was_a, span).map(|()| UNIT)
     }
 
-    /// A load and a store like any others, until `offload` finds that iterations share the place.
+    /// A load and a store like any others, until `parallelise` finds that iterations share the place.
     fn read_modify_write(&mut self, op: Op, place: Loc, argument: Val, span: Span) -> Result<Val> {
         let argument = self.data(argument, span)?;
         let old = self
@@ -95,7 +96,7 @@ impl Builder<'_> {
         &mut self,
         ty: Ty,
         span: Span,
-        mut element: impl FnMut(&mut Self, Value) -> Flow<Value>,
+        mut element: impl FnMut(&mut Self, Value) -> Flow,
     ) -> Flow {
         if !ty.is_data() {
             return Err(not_data(span).into());
@@ -103,24 +104,21 @@ impl Builder<'_> {
             let mut elements = Vec::new();
             for index in 0..ty.arity() {
                 let index = self.values().usize(index);
-                elements.push(element(self, index)?);
+                let val = element(self, index)?;
+                elements.push(self.exact(val, span)?);
             }
-            return Ok(Val::Data(self.values().op(Op::Compose, ty, &elements)));
+            return Ok(self.compose(Op::Compose, ty, &elements).into());
         }
-        let (len, array) = (
-            self.values().usize(ty.arity()),
-            self.declare("array", ty, span),
-        );
+        let len = self.values().usize(ty.arity());
+        let array = self.storage("array", ty, span);
         let indices = self.positions(len);
         self.each(&indices, None, span, |builder, _, round| {
-            let value = element(builder, round.position)?;
-            builder.emit(
-                Kind::Store(array.then(Step::Index(round.position)), value),
-                span,
-            );
+            let val = element(builder, round.position)?;
+            let value = builder.exact(val, span)?;
+            builder.keep(array.then(Step::Index(round.position)), value, span)?;
             Ok(UNIT)
         })?;
-        Ok(Val::Data(self.load(array, span)))
+        Ok(self.fetch(array, span).into())
     }
 
     fn default_of(&mut self, ty: &Ty, span: Span) -> Flow<Value> {
@@ -147,7 +145,7 @@ impl Builder<'_> {
                 return self.apply_to(&Val::Function(own), [], span);
             }
             _ if !ty.is_data() => return Err(not_data(span).into()),
-            _ if variant.is_some() => return Ok(self.construct(ty.clone(), variant, &[])),
+            _ if variant.is_some() => return Ok(self.construct(ty.clone(), variant, &[]).low),
             Ty::Scalar(_) | Ty::Vector(..) => return Ok(self.zero(ty.clone())),
             Ty::Matrix(size) => {
                 let identity = Vec::from_iter(

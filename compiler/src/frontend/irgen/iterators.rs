@@ -3,25 +3,27 @@
 use std::rc::Rc;
 
 use super::places::{Loc, behind_references};
-use super::{Builder, Flow, UNIT, Val};
-use crate::diagnostic::{Diagnostic, Result, Span};
+use super::surplus::{Access, Promises};
+use super::{Builder, Flow, Val};
+use crate::diagnostic::{Diagnostic, Span};
 use crate::frontend::ast::Expr;
-use crate::frontend::typeck::{Adaptor, SliceMethod};
-use crate::ir::{Label, Message, Op, Value};
+use crate::frontend::typeck::SliceMethod;
+use crate::ir::{Kind, Label, Message, Op, Value};
 use crate::types::{Scalar, Ty};
 
 const UNCOUNTABLE: &str = "this range has 2^32 items or more, which a GPU cannot count";
 
 pub struct Iter {
-    count: Value,
+    pub count: Value,
     /// False if there are 2^32 items, as in `0..=u32::MAX`, for which `count` is 0. `step_by` can still thin them.
-    countable: Value,
+    pub countable: Value,
     /// Whether a closure runs for each item, so that none can be left out unseen.
-    calls: bool,
+    pub calls: bool,
     /// Whether items are dropped, so that positions no longer count them.
     pub filters: bool,
     pub manner: Manner,
-    items: Items,
+    pub promises: Promises,
+    pub items: Items,
 }
 
 /// How a loop goes over the items.
@@ -33,7 +35,7 @@ pub enum Manner {
     Unrolled,
 }
 
-enum Items {
+pub enum Items {
     From(Value),
     Elements {
         of: Loc,
@@ -52,7 +54,10 @@ enum Items {
         first: Value,
         step: Value,
     },
+    /// The first so many.
+    Taken(Rc<Iter>, Value),
     Reversed(Rc<Iter>),
+    Enumerated(Rc<Iter>),
     Zipped([Rc<Iter>; 2]),
     Copied(Rc<Iter>),
     Mapped(Rc<Iter>, Val),
@@ -69,6 +74,7 @@ impl Builder<'_> {
             calls: false,
             filters: false,
             manner: Manner::AsMarked,
+            promises: Promises::ALL,
             items,
         }
     }
@@ -86,22 +92,18 @@ impl Builder<'_> {
         }
     }
 
-    /// All items but the first, of which there is one.
-    pub fn after_first(&mut self, of: &Rc<Iter>) -> Val {
+    /// All items but the first, which the caller has made.
+    pub fn after_first(&mut self, of: &Rc<Iter>) -> Iter {
         let one = self.values().usize(1);
-        let count = self.values().binary(Op::Sub, of.count, one);
-        Val::Iter(
-            Iter {
-                count,
-                items: Items::Stepped {
-                    of: of.clone(),
-                    first: one,
-                    step: one,
-                },
-                ..**of
-            }
-            .into(),
-        )
+        Iter {
+            count: self.values().binary(Op::Sub, of.count, one),
+            items: Items::Stepped {
+                of: of.clone(),
+                first: one,
+                step: one,
+            },
+            ..**of
+        }
     }
 
     pub fn range(
@@ -128,6 +130,9 @@ impl Builder<'_> {
                 .op(Op::Count { inclusive }, Ty::USIZE, &[start, end]),
         };
         let mut range = self.source(count, Items::From(start));
+        if inclusive {
+            range.promises.access = Access::InOrder;
+        }
         if inclusive && scalar.width() == 32 {
             let values = self.values();
             let [least, greatest] =
@@ -182,15 +187,14 @@ impl Builder<'_> {
         match behind_references(Loc::Temp(val)) {
             Loc::Temp(Val::Iter(iterator)) => iterator,
             of => {
-                let ((count, _), manner) = (
-                    self.length(&of),
-                    of.members().map_or(Manner::AsMarked, |_| Manner::Unrolled),
-                );
-                Iter {
-                    manner,
-                    ..self.source(count, Items::Elements { of, by_reference })
+                let (count, _) = self.length(&of);
+                let manner = of.members().map_or(Manner::AsMarked, |_| Manner::Unrolled);
+                let mut elements = self.source(count, Items::Elements { of, by_reference });
+                elements.manner = manner;
+                if !by_reference {
+                    elements.promises.access = Access::Owned;
                 }
-                .into()
+                elements.into()
             }
         }
     }
@@ -225,118 +229,10 @@ impl Builder<'_> {
         Val::Iter(self.source(count, items).into())
     }
 
-    fn check_positive(&mut self, size: Value, message: &str, span: Span) {
+    pub fn check_positive(&mut self, size: Value, message: &str, span: Span) {
         let zero = self.values().usize(0);
         let positive = self.values().test(Op::Lt, zero, size);
         self.check(positive, Message::new(message), span);
-    }
-
-    pub fn adapt(&mut self, adaptor: Adaptor, mut arguments: Vec<Val>, span: Span) -> Result<Val> {
-        let (of, argument) = (
-            self.iterator(arguments.remove(0)),
-            arguments.pop().unwrap_or(UNIT),
-        );
-        let counts = matches!(
-            adaptor,
-            Adaptor::StepBy | Adaptor::Skip | Adaptor::Take | Adaptor::Enumerate | Adaptor::Zip
-        );
-        let other = (adaptor == Adaptor::Zip).then(|| self.iterator(argument.clone()));
-        let filters = of.filters || other.as_ref().is_some_and(|it| it.filters);
-        if (counts && filters) || (of.calls && matches!(adaptor, Adaptor::StepBy | Adaptor::Skip)) {
-            let help = "put it before `map` and `filter`, or write a `for` loop with an `if`";
-            return Err(Diagnostic::new(
-                span,
-                "a kernel cannot use this adaptor at this point of a chain",
-                help,
-            ));
-        }
-        let [zero, one] = [0, 1].map(|it| self.values().usize(it));
-        let mut adapted = Iter {
-            items: Items::Copied(of.clone()),
-            ..*of
-        };
-        if counts && adaptor != Adaptor::StepBy {
-            self.count(&of, span);
-            adapted.countable = self.values().bool(true);
-        }
-        adapted.items = match (adaptor, other) {
-            (Adaptor::Same, _) => return Ok(Val::Iter(of)),
-            (Adaptor::Copied, _) => Items::Copied(of),
-            (Adaptor::Rev, _) => Items::Reversed(of),
-            (Adaptor::Map | Adaptor::Filter, _) => {
-                (adapted.calls, adapted.filters) = (true, filters || adaptor == Adaptor::Filter);
-                if adaptor == Adaptor::Map {
-                    Items::Mapped(of, argument)
-                } else {
-                    Items::Filtered(of, argument)
-                }
-            }
-            (Adaptor::FilterMap, _) => {
-                (adapted.calls, adapted.filters) = (true, true);
-                Items::Present(
-                    Iter {
-                        items: Items::Mapped(of, argument),
-                        ..adapted
-                    }
-                    .into(),
-                )
-            }
-            (Adaptor::Enumerate, _) => Items::Zipped([self.positions(of.count).into(), of]),
-            (_, Some(other)) => {
-                let count = self.count(&other, span);
-                (adapted.count, adapted.calls) = (
-                    self.values().binary(Op::Min, of.count, count),
-                    of.calls || other.calls,
-                );
-                adapted.manner = of.manner.max(other.manner);
-                Items::Zipped([of, other])
-            }
-            _ => {
-                let n = self.data(argument, span)?;
-                let (first, step) = self
-                    .thin(adaptor, &mut adapted, n, span)
-                    .unwrap_or((zero, one));
-                Items::Stepped { of, first, step }
-            }
-        };
-        Ok(Val::Iter(adapted.into()))
-    }
-
-    /// Adjusts the count for `take`, `skip` or `step_by`. Returns the first position and the step, if they change.
-    fn thin(
-        &mut self,
-        adaptor: Adaptor,
-        iterator: &mut Iter,
-        n: Value,
-        span: Span,
-    ) -> Option<(Value, Value)> {
-        if adaptor == Adaptor::StepBy {
-            self.check_positive(n, "assertion failed: step != 0", span);
-        }
-        let values = self.values();
-        let [zero, one, greatest] = [0, 1, u32::MAX].map(|it| values.usize(it));
-        if adaptor == Adaptor::Take {
-            iterator.count = values.binary(Op::Min, iterator.count, n);
-            return None;
-        } else if adaptor == Adaptor::Skip {
-            iterator.count = values.op(
-                Op::Count { inclusive: false },
-                Ty::USIZE,
-                &[n, iterator.count],
-            );
-            return Some((n, one));
-        }
-        let (usual, whole_steps) = (
-            values.binary(Op::DivCeil, iterator.count, n),
-            values.binary(Op::Div, greatest, n),
-        );
-        let (of_all, thins) = (
-            values.binary(Op::Add, whole_steps, one),
-            values.test(Op::Lt, one, n),
-        );
-        iterator.count = values.select(iterator.countable, usual, of_all);
-        iterator.countable = values.binary(Op::Or, iterator.countable, thins);
-        Some((zero, n))
     }
 
     /// The item at a position below the count, so that nothing here can overflow. One that is filtered out
@@ -381,6 +277,11 @@ impl Builder<'_> {
                 let position = values.binary(Op::Add, *first, distance);
                 self.item(of, position, label, span)?
             }
+            Items::Taken(of, _) => self.item(of, position, label, span)?,
+            Items::Enumerated(of) => Val::Tuple(vec![
+                Val::Data(position),
+                self.item(of, position, label, span)?,
+            ]),
             Items::Reversed(of) => {
                 let one = values.usize(1);
                 let last = values.binary(Op::Sub, of.count, one);
@@ -407,7 +308,7 @@ impl Builder<'_> {
                     is_some,
                     span,
                     |_| Ok(item),
-                    |builder| builder.go(crate::ir::Kind::Continue(label), span),
+                    |builder| builder.go(Kind::Continue(label), span),
                 )?
             }
             Items::Filtered(of, test) => {
@@ -418,7 +319,7 @@ impl Builder<'_> {
                     keeps,
                     span,
                     |_| Ok(item),
-                    |builder| builder.go(crate::ir::Kind::Continue(label), span),
+                    |builder| builder.go(Kind::Continue(label), span),
                 )?
             }
         })

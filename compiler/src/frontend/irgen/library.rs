@@ -40,7 +40,7 @@ impl Builder<'_> {
                 self.values().bool(is_true)
             }
             ("is_in_order", _) => {
-                let is_in_order = self.level.is_none();
+                let is_in_order = self.context.level.is_none();
                 self.values().bool(is_in_order)
             }
             ("check_room", &[needed, capacity]) => {

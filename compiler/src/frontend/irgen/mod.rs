@@ -3,15 +3,19 @@
 //! GLSL has no references, slices or iterators, so this stage evaluates those away: they exist only as [`Val`]s,
 //! and a helper that takes one is inlined.
 
+mod adaptors;
 mod arguments;
 mod calls;
 mod closures;
+mod comparisons;
 mod constants;
+mod consumers;
 mod control;
 mod directories;
 mod enums;
 mod expr;
 mod extremes;
+mod functions;
 mod interpreter;
 mod intrinsics;
 mod iterators;
@@ -22,24 +26,30 @@ mod operators;
 mod patterns;
 mod places;
 mod scratch;
+mod searches;
 mod slices;
+mod storage;
+mod surplus;
 mod unrolling;
 mod usize;
+mod wide;
 
 use std::rc::Rc;
 
 use super::ast::{Expr, LocalId, Path, Target};
 use super::typeck::{Body, Def, Named, World};
+use crate::analysis::effects::Effects;
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::hash::HashMap;
-use crate::ir::{Block, Kind, Level, Message, Op, Program, Value, Values};
+use crate::hash::{HashMap, HashSet};
+use crate::ir::{Block, Kind, Label, Level, Message, Program, Value, Values};
 use crate::types::Ty;
 
 use self::closures::Captured;
 use self::control::Exit;
 use self::iterators::Iter;
 use self::places::Loc;
-use self::usize::Wide;
+use self::storage::Storages;
+use self::wide::{Exact, Wide};
 
 /// What an expression comes to.
 #[derive(Clone)]
@@ -84,18 +94,28 @@ struct Builder<'a> {
     block: Block,
     /// The bodies being evaluated, the innermost last.
     frames: Vec<Frame>,
-    helpers: HashMap<Def, Option<calls::Helper>>,
+    /// For a helper, and which of its arguments are wide.
+    helpers: HashMap<(Def, Vec<bool>), Option<functions::Helper>>,
+    functions_with_for: HashSet<usize>,
     constants: HashMap<Def, Val>,
     /// For a buffer, the function that gives what lies beyond a field's walls.
     beyond: HashMap<(usize, Def), usize>,
+    storages: &'a mut Storages,
+    context: Context,
+    afterwards: Vec<directories::Afterwards>,
+    counts: Counts,
+}
+
+/// What surrounds the code being written.
+#[derive(Clone, Copy, Default)]
+struct Context {
     /// The position among `frames` of the body that is being built as a function.
     function_frame: Option<usize>,
     /// Whether a `for` here is a sequential one.
     sequential: bool,
-    /// That of the innermost parallel loop around here.
+    /// The innermost parallel loop, and its level.
+    parallel_loop: Option<Label>,
     level: Option<Level>,
-    afterwards: Vec<directories::Afterwards>,
-    counts: Counts,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -124,17 +144,27 @@ struct Frame {
 }
 
 pub fn kernel(world: &mut World, def: &Def) -> Result<Program> {
+    let mut storages = Storages::default();
+    loop {
+        let program = attempt(world, def, &mut storages)?;
+        if !storages.learn() {
+            return Ok(program);
+        }
+    }
+}
+
+fn attempt(world: &mut World, def: &Def, storages: &mut Storages) -> Result<Program> {
     let mut builder = Builder {
         world,
         program: Program::new(),
         block: Vec::new(),
         frames: Vec::new(),
         helpers: HashMap::default(),
+        functions_with_for: HashSet::default(),
         constants: HashMap::default(),
         beyond: HashMap::default(),
-        function_frame: None,
-        sequential: false,
-        level: None,
+        storages,
+        context: Context::default(),
         afterwards: Vec::new(),
         counts: Counts::default(),
     };
@@ -157,10 +187,38 @@ impl Builder<'_> {
         let span = def
             .function()
             .map_or(def.item().name.span, |it| it.body.span.last.into());
-        if let Some(result) = self.data_unless_unit(result, span)? {
+        if let Some(result) = self.exact_unless_unit(result, span)? {
+            let result = self.returned(result, span)?;
             self.emit(Kind::Return(Some(result)), span);
         }
         Ok(())
+    }
+
+    /// A function returns the high words too, and the kernel checks them.
+    fn returned(&mut self, result: Exact, span: Span) -> Result<Value> {
+        match result.high.and(self.context.function_frame) {
+            Some(_) => Ok(self.paired(result)),
+            None => self.narrow(result, span),
+        }
+    }
+
+    /// What the block being written does, as seen from outside it.
+    fn effects(&self) -> Effects {
+        Effects::of_scope(&self.program, &self.block)
+    }
+
+    /// Whether nothing would show if the block being written ran twice, or never.
+    fn is_unseen(&self) -> bool {
+        let effects = self.effects();
+        !effects.are_visible() && !effects.can_fail()
+    }
+
+    /// Writes code in another context.
+    fn within<T>(&mut self, context: Context, write: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
+        let result = write(self);
+        self.context = outer;
+        result
     }
 
     fn values(&mut self) -> &mut Values {
@@ -223,28 +281,11 @@ impl Builder<'_> {
         }
     }
 
-    /// The run-time value, behind any references.
-    fn data(&mut self, val: Val, span: Span) -> Result<Value> {
-        match self.dereferenced(val, span)? {
-            Val::Data(value) => Ok(value),
-            Val::Wide(wide) => self.narrow(wide, span),
-            Val::Tuple(parts) if !parts.is_empty() => {
-                let parts = parts
-                    .into_iter()
-                    .map(|part| self.data(part, span))
-                    .collect::<Result<Vec<_>>>()?;
-                let ty = Ty::Tuple(parts.iter().map(|part| self.ty(*part)).collect());
-                Ok(self.values().op(Op::Compose, ty, &parts))
-            }
-            _ => Err(not_data(span)),
-        }
-    }
-
-    fn data_unless_unit(&mut self, val: Val, span: Span) -> Result<Option<Value>> {
+    fn exact_unless_unit(&mut self, val: Val, span: Span) -> Result<Option<Exact>> {
         match val {
             Val::Tuple(parts) if parts.is_empty() => Ok(None),
             val if holds_reference(&val) => Err(not_data(span)),
-            val => self.data(val, span).map(Some),
+            val => self.exact(val, span).map(Some),
         }
     }
 }

@@ -42,14 +42,14 @@ impl Builder<'_> {
             self.dereferenced(left, span)?,
             self.dereferenced(right, span)?,
         );
-        if op == BinaryOp::BitAnd && (matches!(left, Val::Wide(_)) || matches!(right, Val::Wide(_)))
-        {
-            return self.wide_operation(Op::And, left, right, span);
+        let is_bitwise = matches!(op, BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor);
+        if is_bitwise && (matches!(left, Val::Wide(_)) || matches!(right, Val::Wide(_))) {
+            return self.wide_operation(machine_op(op), left, right, span);
         }
         let (left, right) = (self.data(left, span)?, self.data(right, span)?);
-        let is_wrong = |lane: Scalar| match op {
-            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => lane.is_float(),
-            _ => lane == Scalar::Bool,
+        let is_wrong = |lane: Scalar| match is_bitwise {
+            true => lane.is_float(),
+            false => lane == Scalar::Bool,
         };
         if self.ty(left).lane().is_some_and(is_wrong) {
             return Err(Diagnostic::reported_elsewhere(
@@ -181,88 +181,6 @@ impl Builder<'_> {
         }
     }
 
-    pub fn compare(&mut self, op: BinaryOp, left: Val, right: Val, span: Span) -> Result<Value> {
-        let (op, left, right) = match op {
-            BinaryOp::Ne => {
-                return self
-                    .compare(BinaryOp::Eq, left, right, span)
-                    .map(|it| self.values().unary(Op::Not, it));
-            }
-            BinaryOp::Eq => (Op::Eq, left, right),
-            BinaryOp::Lt => (Op::Lt, left, right),
-            BinaryOp::Le => (Op::Le, left, right),
-            BinaryOp::Gt => (Op::Lt, right, left),
-            _ => (Op::Le, right, left),
-        };
-        let (left, right) = (
-            self.dereferenced(left, span)?,
-            self.dereferenced(right, span)?,
-        );
-        if matches!(left, Val::Wide(_)) || matches!(right, Val::Wide(_)) {
-            return self.wide_comparison(op, left, right, span);
-        }
-        let (left, right) = (self.data(left, span)?, self.data(right, span)?);
-        self.compare_data(&op, left, right, span)
-    }
-
-    fn compare_data(&mut self, op: &Op, left: Value, right: Value, span: Span) -> Result<Value> {
-        let ty = self.ty(left);
-        match &ty {
-            &Ty::BOOL if *op != Op::Eq => {
-                let [left, right] = [left, right].map(|it| self.values().cast(it, Scalar::U32));
-                return Ok(self.values().test(op.clone(), left, right));
-            }
-            Ty::Scalar(_) => return Ok(self.values().test(op.clone(), left, right)),
-            Ty::Struct(it)
-                if it.definition.derives.inlines
-                    && it.definition.name == "Point"
-                    && *op == Op::Eq =>
-            {
-                let [left, right] = [left, right].map(|point| self.identity_of_point(point, it));
-                return self.compare_data(op, left, right, span);
-            }
-            Ty::Struct(it)
-                if !it.definition.derives.eq || (*op != Op::Eq && !it.definition.derives.ord) =>
-            {
-                let needed = if *op == Op::Eq {
-                    "PartialEq"
-                } else {
-                    "PartialEq, PartialOrd"
-                };
-                let help = format!(
-                    "it sees only #[derive({needed})] below #[device]; make an `impl` of your own a method"
-                );
-                return Err(Diagnostic::new(
-                    span,
-                    format!("a kernel cannot see how `{ty}` is compared"),
-                    help,
-                ));
-            }
-            _ => {}
-        }
-        // Parts are compared in order, and the first that differ decide.
-        let mut result = self.values().bool(*op != Op::Lt);
-        for index in (0..ty.arity()).rev() {
-            let by_discriminant = index == 0 && *op != Op::Eq && !ty.variants().is_empty();
-            let [left, right] = [left, right].map(|it| {
-                if by_discriminant {
-                    self.discriminant(it)
-                } else {
-                    self.values().part(it, index)
-                }
-            });
-            let equal = self.compare_data(&Op::Eq, left, right, span)?;
-            let decided = if *op == Op::Eq {
-                self.values().bool(false)
-            } else {
-                self.compare_data(&Op::Lt, left, right, span)?
-            };
-            result = self.values().select(equal, result, decided);
-            result = self.keep_shallow(result, "compared", span)?;
-        }
-        Ok(result)
-    }
-
     pub fn not(&mut self, operand: Val, span: Span) -> Result<Val> {
         match self.dereferenced(operand, span)? {
             Val::Data(value) if self.ty(value) != Ty::USIZE => {
@@ -287,9 +205,8 @@ impl Builder<'_> {
                 Ok(self.cast(number, to, span))
             }
             (Ty::Scalar(_), &Ty::Scalar(to)) if to != Scalar::Bool => {
-                let value = self
-                    .expr(value)
-                    .and_then(|it| Ok(self.all_bits(it, value.span)?))?;
+                let val = self.expr(value)?;
+                let value = self.all_bits(val, value.span)?;
                 Ok(self.cast(value, to, span))
             }
             _ => Err(Diagnostic::reported_elsewhere(

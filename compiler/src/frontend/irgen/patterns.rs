@@ -5,10 +5,11 @@
 
 use super::places::{Loc, behind_references};
 use super::{Builder, Flow, UNIT, Val, not_data};
+use crate::analysis::effects::Effects;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::frontend::ast::{Arm, BinaryOp, Expr, ExprKind, Pattern, PatternKind};
 use crate::frontend::typeck::Named;
-use crate::ir::{self, Kind, Op, Place, Root, Step, Value};
+use crate::ir::{Kind, Op, Step, Value};
 use crate::types::{Scalar, Ty};
 
 /// A pattern, with where the thing is that it is matched against, and that thing's type.
@@ -66,19 +67,8 @@ impl Builder<'_> {
             )
         };
         let (first, passes) = self.collect(|builder| attempt(builder, matches))?;
-        let is_own = |place: &Place| {
-            ir::any(
-                &first,
-                |kind| matches!(kind, Kind::Declare(var) if place.root == Root::Var(*var)),
-            )
-        };
-        let has_effect = has_alternatives(subject.0)
-            && (ir::any(
-                &first,
-                |kind| matches!(kind, Kind::Store(place, _) if !is_own(place)),
-            ) || self.program.reaches(&first, |kind| {
-                matches!(kind, Kind::Atomic { .. } | Kind::Print(..))
-            }));
+        let has_effect =
+            has_alternatives(subject.0) && Effects::of_scope(&self.program, &first).are_visible();
         first
             .into_iter()
             .for_each(|statement| self.emit(statement.kind, statement.span));
@@ -300,27 +290,27 @@ impl Builder<'_> {
     }
 
     fn local(&mut self, name: &str, val: Val, ty: &Ty, mutable: bool, span: Span) -> Result<Loc> {
-        let value = match val {
-            val if mutable && ty.is_data() => return self.variable(name, val, span),
+        let exact = match val {
+            val if mutable && ty.is_data() => {
+                return self.variable(name, val, span).map(Loc::Place);
+            }
             val @ Val::Tuple(_) if mutable => return self.changeable(name, val, span),
             Val::Iter(_) if mutable => return Err(not_data(span)),
             Val::Vec(elements) => {
                 self.name_scratch(&elements, name);
                 return Ok(Loc::Temp(Val::Vec(elements)));
             }
-            Val::Tuple(parts)
-                if ty.is_data() && !parts.iter().any(|it| matches!(it, Val::Wide(_))) =>
-            {
-                self.data(Val::Tuple(parts), span)?
-            }
-            Val::Data(value) => self.keep_shallow(value, name, span)?,
+            Val::Tuple(_) if ty.is_data() => self.exact(val, span)?,
+            Val::Data(_) | Val::Wide(_) => self.exact(val, span)?,
             val => return Ok(Loc::Temp(val)),
         };
-        if self.frame().caller.is_none() && self.values().bits(value).is_none() {
-            self.values().set_name(value, name);
-            self.emit(Kind::Let(value), span);
+        let exact = self.keep_halves_shallow(exact, name, span);
+        let is_users = self.frame().caller.is_none();
+        if is_users && exact.high.is_none() && self.values().bits(exact.low).is_none() {
+            self.values().set_name(exact.low, name);
+            self.emit(Kind::Let(exact.low), span);
         }
-        Ok(Loc::Temp(Val::Data(value)))
+        Ok(Loc::Temp(exact.into()))
     }
 
     /// Makes a variable of each name in a pattern that gets its value later.
@@ -328,7 +318,7 @@ impl Builder<'_> {
         if let PatternKind::Bind { local, name, .. } = &pattern.kind {
             let ty = self.frame().types.locals[local].clone();
             let loc = if ty.is_data() {
-                Loc::Place(self.declare(name, ty, pattern.span))
+                Loc::Place(self.storage(name, ty, pattern.span))
             } else {
                 Loc::Temp(UNIT)
             };

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::wide::{Wide, holds_usize};
 use super::{Builder, Flow, UNIT, Val, not_data};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::frontend::ast::{Expr, ExprKind, Name};
@@ -20,8 +21,7 @@ pub enum Loc {
     Fixed(Val),
     /// The fields of a mutable tuple or struct that holds more than data.
     Parts(Vec<Loc>),
-    /// The halves of a `usize` variable that starts beyond 32 bits, as a marker does.
-    Wide([Place; 2]),
+
     /// Elements of a buffer or an array.
     Slice {
         of: Rc<Loc>,
@@ -104,15 +104,29 @@ impl Builder<'_> {
                 Loc::Temp(parts.swap_remove(index as usize))
             }
             (Loc::Parts(mut parts), Step::Part(index)) => parts.swap_remove(index as usize),
-            (Loc::Temp(Val::Data(whole)), Step::Part(index)) => {
-                Loc::Temp(Val::Data(self.values().part(whole, index)))
-            }
-            (Loc::Temp(Val::Data(whole)), Step::Index(index)) => {
-                self.counts.guarded_reads += usize::from(self.values().bits(index).is_none());
-                let ty = self.ty(whole).part(0);
-                Loc::Temp(Val::Data(self.values().op(Op::Index, ty, &[whole, index])))
+            (Loc::Temp(Val::Data(whole)), _) => Loc::Temp(Val::Data(self.step_into(whole, step))),
+            (Loc::Temp(Val::Wide(Wide { low, high })), _) => {
+                let low = self.step_into(low, step);
+                Loc::Temp(match holds_usize(&self.ty(low)) {
+                    true => {
+                        let high = self.step_into(high, step);
+                        self.halves(low, high)
+                    }
+                    false => Val::Data(low),
+                })
             }
             _ => unreachable!("the type checker allows no other step"),
+        }
+    }
+
+    fn step_into(&mut self, whole: Value, step: Step) -> Value {
+        match step {
+            Step::Part(index) => self.values().part(whole, index),
+            Step::Index(index) => {
+                self.counts.guarded_reads += usize::from(self.values().bits(index).is_none());
+                let ty = self.ty(whole).part(0);
+                self.values().op(Op::Index, ty, &[whole, index])
+            }
         }
     }
 
@@ -121,7 +135,8 @@ impl Builder<'_> {
         let ty = match behind_references(of.clone()) {
             Loc::Slice { len, .. } => return (len, false),
             Loc::Place(place) => self.program.type_of(&place),
-            Loc::Temp(Val::Data(whole)) | Loc::Fixed(Val::Data(whole)) => self.ty(whole),
+            Loc::Temp(Val::Data(whole) | Val::Wide(Wide { low: whole, .. }))
+            | Loc::Fixed(Val::Data(whole)) => self.ty(whole),
             other => {
                 return (
                     self.values()
@@ -146,7 +161,10 @@ impl Builder<'_> {
                 &[len, index.low],
             ),
         };
-        for ok in [self.fits(index), self.values().test(Op::Lt, index.low, len)] {
+        for ok in [
+            self.fits(index.high),
+            self.values().test(Op::Lt, index.low, len),
+        ] {
             self.check(ok, panic.clone(), span);
         }
         self.element(base, index.low, span)
@@ -230,16 +248,12 @@ impl Builder<'_> {
     pub fn read(&mut self, loc: Loc, span: Span) -> Result<Val> {
         match loc {
             Loc::Temp(val) | Loc::Fixed(val) => Ok(val),
-            Loc::Place(place) => Ok(Val::Data(self.load(place, span))),
+            Loc::Place(place) => Ok(self.fetch(place, span).into()),
             Loc::Parts(parts) => parts
                 .into_iter()
                 .map(|part| self.read(part, span))
                 .collect::<Result<_>>()
                 .map(Val::Tuple),
-            Loc::Wide(halves) => {
-                let [low, high] = halves.map(|half| self.load(half, span));
-                Ok(self.halves(low, high))
-            }
             Loc::Slice { .. } => Err(not_data(span)),
         }
     }
@@ -255,12 +269,7 @@ impl Builder<'_> {
     }
 
     pub fn write(&mut self, loc: Loc, val: Val, span: Span) -> Result<()> {
-        if let Loc::Wide([low, high]) = loc {
-            let wide = self.wide(val, span)?;
-            self.emit(Kind::Store(low, wide.low), span);
-            self.emit(Kind::Store(high, wide.high), span);
-            return Ok(());
-        } else if let Loc::Parts(parts) = loc {
+        if let Loc::Parts(parts) = loc {
             return parts.into_iter().zip(0..).try_for_each(|(part, index)| {
                 let new = self.project(Loc::Temp(val.clone()), Step::Part(index));
                 self.read(new, span)
@@ -283,20 +292,19 @@ impl Builder<'_> {
                 help,
             ));
         }
-        let Some(value) = self.data_unless_unit(val, span)? else {
+        let Some(value) = self.exact_unless_unit(val, span)? else {
             return Ok(());
         };
         let Loc::Place(place) = loc else {
             return Err(not_data(span));
         };
-        if self.program.type_of(&place) != self.ty(value) {
+        if self.program.type_of(&place) != self.ty(value.low) {
             return Err(Diagnostic::reported_elsewhere(
                 span,
                 "this assigns a value of another type",
             ));
         }
-        self.emit(Kind::Store(place, value), span);
-        Ok(())
+        self.keep(place, value, span)
     }
 
     /// Assigns to a place, or part by part to a tuple or array of places.
@@ -328,7 +336,7 @@ impl Builder<'_> {
     /// Puts each piece of data in a value into a variable.
     pub fn changeable(&mut self, name: &str, val: Val, span: Span) -> Result<Loc> {
         match val {
-            Val::Data(_) | Val::Wide(_) => self.variable(name, val, span),
+            Val::Data(_) | Val::Wide(_) => self.variable(name, val, span).map(Loc::Place),
             Val::Tuple(parts) => parts
                 .into_iter()
                 .map(|it| self.changeable(name, it, span))
@@ -344,27 +352,26 @@ impl Builder<'_> {
         var.into()
     }
 
-    pub fn variable(&mut self, name: &str, val: Val, span: Span) -> Result<Loc> {
-        // Outside a parallel loop, two halves would hide that `first = first.min(i)` is a reduction.
-        if let (Val::Wide(wide), true) = (&val, self.sequential)
-            && self.values().is_constant(wide.high)
-        {
-            let halves = Loc::Wide([Ty::USIZE, Ty::U32].map(|ty| self.declare(name, ty, span)));
-            return self.write(halves.clone(), val, span).map(|()| halves);
-        }
-        let value = self.data(val, span)?;
-        let place = self.declare(name, self.ty(value), span);
-        self.emit(Kind::Store(place.clone(), value), span);
-        Ok(Loc::Place(place))
+    pub fn variable(&mut self, name: &str, val: Val, span: Span) -> Result<Place> {
+        let value = self.exact(val, span)?;
+        let place = self.storage(name, self.ty(value.low), span);
+        self.keep(place.clone(), value, span).map(|()| place)
+    }
+
+    /// A variable for the compiler's own values, none of which is wide.
+    pub fn accumulator(&mut self, name: &str, start: Value, span: Span) -> Place {
+        let place = self.declare(name, self.ty(start), span);
+        self.emit(Kind::Store(place.clone(), start), span);
+        place
     }
 
     /// Cuts a long chain of operations by passing it through a variable, which bounds every recursion over values.
-    pub fn keep_shallow(&mut self, value: Value, name: &str, span: Span) -> Result<Value> {
+    pub fn keep_shallow(&mut self, value: Value, name: &str, span: Span) -> Value {
         if self.values().height(value) as usize <= limits::NESTING {
-            return Ok(value);
+            return value;
         }
-        let cut = self.variable(name, Val::Data(value), span)?;
-        self.data(Val::Ref(cut.into()), span)
+        let cut = self.accumulator(name, value, span);
+        self.load(cut, span)
     }
 }
 

@@ -5,7 +5,7 @@ use super::places::Loc;
 use super::{Builder, Flow, UNIT, Val, not_data};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::frontend::ast::Expr;
-use crate::ir::{Kind, Place, Root, Step};
+use crate::ir::{Place, Root, Step};
 use crate::types::Ty;
 
 const UNNAMED: &str = "scratch";
@@ -13,9 +13,10 @@ const UNNAMED: &str = "scratch";
 impl Builder<'_> {
     pub fn repeated(&mut self, element: &Expr, len: &Expr, ty: &Ty, span: Span) -> Flow {
         check_flat(ty, span)?;
-        let (element, len) = (self.value(element)?, self.value(len)?);
+        let element = self.exact_value(element)?;
+        let len = self.value(len)?;
         let positions = self.positions(len);
-        self.filled(&positions, ty, span, |_| Val::Data(element))
+        self.filled(&positions, ty, span, |_| element.into())
     }
 
     pub fn collected(&mut self, items: &Iter, ty: &Ty, span: Span) -> Flow {
@@ -41,7 +42,7 @@ impl Builder<'_> {
         element: impl FnOnce(Val) -> Val,
     ) -> Flow {
         self.counts.for_tasks += 1;
-        if self.sequential && self.function_frame.is_none() {
+        if self.context.sequential && self.context.function_frame.is_none() {
             let help = "use an array of fixed length, make the `Vec` before the loop, or mark the loop #[serial]";
             return Err(Diagnostic::new(
                 span,
@@ -52,21 +53,14 @@ impl Builder<'_> {
         } else if !ty.part(0).is_data() || ty.part(0).words() == 0 {
             return Err(not_data(span).into());
         }
-        let (buffer, len) = (
-            self.program.new_buffer(UNNAMED, ty.part(0), true),
-            self.count(items, span),
-        );
-        self.emit(Kind::Allocate(buffer, len), span);
+        let len = self.count(items, span);
         let whole = Place {
-            root: Root::Buffer(buffer),
+            root: self.scratch_storage(UNNAMED, ty.part(0), len, span),
             path: Vec::new(),
         };
         self.each_item(items, span, |builder, item, round| {
-            let value = builder.data(element(item), span)?;
-            builder.emit(
-                Kind::Store(whole.then(Step::Index(round.position)), value),
-                span,
-            );
+            let value = builder.exact(element(item), span)?;
+            builder.keep(whole.then(Step::Index(round.position)), value, span)?;
             Ok(UNIT)
         })?;
         Ok(Val::Vec(

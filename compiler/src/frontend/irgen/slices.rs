@@ -77,9 +77,10 @@ impl Builder<'_> {
                 Ok(self.swap(a, b, span)?)
             }
             SliceMethod::Fill => {
-                let (value, elements) = (self.data(argument, span)?, self.iterator(receiver));
+                let value = self.exact(argument, span)?;
+                let elements = self.iterator(receiver);
                 self.each_item(&elements, span, |builder, element, _| {
-                    builder.set(element, Val::Data(value), span)
+                    builder.set(element, value.into(), span)
                 })
             }
             SliceMethod::CopyFromSlice => {

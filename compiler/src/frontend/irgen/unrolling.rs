@@ -2,9 +2,10 @@
 //! can be parallel, and a `fold` is one expression.
 
 use super::iterators::{Iter, Manner};
+use super::wide::Exact;
 use super::{Builder, Flow, Stop, UNIT, Val};
 use crate::diagnostic::Span;
-use crate::ir::{self, Kind, Label, Value};
+use crate::ir::{self, Kind, Label};
 
 impl Builder<'_> {
     pub fn unrolled_count(&mut self, iterator: &Iter, span: Span) -> Option<u32> {
@@ -67,18 +68,19 @@ impl Builder<'_> {
         &mut self,
         iterator: &Iter,
         count: u32,
-        start: Value,
-        combine: impl Fn(&mut Self, Value, Val) -> Flow<Value>,
+        start: Exact,
+        combine: impl Fn(&mut Self, Val, Val) -> Flow,
         span: Span,
     ) -> Flow {
-        let step = |so_far, position| {
+        let mut so_far = start;
+        for position in 0..count {
             let position = self.values().usize(position);
-            let new = self
-                .item(iterator, position, None, span)
-                .and_then(|item| combine(self, so_far, item))?;
-            Ok(self.keep_shallow(new, "accumulator", span)?)
-        };
-        (0..count).try_fold(start, step).map(Val::Data)
+            let item = self.item(iterator, position, None, span)?;
+            let new = combine(self, so_far.into(), item)?;
+            let new = self.exact(new, span)?;
+            so_far = self.keep_halves_shallow(new, "accumulator", span);
+        }
+        Ok(so_far.into())
     }
 
     /// `all` or `any`, which go on only while the answer is open.

@@ -4,81 +4,29 @@
 //! `(i as i32 - 1) as usize < n` or `(i * PRIME) as u32`. It is followed exactly, and does not panic.
 
 use super::operators::machine_op;
+use super::wide::Wide;
 use super::{Builder, Flow, Val};
-use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::diagnostic::{Result, Span};
 use crate::frontend::ast::{BinaryOp, Expr, ExprKind};
 use crate::ir::{Message, Op, Value};
 use crate::types::{Scalar, Ty};
 
-/// A `usize` that may not fit, in two halves. It can be compared, masked, cast and used in wrapping arithmetic.
-/// Any other use checks that `high` is zero.
-#[derive(Clone, Copy)]
-pub struct Wide {
-    pub low: Value,
-    pub high: Value,
-}
-
 impl Builder<'_> {
     pub fn usize_literal(&mut self, number: u64) -> Val {
-        let (low, high) = (
-            self.values().usize(number as u32),
-            self.values().word((number >> 32) as u32),
-        );
+        let low = self.values().usize(number as u32);
+        let high = self.values().word((number >> 32) as u32);
         self.halves(low, high)
-    }
-
-    pub fn halves(&mut self, low: Value, high: Value) -> Val {
-        if self.values().bits(high) == Some(0) {
-            Val::Data(low)
-        } else {
-            Val::Wide(Wide { low, high })
-        }
-    }
-
-    pub fn wide(&mut self, val: Val, span: Span) -> Result<Wide> {
-        match self.dereferenced(val, span)? {
-            Val::Wide(wide) => Ok(wide),
-            val => Ok(Wide {
-                low: self.data(val, span)?,
-                high: self.values().word(0),
-            }),
-        }
-    }
-
-    pub fn fits(&mut self, wide: Wide) -> Value {
-        let zero = self.values().word(0);
-        self.values().test(Op::Eq, wide.high, zero)
-    }
-
-    pub fn narrow(&mut self, wide: Wide, span: Span) -> Result<Value> {
-        if self
-            .values()
-            .bits(wide.high)
-            .and(self.values().bits(wide.low))
-            .is_some()
-        {
-            let message = "this `usize` does not fit the 32 bits that `usize` has on a GPU";
-            return Err(Diagnostic::new(
-                self.site(span),
-                message,
-                "for a marker, use `u32::MAX as usize` or a length",
-            ));
-        }
-        let fits = self.fits(wide);
-        self.check(fits, Message::usize_overflow(), span);
-        Ok(wide.low)
     }
 
     /// The value, as a `u64` if it is a `usize` that may not fit.
     pub fn all_bits(&mut self, val: Val, span: Span) -> Result<Value> {
-        let Val::Wide(Wide { low, high }) = val else {
-            return self.data(val, span);
+        let exact = self.exact(val, span)?;
+        let (Some(high), Ty::USIZE) = (exact.high, self.ty(exact.low)) else {
+            return self.narrow(exact, span);
         };
         let values = self.values();
-        let ([low, high], width) = (
-            [low, high].map(|half| values.cast(half, Scalar::U64)),
-            values.word(32),
-        );
+        let [low, high] = [exact.low, high].map(|half| values.cast(half, Scalar::U64));
+        let width = values.word(32);
         let high = values.binary(Op::Shl, high, width);
         Ok(values.binary(Op::Or, high, low))
     }
@@ -104,62 +52,61 @@ impl Builder<'_> {
         self.halves(low, high)
     }
 
-    /// A wrapping `Add` or `Sub`, `And`, `Xor`, `Min` or `Max`, in all 64 bits.
+    /// A wrapping `Add` or `Sub`, `And`, `Or`, `Xor`, `Min` or `Max`, in all 64 bits.
     pub fn wide_operation(&mut self, op: Op, left: Val, right: Val, span: Span) -> Result<Val> {
-        let (a, b) = (
-            self.wide(left.clone(), span)?,
-            self.wide(right.clone(), span)?,
-        );
+        let [a, b] = [self.wide(left, span)?, self.wide(right, span)?];
         if let Op::Min | Op::Max = op {
-            let less = self.wide_comparison(Op::Lt, left, right, span)?;
-            let (a, b) = if op == Op::Min { (a, b) } else { (b, a) };
-            let narrow = [a, b]
-                .into_iter()
-                .find(|it| op == Op::Min && self.program.values.bits(it.high) == Some(0));
-            let high = narrow.map_or_else(
-                || self.program.values.select(less, a.high, b.high),
-                |it| it.high,
-            );
-            let low = self.values().select(less, a.low, b.low);
-            return Ok(self.halves(low, high));
+            return Ok(self.wide_extreme(op, a, b));
         }
-        let (one, zero) = (self.values().word(1), self.values().word(0));
         let values = self.values();
         let [a_low, b_low] = [a.low, b.low].map(|low| values.cast(low, Scalar::U32));
-        let (low, mut high) = (
-            values.binary(op.clone(), a_low, b_low),
-            values.binary(op.clone(), a.high, b.high),
-        );
+        let low = values.binary(op.clone(), a_low, b_low);
+        let mut high = values.binary(op.clone(), a.high, b.high);
         let no_carry = match op {
             Op::Add => Some(values.test(Op::SumFits, a.low, b.low)),
             Op::Sub => Some(values.test(Op::Le, b.low, a.low)),
             _ => None,
         };
         if let Some(no_carry) = no_carry {
-            let [plain, carried] = [zero, one].map(|carry| values.binary(op.clone(), high, carry));
-            high = values.select(no_carry, plain, carried);
+            let one = values.word(1);
+            let carried = values.binary(op, high, one);
+            high = values.select(no_carry, high, carried);
         }
         let low = values.cast(low, Scalar::Usize);
-        let (low, high) = (
-            self.keep_shallow(low, "low", span)?,
-            self.keep_shallow(high, "high", span)?,
-        );
+        let low = self.keep_shallow(low, "low", span);
+        let high = self.keep_shallow(high, "high", span);
         Ok(self.halves(low, high))
     }
 
-    pub fn wide_comparison(&mut self, op: Op, left: Val, right: Val, span: Span) -> Result<Value> {
-        let (a, b) = (self.wide(left, span)?, self.wide(right, span)?);
-        let values = self.values();
-        let (same_high, by_low) = (
-            values.test(Op::Eq, a.high, b.high),
-            values.test(op.clone(), a.low, b.low),
-        );
-        let by_high = if op == Op::Eq {
-            values.bool(false)
-        } else {
-            values.test(Op::Lt, a.high, b.high)
+    fn wide_extreme(&mut self, op: Op, a: Wide, b: Wide) -> Val {
+        for (narrow, other) in [(a, b), (b, a)] {
+            if op == Op::Min && self.values().bits(narrow.high) == Some(0) {
+                // In this form `least = least.min(x as usize)` is a reduction.
+                let fits = self.fits(other.high);
+                let greatest = self.values().usize(u32::MAX);
+                let clamped = self.values().select(fits, other.low, greatest);
+                return Val::Data(self.values().binary(Op::Min, narrow.low, clamped));
+            }
+        }
+        let less = self.wide_comparison(&Op::Lt, a, b);
+        let [a, b] = if op == Op::Min { [a, b] } else { [b, a] };
+        let low = self.values().select(less, a.low, b.low);
+        let high = self.values().select(less, a.high, b.high);
+        self.halves(low, high)
+    }
+
+    pub fn wide_comparison(&mut self, op: &Op, a: Wide, b: Wide) -> Value {
+        let same_high = match self.values().bits(b.high) {
+            Some(0) => self.fits(a.high),
+            _ => self.values().test(Op::Eq, a.high, b.high),
         };
-        Ok(values.select(same_high, by_low, by_high))
+        let values = self.values();
+        let by_low = values.test(op.clone(), a.low, b.low);
+        let by_high = match op {
+            Op::Eq => values.bool(false),
+            _ => values.test(Op::Lt, a.high, b.high),
+        };
+        values.select(same_high, by_low, by_high)
     }
 
     /// Whether a `usize` expression is sure to fit 32 bits, or else to panic. It leaves no statement behind.
@@ -169,6 +116,7 @@ impl Builder<'_> {
                 ExprKind::Field(inner, _) | ExprKind::Deref(inner) | ExprKind::Cast(inner, _) => {
                     is_plain(inner)
                 }
+                ExprKind::Index(base, index) => is_plain(base) && is_plain(index),
                 kind => matches!(
                     kind,
                     ExprKind::Int(..) | ExprKind::Local(_) | ExprKind::Path(_)
@@ -180,7 +128,10 @@ impl Builder<'_> {
             ExprKind::Binary(BinaryOp::BitAnd, left, right) => {
                 self.is_narrow(left)? || self.is_narrow(right)?
             }
-            ExprKind::Binary(..) | ExprKind::Index(..) => true,
+            ExprKind::Binary(BinaryOp::BitOr | BinaryOp::BitXor, left, right) => {
+                self.is_narrow(left)? && self.is_narrow(right)?
+            }
+            ExprKind::Binary(..) => true,
             _ => {
                 is_plain(expr)
                     && matches!(
@@ -250,12 +201,9 @@ impl Builder<'_> {
     }
 
     pub fn usize_shift(&mut self, op: BinaryOp, value: Value, amount: Value, span: Span) -> Value {
-        let (zero, one, [bits, low_mask, mask]) = (
-            self.values().usize(0),
-            self.values().usize(1),
-            [32, 31, 63].map(|it| self.values().word(it)),
-        );
         let values = self.values();
+        let [zero, one] = [0, 1].map(|number| values.usize(number));
+        let [bits, low_mask, mask] = [32, 31, 63].map(|number| values.word(number));
         let amount = values.cast(amount, Scalar::U32);
         let (amount, within) = (
             values.binary(Op::And, amount, mask),

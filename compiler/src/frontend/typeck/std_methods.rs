@@ -45,6 +45,8 @@ pub enum Adaptor {
     Enumerate,
     Zip,
     Copied,
+    /// `into_iter` of a `Vec`.
+    Moved,
     Map,
     Filter,
     FilterMap,
@@ -122,7 +124,7 @@ impl Checker<'_> {
         Ok(match (receiver, name) {
             (Ty::Slice(_) | Ty::Array(..), "into_iter") => {
                 let adaptor = if let Ty::Vec(_) = self.unknowns.shallow(written) {
-                    Adaptor::Copied
+                    Adaptor::Moved
                 } else {
                     Adaptor::Same
                 };
