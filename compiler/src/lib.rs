@@ -5,6 +5,9 @@
 // `pipeline` lists the passes, and `docs/architecture.md` explains the folders. Imports run one way, which
 // `tests/layout.rs` checks.
 
+// `testing` shows much of the IR, whose plain parts need no words.
+#![cfg_attr(any(test, feature = "testing"), allow(missing_docs))]
+
 extern crate proc_macro;
 
 mod analysis;

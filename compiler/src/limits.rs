@@ -13,7 +13,7 @@ pub const NESTING_THROUGH_CALLS: usize = 600;
 pub const EXPANDED_SIZE: usize = 400_000;
 
 /// Operations that working out one constant may take.
-pub const CONSTANT_STEPS: usize = 4_000_000;
+pub const CONSTANT_STEPS: u64 = 16_000_000;
 
 /// Scalars in one value.
 pub const VALUE_WORDS: u32 = 16_384;

@@ -5,7 +5,7 @@ use crate::codegen::glsl;
 use crate::diagnostic::Diagnostic;
 use crate::frontend::irgen;
 use crate::frontend::typeck::{Def, World};
-use crate::ir::{self, Demand, Kind, Plan, Program, Sites};
+use crate::ir::{self, Demand, Form, Kind, Plan, Program, Sites};
 use crate::lower::Lowered;
 use crate::lower::fragment::{self, Drawing, Refusal};
 use crate::{gpu, lower, schedule, simplify, tasks};
@@ -72,6 +72,7 @@ pub enum Branch {
 pub struct Step<'a> {
     pub branch: Branch,
     pub pass: &'static str,
+    pub form: Form,
     pub program: &'a Program,
     /// From `split` on, this holds the kernel's statements.
     pub plan: Option<&'a Plan>,
@@ -81,13 +82,16 @@ pub struct Step<'a> {
 struct Driver<'a> {
     options: Options,
     branch: Branch,
+    form: Form,
     observe: &'a mut dyn FnMut(Step),
 }
 
 enum Pass {
     Rewrite(fn(&mut Program)),
-    /// It may find that the kernel cannot be compiled.
-    Check(fn(&mut Program) -> Result<(), Vec<Diagnostic>>),
+    /// It leaves the program in a later form.
+    Advance(fn(&mut Program), Form),
+    /// The same, unless it finds that the kernel cannot be compiled.
+    Check(fn(&mut Program) -> Result<(), Vec<Diagnostic>>, Form),
     /// It only makes the kernel faster.
     Tune(fn(&mut Program)),
 }
@@ -100,7 +104,10 @@ const SHARED_PASSES: &[(&str, Pass)] = &[
     ("name_extremes", Pass::Rewrite(simplify::name_extremes)),
     ("sink_checks", Pass::Tune(schedule::sink_checks)),
     ("fuse_loops", Pass::Tune(schedule::fuse_loops)),
-    ("parallelise", Pass::Check(schedule::parallelise)),
+    (
+        "parallelise",
+        Pass::Check(schedule::parallelise, Form::Parallel),
+    ),
     ("note_reaches", Pass::Rewrite(schedule::note_reaches)),
     ("forward_stores", Pass::Tune(simplify::forward_stores)),
     ("drop_scratch", Pass::Tune(simplify::drop_scratch)),
@@ -108,7 +115,10 @@ const SHARED_PASSES: &[(&str, Pass)] = &[
 
 const COMPUTE_PASSES: &[(&str, Pass)] = &[
     ("split_interiors", Pass::Tune(gpu::split_interiors)),
-    ("expand_points", Pass::Rewrite(simplify::expand_points)),
+    (
+        "expand_points",
+        Pass::Advance(simplify::expand_points, Form::Indexed),
+    ),
     ("split_versions", Pass::Tune(gpu::split_versions)),
     ("map_scatters", Pass::Tune(gpu::map_scatters)),
     ("unroll", Pass::Tune(simplify::unroll)),
@@ -126,7 +136,10 @@ const COMPUTE_PASSES: &[(&str, Pass)] = &[
 ];
 
 const FRAGMENT_PASSES: &[(&str, Pass)] = &[
-    ("expand_points", Pass::Rewrite(simplify::expand_points)),
+    (
+        "expand_points",
+        Pass::Advance(simplify::expand_points, Form::Indexed),
+    ),
     (
         "gather_usize_updates",
         Pass::Rewrite(fragment::gather_usize_updates),
@@ -171,6 +184,7 @@ fn variant(
     let driver = &mut Driver {
         options,
         branch: Branch::Shared,
+        form: Form::Sequential,
         observe,
     };
     driver.passed("irgen", &program, None);
@@ -281,6 +295,7 @@ impl Driver<'_> {
         Driver {
             options,
             branch,
+            form: self.form,
             observe: self.observe,
         }
     }
@@ -293,7 +308,14 @@ impl Driver<'_> {
         for (name, pass) in passes {
             match pass {
                 Pass::Rewrite(rewrite) => rewrite(program),
-                Pass::Check(check) => check(program)?,
+                Pass::Advance(rewrite, form) => {
+                    rewrite(program);
+                    self.form = *form;
+                }
+                Pass::Check(check, form) => {
+                    check(program)?;
+                    self.form = *form;
+                }
                 Pass::Tune(tune) if self.options.optimise => tune(program),
                 Pass::Tune(_) => continue,
             }
@@ -303,10 +325,16 @@ impl Driver<'_> {
     }
 
     fn passed(&mut self, pass: &'static str, program: &Program, plan: Option<&Plan>) {
-        verify(self.options, program, &program.body, &[], pass);
+        let form = plan.map_or(self.form, |_| Form::Split);
+        if self.options.verify
+            && let Err(fault) = ir::verify_kernel(program, form, plan)
+        {
+            panic!("after `{pass}`, {fault}:\n{}", program.listing(plan));
+        }
         (self.observe)(Step {
             branch: self.branch,
             pass,
+            form,
             program,
             plan,
         });

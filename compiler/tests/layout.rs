@@ -18,7 +18,7 @@ fn allowed(module: &str) -> Vec<&'static str> {
         "codegen" => vec!["ir", "analysis", "lower"],
         "pipeline" => [&["ir", "analysis", "frontend", "codegen"], PASSES].concat(),
         "expand" => vec!["ir", "frontend", "lower", "codegen", "pipeline"],
-        "testing" => vec!["ir", "analysis", "frontend", "pipeline", "expand"],
+        "testing" => vec!["ir", "analysis", "frontend", "tasks", "lower", "pipeline"],
         _ if BASE.contains(&module) => Vec::new(),
         _ if PASSES.contains(&module) => vec!["ir", "analysis"],
         _ => panic!("`{module}` has no place in the layout"),

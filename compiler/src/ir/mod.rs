@@ -7,6 +7,8 @@
 pub mod builder;
 mod copy;
 mod fold;
+mod form;
+pub mod interpreter;
 pub mod loops;
 mod math;
 mod message;
@@ -30,6 +32,7 @@ use crate::types::{Scalar, Ty};
 
 pub use copy::Copier;
 pub use fold::evaluate;
+pub use form::Form;
 pub use math::Math;
 pub use message::{Message, MessageKind, escaped};
 pub use plan::{Plan, Task};
@@ -40,7 +43,7 @@ pub use predication::{Phase, Predicate, Predication};
 pub use primitives::{Barrier, Collective, Feature, Position, Stride};
 pub use sites::{Site, Sites};
 pub use values::{Op, Space, Substitution, Value, Values};
-pub use verify::verify;
+pub use verify::{verify, verify_kernel};
 pub use walk::{any, rewrite, visit};
 
 #[derive(Clone)]

@@ -166,9 +166,18 @@ impl Program {
         Ok(())
     }
 
-    /// Lists the host program and the tasks.
-    #[cfg_attr(not(any(test, feature = "testing")), expect(dead_code))]
-    pub fn write_plan(&self, out: &mut impl Write, plan: &Plan) -> fmt::Result {
+    /// The whole kernel, or once it is split, its host program and its tasks.
+    pub fn listing(&self, plan: Option<&Plan>) -> String {
+        let Some(plan) = plan else {
+            return self.to_string();
+        };
+        let mut text = String::new();
+        self.write_plan(&mut text, plan)
+            .expect("a string takes any text");
+        text
+    }
+
+    fn write_plan(&self, out: &mut impl Write, plan: &Plan) -> fmt::Result {
         self.write_functions(out)?;
         writeln!(out, "host")?;
         self.write_block(out, &plan.host, 4)?;

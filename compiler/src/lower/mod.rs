@@ -1,10 +1,10 @@
 //! Turns tasks into compute shaders: gives every value an address, and every loop its invocations.
 
 mod address;
-mod barriers;
+pub mod barriers;
 mod finish;
 pub mod fragment;
-mod groups;
+pub mod groups;
 mod inputs;
 mod memory;
 mod prints;

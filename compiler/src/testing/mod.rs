@@ -11,15 +11,40 @@
 //! `vitric::{grid, linalg, random, slices}`. If it has no `#[kernel]`, its last function is taken for one, and all its
 //! other items for `#[device]` ones. glam's types need no import. Nothing checks that the source is valid Rust.
 //!
-//! A pass goes by its name in `pipeline.rs`. Before them all stands `"irgen"`, and after them `"split"`. A name means
-//! the pass on the way to compute shaders if there is one, and `"fragment/promote_elements"` asks for the other.
+//! A pass goes by its name in `pipeline.rs`. Before them all stands `"irgen"`, and after them `"split"`, and then
+//! `"place_barriers"` if the kernel has groups. A name means the pass on the way to compute shaders if there is one, and
+//! `"fragment/promote_elements"` asks for the other.
+//!
+//! # The oracle
+//!
+//! It interprets the kernel after every pass, and names the first that changes what it does or brings in a race.
+//!
+//! ```text
+//! let stages = assert_sound(source);                      // on arguments that are drawn from the signature
+//! let arguments = stages.arguments(0).value("width", 200).len("m", 800).scalars("at", [3, 1, 2]);
+//! assert_eq!(stages.assert_sound_on(&arguments), Verdict::Returns { ran_groups: true });
+//! let verdict: Result<Verdict, Unsound> = stages.check(&arguments);       // the same without a panic
+//! ```
+//!
+//! `stage.code().run(&arguments.inputs(), settings)` runs one stage, and gives its buffers, result, lines and first race.
 
+mod arguments;
+mod containers;
 mod names;
+mod oracle;
+mod seeding;
 mod sources;
 mod stages;
 #[cfg(test)]
 mod tests;
 
+pub use self::arguments::{Arguments, Bits, Number, Parameter};
+pub use self::oracle::{Unsound, Verdict, assert_sound};
 pub use self::sources::Sources;
 pub use self::stages::{Stage, Stages};
 pub use crate::pipeline::Branch;
+pub use crate::{
+    ir::MessageKind,
+    ir::interpreter,
+    types::{Scalar, Ty},
+};

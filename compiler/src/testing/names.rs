@@ -40,8 +40,9 @@ struct Module {
     parent: Option<ModuleId>,
     /// The file that holds its items, until they are needed.
     unread: Option<PathBuf>,
-    /// Where the files of its own modules are.
+    /// Where the files of its own modules are, and where a `#[path]` starts from.
     folder: PathBuf,
+    path_folder: PathBuf,
     items: HashMap<(Namespace, String), Target>,
     uses: HashMap<String, Vec<String>>,
     globs: Vec<Vec<String>>,
@@ -87,6 +88,7 @@ impl Names {
         self.modules.push(Module {
             root,
             parent,
+            path_folder: folder.clone(),
             folder,
             ..Module::default()
         });
@@ -138,13 +140,39 @@ impl Names {
                             });
                             Target::Marked(self.units.len() - 1, 0)
                         }
-                        None => Target::Unmarked,
+                        None => {
+                            self.declare_body(scope, &item);
+                            Target::Unmarked
+                        }
                     },
                 };
                 self.modules[scope]
                     .items
                     .insert((Namespace::Items, name), target);
             }
+        }
+    }
+
+    /// The items in a function see those around it.
+    fn declare_body(&mut self, outer: ModuleId, item: &syn::Item) {
+        let syn::Item::Fn(function) = item else {
+            return;
+        };
+        let items =
+            Vec::from_iter(
+                function
+                    .block
+                    .stmts
+                    .iter()
+                    .filter_map(|statement| match statement {
+                        syn::Stmt::Item(item) => Some(item.clone()),
+                        _ => None,
+                    }),
+            );
+        if !items.is_empty() {
+            let scope = self.add_module(Some(outer), PathBuf::new());
+            self.modules[scope].globs.push(vec!["super".into()]);
+            self.declare(scope, items, None);
         }
     }
 
@@ -157,13 +185,14 @@ impl Names {
             .insert((Namespace::Modules, name), Target::Module(scope));
         let Some((_, items)) = module.content.clone() else {
             let file = match written_path(&module.attrs) {
-                Some(path) => self.modules[parent].folder.join(path),
+                Some(path) => self.modules[parent].path_folder.join(path),
                 None if folder.join("mod.rs").exists() => folder.join("mod.rs"),
                 None => folder.with_extension("rs"),
             };
             if written_path(&module.attrs).is_some() {
                 self.modules[scope].folder = file.with_file_name("");
             }
+            self.modules[scope].path_folder = file.with_file_name("");
             self.modules[scope].unread = Some(file);
             return;
         };

@@ -39,7 +39,7 @@ impl Sources {
         }
     }
 
-    /// Reads the crate that has this file as its root. Items that macros write, or that stand in functions, are not seen.
+    /// Reads the crate that has this file as its root. Items that macros write are not seen.
     pub fn read(path: &Path) -> Sources {
         let mut names = Names::new();
         let root = names.add_file(path);

@@ -1,19 +1,25 @@
 //! A kernel's IR after each pass, and what became of it in the end.
 
+use std::cell::OnceCell;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use super::Sources;
+use super::{Arguments, Parameter, Sources};
+use crate::analysis::placement::Placement;
 use crate::diagnostic::Diagnostic;
 use crate::frontend::typeck::{Def, World};
-use crate::ir::{self, Kind, Plan, Program, Statement, Task};
+use crate::ir::interpreter::{Code, Kernel};
+use crate::ir::{self, Form, Kind, Level, Plan, Program, Statement, Task, Value};
 use crate::pipeline::{self, Branch, Compiled, Dialect, Options, Step};
+use crate::types::Ty;
+use crate::{lower, tasks};
 
 /// One kernel's way through the compiler. The verifier has passed every stage.
 pub struct Stages {
+    parameters: Rc<[Parameter]>,
     stages: Vec<Stage>,
     outcome: Result<Compiled, Vec<Diagnostic>>,
 }
@@ -24,6 +30,8 @@ pub struct Stage {
     pub pass: &'static str,
     /// The stretch of the pipeline that the pass stands in.
     pub branch: Branch,
+    /// What the IR may hold by now.
+    pub form: Form,
     /// Whether the pass changed a statement.
     pub has_changed: bool,
     /// The position of the stage that the pass started from.
@@ -31,6 +39,9 @@ pub struct Stage {
     fingerprint: u64,
     program: Rc<Program>,
     plan: Option<Plan>,
+    /// Once barriers are placed, an invocation's number in its group.
+    invocation: Option<Value>,
+    code: OnceCell<Code>,
 }
 
 impl Stages {
@@ -50,6 +61,7 @@ impl Stages {
 
     pub(super) fn failed(errors: Vec<Diagnostic>) -> Stages {
         Stages {
+            parameters: Rc::default(),
             stages: Vec::new(),
             outcome: Err(errors),
         }
@@ -70,6 +82,7 @@ impl Stages {
             stages.push(Stage {
                 pass: step.pass,
                 branch: step.branch,
+                form: step.form,
                 has_changed: same.is_none(),
                 previous,
                 fingerprint,
@@ -78,10 +91,58 @@ impl Stages {
                     |stage| stage.program.clone(),
                 ),
                 plan: step.plan.cloned(),
+                invocation: None,
+                code: OnceCell::new(),
             });
+            if step.branch == Branch::Compute {
+                stages.extend(stages[stages.len() - 1].with_barriers(stages.len() - 1));
+            }
         };
         let outcome = pipeline::compile_observed(world, kernel, options, &mut observe);
-        Stages { stages, outcome }
+        Stages {
+            parameters: parameters(world, kernel).into(),
+            stages,
+            outcome,
+        }
+    }
+
+    /// The kernel's parameters.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// Arguments that a seed draws from the kernel's signature.
+    pub fn arguments(&self, seed: u64) -> Arguments {
+        Arguments::seeded(self.parameters.clone(), seed)
+    }
+
+    /// The stage that a pass started from.
+    pub fn previous(&self, stage: &Stage) -> Option<&Stage> {
+        stage.previous.map(|position| &self.stages[position])
+    }
+
+    /// Changes what a pass has left, as a fault in it would. The later stages stay as they are.
+    #[cfg(test)]
+    pub fn tamper(mut self, pass: &str, change: impl Fn(&mut Program, &mut ir::Block)) -> Stages {
+        let wanted = self.after(pass).name();
+        let stage = self
+            .stages
+            .iter_mut()
+            .find(|stage| stage.name() == wanted)
+            .unwrap();
+        let program = Rc::make_mut(&mut stage.program);
+        let mut body = std::mem::take(&mut program.body);
+        change(program, &mut body);
+        program.body = body;
+        if let Some(plan) = &mut stage.plan {
+            change(program, &mut plan.host);
+            for Task::Parallel(ir::For { body, .. }, _) | Task::Serial(body, _) in &mut plan.tasks {
+                change(program, body);
+            }
+        }
+        stage.has_changed = true;
+        stage.code.take();
+        self
     }
 
     /// Every stage that was reached: the shared ones, those for compute shaders, and those for fragment shaders.
@@ -158,6 +219,24 @@ impl Stages {
     }
 }
 
+fn parameters(world: &mut World, kernel: &Def) -> Vec<Parameter> {
+    let (Ok(signature), Some(function)) = (
+        world.signature(kernel, kernel.item().name.span),
+        kernel.function(),
+    ) else {
+        return Vec::new();
+    };
+    let names = function
+        .params
+        .iter()
+        .map(|(pattern, _)| pattern.name().unwrap_or("_"));
+    let parameter = |(name, ty): (&str, &Ty)| Parameter {
+        name: name.into(),
+        ty: ty.without_refs().clone(),
+    };
+    names.zip(&signature.params).map(parameter).collect()
+}
+
 fn texts(dialect: &Dialect) -> Vec<&str> {
     dialect
         .shaders
@@ -167,6 +246,68 @@ fn texts(dialect: &Dialect) -> Vec<&str> {
 }
 
 impl Stage {
+    /// The stage as the interpreter runs it.
+    pub fn code(&self) -> &Code {
+        self.code.get_or_init(|| {
+            let kernel = Kernel {
+                program: self,
+                form: self.form,
+                plan: self.plan(),
+                invocation: self.invocation,
+            };
+            if self.plan.is_some() || self.predication.blocks.is_empty() {
+                return Code::of(kernel);
+            }
+            // What a batched loop means depends on which of its statements the host runs.
+            let mut program = Program::clone(self);
+            let mut placement = Placement::of(&program);
+            let plan = tasks::split(&mut program, &mut placement);
+            Code::of(Kernel {
+                program: &program,
+                plan: Some(&plan),
+                ..kernel
+            })
+        })
+    }
+
+    /// If this is a plan with groups, the same with the first steps of lowering, which place variables and barriers.
+    fn with_barriers(&self, position: usize) -> Option<Stage> {
+        let is_groups = |task: &Task| matches!(task, Task::Parallel(nest, _) if nest.level() == Some(Level::Groups));
+        let mut plan = self
+            .plan()
+            .filter(|plan| plan.tasks.iter().any(is_groups))?
+            .clone();
+        let mut program = Program::clone(self);
+        let invocation = program.values.bind(Ty::USIZE);
+        for task in plan.tasks.iter_mut().filter(|task| is_groups(task)) {
+            if let Task::Parallel(
+                ir::For {
+                    body,
+                    parallel: Some(parallel),
+                    ..
+                },
+                _,
+            ) = task
+            {
+                let strides = !parallel.reductions.is_empty() || !parallel.copies.is_empty();
+                lower::groups::lower(&mut program, body, invocation, &mut parallel.notes);
+                lower::barriers::place(&program, body, invocation, strides);
+            }
+        }
+        Some(Stage {
+            pass: "place_barriers",
+            branch: self.branch,
+            form: Form::Lowered,
+            has_changed: true,
+            previous: Some(position),
+            fingerprint: fingerprint(&program, Some(&plan)),
+            program: program.into(),
+            plan: Some(plan),
+            invocation: Some(invocation),
+            code: OnceCell::new(),
+        })
+    }
+
     /// The host program and the tasks, after `split`.
     pub fn plan(&self) -> Option<&Plan> {
         self.plan.as_ref()
@@ -213,10 +354,7 @@ impl Deref for Stage {
 
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match &self.plan {
-            Some(plan) => self.write_plan(f, plan),
-            None => self.program.fmt(f),
-        }
+        f.write_str(&self.listing(self.plan()))
     }
 }
 

@@ -1,13 +1,14 @@
 //! Marked constants. Those that take statements to compute, as a `const fn` with a loop does, are computed here.
 
-use super::interpreter::{self, Known, Stuck};
 use super::places::Loc;
 use super::wide::{Exact, Wide};
 use super::{Builder, Context, Flow, Val, not_data};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::frontend::ast::ItemKind;
 use crate::frontend::typeck::Def;
+use crate::ir::interpreter::{self, Datum, Ending};
 use crate::ir::{Kind, Op, Value};
+use crate::limits;
 use crate::types::Ty;
 
 /// Up to this many words, a constant that cannot be computed now is cheap enough to compute where it is used.
@@ -82,16 +83,24 @@ impl Builder<'_> {
         {
             return Ok(self.values().is_constant(value).then_some(value));
         }
-        let why = match interpreter::run(&self.program, &self.block[start..], value) {
-            Ok(known) => {
+        let steps = limits::CONSTANT_STEPS;
+        let why = match interpreter::constant(&self.program, &self.block[start..], value, steps)
+            .ending
+        {
+            Ending::Returned(scalars) if !scalars.iter().any(|(_, datum)| datum.is_undefined()) => {
                 self.block.truncate(start);
-                return Ok(Some(self.known(&known, self.ty(value))));
+                let mut scalars = scalars.into_iter().map(|(_, datum)| datum);
+                return Ok(Some(self.known(&mut scalars, self.ty(value))));
             }
-            Err(Stuck::TooLong) => "it takes too many steps".into(),
-            Err(_) if self.ty(value).words() <= SMALL_CONSTANT => return Ok(None),
-            Err(Stuck::Panics) => "it panics, or needs more than 32 bits of a `usize`".into(),
-            Err(Stuck::Unmarked) => "it names a constant that is not marked #[device]".into(),
-            Err(Stuck::Calls(name)) => format!("it calls `{name}`"),
+            Ending::OutOfSteps => "it takes too many steps",
+            _ if self.ty(value).words() <= SMALL_CONSTANT => return Ok(None),
+            Ending::Panicked(_) | Ending::Refused(_) => {
+                "it panics, or needs more than 32 bits of a `usize`"
+            }
+            // Nothing else in a constant is undefined.
+            Ending::Returned(_) | Ending::Faulted(_) => {
+                "it names a constant that is not marked #[device]"
+            }
         };
         let message = format!(
             "a kernel cannot work out `{}` at build time, as {why}",
@@ -104,18 +113,13 @@ impl Builder<'_> {
         ))
     }
 
-    fn known(&mut self, known: &Known, ty: Ty) -> Value {
-        match known {
-            Known::Bits(bits) => self.values().op(Op::Const(*bits), ty, &[]),
-            Known::Parts(parts) => {
-                let parts = Vec::from_iter(
-                    parts
-                        .iter()
-                        .zip(ty.parts())
-                        .map(|(part, ty)| self.known(part, ty)),
-                );
-                self.values().op(Op::Compose, ty, &parts)
-            }
+    /// A literal that is made of the next scalars.
+    fn known(&mut self, scalars: &mut impl Iterator<Item = Datum>, ty: Ty) -> Value {
+        if ty.as_scalar().is_some() {
+            let datum = scalars.next().expect("the result has this type");
+            return self.values().op(Op::Const(datum.bits), ty, &[]);
         }
+        let parts = Vec::from_iter(ty.parts().map(|part| self.known(scalars, part)));
+        self.values().op(Op::Compose, ty, &parts)
     }
 }

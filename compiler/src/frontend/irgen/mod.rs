@@ -16,7 +16,6 @@ mod enums;
 mod expr;
 mod extremes;
 mod functions;
-mod interpreter;
 mod intrinsics;
 mod iterators;
 mod library;

@@ -1,53 +1,105 @@
-//! Checks what every pass may assume: definitions come before uses, jumps have targets, and types agree.
+//! Checks what every pass may assume: definitions come before uses, jumps have targets, types agree, and all that a
+//! program holds belongs to its [`Form`].
 
-use super::{Kind, Label, Op, Program, Root, Statement, Value, Var};
+mod host;
+mod nests;
+#[cfg(test)]
+mod tests;
+
+use self::host::Device;
+use super::{Form, Kind, Label, Op, Plan, Program, Root, Statement, Value, Var};
 use crate::hash::HashSet;
 use crate::types::Ty;
 
-/// Verifies a block in which the values `given` are defined. `Err` names the first fault.
-pub fn verify(program: &Program, block: &[Statement], given: &[Value]) -> Result<(), String> {
+/// Verifies a kernel before it is lowered. `Err` names the first fault.
+pub fn verify_kernel(program: &Program, form: Form, plan: Option<&Plan>) -> Result<(), String> {
+    let body = plan.map_or(&program.body, |plan| &plan.host);
     let mut verifier = Verifier {
-        program,
-        sound: HashSet::default(),
-        vars: Vec::new(),
-        labels: Vec::new(),
+        device: plan.map(Device::of),
+        ..Verifier::new(program, form)
     };
+    verifier.block(body, &[])?;
+    if form >= Form::Parallel {
+        nests::verify(body, &mut Vec::new())?;
+    }
+    Verifier::new(program, form).functions()
+}
+
+/// Verifies a block of a shader, in which the values `given` are defined.
+pub fn verify(program: &Program, block: &[Statement], given: &[Value]) -> Result<(), String> {
+    let mut verifier = Verifier::new(program, Form::Lowered);
     verifier.block(block, given)?;
-    program.functions.iter().try_for_each(|function| {
-        verifier.vars.clone_from(&function.captures);
-        verifier.block(&function.body, &function.params)
-    })
+    verifier.functions()
 }
 
 struct Verifier<'a> {
     program: &'a Program,
+    form: Form,
+    /// If this is the host's code.
+    device: Option<Device<'a>>,
     /// The values in scope that were looked at.
     sound: HashSet<Value>,
     vars: Vec<Var>,
     labels: Vec<Label>,
 }
 
+/// Adds the line of the innermost statement that holds a fault.
+fn located(fault: String, statement: &Statement) -> String {
+    if fault.contains(" (line ") {
+        fault
+    } else {
+        format!("{fault} (line {})", statement.span.line())
+    }
+}
+
 fn ensure(holds: bool, fault: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(fault.into()) }
 }
 
-impl Verifier<'_> {
+impl<'a> Verifier<'a> {
+    fn new(program: &'a Program, form: Form) -> Verifier<'a> {
+        Verifier {
+            program,
+            form,
+            device: None,
+            sound: HashSet::default(),
+            vars: Vec::new(),
+            labels: Vec::new(),
+        }
+    }
+
+    fn functions(&mut self) -> Result<(), String> {
+        self.program.functions.iter().try_for_each(|function| {
+            self.vars.clone_from(&function.captures);
+            self.block(&function.body, &function.params)
+        })
+    }
+
     fn block(&mut self, block: &[Statement], given: &[Value]) -> Result<(), String> {
         let (mut entered, vars) = (given.to_vec(), self.vars.len());
+
         self.sound.extend(given);
         for statement in block {
             self.statement(&statement.kind, &mut entered)
-                .map_err(|it| format!("{it} (line {})", statement.span.line()))?;
+                .map_err(|fault| located(fault, statement))?;
         }
         entered
             .iter()
             .for_each(|value| _ = self.sound.remove(value));
         self.vars.truncate(vars);
+
         Ok(())
     }
 
     fn statement(&mut self, kind: &Kind, entered: &mut Vec<Value>) -> Result<(), String> {
         let (program, values) = (self.program, &self.program.values);
+        ensure(
+            self.form.admits(kind),
+            "a statement stands before or after its time",
+        )?;
+        if self.host_statement(kind, entered)? {
+            return Ok(());
+        }
         let named = if let Kind::Let(value) = kind {
             Some(*value)
         } else {
@@ -61,10 +113,12 @@ impl Verifier<'_> {
                     !values[value].is_bound(),
                     "a value is used outside its definition's scope",
                 )?;
-                ensure(
-                    self.is_well_typed(value),
-                    &format!("{:?} is ill-typed", values[value].op),
-                )?;
+                let op = &values[value].op;
+                if !self.is_well_typed(value) {
+                    return Err(format!("{op:?} is ill-typed"));
+                } else if !self.form.admits_op(op) && !matches!(kind, Kind::Let(_)) {
+                    return Err(format!("{op:?} stands before or after its time"));
+                }
                 entered.push(value);
             }
         }
@@ -114,9 +168,25 @@ impl Verifier<'_> {
         };
         let labels = self.labels.len();
         self.labels.extend(kind.label());
-        kind.blocks()
-            .into_iter()
-            .try_for_each(|inner| self.block(inner, counter.as_slice()))?;
+        let mut on_device = Vec::new();
+        for inner in kind.blocks() {
+            let known = self
+                .device
+                .as_ref()
+                .map_or(0, |device| device.defined.len());
+            self.block(inner, counter.as_slice())?;
+            on_device.extend(
+                self.device
+                    .as_mut()
+                    .map(|device| device.defined.split_off(known)),
+            );
+        }
+        // The tasks of both branches may define one value.
+        if let (Some(device), [then, otherwise]) = (&mut self.device, &on_device[..]) {
+            device
+                .defined
+                .extend(then.iter().filter(|value| otherwise.contains(value)));
+        }
         self.labels.truncate(labels);
         for value in kind
             .bound()

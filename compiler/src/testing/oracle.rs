@@ -1,0 +1,329 @@
+//! Runs a kernel after each pass, and names the first pass that changes what it does.
+//!
+//! The reference is the IR that `irgen` wrote, run in order. Every later stage that differs from the one before it runs
+//! with its parallel iterations shuffled. It must have no race, and leave the same buffers, result, lines and panic, but
+//! for what `docs/exceptions.md` allows:
+//!
+//! - Floats may differ by as much as regrouping their sums and products can explain.
+//! - A shuffled run is not held to what depends on an atomic's old value. So such a kernel also runs with its iterations
+//!   in order, where it must agree exactly, until a pass maps the iterations of that loop anew.
+//! - Any failing iteration may be the one that is reported, and buffers are unspecified after a panic.
+//! - The host may refuse arguments that do not show that iterations stay apart.
+
+use std::fmt;
+
+use super::{Arguments, Branch, Stage, Stages};
+use crate::ir::interpreter::{Ending, FaultKind, Inputs, Line, Outcome, Settings, all_agree};
+use crate::ir::{Form, Program};
+
+/// How many seeds [`Stages::assert_sound`] tries, and how many calls that return are enough.
+const SEEDS: u64 = 64;
+const ENOUGH_CALLS: usize = 8;
+
+/// A stage may take so many times the reference's steps, and some more. A tile does much for a small input.
+const SLOWDOWN: u64 = 64;
+const EXTRA_STEPS: u64 = 8_000_000;
+
+/// What a call came to, if no pass changed that.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    /// With whether the last stage for compute shaders ran a loop over groups, which tells that a tuned version was taken.
+    Returns { ran_groups: bool },
+    /// It panics, as written and after every pass.
+    Panics,
+    /// The arguments break an `#[independent]`, or the host refused them. The stages before that agreed.
+    Unfit,
+    /// The kernel as written needs more steps than the arguments allow.
+    TooLong,
+}
+
+/// A pass that changed what a kernel does.
+#[derive(Debug)]
+pub struct Unsound {
+    /// As [`Stages::after`] takes it.
+    pub pass: String,
+    /// What is different after it.
+    pub difference: String,
+}
+
+impl fmt::Display for Unsound {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "after `{}`, {}", self.pass, self.difference)
+    }
+}
+
+/// Compiles a source, and asserts that no pass changes what it does on seeded arguments.
+#[track_caller]
+pub fn assert_sound(source: &str) -> Stages {
+    let stages = Stages::of(source);
+    stages.assert_sound();
+    stages
+}
+
+impl Stages {
+    /// Checks the kernel on seeded arguments. Panics unless some of those let it return.
+    #[track_caller]
+    pub fn assert_sound(&self) {
+        self.compiled();
+        let calls = (0..SEEDS).map(|seed| self.assert_agrees(&self.arguments(seed)));
+        let returned = calls
+            .filter(|verdict| matches!(verdict, Verdict::Returns { .. }))
+            .take(ENOUGH_CALLS)
+            .count();
+        assert!(
+            returned > 0,
+            "no seeded arguments let the kernel return; use `assert_sound_on`"
+        );
+    }
+
+    /// Checks one call, whose arguments keep every `#[independent]`. It must return or panic.
+    #[track_caller]
+    pub fn assert_sound_on(&self, arguments: &Arguments) -> Verdict {
+        self.compiled();
+        let mut arguments = arguments.clone();
+        arguments.keep_promises = true;
+        let verdict = self.assert_agrees(&arguments);
+        assert!(
+            !matches!(verdict, Verdict::Unfit | Verdict::TooLong),
+            "the call is {verdict:?}: {arguments}"
+        );
+        verdict
+    }
+
+    #[track_caller]
+    fn assert_agrees(&self, arguments: &Arguments) -> Verdict {
+        match self.check(arguments) {
+            Ok(verdict) => verdict,
+            Err(unsound) => {
+                let stage = self.after(&unsound.pass);
+                let before = self
+                    .previous(stage)
+                    .map(Stage::to_string)
+                    .unwrap_or_default();
+                panic!("{unsound}\nwith {arguments}\n\nbefore:\n{before}\nafter:\n{stage}")
+            }
+        }
+    }
+
+    /// Runs one call through every stage that was reached.
+    ///
+    /// # Errors
+    ///
+    /// The first pass after which the kernel goes wrong, or does not do what it did as written.
+    pub fn check(&self, arguments: &Arguments) -> Result<Verdict, Unsound> {
+        let Some((written, later)) = self.all().split_first() else {
+            return Ok(Verdict::Unfit);
+        };
+        let inputs = arguments.inputs();
+        let reference = written
+            .code()
+            .run(&inputs, Settings::in_order(arguments.steps));
+        let mut verdict = match &reference.ending {
+            Ending::Returned(_) => Verdict::Returns { ran_groups: false },
+            Ending::Panicked(_) | Ending::Refused(_) => Verdict::Panics,
+            Ending::OutOfSteps => return Ok(Verdict::TooLong),
+            Ending::Faulted(fault) => {
+                return Err(Unsound {
+                    pass: written.name(),
+                    difference: fault.to_string(),
+                });
+            }
+        };
+        let trial = Trial {
+            stages: self,
+            arguments,
+            inputs,
+            reference,
+        };
+        for stage in later.iter().filter(|stage| {
+            stage.has_changed
+                || self
+                    .previous(stage)
+                    .is_some_and(|before| before.form != stage.form)
+        }) {
+            match trial.stage(stage) {
+                Ok(outcome) if stage.branch == Branch::Compute && verdict != Verdict::Panics => {
+                    verdict = Verdict::Returns {
+                        ran_groups: outcome.ran_groups,
+                    }
+                }
+                Ok(_) => {}
+                Err(Objection::Unfit) => return Ok(Verdict::Unfit),
+                Err(Objection::Differs(difference)) => {
+                    return Err(Unsound {
+                        pass: stage.name(),
+                        difference,
+                    });
+                }
+            }
+        }
+        Ok(verdict)
+    }
+}
+
+struct Trial<'a> {
+    stages: &'a Stages,
+    arguments: &'a Arguments,
+    inputs: Inputs,
+    reference: Outcome,
+}
+
+enum Objection {
+    Unfit,
+    Differs(String),
+}
+
+impl Trial<'_> {
+    fn stage(&self, stage: &Stage) -> Result<Outcome, Objection> {
+        let in_order = Settings::in_order(SLOWDOWN * self.reference.steps + EXTRA_STEPS);
+        let mut shuffled = Settings {
+            shuffle: Some(self.arguments.seed),
+            old_values_vary: true,
+            ..in_order
+        };
+        // Fragment shaders draw their points in order, and may leave it to that which store comes last.
+        if stage.branch == Branch::Fragment && !stage.ballots.is_empty() {
+            shuffled = Settings {
+                shuffle: None,
+                last_store_wins: true,
+                ..shuffled
+            };
+        }
+        if !stage.code().order_shows_in.is_empty() && self.keeps_order(stage) {
+            self.run(
+                stage,
+                Settings {
+                    last_store_wins: shuffled.last_store_wins,
+                    ..in_order
+                },
+            )?;
+        }
+        self.run(stage, shuffled)
+    }
+
+    /// Whether the loops in which order shows still count their iterations as they did when they became parallel.
+    fn keeps_order(&self, stage: &Stage) -> bool {
+        let first = self
+            .stages
+            .all()
+            .iter()
+            .find(|stage| stage.form >= Form::Parallel);
+        first.is_some_and(|first| {
+            stage
+                .code()
+                .order_shows_in
+                .iter()
+                .all(|counter| first.code().order_shows_in.contains(counter))
+        })
+    }
+
+    fn run(&self, stage: &Stage, settings: Settings) -> Result<Outcome, Objection> {
+        let outcome = stage.code().run(&self.inputs, settings);
+        let has_panicked = !matches!(self.reference.ending, Ending::Returned(_));
+        match (&outcome.race, &outcome.ending) {
+            (Some(race), _)
+                if race.kind == FaultKind::FalsePromise && !self.arguments.keep_promises =>
+            {
+                return Err(Objection::Unfit);
+            }
+            (Some(race), _) if !has_panicked => return Err(Objection::Differs(race.to_string())),
+            (_, Ending::Faulted(fault)) => return Err(Objection::Differs(fault.to_string())),
+            (_, Ending::Refused(_)) if !has_panicked => return Err(Objection::Unfit),
+            _ => {}
+        }
+        if outcome.took_arbitrary_path || self.reference.took_arbitrary_path {
+            return Ok(outcome);
+        }
+        difference(stage, &outcome, &self.reference).map_or(Ok(outcome), |difference| {
+            Err(Objection::Differs(difference))
+        })
+    }
+}
+
+fn difference(program: &Program, outcome: &Outcome, reference: &Outcome) -> Option<String> {
+    let may_fail_differently = outcome.made_arbitrary_check || reference.made_arbitrary_check;
+    match (&outcome.ending, &reference.ending) {
+        (Ending::Returned(result), Ending::Returned(expected)) if all_agree(result, expected) => {
+            buffer_difference(program, outcome, reference)
+                .or_else(|| line_difference(&outcome.lines, &reference.lines))
+        }
+        (Ending::Panicked(_), _) | (_, Ending::Panicked(_)) if may_fail_differently => None,
+        // The iterations that come first in this order may take long, where the reference never reached them.
+        (Ending::Refused(_) | Ending::OutOfSteps, Ending::Panicked(_)) => None,
+        (Ending::Panicked(panic), Ending::Panicked(expected))
+            if expected.is_in_loop || panic.message.agrees_with(&expected.message) =>
+        {
+            let certain = reference
+                .lines
+                .partition_point(|line| line.batch < expected.message.batch);
+            let printed = match certain == reference.lines.len() && !expected.is_in_loop {
+                true => &outcome.lines,
+                false => &outcome.lines[..certain.min(outcome.lines.len())],
+            };
+            line_difference(printed, &reference.lines[..certain])
+        }
+        (ending, expected) => Some(format!("the kernel {ending}, and as written it {expected}")),
+    }
+}
+
+fn buffer_difference(program: &Program, outcome: &Outcome, reference: &Outcome) -> Option<String> {
+    let mut buffers = program
+        .buffers
+        .iter()
+        .zip(outcome.buffers.iter().zip(&reference.buffers));
+    buffers.find_map(|(buffer, (found, expected))| {
+        let types = buffer.element.scalars();
+        let scalar = |position: usize| types[position % types.len()];
+        let position = (0..found.len())
+            .find(|&position| !found[position].agrees_with(expected[position], scalar(position)))?;
+        let [found, expected] =
+            [found, expected].map(|scalars| scalars[position].text(scalar(position)));
+        Some(format!(
+            "`{}[{}]` holds {found}, and as written {expected}",
+            buffer.name,
+            position / types.len()
+        ))
+    })
+}
+
+fn line_difference(lines: &[Line], reference: &[Line]) -> Option<String> {
+    if lines.len() != reference.len() {
+        return Some(format!(
+            "{} lines are printed, and as written {}",
+            lines.len(),
+            reference.len()
+        ));
+    }
+    let mut rest = lines;
+    for batch in reference.chunk_by(|a, b| a.batch == b.batch) {
+        let mut unmatched = Vec::from_iter(rest.split_off(..batch.len())?);
+        // A line that agrees with many, as its values are arbitrary, must not take the place of one that does not.
+        let vagueness = |line: &Line| {
+            line.arguments
+                .iter()
+                .filter(|(_, datum)| datum.is_arbitrary())
+                .count()
+        };
+        unmatched.sort_by_key(|line| vagueness(line));
+        let mut batch = Vec::from_iter(batch);
+        batch.sort_by_key(|line| vagueness(line));
+        for expected in batch {
+            let is_same = |line: &&Line| {
+                line.arguments
+                    .iter()
+                    .zip(&expected.arguments)
+                    .all(|(a, b)| a.1.bits == b.1.bits)
+            };
+            let agrees = |line: &&Line| line.agrees_with(expected);
+            let found = unmatched
+                .iter()
+                .position(|line| is_same(line) && agrees(line))
+                .or_else(|| unmatched.iter().position(agrees));
+            match found {
+                Some(position) => _ = unmatched.remove(position),
+                None => return Some(format!("the line {expected} is not printed in its place")),
+            }
+        }
+    }
+    None
+}
