@@ -106,7 +106,7 @@ pub enum Instruction {
     Atomic(Access, Update),
     Reduce {
         total: Register,
-        op: Combine,
+        op: Op,
         scalar: Scalar,
         value: Register,
     },

@@ -108,7 +108,7 @@ pub fn apply(op: &Op, from: Scalar, to: Scalar, a: Datum, b: Datum) -> Datum {
     Datum { bits, error }
 }
 
-/// What an update leaves in a place that held `old`.
+/// What an atomic update leaves in a place that held `old`. A `usize` saturates, which fragment shaders count on.
 pub fn combine(op: Combine, scalar: Scalar, old: Datum, value: Datum) -> Datum {
     let saturated = |exact: u64| Datum {
         bits: exact.min(u32::MAX.into()),

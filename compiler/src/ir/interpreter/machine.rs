@@ -198,8 +198,13 @@ impl Machine<'_> {
                 scalar,
                 value,
             } => {
-                self.registers[*total] =
-                    datum::combine(*op, *scalar, self.registers[*total], self.registers[*value]);
+                self.registers[*total] = datum::apply(
+                    op,
+                    *scalar,
+                    *scalar,
+                    self.registers[*total],
+                    self.registers[*value],
+                );
             }
 
             Instruction::Check(ok, message) => self.check(*ok, message)?,

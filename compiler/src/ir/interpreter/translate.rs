@@ -192,7 +192,7 @@ impl<'a> Translator<'a> {
             } => self.atomic(place, *op, *value, *previous, span),
             Kind::Reduce(total, value) => Instruction::Reduce {
                 total: self.expressions.first(*total),
-                op: self.reductions[total],
+                op: self.reductions[total].op(),
                 scalar: values[*total].ty.scalars()[0],
                 value: self.expressions.first(*value),
             },
