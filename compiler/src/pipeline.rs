@@ -192,7 +192,12 @@ fn variant(
 
     let (is_required, mut sites) = (kernel.unit.ast.options.requires_fragment, Sites::default());
     let copy = (is_required || options.fragment).then(|| program.clone());
-    let compute = for_compute(program, driver, &mut sites)?;
+    let compute = match for_compute(program, driver, &mut sites) {
+        Err(errors) if options.optimise => {
+            return unoptimised(world, kernel, options, checks_promises, &errors[0]);
+        }
+        lowered => lowered?,
+    };
     let fragment = copy
         .map(|program| for_fragment(program, driver, &mut sites))
         .transpose()?;
@@ -207,6 +212,26 @@ fn variant(
         sites,
         checked,
     })
+}
+
+/// The last resort if the optimised kernel does not fit a shader's limits: only the kernel as written may be refused.
+fn unoptimised(
+    world: &mut World,
+    kernel: &Def,
+    options: Options,
+    checks_promises: bool,
+    error: &Diagnostic,
+) -> Result<Compiled, Vec<Diagnostic>> {
+    let options = Options {
+        optimise: false,
+        ..options
+    };
+    let mut compiled = variant(world, kernel, options, checks_promises, &mut |_| {})?;
+    if let Some(first) = compiled.compute.lowered.shaders.first_mut() {
+        let note = "the kernel is not optimised, as this code would then exceed a shader's limits";
+        first.notes.push((error.span, note.into()));
+    }
+    Ok(compiled)
 }
 
 fn for_compute(
@@ -226,9 +251,9 @@ fn for_compute(
     let lowered = lower::compute(&mut program, plan, &mut placement, sites, options.optimise)
         .map_err(|error| vec![error])?;
     let write = |shader: &lower::Shader| {
-        verify(options, &program, &shader.body, &shader.given(), "lower");
+        verify_shader(options, &program, shader, &[]);
         if options.compute {
-            glsl::write(&program, shader, sites)
+            glsl::write(&program, shader)
         } else {
             glsl::Written::bindings(shader)
         }
@@ -258,14 +283,13 @@ fn for_fragment(
             driver.passed("split", &program, Some(&plan));
             let (lowered, drawings) = fragment::lower(&mut program, plan, &mut placement, sites)?;
             let write = |(shader, drawing): (&lower::Shader, &Drawing)| {
-                verify(
+                verify_shader(
                     options,
                     &program,
-                    &shader.body,
+                    shader,
                     &[drawing.counter, drawing.digits],
-                    "lower",
                 );
-                let written = glsl::fragment::write(&program, shader, drawing, sites);
+                let written = glsl::fragment::write(&program, shader, drawing);
                 if written.needs_f64 {
                     Err(Refusal {
                         span: shader.span,
@@ -341,16 +365,10 @@ impl Driver<'_> {
     }
 }
 
-fn verify(
-    options: Options,
-    program: &Program,
-    block: &[ir::Statement],
-    given: &[ir::Value],
-    after: &str,
-) {
+fn verify_shader(options: Options, program: &Program, shader: &lower::Shader, given: &[ir::Value]) {
     if options.verify
-        && let Err(fault) = ir::verify(program, block, given)
+        && let Err(fault) = ir::verify_shader(program, &shader.body, given)
     {
-        panic!("after `{after}`, {fault}:\n{program}");
+        panic!("after `lower`, {fault}:\n{program}");
     }
 }

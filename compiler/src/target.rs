@@ -6,11 +6,75 @@ pub const GROUP_SIZE: u32 = 128;
 /// The most groups along an axis that every driver allows.
 pub const GROUPS_ON_AXIS: u32 = 65_535;
 
-/// Words that a group may share: the 16 KiB of OpenGL ES 3.1, less what reductions take.
-pub const SHARED_WORDS: u32 = 4096 - 256 - 4;
+/// A group's shared memory in OpenGL ES 3.1: 16 KiB.
+pub const SHARED_MEMORY_WORDS: u32 = 4096;
+
+/// What of that a group's variables and copies may take. The rest is the least that `lower` needs for all that it adds.
+pub const SHARED_WORDS: u32 = SHARED_MEMORY_WORDS - 2 * GROUP_SIZE - 4;
 
 /// Scalars that the host hands to one task: what every compute driver guarantees.
 pub const UNIFORM_WORDS: u32 = 512;
 
 /// The storage blocks that OpenGL 4.3 guarantees a shader.
 pub const STORAGE_BLOCKS: usize = 8;
+
+/// An array that repeats one element is written out up to this length, and beyond that filled by a loop.
+pub const LISTED_REPEATS: u32 = 32;
+
+/// How deeply a shader's control flow may nest, as `ir::nesting` counts it.
+///
+/// Mesa's llvmpipe keeps the masks of 80 branches and of 80 loops (`LP_MAX_TGSI_NESTING`). It ignores the conditions of
+/// deeper ones, and says nothing. The rest of the 80 is for what the IR does not show: a loop with an exit that the
+/// driver unrolls adds up to 32 branches, an expression up to [`NESTED_CHOICES`], and the built-in functions a few.
+pub const NESTING: Nesting = Nesting {
+    branches: 36,
+    loops: 64,
+};
+
+/// The `?:`, `&&` and `||` within each other in one expression. A driver makes a branch of each.
+pub const NESTED_CHOICES: u32 = 8;
+
+/// Levels of control flow.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Nesting {
+    pub branches: u32,
+    pub loops: u32,
+}
+
+impl Nesting {
+    pub const NONE: Nesting = Nesting::branches(0);
+    pub const LOOP: Nesting = Nesting {
+        branches: 0,
+        loops: 1,
+    };
+
+    pub const fn branches(branches: u32) -> Nesting {
+        Nesting { branches, loops: 0 }
+    }
+
+    /// What is left of this room inside `taken`, if that fits.
+    pub fn less(self, taken: Nesting) -> Option<Nesting> {
+        Some(Nesting {
+            branches: self.branches.checked_sub(taken.branches)?,
+            loops: self.loops.checked_sub(taken.loops)?,
+        })
+    }
+
+    pub fn max(self, other: Nesting) -> Nesting {
+        Nesting {
+            branches: self.branches.max(other.branches),
+            loops: self.loops.max(other.loops),
+        }
+    }
+}
+
+impl std::ops::Add for Nesting {
+    type Output = Nesting;
+
+    fn add(self, inner: Nesting) -> Nesting {
+        Nesting {
+            branches: self.branches + inner.branches,
+            loops: self.loops + inner.loops,
+        }
+    }
+}

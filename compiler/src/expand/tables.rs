@@ -15,7 +15,7 @@ use crate::hash::HashMap;
 use crate::ir::Stream;
 use crate::ir::{MessageKind, Program, Sites, Space};
 use crate::lower::fragment::{Drawing, Refusal};
-use crate::lower::{PANIC_WORDS, Shader, Work};
+use crate::lower::{PANIC_WORDS, Shader};
 use crate::pipeline::{Compiled, Dialect};
 use crate::target::GROUP_SIZE;
 use crate::types::Ty;
@@ -127,7 +127,7 @@ fn task(
             parallel: {}, source: {}, last_line: {}, notes: {}, glsl: {:?}, subscripts: &{:?}, bindings: {},
             uses_state: {}, needs_f64: {}, drawing: {},
         }})",
-        !matches!(shader.work, Work::Serial { .. }),
+        shader.is_parallel,
         source(shader.span),
         shader.span.last_line().max(shader.span.line()),
         list(notes, |note| format!("{note:?}")),

@@ -52,7 +52,7 @@ impl Form {
     pub fn admits_op(self, op: &Op) -> bool {
         match op {
             Op::Point { .. } => self < Form::Indexed,
-            Op::Read(..) | Op::Position(_) | Op::Has(_) => self == Form::Lowered,
+            Op::Read(..) | Op::Position(_) | Op::Has(_) | Op::FromWords => self == Form::Lowered,
             _ => true,
         }
     }

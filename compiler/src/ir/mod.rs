@@ -12,11 +12,11 @@ pub mod interpreter;
 pub mod loops;
 mod math;
 mod message;
+pub mod nesting;
 mod plan;
 mod point;
 mod poly;
 mod predication;
-#[allow(dead_code)]
 mod primitives;
 mod print;
 pub mod scratch;
@@ -39,11 +39,10 @@ pub use plan::{Plan, Task};
 pub use point::{Along, Landing, Point, counts_in};
 pub use poly::Poly;
 pub use predication::{Phase, Predicate, Predication};
-#[allow(unused_imports)]
 pub use primitives::{Barrier, Collective, Feature, Position, Stride};
 pub use sites::{Site, Sites};
 pub use values::{Op, Space, Substitution, Value, Values};
-pub use verify::{verify, verify_kernel};
+pub use verify::{verify_kernel, verify_shader};
 pub use walk::{any, rewrite, visit};
 
 #[derive(Clone)]
@@ -84,7 +83,8 @@ pub struct Variable {
     pub ty: Ty,
     /// Whether a group's invocations have it in common. Only after `lower`.
     pub is_shared: bool,
-    /// Whether all functions of a shader can reach it, and no statement declares it. Only after `lower`.
+    /// Whether all functions of a shader can reach it, and no statement declares it. A `bool` starts as false.
+    /// Only after `lower`.
     pub is_global: bool,
 }
 
@@ -137,7 +137,6 @@ pub struct Statement {
 }
 
 #[derive(Clone)]
-#[allow(dead_code)]
 pub enum Kind {
     /// The author named this value here. It has no effect; it keeps the GLSL in the author's order.
     Let(Value),
@@ -173,7 +172,8 @@ pub enum Kind {
     Block(Label, Block),
     Break(Label),
     Continue(Label),
-    /// Ends a function, the kernel, or (after `offload`) one iteration of a parallel loop.
+    /// Ends a function, the kernel, or (after `offload`) one iteration of a parallel loop. After `lower`, a function that
+    /// has panicked returns no value, whatever its type.
     Return(Option<Value>),
     /// Only after `lower`, as are the next three.
     Barrier(Barrier),

@@ -13,7 +13,6 @@ pub struct Value(pub(super) u32);
 
 /// Integer arithmetic wraps. On `usize` it never does: a check comes first wherever it could.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[allow(dead_code)]
 pub enum Op {
     /// A scalar's bits.
     Const(u64),
@@ -40,9 +39,11 @@ pub enum Op {
     /// Words at an address that do not change while a task runs. Only after `lower`. The value that they stand for
     /// keeps apart the reads of one address in different tasks.
     Read(Space, Option<Value>),
-    /// Only after `lower`, as is the next.
+    /// Only after `lower`, as are the next two.
     Position(Position),
     Has(Feature),
+    /// The scalar whose bits are one or two `u32`s, the low one first.
+    FromWords,
 
     // On scalars, or lane by lane. With floats, as in glam, a scalar may meet a vector and `Mul` a matrix.
     Add,

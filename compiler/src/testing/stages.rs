@@ -290,7 +290,9 @@ impl Stage {
             ) = task
             {
                 let strides = !parallel.reductions.is_empty() || !parallel.copies.is_empty();
-                lower::groups::lower(&mut program, body, invocation, &mut parallel.notes);
+                let declared =
+                    lower::storage_classes::assign(&mut program, body, &mut parallel.notes);
+                lower::groups::lower(&mut program, body, invocation, declared, 0);
                 lower::barriers::place(&program, body, invocation, strides);
             }
         }

@@ -1,43 +1,58 @@
 //! Expressions. One that is used once is written in place; one that is shared or named gets a variable.
 
+use super::memory::from_words;
 use super::operations::operation;
 use super::text::Text;
 use super::types::literal;
 use super::{Writer, math};
-use crate::ir::{Op, Value};
-use crate::types::{Scalar, Ty};
-
-/// A repeated element is written out up to this many times, and beyond that filled in by a loop.
-const LISTED_REPEATS: u32 = 32;
+use crate::ir::{Op, Position, Value};
+use crate::lower::Word;
+use crate::target::{LISTED_REPEATS, NESTED_CHOICES};
+use crate::types::{LANES, Scalar, Ty};
 
 impl Writer<'_> {
     pub fn expr(&mut self, value: Value) -> Text {
         let uses = self.body.uses.entry(value).or_insert(1);
         *uses = uses.saturating_sub(1);
-        let shared = *uses > 0;
+        let is_shared = *uses > 0;
         if let Some(name) = self.body.named.get(&value) {
             return Text::atom(name);
-        } else if let Some((_, text)) = self
+        }
+        if let Some(deferred) = self
             .body
             .deferred
             .iter()
-            .find(|(deferred, _)| *deferred == value)
+            .find(|deferred| deferred.value == value)
         {
-            return text.clone();
+            self.body.choices = self.body.choices.max(deferred.choices);
+            return deferred.text.clone();
         }
-        let text = self.compute(value);
-        let text = if self.program.precise {
-            self.rounded(value, text)
-        } else {
-            text
-        };
-        let wants_name =
-            self.program.values.name(value).is_some() || (shared && !self.is_free(value));
+
+        let beside = std::mem::take(&mut self.body.choices);
+        let mut text = self.compute(value);
+        if self.program.precise {
+            text = self.rounded(value, text);
+        }
+        let node = &self.program.values[value];
+        self.body.choices += u32::from(matches!(
+            (&node.op, &node.ty),
+            (Op::Select, _) | (Op::And | Op::Or, &Ty::BOOL)
+        ));
+        self.body.most_choices = self.body.most_choices.max(self.body.choices);
+        let wants_name = self.program.values.name(value).is_some()
+            || (is_shared && !self.is_free(value))
+            || self.has_most_choices();
         if wants_name && !self.body.named.contains_key(&value) {
-            self.define(value, text)
-        } else {
-            text
+            text = self.define(value, text);
+            self.body.choices = 0;
         }
+        self.body.choices = self.body.choices.max(beside);
+        text
+    }
+
+    /// A driver makes a branch of each choice, so an expression that has so many may not be part of another.
+    pub fn has_most_choices(&self) -> bool {
+        self.body.choices >= NESTED_CHOICES
     }
 
     fn rounded(&self, value: Value, text: Text) -> Text {
@@ -61,15 +76,23 @@ impl Writer<'_> {
             Op::Cast => {
                 is_word(value) && is_word(node.operands[0]) && self.is_free(node.operands[0])
             }
-            _ => values.bits(value).is_some(),
+            Op::Const(_) | Op::Position(_) => true,
+            Op::Add | Op::Eq | Op::Lt => {
+                matches!(values[node.operands[0]].op, Op::Position(_))
+                    && values.is_constant(node.operands[1])
+            }
+            _ => false,
         }
     }
 
     /// For an operand that is written more than once, or evaluated more than once.
     pub fn stable(&mut self, value: Value) -> Text {
         let text = self.expr(value);
-        let has_name =
-            self.body.named.contains_key(&value) || self.program.values.bits(value).is_some();
+        let is_simple = matches!(
+            self.program.values[value].op,
+            Op::Const(_) | Op::Position(_)
+        );
+        let has_name = is_simple || self.body.named.contains_key(&value);
         if has_name {
             text
         } else {
@@ -154,6 +177,10 @@ impl Writer<'_> {
             }
             (Op::Const(bits), _, Ty::Scalar(scalar)) => literal(*scalar, *bits),
             (Op::Read(space, _), &[address], _) => self.read(*space, address, ty),
+            (Op::Position(position), ..) => built_in(*position),
+            (Op::FromWords, words, Ty::Scalar(scalar)) => {
+                from_words(Word::Uint, *scalar, |half| self.expr(words[half as usize]))
+            }
             (Op::Not, &[operand], &Ty::BOOL) => self.negated(operand),
             (Op::Part(index), &[whole], _) => self
                 .expr(whole)
@@ -258,7 +285,6 @@ impl Writer<'_> {
         if ty.arity() <= LISTED_REPEATS {
             return self.construct(ty, vec![element; ty.arity() as usize]);
         }
-        self.needs.loops = true;
         let (declaration, k) = (self.declaration(array, "filled"), self.namer.local("k"));
         let name = self.body.named[&array].clone();
         self.line(format!("{declaration};"));
@@ -269,4 +295,14 @@ impl Writer<'_> {
         ));
         Text::atom(name)
     }
+}
+
+fn built_in(position: Position) -> Text {
+    Text::atom(match position {
+        Position::Invocation => "gl_LocalInvocationIndex".into(),
+        Position::Group(axis) => format!("gl_WorkGroupID.{}", LANES[usize::from(axis)]),
+        Position::Groups(axis) => format!("gl_NumWorkGroups.{}", LANES[usize::from(axis)]),
+        Position::Subgroup => "gl_SubgroupID".into(),
+        Position::Subgroups => "gl_NumSubgroups".into(),
+    })
 }

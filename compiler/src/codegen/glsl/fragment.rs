@@ -3,54 +3,37 @@
 //! The runtime puts its `common.glsl` and `task.glsl` before it, and its `main.glsl` after it. They say what they expect.
 
 use super::memory::{from_words, to_words, uniform};
-use super::operations::{combined, identity};
+use super::operations::operation;
 use super::text::Text;
-use super::types::scalar_name;
-use super::{Writer, Written, support};
-use crate::ir::{Program, Sites, Space, Value};
+use super::types::literal;
+use super::{Writer, Written};
+use crate::ir::{Program, Space, Value};
 use crate::lower::fragment::{Drawing, Role, Section};
-use crate::lower::{KERNEL_ID_WORD, Shader, Word};
+use crate::lower::{Accumulator, Shader, Word};
 use crate::types::{LANES, Ty};
 
 /// The textures that every device has room for. The last holds copies of all the rest, if there are more.
 const TEXTURES: usize = 13;
 
-pub fn write(program: &Program, shader: &Shader, drawing: &Drawing, sites: &mut Sites) -> Written {
-    let mut writer = Writer::new(program, shader, Some(drawing), sites);
-    let (interface, sections) = (writer.textures(drawing), writer.sections(drawing));
-    writer.name_accumulators();
-    let mut code = vec![sections, writer.streams(drawing), writer.totals(drawing)];
-    code.extend(
-        program
-            .functions_of(&shader.body)
-            .into_iter()
-            .map(|index| writer.helper(index)),
-    );
-    writer.begin(&shader.body, &[]);
-    code.push(writer.function("iterate", &[drawing.counter, drawing.digits], &shader.body));
-    if drawing.is_long {
-        writer.begin(&[], &[]);
-        writer.needs.loops = true;
-        writer.detect_loop_limit();
-        code.push(format!(
-            "void rs_end() {{\n{}}}\n",
-            std::mem::take(&mut writer.body.text)
-        ));
-    }
-
-    let mut parts = vec![
-        interface,
-        std::mem::take(&mut writer.needs.struct_declarations),
-        writer.panic_section(drawing),
+pub fn write(program: &Program, shader: &Shader, drawing: &Drawing) -> Written {
+    let mut writer = Writer::new(program, shader, Some(drawing));
+    // The runtime calls it by this name, so it is taken first.
+    let iterate = writer.namer.global("iterate");
+    let interface = writer.textures(drawing);
+    let mut code = vec![
+        writer.sections(drawing),
+        writer.streams(drawing),
+        writer.totals(drawing),
     ];
-    parts.extend(code);
-    let support = support::used_by(&parts.concat(), writer.needs.f64);
-    parts.splice(1..1, support.into_iter().map(|it| format!("{it}\n")));
-    parts.retain(|section| !section.is_empty());
-    let (glsl, needs_f64) = (parts.join("\n"), writer.needs.f64);
+    code.extend(writer.functions_of(&shader.body));
+    code.push(writer.entry_point(&iterate, &[drawing.counter, drawing.digits], &shader.body));
+    if drawing.is_long {
+        code.extend(writer.functions_of(&drawing.epilogue));
+        code.push(writer.entry_point("rs_end", &[], &drawing.epilogue));
+    }
     Written {
-        glsl,
-        needs_f64,
+        glsl: writer.whole_text(interface, code),
+        needs_f64: writer.needs.f64,
         ..Written::bindings(shader)
     }
 }
@@ -58,16 +41,8 @@ pub fn write(program: &Program, shader: &Shader, drawing: &Drawing, sites: &mut 
 impl<'a> Writer<'a> {
     /// Each memory's name stands for two arguments: a texture and its shape.
     fn textures(&mut self, drawing: &Drawing) -> String {
-        let words: u32 = self
-            .shader
-            .uniforms
-            .iter()
-            .map(|value| self.program.values[*value].ty.words())
-            .sum();
-        let (mut text, count) = (
-            format!("uniform uvec4 args[{}];\n", words.div_ceil(4)),
-            drawing.textures.len(),
-        );
+        let mut text = self.uniforms();
+        let count = drawing.textures.len();
         if count > 0 {
             text += &format!(
                 "uniform usampler2D rs_textures[{}];\nuniform uvec4 rs_shapes[{count}];\n",
@@ -113,7 +88,8 @@ impl<'a> Writer<'a> {
         ) in drawing.sections.iter().enumerate()
         {
             let (wish, width) = match role {
-                Role::Totals | Role::Panic => continue,
+                Role::Totals => continue,
+                Role::Panic => ("record_panic".into(), 32),
                 Role::Saved => ("save".into(), 32),
                 Role::Lines => ("print".into(), 32),
                 Role::Words(space) => (format!("store_{}", self.name_of(*space)), 32),
@@ -173,78 +149,34 @@ impl<'a> Writer<'a> {
         )
     }
 
+    /// The functions by which the runtime's passes start, combine and write out the reductions.
     fn totals(&mut self, drawing: &Drawing) -> String {
-        let [mut globals, mut clear, mut fold, mut put] = [const { String::new() }; 4];
-        for (record, ((op, scalar, name), slot)) in self
-            .accumulator_list()
-            .into_iter()
-            .zip(&drawing.totals)
-            .enumerate()
-        {
-            let (word, mut words) = (slot.unwrap_or(0), to_words(scalar, Text::atom(&name)));
-            let part = from_words(Word::Uint, scalar, |half| {
-                Text::atom(format!(
-                    "rs_partial(rs_from, {record}u, {word}u).{}",
-                    LANES[half as usize]
-                ))
+        if drawing.accumulators.is_empty() {
+            return String::new();
+        }
+        let [mut clear, mut fold, mut put] = [const { String::new() }; 3];
+        for (record, &Accumulator { var, op, scalar }) in drawing.accumulators.iter().enumerate() {
+            let name = Text::atom(self.global(var));
+            let slot = drawing.totals[record];
+            clear += &format!("    {name} = {};\n", literal(scalar, op.identity(scalar)));
+
+            let partial = format!("rs_partial(rs_from, {record}u, {}u)", slot.unwrap_or(0));
+            let partial = from_words(Word::Uint, scalar, |half| {
+                Text::atom(format!("{partial}.{}", LANES[half as usize]))
             });
-            words.insert(
-                0,
-                Text::atom(format!(
-                    "{}u",
-                    slot.map_or(0, |word| word << 2 | words.len() as u32)
-                )),
-            );
+            let sum = operation(&op.op(), scalar, scalar, vec![name.clone(), partial]);
+            fold += &format!("    {name} = {sum};\n");
+
+            let mut words = to_words(scalar, name);
+            let head = slot.map_or(0, |word| word << 2 | words.len() as u32);
+            words.insert(0, Text::atom(format!("{head}u")));
             words.resize(4, Text::atom("0u"));
-            globals += &format!("{} {name};\n", scalar_name(scalar));
-            clear += &format!("    {name} = {};\n", identity(op, scalar));
-            fold += &format!(
-                "    {name} = {};\n",
-                combined(op, scalar, Text::atom(&name), part)
-            );
             put += &format!("    rs_put({record}u, {});\n", Text::call("uvec4", words));
         }
-        if globals.is_empty() {
-            return globals;
-        }
         format!(
-            "#define RS_TOTALS\n{globals}\nvoid rs_clear_totals() {{\n{clear}}}\n\n\
+            "#define RS_TOTALS\nvoid rs_clear_totals() {{\n{clear}}}\n\n\
              void rs_add_totals(uint rs_from) {{\n{fold}}}\n\nvoid rs_put_totals() {{\n{put}}}\n"
         )
-    }
-
-    fn panic_section(&self, drawing: &Drawing) -> String {
-        let Some(Section { first, .. }) = drawing.section(&Role::Panic) else {
-            return String::new();
-        };
-        format!(
-            "bool panicked = false;
-
-bool panic(uint site, uint a, uint b) {{
-    if (panicked) return false;
-    rs_put({first}u, uvec4(site + 1u, {}, a, b));
-    panicked = true;
-    return true;
-}}
-",
-            uniform(KERNEL_ID_WORD)
-        )
-    }
-
-    /// The statements that record the words of a panic's message beyond the second.
-    pub fn more_of_panic(drawing: &Drawing, words: &[Text]) -> String {
-        let first = drawing
-            .section(&Role::Panic)
-            .map_or(0, |section| section.first);
-        let put = |(words, at): (&[Text], u32)| {
-            let padded = words
-                .iter()
-                .cloned()
-                .chain(std::iter::repeat(Text::atom("0u")))
-                .take(4);
-            format!("rs_put({at}u, {}); ", Text::call("uvec4", padded))
-        };
-        words.chunks(4).zip(first + 1..).map(put).collect()
     }
 
     /// Reads a value from a texture, or from what the last round saved.

@@ -1,12 +1,12 @@
-//! What stands before the author's functions: the declarations of storage blocks and uniforms, and `panic`.
+//! What a compute shader opens with: its extensions, uniforms, storage blocks and shared memory.
 
 use super::Writer;
-use super::memory::uniform;
+use super::memory::MARK;
 use crate::ir::Space;
-use crate::lower::{KERNEL_ID_WORD, Storage, Word};
+use crate::lower::{Storage, Word};
 
 /// The storage blocks that every device has.
-pub const GUARANTEED_BLOCKS: usize = 4;
+const GUARANTEED_BLOCKS: usize = 4;
 
 const FLOAT_WORDS: &str = "\
 // Without atomic float addition, such words are kept as bits, for compare-and-swap.
@@ -39,92 +39,85 @@ layout(std430, binding = 3) restrict buffer State { uint state[]; };
 ";
 
 impl Writer<'_> {
-    /// The first section has to open the shader.
-    pub fn declarations(&mut self, buffers: &[usize], uses_state: bool) -> Vec<String> {
-        let has_float_words = self
-            .shader
-            .storage
-            .values()
-            .any(|storage| storage.word == Word::AtomicFloat);
-        let words: u32 = self
-            .shader
-            .uniforms
-            .iter()
-            .map(|value| self.program.values[*value].ty.words())
-            .sum();
-        let mut interface = format!(
-            "{}layout(local_size_x = {}) in;\nuniform uvec4 args[{}];\n{}",
-            String::from(
-                if self.accumulators.is_empty() && self.needs.scans.is_empty() {
-                    ""
-                } else {
-                    SUBGROUPS
-                }
-            ) + if self.shader.unrolls { UNROLL } else { "" }
-                + if has_float_words { FLOAT_WORDS } else { "" },
-            self.group_size(),
-            words.div_ceil(4),
-            self.blocks(buffers, uses_state),
-        );
-        for space in self.shader.storage.keys() {
+    pub fn name_blocks(&mut self, buffers: &[usize]) {
+        for &buffer in buffers {
+            let wish = &self.program.buffers[buffer].name;
+            let name = match buffers.len() >= GUARANTEED_BLOCKS {
+                true => self.namer.for_macro(wish),
+                false => self.namer.global(wish),
+            };
+            self.blocks
+                .insert(Space::Buffer(buffer), format!("{name}{MARK}"));
+        }
+        for &space in self.shader.storage.keys() {
             if let Space::Shared(var) = space {
-                let words = self.program.vars[*var].ty.words();
-                interface += &format!(
+                self.blocks
+                    .insert(space, self.namer.global(&self.program.vars[var].name));
+            }
+        }
+    }
+
+    pub fn interface(&mut self, buffers: &[usize], uses_state: bool) -> String {
+        let storage = &self.shader.storage;
+        let has_float_words = storage
+            .values()
+            .any(|block| block.word == Word::AtomicFloat);
+        let directives = [
+            (self.needs.subgroups, SUBGROUPS),
+            (self.shader.unrolls, UNROLL),
+            (has_float_words, FLOAT_WORDS),
+        ];
+        let mut text = String::from_iter(
+            directives
+                .into_iter()
+                .filter_map(|(applies, directive)| applies.then_some(directive)),
+        );
+        text += &format!("layout(local_size_x = {}) in;\n", self.shader.group_size);
+        text += &self.uniforms();
+        text += &self.blocks(buffers, uses_state);
+        for &space in storage.keys() {
+            if let Space::Shared(var) = space {
+                let words = self.program.vars[var].ty.words();
+                text += &format!(
                     "shared {} {}[{words}];\n",
-                    self.word_name(*space),
-                    self.blocks[space]
+                    self.word_name(space),
+                    self.blocks[&space]
                 );
             }
         }
-        let mut sections = vec![
-            interface,
-            std::mem::take(&mut self.needs.struct_declarations),
-        ];
-        sections.extend(self.needs.panic.then(|| self.panic_function()));
-        sections.extend(
-            self.needs
-                .atomics
-                .iter()
-                .map(|&(space, op, scalar)| self.atomic_function(space, op, scalar)),
-        );
-        sections
+        text
+    }
+
+    pub fn uniforms(&self) -> String {
+        let sizes = self
+            .shader
+            .uniforms
+            .iter()
+            .map(|value| self.program.values[*value].ty.words());
+        format!("uniform uvec4 args[{}];\n", sizes.sum::<u32>().div_ceil(4))
     }
 
     fn blocks(&mut self, buffers: &[usize], uses_state: bool) -> String {
-        let (mut separate, mut pooled) = (String::new(), String::from(POOLS));
-        if self.shader.storage.values().any(|it| it.coherent) {
-            pooled = pooled.replace("restrict", "restrict coherent");
-        }
+        let mut separate = String::new();
+        let mut pooled = match self.shader.storage.values().any(|block| block.coherent) {
+            true => POOLS.replace("restrict", "restrict coherent"),
+            false => POOLS.into(),
+        };
         let spaces = buffers
             .iter()
             .map(|buffer| Space::Buffer(*buffer))
             .chain(uses_state.then_some(Space::State));
         for (binding, space) in spaces.enumerate() {
-            let access = match self
-                .shader
-                .storage
-                .get(&space)
-                .filter(|_| space != Space::State)
-            {
+            let access = match self.shader.storage.get(&space) {
+                Some(Storage { coherent: true, .. }) => "coherent ",
+                _ if space == Space::State => "",
                 Some(Storage { written: false, .. }) => "readonly ",
                 Some(Storage { read: false, .. }) => "writeonly ",
                 _ => "",
             };
-            let access = if self
-                .shader
-                .storage
-                .get(&space)
-                .is_some_and(|it| it.coherent)
-            {
-                "coherent "
-            } else {
-                access
-            };
             let ty = self.word_name(space);
-            let (block, name) = (
-                self.namer.global(&format!("Block{binding}")),
-                &self.blocks[&space],
-            );
+            let block = self.namer.global(&format!("Block{binding}"));
+            let name = &self.blocks[&space];
             separate += &format!(
                 "layout(std430, binding = {binding}) restrict {access}buffer {block} {{ {ty} {name}[]; }};\n"
             );
@@ -139,26 +132,11 @@ impl Writer<'_> {
     }
 
     fn word_name(&self, space: Space) -> &'static str {
-        ["uint", "int", "float", "float_word"][self.word_type(space) as usize]
-    }
-
-    fn panic_function(&self) -> String {
-        let (flag, raise) = if self.needs.panic_flag {
-            ("bool panicked = false;\n\n", "    panicked = true;\n")
-        } else {
-            ("", "")
-        };
-        format!(
-            "{flag}// The first panic is recorded for the host.
-bool panic(uint site, uint a, uint b) {{
-{raise}    if (atomicCompSwap(state[0], 0u, site + 1u) != 0u) return false;
-    state[1] = {};
-    state[2] = a;
-    state[3] = b;
-    return true;
-}}
-",
-            uniform(KERNEL_ID_WORD)
-        )
+        match self.word_type(space) {
+            Word::Uint => "uint",
+            Word::Int => "int",
+            Word::Float => "float",
+            Word::AtomicFloat => "float_word",
+        }
     }
 }

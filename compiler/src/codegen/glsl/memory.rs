@@ -1,10 +1,10 @@
 //! Typed access to the words of storage blocks and uniforms.
 
 use super::Writer;
-use super::operations::{combined, from_halves, halves, wrapped};
+use super::operations::{from_halves, halves, wrapped};
 use super::text::Text;
 use super::types::{literal, scalar_name};
-use crate::ir::{Combine, Place, Root, Space, Value};
+use crate::ir::{Place, Root, Space, Value};
 use crate::lower::Word;
 use crate::types::{LANES, Scalar, Ty};
 
@@ -89,88 +89,21 @@ impl Writer<'_> {
             .expect("memory is written and combined by the scalar")
     }
 
-    pub fn atomic(&mut self, place: &Place, op: Combine, value: Value) -> Text {
+    /// A call of one of GLSL's atomic functions.
+    pub fn atomic(&mut self, function: &str, place: &Place, operands: &[Value]) -> Text {
         let (Root::Words(space), Some(address)) = (place.root, place.indices().next()) else {
             unreachable!("what iterations share has been lowered to words");
         };
-        let (scalar, word) = (self.scalar_of(value), self.word_type(space));
-        let (address, value) = (self.expr(address), self.expr(value));
-        let signs_agree = (scalar == Scalar::I32) == (word == Word::Int)
-            || !matches!(op, Combine::Min | Combine::Max);
-        if scalar == Scalar::F32 || scalar.is_narrow() || op == Combine::Mul || !signs_agree {
-            self.needs.atomics.insert((space, op, scalar));
-            self.needs.loops = true;
-            return Text::call(&self.atomic_name(space, op, scalar), [address, value]);
-        }
-        let (initial, rest) = op.name().split_at(1);
-        let target = self.word(space, &Address(Some(address), 0));
-        if op == Combine::Claim {
-            return Text::call("atomicCompSwap", [target, Text::atom("0u"), value]);
-        }
-        let call = Text::call(
-            &format!("atomic{}{rest}", initial.to_uppercase()),
-            [target, to_word(word, scalar, value)],
-        );
-        from_word(word, scalar, call)
-    }
-
-    /// The namer leaves every name that starts with `rs_` to the writer.
-    fn atomic_name(&self, space: Space, op: Combine, scalar: Scalar) -> String {
-        format!(
-            "rs_atomic_{}_{}_{}",
-            op.name(),
-            scalar.name(),
-            self.blocks[&space]
-        )
-    }
-
-    /// An atomic operation that GLSL lacks, by compare-and-swap. It compares bits, so it also ends on NaN.
-    pub fn atomic_function(&self, space: Space, op: Combine, scalar: Scalar) -> String {
-        let (name, block, ty) = (
-            self.atomic_name(space, op, scalar),
-            &self.blocks[&space],
-            scalar_name(scalar),
-        );
         let word = self.word_type(space);
-        let bits = if word == Word::Int { "int" } else { "uint" };
-        let (at, old) = match scalar.is_narrow() {
-            true => (
-                "rs_at >> 2",
-                Text::infix(Text::atom("rs_old"), ">>", Text::atom("rs_shift")),
-            ),
-            false => ("rs_at", Text::atom("rs_old")),
-        };
-        let old = from_word(word, scalar, old);
-        let mut new = to_word(
-            word,
-            scalar,
-            combined(op, scalar, old.clone(), Text::atom("rs_value")),
-        )
-        .to_string();
-        let mut swapping = String::new();
-        if scalar.is_narrow() {
-            swapping += "    int rs_shift = int(rs_at & 3u) * 8;\n";
-            new = format!(
-                "bitfieldInsert(rs_old, {new}, rs_shift, {})",
-                scalar.width()
-            );
-        }
-        swapping += &format!(
-            "    {bits} rs_old, rs_found = {block}[{at}];
-    do {{
-        rs_old = rs_found;
-        rs_found = atomicCompSwap({block}[{at}], rs_old, {new});
-    }} while (rs_found != rs_old);
-    return {old};
-"
+        let scalar = self.scalar_of(operands[0]);
+        let address = Address(Some(self.expr(address)), 0);
+        let mut arguments = vec![self.word(space, &address)];
+        arguments.extend(
+            operands
+                .iter()
+                .map(|operand| to_word(word, scalar, self.expr(*operand))),
         );
-        let body = match word {
-            Word::AtomicFloat => format!(
-                "#ifdef FLOAT_ATOMICS\n    return atomicAdd({block}[rs_at], rs_value);\n#else\n{swapping}#endif\n"
-            ),
-            _ => swapping,
-        };
-        format!("{ty} {name}(uint rs_at, {ty} rs_value) {{\n{body}}}\n")
+        from_word(word, scalar, Text::call(function, arguments))
     }
 }
 
@@ -209,7 +142,7 @@ pub fn to_words(scalar: Scalar, value: Text) -> Vec<Text> {
 
 fn from_word(word: Word, scalar: Scalar, bits: Text) -> Text {
     let value = match (word, scalar.promoted()) {
-        (Word::AtomicFloat, _) => Text::call("to_float", [bits]),
+        (Word::AtomicFloat, Scalar::F32) => Text::call("to_float", [bits]),
         (Word::Uint, Scalar::F32) => Text::call("uintBitsToFloat", [bits]),
         (Word::Uint, Scalar::I32 | Scalar::Bool) => Text::call(scalar_name(scalar), [bits]),
         _ => bits,
@@ -219,7 +152,7 @@ fn from_word(word: Word, scalar: Scalar, bits: Text) -> Text {
 
 fn to_word(word: Word, scalar: Scalar, value: Text) -> Text {
     match (word, scalar.promoted()) {
-        (Word::AtomicFloat, _) => Text::call("from_float", [value]),
+        (Word::AtomicFloat, Scalar::F32) => Text::call("from_float", [value]),
         (Word::Uint, Scalar::F32) => Text::call("rs_to_bits", [value]),
         (Word::Uint, Scalar::I32 | Scalar::Bool) => Text::call("uint", [value]),
         _ => value,

@@ -10,11 +10,11 @@ const RESERVED: &str = "abs acos acosh active all any args asin asinh asm atan a
     defined degrees determinant discard distance do dot double else enum equal exp extern external faceforward false \
     filter fixed flat float floor fma for fract frexp ftransform fwidth goto half highp if in inline inout input int \
     interface invariant inverse inversesqrt isinf isnan layout ldexp length log long lowp main max mediump min mix mod \
-    modf namespace noinline nonuniform noperspective normalize not out output packed panic panicked partition patch \
+    modf namespace noinline nonuniform noperspective normalize not out output packed partition patch \
     pow precise precision public radians readonly reflect refract resource restrict return round row_major sample \
     sampler shared short sign sin sinh sizeof smooth smoothstep sqrt state static step struct subroutine superp \
     switch tan tanh template texture this transpose true trunc typedef uint uniform union unsigned using varying void \
-    volatile while writeonly column_major demote lanes iterate run to_float from_float float_word State \
+    volatile while writeonly column_major demote to_float from_float float_word State \
     uint_pool int_pool float_pool float_word_pool Uints Ints Floats FLOAT_ATOMICS LOOP_LIMIT POOLED SUBGROUPS VULKAN";
 
 /// With digits after them, these are types or functions in GLSL or in a driver's dialect.

@@ -5,7 +5,7 @@
 use super::memory::to_words;
 use super::text::Text;
 use super::types::{literal, scalar_name};
-use crate::ir::{Combine, Op};
+use crate::ir::Op;
 use crate::types::Scalar::{self, Bool, F32, F64, I32, U32, U64, Usize};
 
 /// An operation on operands made of `from`, with a result made of `to`.
@@ -152,12 +152,4 @@ pub fn from_halves(scalar: Scalar, halves: impl IntoIterator<Item = Text>) -> Te
     } else {
         bits
     }
-}
-
-pub fn combined(op: Combine, scalar: Scalar, a: Text, b: Text) -> Text {
-    operation(&op.op(), scalar, scalar, vec![a, b])
-}
-
-pub fn identity(op: Combine, scalar: Scalar) -> Text {
-    literal(scalar, op.identity(scalar))
 }

@@ -76,6 +76,10 @@ impl Text {
         }
     }
 
+    pub fn is(&self, name: &str) -> bool {
+        self.code == name
+    }
+
     pub fn parenthesised(self) -> Text {
         Text::atom(self.at(ATOM))
     }

@@ -104,7 +104,7 @@ impl Writer<'_> {
                 Ty::Option(_) => "Option",
                 _ => "Tuple",
             });
-            self.needs.struct_declarations += &format!("struct {name} {{{members} }};\n");
+            self.needs.declarations += &format!("struct {name} {{{members} }};\n");
             self.structs.insert(ty.clone(), Struct { name, fields });
         }
         &self.structs[ty]

@@ -7,8 +7,10 @@ mod nests;
 mod tests;
 
 use self::host::Device;
+use super::nesting::Gauge;
 use super::{Form, Kind, Label, Op, Plan, Program, Root, Statement, Value, Var};
 use crate::hash::HashSet;
+use crate::target::NESTING;
 use crate::types::Ty;
 
 /// Verifies a kernel before it is lowered. `Err` names the first fault.
@@ -22,14 +24,32 @@ pub fn verify_kernel(program: &Program, form: Form, plan: Option<&Plan>) -> Resu
     if form >= Form::Parallel {
         nests::verify(body, &mut Vec::new())?;
     }
-    Verifier::new(program, form).functions()
+    Verifier::new(program, form).functions(0..program.functions.len())
 }
 
-/// Verifies a block of a shader, in which the values `given` are defined.
-pub fn verify(program: &Program, block: &[Statement], given: &[Value]) -> Result<(), String> {
+/// Verifies the entry point of a shader, in which the values `given` are defined, and the functions that it calls.
+pub fn verify_shader(
+    program: &Program,
+    entry: &[Statement],
+    given: &[Value],
+) -> Result<(), String> {
     let mut verifier = Verifier::new(program, Form::Lowered);
-    verifier.block(block, given)?;
-    verifier.functions()
+    verifier.block(entry, given)?;
+    verifier.functions(program.functions_of(entry))?;
+    let is_algorithm = |kind: &Kind| {
+        kind.is_check() || kind.is_print() || kind.is_parallel() || matches!(kind, Kind::Reduce(..))
+    };
+    ensure(
+        !program.reaches(entry, is_algorithm),
+        "a statement is left that no shading language has",
+    )?;
+    match Gauge::check(program, entry, NESTING) {
+        Ok(_) => Ok(()),
+        Err(span) => Err(format!(
+            "control flow nests too deeply for a driver (line {})",
+            span.line()
+        )),
+    }
 }
 
 struct Verifier<'a> {
@@ -68,8 +88,9 @@ impl<'a> Verifier<'a> {
         }
     }
 
-    fn functions(&mut self) -> Result<(), String> {
-        self.program.functions.iter().try_for_each(|function| {
+    fn functions(&mut self, indices: impl IntoIterator<Item = usize>) -> Result<(), String> {
+        indices.into_iter().try_for_each(|index| {
+            let function = &self.program.functions[index];
             self.vars.clone_from(&function.captures);
             self.block(&function.body, &function.params)
         })

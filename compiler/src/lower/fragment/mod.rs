@@ -19,8 +19,10 @@ mod usize_updates;
 
 use std::collections::BTreeSet;
 
+use super::assembly::{Assembler, Record};
+use super::flatten::{FUNCTION_ROOM, flatten};
 use super::state::State;
-use super::{Dispatch, Lowered, Lowering, Shader, Word, Work, memory};
+use super::{Accumulator, Dispatch, Lowered, Lowering, Shader, Word, memory};
 use crate::analysis::effects::Effects;
 use crate::analysis::placement::Placement;
 use crate::diagnostic::Span;
@@ -33,6 +35,7 @@ use crate::types::{Scalar, Ty};
 
 pub use self::last_writer::drop_elections;
 pub use self::owners::Owners;
+pub(super) use self::records::append;
 pub use self::refusal::{Refusal, refusal};
 pub use self::usize_updates::gather_usize_updates;
 
@@ -56,11 +59,15 @@ pub struct Drawing {
     pub geometry: u32,
     /// Each reduction's word in the state.
     pub totals: Vec<Option<u32>>,
+    /// Each reduction's variable.
+    pub accumulators: Vec<Accumulator>,
     pub has_checks: bool,
     /// Whether it relies on the tasks before it, and so must do nothing once one has panicked.
     pub is_predicated: bool,
     /// Whether an iteration may loop for long.
     pub is_long: bool,
+    /// If so, what a fragment does after its iterations.
+    pub epilogue: Block,
 }
 
 pub struct Section {
@@ -117,8 +124,11 @@ impl Role {
 }
 
 impl Drawing {
-    pub fn section(&self, role: &Role) -> Option<&Section> {
-        self.sections.iter().find(|section| section.role == *role)
+    /// The number of the section that has this role.
+    pub fn section(&self, role: &Role) -> Option<usize> {
+        self.sections
+            .iter()
+            .position(|section| section.role == *role)
     }
 
     /// Whether such records are stores that the iteration may read again.
@@ -265,6 +275,8 @@ impl Lowering<'_> {
             has_checks: Effects::of(self.program, &body).panics,
             is_predicated,
             is_long: false,
+            accumulators: Vec::new(),
+            epilogue: Vec::new(),
         };
         survey::complete(self.program, &body, &mut drawing);
         let mut notes = notes::of(self.program, &body, &drawing, span);
@@ -274,24 +286,32 @@ impl Lowering<'_> {
                 "the count is known only on the device, so the host waits for it".into(),
             ));
         }
-        let work = match is_parallel {
-            true => Work::Parallel {
-                counter,
-                count,
-                per_invocation: 1,
-                together: None,
-            },
-            false => Work::Serial { groups: one },
-        };
-        let lane = self.program.values.bind(Ty::USIZE);
+
+        // Without such a section the shader has no check.
+        let record = Record::Section(drawing.section(&Role::Panic).unwrap_or_default());
+        let mut assembler = Assembler::new(self.program, self.sites, &mut storage, record, span);
+        (body, drawing.accumulators) = assembler.drawn(body, &reductions);
+        if drawing.is_long {
+            drawing.epilogue = assembler.drawn_epilogue();
+        }
+        let panic = assembler.panic_function();
+        flatten(self.program, &mut body, FUNCTION_ROOM).map_err(|error| Refusal {
+            span: error.span,
+            needs: "more levels of loops",
+        })?;
         let grid = [groups_for(&mut self.program.values, count), one];
         let shader = Shader {
+            span,
             notes,
+            is_parallel,
+            dispatch: Dispatch::Direct(grid),
+            group_size: 1,
             uniforms,
             storage,
+            prints: false,
             body,
-            reductions,
-            ..Shader::new(span, work, lane, grid)
+            panic,
+            unrolls: false,
         };
         Ok((shader, drawing))
     }
@@ -328,29 +348,6 @@ impl Lowering<'_> {
                     span,
                 )
             }
-        }
-    }
-}
-
-impl Shader {
-    fn new(span: Span, work: Work, lane: Value, grid: [Value; 2]) -> Shader {
-        Shader {
-            span,
-            notes: Vec::new(),
-            uniforms: Vec::new(),
-            storage: Default::default(),
-            dispatch: Dispatch::Direct(grid),
-            prints: false,
-            body: Vec::new(),
-            work,
-            lane,
-            around: Default::default(),
-            finish: None,
-            unrolls: false,
-            strides: false,
-            reductions: Vec::new(),
-            partials: 0,
-            max_groups: 0,
         }
     }
 }

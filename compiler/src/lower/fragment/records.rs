@@ -15,6 +15,7 @@ use crate::ir::{
     Block, Combine, Kind, Op, Place, Program, Root, Sites, Space, Statement, Step, Value, Values,
 };
 use crate::lower::address::Address;
+use crate::lower::bits::words_of;
 use crate::lower::state::State;
 use crate::types::{Scalar, Ty};
 
@@ -41,18 +42,6 @@ pub fn append(values: &mut Values, section: usize, record: &[Value], span: Span)
     let padded = [0, 1, 2, 3].map(|at| record.get(at).copied().unwrap_or(zero));
     let record = values.op(Op::Compose, Ty::Vector(Scalar::U32, 4), &padded);
     Kind::Store(words(Space::StoreBuffer(section), values.usize(0)), record).at(span)
-}
-
-/// The bits of a value, a word for each scalar and two for a wide one.
-pub fn words_of(values: &mut Values, value: Value) -> Vec<Value> {
-    let mut bits = Vec::new();
-    for scalar in values.scalars(value) {
-        match values[scalar].ty {
-            Ty::U32 | Ty::USIZE => bits.push(values.cast(scalar, Scalar::U32)),
-            _ => bits.extend((0..values[scalar].ty.words()).map(|half| values.half(scalar, half))),
-        }
-    }
-    bits
 }
 
 struct Recorder<'a> {

@@ -12,7 +12,7 @@
 //! It is sound because each statement still runs once and in its order, and no iteration depends on how far another has come.
 
 use super::Role;
-use super::records::{append, words_of};
+use super::records::append;
 use super::survey::{records, section_of};
 use crate::diagnostic::Span;
 use crate::hash::HashSet;
@@ -20,6 +20,7 @@ use crate::ir::builder::words;
 use crate::ir::{
     self, Block, For, Kind, Op, Place, Program, Root, Space, Statement, Substitution, Value, Var,
 };
+use crate::lower::bits::words_of;
 use crate::types::Ty;
 
 /// With more records, an iteration takes rounds. Every four of them cost one more run of it.

@@ -6,6 +6,7 @@ use super::{Drawing, Owners, PAYLOAD, Role, Section};
 use crate::analysis::own_writes::{self, Write};
 use crate::ir::{self, Kind, Op, Place, Program, Root, Space, Statement};
 use crate::lower::state::State;
+use crate::target::LISTED_REPEATS;
 
 /// A fragment may run 64 iterations with so many laps of their loops each, within what llvmpipe allows.
 const FEW_LAPS: u32 = 512;
@@ -167,7 +168,7 @@ fn laps(program: &Program, body: &[Statement], drawing: &Drawing) -> u32 {
     // A long array is filled by a loop that no statement shows.
     if program
         .values
-        .any(|node| node.op == Op::Repeat && node.ty.arity() > 32)
+        .any(|node| node.op == Op::Repeat && node.ty.arity() > LISTED_REPEATS)
     {
         return u32::MAX;
     }
