@@ -4,7 +4,7 @@
 use vitric::{Backend, Device, Error, View, device, kernel};
 
 use crate::fusion::{agreed, assert_panic};
-use crate::harness::{Outcome, alone, each_backend, each_gl_backend};
+use crate::harness::{Outcome, alone, draws_fragments, each_backend, each_gl_backend};
 
 type Kernel = fn(&Device, usize, &View<u32>, &mut View<u32>) -> Outcome;
 
@@ -203,6 +203,30 @@ fn in_a_parallel_loop(n: usize, x: &[u32], y: &mut [u32]) {
     }
 }
 
+/// The last group has a thread that fails.
+#[kernel]
+fn in_groups(n: usize, x: &[u32], y: &mut [u32]) {
+    #[groups]
+    for group in 0..n {
+        println!("> line {group:03} before");
+        let mut total = 0;
+        let mut starts = [0; 200];
+        #[threads]
+        for t in 0..200 {
+            if t % 2 == 1 {
+                continue;
+            }
+            assert!(group + 1 < n || t != 150 || y[0] == 0);
+            starts[t] = total;
+            total += x[0];
+        }
+        while total > starts[100] {
+            println!("> line {group:03} after {total}");
+            total -= 30;
+        }
+    }
+}
+
 /// Prints only when the test below runs it.
 #[test]
 fn talker() -> Result<(), Error> {
@@ -220,6 +244,10 @@ fn talker() -> Result<(), Error> {
     ];
     for (kernel, n, x) in cases {
         let call = kernel(&gpu, n, &*gpu.upload(&[x])?, &mut *gpu.upload(&[1; 4])?);
+        println!("> fails: {}", call.and_then(|()| gpu.sync()).is_err());
+    }
+    if !draws_fragments(&gpu) {
+        let call = in_groups(&gpu, 100, &gpu.upload(&[1])?, &mut gpu.upload(&[1])?);
         println!("> fails: {}", call.and_then(|()| gpu.sync()).is_err());
     }
     Ok(())
@@ -244,9 +272,15 @@ fn exactly_the_lines_before_a_panic_are_printed() {
         right[..4],
         ["device 5", "fails: true", "device 0", "fails: true"]
     );
-    assert_eq!(right.len(), 2 + 2 + 3 + 6 + 361 + 5);
+    let without_groups = 2 + 2 + 3 + 6 + 361 + 5;
+    assert_eq!(right.len(), without_groups + 99 * 3 + 2);
     each_gl_backend(|gpu| {
-        assert_eq!(lines(gpu.backend()), right);
+        let len = if draws_fragments(gpu) {
+            without_groups
+        } else {
+            right.len()
+        };
+        assert_eq!(lines(gpu.backend()), right[..len]);
         Ok(())
     });
 }

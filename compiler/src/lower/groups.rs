@@ -8,8 +8,8 @@
 //! They share out the loops over threads. Each computes the rest for itself, and comes to the same values, so an effect
 //! that others could see is left to the first of them. `barriers` then keeps them from overtaking each other.
 
-use super::bits;
-use crate::analysis::effects::{Effect, effect};
+use super::{bits, failed_threads};
+use crate::analysis::effects::{Effect, Effects, effect};
 use crate::diagnostic::Span;
 use crate::hash::HashSet;
 use crate::ir::builder::{only_if, threads, words};
@@ -43,6 +43,10 @@ pub fn lower(
     declared: Vec<Var>,
     room: u32,
 ) {
+    let prints = Effects::of(program, body).prints;
+    if prints {
+        failed_threads::stop_at(program, body);
+    }
     let mut operands = Vec::new();
     let mut loaded = HashSet::default();
     let mut can_panic = false;
@@ -60,7 +64,7 @@ pub fn lower(
         program,
         invocation,
         declared,
-        spoilt: can_panic.then_some(loaded),
+        spoilt: (can_panic && !prints).then_some(loaded),
         room,
         broadcast: None,
         received: Substitution::default(),

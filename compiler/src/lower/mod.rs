@@ -14,6 +14,7 @@ mod address;
 mod assembly;
 pub mod barriers;
 mod bits;
+mod failed_threads;
 mod finish;
 mod flatten;
 pub mod fragment;

@@ -1,10 +1,10 @@
 use crate::analysis::placement::Placement;
 use crate::ir::{self, Kind, Statement, Task};
-use crate::testing::Stages;
+use crate::testing::{Stages, assert_sound};
 
 /// The host program's outline: `P` and `s` for a parallel and a serial task, and a word for each other step that shows.
 fn host(source: &str) -> String {
-    let stages = Stages::of(source);
+    let stages = assert_sound(source);
     let plan = stages.after("split").plan().expect("it has been split");
     outline(&plan.host, &plan.tasks)
 }
@@ -66,7 +66,7 @@ fn panics_and_prints_stay_in_their_order() {
 fn a_check_is_launched_before_a_loop_of_the_hosts_that_may_be_long() {
     for (host, outline) in [
         ("let m = root(n);", "s call s"),
-        ("let mut m = n; while m != 1 { m /= 2; }", "s loop() s"),
+        ("let mut m = n; while m > 1 { m /= 2; }", "s loop() s"),
         (
             "let mut m = 1; #[serial] for i in 0..n { m = m * 3 ^ i; }",
             "s loop() s",
@@ -103,7 +103,7 @@ fn the_start_of_a_sum_joins_the_task_that_finishes_it() {
 
 #[test]
 fn what_depends_on_a_counter_of_the_device_is_on_the_device() {
-    let stages = Stages::of(
+    let stages = assert_sound(
         "fn k(n: usize, a: &mut [f32]) {
             #[serial] for i in 0..n { #[serial] for j in 0..i { a[i] += a[j]; } }
         }",
@@ -165,7 +165,7 @@ fn rounds_whose_host_code_would_show_are_not_batched() {
         "if most == 1 { continue; } y.fill(1);",
         "if most == 1 { y.fill(1); }",
         "#[serial] for _ in 0..n { y.fill(1); }",
-        "let mut m = n; while m != 1 { m /= 2; } y.fill(m as u32);",
+        "let mut m = n; while m > 1 { m /= 2; } y.fill(m as u32);",
     ] {
         assert!(
             !Stages::of(&converging(more)).acts("batch_rounds"),
@@ -177,7 +177,7 @@ fn rounds_whose_host_code_would_show_are_not_batched() {
 #[test]
 fn an_exit_moves_up_past_a_loop_unless_it_needs_that() {
     let has_ending = |last: &str| {
-        let stages = Stages::of(&format!(
+        let stages = assert_sound(&format!(
             "fn k(x: &mut [u32], y: &mut [u32]) {{
                 if y.is_empty() {{ return; }}
                 loop {{
