@@ -97,6 +97,10 @@ enum Pass {
 }
 
 const SHARED_PASSES: &[(&str, Pass)] = &[
+    (
+        "defer_room_checks",
+        Pass::Rewrite(schedule::defer_room_checks),
+    ),
     ("drop_snapshots", Pass::Tune(simplify::drop_snapshots)),
     ("split_fields", Pass::Rewrite(simplify::split_fields)),
     ("hoist_loads", Pass::Rewrite(simplify::hoist_loads)),

@@ -33,7 +33,7 @@ pub enum Error {
         needed: usize,
         /// Those that there was room for.
         capacity: usize,
-        /// The Rust file that holds the write.
+        /// The Rust file that holds a write to it, or the read at which the kernel stopped.
         file: String,
         /// The line in that file, from 1.
         line: u32,

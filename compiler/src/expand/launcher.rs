@@ -255,12 +255,21 @@ fn launchers(
     );
     let kernel = instance.as_turbofish();
     let body = |launch: TokenStream, run_on_host: TokenStream| {
+        let call = quote!(#name #kernel::cpu(#(#on_host),*));
+        let on_cpu = match settling.is_empty() {
+            true => quote!(#entry.#run_on_host(#device, #name #kernel::KERNEL, move || #call)),
+            false => quote!({
+                let #done = #entry.#run_on_host(#device, #name #kernel::KERNEL, || #call);
+                #(#settling)*
+                #done
+            }),
+        };
         quote! {
             let #done = #entry.#launch(#device, #name #kernel::KERNEL, &[#(#values),*], &#buffers);
             #(#settling)*
             match #done? {
                 ::core::option::Option::Some(#done) => ::core::result::Result::Ok(#done),
-                ::core::option::Option::None => #entry.#run_on_host(#device, #name #kernel::KERNEL, move || #name #kernel::cpu(#(#on_host),*)),
+                ::core::option::Option::None => #on_cpu,
             }
         }
     };

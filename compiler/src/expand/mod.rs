@@ -29,6 +29,7 @@ use crate::frontend::typeck::{Def, UnitId, World};
 use crate::pipeline::{self, Options};
 
 use self::gather::{Gathered, Marked};
+use self::structs::Mark;
 
 /// The path by which generated code reaches the runtime, under the name that the user's manifest gives it.
 fn runtime() -> TokenStream {
@@ -133,7 +134,10 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
     let marked = Marked::new(name.clone(), false, gathered, error);
     let prepared = probes::prepare(&mut for_host, marked.id, 0);
     let for_host = match &for_host {
-        syn::Item::Struct(definition) => structs::expand(definition, pod, marked.unit().is_some()),
+        syn::Item::Struct(definition) => {
+            let mark = if pod { Mark::Pod } else { Mark::Plain };
+            structs::expand(definition, mark, marked.unit().is_some())
+        }
         syn::Item::Enum(definition) => structs::expand_enum(definition, marked.unit().is_some()),
         _ => item::for_host(for_host),
     };

@@ -4,7 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
 use super::gather::Marked;
-use super::{item, probes, runtime, structs};
+use super::structs::{self, Mark};
+use super::{item, probes, runtime};
 use crate::diagnostic::Diagnostic;
 use crate::frontend::parse;
 
@@ -24,8 +25,8 @@ pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> To
                 quote!(#[#runtime::device] #inner)
             }
             syn::Item::Struct(definition) if is_member => {
-                let pod = take_mark(&mut definition.attrs);
-                structs::expand(definition, pod, marked.unit().is_some())
+                let mark = take_mark(&mut definition.attrs);
+                structs::expand(definition, mark, marked.unit().is_some())
             }
             syn::Item::Enum(definition) if is_member => {
                 take_mark(&mut definition.attrs);
@@ -78,12 +79,16 @@ pub fn check_intrinsics(items: &[syn::Item]) -> Option<Diagnostic> {
     ))
 }
 
-/// Removes a member's own `#[device]`, and tells whether it asked for `pod`.
-fn take_mark(attributes: &mut Vec<syn::Attribute>) -> bool {
-    let mut marks = attributes.extract_if(.., |it| parse::ends_in(it.path(), "device"));
-    marks.next().is_some_and(|mark| {
-        mark.meta
-            .require_list()
-            .is_ok_and(|list| list.tokens.to_string() == "pod")
-    })
+/// Removes a member's own `#[device]`.
+fn take_mark(attributes: &mut Vec<syn::Attribute>) -> Mark {
+    let mut marks =
+        attributes.extract_if(.., |attribute| parse::ends_in(attribute.path(), "device"));
+    let option = marks
+        .next()
+        .and_then(|mark| Some(mark.meta.require_list().ok()?.tokens.to_string()));
+    match option.as_deref() {
+        Some("pod") => Mark::Pod,
+        Some("settles") => Mark::Settles,
+        _ => Mark::Plain,
+    }
 }

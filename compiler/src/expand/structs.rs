@@ -8,17 +8,26 @@ use crate::diagnostic::Diagnostic;
 use crate::frontend::parse;
 use crate::types::Scalar;
 
+/// The option of a struct's `#[device]`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mark {
+    Plain,
+    Pod,
+    /// For Vitric's own containers: the struct implements the runtime's `Settle`.
+    Settles,
+}
+
 /// `in_subset` is false if the struct has an error, which the traits would only repeat.
-pub fn expand(definition: &syn::ItemStruct, pod: bool, in_subset: bool) -> TokenStream {
+pub fn expand(definition: &syn::ItemStruct, mark: Mark, in_subset: bool) -> TokenStream {
     let has_lifetime = definition.generics.lifetimes().next().is_some();
     let value = in_subset.then(|| {
         if has_lifetime {
             groups::expand(definition)
         } else {
-            value_impl(definition, pod)
+            value_impl(definition, mark)
         }
     });
-    if !pod {
+    if mark != Mark::Pod {
         return quote!(#definition #value);
     }
     let has_repr = reprs(definition).any(|it| !it.contains("align"));
@@ -99,7 +108,7 @@ fn header(
     quote!(impl #params #of for #name #arguments where #(#bounds,)* #(for<'vitric> #fields: #of),*)
 }
 
-fn value_impl(definition: &syn::ItemStruct, pod: bool) -> TokenStream {
+fn value_impl(definition: &syn::ItemStruct, mark: Mark) -> TokenStream {
     let (private, name) = (private(), &definition.ident);
     let (members, types) = (
         Vec::from_iter(definition.fields.members()),
@@ -115,18 +124,20 @@ fn value_impl(definition: &syn::ItemStruct, pod: bool) -> TokenStream {
             quote!(self.#it)
         }
     });
-    let holding = (!pod && !is_packed).then(|| {
+    let own = (mark == Mark::Settles).then(|| quote!(#private::Settle::settle_own(self);));
+let has_own = own.is_some().then(|| quote!(, Self: #private::Settle));
+    let holding = (mark != Mark::Pod && !is_packed).then(|| {
         quote! {
             fn list_held<'vitric_held>(&'vitric_held self, _held: &mut ::std::vec::Vec<&'vitric_held dyn #private::Held>) {
                 #(#private::Value::list_held(&self.#members, _held);)*
             }
 
-            fn settle(&mut self) { #(#private::Value::settle(&mut self.#members);)* }
+            fn settle(&mut self) { #(#private::Value::settle(&mut self.#members);)* #own }
         }
     });
     quote! {
         #[automatically_derived]
-        #header {
+        #header #has_own {
             const WORDS: ::core::primitive::usize = 0 #(+ <#types as #private::Value>::WORDS)*;
             const DENSE: ::core::primitive::bool = #private::is_dense(::core::mem::size_of::<Self>(), &[#((
                 ::core::mem::offset_of!(Self, #members),

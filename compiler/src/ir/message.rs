@@ -22,6 +22,8 @@ pub enum MessageKind {
     UsizeOverflow,
     /// A pool or a list is full. The runtime makes an `Error::Full` of the two arguments.
     Full,
+    /// The same, but the failure may wait. Only until `defer_room_checks`.
+    FullSoon,
 }
 
 impl Message {
@@ -42,9 +44,10 @@ impl Message {
         Message::of(MessageKind::UsizeOverflow, text, &[])
     }
 
-    pub fn full(needed: Value, capacity: Value) -> Message {
+    /// `kind` is `Full` or `FullSoon`.
+    pub fn full(kind: MessageKind, needed: Value, capacity: Value) -> Message {
         let format = "room for {} is needed, and there is room for {}";
-        Message::of(MessageKind::Full, format, &[needed, capacity])
+        Message::of(kind, format, &[needed, capacity])
     }
 
     fn of(kind: MessageKind, format: &str, arguments: &[Value]) -> Message {

@@ -75,6 +75,8 @@ pub struct Buffer {
     pub is_directory: bool,
     /// For scratch that holds a directory as it was when a loop began, that directory.
     pub snapshot_of: Option<usize>,
+    /// For the elements of a paged field that the kernel may fill, its directory.
+    pub paged_by: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -422,6 +424,7 @@ impl Program {
             is_field: false,
             is_directory: false,
             snapshot_of: None,
+            paged_by: None,
         });
         self.buffers.len() - 1
     }

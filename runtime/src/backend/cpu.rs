@@ -1,7 +1,7 @@
 //! The `Cpu` back end: it calls the function as written, and turns its panic into an error.
 
 use std::any::Any;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe, Location};
 use std::sync::Once;
 
@@ -12,8 +12,40 @@ thread_local! {
     static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
     /// The file, line and column of that panic. Only a panic hook gets to see them.
     static LOCATION: Cell<Option<(String, u32, u32)>> = const { Cell::new(None) };
-    /// The first pool or list that the kernel has overfilled: the most that it needed, its capacity, and where.
-    static OVERFLOW: Cell<Option<(u32, u32, &'static Location<'static>)>> = const { Cell::new(None) };
+    /// The pools and lists that the kernel has overfilled, and the one at which it had to stop.
+    static OVERFLOWS: RefCell<Vec<Overflow>> = const { RefCell::new(Vec::new()) };
+    static STOPPED: Cell<Option<Overflow>> = const { Cell::new(None) };
+}
+
+/// A pool or a list that needs more room than it has.
+#[derive(Clone, Copy)]
+pub(crate) struct Overflow {
+    /// The position among the kernel's buffers of the one that counts what is needed.
+    buffer: usize,
+    needed: u32,
+    capacity: u32,
+    at: &'static Location<'static>,
+}
+
+impl Overflow {
+    #[track_caller]
+    pub(crate) fn new(buffer: usize, needed: u32, capacity: u32) -> Self {
+        Self {
+            buffer,
+            needed,
+            capacity,
+            at: Location::caller(),
+        }
+    }
+
+    fn error(self, kernel: &Kernel) -> Error {
+        Error::full(
+            kernel.name(),
+            [self.needed, self.capacity],
+            self.at.file(),
+            self.at.line(),
+        )
+    }
 }
 
 pub(crate) fn run<R>(kernel: &Kernel, body: impl FnOnce() -> R) -> Result<R, Error> {
@@ -22,15 +54,13 @@ pub(crate) fn run<R>(kernel: &Kernel, body: impl FnOnce() -> R) -> Result<R, Err
     // What a kernel that panics has written is unspecified, and any bytes are a valid `Pod`.
     let outcome = panic::catch_unwind(AssertUnwindSafe(body));
     IN_KERNEL.set(was_in_kernel);
-    if let Some((needed, capacity, at)) = OVERFLOW.take() {
-        return Err(Error::full(
-            kernel.name(),
-            [needed, capacity],
-            at.file(),
-            at.line(),
-        ));
+    // A GPU checks at the end, in the order of the arguments.
+    let overflows = OVERFLOWS.try_with(RefCell::take).unwrap_or_default();
+    let first = overflows.into_iter().min_by_key(|overflow| overflow.buffer);
+    match (STOPPED.take(), outcome, first) {
+        (Some(overflow), ..) | (None, Ok(_), Some(overflow)) => Err(overflow.error(kernel)),
+        (None, outcome, _) => outcome.map_err(|payload| describe(kernel, &*payload)),
     }
-    outcome.map_err(|payload| describe(kernel, &*payload))
 }
 
 #[inline]
@@ -38,21 +68,36 @@ pub(crate) fn is_in_kernel() -> bool {
     IN_KERNEL.get()
 }
 
-#[track_caller]
-pub(crate) fn note_overflow(needed: u32, capacity: u32) {
+/// Has the kernel fail once it has ended.
+#[cold]
+pub(crate) fn note(overflow: Overflow) {
+    OVERFLOWS.with_borrow_mut(|overflows| {
+        match overflows
+            .iter_mut()
+            .find(|known| known.buffer == overflow.buffer)
+        {
+            Some(known) => known.needed = known.needed.max(overflow.needed),
+            None => overflows.push(overflow),
+        }
+    });
+}
+
+pub(crate) fn forget(buffer: usize) {
     if is_in_kernel() {
-        let (most, first, at) = OVERFLOW
-            .get()
-            .unwrap_or((needed, capacity, Location::caller()));
-        OVERFLOW.set(Some((
-            if capacity == first {
-                most.max(needed)
-            } else {
-                most
-            },
-            first,
-            at,
-        )));
+        let _ = OVERFLOWS.try_with(|overflows| {
+            overflows
+                .borrow_mut()
+                .retain(|known| known.buffer != buffer)
+        });
+    }
+}
+
+/// Ends the kernel now. In a program that cannot unwind it runs on, with room for all, and fails at its end.
+#[cold]
+pub(crate) fn stop(overflow: Overflow) {
+    STOPPED.set(STOPPED.get().or(Some(overflow)));
+    if cfg!(panic = "unwind") {
+        panic::resume_unwind(Box::new(overflow));
     }
 }
 

@@ -1,5 +1,5 @@
 //! What grids need of the compiler. Each item here has its meaning on the host in its body, and on a GPU in the
-//! compiler's `build::library`, which knows it by its name.
+//! compiler's `irgen::library`, which knows it by its name.
 
 pub(in crate::grid) use self::marked::*;
 
@@ -9,6 +9,7 @@ mod marked {
 
     use bytemuck::Zeroable;
 
+    use crate::backend::cpu::{self, Overflow};
     use crate::grid::boundary::Conditions;
     use crate::grid::mirror::{Mirror, Unseen};
     use crate::grid::{Element, lanes};
@@ -24,6 +25,10 @@ mod marked {
     /// The same.
     #[device(intrinsic)]
     pub type Nothing<T> = Unseen<PhantomData<T>>;
+
+    /// The same.
+    #[device(intrinsic)]
+    pub type Aside<T> = Unseen<Option<T>>;
 
     /// One use of a field's element, told so that the race check can follow it. The compiler's `ir::Point` has the
     /// same fields in the same order.
@@ -131,15 +136,41 @@ mod marked {
         tidy(container);
     }
 
-    /// Fails the launch with `Error::Full` if more is needed than there is room for. `Cpu` lets the kernel end first, so
-    /// that it can tell all that was needed.
+    /// Ends the launch with `Error::Full` if the word at `index` says that more is needed than there is room for. Returns
+    /// how much is in use.
     #[device(intrinsic)]
     #[inline]
     #[track_caller]
-    pub fn check_room(needed: u32, capacity: u32) {
-        if needed > capacity {
-            crate::backend::cpu::note_overflow(needed, capacity);
+    pub fn check_room(words: &Elements<u32>, index: u32, capacity: u32) -> u32 {
+        let needed = words[index as usize];
+        if needed > capacity && cpu::is_in_kernel() {
+            cpu::stop(Overflow::new(words.position(), needed, capacity));
+            return needed;
         }
+        needed.min(capacity)
+    }
+
+    /// The same after a write to `elements`, but the launch goes on as far as it can, to tell all that was needed.
+    #[device(intrinsic)]
+    #[inline]
+    #[track_caller]
+    pub fn check_room_soon<T>(
+        words: &Elements<u32>,
+        index: u32,
+        capacity: u32,
+        _elements: &Elements<T>,
+    ) {
+        let needed = words[index as usize];
+        if needed > capacity && cpu::is_in_kernel() {
+            cpu::note(Overflow::new(words.position(), needed, capacity));
+        }
+    }
+
+    /// Takes back a failure that is waiting. A GPU needs no telling, as it looks at the word when the time has come.
+    #[device(intrinsic)]
+    #[inline]
+    pub fn forget_overflow(words: &Elements<u32>) {
+        cpu::forget(words.position());
     }
 
     /// A loop over these is written out, so each item is a constant.

@@ -14,7 +14,9 @@ mod marked {
 
     use crate::fetch_add;
     use crate::grid::Element;
-    use crate::grid::intrinsics::{Elements, afterwards, check_room, is_in_order};
+    use crate::grid::intrinsics::{
+        Elements, afterwards, check_room, check_room_soon, forget_overflow, is_in_order,
+    };
 
     /// A `Vec` that the iterations of a parallel loop can push to. Like a [`Field`](crate::grid::Field), it is the same
     /// type in a kernel and on the host.
@@ -78,8 +80,7 @@ mod marked {
         #[inline]
         #[track_caller]
         pub fn len(&self) -> usize {
-            let count = self.count.0[0];
-            check_room(count, self.capacity);
+            let count = check_room(&self.count.0, 0, self.capacity);
             (count as usize).min(self.items.len())
         }
 
@@ -94,6 +95,7 @@ mod marked {
         #[inline]
         #[track_caller]
         pub fn clear(&mut self) {
+            forget_overflow(&self.count.0);
             self.count.0[0] = 0;
         }
 
@@ -115,7 +117,7 @@ mod marked {
         #[inline]
         #[track_caller]
         fn check(&mut self) {
-            check_room(self.count.0[0], self.capacity);
+            check_room_soon(&self.count.0, 0, self.capacity, &self.items);
         }
     }
 
@@ -207,7 +209,7 @@ impl<T: Element> List<T> {
         new.count.0.write(0, &[kept.len() as u32]).map(|()| new)
     }
 
-    /// Before the host pushes. A kernel on `Cpu` keeps its capacity, and fails once it has ended.
+    /// Before the host pushes. A kernel on `Cpu` keeps its capacity, and fails when it reads the list or ends.
     #[inline]
     fn make_room(&mut self) {
         let is_in_kernel = cpu::is_in_kernel();

@@ -35,6 +35,8 @@ pub struct Mirror<T> {
     /// Values that were computed for `Index` to return references to. They stay until the next change.
     ghosts: RefCell<HashMap<[i32; 4], Rc<T>>>,
     transfers: Cell<Transfers>,
+    /// Among the buffers of the last kernel that took it on `Cpu`.
+    position: Cell<usize>,
 }
 
 impl<T: Pod> Mirror<T> {
@@ -62,6 +64,7 @@ impl<T: Pod> Mirror<T> {
             host_is_behind: false.into(),
             ghosts: RefCell::default(),
             transfers: Cell::default(),
+            position: Cell::default(),
         })
     }
 
@@ -144,6 +147,10 @@ impl<T: Pod> Mirror<T> {
 }
 
 impl<T> Mirror<T> {
+    pub(super) fn position(&self) -> usize {
+        self.position.get()
+    }
+
     #[inline]
     pub(super) fn forget_ghosts(&mut self) {
         if !self.ghosts.get_mut().is_empty() {
@@ -194,6 +201,10 @@ impl<T: Pod> Held for Mirror<T> {
         self.host_is_behind
             .update(|is_behind| is_behind || access != Access::Read);
         Ok(())
+    }
+
+    fn set_position(&self, position: usize) {
+        self.position.set(position);
     }
 
     fn device(&self) -> &Device {

@@ -9,8 +9,15 @@ use crate::{Access, Backend, Device, Error, Kernel};
 pub trait Held {
     /// Gets the device's copy ready for a kernel that uses it so.
     fn prepare(&self, access: Access) -> Result<(), Error>;
+    /// Tells it its position among the buffers of a kernel that is about to run on `Cpu`.
+    fn set_position(&self, position: usize);
     fn device(&self) -> &Device;
     fn lend(&self) -> Ref<'_, dyn Lender>;
+}
+
+/// A struct that is marked `#[device(settles)]`, because it has more to do after a launch than its fields have.
+pub trait Settle {
+    fn settle_own(&mut self);
 }
 
 pub trait Lender {
@@ -33,7 +40,9 @@ pub(super) fn with_all_buffers<R>(
         return run(slices);
     }
     for (held, index) in held.iter().zip(slices.len()..) {
-        if held.device().is(device) && device.backend() != Backend::Cpu {
+        if device.backend() == Backend::Cpu {
+            held.set_position(index);
+        } else if held.device().is(device) {
             kernel
                 .access(index)
                 .map_or(Ok(()), |access| held.prepare(access))?;

@@ -24,7 +24,7 @@ use bytemuck::pod_collect_to_vec;
 pub use self::entry::{Closed, Compiled, Element, Open};
 pub use self::group::{Group, OnDevice, Twin};
 use self::held::with_all_buffers;
-pub use self::held::{Held, Lender};
+pub use self::held::{Held, Lender, Settle};
 use self::host::Ending;
 pub use self::host::{Halt, Launch};
 pub use self::log::shown;

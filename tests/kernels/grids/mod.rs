@@ -4,6 +4,7 @@ mod boundaries;
 mod host;
 mod loops;
 mod multigrid;
+mod running_out;
 mod sparse;
 
 use vitric::grid::{Field, Grid, Site};

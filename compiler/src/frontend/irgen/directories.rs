@@ -6,7 +6,7 @@ use super::places::Loc;
 use super::{Builder, Flow, UNIT, Val};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::frontend::typeck::Def;
-use crate::ir::{Combine, Kind, Level, Place, Root, Step, Value};
+use crate::ir::{Combine, Kind, Level, Message, MessageKind, Op, Place, Root, Step, Value};
 use crate::types::{Scalar, Ty};
 
 /// In the order of the runtime's `Change`.
@@ -59,6 +59,28 @@ impl Builder<'_> {
         } else {
             Val::Data(previous)
         })
+    }
+
+    /// Loads the word that counts what a pool or a list needs, and checks that against the capacity.
+    pub fn room(&mut self, kind: MessageKind, arguments: &[Val], span: Span) -> Result<Value> {
+        let needed = self.unchecked(arguments, span)?;
+        let needed = self.data(needed, span)?;
+        let capacity = self.data(arguments[2].clone(), span)?;
+        let fits = self.values().test(Op::Le, needed, capacity);
+        self.emit(
+            Kind::Check(fits, Message::full(kind, needed, capacity)),
+            span,
+        );
+        Ok(needed)
+    }
+
+    pub fn check_room_soon(&mut self, arguments: &[Val], span: Span) -> Result<Val> {
+        let [words, elements] =
+            [0, 3].map(|position| buffer_of(&arguments[position]).expect("both are buffers"));
+        self.program.buffers[elements].paged_by =
+            Some(words).filter(|words| self.program.buffers[*words].is_directory);
+        self.room(MessageKind::FullSoon, arguments, span)
+            .map(|_| UNIT)
     }
 
     pub fn unchecked(&mut self, arguments: &[Val], span: Span) -> Result<Val> {

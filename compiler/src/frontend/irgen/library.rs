@@ -5,7 +5,7 @@ use super::places::{Loc, behind_references};
 use super::{Builder, Flow, UNIT, Val};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::frontend::typeck::Def;
-use crate::ir::{Function, Message, Op, Place, Root, Step, Value};
+use crate::ir::{Function, MessageKind, Op, Place, Root, Step, Value};
 use crate::types::{Scalar, Struct, Ty};
 
 impl Builder<'_> {
@@ -17,7 +17,11 @@ impl Builder<'_> {
                 return Ok(Val::Ref(Loc::Place(self.visited(&arguments, span)?).into()));
             }
             "unchecked" => return Ok(self.unchecked(&arguments, span)?),
-            "make_room" => return Ok(UNIT),
+            "make_room" | "forget_overflow" => return Ok(UNIT),
+            "check_room" => {
+                return Ok(Val::Data(self.room(MessageKind::Full, &arguments, span)?));
+            }
+            "check_room_soon" => return Ok(self.check_room_soon(&arguments, span)?),
             "afterwards" | "snapshot" | "outside_parallel_loops" => {
                 return self.around_loop(name, arguments, span);
             }
@@ -42,11 +46,6 @@ impl Builder<'_> {
             ("is_in_order", _) => {
                 let is_in_order = self.context.level.is_none();
                 self.values().bool(is_in_order)
-            }
-            ("check_room", &[needed, capacity]) => {
-                let fits = self.values().test(Op::Le, needed, capacity);
-                self.check(fits, Message::full(needed, capacity), span);
-                return Ok(UNIT);
             }
             ("empty_sum", _) if !ty.scalars().into_iter().all(Scalar::is_float) => {
                 let message = format!("only floats can be interpolated, and `{ty}` holds more");

@@ -7,7 +7,8 @@ mod marked {
     use std::ops::{Index, IndexMut};
 
     use crate::grid::intrinsics::{
-        Elements, Nothing, afterwards, check_room, element, element_mut, is_in_order, zeroed,
+        Aside, Elements, Nothing, afterwards, check_room, check_room_soon, element, element_mut,
+        is_in_order, zeroed,
     };
     use crate::grid::sparse::directory::{Address, Directory, Shape, USED, entry, visit};
     use crate::grid::sparse::intrinsics::{Change, change_word, outside_parallel_loops, word};
@@ -36,10 +37,13 @@ mod marked {
     /// assert_eq!(to.to_vec()?, [([4999, 7], 1.5), ([5001, 7], 1.5)]);
     /// # Ok::<(), vitric::Error>(())
     /// ```
+    #[device(settles)]
     pub struct SparseField<T, const D: usize, S> {
         pub(in crate::grid::sparse) elements: Elements<T>,
         pub(in crate::grid::sparse) activity: Directory<D>,
         pub(in crate::grid::sparse) storage: Nothing<S>,
+        /// If a kernel on `Cpu` has grown the pool, the room that it had before.
+        pub(in crate::grid::sparse) room_on_gpu: Aside<u32>,
     }
 
     /// A sparse field with memory for every cell.
@@ -52,6 +56,7 @@ mod marked {
     /// The host's pool grows before it would overflow, so `cpu` loses no write.
     #[device(intrinsic)]
     #[inline]
+    #[track_caller]
     fn make_room<T: Element, const D: usize, S: Storage>(
         field: &mut SparseField<T, D, S>,
         is_for_more: bool,
@@ -161,6 +166,9 @@ mod marked {
                     afterwards(self, Self::sweep);
                 }
             }
+            if is_in_order() {
+                self.check_pool_soon();
+            }
         }
 
         /// Deactivates every cell. It holds a parallel loop, whose time follows the blocks in use.
@@ -200,33 +208,40 @@ mod marked {
             make_room(self, true);
             let slot = self.activity.activate::<S>(address);
             if is_in_order() {
-                self.check_pool();
+                self.check_pool_soon();
             } else if S::IS_PAGED {
-                afterwards(self, Self::check_pool_after_loop);
+                afterwards(self, Self::check_pool_soon);
             }
             slot * Shape::<D>::CELLS + address.within
         }
 
         #[inline]
         #[track_caller]
-        fn check_pool(&self) {
+        pub(in crate::grid::sparse) fn check_pool(&self) {
             if S::IS_PAGED && is_in_order() {
-                check_room(
-                    word(&self.activity.words, USED),
+                check_room(&self.activity.words, USED, self.activity.shape.capacity);
+            }
+        }
+
+        #[inline]
+        #[track_caller]
+        fn check_pool_soon(&mut self) {
+            if S::IS_PAGED {
+                check_room_soon(
+                    &self.activity.words,
+                    USED,
                     self.activity.shape.capacity,
+                    &self.elements,
                 );
             }
         }
 
-        #[track_caller]
-        fn check_pool_after_loop(&mut self) {
-            self.check_pool();
-        }
-
+        /// A pool that has run out releases nothing, as its list lacks some blocks.
         #[track_caller]
         fn release_if_empty(&mut self, address: Address<D>, slot: u32) {
-            self.check_pool();
-            if self.activity.is_empty::<S>(slot) {
+            let is_whole =
+                !S::IS_PAGED || word(&self.activity.words, USED) <= self.activity.shape.capacity;
+            if is_whole && self.activity.is_empty::<S>(slot) {
                 if !S::HAS_BITS {
                     #[serial]
                     for within in 0..Shape::<D>::CELLS as usize {

@@ -9,6 +9,7 @@ use crate::backend::cpu;
 use crate::grid::host::check;
 use crate::grid::mirror::{Mirror, zeroed_vec};
 use crate::grid::{Element, Grid};
+use crate::launch::{Held, Settle};
 use crate::{Device, Error};
 
 /// How much of a [`SparseField`] is in use.
@@ -31,6 +32,8 @@ pub struct Usage {
 struct Block<const D: usize> {
     at: [u32; D],
     slot: u32,
+    /// In the list of blocks in use.
+    place: u32,
     bits: Vec<u32>,
 }
 
@@ -113,6 +116,7 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
             elements,
             activity: Directory { words, shape },
             storage: Default::default(),
+            room_on_gpu: Default::default(),
         })
     }
 
@@ -197,30 +201,47 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
         self.elements.device()
     }
 
-    /// Before the host changes anything. A kernel on `Cpu` keeps its capacity, and fails once it has ended.
+    /// Before the host changes anything. A kernel on `Cpu` keeps its capacity, and `settle_own` trims what it adds beyond.
     #[inline]
+    #[track_caller]
     pub(super) fn make_room(&mut self, is_for_more: bool) {
         let shape = self.activity.shape;
         let used = self.activity.words[USED as usize];
-        if (used + u32::from(is_for_more)).min(shape.all_blocks()) > shape.room {
-            let from_host = |words: &Mirror<u32>, start: usize, out: &mut [u32]| {
-                out.copy_from_slice(&words[start..][..out.len()]);
-                Ok(())
-            };
-            let grown = self
-                .blocks(from_host)
-                .and_then(|blocks| self.in_pool(2 * used as usize + 1, &blocks));
-            *self = grown.unwrap_or_else(|error| panic!("cannot grow the field: {error}"));
-            self.activity.shape.capacity = shape.capacity;
+        let wanted = (used + u32::from(is_for_more)).min(shape.all_blocks());
+        if wanted > shape.room {
+            if used > shape.room {
+                self.check_pool();
+            }
+            let room_on_gpu = self.room_on_gpu.0.unwrap_or(shape.room);
+            self.move_to_pool(2 * used as usize + 1);
+            self.room_on_gpu.0 = cpu::is_in_kernel().then_some(room_on_gpu);
         }
         if !cpu::is_in_kernel() {
             let shape = &mut self.activity.shape;
-            shape.capacity = shape
-                .capacity
-                .max((used + u32::from(is_for_more)).min(shape.room));
+            shape.capacity = shape.capacity.max(wanted.min(shape.room));
         }
     }
 
+
+    /// Changes the room, and not the capacity.
+    fn move_to_pool(&mut self, room: usize) {
+        let from_host = |words: &Mirror<u32>, start: usize, out: &mut [u32]| {
+            out.copy_from_slice(&words[start..][..out.len()]);
+            Ok(())
+        };
+        let moved = self
+            .blocks(from_host)
+            .and_then(|blocks| self.in_pool(room, &blocks));
+        let mut moved = moved.unwrap_or_else(|error| panic!("cannot grow the field: {error}"));
+        moved.activity.shape.capacity = self.activity.shape.capacity;
+        moved
+            .activity
+            .words
+            .set_position(self.activity.words.position());
+        *self = moved;
+    }
+
+    /// Blocks that find no room are lost, as in a kernel.
     fn in_pool(&self, capacity: usize, blocks: &[Block<D>]) -> Result<Self, Error> {
         let mut new = Self::with_capacity(self.elements.device(), self.grid(), capacity)?;
         let shape = new.activity.shape;
@@ -236,7 +257,7 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
         Ok(new)
     }
 
-    /// It goes by the slots and not by the list, which lacks some after an overflow.
+    /// The blocks in use, the oldest first. It goes by the slots and not by the list, which lacks some after an overflow.
     fn blocks(
         &self,
         read: impl Fn(&Mirror<u32>, usize, &mut [u32]) -> Result<(), Error>,
@@ -261,12 +282,13 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
             bits.iter().any(|word| *word != 0).then(|| Block {
                 at,
                 slot,
+                place: of_slots[(shape.places - shape.bits + slot) as usize],
                 bits: bits.to_vec(),
             })
         };
-        Ok((FIRST_SLOT..FIRST_SLOT + shape.slots)
-            .filter_map(block)
-            .collect())
+        let mut blocks = Vec::from_iter((FIRST_SLOT..FIRST_SLOT + shape.slots).filter_map(block));
+        blocks.sort_unstable_by_key(|block| block.place);
+        Ok(blocks)
     }
 
     /// The index of each active cell, and its number in the block.
@@ -279,6 +301,21 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
             .filter(is_set)
             .map(|within| (Shape::<D>::index(block.at, within), within));
         cells.filter(move |(index, _)| index.iter().zip(size).all(|(index, len)| *index < len))
+    }
+}
+
+impl<T: Element, const D: usize, S: Storage> Settle for SparseField<T, D, S> {
+    /// If a kernel on `Cpu` has run out, this drops the blocks that a GPU would have had no room for.
+    fn settle_own(&mut self) {
+        let Some(room) = self.room_on_gpu.0 else {
+            return;
+        };
+        let room = room.max(self.activity.shape.capacity);
+        let used = self.activity.words[USED as usize];
+        if used > room {
+            self.move_to_pool(room as usize);
+            self.activity.words[USED as usize] = used;
+        }
     }
 }
 

@@ -6,7 +6,7 @@ pub(super) use self::marked::*;
 mod marked {
     use crate::grid::intrinsics::{Elements, Visit};
 
-    /// The compiler's `build::directories` lists these in the same order.
+    /// The compiler's `irgen::directories` lists these in the same order.
     #[derive(Clone, Copy)]
     pub enum Change {
         Add,
