@@ -147,8 +147,8 @@ pub mod __private {
     pub use crate::drawing::{Combine, Drawing, Drawn, Number, Operation, Role, Section, Target};
     pub use crate::kernel::{Instance, binding, instances, kernel, task};
     pub use crate::launch::{
-        Closed, Compiled, Element, Group, Halt, Held, Settle, Lanes, Launch, Open, Pack, Packer, Twin,
-        Unpacker, Value, shown,
+        Closed, Compiled, Element, Group, Halt, Held, Lanes, Launch, Open, Pack, Packer, Settle,
+        Twin, Unpacker, Value, shown,
     };
     pub use crate::padding::check_no_padding;
     pub use crate::tables::{

@@ -125,7 +125,7 @@ fn value_impl(definition: &syn::ItemStruct, mark: Mark) -> TokenStream {
         }
     });
     let own = (mark == Mark::Settles).then(|| quote!(#private::Settle::settle_own(self);));
-let has_own = own.is_some().then(|| quote!(, Self: #private::Settle));
+    let has_own = own.is_some().then(|| quote!(, Self: #private::Settle));
     let holding = (mark != Mark::Pod && !is_packed).then(|| {
         quote! {
             fn list_held<'vitric_held>(&'vitric_held self, _held: &mut ::std::vec::Vec<&'vitric_held dyn #private::Held>) {

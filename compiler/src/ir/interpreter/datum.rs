@@ -108,20 +108,15 @@ pub fn apply(op: &Op, from: Scalar, to: Scalar, a: Datum, b: Datum) -> Datum {
     Datum { bits, error }
 }
 
-/// What an atomic update leaves in a place that held `old`. A `usize` saturates, which fragment shaders count on.
+/// What an atomic update leaves in a place that held `old`.
 pub fn combine(op: Combine, scalar: Scalar, old: Datum, value: Datum) -> Datum {
-    let saturated = |exact: u64| Datum {
-        bits: exact.min(u32::MAX.into()),
-        error: old.error + value.error,
-    };
-    match (op, scalar) {
-        (Combine::Exchange, _) => value,
-        (Combine::Claim, _) => Datum {
+    match op {
+        Combine::Exchange => value,
+        Combine::Claim => Datum {
             bits: if old.bits == 0 { value.bits } else { old.bits },
             error: old.error + value.error,
         },
-        (Combine::Add, Scalar::Usize) => saturated(old.bits + value.bits),
-        (Combine::Mul, Scalar::Usize) => saturated(old.bits * value.bits),
+
         _ => apply(&op.op(), scalar, scalar, old, value),
     }
 }

@@ -222,7 +222,6 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
         }
     }
 
-
     /// Changes the room, and not the capacity.
     fn move_to_pool(&mut self, room: usize) {
         let from_host = |words: &Mirror<u32>, start: usize, out: &mut [u32]| {
