@@ -386,3 +386,22 @@ fn reversed_ranges_of_indices_end_at_zero() {
         ],
     );
 }
+
+/// llvmpipe runs a lone invocation beside missing ones, which load zeros and so would never leave this `while`.
+#[test]
+fn a_serial_loop_that_zeros_would_not_end_leaves_iterations_for_the_next() {
+    #[kernel]
+    fn raise(levels: &mut [u32]) {
+        #[serial]
+        for i in 1..levels.len() {
+            while levels[i] <= levels[i - 1] {
+                levels[i] += 1;
+            }
+        }
+    }
+    assert_updates(
+        |gpu, levels| raise(gpu, levels),
+        &[3, 0, 9, 1, 1],
+        &[3, 4, 9, 10, 11],
+    );
+}

@@ -36,6 +36,7 @@ mod listings;
 mod members;
 mod messages;
 mod negations;
+mod nesting;
 mod offloading;
 mod panics;
 mod pending;

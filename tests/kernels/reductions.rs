@@ -6,7 +6,7 @@ use vitric::glam::{IVec2, Mat2, UVec3, Vec2, Vec3, vec2, vec3};
 use vitric::{Error, device, kernel};
 
 use crate::compare::{LENGTHS, assert_returns};
-use crate::harness::{Random, each_backend, each_gl_backend};
+use crate::harness::{Random, each_backend, each_compute_backend, each_gl_backend};
 
 /// `values`, far apart among enough copies of `filler` to occupy several groups.
 fn spread<T: Copy>(values: &[T], filler: T) -> Vec<T> {
@@ -457,4 +457,59 @@ fn an_update_that_decides_the_result_is_still_an_update() {
         accept,
         &[(&[1, 2], true), (&[1, 7], false), (&[0, 2], false)],
     );
+}
+
+#[test]
+fn many_reductions_of_mixed_kinds_share_their_trees() {
+    macro_rules! define {
+        ($($k:tt $sum:ident $float:ident $top:ident)*) => {
+            #[kernel]
+            fn moments(x: &[u32]) -> [(u32, f32, u64); 5] {
+                $(let (mut $sum, mut $float, mut $top) = (0u32, 0.0f32, 0u64);)*
+                for &x in x {
+                    $($sum += x % $k; $float += (x / $k % 4) as f32; $top = $top.max(u64::from(x ^ $k) << 30);)*
+                }
+                [$(($sum, $float, $top)),*]
+            }
+        };
+    }
+    define! { 2 a2 b2 c2  3 a3 b3 c3  4 a4 b4 c4  5 a5 b5 c5  6 a6 b6 c6 }
+    let input = Vec::from_iter(1..=3000);
+    let right = moments::cpu(&input);
+    assert_eq!(right[0], (1500, 4500.0, 3002 << 30));
+    each_backend(|gpu| {
+        assert_eq!(moments(gpu, &gpu.upload(&input)?)?, right);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_loop_that_llvmpipe_cuts_short_does_not_spoil_the_next_reduction() {
+    #[kernel]
+    fn digits(lengths: &[u32]) -> [u32; 4] {
+        let (mut a, mut b, mut c, mut d) = (0, 0, 0, 0);
+        for &length in lengths {
+            let mut hash = 1u32;
+            for step in 0..length {
+                hash = hash.wrapping_mul(31) ^ step;
+            }
+            a += hash & 1;
+            b += hash & 2;
+            c += hash & 4;
+            d += hash & 8;
+        }
+        [a, b, c, d]
+    }
+    each_compute_backend(|gpu| {
+        let mut lengths = vec![3; 1000];
+        let right = digits::cpu(&lengths);
+        let short = gpu.upload(&lengths)?;
+        lengths[255] = 70_000;
+        match digits(gpu, &gpu.upload(&lengths)?) {
+            Err(error) => assert!(error.to_string().contains("65,535 iterations"), "{error}"),
+            Ok(sums) => assert_eq!(sums, digits::cpu(&lengths)),
+        }
+        assert_eq!(digits(gpu, &short)?, right);
+        Ok(())
+    });
 }

@@ -10,7 +10,6 @@
 //! unless the two together fit one shader's storage blocks and uniforms.
 
 use super::TWO_WORD;
-use super::assembly::MOST_WORDS_WITHOUT_LOOP;
 use super::shape::Shape;
 use super::state::State;
 use crate::analysis::effects::Effects;
@@ -47,7 +46,7 @@ pub fn plan(
             .all(|task| !state.dispatches.contains_key(task));
         let has_checks_between = position + 1 < block.len();
         if !is_direct
-            || !has_few_totals(program, shape)
+            || shape.reductions.is_empty()
             || !can_follow(program, parallel, serial, has_checks_between)
         {
             return block.push(statement);
@@ -71,15 +70,6 @@ fn launched_before(statement: &Statement, block: &Block) -> Option<(usize, usize
         (&Kind::Launch(task), &Kind::Launch(next)) if next == task + 1 => Some((task, position)),
         _ => None,
     }
-}
-
-/// Every group has to count itself off, even past llvmpipe's limit on loops, so its trees must have no loop around them.
-fn has_few_totals(program: &Program, shape: &Shape) -> bool {
-    let words = shape
-        .reductions
-        .iter()
-        .map(|reduction| program.values[reduction.total].ty.words());
-    (1..=MOST_WORDS_WITHOUT_LOOP).contains(&words.sum())
 }
 
 fn can_follow(program: &Program, parallel: &For, serial: &Block, has_checks_between: bool) -> bool {

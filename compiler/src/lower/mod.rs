@@ -63,6 +63,8 @@ pub struct Shader {
     pub dispatch: Dispatch,
     /// The invocations in a group.
     pub group_size: u32,
+    /// The same where the driver has a limit on loops.
+    pub padded_group_size: u32,
     /// What the host computes for it, packed in this order.
     pub uniforms: Vec<Value>,
     pub storage: BTreeMap<Space, Storage>,

@@ -18,6 +18,10 @@ use crate::ir::{
 use crate::target::{GROUP_SIZE, NESTING, SHARED_WORDS};
 use crate::types::Ty;
 
+/// The invocations that llvmpipe runs at once, at most. In a smaller group the missing ones still take part in loops, where
+/// they load zeros and may use up all iterations. So such a group is filled with invocations that do nothing.
+const WIDEST_VECTOR: u32 = 16;
+
 const FINISHES: &str =
     "the last group to end does the next task's work, unless there are very many";
 const UNROLLS: &str = "the driver is asked to unroll the loops of fixed length";
@@ -105,6 +109,7 @@ impl Lowering<'_> {
             is_parallel: true,
             dispatch: indirect.map_or(Dispatch::Direct(shape.grid), Dispatch::Indirect),
             group_size: GROUP_SIZE,
+            padded_group_size: GROUP_SIZE,
             uniforms,
             storage,
             prints,
@@ -235,6 +240,7 @@ impl Lowering<'_> {
         let mut assembler =
             Assembler::new(self.program, self.sites, &mut storage, Record::State, span);
         let mut body = assembler.serial(body, gathered, groups, self.state.partials);
+        let has_loops = assembler.has_loops();
         let panic = assembler.panic_function();
         flatten(self.program, &mut body, NESTING)?;
         let (note, group_size) = match gathered {
@@ -247,6 +253,7 @@ impl Lowering<'_> {
             is_parallel: false,
             dispatch: Dispatch::Direct([one, one]),
             group_size,
+            padded_group_size: group_size.max(if has_loops { WIDEST_VECTOR } else { 1 }),
             uniforms,
             storage,
             prints,

@@ -72,7 +72,7 @@ impl Writer<'_> {
                 .into_iter()
                 .filter_map(|(applies, directive)| applies.then_some(directive)),
         );
-        text += &format!("layout(local_size_x = {}) in;\n", self.shader.group_size);
+        text += &self.group_size();
         text += &self.uniforms();
         text += &self.blocks(buffers, uses_state);
         for &space in storage.keys() {
@@ -86,6 +86,15 @@ impl Writer<'_> {
             }
         }
         text
+    }
+
+    fn group_size(&self) -> String {
+        let [plain, padded] = [self.shader.group_size, self.shader.padded_group_size]
+            .map(|size| format!("layout(local_size_x = {size}) in;\n"));
+        match plain == padded {
+            true => plain,
+            false => format!("#ifdef LOOP_LIMIT\n{padded}#else\n{plain}#endif\n"),
+        }
     }
 
     pub fn uniforms(&self) -> String {

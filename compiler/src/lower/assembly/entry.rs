@@ -118,6 +118,8 @@ impl Assembler<'_> {
                 let totals = code.totals(accumulators, shape, partials);
                 let groups = code.named("groups", groups);
                 code.gather(&totals, groups, Moment::NextTask);
+            }
+            if gathered.is_some() || code.has_loops {
                 code.once(|code| code.call(run, &[]));
             } else {
                 code.call(run, &[]);

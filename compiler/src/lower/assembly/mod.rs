@@ -39,7 +39,6 @@ use crate::types::{Scalar, Ty};
 pub use self::entry::Parts;
 pub use self::panics::Record;
 pub use self::totals::Accumulator;
-pub use self::trees::MOST_WORDS_WITHOUT_LOOP;
 
 pub struct Assembler<'a> {
     program: &'a mut Program,
@@ -98,6 +97,10 @@ impl<'a> Assembler<'a> {
     /// The function that records a panic, if the shader has one.
     pub fn panic_function(&self) -> Option<usize> {
         self.panic
+    }
+
+    pub fn has_loops(&self) -> bool {
+        self.has_loops
     }
 
     /// Copies the helpers that the code calls. It has to come before any of that code is translated.

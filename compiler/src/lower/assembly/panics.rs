@@ -8,7 +8,7 @@
 //! A `return` ends only the iteration or the thread, so the invocation still meets the others at every barrier.
 
 use super::Assembler;
-use crate::ir::{Feature, Kind, Message, Op, Space, Value, Var};
+use crate::ir::{Combine, Feature, Kind, Message, Op, Space, Value, Var};
 use crate::lower::{KERNEL_ID_WORD, TWO_WORD, bits, fragment};
 use crate::types::Ty;
 
@@ -133,13 +133,15 @@ impl Assembler<'_> {
         let [zero, one, two] = [0, 1, 2].map(|bits| self.program.values.word(bits));
         self.when(has_limit, |code| {
             let laps = code.declare("laps", zero);
-            code.repeat_until(|code| {
-                let before = code.get(laps);
-                let after = code.program.values.binary(Op::Add, before, one);
-                code.set(laps, after);
+            // The test has to come first. Mesa would otherwise start the count at one.
+            let label = code.program.new_label();
+            let lap = code.collect(|code| {
                 let done = code.get(laps);
-                code.program.values.test(Op::Le, hidden_two, done)
+                let is_over = code.program.values.test(Op::Le, hidden_two, done);
+                code.when(is_over, |code| code.emit(Kind::Break(label)));
+                code.accumulate(laps, Combine::Add, one);
             });
+            code.emit(Kind::Loop(label, lap));
             let done = code.get(laps);
             let still_loops = code.program.values.test(Op::Le, two, done);
             code.check(still_loops, &Message::new(LOOP_LIMIT));

@@ -9,8 +9,8 @@
 //! The order is fixed, so a float sum has the same bits in every run. Where the device has subgroups, each combines its
 //! own in one instruction, and only their results go through shared memory.
 //!
-//! The time that a driver takes to compile a shader grows quickly with its barriers. So one tree carries several
-//! accumulators, as many as there is shared memory for, and beyond a few trees a loop sends them through in rounds.
+//! One tree carries several accumulators, as many as there is shared memory for. The time that llvmpipe takes to compile a
+//! tree grows quickly with its width, so without subgroups a loop sends them through a narrow one in rounds.
 
 use std::collections::BTreeMap;
 
@@ -25,9 +25,8 @@ use crate::types::{Scalar, Ty};
 /// The words that one tree carries at most. More would take shared memory that lets further groups run at once.
 const MOST_ROWS: u32 = 8;
 
-/// Up to so many words of accumulators, the trees are written out. Every invocation then meets every barrier, even where
-/// llvmpipe has stopped looping.
-pub const MOST_WORDS_WITHOUT_LOOP: u32 = 16;
+/// The words that a tree of halves carries, if rounds can make it so narrow.
+const ROWS_IN_A_ROUND: u32 = 3;
 
 /// The shared words that the entry point may yet add.
 const ENTRY_WORDS: u32 = 2;
@@ -43,30 +42,39 @@ impl Assembler<'_> {
             _ => "reduce_group".into(),
         };
         let rows = self.free_rows();
-        let needs_loop = words(accumulators.iter()) > MOST_WORDS_WITHOUT_LOOP;
         let (native, other): (Vec<Accumulator>, Vec<Accumulator>) = accumulators
             .iter()
             .partition(|accumulator| accumulator.is_native());
-        self.procedure(&name, &[], |code| {
-            for class in [native, other] {
-                let mut kinds = BTreeMap::<_, Vec<Accumulator>>::new();
-                for accumulator in class {
-                    kinds
-                        .entry((accumulator.op, accumulator.scalar))
-                        .or_default()
-                        .push(accumulator);
-                }
-                let kinds = Vec::from_iter(kinds.into_values());
-                let rounds = if needs_loop {
-                    fewest_rounds(&kinds, rows)
-                } else {
-                    1
-                };
-                for queues in pack(queues(&kinds, rounds), rows) {
-                    code.tree_in_rounds(&queues);
-                }
+        let has_subgroups = match native.is_empty() {
+            true => self.program.values.bool(false),
+            false => self.has(Feature::Subgroups),
+        };
+        let with_subgroups = |code: &mut Self| {
+            for batch in native.chunks(rows as usize) {
+                code.tree_of_subgroups(batch);
             }
+            code.trees_of_halves(&other, rows);
+        };
+        self.procedure(&name, &[], |code| {
+            code.branch(has_subgroups, with_subgroups, |code| {
+                code.trees_of_halves(accumulators, rows)
+            });
         })
+    }
+
+    fn trees_of_halves(&mut self, accumulators: &[Accumulator], rows: u32) {
+        let mut kinds = BTreeMap::<_, Vec<Accumulator>>::new();
+        for accumulator in accumulators {
+            kinds
+                .entry((accumulator.op, accumulator.scalar))
+                .or_default()
+                .push(*accumulator);
+        }
+        let kinds = Vec::from_iter(kinds.into_values());
+        let rounds = fewest_rounds(&kinds, rows.min(ROWS_IN_A_ROUND));
+        for queues in pack(queues(&kinds, rounds), rows) {
+            self.tree_in_rounds(&queues);
+        }
     }
 
     /// The rows of shares that fit beside all else that the group shares. `SHARED_WORDS` leaves room for two.
@@ -88,7 +96,7 @@ impl Assembler<'_> {
             .max()
             .unwrap_or(0);
         if rounds == 1 {
-            return self.tree(&queues.concat());
+            return self.tree_of_halves(&queues.concat());
         }
         let arrays = Vec::from_iter(queues.iter().map(|queue| self.line_up(queue, rounds)));
         let all = self.range(0, rounds);
@@ -101,7 +109,7 @@ impl Assembler<'_> {
                     ..queue[0]
                 });
             }
-            code.tree(&current);
+            code.tree_of_halves(&current);
             for (accumulator, array) in current.iter().zip(&arrays) {
                 let value = code.get(accumulator.var);
                 code.set(at(array, round), value);
@@ -126,19 +134,6 @@ impl Assembler<'_> {
         self.declare("queue", array).into()
     }
 
-    fn tree(&mut self, accumulators: &[Accumulator]) {
-        let has_subgroups = match accumulators.iter().all(Accumulator::is_native) {
-            true => self.has(Feature::Subgroups),
-            false => self.program.values.bool(false),
-        };
-        self.branch(
-            has_subgroups,
-            |code| code.tree_of_subgroups(accumulators),
-            |code| code.tree_of_halves(accumulators),
-        );
-        self.barrier(Barrier::Control);
-    }
-
     fn tree_of_subgroups(&mut self, accumulators: &[Accumulator]) {
         for accumulator in accumulators {
             let own = self.get(accumulator.var);
@@ -154,6 +149,7 @@ impl Assembler<'_> {
         let subgroups = self.position(Position::Subgroups);
         let others = self.range(1, subgroups);
         self.strided("k", others, 1, |code, k| code.absorb(accumulators, k));
+        self.barrier(Barrier::Control);
     }
 
     fn tree_of_halves(&mut self, accumulators: &[Accumulator]) {
@@ -171,6 +167,7 @@ impl Assembler<'_> {
         }
         self.barrier(Barrier::Control);
         self.take_first(accumulators);
+        self.barrier(Barrier::Control);
     }
 
     fn publish(&mut self, accumulators: &[Accumulator], column: Position) {

@@ -306,6 +306,7 @@ impl Lowering<'_> {
             is_parallel,
             dispatch: Dispatch::Direct(grid),
             group_size: 1,
+            padded_group_size: 1,
             uniforms,
             storage,
             prints: false,

@@ -148,8 +148,11 @@ impl Compute {
         self.may_have_panicked
     }
 
+    /// The word after the record counts a task's groups as they end. Past llvmpipe's limit on loops, some may not have.
     pub(crate) fn clear_panic(&self) -> Result<(), Error> {
-        self.clear_state_word(0)
+        let zeros = [0; RECORD_BYTES + WORD];
+        self.state
+            .write(0, &zeros[..zeros.len().min(self.state.size())])
     }
 
     pub(crate) fn clear_state_word(&self, word: u32) -> Result<(), Error> {
