@@ -88,7 +88,8 @@ impl Address {
         let word = match values.fixed(self.bytes) {
             Some(bytes) => advance(values, self.words, bytes.wrapping_add(self.offset) / 4),
             None => {
-                let (bytes, two) = (advance(values, self.bytes, self.offset), values.word(2));
+                let bytes = advance(values, self.bytes, self.offset);
+                let two = values.word(2);
                 let more = values.binary(Op::Shr, bytes, two);
                 values.binary(Op::Add, self.words, more)
             }
@@ -98,7 +99,8 @@ impl Address {
 
     /// The bits of that word below it.
     pub fn shift(self, values: &mut Values) -> Value {
-        let (bytes, three) = (advance(values, self.bytes, self.offset), values.word(3));
+        let bytes = advance(values, self.bytes, self.offset);
+        let three = values.word(3);
         let bytes = values.cast(bytes, Scalar::U32);
         let within = values.binary(Op::And, bytes, three);
         values.binary(Op::Shl, within, three)
@@ -106,7 +108,8 @@ impl Address {
 
     /// The whole address in bytes.
     pub fn byte(self, values: &mut Values) -> Value {
-        let (bytes, four) = (advance(values, self.bytes, self.offset), values.usize(4));
+        let bytes = advance(values, self.bytes, self.offset);
+        let four = values.usize(4);
         let whole = values.binary(Op::Mul, self.words, four);
         values.binary(Op::Add, whole, bytes)
     }
@@ -115,7 +118,8 @@ impl Address {
 /// NVIDIA's compiler takes a block to end at its highest literal index, and rejects a higher one that unrolling a loop
 /// makes constant. A uniform in the address keeps it from becoming so.
 fn hidden_zero(values: &mut Values) -> Value {
-    let (id, top_bit) = (values.op(Op::KernelId, Ty::U32, &[]), values.word(31));
+    let id = values.op(Op::KernelId, Ty::U32, &[]);
+    let top_bit = values.word(31);
     let zero = values.binary(Op::Shr, id, top_bit);
     let zero = values.cast(zero, Scalar::Usize);
     values.set_name(zero, "zero");

@@ -1,4 +1,10 @@
 //! What a task takes from outside: uniforms for what the host knows, and the state buffer for what other tasks left.
+//!
+//! ```text
+//! store a[i] = x * (w + 1)   =>   store a[i] = x * uniforms[2]
+//! ```
+//!
+//! Expressions are pure and cannot fail, so the host may compute any that depends on the arguments alone.
 
 use super::{Lowering, TWO_WORD};
 use crate::diagnostic::{Diagnostic, Result, Span};
@@ -22,10 +28,8 @@ impl Lowering<'_> {
         given: &[Value],
         span: Span,
     ) -> Result<Inputs> {
-        let (mut own, mut roots) = (
-            HashSet::<Value>::from_iter(given.iter().copied()),
-            vec![*extent],
-        );
+        let mut own = HashSet::from_iter(given.iter().copied());
+        let mut roots = vec![*extent];
         ir::visit(body, &mut |Statement { kind, .. }| {
             own.extend(kind.bound());
             roots.extend(kind.operands());
@@ -48,9 +52,11 @@ impl Lowering<'_> {
             ));
         };
 
-        let (values, state) = (&mut self.program.values, self.state);
+        let state = self.state;
+        let values = &mut self.program.values;
         let mut uniforms = vec![values.op(Op::KernelId, Ty::U32, &[]), values.word(2)];
-        let (mut next_word, mut replacements) = (TWO_WORD + 1, Substitution::default());
+        let mut next_word = TWO_WORD + 1;
+        let mut replacements = Substitution::default();
         for &value in &outside {
             let (space, word) = match state.slots.get(&value) {
                 Some(&word) => (Space::State, word),
@@ -82,9 +88,10 @@ impl Lowering<'_> {
         own: &HashSet<Value>,
         precompute: bool,
     ) -> (Vec<Value>, Vec<Value>) {
-        let (values, placement) = (&self.program.values, &mut self.placement);
+        let values = &self.program.values;
         let mut is_outside = |value: Value| {
-            let from_host = !values.is_constant(value) && !placement.is_on_device(values, value);
+            let from_host =
+                !values.is_constant(value) && !self.placement.is_on_device(values, value);
             (from_host && (precompute || values[value].operands.is_empty()))
                 || (values[value].is_bound() && !own.contains(&value))
         };
@@ -108,14 +115,12 @@ impl Lowering<'_> {
 
     pub(super) fn read(&mut self, space: Space, word: u32, standing_for: Option<Value>) -> Value {
         let values = &mut self.program.values;
-        let (address, ty) = (
-            values.usize(word),
-            standing_for.map_or(Ty::U32, |it| values[it].ty.clone()),
-        );
+        let address = values.usize(word);
+        let ty = standing_for.map_or(Ty::U32, |original| values[original].ty.clone());
         let read = values.op(Op::Read(space, standing_for), ty, &[address]);
-        standing_for
-            .into_iter()
-            .for_each(|original| values.copy_name(original, read));
+        if let Some(original) = standing_for {
+            values.copy_name(original, read);
+        }
         read
     }
 }

@@ -1,9 +1,17 @@
 //! Turns every access to memory that outlives a task into accesses to 32-bit words.
+//!
+//! ```text
+//! store balls[i].at = v   =>   words[4 * (start + i)] = v.x; words[4 * (start + i) + 1] = v.y
+//! store bytes[i] = b      =>   atomic words[i / 4] &= !mask | bits; atomic words[i / 4] |= bits
+//! ```
+//!
+//! A narrow scalar shares its word with those of other iterations, so a store changes only its own bits, atomically.
 
 use std::collections::BTreeMap;
 
 use super::address::Address;
 use super::state::State;
+use crate::analysis::effects;
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
 use crate::ir::builder::{store_bits, update_word, words};
@@ -33,7 +41,8 @@ pub enum Word {
 }
 
 pub fn address(program: &mut Program, state: &State, body: &mut Block) -> BTreeMap<Space, Storage> {
-    let (mut blocks, mut unpacked) = (BTreeMap::new(), Substitution::default());
+    let mut blocks = BTreeMap::new();
+    let mut unpacked = Substitution::default();
     ir::rewrite(body, &mut |Statement { mut kind, span }, block| {
         if !unpacked.is_empty() {
             kind.map_operands(&mut |value| program.values.substitute(value, &mut unpacked));
@@ -48,7 +57,8 @@ pub fn address(program: &mut Program, state: &State, body: &mut Block) -> BTreeM
             }
             return;
         };
-        let (start, word) = (block.len(), plain_word(program, at.space));
+        let start = block.len();
+        let word = plain_word(program, at.space);
         let mut access = Access {
             values: &mut program.values,
             block,
@@ -82,8 +92,8 @@ pub fn address(program: &mut Program, state: &State, body: &mut Block) -> BTreeM
 
 impl Storage {
     fn note(&mut self, access: &Kind) {
-        self.read |= !matches!(access, Kind::Store(..));
-        self.written |= !matches!(access, Kind::Load(..));
+        self.read |= effects::read(access).is_some();
+        self.written |= effects::written(access).is_some();
         if let Kind::Atomic { op, .. } = access {
             self.word = match (self.word, op) {
                 (Word::Float | Word::AtomicFloat, Combine::Add) => Word::AtomicFloat,
@@ -118,7 +128,7 @@ impl Access<'_> {
     fn unpack(&mut self, at: Address, ty: Ty, loaded: &mut HashMap<Place, Value>) -> Value {
         let Some(scalar) = ty.as_scalar() else {
             let parts = (0..ty.arity())
-                .map(|it| self.unpack(at.after(ty.byte_offset(it)), ty.part(it), loaded));
+                .map(|part| self.unpack(at.after(ty.byte_offset(part)), ty.part(part), loaded));
             let parts = Vec::from_iter(parts);
             return self.values.op(Op::Compose, ty, &parts);
         };
@@ -146,9 +156,11 @@ impl Access<'_> {
         for value in self.values.scalars(value) {
             let ty = self.values[value].ty.clone();
             if at.size_of(&ty) < 4 {
-                let (word, mut field) = (at.word(self.values), self.field(at, value));
+                let word = at.word(self.values);
+                let mut field = self.field(at, value);
                 if let Some((_, others)) = shared.pop_if(|(last, _)| *last == word) {
-                    field = [0, 1].map(|it| self.values.binary(Op::Or, others[it], field[it]));
+                    field =
+                        [0, 1].map(|half| self.values.binary(Op::Or, others[half], field[half]));
                 }
                 shared.push((word, field));
             } else {

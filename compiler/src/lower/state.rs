@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::shape::Shape;
+use crate::analysis::effects::Effects;
 use crate::analysis::placement::Placement;
 use crate::hash::{HashMap, HashSet};
-use crate::ir::{self, Kind, Program, Root, Value, Var};
-use crate::ir::{Plan, Task};
+use crate::ir::{self, Kind, Plan, Program, Root, Statement, Task, Value, Var};
 use crate::limits;
 
 /// The panic's site, its kernel and its arguments.
@@ -15,6 +15,7 @@ pub const PANIC_WORDS: u32 = 2 + limits::PANIC_ARGUMENT_WORDS;
 /// Counts the groups of a task that have ended. It is the same in all kernels, and zero between tasks.
 pub const ENDED_GROUPS_WORD: u32 = PANIC_WORDS;
 
+#[derive(Default)]
 pub struct State {
     pub slots: BTreeMap<Value, u32>,
     pub vars: HashMap<Var, u32>,
@@ -33,119 +34,96 @@ impl State {
         placement: &mut Placement,
         shapes: &[Option<Shape>],
     ) -> State {
-        let (mut crossing, mut shared_vars, mut indirect) =
-            (Vec::new(), BTreeSet::new(), Vec::new());
-        // What the host reads back comes first, right behind the panic record, which it reads too.
-        ir::visit(&plan.host, &mut |statement| {
-            if let Kind::Fetch(values) = &statement.kind {
-                crossing.extend(values);
+        let mut state = State {
+            words: ENDED_GROUPS_WORD + 1,
+            ..State::default()
+        };
+        for value in crossing_values(program, plan, placement, shapes) {
+            if !state.slots.contains_key(&value) {
+                let slot = state.take(program.values[value].ty.words());
+                state.slots.insert(value, slot);
             }
-        });
+        }
         for (index, task) in plan.tasks.iter().enumerate() {
-            let (body, mut own, mut roots) = match task {
-                Task::Parallel(it, _) => {
-                    (&it.body, HashSet::from_iter([it.counter]), vec![it.count])
-                }
-                Task::Serial(body, _) => {
-                    let gathered = index
-                        .checked_sub(1)
-                        .and_then(|before| shapes[before].as_ref());
-                    (
-                        body,
-                        gathered
-                            .iter()
-                            .flat_map(|it| &it.reductions)
-                            .map(|it| it.total)
-                            .collect(),
-                        Vec::new(),
-                    )
-                }
-            };
-            if roots
-                .iter()
-                .any(|count| placement.is_on_device(&program.values, *count))
+            if matches!(task, Task::Parallel(nest, _) if placement.is_on_device(&program.values, nest.count))
             {
-                indirect.push(index);
+                let counts = state.take(3);
+                state.dispatches.insert(index, counts);
             }
-            let mut declared = HashSet::default();
-            ir::visit(body, &mut |statement| {
-                own.extend(statement.kind.bound());
-                roots.extend(statement.kind.operands());
-                match (
-                    &statement.kind,
-                    statement.kind.place().map(|place| place.root),
-                ) {
-                    (Kind::Declare(var), _) => _ = declared.insert(*var),
-                    (_, Some(Root::Var(var))) if !declared.contains(&var) => {
-                        _ = shared_vars.insert(var)
-                    }
-                    _ => {}
-                }
-            });
-            crossing.extend(
-                placement
-                    .sources(&program.values, roots)
-                    .into_iter()
-                    .filter(|it| !own.contains(it)),
-            );
         }
 
-        let mut words = ENDED_GROUPS_WORD + 1;
-        let mut take = |size: u32| {
-            words = words.saturating_add(size);
-            words - size
-        };
-        let mut slots = BTreeMap::new();
-        for value in crossing {
-            slots
-                .entry(value)
-                .or_insert_with(|| take(program.values[value].ty.words()));
-        }
-        let dispatches = indirect.into_iter().map(|task| (task, take(3))).collect();
-        let unwatched = shared_vars
-            .into_iter()
-            .filter(|var| !program.predication.is_watched(*var));
-        let mut vars =
-            HashMap::from_iter(unwatched.map(|var| (var, take(program.vars[var.0].ty.words()))));
-        vars.extend(
-            program
-                .predication
-                .watched
+        let effects = Vec::from_iter(
+            plan.tasks
                 .iter()
-                .map(|(var, seen)| (*var, slots[seen])),
+                .map(|task| Effects::of_scope(program, task.body())),
         );
-        let totals = |shape: &Shape| {
-            shape
+        let crossing_vars = effects
+            .iter()
+            .flat_map(Effects::touches)
+            .filter_map(|(root, _)| match root {
+                Root::Var(var) if !program.predication.is_watched(var) => Some(var),
+                _ => None,
+            });
+        for var in BTreeSet::from_iter(crossing_vars) {
+            let word = state.take(program.vars[var.0].ty.words());
+            state.vars.insert(var, word);
+        }
+        for (var, seen) in &program.predication.watched {
+            state.vars.insert(*var, state.slots[seen]);
+        }
+
+        let partials = shapes.iter().flatten().map(|shape| {
+            let totals = shape
                 .reductions
                 .iter()
-                .map(|it| program.values[it.total].ty.words())
-                .sum::<u32>()
-        };
-        let partials = take(
-            shapes
-                .iter()
-                .flatten()
-                .map(|shape| shape.max_groups * totals(shape))
-                .max()
-                .unwrap_or(0),
-        );
-        // A line that starts within the limit is kept whole.
-        let prints = plan
-            .tasks
-            .iter()
-            .any(|task| ir::any(task.body(), Kind::is_print));
-        let log = take(if prints {
-            2 + limits::PRINTED_WORDS + limits::PRINT_ARGUMENT_WORDS
-        } else {
-            0
+                .map(|reduction| program.values[reduction.total].ty.words());
+            shape.max_groups * totals.sum::<u32>()
         });
-        State {
-            slots,
-            vars,
-            dispatches,
-            partials,
-            log,
-            words,
+        state.partials = state.take(partials.max().unwrap_or(0));
+        state.log = state.words;
+        if effects.iter().any(|task| task.prints) {
+            // A line that starts within the limit is kept whole.
+            state.take(2 + limits::PRINTED_WORDS + limits::PRINT_ARGUMENT_WORDS);
         }
+        state
     }
+
+    /// Adds so many words at the end, and returns the first.
+    fn take(&mut self, size: u32) -> u32 {
+        self.words = self.words.saturating_add(size);
+        self.words - size
+    }
+}
+
+/// The values that one task computes, and the host or another task needs. Those of the host come first, so that they lie
+/// right behind the panic record, which it reads too.
+fn crossing_values(
+    program: &Program,
+    plan: &Plan,
+    placement: &Placement,
+    shapes: &[Option<Shape>],
+) -> Vec<Value> {
+    let mut crossing = Vec::new();
+    ir::visit(&plan.host, &mut |statement| {
+        if let Kind::Fetch(values) = &statement.kind {
+            crossing.extend(values);
+        }
+    });
+    for (index, task) in plan.tasks.iter().enumerate() {
+        let mut own = HashSet::default();
+        let mut operands = Vec::new();
+        if let Task::Parallel(nest, _) = task {
+            own.insert(nest.counter);
+            operands.push(nest.count);
+        } else if let Some(Some(gathered)) = shapes[..index].last() {
+            own.extend(gathered.reductions.iter().map(|reduction| reduction.total));
+        }
+        ir::visit(task.body(), &mut |Statement { kind, .. }| {
+            own.extend(kind.bound());
+            operands.extend(kind.operands());
+        });
+        let sources = placement.sources(&program.values, operands);
+        crossing.extend(sources.into_iter().filter(|source| !own.contains(source)));
+    }
+    crossing
 }

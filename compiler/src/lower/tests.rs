@@ -1,5 +1,3 @@
-//! What `lower` adds to a shader makes way for what the kernel itself needs.
-
 use super::Shader;
 use crate::ir::Space;
 use crate::target::{SHARED_MEMORY_WORDS, SHARED_WORDS};
@@ -116,4 +114,91 @@ fn loops_that_fit_the_uniforms_by_themselves_compile() {
         }",
     );
     assert_eq!(shaders(&stages).len(), 2);
+}
+
+#[test]
+fn a_group_leaves_a_store_to_its_first_invocation_and_keeps_its_own_variables() {
+    let stages = with_tile(
+        64,
+        "",
+        "let mut last = tile[0]; last += tile[63]; out[0] += last as u64;",
+        "",
+    );
+    let glsl = stages.shaders()[0];
+    let iterate = &glsl[glsl.find("void iterate").unwrap()..glsl.find("void main").unwrap()];
+    let (every, first) = iterate
+        .rsplit_once("if (gl_LocalInvocationIndex == 0u)")
+        .unwrap();
+    assert!(
+        every.contains("last = ") && !first.contains("last = "),
+        "{glsl}"
+    );
+}
+
+#[test]
+fn the_last_group_does_not_finish_with_a_buffer_that_the_loop_writes() {
+    let finishes = |rest: &str| {
+        let stages = Stages::of(&format!(
+            "fn k(x: &mut [u32], out: &mut [u32]) {{ let mut sum = 0; for x in x.iter_mut() {{ sum += *x; *x = 0; }} {rest} }}"
+        ));
+        has_note(&stages, "the last group to end")
+    };
+    assert!(finishes("out[0] = sum;"));
+    assert!(!finishes("x[0] = sum;"));
+}
+
+#[test]
+fn only_a_light_iteration_shares_its_invocation() {
+    let shares = |body: &str| {
+        let stages = Stages::of(&format!(
+            "fn k(a: &mut [u32]) {{ for x in a {{ {body} }} }}"
+        ));
+        has_note(&stages, "each invocation takes 8")
+    };
+    assert!(shares("*x += 1;"));
+    assert!(!shares("while *x > 9 { *x /= 3; }"));
+}
+
+#[test]
+fn the_host_computes_what_depends_on_the_arguments_alone() {
+    let stages = Stages::of("fn k(w: f32, a: &mut [f32]) { for x in a { *x *= w.sin() + 1.0; } }");
+    assert!(!stages.shaders()[0].contains("sin"));
+    let stages = Stages::of("fn k(w: f32, a: &mut [f32]) { for x in a { *x = (*x * w).sin(); } }");
+    assert!(stages.shaders()[0].contains("sin"));
+}
+
+#[test]
+fn a_narrow_store_is_atomic_unless_it_fills_its_word() {
+    let is_atomic = |store: &str| {
+        let stages = Stages::of(&format!("fn k(i: usize, a: &mut [[u8; 4]]) {{ {store} }}"));
+        stages.shaders()[0].contains("atomicAnd")
+    };
+    assert!(is_atomic("a[i][1] = 7;"));
+    assert!(!is_atomic("a[i] = [1, 2, 3, 4];"));
+}
+
+#[test]
+fn the_driver_is_asked_to_unroll_only_a_small_nest_of_fixed_loops() {
+    let unrolls = |rounds: u32| {
+        let nest = format!(
+            "#[threads] for t in 0..64 {{ for r in 0..{rounds} {{ for c in 0..{rounds} {{ tile[t] ^= x[(r * c + t) % 64]; }} }} }}"
+        );
+        shaders(&with_tile(64, "", &nest, ""))
+            .iter()
+            .any(|shader| shader.unrolls)
+    };
+    assert!(unrolls(20));
+    assert!(!unrolls(200));
+}
+
+#[test]
+fn a_value_takes_words_of_the_state_only_if_it_leaves_its_task() {
+    let slots = |body: &str| {
+        let stages = Stages::of(&format!(
+            "fn k(a: &mut [u32], b: &mut [u32]) {{ let first = a[0]; a[0] = 0; {body} }}"
+        ));
+        stages.compiled().compute.lowered.slots.len()
+    };
+    assert_eq!(slots("a[1] = first;"), 0);
+    assert_eq!(slots("for x in b { *x += first; }"), 1);
 }

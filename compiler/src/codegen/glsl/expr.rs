@@ -68,7 +68,8 @@ impl Writer<'_> {
 
     /// Whether writing the value again costs nothing.
     fn is_free(&self, value: Value) -> bool {
-        let (values, node) = (&self.program.values, &self.program.values[value]);
+        let values = &self.program.values;
+        let node = &self.program.values[value];
         let is_word = |value: Value| matches!(values[value].ty, Ty::U32 | Ty::USIZE);
         match node.op {
             _ if self.body.named.contains_key(&value) => true,
@@ -121,10 +122,8 @@ impl Writer<'_> {
     /// The opposite of a condition, without a `!` where that is exact.
     pub fn negated(&mut self, condition: Value) -> Text {
         let values = &self.program.values;
-        let (node, sole_use) = (
-            &values[condition],
-            self.body.uses.get(&condition).is_none_or(|uses| *uses <= 1),
-        );
+        let node = &values[condition];
+        let sole_use = self.body.uses.get(&condition).is_none_or(|uses| *uses <= 1);
         let opposite = match (&node.op, &node.operands[..]) {
             _ if !sole_use
                 || self.body.named.contains_key(&condition)
@@ -140,7 +139,7 @@ impl Writer<'_> {
                 if values[a]
                     .ty
                     .lane()
-                    .is_some_and(|it| it.is_float() || it.is_wide()) =>
+                    .is_some_and(|scalar| scalar.is_float() || scalar.is_wide()) =>
             {
                 None
             }
@@ -161,10 +160,13 @@ impl Writer<'_> {
 
     fn compute(&mut self, value: Value) -> Text {
         let values = &self.program.values;
-        let (node, ty) = (&values[value], &values[value].ty);
+        let node = &values[value];
+        let ty = &values[value].ty;
         match (&node.op, &node.operands[..], ty) {
             (Op::Const(bits), _, &Ty::Scalar(float @ (Scalar::F32 | Scalar::F64)))
-                if [-1.0, -0.0].map(|it| float.round(it)).contains(bits) =>
+                if [-1.0, -0.0]
+                    .map(|number| float.round(number))
+                    .contains(bits) =>
             {
                 Text::call(
                     if float.is_wide() {
@@ -190,7 +192,7 @@ impl Writer<'_> {
                 .followed_by(&self.subscript(&values[whole].ty, index)),
             (Op::Repeat, &[element], _) => self.repeat(value, element),
             (Op::Compose, [first, rest @ ..], Ty::Vector(..))
-                if rest.iter().all(|it| it == first) =>
+                if rest.iter().all(|lane| lane == first) =>
             {
                 self.body
                     .uses
@@ -200,7 +202,8 @@ impl Writer<'_> {
                 self.construct(ty, [lane])
             }
             (Op::Count { inclusive }, &[start, end], _) => {
-                let (start, end) = (self.stable(start), self.stable(end));
+                let start = self.stable(start);
+                let end = self.stable(end);
                 let length = Text::call("uint", [Text::infix(end.clone(), "-", start.clone())]);
                 let length = if *inclusive {
                     Text::infix(length, "+", Text::atom("1u"))
@@ -237,12 +240,12 @@ impl Writer<'_> {
                     (Op::Select | Op::Min | Op::Max, _)
                         | (Op::Compose, Ty::Vector(..) | Ty::Tuple(_) | Ty::Struct(_))
                 );
-                let operands = Vec::from_iter(operands.iter().map(|it| {
-                    match (values.bits(*it), &values[*it].ty) {
+                let operands = Vec::from_iter(operands.iter().map(|operand| {
+                    match (values.bits(*operand), &values[*operand].ty) {
                         (Some(bits), &Ty::Scalar(float)) if float.is_float() && !is_chosen => {
                             literal(float, bits)
                         }
-                        _ => self.expr(*it),
+                        _ => self.expr(*operand),
                     }
                 }));
                 match op {
@@ -256,7 +259,8 @@ impl Writer<'_> {
 
     /// Drivers reject an index that they can work out to be past the end, even behind the check that it fails.
     pub fn subscript(&mut self, whole: &Ty, index: Value) -> String {
-        let (last, unwrap) = (whole.arity() - 1, self.unwrapping(whole));
+        let last = whole.arity() - 1;
+        let unwrap = self.unwrapping(whole);
         match self.program.values.fixed(index) {
             Some(fixed) => format!("[{}]{unwrap}", fixed.min(last)),
             None => format!("[min({}, {last}u)]{unwrap}", self.expr(index)),
@@ -281,11 +285,13 @@ impl Writer<'_> {
     }
 
     fn repeat(&mut self, array: Value, element: Value) -> Text {
-        let (ty, element) = (&self.program.values[array].ty, self.stable(element));
+        let ty = &self.program.values[array].ty;
+        let element = self.stable(element);
         if ty.arity() <= LISTED_REPEATS {
             return self.construct(ty, vec![element; ty.arity() as usize]);
         }
-        let (declaration, k) = (self.declaration(array, "filled"), self.namer.local("k"));
+        let declaration = self.declaration(array, "filled");
+        let k = self.namer.local("k");
         let name = self.body.named[&array].clone();
         self.line(format!("{declaration};"));
         self.line(format!(

@@ -93,19 +93,20 @@ impl<'a> Writer<'a> {
                 Role::Saved => ("save".into(), 32),
                 Role::Lines => ("print".into(), 32),
                 Role::Words(space) => (format!("store_{}", self.name_of(*space)), 32),
-                Role::Update(it) => (
-                    format!("{}_{}", it.op.name(), self.name_of(it.space)),
-                    it.scalar.width(),
+                Role::Update(update) => (
+                    format!("{}_{}", update.op.name(), self.name_of(update.space)),
+                    update.scalar.width(),
                 ),
             };
-            let (name, next) = (self.namer.global(&wish), format!("rs_next_{number}"));
+            let name = self.namer.global(&wish);
+            let next = format!("rs_next_{number}");
             let mut body = match target {
                 Some(target) => format!("rs_own({target}, {width}u, {next}++, rs_new);"),
                 None => format!("rs_put({next}++, rs_new);"),
             };
             if let Some(memory) = role
                 .space()
-                .and_then(|it| self.recalled(it))
+                .and_then(|space| self.recalled(space))
                 .filter(|_| drawing.remembers(role))
             {
                 body += &format!(" rs_remember_record({memory}u, {width}u, rs_new);");
@@ -120,7 +121,10 @@ impl<'a> Writer<'a> {
 
     /// The number by which the stores to this memory are remembered, if they are.
     fn recalled(&self, space: Space) -> Option<usize> {
-        self.drawing?.recalled.iter().position(|it| *it == space)
+        self.drawing?
+            .recalled
+            .iter()
+            .position(|recalled| *recalled == space)
     }
 
     fn streams(
@@ -132,7 +136,8 @@ impl<'a> Writer<'a> {
         if owners.streams.is_empty() {
             return String::new();
         }
-        let (mut distances, mut fetches) = (Vec::new(), String::new());
+        let mut distances = Vec::new();
+        let mut fetches = String::new();
         for (number, stream) in owners.streams.iter().enumerate() {
             let from = &self.blocks[&Space::Buffer(stream.buffer)];
             let distance = uniform(geometry + 1 + owners.distance_word(number));
@@ -182,10 +187,8 @@ impl<'a> Writer<'a> {
     /// Reads a value from a texture, or from what the last round saved.
     pub fn fetch(&mut self, drawing: &Drawing, space: Space, address: Value, ty: &Ty) -> Text {
         if let Space::StoreBuffer(section) = space {
-            let (first, start) = (
-                drawing.sections[section].first,
-                self.program.values.fixed(address).unwrap_or(0),
-            );
+            let first = drawing.sections[section].first;
+            let start = self.program.values.fixed(address).unwrap_or(0);
             let saved = |word: u32| {
                 Text::atom(format!(
                     "rs_saved({}u).{}",
@@ -195,7 +198,8 @@ impl<'a> Writer<'a> {
             };
             return self.assemble(ty, start, &saved);
         }
-        let (from, words) = (self.blocks[&space].clone(), ty.words());
+        let from = self.blocks[&space].clone();
+        let words = ty.words();
         let address = if words == 1 {
             self.expr(address)
         } else {
@@ -251,7 +255,8 @@ impl<'a> Writer<'a> {
             return from_words(Word::Uint, *scalar, |half| word(start + half));
         }
         let parts = Vec::from_iter(
-            (0..ty.arity()).map(|it| self.assemble(&ty.part(it), start + ty.offset(it), word)),
+            (0..ty.arity())
+                .map(|part| self.assemble(&ty.part(part), start + ty.offset(part), word)),
         );
         self.construct(ty, parts)
     }

@@ -109,7 +109,8 @@ impl Writer<'_> {
 
 /// The finished shader, and the position in it of each `[` that follows a buffer's name.
 pub fn without_marks(marked: &str) -> (String, Vec<u32>) {
-    let (mut glsl, mut subscripts) = (String::with_capacity(marked.len()), Vec::new());
+    let mut glsl = String::with_capacity(marked.len());
+    let mut subscripts = Vec::new();
     for piece in marked.split(MARK) {
         subscripts.extend(piece.starts_with('[').then_some(glsl.len() as u32));
         glsl += piece;

@@ -96,7 +96,7 @@ fn legal(wish: &str) -> String {
             .unwrap_or(name.len()),
     );
     let sized = !size.is_empty()
-        && SIZED.split_whitespace().any(|it| it == family)
+        && SIZED.split_whitespace().any(|known| known == family)
         && (family.len() > 1 || size.len() > 3);
     let camel_case = name.starts_with(char::is_lowercase) && name.contains(char::is_uppercase);
     if (sized || camel_case || name.ends_with(MACRO_ENDING) || WORDS.contains(name.as_str()))

@@ -36,7 +36,8 @@ pub fn operation(op: &Op, from: Scalar, to: Scalar, mut operands: Vec<Text>) -> 
 }
 
 fn plain(op: &Op, from: Scalar, operands: Vec<Text>) -> Text {
-    let (function, operator) = (|name| (Some(name), ""), |symbol| (None, symbol));
+    let function = |name| (Some(name), "");
+    let operator = |symbol| (None, symbol);
     let (name, symbol) = match (op, from) {
         (Op::Eq, F32) => function("rs_eq"),
         (Op::Lt, F32) => function("rs_lt"),
@@ -101,7 +102,8 @@ fn cast(from: Scalar, to: Scalar, value: Text) -> Text {
     match (from.promoted(), to) {
         (Bool, _) if to.is_wide() => cast(U32, to, convert(U32, value)),
         (F32 | F64, _) if to.is_narrow() => {
-            let [least, greatest] = <[_; 2]>::from(to.range()).map(|it| literal(to, to.wrap(it)));
+            let [least, greatest] =
+                <[_; 2]>::from(to.range()).map(|bound| literal(to, to.wrap(bound)));
             Text::call("clamp", [cast(from, to.promoted(), value), least, greatest])
         }
         (U32 | Usize, F32 | F64) => convert(to, value),

@@ -62,7 +62,8 @@ pub fn used_by(code: &str, has_f64: bool) -> Vec<&'static str> {
             usize::MAX / 2,
         )
     });
-    let (mut wanted, mut used) = (Vec::from_iter(mentions(code)), BTreeSet::new());
+    let mut wanted = Vec::from_iter(mentions(code));
+    let mut used = BTreeSet::new();
     while let Some(name) = wanted.pop() {
         if let Some((position, paragraph)) = PLAIN
             .get(name)
@@ -93,10 +94,8 @@ fn code_of(paragraph: &str) -> impl Iterator<Item = &str> {
 
 /// It looks for the underscore first, since the search for one byte is optimised even where this crate is not.
 fn mentions(code: &str) -> impl Iterator<Item = &str> {
-    let (bytes, is_part) = (
-        code.as_bytes(),
-        |byte: u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_'),
-    );
+    let bytes = code.as_bytes();
+    let is_part = |byte: u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_');
     code.match_indices('_').filter_map(move |(mut end, _)| {
         let start = end.checked_sub(2)?;
         if bytes[start] != b'r'

@@ -43,7 +43,7 @@ impl Text {
     pub fn call(function: &str, arguments: impl IntoIterator<Item = Text>) -> Text {
         Text::atom(format!(
             "{function}({})",
-            Vec::from_iter(arguments.into_iter().map(|it| it.code)).join(", ")
+            Vec::from_iter(arguments.into_iter().map(|argument| argument.code)).join(", ")
         ))
     }
 

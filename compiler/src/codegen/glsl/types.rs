@@ -57,11 +57,9 @@ impl Writer<'_> {
             parts.push(literal(Scalar::Bool, 0));
         } else if ty.arity() == 1 && ty.part(0).lane().is_none() {
             // NVIDIA's compiler takes a constructor with one such argument for a cast.
-            let (type_name, name, part) = (
-                self.type_name(ty),
-                self.namer.local("wrapped"),
-                self.selector(ty, 0),
-            );
+            let type_name = self.type_name(ty);
+            let name = self.namer.local("wrapped");
+            let part = self.selector(ty, 0);
             self.line(format!("{type_name} {name};"));
             self.line(format!("{name}{part} = {};", parts[0]));
             return Text::atom(name);
@@ -97,10 +95,10 @@ impl Writer<'_> {
                 .map(|(part, field)| format!(" {} {field};", self.type_name(&part)));
             // GLSL has no empty struct.
             let members = Some(members.collect::<String>())
-                .filter(|it| !it.is_empty())
+                .filter(|members| !members.is_empty())
                 .unwrap_or(" bool unused;".into());
             let name = self.namer.global(match ty {
-                Ty::Struct(it) => &it.definition.name,
+                Ty::Struct(instance) => &instance.definition.name,
                 Ty::Option(_) => "Option",
                 _ => "Tuple",
             });
@@ -117,17 +115,18 @@ fn wrapped(row: &Ty) -> Ty {
 }
 
 pub fn literal(scalar: Scalar, bits: u64) -> Text {
-    let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
+    let single = f32::from_bits(bits as u32);
+    let double = f64::from_bits(bits);
     // A driver may read the digits as a double first, and round twice.
     let reads_back = || {
         format!("{single:?}")
             .parse()
-            .is_ok_and(|it: f64| it as f32 == single)
+            .is_ok_and(|read: f64| read as f32 == single)
     };
     let halves = || {
         from_halves(
             scalar,
-            [bits, bits >> 32].map(|it| Text::atom(format!("{}u", it as u32))),
+            [bits, bits >> 32].map(|half| Text::atom(format!("{}u", half as u32))),
         )
     };
     let text = match scalar {

@@ -63,7 +63,7 @@ impl Assembler<'_> {
         partials: u32,
     ) -> Block {
         self.copy_helpers(&parts.iteration);
-        self.note_fills(&parts.finish);
+        self.note_fills(&parts.finish, &[]);
         let accumulators = self.accumulators_for(&shape.reductions);
         let before = self.part("before_iterations", parts.before);
         let together = shape

@@ -111,31 +111,39 @@ impl<'a> Assembler<'a> {
         if originals.iter().any(has_check) {
             self.panicked();
         }
+        self.note_fills(code, &originals);
         for original in originals {
             let mut function = self.program.functions[original].clone();
             let can_panic = ir::any(&function.body, |kind| match effect(kind) {
                 Some(Effect::Call(callee)) => self.helpers[&callee].can_panic,
                 other => matches!(other, Some(Effect::Check)),
             });
-            self.note_fills(&function.body);
             function.body = self.translated(function.body);
             let copy = self.add(function);
             self.helpers.insert(original, Helper { copy, can_panic });
         }
-        self.note_fills(code);
     }
 
     /// A long array that repeats an element is filled by a loop that no statement shows.
-    fn note_fills(&mut self, block: &[Statement]) {
-        let mut operands = Vec::new();
-        ir::visit(block, &mut |statement| {
-            operands.extend(statement.kind.operands())
-        });
+    fn note_fills(&mut self, code: &[Statement], helpers: &[usize]) {
         let values = &self.program.values;
-        let is_filled = |value: &Value| {
-            values[*value].op == Op::Repeat && values[*value].ty.arity() > LISTED_REPEATS
-        };
-        self.has_loops |= values.reachable(operands, |_| false).iter().any(is_filled);
+        let is_filled = |op: &Op, ty: &Ty| *op == Op::Repeat && ty.arity() > LISTED_REPEATS;
+        if self.has_loops || !values.any(|node| is_filled(&node.op, &node.ty)) {
+            return;
+        }
+        let mut operands = Vec::new();
+        let bodies = helpers
+            .iter()
+            .map(|index| &self.program.functions[*index].body[..]);
+        for block in bodies.chain([code]) {
+            ir::visit(block, &mut |statement| {
+                operands.extend(statement.kind.operands())
+            });
+        }
+        let used = values.reachable(operands, |_| false);
+        self.has_loops = used
+            .iter()
+            .any(|value| is_filled(&values[*value].op, &values[*value].ty));
     }
 
     fn translated(&mut self, block: Block) -> Block {
