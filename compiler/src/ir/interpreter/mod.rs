@@ -17,6 +17,8 @@ mod memory;
 mod outcome;
 mod parallel;
 mod shadow;
+#[cfg(test)]
+mod tests;
 mod translate;
 
 use super::{Form, Plan, Program, Statement, Value};

@@ -1,3 +1,6 @@
+mod oracle;
+mod suite;
+
 use super::Stages;
 use crate::ir::Kind;
 
