@@ -112,6 +112,7 @@ const SHARED_PASSES: &[(&str, Pass)] = &[
         "parallelise",
         Pass::Check(schedule::parallelise, Form::Parallel),
     ),
+    ("expand_chunks", Pass::Rewrite(simplify::expand_chunks)),
     ("note_reaches", Pass::Rewrite(schedule::note_reaches)),
     ("forward_stores", Pass::Tune(simplify::forward_stores)),
     ("drop_scratch", Pass::Tune(simplify::drop_scratch)),

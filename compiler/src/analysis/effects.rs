@@ -198,6 +198,18 @@ impl Effects {
         Survey::new(program, block).finish(Scope::Closed)
     }
 
+    /// Of the loads, stores and atomics alone, for memory that outlives its declaration, as shared memory does.
+    pub fn of_accesses(program: &Program, statements: &[Statement]) -> Effects {
+        let survey = Survey {
+            ignores_lifetimes: true,
+            ..Survey::new(program, statements)
+        };
+        Effects {
+            memory: survey.finish(Scope::Open).memory,
+            ..Effects::default()
+        }
+    }
+
     /// Of any one iteration. A `continue` of this loop does not count as an escape.
     pub fn of_iteration(program: &Program, repeat: &For) -> Effects {
         Effects {
@@ -302,6 +314,7 @@ struct Survey<'a> {
     program: &'a Program,
     statements: &'a [Statement],
     found: Effects,
+    ignores_lifetimes: bool,
     /// Computed for the first atomic, as most code has none.
     used: Option<HashSet<Value>>,
     labels: Vec<Label>,
@@ -314,6 +327,7 @@ impl<'a> Survey<'a> {
             program,
             statements,
             found: Effects::default(),
+            ignores_lifetimes: false,
             used: None,
             labels: Vec::new(),
             called: HashSet::default(),
@@ -329,6 +343,7 @@ impl<'a> Survey<'a> {
         let mut own = Vec::new();
         for Statement { kind, .. } in block {
             match effect(kind) {
+                Some(Effect::Declare(_)) if self.ignores_lifetimes => {}
                 Some(Effect::Declare(var)) if scope == Scope::Closed => own.push(var),
                 Some(effect) => self.note(effect, scope),
                 None => {}

@@ -1,21 +1,20 @@
 //! Answers questions about the IR, and changes no statement.
 
-pub mod accesses;
 pub mod addresses;
 pub mod cost;
 pub mod dependences;
-pub mod disjointness;
 pub mod effects;
 pub mod footprint;
 pub mod grid;
 pub mod invariance;
-pub mod old_values;
+pub mod nests;
+pub mod numbers;
 pub mod own_writes;
 pub mod placement;
 pub mod prover;
 pub mod ranges;
 pub mod reach;
 pub mod reductions;
-pub mod stencils;
+pub mod storage;
 pub mod strides;
 pub mod uses;

@@ -3,6 +3,7 @@
 //! One that several iterations make to the same place becomes a reduction if that place never changes, and an
 //! atomic operation otherwise.
 
+use super::effects;
 use super::uses::Uses;
 use crate::hash::HashMap;
 use crate::ir::updates::Update;
@@ -46,7 +47,9 @@ fn find_in(
                         Some(Update {
                             op,
                             old,
-                            is_ticket: true,
+                            stored: *value,
+                            shows_old: true,
+                            is_reduction: false,
                             terms: vec![(argument, false)],
                         })
                     }
@@ -61,7 +64,7 @@ fn find_in(
                 .for_each(|inner| find_in(program, uses, inner, updates)),
         }
         ir::visit(std::slice::from_ref(statement), &mut |inner| {
-            if let Kind::Store(place, _) = &inner.kind {
+            if let Some(place) = effects::written(&inner.kind) {
                 fresh
                     .entry(place.root)
                     .or_default()
@@ -101,7 +104,9 @@ fn peel(
         return Some(Update {
             op,
             old: value,
-            is_ticket: false,
+            stored: value,
+            shows_old: false,
+            is_reduction: false,
             terms: Vec::new(),
         });
     }
@@ -117,6 +122,7 @@ fn peel(
         .find_map(|(chain, term)| {
             let mut update = peel(program, uses, chain, op, is_old)
                 .filter(|_| program.values[chain].ty == node.ty)?;
+            update.stored = value;
             update.terms.push((term, subtracts));
             Some(update)
         })

@@ -119,17 +119,3 @@ pub fn loads(block: &[Statement]) -> Vec<Place> {
     });
     places
 }
-
-/// Whether the block leaves an iteration of `it`, or does anything that shows outside one.
-pub fn has_effects(it: &For, block: &[Statement]) -> bool {
-    let shared = it.outer_writes();
-    let is_effect = |kind: &Kind| match kind {
-        Kind::Store(place, _) => shared.contains(&place.root),
-        Kind::Continue(label) => *label == it.label,
-        _ => matches!(
-            kind,
-            Kind::Atomic { .. } | Kind::Reduce(..) | Kind::Print(..)
-        ),
-    };
-    ir::any(block, is_effect)
-}

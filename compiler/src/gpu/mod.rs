@@ -5,6 +5,7 @@
 
 mod coarsening;
 mod collapsing;
+mod inner_loops;
 mod interior;
 mod privatisation;
 mod segmented;
@@ -17,9 +18,11 @@ mod transposes;
 mod versions;
 
 use crate::analysis::placement::Placement;
+use crate::analysis::storage;
 use crate::diagnostic::Span;
 use crate::ir::loops::rewrite_with_rest;
 use crate::ir::{self, Block, For, Kind, Level, Program, Statement, Value};
+use crate::target;
 
 pub use self::coarsening::coarsen_stencils;
 pub use self::interior::split_interiors;
@@ -31,6 +34,16 @@ pub use self::versions::split_versions;
 struct Version {
     when: Value,
     code: Block,
+}
+
+impl Version {
+    /// Whether every device has the shared memory for it, beside what earlier passes have taken.
+    fn fits(&self, program: &Program) -> bool {
+        self.code.iter().all(|statement| match &statement.kind {
+            Kind::For(repeat) => storage::shared_words(program, repeat) <= target::SHARED_WORDS,
+            _ => true,
+        })
+    }
 }
 
 pub fn map_scatters(program: &mut Program) {
@@ -71,6 +84,7 @@ fn offer(program: &mut Program, versions: impl Fn(&mut Program, &For, Span) -> V
         found.retain(|it| {
             program.values.bits(it.when) != Some(0)
                 && !placement.is_on_device(&program.values, it.when)
+                && it.fits(program)
         });
         if found.is_empty() {
             return block.push(Kind::For(it).at(span));

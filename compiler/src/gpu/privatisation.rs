@@ -5,7 +5,8 @@
 //! unused. A loop with many such updates is left alone: its target is rarely small, and its copies would be large.
 
 use super::Version;
-use super::segmented::FEWEST_SHARED_ROUNDS;
+use super::inner_loops::FEWEST_SHARED_ROUNDS;
+use crate::analysis::effects::Effects;
 use crate::diagnostic::Span;
 use crate::ir::scratch::extent;
 use crate::ir::{self, Combine, For, Kind, Level, Op, Place, Program, Root, Statement};
@@ -88,38 +89,23 @@ fn updates(program: &Program, block: &[Statement]) -> u32 {
     block.iter().map(of).fold(0, u32::saturating_add)
 }
 
-fn targets(program: &Program, it: &For) -> Vec<Root> {
-    let (mut accesses, mut roots) = (Vec::new(), Vec::new());
-    ir::visit(&it.body, &mut |Statement { kind, .. }| {
-        roots.extend(kind.operands());
-        accesses.extend(kind.place().map(|place| (place.root, kind)));
-    });
-    let used = program.values.reachable(roots, |_| false);
-    let operation = |kind: &Kind| match kind {
-        Kind::Atomic { op, previous, .. }
-            if *op < Combine::Exchange && used.binary_search(previous).is_err() =>
-        {
-            Some(*op)
-        }
-        _ => None,
-    };
-    let fits = |&(root, kind): &(Root, &Kind)| {
-        let (Some(op), Ty::Slice(element) | Ty::Array(element, _)) =
-            (operation(kind), program.root_type(root))
-        else {
+fn targets(program: &Program, repeat: &For) -> Vec<Root> {
+    let can_be_copied = |root: Root, op: Combine| {
+        let (Ty::Slice(element) | Ty::Array(element, _)) = program.root_type(root) else {
             return false;
         };
         let suits = |scalar| {
             matches!(scalar, Scalar::U32 | Scalar::I32)
                 || (scalar == Scalar::F32 && op <= Combine::Max)
         };
-        accesses
-            .iter()
-            .all(|(other, kind)| *other != root || operation(kind) == Some(op))
-            && element.scalars().into_iter().all(suits)
+        element.scalars().into_iter().all(suits)
     };
-    let mut targets = Vec::from_iter(accesses.iter().filter(|it| fits(it)).map(|(root, _)| *root));
-    targets.sort();
-    targets.dedup();
-    targets
+    let iteration = Effects::of_iteration(program, repeat);
+    let updated = iteration
+        .touches()
+        .filter_map(|(root, touch)| Some((root, touch.only_updates()?)));
+    updated
+        .filter(|(root, op)| can_be_copied(*root, *op))
+        .map(|(root, _)| root)
+        .collect()
 }

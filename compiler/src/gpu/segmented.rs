@@ -1,88 +1,39 @@
-//! Shares an iteration's inner loops among several neighbouring threads, its lanes, where each iteration walks along a
-//! stretch of memory of its own, as in the sum of a row or of a sparse row. Neighbours then load neighbouring elements.
+//! Segmented reduction: a segment of neighbouring threads shares each iteration's inner loops, where an iteration walks
+//! along a stretch of memory of its own, as in the sum of a row. Neighbours then load neighbouring elements.
 //!
-//! It applies where the rounds of every inner loop are independent but for reductions, and the code before the last of
-//! them has no effect. The host picks the number of lanes from the length of the loops. Float sums change their order,
-//! so `precise` kernels keep theirs.
+//! ```text
+//! parallel for r { for j { s += a[r * n + j] }; out[r] = s }
+//!   =>   groups { threads t { partial[t] = sum of every w-th round }; tree; threads t { if t % w == 0 { out[r] = s } } }
+//! ```
+//!
+//! Sound if the rounds of every inner loop may run in any order, and the code before the last has no effect, as every
+//! thread repeats it. Where a loop overwrites what that code reads, all threads read first. The host picks the segment's
+//! width from the length of the loops. Float sums change their order, so `precise` kernels keep theirs.
 
 use super::Version;
-use super::thread_state::{State, unnamed};
-use crate::analysis::accesses::{self, Access, Effect};
-use crate::analysis::dependences::Judge;
+use super::inner_loops::{self, InnerLoop, combine};
+use super::thread_state::State;
 use crate::analysis::invariance::Invariance;
-use crate::analysis::prover::Facts;
 use crate::analysis::strides;
 use crate::diagnostic::Span;
 use crate::ir::builder::{at, groups, in_order, only_if, threads};
-use crate::ir::{
-    self, Block, Combine, Copier, For, Kind, Op, Place, Program, Reduction, Statement, Value,
-};
-use crate::ir::{Demand, Level, Parallel, Root, updates};
+use crate::ir::{Block, Copier, For, Kind, Op, Place, Program, Reduction, Statement, Value};
 use crate::target::GROUP_SIZE;
 use crate::types::{Scalar, Ty};
 
-/// The lengths from which an iteration gets 2 lanes, 4 lanes, and so on up to a whole group.
+/// The lengths from which an iteration gets 2 threads, 4 threads, and so on up to a whole group.
 const DOUBLINGS: [u32; 7] = [8, 16, 64, 128, 256, 512, 1024];
-/// A loop of fixed length stays with one thread if it is shorter.
-pub const FEWEST_SHARED_ROUNDS: u32 = 2 * DOUBLINGS[0];
-const MOST_REDUCED_WORDS: u32 = 12;
 
-/// An inner loop whose updates have become reductions, and the code before it.
-#[derive(Clone)]
-pub struct Sweep {
-    pub before: Block,
-    pub inner: For,
-    pub reductions: Vec<Reduction>,
-}
-
-/// Cuts a body at its inner loops. The block is the code after the last.
-pub fn sweeps(program: &mut Program, it: &For) -> Option<(Vec<Sweep>, Block)> {
-    let (mut sweeps, mut code) = (Vec::new(), Vec::new());
-    for statement in unnamed(&it.body) {
-        match statement.kind {
-            Kind::For(mut inner)
-                if program
-                    .values
-                    .fixed(inner.count)
-                    .is_none_or(|count| count >= FEWEST_SHARED_ROUNDS) =>
-            {
-                let after = as_reductions(program, &mut inner)
-                    .filter(|_| !strides::has_effects(it, &code))?;
-                let reductions = inner
-                    .parallel
-                    .take()
-                    .map(|it| it.reductions)
-                    .unwrap_or_default();
-                sweeps.push(Sweep {
-                    before: std::mem::replace(&mut code, after),
-                    inner,
-                    reductions,
-                });
-            }
-            _ => code.push(statement),
-        }
-    }
-    let totals = || {
-        sweeps
-            .iter()
-            .flat_map(|sweep| &sweep.reductions)
-            .map(|it| &program.values[it.total].ty)
-    };
-    let regroups = totals().any(|ty| ty.lane().is_some_and(Scalar::is_float));
-    let fits = !sweeps.is_empty() && totals().map(Ty::words).sum::<u32>() <= MOST_REDUCED_WORDS;
-    (fits && !(regroups && program.precise)).then_some((sweeps, code))
-}
-
-pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
-    let length = it.body.iter().find_map(|statement| {
-        if let Kind::For(inner) = &statement.kind {
-            length(program, it, inner)
-        } else {
-            None
-        }
-    })?;
-    let (sweeps, after) = sweeps(program, it)?;
-    let code = in_lanes(program, it, &sweeps, &after, length, span);
+pub fn version(program: &mut Program, outer: &For, span: Span) -> Option<Version> {
+    let length = outer
+        .body
+        .iter()
+        .find_map(|statement| match &statement.kind {
+            Kind::For(inner) => length(program, outer, inner),
+            _ => None,
+        })?;
+    let (loops, after) = inner_loops::cut(program, outer)?;
+    let code = in_segments(program, outer, &loops, &after, length, span);
     Some(Version {
         when: program.apply(Op::Le, DOUBLINGS[0], length),
         code: vec![code],
@@ -98,83 +49,145 @@ pub fn length(program: &mut Program, outer: &For, inner: &For) -> Option<Value> 
             && !strides::is_known_from(values, place, &[inner.counter], &invariance)
             && !strides::is_contiguous(values, place, outer.counter)
     };
-    let (buffer, _) = strides::element_of(
-        &strides::loads(&inner.body)
-            .into_iter()
-            .find(is_own_stretch)?,
-    )?;
+    let stretch = strides::loads(&inner.body)
+        .into_iter()
+        .find(is_own_stretch)?;
+    let (buffer, _) = strides::element_of(&stretch)?;
     if invariance.holds(values, inner.count) {
         return Some(inner.count);
     }
-    let (len, iterations) = (
-        program.values.op(Op::Len(buffer), Ty::USIZE, &[]),
-        program.apply(Op::Max, outer.count, 1),
-    );
+    let len = program.values.op(Op::Len(buffer), Ty::USIZE, &[]);
+    let iterations = program.apply(Op::Max, outer.count, 1);
     Some(program.apply(Op::Div, len, iterations))
 }
 
-pub fn in_lanes(
+/// What the threads do between two barriers.
+#[derive(Clone, Copy)]
+enum Phase<'a> {
+    /// Each runs this code, and then its share of the loop's rounds if there is one.
+    All(&'a [Statement], Option<&'a InnerLoop>),
+    /// The first of each segment runs this code.
+    First(&'a [Statement]),
+}
+
+impl Phase<'_> {
+    fn statements(self, span: Span) -> Block {
+        match self {
+            Phase::All(before, Some(shared)) => {
+                [before, &[Kind::For(shared.inner.clone()).at(span)]].concat()
+            }
+            Phase::All(code, None) | Phase::First(code) => code.to_vec(),
+        }
+    }
+}
+
+/// The threads of one iteration.
+struct Segment {
+    /// `1 << doublings`
+    width: Value,
+    doublings: Value,
+    span: Span,
+}
+
+pub fn in_segments(
     program: &mut Program,
-    it: &For,
-    sweeps: &[Sweep],
+    outer: &For,
+    loops: &[InnerLoop],
     after: &[Statement],
     length: Value,
     span: Span,
 ) -> Statement {
-    let zero = program.values.word(0);
-    let doublings = DOUBLINGS.iter().fold(zero, |sum, least| {
-        let reached = program.apply(Op::Le, *least, length);
-        let reached = program.values.cast(reached, Scalar::U32);
-        program.values.binary(Op::Add, sum, reached)
-    });
-    let (lanes, per_group) = (
-        program.apply(Op::Shl, 1, doublings),
-        program.apply(Op::Shr, GROUP_SIZE, doublings),
-    );
-    let (count, note) = (
-        program.apply(Op::DivCeil, it.count, per_group),
-        "for long inner loops: up to 128 threads share each iteration's",
-    );
-    groups(program, it, count, (span, note.into()), |program, group| {
-        let loops = Vec::from_iter(sweeps.iter().map(|sweep| {
-            [
-                &sweep.before[..],
-                &[Kind::For(sweep.inner.clone()).at(span)],
-            ]
-            .concat()
-        }));
-        let (pieces, mut block) = (
-            Vec::from_iter(loops.iter().map(Vec::as_slice).chain([after])),
-            Vec::new(),
+    let mut phases = Vec::new();
+    for shared in loops {
+        if shared.overwrites_inputs(program) {
+            phases.extend([
+                Phase::All(&shared.before, None),
+                Phase::All(&[], Some(shared)),
+            ]);
+        } else {
+            phases.push(Phase::All(&shared.before, Some(shared)));
+        }
+    }
+    phases.push(Phase::First(after));
+
+    let segment = Segment::for_length(program, length, span);
+    let per_group = program.apply(Op::Shr, GROUP_SIZE, segment.doublings);
+    let count = program.apply(Op::DivCeil, outer.count, per_group);
+    let note = "for long inner loops: up to 128 threads share each iteration's";
+    groups(
+        program,
+        outer,
+        count,
+        (span, note.into()),
+        |program, group| {
+            segment.group(program, outer, &phases, |program, thread| {
+                let local = program.apply(Op::Shr, thread, segment.doublings);
+                program.affine(group, per_group, local)
+            })
+        },
+    )
+}
+
+impl Segment {
+    fn for_length(program: &mut Program, length: Value, span: Span) -> Segment {
+        let mut doublings = program.values.word(0);
+        for least in DOUBLINGS {
+            let is_reached = program.apply(Op::Le, least, length);
+            let step = program.values.cast(is_reached, Scalar::U32);
+            doublings = program.values.binary(Op::Add, doublings, step);
+        }
+        Segment {
+            width: program.apply(Op::Shl, 1, doublings),
+            doublings,
+            span,
+        }
+    }
+
+    /// `number % width`
+    fn position(&self, program: &mut Program, number: Value) -> Value {
+        let mask = program.apply(Op::Sub, self.width, 1);
+        program.apply(Op::And, number, mask)
+    }
+
+    /// The code of a group, whose threads belong to the iterations that `iteration_of` gives.
+    fn group(
+        &self,
+        program: &mut Program,
+        outer: &For,
+        phases: &[Phase],
+        iteration_of: impl Fn(&mut Program, Value) -> Value,
+    ) -> Block {
+        let span = self.span;
+        let pieces = Vec::from_iter(phases.iter().map(|phase| phase.statements(span)));
+        let mut block = Vec::new();
+        let state = State::new(
+            program,
+            &Vec::from_iter(pieces.iter().map(Vec::as_slice)),
+            span,
+            &mut block,
         );
-        let state = State::new(program, &pieces, span, &mut block);
         let mut totals = Vec::<(Reduction, Place)>::new();
-        for (index, piece) in pieces.iter().enumerate() {
+        for (index, phase) in phases.iter().enumerate() {
             let known = totals.len();
-            for &reduction in sweeps.get(index).iter().flat_map(|sweep| &sweep.reductions) {
-                let ty = Ty::Array(
-                    program.values[reduction.total].ty.clone().into(),
-                    GROUP_SIZE,
-                );
-                totals.push((
-                    reduction,
-                    program.declare("_partials", ty, span, &mut block),
-                ));
+            if let Phase::All(_, Some(shared)) = phase {
+                for &reduction in &shared.reductions {
+                    let ty = Ty::Array(
+                        program.values[reduction.total].ty.clone().into(),
+                        GROUP_SIZE,
+                    );
+                    totals.push((
+                        reduction,
+                        program.declare("_partials", ty, span, &mut block),
+                    ));
+                }
             }
+            let (finished, open) = totals.split_at(known);
             block.push(threads(program, GROUP_SIZE, span, |program, thread| {
-                let (local, mask) = (
-                    program.apply(Op::Shr, thread, doublings),
-                    program.apply(Op::Sub, lanes, 1),
-                );
-                let (iteration, lane) = (
-                    program.affine(group, per_group, local),
-                    program.apply(Op::And, thread, mask),
-                );
-                let (mut copier, mut code, first) = (
-                    Copier::with([(it.counter, iteration)]),
-                    Vec::new(),
-                    program.apply(Op::Sub, thread, lane),
-                );
+                let iteration = iteration_of(program, thread);
+                let position = self.position(program, thread);
+                let first = program.apply(Op::Sub, thread, position);
+                let mut copier = Copier::with([(outer.counter, iteration)]);
+                let mut code = Vec::new();
                 state.resume(
                     program,
                     &mut copier,
@@ -183,231 +196,93 @@ pub fn in_lanes(
                     span,
                     &mut code,
                 );
-                for (reduction, partials) in &totals[..known] {
-                    copier.values.insert(
-                        reduction.total,
-                        program.load(at(partials, first), span, &mut code),
-                    );
+                for (reduction, partials) in finished {
+                    let total = program.load(at(partials, first), span, &mut code);
+                    copier.values.insert(reduction.total, total);
                 }
-                match sweeps.get(index) {
-                    Some(sweep) => {
-                        code.extend(copier.block(program, &sweep.before));
-                        state.suspend(&copier, thread, piece, span, &mut code);
-                        let sums = strided(
-                            program,
-                            sweep,
-                            &mut copier,
-                            lane,
-                            lanes,
-                            doublings,
+                match *phase {
+                    Phase::All(before, shared) => {
+                        code.extend(copier.block(program, before));
+                        state.suspend(&copier, thread, before, span, &mut code);
+                        let sums = shared.map(|shared| {
+                            self.share_of(program, shared, &mut copier, position, &mut code)
+                        });
+                        for ((_, partials), sum) in open.iter().zip(sums.unwrap_or_default()) {
+                            code.push(Kind::Store(at(partials, thread), sum).at(span));
+                        }
+                    }
+                    Phase::First(after) => {
+                        let is_first = program.apply(Op::Eq, position, 0);
+                        code.push(only_if(
+                            is_first,
+                            copier.round(program, outer.label, after, span),
                             span,
-                            &mut code,
-                        );
-                        code.extend(totals[known..].iter().zip(sums).map(
-                            |((_, partials), sum)| Kind::Store(at(partials, thread), sum).at(span),
                         ));
                     }
-                    None => code.push(only_if(
-                        program.apply(Op::Eq, lane, 0),
-                        copier.round(program, it.label, after, span),
-                        span,
-                    )),
                 }
                 vec![only_if(
-                    program.apply(Op::Lt, iteration, it.count),
+                    program.apply(Op::Lt, iteration, outer.count),
                     code,
                     span,
                 )]
             }));
-            block.extend(
-                (known < totals.len())
-                    .then(|| tree(program, &totals[known..], lanes, doublings, span)),
-            );
+            if !open.is_empty() {
+                block.push(self.tree(program, open));
+            }
         }
         block
-    })
-}
+    }
 
-/// One lane's rounds. Returns what they come to, for each reduction.
-#[allow(clippy::too_many_arguments)]
-fn strided(
-    program: &mut Program,
-    sweep: &Sweep,
-    copier: &mut Copier,
-    lane: Value,
-    lanes: Value,
-    doublings: Value,
-    span: Span,
-    code: &mut Block,
-) -> Vec<Value> {
-    let count = copier.value(program, sweep.inner.count);
-    let (whole, mask) = (
-        program.apply(Op::Shr, count, doublings),
-        program.apply(Op::Sub, lanes, 1),
-    );
-    let odd = program.apply(Op::And, count, mask);
-    let extra = program.apply(Op::Lt, lane, odd);
-    let extra = program.values.cast(extra, Scalar::Usize);
-    let rounds = program.apply(Op::Add, whole, extra);
-    sweep.accumulate(program, copier, rounds, span, code, |program, round| {
-        program.affine(round, lanes, lane)
-    })
-}
-
-impl Sweep {
-    /// Runs so many of the inner loop's rounds, which `pick` chooses. Returns what they come to, for each reduction.
-    pub fn accumulate(
+    /// The rounds of the thread at this position. Returns what they come to, for each reduction.
+    fn share_of(
         &self,
         program: &mut Program,
+        shared: &InnerLoop,
         copier: &mut Copier,
-        rounds: Value,
-        span: Span,
+        position: Value,
         code: &mut Block,
-        pick: impl FnOnce(&mut Program, Value) -> Value,
     ) -> Vec<Value> {
-        let sums = Vec::from_iter(self.reductions.iter().map(|it| {
-            let ty = program.values[it.total].ty.clone();
-            let scalar = ty.as_scalar().expect("a reduction is of one scalar");
-            let (sum, start) = (
-                program.declare("sum", ty, span, code),
-                program.values.constant(scalar, it.op.identity(scalar)),
-            );
-            code.push(Kind::Store(sum.clone(), start).at(span));
-            sum
-        }));
-        code.push(in_order(program, rounds, span, |program, round| {
-            copier
-                .values
-                .insert(self.inner.counter, pick(program, round));
-            let mut body = copier.round(program, self.inner.label, &self.inner.body, span);
-            ir::rewrite(&mut body, &mut |statement, block| {
-                let Kind::Reduce(total, term) = statement.kind else {
-                    return block.push(statement);
-                };
-                let Some(index) = self.reductions.iter().position(|it| it.total == total) else {
-                    return block.push(statement);
-                };
-                combine(
-                    program,
-                    &sums[index],
-                    self.reductions[index].op,
-                    term,
-                    span,
-                    block,
-                );
-            });
-            body
-        }));
-        sums.into_iter()
-            .map(|sum| program.load(sum, span, code))
-            .collect()
+        let count = copier.value(program, shared.inner.count);
+        let whole = program.apply(Op::Shr, count, self.doublings);
+        let left_over = self.position(program, count);
+        let has_extra = program.apply(Op::Lt, position, left_over);
+        let extra = program.values.cast(has_extra, Scalar::Usize);
+        let rounds = program.apply(Op::Add, whole, extra);
+        shared.accumulate(
+            program,
+            copier,
+            rounds,
+            self.span,
+            code,
+            |program, round| program.affine(round, self.width, position),
+        )
     }
-}
 
-pub fn combine(
-    program: &mut Program,
-    place: &Place,
-    op: Combine,
-    term: Value,
-    span: Span,
-    block: &mut Block,
-) {
-    let old = program.load(place.clone(), span, block);
-    block.push(Kind::Store(place.clone(), program.values.binary(op.op(), old, term)).at(span));
-}
-
-/// Leaves in each iteration's first lane what all its lanes come to.
-fn tree(
-    program: &mut Program,
-    totals: &[(Reduction, Place)],
-    lanes: Value,
-    doublings: Value,
-    span: Span,
-) -> Statement {
-    let steps = program.values.cast(doublings, Scalar::Usize);
-    in_order(program, steps, span, |program, step| {
-        let step = program.values.cast(step, Scalar::U32);
-        let (width, mask) = (
-            program.apply(Op::Shr, lanes, step),
-            program.apply(Op::Sub, lanes, 1),
-        );
-        let half = program.apply(Op::Div, width, 2);
-        vec![threads(program, GROUP_SIZE, span, |program, thread| {
-            let (lane, partner, mut block) = (
-                program.apply(Op::And, thread, mask),
-                program.apply(Op::Add, thread, half),
-                Vec::new(),
-            );
-            for (reduction, partials) in totals {
-                let term = program.load(at(partials, partner), span, &mut block);
-                combine(
-                    program,
-                    &at(partials, thread),
-                    reduction.op,
-                    term,
-                    span,
-                    &mut block,
-                );
-            }
-            vec![only_if(program.apply(Op::Lt, lane, half), block, span)]
-        })]
-    })
-}
-
-/// Makes an inner loop's updates reductions, if its rounds are otherwise independent whatever the arguments are.
-/// Returns the statements that have to follow it.
-fn as_reductions(program: &mut Program, it: &mut For) -> Option<Block> {
-    let mut facts = Facts::default();
-    facts.enter(
-        &program.values,
-        &Kind::For(For {
-            body: Vec::new(),
-            parallel: None,
-            ..*it
-        }),
-        0,
-    );
-    let accesses = accesses::of_loop(program, it, &mut facts);
-    let verdict = Judge::new(program, it, &accesses, Demand::Nothing)
-        .verdict()
-        .ok()
-        .filter(|_| it.early_exit().is_none())?;
-    let invariance = Invariance::of(&program.values, it);
-    let is_reduction = |access: &Access| match access.effect {
-        Effect::Update(value, _) => {
-            verdict.shared.contains(&value)
-                && access
-                    .place
-                    .indices()
-                    .all(|it| invariance.holds(&program.values, it))
-        }
-        _ => false,
-    };
-    let is_own_element = |access: &Access| match access.effect {
-        Effect::Update(value, _) | Effect::Ticket(value, _) if verdict.shared.contains(&value) => {
-            false
-        }
-        effect => effect == Effect::Read || matches!(access.place.root, Root::Buffer(_)),
-    };
-    let fits = |access: &Access| {
-        if is_reduction(access) {
-            matches!(access.place.root, Root::Var(_))
-        } else {
-            is_own_element(access)
-        }
-    };
-    if !verdict.conditions.is_empty() || !accesses.list.iter().all(fits) {
-        return None;
+    /// Leaves with each segment's first thread what all its threads come to.
+    fn tree(&self, program: &mut Program, totals: &[(Reduction, Place)]) -> Statement {
+        let span = self.span;
+        let steps = program.values.cast(self.doublings, Scalar::Usize);
+        in_order(program, steps, span, |program, step| {
+            let step = program.values.cast(step, Scalar::U32);
+            let active = program.apply(Op::Shr, self.width, step);
+            let half = program.apply(Op::Div, active, 2);
+            vec![threads(program, GROUP_SIZE, span, |program, thread| {
+                let position = self.position(program, thread);
+                let partner = program.apply(Op::Add, thread, half);
+                let mut block = Vec::new();
+                for (reduction, partials) in totals {
+                    let term = program.load(at(partials, partner), span, &mut block);
+                    combine(
+                        program,
+                        &at(partials, thread),
+                        reduction.op,
+                        term,
+                        span,
+                        &mut block,
+                    );
+                }
+                vec![only_if(program.apply(Op::Lt, position, half), block, span)]
+            })]
+        })
     }
-    it.parallel = Some(Parallel::new(Level::Threads, Demand::Nothing));
-    Some(updates::share(
-        program,
-        it,
-        &verdict
-            .shared
-            .iter()
-            .map(|value| (*value, accesses.updates[value].clone()))
-            .collect(),
-        |values, place| invariance.holds_for(values, place),
-    ))
 }

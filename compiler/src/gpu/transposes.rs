@@ -4,6 +4,7 @@
 //! It applies where the body has no loop, and such a load is unconditional and from a buffer that it does not write.
 
 use super::Version;
+use crate::analysis::effects::Effects;
 use crate::analysis::invariance::Invariance;
 use crate::analysis::strides;
 use crate::diagnostic::Span;
@@ -19,7 +20,7 @@ pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
     let (axes, body) = (!ir::any(&it.body, Kind::is_loop))
         .then(|| strides::two_axes(program, it))
         .flatten()?;
-    let (values, written) = (&program.values, it.outer_writes());
+    let (values, written) = (&program.values, Effects::of_iteration(program, it));
     let invariance = Invariance::within(values, &axes.map(|axis| axis.counter), &body);
     let stores_along = |side: &usize| {
         ir::any(
@@ -46,7 +47,7 @@ pub fn version(program: &mut Program, it: &For, span: Span) -> Option<Version> {
                 &[storing.counter, loading.counter],
                 &invariance,
             )
-            && !written.contains(&place.root)
+            && !written.changes(place.root)
     });
     let words: u32 = staged
         .iter()

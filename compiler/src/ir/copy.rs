@@ -13,6 +13,32 @@ pub struct Copier {
     labels: HashMap<Label, Label>,
 }
 
+impl Program {
+    /// Takes the prints out of a block, and has it call copies of the functions that print.
+    pub fn silence(&mut self, block: &mut Block) {
+        self.silence_with(block, &mut HashMap::default());
+    }
+
+    fn silence_with(&mut self, block: &mut Block, silent: &mut HashMap<usize, usize>) {
+        super::rewrite(block, &mut |mut statement, block| {
+            if let Kind::Call { function, .. } = &mut statement.kind
+                && self.reaches(&self.functions[*function].body, Kind::is_print)
+            {
+                if !silent.contains_key(function) {
+                    let mut copy = self.functions[*function].clone();
+                    self.silence_with(&mut copy.body, silent);
+                    silent.insert(*function, self.functions.len());
+                    self.functions.push(copy);
+                }
+                *function = silent[function];
+            }
+            if !statement.kind.is_print() {
+                block.push(statement);
+            }
+        });
+    }
+}
+
 impl Copier {
     pub fn with(values: impl IntoIterator<Item = (Value, Value)>) -> Copier {
         Copier {
@@ -60,11 +86,11 @@ impl Copier {
             kind.map_operands(&mut |value| self.value(program, value));
             if let Some(place) = kind.place_mut()
                 && let Root::Var(var) = place.root
-                && let Some(home) = self.places.get(&var)
+                && let Some(stand_in) = self.places.get(&var)
             {
                 *place = Place {
-                    root: home.root,
-                    path: [&home.path[..], &place.path].concat(),
+                    root: stand_in.root,
+                    path: [&stand_in.path[..], &place.path].concat(),
                 };
             }
             match kind {

@@ -26,6 +26,7 @@ impl Values {
                 let is_small = from.is_integer() && !from.is_signed() && !from.is_wide();
                 (is_small && self[value].ty.as_scalar()?.is_integer()).then(|| self.word(0))
             }
+            (Op::Chunk, &[start, ..]) if self.bits(start).is_some() => Some(start),
             (Op::Not, &[value]) if self[value].op == Op::Not => Some(self[value].operands[0]),
             (Op::Select, &[condition, then, otherwise]) => {
                 self.fold_select(condition, then, otherwise)
@@ -190,7 +191,7 @@ pub fn evaluate(op: &Op, from: Scalar, to: Scalar, operands: &[u64]) -> Option<u
     let exact = match op {
         Op::Cast if to == Scalar::F32 => return Some((a as f32).to_bits().into()),
         Op::Cast if to == Scalar::F64 => return Some((a as f64).to_bits()),
-        Op::Cast => a,
+        Op::Cast | Op::Chunk => a,
         Op::FromWords if to.is_wide() => a | b? << 32,
         Op::FromWords if to == Scalar::Bool => (a != 0).into(),
         Op::FromWords => a,

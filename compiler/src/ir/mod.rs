@@ -58,8 +58,8 @@ pub struct Program {
     /// Whether it is the variant that looks for a false `#[independent]`.
     pub checks_promises: bool,
     pub predication: Predication,
-    /// The scratch in which elections are held.
-    pub ballots: Vec<Root>,
+    /// The scratch that holds the last iteration to store to each element of something.
+    pub last_writers: Vec<Root>,
     labels: u32,
 }
 
@@ -345,8 +345,14 @@ impl Kind {
 
 impl From<Var> for Place {
     fn from(var: Var) -> Place {
+        Root::Var(var).into()
+    }
+}
+
+impl From<Root> for Place {
+    fn from(root: Root) -> Place {
         Place {
-            root: Root::Var(var),
+            root,
             path: Vec::new(),
         }
     }
@@ -368,6 +374,22 @@ impl Place {
                 None
             }
         })
+    }
+
+    /// The position of the first index in the path.
+    pub fn first_index(&self) -> Option<usize> {
+        self.path
+            .iter()
+            .position(|step| matches!(step, Step::Index(_)))
+    }
+
+    /// Whether the two differ in their indices alone.
+    pub fn has_shape_of(&self, other: &Place) -> bool {
+        let is_alike =
+            |(a, b): (&Step, &Step)| a == b || matches!((a, b), (Step::Index(_), Step::Index(_)));
+        self.root == other.root
+            && self.path.len() == other.path.len()
+            && self.path.iter().zip(&other.path).all(is_alike)
     }
 
     /// Whether the two could share a scalar, whatever their indices are.
@@ -401,7 +423,7 @@ impl Program {
             precise: false,
             checks_promises: false,
             predication: Predication::default(),
-            ballots: Vec::new(),
+            last_writers: Vec::new(),
             labels: 0,
         }
     }

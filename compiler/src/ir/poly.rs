@@ -49,6 +49,19 @@ impl Poly {
         self.atoms().next().is_none().then(|| self.0.values().sum())
     }
 
+    pub fn constant(&self) -> i128 {
+        self.0.get(&[][..]).copied().unwrap_or(0)
+    }
+
+    pub fn without_constant(&self) -> Poly {
+        self.clone() - self.constant()
+    }
+
+    /// How much greater it is than `other`, if that is a constant.
+    pub fn above(&self, other: &Poly) -> Option<i128> {
+        (self.clone() - other).as_constant()
+    }
+
     /// Whether it is small enough to reason with: products of two such cannot overflow a coefficient.
     pub fn is_modest(&self) -> bool {
         self.0.len() <= 16

@@ -12,30 +12,27 @@ use crate::types::Ty;
 #[derive(Clone)]
 pub struct Update {
     pub op: Combine,
+    pub stored: Value,
     /// The load of what the place held.
     pub old: Value,
     /// Whether it is a `fetch_add` or an `exchange`, whose old value the iteration goes on to use.
-    pub is_ticket: bool,
+    pub shows_old: bool,
     /// What is combined with it, each with whether it is subtracted.
     pub terms: Vec<(Value, bool)>,
+    /// Whether the terms of all iterations are to be gathered, and combined with the place after the loop.
+    pub is_reduction: bool,
 }
 
 /// Rewrites the given updates of a parallel loop. Returns the statements that have to follow the loop.
-pub fn share(
-    program: &mut Program,
-    it: &mut For,
-    shared: &HashMap<Value, Update>,
-    is_invariant: impl Fn(&Values, &Place) -> bool,
-) -> Block {
+pub fn share(program: &mut Program, it: &mut For, shared: &HashMap<Value, Update>) -> Block {
     let olds: HashMap<_, _> = shared
         .values()
-        .map(|update| (update.old, update.is_ticket))
+        .map(|update| (update.old, update.shows_old))
         .collect();
     let only_terms = only_terms(&program.values, &it.body, shared);
     let mut sharing = Sharing {
         program,
         only_terms,
-        is_invariant: &is_invariant,
         targets: HashMap::default(),
         reductions: Vec::new(),
         after: Vec::new(),
@@ -91,7 +88,6 @@ fn only_terms(
 struct Sharing<'a> {
     program: &'a mut Program,
     only_terms: HashMap<Place, Value>,
-    is_invariant: &'a dyn Fn(&Values, &Place) -> bool,
     targets: HashMap<(Place, Combine), Vec<Value>>,
     reductions: Vec<Reduction>,
     after: Block,
@@ -99,7 +95,7 @@ struct Sharing<'a> {
 
 impl Sharing<'_> {
     fn update(&mut self, place: &Place, update: &Update, span: Span, block: &mut Block) {
-        if update.is_ticket {
+        if update.shows_old {
             let (place, op, value, previous) =
                 (place.clone(), update.op, update.terms[0].0, update.old);
             return block.push(
@@ -118,25 +114,26 @@ impl Sharing<'_> {
             } else {
                 term
             };
-            self.each_scalar(place, update.op, term, span, block);
+            self.each_scalar(place, update, term, span, block);
         }
     }
 
     fn each_scalar(
         &mut self,
         place: &Place,
-        op: Combine,
+        update: &Update,
         value: Value,
         span: Span,
         block: &mut Block,
     ) {
+        let op = update.op;
         let ty = self.program.type_of(place);
         if ty.as_scalar().is_none() {
             for index in 0..ty.arity() {
                 let part = self.program.values.part(value, index);
-                self.each_scalar(&place.then(Step::Part(index)), op, part, span, block);
+                self.each_scalar(&place.then(Step::Part(index)), update, part, span, block);
             }
-        } else if (self.is_invariant)(&self.program.values, place) {
+        } else if update.is_reduction {
             for total in self.reduction(place, op, span) {
                 let values = &mut self.program.values;
                 let term = values.op(Op::Cast, values[total].ty.clone(), &[value]);

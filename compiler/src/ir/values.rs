@@ -78,6 +78,9 @@ pub enum Op {
         inclusive: bool,
     },
     DivCeil,
+    /// Its first operand, which is where a piece of `chunks` starts. The others tell the dependence test which piece: its
+    /// position, the pieces' size, and where the whole slice starts. Only until `expand_chunks`.
+    Chunk,
     /// What `fetch_add` and `exchange` store, from the old value and their argument.
     FetchAdd,
     Exchange,

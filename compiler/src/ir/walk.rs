@@ -1,11 +1,10 @@
 //! Ways through the statement tree, so that passes name only the statements that they care about.
 
 use super::{
-    Block, Collective, For, Kind, Label, Level, Place, Poly, Root, Statement, Step, Stride,
+    Block, Collective, Demand, For, Kind, Label, Level, Place, Poly, Statement, Step, Stride,
     Substitution, Value, Values,
 };
 use crate::diagnostic::Span;
-use crate::hash::HashSet;
 
 /// Calls `see` on every statement, each before those inside it.
 pub fn visit<'a>(block: &'a [Statement], see: &mut impl FnMut(&'a Statement)) {
@@ -57,6 +56,10 @@ impl For {
         self.parallel.as_ref().map(|it| it.level)
     }
 
+    pub fn demand(&self) -> Option<Demand> {
+        self.parallel.as_ref().map(|parallel| parallel.demand)
+    }
+
     pub fn scans(&self) -> bool {
         self.parallel.as_ref().is_some_and(|it| it.scans)
     }
@@ -71,17 +74,6 @@ impl For {
             _ => inside.extend(kind.label()),
         });
         exit
-    }
-
-    /// The buffers and the variables from outside that the loop stores to.
-    pub fn outer_writes(&self) -> HashSet<Root> {
-        let (mut written, mut declared) = (HashSet::default(), HashSet::default());
-        visit(&self.body, &mut |statement| match &statement.kind {
-            Kind::Declare(var) => _ = declared.insert(Root::Var(*var)),
-            Kind::Store(place, _) => _ = written.insert(place.root),
-            _ => {}
-        });
-        &written - &declared
     }
 }
 

@@ -10,13 +10,14 @@
 
 use std::slice::from_ref;
 
-use super::merging::{self, Judged, Merged};
-use crate::analysis::footprint::{Footprint, can_fail};
+use super::merging::{self, Costs, Merged};
+use crate::analysis::effects::Effects;
+use crate::analysis::footprint::Footprint;
 use crate::analysis::placement::Placement;
 use crate::analysis::prover::Facts;
 use crate::ir::{self, Block, Kind, Op, Program, Statement, Value};
 
-/// The race check judges a run anew with each loop that joins it.
+/// A run is tested anew with each loop that joins it.
 const LONGEST_RUN: usize = 12;
 
 pub fn fuse_loops(program: &mut Program) {
@@ -45,7 +46,7 @@ struct Run {
     /// What it runs otherwise: the loops, and the checks that could not move.
     apart: Block,
     behind: Block,
-    judged: Option<Judged>,
+    costs: Option<Costs>,
     loops: usize,
 }
 
@@ -87,10 +88,10 @@ impl Fuser<'_> {
     }
 
     fn is_movable(&self, statement: &Statement) -> bool {
-        !statement.kind.escapes()
-            && !self
-                .program
-                .reaches(from_ref(statement), |it| it.is_loop() || it.is_print())
+        let effects = Effects::of_statement(self.program, statement);
+        !effects.escapes
+            && !effects.prints
+            && !self.program.reaches(from_ref(statement), Kind::is_loop)
     }
 
     /// Adds a loop to the run, or leaves the run as it is. `facts` are those before the run.
@@ -102,10 +103,10 @@ impl Fuser<'_> {
         {
             return None;
         }
-        if run.judged.is_none() {
-            run.judged = merging::judge(self.program, &run.fused, facts);
+        if run.costs.is_none() {
+            run.costs = merging::costs(self.program, &run.fused, facts);
         }
-        let first = run.judged.as_ref()?;
+        let first = run.costs.as_ref()?;
         let run_can_fail = first.can_fail || run.apart.iter().any(|it| it.kind.is_check());
         let clearing = self.clear(run, run_can_fail, next)?;
 
@@ -118,7 +119,7 @@ impl Fuser<'_> {
                 .checks
                 .iter()
                 .for_each(|it| facts.pass(&self.program.values, &it.kind));
-            merging::judge(self.program, next, facts)
+            merging::costs(self.program, next, facts)
         })?;
         let Merged { mut fused, counts } =
             merging::merge(self.program, [(&run.fused, first), (next, &second)])?;
@@ -140,8 +141,8 @@ impl Fuser<'_> {
             &Kind::If(guard, Vec::new(), Vec::new()),
             0,
         );
-        let judged = merging::judge(self.program, &fused, facts)
-            .filter(|it| it.costs_no_more(first, &second))?;
+        let costs = merging::costs(self.program, &fused, facts)
+            .filter(|it| it.are_within(first, &second))?;
 
         merging::note(
             &mut fused,
@@ -155,8 +156,8 @@ impl Fuser<'_> {
                 .extend(clearing.checks.into_iter().chain([next.clone()]));
         }
         run.before.extend(clearing.before);
-        (run.fused, run.conditions, run.behind, run.judged) =
-            (fused, conditions, clearing.behind, Some(judged));
+        (run.fused, run.conditions, run.behind, run.costs) =
+            (fused, conditions, clearing.behind, Some(costs));
         run.loops += 1;
         Some(())
     }
@@ -169,10 +170,8 @@ impl Fuser<'_> {
             run.apart.iter().any(|it| it.kind.is_check()),
         );
         for statement in &run.behind {
-            let (own, fails) = (
-                Footprint::of(program, from_ref(statement)),
-                can_fail(program, from_ref(statement)),
-            );
+            let own = Footprint::of(program, from_ref(statement));
+            let fails = own.effects.can_fail();
             let indexes = |kind: &Kind| {
                 kind.place()
                     .is_some_and(|place| place.indices().next().is_some())
@@ -249,7 +248,7 @@ impl Fuser<'_> {
         if conditions.is_empty() {
             block.push(fused);
         } else {
-            // The race check of later loops may count on these, and it learns nothing from inside an `if`.
+            // The dependence test of later loops may count on these, and it learns nothing from inside an `if`.
             let teaches = |it: &&Statement| matches!(it.kind, Kind::Check(ok, _) if self.program.values[ok].op != Op::Or);
             let (again, span) = (
                 Vec::from_iter(apart.iter().filter(teaches).cloned()),
@@ -274,7 +273,7 @@ impl From<Statement> for Run {
             fused: first,
             conditions,
             behind,
-            judged: None,
+            costs: None,
             loops: 1,
         }
     }

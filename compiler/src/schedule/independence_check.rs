@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::analysis::effects::Effects;
 use crate::analysis::invariance::Invariance;
 use crate::analysis::uses::{PartsRead, Uses};
 use crate::diagnostic::Span;
@@ -23,7 +24,7 @@ const NOTE: &str = "checks that the loop is as independent as it is marked";
 
 /// Returns the statements that have to follow the loop.
 pub fn watch(program: &mut Program, it: &mut For, span: Span, before: &mut Block) -> Block {
-    let written = it.outer_writes();
+    let iteration = Effects::of_iteration(program, it);
     let invariance = Invariance::of(&program.values, it);
     let (mut notes, mut after) = (BTreeMap::new(), Vec::new());
     ir::visit(&it.body.clone(), &mut |Statement { kind, .. }| {
@@ -31,7 +32,7 @@ pub fn watch(program: &mut Program, it: &mut For, span: Span, before: &mut Block
             place
                 .indices()
                 .any(|it| invariance.varies(&program.values, it))
-        }) && written.contains(root)
+        }) && iteration.touch(*root).stores
         {
             notes
                 .entry(*root)

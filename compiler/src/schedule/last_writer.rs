@@ -1,202 +1,217 @@
-//! Makes the last iteration win where several may store to one element, as in `out[p[i]] = v`.
+//! Last writer wins: where several iterations may store to one element, only the last of them does.
 //!
-//! Two rehearsals of the loop, which write nothing else, leave in scratch the number of the last iteration that
-//! stores to each element. The loop itself then stores only where it finds its own number.
+//! ```text
+//! for i { out[p[i]] = v }   =>   for i { last[p[i]] = 0 }
+//!                                for i { atomic last[p[i]] max= i }
+//!                                for i { if last[p[i]] == i { out[p[i]] = v } }
+//! ```
+//!
+//! The two inspector loops are the loop itself without its visible effects. Sound if they come to the same indices as it
+//! does, which they do unless an index or a branch depends on such an effect.
 
-use crate::analysis::dependences::same_shape;
-use crate::diagnostic::Span;
+use std::slice::from_ref;
+
+use crate::analysis::effects::{self, Effects};
+use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::hash::HashSet;
+use crate::ir::builder::only_if;
 use crate::ir::scratch;
 use crate::ir::{
     self, Block, Combine, For, Kind, Op, Place, Point, Program, Root, Statement, Step, Value,
 };
 use crate::types::{Scalar, Ty};
 
-/// What keeps a loop from being rehearsed: a ticket, or a load that has to see a store of the same iteration.
-pub fn obstacle(program: &Program, it: &For, contested: &[Place]) -> Option<Span> {
-    let shared = it.outer_writes();
+const OBSTACLE: &str = "two iterations may store to the same element, and which of them do depends on what the loop writes";
+const HELP: &str = "compute the indices in a loop before this one, or mark the loop #[serial], or #[independent] if you know that no two do";
+
+/// Fails at an atomic's old value that the inspector loops would need, or a load that has to see a store which they leave out.
+pub fn can_inspect(program: &Program, repeat: &For, contested: &[Place]) -> Result<()> {
+    let inspector = Inspector::of(program, repeat);
     let mut roots = Vec::new();
-    ir::visit(&it.body, &mut |Statement { kind, .. }| match kind {
+    ir::visit(&repeat.body, &mut |statement| match &statement.kind {
         Kind::Store(place, _) if contested.contains(place) => roots.extend(place.indices()),
-        kind if is_effect(program, kind, &shared) => {}
+        _ if inspector.leaves_out(program, statement) => {}
         kind => roots.extend(kind.operands()),
     });
     let needed = HashSet::from_iter(program.values.reachable(roots, |_| false));
-    stale_load(program, &it.body, &needed, &shared, &mut Vec::new())
+    let stale = inspector.stale_load(program, &repeat.body, &needed, &mut Vec::new());
+    stale.map_or(Ok(()), |at| Err(Diagnostic::new(at, OBSTACLE, HELP)))
 }
 
-fn stale_load<'a>(
-    program: &Program,
-    block: &'a [Statement],
-    needed: &HashSet<Value>,
-    shared: &HashSet<Root>,
-    stored: &mut Vec<&'a Place>,
-) -> Option<Span> {
-    block.iter().find_map(|statement| {
-        // A loop's stores also come before its loads, in the next round.
-        ir::visit(
-            std::slice::from_ref(statement),
-            &mut |inner| match &inner.kind {
-                Kind::Store(place, _)
-                    if shared.contains(&place.root) && !matches!(statement.kind, Kind::If(..)) =>
-                {
-                    stored.push(place)
-                }
-                kind @ Kind::Atomic { place, .. }
-                    if is_effect(program, kind, shared) && program.is_directory(place.root) =>
-                {
-                    stored.push(place)
-                }
-                _ => {}
-            },
-        );
-        match &statement.kind {
-            Kind::Load(_, place)
-                if program.is_directory(place.root)
-                    && Point::at(&program.values, place).is_none() =>
-            {
-                None
-            }
-            Kind::Load(value, place) => (needed.contains(value)
-                && stored.iter().any(|it| it.may_overlap(place)))
-            .then_some(statement.span),
-            Kind::Store(_, value)
-                if matches!(program.values[*value].op, Op::FetchAdd | Op::Exchange) =>
-            {
-                needed
-                    .contains(&program.values[*value].operands[0])
-                    .then_some(statement.span)
-            }
-            kind => kind
-                .blocks()
-                .into_iter()
-                .find_map(|inner| stale_load(program, inner, needed, shared, stored)),
+struct Inspector {
+    iteration: Effects,
+}
+
+impl Inspector {
+    fn of(program: &Program, repeat: &For) -> Inspector {
+        Inspector {
+            iteration: Effects::of_iteration(program, repeat),
         }
-    })
+    }
+
+    /// It does allocate a sparse field's blocks, since a store's place depends on them.
+    fn leaves_out(&self, program: &Program, statement: &Statement) -> bool {
+        let is_block_table = |place: &Place| is_block_table(program, place);
+        statement.kind.blocks().is_empty()
+            && !matches!(&statement.kind, Kind::Atomic { place, .. } if is_block_table(place))
+            && !matches!(statement.kind, Kind::Call { .. })
+            && Effects::of_statement(program, statement).are_visible_outside(&self.iteration)
+    }
+
+    /// `stored` are the places whose writes may have been left out before the block.
+    fn stale_load<'a>(
+        &self,
+        program: &Program,
+        block: &'a [Statement],
+        needed: &HashSet<Value>,
+        stored: &mut Vec<&'a Place>,
+    ) -> Option<Span> {
+        block.iter().find_map(|statement| {
+            // A loop's stores also come before its loads, in the next round.
+            if statement.kind.is_loop() || statement.kind.blocks().is_empty() {
+                ir::visit(from_ref(statement), &mut |inner| {
+                    stored.extend(
+                        effects::written(&inner.kind).filter(|_| self.leaves_out(program, inner)),
+                    );
+                });
+            }
+            let is_stale = match &statement.kind {
+                Kind::Load(value, place) => {
+                    needed.contains(value)
+                        && !is_block_table(program, place)
+                        && stored.iter().any(|earlier| earlier.may_overlap(place))
+                }
+                Kind::Store(_, value) => {
+                    let node = &program.values[*value];
+                    matches!(node.op, Op::FetchAdd | Op::Exchange)
+                        && self.leaves_out(program, statement)
+                        && needed.contains(&node.operands[0])
+                }
+                _ => false,
+            };
+            let mut blocks = statement.kind.blocks().into_iter();
+            is_stale.then_some(statement.span).or_else(|| {
+                blocks.find_map(|inner| self.stale_load(program, inner, needed, stored))
+            })
+        })
+    }
+
+    /// The loop's body without its visible effects, and with what `record` gives in place of a store.
+    fn body(
+        &self,
+        program: &mut Program,
+        repeat: &For,
+        record: impl Fn(&mut Program, &Place) -> Option<Kind>,
+    ) -> Block {
+        let mut body = repeat.body.clone();
+        ir::rewrite(&mut body, &mut |statement, block| {
+            if let Kind::Store(place, _) = &statement.kind
+                && let Some(record) = record(program, place)
+            {
+                block.push(record.at(statement.span));
+            } else if !self.leaves_out(program, &statement)
+                && !matches!(statement.kind, Kind::Let(_))
+            {
+                block.push(statement);
+            }
+        });
+        program.silence(&mut body);
+        body
+    }
 }
 
-/// What a rehearsal leaves out. It does draw a sparse field's blocks, since a store's place depends on them.
-fn is_effect(program: &Program, kind: &Kind, shared: &HashSet<Root>) -> bool {
-    if let Kind::Atomic { place, .. } = kind
-        && program.is_directory(place.root)
-    {
-        return Point::at(&program.values, place).is_some();
-    }
-    matches!(kind, Kind::Store(place, _) if shared.contains(&place.root))
-        || matches!(
-            kind,
-            Kind::Atomic { .. } | Kind::Reduce(..) | Kind::Print(..)
-        )
+/// The part of a sparse field's directory that says where its blocks are, and not which cells are active.
+fn is_block_table(program: &Program, place: &Place) -> bool {
+    program.is_directory(place.root) && Point::at(&program.values, place).is_none()
 }
 
 /// Guards the stores to the `contested` places. What has to come before the loop goes into `before`.
-pub fn elect(
+pub fn guard_stores(
     program: &mut Program,
-    it: &mut For,
+    repeat: &mut For,
     contested: &[Place],
     span: Span,
     before: &mut Block,
 ) {
-    let mut ballots: Vec<(&Place, Root)> = Vec::new();
+    let mut tables: Vec<(&Place, Root)> = Vec::new();
     for place in contested {
-        if !ballots.iter().any(|(known, _)| same_shape(known, place)) {
-            let ((_, len), name) = (
-                flattened(program, place),
-                format!("last_to_{}", program.describe(place)),
-            );
-            ballots.push((
-                place,
-                scratch::allocate(program, &name, Ty::U32, len, span, before),
-            ));
+        if !tables.iter().any(|(known, _)| known.has_shape_of(place)) {
+            let (_, len) = flattened(program, place);
+            let name = format!("last_to_{}", program.describe(place));
+            let table = scratch::allocate(program, &name, Ty::U32, len, span, before);
+            program.last_writers.push(table);
+            tables.push((place, table));
         }
     }
-    program
-        .ballots
-        .extend(ballots.iter().map(|(_, root)| *root));
-    let ballot = |program: &mut Program, place: &Place| {
-        let (_, root) = ballots
-            .iter()
-            .find(|(known, _)| same_shape(known, place))
-            .filter(|_| contested.contains(place))?;
-        Some(scratch::element(*root, flattened(program, place).0))
+    let last_writer = |program: &mut Program, place: &Place| {
+        let (_, table) = tables.iter().find(|(known, _)| known.has_shape_of(place))?;
+        contested
+            .contains(place)
+            .then(|| scratch::element(*table, flattened(program, place).0))
     };
-    let shared = it.outer_writes();
-    let (zero, number) = (
-        program.values.word(0),
-        program.values.cast(it.counter, Scalar::U32),
-    );
+    let zero = program.values.word(0);
+    let number = program.values.cast(repeat.counter, Scalar::U32);
 
-    for (votes, note) in [
-        (false, "a rehearsal, which clears the elections"),
+    let inspector = Inspector::of(program, repeat);
+    let clear = inspector.body(program, repeat, |program, place| {
+        Some(Kind::Store(last_writer(program, place)?, zero))
+    });
+    let find = inspector.body(program, repeat, |program, place| {
+        Some(Kind::Atomic {
+            place: last_writer(program, place)?,
+            op: Combine::Max,
+            value: number,
+            previous: program.values.bind(Ty::U32),
+        })
+    });
+    for (body, note) in [
         (
-            true,
-            "a rehearsal, which elects the last iteration to store to each element",
+            clear,
+            "an inspector loop, which clears the table of last writers",
+        ),
+        (
+            find,
+            "an inspector loop, which finds the last iteration to store to each element",
         ),
     ] {
-        let mut rehearsal = For {
-            parallel: scratch::noted((span, note)),
-            ..it.clone()
-        };
-        ir::rewrite(
-            &mut rehearsal.body,
-            &mut |Statement { kind, span }, block| {
-                let contest = if let Kind::Store(place, _) = &kind {
-                    ballot(program, place)
-                } else {
-                    None
-                };
-                block.push(
-                    match contest {
-                        Some(place) if votes => Kind::Atomic {
-                            place,
-                            op: Combine::Max,
-                            value: number,
-                            previous: program.values.bind(Ty::U32),
-                        },
-                        Some(place) => Kind::Store(place, zero),
-                        None if is_effect(program, &kind, &shared)
-                            || matches!(kind, Kind::Let(_)) =>
-                        {
-                            return;
-                        }
-                        None => kind,
-                    }
-                    .at(span),
-                );
-            },
+        let parallel = scratch::noted((span, note));
+        before.push(
+            Kind::For(For {
+                body,
+                parallel,
+                ..*repeat
+            })
+            .at(span),
         );
-        before.push(Kind::For(rehearsal).at(span));
     }
-    ir::rewrite(&mut it.body, &mut |statement, block| {
-        let (Kind::Store(place, _), span) = (&statement.kind, statement.span) else {
-            return block.push(statement);
-        };
-        let Some(ballot) = ballot(program, place) else {
-            return block.push(statement);
-        };
-        let winner = program.values.bind(Ty::U32);
-        let wins = program.values.test(Op::Eq, winner, number);
-        block.extend([
-            Kind::Load(winner, ballot).at(span),
-            Kind::If(wins, vec![statement], Vec::new()).at(span),
-        ]);
+
+    ir::rewrite(&mut repeat.body, &mut |statement, block| {
+        if let Kind::Store(place, _) = &statement.kind
+            && let Some(entry) = last_writer(program, place)
+        {
+            let span = statement.span;
+            let last = program.load(entry, span, block);
+            block.push(only_if(
+                program.values.test(Op::Eq, last, number),
+                vec![statement],
+                span,
+            ));
+        } else {
+            block.push(statement);
+        }
     });
 }
 
 /// A place's indices as one, and how many values that can take.
 fn flattened(program: &mut Program, place: &Place) -> (Value, Value) {
-    let (mut ty, [mut index, mut len]) = (
-        program.root_type(place.root),
-        [0, 1].map(|it| program.values.usize(it)),
-    );
+    let mut ty = program.root_type(place.root);
+    let mut index = program.values.usize(0);
+    let mut len = program.values.usize(1);
     for step in &place.path {
         if let Step::Index(next) = *step {
             let extent = scratch::extent(program, place.root, &ty);
-            let before = program.values.binary(Op::Mul, index, extent);
-            (index, len) = (
-                program.values.binary(Op::Add, before, next),
-                program.values.binary(Op::Mul, len, extent),
-            );
+            index = program.affine(index, extent, next);
+            len = program.apply(Op::Mul, len, extent);
         }
         ty = step.within(&ty);
     }

@@ -1,19 +1,18 @@
 //! Puts the bodies of two parallel loops into one, for `fusion`, and tells whether that costs anything.
 //!
-//! The merged loop computes what the two did if its iterations are independent, which the race check decides. It must
-//! need no atomic, election or condition that the two did not, collapse as deep, and stay within a task's limits.
+//! The merged loop computes what the two did if its iterations are independent, which the dependence test decides. It must
+//! need no atomic, inspector loop or requirement that the two did not, collapse as deep, and stay within a task's limits.
 //! Only one of the two may be able to fail. Only the first may hold loops, and only if the second goes over its
 //! elements: the passes that tile such a loop allow no effect before it, and a dispatch saved is little beside it.
 
 use std::collections::BTreeSet;
 use std::slice::from_ref;
 
-use crate::analysis::accesses::{self, Effect};
-use crate::analysis::dependences::Judge;
-use crate::analysis::dependences::perfect_nest;
-use crate::analysis::disjointness::Condition;
-use crate::analysis::footprint::{Footprint, can_fail};
+use crate::analysis::dependences::{Dependences, Mode, Requirement, Rules};
+use crate::analysis::effects::Effects;
+use crate::analysis::footprint::Footprint;
 use crate::analysis::invariance::Invariance;
+use crate::analysis::nests::{self, perfect_nest};
 use crate::analysis::prover::Facts;
 use crate::diagnostic::Span;
 use crate::hash::HashSet;
@@ -24,16 +23,14 @@ use crate::ir::{
 };
 use crate::target;
 
-/// An inner loop this short is as good as straight code.
-const SHORT: u32 = 16;
 /// A loop further down is likely a helper's, whose lines would only blur where the task is.
 const NEARBY_LINES: u32 = 8;
 
-/// What the race check makes of a loop.
-pub struct Judged {
+/// What it takes to run a loop in parallel.
+pub struct Costs {
     /// The updates that iterations share, each known by its load, which merging leaves as it is.
     shared: BTreeSet<Value>,
-    conditions: Vec<Condition>,
+    requirements: Vec<Requirement>,
     /// How many inner loops are collapsed into it.
     levels: usize,
     pub can_fail: bool,
@@ -59,88 +56,76 @@ fn as_loop(statement: &Statement) -> &For {
     it
 }
 
-/// Whether the race check alone decides about the loop, and the order of its effects cannot be seen.
+/// Whether the dependence test alone decides about the loop, and the order of its effects cannot be seen.
 pub fn is_plain(program: &Program, statement: &Statement) -> bool {
     let it = as_loop(statement);
     it.parallel.as_ref().is_some_and(|parallel| {
         parallel.level == Level::Invocations && parallel.demand != Demand::Trust
     }) && it.early_exit().is_none()
-        && !program.reaches(&it.body, Kind::is_print)
+        && !Effects::of_iteration(program, it).prints
 }
 
-/// `None` if the loop is not parallel, holds an election or draws tickets.
-pub fn judge(program: &Program, statement: &Statement, facts: &mut Facts) -> Option<Judged> {
-    let it = as_loop(statement);
-    let accesses = facts.scoped(|facts| {
-        facts.enter(&program.values, &statement.kind, 0);
-        accesses::of_loop(program, it, facts)
-    });
-    if accesses
-        .list
-        .iter()
-        .any(|access| matches!(access.effect, Effect::Ticket(..)))
-    {
+/// `None` if the loop is not parallel, needs inspector loops or shares atomics whose old values it uses.
+pub fn costs(program: &Program, statement: &Statement, facts: &Facts) -> Option<Costs> {
+    let repeat = as_loop(statement);
+    let dependences = Dependences::of(program, repeat, facts);
+    let parallelism = dependences.parallelism(Rules::STRICT, &[]).ok()?;
+    let shows_order = |access: &usize| matches!(dependences.accesses[*access].mode, Mode::Fetch(_));
+    if parallelism.shared.iter().any(shows_order) {
         return None;
     }
-    let mut judge = Judge::new(program, it, &accesses, Demand::Nothing);
-    let verdict = judge.verdict().ok()?;
-    let levels = judge.collapsible(it, &verdict);
-
+    let updates = dependences.shared_updates(&parallelism);
     // Whether a reduction overflows is checked after the loop.
-    let reduced =
-        HashSet::<Value>::from_iter(accesses.list.iter().filter_map(
-            |access| match access.effect {
-                Effect::Update(value, _)
-                    if verdict.shared.contains(&value)
-                        && access.place.indices().next().is_none() =>
-                {
-                    Some(accesses.updates[&value].old)
-                }
-                _ => None,
-            },
-        ));
-    let mut can_fail = !verdict.conditions.is_empty();
-    ir::visit(&it.body, &mut |statement| {
-        can_fail |= match &statement.kind {
-            kind @ Kind::Check(ok, _) if guards_overflow(program, kind) => !program.values[*ok]
-                .operands
-                .iter()
-                .any(|it| reduced.contains(it)),
-            Kind::If(..) | Kind::Block(..) | Kind::For(_) => false,
-            _ => self::can_fail(program, from_ref(statement)),
+    let reduced = HashSet::from_iter(
+        updates
+            .values()
+            .filter(|update| update.is_reduction)
+            .map(|update| update.old),
+    );
+    let is_deferred = |kind: &Kind| {
+        matches!(kind, Kind::Check(ok, _) if guards_overflow(program, kind)
+            && program.values[*ok].operands.iter().any(|operand| reduced.contains(operand)))
+    };
+    let mut body = repeat.body.clone();
+    ir::rewrite(&mut body, &mut |statement, block| {
+        if !is_deferred(&statement.kind) {
+            block.push(statement);
         }
     });
-    let conditions = verdict
-        .conditions
-        .into_iter()
-        .map(|(condition, ..)| condition)
-        .collect();
-    let shared = verdict
-        .shared
-        .iter()
-        .map(|stored| accesses.updates[stored].old)
-        .collect();
-    Some(Judged {
-        shared,
-        conditions,
-        levels,
-        can_fail,
+    Some(Costs {
+        shared: updates.values().map(|update| update.old).collect(),
+        levels: nests::collapsible(
+            &dependences,
+            &parallelism,
+            &perfect_nest(&program.values, repeat),
+        ),
+        can_fail: !parallelism.requirements.is_empty()
+            || Effects::of_scope(program, &body).can_fail(),
+        requirements: parallelism
+            .requirements
+            .into_iter()
+            .map(|(requirement, _)| requirement)
+            .collect(),
     })
 }
 
-impl Judged {
-    pub fn costs_no_more(&self, first: &Judged, second: &Judged) -> bool {
+impl Costs {
+    pub fn are_within(&self, first: &Costs, second: &Costs) -> bool {
+        let is_known = |new: &Requirement| {
+            let mut known = first.requirements.iter().chain(&second.requirements);
+            known.any(|old| old.condition.implies(&new.condition))
+        };
         self.shared == &first.shared | &second.shared
             && self.levels >= first.levels.max(second.levels)
-            && self.conditions.iter().all(|it| first.conditions.contains(it) || second.conditions.contains(it))
-            // A loop of one iteration is let off its conditions, unless it has reductions.
-            && (self.conditions.is_empty() || self.shared.is_empty())
+            && self.requirements.iter().all(is_known)
+            // A loop of one iteration is let off its requirements, unless it has reductions.
+            && (self.requirements.is_empty() || self.shared.is_empty())
     }
 }
 
 pub fn merge(
     program: &mut Program,
-    [(a, first), (b, second)]: [(&Statement, &Judged); 2],
+    [(a, first), (b, second)]: [(&Statement, &Costs); 2],
 ) -> Option<Merged> {
     let (levels, loops) = (first.levels.max(second.levels), [a, b].map(as_loop));
     if (first.can_fail && second.can_fail)
@@ -220,10 +205,7 @@ fn inner<'a>(it: &&'a For) -> Option<&'a For> {
 
 fn holds_loops(program: &Program, it: &For) -> bool {
     program.reaches(&it.body, |kind| match kind {
-        Kind::For(inner) => program
-            .values
-            .fixed(inner.count)
-            .is_none_or(|count| count > SHORT),
+        Kind::For(inner) => !nests::is_short(&program.values, inner),
         _ => kind.is_loop(),
     })
 }

@@ -1,6 +1,7 @@
 //! Decides which loops run in parallel, and makes that safe.
 
 mod collapse;
+mod explanations;
 mod fusion;
 mod groups;
 mod independence_check;

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::slice::from_ref;
 
+use crate::analysis::effects::{self, Effects};
 use crate::analysis::reductions::combine_of;
 use crate::hash::HashSet;
 use crate::ir::updates::guards_overflow;
@@ -14,7 +15,7 @@ use crate::ir::{self, Block, Combine, For, Kind, Op, Place, Program, Root, State
 struct Rehearsal<'a> {
     program: &'a Program,
     totals: &'a BTreeMap<Var, Combine>,
-    outer: HashSet<Root>,
+    outer: Effects,
     unknown: HashSet<Value>,
     unknown_roots: HashSet<Root>,
     /// The stores to outer memory that may have come before.
@@ -25,8 +26,10 @@ struct Rehearsal<'a> {
 
 /// `None` if a total is not only combined, by its one operation, with known values.
 pub fn rehearse(program: &Program, it: &For, totals: &BTreeMap<Var, Combine>) -> Option<Block> {
-    let (outer, (unknown, mut unknown_roots, stored)) =
-        (it.outer_writes(), <(_, HashSet<_>, _)>::default());
+    let (outer, (unknown, mut unknown_roots, stored)) = (
+        Effects::of_iteration(program, it),
+        <(_, HashSet<_>, _)>::default(),
+    );
     ir::visit(&it.body, &mut |statement| match &statement.kind {
         Kind::Store(place, value)
             if matches!(program.values[*value].op, Op::FetchAdd | Op::Exchange) =>
@@ -80,10 +83,9 @@ impl<'a> Rehearsal<'a> {
                 },
             }
             fresh.retain(|(_, place)| {
-                !ir::any(
-                    from_ref(statement),
-                    |it| matches!(it, Kind::Store(to, _) if to == *place),
-                )
+                !ir::any(from_ref(statement), |kind| {
+                    effects::written(kind) == Some(*place)
+                })
             });
         }
         Some(code)
@@ -128,7 +130,7 @@ impl<'a> Rehearsal<'a> {
                     || (self.is_unchecked && place.indices().next().is_some()))
             }
             Kind::Store(place, _) => {
-                !self.outer.contains(&place.root) && !self.unknown_roots.contains(&place.root)
+                !self.outer.uses(place.root) && !self.unknown_roots.contains(&place.root)
             }
             Kind::Atomic { .. } => false,
             _ => !kind.is_print(),
@@ -140,9 +142,7 @@ impl<'a> Rehearsal<'a> {
         if statement.kind.is_loop() {
             // Its stores also come before its loads, in the next round.
             ir::visit(from_ref(statement), &mut |inner| match &inner.kind {
-                Kind::Store(place, _) if self.outer.contains(&place.root) => {
-                    self.stored.push(place)
-                }
+                Kind::Store(place, _) if self.outer.uses(place.root) => self.stored.push(place),
                 _ => {}
             });
         }
@@ -165,9 +165,7 @@ impl<'a> Rehearsal<'a> {
             self.unknown.extend(kind.bound());
             match kind {
                 Kind::Store(place, _) if self.operation(place).is_some() => matters = true,
-                Kind::Store(place, _) if self.outer.contains(&place.root) => {
-                    self.stored.push(place)
-                }
+                Kind::Store(place, _) if self.outer.uses(place.root) => self.stored.push(place),
                 Kind::Store(place, _) => _ = self.unknown_roots.insert(place.root),
                 _ => self.is_unchecked |= kind.is_check() && !guards_overflow(self.program, kind),
             }

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::scan_inspector::rehearse;
+use crate::analysis::effects::Effects;
 use crate::analysis::reductions;
 use crate::analysis::uses::Uses;
 use crate::diagnostic::Span;
@@ -51,7 +52,8 @@ fn scanned(program: &mut Program, it: &For, span: Span) -> Option<Block> {
         }
         block.push(statement);
     });
-    let rehearsal = rehearse(program, &it, &totals)?;
+    let mut rehearsal = rehearse(program, &it, &totals)?;
+    program.silence(&mut rehearsal);
     for (&var, op) in &totals {
         let note = format!(
             "scan ({}) of `{}`: each thread sees what the earlier ones left",
@@ -94,7 +96,11 @@ fn scanned(program: &mut Program, it: &For, span: Span) -> Option<Block> {
 
 /// The scalars from outside that the threads update and also look at, each with the operation of an update.
 fn running_totals(program: &Program, it: &For) -> BTreeMap<Var, Combine> {
-    let (written, mut totals, mut loads) = (it.outer_writes(), BTreeMap::new(), Vec::new());
+    let (written, mut totals, mut loads) = (
+        Effects::of_iteration(program, it),
+        BTreeMap::new(),
+        Vec::new(),
+    );
     ir::visit(&it.body, &mut |Statement { kind, .. }| match kind {
         Kind::Load(
             value,
@@ -109,7 +115,7 @@ fn running_totals(program: &Program, it: &For) -> BTreeMap<Var, Combine> {
                 ..
             },
             value,
-        ) if written.contains(root) && program.vars[var.0].ty.as_scalar().is_some() => {
+        ) if written.touch(*root).stores && program.vars[var.0].ty.as_scalar().is_some() => {
             totals.extend(reductions::combine_of(program, *value).map(|op| (*var, op)))
         }
         _ => {}

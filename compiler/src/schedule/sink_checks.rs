@@ -6,12 +6,10 @@
 //! Condition: the outer loop is parallel and holds nothing else, the inner one is long, and the host knows both
 //! counts and all that the checks depend on but the counter.
 
+use crate::analysis::nests;
 use crate::analysis::placement::Placement;
 use crate::ir::loops::{note, rewrite_plain_loops};
 use crate::ir::{self, Copier, For, Kind, Op, Program, Root, Statement, Value};
-
-/// A loop this short is unrolled, not merged.
-const SHORT: u32 = 16;
 
 pub fn sink_checks(program: &mut Program) {
     let mut placement = Placement::of(program);
@@ -57,8 +55,7 @@ fn imperfect_nest(program: &Program, placement: &mut Placement, it: &For) -> Opt
         return None;
     };
     let values = &program.values;
-    let is_long =
-        values.fixed(inner.count).is_none_or(|count| count > SHORT) && inner.early_exit().is_none();
+    let is_long = !nests::is_short(values, inner) && inner.early_exit().is_none();
     let stores = ir::any(
         &inner.body,
         |kind| matches!(kind, Kind::Store(place, _) if matches!(place.root, Root::Buffer(_))),

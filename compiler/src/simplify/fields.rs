@@ -2,6 +2,7 @@
 //!
 //! `sums = (sums.0 + x, sums.1 + y)` and a `fold` over a pair then show as one update for each field.
 
+use crate::analysis::effects::Effects;
 use crate::diagnostic::Span;
 use crate::ir::{self, Block, For, Kind, Op, Place, Program, Root, Step, Substitution, Value};
 use crate::types::Ty;
@@ -23,16 +24,15 @@ pub fn split_fields(program: &mut Program) {
 }
 
 fn split_in(program: &mut Program, it: &mut For) {
-    let mut shared = it.outer_writes();
-    shared.retain(|root| matches!(root, Root::Var(_)));
+    let iteration = Effects::of_iteration(program, it);
+    let is_carried =
+        |place: &Place| matches!(place.root, Root::Var(_)) && iteration.changes(place.root);
     let (body, mut loaded) = (&mut it.body, Substitution::default());
     ir::rewrite(body, &mut |statement, block| match &statement.kind {
-        Kind::Load(value, place)
-            if shared.contains(&place.root) && has_fields(&program.type_of(place)) =>
-        {
+        Kind::Load(value, place) if is_carried(place) && has_fields(&program.type_of(place)) => {
             loaded.insert(*value, load(program, place, statement.span, block));
         }
-        Kind::Store(place, value) if shared.contains(&place.root) => {
+        Kind::Store(place, value) if is_carried(place) => {
             store(program, place, *value, statement.span, block)
         }
         _ => block.push(statement),

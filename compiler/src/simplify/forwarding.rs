@@ -6,6 +6,8 @@
 
 use std::slice::from_ref;
 
+use crate::analysis::dependences::may_alias;
+use crate::analysis::effects;
 use crate::analysis::prover::Facts;
 use crate::ir::loops::{note, rewrite_plain_loops};
 use crate::ir::{
@@ -123,7 +125,7 @@ impl Forwarder<'_> {
     ) {
         let at_start = known.clone();
         ir::visit(from_ref(statement), &mut |Statement { kind, .. }| {
-            if let Some(place) = kind.place().filter(|_| !matches!(kind, Kind::Load(..))) {
+            if let Some(place) = effects::written(kind) {
                 known.retain(|(it, _)| !it.may_overlap(place));
             }
         });
@@ -138,7 +140,7 @@ impl Forwarder<'_> {
             .into_iter()
             .for_each(|inner| self.block(inner, inside.clone()));
         ir::visit(from_ref(statement), &mut |Statement { kind, .. }| {
-            if let Some(place) = kind.place().filter(|_| !matches!(kind, Kind::Store(..))) {
+            if let Some(place) = effects::read(kind) {
                 unread.retain(|(it, _)| !it.may_overlap(place));
             }
         });
@@ -156,16 +158,8 @@ impl Forwarder<'_> {
         (self.values.height(part) as usize <= limits::NESTING / 2).then_some(part)
     }
 
-    /// Indices that differ by a constant never do.
     fn may_meet(&mut self, a: &Place, b: &Place) -> bool {
-        let mut differ = |steps: (&Step, &Step)| match steps {
-            (Step::Index(a), Step::Index(b)) if a != b => {
-                let gap = self.facts.poly(self.values, *a) - &self.facts.poly(self.values, *b);
-                gap.as_constant().is_some_and(|gap| gap != 0)
-            }
-            _ => false,
-        };
-        a.may_overlap(b) && !a.path.iter().zip(&b.path).any(&mut differ)
+        may_alias(self.values, &mut self.facts, a, b)
     }
 }
 

@@ -3,6 +3,7 @@
 //! The value is then visibly the same in all iterations: the prover can use it in an index, and if the host knows
 //! it, it becomes a uniform.
 
+use crate::analysis::effects;
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{self, Block, Kind, Place, Program, Root, Statement, Substitution};
 
@@ -20,7 +21,7 @@ pub fn hoist_loads(program: &mut Program) {
 fn drop_if_idle(statement: Statement, block: &mut Block) {
     if let Kind::Store(place, value) = &statement.kind {
         let changes_nothing = |it: &&Statement| {
-            !matches!(&it.kind, Kind::Store(to, _) if to.may_overlap(place))
+            effects::written(&it.kind).is_none_or(|to| !to.may_overlap(place))
                 && it.kind.blocks().is_empty()
         };
         let mut just_before = block.iter().rev().take(NEARBY).take_while(changes_nothing);
@@ -50,8 +51,11 @@ fn hoist_from(program: &mut Program, body: &mut Block, before: &mut Block) {
     let (mut declared, mut written) = (HashSet::default(), HashMap::<Root, Vec<Place>>::default());
     ir::visit(body, &mut |statement| match &statement.kind {
         Kind::Declare(var) => _ = declared.insert(*var),
-        Kind::Store(place, _) => written.entry(place.root).or_default().push(place.clone()),
-        _ => {}
+        kind => {
+            if let Some(place) = effects::written(kind) {
+                written.entry(place.root).or_default().push(place.clone());
+            }
+        }
     });
     let is_steady = |place: &Place| {
         matches!(place.root, Root::Var(var) if !declared.contains(&var))

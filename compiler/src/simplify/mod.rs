@@ -1,6 +1,7 @@
 //! Passes that make the IR simpler and keep its meaning. They may run between any two others.
 
 mod checks;
+mod chunks;
 mod extremes;
 mod fields;
 mod forwarding;
@@ -15,6 +16,7 @@ mod unroll;
 mod variables;
 
 pub use self::checks::thin_checks;
+pub use self::chunks::expand_chunks;
 pub use self::extremes::name_extremes;
 pub use self::fields::split_fields;
 pub use self::forwarding::forward_stores;

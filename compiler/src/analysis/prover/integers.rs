@@ -105,6 +105,7 @@ impl Facts {
             (Op::Sub, &[a, b]) => operand(a) - &operand(b),
             (Op::Mul, &[a, b]) => operand(a) * &operand(b),
             (Op::Shl, &[a, b]) => Poly::from(1 << values.bits(b)?) * &operand(a),
+            (Op::Chunk, &[start, ..]) => operand(start),
             (Op::Neg, &[a]) => -operand(a),
             (Op::Cast, &[a]) if is_integer(&values[a].ty) => operand(a),
             _ => return None,

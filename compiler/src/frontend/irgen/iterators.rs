@@ -270,7 +270,12 @@ impl Builder<'_> {
                 } else {
                     *size
                 };
-                Val::Ref(self.slice(of.clone(), start, len).into())
+                let is_chunk = step == size;
+                let piece = self.slice(of.clone(), start, len);
+                Val::Ref(match is_chunk {
+                    true => self.as_chunk(piece, of, position, *size).into(),
+                    false => piece.into(),
+                })
             }
             Items::Stepped { of, first, step } => {
                 let distance = values.binary(Op::Mul, position, *step);

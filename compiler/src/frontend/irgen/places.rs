@@ -245,6 +245,23 @@ impl Builder<'_> {
         }
     }
 
+    /// Records in a piece's start that it is the chunk at `position` of the `whole`, which shares nothing with the others.
+    pub fn as_chunk(&mut self, piece: Loc, whole: &Loc, position: Value, size: Value) -> Loc {
+        let origin = match behind_references(whole.clone()) {
+            Loc::Slice { start, .. } => start,
+            _ => self.values().usize(0),
+        };
+        match piece {
+            Loc::Slice { of, start, len } if matches!(*of, Loc::Place(_)) => {
+                let start =
+                    self.values()
+                        .op(Op::Chunk, Ty::USIZE, &[start, position, size, origin]);
+                Loc::Slice { of, start, len }
+            }
+            other => other,
+        }
+    }
+
     pub fn read(&mut self, loc: Loc, span: Span) -> Result<Val> {
         match loc {
             Loc::Temp(val) | Loc::Fixed(val) => Ok(val),

@@ -7,14 +7,13 @@
 //! first of them, but not past a check, and the stores down to the last. Neither passes a jump, or an access to the
 //! same buffer that it may depend on.
 
-use std::collections::BTreeSet;
-
 use super::windows::Window;
 use crate::analysis::addresses::{Bytes, Locator, has_narrow_scalars};
+use crate::analysis::effects::Effects;
 use crate::diagnostic::Span;
 use crate::hash::{HashMap, HashSet};
 use crate::ir::loops::{note, rewrite_plain_loops};
-use crate::ir::{self, Block, Kind, Poly, Program, Root, Statement, Substitution, Value};
+use crate::ir::{Block, Kind, Poly, Program, Root, Statement, Substitution, Value};
 
 /// The most bytes that are merged, and the most unused ones between two of them.
 pub const WIDEST: i128 = 64;
@@ -114,39 +113,21 @@ fn clusters(program: &mut Program, block: &[Statement]) -> Vec<Cluster> {
             (Kind::Load(value, _), Some(bytes)) => finder.access(bytes, *value, false, position),
             (Kind::Store(_, value), Some(bytes)) => finder.access(bytes, *value, true, position),
             _ => {
-                let stops = kind.escapes() || program.reaches(whole, Kind::is_loop);
-                let checks = program.reaches(whole, Kind::is_check);
-                let (mut read, mut written) = (BTreeSet::new(), BTreeSet::new());
-                ir::visit(whole, &mut |Statement { kind, .. }| {
-                    let touched = if matches!(kind, Kind::Load(..)) {
-                        &mut read
+                let effects = Effects::of(program, whole);
+                let stops = effects.escapes || program.reaches(whole, Kind::is_loop);
+                finder.close(|cluster| {
+                    let touch = effects.touch(Root::Buffer(cluster.bytes.buffer));
+                    let blocks = if cluster.is_store {
+                        touch.loads
                     } else {
-                        &mut written
+                        effects.panics
                     };
-                    touched.extend(kind.place().and_then(|place| buffer_of(place.root)));
-                });
-                finder.close(|it| {
-                    let buffer = &it.bytes.buffer;
-                    stops
-                        || written.contains(buffer)
-                        || if it.is_store {
-                            read.contains(buffer)
-                        } else {
-                            checks
-                        }
+                    stops || touch.changes() || blocks
                 });
             }
         }
     }
     finder.clusters
-}
-
-fn buffer_of(root: Root) -> Option<usize> {
-    if let Root::Buffer(buffer) | Root::Words(ir::Space::Buffer(buffer)) = root {
-        Some(buffer)
-    } else {
-        None
-    }
 }
 
 #[derive(Default)]

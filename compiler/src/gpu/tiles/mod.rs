@@ -10,6 +10,7 @@ mod group;
 use super::Version;
 use super::thread_state::{State, unnamed};
 use crate::analysis::cost::size_in;
+use crate::analysis::effects::Effects;
 use crate::analysis::invariance::Invariance;
 use crate::analysis::strides::{self, Axis};
 use crate::diagnostic::Span;
@@ -126,16 +127,12 @@ impl<'a> Tiling<'a> {
                     _ => None,
                 })?;
         let (before, after) = (&body[..position], &body[position + 1..]);
-        let mut besides_reductions = inner.body.clone();
-        ir::rewrite(&mut besides_reductions, &mut |it, block| {
-            block.extend(Some(it).filter(|it| !matches!(it.kind, Kind::Reduce(..))))
-        });
-        if invariance.varies(values, inner.count)
-            || inner.early_exit().is_some()
-            || [before, &besides_reductions]
-                .iter()
-                .any(|it| strides::has_effects(original, it))
-        {
+        let iteration = Effects::of_iteration(program, original);
+        let of_before = Effects::of(program, before);
+        let mut of_round = Effects::of_iteration(program, inner);
+        of_round.reductions.clear();
+        let shows = |part: &Effects| part.escapes || part.are_visible_outside(&iteration);
+        if invariance.varies(values, inner.count) || shows(&of_before) || shows(&of_round) {
             return None;
         }
 
@@ -156,11 +153,16 @@ impl<'a> Tiling<'a> {
             if is_stageable
                 && (words + size) * if axes.len() > 1 { 4 } else { FEWEST_ROUNDS } <= TILE_WORDS
             {
-                let mut sure = inner.body.iter().take_while(|it| {
-                    !it.kind.escapes() && !program.reaches(std::slice::from_ref(it), Kind::is_check)
+                let mut sure = inner.body.iter().take_while(|statement| {
+                    let effects = Effects::of_statement(program, statement);
+                    !effects.escapes && !effects.panics
                 });
-                let always = sure.any(|it| it.kind.place() == Some(&place))
-                    && !program.reaches(before, Kind::is_check);
+                let always = !of_before.panics
+                    && sure.any(|statement| statement.kind.place() == Some(&place));
+                // An element that no round loads may be one that another group stores to.
+                if !always && iteration.changes(place.root) {
+                    continue;
+                }
                 words += size;
                 staged.push(Staged {
                     place,

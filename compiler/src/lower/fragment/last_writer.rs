@@ -15,7 +15,7 @@ use crate::ir::{self, Block, For, Kind, Program, Root, Statement, Substitution, 
 use crate::types::Scalar;
 
 pub fn drop_elections(program: &mut Program) {
-    if program.ballots.is_empty() {
+    if program.last_writers.is_empty() {
         return;
     }
     let mut settled = HashSet::default();
@@ -60,7 +60,7 @@ fn let_all_win(
 ) {
     let mut winners = Substitution::default();
     ir::rewrite(body, &mut |statement, block| match &statement.kind {
-        Kind::Load(winner, place) if program.ballots.contains(&place.root) => {
+        Kind::Load(winner, place) if program.last_writers.contains(&place.root) => {
             settled.insert(place.root);
             winners.insert(*winner, number);
         }

@@ -1,23 +1,12 @@
-//! What the race check knows of a field's points.
+//! What the dependence test knows of a field's points.
 //!
 //! A field counts as an array with an index for its sheet and one for each axis. An axis on which a point may cross a
 //! wall tells nothing, unless the loop is a sweep over one colour and the point comes to the other.
 
+use super::Danger;
 use crate::analysis::invariance::Invariance;
 use crate::hash::HashMap;
 use crate::ir::{Landing, Point, Value, Values};
-
-pub const HELP: &str = "another iteration may write this point; write to a second field, or go over one colour with \
-    `cells_of` and read only the other, which diagonal neighbours are not, or mark the loop #[serial]; to combine \
-    values at a computed point, write `field[p] += x`, or `let e = &mut field[p]; *e = e.max(x);`";
-
-pub const ACTIVITY_HELP: &str = "whether this cell is active may depend on another iteration; ask, activate and \
-    deactivate in separate loops, or use a second field, or mark the loop #[serial]";
-
-const CLASH: &str = "this sweep over one colour works in place, but a periodic side has an odd number of cells, so \
-    neighbours across it have the same colour; make it even, or write to a second field";
-const MIRROR: &str = "this sweep over one colour works in place, but a wall mirrors this offset onto the same colour; \
-    read only the nearest neighbours, or write to a second field";
 
 /// Pairs of indices that are equal if the two points are the same element.
 pub fn indices(values: &Values, [a, b]: [&Point; 2], invariance: &Invariance) -> Vec<[Value; 2]> {
@@ -42,15 +31,15 @@ pub fn indices(values: &Values, [a, b]: [&Point; 2], invariance: &Invariance) ->
         .collect()
 }
 
-/// If `read` comes to the other colour than `write` has, or to its own cell: what has to be false for that, and what to
-/// say if it is not. `counts` are those of the loops inside.
+/// If `read` comes to the other colour than `write` has, or to its own cell: what has to be false for that, and what is
+/// wrong if it is not. `counts` are those of the loops inside.
 pub fn other_colour(
     values: &Values,
     [write, read]: [&Point; 2],
     invariance: &Invariance,
     counts: &HashMap<Value, Value>,
-) -> Option<Vec<(Value, &'static str)>> {
-    let is_steady = |value: Value| invariance.holds(values, value);
+) -> Option<Vec<(Value, Danger)>> {
+    let is_invariant = |value: Value| invariance.holds(values, value);
     let is_own_cell = write
         .along
         .iter()
@@ -58,7 +47,7 @@ pub fn other_colour(
         .all(|(write, read)| write.home == read.home && values.bits(write.offset) == Some(0));
     write
         .colour
-        .filter(|colour| is_own_cell && is_steady(*colour))?;
+        .filter(|colour| is_own_cell && is_invariant(*colour))?;
     let mut obstacles = Vec::new();
     for offset in read.offsets(values, counts)? {
         let distance: u64 = offset
@@ -76,14 +65,14 @@ pub fn other_colour(
         {
             // One step over a mirror leads back to the cell itself.
             obstacles.extend(
-                [(along.clashes, CLASH)]
+                [(along.clashes, Danger::OddPeriod)]
                     .into_iter()
-                    .chain((distance > 1).then_some((along.mirrors, MIRROR))),
+                    .chain((distance > 1).then_some((along.mirrors, Danger::Mirror))),
             );
         }
     }
     obstacles
         .iter()
-        .all(|(obstacle, _)| is_steady(*obstacle))
+        .all(|(obstacle, _)| is_invariant(*obstacle))
         .then_some(obstacles)
 }

@@ -1,0 +1,147 @@
+//! The dependences that a loop carries: which accesses of different iterations may touch the same scalar.
+//!
+//! `accesses` lists what the loop does to memory from outside it. `families` groups the accesses whose indices differ
+//! by a constant, so that one test usually serves them all. `pairs` is that test, and `search` halves the groups where
+//! it fails. What is left are the [`Edge`]s. `parallelism` says what they mean for running the loop in parallel.
+//!
+//! The answers err on one side only: where there is no edge, or an edge's requirements hold, no two iterations meet.
+//! To learn what an inner loop carries, ask about that loop.
+
+mod accesses;
+mod aliasing;
+mod collisions;
+mod condition;
+mod digits;
+mod disjointness;
+mod families;
+mod old_values;
+mod pairs;
+mod parallelism;
+mod search;
+mod stencils;
+#[cfg(test)]
+mod tests;
+
+use self::families::Family;
+use super::invariance::Invariance;
+use super::prover::Facts;
+use crate::ir::{self, For, Kind, Program, Value};
+
+pub use self::accesses::{Access, Mode};
+pub use self::aliasing::may_alias;
+pub use self::collisions::Collisions;
+pub use self::condition::Condition;
+pub use self::parallelism::{Elect, Obstacle, Parallelism, Rules};
+pub use self::search::Search;
+
+pub struct Dependences<'a> {
+    program: &'a Program,
+    repeat: &'a For,
+    pub invariance: Invariance,
+    /// In the order of the source. Edges name them by their position here.
+    pub accesses: Vec<Access>,
+    families: Vec<Family>,
+    /// The counter and the count of each `for` inside the loop.
+    inner: Vec<(Value, Value)>,
+}
+
+/// In different iterations, each of the `writes` may touch a scalar that each of the `others` does.
+#[derive(Clone)]
+pub struct Edge {
+    pub kind: Dependence,
+    pub writes: Vec<usize>,
+    pub others: Vec<usize>,
+    /// How many iterations after the write the other access comes, if that is a constant.
+    pub distance: Option<i128>,
+    /// What the arguments can do to remove the edge: all of these together. `None` if nothing does.
+    pub unless: Option<Vec<Requirement>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Dependence {
+    /// A read of what an earlier iteration wrote.
+    Flow,
+    /// A read of what a later iteration overwrites.
+    Anti,
+    /// Two writes, of which the later must win.
+    Output,
+    /// Two updates with one operation, which may come in either order.
+    Reduction,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Requirement {
+    pub condition: Condition,
+    pub danger: Danger,
+}
+
+/// What is wrong with arguments that fail a requirement.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Danger {
+    Overlap,
+    /// The indices are apart, but so far that 32-bit arithmetic wraps all the way round.
+    Wrap,
+    /// In a sweep over one colour, a periodic side has an odd number of cells.
+    OddPeriod,
+    /// In such a sweep, a wall mirrors an offset onto the same colour.
+    Mirror,
+}
+
+impl<'a> Dependences<'a> {
+    /// `facts` are those before the loop.
+    pub fn of(program: &'a Program, repeat: &'a For, facts: &Facts) -> Dependences<'a> {
+        let invariance = Invariance::of(&program.values, repeat);
+        let accesses = accesses::list(program, repeat, &invariance, facts);
+        let mut inner = Vec::new();
+        ir::visit(&repeat.body, &mut |statement| {
+            if let Kind::For(nested) = &statement.kind {
+                inner.push((nested.counter, nested.count));
+            }
+        });
+        Dependences {
+            program,
+            repeat,
+            invariance,
+            families: families::group(&program.values, &accesses),
+            accesses,
+            inner,
+        }
+    }
+
+    /// The edges that the loop carries, or any of the loops inside it that have these counters.
+    pub fn carried(&self, also_by: &[Value]) -> Search<'_> {
+        Search::new(self, also_by)
+    }
+
+    /// Whether the access's place differs from one iteration to another.
+    pub fn moves(&self, access: usize) -> bool {
+        let place = &self.accesses[access].place;
+        !self.invariance.holds_for(&self.program.values, place)
+    }
+
+    fn is_counter(&self, value: Value) -> bool {
+        value == self.repeat.counter || self.inner.iter().any(|(counter, _)| *counter == value)
+    }
+
+    /// Whether the access's place depends on anything that the loop loads or calls.
+    fn is_indirect(&self, access: usize) -> bool {
+        let indices = self.accesses[access].place.indices();
+        let sources = self.invariance.sources(&self.program.values, indices);
+        sources.into_iter().any(|source| !self.is_counter(source))
+    }
+}
+
+impl Edge {
+    /// Whether it takes indices that span 2^32 elements, which no buffer has.
+    fn is_only_by_wrapping(&self) -> bool {
+        let unless = self.unless.as_ref();
+        unless.is_some_and(|all| {
+            all.iter()
+                .all(|requirement| requirement.danger == Danger::Wrap)
+        })
+    }
+
+    pub fn accesses(&self) -> impl Iterator<Item = usize> + Clone {
+        self.writes.iter().chain(&self.others).copied()
+    }
+}

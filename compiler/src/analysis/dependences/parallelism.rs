@@ -1,0 +1,270 @@
+//! What it takes to run a loop's iterations at once, given the edges that it carries.
+//!
+//! | An edge | Is dealt with by |
+//! |---|---|
+//! | Between updates with one operation | A reduction or atomics, unless the requirements remove it anyway |
+//! | Between stores of one invariant value | Nothing |
+//! | That arguments can remove | A requirement, which the host checks |
+//! | Between other stores | Letting the last writer win |
+//!
+//! Any other edge keeps the loop in order.
+
+use std::collections::BTreeSet;
+
+use super::accesses::Mode;
+use super::collisions::Collisions;
+use super::condition::Condition;
+use super::{Danger, Dependence, Dependences, Edge, Requirement};
+use crate::hash::HashMap;
+use crate::ir::updates::Update;
+use crate::ir::{Combine, Place, Value};
+
+#[derive(Clone, Copy)]
+pub struct Rules {
+    /// Whether the author has marked the loop `#[independent]`.
+    pub is_trusted: bool,
+    pub elect: Elect,
+}
+
+/// Where stores that may meet get an inspector loop, which finds their last writer.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Elect {
+    Nowhere,
+    /// Where no arguments keep them apart.
+    Unavoidable,
+    /// Also where the indices come from data, which may keep them apart although the arguments do not.
+    Indirect,
+}
+
+impl Rules {
+    /// For a loop that an optimisation would like to be parallel.
+    pub const STRICT: Rules = Rules {
+        is_trusted: false,
+        elect: Elect::Nowhere,
+    };
+}
+
+/// Accesses are named by their positions in `Dependences::accesses`.
+#[derive(Default)]
+pub struct Parallelism {
+    /// The updates that several iterations may make to one place.
+    pub shared: BTreeSet<usize>,
+    /// The accesses that only the author's word keeps apart from those of other iterations.
+    vouched: BTreeSet<usize>,
+    /// The stores that may meet, all with one value.
+    pub alike: BTreeSet<usize>,
+    /// The stores that may meet with different values.
+    pub contested: BTreeSet<usize>,
+    /// When no such stores do meet, if there are any.
+    pub uncontested_if: Option<Condition>,
+    /// Each with an access that needs it.
+    pub requirements: Vec<(Requirement, usize)>,
+}
+
+pub enum Obstacle {
+    Edge(Edge),
+    /// A GPU has no atomic form of this update.
+    NoAtomic(usize),
+}
+
+impl Dependences<'_> {
+    /// For the loop, together with those inside it that have these counters.
+    pub fn parallelism(&self, rules: Rules, inner: &[Value]) -> Result<Parallelism, Obstacle> {
+        let mut found = Parallelism::default();
+        let mut vouched_updates = Vec::new();
+        let mut search = self.carried(inner);
+        while let Some(edge) =
+            search.next_among(|writes, others| self.matters(&mut found, rules, writes, others))
+        {
+            match edge.kind {
+                Dependence::Reduction if found.removes(&edge) => {}
+                Dependence::Reduction if self.is_vouched(rules, edge.accesses()) => {
+                    vouched_updates.push(edge)
+                }
+                Dependence::Reduction if edge.is_only_by_wrapping() => found.require(edge)?,
+                Dependence::Reduction => found.shared.extend(edge.accesses()),
+                _ if self.stores_alike(&edge) => found.alike.extend(edge.accesses()),
+                _ if self.may_elect(rules, &edge) => found.contest(edge),
+                _ => found.require(edge)?,
+            }
+        }
+        self.keep_plain_collisions(&vouched_updates, &mut found);
+        let lacks_atomic =
+            |access: &usize| !self.is_reduction(&found, *access) && !self.has_atomic(*access);
+        match found.shared.iter().copied().find(lacks_atomic) {
+            Some(access) => Err(Obstacle::NoAtomic(access)),
+            None => Ok(found),
+        }
+    }
+
+    /// Whether a shared update can be gathered, and applied to its place after the loop.
+    pub fn is_reduction(&self, parallelism: &Parallelism, access: usize) -> bool {
+        // `#[independent]` leaves an iteration free to look at what it has updated itself.
+        parallelism.shared.contains(&access)
+            && matches!(self.accesses[access].mode, Mode::Update(_))
+            && !self.moves(access)
+            && !parallelism.vouched.contains(&access)
+    }
+
+    /// The shared updates that are not atomic yet, each under the value that it stores.
+    pub fn shared_updates(&self, parallelism: &Parallelism) -> HashMap<Value, Update> {
+        let update = |&access: &usize| {
+            let update = self.accesses[access].update.clone()?;
+            let is_reduction = self.is_reduction(parallelism, access);
+            Some((
+                update.stored,
+                Update {
+                    is_reduction,
+                    ..update
+                },
+            ))
+        };
+        parallelism.shared.iter().filter_map(update).collect()
+    }
+
+    pub fn contested_places(&self, parallelism: &Parallelism) -> Vec<Place> {
+        let contested = parallelism.contested.iter();
+        contested
+            .map(|access| self.accesses[*access].place.clone())
+            .collect()
+    }
+
+    /// Whether an edge between these could change the outcome.
+    fn matters(
+        &self,
+        found: &mut Parallelism,
+        rules: Rules,
+        writes: &[usize],
+        others: &[usize],
+    ) -> bool {
+        let both = || writes.iter().chain(others).copied();
+        let [write, other] = [writes[0], others[0]].map(|access| &self.accesses[access]);
+        if write.mode.combines_with(other.mode) {
+            !matches!(write.mode, Mode::Mark(_))
+                && !both().all(|access| found.shared.contains(&access))
+        } else if self.is_vouched(rules, both()) {
+            found.vouched.extend(both());
+            false
+        } else {
+            let is_settled = found
+                .uncontested_if
+                .as_ref()
+                .is_some_and(Condition::is_never)
+                && write.place.has_shape_of(&other.place)
+                && both().all(|access| found.contested.contains(&access));
+            !is_settled
+        }
+    }
+
+    /// The author vouches for indices. One place for all iterations is beyond that, and so are atomics as written.
+    fn is_vouched(&self, rules: Rules, mut accesses: impl Iterator<Item = usize> + Clone) -> bool {
+        let is_fetch = |access: usize| matches!(self.accesses[access].mode, Mode::Fetch(_));
+        rules.is_trusted
+            && !accesses.clone().all(is_fetch)
+            && accesses.any(|access| self.moves(access))
+    }
+
+    fn keep_plain_collisions(&self, vouched: &[Edge], found: &mut Parallelism) {
+        if vouched.is_empty() {
+            return;
+        }
+        let collisions = Collisions::of(self);
+        for edge in vouched.iter().filter(|edge| collisions.is_plain(edge)) {
+            found.shared.extend(edge.accesses());
+        }
+        // An update that may meet an atomic one must be atomic too.
+        loop {
+            let before = found.shared.len();
+            for edge in vouched {
+                let is_atomic =
+                    |access| found.shared.contains(&access) && !self.is_reduction(found, access);
+                if edge.accesses().any(is_atomic) {
+                    found.shared.extend(edge.accesses());
+                }
+            }
+            if found.shared.len() == before {
+                return;
+            }
+        }
+    }
+
+    fn stores_alike(&self, edge: &Edge) -> bool {
+        let first = &self.accesses[edge.writes[0]];
+        let is_alike = |access: usize| {
+            let access = &self.accesses[access];
+            access.mode == first.mode && access.place.has_shape_of(&first.place)
+        };
+        matches!(first.mode, Mode::Write(value) if self.invariance.holds(&self.program.values, value))
+            && edge.accesses().all(is_alike)
+    }
+
+    fn may_elect(&self, rules: Rules, edge: &Edge) -> bool {
+        let [write, other] = [edge.writes[0], edge.others[0]].map(|access| &self.accesses[access]);
+        let needed = match edge.unless {
+            None => Elect::Unavoidable,
+            Some(_) if edge.accesses().any(|access| self.is_indirect(access)) => Elect::Indirect,
+            Some(_) => return false,
+        };
+        rules.elect >= needed
+            && matches!((write.mode, other.mode), (Mode::Write(_), Mode::Write(_)))
+            && write.place.has_shape_of(&other.place)
+            && edge.accesses().any(|access| self.moves(access))
+    }
+
+    /// GLSL's atomics have 32 bits, and only some updates can be made one half at a time.
+    fn has_atomic(&self, access: usize) -> bool {
+        let access = &self.accesses[access];
+        let (Mode::Update(op), Some(scalar)) =
+            (access.mode, self.program.type_of(&access.place).lane())
+        else {
+            return true;
+        };
+        let goes_by_halves = matches!(op, Combine::Add | Combine::And | Combine::Or | Combine::Xor);
+        !scalar.is_wide() || (scalar.is_integer() && goes_by_halves)
+    }
+}
+
+impl Parallelism {
+    /// Whether the iterations meet in nothing but reductions and atomics, whatever the arguments are.
+    pub fn is_unconditional(&self) -> bool {
+        self.requirements.is_empty() && self.contested.is_empty()
+    }
+
+    /// Whether a requirement is met wherever these are.
+    pub fn ensures(&self, wanted: &Requirement) -> bool {
+        let mut known = self.requirements.iter();
+        known.any(|(known, _)| known.condition.implies(&wanted.condition))
+    }
+
+    fn removes(&self, edge: &Edge) -> bool {
+        let unless = edge.unless.as_ref();
+        unless.is_some_and(|all| all.iter().all(|requirement| self.ensures(requirement)))
+    }
+
+    fn require(&mut self, edge: Edge) -> Result<(), Obstacle> {
+        let Some(requirements) = edge.unless else {
+            return Err(Obstacle::Edge(edge));
+        };
+        for requirement in requirements {
+            if !self.ensures(&requirement) {
+                let access = match requirement.danger {
+                    Danger::Overlap | Danger::Wrap => edge.writes[0],
+                    _ => edge.others[0],
+                };
+                self.requirements.push((requirement, access));
+            }
+        }
+        Ok(())
+    }
+
+    fn contest(&mut self, edge: Edge) {
+        self.contested.extend(edge.accesses());
+        let so_far = self.uncontested_if.take().unwrap_or_else(Condition::always);
+        self.uncontested_if = Some(match edge.unless {
+            Some(all) => all
+                .into_iter()
+                .fold(so_far, |so_far, next| so_far.and(|| next.condition)),
+            None => Condition::NEVER,
+        });
+    }
+}

@@ -1,0 +1,183 @@
+//! Finds a loop's edges without testing every pair of accesses.
+//!
+//! Two families are first tested as wholes. Only where that leaves a doubt that their single members might not have is
+//! one of them halved. Edges come one at a time, so whoever has seen enough pays for no more.
+
+use std::collections::BTreeMap;
+use std::slice::from_ref;
+
+use super::accesses::Mode;
+use super::condition::Condition;
+use super::disjointness::Nest;
+use super::families::{Hull, extremes};
+use super::{Dependence, Dependences, Edge, Requirement};
+use crate::ir::Value;
+
+pub struct Search<'a> {
+    dependences: &'a Dependences<'a>,
+    nest: Nest<'a>,
+    /// The writes and the other accesses that are still to be compared, the next last.
+    pending: Vec<[&'a [usize]; 2]>,
+    /// Where the order of a read and a write is unknown, the anti-dependence that follows the flow.
+    twin: Option<Edge>,
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(dependences: &'a Dependences<'a>, also_by: &[Value]) -> Search<'a> {
+        let first = |family: &[usize]| &dependences.accesses[family[0]];
+        let mut by_root = BTreeMap::<_, Vec<&[usize]>>::new();
+        for family in &dependences.families {
+            by_root
+                .entry(first(family).place.root)
+                .or_default()
+                .push(family);
+        }
+        let mut pending = Vec::new();
+        for families in by_root.values() {
+            for &writes in families
+                .iter()
+                .filter(|family| first(family).mode != Mode::Read)
+            {
+                for &others in families {
+                    let is_new = first(others).mode == Mode::Read || others[0] <= writes[0];
+                    if is_new && first(writes).place.may_overlap(&first(others).place) {
+                        pending.push([writes, others]);
+                    }
+                }
+            }
+        }
+        // Reads come first, since a stale read is the best place for an error to point at, and reductions last.
+        pending.sort_by_key(|[writes, others]| {
+            let modes = [first(writes).mode, first(others).mode];
+            (
+                modes[0].combines_with(modes[1]),
+                modes[1] != Mode::Read,
+                writes[0],
+                others[0],
+            )
+        });
+        pending.reverse();
+        Search {
+            dependences,
+            nest: Nest {
+                counters: [&[dependences.repeat.counter], also_by].concat(),
+                count: dependences.repeat.count,
+                inner: &dependences.inner,
+                invariance: &dependences.invariance,
+            },
+            pending,
+            twin: None,
+        }
+    }
+
+    /// The next edge among the writes and other accesses that `matter` accepts.
+    pub fn next_among(
+        &mut self,
+        mut matter: impl FnMut(&[usize], &[usize]) -> bool,
+    ) -> Option<Edge> {
+        if let Some(twin) = self.twin.take() {
+            return Some(twin);
+        }
+        loop {
+            let [writes, others] = self.pending.pop()?;
+            if !matter(writes, others) {
+                continue;
+            }
+            let unless = self.test(writes, others);
+            let is_sharp = match &unless {
+                Some(requirements) if requirements.is_empty() => continue,
+                _ if writes.len() == 1 && others.len() == 1 => true,
+                Some(requirements) => self.members_need(requirements, writes, others),
+                None => false,
+            };
+            if is_sharp {
+                return Some(self.edge(writes, others, unless));
+            }
+            self.halve(writes, others);
+        }
+    }
+
+    fn test(&self, writes: &[usize], others: &[usize]) -> Option<Vec<Requirement>> {
+        let Dependences {
+            program, accesses, ..
+        } = self.dependences;
+        let hulls = [writes, others].map(|members| Hull::of(&program.values, accesses, members));
+        self.dependences.keep_apart(&self.nest, &hulls)
+    }
+
+    /// Whether the members that lie furthest apart require as much by themselves, so that halving would gain nothing.
+    fn members_need(
+        &self,
+        requirements: &[Requirement],
+        writes: &[usize],
+        others: &[usize],
+    ) -> bool {
+        let [low, high] = extremes(&self.dependences.accesses, writes);
+        let [other_low, other_high] = extremes(&self.dependences.accesses, others);
+        let mut needed = Condition::always();
+        for (write, other) in [(low, other_high), (high, other_low)] {
+            let Some(own) = self.test(from_ref(&write), from_ref(&other)) else {
+                return false;
+            };
+            for Requirement { condition, .. } in own {
+                needed = needed.and(|| condition);
+            }
+        }
+        requirements
+            .iter()
+            .all(|requirement| needed.implies(&requirement.condition))
+    }
+
+    fn halve(&mut self, writes: &'a [usize], others: &'a [usize]) {
+        let halves = |members: &'a [usize]| members.split_at(members.len() / 2);
+        if writes == others {
+            let (early, late) = halves(writes);
+            self.pending
+                .extend([[late, early], [late, late], [early, early]]);
+        } else if writes.len() >= others.len() {
+            let (early, late) = halves(writes);
+            self.pending.extend([[late, others], [early, others]]);
+        } else {
+            let (early, late) = halves(others);
+            self.pending.extend([[writes, late], [writes, early]]);
+        }
+    }
+
+    fn edge(
+        &mut self,
+        writes: &[usize],
+        others: &[usize],
+        unless: Option<Vec<Requirement>>,
+    ) -> Edge {
+        let [write, other] = [writes, others].map(|members| &self.dependences.accesses[members[0]]);
+        let is_pair = writes.len() == 1 && others.len() == 1 && self.nest.counters.len() == 1;
+        let distance = self.dependences.distance(write, other).filter(|_| is_pair);
+        let edge = Edge {
+            kind: match other.mode {
+                Mode::Read if distance.is_some_and(|distance| distance < 0) => Dependence::Anti,
+                Mode::Read => Dependence::Flow,
+                mode if mode.combines_with(write.mode) => Dependence::Reduction,
+                _ => Dependence::Output,
+            },
+            writes: writes.to_vec(),
+            others: others.to_vec(),
+            distance,
+            unless,
+        };
+        if edge.kind == Dependence::Flow && distance.is_none() {
+            self.twin = Some(Edge {
+                kind: Dependence::Anti,
+                ..edge.clone()
+            });
+        }
+        edge
+    }
+}
+
+impl Iterator for Search<'_> {
+    type Item = Edge;
+
+    fn next(&mut self) -> Option<Edge> {
+        self.next_among(|_, _| true)
+    }
+}
