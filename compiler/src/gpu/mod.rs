@@ -16,6 +16,8 @@ mod thread_state;
 mod tiles;
 mod transposes;
 mod versions;
+#[cfg(test)]
+mod tests;
 
 use crate::analysis::placement::Placement;
 use crate::analysis::storage;

@@ -109,6 +109,12 @@ impl Inspector {
                 && let Some(record) = record(program, place)
             {
                 block.push(record.at(statement.span));
+            } else if let Kind::Check(ok, _) = statement.kind
+                && self.iteration.prints
+            {
+                // The panic is left to the loop itself, which prints first.
+                let skip = vec![Kind::Continue(repeat.label).at(statement.span)];
+                block.push(Kind::If(ok, Vec::new(), skip).at(statement.span));
             } else if !self.leaves_out(program, &statement)
                 && !matches!(statement.kind, Kind::Let(_))
             {

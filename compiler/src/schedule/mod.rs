@@ -13,6 +13,8 @@ mod room_checks;
 mod scan_inspector;
 mod scans;
 mod sink_checks;
+#[cfg(test)]
+mod tests;
 
 pub use self::fusion::fuse_loops;
 pub use self::parallelise::parallelise;

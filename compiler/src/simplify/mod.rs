@@ -14,6 +14,8 @@ mod scratch;
 mod snapshots;
 mod unroll;
 mod variables;
+#[cfg(test)]
+mod tests;
 
 pub use self::checks::thin_checks;
 pub use self::chunks::expand_chunks;

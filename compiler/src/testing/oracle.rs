@@ -182,7 +182,7 @@ impl Trial<'_> {
             ..in_order
         };
         // Fragment shaders draw their points in order, and may leave it to that which store comes last.
-        if stage.branch == Branch::Fragment && !stage.ballots.is_empty() {
+        if stage.branch == Branch::Fragment && !stage.last_writers.is_empty() {
             shuffled = Settings {
                 shuffle: None,
                 last_store_wins: true,

@@ -1,0 +1,41 @@
+use super::parallel_loops;
+use crate::testing::assert_sound;
+
+fn fuses(first: &str, between: &str, second: &str) -> bool {
+    let stages = assert_sound(&format!(
+        "fn k(a: &mut [u32], b: &mut [u32]) -> u32 {{
+            assert!(a.len() >= 40 && b.len() >= 40);
+            let mut s = 0;
+            for i in 0..39 {{ {first} }}
+            {between}
+            for i in 0..39 {{ {second} }}
+            s
+        }}"
+    ));
+    parallel_loops(&stages) == 1
+}
+
+#[test]
+fn loops_that_pass_on_their_own_elements_are_fused() {
+    assert!(fuses("a[i] += 1;", "", "b[i] = a[i];"));
+    assert!(fuses("s += a[i];", "", "b[i] = 0;"));
+}
+
+#[test]
+fn loops_are_not_fused_across_a_dependence() {
+    assert!(!fuses("a[i] += 1;", "", "b[i] = a[i + 1];"));
+    assert!(!fuses("s += a[i];", "", "b[i] = s;"));
+    assert!(!fuses("a[i] += 1;", "b[0] = a[0];", "b[i] += a[i];"));
+    assert!(!fuses("a[i] += 1;", r#"println!("between");"#, "b[i] = a[i];"));
+}
+
+#[test]
+fn checks_between_two_loops_move_into_the_inner_one() {
+    let source = |head: &str| format!(
+        "fn k(h: usize, w: usize, a: &[u32], b: &mut [u32]) {{
+            for y in 0..h {{ {head} for x in 0..w {{ b[y * w + x] = x as u32; }} }}
+        }}"
+    );
+    assert!(assert_sound(&source("assert!(y * y % 7 != 5);")).acts("sink_checks"));
+    assert!(!assert_sound(&source("assert!(a[y] != 77);")).acts("sink_checks"));
+}

@@ -1,0 +1,17 @@
+//! For each pass, where it acts and where it must not. The oracle runs every kernel here after every pass.
+
+mod fusion;
+mod groups;
+mod last_writer;
+mod updates;
+
+use crate::ir::Kind;
+use crate::testing::Stages;
+
+fn atomics(stages: &Stages) -> usize {
+    stages.after("parallelise").count(|kind| matches!(kind, Kind::Atomic { .. }))
+}
+
+fn parallel_loops(stages: &Stages) -> usize {
+    stages.after("parallelise").count(Kind::is_parallel)
+}

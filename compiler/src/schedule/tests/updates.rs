@@ -1,0 +1,101 @@
+use super::{atomics, parallel_loops};
+use crate::ir::Kind;
+use crate::testing::{Stages, assert_sound};
+
+fn strided(body: &str) -> Stages {
+    let stages = Stages::of(&format!(
+        "use vitric::fetch_add;
+        fn k(n: usize, s: usize, b: &mut [u32], c: &mut [u32]) {{ for i in 0..n {{ {body} }} }}"
+    ));
+    let arguments = stages.arguments(0).value("n", 9).value("s", 2).len("b", 40).len("c", 400);
+    stages.assert_sound_on(&arguments);
+    stages
+}
+
+#[test]
+fn an_update_of_an_own_element_stays_plain() {
+    for body in [
+        "b[i * s] += 1; c[i] = b[i * s];",
+        "c[i] = fetch_add(&mut b[i * s], 2) + b[i * s];",
+        "c[i] = fetch_add(&mut b[i], 2);",
+        "b[i * s] = 0; for j in 0..40 { b[i * s] += c[i * 40 + j]; } b[i * s] /= 3;",
+        "for j in 0..40 { b[i * s] += 1; c[i * 40 + j] = b[i * s]; }",
+        "for d in 0..6 { b[i * s + d / 3] += 7; b[i * s + d / 3] ^= 9; }",
+    ] {
+        assert_eq!(atomics(&strided(body)), 0, "{body}");
+    }
+}
+
+#[test]
+fn an_update_that_iterations_may_share_asks_nothing_of_the_arguments() {
+    let stages = strided("b[i * s] += 1;");
+    assert_eq!(atomics(&stages), 1);
+    assert_eq!(stages.after("parallelise").count(|kind| matches!(kind, Kind::Require(..))), 0);
+}
+
+#[test]
+fn an_update_that_is_shared_and_also_read_keeps_its_order() {
+    assert_eq!(atomics(&strided("for d in 0..3 { b[i * 2 + d] += 1; c[i * 3 + d] = b[i * 2 + 1] * 0; }")), 1);
+}
+
+fn trusted(body: &str) -> Stages {
+    Stages::of(&format!(
+        "fn k(n: usize, p: &[u32], a: &[u32], out: &mut [u32]) {{ #[independent] for i in 0..p.len() {{ {body} }} }}"
+    ))
+}
+
+#[test]
+fn independent_keeps_the_atomics_of_plain_collisions() {
+    for body in [
+        "for j in 0..n { out[j] += a[i * n + j]; }",
+        "let mut h = 1; while h < n { out[h] += a[i]; h *= 2; }",
+        "for j in 0..n { out[p[j] as usize] += a[i]; }",
+        "out[i / 2] += a[i];",
+        "out[i % 8] += a[i];",
+        "for j in 0..3 { out[i + j] += a[i]; }",
+        "for j in 0..n { if a[i] > out[j] { out[j] = a[i]; } }",
+    ] {
+        let stages = trusted(body);
+        assert_eq!(atomics(&stages), 1, "{body}");
+        stages.assert_sound_on(&stages.arguments(0).value("n", 4).scalars("p", [1, 1, 0, 2, 3, 1, 0, 2, 2]).len("a", 40).len("out", 20));
+    }
+    assert_eq!(atomics(&trusted("out[i] += 1; out[i + 1] += 1; out[p[i] as usize] += 1;")), 3);
+}
+
+#[test]
+fn independent_vouches_for_what_cannot_be_seen() {
+    for body in [
+        "out[p[i] as usize] += a[i];",
+        "out[i * n] += a[i];",
+        "out[i * 7 % n] += a[i];",
+        "let mut at = 0; if i % 2 == 0 { at = i; } out[at] += a[i];",
+        "for j in 0..n { out[i * n + p[j] as usize] += a[i]; }",
+    ] {
+        assert_eq!(atomics(&trusted(body)), 0, "{body}");
+    }
+}
+
+#[test]
+fn a_trusted_iteration_sees_its_own_update_of_a_fixed_place() {
+    let stages = trusted("if i == n { out[0] += 5; } out[i + 10] = out[p[i] as usize];");
+    stages.assert_sound_on(&stages.arguments(0).value("n", 1).scalars("p", [1, 0, 2]).len("out", 20));
+}
+
+#[test]
+fn a_nest_is_collapsed_only_at_no_cost() {
+    let levels = |body: &str| {
+        let stages = assert_sound(&format!(
+            "fn k(h: usize, w: usize, a: &[u32], b: &mut [u32]) {{ for y in 0..h {{ for x in 0..w {{ {body} }} }} }}"
+        ));
+        assert_eq!(parallel_loops(&stages), 1);
+        2 - stages.after("parallelise").count(Kind::is_loop)
+    };
+    assert_eq!(levels("b[y * w + x] = a[x];"), 1);
+    assert_eq!(levels("b[y] += a[x];"), 0);
+}
+
+#[test]
+fn a_refusal_says_how_far_the_dependence_reaches() {
+    let errors = Stages::of("fn k(a: &mut [u32]) { for i in 2..a.len() { a[i] = a[i - 2]; } }").errors();
+    assert!(errors[0].contains("2 iterations earlier"), "{errors:?}");
+}

@@ -1,0 +1,58 @@
+//! For each pass, where it acts and where it must not. The oracle runs every kernel here after every pass.
+
+mod extremes;
+mod memory;
+
+use crate::ir::Kind;
+use crate::testing::{Stages, assert_sound};
+
+/// A kernel whose one loop has this body.
+fn in_a_loop(body: &str) -> Stages {
+    assert_sound(&format!(
+        "fn k(n: usize, a: &[u32], b: &mut [u32]) {{ for i in 0..b.len() / 2 {{ {body} }} }}"
+    ))
+}
+
+/// The checks that every iteration still makes.
+fn checks_inside(body: &str) -> usize {
+    let stages = in_a_loop(body);
+    let mut checks = 0;
+    for statement in stages.after("thin_checks").statements() {
+        if let Kind::For(repeat) = &statement.kind {
+            crate::ir::visit(&repeat.body, &mut |inner| checks += usize::from(inner.kind.is_check()));
+        }
+    }
+    checks
+}
+
+#[test]
+fn linear_checks_leave_the_loop() {
+    assert_eq!(checks_inside("b[2 * i + 1] = a[i + n];"), 0);
+}
+
+#[test]
+fn checks_that_the_ends_do_not_decide_stay() {
+    assert_eq!(checks_inside("b[i] = a[i % 7];"), 1);
+    assert_eq!(checks_inside("if i % 2 == 0 { b[i] = a[i]; }"), 1);
+    assert_eq!(checks_inside("if i > n { continue; } b[i] = a[i];"), 1);
+}
+
+#[test]
+fn short_loops_are_unrolled_unless_a_jump_leaves_them() {
+    assert!(in_a_loop("for j in 0..2 { b[2 * i + j] = j as u32; }").acts("unroll"));
+    assert!(!in_a_loop("for j in 0..2 { if a[j] == 1 { break; } b[2 * i + j] = 1; }").acts("unroll"));
+    assert!(!in_a_loop("for j in 0..100 { b[i] ^= j; }").acts("unroll"));
+}
+
+#[test]
+fn clamps_that_cannot_bite_are_dropped() {
+    assert!(in_a_loop("b[i] = a[(i + 2).max(1) % 3];").acts("simplify_indices"));
+    assert!(!in_a_loop("b[i] = a[i.max(1) % 3];").acts("simplify_indices"));
+}
+
+#[test]
+fn a_carried_tuple_is_an_update_for_each_field() {
+    let stages = assert_sound("fn k(a: &[u32]) -> (u32, u32) { a.iter().fold((0, 0), |s, x| (s.0 + x, s.1.max(*x))) }");
+    assert!(stages.acts("split_fields"));
+    assert_eq!(stages.after("parallelise").count(|kind| matches!(kind, Kind::Reduce(..))), 2);
+}
