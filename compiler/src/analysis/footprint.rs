@@ -58,14 +58,6 @@ impl Footprint {
         self.effects.touches().map(|(root, _)| root)
     }
 
-    pub fn touches(&self, root: Root) -> bool {
-        self.effects.uses(root)
-    }
-
-    pub fn changes(&self, root: Root) -> bool {
-        self.effects.changes(root)
-    }
-
     /// The values without operands that it needs and does not define.
     pub fn inputs(&self, program: &Program) -> impl Iterator<Item = Value> {
         let values = &program.values;

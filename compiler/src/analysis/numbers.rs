@@ -2,7 +2,7 @@
 
 use super::effects;
 use crate::hash::{HashMap, HashSet};
-use crate::ir::{self, For, Kind, Op, Place, Root, Statement, Step, Value, Values};
+use crate::ir::{self, For, Kind, Math, Op, Place, Root, Statement, Step, Value, Values};
 
 /// Shared operands could make a deeper search exponential.
 const DEPTH: u32 = 8;
@@ -102,11 +102,14 @@ fn stores_number(
 fn is_number(values: &Values, value: Value, known: &HashSet<Value>, depth: u32) -> bool {
     let node = &values[value];
     let is = |operand: Value| depth > 0 && is_number(values, operand, known, depth - 1);
-    match (&node.op, &node.operands[..]) {
-        (Op::Const(bits), _) => node
-            .ty
+    let has_bits_of_number = |bits| {
+        node.ty
             .as_scalar()
-            .is_some_and(|scalar| !scalar.float(*bits).is_nan()),
+            .is_some_and(|scalar| !scalar.float(bits).is_nan())
+    };
+    match (&node.op, &node.operands[..]) {
+        (Op::Const(bits), _) => has_bits_of_number(*bits),
+        (Op::Math(Math::FromBits), &[bits]) => values.bits(bits).is_some_and(has_bits_of_number),
         (Op::Cast, &[from]) => {
             values[from]
                 .ty

@@ -12,12 +12,12 @@ mod segmented;
 mod split_k;
 mod subword;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod thread_state;
 mod tiles;
 mod transposes;
 mod versions;
-#[cfg(test)]
-mod tests;
 
 use crate::analysis::placement::Placement;
 use crate::analysis::storage;

@@ -12,10 +12,10 @@ mod points;
 mod promotion;
 mod scratch;
 mod snapshots;
-mod unroll;
-mod variables;
 #[cfg(test)]
 mod tests;
+mod unroll;
+mod variables;
 
 pub use self::checks::thin_checks;
 pub use self::chunks::expand_chunks;

@@ -58,6 +58,13 @@ impl Condition {
             .all(|given| other.0.iter().any(|wanted| all_follow(given, wanted)))
     }
 
+    /// Whether `other` visibly holds wherever one of the alternatives does.
+    pub fn implies_in_one_case(&self, other: &Condition) -> bool {
+        self.0
+            .iter()
+            .any(|given| other.0.iter().any(|wanted| all_follow(given, wanted)))
+    }
+
     /// An expression that is true only where the condition holds. It leaves out what an `i64` might be too small for.
     pub fn as_value(&self, values: &mut Values) -> Option<Value> {
         let is_linear = |claim: &Poly| {

@@ -13,6 +13,8 @@ use super::families::{Hull, extremes};
 use super::{Dependence, Dependences, Edge, Requirement};
 use crate::ir::Value;
 
+const FEW_PAIRS: usize = 16;
+
 pub struct Search<'a> {
     dependences: &'a Dependences<'a>,
     nest: Nest<'a>,
@@ -123,9 +125,12 @@ impl<'a> Search<'a> {
                 needed = needed.and(|| condition);
             }
         }
-        requirements
-            .iter()
-            .all(|requirement| needed.implies(&requirement.condition))
+        // Single pairs may also be apart in ways of their own, as when the loop is too short to span their gap. A few
+        // pairs are worth testing for that.
+        let is_few = writes.len() * others.len() <= FEW_PAIRS;
+        requirements.iter().all(|Requirement { condition, .. }| {
+            needed.implies(condition) || (!is_few && needed.implies_in_one_case(condition))
+        })
     }
 
     fn halve(&mut self, writes: &'a [usize], others: &'a [usize]) {

@@ -63,12 +63,11 @@ impl Facts {
     }
 
     fn search(&self, values: &Values, claim: &Poly, effort: &mut u32) -> bool {
-        if claim.terms().all(|(atoms, it)| {
-            it > 0
-                && atoms
-                    .iter()
-                    .all(|atom| !integers::is_signed(&values[*atom].ty))
-        }) {
+        if let Some(number) = claim.as_constant() {
+            return number >= 0;
+        }
+        let is_signed = |atom: Value| integers::is_signed(&values[atom].ty);
+        if !claim.has_negative_terms() && !claim.atoms().any(is_signed) {
             return true;
         }
         let Some(atom) = self.order.latest(values, claim.atoms()) else {

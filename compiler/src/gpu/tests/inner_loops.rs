@@ -7,17 +7,25 @@ fn is_segmented(row: &str) -> bool {
 
 #[test]
 fn threads_share_rounds_that_are_independent_but_for_reductions() {
-    assert!(is_segmented("let mut s = 0; for x in 0..w { s += a[y * w + x]; } b[y] = s;"));
+    assert!(is_segmented(
+        "let mut s = 0; for x in 0..w { s += a[y * w + x]; } b[y] = s;"
+    ));
     assert!(is_segmented(
         "let mut m = 0; for x in 0..w { m = m.max(b[y * w + x]); } for x in 0..w { b[y * w + x] += m; }"
     ));
-    assert!(is_segmented("let mut s = 0; for x in 0..w { s += 1; c[a[y * w + x] as usize] += 1; } b[y] = s;"));
+    assert!(is_segmented(
+        "let mut s = 0; for x in 0..w { s += 1; c[a[y * w + x] as usize] += 1; } b[y] = s;"
+    ));
 }
 
 #[test]
 fn all_threads_read_before_any_overwrites() {
-    assert!(is_segmented("let first = b[y * w]; for x in 0..w { b[y * w + x] += first + 1; }"));
-    assert!(is_segmented("let skip = b[y * w + 1] as usize % 2; for x in skip..w { b[y * w + x] += 1; }"));
+    assert!(is_segmented(
+        "let first = b[y * w]; for x in 0..w { b[y * w + x] += first + 1; }"
+    ));
+    assert!(is_segmented(
+        "let skip = b[y * w + 1] as usize % 2; for x in skip..w { b[y * w + x] += 1; }"
+    ));
 }
 
 #[test]
@@ -36,8 +44,13 @@ fn rounds_whose_order_shows_stay_with_one_thread() {
 #[test]
 fn a_long_reduction_in_a_short_loop_is_split() {
     let is_split = |round: &str| {
-        let body = format!("for y in 0..h {{ let mut s = 0; for x in 0..w {{ {round} }} b[y] = s; }}");
-        says(&over_rows(&body, [2, 300]).0, "form_groups", "reduces parts")
+        let body =
+            format!("for y in 0..h {{ let mut s = 0; for x in 0..w {{ {round} }} b[y] = s; }}");
+        says(
+            &over_rows(&body, [2, 300]).0,
+            "form_groups",
+            "reduces parts",
+        )
     };
     assert!(is_split("s += a[x * h + y];"));
     assert!(!is_split("s += a[x * h + y]; c[x * h + y] = 1;"));

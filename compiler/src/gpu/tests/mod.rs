@@ -22,7 +22,11 @@ fn over_rows(body: &str, [height, width]: [usize; 2]) -> (Stages, bool) {
 }
 
 fn says(stages: &Stages, pass: &str, note: &str) -> bool {
-    stages.after(pass).notes().iter().any(|text| text.contains(note))
+    stages
+        .after(pass)
+        .notes()
+        .iter()
+        .any(|text| text.contains(note))
 }
 
 #[test]
@@ -46,7 +50,9 @@ fn a_product_is_tiled_unless_its_inner_loop_has_an_effect() {
 #[test]
 fn a_transpose_goes_through_a_tile_where_one_fits() {
     let transpose = |more: &str| {
-        let body = format!("for y in 0..h {{ for x in 0..w {{ let v = a[y * w + x]; b[x * h + y] = v; {more} }} }}");
+        let body = format!(
+            "for y in 0..h {{ for x in 0..w {{ let v = a[y * w + x]; b[x * h + y] = v; {more} }} }}"
+        );
         over_rows(&body, [40, 34])
     };
     assert!(transpose("").1);
@@ -85,9 +91,17 @@ fn checks_that_ranges_decide_get_a_version_without_them() {
 #[test]
 fn an_invocation_owns_the_words_of_bytes_stored_without_gaps() {
     let of = |body: &str| {
-        let stages = Stages::of(&format!("fn k(a: &[u8], b: &mut [u8]) {{ for i in 0..a.len() / 2 {{ {body} }} }}"));
+        let stages = Stages::of(&format!(
+            "fn k(a: &[u8], b: &mut [u8]) {{ for i in 0..a.len() / 2 {{ {body} }} }}"
+        ));
         for offset in 0..4 {
-            stages.assert_sound_on(&stages.arguments(0).len("a", 90).len("b", 200).offset("b", offset));
+            stages.assert_sound_on(
+                &stages
+                    .arguments(0)
+                    .len("a", 90)
+                    .len("b", 200)
+                    .offset("b", offset),
+            );
         }
         stages
     };

@@ -2,7 +2,11 @@ use super::{over_rows, says};
 use crate::testing::Stages;
 
 fn scatter(body: &str) -> Stages {
-    over_rows(&format!("for i in 0..h {{ let at = a[i] as usize % 8; {body} }}"), [12, 12]).0
+    over_rows(
+        &format!("for i in 0..h {{ let at = a[i] as usize % 8; {body} }}"),
+        [12, 12],
+    )
+    .0
 }
 
 #[test]
@@ -17,7 +21,13 @@ fn a_target_of_commuting_updates_gets_private_copies() {
 fn a_short_loop_of_commuting_updates_is_collapsed() {
     let is_collapsed = |body| says(&scatter(body), "map_scatters", "each round of this loop");
     assert!(is_collapsed("for k in 0..3 { b[at + k] += 1; }"));
-    assert!(!is_collapsed("let mut s = 1; for k in 0..3 { b[at + k] += s; s *= 2; }"));
-    assert!(!is_collapsed("c[at] += 1; for k in 0..3 { b[at + k] += 1; }"));
-    assert!(!is_collapsed("for k in 0..3 { b[at + k] += 1; b[20 + at + k] ^= 1; }"));
+    assert!(!is_collapsed(
+        "let mut s = 1; for k in 0..3 { b[at + k] += s; s *= 2; }"
+    ));
+    assert!(!is_collapsed(
+        "c[at] += 1; for k in 0..3 { b[at + k] += 1; }"
+    ));
+    assert!(!is_collapsed(
+        "for k in 0..3 { b[at + k] += 1; b[20 + at + k] ^= 1; }"
+    ));
 }

@@ -26,16 +26,22 @@ fn loops_are_not_fused_across_a_dependence() {
     assert!(!fuses("a[i] += 1;", "", "b[i] = a[i + 1];"));
     assert!(!fuses("s += a[i];", "", "b[i] = s;"));
     assert!(!fuses("a[i] += 1;", "b[0] = a[0];", "b[i] += a[i];"));
-    assert!(!fuses("a[i] += 1;", r#"println!("between");"#, "b[i] = a[i];"));
+    assert!(!fuses(
+        "a[i] += 1;",
+        r#"println!("between");"#,
+        "b[i] = a[i];"
+    ));
 }
 
 #[test]
 fn checks_between_two_loops_move_into_the_inner_one() {
-    let source = |head: &str| format!(
-        "fn k(h: usize, w: usize, a: &[u32], b: &mut [u32]) {{
+    let source = |head: &str| {
+        format!(
+            "fn k(h: usize, w: usize, a: &[u32], b: &mut [u32]) {{
             for y in 0..h {{ {head} for x in 0..w {{ b[y * w + x] = x as u32; }} }}
         }}"
-    );
+        )
+    };
     assert!(assert_sound(&source("assert!(y * y % 7 != 5);")).acts("sink_checks"));
     assert!(!assert_sound(&source("assert!(a[y] != 77);")).acts("sink_checks"));
 }

@@ -22,16 +22,31 @@ fn stores_at_computed_places_never_ask_anything_of_the_arguments() {
     ] {
         let stages = scatter("", body);
         for stride in [0, 1, 4] {
-            assert!(matches!(run(&stages, stride, &[3, 0, 2, 2, 1, 0]), Verdict::Returns { .. }), "{body}");
+            assert!(
+                matches!(
+                    run(&stages, stride, &[3, 0, 2, 2, 1, 0]),
+                    Verdict::Returns { .. }
+                ),
+                "{body}"
+            );
         }
     }
 }
 
 #[test]
 fn the_host_spares_the_inspectors_where_the_arguments_allow() {
-    assert_eq!(parallel_loops(&scatter("", "out[p[i] as usize] = i as u32;")), 3);
-    assert_eq!(parallel_loops(&scatter("", "out[i * s + p[i] as usize % 4] = i as u32;")), 1 + 3);
-    assert_eq!(parallel_loops(&scatter("", "out[i * 4 + p[i] as usize % 4] = i as u32;")), 1);
+    assert_eq!(
+        parallel_loops(&scatter("", "out[p[i] as usize] = i as u32;")),
+        3
+    );
+    assert_eq!(
+        parallel_loops(&scatter("", "out[i * s + p[i] as usize % 4] = i as u32;")),
+        1 + 3
+    );
+    assert_eq!(
+        parallel_loops(&scatter("", "out[i * 4 + p[i] as usize % 4] = i as u32;")),
+        1
+    );
     assert_eq!(parallel_loops(&scatter("", "out[p[i] as usize] = 7;")), 1);
 }
 
@@ -39,7 +54,10 @@ fn the_host_spares_the_inspectors_where_the_arguments_allow() {
 fn inspectors_print_nothing_and_leave_the_panic_to_a_loop_that_does() {
     let helper = r#"fn loud(at: u32) -> usize { println!("{at}"); at as usize }"#;
     let stages = scatter(helper, "out[loud(p[i])] = i as u32;");
-    assert!(matches!(run(&stages, 0, &[3, 0, 3]), Verdict::Returns { .. }));
+    assert!(matches!(
+        run(&stages, 0, &[3, 0, 3]),
+        Verdict::Returns { .. }
+    ));
     assert_eq!(run(&stages, 0, &[0, 1, 99]), Verdict::Panics);
 }
 

@@ -9,7 +9,9 @@ use crate::ir::Kind;
 use crate::testing::Stages;
 
 fn atomics(stages: &Stages) -> usize {
-    stages.after("parallelise").count(|kind| matches!(kind, Kind::Atomic { .. }))
+    stages
+        .after("parallelise")
+        .count(|kind| matches!(kind, Kind::Atomic { .. }))
 }
 
 fn parallel_loops(stages: &Stages) -> usize {

@@ -7,7 +7,12 @@ fn strided(body: &str) -> Stages {
         "use vitric::fetch_add;
         fn k(n: usize, s: usize, b: &mut [u32], c: &mut [u32]) {{ for i in 0..n {{ {body} }} }}"
     ));
-    let arguments = stages.arguments(0).value("n", 9).value("s", 2).len("b", 40).len("c", 400);
+    let arguments = stages
+        .arguments(0)
+        .value("n", 9)
+        .value("s", 2)
+        .len("b", 40)
+        .len("c", 400);
     stages.assert_sound_on(&arguments);
     stages
 }
@@ -30,12 +35,22 @@ fn an_update_of_an_own_element_stays_plain() {
 fn an_update_that_iterations_may_share_asks_nothing_of_the_arguments() {
     let stages = strided("b[i * s] += 1;");
     assert_eq!(atomics(&stages), 1);
-    assert_eq!(stages.after("parallelise").count(|kind| matches!(kind, Kind::Require(..))), 0);
+    assert_eq!(
+        stages
+            .after("parallelise")
+            .count(|kind| matches!(kind, Kind::Require(..))),
+        0
+    );
 }
 
 #[test]
 fn an_update_that_is_shared_and_also_read_keeps_its_order() {
-    assert_eq!(atomics(&strided("for d in 0..3 { b[i * 2 + d] += 1; c[i * 3 + d] = b[i * 2 + 1] * 0; }")), 1);
+    assert_eq!(
+        atomics(&strided(
+            "for d in 0..3 { b[i * 2 + d] += 1; c[i * 3 + d] = b[i * 2 + 1] * 0; }"
+        )),
+        1
+    );
 }
 
 fn trusted(body: &str) -> Stages {
@@ -57,9 +72,21 @@ fn independent_keeps_the_atomics_of_plain_collisions() {
     ] {
         let stages = trusted(body);
         assert_eq!(atomics(&stages), 1, "{body}");
-        stages.assert_sound_on(&stages.arguments(0).value("n", 4).scalars("p", [1, 1, 0, 2, 3, 1, 0, 2, 2]).len("a", 40).len("out", 20));
+        stages.assert_sound_on(
+            &stages
+                .arguments(0)
+                .value("n", 4)
+                .scalars("p", [1, 1, 0, 2, 3, 1, 0, 2, 2])
+                .len("a", 40)
+                .len("out", 20),
+        );
     }
-    assert_eq!(atomics(&trusted("out[i] += 1; out[i + 1] += 1; out[p[i] as usize] += 1;")), 3);
+    assert_eq!(
+        atomics(&trusted(
+            "out[i] += 1; out[i + 1] += 1; out[p[i] as usize] += 1;"
+        )),
+        3
+    );
 }
 
 #[test]
@@ -78,7 +105,13 @@ fn independent_vouches_for_what_cannot_be_seen() {
 #[test]
 fn a_trusted_iteration_sees_its_own_update_of_a_fixed_place() {
     let stages = trusted("if i == n { out[0] += 5; } out[i + 10] = out[p[i] as usize];");
-    stages.assert_sound_on(&stages.arguments(0).value("n", 1).scalars("p", [1, 0, 2]).len("out", 20));
+    stages.assert_sound_on(
+        &stages
+            .arguments(0)
+            .value("n", 1)
+            .scalars("p", [1, 0, 2])
+            .len("out", 20),
+    );
 }
 
 #[test]
@@ -96,6 +129,7 @@ fn a_nest_is_collapsed_only_at_no_cost() {
 
 #[test]
 fn a_refusal_says_how_far_the_dependence_reaches() {
-    let errors = Stages::of("fn k(a: &mut [u32]) { for i in 2..a.len() { a[i] = a[i - 2]; } }").errors();
+    let errors =
+        Stages::of("fn k(a: &mut [u32]) { for i in 2..a.len() { a[i] = a[i - 2]; } }").errors();
     assert!(errors[0].contains("2 iterations earlier"), "{errors:?}");
 }

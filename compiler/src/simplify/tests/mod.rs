@@ -19,7 +19,9 @@ fn checks_inside(body: &str) -> usize {
     let mut checks = 0;
     for statement in stages.after("thin_checks").statements() {
         if let Kind::For(repeat) = &statement.kind {
-            crate::ir::visit(&repeat.body, &mut |inner| checks += usize::from(inner.kind.is_check()));
+            crate::ir::visit(&repeat.body, &mut |inner| {
+                checks += usize::from(inner.kind.is_check())
+            });
         }
     }
     checks
@@ -40,7 +42,9 @@ fn checks_that_the_ends_do_not_decide_stay() {
 #[test]
 fn short_loops_are_unrolled_unless_a_jump_leaves_them() {
     assert!(in_a_loop("for j in 0..2 { b[2 * i + j] = j as u32; }").acts("unroll"));
-    assert!(!in_a_loop("for j in 0..2 { if a[j] == 1 { break; } b[2 * i + j] = 1; }").acts("unroll"));
+    assert!(
+        !in_a_loop("for j in 0..2 { if a[j] == 1 { break; } b[2 * i + j] = 1; }").acts("unroll")
+    );
     assert!(!in_a_loop("for j in 0..100 { b[i] ^= j; }").acts("unroll"));
 }
 
@@ -52,7 +56,14 @@ fn clamps_that_cannot_bite_are_dropped() {
 
 #[test]
 fn a_carried_tuple_is_an_update_for_each_field() {
-    let stages = assert_sound("fn k(a: &[u32]) -> (u32, u32) { a.iter().fold((0, 0), |s, x| (s.0 + x, s.1.max(*x))) }");
+    let stages = assert_sound(
+        "fn k(a: &[u32]) -> (u32, u32) { a.iter().fold((0, 0), |s, x| (s.0 + x, s.1.max(*x))) }",
+    );
     assert!(stages.acts("split_fields"));
-    assert_eq!(stages.after("parallelise").count(|kind| matches!(kind, Kind::Reduce(..))), 2);
+    assert_eq!(
+        stages
+            .after("parallelise")
+            .count(|kind| matches!(kind, Kind::Reduce(..))),
+        2
+    );
 }
