@@ -1,8 +1,8 @@
 //! Finds the values and variables that need the device. All others depend on arguments alone, and the host
 //! computes them.
 //!
-//! A statement runs on the device, with all that is inside it, if any part of it touches a buffer, or a variable or value
-//! that is there. All that it defines is then there too. The exception is control flow that the host has to
+//! A statement runs on the device, with all that is inside it, if any part of it touches a buffer, or a variable or
+//! value that is there. All that it defines is then there too. The exception is control flow that the host has to
 //! [drive](is_driven): the statements inside that are placed one by one.
 
 use std::slice::from_ref;

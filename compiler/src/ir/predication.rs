@@ -1,4 +1,4 @@
-//! What `tasks::batch_rounds` adds to the IR for predicated dispatch, so that the host can queue tasks before it knows that they are due.
+//! Predicated dispatch, by which the host can queue tasks before it knows that they are due. `batch_rounds` adds it.
 
 use super::{Block, Label, Value, Var};
 use crate::diagnostic::Span;

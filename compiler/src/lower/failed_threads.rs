@@ -5,8 +5,8 @@
 //!                                     if finished != n { return }
 //! ```
 //!
-//! This is for groups that print. One that does not runs on until the panic record stops one of its loops, which costs less,
-//! but would let through lines that come after the group's own panic, and lose lines to that of a later group.
+//! This is for groups that print. One that does not runs on until the panic record stops one of its loops, which costs
+//! less, but would let through lines that come after the group's own panic, and lose lines to that of a later group.
 
 use crate::analysis::effects::Effects;
 use crate::diagnostic::Span;

@@ -12,9 +12,9 @@
 //! The host looks at the phase after 2 rounds, then after 4 more, 6 more and so on. For n rounds it thus waits about
 //! sqrt(n) times, and queues about as many empty ones, each of which costs much the same as a wait.
 //!
-//! It is sound because nothing shows of the rounds past the exit. Their tasks do nothing (`predication`). The `break` keeps
-//! a copy of the host's variables, which the host takes back (`rounds`). If one of the host's checks fails, and before it
-//! first allocates, it waits to see if the round is real (`speculation`).
+//! It is sound because nothing shows of the rounds past the exit. Their tasks do nothing (`predication`). The `break`
+//! keeps a copy of the host's variables, which the host takes back (`rounds`). If one of the host's checks fails, and
+//! before it first allocates, it waits to see if the round is real (`speculation`).
 //!
 //! This is done to a `while`, `loop` or `#[serial] for` that holds parallel loops, if only its exits need a wait. It
 //! must not print, `continue` or hold another loop that launches tasks. The host's share of a round must be of known

@@ -8,8 +8,8 @@
 //! the end of the round before, and from there both move up past the last parallel loops, into the serial task that
 //! finishes a reduction. Those loops still have to run in the round that turns out to be the last: that is `Ending`.
 //!
-//! The rotation is sound if the test defines nothing for the rest of the round. The move is sound if the moved code commutes
-//! with the loops, and at most one of the two can fail.
+//! The rotation is sound if the test defines nothing for the rest of the round. The move is sound if the moved code
+//! commutes with the loops, and at most one of the two can fail.
 
 use std::slice::from_ref;
 

@@ -7,8 +7,8 @@
 //!                                            for i in 0..n - 1 { .. }
 //! ```
 //!
-//! A wait leaves the loop if that has ended, so what follows it belongs to a real round. The host's indices are clamped,
-//! which changes none in a real round, and its arithmetic cannot fail.
+//! A wait leaves the loop if that has ended, so what follows it belongs to a real round. The host's indices are
+//! clamped, which changes none in a real round, and its arithmetic cannot fail.
 
 use std::slice::from_ref;
 

@@ -7,11 +7,11 @@
 //! ```
 //!
 //! Each parallel loop is a task. The device's statements between them are held back, so that they join into few serial
-//! tasks, and the host's statements overtake them. That is sound, as the two sides share no memory, and a host statement
-//! never overtakes one whose order with it would show: see [`Splitter::must_follow`].
+//! tasks, and the host's statements overtake them. That is sound, as the two sides share no memory, and a host
+//! statement never overtakes one whose order with it would show: see [`Splitter::must_follow`].
 //!
-//! Tasks run in order, but the host does not wait for them. The runtime reports a task's panic before a later one of the
-//! host's, prints from the host only after a wait, and ends the host's loops once a task has panicked.
+//! Tasks run in order, but the host does not wait for them. The runtime reports a task's panic before a later one of
+//! the host's, prints from the host only after a wait, and ends the host's loops once a task has panicked.
 
 use std::collections::VecDeque;
 use std::slice::from_ref;

@@ -1,8 +1,8 @@
 //! The driver lock, for llvmpipe, whose contexts are not safe from each other.
 //!
-//! Before it touches a buffer or a texture, llvmpipe searches the queued draws of every context in the process, while the
-//! thread of such a context may be freeing them. So a device that draws takes the lock alone. Those that compute have no such
-//! queue, and share it.
+//! Before it touches a buffer or a texture, llvmpipe searches the queued draws of every context in the process, while
+//! the thread of such a context may be freeing them. So a device that draws takes the lock alone. Those that compute
+//! have no such queue, and share it.
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
@@ -23,8 +23,8 @@ enum Hold {
 }
 
 thread_local! {
-    /// It has no destructor, so it serves the devices that are dropped as their thread ends. Were it kept in the device,
-    /// clippy would take each of a user's devices and buffers for a lock.
+    /// It has no destructor, so it serves the devices that are dropped as their thread ends. Were it kept in the
+    /// device, clippy would take each of a user's devices and buffers for a lock.
     static HOLD: RefCell<Option<ManuallyDrop<Hold>>> = const { RefCell::new(None) };
 }
 
@@ -55,7 +55,8 @@ impl Gl {
         }
     }
 
-    /// For work under a context guard that touches no buffer or texture, and that is long or may wait for another thread.
+    /// For work under a context guard that touches no buffer or texture, and that is long or may wait for another
+    /// thread.
     pub(crate) fn without_driver_lock<R>(&self, work: impl FnOnce() -> R) -> R {
         let was_locked = self.driver_lock.take().is_some();
         let outcome = work();

@@ -52,7 +52,8 @@ impl Gl {
         }
         #[cfg(not(target_family = "wasm"))]
         if self.is_adopted() {
-            // Since the last guard was dropped the program may have changed any setting, used any shared buffer and made mistakes.
+            // Since the last guard was dropped the program may have changed any setting, used any shared buffer and
+            // made mistakes.
             self.state.forget();
             self.hazards.note_foreign_work();
             self.take_flags()?;

@@ -1,7 +1,8 @@
 //! What a kernel's launcher calls.
 //!
-//! The launcher is written before the kernel is compiled. It reaches these methods through an entry point that the compiler
-//! picks afterwards. That of a kernel with an error asks nothing of the types, so one mistake gives one message.
+//! The launcher is written before the kernel is compiled. It reaches these methods through an entry point that the
+//! compiler picks afterwards. That of a kernel with an error asks nothing of the types, so one mistake gives one
+//! message.
 
 use bytemuck::Pod;
 

@@ -12,8 +12,8 @@ impl Launch<'_> {
         Ok(())
     }
 
-    /// Empties the log, whose first word counts those after it. It halts if a task has panicked, so the task that prints
-    /// need not look at the panic record, and one iteration's panic does not silence those before it.
+    /// Empties the log, whose first word counts those after it. It halts if a task has panicked, so the task that
+    /// prints need not look at the panic record, and one iteration's panic does not silence those before it.
     pub fn start_log(&mut self, log: u32) -> Result<(), Halt> {
         self.catch_up()?;
         self.gpu

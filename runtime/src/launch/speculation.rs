@@ -2,8 +2,8 @@
 //!
 //! The host does not wait for the device's checks, so it may run code that Rust would never reach, with values that
 //! those checks would have ruled out. Nothing of that shows: the device's panic is delivered before the host's, and
-//! tasks that rely on a check do nothing once it has failed. What is left is time and memory. So the host's loops poll the
-//! panic record, without waiting, and the host waits before a step that may be far too large.
+//! tasks that rely on a check do nothing once it has failed. What is left is time and memory. So the host's loops poll
+//! the panic record, without waiting, and the host waits before a step that may be far too large.
 
 use super::{Halt, Launch};
 use crate::Error;

@@ -6,10 +6,10 @@
 //!                            c = h[j]
 //! ```
 //!
-//! Updates reach a buffer only after the pass, and each kind in a draw of its own. So a later load would miss one, and a
-//! store or another kind of update could be applied on the wrong side of it. The barrier ends the iteration's round, which
-//! applies all that it has written so far: see `rounds`. The span of indices makes sure that it is taken whenever the two
-//! places are the same, and seldom otherwise.
+//! Updates reach a buffer only after the pass, and each kind in a draw of its own. So a later load would miss one, and
+//! a store or another kind of update could be applied on the wrong side of it. The barrier ends the iteration's round,
+//! which applies all that it has written so far: see `rounds`. The span of indices makes sure that it is taken whenever
+//! the two places are the same, and seldom otherwise.
 //!
 //! Stores alone need none of this. They are applied in order, and the shader remembers those that it may load.
 

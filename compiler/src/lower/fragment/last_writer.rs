@@ -5,7 +5,8 @@
 //! for i { if last[p[i]] == i { out[p[i]] = v } }    =>    for i { out[p[i]] = v }
 //! ```
 //!
-//! It is sound if every iteration ends in its first round, for then the stores are applied in the order of the iterations.
+//! It is sound if every iteration ends in its first round, for then the stores are applied in the order of the
+//! iterations.
 
 use super::hazards;
 use crate::analysis::effects::Effects;

@@ -4,10 +4,10 @@
 //! for i { out[base + 2 * i] = a; out[base + 2 * i + 1] = b }    =>    element e belongs to i = (e - base) / 2
 //! ```
 //!
-//! The counter is read as up to three digits. Every store to such a buffer has the index
-//! `base + stride * digit + .. + within`, with a base and strides that the host knows, and `within` below a fixed span.
-//! The runtime checks that the strides keep iterations apart, and else draws points. So each element has at most one owner,
-//! and running that alone leaves in it what the whole loop would.
+//! The counter is read as up to three digits. Every store to such a buffer has the index `base + stride * digit + .. +
+//! within`, with a base and strides that the host knows, and `within` below a fixed span. The runtime checks that the
+//! strides keep iterations apart, and else draws points. So each element has at most one owner, and running that alone
+//! leaves in it what the whole loop would.
 
 use std::collections::{BTreeMap, BTreeSet};
 

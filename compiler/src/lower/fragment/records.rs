@@ -5,8 +5,8 @@
 //! atomic h[j] += x  =>  append sums(h), [j + 1, x]
 //! ```
 //!
-//! The records of a section are applied in their order, and the sections one after another. That is sound, as `hazards` has put
-//! a barrier between any two writes to one place that go to different sections.
+//! The records of a section are applied in their order, and the sections one after another. That is sound, as `hazards`
+//! has put a barrier between any two writes to one place that go to different sections.
 
 use super::{PAYLOAD, Role, Update};
 use crate::diagnostic::Span;
@@ -202,8 +202,8 @@ impl Recorder<'_> {
         halves
     }
 
-    /// A slot is an element where the rest of the path is fixed, and else a word or a byte. Exchanges do not commute, so
-    /// all go by the word, which puts them into one section.
+    /// A slot is an element where the rest of the path is fixed, and else a word or a byte. Exchanges do not commute,
+    /// so all go by the word, which puts them into one section.
     fn slot(
         &mut self,
         place: &Place,

@@ -5,11 +5,12 @@
 //! loop { x[..] = a; .. }    =>   loop { if written >= quota { save 1, a; return }; x[..] = a; written += 1; .. }
 //! ```
 //!
-//! A round ends at a barrier, or at the head of a loop that writes if the iteration has its quota of records by then. The
-//! iteration saves the number of that point and all that it still needs, and returns. In the next round it passes over every
-//! statement on the way there, and takes from the store buffer what they had defined.
+//! A round ends at a barrier, or at the head of a loop that writes if the iteration has its quota of records by then.
+//! The iteration saves the number of that point and all that it still needs, and returns. In the next round it passes
+//! over every statement on the way there, and takes from the store buffer what they had defined.
 //!
-//! It is sound because each statement still runs once and in its order, and no iteration depends on how far another has come.
+//! It is sound because each statement still runs once and in its order, and no iteration depends on how far another has
+//! come.
 
 use super::Role;
 use super::records::append;

@@ -1,4 +1,5 @@
-//! Keeps a serial task's variables in the shader, so that a loop which updates one does not write to a texture each time.
+//! Keeps a serial task's variables in the shader, so that a loop which updates one does not write to a texture each
+//! time.
 //!
 //! ```text
 //! for i { sum += x[i] }    =>    copy = sum; for i { copy += x[i] }; sum = copy

@@ -23,7 +23,8 @@ fn takes_rounds(source: &str) -> bool {
     each_drawing(source, |drawing| drawing.section(&Role::Saved).is_some()).contains(&true)
 }
 
-/// One loop that counts in the first `m` elements, and does more from `n` on. They overlap only if it has one iteration.
+/// One loop that counts in the first `m` elements, and does more from `n` on. They overlap only if it has one
+/// iteration.
 fn counting(before: &str, after: &str) -> String {
     format!(
         "fn k(m: usize, n: usize, keys: &[u32], h: &mut [u32], out: &mut [u32]) {{

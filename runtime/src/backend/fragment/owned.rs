@@ -16,7 +16,8 @@ pub(super) struct Inverse {
 }
 
 impl Inverse {
-    /// For the index `base + strides . digits + (0..span)`, modulo 2^32. `radices` are those of all digits but the last.
+    /// For the index `base + strides . digits + (0..span)`, modulo 2^32. `radices` are those of all digits but the
+    /// last.
     pub(super) fn of(
         count: u32,
         radices: &[u32],

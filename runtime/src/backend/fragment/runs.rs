@@ -1,4 +1,5 @@
-//! How a task that keeps only totals and panics deals out its iterations, in runs of four, to the units of a store buffer.
+//! How a task that keeps only totals and panics deals out its iterations, in runs of four, to the units of a store
+//! buffer.
 
 use super::Bound;
 use crate::gl::{Capabilities, Shape, TEXEL};

@@ -14,8 +14,8 @@ const KEPT_FOR: u32 = 64;
 const MOST_SPARES: usize = 32;
 const ALLOCATING: &str = "allocating a buffer";
 
-/// A buffer's bytes, in their order on the host, 16 to a texel of `RGBA32UI`. Texel `t` lies at `(t % width, t / width)`,
-/// and the width is a power of two.
+/// A buffer's bytes, in their order on the host, 16 to a texel of `RGBA32UI`. Texel `t` lies at `(t % width, t /
+/// width)`, and the width is a power of two.
 pub(crate) struct Texels {
     /// A pass that changes most of it draws another of the same shape, which takes its place.
     texture: RefCell<Texture>,

@@ -87,7 +87,8 @@ impl Fragment {
         match self.stages(scene.operation) {
             None => pieces(records, GATHERED).try_for_each(|piece| self.gather(scene, piece)),
             Some([Stage::Limbs]) => {
-                // Narrower limbs take more draws of the points, but fewer merges, which cost as much as the stage is large.
+                // Narrower limbs take more draws of the points, but fewer merges, which cost as much as the stage is
+                // large.
                 let is_large = records.min(scene.slots.len() as u32 / 4) > EXACT_IN_FLOATS / 0xff;
                 let bits = if op != Combine::Add {
                     1

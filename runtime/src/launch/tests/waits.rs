@@ -1,4 +1,5 @@
-//! When `start` waits. llvmpipe has always finished by then, so these tests count the waits. Their kernels are compiled.
+//! When `start` waits. llvmpipe has always finished by then, so these tests count the waits. Their kernels are
+//! compiled.
 
 use super::{each_gl_backend, with_compute};
 use crate::kernel;
