@@ -203,6 +203,15 @@ fn in_a_parallel_loop(n: usize, x: &[u32], y: &mut [u32]) {
     }
 }
 
+/// Which iteration stores last is found by a loop before this one.
+#[kernel]
+fn in_a_scatter(n: usize, x: &[u32], y: &mut [u32]) {
+    for i in 0..n {
+        println!("> line {i}");
+        y[i * x[0] as usize] = i as u32;
+    }
+}
+
 /// The last group has a thread that fails.
 #[kernel]
 fn in_groups(n: usize, x: &[u32], y: &mut [u32]) {
@@ -234,12 +243,13 @@ fn talker() -> Result<(), Error> {
         return Ok(());
     }
     let gpu = Device::new()?;
-    let cases: [(Kernel, usize, u32); 6] = [
+    let cases: [(Kernel, usize, u32); 7] = [
         (call!(between_the_two_sides), 0, 5),
         (call!(between_the_two_sides), 1, 0),
         (call!(between_the_two_sides), 1, 1),
         (call!(in_an_ordered_loop), 9, 0),
         (call!(in_a_parallel_loop), 9000, 40),
+        (call!(in_a_scatter), 3, 2),
         (call!(between_the_two_sides), 1, 2),
     ];
     for (kernel, n, x) in cases {
@@ -272,7 +282,7 @@ fn exactly_the_lines_before_a_panic_are_printed() {
         right[..4],
         ["device 5", "fails: true", "device 0", "fails: true"]
     );
-    let without_groups = 2 + 2 + 3 + 6 + 361 + 5;
+    let without_groups = 2 + 2 + 3 + 6 + 361 + 4 + 5;
     assert_eq!(right.len(), without_groups + 99 * 3 + 2);
     each_gl_backend(|gpu| {
         let len = if draws_fragments(gpu) {

@@ -21,7 +21,7 @@ use crate::analysis::effects::Effects;
 use crate::analysis::footprint::Footprint;
 use crate::analysis::placement::{Placement, is_driven, variable};
 use crate::diagnostic::Span;
-use crate::ir::{Block, For, Kind, Plan, Predicate, Program, Root, Statement, Task, Value};
+use crate::ir::{self, Block, For, Kind, Plan, Predicate, Program, Root, Statement, Task, Value};
 
 pub fn split(program: &mut Program, placement: &mut Placement) -> Plan {
     let mut plan = Plan::default();
@@ -114,7 +114,10 @@ impl Splitter<'_> {
         self.host.push(statement);
     }
 
-    fn on_host(&mut self, statement: Statement) {
+    fn on_host(&mut self, mut statement: Statement) {
+        for inner in statement.kind.blocks_mut() {
+            keep_names(inner, |_| false);
+        }
         if self.must_follow(&statement) {
             self.flush();
         }
@@ -257,7 +260,15 @@ impl Splitter<'_> {
         self.launch(Task::Serial(body, span), span);
     }
 
-    fn launch(&mut self, task: Task, span: Span) {
+    fn launch(&mut self, mut task: Task, span: Span) {
+        let (Task::Parallel(For { body, .. }, _) | Task::Serial(body, _)) = &mut task;
+        let mut operands = Vec::new();
+        ir::visit(body, &mut |statement| {
+            operands.extend(statement.kind.operands())
+        });
+        let used = self.program.values.reachable(operands, |_| false);
+        keep_names(body, |value| used.binary_search(&value).is_ok());
+
         let number = self.plan.tasks.len();
         self.plan.tasks.push(task);
         self.host.push(Kind::Launch(number).at(span));
@@ -265,6 +276,14 @@ impl Splitter<'_> {
             self.plan.predicates.insert(number, predicate.clone());
         }
     }
+}
+
+/// Only what is used crosses between the host and tasks, so a `Let` of anything else may name a value that is not there.
+fn keep_names(block: &mut Block, keep: impl Fn(Value) -> bool) {
+    ir::rewrite(block, &mut |statement, block| match statement.kind {
+        Kind::Let(value) if !keep(value) => {}
+        _ => block.push(statement),
+    });
 }
 
 /// The lines of `start` and of the statements that are in its file.

@@ -1,6 +1,6 @@
 use crate::analysis::placement::Placement;
 use crate::ir::{self, Kind, Statement, Task};
-use crate::testing::{Stages, assert_sound};
+use crate::testing::{Stage, Stages, assert_sound};
 
 /// The host program's outline: `P` and `s` for a parallel and a serial task, and a word for each other step that shows.
 fn host(source: &str) -> String {
@@ -196,4 +196,25 @@ fn an_exit_moves_up_past_a_loop_unless_it_needs_that() {
     };
     assert!(has_ending("most"));
     assert!(!has_ending("y[0]"));
+}
+
+#[test]
+fn a_name_that_nothing_uses_needs_no_value_from_the_other_side() {
+    for source in [
+        "fn k(w: usize) { let mut v = 1; for j in 0..w { let u = v; } }",
+        "fn k(w: usize, x: &mut [u32]) {
+            let mut v = 1u32;
+            for j in 0..w { let k = (v & 63) as usize % x.len(); x[k] = 1u32.min(x[k]); }
+        }",
+        "fn k(w: usize, x: &[u32]) -> usize {
+            let first = x[0];
+            let mut m = w;
+            while m > 1 { let unused = first + 1; m /= 2; }
+            m
+        }",
+    ] {
+        let stages = assert_sound(source);
+        let names = |stage: &Stage| stage.count(|kind| matches!(kind, Kind::Let(_)));
+        assert!(names(stages.after("split")) < names(stages.before("split")));
+    }
 }
