@@ -62,8 +62,7 @@ impl Assembler<'_> {
         shape: &Shape,
         partials: u32,
     ) -> Block {
-        self.copy_helpers(&parts.iteration);
-        self.note_fills(&parts.finish, &[]);
+        self.copy_helpers(&[&parts.iteration, &parts.finish]);
         let accumulators = self.accumulators_for(&shape.reductions);
         let before = self.part("before_iterations", parts.before);
         let together = shape
@@ -87,6 +86,7 @@ impl Assembler<'_> {
                 Level::Groups => code.group_iterations(shape, count, iterate),
                 _ => code.invocation_iterations(shape, count, iterate, together),
             }
+            code.record_noted_panic();
             if let Some(after) = after {
                 code.call(after, &[]);
             }
@@ -98,6 +98,7 @@ impl Assembler<'_> {
             if code.has_loops {
                 code.detect_loop_limit();
             }
+            code.record_noted_panic();
         })
     }
 
@@ -109,7 +110,7 @@ impl Assembler<'_> {
         groups: Value,
         partials: u32,
     ) -> Block {
-        self.copy_helpers(&body);
+        self.copy_helpers(&[&body]);
         let reductions = gathered.map_or(&[][..], |shape| &shape.reductions);
         let accumulators = self.accumulators_for(reductions);
         let run = self.with_totals("run", reductions, body);
@@ -127,12 +128,13 @@ impl Assembler<'_> {
             if code.has_loops {
                 code.detect_loop_limit();
             }
+            code.record_noted_panic();
         })
     }
 
     /// One iteration of a fragment shader, whose entry point is the runtime's. Also gives each reduction's accumulator.
     pub fn drawn(&mut self, body: Block, reductions: &[Reduction]) -> (Block, Vec<Accumulator>) {
-        self.copy_helpers(&body);
+        self.copy_helpers(&[&body]);
         let accumulators = self.accumulators_for(reductions);
         (self.translated(body), accumulators)
     }

@@ -22,7 +22,7 @@ mod threads;
 mod totals;
 mod trees;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Storage, Word};
 use crate::analysis::effects::{Effect, effect};
@@ -52,6 +52,8 @@ pub struct Assembler<'a> {
     record: Record,
     /// The function that records a panic.
     panic: Option<usize>,
+    /// If `panic` only notes it, the function that then records it.
+    record_noted: Option<usize>,
     /// The flag by which a helper tells its caller that it has panicked.
     panicked: Option<Var>,
     emulated_atomics: HashMap<(Space, Combine, Scalar), usize>,
@@ -86,6 +88,7 @@ impl<'a> Assembler<'a> {
             helpers: HashMap::default(),
             record,
             panic: None,
+            record_noted: None,
             panicked: None,
             emulated_atomics: HashMap::default(),
             accumulators: HashMap::default(),
@@ -104,13 +107,11 @@ impl<'a> Assembler<'a> {
     }
 
     /// Copies the helpers that the code calls. It has to come before any of that code is translated.
-    fn copy_helpers(&mut self, code: &[Statement]) {
-        let originals = self.program.functions_of(code);
-        let has_check =
-            |index: &usize| ir::any(&self.program.functions[*index].body, Kind::is_check);
-        if originals.iter().any(has_check) {
-            self.panicked();
-        }
+    fn copy_helpers(&mut self, code: &[&Block]) {
+        let originals =
+            BTreeSet::from_iter(code.iter().flat_map(|part| self.program.functions_of(part)));
+        let originals = Vec::from_iter(originals);
+        self.choose_how_to_panic(code, &originals);
         self.note_fills(code, &originals);
         for original in originals {
             let mut function = self.program.functions[original].clone();
@@ -125,7 +126,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// A long array that repeats an element is filled by a loop that no statement shows.
-    fn note_fills(&mut self, code: &[Statement], helpers: &[usize]) {
+    fn note_fills(&mut self, code: &[&Block], helpers: &[usize]) {
         let values = &self.program.values;
         let is_filled = |op: &Op, ty: &Ty| *op == Op::Repeat && ty.arity() > LISTED_REPEATS;
         if self.has_loops || !values.any(|node| is_filled(&node.op, &node.ty)) {
@@ -134,8 +135,8 @@ impl<'a> Assembler<'a> {
         let mut operands = Vec::new();
         let bodies = helpers
             .iter()
-            .map(|index| &self.program.functions[*index].body[..]);
-        for block in bodies.chain([code]) {
+            .map(|index| &self.program.functions[*index].body);
+        for block in bodies.chain(code.iter().copied()) {
             ir::visit(block, &mut |statement| {
                 operands.extend(statement.kind.operands())
             });

@@ -6,9 +6,13 @@
 //! ```
 //!
 //! A `return` ends only the iteration or the thread, so the invocation still meets the others at every barrier.
+//!
+//! A driver inlines `panic` at each check, and llvmpipe is slow to compile its atomic and stores. So where there are many
+//! checks, `panic` only notes its arguments, and they are recorded before the invocation next meets another.
 
 use super::Assembler;
-use crate::ir::{Combine, Feature, Kind, Message, Op, Space, Value, Var};
+use crate::hash::HashMap;
+use crate::ir::{self, Block, Combine, Feature, Kind, Message, Op, Space, Statement, Value, Var};
 use crate::lower::{KERNEL_ID_WORD, TWO_WORD, bits, fragment};
 use crate::types::Ty;
 
@@ -20,6 +24,9 @@ const PASSED_WORDS: usize = 2;
 /// They follow the site and the kernel.
 const FIRST_MESSAGE_WORD: u32 = 2;
 
+/// With more checks in a compute shader, each counted once for every call that leads to it, panics are noted.
+const MOST_RECORDING_CHECKS: u32 = 64;
+
 /// Where a panic is recorded.
 #[derive(Clone, Copy)]
 pub enum Record {
@@ -30,6 +37,79 @@ pub enum Record {
 }
 
 impl Assembler<'_> {
+    /// Decides whether the checks of this code and its helpers note their panics.
+    pub(super) fn choose_how_to_panic(&mut self, code: &[&Block], helpers: &[usize]) {
+        let mut of_helpers = HashMap::default();
+        let mut has_long_message = false;
+        let mut count = |block: &[Statement], of_helpers: &HashMap<usize, u32>| {
+            let mut checks = 0u32;
+            ir::visit(block, &mut |Statement { kind, .. }| match kind {
+                Kind::Check(_, message) => {
+                    let words = message
+                        .arguments
+                        .iter()
+                        .map(|argument| self.program.values[*argument].ty.words());
+                    has_long_message |= words.sum::<u32>() > PASSED_WORDS as u32;
+                    checks = checks.saturating_add(1);
+                }
+                Kind::Call { function, .. } => checks = checks.saturating_add(of_helpers[function]),
+                _ => {}
+            });
+            checks
+        };
+        for &helper in helpers {
+            let checks = count(&self.program.functions[helper].body, &of_helpers);
+            of_helpers.insert(helper, checks);
+        }
+        let checks = code
+            .iter()
+            .map(|part| count(part, &of_helpers))
+            .fold(0, u32::saturating_add);
+        if of_helpers.values().any(|checks| *checks > 0) {
+            self.panicked();
+        }
+        if checks > MOST_RECORDING_CHECKS
+            && !has_long_message
+            && matches!(self.record, Record::State)
+        {
+            self.define_note();
+        }
+    }
+
+    fn define_note(&mut self) {
+        let is_taken = self.global("has_noted_panic", Ty::BOOL);
+        let words = ["noted_site", "noted_a", "noted_b"].map(|name| self.global(name, Ty::U32));
+        let record = self.define_record("record_panic", None);
+        let record = self.procedure("record_noted_panic", &[], |code| {
+            let has_note = code.get(is_taken);
+            code.when(has_note, |code| {
+                let arguments = words.map(|word| code.get(word));
+                code.call(record, &arguments);
+            });
+        });
+        self.record_noted = Some(record);
+
+        let params = self.panic_params();
+        let yes = self.program.values.bool(true);
+        self.panic = Some(self.procedure("panic", &params, |code| {
+            let has_note = code.get(is_taken);
+            code.unless(has_note, |code| {
+                for (word, param) in words.into_iter().zip(params) {
+                    code.set(word, param);
+                }
+            });
+            for flag in code.panicked.into_iter().chain([is_taken]) {
+                code.set(flag, yes);
+            }
+        }));
+    }
+
+    pub(super) fn record_noted_panic(&mut self) {
+        if let Some(function) = self.record_noted {
+            self.call(function, &[]);
+        }
+    }
+
     pub(super) fn check(&mut self, ok: Value, message: &Message) {
         let values = &mut self.program.values;
         let site = self.sites.number(values, message, None, self.span);
@@ -41,7 +121,10 @@ impl Assembler<'_> {
         let more = arguments.split_off(1 + PASSED_WORDS);
         let failed = values.unary(Op::Not, ok);
 
-        let function = self.panic.unwrap_or_else(|| self.define_panic());
+        let function = self
+            .panic
+            .unwrap_or_else(|| self.define_record("panic", self.panicked));
+        self.panic = Some(function);
         let report = self.collect(|code| {
             let is_first = (!more.is_empty()).then(|| code.program.values.bind(Ty::BOOL));
             code.emit(Kind::Call {
@@ -65,24 +148,28 @@ impl Assembler<'_> {
         self.when(panicked, |code| code.emit(Kind::Return(None)));
     }
 
-    pub(super) fn panicked(&mut self) -> Var {
+    fn panicked(&mut self) -> Var {
         let flag = self
             .panicked
             .unwrap_or_else(|| self.global("panicked", Ty::BOOL));
         *self.panicked.insert(flag)
     }
 
-    /// The function returns whether this panic is the first.
-    fn define_panic(&mut self) -> usize {
-        let [site, a, b] = ["site", "a", "b"].map(|name| self.param(name, Ty::U32));
+    fn panic_params(&mut self) -> [Value; 3] {
+        ["site", "a", "b"].map(|name| self.param(name, Ty::U32))
+    }
+
+    /// The function raises `flag`, and returns whether this panic is the first.
+    fn define_record(&mut self, name: &str, flag: Option<Var>) -> usize {
+        let [site, a, b] = self.panic_params();
         let [no, yes] = [false, true].map(|truth| self.program.values.bool(truth));
         let [zero, one] = [0, 1].map(|bits| self.program.values.word(bits));
         let claim = self.program.values.binary(Op::Add, site, one);
         let kernel = self.uniform(KERNEL_ID_WORD);
-        let function = self.function("panic", &[site, a, b], |code| {
+        self.function(name, &[site, a, b], |code| {
             match code.record {
                 Record::State => {
-                    if let Some(flag) = code.panicked {
+                    if let Some(flag) = flag {
                         code.set(flag, yes);
                     }
                     let first = code.word(Space::State, 0);
@@ -100,8 +187,7 @@ impl Assembler<'_> {
                 }
             }
             Some(yes)
-        });
-        *self.panic.insert(function)
+        })
     }
 
     /// Writes the next words of the record, of which `written` are there.
@@ -128,6 +214,11 @@ impl Assembler<'_> {
 
     /// Once llvmpipe has run out of iterations, it ends every loop after one. So a loop that should take two shows it.
     pub(super) fn detect_loop_limit(&mut self) {
+        let function = self.procedure("detect_loop_limit", &[], Self::loop_twice);
+        self.call(function, &[]);
+    }
+
+    fn loop_twice(&mut self) {
         let has_limit = self.has(Feature::LoopLimit);
         let hidden_two = self.uniform(TWO_WORD);
         let [zero, one, two] = [0, 1, 2].map(|bits| self.program.values.word(bits));

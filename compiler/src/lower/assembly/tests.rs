@@ -148,3 +148,17 @@ fn a_caller_looks_for_a_panic_only_after_a_helper_that_can() {
     assert!(looks("100 / x"));
     assert!(!looks("x / 100"));
 }
+
+#[test]
+fn many_checks_note_their_panics_unless_a_message_is_long() {
+    let notes = |checks: usize, last: &str| {
+        let chase = "*x = a[*x as usize];".repeat(checks);
+        let stages = Stages::of(&format!(
+            "fn k(a: &[u32], out: &mut [u32]) {{ for x in out {{ {chase} {last} }} }}"
+        ));
+        stages.shaders()[0].contains("record_noted_panic();")
+    };
+    assert!(!notes(10, ""));
+    assert!(notes(100, ""));
+    assert!(!notes(100, r#"assert!(*x > 0, "{:?}", [*x, a[0], a[1]]);"#));
+}

@@ -62,6 +62,7 @@ impl Assembler<'_> {
                 );
             }
         }
+        self.record_noted_panic();
         // The code that follows runs in step, so an invocation must not leave it for what one of its threads did.
         if let Some(flag) = self.panicked {
             let no = self.program.values.bool(false);

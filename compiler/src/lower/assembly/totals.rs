@@ -7,9 +7,13 @@
 //!
 //! Whichever group gathers, it takes the shares in the same order, so timing cannot show in a float sum.
 
+use std::ops::Range;
+
 use super::Assembler;
 use super::trees::with_rows;
-use crate::ir::{Barrier, Combine, Kind, Op, Place, Position, Reduction, Space, Value, Var};
+use crate::ir::{
+    Barrier, Combine, Feature, Kind, Op, Place, Position, Reduction, Space, Value, Var,
+};
 use crate::lower::bits;
 use crate::lower::finish::FINISHING_GROUPS;
 use crate::lower::state::ENDED_GROUPS_WORD;
@@ -140,27 +144,45 @@ impl Assembler<'_> {
     /// Combines the shares of so many groups into the accumulators.
     pub(super) fn gather(&mut self, totals: &Totals, groups: Value, moment: Moment) {
         self.clear(&totals.accumulators);
-        let invocation = self.position(Position::Invocation);
-        let batch = GROUP_SIZE * GATHERED_AT_ONCE;
-        let batches = self.range(0, groups);
-        self.strided("first", batches, batch, |code, first| {
-            let within = code.range(0, batch);
-            code.strided("k", within, GROUP_SIZE, |code, k| {
-                let start = code.program.apply(Op::Add, first, k);
-                let group = code.program.apply(Op::Add, start, invocation);
-                let group = code.named("group", group);
-                let exists = code.program.apply(Op::Lt, group, groups);
-                for (row, accumulator) in with_rows(&totals.accumulators) {
-                    // It is read even past the end, where it is ignored, so that no load has to wait for a branch.
-                    let share = code.read_partial(totals, row, group, accumulator.scalar, moment);
-                    let share = code.named("partial", share);
-                    let identity = code.identity(accumulator.op, accumulator.scalar);
-                    let counted = code.program.values.select(exists, share, identity);
-                    code.accumulate(accumulator.var, accumulator.op, counted);
-                }
+        // Both forms add in the same order. llvmpipe would write out the inner loop, and be slow to compile so many loads.
+        let is_slow_to_compile = match totals.accumulators.len() {
+            1 => self.program.values.bool(false),
+            _ => self.has(Feature::LoopLimit),
+        };
+        let all = self.range(0, groups);
+        let one_by_one = |code: &mut Self| {
+            code.strided("first", all.clone(), GROUP_SIZE, |code, first| {
+                code.add_partials(totals, first..groups, moment)
             });
-        });
+        };
+        let in_batches = |code: &mut Self| {
+            let batch = GROUP_SIZE * GATHERED_AT_ONCE;
+            code.strided("first", all.clone(), batch, |code, first| {
+                let within = code.range(0, batch);
+                code.strided("k", within, GROUP_SIZE, |code, k| {
+                    let first = code.program.apply(Op::Add, first, k);
+                    code.add_partials(totals, first..groups, moment);
+                });
+            });
+        };
+        self.branch(is_slow_to_compile, one_by_one, in_batches);
         self.call(totals.trees, &[]);
+    }
+
+    /// Each invocation adds the shares of one of these groups, the first invocation those of the first.
+    fn add_partials(&mut self, totals: &Totals, groups: Range<Value>, moment: Moment) {
+        let invocation = self.position(Position::Invocation);
+        let group = self.program.apply(Op::Add, groups.start, invocation);
+        let group = self.named("group", group);
+        let exists = self.program.apply(Op::Lt, group, groups.end);
+        for (row, accumulator) in with_rows(&totals.accumulators) {
+            // It is read even past the end, where it is ignored, so that no load has to wait for a branch.
+            let share = self.read_partial(totals, row, group, accumulator.scalar, moment);
+            let share = self.named("partial", share);
+            let identity = self.identity(accumulator.op, accumulator.scalar);
+            let counted = self.program.values.select(exists, share, identity);
+            self.accumulate(accumulator.var, accumulator.op, counted);
+        }
     }
 
     fn read_partial(
