@@ -48,10 +48,10 @@ unsafe extern "C" {
 }
 
 fn check(status: Status) -> Result<(), String> {
-    // SAFETY: CGL has a constant string for every status, known or not.
     if status == 0 {
         Ok(())
     } else {
+        // SAFETY: CGL has a constant string for every status, known or not.
         Err(unsafe { CStr::from_ptr(CGLErrorString(status)) }
             .to_string_lossy()
             .into())

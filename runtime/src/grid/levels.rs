@@ -32,7 +32,7 @@ mod marked {
     pub fn restrict<T: Element, const D: usize>(field: &mut Field<T, D>, coarse: Grid<D>) {
         let size = coarse.size();
         let fine = coarse.finer().size();
-        if unrolled(D).all(|axis| fine[axis] % 2 == 0) {
+        if unrolled(D).all(|axis| fine[axis].is_multiple_of(2)) {
             for cell in coarse.cells() {
                 let child = |corner: usize| {
                     cell.first_child() + from_fn::<i32, D, _>(|axis| corner as i32 >> axis & 1)

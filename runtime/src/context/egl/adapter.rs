@@ -155,8 +155,8 @@ impl Adapter {
         let egl = self.egl;
         let handle = self.find_display();
         let mut version = (0, 0);
-        // SAFETY: EGL checks the handle.
         if handle == egl::NO_DISPLAY
+            // SAFETY: EGL checks the handle.
             || unsafe { egl.Initialize(handle, &mut version.0, &mut version.1) } == egl::FALSE
         {
             return Err(format!("its driver did not start ({})", Failure::last(egl)));

@@ -75,8 +75,8 @@ impl Extensions {
 ///
 /// `string` must be null, or end in a zero.
 pub(super) unsafe fn text(string: *const c_char) -> Option<String> {
-    // SAFETY: the caller vouches for it.
     (!string.is_null()).then(|| {
+        // SAFETY: the caller vouches for it.
         unsafe { CStr::from_ptr(string) }
             .to_string_lossy()
             .into_owned()

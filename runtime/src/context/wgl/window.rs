@@ -188,10 +188,10 @@ unsafe extern "system" fn on_message(
     first: WPARAM,
     second: LPARAM,
 ) -> LRESULT {
-    // SAFETY: the message is passed on as it came.
     if message == WM_CLOSE {
         0
     } else {
+        // SAFETY: the message is passed on as it came.
         unsafe { DefWindowProcW(window, message, first, second) }
     }
 }

@@ -42,8 +42,8 @@ impl Linker {
     ///
     /// The context that `gl` was loaded from must be current.
     pub(super) unsafe fn new(gl: &glow::Context, api: Api) -> Self {
-        // SAFETY: the caller vouches for it.
         Self {
+            // SAFETY: the caller vouches for it.
             binaries: unsafe { Binaries::read(gl, api) },
             supply: Default::default(),
             programs: Default::default(),

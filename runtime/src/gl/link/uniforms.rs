@@ -9,11 +9,10 @@ use crate::gl::{Gl, Pipeline, Program, Unit};
 impl Gl {
     /// Links compute shaders: all of them, or none.
     pub(crate) fn link_programs(&self, recipes: &[Recipe]) -> Result<Vec<Program>, Error> {
-        // SAFETY: the context is current, and the program is linked.
         self.link(recipes, |gl, name| {
-            Ok(Program::new(name, unsafe {
-                gl.get_uniform_location(name, "args")
-            }))
+            // SAFETY: the context is current, and the program is linked.
+            let args = unsafe { gl.get_uniform_location(name, "args") };
+            Ok(Program::new(name, args))
         })
     }
 

@@ -64,10 +64,13 @@ impl Place {
     fn open(&self) -> Result<Device, Error> {
         match self {
             Self::Own(backend) => Device::open(*backend),
-            // SAFETY: the context is current until the place is dropped, which tests do last.
             Self::Adopted {
                 backend, functions, ..
-            } => unsafe { Device::options().backend(*backend).adopt(functions.clone()) },
+            } => {
+                let options = Device::options().backend(*backend);
+                // SAFETY: the context is current until the place is dropped, which tests do last.
+                unsafe { options.adopt(functions.clone()) }
+            }
         }
     }
 
