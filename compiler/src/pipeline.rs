@@ -130,7 +130,6 @@ const COMPUTE_PASSES: &[(&str, Pass)] = &[
     ("promote_elements", Pass::Tune(simplify::promote_elements)),
     ("form_groups", Pass::Tune(gpu::form_groups)),
     ("shorten_jumps", Pass::Rewrite(simplify::shorten_jumps)),
-    ("batch_rounds", Pass::Tune(tasks::batch_rounds)),
     ("join_stores", Pass::Tune(gpu::join_stores)),
     // From here on a buffer may be reached by its words, which hides that two places are the same.
     ("own_words", Pass::Tune(gpu::own_words)),
@@ -138,6 +137,7 @@ const COMPUTE_PASSES: &[(&str, Pass)] = &[
     ("coarsen_stencils", Pass::Tune(gpu::coarsen_stencils)),
     ("simplify_indices", Pass::Tune(simplify::simplify_indices)),
     ("stage_tables", Pass::Tune(gpu::stage_tables)),
+    ("batch_rounds", Pass::Tune(tasks::batch_rounds)),
 ];
 
 const FRAGMENT_PASSES: &[(&str, Pass)] = &[

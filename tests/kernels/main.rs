@@ -12,6 +12,7 @@ mod compare;
 mod constants;
 mod containers;
 mod control_flow;
+mod dependences;
 mod devices;
 mod enums;
 mod examples;

@@ -86,7 +86,7 @@ fn old_values_own_their_places() {
         assert!(order.into_iter().eq(0..5000));
         Ok(())
     });
-    assert!(!format!("{}{}", expand::KERNEL, counting_sort::KERNEL).contains("elect"));
+    assert!(!format!("{}{}", expand::KERNEL, counting_sort::KERNEL).contains("inspector"));
 }
 
 #[kernel]

@@ -4,6 +4,7 @@
 //! stays within its weight, and everything above is a multiple of a weight that it cannot reach. Equal indices
 //! then have equal counters, so they belong to one iteration.
 
+use std::cell::Cell;
 use std::slice::from_ref;
 
 use super::condition::Condition;
@@ -15,6 +16,8 @@ use crate::ir::{Poly, Value, Values};
 /// A count that stands for "many": what only holds for fewer iterations is a dependence, not a matter of sizes.
 const MANY: i128 = 1 << 16;
 const RADIX_DEPTH: u32 = 3;
+/// The questions that the prover is asked about one pair of indices. After those the two are taken to meet.
+const QUESTIONS: u32 = 400;
 
 /// The indices of the two accesses: each is a polynomial, and up to its spread more.
 #[derive(Clone, PartialEq)]
@@ -40,6 +43,7 @@ pub struct Pair<'a> {
     likely: Facts,
     /// The quotients and remainders in the indices, each with its dividend.
     divisions: Vec<(Value, Poly, Division)>,
+    questions: Cell<u32>,
 }
 
 impl<'a> Pair<'a> {
@@ -66,6 +70,7 @@ impl<'a> Pair<'a> {
             likely: sides[0].clone(),
             sides,
             divisions,
+            questions: Cell::new(0),
         }
     }
 
@@ -253,11 +258,16 @@ impl<'a> Pair<'a> {
             sides,
             ..
         } = self;
+        if !self.may_ask() {
+            return Condition::NEVER;
+        }
         let highest = indices.polys[side].clone() + indices.spreads[side];
         let mut found = Condition::NEVER;
         for floor in sides[1 - side].lower_bounds(values, &indices.polys[1 - side], invariance) {
             for claim in sides[side].outside(values, &(floor + margin - 1 - &highest), invariance) {
-                if sides.iter().any(|facts| facts.holds(values, &claim)) {
+                if !self.may_ask() {
+                    return found;
+                } else if sides.iter().any(|facts| facts.holds(values, &claim)) {
                     return Condition::always();
                 } else if claim.is_modest() && !self.likely.holds(values, &(-claim.clone() - 1)) {
                     found = found.or(|| Condition::at_least_zero(claim));
@@ -265,6 +275,11 @@ impl<'a> Pair<'a> {
             }
         }
         found
+    }
+
+    fn may_ask(&self) -> bool {
+        self.questions.update(|asked| asked + 1);
+        self.questions.get() <= QUESTIONS
     }
 
     fn varying_atoms(&self, poly: &Poly) -> impl Iterator<Item = Value> + use<> {

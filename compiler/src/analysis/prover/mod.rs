@@ -22,8 +22,10 @@ pub use integers::{Division, division, is_integer};
 
 /// Eliminations that one question may take.
 const EFFORT: u32 = 96;
-/// The latest facts about an atom that are tried.
-const FACTS_TRIED: usize = 6;
+/// The latest facts about an atom that are kept.
+const FACTS_KEPT: usize = 8;
+/// The bounds that a projection may give.
+const MOST_BOUNDS: usize = 8;
 
 /// What is known at a point in the program. A copy costs nothing.
 #[derive(Clone, Default)]
@@ -43,18 +45,26 @@ impl Facts {
 
     /// Learns that the polynomial is at least zero.
     pub fn learn(&mut self, values: &Values, fact: Poly) {
-        if let Some(atom) = self
+        let Some(atom) = self
             .order
             .latest(values, fact.atoms())
             .filter(|_| fact.is_modest())
-        {
-            let mut known = self
-                .bounds
-                .get(atom)
-                .map_or(Vec::new(), |known| known.to_vec());
-            known.push(fact);
-            self.bounds.insert(atom, known.into());
-        }
+        else {
+            return;
+        };
+        // Of facts that differ by a constant only the strongest is kept, and it counts as the latest.
+        let mut known = self
+            .bounds
+            .get(atom)
+            .map_or(Vec::new(), |known| known.to_vec());
+        let parallel = known.iter().position(|old| old.above(&fact).is_some());
+        let strongest = match parallel.map(|position| known.remove(position)) {
+            Some(old) if old.constant() < fact.constant() => old,
+            _ => fact,
+        };
+        known.push(strongest);
+        known.drain(..known.len().saturating_sub(FACTS_KEPT));
+        self.bounds.insert(atom, known.into());
     }
 
     /// Whether the polynomial is provably at least zero.
@@ -100,10 +110,19 @@ impl Facts {
         let Some(atom) = self.order.latest(values, varying) else {
             return vec![poly.clone()];
         };
-        let next = self.eliminations(values, poly, atom, may_scale, effort);
-        next.iter()
-            .flat_map(|next| self.project(values, next, invariance, may_scale, effort))
-            .collect()
+        let mut found = Vec::<Poly>::new();
+        for next in self.eliminations(values, poly, atom, may_scale, effort) {
+            for bound in self.project(values, &next, invariance, may_scale, effort) {
+                // Of two that differ by a constant, the greater is the better lower bound and the easier claim.
+                match found.iter_mut().find(|known| known.above(&bound).is_some()) {
+                    Some(known) if known.constant() < bound.constant() => *known = bound,
+                    Some(_) => {}
+                    None => found.push(bound),
+                }
+            }
+        }
+        found.truncate(MOST_BOUNDS);
+        found
     }
 
     /// The ways to cancel `atom`. Each is at least zero only if `claim` is, and unless scaled is never above it.
@@ -125,7 +144,7 @@ impl Facts {
             .bounds
             .get(atom)
             .into_iter()
-            .flat_map(|facts| facts.iter().rev().take(FACTS_TRIED));
+            .flat_map(|facts| facts.iter().rev());
         let (factor, _) = claim.split(atom);
 
         let mut found = Vec::new();
