@@ -17,8 +17,18 @@ const GROWTH_TARGET: f64 = 12.0;
 /// What is measured, its size at 1x, and what writes the program for a size.
 type Family = (&'static str, usize, fn(usize) -> String);
 
-const FAMILIES: [Family; 5] = [
+const FAMILIES: &[Family] = &[
     ("kernel, statements in a loop", 40, programs::long_loop),
+    (
+        "kernel, statements in a nest",
+        9,
+        programs::statements_in_nest,
+    ),
+    ("kernel, chained indices", 10, programs::chained_indices),
+    ("kernel, terms of a sum", 70, programs::long_sum),
+    ("kernel, checks and exits", 30, programs::many_checks),
+    ("match, numbers", 50, programs::match_on_numbers),
+    ("match, variants", 50, programs::match_on_variants),
     ("kernel, parallel loops", 10, programs::many_loops),
     ("module, functions", 20, programs::wide_module),
     (
@@ -60,7 +70,7 @@ fn main() -> Result<()> {
         "{:<30} {:>9} {:>8} {:>8} {:>6}  target {GROWTH_TARGET}",
         "", "sizes", "1x, ms", "10x, ms", "ratio"
     );
-    for (index, (name, size, program)) in FAMILIES.into_iter().enumerate() {
+    for (index, (name, size, program)) in FAMILIES.iter().copied().enumerate() {
         let small = time(&format!("row{index}_1x"), &program(size))?;
         let large = time(&format!("row{index}_10x"), &program(10 * size))?;
         let (sizes, ratio) = (format!("{size}, {}", 10 * size), large / small);

@@ -1,11 +1,13 @@
 //! Times what comes before mpm99's first substep is done, with a bundle and without, each time in a new process whose
-//! driver has nothing cached.
+//! driver has nothing cached. In the same way it times the first call of a loop with 6 and with 60 reductions.
 
 #[allow(dead_code)]
 #[path = "../examples/mpm99/materials.rs"]
 mod materials;
 #[path = "../examples/common/mpm.rs"]
 mod mpm;
+#[path = "startup/reductions.rs"]
+mod reductions;
 
 use std::path::Path;
 use std::process::Command;
@@ -20,12 +22,17 @@ use materials::{substep, three_blocks};
 use mpm::{Node, SIDE};
 
 const RUNS: usize = 5;
+/// For ten times the reductions.
+const GROWTH_TARGET: f64 = 12.0;
 /// How a run gets its programs: each at its first use, all by `warm`, or in either way from a bundle, in strict mode.
 const WAYS: [&str; 4] = ["serial", "warmed", "bundle", "bundle-warmed"];
 const COLUMNS: [&str; 6] = ["open", "read", "upload", "warm", "substep", "all but open"];
 
 fn main() -> Result<()> {
     match &Vec::from_iter(env::args())[1..] {
+        [flag, way, _] if flag == "--child" && reductions::WAYS.contains(&way.as_str()) => {
+            reductions::run(way)
+        }
         [flag, way, file] if flag == "--child" => run(way, file.as_ref()),
         _ => {
             let folder = env::temp_dir().join(format!("vitric-startup-{}", std::process::id()));
@@ -53,15 +60,33 @@ fn compare(folder: &Path) -> Result<()> {
         COLUMNS.map(|name| format!("{name:>14}")).concat()
     );
     for way in WAYS {
-        let runs = (0..RUNS).map(|run| spawn(way, &file, &folder.join(format!("{way}-{run}"))));
-        let mut runs = runs.collect::<Result<Vec<_>>>()?;
-        let medians = (0..COLUMNS.len()).map(|column| {
-            runs.sort_by(|a, b| a[column].total_cmp(&b[column]));
-            format!("{:14.2}", runs[RUNS / 2][column])
-        });
-        println!("{way:14}{}", String::from_iter(medians));
+        let medians = medians(way, &file, folder)?.into_iter();
+        let row = String::from_iter(medians.map(|median| format!("{median:14.2}")));
+        println!("{way:14}{row}");
     }
+
+    let [few, many] = reductions::WAYS.map(|way| medians(way, &file, folder));
+    let [few, many] = [few?[0], many?[0]];
+    let ratio = many / few;
+    let verdict = if ratio <= GROWTH_TARGET {
+        "met"
+    } else {
+        "MISSED"
+    };
+    println!(
+        "\nFirst call with 6 reductions: {few:.0} ms; with 60: {many:.0} ms; ratio {ratio:.1}; target {GROWTH_TARGET} {verdict}"
+    );
     Ok(())
+}
+
+/// The median of each number that the runs print.
+fn medians(way: &str, file: &Path, folder: &Path) -> Result<Vec<f64>> {
+    let runs = (0..RUNS).map(|run| spawn(way, file, &folder.join(format!("{way}-{run}"))));
+    let mut runs = runs.collect::<Result<Vec<_>>>()?;
+    Ok(Vec::from_iter((0..runs[0].len()).map(|column| {
+        runs.sort_by(|a, b| a[column].total_cmp(&b[column]));
+        runs[RUNS / 2][column]
+    })))
 }
 
 /// Mesa has no binary format with its cache off, so it gets an empty one.

@@ -41,6 +41,66 @@ pub fn many_loops(loops: usize) -> String {
     }))
 }
 
+/// Statements in a nest that each read and write their own words of a record.
+pub fn statements_in_nest(statements: usize) -> String {
+    let body = each(statements, |n| {
+        let next = (n + 1) % statements;
+        format!("x[(r * n + c) * {statements} + {n}] = x[(r * n + c) * {statements} + {next}] / 2;")
+    });
+    format!(
+        "#[vitric::kernel]
+        pub fn k(n: usize, x: &mut [u32]) {{ for r in 0..n {{ for c in 0..n {{\n{body}}} }} }}\n"
+    )
+}
+
+/// Each index is computed from the one before, and used.
+pub fn chained_indices(steps: usize) -> String {
+    let body = each(steps, |n| {
+        let step = ["* 3 + i", "/ 2 + 1", "+ y.len() - 1", "% x.len()"][n % 4];
+        format!("let j{} = j{n} {step}; s += x[j{0}];", n + 1)
+    });
+    kernel(&format!(
+        "for i in 0..y.len() {{ let (j0, mut s) = (i, 0.0);\n{body}y[i] = s; }}"
+    ))
+}
+
+/// One expression, whose literals get their type only at its end.
+pub fn long_sum(terms: usize) -> String {
+    let terms = each(terms, |n| format!("+ {n}.5 * w"));
+    kernel(&format!(
+        "for i in 0..y.len() {{ let w = 2.0; y[i] = (0.0\n{terms}) * x[i]; }}"
+    ))
+}
+
+pub fn many_checks(checks: usize) -> String {
+    let body = each(checks, |n| {
+        format!("assert!(x[i] != {n}.5); if x[i] == {n}.0 {{ continue; }}")
+    });
+    kernel(&format!("for i in 0..y.len() {{\n{body}y[i] = 1.0; }}"))
+}
+
+pub fn match_on_numbers(arms: usize) -> String {
+    let arms = each(arms, |n| format!("{n} => x[i] * {n}.5,"));
+    kernel(&format!(
+        "for i in 0..y.len() {{ y[i] = match x[i] as u32 {{\n{arms}_ => 0.0 }}; }}"
+    ))
+}
+
+/// An interpreter: it decodes a number as an enum, and runs that.
+pub fn match_on_variants(variants: usize) -> String {
+    format!(
+        "#[vitric::device] mod m {{
+            pub enum Op {{\n{}}}
+            fn decode(code: u32) -> Op {{ match code {{\n{}_ => Op::V0 }} }}
+            pub fn run(x: f32) -> f32 {{ match decode(x as u32) {{\n{}}} }}
+        }}\n{}",
+        each(variants, |n| format!("V{n},")),
+        each(variants, |n| format!("{n} => Op::V{n},")),
+        each(variants, |n| format!("Op::V{n} => x * {n}.5,")),
+        mapping("m::run")
+    )
+}
+
 /// A module whose functions call each other as a binary tree, and a kernel that calls its root.
 pub fn wide_module(functions: usize) -> String {
     let call = |n: usize| {

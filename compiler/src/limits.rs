@@ -1,10 +1,18 @@
 //! Sizes past which the compiler refuses, rather than exhausting rustc's stack or the user's patience.
+//!
+//! `docs/language.md` lists them, and `frontend/tests/limits.rs` tries each from both sides.
 
-/// Expressions within expressions. Brackets may nest half as deep.
+/// Brackets of any kind within brackets, those of the item included.
+pub const BRACKETS: usize = 100;
+
+/// Expressions within expressions, and adaptors on one iterator. A row of binary operators is one level.
 pub const NESTING: usize = 200;
 
-/// Punctuation in one expression, outside its brackets.
+/// Binary operators in a row, counting on into the brackets at its start.
 pub const OPERATORS_IN_A_ROW: usize = 800;
+
+/// Types that are each defined by way of the next.
+pub const DEFINITIONS: usize = 100;
 
 /// Expressions within expressions, counting on into each helper that is called.
 pub const NESTING_THROUGH_CALLS: usize = 600;

@@ -1,5 +1,6 @@
 //! The types of the subset, shared by the type checker and the IR.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
@@ -241,7 +242,7 @@ impl Ty {
         (0..fields).find(|&index| self.part_name(index) == name)
     }
 
-    pub fn variants(&self) -> Vec<Variant> {
+    pub fn variants(&self) -> Cow<'_, [Variant]> {
         let variant = |name: &str, index, fields| Variant {
             name: name.into(),
             discriminant: index as i32,
@@ -249,19 +250,19 @@ impl Ty {
             is_default: index == NONE,
         };
         match self {
-            Ty::Struct(it) => it.definition.variants.clone(),
-            Ty::Option(_) => vec![
+            Ty::Struct(own) => Cow::Borrowed(&own.definition.variants),
+            Ty::Option(_) => Cow::Owned(vec![
                 variant("None", NONE, Vec::new()),
                 variant("Some", SOME, vec![("0".into(), 1)]),
-            ],
-            _ => Vec::new(),
+            ]),
+            _ => Cow::Borrowed(&[]),
         }
     }
 
     /// The name and the index among the parts of each field of a variant, or else of each part.
     pub fn fields_of(&self, variant: Option<u32>) -> Vec<(String, u32)> {
         match variant {
-            Some(variant) => self.variants().swap_remove(variant as usize).fields,
+            Some(variant) => self.variants()[variant as usize].fields.clone(),
             None => (0..self.arity())
                 .map(|index| (self.part_name(index), index))
                 .collect(),

@@ -171,30 +171,28 @@ pub fn expand_enum(definition: &syn::ItemEnum, in_subset: bool) -> TokenStream {
     {
         return definition.to_token_stream();
     }
-    let (private, name) = (private(), &definition.ident);
-    let (mut types, mut packing, mut unpacking) = (Vec::new(), Vec::new(), Vec::new());
-    let all_types = Vec::from_iter(
-        definition
-            .variants
-            .iter()
-            .flat_map(|variant| &variant.fields)
-            .map(|field| &field.ty),
-    );
+    let private = private();
+    let name = &definition.ident;
+    let mut types = Vec::new();
+    let mut packing = Vec::new();
+    let mut unpacking = Vec::new();
     for (variant, index) in definition.variants.iter().zip(0u32..) {
-        let (ident, members) = (&variant.ident, Vec::from_iter(variant.fields.members()));
+        let ident = &variant.ident;
+        let members = Vec::from_iter(variant.fields.members());
         let names =
             Vec::from_iter((0..members.len()).map(|position| format_ident!("__vitric_{position}")));
-        let before = quote!(0 #(+ <#types as #private::Value>::WORDS)*);
+        let start = types.len();
         types.extend(variant.fields.iter().map(|field| &field.ty));
-        let after = &all_types[types.len()..];
-        let after = quote!(0 #(+ <#after as #private::Value>::WORDS)*);
+        let end = types.len();
+        let around = quote!(_sizes.split_at(#start).0, _sizes.split_at(#end).1);
         packing.push(quote!(Self::#ident { #(#members: #names),* } => {
-            _words.variant(#index, #before, #after, &[#(#names),*]);
+            _words.variant(#index, #around, &[#(#names),*]);
         }));
-        unpacking.push(quote!(#index => _words.variant(#before, #after, |_words| {
+        unpacking.push(quote!(#index => _words.variant(#around, |_words| {
             Self::#ident { #(#members: #private::Value::unpack(_words)),* }
         }),));
     }
+    let sizes = quote!(let _sizes: &[::core::primitive::usize] = &[#(<#types as #private::Value>::WORDS),*];);
     let header = header(&definition.generics, quote!(#private::Value), name, &types);
     quote! {
         #definition
@@ -205,10 +203,12 @@ pub fn expand_enum(definition: &syn::ItemEnum, in_subset: bool) -> TokenStream {
             const DENSE: ::core::primitive::bool = false;
 
             fn pack(&self, _words: &mut #private::Packer) {
+                #sizes
                 match self { #(#packing)* }
             }
 
             fn unpack(_words: &mut #private::Unpacker<'_>) -> Self {
+                #sizes
                 match <::core::primitive::u32 as #private::Value>::unpack(_words) {
                     #(#unpacking)*
                     _ => ::core::unreachable!(),

@@ -322,6 +322,20 @@ pub struct Expr {
     pub span: Span,
 }
 
+impl Expr {
+    /// For `a + b - c`, the expressions `a + b` and `a + b - c`, each with its operator and operands.
+    pub fn chain(&self) -> Vec<(&Expr, BinaryOp, [&Expr; 2])> {
+        let mut links = Vec::new();
+        let mut link = self;
+        while let ExprKind::Binary(op, left, right) = &link.kind {
+            links.push((link, *op, [&**left, &**right]));
+            link = left;
+        }
+        links.reverse();
+        links
+    }
+}
+
 pub enum ExprKind {
     Bool(bool),
     Int(u64, Option<Scalar>),

@@ -7,4 +7,6 @@ pub mod ast;
 pub mod builtins;
 pub mod irgen;
 pub mod parse;
+#[cfg(test)]
+mod tests;
 pub mod typeck;

@@ -104,31 +104,27 @@ impl<'a> Unpacker<'a> {
 
 impl Packer {
     /// Packs an enum: its variant's index, and that variant's fields between zeros for those of the others.
-    pub fn variant(
-        &mut self,
-        index: u32,
-        words_before: usize,
-        words_after: usize,
-        fields: &[&dyn Pack],
-    ) {
+    pub fn variant(&mut self, index: u32, before: &[usize], after: &[usize], fields: &[&dyn Pack]) {
         self.words.push(index);
-        self.words.resize(self.words.len() + words_before, 0);
+        self.words
+            .extend(std::iter::repeat_n(0, before.iter().sum()));
         fields.iter().for_each(|field| field.pack_into(self));
-        self.words.resize(self.words.len() + words_after, 0);
+        self.words
+            .extend(std::iter::repeat_n(0, after.iter().sum()));
     }
 }
 
 impl Unpacker<'_> {
-    /// Unpacks one variant's fields, and passes over those of the others.
+    /// Unpacks one variant's fields, and passes over those of the others, which have so many words each.
     pub fn variant<T>(
         &mut self,
-        words_before: usize,
-        words_after: usize,
+        before: &[usize],
+        after: &[usize],
         fields: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        self.0.by_ref().take(words_before).for_each(drop);
+        self.0.by_ref().take(before.iter().sum()).for_each(drop);
         let variant = fields(self);
-        self.0.by_ref().take(words_after).for_each(drop);
+        self.0.by_ref().take(after.iter().sum()).for_each(drop);
         variant
     }
 }
@@ -139,14 +135,14 @@ impl<T: Value> Value for Option<T> {
 
     fn pack(&self, words: &mut Packer) {
         match self {
-            None => words.variant(0, 0, T::WORDS, &[]),
-            Some(value) => words.variant(1, 0, 0, &[value]),
+            None => words.variant(0, &[], &[T::WORDS], &[]),
+            Some(value) => words.variant(1, &[], &[], &[value]),
         }
     }
 
     fn unpack(words: &mut Unpacker<'_>) -> Self {
         if u32::unpack(words) == 0 {
-            words.variant(0, T::WORDS, |_| None)
+            words.variant(&[], &[T::WORDS], |_| None)
         } else {
             Some(T::unpack(words))
         }

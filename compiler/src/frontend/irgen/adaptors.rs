@@ -6,8 +6,10 @@ use super::iterators::{Items, Iter};
 use super::surplus::{Access, Promises};
 use super::{Builder, UNIT, Val};
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::frontend::parse::too_deep;
 use crate::frontend::typeck::Adaptor;
 use crate::ir::{Op, Value};
+use crate::limits;
 use crate::types::Ty;
 
 impl Builder<'_> {
@@ -51,6 +53,9 @@ impl Builder<'_> {
                 self.stepped(of, step, span)?
             }
         };
+        if adapted.depth > limits::NESTING {
+            return Err(too_deep(span));
+        }
         Ok(Val::Iter(adapted.into()))
     }
 
@@ -73,6 +78,7 @@ impl Builder<'_> {
             count: self.values().binary(Op::Min, first.count, count),
             calls: first.calls || second.calls,
             manner: first.manner.max(second.manner),
+            depth: first.depth.max(second.depth) + 1,
             promises: Promises {
                 len: first.promises.len && second.promises.len,
                 access: first.promises.access.min(second.promises.access),
@@ -149,7 +155,11 @@ impl Builder<'_> {
 
 /// Other items, one for each of these.
 fn like(of: &Iter, items: Items) -> Iter {
-    Iter { items, ..*of }
+    Iter {
+        items,
+        depth: of.depth + 1,
+        ..*of
+    }
 }
 
 fn mapped(of: &Rc<Iter>, map: Val) -> Iter {

@@ -71,7 +71,7 @@ impl Builder<'_> {
         for index in (0..ty.arity()).rev() {
             let by_discriminant = index == 0 && *op != Op::Eq && !ty.variants().is_empty();
             let [left, right] = sides.map(|side| match by_discriminant {
-                true => Ok(self.discriminant(side.low).into()),
+                true => Ok(self.discriminant(side.low, span).into()),
                 false => self.part(side, index, span),
             });
             let parts = [left?, right?];

@@ -45,7 +45,7 @@ impl Builder<'_> {
                     |builder: &mut Self| otherwise.as_ref().map_or(Ok(UNIT), |it| builder.expr(it));
                 self.branch(condition, span, |builder| builder.expr(then), otherwise)
             }
-            ExprKind::Match(subject, arms) => self.match_arms(subject, arms, subject.span),
+            ExprKind::Match(subject, arms) => self.match_arms(expr.id, subject, arms),
             ExprKind::Loop(condition, body) => {
                 let built = self.exitable(Some(expr.id), |builder| {
                     if let Some(condition) = condition {

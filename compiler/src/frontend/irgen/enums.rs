@@ -136,21 +136,19 @@ impl Builder<'_> {
     }
 
     /// An enum without fields, as its discriminant.
-    pub fn discriminant(&mut self, value: Value) -> Value {
-        let (variants, tag) = (self.ty(value).variants(), self.values().part(value, 0));
-        let values = self.values();
-        let in_order = values.cast(tag, Scalar::I32);
-        variants
-            .iter()
-            .zip(0..)
-            .filter(|(variant, index)| variant.discriminant != *index)
-            .fold(in_order, |rest, (variant, index)| {
-                let (index, number) = (
-                    values.word(index as u32),
-                    values.number(Scalar::I32, variant.discriminant),
-                );
-                let is_it = values.test(Op::Eq, tag, index);
-                values.select(is_it, number, rest)
-            })
+    pub fn discriminant(&mut self, value: Value, span: Span) -> Value {
+        let tag = self.values().part(value, 0);
+        let mut chosen = self.values().cast(tag, Scalar::I32);
+        for (variant, index) in self.ty(value).variants().iter().zip(0..) {
+            if variant.discriminant != index {
+                let values = self.values();
+                let index = values.word(index as u32);
+                let is_this = values.test(Op::Eq, tag, index);
+                let number = values.number(Scalar::I32, variant.discriminant);
+                chosen = values.select(is_this, number, chosen);
+                chosen = self.keep_shallow(chosen, "discriminant", span);
+            }
+        }
+        chosen
     }
 }

@@ -12,6 +12,38 @@ use crate::types::{Scalar, Ty};
 
 impl Builder<'_> {
     pub fn expr(&mut self, expr: &Expr) -> Flow {
+        if let Some((_, val)) = self.evaluated.take_if(|(id, _)| *id == expr.id) {
+            return Ok(val);
+        }
+        if let ExprKind::Binary(_, left, _) = &expr.kind
+            && let ExprKind::Binary(..) = left.kind
+        {
+            self.all_but_last_link(expr)?;
+        }
+        self.node(expr)
+    }
+
+    /// Evaluates `a + b` of `a + b - c` in a loop, and leaves it for the last link to find.
+    fn all_but_last_link(&mut self, last: &Expr) -> Flow<()> {
+        let links = last.chain();
+        // A mask evaluates its left side itself, as it may need only the low bits.
+        let is_mask = |builder: &mut Self, (link, op, _): &(&Expr, BinaryOp, _)| {
+            *op == BinaryOp::BitAnd && builder.type_of(link) == Ty::USIZE
+        };
+        let masked = links
+            .windows(2)
+            .rposition(|pair| is_mask(self, &pair[1]) && !is_mask(self, &pair[0]));
+        for (link, ..) in &links[masked.map_or(0, |left| left + 1)..links.len() - 1] {
+            let mut val = self.node(link)?;
+            if let Val::Data(value) = &mut val {
+                *value = self.keep_shallow(*value, "so_far", link.span);
+            }
+            self.evaluated = Some((link.id, val));
+        }
+        Ok(())
+    }
+
+    fn node(&mut self, expr: &Expr) -> Flow {
         self.counts.expressions += 1;
         if self.counts.expressions + self.program.values.len() > limits::EXPANDED_SIZE {
             let kernel = self
@@ -26,7 +58,7 @@ impl Builder<'_> {
             )
             .into());
         }
-        if self.counts.nesting > limits::NESTING_THROUGH_CALLS {
+        if self.counts.nesting >= limits::NESTING_THROUGH_CALLS {
             return Err(parse::too_deep(self.site(expr.span)).into());
         }
         self.counts.nesting += 1;

@@ -23,6 +23,8 @@ pub struct Iter {
     pub filters: bool,
     pub manner: Manner,
     pub promises: Promises,
+    /// The most adaptors between it and a source.
+    pub depth: usize,
     pub items: Items,
 }
 
@@ -75,6 +77,7 @@ impl Builder<'_> {
             filters: false,
             manner: Manner::AsMarked,
             promises: Promises::ALL,
+            depth: 0,
             items,
         }
     }

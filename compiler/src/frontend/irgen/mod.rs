@@ -35,7 +35,7 @@ mod wide;
 
 use std::rc::Rc;
 
-use super::ast::{Expr, LocalId, Path, Target};
+use super::ast::{Expr, ExprId, LocalId, Path, Target};
 use super::typeck::{Body, Def, Named, World};
 use crate::analysis::effects::Effects;
 use crate::diagnostic::{Diagnostic, Result, Span};
@@ -102,6 +102,8 @@ struct Builder<'a> {
     storages: &'a mut Storages,
     context: Context,
     afterwards: Vec<directories::Afterwards>,
+    /// The left operand of the binary operator that is evaluated next.
+    evaluated: Option<(ExprId, Val)>,
     counts: Counts,
 }
 
@@ -165,6 +167,7 @@ fn attempt(world: &mut World, def: &Def, storages: &mut Storages) -> Result<Prog
         storages,
         context: Context::default(),
         afterwards: Vec::new(),
+        evaluated: None,
         counts: Counts::default(),
     };
     builder.program.precise = builder

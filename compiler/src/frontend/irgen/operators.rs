@@ -21,7 +21,8 @@ impl Builder<'_> {
         }
         // A mask that fits 32 bits makes the other side's high ones irrelevant.
         let masks = op == BinaryOp::BitAnd && ty == Ty::USIZE;
-        let left = if masks && self.is_narrow(right)? {
+        let is_evaluated = self.evaluated.is_some();
+        let left = if masks && !is_evaluated && self.is_narrow(right)? {
             self.truncated(left, Scalar::Usize)?
         } else {
             self.expr(left)?
@@ -201,7 +202,9 @@ impl Builder<'_> {
                 self.truncated(value, to)
             }
             (Ty::Struct(_), &Ty::Scalar(to)) => {
-                let number = self.value(value).map(|it| self.discriminant(it))?;
+                let number = self
+                    .value(value)
+                    .map(|variant| self.discriminant(variant, span))?;
                 Ok(self.cast(number, to, span))
             }
             (Ty::Scalar(_), &Ty::Scalar(to)) if to != Scalar::Bool => {

@@ -7,17 +7,22 @@ use super::places::{Loc, behind_references};
 use super::{Builder, Flow, UNIT, Val, not_data};
 use crate::analysis::effects::Effects;
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::frontend::ast::{Arm, BinaryOp, Expr, ExprKind, Pattern, PatternKind};
+use crate::frontend::ast::{Arm, BinaryOp, Expr, ExprId, ExprKind, Pattern, PatternKind};
 use crate::frontend::typeck::Named;
 use crate::ir::{Kind, Op, Step, Value};
 use crate::types::{Scalar, Ty};
+
+/// Up to this many arms become `if`s within each other, which can be one expression. More follow each other, and leave.
+const NESTED_ARMS: usize = 32;
 
 /// A pattern, with where the thing is that it is matched against, and that thing's type.
 type Part<'a> = (&'a Pattern, Loc, Ty);
 
 impl Builder<'_> {
-    pub fn match_arms(&mut self, subject: &Expr, arms: &[Arm], span: Span) -> Flow {
-        let (loc, ty) = (self.loc(subject)?, self.type_of(subject));
+    pub fn match_arms(&mut self, whole: ExprId, subject: &Expr, arms: &[Arm]) -> Flow {
+        let span = subject.span;
+        let ty = self.type_of(subject);
+        let loc = self.loc(subject)?;
         // Each alternative that binds names is an arm of its own.
         let cases = arms.iter().flat_map(|arm| match &arm.pattern.kind {
             PatternKind::Or(cases) if arm.pattern.binds() => {
@@ -25,18 +30,40 @@ impl Builder<'_> {
             }
             _ => vec![(&arm.pattern, arm)],
         });
-        self.first_match(&Vec::from_iter(cases), &loc, &ty, span)
+        let cases = Vec::from_iter(cases);
+        if cases.len() <= NESTED_ARMS {
+            return self.first_match(&cases, &loc, &ty, span);
+        }
+        self.leavable(Some(whole), span, |builder| {
+            let (last, others) = cases.split_last().expect("there are many");
+            for &(pattern, arm) in others {
+                let matches = builder.arm_matches((pattern, loc.clone(), ty.clone()), arm, span)?;
+                if builder.values().bits(matches) == Some(1) {
+                    return builder.expr(&arm.body);
+                }
+                builder.when(matches, pattern.span, |builder| {
+                    let val = builder.expr(&arm.body)?;
+                    builder.leave(Some(whole), val, arm.body.span).map(drop)
+                })?;
+            }
+            builder.first_match(&[*last], &loc, &ty, span)
+        })
+    }
+
+    fn arm_matches(&mut self, subject: Part, arm: &Arm, span: Span) -> Flow<Value> {
+        let (pattern, loc, ty) = &subject;
+        let matches = self.matches(pattern, loc.clone(), ty, span)?;
+        match &arm.guard {
+            Some(guard) => self.passes_guard(matches, guard, subject, span),
+            None => Ok(matches),
+        }
     }
 
     fn first_match(&mut self, cases: &[(&Pattern, &Arm)], loc: &Loc, ty: &Ty, span: Span) -> Flow {
         let [(pattern, arm), rest @ ..] = cases else {
             return Err(super::Stop::Jumped);
         };
-        let mut matches = self.matches(pattern, loc.clone(), ty, span)?;
-        if let Some(guard) = &arm.guard {
-            matches =
-                self.passes_guard(matches, guard, (pattern, loc.clone(), ty.clone()), span)?;
-        }
+        let matches = self.arm_matches((pattern, loc.clone(), ty.clone()), arm, span)?;
         // rustc has checked that some arm matches.
         if rest.is_empty() {
             return self.expr(&arm.body);
@@ -164,6 +191,7 @@ impl Builder<'_> {
                 for case in cases {
                     let matches = self.test(case, loc.clone(), ty, span)?;
                     any = self.values().binary(Op::Or, any, matches);
+                    any = self.keep_shallow(any, "matches", span);
                 }
                 return Ok(any);
             }
@@ -178,10 +206,12 @@ impl Builder<'_> {
         for (pattern, loc, ty) in parts {
             tests.push(self.test(pattern, loc, &ty, span)?);
         }
-        let yes = self.values().bool(true);
-        Ok(tests
-            .into_iter()
-            .fold(yes, |all, test| self.values().binary(Op::And, all, test)))
+        let mut all = self.values().bool(true);
+        for test in tests {
+            all = self.values().binary(Op::And, all, test);
+            all = self.keep_shallow(all, "matches", span);
+        }
+        Ok(all)
     }
 
     fn variant_named(&mut self, value: &Expr) -> Option<u32> {

@@ -164,21 +164,19 @@ impl Builder<'_> {
                 })
             });
         }
-        // One side's surplus would come between the other's items.
-        for (side, other) in [(a, b), (b, a)] {
-            let (surplus, _) = self.collect(|builder| builder.before_first(side, pull))?;
-            if !surplus.is_empty() && self.shows_its_items(other, pull.span)? {
-                return Err(unsettled(pull.span).into());
-            }
-        }
         let always = self.values().usize(1);
         let asked = match zipping {
             _ if pull.backwards => [always, always],
             Zipping::Counting => [count, count],
             _ => [always, a.count],
         };
-        for (side, asked) in [a, b].into_iter().zip(asked) {
-            self.unless_zero(asked, pull, |builder| builder.before_first(side, pull))?;
+        for ((side, other), asked) in [(a, b), (b, a)].into_iter().zip(asked) {
+            let (surplus, end) = self.collect(|builder| builder.before_first(side, pull))?;
+            // It would come between the other side's items.
+            if !surplus.is_empty() && self.shows_its_items(other, pull.span)? {
+                return Err(unsettled(pull.span).into());
+            }
+            self.unless_zero(asked, pull, |builder| builder.append(surplus, end))?;
             if pull.backwards {
                 self.trim(side, count, pull)?;
             }
@@ -191,6 +189,7 @@ impl Builder<'_> {
         match &iterator.items {
             _ if !iterator.calls => Ok(()),
             Items::Reversed(of) => self.after_last(of, pull.reversed()),
+            Items::Taken(..) if pull.backwards => Ok(()),
             Items::Taken(of, most) => {
                 let wants_more = self.values().test(Op::Lt, of.count, *most);
                 self.only_if(wants_more, pull, |builder| {

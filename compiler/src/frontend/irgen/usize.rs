@@ -149,36 +149,43 @@ impl Builder<'_> {
     }
 
     fn low_bits(&mut self, expr: &Expr) -> Flow<Value> {
-        let operation = match &expr.kind {
+        let mut first = expr;
+        let mut rest = Vec::new();
+        while let Some((op, [left, right])) = self.on_low_bits(first) {
+            rest.push((op, right));
+            first = left;
+        }
+        let val = self.expr(first)?;
+        let low = self.exact(val, first.span)?.low;
+        let mut low = self.values().cast(low, Scalar::U32);
+        for (op, operand) in rest.into_iter().rev() {
+            let operand = self.low_bits(operand)?;
+            low = self.values().binary(op, low, operand);
+            low = self.keep_shallow(low, "low", expr.span);
+        }
+        Ok(low)
+    }
+
+    /// The operation and its operands, if the result's low bits depend on theirs alone.
+    fn on_low_bits<'e>(&mut self, expr: &'e Expr) -> Option<(Op, [&'e Expr; 2])> {
+        match &expr.kind {
             ExprKind::Binary(..) if self.frame().types.callees.contains_key(&expr.id) => None,
             ExprKind::Binary(
                 op @ (BinaryOp::Add | BinaryOp::Mul | BinaryOp::BitXor | BinaryOp::BitOr),
                 left,
                 right,
-            ) => Some((machine_op(*op), &**left, &**right)),
+            ) => Some((machine_op(*op), [left, right])),
             ExprKind::Method {
                 name, arguments, ..
             } if self.type_of(&arguments[0]) == Ty::USIZE => {
                 match (name.text.as_str(), arguments.as_slice()) {
-                    ("wrapping_add", [left, right]) => Some((Op::Add, left, right)),
-                    ("wrapping_mul", [left, right]) => Some((Op::Mul, left, right)),
+                    ("wrapping_add", [left, right]) => Some((Op::Add, [left, right])),
+                    ("wrapping_mul", [left, right]) => Some((Op::Mul, [left, right])),
                     _ => None,
                 }
             }
             _ => None,
-        };
-        let low = match operation {
-            Some((op, left, right)) => {
-                let (left, right) = (self.low_bits(left)?, self.low_bits(right)?);
-                self.values().binary(op, left, right)
-            }
-            None => {
-                self.expr(expr)
-                    .and_then(|val| Ok(self.wide(val, expr.span)?))?
-                    .low
-            }
-        };
-        Ok(self.values().cast(low, Scalar::U32))
+        }
     }
 
     pub fn check_usize(&mut self, op: BinaryOp, left: Value, right: Value, span: Span) {

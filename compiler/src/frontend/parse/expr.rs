@@ -1,10 +1,13 @@
 //! Expressions. Spans are put together from the parts, which keeps the work linear.
 
+use std::iter::successors;
+
 use syn::punctuated::Punctuated;
 
+use super::depth::{link, too_deep, too_long};
 use super::names::Role;
 use super::refusals::{self, refuse};
-use super::{Parser, member_name, span_of, too_deep};
+use super::{Parser, member_name, span_of};
 use crate::diagnostic::{Result, Span};
 use crate::frontend::ast::{BinaryOp, Expr, ExprId, ExprKind, Name};
 use crate::limits;
@@ -15,7 +18,9 @@ impl Parser {
         let id = ExprId(self.next_id());
         self.depth += 1;
         let parsed = if self.depth > limits::NESTING {
-            Err(too_deep(first_token(expr)))
+            Err(too_deep(
+                link(expr).map_or_else(|| span_of(expr), Span::from),
+            ))
         } else {
             self.node(expr, id)
         };
@@ -177,61 +182,77 @@ impl Parser {
     }
 
     fn operator(&mut self, expr: &syn::Expr) -> Result<(ExprKind, Span)> {
-        let (left, op, right) = match expr {
-            syn::Expr::Reference(it) => {
-                let place = self.boxed(&it.expr)?;
-                let span = Span::from(it.and_token.span).to(place.span);
-                return Ok((
-                    ExprKind::Borrow {
-                        mutable: it.mutability.is_some(),
-                        place,
-                    },
-                    span,
-                ));
+        Ok(match expr {
+            syn::Expr::Reference(reference) => {
+                let place = self.boxed(&reference.expr)?;
+                let span = Span::from(reference.and_token.span).to(place.span);
+                let mutable = reference.mutability.is_some();
+                (ExprKind::Borrow { mutable, place }, span)
             }
-            syn::Expr::Unary(it) => {
-                let operand = self.boxed(&it.expr)?;
-                let span = span_of(&it.op).to(operand.span);
-                return Ok(match it.op {
+            syn::Expr::Unary(unary) => {
+                let operand = self.boxed(&unary.expr)?;
+                let span = span_of(&unary.op).to(operand.span);
+                match unary.op {
                     syn::UnOp::Deref(_) => (ExprKind::Deref(operand), span),
                     syn::UnOp::Not(_) => (ExprKind::Not(operand), span),
                     _ => (ExprKind::Neg(operand), span),
-                });
+                }
             }
-            syn::Expr::Assign(it) => (&it.left, None, &it.right),
-            syn::Expr::Binary(it) => (
-                &it.left,
-                Some(binary_op(&it.op).ok_or_else(|| refusals::expr(expr))?),
-                &it.right,
-            ),
+            syn::Expr::Assign(assign) => {
+                let (target, value) = (self.boxed(&assign.left)?, self.boxed(&assign.right)?);
+                let span = target.span.to(value.span);
+                (ExprKind::Assign(None, target, value), span)
+            }
+            syn::Expr::Binary(last) => {
+                let outer = self.operators;
+                let chain = self.chain(last);
+                self.operators = outer;
+                chain?
+            }
             _ => return Err(refusals::expr(expr)),
-        };
-        if let syn::Expr::Let(chained) = &**right {
-            return Err(refuse(
-                chained.let_token.span,
-                "`let` after `&&`",
-                "put it first, or nest the `if`s",
-            ));
-        }
-        let (left, right) = (self.boxed(left)?, self.boxed(right)?);
-        let span = left.span.to(right.span);
-        Ok(match op {
-            Some((op, false)) => (ExprKind::Binary(op, left, right), span),
-            _ => (ExprKind::Assign(op.map(|(op, _)| op), left, right), span),
         })
     }
-}
 
-/// A span for an expression that is too deep to walk recursively.
-fn first_token(mut expr: &syn::Expr) -> Span {
-    loop {
-        expr = match expr {
-            syn::Expr::Binary(it) => &it.left,
-            syn::Expr::MethodCall(it) => &it.receiver,
-            syn::Expr::Cast(it) => &it.expr,
-            syn::Expr::If(it) => return it.if_token.span.into(),
-            _ => return span_of(expr),
+    /// `a + b - c` is as deep as it is long, so it is read in a loop, here and in the later stages.
+    fn chain(&mut self, last: &syn::ExprBinary) -> Result<(ExprKind, Span)> {
+        let links = Vec::from_iter(successors(Some(last), |link| match &*link.left {
+            syn::Expr::Binary(earlier) => Some(earlier),
+            _ => None,
+        }));
+        if let Some(excess) = links
+            .iter()
+            .rev()
+            .nth(limits::OPERATORS_IN_A_ROW - self.operators)
+        {
+            return Err(too_long(span_of(&excess.op)));
         }
+        if let Some(chained) = links
+            .iter()
+            .find(|link| matches!(*link.right, syn::Expr::Let(_)))
+        {
+            let help = "put it first, or nest the `if`s";
+            return Err(refuse(
+                span_of(&chained.right).first,
+                "`let` after `&&`",
+                help,
+            ));
+        }
+        self.operators += links.len();
+        let mut so_far = self.expr(&links[links.len() - 1].left)?;
+        for link in links.into_iter().rev() {
+            self.operators -= 1;
+            let unknown = || refusals::expr(&syn::Expr::Binary(link.clone()));
+            let (op, assigns) = binary_op(&link.op).ok_or_else(unknown)?;
+            let right = self.boxed(&link.right)?;
+            let span = so_far.span.to(right.span);
+            let kind = match assigns {
+                true => ExprKind::Assign(Some(op), so_far.into(), right),
+                false => ExprKind::Binary(op, so_far.into(), right),
+            };
+            let id = ExprId(self.next_id());
+            so_far = Expr { id, kind, span };
+        }
+        Ok((so_far.kind, so_far.span))
     }
 }
 

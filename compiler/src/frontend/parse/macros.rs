@@ -3,8 +3,10 @@
 use quote::quote;
 use syn::parse::{ParseStream, Parser as _};
 use syn::punctuated::Punctuated;
+use syn::visit::Visit;
 use syn::{Token, parse_quote_spanned};
 
+use super::depth::walkable;
 use super::{Parser, refusals, span_of};
 use crate::diagnostic::{Result, Span};
 use crate::frontend::ast::{Expr, ExprId, ExprKind, Format};
@@ -19,9 +21,13 @@ impl Parser {
         });
         let name = call.path.get_ident().ok_or_else(refused)?.to_string();
         let arguments = || {
-            call.parse_body_with(Punctuated::<syn::Expr, Token![,]>::parse_terminated)
-                .map(Vec::from_iter)
-                .map_err(|_| refused())
+            let list = call.parse_body_with(Punctuated::<syn::Expr, Token![,]>::parse_terminated);
+            walkable(
+                Vec::from_iter(list.map_err(|_| refused())?),
+                |height, list| {
+                    list.iter().for_each(|argument| height.visit_expr(argument));
+                },
+            )
         };
         let mut panic = |alone: &str, start: &str| {
             let arguments = arguments()?;

@@ -3,6 +3,7 @@
 mod attributes;
 mod calls;
 mod control;
+mod depth;
 mod expr;
 mod format;
 mod generics;
@@ -17,23 +18,28 @@ mod pattern;
 mod refusals;
 mod ty;
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 
 use super::ast::{Generics, Impl, Import, Item, LocalId, Name, Target, Unit};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::limits;
 
 pub use attributes::{is_intrinsic, loop_mark};
+pub use depth::too_deep;
 pub use item::{derives, identifier};
 pub use module::{ends_in, is_always_there, is_member};
 pub use options::{instances, with_options};
 pub use refusals::unsupported_type;
 
-/// Reads an item from its tokens.
+/// Reads an item from a user's tokens.
 pub fn item(tokens: TokenStream) -> Result<syn::Item> {
-    check_nesting(tokens.clone(), 0)?;
+    depth::check_tokens(tokens.clone())?;
+    depth::walkable(syntax(tokens)?, |height, item| height.visit_item(item))
+}
+
+fn syntax(tokens: TokenStream) -> Result<syn::Item> {
     syn::parse2(tokens)
         .map_err(|error| Diagnostic::reported_elsewhere(error.span(), error.to_string()))
 }
@@ -76,9 +82,9 @@ pub fn unit(item: &syn::Item) -> Result<Unit, Vec<Diagnostic>> {
     }
 }
 
-/// Reads and converts an item that is known to be in the subset.
+/// Reads and converts an item of Vitric's own, or one that its attribute has read before.
 pub fn checked_unit(tokens: TokenStream) -> Result<Unit> {
-    unit(&item(tokens)?).map_err(|mut errors| errors.swap_remove(0))
+    unit(&syntax(tokens)?).map_err(|mut errors| errors.swap_remove(0))
 }
 
 #[derive(Default)]
@@ -104,7 +110,9 @@ struct Parser {
     may_fail: bool,
     alternatives_from: Option<u32>,
     ids: u32,
+    /// The expressions around the one being read, and apart from those the operators that have it in their left operand.
     depth: usize,
+    operators: usize,
     errors: Vec<Diagnostic>,
 }
 
@@ -124,41 +132,6 @@ impl Parser {
     fn recover<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.errors.push(error)).ok()
     }
-}
-
-/// Looks at tokens alone, since building, walking and dropping syn's tree all recurse.
-fn check_nesting(tokens: TokenStream, depth: usize) -> Result<()> {
-    // Each operator or `else` of one expression is a level of that tree, with no bracket to show for it.
-    let (mut chain, mut after_block) = (0, false);
-    for token in tokens {
-        match &token {
-            TokenTree::Group(group) if depth >= limits::NESTING / 2 => {
-                return Err(too_deep(group.span_open()));
-            }
-            TokenTree::Group(group) => check_nesting(group.stream(), depth + 1)?,
-            TokenTree::Punct(punct) if matches!(punct.as_char(), ';' | ',') => chain = 0,
-            TokenTree::Ident(ident) if after_block => {
-                chain = if ident == "else" { chain + 1 } else { 0 }
-            }
-            TokenTree::Punct(punct) if after_block && punct.as_char() == '#' => chain = 0,
-            TokenTree::Punct(_) => chain += 1,
-            _ => {}
-        }
-        if chain > limits::OPERATORS_IN_A_ROW {
-            return Err(too_deep(token.span()));
-        }
-        after_block =
-            matches!(&token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
-    }
-    Ok(())
-}
-
-pub fn too_deep(span: impl Into<Span>) -> Diagnostic {
-    Diagnostic::new(
-        span,
-        "this code is nested too deeply for a kernel",
-        "name some of its parts with `let`",
-    )
 }
 
 /// Walks all the node's tokens, so it is for errors and small nodes only.

@@ -93,7 +93,7 @@ impl<'a> Checker<'a> {
     ) -> Result<T> {
         let outer = std::mem::replace(&mut self.def, def.clone());
         self.world.depth += 1;
-        let result = if self.world.depth > limits::NESTING / 2 {
+        let result = if self.world.depth > limits::DEFINITIONS {
             Err(parse::too_deep(span))
         } else {
             work(self)

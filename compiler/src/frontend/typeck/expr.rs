@@ -17,6 +17,7 @@ impl Checker<'_> {
             | ExprKind::Return(_)
             | ExprKind::Panic(_) => self.jump(expr),
             ExprKind::Tuple(_) | ExprKind::Array(_) | ExprKind::Repeat(..) => self.aggregate(expr),
+            ExprKind::Binary(..) => self.chain(expr),
             _ => self.operation(expr),
         }?;
         self.body.exprs.insert(expr.id, ty.clone());
@@ -108,11 +109,14 @@ impl Checker<'_> {
             }
             ExprKind::Neg(operand) => self.unary(expr, "neg", operand)?,
             ExprKind::Not(operand) => self.unary(expr, "not", operand)?,
-            ExprKind::Binary(op, left, right) => self.binary(expr, *op, left, right)?,
+
             ExprKind::Assign(op, target, value) => {
                 match op {
                     None => self.expr(target).and_then(|ty| self.expect(value, &ty))?,
-                    Some(op) => drop(self.binary(expr, *op, target, value)?),
+                    Some(op) => {
+                        let left = self.expr(target)?;
+                        self.binary(expr, *op, left, value)?;
+                    }
                 }
                 self.assigns(target).map(|()| Ty::unit())?
             }

@@ -163,8 +163,19 @@ impl Checker<'_> {
         self.unknowns.class(ty) == Some(Class::Float) || ty.lane().is_some_and(Scalar::is_float)
     }
 
-    pub fn binary(&mut self, whole: &Expr, op: BinaryOp, left: &Expr, right: &Expr) -> Result<Ty> {
-        let (left, span) = (self.expr(left)?, whole.span);
+    pub fn chain(&mut self, last: &Expr) -> Result<Ty> {
+        let links = last.chain();
+        let (_, _, [first, _]) = links[0];
+        let mut ty = self.expr(first)?;
+        for (link, op, [_, right]) in links {
+            ty = self.binary(link, op, ty, right)?;
+            self.body.exprs.insert(link.id, ty.clone());
+        }
+        Ok(ty)
+    }
+
+    pub fn binary(&mut self, whole: &Expr, op: BinaryOp, left: Ty, right: &Expr) -> Result<Ty> {
+        let span = whole.span;
         let diverges = self.diverges;
         let right = self.expr(right)?;
         if matches!(op, BinaryOp::And | BinaryOp::Or) {
