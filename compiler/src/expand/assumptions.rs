@@ -15,13 +15,14 @@ pub fn confirm(world: &World, id: UnitId) -> TokenStream {
     let Some(def) = world.loaded(id) else {
         return TokenStream::new();
     };
-    let (private, runtime, imports) = (private(), runtime(), &def.unit.ast.imports);
-    let (mut checks, mut constants) = (TokenStream::new(), BTreeMap::new());
+    let private = private();
+    let runtime = runtime();
+    let imports = &def.unit.ast.imports;
+    let mut checks = TokenStream::new();
+    let mut constants = BTreeMap::new();
     for (_, index, assumption) in world.assumptions.iter().filter(|(unit, ..)| *unit == id) {
-        let (alias, span) = (
-            alias(*index, &imports[*index]),
-            imports[*index].name.span.first,
-        );
+        let alias = alias(*index, &imports[*index]);
+        let span = imports[*index].name.span.first;
         let same_item =
             |found, expected| quote_spanned!(span=> #private::is_function(&#found, &#expected););
         checks.extend(match assumption {
@@ -49,9 +50,9 @@ pub fn confirm(world: &World, id: UnitId) -> TokenStream {
                 same_item(quote!(#alias::<u32>), quote!(#expected::<u32>))
             }
             Assumption::Constant(ty) => {
-                let scalar = ty.as_ref().and_then(|ty| ty.as_scalar()).map(|it| format_ident!("{}", it.name()));
+                let scalar = ty.as_ref().and_then(|ty| ty.as_scalar()).map(|scalar| format_ident!("{}", scalar.name()));
                 let typed =
-                    scalar.map(|it| quote_spanned!(span=> #private::has_type::<::core::primitive::#it, _>(#alias)));
+                    scalar.map(|name| quote_spanned!(span=> #private::has_type::<::core::primitive::#name, _>(#alias)));
                 if typed.is_some() || !constants.contains_key(index) {
                     let constant = typed.unwrap_or_else(|| quote!(#alias));
                     constants.insert(*index, quote_spanned!(span=> #private::Constant::of(#constant)));
@@ -61,7 +62,8 @@ pub fn confirm(world: &World, id: UnitId) -> TokenStream {
         });
     }
     let registry = (!constants.is_empty()).then(|| {
-        let (indices, values) = (constants.keys(), constants.values());
+        let indices = constants.keys();
+        let values = constants.values();
         let in_generic = |(index, import): (usize, &Import)| match (
             import.in_generic && constants.contains_key(&index),
             alias(index, import),
@@ -98,10 +100,8 @@ pub fn confirm_in_generics(world: &World) -> TokenStream {
             "from how it is used, a kernel took `{}` to have the type `{ty}`, but it has another; mark it #[device]",
             import.name.text
         );
-        let (ty, types) = (
-            ty.to_string(),
-            quote!(<#private::Unit<#unit> as #private::Constants<_>>::TYPES),
-        );
+        let ty = ty.to_string();
+        let types = quote!(<#private::Unit<#unit> as #private::Constants<_>>::TYPES);
         import.in_generic.then(|| quote_spanned!(import.name.span.first=> const _: () = ::core::assert!(#private::same_text(#types[#index], #ty), #message);))
     };
     world.assumptions.iter().filter_map(confirm).collect()

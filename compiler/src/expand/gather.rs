@@ -55,10 +55,8 @@ impl Marked {
 
     /// The handle of the unit's item at the index `member`.
     pub fn handle(&self, member: u64, name: &Ident, visibility: &syn::Visibility) -> TokenStream {
-        let (handle, carrier) = (
-            format_ident!("__vitric_{:x}_{member}", self.id),
-            carrier_name(&self.name, self.id),
-        );
+        let handle = format_ident!("__vitric_{:x}_{member}", self.id);
+        let carrier = carrier_name(&self.name, self.id);
         let export = matches!(visibility, syn::Visibility::Public(_)).then(exported);
         let as_written = self.is_kernel.then(|| quote!(::cpu));
         let name = generated(name);
@@ -86,14 +84,13 @@ impl Marked {
             Ok(unit) => unit,
             Err(errors) => {
                 let item = (!is_reported(errors)).then(|| quote!({ #item }));
-                let (carrier, failure) = (
-                    carrier(name, *id, [quote!((#id [] #item))]),
-                    failure(errors, *id, name, *is_kernel),
-                );
+                let carrier = carrier(name, *id, [quote!((#id [] #item))]);
+                let failure = failure(errors, *id, name, *is_kernel);
                 return quote!({ #carrier #failure });
             }
         };
-        let (private, last) = (private(), format_ident!("__vitric_compile"));
+        let private = private();
+        let last = format_ident!("__vitric_compile");
         let aliases = Vec::from_iter(
             unit.imports
                 .iter()
@@ -124,7 +121,8 @@ pub fn alias(index: usize, import: &ast::Import) -> Ident {
 /// An expression for the function to call on the host: the path itself, or `path::cpu` if it names a kernel.
 pub fn callee(path: &syn::ExprPath, import: &TokenStream) -> TokenStream {
     // The outermost tokens take the path's place, so that rustc's errors about the call point there.
-    let (private, span) = (private(), parse::span_of(path).first);
+    let private = private();
+    let span = parse::span_of(path).first;
     let probe = quote! {
         use #private::unmarked as __vitric_callee;
         {
@@ -138,7 +136,8 @@ pub fn callee(path: &syn::ExprPath, import: &TokenStream) -> TokenStream {
 /// Unique among all crates of a build, and the same in each build of the same source.
 fn identity(name: &Ident) -> UnitId {
     static SEEN: LazyLock<Mutex<HashMap<u64, u64>>> = LazyLock::new(Mutex::default);
-    let (mut hasher, start) = (DefaultHasher::new(), name.span().start());
+    let mut hasher = DefaultHasher::new();
+    let start = name.span().start();
     let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME"]
         .map(|key| std::env::var(key).ok());
     (
@@ -172,7 +171,9 @@ fn exported() -> TokenStream {
 }
 
 fn carrier(name: &Ident, id: UnitId, units: impl IntoIterator<Item = TokenStream>) -> TokenStream {
-    let (carrier, export, units) = (carrier_name(name, id), exported(), units.into_iter());
+    let carrier = carrier_name(name, id);
+    let export = exported();
+    let units = units.into_iter();
     quote! {
         #export
         macro_rules! #carrier {
@@ -204,7 +205,8 @@ impl Gathered {
         else {
             return None;
         };
-        let (mut units, mut imports) = (BTreeMap::new(), Vec::new());
+        let mut units = BTreeMap::new();
+        let mut imports = Vec::new();
         for found in groups {
             let mut found = found?.into_iter();
             imports.push(found.next().and_then(reference));

@@ -24,8 +24,8 @@ impl Passing<'_> {
         };
         let has_lifetime = |path: &syn::Path| match path.segments.last().map(|last| &last.arguments)
         {
-            Some(syn::PathArguments::AngleBracketed(it)) => {
-                matches!(it.args.first(), Some(syn::GenericArgument::Lifetime(_)))
+            Some(syn::PathArguments::AngleBracketed(list)) => {
+                matches!(list.args.first(), Some(syn::GenericArgument::Lifetime(_)))
             }
             _ => false,
         };
@@ -34,7 +34,9 @@ impl Passing<'_> {
                 element: &slice.elem,
                 reference,
             },
-            (syn::Type::Path(it), _) if has_lifetime(&it.path) => Passing::Group(target, reference),
+            (syn::Type::Path(named), _) if has_lifetime(&named.path) => {
+                Passing::Group(target, reference)
+            }
             _ => Passing::Value,
         }
     }
@@ -42,12 +44,12 @@ impl Passing<'_> {
     /// The type that stands for `ty` in a launcher or a twin.
     pub fn on_device(&self, ty: &syn::Type) -> TokenStream {
         let runtime = runtime();
-        let borrow = |it: &syn::TypeReference| {
+        let borrow = |written: &syn::TypeReference| {
             let syn::TypeReference {
                 lifetime,
                 mutability,
                 ..
-            } = it;
+            } = written;
             quote!(&#lifetime #mutability)
         };
         match self {
@@ -74,22 +76,18 @@ pub fn ungrouped(ty: &syn::Type) -> &syn::Type {
 }
 
 pub fn expand(definition: &syn::ItemStruct) -> TokenStream {
-    let (
-        private,
-        runtime,
-        syn::ItemStruct {
-            ident: name,
-            generics,
-            ..
-        },
-    ) = (private(), runtime(), definition);
-    let (mut twin, mut bounds, mut packs, mut lists, mut on_host) = (
-        definition.clone(),
-        Vec::new(),
-        Vec::new(),
-        Vec::new(),
-        Vec::new(),
-    );
+    let private = private();
+    let runtime = runtime();
+    let syn::ItemStruct {
+        ident: name,
+        generics,
+        ..
+    } = definition;
+    let mut twin = definition.clone();
+    let mut bounds = Vec::new();
+    let mut packs = Vec::new();
+    let mut lists = Vec::new();
+    let mut on_host = Vec::new();
     for ((field, twin), member) in definition
         .fields
         .iter()
@@ -137,12 +135,11 @@ pub fn expand(definition: &syn::ItemStruct) -> TokenStream {
         *token = Default::default();
     }
     let (params, arguments, given) = generics.split_for_impl();
-    let given = Vec::from_iter(given.into_iter().flat_map(|it| &it.predicates));
-    let (twin_name, types) = (&twin.ident, twin.fields.iter().map(|field| &field.ty));
-    let (for_twin, bounds) = (
-        quote!(for #twin_name #arguments where #(#given,)*),
-        quote!(#(for<'vitric> #bounds,)*),
-    );
+    let given = Vec::from_iter(given.into_iter().flat_map(|clause| &clause.predicates));
+    let twin_name = &twin.ident;
+    let types = twin.fields.iter().map(|field| &field.ty);
+    let for_twin = quote!(for #twin_name #arguments where #(#given,)*);
+    let bounds = quote!(#(for<'vitric> #bounds,)*);
     let copies = quote!(#(for<'vitric> #types: ::core::marker::Copy,)*);
     quote! {
         const _: () = {

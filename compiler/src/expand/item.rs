@@ -26,10 +26,8 @@ impl VisitMut for KeepGrouping {
                 syn::Expr::Path(_) | syn::Expr::Block(_) | syn::Expr::ForLoop(_) | syn::Expr::If(_)
             )
         {
-            let (attrs, inner) = (
-                std::mem::take(&mut group.attrs),
-                std::mem::replace(&mut *group.expr, syn::Expr::PLACEHOLDER),
-            );
+            let attrs = std::mem::take(&mut group.attrs);
+            let inner = std::mem::replace(&mut *group.expr, syn::Expr::PLACEHOLDER);
             *expr = syn::Expr::Paren(syn::ExprParen {
                 attrs,
                 paren_token: Default::default(),
@@ -41,13 +39,13 @@ impl VisitMut for KeepGrouping {
 
 pub fn visibility(item: &syn::Item) -> Option<&syn::Visibility> {
     match item {
-        syn::Item::Fn(it) => Some(&it.vis),
-        syn::Item::Const(it) => Some(&it.vis),
-        syn::Item::Struct(it) => Some(&it.vis),
-        syn::Item::Type(it) => Some(&it.vis),
-        syn::Item::Enum(it) => Some(&it.vis),
-        syn::Item::Trait(it) => Some(&it.vis),
-        syn::Item::Static(it) => Some(&it.vis),
+        syn::Item::Fn(item) => Some(&item.vis),
+        syn::Item::Const(item) => Some(&item.vis),
+        syn::Item::Struct(item) => Some(&item.vis),
+        syn::Item::Type(item) => Some(&item.vis),
+        syn::Item::Enum(item) => Some(&item.vis),
+        syn::Item::Trait(item) => Some(&item.vis),
+        syn::Item::Static(item) => Some(&item.vis),
         _ => None,
     }
 }
@@ -68,11 +66,12 @@ impl VisitMut for HostLoops {
 
     /// A loop over indices is how a kernel says what is parallel, so clippy should not ask for an iterator. It leaves
     /// a loop alone whose braces a macro wrote, and still lints what is between them.
-    fn visit_expr_for_loop_mut(&mut self, it: &mut syn::ExprForLoop) {
-        visit_mut::visit_expr_for_loop_mut(self, it);
-        if matches!(*it.expr, syn::Expr::Range(_)) {
-            it.body.brace_token =
-                syn::token::Brace(Span::call_site().located_at(it.body.brace_token.span.join()));
+    fn visit_expr_for_loop_mut(&mut self, repeat: &mut syn::ExprForLoop) {
+        visit_mut::visit_expr_for_loop_mut(self, repeat);
+        if matches!(*repeat.expr, syn::Expr::Range(_)) {
+            repeat.body.brace_token = syn::token::Brace(
+                Span::call_site().located_at(repeat.body.brace_token.span.join()),
+            );
         }
     }
 }
@@ -80,7 +79,7 @@ impl VisitMut for HostLoops {
 /// Where an error about a whole item points.
 pub fn head(item: &syn::Item) -> Span {
     match item {
-        syn::Item::Impl(it) => it.impl_token.span,
+        syn::Item::Impl(block) => block.impl_token.span,
         _ => parse::identifier(item).map_or_else(|| parse::span_of(item).first, syn::Ident::span),
     }
 }

@@ -3,14 +3,12 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::visit_mut::{self, VisitMut};
 
 use super::gather::Marked;
 use super::groups::{Passing, ungrouped};
-use super::item::HostLoops;
-use super::{gather, generated, private, runtime};
+use super::{cpu, generated, private, runtime};
+use crate::frontend::parse;
 use crate::frontend::typeck::UnitId;
-use crate::frontend::{ast, parse};
 
 /// Even if the function has an error, callers still find all that they name.
 pub fn expand(
@@ -18,28 +16,16 @@ pub fn expand(
     instances: &[Vec<syn::GenericArgument>],
     marked: &Marked,
 ) -> TokenStream {
-    let (runtime, visibility, name) = (runtime(), &function.vis, &function.sig.ident);
-    let mut cpu = function.clone();
-    cpu.attrs.retain(|it| {
-        ["allow", "expect", "warn", "deny", "inline", "rustfmt"]
-            .iter()
-            .any(|kept| it.path().segments[0].ident == kept)
-    });
-    cpu.sig.ident = Ident::new("cpu", Span::call_site().located_at(name.span()));
-    if let Some(unit) = marked.unit() {
-        CallKernelsOnHost(unit).visit_block_mut(&mut cpu.block);
-    }
-    HostLoops.visit_block_mut(&mut cpu.block);
-    let (private, kernels, generics) = (
-        private(),
-        marked.chain(),
-        of_instances(&mut cpu.sig.generics),
-    );
+    let runtime = runtime();
+    let visibility = &function.vis;
+    let name = &function.sig.ident;
+    let mut cpu = cpu::function(function, marked.unit());
+    let private = private();
+    let kernels = marked.chain();
+    let generics = of_instances(&mut cpu.sig.generics);
     let (params, arguments, bounds) = generics.split_for_impl();
-    let ((launcher, start), about) = (
-        launchers(function, &arguments, marked.id),
-        format!("The parts of the kernel [`{name}()`]."),
-    );
+    let (launcher, start) = launchers(function, &arguments, marked.id);
+    let about = format!("The parts of the kernel [`{name}()`].");
     let docs = quote!(#[doc = "What the compiler made of the kernel: its tasks, their GLSL and their bindings."]);
     let (variants, kernel) = if generics.params.is_empty() {
         (
@@ -47,12 +33,11 @@ pub fn expand(
             quote!(impl #name { #docs #visibility const KERNEL: &'static #runtime::Kernel = #kernels[0]; }),
         )
     } else {
-        let (types, count) = (generics.type_params().map(|it| &it.ident), instances.len());
+        let types = generics.type_params().map(|param| &param.ident);
+        let count = instances.len();
         let positions = 0..count;
-        let (given, instances) = (
-            bounds.into_iter().flat_map(|it| &it.predicates),
-            instances.iter().map(|it| quote!(#(#it),*)),
-        );
+        let given = bounds.into_iter().flat_map(|clause| &clause.predicates);
+        let instances = instances.iter().map(|instance| quote!(#(#instance),*));
         let never = quote!(#[doc(hidden)] __Never(::core::convert::Infallible, ::core::marker::PhantomData<(#(#types,)*)>));
         (
             Some(never),
@@ -70,10 +55,11 @@ pub fn expand(
             },
         )
     };
-    let (type_name, about_cpu) = (generated(name), about_cpu(function));
+    let type_name = generated(name);
+    let about_cpu = cpu::attributes(function);
     let use_of_cpu = marked
         .unit()
-        .and_then(|_| use_of_cpu(&function.sig, instances));
+        .and_then(|_| cpu::mention(&function.sig, instances));
     quote! {
         #launcher
 
@@ -93,50 +79,11 @@ pub fn expand(
     }
 }
 
-/// Keeps `cpu` from counting as dead code where the kernel is never launched.
-fn use_of_cpu(
-    signature: &syn::Signature,
-    instances: &[Vec<syn::GenericArgument>],
-) -> Option<TokenStream> {
-    let (name, is_generic) = (
-        &signature.ident,
-        signature.generics.params.len() > signature.generics.lifetimes().count(),
-    );
-    let arguments = if is_generic {
-        Some(instances.first()?)
-    } else {
-        None
-    }
-    .map(|it| quote!(<#(#it),*>));
-    // Such a parameter is an error, and would cause another here.
-    let is_impl = |it: &syn::FnArg| matches!(it, syn::FnArg::Typed(it) if matches!(*it.ty, syn::Type::ImplTrait(_)));
-    (!signature.inputs.iter().any(is_impl))
-        .then(|| quote!(const _: () = { let _ = <#name #arguments>::cpu; };))
-}
-
-/// What clippy asks of a public function, and the user has no place to write.
-fn about_cpu(syn::ItemFn { vis, sig, .. }: &syn::ItemFn) -> TokenStream {
-    let is_mutable = |input: &syn::FnArg| match input {
-        syn::FnArg::Typed(it) => {
-            matches!(ungrouped(&it.ty), syn::Type::Reference(it) if it.mutability.is_some())
-        }
-        syn::FnArg::Receiver(_) => true,
-    };
-    let is_for_result =
-        matches!(sig.output, syn::ReturnType::Type(..)) && !sig.inputs.iter().any(is_mutable);
-    let must_use =
-        (is_for_result && matches!(vis, syn::Visibility::Public(_))).then(|| quote!(#[must_use]));
-    // It reads only documentation that has the user's span.
-    let docs =
-        "The function as it was written.\n\n# Panics\n\nWhere a launch gives `Error::Panic`.";
-    quote_spanned!(sig.ident.span()=> #[doc = #docs] #must_use)
-}
-
 /// Takes out all but the lifetimes, for the kernel's type.
 fn of_instances(generics: &mut syn::Generics) -> syn::Generics {
     let (lifetimes, params) = std::mem::take(&mut generics.params)
         .into_iter()
-        .partition(|it| matches!(it, syn::GenericParam::Lifetime(_)));
+        .partition(|param| matches!(param, syn::GenericParam::Lifetime(_)));
     generics.params = lifetimes;
     let taken = syn::Generics {
         params,
@@ -155,27 +102,27 @@ fn launchers(
     instance: &syn::TypeGenerics,
     id: UnitId,
 ) -> (TokenStream, Option<TokenStream>) {
-    let (runtime, private, syn::ItemFn { vis, sig, .. }) = (runtime(), private(), function);
-    let (name, generics, device) = (
-        &generated(&sig.ident),
-        &sig.generics,
-        Ident::new("device", Span::mixed_site()),
-    );
+    let runtime = runtime();
+    let private = private();
+    let syn::ItemFn { vis, sig, .. } = function;
+    let name = &generated(&sig.ident);
+    let generics = &sig.generics;
+    let device = Ident::new("device", Span::mixed_site());
     let entry = |span| quote_spanned!(span=> <#private::Unit<#id> as #private::Compiled<_>>::ENTRY);
-    let (mut params, mut values, mut buffers, mut on_host) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let (mut bounds, mut has_groups, mut settling) = (
-        vec![quote!(#name #instance: #private::Instance)],
-        false,
-        Vec::new(),
-    );
+    let mut params = Vec::new();
+    let mut values = Vec::new();
+    let mut buffers = Vec::new();
+    let mut on_host = Vec::new();
+    let mut bounds = vec![quote!(#name #instance: #private::Instance)];
+    let mut has_groups = false;
+    let mut settling = Vec::new();
     for (index, input) in sig.inputs.iter().enumerate() {
         let syn::FnArg::Typed(syn::PatType { pat, ty, .. }) = input else {
             continue;
         };
         let param = match &**pat {
-            syn::Pat::Ident(it) if it.ident != "device" => Ident::new(
-                &it.ident.to_string().replace("r#", "raw_"),
+            syn::Pat::Ident(binding) if binding.ident != "device" => Ident::new(
+                &binding.ident.to_string().replace("r#", "raw_"),
                 Span::mixed_site(),
             ),
             _ => Ident::new(&format!("argument_{index}"), Span::mixed_site()),
@@ -185,15 +132,14 @@ fn launchers(
         params.push(quote!(#param: #passed));
         match passing {
             Passing::Slice { element, reference } => {
-                let (span, slice) = (
-                    element.span(),
-                    if reference.mutability.is_some() {
-                        "slice_mut"
-                    } else {
-                        "slice"
-                    },
-                );
-                let (entry, slice) = (entry(span), Ident::new(slice, span));
+                let span = element.span();
+                let slice = if reference.mutability.is_some() {
+                    "slice_mut"
+                } else {
+                    "slice"
+                };
+                let entry = entry(span);
+                let slice = Ident::new(slice, span);
                 buffers.push((
                     quote_spanned!(span=> #entry.buffer::<#element>(#param)),
                     false,
@@ -202,7 +148,8 @@ fn launchers(
                 bounds.push(bound(element, quote!(Element)));
             }
             Passing::Group(group, reference) => {
-                let (entry, borrow) = (entry(ty.span()), reference.is_none().then(|| quote!(&)));
+                let entry = entry(ty.span());
+                let borrow = reference.is_none().then(|| quote!(&));
                 values.push(quote_spanned!(ty.span()=> #entry.group_values(#borrow #param)));
                 buffers.push((
                     quote_spanned!(ty.span()=> #entry.group_buffers(#borrow #param)),
@@ -214,8 +161,8 @@ fn launchers(
                     }
                     None => quote_spanned!(ty.span()=> #entry.group::<#group>(#param)),
                 });
-                let types = generics.type_params().map(|it| &it.ident);
-                bounds.extend(types.map(|it| bound(it, quote!(Element))));
+                let types = generics.type_params().map(|param| &param.ident);
+                bounds.extend(types.map(|name| bound(name, quote!(Element))));
                 has_groups = true;
             }
             Passing::Value => {
@@ -225,7 +172,8 @@ fn launchers(
                 };
                 let entry = entry(ty.span());
                 values.push(quote_spanned!(ty.span()=> #entry.value(#borrow #param)));
-                if matches!(ungrouped(ty), syn::Type::Reference(it) if it.mutability.is_some()) {
+                if matches!(ungrouped(ty), syn::Type::Reference(borrow) if borrow.mutability.is_some())
+                {
                     settling.push(quote_spanned!(ty.span()=> #entry.settle(#param);));
                 }
                 on_host.push(param.into_token_stream());
@@ -233,11 +181,11 @@ fn launchers(
             }
         }
     }
-    let buffers = buffers.into_iter().map(|(it, is_group)| {
+    let buffers = buffers.into_iter().map(|(buffer, is_group)| {
         if has_groups && !is_group {
-            quote!(::std::vec![#it])
+            quote!(::std::vec![#buffer])
         } else {
-            it
+            buffer
         }
     });
     let buffers = if has_groups {
@@ -249,10 +197,8 @@ fn launchers(
         syn::ReturnType::Default => quote!(()),
         syn::ReturnType::Type(_, ty) => ty.to_token_stream(),
     };
-    let (done, entry) = (
-        Ident::new("result", Span::mixed_site()),
-        entry(Span::call_site()),
-    );
+    let done = Ident::new("result", Span::mixed_site());
+    let entry = entry(Span::call_site());
     let kernel = instance.as_turbofish();
     let body = |launch: TokenStream, run_on_host: TokenStream| {
         let call = quote!(#name #kernel::cpu(#(#on_host),*));
@@ -273,7 +219,12 @@ fn launchers(
             }
         }
     };
-    let given = Vec::from_iter(generics.where_clause.iter().flat_map(|it| &it.predicates));
+    let given = Vec::from_iter(
+        generics
+            .where_clause
+            .iter()
+            .flat_map(|clause| &clause.predicates),
+    );
     let bounds = (generics.params.len() > generics.lifetimes().count())
         .then(|| bound(&result, quote!(Value)))
         .map(|last| quote!(#(for<'vitric> #bounds,)* for<'vitric> #last));
@@ -283,17 +234,12 @@ fn launchers(
     let returns_reference = matches!(&sig.output, syn::ReturnType::Type(_, ty) if matches!(ungrouped(ty), syn::Type::Reference(_)));
     let can_run = !returns_reference && sig.asyncness.is_none();
     let start = (can_run && matches!(sig.output, syn::ReturnType::Type(..))).then(|| {
-        let (lifetimes, body) = (
-            generics.lifetimes(),
-            body(quote!(start), quote!(start_on_host)),
-        );
-        let (bounds, inherited) = (
-            bounds.iter(),
-            function
-                .attrs
-                .iter()
-                .filter(|it| it.path().is_ident("allow") || it.path().is_ident("deprecated")),
-        );
+        let lifetimes = generics.lifetimes();
+        let body = body(quote!(start), quote!(start_on_host));
+        let bounds = bounds.iter();
+        let inherited = function.attrs.iter().filter(|attribute| {
+            attribute.path().is_ident("allow") || attribute.path().is_ident("deprecated")
+        });
         quote! {
             /// Queues the kernel, and leaves its result to be collected later.
             #(#inherited)*
@@ -315,10 +261,10 @@ fn launchers(
     } else {
         quote!(loop {})
     };
-    let for_launcher = |it: &&syn::Attribute| {
-        matches!(it.style, syn::AttrStyle::Outer)
-            && !it.path().is_ident("expect")
-            && parse::loop_mark(it).is_none()
+    let for_launcher = |attribute: &&syn::Attribute| {
+        matches!(attribute.style, syn::AttrStyle::Outer)
+            && !attribute.path().is_ident("expect")
+            && parse::loop_mark(attribute).is_none()
     };
     let attributes = function.attrs.iter().filter(for_launcher);
     let name = &sig.ident;
@@ -337,50 +283,4 @@ fn launchers(
 fn bound(ty: &impl ToTokens, of: TokenStream) -> TokenStream {
     let private = private();
     quote!((#ty): #private::#of)
-}
-
-/// Outside a kernel's parallel loops, `other(..)` may name a kernel, and then means `other::cpu(..)`.
-struct CallKernelsOnHost<'a>(&'a ast::Unit);
-
-impl VisitMut for CallKernelsOnHost<'_> {
-    fn visit_expr_for_loop_mut(&mut self, it: &mut syn::ExprForLoop) {
-        self.visit_expr_mut(&mut it.expr);
-        if it
-            .attrs
-            .iter()
-            .any(|attribute| parse::loop_mark(attribute) == Some(ast::LoopMark::Serial))
-        {
-            self.visit_block_mut(&mut it.body);
-        }
-    }
-
-    fn visit_expr_call_mut(&mut self, call: &mut syn::ExprCall) {
-        visit_mut::visit_expr_call_mut(self, call);
-        let syn::Expr::Path(path) = &*call.func else {
-            return;
-        };
-        // No kernel takes a closure, and rustc infers a closure's parameters only from a callee that is a plain path.
-        if call
-            .args
-            .iter()
-            .any(|it| matches!(it, syn::Expr::Closure(_)))
-        {
-            return;
-        }
-        let mut plain = path.path.clone();
-        plain
-            .segments
-            .iter_mut()
-            .for_each(|segment| segment.arguments = syn::PathArguments::None);
-        let written = plain.to_token_stream().to_string();
-        // A tuple struct starts with a capital, and cannot be a kernel.
-        let is_it = |import: &&ast::Import| {
-            import.called
-                && !import.name.text.starts_with(char::is_uppercase)
-                && [import.path.to_string(), import.name.text.clone()].contains(&written)
-        };
-        if let Some(import) = self.0.imports.iter().find(is_it) {
-            *call.func = syn::Expr::Verbatim(gather::callee(path, &import.path));
-        }
-    }
 }

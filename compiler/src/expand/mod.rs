@@ -8,6 +8,7 @@
 //! generated code relies on that wherever it can. `tests/packages` holds it to this.
 
 mod assumptions;
+mod cpu;
 mod drawings;
 mod gather;
 mod groups;
@@ -141,7 +142,8 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
         syn::Item::Enum(definition) => structs::expand_enum(definition, marked.unit().is_some()),
         _ => item::for_host(for_host),
     };
-    let (handle, chain) = (marked.handle(0, name, visibility), marked.chain());
+    let handle = marked.handle(0, name, visibility);
+    let chain = marked.chain();
     quote!(#for_host #prepared #handle const _: () = #chain;)
 }
 
@@ -152,15 +154,14 @@ pub fn compile(state: TokenStream, options: Options) -> TokenStream {
             "only #[kernel] and #[device] call this macro"
         ));
     };
-    let (name, mut world) = (&gathered.name, World::new(gathered.sources()));
+    let name = &gathered.name;
+    let mut world = World::new(gathered.sources());
     let def = world.marked(gathered.id, name.span().into());
     let typed = def
         .and_then(|def| world.check_unit(&def).map(|()| def))
         .map_err(|error| vec![error]);
-    let (confirmations, carrier) = (
-        assumptions::confirm(&world, gathered.id),
-        gathered.carrier(typed.as_ref().is_err_and(|errors| is_reported(errors))),
-    );
+    let confirmations = assumptions::confirm(&world, gathered.id);
+    let carrier = gathered.carrier(typed.as_ref().is_err_and(|errors| is_reported(errors)));
     let value = typed.and_then(|def| match gathered.is_kernel {
         true => instances(&mut world, &def, name, options),
         false => {
@@ -208,7 +209,9 @@ fn failure(errors: &[Diagnostic], id: UnitId, name: &syn::Ident, is_kernel: bool
         return reported;
     };
     // The constant is evaluated when code is generated, which happens only if rustc found no error at all.
-    let (runtime, private, message) = (runtime(), private(), &error.message);
+    let runtime = runtime();
+    let private = private();
+    let message = &error.message;
     let stop = quote_spanned!(error.span.first.resolved_at(name.span())=> const { ::core::panic!("{}", #message) });
     let kernel = quote!({
         #reported

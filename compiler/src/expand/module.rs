@@ -10,7 +10,8 @@ use crate::diagnostic::Diagnostic;
 use crate::frontend::parse;
 
 pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> TokenStream {
-    let (mut content, mut members) = (TokenStream::new(), 0..);
+    let mut content = TokenStream::new();
+    let mut members = 0..;
     for mut item in items.iter().cloned() {
         let is_member = parse::is_member(&item);
         let member = is_member.then(|| members.next()).flatten();
@@ -21,7 +22,8 @@ pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> To
             syn::Item::Mod(inner)
                 if inner.content.is_some() && parse::is_always_there(&inner.attrs) =>
             {
-                let (runtime, _) = (runtime(), take_mark(&mut inner.attrs));
+                let runtime = runtime();
+                let _ = take_mark(&mut inner.attrs);
                 quote!(#[#runtime::device] #inner)
             }
             syn::Item::Struct(definition) if is_member => {

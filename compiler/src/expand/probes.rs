@@ -12,9 +12,10 @@ use crate::frontend::typeck::{Claim, Fact, Origin, UnitId, World};
 use crate::types::{Scalar, Struct, Ty};
 
 pub fn confirm(world: &World, id: UnitId) -> Option<TokenStream> {
-    let claims = world.claims.iter().filter(|it| it.unit == id);
-    let probes =
-        Vec::from_iter(claims.filter_map(|it| Some(placed(probe(world, it)?, it.name.span.first))));
+    let claims = world.claims.iter().filter(|claim| claim.unit == id);
+    let probes = Vec::from_iter(
+        claims.filter_map(|claim| Some(placed(probe(world, claim)?, claim.name.span.first))),
+    );
     let uses = &world.loaded(id)?.unit.ast.uses;
     (!probes.is_empty())
         .then(|| quote!(#[allow(warnings)] const _: () = { #(use #uses as _;)* #({ #probes })* };))
@@ -26,7 +27,10 @@ fn probe(
         owner, name, fact, ..
     }: &Claim,
 ) -> Option<TokenStream> {
-    let (private, runtime, ty, name) = (private(), runtime(), spelt(world, owner)?, &name.text);
+    let private = private();
+    let runtime = runtime();
+    let ty = spelt(world, owner)?;
+    let name = &name.text;
     let member = Ident::new_raw(name, Span::call_site());
     Some(match *fact {
         Fact::NotInherent => {
@@ -58,14 +62,12 @@ fn probe(
             quote!(#same fn probe() { same(<#ty>::#member, <#ty as #runtime::glam::#of>::#member); })
         }
         Fact::InScope(unit, index) => {
-            let (sign, same) = (
-                sign(unit, index),
-                same(
-                    format!(
-                        "a kernel takes this `{name}` for that of a #[device] trait, which is not in scope"
-                    ),
-                    "name the trait that you mean, as in `Trait::method(x)`, and mark it #[device]",
+            let sign = sign(unit, index);
+            let same = same(
+                format!(
+                    "a kernel takes this `{name}` for that of a #[device] trait, which is not in scope"
                 ),
+                "name the trait that you mean, as in `Trait::method(x)`, and mark it #[device]",
             );
             quote! {
                 trait Decoy { fn #sign(&mut self) -> u8 { 0 } }
@@ -106,7 +108,7 @@ fn placed(tokens: TokenStream, span: Span) -> TokenStream {
         if let TokenTree::Group(group) = &mut token {
             *group = Group::new(group.delimiter(), placed(group.stream(), span));
         }
-        let is_keyword = matches!(&token, TokenTree::Ident(it) if ["const", "fn", "impl", "mod", "trait"].iter().any(|word| it == word));
+        let is_keyword = matches!(&token, TokenTree::Ident(word) if ["const", "fn", "impl", "mod", "trait"].iter().any(|keyword| word == keyword));
         let is_of_macro = std::mem::replace(&mut is_name, is_keyword) || is_keyword;
         token.set_span(if is_of_macro {
             Span::call_site().located_at(span)
@@ -126,11 +128,12 @@ fn sign(unit: UnitId, index: usize) -> Ident {
 /// Gives a trait its sign. For a type, returns what lets probes name it from anywhere.
 pub fn prepare(item: &mut syn::Item, unit: UnitId, index: usize) -> Option<TokenStream> {
     let (name, generics, attributes) = match item {
-        syn::Item::Struct(it) => (&it.ident, &it.generics, &it.attrs),
-        syn::Item::Enum(it) => (&it.ident, &it.generics, &it.attrs),
-        syn::Item::Trait(it) => {
+        syn::Item::Struct(item) => (&item.ident, &item.generics, &item.attrs),
+        syn::Item::Enum(item) => (&item.ident, &item.generics, &item.attrs),
+        syn::Item::Trait(declared) => {
             let sign = sign(unit, index);
-            it.items
+            declared
+                .items
                 .push(syn::parse_quote!(#[doc(hidden)] fn #sign(&self) {}));
             return None;
         }
@@ -145,10 +148,11 @@ pub fn prepare(item: &mut syn::Item, unit: UnitId, index: usize) -> Option<Token
         }) => ty.path.is_ident("usize").then(|| quote!([(); #ident])),
         _ => None,
     });
-    let (private, (params, arguments, bounds)) = (private(), generics.split_for_impl());
+    let private = private();
+    let (params, arguments, bounds) = generics.split_for_impl();
     let allowed = attributes
         .iter()
-        .any(|it| it.path().is_ident("deprecated"))
+        .any(|attribute| attribute.path().is_ident("deprecated"))
         .then(|| quote!(#[allow(deprecated)]));
     Some(quote! {
         #[doc(hidden)]
@@ -168,7 +172,8 @@ fn spelt(world: &World, ty: &Ty) -> Option<TokenStream> {
         }
         Ty::Vector(..) | Ty::Matrix(_) => library_type(&ty.to_string()),
         Ty::Array(element, len) => {
-            let (element, len) = (spelt(world, element)?, Literal::u32_unsuffixed(*len));
+            let element = spelt(world, element)?;
+            let len = Literal::u32_unsuffixed(*len);
             quote!([#element; #len])
         }
         Ty::Tuple(parts) => {
@@ -181,19 +186,21 @@ fn spelt(world: &World, ty: &Ty) -> Option<TokenStream> {
         Ty::Option(payload) => {
             spelt(world, payload).map(|payload| quote!(::core::option::Option<#payload>))?
         }
-        Ty::Struct(it) => spelt_struct(world, it)?,
+        Ty::Struct(own) => spelt_struct(world, own)?,
         _ => return None,
     })
 }
 
 fn spelt_struct(world: &World, ty: &Struct) -> Option<TokenStream> {
-    let (private, def) = (private(), world.definition_of(ty)?);
+    let private = private();
+    let def = world.definition_of(ty)?;
     if let Origin::Prelude = def.unit.origin {
         return Some(library_type(&ty.definition.name));
     }
-    let ((unit, index), mut keys) = (def.address()?, Vec::new());
+    let (unit, index) = def.address()?;
+    let mut keys = Vec::new();
     let is_length = |param: &Param| {
-        let kind = param.constant.as_ref().map(|it| &it.kind);
+        let kind = param.constant.as_ref().map(|constant| &constant.kind);
         matches!(
             kind,
             Some(TypeKind::Path(Path {
@@ -206,8 +213,8 @@ fn spelt_struct(world: &World, ty: &Struct) -> Option<TokenStream> {
         keys.push(match argument {
             Ty::Const(len) => is_length(param)
                 .then(|| Literal::i128_unsuffixed(*len))
-                .map(|it| quote!([(); #it]))?,
-            _ => spelt(world, argument).map(|it| quote!(*const #it))?,
+                .map(|len| quote!([(); #len]))?,
+            _ => spelt(world, argument).map(|spelling| quote!(*const #spelling))?,
         });
     }
     Some(quote!(<#private::Unit<#unit> as #private::Defines<_, #index, (#(#keys,)*)>>::It))
@@ -215,7 +222,8 @@ fn spelt_struct(world: &World, ty: &Struct) -> Option<TokenStream> {
 
 /// The type of glam or std that the compiler knows by this name.
 pub fn library_type(name: &str) -> TokenStream {
-    let (runtime, name) = (runtime(), format_ident!("{name}"));
+    let runtime = runtime();
+    let name = format_ident!("{name}");
     if name == "Ordering" {
         quote!(::core::cmp::#name)
     } else {

@@ -44,11 +44,16 @@ fn entry(kernel: &Ident, kind: &str, text: &str) {
 /// A procedural macro runs inside rustc, whose arguments say what it is building.
 fn beside_test_binary() -> Option<File> {
     let arguments = Vec::from_iter(std::env::args());
-    let after = |flag: &str| arguments.iter().skip_while(|it| *it != flag).nth(1);
-    arguments.iter().find(|it| *it == "--test")?;
+    let after = |flag: &str| {
+        arguments
+            .iter()
+            .skip_while(|argument| *argument != flag)
+            .nth(1)
+    };
+    arguments.iter().find(|argument| *argument == "--test")?;
     let suffix = arguments
         .iter()
-        .find_map(|it| it.strip_prefix("extra-filename="))?;
+        .find_map(|argument| argument.strip_prefix("extra-filename="))?;
     let path =
         Path::new(after("--out-dir")?).join(format!("{}{suffix}.shaders", after("--crate-name")?));
     Some(File::create(path).expect("rustc's output folder can be written"))

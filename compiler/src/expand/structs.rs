@@ -30,7 +30,7 @@ pub fn expand(definition: &syn::ItemStruct, mark: Mark, in_subset: bool) -> Toke
     if mark != Mark::Pod {
         return quote!(#definition #value);
     }
-    let has_repr = reprs(definition).any(|it| !it.contains("align"));
+    let has_repr = reprs(definition).any(|repr| !repr.contains("align"));
     let repr = (!has_repr).then(|| quote!(#[repr(C)]));
     let lacks = |name| !parse::derives(&definition.attrs, name);
     let clone = lacks("Clone").then(|| quote!(#[derive(::core::clone::Clone)]));
@@ -38,7 +38,7 @@ pub fn expand(definition: &syn::ItemStruct, mark: Mark, in_subset: bool) -> Toke
     // A module's members come here unchecked.
     let padding = check_generic_pod(definition)
         .filter(|_| in_subset)
-        .map(|it| report(&[it], definition.ident.span()));
+        .map(|error| report(&[error], definition.ident.span()));
     let pod = lacks("Pod").then(|| pod_impl(definition, lacks("Zeroable"), in_subset));
     quote!(#repr #clone #copy #definition #value #padding #pod)
 }
@@ -61,8 +61,8 @@ pub fn check_pod_fields(definition: &syn::ItemStruct) -> Option<Diagnostic> {
 /// No constant can check the layout of every instance, so the definition has to rule padding out.
 fn check_generic_pod(definition: &syn::ItemStruct) -> Option<Diagnostic> {
     let types = Vec::from_iter(elements(definition).map(|ty| ty.to_token_stream().to_string()));
-    let may_pad =
-        types.iter().any(|ty| *ty != types[0]) || reprs(definition).any(|it| it.contains("align"));
+    let may_pad = types.iter().any(|ty| *ty != types[0])
+        || reprs(definition).any(|repr| repr.contains("align"));
     (may_pad && !definition.generics.params.is_empty()).then(|| {
         let help =
             "give all its fields one type, or arrays of it; or write one struct for each type";
@@ -91,8 +91,8 @@ fn reprs(definition: &syn::ItemStruct) -> impl Iterator<Item = String> {
     definition
         .attrs
         .iter()
-        .filter(|it| it.path().is_ident("repr"))
-        .map(|it| it.to_token_stream().to_string())
+        .filter(|attribute| attribute.path().is_ident("repr"))
+        .map(|attribute| attribute.to_token_stream().to_string())
 }
 
 /// The start of an `impl` of a trait, for a type whose fields all have it.
@@ -103,25 +103,24 @@ fn header(
     fields: &[&syn::Type],
 ) -> TokenStream {
     let (params, arguments, bounds) = generics.split_for_impl();
-    let bounds = bounds.into_iter().flat_map(|it| &it.predicates);
+    let bounds = bounds.into_iter().flat_map(|clause| &clause.predicates);
     // Behind `for`, a bound that fails is no error here. The compiler reports such a field in its own words.
     quote!(impl #params #of for #name #arguments where #(#bounds,)* #(for<'vitric> #fields: #of),*)
 }
 
 fn value_impl(definition: &syn::ItemStruct, mark: Mark) -> TokenStream {
-    let (private, name) = (private(), &definition.ident);
-    let (members, types) = (
-        Vec::from_iter(definition.fields.members()),
-        Vec::from_iter(definition.fields.iter().map(|it| &it.ty)),
-    );
+    let private = private();
+    let name = &definition.ident;
+    let members = Vec::from_iter(definition.fields.members());
+    let types = Vec::from_iter(definition.fields.iter().map(|field| &field.ty));
     let header = header(&definition.generics, quote!(#private::Value), name, &types);
     // The fields of a packed struct cannot be borrowed where they are.
-    let is_packed = reprs(definition).any(|it| it.contains("packed"));
-    let fields = members.iter().map(|it| {
+    let is_packed = reprs(definition).any(|repr| repr.contains("packed"));
+    let fields = members.iter().map(|member| {
         if is_packed {
-            quote!({ self.#it })
+            quote!({ self.#member })
         } else {
-            quote!(self.#it)
+            quote!(self.#member)
         }
     });
     let own = (mark == Mark::Settles).then(|| quote!(#private::Settle::settle_own(self);));
@@ -219,17 +218,17 @@ pub fn expand_enum(definition: &syn::ItemEnum, in_subset: bool) -> TokenStream {
 }
 
 fn pod_impl(definition: &syn::ItemStruct, needs_zeroable: bool, in_subset: bool) -> TokenStream {
-    let (private, runtime, name) = (private(), runtime(), &definition.ident);
-    let (members, types) = (
-        Vec::from_iter(definition.fields.members()),
-        definition.fields.iter().map(|it| &it.ty),
-    );
+    let private = private();
+    let runtime = runtime();
+    let name = &definition.ident;
+    let members = Vec::from_iter(definition.fields.members());
+    let types = definition.fields.iter().map(|field| &field.ty);
     if !definition.generics.params.is_empty() {
         // Sound because all fields are `Pod` and, as `check_generic_pod` saw, of one type, so no byte lies between them.
-        let [zeroable, pod] = [quote!(Zeroable), quote!(Pod)].map(|it| {
+        let [zeroable, pod] = [quote!(Zeroable), quote!(Pod)].map(|marker| {
             header(
                 &definition.generics,
-                quote!(#runtime::bytemuck::#it),
+                quote!(#runtime::bytemuck::#marker),
                 name,
                 &Vec::from_iter(types.clone()),
             )
@@ -237,12 +236,10 @@ fn pod_impl(definition: &syn::ItemStruct, needs_zeroable: bool, in_subset: bool)
         let zeroable = needs_zeroable.then(|| quote!(unsafe #zeroable {}));
         return quote!(#zeroable unsafe #pod, Self: ::core::marker::Copy + 'static {});
     }
-    let (labels, sizes) = (
-        members
-            .iter()
-            .map(|member| member.to_token_stream().to_string()),
-        types.clone(),
-    );
+    let labels = members
+        .iter()
+        .map(|member| member.to_token_stream().to_string());
+    let sizes = types.clone();
     let label = name.to_string();
     let no_padding = quote_spanned! {name.span()=>
         #private::check_no_padding(

@@ -35,7 +35,9 @@ fn text(
         checked,
     }: Compiled,
 ) -> String {
-    let checked = checked.map_or("None".into(), |it| format!("Some({})", text(name, *it)));
+    let checked = checked.map_or("None".into(), |variant| {
+        format!("Some({})", text(name, *variant))
+    });
     let (fragment, drawn) = match fragment {
         None => ("Absent".into(), String::new()),
         Some(Err(Refusal { span, needs })) => (
@@ -51,7 +53,8 @@ fn text(
         }
     };
     let items = items(name, &compute, &mut sites, &checked, &fragment);
-    let (mut formatters, mut functions) = (HashMap::default(), String::new());
+    let mut formatters = HashMap::default();
+    let mut functions = String::new();
     let sites = list(&sites.list, |(site, span)| {
         let next = format!("message{}", formatters.len());
         let message = formatters.entry(site).or_insert_with(|| {
@@ -141,15 +144,11 @@ fn task(
 }
 
 fn binding(program: &Program, shader: &Shader, index: usize) -> String {
-    let (buffer, storage) = (
-        &program.buffers[index],
-        shader.storage[&Space::Buffer(index)],
-    );
-    let (element, access) = (
-        &buffer.element,
-        ["Read", "Read", "Write", "ReadWrite"]
-            [usize::from(storage.read) + 2 * usize::from(storage.written)],
-    );
+    let buffer = &program.buffers[index];
+    let storage = shader.storage[&Space::Buffer(index)];
+    let element = &buffer.element;
+    let access = ["Read", "Read", "Write", "ReadWrite"]
+        [usize::from(storage.read) + 2 * usize::from(storage.written)];
     let fields = if matches!(element, Ty::Struct(_)) && !buffer.is_scratch {
         element.arity()
     } else {
@@ -163,9 +162,9 @@ fn binding(program: &Program, shader: &Shader, index: usize) -> String {
         buffer.name,
         element.to_string(),
         buffer.stride(),
-        list(0..fields, |it| format!(
+        list(0..fields, |index| format!(
             "{:?}",
-            (element.part_name(it), element.part(it).to_string(), element.byte_offset(it))
+            (element.part_name(index), element.part(index).to_string(), element.byte_offset(index))
         )),
         element.bytes() != 4 * element.words(),
     )

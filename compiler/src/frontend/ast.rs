@@ -295,10 +295,8 @@ impl Pattern {
                     .collect()
             }
             PatternKind::Positional { parts, rest, .. } => {
-                let (skipped, rest) = (
-                    fields.len().checked_sub(parts.len())?,
-                    rest.unwrap_or(parts.len()),
-                );
+                let skipped = fields.len().checked_sub(parts.len())?;
+                let rest = rest.unwrap_or(parts.len());
                 Some(
                     parts
                         .iter()
@@ -306,7 +304,7 @@ impl Pattern {
                             fields[..rest]
                                 .iter()
                                 .chain(&fields[rest + skipped..])
-                                .map(|it| it.1),
+                                .map(|field| field.1),
                         )
                         .collect(),
                 )

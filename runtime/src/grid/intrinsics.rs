@@ -30,7 +30,7 @@ mod marked {
     #[device(intrinsic)]
     pub type Aside<T> = Unseen<Option<T>>;
 
-    /// One use of a field's element, told so that the race check can follow it. The compiler's `ir::Point` has the
+    /// One use of a field's element, told so that the dependence test can follow it. The compiler's `ir::Point` has the
     /// same fields in the same order.
     #[derive(Clone, Copy)]
     pub struct Visit<const D: usize> {

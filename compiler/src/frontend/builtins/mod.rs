@@ -215,11 +215,12 @@ pub fn type_named(name: &str, owner: &Ty) -> Option<Ty> {
             .map(|lane| Ty::Scalar(lane.with_sign(name == "Signed"))),
         "Wider" => {
             let lane = owner.lane()?;
-            let is_wider =
-                |it: &Scalar| it.width() == 2 * lane.width() && it.is_signed() == lane.is_signed();
+            let is_wider = |wider: &Scalar| {
+                wider.width() == 2 * lane.width() && wider.is_signed() == lane.is_signed()
+            };
             Scalar::ALL
                 .into_iter()
-                .filter(|it| *it != Scalar::Bool)
+                .filter(|scalar| *scalar != Scalar::Bool)
                 .find(is_wider)
                 .map(Ty::Scalar)
         }
@@ -231,7 +232,7 @@ pub fn type_named(name: &str, owner: &Ty) -> Option<Ty> {
 
 fn entries(owner: &Ty) -> impl Iterator<Item = &'static Entry> + use<> {
     let bit: Owners = match *owner {
-        Ty::Scalar(it) => scalar(it),
+        Ty::Scalar(lane) => scalar(lane),
         Ty::Vector(Scalar::Bool, size) => BVEC2 << (size - 2),
         Ty::Vector(Scalar::I32, size) => IVEC2 << (size - 2),
         Ty::Vector(Scalar::U32, size) => UVEC2 << (size - 2),
@@ -255,14 +256,12 @@ impl Entry {
 
     /// Far quicker than to take `name` from every entry.
     fn is_named(&self, name: &str) -> bool {
-        let (source, start) = (
-            self.source.as_bytes(),
-            if self.source.as_bytes()[0] == b'f' {
-                "fn ".len()
-            } else {
-                "const ".len()
-            },
-        );
+        let source = self.source.as_bytes();
+        let start = if self.source.as_bytes()[0] == b'f' {
+            "fn ".len()
+        } else {
+            "const ".len()
+        };
         source.len() > start + name.len()
             && matches!(source[start + name.len()], b' ' | b'(' | b':')
             && self.name() == name

@@ -20,7 +20,8 @@ impl Builder<'_> {
                 help,
             ));
         }
-        let (mut words, mut params) = (0, Vec::new());
+        let mut words = 0;
+        let mut params = Vec::new();
         for (index, ((pattern, written), ty)) in
             function.params.iter().zip(&signature.params).enumerate()
         {
@@ -165,11 +166,11 @@ fn check_spelling(written: &Type, ty: &Ty) -> Result<()> {
             format!("a kernel cannot take `{target}` by `&mut`"),
             "take it by value, and return what it should hand back".into(),
         ),
-        (Ty::Struct(it), TypeKind::Path(path))
+        (Ty::Struct(own), TypeKind::Path(path))
             if borrows(ty.without_refs()) && !path.has_lifetime =>
         {
-            let name = &it.definition.name;
-            let arguments: String = it
+            let name = &own.definition.name;
+            let arguments: String = own
                 .arguments
                 .iter()
                 .map(|argument| format!(", {argument}"))

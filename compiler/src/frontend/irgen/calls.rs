@@ -29,10 +29,8 @@ impl Builder<'_> {
             other => other,
         };
         // A comparison borrows both its sides.
-        let (mut vals, compares) = (
-            Vec::new(),
-            matches!(call.kind, ExprKind::Binary(op, ..) if op.is_comparison()),
-        );
+        let mut vals = Vec::new();
+        let compares = matches!(call.kind, ExprKind::Binary(op, ..) if op.is_comparison());
         for (position, argument) in arguments.into_iter().enumerate() {
             let is_receiver = (position == 0 && has_receiver) || compares;
             vals.push(if is_receiver {
@@ -55,9 +53,9 @@ impl Builder<'_> {
 
     pub fn call_def(&mut self, def: &Def, vals: Vec<Val>, span: Span) -> Flow {
         let ty = self.world.signature(def, span)?.result.clone();
-        let has_body = def
-            .function()
-            .is_some_and(|it| matches!(it.body.kind, ExprKind::Block { tail: Some(_), .. }));
+        let has_body = def.function().is_some_and(|function| {
+            matches!(function.body.kind, ExprKind::Block { tail: Some(_), .. })
+        });
         match &def.unit.origin {
             Origin::BuiltIn {
                 meaning: Meaning::Rust,
@@ -96,7 +94,7 @@ impl Builder<'_> {
     fn receiver(&mut self, receiver: &Expr, callee: &Callee) -> Flow {
         let loc = behind_references(self.loc(receiver)?);
         let borrow = match callee {
-            Callee::Def(def) => match def.function().map(|it| &it.params[0].1.kind) {
+            Callee::Def(def) => match def.function().map(|function| &function.params[0].1.kind) {
                 Some(TypeKind::Ref { mutable, .. }) => Some(*mutable),
                 _ => None,
             },
@@ -125,8 +123,8 @@ impl Builder<'_> {
     ) -> Flow {
         let blames_caller =
             !def.is_marked() || (calling(def) == Calling::Tracked && !self.frames.is_empty());
-        let callers = self.frames.last().map_or(Vec::new(), |it| {
-            it.callers.iter().chain([&it.def]).cloned().collect()
+        let callers = self.frames.last().map_or(Vec::new(), |frame| {
+            frame.callers.iter().chain([&frame.def]).cloned().collect()
         });
         if callers.contains(def) {
             return Err(recursive(def, self.site(span)).into());
@@ -171,7 +169,10 @@ impl Builder<'_> {
     /// A shared reference to anything but an array counts as a value, since nothing can change what it points at.
     pub fn takes_only_values(&mut self, def: &Def, span: Span) -> Result<bool> {
         let signature = self.world.signature(def, span)?;
-        let written = def.function().into_iter().flat_map(|it| &it.params);
+        let written = def
+            .function()
+            .into_iter()
+            .flat_map(|function| &function.params);
         let is_value =
             |((_, written), ty): (&(_, crate::frontend::ast::Type), &Ty)| match (&written.kind, ty)
             {
@@ -187,7 +188,7 @@ impl Builder<'_> {
     fn apply(&mut self, op: Op, arguments: Vec<Val>, ty: Ty, span: Span) -> Result<Val> {
         let operands = arguments
             .into_iter()
-            .map(|it| self.data(it, span))
+            .map(|argument| self.data(argument, span))
             .collect::<Result<Vec<_>>>()?;
         Ok(Val::Data(self.values().op(op, ty, &operands)))
     }
@@ -218,7 +219,8 @@ impl Builder<'_> {
 }
 
 pub fn calling(def: &Def) -> Calling {
-    def.function().map_or(Calling::Plain, |it| it.calling)
+    def.function()
+        .map_or(Calling::Plain, |function| function.calling)
 }
 
 fn recursive(def: &Def, span: Span) -> Diagnostic {

@@ -31,7 +31,7 @@ impl Builder<'_> {
             closure
                 .captured
                 .iter()
-                .filter_map(|it| Some((*it, locals.get(it)?.clone()))),
+                .filter_map(|local| Some((*local, locals.get(local)?.clone()))),
         );
         if closure.moves
             && locals
@@ -44,12 +44,10 @@ impl Builder<'_> {
                 "leave out `move`",
             ));
         }
-        let (def, callers, types, exits) = (
-            def.clone(),
-            callers.clone(),
-            types.clone(),
-            HashMap::default(),
-        );
+        let def = def.clone();
+        let callers = callers.clone();
+        let types = types.clone();
+        let exits = HashMap::default();
         // `#[track_caller]` does not reach into a closure.
         let caller = caller.filter(|_| !def.is_marked());
         let frame = Frame {

@@ -41,8 +41,9 @@ impl Builder<'_> {
             }
             ExprKind::If(condition, then, otherwise) => {
                 let condition = self.value(condition)?;
-                let otherwise =
-                    |builder: &mut Self| otherwise.as_ref().map_or(Ok(UNIT), |it| builder.expr(it));
+                let otherwise = |builder: &mut Self| {
+                    otherwise.as_ref().map_or(Ok(UNIT), |arm| builder.expr(arm))
+                };
                 self.branch(condition, span, |builder| builder.expr(then), otherwise)
             }
             ExprKind::Match(subject, arms) => self.match_arms(expr.id, subject, arms),
@@ -54,7 +55,7 @@ impl Builder<'_> {
                             go_on,
                             condition.span,
                             |_| Ok(UNIT),
-                            |it| it.leave(Some(expr.id), UNIT, span),
+                            |builder| builder.leave(Some(expr.id), UNIT, span),
                         )?;
                     }
                     builder.expr(body)
@@ -81,7 +82,8 @@ impl Builder<'_> {
                 otherwise,
                 ..
             } => {
-                let (source, ty) = (self.loc(value)?, self.type_of(value));
+                let source = self.loc(value)?;
+                let ty = self.type_of(value);
                 let Some(otherwise) = otherwise else {
                     return Ok(self.bind(pattern, source, &ty, value.span)?);
                 };
@@ -200,7 +202,10 @@ impl Builder<'_> {
                     kind: Kind::Check(_, panic),
                     span,
                 },
-            ] if lets.iter().all(|it| matches!(it.kind, Kind::Let(_))) => {
+            ] if lets
+                .iter()
+                .all(|statement| matches!(statement.kind, Kind::Let(_))) =>
+            {
                 let ok = self.values().unary(Op::Not, condition);
                 self.check(ok, panic.clone(), *span);
             }

@@ -84,10 +84,8 @@ impl Builder<'_> {
     }
 
     pub fn unchecked(&mut self, arguments: &[Val], span: Span) -> Result<Val> {
-        let (buffer, index) = (
-            buffer_of(&arguments[0]).expect("elements are all of a buffer"),
-            self.data(arguments[1].clone(), span)?,
-        );
+        let buffer = buffer_of(&arguments[0]).expect("elements are all of a buffer");
+        let index = self.data(arguments[1].clone(), span)?;
         let place = self.word_place(buffer, index);
         Ok(Val::Data(self.load(place, span)))
     }
@@ -117,8 +115,8 @@ impl Builder<'_> {
     pub fn around_loop(&mut self, name: &str, arguments: Vec<Val>, span: Span) -> Flow {
         match (name, &arguments[..]) {
             ("afterwards", [container, Val::Function(tidy)]) => {
-                let is_known = |it: &Afterwards| {
-                    it.tidy == *tidy && buffer_of(&it.container) == buffer_of(container)
+                let is_known = |known: &Afterwards| {
+                    known.tidy == *tidy && buffer_of(&known.container) == buffer_of(container)
                 };
                 if !self.afterwards.iter().any(is_known) {
                     self.afterwards.push(Afterwards {
@@ -133,9 +131,9 @@ impl Builder<'_> {
                 Ok(Val::Vec(Loc::Temp(words.clone()).into()))
             }
             ("snapshot", [words, len, count, index]) => {
-                let [len, count] = [len, count].map(|it| {
-                    self.data(it.clone(), span)
-                        .map(|it| self.values().cast(it, Scalar::Usize))
+                let [len, count] = [len, count].map(|val| {
+                    self.data(val.clone(), span)
+                        .map(|value| self.values().cast(value, Scalar::Usize))
                 });
                 self.snapshot(
                     buffer_of(words).expect("words are all of a buffer"),

@@ -85,11 +85,9 @@ impl Builder<'_> {
         span: Span,
     ) -> Flow {
         use OptionMethod::*;
-        let (receiver, first, last) = (
-            arguments[0].clone(),
-            arguments.get(1).cloned(),
-            arguments[arguments.len() - 1].clone(),
-        );
+        let receiver = arguments[0].clone();
+        let first = arguments.get(1).cloned();
+        let last = arguments[arguments.len() - 1].clone();
         let (is_some, payload) = match method {
             Unwrap => {
                 return self.unwrap(
@@ -108,10 +106,10 @@ impl Builder<'_> {
             ThenSome => builder.some(ty, payload, span),
             Then => builder
                 .invoke(&last, Vec::new(), span)
-                .and_then(|it| builder.some(ty, it, span)),
+                .and_then(|value| builder.some(ty, value, span)),
             Map => builder
                 .invoke(&last, vec![payload], span)
-                .and_then(|it| builder.some(ty, it, span)),
+                .and_then(|value| builder.some(ty, value, span)),
             MapOr | AndThen | IsSomeAnd | IsNoneOr => builder.invoke(&last, vec![payload], span),
             Filter => {
                 let keeps = builder.apply_to(&last, [payload.borrowed()], span)?;

@@ -88,7 +88,8 @@ impl Builder<'_> {
     }
 
     fn operation(&mut self, expr: &Expr) -> Flow {
-        let (ty, span) = (self.type_of(expr), expr.span);
+        let ty = self.type_of(expr);
+        let span = expr.span;
         Ok(match &expr.kind {
             ExprKind::Bool(truth) => Val::Data(self.values().bool(*truth)),
             ExprKind::Float((single, _), _) if ty == Ty::F32 => {
@@ -150,7 +151,8 @@ impl Builder<'_> {
             ExprKind::Assign(Some(op), target, value) => self.update(*op, target, value, span)?,
             ExprKind::Cast(value, _) => self.cast_expr(value, &ty, span)?,
             ExprKind::Let(pattern, value) => {
-                let (source, ty) = (self.loc(value)?, self.type_of(value));
+                let source = self.loc(value)?;
+                let ty = self.type_of(value);
                 Val::Data(self.matches(pattern, source, &ty, value.span)?)
             }
             ExprKind::Closure(closure) => self.closure(closure, span)?,
@@ -164,7 +166,7 @@ impl Builder<'_> {
             }
             ExprKind::Expect(option, message, at) => self
                 .expr(option)
-                .and_then(|it| self.unwrap(it, message, *at))?,
+                .and_then(|val| self.unwrap(val, message, *at))?,
             ExprKind::Try(option, closure) => self.try_option(option, *closure, span)?,
             ExprKind::Print(stream, format) => self.print(*stream, format, span)?,
             ExprKind::Vec(element, len) => self.repeated(element, len, &ty, span)?,
@@ -207,7 +209,8 @@ impl Builder<'_> {
         } else {
             None
         };
-        let (known, mut given) = (ty.fields_of(variant), Vec::new());
+        let known = ty.fields_of(variant);
+        let mut given = Vec::new();
         for (name, value) in fields {
             let val = self.expr(value)?;
             given.push((
@@ -219,16 +222,19 @@ impl Builder<'_> {
                 },
             ));
         }
-        let (base, mut in_order) = (base.map(|base| self.loc(base)).transpose()?, Vec::new());
+        let base = base.map(|base| self.loc(base)).transpose()?;
+        let mut in_order = Vec::new();
         for (name, index) in &known {
-            in_order.push(match (given.iter().find(|(it, _)| *it == name), &base) {
-                (Some((_, val)), _) => val.clone(),
-                (_, Some(base)) => {
-                    let kept = self.project(base.clone(), Step::Part(*index));
-                    self.read(kept, path.span)?
-                }
-                _ => unreachable!("the type checker found every field"),
-            });
+            in_order.push(
+                match (given.iter().find(|(field, _)| *field == name), &base) {
+                    (Some((_, val)), _) => val.clone(),
+                    (_, Some(base)) => {
+                        let kept = self.project(base.clone(), Step::Part(*index));
+                        self.read(kept, path.span)?
+                    }
+                    _ => unreachable!("the type checker found every field"),
+                },
+            );
         }
         Ok(self.construct_in_order(ty, variant, in_order, path.span)?)
     }
@@ -249,7 +255,7 @@ impl Builder<'_> {
             |builder| {
                 builder
                     .none(&result, span)
-                    .and_then(|it| builder.leave(closure, it, span))
+                    .and_then(|none| builder.leave(closure, none, span))
             },
         )
     }

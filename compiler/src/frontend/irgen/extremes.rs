@@ -94,8 +94,9 @@ impl Builder<'_> {
     }
 
     fn by_reductions(&mut self, search: &Search, scalar: Scalar) -> Flow {
-        let (span, count) = (search.span, self.count(search.items, search.span));
-        let [zero, one] = [0, 1].map(|it| self.values().usize(it));
+        let span = search.span;
+        let count = self.count(search.items, search.span);
+        let [zero, one] = [0, 1].map(|number| self.values().usize(number));
         let compares = match search.comparison.is_some() && !search.items.filters {
             true => self.values().test(Op::Lt, one, count),
             false => self.values().bool(true),

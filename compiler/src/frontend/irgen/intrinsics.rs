@@ -22,7 +22,7 @@ impl Builder<'_> {
         span: Span,
     ) -> Flow {
         let [first, last] =
-            [arguments.first(), arguments.last()].map(|it| it.cloned().unwrap_or(UNIT));
+            [arguments.first(), arguments.last()].map(|argument| argument.cloned().unwrap_or(UNIT));
         let place = |reference: &Val| dereference(Loc::Temp(reference.clone()));
         Ok(match intrinsic {
             Intrinsic::Clone => first,
@@ -126,10 +126,10 @@ impl Builder<'_> {
         let variant = ty
             .variants()
             .iter()
-            .position(|it| it.is_default)
+            .position(|variant| variant.is_default)
             .map(|index| index as u32);
         let parts = match ty {
-            Ty::Struct(it) if !it.definition.derives.default => {
+            Ty::Struct(own) if !own.definition.derives.default => {
                 let help = "put #[derive(Default)] below #[device], or its `impl` into the same #[device] mod";
                 let unseen = || {
                     Diagnostic::new(

@@ -125,7 +125,8 @@ impl Builder<'_> {
             .into());
         };
         let (start, end) = (self.value(start)?, self.value(end)?);
-        let (ty, scalar) = (self.ty(start), self.ty(start).lane().unwrap_or(Scalar::I32));
+        let ty = self.ty(start);
+        let scalar = self.ty(start).lane().unwrap_or(Scalar::I32);
         let count = match scalar.is_wide() {
             true => self.wide_count(start, end, inclusive, span),
             false => self
@@ -139,7 +140,7 @@ impl Builder<'_> {
         if inclusive && scalar.width() == 32 {
             let values = self.values();
             let [least, greatest] =
-                <[_; 2]>::from(scalar.range()).map(|it| values.number(scalar, it));
+                <[_; 2]>::from(scalar.range()).map(|number| values.number(scalar, number));
             let (late, early) = (
                 values.test(Op::Lt, least, start),
                 values.test(Op::Lt, end, greatest),
@@ -157,24 +158,16 @@ impl Builder<'_> {
     /// The number of items in a range of 64-bit integers.
     fn wide_count(&mut self, start: Value, end: Value, inclusive: bool, span: Span) -> Value {
         let values = self.values();
-        let (any, distance) = (
-            values.test(if inclusive { Op::Le } else { Op::Lt }, start, end),
-            values.binary(Op::Sub, end, start),
-        );
-        let (distance, most) = (
-            values.cast(distance, Scalar::U64),
-            values.number(Scalar::U64, u32::MAX - u32::from(inclusive)),
-        );
-        let (none, few) = (
-            values.unary(Op::Not, any),
-            values.test(Op::Le, distance, most),
-        );
-        let (countable, distance) = (
-            values.binary(Op::Or, none, few),
-            values.cast(distance, Scalar::Usize),
-        );
+        let any = values.test(if inclusive { Op::Le } else { Op::Lt }, start, end);
+        let distance = values.binary(Op::Sub, end, start);
+        let distance = values.cast(distance, Scalar::U64);
+        let most = values.number(Scalar::U64, u32::MAX - u32::from(inclusive));
+        let none = values.unary(Op::Not, any);
+        let few = values.test(Op::Le, distance, most);
+        let countable = values.binary(Op::Or, none, few);
+        let distance = values.cast(distance, Scalar::Usize);
         self.check(countable, Message::new(UNCOUNTABLE), span);
-        let [zero, last] = [0, inclusive.into()].map(|it| self.values().usize(it));
+        let [zero, last] = [0, inclusive.into()].map(|number| self.values().usize(number));
         let count = self.values().binary(Op::Add, distance, last);
         self.values().select(any, count, zero)
     }
@@ -204,7 +197,8 @@ impl Builder<'_> {
 
     /// `windows`, `chunks` or `chunks_exact`.
     pub fn pieces(&mut self, method: SliceMethod, of: Loc, size: Value, span: Span) -> Val {
-        let (len, one) = (self.length(&of).0, self.values().usize(1));
+        let len = self.length(&of).0;
+        let one = self.values().usize(1);
         let is_windows = method == SliceMethod::Windows;
         self.check_positive(
             size,
@@ -265,8 +259,8 @@ impl Builder<'_> {
                 size,
                 ragged,
             } => {
-                let (start, (whole, _)) =
-                    (values.binary(Op::Mul, position, *step), self.length(of));
+                let start = values.binary(Op::Mul, position, *step);
+                let (whole, _) = self.length(of);
                 let left = self.values().binary(Op::Sub, whole, start);
                 let len = if *ragged {
                     self.values().binary(Op::Min, *size, left)
@@ -298,19 +292,19 @@ impl Builder<'_> {
             }
             Items::Zipped(both) => Val::Tuple(
                 both.iter()
-                    .map(|it| self.item(it, position, label, span))
+                    .map(|side| self.item(side, position, label, span))
                     .collect::<Flow<_>>()?,
             ),
             Items::Copied(of) => self
                 .item(of, position, label, span)
-                .and_then(|it| Ok(self.dereferenced(it, span)?))?,
+                .and_then(|item| Ok(self.dereferenced(item, span)?))?,
             Items::Mapped(of, map) => self
                 .item(of, position, label, span)
-                .and_then(|it| self.invoke(map, vec![it], span))?,
+                .and_then(|item| self.invoke(map, vec![item], span))?,
             Items::Present(of) => {
                 let (is_some, item) = self
                     .item(of, position, label, span)
-                    .and_then(|it| Ok(self.open(it, span)?))?;
+                    .and_then(|item| Ok(self.open(item, span)?))?;
                 let Some(label) = label else { return Ok(item) };
                 self.branch(
                     is_some,

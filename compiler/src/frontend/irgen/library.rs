@@ -30,7 +30,7 @@ impl Builder<'_> {
         }
         let arguments = arguments
             .into_iter()
-            .map(|it| self.data(it, span))
+            .map(|argument| self.data(argument, span))
             .collect::<Result<Vec<_>>>()?;
         Ok(Val::Data(match (name, &arguments[..]) {
             ("unrolled", &[count]) => {
@@ -67,7 +67,8 @@ impl Builder<'_> {
     pub fn visited(&mut self, arguments: &[Val], span: Span) -> Result<Place> {
         let buffer = buffer_of(&arguments[0]).expect("elements are all of a buffer");
         let visit = self.data(arguments[1].clone(), span)?;
-        let (mut operands, mut beyond) = (self.values().scalars(visit), None);
+        let mut operands = self.values().scalars(visit);
+        let mut beyond = None;
         if let [elements, _, trip, Val::Function(def)] = arguments {
             let trip = self.data(trip.clone(), span)?;
             operands.push(trip);
@@ -82,7 +83,7 @@ impl Builder<'_> {
         })
     }
 
-    /// It is built once for a buffer, and copied to each load that needs it once the race check is done.
+    /// It is built once for a buffer, and copied to each load that needs it once the dependence test is done.
     fn beyond(
         &mut self,
         def: &Def,
@@ -95,10 +96,8 @@ impl Builder<'_> {
         if !self.beyond.contains_key(&key) {
             let trip = self.values().bind(trip);
             let body = self.function_body(def, vec![elements.clone(), Val::Data(trip)], span)?;
-            let (name, result) = (
-                def.item().name.text.clone(),
-                Some(self.program.buffers[buffer].element.clone()),
-            );
+            let name = def.item().name.text.clone();
+            let result = Some(self.program.buffers[buffer].element.clone());
             self.program.functions.push(Function {
                 captures: Vec::new(),
                 name,
@@ -155,10 +154,8 @@ impl Builder<'_> {
         fn holds(ty: &Ty, vector: &Ty) -> bool {
             ty == vector || (ty.lane().is_none() && ty.parts().any(|part| holds(&part, vector)))
         }
-        let (ty, vector) = (
-            self.ty(value),
-            Ty::Vector(Scalar::F32, self.ty(axes).arity()),
-        );
+        let ty = self.ty(value);
+        let vector = Ty::Vector(Scalar::F32, self.ty(axes).arity());
         if !holds(&ty, &vector) {
             return value;
         }
@@ -168,7 +165,8 @@ impl Builder<'_> {
             if ty != vector {
                 return builder.reflected(part, axes);
             }
-            let (is_flipped, negated) = (values.part(axes, index), values.unary(Op::Neg, part));
+            let is_flipped = values.part(axes, index);
+            let negated = values.unary(Op::Neg, part);
             values.select(is_flipped, negated, part)
         })
     }

@@ -10,10 +10,8 @@ use crate::types::{Scalar, Ty};
 
 impl Builder<'_> {
     pub fn panic(&mut self, format: &Format, span: Span) -> Flow {
-        let (message, never) = (
-            self.message(format, limits::PANIC_ARGUMENT_WORDS, span)?,
-            self.values().bool(false),
-        );
+        let message = self.message(format, limits::PANIC_ARGUMENT_WORDS, span)?;
+        let never = self.values().bool(false);
         self.go(Kind::Check(never, message), span)
     }
 
@@ -28,7 +26,8 @@ impl Builder<'_> {
         let mut arguments = Vec::new();
         for (index, argument) in format.arguments.iter().enumerate() {
             arguments.push(self.shown(argument)?);
-            let (ty, opening) = (self.ty(arguments[index]), format!("{{{index}:"));
+            let ty = self.ty(arguments[index]);
+            let opening = format!("{{{index}:");
             let mut styles = format
                 .text
                 .split(&opening)
@@ -37,7 +36,10 @@ impl Builder<'_> {
             styles.try_for_each(|style| check_style(&ty, style, argument.span))?;
         }
         let words = |builder: &Self, values: &[Value]| {
-            values.iter().map(|it| builder.ty(*it).words()).sum::<u32>()
+            values
+                .iter()
+                .map(|value| builder.ty(*value).words())
+                .sum::<u32>()
         };
         let Some(spare) = room.checked_sub(words(self, &arguments)) else {
             let message = format!("this message shows more than {room} scalars");
@@ -48,14 +50,12 @@ impl Builder<'_> {
             )
             .into());
         };
-        let (compared, mut text) = (
-            format
-                .compared
-                .iter()
-                .map(|it| self.shown(it))
-                .collect::<Flow<Vec<_>>>()?,
-            format.text.clone(),
-        );
+        let compared = format
+            .compared
+            .iter()
+            .map(|side| self.shown(side))
+            .collect::<Flow<Vec<_>>>()?;
+        let mut text = format.text.clone();
         if !compared.is_empty()
             && words(self, &compared) <= spare
             && derives_debug(&self.ty(compared[0]))
@@ -91,7 +91,7 @@ fn check_style(ty: &Ty, style: &str, span: Span) -> Result<()> {
     let letter = style
         .chars()
         .last()
-        .filter(|it| it.is_alphabetic() || *it == '?');
+        .filter(|last| last.is_alphabetic() || *last == '?');
     let fits = match (letter, ty.as_scalar()) {
         (Some('p'), _) => {
             return Err(Diagnostic::new(
@@ -123,7 +123,7 @@ fn check_style(ty: &Ty, style: &str, span: Span) -> Result<()> {
 
 fn derives_debug(ty: &Ty) -> bool {
     match ty {
-        Ty::Struct(it) if !it.definition.derives.debug => false,
+        Ty::Struct(own) if !own.definition.derives.debug => false,
         Ty::Array(element, _) => derives_debug(element),
         _ => ty.parts().all(|part| derives_debug(&part)),
     }

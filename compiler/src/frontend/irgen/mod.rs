@@ -6,6 +6,7 @@
 mod adaptors;
 mod arguments;
 mod calls;
+mod casts;
 mod closures;
 mod comparisons;
 mod constants;
@@ -31,6 +32,7 @@ mod storage;
 mod surplus;
 mod unrolling;
 mod usize;
+mod variables;
 mod wide;
 
 use std::rc::Rc;
@@ -173,7 +175,7 @@ fn attempt(world: &mut World, def: &Def, storages: &mut Storages) -> Result<Prog
     builder.program.precise = builder
         .world
         .load_all(def.item().name.span)
-        .any(|it| it.unit.ast.options.precise);
+        .any(|unit| unit.unit.ast.options.precise);
     let (body, _) = builder.collect(|builder| {
         let arguments = builder.kernel_arguments(def)?;
         let result = builder.inline(def, arguments, def.item().name.span)?;
@@ -186,9 +188,9 @@ fn attempt(world: &mut World, def: &Def, storages: &mut Storages) -> Result<Prog
 impl Builder<'_> {
     /// Ends a kernel or a function.
     fn finish(&mut self, def: &Def, result: Val) -> Flow<()> {
-        let span = def
-            .function()
-            .map_or(def.item().name.span, |it| it.body.span.last.into());
+        let span = def.function().map_or(def.item().name.span, |function| {
+            function.body.span.last.into()
+        });
         if let Some(result) = self.exact_unless_unit(result, span)? {
             let result = self.returned(result, span)?;
             self.emit(Kind::Return(Some(result)), span);

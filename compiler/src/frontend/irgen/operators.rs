@@ -1,4 +1,4 @@
-//! Operators and casts, with the checks that Rust makes.
+//! Arithmetic and logic, with the checks that Rust makes.
 
 use super::{Builder, Flow, Val};
 use crate::diagnostic::{Diagnostic, Result, Span};
@@ -8,7 +8,8 @@ use crate::types::{Scalar, Ty};
 
 impl Builder<'_> {
     pub fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr, whole: &Expr) -> Flow {
-        let (ty, span) = (self.type_of(whole), whole.span);
+        let ty = self.type_of(whole);
+        let span = whole.span;
         if let BinaryOp::And | BinaryOp::Or = op {
             let decided = Val::Data(self.values().bool(op == BinaryOp::Or));
             let left = self.value(left)?;
@@ -101,10 +102,8 @@ impl Builder<'_> {
             }
             Ty::USIZE if op.is_shift() => self.usize_shift(op, left, right, span),
             _ if op.is_shift() => {
-                let (amount, mask) = (
-                    self.values().cast(right, Scalar::U32),
-                    self.values().word(lane.width() - 1),
-                );
+                let amount = self.values().cast(right, Scalar::U32);
+                let mask = self.values().word(lane.width() - 1);
                 let amount = self.values().binary(Op::And, amount, mask);
                 self.values().binary(machine_op(op), left, amount)
             }
@@ -170,11 +169,9 @@ impl Builder<'_> {
             let equal = values.test(Op::Eq, value, constant);
             values.unary(Op::Not, equal)
         };
-        let (nonzero, not_minus_one, not_least) = (
-            differs(divisor, 0),
-            differs(divisor, -1),
-            differs(dividend, scalar.range().0),
-        );
+        let nonzero = differs(divisor, 0);
+        let not_minus_one = differs(divisor, -1);
+        let not_least = differs(dividend, scalar.range().0);
         self.check(nonzero, Message::new(by_zero), span);
         if scalar.is_signed() {
             let fits = self.values().binary(Op::Or, not_minus_one, not_least);
@@ -192,51 +189,6 @@ impl Builder<'_> {
                 self.wide_operation(Op::Xor, operand, ones, span)
             }
         }
-    }
-
-    pub fn cast_expr(&mut self, value: &Expr, to: &Ty, span: Span) -> Flow {
-        match (self.type_of(value), to) {
-            (_, Ty::Ref(_)) => self.expr(value),
-            (from, _) if from == *to => self.expr(value),
-            (Ty::USIZE, &Ty::Scalar(to)) if to.is_integer() && !to.is_wide() => {
-                self.truncated(value, to)
-            }
-            (Ty::Struct(_), &Ty::Scalar(to)) => {
-                let number = self
-                    .value(value)
-                    .map(|variant| self.discriminant(variant, span))?;
-                Ok(self.cast(number, to, span))
-            }
-            (Ty::Scalar(_), &Ty::Scalar(to)) if to != Scalar::Bool => {
-                let val = self.expr(value)?;
-                let value = self.all_bits(val, value.span)?;
-                Ok(self.cast(value, to, span))
-            }
-            _ => Err(Diagnostic::reported_elsewhere(
-                span,
-                "Vitric cannot type this cast; name its type",
-            )
-            .into()),
-        }
-    }
-
-    fn cast(&mut self, value: Value, to: Scalar, span: Span) -> Val {
-        match self.ty(value) {
-            Ty::Scalar(from) if to == Scalar::Usize => self.usize_from(value, from, span),
-            _ => Val::Data(self.values().cast(value, to)),
-        }
-    }
-
-    /// `From` and `Into`: the same scalars in another shape.
-    pub fn convert(&mut self, scalars: &mut impl Iterator<Item = Value>, to: &Ty) -> Value {
-        if let Ty::Scalar(scalar) = to {
-            let value = scalars
-                .next()
-                .expect("the type checker counted the scalars");
-            return self.values().cast(value, *scalar);
-        }
-        let parts = Vec::from_iter(to.parts().map(|part| self.convert(scalars, &part)));
-        self.values().op(Op::Compose, to.clone(), &parts)
     }
 }
 

@@ -104,13 +104,12 @@ impl Builder<'_> {
             let (ways, most) = self.ways_to_match(subject, span)?;
             for tried in 1..most {
                 let values = self.values();
-                let (tried, no) = (values.word(tried), values.bool(false));
-                let (remains, failed) = (
-                    values.test(Op::Lt, tried, ways),
-                    values.test(Op::Eq, passes, no),
-                );
+                let tried = values.word(tried);
+                let no = values.bool(false);
+                let remains = values.test(Op::Lt, tried, ways);
+                let failed = values.test(Op::Eq, passes, no);
                 let is_due = values.binary(Op::And, remains, failed);
-                let now = attempt(self, is_due).and_then(|it| Ok(self.data(it, guard.span)?))?;
+                let now = attempt(self, is_due).and_then(|val| Ok(self.data(val, guard.span)?))?;
                 passes = self.values().binary(Op::Or, passes, now);
             }
         }
@@ -154,14 +153,15 @@ impl Builder<'_> {
         let subject = Val::Ref(loc.clone().into());
         let mut tests = Vec::new();
         match &pattern.kind {
-            PatternKind::Equal(value) => match self.variant_named(value) {
-                Some(variant) => tests.push(self.is_variant(loc.clone(), variant, span)?),
-                None if ty.without_refs().words() == 0 => {}
-                None => tests.push(
-                    self.expr(value)
-                        .and_then(|it| Ok(self.compare(BinaryOp::Eq, subject, it, span)?))?,
-                ),
-            },
+            PatternKind::Equal(value) => {
+                match self.variant_named(value) {
+                    Some(variant) => tests.push(self.is_variant(loc.clone(), variant, span)?),
+                    None if ty.without_refs().words() == 0 => {}
+                    None => tests.push(self.expr(value).and_then(|wanted| {
+                        Ok(self.compare(BinaryOp::Eq, subject, wanted, span)?)
+                    })?),
+                }
+            }
             PatternKind::Range {
                 start,
                 end,
@@ -227,10 +227,8 @@ impl Builder<'_> {
 
     pub fn is_variant(&mut self, of: Loc, variant: u32, span: Span) -> Result<Value> {
         let tag = self.project(of, Step::Part(0));
-        let (tag, wanted) = (
-            self.data(Val::Ref(tag.into()), span)?,
-            self.values().word(variant),
-        );
+        let tag = self.data(Val::Ref(tag.into()), span)?;
+        let wanted = self.values().word(variant);
         Ok(self.values().test(Op::Eq, tag, wanted))
     }
 
@@ -246,7 +244,7 @@ impl Builder<'_> {
                 return Ok((
                     None,
                     both.iter()
-                        .map(|it| (it, loc.clone(), ty.clone()))
+                        .map(|inner| (inner, loc.clone(), ty.clone()))
                         .collect(),
                 ));
             }
@@ -267,10 +265,8 @@ impl Builder<'_> {
             .parts(&whole.fields_of(variant))
             .expect("the type checker matched the parts");
         let parts = parts.into_iter().map(|(pattern, index)| {
-            let (part, part_ty) = (
-                self.project(loc.clone(), Step::Part(index)),
-                whole.part(index),
-            );
+            let part = self.project(loc.clone(), Step::Part(index));
+            let part_ty = whole.part(index);
             // Behind a reference, each part is matched as a reference too.
             match ty {
                 Ty::Ref(_) => (

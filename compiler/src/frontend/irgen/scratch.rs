@@ -95,7 +95,8 @@ impl Builder<'_> {
         }
         let positions = self.positions(len);
         self.each_item(&positions, span, |builder, _, round| {
-            let [a, b] = [a, b].map(|it| builder.project(it.clone(), Step::Index(round.position)));
+            let [a, b] =
+                [a, b].map(|vec| builder.project(vec.clone(), Step::Index(round.position)));
             Ok(builder.swap(a, b, span)?)
         })
     }

@@ -17,9 +17,11 @@ impl Builder<'_> {
         ty: &Ty,
         span: Span,
     ) -> Flow {
-        let (receiver, argument) = (arguments.remove(0), arguments.pop().unwrap_or(UNIT));
+        let receiver = arguments.remove(0);
+        let argument = arguments.pop().unwrap_or(UNIT);
         let slice = behind_references(Loc::Temp(receiver.clone()));
-        let ((len, _), zero) = (self.length(&slice), self.values().usize(0));
+        let (len, _) = self.length(&slice);
+        let zero = self.values().usize(0);
         match method {
             _ if slice.members().is_some()
                 && !matches!(method, SliceMethod::Len | SliceMethod::Iter) =>
@@ -56,16 +58,14 @@ impl Builder<'_> {
                     builder
                         .read(element, span)
                         .map_err(Into::into)
-                        .and_then(|it| builder.some(ty, it, span))
+                        .and_then(|val| builder.some(ty, val, span))
                 };
                 self.branch(ok, span, found, |builder| builder.none(ty, span))
             }
             SliceMethod::SplitAt => {
                 let middle = self.data(argument, span)?;
-                let (within, rest) = (
-                    self.values().test(Op::Le, middle, len),
-                    self.values().binary(Op::Sub, len, middle),
-                );
+                let within = self.values().test(Op::Le, middle, len);
+                let rest = self.values().binary(Op::Sub, len, middle);
                 self.check(within, Message::new("mid > len"), span);
                 let halves = [(zero, middle), (middle, rest)]
                     .map(|(start, len)| self.slice(slice.clone(), start, len));
@@ -90,7 +90,7 @@ impl Builder<'_> {
                 self.check(same, Message::with(message, &[source_len, len]), span);
                 let pairs = self
                     .adapt(Adaptor::Zip, vec![receiver, argument], span)
-                    .map(|it| self.iterator(it))?;
+                    .map(|zipped| self.iterator(zipped))?;
                 self.each_item(&pairs, span, |builder, pair, _| match pair {
                     Val::Tuple(pair) => builder.set(pair[0].clone(), pair[1].clone(), span),
                     _ => unreachable!("`zip` gives pairs"),

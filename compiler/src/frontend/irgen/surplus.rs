@@ -149,7 +149,8 @@ impl Builder<'_> {
 
     fn before_first_pair(&mut self, zipped: &Iter, [a, b]: &[Rc<Iter>; 2], pull: Pull) -> Flow<()> {
         let zipping = zipping(zipped, pull);
-        let (count, pull) = (zipped.count, pull.one_by_one());
+        let count = zipped.count;
+        let pull = pull.one_by_one();
         if zipping == Zipping::ByIndex {
             if !pull.backwards {
                 return Ok(());

@@ -21,7 +21,9 @@ impl Builder<'_> {
         span: Span,
         round: &mut dyn FnMut(&mut Self, Val, Label) -> Flow,
     ) -> Flow {
-        let (label, mut all, mut reaches_end) = (self.program.new_label(), Vec::new(), true);
+        let label = self.program.new_label();
+        let mut all = Vec::new();
+        let mut reaches_end = true;
         for position in 0..count {
             let position = self.values().usize(position);
             let (mut block, val) = self.collect(|builder| {
@@ -94,10 +96,8 @@ impl Builder<'_> {
     ) -> Flow {
         let mut answer = self.values().bool(all);
         for position in 0..count {
-            let (position, decided) = (
-                self.values().usize(position),
-                Val::Data(self.values().bool(!all)),
-            );
+            let position = self.values().usize(position);
+            let decided = Val::Data(self.values().bool(!all));
             let next = |builder: &mut Self| {
                 builder
                     .item(iterator, position, None, span)

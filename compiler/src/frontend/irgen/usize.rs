@@ -33,7 +33,8 @@ impl Builder<'_> {
 
     pub fn usize_from(&mut self, value: Value, from: Scalar, span: Span) -> Val {
         let values = self.values();
-        let (low, zeros) = (values.cast(value, Scalar::Usize), values.word(0));
+        let low = values.cast(value, Scalar::Usize);
+        let zeros = values.word(0);
         let high = if from.is_float() {
             let limit = values.constant(from, from.round(2f64.powi(32)));
             let too_large = values.test(Op::Le, limit, value);
@@ -43,7 +44,8 @@ impl Builder<'_> {
         } else if from.is_wide() {
             values.half(value, 1)
         } else if from.is_signed() {
-            let (zero, ones) = (values.number(from, 0), values.word(u32::MAX));
+            let zero = values.number(from, 0);
+            let ones = values.word(u32::MAX);
             let positive = values.test(Op::Le, zero, value);
             values.select(positive, zeros, ones)
         } else {
@@ -221,10 +223,8 @@ impl Builder<'_> {
             let shifted = values.binary(Op::Shr, value, within);
             return values.select(small, shifted, zero);
         }
-        let (is_zero, factor) = (
-            values.test(Op::Eq, value, zero),
-            values.binary(Op::Shl, one, within),
-        );
+        let is_zero = values.test(Op::Eq, value, zero);
+        let factor = values.binary(Op::Shl, one, within);
         let fits = values.binary(Op::Or, small, is_zero);
         self.check(fits, Message::usize_overflow(), span);
         self.numeric(BinaryOp::Mul, value, factor, span)

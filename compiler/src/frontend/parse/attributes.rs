@@ -24,16 +24,18 @@ pub fn is_intrinsic(attributes: &[syn::Attribute]) -> bool {
 }
 
 pub fn has_option(attributes: &[syn::Attribute], name: &str, option: &str) -> bool {
-    let named = attributes.iter().filter(|it| ends_in(it.path(), name));
+    let named = attributes
+        .iter()
+        .filter(|attribute| ends_in(attribute.path(), name));
     named
-        .filter_map(|it| it.meta.require_list().ok())
+        .filter_map(|attribute| attribute.meta.require_list().ok())
         .any(|list| list.tokens.to_string() == option)
 }
 
 pub fn calling(attributes: &[syn::Attribute]) -> Calling {
     match attributes
         .iter()
-        .any(|it| it.path().is_ident("track_caller"))
+        .any(|attribute| attribute.path().is_ident("track_caller"))
     {
         _ if is_intrinsic(attributes) => Calling::Intrinsic,
         true => Calling::Tracked,
@@ -54,14 +56,15 @@ impl Parser {
 struct Checker<'a>(&'a mut Vec<Diagnostic>);
 
 impl Visit<'_> for Checker<'_> {
-    fn visit_expr_for_loop(&mut self, it: &syn::ExprForLoop) {
-        it.attrs
+    fn visit_expr_for_loop(&mut self, repeat: &syn::ExprForLoop) {
+        repeat
+            .attrs
             .iter()
-            .filter(|it| loop_mark(it).is_none())
+            .filter(|attribute| loop_mark(attribute).is_none())
             .for_each(|attribute| self.visit_attribute(attribute));
-        self.visit_pat(&it.pat);
-        self.visit_expr(&it.expr);
-        self.visit_block(&it.body);
+        self.visit_pat(&repeat.pat);
+        self.visit_expr(&repeat.expr);
+        self.visit_block(&repeat.body);
     }
 
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {

@@ -22,7 +22,7 @@ impl Parser {
                         callee,
                         call.args
                             .iter()
-                            .map(|it| self.argument(it))
+                            .map(|argument| self.argument(argument))
                             .collect::<Result<_>>()?,
                     ),
                     span,
@@ -39,15 +39,15 @@ impl Parser {
     /// An argument may also name a function.
     fn argument(&mut self, argument: &syn::Expr) -> Result<Expr> {
         match self.item_path(argument).filter(|path| !is_constant(path)) {
-            Some(it) => {
-                let is_variant = it
+            Some(found) => {
+                let is_variant = found
                     .path
                     .segments
                     .last()
                     .is_some_and(|last| name(&last.ident).text.starts_with(char::is_uppercase));
                 let path = self.path(
-                    &it.qself,
-                    &it.path,
+                    &found.qself,
+                    &found.path,
                     if is_variant {
                         Role::Value
                     } else {
@@ -68,7 +68,8 @@ impl Parser {
         if let Some(test) = range_test(call) {
             return self.expr(&test).map(|test| (test.kind, span_of(call)));
         }
-        let (receiver, method) = (self.expr(&call.receiver)?, name(&call.method));
+        let receiver = self.expr(&call.receiver)?;
+        let method = name(&call.method);
         let span = receiver.span.to(call.paren_token.span.join());
         if let (
             Some(syn::Expr::Lit(syn::ExprLit {
@@ -83,7 +84,8 @@ impl Parser {
                 span,
             ));
         }
-        let (mut arguments, mut key) = (vec![receiver], None);
+        let mut arguments = vec![receiver];
+        let mut key = None;
         for (position, argument) in call.args.iter().enumerate() {
             let is_last = position + 1 == call.args.len();
             let closure = match (self.item_path(argument), closure_arity(&method.text)) {
@@ -91,7 +93,7 @@ impl Parser {
                 (Some(function), Some(arity)) if is_last && !is_constant(function) => {
                     let at = span_of(function).first;
                     let params = Vec::from_iter(
-                        (0..arity).map(|it| format_ident!("argument_{it}", span = at)),
+                        (0..arity).map(|position| format_ident!("argument_{position}", span = at)),
                     );
                     Some(parse_quote_spanned!(at=> |#(#params),*| #function(#(#params),*)))
                 }
@@ -110,7 +112,8 @@ impl Parser {
                 }));
             }
         }
-        let types = self.generic_arguments(call.turbofish.iter().flat_map(|it| &it.args))?;
+        let types =
+            self.generic_arguments(call.turbofish.iter().flat_map(|turbofish| &turbofish.args))?;
         Ok((
             ExprKind::Method {
                 name: method,
@@ -165,7 +168,8 @@ impl Parser {
         );
         captured.sort_by_key(|local| local.0);
         captured.dedup();
-        let (span, moves) = (start.to(body.span), closure.capture.is_some());
+        let span = start.to(body.span);
+        let moves = closure.capture.is_some();
         Ok((
             ExprKind::Closure(
                 Closure {
@@ -191,7 +195,7 @@ impl Parser {
                 if path
                     .path
                     .get_ident()
-                    .is_none_or(|it| self.scopes.local(it).is_none()) =>
+                    .is_none_or(|ident| self.scopes.local(ident).is_none()) =>
             {
                 Some(path)
             }
@@ -208,20 +212,20 @@ fn range_test(call: &syn::ExprMethodCall) -> Option<syn::Expr> {
     let (syn::Expr::Range(range), true) = (&*receiver.expr, call.method == "contains") else {
         return None;
     };
-    let (start, end, item) = (
-        range.start.as_ref()?,
-        range.end.as_ref()?,
-        call.args.first()?,
-    );
+    let start = range.start.as_ref()?;
+    let end = range.end.as_ref()?;
+    let item = call.args.first()?;
     let below = if matches!(range.limits, syn::RangeLimits::Closed(_)) {
         quote!(<=)
     } else {
         quote!(<)
     };
     Some(parse_quote_spanned!(call.method.span()=> {
-        let (start, end, item) = (#start, #end, *(#item));
-        start <= item && item #below end
-    }))
+    let start = #start;
+    let end = #end;
+    let item = *(#item);
+            start <= item && item #below end
+        }))
 }
 
 /// How many arguments the closure takes that std's method of this name ends with.

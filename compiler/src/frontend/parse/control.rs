@@ -12,71 +12,77 @@ impl Parser {
             Span::from(start).to(block.brace_token.span.join())
         };
         Ok(match expr {
-            syn::Expr::Block(it) => {
-                let kind = self.enclosed(id, &it.label, false, |parser| {
-                    parser.block(&it.block, it.label.is_some())
+            syn::Expr::Block(block) => {
+                let kind = self.enclosed(id, &block.label, false, |parser| {
+                    parser.block(&block.block, block.label.is_some())
                 });
-                (kind, it.block.brace_token.span.join().into())
+                (kind, block.block.brace_token.span.join().into())
             }
-            syn::Expr::Const(it) => (
-                self.block(&it.block, false),
-                until(it.const_token.span, &it.block),
+            syn::Expr::Const(constant) => (
+                self.block(&constant.block, false),
+                until(constant.const_token.span, &constant.block),
             ),
-            syn::Expr::If(it) => {
-                let (condition, then) = self.guarded(&it.cond, &it.then_branch);
-                let (condition, then) = (condition?, Box::new(then));
-                let otherwise = it
+            syn::Expr::If(branch) => {
+                let (condition, then) = self.guarded(&branch.cond, &branch.then_branch);
+                let condition = condition?;
+                let then = Box::new(then);
+                let otherwise = branch
                     .else_branch
                     .as_ref()
                     .map(|(_, otherwise)| self.boxed(otherwise))
                     .transpose()?;
                 let span =
-                    Span::from(it.if_token.span).to(otherwise.as_ref().unwrap_or(&then).span);
+                    Span::from(branch.if_token.span).to(otherwise.as_ref().unwrap_or(&then).span);
                 (ExprKind::If(condition, then, otherwise), span)
             }
-            syn::Expr::Loop(it) => {
-                let body =
-                    self.enclosed(id, &it.label, true, |parser| parser.plain_block(&it.body));
+            syn::Expr::Loop(repeat) => {
+                let body = self.enclosed(id, &repeat.label, true, |parser| {
+                    parser.plain_block(&repeat.body)
+                });
                 (
                     ExprKind::Loop(None, Box::new(body)),
-                    until(it.loop_token.span, &it.body),
+                    until(repeat.loop_token.span, &repeat.body),
                 )
             }
-            syn::Expr::While(it) => {
-                let (condition, body) = self.enclosed(id, &it.label, true, |parser| {
-                    parser.guarded(&it.cond, &it.body)
+            syn::Expr::While(repeat) => {
+                let (condition, body) = self.enclosed(id, &repeat.label, true, |parser| {
+                    parser.guarded(&repeat.cond, &repeat.body)
                 });
                 (
                     ExprKind::Loop(Some(condition?), Box::new(body)),
-                    until(it.while_token.span, &it.body),
+                    until(repeat.while_token.span, &repeat.body),
                 )
             }
-            syn::Expr::ForLoop(it) => (self.for_loop(it, id)?, until(it.for_token.span, &it.body)),
-            syn::Expr::Break(it) => {
-                let span = Span::from(it.break_token.span);
+            syn::Expr::ForLoop(repeat) => (
+                self.for_loop(repeat, id)?,
+                until(repeat.for_token.span, &repeat.body),
+            ),
+            syn::Expr::Break(jump) => {
+                let span = Span::from(jump.break_token.span);
                 (
-                    ExprKind::Break(self.target(&it.label, span)?, self.optional(&it.expr)?),
+                    ExprKind::Break(self.target(&jump.label, span)?, self.optional(&jump.expr)?),
                     span,
                 )
             }
-            syn::Expr::Continue(it) => {
-                let span = Span::from(it.continue_token.span);
-                (ExprKind::Continue(self.target(&it.label, span)?), span)
+            syn::Expr::Continue(jump) => {
+                let span = Span::from(jump.continue_token.span);
+                (ExprKind::Continue(self.target(&jump.label, span)?), span)
             }
-            syn::Expr::Return(it) => match (self.closure, self.optional(&it.expr)?) {
-                (Some(closure), value) => {
-                    (ExprKind::Break(closure, value), it.return_token.span.into())
-                }
-                (None, value) => (ExprKind::Return(value), it.return_token.span.into()),
+            syn::Expr::Return(jump) => match (self.closure, self.optional(&jump.expr)?) {
+                (Some(closure), value) => (
+                    ExprKind::Break(closure, value),
+                    jump.return_token.span.into(),
+                ),
+                (None, value) => (ExprKind::Return(value), jump.return_token.span.into()),
             },
-            syn::Expr::Let(it) => {
-                let value = self.boxed(&it.expr)?;
-                let span = Span::from(it.let_token.span).to(value.span);
-                (ExprKind::Let(self.refutable(&it.pat)?, value), span)
+            syn::Expr::Let(binding) => {
+                let value = self.boxed(&binding.expr)?;
+                let span = Span::from(binding.let_token.span).to(value.span);
+                (ExprKind::Let(self.refutable(&binding.pat)?, value), span)
             }
-            syn::Expr::Match(it) => {
-                let subject = self.boxed(&it.expr)?;
-                let arms = it
+            syn::Expr::Match(choice) => {
+                let subject = self.boxed(&choice.expr)?;
+                let arms = choice
                     .arms
                     .iter()
                     .map(|arm| self.scoped(|parser| parser.arm(arm)))
@@ -84,7 +90,7 @@ impl Parser {
                 check_catch_all(&arms)?;
                 (
                     ExprKind::Match(subject, arms),
-                    Span::from(it.match_token.span).to(it.brace_token.span.join()),
+                    Span::from(choice.match_token.span).to(choice.brace_token.span.join()),
                 )
             }
             _ => return Err(refusals::expr(expr)),
@@ -121,9 +127,9 @@ impl Parser {
         })
     }
 
-    fn for_loop(&mut self, it: &syn::ExprForLoop, id: ExprId) -> Result<ExprKind> {
+    fn for_loop(&mut self, repeat: &syn::ExprForLoop, id: ExprId) -> Result<ExprKind> {
         let mut marks = Vec::new();
-        for (mark, attribute) in it
+        for (mark, attribute) in repeat
             .attrs
             .iter()
             .filter_map(|attribute| Some((loop_mark(attribute)?, attribute)))
@@ -131,7 +137,7 @@ impl Parser {
             marks.push(mark);
             let vouches = marks
                 .iter()
-                .filter(|it| **it == LoopMark::Independent)
+                .filter(|mark| **mark == LoopMark::Independent)
                 .count()
                 == 1;
             if marks.len() > 1 && (marks.len() > 2 || !vouches || marks.contains(&LoopMark::Serial))
@@ -145,12 +151,12 @@ impl Parser {
                 ));
             }
         }
-        let items = self.boxed(&it.expr)?;
+        let items = self.boxed(&repeat.expr)?;
         self.scoped(|parser| {
-            let pattern = parser.pattern(&it.pat)?;
-            let body = Box::new(
-                parser.enclosed(id, &it.label, true, |parser| parser.plain_block(&it.body)),
-            );
+            let pattern = parser.pattern(&repeat.pat)?;
+            let body = Box::new(parser.enclosed(id, &repeat.label, true, |parser| {
+                parser.plain_block(&repeat.body)
+            }));
             Ok(ExprKind::For {
                 marks,
                 pattern,
@@ -183,7 +189,7 @@ impl Parser {
             None => enclosing.is_loop,
         });
         found
-            .map(|it| it.target)
+            .map(|enclosing| enclosing.target)
             .ok_or_else(|| Diagnostic::reported_elsewhere(span, "there is no such loop"))
     }
 
@@ -197,8 +203,8 @@ impl Parser {
 
     fn block(&mut self, block: &syn::Block, labelled: bool) -> ExprKind {
         self.scoped(|parser| {
-            let items = block.stmts.iter().filter_map(|it| {
-                if let syn::Stmt::Item(item) = it {
+            let items = block.stmts.iter().filter_map(|statement| {
+                if let syn::Stmt::Item(item) = statement {
                     Some(item)
                 } else {
                     None
@@ -239,7 +245,7 @@ impl Parser {
         Ok(Some(match statement {
             syn::Stmt::Item(_) => return Ok(None),
             syn::Stmt::Expr(expr, _) => Statement::Expr(self.expr(expr)?),
-            syn::Stmt::Macro(it) => Statement::Expr(self.macro_call(&it.mac)?),
+            syn::Stmt::Macro(call) => Statement::Expr(self.macro_call(&call.mac)?),
             syn::Stmt::Local(local) => {
                 let value = local
                     .init
@@ -250,7 +256,7 @@ impl Parser {
                     .init
                     .iter()
                     .flat_map(|init| &init.diverge)
-                    .map(|(_, it)| self.boxed(it))
+                    .map(|(_, otherwise)| self.boxed(otherwise))
                     .next();
                 // Declared even if the rest has an error, so that its uses add none.
                 self.may_fail = otherwise.is_some();

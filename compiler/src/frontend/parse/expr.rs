@@ -63,13 +63,13 @@ impl Parser {
                     .map(|byte| syn::LitByte::new(byte, text.span()));
                 return self.expr(&syn::parse_quote_spanned!(text.span()=> &[#(#bytes),*]));
             }
-            E::Lit(it) => (
-                literal(&it.lit).ok_or_else(|| refusals::expr(expr))??,
-                it.lit.span().into(),
+            E::Lit(written) => (
+                literal(&written.lit).ok_or_else(|| refusals::expr(expr))??,
+                written.lit.span().into(),
             ),
-            E::Infer(it) => (ExprKind::Discard, it.underscore_token.span.into()),
-            E::Macro(it) => return self.macro_call(&it.mac),
-            E::Closure(it) => self.closure(it, id)?,
+            E::Infer(infer) => (ExprKind::Discard, infer.underscore_token.span.into()),
+            E::Macro(call) => return self.macro_call(&call.mac),
+            E::Closure(closure) => self.closure(closure, id)?,
             E::Path(_) | E::Tuple(_) | E::Array(_) | E::Repeat(_) | E::Struct(_) | E::Range(_) => {
                 self.value(expr)?
             }
@@ -84,7 +84,7 @@ impl Parser {
 
     fn value(&mut self, expr: &syn::Expr) -> Result<(ExprKind, Span)> {
         Ok(match expr {
-            syn::Expr::Path(it) => match it
+            syn::Expr::Path(named) => match named
                 .path
                 .get_ident()
                 .and_then(|ident| self.scopes.local(ident))
@@ -93,58 +93,56 @@ impl Parser {
                     self.locals_used.push(local);
                     (
                         ExprKind::Local(local),
-                        it.path.segments[0].ident.span().into(),
+                        named.path.segments[0].ident.span().into(),
                     )
                 }
                 None => {
-                    let path = self.path(&it.qself, &it.path, Role::Value)?;
+                    let path = self.path(&named.qself, &named.path, Role::Value)?;
                     let span = path.span;
                     (ExprKind::Path(path), span)
                 }
             },
-            syn::Expr::Tuple(it) => (
-                ExprKind::Tuple(self.list(&it.elems)?),
-                it.paren_token.span.join().into(),
+            syn::Expr::Tuple(tuple) => (
+                ExprKind::Tuple(self.list(&tuple.elems)?),
+                tuple.paren_token.span.join().into(),
             ),
-            syn::Expr::Array(it) => (
-                ExprKind::Array(self.list(&it.elems)?),
-                it.bracket_token.span.join().into(),
+            syn::Expr::Array(array) => (
+                ExprKind::Array(self.list(&array.elems)?),
+                array.bracket_token.span.join().into(),
             ),
-            syn::Expr::Repeat(it) => (
-                ExprKind::Repeat(self.boxed(&it.expr)?, self.boxed(&it.len)?),
-                it.bracket_token.span.join().into(),
+            syn::Expr::Repeat(repeat) => (
+                ExprKind::Repeat(self.boxed(&repeat.expr)?, self.boxed(&repeat.len)?),
+                repeat.bracket_token.span.join().into(),
             ),
-            syn::Expr::Struct(it) => {
-                let path = self.path(&it.qself, &it.path, Role::Type)?;
-                let span = path.span.to(it.brace_token.span.join());
+            syn::Expr::Struct(record) => {
+                let path = self.path(&record.qself, &record.path, Role::Type)?;
+                let span = path.span.to(record.brace_token.span.join());
                 let mut fields = Vec::new();
-                for field in &it.fields {
+                for field in &record.fields {
                     fields.push((member_name(&field.member), self.expr(&field.expr)?));
                 }
                 (
                     ExprKind::Struct {
                         path,
                         fields,
-                        base: self.optional(&it.rest)?,
+                        base: self.optional(&record.rest)?,
                     },
                     span,
                 )
             }
-            syn::Expr::Range(it) => {
-                let (start, end, dots) = (
-                    self.optional(&it.start)?,
-                    self.optional(&it.end)?,
-                    span_of(&it.limits),
-                );
+            syn::Expr::Range(range) => {
+                let start = self.optional(&range.start)?;
+                let end = self.optional(&range.end)?;
+                let dots = span_of(&range.limits);
                 let span = start
                     .as_ref()
-                    .map_or(dots, |it| it.span)
-                    .to(end.as_ref().map_or(dots, |it| it.span));
+                    .map_or(dots, |start| start.span)
+                    .to(end.as_ref().map_or(dots, |end| end.span));
                 (
                     ExprKind::Range {
                         start,
                         end,
-                        inclusive: matches!(it.limits, syn::RangeLimits::Closed(_)),
+                        inclusive: matches!(range.limits, syn::RangeLimits::Closed(_)),
                     },
                     span,
                 )
@@ -155,26 +153,28 @@ impl Parser {
 
     fn postfix(&mut self, expr: &syn::Expr) -> Result<(ExprKind, Span)> {
         Ok(match expr {
-            syn::Expr::Field(it) => {
-                let (base, field) = (self.boxed(&it.base)?, member_name(&it.member));
+            syn::Expr::Field(access) => {
+                let base = self.boxed(&access.base)?;
+                let field = member_name(&access.member);
                 let span = base.span.to(field.span);
                 (ExprKind::Field(base, field), span)
             }
-            syn::Expr::Index(it) => {
-                let base = self.boxed(&it.expr)?;
-                let span = base.span.to(it.bracket_token.span.join());
-                (ExprKind::Index(base, self.boxed(&it.index)?), span)
+            syn::Expr::Index(index) => {
+                let base = self.boxed(&index.expr)?;
+                let span = base.span.to(index.bracket_token.span.join());
+                (ExprKind::Index(base, self.boxed(&index.index)?), span)
             }
-            syn::Expr::Cast(it) => {
-                let (value, ty) = (self.boxed(&it.expr)?, self.ty(&it.ty)?);
+            syn::Expr::Cast(cast) => {
+                let value = self.boxed(&cast.expr)?;
+                let ty = self.ty(&cast.ty)?;
                 let span = value.span.to(ty.span);
                 (ExprKind::Cast(value, ty), span)
             }
-            syn::Expr::Call(it) => self.call(it)?,
-            syn::Expr::MethodCall(it) => self.method_call(it)?,
-            syn::Expr::Try(it) => {
-                let option = self.boxed(&it.expr)?;
-                let span = option.span.to(it.question_token.span);
+            syn::Expr::Call(call) => self.call(call)?,
+            syn::Expr::MethodCall(call) => self.method_call(call)?,
+            syn::Expr::Try(attempt) => {
+                let option = self.boxed(&attempt.expr)?;
+                let span = option.span.to(attempt.question_token.span);
                 (ExprKind::Try(option, self.closure), span)
             }
             _ => return Err(refusals::expr(expr)),
@@ -272,16 +272,18 @@ fn literal(literal: &syn::Lit) -> Option<Result<ExprKind>> {
         ))
     };
     let kind = match literal {
-        syn::Lit::Bool(it) => Some(ExprKind::Bool(it.value)),
+        syn::Lit::Bool(truth) => Some(ExprKind::Bool(truth.value)),
         // In a pattern, the sign is part of the literal.
-        syn::Lit::Int(it) if it.base10_digits().starts_with('-') => it
+        syn::Lit::Int(integer) if integer.base10_digits().starts_with('-') => integer
             .base10_parse()
             .ok()
             .map(|value: i64| ExprKind::Int(value as u64, scalar)),
-        syn::Lit::Byte(it) => Some(ExprKind::Int(it.value().into(), Some(Scalar::U8))),
-        syn::Lit::Float(it) => float(it.base10_digits()),
-        syn::Lit::Int(it) if scalar.is_some_and(Scalar::is_float) => float(it.base10_digits()),
-        syn::Lit::Int(it) => it
+        syn::Lit::Byte(byte) => Some(ExprKind::Int(byte.value().into(), Some(Scalar::U8))),
+        syn::Lit::Float(number) => float(number.base10_digits()),
+        syn::Lit::Int(number) if scalar.is_some_and(Scalar::is_float) => {
+            float(number.base10_digits())
+        }
+        syn::Lit::Int(integer) => integer
             .base10_parse()
             .ok()
             .map(|value| ExprKind::Int(value, scalar)),

@@ -44,7 +44,9 @@ impl Parser {
             positional => (String::new(), positional.clone()),
         }));
 
-        let (whole, mut next, mut used) = (literal.value(), 0.., Vec::new());
+        let whole = literal.value();
+        let mut next = 0..;
+        let mut used = Vec::new();
         let mut rest = whole.as_str();
         while let Some(at) = rest.find('{') {
             message.text += &rest[..at];

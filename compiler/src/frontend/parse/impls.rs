@@ -25,11 +25,14 @@ impl Parser {
             return;
         }
         // What may be for the host alone is read on trial, and leaves no trace if it is outside the subset.
-        let (index, items, errors) = (self.impls.len(), self.items.len(), self.errors.len());
+        let index = self.impls.len();
+        let items = self.items.len();
+        let errors = self.errors.len();
         let mut imports = self.imports.len();
         let read = self.with_generics(0, |parser| {
             parser.declare_generics(&block.generics)?;
-            let (owner, role) = (parser.ty(&block.self_ty)?, parser.role(of)?);
+            let owner = parser.ty(&block.self_ty)?;
+            let role = parser.role(of)?;
             parser.impls.push(Impl {
                 generics: Default::default(),
                 owner,
@@ -73,13 +76,12 @@ impl Parser {
         definition: &syn::ItemTrait,
         position: usize,
     ) -> Result<()> {
-        let (index, span) = (self.impls.len(), Span::from(definition.ident.span()));
+        let index = self.impls.len();
+        let span = Span::from(definition.ident.span());
         let ((), generics) = self.with_generics(0, |parser| {
             parser.generics.params.push(Param::default());
-            let (owner, subject) = (
-                parser.plain_type(PathRoot::Param(0), span),
-                parser.plain_type(PathRoot::Param(0), span),
-            );
+            let owner = parser.plain_type(PathRoot::Param(0), span);
+            let subject = parser.plain_type(PathRoot::Param(0), span);
             let itself = parser.plain_path(PathRoot::Item(position), span);
             parser.generics.bounds.push((subject, Bound::Trait(itself)));
             parser.impls.push(Impl {
@@ -120,66 +122,67 @@ impl Parser {
         of: Option<&syn::Path>,
     ) -> Result<Member<'a>> {
         Ok(match member {
-            syn::ImplItem::Fn(it) => {
+            syn::ImplItem::Fn(method) => {
                 let is_index = of.is_some_and(|path| is_among(path, "Index IndexMut"));
                 let calling = if is_index {
                     Calling::Tracked
                 } else {
-                    calling(&it.attrs)
+                    calling(&method.attrs)
                 };
                 (
-                    &it.sig.ident,
-                    ItemKind::Function(self.function(&it.sig, Some(&it.block), calling)?),
+                    &method.sig.ident,
+                    ItemKind::Function(self.function(&method.sig, Some(&method.block), calling)?),
                     false,
                 )
             }
-            syn::ImplItem::Const(it) => (
-                &it.ident,
+            syn::ImplItem::Const(constant) => (
+                &constant.ident,
                 ItemKind::Const {
-                    ty: self.ty(&it.ty)?,
-                    value: self.expr(&it.expr)?,
+                    ty: self.ty(&constant.ty)?,
+                    value: self.expr(&constant.expr)?,
                 },
                 false,
             ),
-            syn::ImplItem::Type(it) => (&it.ident, ItemKind::Alias(self.ty(&it.ty)?), false),
+            syn::ImplItem::Type(alias) => {
+                (&alias.ident, ItemKind::Alias(self.ty(&alias.ty)?), false)
+            }
             _ => return Err(unwritten(member)),
         })
     }
 
     fn trait_item<'a>(&mut self, member: &'a syn::TraitItem) -> Result<Member<'a>> {
         Ok(match member {
-            syn::TraitItem::Fn(it) => {
-                let function = self.function(&it.sig, it.default.as_ref(), calling(&it.attrs))?;
+            syn::TraitItem::Fn(method) => {
+                let function =
+                    self.function(&method.sig, method.default.as_ref(), calling(&method.attrs))?;
                 (
-                    &it.sig.ident,
+                    &method.sig.ident,
                     ItemKind::Function(function),
-                    it.default.is_none(),
+                    method.default.is_none(),
                 )
             }
-            syn::TraitItem::Const(it) => {
-                let value = it
+            syn::TraitItem::Const(constant) => {
+                let value = constant
                     .default
                     .as_ref()
                     .map(|(_, value)| self.expr(value))
                     .transpose()?;
-                let (is_required, value) = (
-                    value.is_none(),
-                    value.unwrap_or_else(|| self.nothing(&it.ident)),
-                );
+                let is_required = value.is_none();
+                let value = value.unwrap_or_else(|| self.nothing(&constant.ident));
                 (
-                    &it.ident,
+                    &constant.ident,
                     ItemKind::Const {
-                        ty: self.ty(&it.ty)?,
+                        ty: self.ty(&constant.ty)?,
                         value,
                     },
                     is_required,
                 )
             }
-            syn::TraitItem::Type(it) => (
-                &it.ident,
+            syn::TraitItem::Type(alias) => (
+                &alias.ident,
                 ItemKind::Alias(Type {
                     kind: TypeKind::Infer,
-                    span: it.ident.span().into(),
+                    span: alias.ident.span().into(),
                 }),
                 true,
             ),

@@ -63,56 +63,60 @@ impl Parser {
         position: usize,
     ) -> Result<(&'a syn::Ident, ItemKind)> {
         Ok(match item {
-            syn::Item::Fn(it) => (
-                &it.sig.ident,
-                ItemKind::Function(self.function(&it.sig, Some(&it.block), calling(&it.attrs))?),
+            syn::Item::Fn(function) => (
+                &function.sig.ident,
+                ItemKind::Function(self.function(
+                    &function.sig,
+                    Some(&function.block),
+                    calling(&function.attrs),
+                )?),
             ),
-            syn::Item::Const(it) => (
-                &it.ident,
+            syn::Item::Const(constant) => (
+                &constant.ident,
                 ItemKind::Const {
-                    ty: self.ty(&it.ty)?,
-                    value: self.expr(&it.expr)?,
+                    ty: self.ty(&constant.ty)?,
+                    value: self.expr(&constant.expr)?,
                 },
             ),
-            syn::Item::Type(it) => {
-                self.declare_generics(&it.generics)?;
+            syn::Item::Type(alias) => {
+                self.declare_generics(&alias.generics)?;
                 (
-                    &it.ident,
-                    ItemKind::Alias(if is_intrinsic(&it.attrs) {
-                        self.intrinsic_type(it)
+                    &alias.ident,
+                    ItemKind::Alias(if is_intrinsic(&alias.attrs) {
+                        self.intrinsic_type(alias)
                     } else {
-                        self.ty(&it.ty)?
+                        self.ty(&alias.ty)?
                     }),
                 )
             }
-            syn::Item::Struct(it) => {
-                self.declare_generics(&it.generics)?;
+            syn::Item::Struct(record) => {
+                self.declare_generics(&record.generics)?;
                 (
-                    &it.ident,
+                    &record.ident,
                     ItemKind::Struct {
-                        fields: self.fields(&it.fields)?,
-                        derives: derived(&it.attrs),
+                        fields: self.fields(&record.fields)?,
+                        derives: derived(&record.attrs),
                     },
                 )
             }
-            syn::Item::Enum(it) => {
-                self.declare_generics(&it.generics)?;
-                let variants = it
+            syn::Item::Enum(choice) => {
+                self.declare_generics(&choice.generics)?;
+                let variants = choice
                     .variants
                     .iter()
                     .map(|variant| self.variant(variant))
                     .collect::<Result<_>>()?;
                 (
-                    &it.ident,
+                    &choice.ident,
                     ItemKind::Enum {
                         variants,
-                        derives: derived(&it.attrs),
+                        derives: derived(&choice.attrs),
                     },
                 )
             }
-            syn::Item::Trait(it) => self
-                .trait_block(it, position)
-                .map(|()| (&it.ident, ItemKind::Trait))?,
+            syn::Item::Trait(declared) => self
+                .trait_block(declared, position)
+                .map(|()| (&declared.ident, ItemKind::Trait))?,
             _ => return Err(refuse_item(item)),
         })
     }
@@ -140,7 +144,10 @@ impl Parser {
             .as_ref()
             .map(|(_, value)| self.expr(value))
             .transpose()?;
-        let is_default = variant.attrs.iter().any(|it| it.path().is_ident("default"));
+        let is_default = variant
+            .attrs
+            .iter()
+            .any(|attribute| attribute.path().is_ident("default"));
         Ok(Variant {
             name: name(&variant.ident).text,
             fields: self.fields(&variant.fields)?,
@@ -231,13 +238,13 @@ impl Parser {
 
 pub fn identifier(item: &syn::Item) -> Option<&syn::Ident> {
     match item {
-        syn::Item::Fn(it) => Some(&it.sig.ident),
-        syn::Item::Const(it) => Some(&it.ident),
-        syn::Item::Struct(it) => Some(&it.ident),
-        syn::Item::Type(it) => Some(&it.ident),
-        syn::Item::Enum(it) => Some(&it.ident),
-        syn::Item::Trait(it) => Some(&it.ident),
-        syn::Item::Static(it) => Some(&it.ident),
+        syn::Item::Fn(item) => Some(&item.sig.ident),
+        syn::Item::Const(item) => Some(&item.ident),
+        syn::Item::Struct(item) => Some(&item.ident),
+        syn::Item::Type(item) => Some(&item.ident),
+        syn::Item::Enum(item) => Some(&item.ident),
+        syn::Item::Trait(item) => Some(&item.ident),
+        syn::Item::Static(item) => Some(&item.ident),
         _ => None,
     }
 }
@@ -246,18 +253,16 @@ pub fn identifier(item: &syn::Item) -> Option<&syn::Ident> {
 pub fn derives(attributes: &[syn::Attribute], name: &str) -> bool {
     let lists = attributes
         .iter()
-        .filter(|it| it.path().is_ident("derive"))
-        .filter_map(|it| it.meta.require_list().ok());
+        .filter(|attribute| attribute.path().is_ident("derive"))
+        .filter_map(|attribute| attribute.meta.require_list().ok());
     lists
         .flat_map(|list| list.tokens.clone())
         .any(|token| token.to_string() == name)
 }
 
 fn derived(attributes: &[syn::Attribute]) -> Derives {
-    let (is_pod, inlines) = (
-        has_option(attributes, "device", "pod"),
-        is_intrinsic(attributes),
-    );
+    let is_pod = has_option(attributes, "device", "pod");
+    let inlines = is_intrinsic(attributes);
     let [eq, ord, clone, default, debug] = ["PartialEq", "PartialOrd", "Clone", "Default", "Debug"]
         .map(|name| derives(attributes, name));
     Derives {
@@ -272,18 +277,18 @@ fn derived(attributes: &[syn::Attribute]) -> Derives {
 
 fn refuse_item(item: &syn::Item) -> crate::diagnostic::Diagnostic {
     match item {
-        syn::Item::Static(it) => refuse(
-            it.static_token.span,
+        syn::Item::Static(item) => refuse(
+            item.static_token.span,
             "a `static`",
             "use a `const`, or pass a buffer",
         ),
-        syn::Item::Impl(it) => refuse(
-            it.impl_token.span,
+        syn::Item::Impl(block) => refuse(
+            block.impl_token.span,
             "an `impl` on its own",
             "put it into the #[device] mod that holds its type or trait",
         ),
-        syn::Item::Mod(it) => refuse(
-            it.mod_token.span,
+        syn::Item::Mod(module) => refuse(
+            module.mod_token.span,
             "a module here",
             "mark an inline module, or each item in it",
         ),
@@ -300,9 +305,9 @@ fn check_no_placeholder(signature: &syn::Signature) -> Result<()> {
     struct Find(Result<()>);
 
     impl syn::visit::Visit<'_> for Find {
-        fn visit_type_infer(&mut self, it: &syn::TypeInfer) {
+        fn visit_type_infer(&mut self, infer: &syn::TypeInfer) {
             self.0 = Err(Diagnostic::reported_elsewhere(
-                it.underscore_token.span,
+                infer.underscore_token.span,
                 "a signature cannot have `_`",
             ));
         }

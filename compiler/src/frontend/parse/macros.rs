@@ -16,9 +16,8 @@ const UNREACHABLE: &str = "internal error: entered unreachable code";
 
 impl Parser {
     pub(super) fn macro_call(&mut self, call: &syn::Macro) -> Result<Expr> {
-        let (span, refused) = (span_of(&call.path).to(call.delimiter.span().join()), || {
-            refusals::macro_call(call)
-        });
+        let span = span_of(&call.path).to(call.delimiter.span().join());
+        let refused = || refusals::macro_call(call);
         let name = call.path.get_ident().ok_or_else(refused)?.to_string();
         let arguments = || {
             let list = call.parse_body_with(Punctuated::<syn::Expr, Token![,]>::parse_terminated);
@@ -103,7 +102,8 @@ impl Parser {
                 } else {
                     String::new()
                 };
-                let (condition, message) = (self.boxed(condition)?, self.message(&start, rest)?);
+                let condition = self.boxed(condition)?;
+                let message = self.message(&start, rest)?;
                 Ok(self.unless(condition, message, span))
             }
             (_, [left, right, rest @ ..]) => self.scoped(|parser| {
@@ -143,23 +143,23 @@ impl Parser {
     }
 
     fn unless(&mut self, condition: Box<Expr>, message: Format, span: Span) -> ExprKind {
-        let (nothing, panic) = (
-            self.made(ExprKind::Tuple(Vec::new()), span),
-            self.made(ExprKind::Panic(message), span),
-        );
+        let nothing = self.made(ExprKind::Tuple(Vec::new()), span);
+        let panic = self.made(ExprKind::Panic(message), span);
         ExprKind::If(condition, nothing.into(), Some(panic.into()))
     }
 }
 
 fn matches(call: &syn::Macro) -> syn::Result<syn::Expr> {
     let read = |input: ParseStream| {
-        let (value, _) = (input.parse::<syn::Expr>()?, input.parse::<Token![,]>()?);
+        let value = input.parse::<syn::Expr>()?;
+        let _ = input.parse::<Token![,]>()?;
         let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
         let guard = input
             .parse::<Option<Token![if]>>()?
             .map(|_| input.parse::<syn::Expr>())
             .transpose()?;
-        let (guard, _) = (guard.into_iter(), input.parse::<Option<Token![,]>>()?);
+        let guard = guard.into_iter();
+        let _ = input.parse::<Option<Token![,]>>()?;
         Ok(
             parse_quote_spanned!(call.bang_token.span=> match (#value) { #pattern #(if #guard)* => true, _ => false }),
         )

@@ -5,22 +5,22 @@ use super::Parser;
 /// Whether an item of a module belongs to the module's unit. Kernels and inner modules are units of their own.
 pub fn is_member(item: &syn::Item) -> bool {
     let attributes = match item {
-        syn::Item::Fn(it) => &it.attrs,
-        syn::Item::Const(it) => &it.attrs,
-        syn::Item::Struct(it) => &it.attrs,
-        syn::Item::Type(it) => &it.attrs,
-        syn::Item::Enum(it) => &it.attrs,
-        syn::Item::Trait(it) => &it.attrs,
+        syn::Item::Fn(item) => &item.attrs,
+        syn::Item::Const(item) => &item.attrs,
+        syn::Item::Struct(item) => &item.attrs,
+        syn::Item::Type(item) => &item.attrs,
+        syn::Item::Enum(item) => &item.attrs,
+        syn::Item::Trait(item) => &item.attrs,
         _ => return false,
     };
     is_always_there(attributes)
 }
 
 pub fn is_always_there(attributes: &[syn::Attribute]) -> bool {
-    !attributes.iter().any(|it| {
+    !attributes.iter().any(|attribute| {
         ["cfg", "kernel", "test"]
             .iter()
-            .any(|name| ends_in(it.path(), name))
+            .any(|name| ends_in(attribute.path(), name))
     })
 }
 

@@ -29,8 +29,8 @@ impl Parser {
         let attribute = function
             .attrs
             .last()
-            .filter(|it| it.path().is_ident("kernel"));
-        let Some(list) = attribute.and_then(|it| it.meta.require_list().ok()) else {
+            .filter(|attribute| attribute.path().is_ident("kernel"));
+        let Some(list) = attribute.and_then(|attribute| attribute.meta.require_list().ok()) else {
             return Ok(Options::default());
         };
         let Written {

@@ -49,34 +49,40 @@ impl Parser {
     pub(super) fn pattern(&mut self, pattern: &syn::Pat) -> Result<Pattern> {
         let kind = match pattern {
             syn::Pat::Paren(paren) => return self.pattern(&paren.pat),
-            syn::Pat::Ident(it)
-                if self.may_fail && name(&it.ident).text.starts_with(char::is_uppercase) =>
+            syn::Pat::Ident(binding)
+                if self.may_fail && name(&binding.ident).text.starts_with(char::is_uppercase) =>
             {
-                let ident = &it.ident;
+                let ident = &binding.ident;
                 PatternKind::Equal(self.boxed(&syn::parse_quote!(#ident))?)
             }
-            syn::Pat::Ident(it) => {
-                let bound = self.bind(&it.ident, it.mutability.is_some(), it.by_ref.is_some());
-                let Some((_, inner)) = &it.subpat else {
+            syn::Pat::Ident(binding) => {
+                let bound = self.bind(
+                    &binding.ident,
+                    binding.mutability.is_some(),
+                    binding.by_ref.is_some(),
+                );
+                let Some((_, inner)) = &binding.subpat else {
                     return Ok(bound);
                 };
                 PatternKind::Both(Box::new([bound, self.pattern(inner)?]))
             }
             syn::Pat::Wild(_) => PatternKind::Wild,
-            syn::Pat::Lit(it) => PatternKind::Equal(self.boxed(&syn::Expr::Lit(it.clone()))?),
-            syn::Pat::Path(it) => PatternKind::Equal(self.boxed(&syn::Expr::Path(it.clone()))?),
-            syn::Pat::Range(it) => {
-                let inclusive = matches!(it.limits, syn::RangeLimits::Closed(_));
+            syn::Pat::Lit(literal) => {
+                PatternKind::Equal(self.boxed(&syn::Expr::Lit(literal.clone()))?)
+            }
+            syn::Pat::Path(path) => PatternKind::Equal(self.boxed(&syn::Expr::Path(path.clone()))?),
+            syn::Pat::Range(range) => {
+                let inclusive = matches!(range.limits, syn::RangeLimits::Closed(_));
                 PatternKind::Range {
-                    start: self.optional(&it.start)?,
-                    end: self.optional(&it.end)?,
+                    start: self.optional(&range.start)?,
+                    end: self.optional(&range.end)?,
                     inclusive,
                 }
             }
-            syn::Pat::Or(it) => {
+            syn::Pat::Or(choice) => {
                 let outer = self.alternatives_from;
                 self.alternatives_from.get_or_insert(self.ids);
-                let cases = it
+                let cases = choice
                     .cases
                     .iter()
                     .map(|case| self.pattern(case))
@@ -89,13 +95,13 @@ impl Parser {
             }
             syn::Pat::Tuple(tuple) => self.positional(None, &tuple.elems)?,
             syn::Pat::Slice(array) => self.positional(None, &array.elems)?,
-            syn::Pat::TupleStruct(it) => {
-                let path = self.path(&it.qself, &it.path, Role::Type)?;
-                self.positional(Some(path), &it.elems)?
+            syn::Pat::TupleStruct(tuple) => {
+                let path = self.path(&tuple.qself, &tuple.path, Role::Type)?;
+                self.positional(Some(path), &tuple.elems)?
             }
-            syn::Pat::Struct(it) => {
-                let path = self.path(&it.qself, &it.path, Role::Type)?;
-                let fields = it
+            syn::Pat::Struct(record) => {
+                let path = self.path(&record.qself, &record.path, Role::Type)?;
+                let fields = record
                     .fields
                     .iter()
                     .map(|field| Ok((member_name(&field.member), self.pattern(&field.pat)?)));

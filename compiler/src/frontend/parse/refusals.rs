@@ -65,8 +65,8 @@ pub fn macro_call(call: &syn::Macro) -> Diagnostic {
 pub fn expr(expr: &syn::Expr) -> Diagnostic {
     use syn::Expr;
     match expr {
-        Expr::Unsafe(it) => refuse(
-            it.unsafe_token.span,
+        Expr::Unsafe(block) => refuse(
+            block.unsafe_token.span,
             "`unsafe`",
             "index the slice; needless checks are removed",
         ),

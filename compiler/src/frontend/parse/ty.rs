@@ -25,10 +25,10 @@ impl Parser {
                     });
                 }
             }
-            syn::Type::FnPtr(it) => {
+            syn::Type::FnPtr(pointer) => {
                 return self.closure_type(
-                    it.inputs.iter().map(|input| &input.ty),
-                    &it.output,
+                    pointer.inputs.iter().map(|input| &input.ty),
+                    &pointer.output,
                     span_of(ty),
                 );
             }

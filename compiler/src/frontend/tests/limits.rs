@@ -130,8 +130,8 @@ fn expressions_through_helpers() {
             helpers - 1
         )
     };
-    assert_limit(600, TOO_DEEP, |levels| chain(levels - 1));
-    assert_compiles(&chain(599));
+    assert_limit(600, TOO_DEEP, chain);
+    assert_compiles(&chain(600));
 }
 
 #[test]

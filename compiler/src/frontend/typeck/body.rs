@@ -49,7 +49,7 @@ impl World {
                     .params
                     .iter()
                     .zip(&params)
-                    .try_for_each(|((it, _), ty)| checker.pattern(it, ty, false))?;
+                    .try_for_each(|((pattern, _), ty)| checker.pattern(pattern, ty, false))?;
                 checker.result = result;
                 &function.body
             }
@@ -109,11 +109,9 @@ impl<'a> Checker<'a> {
 
     /// Tells whether `work` succeeds, and leaves no trace of it.
     pub fn would(&mut self, work: impl FnOnce(&mut Self) -> Result<bool>) -> bool {
-        let (mark, deferred, bounded) = (
-            self.unknowns.mark(),
-            std::mem::take(&mut self.deferred),
-            self.bounded.len(),
-        );
+        let mark = self.unknowns.mark();
+        let deferred = std::mem::take(&mut self.deferred);
+        let bounded = self.bounded.len();
         let succeeds = work(self).unwrap_or(false);
         self.unknowns.undo(mark);
         self.bounded.truncate(bounded);
@@ -209,10 +207,8 @@ impl<'a> Checker<'a> {
         {
             *ty = without_optional_refs(&self.unknowns.deep(ty));
         }
-        let (mut callees, mut paths) = (
-            std::mem::take(&mut self.body.callees),
-            std::mem::take(&mut self.body.paths),
-        );
+        let mut callees = std::mem::take(&mut self.body.callees);
+        let mut paths = std::mem::take(&mut self.body.paths);
         for callee in callees.values_mut() {
             if let Callee::Def(def) = callee {
                 *def = self.resolved(def);

@@ -57,7 +57,7 @@ impl Checker<'_> {
                     Callee::Constructor(variant),
                     ty.fields_of(variant)
                         .iter()
-                        .map(|(_, it)| ty.part(*it))
+                        .map(|(_, index)| ty.part(*index))
                         .collect(),
                     ty,
                 )
@@ -125,11 +125,10 @@ impl Checker<'_> {
         arguments: &[Expr],
         types: &[Type],
     ) -> Result<Ty> {
-        let (span, written) = (name.span, self.expr(&arguments[0])?);
-        let (receiver, owner) = (
-            self.known(&written, span)?,
-            self.unknowns.referent(&written),
-        );
+        let span = name.span;
+        let written = self.expr(&arguments[0])?;
+        let receiver = self.known(&written, span)?;
+        let owner = self.unknowns.referent(&written);
         let intrinsic = |intrinsic, result| (Callee::Intrinsic(intrinsic), Vec::new(), result);
         let is_std = !self.has_own(&owner, name);
         let of_std = if is_std {
@@ -205,8 +204,8 @@ impl Checker<'_> {
             _ => {
                 self.guess_receiver(&receiver, name)?;
                 let def = self.member(&owner, name, types, Some(&written))?;
-                let (is_marked, (callee, params, result)) =
-                    (def.is_marked(), self.defined(def, span)?);
+                let is_marked = def.is_marked();
+                let (callee, params, result) = self.defined(def, span)?;
                 let params = params
                     .get(1..)
                     .ok_or_else(|| invalid(span, "this is not a method"))?
@@ -242,8 +241,11 @@ impl Checker<'_> {
     /// Only a derived `clone` is known to copy.
     pub fn check_clone(&self, ty: &Ty, span: Span) -> Result<()> {
         match self.unknowns.shallow(ty) {
-            Ty::Struct(it) if !it.definition.derives.clone => {
-                let message = format!("a kernel cannot see how `{}` is cloned", it.definition.name);
+            Ty::Struct(own) if !own.definition.derives.clone => {
+                let message = format!(
+                    "a kernel cannot see how `{}` is cloned",
+                    own.definition.name
+                );
                 Err(Diagnostic::new(
                     span,
                     message,
@@ -268,7 +270,7 @@ impl Checker<'_> {
             .body
             .exprs
             .get(&comparison.id)
-            .map(|it| self.unknowns.shallow(it))
+            .map(|ty| self.unknowns.shallow(ty))
         else {
             return;
         };
@@ -298,10 +300,8 @@ impl Checker<'_> {
                 None => self.unknowns.fresh(Class::Any, span),
             });
         }
-        let (ty, result) = (
-            Ty::Closure(parts.clone().into()),
-            parts[closure.params.len()].clone(),
-        );
+        let ty = Ty::Closure(parts.clone().into());
+        let result = parts[closure.params.len()].clone();
         expected
             .iter()
             .try_for_each(|expected| self.unknowns.unify(&ty, expected, span))?;
@@ -374,7 +374,7 @@ impl Checker<'_> {
         let (closures, others): (Vec<_>, Vec<_>) = arguments
             .iter()
             .zip(params)
-            .partition(|(it, _)| matches!(it.kind, ExprKind::Closure(_)));
+            .partition(|(argument, _)| matches!(argument.kind, ExprKind::Closure(_)));
         others
             .into_iter()
             .try_for_each(|(argument, param)| self.expect(argument, param))?;

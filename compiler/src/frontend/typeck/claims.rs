@@ -42,7 +42,7 @@ impl Receiver {
     pub fn of(method: &Def) -> Receiver {
         match method
             .function()
-            .and_then(|it| it.params.first())
+            .and_then(|function| function.params.first())
             .map(|(_, ty)| &ty.kind)
         {
             Some(TypeKind::Ref { mutable: true, .. }) => Receiver::Mutable,
@@ -88,8 +88,8 @@ impl Checker<'_> {
             owner: self.unknowns.deep(&claim.owner),
             ..claim
         };
-        let is_same = |it: &Claim| {
-            (it.unit, &it.owner, &it.name.text, it.fact)
+        let is_same = |other: &Claim| {
+            (other.unit, &other.owner, &other.name.text, other.fact)
                 == (new.unit, &new.owner, &new.name.text, new.fact)
         };
         if !self.world.claims.iter().any(is_same) {
@@ -121,9 +121,10 @@ impl World {
         self.is_sampling = true;
         for def in unit
             .siblings()
-            .filter(|it| it.function().is_some() && it.params().next().is_some())
+            .filter(|sibling| sibling.function().is_some() && sibling.params().next().is_some())
         {
-            let (span, mut checker) = (def.item().name.span, Checker::new(self, &def));
+            let span = def.item().name.span;
+            let mut checker = Checker::new(self, &def);
             let Ok(sample) = checker.instantiate(&def, Vec::new(), &[], false, span) else {
                 continue;
             };
@@ -137,11 +138,9 @@ impl World {
                     },
                 );
             }
-            if !sample
-                .arguments
-                .iter()
-                .any(|it| checker.holds_any(it, &|ty| checker.unknowns.class(ty).is_some()))
-            {
+            if !sample.arguments.iter().any(|argument| {
+                checker.holds_any(argument, &|ty| checker.unknowns.class(ty).is_some())
+            }) {
                 let sample = checker.resolved(&sample);
                 let _ = self.body(&sample);
             }
@@ -152,7 +151,7 @@ impl World {
     pub fn definition_of(&self, ty: &Struct) -> Option<&Def> {
         self.definitions
             .iter()
-            .find(|(_, it)| std::rc::Rc::ptr_eq(it, &ty.definition))
+            .find(|(_, definition)| std::rc::Rc::ptr_eq(definition, &ty.definition))
             .map(|(def, _)| def)
     }
 }

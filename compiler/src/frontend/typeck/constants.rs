@@ -40,7 +40,7 @@ impl Checker<'_> {
         let is_integer = self
             .defined_type(&constant)?
             .as_scalar()
-            .is_some_and(|it| it.is_integer());
+            .is_some_and(|scalar| scalar.is_integer());
         let (ItemKind::Const { value, .. }, true) = (&constant.item().kind, is_integer) else {
             return Err(unknown(span));
         };
@@ -52,7 +52,8 @@ impl Checker<'_> {
         let value = match &expr.kind {
             ExprKind::Int(value, _) => i32::try_from(*value).ok(),
             ExprKind::Cast(value, ty) => {
-                let (value, to) = (self.integer(value)?, self.written(ty)?.as_scalar());
+                let value = self.integer(value)?;
+                let to = self.written(ty)?.as_scalar();
                 to.filter(|to| to.is_integer() && i128::from(value) <= to.range().1)
                     .map(|_| value)
             }

@@ -101,11 +101,9 @@ impl Def {
 
     /// For a trait, the block that holds its members.
     pub(super) fn declaration(&self) -> Option<usize> {
-        self.unit
-            .ast
-            .impls
-            .iter()
-            .position(|it| matches!(it.role, ImplRole::Declares(index) if index == self.index))
+        self.unit.ast.impls.iter().position(
+            |block| matches!(block.role, ImplRole::Declares(index) if index == self.index),
+        )
     }
 
     /// For a member of a trait, that trait.

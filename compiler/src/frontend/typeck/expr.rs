@@ -4,7 +4,7 @@ use super::body::Checker;
 use super::infer::Class;
 use super::{Named, invalid};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::frontend::ast::{Expr, ExprKind, Format, Name, Path, PathRoot, Statement};
+use crate::frontend::ast::{Expr, ExprKind, Format, Name, Path, PathRoot};
 use crate::types::Ty;
 
 impl Checker<'_> {
@@ -40,9 +40,9 @@ impl Checker<'_> {
             }
             // A reference to a closure is a closure too.
             (_, Ty::Closure(_)) => {
-                return self.expr(expr).and_then(|it| {
+                return self.expr(expr).and_then(|found| {
                     self.unknowns
-                        .unify(&self.unknowns.referent(&it), expected, expr.span)
+                        .unify(&self.unknowns.referent(&found), expected, expr.span)
                 });
             }
             _ => {}
@@ -71,14 +71,12 @@ impl Checker<'_> {
                 self.structure(path, fields, base.as_deref())?
             }
             ExprKind::Range { start, end, .. } => {
-                let (bound, integer) = (
-                    self.unknowns.fresh(Class::Any, span),
-                    self.unknowns.fresh(Class::Integer, span),
-                );
+                let bound = self.unknowns.fresh(Class::Any, span);
+                let integer = self.unknowns.fresh(Class::Integer, span);
                 [start, end]
                     .into_iter()
                     .flatten()
-                    .try_for_each(|it| self.expect(it, &bound))?;
+                    .try_for_each(|limit| self.expect(limit, &bound))?;
                 if self.unknowns.unify(&bound, &integer, span).is_err() {
                     let help = "compare with its ends, or write `(a..b).contains(&x)` in one piece";
                     return Err(Diagnostic::new(
@@ -142,7 +140,7 @@ impl Checker<'_> {
             ExprKind::Expect(option, ..) | ExprKind::Try(option, _) => {
                 if let ExprKind::Try(_, closure) = &expr.kind {
                     let result = closure
-                        .and_then(|it| self.targets.get(&it))
+                        .and_then(|target| self.targets.get(&target))
                         .map_or(&self.result, |(ty, _)| ty)
                         .clone();
                     let some_option = Ty::Option(self.unknowns.fresh(Class::Any, span).into());
@@ -162,7 +160,7 @@ impl Checker<'_> {
         })
     }
 
-    fn message(&mut self, message: &Format) -> Result<()> {
+    pub fn message(&mut self, message: &Format) -> Result<()> {
         message
             .arguments
             .iter()
@@ -192,7 +190,7 @@ impl Checker<'_> {
                 };
                 self.written(
                     param
-                        .and_then(|it| it.constant.as_ref())
+                        .and_then(|param| param.constant.as_ref())
                         .ok_or_else(|| as_value(path.span))?,
                 )
             }
@@ -233,7 +231,7 @@ impl Checker<'_> {
                 let element = self.unknowns.fresh(Class::Any, expr.span);
                 elements
                     .iter()
-                    .try_for_each(|it| self.expect(it, &element))?;
+                    .try_for_each(|given| self.expect(given, &element))?;
                 Ok(Ty::Array(element.into(), elements.len() as u32))
             }
             _ => self.operation(expr),
@@ -269,130 +267,6 @@ impl Checker<'_> {
             None => {}
         }
         Ok(ty)
-    }
-
-    fn control(&mut self, expr: &Expr) -> Result<Ty> {
-        let ty = self.fresh(expr.span);
-        self.control_as(expr, ty)
-    }
-
-    fn control_as(&mut self, expr: &Expr, ty: Ty) -> Result<Ty> {
-        self.targets.insert(expr.id, (ty.clone(), false));
-        let unreachable = std::mem::take(&mut self.diverges);
-        let ends_with_unit = match &expr.kind {
-            ExprKind::Block {
-                statements, tail, ..
-            } => {
-                statements
-                    .iter()
-                    .try_for_each(|statement| self.statement(statement))?;
-                tail.iter().try_for_each(|tail| self.expect(tail, &ty))?;
-                tail.is_none() && !self.diverges
-            }
-            ExprKind::If(condition, then, otherwise) => {
-                self.expect(condition, &Ty::BOOL)?;
-                let before = std::mem::take(&mut self.diverges);
-                self.expect(then, &ty)?;
-                let then_diverges = std::mem::take(&mut self.diverges);
-                otherwise
-                    .iter()
-                    .try_for_each(|otherwise| self.expect(otherwise, &ty))?;
-                self.diverges = before || (then_diverges && self.diverges);
-                otherwise.is_none()
-            }
-            ExprKind::Match(subject, arms) => {
-                let matched = self.expr(subject)?;
-                arms.iter()
-                    .try_for_each(|arm| self.pattern_on(subject, &arm.pattern, &matched))?;
-                let (before, mut all) = (self.diverges, true);
-                for arm in arms {
-                    arm.guard
-                        .iter()
-                        .try_for_each(|guard| self.expect(guard, &Ty::BOOL))?;
-                    self.diverges = false;
-                    self.expect(&arm.body, &ty)?;
-                    all &= self.diverges;
-                }
-                self.diverges = before || all;
-                false
-            }
-            ExprKind::Loop(condition, body) => {
-                condition
-                    .iter()
-                    .try_for_each(|condition| self.expect(condition, &Ty::BOOL))?;
-                self.expect(body, &Ty::unit())?;
-                self.diverges = condition.is_none();
-                condition.is_some()
-            }
-            ExprKind::For {
-                pattern,
-                items,
-                body,
-                ..
-            } => {
-                let item = self
-                    .expr(items)
-                    .and_then(|ty| self.item_of(&ty, items.span))?;
-                self.pattern(pattern, &item, false)?;
-                self.body.items.insert(expr.id, item);
-                self.expect(body, &Ty::unit())?;
-                self.diverges = false;
-                true
-            }
-            _ => false,
-        };
-        let left_early = self.targets.remove(&expr.id).is_some_and(|(_, left)| left);
-        self.diverges = unreachable || (self.diverges && !left_early);
-        if ends_with_unit {
-            self.unknowns.unify(&Ty::unit(), &ty, expr.span)?;
-        }
-        Ok(ty)
-    }
-
-    fn jump(&mut self, expr: &Expr) -> Result<Ty> {
-        let carried = match &expr.kind {
-            ExprKind::Return(value) => Some((value, self.result.clone())),
-            ExprKind::Break(target, value) => self.targets.get_mut(target).map(|(ty, left)| {
-                *left = true;
-                (value, ty.clone())
-            }),
-            ExprKind::Panic(message) => self.message(message).map(|()| None)?,
-            _ => None,
-        };
-        match carried {
-            Some((Some(value), ty)) => self.expect(value, &ty)?,
-            Some((None, ty)) => self.unknowns.unify(&Ty::unit(), &ty, expr.span)?,
-            None => {}
-        }
-        self.diverges = true;
-        Ok(self.unknowns.fresh(Class::Any, expr.span))
-    }
-
-    fn statement(&mut self, statement: &Statement) -> Result<()> {
-        match statement {
-            Statement::Expr(expr) => self.expr(expr).map(drop),
-            Statement::Let {
-                pattern,
-                ty,
-                value,
-                otherwise,
-            } => {
-                let ty = match ty {
-                    Some(ty) => self.written(ty)?,
-                    None => self.unknowns.fresh(Class::Any, pattern.span),
-                };
-                value.iter().try_for_each(|value| self.expect(value, &ty))?;
-                let diverges = self.diverges;
-                otherwise
-                    .iter()
-                    .try_for_each(|otherwise| self.expr(otherwise).map(drop))?;
-                self.diverges = diverges;
-                match value {
-                    Some(value) => self.pattern_on(value, pattern, &ty),
-                    None => self.pattern(pattern, &ty, false),
-                }
-            }
-        }
     }
 }
 

@@ -24,10 +24,8 @@ impl World {
         let Some(of) = def.declaring_trait() else {
             return Ok(def.clone());
         };
-        let (mut checker, (subjects, own)) = (
-            Checker::new(self, def),
-            def.arguments.split_at(def.inherited()),
-        );
+        let mut checker = Checker::new(self, def);
+        let (subjects, own) = def.arguments.split_at(def.inherited());
         let Some(block @ (unit, index)) = &checker.impls_for(&of, subjects, span).pop() else {
             let message = format!(
                 "a kernel cannot see the `impl` of `{}` for `{}`",
@@ -50,13 +48,11 @@ impl World {
 
     /// The `default` of a type's own `impl Default`.
     pub fn own_default(&mut self, within: &Def, ty: &Ty, span: Span) -> Result<Option<Def>> {
-        let (mut checker, name) = (
-            Checker::new(self, within),
-            Name {
-                text: "default".into(),
-                span,
-            },
-        );
+        let mut checker = Checker::new(self, within);
+        let name = Name {
+            text: "default".into(),
+            span,
+        };
         let found = checker
             .fitting(ty, &name, |role| matches!(role, ImplRole::Std))
             .pop();
@@ -123,8 +119,12 @@ impl Checker<'_> {
                     && self
                         .world
                         .marked_at(&unit, path)
-                        .is_ok_and(|it| it.as_ref() == Some(of))
-                    && self.would(|it| it.fit(&(unit.clone(), index), subjects, span).map(|_| true))
+                        .is_ok_and(|found| found.as_ref() == Some(of))
+                    && self.would(|checker| {
+                        checker
+                            .fit(&(unit.clone(), index), subjects, span)
+                            .map(|_| true)
+                    })
                 {
                     let is_blanket = matches!(
                         block.owner.kind,
@@ -210,7 +210,7 @@ impl Checker<'_> {
             .within
             .and_then(|block| self.def.member_of(block, &name.text));
         if let (PathRoot::SelfType, Some(alias)) =
-            (path.root, beside.filter(|it| !it.item().is_required))
+            (path.root, beside.filter(|def| !def.item().is_required))
         {
             return self.defined_type(
                 &alias.with(self.def.arguments.iter().take(alias.inherited()).cloned()),
@@ -228,7 +228,7 @@ impl Checker<'_> {
     /// The same, once the owner is known.
     pub fn look_up_type(&mut self, owner: &Ty, name: &Name) -> Result<Ty> {
         let mut aliases = self.fitting(owner, name, |role| !matches!(role, ImplRole::Declares(_)));
-        aliases.retain(|it| matches!(it.item().kind, ItemKind::Alias(_)));
+        aliases.retain(|alias| matches!(alias.item().kind, ItemKind::Alias(_)));
         match &aliases[..] {
             [alias] => self
                 .for_owner(alias, owner, &[], name.span)
@@ -250,28 +250,24 @@ impl Checker<'_> {
         result: &Ty,
         span: Span,
     ) -> Vec<Def> {
-        let (name, any) = (
-            Name {
-                text: method.into(),
-                span,
-            },
-            self.fresh(span),
-        );
+        let name = Name {
+            text: method.into(),
+            span,
+        };
+        let any = self.fresh(span);
         let mut members = self.fitting(&any, &name, |role| {
             matches!(role, ImplRole::Operator | ImplRole::Std)
         });
         members.retain(|member| {
-            self.would(|it| it.apply(member, operands, result, span).map(|_| true))
+            self.would(|checker| checker.apply(member, operands, result, span).map(|_| true))
         });
         members
     }
 
     fn apply(&mut self, member: &Def, operands: &[Ty], result: &Ty, span: Span) -> Result<Def> {
         let def = self.instantiate(member, Vec::new(), &[], false, span)?;
-        let (mut signature, assigns) = (
-            self.signature(&def, span)?,
-            def.item().name.text.ends_with("_assign"),
-        );
+        let mut signature = self.signature(&def, span)?;
+        let assigns = def.item().name.text.ends_with("_assign");
         // The target of an assignment is borrowed without a `&`.
         if let (Some(Ty::Ref(target)), true) = (signature.params.first().cloned(), assigns) {
             signature.params[0] = Ty::clone(&target);

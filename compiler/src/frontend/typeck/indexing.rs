@@ -11,7 +11,8 @@ impl Checker<'_> {
     pub fn index(&mut self, whole: &Expr, base: &Expr, index: &Expr) -> Result<Ty> {
         let base = self.whole(base)?;
         if let Ty::Struct(_) = base {
-            let (position, element) = (self.expr(index)?, self.fresh(whole.span));
+            let position = self.expr(index)?;
+            let element = self.fresh(whole.span);
             self.settle()?;
             return self
                 .own_index(whole, "index", [base, position, element.clone()])
@@ -33,10 +34,8 @@ impl Checker<'_> {
         method: &str,
         [base, position, element]: [Ty; 3],
     ) -> Result<()> {
-        let (operands, result) = (
-            [Ty::Ref(base.clone().into()), position],
-            Ty::Ref(element.into()),
-        );
+        let operands = [Ty::Ref(base.clone().into()), position];
+        let result = Ty::Ref(element.into());
         if self
             .overloads(method, &operands, &result, whole.span)
             .is_empty()
@@ -82,7 +81,7 @@ impl Checker<'_> {
     pub fn assigns(&mut self, target: &Expr) -> Result<()> {
         match &target.kind {
             ExprKind::Tuple(targets) | ExprKind::Array(targets) => {
-                targets.iter().try_for_each(|it| self.assigns(it))
+                targets.iter().try_for_each(|part| self.assigns(part))
             }
             _ => self.changes(target),
         }

@@ -198,7 +198,8 @@ impl Unknowns {
         match (self.shallow(left), self.shallow(right)) {
             (Ty::Infer(left), Ty::Infer(right)) if left != right => {
                 // The older one stays, which keeps chains short and the first place for errors.
-                let (older, newer) = (left.min(right), left.max(right));
+                let older = left.min(right);
+                let newer = left.max(right);
                 let Slot { class, span, .. } = self.slots[newer as usize];
                 let Some(class) = self.slots[older as usize].class.meet(class) else {
                     return false;

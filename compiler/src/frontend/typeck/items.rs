@@ -42,10 +42,8 @@ impl World {
 
     /// The kernel itself, or each instance that it names.
     pub fn instances(&mut self, kernel: &Def) -> Result<Vec<Def>> {
-        let (listed, mut checker) = (
-            &kernel.unit.ast.options.instances,
-            Checker::new(self, kernel),
-        );
+        let listed = &kernel.unit.ast.options.instances;
+        let mut checker = Checker::new(self, kernel);
         let instance = |arguments: &Vec<Type>| {
             let def = checker.instantiate(
                 kernel,
@@ -127,7 +125,7 @@ impl Checker<'_> {
         match bound {
             Bound::Closure(closure) => self
                 .written(closure)
-                .and_then(|it| self.unknowns.unify(&subject, &it, span)),
+                .and_then(|found| self.unknowns.unify(&subject, &found, span)),
             Bound::Yields(item) => self.written(item).and_then(|item| {
                 self.defer(Deferred::Items {
                     of: subject,
@@ -145,7 +143,8 @@ impl Checker<'_> {
 
     /// The item being checked, with each type argument standing as the parameter that it is.
     pub fn with_parameters(&mut self) -> Result<Def> {
-        let (def, mut arguments) = (self.def.clone(), Vec::new());
+        let def = self.def.clone();
+        let mut arguments = Vec::new();
         for (index, argument) in def.arguments.iter().enumerate() {
             let mut traits = Vec::new();
             for (subject, bound) in def.bounds() {
@@ -154,7 +153,7 @@ impl Checker<'_> {
                 };
                 let is_self =
                     matches!(subject.root, PathRoot::SelfType) && def.declaring_trait().is_some();
-                if matches!(subject.root, PathRoot::Param(it) if it == index)
+                if matches!(subject.root, PathRoot::Param(param) if param == index)
                     || (is_self && index == 0)
                 {
                     traits.extend(self.world.marked_at(&def, path)?);
@@ -215,7 +214,8 @@ impl Checker<'_> {
     }
 
     fn enumeration(&mut self, written: &[ast::Variant], derives: Derives) -> Result<Ty> {
-        let (mut parts, mut variants) = (vec![("variant".into(), Ty::U32)], Vec::<Variant>::new());
+        let mut parts = vec![("variant".into(), Ty::U32)];
+        let mut variants = Vec::<Variant>::new();
         for ast::Variant {
             name,
             fields,

@@ -25,7 +25,7 @@ impl World {
             }
             let above = self.supertraits(&current, block);
             traits.extend(Vec::from_iter(
-                above.into_iter().filter(|it| !traits.contains(it)),
+                above.into_iter().filter(|parent| !traits.contains(parent)),
             ));
         }
         None
@@ -41,7 +41,8 @@ impl Checker<'_> {
         arguments: &[Type],
         receiver: Option<&Ty>,
     ) -> Result<Def> {
-        let (span, ty) = (name.span, self.unknowns.deep(owner));
+        let span = name.span;
+        let ty = self.unknowns.deep(owner);
         if let Some(member) = self.of_bounds(owner, name) {
             return self.of_trait(&member, owner, &[], arguments, span);
         } else if self.unknowns.traits(owner).is_some()
@@ -73,14 +74,13 @@ impl Checker<'_> {
             Some(def) => Some(self.for_owner(&def, owner, arguments, span)?),
             None => self.world.built_in(&ty, name)?,
         };
-        let (offered, of_glam) = (
-            self.offered_by_traits(owner, name),
-            builtins::trait_of(&ty, &name.text),
-        );
-        let on_reference = receiver.map(|it| matches!(self.unknowns.shallow(it), Ty::Ref(_)));
+        let offered = self.offered_by_traits(owner, name);
+        let of_glam = builtins::trait_of(&ty, &name.text);
+        let on_reference = receiver.map(|ty| matches!(self.unknowns.shallow(ty), Ty::Ref(_)));
         // rustc tries each way of taking the receiver in turn, with the methods of traits too.
         let precedes = |way: Receiver, own: &Def| {
-            on_reference.is_some_and(|it| way.may_precede(Receiver::of(own), it))
+            on_reference
+                .is_some_and(|is_reference| way.may_precede(Receiver::of(own), is_reference))
         };
         // Of two traits only one can be in scope. In generic code, no claim would tell which.
         let is_rival =
@@ -173,7 +173,11 @@ impl Checker<'_> {
         let mut members = self.members_named(name);
         members.retain(|member| {
             member.block().is_some_and(|block| role(&block.role))
-                && self.would(|it| it.for_owner(member, owner, &[], name.span).map(|_| true))
+                && self.would(|checker| {
+                    checker
+                        .for_owner(member, owner, &[], name.span)
+                        .map(|_| true)
+                })
         });
         members
     }
@@ -215,7 +219,7 @@ fn no_member(owner: &Ty, name: &Name) -> Diagnostic {
         (Ty::Iter(_), _) if ["sum", "product"].contains(&&*name.text) => "a kernel does not see `impl`s of `Sum` or `Product`; use `fold`".into(),
         (Ty::Iter(_), _) => "write a `for` loop".into(),
         (Ty::Option(_), _) => "use `match`".into(),
-        (Ty::Struct(it), _) if builtins::TYPES.iter().all(|(known, _)| *known != it.definition.name) => IMPL_HELP.into(),
+        (Ty::Struct(own), _) if builtins::TYPES.iter().all(|(known, _)| *known != own.definition.name) => IMPL_HELP.into(),
         (_, known) => {
             let known = known.map_or(String::new(), |known| format!("there is `{known}`; or "));
             format!("{known}write it as a #[device] function; or, if a #[device] trait has it, call `Trait::{}(..)`", name.text)

@@ -7,6 +7,7 @@ mod body;
 mod calls;
 mod claims;
 mod constants;
+mod control;
 mod defs;
 mod expr;
 mod impls;
@@ -136,7 +137,10 @@ impl World {
 
     fn load(&mut self, tokens: TokenStream, origin: Origin) -> Result<Def> {
         let def = Def::first_of(parse::checked_unit(tokens)?, origin);
-        for member in def.siblings().filter(|it| it.item().within.is_some()) {
+        for member in def
+            .siblings()
+            .filter(|sibling| sibling.item().within.is_some())
+        {
             self.members
                 .entry(member.item().name.text.clone())
                 .or_default()
@@ -189,7 +193,10 @@ impl World {
     /// Checks every item of a unit, used or not. Generic ones have to wait for their arguments.
     pub fn check_unit(&mut self, def: &Def) -> Result<()> {
         self.check_impls(def)?;
-        for def in def.siblings().filter(|it| it.params().next().is_none()) {
+        for def in def
+            .siblings()
+            .filter(|sibling| sibling.params().next().is_none())
+        {
             let checked = match def.item().kind {
                 ast::ItemKind::Function(_) | ast::ItemKind::Const { .. } => {
                     self.body(&def).map(drop)

@@ -76,10 +76,13 @@ impl Checker<'_> {
                 span,
             } if !open(self, &operands[0]) => {
                 let method = op.method() + if *assigns { "_assign" } else { "" };
-                let sides = operands.each_ref().map(|it| self.unknowns.peeled(it));
+                let sides = operands
+                    .each_ref()
+                    .map(|operand| self.unknowns.peeled(operand));
                 // A type with one `impl` of the operator tells the right side's, as in `a * b.into()`.
-                let is_told =
-                    |it: &mut Self| it.overloads(&method, operands, result, *span).len() == 1;
+                let is_told = |checker: &mut Self| {
+                    checker.overloads(&method, operands, result, *span).len() == 1
+                };
                 if open(self, &operands[1]) && !(matches!(sides[0], Ty::Struct(_)) && is_told(self))
                 {
                     return Ok(false);
@@ -102,7 +105,7 @@ impl Checker<'_> {
                 to,
                 span,
             } if !open(self, from) && !open(self, to) => {
-                let sides = [from, to].map(|it| self.unknowns.deep(it));
+                let sides = [from, to].map(|side| self.unknowns.deep(side));
                 match sides {
                     [Ty::Struct(_), _] | [_, Ty::Struct(_)] if sides[0] != sides[1] => {
                         self.overloaded(*call, "from", std::slice::from_ref(from), to, *span)
@@ -212,7 +215,8 @@ impl Checker<'_> {
             return self.unknowns.unify(&right, &left, span).map(|()| Ty::BOOL);
         }
         let result = self.unknowns.fresh(Class::Any, span);
-        let (expr, assigns) = (whole.id, matches!(whole.kind, ExprKind::Assign(..)));
+        let expr = whole.id;
+        let assigns = matches!(whole.kind, ExprKind::Assign(..));
         self.defer(Deferred::Arithmetic {
             expr,
             op,

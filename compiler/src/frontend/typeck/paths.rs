@@ -148,7 +148,7 @@ impl Checker<'_> {
             .shallow(&owner)
             .variants()
             .iter()
-            .position(|it| it.name == name.text);
+            .position(|variant| variant.name == name.text);
         Ok(match (variant, name.text.as_str()) {
             (Some(variant), _) => Named::Variant(Some(owner), variant as u32),
             (_, "from" | "default") if of_std_trait || !self.has_own(&owner, name) => {
@@ -212,7 +212,7 @@ fn assumption(import: &Import) -> Option<Assumption> {
 fn not_marked(import: &Import) -> Diagnostic {
     let foreign = ["std", "core", "glam"]
         .iter()
-        .any(|root| import.path.to_string().split(' ').any(|it| it == *root));
+        .any(|root| import.path.to_string().split(' ').any(|word| word == *root));
     let help = if import.name.text == "size_of" {
         "write the number, or take it as a const parameter"
     } else if foreign {

@@ -64,7 +64,7 @@ impl Checker<'_> {
                     Ty::Infer(_) => Ty::Tuple(
                         parts
                             .iter()
-                            .map(|it| self.unknowns.fresh(Class::Any, it.span))
+                            .map(|part| self.unknowns.fresh(Class::Any, part.span))
                             .collect(),
                     ),
                     known => known,

@@ -184,7 +184,10 @@ impl Checker<'_> {
         let unit = self
             .world
             .library_unit("containers", builtins::CONTAINERS, span)?;
-        let Some(def) = unit.siblings().find(|it| it.item().name.text == name.text) else {
+        let Some(def) = unit
+            .siblings()
+            .find(|sibling| sibling.item().name.text == name.text)
+        else {
             return Ok(None);
         };
         let apply = |checker: &mut Self| {
@@ -266,7 +269,8 @@ impl Checker<'_> {
     }
 
     fn consumer(&mut self, item: &Ty, name: &str, span: Span) -> Option<Typed> {
-        let (number, test) = (self.unknowns.peeled(item), closure(&[item], &Ty::BOOL));
+        let number = self.unknowns.peeled(item);
+        let test = closure(&[item], &Ty::BOOL);
         let is_number = number.lane().is_some() || matches!(number, Ty::Infer(_));
         let (consumer, params, result) = match name {
             "for_each" => (
@@ -290,7 +294,8 @@ impl Checker<'_> {
             "min" if is_number && number != Ty::BOOL => (Consumer::Min, Vec::new(), option(item)),
             "max" if is_number && number != Ty::BOOL => (Consumer::Max, Vec::new(), option(item)),
             "min_by" | "max_by" | "min_by_key" | "max_by_key" => {
-                let (by_key, borrowed) = (name.ends_with("key"), reference(item));
+                let by_key = name.ends_with("key");
+                let borrowed = reference(item);
                 let function = match by_key {
                     true => closure(&[&borrowed], &self.fresh(span)),
                     false => closure(&[&borrowed, &borrowed], &self.ordering(span)?),
@@ -336,7 +341,8 @@ impl Checker<'_> {
 
     fn option_method(&mut self, payload: &Ty, name: &str, span: Span) -> Option<Typed> {
         use OptionMethod::*;
-        let (same, other) = (option(payload), self.unknowns.fresh(Class::Any, span));
+        let same = option(payload);
+        let other = self.unknowns.fresh(Class::Any, span);
         let (method, params, result) = match name {
             "is_some" => (IsSome, Vec::new(), Ty::BOOL),
             "is_none" => (IsNone, Vec::new(), Ty::BOOL),

@@ -24,7 +24,7 @@ fn every_built_in_is_well_typed_for_every_type_that_has_it() {
                 span: proc_macro2::Span::call_site().into(),
             };
             let has_body = builtins::find(&owner, text)
-                .is_some_and(|it| matches!(it.meaning, builtins::Meaning::Rust));
+                .is_some_and(|entry| matches!(entry.meaning, builtins::Meaning::Rust));
             let checked = world
                 .built_in(&owner, &name)
                 .map(Option::unwrap)

@@ -30,7 +30,7 @@ mod marked {
     pub const REBUILDS: u32 = 2;
     pub const LIST: u32 = 4;
 
-    /// What the race check takes for the cells' bits, for those of whole blocks, and for what never changes in a loop.
+    /// What the dependence test takes for the cells' bits, for those of whole blocks, and for what never changes in a loop.
     const CELL_BITS: usize = 0;
     const BLOCK_BITS: usize = 1;
     const SETTLED: usize = 2;

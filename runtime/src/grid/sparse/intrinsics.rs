@@ -23,14 +23,14 @@ mod marked {
         words[index as usize]
     }
 
-    /// The same, in sight of the race check.
+    /// The same, in sight of the dependence test.
     #[device(intrinsic)]
     #[inline]
     pub fn watched_word<const D: usize>(words: &[u32], visit: Visit<D>) -> u32 {
         words[visit.index]
     }
 
-    /// Changes a word atomically, and returns what it held. The race check does not see this.
+    /// Changes a word atomically, and returns what it held. The dependence test does not see this.
     #[device(intrinsic)]
     #[inline]
     pub fn change_word(words: &mut Elements<u32>, index: u32, change: Change, value: u32) -> u32 {
@@ -45,7 +45,7 @@ mod marked {
         std::mem::replace(word, new)
     }
 
-    /// The same, but the race check keeps it apart from watched reads, and from changes of another kind.
+    /// The same, but the dependence test keeps it apart from watched reads, and from changes of another kind.
     #[device(intrinsic)]
     #[inline]
     pub fn change_watched_word<const D: usize>(
