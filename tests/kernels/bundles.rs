@@ -10,7 +10,7 @@ use vitric::{Backend, Bundle, Device, DeviceOptions, Error, Kernel, kernel};
 
 use crate::harness::{
     Outcome, alone, cannot_run, draws_fragments, each_compute_backend, each_gl_backend, each_of,
-    empty_folder,
+    empty_folder, skips_long_tests,
 };
 
 #[kernel]
@@ -162,6 +162,9 @@ fn count(gpu: &Device) -> Result<(usize, usize), Error> {
 
 #[test]
 fn what_is_warmed_runs_strictly_whatever_its_arguments() {
+    if skips_long_tests() {
+        return;
+    }
     let check = |options: DeviceOptions| {
         let (gpu, mut kernels) = (options.clone().open()?, MIX.to_vec());
         kernels.extend((!draws_fragments(&gpu)).then_some(sort::KERNEL));

@@ -8,7 +8,7 @@ mod steady;
 use vitric::grid::Axis;
 use vitric::{Backend, Device};
 
-use crate::harness::{Outcome, each_backend};
+use crate::harness::{Outcome, each_backend, skips_long_tests};
 use flow::{Cavity, step};
 
 /// At Re 100, from Ghia, Ghia and Shin (1982): u by height on the vertical centre line, and v along the horizontal one.
@@ -32,6 +32,9 @@ const V: [(f32, f32); 5] = [
 /// One test, since a software renderer takes longer to compile a step than to run them all.
 #[test]
 fn the_flow_agrees_with_cpu_and_settles_as_published() {
+    if skips_long_tests() {
+        return;
+    }
     each_backend(|gpu| {
         steps_agree_with_cpu(gpu)?;
         if gpu.backend() == Backend::Gl43 {

@@ -23,7 +23,7 @@ use vitric::Backend;
 use vitric::glam::{IVec2, Mat2, Vec2};
 use vitric::linalg::svd2;
 
-use crate::harness::{Random, each_backend, each_backend_but_fragment, each_of};
+use crate::harness::{Random, each_backend, each_backend_but_fragment, each_of, skips_long_tests};
 use filters::{BINS, blur, equalise, find_edges, gaussian, sobel};
 use materials::{JELLY, SNOW, WATER, substep, three_blocks};
 use mpm::{EMPTY_NODE, Particle, SIDE};
@@ -90,6 +90,9 @@ fn assert_reference_moments(particles: &[Particle]) {
 /// A long run, so on one back end of each kind.
 #[test]
 fn mpm88_reaches_the_reference_moments() {
+    if skips_long_tests() {
+        return;
+    }
     each_of(&[Backend::Gl43, Backend::Es30], |gpu| {
         let mut water = Water::new(gpu, &reference_scene())?;
         water.advance(gpu, 500)?;
@@ -101,6 +104,9 @@ fn mpm88_reaches_the_reference_moments() {
 /// A long run, so on one back end. The next test covers the others.
 #[test]
 fn mpm_paged_reaches_the_reference_moments() {
+    if skips_long_tests() {
+        return;
+    }
     each_of(&[Backend::Es31], |gpu| {
         let mut water = PagedWater::new(gpu, SIDE, 64, &reference_scene())?;
         water.advance(gpu, 500)?;

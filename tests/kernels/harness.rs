@@ -1,4 +1,8 @@
-//! Runs a test on every back end.
+//! Runs a test on the back ends that this run selects.
+//!
+//! Most of a test's time goes to the driver's compiler, so a plain run is a quick one. A test takes `Cpu` and the first of
+//! its GL back ends that opens, llvmpipe does not optimise, and the longest tests are left out. `VITRIC_TEST_ON=all` runs
+//! everything on every back end, and `VITRIC_TEST_ON=gl43,es31-least,cpu` on these three.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,22 +15,57 @@ use crate::refusals::is_listed;
 
 pub type Outcome = Result<(), Error>;
 
+const ALL: [Backend; 5] = [
+    Backend::Gl43,
+    Backend::Es31,
+    Backend::Gl33,
+    Backend::Es30,
+    Backend::Cpu,
+];
+
+fn is_quick_run() -> bool {
+    std::env::var_os("VITRIC_TEST_ON").is_none()
+}
+
+/// For a test that takes some ten seconds or more on one back end.
+pub fn skips_long_tests() -> bool {
+    static ANNOUNCED: Once = Once::new();
+    if is_quick_run() {
+        ANNOUNCED.call_once(|| announce("the longest tests, which VITRIC_TEST_ON=all runs"));
+    }
+    is_quick_run()
+}
+
+/// Has llvmpipe compile narrow shaders and not optimise them, which is several times as quick. The loader calls it.
+#[cfg(target_os = "linux")]
+#[used]
+// SAFETY: this section holds pointers to functions that need no argument, as this is.
+#[unsafe(link_section = ".init_array")]
+static COMPILE_QUICKLY: extern "C" fn() = {
+    extern "C" fn compile_quickly() {
+        for (name, value) in [("GALLIVM_PERF", "nopt"), ("LP_NATIVE_VECTOR_WIDTH", "128")] {
+            if is_quick_run() && std::env::var_os(name).is_none() {
+                // SAFETY: before `main` there is no other thread that could read the environment.
+                unsafe { std::env::set_var(name, value) };
+            }
+        }
+    }
+    compile_quickly
+};
+
 /// Runs `test` on each GL back end and on `Cpu`.
 pub fn each_backend(test: impl Fn(&Device) -> Outcome) {
-    each_gl_backend(&test);
-    each_of(&[Backend::Cpu], &test);
+    each_of(&ALL, test);
 }
 
 /// For tests that are all about what the fragment back ends refuse.
 pub fn each_backend_but_fragment(test: impl Fn(&Device) -> Outcome) {
-    each_compute_backend(&test);
-    each_of(&[Backend::Cpu], &test);
+    each_of(&[Backend::Gl43, Backend::Es31, Backend::Cpu], test);
 }
 
 /// Runs `test` on each GL back end.
 pub fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
-    each_compute_backend(&test);
-    each_fragment_backend(&test);
+    each_of(&ALL[..4], test);
 }
 
 /// For what concerns storage blocks and groups.
@@ -42,17 +81,13 @@ pub fn draws_fragments(device: &Device) -> bool {
     matches!(device.backend(), Backend::Gl33 | Backend::Es30)
 }
 
-/// The back ends that `VITRIC_TEST_ON=gl43,es31-least,cpu` selects, and for each whether it has its guarantees only.
+/// The back ends that may run, and for each whether it has its guarantees only.
 fn selection() -> Vec<(Backend, bool)> {
-    const ALL: [Backend; 5] = [
-        Backend::Gl43,
-        Backend::Es31,
-        Backend::Gl33,
-        Backend::Es30,
-        Backend::Cpu,
-    ];
-    let Ok(names) = std::env::var("VITRIC_TEST_ON") else {
-        return ALL.map(|it| (it, false)).into();
+    let Some(names) = std::env::var("VITRIC_TEST_ON")
+        .ok()
+        .filter(|names| names != "all")
+    else {
+        return ALL.map(|backend| (backend, false)).into();
     };
     let mut selected = Vec::new();
     for name in names.split(',').map(str::trim) {
@@ -86,12 +121,17 @@ pub fn options(backend: Backend) -> DeviceOptions {
 /// Runs `test` on those that are selected. One that does not open is announced, or fails the test under `CI=true`.
 pub fn each_of(backends: &[Backend], test: impl Fn(&Device) -> Outcome) {
     static ANNOUNCED: [Once; 5] = [const { Once::new() }; 5];
-    for (backend, _) in selection()
-        .into_iter()
-        .filter(|(it, _)| backends.contains(it))
-    {
+
+    let mut has_run = false;
+    for (backend, _) in selection() {
+        if !backends.contains(&backend) || (is_quick_run() && has_run && backend != Backend::Cpu) {
+            continue;
+        }
         match options(backend).open() {
-            Ok(gpu) => run(&gpu, &test),
+            Ok(gpu) => {
+                run(&gpu, &test);
+                has_run = true;
+            }
             Err(error) => ANNOUNCED[backend as usize]
                 .call_once(|| cannot_run(&format!("{error}; kernels still run on Cpu"))),
         }
@@ -138,8 +178,12 @@ pub fn empty_folder(name: &str) -> PathBuf {
 /// Says that part of a test is skipped, or fails it under `CI=true`.
 pub fn cannot_run(why: &str) {
     assert!(!std::env::var("CI").is_ok_and(|ci| ci == "true"), "{why}");
-    // Written past the test runner's capture, so that a passing run shows it.
-    let _ = writeln!(std::io::stderr(), "skipped: {why}");
+    announce(why);
+}
+
+/// Writes past the test runner's capture, so that a passing run shows it.
+fn announce(skipped: &str) {
+    let _ = writeln!(std::io::stderr(), "skipped: {skipped}");
 }
 
 fn run(device: &Device, test: impl Fn(&Device) -> Outcome) {

@@ -5,7 +5,7 @@ use vitric::{device, kernel};
 
 use crate::compare::{LENGTHS, assert_returns, assert_writes, assert_writes_as_cpu};
 use crate::fusion::{notes, tasks};
-use crate::harness::each_backend;
+use crate::harness::{each_backend, skips_long_tests};
 
 fn numbers(len: usize) -> Vec<i32> {
     (0..len as i32).map(|i| (i * 37 + 11) % 101 - 50).collect()
@@ -100,6 +100,9 @@ fn rows_of_any_width_are_written_in_parallel() {
 
 #[test]
 fn consumers_are_reductions() {
+    if skips_long_tests() {
+        return;
+    }
     #[device]
     type Summary = (
         i32,

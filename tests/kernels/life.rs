@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use vitric::Device;
 use vitric::glam::IVec2;
 
-use crate::harness::{Random, each_backend_but_fragment};
+use crate::harness::{Random, each_backend_but_fragment, skips_long_tests};
 use rle::Pattern;
 use rule::Rule;
 use world::{World, bounds};
@@ -40,6 +40,9 @@ fn population_at(gpu: &Device, world: &mut World, generation: u64) -> usize {
 
 #[test]
 fn the_r_pentomino_settles() {
+    if skips_long_tests() {
+        return;
+    }
     each_backend_but_fragment(|gpu| {
         let mut world = world(gpu, PLANE, R_PENTOMINO)?;
         assert_eq!(

@@ -5,7 +5,7 @@ mod problem;
 
 use vitric::{Backend, Device, Error};
 
-use crate::harness::each_backend;
+use crate::harness::{each_backend, skips_long_tests};
 use problem::{Problem, cycle};
 
 /// The residual after each cycle and the last error, in the best precision that the device has.
@@ -32,6 +32,9 @@ fn solve(gpu: &Device, side: usize, cycles: usize) -> Result<(Vec<f32>, f64), Er
 // One test, so that each device compiles the shaders once.
 #[test]
 fn it_converges_as_published() {
+    if skips_long_tests() {
+        return;
+    }
     each_backend(|gpu| {
         let [coarse, fine] = [32, 64].map(|side| solve(gpu, side, 7).map(|(_, error)| error));
         let order = (coarse? / fine?).log2();

@@ -7,12 +7,15 @@ use vitric::glam::Vec3;
 use vitric::grid::Grid;
 use vitric::{Backend, Device};
 
-use crate::harness::{Outcome, each_backend};
+use crate::harness::{Outcome, each_backend, skips_long_tests};
 use water::{Water, basin, flow, hump};
 
 // One test, so that each device compiles the shaders once.
 #[test]
 fn it_flows_as_on_the_host_and_as_published() {
+    if skips_long_tests() {
+        return;
+    }
     each_backend(|gpu| {
         a_stream_across_the_sides_of_oblong_cells_agrees_with_cpu(gpu)?;
         match gpu.backend() {

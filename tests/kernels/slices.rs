@@ -5,7 +5,7 @@ use vitric::slices::{compact, scan, sort_by_key};
 use vitric::{Error, device, kernel};
 
 use crate::compare::assert_writes;
-use crate::harness::{Random, each_backend};
+use crate::harness::{Random, each_backend, skips_long_tests};
 
 fn numbers(len: usize) -> Vec<u32> {
     let mut random = Random(len as u64);
@@ -28,6 +28,9 @@ fn chained(maps: &[UVec2], out: &mut [UVec2]) -> UVec2 {
 
 #[test]
 fn a_scan_keeps_the_order_of_its_elements() {
+    if skips_long_tests() {
+        return;
+    }
     for len in [0, 1, 1023, 1025, 4_200_001] {
         let maps = Vec::from_iter(numbers(len).into_iter().map(|x| UVec2::new(x | 1, x >> 3)));
         let mut total = UVec2::X;
@@ -88,6 +91,9 @@ fn sorted(keys: &mut [u32], values: &mut [u32], bits: u32) {
 
 #[test]
 fn the_sort_is_stable_and_sees_only_the_low_bits() {
+    if skips_long_tests() {
+        return;
+    }
     for (len, bits) in [
         (0, 32),
         (1, 32),

@@ -5,7 +5,7 @@ use vitric::grid::{Axis, Boundary, Cell, Colour, FaceField, Field, Grid, Side, V
 use vitric::{Backend, Error, device, kernel};
 
 use super::{assert_as_cpu, assert_panics, noise};
-use crate::harness::each_backend;
+use crate::harness::{each_backend, skips_long_tests};
 
 /// For each kind of loop, how many points it visits and the sum of their positions.
 #[kernel(instances(1, 2, 3))]
@@ -45,6 +45,9 @@ fn census<const D: usize>(grid: Grid<D>, start: [usize; D], end: [usize; D]) -> 
 
 #[test]
 fn each_loop_visits_its_points_once() {
+    if skips_long_tests() {
+        return;
+    }
     each_backend(|gpu| {
         let found = census(gpu, Grid::new([5, 3]), [1, 1], [3, 3])?;
         assert_eq!(

@@ -4,7 +4,7 @@ use vitric::grid::{Boundary, Convergence, Field, Grid, Multigrid, Real, Side, pr
 use vitric::{Backend, Device, Error, kernel};
 
 use super::assert_panics;
-use crate::harness::{Random, each_backend};
+use crate::harness::{Random, each_backend, skips_long_tests};
 
 #[kernel]
 fn down_and_up(u: &mut Field<f32, 2>, levels: usize) {
@@ -92,6 +92,9 @@ fn rate<const D: usize>(
 
 #[test]
 fn a_cycle_divides_the_residual_for_any_size_and_boundaries() {
+    if skips_long_tests() {
+        return;
+    }
     let fixed = |side| (side, Boundary::Dirichlet(1.0));
     let (rim, ring) = (
         [Side::Left, Side::Right, Side::Bottom, Side::Top].map(fixed),
