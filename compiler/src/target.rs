@@ -35,7 +35,7 @@ pub const NESTING: Nesting = Nesting {
 pub const NESTED_CHOICES: u32 = 8;
 
 /// Levels of control flow.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Nesting {
     pub branches: u32,
     pub loops: u32,

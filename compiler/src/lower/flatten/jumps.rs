@@ -57,9 +57,11 @@ impl Jumps<'_> {
         for (number, segment) in segments.into_iter().enumerate() {
             jumps.here = number;
             if number == 0 {
-                jumps.block(segment, &mut code);
+                jumps.block(segment.statements, &mut code);
+            } else if segment.is_predicated {
+                jumps.pass_condition(segment.statements, &mut code);
             } else {
-                jumps.unless_left(segment, &mut code);
+                jumps.unless_left(segment.statements, &mut code);
             }
         }
         jumps.take_exits(span, &mut code);
@@ -148,6 +150,16 @@ impl Jumps<'_> {
         match leaves {
             Leaves::Always => Leaves::Always,
             _ => Leaves::Sometimes,
+        }
+    }
+
+    /// All else in such a segment only fills variables that nothing reads unless it runs.
+    fn pass_condition(&mut self, block: Block, out: &mut Block) {
+        for mut statement in block {
+            if let Kind::Call { arguments, .. } = &mut statement.kind {
+                arguments.push(self.compare_next(Op::Le, self.here, statement.span, out));
+            }
+            out.push(statement);
         }
     }
 

@@ -13,7 +13,8 @@
 //! All jumps within a function's or a loop's body go forward, so the segments run in their order, and a segment runs just
 //! when the original would have reached its statements. A segment holds many levels, so the tests cost little.
 //!
-//! Each loop or call that stands under a condition still takes one level. A call that does not fit is inlined.
+//! A loop that stands under a condition still takes one level. So does a call, unless there is no room for that. It then
+//! goes to a version of the callee that takes the condition as an argument, and runs none of its segments if that is false.
 
 mod jumps;
 mod region;
@@ -22,9 +23,11 @@ mod segments;
 mod tests;
 
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::hash::HashMap;
 use crate::ir::nesting::Gauge;
-use crate::ir::{Block, Program};
+use crate::ir::{self, Block, Function, Kind, Program};
 use crate::target::{NESTING, Nesting};
+use crate::types::Ty;
 
 use self::jumps::Exit;
 use self::region::Region;
@@ -38,16 +41,22 @@ pub const FUNCTION_ROOM: Nesting = Nesting {
 struct Flattener<'a> {
     program: &'a mut Program,
     gauge: Gauge,
-    /// The statements that inlining has added.
-    inlined: usize,
+    /// The copy that stands for each function that had to change. It lies after its callees, which may be new.
+    replaced: HashMap<usize, usize>,
+    /// What each copy was before it was flattened.
+    sources: HashMap<usize, Function>,
+    /// The versions that take a condition, by the function and the room that they fit into.
+    predicated: HashMap<(usize, Nesting), usize>,
 }
 
-/// Fits `entry` into `room`, and the functions that it calls, which have to be the shader's own.
+/// Fits `entry` into `room`, with the functions that it calls.
 pub fn flatten(program: &mut Program, entry: &mut Block, room: Nesting) -> Result<()> {
     let mut flattener = Flattener {
         program,
         gauge: Gauge::default(),
-        inlined: 0,
+        replaced: HashMap::default(),
+        sources: HashMap::default(),
+        predicated: HashMap::default(),
     };
     flattener.shader(entry, room).map_err(|span| {
         let message = format!(
@@ -63,14 +72,66 @@ pub fn flatten(program: &mut Program, entry: &mut Block, room: Nesting) -> Resul
 impl Flattener<'_> {
     fn shader(&mut self, entry: &mut Block, room: Nesting) -> Result<(), Span> {
         for index in self.program.functions_of(entry) {
-            let mut body = std::mem::take(&mut self.program.functions[index].body);
-            if self.gauge.note(index, &body, FUNCTION_ROOM).is_err() {
-                self.fit(&mut body, FUNCTION_ROOM, Exit::Return)?;
-                self.gauge.note(index, &body, FUNCTION_ROOM)?;
+            let function = &self.program.functions[index];
+            let is_stale = |kind: &Kind| matches!(kind, Kind::Call { function, .. } if self.replaced.contains_key(function));
+            if ir::any(&function.body, is_stale)
+                || self
+                    .gauge
+                    .note(index, &function.body, FUNCTION_ROOM)
+                    .is_err()
+            {
+                let mut source = function.clone();
+                self.redirect_calls(&mut source.body);
+                let copy = self.add_fitted(source.clone(), FUNCTION_ROOM)?;
+                self.replaced.insert(index, copy);
+                self.sources.insert(copy, source);
             }
-            self.program.functions[index].body = body;
         }
+        self.redirect_calls(entry);
         self.fit(entry, room, Exit::Return)
+    }
+
+    fn redirect_calls(&self, body: &mut Block) {
+        if self.replaced.is_empty() {
+            return;
+        }
+        ir::rewrite(body, &mut |mut statement, block| {
+            if let Kind::Call { function, .. } = &mut statement.kind {
+                *function = self.replaced.get(function).copied().unwrap_or(*function);
+            }
+            block.push(statement);
+        });
+    }
+
+    fn add_fitted(&mut self, mut function: Function, room: Nesting) -> Result<usize, Span> {
+        self.fit(&mut function.body, room, Exit::Return)?;
+        let index = self.program.functions.len();
+        self.gauge.note(index, &function.body, room)?;
+        self.program.functions.push(function);
+        Ok(index)
+    }
+
+    /// A version of the function that fits `room`, and does nothing unless a further argument is true.
+    fn predicated(&mut self, index: usize, room: Nesting, span: Span) -> Result<usize, Span> {
+        if let Some(&known) = self.predicated.get(&(index, room)) {
+            return Ok(known);
+        }
+        let mut function = self
+            .sources
+            .get(&index)
+            .unwrap_or(&self.program.functions[index])
+            .clone();
+        let is_called = self.program.values.bind(Ty::BOOL);
+        self.program.values.set_name(is_called, "is_called");
+        function.name += "_if";
+        function.params.push(is_called);
+        let leave = vec![Kind::Return(None).at(span)];
+        function
+            .body
+            .insert(0, Kind::If(is_called, Vec::new(), leave).at(span));
+        let version = self.add_fitted(function, room)?;
+        self.predicated.insert((index, room), version);
+        Ok(version)
     }
 
     /// `end` is the jump that reaching the end of the body is as good as.

@@ -5,8 +5,7 @@ use super::jumps::{Exit, Jumps};
 use super::segments::Segments;
 use crate::diagnostic::Span;
 use crate::ir::nesting::Extent;
-use crate::ir::{self, Block, Copier, Kind, Label, Statement, Value};
-use crate::limits;
+use crate::ir::{Block, Kind, Label, Statement, Value};
 use crate::target::Nesting;
 
 /// The branches that nest in one segment at most. The rest of the room is for the loops and callers around it.
@@ -153,65 +152,17 @@ impl<'a, 'b> Region<'a, 'b> {
         }
         match (
             self.flattener.gauge.statement(&statement, room),
-            &statement.kind,
+            &mut statement.kind,
         ) {
-            (Ok(extent), _) => {
-                self.push(statement, extent);
-                Ok(())
+            (Ok(extent), _) => self.push(statement, extent),
+            (Err(_), Kind::Call { function, .. }) => {
+                *function = self.flattener.predicated(*function, self.room, span)?;
+                self.segments
+                    .push_predicated(self.flattener.program, statement);
             }
-            (
-                Err(_),
-                Kind::Call {
-                    result,
-                    function,
-                    arguments,
-                },
-            ) => self.inline(*result, *function, arguments, span),
-            (Err(span), _) => Err(span),
+            (Err(span), _) => return Err(span),
         }
-    }
-
-    fn inline(
-        &mut self,
-        result: Option<Value>,
-        function: usize,
-        arguments: &[Value],
-        span: Span,
-    ) -> Result<(), Span> {
-        let program = &mut *self.flattener.program;
-        let callee = program.functions[function].clone();
-        let mut body = Copier::with(callee.params.into_iter().zip(arguments.iter().copied()))
-            .block(program, &callee.body);
-        let end = program.new_label();
-        let returned = callee.result.map(|ty| program.new_var(&callee.name, ty));
-        ir::rewrite(&mut body, &mut |statement, block| {
-            self.flattener.inlined += 1;
-            let Kind::Return(value) = statement.kind else {
-                return block.push(statement);
-            };
-            let store = returned
-                .zip(value)
-                .map(|(var, value)| Kind::Store(var.into(), value));
-            block.extend(
-                store
-                    .into_iter()
-                    .chain([Kind::Break(end)])
-                    .map(|kind| kind.at(statement.span)),
-            );
-        });
-        if self.flattener.inlined > limits::EXPANDED_SIZE {
-            return Err(span);
-        }
-        let declare = returned.map(Kind::Declare);
-        let load = result
-            .zip(returned)
-            .map(|(value, var)| Kind::Load(value, var.into()));
-        declare
-            .into_iter()
-            .try_for_each(|kind| self.add(kind.at(span)))?;
-        self.add_scope(without_last_jump(body, end), end)?;
-        load.into_iter()
-            .try_for_each(|kind| self.add(kind.at(span)))
+        Ok(())
     }
 }
 

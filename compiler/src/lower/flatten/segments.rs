@@ -18,8 +18,10 @@ pub struct Segments {
 }
 
 #[derive(Default)]
-struct Segment {
-    statements: Block,
+pub struct Segment {
+    pub statements: Block,
+    /// Whether it is one call, which is told by a further argument whether the segment runs.
+    pub is_predicated: bool,
     /// The values that it takes from earlier segments.
     imports: BTreeMap<Value, Var>,
     /// The stores of values for later segments, by the position of the statement that they precede.
@@ -111,6 +113,14 @@ impl Segments {
         self.list[segment].statements.push(statement);
     }
 
+    pub fn push_predicated(&mut self, program: &mut Program, call: Statement) {
+        self.cut();
+        self.push(program, call);
+        let last = self.list.len() - 1;
+        self.list[last].is_predicated = true;
+        self.cut();
+    }
+
     fn import_for(&mut self, program: &mut Program, statement: &Statement) {
         let current = self.list.len() - 1;
         let mut roots = Vec::new();
@@ -144,30 +154,33 @@ impl Segments {
         }
     }
 
-    /// The declarations, and each segment's code.
-    pub fn finish(self, program: &mut Program) -> (Block, Vec<Block>) {
-        let blocks = self.list.into_iter().map(|segment| segment.finish(program));
-        (self.declarations, blocks.collect())
+    /// The declarations, and the segments with all their code.
+    pub fn finish(mut self, program: &mut Program) -> (Block, Vec<Segment>) {
+        self.list
+            .iter_mut()
+            .for_each(|segment| segment.finish(program));
+        (self.declarations, self.list)
     }
 }
 
 impl Segment {
-    fn finish(mut self, program: &mut Program) -> Block {
+    fn finish(&mut self, program: &mut Program) {
         let Some(span) = self.statements.first().map(|first| first.span) else {
-            return Vec::new();
+            return;
         };
         let mut block = Vec::new();
         let mut loaded = Substitution::default();
-        for (value, var) in self.imports {
+        for (&value, &var) in &self.imports {
             loaded.insert(value, program.load(var.into(), span, &mut block));
         }
-        for (position, statement) in self.statements.into_iter().enumerate() {
+        let end = self.statements.len();
+        for (position, statement) in self.statements.drain(..).enumerate() {
             block.extend(self.exports.remove(&position).unwrap_or_default());
             block.push(statement);
         }
-        block.extend(self.exports.into_values().flatten());
+        block.extend(self.exports.remove(&end).unwrap_or_default());
         program.values.substitute_in(&mut block, &mut loaded);
-        block
+        self.statements = block;
     }
 }
 

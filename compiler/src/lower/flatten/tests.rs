@@ -101,7 +101,7 @@ fn hundreds_of_early_exits_are_flat() {
 }
 
 #[test]
-fn a_long_chain_of_helpers_is_inlined_where_it_gets_too_deep() {
+fn a_long_chain_of_helpers_is_flat() {
     let helpers = repeated(50, |n| {
         format!("fn h{}(x: u32) -> u32 {{ h{n}(1000 / x) + 1 }}", n + 1)
     });
@@ -199,7 +199,7 @@ fn jumps_leave_loops_and_blocks_as_they_did() {
 }
 
 #[test]
-fn an_inlined_helper_returns_what_it_did() {
+fn a_helper_that_takes_its_condition_does_what_it_did() {
     let helper = "fn root(x: u32) -> u32 {
         if x < 2 { return x; }
         if x % 9 == 0 { return 3; }
@@ -214,4 +214,41 @@ fn an_inlined_helper_returns_what_it_did() {
             kernel("if x > 0 { x += root(x) * 8 + root(x + 5); }")
         ),
     );
+}
+
+#[test]
+fn a_helper_that_is_not_called_does_not_panic() {
+    let helpers = "fn inner(mut x: u32) -> u32 { while x > 50 { if x % 2 == 0 { if x % 3 == 0 { x /= 6; } } x -= 1; } 100 / x }
+        fn outer(mut x: u32) -> u32 { while x > 60 { x /= 2; } if x % 4 != 0 { inner(x) } else { x } }";
+    assert_same_within(
+        3,
+        &format!("{helpers} {}", kernel("if x % 3 != 0 { x = outer(x); }")),
+    );
+}
+
+#[test]
+fn calls_that_part_and_meet_again_are_not_multiplied() {
+    let functions = |depth: u32| {
+        let levels = repeated(depth, |n| {
+            format!(
+                "fn top{next}(x: u32) -> u32 {{ if x > {n} {{ left{n}(x) }} else {{ right{n}(x) }} }}
+                fn left{n}(x: u32) -> u32 {{ top{n}(x / 2) + 1 }}
+                fn right{n}(x: u32) -> u32 {{ top{n}(x + 1) * 3 }}",
+                next = n + 1
+            )
+        });
+        let start = "fn top0(mut x: u32) -> u32 { while x > 9 { x /= 3; } x }";
+        let stages = Stages::of(&format!(
+            "{start} {levels} {}",
+            kernel(&format!("x = top{depth}(x);"))
+        ));
+        stages.shaders()[0]
+            .lines()
+            .filter(|line| *line == "}")
+            .count()
+    };
+    // The front end goes down the whole chain of calls, on a stack as large as rustc's.
+    let rustc = std::thread::Builder::new().stack_size(8 << 20);
+    let deep = rustc.spawn(move || functions(50)).unwrap().join().unwrap();
+    assert!(deep < 12 * functions(5));
 }
