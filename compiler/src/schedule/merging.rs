@@ -149,6 +149,7 @@ pub fn merge(
             .map(|(b, a)| (b.counter, a.counter)),
     );
     program.values.substitute_in(&mut added.body, &mut counters);
+    added.counter = fused.counter;
     let saves_traffic = !elements(program, &fused).is_disjoint(&elements(program, &added));
     if holds_loops(program, ours[levels]) && !saves_traffic {
         return None;

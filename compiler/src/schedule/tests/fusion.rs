@@ -18,6 +18,11 @@ fn fuses(first: &str, between: &str, second: &str) -> bool {
 #[test]
 fn loops_that_pass_on_their_own_elements_are_fused() {
     assert!(fuses("a[i] += 1;", "", "b[i] = a[i];"));
+    assert!(fuses(
+        "for k in 0..b[i] % 99 { a[i] ^= k; }",
+        "",
+        "s += a[i];"
+    ));
     assert!(fuses("s += a[i];", "", "b[i] = 0;"));
 }
 
