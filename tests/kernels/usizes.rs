@@ -69,7 +69,7 @@ fn a_product_is_exact_up_to_the_last_value_and_with_a_zero() {
 fn shared_elements_may_hold_the_last_value_that_fits() {
     #[kernel]
     fn tally(a: &[u32]) -> [usize; 5] {
-        let mut counts = vec![0usize; 4];
+        let mut counts = vec![0usize; a.len().max(4)];
         counts[2] = u32::MAX as usize - 1;
         counts[3] = u32::MAX as usize;
         let mut sums = [[0usize; 3]; 2];

@@ -52,6 +52,9 @@ impl Scopes {
             _ => None,
         });
         let (nearest, _) = locals.clone().next()?;
+        if locals.clone().nth(1).is_none() {
+            return Some(nearest);
+        }
         let wanted = hygiene(ident.span());
         Some(
             locals

@@ -46,9 +46,9 @@ fn a_count_stays_in_32_bits_and_a_sum_does_not() {
                 }),
         )
     };
-    let wide = Ty::Scalar(Scalar::U64);
+    const WIDE: Ty = Ty::Scalar(Scalar::U64);
     assert_eq!(terms("if x > 3 { n += 1; }"), [Ty::USIZE]);
     assert_eq!(terms("n += (x > 3) as usize;"), [Ty::USIZE]);
-    assert_eq!(terms("n += x as usize;"), [wide.clone()]);
-    assert_eq!(terms("for _ in 0..x { n += 1; }"), [wide]);
+    assert_eq!(terms("n += x as usize;"), [WIDE]);
+    assert_eq!(terms("for _ in 0..x { n += 1; }"), [WIDE]);
 }
