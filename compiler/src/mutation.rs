@@ -184,10 +184,10 @@ fn rearrange(words: &mut Vec<String>, rng: &mut Rng) {
 fn respell(words: &mut [String], rng: &mut Rng) {
     let declarations = words
         .windows(2)
-        .filter(|it| it[1] == ":" || it[1] == "=" || it[1] == "in");
+        .filter(|pair| [":", "=", "in"].contains(&pair[1].as_str()));
     let names = declarations
-        .map(|it| it[0].clone())
-        .filter(|it| it.starts_with(char::is_alphabetic));
+        .map(|pair| pair[0].clone())
+        .filter(|name| name.starts_with(char::is_alphabetic));
     let kin = match KIN.get(rng.usize(..KIN.len() + 3)) {
         Some(kin) => Vec::from_iter(kin.split(' ').map(String::from)),
         None => names.collect(),
@@ -240,7 +240,7 @@ fn compile(source: &str) -> Result<Vec<String>, String> {
         panic
             .downcast_ref::<String>()
             .cloned()
-            .or(panic.downcast_ref::<&str>().map(|it| it.to_string()))
+            .or(panic.downcast_ref::<&str>().map(|text| text.to_string()))
             .unwrap()
     })
 }
@@ -250,7 +250,7 @@ fn shaders_in(tokens: TokenStream) -> Vec<String> {
         TokenTree::Group(group) => shaders_in(group.stream()),
         TokenTree::Literal(literal) => match syn::Lit::new(literal) {
             syn::Lit::Str(text) => {
-                Vec::from_iter(Some(text.value()).filter(|it| it.contains("void main()")))
+                Vec::from_iter(Some(text.value()).filter(|text| text.contains("void main()")))
             }
             _ => Vec::new(),
         },
@@ -267,8 +267,8 @@ fn refusals(shaders: &[&String]) -> Option<Vec<(usize, String)>> {
     for (number, glsl) in shaders.iter().enumerate() {
         // A device without `f64` is never given a shader that needs it.
         let has_f64 = glsl
-            .split(|it: char| !it.is_alphanumeric())
-            .any(|it| it == "double" || it.ends_with("Double2x32"));
+            .split(|character: char| !character.is_alphanumeric())
+            .any(|word| word == "double" || word.ends_with("Double2x32"));
         for version in ["430 core"]
             .into_iter()
             .chain((!has_f64).then_some("310 es"))
@@ -310,8 +310,8 @@ fn no_mutant_makes_the_compiler_panic_or_write_a_bad_shader() {
             "this does not compile:\n{kernel}"
         );
     }
-    let count = env::var("VITRIC_MUTANTS").map_or(MUTANTS, |it| {
-        it.parse().expect("VITRIC_MUTANTS is a number")
+    let count = env::var("VITRIC_MUTANTS").map_or(MUTANTS, |count| {
+        count.parse().expect("VITRIC_MUTANTS is a number")
     });
     // One mutant's seed for each fault, and for each shader.
     let (mut faults, mut shaders, mut compiled) = (BTreeMap::new(), BTreeMap::new(), 0);

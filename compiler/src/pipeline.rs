@@ -5,7 +5,7 @@ use crate::codegen::glsl;
 use crate::diagnostic::Diagnostic;
 use crate::frontend::irgen;
 use crate::frontend::typeck::{Def, World};
-use crate::ir::{self, Demand, Form, Kind, Plan, Program, Sites};
+use crate::ir::{self, Demand, For, Form, Kind, Plan, Program, Sites};
 use crate::lower::Lowered;
 use crate::lower::fragment::{self, Drawing, Refusal};
 use crate::{gpu, lower, schedule, simplify, tasks};
@@ -180,7 +180,7 @@ fn variant(
     observe: &mut dyn FnMut(Step),
 ) -> Result<Compiled, Vec<Diagnostic>> {
     let mut program = irgen::kernel(world, kernel).map_err(|error| vec![error])?;
-    let is_promise = |kind: &Kind| matches!(kind, Kind::For(it) if it.parallel.as_ref().is_some_and(|it| it.demand == Demand::Trust));
+    let is_promise = |kind: &Kind| matches!(kind, Kind::For(For { parallel: Some(parallel), .. }) if parallel.demand == Demand::Trust);
     let checked = match ir::any(&program.body, is_promise) && !checks_promises {
         true => Some(variant(world, kernel, options, true, &mut |_| {})?.into()),
         false => None,
@@ -195,7 +195,8 @@ fn variant(
     driver.passed("irgen", &program, None);
     driver.run(&mut program, SHARED_PASSES)?;
 
-    let (is_required, mut sites) = (kernel.unit.ast.options.requires_fragment, Sites::default());
+    let is_required = kernel.unit.ast.options.requires_fragment;
+    let mut sites = Sites::default();
     let copy = (is_required || options.fragment).then(|| program.clone());
     let compute = match for_compute(program, driver, &mut sites) {
         Err(errors) if options.optimise => {

@@ -67,30 +67,31 @@ impl Program {
         let place = |place| self.place_text(place, |index| value(&index));
         for Statement { kind, .. } in block {
             let text = match kind {
-                Kind::Let(it) => format!("let {} = {}", self.value_text(*it, 0), value(it)),
+                Kind::Let(named) => {
+                    format!("let {} = {}", self.value_text(*named, 0), value(named))
+                }
                 Kind::Declare(var) => {
                     format!("var {}: {}", self.vars[var.0].name, self.vars[var.0].ty)
                 }
-                Kind::Load(it, from) => format!("{} = load {}", value(it), place(from)),
-                Kind::Store(to, it) => format!("store {} = {}", place(to), value(it)),
+                Kind::Load(loaded, from) => format!("{} = load {}", value(loaded), place(from)),
+                Kind::Store(to, stored) => format!("store {} = {}", place(to), value(stored)),
                 Kind::Atomic {
                     place: to,
                     op,
-                    value: it,
-                    ..
+                    value: operand,
+                    previous,
                 } => {
-                    format!("atomic {} {}, {}", op.name(), place(to), value(it))
+                    let update = format!("{} {}, {}", op.name(), place(to), value(operand));
+                    format!("{} = atomic {update}", value(previous))
                 }
-                Kind::Reduce(total, it) => format!("reduce {}, {}", value(total), value(it)),
+                Kind::Reduce(total, term) => format!("reduce {}, {}", value(total), value(term)),
                 Kind::Call {
                     result,
                     function,
                     arguments,
                 } => {
-                    let (result, name) = (
-                        self.list_text(result.as_slice(), 0),
-                        &self.functions[*function].name,
-                    );
+                    let result = self.list_text(result.as_slice(), 0);
+                    let name = &self.functions[*function].name;
                     format!(
                         "{result} = call {name}({})",
                         self.list_text(arguments, DEPTH)
@@ -107,16 +108,12 @@ impl Program {
                 Kind::If(condition, ..) => format!("if {}", value(condition)),
                 Kind::Loop(label, _) => format!("'{}: loop", label.0),
                 Kind::Block(label, _) => format!("'{}: block", label.0),
-                Kind::For(it) => {
-                    let manner = it
+                Kind::For(repeat) => {
+                    let manner = repeat
                         .level()
                         .map_or("for".into(), |level| format!("for {level:?}"));
-                    format!(
-                        "'{}: {manner} {} < {}",
-                        it.label.0,
-                        value(&it.counter),
-                        value(&it.count)
-                    )
+                    let range = format!("{} < {}", value(&repeat.counter), value(&repeat.count));
+                    format!("'{}: {manner} {range}", repeat.label.0)
                 }
                 Kind::Break(label) => format!("break '{}", label.0),
                 Kind::Continue(label) => format!("continue '{}", label.0),

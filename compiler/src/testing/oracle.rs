@@ -4,7 +4,8 @@
 //! with its parallel iterations shuffled. It must have no race, and leave the same buffers, result, lines and panic, but
 //! for what `docs/exceptions.md` allows:
 //!
-//! - Floats may differ by as much as regrouping their sums and products can explain.
+//! - Floats may differ by as much as regrouping their sums and products can explain. In a `precise` kernel whose
+//!   iterations share no float they may not differ at all.
 //! - A shuffled run is not held to what depends on an atomic's old value. So such a kernel also runs with its iterations
 //!   in order, where it must agree exactly, until a pass maps the iterations of that loop anew.
 //! - Any failing iteration may be the one that is reported, and buffers are unspecified after a panic.
@@ -14,7 +15,8 @@ use std::fmt;
 
 use super::{Arguments, Branch, Stage, Stages};
 use crate::ir::interpreter::{Ending, FaultKind, Inputs, Line, Outcome, Settings, all_agree};
-use crate::ir::{Form, Program};
+use crate::ir::{Form, Kind, Program};
+use crate::types::Scalar;
 
 /// How many seeds [`Stages::assert_sound`] tries, and how many calls that return are enough.
 const SEEDS: u64 = 64;
@@ -115,9 +117,13 @@ impl Stages {
             return Ok(Verdict::Unfit);
         };
         let inputs = arguments.inputs();
-        let reference = written
+        let is_exact = self.keeps_every_rounding();
+        let mut reference = written
             .code()
             .run(&inputs, Settings::in_order(arguments.steps));
+        if is_exact {
+            reference.allow_no_rounding();
+        }
         let mut verdict = match &reference.ending {
             Ending::Returned(_) => Verdict::Returns { ran_groups: false },
             Ending::Panicked(_) | Ending::Refused(_) => Verdict::Panics,
@@ -134,6 +140,7 @@ impl Stages {
             arguments,
             inputs,
             reference,
+            is_exact,
         };
         for stage in later.iter().filter(|stage| {
             stage.has_changed
@@ -159,6 +166,20 @@ impl Stages {
         }
         Ok(verdict)
     }
+
+    fn first_parallel(&self) -> Option<&Stage> {
+        self.all().iter().find(|stage| stage.form >= Form::Parallel)
+    }
+
+    fn keeps_every_rounding(&self) -> bool {
+        self.first_parallel().is_some_and(|stage| {
+            let shares_float = |kind: &Kind| {
+                matches!(kind, Kind::Reduce(_, value) | Kind::Atomic { value, .. }
+     if stage.values[*value].ty.lane().is_some_and(Scalar::is_float))
+            };
+            stage.precise && stage.count(shares_float) == 0
+        })
+    }
 }
 
 struct Trial<'a> {
@@ -166,6 +187,7 @@ struct Trial<'a> {
     arguments: &'a Arguments,
     inputs: Inputs,
     reference: Outcome,
+    is_exact: bool,
 }
 
 enum Objection {
@@ -203,12 +225,7 @@ impl Trial<'_> {
 
     /// Whether the loops in which order shows still count their iterations as they did when they became parallel.
     fn keeps_order(&self, stage: &Stage) -> bool {
-        let first = self
-            .stages
-            .all()
-            .iter()
-            .find(|stage| stage.form >= Form::Parallel);
-        first.is_some_and(|first| {
+        self.stages.first_parallel().is_some_and(|first| {
             stage
                 .code()
                 .order_shows_in
@@ -218,7 +235,10 @@ impl Trial<'_> {
     }
 
     fn run(&self, stage: &Stage, settings: Settings) -> Result<Outcome, Objection> {
-        let outcome = stage.code().run(&self.inputs, settings);
+        let mut outcome = stage.code().run(&self.inputs, settings);
+        if self.is_exact {
+            outcome.allow_no_rounding();
+        }
         let has_panicked = !matches!(self.reference.ending, Ending::Returned(_));
         match (&outcome.race, &outcome.ending) {
             (Some(race), _)

@@ -14,6 +14,7 @@ use crate::frontend::typeck::{Def, World};
 use crate::ir::interpreter::{Code, Kernel};
 use crate::ir::{self, Form, Kind, Level, Plan, Program, Statement, Task, Value};
 use crate::pipeline::{self, Branch, Compiled, Dialect, Options, Step};
+use crate::target::SHARED_WORDS;
 use crate::types::Ty;
 use crate::{lower, tasks};
 
@@ -292,7 +293,12 @@ impl Stage {
                 let strides = !parallel.reductions.is_empty() || !parallel.copies.is_empty();
                 let declared =
                     lower::storage_classes::assign(&mut program, body, &mut parallel.notes);
-                lower::groups::lower(&mut program, body, invocation, declared, 0);
+                let variables = declared.iter().map(|var| &program.vars[var.0]);
+                let shared = variables
+                    .filter(|variable| variable.is_shared)
+                    .map(|variable| variable.ty.words());
+                let room = shared.fold(SHARED_WORDS, u32::saturating_sub);
+                lower::groups::lower(&mut program, body, invocation, declared, room);
                 lower::barriers::place(&program, body, invocation, strides);
             }
         }

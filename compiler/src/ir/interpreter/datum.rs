@@ -45,6 +45,14 @@ impl Datum {
         }
     }
 
+    /// The same, for a run in which no pass may regroup anything.
+    pub fn without_rounding(self) -> Datum {
+        Datum {
+            error: unless_finite(self.error),
+            ..self
+        }
+    }
+
     /// Whether a run that computed this agrees with the reference. As `docs/exceptions.md` allows, the sign of a zero and
     /// the bits of a NaN do not count.
     pub fn agrees_with(self, reference: Datum, scalar: Scalar) -> bool {

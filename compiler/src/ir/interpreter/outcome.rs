@@ -73,6 +73,20 @@ pub enum FaultKind {
     OutOfRange,
 }
 
+impl Outcome {
+    /// Holds the result and the buffers to their very bits, unless they are arbitrary.
+    pub fn allow_no_rounding(&mut self) {
+        let result = match &mut self.ending {
+            Ending::Returned(result) => result.as_mut_slice(),
+            _ => &mut [],
+        };
+        let result = result.iter_mut().map(|(_, datum)| datum);
+        for datum in result.chain(self.buffers.iter_mut().flatten()) {
+            *datum = datum.without_rounding();
+        }
+    }
+}
+
 impl Line {
     pub fn agrees_with(&self, reference: &Line) -> bool {
         (&self.format, self.is_error) == (&reference.format, reference.is_error)

@@ -27,6 +27,8 @@ struct Translator<'a> {
     /// That register for the function being translated.
     result: Option<Register>,
     reductions: HashMap<Value, Combine>,
+    /// What a statement needs. A load of anything else does no harm, whatever other iterations do.
+    used: HashSet<Value>,
     /// The old values of atomics that decide more than whether a sum overflows.
     used_old_values: HashSet<Value>,
     /// The parallel loops around here, the outermost first.
@@ -45,12 +47,12 @@ impl Code {
         let mut translator = Translator::new(kernel);
         translator.code.has_barriers = kernel.invocation.is_some();
         let Some(plan) = kernel.plan else {
-            translator.find_old_values([kernel.program.body.as_slice()]);
+            translator.find_uses([kernel.program.body.as_slice()]);
             let body = translator.block(&kernel.program.body);
             return translator.finish(body);
         };
         let blocks = plan.tasks.iter().map(Task::body).chain([&plan.host]);
-        translator.find_old_values(blocks.map(Vec::as_slice));
+        translator.find_uses(blocks.map(Vec::as_slice));
         for (number, task) in plan.tasks.iter().enumerate() {
             let task = match task {
                 Task::Parallel(nest, span) => code::Task {
@@ -115,6 +117,7 @@ impl<'a> Translator<'a> {
             functions: HashMap::default(),
             result: None,
             reductions: HashMap::default(),
+            used: HashSet::default(),
             used_old_values: HashSet::default(),
             nest: Vec::new(),
         }
@@ -129,11 +132,14 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn find_old_values(&mut self, blocks: impl IntoIterator<Item = &'a [Statement]>) {
+    fn find_uses(&mut self, blocks: impl IntoIterator<Item = &'a [Statement]>) {
         let mut statements = Vec::new();
         blocks
             .into_iter()
             .for_each(|block| ir::visit(block, &mut |statement| statements.push(&statement.kind)));
+        let operands = statements.iter().flat_map(|kind| kind.operands());
+        self.used
+            .extend(self.program.values.reachable(operands, |_| false));
         let olds = statements
             .iter()
             .filter(|kind| matches!(kind, Kind::Atomic { .. }))
@@ -415,7 +421,10 @@ impl<'a> Translator<'a> {
     fn load(&mut self, value: Value, place: &Place, span: Span) {
         let result = self.expressions.first(value);
         let load = |translator: &mut Self| {
-            let access = translator.access(place, false, span);
+            let mut access = translator.access(place, false, span);
+            if !translator.used.contains(&value) {
+                access.sharing = Sharing::Private;
+            }
             translator.emit(Instruction::Load(result, access));
         };
         let Some(Point {

@@ -126,8 +126,8 @@ impl<'a> Verifier<'a> {
         } else {
             None
         };
-        for value in values.reachable(kind.operands().into_iter().chain(named), |it| {
-            self.sound.contains(&it)
+        for value in values.reachable(kind.operands().into_iter().chain(named), |value| {
+            self.sound.contains(&value)
         }) {
             if self.sound.insert(value) {
                 ensure(
@@ -160,7 +160,9 @@ impl<'a> Verifier<'a> {
             Kind::Check(condition, _) | Kind::If(condition, ..) => {
                 values[*condition].ty == Ty::BOOL
             }
-            Kind::For(it) => values[it.count].ty == Ty::USIZE && values[it.counter].ty == Ty::USIZE,
+            Kind::For(repeat) => {
+                values[repeat.count].ty == Ty::USIZE && values[repeat.counter].ty == Ty::USIZE
+            }
             Kind::Call {
                 function,
                 arguments,
@@ -182,8 +184,8 @@ impl<'a> Verifier<'a> {
         };
         ensure(holds, "a statement is ill-typed or has no target")?;
 
-        let counter = if let Kind::For(it) | Kind::Strided(it, _) = kind {
-            Some(it.counter)
+        let counter = if let Kind::For(repeat) | Kind::Strided(repeat, _) = kind {
+            Some(repeat.counter)
         } else {
             None
         };

@@ -5,6 +5,7 @@ use crate::ir::{
     Step,
 };
 use crate::testing::{Arguments, Stages, Verdict, assert_sound};
+use crate::types::{Scalar, Ty};
 
 /// Rewrites each statement of what a pass has left, and asserts that the oracle then blames it in these words.
 #[track_caller]
@@ -195,7 +196,7 @@ fn a_float_sum_may_differ_by_its_order_and_no_more() {
         if let Kind::Reduce(_, term) = &mut statement.kind {
             let factor = program
                 .values
-                .constant(crate::types::Scalar::F32, 1.0001f32.to_bits().into());
+                .constant(Scalar::F32, 1.0001f32.to_bits().into());
             *term = program.values.binary(Op::Mul, *term, factor);
         }
         block.push(statement);
@@ -207,6 +208,44 @@ fn a_float_sum_may_differ_by_its_order_and_no_more() {
         |arguments| arguments.scalars("a", (1..99).map(|n| 1.0 / n as f32)),
         scale,
     );
+}
+
+#[test]
+fn a_precise_kernel_may_not_be_regrouped() {
+    let source = |options: &str| {
+        format!("#[kernel({options})] fn k(x: f32, y: f32, z: f32) -> f32 {{ x + y + z }}")
+    };
+    let regroup = |program: &mut Program, body: &mut Block| {
+        let values = &mut program.values;
+        let [x, y, z] = [0, 1, 2].map(|word| values.op(Op::Argument(word), Ty::F32, &[]));
+        let last_two = values.binary(Op::Add, y, z);
+        body.last_mut().unwrap().kind = Kind::Return(Some(values.binary(Op::Add, x, last_two)));
+    };
+    let is_excused = |options: &str| {
+        let stages = Stages::of(&source(options)).tamper("hoist_loads", regroup);
+        stages
+            .check(
+                &stages
+                    .arguments(0)
+                    .value("x", 1)
+                    .value("y", 1e8)
+                    .value("z", -1e8),
+            )
+            .is_ok()
+    };
+    assert!(is_excused("") && !is_excused("precise"));
+}
+
+#[test]
+fn a_load_that_nothing_uses_is_no_race() {
+    let source =
+        "fn k(a: &mut [u32]) { #[serial] for i in 0..a.len() { let _unused = a[0]; a[i] = 1; } }";
+    let stages = Stages::of(source).tamper("parallelise", |program, body| {
+        ir::rewrite(body, &mut |statement, block| {
+            in_parallel(program, statement, block)
+        })
+    });
+    stages.assert_sound_on(&stages.arguments(0).scalars("a", [5, 6, 7]));
 }
 
 #[test]
