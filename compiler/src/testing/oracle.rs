@@ -15,7 +15,7 @@ use std::fmt;
 
 use super::{Arguments, Branch, Stage, Stages};
 use crate::ir::interpreter::{Ending, FaultKind, Inputs, Line, Outcome, Settings, all_agree};
-use crate::ir::{Form, Kind, Program};
+use crate::ir::{Combine, For, Form, Kind, MessageKind, Program, Task};
 use crate::types::Scalar;
 
 /// How many seeds [`Stages::assert_sound`] tries, and how many calls that return are enough.
@@ -260,11 +260,36 @@ impl Trial<'_> {
     }
 }
 
-fn difference(program: &Program, outcome: &Outcome, reference: &Outcome) -> Option<String> {
-    let may_fail_differently = outcome.made_arbitrary_check || reference.made_arbitrary_check;
+/// Whether a product of `usize`s that iterations share has left 32 bits. That depends on how early a zero comes.
+fn product_overflows(stage: &Stage, outcome: &Outcome) -> bool {
+    let multiplies = |kind: &Kind| match kind {
+        Kind::Atomic { op, .. } => *op == Combine::Mul,
+        Kind::For(nest) => has_product(nest),
+        _ => false,
+    };
+    let in_task = |task: &Task| matches!(task, Task::Parallel(nest, _) if has_product(nest));
+    matches!(&outcome.ending, Ending::Panicked(panic) if panic.kind == MessageKind::UsizeOverflow)
+        && (stage.count(multiplies) > 0
+            || stage
+                .plan()
+                .is_some_and(|plan| plan.tasks.iter().any(in_task)))
+}
+
+fn has_product(nest: &For) -> bool {
+    let mut reductions = nest
+        .parallel
+        .iter()
+        .flat_map(|parallel| &parallel.reductions);
+    reductions.any(|reduction| reduction.op == Combine::Mul)
+}
+
+fn difference(stage: &Stage, outcome: &Outcome, reference: &Outcome) -> Option<String> {
+    let may_fail_differently = [outcome, reference]
+        .iter()
+        .any(|run| run.made_arbitrary_check || product_overflows(stage, run));
     match (&outcome.ending, &reference.ending) {
         (Ending::Returned(result), Ending::Returned(expected)) if all_agree(result, expected) => {
-            buffer_difference(program, outcome, reference)
+            buffer_difference(stage, outcome, reference)
                 .or_else(|| line_difference(&outcome.lines, &reference.lines))
         }
         (Ending::Panicked(_), _) | (_, Ending::Panicked(_)) if may_fail_differently => None,

@@ -17,7 +17,8 @@ pub type Block = Vec<Instruction>;
 /// A program that is ready to run.
 #[derive(Default)]
 pub struct Code {
-    pub(super) registers: usize,
+    /// For each register, whether an instruction reads it.
+    pub(super) is_read: Vec<bool>,
     /// Computes all that depends on the inputs alone.
     pub(super) prologue: Block,
     pub(super) body: Block,

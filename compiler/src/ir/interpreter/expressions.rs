@@ -9,7 +9,8 @@ use crate::types::{Scalar, Ty};
 
 pub struct Expressions<'a> {
     program: &'a Program,
-    pub registers: usize,
+    /// For each register, whether an instruction reads it.
+    pub is_read: Vec<bool>,
     pub prologue: Block,
     /// The block being written.
     pub block: Block,
@@ -52,7 +53,7 @@ impl<'a> Expressions<'a> {
     pub fn new(program: &'a Program) -> Self {
         Expressions {
             program,
-            registers: 0,
+            is_read: Vec::new(),
             prologue: Vec::new(),
             block: Vec::new(),
             global: HashMap::default(),
@@ -64,8 +65,9 @@ impl<'a> Expressions<'a> {
 
     /// Sets so many neighbouring registers aside, and gives the first.
     pub fn fresh(&mut self, count: usize) -> Register {
-        self.registers += count;
-        self.registers - count
+        let first = self.is_read.len();
+        self.is_read.resize(first + count, false);
+        first
     }
 
     /// Starts a block. [`Expressions::leave`] takes what this returns.
@@ -80,13 +82,30 @@ impl<'a> Expressions<'a> {
         std::mem::replace(&mut self.block, outer)
     }
 
+    /// The registers of a value that an instruction is to read.
     pub fn value(&mut self, value: Value) -> Registers {
-        self.translate(value).registers
+        let registers = self.translate(value).registers;
+        self.read(&registers);
+        registers
     }
 
-    /// The register of a scalar, or the first of a value that a statement defines.
-    pub fn first(&mut self, value: Value) -> Register {
-        self.value(value).first().copied().unwrap_or_default()
+    pub fn scalar(&mut self, value: Value) -> Register {
+        self.value(value)[0]
+    }
+
+    /// The first register of a value that a statement defines.
+    pub fn defined(&mut self, value: Value) -> Register {
+        self.translate(value)
+            .registers
+            .first()
+            .copied()
+            .unwrap_or_default()
+    }
+
+    fn read(&mut self, registers: &[Register]) {
+        registers
+            .iter()
+            .for_each(|register| self.is_read[*register] = true);
     }
 
     pub fn typed(&mut self, values: &[Value]) -> Vec<(Scalar, Register)> {
@@ -111,10 +130,11 @@ impl<'a> Expressions<'a> {
     }
 
     pub fn scratch_len(&mut self, buffer: usize) -> Register {
-        let next = self.registers;
-        let register = *self.scratch_lens.entry(buffer).or_insert(next);
-        self.registers += usize::from(register == next);
-        register
+        if !self.scratch_lens.contains_key(&buffer) {
+            let register = self.fresh(1);
+            self.scratch_lens.insert(buffer, register);
+        }
+        self.scratch_lens[&buffer]
     }
 
     /// An element of an array, of `width` scalars.
@@ -209,6 +229,9 @@ impl<'a> Expressions<'a> {
         let node = &values[value];
         let first = &values[node.operands[0]].ty;
         let count = width(&node.ty);
+        if !matches!(node.op, Op::Compose | Op::Repeat | Op::Part(_)) {
+            operands.iter().for_each(|operand| self.read(operand));
+        }
         match (&node.op, operands) {
             (Op::Compose, _) => operands.concat().into(),
             (Op::Repeat, [element]) => element.repeat(node.ty.arity() as usize).into(),

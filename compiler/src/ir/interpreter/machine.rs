@@ -57,7 +57,7 @@ impl Code {
             code: self,
             inputs,
             settings,
-            registers: vec![Datum::UNDEFINED; self.registers],
+            registers: vec![Datum::UNDEFINED; self.is_read.len()],
             memories: memories.collect(),
             clock: Clock::default(),
             outcome,

@@ -68,7 +68,10 @@ impl Machine<'_> {
         self.spend_on_copy(access.width);
         let mut position = 0;
         while position < access.width {
-            self.touch(access, address + position, Touch::Load);
+            // To load what is then dropped does no harm, whatever other iterations do.
+            if self.code.is_read[result + position] {
+                self.touch(access, address + position, Touch::Load);
+            }
             self.registers[result + position] =
                 self.memories[access.region].data[address + position];
             position += 1;

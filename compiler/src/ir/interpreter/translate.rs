@@ -27,8 +27,6 @@ struct Translator<'a> {
     /// That register for the function being translated.
     result: Option<Register>,
     reductions: HashMap<Value, Combine>,
-    /// What a statement needs. A load of anything else does no harm, whatever other iterations do.
-    used: HashSet<Value>,
     /// The old values of atomics that decide more than whether a sum overflows.
     used_old_values: HashSet<Value>,
     /// The parallel loops around here, the outermost first.
@@ -47,12 +45,12 @@ impl Code {
         let mut translator = Translator::new(kernel);
         translator.code.has_barriers = kernel.invocation.is_some();
         let Some(plan) = kernel.plan else {
-            translator.find_uses([kernel.program.body.as_slice()]);
+            translator.find_old_values([kernel.program.body.as_slice()]);
             let body = translator.block(&kernel.program.body);
             return translator.finish(body);
         };
         let blocks = plan.tasks.iter().map(Task::body).chain([&plan.host]);
-        translator.find_uses(blocks.map(Vec::as_slice));
+        translator.find_old_values(blocks.map(Vec::as_slice));
         for (number, task) in plan.tasks.iter().enumerate() {
             let task = match task {
                 Task::Parallel(nest, span) => code::Task {
@@ -117,7 +115,7 @@ impl<'a> Translator<'a> {
             functions: HashMap::default(),
             result: None,
             reductions: HashMap::default(),
-            used: HashSet::default(),
+
             used_old_values: HashSet::default(),
             nest: Vec::new(),
         }
@@ -125,21 +123,18 @@ impl<'a> Translator<'a> {
 
     fn finish(self, body: Block) -> Code {
         Code {
-            registers: self.expressions.registers,
+            is_read: self.expressions.is_read,
             prologue: self.expressions.prologue,
             body,
             ..self.code
         }
     }
 
-    fn find_uses(&mut self, blocks: impl IntoIterator<Item = &'a [Statement]>) {
+    fn find_old_values(&mut self, blocks: impl IntoIterator<Item = &'a [Statement]>) {
         let mut statements = Vec::new();
         blocks
             .into_iter()
             .for_each(|block| ir::visit(block, &mut |statement| statements.push(&statement.kind)));
-        let operands = statements.iter().flat_map(|kind| kind.operands());
-        self.used
-            .extend(self.program.values.reachable(operands, |_| false));
         let olds = statements
             .iter()
             .filter(|kind| matches!(kind, Kind::Atomic { .. }))
@@ -197,10 +192,10 @@ impl<'a> Translator<'a> {
                 previous,
             } => self.atomic(place, *op, *value, *previous, span),
             Kind::Reduce(total, value) => Instruction::Reduce {
-                total: self.expressions.first(*total),
+                total: self.expressions.defined(*total),
                 op: self.reductions[total].op(),
                 scalar: values[*total].ty.scalars()[0],
-                value: self.expressions.first(*value),
+                value: self.expressions.scalar(*value),
             },
             Kind::Call {
                 result,
@@ -210,12 +205,12 @@ impl<'a> Translator<'a> {
                 let returned = self.call(*function, arguments);
                 let Some(result) = *result else { return };
                 Instruction::Copy(
-                    self.expressions.first(result),
+                    self.expressions.defined(result),
                     (returned..returned + width(&values[result].ty)).collect(),
                 )
             }
             Kind::Check(ok, message) => {
-                Instruction::Check(self.expressions.first(*ok), self.message(message, span))
+                Instruction::Check(self.expressions.scalar(*ok), self.message(message, span))
             }
             Kind::Require(alternatives, message) => {
                 let mut polynomial = |poly: &Poly| {
@@ -234,14 +229,14 @@ impl<'a> Translator<'a> {
             }
             Kind::Allocate(buffer, len) => Instruction::Allocate {
                 region: *buffer,
-                len: self.expressions.first(*len),
+                len: self.expressions.scalar(*len),
                 result: self.expressions.scratch_len(*buffer),
                 span,
             },
             Kind::If(condition, then, otherwise) => match self.divides_group(*condition) {
                 Some(invocation) => return self.for_each_invocation(invocation, statement),
                 None => Instruction::If(
-                    self.expressions.first(*condition),
+                    self.expressions.scalar(*condition),
                     [self.block(otherwise), self.block(then)],
                     span,
                 ),
@@ -319,7 +314,7 @@ impl<'a> Translator<'a> {
                 .map(|argument| self.expressions.value(*argument)),
         );
         for (param, argument) in definition.params.iter().zip(arguments) {
-            let copy = Instruction::Copy(self.expressions.first(*param), argument);
+            let copy = Instruction::Copy(self.expressions.defined(*param), argument);
             self.emit(copy);
         }
         let (number, result) = self.functions[&function];
@@ -337,7 +332,7 @@ impl<'a> Translator<'a> {
             self.reductions.insert(reduction.total, reduction.op);
             let scalar = self.program.values[reduction.total].ty.scalars()[0];
             totals.push((
-                self.expressions.first(reduction.total),
+                self.expressions.defined(reduction.total),
                 reduction.op.identity(scalar),
             ));
         }
@@ -351,9 +346,9 @@ impl<'a> Translator<'a> {
                 strides: !parallel.reductions.is_empty() || !parallel.copies.is_empty(),
             },
         };
-        let count = self.expressions.first(nest.count);
+        let count = self.expressions.scalar(nest.count);
         let body = self.body(nest.counter, manner, &nest.body);
-        let counter = self.expressions.first(nest.counter);
+        let counter = self.expressions.defined(nest.counter);
         self.emit(Instruction::For(
             code::For {
                 label: nest.label,
@@ -408,7 +403,7 @@ impl<'a> Translator<'a> {
         };
         let nest = code::For {
             label: Label(u32::MAX),
-            counter: self.expressions.first(invocation),
+            counter: self.expressions.defined(invocation),
             count: self.expressions.input(Input::Constant(GROUP_SIZE.into())),
             body: self.body(invocation, manner, std::slice::from_ref(statement)),
             manner,
@@ -419,12 +414,9 @@ impl<'a> Translator<'a> {
     }
 
     fn load(&mut self, value: Value, place: &Place, span: Span) {
-        let result = self.expressions.first(value);
+        let result = self.expressions.defined(value);
         let load = |translator: &mut Self| {
-            let mut access = translator.access(place, false, span);
-            if !translator.used.contains(&value) {
-                access.sharing = Sharing::Private;
-            }
+            let access = translator.access(place, false, span);
             translator.emit(Instruction::Load(result, access));
         };
         let Some(Point {
@@ -435,7 +427,7 @@ impl<'a> Translator<'a> {
         else {
             return load(self);
         };
-        let condition = self.expressions.first(is_inside);
+        let condition = self.expressions.scalar(is_inside);
         let inside = self.scoped(load);
         let outside = self.scoped(|translator| {
             let mut ty = translator.program.root_type(place.root).part(0);
@@ -448,7 +440,7 @@ impl<'a> Translator<'a> {
                         code::Registers::as_ref(&found)[start(&ty, index)..][..width(&part)].into()
                     }
                     Step::Index(index) => {
-                        let index = translator.expressions.first(index);
+                        let index = translator.expressions.scalar(index);
                         translator.expressions.index(found, width(&part), index)
                     }
                 };
@@ -467,7 +459,7 @@ impl<'a> Translator<'a> {
         previous: Value,
         span: Span,
     ) -> Instruction {
-        let old = self.expressions.first(previous);
+        let old = self.expressions.defined(previous);
         if place.root == Root::Words(Space::State) {
             // A group asks whether an invocation has panicked. A run ends at the first panic, so none has.
             return Instruction::Input(old, Input::Constant(0));
@@ -485,7 +477,7 @@ impl<'a> Translator<'a> {
         let update = Update {
             op,
             scalar,
-            value: self.expressions.first(value),
+            value: self.expressions.scalar(value),
             old,
             shows_order,
         };
@@ -522,7 +514,7 @@ impl<'a> Translator<'a> {
             match step {
                 Step::Part(index) => access.start += start(&ty, index),
                 Step::Index(index) => access.indices.push(Subscript {
-                    index: self.expressions.first(index),
+                    index: self.expressions.scalar(index),
                     stride: width(&part),
                     extent: (!matches!(ty, Ty::Slice(_))).then(|| ty.arity() as usize),
                 }),

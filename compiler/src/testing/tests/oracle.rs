@@ -237,15 +237,14 @@ fn a_precise_kernel_may_not_be_regrouped() {
 }
 
 #[test]
-fn a_load_that_nothing_uses_is_no_race() {
-    let source =
-        "fn k(a: &mut [u32]) { #[serial] for i in 0..a.len() { let _unused = a[0]; a[i] = 1; } }";
+fn to_load_a_part_that_nothing_uses_is_no_race() {
+    let source = "fn k(a: &mut [IVec2]) { #[serial] for i in 0..a.len() { let first = a[0]; a[i].x = first.y; } }";
     let stages = Stages::of(source).tamper("parallelise", |program, body| {
         ir::rewrite(body, &mut |statement, block| {
             in_parallel(program, statement, block)
         })
     });
-    stages.assert_sound_on(&stages.arguments(0).scalars("a", [5, 6, 7]));
+    stages.assert_sound_on(&stages.arguments(0).scalars("a", 5..11));
 }
 
 #[test]
