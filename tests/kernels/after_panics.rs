@@ -161,6 +161,40 @@ fn no_task_writes_outside_its_view() {
     });
 }
 
+/// Groups run these iterations in several pieces, and the store in the last has no check of its own.
+#[test]
+fn a_thread_that_has_panicked_makes_no_later_store() {
+    #[kernel]
+    fn segmented(n: usize, x: &[u32], y: &mut [u32]) {
+        for row in 0..8 {
+            assert!(x[row] == 0 && row < y.len(), "no room");
+            let mut sum = 0;
+            for column in 0..n {
+                sum += x[row * n + column];
+            }
+            y[row] = sum;
+        }
+    }
+    #[kernel]
+    fn tiled(n: usize, x: &[u32], y: &mut [u32]) {
+        for i in 0..64 {
+            assert!(x[i] == 0 && i < y.len(), "no room");
+            let mut mean = 0;
+            for j in 0..n {
+                mean = (mean + x[j]) / 2;
+            }
+            y[i] = mean;
+        }
+    }
+    assert!(segmented::KERNEL.to_string().contains("threads share"));
+    assert!(tiled::KERNEL.to_string().contains("and stages"));
+    each_backend(|gpu| {
+        assert_stops(gpu, call!(segmented), 8, &[0; 64], "no room");
+        assert_stops(gpu, call!(tiled), 32, &[0; 64], "no room");
+        Ok(())
+    });
+}
+
 #[device]
 fn positive(n: usize) -> usize {
     assert!(n > 0);

@@ -4,7 +4,7 @@
 //! addresses.
 
 use crate::hash::HashMap;
-use crate::ir::{Op, Place, Poly, Program, Root, Step, Value, Values};
+use crate::ir::{Buffer, Op, Place, Poly, Program, Root, Step, Value, Values};
 use crate::types::{Scalar, Ty};
 
 /// The bytes of a place in a buffer that has narrow scalars.
@@ -19,20 +19,38 @@ pub struct Bytes {
     pub is_narrow: bool,
 }
 
+impl Bytes {
+    /// Whether their addresses differ by a constant.
+    pub fn has_base_of(&self, other: &Bytes) -> bool {
+        self.buffer == other.buffer && self.base == other.base
+    }
+
+    /// Whether the two may share a byte, as they stand at one time.
+    pub fn may_overlap(&self, other: &Bytes) -> bool {
+        let are_apart = self.end <= other.start || other.end <= self.start;
+        self.buffer == other.buffer && !(self.base == other.base && are_apart)
+    }
+}
+
+/// It remembers the polynomial of each value that it has seen.
 #[derive(Default)]
 pub struct Locator(HashMap<Value, Poly>);
 
-pub fn has_narrow_scalars(program: &Program, buffer: usize) -> bool {
-    let buffer = &program.buffers[buffer];
+pub fn has_narrow_buffers(program: &Program) -> bool {
+    program.buffers.iter().any(has_narrow_scalars)
+}
+
+fn has_narrow_scalars(buffer: &Buffer) -> bool {
     !buffer.is_scratch && buffer.element.bytes() != 4 * buffer.element.words()
 }
 
 impl Locator {
+    /// `None` unless the place lies in a buffer that has narrow scalars.
     pub fn locate(&mut self, program: &mut Program, place: &Place) -> Option<Bytes> {
         let Root::Buffer(buffer) = place.root else {
             return None;
         };
-        if !has_narrow_scalars(program, buffer) {
+        if !has_narrow_scalars(&program.buffers[buffer]) {
             return None;
         }
         let view = program.values.op(Op::Offset(buffer), Ty::USIZE, &[]);
@@ -49,42 +67,31 @@ impl Locator {
             ty = part;
         }
         let address = self.without_divisions(&mut program.values, wrapped(address));
-        let start = address
-            .terms()
-            .find(|(atoms, _)| atoms.is_empty())
-            .map_or(0, |(_, constant)| constant);
-        let (end, is_narrow) = (
-            start + i128::from(ty.bytes()),
-            ty.scalars().iter().all(|it| it.is_narrow()),
-        );
+        let start = address.constant();
         Some(Bytes {
             buffer,
-            base: address - start,
+            base: address.without_constant(),
             start,
-            end,
-            is_narrow,
+            end: start + i128::from(ty.bytes()),
+            is_narrow: ty.scalars().into_iter().all(Scalar::is_narrow),
         })
     }
 
     /// For an integer of 32 bits.
     pub fn poly(&mut self, values: &Values, value: Value) -> Poly {
-        if let Some(known) = values
-            .integer(value)
-            .map(Poly::from)
-            .or_else(|| self.0.get(&value).cloned())
-        {
-            return known;
+        if let Some(constant) = values.integer(value) {
+            return constant.into();
         }
+        if let Some(known) = self.0.get(&value) {
+            return known.clone();
+        }
+        let is_word = |ty: &Ty| matches!(*ty, Ty::U32 | Ty::USIZE | Ty::Scalar(Scalar::I32));
         let mut poly = |operand| self.poly(values, operand);
         let expanded = match (&values[value].op, &values[value].operands[..]) {
-            (Op::Add, &[a, b]) => poly(a) + &poly(b),
-            (Op::Sub, &[a, b]) => poly(a) - &poly(b),
-            (Op::Mul, &[a, b]) => poly(a) * &poly(b),
-            (Op::Cast, &[a])
-                if matches!(values[a].ty, Ty::U32 | Ty::USIZE | Ty::Scalar(Scalar::I32)) =>
-            {
-                poly(a)
-            }
+            (Op::Add, &[left, right]) => poly(left) + &poly(right),
+            (Op::Sub, &[left, right]) => poly(left) - &poly(right),
+            (Op::Mul, &[left, right]) => poly(left) * &poly(right),
+            (Op::Cast, &[from]) if is_word(&values[from].ty) => poly(from),
             _ => value.into(),
         };
         let poly = Some(wrapped(expanded))
@@ -94,18 +101,19 @@ impl Locator {
         poly
     }
 
-    /// A merged nest indexes by `i / w * w + i % w`, which is `i`.
+    /// A collapsed nest indexes by `i / w * w + i % w`, which is `i`.
     fn without_divisions(&mut self, values: &mut Values, address: Poly) -> Poly {
-        for remainder in Vec::from_iter(address.atoms()) {
-            let (Op::Rem, &[a, b]) = (&values[remainder].op, &values[remainder].operands[..])
-            else {
+        for remainder in address.atoms() {
+            let node = &values[remainder];
+            let (Op::Rem, &[number, divisor]) = (&node.op, &node.operands[..]) else {
                 continue;
             };
-            let quotient = values.binary(Op::Div, a, b);
+            let quotient = values.binary(Op::Div, number, divisor);
             let (times, rest) = address.split(remainder);
-            let left_over = self.poly(values, a) - &(self.poly(values, b) * &quotient.into());
-            let simpler = wrapped(times * &left_over + &rest);
-            if simpler.is_modest() && !simpler.atoms().any(|it| it == quotient || it == remainder) {
+            let multiple = self.poly(values, divisor) * &quotient.into();
+            let simpler = wrapped(times * &(self.poly(values, number) - &multiple) + &rest);
+            let is_division = |atom| atom == quotient || atom == remainder;
+            if simpler.is_modest() && !simpler.atoms().any(is_division) {
                 return self.without_divisions(values, simpler);
             }
         }
@@ -132,13 +140,12 @@ pub fn evaluate(values: &mut Values, poly: &Poly) -> Value {
     let mut terms = Vec::new();
     for (mut atoms, coefficient) in poly.terms() {
         atoms.sort_by_key(|atom| latest_source(values, *atom));
-        terms.push(atoms.into_iter().fold(
-            values.number(Scalar::U32, coefficient),
-            |product, atom| {
-                let factor = values.cast(atom, Scalar::U32);
-                values.binary(Op::Mul, product, factor)
-            },
-        ));
+        let mut product = values.number(Scalar::U32, coefficient);
+        for atom in atoms {
+            let factor = values.cast(atom, Scalar::U32);
+            product = values.binary(Op::Mul, product, factor);
+        }
+        terms.push(product);
     }
     terms.sort_by_key(|term| latest_source(values, *term));
     terms.into_iter().fold(values.word(0), |sum, term| {

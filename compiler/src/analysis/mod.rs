@@ -1,11 +1,11 @@
 //! Answers questions about the IR, and changes no statement.
 
 pub mod addresses;
+pub mod axes;
 pub mod cost;
 pub mod dependences;
 pub mod effects;
 pub mod footprint;
-pub mod grid;
 pub mod invariance;
 pub mod nests;
 pub mod numbers;

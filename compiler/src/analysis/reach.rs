@@ -3,26 +3,27 @@
 use super::placement::Placement;
 use super::ranges::Ranges;
 use crate::hash::HashMap;
-use crate::ir::{self, For, Kind, Point, Value, Values};
+use crate::ir::{self, Along, For, Kind, Point, Value, Values};
 use crate::types::Scalar;
 
 /// The least and the greatest offset along each axis, as `i64`s for the host.
 pub type Reach = Vec<[Value; 2]>;
 
 /// Every use of a field in a loop, with whether it is a load.
-pub fn points_in(values: &Values, it: &For) -> Vec<(Point, bool)> {
+pub fn points_in(values: &Values, repeat: &For) -> Vec<(Point, bool)> {
     let mut points = Vec::new();
-    ir::visit(&it.body, &mut |statement| {
-        let point = statement
-            .kind
-            .place()
-            .and_then(|place| Point::at(values, place));
-        points.extend(point.map(|point| (point, matches!(statement.kind, Kind::Load(..)))));
+    ir::visit(&repeat.body, &mut |statement| {
+        if let Some(place) = statement.kind.place()
+            && let Some(point) = Point::at(values, place)
+        {
+            points.push((point, matches!(statement.kind, Kind::Load(..))));
+        }
     });
     points
 }
 
-/// `None` if the point is not near the iteration's own, as far as the host can tell.
+/// For the loop with this counter, and these counts of the loops inside it. `None` if the point is not near the
+/// iteration's own, as far as the host can tell.
 pub fn reach_of(
     values: &mut Values,
     placement: &mut Placement,
@@ -38,13 +39,10 @@ pub fn reach_of(
         return Some((0..point.along.len()).map(ends).collect());
     }
     let mut ranges = Ranges::new(values, placement, counts.clone());
-    let reach = point
-        .along
-        .iter()
-        .map(|it| ranges.bounds(it.offset))
-        .collect::<Option<Reach>>()?;
+    let bounds = point.along.iter().map(|along| ranges.bounds(along.offset));
+    let reach = bounds.collect::<Option<Reach>>()?;
     // An offset that goes along with the loop spans the grid.
-    let is_near = |(along, ends): (&ir::Along, &[Value; 2])| {
+    let is_near = |(along, ends): (&Along, &[Value; 2])| {
         !values.depends_on(along.offset, counter) || ends.iter().all(|end| values.is_constant(*end))
     };
     point.along.iter().zip(&reach).all(is_near).then_some(reach)

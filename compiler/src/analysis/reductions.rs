@@ -28,55 +28,40 @@ fn find_in(
     for statement in block {
         match &statement.kind {
             Kind::Load(value, place) => fresh.entry(place.root).or_default().push((*value, place)),
-            Kind::Store(place, value) => {
-                let is_old = |it| {
-                    fresh
-                        .get(&place.root)
-                        .is_some_and(|loads| loads.contains(&(it, place)))
-                };
-                let update = match (
-                    &program.values[*value].op,
-                    &program.values[*value].operands[..],
-                ) {
-                    (op @ (Op::FetchAdd | Op::Exchange), &[old, argument]) if is_old(old) => {
-                        let op = if *op == Op::FetchAdd {
-                            Combine::Add
-                        } else {
-                            Combine::Exchange
-                        };
-                        Some(Update {
-                            op,
-                            old,
-                            stored: *value,
-                            shows_old: true,
-                            is_reduction: false,
-                            terms: vec![(argument, false)],
-                        })
-                    }
-                    _ => combine_of(program, *value)
-                        .and_then(|op| peel(program, uses, *value, op, &is_old)),
-                };
-                updates.extend(update.map(|update| (*value, update)));
+            Kind::Store(place, stored) => {
+                let loads = fresh.entry(place.root).or_default();
+                let is_old = |value| loads.contains(&(value, place));
+                let update = as_fetch(program, *stored, &is_old).or_else(|| {
+                    peel(
+                        program,
+                        uses,
+                        *stored,
+                        combine_of(program, *stored)?,
+                        &is_old,
+                    )
+                });
+                updates.extend(update.map(|update| (*stored, update)));
             }
-            other => other
-                .blocks()
-                .into_iter()
-                .for_each(|inner| find_in(program, uses, inner, updates)),
+            other => {
+                for inner in other.blocks() {
+                    find_in(program, uses, inner, updates);
+                }
+            }
         }
         ir::visit(std::slice::from_ref(statement), &mut |inner| {
-            if let Some(place) = effects::written(&inner.kind) {
-                fresh
-                    .entry(place.root)
-                    .or_default()
-                    .retain(|(_, loaded)| !loaded.may_overlap(place));
+            if let Some(place) = effects::written(&inner.kind)
+                && let Some(loads) = fresh.get_mut(&place.root)
+            {
+                loads.retain(|(_, loaded)| !loaded.may_overlap(place));
             }
         });
     }
 }
 
+/// The operation that computes the value, if its operands may be taken in any order. A subtraction adds the negative.
 pub fn combine_of(program: &Program, value: Value) -> Option<Combine> {
     let node = &program.values[value];
-    let is_matrix = |it: &Value| matches!(program.values[*it].ty, Ty::Matrix(_));
+    let is_matrix = |operand: &Value| matches!(program.values[*operand].ty, Ty::Matrix(_));
     Some(match node.op {
         Op::Add => Combine::Add,
         Op::Sub if node.ty != Ty::USIZE => Combine::Add,
@@ -90,6 +75,25 @@ pub fn combine_of(program: &Program, value: Value) -> Option<Combine> {
     })
 }
 
+/// A `fetch_add` or an `exchange`, whose old value anything may use.
+fn as_fetch(program: &Program, stored: Value, is_old: &impl Fn(Value) -> bool) -> Option<Update> {
+    let node = &program.values[stored];
+    let op = match node.op {
+        Op::FetchAdd => Combine::Add,
+        Op::Exchange => Combine::Exchange,
+        _ => return None,
+    };
+    let &[old, argument] = node.operands.first_chunk()?;
+    is_old(old).then(|| Update {
+        op,
+        old,
+        stored,
+        shows_old: true,
+        is_reduction: false,
+        terms: vec![(argument, false)],
+    })
+}
+
 /// Follows a chain of one operation down to the old value. Nothing else may see a step of it.
 fn peel(
     program: &Program,
@@ -100,7 +104,8 @@ fn peel(
 ) -> Option<Update> {
     if uses.count(value) != 1 {
         return None;
-    } else if is_old(value) {
+    }
+    if is_old(value) {
         return Some(Update {
             op,
             old: value,
@@ -110,20 +115,20 @@ fn peel(
             terms: Vec::new(),
         });
     }
-    let node = &program.values[value];
-    let (&[left, right], true) = (&node.operands[..], combine_of(program, value) == Some(op))
-    else {
+    if combine_of(program, value) != Some(op) {
         return None;
-    };
+    }
+    let node = &program.values[value];
+    let &[left, right] = node.operands.first_chunk()?;
     let subtracts = node.op == Op::Sub;
-    [(left, right), (right, left)]
-        .into_iter()
-        .take(if subtracts { 1 } else { 2 })
-        .find_map(|(chain, term)| {
-            let mut update = peel(program, uses, chain, op, is_old)
-                .filter(|_| program.values[chain].ty == node.ty)?;
-            update.stored = value;
-            update.terms.push((term, subtracts));
-            Some(update)
-        })
+    let through = |chain: Value, term: Value| {
+        let mut update = peel(program, uses, chain, op, is_old)?;
+        update.stored = value;
+        update.terms.push((term, subtracts));
+        (program.values[chain].ty == node.ty).then_some(update)
+    };
+    match through(left, right) {
+        None if !subtracts => through(right, left),
+        found => found,
+    }
 }

@@ -121,3 +121,46 @@ pub fn repeated(values: &Values, array: Value, depth: usize) -> Option<Value> {
         (values[outer].op == Op::Repeat).then(|| values[outer].operands[0])
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Stages;
+
+    /// The class of `tile`, which threads pass to `update` and then read as `read` says.
+    fn class(update: &str, read: &str) -> StorageClass {
+        let stages = Stages::of(&format!(
+            "fn k(a: &[u32], b: &mut [u32]) {{
+                #[groups] for g in 0..2 {{
+                    let mut tile = [1u32; 200];
+                    {update}
+                    #[threads] for t in 0..200 {{ b[g * 200 + t] = {read}; }}
+                }}
+            }}"
+        ));
+        stages.assert_sound_on(&stages.arguments(0).len("a", 200).len("b", 400));
+        let stage = stages.after("parallelise");
+        let mut statements = stage.statements().into_iter();
+        let groups = statements.find(|statement| statement.kind.is_parallel());
+        let mut classes = classes(stage, groups.unwrap().kind.blocks()[0]).into_iter();
+        let (_, (class, _)) = classes
+            .find(|(var, _)| stage.vars[var.0].name == "tile")
+            .unwrap();
+        class
+    }
+
+    #[test]
+    fn only_what_threads_write_and_others_touch_is_shared() {
+        let own = "#[threads] for t in 0..200 { tile[t] += a[t]; }";
+        assert_eq!(
+            class("tile[g] = 2;", "tile[199 - t]"),
+            StorageClass::Replicated
+        );
+        assert_eq!(class(own, "tile[t]"), StorageClass::Distributed(1));
+        assert_eq!(class(own, "tile[199 - t]"), StorageClass::Shared);
+        assert_eq!(
+            class(&format!("{own} tile[g] = 2;"), "tile[t]"),
+            StorageClass::Shared
+        );
+    }
+}

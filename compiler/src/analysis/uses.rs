@@ -7,40 +7,45 @@ use crate::ir::{self, Kind, Op, Program, Statement, Step, Value};
 #[derive(Clone, Copy)]
 enum User {
     Value(Value),
-    Parameter { function: usize, position: usize },
+    Parameter(Parameter),
     Statement,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Parameter {
+    function: usize,
+    position: usize,
 }
 
 /// Overflow checks do not count: they belong to the arithmetic that they guard.
 pub struct Uses(HashMap<Value, Vec<User>>);
 
+/// The steps from a value to one of its parts. With none, it is the whole value.
+type Path = Vec<Step>;
+
 /// The parts that functions read of their parameters.
-pub type PartsRead = HashMap<(usize, usize), Vec<Vec<Step>>>;
+pub type PartsRead = HashMap<Parameter, Vec<Path>>;
 
 impl Uses {
     pub fn of(program: &Program, block: &[Statement]) -> Uses {
         let mut users = HashMap::<Value, Vec<User>>::default();
         ir::visit(block, &mut |Statement { kind, .. }| {
-            for (position, operand) in kind
-                .operands()
-                .into_iter()
-                .enumerate()
-                .filter(|_| !guards_overflow(program, kind))
-            {
+            if guards_overflow(program, kind) {
+                return;
+            }
+            for (position, operand) in kind.operands().into_iter().enumerate() {
                 users.entry(operand).or_default().push(match *kind {
-                    Kind::Call { function, .. } => User::Parameter { function, position },
+                    Kind::Call { function, .. } => {
+                        User::Parameter(Parameter { function, position })
+                    }
                     _ => User::Statement,
                 });
             }
         });
-        for value in program
-            .values
-            .reachable(Vec::from_iter(users.keys().copied()), |_| false)
-        {
-            program.values[value]
-                .operands
-                .iter()
-                .for_each(|it| users.entry(*it).or_default().push(User::Value(value)));
+        for value in program.values.reachable(users.keys().copied(), |_| false) {
+            for &operand in &program.values[value].operands {
+                users.entry(operand).or_default().push(User::Value(value));
+            }
         }
         Uses(users)
     }
@@ -50,40 +55,10 @@ impl Uses {
     }
 
     /// The paths to the parts of a value that anything depends on.
-    pub fn parts_read(
-        &self,
-        program: &Program,
-        value: Value,
-        known: &mut PartsRead,
-    ) -> Vec<Vec<Step>> {
+    pub fn parts_read(&self, program: &Program, value: Value, known: &mut PartsRead) -> Vec<Path> {
         let mut paths = Vec::new();
-        for user in self.0.get(&value).into_iter().flatten() {
-            let found = match *user {
-                User::Value(user) => match program.values[user].op {
-                    Op::Part(index) => {
-                        let inner = self.parts_read(program, user, known);
-                        inner
-                            .into_iter()
-                            .map(|path| [vec![Step::Part(index)], path].concat())
-                            .collect()
-                    }
-                    _ => vec![Vec::new()],
-                },
-                User::Parameter { function, position } => {
-                    if !known.contains_key(&(function, position)) {
-                        let callee = &program.functions[function];
-                        let read = Uses::of(program, &callee.body).parts_read(
-                            program,
-                            callee.params[position],
-                            known,
-                        );
-                        known.insert((function, position), read);
-                    }
-                    known[&(function, position)].clone()
-                }
-                User::Statement => vec![Vec::new()],
-            };
-            for path in found {
+        for &user in self.0.get(&value).into_iter().flatten() {
+            for path in self.parts_read_by(program, user, known) {
                 if path.is_empty() {
                     return vec![path];
                 } else if !paths.contains(&path) {
@@ -91,6 +66,29 @@ impl Uses {
                 }
             }
         }
+        paths
+    }
+
+    fn parts_read_by(&self, program: &Program, user: User, known: &mut PartsRead) -> Vec<Path> {
+        if let User::Value(part) = user
+            && let Op::Part(index) = program.values[part].op
+        {
+            let mut paths = self.parts_read(program, part, known);
+            for path in &mut paths {
+                path.insert(0, Step::Part(index));
+            }
+            return paths;
+        }
+        let User::Parameter(parameter) = user else {
+            return vec![Path::new()];
+        };
+        if let Some(paths) = known.get(&parameter) {
+            return paths.clone();
+        }
+        let callee = &program.functions[parameter.function];
+        let value = callee.params[parameter.position];
+        let paths = Uses::of(program, &callee.body).parts_read(program, value, known);
+        known.insert(parameter, paths.clone());
         paths
     }
 }

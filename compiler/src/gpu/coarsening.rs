@@ -1,177 +1,163 @@
-//! Gives an invocation of a stencil several iterations that lie one below the other.
+//! Thread coarsening for stencils: an invocation takes several iterations that lie one below the other.
 //!
-//! They share the division that finds their place, all that depends on the column alone, and the elements that they
-//! load from each other's rows. The rows left over at the bottom keep an invocation for each iteration.
+//! ```text
+//! parallel for (y, x) { b[y][x] = a[y - 1][x] + a[y + 1][x] + .. }
+//!   =>   parallel for (band, x) { the iterations (8 * band, x) to (8 * band + 7, x), statement by statement }
+//! ```
 //!
-//! Condition: the loop is a merged nest with a light, straight body that loads from one buffer many times.
+//! They share the division that finds their place, all that depends on `x` alone, and the elements that they load from
+//! each other's rows. The rows left over at the bottom keep an invocation for each iteration, in the same dispatch.
+//!
+//! Sound because the iterations are independent, and in a body without jumps they can advance together. It pays if the
+//! body is light and straight, and loads from one buffer many times.
 
+use super::invocations::{ALIGNMENT, WIDE, is_within, round_up, spread};
+use crate::analysis::axes::Axes;
 use crate::analysis::cost::size;
-use crate::analysis::grid::Grid;
 use crate::analysis::invariance::Invariance;
+use crate::analysis::strides::element_of;
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
+use crate::ir::builder::only_if;
 use crate::ir::loops::{in_step, note, rewrite_plain_loops};
-use crate::ir::{Copier, For, Kind, Op, Place, Program, Root, Substitution, Value, Values};
-use crate::target::GROUP_SIZE;
+use crate::ir::{Block, Copier, For, Kind, Op, Program, Statement, Value};
 use crate::types::Ty;
 
 const FEWEST_LOADS: usize = 4;
+/// The rows that a band may have, from the most.
+const HEIGHTS: [u32; 2] = [8, 4];
 /// For all iterations of an invocation, as `size` counts.
 const BUDGET: usize = 800;
-/// Rows of at least `WIDE` iterations get idle invocations at their ends, so that each `ALIGNMENT` neighbours store to
-/// whole lines of memory.
-pub const WIDE: u32 = 256;
-pub const ALIGNMENT: u32 = 32;
-/// Groups that start together work in so many far-apart stretches. In plain order, a loop over two large buffers is up
-/// to 20% slower on an H100, depending on where they lie.
-const STRETCHES: u32 = 8;
 
 pub fn coarsen_stencils(program: &mut Program) {
-    rewrite_plain_loops(program, |program, mut it, span, block| {
-        if is_stencil(&it)
-            && let Some(grid) = Grid::of(&mut program.values, &it)
-            && let size = size(&program.values, &it.body, &[it.counter])
-            && let Some(down) = [8, 4]
-                .into_iter()
-                .find(|down| *down as usize * size <= BUDGET)
-        {
-            deal(program, &mut it, grid, down, span);
+    rewrite_plain_loops(program, |program, mut repeat, span, block| {
+        if let Some(bands) = Bands::of(program, &repeat) {
+            bands.map_to_threads(program, &mut repeat, span);
         }
-        block.push(Kind::For(it).at(span));
+        block.push(Kind::For(repeat).at(span));
     });
 }
 
-fn is_stencil(it: &For) -> bool {
+struct Bands {
+    /// Along a row, and across the rows.
+    axes: Axes,
+    height: u32,
+    /// The idle invocations at the start of a band, and all its invocations.
+    skew: Value,
+    padded_width: Value,
+}
+
+impl Bands {
+    fn of(program: &mut Program, repeat: &For) -> Option<Bands> {
+        if !is_stencil(&repeat.body) {
+            return None;
+        }
+        let values = &mut program.values;
+        let axes = Axes::of(values, repeat).at_most(values, 2);
+        let size = size(values, &repeat.body, &[repeat.counter]);
+        let fits = |height: &u32| axes.len() == 2 && *height as usize * size <= BUDGET;
+        let height = HEIGHTS.into_iter().find(fits)?;
+        let [skew, padded_width] = padding(program, repeat, &axes);
+        Some(Bands {
+            axes,
+            height,
+            skew,
+            padded_width,
+        })
+    }
+
+    /// Makes the loop's first iterations those of the bands, and the others those of the rows left over.
+    fn map_to_threads(&self, program: &mut Program, repeat: &mut For, span: Span) {
+        let [width, rows] = [0, 1].map(|axis| self.axes[axis].extent);
+        let counter = program.values.bind(Ty::USIZE);
+        let bands = program.apply(Op::Div, rows, self.height);
+        let in_bands = program.apply(Op::Mul, bands, self.padded_width);
+        program.values.set_name(in_bands, "columns");
+        let busy = program.apply(Op::Mul, bands, width);
+        let covered = program.apply(Op::Mul, busy, self.height);
+        let saved = program.apply(Op::Sub, covered, in_bands);
+
+        let number = spread(program, counter, in_bands);
+        let coarse = self.in_band(program, &repeat.body, number, span);
+        let is_in_band = program.apply(Op::Lt, counter, in_bands);
+        let left_over = program.apply(Op::Add, counter, saved);
+        let single = Copier::with([(repeat.counter, left_over)]).block(program, &repeat.body);
+
+        repeat.counter = counter;
+        repeat.count = program.apply(Op::Sub, repeat.count, saved);
+        repeat.body = vec![Kind::If(is_in_band, coarse, single).at(span)];
+        let height = self.height;
+        let text = format!("each invocation takes {height} iterations down a column");
+        note(repeat, span, text);
+    }
+
+    /// The code of the invocation that has this number among those of all bands.
+    fn in_band(
+        &self,
+        program: &mut Program,
+        body: &[Statement],
+        number: Value,
+        span: Span,
+    ) -> Block {
+        let [band, position] = program.div_rem(number, self.padded_width);
+        let column = program.apply(Op::Sub, position, self.skew);
+        let end = program.apply(Op::Add, self.skew, self.axes[0].extent);
+        let is_busy = is_within(program, position, self.skew, end);
+        let copiers = Vec::from_iter((0..self.height).map(|below| {
+            let row = program.affine(band, self.height, below);
+            self.axes.copier(&mut program.values, &[column, row])
+        }));
+        vec![only_if(is_busy, in_step(program, body, copiers), span)]
+    }
+}
+
+fn is_stencil(body: &[Statement]) -> bool {
     let mut loads = HashMap::<usize, usize>::default();
-    for statement in &it.body {
-        match &statement.kind {
-            Kind::Load(
-                _,
-                Place {
-                    root: Root::Buffer(buffer),
-                    ..
-                },
-            ) => *loads.entry(*buffer).or_default() += 1,
-            kind if kind.is_jump() || kind.is_check() || !kind.blocks().is_empty() => return false,
-            _ => {}
+    for Statement { kind, .. } in body {
+        if kind.is_jump() || kind.is_check() || !kind.blocks().is_empty() {
+            return false;
+        }
+        if let Kind::Load(_, place) = kind
+            && let Some((buffer, _)) = element_of(place)
+        {
+            *loads.entry(buffer).or_default() += 1;
         }
     }
     loads.values().any(|count| *count >= FEWEST_LOADS)
 }
 
-fn deal(program: &mut Program, it: &mut For, grid: Grid, down: u32, span: Span) {
-    let values = &mut program.values;
-    let (counter, height) = (values.bind(Ty::USIZE), values.usize(down));
-    let rows = values.binary(Op::Div, it.count, grid.width);
-    let bands = values.binary(Op::Div, rows, height);
-    let (skew, padded) = padding(values, it, grid);
-    let (columns, real) = (
-        values.binary(Op::Mul, bands, padded),
-        values.binary(Op::Mul, bands, grid.width),
-    );
-    values.set_name(columns, "columns");
-    let taken = values.binary(Op::Mul, real, height);
-    let saved = values.binary(Op::Sub, taken, columns);
-
-    let number = spread(values, counter, columns);
-    let (band, position) = grid.split(values, number, padded);
-    let (column, end) = (
-        values.binary(Op::Sub, position, skew),
-        values.binary(Op::Add, skew, grid.width),
-    );
-    let (has_begun, goes_on) = (
-        values.test(Op::Le, skew, position),
-        values.test(Op::Lt, position, end),
-    );
-    let is_real = values.binary(Op::And, has_begun, goes_on);
-    let top = values.binary(Op::Mul, band, height);
-    let copiers = Vec::from_iter((0..down).map(|below| {
-        let below = values.usize(below);
-        let row = values.binary(Op::Add, top, below);
-        grid.copier(values, it.counter, row, column)
-    }));
-    let (is_column, alone) = (
-        values.test(Op::Lt, counter, columns),
-        values.binary(Op::Add, counter, saved),
-    );
-    let count = values.binary(Op::Sub, it.count, saved);
-
-    let together =
-        vec![Kind::If(is_real, in_step(program, &it.body, copiers), Vec::new()).at(span)];
-    let alone = Copier::with([(it.counter, alone)]).block(program, &it.body);
-    (it.counter, it.count, it.body) = (
-        counter,
-        count,
-        vec![Kind::If(is_column, together, alone).at(span)],
-    );
-    note(
-        it,
-        span,
-        format!("each invocation takes {down} iterations down a column"),
-    );
-}
-
-/// The idle invocations at the start of a row, and all its invocations.
-fn padding(values: &mut Values, it: &For, grid: Grid) -> (Value, Value) {
-    let [zero, wide, alignment] = [0, WIDE, ALIGNMENT].map(|it| values.usize(it));
-    let Some(first) = first_stored(values, it, grid) else {
-        return (zero, grid.width);
+/// The idle invocations at the start of a band, and all its invocations.
+fn padding(program: &mut Program, repeat: &For, axes: &Axes) -> [Value; 2] {
+    let width = axes[0].extent;
+    let zero = program.values.usize(0);
+    let Some(first) = first_stored(program, repeat, axes) else {
+        return [zero, width];
     };
-    let (is_wide, skew) = (
-        values.test(Op::Le, wide, grid.width),
-        values.binary(Op::Rem, first, alignment),
-    );
-    let end = values.binary(Op::Add, skew, grid.width);
-    let lines = values.binary(Op::DivCeil, end, alignment);
-    let padded = values.binary(Op::Mul, lines, alignment);
-    (
-        values.select(is_wide, skew, zero),
-        values.select(is_wide, padded, grid.width),
-    )
+    let is_wide = program.apply(Op::Le, WIDE, width);
+    let skew = program.apply(Op::Rem, first, ALIGNMENT);
+    let end = program.apply(Op::Add, skew, width);
+    let padded = round_up(program, end, ALIGNMENT);
+    [
+        program.values.select(is_wide, skew, zero),
+        program.values.select(is_wide, padded, width),
+    ]
 }
 
 /// The element of its buffer that the first iteration stores to, if that is known before the loop.
-fn first_stored(values: &mut Values, it: &For, grid: Grid) -> Option<Value> {
-    let (buffer, index) = it.body.iter().find_map(|statement| match &statement.kind {
-        Kind::Store(
-            place @ Place {
-                root: Root::Buffer(buffer),
-                ..
-            },
-            _,
-        ) => Some((*buffer, place.indices().next()?)),
-        _ => None,
-    })?;
-    let invariance = Invariance::of(values, it);
-    let (zero, start) = (
-        values.usize(0),
-        values.op(Op::Offset(buffer), Ty::USIZE, &[]),
-    );
-    let at_origin = [it.counter, grid.column]
-        .into_iter()
-        .chain(grid.row)
-        .map(|it| (it, zero));
-    let first = values.substitute(index, &mut Substitution::from_iter(at_origin));
-    (invariance.holds(values, first)).then(|| values.binary(Op::Add, start, first))
-}
-
-/// Reorders the numbers below `count`, a group's worth at a time, so that each next group is in the next stretch.
-pub fn spread(values: &mut Values, number: Value, count: Value) -> Value {
-    let [size, stretches, turn] =
-        [GROUP_SIZE, STRETCHES, GROUP_SIZE * STRETCHES].map(|it| values.usize(it));
-    let (group, lane) = (
-        values.binary(Op::Div, number, size),
-        values.binary(Op::Rem, number, size),
-    );
-    let (stretch, step) = (
-        values.binary(Op::Rem, group, stretches),
-        values.binary(Op::Div, group, stretches),
-    );
-    let steps = values.binary(Op::Div, count, turn);
-    let start = values.binary(Op::Mul, stretch, steps);
-    let moved = values.binary(Op::Add, start, step);
-    let is_moved = values.test(Op::Lt, step, steps);
-    let group = values.select(is_moved, moved, group);
-    let first = values.binary(Op::Mul, group, size);
-    values.binary(Op::Add, first, lane)
+fn first_stored(program: &mut Program, repeat: &For, axes: &Axes) -> Option<Value> {
+    let (buffer, index) = repeat
+        .body
+        .iter()
+        .find_map(|statement| match &statement.kind {
+            Kind::Store(place, _) => element_of(place),
+            _ => None,
+        })?;
+    let values = &mut program.values;
+    let invariance = Invariance::of(values, repeat);
+    let origin = [values.usize(0); 2];
+    let mut at_origin = axes.substitution(values, &origin);
+    let first = values.substitute(index, &mut at_origin);
+    let view = values.op(Op::Offset(buffer), Ty::USIZE, &[]);
+    let is_known = invariance.holds(values, first);
+    is_known.then(|| values.binary(Op::Add, view, first))
 }

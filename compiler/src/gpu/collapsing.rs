@@ -18,7 +18,7 @@ use crate::analysis::invariance::Invariance;
 use crate::analysis::strides;
 use crate::diagnostic::Span;
 use crate::ir::loops::note;
-use crate::ir::{self, Copier, For, Kind, Level, Op, Program, Statement, Substitution};
+use crate::ir::{self, Copier, For, Kind, Op, Program, Statement, Substitution};
 use crate::types::Ty;
 
 const MOST_ROUNDS: u32 = 16;
@@ -26,8 +26,7 @@ const MOST_ROUNDS: u32 = 16;
 const BUDGET: usize = 200;
 
 pub fn version(program: &mut Program, outer: &For, span: Span) -> Option<Version> {
-    let (inner, at) =
-        short_loop(program, outer).filter(|_| outer.level() == Some(Level::Invocations))?;
+    let (inner, at) = short_loop(program, outer)?;
     let mut around = outer.body.clone();
     ir::rewrite(&mut around, &mut |statement, block| {
         if statement.kind.label() != Some(inner.label) {
@@ -36,7 +35,7 @@ pub fn version(program: &mut Program, outer: &For, span: Span) -> Option<Version
     });
     if !is_sound(program, outer, inner, &around)
         || !is_light(program, outer, &around)
-        || !scatters(program, outer, inner)
+        || !is_scattered(program, outer, inner)
     {
         return None;
     }
@@ -116,7 +115,7 @@ fn is_light(program: &Program, outer: &For, around: &[Statement]) -> bool {
 }
 
 /// Whether each round updates elements of its own, which neighbouring iterations do not line up.
-fn scatters(program: &Program, outer: &For, inner: &For) -> bool {
+fn is_scattered(program: &Program, outer: &For, inner: &For) -> bool {
     let values = &program.values;
     let invariance = Invariance::of(values, inner);
     !ir::any(&inner.body, |kind| {

@@ -8,12 +8,12 @@ use crate::diagnostic::Span;
 use crate::ir::builder::in_order;
 use crate::ir::{
     self, Block, Combine, Copier, Demand, For, Kind, Level, Parallel, Place, Program, Reduction,
-    Root, Value, updates,
+    Root, Value, Values, updates,
 };
 use crate::types::{Scalar, Ty};
 
 /// A loop of fixed length stays with one thread if it is shorter.
-pub const FEWEST_SHARED_ROUNDS: u32 = 16;
+const FEWEST_SHARED_ROUNDS: u32 = 16;
 const MOST_REDUCED_WORDS: u32 = 12;
 
 /// An inner loop whose rounds may run in any order, as its updates have become reductions, and the code before it.
@@ -25,20 +25,19 @@ pub struct InnerLoop {
     pub reductions: Vec<Reduction>,
 }
 
+pub fn is_long(values: &Values, inner: &For) -> bool {
+    let count = values.fixed(inner.count);
+    count.is_none_or(|count| count >= FEWEST_SHARED_ROUNDS)
+}
+
 /// The long loops of an iteration, if all are such loops. The block is the code after the last.
 pub fn cut(program: &mut Program, outer: &For) -> Option<(Vec<InnerLoop>, Block)> {
     let iteration = Effects::of_iteration(program, outer);
     let mut loops = Vec::new();
     let mut code = Vec::new();
     for statement in unnamed(&outer.body) {
-        let is_long = |inner: &For| {
-            program
-                .values
-                .fixed(inner.count)
-                .is_none_or(|count| count >= FEWEST_SHARED_ROUNDS)
-        };
         match statement.kind {
-            Kind::For(mut inner) if is_long(&inner) => {
+            Kind::For(mut inner) if is_long(&program.values, &inner) => {
                 let before = Effects::of(program, &code);
                 if before.escapes || before.are_visible_outside(&iteration) {
                     return None;
@@ -154,6 +153,7 @@ impl InnerLoop {
     }
 }
 
+/// `place = place op term`
 pub fn combine(
     program: &mut Program,
     place: &Place,

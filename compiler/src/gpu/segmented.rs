@@ -12,12 +12,13 @@
 
 use super::Version;
 use super::inner_loops::{self, InnerLoop, combine};
-use super::thread_state::State;
+use super::thread_state::{State, Survivors};
+use crate::analysis::effects::Effects;
 use crate::analysis::invariance::Invariance;
 use crate::analysis::strides;
 use crate::diagnostic::Span;
 use crate::ir::builder::{at, groups, in_order, only_if, threads};
-use crate::ir::{Block, Copier, For, Kind, Op, Place, Program, Reduction, Statement, Value};
+use crate::ir::{Block, Copier, For, Kind, Label, Op, Place, Program, Reduction, Statement, Value};
 use crate::target::GROUP_SIZE;
 use crate::types::{Scalar, Ty};
 
@@ -66,19 +67,41 @@ pub fn length(program: &mut Program, outer: &For, inner: &For) -> Option<Value> 
 enum Phase<'a> {
     /// Each runs this code, and then its share of the loop's rounds if there is one.
     All(&'a [Statement], Option<&'a InnerLoop>),
-    /// The first of each segment runs this code.
-    First(&'a [Statement]),
+    /// The first of each segment runs this code, which ends an iteration of the loop with this label.
+    First(&'a [Statement], Label),
 }
 
-impl Phase<'_> {
+impl<'a> Phase<'a> {
     fn statements(self, span: Span) -> Block {
         match self {
             Phase::All(before, Some(shared)) => {
                 [before, &[Kind::For(shared.inner.clone()).at(span)]].concat()
             }
-            Phase::All(code, None) | Phase::First(code) => code.to_vec(),
+            Phase::All(code, None) | Phase::First(code, _) => code.to_vec(),
         }
     }
+
+    fn reductions(self) -> &'a [Reduction] {
+        match self {
+            Phase::All(_, Some(shared)) => &shared.reductions,
+            _ => &[],
+        }
+    }
+
+    /// Nothing after a loop relies on the checks inside it.
+    fn makes_checks_for_later(self, program: &Program) -> bool {
+        matches!(self, Phase::All(before, _) if Effects::of(program, before).panics)
+    }
+}
+
+/// What the phases so far have left to a group.
+struct Kept {
+    state: State,
+    survivors: Survivors,
+    /// The statements of each.
+    earlier: Vec<Block>,
+    /// The finished reductions, each with the array in which a segment's first thread has its total.
+    totals: Vec<(Reduction, Place)>,
 }
 
 /// The threads of one iteration.
@@ -108,7 +131,7 @@ pub fn in_segments(
             phases.push(Phase::All(&shared.before, Some(shared)));
         }
     }
-    phases.push(Phase::First(after));
+    phases.push(Phase::First(after, outer.label));
 
     let segment = Segment::for_length(program, length, span);
     let per_group = program.apply(Op::Shr, GROUP_SIZE, segment.doublings);
@@ -158,79 +181,91 @@ impl Segment {
         iteration_of: impl Fn(&mut Program, Value) -> Value,
     ) -> Block {
         let span = self.span;
-        let pieces = Vec::from_iter(phases.iter().map(|phase| phase.statements(span)));
         let mut block = Vec::new();
-        let state = State::new(
-            program,
-            &Vec::from_iter(pieces.iter().map(Vec::as_slice)),
-            span,
-            &mut block,
-        );
-        let mut totals = Vec::<(Reduction, Place)>::new();
-        for (index, phase) in phases.iter().enumerate() {
-            let known = totals.len();
-            if let Phase::All(_, Some(shared)) = phase {
-                for &reduction in &shared.reductions {
-                    let ty = Ty::Array(
-                        program.values[reduction.total].ty.clone().into(),
-                        GROUP_SIZE,
-                    );
-                    totals.push((
-                        reduction,
-                        program.declare("_partials", ty, span, &mut block),
-                    ));
-                }
-            }
-            let (finished, open) = totals.split_at(known);
+        let pieces = Vec::from_iter(phases.iter().map(|phase| phase.statements(span)));
+        let can_panic = phases
+            .iter()
+            .any(|phase| phase.makes_checks_for_later(program));
+        let mut kept = Kept {
+            state: State::new(program, &pieces, span, &mut block),
+            survivors: Survivors::new(program, can_panic, span, &mut block),
+            earlier: Vec::new(),
+            totals: Vec::new(),
+        };
+        for (&phase, piece) in phases.iter().zip(pieces) {
+            let open = Vec::from_iter(phase.reductions().iter().map(|&reduction| {
+                let ty = Ty::Array(
+                    program.values[reduction.total].ty.clone().into(),
+                    GROUP_SIZE,
+                );
+                (
+                    reduction,
+                    program.declare("_partials", ty, span, &mut block),
+                )
+            }));
             block.push(threads(program, GROUP_SIZE, span, |program, thread| {
                 let iteration = iteration_of(program, thread);
-                let position = self.position(program, thread);
-                let first = program.apply(Op::Sub, thread, position);
-                let mut copier = Copier::with([(outer.counter, iteration)]);
-                let mut code = Vec::new();
-                state.resume(
-                    program,
-                    &mut copier,
-                    thread,
-                    &pieces[..index].concat(),
-                    span,
-                    &mut code,
-                );
-                for (reduction, partials) in finished {
-                    let total = program.load(at(partials, first), span, &mut code);
-                    copier.values.insert(reduction.total, total);
-                }
-                match *phase {
-                    Phase::All(before, shared) => {
-                        code.extend(copier.block(program, before));
-                        state.suspend(&copier, thread, before, span, &mut code);
-                        let sums = shared.map(|shared| {
-                            self.share_of(program, shared, &mut copier, position, &mut code)
-                        });
-                        for ((_, partials), sum) in open.iter().zip(sums.unwrap_or_default()) {
-                            code.push(Kind::Store(at(partials, thread), sum).at(span));
-                        }
-                    }
-                    Phase::First(after) => {
-                        let is_first = program.apply(Op::Eq, position, 0);
-                        code.push(only_if(
-                            is_first,
-                            copier.round(program, outer.label, after, span),
-                            span,
-                        ));
-                    }
-                }
-                vec![only_if(
-                    program.apply(Op::Lt, iteration, outer.count),
-                    code,
-                    span,
-                )]
+                let copier = Copier::with([(outer.counter, iteration)]);
+                let code = self.thread(program, phase, &kept, &open, thread, copier);
+                let is_real = program.apply(Op::Lt, iteration, outer.count);
+                vec![only_if(is_real, code, span)]
             }));
             if !open.is_empty() {
-                block.push(self.tree(program, open));
+                block.push(self.tree(program, &open));
             }
+            kept.earlier.push(piece);
+            kept.totals.extend(open);
         }
         block
+    }
+
+    /// What one thread does in a phase. It leaves its sums in `open`.
+    fn thread(
+        &self,
+        program: &mut Program,
+        phase: Phase,
+        kept: &Kept,
+        open: &[(Reduction, Place)],
+        thread: Value,
+        mut copier: Copier,
+    ) -> Block {
+        let span = self.span;
+        let position = self.position(program, thread);
+        let first = program.apply(Op::Sub, thread, position);
+        let mut code = Vec::new();
+        kept.state.resume(
+            program,
+            &mut copier,
+            thread,
+            &kept.earlier.concat(),
+            &mut code,
+        );
+        for (reduction, partials) in &kept.totals {
+            let total = program.load(at(partials, first), span, &mut code);
+            copier.values.insert(reduction.total, total);
+        }
+        match phase {
+            Phase::All(before, shared) => {
+                code.extend(copier.block(program, before));
+                kept.state.suspend(&copier, thread, before, &mut code);
+                if let Some(shared) = shared {
+                    let sums = self.share_of(program, shared, &mut copier, position, &mut code);
+                    for ((_, partials), sum) in open.iter().zip(sums) {
+                        code.push(Kind::Store(at(partials, thread), sum).at(span));
+                    }
+                }
+                code = kept.survivors.watch(program, thread, code);
+            }
+            Phase::First(after, label) => {
+                let is_first = program.apply(Op::Eq, position, 0);
+                let after = copier.round(program, label, after, span);
+                code.push(only_if(is_first, after, span));
+            }
+        }
+        if kept.earlier.is_empty() {
+            return code;
+        }
+        kept.survivors.guard(program, thread, code)
     }
 
     /// The rounds of the thread at this position. Returns what they come to, for each reduction.

@@ -1,17 +1,22 @@
 //! Has each group copy into shared memory the arrays, passed by value or constant, that it looks data up in.
 //!
+//! ```text
+//! parallel for i { b[i] = table[a[i]] }   =>   groups { threads t { copy[t] = table[t] }; threads i { b[i] = copy[a[i]] } }
+//! ```
+//!
 //! Uniforms serve one address at a time, so such a table is slow when each invocation has its own index. One in a
 //! buffer is not, and gains nothing from a copy.
 //!
-//! Condition: the body has no loop, jump or reduction, the host knows the array, and the index depends on a load.
+//! Sound because the array is a value that the host knows, and the body has no jump. It pays if the index depends on a
+//! load, and the body has no loop or reduction.
 
 use crate::analysis::placement::Placement;
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
-use crate::ir::builder::threads;
+use crate::ir::builder::{at, only_if, threads};
 use crate::ir::loops::{note, rewrite_plain_loops};
 use crate::ir::{
-    self, Block, For, Kind, Level, Op, Place, Program, Statement, Step, Substitution, Value, Values,
+    self, Block, For, Kind, Level, Op, Place, Program, Statement, Substitution, Value, Values,
 };
 use crate::target::GROUP_SIZE;
 use crate::types::Ty;
@@ -23,43 +28,56 @@ const MOST_WORDS: u32 = 1024;
 /// Iterations that share one copy.
 const SHARE: u32 = 4 * GROUP_SIZE;
 
+/// The copy of each table.
+type Copies = HashMap<Value, Place>;
+
 pub fn stage_tables(program: &mut Program) {
     let placement = Placement::of(program);
-    rewrite_plain_loops(program, |program, mut it, span, block| {
-        let tables = tables(program, &placement, &it);
-        if !tables.is_empty() {
-            stage(program, &mut it, &tables, span);
+    rewrite_plain_loops(program, |program, mut repeat, span, block| {
+        if is_simple(program, &repeat) {
+            let tables = tables(&program.values, &placement, &repeat);
+            if !tables.is_empty() {
+                stage(program, &mut repeat, &tables, span);
+            }
         }
-        block.push(Kind::For(it).at(span));
+        block.push(Kind::For(repeat).at(span));
     });
 }
 
-fn tables(program: &Program, placement: &Placement, it: &For) -> Vec<Value> {
-    let gathers = it
-        .parallel
-        .as_ref()
-        .is_some_and(|it| !it.reductions.is_empty() || !it.copies.is_empty());
-    if gathers
-        || program.reaches(&it.body, Kind::is_loop)
-        || it.body.iter().any(|it| it.kind.escapes())
-    {
-        return Vec::new();
+fn is_simple(program: &Program, repeat: &For) -> bool {
+    let is_privatised = (repeat.parallel.iter()).any(|parallel| !parallel.copies.is_empty());
+    repeat.reductions().is_empty()
+        && !is_privatised
+        && !program.reaches(&repeat.body, Kind::is_loop)
+        && !repeat.body.iter().any(|statement| statement.kind.escapes())
+}
+
+/// The array and the index, if the value is an element of an array.
+fn look_up(values: &Values, value: Value) -> Option<[Value; 2]> {
+    match (&values[value].op, &values[value].operands[..]) {
+        (Op::Index, &[array, index]) => Some([array, index]),
+        _ => None,
     }
-    let (values, mut roots) = (&program.values, Vec::new());
-    ir::visit(&it.body, &mut |statement| {
-        roots.extend(statement.kind.operands())
+}
+
+fn tables(values: &Values, placement: &Placement, repeat: &For) -> Vec<Value> {
+    let mut operands = Vec::new();
+    ir::visit(&repeat.body, &mut |statement| {
+        operands.extend(statement.kind.operands())
     });
-    let (mut found, mut words) = (Vec::new(), 0);
-    for value in values.reachable(roots, |_| false) {
-        if let (Op::Index, &[array, index]) = (&values[value].op, &values[value].operands[..])
+    let is_data = |index: Value| {
+        let sources = placement.sources(values, [index]);
+        sources.iter().any(|source| *source != repeat.counter)
+    };
+    let mut found = Vec::new();
+    let mut words = 0;
+    for value in values.reachable(operands, |_| false) {
+        if let Some([array, index]) = look_up(values, value)
             && !found.contains(&array)
             && values[array].ty.arity() >= FEWEST_ENTRIES
             && words + values[array].ty.words() <= MOST_WORDS
             && placement.sources(values, [array]).is_empty()
-            && placement
-                .sources(values, [index])
-                .iter()
-                .any(|source| *source != it.counter)
+            && is_data(index)
         {
             found.push(array);
             words += values[array].ty.words();
@@ -68,100 +86,80 @@ fn tables(program: &Program, placement: &Placement, it: &For) -> Vec<Value> {
     found
 }
 
-fn stage(program: &mut Program, it: &mut For, tables: &[Value], span: Span) {
-    let (mut body, mut copies) = (Vec::new(), HashMap::default());
+/// Makes the loop one over groups, each of which copies the tables and then runs its share of the iterations.
+fn stage(program: &mut Program, repeat: &mut For, tables: &[Value], span: Span) {
+    let mut body = Vec::new();
+    let mut copies = Copies::default();
     for &table in tables {
-        let (name, ty) = (
-            program.values.name(table).unwrap_or("table").to_owned(),
-            program.values[table].ty.clone(),
-        );
-        let (copy, len) = (
-            program.new_var(&format!("{name}_copy"), ty.clone()),
-            program.values.usize(ty.arity()),
-        );
-        let fill = threads(program, len, span, |program, thread| {
-            let entry = program.values.op(Op::Index, ty.part(0), &[table, thread]);
-            vec![Kind::Store(Place::from(copy).then(Step::Index(thread)), entry).at(span)]
-        });
-        body.extend([Kind::Declare(copy).at(span), fill]);
-        copies.insert(table, copy.into());
-        note(
-            it,
-            span,
-            format!("each group looks up in a copy of `{name}`"),
-        );
+        let name = program.values.name(table).unwrap_or("table").to_owned();
+        copies.insert(table, copy_of(program, table, &name, span, &mut body));
+        let text = format!("each group looks up in a copy of `{name}`");
+        note(repeat, span, text);
     }
-    let (group, share) = (program.values.bind(Ty::USIZE), program.values.usize(SHARE));
+    let group = program.values.bind(Ty::USIZE);
     program.values.set_name(group, "group");
-    body.push(threads(program, share, span, |program, thread| {
-        let values = &mut program.values;
-        let first = values.binary(Op::Mul, group, share);
-        let (number, left) = (
-            values.binary(Op::Add, first, thread),
-            values.binary(Op::Sub, it.count, first),
-        );
-        values.copy_name(it.counter, number);
-        let mut iteration = std::mem::take(&mut it.body);
-        redirect(
-            values,
-            &mut iteration,
-            &copies,
-            Substitution::from_iter([(it.counter, number)]),
-        );
-        vec![
-            Kind::If(
-                program.values.test(Op::Lt, thread, left),
-                iteration,
-                Vec::new(),
-            )
-            .at(span),
-        ]
+    body.push(threads(program, SHARE, span, |program, thread| {
+        let first = program.apply(Op::Mul, group, SHARE);
+        let number = program.apply(Op::Add, first, thread);
+        let left = program.apply(Op::Sub, repeat.count, first);
+        program.values.copy_name(repeat.counter, number);
+        let mut iteration = std::mem::take(&mut repeat.body);
+        let renamed = Substitution::from_iter([(repeat.counter, number)]);
+        redirect(program, &mut iteration, &copies, renamed);
+        vec![only_if(
+            program.apply(Op::Lt, thread, left),
+            iteration,
+            span,
+        )]
     }));
-    (it.counter, it.count, it.body) = (
-        group,
-        program.values.binary(Op::DivCeil, it.count, share),
-        body,
-    );
-    it.parallel
-        .iter_mut()
-        .for_each(|parallel| parallel.level = Level::Groups);
+    repeat.counter = group;
+    repeat.count = program.apply(Op::DivCeil, repeat.count, SHARE);
+    repeat.body = body;
+    if let Some(parallel) = &mut repeat.parallel {
+        parallel.level = Level::Groups;
+    }
 }
 
-fn redirect(
-    values: &mut Values,
+fn copy_of(
+    program: &mut Program,
+    table: Value,
+    name: &str,
+    span: Span,
     block: &mut Block,
-    copies: &HashMap<Value, Place>,
-    mut replaced: Substitution,
-) {
+) -> Place {
+    let ty = program.values[table].ty.clone();
+    let copy = program.declare(&format!("{name}_copy"), ty.clone(), span, block);
+    block.push(threads(program, ty.arity(), span, |program, thread| {
+        let entry = program.values.op(Op::Index, ty.part(0), &[table, thread]);
+        vec![Kind::Store(at(&copy, thread), entry).at(span)]
+    }));
+    copy
+}
+
+/// Turns each look-up in a table into a load from its copy, right before the first statement that needs it.
+fn redirect(program: &mut Program, block: &mut Block, copies: &Copies, mut replaced: Substitution) {
     for Statement { mut kind, span } in std::mem::take(block) {
-        let named = if let Kind::Let(value) = kind {
-            Some(value)
-        } else {
-            None
+        let needed = match kind {
+            Kind::Let(value) => vec![value],
+            _ => kind.operands(),
         };
-        for value in values.reachable(kind.operands().into_iter().chain(named), |it| {
-            replaced.contains_key(&it)
-        }) {
-            if let (Op::Index, &[array, index]) = (&values[value].op, &values[value].operands[..])
-                && let Some(copy) = copies
-                    .get(&array)
-                    .filter(|_| !replaced.contains_key(&value))
+        let is_replaced = |value| replaced.contains_key(&value);
+        for value in program.values.reachable(needed, is_replaced) {
+            if let Some([table, index]) = look_up(&program.values, value)
+                && let Some(copy) = copies.get(&table)
+                && !replaced.contains_key(&value)
             {
                 // An expression may be worked out before the check or the branch that guards it.
-                let (index, last) = (
-                    values.substitute(index, &mut replaced),
-                    values.usize(values[array].ty.arity() - 1),
-                );
-                let index = values.binary(Op::Min, index, last);
-                let entry = values.bind(values[value].ty.clone());
-                block.push(Kind::Load(entry, copy.then(Step::Index(index))).at(span));
-                replaced.insert(value, entry);
+                let index = program.values.substitute(index, &mut replaced);
+                let last = program.values[table].ty.arity() - 1;
+                let index = program.apply(Op::Min, index, last);
+                replaced.insert(value, program.load(at(copy, index), span, block));
             }
         }
-        kind.map_operands(&mut |value| values.substitute(value, &mut replaced));
-        kind.blocks_mut()
-            .into_iter()
-            .for_each(|inner| redirect(values, inner, copies, replaced.clone()));
+        kind.map_operands(&mut |value| program.values.substitute(value, &mut replaced));
+        for inner in kind.blocks_mut() {
+            redirect(program, inner, copies, replaced.clone());
+        }
         block.push(kind.at(span));
     }
 }

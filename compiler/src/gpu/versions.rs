@@ -1,134 +1,90 @@
-//! Gives a parallel loop a version without the checks that the host can vouch for.
+//! Loop versioning: the host chooses, by the sizes of a call, among several ways to run a loop.
 //!
-//! `table[byte as usize]` cannot fail if the table has 256 elements, nor a clamped index if the image is as large as
-//! its sides say. That is enough but not necessary, so the host chooses: the unchecked loop where the ranges of the
-//! operands pass every such check, and otherwise the loop as it was. There are never more than these two, and a
-//! version that is not launched is not linked.
+//! ```text
+//! parallel for i { .. }; s += total   =>   if large { groups { .. }; s += total } else { parallel for i { .. }; s += total }
+//! ```
 //!
-//! Condition: the loop is light, has no reduction, and loses at least half of its checks.
+//! A loop binds its totals, so the statements that need them go into each branch. So do those that need anything which
+//! these in turn define.
 
-use crate::analysis::cost::size;
-use crate::analysis::invariance::Invariance;
+use crate::analysis::footprint::Footprint;
 use crate::analysis::placement::Placement;
-use crate::analysis::ranges::Ranges;
-use crate::hash::{HashMap, HashSet};
-use crate::ir::loops::{note, rewrite_parallel_loops};
-use crate::ir::{self, Block, Copier, For, Kind, Level, Op, Program, Statement, Value, Values};
+use crate::analysis::storage;
+use crate::diagnostic::Span;
+use crate::ir::loops::rewrite_with_rest;
+use crate::ir::{Block, For, Kind, Level, Program, Root, Statement, Value};
+use crate::target;
 
-/// As `size` counts. In a heavier loop the checks cost too little to be worth a second shader.
-const BUDGET: usize = 200;
-/// A group's code is many short loops, each of whose checks keeps its loads apart.
-const BUDGET_FOR_GROUPS: usize = 600;
-
-pub fn split_versions(program: &mut Program) {
-    let mut placement = Placement::of(program);
-    rewrite_parallel_loops(program, |program, mut it, span, block| {
-        let Some((enough, body)) = without_checks(program, &mut placement, &it) else {
-            return block.push(Kind::For(it).at(span));
-        };
-        let mut unchecked = For {
-            body,
-            parallel: it.parallel.clone(),
-            ..it
-        };
-        if program.values.bits(enough) == Some(1) {
-            return block.push(Kind::For(unchecked).at(span));
-        }
-        note(
-            &mut unchecked,
-            span,
-            "this version runs when the host finds from their ranges that checks cannot fail"
-                .into(),
-        );
-        note(
-            &mut it,
-            span,
-            "this version runs otherwise, and makes every check".into(),
-        );
-        let unchecked = Copier::default().block(program, &[Kind::For(unchecked).at(span)]);
-        block.push(Kind::If(enough, unchecked, vec![Kind::For(it).at(span)]).at(span));
-    });
+/// Code that can replace a loop, and when it is to. It ends in a loop with the original's reductions.
+pub struct Version {
+    pub when: Value,
+    pub code: Block,
 }
 
-/// What the host has to find true, and the body that is then enough.
-fn without_checks(
+/// Replaces each loop that has an invocation for every iteration by a choice: the first of its versions that applies, or
+/// else the loop itself.
+pub fn offer(
     program: &mut Program,
-    placement: &mut Placement,
-    it: &For,
-) -> Option<(Value, Block)> {
-    let reduces = it
-        .parallel
-        .as_ref()
-        .is_some_and(|it| !it.reductions.is_empty());
-    let budget = if it.level() == Some(Level::Groups) {
-        BUDGET_FOR_GROUPS
-    } else {
-        BUDGET
-    };
-    if reduces
-        || !ir::any(&it.body, Kind::is_check)
-        || size(&program.values, &it.body, &[it.counter]) > budget
-    {
-        return None;
-    }
-    let (mut counts, mut checks) = (HashMap::from_iter([(it.counter, it.count)]), 0);
-    ir::visit(&it.body, &mut |statement| match &statement.kind {
-        Kind::For(inner) => _ = counts.insert(inner.counter, inner.count),
-        kind => checks += usize::from(kind.is_check()),
+    versions_of: impl Fn(&mut Program, &For, Span) -> Vec<Version>,
+) {
+    let mut placement = Placement::of(program);
+    rewrite_with_rest(program, |program, repeat, span, rest, block| {
+        let mut versions = match repeat.level() {
+            Some(Level::Invocations) => versions_of(program, &repeat, span),
+            _ => Vec::new(),
+        };
+        versions.retain(|version| version.can_be_chosen(program, &mut placement));
+        let original = Kind::For(repeat).at(span);
+        if versions.is_empty() {
+            return block.push(original);
+        }
+        let dependents = dependents(program, &original, rest.make_contiguous());
+        let after = Vec::from_iter(rest.drain(..dependents));
+        let mut choice = [vec![original], after.clone()].concat();
+        for Version { when, code } in versions.into_iter().rev() {
+            let then = [code, after.clone()].concat();
+            choice = match program.values.bits(when) {
+                Some(_) => then,
+                None => vec![Kind::If(when, then, choice).at(span)],
+            };
+        }
+        block.extend(choice);
     });
-    let mut candidates = Vec::new();
-    unguarded(
-        &program.values,
-        &it.body,
-        &Invariance::of(&program.values, it),
-        HashSet::default(),
-        &mut candidates,
-    );
-    let mut ranges = Ranges::new(&mut program.values, placement, counts);
-    let ensured = Vec::from_iter(
-        candidates
-            .into_iter()
-            .filter_map(|ok| Some((ok, ranges.ensures(ok)?))),
-    );
-    if 2 * ensured.len() < checks {
-        return None;
-    }
-    let mut body = it.body.clone();
-    ir::rewrite(&mut body, &mut |statement, block| match statement.kind {
-        Kind::Check(ok, _) if ensured.iter().any(|(known, _)| *known == ok) => {}
-        _ => block.push(statement),
-    });
-    let enough = ensured
-        .into_iter()
-        .map(|(_, enough)| enough)
-        .reduce(|a, b| program.values.binary(Op::And, a, b))?;
-    Some((enough, body))
 }
 
-/// Lists the checks on whose operands no branch has been taken. The others, such as `a[i - 1]` under `if i > 0`,
-/// may well fail somewhere in their ranges, and would keep the host from ever choosing the unchecked version.
-fn unguarded(
-    values: &Values,
-    block: &[Statement],
-    invariance: &Invariance,
-    mut tested: HashSet<Value>,
-    found: &mut Vec<Value>,
-) {
-    let sources = |value: Value| invariance.sources(values, [value]);
-    for statement in block {
-        let mut inside = tested.clone();
-        match statement.kind {
-            Kind::Check(ok, _) if !sources(ok).iter().any(|it| tested.contains(it)) => {
-                found.push(ok)
-            }
-            Kind::If(condition, ..) => inside.extend(sources(condition)),
-            _ => {}
-        }
-        for inner in statement.kind.blocks() {
-            unguarded(values, inner, invariance, inside.clone(), found);
-        }
-        if statement.kind.escapes() {
-            tested = inside;
+impl Version {
+    fn can_be_chosen(&self, program: &Program, placement: &mut Placement) -> bool {
+        // The host would have to wait to learn a size that the device computed.
+        program.values.bits(self.when) != Some(0)
+            && !placement.is_on_device(&program.values, self.when)
+            && self.fits(program)
+    }
+
+    /// Whether every device has the shared memory for it, beside what earlier passes have taken.
+    fn fits(&self, program: &Program) -> bool {
+        self.code.iter().all(|statement| match &statement.kind {
+            Kind::For(repeat) => storage::shared_words(program, repeat) <= target::SHARED_WORDS,
+            _ => true,
+        })
+    }
+}
+
+/// How many of the statements after a loop have to stay in one block with it.
+fn dependents(program: &Program, repeat: &Statement, rest: &[Statement]) -> usize {
+    let binds_only_its_counter = repeat.kind.bound().len() == 1;
+    if binds_only_its_counter {
+        return 0;
+    }
+    let mut together = Footprint::of(program, std::slice::from_ref(repeat));
+    let mut taken = 0;
+    for position in 0..rest.len() {
+        let next = Footprint::of(program, &rest[position..=position]);
+        let is_declared =
+            |root: Root| matches!(root, Root::Var(_)) && together.effects.touch(root).creates;
+        if together.feeds(&next) || next.roots().any(is_declared) {
+            together.add(program, &rest[taken..=position]);
+            taken = position + 1;
         }
     }
+    taken
 }

@@ -1,6 +1,6 @@
 //! Copies of code that can stand beside the original: each with values, variables and labels of its own.
 
-use super::{Block, Kind, Label, Place, Program, Root, Statement, Substitution, Value, Var};
+use super::{Block, Kind, Label, Place, Program, Root, Statement, Step, Substitution, Value, Var};
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
 
@@ -49,6 +49,17 @@ impl Copier {
 
     pub fn value(&mut self, program: &mut Program, value: Value) -> Value {
         program.values.substitute(value, &mut self.values)
+    }
+
+    /// The place with each of its indices replaced.
+    pub fn indices(&mut self, program: &mut Program, place: &Place) -> Place {
+        let mut copy = place.clone();
+        for step in &mut copy.path {
+            if let Step::Index(index) = step {
+                *index = self.value(program, *index);
+            }
+        }
+        copy
     }
 
     pub fn block(&mut self, program: &mut Program, block: &[Statement]) -> Block {

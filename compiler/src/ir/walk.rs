@@ -1,8 +1,8 @@
 //! Ways through the statement tree, so that passes name only the statements that they care about.
 
 use super::{
-    Block, Collective, Demand, For, Kind, Label, Level, Place, Poly, Statement, Step, Stride,
-    Substitution, Value, Values,
+    Block, Collective, Demand, For, Kind, Label, Level, Place, Poly, Reduction, Statement, Step,
+    Stride, Substitution, Value, Values,
 };
 use crate::diagnostic::Span;
 
@@ -58,6 +58,11 @@ impl For {
 
     pub fn demand(&self) -> Option<Demand> {
         self.parallel.as_ref().map(|parallel| parallel.demand)
+    }
+
+    pub fn reductions(&self) -> &[Reduction] {
+        let parallel = self.parallel.as_ref();
+        parallel.map_or(&[], |parallel| &parallel.reductions)
     }
 
     pub fn scans(&self) -> bool {

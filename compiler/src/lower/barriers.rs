@@ -111,3 +111,60 @@ impl Placer<'_> {
         matches!(root, Root::Var(var) if self.program.vars[var.0].is_shared)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::ir::{Barrier, Kind};
+    use crate::testing::Stages;
+
+    /// The barriers in a group that has these two loops over threads. The oracle finds any that is missing.
+    fn between(first: &str, second: &str) -> Vec<Barrier> {
+        let stages = Stages::of(&format!(
+            "fn k(a: &[u32], b: &mut [u32], c: &mut [u32]) {{
+                #[groups] for g in 0..2 {{
+                    let mut tile = [0u32; 64];
+                    #[threads] for t in 0..64 {{ {first} }}
+                    #[threads] for t in 0..64 {{ {second} }}
+                }}
+            }}"
+        ));
+        stages.assert_sound_on(
+            &stages
+                .arguments(0)
+                .len("a", 128)
+                .len("b", 128)
+                .len("c", 128),
+        );
+        let statements = stages.after("place_barriers").statements().into_iter();
+        let barriers = statements.filter_map(|statement| match statement.kind {
+            Kind::Barrier(barrier) => Some(barrier),
+            _ => None,
+        });
+        barriers.collect()
+    }
+
+    #[test]
+    fn threads_that_read_what_others_wrote_wait_for_that_kind_of_memory() {
+        // The first is for the zeros.
+        assert_eq!(
+            between("tile[t] = a[t];", "b[g * 64 + t] = tile[63 - t];"),
+            [Barrier::Shared; 2]
+        );
+        assert_eq!(
+            between(
+                "b[g * 64 + t] = a[t];",
+                "c[g * 64 + t] = b[g * 64 + 63 - t];"
+            ),
+            [Barrier::Buffers]
+        );
+    }
+
+    #[test]
+    fn registers_and_updates_that_commute_need_no_barrier() {
+        assert_eq!(between("tile[t] = a[t];", "b[g * 64 + t] = tile[t];"), []);
+        assert_eq!(
+            between("b[a[t] as usize] += 1;", "b[a[63 - t] as usize] += 2;"),
+            []
+        );
+    }
+}

@@ -1,191 +1,215 @@
 //! Finds the interior of a stencil's loop. It is a guess from the offsets, which the host confirms from the ranges of
 //! the points, or else leaves empty.
 
+use crate::analysis::axes::{Axes, Axis};
 use crate::analysis::placement::Placement;
 use crate::analysis::prover::Facts;
 use crate::analysis::ranges::Ranges;
 use crate::analysis::reach::{Reach, points_in, reach_of};
 use crate::hash::HashMap;
-use crate::ir::{self, For, Landing, Op, Point, Substitution, Value, Values};
+use crate::ir::{self, Along, For, Landing, Op, Point, Program, Substitution, Value, Values};
 use crate::types::{Scalar, Ty};
 
-/// One coordinate of the loop. The interior has `span` values of it, from `margin` on.
-#[derive(Clone, Copy)]
-pub struct Digit {
-    pub value: Value,
-    pub extent: Value,
-    pub margin: Value,
-    pub span: Value,
+pub struct Interior {
+    pub axes: Axes,
+    /// One for each axis.
+    pub sides: Vec<Side>,
+    /// The interior's length along the second axis, or the only one, is a multiple of this.
+    pub height: u32,
+    /// The tests of being inside that are true throughout it.
+    pub certain: Vec<Value>,
 }
 
-pub struct Interior {
-    pub digits: Vec<Digit>,
-    /// The tests of being inside that are true throughout it.
-    pub sure: Vec<Value>,
+/// Of an axis's `extent` coordinates, the interior has `len`, from `margin` on.
+#[derive(Clone, Copy)]
+pub struct Side {
+    pub extent: Value,
+    pub margin: Value,
+    pub len: Value,
+}
+
+/// A load near the iteration's own point, which may lie beyond a wall.
+struct Neighbour {
+    point: Point,
+    reach: Reach,
 }
 
 impl Interior {
-    /// Its span along the second axis, or the only one, is a multiple of `down`.
     pub fn of(
-        values: &mut Values,
+        program: &mut Program,
         placement: &mut Placement,
-        it: &For,
-        down: u32,
+        repeat: &For,
+        height: u32,
     ) -> Option<Interior> {
-        let (counts, mut near) = (ir::counts_in(&it.body), Vec::new());
-        for (point, _) in points_in(values, it)
+        let values = &mut program.values;
+        let mut neighbours = neighbours(values, placement, repeat);
+        let axes = axes_of(values, placement, repeat, &neighbours.first()?.point)?;
+        neighbours.retain(|neighbour| neighbour.point.along.len() == axes.len());
+        let mut sides = Vec::from_iter(
+            (0..axes.len()).map(|axis| guess_side(values, &axes, axis, &neighbours)),
+        );
+        let banded = &mut sides[usize::from(axes.len() > 1)];
+        let bands = program.apply(Op::Div, banded.len, height);
+        banded.len = program.apply(Op::Mul, bands, height);
+
+        let values = &mut program.values;
+        let mut within = Within::new(values, placement, repeat, &axes, &sides);
+        let confirm = |neighbour: &Neighbour| {
+            Some((neighbour.point.is_inside, within.stays_inside(neighbour)?))
+        };
+        let (certain, conditions): (_, Vec<_>) = neighbours.iter().filter_map(confirm).unzip();
+        let is_confirmed = conditions
             .into_iter()
-            .filter(|(point, _)| point.beyond.is_some())
-        {
-            let mut unsure = point
-                .along
-                .iter()
-                .filter(|along| along.landing != Landing::Inside);
-            if unsure.all(|along| values.depends_on(along.home, it.counter)) {
-                near.extend(
-                    reach_of(values, placement, (it.counter, &counts), &point)
-                        .map(|reach| (point, reach)),
-                );
-            }
-        }
-        let mut digits = digits(values, it, &near.first()?.0)?;
-        near.retain(|(point, _)| point.along.len() == digits.len());
-        if !placement
-            .sources(values, digits.iter().map(|digit| digit.extent))
-            .is_empty()
-        {
-            return None;
-        }
-        (0..digits.len()).for_each(|axis| guess_interior(values, &mut digits[axis], axis, &near));
-        let (dealt, down) = (usize::from(digits.len() > 1), values.usize(down));
-        let bands = values.binary(Op::Div, digits[dealt].span, down);
-        digits[dealt].span = values.binary(Op::Mul, bands, down);
-
-        let (sure, conditions): (_, Vec<_>) = confirm(values, placement, it, &digits, &near)
-            .into_iter()
-            .unzip();
-        let (holds, zero) = (
-            conditions
-                .into_iter()
-                .reduce(|a, b| values.binary(Op::And, a, b))?,
-            values.usize(0),
-        );
-        digits[0].span = values.select(holds, digits[0].span, zero);
-        Some(Interior { digits, sure })
+            .reduce(|all, condition| values.binary(Op::And, all, condition))?;
+        let empty = values.usize(0);
+        sides[0].len = values.select(is_confirmed, sides[0].len, empty);
+        Some(Interior {
+            axes,
+            sides,
+            height,
+            certain,
+        })
     }
 }
 
-/// The remainders that the point's homes are made of, and the last quotient.
-fn digits(values: &mut Values, it: &For, point: &Point) -> Option<Vec<Digit>> {
-    let used = values.reachable(point.along.iter().map(|along| along.home), |value| {
-        value < it.counter
-    });
-    let (mut rest, mut left, mut digits, zero) =
-        (it.counter, it.count, Vec::new(), values.usize(0));
-    for _ in 1..point.along.len() {
-        let value = *used
-            .iter()
-            .find(|it| values[**it].op == Op::Rem && values[**it].operands[0] == rest)?;
-        let extent = values[value].operands[1];
-        digits.push(Digit {
-            value,
-            extent,
-            margin: zero,
-            span: extent,
-        });
-        (rest, left) = (
-            values.binary(Op::Div, rest, extent),
-            values.binary(Op::Div, left, extent),
-        );
-    }
-    digits.push(Digit {
-        value: rest,
-        extent: left,
-        margin: zero,
-        span: left,
-    });
-    Some(digits)
+fn may_cross_wall(along: &Along) -> bool {
+    along.landing != Landing::Inside
 }
 
-fn guess_interior(values: &mut Values, digit: &mut Digit, axis: usize, near: &[(Point, Reach)]) {
-    let mut margin = values.number(Scalar::I64, 0);
-    for (point, reach) in near
-        .iter()
-        .filter(|(point, _)| point.along[axis].landing != Landing::Inside)
-    {
-        let (along, [low, high]) = (point.along[axis], reach[axis]);
-        let (back, slack) = (
-            values.unary(Op::Neg, low),
-            values.number(Scalar::I64, along.has_slack),
-        );
-        let furthest = values.binary(Op::Max, back, high);
-        let mut needed = values.binary(Op::Add, furthest, slack);
-        // A parent's offset spans two cells.
-        if !Facts::default()
-            .poly(values, along.home)
-            .atoms()
-            .any(|atom| atom == digit.value)
+fn neighbours(values: &mut Values, placement: &mut Placement, repeat: &For) -> Vec<Neighbour> {
+    let counts = ir::counts_in(&repeat.body);
+    let mut found = Vec::new();
+    for (point, _) in points_in(values, repeat) {
+        let mut crossing = point.along.iter().filter(|along| may_cross_wall(along));
+        if point.beyond.is_some()
+            && crossing.all(|along| values.depends_on(along.home, repeat.counter))
+            && let Some(reach) = reach_of(values, placement, (repeat.counter, &counts), &point)
         {
-            needed = values.binary(Op::Add, needed, needed);
+            found.push(Neighbour { point, reach });
         }
-        margin = values.binary(Op::Max, margin, needed);
     }
-    let (two, extent) = (
-        values.number(Scalar::I64, 2),
-        values.cast(digit.extent, Scalar::I64),
-    );
-    let half = values.binary(Op::Div, extent, two);
-    let margin = values.binary(Op::Min, margin, half);
-    digit.margin = values.cast(margin, Scalar::Usize);
-    let both = values.binary(Op::Add, digit.margin, digit.margin);
-    digit.span = values.binary(Op::Sub, digit.extent, both);
+    found
 }
 
-/// For each point that the host can vouch for: its test of being inside, and what makes that true in all the interior.
-fn confirm(
+/// The loop's axes, if the point's homes use one for each of its own, and the host knows their extents.
+fn axes_of(
     values: &mut Values,
     placement: &mut Placement,
-    it: &For,
-    digits: &[Digit],
-    near: &[(Point, Reach)],
-) -> Vec<(Value, Value)> {
-    let (mut counts, mut within) = (HashMap::default(), Substitution::default());
-    for digit in digits {
-        let step = values.bind(Ty::USIZE);
-        placement.add([step]);
-        counts.insert(step, digit.span);
-        within.insert(digit.value, values.binary(Op::Add, digit.margin, step));
+    repeat: &For,
+    point: &Point,
+) -> Option<Axes> {
+    let mut is_on_host = |values: &Values, value| !placement.is_on_device(values, value);
+    if !is_on_host(values, repeat.count) {
+        return None;
     }
-    let mut stays_inside = |(point, reach): &(Point, Reach)| {
-        let mut holds = values.bool(true);
-        for (along, [back, on]) in point
-            .along
-            .iter()
-            .zip(reach)
-            .filter(|(along, _)| along.landing != Landing::Inside)
-        {
-            let home = values.substitute(along.home, &mut within);
-            if values.depends_on(home, it.counter)
-                || !placement
-                    .sources(values, [along.first, along.end])
-                    .is_empty()
-            {
-                return None;
-            }
-            let [low, high] = Ranges::new(values, placement, counts.clone()).bounds(home)?;
-            let [first, end] = [along.first, along.end].map(|it| values.cast(it, Scalar::I64));
-            let (low, high) = (
-                values.binary(Op::Add, low, *back),
-                values.binary(Op::Add, high, *on),
-            );
-            for test in [
-                values.test(Op::Le, first, low),
-                values.test(Op::Lt, high, end),
-            ] {
-                holds = values.binary(Op::And, holds, test);
+    let homes = point.along.iter().map(|along| along.home);
+    let axes = Axes::in_indices(values, Axis::of(repeat), homes, is_on_host);
+    (axes.len() >= point.along.len()).then(|| axes.at_most(values, point.along.len()))
+}
+
+/// Leaves out at both ends of an axis as much as any neighbour reaches.
+fn guess_side(values: &mut Values, axes: &Axes, axis: usize, neighbours: &[Neighbour]) -> Side {
+    let Axis { coordinate, extent } = axes[axis];
+    let mut margin = values.number(Scalar::I64, 0);
+    for Neighbour { point, reach } in neighbours {
+        if may_cross_wall(&point.along[axis]) {
+            let needed = margin_for(values, coordinate, &point.along[axis], reach[axis]);
+            margin = values.binary(Op::Max, margin, needed);
+        }
+    }
+    let two = values.number(Scalar::I64, 2);
+    let wide_extent = values.cast(extent, Scalar::I64);
+    let half = values.binary(Op::Div, wide_extent, two);
+    let margin = values.binary(Op::Min, margin, half);
+    let margin = values.cast(margin, Scalar::Usize);
+    let both = values.binary(Op::Add, margin, margin);
+    Side {
+        extent,
+        margin,
+        len: values.binary(Op::Sub, extent, both),
+    }
+}
+
+/// For one point whose offsets go from `low` to `high`, as an `i64`.
+fn margin_for(
+    values: &mut Values,
+    coordinate: Value,
+    along: &Along,
+    [low, high]: [Value; 2],
+) -> Value {
+    let back = values.unary(Op::Neg, low);
+    let slack = values.number(Scalar::I64, along.has_slack);
+    let furthest = values.binary(Op::Max, back, high);
+    let needed = values.binary(Op::Add, furthest, slack);
+    let home = Facts::default().poly(values, along.home);
+    if home.atoms().any(|atom| atom == coordinate) {
+        return needed;
+    }
+    // A parent's offset spans two cells.
+    values.binary(Op::Add, needed, needed)
+}
+
+/// The iterations of the interior, as the host can reason about them.
+struct Within<'a> {
+    values: &'a mut Values,
+    placement: &'a mut Placement,
+    counter: Value,
+    /// Each coordinate as its margin plus a new counter, and the counts of those.
+    coordinates: Substitution,
+    counts: HashMap<Value, Value>,
+}
+
+impl<'a> Within<'a> {
+    fn new(
+        values: &'a mut Values,
+        placement: &'a mut Placement,
+        repeat: &For,
+        axes: &Axes,
+        sides: &[Side],
+    ) -> Within<'a> {
+        let mut coordinates = Substitution::default();
+        let mut counts = HashMap::default();
+        for (axis, side) in axes.iter().zip(sides) {
+            let step = values.bind(Ty::USIZE);
+            placement.add([step]);
+            counts.insert(step, side.len);
+            coordinates.insert(axis.coordinate, values.binary(Op::Add, side.margin, step));
+        }
+        Within {
+            values,
+            placement,
+            counter: repeat.counter,
+            coordinates,
+            counts,
+        }
+    }
+
+    /// What the host can find true to know that the neighbour crosses no wall.
+    fn stays_inside(&mut self, Neighbour { point, reach }: &Neighbour) -> Option<Value> {
+        let mut all = self.values.bool(true);
+        for (along, offsets) in point.along.iter().zip(reach) {
+            if may_cross_wall(along) {
+                let holds = self.stays_between_walls(along, *offsets)?;
+                all = self.values.binary(Op::And, all, holds);
             }
         }
-        Some((point.is_inside, holds))
-    };
-    near.iter().filter_map(&mut stays_inside).collect()
+        Some(all)
+    }
+
+    fn stays_between_walls(&mut self, along: &Along, [back, on]: [Value; 2]) -> Option<Value> {
+        let values = &mut *self.values;
+        let home = values.substitute(along.home, &mut self.coordinates);
+        let walls = [along.first, along.end];
+        let is_on_device = |wall| self.placement.is_on_device(values, wall);
+        if walls.into_iter().any(is_on_device) || values.depends_on(home, self.counter) {
+            return None;
+        }
+        let [low, high] = Ranges::new(values, self.placement, self.counts.clone()).bounds(home)?;
+        let [first, end] = walls.map(|wall| values.cast(wall, Scalar::I64));
+        let lowest = values.binary(Op::Add, low, back);
+        let highest = values.binary(Op::Add, high, on);
+        let clears_first = values.test(Op::Le, first, lowest);
+        let clears_end = values.test(Op::Lt, highest, end);
+        Some(values.binary(Op::And, clears_first, clears_end))
+    }
 }

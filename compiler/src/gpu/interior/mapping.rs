@@ -1,27 +1,38 @@
 //! Which of a stencil's iterations each invocation takes.
 //!
-//! The interior is cut into bands of `down` rows, and an invocation takes one column of a band. So its iterations share
-//! the division that finds their place, and the elements between their rows. The cells at the ends of a band's rows come
-//! right before the band: a pass over all the rows' ends by themselves took an H100 as long as the rest.
+//! The interior is cut into bands of rows, and an invocation takes one column of a band. So its iterations share the
+//! division that finds their place, and the elements between their rows. One dispatch has its invocations in this order:
+//!
+//! ```text
+//! the rows that are all rim | idle | band 0: the ends of its rows, idle, its columns, idle | band 1: .. | ..
+//! ```
+//!
+//! The ends come right before their band: a pass over all the rows' ends by themselves took an H100 as long as the rest.
 
-use super::extent::Digit;
-use crate::gpu::coarsening::{ALIGNMENT, WIDE, spread};
-use crate::ir::{Op, Value, Values};
+use super::extent::{Interior, Side};
+use crate::gpu::invocations::{ALIGNMENT, WIDE, is_within, round_up, spread};
+use crate::ir::builder::Size;
+use crate::ir::{Op, Program, Value};
 use crate::target::GROUP_SIZE;
 
-pub struct Dealing<'a> {
-    digits: &'a [Digit],
-    pub down: u32,
+pub struct Mapping<'a> {
+    pub interior: &'a Interior,
     /// The invocations in the interior of a band, and the bands.
     columns: Value,
     bands: Value,
 }
 
+/// Where an invocation works in the interior.
+#[derive(Clone, Copy)]
+pub struct Position {
+    column: Value,
+    band: Value,
+}
+
 /// A loop over the interior alone.
 pub struct Alone {
     pub count: Value,
-    /// The invocation's column and band.
-    pub inside: [Value; 2],
+    pub inside: Position,
 }
 
 /// A loop over the rim, and on a GPU the interior too.
@@ -31,217 +42,212 @@ pub struct Mixed {
     /// There, the counter that the iteration had.
     pub on_rim: Value,
     pub is_inside: Value,
-    pub inside: [Value; 2],
+    pub inside: Position,
 }
 
-impl Dealing<'_> {
-    pub fn new<'a>(values: &mut Values, digits: &'a [Digit], down: u32) -> Dealing<'a> {
-        let (rows, height) = (
-            product(values, digits[1..].iter().map(|digit| digit.span)),
-            values.usize(down),
-        );
-        let (columns, bands) = match digits {
-            [only] => (values.binary(Op::Div, only.span, height), rows),
-            _ => (digits[0].span, values.binary(Op::Div, rows, height)),
+/// The invocations of one band in such a loop.
+struct Band {
+    /// The first so many take the ends of its rows.
+    ends: Value,
+    /// Those from `begin` to `end` take its columns.
+    begin: Value,
+    end: Value,
+    len: Value,
+}
+
+impl<'a> Mapping<'a> {
+    pub fn new(program: &mut Program, interior: &'a Interior) -> Mapping<'a> {
+        let Interior { sides, height, .. } = interior;
+        let rows = product(program, sides[1..].iter().map(|side| side.len));
+        let [columns, bands] = match sides[..] {
+            [only] => [program.apply(Op::Div, only.len, *height), rows],
+            _ => [sides[0].len, program.apply(Op::Div, rows, *height)],
         };
-        Dealing {
-            digits,
-            down,
+        Mapping {
+            interior,
             columns,
             bands,
         }
     }
 
-    pub fn alone(&self, values: &mut Values, counter: Value) -> Alone {
-        let inside = [Op::Rem, Op::Div].map(|op| values.binary(op, counter, self.columns));
+    pub fn alone(&self, program: &mut Program, counter: Value) -> Alone {
+        let [column, band] = [Op::Rem, Op::Div].map(|op| program.apply(op, counter, self.columns));
         Alone {
-            count: values.binary(Op::Mul, self.bands, self.columns),
-            inside,
+            count: program.apply(Op::Mul, self.bands, self.columns),
+            inside: Position { column, band },
         }
     }
 
     /// `all` is the number of iterations.
     pub fn mixed(
         &self,
-        values: &mut Values,
+        program: &mut Program,
         counter: Value,
         all: Value,
         is_software: Value,
     ) -> Mixed {
-        let [zero, one, down, group] = [0, 1, self.down, GROUP_SIZE].map(|it| values.usize(it));
-        // First come the rows that are all rim.
-        let (first, mut in_rows) = (self.digits[0], self.digits.to_vec());
-        if in_rows.len() > 1 {
-            (in_rows[0].margin, in_rows[0].span) = (zero, first.extent);
-        }
-        let (banded, side) = (
-            product(values, in_rows.iter().map(|it| it.span)),
-            values.binary(Op::Sub, in_rows[0].span, first.span),
-        );
-        let (outer, ends) = (
-            values.binary(Op::Sub, all, banded),
-            values.binary(Op::Mul, side, down),
-        );
-        let start = round_up(values, outer, group);
+        let banded = self.banded_rows(program);
+        let in_banded_rows = product(program, banded.iter().map(|side| side.len));
+        let ends_of_row = program.apply(Op::Sub, banded[0].len, self.interior.sides[0].len);
+        let in_rim_rows = program.apply(Op::Sub, all, in_banded_rows);
+        let start = round_up(program, in_rim_rows, GROUP_SIZE);
+        let layout = self.band(program, ends_of_row, all, is_software);
+        let in_bands = program.apply(Op::Mul, self.bands, layout.len);
 
-        // Idle invocations let each `ALIGNMENT` neighbours of a wide band store to whole lines of memory.
-        let [wide, alignment, most] = [WIDE, ALIGNMENT, i32::MAX as u32].map(|it| values.usize(it));
-        let columns = values.select(is_software, zero, self.columns);
-        let (is_wide, has_room) = (
-            values.test(Op::Le, wide, columns),
-            values.test(Op::Le, all, most),
-        );
-        let is_padded = values.binary(Op::And, is_wide, has_room);
-        let line = values.select(is_padded, alignment, one);
-        let (after_ends, skew) = (
-            round_up(values, ends, line),
-            values.binary(Op::Rem, first.margin, line),
-        );
-        let begin = values.binary(Op::Add, after_ends, skew);
-        let end = values.binary(Op::Add, begin, columns);
-        let each = round_up(values, end, line);
-        let in_bands = values.binary(Op::Mul, self.bands, each);
-
-        let (later, is_banded) = (
-            values.binary(Op::Max, counter, start),
-            values.test(Op::Le, start, counter),
-        );
-        let number = values.binary(Op::Sub, later, start);
-        let (number, divisor) = (
-            spread(values, number, in_bands),
-            values.binary(Op::Max, each, one),
-        );
-        let [position, band] = [Op::Rem, Op::Div].map(|op| values.binary(op, number, divisor));
-        let (is_outer, is_end) = (
-            values.test(Op::Lt, counter, outer),
-            values.test(Op::Lt, position, ends),
-        );
-        let (has_begun, goes_on) = (
-            values.test(Op::Le, begin, position),
-            values.test(Op::Lt, position, end),
-        );
-        let (is_end, is_column) = (
-            values.binary(Op::And, is_banded, is_end),
-            values.binary(Op::And, has_begun, goes_on),
-        );
-        let (in_outer, at_end) = (
-            nth_of_rim(values, &in_rows, counter),
-            self.at_end(values, [position, band], side),
-        );
+        let number = beyond(program, counter, start);
+        let is_in_band = program.apply(Op::Le, start, counter);
+        let number = spread(program, number, in_bands);
+        let [band, within] = safe_div_rem(program, number, layout.len);
+        let is_in_rim_row = program.apply(Op::Lt, counter, in_rim_rows);
+        let is_end = program.apply(Op::Lt, within, layout.ends);
+        let is_column = is_within(program, within, layout.begin, layout.end);
+        let is_end = program.apply(Op::And, is_in_band, is_end);
+        let in_rim_row = nth_of_rim(program, &banded, counter);
+        let at_end = self.nth_of_ends(program, band, within, ends_of_row);
         Mixed {
-            count: values.binary(Op::Add, start, in_bands),
-            is_on_rim: values.binary(Op::Or, is_outer, is_end),
-            on_rim: values.select(is_outer, in_outer, at_end),
-            is_inside: values.binary(Op::And, is_banded, is_column),
-            inside: [values.binary(Op::Sub, position, begin), band],
+            count: program.apply(Op::Add, start, in_bands),
+            is_on_rim: program.apply(Op::Or, is_in_rim_row, is_end),
+            on_rim: program.values.select(is_in_rim_row, in_rim_row, at_end),
+            is_inside: program.apply(Op::And, is_in_band, is_column),
+            inside: Position {
+                column: program.apply(Op::Sub, within, layout.begin),
+                band,
+            },
         }
     }
 
-    /// The old counter of one of the cells at the ends of a band's rows, of which each has `side`.
-    fn at_end(&self, values: &mut Values, [number, band]: [Value; 2], side: Value) -> Value {
-        let (first, one) = (self.digits[0], values.usize(1));
-        let side = values.binary(Op::Max, side, one);
-        let [step, below] = [Op::Rem, Op::Div].map(|op| values.binary(op, number, side));
-        let (is_low, high) = (
-            values.test(Op::Lt, step, first.margin),
-            values.binary(Op::Add, step, first.span),
-        );
-        let mut coordinates = self.coordinates(values, [step, band], below);
-        coordinates[0] = values.select(is_low, step, high);
-        self.counter_at(values, &coordinates)
+    /// The interior, widened to whole rows.
+    fn banded_rows(&self, program: &mut Program) -> Vec<Side> {
+        let mut sides = self.interior.sides.clone();
+        if let [along_row, _, ..] = &mut sides[..] {
+            along_row.margin = program.values.usize(0);
+            along_row.len = along_row.extent;
+        }
+        sides
     }
 
-    /// Those of one of an invocation's iterations in the interior.
+    /// Idle invocations let each `ALIGNMENT` neighbours of a wide band store to whole lines of memory.
+    fn band(
+        &self,
+        program: &mut Program,
+        ends_of_row: Value,
+        all: Value,
+        is_software: Value,
+    ) -> Band {
+        let [zero, one, alignment] = [0, 1, ALIGNMENT].map(|number| program.values.usize(number));
+        let ends = program.apply(Op::Mul, ends_of_row, self.interior.height);
+        let columns = program.values.select(is_software, zero, self.columns);
+        let is_wide = program.apply(Op::Le, WIDE, columns);
+        let has_room = program.apply(Op::Le, all, i32::MAX as u32);
+        let is_padded = program.apply(Op::And, is_wide, has_room);
+        let line = program.values.select(is_padded, alignment, one);
+        let after_ends = round_up(program, ends, line);
+        let skew = program.apply(Op::Rem, self.interior.sides[0].margin, line);
+        let begin = program.apply(Op::Add, after_ends, skew);
+        let end = program.apply(Op::Add, begin, columns);
+        Band {
+            ends,
+            begin,
+            end,
+            len: round_up(program, end, line),
+        }
+    }
+
+    /// The old counter of one of the iterations at the ends of a band's rows.
+    fn nth_of_ends(
+        &self,
+        program: &mut Program,
+        band: Value,
+        number: Value,
+        ends_of_row: Value,
+    ) -> Value {
+        let Side { margin, len, .. } = self.interior.sides[0];
+        let [below, column] = safe_div_rem(program, number, ends_of_row);
+        let is_before = program.apply(Op::Lt, column, margin);
+        let after = program.apply(Op::Add, column, len);
+        let mut coordinates = self.coordinates(program, Position { column, band }, below);
+        coordinates[0] = program.values.select(is_before, column, after);
+        self.interior
+            .axes
+            .counter_at(&mut program.values, &coordinates)
+    }
+
+    /// Those of an invocation's iteration so many rows `below` its first.
     pub fn coordinates(
         &self,
-        values: &mut Values,
-        [column, mut band]: [Value; 2],
-        below: Value,
+        program: &mut Program,
+        Position { column, band }: Position,
+        below: impl Size,
     ) -> Vec<Value> {
-        let (down, zero) = (values.usize(self.down), values.usize(0));
-        let coordinate = |(axis, digit): (usize, &Digit)| {
-            let (step, extra) = match (axis, self.digits.len()) {
-                // In one dimension too, neighbouring invocations have to take neighbouring elements.
-                (0, 1) => (column, values.binary(Op::Mul, below, self.columns)),
-                (0, _) => (column, zero),
-                (1, 2) => (values.binary(Op::Mul, band, down), below),
-                (1, _) => {
-                    let in_slab = values.binary(Op::Div, digit.span, down);
-                    let within = values.binary(Op::Rem, band, in_slab);
-                    band = values.binary(Op::Div, band, in_slab);
-                    (values.binary(Op::Mul, within, down), below)
-                }
-                _ => (band, zero),
-            };
-            let first = values.binary(Op::Add, digit.margin, step);
-            values.binary(Op::Add, first, extra)
-        };
-        self.digits.iter().enumerate().map(coordinate).collect()
-    }
-
-    pub fn counter_at(&self, values: &mut Values, coordinates: &[Value]) -> Value {
-        self.digits.iter().zip(coordinates).rev().fold(
-            values.usize(0),
-            |above, (digit, coordinate)| {
-                let rows = values.binary(Op::Mul, above, digit.extent);
-                values.binary(Op::Add, rows, *coordinate)
-            },
-        )
+        let Interior { sides, height, .. } = self.interior;
+        let below = below.value(&mut program.values);
+        let mut steps = vec![column];
+        let mut rest = band;
+        for (axis, side) in sides.iter().enumerate().skip(1) {
+            let rows = if axis == 1 { *height } else { 1 };
+            let mut step = rest;
+            if axis + 1 < sides.len() {
+                let bands = program.apply(Op::Div, side.len, rows);
+                [rest, step] = program.div_rem(rest, bands);
+            }
+            steps.push(program.apply(Op::Mul, step, rows));
+        }
+        let from_margin = |(side, step): (&Side, Value)| program.apply(Op::Add, side.margin, step);
+        let mut coordinates = Vec::from_iter(sides.iter().zip(steps).map(from_margin));
+        match &mut coordinates[..] {
+            [_, row, ..] => *row = program.apply(Op::Add, *row, below),
+            // In one dimension too, neighbouring invocations have to take neighbouring elements.
+            only => {
+                let distance = program.apply(Op::Mul, below, self.columns);
+                only[0] = program.apply(Op::Add, only[0], distance);
+            }
+        }
+        coordinates
     }
 }
 
-fn round_up(values: &mut Values, number: Value, step: Value) -> Value {
-    let steps = values.binary(Op::DivCeil, number, step);
-    values.binary(Op::Mul, steps, step)
+/// The old counter of an iteration outside a box: in the slabs before it, beside it in one of its slabs, or after.
+fn nth_of_rim(program: &mut Program, sides: &[Side], number: Value) -> Value {
+    let Some((last, lower)) = sides.split_last() else {
+        return number;
+    };
+    let slab = product(program, lower.iter().map(|side| side.extent));
+    let box_in_slab = product(program, lower.iter().map(|side| side.len));
+    let before = program.apply(Op::Mul, last.margin, slab);
+    let in_box = program.apply(Op::Mul, last.len, box_in_slab);
+    let is_before = program.apply(Op::Lt, number, before);
+    let mut later = program.apply(Op::Add, number, in_box);
+    if !lower.is_empty() {
+        let rim_in_slab = program.apply(Op::Sub, slab, box_in_slab);
+        let rest = beyond(program, number, before);
+        let all_beside = program.apply(Op::Mul, last.len, rim_in_slab);
+        let [slabs, within] = safe_div_rem(program, rest, rim_in_slab);
+        let skipped = program.apply(Op::Mul, slabs, slab);
+        let within = nth_of_rim(program, lower, within);
+        let start = program.apply(Op::Add, before, skipped);
+        let is_beside = program.apply(Op::Lt, rest, all_beside);
+        let beside = program.apply(Op::Add, start, within);
+        later = program.values.select(is_beside, beside, later);
+    }
+    program.values.select(is_before, number, later)
 }
 
-fn product(values: &mut Values, factors: impl Iterator<Item = Value>) -> Value {
-    factors.fold(values.usize(1), |product, factor| {
-        values.binary(Op::Mul, product, factor)
+fn product(program: &mut Program, factors: impl Iterator<Item = Value>) -> Value {
+    factors.fold(program.values.usize(1), |product, factor| {
+        program.apply(Op::Mul, product, factor)
     })
 }
 
-/// The old counter of an iteration on the rim: in the slabs before the interior, on the rim of one of its slabs, or after.
-fn nth_of_rim(values: &mut Values, digits: &[Digit], number: Value) -> Value {
-    let Some((last, lower)) = digits.split_last() else {
-        return number;
-    };
-    let (slab, inner) = (
-        product(values, lower.iter().map(|it| it.extent)),
-        product(values, lower.iter().map(|it| it.span)),
-    );
-    let (before, skipped) = (
-        values.binary(Op::Mul, last.margin, slab),
-        values.binary(Op::Mul, last.span, inner),
-    );
-    let (is_before, mut later) = (
-        values.test(Op::Lt, number, before),
-        values.binary(Op::Add, number, skipped),
-    );
-    if !lower.is_empty() {
-        let (around, one) = (values.binary(Op::Sub, slab, inner), values.usize(1));
-        let (at_least, divisor) = (
-            values.binary(Op::Max, number, before),
-            values.binary(Op::Max, around, one),
-        );
-        let (rest, beside) = (
-            values.binary(Op::Sub, at_least, before),
-            values.binary(Op::Mul, last.span, around),
-        );
-        let (slabs, within) = (
-            values.binary(Op::Div, rest, divisor),
-            values.binary(Op::Rem, rest, divisor),
-        );
-        let (slabs, within) = (
-            values.binary(Op::Mul, slabs, slab),
-            nth_of_rim(values, lower, within),
-        );
-        let (start, is_beside) = (
-            values.binary(Op::Add, before, slabs),
-            values.test(Op::Lt, rest, beside),
-        );
-        let found = values.binary(Op::Add, start, within);
-        later = values.select(is_beside, found, later);
-    }
-    values.select(is_before, number, later)
+// Every invocation works out all the cases before it chooses one, so these two are safe for any operands.
+
+/// `number - start`, or zero.
+fn beyond(program: &mut Program, number: Value, start: Value) -> Value {
+    let at_least = program.apply(Op::Max, number, start);
+    program.apply(Op::Sub, at_least, start)
+}
+
+/// Takes a divisor of zero for one.
+fn safe_div_rem(program: &mut Program, number: Value, divisor: Value) -> [Value; 2] {
+    let divisor = program.apply(Op::Max, divisor, 1);
+    program.div_rem(number, divisor)
 }

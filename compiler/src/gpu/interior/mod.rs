@@ -1,23 +1,32 @@
-//! Gives a stencil a way for the interior of its grid, where no load has to ask whether it crosses a wall.
+//! Index-set splitting for stencils on fields: in the interior of the grid, no load has to ask whether it crosses a wall.
 //!
-//! `extent` finds the interior. `dealing` gives each iteration on the rim an invocation, and several in the interior
+//! ```text
+//! parallel for c { v = if is_inside(c + d) { a[c + d] } else { beyond(..) }; .. }
+//!   =>   parallel for n { if on the rim { the iteration as it was } else { several, each with v = a[c + d] } }
+//! ```
+//!
+//! `extent` finds the interior. `mapping` gives each iteration on the rim an invocation, and several in the interior
 //! one. A GPU runs both kinds in one dispatch. A software renderer goes through both sides of every branch, so there
 //! the interior is a loop of its own.
 //!
-//! Condition: the loop's counter is cut into a coordinate for each axis, the host knows their extents, and no reduction
-//! is a sum or product of `usize`s.
+//! Sound because each iteration still runs once, and a test is dropped only where the host finds from ranges that it is
+//! true. The loop needs an axis for each of the grid's, with extents that the host knows.
 
 mod extent;
 mod mapping;
 
 use self::extent::Interior;
-use self::mapping::Dealing;
+use self::mapping::{Mapping, Position};
+use super::inner_loops::combine;
 use crate::analysis::placement::Placement;
 use crate::diagnostic::Span;
+use crate::ir::builder::only_if;
 use crate::ir::loops::{in_step, note, rewrite_plain_loops};
-use crate::ir::{self, Block, Copier, For, Kind, Op, Program, Reduction, Value};
+use crate::ir::{self, Block, Copier, For, Kind, Op, Program, Reduction, Statement, Value};
 use crate::types::Ty;
 
+/// The rows that a band of the interior may have, from the most.
+const HEIGHTS: [u32; 3] = [8, 4, 2];
 /// For all the loads and other statements of an invocation's iterations in the interior.
 const BUDGET: usize = 64;
 
@@ -26,151 +35,122 @@ pub fn split_interiors(program: &mut Program) {
         return;
     }
     let mut placement = Placement::of(program);
-    rewrite_plain_loops(program, |program, it, span, block| {
-        let parts = split(program, &mut placement, &it, span);
-        block.extend(parts.unwrap_or_else(|| vec![Kind::For(it).at(span)]));
+    rewrite_plain_loops(program, |program, repeat, span, block| {
+        match Interior::of(program, &mut placement, &repeat, height(&repeat.body)) {
+            Some(interior) => block.extend(split(program, &repeat, &interior, span)),
+            None => block.push(Kind::For(repeat).at(span)),
+        }
     });
 }
 
-fn split(program: &mut Program, placement: &mut Placement, it: &For, span: Span) -> Option<Block> {
-    let (values, down) = (&mut program.values, together(it));
-    let interior = Interior::of(values, placement, it, down)?;
-    let is_software = values.op(Op::IsSoftware, Ty::BOOL, &[]);
-    let [mixed, inner] = [(); 2].map(|()| values.bind(Ty::USIZE));
-    let dealing = Dealing::new(values, &interior.digits, down);
-    let (both, alone) = (
-        dealing.mixed(values, mixed, it.count, is_software),
-        dealing.alone(values, inner),
-    );
-
-    let general = Copier::with([(it.counter, both.on_rim)]).block(program, &it.body);
-    let [quick, body] =
-        [both.inside, alone.inside].map(|place| plain(program, it, (&interior, &dealing), place));
-    let choice = Kind::If(
-        both.is_on_rim,
-        general,
-        vec![Kind::If(both.is_inside, quick, Vec::new()).at(span)],
-    );
-    let mut first = For {
-        counter: mixed,
-        count: both.count,
-        body: vec![choice.at(span)],
-        parallel: it.parallel.clone(),
-        ..*it
-    };
-    let mut second = For {
-        counter: inner,
-        count: alone.count,
-        body,
-        parallel: it.parallel.clone(),
-        ..*it
-    };
-    let each = if down > 1 {
-        format!(", and each invocation there takes {down} iterations")
-    } else {
-        String::new()
-    };
-    note(
-        &mut first,
-        span,
-        format!("boundaries are applied on the rim alone; the interior has plain loads{each}"),
-    );
-    note(
-        &mut second,
-        span,
-        "on a software renderer, the interior is left to this task".into(),
-    );
-    Some(in_turn(program, first, (is_software, second), span))
-}
-
-/// How many iterations an invocation takes in the interior.
-fn together(it: &For) -> u32 {
+/// How many iterations an invocation takes in the interior. They advance together, so they must have no jump.
+fn height(body: &[Statement]) -> u32 {
+    if body.iter().any(|statement| statement.kind.escapes()) || ir::any(body, Kind::is_loop) {
+        return 1;
+    }
     let mut statements = 0;
-    ir::visit(&it.body, &mut |statement| {
+    ir::visit(body, &mut |statement| {
         statements += usize::from(!matches!(statement.kind, Kind::Let(_)))
     });
-    let is_straight = !it.body.iter().any(|statement| statement.kind.escapes())
-        && !ir::any(&it.body, Kind::is_loop);
-    [8, 4, 2]
-        .into_iter()
-        .find(|down| is_straight && *down as usize * statements <= BUDGET)
-        .unwrap_or(1)
+    let fits = |height: &u32| *height as usize * statements <= BUDGET;
+    HEIGHTS.into_iter().find(fits).unwrap_or(1)
 }
 
-/// An invocation's iterations in the interior.
-fn plain(
+fn split(program: &mut Program, repeat: &For, interior: &Interior, span: Span) -> Block {
+    let is_software = program.values.op(Op::IsSoftware, Ty::BOOL, &[]);
+    let [first_counter, second_counter] = [(); 2].map(|()| program.values.bind(Ty::USIZE));
+    let mapping = Mapping::new(program, interior);
+    let mixed = mapping.mixed(program, first_counter, repeat.count, is_software);
+    let alone = mapping.alone(program, second_counter);
+    let like_original = |counter, count, body| For {
+        label: repeat.label,
+        counter,
+        count,
+        body,
+        parallel: repeat.parallel.clone(),
+    };
+
+    let on_rim = Copier::with([(repeat.counter, mixed.on_rim)]).block(program, &repeat.body);
+    let inside = in_interior(program, &repeat.body, &mapping, mixed.inside);
+    let inside = vec![only_if(mixed.is_inside, inside, span)];
+    let choice = Kind::If(mixed.is_on_rim, on_rim, inside).at(span);
+    let mut first = like_original(first_counter, mixed.count, vec![choice]);
+    let mut text =
+        "boundaries are applied on the rim alone; the interior has plain loads".to_owned();
+    if let height @ 2.. = interior.height {
+        text += &format!(", and each invocation there takes {height} iterations");
+    }
+    note(&mut first, span, text);
+
+    let inside = in_interior(program, &repeat.body, &mapping, alone.inside);
+    let mut second = like_original(second_counter, alone.count, inside);
+    let text = "on a software renderer, the interior is left to this task";
+    note(&mut second, span, text.into());
+    in_turn(program, first, is_software, second, span)
+}
+
+/// The iterations of the invocation at this position in the interior.
+fn in_interior(
     program: &mut Program,
-    it: &For,
-    (interior, dealing): (&Interior, &Dealing),
-    place: [Value; 2],
+    body: &[Statement],
+    mapping: &Mapping,
+    position: Position,
 ) -> Block {
-    let values = &mut program.values;
-    let yes = values.bool(true);
-    let copiers = Vec::from_iter((0..dealing.down).map(|below| {
-        let below = values.usize(below);
-        let coordinates = dealing.coordinates(values, place, below);
-        let counter = (it.counter, dealing.counter_at(values, &coordinates));
-        let sure = interior.sure.iter().map(|is_inside| (*is_inside, yes));
-        Copier::with(
-            interior
-                .digits
-                .iter()
-                .map(|digit| digit.value)
-                .zip(coordinates)
-                .chain(sure)
-                .chain([counter]),
-        )
+    let interior = mapping.interior;
+    let yes = program.values.bool(true);
+    let copiers = Vec::from_iter((0..interior.height).map(|below| {
+        let coordinates = mapping.coordinates(program, position, below);
+        let mut known = interior
+            .axes
+            .substitution(&mut program.values, &coordinates);
+        known.extend(interior.certain.iter().map(|is_inside| (*is_inside, yes)));
+        Copier::with(known)
     }));
-    in_step(program, &it.body, copiers)
+    in_step(program, body, copiers)
 }
 
 /// A loop and perhaps its second part, each with totals of its own, and then what those come to together.
 fn in_turn(
     program: &mut Program,
     mut first: For,
-    (has_second, mut second): (Value, For),
+    has_second: Value,
+    mut second: For,
     span: Span,
 ) -> Block {
-    let [mut after_first, mut after_second, mut at_end] = [(); 3].map(|()| Vec::new());
-    for Reduction { op, total } in first
-        .parallel
-        .as_ref()
-        .map_or(Vec::new(), |it| it.reductions.clone())
-    {
+    let mut after_first = Vec::new();
+    let mut after_second = Vec::new();
+    let mut at_end = Vec::new();
+    for Reduction { op, total } in first.reductions().to_owned() {
         let ty = program.values[total].ty.clone();
-        let var = program.new_var("total", ty.clone());
-        let [of_first, of_second, so_far] = [(); 3].map(|()| program.values.bind(ty.clone()));
-        redirect(&mut first, total, of_first);
-        redirect(&mut second, total, of_second);
-        after_first.extend([Kind::Declare(var), Kind::Store(var.into(), of_first)]);
-        let both = program.values.binary(op.op(), so_far, of_second);
-        after_second.extend([
-            Kind::Load(so_far, var.into()),
-            Kind::Store(var.into(), both),
-        ]);
-        at_end.push(Kind::Load(total, var.into()));
+        let of_first = with_own_total(program, &mut first, total);
+        let of_second = with_own_total(program, &mut second, total);
+        let sum = program.declare("total", ty, span, &mut after_first);
+        after_first.push(Kind::Store(sum.clone(), of_first).at(span));
+        combine(program, &sum, op, of_second, span, &mut after_second);
+        at_end.push(Kind::Load(total, sum).at(span));
     }
-    let second = [Kind::For(second)]
-        .into_iter()
-        .chain(after_second)
-        .map(|kind| kind.at(span))
-        .collect();
-    let all = [Kind::For(first)]
-        .into_iter()
-        .chain(after_first)
-        .chain([Kind::If(has_second, second, Vec::new())]);
-    all.chain(at_end).map(|kind| kind.at(span)).collect()
+    let second = [vec![Kind::For(second).at(span)], after_second].concat();
+    let first = vec![Kind::For(first).at(span)];
+    let second = vec![only_if(has_second, second, span)];
+    [first, after_first, second, at_end].concat()
 }
 
-fn redirect(it: &mut For, total: Value, to: Value) {
-    let reductions = it.parallel.iter_mut().flat_map(|it| &mut it.reductions);
-    reductions
-        .filter(|it| it.total == total)
-        .for_each(|it| it.total = to);
-    ir::rewrite(&mut it.body, &mut |statement, block| match statement.kind {
-        Kind::Reduce(into, value) if into == total => {
-            block.push(Kind::Reduce(to, value).at(statement.span))
+/// Has the loop reduce into a new total in place of this one.
+fn with_own_total(program: &mut Program, repeat: &mut For, total: Value) -> Value {
+    let own = program.values.bind(program.values[total].ty.clone());
+    let parallel = repeat.parallel.iter_mut();
+    for reduction in parallel.flat_map(|parallel| &mut parallel.reductions) {
+        if reduction.total == total {
+            reduction.total = own;
         }
-        _ => block.push(statement),
+    }
+    ir::rewrite(&mut repeat.body, &mut |mut statement, block| {
+        if let Kind::Reduce(into, _) = &mut statement.kind
+            && *into == total
+        {
+            *into = own;
+        }
+        block.push(statement);
     });
+    own
 }

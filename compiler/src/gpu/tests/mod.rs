@@ -1,8 +1,11 @@
 //! For each pass, where it acts and where it must not. The oracle runs every kernel here after every pass, at sizes for
 //! which the host takes the new version.
 
+mod atomics;
 mod inner_loops;
-mod scatters;
+mod stencils;
+mod subword;
+mod tiles;
 
 use crate::testing::{Stages, Verdict};
 
@@ -30,86 +33,13 @@ fn says(stages: &Stages, pass: &str, note: &str) -> bool {
 }
 
 #[test]
-fn a_product_is_tiled_unless_its_inner_loop_has_an_effect() {
-    let product = |more: &str| {
-        let body = format!(
-            "for y in 0..h {{ for x in 0..h {{
-                let mut s = 0;
-                for k in 0..w {{ s += a[y * w + k] * a[k * h + x]; {more} }}
-                b[y * h + x] = s;
-            }} }}"
-        );
-        let (stages, _) = over_rows(&body, [18, 34]);
-        says(&stages, "form_groups", "stages `a[..]`")
-    };
-    assert!(product(""));
-    assert!(!product("c[s as usize % 4] += 1;"));
-    assert!(!product("if s > 900 { break; }"));
-}
-
-#[test]
-fn a_transpose_goes_through_a_tile_where_one_fits() {
-    let transpose = |more: &str| {
-        let body = format!(
-            "for y in 0..h {{ for x in 0..w {{ let v = a[y * w + x]; b[x * h + y] = v; {more} }} }}"
-        );
-        over_rows(&body, [40, 34])
-    };
-    assert!(transpose("").1);
-    // Beside the larger copy of a histogram there is no room for a tile.
-    let (stages, _) = transpose("c[v as usize] += 1;");
-    assert!(says(&stages, "form_groups", "pass through shared memory"));
-    assert!(says(&stages, "form_groups", "up to 3584 elements"));
-}
-
-#[test]
-fn a_stencil_is_coarsened_if_its_body_is_straight() {
-    let stencil = |store: &str| {
-        let body = format!(
-            "for y in 1..h - 1 {{ for x in 1..w - 1 {{
-                let i = y * w + x;
-                let s = a[i - 1] + a[i + 1] + a[i - w] + a[i + w];
-                {store}
-            }} }}"
-        );
-        over_rows(&body, [21, 20]).0.acts("coarsen_stencils")
-    };
-    assert!(stencil("b[i] = s;"));
-    assert!(!stencil("if s > 3 { b[i] = s; }"));
-}
-
-#[test]
 fn checks_that_ranges_decide_get_a_version_without_them() {
     let acts = |index: &str| {
         let body = format!("for i in 0..h {{ b[i] = c[{index}]; }}");
-        over_rows(&body, [20, 20]).0.acts("split_versions")
+        over_rows(&body, [20, 20]).0.acts("version_checks")
     };
     assert!(acts("a[i] as usize % 16"));
     assert!(!acts("a[i] as usize"));
-}
-
-#[test]
-fn an_invocation_owns_the_words_of_bytes_stored_without_gaps() {
-    let of = |body: &str| {
-        let stages = Stages::of(&format!(
-            "fn k(a: &[u8], b: &mut [u8]) {{ for i in 0..a.len() / 2 {{ {body} }} }}"
-        ));
-        for offset in 0..4 {
-            stages.assert_sound_on(
-                &stages
-                    .arguments(0)
-                    .len("a", 90)
-                    .len("b", 200)
-                    .offset("b", offset),
-            );
-        }
-        stages
-    };
-    assert!(of("b[i] = a[i];").acts("own_words"));
-    assert!(of("if a[i] > 2 { b[i] = 0 } else { b[i] = 255 }").acts("join_stores"));
-    assert!(!of("b[2 * i] = a[i];").acts("own_words"));
-    assert!(of("b[4 * i] = a[2 * i]; b[4 * i + 1] = a[2 * i + 1];").acts("merge_neighbours"));
-    of("b[4 * i] = 1; if a[i] > 2 { b[4 * i + 2] = b[4 * i]; } b[4 * i + 1] = b[4 * i + 2];");
 }
 
 #[test]
@@ -123,4 +53,42 @@ fn a_table_is_staged_if_data_index_it() {
     };
     assert!(acts("a[i] as usize"));
     assert!(!acts("i"));
+}
+
+#[test]
+fn what_follows_from_a_total_goes_into_every_version() {
+    let stages = Stages::of(
+        "use vitric::grid::Field;
+        fn k(field: &Field<f32, 2>, bins: &mut [u32]) -> u32 {
+            let mut sum = 0;
+            for c in field.cells() {
+                let bin = field[c + [0, 1]] as u32 & 3;
+                sum += bin;
+                bins[bin as usize] += 1;
+            }
+            sum
+        }",
+    );
+    assert!(stages.acts("split_interiors") && stages.acts("privatise_or_collapse"));
+    for is_software in [false, true] {
+        let arguments = stages.arguments(0).grids(&[9, 11], &[]).len("bins", 4);
+        stages.assert_sound_on(&arguments.software(is_software));
+    }
+}
+
+#[test]
+fn threads_note_a_panic_only_where_later_pieces_rely_on_the_check() {
+    let notes_panics = |before: &str, round: &str| {
+        let body = format!(
+            "for y in 0..h {{ {before} let mut s = 0; for x in 0..w {{ {round} }} b[y] = s; }}"
+        );
+        let (stages, ran_groups) = over_rows(&body, [64, 32]);
+        assert!(ran_groups);
+        let mut vars = stages.after("form_groups").vars.iter();
+        vars.any(|variable| variable.name == "_passed")
+    };
+    for round in ["s += a[y * w + x];", "s = s / 2 + a[x];"] {
+        assert!(notes_panics("assert!(c[y] < 9);", round));
+        assert!(!notes_panics("", &format!("{round} assert!(c[x] < 9);")));
+    }
 }

@@ -12,11 +12,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::addresses::{Locator, evaluate};
+use crate::analysis::axes::{Axes, Axis};
 use crate::analysis::effects::Effects;
 use crate::analysis::placement::Placement;
 use crate::hash::HashMap;
 use crate::ir::{
     self, Block, Kind, Op, Place, Poly, Program, Root, Space, Statement, Step, Substitution, Value,
+    Values,
 };
 use crate::types::{Scalar, Ty};
 
@@ -77,7 +79,10 @@ impl Owners {
     pub fn of(
         program: &mut Program,
         placement: &mut Placement,
-        counter: Value,
+        Axis {
+            coordinate: counter,
+            extent: count,
+        }: Axis,
         body: &[Statement],
         recalled: &BTreeSet<Space>,
     ) -> Owners {
@@ -110,7 +115,7 @@ impl Owners {
             expansions: Vec::new(),
             counts,
         };
-        let (digits, radices) = reader.digits(stores.values().flatten());
+        let (digits, radices) = reader.digits(count, stores.values().flatten());
         let targets = stores
             .iter()
             .filter_map(|(buffer, indices)| reader.target(*buffer, indices, &digits));
@@ -218,52 +223,33 @@ fn is_word(program: &Program, buffer: usize) -> bool {
 }
 
 impl Reader<'_> {
-    /// Takes the radices from how the indices divide the counter.
-    fn digits<'a>(&mut self, indices: impl Iterator<Item = &'a Value>) -> (Vec<Value>, Vec<Value>) {
-        let polys =
-            Vec::from_iter(indices.map(|index| self.locator.poly(&self.program.values, *index)));
-        let chains = polys
-            .iter()
-            .flat_map(Poly::atoms)
-            .filter_map(|atom| self.divisors(atom));
-        let radices = chains
-            .filter(|chain| chain.len() < DIGITS)
-            .max_by_key(Vec::len)
-            .unwrap_or_default();
-        let mut digits = Vec::new();
+    /// Takes the digits and their radices from how the indices divide the counter.
+    fn digits<'a>(
+        &mut self,
+        count: Value,
+        indices: impl Iterator<Item = &'a Value>,
+    ) -> (Vec<Value>, Vec<Value>) {
+        let values = &mut self.program.values;
+        let polys = Vec::from_iter(indices.map(|index| self.locator.poly(values, *index)));
+        let mut divisions = Vec::from_iter(polys.iter().flat_map(Poly::atoms));
+        divisions.retain(|atom| matches!(values[*atom].op, Op::Div | Op::Rem));
+        let whole = Axis {
+            coordinate: self.counter,
+            extent: count,
+        };
+        let is_on_host = |values: &Values, radix| !self.placement.is_on_device(values, radix);
+        let axes = Axes::in_indices(values, whole, divisions, is_on_host).at_most(values, DIGITS);
+        let inner = &axes[..axes.len() - 1];
         let mut rest = self.counter;
-        for &radix in &radices {
-            let values = &mut self.program.values;
-            let digit = values.binary(Op::Rem, rest, radix);
-            let quotient = values.binary(Op::Div, rest, radix);
-            self.expansions.push((
-                rest,
-                self.locator.poly(values, radix) * &quotient.into() + &digit.into(),
-            ));
-            digits.push(digit);
+        for axis in inner {
+            let quotient = values.binary(Op::Div, rest, axis.extent);
+            let multiple = self.locator.poly(values, axis.extent) * &quotient.into();
+            self.expansions
+                .push((rest, multiple + &axis.coordinate.into()));
             rest = quotient;
         }
-        digits.push(rest);
-        (digits, radices)
-    }
-
-    /// For `counter / a / b` or `counter / a % b`, `a` and `b`.
-    fn divisors(&mut self, value: Value) -> Option<Vec<Value>> {
-        let values = &self.program.values;
-        let (Op::Div | Op::Rem, &[dividend, divisor]) =
-            (&values[value].op, &values[value].operands[..])
-        else {
-            return None;
-        };
-        if self.placement.is_on_device(values, divisor) {
-            return None;
-        }
-        let before = match values[dividend].op {
-            _ if dividend == self.counter => Vec::new(),
-            Op::Div => self.divisors(dividend)?,
-            _ => return None,
-        };
-        Some([before, vec![divisor]].concat())
+        let digits = axes.iter().map(|axis| axis.coordinate).collect();
+        (digits, inner.iter().map(|axis| axis.extent).collect())
     }
 
     /// An index in terms of the digits, counted from the start of the whole buffer.

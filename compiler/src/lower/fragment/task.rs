@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Drawing, Owners, Refusal, Role, hazards, notes, records, rounds, serial, survey};
+use crate::analysis::axes::Axis;
 use crate::analysis::effects::Effects;
 use crate::diagnostic::Span;
 use crate::ir::{Block, Op, Reduction, Space, Task, Value, Values};
@@ -35,7 +36,11 @@ impl Lowering<'_> {
         let recalled = survey::recalled(self.state, &body);
         let mut owners = Owners::default();
         if is_parallel {
-            owners = Owners::of(self.program, self.placement, counter, &body, &recalled);
+            let whole = Axis {
+                coordinate: counter,
+                extent: count,
+            };
+            owners = Owners::of(self.program, self.placement, whole, &body, &recalled);
         }
 
         hazards::resolve(self.program, &mut body, span);
