@@ -1,11 +1,11 @@
 //! The axes of a parallel loop. A collapsed nest, like a loop over a grid, takes its one counter apart again:
 //!
 //! ```text
-//! parallel for i in 0..d * h * w { x = (i % w) as u32; y = i / w % h; z = i / w / h }      has the axes x < w, y < h, z < d
+//! parallel for i in 0..d * h * w { x = (i % w) as u32; y = i / w % h; z = i / w / h }   has the axes x < w, y < h, z < d
 //! ```
 //!
-//! So the axes are read off the divisions of the counter. Whichever are found, the counter is `(z * h + y) * w + x`, and
-//! a pass may run the iterations by their coordinates.
+//! So the axes are read off the divisions of the counter. Whichever are found, the counter is `(z * h + y) * w + x`,
+//! and a pass may run the iterations by their coordinates.
 
 use std::ops::Deref;
 
@@ -64,8 +64,8 @@ impl Axes {
         Axes::find(values, Axis::of(repeat), operands, &mut is_factor)
     }
 
-    /// The axes that these indices use, with any extents that `is_invariant` accepts. The count need not be a multiple of
-    /// those: the iterations that are left over have the outermost extent as their outermost coordinate.
+    /// The axes that these indices use, with any extents that `is_invariant` accepts. The count need not be a multiple
+    /// of those: the iterations that are left over have the outermost extent as their outermost coordinate.
     pub fn in_indices(
         values: &mut Values,
         whole: Axis,

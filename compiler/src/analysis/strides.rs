@@ -62,7 +62,8 @@ pub fn loads<'a>(block: impl IntoIterator<Item = &'a Statement>) -> Vec<Place> {
     places
 }
 
-/// Those that every run of the block loads from. No check stands before them, so their indices are known to be in range.
+/// Those that every run of the block loads from. No check stands before them, so their indices are known to be in
+/// range.
 pub fn certain_loads(program: &Program, block: &[Statement]) -> Vec<Place> {
     let reached = block.iter().take_while(|statement| {
         let effects = Effects::of_statement(program, statement);

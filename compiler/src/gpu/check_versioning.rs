@@ -6,8 +6,8 @@
 //! ```
 //!
 //! Sound because the host's condition makes each such check true over the whole ranges of its operands. That is enough
-//! but not necessary, so the loop as it was stays for the other calls. There are never more than these two versions, and
-//! one that is not launched is not linked.
+//! but not necessary, so the loop as it was stays for the other calls. There are never more than these two versions,
+//! and one that is not launched is not linked.
 //!
 //! It pays if the loop is light, has no reduction, and loses at least half of its checks.
 
@@ -97,8 +97,8 @@ fn ensured(values: &mut Values, placement: &mut Placement, repeat: &For) -> Vec<
     candidates.into_iter().filter_map(with_condition).collect()
 }
 
-/// The checks on whose operands no branch has been taken. The others, such as `a[i - 1]` under `if i > 0`, may well fail
-/// somewhere in their ranges, and would keep the host from ever choosing the unchecked version.
+/// The checks on whose operands no branch has been taken. The others, such as `a[i - 1]` under `if i > 0`, may well
+/// fail somewhere in their ranges, and would keep the host from ever choosing the unchecked version.
 fn unguarded(
     values: &Values,
     block: &[Statement],

@@ -3,7 +3,7 @@
 //!
 //! ```text
 //! parallel for i { atomic bins[k] += 1 }
-//!   =>   if bins.len() <= 1024 { parallel for i, with a copy of bins in each group { atomic bins[k] += 1 } } else { .. }
+//!   =>   if bins.len() <= 1024 { parallel for i, with a copy in each group { atomic bins[k] += 1 } } else { .. }
 //! ```
 //!
 //! This pass only marks the loop, and `lower::private_copies` makes the copies.

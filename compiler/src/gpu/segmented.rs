@@ -7,8 +7,8 @@
 //! ```
 //!
 //! Sound if the rounds of every inner loop may run in any order, and the code before the last has no effect, as every
-//! thread repeats it. Where a loop overwrites what that code reads, all threads read first. The host picks the segment's
-//! width from the length of the loops. Float sums change their order, so `precise` kernels keep theirs.
+//! thread repeats it. Where a loop overwrites what that code reads, all threads read first. The host picks the
+//! segment's width from the length of the loops. Float sums change their order, so `precise` kernels keep theirs.
 
 use super::Version;
 use super::inner_loops::{self, InnerLoop, combine};

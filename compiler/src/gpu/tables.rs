@@ -1,7 +1,8 @@
 //! Has each group copy into shared memory the arrays, passed by value or constant, that it looks data up in.
 //!
 //! ```text
-//! parallel for i { b[i] = table[a[i]] }   =>   groups { threads t { copy[t] = table[t] }; threads i { b[i] = copy[a[i]] } }
+//! parallel for i { b[i] = table[a[i]] }
+//!   =>   groups { threads t { copy[t] = table[t] }; threads i { b[i] = copy[a[i]] } }
 //! ```
 //!
 //! Uniforms serve one address at a time, so such a table is slow when each invocation has its own index. One in a

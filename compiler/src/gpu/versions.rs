@@ -1,7 +1,8 @@
 //! Loop versioning: the host chooses, by the sizes of a call, among several ways to run a loop.
 //!
 //! ```text
-//! parallel for i { .. }; s += total   =>   if large { groups { .. }; s += total } else { parallel for i { .. }; s += total }
+//! parallel for i { .. }; s += total
+//!   =>   if large { groups { .. }; s += total } else { parallel for i { .. }; s += total }
 //! ```
 //!
 //! A loop binds its totals, so the statements that need them go into each branch. So do those that need anything which
@@ -21,8 +22,8 @@ pub struct Version {
     pub code: Block,
 }
 
-/// Replaces each loop that has an invocation for every iteration by a choice: the first of its versions that applies, or
-/// else the loop itself.
+/// Replaces each loop that has an invocation for every iteration by a choice: the first of its versions that applies,
+/// or else the loop itself.
 pub fn offer(
     program: &mut Program,
     versions_of: impl Fn(&mut Program, &For, Span) -> Vec<Version>,

@@ -162,8 +162,8 @@ impl Ranges<'_> {
         }
     }
 
-    /// The lesser or greater of two bounds, as `value` is a minimum or a maximum. The type's own limit wins outright, and so
-    /// stays a constant that is known for vague.
+    /// The lesser or greater of two bounds, as `value` is a minimum or a maximum. The type's own limit wins outright,
+    /// and so stays a constant that is known for vague.
     fn extreme(&mut self, value: Value, one: Value, other: Value) -> Value {
         let op = self.values[value].op.clone();
         let whole = self.of_type(value);

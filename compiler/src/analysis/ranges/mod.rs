@@ -1,8 +1,8 @@
 //! The least and greatest value that an integer takes in a parallel loop, as expressions for the host.
 //!
 //! This is interval arithmetic in `i64`. It covers what the prover's polynomials do not, such as shifts, masks and
-//! clamps, but it takes operands for unrelated, so a range may be wider than the truth. `intervals` has the rule for each
-//! operation, and `conditions` decides comparisons by them.
+//! clamps, but it takes operands for unrelated, so a range may be wider than the truth. `intervals` has the rule for
+//! each operation, and `conditions` decides comparisons by them.
 
 mod conditions;
 mod intervals;

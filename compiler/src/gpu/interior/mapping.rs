@@ -1,13 +1,15 @@
 //! Which of a stencil's iterations each invocation takes.
 //!
 //! The interior is cut into bands of rows, and an invocation takes one column of a band. So its iterations share the
-//! division that finds their place, and the elements between their rows. One dispatch has its invocations in this order:
+//! division that finds their place, and the elements between their rows. One dispatch has its invocations in this
+//! order:
 //!
 //! ```text
 //! the rows that are all rim | idle | band 0: the ends of its rows, idle, its columns, idle | band 1: .. | ..
 //! ```
 //!
-//! The ends come right before their band: a pass over all the rows' ends by themselves took an H100 as long as the rest.
+//! The ends come right before their band: a pass over all the rows' ends by themselves took an H100 as long as the
+//! rest.
 
 use super::extent::{Interior, Side};
 use crate::gpu::invocations::{ALIGNMENT, WIDE, is_within, round_up, spread};

@@ -1,4 +1,5 @@
-//! Index-set splitting for stencils on fields: in the interior of the grid, no load has to ask whether it crosses a wall.
+//! Index-set splitting for stencils on fields: in the interior of the grid, no load has to ask whether it crosses a
+//! wall.
 //!
 //! ```text
 //! parallel for c { v = if is_inside(c + d) { a[c + d] } else { beyond(..) }; .. }

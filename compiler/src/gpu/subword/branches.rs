@@ -6,8 +6,8 @@
 //!
 //! The loop then stores in every iteration, which thread coarsening needs in order to store whole words.
 //!
-//! Sound if both store to the same place, as nothing comes between either store and the end of the `if`. It pays if that
-//! place has narrow scalars.
+//! Sound if both store to the same place, as nothing comes between either store and the end of the `if`. It pays if
+//! that place has narrow scalars.
 
 use crate::diagnostic::Span;
 use crate::ir::loops::{note, rewrite_plain_loops};

@@ -1,7 +1,7 @@
 //! Finds the narrow loads, and the narrow stores, of one block that lie close together and can be made at one point.
 //!
-//! It goes through the block in order. An access joins an open cluster if their addresses differ by a small constant, and
-//! a statement closes the clusters that must not move past it.
+//! It goes through the block in order. An access joins an open cluster if their addresses differ by a small constant,
+//! and a statement closes the clusters that must not move past it.
 
 use crate::analysis::addresses::{Bytes, Locator};
 use crate::analysis::effects::{self, Effects};
@@ -132,7 +132,8 @@ impl Finder {
         }
     }
 
-    /// An access may pass those of its stretch. One that does not belong there closes all before it, and starts a new one.
+    /// An access may pass those of its stretch. One that does not belong there closes all before it, and starts a new
+    /// one.
     fn keep_order(&mut self, bytes: &Bytes, is_store: bool) {
         let belongs = self.stretches.get(&bytes.buffer).is_some_and(|stretch| {
             stretch.first.has_base_of(bytes)

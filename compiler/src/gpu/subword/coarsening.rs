@@ -1,5 +1,5 @@
-//! Thread coarsening for narrow stores: an invocation takes a period of neighbouring iterations, whose stores fill whole
-//! words and so need no atomics.
+//! Thread coarsening for narrow stores: an invocation takes a period of neighbouring iterations, whose stores fill
+//! whole words and so need no atomics.
 //!
 //! ```text
 //! parallel for i { b[i] = f(i) }   =>   parallel for p { i = head + 4 * p; the word at b[i] = f(i), .., f(i + 3) }

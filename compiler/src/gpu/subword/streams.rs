@@ -27,8 +27,8 @@ struct Store {
     span: Span,
 }
 
-/// The loop's streams that are not whole words already, from the longest period, and the axes that they go by: the first
-/// runs along a row, and a second across the rows. A loop that stores one unbroken stretch is a single row.
+/// The loop's streams that are not whole words already, from the longest period, and the axes that they go by: the
+/// first runs along a row, and a second across the rows. A loop that stores one unbroken stretch is a single row.
 pub fn find(
     program: &mut Program,
     placement: &mut Placement,

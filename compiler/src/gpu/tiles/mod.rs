@@ -3,17 +3,18 @@
 //! ```text
 //! parallel for i { before; for j { s += f(a[j]) }; after }
 //!   =>   groups { threads { before }
-//!                 for step { threads t { tile[t] = a[step * depth + t] }; threads { for j < depth { s += f(tile[j]) } } }
+//!                 for step { threads t { tile[t] = a[step * depth + t] }
+//!                            threads { for j < depth { s += f(tile[j]) } } }
 //!                 threads { after } }
 //! ```
 //!
 //! In one dimension the staged loads are those that depend on the inner counter alone, as in an all-pairs sum. In two
-//! they are those that ignore one axis, as in a matrix product. Each thread then takes a block of iterations, which share
-//! those loads in registers.
+//! they are those that ignore one axis, as in a matrix product. Each thread then takes a block of iterations, which
+//! share those loads in registers.
 //!
-//! Sound if the inner loop has the same count in every iteration and no effect but reductions, and the code before it has
-//! none, as threads past an end repeat the last iteration up to there. Every iteration does its operations in the order
-//! written. `plan` decides what to stage and in which shape, and `group` writes the code.
+//! Sound if the inner loop has the same count in every iteration and no effect but reductions, and the code before it
+//! has none, as threads past an end repeat the last iteration up to there. Every iteration does its operations in the
+//! order written. `plan` decides what to stage and in which shape, and `group` writes the code.
 
 mod group;
 mod plan;
