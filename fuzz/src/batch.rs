@@ -8,7 +8,9 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use crate::runner::ALTERNATE;
+use crate::case::Failure;
+use crate::generator::Kernel;
+use crate::report::Report;
 
 const FUZZ: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -18,45 +20,33 @@ const QUICK_LLVMPIPE: [(&str, &str); 2] =
 
 const OPTIMISED_MACROS: (&str, &str) = ("CARGO_PROFILE_DEV_BUILD_OVERRIDE_OPT_LEVEL", "1");
 
-/// What became of a kernel.
-#[derive(Clone, Debug)]
-pub enum Outcome {
-    /// How many of its runs ended in each of the right ways.
-    Passed(Vec<(String, usize)>),
-    /// It compiles, and was not run.
-    Built,
-    /// It is not Rust, by the generator's fault or the shrinker's.
-    Invalid(String),
-    /// Vitric refused it or ran it wrongly. Shrinking keeps the kind.
-    Failed { kind: String, details: String },
-}
-
 /// A generated crate, whose target folder serves batch after batch.
 pub struct Workshop {
     folder: PathBuf,
-    /// Whether to spend as little as possible on each kernel, for a long run on llvmpipe.
-    pub cheap: bool,
+    /// Whether each kernel gets one GL back end only, the macros are optimised, and llvmpipe does not optimise.
+    pub is_cheap: bool,
     /// Whether batches are built and not run.
-    pub build_only: bool,
+    pub only_builds: bool,
+    /// The seconds after which a kernel is taken to hang.
+    pub patience: u64,
 }
 
 impl Workshop {
-    /// Sets the crate up in `folder`.
-    pub fn new(folder: &Path) -> Result<Workshop> {
+    /// Sets the crate up in `folder`, to test the Vitric whose repository is at `vitric`.
+    pub fn new(folder: &Path, vitric: &Path) -> Result<Workshop> {
         fs::create_dir_all(folder.join("src"))
             .with_context(|| format!("cannot create {}", folder.display()))?;
-        fs::write(
-            folder.join("Cargo.toml"),
-            include_str!("batch.toml").replace("$FUZZ", FUZZ),
-        )?;
-        fs::copy(
-            Path::new(FUZZ).join("../Cargo.lock"),
-            folder.join("Cargo.lock"),
-        )?;
+        let vitric = vitric
+            .canonicalize()
+            .with_context(|| format!("cannot find {}", vitric.display()))?;
+        let manifest = include_str!("batch.toml").replace("$VITRIC", &vitric.to_string_lossy());
+        fs::write(folder.join("Cargo.toml"), manifest)?;
+        fs::copy(vitric.join("Cargo.lock"), folder.join("Cargo.lock"))?;
         Ok(Workshop {
             folder: folder.canonicalize()?,
-            cheap: false,
-            build_only: false,
+            is_cheap: false,
+            only_builds: false,
+            patience: 120,
         })
     }
 
@@ -65,124 +55,111 @@ impl Workshop {
         self.folder.join("target/debug/batch")
     }
 
-    /// Builds and runs modules, each of which has a `check` for the runner to call.
-    pub(crate) fn test(&self, modules: &[String]) -> Result<Vec<Outcome>> {
-        for (number, module) in modules.iter().enumerate() {
-            fs::write(self.folder.join(format!("src/k{number}.rs")), module)?;
+    pub(crate) fn test(&self, kernels: &[Kernel]) -> Result<Vec<Report>> {
+        for (number, kernel) in kernels.iter().enumerate() {
+            fs::write(
+                self.folder.join(format!("src/k{number}.rs")),
+                kernel.module(number),
+            )?;
         }
-        let mut outcomes = BTreeMap::new();
-        let open = |outcomes: &BTreeMap<_, _>| {
-            Vec::from_iter((0..modules.len()).filter(|it| !outcomes.contains_key(it)))
-        };
-        while !open(&outcomes).is_empty() {
-            let errors = self.build(&open(&outcomes))?;
+        let mut reports = BTreeMap::new();
+        let mut rest = Vec::from_iter(0..kernels.len());
+        while !rest.is_empty() {
+            let errors = self.build(&rest)?;
             if errors.is_empty() {
                 break;
             }
-            outcomes.extend(errors);
+            rest.retain(|number| !errors.contains_key(number));
+            reports.extend(errors);
         }
-        if self.build_only {
-            outcomes.extend(
-                open(&outcomes)
-                    .into_iter()
-                    .map(|number| (number, Outcome::Built)),
+        if self.only_builds {
+            reports.extend(
+                rest.iter()
+                    .map(|number| (*number, Report::Passed(Vec::new()))),
             );
+        } else if !rest.is_empty() {
+            reports.extend(self.run()?);
         }
-        while let Some(&first) = open(&outcomes).first() {
-            let mut batch = Command::new(self.executable());
-            if self.cheap {
-                batch.arg(ALTERNATE).envs(QUICK_LLVMPIPE);
-            }
-            let output = batch.arg(first.to_string()).output()?;
-            let log = String::from_utf8_lossy(&output.stderr);
-            ensure!(
-                log.lines().any(|line| line.starts_with("on ")),
-                "the batch did not start: {log}"
-            );
-            for line in String::from_utf8_lossy(&output.stdout).lines() {
-                outcomes.extend([
-                    parse_line(line).with_context(|| format!("the batch printed {line:?}"))?
-                ]);
-            }
-            if let Some(&next) = open(&outcomes).first() {
-                outcomes.insert(
-                    next,
-                    Outcome::Failed {
-                        kind: "crash".into(),
-                        details: format!("{}: {log}", output.status),
-                    },
-                );
-            }
+        Ok(reports.into_values().collect())
+    }
+
+    fn run(&self) -> Result<Vec<(usize, Report)>> {
+        let mut batch = Command::new(self.executable());
+        batch.arg(format!("--patience={}", self.patience));
+        if self.is_cheap {
+            batch.arg("--alternate").envs(QUICK_LLVMPIPE);
         }
-        Ok(outcomes.into_values().collect())
+        let output = batch.output()?;
+        ensure!(
+            matches!(output.status.code(), Some(0 | 1)),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        let parse = |line| parse_line(line).with_context(|| format!("the batch printed {line:?}"));
+        String::from_utf8_lossy(&output.stdout)
+            .lines()
+            .map(parse)
+            .collect()
     }
 
     /// Gives the modules that did not compile.
-    fn build(&self, numbers: &[usize]) -> Result<BTreeMap<usize, Outcome>> {
+    fn build(&self, numbers: &[usize]) -> Result<BTreeMap<usize, Report>> {
+        let shared = [
+            ("case", "case/mod.rs"),
+            ("items", "items.rs"),
+            ("runner", "runner/mod.rs"),
+        ]
+        .map(|(name, path)| format!("#[path = \"{FUZZ}/src/{path}\"]\nmod {name};\n"))
+        .concat();
         let modules = String::from_iter(numbers.iter().map(|number| format!("mod k{number};\n")));
-        let cases = String::from_iter(
-            numbers
-                .iter()
-                .map(|number| format!("({number}, k{number}::check), ")),
-        );
+        let cases = String::from_iter(numbers.iter().map(|number| format!("k{number}::CASE, ")));
         let main = format!(
-            "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\n\
-             #[path = \"{FUZZ}/src/runner/mod.rs\"]\nmod runner;\n{modules}\
+            "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\n{shared}{modules}\
              fn main() -> std::process::ExitCode {{ runner::main(&[{cases}]) }}\n"
         );
         fs::write(self.folder.join("src/main.rs"), main)?;
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo
+        let output = Command::new(env!("CARGO"))
             .args([
                 "build",
                 "--offline",
                 "--message-format=json",
                 "--target-dir=target",
             ])
-            .current_dir(&self.folder);
-        cargo.envs(self.cheap.then_some(OPTIMISED_MACROS));
-        let output = cargo.output().context("cannot run cargo")?;
+            .current_dir(&self.folder)
+            .envs(self.is_cheap.then_some(OPTIMISED_MACROS))
+            .output()
+            .context("cannot run cargo")?;
 
-        let (mut errors, mut log) = (
-            BTreeMap::new(),
-            String::from_utf8_lossy(&output.stderr).into_owned(),
-        );
+        let mut errors = BTreeMap::new();
+        let mut log = String::from_utf8_lossy(&output.stderr).into_owned();
         for line in String::from_utf8_lossy(&output.stdout).lines() {
             let message = &serde_json::from_str::<Value>(line)?["message"];
-            let (true, Some(details)) = (message["level"] == "error", message["rendered"].as_str())
+            let Some(details) = message["rendered"]
+                .as_str()
+                .filter(|_| message["level"] == "error")
             else {
                 continue;
             };
             log += details;
-            let number = details
-                .split_once("src/k")
-                .and_then(|(_, rest)| rest.split_once(".rs")?.0.parse().ok());
+            let file = details.split_once("src/k");
+            let Some(number) = file.and_then(|(_, rest)| rest.split_once(".rs")?.0.parse().ok())
+            else {
+                continue;
+            };
             // Of the errors that kernels meet, only rustc's own have a code. Some of those are in generated code.
-            match (number, message["code"].is_null()) {
-                (Some(number), true) => {
-                    let words = message["message"]
-                        .as_str()
-                        .and_then(|it| it.lines().next())
-                        .unwrap_or_default()
-                        .split('`')
-                        .step_by(2);
-                    let kind = format!("refused: {}", Vec::from_iter(words).join("_"));
-                    errors.entry(number).or_insert(Outcome::Failed {
-                        kind,
-                        details: details.into(),
-                    });
-                }
-                (Some(number), false) if details.contains("originates in the macro `__vitric") => {
-                    let kind = "bad host code".into();
-                    errors.entry(number).or_insert(Outcome::Failed {
-                        kind,
-                        details: details.into(),
-                    });
-                }
-                (Some(number), false) => {
-                    _ = errors.insert(number, Outcome::Invalid(details.into()))
-                }
-                (None, _) => {}
+            if message["code"].is_null() {
+                let text = message["message"].as_str().unwrap_or_default();
+                errors
+                    .entry(number)
+                    .or_insert(Report::of_error(text, details));
+            } else if details.contains("originates in the macro `__vitric")
+                || details.contains("vitric::__private")
+            {
+                errors
+                    .entry(number)
+                    .or_insert(Report::Failed(Failure::new("bad host code", details)));
+            } else {
+                errors.insert(number, Report::Failed(Failure::new("not Rust", details)));
             }
         }
         if errors.is_empty() && !output.status.success() {
@@ -195,25 +172,20 @@ impl Workshop {
     }
 }
 
-fn parse_line(line: &str) -> Option<(usize, Outcome)> {
+fn parse_line(line: &str) -> Option<(usize, Report)> {
     let count = |field: &&str| {
-        field
-            .split_once('=')
-            .and_then(|(name, count)| Some((name.into(), count.parse().ok()?)))
+        let (name, count) = field.split_once('=')?;
+        Some((format!("runs: {name}"), count.parse().ok()?))
     };
-    let (number, outcome) = match Vec::from_iter(line.split('\t'))[..] {
-        [number, "ok", ref counts @ ..] => (
+    let (number, report) = match Vec::from_iter(line.split('\t'))[..] {
+        [number, _, "ok", ref counts @ ..] => (
             number,
-            Outcome::Passed(counts.iter().map(count).collect::<Option<_>>()?),
+            Report::Passed(counts.iter().map(count).collect::<Option<_>>()?),
         ),
-        [number, "failed", kind, ref rest @ ..] => (
-            number,
-            Outcome::Failed {
-                kind: kind.into(),
-                details: rest.join(" "),
-            },
-        ),
+        [number, _, "failed", kind, ref rest @ ..] => {
+            (number, Report::Failed(Failure::new(kind, rest.join(" "))))
+        }
         _ => return None,
     };
-    Some((number.parse().ok()?, outcome))
+    Some((number.parse().ok()?, report))
 }

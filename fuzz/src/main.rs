@@ -1,132 +1,164 @@
 //! The fuzzer's command line.
 
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser};
-use vitric_fuzz::{Mode, Summary, Workshop, usual_loops};
+use vitric_fuzz::{Mode, Summary, Workshop};
 
-/// Compares random kernels on each GL back end with the same Rust on the host.
+const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+const WORK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/fuzz");
+
+/// Holds random kernels to what they compute as Rust.
 #[derive(Parser)]
 enum Action {
-    /// Builds and runs the kernels of many seeds.
-    Run {
-        mode: Mode,
-        /// The first seed.
-        #[arg(long, default_value_t = 0)]
-        seed: u64,
-        /// How many kernels to try.
-        #[arg(long, default_value_t = 200)]
-        count: u64,
-        /// How many to build as one program.
-        #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u64).range(1..))]
-        batch: u64,
-        /// Copies each batch's program into this folder, to run on another machine.
-        #[arg(long, value_name = "DIR")]
-        keep: Option<PathBuf>,
-        /// Leaves the running to whoever gets the kept programs.
-        #[arg(long, requires = "keep")]
-        build_only: bool,
-        /// Gives the GL back ends the kernels in turn, builds the macros optimised, and has llvmpipe not optimise.
-        #[arg(long)]
-        cheap: bool,
+    /// Runs kernels through the interpreter, before the passes and after them.
+    Interpret(Seeds),
+    /// Has cargo build kernels, and compares each GL back end with `cpu`.
+    Compare {
         #[command(flatten)]
-        work: Work,
+        seeds: Seeds,
+        #[command(flatten)]
+        building: Building,
+    },
+    /// Writes programs that do that comparison on a machine without cargo.
+    Export {
+        /// The folder for them.
+        folder: PathBuf,
+        #[command(flatten)]
+        seeds: Seeds,
+        #[command(flatten)]
+        building: Building,
     },
     /// Prints a small kernel that fails as that of a seed does.
     Shrink {
-        mode: Mode,
         seed: u64,
+        /// Compares on the drivers, and not through the interpreter.
+        #[arg(long)]
+        drivers: bool,
         #[command(flatten)]
-        work: Work,
+        building: Building,
     },
     /// Prints the kernel of a seed.
-    Show { mode: Mode, seed: u64 },
-    /// Lists the usual safe loops that the race check refuses.
-    Usual(Work),
+    Show { seed: u64 },
 }
 
 #[derive(Args)]
-struct Work {
+struct Seeds {
+    /// The first seed.
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// How many kernels to try.
+    #[arg(long, default_value_t = 200)]
+    count: usize,
+    /// How many to try at a time, which on the drivers is as one program.
+    #[arg(long, default_value = "100")]
+    batch: NonZeroUsize,
+    /// Skips the kernels that lack this text.
+    #[arg(long, value_name = "TEXT")]
+    containing: Vec<String>,
+    /// Also lists the harmless kernels that are refused.
+    #[arg(long)]
+    refusals: bool,
+}
+
+#[derive(Args)]
+struct Building {
     /// Where to build. Runs at the same time each need their own.
-    #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/fuzz"))]
+    #[arg(long, value_name = "DIR", default_value = WORK)]
     work: PathBuf,
+    /// The checkout of Vitric to test.
+    #[arg(long, value_name = "DIR", default_value = REPOSITORY)]
+    vitric: PathBuf,
+    /// Gives the GL back ends the kernels in turn, builds the macros optimised, and has llvmpipe not optimise.
+    #[arg(long)]
+    cheap: bool,
+    /// The seconds after which a kernel is taken to hang.
+    #[arg(long, default_value_t = 120)]
+    patience: u64,
+}
+
+impl Building {
+    fn workshop(&self) -> Result<Workshop> {
+        let mut workshop = Workshop::new(&self.work, &self.vitric)?;
+        workshop.is_cheap = self.cheap;
+        workshop.patience = self.patience;
+        Ok(workshop)
+    }
+}
+
+impl Seeds {
+    /// Tries them all, and prints the failures as they come and a summary at the end.
+    fn run(&self, mode: Mode, after_batch: impl Fn(u64) -> Result<()>) -> Result<ExitCode> {
+        let is_wanted = |seed: &u64| {
+            self.containing
+                .iter()
+                .all(|text| vitric_fuzz::contains(*seed, text))
+        };
+        let mut seeds = (self.seed..=u64::MAX)
+            .filter(is_wanted)
+            .take(self.count)
+            .peekable();
+        let mut summary = Summary::default();
+        let mut tried = 0;
+        while let Some(&first) = seeds.peek() {
+            let batch = Vec::from_iter(seeds.by_ref().take(self.batch.get()));
+            let known = summary.failures.len();
+            mode.run(&batch, &mut summary)?;
+            for (seed, failure) in &summary.failures[known..] {
+                println!("seed {seed}: {}: {}", failure.kind, failure.details);
+            }
+            after_batch(first)?;
+            tried += batch.len();
+            eprintln!(
+                "{tried} of {} tried, {} failed",
+                self.count,
+                summary.failures.len()
+            );
+        }
+        for (seed, refusal) in summary.refusals.iter().filter(|_| self.refusals) {
+            println!("allowed, seed {seed}: {}", refusal.details);
+        }
+        print!("{summary}");
+        Ok(ExitCode::from(u8::from(!summary.failures.is_empty())))
+    }
 }
 
 fn main() -> Result<ExitCode> {
-    let mut summary = Summary::default();
     match Action::parse() {
-        Action::Run {
-            mode,
-            seed,
-            count,
-            batch,
-            keep,
-            build_only,
-            cheap,
-            work,
+        Action::Interpret(seeds) => return seeds.run(Mode::Interpreter, |_| Ok(())),
+        Action::Compare { seeds, building } => {
+            return seeds.run(Mode::Drivers(&building.workshop()?), |_| Ok(()));
+        }
+        Action::Export {
+            folder,
+            seeds,
+            building,
         } => {
-            let mut workshop = Workshop::new(&work.work)?;
-            (workshop.build_only, workshop.cheap) = (build_only, cheap);
-            let end = seed
-                .checked_add(count)
-                .context("the last seed does not fit 64 bits")?;
-            for first in (seed..end).step_by(batch as usize) {
-                let (seeds, known) = (
-                    first..end.min(first.saturating_add(batch)),
-                    summary.findings.len(),
-                );
-                mode.run(&workshop, seeds.clone(), &mut summary)?;
-                for finding in &summary.findings[known..] {
-                    println!(
-                        "seed {}: {}: {}",
-                        finding.seed, finding.kind, finding.details
-                    );
-                }
-                if let Some(folder) = &keep {
-                    fs::create_dir_all(folder)
-                        .with_context(|| format!("cannot create {}", folder.display()))?;
-                    fs::copy(
-                        workshop.executable(),
-                        folder.join(format!("from-seed-{first}")),
-                    )?;
-                }
-                eprintln!(
-                    "{} of {count} tried, {} failed",
-                    seeds.end - seed,
-                    summary.findings.len()
-                );
-            }
-            if mode != Mode::Races {
-                summary
-                    .refusals
-                    .iter()
-                    .for_each(|it| println!("allowed, seed {}: {}", it.seed, it.details));
-            }
-            summary
-                .counts
-                .iter()
-                .for_each(|(name, count)| println!("{count:8} {name}"));
+            let mut workshop = building.workshop()?;
+            workshop.only_builds = true;
+            fs::create_dir_all(&folder)
+                .with_context(|| format!("cannot create {}", folder.display()))?;
+            return seeds.run(Mode::Drivers(&workshop), |first| {
+                fs::copy(
+                    workshop.executable(),
+                    folder.join(format!("from-seed-{first}")),
+                )?;
+                Ok(())
+            });
         }
-        Action::Shrink { mode, seed, work } => {
-            let workshop = Workshop::new(&work.work)?;
-            mode.run(&workshop, seed..seed.saturating_add(1), &mut summary)?;
-            let finding = summary.findings.pop().or(summary.refusals.pop());
-            let finding = finding.with_context(|| format!("seed {seed} does not fail"))?;
-            print!("{}", mode.shrink(&workshop, &finding)?);
+        Action::Shrink {
+            seed,
+            drivers: true,
+            building,
+        } => {
+            print!("{}", Mode::Drivers(&building.workshop()?).shrink(seed)?);
         }
-        Action::Show { mode, seed } => print!("{}", mode.source(seed)),
-        Action::Usual(work) => {
-            usual_loops(&Workshop::new(&work.work)?)?
-                .iter()
-                .for_each(|(form, why)| println!("{why}: {form}"));
-        }
+        Action::Shrink { seed, .. } => print!("{}", Mode::Interpreter.shrink(seed)?),
+        Action::Show { seed } => print!("{}", vitric_fuzz::source(seed)),
     }
-    Ok(if summary.findings.is_empty() {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(ExitCode::SUCCESS)
 }

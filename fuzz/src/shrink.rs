@@ -64,19 +64,21 @@ fn untried_edits(program: &Node, tried: &mut HashSet<(usize, String)>) -> Vec<Ed
             .all(|(name, id)| declared.get(name) == Some(id))
     };
     for node in nodes {
-        if edits.len() == EDITS_IN_A_BATCH || node.all().iter().any(|it| covered.contains(&it.id)) {
+        if edits.len() == EDITS_IN_A_BATCH
+            || node.all().iter().any(|inner| covered.contains(&inner.id))
+        {
             continue;
         }
         let len = node.to_string().len();
         let mut smaller = replacements(node)
             .into_iter()
-            .filter(|it| it.to_string().len() < len)
-            .map(|it| Edit(node.id, it));
+            .filter(|other| other.to_string().len() < len)
+            .map(|other| Edit(node.id, other));
         let is_new = |edit: &Edit| {
             tried.insert((edit.0, edit.1.to_string())) && keeps_declarations(apply(program, edit))
         };
         if let Some(edit) = smaller.find(is_new) {
-            covered.extend(node.all().iter().map(|it| it.id));
+            covered.extend(node.all().iter().map(|inner| inner.id));
             edits.push(edit);
         }
     }
@@ -95,13 +97,15 @@ fn replacements(node: &Node) -> Vec<Node> {
         .all()
         .into_iter()
         .skip(1)
-        .filter(|it| it.role == node.role)
+        .filter(|inner| inner.role == node.role)
         .take(4)
         .cloned();
-    let bodies = node
-        .children
-        .iter()
-        .filter(|it| it.children.iter().any(|it| it.role == Role::Statement));
+    let bodies = node.children.iter().filter(|child| {
+        child
+            .children
+            .iter()
+            .any(|inner| inner.role == Role::Statement)
+    });
     simplest
         .into_iter()
         .chain(bodies.filter(|_| node.role == Role::Statement).cloned())
@@ -123,14 +127,14 @@ fn apply(program: &Node, Edit(id, replacement): &Edit) -> Node {
 /// declaration, and rustc can be spared it.
 fn first_mentions(program: &Node) -> HashMap<&str, usize> {
     let is_generated = |word: &&str| {
-        word.strip_prefix(|it: char| it.is_lowercase() && !"fiu".contains(it))
-            .is_some_and(|it| it.parse::<u32>().is_ok())
+        word.strip_prefix(|letter: char| letter.is_lowercase() && !"fiu".contains(letter))
+            .is_some_and(|rest| rest.parse::<u32>().is_ok())
     };
     let mut mentions = HashMap::new();
     for node in program.all() {
         for name in node
             .text
-            .split(|it: char| !it.is_alphanumeric())
+            .split(|letter: char| !letter.is_alphanumeric())
             .filter(is_generated)
         {
             mentions.entry(name).or_insert(node.id);

@@ -41,7 +41,9 @@ impl Ty {
 
     /// A struct for buffers. It has fields of other widths only if `scalars` has any.
     pub fn pod(rng: &mut Rng, scalars: &[Ty]) -> Ty {
-        let has_other_widths = scalars.iter().any(|it| matches!(it, Ty::Integer(_)));
+        let has_other_widths = scalars
+            .iter()
+            .any(|scalar| matches!(scalar, Ty::Integer(_)));
         Ty::Struct(if has_other_widths {
             rng.pick(&["Cell", "Pixel", "Pixel", "Sample", "Record"])
         } else {
@@ -203,6 +205,14 @@ impl Ty {
         }
     }
 
+    /// The scalars of a type without enums, in the order of memory.
+    pub fn scalars(&self) -> Vec<Ty> {
+        match self.parts() {
+            parts if parts.is_empty() => vec![self.clone()],
+            parts => parts.iter().flat_map(|(_, part)| part.scalars()).collect(),
+        }
+    }
+
     pub fn contains(&self, other: &Ty) -> bool {
         self == other || self.parts().iter().any(|(_, part)| part.contains(other))
     }
@@ -219,7 +229,7 @@ impl Ty {
                     .parts()
                     .into_iter()
                     .zip(parts)
-                    .map(|((field, _), it)| format!("{}: {it}", &field[1..]));
+                    .map(|((field, _), part)| format!("{}: {part}", &field[1..]));
                 format!("({name} {{ {} }})", Vec::from_iter(fields).join(", "))
             }
             _ => format!("({list})"),

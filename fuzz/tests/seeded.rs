@@ -1,71 +1,95 @@
-//! A small batch of each mode, with fixed seeds.
+//! Small batches with fixed seeds.
 
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
 use vitric::{Backend, Device};
-use vitric_fuzz::runner::tuning::PASSES;
 use vitric_fuzz::{Mode, Summary, Workshop};
 
-/// One test, because the batches share their build of Vitric.
+/// Kernels on which the rarer passes act. When the generator or a pass has changed, a longer run's summary names others.
+const RARE: &[u64] = &[
+    15, 16, 19, 22, 27, 28, 30, 31, 35, 37, 61, 85, 133, 151, 452, 1080, 2421,
+];
+
+/// One needs a sparse field, which the generator lacks, and the other leaves nothing but a note.
+const NEVER_ACT: &[&str] = &["pass: drop_snapshots", "pass: note_reaches"];
+
 #[test]
-fn random_kernels_agree_with_rust_and_races_are_refused() -> Result<()> {
-    if let Some(error) = [Backend::Gl43, Backend::Es31, Backend::Gl33, Backend::Es30]
+fn no_pass_changes_what_random_kernels_do() -> Result<()> {
+    let seeds = Vec::from_iter((1..13).chain(RARE.iter().copied()));
+    let mut summary = Summary::default();
+    Mode::Interpreter.run(&seeds, &mut summary)?;
+    assert!(summary.failures.is_empty(), "{:#?}", summary.failures);
+
+    // Kernels that only panic, are refused or are left alone would prove nothing.
+    assert!(10 * summary.refusals.len() < seeds.len(), "{summary}");
+    let compared: usize = summary
+        .counts_of("runs: same values")
+        .map(|(_, count)| count)
+        .sum();
+    assert!(compared > summary.count("runs: both panic"), "{summary}");
+    for (name, count) in summary
+        .counts_of("pass: ")
+        .chain(summary.counts_of("form: "))
+    {
+        assert!(
+            count > 0 || NEVER_ACT.contains(&name),
+            "no {name} in\n{summary}"
+        );
+    }
+    for name in [
+        "runs: same values, by groups",
+        "runs: both panic",
+        "runs: overlap",
+        "kernels: refused, and may conflict",
+    ] {
+        assert!(summary.count(name) > 0, "no {name} in\n{summary}");
+    }
+    Ok(())
+}
+
+#[test]
+fn random_kernels_agree_with_rust_on_the_drivers() -> Result<()> {
+    if std::env::var_os("VITRIC_TEST_ON").is_none() {
+        return skip("building a batch takes minutes; set VITRIC_TEST_ON to run it");
+    }
+    let backends = [Backend::Gl43, Backend::Es31, Backend::Gl33, Backend::Es30];
+    if let Some(error) = backends
         .into_iter()
         .find_map(|backend| Device::open(backend).err())
     {
         assert!(!std::env::var("CI").is_ok_and(|ci| ci == "true"), "{error}");
-        // Written past the test runner's capture, so that a passing run shows it.
-        return Ok(writeln!(std::io::stderr(), "skipped: {error}")?);
+        return skip(&error.to_string());
     }
-    let workshop = Workshop::new(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz"))?;
-    let [mut kernels, mut edges, mut nests, mut races] = [(); 4].map(|()| Summary::default());
-    Mode::Kernels.run(&workshop, 12..22, &mut kernels)?;
-    Mode::Edges.run(&workshop, 0..10, &mut edges)?;
-    Mode::Nests.run(&workshop, 0..25, &mut nests)?;
-    Mode::Races.run(&workshop, 0..16, &mut races)?;
-    for summary in [&kernels, &edges, &nests, &races] {
-        assert!(summary.findings.is_empty(), "{summary:#?}");
-    }
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz");
+    let workshop = Workshop::new(&folder, &Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
+    let seeds = Vec::from_iter(1..13);
+    let mut summary = Summary::default();
+    Mode::Drivers(&workshop).run(&seeds, &mut summary)?;
+    assert!(summary.failures.is_empty(), "{:#?}", summary.failures);
 
-    // Batches that only panic, or only refuse, would prove nothing.
-    let count = |summary: &Summary, name: &str| summary.counts.get(name).copied().unwrap_or(0);
-    assert_eq!(
-        [&kernels, &edges].map(|it| count(it, "kernels: passed")),
-        [10, 10],
-        "{kernels:#?}\n{edges:#?}"
-    );
-    let compared = count(&kernels, "runs: same values");
-    let excused = [
+    assert!(summary.count("kernels: passed") >= 10, "{summary}");
+    let compared = summary.count("runs: same values");
+    let excuses = [
         "usize too wide",
         "usize below zero",
         "loop limit",
         "overlap",
     ];
-    let excused: usize = excused
-        .map(|excuse| count(&kernels, &format!("runs: {excuse}")))
+    let excused: usize = excuses
+        .map(|excuse| summary.count(&format!("runs: {excuse}")))
         .iter()
         .sum();
     assert!(
-        compared > count(&kernels, "runs: both panic") && compared > 20 * excused,
-        "{kernels:#?}"
+        (1..compared).contains(&summary.count("runs: both panic")),
+        "{summary}"
     );
-    for outcome in ["runs: both panic", "runs: same values"] {
-        assert!(count(&edges, outcome) > 0, "no {outcome} in {edges:#?}");
-    }
-    for (pass, _) in PASSES {
-        assert!(
-            count(&nests, &format!("runs: {pass}")) > 0,
-            "{pass} never fired in {nests:#?}"
-        );
-    }
-    for outcome in [
-        "kernels: refused as dependent",
-        "runs: overlap",
-        "runs: same values",
-    ] {
-        assert!(count(&races, outcome) > 0, "no {outcome} in {races:#?}");
-    }
+    assert!(compared > 20 * excused, "{summary}");
     Ok(())
+}
+
+/// Writes past the test runner's capture, so that a passing run shows it.
+fn skip(reason: &str) -> Result<()> {
+    Ok(writeln!(std::io::stderr(), "skipped: {reason}")?)
 }

@@ -24,17 +24,15 @@ impl Generator {
             return Node::text("");
         };
         let other = self
-            .place(|it| it.is_writable() && !it.text.contains('['))
+            .place(|place| place.is_writable() && !place.text.contains('['))
             .filter(|_| self.rng.percent(60));
         let mix = |place: &Place| {
             let mut digest = self.digest(
-                &place
-                    .text
-                    .replace('@', &format!("{}.len() / 2", place.root)),
+                &place.text.replace('@', &format!("({} / 2)", place.len())),
                 &place.ty,
             );
             if place.is_indexed() {
-                digest += &format!(" + {}.len() as u32", place.root);
+                digest += &format!(" + {} as u32", place.len());
             }
             Node::statement(
                 format!("{witness} = {witness}.wrapping_mul(31) ^ {digest};"),
@@ -44,12 +42,24 @@ impl Generator {
         Node::list(places.iter().chain(&other).map(mix).collect(), "")
     }
 
+    /// The statement that adds an iteration's checksum to the kernel's log.
+    pub fn logged(&self, witness: &str) -> String {
+        // The position keeps the update atomic, which is far quicker to compile than a reduction.
+        let position = self.scope.position.as_deref().unwrap_or("0");
+        match self.scope.trusted_axes {
+            Some(_) => format!("log[0] += {witness};"),
+            None => format!("log[({witness} as usize ^ {position}) & 15] += {witness};"),
+        }
+    }
+
     /// A `u32` that depends on the value.
     fn digest(&mut self, value: &str, ty: &Ty) -> String {
         match ty {
             Ty::Shape => format!("digest({value})"),
-            Ty::Option(of) => format!("{value}.map_or(99, |it| {})", self.digest("it", of)),
-            _ if ty.is_float() => format!("(({value} * 2.0) as i32 as u32)"),
+            Ty::Option(of) => format!("{value}.map_or(99, |some| {})", self.digest("some", of)),
+            _ if ty.is_float() => {
+                format!("((({value} * 2.0) as i32 as u32) + {value}.is_nan() as u32)")
+            }
             _ if ty.wraps() && ty.bits() == 64 => {
                 format!("({value} as u32 + ({value} >> 32) as u32 * 3)")
             }

@@ -4,6 +4,8 @@
 
 use fastrand::Rng;
 
+use super::Generator;
+use super::sizes::Volume;
 use crate::Choose;
 use crate::tree::Node;
 use crate::types::Ty;
@@ -100,43 +102,51 @@ const ACCESSES: &[&str] = &[
     "(60 / (L~ - E)) as u32",
 ];
 
-struct Generator {
-    rng: Rng,
+/// Writes one probe.
+struct Prober<'a> {
+    rng: &'a mut Rng,
     ty: Ty,
 }
 
-/// A `#[kernel] fn k`, and the function that checks it.
-pub fn generate(seed: u64) -> Node {
-    let mut generator = Generator {
-        rng: Rng::with_seed(seed),
-        ty: Ty::Usize,
-    };
-    let probes = (0..PROBES).map(|number| generator.probe(number)).collect();
-    let text = format!(
-        "#[kernel]\nfn k(probe: usize, w: usize, a: &[u32], x: &mut [u32]) {{\n\
-         for i in 0..x.len() {{\nlet mut t = 1u32;\n@x[i] = t;\n}}\n}}\n\n\
-         pub fn check(devices: &Devices) -> Report {{\n\
-         let sizes = Vec::from_iter((0..{PROBES} * 25).map(|run| run % 7));\n\
-         differential::check(devices, {seed}, &sizes, |it| {{\n\
-         let iterations = it.below(9);\n\
-         let (mut a, mut x) = (it.window::<u32>(it.n)?, it.window::<u32>(iterations)?);\n\
-         k(it.device, it.below({PROBES}), it.below(8), a.view()?, x.view()?)?;\n\
-         it.read(\"x\", &x)\n}})\n}}\n"
-    );
-    Node::frame(text, [Node::list(probes, "")])
+impl Generator {
+    /// Logs what one of several probes reads from `few`, at a counter or an argument.
+    pub fn probes(&mut self) -> Option<Node> {
+        let counter = self.scope.axes.last()?.text.clone();
+        if !self.scope.is_kernel_body() || self.scope.is_outer() || self.probes > 0 {
+            return None;
+        }
+        self.probes = PROBES;
+        self.traits.may_outgrow_usize = true;
+        self.needs
+            .work
+            .push(self.scope.volume * Volume::constant(10));
+        let probe = |number| {
+            let ty = self
+                .rng
+                .pick(&[Ty::Usize, Ty::Usize, Ty::Usize, Ty::U32, Ty::I32]);
+            Prober {
+                rng: &mut self.rng,
+                ty,
+            }
+            .probe(number)
+        };
+        let probes = Node::list((0..PROBES).map(probe).collect(), "");
+        let read = self.name("t");
+        let head = format!("let (a, i, w) = (few, {counter}, d % 7);\nlet mut t = 1u32;");
+        let log = self.logged(&read);
+        Some(Node::statement(
+            format!("let {read} = {{\n{head}\n@t\n}};\n{log}"),
+            [probes],
+        ))
+    }
 }
 
-impl Generator {
+impl Prober<'_> {
     fn probe(&mut self, number: usize) -> Node {
-        self.ty = self
-            .rng
-            .pick(&[Ty::Usize, Ty::Usize, Ty::Usize, Ty::U32, Ty::I32]);
         let subject = self.rng.pick(&["i", "i", "w"]);
         let index = self.index(&format!("({subject} as {})", self.ty));
-        Node::statement(
-            format!("if probe == {number} {{\n@}}"),
-            [self.around(&index, true)],
-        )
+        let text = format!("if m % {PROBES} == {number} {{\n@}}");
+        Node::statement(text, [self.around(&index, true)])
     }
 
     fn index(&mut self, subject: &str) -> String {

@@ -7,11 +7,38 @@
 //! Every float is a multiple of one half, and what could grow is clamped, so that no sum or product is rounded.
 //! The lines with `match` put a value beside its negation, which NVIDIA's driver has carried past a bit cast.
 
+use std::sync::LazyLock;
+
 use crate::types::Ty;
 
-/// These never panic, except that a `usize` may outgrow a GPU's.
-pub const TOTAL: &str = "
-    int usize IVec UVec -> T: ($T + $T); ($T & $T); ($T ^ $T); $T.min($T); $T.max($T)
+type Table = LazyLock<Vec<Operation>>;
+
+/// What the body of an everyday loop is made of.
+pub static PLAIN: Table = LazyLock::new(|| {
+    parse("
+    int -> T: ($T + $T); ($T * $T); ($T - $T); ($T ^ $T); $T.max($T)
+    float -> T: ($T * $T).floor().min(64.0).max(-64.0); ($T - $T).min(64.0).max(-64.0); $T.max($T); $T.min($T)
+    int usize float -> bool: ($T < $T); ($T > $T)
+    int -> usize: (($T & 63) as usize)
+")
+});
+
+/// These make `usize`s that only just fit a GPU's, or do not.
+pub static WIDE: Table = LazyLock::new(|| {
+    parse(
+        "
+    u32 -> usize: ($T as usize); ($T as usize); (($T as usize) / 2)
+    usize -> T: ($T + $T); $T.max($T)
+",
+    )
+});
+
+/// These never panic, and no `usize` outgrows a GPU's by them.
+pub static TOTAL: Table = LazyLock::new(|| parse(TOTAL_LINES));
+
+const TOTAL_LINES: &str = "
+    int IVec UVec -> T: ($T + $T)
+    int usize IVec UVec -> T: ($T & $T); ($T ^ $T); $T.min($T); $T.max($T)
     int usize IVec UVec bool BVec -> T: ($T | $T)
     int IVec UVec -> T: ($T - $T); ($T * $T); (!$T); ($T << $u32); ($T >> $i32); ($T >> 3u32); ($T << 31i32)
     int IVec UVec -> T: $T.wrapping_mul($T); $T.saturating_add($T); $T.saturating_sub($T); $T.saturating_mul($T)
@@ -27,10 +54,11 @@ pub const TOTAL: &str = "
     int usize float bool -> O: (if $bool { Some($T) } else { None })
     signed IVec -> T: (-$T); $T.abs(); $T.signum(); ($T / (-3 as #S)); ($T % (-4 as #S))
     unsigned usize -> T: $T.div_ceil(3); $T.isqrt(); $T.abs_diff($T); $T.saturating_sub($T)
-    usize -> T: ($T * 3); ($T % 100 * ($T % 100)); ($T.max(2) - 2); (($T % 64) << ($u32 % 8))
+    usize -> T: ($T + $T % 64); ($T % 1000 * 3); ($T % 100 * ($T % 100)); ($T.max(2) - 2); (($T % 64) << ($u32 % 8))
     int -> T: ($int as #T); ($int as #T); ($usize as #T); ($f32 as #T); ($f64 as #T); ($bool as #T)
     int -> usize: (($T & 63) as usize); ($T.clamp(0, 20) as usize); (($T as usize) & 15); ($T as usize).min(9)
-    float bool -> usize: ($T as usize)
+    bool -> usize: ($T as usize)
+    float -> usize: ($T.min(99.0) as usize)
     int -> bool: (($T as usize) < $usize); ($usize.wrapping_add($T as usize) >= $usize)
     usize -> bool: ($T.wrapping_sub($T) < $T)
     usize -> u32: (($T * 2654435761) as u32); ($T.wrapping_sub($T) as u32)
@@ -67,23 +95,29 @@ pub const TOTAL: &str = "
 ";
 
 /// These may panic.
-pub const PARTIAL: &str = "
+pub static PARTIAL: Table = LazyLock::new(|| {
+    parse(
+        "
     int usize IVec UVec -> T: ($T / $T); ($T % $T)
     int usize -> T: $T.rem_euclid($T); $T.clamp($T, $T)
     int usize -> u32: $T.ilog2()
     usize -> T: ($T - $T); ($T * $T); ($int as usize); ($T << $u32)
     float -> T: $T.clamp($T, $T)
     IVec UVec Vec -> S: ({ $T })[$usize]
-";
+",
+    )
+});
 
 /// An expression with holes, and the type of each.
 pub struct Operation {
     pub result: Ty,
     pub text: String,
     pub operands: Vec<Ty>,
+    /// Drivers may cut corners in arithmetic on NaN, and glam's `min` and `max` differ from machine to machine.
+    pub is_exact_on_nan: bool,
 }
 
-pub fn parse(table: &str) -> Vec<Operation> {
+fn parse(table: &str) -> Vec<Operation> {
     let mut operations = Vec::new();
     for line in table.trim().lines() {
         let (owners, rest) = line.split_once(" -> ").expect("a line has a result");
@@ -91,7 +125,7 @@ pub fn parse(table: &str) -> Vec<Operation> {
         for owner in owners.split_whitespace().flat_map(family) {
             // The masks of `Vec4` are `BVec4A` where glam uses SIMD.
             let is_portable =
-                |it: &&str| owner != Ty::F32.vector(4) || !(result == "B" || it.contains("$B"));
+                |text: &&str| owner != Ty::F32.vector(4) || !(result == "B" || text.contains("$B"));
             for expression in expressions.split("; ").filter(is_portable) {
                 let others = if expression.contains("$int") {
                     family("int")
@@ -128,7 +162,7 @@ fn family(name: &str) -> Vec<Ty> {
     );
     for scalar in [Ty::Bool, Ty::I32, Ty::U32, Ty::F32]
         .into_iter()
-        .filter(|it| is_named(&it.clone().vector(2)))
+        .filter(|scalar| is_named(&scalar.clone().vector(2)))
     {
         types.extend((2..5).map(|len| scalar.clone().vector(len)));
     }
@@ -155,13 +189,19 @@ fn instantiate(owner: &Ty, result: &str, expression: &str) -> Operation {
     for piece in pieces {
         let (name, rest) = piece.split_at(
             piece
-                .find(|it: char| !it.is_alphanumeric())
+                .find(|letter: char| !letter.is_alphanumeric())
                 .unwrap_or(piece.len()),
         );
         operands.push(resolve(name));
         text += &format!("@{rest}");
     }
+    let has_arithmetic = [" + ", " - ", " * ", "fract"]
+        .iter()
+        .any(|word| text.contains(word));
+    let is_exact =
+        |operand: &Ty| !operand.scalar().is_float() || (operand.is_float() && !has_arithmetic);
     Operation {
+        is_exact_on_nan: operands.iter().all(is_exact),
         result: resolve(result),
         text,
         operands,

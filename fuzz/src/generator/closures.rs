@@ -17,7 +17,7 @@ impl Generator {
     ) -> Node {
         self.scoped(|this| {
             let parameters = head(this);
-            this.scope.jumps = vec![("return".into(), Some(result.clone()))];
+            this.scope.enter_closure(result);
             let body = this.expression(result, depth);
             match matches!(result, Ty::Option(_)) || this.rng.percent(30) {
                 true => Node::frame(format!("|{parameters}| -> {result} {{ @ }}"), [body]),
@@ -39,11 +39,11 @@ impl Generator {
             inner
                 .places
                 .iter()
-                .filter(|it| !it.is_frozen())
-                .map(|it| it.root.clone()),
+                .filter(|place| !place.is_frozen())
+                .map(|place| place.root.clone()),
         );
         writable.iter().for_each(|root| inner.hide(root));
-        inner.closures.retain(|it| !it.mutates);
+        inner.closures.retain(|closure| !closure.mutates);
         inner
     }
 
@@ -61,7 +61,7 @@ impl Generator {
             .for_each(|place| self.scope.hide(&place.root));
         let mut inner = self.capture();
         inner.places.extend(changed);
-        inner.jumps = vec![("return".into(), Some(result.clone()))];
+        inner.enter_closure(result);
         self.scoped(|this| {
             this.scope = inner;
             let text = format!(
@@ -128,7 +128,7 @@ impl Generator {
     pub fn option_method(&mut self, ty: &Ty, depth: u32) -> Node {
         let returns_option =
             |(jump, ty): &(String, _)| jump == "return" && matches!(ty, Some(Ty::Option(_)));
-        let of = match (ty, self.place(|it| matches!(it.ty, Ty::Option(_)))) {
+        let of = match (ty, self.place(|place| matches!(place.ty, Ty::Option(_)))) {
             (
                 _,
                 Some(Place {

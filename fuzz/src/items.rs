@@ -1,11 +1,7 @@
 //! The marked items that generated kernels use. `Ty` lists their fields and variants again.
-#![allow(missing_docs, reason = "the fields mean nothing")]
 
-use fastrand::Rng;
 use vitric::device;
 use vitric::glam::{IVec3, Vec2};
-
-use super::inputs::Element;
 
 #[device(pod)]
 #[derive(Debug)]
@@ -14,18 +10,6 @@ pub struct Cell {
     pub mass: f32,
     pub at: IVec3,
     pub marks: [u32; 2],
-}
-
-impl Element for Cell {
-    fn random(rng: &mut Rng) -> Cell {
-        let at = IVec3::from_array([(); 3].map(|()| i32::random(rng)));
-        Cell {
-            id: i32::random(rng),
-            mass: f32::random(rng),
-            at,
-            marks: [u32::random(rng), u32::random(rng)],
-        }
-    }
 }
 
 /// Three bytes, so that elements straddle words.
@@ -37,32 +21,12 @@ pub struct Pixel {
     pub b: u8,
 }
 
-impl Element for Pixel {
-    fn random(rng: &mut Rng) -> Pixel {
-        Pixel {
-            r: u8::random(rng),
-            g: i8::random(rng),
-            b: u8::random(rng),
-        }
-    }
-}
-
 #[device(pod)]
 #[derive(Debug)]
 pub struct Sample {
     pub level: i16,
     pub pixel: Pixel,
     pub tag: u8,
-}
-
-impl Element for Sample {
-    fn random(rng: &mut Rng) -> Sample {
-        Sample {
-            level: i16::random(rng),
-            pixel: Pixel::random(rng),
-            tag: u8::random(rng),
-        }
-    }
 }
 
 #[device(pod)]
@@ -72,18 +36,6 @@ pub struct Record {
     pub counts: [u16; 2],
     pub id: i32,
     pub total: i64,
-}
-
-impl Element for Record {
-    fn random(rng: &mut Rng) -> Record {
-        let counts = [u16::random(rng), u16::random(rng)];
-        Record {
-            key: u64::random(rng),
-            counts,
-            id: i32::random(rng),
-            total: i64::random(rng),
-        }
-    }
 }
 
 #[device]

@@ -1,21 +1,34 @@
 //! Expressions of a given type, and the places that they read.
 
+use super::Generator;
+use super::features::Feature::{Branches, Calls, Compounds, Matches, Stencils, WideUsize};
+use super::operations::{self, Operation};
 use super::scope::{Access, Place};
-use super::{Generator, PARTIAL, TOTAL};
 use crate::Choose;
 use crate::tree::Node;
 use crate::types::Ty;
 
 impl Generator {
     pub fn expression(&mut self, ty: &Ty, depth: u32) -> Node {
-        let Some(depth) = depth.checked_sub(1).filter(|_| self.rng.percent(85)) else {
+        let goes_on = if self.features.is_plain {
+            25 + 15 * depth
+        } else {
+            85
+        };
+        let Some(depth) = depth.checked_sub(1).filter(|_| self.rng.percent(goes_on)) else {
             return self.leaf(ty, 0);
         };
+        let is_option = matches!(ty, Ty::Option(_));
         let found = match self.rng.u32(..24) {
             _ if self.fuel > 0 && self.rng.percent(self.effects) => {
                 Some(self.with_effects(ty, depth))
             }
-            0..2 => {
+            _ if self.chance(Stencils, 30)
+                && let Some(taps) = self.stencil(ty) =>
+            {
+                Some(taps)
+            }
+            0..2 if self.features.has(Branches) => {
                 let parts = [
                     self.expression(&Ty::Bool, depth + 1),
                     self.expression(ty, depth),
@@ -26,17 +39,18 @@ impl Generator {
             2..5 => self.call(Some(ty), depth),
             5..7 => Some(self.leaf(ty, depth)),
             7..9 => self.assembled(ty, depth),
+            9 if !self.features.has(Matches) => None,
             9 if *ty == Ty::Bool => Some(self.matches(depth)),
-            9 if depth > 0 => Some(Node::value(
-                ty,
-                "(@)",
-                [self.choice(1, |this| this.expression(ty, depth - 1))],
-            )),
+            9 if depth > 0 => {
+                let choice = self.choice(1, |this| this.expression(ty, depth - 1));
+                Some(Node::value(ty, "(@)", [choice]))
+            }
             10 if self.fuel > 0 => self.consumer(ty),
-            11 => Some(self.option_method(ty, depth)),
-            18 if depth > 0 => Some(self.generic_call(ty, depth - 1)),
-            12..15 if matches!(ty, Ty::Option(_)) && self.fuel > 0 => self.consumer(ty),
-            12..18 if matches!(ty, Ty::Option(_)) => self
+            19..22 if self.fuel > 0 && self.features.is_plain => self.consumer(ty),
+            11 if self.features.has(Compounds) => Some(self.option_method(ty, depth)),
+            18 if depth > 0 && self.features.has(Calls) => Some(self.generic_call(ty, depth - 1)),
+            12..15 if is_option && self.fuel > 0 => self.consumer(ty),
+            12..18 if is_option => self
                 .element_if_any(ty)
                 .or_else(|| Some(self.option_method(ty, depth))),
             _ => None,
@@ -48,22 +62,32 @@ impl Generator {
     }
 
     fn operation(&mut self, ty: &Ty, depth: u32) -> Option<Node> {
-        let table = if self.is_risky() { &PARTIAL } else { &TOTAL };
+        let table = match () {
+            () if self.is_risky() => &operations::PARTIAL,
+            () if *ty == Ty::Usize && self.chance(WideUsize, 70) => &operations::WIDE,
+            () if self.features.is_plain && self.rng.percent(75) => &operations::PLAIN,
+            () => &operations::TOTAL,
+        };
         // Each line about vectors gives many operations, which would crowd out the others.
-        let vectors = ty != ty.scalar() || self.rng.percent(20);
-        let fitting = table.iter().filter(|it| {
-            it.result == *ty && (vectors || it.operands[0] == *it.operands[0].scalar())
-        });
-        let is_in_use = |it: &Ty| it.scalar() == ty.scalar() || self.scalars.contains(it.scalar());
-        let operation = self.rng.choice(Vec::from_iter(
-            fitting.filter(|it| it.operands.iter().all(is_in_use)),
-        ))?;
-        let operands = Vec::from_iter(
-            operation
-                .operands
-                .iter()
-                .map(|operand| self.expression(operand, depth)),
-        );
+        let vectors = ty != ty.scalar() || self.chance(Compounds, 20);
+        // An operand of another type is mostly one that buffers hold, and not a literal.
+        let likely = self.scalar();
+        let is_in_use = |operand: &Ty| {
+            let scalar = operand.scalar();
+            match self.features.is_plain {
+                true => [ty.scalar(), &likely, &Ty::Bool].contains(&scalar),
+                false => scalar == ty.scalar() || self.scalars.contains(scalar),
+            }
+        };
+        let fits = |operation: &&Operation| {
+            operation.result == *ty
+                && (vectors || operation.operands[0] == *operation.operands[0].scalar())
+                && (operation.is_exact_on_nan || !self.traits.has_nan)
+                && operation.operands.iter().all(is_in_use)
+        };
+        let operation = self.rng.choice(Vec::from_iter(table.iter().filter(fits)))?;
+        let operands = operation.operands.iter();
+        let operands = Vec::from_iter(operands.map(|operand| self.expression(operand, depth)));
         Some(Node::value(ty, &operation.text, operands))
     }
 
@@ -96,9 +120,9 @@ impl Generator {
     }
 
     fn element_if_any(&mut self, ty: &Ty) -> Option<Node> {
-        let fits = |it: &Place| it.is_readable() && (it.is_whole_slice() || it.is_array());
+        let fits = |place: &Place| place.is_readable() && place.as_slice().is_some();
         let place = self
-            .place(|it| fits(it) && it.element().optional() == *ty)
+            .place(|place| fits(place) && place.element().optional() == *ty)
             .filter(|_| self.rng.bool())?;
         self.scoped(|this| {
             let mut parts = vec![this.sub_slice(&place, Access::Read, 0)];
@@ -137,25 +161,32 @@ impl Generator {
     }
 
     fn leaf(&mut self, ty: &Ty, depth: u32) -> Node {
-        if let (Ty::Usize, true, Some(slice)) =
-            (ty, self.rng.percent(10), self.place(Place::is_indexed))
-        {
-            return Node::value(ty, format!("{}.len()", slice.root), []);
+        if *ty == Ty::Usize && self.rng.percent(15) {
+            if self.chance(WideUsize, 70) {
+                return Node::value(ty, "(u32::MAX as usize)", []);
+            } else if let Some(slice) = self.place(Place::is_indexed) {
+                return Node::value(ty, slice.len(), []);
+            }
         }
-        match self
-            .place(|it| it.is_readable() && it.ty.contains(ty))
-            .filter(|_| self.rng.percent(85))
-        {
-            Some(place) => Node::value(ty, "@", [self.path(&place, ty, depth)]),
-            None => Node::value(ty, ty.literal(&mut self.rng), []),
-        }
+        let fits = |place: &Place| place.is_readable() && place.ty.contains(ty);
+        let unread = self.unread.clone();
+        let place = match self.place(|place| fits(place) && unread.contains(&place.root)) {
+            Some(place) if self.rng.percent(70) => Some(place),
+            _ if self.features.is_plain && self.rng.percent(75) => self
+                .place(|place| fits(place) && place.is_in_memory())
+                .or_else(|| self.place(fits)),
+            _ => self.place(fits).filter(|_| self.rng.percent(85)),
+        };
+        let Some(place) = place else {
+            return Node::value(ty, ty.literal(&mut self.rng), []);
+        };
+        self.unread.retain(|name| *name != place.root);
+        Node::value(ty, "@", [self.path(&place, ty, depth)])
     }
 
     /// The place, or a part of it that has type `wanted`, with its indices.
     pub fn path(&mut self, place: &Place, wanted: &Ty, depth: u32) -> Node {
-        let index = place
-            .is_indexed()
-            .then(|| self.index(&format!("{}.len()", place.root), depth));
+        let index = place.is_indexed().then(|| self.index_into(place, depth));
         let (mut path, mut ty) = (Node::frame(&place.text, index), place.ty.clone());
         while ty != *wanted {
             let parts = Vec::from_iter(
@@ -166,7 +197,7 @@ impl Generator {
             let (selector, part) = self.rng.pick(&parts);
             path = match ty {
                 Ty::Array(_, len) if self.rng.bool() => {
-                    Node::frame("@[@]", [path, self.index(&len.to_string(), depth)])
+                    Node::frame("@[@]", [path, self.index(&len.to_string(), true, depth)])
                 }
                 _ => Node::frame(format!("@{selector}"), [path]),
             };
@@ -181,21 +212,5 @@ impl Generator {
             Some((_, part)) if self.rng.percent(65) => self.some_part(&part),
             _ => ty.clone(),
         }
-    }
-
-    pub fn index(&mut self, len: &str, depth: u32) -> Node {
-        // An index may itself read an element, so most have to be plain for that to end.
-        let plain = self.place(|it| it.is_readable() && it.ty == Ty::Usize && !it.is_indexed());
-        let index = match plain {
-            _ if depth > 0 || self.rng.percent(15) => self.expression(&Ty::Usize, depth.max(1)),
-            Some(place) if self.rng.percent(75) => Node::value(&Ty::Usize, place.text, []),
-            _ => Node::value(&Ty::Usize, Ty::Usize.literal(&mut self.rng), []),
-        };
-        let text = match self.rng.u32(..4) {
-            _ if self.is_risky() => self.rng.pick(&["@", "@ + 1", "@ * 2"]).into(),
-            0 => format!("@.min({len} - 1)"),
-            _ => format!("@ % {len}"),
-        };
-        Node::value(&Ty::Usize, format!("({text})"), [index])
     }
 }

@@ -54,7 +54,7 @@ impl Generator {
 
     /// A value to test. It is a copy unless `in_place`, so that guards may change what it came from.
     fn scrutinee(&mut self, in_place: bool, depth: u32) -> (Ty, Node) {
-        let has_variants = |it: &Place| it.is_readable() && !it.ty.variants().is_empty();
+        let has_variants = |place: &Place| place.is_readable() && !place.ty.variants().is_empty();
         let ty = match (self.rng.u32(..6), self.place(has_variants)) {
             (0..2, Some(place)) => place.ty,
             (0, _) => Ty::Shape,
@@ -90,7 +90,7 @@ impl Generator {
         }
         let guard = self.scoped(|this| {
             this.scope.freeze(|root| in_place || !outer.contains(root));
-            this.scope.closures.retain(|it| !it.mutates);
+            this.scope.closures.retain(|closure| !closure.mutates);
             this.expression(&Ty::Bool, 2)
         });
         Node::frame(pattern + " if @", [guard])
@@ -125,12 +125,13 @@ impl Generator {
         )
     }
 
-    pub fn let_else(&mut self) -> Node {
+    pub fn let_else(&mut self) -> Option<Node> {
+        if self.scope.jumps.is_empty() || self.scope.loop_depth == 0 {
+            return None;
+        }
         let ((ty, value), jump) = (self.scrutinee(true, 1), self.jump(1));
-        Node::statement(
-            format!("let {} = (@) else {{ @; }};", self.pattern(&ty, 1)),
-            [value, jump],
-        )
+        let text = format!("let {} = (@) else {{ @; }};", self.pattern(&ty, 1));
+        Some(Node::statement(text, [value, jump]))
     }
 
     /// The pattern that lends a part of an enum to be changed, if `ty` is one.

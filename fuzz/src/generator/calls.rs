@@ -1,7 +1,8 @@
 //! `#[device]` functions, and calls of them.
 
 use super::Generator;
-use super::scope::{Access, Place, Scope};
+use super::scope::{Access, Extent, Level, Place, Scope};
+use super::sizes::{Size, Volume};
 use crate::Choose;
 use crate::tree::{Node, filled};
 use crate::types::Ty;
@@ -14,6 +15,8 @@ pub struct Helper {
     pub result: Ty,
     /// Its loops are not fit to be parallel, so it is only called from inside one.
     sequential: bool,
+    /// How often its innermost loop's body runs.
+    work: Volume,
     /// It is a closure that changes what it captured.
     pub mutates: bool,
 }
@@ -25,6 +28,7 @@ impl Helper {
             parameters: vec![Parameter::Value(parameter)],
             result,
             sequential: false,
+            work: Volume::ONE,
             mutates,
         }
     }
@@ -51,24 +55,39 @@ impl Generator {
             _ => self.ty(1),
         };
         self.scope = Scope {
-            sequential,
+            level: if sequential {
+                Level::Inner
+            } else {
+                Level::Outer
+            },
             jumps: vec![("return".into(), Some(result.clone()))],
             loop_depth: 1,
             ..Scope::default()
         };
         (self.fuel, self.tasks) = (self.rng.u32(2..6), self.rng.u32(..2));
-        let (parameters, list): (_, Vec<_>) =
+        let known = self.needs.work.len();
+        let (parameters, list): (Vec<_>, Vec<_>) =
             (0..self.rng.u32(1..4)).map(|_| self.parameter()).unzip();
         let body = [self.statements(4, 2), self.expression(&result, 2)];
         let text = format!(
             "#[device]\nfn {name}({}) -> {result} {{\n@@\n}}\n",
             list.join(", ")
         );
+        // With nothing but values, a loop that cannot be parallel simply runs in order.
+        let takes_values = parameters
+            .iter()
+            .all(|parameter| matches!(parameter, Parameter::Value(_)));
+        let work = self
+            .needs
+            .work
+            .drain(known..)
+            .fold(Volume::ONE, Volume::covering);
         self.helpers.push(Helper {
             name,
             parameters,
             result,
-            sequential,
+            sequential: sequential && !takes_values,
+            work,
             mutates: false,
         });
         Node::statement(text, body)
@@ -114,7 +133,10 @@ impl Generator {
                 )
             }
             1 => {
-                self.scope.places.push(Place::slice(&name, &ty, access));
+                let extent = Extent::AtMost(Size::long());
+                self.scope
+                    .places
+                    .push(Place::slice(&name, &ty, access, extent));
                 (
                     Parameter::Slice(ty.clone(), access),
                     format!("{name}: {}[{ty}]", access.borrow()),
@@ -132,8 +154,9 @@ impl Generator {
 
     /// A call of a helper with this result, or with any.
     pub fn call(&mut self, result: Option<&Ty>, depth: u32) -> Option<Node> {
-        let fits = |it: &&Helper| {
-            result.is_none_or(|ty| *ty == it.result) && (self.scope.sequential || !it.sequential)
+        let fits = |helper: &&Helper| {
+            result.is_none_or(|ty| *ty == helper.result)
+                && !(self.scope.is_outer() && helper.sequential)
         };
         let helpers = Vec::from_iter(self.helpers.iter().chain(&self.scope.closures).filter(fits));
         let helper = self.rng.choice(helpers)?.clone();
@@ -142,11 +165,14 @@ impl Generator {
 
     pub fn call_of(&mut self, helper: &Helper, depth: u32) -> Option<Node> {
         let arguments: Option<_> = self.scoped(|this| {
-            this.scope.closures.retain(|it| it.name != helper.name);
+            this.repeat(helper.work);
+            this.scope
+                .closures
+                .retain(|closure| closure.name != helper.name);
             helper
                 .parameters
                 .iter()
-                .map(|it| this.argument(it, depth))
+                .map(|parameter| this.argument(parameter, depth))
                 .collect()
         });
         Some(Node::value(
@@ -171,14 +197,14 @@ impl Generator {
                     .then(|| self.lasting_closure(parameter, result, *mutates, 0));
             }
             Parameter::Reference(ty, access) => {
-                let place = self.place(|it| allows(it, *access) && it.ty.contains(ty))?;
+                let place = self.place(|place| allows(place, *access) && place.ty.contains(ty))?;
                 let path = self.path(&place, ty, depth);
                 (place, Node::frame(format!("{}@", access.borrow()), [path]))
             }
             Parameter::Slice(element, access) => {
                 let is_slice =
-                    |it: &Place| (it.is_array() || it.is_whole_slice()) && it.element() == *element;
-                let place = self.place(|it| allows(it, *access) && is_slice(it))?;
+                    |place: &Place| place.as_slice().is_some() && place.element() == *element;
+                let place = self.place(|place| allows(place, *access) && is_slice(place))?;
                 let slice = self.sub_slice(&place, *access, depth);
                 (place, slice)
             }
@@ -187,23 +213,20 @@ impl Generator {
         Some(argument)
     }
 
-    /// Borrows a whole slice or an array, or a stretch of it that is not empty.
+    /// Borrows elements that lie side by side, or a stretch of them that is not empty.
     pub fn sub_slice(&mut self, place: &Place, access: Access, depth: u32) -> Node {
-        let (whole, borrow) = (place.text.trim_end_matches("[@]"), access.borrow());
-        let len = if place.is_array() {
-            place.ty.parts().len().to_string()
-        } else {
-            format!("{whole}.len()")
-        };
+        let whole = place.as_slice().expect("only such places are chosen");
+        let (borrow, len) = (access.borrow(), place.len());
         self.scoped(|this| {
             this.scope.hide(&place.root);
             let range = match this.rng.u32(..5) {
                 _ if this.is_risky() => "[@..@]",
+                _ if this.features.is_plain && this.rng.percent(75) => "[..]",
                 0 => "[@..]",
                 1 => "[..=@]",
                 _ => "[..]",
             };
-            let ends = Vec::from_iter(range.matches('@').map(|_| this.index(&len, depth)));
+            let ends = Vec::from_iter(range.matches('@').map(|_| this.index(&len, true, depth)));
             if access == Access::Read || ends.is_empty() {
                 return Node::frame(format!("({borrow}{whole}{range})"), ends);
             }
