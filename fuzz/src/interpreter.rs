@@ -22,7 +22,8 @@ const SLOW: Duration = Duration::from_secs(if cfg!(debug_assertions) { 20 } else
 const LIST_CAPACITY: usize = 5000;
 
 /// These leave the host a choice of versions, so only they are worth the largest run.
-const PASSES_FOR_LARGE_SIZES: [&str; 3] = ["form_groups", "map_scatters", "coarsen_stencils"];
+const PASSES_FOR_LARGE_SIZES: [&str; 3] =
+    ["form_groups", "privatise_or_collapse", "coarsen_stencils"];
 
 /// What a pass does besides its main job, or one of its several forms, by words from the note that it leaves.
 const FORMS: &[(&str, &str)] = &[
@@ -35,7 +36,7 @@ const FORMS: &[(&str, &str)] = &[
     ("tiles", "and stages"),
     ("transposes", "different axes"),
     ("segmented reductions", "threads share"),
-    ("split reductions", "parts of the inner loop"),
+    ("split-K", "parts of the inner loop"),
 ];
 
 thread_local! {
