@@ -105,6 +105,7 @@ const SHARED_PASSES: &[(&str, Pass)] = &[
     ("split_fields", Pass::Rewrite(simplify::split_fields)),
     ("hoist_loads", Pass::Rewrite(simplify::hoist_loads)),
     ("thin_checks", Pass::Rewrite(simplify::thin_checks)),
+    ("drop_dead_loads", Pass::Rewrite(simplify::drop_dead_loads)),
     ("name_extremes", Pass::Rewrite(simplify::name_extremes)),
     ("sink_checks", Pass::Tune(schedule::sink_checks)),
     ("fuse_loops", Pass::Tune(schedule::fuse_loops)),

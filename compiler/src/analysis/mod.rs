@@ -6,6 +6,7 @@ pub mod cost;
 pub mod dependences;
 pub mod effects;
 pub mod footprint;
+pub mod fresh_loads;
 pub mod invariance;
 pub mod nests;
 pub mod numbers;

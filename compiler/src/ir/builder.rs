@@ -26,7 +26,8 @@ impl Size for Value {
 
 impl Program {
     pub fn apply(&mut self, op: Op, left: impl Size, right: impl Size) -> Value {
-        let (left, right) = (left.value(&mut self.values), right.value(&mut self.values));
+        let left = left.value(&mut self.values);
+        let right = right.value(&mut self.values);
         if matches!(op, Op::Lt | Op::Le | Op::Eq) {
             self.values.test(op, left, right)
         } else {
@@ -70,6 +71,32 @@ impl Program {
         block.push(Kind::Load(value, place).at(span));
         value
     }
+
+    /// Stores in one place what another holds.
+    pub fn transfer(&mut self, from: Place, to: Place, span: Span, block: &mut Block) {
+        let value = self.load(from, span, block);
+        block.push(Kind::Store(to, value).at(span));
+    }
+
+    /// An atomic update of a scalar. Returns what it held.
+    pub fn atomic(
+        &mut self,
+        place: Place,
+        op: Combine,
+        value: Value,
+        span: Span,
+        block: &mut Block,
+    ) -> Value {
+        let previous = self.values.bind(self.type_of(&place));
+        let update = Kind::Atomic {
+            place,
+            op,
+            value,
+            previous,
+        };
+        block.push(update.at(span));
+        previous
+    }
 }
 
 pub fn at(array: &Place, index: Value) -> Place {
@@ -80,25 +107,24 @@ pub fn only_if(condition: Value, block: Block, span: Span) -> Statement {
     Kind::If(condition, block, Vec::new()).at(span)
 }
 
-fn each(
+/// A `for`, whose body is made from its counter.
+pub fn counted(
     program: &mut Program,
     count: impl Size,
     parallel: Option<Parallel>,
     span: Span,
     body: impl FnOnce(&mut Program, Value) -> Block,
 ) -> Statement {
-    let (count, counter) = (
-        count.value(&mut program.values),
-        program.values.bind(Ty::USIZE),
-    );
-    Kind::For(For {
+    let count = count.value(&mut program.values);
+    let counter = program.values.bind(Ty::USIZE);
+    let repeat = For {
         label: program.new_label(),
         counter,
         count,
         body: body(program, counter),
         parallel,
-    })
-    .at(span)
+    };
+    Kind::For(repeat).at(span)
 }
 
 pub fn in_order(
@@ -107,7 +133,7 @@ pub fn in_order(
     span: Span,
     body: impl FnOnce(&mut Program, Value) -> Block,
 ) -> Statement {
-    each(program, count, None, span, body)
+    counted(program, count, None, span, body)
 }
 
 pub fn threads(
@@ -116,13 +142,8 @@ pub fn threads(
     span: Span,
     body: impl FnOnce(&mut Program, Value) -> Block,
 ) -> Statement {
-    each(
-        program,
-        count,
-        Some(Parallel::new(Level::Threads, Demand::Nothing)),
-        span,
-        body,
-    )
+    let parallel = Parallel::new(Level::Threads, Demand::Nothing);
+    counted(program, count, Some(parallel), span, body)
 }
 
 /// A loop over groups that takes the place of `original`, with its reductions, copies and notes.
@@ -133,14 +154,12 @@ pub fn groups(
     (span, note): (Span, String),
     body: impl FnOnce(&mut Program, Value) -> Block,
 ) -> Statement {
-    let mut parallel = original.parallel.clone().map(|it| Parallel {
-        level: Level::Groups,
-        ..it
-    });
-    parallel
-        .iter_mut()
-        .for_each(|it| it.notes.push((span, note.clone())));
-    each(program, count, parallel, span, body)
+    let mut parallel = original.parallel.clone();
+    if let Some(parallel) = &mut parallel {
+        parallel.level = Level::Groups;
+        parallel.notes.push((span, note));
+    }
+    counted(program, count, parallel, span, body)
 }
 
 pub fn words(space: Space, address: Value) -> Place {
@@ -178,14 +197,12 @@ pub fn update_word(
     block: &mut Block,
 ) -> Value {
     let previous = values.bind(Ty::U32);
-    block.push(
-        Kind::Atomic {
-            place,
-            op,
-            value,
-            previous,
-        }
-        .at(span),
-    );
+    let update = Kind::Atomic {
+        place,
+        op,
+        value,
+        previous,
+    };
+    block.push(update.at(span));
     previous
 }

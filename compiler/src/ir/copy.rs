@@ -1,5 +1,6 @@
 //! Copies of code that can stand beside the original: each with values, variables and labels of its own.
 
+use super::loops::one_round;
 use super::{Block, Kind, Label, Place, Program, Root, Statement, Step, Substitution, Value, Var};
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
@@ -11,32 +12,6 @@ pub struct Copier {
     /// What stands for each variable. One that is here beforehand loses its declaration.
     pub places: HashMap<Var, Place>,
     labels: HashMap<Label, Label>,
-}
-
-impl Program {
-    /// Takes the prints out of a block, and has it call copies of the functions that print.
-    pub fn silence(&mut self, block: &mut Block) {
-        self.silence_with(block, &mut HashMap::default());
-    }
-
-    fn silence_with(&mut self, block: &mut Block, silent: &mut HashMap<usize, usize>) {
-        super::rewrite(block, &mut |mut statement, block| {
-            if let Kind::Call { function, .. } = &mut statement.kind
-                && self.reaches(&self.functions[*function].body, Kind::is_print)
-            {
-                if !silent.contains_key(function) {
-                    let mut copy = self.functions[*function].clone();
-                    self.silence_with(&mut copy.body, silent);
-                    silent.insert(*function, self.functions.len());
-                    self.functions.push(copy);
-                }
-                *function = silent[function];
-            }
-            if !statement.kind.is_print() {
-                block.push(statement);
-            }
-        });
-    }
 }
 
 impl Copier {
@@ -76,23 +51,14 @@ impl Copier {
         body: &[Statement],
         span: Span,
     ) -> Block {
-        let (mut copy, end, mut leaves) = (self.block(program, body), program.new_label(), false);
-        super::rewrite(&mut copy, &mut |statement, block| match statement.kind {
-            Kind::Continue(target) if target == label => {
-                leaves = true;
-                block.push(Kind::Break(end).at(statement.span));
-            }
-            _ => block.push(statement),
-        });
-        if leaves {
-            vec![Kind::Block(end, copy).at(span)]
-        } else {
-            copy
-        }
+        let copy = self.block(program, body);
+        one_round(program, label, copy, span)
     }
 
     fn rename(&mut self, program: &mut Program, block: &mut Block) {
-        block.retain(|it| !matches!(it.kind, Kind::Declare(var) if self.places.contains_key(&var)));
+        let has_stand_in = |var| self.places.contains_key(&var);
+        block
+            .retain(|statement| !matches!(statement.kind, Kind::Declare(var) if has_stand_in(var)));
         for Statement { kind, .. } in block {
             kind.map_operands(&mut |value| self.value(program, value));
             if let Some(place) = kind.place_mut()
@@ -123,18 +89,18 @@ impl Copier {
                     ..
                 } => self.rebind(program, bound),
                 Kind::Loop(label, _) | Kind::Block(label, _) => self.relabel(program, label),
-                Kind::For(it) | Kind::Strided(it, _) => {
-                    self.relabel(program, &mut it.label);
-                    self.rebind(program, &mut it.counter);
+                Kind::For(repeat) | Kind::Strided(repeat, _) => {
+                    self.relabel(program, &mut repeat.label);
+                    self.rebind(program, &mut repeat.counter);
                 }
                 Kind::Break(label) | Kind::Continue(label) => {
                     *label = self.labels.get(label).copied().unwrap_or(*label)
                 }
                 _ => {}
             }
-            kind.blocks_mut()
-                .into_iter()
-                .for_each(|inner| self.rename(program, inner));
+            for inner in kind.blocks_mut() {
+                self.rename(program, inner);
+            }
         }
     }
 

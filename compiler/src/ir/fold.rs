@@ -1,46 +1,44 @@
 //! Simplifies each expression as it is built. Every rule gives the very bits that Rust would.
 
 use super::values::Node;
-use super::{Op, Value, Values};
+use super::{Op, Value, Values, evaluate};
 use crate::types::{Scalar, Ty};
 
 impl Values {
     pub(super) fn fold(&mut self, node: &Node) -> Option<Value> {
-        let constants: Option<Vec<u64>> = node
-            .operands
-            .iter()
-            .map(|operand| self.bits(*operand))
-            .collect();
-        if let (Some(bits), Some(to), Some(&first)) =
-            (constants, node.ty.as_scalar(), node.operands.first())
-            && let Some(folded) = evaluate(&node.op, self[first].ty.as_scalar()?, to, &bits)
-        {
-            return Some(self.constant(to, folded));
+        if let Some(constant) = self.fold_constants(node) {
+            return Some(constant);
         }
         match (&node.op, node.operands.as_slice()) {
             (Op::Part(index), &[whole]) => self.fold_part(whole, *index, &node.ty),
             (Op::Index, &[whole, index]) => self.fold_index(whole, index, &node.ty),
             (Op::Cast, &[value]) => self.fold_cast(value, node.ty.as_scalar()?),
-            (Op::Half(1), &[value]) if self[value].op == Op::Cast => {
-                let from = self[self[value].operands[0]].ty.as_scalar()?;
-                let is_small = from.is_integer() && !from.is_signed() && !from.is_wide();
-                (is_small && self[value].ty.as_scalar()?.is_integer()).then(|| self.word(0))
-            }
+            (Op::Half(1), &[value]) => self.is_widened(value).then(|| self.word(0)),
             (Op::Chunk, &[start, ..]) if self.bits(start).is_some() => Some(start),
             (Op::Not, &[value]) if self[value].op == Op::Not => Some(self[value].operands[0]),
             (Op::Select, &[condition, then, otherwise]) => {
                 self.fold_select(condition, then, otherwise)
             }
-            (op, &[left, right])
-                if self[left]
-                    .ty
-                    .as_scalar()
-                    .is_some_and(|scalar| !scalar.is_float()) =>
-            {
-                self.fold_integer(op, left, right)
-            }
+            (op, &[left, right]) => self.fold_integer(op, left, right),
             _ => None,
         }
+    }
+
+    fn fold_constants(&mut self, node: &Node) -> Option<Value> {
+        let operands = node.operands.iter().map(|operand| self.bits(*operand));
+        let bits = operands.collect::<Option<Vec<_>>>()?;
+        let from = self[*node.operands.first()?].ty.as_scalar()?;
+        let to = node.ty.as_scalar()?;
+        Some(self.constant(to, evaluate(&node.op, from, to, &bits)?))
+    }
+
+    /// Whether it is an integer that was cast from an unsigned one of 32 bits at most.
+    fn is_widened(&self, value: Value) -> bool {
+        let node = &self[value];
+        let is_small = |from: Scalar| from.is_integer() && !from.is_signed() && !from.is_wide();
+        node.op == Op::Cast
+            && node.ty.as_scalar().is_some_and(Scalar::is_integer)
+            && self[node.operands[0]].ty.as_scalar().is_some_and(is_small)
     }
 
     fn fold_part(&mut self, whole: Value, index: u32, ty: &Ty) -> Option<Value> {
@@ -68,10 +66,8 @@ impl Values {
             return None;
         };
         // Kept in range for the driver, which rejects an index that it can work out to be past the end.
-        let (stride, last) = (
-            self.usize(ty.words()),
-            self.usize(self[whole].ty.arity() - 1),
-        );
+        let stride = self.usize(ty.words());
+        let last = self.usize(self[whole].ty.arity() - 1);
         let index = self.binary(Op::Min, index, last);
         let offset = self.binary(Op::Mul, index, stride);
         let address = self.binary(Op::Add, self[whole].operands[0], offset);
@@ -86,12 +82,12 @@ impl Values {
             .operands
             .first()
             .filter(|_| self[value].op == Op::Cast)?;
-        let (from, via) = (self[inner].ty.as_scalar()?, self[value].ty.as_scalar()?);
+        let from = self[inner].ty.as_scalar()?;
+        let via = self[value].ty.as_scalar()?;
         // The cast between makes no difference if it keeps the value, or all the bits that are wanted.
         let keeps_value = via.range().0 <= from.range().0 && from.range().1 <= via.range().1;
-        ([from, via, to].iter().all(|it| it.is_integer())
-            && (keeps_value || via.width() >= to.width()))
-        .then(|| self.cast(inner, to))
+        let are_integers = [from, via, to].iter().all(|scalar| scalar.is_integer());
+        (are_integers && (keeps_value || via.width() >= to.width())).then(|| self.cast(inner, to))
     }
 
     fn fold_select(&mut self, condition: Value, then: Value, otherwise: Value) -> Option<Value> {
@@ -116,22 +112,24 @@ impl Values {
             |op: Op, value: Value| (self[value].op == op).then(|| &self[value].operands[..]);
         let uncast = |value: Value| {
             under(Op::Cast, value)
-                .map(|it| it[0])
-                .filter(|it| self[*it].ty == Ty::USIZE)
+                .map(|operands| operands[0])
+                .filter(|from| self[*from].ty == Ty::USIZE)
         };
         let &[row, width] = under(Op::Mul, rows)? else {
             return None;
         };
-        let (quotient, remainder) = (
-            under(Op::Div, uncast(row)?)?,
-            under(Op::Rem, uncast(column)?)?,
-        );
+        let quotient = under(Op::Div, uncast(row)?)?;
+        let remainder = under(Op::Rem, uncast(column)?)?;
         (quotient == remainder && uncast(width)? == quotient[1]).then_some(quotient[0])
     }
 
     fn fold_integer(&mut self, op: &Op, left: Value, right: Value) -> Option<Value> {
-        let scalar = self[left].ty.as_scalar()?;
-        let (boolean, unsigned) = (scalar == Scalar::Bool, !scalar.is_signed());
+        let scalar = self[left]
+            .ty
+            .as_scalar()
+            .filter(|scalar| !scalar.is_float())?;
+        let boolean = scalar == Scalar::Bool;
+        let unsigned = !scalar.is_signed();
         match (op, self.integer(left), self.integer(right)) {
             // The loaded operand stays, or `all &= false` would no longer look like an update.
             (Op::Mul | Op::And, None, Some(0)) if self[left].is_bound() => None,
@@ -152,91 +150,19 @@ impl Values {
             (Op::Count { inclusive: false }, Some(0), _) if unsigned => {
                 Some(self.cast(right, Scalar::Usize))
             }
-            (Op::Add, None, None) if scalar == Scalar::I32 => {
-                self.undivided(left, right).map(|it| self.cast(it, scalar))
-            }
+            (Op::Add, None, None) if scalar == Scalar::I32 => self
+                .undivided(left, right)
+                .map(|whole| self.cast(whole, scalar)),
             (Op::Eq, _, Some(_)) if self[left].op == Op::Select => {
                 let [condition, then, otherwise] = self[left].operands[..] else {
                     return None;
                 };
                 self.bits(then).and(self.bits(otherwise))?;
-                let (then, otherwise) = (
-                    self.test(Op::Eq, then, right),
-                    self.test(Op::Eq, otherwise, right),
-                );
+                let [then, otherwise] =
+                    [then, otherwise].map(|side| self.test(Op::Eq, side, right));
                 Some(self.select(condition, then, otherwise))
             }
             _ => None,
         }
     }
-}
-
-/// An operation on the bits of scalars of the type `from`.
-pub fn evaluate(op: &Op, from: Scalar, to: Scalar, operands: &[u64]) -> Option<u64> {
-    if let Op::Half(index) = op {
-        return Some(to.wrap((operands[0] >> (32 * index)).into()));
-    } else if from.is_float() {
-        return evaluate_float(
-            op,
-            to,
-            from.float(operands[0]),
-            operands.get(1).map(|bits| from.float(*bits)),
-        );
-    }
-    let (a, b) = (
-        from.integer(operands[0]),
-        operands.get(1).map(|bits| from.integer(*bits)),
-    );
-    let fits = |number: i128| i128::from(number <= u32::MAX.into());
-    let exact = match op {
-        Op::Cast if to == Scalar::F32 => return Some((a as f32).to_bits().into()),
-        Op::Cast if to == Scalar::F64 => return Some((a as f64).to_bits()),
-        Op::Cast | Op::Chunk => a,
-        Op::FromWords if to.is_wide() => a | b? << 32,
-        Op::FromWords if to == Scalar::Bool => (a != 0).into(),
-        Op::FromWords => a,
-        Op::Not if from == Scalar::Bool => 1 - a,
-        Op::Not => !a,
-        Op::Neg => -a,
-        Op::Add => a + b?,
-        Op::Sub => a - b?,
-        Op::Mul => a.wrapping_mul(b?),
-        Op::Div => a.checked_div(b?)?,
-        Op::Rem => a.checked_rem(b?)?,
-        Op::DivCeil => (a + b? - 1).checked_div(b?)?,
-        Op::And => a & b?,
-        Op::Or => a | b?,
-        Op::Xor => a ^ b?,
-        Op::Shl => a << (b? & 63),
-        Op::Shr => a >> (b? & 63),
-        Op::Min => a.min(b?),
-        Op::Max => a.max(b?),
-        Op::Eq => (a == b?).into(),
-        Op::Lt => (a < b?).into(),
-        Op::Le => (a <= b?).into(),
-        Op::SumFits => fits(a + b?),
-        Op::ProductFits => fits(a * b?),
-        Op::Count { inclusive } => (b? - a + i128::from(*inclusive)).max(0),
-        _ => return None,
-    };
-    Some(to.wrap(exact))
-}
-
-/// An `f64` has over twice the digits of an `f32`, so rounding by way of it changes no result of these operations.
-fn evaluate_float(op: &Op, to: Scalar, a: f64, b: Option<f64>) -> Option<u64> {
-    let float = match op {
-        Op::Cast if to.is_float() => a,
-        Op::Cast => return Some(to.wrap((a as i128).clamp(to.range().0, to.range().1))),
-        Op::Eq => return Some((a == b?).into()),
-        Op::Lt => return Some((a < b?).into()),
-        Op::Le => return Some((a <= b?).into()),
-        Op::Neg => -a,
-        Op::Add => a + b?,
-        Op::Sub => a - b?,
-        Op::Mul => a * b?,
-        Op::Div => a / b?,
-        Op::Rem => a % b?,
-        _ => return None,
-    };
-    Some(to.round(float))
 }

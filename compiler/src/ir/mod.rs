@@ -6,6 +6,7 @@
 
 pub mod builder;
 mod copy;
+mod evaluate;
 mod fold;
 mod form;
 pub mod interpreter;
@@ -13,6 +14,8 @@ pub mod loops;
 mod math;
 mod message;
 pub mod nesting;
+mod op;
+mod operands;
 mod plan;
 mod point;
 mod poly;
@@ -21,6 +24,7 @@ mod primitives;
 mod print;
 pub mod scratch;
 mod sites;
+mod statements;
 pub mod updates;
 pub mod usize_totals;
 mod values;
@@ -31,19 +35,20 @@ use crate::diagnostic::Span;
 use crate::types::{Scalar, Ty};
 
 pub use copy::Copier;
-pub use fold::evaluate;
+pub use evaluate::evaluate;
 pub use form::Form;
 pub use math::Math;
 pub use message::{Message, MessageKind, escaped};
+pub use op::{Op, Space};
 pub use plan::{Plan, Task};
 pub use point::{Along, Landing, Point, counts_in};
 pub use poly::Poly;
 pub use predication::{Phase, Predicate, Predication};
 pub use primitives::{Barrier, Collective, Feature, Position, Stride};
 pub use sites::{Site, Sites};
-pub use values::{Op, Space, Substitution, Value, Values};
+pub use values::{Substitution, Value, Values};
 pub use verify::{verify_kernel, verify_shader};
-pub use walk::{any, rewrite, visit};
+pub use walk::{any, edit, retain, rewrite, visit};
 
 #[derive(Clone)]
 pub struct Program {

@@ -44,15 +44,9 @@ pub enum Landing {
     Anywhere,
 }
 
-impl Point {
-    pub fn of(values: &Values, value: Value) -> Option<Point> {
-        let Op::Point { buffer, beyond } = values[value].op else {
-            return None;
-        };
-        let (&[index, is_inside, sheet, serial, is_swept, is_black], rest) =
-            values[value].operands.split_first_chunk()?;
-        let (axes, trip) = rest.as_chunks();
-        let along = |&[
+impl Along {
+    fn of(values: &Values, operands: [Value; 8]) -> Along {
+        let [
             home,
             offset,
             first,
@@ -61,35 +55,41 @@ impl Point {
             landing,
             clashes,
             mirrors,
-        ]: &[Value; 8]| {
-            let known = [Landing::Inside, Landing::InsideOrPinned, Landing::Wrapped];
-            let landing = values
-                .bits(landing)
-                .and_then(|it| known.get(it as usize).copied())
-                .unwrap_or(Landing::Anywhere);
-            Along {
-                home,
-                offset,
-                first,
-                end,
-                has_slack: values.bits(has_slack) != Some(0),
-                landing,
-                clashes,
-                mirrors,
-            }
+        ] = operands;
+        Along {
+            home,
+            offset,
+            first,
+            end,
+            has_slack: values.bits(has_slack) != Some(0),
+            landing: match values.bits(landing) {
+                Some(0) => Landing::Inside,
+                Some(1) => Landing::InsideOrPinned,
+                Some(2) => Landing::Wrapped,
+                _ => Landing::Anywhere,
+            },
+            clashes,
+            mirrors,
+        }
+    }
+}
+
+impl Point {
+    pub fn of(values: &Values, value: Value) -> Option<Point> {
+        let Op::Point { buffer, beyond } = values[value].op else {
+            return None;
         };
-        let (colour, along) = (
-            (values.bits(is_swept) == Some(1)).then_some(is_black),
-            axes.iter().map(along).collect(),
-        );
+        let (&[index, is_inside, sheet, serial, is_swept, is_black], rest) =
+            values[value].operands.split_first_chunk()?;
+        let (axes, trip) = rest.as_chunks();
         Some(Point {
             buffer,
             index,
             is_inside,
             sheet,
             serial,
-            colour,
-            along,
+            colour: (values.bits(is_swept) == Some(1)).then_some(is_black),
+            along: axes.iter().map(|axis| Along::of(values, *axis)).collect(),
             beyond: beyond.zip(trip.first().copied()),
         })
     }
@@ -112,20 +112,17 @@ impl Point {
         values: &Values,
         counts: &HashMap<Value, Value>,
     ) -> Option<Vec<Vec<i32>>> {
-        let sources = values.reachable(self.along.iter().map(|it| it.offset), |_| false);
-        let counters = sources.into_iter().filter(|it| values[*it].is_bound());
-        let counters = counters
-            .map(|it| Some((it, values.bits(*counts.get(&it)?)?)))
-            .collect::<Option<Vec<_>>>()?;
-        let combinations = counters
-            .iter()
-            .try_fold(1u64, |all, (_, count)| all.checked_mul(*count))?;
-        if combinations > MOST_OFFSETS
-            || self
-                .along
-                .iter()
-                .any(|it| values.height(it.offset) > HEIGHT)
-        {
+        let offsets = || self.along.iter().map(|along| along.offset);
+        let mut counters = Vec::new();
+        let mut combinations = 1u64;
+        for source in values.reachable(offsets(), |_| false) {
+            if values[source].is_bound() {
+                let count = values.bits(*counts.get(&source)?)?;
+                combinations = combinations.checked_mul(count)?;
+                counters.push((source, count));
+            }
+        }
+        if combinations > MOST_OFFSETS || offsets().any(|offset| values.height(offset) > HEIGHT) {
             return None;
         }
         let offset = |mut number: u64| {
@@ -134,10 +131,8 @@ impl Point {
                 known.insert(counter, number % count);
                 number /= count;
             }
-            self.along
-                .iter()
-                .map(|it| scalar(values, &known, it.offset, &[]).map(|bits| bits as i32))
-                .collect()
+            let steps = |offset| Some(scalar(values, &known, offset, &[])? as i32);
+            offsets().map(steps).collect()
         };
         (0..combinations).map(offset).collect()
     }
@@ -147,8 +142,8 @@ impl Point {
 pub fn counts_in(block: &[Statement]) -> HashMap<Value, Value> {
     let mut counts = HashMap::default();
     visit(block, &mut |statement| {
-        if let Kind::For(it) = &statement.kind {
-            counts.insert(it.counter, it.count);
+        if let Kind::For(repeat) = &statement.kind {
+            counts.insert(repeat.counter, repeat.count);
         }
     });
     counts
@@ -156,9 +151,8 @@ pub fn counts_in(block: &[Statement]) -> HashMap<Value, Value> {
 
 /// The bits of the scalar at the end of a path into a value.
 fn scalar(values: &Values, known: &HashMap<Value, u64>, value: Value, path: &[u64]) -> Option<u64> {
-    let (node, part) = (&values[value], |whole, path: &[u64]| {
-        scalar(values, known, whole, path)
-    });
+    let node = &values[value];
+    let part = |whole, path: &[u64]| scalar(values, known, whole, path);
     match (&node.op, &node.operands[..]) {
         (Op::Const(bits), _) => Some(*bits),
         (Op::Compose, parts) => part(*parts.get(*path.first()? as usize)?, &path[1..]),
@@ -170,26 +164,16 @@ fn scalar(values: &Values, known: &HashMap<Value, u64>, value: Value, path: &[u6
         }
         (_, []) => known.get(&value).copied(),
         (op, operands) => {
-            let lane = |it: &Value| {
-                part(
-                    *it,
-                    if values[*it].ty.arity() == 0 {
-                        &[]
-                    } else {
-                        path
-                    },
-                )
+            let lane = |&operand: &Value| {
+                let is_scalar = values[operand].ty.arity() == 0;
+                part(operand, if is_scalar { &[] } else { path })
             };
-            let (from, to) = (
-                values[operands[0]].ty.lane().filter(|it| !it.is_float())?,
-                node.ty.lane()?,
-            );
-            evaluate(
-                op,
-                from,
-                to,
-                &operands.iter().map(lane).collect::<Option<Vec<_>>>()?,
-            )
+            let from = values[operands[0]]
+                .ty
+                .lane()
+                .filter(|from| !from.is_float())?;
+            let lanes = operands.iter().map(lane).collect::<Option<Vec<_>>>()?;
+            evaluate(op, from, node.ty.lane()?, &lanes)
         }
     }
 }

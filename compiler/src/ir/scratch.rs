@@ -1,7 +1,8 @@
-//! Scratch that holds a note for each piece of a buffer or variable, and the loops that go over it.
+//! Scratch that a pass adds, with an entry for each piece of a buffer or variable.
 
+use super::builder::counted;
 use super::{
-    Block, Demand, For, Kind, Level, Op, Parallel, Place, Program, Root, Statement, Step, Value,
+    Block, Demand, Kind, Level, Op, Parallel, Place, Program, Root, Statement, Step, Value,
 };
 use crate::diagnostic::Span;
 use crate::types::Ty;
@@ -39,24 +40,22 @@ pub fn element(root: Root, index: Value) -> Place {
 pub fn each(
     program: &mut Program,
     count: Value,
-    note: (Span, &str),
+    (span, note): (Span, &str),
     body: impl FnOnce(&mut Program, Value) -> Vec<Kind>,
 ) -> Statement {
-    let counter = program.values.bind(Ty::USIZE);
-    let body = body(program, counter)
-        .into_iter()
-        .map(|kind| kind.at(note.0))
-        .collect();
-    Kind::For(For {
-        label: program.new_label(),
-        counter,
+    counted(
+        program,
         count,
-        body,
-        parallel: noted(note),
-    })
-    .at(note.0)
+        noted((span, note)),
+        span,
+        |program, counter| {
+            let kinds = body(program, counter).into_iter();
+            kinds.map(|kind| kind.at(span)).collect()
+        },
+    )
 }
 
+/// The mark of a parallel loop that needs no proof, with a note on what it is for.
 pub fn noted((span, note): (Span, &str)) -> Option<Parallel> {
     Some(Parallel {
         notes: vec![(span, note.into())],

@@ -4,115 +4,12 @@ use std::cell::RefCell;
 use std::ops::Index;
 use std::rc::Rc;
 
-use super::{Feature, Math, Position};
+use super::{Op, Step};
 use crate::hash::HashMap;
 use crate::types::{Scalar, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(pub(super) u32);
-
-/// Integer arithmetic wraps. On `usize` it never does: a check comes first wherever it could.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Op {
-    /// A scalar's bits.
-    Const(u64),
-    /// Defined by a statement: a load, a call, a loop or a parameter list.
-    Bound(u32),
-
-    // Known to the host when the kernel is called.
-    /// The kernel's argument that starts at this word.
-    Argument(u32),
-    Len(usize),
-    /// Where a view starts in its buffer, in elements.
-    Offset(usize),
-    KernelId,
-    /// Whether the driver runs shaders on the CPU.
-    IsSoftware,
-    DebugAssertions,
-    /// An unmarked constant, cast to this value's type. With `high`, the upper half of it as a `usize`.
-    Plain {
-        unit: u64,
-        import: usize,
-        high: bool,
-    },
-
-    /// Words at an address that do not change while a task runs. Only after `lower`. The value that they stand for
-    /// keeps apart the reads of one address in different tasks.
-    Read(Space, Option<Value>),
-    /// Only after `lower`, as are the next two.
-    Position(Position),
-    Has(Feature),
-    /// The scalar whose bits are one or two `u32`s, the low one first.
-    FromWords,
-
-    // On scalars, or lane by lane. With floats, as in glam, a scalar may meet a vector and `Mul` a matrix.
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Rem,
-    Neg,
-    Not,
-    And,
-    Or,
-    Xor,
-    Min,
-    Max,
-
-    // On scalars only.
-    /// By a `u32` below the width.
-    Shl,
-    Shr,
-    Eq,
-    Lt,
-    Le,
-    /// Rust's `as`, with `usize` taken for `u32`.
-    Cast,
-    /// The low (0) or high (1) word of a scalar's bits.
-    Half(u32),
-    /// Whether the sum of two `usize`s fits.
-    SumFits,
-    ProductFits,
-    /// The number of items in `start..end`, or `start..=end`.
-    Count {
-        inclusive: bool,
-    },
-    DivCeil,
-    /// Its first operand, which is where a piece of `chunks` starts. The others tell the dependence test which piece: its
-    /// position, the pieces' size, and where the whole slice starts. Only until `expand_chunks`.
-    Chunk,
-    /// What `fetch_add` and `exchange` store, from the old value and their argument.
-    FetchAdd,
-    Exchange,
-
-    /// A condition and two scalars, vectors or matrices.
-    Select,
-    Compose,
-    /// An array with one value in every element.
-    Repeat,
-    Part(u32),
-    Index,
-    Math(Math),
-    /// The index of a field's element, with all that is known of it: see [`super::Point`]. Only until `expand_points`.
-    Point {
-        buffer: usize,
-        beyond: Option<usize>,
-    },
-}
-
-/// Memory that a task can address by the word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Space {
-    /// What the host computed for the task.
-    Uniforms,
-    Buffer(usize),
-    /// The variable of this index, which a group shares.
-    Shared(usize),
-    /// The device's panic record, and what crosses from one task to another.
-    State,
-    /// A section of an iteration's store buffer in a fragment shader. A store appends to it, and a load reads the last round's.
-    StoreBuffer(usize),
-}
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Node {
@@ -195,8 +92,11 @@ impl Values {
         let is_input =
             matches!(node.op, Op::Read(..)) || (node.operands.is_empty() && !node.is_literal());
         let summary = Summary {
-            height: operands().map(|it| it.height + 1).max().unwrap_or(0),
-            constant: !is_input && operands().all(|it| it.constant),
+            height: operands()
+                .map(|operand| operand.height + 1)
+                .max()
+                .unwrap_or(0),
+            constant: !is_input && operands().all(|operand| operand.constant),
             name: None,
         };
         self.summaries.push(summary);
@@ -248,6 +148,15 @@ impl Values {
         self.op(op, Ty::BOOL, &[left, right])
     }
 
+    /// Whether all the conditions hold.
+    pub fn all(&mut self, conditions: impl IntoIterator<Item = Value>) -> Value {
+        let mut all = self.bool(true);
+        for condition in conditions {
+            all = self.binary(Op::And, all, condition);
+        }
+        all
+    }
+
     pub fn cast(&mut self, value: Value, to: Scalar) -> Value {
         self.op(Op::Cast, Ty::Scalar(to), &[value])
     }
@@ -270,6 +179,14 @@ impl Values {
             Ty::Scalar(_) => whole,
             _ => self.op(Op::Part(index), self[whole].ty.part(index), &[whole]),
         }
+    }
+
+    /// The part at the end of a path, if that has no index.
+    pub fn part_at(&mut self, whole: Value, path: &[Step]) -> Option<Value> {
+        path.iter().try_fold(whole, |whole, step| match *step {
+            Step::Part(index) => Some(self.part(whole, index)),
+            Step::Index(_) => None,
+        })
     }
 
     /// Every scalar of a value, in memory order.
@@ -300,13 +217,9 @@ impl Values {
     }
 
     pub fn integer(&self, value: Value) -> Option<i128> {
-        Some(
-            self[value]
-                .ty
-                .as_scalar()
-                .filter(|scalar| !scalar.is_float())?
-                .integer(self.bits(value)?),
-        )
+        let scalar = self[value].ty.as_scalar()?;
+        let bits = self.bits(value)?;
+        (!scalar.is_float()).then(|| scalar.integer(bits))
     }
 
     /// The longest path to a leaf, which bounds any recursion over the value.
@@ -320,7 +233,8 @@ impl Values {
     }
 
     pub fn depends_on(&self, value: Value, other: Value) -> bool {
-        self.reachable([value], |it| it < other).contains(&other)
+        let sources = self.reachable([value], |source| source < other);
+        sources.contains(&other)
     }
 
     pub fn name(&self, value: Value) -> Option<&str> {
@@ -346,7 +260,8 @@ impl Values {
         if let Some(&replacement) = replacements.get(&value) {
             return replacement;
         }
-        let (mut operands, mut rebuilt) = (self[value].operands.clone(), value);
+        let mut operands = self[value].operands.clone();
+        let mut rebuilt = value;
         for operand in &mut operands {
             *operand = self.substitute(*operand, replacements);
         }
@@ -364,8 +279,9 @@ impl Values {
         roots: impl IntoIterator<Item = Value>,
         mut stop: impl FnMut(Value) -> bool,
     ) -> Vec<Value> {
-        let (mut marks, mut unread, mut found) =
-            (self.marks.take(), Vec::from_iter(roots), Vec::new());
+        let mut unread = Vec::from_iter(roots);
+        let mut found = Vec::new();
+        let mut marks = self.marks.take();
         marks.resize(self.nodes.len(), false);
         let seen = marks.as_mut_slice();
         while let Some(value) = unread.pop() {
@@ -377,9 +293,9 @@ impl Values {
                 }
             }
         }
-        found
-            .iter()
-            .for_each(|value| seen[value.0 as usize] = false);
+        for value in &found {
+            seen[value.0 as usize] = false;
+        }
         self.marks.replace(marks);
         found.sort_unstable_by_key(|value| value.0);
         found

@@ -1,12 +1,22 @@
 //! Explicit groups. The groups are tested as the iterations of any parallel loop are, and so are the threads of each
 //! loop inside them.
+//!
+//! ```text
+//! groups g { threads t { b[(g * 64 + t) * s] = 0 } }   =>   require(s != 0); groups g { parallel threads t { .. } }
+//! ```
+//!
+//! Only the host can refuse arguments, so what the threads require moves before the groups. That is sound if it is the
+//! same for all of them.
 
 use super::explanations::DEPENDENT;
 use super::parallelise::walk;
 use crate::analysis::invariance::Invariance;
 use crate::analysis::prover::Facts;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::ir::{self, Block, For, Kind, Level, Poly, Program, Statement, Value, Values};
+use crate::ir::{self, Block, For, Kind, Poly, Program, Statement, Value, Values};
+
+const DEPENDS_ON_GROUP: &str = "whether two threads meet here depends on the group; \
+                                mark the loop #[independent] if you know that none do";
 
 /// The counters of the loops directly inside this one that bear the same mark, and will be collapsed into it. Any
 /// others that bear it run in order.
@@ -33,13 +43,9 @@ pub fn claim_nest(values: &Values, outer: &mut For) -> Vec<Value> {
         counters.push(inner.counter);
         body = &inner.body;
     }
-    ir::rewrite(&mut outer.body, &mut |mut statement, block| {
-        if let Kind::For(inner) = &mut statement.kind {
-            inner
-                .parallel
-                .take_if(|parallel| Some(parallel.level) == level);
-        }
-        block.push(statement);
+    ir::edit(&mut outer.body, &mut |kind| match kind {
+        Kind::For(inner) if inner.level() == level => inner.parallel = None,
+        _ => {}
     });
     counters
 }
@@ -55,40 +61,46 @@ pub fn parallelise_threads(
     inside.enter_loop(&program.values, &groups);
     walk(program, &mut groups.body, inside, &mut errors);
 
-    let invariance = Invariance::of(&program.values, &groups);
+    let requirements = take_requirements(&program.values, &mut groups, &mut errors);
+    gather_notes(&mut groups);
+    match errors.into_iter().next() {
+        Some(error) => Err(error),
+        None => Ok((groups, requirements)),
+    }
+}
+
+fn take_requirements(values: &Values, groups: &mut For, errors: &mut Vec<Diagnostic>) -> Block {
+    let invariance = Invariance::of(values, groups);
     let is_for_all_groups = |claims: &Vec<Poly>| {
         let mut atoms = claims.iter().flat_map(Poly::atoms);
-        atoms.all(|atom| invariance.holds(&program.values, atom))
+        atoms.all(|atom| invariance.holds(values, atom))
     };
     let no_groups = vec![-Poly::from(groups.count)];
     let mut requirements = Vec::new();
-    let mut notes = Vec::new();
     ir::rewrite(&mut groups.body, &mut |mut statement, block| {
-        match &mut statement.kind {
-            Kind::Require(alternatives, _) => {
-                alternatives.retain(is_for_all_groups);
-                if alternatives.is_empty() {
-                    let help = "whether two threads meet here depends on the group; mark the loop #[independent] if you know that none do";
-                    errors.push(Diagnostic::new(statement.span, DEPENDENT, help));
-                }
-                alternatives.push(no_groups.clone());
-                return requirements.push(statement);
-            }
-            Kind::For(For {
-                parallel: Some(threads),
-                ..
-            }) if threads.level == Level::Threads => {
-                notes.append(&mut threads.notes);
-            }
-            _ => {}
+        let Kind::Require(alternatives, _) = &mut statement.kind else {
+            return block.push(statement);
+        };
+        alternatives.retain(is_for_all_groups);
+        if alternatives.is_empty() {
+            errors.push(Diagnostic::new(statement.span, DEPENDENT, DEPENDS_ON_GROUP));
         }
-        block.push(statement);
+        alternatives.push(no_groups.clone());
+        requirements.push(statement);
     });
-    if let Some(parallel) = &mut groups.parallel {
-        parallel.notes.append(&mut notes);
-    }
-    errors
-        .into_iter()
-        .next()
-        .map_or(Ok((groups, requirements)), Err)
+    requirements
+}
+
+/// The listing shows a task's notes together.
+fn gather_notes(groups: &mut For) {
+    let Some(parallel) = &mut groups.parallel else {
+        return;
+    };
+    ir::edit(&mut groups.body, &mut |kind| {
+        if let Kind::For(threads) = kind
+            && let Some(inner) = &mut threads.parallel
+        {
+            parallel.notes.append(&mut inner.notes);
+        }
+    });
 }

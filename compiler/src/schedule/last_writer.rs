@@ -6,124 +6,77 @@
 //!                                for i { if last[p[i]] == i { out[p[i]] = v } }
 //! ```
 //!
-//! The two inspector loops are the loop itself without its visible effects. Sound if they come to the same indices as it
-//! does, which they do unless an index or a branch depends on such an effect.
+//! Sound because the two inspector loops come to the same indices as the loop does, and an iteration's own stores keep
+//! their order.
 
-use std::slice::from_ref;
-
-use crate::analysis::effects::{self, Effects};
+use super::inspector::{self, Role};
+use crate::analysis::effects;
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::hash::HashSet;
 use crate::ir::builder::only_if;
-use crate::ir::scratch;
 use crate::ir::{
     self, Block, Combine, For, Kind, Op, Place, Point, Program, Root, Statement, Step, Value,
+    scratch,
 };
 use crate::types::{Scalar, Ty};
 
 const OBSTACLE: &str = "two iterations may store to the same element, and which of them do depends on what the loop writes";
 const HELP: &str = "compute the indices in a loop before this one, or mark the loop #[serial], or #[independent] if you know that no two do";
 
-/// Fails at an atomic's old value that the inspector loops would need, or a load that has to see a store which they leave out.
-pub fn can_inspect(program: &Program, repeat: &For, contested: &[Place]) -> Result<()> {
-    let inspector = Inspector::of(program, repeat);
-    let mut roots = Vec::new();
-    ir::visit(&repeat.body, &mut |statement| match &statement.kind {
-        Kind::Store(place, _) if contested.contains(place) => roots.extend(place.indices()),
-        _ if inspector.leaves_out(program, statement) => {}
-        kind => roots.extend(kind.operands()),
-    });
-    let needed = HashSet::from_iter(program.values.reachable(roots, |_| false));
-    let stale = inspector.stale_load(program, &repeat.body, &needed, &mut Vec::new());
-    stale.map_or(Ok(()), |at| Err(Diagnostic::new(at, OBSTACLE, HELP)))
-}
+const CLEARS: &str = "an inspector loop, which clears the table of last writers";
+const FINDS: &str = "an inspector loop, which finds the last iteration to store to each element";
 
-struct Inspector {
-    iteration: Effects,
-}
-
-impl Inspector {
-    fn of(program: &Program, repeat: &For) -> Inspector {
-        Inspector {
-            iteration: Effects::of_iteration(program, repeat),
+/// Guards the stores to the `contested` places. Returns what has to come before the loop.
+///
+/// Fails, and leaves the loop as it is, if the indices or the way to them depend on an effect of the loop.
+pub fn guard_stores(
+    program: &mut Program,
+    repeat: &mut For,
+    contested: &[Place],
+    span: Span,
+) -> Result<Block> {
+    let role = |program: &Program, kind: &Kind| match kind {
+        Kind::Store(place, _) if contested.contains(place) => {
+            Role::Sought(place.indices().collect())
         }
+        // A sparse field's blocks are allocated, since a store's place depends on them.
+        _ if effects::read(kind).is_some_and(|place| is_block_table(program, place)) => {
+            Role::Idempotent
+        }
+        _ => Role::Ordinary,
+    };
+    let inspector = inspector::body(program, repeat, &role)
+        .map_err(|at| Diagnostic::new(at, OBSTACLE, HELP))?;
+
+    let mut before = Vec::new();
+    let tables = Tables::allocate(program, contested, span, &mut before);
+    let zero = program.values.word(0);
+    let number = program.values.cast(repeat.counter, Scalar::U32);
+
+    let mut clear = inspector.clone();
+    tables.replace_stores(program, &mut clear, |_, entry, store, block| {
+        block.push(Kind::Store(entry, zero).at(store.span));
+    });
+    let mut find = inspector;
+    tables.replace_stores(program, &mut find, |program, entry, store, block| {
+        program.atomic(entry, Combine::Max, number, store.span, block);
+    });
+    for (body, note) in [(clear, CLEARS), (find, FINDS)] {
+        let parallel = scratch::noted((span, note));
+        let ahead = For {
+            body,
+            parallel,
+            ..*repeat
+        };
+        before.push(Kind::For(ahead).at(span));
     }
 
-    /// It does allocate a sparse field's blocks, since a store's place depends on them.
-    fn leaves_out(&self, program: &Program, statement: &Statement) -> bool {
-        let is_block_table = |place: &Place| is_block_table(program, place);
-        statement.kind.blocks().is_empty()
-            && !matches!(&statement.kind, Kind::Atomic { place, .. } if is_block_table(place))
-            && !matches!(statement.kind, Kind::Call { .. })
-            && Effects::of_statement(program, statement).are_visible_outside(&self.iteration)
-    }
-
-    /// `stored` are the places whose writes may have been left out before the block.
-    fn stale_load<'a>(
-        &self,
-        program: &Program,
-        block: &'a [Statement],
-        needed: &HashSet<Value>,
-        stored: &mut Vec<&'a Place>,
-    ) -> Option<Span> {
-        block.iter().find_map(|statement| {
-            // A loop's stores also come before its loads, in the next round.
-            if statement.kind.is_loop() || statement.kind.blocks().is_empty() {
-                ir::visit(from_ref(statement), &mut |inner| {
-                    stored.extend(
-                        effects::written(&inner.kind).filter(|_| self.leaves_out(program, inner)),
-                    );
-                });
-            }
-            let is_stale = match &statement.kind {
-                Kind::Load(value, place) => {
-                    needed.contains(value)
-                        && !is_block_table(program, place)
-                        && stored.iter().any(|earlier| earlier.may_overlap(place))
-                }
-                Kind::Store(_, value) => {
-                    let node = &program.values[*value];
-                    matches!(node.op, Op::FetchAdd | Op::Exchange)
-                        && self.leaves_out(program, statement)
-                        && needed.contains(&node.operands[0])
-                }
-                _ => false,
-            };
-            let mut blocks = statement.kind.blocks().into_iter();
-            is_stale.then_some(statement.span).or_else(|| {
-                blocks.find_map(|inner| self.stale_load(program, inner, needed, stored))
-            })
-        })
-    }
-
-    /// The loop's body without its visible effects, and with what `record` gives in place of a store.
-    fn body(
-        &self,
-        program: &mut Program,
-        repeat: &For,
-        record: impl Fn(&mut Program, &Place) -> Option<Kind>,
-    ) -> Block {
-        let mut body = repeat.body.clone();
-        ir::rewrite(&mut body, &mut |statement, block| {
-            if let Kind::Store(place, _) = &statement.kind
-                && let Some(record) = record(program, place)
-            {
-                block.push(record.at(statement.span));
-            } else if let Kind::Check(ok, _) = statement.kind
-                && self.iteration.prints
-            {
-                // The panic is left to the loop itself, which prints first.
-                let skip = vec![Kind::Continue(repeat.label).at(statement.span)];
-                block.push(Kind::If(ok, Vec::new(), skip).at(statement.span));
-            } else if !self.leaves_out(program, &statement)
-                && !matches!(statement.kind, Kind::Let(_))
-            {
-                block.push(statement);
-            }
-        });
-        program.silence(&mut body);
-        body
-    }
+    tables.replace_stores(program, &mut repeat.body, |program, entry, store, block| {
+        let span = store.span;
+        let last = program.load(entry, span, block);
+        let is_last = program.values.test(Op::Eq, last, number);
+        block.push(only_if(is_last, vec![store], span));
+    });
+    Ok(before)
 }
 
 /// The part of a sparse field's directory that says where its blocks are, and not which cells are active.
@@ -131,81 +84,49 @@ fn is_block_table(program: &Program, place: &Place) -> bool {
     program.is_directory(place.root) && Point::at(&program.values, place).is_none()
 }
 
-/// Guards the stores to the `contested` places. What has to come before the loop goes into `before`.
-pub fn guard_stores(
-    program: &mut Program,
-    repeat: &mut For,
-    contested: &[Place],
-    span: Span,
-    before: &mut Block,
-) {
-    let mut tables: Vec<(&Place, Root)> = Vec::new();
-    for place in contested {
-        if !tables.iter().any(|(known, _)| known.has_shape_of(place)) {
-            let (_, len) = flattened(program, place);
-            let name = format!("last_to_{}", program.describe(place));
-            let table = scratch::allocate(program, &name, Ty::U32, len, span, before);
-            program.last_writers.push(table);
+/// For each contested place, the scratch that holds its last writers. Places that differ in their indices alone share one.
+struct Tables<'a>(Vec<(&'a Place, Root)>);
+
+impl<'a> Tables<'a> {
+    fn allocate(
+        program: &mut Program,
+        contested: &'a [Place],
+        span: Span,
+        before: &mut Block,
+    ) -> Tables<'a> {
+        let mut tables: Vec<(&Place, Root)> = Vec::new();
+        for place in contested {
+            let alike = tables.iter().find(|(known, _)| known.has_shape_of(place));
+            let table = alike.map(|(_, table)| *table).unwrap_or_else(|| {
+                let (_, len) = flattened(program, place);
+                let name = format!("last_to_{}", program.describe(place));
+                let table = scratch::allocate(program, &name, Ty::U32, len, span, before);
+                program.last_writers.push(table);
+                table
+            });
             tables.push((place, table));
         }
-    }
-    let last_writer = |program: &mut Program, place: &Place| {
-        let (_, table) = tables.iter().find(|(known, _)| known.has_shape_of(place))?;
-        contested
-            .contains(place)
-            .then(|| scratch::element(*table, flattened(program, place).0))
-    };
-    let zero = program.values.word(0);
-    let number = program.values.cast(repeat.counter, Scalar::U32);
-
-    let inspector = Inspector::of(program, repeat);
-    let clear = inspector.body(program, repeat, |program, place| {
-        Some(Kind::Store(last_writer(program, place)?, zero))
-    });
-    let find = inspector.body(program, repeat, |program, place| {
-        Some(Kind::Atomic {
-            place: last_writer(program, place)?,
-            op: Combine::Max,
-            value: number,
-            previous: program.values.bind(Ty::U32),
-        })
-    });
-    for (body, note) in [
-        (
-            clear,
-            "an inspector loop, which clears the table of last writers",
-        ),
-        (
-            find,
-            "an inspector loop, which finds the last iteration to store to each element",
-        ),
-    ] {
-        let parallel = scratch::noted((span, note));
-        before.push(
-            Kind::For(For {
-                body,
-                parallel,
-                ..*repeat
-            })
-            .at(span),
-        );
+        Tables(tables)
     }
 
-    ir::rewrite(&mut repeat.body, &mut |statement, block| {
-        if let Kind::Store(place, _) = &statement.kind
-            && let Some(entry) = last_writer(program, place)
-        {
-            let span = statement.span;
-            let last = program.load(entry, span, block);
-            block.push(only_if(
-                program.values.test(Op::Eq, last, number),
-                vec![statement],
-                span,
-            ));
-        } else {
-            block.push(statement);
-        }
-    });
+    /// Replaces each contested store with what `replace` pushes, given the store's entry in its table.
+    fn replace_stores(
+        &self,
+        program: &mut Program,
+        body: &mut Block,
+        replace: impl Fn(&mut Program, Place, Statement, &mut Block),
+    ) {
+        ir::rewrite(body, &mut |statement, block| {
+            if let Kind::Store(place, _) = &statement.kind
+                && let Some((_, table)) = self.0.iter().find(|(known, _)| *known == place)
+            {
+                let entry = scratch::element(*table, flattened(program, place).0);
+                replace(program, entry, statement, block);
+            } else {
+                block.push(statement);
+            }
+        });
+    }
 }
 
 /// A place's indices as one, and how many values that can take.

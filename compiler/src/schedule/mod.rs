@@ -5,12 +5,12 @@ mod explanations;
 mod fusion;
 mod groups;
 mod independence_check;
+mod inspector;
 mod last_writer;
-mod merging;
+mod lost_cells;
 mod parallelise;
 mod reach_notes;
 mod room_checks;
-mod scan_inspector;
 mod scans;
 mod sink_checks;
 #[cfg(test)]

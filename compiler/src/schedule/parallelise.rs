@@ -9,21 +9,21 @@
 //! becomes atomic only after all requirements are known, so one of an iteration's own element stays a plain store.
 
 use super::{collapse, explanations, groups, independence_check, last_writer, scans};
-use crate::analysis::dependences::{Condition, Dependences, Elect, Requirement, Rules};
+use crate::analysis::dependences::{Condition, Dependences, Inspect, Requirement, Rules};
+use crate::analysis::effects::Effects;
 use crate::analysis::nests;
 use crate::analysis::prover::Facts;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::hash::HashMap;
 use crate::ir::updates::{self, Update};
 use crate::ir::{
-    Block, Copier, Demand, For, Kind, Level, Message, Place, Program, Statement, Value,
+    Block, Copier, Demand, For, Kind, Level, Message, Parallel, Place, Poly, Program, Statement,
+    Value,
 };
 
 pub fn parallelise(program: &mut Program) -> Result<(), Vec<Diagnostic>> {
-    let mut body = std::mem::take(&mut program.body);
     let mut errors = Vec::new();
-    walk(program, &mut body, Facts::default(), &mut errors);
-    program.body = body;
+    program.with_body(|program, body| walk(program, body, Facts::default(), &mut errors));
     if errors.is_empty() {
         Ok(())
     } else {
@@ -39,7 +39,7 @@ pub(super) fn walk(
 ) {
     for mut statement in std::mem::take(block) {
         if statement.kind.is_parallel() {
-            match parallelise_loop(program, statement, &facts, Elect::Indirect) {
+            match parallelise_loop(program, statement, &facts, Rules::UNMARKED.inspect) {
                 Ok(code) => block.extend(code),
                 Err(error) => errors.push(error),
             }
@@ -66,23 +66,32 @@ struct Remedies {
     notes: Vec<(Span, String)>,
 }
 
-/// `facts` are those before the loop. `elect` holds where the loop's level and mark allow it.
+/// What has to stand right before a loop, and right after it.
+struct Around {
+    before: Block,
+    after: Block,
+}
+
+/// `facts` are those before the loop. `inspect` holds where the loop's level and mark allow it.
 fn parallelise_loop(
     program: &mut Program,
     statement: Statement,
     facts: &Facts,
-    elect: Elect,
+    inspect: Inspect,
 ) -> Result<Block> {
     let span = statement.span;
     let Kind::For(mut repeat) = statement.kind else {
         unreachable!("only a `for` is parallel")
     };
-    let parallel = repeat.parallel.as_ref().expect("the loop is parallel");
-    let (level, demand) = (parallel.level, parallel.demand);
-    let may_elect = level == Level::Invocations && demand == Demand::Proof;
+    let Parallel { level, demand, .. } = *repeat.parallel.as_ref().expect("the loop is parallel");
+    let may_inspect = level == Level::Invocations && demand == Demand::Proof;
     let rules = Rules {
         is_trusted: demand == Demand::Trust,
-        elect: if may_elect { elect } else { Elect::Nowhere },
+        inspect: if may_inspect {
+            inspect
+        } else {
+            Inspect::Nowhere
+        },
     };
     let marked =
         (level != Level::Invocations).then(|| groups::claim_nest(&program.values, &mut repeat));
@@ -102,7 +111,7 @@ fn parallelise_loop(
         found => found?,
     };
     if remedies.uncontested_if.is_some() {
-        return with_last_writer(program, repeat, span, facts, rules.elect, remedies);
+        return with_last_writer(program, repeat, span, facts, rules.inspect, remedies);
     }
     let after = updates::share(program, &mut repeat, &remedies.shared);
     let mut code = Vec::new();
@@ -114,7 +123,11 @@ fn parallelise_loop(
             false => groups::parallelise_threads(program, repeat, facts)?.0,
         };
     }
-    code.extend(finish(program, repeat, span, facts, remedies, after));
+    let around = Around {
+        before: Vec::new(),
+        after,
+    };
+    code.extend(finish(program, repeat, span, facts, remedies, around));
     Ok(code)
 }
 
@@ -163,68 +176,69 @@ fn with_last_writer(
     mut repeat: For,
     span: Span,
     facts: &Facts,
-    elect: Elect,
+    inspect: Inspect,
     remedies: Remedies,
 ) -> Result<Block> {
     let as_written = Kind::For(repeat.clone()).at(span);
-    match last_writer::can_inspect(program, &repeat, &remedies.contested) {
-        Err(_) if elect == Elect::Indirect => {
-            return parallelise_loop(program, as_written, facts, Elect::Unavoidable);
-        }
-        verdict => verdict?,
-    }
-    let is_uncontested = remedies
-        .uncontested_if
-        .as_ref()
-        .and_then(|condition| condition.as_value(&mut program.values));
     let after = updates::share(program, &mut repeat, &remedies.shared);
-    let guarded = finish(program, repeat, span, facts, remedies, after);
+    let inspectors =
+        match last_writer::guard_stores(program, &mut repeat, &remedies.contested, span) {
+            Err(_) if inspect == Inspect::Indirect => {
+                return parallelise_loop(program, as_written, facts, Inspect::Unavoidable);
+            }
+            guarded => guarded?,
+        };
+    let uncontested_if = remedies.uncontested_if.as_ref();
+    let is_uncontested =
+        uncontested_if.and_then(|condition| condition.as_value(&mut program.values));
+    let around = Around {
+        before: inspectors,
+        after,
+    };
+    let guarded = finish(program, repeat, span, facts, remedies, around);
     let Some(is_uncontested) = is_uncontested else {
         return Ok(guarded);
     };
     let copy = Copier::default().block(program, &[as_written]).remove(0);
-    let plain = parallelise_loop(program, copy, facts, Elect::Unavoidable)?;
+    let plain = parallelise_loop(program, copy, facts, Inspect::Unavoidable)?;
     Ok(vec![Kind::If(is_uncontested, plain, guarded).at(span)])
 }
 
-/// The loop, whose updates have been shared, with all that comes before it and `after` it.
+/// The loop, whose updates have been shared and whose stores are guarded, with all that comes before and after it.
 fn finish(
     program: &mut Program,
     mut repeat: For,
     span: Span,
     facts: &Facts,
     remedies: Remedies,
-    mut after: Block,
+    around: Around,
 ) -> Block {
+    let Around { before, mut after } = around;
     let mut code = Vec::new();
     let mut notes = remedies.notes;
     for _ in 0..remedies.levels {
         notes.push(collapse::outermost_two(program, &mut repeat, &mut code));
     }
     let is_on_host = repeat.level() != Some(Level::Threads);
-    // One iteration meets no other, though a reduction would still move its update past its other accesses.
-    let alone = (after.is_empty() && is_on_host && !remedies.requirements.is_empty())
-        .then(|| vec![-facts.clone().poly(&program.values, repeat.count) + 1]);
+    let too_short = (is_on_host && !remedies.requirements.is_empty()).then(|| {
+        vec![is_too_short_to_race(
+            program,
+            &repeat,
+            &after,
+            facts.clone(),
+        )]
+    });
     for (Requirement { condition, danger }, at) in remedies.requirements {
+        let mut alternatives = condition.alternatives().to_vec();
+        alternatives.extend(too_short.clone());
+        code.push(Kind::Require(alternatives, Message::new(explanations::panic(danger))).at(at));
         notes.push((
             at,
             "the host checks that the arguments keep iterations apart".into(),
         ));
-        let alternatives = condition
-            .alternatives()
-            .iter()
-            .cloned()
-            .chain(alone.clone())
-            .collect();
-        code.push(Kind::Require(alternatives, Message::new(explanations::panic(danger))).at(at));
     }
-    let is_trusted = repeat
-        .parallel
-        .as_ref()
-        .is_some_and(|parallel| parallel.demand == Demand::Trust);
-    if !remedies.contested.is_empty() {
-        last_writer::guard_stores(program, &mut repeat, &remedies.contested, span, &mut code);
-    } else if is_trusted && is_on_host && program.checks_promises {
+    code.extend(before);
+    if program.checks_promises && is_on_host && repeat.demand() == Some(Demand::Trust) {
         // The task right after a loop finishes its reductions, so these come last.
         after.extend(independence_check::watch(
             program,
@@ -239,4 +253,12 @@ fn finish(
     code.push(Kind::For(repeat).at(span));
     code.extend(after);
     code
+}
+
+/// At least zero if the loop is right whatever its indices are. One iteration meets no other, though a reduction, which
+/// is applied `after` the loop, would still move its update past its other accesses to that memory.
+fn is_too_short_to_race(program: &Program, repeat: &For, after: &Block, mut facts: Facts) -> Poly {
+    let iteration = Effects::of_iteration(program, repeat);
+    let is_one_safe = Effects::of(program, after).memory_commutes_with(&iteration);
+    -facts.poly(&program.values, repeat.count) + i128::from(is_one_safe)
 }

@@ -1,79 +1,91 @@
-//! Moves the checks that stand between two loops of a nest into the inner one, so that the nest can be merged.
+//! Moves the checks that stand between two loops of a nest into the inner one, so that the nest can be collapsed.
 //!
-//! A row's `(y * step >> 16) * width` would otherwise leave an image with one invocation for each row. If the inner
-//! loop has no iterations, the host makes the checks.
+//! ```text
+//! for y in 0..h { check f(y); for x in 0..w { .. } }   =>   if w == 0 { for y in 0..h { check f(y) } }
+//!                                                           for y in 0..h { for x in 0..w { check f(y); .. } }
+//! ```
 //!
-//! Condition: the outer loop is parallel and holds nothing else, the inner one is long, and the host knows both
-//! counts and all that the checks depend on but the counter.
+//! A row's `(y * step >> 16) * width` would otherwise leave an image with one invocation for each row. Sound because a
+//! check that has passed passes again. The host makes the checks of an empty inner loop, so it has to know both counts,
+//! and all that the checks depend on but the counter.
 
+use crate::analysis::effects::Effects;
 use crate::analysis::nests;
 use crate::analysis::placement::Placement;
+use crate::diagnostic::Span;
+use crate::ir::builder::only_if;
 use crate::ir::loops::{note, rewrite_plain_loops};
-use crate::ir::{self, Copier, For, Kind, Op, Program, Root, Statement, Value};
+use crate::ir::{Block, Copier, For, Kind, Op, Program, Root, Statement};
 
 pub fn sink_checks(program: &mut Program) {
     let mut placement = Placement::of(program);
-    rewrite_plain_loops(program, |program, mut it, span, block| {
-        if let Some(inner_count) = imperfect_nest(program, &mut placement, &it)
-            && let Some(Statement {
-                kind: Kind::For(mut inner),
-                span: inner_span,
-            }) = it.body.pop()
+    rewrite_plain_loops(program, |program, mut outer, span, block| {
+        if is_perfect_but_for_checks(program, &outer)
+            && is_known_to_host(program, &mut placement, &outer)
         {
-            let zero = program.values.usize(0);
-            let is_empty = program.values.test(Op::Eq, inner_count, zero);
-            let checks = For {
-                body: it.body.clone(),
-                parallel: None,
-                ..it
-            };
-            let checks = Copier::default().block(program, &[Kind::For(checks).at(span)]);
-            block.push(Kind::If(is_empty, checks, Vec::new()).at(span));
-
-            inner.body.splice(..0, it.body.drain(..));
-            it.body.push(Kind::For(inner).at(inner_span));
-            note(
-                &mut it,
-                inner_span,
-                "the checks before this loop are made inside it".into(),
-            );
+            sink(program, &mut outer, span, block);
         }
-        block.push(Kind::For(it).at(span));
+        block.push(Kind::For(outer).at(span));
     });
 }
 
-/// The inner loop's count, if only checks keep the nest from being perfect.
-fn imperfect_nest(program: &Program, placement: &mut Placement, it: &For) -> Option<Value> {
-    let (
-        Statement {
-            kind: Kind::For(inner),
-            ..
-        },
-        before,
-    ) = it.body.split_last()?
-    else {
-        return None;
+/// Only a long inner loop that stores to a buffer is ever collapsed.
+fn is_perfect_but_for_checks(program: &Program, outer: &For) -> bool {
+    let Some(inner) = outer.inner_loop() else {
+        return false;
     };
-    let values = &program.values;
-    let is_long = !nests::is_short(values, inner) && inner.early_exit().is_none();
-    let stores = ir::any(
-        &inner.body,
-        |kind| matches!(kind, Kind::Store(place, _) if matches!(place.root, Root::Buffer(_))),
-    );
-    let only_checks = before
-        .iter()
-        .all(|it| matches!(it.kind, Kind::Let(_) | Kind::Check(..)))
-        && before.iter().any(|it| it.kind.is_check());
-    if !(is_long && stores && only_checks) {
-        return None;
-    }
-    let operands = before.iter().flat_map(|it| it.kind.operands());
-    (placement
-        .sources(values, [it.count, inner.count])
-        .is_empty()
-        && placement
-            .sources(values, operands)
+    let head = || {
+        outer.body[..outer.body.len() - 1]
             .iter()
-            .all(|source| *source == it.counter))
-    .then_some(inner.count)
+            .map(|statement| &statement.kind)
+    };
+    if !head().all(|kind| matches!(kind, Kind::Let(_) | Kind::Check(..)))
+        || !head().any(Kind::is_check)
+    {
+        return false;
+    }
+    let round = Effects::of_iteration(program, inner);
+    let stores = round
+        .touches()
+        .any(|(root, touch)| touch.stores && matches!(root, Root::Buffer(_)));
+    stores && !round.escapes && !nests::is_short(&program.values, inner)
+}
+
+fn is_known_to_host(program: &Program, placement: &mut Placement, outer: &For) -> bool {
+    let values = &program.values;
+    let counts = outer
+        .inner_loop()
+        .map(|inner| inner.count)
+        .into_iter()
+        .chain([outer.count]);
+    let operands = outer
+        .body
+        .iter()
+        .flat_map(|Statement { kind, .. }| kind.operands());
+    let sources = placement.sources(values, operands);
+    placement.sources(values, counts).is_empty()
+        && sources.iter().all(|source| *source == outer.counter)
+}
+
+fn sink(program: &mut Program, outer: &mut For, span: Span, before: &mut Block) {
+    let (mut inner, inner_span) = outer.pop_inner_loop();
+    let only_checks = For {
+        body: outer.body.clone(),
+        parallel: None,
+        ..*outer
+    };
+    let only_checks = Copier::default().block(program, &[Kind::For(only_checks).at(span)]);
+    before.push(only_if(
+        program.apply(Op::Eq, inner.count, 0),
+        only_checks,
+        span,
+    ));
+
+    inner.body.splice(..0, outer.body.drain(..));
+    outer.body.push(Kind::For(inner).at(inner_span));
+    note(
+        outer,
+        inner_span,
+        "the checks before this loop are made inside it".into(),
+    );
 }

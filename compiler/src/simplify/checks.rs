@@ -1,152 +1,125 @@
 //! Removes the checks that cannot fail, and moves before a loop those that its two ends decide.
 //!
-//! A check that every iteration makes, and that is linear in the counter, holds throughout if it holds for the
-//! first and the last. Before a parallel loop it is usually the host that then makes it.
+//! ```text
+//! for i in 0..n { check 2 * i < len; .. }   =>   check n == 0 || 0 < len
+//!                                                check n == 0 || 2 * (n - 1) < len
+//!                                                for i in 0..n { .. }
+//! ```
+//!
+//! Sound because a check that every iteration makes, and that is linear in the counter, holds throughout if it holds for
+//! the first and the last. Before a parallel loop it is usually the host that then makes it.
 
+use super::convexity::Convexity;
+use crate::analysis::effects::Effects;
 use crate::analysis::invariance::Invariance;
-use crate::analysis::prover::{Facts, is_integer};
+use crate::analysis::prover::Facts;
+use crate::ir::loops::note;
 use crate::ir::{
-    self, Block, For, Kind, MessageKind, Op, Poly, Program, Statement, Substitution, Value, Values,
+    Block, For, Kind, MessageKind, Op, Program, Statement, Substitution, Value, Values,
 };
 
-/// Indices are shallow, and a bound keeps the search through shared operands short.
-const LINEAR_DEPTH: u32 = 12;
-
 pub fn thin_checks(program: &mut Program) {
-    program.for_each_body(|program, body| thin(&mut program.values, &mut Facts::default(), body));
+    program.for_each_body(|program, body| thin(program, Facts::default(), body));
 }
 
-fn thin(values: &mut Values, facts: &mut Facts, block: &mut Block) {
+fn thin(program: &mut Program, mut facts: Facts, block: &mut Block) {
     for mut statement in std::mem::take(block) {
         for index in 0..statement.kind.blocks().len() {
-            facts.scoped(|facts| {
-                facts.enter(values, &statement.kind, index);
-                thin(values, facts, statement.kind.blocks_mut()[index]);
-            });
+            let mut inside = facts.clone();
+            inside.enter(&program.values, &statement.kind, index);
+            thin(program, inside, statement.kind.blocks_mut()[index]);
         }
-        let hoisted = facts.scoped(|facts| {
-            facts.enter(values, &statement.kind, 0);
-            if let Kind::For(it) = &mut statement.kind {
-                hoist(values, facts, it)
-            } else {
-                Vec::new()
-            }
-        });
+        let hoisted = match &mut statement.kind {
+            Kind::For(repeat) => hoist(program, facts.clone(), repeat),
+            _ => Vec::new(),
+        };
         for statement in hoisted.into_iter().chain([statement]) {
-            let needless = match &statement.kind {
-                Kind::Check(ok, _) => facts.proves(values, *ok),
-                Kind::If(_, then, otherwise) => then
-                    .iter()
-                    .chain(otherwise)
-                    .all(|it| matches!(it.kind, Kind::Let(_))),
-                _ => false,
-            };
-            if !needless {
-                facts.pass(values, &statement.kind);
+            if !is_needless(&program.values, &mut facts, &statement.kind) {
+                facts.pass(&program.values, &statement.kind);
                 block.push(statement);
             }
         }
     }
 }
 
-fn hoist(values: &mut Values, facts: &mut Facts, it: &mut For) -> Block {
+fn is_needless(values: &Values, facts: &mut Facts, kind: &Kind) -> bool {
+    let is_name = |statement: &Statement| matches!(statement.kind, Kind::Let(_));
+    match kind {
+        Kind::Check(ok, _) => facts.proves(values, *ok),
+        Kind::If(_, then, otherwise) => then.iter().chain(otherwise).all(is_name),
+        _ => false,
+    }
+}
+
+/// Returns the checks to make before the loop. `facts` are those before it.
+fn hoist(program: &mut Program, mut facts: Facts, repeat: &mut For) -> Block {
+    let iteration = Effects::of_iteration(program, repeat);
     // A check that failed before the loop would lose the lines of the iterations before the one that fails.
-    if it.early_exit().is_some() || ir::any(&it.body, Kind::is_print) {
+    if iteration.escapes || iteration.prints {
         return Vec::new();
     }
-    let (zero, one) = (values.usize(0), values.usize(1));
-    let (empty, last) = (
-        values.test(Op::Eq, it.count, zero),
-        values.binary(Op::Sub, it.count, one),
-    );
-    let mut ends = [zero, last].map(|end| Substitution::from_iter([(it.counter, end)]));
-
-    let invariance = Invariance::of(values, it);
-    let (mut hoisted, mut in_every_iteration) = (Vec::new(), true);
-    for statement in std::mem::take(&mut it.body) {
-        in_every_iteration &= !statement.kind.escapes();
-        let mut shape = Shape {
+    let values = &mut program.values;
+    facts.enter_loop(values, repeat);
+    let mut ends = Ends::of(values, repeat);
+    let invariance = Invariance::of(values, repeat);
+    let mut hoisted = Vec::new();
+    let mut is_always_reached = true;
+    for statement in std::mem::take(&mut repeat.body) {
+        is_always_reached &= !statement.kind.escapes();
+        let mut convexity = Convexity {
             values,
-            facts,
-            counter: it.counter,
+            facts: &mut facts,
+            counter: repeat.counter,
             invariance: &invariance,
         };
-        let movable = matches!(&statement.kind, Kind::Check(ok, panic) if in_every_iteration
-            && shape.is_convex(*ok, LINEAR_DEPTH)
-            && panic.arguments.iter().all(|it| shape.degree(*it, LINEAR_DEPTH).is_some()));
-        if !movable {
-            it.body.push(statement);
-            continue;
-        }
-        for end in &mut ends {
-            let Statement { mut kind, span } = statement.clone();
-            kind.map_operands(&mut |value| values.substitute(value, end));
-            if let Kind::Check(ok, _) = &mut kind
-                && !facts.proves(values, *ok)
-            {
-                *ok = values.binary(Op::Or, empty, *ok);
-                hoisted.push(kind.at(span));
+        match &statement.kind {
+            Kind::Check(ok, panic) if is_always_reached && convexity.ends_decide(*ok, panic) => {
+                hoisted.extend(ends.checks(values, &mut facts, &statement));
+                if panic.kind == MessageKind::Bounds {
+                    note(
+                        repeat,
+                        statement.span,
+                        "bounds are checked once, before the loop".into(),
+                    );
+                }
             }
-        }
-        if let (Some(parallel), Kind::Check(_, panic)) = (&mut it.parallel, &statement.kind)
-            && panic.kind == MessageKind::Bounds
-        {
-            parallel.notes.push((
-                statement.span,
-                "bounds are checked once, before the loop".into(),
-            ));
+            _ => repeat.body.push(statement),
         }
     }
     hoisted
 }
 
-/// How values depend on a loop's counter.
-struct Shape<'a> {
-    values: &'a Values,
-    facts: &'a mut Facts,
-    counter: Value,
-    invariance: &'a Invariance,
+/// A loop's first and last iteration.
+struct Ends {
+    is_empty: Value,
+    counters: [Substitution; 2],
 }
 
-impl Shape<'_> {
-    /// Whether the counters for which the condition holds form one unbroken run.
-    fn is_convex(&mut self, condition: Value, depth: u32) -> bool {
-        let node = &self.values[condition];
-        match (&node.op, &node.operands[..], depth.checked_sub(1)) {
-            _ if self.is_steady(condition) => true,
-            (Op::And, &[a, b], Some(depth)) => self.is_convex(a, depth) && self.is_convex(b, depth),
-            (Op::Or, &[a, b], Some(depth)) => self.is_steady(a) && self.is_convex(b, depth),
-            (Op::Lt | Op::Le | Op::SumFits, &[a, b], _) => {
-                self.degree(a, depth).and(self.degree(b, depth)).is_some()
+impl Ends {
+    fn of(values: &mut Values, repeat: &For) -> Ends {
+        let zero = values.usize(0);
+        let one = values.usize(1);
+        let is_empty = values.test(Op::Eq, repeat.count, zero);
+        let last = values.binary(Op::Sub, repeat.count, one);
+        Ends {
+            is_empty,
+            counters: [zero, last].map(|end| Substitution::from_iter([(repeat.counter, end)])),
+        }
+    }
+
+    /// The check as each of them makes it, unless it cannot fail there.
+    fn checks(&mut self, values: &mut Values, facts: &mut Facts, check: &Statement) -> Block {
+        let mut checks = Vec::new();
+        for counter in &mut self.counters {
+            let mut kind = check.kind.clone();
+            kind.map_operands(&mut |value| values.substitute(value, counter));
+            if let Kind::Check(ok, _) = &mut kind
+                && !facts.proves(values, *ok)
+            {
+                *ok = values.binary(Op::Or, self.is_empty, *ok);
+                checks.push(kind.at(check.span));
             }
-            (Op::ProductFits, &[a, b], _) => self
-                .degree(a, depth)
-                .zip(self.degree(b, depth))
-                .is_some_and(|(a, b)| a + b <= 1),
-            _ => false,
         }
-    }
-
-    /// 0 for a value that stays, 1 for one that is linear in the counter through every step of its computation.
-    fn degree(&mut self, value: Value, depth: u32) -> Option<u32> {
-        if value == self.counter || self.is_steady(value) {
-            return Some(u32::from(value == self.counter));
-        }
-        let node = &self.values[value];
-        if !is_integer(&node.ty) || !matches!(node.op, Op::Add | Op::Sub | Op::Mul | Op::Cast) {
-            return None;
-        }
-        let depth = depth.checked_sub(1)?;
-        let degrees = node
-            .operands
-            .iter()
-            .map(|it| self.degree(*it, depth))
-            .collect::<Option<Vec<_>>>()?;
-        let may_wrap = self.facts.poly(self.values, value) == Poly::from(value);
-        (!may_wrap && (node.op != Op::Mul || degrees.iter().sum::<u32>() <= 1)).then_some(1)
-    }
-
-    fn is_steady(&self, value: Value) -> bool {
-        self.invariance.holds(self.values, value)
+        checks
     }
 }

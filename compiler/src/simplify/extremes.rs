@@ -10,10 +10,12 @@
 
 use crate::analysis::dependences::{Collisions, Dependences};
 use crate::analysis::effects::{self, Effects};
+use crate::analysis::fresh_loads::{fresh_loads, still_holds};
 use crate::analysis::numbers::{self, Numbers};
 use crate::analysis::prover::Facts;
 use crate::diagnostic::Span;
 use crate::ir::builder::only_if;
+use crate::ir::loops::keep_in_order;
 use crate::ir::{
     self, Block, Copier, Demand, For, Kind, Level, Op, Place, Program, Root, Statement,
     Substitution, Value,
@@ -39,10 +41,8 @@ enum StartingNan {
 
 pub fn name_extremes(program: &mut Program) {
     if ir::any(&program.body, Kind::is_parallel) {
-        let mut body = std::mem::take(&mut program.body);
-        let numbers = Numbers::of(&body);
-        convert_in(program, &numbers, &mut body);
-        program.body = body;
+        let numbers = Numbers::of(&program.body);
+        program.with_body(|program, body| convert_in(program, &numbers, body));
     }
 }
 
@@ -80,14 +80,8 @@ fn convert(
             Some(StartingNan::Restored) => {
                 let start = program.load(place.clone(), span, before);
                 let restore = vec![Kind::Store(place.clone(), start).at(span)];
-                after.push(
-                    Kind::If(
-                        program.values.test(Op::Eq, start, start),
-                        Vec::new(),
-                        restore,
-                    )
-                    .at(span),
-                );
+                let is_number = program.values.test(Op::Eq, start, start);
+                after.push(Kind::If(is_number, Vec::new(), restore).at(span));
             }
             Some(StartingNan::Peeled) => peeled.push(place.clone()),
             Some(StartingNan::Impossible) | None => {}
@@ -174,12 +168,7 @@ fn peel(program: &mut Program, repeat: &mut For, places: &[Place], span: Span, b
     let done = program.declare("peeled", Ty::USIZE, span, before);
     before.push(Kind::Store(done.clone(), program.values.usize(0)).at(span));
     let mut in_order = Copier::default().block(program, &[Kind::For(repeat.clone()).at(span)]);
-    ir::rewrite(&mut in_order, &mut |mut statement, block| {
-        if let Kind::For(inner) = &mut statement.kind {
-            inner.parallel = None;
-        }
-        block.push(statement);
-    });
+    keep_in_order(&mut in_order);
     if let Kind::For(first) = &mut in_order[0].kind {
         let mut head = Vec::new();
         let mut are_numbers = program.values.bool(true);
@@ -207,20 +196,13 @@ fn replace_branches(program: &mut Program, body: &mut Block, places: &[Place]) -
     let mut updates = Vec::new();
     ir::rewrite(
         body,
-        &mut |statement, block| match as_extreme(program, &statement.kind, block)
-            .filter(|extreme| places.contains(&extreme.place))
-        {
-            Some(Extreme {
-                place,
-                op,
-                old,
-                new,
-            }) => {
-                let update = program.values.binary(op, old, new);
+        &mut |statement, block| match as_extreme(program, &statement.kind, block) {
+            Some(extreme) if places.contains(&extreme.place) => {
+                let update = program.values.binary(extreme.op, extreme.old, extreme.new);
                 updates.push(update);
-                block.push(Kind::Store(place, update).at(statement.span));
+                block.push(Kind::Store(extreme.place, update).at(statement.span));
             }
-            None => block.push(statement),
+            _ => block.push(statement),
         },
     );
     updates
@@ -270,23 +252,5 @@ fn as_extreme(program: &mut Program, kind: &Kind, before: &[Statement]) -> Optio
         op,
         old,
         new,
-    })
-}
-
-fn still_holds(before: &[Statement], place: &Place, value: Value) -> bool {
-    fresh_loads(before, place).any(|loaded| loaded == value)
-}
-
-/// The values that were loaded from a place since it may last have changed, the latest first.
-fn fresh_loads<'a>(before: &'a [Statement], place: &'a Place) -> impl Iterator<Item = Value> + 'a {
-    let changes =
-        |kind: &Kind| effects::written(kind).is_some_and(|written| written.may_overlap(place));
-    let since = before
-        .iter()
-        .rev()
-        .take_while(move |statement| !ir::any(std::slice::from_ref(*statement), changes));
-    since.filter_map(move |statement| match &statement.kind {
-        Kind::Load(value, from) if from == place => Some(*value),
-        _ => None,
     })
 }

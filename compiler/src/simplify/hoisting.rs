@@ -1,10 +1,15 @@
 //! Reads a variable before a loop that does not change it.
 //!
-//! The value is then visibly the same in all iterations: the prover can use it in an index, and if the host knows
-//! it, it becomes a uniform.
+//! ```text
+//! for i { a[i * s] = 0 }   =>   let t = s; for i { a[i * t] = 0 }
+//! ```
+//!
+//! The value is then visibly loop-invariant: the prover can use it in an index, and if the host knows it, it becomes a
+//! uniform. Sound because nothing in the loop writes that part of the variable, and a load without indices cannot fail.
 
-use crate::analysis::effects;
-use crate::hash::{HashMap, HashSet};
+use crate::analysis::effects::{self, Effect, effect};
+use crate::analysis::fresh_loads::still_holds;
+use crate::hash::HashMap;
 use crate::ir::{self, Block, Kind, Place, Program, Root, Statement, Substitution};
 
 /// How many statements before a store are searched for the load that it undoes.
@@ -19,19 +24,11 @@ pub fn hoist_loads(program: &mut Program) {
 
 /// `s *= 1` folds to a store of what was just loaded, which would make `s` look changed.
 fn drop_if_idle(statement: Statement, block: &mut Block) {
-    if let Kind::Store(place, value) = &statement.kind {
-        let changes_nothing = |it: &&Statement| {
-            effects::written(&it.kind).is_none_or(|to| !to.may_overlap(place))
-                && it.kind.blocks().is_empty()
-        };
-        let mut just_before = block.iter().rev().take(NEARBY).take_while(changes_nothing);
-        if just_before.any(
-            |it| matches!(&it.kind, Kind::Load(loaded, from) if loaded == value && from == place),
-        ) {
-            return;
-        }
+    let just_before = &block[block.len().saturating_sub(NEARBY)..];
+    match &statement.kind {
+        Kind::Store(place, value) if still_holds(just_before, place, *value) => {}
+        _ => block.push(statement),
     }
-    block.push(statement);
 }
 
 fn hoist_in(program: &mut Program, block: &mut Block) {
@@ -48,31 +45,21 @@ fn hoist_in(program: &mut Program, block: &mut Block) {
 }
 
 fn hoist_from(program: &mut Program, body: &mut Block, before: &mut Block) {
-    let (mut declared, mut written) = (HashSet::default(), HashMap::<Root, Vec<Place>>::default());
-    ir::visit(body, &mut |statement| match &statement.kind {
-        Kind::Declare(var) => _ = declared.insert(*var),
-        kind => {
-            if let Some(place) = effects::written(kind) {
-                written.entry(place.root).or_default().push(place.clone());
-            }
-        }
-    });
-    let is_steady = |place: &Place| {
-        matches!(place.root, Root::Var(var) if !declared.contains(&var))
-            && place.indices().next().is_none()
-            && !written
-                .get(&place.root)
-                .is_some_and(|written| written.iter().any(|it| it.may_overlap(place)))
+    let changed = changed_places(body);
+    let is_invariant = |place: &Place| {
+        let mut changes = changed.get(&place.root).into_iter().flatten();
+        matches!(place.root, Root::Var(_))
+            && place.first_index().is_none()
+            && !changes.any(|change| change.may_overlap(place))
     };
-
-    let (mut hoisted, mut replacements) = (HashMap::default(), Substitution::default());
+    let mut hoisted = HashMap::default();
+    let mut replacements = Substitution::default();
     ir::rewrite(body, &mut |statement, body| match &statement.kind {
-        Kind::Load(value, place) if is_steady(place) => {
+        Kind::Load(value, place) if is_invariant(place) => {
             let outer = *hoisted.entry(place.clone()).or_insert_with(|| {
-                let (ty, name) = (program.type_of(place), program.describe(place));
-                let outer = program.values.bind(ty);
+                let outer = program.load(place.clone(), statement.span, before);
+                let name = program.describe(place);
                 program.values.set_name(outer, &name);
-                before.push(Kind::Load(outer, place.clone()).at(statement.span));
                 outer
             });
             replacements.insert(*value, outer);
@@ -82,4 +69,19 @@ fn hoist_from(program: &mut Program, body: &mut Block, before: &mut Block) {
     if !replacements.is_empty() {
         program.values.substitute_in(body, &mut replacements);
     }
+}
+
+/// What the block writes or declares, by buffer and variable.
+fn changed_places(block: &Block) -> HashMap<Root, Vec<Place>> {
+    let mut changed = HashMap::<Root, Vec<Place>>::default();
+    ir::visit(block, &mut |Statement { kind, .. }| {
+        let place = match effect(kind) {
+            Some(Effect::Declare(var)) => Some(var.into()),
+            _ => effects::written(kind).cloned(),
+        };
+        if let Some(place) = place {
+            changed.entry(place.root).or_default().push(place);
+        }
+    });
+    changed
 }

@@ -2,6 +2,8 @@
 
 mod checks;
 mod chunks;
+mod convexity;
+mod dead_loads;
 mod extremes;
 mod fields;
 mod forwarding;
@@ -19,6 +21,7 @@ mod variables;
 
 pub use self::checks::thin_checks;
 pub use self::chunks::expand_chunks;
+pub use self::dead_loads::drop_dead_loads;
 pub use self::extremes::name_extremes;
 pub use self::fields::split_fields;
 pub use self::forwarding::forward_stores;

@@ -1,90 +1,98 @@
-//! Drops a parallel loop's stores to scratch that no later code loads, loads that go unused, and scratch that
-//! nothing touches.
+//! Drops what remains of a `Vec` that only carried values between loops, once those are fused.
 //!
-//! That is what remains of a `Vec` which only carried values between loops, once those are fused.
+//! ```text
+//! allocate t; for i { t[i] = 2 * a[i]; b[i] = 2 * a[i] }   =>   for i { b[i] = 2 * a[i] }
+//! ```
+//!
+//! A parallel loop's store to scratch goes if no later code can load from that scratch, and so does scratch that
+//! nothing touches. Sound because scratch ends with the kernel.
 
-use std::slice::from_ref;
-
-use crate::analysis::footprint::Footprint;
+use super::dead_loads;
+use crate::analysis::effects::Effects;
+use crate::diagnostic::Span;
 use crate::hash::HashSet;
 use crate::ir::{self, Block, For, Kind, Op, Program, Root, Statement};
 use crate::types::Ty;
 
 pub fn drop_scratch(program: &mut Program) {
-    if !program.buffers.iter().any(|buffer| buffer.is_scratch) {
-        return;
+    if program.buffers.iter().any(|buffer| buffer.is_scratch) {
+        program.with_body(|program, body| {
+            // A result that nobody wants, such as a scan's total, would cost a task to load.
+            dead_loads::drop_in(program, body);
+            drop_stores(program, body, HashSet::default());
+            drop_allocations(program, body);
+        });
     }
-    let (mut body, mut touched) = (std::mem::take(&mut program.body), HashSet::default());
-    drop_loads(program, &mut body);
-    drop_stores(program, &mut body, HashSet::default());
-    ir::visit(&body, &mut |statement| {
-        touched.extend(statement.kind.place().map(|place| place.root))
-    });
-    let is_needed = |buffer| {
-        touched.contains(&Root::Buffer(buffer))
-            || program.values.find(Op::Len(buffer), Ty::USIZE).is_some()
-    };
-    ir::rewrite(&mut body, &mut |statement, block| match statement.kind {
-        Kind::Allocate(buffer, _) if !is_needed(buffer) => {}
-        _ => block.push(statement),
-    });
-    program.body = body;
-}
-
-/// A result that nobody wants, such as a scan's total, would cost a task to load.
-fn drop_loads(program: &Program, body: &mut Block) {
-    let needed = Footprint::of(program, body);
-    ir::rewrite(body, &mut |statement, block| match &statement.kind {
-        Kind::Load(value, place) if is_scratch(program, place.root) && !needed.needs(*value) => {}
-        _ => block.push(statement),
-    });
 }
 
 /// `live` is what may be loaded after the block.
 fn drop_stores(program: &Program, block: &mut Block, mut live: HashSet<Root>) {
     for statement in block.iter_mut().rev() {
-        let (mut loaded, mut allocated) = (HashSet::default(), HashSet::default());
-        ir::visit(
-            from_ref(statement),
-            &mut |Statement { kind, .. }| match kind {
-                Kind::Allocate(buffer, _) => _ = allocated.insert(Root::Buffer(*buffer)),
-                Kind::Store(..) => {}
-                _ => loaded.extend(kind.place().map(|place| place.root)),
-            },
-        );
-        // A loop's next round comes after it too, though not for scratch that each round makes anew.
-        let after = if statement.kind.is_loop() {
-            &live | &(&loaded - &allocated)
-        } else {
-            live.clone()
+        let effects = Effects::of_statement(program, statement);
+        let read = || {
+            effects
+                .touches()
+                .filter(|(_, touch)| touch.loads || touch.is_atomic())
         };
-        if let Kind::For(For {
-            body,
-            parallel: Some(parallel),
-            ..
-        }) = &mut statement.kind
-        {
-            ir::rewrite(body, &mut |statement, block| match &statement.kind {
-                Kind::Store(place, _)
-                    if !after.contains(&place.root) && is_scratch(program, place.root) =>
-                {
-                    let note = format!(
-                        "the store to `{}` is dropped: nothing reads it later",
-                        program.describe(place)
-                    );
-                    parallel.notes.push((statement.span, note));
-                }
-                _ => block.push(statement),
-            });
-        } else {
-            statement
-                .kind
-                .blocks_mut()
-                .into_iter()
-                .for_each(|inner| drop_stores(program, inner, after.clone()));
+        let mut after = live.clone();
+        // A loop's next round comes after it too, though not for scratch that each round makes anew.
+        if statement.kind.is_loop() {
+            after.extend(
+                read()
+                    .filter(|(_, touch)| !touch.creates)
+                    .map(|(root, _)| root),
+            );
         }
-        live.extend(loaded);
+        match &mut statement.kind {
+            Kind::For(For {
+                body,
+                parallel: Some(parallel),
+                ..
+            }) => drop_unread(program, body, &after, &mut parallel.notes),
+            kind => {
+                for inner in kind.blocks_mut() {
+                    drop_stores(program, inner, after.clone());
+                }
+            }
+        }
+        live.extend(
+            read()
+                .map(|(root, _)| root)
+                .filter(|root| is_scratch(program, *root)),
+        );
     }
+}
+
+fn drop_unread(
+    program: &Program,
+    body: &mut Block,
+    live: &HashSet<Root>,
+    notes: &mut Vec<(Span, String)>,
+) {
+    ir::retain(body, &mut |Statement { kind, span }| match kind {
+        Kind::Store(place, _) if is_scratch(program, place.root) && !live.contains(&place.root) => {
+            let name = program.describe(place);
+            notes.push((
+                *span,
+                format!("the store to `{name}` is dropped: nothing reads it later"),
+            ));
+            false
+        }
+        _ => true,
+    });
+}
+
+fn drop_allocations(program: &Program, body: &mut Block) {
+    let effects = Effects::of_scope(program, body);
+    let is_needed = |buffer| {
+        let touch = effects.touch(Root::Buffer(buffer));
+        let is_measured = program.values.find(Op::Len(buffer), Ty::USIZE).is_some();
+        touch.loads || touch.stores || touch.is_atomic() || is_measured
+    };
+    ir::retain(body, &mut |statement| match statement.kind {
+        Kind::Allocate(buffer, _) => is_needed(buffer),
+        _ => true,
+    });
 }
 
 fn is_scratch(program: &Program, root: Root) -> bool {

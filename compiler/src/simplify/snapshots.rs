@@ -1,11 +1,23 @@
 //! Lets a loop over a sparse field read its directory itself, and not a copy from before the loop.
 //!
-//! Condition: one parallel loop alone uses the copy, nothing changes the directory before it, and it activates or
+//! ```text
+//! old = directory; for c { if old.is_active(c) { .. } }   =>   for c { if directory.is_active(c) { .. } }
+//! ```
+//!
+//! Sound if one parallel loop alone uses the copy, nothing changes the directory before it, and it activates or
 //! deactivates no cell but its own. New blocks do no harm, as they come after those that it goes over.
 
-use std::slice::from_ref;
+use crate::analysis::effects::{self, Effects};
+use crate::ir::{self, Block, For, Kind, Point, Program, Root, Statement, Step, Values};
 
-use crate::ir::{self, Block, Kind, Point, Program, Root, Statement, Step};
+/// The statements that make a snapshot: its allocation, and the loop that fills it.
+const MAKING: usize = 2;
+
+#[derive(Clone, Copy)]
+struct Snapshot {
+    copy: Root,
+    directory: Root,
+}
 
 pub fn drop_snapshots(program: &mut Program) {
     if program
@@ -13,83 +25,81 @@ pub fn drop_snapshots(program: &mut Program) {
         .iter()
         .any(|buffer| buffer.snapshot_of.is_some())
     {
-        let mut body = std::mem::take(&mut program.body);
-        drop_in(program, &mut body);
-        program.body = body;
+        program.with_body(|program, body| drop_in(program, body));
     }
 }
 
 fn drop_in(program: &Program, block: &mut Block) {
-    block
+    for inner in block
         .iter_mut()
         .flat_map(|statement| statement.kind.blocks_mut())
-        .for_each(|inner| drop_in(program, inner));
+    {
+        drop_in(program, inner);
+    }
     for start in (0..block.len()).rev() {
-        let Kind::Allocate(copy, _) = block[start].kind else {
-            continue;
-        };
-        let Some(directory) = program.buffers[copy].snapshot_of else {
-            continue;
-        };
-        let (copy, directory) = (Root::Buffer(copy), Root::Buffer(directory));
-        // The loop that fills the copy comes right after its allocation.
-        let Some(user) = only_user(program, &block[start + 2..], copy, directory) else {
-            continue;
-        };
-        for inner in block[start + 2 + user].kind.blocks_mut() {
-            ir::rewrite(inner, &mut |mut statement, block| {
-                if let Some(place) = statement
-                    .kind
-                    .place_mut()
-                    .filter(|place| place.root == copy)
-                {
-                    let plain =
-                        Point::at(&program.values, place).map(|point| Step::Index(point.index));
-                    (place.root, place.path[0]) = (directory, plain.unwrap_or(place.path[0]));
-                }
-                block.push(statement);
-            });
+        if let Some(snapshot) = Snapshot::allocated_by(program, &block[start].kind)
+            && let Some(user) = snapshot.only_user(program, &mut block[start + MAKING..])
+            && snapshot.is_needless_in(program, user)
+        {
+            snapshot.bypass(&program.values, user);
+            block.drain(start..start + MAKING);
         }
-        block.drain(start..start + 2);
     }
 }
 
-/// The position of the loop that can do without the copy.
-fn only_user(program: &Program, later: &[Statement], copy: Root, directory: Root) -> Option<usize> {
-    let uses = |statement: &Statement| {
-        ir::any(from_ref(statement), |kind| {
-            kind.place().is_some_and(|it| it.root == copy)
-        })
-    };
-    let user = later
-        .iter()
-        .position(uses)
-        .filter(|user| !later[user + 1..].iter().any(uses))?;
-    let changes =
-        |kind: &Kind| matches!(kind, Kind::Atomic { place, .. } if place.root == directory);
-    if !later[user].kind.is_parallel() || ir::any(&later[..user], changes) {
-        return None;
-    }
-    let (mut own, mut marks) = (None, Vec::new());
-    ir::visit(from_ref(&later[user]), &mut |Statement { kind, .. }| {
-        let Some((root, point)) = kind
-            .place()
-            .and_then(|it| Some((it.root, Point::at(&program.values, it)?)))
-        else {
-            return;
+impl Snapshot {
+    fn allocated_by(program: &Program, kind: &Kind) -> Option<Snapshot> {
+        let Kind::Allocate(copy, _) = *kind else {
+            return None;
         };
-        if root == copy {
-            own = Some(point);
-        } else if changes(kind) {
-            marks.push(point);
+        Some(Snapshot {
+            copy: Root::Buffer(copy),
+            directory: Root::Buffer(program.buffers[copy].snapshot_of?),
+        })
+    }
+
+    /// The one parallel loop that uses the copy, if the directory is still the same when it begins.
+    fn only_user<'a>(self, program: &Program, later: &'a mut [Statement]) -> Option<&'a mut For> {
+        let uses =
+            |statement: &Statement| Effects::of_statement(program, statement).uses(self.copy);
+        let user = later.iter().position(uses)?;
+        if later[user + 1..].iter().any(uses)
+            || Effects::of(program, &later[..user]).changes(self.directory)
+        {
+            return None;
         }
-    });
-    let Kind::For(it) = &later[user].kind else {
-        return None;
-    };
-    let own = own.filter(|own| own.serial == it.counter)?;
-    marks
-        .iter()
-        .all(|mark| mark.sheet != own.sheet || mark.is_same(&own))
-        .then_some(user)
+        match &mut later[user].kind {
+            Kind::For(repeat) if repeat.parallel.is_some() => Some(repeat),
+            _ => None,
+        }
+    }
+
+    /// Whether no iteration changes what another looks up in the copy.
+    fn is_needless_in(self, program: &Program, user: &For) -> bool {
+        let point = |place| Point::at(&program.values, place);
+        let mut own = None;
+        let mut marked = Vec::new();
+        ir::visit(&user.body, &mut |Statement { kind, .. }| {
+            let looked_up = effects::read(kind).filter(|place| place.root == self.copy);
+            own = looked_up.and_then(point).or(own.take());
+            let changed = effects::written(kind).filter(|place| place.root == self.directory);
+            marked.extend(changed.and_then(point));
+        });
+        own.is_some_and(|own: Point| {
+            let is_harmless = |cell: &Point| cell.sheet != own.sheet || cell.is_same(&own);
+            own.serial == user.counter && marked.iter().all(is_harmless)
+        })
+    }
+
+    /// The lookups lose their points, by which the dependence test would take them for reads of other iterations' cells.
+    fn bypass(self, values: &Values, user: &mut For) {
+        ir::edit(&mut user.body, &mut |kind| {
+            if let Some(place) = kind.place_mut().filter(|place| place.root == self.copy) {
+                if let Some(point) = Point::at(values, place) {
+                    place.path[0] = Step::Index(point.index);
+                }
+                place.root = self.directory;
+            }
+        });
+    }
 }

@@ -1,9 +1,15 @@
-//! Replaces a load of an iteration's own small variable with what the same block stored there, and drops the
-//! variables that nothing loads any more. After unrolling, that turns `sum += ..` into one expression.
+//! Forwards what an iteration stores in its own small variables, and drops those that nothing loads any more.
+//!
+//! ```text
+//! let mut sum = 0; sum += a; sum += b; out[i] = sum   =>   out[i] = 0 + a + b
+//! ```
+//!
+//! `unroll` calls it. Sound because a store is forwarded only within its block, and not past another write.
 
+use crate::analysis::effects;
 use crate::hash::{HashMap, HashSet};
 use crate::ir::{
-    self, Block, Kind, Op, Place, Program, Root, Statement, Step, Substitution, Value, Values, Var,
+    self, Block, Kind, Op, Program, Root, Statement, Step, Substitution, Value, Values,
 };
 
 const MOST_WORDS: u32 = 16;
@@ -13,7 +19,9 @@ const MOST_HEIGHT: u32 = 64;
 pub fn forward(program: &mut Program, body: &mut Block) {
     let mut own = HashSet::default();
     ir::visit(body, &mut |statement| match statement.kind {
-        Kind::Declare(var) if program.vars[var.0].ty.words() <= MOST_WORDS => _ = own.insert(var),
+        Kind::Declare(var) if program.vars[var.0].ty.words() <= MOST_WORDS => {
+            own.insert(Root::Var(var));
+        }
         _ => {}
     });
     forward_in(
@@ -22,98 +30,47 @@ pub fn forward(program: &mut Program, body: &mut Block) {
         &own,
         &mut Substitution::default(),
     );
-    ir::visit(body, &mut |statement| {
-        if let Kind::Load(
-            _,
-            Place {
-                root: Root::Var(var),
-                ..
-            },
-        ) = &statement.kind
-        {
-            own.remove(var);
-        }
-    });
-    ir::rewrite(body, &mut |statement, block| match &statement.kind {
-        Kind::Declare(var)
-        | Kind::Store(
-            Place {
-                root: Root::Var(var),
-                ..
-            },
-            _,
-        ) if own.contains(var) => {}
-        _ => block.push(statement),
-    });
+    drop_unread(body, own);
 }
 
 fn forward_in(
     values: &mut Values,
     block: &mut Block,
-    own: &HashSet<Var>,
+    own: &HashSet<Root>,
     loaded: &mut Substitution,
 ) {
-    let mut held = HashMap::<Var, Value>::default();
-    for Statement { mut kind, span } in std::mem::take(block) {
-        kind.map_operands(&mut |value| values.substitute(value, loaded));
-        match &kind {
-            Kind::Load(
-                value,
-                Place {
-                    root: Root::Var(var),
-                    path,
-                },
-            ) => {
-                if let Some(part) = held
-                    .get(var)
-                    .and_then(|whole| part_at(values, *whole, path))
-                {
-                    loaded.insert(*value, part);
-                    continue;
-                }
-            }
-            Kind::Store(
-                Place {
-                    root: Root::Var(var),
-                    path,
-                },
-                value,
-            ) if own.contains(var) => {
-                let whole = with_part(values, held.remove(var), path, *value);
-                held.extend(
-                    whole
-                        .filter(|it| values.height(*it) <= MOST_HEIGHT)
-                        .map(|it| (*var, it)),
-                );
-            }
-            _ => {}
+    let mut held = HashMap::<Root, Value>::default();
+    for mut statement in std::mem::take(block) {
+        statement
+            .kind
+            .map_operands(&mut |value| values.substitute(value, loaded));
+        if let Kind::Load(value, place) = &statement.kind
+            && let Some(&whole) = held.get(&place.root)
+            && let Some(part) = values.part_at(whole, &place.path)
+        {
+            loaded.insert(*value, part);
+            continue;
         }
-        for inner in kind.blocks_mut() {
+        if let Kind::Store(place, value) = &statement.kind
+            && own.contains(&place.root)
+            && let Some(whole) = with_part(values, held.remove(&place.root), &place.path, *value)
+            && values.height(whole) <= MOST_HEIGHT
+        {
+            held.insert(place.root, whole);
+        }
+        for inner in statement.kind.blocks_mut() {
             forward_in(values, inner, own, loaded);
-            ir::visit(inner, &mut |statement| {
-                if let Kind::Store(
-                    Place {
-                        root: Root::Var(var),
-                        ..
-                    },
-                    _,
-                ) = &statement.kind
-                {
-                    held.remove(var);
+            ir::visit(inner, &mut |Statement { kind, .. }| {
+                if let Some(place) = effects::written(kind) {
+                    held.remove(&place.root);
                 }
             });
         }
-        block.push(kind.at(span));
+        block.push(statement);
     }
 }
 
-fn part_at(values: &mut Values, whole: Value, path: &[Step]) -> Option<Value> {
-    path.iter().try_fold(whole, |whole, step| match *step {
-        Step::Part(index) => Some(values.part(whole, index)),
-        Step::Index(_) => None,
-    })
-}
-
+/// The value `whole` with `new` at the end of the path, if that can be told.
 fn with_part(
     values: &mut Values,
     whole: Option<Value>,
@@ -127,7 +84,20 @@ fn with_part(
         return None;
     };
     let ty = values[whole].ty.clone();
-    let mut parts = Vec::from_iter((0..ty.arity()).map(|it| values.part(whole, it)));
+    let mut parts = Vec::from_iter((0..ty.arity()).map(|part| values.part(whole, part)));
     parts[index as usize] = with_part(values, Some(parts[index as usize]), rest, new)?;
     Some(values.op(Op::Compose, ty, &parts))
+}
+
+fn drop_unread(body: &mut Block, mut unread: HashSet<Root>) {
+    ir::visit(body, &mut |statement| {
+        if let Some(place) = effects::read(&statement.kind) {
+            unread.remove(&place.root);
+        }
+    });
+    ir::retain(body, &mut |statement| match &statement.kind {
+        Kind::Declare(var) => !unread.contains(&Root::Var(*var)),
+        Kind::Store(place, _) => !unread.contains(&place.root),
+        _ => true,
+    });
 }

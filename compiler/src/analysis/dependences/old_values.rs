@@ -1,8 +1,9 @@
 //! Indices made from the old value of a `fetch_add`, which owns as many places as the call added.
 
 use super::Dependences;
-use super::accesses::Mode;
+use super::accesses::{Access, Mode};
 use super::families::Hull;
+use crate::analysis::prover::Facts;
 use crate::ir::{Combine, Place, Poly, Value};
 
 /// An index of the form `base + stride * old + offset`, whose offset stays within what the old value owns.
@@ -16,8 +17,34 @@ struct Slot<'a> {
 /// Whether accesses from different iterations have different old values of one counter in their first index. Where
 /// each key has a counter and a base of its own, as in a counting sort, those are taken to keep the keys apart.
 pub fn keep_apart(dependences: &Dependences, [a, b]: &[Hull; 2]) -> bool {
+    let Some(first) = slot(dependences, a) else {
+        return false;
+    };
+    // An update that may as well be atomic is right even where old values repeat.
+    let can_be_atomic = matches!(a.lowest.mode, Mode::Update(_))
+        && a.lowest.mode == b.lowest.mode
+        && dependences.has_atomic(a.lowest);
     a.lowest.place.first_index() == b.lowest.place.first_index()
-        && slot(dependences, a).is_some_and(|first| Some(first) == slot(dependences, b))
+        && !(can_be_atomic && may_repeat(dependences, first.counter))
+        && Some(first) == slot(dependences, b)
+}
+
+/// Whether an old value may come up twice: from the counters of two keys, or from one that may also count down.
+fn may_repeat(dependences: &Dependences, counter: &Place) -> bool {
+    let values = &dependences.program.values;
+    let may_count_down = |access: &Access| {
+        let mut amounts = access.update.iter().flat_map(|update| &update.terms);
+        let mut facts = Facts::default();
+        let is_never_negative = |(amount, _): &(Value, bool)| {
+            let amount = facts.poly(values, *amount);
+            facts.holds(values, &amount)
+        };
+        matches!(access.mode, Mode::Fetch(_))
+            && access.place.may_overlap(counter)
+            && !amounts.all(is_never_negative)
+    };
+    !dependences.invariance.holds_for(values, counter)
+        || dependences.accesses.iter().any(may_count_down)
 }
 
 fn slot<'a>(dependences: &'a Dependences, hull: &Hull) -> Option<Slot<'a>> {

@@ -11,7 +11,7 @@
 
 use std::collections::BTreeSet;
 
-use super::accesses::Mode;
+use super::accesses::{Access, Mode};
 use super::collisions::Collisions;
 use super::condition::Condition;
 use super::{Danger, Dependence, Dependences, Edge, Requirement};
@@ -23,12 +23,12 @@ use crate::ir::{Combine, Place, Value};
 pub struct Rules {
     /// Whether the author has marked the loop `#[independent]`.
     pub is_trusted: bool,
-    pub elect: Elect,
+    pub inspect: Inspect,
 }
 
 /// Where stores that may meet get an inspector loop, which finds their last writer.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Elect {
+pub enum Inspect {
     Nowhere,
     /// Where no arguments keep them apart.
     Unavoidable,
@@ -40,7 +40,13 @@ impl Rules {
     /// For a loop that an optimisation would like to be parallel.
     pub const STRICT: Rules = Rules {
         is_trusted: false,
-        elect: Elect::Nowhere,
+        inspect: Inspect::Nowhere,
+    };
+
+    /// For an outermost loop without a mark.
+    pub const UNMARKED: Rules = Rules {
+        is_trusted: false,
+        inspect: Inspect::Indirect,
     };
 }
 
@@ -84,13 +90,14 @@ impl Dependences<'_> {
                 Dependence::Reduction if edge.is_only_by_wrapping() => found.require(edge)?,
                 Dependence::Reduction => found.shared.extend(edge.accesses()),
                 _ if self.stores_alike(&edge) => found.alike.extend(edge.accesses()),
-                _ if self.may_elect(rules, &edge) => found.contest(edge),
+                _ if self.may_inspect(rules, &edge) => found.contest(edge),
                 _ => found.require(edge)?,
             }
         }
         self.keep_plain_collisions(&vouched_updates, &mut found);
-        let lacks_atomic =
-            |access: &usize| !self.is_reduction(&found, *access) && !self.has_atomic(*access);
+        let lacks_atomic = |access: &usize| {
+            !self.is_reduction(&found, *access) && !self.has_atomic(&self.accesses[*access])
+        };
         match found.shared.iter().copied().find(lacks_atomic) {
             Some(access) => Err(Obstacle::NoAtomic(access)),
             None => Ok(found),
@@ -198,22 +205,21 @@ impl Dependences<'_> {
             && edge.accesses().all(is_alike)
     }
 
-    fn may_elect(&self, rules: Rules, edge: &Edge) -> bool {
+    fn may_inspect(&self, rules: Rules, edge: &Edge) -> bool {
         let [write, other] = [edge.writes[0], edge.others[0]].map(|access| &self.accesses[access]);
         let needed = match edge.unless {
-            None => Elect::Unavoidable,
-            Some(_) if edge.accesses().any(|access| self.is_indirect(access)) => Elect::Indirect,
+            None => Inspect::Unavoidable,
+            Some(_) if edge.accesses().any(|access| self.is_indirect(access)) => Inspect::Indirect,
             Some(_) => return false,
         };
-        rules.elect >= needed
+        rules.inspect >= needed
             && matches!((write.mode, other.mode), (Mode::Write(_), Mode::Write(_)))
             && write.place.has_shape_of(&other.place)
             && edge.accesses().any(|access| self.moves(access))
     }
 
     /// GLSL's atomics have 32 bits, and only some updates can be made one half at a time.
-    fn has_atomic(&self, access: usize) -> bool {
-        let access = &self.accesses[access];
+    pub(super) fn has_atomic(&self, access: &Access) -> bool {
         let (Mode::Update(op), Some(scalar)) =
             (access.mode, self.program.type_of(&access.place).lane())
         else {

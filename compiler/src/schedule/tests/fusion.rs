@@ -1,5 +1,5 @@
 use super::parallel_loops;
-use crate::testing::assert_sound;
+use crate::testing::{Stages, assert_sound};
 
 fn fuses(first: &str, between: &str, second: &str) -> bool {
     let stages = assert_sound(&format!(
@@ -49,4 +49,31 @@ fn checks_between_two_loops_move_into_the_inner_one() {
     };
     assert!(assert_sound(&source("assert!(y * y % 7 != 5);")).acts("sink_checks"));
     assert!(!assert_sound(&source("assert!(a[y] != 77);")).acts("sink_checks"));
+}
+
+#[test]
+fn a_loop_whose_last_writer_wins_is_not_fused() {
+    let stages = Stages::of(
+        "fn k(s: usize, p: &[u32], out: &mut [u32]) {
+            for i in 0..p.len() { out[i * s + p[i] as usize % 4] = i as u32; }
+            for i in 0..p.len() { out[i * s + 3] = 77; }
+        }",
+    );
+    assert!(!stages.acts("fuse_loops"));
+    stages.assert_sound_on(
+        &stages
+            .arguments(0)
+            .value("s", 1)
+            .scalars("p", [0; 6])
+            .len("out", 30),
+    );
+}
+
+#[test]
+fn a_continue_skips_its_own_loop_alone() {
+    assert!(fuses(
+        "if a[i] == 1 { continue; } a[i] += 1;",
+        "",
+        "if a[i] == 3 { continue; } b[i] = a[i];"
+    ));
 }

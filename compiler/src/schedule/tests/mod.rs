@@ -2,7 +2,10 @@
 
 mod fusion;
 mod groups;
+mod independence_check;
 mod last_writer;
+mod reach_notes;
+mod room_checks;
 mod updates;
 
 use crate::ir::Kind;

@@ -1,6 +1,6 @@
 use super::{atomics, parallel_loops};
 use crate::ir::Kind;
-use crate::testing::{Stages, assert_sound};
+use crate::testing::{Stages, Verdict, assert_sound};
 
 fn strided(body: &str) -> Stages {
     let stages = Stages::of(&format!(
@@ -132,4 +132,38 @@ fn a_refusal_says_how_far_the_dependence_reaches() {
     let errors =
         Stages::of("fn k(a: &mut [u32]) { for i in 2..a.len() { a[i] = a[i - 2]; } }").errors();
     assert!(errors[0].contains("2 iterations earlier"), "{errors:?}");
+}
+
+#[test]
+fn an_update_at_an_old_value_is_atomic_if_old_values_may_repeat() {
+    let count = |body: &str| {
+        let stages = Stages::of(&format!(
+            "use vitric::fetch_add;
+            fn k(n: &mut [i32], out: &mut [u32]) {{ let mut m = 0i32; for i in 0..n.len() {{ {body} }} }}"
+        ));
+        stages.assert_sound_on(&stages.arguments(0).scalars("n", [0, 0, 1, 0]).len("out", 9));
+        atomics(&stages)
+    };
+    assert_eq!(count("out[fetch_add(&mut m, 1) as usize] += 1;"), 1);
+    assert_eq!(count("out[fetch_add(&mut n[i], 1) as usize] += 1;"), 1);
+    assert_eq!(
+        count("out[fetch_add(&mut m, 1) as usize] += 1; fetch_add(&mut m, -1);"),
+        3
+    );
+}
+
+#[test]
+fn a_loop_that_is_too_short_to_race_takes_any_stride() {
+    let verdict = |total: &str, n: usize| {
+        let stages = Stages::of(&format!(
+            "fn k(n: usize, s: usize, b: &mut [u32], c: &mut [u32]) {{
+                for i in 0..n {{ b[i * s + 1] = i as u32; {total} += 1; }}
+            }}"
+        ));
+        let arguments = stages.arguments(0).value("n", n).value("s", 0);
+        stages.check(&arguments.len("b", 2).len("c", 1)).unwrap()
+    };
+    assert!(matches!(verdict("c[0]", 1), Verdict::Returns { .. }));
+    assert!(matches!(verdict("b[0]", 0), Verdict::Returns { .. }));
+    assert_eq!(verdict("c[0]", 2), Verdict::Unfit);
 }

@@ -1,4 +1,5 @@
 use super::in_a_loop;
+use crate::ir::Kind;
 use crate::testing::assert_sound;
 
 #[test]
@@ -52,4 +53,23 @@ fn scratch_that_fusion_has_made_needless_is_dropped() {
     };
     assert!(assert_sound(&source("i")).acts("drop_scratch"));
     assert!(!assert_sound(&source("i / 2")).acts("drop_scratch"));
+}
+
+#[test]
+fn an_element_that_is_only_stored_to_is_not_loaded() {
+    let stages = in_a_loop("for _ in 0..n { b[i / 2] = 1; }");
+    assert!(stages.acts("promote_elements"));
+    let loads_buffer =
+        |kind: &Kind| matches!(kind, Kind::Load(_, place) if place.first_index().is_some());
+    assert_eq!(stages.after("promote_elements").count(loads_buffer), 0);
+}
+
+#[test]
+fn a_load_that_nothing_uses_is_dropped_before_it_can_race() {
+    for unused in ["b[i + 1]", "b[i + 1] as usize + 7"] {
+        assert!(
+            in_a_loop(&format!("let unused = {unused}; b[i] = u32::MAX;")).acts("drop_dead_loads")
+        );
+    }
+    assert!(!in_a_loop("let x = a[i]; assert!(x != 77); b[i] = 1;").acts("drop_dead_loads"));
 }

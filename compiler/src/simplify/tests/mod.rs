@@ -1,6 +1,7 @@
 //! For each pass, where it acts and where it must not. The oracle runs every kernel here after every pass.
 
 mod extremes;
+mod grids;
 mod memory;
 
 use crate::ir::Kind;
@@ -37,6 +38,41 @@ fn checks_that_the_ends_do_not_decide_stay() {
     assert_eq!(checks_inside("b[i] = a[i % 7];"), 1);
     assert_eq!(checks_inside("if i % 2 == 0 { b[i] = a[i]; }"), 1);
     assert_eq!(checks_inside("if i > n { continue; } b[i] = a[i];"), 1);
+}
+
+#[test]
+fn checks_stay_in_a_loop_that_prints_through_a_helper() {
+    let hoists = |helper: &str| {
+        let stages = assert_sound(&format!(
+            "fn tell(i: usize) {{ {helper} }}
+            fn k(n: usize, b: &mut [u32]) {{ #[serial] for i in 0..n {{ tell(i); b[i] = 1; }} }}"
+        ));
+        let body = &stages.after("thin_checks").body;
+        body.iter().any(|statement| statement.kind.is_check())
+    };
+    assert!(hoists("assert!(i != 777);"));
+    assert!(!hoists(r#"println!("{i}");"#));
+}
+
+#[test]
+fn the_marks_on_chunks_are_dropped() {
+    let over = |rows: &str| assert_sound(&format!("fn k(w: usize, b: &mut [u32]) {{ {rows} }}"));
+    assert!(over("for row in b.chunks_mut(w) { row[0] = 1; }").acts("expand_chunks"));
+    assert!(!over("for y in 0..b.len() / w { b[y * w] = 1; }").acts("expand_chunks"));
+}
+
+#[test]
+fn an_unrolled_sum_needs_no_variable() {
+    let variables = |update: &str| {
+        let stages = in_a_loop(&format!(
+            "let mut s = 0; for j in 0..2 {{ {update} }} b[i] = s;"
+        ));
+        stages
+            .after("unroll")
+            .count(|kind| matches!(kind, Kind::Declare(_)))
+    };
+    assert_eq!(variables("s ^= a[j];"), 0);
+    assert_eq!(variables("if j < n { s ^= a[j]; }"), 1);
 }
 
 #[test]
