@@ -1,6 +1,7 @@
 //! Has `cargo test` compile and run the Rust in the README and in these pages.
 
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("architecture.md")]
 #[doc = include_str!("browser.md")]
 #[doc = include_str!("debugging.md")]
 #[doc = include_str!("deploying.md")]

@@ -133,7 +133,7 @@ fn scatter_fields(x: &[u32], out: &mut [Mixed]) {
 }
 
 #[test]
-fn the_last_point_wins_without_an_election() {
+fn the_last_point_wins_without_inspector_loops() {
     assert_as_cpu(
         scatter_fields,
         scatter_fields::cpu,

@@ -245,7 +245,7 @@ fn atomics_reach_every_part() {
 }
 
 #[test]
-fn old_values_elections_and_counts_from_the_device_use_split_scratch() {
+fn old_values_last_writers_and_counts_from_the_device_use_split_scratch() {
     #[kernel]
     fn last_of_each(a: &[u32], out: &mut [i32]) -> usize {
         let (mut odd, mut count) = (vec![0; a.len()], 0);

@@ -1,4 +1,4 @@
-//! Stores through computed indices: elections, old values of atomics, and the check of `#[independent]`.
+//! Stores through computed indices: last writers, old values of atomics, and the check of `#[independent]`.
 
 use vitric::{Error, exchange, fetch_add, kernel};
 

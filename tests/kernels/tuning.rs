@@ -212,7 +212,7 @@ fn sparse_rows(starts: &[u32], picks: &[u32], x: &[u32], y: &mut [u32]) -> u32 {
 }
 
 #[test]
-fn rows_of_any_length_share_their_lanes_and_still_panic() {
+fn rows_of_any_length_share_their_threads_and_still_panic() {
     let starts = Vec::from_iter((0..200u32).map(|row| row * row / 4 + row % 2 * (row / 4)));
     let (mut picks, x, mut right) = (
         numbers::<u32>(starts[199] as usize),

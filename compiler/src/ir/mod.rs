@@ -76,7 +76,7 @@ pub struct Buffer {
     pub is_scratch: bool,
     /// Whether it is reached through [`Point`]s.
     pub is_field: bool,
-    /// Whether it is a sparse field's, whose atomic operations are written as such and need no race check.
+    /// Whether it is a sparse field's, whose atomic operations are written as such and need no dependence test.
     pub is_directory: bool,
     /// For scratch that holds a directory as it was when a loop began, that directory.
     pub snapshot_of: Option<usize>,

@@ -1,4 +1,4 @@
-//! The loops over a grid, and what the race check makes of them.
+//! The loops over a grid, and what the dependence test makes of them.
 
 use vitric::glam::Vec2;
 use vitric::grid::{Axis, Boundary, Cell, Colour, FaceField, Field, Grid, Side, VertexField};
@@ -321,7 +321,7 @@ fn the_race_check_follows_members_indices_and_shifts() {
         );
         Ok(())
     });
-    assert_eq!(shift::KERNEL.tasks().len(), 1, "a shift needs no election");
+    assert_eq!(shift::KERNEL.tasks().len(), 1, "a shift needs no inspector loop");
 }
 
 #[kernel]
