@@ -183,7 +183,7 @@ fn with_last_writer(
     let after = updates::share(program, &mut repeat, &remedies.shared);
     let inspectors =
         match last_writer::guard_stores(program, &mut repeat, &remedies.contested, span) {
-            Err(_) if inspect == Inspect::Indirect => {
+            Err(_) if inspect == Inspect::Irregular => {
                 return parallelise_loop(program, as_written, facts, Inspect::Unavoidable);
             }
             guarded => guarded?,

@@ -321,7 +321,11 @@ fn the_race_check_follows_members_indices_and_shifts() {
         );
         Ok(())
     });
-    assert_eq!(shift::KERNEL.tasks().len(), 1, "a shift needs no inspector loop");
+    assert_eq!(
+        shift::KERNEL.tasks().len(),
+        1,
+        "a shift needs no inspector loop"
+    );
 }
 
 #[kernel]

@@ -11,6 +11,7 @@ use super::condition::Condition;
 use super::disjointness::{Level, Nest};
 use crate::analysis::invariance::Invariance;
 use crate::analysis::prover::{Division, Facts, division};
+use crate::hash::HashSet;
 use crate::ir::{Poly, Value, Values};
 
 /// A count that stands for "many": what only holds for fewer iterations is a dependence, not a matter of sizes.
@@ -43,6 +44,8 @@ pub struct Pair<'a> {
     likely: Facts,
     /// The quotients and remainders in the indices, each with its dividend.
     divisions: Vec<(Value, Poly, Division)>,
+    /// The outermost loop's count.
+    count: Poly,
     questions: Cell<u32>,
 }
 
@@ -67,6 +70,7 @@ impl<'a> Pair<'a> {
         Pair {
             values,
             invariance: nest.invariance,
+            count: sides[0].poly(values, nest.count),
             likely: sides[0].clone(),
             sides,
             divisions,
@@ -167,12 +171,8 @@ impl<'a> Pair<'a> {
         let Some(depth) = depth.checked_sub(1) else {
             return found;
         };
-        for atom in self
-            .varying_atoms(&indices.polys[0])
-            .filter(|atom| *atom != digit)
-        {
-            let (radix, _) = indices.polys[0].split(atom);
-            if found.is_always() || self.varies(&radix) || weight.divided_by(&radix).is_some() {
+        for radix in self.radices(indices, digit) {
+            if found.is_always() || weight.divided_by(&radix).is_some() {
                 continue;
             }
             let mut low = indices.map(|index| self.modulo(index, &radix));
@@ -188,6 +188,32 @@ impl<'a> Pair<'a> {
             found = found.or(|| self.within(&low, &radix).and(by_low_part));
         }
         found
+    }
+
+    /// What the digits above `digit` may be multiples of: the weight of anything else that varies, or else the width of
+    /// the rows, if the two indices lie in fixed rows that may or may not be the same.
+    fn radices(&self, indices: &Indices, digit: Value) -> Vec<Poly> {
+        let mut radices = Vec::new();
+        for index in &indices.polys {
+            let others = self.varying_atoms(index).filter(|atom| *atom != digit);
+            radices.extend(
+                others
+                    .map(|atom| index.split(atom).0)
+                    .filter(|weight| !self.varies(weight)),
+            );
+        }
+        let gap = indices.polys[0].clone() - &indices.polys[1];
+        if !self.varies(&gap) {
+            let widths = gap.atoms().map(Poly::from).chain([self.count.clone()]);
+            let is_width = |width: &Poly| {
+                gap.divided_by(width)
+                    .is_some_and(|rows| rows.as_constant().is_none())
+            };
+            radices.extend(widths.filter(is_width));
+        }
+        let mut seen = HashSet::default();
+        radices.retain(|radix| seen.insert(radix.clone()));
+        radices
     }
 
     /// Without the varying terms that are multiples of `radix`.

@@ -25,7 +25,7 @@ mod tests;
 use self::families::Family;
 use super::invariance::Invariance;
 use super::prover::Facts;
-use crate::ir::{self, For, Kind, Program, Value};
+use crate::ir::{self, For, Kind, Op, Point, Program, Value};
 
 pub use self::accesses::{Access, Mode};
 pub use self::aliasing::may_alias;
@@ -123,11 +123,19 @@ impl<'a> Dependences<'a> {
         value == self.repeat.counter || self.inner.iter().any(|(counter, _)| *counter == value)
     }
 
-    /// Whether the access's place depends on anything that the loop loads or calls.
-    fn is_indirect(&self, access: usize) -> bool {
-        let indices = self.accesses[access].place.indices();
-        let sources = self.invariance.sources(&self.program.values, indices);
-        sources.into_iter().any(|source| !self.is_counter(source))
+    /// Whether the access's place depends on data, or is clamped. The test knows no more of such an index than its range.
+    fn is_irregular(&self, access: usize) -> bool {
+        let values = &self.program.values;
+        let mut parts = self
+            .invariance
+            .varying(values, self.accesses[access].place.indices());
+        // A field's point has clamps of its own, which the test does understand.
+        let is_point = Point::at(values, &self.accesses[access].place).is_some();
+        parts.retain(|part| !self.is_counter(*part));
+        parts.iter().any(|part| match values[*part].op {
+            Op::Min | Op::Max | Op::Select => !is_point,
+            _ => values[*part].is_bound(),
+        })
     }
 }
 

@@ -32,8 +32,8 @@ pub enum Inspect {
     Nowhere,
     /// Where no arguments keep them apart.
     Unavoidable,
-    /// Also where the indices come from data, which may keep them apart although the arguments do not.
-    Indirect,
+    /// Also where the indices come from data or are clamped, and so may be apart although the arguments do not show it.
+    Irregular,
 }
 
 impl Rules {
@@ -46,7 +46,7 @@ impl Rules {
     /// For an outermost loop without a mark.
     pub const UNMARKED: Rules = Rules {
         is_trusted: false,
-        inspect: Inspect::Indirect,
+        inspect: Inspect::Irregular,
     };
 }
 
@@ -209,7 +209,9 @@ impl Dependences<'_> {
         let [write, other] = [edge.writes[0], edge.others[0]].map(|access| &self.accesses[access]);
         let needed = match edge.unless {
             None => Inspect::Unavoidable,
-            Some(_) if edge.accesses().any(|access| self.is_indirect(access)) => Inspect::Indirect,
+            Some(_) if edge.accesses().any(|access| self.is_irregular(access)) => {
+                Inspect::Irregular
+            }
             Some(_) => return false,
         };
         rules.inspect >= needed

@@ -98,7 +98,7 @@ impl Nest {
             .map(|counter| self.program.values.cast(counter, self.scalar));
         let [first, second] = [self.size(), self.size()];
         let program = &mut self.program;
-        match self.random.usize(..9) {
+        match self.random.usize(..10) {
             0 => program.affine(row, first, column),
             1 => program.affine(column, first, row),
             2 => program.apply(Op::Mul, row, first),
@@ -114,6 +114,7 @@ impl Nest {
                 let part = program.apply(Op::Div, column, second);
                 program.affine(row, first, part)
             }
+            7 => program.affine(second, first, row),
             6 => {
                 let within = self.expression(1);
                 self.program.affine(row, first, within)
@@ -361,6 +362,20 @@ fn chunks_are_disjoint_and_windows_are_not() {
         for i in 0..n { for pair in a[i..i + 4].chunks_mut(2) { pair[0] = pair[1]; } }
     }";
     assert_ne!(edges(overlapping), []);
+}
+
+#[test]
+fn an_own_column_is_own_in_any_rows() {
+    for body in [
+        "a.swap(p * n + j, q * n + j);",
+        "a[p * n + j] = a[rows[j] as usize * n + j];",
+        "a[p * n + (n - 1 - j)] += a[q * n + (n - 1 - j)];",
+    ] {
+        let source = format!(
+            "fn k(n: usize, p: usize, q: usize, rows: &[u32], a: &mut [u32]) {{ for j in 0..n {{ {body} }} }}"
+        );
+        assert_eq!(edges(&source), [], "{body}");
+    }
 }
 
 #[test]
