@@ -18,19 +18,21 @@ pub fn panic(danger: Danger) -> &'static str {
              check the sizes and strides, or mark the loop #[serial]"
         }
         Danger::OddPeriod => {
-            "this sweep over one colour works in place, but a periodic side has an odd number of cells, so \
-             neighbours across it have the same colour; make it even, or write to a second field"
+            "this sweep over one colour works in place, but a periodic side has an odd number of \
+             cells, so neighbours across it have the same colour; make it even, or write to a \
+             second field"
         }
         Danger::Mirror => {
-            "this sweep over one colour works in place, but a wall mirrors this offset onto the same colour; \
-             read only the nearest neighbours, or write to a second field"
+            "this sweep over one colour works in place, but a wall mirrors this offset onto the \
+             same colour; read only the nearest neighbours, or write to a second field"
         }
     }
 }
 
 /// For a jump at `exit` that ends the loop at `whole`.
 pub fn early_exit(exit: Span, whole: Span) -> Diagnostic {
-    let help = "this stops the iterations after it; use a reduction such as `first = first.min(i)`, or mark the loop #[serial]";
+    let help = "this stops the iterations after it; use a reduction such as `first = \
+                first.min(i)`, or mark the loop #[serial]";
     dependent(exit, help, whole, None)
 }
 
@@ -54,8 +56,9 @@ pub fn obstacle(
 fn dependent(at: Span, help: &str, whole: Span, note: Option<String>) -> Diagnostic {
     // Only the state of a `fold` or `reduce` is read at the very place of its loop.
     if at.to_string() == whole.to_string() {
-        let help = "a `fold` or `reduce` has to combine by `+`, `*`, `min`, `max`, `&`, `|` or `^`, field by field; \
-                    or use `min_by` or `max_by`, or a `for` loop marked #[serial]";
+        let help = "a `fold` or `reduce` has to combine by `+`, `*`, `min`, `max`, `&`, `|` or \
+                    `^`, field by field; or use `min_by` or `max_by`, or a `for` loop marked \
+                    #[serial]";
         return Diagnostic::new(whole, DEPENDENT, help);
     }
     let error = Diagnostic::new(at, DEPENDENT, help);
@@ -111,33 +114,35 @@ fn advice(program: &Program, dependences: &Dependences, edge: &Edge) -> &'static
              deactivate in separate loops, or use a second field, or mark the loop #[serial]"
         }
         (true, true) if are_points => {
-            "another iteration may write this point; write to a second field, or go over one colour with \
-             `cells_of` and read only the other, which diagonal neighbours are not, or mark the loop #[serial]; to combine \
-             values at a computed point, write `field[p] += x`, or `let e = &mut field[p]; *e = e.max(x);`"
+            "another iteration may write this point; write to a second field, or go over one \
+             colour with `cells_of` and read only the other, which diagonal neighbours are not, \
+             or mark the loop #[serial]; to combine values at a computed point, write `field[p] \
+             += x`, or `let e = &mut field[p]; *e = e.max(x);`"
         }
         (true, true) => {
-            "another iteration may write this element; read from a second buffer, or mark the loop #[serial], \
-             or #[independent] if you know that none does"
+            "another iteration may write this element; read from a second buffer, or mark the \
+             loop #[serial], or #[independent] if you know that none does"
         }
         (true, false) if matches!(program.root_type(root), Ty::Struct(_)) => {
-            "this sees what earlier iterations left; if each can have its own, as with an `Rng`, make it inside \
-             the loop; or only update its fields (`s += x`, `m = m.max(x)`), or mark the loop #[serial]"
+            "this sees what earlier iterations left; if each can have its own, as with an `Rng`, \
+             make it inside the loop; or only update its fields (`s += x`, `m = m.max(x)`), or \
+             mark the loop #[serial]"
         }
         (true, false) => {
-            "this sees what earlier iterations left; only update it in the loop (`s += x`, `m = m.max(x)`, \
-             `all &= c`) and read it afterwards, or mark the loop #[serial]"
+            "this sees what earlier iterations left; only update it in the loop (`s += x`, `m = \
+             m.max(x)`, `all &= c`) and read it afterwards, or mark the loop #[serial]"
         }
         _ if are_updates => {
-            "updates with different operations give a result that depends on their order; use two loops, or mark \
-             the loop #[serial]"
+            "updates with different operations give a result that depends on their order; use two \
+             loops, or mark the loop #[serial]"
         }
         (false, true) => {
-            "two iterations may write the same element in different ways; use two loops, or mark the loop #[serial], or \
-             #[independent] if you know that none do"
+            "two iterations may write the same element in different ways; use two loops, or mark \
+             the loop #[serial], or #[independent] if you know that none do"
         }
         (false, false) => {
-            "several iterations may write this, and the last would have to win; declare it inside the loop, use a \
-             reduction such as `m = m.max(x)`, or mark the loop #[serial]"
+            "several iterations may write this, and the last would have to win; declare it inside \
+             the loop, use a reduction such as `m = m.max(x)`, or mark the loop #[serial]"
         }
     }
 }
@@ -197,7 +202,8 @@ pub fn notes(
             }
             _ if parallelism.contested.contains(&position) => {
                 format!(
-                    "guarded store to `{place}`: iterations may store to the same element, and the last writer wins"
+                    "guarded store to `{place}`: iterations may store to the same element, and \
+                     the last writer wins"
                 )
             }
             _ if parallelism.alike.contains(&position) => {

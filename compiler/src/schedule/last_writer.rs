@@ -19,8 +19,10 @@ use crate::ir::{
 };
 use crate::types::{Scalar, Ty};
 
-const OBSTACLE: &str = "two iterations may store to the same element, and which of them do depends on what the loop writes";
-const HELP: &str = "compute the indices in a loop before this one, or mark the loop #[serial], or #[independent] if you know that no two do";
+const OBSTACLE: &str = "two iterations may store to the same element, and which of them do \
+                        depends on what the loop writes";
+const HELP: &str = "compute the indices in a loop before this one, or mark the loop #[serial], or \
+                    #[independent] if you know that no two do";
 
 const CLEARS: &str = "an inspector loop, which clears the table of last writers";
 const FINDS: &str = "an inspector loop, which finds the last iteration to store to each element";

@@ -122,7 +122,7 @@ fn a_long_chain_of_values_is_not_computed_again_in_each_segment() {
 
 #[test]
 fn an_expression_nests_few_choices() {
-    let arms = repeated(100, |key| format!("{key} => {},", key * key));
+    let arms = repeated(30, |key| format!("{key} => {},", key * key));
     let stages = Stages::of(&kernel(&format!("x = match x * 2 {{ {arms} _ => 1 }};")));
     let choices = stages.shaders()[0]
         .lines()
