@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use super::effects::{Effect, effect};
-use crate::ir::{self, Combine, Kind, Place, Root, Statement, Step};
+use crate::ir::{self, Combine, Kind, Place, Root, Statement};
 
 /// How a place is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,7 +71,8 @@ impl<'a, F: Fn(Root) -> bool> Walk<'a, F> {
 
     fn note(&mut self, writes: impl IntoIterator<Item = (&'a Place, Write)>) {
         for (place, write) in writes {
-            let is_alike = |known: &(&Place, Write)| known.1 == write && same_shape(known.0, place);
+            let is_alike =
+                |known: &(&Place, Write)| known.1 == write && known.0.has_shape_of(place);
             if (self.watches)(place.root) && !self.written.iter().any(is_alike) {
                 self.written.push((place, write));
             }
@@ -85,12 +86,4 @@ fn write_of(kind: &Kind) -> Option<(&Place, Write)> {
         Effect::Atomic { place, op, .. } => Some((place, Write::Atomic(op))),
         _ => None,
     }
-}
-
-fn same_shape(a: &Place, b: &Place) -> bool {
-    let part = |step: &Step| match *step {
-        Step::Part(part) => Some(part),
-        Step::Index(_) => None,
-    };
-    a.root == b.root && a.path.iter().map(part).eq(b.path.iter().map(part))
 }

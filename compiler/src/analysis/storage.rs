@@ -39,7 +39,10 @@ pub fn shared_words(program: &Program, groups: &For) -> u32 {
     let classes = classes(program, &groups.body).into_iter();
     let shared = classes.filter(|(_, (class, _))| *class == StorageClass::Shared);
     let variables = shared.map(|(var, _)| program.vars[var.0].ty.words());
-    let copies = groups.parallel.iter().flat_map(|parallel| &parallel.copies);
+    let copies = groups
+        .parallel
+        .iter()
+        .flat_map(|parallel| &parallel.privatised);
     let copies = copies.map(|(root, elements)| program.root_type(*root).part(0).words() * elements);
     variables.chain(copies).sum()
 }

@@ -122,7 +122,7 @@ fn with_copies(
             "for up to {capacity} elements in `{name}`: each group updates a copy in shared memory"
         );
         parallel.notes.push((span, note));
-        parallel.copies.push((target, capacity));
+        parallel.privatised.push((target, capacity));
     }
     Kind::For(marked).at(span)
 }

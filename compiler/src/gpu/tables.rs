@@ -46,7 +46,7 @@ pub fn stage_tables(program: &mut Program) {
 }
 
 fn is_simple(program: &Program, repeat: &For) -> bool {
-    let is_privatised = (repeat.parallel.iter()).any(|parallel| !parallel.copies.is_empty());
+    let is_privatised = (repeat.parallel.iter()).any(|parallel| !parallel.privatised.is_empty());
     repeat.reductions().is_empty()
         && !is_privatised
         && !program.reaches(&repeat.body, Kind::is_loop)

@@ -44,7 +44,7 @@ impl Shape {
             _ => 1,
         };
 
-        let has_copies = !parallel.copies.is_empty();
+        let has_copies = !parallel.privatised.is_empty();
         let strides = has_copies || !parallel.reductions.is_empty();
         let reducing_groups = if has_loops {
             REDUCING_GROUPS_WITH_LOOPS

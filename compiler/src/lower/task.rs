@@ -137,7 +137,7 @@ impl Lowering<'_> {
             false => Vec::new(),
         };
         let mut room = self.room_beside(&declared, span)?;
-        for &(target, elements) in &parallel.copies {
+        for &(target, elements) in &parallel.privatised {
             let copy = Ty::Array(self.program.root_type(target).part(0).into(), elements);
             if let Some(left) = room.checked_sub(copy.words()) {
                 room = left;

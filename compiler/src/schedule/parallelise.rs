@@ -5,7 +5,7 @@
 //!   =>   require(n != 0); parallel for i { reduce(t, a[i]); atomic h[k[i]] += 1; b[i * n] = 0 }; s += t
 //! ```
 //!
-//! Sound because every edge that the loop carries is dealt with, as `analysis::dependences` lays down. An update
+//! Sound because every edge that the loop carries is resolved, as `analysis::dependences` lays down. An update
 //! becomes atomic only after all requirements are known, so one of an iteration's own element stays a plain store.
 
 use super::{collapse, explanations, groups, independence_check, last_writer, scans};

@@ -6,12 +6,12 @@
 //!
 //! Sound for integers, and for a float `m` that is a number: both then ignore an `x` that is NaN. But the branch leaves
 //! a NaN in `m`, and `max` replaces it. So a float is converted only where no writer can turn a number into NaN, and a NaN
-//! at the start is dealt with as [`StartingNan`] says.
+//! at the start is handled as [`StartingNan`] says.
 
 use crate::analysis::dependences::{Collisions, Dependences};
 use crate::analysis::effects::{self, Effects};
 use crate::analysis::fresh_loads::{fresh_loads, still_holds};
-use crate::analysis::numbers::{self, Numbers};
+use crate::analysis::never_nan::{self, Numbers};
 use crate::analysis::prover::Facts;
 use crate::diagnostic::Span;
 use crate::ir::builder::only_if;
@@ -133,7 +133,7 @@ fn starting_nan(
     }
     let mut converted = repeat.body.clone();
     let updates = replace_branches(program, &mut converted, std::slice::from_ref(place));
-    if !numbers::stays_a_number(&program.values, &converted, place) {
+    if !never_nan::stays_a_number(&program.values, &converted, place) {
         return None;
     } else if numbers.enters_as_number(&program.values, place, repeat) {
         return Some(StartingNan::Impossible);

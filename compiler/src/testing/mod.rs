@@ -11,7 +11,7 @@
 //! `vitric::{grid, linalg, random, slices}`. If it has no `#[kernel]`, its last function is taken for one, and all its
 //! other items for `#[device]` ones. glam's types need no import. Nothing checks that the source is valid Rust.
 //!
-//! A pass goes by its name in `pipeline.rs`. Before them all stands `"irgen"`, and after them `"split"`, and then
+//! A pass goes by its name in `pipeline/passes.rs`. Before them all stands `"irgen"`, and after them `"split"`, and then
 //! `"place_barriers"` if the kernel has groups. A name means the pass on the way to compute shaders if there is one, and
 //! `"fragment/promote_elements"` asks for the other.
 //!
@@ -34,6 +34,7 @@ mod names;
 mod oracle;
 mod seeding;
 mod sources;
+mod stage;
 mod stages;
 #[cfg(test)]
 mod tests;
@@ -41,7 +42,8 @@ mod tests;
 pub use self::arguments::{Arguments, Bits, Number, Parameter};
 pub use self::oracle::{Unsound, Verdict, assert_sound};
 pub use self::sources::Sources;
-pub use self::stages::{Stage, Stages};
+pub use self::stage::Stage;
+pub use self::stages::Stages;
 pub use crate::pipeline::Branch;
 pub use crate::{
     ir::MessageKind,

@@ -3,6 +3,7 @@
 use crate::analysis::prover::Facts;
 use crate::ir::{Place, Step, Values};
 
+/// Sharper than `Place::may_overlap`, which ignores indices: it also tells `a[i]` from `a[i + 1]`.
 pub fn may_alias(values: &Values, facts: &mut Facts, a: &Place, b: &Place) -> bool {
     let mut differ = |steps: (&Step, &Step)| match steps {
         (Step::Index(a), Step::Index(b)) if a != b => {

@@ -4,6 +4,10 @@
 //! by a constant, so that one test usually serves them all. `pairs` is that test, and `search` halves the groups where
 //! it fails. What is left are the [`Edge`]s. `parallelism` says what they mean for running the loop in parallel.
 //!
+//! `pairs` compares indices with `disjointness` and `digits`. It asks `stencils` about a field's points, and `old_values`
+//! about an index that comes from a `fetch_add`. A pass starts from [`Dependences::of`], and then asks for
+//! [`Dependences::parallelism`] or goes through the edges that are [`Dependences::carried`].
+//!
 //! The answers err on one side only: where there is no edge, or an edge's requirements hold, no two iterations meet.
 //! To learn what an inner loop carries, ask about that loop.
 

@@ -1,6 +1,6 @@
 //! What it takes to run a loop's iterations at once, given the edges that it carries.
 //!
-//! | An edge | Is dealt with by |
+//! | An edge | Is resolved by |
 //! |---|---|
 //! | Between updates with one operation | A reduction or atomics, unless the requirements remove it anyway |
 //! | Between stores of one invariant value | Nothing |
@@ -19,6 +19,7 @@ use crate::hash::HashMap;
 use crate::ir::updates::Update;
 use crate::ir::{Combine, Place, Value};
 
+/// What may be done about edges that the arguments cannot remove.
 #[derive(Clone, Copy)]
 pub struct Rules {
     /// Whether the author has marked the loop `#[independent]`.
@@ -50,7 +51,7 @@ impl Rules {
     };
 }
 
-/// Accesses are named by their positions in `Dependences::accesses`.
+/// How a loop can run in parallel. Accesses are named by their positions in `Dependences::accesses`.
 #[derive(Default)]
 pub struct Parallelism {
     /// The updates that several iterations may make to one place.
@@ -61,13 +62,15 @@ pub struct Parallelism {
     pub alike: BTreeSet<usize>,
     /// The stores that may meet with different values.
     pub contested: BTreeSet<usize>,
-    /// When no such stores do meet, if there are any.
+    /// If any stores are contested, the condition on the arguments under which none of them meet.
     pub uncontested_if: Option<Condition>,
     /// Each with an access that needs it.
     pub requirements: Vec<(Requirement, usize)>,
 }
 
+/// Why a loop cannot run in parallel.
 pub enum Obstacle {
+    /// Nothing resolves this edge.
     Edge(Edge),
     /// A GPU has no atomic form of this update.
     NoAtomic(usize),
@@ -136,7 +139,7 @@ impl Dependences<'_> {
             .collect()
     }
 
-    /// Whether an edge between these could change the outcome.
+    /// Whether an edge between these could change the outcome. Those that the author vouches for are noted in `found`.
     fn matters(
         &self,
         found: &mut Parallelism,

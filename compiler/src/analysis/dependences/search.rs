@@ -13,8 +13,10 @@ use super::families::{Hull, extremes};
 use super::{Dependence, Dependences, Edge, Requirement};
 use crate::ir::Value;
 
+/// Up to this many pairs of accesses are worth testing one by one.
 const FEW_PAIRS: usize = 16;
 
+/// An iterator over the edges that a loop carries.
 pub struct Search<'a> {
     dependences: &'a Dependences<'a>,
     nest: Nest<'a>,

@@ -1,4 +1,4 @@
-//! Drops the search for the last writer of each element, where points that are drawn in order settle repeat.
+//! Drops the search for the last writer of each element, where drawing the points in order lets it win anyway.
 //!
 //! ```text
 //! for i { atomic last[p[i]] = max(i) }
@@ -15,7 +15,7 @@ use crate::ir::loops::rewrite_plain_loops;
 use crate::ir::{self, Block, For, Kind, Program, Root, Statement, Substitution, Value};
 use crate::types::Scalar;
 
-pub fn drop_elections(program: &mut Program) {
+pub fn drop_last_writer_search(program: &mut Program) {
     if program.last_writers.is_empty() {
         return;
     }

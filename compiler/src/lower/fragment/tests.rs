@@ -107,12 +107,26 @@ fn the_last_writer_is_searched_for_only_if_an_iteration_may_take_rounds() {
                 for i in 0..at.len() {{ {store} }}
             }}"
         );
-        Stages::of(&source).acts("drop_elections")
+        Stages::of(&source).acts("drop_last_writer_search")
     };
     assert!(drops("out[at[i] as usize] = i as u32;"));
     assert!(!drops(
         "#[serial] for j in 0..n { out[at[i] as usize + j] = i as u32; }"
     ));
+}
+
+#[test]
+fn shared_updates_go_by_scratch_only_if_they_are_of_usize() {
+    let gathers = |ty| {
+        let source = format!(
+            "fn k(keys: &[u32], counts: &mut [{ty}]) {{
+                for i in 0..keys.len() {{ counts[keys[i] as usize % counts.len()] += 1; }}
+            }}"
+        );
+        Stages::of(&source).acts("gather_usize_updates")
+    };
+    assert!(gathers("usize"));
+    assert!(!gathers("u32"));
 }
 
 #[test]

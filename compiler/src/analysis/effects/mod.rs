@@ -3,14 +3,20 @@
 //! [`effect`] classifies one statement. [`Effects`] sums up a run of statements, with those inside them and the functions
 //! that they call, by buffer and variable. To tell elements apart, ask `dependences`.
 
+mod survey;
+mod touch;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::slice::from_ref;
 
+use self::survey::{Scope, Survey};
 use crate::hash::HashSet;
 use crate::ir::updates::guards_overflow;
 use crate::ir::{
     self, Combine, For, Kind, Label, Place, Program, Root, Space, Statement, Value, Var,
 };
+
+pub use self::touch::Touch;
 
 #[derive(Clone, Copy)]
 pub enum Effect<'a> {
@@ -104,70 +110,6 @@ pub fn memory(root: Root) -> Root {
     }
 }
 
-/// What is done to one buffer or variable.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Touch {
-    pub loads: bool,
-    pub stores: bool,
-    pub atomics: Atomics,
-    /// Whether it is declared or allocated, which ends what it held.
-    pub creates: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Atomics {
-    #[default]
-    None,
-    /// All have this operation and nothing uses their old values, so their order cannot be seen.
-    Commuting(Combine),
-    Ordered,
-}
-
-impl Touch {
-    pub fn changes(self) -> bool {
-        self.stores || self.creates || self.is_atomic()
-    }
-
-    pub fn is_atomic(self) -> bool {
-        self.atomics != Atomics::None
-    }
-
-    /// The operation, if nothing is done but atomic updates whose order cannot be seen.
-    pub fn only_updates(self) -> Option<Combine> {
-        match self.atomics {
-            Atomics::Commuting(op) if !self.loads && !self.stores && !self.creates => Some(op),
-            _ => None,
-        }
-    }
-
-    pub fn commutes_with(self, other: Touch) -> bool {
-        let both = self.join(other);
-        self == Touch::default()
-            || other == Touch::default()
-            || !both.changes()
-            || both.only_updates().is_some()
-    }
-
-    pub fn join(self, other: Touch) -> Touch {
-        Touch {
-            loads: self.loads || other.loads,
-            stores: self.stores || other.stores,
-            atomics: self.atomics.join(other.atomics),
-            creates: self.creates || other.creates,
-        }
-    }
-}
-
-impl Atomics {
-    fn join(self, other: Atomics) -> Atomics {
-        match (self, other) {
-            (Atomics::None, only) | (only, Atomics::None) => only,
-            _ if self == other => self,
-            _ => Atomics::Ordered,
-        }
-    }
-}
-
 /// All that some statements may do, as seen from outside. Variables and reductions that end inside are left out.
 #[derive(Clone, Default)]
 pub struct Effects {
@@ -200,10 +142,7 @@ impl Effects {
 
     /// Of the loads, stores and atomics alone, for memory that outlives its declaration, as shared memory does.
     pub fn of_accesses(program: &Program, statements: &[Statement]) -> Effects {
-        let survey = Survey {
-            ignores_lifetimes: true,
-            ..Survey::new(program, statements)
-        };
+        let survey = Survey::new(program, statements).ignoring_lifetimes();
         Effects {
             memory: survey.finish(Scope::Open).memory,
             ..Effects::default()
@@ -302,117 +241,4 @@ pub fn used_values(program: &Program, statements: &[Statement]) -> HashSet<Value
         }
     });
     HashSet::from_iter(program.values.reachable(operands, |_| false))
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Scope {
-    Open,
-    Closed,
-}
-
-struct Survey<'a> {
-    program: &'a Program,
-    statements: &'a [Statement],
-    found: Effects,
-    ignores_lifetimes: bool,
-    /// Computed for the first atomic, as most code has none.
-    used: Option<HashSet<Value>>,
-    labels: Vec<Label>,
-    called: HashSet<usize>,
-}
-
-impl<'a> Survey<'a> {
-    fn new(program: &'a Program, statements: &'a [Statement]) -> Survey<'a> {
-        Survey {
-            program,
-            statements,
-            found: Effects::default(),
-            ignores_lifetimes: false,
-            used: None,
-            labels: Vec::new(),
-            called: HashSet::default(),
-        }
-    }
-
-    fn finish(mut self, scope: Scope) -> Effects {
-        self.block(self.statements, scope);
-        self.found
-    }
-
-    fn block(&mut self, block: &[Statement], scope: Scope) {
-        let mut own = Vec::new();
-        for Statement { kind, .. } in block {
-            match effect(kind) {
-                Some(Effect::Declare(_)) if self.ignores_lifetimes => {}
-                Some(Effect::Declare(var)) if scope == Scope::Closed => own.push(var),
-                Some(effect) => self.note(effect, scope),
-                None => {}
-            }
-            let around = self.labels.len();
-            self.labels.extend(kind.label());
-            for inner in kind.blocks() {
-                self.block(inner, Scope::Closed);
-            }
-            self.labels.truncate(around);
-            if kind.is_parallel() {
-                for total in kind.bound() {
-                    self.found.reductions.remove(&total);
-                }
-            }
-        }
-        for var in own {
-            self.found.memory.remove(&Root::Var(var));
-        }
-    }
-
-    fn note(&mut self, effect: Effect, scope: Scope) {
-        match effect {
-            Effect::Load(place) => self.touch(place.root).loads = true,
-            Effect::Store(place) => self.touch(place.root).stores = true,
-            Effect::Atomic {
-                place,
-                op,
-                previous,
-            } => {
-                let commutes = op.commutes() && scope == Scope::Closed && !self.is_used(previous);
-                let atomics = match commutes {
-                    true => Atomics::Commuting(op),
-                    false => Atomics::Ordered,
-                };
-                let touch = self.touch(place.root);
-                touch.atomics = touch.atomics.join(atomics);
-            }
-            Effect::Declare(var) => self.touch(Root::Var(var)).creates = true,
-            Effect::Allocate(buffer) => {
-                self.touch(Root::Buffer(buffer)).creates = true;
-                self.found.allocates = true;
-            }
-            Effect::Reduce(total) => _ = self.found.reductions.insert(total),
-            Effect::Call(function) => {
-                if self.called.insert(function) {
-                    // Its `return` comes back here.
-                    let escapes = self.found.escapes;
-                    self.block(&self.program.functions[function].body, Scope::Closed);
-                    self.found.escapes = escapes;
-                }
-            }
-            Effect::Print => self.found.prints = true,
-            Effect::Check => self.found.panics = true,
-            Effect::Loop => self.found.may_not_end = true,
-            Effect::Jump(target) => {
-                self.found.escapes |= target.is_none_or(|label| !self.labels.contains(&label));
-            }
-            Effect::Synchronise => self.found.synchronises = true,
-        }
-    }
-
-    fn touch(&mut self, root: Root) -> &mut Touch {
-        self.found.memory.entry(memory(root)).or_default()
-    }
-
-    fn is_used(&mut self, value: Value) -> bool {
-        self.used
-            .get_or_insert_with(|| used_values(self.program, self.statements))
-            .contains(&value)
-    }
 }

@@ -1,4 +1,4 @@
-//! Finds the float variables that cannot be NaN.
+//! Finds the float variables that cannot be NaN. Here a "number" is any float but NaN.
 
 use super::effects;
 use crate::hash::{HashMap, HashSet};

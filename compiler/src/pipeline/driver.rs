@@ -1,0 +1,102 @@
+//! Runs a list of passes. After each it verifies the IR, and shows it to an observer.
+
+use super::Options;
+use super::passes::{Pass, Passes};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{self, Form, Plan, Program, Value};
+use crate::lower::Shader;
+
+/// A stretch of the pipeline.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Branch {
+    /// The passes that both kinds of shader go through.
+    Shared,
+    /// Those that follow for compute shaders.
+    Compute,
+    /// Those that follow for fragment shaders.
+    Fragment,
+}
+
+/// The kernel as a pass has left it.
+#[cfg_attr(not(any(test, feature = "testing")), expect(dead_code))]
+pub struct Step<'a> {
+    pub branch: Branch,
+    pub pass: &'static str,
+    pub form: Form,
+    pub program: &'a Program,
+    /// From `split` on, this holds the kernel's statements.
+    pub plan: Option<&'a Plan>,
+}
+
+/// What a compilation does after each pass.
+pub struct Driver<'a> {
+    pub options: Options,
+    branch: Branch,
+    form: Form,
+    observe: &'a mut dyn FnMut(Step),
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(options: Options, observe: &'a mut dyn FnMut(Step)) -> Driver<'a> {
+        Driver {
+            options,
+            branch: Branch::Shared,
+            form: Form::Sequential,
+            observe,
+        }
+    }
+
+    pub fn enter(&mut self, branch: Branch, options: Options) -> Driver<'_> {
+        Driver {
+            options,
+            branch,
+            form: self.form,
+            observe: self.observe,
+        }
+    }
+
+    pub fn run(&mut self, program: &mut Program, passes: Passes) -> Result<(), Vec<Diagnostic>> {
+        for (name, pass) in passes {
+            match pass {
+                Pass::Rewrite(rewrite) => rewrite(program),
+                Pass::Advance(rewrite, form) => {
+                    rewrite(program);
+                    self.form = *form;
+                }
+                Pass::Check(check, form) => {
+                    check(program)?;
+                    self.form = *form;
+                }
+                Pass::Tune(tune) if self.options.optimise => tune(program),
+                Pass::Tune(_) => continue,
+            }
+            self.passed(name, program, None);
+        }
+        Ok(())
+    }
+
+    pub fn passed(&mut self, pass: &'static str, program: &Program, plan: Option<&Plan>) {
+        let form = plan.map_or(self.form, |_| Form::Split);
+        if self.options.verify
+            && let Err(fault) = ir::verify_kernel(program, form, plan)
+        {
+            panic!("after `{pass}`, {fault}:\n{}", program.listing(plan));
+        }
+        (self.observe)(Step {
+            branch: self.branch,
+            pass,
+            form,
+            program,
+            plan,
+        });
+    }
+
+    /// `given` are the values that the shader gets from outside its body.
+    pub fn verify_shader(&self, program: &Program, shader: &Shader, given: &[Value]) {
+        if self.options.verify
+            && let Err(fault) = ir::verify_shader(program, &shader.body, given)
+        {
+            panic!("after `lower`, {fault}:\n{program}");
+        }
+    }
+}
