@@ -7,17 +7,18 @@ use anyhow::Result;
 use vitric::{Backend, Device};
 use vitric_fuzz::{Mode, Summary, Workshop};
 
+/// Kernels that are not wild, and that the compiler does not refuse.
+const USUAL: &[u64] = &[1, 2, 3, 5, 7, 9, 10, 11, 15, 16];
+
 /// Kernels on which the rarer passes act. When the generator or a pass has changed, a longer run's summary names others.
-const RARE: &[u64] = &[
-    15, 16, 19, 22, 27, 28, 30, 31, 35, 37, 61, 85, 133, 151, 452, 1080, 2421,
-];
+const RARE: &[u64] = &[4, 6, 26, 28, 33, 36, 49, 60, 61, 63, 133, 146, 151, 1080];
 
 /// One needs a sparse field, which the generator lacks, and the other leaves nothing but a note.
 const NEVER_ACT: &[&str] = &["pass: drop_snapshots", "pass: note_reaches"];
 
 #[test]
 fn no_pass_changes_what_random_kernels_do() -> Result<()> {
-    let seeds = Vec::from_iter((1..13).chain(RARE.iter().copied()));
+    let seeds = [USUAL, RARE].concat();
     let mut summary = Summary::default();
     Mode::Interpreter.run(&seeds, &mut summary)?;
     assert!(summary.failures.is_empty(), "{:#?}", summary.failures);
@@ -64,12 +65,11 @@ fn random_kernels_agree_with_rust_on_the_drivers() -> Result<()> {
     }
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fuzz");
     let workshop = Workshop::new(&folder, &Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
-    let seeds = Vec::from_iter(1..13);
     let mut summary = Summary::default();
-    Mode::Drivers(&workshop).run(&seeds, &mut summary)?;
+    Mode::Drivers(&workshop).run(USUAL, &mut summary)?;
     assert!(summary.failures.is_empty(), "{:#?}", summary.failures);
 
-    assert!(summary.count("kernels: passed") >= 10, "{summary}");
+    assert_eq!(summary.count("kernels: passed"), USUAL.len(), "{summary}");
     let compared = summary.count("runs: same values");
     let excuses = [
         "usize too wide",

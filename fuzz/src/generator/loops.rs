@@ -201,7 +201,10 @@ impl Generator {
             body.push(self.statements(4, inner));
         }
         if may_nest && schedule != Schedule::Groups && self.rng.percent(70) {
-            body.extend(self.rng.percent(65).then(|| self.accumulator()));
+            match self.rng.percent(35).then(|| self.snapshot()).flatten() {
+                Some(snapshot) => body.push(snapshot),
+                None => body.extend(self.rng.percent(70).then(|| self.accumulator())),
+            }
             body.push(self.for_loop(Schedule::InOrder, inner));
         }
         body.extend(self.special_statement());
@@ -210,6 +213,7 @@ impl Generator {
             .rng
             .percent(if self.features.is_bare { 18 } else { 30 })
         {
+            body.extend(self.rng.percent(40).then(|| self.snapshot()).flatten());
             body.extend(self.write());
         }
         if let Some(witness) = self.scope.witness.clone().filter(|_| has_witness) {

@@ -147,6 +147,14 @@ impl Generator {
         Node::statement(format!("let mut {name} = @;"), [start])
     }
 
+    /// Reads what the code nearby writes, which a pass must not move the one past the other.
+    pub fn snapshot(&mut self) -> Option<Node> {
+        let place = self.place(|place| place.is_writable() && place.is_in_memory())?;
+        let value = self.path(&place, &place.ty, 0);
+        let text = format!("let {} = @;", self.bind(None, &place.ty));
+        Some(Node::statement(text, [value]))
+    }
+
     /// An array that is indexed as a slice is.
     pub fn local_table(&mut self, len: Size) -> Node {
         let (name, ty) = (self.name("v"), self.scalar());
