@@ -101,6 +101,25 @@ fn shared_elements_may_be_multiplied() {
 }
 
 #[test]
+fn a_zero_saves_a_shared_product_however_late_it_arrives() {
+    #[kernel]
+    fn products(a: &[u32]) -> [usize; 2] {
+        let mut products = [1usize; 2];
+        for &x in a {
+            // Invocations that run in step all take this branch before any takes the next.
+            if x > 0 {
+                products[x as usize % 2] *= x as usize;
+            }
+            if x == 0 {
+                products[0] *= x as usize;
+            }
+        }
+        products
+    }
+    assert_returns(products, &[(&[0, 1 << 30, 7, 1 << 30, 1 << 30], [0, 7])]);
+}
+
+#[test]
 fn sums_in_inner_loops_are_checked_too() {
     #[kernel]
     fn greatest_row(a: &[u32]) -> usize {

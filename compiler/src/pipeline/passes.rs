@@ -66,7 +66,7 @@ pub const COMPUTE: Passes = passes![
 /// Those that follow for fragment shaders.
 pub const FRAGMENT: Passes = passes![
     Advance(simplify::expand_points, Form::Indexed),
-    Rewrite(fragment::gather_usize_updates),
+    Rewrite(schedule::gather_usize_sums),
     Tune(simplify::promote_elements),
     Tune(fragment::drop_last_writer_search),
     Rewrite(simplify::shorten_jumps),

@@ -15,9 +15,11 @@ mod scans;
 mod sink_checks;
 #[cfg(test)]
 mod tests;
+mod usize_updates;
 
 pub use self::fusion::fuse_loops;
 pub use self::parallelise::parallelise;
 pub use self::reach_notes::note_reaches;
 pub use self::room_checks::defer_room_checks;
 pub use self::sink_checks::sink_checks;
+pub use self::usize_updates::gather_usize_sums;

@@ -8,7 +8,9 @@
 //! Sound because every edge that the loop carries is resolved, as `analysis::dependences` lays down. An update
 //! becomes atomic only after all requirements are known, so one of an iteration's own element stays a plain store.
 
-use super::{collapse, explanations, groups, independence_check, last_writer, scans};
+use super::{
+    collapse, explanations, groups, independence_check, last_writer, scans, usize_updates,
+};
 use crate::analysis::dependences::{Condition, Dependences, Inspect, Requirement, Rules};
 use crate::analysis::effects::Effects;
 use crate::analysis::nests;
@@ -127,7 +129,7 @@ fn parallelise_loop(
         before: Vec::new(),
         after,
     };
-    code.extend(finish(program, repeat, span, facts, remedies, around));
+    code.extend(finish(program, repeat, span, facts, remedies, around)?);
     Ok(code)
 }
 
@@ -195,7 +197,7 @@ fn with_last_writer(
         before: inspectors,
         after,
     };
-    let guarded = finish(program, repeat, span, facts, remedies, around);
+    let guarded = finish(program, repeat, span, facts, remedies, around)?;
     let Some(is_uncontested) = is_uncontested else {
         return Ok(guarded);
     };
@@ -212,7 +214,7 @@ fn finish(
     facts: &Facts,
     remedies: Remedies,
     around: Around,
-) -> Block {
+) -> Result<Block> {
     let Around { before, mut after } = around;
     let mut code = Vec::new();
     let mut notes = remedies.notes;
@@ -247,12 +249,19 @@ fn finish(
             &mut code,
         ));
     }
+    if is_on_host {
+        after.extend(usize_updates::gather_products(
+            program,
+            &mut repeat.body,
+            &mut code,
+        )?);
+    }
     if let Some(parallel) = &mut repeat.parallel {
         parallel.notes.append(&mut notes);
     }
     code.push(Kind::For(repeat).at(span));
     code.extend(after);
-    code
+    Ok(code)
 }
 
 /// At least zero if the loop is right whatever its indices are. One iteration meets no other, though a reduction, which

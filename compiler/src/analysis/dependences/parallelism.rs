@@ -18,6 +18,7 @@ use super::{Danger, Dependence, Dependences, Edge, Requirement};
 use crate::hash::HashMap;
 use crate::ir::updates::Update;
 use crate::ir::{Combine, Place, Value};
+use crate::types::Ty;
 
 /// What may be done about edges that the arguments cannot remove.
 #[derive(Clone, Copy)]
@@ -114,6 +115,20 @@ impl Dependences<'_> {
             && matches!(self.accesses[access].mode, Mode::Update(_))
             && !self.moves(access)
             && !parallelism.vouched.contains(&access)
+            && !self.is_part_of_a_product(parallelism, access)
+    }
+
+    /// Whether it multiplies a `usize` that may get other factors under another name. Without a zero among those, its
+    /// own could overflow.
+    fn is_part_of_a_product(&self, parallelism: &Parallelism, access: usize) -> bool {
+        let Access { place, mode, .. } = &self.accesses[access];
+        let is_alias = |other: &usize| {
+            let other = &self.accesses[*other].place;
+            other != place && other.may_overlap(place)
+        };
+        matches!(mode, Mode::Update(Combine::Mul))
+            && self.program.type_of(place) == Ty::USIZE
+            && parallelism.shared.iter().any(is_alias)
     }
 
     /// The shared updates that are not atomic yet, each under the value that it stores.

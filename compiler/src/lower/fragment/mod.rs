@@ -17,7 +17,6 @@ mod survey;
 mod task;
 #[cfg(test)]
 mod tests;
-mod usize_updates;
 
 use super::state::State;
 use super::{Lowered, Lowering};
@@ -29,7 +28,6 @@ pub use self::last_writer::drop_last_writer_search;
 pub use self::owners::Owners;
 pub(super) use self::records::append;
 pub use self::refusal::{Refusal, refusal};
-pub use self::usize_updates::gather_usize_updates;
 
 pub fn lower(
     program: &mut Program,

@@ -41,7 +41,7 @@ fn needs(program: &Program, kind: &Kind) -> Option<&'static str> {
     }
 }
 
-/// Even a check for overflow is a use here, unless `gather_usize_updates` has replaced it.
+/// Even a check for overflow is a use here, unless `gather_usize_sums` has replaced it.
 fn with_old_value_used<'a>(
     program: &Program,
     statements: &[&'a Statement],

@@ -123,7 +123,7 @@ fn shared_updates_go_by_scratch_only_if_they_are_of_usize() {
                 for i in 0..keys.len() {{ counts[keys[i] as usize % counts.len()] += 1; }}
             }}"
         );
-        Stages::of(&source).acts("gather_usize_updates")
+        Stages::of(&source).acts("gather_usize_sums")
     };
     assert!(gathers("usize"));
     assert!(!gathers("u32"));

@@ -7,6 +7,7 @@ mod last_writer;
 mod reach_notes;
 mod room_checks;
 mod updates;
+mod usize_updates;
 
 use crate::ir::Kind;
 use crate::testing::Stages;

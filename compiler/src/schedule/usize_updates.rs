@@ -1,4 +1,4 @@
-//! Takes the checks off shared updates of `usize`, as blending does not tell what an element held.
+//! Takes the checks off atomic updates of `usize`, and makes them after the loop.
 //!
 //! ```text
 //! for i { old = atomic add counts[k], 1; check old + 1 fits }
@@ -7,27 +7,75 @@
 //!          for k { check counts[k] + added[k] fits; counts[k] += added[k] }
 //! ```
 //!
-//! Sound because no iteration reads an element that others update, and [`UsizeTotal`] loses no overflow.
+//! A product needs this on every back end: its steps may overflow in one order, though a zero comes first in the author's.
+//! A sum needs it in fragment shaders, as blending does not tell what an element held.
+//!
+//! Sound because no iteration reads an element that others update, and [`UsizeTotal`] loses no overflow. It stands back
+//! if an iteration may come back to an element that it has updated itself.
 
 use crate::analysis::effects::used_values;
-use crate::diagnostic::Span;
+use crate::analysis::own_writes::{self, Write};
+use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::loops::rewrite_plain_loops;
 use crate::ir::scratch::{allocate, each, element, extent};
 use crate::ir::updates::guards_overflow;
 use crate::ir::usize_totals::{UsizeTotal, only_once};
-use crate::ir::{self, Block, Combine, Kind, Op, Place, Program, Step, Value};
+use crate::ir::{self, Block, Combine, Kind, Op, Place, Program, Root, Statement, Step, Value};
 use crate::types::Ty;
 
-pub fn gather_usize_updates(program: &mut Program) {
+/// A sum that stays as it is has the fragment back ends refuse the kernel.
+pub fn gather_usize_sums(program: &mut Program) {
     rewrite_plain_loops(program, |program, mut repeat, span, block| {
         let mut after = Vec::new();
-        for target in targets(program, &repeat.body) {
-            let [before, applied] = target.redirect(program, &mut repeat.body);
-            block.extend(before);
-            after.extend(applied);
+        for target in targets(program, &repeat.body, Combine::Add) {
+            if target.can_wait(program, &repeat.body) {
+                after.push(target.redirect(program, &mut repeat.body, block));
+            }
         }
         block.push(Kind::For(repeat).at(span));
         block.extend(after);
+    });
+}
+
+/// For the body of a parallel loop. Returns the statements that have to follow the loop.
+pub fn gather_products(
+    program: &mut Program,
+    body: &mut Block,
+    before: &mut Block,
+) -> Result<Block> {
+    index_all_arrays(program, body);
+    let mut after = Vec::new();
+    for target in targets(program, body, Combine::Mul) {
+        if !target.can_wait(program, body) {
+            let message = "iterations may multiply the same `usize`, and whether that fits 32 bits is known only \
+                           after the outermost parallel loop";
+            let help = "use `u32`, or declare it before that loop and read it after, or mark the loop #[serial]";
+            return Err(Diagnostic::new(target.span, message, help));
+        }
+        after.push(target.redirect(program, body, before));
+    }
+    Ok(after)
+}
+
+/// Gives `p[0]` the shape of `p[k]`, so that all factors of an element meet in one place.
+fn index_all_arrays(program: &mut Program, body: &mut Block) {
+    ir::edit(body, &mut |kind| {
+        if let Kind::Atomic {
+            place,
+            op: Combine::Mul,
+            value,
+            ..
+        } = kind
+            && program.values[*value].ty == Ty::USIZE
+        {
+            let mut ty = program.root_type(place.root);
+            for step in &mut place.path {
+                if let (Step::Part(part), Ty::Array(..)) = (*step, &ty) {
+                    *step = Step::Index(program.values.usize(part));
+                }
+                ty = step.within(&ty);
+            }
+        }
     });
 }
 
@@ -39,16 +87,17 @@ struct Target {
     span: Span,
 }
 
-fn targets(program: &Program, body: &Block) -> Vec<Target> {
+fn targets(program: &Program, body: &Block, combine: Combine) -> Vec<Target> {
     let mut targets = Vec::<Target>::new();
     ir::visit(body, &mut |statement| {
         if let Kind::Atomic {
             place, op, value, ..
         } = &statement.kind
+            && *op == combine
             && program.values[*value].ty == Ty::USIZE
             && !targets
                 .iter()
-                .any(|target| updates(&statement.kind, &target.place, target.op))
+                .any(|target| target.place.has_shape_of(place))
         {
             let only_term = only_once(body, |kind| updates(kind, place, *op)).map(|_| *value);
             let form = UsizeTotal::of(&program.values, &Ty::USIZE, *op, only_term);
@@ -64,33 +113,42 @@ fn targets(program: &Program, body: &Block) -> Vec<Target> {
 }
 
 fn updates(kind: &Kind, like: &Place, combine: Combine) -> bool {
-    let is_alike =
-        |(a, b): (&Step, &Step)| a == b || matches!((a, b), (Step::Index(_), Step::Index(_)));
-    matches!(kind, Kind::Atomic { place, op, .. }
-        if *op == combine && place.root == like.root && place.path.iter().zip(&like.path).all(is_alike))
+    matches!(kind, Kind::Atomic { place, op, .. } if *op == combine && place.has_shape_of(like))
 }
 
 impl Target {
-    /// Sends the updates to scratch. Returns what has to come before the loop, and after it.
-    fn redirect(&self, program: &mut Program, body: &mut Block) -> [Block; 2] {
+    /// Whether the memory outlives the loop, and no iteration could tell that its updates have not arrived.
+    fn can_wait(&self, program: &Program, body: &Block) -> bool {
+        let root = self.place.root;
+        let update = Write::Atomic(self.op);
+        let declares = |kind: &Kind| matches!(kind, Kind::Declare(var) if Root::Var(*var) == root);
+        let comes_back = own_writes::accesses(body, |other| other == root)
+            .iter()
+            .any(|access| access.write != Some(update) && access.after.contains(&update));
+        let used = used_values(program, body);
+        !ir::any(body, declares)
+            && !comes_back
+            && !self.old_values(body).iter().any(|old| used.contains(old))
+    }
+
+    fn old_values(&self, body: &Block) -> Vec<Value> {
         let mut olds = Vec::new();
         ir::visit(body, &mut |statement| {
             if updates(&statement.kind, &self.place, self.op) {
                 olds.extend(statement.kind.bound());
             }
         });
-        let used = used_values(program, body);
-        if olds.iter().any(|old| used.contains(old)) {
-            // The kernel uses an old value itself, for which it is refused.
-            return Default::default();
-        }
+        olds
+    }
 
+    /// Sends the updates to scratch. Returns what has to come after the loop.
+    fn redirect(&self, program: &mut Program, body: &mut Block, before: &mut Block) -> Statement {
+        let olds = self.old_values(body);
         let extents = self.extents(program);
         let one = program.values.usize(1);
         let len = extents
             .iter()
             .fold(one, |len, extent| program.apply(Op::Mul, len, *extent));
-        let mut before = Vec::new();
         let parts = Vec::from_iter(self.form.parts().iter().map(|scalar| {
             let root = allocate(
                 program,
@@ -98,7 +156,7 @@ impl Target {
                 Ty::Scalar(*scalar),
                 len,
                 self.span,
-                &mut before,
+                before,
             );
             (root, *scalar)
         }));
@@ -137,7 +195,7 @@ impl Target {
             self.span,
             "applies the updates of `usize`s, and checks that they fit",
         );
-        let after = each(program, len, note, |program, position| {
+        each(program, len, note, |program, position| {
             let totals = Vec::from_iter(
                 parts
                     .iter()
@@ -150,8 +208,7 @@ impl Target {
             let place = self.at(program, &extents, position);
             steps.extend(self.form.apply(&mut program.values, &totals, place));
             steps
-        });
-        [before, vec![after]]
+        })
     }
 
     /// How far each index can go.
