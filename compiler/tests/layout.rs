@@ -79,7 +79,8 @@ fn imports_run_one_way() {
             continue;
         }
         let depth = names.iter().filter(|name| **name != "mod").count();
-        let allowed = [&allowed(names[0]), BASE, &names[..1]].concat();
+        // Only code under `cfg(test)` can name `testing`, which users' builds lack.
+        let allowed = [&allowed(names[0]), BASE, &["testing"], &names[..1]].concat();
         for import in imports(fs::read_to_string(&path).unwrap().parse().unwrap(), depth) {
             if !allowed.contains(&import.as_str()) {
                 faults.push(format!("{}.rs imports `{import}`", file.display()));

@@ -53,8 +53,59 @@ impl<'a> Collisions<'a> {
             .all(|index| !self.tells([index]) || self.is_affine(index))
     }
 
-    /// A sum of multiples of counters with fixed counts. The loop's own may stand divided, or as a remainder.
+    /// A sum of multiples of counters with fixed counts, or of quotients and remainders of such sums.
     fn is_affine(&self, index: Value) -> bool {
+        let Dependences {
+            program, repeat, ..
+        } = self.dependences;
+        let values = &program.values;
+        let mut facts = Facts::default();
+        let Some(atoms) = self.linear_atoms(&mut facts, index) else {
+            return false;
+        };
+        let is_part_of_counters = |atom: &Value| {
+            let dividend =
+                division(&mut facts, values, *atom).map_or(*atom, |division| division.dividend);
+            let (stride, _) = facts
+                .modular(values, dividend, &self.dependences.invariance)
+                .split(repeat.counter);
+            let counters = self.linear_atoms(&mut facts, dividend);
+            // A larger stride may make a remainder a permutation.
+            stride.as_constant().is_some_and(|stride| stride.abs() <= 1)
+                && counters.is_some_and(|counters| {
+                    counters
+                        .iter()
+                        .all(|counter| self.has_fixed_count(*counter))
+                })
+        };
+        // A quotient and a remainder together may well give every iteration its own element.
+        let of_own_counter = atoms
+            .iter()
+            .filter(|atom| values.depends_on(**atom, repeat.counter));
+        of_own_counter.count() <= 1 && atoms.iter().all(is_part_of_counters)
+    }
+
+    /// The atoms through which a value varies, unless it has a product of two.
+    fn linear_atoms(&self, facts: &mut Facts, value: Value) -> Option<HashSet<Value>> {
+        let Dependences {
+            program,
+            invariance,
+            ..
+        } = self.dependences;
+        let mut found = HashSet::default();
+        for (atoms, _) in facts.modular(&program.values, value, invariance).terms() {
+            let mut varying = atoms
+                .into_iter()
+                .filter(|atom| invariance.varies(&program.values, *atom));
+            found.extend(varying.next());
+            if varying.next().is_some() {
+                return None;
+            }
+        }
+        Some(found)
+    }
+
+    fn has_fixed_count(&self, counter: Value) -> bool {
         let Dependences {
             program,
             repeat,
@@ -62,31 +113,10 @@ impl<'a> Collisions<'a> {
             inner,
             ..
         } = self.dependences;
-        let values = &program.values;
-        let mut facts = Facts::default();
-        let mut of_own_counter = HashSet::default();
-        for (atoms, _) in facts.modular(values, index, invariance).terms() {
-            let mut varying = atoms
-                .into_iter()
-                .filter(|atom| invariance.varies(values, *atom));
-            let Some(atom) = varying.next() else { continue };
-            let is_inner = |&(counter, count): &(Value, Value)| {
-                counter == atom && invariance.holds(values, count)
-            };
-            let dividend =
-                division(&mut facts, values, atom).map_or(atom, |division| division.dividend);
-            let (stride, rest) = facts
-                .modular(values, dividend, invariance)
-                .split(repeat.counter);
-            let is_own = stride.as_constant().is_some_and(|stride| stride.abs() == 1)
-                && rest.atoms().all(|atom| invariance.holds(values, atom));
-            if varying.next().is_some() || !(is_own || inner.iter().any(is_inner)) {
-                return false;
-            }
-            of_own_counter.extend(is_own.then_some(atom));
-        }
-        // A quotient and a remainder together may well give every iteration its own element.
-        of_own_counter.len() <= 1
+        let is_fixed = |&(own, count): &(Value, Value)| {
+            own == counter && invariance.holds(&program.values, count)
+        };
+        counter == repeat.counter || inner.iter().any(is_fixed)
     }
 
     /// With `is_chosen`, only some iterations run the block.

@@ -115,7 +115,48 @@ impl<'a> Pair<'a> {
         let agree = counters.fold(Condition::always(), |all, counter| {
             all.and(|| self.determine(from_ref(indices), *counter))
         });
-        agree.or(|| self.never_equal(indices))
+        agree
+            .or(|| self.never_equal(indices))
+            .or(|| self.meet_only_at_an_end(nest, indices))
+    }
+
+    /// For indices that run towards each other or apart, such as `i` and `n - 1 - i`: when they meet at most in the first
+    /// or the last iteration, which then has both.
+    fn meet_only_at_an_end(&self, nest: &Nest, indices: &Indices) -> Condition {
+        let &[counter] = &nest.counters[..] else {
+            return Condition::NEVER;
+        };
+        let [(weight, start), (other_weight, other_start)] =
+            indices.polys.each_ref().map(|index| index.split(counter));
+        let is_mirrored =
+            weight == -other_weight && !self.varies(&start) && !self.varies(&other_start);
+        let Some(step) = weight
+            .as_constant()
+            .filter(|step| is_mirrored && *step != 0)
+        else {
+            return Condition::NEVER;
+        };
+        // They meet where the two counters add up to `gap / step`. Two different ones add up to between 1 and `2 * count - 3`.
+        let gap = (other_start - &start) * step.signum();
+        let slack = indices.spreads[0] + indices.spreads[1] + 1;
+        let too_far = gap.clone() - &((self.count.clone() * 2 - 3) * step.abs()) - slack;
+        let too_near = -gap + step.abs() - slack;
+        self.offer(too_far).or(|| self.offer(too_near))
+    }
+
+    /// A loop-invariant claim as a condition, unless it is known to hold or unlikely to.
+    fn offer(&self, claim: Poly) -> Condition {
+        if self
+            .sides
+            .iter()
+            .any(|facts| facts.holds(self.values, &claim))
+        {
+            Condition::always()
+        } else if claim.is_modest() && !self.likely.holds(self.values, &(-claim.clone() - 1)) {
+            Condition::at_least_zero(claim)
+        } else {
+            Condition::NEVER
+        }
     }
 
     /// When equal indices at all levels mean equal values of the counter.
@@ -291,13 +332,10 @@ impl<'a> Pair<'a> {
         let mut found = Condition::NEVER;
         for floor in sides[1 - side].lower_bounds(values, &indices.polys[1 - side], invariance) {
             for claim in sides[side].outside(values, &(floor + margin - 1 - &highest), invariance) {
-                if !self.may_ask() {
+                if found.is_always() || !self.may_ask() {
                     return found;
-                } else if sides.iter().any(|facts| facts.holds(values, &claim)) {
-                    return Condition::always();
-                } else if claim.is_modest() && !self.likely.holds(values, &(-claim.clone() - 1)) {
-                    found = found.or(|| Condition::at_least_zero(claim));
                 }
+                found = found.or(|| self.offer(claim));
             }
         }
         found

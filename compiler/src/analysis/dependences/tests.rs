@@ -66,7 +66,7 @@ impl Nest {
         let mut body = vec![Kind::Declare(sink).at(span())];
         let mut base = self.index();
         for position in 0..self.random.usize(1..6) {
-            if self.random.usize(..5) == 0 {
+            if self.random.usize(..4) == 0 {
                 base = self.index();
             }
             let offset = self.constant(0..4);
@@ -98,7 +98,7 @@ impl Nest {
             .map(|counter| self.program.values.cast(counter, self.scalar));
         let [first, second] = [self.size(), self.size()];
         let program = &mut self.program;
-        match self.random.usize(..10) {
+        match self.random.usize(..12) {
             0 => program.affine(row, first, column),
             1 => program.affine(column, first, row),
             2 => program.apply(Op::Mul, row, first),
@@ -114,6 +114,11 @@ impl Nest {
                 let part = program.apply(Op::Div, column, second);
                 program.affine(row, first, part)
             }
+            8 => {
+                let last = program.apply(Op::Add, first, second);
+                program.apply(Op::Sub, last, row)
+            }
+            9 => row,
             7 => program.affine(second, first, row),
             6 => {
                 let within = self.expression(1);
@@ -300,7 +305,7 @@ fn iterations_that_meet_have_an_edge() {
         }
     }
     assert!(
-        proved > 200 && allowed > 600,
+        proved > 400 && allowed > 400,
         "only {proved} and {allowed} calls were found independent"
     );
 }

@@ -153,19 +153,19 @@ impl Builder<'_> {
 
     pub fn checked_element(&mut self, base: Loc, index: Val, span: Span) -> Result<Loc> {
         let (len, is_vector) = self.length(&base);
+        let all_bits = self.all_bits(index.clone(), span)?;
         let index = self.wide(index, span)?;
-        let panic = match is_vector {
-            true => Message::bounds("index out of bounds", &[]),
-            false => Message::bounds(
-                "index out of bounds: the len is {} but the index is {}",
-                &[len, index.low],
-            ),
-        };
-        for ok in [
-            self.fits(index.high),
-            self.values().test(Op::Lt, index.low, len),
-        ] {
-            self.check(ok, panic.clone(), span);
+        let fits = self.fits(index.high);
+        let is_within = self.values().test(Op::Lt, index.low, len);
+        for (ok, shown) in [(fits, all_bits), (is_within, index.low)] {
+            let panic = match is_vector {
+                true => Message::bounds("index out of bounds", &[]),
+                false => Message::bounds(
+                    "index out of bounds: the len is {} but the index is {}",
+                    &[len, shown],
+                ),
+            };
+            self.check(ok, panic, span);
         }
         self.element(base, index.low, span)
     }

@@ -67,6 +67,8 @@ fn independent_keeps_the_atomics_of_plain_collisions() {
         "for j in 0..n { out[p[j] as usize] += a[i]; }",
         "out[i / 2] += a[i];",
         "out[i % 8] += a[i];",
+        "for j in 0..n { out[i / 2 * n + j / 2] += a[i]; }",
+        "for j in 0..n { out[(i + j) / 2] += a[i]; }",
         "for j in 0..3 { out[i + j] += a[i]; }",
         "for j in 0..n { if a[i] > out[j] { out[j] = a[i]; } }",
     ] {
@@ -166,4 +168,20 @@ fn a_loop_that_is_too_short_to_race_takes_any_stride() {
     assert!(matches!(verdict("c[0]", 1), Verdict::Returns { .. }));
     assert!(matches!(verdict("b[0]", 0), Verdict::Returns { .. }));
     assert_eq!(verdict("c[0]", 2), Verdict::Unfit);
+}
+
+#[test]
+fn a_mirror_may_meet_itself_in_the_middle() {
+    for (range, body) in [
+        ("0..n.div_ceil(2)", "b[i] = i as u32; b[n - 1 - i] = 7;"),
+        ("0..(n + 1) / 2", "b.swap(i, n - 1 - i);"),
+        ("1..n / 2 + 1", "b[i] = i as u32; b[n - i] += 7;"),
+    ] {
+        let stages = Stages::of(&format!(
+            "fn k(b: &mut [u32]) {{ let n = b.len(); for i in {range} {{ {body} }} }}"
+        ));
+        for len in 0..8 {
+            stages.assert_sound_on(&stages.arguments(0).len("b", len));
+        }
+    }
 }
