@@ -119,8 +119,10 @@ fn the_last_writer_is_searched_for_only_if_an_iteration_may_take_rounds() {
 fn shared_updates_go_by_scratch_only_if_they_are_of_usize() {
     let gathers = |ty| {
         let source = format!(
-            "fn k(keys: &[u32], counts: &mut [{ty}]) {{
-                for i in 0..keys.len() {{ counts[keys[i] as usize % counts.len()] += 1; }}
+            "fn k(keys: &[u32]) -> [{ty}; 4] {{
+                let mut counts = [0; 4];
+                for i in 0..keys.len() {{ counts[keys[i] as usize % 4] += 1; }}
+                counts
             }}"
         );
         Stages::of(&source).acts("gather_usize_sums")
