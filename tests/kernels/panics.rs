@@ -535,3 +535,22 @@ fn a_constant_index_past_the_end_panics_only_when_it_is_reached() {
         Ok(())
     });
 }
+
+#[test]
+fn an_index_beyond_32_bits_is_shown_whole() {
+    #[kernel]
+    fn look_up(at: &[i32], out: &mut [i32]) {
+        for i in 0..out.len() {
+            out[i] = at[at[i] as usize];
+        }
+    }
+    each_backend(|gpu| {
+        let result =
+            look_up(gpu, &gpu.upload(&[-2])?, &mut gpu.zeros(1)?).and_then(|()| gpu.sync());
+        assert_eq!(
+            panic_at("at[at[i] as usize]", result),
+            out_of_bounds(1, usize::MAX - 1)
+        );
+        Ok(())
+    });
+}
