@@ -12,7 +12,10 @@ use crate::types::Ty;
 /// A kind of statement: how likely it is, what it takes, and what writes it if the scope allows.
 type Kind<Write> = (u32, Option<Feature>, Write);
 
-const FLAT: &[Kind<fn(&mut Generator) -> Option<Node>>] = &[
+type Flat = fn(&mut Generator) -> Option<Node>;
+type Nested = fn(&mut Generator, u32) -> Option<Node>;
+
+const FLAT: &[Kind<Flat>] = &[
     (7, None, |this| Some(this.declaration(2))),
     (6, None, Generator::assignment),
     (4, None, Generator::update),
@@ -32,7 +35,7 @@ const FLAT: &[Kind<fn(&mut Generator) -> Option<Node>>] = &[
 ];
 
 /// These hold statements, down to the depth that they are given.
-const NESTED: &[Kind<fn(&mut Generator, u32) -> Option<Node>>] = &[
+const NESTED: &[Kind<Nested>] = &[
     (4, None, Generator::any_loop),
     (3, Some(Branches), |this, depth| Some(this.branch(depth))),
     (1, Some(Branches), Generator::neighbours),
@@ -50,7 +53,7 @@ const NESTED: &[Kind<fn(&mut Generator, u32) -> Option<Node>>] = &[
 ];
 
 /// A kernel that has one of these features is about it, so a loop's body gets another chance of each.
-const SPECIAL: &[(Feature, fn(&mut Generator) -> Option<Node>)] = &[
+const SPECIAL: &[(Feature, Flat)] = &[
     (Edges, Generator::probes),
     (Wild, Generator::wild_access),
     (Lists, Generator::push),
@@ -105,9 +108,8 @@ impl Generator {
     }
 
     pub fn special_statement(&mut self) -> Vec<Node> {
-        let write = |(feature, write): &(Feature, fn(&mut Generator) -> Option<Node>)| {
-            self.chance(*feature, 75).then(|| write(self))?
-        };
+        let write =
+            |(feature, write): &(Feature, Flat)| self.chance(*feature, 75).then(|| write(self))?;
         SPECIAL.iter().filter_map(write).collect()
     }
 
