@@ -1,7 +1,7 @@
 //! Times what comes before mpm99's first substep is done, with a bundle and without, each time in a new process whose
 //! driver has nothing cached. In the same way it times the first call of a loop with 6 and with 60 reductions.
 
-#[allow(dead_code)]
+#[allow(dead_code, reason = "only the first substep is run")]
 #[path = "../examples/mpm99/materials.rs"]
 mod materials;
 #[path = "../examples/common/mpm.rs"]

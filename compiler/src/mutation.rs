@@ -28,7 +28,7 @@ const KERNELS: &[&str] = &[
         let mut top = f32::MIN;
         for (y, &x) in y.iter_mut().zip(x).rev() { *y += a * x; top = top.max(x.abs()); }
         if top > 1.0 { y.fill(0.5); }
-        top + x.iter().map(|it| it * 2.0).sum::<f32>()
+        top + x.iter().map(|v| v * 2.0).sum::<f32>()
     }",
     "fn k(width: usize, image: &[u32], bins: &mut [u32], out: &mut [i32]) {
         const SHIFT: u32 = 2 + 1;
@@ -76,19 +76,19 @@ const KERNELS: &[&str] = &[
     }",
     "fn k(seed: u64, bytes: &mut [u8], wide: &[i64]) -> Option<usize> {
         type Pair = (u16, f64);
-        let mix = |it: u64, by: u32| (it ^ seed).wrapping_mul(0x9e37_79b9) >> by;
+        let mix = |bits: u64, by: u32| (bits ^ seed).wrapping_mul(0x9e37_79b9) >> by;
         for chunk in bytes.chunks_exact_mut(2) {
             let (low, scale): Pair = (chunk[0] as u16 * 3, 0.5);
             let mut stack = [1u8, 2, 3];
             stack.swap(0, low as usize % 3);
             chunk[1] = loop { if scale < 1.0 { break mix(low as u64, 7) as u8 + stack[0]; } };
         }
-        wide.iter().position(|&it| matches!(it, ..0 | 7))
+        wide.iter().position(|&n| matches!(n, ..0 | 7))
     }",
     "fn k(keys: &[u32], out: &mut [[u16; 2]]) -> Option<u32> {
         fn apply<T: Copy, const N: usize>(items: [T; N], change: impl Fn(T) -> T) -> T { change(items[N - 1]) }
         let mut counts = vec![0u32; out.len()];
-        let doubled: Vec<u32> = keys.iter().map(|key| apply([1, *key], |it| it * 2)).collect();
+        let doubled: Vec<u32> = keys.iter().map(|key| apply([1, *key], |k| k * 2)).collect();
         for i in 0..keys.len() { out[doubled[i] as usize] = [i as u16, 1]; counts[i % 4] += 1; }
         assert_eq!(counts[0], 1, \"{} keys\", keys.len());
         counts.iter().copied().max_by(|a, b| a.cmp(b))
@@ -118,7 +118,8 @@ const STRANGERS: &str = "mut, ref, &, &mut, *, -, !, ?, _, .., move, unsafe, asy
 
 /// Each operator, word and bracket by itself.
 fn words(tokens: TokenStream) -> Vec<String> {
-    let (mut words, mut is_joined) = (Vec::<String>::new(), false);
+    let mut words = Vec::<String>::new();
+    let mut is_joined = false;
     for token in tokens {
         let text = token.to_string();
         match (&token, words.last_mut()) {
@@ -283,7 +284,8 @@ fn refusals(shaders: &[&String]) -> Option<Vec<(usize, String)>> {
     let output = output.ok()?;
 
     // It prints each file's name, and then that file's errors.
-    let (mut refusals, mut number) = (Vec::new(), 0);
+    let mut refusals = Vec::new();
+    let mut number = 0;
     for line in String::from_utf8_lossy(&output.stdout).lines() {
         match line
             .strip_suffix(".comp")
@@ -314,7 +316,9 @@ fn no_mutant_makes_the_compiler_panic_or_write_a_bad_shader() {
         count.parse().expect("VITRIC_MUTANTS is a number")
     });
     // One mutant's seed for each fault, and for each shader.
-    let (mut faults, mut shaders, mut compiled) = (BTreeMap::new(), BTreeMap::new(), 0);
+    let mut faults = BTreeMap::new();
+    let mut shaders = BTreeMap::new();
+    let mut compiled = 0;
     for seed in 0..count {
         match compile(&mutant(seed)) {
             Ok(written) => {

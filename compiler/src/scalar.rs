@@ -103,7 +103,8 @@ impl Scalar {
 
     /// The integer that has these bits.
     pub fn integer(self, bits: u64) -> i128 {
-        let (bits, (_, greatest)) = (i128::from(bits), self.range());
+        let bits = i128::from(bits);
+        let (_, greatest) = self.range();
         if bits > greatest {
             bits - (1 << self.width())
         } else {

@@ -165,7 +165,7 @@ impl Ty {
     pub fn is_data(&self) -> bool {
         match self {
             Ty::Scalar(_) | Ty::Vector(..) | Ty::Matrix(_) => true,
-            Ty::Struct(it) => it.is_data,
+            Ty::Struct(instance) => instance.is_data,
             Ty::Array(element, _) | Ty::Option(element) => element.is_data(),
             Ty::Tuple(parts) => !parts.is_empty() && parts.iter().all(Ty::is_data),
             _ => false,
@@ -177,7 +177,7 @@ impl Ty {
         match self {
             _ if self.is_data() => false,
             Ty::Slice(_) => true,
-            Ty::Struct(it) if it.definition.variants.is_empty() => {
+            Ty::Struct(instance) if instance.definition.variants.is_empty() => {
                 self.parts().any(|part| part.holds_buffers())
             }
             Ty::Tuple(parts) => parts.iter().any(Ty::holds_buffers),
@@ -281,13 +281,16 @@ impl Ty {
             Ty::Iter(item) => Ty::Iter(map(item).into()),
             Ty::Vec(element) => Ty::Vec(map(element).into()),
             Ty::Unsized(element, len) => Ty::Unsized(map(element).into(), map(len).into()),
-            Ty::Struct(it) if !it.arguments.is_empty() => {
-                let arguments = Vec::from_iter(it.arguments.iter().map(&mut map));
-                if arguments == it.arguments {
+            Ty::Struct(instance) if !instance.arguments.is_empty() => {
+                let arguments = Vec::from_iter(instance.arguments.iter().map(&mut map));
+                if arguments == instance.arguments {
                     return self.clone();
                 }
-                let fields = it.fields.iter().map(|(name, ty)| (name.clone(), map(ty)));
-                Struct::instance(it.definition.clone(), arguments, fields.collect())
+                let fields = instance
+                    .fields
+                    .iter()
+                    .map(|(name, ty)| (name.clone(), map(ty)));
+                Struct::instance(instance.definition.clone(), arguments, fields.collect())
             }
             other => other.clone(),
         }
@@ -361,8 +364,15 @@ impl fmt::Display for Ty {
             Ty::Matrix(size) => write!(f, "Mat{size}"),
             Ty::Array(element, len) => write!(f, "[{element}; {len}]"),
             Ty::Tuple(parts) => write!(f, "({})", list(parts)),
-            Ty::Struct(it) if it.arguments.is_empty() => f.write_str(&it.definition.name),
-            Ty::Struct(it) => write!(f, "{}<{}>", it.definition.name, list(&it.arguments)),
+            Ty::Struct(instance) if instance.arguments.is_empty() => {
+                f.write_str(&instance.definition.name)
+            }
+            Ty::Struct(instance) => write!(
+                f,
+                "{}<{}>",
+                instance.definition.name,
+                list(&instance.arguments)
+            ),
             Ty::Vec(element) => write!(f, "Vec<{element}>"),
             Ty::Const(number) => write!(f, "{number}"),
             Ty::Unsized(element, len) => write!(f, "[{element}; {len}]"),

@@ -95,7 +95,7 @@ impl Camera {
         let width = if scale >= 4 { scale - 1 } else { scale };
         let mut pixels = vec![0; size * size];
         for cell in cells {
-            let [x, y] = self.pixel(*cell).to_array().map(|it| it as usize);
+            let [x, y] = self.pixel(*cell).to_array().map(|at| at as usize);
             (y..y + width).for_each(|row| pixels[row * size + x..][..width].fill(1));
         }
         pixels

@@ -99,7 +99,7 @@ fn run(
 fn is_gif(path: &Path) -> Result<bool> {
     match path
         .extension()
-        .map(|it| it.to_string_lossy().to_lowercase())
+        .map(|text| text.to_string_lossy().to_lowercase())
         .as_deref()
     {
         Some("gif") => Ok(true),

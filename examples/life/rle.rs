@@ -76,7 +76,7 @@ impl Reader {
     fn header(&mut self, mut rest: &str) -> Result<()> {
         ensure!(!self.has_header, "there is a second header");
         self.has_header = true;
-        let is_separator = |it: char| it == ',' || it.is_whitespace();
+        let is_separator = |letter: char| letter == ',' || letter.is_whitespace();
         while !rest.is_empty() {
             let (key, value) = rest
                 .split_once('=')
@@ -97,7 +97,7 @@ impl Reader {
             let value = value.trim_start();
             let (digits, after) = value.split_at(
                 value
-                    .find(|it: char| !it.is_ascii_digit())
+                    .find(|letter: char| !letter.is_ascii_digit())
                     .unwrap_or(value.len()),
             );
             ensure!(

@@ -96,7 +96,7 @@ fn thrown_blocks(particles: usize) -> Vec<Particle> {
     let thrown = |shift: Vec2, velocity| {
         block
             .iter()
-            .map(move |it| Particle::new(STAGE + shift + it.at, velocity))
+            .map(move |particle| Particle::new(STAGE + shift + particle.at, velocity))
     };
     thrown(Vec2::new(-1.0, 0.1), Vec2::new(2.0, 2.5))
         .chain(thrown(Vec2::new(0.2, 0.25), Vec2::new(-2.0, 2.5)))
@@ -107,12 +107,17 @@ fn thrown_blocks(particles: usize) -> Vec<Particle> {
 fn in_view(particles: &[Particle], width: &mut f32) -> Vec<Dot> {
     let mean_distance = particles
         .iter()
-        .map(|it| (it.at.x - STAGE.x).abs())
+        .map(|particle| (particle.at.x - STAGE.x).abs())
         .sum::<f32>()
         / particles.len() as f32;
     *width = width.max(4.0 * mean_distance);
     particles
         .iter()
-        .map(|it| Dot::water((it.at - STAGE) / *width + 0.5 * Vec2::X, it.velocity))
+        .map(|particle| {
+            Dot::water(
+                (particle.at - STAGE) / *width + 0.5 * Vec2::X,
+                particle.velocity,
+            )
+        })
         .collect()
 }

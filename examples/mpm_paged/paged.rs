@@ -25,7 +25,7 @@ fn substep(particles: &mut [Particle], volumes: &mut [f32], grid: &mut PagedFiel
     let [side, _] = grid.grid().size();
     for c in grid.cells() {
         grid[c].velocity =
-            velocity_in_box(side, grid[c], c.index().map(|it| it as usize), GRAVITY * DT);
+            velocity_in_box(side, grid[c], c.index().map(|at| at as usize), GRAVITY * DT);
     }
     for i in 0..particles.len() {
         let moved = gather_with(particles[i].at, DT, |node| grid[node].velocity);

@@ -48,7 +48,7 @@ fn run(options: Options) -> anyhow::Result<()> {
         Ok(particles
             .to_vec()?
             .iter()
-            .map(|it| Dot::water(it.at, it.velocity))
+            .map(|particle| Dot::water(particle.at, particle.velocity))
             .collect())
     })?;
     output.save(&gif)

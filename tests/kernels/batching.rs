@@ -183,7 +183,7 @@ fn a_serial_for_may_break_or_run_out() {
             .flat_map(|top| [(top, 0), (top, 4), (top, 12)])
         {
             assert_eq!(
-                run(gpu, limited, top, len).map(|it| it.0),
+                run(gpu, limited, top, len).map(|outcome| outcome.0),
                 Ok(len.min(top.saturating_sub(1) as usize))
             );
         }

@@ -269,7 +269,11 @@ fn the_cache_folder_fills_itself_and_mends_damage() {
         let folder = empty_folder("cache").join("made/when/needed");
         let (_, all) = count(&cached(like(gpu), &folder)?)?;
         assert_eq!(count(&cached(like(gpu).strict(true), &folder)?)?, (all, 0));
-        let damages: [fn(&mut Vec<u8>); 3] = [Vec::clear, |it| it.truncate(100), |it| it[200] ^= 1];
+        let damages: [fn(&mut Vec<u8>); 3] = [
+            Vec::clear,
+            |bytes| bytes.truncate(100),
+            |bytes| bytes[200] ^= 1,
+        ];
         for damage in damages {
             for file in files(&folder) {
                 let mut bytes = fs::read(&file).unwrap();
@@ -340,8 +344,8 @@ fn the_environment_sets_a_cache_that_processes_share() {
                 ("VITRIC_STRICT", strict),
                 ("MESA_SHADER_CACHE_DISABLE", mesa_is_off),
             ];
-            spawn("report", |it| {
-                it.env("VITRIC_CACHE", &folder).envs(variables)
+            spawn("report", |command| {
+                command.env("VITRIC_CACHE", &folder).envs(variables)
             })
         };
         assert!(output(start("1", "false")).contains("kernel `total` needs a shader compiled"));
@@ -396,8 +400,8 @@ fn processes_that_write_one_file_neither_tear_it_nor_lose_programs() {
         }
         parts[0].save(folder.join("saved"))?;
         let start = |kernel: &&Kernel| {
-            spawn("write_often", |it| {
-                it.env("BUNDLE_TO_WRITE", folder.join(kernel.name()))
+            spawn("write_often", |command| {
+                command.env("BUNDLE_TO_WRITE", folder.join(kernel.name()))
             })
         };
         let mut writers = Vec::from_iter(MIX[..4].iter().map(start));
@@ -414,7 +418,7 @@ fn processes_that_write_one_file_neither_tear_it_nor_lose_programs() {
         assert!(
             files(&folder)
                 .iter()
-                .all(|file| file.extension().is_none_or(|it| it != "tmp"))
+                .all(|file| file.extension().is_none_or(|ending| ending != "tmp"))
         );
         Ok(())
     });

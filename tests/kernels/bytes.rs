@@ -1,4 +1,4 @@
-//! Loops over narrow data, which are unrolled, relieved of their checks, and dealt out by the word.
+//! Loops over narrow data, which are unrolled, relieved of their checks, and mapped to threads by the word.
 
 use vitric::bytemuck::{self, Pod};
 use vitric::{Backend, Device, Error, Kernel, View, device, kernel};
@@ -38,13 +38,13 @@ fn compare<A: Pod, B: Pod>(
 ) -> Outcome {
     let source = noise::<A>(from_len + 3, 1);
     let from = gpu.upload(&source)?;
-    for (a, b, margin) in (0..16).map(|it| (it / 4, it % 4, it % 3 * MARGIN)) {
+    for (a, b, margin) in (0..16).map(|n| (n / 4, n % 4, n % 3 * MARGIN)) {
         let mut expected = noise::<B>(b + to_len + margin, 2);
         let mut to = gpu.upload(&expected)?;
         on_device(from.slice(a..a + from_len)?, to.slice_mut(b..b + to_len)?)?;
         on_host(&source[a..a + from_len], &mut expected[b..b + to_len]);
         let found = to.to_vec()?;
-        let [found, expected] = [&found, &expected].map(|it| bytemuck::cast_slice::<B, u8>(it));
+        let [found, expected] = [&found, &expected].map(|all| bytemuck::cast_slice::<B, u8>(all));
         assert_eq!(
             found, expected,
             "{from_len} elements at {a} to {to_len} at {b}"
@@ -60,7 +60,7 @@ macro_rules! at_all_lengths {
             let lengths = LENGTHS.map(|len| $multiples.map(|multiple: usize| multiple * len));
             lengths
                 .into_iter()
-                .try_for_each(|it| compare(gpu, it, |a, b| $kernel(gpu, a, b), $kernel::cpu))
+                .try_for_each(|input| compare(gpu, input, |a, b| $kernel(gpu, a, b), $kernel::cpu))
         })
     };
 }
@@ -356,7 +356,7 @@ fn stores_that_share_words_are_merged_and_keep_their_order() {
         glsl(key_out::KERNEL, 0)
             .split("void iterate")
             .nth(1)
-            .map(|it| it.matches("atomicOr").count()),
+            .map(|glsl| glsl.matches("atomicOr").count()),
         Some(2)
     );
 }
@@ -572,8 +572,8 @@ fn paint(palette: [[u8; 3]; 40], order: [u16; 64], keys: &[u8], out: &mut [[u8; 
 
 #[test]
 fn tables_passed_by_value_are_read_from_shared_memory() {
-    let palette = std::array::from_fn(|it| [it as u8, 2 * it as u8, 200 - it as u8]);
-    let order = std::array::from_fn(|it| (it * 7 % 40) as u16);
+    let palette = std::array::from_fn(|i| [i as u8, 2 * i as u8, 200 - i as u8]);
+    let order = std::array::from_fn(|i| (i * 7 % 40) as u16);
     each_backend(|gpu| {
         for len in [0, 1, 511, 513, 1061] {
             let on_host = |a: &_, b: &mut _| paint::cpu(palette, order, a, b);

@@ -55,8 +55,8 @@ fn steps_agree_with_cpu(gpu: &Device) -> Outcome {
         right.velocity.sample(Axis::X, [0.5, 0.5]) < -0.05,
         "nothing flows back under the lid"
     );
-    let all = |it: &Cavity| {
-        Ok::<_, vitric::Error>([it.velocity.to_vec()?, it.pressure.to_vec()?].concat())
+    let all = |state: &Cavity| {
+        Ok::<_, vitric::Error>([state.velocity.to_vec()?, state.pressure.to_vec()?].concat())
     };
     for (found, right) in all(&found)?.into_iter().zip(all(&right)?) {
         assert!((found - right).abs() < 1e-5, "{found} is not {right}");

@@ -47,7 +47,7 @@ fn a_partition_point_is_stds_even_in_disorder() {
     #[kernel]
     fn rank(x: &[u32], y: &mut [u32]) {
         for i in 0..y.len() {
-            y[i] = x[..i].partition_point(|&it| it < 50) as u32;
+            y[i] = x[..i].partition_point(|&item| item < 50) as u32;
         }
     }
     assert_writes(rank, &[10, 20, 50, 60, 70], &[0, 1, 2, 2, 2]);
@@ -68,7 +68,7 @@ fn arrays_are_sorted_stably() {
             let [mut rising, mut falling, mut by_tens] = [row; 3];
             rising.sort_unstable();
             falling.sort_by(|a, b| b.cmp(a));
-            by_tens.sort_by_key(|it| it / 10);
+            by_tens.sort_by_key(|item| item / 10);
             *sorted = [rising, falling, by_tens];
         }
     }
@@ -89,10 +89,10 @@ fn options_are_taken_and_filtered() {
     fn excess(x: &[u32]) -> (u32, Option<u32>, Option<u32>) {
         let mut first = x
             .iter()
-            .filter_map(|it| it.checked_sub(10))
-            .find(|it| *it > 1);
+            .filter_map(|item| item.checked_sub(10))
+            .find(|item| *item > 1);
         (
-            x.iter().filter_map(|it| it.checked_sub(10)).sum(),
+            x.iter().filter_map(|item| item.checked_sub(10)).sum(),
             first.take().map(u32::to_be),
             first,
         )

@@ -73,8 +73,8 @@ fn the_environment_chooses_a_back_end() {
 fn adapters_are_listed_and_chosen() {
     let adapters = Device::adapters();
     each_gl_backend(|gpu| {
-        let describes = |it: &Adapter| {
-            it.backends().contains(&gpu.backend()) && gpu.to_string().contains(it.name())
+        let describes = |adapter: &Adapter| {
+            adapter.backends().contains(&gpu.backend()) && gpu.to_string().contains(adapter.name())
         };
         assert!(adapters.iter().any(describes), "{adapters:?}");
         Ok(())
@@ -321,7 +321,7 @@ fn a_panic_that_nobody_waits_for_is_printed() {
         let lines = Vec::from_iter(
             stderr
                 .lines()
-                .filter(|it| it.starts_with("vitric: no call waited")),
+                .filter(|line| line.starts_with("vitric: no call waited")),
         );
         let [b, a] = lines[..] else {
             panic!("{output:?}")

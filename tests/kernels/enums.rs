@@ -312,7 +312,7 @@ fn checked_arithmetic_gives_none_just_where_rust_does() {
                 unsigned(x.checked_div(y)),
                 (x as usize)
                     .checked_sub(y as usize)
-                    .map_or(77, |it| it as i32),
+                    .map_or(77, |found| found as i32),
             ];
         }
     }

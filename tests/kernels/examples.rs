@@ -121,7 +121,7 @@ fn mpm_paged_agrees_with_the_dense_grid_as_its_pool_grows() {
     let drop = falling_block(100);
     let thrown = |to: Vec2| {
         drop.iter()
-            .map(move |it| Particle::new(0.5 + to * (0.435 + 0.07 * it.at), 3.0 * to))
+            .map(move |particle| Particle::new(0.5 + to * (0.435 + 0.07 * particle.at), 3.0 * to))
     };
     let start = Vec::from_iter(thrown(Vec2::ONE).chain(thrown(Vec2::NEG_ONE)));
     each_backend_but_fragment(|gpu| {
@@ -137,7 +137,7 @@ fn mpm_paged_agrees_with_the_dense_grid_as_its_pool_grows() {
         assert!(
             expected
                 .chunks(100)
-                .all(|drop| drop.iter().any(|it| it.velocity.length() < 2.0)),
+                .all(|drop| drop.iter().any(|particle| particle.velocity.length() < 2.0)),
             "no wall was met"
         );
         assert_same_motion(&paged.particles.to_vec()?, &expected);
@@ -156,7 +156,7 @@ fn mpm_paged_falls_freely_far_from_the_origin_in_little_memory() {
     let start = Vec::from_iter(
         falling_block(200)
             .iter()
-            .map(|it| Particle::new(it.at + 30.0, it.velocity)),
+            .map(|particle| Particle::new(particle.at + 30.0, particle.velocity)),
     );
     each_backend_but_fragment(|gpu| {
         let mut water = PagedWater::new(gpu, 4096, 32, &start)?;

@@ -235,11 +235,11 @@ fn tally(x: &[u32], out: &mut [Tally]) {
 
 #[test]
 fn every_update_is_exact() {
-    let start = |it: Tally| Tally {
+    let start = |tally: Tally| Tally {
         sum: Vec2::ONE,
         weight: 0.0,
-        least: if it.all < 99 { f32::NAN } else { 1e9 },
-        ..it
+        least: if tally.all < 99 { f32::NAN } else { 1e9 },
+        ..tally
     };
     let before = Vec::from_iter(noise(40, 2).into_iter().map(start));
     assert_as_cpu(tally, tally::cpu, (&noise(250, 1), &before));
@@ -288,7 +288,7 @@ fn sums_stay_exact_over_many_points_and_several_batches() {
     each_fragment_backend(|gpu| {
         for (bins, x) in [
             (1, [&x[..], &x].concat()),
-            (270_000, x[..70_000].iter().map(|it| it << 26).collect()),
+            (270_000, x[..70_000].iter().map(|word| word << 26).collect()),
         ] {
             let (mut found, mut right) = (gpu.zeros(bins)?, vec![0; bins]);
             assert_eq!(

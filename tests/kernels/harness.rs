@@ -96,11 +96,11 @@ fn selection() -> Vec<(Backend, bool)> {
             .map_or((name, false), |plain| (plain, true));
         let backend = ALL
             .into_iter()
-            .find(|it| format!("{it:?}").eq_ignore_ascii_case(plain));
+            .find(|known| format!("{known:?}").eq_ignore_ascii_case(plain));
         let backend = backend
             .unwrap_or_else(|| panic!("VITRIC_TEST_ON has {name:?}, which is none of {ALL:?}"));
         assert!(
-            selected.iter().all(|(it, _)| *it != backend),
+            selected.iter().all(|(known, _)| *known != backend),
             "VITRIC_TEST_ON has {backend:?} twice"
         );
         selected.push((backend, is_least));
@@ -143,7 +143,7 @@ pub fn record(kind: &str) -> std::io::Result<Vec<(String, String)>> {
     let record = std::fs::read_to_string(std::env::current_exe()?.with_extension("shaders"))?;
     let entries = record
         .split_terminator('\0')
-        .filter_map(|it| it.strip_prefix(kind)?.trim_start().split_once('\n'));
+        .filter_map(|part| part.strip_prefix(kind)?.trim_start().split_once('\n'));
     Ok(entries
         .map(|(kernel, text)| (kernel.to_owned(), text.to_owned()))
         .collect())

@@ -305,7 +305,7 @@ fn pictures_show_every_cell_at_any_distance() -> anyhow::Result<()> {
     let file = film.finish()?;
     let frames = gif::Decoder::new(&file[..])?
         .into_iter()
-        .map(|frame| Ok(frame?.buffer.iter().filter(|it| **it == 1).count()));
+        .map(|frame| Ok(frame?.buffer.iter().filter(|pixel| **pixel == 1).count()));
     assert_eq!(
         frames.collect::<anyhow::Result<Vec<_>>>()?,
         [5 * 9 * 9, 3, 0]

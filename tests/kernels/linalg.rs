@@ -151,7 +151,7 @@ fn hard_cases<const N: usize>() -> Vec<[[f32; N]; N]> {
         }));
         cases.push(
             diagonal([1.0; N])
-                .map(|column| column.map(|it| it + f64::from(random.between(-1e-6, 1e-6)))),
+                .map(|column| column.map(|entry| entry + f64::from(random.between(-1e-6, 1e-6)))),
         );
     }
     let sizes = [1.0, -1.0, 0.9999, 0.5, 1e-3, -1e-5, 1e-9, 1e-20, 0.0];
@@ -165,7 +165,7 @@ fn hard_cases<const N: usize>() -> Vec<[[f32; N]; N]> {
     let scaled = |scale: f64| {
         cases
             .iter()
-            .map(move |m| m.map(|column| column.map(|it| (it * scale) as f32)))
+            .map(move |m| m.map(|column| column.map(|entry| (entry * scale) as f32)))
     };
     [1.0, 1e-30, 1e38]
         .into_iter()
@@ -295,8 +295,8 @@ fn a_flattened_axis_keeps_its_size_and_sign() {
 fn nan_and_infinity_do_not_panic() {
     let unusual = [f32::NAN, -f32::NAN, f32::INFINITY, f32::MIN, 1e-44];
     each_backend(|gpu| {
-        factors2(gpu, &unusual.map(|it| [[it; 2]; 2]))?;
-        factors3(gpu, &unusual.map(|it| [[it; 3]; 3]))?;
+        factors2(gpu, &unusual.map(|entry| [[entry; 2]; 2]))?;
+        factors3(gpu, &unusual.map(|entry| [[entry; 3]; 3]))?;
         Ok(())
     });
 }

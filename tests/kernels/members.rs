@@ -184,7 +184,7 @@ fn a_method_that_merges_field_by_field_is_a_reduction() {
         )
     }
     let (x, right) = (
-        Vec::from_iter((0..1000u16).map(|it| f32::from(it * 7 % 1000) - 3.0)),
+        Vec::from_iter((0..1000u16).map(|i| f32::from(i * 7 % 1000) - 3.0)),
         Span {
             low: -3.0,
             high: 996.0,
@@ -208,10 +208,10 @@ fn a_derived_order_goes_by_discriminants_and_then_fields() {
 
     #[kernel]
     fn order(x: &[[f32; 2]], y: &mut [[u32; 3]]) {
-        let read = |it: f32| {
+        let read = |value: f32| {
             Reading(
-                if it > 2.0 { Level::High } else { Level::Low },
-                (it != 0.0).then_some(-it),
+                if value > 2.0 { Level::High } else { Level::Low },
+                (value != 0.0).then_some(-value),
             )
         };
         for i in 0..x.len() {
@@ -264,7 +264,7 @@ fn through_index(at: &[i32]) -> [[i32; 2]; 3] {
     ring[at + 1].swap(0, 1);
     let [ref mut first, _] = ring[at + 2];
     *first *= 10;
-    ring[at].iter_mut().for_each(|it| *it += 100);
+    ring[at].iter_mut().for_each(|slot| *slot += 100);
     (ring[at + 1][0], ring[at + 2][1]) = (ring[at - 1].iter().sum(), 0);
     ring.0
 }

@@ -107,7 +107,7 @@ fn printed_lines_arrive_also_before_a_panic() {
             Vec::from_iter(
                 String::from_utf8_lossy(bytes)
                     .lines()
-                    .filter_map(|it| Some(it.strip_prefix("> ")?.to_owned())),
+                    .filter_map(|line| Some(line.strip_prefix("> ")?.to_owned())),
             )
         };
         let mut printed = lines(&output.stdout);

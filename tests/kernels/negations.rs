@@ -98,7 +98,7 @@ fn doubles() {
             ];
         }
     }
-    let (input, mut right) = (FLOATS.map(|it| it.map(f64::from)), [[0; 10]; 4]);
+    let (input, mut right) = (FLOATS.map(|row| row.map(f64::from)), [[0; 10]; 4]);
     doubles::cpu(&input, &mut right);
     each_of(&[Backend::Gl43], |gpu| {
         let mut output = gpu.zeros(4)?;

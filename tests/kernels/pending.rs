@@ -150,11 +150,11 @@ fn kernels_of_every_kind_can_be_started() {
     }
 
     #[kernel]
-    fn pooled<'a>(it: Four<'a>) -> u32 {
+    fn pooled<'a>(four: Four<'a>) -> u32 {
         let mut total = 0;
-        for i in 0..it.d.len() {
-            it.d[i] = it.a[i] + it.b[i] + it.c[i];
-            total += it.d[i];
+        for i in 0..four.d.len() {
+            four.d[i] = four.a[i] + four.b[i] + four.c[i];
+            total += four.d[i];
         }
         total
     }

@@ -47,12 +47,13 @@ fn calls_and_bytes_are_counted_by_line_and_taken_once() {
         two_loops(gpu, x.slice(..20)?, y.slice_mut(5..15)?, &mut z)?;
         let profile = gpu.take_profile()?;
 
-        let row = |it: &Timing| {
+        let row = |timing: &Timing| {
             (
-                it.task()
-                    .map_or(it.kernel().line(), |task| *task.lines().start()),
-                it.calls(),
-                it.bytes(),
+                timing
+                    .task()
+                    .map_or(timing.kernel().line(), |task| *task.lines().start()),
+                timing.calls(),
+                timing.bytes(),
             )
         };
         let mut rows = Vec::from_iter(profile.timings().iter().map(row));

@@ -188,7 +188,7 @@ fn assert_mean(all: &[Draws], of: impl Fn(&Draws) -> f64, mean: f64, variance: f
 
 #[track_caller]
 fn assert_share(all: &[Draws], holds: impl Fn(&Draws) -> bool, share: f64) {
-    assert_mean(all, |it| holds(it).into(), share, share * (1.0 - share));
+    assert_mean(all, |draw| holds(draw).into(), share, share * (1.0 - share));
 }
 
 #[test]
@@ -199,7 +199,7 @@ fn draws_are_fair_over_streams_and_over_seeds() {
             draw(gpu, vary_seed, &mut out)?;
             let all = &out.to_vec()?;
 
-            assert_share(all, |it| it.word & 1 == 1, 0.5);
+            assert_share(all, |draw| draw.word & 1 == 1, 0.5);
             let changes = all
                 .windows(2)
                 .filter(|pair| (pair[0].word ^ pair[1].word) & 1 == 1)
@@ -208,34 +208,34 @@ fn draws_are_fair_over_streams_and_over_seeds() {
                 changes.abs_diff(DRAWS / 2) < 2 * DRAWS.isqrt(),
                 "bit 0 changes {changes} times"
             );
-            assert_share(all, |it| it.long >> 63 == 1, 0.5);
-            assert_share(all, |it| it.coin == 1, 0.5);
+            assert_share(all, |draw| draw.long >> 63 == 1, 0.5);
+            assert_share(all, |draw| draw.coin == 1, 0.5);
 
             assert!(
                 all.iter()
-                    .all(|it| it.die < 6 && it.below_three_quarters < 3 << 30)
+                    .all(|draw| draw.die < 6 && draw.below_three_quarters < 3 << 30)
             );
-            (0..6).for_each(|face| assert_share(all, |it| it.die == face, 1.0 / 6.0));
-            assert_share(all, |it| it.below_three_quarters < 1 << 30, 1.0 / 3.0);
+            (0..6).for_each(|face| assert_share(all, |draw| draw.die == face, 1.0 / 6.0));
+            assert_share(all, |draw| draw.below_three_quarters < 1 << 30, 1.0 / 3.0);
             assert_share(
                 all,
-                |it| it.below_three_quarters.is_multiple_of(3),
+                |draw| draw.below_three_quarters.is_multiple_of(3),
                 1.0 / 3.0,
             );
 
-            assert!(all.iter().all(|it| (0.0..1.0).contains(&it.uniform)));
-            assert_mean(all, |it| it.uniform.into(), 0.5, 1.0 / 12.0);
+            assert!(all.iter().all(|draw| (0.0..1.0).contains(&draw.uniform)));
+            assert_mean(all, |draw| draw.uniform.into(), 0.5, 1.0 / 12.0);
             assert_mean(
                 all,
-                |it| (f64::from(it.uniform) - 0.5).powi(2),
+                |draw| (f64::from(draw.uniform) - 0.5).powi(2),
                 1.0 / 12.0,
                 1.0 / 180.0,
             );
 
-            assert_mean(all, |it| it.normal.into(), 0.0, 1.0);
-            assert_mean(all, |it| f64::from(it.normal).powi(2), 1.0, 2.0);
-            assert_mean(all, |it| f64::from(it.normal).powi(4), 3.0, 96.0);
-            assert_share(all, |it| it.normal.abs() < 1.0, 0.682_689);
+            assert_mean(all, |draw| draw.normal.into(), 0.0, 1.0);
+            assert_mean(all, |draw| f64::from(draw.normal).powi(2), 1.0, 2.0);
+            assert_mean(all, |draw| f64::from(draw.normal).powi(4), 3.0, 96.0);
+            assert_share(all, |draw| draw.normal.abs() < 1.0, 0.682_689);
         }
         Ok(())
     });

@@ -32,7 +32,8 @@ fn listed() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 /// Vitric's own kernels, which are built elsewhere, scan and sort in groups.
 pub fn is_listed(kernel: &str, file: &str, needs: &str) -> bool {
-    listed().any(|it| it == (kernel, needs)) || (needs == "work groups" && file.contains("slices"))
+    listed().any(|entry| entry == (kernel, needs))
+        || (needs == "work groups" && file.contains("slices"))
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn counting_sort(keys: &[u32], starts: &[u32], order: &mut [u32]) {
 fn old_values_own_their_places() {
     let keys = keys(5000, 4);
     let mut right = Vec::from_iter((0..5000).flat_map(|i| vec![i; keys[i as usize] as usize]));
-    let starts = [0, 1, 2, 3].map(|key| keys.iter().filter(|it| **it < key).count() as u32);
+    let starts = [0, 1, 2, 3].map(|key| keys.iter().filter(|other| **other < key).count() as u32);
     right.sort();
     each_backend(|gpu| {
         let (on_device, mut out, mut order) = (

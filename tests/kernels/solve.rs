@@ -13,7 +13,7 @@ use poisson::Matrix;
 fn length(vector: impl IntoIterator<Item = f32>) -> f32 {
     vector
         .into_iter()
-        .map(|it| f64::from(it).powi(2))
+        .map(|entry| f64::from(entry).powi(2))
         .sum::<f64>()
         .sqrt() as f32
 }

@@ -19,7 +19,9 @@ fn a_crowded_drop_agrees_with_cpu_and_keeps_its_momentum() {
     let mut right = start.clone();
     substep::cpu(&mut right);
     assert!(
-        right.iter().any(|it| it.velocity.distance(Vec2::X) > 0.5),
+        right
+            .iter()
+            .any(|particle| particle.velocity.distance(Vec2::X) > 0.5),
         "no pressure arose"
     );
     each_backend(|gpu| {
@@ -33,7 +35,7 @@ fn a_crowded_drop_agrees_with_cpu_and_keeps_its_momentum() {
                 "{found:?} {right:?}"
             );
         }
-        let mean = found.iter().map(|it| it.velocity).sum::<Vec2>() / 1500.0;
+        let mean = found.iter().map(|particle| particle.velocity).sum::<Vec2>() / 1500.0;
         assert!(mean.abs_diff_eq(Vec2::X + STEP * GRAVITY, 1e-4), "{mean}");
         Ok(())
     });

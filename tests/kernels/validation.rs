@@ -48,7 +48,7 @@ fn fragment_forms(glsl: &str) -> Vec<String> {
             "RS_STREAMING",
             "SETTLE_NEGATIONS",
         ]);
-        let defines: String = defines.map(|it| format!("#define {it}\n")).collect();
+        let defines: String = defines.map(|name| format!("#define {name}\n")).collect();
         format!("#version {version}\n{defines}{COMMON}{BEFORE}{glsl}{AFTER}")
     };
     [("300 es", store_buffer), ("330 core", second)]
@@ -159,7 +159,7 @@ fn the_reference_compiler_accepts_every_shader() -> io::Result<()> {
 /// The numbers that follow each `start` in the text.
 fn numbers_after<'a>(glsl: &'a str, start: &'a str) -> impl Iterator<Item = usize> + 'a {
     let number = |rest: &str| {
-        rest.split(|it: char| !it.is_ascii_digit())
+        rest.split(|letter: char| !letter.is_ascii_digit())
             .next()?
             .parse()
             .ok()
@@ -180,9 +180,9 @@ fn every_shader_fits_what_opengl_es_guarantees() -> io::Result<()> {
         let bindings = numbers_after(separate.map_or(&glsl, |(pooled, _)| pooled), "binding = ");
         let declarations = glsl.lines().filter_map(|line| line.strip_prefix("shared "));
         let words = declarations
-            .inspect(|it| assert!(!it.contains("vec") && !it.contains("double"), "{it}"));
+            .inspect(|line| assert!(!line.contains("vec") && !line.contains("double"), "{line}"));
         let shared = 4 * words
-            .map(|it| numbers_after(it, "[").product::<usize>())
+            .map(|line| numbers_after(line, "[").product::<usize>())
             .sum::<usize>();
         assert!(
             bindings.max() < Some(4) && shared <= 16 << 10,

@@ -70,7 +70,7 @@ macro_rules! integers {
 
         #[test]
         fn behave_as_on_the_host() {
-            let a = Vec::from_iter(numbers(20_001, 5).map(|it| it as $ty));
+            let a = Vec::from_iter(numbers(20_001, 5).map(|n| n as $ty));
             let pairs = Vec::from_iter(a.windows(2).map(|pair| [pair[0], pair[1]]));
             assert_writes_as_cpu(operators, operators::cpu, &pairs, pairs.len());
             assert_writes_as_cpu(casts, casts::cpu, &a, a.len());
@@ -95,7 +95,7 @@ fn stores_leave_the_bytes_beside_them_alone() {
     each_backend(|gpu| {
         for (len, start) in LENGTHS.into_iter().zip([0, 1, 2, 3].into_iter().cycle()) {
             let mut right = Vec::from_iter(
-                numbers(len + 6, 2).map(|it| [it as u8, (it >> 8) as u8, (it >> 16) as u8]),
+                numbers(len + 6, 2).map(|n| [n as u8, (n >> 8) as u8, (n >> 16) as u8]),
             );
             let mut pixels = gpu.upload(&right)?;
             brighten(gpu, 100, pixels.slice_mut(start..start + len)?)?;
@@ -201,7 +201,7 @@ fn doubles(pairs: &[[f64; 2]], out: &mut [[f64; 10]]) -> f64 {
 
 #[test]
 fn f64_is_exact_or_an_error_that_names_it() {
-    let floats = Vec::from_iter(numbers(4000, 3).map(|it| it as i64 as f64 * 1.25 + 0.3));
+    let floats = Vec::from_iter(numbers(4000, 3).map(|n| n as i64 as f64 * 1.25 + 0.3));
     let pairs = Vec::from_iter(floats.chunks(2).map(|pair| [pair[0], pair[1]]));
     let mut right = vec![[0.0; 10]; pairs.len()];
     let highest = doubles::cpu(&pairs, &mut right);

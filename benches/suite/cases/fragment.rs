@@ -90,7 +90,8 @@ fn total(bench: &Bench) -> Result<Times> {
     let total: f32 = x.iter().sum();
     let vitric = time_sum_into(&bench, &x, total)?;
     let peer = bench.peer(|gl| {
-        let sides = std::iter::successors(Some(side), |side| Some(side / 4).filter(|it| *it > 0));
+        let sides =
+            std::iter::successors(Some(side), |side| Some(side / 4).filter(|next| *next > 0));
         let levels = sides
             .map(|side| gl.image(&x[..4 * side * side], side, 4))
             .collect::<Result<Vec<_>>>()?;

@@ -10,13 +10,13 @@ void count(uvec4 four) {
 }
 
 void main() {
-    uint lane = gl_LocalInvocationIndex;
-    counts[lane] = 0u;
+    uint invocation = gl_LocalInvocationIndex;
+    counts[invocation] = 0u;
     barrier();
-    for (uint i = gl_WorkGroupID.x * 1024u + lane; i < VECTORS; i += gl_NumWorkGroups.x * 1024u) {
+    for (uint i = gl_WorkGroupID.x * 1024u + invocation; i < VECTORS; i += gl_NumWorkGroups.x * 1024u) {
         uvec4 held[4] = uvec4[](keys[i], keys[i + 256u], keys[i + 512u], keys[i + 768u]);
         for (int k = 0; k < 4; k++) count(held[k]);
     }
     barrier();
-    atomicAdd(bins[lane], counts[lane]);
+    atomicAdd(bins[invocation], counts[invocation]);
 }

@@ -28,7 +28,7 @@ pub fn check_jacobi(u: &[f32], side: usize, results: &[f32]) -> Result<()> {
     check::close(results, f32::EPSILON, |i| {
         let is_inner = [i / side, i % side]
             .iter()
-            .all(|it| (1..side - 1).contains(it));
+            .all(|coordinate| (1..side - 1).contains(coordinate));
         if is_inner {
             [i - side, i + side, i - 1, i + 1]
                 .map(|at| f64::from(u[at]) / 4.0)

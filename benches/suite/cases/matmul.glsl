@@ -15,9 +15,9 @@ shared float slab_a[DEPTH * PITCH];
 shared vec4 slab_b[DEPTH * 16u];
 
 void main() {
-    uint lane = gl_LocalInvocationIndex, across = lane % 16u, down = lane / 16u;
+    uint invocation = gl_LocalInvocationIndex, across = invocation % 16u, down = invocation / 16u;
     uint top = gl_WorkGroupID.y * 64u, column = gl_WorkGroupID.x * 16u + across;
-    uint from_a = (top + lane / 4u) * VECTORS + lane % 4u, from_b = down * VECTORS + column;
+    uint from_a = (top + invocation / 4u) * VECTORS + invocation % 4u, from_b = down * VECTORS + column;
     vec4 next_a[2] = vec4[](a[from_a], a[from_a + 32u * VECTORS]);
     vec4 next_b[2] = vec4[](b[from_b], b[from_b + 8u * VECTORS]);
     vec4 sums[8];
@@ -27,9 +27,9 @@ void main() {
     for (uint start = 0u; start < gl_NumWorkGroups.x * 64u; start += DEPTH) {
         for (uint part = 0u; part < 2u; part++) {
             for (uint k = 0u; k < 4u; k++) {
-                slab_a[(lane % 4u * 4u + k) * PITCH + part * 32u + lane / 4u] = next_a[part][k];
+                slab_a[(invocation % 4u * 4u + k) * PITCH + part * 32u + invocation / 4u] = next_a[part][k];
             }
-            slab_b[part * 128u + lane] = next_b[part];
+            slab_b[part * 128u + invocation] = next_b[part];
         }
         barrier();
         uint next = min(start + DEPTH, N - DEPTH);

@@ -206,8 +206,13 @@ fn stirred_block(count: usize) -> Vec<Particle> {
 }
 
 fn compare(particles: &Buffer<Particle>, reference: &[Particle]) -> Result<()> {
-    let motion =
-        |particles: &[Particle]| Vec::from_iter(particles.iter().map(|it| [it.at, it.velocity]));
+    let motion = |particles: &[Particle]| {
+        Vec::from_iter(
+            particles
+                .iter()
+                .map(|particle| [particle.at, particle.velocity]),
+        )
+    };
     let (results, expected) = (motion(&particles.to_vec()?), motion(reference));
     let expected: &[f32] = cast_slice(&expected);
     check::close(cast_slice(&results), 1e-5, |i| f64::from(expected[i]))

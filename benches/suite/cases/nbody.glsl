@@ -12,11 +12,11 @@ vec3 pull_of(vec4 body, vec3 here) {
 }
 
 void main() {
-    uint lane = gl_LocalInvocationIndex, first = gl_WorkGroupID.x * 256u + lane, second = first + 128u;
+    uint invocation = gl_LocalInvocationIndex, first = gl_WorkGroupID.x * 256u + invocation, second = first + 128u;
     vec3 first_place = bodies[first].xyz, second_place = bodies[second].xyz;
     vec3 first_pull = vec3(0.0), second_pull = vec3(0.0);
     for (uint start = 0u; start < COUNT; start += 512u) {
-        for (uint k = 0u; k < 512u; k += 128u) staged[lane + k] = bodies[start + lane + k];
+        for (uint k = 0u; k < 512u; k += 128u) staged[invocation + k] = bodies[start + invocation + k];
         barrier();
         for (uint j = 0u; j < 512u; j += 16u) {
             for (uint k = 0u; k < 16u; k++) {

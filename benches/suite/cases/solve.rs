@@ -85,7 +85,10 @@ fn run(bench: &Bench, side: u32) -> Result<Times> {
     let vitric = bench.time(solve)? / f64::from(rounds);
 
     let length = |vector: &mut dyn Iterator<Item = f32>| {
-        vector.map(|it| f64::from(it).powi(2)).sum::<f64>().sqrt()
+        vector
+            .map(|entry| f64::from(entry).powi(2))
+            .sum::<f64>()
+            .sqrt()
     };
     let missed = length(
         &mut times(&x.to_vec()?)

@@ -31,7 +31,7 @@ impl Gl {
     pub fn image(&self, floats: &[f32], width: usize, channels: usize) -> Result<Image> {
         let (gl, size) = (
             &self.gl,
-            [width, floats.len() / channels / width].map(|it| it as i32),
+            [width, floats.len() / channels / width].map(|side| side as i32),
         );
         // SAFETY: the context is current, and the data is at least as large as the texture.
         unsafe {

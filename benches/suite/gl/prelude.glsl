@@ -1,4 +1,4 @@
-// The group's number, dealt so that groups that run together work in eight far-apart stretches of a buffer. In plain
+// The group's number, mapped so that groups that run together work in eight far-apart stretches of a buffer. In plain
 // order, a copy between two buffers of 256 MiB on an H100 is up to 30% slower, depending on where they happen to lie.
 uint spread_group() {
     const uint STRETCHES = 8u;

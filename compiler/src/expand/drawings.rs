@@ -24,7 +24,7 @@ pub fn table(
         }})",
         list(textures, |space| memory(*space)),
         list(sections, section),
-        list(&owners.targets, |it| format!("Target({}, {}, {})", it.buffer, it.span, it.is_one_word)),
+        list(&owners.targets, |target| format!("Target({}, {}, {})", target.buffer, target.span, target.is_one_word)),
         owners.digits.len().max(1),
     )
 }

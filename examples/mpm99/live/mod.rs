@@ -93,7 +93,7 @@ impl Live {
         std::mem::replace(&mut self.last_frame, self.gpu.start_sync()?).wait()?;
         self.picture.draw(
             &self.scene,
-            self.stroke.map(|it| it.to),
+            self.stroke.map(|stroke| stroke.to),
             self.canvas.square(),
         )?;
         self.frames += 1;
@@ -123,7 +123,7 @@ impl App {
             WindowEvent::MouseInput { state, .. } => live
                 .stroke
                 .iter_mut()
-                .for_each(|it| it.is_pressed = state.is_pressed()),
+                .for_each(|stroke| stroke.is_pressed = state.is_pressed()),
             WindowEvent::CursorLeft { .. } => live.stroke = None,
             WindowEvent::KeyboardInput { event, .. } if event.state.is_pressed() => {
                 match event.logical_key {

@@ -55,7 +55,8 @@ impl Scene {
         substeps: u32,
         stroke: Option<Stroke>,
     ) -> Result<(), Error> {
-        if let Some(Stroke { from, to, .. }) = stroke.filter(|it| it.is_pressed || it.from != it.to)
+        if let Some(Stroke { from, to, .. }) =
+            stroke.filter(|drag| drag.is_pressed || drag.from != drag.to)
         {
             let velocity = (to - from) / (substeps as f32 * DT);
             stir(

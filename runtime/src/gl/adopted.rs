@@ -10,7 +10,7 @@ use glow::{
 };
 
 use super::state::Part;
-use super::{Gl, Home, Object};
+use super::{Gl, Object, Owner};
 use crate::Error;
 use crate::context::{self, Api, Identity, Shaders};
 
@@ -38,11 +38,11 @@ impl Gl {
             found: RefCell::default(),
         };
         // SAFETY: the caller vouches that the context is current.
-        unsafe { Self::new(Home::Adopted(adopted), functions, api, shaders) }
+        unsafe { Self::new(Owner::Adopted(adopted), functions, api, shaders) }
     }
 
     pub(crate) fn is_adopted(&self) -> bool {
-        matches!(self.home, Home::Adopted(_))
+        matches!(self.owner, Owner::Adopted(_))
     }
 }
 

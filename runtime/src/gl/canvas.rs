@@ -3,7 +3,7 @@
 use glow::HasContext;
 use web_sys::{HtmlCanvasElement, WebGl2RenderingContext as WebGl};
 
-use super::{Gl, Home, Texture, Unit};
+use super::{Gl, Owner, Texture, Unit};
 use crate::Error;
 use crate::context::{Api, Context, Shaders};
 
@@ -27,7 +27,7 @@ impl Gl {
         // SAFETY: a WebGL context is always current, and the functions are its own.
         unsafe {
             Self::new(
-                Home::Own(context),
+                Owner::Own(context),
                 Box::new(functions),
                 Api::Embedded,
                 Shaders::Fragment,
@@ -36,7 +36,7 @@ impl Gl {
     }
 
     pub(crate) fn webgl(&self) -> &WebGl {
-        let Home::Own(context) = &self.home;
+        let Owner::Own(context) = &self.owner;
         &context.webgl
     }
 

@@ -61,7 +61,8 @@ impl Clock {
 
     /// Whether the next `count` readings, at least one, can be taken without waiting.
     pub(crate) fn has(&self, count: usize) -> Result<bool, Error> {
-        let (gl, Some(&last)) = (self.answering()?, self.queued.get(count - 1)) else {
+        let gl = self.answering()?;
+        let Some(&last) = self.queued.get(count - 1) else {
             return Ok(false);
         };
         // SAFETY: the context is current, and the query has been issued.

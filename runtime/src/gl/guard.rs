@@ -3,7 +3,7 @@
 use glow::HasContext;
 
 use super::state::Part;
-use super::{Gl, Home};
+use super::{Gl, Owner};
 use crate::Error;
 use crate::context::Entered;
 
@@ -63,10 +63,10 @@ impl Gl {
 
     #[inline]
     fn enter(&self) -> Result<Option<Entered>, Error> {
-        match &self.home {
-            Home::Own(context) => context.enter().map(Some),
+        match &self.owner {
+            Owner::Own(context) => context.enter().map(Some),
             #[cfg(not(target_family = "wasm"))]
-            Home::Adopted(adopted) => adopted.check_current().map(|()| None),
+            Owner::Adopted(adopted) => adopted.check_current().map(|()| None),
         }
     }
 
@@ -95,7 +95,7 @@ impl Gl {
     #[cfg_attr(target_family = "wasm", expect(unused_variables))]
     pub(super) fn keep(&self, part: Part) {
         #[cfg(not(target_family = "wasm"))]
-        if let (Home::Adopted(adopted), true) = (&self.home, self.is_guarded.get()) {
+        if let (Owner::Adopted(adopted), true) = (&self.owner, self.is_guarded.get()) {
             // SAFETY: the context is current under a guard, and the caller is about to set that part.
             unsafe { adopted.keep(self.functions(), part) };
         }
@@ -105,7 +105,7 @@ impl Gl {
     pub(super) fn delete(&self, object: Object) {
         self.state.note_deletion(object);
         #[cfg(not(target_family = "wasm"))]
-        if let Home::Adopted(adopted) = &self.home {
+        if let Owner::Adopted(adopted) = &self.owner {
             adopted.note_deletion(object);
         }
         let mut doomed = self.doomed.borrow_mut();
@@ -134,7 +134,7 @@ impl Drop for ContextGuard<'_> {
     fn drop(&mut self) {
         let Some(gl) = self.gl else { return };
         #[cfg(not(target_family = "wasm"))]
-        if let Home::Adopted(adopted) = &gl.home {
+        if let Owner::Adopted(adopted) = &gl.owner {
             // The program is to see none of Vitric's flags. One from queued work is fatal, so the next call reports it.
             let _ = gl.check("running queued work");
             // SAFETY: the context is current until the guard is dropped.

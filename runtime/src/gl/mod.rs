@@ -51,7 +51,7 @@ use crate::context::{self, Api, Context, Renderers, Shaders};
 pub(crate) struct Gl {
     pub(crate) capabilities: Capabilities,
     functions: Box<dyn Borrow<glow::Context>>,
-    home: Home,
+    owner: Owner,
     is_guarded: Cell<bool>,
     driver_lock: Cell<Option<driver_lock::DriverLock>>,
     /// Whether a page has the context for calls of its own.
@@ -72,7 +72,7 @@ pub(crate) struct Gl {
 }
 
 /// Whose context it is.
-enum Home {
+enum Owner {
     Own(Context),
     #[cfg(not(target_family = "wasm"))]
     Adopted(adopted::Adopted),
@@ -83,7 +83,7 @@ impl Gl {
     pub(crate) fn open(api: Api, shaders: Shaders, renderers: Renderers) -> Result<Self, String> {
         context::find(api, shaders, renderers, |context, functions| {
             // SAFETY: `find` hands over a current context with its own functions.
-            let gl = unsafe { Self::new(Home::Own(context), Box::new(functions), api, shaders) }?;
+            let gl = unsafe { Self::new(Owner::Own(context), Box::new(functions), api, shaders) }?;
             // Mesa falls back to software on display hardware for which it has no 3D driver.
             if renderers == Renderers::Hardware && gl.capabilities.is_software {
                 return Err(format!(
@@ -99,7 +99,7 @@ impl Gl {
     ///
     /// The context must be current, and `functions` its own.
     unsafe fn new(
-        home: Home,
+        owner: Owner,
         functions: Box<dyn Borrow<glow::Context>>,
         api: Api,
         shaders: Shaders,
@@ -117,7 +117,7 @@ impl Gl {
             state: state::State::new(capabilities.storage_blocks),
             capabilities,
             functions,
-            home,
+            owner,
             is_guarded: Cell::new(false),
             driver_lock: Cell::new(None),
             is_lent: Cell::new(false),

@@ -103,8 +103,9 @@ pub fn double_pairs() -> Vec<[f64; 2]> {
             .flat_map(|&edge| [edge, -edge])
             .collect(),
     );
-    let any_double =
-        |random: &mut Random| Some(f64::from_bits(long_bits(random))).filter(|it| !it.is_nan());
+    let any_double = |random: &mut Random| {
+        Some(f64::from_bits(long_bits(random))).filter(|float| !float.is_nan())
+    };
     all.extend(drawn::<[f64; 2], _>(|random| {
         any_double(random).unwrap_or(f64::NAN)
     }));

@@ -27,10 +27,10 @@ agree!(classes, special(), |[a, b]: [Quat; 2]| -> [u32; 4] {
 agree!(products, halves(), |[a, b]: [Quat; 2]| -> [Quat; 12] {
     EQUAL => [
         a + b, a - b, a * b, a * b.x, a.mul_quat(b),
-        { let mut it = a; it += b; it }, { let mut it = a; it -= b; it }, { let mut it = a; it *= b; it },
-        { let mut it = a; it *= b.x; it },
+        { let mut q = a; q += b; q }, { let mut q = a; q -= b; q }, { let mut q = a; q *= b; q },
+        { let mut q = a; q *= b.x; q },
     ],
-    DIVISION => [a / (b.x + 4.5), { let mut it = a; it /= b.x + 4.5; it }],
+    DIVISION => [a / (b.x + 4.5), { let mut q = a; q /= b.x + 4.5; q }],
     FORMULA => [(a + Quat::IDENTITY * 5.0).normalize()],
 });
 

@@ -21,10 +21,10 @@ fn elements_move_only_when_the_other_side_has_changed_them() {
         let mut fields = (new()?, new()?, new()?);
         let moves = |fields: &(Field<f32, 2>, Field<f32, 2>, Field<f32, 2>)| {
             // Each whole copy is 4,000 bytes and a little more.
-            [&fields.0, &fields.1, &fields.2].map(|it| {
+            [&fields.0, &fields.1, &fields.2].map(|field| {
                 (
-                    it.transfers().uploaded / 4000,
-                    it.transfers().downloaded / 4000,
+                    field.transfers().uploaded / 4000,
+                    field.transfers().downloaded / 4000,
                 )
             })
         };

@@ -187,12 +187,12 @@ fn a_struct_of_staggered_fields_mixes_with_slices_and_values() {
                 (new()?, new()?, gpu.zeros(2)?, [0.0; 2]);
             stir(gpu, &mut found, &gpu.upload(&[1.0, 3.0])?, &mut totals)?;
             stir::cpu(&mut right, &[1.0, 3.0], &mut right_totals);
-            let all = |it: &Flow| {
+            let all = |flow: &Flow| {
                 [
-                    it.velocity.to_vec(),
-                    it.pressure.to_vec(),
-                    it.vorticity.to_vec(),
-                    it.dyes[1].to_vec(),
+                    flow.velocity.to_vec(),
+                    flow.pressure.to_vec(),
+                    flow.vorticity.to_vec(),
+                    flow.dyes[1].to_vec(),
                 ]
             };
             assert_eq!(
@@ -304,12 +304,16 @@ fn the_race_check_follows_members_indices_and_shifts() {
             height: x * y,
             pull: Vec2::ZERO,
         })?;
-        assert_as_cpu(&springs, |it| by_member(gpu, it), by_member::cpu)?;
+        assert_as_cpu(&springs, |state| by_member(gpu, state), by_member::cpu)?;
         let mut u = noise(gpu, grid, 1)?;
-        assert_as_cpu(&u, |it| by_index(gpu, it), by_index::cpu)?;
+        assert_as_cpu(&u, |state| by_index(gpu, state), by_index::cpu)?;
         u.set_boundaries(Boundary::Periodic)?;
         assert_eq!(
-            assert_as_cpu(&u, |it| shift(gpu, &u, it), |it| shift::cpu(&u, it))?[[1, 20]],
+            assert_as_cpu(
+                &u,
+                |state| shift(gpu, &u, state),
+                |state| shift::cpu(&u, state)
+            )?[[1, 20]],
             u[[18, 0]]
         );
 

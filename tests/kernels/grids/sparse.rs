@@ -43,7 +43,9 @@ fn apply<const D: usize, S: Storage>(
         5 => {
             seen = orders
                 .iter()
-                .map(|it| field[cell(it) - Axis::X] + 1000 * field.is_active(cell(it)) as u32)
+                .map(|order| {
+                    field[cell(order) - Axis::X] + 1000 * field.is_active(cell(order)) as u32
+                })
                 .sum()
         }
         6 => {
@@ -115,10 +117,10 @@ impl<const D: usize> Model<D> {
     }
 
     fn apply(&mut self, operation: u32, orders: &[Order]) -> u32 {
-        let orders = orders.iter().map(|it| {
+        let orders = orders.iter().map(|order| {
             (
-                std::array::from_fn::<_, D, _>(|axis| it.at[axis] as usize),
-                it.value,
+                std::array::from_fn::<_, D, _>(|axis| order.at[axis] as usize),
+                order.value,
             )
         });
         let (active, mut seen) = (Vec::from_iter(self.cells.keys().copied()), 0);
@@ -130,7 +132,9 @@ impl<const D: usize> Model<D> {
             2 => orders.for_each(|(at, _)| _ = self.entry(at)),
             3 | 4 => orders.for_each(|(at, _)| self.remove(at)),
             5 => orders.for_each(|(at, _)| {
-                seen += left(at, 1).and_then(|it| self.cells.get(&it)).unwrap_or(&0)
+                seen += left(at, 1)
+                    .and_then(|cell| self.cells.get(&cell))
+                    .unwrap_or(&0)
                     + 1000 * u32::from(self.cells.contains_key(&at));
             }),
             6 => self.cells.iter_mut().for_each(|(at, value)| {
@@ -302,16 +306,17 @@ fn a_pool_serves_its_last_block_to_a_crowd_and_then_says_what_it_lacks() {
         );
         Ok(())
     });
-    let visiting = weed::KERNEL
-        .tasks()
-        .iter()
-        .find(|task| task.bindings().iter().any(|it| it.name() == "dense"));
+    let visiting = weed::KERNEL.tasks().iter().find(|task| {
+        task.bindings()
+            .iter()
+            .any(|binding| binding.name() == "dense")
+    });
     assert!(
         visiting
             .unwrap()
             .bindings()
             .iter()
-            .all(|it| !it.name().starts_with("old")),
+            .all(|binding| !binding.name().starts_with("old")),
         "its own cells need no copy"
     );
 }

@@ -33,11 +33,11 @@ impl Program {
     pub fn like(device: &Device, profile: GlProfile) -> Self {
         let all = egl::device::Device::query_devices()
             .unwrap()
-            .filter_map(|it| Self::on(&it, device.backend(), profile));
+            .filter_map(|adapter| Self::on(&adapter, device.backend(), profile));
         // SAFETY: each is current when it has just been made.
-        let renderer = |it: &Self| unsafe { it.gl.get_parameter_string(glow::RENDERER) };
+        let renderer = |program: &Self| unsafe { program.gl.get_parameter_string(glow::RENDERER) };
         { all }
-            .find(|it| device.to_string().contains(&renderer(it)))
+            .find(|program| device.to_string().contains(&renderer(program)))
             .expect("glutin finds what Vitric does")
     }
 

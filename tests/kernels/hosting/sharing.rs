@@ -184,7 +184,7 @@ fn what_cannot_be_copied_is_named_and_changes_nothing() {
         // SAFETY: the context is current.
         let cube = unsafe {
             gl.create_texture()
-                .inspect(|it| gl.bind_texture(glow::TEXTURE_CUBE_MAP, Some(*it)))
+                .inspect(|texture| gl.bind_texture(glow::TEXTURE_CUBE_MAP, Some(*texture)))
                 .unwrap()
         };
         for (target, texture, size, format, ty, words) in [

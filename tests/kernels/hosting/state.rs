@@ -157,10 +157,10 @@ impl Survey {
         let numbers = (0x0B00..0x0E00)
             .chain(0x2A00..0x3008)
             .chain(0x8000..0x9400)
-            .filter(|it| !CHANGING.contains(it));
+            .filter(|number| !CHANGING.contains(number));
         // SAFETY: the context is current, and no parameter has so many values.
-        Self(Vec::from_iter(numbers.filter(|&it| unsafe {
-            gl.get_parameter_i32_slice(it, &mut [0; 1024]);
+        Self(Vec::from_iter(numbers.filter(|&number| unsafe {
+            gl.get_parameter_i32_slice(number, &mut [0; 1024]);
             gl.get_error() == glow::NO_ERROR
         })))
     }
@@ -178,7 +178,7 @@ impl Survey {
                     [0, 1, 2, 3].map(|index| i64::from(values[index])),
                 )
             };
-            let mut all = Vec::from_iter(self.0.iter().map(|it| get(*it)));
+            let mut all = Vec::from_iter(self.0.iter().map(|number| get(*number)));
             let active = gl.get_parameter_i32(glow::ACTIVE_TEXTURE) as u32;
             for unit in (glow::TEXTURE0..glow::TEXTURE16).chain([active]) {
                 gl.active_texture(unit);
@@ -247,7 +247,7 @@ fn any_state_gives_the_right_answers_and_stays_as_it_was() {
                 glow::RGBA,
                 glow::UNSIGNED_BYTE,
             )?;
-            assert_eq!(frame.to_vec()?, [1, 2, 3].map(|it| it * 0x0101_0101));
+            assert_eq!(frame.to_vec()?, [1, 2, 3].map(|n| n * 0x0101_0101));
             look();
         }
         Ok(())

@@ -26,11 +26,13 @@ pub fn division(facts: &mut Facts, values: &Values, value: Value) -> Option<Divi
         _ => return None,
     };
     let signs = [facts.poly(values, dividend), divisor.clone()];
-    (!is_signed(&node.ty) || signs.iter().all(|it| facts.holds(values, it))).then_some(Division {
-        is_quotient,
-        dividend,
-        divisor,
-    })
+    (!is_signed(&node.ty) || signs.iter().all(|poly| facts.holds(values, poly))).then_some(
+        Division {
+            is_quotient,
+            dividend,
+            divisor,
+        },
+    )
 }
 
 /// Those of 64 bits are too large to reason about, and are no indices.
@@ -87,8 +89,8 @@ impl Facts {
         {
             return self.poly(values, value);
         }
-        let expanded = self.unwrapped(values, value, |facts, values, it| {
-            facts.modular(values, it, invariance)
+        let expanded = self.unwrapped(values, value, |facts, values, operand| {
+            facts.modular(values, operand, invariance)
         });
         expanded.unwrap_or_else(|| self.poly(values, value))
     }
@@ -114,7 +116,8 @@ impl Facts {
     }
 
     fn learn_about(&mut self, values: &Values, value: Value) {
-        let (node, atom) = (&values[value], Poly::from(value));
+        let node = &values[value];
+        let atom = Poly::from(value);
         let divided = division(self, values, value);
         let mut poly = |value| self.poly(values, value);
         let facts = match (&node.op, &node.operands[..], divided) {
@@ -145,7 +148,7 @@ impl Facts {
             (Op::And, &[a, b], _) => {
                 let masks = [a, b]
                     .into_iter()
-                    .filter(|it| !is_signed(&node.ty) || values.integer(*it) >= Some(0));
+                    .filter(|mask| !is_signed(&node.ty) || values.integer(*mask) >= Some(0));
                 masks
                     .flat_map(|mask| [atom.clone(), poly(mask) - &atom])
                     .collect()
@@ -158,7 +161,7 @@ impl Facts {
                 let is_floor = |floor: &Poly| {
                     [&a, &b]
                         .iter()
-                        .all(|it| self.holds(values, &(Poly::clone(it) - floor)))
+                        .all(|operand| self.holds(values, &(Poly::clone(operand) - floor)))
                 };
                 let floor = floors
                     .into_iter()
@@ -195,7 +198,7 @@ impl Facts {
             }
             (Op::Min, &[a, b]) => [a, b]
                 .into_iter()
-                .for_each(|it| self.learn_below(values, position.clone(), it)),
+                .for_each(|bound| self.learn_below(values, position.clone(), bound)),
             (Op::DivCeil, &[items, step]) => {
                 let step = self.poly(values, step);
                 self.learn_below(values, (whole - 1) * &step, items);

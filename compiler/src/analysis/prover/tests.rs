@@ -111,14 +111,14 @@ fn nothing_false_is_proved() {
         let mut facts = Facts::default();
         given
             .iter()
-            .for_each(|it| facts.pass(&case.values, &Kind::Check(*it, Message::new(""))));
+            .for_each(|fact| facts.pass(&case.values, &Kind::Check(*fact, Message::new(""))));
         if case.values.bits(claim).is_some() || !facts.proves(&case.values, claim) {
             continue;
         }
         proved += 1;
         for at in samples.into_iter().flat_map(|a| samples.map(|b| [a, b])) {
             assert!(
-                !given.iter().all(|it| case.holds(*it, at)) || case.holds(claim, at),
+                !given.iter().all(|fact| case.holds(*fact, at)) || case.holds(claim, at),
                 "round {round} at {at:?}"
             );
         }

@@ -47,10 +47,8 @@ impl Builder<'_> {
                 "do it in a loop marked #[threads]",
             ));
         }
-        let (change, value) = (
-            self.data(change.clone(), span)?,
-            self.data(value.clone(), span)?,
-        );
+        let change = self.data(change.clone(), span)?;
+        let value = self.data(value.clone(), span)?;
         let variant = self.values().part(change, 0);
         let op = CHANGES[self.values().bits(variant).expect("a change is a constant") as usize];
         let previous = self.atomic(place, op, value, span);

@@ -243,7 +243,8 @@ impl Builder<'_> {
         let (is_some, payload) = self
             .expr(option)
             .and_then(|option| Ok(self.open(option, span)?))?;
-        let (def, types) = (self.frame().def.clone(), self.frame().types.clone());
+        let def = self.frame().def.clone();
+        let types = self.frame().types.clone();
         let result = match closure.map(|closure| &types.exprs[&closure]) {
             Some(Ty::Closure(parts)) => parts[parts.len() - 1].clone(),
             _ => self.world.signature(&def, span)?.result.clone(),

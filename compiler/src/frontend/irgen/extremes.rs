@@ -125,7 +125,8 @@ impl Builder<'_> {
 
     /// One loop finds the best key, and another the item that wins ties. Ranks count from 1, and 0 stands for none.
     fn best_rank(&mut self, search: &Search, scalar: Scalar, count: Value) -> Flow {
-        let (span, Some((key_of, greatest))) = (search.span, &search.key) else {
+        let span = search.span;
+        let Some((key_of, greatest)) = &search.key else {
             unreachable!("this search has a key")
         };
         let (op, worst) = self.worst(scalar, *greatest);

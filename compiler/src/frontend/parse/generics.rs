@@ -47,7 +47,7 @@ impl Parser {
         let params = list
             .params
             .iter()
-            .filter(|it| !matches!(it, syn::GenericParam::Lifetime(_)));
+            .filter(|param| !matches!(param, syn::GenericParam::Lifetime(_)));
         for param in params.clone() {
             let (syn::GenericParam::Type(syn::TypeParam { ident, .. })
             | syn::GenericParam::Const(syn::ConstParam { ident, .. })) = param
@@ -60,39 +60,47 @@ impl Parser {
         }
         for (param, position) in params.zip(first..) {
             self.generics.params[position] = match param {
-                syn::GenericParam::Const(it) => {
-                    let default = it
+                syn::GenericParam::Const(declared) => {
+                    let default = declared
                         .default
                         .as_ref()
                         .map(|(_, value)| self.const_argument(value))
                         .transpose()?;
                     Param {
-                        constant: Some(self.ty(&it.ty)?),
+                        constant: Some(self.ty(&declared.ty)?),
                         default,
                     }
                 }
-                syn::GenericParam::Type(it) => {
-                    self.bounds(PathRoot::Param(self.inherited + position), &it.bounds)?;
+                syn::GenericParam::Type(declared) => {
+                    self.bounds(PathRoot::Param(self.inherited + position), &declared.bounds)?;
                     Param {
                         constant: None,
-                        default: it.default.as_ref().map(|(_, ty)| self.ty(ty)).transpose()?,
+                        default: declared
+                            .default
+                            .as_ref()
+                            .map(|(_, ty)| self.ty(ty))
+                            .transpose()?,
                     }
                 }
                 _ => continue,
             };
         }
-        for predicate in list.where_clause.iter().flat_map(|it| &it.predicates) {
-            if let syn::WherePredicate::Type(it) = predicate
+        for predicate in list
+            .where_clause
+            .iter()
+            .flat_map(|clause| &clause.predicates)
+        {
+            if let syn::WherePredicate::Type(bounded) = predicate
                 && let Ok(Type {
                     kind: TypeKind::Path(path),
                     ..
-                }) = self.ty(&it.bounded_ty)
+                }) = self.ty(&bounded.bounded_ty)
                 && matches!(
                     (path.root, &path.member),
                     (PathRoot::Param(_) | PathRoot::SelfType, None)
                 )
             {
-                self.bounds(path.root, &it.bounds)?;
+                self.bounds(path.root, &bounded.bounds)?;
             }
         }
         Ok(())
@@ -117,14 +125,14 @@ impl Parser {
 
     /// The closure that `Fn(A) -> R` stands for.
     pub(super) fn closure_bound(&mut self, path: &syn::Path) -> Result<Option<Type>> {
-        let Some(syn::PathArguments::Parenthesized(it)) =
+        let Some(syn::PathArguments::Parenthesized(signature)) =
             path.segments.last().map(|last| &last.arguments)
         else {
             return Ok(None);
         };
         self.closure_type(
-            it.inputs.iter().map(|input| &input.ty),
-            &it.output,
+            signature.inputs.iter().map(|input| &input.ty),
+            &signature.output,
             span_of(path),
         )
         .map(Some)
@@ -136,13 +144,12 @@ impl Parser {
             path,
             "Iterator IntoIterator ExactSizeIterator DoubleEndedIterator",
         );
-        let item =
-            angle_arguments(&path.segments[path.segments.len() - 1].arguments).find_map(|it| {
-                match it {
-                    syn::GenericArgument::AssocType(binding) if iterates => Some(&binding.ty),
-                    _ => None,
-                }
-            });
+        let item = angle_arguments(&path.segments[path.segments.len() - 1].arguments).find_map(
+            |argument| match argument {
+                syn::GenericArgument::AssocType(binding) if iterates => Some(&binding.ty),
+                _ => None,
+            },
+        );
         item.map(|item| self.ty(item)).transpose()
     }
 

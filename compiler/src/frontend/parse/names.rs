@@ -136,8 +136,8 @@ impl Parser {
         // What follows a capitalised name is a variant.
         let capital = path
             .iter()
-            .position(|it| name(it).text.starts_with(char::is_uppercase));
-        if capital.is_some_and(|it| it > 0 && it + 1 == path.len()) {
+            .position(|segment| name(segment).text.starts_with(char::is_uppercase));
+        if capital.is_some_and(|at| at > 0 && at + 1 == path.len()) {
             self.uses.push(quote!(#(#path)::*));
         }
     }
@@ -196,7 +196,7 @@ impl Parser {
         }
         if let Some(last) = from_end.next().filter(|_| !is_implied) {
             result.has_lifetime = angle_arguments(&last.arguments)
-                .any(|it| matches!(it, syn::GenericArgument::Lifetime(_)));
+                .any(|argument| matches!(argument, syn::GenericArgument::Lifetime(_)));
             result.arguments = self.generic_arguments(angle_arguments(&last.arguments))?;
         }
         result.qualifier = qself

@@ -97,8 +97,8 @@ impl<'a> Verifier<'a> {
     }
 
     fn block(&mut self, block: &[Statement], given: &[Value]) -> Result<(), String> {
-        let (mut entered, vars) = (given.to_vec(), self.vars.len());
-
+        let mut entered = given.to_vec();
+        let vars = self.vars.len();
         self.sound.extend(given);
         for statement in block {
             self.statement(&statement.kind, &mut entered)
@@ -113,7 +113,8 @@ impl<'a> Verifier<'a> {
     }
 
     fn statement(&mut self, kind: &Kind, entered: &mut Vec<Value>) -> Result<(), String> {
-        let (program, values) = (self.program, &self.program.values);
+        let program = self.program;
+        let values = &program.values;
         ensure(
             self.form.admits(kind),
             "a statement stands before or after its time",

@@ -202,7 +202,7 @@ pub async fn loss() -> Outcome {
         assert!(
             outcomes
                 .iter()
-                .all(|it| matches!(it, Some(Error::DeviceLost { .. }))),
+                .all(|outcome| matches!(outcome, Some(Error::DeviceLost { .. }))),
             "{outcomes:?}"
         );
         assert!(matches!(

@@ -84,16 +84,16 @@ fn callback(register: &dyn Fn(&Function)) -> impl Future<Output = JsValue> + use
 }
 
 async fn event(target: &EventTarget, name: &str) -> web_sys::Event {
-    callback(&|it| target.add_event_listener_with_callback(name, it).unwrap())
+    callback(&|wake| target.add_event_listener_with_callback(name, wake).unwrap())
         .await
         .unchecked_into()
 }
 
 fn next_turn() -> impl Future<Output = JsValue> {
-    callback(&|it| {
+    callback(&|wake| {
         _ = web_sys::window()
             .unwrap()
-            .set_timeout_with_callback(it)
+            .set_timeout_with_callback(wake)
             .unwrap()
     })
 }

@@ -42,8 +42,8 @@ async fn notice(page: &Document) -> String {
 async fn next_picture(page: &Document) -> CanvasRenderingContext2d {
     let changes = MutationObserverInit::new();
     changes.set_child_list(true);
-    callback(&|it| {
-        let observer = MutationObserver::new(it).unwrap();
+    callback(&|wake| {
+        let observer = MutationObserver::new(wake).unwrap();
         for id in ["status", "notice"] {
             observer
                 .observe_with_options(&part(page, id), &changes)
@@ -73,7 +73,7 @@ pub async fn runs_until_its_context_is_lost() -> Outcome {
     let colours = [(40, 85), (50, 53), (60, 21), (10, 10)]
         .map(|(x, y)| pixels.as_chunks::<4>().0[100 * y + x]);
     let [water, jelly, snow, air] =
-        colours.map(|[red, green, blue, _]| [red, green, blue].map(|it| it > 128));
+        colours.map(|[red, green, blue, _]| [red, green, blue].map(|level| level > 128));
     assert!(
         water[2] && !water[0] && jelly[0] && !jelly[1] && snow == [true; 3] && air == [false; 3],
         "{colours:?}"

@@ -74,7 +74,7 @@ async fn animate() -> Result<std::convert::Infallible, Notice> {
             scene.advance(&gpu, substeps.clamp(1, MOST_SUBSTEPS), stroke)?;
         }
         dom::fit(&canvas);
-        gpu.lend_context(|context| picture.draw(context, &scene, stroke.map(|it| it.to)))?;
+        gpu.lend_context(|context| picture.draw(context, &scene, stroke.map(|drag| drag.to)))?;
         dom::set_text("pause", if is_paused.get() { "Resume" } else { "Pause" });
         let (particles, rate) = (scene.particles.len(), 1000.0 / frame_time);
         dom::set_text(

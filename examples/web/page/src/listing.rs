@@ -22,14 +22,14 @@ pub fn show(kernel: &'static Kernel, source: &str) {
         let (lines, buttons) = (lines.clone(), buttons.clone());
         dom::listen(button, "click", move |_: Event| {
             let task = &tasks[index];
-            mark(&buttons, |it| it == index);
-            mark(&lines, |it| task.lines().contains(&(it as u32 + 1)));
+            mark(&buttons, |button| button == index);
+            mark(&lines, |line| task.lines().contains(&(line as u32 + 1)));
             scroll("rust", &lines[(kernel.line() as usize).saturating_sub(3)]);
             show_glsl(task);
         });
     }
     // The second loop is the one with the physics.
-    buttons.get(1).inspect(|it| it.click());
+    buttons.get(1).inspect(|button| button.click());
 }
 
 fn show_glsl(task: &Task) {
@@ -73,14 +73,18 @@ fn fill(id: &str, code: &str) -> Vec<HtmlElement> {
 
 /// The class and the length of what the rest of a line starts with, in either language.
 fn token(rest: &str) -> (&'static str, usize) {
-    let in_word = |it: char| it.is_alphanumeric() || it == '_';
-    let word = rest.split(|it| !in_word(it)).next().unwrap_or_default();
+    let in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let word = rest
+        .split(|letter| !in_word(letter))
+        .next()
+        .unwrap_or_default();
     match word.chars().next() {
         None if rest.starts_with("//") => ("comment", rest.len()),
         None if rest.starts_with('#') => ("attribute", rest.len()),
         None => {
-            let starts_another =
-                |&(at, it): &(usize, char)| at > 0 && (in_word(it) || it == '/' || it == '#');
+            let starts_another = |&(at, letter): &(usize, char)| {
+                at > 0 && (in_word(letter) || letter == '/' || letter == '#')
+            };
             (
                 "",
                 rest.char_indices()
@@ -89,8 +93,8 @@ fn token(rest: &str) -> (&'static str, usize) {
             )
         }
         Some(first) if first.is_ascii_digit() => ("number", word.len()),
-        _ if KEYWORDS.split(' ').any(|it| it == word) => ("keyword", word.len()),
-        Some(first) if first.is_ascii_uppercase() || TYPES.split(' ').any(|it| it == word) => {
+        _ if KEYWORDS.split(' ').any(|keyword| keyword == word) => ("keyword", word.len()),
+        Some(first) if first.is_ascii_uppercase() || TYPES.split(' ').any(|name| name == word) => {
             ("type", word.len())
         }
         _ if rest[word.len()..].starts_with('(') => ("call", word.len()),

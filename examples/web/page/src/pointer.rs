@@ -19,8 +19,10 @@ impl Pointer {
             dom::listen(canvas, name, move |event: PointerEvent| {
                 if event.is_primary() {
                     let to = place(&area, &event);
-                    let (from, is_pressed) =
-                        (stroke.get().map_or(to, |it| it.from), event.buttons() != 0);
+                    let (from, is_pressed) = (
+                        stroke.get().map_or(to, |last| last.from),
+                        event.buttons() != 0,
+                    );
                     stroke.set((name != "pointerleave").then_some(Stroke {
                         from,
                         to,

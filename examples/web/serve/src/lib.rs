@@ -96,7 +96,7 @@ impl Server {
         let path = url.split('?').next()?;
         let (prefix, name) = path.split_at(path.rfind('/')? + 1);
         let name = if name.is_empty() { "index.html" } else { name };
-        let (_, folder) = self.folders.iter().find(|(it, _)| *it == prefix)?;
+        let (_, folder) = self.folders.iter().find(|(known, _)| *known == prefix)?;
         let file = fs::read_dir(folder)
             .ok()?
             .flatten()

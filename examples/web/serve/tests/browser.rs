@@ -80,7 +80,7 @@ fn check(suite: &str, flags: &[&str]) {
             ", Performance,",
         ];
         assert!(
-            is_expected.iter().any(|it| message.contains(it)),
+            is_expected.iter().any(|text| message.contains(text)),
             "{message}"
         );
     }

@@ -2,10 +2,10 @@
 //!
 //! It uses nothing that WebGL2 lacks. `docs/fragment.md` explains the passes.
 
+mod coarsening;
 mod needs;
 mod owned;
 mod readback;
-mod runs;
 mod shaders;
 mod stores;
 mod task;

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::coarsening::Coarsening;
 use super::owned::Inverse;
-use super::runs::Runs;
 use super::shaders::{Form, Shader};
 use super::texels::{Draft, holding};
 use super::{Fragment, Texels};
@@ -26,7 +26,7 @@ struct Run<'a> {
     /// The count, two radices, and each target's base and strides.
     geometry: &'a [u32],
     /// Set while store buffers are drawn whose units take many iterations.
-    runs: Option<Runs>,
+    coarsening: Option<Coarsening>,
 }
 
 /// As in `task.glsl`.
@@ -180,11 +180,14 @@ impl Fragment {
             .iter()
             .filter(|memory| memory.is_some())
             .map(|memory| self.memory(*memory));
-        let runs = drawing
+        let coarsening = drawing
             .takes_many(without_targets)
-            .then(|| Runs::new(&self.gl.capabilities, count, pages, inputs));
-        let run = &Run { runs, ..*run };
-        let batch = runs.map_or((Shape::STORE_BUFFER_PAGES / pages).max(1), Runs::batch);
+            .then(|| Coarsening::new(&self.gl.capabilities, count, pages, inputs));
+        let run = &Run { coarsening, ..*run };
+        let batch = coarsening.map_or(
+            (Shape::STORE_BUFFER_PAGES / pages).max(1),
+            Coarsening::batch,
+        );
         // With no iterations, reductions still have their totals.
         for first in
             (0..count.max(drawing.section(Role::Totals).is_some().into())).step_by(batch as usize)
@@ -193,7 +196,9 @@ impl Fragment {
             let len = iterations.len() as u32;
             let store_buffer = StoreBuffer {
                 pages,
-                units: runs.map_or(len, |runs| runs.units(len)).max(1),
+                units: coarsening
+                    .map_or(len, |coarsening| coarsening.units(len))
+                    .max(1),
             };
             self.draw_rounds(run, without_targets, &iterations, store_buffer)?;
             if let Some(totals) = drawing.section(Role::Totals) {
@@ -308,7 +313,7 @@ impl Fragment {
                 run.geometry[1],
                 run.geometry[2],
                 step as u32,
-                run.runs.map_or(0, |runs| runs.in_a_row),
+                run.coarsening.map_or(0, |coarsening| coarsening.in_a_row),
             ],
         ];
         let pass = Pass::texels(&output, 0..texels)
@@ -367,7 +372,7 @@ impl<'a> Run<'a> {
             drawing,
             args,
             geometry: &args[drawing.geometry..],
-            runs: None,
+            coarsening: None,
         }
     }
 

@@ -1,5 +1,5 @@
-//! How a task that keeps only totals and panics deals out its iterations, in runs of four, to the units of a store
-//! buffer.
+//! Thread coarsening for a task that keeps only totals and panics: its iterations are mapped, in runs of four, to the
+//! units of a store buffer.
 
 use super::Bound;
 use crate::gl::{Capabilities, Shape, TEXEL};
@@ -15,14 +15,14 @@ const FEW_ITERATIONS: u32 = 64;
 const MOST_ITERATIONS: u32 = 512;
 
 #[derive(Clone, Copy)]
-pub(super) struct Runs {
-    /// How many go through one row of the largest input, if the loop takes it evenly. Only speed depends on that.
+pub(super) struct Coarsening {
+    /// How many runs go through one row of the largest input, if the loop takes it evenly. Only speed depends on that.
     pub(super) in_a_row: u32,
     most_units: u32,
     most_iterations: u32,
 }
 
-impl Runs {
+impl Coarsening {
     /// For a loop of `count` iterations, whose units have so many pages.
     pub(super) fn new(
         driver: &Capabilities,
