@@ -14,7 +14,8 @@ type Kernel = fn(&Device, usize, &View<u32>, &mut View<u32>) -> Outcome;
 fn assert_stops(gpu: &Device, kernel: Kernel, n: usize, input: &[u32], text: &str) {
     let outcome = agreed(gpu, |gpu| {
         let mut all = gpu.upload(&[1; 64])?;
-        let call = kernel(gpu, n, &*gpu.upload(input)?, all.slice_mut(30..34)?);
+        let input = gpu.upload(input)?;
+        let call = kernel(gpu, n, &input, all.slice_mut(30..34)?);
         let outcome = call.and_then(|()| gpu.sync());
         let mut others = all.to_vec()?;
         others.drain(30..34);
@@ -287,7 +288,9 @@ fn talker() -> Result<(), Error> {
         (call!(between_the_two_sides), 1, 2),
     ];
     for (kernel, n, x) in cases {
-        let call = kernel(&gpu, n, &*gpu.upload(&[x])?, &mut *gpu.upload(&[1; 4])?);
+        let input = gpu.upload(&[x])?;
+        let mut output = gpu.upload(&[1; 4])?;
+        let call = kernel(&gpu, n, &input, &mut output);
         println!("> fails: {}", call.and_then(|()| gpu.sync()).is_err());
     }
     if !draws_fragments(&gpu) {

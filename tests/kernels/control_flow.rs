@@ -399,9 +399,5 @@ fn a_serial_loop_that_zeros_would_not_end_leaves_iterations_for_the_next() {
             }
         }
     }
-    assert_updates(
-        |gpu, levels| raise(gpu, levels),
-        &[3, 0, 9, 1, 1],
-        &[3, 4, 9, 10, 11],
-    );
+    assert_updates(raise, &[3, 0, 9, 1, 1], &[3, 4, 9, 10, 11]);
 }

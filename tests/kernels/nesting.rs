@@ -79,11 +79,7 @@ fn every_arm_of_a_long_match_is_reached() {
     }
     with_numbers!(define);
     let right = Vec::from_iter((0..STEPS).map(|key| [key * 3 + 1, key + 7]).chain([[7, 5]]));
-    assert_writes(
-        |gpu, keys, out| arms(gpu, keys, out),
-        &successors(STEPS + 1),
-        &right,
-    );
+    assert_writes(arms, &successors(STEPS + 1), &right);
 }
 
 #[test]
@@ -112,10 +108,5 @@ fn early_exits_leave_an_iteration_a_loop_and_a_helper() {
         };
     }
     with_numbers!(define);
-    assert_writes_as_cpu(
-        |gpu, keys, out| exits(gpu, keys, out),
-        exits::cpu,
-        &successors(130),
-        130,
-    );
+    assert_writes_as_cpu(exits, exits::cpu, &successors(130), 130);
 }
