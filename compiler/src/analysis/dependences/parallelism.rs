@@ -36,6 +36,8 @@ pub enum Inspect {
     Unavoidable,
     /// Also where the indices come from data or are clamped, and so may be apart although the arguments do not show it.
     Irregular,
+    /// Also where the arguments could keep them apart. That is for loops that need inspectors in any case.
+    Everywhere,
 }
 
 impl Rules {
@@ -97,6 +99,14 @@ impl Dependences<'_> {
                 _ if self.may_inspect(rules, &edge) => found.contest(edge),
                 _ => found.require(edge)?,
             }
+        }
+        let is_inspected = found
+            .uncontested_if
+            .as_ref()
+            .is_some_and(Condition::is_never);
+        if is_inspected && rules.inspect == Inspect::Irregular && !found.requirements.is_empty() {
+            let inspect = Inspect::Everywhere;
+            return self.parallelism(Rules { inspect, ..rules }, inner);
         }
         self.keep_plain_collisions(&vouched_updates, &mut found);
         let lacks_atomic = |access: &usize| {
@@ -230,7 +240,7 @@ impl Dependences<'_> {
             Some(_) if edge.accesses().any(|access| self.is_irregular(access)) => {
                 Inspect::Irregular
             }
-            Some(_) => return false,
+            Some(_) => Inspect::Everywhere,
         };
         rules.inspect >= needed
             && matches!((write.mode, other.mode), (Mode::Write(_), Mode::Write(_)))

@@ -96,8 +96,9 @@ pub fn apply(op: &Op, from: Scalar, to: Scalar, a: Datum, b: Datum) -> Datum {
         Op::Mul if is_word => (a.bits * b.bits) as u32 as u64,
         Op::Lt if is_word => (a.bits < b.bits) as u64,
         Op::Le if is_word => (a.bits <= b.bits) as u64,
-        // The host may divide before the check that guards it, and then gets zero.
+        // The host may divide before the check that guards it, and then gets these.
         Op::Div | Op::Rem if b.bits == 0 => 0,
+        Op::DivCeil if b.bits == 0 => a.bits,
         Op::Shl | Op::Shr if b.bits >= from.promoted().width().into() => return Datum::UNDEFINED,
         _ => match evaluate(op, from, to, &[a.bits, b.bits]) {
             Some(bits) => bits,

@@ -19,6 +19,7 @@ fn stores_at_computed_places_never_ask_anything_of_the_arguments() {
         "out[p[i] as usize] = i as u32;",
         "let rgb = &mut out[p[i] as usize..][..3]; rgb[0] = i as u32; rgb[1] = 1; rgb[2] = 2;",
         "out[(i * s).min(3) + i] = i as u32; out[i + 1] = 1;",
+        "out[(i + s) / 2] = i as u32; out[i * s] = 7;",
         "out[i + (p[i] as usize).min(s)] = i as u32;",
         "out[i * s + p[i] as usize % 4] = i as u32;",
     ] {
