@@ -82,12 +82,10 @@ fn long_chains_of_conditions_are_flat() {
     let chain = repeated(60, |key| {
         format!("if x == {key} {{ x += a[{key}]; }} else ")
     });
-    assert_flattened(&kernel(&format!("{chain} {{ x = 0; }}")));
+    on_rustcs_stack(|| assert_flattened(&kernel(&format!("{chain} {{ x = 0; }}"))));
     let all = repeated(60, |key| format!("(a[x as usize + {key}] > 0 && "));
-    assert_flattened(&kernel(&format!(
-        "x += {all} true {} as u32;",
-        ")".repeat(60)
-    )));
+    let nested = format!("x += {all} true {} as u32;", ")".repeat(60));
+    on_rustcs_stack(|| assert_flattened(&kernel(&nested)));
 }
 
 #[test]
@@ -247,8 +245,13 @@ fn calls_that_part_and_meet_again_are_not_multiplied() {
             .filter(|line| *line == "}")
             .count()
     };
-    // The front end goes down the whole chain of calls, on a stack as large as rustc's.
-    let rustc = std::thread::Builder::new().stack_size(8 << 20);
-    let deep = rustc.spawn(move || functions(50)).unwrap().join().unwrap();
-    assert!(deep < 12 * functions(5));
+    assert!(on_rustcs_stack(|| functions(50)) < 12 * functions(5));
+}
+
+/// The front end recurses as deeply as the source nests, and rustc gives it more stack than a test has.
+fn on_rustcs_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let rustc = std::thread::Builder::new().stack_size(8 << 20);
+        rustc.spawn_scoped(scope, work).unwrap().join().unwrap()
+    })
 }
