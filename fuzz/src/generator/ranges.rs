@@ -94,7 +94,7 @@ impl Generator {
             // Under a promise, an inner counter must visibly take the same values in every iteration.
             _ if self.scope.trusted_axes.is_some() => format!("0..{size}"),
             (Some(outer), _) if self.chance(Feature::Triangles, 80) => {
-                let text = self.rng.pick(&["0..C", "0..=C", "C..S", "C + 1..S"]);
+                let text = self.rng.pick(&["0..C", "0..C + 1", "C..S", "C + 1..S"]);
                 text.replace('C', &outer).replace('S', &size.to_string())
             }
             (_, 0..12) if self.scope.positive.contains(size) => format!("0..{size} - 1"),
