@@ -183,6 +183,27 @@ fn a_thread_sees_the_totals_that_earlier_threads_left() {
     assert!(running::KERNEL.to_string().contains("scan (max) of `peak`"));
 }
 
+#[test]
+fn running_totals_of_narrow_integers_wrap() {
+    #[kernel]
+    fn narrow_totals(a: &[u32], out: &mut [[i32; 3]]) {
+        #[groups]
+        for (a, out) in a.chunks_exact(300).zip(out.chunks_exact_mut(300)) {
+            let mut sum = 9u8;
+            let mut flips = -1i8;
+            let mut least = i16::MAX;
+            #[threads]
+            for t in 0..300 {
+                sum = sum.wrapping_add(a[t] as u8);
+                flips ^= a[t] as i8;
+                least = least.min(a[t] as i16 - 50);
+                out[t] = [sum as i32, flips as i32, least as i32];
+            }
+        }
+    }
+    assert_writes_as_cpu(narrow_totals, narrow_totals::cpu, &numbers(600), 600);
+}
+
 #[kernel]
 fn repeat_each(a: &[u32], out: &mut [u64]) {
     #[groups]

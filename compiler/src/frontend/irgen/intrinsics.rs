@@ -28,7 +28,9 @@ impl Builder<'_> {
             Intrinsic::Clone => first,
             Intrinsic::Default => Val::Data(self.default_of(&ty, span)?),
             Intrinsic::Convert => match self.dereferenced(first, span)? {
-                ref same @ (Val::Data(low) | Val::Wide(Wide { low, .. })) if self.ty(low) == ty => same.clone(),
+                ref same @ (Val::Data(low) | Val::Wide(Wide { low, .. })) if self.ty(low) == ty => {
+                    same.clone()
+                }
                 other => {
                     let value = self.data(other, span)?;
                     let mut scalars = self.values().scalars(value).into_iter();

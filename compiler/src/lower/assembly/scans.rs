@@ -41,9 +41,11 @@ impl Assembler<'_> {
         });
     }
 
-    fn define_scan(&mut self, total: Var, op: Combine, scalar: Scalar) -> usize {
-        let name = format!("scan_{}", self.program.vars[total.0].name);
-        let value = self.param("value", Ty::Scalar(scalar));
+    fn define_scan(&mut self, outer: Var, op: Combine, given: Scalar) -> usize {
+        let name = format!("scan_{}", self.program.vars[outer.0].name);
+        let value = self.param("value", Ty::Scalar(given));
+        // A narrow total is scanned in 32 bits and wrapped once. Where each step wraps, NVIDIA's driver 580 sums wrongly.
+        let scalar = given.promoted();
         let has_subgroups = match scalar {
             Scalar::I32 | Scalar::U32 | Scalar::Usize => self.has(Feature::Subgroups),
             _ => self.program.values.bool(false),
@@ -51,8 +53,13 @@ impl Assembler<'_> {
         let function = self.function(&name, &[value], |code| {
             let identity = code.identity(op, scalar);
             let sum = code.declare("sum", identity);
-            let start = code.get(total);
+            let start = code.get_as(outer, scalar);
             let before = code.declare("before", start);
+            let total = if given == scalar {
+                outer
+            } else {
+                code.declare("total", start)
+            };
             let scan = Scan {
                 op,
                 scalar,
@@ -61,7 +68,8 @@ impl Assembler<'_> {
                 sum,
             };
             let invocation = code.position(Position::Invocation);
-            code.write_share(0, invocation, value);
+            let share = code.program.values.cast(value, scalar);
+            code.write_share(0, invocation, share);
             code.barrier(Barrier::Control);
             code.branch(
                 has_subgroups,
@@ -69,10 +77,19 @@ impl Assembler<'_> {
                 |code| code.scan_in_bands(scan),
             );
             code.barrier(Barrier::Control);
-            Some(code.get(before))
+            if total != outer {
+                let end = code.get_as(total, given);
+                code.set(outer, end);
+            }
+            Some(code.get_as(before, given))
         });
-        self.program.functions[function].captures = vec![total];
+        self.program.functions[function].captures = vec![outer];
         function
+    }
+
+    fn get_as(&mut self, var: Var, scalar: Scalar) -> Value {
+        let held = self.get(var);
+        self.program.values.cast(held, scalar)
     }
 
     /// Nothing says which invocations form a subgroup, so the first divides the shares among whichever it has.
