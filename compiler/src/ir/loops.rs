@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::{Block, Copier, For, Kind, Label, Level, Program, Statement};
 use crate::diagnostic::Span;
+use crate::hash::HashSet;
 
 type Rest = VecDeque<Statement>;
 
@@ -98,6 +99,10 @@ pub fn in_step(program: &mut Program, block: &[Statement], mut copiers: Vec<Copi
             together.extend(copier.block(program, statement));
         }
     }
+    // A check that all copies share is made once.
+    let mut checked = HashSet::default();
+    together
+        .retain(|statement| !matches!(statement.kind, Kind::Check(ok, _) if !checked.insert(ok)));
     together
 }
 
