@@ -4,11 +4,12 @@
 //! `(i as i32 - 1) as usize < n` or `(i * PRIME) as u32`. It is followed exactly, and does not panic.
 
 use super::operators::machine_op;
+use super::places::Loc;
 use super::wide::Wide;
-use super::{Builder, Flow, Val};
+use super::{Builder, Flow, UNIT, Val};
 use crate::diagnostic::{Result, Span};
 use crate::frontend::ast::{BinaryOp, Expr, ExprKind};
-use crate::ir::{Message, Op, Value};
+use crate::ir::{Message, Op, Step, Value};
 use crate::types::{Scalar, Ty};
 
 impl Builder<'_> {
@@ -113,18 +114,6 @@ impl Builder<'_> {
 
     /// Whether a `usize` expression is sure to fit 32 bits, or else to panic. It leaves no statement behind.
     pub fn is_narrow(&mut self, expr: &Expr) -> Result<bool> {
-        fn is_plain(expr: &Expr) -> bool {
-            match &expr.kind {
-                ExprKind::Field(inner, _) | ExprKind::Deref(inner) | ExprKind::Cast(inner, _) => {
-                    is_plain(inner)
-                }
-                ExprKind::Index(base, index) => is_plain(base) && is_plain(index),
-                kind => matches!(
-                    kind,
-                    ExprKind::Int(..) | ExprKind::Local(_) | ExprKind::Path(_)
-                ),
-            }
-        }
         Ok(match &expr.kind {
             _ if self.frame().types.callees.contains_key(&expr.id) => false,
             ExprKind::Binary(BinaryOp::BitAnd, left, right) => {
@@ -134,6 +123,13 @@ impl Builder<'_> {
                 self.is_narrow(left)? && self.is_narrow(right)?
             }
             ExprKind::Binary(..) => true,
+            ExprKind::Index(..) if !is_plain(expr) => {
+                let (_, element) = self.collect(|builder| match builder.any_element(expr)? {
+                    Some(element) => Ok(builder.read(element, expr.span)?),
+                    None => Ok(UNIT),
+                })?;
+                matches!(element, Some(Val::Data(_)))
+            }
             _ => {
                 is_plain(expr)
                     && matches!(
@@ -141,6 +137,24 @@ impl Builder<'_> {
                         Some(Val::Data(_))
                     )
             }
+        })
+    }
+
+    /// What an indexing expression comes to for unknown indices, which are not evaluated.
+    fn any_element(&mut self, expr: &Expr) -> Flow<Option<Loc>> {
+        Ok(match &expr.kind {
+            _ if is_plain(expr) => Some(self.loc(expr)?),
+            ExprKind::Index(base, index)
+                if self.type_of(index) == Ty::USIZE
+                    && !self.frame().types.callees.contains_key(&expr.id) =>
+            {
+                let whole = self
+                    .any_element(base)?
+                    .filter(|whole| whole.members().is_none());
+                let unknown = self.values().bind(Ty::USIZE);
+                whole.map(|whole| self.project(whole, Step::Index(unknown)))
+            }
+            _ => None,
         })
     }
 
@@ -228,5 +242,19 @@ impl Builder<'_> {
         let fits = values.binary(Op::Or, small, is_zero);
         self.check(fits, Message::usize_overflow(), span);
         self.numeric(BinaryOp::Mul, value, factor, span)
+    }
+}
+
+/// Whether evaluating it does nothing but read and check.
+fn is_plain(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Field(inner, _) | ExprKind::Deref(inner) | ExprKind::Cast(inner, _) => {
+            is_plain(inner)
+        }
+        ExprKind::Index(base, index) => is_plain(base) && is_plain(index),
+        kind => matches!(
+            kind,
+            ExprKind::Int(..) | ExprKind::Local(_) | ExprKind::Path(_)
+        ),
     }
 }

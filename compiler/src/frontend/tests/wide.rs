@@ -2,7 +2,7 @@
 
 use super::generated;
 use crate::ir::Kind;
-use crate::testing::Stages;
+use crate::testing::{Stages, Verdict};
 use crate::types::{Scalar, Ty};
 
 fn variables(body: &str) -> Result<Vec<String>, String> {
@@ -51,4 +51,24 @@ fn a_count_stays_in_32_bits_and_a_sum_does_not() {
     assert_eq!(terms("n += (x > 3) as usize;"), [Ty::USIZE]);
     assert_eq!(terms("n += x as usize;"), [WIDE]);
     assert_eq!(terms("for _ in 0..x { n += 1; }"), [WIDE]);
+}
+
+#[test]
+fn a_mask_from_a_table_of_narrow_values_hides_the_high_words() {
+    let call = |table: &str, mask: &str| {
+        let stages = Stages::of(&format!(
+            "fn k(n: usize, level: usize) -> usize {{ let masks = {table}; (n * 4_000_000_007) & {mask} }}"
+        ));
+        stages.assert_sound_on(&stages.arguments(0).value("n", 9).value("level", 0))
+    };
+    let returns = Verdict::Returns { ran_groups: false };
+    assert_eq!(call("[7usize, 255]", "masks[level + 1]"), returns);
+    assert_eq!(
+        call("[[7usize, 255]; 2]", "masks[level & 1][level + 1]"),
+        returns
+    );
+    assert_eq!(
+        call("[7, level.wrapping_sub(1)]", "masks[level + 1]"),
+        Verdict::Panics
+    );
 }
