@@ -1,7 +1,7 @@
 //! Makes the inspector of a loop that prints neither print nor panic. A panic is left to the loop, which prints first.
 //!
 //! ```text
-//! check ok; x = f(a)   =>   if !ok { continue }; if !f_succeeds(a) { continue }; x = f_without_prints(a)
+//! check ok; x = f(a)   =>   if !ok { continue }; if !f_succeeds(a) { continue }; x = f(a)
 //! ```
 
 use crate::analysis::effects::Effects;
@@ -14,17 +14,15 @@ use crate::types::Ty;
 pub fn silence(program: &mut Program, body: &mut Block, label: Label) {
     let mut silencer = Silencer {
         program,
-        silent: HashMap::default(),
         predicates: HashMap::default(),
     };
     silencer.avoid_panics(body, &Kind::Continue(label));
-    silencer.drop_prints(body);
+    ir::retain(body, &mut |statement| !statement.kind.is_print());
 }
 
-/// Both maps lead from a function to what has been made of it.
 struct Silencer<'a> {
     program: &'a mut Program,
-    silent: HashMap<usize, usize>,
+    /// The predicate of each function that has one.
     predicates: HashMap<usize, usize>,
 }
 
@@ -73,31 +71,9 @@ impl Silencer<'_> {
             copy.body.push(yes.at(span));
         }
         self.avoid_panics(&mut copy.body, &no);
-        self.drop_prints(&mut copy.body);
         let predicate = self.add(copy);
         self.predicates.insert(function, predicate);
         predicate
-    }
-
-    fn drop_prints(&mut self, block: &mut Block) {
-        ir::retain(block, &mut |statement| !statement.kind.is_print());
-        ir::edit(block, &mut |kind| match kind {
-            Kind::Call { function, .. } if self.effects(*function).prints => {
-                *function = self.without_prints(*function)
-            }
-            _ => {}
-        });
-    }
-
-    fn without_prints(&mut self, function: usize) -> usize {
-        if let Some(known) = self.silent.get(&function) {
-            return *known;
-        }
-        let mut copy = self.program.functions[function].clone();
-        self.drop_prints(&mut copy.body);
-        let silent = self.add(copy);
-        self.silent.insert(function, silent);
-        silent
     }
 
     fn effects(&self, function: usize) -> Effects {
