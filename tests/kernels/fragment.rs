@@ -339,7 +339,7 @@ fn weigh(x: &[[u32; 3]]) -> [u32; 5] {
 
 /// Neither a row of the input nor one of the store buffer has a power of two of units.
 #[test]
-fn wide_elements_and_many_totals_are_dealt_out_once() {
+fn wide_elements_and_many_totals_are_written_once() {
     let x = noise(700_001, 2);
     each_fragment_backend(|gpu| {
         assert_eq!(weigh(gpu, &gpu.upload(&x)?)?, weigh::cpu(&x));

@@ -53,7 +53,7 @@ static COMPILE_QUICKLY: extern "C" fn() = {
     compile_quickly
 };
 
-/// Runs `test` on each GL back end and on `Cpu`.
+/// Runs `test` on each selected GL back end and on `Cpu`.
 pub fn each_backend(test: impl Fn(&Device) -> Outcome) {
     each_of(&ALL, test);
 }
@@ -63,7 +63,7 @@ pub fn each_backend_but_fragment(test: impl Fn(&Device) -> Outcome) {
     each_of(&[Backend::Gl43, Backend::Es31, Backend::Cpu], test);
 }
 
-/// Runs `test` on each GL back end.
+/// Runs `test` on each selected GL back end.
 pub fn each_gl_backend(test: impl Fn(&Device) -> Outcome) {
     each_of(&ALL[..4], test);
 }

@@ -1,4 +1,4 @@
-//! Every test that runs kernels, in one binary. Each runs on all back ends.
+//! Every test that runs kernels, in one binary. Each runs on the back ends that `harness` selects.
 
 mod after_panics;
 mod atomics;

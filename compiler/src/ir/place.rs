@@ -14,7 +14,7 @@ pub enum Root {
     Var(Var),
     Buffer(usize),
     /// Raw words, indexed once, and read or written as the type of the value. An atomic update of a narrow scalar
-    /// indexes them by the byte. Only after `lower`.
+    /// indexes them by the byte. From `Form::Indexed` on.
     Words(Space),
 }
 

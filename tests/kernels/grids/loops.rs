@@ -297,7 +297,7 @@ fn shift(from: &Field<f32, 2>, to: &mut Field<f32, 2>) {
 }
 
 #[test]
-fn the_race_check_follows_members_indices_and_shifts() {
+fn the_dependence_test_follows_members_indices_and_shifts() {
     each_backend(|gpu| {
         let grid = Grid::new([19, 21]);
         let springs = Field::from_fn(gpu, grid, |[x, y]| Spring {
