@@ -54,10 +54,7 @@ impl Axis {
 impl Axes {
     /// The axes that the body uses and whose extents multiply to the count. So the iterations fill a box.
     pub fn of(values: &mut Values, repeat: &For) -> Axes {
-        let mut operands = Vec::new();
-        ir::visit(&repeat.body, &mut |statement| {
-            operands.extend(statement.kind.operands())
-        });
+        let operands = ir::operands(&repeat.body);
         let mut is_factor = |values: &mut Values, rest: Axis, extent: Value| {
             exact_quotient(values, rest.extent, extent).is_some()
         };

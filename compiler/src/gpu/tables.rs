@@ -62,10 +62,7 @@ fn look_up(values: &Values, value: Value) -> Option<[Value; 2]> {
 }
 
 fn tables(values: &Values, placement: &Placement, repeat: &For) -> Vec<Value> {
-    let mut operands = Vec::new();
-    ir::visit(&repeat.body, &mut |statement| {
-        operands.extend(statement.kind.operands())
-    });
+    let operands = ir::operands(&repeat.body);
     let is_data = |index: Value| {
         let sources = placement.sources(values, [index]);
         sources.iter().any(|source| *source != repeat.counter)

@@ -45,6 +45,7 @@ pub use form::Form;
 pub use math::Math;
 pub use message::{Message, MessageKind, escaped};
 pub use op::{Op, Space};
+pub use operands::operands;
 pub use parallel::{Demand, Level, Parallel, Reduction};
 pub use place::{Place, Root, Step};
 pub use plan::{Plan, Task};

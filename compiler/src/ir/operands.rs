@@ -2,7 +2,10 @@
 
 use std::slice::from_mut;
 
-use super::{Block, Collective, For, Kind, Poly, Step, Stride, Substitution, Value, Values, edit};
+use super::{
+    Block, Collective, For, Kind, Poly, Statement, Step, Stride, Substitution, Value, Values, edit,
+    visit,
+};
 
 impl Values {
     pub fn substitute_in(&mut self, block: &mut Block, replacements: &mut Substitution) {
@@ -10,6 +13,15 @@ impl Values {
             kind.map_operands(&mut |value| self.substitute(value, replacements));
         });
     }
+}
+
+/// The values that the statements of a block need, at any depth.
+pub fn operands(block: &[Statement]) -> Vec<Value> {
+    let mut operands = Vec::new();
+    visit(block, &mut |statement| {
+        operands.extend(statement.kind.operands())
+    });
+    operands
 }
 
 impl Kind {
@@ -27,10 +39,7 @@ impl Kind {
             | Kind::Strided(For { counter: value, .. }, _) => vec![*value],
             Kind::Call { result, .. } => Vec::from_iter(*result),
             Kind::For(repeat) => {
-                let reductions = repeat
-                    .parallel
-                    .iter()
-                    .flat_map(|parallel| &parallel.reductions);
+                let reductions = repeat.reductions().iter();
                 let totals = reductions.map(|reduction| reduction.total);
                 totals.chain([repeat.counter]).collect()
             }

@@ -54,7 +54,7 @@ pub struct Variable {
 pub struct Var(pub usize);
 
 /// A helper that takes and returns values, and touches no memory but its own variables. Only the `beyond` of a
-/// [`Point`](super::Point) loads from a buffer, and that is copied, never called.
+/// [`Point`](super::Point) loads from a buffer, and that is copied, never called. A helper that prints is inlined.
 #[derive(Clone)]
 pub struct Function {
     pub name: String,

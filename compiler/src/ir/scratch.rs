@@ -62,3 +62,19 @@ pub fn noted((span, note): (Span, &str)) -> Option<Parallel> {
         ..Parallel::new(Level::Invocations, Demand::Nothing)
     })
 }
+
+/// A place's indices as one, and how many values that can take.
+pub fn flattened(program: &mut Program, place: &Place) -> (Value, Value) {
+    let mut ty = program.root_type(place.root);
+    let mut index = program.values.usize(0);
+    let mut len = program.values.usize(1);
+    for step in &place.path {
+        if let Step::Index(next) = *step {
+            let extent = extent(program, place.root, &ty);
+            index = program.affine(index, extent, next);
+            len = program.apply(Op::Mul, len, extent);
+        }
+        ty = step.within(&ty);
+    }
+    (index, len)
+}

@@ -102,9 +102,7 @@ fn operations(program: &Program, body: &[Statement]) -> usize {
         .map(|index| &program.functions[index].body[..]);
     let mut operands = Vec::new();
     for block in helpers.chain([body]) {
-        ir::visit(block, &mut |statement| {
-            operands.extend(statement.kind.operands())
-        });
+        operands.extend(ir::operands(block));
     }
     program.values.reachable(operands, |_| false).len()
 }

@@ -14,8 +14,7 @@ use crate::analysis::effects;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::builder::only_if;
 use crate::ir::{
-    self, Block, Combine, For, Kind, Op, Place, Point, Program, Root, Statement, Step, Value,
-    scratch,
+    self, Block, Combine, For, Kind, Op, Place, Point, Program, Root, Statement, scratch,
 };
 use crate::types::{Scalar, Ty};
 
@@ -100,7 +99,7 @@ impl<'a> Tables<'a> {
         for place in contested {
             let alike = tables.iter().find(|(known, _)| known.has_shape_of(place));
             let table = alike.map(|(_, table)| *table).unwrap_or_else(|| {
-                let (_, len) = flattened(program, place);
+                let (_, len) = scratch::flattened(program, place);
                 let name = format!("last_to_{}", program.describe(place));
                 let table = scratch::allocate(program, &name, Ty::U32, len, span, before);
                 program.last_writers.push(table);
@@ -122,27 +121,11 @@ impl<'a> Tables<'a> {
             if let Kind::Store(place, _) = &statement.kind
                 && let Some((_, table)) = self.0.iter().find(|(known, _)| *known == place)
             {
-                let entry = scratch::element(*table, flattened(program, place).0);
+                let entry = scratch::element(*table, scratch::flattened(program, place).0);
                 replace(program, entry, statement, block);
             } else {
                 block.push(statement);
             }
         });
     }
-}
-
-/// A place's indices as one, and how many values that can take.
-fn flattened(program: &mut Program, place: &Place) -> (Value, Value) {
-    let mut ty = program.root_type(place.root);
-    let mut index = program.values.usize(0);
-    let mut len = program.values.usize(1);
-    for step in &place.path {
-        if let Step::Index(next) = *step {
-            let extent = scratch::extent(program, place.root, &ty);
-            index = program.affine(index, extent, next);
-            len = program.apply(Op::Mul, len, extent);
-        }
-        ty = step.within(&ty);
-    }
-    (index, len)
 }

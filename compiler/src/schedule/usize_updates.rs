@@ -17,10 +17,10 @@ use crate::analysis::effects::used_values;
 use crate::analysis::own_writes::{self, Write};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::loops::rewrite_plain_loops;
-use crate::ir::scratch::{allocate, each, element, extent};
+use crate::ir::scratch::{allocate, each, element, extent, flattened};
 use crate::ir::updates::guards_overflow;
 use crate::ir::usize_totals::{UsizeTotal, only_once};
-use crate::ir::{self, Block, Combine, Kind, Op, Place, Program, Root, Statement, Step, Value};
+use crate::ir::{self, Block, Combine, Kind, Place, Program, Root, Statement, Step, Value};
 use crate::types::Ty;
 
 /// A sum that stays as it is has the fragment back ends refuse the kernel.
@@ -145,10 +145,7 @@ impl Target {
     fn redirect(&self, program: &mut Program, body: &mut Block, before: &mut Block) -> Statement {
         let olds = self.old_values(body);
         let extents = self.extents(program);
-        let one = program.values.usize(1);
-        let len = extents
-            .iter()
-            .fold(one, |len, extent| program.apply(Op::Mul, len, *extent));
+        let (_, len) = flattened(program, &self.place);
         let parts = Vec::from_iter(self.form.parts().iter().map(|scalar| {
             let root = allocate(
                 program,
@@ -170,11 +167,7 @@ impl Target {
 
         ir::rewrite(body, &mut |statement, block| match &statement.kind {
             kind @ Kind::Atomic { place, value, .. } if updates(kind, &self.place, self.op) => {
-                let zero = program.values.usize(0);
-                let digits = place.indices().zip(&extents);
-                let position = digits.fold(zero, |above, (index, extent)| {
-                    program.affine(above, *extent, index)
-                });
+                let (position, _) = flattened(program, place);
                 for &(root, scalar) in &parts {
                     let update = Kind::Atomic {
                         place: element(root, position),

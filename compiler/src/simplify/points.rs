@@ -77,10 +77,7 @@ fn go_beyond(program: &mut Program, point: &Point) -> (Block, Value) {
 }
 
 fn replace_with_indices(values: &mut Values, body: &mut Block) {
-    let mut operands = Vec::new();
-    ir::visit(body, &mut |statement| {
-        operands.extend(statement.kind.operands())
-    });
+    let operands = ir::operands(body);
     let mut indices = Substitution::default();
     for value in values.reachable(operands, |_| false) {
         if let Some(point) = Point::of(values, value) {

@@ -220,9 +220,7 @@ fn may_add_f64(program: &Program, round: &Block) -> bool {
     let mut operands = Vec::new();
     let functions = program.functions.iter().map(|function| &function.body);
     for body in functions.chain([&program.body]) {
-        ir::visit(body, &mut |statement| {
-            operands.extend(statement.kind.operands())
-        });
+        operands.extend(ir::operands(body));
     }
     let used = program.values.reachable(operands, |_| false);
     !is_needed && used.iter().any(|value| has_f64(&program.values[*value].ty))

@@ -262,10 +262,7 @@ impl Splitter<'_> {
 
     fn launch(&mut self, mut task: Task, span: Span) {
         let (Task::Parallel(For { body, .. }, _) | Task::Serial(body, _)) = &mut task;
-        let mut operands = Vec::new();
-        ir::visit(body, &mut |statement| {
-            operands.extend(statement.kind.operands())
-        });
+        let operands = ir::operands(body);
         let used = self.program.values.reachable(operands, |_| false);
         keep_names(body, |value| used.binary_search(&value).is_ok());
 

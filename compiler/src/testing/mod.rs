@@ -50,3 +50,14 @@ pub use crate::{
     ir::interpreter,
     types::{Scalar, Ty},
 };
+
+/// The front end recurses as deeply as the source nests, and has more stack for that under rustc than in a test.
+#[cfg(test)]
+pub fn on_rustcs_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    // rustc has 8 MiB, and needs some itself.
+    const STACK: usize = 7 << 20;
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK);
+        thread.spawn_scoped(scope, work).unwrap().join().unwrap()
+    })
+}

@@ -276,10 +276,7 @@ fn product_overflows(stage: &Stage, outcome: &Outcome) -> bool {
 }
 
 fn has_product(nest: &For) -> bool {
-    let mut reductions = nest
-        .parallel
-        .iter()
-        .flat_map(|parallel| &parallel.reductions);
+    let mut reductions = nest.reductions().iter();
     reductions.any(|reduction| reduction.op == Combine::Mul)
 }
 

@@ -114,10 +114,7 @@ impl Writer<'_> {
             indent: 1,
             ..Body::default()
         };
-        let mut roots = Vec::new();
-        ir::visit(block, &mut |statement| {
-            roots.extend(statement.kind.operands())
-        });
+        let roots = ir::operands(block);
         let values = &self.program.values;
         let reachable = values.reachable(roots.iter().copied(), |_| false);
         for value in reachable

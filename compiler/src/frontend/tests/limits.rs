@@ -2,20 +2,10 @@
 
 use super::generated;
 use crate::expand;
-use crate::testing::Stages;
-
-/// rustc has 8 MiB, and needs some itself.
-const STACK: usize = 7 << 20;
+use crate::testing::{Stages, on_rustcs_stack};
 
 const TOO_DEEP: &str = "nested too deeply";
 const TOO_LONG: &str = "800 operators in a row";
-
-fn on_rustcs_stack(test: impl FnOnce() + Send) {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK);
-        thread.spawn_scoped(scope, test).unwrap();
-    });
-}
 
 fn kernel(body: &str) -> String {
     format!("fn k(x: u32, a: &mut [u32]) -> u32 {{ {body} }}")

@@ -106,10 +106,7 @@ impl Verifier<'_> {
         };
         ensure(!ir::any(body, is_the_hosts), "a task does the host's work")?;
 
-        let mut operands = Vec::new();
-        ir::visit(body, &mut |statement| {
-            operands.extend(statement.kind.operands())
-        });
+        let operands = ir::operands(body);
         let mut given = self.program.values.reachable(operands, |_| false);
         given.retain(|value| {
             self.program.values[*value].is_bound()

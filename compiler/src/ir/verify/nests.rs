@@ -33,10 +33,7 @@ fn own(kind: &Kind, around: &[&For]) -> Result<(), String> {
             None => Ok(()),
         },
         Kind::Reduce(total, _) => {
-            let mut reductions = around
-                .iter()
-                .flat_map(|nest| &nest.parallel)
-                .flat_map(|parallel| &parallel.reductions);
+            let mut reductions = around.iter().flat_map(|nest| nest.reductions());
             ensure(
                 reductions.any(|reduction| reduction.total == *total),
                 "no loop around here has this reduction",

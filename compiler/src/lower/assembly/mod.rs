@@ -137,9 +137,7 @@ impl<'a> Assembler<'a> {
             .iter()
             .map(|index| &self.program.functions[*index].body);
         for block in bodies.chain(code.iter().copied()) {
-            ir::visit(block, &mut |statement| {
-                operands.extend(statement.kind.operands())
-            });
+            operands.extend(ir::operands(block));
         }
         let used = values.reachable(operands, |_| false);
         self.has_loops = used

@@ -2,7 +2,7 @@ use super::flatten;
 use crate::ir::nesting::Gauge;
 use crate::ir::{self, Block, Kind, Program};
 use crate::target::{NESTED_CHOICES, NESTING, Nesting};
-use crate::testing::Stages;
+use crate::testing::{Stages, on_rustcs_stack};
 
 fn repeated(times: u32, piece: impl Fn(u32) -> String) -> String {
     (0..times).map(piece).collect()
@@ -246,12 +246,4 @@ fn calls_that_part_and_meet_again_are_not_multiplied() {
             .count()
     };
     assert!(on_rustcs_stack(|| functions(50)) < 12 * functions(5));
-}
-
-/// The front end recurses as deeply as the source nests, and rustc gives it more stack than a test has.
-fn on_rustcs_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let rustc = std::thread::Builder::new().stack_size(8 << 20);
-        rustc.spawn_scoped(scope, work).unwrap().join().unwrap()
-    })
 }

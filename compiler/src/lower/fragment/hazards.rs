@@ -54,7 +54,7 @@ pub fn resolve(program: &mut Program, body: &mut Block, span: Span) {
         let span = statement.span;
         let [first, last] = indices(program, place);
         for key in awaited(access) {
-            let [low, high] = pending[&key].map(|var| load(program, var, span, block));
+            let [low, high] = pending[&key].map(|var| program.load(var.into(), span, block));
             let above = program.values.test(Op::Le, low, last);
             let below = program.values.test(Op::Le, first, high);
             let meets = program.values.binary(Op::And, above, below);
@@ -66,7 +66,7 @@ pub fn resolve(program: &mut Program, body: &mut Block, span: Span) {
         let key = access.write.map(|write| (access.root, write));
         if let Some(&[low, high]) = key.and_then(|key| pending.get(&key)) {
             for (var, op, index) in [(low, Op::Min, first), (high, Op::Max, last)] {
-                let old = load(program, var, span, block);
+                let old = program.load(var.into(), span, block);
                 let new = program.values.binary(op, old, index);
                 block.push(Kind::Store(var.into(), new).at(span));
             }
@@ -104,10 +104,4 @@ fn cleared(program: &mut Program, pending: &Pending, span: Span) -> Block {
     stores
         .map(|(var, end)| Kind::Store((*var).into(), end).at(span))
         .collect()
-}
-
-fn load(program: &mut Program, var: Var, span: Span, block: &mut Block) -> Value {
-    let value = program.values.bind(Ty::USIZE);
-    block.push(Kind::Load(value, var.into()).at(span));
-    value
 }

@@ -15,10 +15,10 @@ use crate::analysis::addresses::{Locator, evaluate};
 use crate::analysis::axes::{Axes, Axis};
 use crate::analysis::effects::Effects;
 use crate::analysis::placement::Placement;
+use crate::analysis::strides::element_of;
 use crate::hash::HashMap;
 use crate::ir::{
-    self, Block, Kind, Op, Place, Poly, Program, Root, Space, Statement, Step, Substitution, Value,
-    Values,
+    self, Block, Kind, Op, Poly, Program, Root, Space, Statement, Substitution, Value, Values,
 };
 use crate::types::{Scalar, Ty};
 
@@ -89,22 +89,20 @@ impl Owners {
         let mut stores = BTreeMap::<usize, Vec<Value>>::new();
         let mut loads = Vec::new();
         let mut counts = HashMap::default();
-        ir::visit(
-            body,
-            &mut |Statement { kind, .. }| match (kind, kind.place().and_then(element)) {
-                (Kind::Store(..), Some((buffer, index))) => {
-                    stores.entry(buffer).or_default().push(index)
-                }
-                (Kind::Load(value, _), Some((buffer, index))) => {
-                    loads.push((*value, buffer, index))
-                }
-                (Kind::For(repeat), _) => {
-                    let count = program.values.fixed(repeat.count);
-                    counts.extend(count.map(|count| (repeat.counter, count)));
-                }
-                _ => {}
-            },
-        );
+        ir::visit(body, &mut |Statement { kind, .. }| match (
+            kind,
+            kind.place().and_then(element_of),
+        ) {
+            (Kind::Store(..), Some((buffer, index))) => {
+                stores.entry(buffer).or_default().push(index)
+            }
+            (Kind::Load(value, _), Some((buffer, index))) => loads.push((*value, buffer, index)),
+            (Kind::For(repeat), _) => {
+                let count = program.values.fixed(repeat.count);
+                counts.extend(count.map(|count| (repeat.counter, count)));
+            }
+            _ => {}
+        });
         let effects = Effects::of_scope(program, body);
         stores.retain(|buffer, _| !effects.touch(Root::Buffer(*buffer)).is_atomic());
         let mut reader = Reader {
@@ -207,14 +205,6 @@ impl Owners {
             replacements.insert(digit, values.cast(part, Scalar::Usize));
         }
         values.substitute_in(body, &mut replacements);
-    }
-}
-
-fn element(place: &Place) -> Option<(usize, Value)> {
-    if let (Root::Buffer(buffer), [Step::Index(index), ..]) = (place.root, &place.path[..]) {
-        Some((buffer, *index))
-    } else {
-        None
     }
 }
 

@@ -313,12 +313,7 @@ impl Rounds<'_> {
     }
 
     fn load(&mut self, var: Var, span: Span, block: &mut Block) -> Value {
-        let value = self
-            .program
-            .values
-            .bind(self.program.vars[var.0].ty.clone());
-        block.push(Kind::Load(value, var.into()).at(span));
-        value
+        self.program.load(var.into(), span, block)
     }
 
     fn saved_word(&mut self, word: u32) -> Place {

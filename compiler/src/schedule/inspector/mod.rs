@@ -177,7 +177,7 @@ impl<'a> Inspector<'a> {
                         .iter()
                         .any(|earlier| earlier.may_overlap(place))
             }
-            // It is silenced afterwards.
+            // A function only computes a value.
             Kind::Call { .. } => false,
             _ if !kind.blocks().is_empty() => false,
             _ => {

@@ -11,11 +11,7 @@ use crate::target::GROUP_SIZE;
 impl Translator<'_> {
     pub(super) fn for_loop(&mut self, nest: &For, span: Span) {
         let mut totals = Vec::new();
-        for reduction in nest
-            .parallel
-            .iter()
-            .flat_map(|parallel| &parallel.reductions)
-        {
+        for reduction in nest.reductions() {
             self.reductions.insert(reduction.total, reduction.op);
             let scalar = self.program.values[reduction.total].ty.scalars()[0];
             totals.push((
