@@ -24,29 +24,18 @@
 // `#[device]` names this crate as its users do.
 extern crate self as vitric;
 
-pub mod grid;
-pub mod linalg;
-pub mod random;
-pub mod slices;
-
-// Each layer calls only those below it:
-//
-//     buffer, device, kernel, launch, pending, profile  ->  backend (compute | fragment | cpu)  ->  gl  ->  bundle, context
-#[doc(hidden)]
-mod atomics;
 mod backend;
 mod buffer;
 mod bundle;
 #[doc(hidden)]
 mod confirm;
-mod context;
 mod device;
 #[doc(hidden)]
 mod drawing;
 mod error;
-mod gl;
 mod kernel;
 mod launch;
+mod library;
 mod order;
 mod padding;
 mod pending;
@@ -116,8 +105,6 @@ pub use vitric_macros::device;
 pub use vitric_macros::kernel;
 pub use {bytemuck, glam};
 
-#[doc(inline)]
-pub use crate::atomics::{exchange, fetch_add};
 pub use crate::backend::Backend;
 #[cfg(not(target_family = "wasm"))]
 pub use crate::buffer::GlBuffer;
@@ -130,6 +117,9 @@ pub use crate::error::Error;
 pub use crate::kernel::{Access, Binding, Instance, Kernel, Task};
 #[doc(inline)]
 pub use crate::launch::{Element, OnDevice, Value};
+#[doc(inline)]
+pub use crate::library::atomics::{exchange, fetch_add};
+pub use crate::library::{grid, linalg, random, slices};
 pub use crate::pending::Pending;
 pub use crate::profile::{Profile, Timing};
 

@@ -25,9 +25,9 @@ fn recorded(kind: &str) -> io::Result<BTreeMap<String, String>> {
 
 /// A task's text as the runtime completes it: as a store buffer, and if it has a target as a draw of that.
 fn fragment_forms(glsl: &str) -> Vec<String> {
-    const COMMON: &str = include_str!("../../runtime/src/backend/fragment/glsl/common.glsl");
-    const BEFORE: &str = include_str!("../../runtime/src/backend/fragment/glsl/task.glsl");
-    const AFTER: &str = include_str!("../../runtime/src/backend/fragment/glsl/main.glsl");
+    const COMMON: &str = include_str!("../../runtime/src/backend/gl/fragment/glsl/common.glsl");
+    const BEFORE: &str = include_str!("../../runtime/src/backend/gl/fragment/glsl/task.glsl");
+    const AFTER: &str = include_str!("../../runtime/src/backend/gl/fragment/glsl/main.glsl");
     let store_buffer = if glsl.contains("rs_end") {
         "LOOP_LIMIT,RS_SAVED 0u"
     } else {

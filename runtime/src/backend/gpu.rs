@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::compute::{self, Cargo, Compute, Size};
-use super::fragment::{self, Fragment};
+use super::gl::compute::{self, Cargo, Compute, Size};
+use super::gl::fragment::{self, Fragment};
+use crate::backend::gl::driver::Gl;
 use crate::buffer::Argument;
-use crate::gl::Gl;
 use crate::{Error, Kernel};
 
 pub(crate) enum Gpu {

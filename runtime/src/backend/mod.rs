@@ -1,12 +1,11 @@
 //! The back ends: the ways in which a kernel can run.
 
-pub(crate) mod compute;
 pub(crate) mod cpu;
-pub(crate) mod fragment;
+pub(crate) mod gl;
 mod gpu;
 
 pub(crate) use self::gpu::{Download, Gpu};
-use crate::context::{Api, Shaders};
+use crate::backend::gl::context::{Api, Shaders};
 use crate::tables::PANIC_WORDS;
 use crate::{Error, Kernel};
 

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::backend::compute::{Parts, Vanguard};
-use crate::backend::fragment::Texels;
+use crate::backend::gl::compute::{Parts, Vanguard};
+use crate::backend::gl::fragment::Texels;
 use crate::backend::{Download, Gpu};
 use crate::device::GpuGuard;
 use crate::{Device, Error, Pending};

@@ -7,9 +7,9 @@ use bytemuck::Pod;
 
 use super::{Argument, Buffer, View, argument};
 use crate::Error;
-use crate::backend::fragment::holding;
+use crate::backend::gl::driver::{self, Image, TEXEL, Usage};
+use crate::backend::gl::fragment::holding;
 use crate::device::GpuGuard;
-use crate::gl::{self, Image, TEXEL, Usage};
 
 /// Where a [`View`]'s elements lie for OpenGL, from [`View::gl_buffer`]. They are laid out as on the host.
 #[derive(Clone, Debug)]
@@ -83,8 +83,9 @@ impl<T: Pod> View<T> {
             },
             (_, texels) => {
                 let texels = texels.expect("a GPU's buffers are on that GPU");
-                let make =
-                    || gl::Buffer::new(gpu.gl(), texels.len() * TEXEL, Usage::Relay, |_| Ok(()));
+                let make = || {
+                    driver::Buffer::new(gpu.gl(), texels.len() * TEXEL, Usage::Relay, |_| Ok(()))
+                };
                 let shown = match texels.shown.get() {
                     Some(shown) => shown,
                     None => make().map(|made| texels.shown.get_or_init(|| made))?,
@@ -114,7 +115,7 @@ impl<T: Pod> View<T> {
     ) -> Result<(), Error> {
         let view = argument(self);
         let gpu = view.adopted()?;
-        let buffer = gl::Buffer::foreign(gpu.gl(), source)?;
+        let buffer = driver::Buffer::foreign(gpu.gl(), source)?;
         let bytes = view.bytes().len();
         let name = source.0;
         if offset > buffer.size() || bytes > buffer.size() - offset {
@@ -185,7 +186,7 @@ impl<T: Pod> View<T> {
         if bytes == 0 {
             Ok(())
         } else {
-            view.copy_from(&gl::Buffer::of_image(gpu.gl(), &image, bytes)?, 0)
+            view.copy_from(&driver::Buffer::of_image(gpu.gl(), &image, bytes)?, 0)
         }
     }
 }
@@ -223,7 +224,7 @@ impl Argument<'_> {
     }
 
     /// The bytes from `offset` on have to lie in `source`.
-    fn copy_from(&self, source: &gl::Buffer, offset: usize) -> Result<(), Error> {
+    fn copy_from(&self, source: &driver::Buffer, offset: usize) -> Result<(), Error> {
         match (self.buffer, self.texels) {
             (Some(parts), _) => parts.copy_from(self.bytes(), source, offset),
             (_, Some(texels)) if !self.bytes().is_empty() => {

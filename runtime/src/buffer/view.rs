@@ -9,8 +9,8 @@ use bytemuck::Pod;
 use super::Storage;
 use super::memory::{Memory, zeroed_vec};
 use super::span::Span;
-use crate::backend::compute::Parts;
-use crate::backend::fragment::Texels;
+use crate::backend::gl::compute::Parts;
+use crate::backend::gl::fragment::Texels;
 use crate::{Device, Error, Pending};
 
 /// All or part of a [`Buffer`](crate::Buffer). Like a slice, it is unsized and only ever behind a reference.

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::Device;
-use crate::context::{self, Renderers};
-use crate::gl::Gl;
+use crate::backend::gl::context::{self, Renderers};
+use crate::backend::gl::driver::Gl;
 use crate::{Backend, Error};
 
 /// A GPU or a software renderer on which a device can be opened, from [`Device::adapters`]. Unlike a device, it may be

@@ -5,8 +5,8 @@ use std::borrow::Borrow;
 use glow::HasContext;
 
 use super::{Device, DeviceOptions};
-use crate::context::Api;
-use crate::gl::Gl;
+use crate::backend::gl::context::Api;
+use crate::backend::gl::driver::Gl;
 use crate::{Backend, Error};
 
 impl Device {

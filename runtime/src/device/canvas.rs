@@ -6,9 +6,9 @@ use bytemuck::Pod;
 use web_sys::{HtmlCanvasElement, WebGl2RenderingContext};
 
 use super::Device;
+use crate::backend::gl::context::Shaders;
+use crate::backend::gl::driver::Gl;
 use crate::buffer::argument;
-use crate::context::Shaders;
-use crate::gl::Gl;
 use crate::{Backend, Buffer, Error};
 
 impl Device {

@@ -1,8 +1,8 @@
 //! [`Ceiling`]: the most of a driver's abilities that a device is to use.
 
 use crate::Backend;
-use crate::context::Api;
-use crate::gl::Capabilities;
+use crate::backend::gl::context::Api;
+use crate::backend::gl::driver::Capabilities;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Ceiling {

@@ -25,7 +25,7 @@ pub use self::limits::Limits;
 pub use self::options::DeviceOptions;
 pub use self::programs::Programs;
 use crate::backend::Gpu;
-use crate::gl::{ContextGuard, Gl};
+use crate::backend::gl::driver::{ContextGuard, Gl};
 use crate::launch::Scratch;
 use crate::profile::Profiler;
 use crate::{Backend, Buffer, Error, Pending, Profile};

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::{Adapter, Device, DeviceOptions, Limits, Shared};
 use crate::backend::Gpu;
-use crate::backend::compute::Compute;
-use crate::backend::fragment::Fragment;
-use crate::context::{Renderers, Shaders};
-use crate::gl::Gl;
+use crate::backend::gl::compute::Compute;
+use crate::backend::gl::context::{Renderers, Shaders};
+use crate::backend::gl::driver::Gl;
+use crate::backend::gl::fragment::Fragment;
 use crate::profile::Profiler;
 use crate::{Backend, Error};
 

@@ -2,8 +2,8 @@
 
 use super::ceiling::Ceiling;
 use super::{Adapter, Device};
+use crate::backend::gl::driver::Capabilities;
 use crate::bundle::{Bundle, Cache, Supply};
-use crate::gl::Capabilities;
 use crate::profile::Farewell;
 use crate::{Backend, Error};
 

@@ -7,11 +7,11 @@ use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::backend::compute::version_line;
-use crate::backend::fragment::task_source;
-use crate::context::{Api, Shaders};
+use crate::backend::gl::compute::version_line;
+use crate::backend::gl::context::{Api, Shaders};
+use crate::backend::gl::driver::Gl;
+use crate::backend::gl::fragment::task_source;
 use crate::drawing::{Drawing, Drawn};
-use crate::gl::Gl;
 use crate::tables::{BindingTable, KernelTable, TaskTable};
 use crate::{Backend, Error};
 

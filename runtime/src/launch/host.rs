@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Speculation;
 use crate::backend::Gpu;
-use crate::backend::compute::Size;
+use crate::backend::gl::compute::Size;
 use crate::buffer::Argument;
 use crate::profile::{Call, Profiler};
 use crate::{Error, Kernel};

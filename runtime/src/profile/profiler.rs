@@ -6,8 +6,9 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use super::{Event, Profile, Timing};
+use crate::backend::gl::driver;
 use crate::order::sort_by;
-use crate::{Access, Error, Kernel, gl};
+use crate::{Access, Error, Kernel};
 
 /// A trace holds so many of the latest calls.
 const TRACED_CALLS: usize = 100_000;
@@ -55,13 +56,13 @@ enum Clock {
 }
 
 impl Profiler {
-    pub(crate) fn new(gl: Option<&Rc<gl::Gl>>) -> Self {
+    pub(crate) fn new(gl: Option<&Rc<driver::Gl>>) -> Self {
         let clock = match gl {
             _ if cfg!(target_os = "unknown") => {
                 Clock::Missing("Vitric reads no clock in a browser")
             }
             None => Clock::Host(Instant::now()),
-            Some(gl) => match gl::Clock::new(gl) {
+            Some(gl) => match driver::Clock::new(gl) {
                 Ok(clock) => Clock::Device(Queries {
                     clock,
                     in_flight: VecDeque::new(),
@@ -169,7 +170,7 @@ impl Ledger {
 }
 
 struct Queries {
-    clock: gl::Clock,
+    clock: driver::Clock,
     /// The clock owes two readings for each. A call is `None` if they are spoilt.
     in_flight: VecDeque<Option<Call>>,
     calls: u64,
@@ -200,7 +201,7 @@ impl Queries {
     fn collect(
         &mut self,
         ledger: &mut Ledger,
-        goes_on: fn(&gl::Clock) -> Result<bool, Error>,
+        goes_on: fn(&driver::Clock) -> Result<bool, Error>,
     ) -> Result<(), Error> {
         let mut events = Vec::new();
         while goes_on(&self.clock)?

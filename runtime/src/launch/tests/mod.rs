@@ -9,7 +9,7 @@ mod waits;
 
 use std::io::Write;
 
-use crate::backend::compute::Compute;
+use crate::backend::gl::compute::Compute;
 use crate::{Backend, Device, Error};
 
 type Outcome = Result<(), Error>;

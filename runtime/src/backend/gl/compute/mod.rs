@@ -1,0 +1,219 @@
+//! The compute back end, for `Gl43` and `Es31`: each task is a compute shader, and each buffer a storage block.
+
+mod accessors;
+mod parts;
+mod programs;
+mod readback;
+mod split;
+mod storage;
+mod upload;
+
+use std::iter::repeat_n;
+use std::rc::Rc;
+
+pub(crate) use self::parts::{Blocks, Parts};
+use self::programs::link;
+pub(crate) use self::programs::version_line;
+pub(crate) use self::readback::{Cargo, Download, Vanguard};
+use self::split::Variants;
+use self::storage::Storage;
+use self::upload::Uploader;
+use crate::backend::gl::driver::{self, Gl, Groups, Program, Staging, Usage};
+use crate::buffer::Argument;
+use crate::tables::PANIC_WORDS;
+use crate::{Access, Error, Kernel};
+
+const WORD: usize = size_of::<u32>();
+/// The size of the panic record, with which the state buffer starts.
+const RECORD_BYTES: usize = PANIC_WORDS as usize * WORD;
+
+/// A context, and what kernels keep in it.
+pub(crate) struct Compute {
+    gl: Rc<Gl>,
+    pub(crate) blocks: Blocks,
+    /// The kernels that have been launched here, by their ids.
+    kernels: Vec<Option<Loaded>>,
+    /// Holds the panic record, and the values that pass from one task to the next.
+    state: driver::Buffer,
+    /// Whether a task that could set the panic record was dispatched since the record was last read.
+    may_have_panicked: bool,
+    storage: Storage,
+    uploader: Uploader,
+    /// The most recently used is last.
+    spare_staging: Vec<Staging>,
+}
+
+struct Loaded {
+    kernel: &'static Kernel,
+    /// Whether a task has more buffers than this device has blocks.
+    is_pooled: bool,
+    /// Each task's program, once the task has been warmed or dispatched.
+    programs: Box<[Option<Program>]>,
+    variants: Variants,
+}
+
+/// [`Groups`], as a kernel sees them.
+#[derive(Clone, Copy)]
+pub(crate) enum Size {
+    Groups([u32; 2]),
+    /// Three counts lie at this word of the state buffer.
+    AtStateWord(u32),
+}
+
+impl Size {
+    #[inline]
+    fn groups(self, state: &driver::Buffer) -> Groups<'_> {
+        match self {
+            Self::Groups(groups) => Groups::Direct(groups),
+            Self::AtStateWord(word) => Groups::Indirect(state, word as usize * WORD),
+        }
+    }
+}
+
+impl Compute {
+    pub(crate) fn new(gl: Rc<Gl>, most_block_bytes: usize) -> Result<Self, Error> {
+        let mut uploader = Uploader::new(&gl)?;
+        let state = driver::Buffer::new(&gl, RECORD_BYTES, Usage::Shader, |state| {
+            uploader.zero_from(state, 0)
+        })?;
+        Ok(Self {
+            blocks: Blocks::new(&gl.capabilities, most_block_bytes),
+            gl,
+            kernels: Vec::new(),
+            state,
+            may_have_panicked: false,
+            storage: Storage::default(),
+            uploader,
+            spare_staging: Vec::new(),
+        })
+    }
+
+    pub(crate) fn gl(&self) -> &Rc<Gl> {
+        &self.gl
+    }
+
+    /// Gets ready to dispatch the tasks of `kernel`, or says why this device cannot.
+    #[inline]
+    pub(crate) fn load(&mut self, kernel: &'static Kernel) -> Result<(), Error> {
+        match self.kernels.get(kernel.id() as usize) {
+            Some(Some(_)) => Ok(()),
+            _ => self.load_new(kernel),
+        }
+    }
+
+    #[cold]
+    fn load_new(&mut self, kernel: &'static Kernel) -> Result<(), Error> {
+        if let Some(task) = kernel
+            .tasks()
+            .iter()
+            .find(|task| task.table.needs_f64 && !self.gl.capabilities.f64)
+        {
+            let (file, line) = (task.file().to_owned(), task.table.source.line);
+            return Err(Error::MissingFeature {
+                kernel: kernel.name(),
+                file,
+                line,
+                feature: "f64",
+            });
+        }
+
+        let state_bytes = (kernel.table.state_words as usize).saturating_mul(WORD);
+        if state_bytes > self.state.size() {
+            self.state = driver::Buffer::new(&self.gl, state_bytes, Usage::Shader, |grown| {
+                grown.copy(0, &self.state, 0..RECORD_BYTES)?;
+                self.uploader.zero_from(grown, RECORD_BYTES)
+            })?;
+        }
+
+        let id = kernel.id() as usize;
+        self.kernels
+            .resize_with(self.kernels.len().max(id + 1), || None);
+        self.kernels[id] = Some(Loaded {
+            kernel,
+            is_pooled: kernel.storage_blocks() > self.gl.capabilities.storage_blocks,
+            programs: kernel.tasks().iter().map(|_| None).collect(),
+            variants: Variants::default(),
+        });
+        Ok(())
+    }
+
+    /// Links task `index` now, and not in its first dispatch.
+    pub(crate) fn prepare(&mut self, kernel: &'static Kernel, index: usize) -> Result<(), Error> {
+        let loaded = loaded(&mut self.kernels, kernel);
+        match self.storage.splits(&kernel.tasks()[index]) {
+            true => loaded
+                .variants
+                .program(&self.gl, kernel, index, &self.storage)
+                .map(drop),
+            false => loaded.program(&self.gl, index).map(drop),
+        }
+    }
+
+    /// Queues task `index` of the kernel that has begun with these arguments.
+    #[inline]
+    pub(crate) fn dispatch(
+        &mut self,
+        kernel: &'static Kernel,
+        index: usize,
+        arguments: &[Argument<'_>],
+        args: &[u32],
+        size: Size,
+    ) -> Result<(), Error> {
+        let task = &kernel.tasks()[index];
+        self.may_have_panicked |= task.table.uses_state;
+        if self.storage.splits(task) {
+            return self.dispatch_split(kernel, index, arguments, args, size);
+        }
+        let program = loaded(&mut self.kernels, kernel).program(&self.gl, index)?;
+        let groups = size.groups(&self.state);
+        // Even tasks that only record panics in it are kept in order, or a later one could claim the record first.
+        let state = (&self.state, Access::ReadWrite);
+        match self
+            .storage
+            .pool()
+            .filter(|_| task.storage_blocks() > self.gl.capabilities.storage_blocks)
+        {
+            // It is bound once for each type of word.
+            Some(pool) => self.gl.dispatch(
+                program,
+                repeat_n((pool, Access::ReadWrite), 3).chain([state]),
+                args,
+                groups,
+            ),
+            None => {
+                let buffers = task
+                    .bindings()
+                    .iter()
+                    .map(|binding| (&self.storage.bound(arguments, binding)[0], binding.access()));
+                self.gl.dispatch(
+                    program,
+                    buffers.chain(task.table.uses_state.then_some(state)),
+                    args,
+                    groups,
+                )
+            }
+        }
+    }
+}
+
+#[inline]
+fn loaded<'a>(kernels: &'a mut [Option<Loaded>], kernel: &Kernel) -> &'a mut Loaded {
+    kernels[kernel.id() as usize]
+        .as_mut()
+        .expect("a launch loads its kernel first")
+}
+
+impl Loaded {
+    #[inline]
+    fn program(&mut self, gl: &Gl, index: usize) -> Result<&mut Program, Error> {
+        Ok(match &mut self.programs[index] {
+            Some(program) => program,
+            unlinked => unlinked.insert(link(
+                gl,
+                self.kernel,
+                index,
+                self.kernel.tasks()[index].table.glsl,
+            )?),
+        })
+    }
+}

@@ -1,0 +1,134 @@
+//! Calls in which a buffer reaches over several parts: whether its tasks can bind them, and the programs that do.
+
+use super::accessors::{self, Cut};
+use super::storage::Storage;
+use super::{Compute, Size, link};
+use crate::backend::gl::driver::{Gl, Program};
+use crate::buffer::Argument;
+use crate::{Access, Binding, Error, Kernel, Task};
+
+/// Scalars of 8 and 16 bits are found by their address in bytes, which has 32 bits.
+const NARROW_BYTES: usize = u32::MAX as usize;
+
+/// A kernel's programs for split buffers: one for each task, and each way in which its buffers have been cut.
+#[derive(Default)]
+pub(super) struct Variants(Vec<(usize, Box<[Cut]>, Program)>);
+
+impl Variants {
+    pub(super) fn program(
+        &mut self,
+        gl: &Gl,
+        kernel: &'static Kernel,
+        index: usize,
+        storage: &Storage,
+    ) -> Result<&mut Program, Error> {
+        let task = &kernel.tasks()[index];
+        let cuts = || {
+            task.bindings()
+                .iter()
+                .map(|binding| storage.extent(binding).cut)
+        };
+        let found = self
+            .0
+            .iter()
+            .position(|(task, known, _)| *task == index && known.iter().copied().eq(cuts()));
+        let position = found.unwrap_or(self.0.len());
+        if found.is_none() {
+            let cuts = Box::from_iter(cuts());
+            let spare_point = task.storage_blocks() as usize;
+            let glsl = accessors::split(task.table.glsl, task.table.subscripts, &cuts, spare_point);
+            self.0.push((index, cuts, link(gl, kernel, index, &glsl)?));
+        }
+        Ok(&mut self.0[position].2)
+    }
+}
+
+impl Compute {
+    /// Refuses the running call if any task could not bind its buffers as they now are.
+    #[cold]
+    pub(super) fn check_bindings(&self, kernel: &Kernel) -> Result<(), Error> {
+        kernel
+            .tasks()
+            .iter()
+            .try_for_each(|task| self.check_task(kernel, task))
+    }
+
+    fn check_task(&self, kernel: &Kernel, task: &Task) -> Result<(), Error> {
+        let refusal = |bindings: &[&Binding], max_bytes, reason| Error::CannotBind {
+            kernel: kernel.name(),
+            file: task.file().to_owned(),
+            line: task.table.source.line,
+            parameters: bindings.iter().map(|binding| binding.name()).collect(),
+            bytes: bindings
+                .iter()
+                .map(|binding| self.storage.extent(binding).bytes().len())
+                .sum(),
+            max_bytes,
+            reason,
+        };
+        let mut blocks = 0;
+        let mut buffers = 0;
+        let mut smallest_part = self.blocks.bytes;
+        for binding in task.bindings() {
+            let extent = self.storage.extent(binding);
+            if binding.table.has_narrow_scalars && u32::try_from(extent.bytes().end).is_err() {
+                let reason = "a task reaches 4 GiB of 8- or 16-bit scalars, counted from the start of their first block";
+                return Err(refusal(
+                    &[binding],
+                    NARROW_BYTES - extent.bytes().start,
+                    reason.into(),
+                ));
+            }
+            if let Cut::Into { parts, part_bytes } = extent.cut {
+                (blocks, buffers, smallest_part) =
+                    (blocks + parts, buffers + 1, smallest_part.min(part_bytes));
+            }
+        }
+        let left = self.blocks.count + buffers - task.storage_blocks() as usize;
+        if blocks <= left {
+            return Ok(());
+        }
+        let split = Vec::from_iter(
+            task.bindings()
+                .iter()
+                .filter(|binding| self.storage.extent(binding).cut != Cut::Whole),
+        );
+        let reason =
+            format!("the elements lie in {blocks} storage blocks, and {left} are left for them");
+        Err(refusal(&split, left.saturating_mul(smallest_part), reason))
+    }
+
+    /// Like [`dispatch`](Self::dispatch), for a task that binds several parts of a buffer.
+    #[inline(never)]
+    pub(super) fn dispatch_split(
+        &mut self,
+        kernel: &'static Kernel,
+        index: usize,
+        arguments: &[Argument<'_>],
+        args: &[u32],
+        size: Size,
+    ) -> Result<(), Error> {
+        let task = &kernel.tasks()[index];
+        let storage = &self.storage;
+        let program = super::loaded(&mut self.kernels, kernel)
+            .variants
+            .program(&self.gl, kernel, index, storage)?;
+        let bindings = task
+            .bindings()
+            .iter()
+            .map(|binding| (storage.bound(arguments, binding), binding.access()));
+        let firsts = bindings.clone().map(|(parts, access)| (&parts[0], access));
+        let others =
+            bindings.flat_map(|(parts, access)| parts[1..].iter().map(move |part| (part, access)));
+        let state = task
+            .table
+            .uses_state
+            .then_some((&self.state, Access::ReadWrite));
+        self.gl.dispatch(
+            program,
+            firsts.chain(state).chain(others),
+            args,
+            size.groups(&self.state),
+        )
+    }
+}

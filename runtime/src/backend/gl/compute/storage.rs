@@ -1,0 +1,451 @@
+//! Where a call's buffers lie.
+//!
+//! Usually each is bound by itself, and of a split one those parts that the call was given. If a task has more buffers
+//! than the device has blocks, all are copied into one pool for the call, each at a multiple of its stride. The pool
+//! and scratch are kept while calls keep needing them.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use super::accessors::Cut;
+use super::{Compute, Parts, WORD, loaded};
+use crate::backend::gl::driver;
+use crate::buffer::Argument;
+use crate::{Access, Binding, Error, Kernel, Task};
+
+/// How long memory that no call has needed is kept. Allocating can take milliseconds, so not once in every frame.
+const KEPT_FOR: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(super) struct Storage {
+    /// One for each buffer of the running kernel that has been given or allocated.
+    extents: Vec<Extent>,
+    arguments: usize,
+    scratch: Vec<Option<Kept>>,
+    pool: Option<Kept>,
+    /// The bytes taken in the pool, if the running kernel uses it.
+    pooled: Option<usize>,
+    /// Whether an extent of the running kernel has reached over several parts.
+    has_split: bool,
+}
+
+struct Kept {
+    buffer: Parts,
+    needed_at: Instant,
+}
+
+impl Kept {
+    fn new(buffer: Parts) -> Self {
+        Self {
+            buffer,
+            needed_at: Instant::now(),
+        }
+    }
+
+    /// A call that uses only a small part does not keep the whole alive.
+    fn note_use(&mut self, bytes: usize) {
+        if bytes.max(WORD) >= self.buffer.size() / 2 {
+            self.needed_at = Instant::now();
+        }
+    }
+}
+
+/// Which of its elements a call uses. The offset counts from the start of the first part that holds any.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extent {
+    pub(crate) offset: u32,
+    pub(crate) len: u32,
+    /// How many fit its place in the pool.
+    capacity: u32,
+    stride: usize,
+    first_part: usize,
+    pub(super) cut: Cut,
+}
+
+impl Extent {
+    pub(crate) fn bytes(self) -> Range<usize> {
+        self.offset as usize * self.stride..(self.offset + self.len) as usize * self.stride
+    }
+
+    #[inline]
+    fn of(
+        &Argument {
+            offset,
+            len,
+            element_size: stride,
+            buffer,
+            ..
+        }: &Argument<'_>,
+    ) -> Self {
+        let extent = Self {
+            offset,
+            len,
+            stride,
+            ..Self::default()
+        };
+        buffer
+            .filter(|parts| parts.is_split())
+            .map_or(extent, |parts| extent.within(parts))
+    }
+
+    /// For an extent whose offset counts from the start of all parts.
+    fn within(self, parts: &Parts) -> Self {
+        let holding = parts.holding(&self.bytes());
+        let part_bytes = parts.part_bytes();
+        let cut = if holding.len() > 1 {
+            Cut::Into {
+                parts: holding.len(),
+                part_bytes,
+            }
+        } else {
+            Cut::Whole
+        };
+        let offset = self.offset - (holding.start * part_bytes / self.stride) as u32;
+        Self {
+            offset,
+            first_part: holding.start,
+            cut,
+            ..self
+        }
+    }
+}
+
+impl Storage {
+    pub(super) fn extent(&self, binding: &Binding) -> Extent {
+        self.extents[binding.table.buffer]
+    }
+
+    /// Whether the task binds several parts of a buffer.
+    #[inline]
+    pub(super) fn splits(&self, task: &Task) -> bool {
+        self.has_split
+            && task
+                .bindings()
+                .iter()
+                .any(|binding| self.extent(binding).cut != Cut::Whole)
+    }
+
+    /// The GL buffers to bind for one of the kernel's buffers.
+    #[inline]
+    pub(super) fn bound<'a>(
+        &'a self,
+        arguments: &[Argument<'a>],
+        binding: &Binding,
+    ) -> &'a [driver::Buffer] {
+        let index = binding.table.buffer;
+        let Extent {
+            stride,
+            first_part,
+            cut,
+            ..
+        } = self.extents[index];
+        // With another stride, the shader's bounds checks would not keep it inside the buffer.
+        assert_eq!(
+            stride,
+            binding.stride() as usize,
+            "a buffer has the wrong type"
+        );
+        let parts = match arguments.get(index) {
+            _ if self.pooled.is_some() => self.pool.as_ref().map(|kept| &kept.buffer),
+            Some(argument) => argument.buffer,
+            None => self.scratch[index - self.arguments]
+                .as_ref()
+                .map(|kept| &kept.buffer),
+        };
+        &parts.expect("a GPU's buffers are on that GPU").all()[first_part..][..cut.parts()]
+    }
+
+    /// It is never split.
+    pub(super) fn pool(&self) -> Option<&driver::Buffer> {
+        self.pool.as_ref().map(|kept| &kept.buffer.all()[0])
+    }
+}
+
+impl Compute {
+    #[inline]
+    pub(crate) fn begin(
+        &mut self,
+        kernel: &Kernel,
+        arguments: &[Argument<'_>],
+    ) -> Result<(), Error> {
+        let is_pooled = loaded(&mut self.kernels, kernel).is_pooled;
+        let Storage {
+            extents, has_split, ..
+        } = &mut self.storage;
+        extents.clear();
+        extents.extend(arguments.iter().map(Extent::of));
+        *has_split = !is_pooled && extents.iter().any(|extent| extent.cut != Cut::Whole);
+        extents.resize(kernel.table.buffers.len(), Extent::default());
+        (self.storage.arguments, self.storage.pooled) = (arguments.len(), is_pooled.then_some(0));
+        if is_pooled {
+            self.copy_into_pool(kernel, arguments)
+        } else if self.storage.has_split {
+            self.check_bindings(kernel)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn copy_into_pool(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
+        let bound = || {
+            arguments
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| kernel.access(*index).is_some())
+        };
+        bound().for_each(|(index, argument)| {
+            self.place(index, argument.len, argument.len, argument.element_size)
+        });
+        self.grow_pool(kernel, 0)?;
+        for (index, argument) in bound() {
+            let (pool, source) = self
+                .storage
+                .pool()
+                .zip(argument.buffer)
+                .expect("both are on this GPU");
+            source.copy_to(
+                argument.bytes(),
+                pool,
+                self.storage.extents[index].bytes().start,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Copies back from the pool what a task could have written.
+    #[inline]
+    pub(crate) fn end(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
+        if let (Some(used), Some(pool)) = (self.storage.pooled, &mut self.storage.pool) {
+            pool.note_use(used);
+            for (index, argument) in arguments.iter().enumerate() {
+                let is_written = kernel
+                    .access(index)
+                    .is_some_and(|access| access != Access::Read);
+                if let Some(buffer) = argument.buffer.filter(|_| is_written) {
+                    let start = self.storage.extents[index].bytes().start;
+                    buffer.copy_from(argument.bytes(), &pool.buffer.all()[0], start)?;
+                }
+            }
+        }
+        self.free_idle_storage();
+        Ok(())
+    }
+
+    /// Frees the pool and the scratch that no call has needed for a while. No call may be under way.
+    #[inline]
+    pub(crate) fn free_idle_storage(&mut self) {
+        for kept in self
+            .storage
+            .scratch
+            .iter_mut()
+            .chain([&mut self.storage.pool])
+        {
+            kept.take_if(|kept| kept.needed_at.elapsed() > KEPT_FOR);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn extent(&self, buffer: usize) -> Extent {
+        self.storage.extents[buffer]
+    }
+
+    pub(crate) fn allocate(
+        &mut self,
+        kernel: &Kernel,
+        buffer: usize,
+        len: u32,
+        stride: usize,
+    ) -> Result<(), Error> {
+        Error::check_len(len as usize, stride, self.blocks.buffer_bytes())?;
+        if let Some(used) = self.storage.pooled {
+            return self.allocate_in_pool(kernel, buffer, len, stride, used);
+        }
+        let Storage {
+            extents,
+            arguments,
+            scratch,
+            has_split,
+            ..
+        } = &mut self.storage;
+        let slot = buffer - *arguments;
+        let bytes = len.max(1) as usize * stride;
+        let part_bytes = self.blocks.bytes;
+        extents[buffer] = Extent {
+            len,
+            stride,
+            ..Extent::default()
+        };
+        scratch.resize_with(scratch.len().max(slot + 1), || None);
+        if bytes > part_bytes {
+            (extents[buffer].cut, *has_split) = (
+                Cut::Into {
+                    parts: bytes.div_ceil(part_bytes),
+                    part_bytes,
+                },
+                true,
+            );
+            self.check_bindings(kernel)?;
+        }
+        let kept = &mut self.storage.scratch[slot];
+        kept.take_if(|kept| kept.buffer.size() < bytes);
+        match kept {
+            Some(kept) => kept.note_use(bytes),
+            // Scratch is always bound from its start, so it can be cut between any words, and serve any type later.
+            None => {
+                *kept = Some(Kept::new(Parts::new(
+                    &self.gl,
+                    self.blocks,
+                    bytes,
+                    WORD,
+                    |_, _| Ok(()),
+                )?))
+            }
+        }
+        Ok(())
+    }
+
+    fn allocate_in_pool(
+        &mut self,
+        kernel: &Kernel,
+        buffer: usize,
+        len: u32,
+        stride: usize,
+        used: usize,
+    ) -> Result<(), Error> {
+        let capacity = self.storage.extents[buffer].capacity;
+        if len.max(1) <= capacity {
+            self.storage.extents[buffer].len = len;
+            return Ok(());
+        }
+        // Its old place is lost for this call. Doubling bounds that loss for scratch that grows in a loop.
+        self.place(buffer, len, len.max(capacity.saturating_mul(2)), stride);
+        if self.storage.pooled > Some(self.blocks.bytes) {
+            self.storage.pooled = Some(used);
+            self.place(buffer, len, len, stride);
+        }
+        self.grow_pool(kernel, used)
+    }
+
+    /// Gives a buffer a place at the end of the pool, which [`grow_pool`](Self::grow_pool) then has to provide.
+    fn place(&mut self, buffer: usize, len: u32, capacity: u32, stride: usize) {
+        let used = self.storage.pooled.unwrap_or(0);
+        let capacity = capacity.max(1);
+        let step = stride.max(1);
+        // No two buffers share a word.
+        let offset = used.div_ceil(WORD).saturating_mul(WORD).div_ceil(step);
+        self.storage.extents[buffer] = Extent {
+            offset: offset as u32,
+            len,
+            capacity,
+            stride,
+            ..Extent::default()
+        };
+        self.storage.pooled = Some(
+            offset
+                .saturating_mul(step)
+                .saturating_add(stride.saturating_mul(capacity as usize)),
+        );
+    }
+
+    /// Makes the pool hold every place in it, and keeps its first `live` bytes.
+    fn grow_pool(&mut self, kernel: &Kernel, live: usize) -> Result<(), Error> {
+        let bytes = self.storage.pooled.unwrap_or(0);
+        let old_size = self.storage.pool().map(driver::Buffer::size);
+        if old_size.is_some_and(|size| size >= bytes) {
+            return Ok(());
+        }
+        let max_bytes = self.blocks.bytes;
+        if bytes > max_bytes {
+            let task = kernel
+                .tasks()
+                .iter()
+                .max_by_key(|task| task.storage_blocks())
+                .expect("a task needs the pool");
+            let file = task.file().to_owned();
+            let line = task.table.source.line;
+            let needed = task.storage_blocks();
+            let available = self.gl.capabilities.storage_blocks;
+            return Err(Error::TooManyBlocks {
+                kernel: kernel.name(),
+                file,
+                line,
+                needed,
+                available,
+                bytes,
+                max_bytes,
+            });
+        }
+        self.storage.pool.take_if(|_| live == 0);
+        let size = bytes.max(old_size.unwrap_or(0) / 2 * 3).min(max_bytes);
+        let keep = |grown: &driver::Buffer, _| {
+            self.storage
+                .pool()
+                .map_or(Ok(()), |old| grown.copy(0, old, 0..live))
+        };
+        self.storage.pool = Some(Kept::new(Parts::new(
+            &self.gl,
+            self.blocks,
+            size,
+            WORD,
+            keep,
+        )?));
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{KEPT_FOR, Kept, Storage};
+    use crate::Device;
+    use crate::launch::tests::kernels::{allocate, allocate_pooled};
+    use crate::launch::tests::{each_gl_backend, with_compute};
+
+    fn each_kept<R>(gpu: &Device, visit: impl FnMut(&mut Kept) -> R) -> Vec<R> {
+        with_compute(gpu, |compute| {
+            let Storage { scratch, pool, .. } = &mut compute.storage;
+            scratch
+                .iter_mut()
+                .chain([pool])
+                .flatten()
+                .map(visit)
+                .collect()
+        })
+    }
+
+    fn held(gpu: &Device) -> usize {
+        each_kept(gpu, |kept| kept.buffer.size()).into_iter().sum()
+    }
+
+    #[test]
+    fn memory_is_kept_only_while_calls_need_it() {
+        each_gl_backend(|gpu| {
+            let x = gpu.zeros(0)?;
+            let let_time_pass = || each_kept(gpu, |kept| kept.needed_at -= 2 * KEPT_FOR);
+            for allocate in [allocate, allocate_pooled] {
+                allocate(gpu, &x, 1000..1001)?;
+                let_time_pass();
+                allocate(gpu, &x, 600..601)?;
+                assert_eq!(held(gpu), 4000);
+
+                let_time_pass();
+                allocate(gpu, &x, 10..11)?;
+                assert_eq!(held(gpu), 0);
+
+                allocate(gpu, &x, 1000..1001)?;
+                let_time_pass();
+                gpu.sync()?;
+                assert_eq!(held(gpu), 0);
+            }
+            Ok(())
+        });
+    }
+
+    #[test]
+    fn scratch_that_grows_in_a_loop_takes_a_bounded_share_of_the_pool() {
+        each_gl_backend(|gpu| {
+            allocate_pooled(gpu, &gpu.zeros(0)?, 0..20_000)?;
+            assert!((80_000..6 * 80_000).contains(&held(gpu)), "{}", held(gpu));
+            Ok(())
+        });
+    }
+}

@@ -1,0 +1,214 @@
+//! A context that belongs to the program: noting each setting before Vitric changes it, and putting all back.
+
+use std::borrow::Borrow;
+use std::cell::RefCell;
+use std::num::NonZeroU32;
+
+use glow::{
+    HasContext, NativeBuffer, NativeFramebuffer, NativeProgram, NativeSampler, NativeTexture,
+    NativeVertexArray,
+};
+
+use super::state::Part;
+use super::{Gl, Object, Owner};
+use crate::Error;
+use crate::backend::gl::context::{self, Api, Identity, Shaders};
+
+/// What GL answers for a [`Part`].
+type Values = [i32; 4];
+
+pub(super) struct Adopted {
+    /// `None` if the platform cannot tell, so that there is only the program's word.
+    identity: Option<Identity>,
+    /// What has changed under this guard, as it was before.
+    found: RefCell<Vec<(Part, Values)>>,
+}
+
+impl Gl {
+    /// # Safety
+    ///
+    /// As for [`Device::adopt`](crate::Device::adopt).
+    pub(crate) unsafe fn adopt(
+        functions: Box<dyn Borrow<glow::Context>>,
+        api: Api,
+        shaders: Shaders,
+    ) -> Result<Self, String> {
+        let adopted = Adopted {
+            identity: context::current_identity(),
+            found: RefCell::default(),
+        };
+        // SAFETY: the caller vouches that the context is current.
+        unsafe { Self::new(Owner::Adopted(adopted), functions, api, shaders) }
+    }
+
+    pub(crate) fn is_adopted(&self) -> bool {
+        matches!(self.owner, Owner::Adopted(_))
+    }
+}
+
+impl Adopted {
+    pub(super) fn check_current(&self) -> Result<(), Error> {
+        match self.identity {
+            Some(identity) if context::current_identity() != Some(identity) => Err(Error::sharing(
+                "the context that this device adopted is not current on this thread",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The context must be current, and have this part.
+    pub(super) unsafe fn keep(&self, gl: &glow::Context, part: Part) {
+        let mut found = self.found.borrow_mut();
+        if found.iter().all(|(kept, _)| *kept != part) {
+            // SAFETY: the caller vouches for it.
+            found.push((part, unsafe { read(gl, part) }));
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The context must be current.
+    pub(super) unsafe fn restore(&self, gl: &glow::Context) {
+        // Last first, since setting one part can change another that was kept before it.
+        for (part, values) in self.found.borrow_mut().drain(..).rev() {
+            // SAFETY: the caller vouches for the context, from which the values come.
+            unsafe { write(gl, part, values) };
+        }
+    }
+
+    /// The program may have bound an object of Vitric's. Binding its name again would fail, or make a new one.
+    pub(super) fn note_deletion(&self, object: Object) {
+        for (part, values) in self.found.borrow_mut().iter_mut() {
+            if let (Part::Buffer(_) | Part::StoragePoint(_), Object::Buffer(NativeBuffer(name)))
+            | (Part::Texture(..), Object::Texture(NativeTexture(name))) = (*part, object)
+                && values[0].cast_unsigned() == name.get()
+            {
+                *values = [0; 4];
+            }
+        }
+    }
+}
+
+/// The parameter that says what is bound to `target`.
+fn binding(target: u32) -> u32 {
+    match target {
+        glow::DISPATCH_INDIRECT_BUFFER => glow::DISPATCH_INDIRECT_BUFFER_BINDING,
+        glow::PIXEL_PACK_BUFFER => glow::PIXEL_PACK_BUFFER_BINDING,
+        glow::PIXEL_UNPACK_BUFFER => glow::PIXEL_UNPACK_BUFFER_BINDING,
+        glow::QUERY_BUFFER => glow::QUERY_BUFFER_BINDING,
+        glow::SHADER_STORAGE_BUFFER => glow::SHADER_STORAGE_BUFFER_BINDING,
+        glow::TEXTURE_2D => glow::TEXTURE_BINDING_2D,
+        glow::TEXTURE_2D_ARRAY => glow::TEXTURE_BINDING_2D_ARRAY,
+        glow::TEXTURE_RECTANGLE => glow::TEXTURE_BINDING_RECTANGLE,
+        // The targets for copies are their own parameters.
+        _ => target,
+    }
+}
+
+/// # Safety
+///
+/// As for [`Adopted::keep`].
+unsafe fn read(gl: &glow::Context, part: Part) -> Values {
+    let mut values = [0; 4];
+    let parameters: &[u32] = match part {
+        Part::Program => &[glow::CURRENT_PROGRAM],
+        Part::Buffer(target) | Part::Texture(_, target) => &[binding(target)],
+        Part::ActiveUnit => &[glow::ACTIVE_TEXTURE],
+        Part::Sampler(_) => &[glow::SAMPLER_BINDING],
+        Part::Framebuffers => &[
+            glow::DRAW_FRAMEBUFFER_BINDING,
+            glow::READ_FRAMEBUFFER_BINDING,
+        ],
+        Part::VertexArray => &[glow::VERTEX_ARRAY_BINDING],
+        Part::Viewport => &[glow::VIEWPORT],
+        Part::BlendEquation => &[glow::BLEND_EQUATION_RGB, glow::BLEND_EQUATION_ALPHA],
+        Part::BlendFunction => &[
+            glow::BLEND_SRC_RGB,
+            glow::BLEND_DST_RGB,
+            glow::BLEND_SRC_ALPHA,
+            glow::BLEND_DST_ALPHA,
+        ],
+        Part::ColourMask => &[glow::COLOR_WRITEMASK],
+        Part::PolygonMode => &[glow::POLYGON_MODE],
+        Part::PixelStorage(parameter) => &[parameter],
+        // SAFETY: the caller vouches for it.
+        Part::Switch(switch) => return [unsafe { gl.is_enabled(switch) }.into(), 0, 0, 0],
+        Part::StoragePoint(point) => {
+            // SAFETY: the caller vouches for it, and each parameter has one value.
+            unsafe {
+                values[0] =
+                    gl.get_parameter_indexed_i32(glow::SHADER_STORAGE_BUFFER_BINDING, point);
+                if values[0] != 0 {
+                    values[1] = gl
+                        .get_parameter_indexed_i64(glow::SHADER_STORAGE_BUFFER_START, point)
+                        as i32;
+                    values[2] = gl
+                        .get_parameter_indexed_i64(glow::SHADER_STORAGE_BUFFER_SIZE, point)
+                        as i32;
+                }
+            }
+            return values;
+        }
+    };
+    for (index, &parameter) in parameters.iter().enumerate() {
+        // SAFETY: the caller vouches for the context. A parameter with several values, four at most, stands alone.
+        unsafe { gl.get_parameter_i32_slice(parameter, &mut values[index..]) };
+    }
+    values
+}
+
+/// # Safety
+///
+/// As for [`Adopted::restore`].
+unsafe fn write(gl: &glow::Context, part: Part, values: Values) {
+    let [a, b, c, d] = values.map(i32::cast_unsigned);
+    let name = NonZeroU32::new(a);
+    // SAFETY: the caller vouches for the context, and GL checks the names.
+    unsafe {
+        match part {
+            Part::Program => gl.use_program(name.map(NativeProgram)),
+            Part::Buffer(target) => gl.bind_buffer(target, name.map(NativeBuffer)),
+            Part::StoragePoint(point) if c == 0 => {
+                gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, point, name.map(NativeBuffer));
+            }
+            Part::StoragePoint(point) => {
+                gl.bind_buffer_range(
+                    glow::SHADER_STORAGE_BUFFER,
+                    point,
+                    name.map(NativeBuffer),
+                    values[1],
+                    values[2],
+                );
+            }
+            Part::ActiveUnit => gl.active_texture(a),
+            Part::Texture(unit, kind) => {
+                gl.active_texture(glow::TEXTURE0 + unit);
+                gl.bind_texture(kind, name.map(NativeTexture));
+            }
+            Part::Sampler(unit) => gl.bind_sampler(unit, name.map(NativeSampler)),
+            Part::Framebuffers => {
+                gl.bind_framebuffer(glow::DRAW_FRAMEBUFFER, name.map(NativeFramebuffer));
+                gl.bind_framebuffer(
+                    glow::READ_FRAMEBUFFER,
+                    NonZeroU32::new(b).map(NativeFramebuffer),
+                );
+            }
+            Part::VertexArray => gl.bind_vertex_array(name.map(NativeVertexArray)),
+            Part::Viewport => gl.viewport(values[0], values[1], values[2], values[3]),
+            Part::BlendEquation => gl.blend_equation_separate(a, b),
+            Part::BlendFunction => gl.blend_func_separate(a, b, c, d),
+            Part::ColourMask => gl.color_mask(a != 0, b != 0, c != 0, d != 0),
+            // Only the compatibility profile has a mode for each side.
+            Part::PolygonMode if b == 0 || b == a => gl.polygon_mode(glow::FRONT_AND_BACK, a),
+            Part::PolygonMode => {
+                gl.polygon_mode(glow::FRONT, a);
+                gl.polygon_mode(glow::BACK, b);
+            }
+            Part::Switch(switch) if a == 0 => gl.disable(switch),
+            Part::Switch(switch) => gl.enable(switch),
+            Part::PixelStorage(parameter) => gl.pixel_store_i32(parameter, values[0]),
+        }
+    }
+}

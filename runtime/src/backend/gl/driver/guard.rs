@@ -1,0 +1,147 @@
+//! When GL may be called: under a [`ContextGuard`], which finds the context current and leaves the thread as it was.
+
+use glow::HasContext;
+
+use super::state::Part;
+use super::{Gl, Owner};
+use crate::Error;
+use crate::backend::gl::context::Entered;
+
+/// Lasts for one call of the program's into Vitric.
+#[must_use]
+pub(crate) struct ContextGuard<'a> {
+    /// `None` within another guard.
+    gl: Option<&'a Gl>,
+    _entered: Option<Entered>,
+}
+
+/// Something to delete.
+#[derive(Clone, Copy)]
+pub(super) enum Object {
+    Buffer(glow::Buffer),
+    Texture(glow::Texture),
+    Framebuffer(glow::Framebuffer),
+    VertexArray(glow::VertexArray),
+    Program(glow::Program),
+    Fence(glow::Fence),
+    Query(glow::Query),
+}
+
+impl Gl {
+    #[inline]
+    pub(crate) fn guard(&self) -> Result<ContextGuard<'_>, Error> {
+        if self.is_lent.get() {
+            return Err(Error::sharing(
+                "a device can run, copy and allocate nothing while its context is lent",
+            ));
+        }
+        if self.is_guarded.get() {
+            return Ok(ContextGuard {
+                gl: None,
+                _entered: None,
+            });
+        }
+        self.faults.check_alive()?;
+        let guard = ContextGuard {
+            _entered: self.enter()?,
+            gl: Some(self),
+        };
+        self.is_guarded.set(true);
+        if self.capabilities.races_other_contexts {
+            self.lock_driver();
+        }
+        #[cfg(not(target_family = "wasm"))]
+        if self.is_adopted() {
+            // Since the last guard was dropped the program may have changed any setting, used any shared buffer and
+            // made mistakes.
+            self.state.forget();
+            self.hazards.note_foreign_work();
+            self.take_flags()?;
+        }
+        Ok(guard)
+    }
+
+    #[inline]
+    fn enter(&self) -> Result<Option<Entered>, Error> {
+        match &self.owner {
+            Owner::Own(context) => context.enter().map(Some),
+            #[cfg(not(target_family = "wasm"))]
+            Owner::Adopted(adopted) => adopted.check_current().map(|()| None),
+        }
+    }
+
+    /// The way to GL's functions: each operation of this layer starts here.
+    #[inline]
+    pub(super) fn current(&self) -> Result<&glow::Context, Error> {
+        assert!(
+            self.is_guarded.get(),
+            "GL is called without a context guard"
+        );
+        self.faults.check_alive().map(|()| self.functions())
+    }
+
+    /// For calls that change no setting, and so need no guard. `None` if the context cannot be reached.
+    pub(super) fn glance<R>(&self, call: impl FnOnce(&glow::Context) -> R) -> Option<R> {
+        let _entered = if self.is_guarded.get() {
+            None
+        } else {
+            self.enter().ok()?
+        };
+        Some(call(self.functions()))
+    }
+
+    /// To be called before a part of the state changes.
+    #[inline]
+    #[cfg_attr(target_family = "wasm", expect(unused_variables))]
+    pub(super) fn keep(&self, part: Part) {
+        #[cfg(not(target_family = "wasm"))]
+        if let (Owner::Adopted(adopted), true) = (&self.owner, self.is_guarded.get()) {
+            // SAFETY: the context is current under a guard, and the caller is about to set that part.
+            unsafe { adopted.keep(self.functions(), part) };
+        }
+    }
+
+    /// Takes an object that nothing else owns. If the context cannot be reached now, it goes with the next one.
+    pub(super) fn delete(&self, object: Object) {
+        self.state.note_deletion(object);
+        #[cfg(not(target_family = "wasm"))]
+        if let Owner::Adopted(adopted) = &self.owner {
+            adopted.note_deletion(object);
+        }
+        let mut doomed = self.doomed.borrow_mut();
+        doomed.push(object);
+        self.glance(|gl| {
+            for object in doomed.drain(..) {
+                // SAFETY: the context is current, and each name is deleted once.
+                unsafe {
+                    match object {
+                        Object::Buffer(name) => gl.delete_buffer(name),
+                        Object::Texture(name) => gl.delete_texture(name),
+                        Object::Framebuffer(name) => gl.delete_framebuffer(name),
+                        Object::VertexArray(name) => gl.delete_vertex_array(name),
+                        Object::Program(name) => gl.delete_program(name),
+                        Object::Fence(name) => gl.delete_sync(name),
+                        Object::Query(name) => gl.delete_query(name),
+                    }
+                }
+            }
+        });
+    }
+}
+
+impl Drop for ContextGuard<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        let Some(gl) = self.gl else { return };
+        #[cfg(not(target_family = "wasm"))]
+        if let Owner::Adopted(adopted) = &gl.owner {
+            // The program is to see none of Vitric's flags. One from queued work is fatal, so the next call reports it.
+            let _ = gl.check("running queued work");
+            // SAFETY: the context is current until the guard is dropped.
+            unsafe { adopted.restore(gl.functions()) };
+            let _ = gl.take_flags();
+        }
+        gl.is_guarded.set(false);
+        gl.driver_lock.set(None);
+    }
+}

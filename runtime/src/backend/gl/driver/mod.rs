@@ -1,0 +1,172 @@
+//! The only layer that calls OpenGL. It keeps the context current, places barriers and skips redundant calls.
+
+#[cfg(not(target_family = "wasm"))]
+mod adopted;
+mod buffer;
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+mod canvas;
+mod capabilities;
+mod clock;
+mod driver_lock;
+mod faults;
+#[cfg(not(target_family = "wasm"))]
+mod foreign;
+mod guard;
+mod hazards;
+mod link;
+mod pass;
+mod pipeline;
+mod pixels;
+mod program;
+mod queue;
+mod staging;
+mod state;
+#[cfg(all(test, target_os = "linux", target_pointer_width = "64"))]
+pub(crate) mod tests;
+mod texture;
+
+use std::borrow::Borrow;
+use std::cell::{Cell, RefCell};
+
+use glow::HasContext;
+
+pub(crate) use self::buffer::{Buffer, Usage};
+pub(crate) use self::capabilities::Capabilities;
+pub(crate) use self::clock::Clock;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use self::foreign::Image;
+pub(crate) use self::guard::ContextGuard;
+use self::guard::Object;
+pub(crate) use self::link::{Origin, Recipe};
+pub(crate) use self::pass::{Blend, Pass, Unit};
+pub(crate) use self::pipeline::Pipeline;
+pub(crate) use self::pixels::Pixels;
+pub(crate) use self::program::{Groups, Program};
+pub(crate) use self::staging::Staging;
+pub(crate) use self::texture::{Format, Shape, TEXEL, Texture};
+use crate::Error;
+use crate::backend::gl::context::{self, Api, Context, Renderers, Shaders};
+
+/// One context, and what is known of it.
+pub(crate) struct Gl {
+    pub(crate) capabilities: Capabilities,
+    functions: Box<dyn Borrow<glow::Context>>,
+    owner: Owner,
+    is_guarded: Cell<bool>,
+    driver_lock: Cell<Option<driver_lock::DriverLock>>,
+    /// Whether a page has the context for calls of its own.
+    is_lent: Cell<bool>,
+    state: state::State,
+    hazards: hazards::Hazards,
+    faults: faults::Faults,
+    queue: queue::Queue,
+    linker: link::Linker,
+    /// What was dropped while the context could not be reached.
+    doomed: RefCell<Vec<Object>>,
+    /// The barrier bits that have been issued since a test last took them.
+    #[cfg(test)]
+    pub(crate) barriers_issued: Cell<u32>,
+    /// How often the host has waited for a copy.
+    #[cfg(test)]
+    pub(crate) waits: Cell<u32>,
+}
+
+/// Whose context it is.
+enum Owner {
+    Own(Context),
+    #[cfg(not(target_family = "wasm"))]
+    Adopted(adopted::Adopted),
+}
+
+impl Gl {
+    /// Opens a context that can run such shaders, or says why there is none.
+    pub(crate) fn open(api: Api, shaders: Shaders, renderers: Renderers) -> Result<Self, String> {
+        context::find(api, shaders, renderers, |context, functions| {
+            // SAFETY: `find` hands over a current context with its own functions.
+            let gl = unsafe { Self::new(Owner::Own(context), Box::new(functions), api, shaders) }?;
+            // Mesa falls back to software on display hardware for which it has no 3D driver.
+            if renderers == Renderers::Hardware && gl.capabilities.is_software {
+                return Err(format!(
+                    "it renders in software, with {}",
+                    gl.capabilities.renderer
+                ));
+            }
+            Ok(gl)
+        })
+    }
+
+    /// # Safety
+    ///
+    /// The context must be current, and `functions` its own.
+    unsafe fn new(
+        owner: Owner,
+        functions: Box<dyn Borrow<glow::Context>>,
+        api: Api,
+        shaders: Shaders,
+    ) -> Result<Self, String> {
+        // SAFETY: the caller vouches for it.
+        let (capabilities, linker) = unsafe {
+            faults::ask((*functions).borrow(), |gl| {
+                Ok((
+                    Capabilities::read(gl, api, shaders)?,
+                    link::Linker::new(gl, api),
+                ))
+            })
+        }?;
+        Ok(Self {
+            state: state::State::new(capabilities.storage_blocks),
+            capabilities,
+            functions,
+            owner,
+            is_guarded: Cell::new(false),
+            driver_lock: Cell::new(None),
+            is_lent: Cell::new(false),
+            hazards: hazards::Hazards::default(),
+            faults: faults::Faults::default(),
+            queue: queue::Queue::default(),
+            linker,
+            doomed: RefCell::default(),
+            #[cfg(test)]
+            barriers_issued: Cell::new(0),
+            #[cfg(test)]
+            waits: Cell::new(0),
+        })
+    }
+
+    #[inline]
+    fn functions(&self) -> &glow::Context {
+        (*self.functions).borrow()
+    }
+
+    /// Orders earlier dispatches, their reads as well as their writes, before the kinds of consumer that `bits` name.
+    #[inline]
+    fn barrier(&self, bits: u32) -> Result<(), Error> {
+        if bits != 0 {
+            let gl = self.current()?;
+            // SAFETY: the context is current.
+            unsafe { gl.memory_barrier(bits) };
+            self.hazards.note_barrier(bits);
+            #[cfg(test)]
+            self.barriers_issued.update(|issued| issued | bits);
+        }
+        Ok(())
+    }
+}
+
+/// The context may outlive the device.
+impl Drop for Gl {
+    fn drop(&mut self) {
+        let _guard = self.guard();
+        self.delete_programs();
+        self.queue
+            .fences
+            .take()
+            .into_iter()
+            .for_each(|fence| self.delete(Object::Fence(fence)));
+        self.state
+            .vertex_array
+            .take()
+            .into_iter()
+            .for_each(|array| self.delete(Object::VertexArray(array)));
+    }
+}

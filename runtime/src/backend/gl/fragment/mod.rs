@@ -1,0 +1,213 @@
+//! The fragment back end, for `Gl33` and `Es30`: each task is a fragment shader, and each buffer a texture.
+//!
+//! It uses nothing that WebGL2 lacks. `docs/fragment.md` explains the passes.
+
+mod coarsening;
+mod needs;
+mod owned;
+mod readback;
+mod shaders;
+mod stores;
+mod task;
+mod texels;
+mod updates;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+pub(crate) use self::readback::Download;
+use self::shaders::Shader;
+pub(crate) use self::shaders::task_source;
+use self::texels::Spares;
+pub(crate) use self::texels::Texels;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use self::texels::holding;
+use crate::backend::gl::driver::{Format, Gl, Pipeline, Shape, TEXEL, Texture};
+use crate::buffer::Argument;
+use crate::drawing::Memory;
+use crate::tables::PANIC_WORDS;
+use crate::{Error, Kernel};
+
+const WORD: usize = size_of::<u32>();
+const RECORD_BYTES: usize = PANIC_WORDS as usize * WORD;
+/// Addresses count bytes in 32 bits.
+const MOST_BYTES: u64 = 1 << 31;
+
+/// A context, and what kernels keep in it.
+pub(crate) struct Fragment {
+    gl: Rc<Gl>,
+    /// The kernels that have been launched here, by their ids.
+    kernels: Vec<Option<&'static Kernel>>,
+    /// In the order of their shaders.
+    pipelines: Vec<(Shader, Rc<Pipeline>)>,
+    /// The panic record.
+    panic: Texture,
+    /// Whether a task that could set it was drawn since it was last read.
+    may_have_panicked: bool,
+    /// The values that pass from one task to the next.
+    state: Rc<Texels>,
+    /// The one that was drawn last, and another to draw the next from it.
+    store_buffers: [Rc<Texture>; 2],
+    spares: Spares,
+    running: Option<&'static Kernel>,
+    /// One for each buffer of the running kernel.
+    bound: Vec<Option<Bound>>,
+}
+
+/// The elements of a buffer that a call uses.
+#[derive(Clone)]
+struct Bound {
+    texels: Rc<Texels>,
+    offset: u32,
+    len: u32,
+    stride: usize,
+    is_scratch: bool,
+}
+
+impl Bound {
+    fn bytes(&self) -> Range<usize> {
+        self.offset as usize * self.stride..(self.offset + self.len) as usize * self.stride
+    }
+}
+
+impl Fragment {
+    pub(crate) fn new(gl: Rc<Gl>) -> Result<Self, Error> {
+        let panic = Texture::new(
+            &gl,
+            Shape::holding(&gl, RECORD_BYTES / TEXEL),
+            Format::Words,
+        )?;
+        panic.clear()?;
+        let store_buffer =
+            || Texture::new(&gl, Shape::store_buffer(1), Format::StoreBuffer).map(Rc::new);
+        let store_buffers = [store_buffer()?, store_buffer()?];
+        let state = Texels::new(&gl, 0)?.into();
+        Ok(Self {
+            gl,
+            kernels: Vec::new(),
+            pipelines: Vec::new(),
+            panic,
+            may_have_panicked: false,
+            state,
+            store_buffers,
+            spares: Spares::default(),
+            running: None,
+            bound: Vec::new(),
+        })
+    }
+
+    pub(crate) fn gl(&self) -> &Rc<Gl> {
+        &self.gl
+    }
+
+    /// The most bytes in one buffer.
+    pub(crate) fn buffer_bytes(&self) -> usize {
+        let side = u64::from(self.gl.capabilities.texture_side);
+        (side * side * TEXEL as u64).min(MOST_BYTES - TEXEL as u64) as usize
+    }
+
+    pub(crate) fn load(&mut self, kernel: &'static Kernel) -> Result<(), Error> {
+        let id = kernel.id() as usize;
+        let state_bytes = kernel.table.state_words as usize * WORD;
+        if state_bytes > self.state.len() * TEXEL {
+            self.state = Texels::new(&self.gl, state_bytes)?.into();
+        }
+        self.kernels.resize(self.kernels.len().max(id + 1), None);
+        self.kernels[id] = Some(kernel);
+        Ok(())
+    }
+
+    pub(crate) fn begin(
+        &mut self,
+        kernel: &Kernel,
+        arguments: &[Argument<'_>],
+    ) -> Result<(), Error> {
+        self.running = self.kernels[kernel.id() as usize];
+        self.bound.clear();
+        self.bound.extend(arguments.iter().map(
+            |&Argument {
+                 texels,
+                 offset,
+                 len,
+                 element_size: stride,
+                 ..
+             }| {
+                Some(Bound {
+                    texels: texels?.clone(),
+                    offset,
+                    len,
+                    stride,
+                    is_scratch: false,
+                })
+            },
+        ));
+        self.bound.resize(kernel.table.buffers.len(), None);
+        Ok(())
+    }
+
+    pub(crate) fn end(&mut self, _: &Kernel, _: &[Argument<'_>]) -> Result<(), Error> {
+        (0..self.bound.len()).for_each(|buffer| self.release(buffer));
+        self.spares.grow_older();
+        self.running = None;
+        Ok(())
+    }
+
+    /// A buffer's first element and their number.
+    pub(crate) fn elements(&self, buffer: usize) -> (u32, u32) {
+        self.bound[buffer]
+            .as_ref()
+            .map_or((0, 0), |bound| (bound.offset, bound.len))
+    }
+
+    pub(crate) fn allocate(
+        &mut self,
+        _: &Kernel,
+        buffer: usize,
+        len: u32,
+        stride: usize,
+    ) -> Result<(), Error> {
+        Error::check_len(len as usize, stride, self.buffer_bytes())?;
+        self.release(buffer);
+        let texels = (len as usize * stride).div_ceil(TEXEL);
+        let texels = Texels::on(self.spare(texels, Format::Words)?, texels).into();
+        self.bound[buffer] = Some(Bound {
+            texels,
+            offset: 0,
+            len,
+            stride,
+            is_scratch: true,
+        });
+        Ok(())
+    }
+
+    fn release(&mut self, buffer: usize) {
+        if let Some(Bound {
+            texels,
+            is_scratch: true,
+            ..
+        }) = self.bound[buffer].take()
+            && let Some(texels) = Rc::into_inner(texels)
+        {
+            self.spares.keep(texels.into_texture());
+        }
+    }
+
+    /// Scratch that a task names need not have been allocated on the path that the host took, and is then empty.
+    fn memory(&self, memory: Memory) -> Bound {
+        let len = if memory.is_none() {
+            self.state.len() as u32
+        } else {
+            0
+        };
+        let state = || Bound {
+            texels: self.state.clone(),
+            offset: 0,
+            len,
+            stride: TEXEL,
+            is_scratch: false,
+        };
+        memory
+            .and_then(|buffer| self.bound[buffer].clone())
+            .unwrap_or_else(state)
+    }
+}

@@ -1,0 +1,116 @@
+//! Reading from the device. The methods named `read` and `check` return a recorded panic as their error, and clear it.
+
+use std::ops::Range;
+
+use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
+
+use super::texels::holding;
+use super::{Fragment, RECORD_BYTES, Texels, WORD};
+use crate::Error;
+use crate::backend::gl::driver::{Pixels, TEXEL};
+use crate::tables::PANIC_WORDS;
+
+/// A long read comes in pieces, so that the host needs no second copy of it all.
+const PIECE_BYTES: usize = 4 << 20;
+
+/// The panic record and then some bytes, on their way to the host.
+pub(crate) struct Download {
+    pixels: Pixels,
+    cargo: Range<usize>,
+}
+
+impl Download {
+    pub(crate) fn is_ready(&self) -> bool {
+        self.pixels.is_ready()
+    }
+}
+
+impl Fragment {
+    /// Looks for a panic. It does not wait if no task could have had one.
+    pub(crate) fn check_for_panic(&mut self) -> Result<(), Error> {
+        let mut record = [0; _];
+        if self.may_have_panicked {
+            self.panic.read(0, &mut record)?;
+        }
+        self.may_have_panicked = false;
+        self.examine(record)
+            .or_else(|panic| self.clear_panic().and(Err(panic)))
+    }
+
+    pub(crate) fn may_have_panicked(&self) -> bool {
+        self.may_have_panicked
+    }
+
+    pub(crate) fn clear_panic(&self) -> Result<(), Error> {
+        self.panic.clear()
+    }
+
+    /// Reads the words of the state from `word` on.
+    pub(crate) fn read_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
+        self.read(
+            &self.state.clone(),
+            word as usize * WORD,
+            cast_slice_mut(out),
+        )
+    }
+
+    /// Fills `out` with the bytes of `source` from `offset` on.
+    pub(crate) fn read(
+        &mut self,
+        source: &Texels,
+        offset: usize,
+        out: &mut [u8],
+    ) -> Result<(), Error> {
+        self.check_for_panic()?;
+        let mut words = Vec::new();
+        for (piece, start) in out
+            .chunks_mut(PIECE_BYTES)
+            .zip((offset..).step_by(PIECE_BYTES))
+        {
+            let texels = holding(&(start..start + piece.len()));
+            words.resize(texels.len() * TEXEL / WORD, 0);
+            source.texture().read(texels.start, &mut words)?;
+            piece.copy_from_slice(&cast_slice(&words)[start % TEXEL..][..piece.len()]);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn download_state(&mut self, words: Range<usize>) -> Result<Download, Error> {
+        self.download(&self.state, words.start * WORD..words.end * WORD)
+    }
+
+    /// Starts to copy these bytes, as they are after the work queued so far.
+    pub(crate) fn download(&self, source: &Texels, bytes: Range<usize>) -> Result<Download, Error> {
+        let pixels = Pixels::of(&[
+            (&self.panic, 0..RECORD_BYTES / TEXEL),
+            (&source.texture(), holding(&bytes)),
+        ])?;
+        let start = RECORD_BYTES
+            + if bytes.is_empty() {
+                0
+            } else {
+                bytes.start % TEXEL
+            };
+        Ok(Download {
+            pixels,
+            cargo: start..start + bytes.len(),
+        })
+    }
+
+    /// Waits for a download, and shows `take` its cargo. The inner error is a panic that came before it.
+    pub(crate) fn collect<R>(
+        &self,
+        download: Download,
+        take: impl FnOnce(&[u8]) -> R,
+    ) -> Result<Result<R, Error>, Error> {
+        let Download { pixels, cargo } = download;
+        pixels.read(|bytes| {
+            self.examine(pod_read_unaligned(&bytes[..RECORD_BYTES]))
+                .map(|()| take(&bytes[cargo]))
+        })
+    }
+
+    fn examine(&self, record: [u32; PANIC_WORDS as usize]) -> Result<(), Error> {
+        crate::backend::examine(record, |id| *self.kernels.get(id)?)
+    }
+}
