@@ -39,7 +39,7 @@ impl Limits {
 
     pub(super) fn of(gpu: &Gpu) -> Self {
         let capabilities = &gpu.gl().capabilities;
-        let loop_iterations = capabilities.loop_limit;
+        let loop_iterations = capabilities.quirks.loop_limit;
         let float_atomics = capabilities.float_atomics;
         let f64 = capabilities.f64;
         let common = Self {

@@ -76,7 +76,8 @@ impl DeviceOptions {
     }
 
     /// Lowers every limit to what the back end's specification guarantees, and uses no extension, so that what runs
-    /// here fits any device of that kind. Limits that are set lower stay so. [`Backend::Cpu`] has none to lower.
+    /// here fits any device of that kind. Shaders are then those that an unknown driver gets. Limits that are set lower
+    /// stay so. [`Backend::Cpu`] has none to lower.
     ///
     /// The environment variable `VITRIC_GUARANTEES_ONLY=1` turns it on too.
     ///
@@ -166,6 +167,7 @@ impl DeviceOptions {
         self.ceiling.lower(driver);
         if self.guarantees_only {
             Ceiling::guaranteed_by(backend).lower(driver);
+            driver.quirks.assume_all_freedoms();
         }
     }
 }

@@ -86,7 +86,7 @@ fn recipe(
         api,
         float_atomics,
         subgroups,
-        loop_limit,
+        quirks,
         storage_blocks,
         ..
     } = *capabilities;
@@ -99,12 +99,8 @@ fn recipe(
             ""
         },
         if subgroups { "#define SUBGROUPS\n" } else { "" },
-        if capabilities.misplaces_negations {
-            "#define SETTLE_NEGATIONS\n"
-        } else {
-            ""
-        },
-        if loop_limit.is_some() {
+        &quirks.defines(),
+        if quirks.loop_limit.is_some() {
             "#define LOOP_LIMIT\n"
         } else {
             ""

@@ -2,6 +2,7 @@
 
 use glow::HasContext;
 
+use super::quirks::Quirks;
 use crate::backend::gl::context::{Api, Shaders};
 
 // From `GL_KHR_shader_subgroup`, which every compute stage has if the driver does.
@@ -44,14 +45,7 @@ pub(crate) struct Capabilities {
     pub(super) is_legacy: bool,
     pub(super) clip_control: bool,
     pub(super) query_buffers: bool,
-    /// Quirk: llvmpipe silently ends an invocation's loops after this many iterations in all.
-    pub(crate) loop_limit: Option<u32>,
-    /// Quirk: llvmpipe may let a vertex shader read a texture before queued fragments have been drawn to it.
-    pub(crate) reads_too_early: bool,
-    /// Quirk: llvmpipe reads what other threads' contexts are changing.
-    pub(super) races_other_contexts: bool,
-    /// Quirk: NVIDIA's compiler may carry a negation past a bit cast. A browser need not say whose GPU it has.
-    pub(crate) misplaces_negations: bool,
+    pub(crate) quirks: Quirks,
 }
 
 impl Capabilities {
@@ -122,8 +116,7 @@ impl Capabilities {
                     least.min(*side as u32)
                 });
             let is_software = SOFTWARE.into_iter().any(is_named);
-            let is_nvidias =
-                gl.get_parameter_string(glow::VENDOR).contains("NVIDIA") || is_named("nvidia");
+            let vendor = gl.get_parameter_string(glow::VENDOR);
             let drawing = Self {
                 api,
                 is_software,
@@ -145,10 +138,7 @@ impl Capabilities {
                 clip_control: is_desktop && (version >= (4, 5) || has("GL_ARB_clip_control")),
                 query_buffers: is_desktop
                     && (version >= (4, 4) || has("GL_ARB_query_buffer_object")),
-                loop_limit: is_named("llvmpipe").then_some(65_535),
-                reads_too_early: is_named("llvmpipe"),
-                races_other_contexts: !cfg!(target_family = "wasm") && is_named("llvmpipe"),
-                misplaces_negations: is_nvidias || (cfg!(target_family = "wasm") && !is_software),
+                quirks: Quirks::of(&vendor, &renderer, is_software),
                 renderer,
             };
             if shaders == Shaders::Fragment {

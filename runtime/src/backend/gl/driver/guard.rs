@@ -47,7 +47,7 @@ impl Gl {
             gl: Some(self),
         };
         self.is_guarded.set(true);
-        if self.capabilities.races_other_contexts {
+        if self.capabilities.quirks.races_other_contexts {
             self.lock_driver();
         }
         #[cfg(not(target_family = "wasm"))]

@@ -19,6 +19,7 @@ mod pipeline;
 mod pixels;
 mod program;
 mod queue;
+mod quirks;
 mod staging;
 mod state;
 #[cfg(all(test, target_os = "linux", target_pointer_width = "64"))]

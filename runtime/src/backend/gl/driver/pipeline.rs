@@ -16,7 +16,7 @@ pub(crate) struct Pipeline {
 impl Gl {
     /// To be called before anything but a fragment shader reads a texture.
     pub(super) fn settle_textures(&self, gl: &glow::Context) {
-        if self.capabilities.reads_too_early {
+        if self.capabilities.quirks.reads_too_early {
             // SAFETY: whoever has the functions has made the context current.
             unsafe { gl.finish() };
         }

@@ -42,7 +42,7 @@ impl Coarsening {
         Self {
             in_a_row,
             most_units: (Shape::STORE_BUFFER_PAGES / pages).clamp(1, MOST_UNITS),
-            most_iterations: if driver.loop_limit.is_some() {
+            most_iterations: if driver.quirks.loop_limit.is_some() {
                 FEW_ITERATIONS
             } else {
                 MOST_ITERATIONS

@@ -106,7 +106,7 @@ impl Fragment {
         let api = self.gl.capabilities.api;
         let (Shader::Task(_, index, form), Some(kernel)) = (shader, kernel) else {
             return Recipe::drawing(
-                shared_sources(api, shader),
+                shared_sources(&self.gl.capabilities, shader),
                 Origin::Shared(format!("{shader:?}"), kernel),
             );
         };
@@ -141,16 +141,12 @@ pub(crate) fn task_source(api: Api, task: &Task) -> String {
 }
 
 fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> String {
-    let has_loop_limit = driver.is_some_and(|driver| driver.loop_limit.is_some());
+    let has_loop_limit = driver.is_some_and(|driver| driver.quirks.loop_limit.is_some());
     let drawing = task.drawing();
-    let mut defines = String::new();
+    let mut defines = driver.map_or(String::new(), |driver| driver.quirks.defines());
     let mut define = |applies: bool, definition: &str| {
         _ = applies.then(|| writeln!(defines, "#define {definition}"))
     };
-    define(
-        driver.is_some_and(|driver| driver.misplaces_negations),
-        "SETTLE_NEGATIONS",
-    );
     define(true, &format!("RS_DIGITS {}", drawing.digits));
     match form {
         Form::StoreBuffer { without_targets } => {
@@ -221,7 +217,7 @@ impl Drawing {
 }
 
 /// The vertex and the fragment shader.
-fn shared_sources(api: Api, shader: Shader) -> [String; 2] {
+fn shared_sources(driver: &Capabilities, shader: Shader) -> [String; 2] {
     let update = |Operation(op, number, width), stage: Stage| {
         let op = op as u32;
         let number = number as u32;
@@ -230,11 +226,12 @@ fn shared_sources(api: Api, shader: Shader) -> [String; 2] {
             "#define RS_OP {op}\n#define RS_NUMBER {number}\n#define RS_WIDTH {width}\n#define RS_{stage}\n{UPDATE}"
         )
     };
-    let version = version_line(api);
+    let version = version_line(driver.api);
+    let defines = driver.quirks.defines() + "#define RS_FRAGMENT\n";
     let cover = |head: &str, main| {
         [
             [version, COVER].concat(),
-            [version, "#define RS_FRAGMENT\n", COMMON, head, main].concat(),
+            [version, &defines, COMMON, head, main].concat(),
         ]
     };
     let points = |head: &str, blends: bool| {

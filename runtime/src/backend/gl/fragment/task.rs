@@ -101,7 +101,7 @@ impl Fragment {
 
     /// Not if the long iterations of a texel would share what llvmpipe allows one invocation.
     pub(super) fn may_draw_targets(&self, drawing: &Drawing) -> bool {
-        !(drawing.is_long && self.gl.capabilities.loop_limit.is_some())
+        !(drawing.is_long && self.gl.capabilities.quirks.loop_limit.is_some())
     }
 
     /// One for each target, or none if their stores have to go through the store buffer.
@@ -160,7 +160,7 @@ impl Fragment {
     }
 
     pub(super) fn can_panic(&self, drawing: &Drawing) -> bool {
-        drawing.has_checks || (drawing.is_long && self.gl.capabilities.loop_limit.is_some())
+        drawing.has_checks || (drawing.is_long && self.gl.capabilities.quirks.loop_limit.is_some())
     }
 
     pub(super) fn has_store_buffer(&self, drawing: &Drawing, without_targets: bool) -> bool {

@@ -1,0 +1,135 @@
+//! The table of what drivers do that Vitric has to work around. Only the drivers that may have a quirk pay for it.
+//!
+//! A *fault* is one driver's own, and counts wherever that driver may be, also behind a browser or a translation layer.
+//! A *freedom* is something that the specifications allow, and counts for every driver that is not known to do without.
+
+/// What a context's names tell about its driver.
+#[derive(Clone, Copy)]
+struct Driver {
+    /// Whether Vitric calls it directly, with no other compiler in between.
+    is_nvidia: bool,
+    is_llvmpipe: bool,
+    /// Whether it may run the shaders in the end.
+    may_be_nvidia: bool,
+    may_be_llvmpipe: bool,
+}
+
+impl Driver {
+    fn named(vendor: &str, renderer: &str, is_software: bool) -> Self {
+        let [vendor, renderer] = [vendor, renderer].map(str::to_ascii_lowercase);
+        let is_browser = cfg!(target_family = "wasm");
+        Self {
+            is_nvidia: !is_browser && vendor.starts_with("nvidia"),
+            is_llvmpipe: !is_browser && renderer.starts_with("llvmpipe"),
+            // A browser need not say whose GPU it has.
+            may_be_nvidia: vendor.contains("nvidia")
+                || renderer.contains("nvidia")
+                || (is_browser && !is_software),
+            may_be_llvmpipe: renderer.contains("llvmpipe"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Quirks {
+    /// llvmpipe silently ends an invocation's loops after this many iterations in all.
+    pub(crate) loop_limit: Option<u32>,
+    /// llvmpipe may let a vertex shader read a texture before queued fragments have been drawn to it.
+    pub(crate) reads_too_early: bool,
+    /// llvmpipe reads what other threads' contexts are changing.
+    pub(crate) races_other_contexts: bool,
+    /// NVIDIA's compiler may carry a negation past a bit cast.
+    pub(crate) misplaces_negations: bool,
+
+    /// GLSL leaves open how an integer is rounded to a float. Mesa rounds toward zero on Midgard and Adreno.
+    pub(crate) truncates_integers: bool,
+    /// GLSL bounds division only for divisors up to 2^126. On most GPUs Mesa multiplies by the reciprocal, which is
+    /// flushed to zero beyond that.
+    pub(crate) divides_by_reciprocal: bool,
+    /// In GLSL ES 3.10 a barrier orders no memory by itself, and a fence orders only that of coherent blocks.
+    pub(crate) orders_memory_weakly: bool,
+    /// ANGLE compiles for Metal with fast maths, unless a shader calls `isnan` or `isinf`.
+    pub(crate) has_fast_maths: bool,
+}
+
+impl Quirks {
+    pub(super) fn of(vendor: &str, renderer: &str, is_software: bool) -> Self {
+        Self::of_driver(Driver::named(vendor, renderer, is_software))
+    }
+
+    fn of_driver(driver: Driver) -> Self {
+        let is_known = driver.is_nvidia || driver.is_llvmpipe;
+        Self {
+            loop_limit: driver.may_be_llvmpipe.then_some(65_535),
+            reads_too_early: driver.may_be_llvmpipe,
+            races_other_contexts: driver.may_be_llvmpipe && !cfg!(target_family = "wasm"),
+            misplaces_negations: driver.may_be_nvidia,
+
+            truncates_integers: !is_known,
+            divides_by_reciprocal: !is_known,
+            orders_memory_weakly: !is_known,
+            has_fast_maths: !is_known,
+        }
+    }
+
+    /// Has shaders rely on nothing that GLSL does not promise.
+    pub(crate) fn assume_all_freedoms(&mut self) {
+        self.truncates_integers = true;
+        self.divides_by_reciprocal = true;
+        self.orders_memory_weakly = true;
+        self.has_fast_maths = true;
+    }
+
+    /// The lines that turn on the shaders' remedies. Only some passes need that for the loop limit, so it is not here.
+    pub(crate) fn defines(&self) -> String {
+        let remedies = [
+            (self.misplaces_negations, "#define SETTLE_NEGATIONS\n"),
+            (self.truncates_integers, "#define RS_ROUND_INTEGERS\n"),
+            (self.divides_by_reciprocal, "#define RS_SCALE_DIVISORS\n"),
+            (self.orders_memory_weakly, "#define RS_FENCE_MEMORY\n"),
+            (self.has_fast_maths, "#define RS_STRICT_MATHS\n"),
+        ];
+        let mut lines = String::new();
+        for (applies, line) in remedies {
+            lines += if applies { line } else { "" };
+        }
+        lines
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Quirks;
+
+    const FREEDOMS: &str = "#define RS_ROUND_INTEGERS\n#define RS_SCALE_DIVISORS\n\
+        #define RS_FENCE_MEMORY\n#define RS_STRICT_MATHS\n";
+
+    #[test]
+    fn a_known_driver_pays_only_for_its_own_faults() {
+        let nvidia = Quirks::of("NVIDIA Corporation", "NVIDIA H100/PCIe/SSE2", false);
+        assert_eq!(nvidia.defines(), "#define SETTLE_NEGATIONS\n");
+        assert_eq!(nvidia.loop_limit, None);
+        let llvmpipe = Quirks::of("Mesa/X.org", "llvmpipe (LLVM 15.0.6, 256 bits)", true);
+        assert_eq!(llvmpipe.defines(), "");
+        assert_eq!(llvmpipe.loop_limit, Some(65_535));
+    }
+
+    #[test]
+    fn any_other_may_take_every_freedom() {
+        for (vendor, renderer) in [
+            ("Broadcom", "V3D 7.1"),
+            ("Mesa", "Mali-T860 (Panfrost)"),
+            ("", ""),
+        ] {
+            assert_eq!(Quirks::of(vendor, renderer, false).defines(), FREEDOMS);
+        }
+    }
+
+    #[test]
+    fn a_layer_over_a_known_driver_has_its_faults_and_every_freedom() {
+        let angle = Quirks::of("Google Inc. (NVIDIA)", "ANGLE (NVIDIA, Vulkan 1.3)", false);
+        assert!(angle.misplaces_negations && angle.defines().ends_with(FREEDOMS));
+        let zink = Quirks::of("Mesa", "zink (llvmpipe (LLVM 15.0.6, 256 bits))", true);
+        assert!(zink.loop_limit.is_some() && zink.defines() == FREEDOMS);
+    }
+}
