@@ -31,8 +31,6 @@ pub struct Drawing {
     /// The word of the uniforms with the count. Two radices follow, and then each target's base and three strides.
     pub geometry: usize,
     pub has_checks: bool,
-    /// Whether it relies on the tasks before it, and so must do nothing once one has panicked.
-    pub is_predicated: bool,
     /// Whether an iteration may loop for long.
     pub is_long: bool,
 }

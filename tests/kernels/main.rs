@@ -42,6 +42,7 @@ mod panics;
 mod pending;
 mod poisson;
 mod profile;
+mod queued;
 mod random;
 mod raytrace;
 mod reductions;

@@ -8,11 +8,11 @@ use crate::harness::record;
 const REFUSED: &[(&str, &str)] = &[
     (
         "the old value of an atomic operation",
-        "collatz_parents counting_sort expand last_of_each list_sums push_to_both sorted take_numbers",
+        "collatz_parents counting_sort expand last_of_each list_sums push_all push_to_both sorted take_numbers",
     ),
     (
         "atomic operations that change a sparse field",
-        "apply count_in_place sow step stride substep weed",
+        "apply count_in_place sow step stride substep touch weed",
     ),
     ("f64", "cosines cycle doubles from_buffer solve"),
     (

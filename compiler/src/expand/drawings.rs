@@ -12,7 +12,6 @@ pub fn table(
         owners,
         geometry,
         has_checks,
-        is_predicated,
         is_long,
         ..
     }: &Drawing,
@@ -20,7 +19,7 @@ pub fn table(
     format!(
         "Some(&Drawing {{
             textures: {}, sections: {}, targets: {}, digits: {}, geometry: {geometry}, has_checks: {has_checks},
-            is_predicated: {is_predicated}, is_long: {is_long},
+            is_long: {is_long},
         }})",
         list(textures, |space| memory(*space)),
         list(sections, section),

@@ -101,6 +101,9 @@ pub enum Space {
     Shared(usize),
     /// The device's panic record, and what crosses from one task to another.
     State,
+    /// The panic record as earlier tasks have left it. It is read as a uniform, which takes no storage block and no wait
+    /// for memory. A task may or may not see its own panic there.
+    EarlierPanic,
     /// A section of an iteration's store buffer in a fragment shader. A store appends to it, and a load reads the last round's.
     StoreBuffer(usize),
 }

@@ -33,7 +33,6 @@ mod unrolling;
 
 use std::collections::BTreeMap;
 
-use crate::analysis::effects::Effects;
 use crate::analysis::placement::Placement;
 use crate::diagnostic::{Result, Span};
 use crate::hash::HashSet;
@@ -90,20 +89,12 @@ const TWO_WORD: u32 = 1;
 
 const BATCHED: &str = "rounds are queued in batches, and do nothing once the loop has ended";
 
-/// A task relies on the checks of serial tasks before it, though a failed one does not stop it from starting.
-fn has_serial_checks(program: &Program, plan: &Plan) -> bool {
-    let checks =
-        |task: &Task| matches!(task, Task::Serial(body, _) if Effects::of(program, body).panics);
-    plan.tasks.iter().any(checks)
-}
-
 struct Lowering<'a> {
     program: &'a mut Program,
     plan: &'a Plan,
     placement: &'a mut Placement,
     state: &'a State,
     sites: &'a mut Sites,
-    checked_serially: bool,
     tunes: bool,
 }
 
@@ -119,7 +110,6 @@ pub fn compute(
         Task::Serial(..) => None,
     }));
     let state = State::lay_out(program, &plan, placement, &shapes);
-    let checked_serially = has_serial_checks(program, &plan);
     let finishing = match tunes {
         true => finish::plan(program, &mut plan, &state, &shapes),
         false => HashSet::default(),
@@ -135,7 +125,6 @@ pub fn compute(
         placement,
         state: &state,
         sites,
-        checked_serially,
         tunes,
     };
     let shape = |index: usize| shapes.get(index).and_then(Option::as_ref);

@@ -8,7 +8,6 @@ use super::{
     Dispatch, Lowering, Shader, barriers, groups, memory, private_copies, storage_classes,
     unrolling,
 };
-use crate::analysis::effects::Effects;
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::hash::HashSet;
 use crate::ir::builder::{only_if, words};
@@ -71,13 +70,13 @@ impl Lowering<'_> {
         }
         let totals = shape.reductions.iter().map(|reduction| reduction.total);
         let given = Vec::from_iter(totals.chain([counter, invocation]));
-        let Inputs { uniforms, imports } = self.inputs(&mut all, &mut count, &given, span)?;
+        let Inputs { uniforms, .. } = self.inputs(&mut all, &mut count, &given, span)?;
         let mut parts = Parts::split(all);
         if finishes {
             parts.finish.insert(0, self.give_up_after_panic(span));
         }
         // The host starts a task that prints only if nothing has panicked, and its own panic must not cost it a line.
-        if !prints && (imports || self.relies_on_other_tasks(&parts, index)) {
+        if !prints {
             let may_run = self.may_run(index);
             let none = self.program.values.usize(0);
             count = self.program.values.select(may_run, count, none);
@@ -184,21 +183,10 @@ impl Lowering<'_> {
         })
     }
 
-    /// After a panic, what other tasks left may be anything: no bound to loop up to, and no index to trust.
-    fn relies_on_other_tasks(&self, parts: &Parts, index: usize) -> bool {
-        let uses_state =
-            |part: &Block| Effects::of_scope(self.program, part).uses(Root::Words(Space::State));
-        self.checked_serially
-            || self.plan.predicates.contains_key(&index)
-            || self.program.reaches(&parts.iteration, Kind::is_loop)
-            || [&parts.before, &parts.iteration, &parts.after]
-                .into_iter()
-                .any(uses_state)
-    }
-
-    /// Whether nothing has panicked, and the task's predicate holds if it has one.
+    /// Whether nothing has panicked, and the task's predicate holds if it has one. Rust would not get here after a panic,
+    /// and what other tasks left may then be anything: no bound to loop up to, and no index to trust.
     fn may_run(&mut self, index: usize) -> Value {
-        let calm = self.no_panic_so_far();
+        let calm = self.no_panic_in(Space::EarlierPanic);
         let Some(predicate) = self.plan.predicates.get(&index) else {
             return calm;
         };
@@ -280,7 +268,7 @@ impl Lowering<'_> {
     }
 
     fn give_up_after_panic(&mut self, span: Span) -> Statement {
-        let calm = self.no_panic_so_far();
+        let calm = self.no_panic_in(Space::State);
         let has_panicked = self.program.values.unary(Op::Not, calm);
         only_if(has_panicked, vec![Kind::Return(None).at(span)], span)
     }
@@ -289,8 +277,8 @@ impl Lowering<'_> {
         Kind::Store(words(Space::State, self.program.values.usize(word)), value).at(span)
     }
 
-    fn no_panic_so_far(&mut self) -> Value {
-        let record = self.read(Space::State, 0, None);
+    fn no_panic_in(&mut self, space: Space) -> Value {
+        let record = self.read(space, 0, None);
         let none = self.program.values.word(0);
         self.program.values.test(Op::Eq, record, none)
     }

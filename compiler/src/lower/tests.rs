@@ -192,6 +192,21 @@ fn the_driver_is_asked_to_unroll_only_a_small_nest_of_fixed_loops() {
 }
 
 #[test]
+fn every_loop_looks_for_an_earlier_panic_and_needs_no_block_for_that() {
+    let written = |body: &str| {
+        let stages = Stages::of(&format!(
+            "fn k(a: &mut [u32]) {{ for x in a {{ {body} }} }}"
+        ));
+        let shader = &stages.compiled().compute.shaders[0];
+        (shader.glsl.contains("rs_earlier_panic"), shader.uses_state)
+    };
+    assert_eq!(written("*x += 1;"), (true, false));
+    assert_eq!(written("*x = 9 / *x;"), (true, true));
+    // The host looks before it starts a task that prints.
+    assert_eq!(written(r#"println!("{}", *x);"#), (false, true));
+}
+
+#[test]
 fn a_value_takes_words_of_the_state_only_if_it_leaves_its_task() {
     let slots = |body: &str| {
         let stages = Stages::of(&format!(

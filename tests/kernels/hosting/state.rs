@@ -80,6 +80,21 @@ const DESKTOP_SWITCHES: [u32; 4] = [
     glow::CLIP_DISTANCE7,
 ];
 const ALPHA_TEST: u32 = 0x0BC0;
+/// Targets with several binding points, and the parameters of a point.
+const INDEXED: [[u32; 4]; 2] = [
+    [
+        glow::SHADER_STORAGE_BUFFER,
+        glow::SHADER_STORAGE_BUFFER_BINDING,
+        glow::SHADER_STORAGE_BUFFER_START,
+        glow::SHADER_STORAGE_BUFFER_SIZE,
+    ],
+    [
+        glow::UNIFORM_BUFFER,
+        glow::UNIFORM_BUFFER_BINDING,
+        glow::UNIFORM_BUFFER_START,
+        glow::UNIFORM_BUFFER_SIZE,
+    ],
+];
 
 fn make_a_mess(program: &Program, profile: GlProfile) {
     let gl = &program.gl;
@@ -109,6 +124,10 @@ fn make_a_mess(program: &Program, profile: GlProfile) {
             gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, 0, Some(storage));
             gl.bind_buffer_range(glow::SHADER_STORAGE_BUFFER, 2, Some(storage), 256, 64);
             program.buffer(glow::SHADER_STORAGE_BUFFER, &[0; 4]);
+            for [target, ..] in &INDEXED[1..] {
+                gl.bind_buffer_range(*target, 0, Some(storage), 512, 32);
+                program.buffer(*target, &[0; 4]);
+            }
         }
         gl.bind_framebuffer(glow::READ_FRAMEBUFFER, gl.create_framebuffer().ok());
         SWITCHES.into_iter().for_each(|switch| gl.enable(switch));
@@ -191,15 +210,14 @@ impl Survey {
                     .map(get),
                 );
             }
-            for point in (0..8).filter(|_| matches!(program.backend, Backend::Gl43 | Backend::Es31))
-            {
-                let [name, start, size] = [
-                    glow::SHADER_STORAGE_BUFFER_BINDING,
-                    glow::SHADER_STORAGE_BUFFER_START,
-                    glow::SHADER_STORAGE_BUFFER_SIZE,
-                ]
-                .map(|parameter| gl.get_parameter_indexed_i64(parameter, point));
-                all.push((point, [name, start, size, 0]));
+            if matches!(program.backend, Backend::Gl43 | Backend::Es31) {
+                for ([_, parameters @ ..], points) in INDEXED.into_iter().zip([8, 1]) {
+                    for point in 0..points {
+                        let [name, start, size] = parameters
+                            .map(|parameter| gl.get_parameter_indexed_i64(parameter, point));
+                        all.push((parameters[0], [name, start, size, point.into()]));
+                    }
+                }
             }
             all
         }

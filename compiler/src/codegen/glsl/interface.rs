@@ -29,6 +29,9 @@ const SUBGROUPS: &str =
 
 const UNROLL: &str = "#pragma optionNV(unroll all)\n";
 
+const EARLIER_PANIC: &str =
+    "layout(std140, binding = 0) uniform rs_Record { uint rs_earlier_panic; };\n";
+
 const POOLS: &str = "\
 // With too few blocks, the buffers are copied into one, and their starts say where each lies.
 #ifdef POOLED
@@ -74,6 +77,9 @@ impl Writer<'_> {
         );
         text += &self.group_size();
         text += &self.uniforms();
+        if self.needs.earlier_panic {
+            text += EARLIER_PANIC;
+        }
         text += &self.blocks(buffers, uses_state);
         for &space in storage.keys() {
             if let Space::Shared(var) = space {

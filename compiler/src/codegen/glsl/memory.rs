@@ -62,7 +62,9 @@ impl Writer<'_> {
 
     fn word(&mut self, space: Space, Address(base, offset): &Address) -> Text {
         self.needs.state |= space == Space::State;
+        self.needs.earlier_panic |= space == Space::EarlierPanic;
         let index = match base.clone() {
+            None if space == Space::EarlierPanic => return Text::atom("rs_earlier_panic"),
             None if space == Space::Uniforms => return uniform(*offset),
             None => literal(Scalar::U32, (*offset).into()),
             Some(base) if *offset == 0 => base,

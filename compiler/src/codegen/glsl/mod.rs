@@ -67,6 +67,7 @@ struct Needs {
     /// Those of structs and global variables.
     declarations: String,
     state: bool,
+    earlier_panic: bool,
     subgroups: bool,
     f64: bool,
 }

@@ -30,8 +30,6 @@ pub struct Drawing {
     /// Each reduction's variable.
     pub accumulators: Vec<Accumulator>,
     pub has_checks: bool,
-    /// Whether it relies on the tasks before it, and so must do nothing once one has panicked.
-    pub is_predicated: bool,
     /// Whether an iteration may loop for long.
     pub is_long: bool,
     /// If so, what a fragment does after its iterations.

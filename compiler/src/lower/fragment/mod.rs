@@ -39,7 +39,6 @@ pub fn lower(
     let no_shapes = Vec::from_iter(plan.tasks.iter().map(|_| None));
     let state = State::lay_out(program, &plan, placement, &no_shapes);
     fetch_counts(program, placement, &mut plan);
-    let checked_serially = super::has_serial_checks(program, &plan);
     let mut lowered = Vec::new();
     for task in std::mem::take(&mut plan.tasks) {
         let mut lowering = Lowering {
@@ -48,7 +47,6 @@ pub fn lower(
             placement,
             state: &state,
             sites,
-            checked_serially,
             tunes: false,
         };
         lowered.push(lowering.drawn(task)?);

@@ -71,8 +71,6 @@ impl Lowering<'_> {
                 .copied()
                 .chain(inputs.imports.then_some(Space::State)),
         );
-        let is_predicated =
-            !is_parallel || self.checked_serially || textures.contains(&Space::State);
         let textures = Vec::from_iter(textures);
         add_written(&mut storage, &roles);
 
@@ -90,7 +88,6 @@ impl Lowering<'_> {
                 .map(|reduction| self.state.slots.get(&reduction.total).copied())
                 .collect(),
             has_checks: Effects::of(self.program, &body).panics,
-            is_predicated,
             is_long: false,
             accumulators: Vec::new(),
             epilogue: Vec::new(),

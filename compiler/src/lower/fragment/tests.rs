@@ -66,25 +66,6 @@ fn only_a_load_after_a_store_is_served_from_a_list() {
 }
 
 #[test]
-fn a_task_is_predicated_if_it_relies_on_the_device() {
-    let predicated = |start| {
-        let source = format!(
-            "fn k(n: usize, at: &[u32], out: &mut [u32]) {{
-                let start = {start};
-                for i in 0..4 {{ out[start + i] = 7; }}
-            }}"
-        );
-        each_drawing(&source, |drawing| drawing.is_predicated)
-    };
-    assert_eq!(predicated("n"), [false]);
-    assert_eq!(predicated("at[0] as usize"), [true, true]);
-    assert_eq!(
-        predicated("{ assert!(at[0] > 0 && n < 9); n }"),
-        [true, true]
-    );
-}
-
-#[test]
 fn a_buffer_is_drawn_if_its_elements_tell_their_iteration() {
     let targets = |store| {
         let source = format!(

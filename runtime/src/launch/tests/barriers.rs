@@ -2,7 +2,7 @@
 
 use glow::{
     BUFFER_UPDATE_BARRIER_BIT as TRANSFER, COMMAND_BARRIER_BIT as COMMAND,
-    SHADER_STORAGE_BARRIER_BIT as SHADER,
+    SHADER_STORAGE_BARRIER_BIT as SHADER, UNIFORM_BARRIER_BIT as UNIFORM,
 };
 
 use super::kernels::{count_indirectly, greedy, poke, reverse};
@@ -89,12 +89,25 @@ fn the_state_buffer_orders_panics_and_group_counts() {
         let mut y = gpu.zeros(4)?;
         let mut z = gpu.zeros(4)?;
         assert_eq!(barriers(gpu, poke(gpu, 0, &mut x)), 0);
-        assert_eq!(barriers(gpu, reverse(gpu, 0, &y, &mut z)), 0);
-        assert_eq!(barriers(gpu, poke(gpu, 0, &mut gpu.zeros(1)?)), SHADER);
+        assert_eq!(
+            barriers(gpu, reverse(gpu, 0, &y, &mut z)),
+            UNIFORM,
+            "it has to see an earlier panic"
+        );
+        assert_eq!(
+            barriers(gpu, poke(gpu, 0, &mut gpu.zeros(1)?)),
+            SHADER,
+            "and no later one"
+        );
         assert_eq!(barriers(gpu, gpu.sync()), TRANSFER);
         assert_eq!(
+            barriers(gpu, reverse(gpu, 0, &x, &mut gpu.zeros(4)?)),
+            0,
+            "the record is known to be clear"
+        );
+        assert_eq!(
             barriers(gpu, count_indirectly(gpu, &mut y)),
-            SHADER | COMMAND
+            SHADER | COMMAND | UNIFORM
         );
         Ok(())
     });

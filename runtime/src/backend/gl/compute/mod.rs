@@ -21,7 +21,7 @@ use self::upload::Uploader;
 use crate::backend::gl::driver::{self, Gl, Groups, Program, Staging, Usage};
 use crate::buffer::Argument;
 use crate::tables::PANIC_WORDS;
-use crate::{Access, Error, Kernel};
+use crate::{Access, Error, Kernel, Task};
 
 const WORD: usize = size_of::<u32>();
 /// The size of the panic record, with which the state buffer starts.
@@ -37,6 +37,8 @@ pub(crate) struct Compute {
     state: driver::Buffer,
     /// Whether a task that could set the panic record was dispatched since the record was last read.
     may_have_panicked: bool,
+    /// Zeros, which tasks see in place of the record while that is known to be clear.
+    no_panic: driver::Buffer,
     storage: Storage,
     uploader: Uploader,
     /// The most recently used is last.
@@ -76,12 +78,17 @@ impl Compute {
         let state = driver::Buffer::new(&gl, RECORD_BYTES, Usage::Shader, |state| {
             uploader.zero_from(state, 0)
         })?;
+        let no_panic =
+            driver::Buffer::new(&gl, driver::UNIFORM_BLOCK_BYTES, Usage::Shader, |zeros| {
+                uploader.zero_from(zeros, 0)
+            })?;
         Ok(Self {
             blocks: Blocks::new(&gl.capabilities, most_block_bytes),
             gl,
             kernels: Vec::new(),
             state,
             may_have_panicked: false,
+            no_panic,
             storage: Storage::default(),
             uploader,
             spare_staging: Vec::new(),
@@ -160,10 +167,11 @@ impl Compute {
         size: Size,
     ) -> Result<(), Error> {
         let task = &kernel.tasks()[index];
-        self.may_have_panicked |= task.table.uses_state;
         if self.storage.splits(task) {
             return self.dispatch_split(kernel, index, arguments, args, size);
         }
+        let record =
+            record_for(task, &mut self.may_have_panicked, &self.state).unwrap_or(&self.no_panic);
         let program = loaded(&mut self.kernels, kernel).program(&self.gl, index)?;
         let groups = size.groups(&self.state);
         // Even tasks that only record panics in it are kept in order, or a later one could claim the record first.
@@ -177,6 +185,7 @@ impl Compute {
             Some(pool) => self.gl.dispatch(
                 program,
                 repeat_n((pool, Access::ReadWrite), 3).chain([state]),
+                record,
                 args,
                 groups,
             ),
@@ -188,12 +197,26 @@ impl Compute {
                 self.gl.dispatch(
                     program,
                     buffers.chain(task.table.uses_state.then_some(state)),
+                    record,
                     args,
                     groups,
                 )
             }
         }
     }
+}
+
+/// Notes that `task` is about to be dispatched. Returns the buffer in which it has to look for an earlier panic, if there
+/// can be one. Otherwise tasks are not ordered by that buffer, so independent ones may overlap.
+#[inline]
+fn record_for<'a>(
+    task: &Task,
+    may_have_panicked: &mut bool,
+    state: &'a driver::Buffer,
+) -> Option<&'a driver::Buffer> {
+    let record = may_have_panicked.then_some(state);
+    *may_have_panicked |= task.table.uses_state;
+    record
 }
 
 #[inline]

@@ -49,8 +49,13 @@ impl Compute {
         })?;
         let blocks = repeat_n((&zeros, Access::Read), self.blocks.count);
         programs.iter_mut().try_for_each(|program| {
-            self.gl
-                .dispatch(program, blocks.clone(), &[], Groups::Indirect(&zeros, 0))
+            self.gl.dispatch(
+                program,
+                blocks.clone(),
+                &self.no_panic,
+                &[],
+                Groups::Indirect(&zeros, 0),
+            )
         })?;
         self.gl.finish()
     }

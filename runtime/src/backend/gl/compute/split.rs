@@ -109,6 +109,8 @@ impl Compute {
         size: Size,
     ) -> Result<(), Error> {
         let task = &kernel.tasks()[index];
+        let record = super::record_for(task, &mut self.may_have_panicked, &self.state)
+            .unwrap_or(&self.no_panic);
         let storage = &self.storage;
         let program = super::loaded(&mut self.kernels, kernel)
             .variants
@@ -127,6 +129,7 @@ impl Compute {
         self.gl.dispatch(
             program,
             firsts.chain(state).chain(others),
+            record,
             args,
             size.groups(&self.state),
         )

@@ -81,7 +81,7 @@ impl Adopted {
     /// The program may have bound an object of Vitric's. Binding its name again would fail, or make a new one.
     pub(super) fn note_deletion(&self, object: Object) {
         for (part, values) in self.found.borrow_mut().iter_mut() {
-            if let (Part::Buffer(_) | Part::StoragePoint(_), Object::Buffer(NativeBuffer(name)))
+            if let (Part::Buffer(_) | Part::Point(..), Object::Buffer(NativeBuffer(name)))
             | (Part::Texture(..), Object::Texture(NativeTexture(name))) = (*part, object)
                 && values[0].cast_unsigned() == name.get()
             {
@@ -99,11 +99,23 @@ fn binding(target: u32) -> u32 {
         glow::PIXEL_UNPACK_BUFFER => glow::PIXEL_UNPACK_BUFFER_BINDING,
         glow::QUERY_BUFFER => glow::QUERY_BUFFER_BINDING,
         glow::SHADER_STORAGE_BUFFER => glow::SHADER_STORAGE_BUFFER_BINDING,
+        glow::UNIFORM_BUFFER => glow::UNIFORM_BUFFER_BINDING,
         glow::TEXTURE_2D => glow::TEXTURE_BINDING_2D,
         glow::TEXTURE_2D_ARRAY => glow::TEXTURE_BINDING_2D_ARRAY,
         glow::TEXTURE_RECTANGLE => glow::TEXTURE_BINDING_RECTANGLE,
         // The targets for copies are their own parameters.
         _ => target,
+    }
+}
+
+/// The parameters that give the start and the size of what is bound to a point of `target`.
+fn bound_range(target: u32) -> [u32; 2] {
+    match target {
+        glow::UNIFORM_BUFFER => [glow::UNIFORM_BUFFER_START, glow::UNIFORM_BUFFER_SIZE],
+        _ => [
+            glow::SHADER_STORAGE_BUFFER_START,
+            glow::SHADER_STORAGE_BUFFER_SIZE,
+        ],
     }
 }
 
@@ -135,18 +147,14 @@ unsafe fn read(gl: &glow::Context, part: Part) -> Values {
         Part::PixelStorage(parameter) => &[parameter],
         // SAFETY: the caller vouches for it.
         Part::Switch(switch) => return [unsafe { gl.is_enabled(switch) }.into(), 0, 0, 0],
-        Part::StoragePoint(point) => {
+        Part::Point(target, point) => {
             // SAFETY: the caller vouches for it, and each parameter has one value.
             unsafe {
-                values[0] =
-                    gl.get_parameter_indexed_i32(glow::SHADER_STORAGE_BUFFER_BINDING, point);
+                values[0] = gl.get_parameter_indexed_i32(binding(target), point);
                 if values[0] != 0 {
-                    values[1] = gl
-                        .get_parameter_indexed_i64(glow::SHADER_STORAGE_BUFFER_START, point)
-                        as i32;
-                    values[2] = gl
-                        .get_parameter_indexed_i64(glow::SHADER_STORAGE_BUFFER_SIZE, point)
-                        as i32;
+                    let range = bound_range(target)
+                        .map(|parameter| gl.get_parameter_indexed_i64(parameter, point) as i32);
+                    values[1..3].copy_from_slice(&range);
                 }
             }
             return values;
@@ -170,17 +178,11 @@ unsafe fn write(gl: &glow::Context, part: Part, values: Values) {
         match part {
             Part::Program => gl.use_program(name.map(NativeProgram)),
             Part::Buffer(target) => gl.bind_buffer(target, name.map(NativeBuffer)),
-            Part::StoragePoint(point) if c == 0 => {
-                gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, point, name.map(NativeBuffer));
+            Part::Point(target, point) if c == 0 => {
+                gl.bind_buffer_base(target, point, name.map(NativeBuffer));
             }
-            Part::StoragePoint(point) => {
-                gl.bind_buffer_range(
-                    glow::SHADER_STORAGE_BUFFER,
-                    point,
-                    name.map(NativeBuffer),
-                    values[1],
-                    values[2],
-                );
+            Part::Point(target, point) => {
+                gl.bind_buffer_range(target, point, name.map(NativeBuffer), values[1], values[2]);
             }
             Part::ActiveUnit => gl.active_texture(a),
             Part::Texture(unit, kind) => {

@@ -11,6 +11,8 @@ use crate::Access;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Consumer {
     Shader,
+    /// A shader, through a uniform block.
+    Uniform,
     /// An indirect dispatch, which reads its group counts.
     Command,
     /// A copy or a write from the host.
@@ -20,11 +22,18 @@ pub(super) enum Consumer {
 }
 
 impl Consumer {
-    const ALL: [Self; 4] = [Self::Shader, Self::Command, Self::Transfer, Self::Foreign];
+    const ALL: [Self; 5] = [
+        Self::Shader,
+        Self::Uniform,
+        Self::Command,
+        Self::Transfer,
+        Self::Foreign,
+    ];
 
     fn bit(self) -> u32 {
         match self {
             Self::Shader => glow::SHADER_STORAGE_BARRIER_BIT,
+            Self::Uniform => glow::UNIFORM_BARRIER_BIT,
             Self::Command => glow::COMMAND_BARRIER_BIT,
             Self::Transfer => glow::BUFFER_UPDATE_BARRIER_BIT,
             Self::Foreign => glow::ALL_BARRIER_BITS,
@@ -136,7 +145,7 @@ mod tests {
             (seed >> 33) as usize % end
         };
         for _ in 0..10_000 {
-            let consumer = Consumer::ALL[below(3)];
+            let consumer = Consumer::ALL[below(4)];
             let accesses = [Access::Read, Access::Read, Access::Write, Access::ReadWrite];
             let uses = Vec::from_iter(
                 (0..1 + below(2)).map(|_| (below(buffers.len()), accesses[below(4)])),

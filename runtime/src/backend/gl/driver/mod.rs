@@ -44,6 +44,7 @@ pub(crate) use self::pipeline::Pipeline;
 pub(crate) use self::pixels::Pixels;
 pub(crate) use self::program::{Groups, Program};
 pub(crate) use self::staging::Staging;
+pub(crate) use self::state::UNIFORM_BLOCK_BYTES;
 pub(crate) use self::texture::{Format, Shape, TEXEL, Texture};
 use crate::Error;
 use crate::backend::gl::context::{self, Api, Context, Renderers, Shaders};

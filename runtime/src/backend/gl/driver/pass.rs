@@ -43,7 +43,7 @@ pub(crate) struct Pass<'a> {
     pub(super) channel: Option<u32>,
     pub(super) inputs: [Option<&'a Texture>; Unit::COUNT],
     /// `rs_pass`, as `common.glsl` describes it.
-    pub(super) numbers: [[u32; 4]; 7],
+    pub(super) numbers: [[u32; 4]; 8],
     pub(super) args: &'a [u32],
     pub(super) shapes: &'a [[u32; 4]],
 }
@@ -59,7 +59,7 @@ impl<'a> Pass<'a> {
 
     fn new(output: &'a Texture, primitives: Primitives) -> Self {
         let shape = output.shape();
-        let mut numbers = [[0; 4]; 7];
+        let mut numbers = [[0; 4]; 8];
         numbers[0] = [shape.shift, shape.width() - 1, shape.height, 0];
         Self {
             output,
@@ -103,6 +103,12 @@ impl<'a> Pass<'a> {
     pub(crate) fn with(mut self, numbers: &[[u32; 4]]) -> Self {
         self.numbers[3..][..numbers.len()].copy_from_slice(numbers);
         self
+    }
+
+    /// Sets `rs_panic`, at which a task looks only if there can be a panic in it.
+    pub(crate) fn unless_panicked(mut self, record: &'a Texture, may_be_set: bool) -> Self {
+        self.numbers[7][0] = may_be_set.into();
+        self.on(Unit::PANIC, record)
     }
 
     pub(crate) fn on(mut self, unit: usize, texture: &'a Texture) -> Self {

@@ -35,12 +35,14 @@ pub(crate) enum Groups<'a> {
 }
 
 impl Gl {
-    /// Queues `program`, with `buffers` at binding points 0, 1, ... All of them must come from this context.
+    /// Queues `program`, with `buffers` at binding points 0, 1, ... and the start of `uniform_block` as that. All of them
+    /// must come from this context.
     #[inline]
     pub(crate) fn dispatch<'a>(
         &self,
         program: &mut Program,
         buffers: impl Iterator<Item = (&'a Buffer, Access)> + Clone,
+        uniform_block: &'a Buffer,
         args: &[u32],
         groups: Groups<'a>,
     ) -> Result<(), Error> {
@@ -65,11 +67,14 @@ impl Gl {
             .map(|(buffer, access)| (&buffer.history, access));
         let bits = |consumer, (buffer, access)| self.hazards.barrier_for(consumer, buffer, access);
         let for_counts = counts.map_or(0, |counts| bits(Consumer::Command, counts));
+        let uniforms = (&uniform_block.history, Access::Read);
+        let for_others = for_counts | bits(Consumer::Uniform, uniforms);
         self.barrier(
             uses.clone()
-                .fold(for_counts, |all, used| all | bits(Consumer::Shader, used)),
+                .fold(for_others, |all, used| all | bits(Consumer::Shader, used)),
         )?;
-        self.hazards.note_dispatch(uses.chain(counts));
+        self.hazards
+            .note_dispatch(uses.chain(counts).chain([uniforms]));
 
         let gl = self.current()?;
         // SAFETY: the context is current and GL checks every name. Shaders come from `#[kernel]`, which checks each
@@ -79,6 +84,7 @@ impl Gl {
             buffers
                 .enumerate()
                 .for_each(|(point, (buffer, _))| self.bind_storage(gl, point, buffer.name));
+            self.bind_uniform_block(gl, uniform_block.name);
             if !args.is_empty() && args != program.last_args {
                 gl.uniform_4_u32_slice(program.args.as_ref(), args);
                 args.clone_into(&mut program.last_args);

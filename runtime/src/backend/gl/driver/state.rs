@@ -9,12 +9,16 @@ use super::{Blend, Gl, Object, Unit};
 use crate::Error;
 use crate::backend::gl::context::Api;
 
+/// The least that a uniform block takes.
+pub(crate) const UNIFORM_BLOCK_BYTES: usize = 16;
+
 /// A piece of a context's state.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {
     Program,
     Buffer(u32),
-    StoragePoint(u32),
+    /// By its target and its index.
+    Point(u32, u32),
     ActiveUnit,
     /// By its unit, which is the active one, and its kind.
     Texture(u32, u32),
@@ -87,6 +91,7 @@ pub(super) struct State {
     program: Known<glow::Program>,
     buffers: [Known<Option<glow::Buffer>>; 6],
     storage: Box<[Known<glow::Buffer>]>,
+    uniform_block: Known<glow::Buffer>,
     framebuffer: Known<glow::Framebuffer>,
     textures: [Known<Option<glow::Texture>>; Unit::COUNT],
     blend: Known<Blend>,
@@ -108,6 +113,7 @@ impl State {
         self.program.forget();
         self.buffers.iter().for_each(Known::forget);
         self.storage.iter().for_each(Known::forget);
+        self.uniform_block.forget();
         self.framebuffer.forget();
         self.textures.iter().for_each(Known::forget);
         self.blend.forget();
@@ -123,6 +129,7 @@ impl State {
                     .iter()
                     .for_each(|slot| slot.forget_if(Some(name)));
                 self.storage.iter().for_each(|slot| slot.forget_if(name));
+                self.uniform_block.forget_if(name);
             }
             Object::Texture(name) => self
                 .textures
@@ -190,10 +197,26 @@ impl Gl {
     pub(super) fn bind_storage(&self, gl: &glow::Context, point: usize, name: glow::Buffer) {
         if self.state.storage[point].becomes(name) {
             self.keep(Part::Buffer(glow::SHADER_STORAGE_BUFFER));
-            self.keep(Part::StoragePoint(point as u32));
+            self.keep(Part::Point(glow::SHADER_STORAGE_BUFFER, point as u32));
             // SAFETY: the context is current.
             unsafe { gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, point as u32, Some(name)) };
         }
+    }
+
+    /// Binds the start of a buffer as the only uniform block.
+    #[inline]
+    pub(super) fn bind_uniform_block(&self, gl: &glow::Context, name: glow::Buffer) {
+        if self.state.uniform_block.becomes(name) {
+            self.bind_start(gl, glow::UNIFORM_BUFFER, name, UNIFORM_BLOCK_BYTES);
+        }
+    }
+
+    /// Binds the first bytes of a buffer to the first point of a target.
+    fn bind_start(&self, gl: &glow::Context, target: u32, name: glow::Buffer, bytes: usize) {
+        self.keep(Part::Buffer(target));
+        self.keep(Part::Point(target, 0));
+        // SAFETY: the context is current.
+        unsafe { gl.bind_buffer_range(target, 0, Some(name), 0, bytes as i32) };
     }
 
     pub(super) fn bind_framebuffer(&self, gl: &glow::Context, name: glow::Framebuffer) {

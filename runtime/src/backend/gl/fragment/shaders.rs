@@ -155,13 +155,7 @@ fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> S
             define(is_many, "RS_MANY");
             define(is_many && drawing.targets.is_empty(), "RS_STREAMING");
             define(drawing.is_long && has_loop_limit, "LOOP_LIMIT");
-            let prints = drawing.section(Role::Lines).is_some();
-            let records_panics = drawing.section(Role::Panic).is_some();
-            define(
-                drawing.is_predicated || prints || records_panics,
-                "RS_PREDICATED",
-            );
-            define(prints, "RS_PRINTS");
+            define(drawing.section(Role::Lines).is_some(), "RS_PRINTS");
             drawing
                 .section(Role::Saved)
                 .into_iter()
@@ -189,7 +183,6 @@ fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> S
             define(is_one_word, "RS_ONE_WORD");
             define(index == 0, "RS_STREAMING");
             define(is_in_order, "RS_IN_ORDER");
-            define(drawing.is_predicated || drawing.is_long, "RS_PREDICATED");
         }
     }
     let before = include_str!("glsl/task.glsl");

@@ -355,7 +355,7 @@ impl Fragment {
 
         let pipeline = self.pipeline(run.shader(form))?;
         let pass = pass
-            .on(Unit::PANIC, &self.panic)
+            .unless_panicked(&self.panic, self.may_have_panicked)
             .with_textures(textures.iter().map(|texture| &**texture).chain(&pool));
         pipeline.draw(&self.gl, &pass.with_task(run.args, &shapes))?;
         pool.into_iter().for_each(|pool| self.spares.keep(pool));

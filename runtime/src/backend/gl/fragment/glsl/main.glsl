@@ -1,18 +1,13 @@
 
 // What stands after a task's own code, and calls its `iterate`.
 
-// After a panic, what other tasks left may be anything: no bound to loop up to, and no index to trust. And the first
-// panic has to stay.
+// After a panic no task does anything, as Rust would not get there.
 bool rs_is_calm() {
 #if defined(RS_PRINTS) && defined(RS_SAVED)
     // An iteration that has begun goes on, as its lines may come before the panic.
     if (rs_pass[4].z == rs_later_round) return true;
 #endif
-#ifdef RS_PREDICATED
-    return texelFetch(rs_panic, ivec2(0), 0).x == 0u;
-#else
-    return true;
-#endif
+    return rs_pass[7].x == 0u || texelFetch(rs_panic, ivec2(0), 0).x == 0u;
 }
 
 void rs_iterate(uint i, uvec3 digits, uint k) {
