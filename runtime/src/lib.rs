@@ -142,6 +142,7 @@ pub mod __private {
     };
     pub use crate::padding::check_no_padding;
     pub use crate::tables::{
-        BindingTable, GROUP_SIZE, KernelTable, PANIC_WORDS, Site, Source, TaskTable,
+        BindingTable, Factor, GROUP_SIZE, KernelTable, Load, PANIC_WORDS, Site, Source, TaskTable,
+        Term,
     };
 }

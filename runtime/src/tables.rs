@@ -55,6 +55,43 @@ pub struct TaskTable {
     pub needs_f64: bool,
     /// For a fragment shader, of which `glsl` is the middle.
     pub drawing: Option<&'static Drawing>,
+    pub load: Load,
+}
+
+/// The most that a dispatch has to do, for drivers that end long work. Each measure is a sum of terms.
+#[derive(Debug)]
+pub struct Load {
+    /// An invocation's passes through the bodies of loops. For a fragment shader, an iteration's.
+    pub laps: &'static [Term],
+    /// Its simple operations. Others, and accesses to memory, count as several.
+    pub operations: &'static [Term],
+    /// Those of an indirect dispatch.
+    pub groups: &'static [Term],
+}
+
+/// A product. That of a loop with no known bound is `f32::MAX` alone.
+#[derive(Debug)]
+pub struct Term(pub f32, pub &'static [Factor]);
+
+#[derive(Debug)]
+pub enum Factor {
+    /// A word of the task's uniforms.
+    Uniform(usize),
+    /// The length of one of the kernel's buffers.
+    Len(usize),
+}
+
+/// The value of a measure for one dispatch.
+pub(crate) fn measure(terms: &[Term], args: &[u32], len: &dyn Fn(usize) -> u32) -> f32 {
+    let times = |product: f32, factor: &Factor| {
+        let factor = match *factor {
+            Factor::Uniform(word) => args[word],
+            Factor::Len(buffer) => len(buffer),
+        };
+        (product * factor as f32).min(f32::MAX)
+    };
+    let product = |Term(coefficient, factors): &Term| factors.iter().fold(*coefficient, times);
+    terms.iter().map(product).sum()
 }
 
 #[derive(Debug)]

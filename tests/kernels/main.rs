@@ -60,4 +60,5 @@ mod tasks;
 mod tuning;
 mod usizes;
 mod validation;
+mod watchdog;
 mod widths;

@@ -10,6 +10,7 @@
 //! | Floats | `never_nan` |
 //! | Who needs a value | `uses` |
 //! | The shape and size of loops | `axes`, `nests`, `cost` |
+//! | How long a task may run | `work` |
 //! | Where a value or variable lives | `placement` for host or device, `storage` within a group |
 
 pub mod addresses;
@@ -31,3 +32,4 @@ pub mod reductions;
 pub mod storage;
 pub mod strides;
 pub mod uses;
+pub mod work;

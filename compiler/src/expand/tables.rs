@@ -13,9 +13,9 @@ use crate::codegen::rust::{host, messages};
 use crate::diagnostic::Span;
 use crate::hash::HashMap;
 use crate::ir::Stream;
-use crate::ir::{MessageKind, Program, Sites, Space};
+use crate::ir::{MessageKind, Op, Program, Sites, Space, Value, Values};
 use crate::lower::fragment::{Drawing, Refusal};
-use crate::lower::{PANIC_WORDS, Shader};
+use crate::lower::{Load, PANIC_WORDS, Shader};
 use crate::pipeline::{Compiled, Dialect};
 use crate::target::GROUP_SIZE;
 use crate::types::Ty;
@@ -128,7 +128,7 @@ fn task(
     format!(
         "task(TaskTable {{
             parallel: {}, source: {}, last_line: {}, notes: {}, glsl: {:?}, subscripts: &{:?}, bindings: {},
-            uses_state: {}, needs_f64: {}, drawing: {},
+            uses_state: {}, needs_f64: {}, drawing: {}, load: {},
         }})",
         shader.is_parallel,
         source(shader.span),
@@ -140,7 +140,26 @@ fn task(
         written.uses_state,
         written.needs_f64,
         drawing.map_or("None".into(), drawings::table),
+        load(&program.values, &shader.load),
     )
+}
+
+fn load(values: &Values, load: &Load) -> String {
+    let factor = |factor: &Value| match (&values[*factor].op, &values[*factor].operands[..]) {
+        (Op::Len(buffer), _) => format!("Factor::Len({buffer})"),
+        (_, &[word]) => format!("Factor::Uniform({})", values.fixed(word).unwrap_or(0)),
+        _ => unreachable!("a bound has no other factors"),
+    };
+    let [laps, operations, groups] = [&load.laps, &load.operations, &load.groups].map(|bound| {
+        list(bound.terms(), |(factors, coefficient)| {
+            format!(
+                "Term({:?}, {})",
+                coefficient.min(f32::MAX),
+                list(factors, factor)
+            )
+        })
+    });
+    format!("Load {{ laps: {laps}, operations: {operations}, groups: {groups} }}")
 }
 
 fn binding(program: &Program, shader: &Shader, index: usize) -> String {

@@ -34,6 +34,7 @@ mod unrolling;
 use std::collections::BTreeMap;
 
 use crate::analysis::placement::Placement;
+use crate::analysis::work::{Bound, Estimate};
 use crate::diagnostic::{Result, Span};
 use crate::hash::HashSet;
 use crate::ir::{Block, Plan, Program, Sites, Space, Task, Value};
@@ -74,6 +75,27 @@ pub struct Shader {
     pub panic: Option<usize>,
     /// Whether the driver is asked to write out all loops of fixed length.
     pub unrolls: bool,
+    pub load: Load,
+}
+
+/// The most that a dispatch has to do, in terms of its uniforms and the lengths of buffers.
+#[derive(Clone, Default)]
+pub struct Load {
+    /// Those of one invocation, or in a fragment shader of one iteration.
+    pub laps: Bound,
+    pub operations: Bound,
+    /// Only for an indirect dispatch.
+    pub groups: Bound,
+}
+
+impl From<&Estimate> for Load {
+    fn from(estimate: &Estimate) -> Load {
+        Load {
+            laps: estimate.work.laps.clone(),
+            operations: estimate.work.operations.clone(),
+            groups: Bound::default(),
+        }
+    }
 }
 
 pub enum Dispatch {

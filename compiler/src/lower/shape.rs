@@ -1,5 +1,7 @@
 //! How a parallel loop's iterations are mapped to groups and invocations.
 
+use super::Load;
+use crate::analysis::work::{Bound, Work};
 use crate::ir::{self, For, Kind, Level, Op, Program, Reduction, Root, Statement, Value};
 use crate::target::{GROUP_SIZE, GROUPS_ON_AXIS};
 
@@ -7,6 +9,10 @@ use crate::target::{GROUP_SIZE, GROUPS_ON_AXIS};
 const REDUCING_GROUPS: u32 = 2048;
 /// Where iterations hold loops, fewer of them in an invocation balance better, and stay below llvmpipe's limit.
 const REDUCING_GROUPS_WITH_LOOPS: u32 = 16_384;
+
+/// What the entry point adds to each iteration, and to each invocation.
+const ENTRY_LAPS: f32 = 2.0;
+const ENTRY_OPERATIONS: f32 = 32.0;
 
 pub struct Shape {
     pub level: Level,
@@ -52,12 +58,7 @@ impl Shape {
             REDUCING_GROUPS
         };
         let max_groups = reducing_groups / if has_copies { 2 } else { 1 };
-        let tile = if level == Level::Groups {
-            1
-        } else {
-            GROUP_SIZE * per_invocation
-        };
-        let tiles = program.apply(Op::DivCeil, task.count, tile);
+        let tiles = program.apply(Op::DivCeil, task.count, tile(level, per_invocation));
         let grid = if strides {
             [
                 program.apply(Op::Min, tiles, max_groups),
@@ -77,6 +78,34 @@ impl Shape {
             max_groups,
             grid,
         }
+    }
+
+    /// The load of up to `count` iterations.
+    pub fn load(&self, iteration: &Work, count: Bound, is_indirect: bool) -> Load {
+        let tiles = count * (tile(self.level, self.per_invocation) as f32).recip();
+        let mut iterations = Bound::from(self.per_invocation as f32);
+        let mut groups = tiles.clone() + 1.0;
+        if self.strides {
+            iterations = iterations * (tiles * (self.max_groups as f32).recip() + 1.0);
+            groups = (self.max_groups as f32).into();
+        }
+        Load {
+            laps: (iteration.laps.clone() + ENTRY_LAPS) * iterations.clone(),
+            operations: iteration.operations.clone() * iterations + ENTRY_OPERATIONS,
+            groups: if is_indirect {
+                groups
+            } else {
+                Bound::default()
+            },
+        }
+    }
+}
+
+/// The iterations that a group takes at a time.
+fn tile(level: Level, per_invocation: u32) -> u32 {
+    match level {
+        Level::Groups => 1,
+        _ => GROUP_SIZE * per_invocation,
     }
 }
 

@@ -8,6 +8,7 @@ use super::{
     Dispatch, Lowering, Shader, barriers, groups, memory, private_copies, storage_classes,
     unrolling,
 };
+use crate::analysis::work::{self, Estimate};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::hash::HashSet;
 use crate::ir::builder::{only_if, words};
@@ -36,6 +37,8 @@ impl Lowering<'_> {
         index: usize,
         span: Span,
     ) -> Result<Shader> {
+        let indirect = self.state.dispatches.get(&index).copied();
+        let most_iterations = indirect.map(|_| work::most_iterations(self.program, &task));
         let For {
             counter,
             mut count,
@@ -72,6 +75,9 @@ impl Lowering<'_> {
         let given = Vec::from_iter(totals.chain([counter, invocation]));
         let Inputs { uniforms, .. } = self.inputs(&mut all, &mut count, &given, span)?;
         let mut parts = Parts::split(all);
+        let estimate = Estimate::of(self.program, &parts.iteration);
+        let most = most_iterations.unwrap_or_else(|| work::magnitude(&self.program.values, count));
+        let load = shape.load(&estimate.work, most, indirect.is_some());
         if finishes {
             parts.finish.insert(0, self.give_up_after_panic(span));
         }
@@ -85,7 +91,6 @@ impl Lowering<'_> {
         let unrolls = self.tunes
             && shape.level == Level::Groups
             && unrolling::pays(self.program, &parts.iteration);
-        let indirect = self.state.dispatches.get(&index).copied();
         let takes = format!("each invocation takes {} iterations", shape.per_invocation);
         let mut notes = parallel.notes;
         for (holds, note) in [
@@ -115,6 +120,7 @@ impl Lowering<'_> {
             body,
             panic,
             unrolls,
+            load,
         })
     }
 
@@ -224,6 +230,7 @@ impl Lowering<'_> {
         let mut groups = gathered.map_or(zero, |shape| shape.grid[0]);
         let Inputs { uniforms, .. } = self.inputs(&mut body, &mut groups, &totals, span)?;
         body.splice(..0, start);
+        let estimate = Estimate::of(self.program, &body);
 
         let mut assembler =
             Assembler::new(self.program, self.sites, &mut storage, Record::State, span);
@@ -248,6 +255,7 @@ impl Lowering<'_> {
             body,
             panic,
             unrolls: false,
+            load: (&estimate).into(),
         })
     }
 

@@ -1,6 +1,7 @@
 //! [`Limits`]: what a device can do.
 
 use std::fmt;
+use std::time::Duration;
 
 use crate::backend::Gpu;
 
@@ -15,6 +16,7 @@ pub struct Limits {
     shared_bytes: Option<u32>,
     texture_side: Option<u32>,
     loop_iterations: Option<u32>,
+    watchdog: Option<Duration>,
     float_atomics: bool,
     f64: bool,
     extensions: Vec<&'static str>,
@@ -32,6 +34,7 @@ impl Limits {
         shared_bytes: None,
         texture_side: None,
         loop_iterations: None,
+        watchdog: None,
         float_atomics: false,
         f64: true,
         extensions: Vec::new(),
@@ -44,6 +47,7 @@ impl Limits {
         let f64 = capabilities.f64;
         let common = Self {
             loop_iterations,
+            watchdog: capabilities.quirks.watchdog.map(|watchdog| watchdog.limit),
             float_atomics,
             f64,
             extensions: capabilities.extensions(),
@@ -120,6 +124,13 @@ impl Limits {
         self.loop_iterations
     }
 
+    /// The time after which the system kills work that keeps the GPU busy. Longer work goes in pieces. No driver tells
+    /// its limit, so this is the usual one of its kind, or what [`DeviceOptions::watchdog`](crate::DeviceOptions::watchdog)
+    /// has set.
+    pub fn watchdog(&self) -> Option<Duration> {
+        self.watchdog
+    }
+
     /// Whether the driver adds floats atomically by itself. On a GPU that does not, kernels use compare-and-swap.
     /// For fragment shaders: whether it blends floats. If not, updates of shared elements are slow gathers.
     pub fn has_float_atomics(&self) -> bool {
@@ -156,6 +167,10 @@ impl fmt::Display for Limits {
             ("shared bytes in a group", show(self.shared_bytes)),
             ("texels on a texture's side", show(self.texture_side)),
             ("iterations in an invocation", show(self.loop_iterations)),
+            (
+                "time for a submission",
+                self.watchdog.map(|limit| format!("{limit:?}")),
+            ),
         ];
         for (name, limit) in rows {
             writeln!(f, "{name:<29}{}", limit.as_deref().unwrap_or("no limit"))?;

@@ -1,5 +1,7 @@
 //! [`DeviceOptions`]: how a device is opened.
 
+use std::time::Duration;
+
 use super::ceiling::Ceiling;
 use super::{Adapter, Device};
 use crate::backend::gl::driver::Capabilities;
@@ -21,6 +23,7 @@ pub struct DeviceOptions {
     pub(super) adapter: Option<usize>,
     ceiling: Ceiling,
     guarantees_only: bool,
+    watchdog: Option<Duration>,
     pub(super) block_bytes: usize,
     pub(crate) check_independence: bool,
     pub(super) profile: bool,
@@ -44,6 +47,7 @@ impl Device {
             adapter: None,
             ceiling: Ceiling::NONE,
             guarantees_only: is_set("VITRIC_GUARANTEES_ONLY"),
+            watchdog: None,
             block_bytes: usize::MAX,
             check_independence: is_set("VITRIC_CHECK_INDEPENDENCE"),
             profile: farewell.is_wanted(),
@@ -132,6 +136,23 @@ impl DeviceOptions {
         self
     }
 
+    /// Takes this for the time after which the system kills the GPU's work, in place of the driver's
+    /// [usual limit](crate::Limits::watchdog). Longer work goes in pieces. A lower limit tries that with little data, or
+    /// keeps a desktop responsive. [`Duration::MAX`] says that there is no watchdog.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let gpu = vitric::Device::options().watchdog(Duration::from_millis(20)).open()?;
+    /// # Ok::<(), vitric::Error>(())
+    /// ```
+    pub fn watchdog(self, limit: Duration) -> Self {
+        Self {
+            watchdog: Some(limit),
+            ..self
+        }
+    }
+
     /// Makes a loop that is falsely marked `#[independent]` panic, naming two iterations that collide. Such loops get
     /// much slower, and take 12 bytes of scratch for each scalar that they could write. [`Backend::Cpu`] runs loops in
     /// order, and checks nothing.
@@ -165,6 +186,9 @@ impl DeviceOptions {
     /// Takes from `driver` what this device is to do without.
     pub(super) fn lower(&self, backend: Backend, driver: &mut Capabilities) {
         self.ceiling.lower(driver);
+        if let Some(limit) = self.watchdog {
+            driver.set_watchdog(limit);
+        }
         if self.guarantees_only {
             Ceiling::guaranteed_by(backend).lower(driver);
             driver.quirks.assume_all_freedoms();

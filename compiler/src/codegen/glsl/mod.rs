@@ -5,7 +5,7 @@
 //!
 //! The runtime puts the `#version` line before it, and defines `FLOAT_ATOMICS`, `SUBGROUPS`, `LOOP_LIMIT`,
 //! `SETTLE_NEGATIONS` and `POOLED` where they apply. For a split buffer it replaces the subscripts, whose forms its
-//! `accessors` module lists.
+//! `accessors` module lists. To dispatch a range of the groups it replaces the group's position, as its `slices` says.
 //!
 //! [`fragment`] writes the other two dialects, with the same expressions and statements.
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Drawing, Owners, Refusal, Role, hazards, notes, records, rounds, serial, survey};
 use crate::analysis::axes::Axis;
 use crate::analysis::effects::Effects;
+use crate::analysis::work::Estimate;
 use crate::diagnostic::Span;
 use crate::ir::{Block, Op, Reduction, Space, Task, Value, Values};
 use crate::lower::assembly::{Assembler, Record};
@@ -92,6 +93,7 @@ impl Lowering<'_> {
             accumulators: Vec::new(),
             epilogue: Vec::new(),
         };
+        let load = (&Estimate::of(self.program, &body)).into();
         survey::complete(self.program, &body, &mut drawing);
         let mut notes = notes::of(self.program, &body, &drawing, span);
         if self.placement.is_on_device(&self.program.values, count) {
@@ -127,6 +129,7 @@ impl Lowering<'_> {
             body,
             panic,
             unrolls: false,
+            load,
         };
         Ok((shader, drawing))
     }

@@ -70,6 +70,11 @@ const fn parallel(
         uses_state,
         needs_f64: false,
         drawing: None,
+        load: Load {
+            laps: &[],
+            operations: &[],
+            groups: &[],
+        },
     })
 }
 

@@ -4,6 +4,7 @@ mod accessors;
 mod parts;
 mod programs;
 mod readback;
+mod slices;
 mod split;
 mod storage;
 mod upload;
@@ -15,6 +16,7 @@ pub(crate) use self::parts::{Blocks, Parts};
 use self::programs::link;
 pub(crate) use self::programs::version_line;
 pub(crate) use self::readback::{Cargo, Download, Vanguard};
+use self::slices::Call;
 use self::split::Variants;
 use self::storage::Storage;
 use self::upload::Uploader;
@@ -43,6 +45,8 @@ pub(crate) struct Compute {
     uploader: Uploader,
     /// The most recently used is last.
     spare_staging: Vec<Staging>,
+    /// Room for a task's uniforms with the words that a slice adds.
+    sliced_args: Vec<u32>,
 }
 
 struct Loaded {
@@ -92,6 +96,7 @@ impl Compute {
             storage: Storage::default(),
             uploader,
             spare_staging: Vec::new(),
+            sliced_args: Vec::new(),
         })
     }
 
@@ -159,6 +164,27 @@ impl Compute {
     /// Queues task `index` of the kernel that has begun with these arguments.
     #[inline]
     pub(crate) fn dispatch(
+        &mut self,
+        kernel: &'static Kernel,
+        index: usize,
+        arguments: &[Argument<'_>],
+        args: &[u32],
+        size: Size,
+    ) -> Result<(), Error> {
+        if self.gl.capabilities.quirks.slices_tasks() {
+            let call = Call {
+                kernel,
+                index,
+                arguments,
+                args,
+            };
+            return self.dispatch_in_slices(call, size);
+        }
+        self.dispatch_once(kernel, index, arguments, args, size)
+    }
+
+    #[inline]
+    fn dispatch_once(
         &mut self,
         kernel: &'static Kernel,
         index: usize,

@@ -2,7 +2,7 @@
 
 use std::iter::repeat_n;
 
-use super::{Compute, loaded};
+use super::{Compute, loaded, slices};
 use crate::backend::gl::context::Api;
 use crate::backend::gl::driver::{
     Buffer, Capabilities, Gl, Groups, Origin, Program, Recipe, Usage,
@@ -96,6 +96,7 @@ fn recipe(
         ..
     } = *capabilities;
     let task = &kernel.tasks()[index];
+    let sliced = quirks.slices_tasks().then(|| slices::shader(glsl));
     let source = [
         version_line(api),
         if float_atomics {
@@ -115,7 +116,7 @@ fn recipe(
         } else {
             ""
         },
-        glsl,
+        sliced.as_deref().unwrap_or(glsl),
     ];
     Recipe::compute(source.concat(), Origin::Task(kernel, task))
 }

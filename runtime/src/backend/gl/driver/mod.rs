@@ -25,6 +25,7 @@ mod state;
 #[cfg(all(test, target_os = "linux", target_pointer_width = "64"))]
 pub(crate) mod tests;
 mod texture;
+mod watchdog;
 
 use std::borrow::Borrow;
 use std::cell::{Cell, RefCell};
@@ -46,6 +47,7 @@ pub(crate) use self::program::{Groups, Program};
 pub(crate) use self::staging::Staging;
 pub(crate) use self::state::UNIFORM_BLOCK_BYTES;
 pub(crate) use self::texture::{Format, Shape, TEXEL, Texture};
+pub(crate) use self::watchdog::Watchdog;
 use crate::Error;
 use crate::backend::gl::context::{self, Api, Context, Renderers, Shaders};
 

@@ -19,6 +19,8 @@ const BYTES_FOR_A_COMMAND: usize = 256 << 10;
 pub(super) struct Queue {
     /// Since the last fence.
     commands: Cell<usize>,
+    /// The share of a submission that the commands since the last flush may take.
+    pub(super) load: Cell<f32>,
     pub(super) fences: RefCell<VecDeque<glow::Fence>>,
 }
 
@@ -66,6 +68,7 @@ impl Gl {
         let fence = fence.filter(|fence| !fence.0.is_null());
         // SAFETY: the context is current.
         unsafe { gl.flush() };
+        self.queue.load.set(0.0);
         fence.ok_or_else(|| self.failure("setting a fence"))
     }
 

@@ -3,6 +3,8 @@
 //! A *fault* is one driver's own, and counts wherever that driver may be, also behind a browser or a translation layer.
 //! A *freedom* is something that the specifications allow, and counts for every driver that is not known to do without.
 
+use super::Watchdog;
+
 /// What a context's names tell about its driver.
 #[derive(Clone, Copy)]
 struct Driver {
@@ -12,14 +14,17 @@ struct Driver {
     /// Whether it may run the shaders in the end.
     may_be_nvidia: bool,
     may_be_llvmpipe: bool,
+    watchdog: Option<Watchdog>,
 }
 
 impl Driver {
     fn named(vendor: &str, renderer: &str, is_software: bool) -> Self {
         let [vendor, renderer] = [vendor, renderer].map(str::to_ascii_lowercase);
         let is_browser = cfg!(target_family = "wasm");
+        let is_nvidia = !is_browser && vendor.starts_with("nvidia");
         Self {
-            is_nvidia: !is_browser && vendor.starts_with("nvidia"),
+            is_nvidia,
+            watchdog: Watchdog::of(&renderer, is_nvidia, is_software),
             is_llvmpipe: !is_browser && renderer.starts_with("llvmpipe"),
             // A browser need not say whose GPU it has.
             may_be_nvidia: vendor.contains("nvidia")
@@ -34,6 +39,8 @@ impl Driver {
 pub(crate) struct Quirks {
     /// llvmpipe silently ends an invocation's loops after this many iterations in all.
     pub(crate) loop_limit: Option<u32>,
+    /// The system kills a submission that keeps the GPU busy for too long.
+    pub(crate) watchdog: Option<Watchdog>,
     /// llvmpipe may let a vertex shader read a texture before queued fragments have been drawn to it.
     pub(crate) reads_too_early: bool,
     /// llvmpipe reads what other threads' contexts are changing.
@@ -61,6 +68,7 @@ impl Quirks {
         let is_known = driver.is_nvidia || driver.is_llvmpipe;
         Self {
             loop_limit: driver.may_be_llvmpipe.then_some(65_535),
+            watchdog: driver.watchdog,
             reads_too_early: driver.may_be_llvmpipe,
             races_other_contexts: driver.may_be_llvmpipe && !cfg!(target_family = "wasm"),
             misplaces_negations: driver.may_be_nvidia,
@@ -70,6 +78,12 @@ impl Quirks {
             orders_memory_weakly: !is_known,
             has_fast_maths: !is_known,
         }
+    }
+
+    /// Whether a task's groups may have to go in several dispatches.
+    #[inline]
+    pub(crate) fn slices_tasks(&self) -> bool {
+        self.watchdog.is_some()
     }
 
     /// Has shaders rely on nothing that GLSL does not promise.
