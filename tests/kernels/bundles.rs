@@ -147,6 +147,13 @@ fn cached(options: DeviceOptions, folder: &Path) -> Result<Device, Error> {
     unsafe { options.cache(folder) }.open()
 }
 
+/// A name for a cache folder. The build's folders will not do, as a umask may have opened them to a group.
+fn cache_folder(test: &str) -> PathBuf {
+    let folder = env::temp_dir().join(format!("vitric-{test}-{}", std::process::id()));
+    _ = fs::remove_dir_all(&folder);
+    folder
+}
+
 fn files(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder)
         .unwrap()
@@ -266,7 +273,7 @@ fn the_host_makes_no_bundle() -> Outcome {
 #[test]
 fn the_cache_folder_fills_itself_and_mends_damage() {
     each_gl_backend(|gpu| {
-        let folder = empty_folder("cache").join("made/when/needed");
+        let folder = cache_folder("cache");
         let (_, all) = count(&cached(like(gpu), &folder)?)?;
         assert_eq!(count(&cached(like(gpu).strict(true), &folder)?)?, (all, 0));
         let damages: [fn(&mut Vec<u8>); 3] = [
@@ -293,6 +300,14 @@ fn the_cache_folder_fills_itself_and_mends_damage() {
             blocked.programs().cache_error(),
             Some(Error::Io { .. })
         ));
+
+        let full = cached(like(gpu).cache_bytes(0), &folder)?;
+        full.warm(&[spread::KERNEL])?;
+        assert_eq!(
+            (files(&folder), full.programs().cache_error()),
+            (vec![], None)
+        );
+        fs::remove_dir(folder).unwrap();
         Ok(())
     });
 }
@@ -337,7 +352,7 @@ fn report() -> Outcome {
 #[test]
 fn the_environment_sets_a_cache_that_processes_share() {
     each_of(&[Backend::Gl43, Backend::Es30], |gpu| {
-        let (folder, backend) = (empty_folder("environment"), format!("{:?}", gpu.backend()));
+        let (folder, backend) = (cache_folder("environment"), format!("{:?}", gpu.backend()));
         let start = |strict, mesa_is_off| {
             let variables = [
                 ("VITRIC_BACKEND", &*backend),
@@ -368,6 +383,40 @@ fn the_environment_sets_a_cache_that_processes_share() {
         } else {
             cannot_run("only Mesa can be made to have no binary format");
         }
+        fs::remove_dir_all(&folder).unwrap();
+        Ok(())
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn a_cache_folder_that_others_can_write_is_not_used_and_the_user_is_told() {
+    use std::os::unix::fs::PermissionsExt;
+
+    each_of(&[Backend::Gl43], |gpu| {
+        let folder = cache_folder("open");
+        let (_, all) = count(&cached(like(gpu), &folder)?)?;
+        fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
+        let why = format!(
+            "{} can be written by",
+            folder.canonicalize().unwrap().display()
+        );
+        let refusal = count(&cached(like(gpu).strict(true), &folder)?).unwrap_err();
+        assert!(refusal.to_string().contains(&why), "{refusal}");
+
+        let mut report = alone("bundles::report");
+        report
+            .env("VITRIC_BACKEND", "gl43")
+            .env("VITRIC_CACHE", &folder);
+        let output = report.output().unwrap();
+        let [out, errors] =
+            [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+        assert!(
+            out.contains(&format!("Ok((0, {all}))")) && out.contains(&why),
+            "{out}"
+        );
+        assert_eq!(errors.matches(&why).count(), 1, "{errors}");
+        fs::remove_dir_all(folder).unwrap();
         Ok(())
     });
 }

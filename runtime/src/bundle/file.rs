@@ -1,6 +1,6 @@
 //! Reading a bundle's file, and replacing it in one step.
 
-use std::fs::{self, File};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -9,36 +9,37 @@ use super::Bundle;
 use super::format::{self, Flaw};
 use crate::Error;
 
-/// Where a file's bytes must be before it takes its name.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Durability {
-    OnDisk,
-    /// A power cut may leave it damaged, which its checksum then shows.
-    WithTheSystem,
+pub(super) fn read(path: &Path) -> Result<Bundle, Error> {
+    File::open(path)
+        .and_then(|file| decode(&file))
+        .map_err(|error| Error::io("read", path, &error))?
+        .map_err(|flaw| flaw.into_error(Some(path)))
 }
 
-pub(super) fn read(path: &Path) -> Result<Bundle, Error> {
-    let failed = |error| Error::io("read", path, &error);
-    let flawed = |flaw: Flaw| flaw.into_error(Some(path));
-    let file = File::open(path).map_err(failed)?;
+pub(super) fn decode(file: &File) -> io::Result<Result<Bundle, Flaw>> {
     let mut bytes = Vec::new();
     // The header comes first, so that a file of another kind is refused whatever its size.
-    (&file)
-        .take(format::HEADER_BYTES as u64)
-        .read_to_end(&mut bytes)
-        .map_err(failed)?;
-    let rest = format::stated_len(&bytes).map_err(flawed)? - bytes.len();
-    (&file)
-        .take(rest as u64 + 1)
-        .read_to_end(&mut bytes)
-        .map_err(failed)?;
-    format::decode(&bytes).map_err(flawed)
+    file.take(format::HEADER_BYTES as u64)
+        .read_to_end(&mut bytes)?;
+    if let Ok(len) = format::stated_len(&bytes) {
+        file.take((len - bytes.len()) as u64 + 1)
+            .read_to_end(&mut bytes)?;
+    }
+    Ok(format::decode(&bytes))
 }
 
-pub(super) fn replace(path: &Path, bundle: &Bundle, durability: Durability) -> Result<(), Error> {
+pub(super) fn replace(path: &Path, bundle: &Bundle) -> Result<(), Error> {
     let bytes = format::encode(bundle);
     format::stated_len(&bytes).map_err(|flaw| flaw.into_error(Some(path)))?;
-    let written = destination(path).and_then(|path| write_and_rename(&path, &bytes, durability));
+    let fill = |mut draft: &File| {
+        if let Ok(old) = fs::metadata(path) {
+            draft.set_permissions(old.permissions())?;
+        }
+        draft.write_all(&bytes)?;
+        draft.sync_all()
+    };
+    let written =
+        destination(path).and_then(|path| write_and_rename(&path, File::options(), &fill));
     written.map_err(|error| Error::io("write", path, &error))
 }
 
@@ -60,7 +61,7 @@ pub(super) fn add(path: &Path, bundle: &Bundle) -> Result<(), Error> {
         found => found?,
     };
     all.merge(bundle.clone());
-    replace(path, &all, Durability::OnDisk)
+    replace(path, &all)
 }
 
 /// The file that `path` leads to. A rename would take the place of a link, or of a device such as `/dev/null`.
@@ -76,37 +77,40 @@ fn destination(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-fn write_and_rename(path: &Path, bytes: &[u8], durability: Durability) -> io::Result<()> {
-    let (draft, mut file) = create_draft(path)?;
-    let mut fill = || {
-        if let Ok(old) = fs::metadata(path) {
-            file.set_permissions(old.permissions())?;
-        }
-        file.write_all(bytes)?;
-        if durability == Durability::OnDisk {
-            file.sync_all()
-        } else {
-            Ok(())
-        }
-    };
-    fill()
+/// Makes a draft with these options, has `fill` write it, and puts it in the place of whatever has the name `path`.
+pub(super) fn write_and_rename(
+    path: &Path,
+    options: OpenOptions,
+    fill: &dyn Fn(&File) -> io::Result<()>,
+) -> io::Result<()> {
+    let (draft, file) = create_draft(path, options)?;
+    fill(&file)
         .and_then(|()| fs::rename(&draft, path))
         .inspect_err(|_| _ = fs::remove_file(&draft))
 }
 
 /// A new file beside `path`. Whoever makes it has it alone, be the other writers threads, processes or machines.
-fn create_draft(path: &Path) -> io::Result<(PathBuf, File)> {
+fn create_draft(path: &Path, mut options: OpenOptions) -> io::Result<(PathBuf, File)> {
     static NEXT: AtomicU32 = AtomicU32::new(0);
+    options.write(true).create_new(true);
     loop {
         let draft = with_suffix(
             path,
             &format!(".{}.tmp", NEXT.fetch_add(1, Ordering::Relaxed)),
         );
-        match File::create_new(&draft) {
+        match options.open(&draft) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             created => return Ok((draft, created?)),
         }
     }
+}
+
+/// Whether a draft adds this to the name of its file.
+pub(super) fn is_draft_suffix(suffix: &str) -> bool {
+    suffix
+        .strip_prefix('.')
+        .and_then(|rest| rest.strip_suffix(".tmp"))
+        .is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {

@@ -134,7 +134,7 @@ impl Bundle {
     ///
     /// [`Error::Io`], and [`Error::InvalidBundle`] if it is over 1 GiB. The file is then as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        file::replace(path.as_ref(), self, file::Durability::OnDisk)
+        file::replace(path.as_ref(), self)
     }
 
     /// Adds its programs to those in a file, which is made if there is none. Processes that add to one file take turns,

@@ -6,6 +6,8 @@ use super::{Bundle, Cache, Driver, Key, look_up};
 pub(crate) struct Supply {
     pub(crate) bundle: Bundle,
     pub(crate) cache: Option<Cache>,
+    /// The most that the cache's files may take.
+    pub(crate) cache_bytes: u64,
     /// Whether a program that neither has is an error.
     pub(crate) is_strict: bool,
 }
@@ -37,7 +39,7 @@ impl Supply {
             .map(|cache| match cache.get(driver, key) {
                 Ok(_) => format!(
                     "the cache folder {} has no such shader for this driver",
-                    cache.0.display()
+                    cache.folder.display()
                 ),
                 Err(error) => error.to_string(),
             });

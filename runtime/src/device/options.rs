@@ -39,9 +39,6 @@ impl Device {
             report: is_set("VITRIC_PROFILE"),
             trace: trace.map(Into::into),
         };
-        let cache = std::env::var_os("VITRIC_CACHE")
-            .filter(|path| !path.is_empty())
-            .map(|path| Cache(path.into()));
         DeviceOptions {
             backend: None,
             adapter: None,
@@ -54,7 +51,8 @@ impl Device {
             farewell,
             supply: Supply {
                 bundle: Bundle::new(),
-                cache,
+                cache: Cache::from_environment(),
+                cache_bytes: Cache::DEFAULT_BYTES,
                 is_strict: is_set("VITRIC_STRICT"),
             },
         }

@@ -99,17 +99,26 @@ impl DeviceOptions {
     }
 
     /// Keeps each program that is compiled in `folder`, where later runs find it. The folder is made when it is needed,
-    /// may be shared by processes and drivers, and may be emptied at any time. If it cannot be written or its files are
-    /// damaged, kernels are compiled as without it: see [`Programs::cache_error`].
+    /// may be shared by processes and drivers, and may be emptied at any time.
     ///
-    /// The environment variable `VITRIC_CACHE=folder` sets it too.
+    /// It is used only if no other user can write to it, or put another folder in its place. If one can, or the folder
+    /// cannot be written, kernels are compiled as without it, and [`Programs::cache_error`] says why.
+    ///
+    /// The environment variable `VITRIC_CACHE=folder` sets it too, on the word of whoever starts the program.
     ///
     /// # Safety
     ///
-    /// The files in it are bundles, and need [the same trust](Self::bundle). Choose a folder that only those can write
-    /// to who could change the program itself, so none in a shared `/tmp`.
+    /// The files in it are bundles, and need [the same trust](Self::bundle). Vitric sees to it that other users cannot
+    /// put any there. The program itself must not, unless they come from a device.
     pub unsafe fn cache(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.supply.cache = Some(Cache(folder.into()));
+        self.supply.cache = Some(Cache::new(folder.into()));
+        self
+    }
+
+    /// Keeps the programs in the cache folder within so many bytes, in place of 128 MiB. Each time that one is added,
+    /// those that were used least recently are removed until the rest fit. Other files are neither counted nor removed.
+    pub fn cache_bytes(mut self, most: u64) -> Self {
+        self.supply.cache_bytes = most;
         self
     }
 
@@ -173,7 +182,7 @@ impl Programs {
         self.has_binary_format
     }
 
-    /// The first failure to write to the cache folder.
+    /// Why the cache folder is not used, or the first failure to write to it.
     pub fn cache_error(&self) -> Option<&Error> {
         self.cache_error.as_ref()
     }

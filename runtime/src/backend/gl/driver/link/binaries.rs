@@ -175,15 +175,21 @@ impl Gl {
 
     /// Only the driver's failures are errors. Kernels run without the folder.
     pub(super) fn add_to_cache(&self, gl: &glow::Context, program: &Linked) -> Result<(), Error> {
+        let supply = self.linker.supply.borrow();
         if self.has_binary_format()
             && let Linked {
                 name,
                 key: Some(key),
                 binary: None,
             } = *program
-            && let Some(cache) = &self.linker.supply.borrow().cache
+            && let Some(cache) = &supply.cache
             && let Some(binary) = self.fetch(gl, name)?
-            && let Err(error) = cache.put(&self.linker.binaries.driver, key, binary)
+            && let Err(error) = cache.put(
+                &self.linker.binaries.driver,
+                key,
+                binary,
+                supply.cache_bytes,
+            )
         {
             self.linker.cache_error.borrow_mut().get_or_insert(error);
         }
