@@ -156,8 +156,7 @@ impl<T: Pod> View<T> {
     /// # Errors
     ///
     /// [`Error::Sharing`] on another device, if the pixels do not take just as many bytes as the view, and if `texture` is
-    /// not of that target, is too small, or cannot be drawn to or read so. Nothing is written then. A context of OpenGL ES
-    /// 3.0 cannot tell a texture's size, and gives unspecified values for pixels beyond it.
+    /// not of that target, is too small, or cannot be drawn to or read so. Nothing is written then.
     pub fn copy_from_gl_texture(
         &mut self,
         target: u32,

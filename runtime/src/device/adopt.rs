@@ -28,7 +28,8 @@ impl Device {
     /// # Errors
     ///
     /// [`Error::Unavailable`] if the context is older than OpenGL 3.3 or ES 3.0, or is lost. A later call that finds
-    /// another context current gives [`Error::Sharing`], and does nothing.
+    /// another context current gives [`Error::Sharing`], and does nothing. So does a launch that could not put back the
+    /// shader program in use, such as one whose last link has failed.
     ///
     /// # Safety
     ///

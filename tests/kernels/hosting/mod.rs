@@ -1,5 +1,6 @@
 //! Vitric inside a program that has an OpenGL context of its own.
 
+mod keeping;
 mod program;
 mod sharing;
 mod state;

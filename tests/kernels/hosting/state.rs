@@ -325,7 +325,7 @@ fn a_device_does_nothing_while_another_context_is_current() {
 
         drop(other);
         program.context.make_current_surfaceless().unwrap();
-        drop(gpu.zeros::<u32>(1)?);
+        gpu.sync()?;
         // SAFETY: the context is current.
         assert!(!unsafe { program.gl.is_buffer(name) });
         assert_eq!(x.to_vec()?, [1.0, 2.0]);

@@ -78,9 +78,6 @@ fn list_adapters() -> Result<Vec<Adapter>, String> {
     if format.is_null() || screens < 1 {
         return Err("CGL has no renderer with a core profile".to_owned());
     }
-    // SAFETY: the program is linked with it, so it is loaded already.
-    let framework = unsafe { Library::new("/System/Library/Frameworks/OpenGL.framework/OpenGL") };
-    let framework: &_ = Box::leak(Box::new(framework.map_err(|error| error.to_string())?));
     let adapter = |screen| {
         let mut is_accelerated = 0;
         // SAFETY: the format has that screen, and the attribute has one value.
@@ -90,7 +87,6 @@ fn list_adapters() -> Result<Vec<Adapter>, String> {
             is_software: is_accelerated == 0,
             format,
             screen,
-            framework,
         }
     };
     Ok((0..screens).map(adapter).collect())
@@ -102,7 +98,6 @@ pub(super) struct Adapter {
     is_software: bool,
     format: Handle,
     screen: i32,
-    framework: &'static Library,
 }
 
 // SAFETY: the pixel format never changes and is never released, and CGL may be called from any thread.
@@ -132,10 +127,7 @@ impl Adapter {
         unsafe {
             check(CGLCreateContext(self.format, ptr::null_mut(), &mut context))
                 .map_err(|why| api.refusal(version, why))?;
-            let native = Native {
-                context,
-                framework: self.framework,
-            };
+            let native = Native { context };
             check(CGLSetVirtualScreen(context, self.screen))
                 .map_err(|why| api.refusal(version, why))?;
             Ok(native)
@@ -145,7 +137,6 @@ impl Adapter {
 
 pub(super) struct Native {
     context: Handle,
-    framework: &'static Library,
 }
 
 impl Native {
@@ -165,9 +156,19 @@ impl Native {
     }
 
     pub(super) fn function(&self, name: &CStr) -> *const c_void {
-        // SAFETY: nothing is assumed of what the name names.
-        unsafe { self.framework.get(name.to_bytes_with_nul()) }
-            .map_or(ptr::null(), |exported| *exported)
+        exported(name)
+    }
+}
+
+/// All contexts have the framework's functions.
+fn exported(name: &CStr) -> *const c_void {
+    const PATH: &str = "/System/Library/Frameworks/OpenGL.framework/OpenGL";
+    static FRAMEWORK: OnceLock<Option<Library>> = OnceLock::new();
+    // SAFETY: the program is linked with it, so it is loaded already. Nothing is assumed of what the name names.
+    unsafe {
+        let framework = FRAMEWORK.get_or_init(|| Library::new(PATH).ok()).as_ref();
+        let found = framework.and_then(|framework| framework.get(name.to_bytes_with_nul()).ok());
+        found.map_or(ptr::null(), |address| *address)
     }
 }
 
@@ -186,6 +187,10 @@ pub(super) fn current_identity() -> Option<Identity> {
     Some(CGLGetCurrentContext().addr())
         .filter(|address| *address != 0)
         .map(Identity)
+}
+
+pub(super) fn current_function(name: &CStr) -> *const c_void {
+    current_identity().map_or(ptr::null(), |_| exported(name))
 }
 
 pub(super) fn may_stay_current() -> bool {

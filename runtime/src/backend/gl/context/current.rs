@@ -13,6 +13,8 @@ thread_local! {
     static OURS: Cell<Option<Identity>> = const { Cell::new(None) };
     /// How many [`Entered`] there are.
     static DEPTH: Cell<usize> = const { Cell::new(0) };
+    /// How many [`Context`]s there are.
+    static ALIVE: Cell<usize> = const { Cell::new(0) };
 }
 
 /// Names the context that is current on this thread, whoever made it.
@@ -31,6 +33,7 @@ impl Context {
         version: (u8, u8),
     ) -> Result<(Self, glow::Context, Entered), String> {
         let context = Self(adapter.create(api, version)?);
+        ALIVE.set(ALIVE.get() + 1);
         let entered = context.enter().map_err(|error| error.to_string())?;
         // SAFETY: the context is current, and the addresses are its own.
         let functions = unsafe { functions::load(|name| context.0.function(name)) }?;
@@ -80,6 +83,7 @@ impl Drop for Context {
             platform::release();
         }
         OURS.set(OURS.get().filter(|ours| *ours != self.0.identity()));
+        ALIVE.set(ALIVE.get() - 1);
     }
 }
 
@@ -103,11 +107,27 @@ impl Drop for Entered {
         DEPTH.set(DEPTH.get() - 1);
         match &self.on_leaving {
             Leaving::Stay => {}
-            Leaving::Release => platform::release(),
+            Leaving::Release => {
+                flush_beside_others();
+                platform::release();
+            }
             Leaving::Restore(found, ours) => {
+                flush_beside_others();
                 found.restore();
                 OURS.set(ours.filter(|ours| *ours == found.identity()));
             }
         }
+    }
+}
+
+/// Releasing a context need not start its work. It has to start if the thread may next wait for another device.
+#[cold]
+fn flush_beside_others() {
+    if ALIVE.get() > 1 {
+        // SAFETY: that is the function's type, and it is the current context's.
+        unsafe {
+            functions::current_function::<unsafe extern "system" fn()>(c"glFlush")
+                .inspect(|flush| flush())
+        };
     }
 }

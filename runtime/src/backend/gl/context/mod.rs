@@ -26,10 +26,14 @@ mod functions;
 mod tests;
 
 pub(crate) use self::current::{Context, Entered};
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+pub(crate) use self::functions::string;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 use self::platform as current;
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+pub(crate) use self::platform::string;
 #[cfg(not(target_family = "wasm"))]
-pub(crate) use self::{current::current_identity, platform::Identity};
+pub(crate) use self::{current::current_identity, functions::current_function, platform::Identity};
 
 /// The kind of context to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -97,9 +97,10 @@ fn one_of_ours_is_put_back_only_if_it_is_entered() {
     drop(entered);
 
     drop(second.enter().unwrap());
-    assert_eq!(current_identity(), second_identity);
+    let idle = second_identity.filter(|_| platform::may_stay_current());
+    assert_eq!(current_identity(), idle);
     drop(first);
-    assert_eq!(current_identity(), second_identity);
+    assert_eq!(current_identity(), idle);
     drop(second);
     assert_eq!(current_identity(), None);
 }
@@ -150,9 +151,6 @@ fn threads_open_contexts_at_once_and_drop_them_as_they_end() {
 #[test]
 #[ignore = "prints timings"]
 fn cost_of_entering() {
-    let (Some((first, _)), Some((second, _))) = (open(Api::Desktop), open(Api::Desktop)) else {
-        return;
-    };
     let time = |what, context: [&Context; 2]| {
         let batch = || {
             let start = std::time::Instant::now();
@@ -161,8 +159,13 @@ fn cost_of_entering() {
         };
         println!("{what}: {:?}", (0..50).map(|_| batch()).min().unwrap());
     };
-    time("already current", [&first, &first]);
-    time("in place of another of ours", [&first, &second]);
+    let Some((first, _)) = open(Api::Desktop) else {
+        return;
+    };
+    time("alone", [&first, &first]);
+    let (second, _) = open(Api::Desktop).unwrap();
+    time("in turn with another of ours", [&first, &second]);
+    drop(second);
     let _theirs = foreign(Api::Desktop);
     time(
         "in place of a foreign one, which is put back",

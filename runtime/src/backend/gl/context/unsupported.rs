@@ -16,6 +16,10 @@ pub(super) fn current_identity() -> Option<Identity> {
     None
 }
 
+pub(super) fn current_function(_: &CStr) -> *const c_void {
+    std::ptr::null()
+}
+
 pub(super) fn may_stay_current() -> bool {
     true
 }

@@ -43,6 +43,16 @@ impl Adapter {
     }
 }
 
+/// One of the context's strings, or an empty one if it is lost.
+///
+/// # Safety
+///
+/// It asks for nothing here, where a context is always current.
+pub(crate) unsafe fn string(gl: &glow::Context, name: u32) -> String {
+    // SAFETY: the browser checks the name.
+    unsafe { glow::HasContext::get_parameter_string(gl, name) }
+}
+
 fn no_canvas(_: JsValue) -> String {
     "there is no way to make a canvas here".to_owned()
 }

@@ -3,7 +3,7 @@
 use glow::HasContext;
 
 use super::quirks::Quirks;
-use crate::backend::gl::context::{Api, Shaders};
+use crate::backend::gl::context::{self, Api, Shaders};
 
 // From `GL_KHR_shader_subgroup`, which every compute stage has if the driver does.
 const SUBGROUP_SUPPORTED_FEATURES: u32 = 0x9534;
@@ -102,11 +102,14 @@ impl Capabilities {
         unsafe {
             let count = |parameter| gl.get_parameter_i32(parameter) as u32;
             let is_masked = has("GL_WEBGL_debug_renderer_info");
-            let renderer = gl.get_parameter_string(if is_masked {
-                UNMASKED_RENDERER
-            } else {
-                glow::RENDERER
-            });
+            let renderer = context::string(
+                gl,
+                if is_masked {
+                    UNMASKED_RENDERER
+                } else {
+                    glow::RENDERER
+                },
+            );
             let is_named = |name| renderer.to_ascii_lowercase().contains(name);
             let mut viewport = [0; 2];
             gl.get_parameter_i32_slice(glow::MAX_VIEWPORT_DIMS, &mut viewport);
@@ -116,7 +119,7 @@ impl Capabilities {
                     least.min(*side as u32)
                 });
             let is_software = SOFTWARE.into_iter().any(is_named);
-            let vendor = gl.get_parameter_string(glow::VENDOR);
+            let vendor = context::string(gl, glow::VENDOR);
             let drawing = Self {
                 api,
                 is_software,

@@ -5,7 +5,6 @@
 //! Only within an [`attempt`](Gl::attempt) is the damage known.
 
 use std::cell::{Cell, OnceCell};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use glow::HasContext;
 
@@ -160,12 +159,11 @@ pub(super) unsafe fn ask<R>(
     // SAFETY: the caller vouches for it.
     let flags = || unsafe { take_flags(gl) }.map_err(|lost| lost.to_string());
     flags()?;
-    // glow panics where a driver gives no string.
-    match (catch_unwind(AssertUnwindSafe(|| questions(gl))), flags()?) {
-        (Ok(answers), None) => answers,
-        (_, code) => Err(format!(
-            "it did not say what it can do (GL error {:#06x})",
-            code.unwrap_or_default()
+    let answers = questions(gl);
+    match flags()? {
+        None => answers,
+        Some(code) => Err(format!(
+            "it did not say what it can do (GL error {code:#06x})"
         )),
     }
 }

@@ -123,7 +123,7 @@ impl Buffer {
         })
     }
 
-    /// Through the empty framebuffer that is bound.
+    /// Through the empty framebuffer that is bound, from the texture of the active unit.
     fn read_pixels(
         &self,
         &Image {
@@ -159,6 +159,16 @@ impl Buffer {
                     texture.0
                 )));
             }
+            if !tells_sizes(gl) {
+                // It copies nothing, but GL still checks that the corner lies within the texture.
+                gl.copy_tex_sub_image_2d(target, 0, width as i32, height as i32, 0, 0, 0, 0);
+                if context.was_refused(READING)? {
+                    return Err(Error::sharing(format!(
+                        "texture {} does not have {width} by {height} pixels that the driver can copy",
+                        texture.0
+                    )));
+                }
+            }
             gl.read_pixels(
                 0,
                 0,
@@ -191,6 +201,12 @@ impl Buffer {
 
 const READING: &str = "reading a texture";
 
+/// Whether the context can be asked for a texture's size.
+fn tells_sizes(gl: &glow::Context) -> bool {
+    let version = gl.version();
+    !version.is_embedded || (version.major, version.minor) >= (3, 1)
+}
+
 /// GL would give unspecified values for pixels outside the texture.
 fn check_image(
     context: &Gl,
@@ -222,7 +238,7 @@ fn check_image(
                 "{name} names no texture of the adopted context for target {target:#06x}"
             )));
         }
-        if is_desktop || (gl.version().major, gl.version().minor) >= (3, 1) {
+        if tells_sizes(gl) {
             let [width, height] = [glow::TEXTURE_WIDTH, glow::TEXTURE_HEIGHT]
                 .map(|extent| gl.get_tex_level_parameter_i32(target, 0, extent) as u32);
             if size[0] > width || size[1] > height {

@@ -12,7 +12,7 @@ use crate::backend::gl::context::Entered;
 pub(crate) struct ContextGuard<'a> {
     /// `None` within another guard.
     gl: Option<&'a Gl>,
-    _entered: Option<Entered>,
+    entered: Option<Entered>,
 }
 
 /// Something to delete.
@@ -38,12 +38,12 @@ impl Gl {
         if self.is_guarded.get() {
             return Ok(ContextGuard {
                 gl: None,
-                _entered: None,
+                entered: None,
             });
         }
         self.faults.check_alive()?;
         let guard = ContextGuard {
-            _entered: self.enter()?,
+            entered: self.enter()?,
             gl: Some(self),
         };
         self.is_guarded.set(true);
@@ -56,6 +56,7 @@ impl Gl {
             // made mistakes.
             self.state.forget();
             self.hazards.note_foreign_work();
+            self.delete_doomed();
             self.take_flags()?;
         }
         Ok(guard)
@@ -101,17 +102,30 @@ impl Gl {
         }
     }
 
-    /// Takes an object that nothing else owns. If the context cannot be reached now, it goes with the next one.
+    /// To be called before another program is put to use, which must not happen after an error.
+    #[inline]
+    pub(super) fn keep_program(&self) -> Result<(), Error> {
+        match &self.owner {
+            Owner::Own(_) => Ok(()),
+            #[cfg(not(target_family = "wasm"))]
+            Owner::Adopted(adopted) => adopted.keep_program(self),
+        }
+    }
+
+    /// Takes an object that nothing else owns. If the context cannot be reached now, it goes once it can.
     pub(super) fn delete(&self, object: Object) {
         self.state.note_deletion(object);
         #[cfg(not(target_family = "wasm"))]
         if let Owner::Adopted(adopted) = &self.owner {
             adopted.note_deletion(object);
         }
-        let mut doomed = self.doomed.borrow_mut();
-        doomed.push(object);
+        self.doomed.borrow_mut().push(object);
+        self.delete_doomed();
+    }
+
+    fn delete_doomed(&self) {
         self.glance(|gl| {
-            for object in doomed.drain(..) {
+            for object in self.doomed.borrow_mut().drain(..) {
                 // SAFETY: the context is current, and each name is deleted once.
                 unsafe {
                     match object {
@@ -142,6 +156,8 @@ impl Drop for ContextGuard<'_> {
             let _ = gl.take_flags();
         }
         gl.is_guarded.set(false);
+        // Leaving the context may flush it, which needs the lock too.
+        self.entered = None;
         gl.driver_lock.set(None);
     }
 }

@@ -79,7 +79,7 @@ pub(crate) struct Gl {
 enum Owner {
     Own(Context),
     #[cfg(not(target_family = "wasm"))]
-    Adopted(adopted::Adopted),
+    Adopted(Box<adopted::Adopted>),
 }
 
 impl Gl {

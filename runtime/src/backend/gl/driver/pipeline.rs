@@ -28,7 +28,7 @@ impl Pipeline {
     pub(crate) fn draw(&self, context: &Gl, pass: &Pass<'_>) -> Result<(), Error> {
         let gl = pass.output.bind_framebuffer()?;
         let shape = pass.output.shape();
-        context.use_program(gl, self.name);
+        context.use_program(gl, self.name)?;
         context.set_channel(gl, pass.channel);
         context.set_blend(gl, pass.blend);
         // Whatever an earlier pass left could be this one's output, or of another kind than a sampler's.

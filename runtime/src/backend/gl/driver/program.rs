@@ -46,6 +46,8 @@ impl Gl {
         args: &[u32],
         groups: Groups<'a>,
     ) -> Result<(), Error> {
+        let gl = self.current()?;
+        self.use_program(gl, program.name)?;
         let counts = match groups {
             Groups::Direct([x, y]) => {
                 // GL would skip such a dispatch, and a release build would not hear of it until later.
@@ -76,11 +78,9 @@ impl Gl {
         self.hazards
             .note_dispatch(uses.chain(counts).chain([uniforms]));
 
-        let gl = self.current()?;
         // SAFETY: the context is current and GL checks every name. Shaders come from `#[kernel]`, which checks each
         // index against lengths that the launch takes from these very buffers, and bounds the counts that it stores.
         unsafe {
-            self.use_program(gl, program.name);
             buffers
                 .enumerate()
                 .for_each(|(point, (buffer, _))| self.bind_storage(gl, point, buffer.name));

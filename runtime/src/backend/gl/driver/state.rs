@@ -15,6 +15,7 @@ pub(crate) const UNIFORM_BLOCK_BYTES: usize = 16;
 /// A piece of a context's state.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {
+    #[cfg_attr(target_family = "wasm", expect(dead_code))]
     Program,
     Buffer(u32),
     /// By its target and its index.
@@ -171,12 +172,14 @@ const WEB_PIXEL_STORAGE: [u32; 2] = [0x9240, 0x9241];
 // Whoever has `gl`, the functions, has it from `current`. That is why the calls below are sound.
 impl Gl {
     #[inline]
-    pub(super) fn use_program(&self, gl: &glow::Context, name: glow::Program) {
+    pub(super) fn use_program(&self, gl: &glow::Context, name: glow::Program) -> Result<(), Error> {
         if self.state.program.becomes(name) {
-            self.keep(Part::Program);
+            self.keep_program()
+                .inspect_err(|_| self.state.program.forget())?;
             // SAFETY: the context is current.
             unsafe { gl.use_program(Some(name)) };
         }
+        Ok(())
     }
 
     #[inline]

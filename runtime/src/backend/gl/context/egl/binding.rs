@@ -2,6 +2,9 @@
 //!
 //! OpenGL and OpenGL ES share the thread's one context, so the API that is bound matters only when a context is made.
 
+use std::ffi::{CStr, c_void};
+use std::ptr;
+
 use glutin_egl_sys::egl::types::{EGLContext, EGLDisplay, EGLSurface, EGLint};
 use glutin_egl_sys::egl::{self, Egl};
 
@@ -24,6 +27,16 @@ pub(crate) fn current_identity() -> Option<Identity> {
     }
 }
 
+pub(crate) fn current_function(name: &CStr) -> *const c_void {
+    match current_context() {
+        // SAFETY: the name ends in a zero.
+        Some((egl, _)) => unsafe { egl.GetProcAddress(name.as_ptr()).cast() },
+        None => Glx::in_use()
+            .filter(|glx| glx.current_context().is_some())
+            .map_or(ptr::null(), |glx| glx.function(name)),
+    }
+}
+
 fn current_context() -> Option<(&'static Egl, EGLContext)> {
     // SAFETY: it may be called at any time.
     library::get()
@@ -31,9 +44,9 @@ fn current_context() -> Option<(&'static Egl, EGLContext)> {
         .filter(|(_, context)| *context != egl::NO_CONTEXT)
 }
 
-/// Whether an idle context can be left current. `glXMakeCurrent` would answer one with an X error, which is fatal.
+/// Whether an idle context can be left current.
 pub(crate) fn may_stay_current() -> bool {
-    Glx::in_use().is_none()
+    !glx::is_within_reach()
 }
 
 /// Leaves no context of EGL's current. `eglReleaseThread` would also reset the API that the program has bound.

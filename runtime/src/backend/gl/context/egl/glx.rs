@@ -1,13 +1,53 @@
 //! The program's GLX contexts. A thread can have one of those current or one of EGL's, and neither displaces the other.
+//!
+//! If one of EGL's is current, libglvnd answers `glXMakeCurrent` with the X error `BadAccess` (`CommonMakeCurrent` in
+//! its `libglx.c`), at which Xlib ends the process. Nothing tells Vitric that such a call is coming, and no other thread
+//! can release a context. So wherever the program could make that call, no context of Vitric's is left current.
 
-use std::ffi::{c_int, c_ulong, c_void};
+use std::ffi::{CStr, c_char, c_int, c_ulong, c_void};
 use std::ptr;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use libloading::os::unix::{Library, RTLD_LAZY};
 
 type Handle = *mut c_void;
 type Drawable = c_ulong;
+
+/// Whether the program has loaded GLX, or has an X server for which it could.
+pub(super) fn is_within_reach() -> bool {
+    // Reading the variable allocates, which a launch must not.
+    static HAS_SERVER: AtomicBool = AtomicBool::new(false);
+    if !HAS_SERVER.load(Ordering::Relaxed)
+        && std::env::var_os("DISPLAY").is_some_and(|name| !name.is_empty())
+    {
+        HAS_SERVER.store(true, Ordering::Relaxed);
+    }
+    HAS_SERVER.load(Ordering::Relaxed) || Glx::in_use().is_some()
+}
+
+/// How often the process has loaded a library, if the system counts that.
+fn loads() -> Option<usize> {
+    #[cfg(all(target_os = "linux", any(target_env = "gnu", target_env = "musl")))]
+    {
+        unsafe extern "C" fn note(
+            library: *mut libc::dl_phdr_info,
+            _: usize,
+            count: *mut c_void,
+        ) -> c_int {
+            // SAFETY: the system describes a library, and passes on the address from below.
+            unsafe { *count.cast() = Some((*library).dlpi_adds as usize) };
+            // The first has the count for all.
+            1
+        }
+        let mut count: Option<usize> = None;
+        // SAFETY: the count outlives the call.
+        unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut count).cast()) };
+        count
+    }
+    #[cfg(not(all(target_os = "linux", any(target_env = "gnu", target_env = "musl"))))]
+    None
+}
 
 pub(super) struct Glx {
     context: unsafe extern "C" fn() -> Handle,
@@ -15,6 +55,7 @@ pub(super) struct Glx {
     draw: unsafe extern "C" fn() -> Drawable,
     read: unsafe extern "C" fn() -> Drawable,
     make_current: unsafe extern "C" fn(Handle, Drawable, Drawable, Handle) -> c_int,
+    function: unsafe extern "C" fn(*const c_char) -> *const c_void,
     _library: Library,
 }
 
@@ -22,9 +63,19 @@ impl Glx {
     /// GLX, if the program has loaded it by now.
     pub(super) fn in_use() -> Option<&'static Self> {
         static FOUND: OnceLock<Glx> = OnceLock::new();
-        FOUND
-            .get()
-            .or_else(|| Self::find().map(|glx| FOUND.get_or_init(|| glx)))
+        // Asking for a library that is not loaded searches the disk, so it is done again only after some other load.
+        static MISSED_AT: AtomicUsize = AtomicUsize::new(0);
+        FOUND.get().or_else(|| {
+            let loads = loads();
+            if loads == Some(MISSED_AT.load(Ordering::Relaxed)) {
+                return None;
+            }
+            let Some(glx) = Self::find() else {
+                MISSED_AT.store(loads.unwrap_or(0), Ordering::Relaxed);
+                return None;
+            };
+            Some(FOUND.get_or_init(|| glx))
+        })
     }
 
     fn find() -> Option<Self> {
@@ -39,9 +90,15 @@ impl Glx {
                 draw: *library.get(b"glXGetCurrentDrawable\0").ok()?,
                 read: *library.get(b"glXGetCurrentReadDrawable\0").ok()?,
                 make_current: *library.get(b"glXMakeContextCurrent\0").ok()?,
+                function: *library.get(b"glXGetProcAddressARB\0").ok()?,
                 _library: library,
             })
         }
+    }
+
+    pub(super) fn function(&self, name: &CStr) -> *const c_void {
+        // SAFETY: the name ends in a zero.
+        unsafe { (self.function)(name.as_ptr()) }
     }
 
     pub(super) fn current_context(&self) -> Option<Handle> {
@@ -89,11 +146,9 @@ impl Binding {
 
 #[cfg(test)]
 mod tests {
-    use std::ffi::c_char;
-
     use super::*;
     use crate::backend::gl::context::tests::open;
-    use crate::backend::gl::context::{Api, Identity, current_identity};
+    use crate::backend::gl::context::{Api, Identity, current_function, current_identity};
 
     /// A context with two pbuffers, not yet current.
     fn foreign() -> Binding {
@@ -133,25 +188,39 @@ mod tests {
         }
     }
 
+    fn flushes_on_release() -> bool {
+        let mut behaviour = -1;
+        // SAFETY: that is the function's type, and the parameter has one value.
+        unsafe {
+            let get: unsafe extern "system" fn(u32, *mut i32) =
+                current_function(c"glGetIntegerv").unwrap();
+            get(glow::CONTEXT_RELEASE_BEHAVIOR, &mut behaviour);
+        }
+        behaviour != 0
+    }
+
     #[test]
     #[ignore = "it needs an X server and a process of its own, which `.ci/platforms glx` gives it"]
-    fn contexts_of_glx_and_ours_take_turns() {
-        let theirs = foreign();
+    fn glx_may_be_loaded_late_and_takes_turns_with_our_contexts() {
         let all_of =
             |binding: &Binding| (binding.context, binding.display, binding.draw, binding.read);
         let (early, identity) = open(Api::Desktop).unwrap();
         drop(early.enter().unwrap());
+        assert!(Glx::in_use().is_none());
+        let theirs = foreign();
         // Xlib would end the process here if ours were still current.
         theirs.restore();
         assert_eq!(
             current_identity(),
             Some(Identity::Glx(theirs.context.addr()))
         );
+        assert!(flushes_on_release());
 
         for (ours, identity) in [(early, identity), open(Api::Embedded).unwrap()] {
             let entered = ours.enter().unwrap();
             assert_eq!(current_identity(), identity);
             assert!(Binding::current().is_none());
+            assert!(!flushes_on_release());
             drop(entered);
             assert_eq!(
                 Binding::current().as_ref().map(all_of),

@@ -19,7 +19,9 @@ use glutin_egl_sys::egl::{self, Egl};
 use self::adapter::Display;
 pub(super) use self::adapter::{Adapter, adapters};
 pub(crate) use self::binding::Identity;
-pub(super) use self::binding::{Binding, current_identity, may_stay_current, release};
+pub(super) use self::binding::{
+    Binding, current_function, current_identity, may_stay_current, release,
+};
 use self::library::Failure;
 use super::Api;
 use crate::Error;
@@ -147,6 +149,8 @@ fn create_context(
 ) -> Result<EGLContext, Failure> {
     /// From `EGL_EXT_create_context_robustness`. Before EGL 1.5, the core name is for desktop OpenGL alone.
     const RESET_NOTIFICATION_STRATEGY_EXT: EGLenum = 0x3138;
+    /// From `EGL_KHR_context_flush_control`.
+    const NO_FLUSH_ON_RELEASE: [EGLenum; 2] = [0x2097, 0];
     let egl = display.egl;
     let (client, on_reset) = match api {
         Api::Desktop => (
@@ -184,13 +188,21 @@ fn create_context(
             Ok(context)
         }
     };
+    // A context that is released after each call would otherwise send each launch to the GPU by itself.
+    let create_unflushed = |more: &[EGLenum]| {
+        if may_stay_current() {
+            return create(more);
+        }
+        create(&[more, &NO_FLUSH_ON_RELEASE].concat()).or_else(|_| create(more))
+    };
     // SAFETY: these may be called at any time.
     unsafe {
         let bound = egl.QueryAPI();
         if egl.BindAPI(client) == egl::FALSE {
             return Err(Failure::last(egl));
         }
-        let context = create(&[on_reset, egl::LOSE_CONTEXT_ON_RESET]).or_else(|_| create(&[]));
+        let context = create_unflushed(&[on_reset, egl::LOSE_CONTEXT_ON_RESET])
+            .or_else(|_| create_unflushed(&[]));
         egl.BindAPI(bound);
         context
     }

@@ -1,4 +1,11 @@
 //! Contexts through WGL, on Windows.
+//!
+//! It calls WGL itself, since glutin 0.32 would take something away and save little:
+//!
+//! - It links opengl32.dll, so that a program does not start where that is missing, in place of running on `Cpu`.
+//! - It asks for word of a reset only together with robust access to buffers, which checks every access a second time.
+//! - It cannot put back a context that it did not make, and opening a display takes away the one that was current.
+//! - It needs a window from its caller, so the window and its thread would stay.
 
 mod exit;
 mod library;
@@ -166,6 +173,10 @@ pub(crate) struct Identity(usize);
 
 pub(super) fn current_identity() -> Option<Identity> {
     current_context().map(|(_, context)| Identity(context.addr()))
+}
+
+pub(super) fn current_function(name: &CStr) -> *const c_void {
+    current_context().map_or(ptr::null(), |(wgl, _)| wgl.function(name))
 }
 
 fn current_context() -> Option<(&'static Wgl, Handle)> {

@@ -3,7 +3,7 @@
 use glow::{HasContext, ProgramBinary};
 
 use super::{Linked, Origin};
-use crate::backend::gl::context::Api;
+use crate::backend::gl::context::{self, Api};
 use crate::backend::gl::driver::Gl;
 use crate::bundle::{Binary, Driver, Supply};
 use crate::{Bundle, Error, Programs};
@@ -45,8 +45,8 @@ impl Binaries {
             if !formats.is_empty() {
                 gl.get_parameter_i32_slice(glow::PROGRAM_BINARY_FORMATS, &mut formats);
             }
-            let [vendor, renderer, version] = [glow::VENDOR, glow::RENDERER, glow::VERSION]
-                .map(|name| gl.get_parameter_string(name));
+            let [vendor, renderer, version] =
+                [glow::VENDOR, glow::RENDERER, glow::VERSION].map(|name| context::string(gl, name));
             let formats = formats.into_iter().map(i32::cast_unsigned).collect();
             Self {
                 driver: Driver {

@@ -29,7 +29,7 @@ impl Gl {
             ("rs_sums", Unit::SUMS..Unit::SUMS + 2),
         ];
         self.link(recipes, |gl, name| {
-            self.use_program(gl, name);
+            self.use_program(gl, name)?;
             // Or the uniforms below would be another program's.
             self.check(LINKING)?;
             // SAFETY: the context is current, and the program is linked and in use.

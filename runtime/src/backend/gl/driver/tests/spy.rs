@@ -48,7 +48,6 @@ pub(crate) struct Spy {
     /// With the position in the log of the call that it strikes.
     fault: Option<(usize, Fault)>,
     flag: u32,
-    is_loading: bool,
     pub(crate) objects: isize,
     /// Dispatches and draws: all, those that are known to be done, and the most that have lain between.
     commands: usize,
@@ -75,7 +74,8 @@ pub(crate) fn with<R>(look: impl FnOnce(&mut Spy) -> R) -> R {
 
 /// A function that is not listed below is not loaded either, so no call goes unseen.
 pub(crate) fn intercept(name: &CStr, address: *const c_void) -> *const c_void {
-    if address.is_null() || SPY.with_borrow(Option::is_none) {
+    let is_watching = SPY.try_with(|spy| spy.borrow().is_some()) == Ok(true);
+    if address.is_null() || !is_watching {
         return address;
     }
     let Some(index) = NAMES
@@ -89,7 +89,6 @@ pub(crate) fn intercept(name: &CStr, address: *const c_void) -> *const c_void {
         spy.driver.insert(index, unsafe {
             std::mem::transmute::<*const c_void, Function>(address)
         });
-        spy.is_loading = true;
     });
     STAND_INS[index] as *const c_void
 }
@@ -102,11 +101,6 @@ impl Spy {
 
     /// What a call answers in the driver's place, if it is not to get there.
     fn answer(&mut self, name: &'static str) -> Option<usize> {
-        // glow asks these as it loads, before Vitric has a say.
-        self.is_loading &= name != "glGetError";
-        if self.is_loading {
-            return None;
-        }
         let position = self.log.as_mut().map(|log| {
             log.push(name);
             log.len() - 1
@@ -188,4 +182,6 @@ functions! {
     MaxShaderCompilerThreadsARB MaxShaderCompilerThreadsKHR MemoryBarrier PixelStorei PolygonMode ProgramBinary
     ProgramParameteri QueryCounter ReadPixels ShaderSource TexImage2D TexImage3D TexParameteri TexSubImage2D Uniform1i
     Uniform4uiv UnmapBuffer UseProgram Viewport
+    ActiveShaderProgram BlendEquationSeparatei BlendFuncSeparatei ColorMaski CopyTexSubImage2D DeleteProgramPipelines
+    Disablei Enablei GenProgramPipelines GetFloati_v IsEnabledi IsProgram ViewportIndexedfv
 }

@@ -1,5 +1,8 @@
 //! A context that belongs to the program: noting each setting before Vitric changes it, and putting all back.
 
+mod indexed;
+mod program;
+
 use std::borrow::Borrow;
 use std::cell::RefCell;
 use std::num::NonZeroU32;
@@ -9,6 +12,8 @@ use glow::{
     NativeVertexArray,
 };
 
+use self::indexed::Indexed;
+use self::program::Holder;
 use super::state::Part;
 use super::{Gl, Object, Owner};
 use crate::Error;
@@ -22,6 +27,8 @@ pub(super) struct Adopted {
     identity: Option<Identity>,
     /// What has changed under this guard, as it was before.
     found: RefCell<Vec<(Part, Values)>>,
+    indexed: Indexed,
+    holder: Option<Holder>,
 }
 
 impl Gl {
@@ -33,12 +40,15 @@ impl Gl {
         api: Api,
         shaders: Shaders,
     ) -> Result<Self, String> {
+        let gl = (*functions).borrow();
         let adopted = Adopted {
             identity: context::current_identity(),
             found: RefCell::default(),
+            indexed: Indexed::new(gl),
+            holder: Holder::new(gl),
         };
         // SAFETY: the caller vouches that the context is current.
-        unsafe { Self::new(Owner::Adopted(adopted), functions, api, shaders) }
+        unsafe { Self::new(Owner::Adopted(adopted.into()), functions, api, shaders) }
     }
 
     pub(crate) fn is_adopted(&self) -> bool {
@@ -60,11 +70,18 @@ impl Adopted {
     ///
     /// The context must be current, and have this part.
     pub(super) unsafe fn keep(&self, gl: &glow::Context, part: Part) {
-        let mut found = self.found.borrow_mut();
-        if found.iter().all(|(kept, _)| *kept != part) {
+        if !self.has_kept(part) {
             // SAFETY: the caller vouches for it.
-            found.push((part, unsafe { read(gl, part) }));
+            unsafe {
+                let values = read(gl, part);
+                self.found.borrow_mut().push((part, values));
+                self.indexed.keep(gl, part, values);
+            }
         }
+    }
+
+    fn has_kept(&self, part: Part) -> bool {
+        self.found.borrow().iter().any(|(kept, _)| *kept == part)
     }
 
     /// # Safety
@@ -75,6 +92,11 @@ impl Adopted {
         for (part, values) in self.found.borrow_mut().drain(..).rev() {
             // SAFETY: the caller vouches for the context, from which the values come.
             unsafe { write(gl, part, values) };
+        }
+        // SAFETY: the caller vouches for it.
+        unsafe {
+            self.indexed.restore();
+            self.holder.iter().for_each(|holder| holder.let_go());
         }
     }
 
@@ -119,14 +141,15 @@ fn bound_range(target: u32) -> [u32; 2] {
     }
 }
 
-/// # Safety
-///
-/// As for [`Adopted::keep`].
-unsafe fn read(gl: &glow::Context, part: Part) -> Values {
-    let mut values = [0; 4];
-    let parameters: &[u32] = match part {
+/// What to ask `glGet` for, where that tells a part.
+fn parameters(part: Part) -> impl Iterator<Item = u32> {
+    let own = match part {
+        Part::Buffer(target) | Part::Texture(_, target) => Some(binding(target)),
+        Part::PixelStorage(parameter) => Some(parameter),
+        _ => None,
+    };
+    let fixed: &[u32] = match part {
         Part::Program => &[glow::CURRENT_PROGRAM],
-        Part::Buffer(target) | Part::Texture(_, target) => &[binding(target)],
         Part::ActiveUnit => &[glow::ACTIVE_TEXTURE],
         Part::Sampler(_) => &[glow::SAMPLER_BINDING],
         Part::Framebuffers => &[
@@ -144,9 +167,19 @@ unsafe fn read(gl: &glow::Context, part: Part) -> Values {
         ],
         Part::ColourMask => &[glow::COLOR_WRITEMASK],
         Part::PolygonMode => &[glow::POLYGON_MODE],
-        Part::PixelStorage(parameter) => &[parameter],
+        _ => &[],
+    };
+    own.into_iter().chain(fixed.iter().copied())
+}
+
+/// # Safety
+///
+/// As for [`Adopted::keep`].
+unsafe fn read(gl: &glow::Context, part: Part) -> Values {
+    let mut values = [0; 4];
+    match part {
         // SAFETY: the caller vouches for it.
-        Part::Switch(switch) => return [unsafe { gl.is_enabled(switch) }.into(), 0, 0, 0],
+        Part::Switch(switch) => values[0] = unsafe { gl.is_enabled(switch) }.into(),
         Part::Point(target, point) => {
             // SAFETY: the caller vouches for it, and each parameter has one value.
             unsafe {
@@ -157,12 +190,13 @@ unsafe fn read(gl: &glow::Context, part: Part) -> Values {
                     values[1..3].copy_from_slice(&range);
                 }
             }
-            return values;
         }
-    };
-    for (index, &parameter) in parameters.iter().enumerate() {
-        // SAFETY: the caller vouches for the context. A parameter with several values, four at most, stands alone.
-        unsafe { gl.get_parameter_i32_slice(parameter, &mut values[index..]) };
+        _ => {
+            for (index, parameter) in parameters(part).enumerate() {
+                // SAFETY: the caller vouches for the context. A parameter with several values, four at most, stands alone.
+                unsafe { gl.get_parameter_i32_slice(parameter, &mut values[index..]) };
+            }
+        }
     }
     values
 }
@@ -173,21 +207,33 @@ unsafe fn read(gl: &glow::Context, part: Part) -> Values {
 unsafe fn write(gl: &glow::Context, part: Part, values: Values) {
     let [a, b, c, d] = values.map(i32::cast_unsigned);
     let name = NonZeroU32::new(a);
+    // A context that shares objects may have deleted this one. Binding its name would fail and leave Vitric's bound, or
+    // make a new object.
+    // SAFETY: the caller vouches for the context.
+    let buffer = || {
+        name.map(NativeBuffer)
+            .filter(|name| unsafe { gl.is_buffer(*name) })
+    };
     // SAFETY: the caller vouches for the context, and GL checks the names.
     unsafe {
         match part {
-            Part::Program => gl.use_program(name.map(NativeProgram)),
-            Part::Buffer(target) => gl.bind_buffer(target, name.map(NativeBuffer)),
+            Part::Program => {
+                gl.use_program(name.map(NativeProgram).filter(|name| gl.is_program(*name)))
+            }
+            Part::Buffer(target) => gl.bind_buffer(target, buffer()),
             Part::Point(target, point) if c == 0 => {
-                gl.bind_buffer_base(target, point, name.map(NativeBuffer));
+                gl.bind_buffer_base(target, point, buffer());
             }
             Part::Point(target, point) => {
-                gl.bind_buffer_range(target, point, name.map(NativeBuffer), values[1], values[2]);
+                gl.bind_buffer_range(target, point, buffer(), values[1], values[2]);
             }
             Part::ActiveUnit => gl.active_texture(a),
             Part::Texture(unit, kind) => {
                 gl.active_texture(glow::TEXTURE0 + unit);
-                gl.bind_texture(kind, name.map(NativeTexture));
+                gl.bind_texture(
+                    kind,
+                    name.map(NativeTexture).filter(|name| gl.is_texture(*name)),
+                );
             }
             Part::Sampler(unit) => gl.bind_sampler(unit, name.map(NativeSampler)),
             Part::Framebuffers => {
