@@ -30,9 +30,8 @@ mod bundle;
 #[doc(hidden)]
 mod confirm;
 mod device;
-#[doc(hidden)]
-mod drawing;
 mod error;
+mod info;
 mod kernel;
 mod launch;
 mod library;
@@ -105,16 +104,16 @@ pub use vitric_macros::device;
 pub use vitric_macros::kernel;
 pub use {bytemuck, glam};
 
-pub use crate::backend::Backend;
 #[cfg(not(target_family = "wasm"))]
 pub use crate::buffer::GlBuffer;
 pub use crate::buffer::{Buffer, View};
-pub use crate::bundle::Bundle;
+pub use crate::bundle::{Bundle, Programs};
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 pub use crate::device::LentContext;
-pub use crate::device::{Adapter, Device, DeviceOptions, Limits, Programs};
+pub use crate::device::{Device, DeviceOptions};
 pub use crate::error::Error;
-pub use crate::kernel::{Access, Binding, Instance, Kernel, Task};
+pub use crate::info::{Adapter, Backend, Limits};
+pub use crate::kernel::{Instance, Kernel};
 #[doc(inline)]
 pub use crate::launch::{Element, OnDevice, Value};
 #[doc(inline)]
@@ -122,6 +121,8 @@ pub use crate::library::atomics::{exchange, fetch_add};
 pub use crate::library::{grid, linalg, random, slices};
 pub use crate::pending::Pending;
 pub use crate::profile::{Profile, Timing};
+#[doc(inline)]
+pub use crate::tables::{Access, Binding, Task};
 
 /// What generated code calls. It may change in any release.
 #[doc(hidden)]
@@ -134,15 +135,15 @@ pub mod __private {
         Constant, Constants, Defines, Unit, any, has_type, is_dense, is_function, is_glam, is_pod,
         same_text, type_name,
     };
-    pub use crate::drawing::{Combine, Drawing, Drawn, Number, Operation, Role, Section, Target};
-    pub use crate::kernel::{Instance, binding, instances, kernel, task};
+    pub use crate::kernel::{Drawn, Instance, instances, kernel};
     pub use crate::launch::{
         Closed, Compiled, Element, Group, Halt, Held, Lanes, Launch, Open, Pack, Packer, Settle,
         Twin, Unpacker, Value, shown,
     };
     pub use crate::padding::check_no_padding;
+    pub use crate::tables::drawing::{Combine, Drawing, Number, Operation, Role, Section, Target};
     pub use crate::tables::{
-        BindingTable, Factor, GROUP_SIZE, KernelTable, Load, PANIC_WORDS, Site, Source, TaskTable,
-        Term,
+        BindingTable, Factor, GROUP_SIZE, KernelId, KernelTable, Load, PANIC_WORDS, Site, Source,
+        TaskTable, Term, binding, task,
     };
 }

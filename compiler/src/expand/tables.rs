@@ -103,14 +103,19 @@ fn items(
     } = dialect;
     format!(
         "pub static KERNEL: Kernel = kernel(KernelTable {{
-            name: {:?}, source: {}, buffers: {}, tasks: {}, sites: SITES, state_words: {}, host, checked: {checked},
-            fragment: Drawn::{fragment},
-        }});
+            name: {:?}, source: {}, buffers: {}, tasks: {}, sites: SITES, state_words: {},
+            id: KernelId::unassigned(),
+        }}, host, {checked}, Drawn::{fragment});
         {}",
         name.unraw().to_string(),
         source(name.span().into()),
         list(&program.buffers, |buffer| format!("{:?}", buffer.name)),
-        list(0..shaders.len(), |at| task(program, &lowered.shaders[at], &shaders[at], drawings.get(at))),
+        list(0..shaders.len(), |at| task(
+            program,
+            &lowered.shaders[at],
+            &shaders[at],
+            drawings.get(at)
+        )),
         lowered.state_words,
         host::program(program, lowered, sites),
     )

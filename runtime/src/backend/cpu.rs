@@ -5,7 +5,8 @@ use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe, Location};
 use std::sync::Once;
 
-use crate::{Error, Kernel};
+use crate::Error;
+use crate::tables::KernelTable;
 
 thread_local! {
     /// Whether this thread is inside a kernel, whose panic is to be reported and not printed.
@@ -38,9 +39,9 @@ impl Overflow {
         }
     }
 
-    fn error(self, kernel: &Kernel) -> Error {
+    fn error(self, kernel: &KernelTable) -> Error {
         Error::full(
-            kernel.name(),
+            kernel.name,
             [self.needed, self.capacity],
             self.at.file(),
             self.at.line(),
@@ -48,7 +49,7 @@ impl Overflow {
     }
 }
 
-pub(crate) fn run<R>(kernel: &Kernel, body: impl FnOnce() -> R) -> Result<R, Error> {
+pub(crate) fn run<R>(kernel: &KernelTable, body: impl FnOnce() -> R) -> Result<R, Error> {
     install_hook();
     let was_in_kernel = IN_KERNEL.replace(true);
     // What a kernel that panics has written is unspecified, and any bytes are a valid `Pod`.
@@ -121,7 +122,7 @@ fn install_hook() {
     }
 }
 
-fn describe(kernel: &Kernel, payload: &(dyn Any + Send)) -> Error {
+fn describe(kernel: &KernelTable, payload: &(dyn Any + Send)) -> Error {
     let message = match (
         payload.downcast_ref::<&str>(),
         payload.downcast_ref::<String>(),
@@ -132,13 +133,13 @@ fn describe(kernel: &Kernel, payload: &(dyn Any + Send)) -> Error {
     };
     match LOCATION.try_with(Cell::take) {
         Ok(Some((file, line, column))) => Error::Panic {
-            kernel: kernel.name(),
+            kernel: kernel.name,
             message: message.to_owned(),
             file,
             line,
             column,
         },
         // The program has replaced the hook, or the thread is ending.
-        _ => Error::panic(kernel.name(), message.to_owned(), kernel.table.source),
+        _ => kernel.panic_at(kernel.source, message.to_owned()),
     }
 }

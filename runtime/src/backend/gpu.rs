@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use super::gl::compute::{self, Cargo, Compute, Size};
 use super::gl::fragment::{self, Fragment};
+use crate::Error;
 use crate::backend::gl::driver::Gl;
 use crate::buffer::Argument;
-use crate::{Error, Kernel};
+use crate::tables::KernelTable;
 
 pub(crate) enum Gpu {
     Compute(Box<Compute>),
@@ -58,40 +59,39 @@ impl Gpu {
         fragment
     }
 
-    /// Gets ready to run `kernel`, and returns it as this device's kind of shaders, or says why it cannot.
+    /// Gets ready to run `kernel`, or says why it cannot.
     #[inline]
-    pub(crate) fn load(&mut self, kernel: &'static Kernel) -> Result<&'static Kernel, Error> {
-        match self {
-            Self::Compute(compute) => compute.load(kernel).map(|()| kernel),
-            Self::Fragment(fragment) => kernel
-                .fragment()
-                .and_then(|drawn| fragment.load(drawn).map(|()| drawn)),
-        }
+    pub(crate) fn load(&mut self, kernel: &'static KernelTable) -> Result<(), Error> {
+        either!(self, inner => inner.load(kernel))
     }
 
     /// Links all that launches of these loaded kernels can need.
-    pub(crate) fn warm(&mut self, kernels: &[&'static Kernel]) -> Result<(), Error> {
+    pub(crate) fn warm(&mut self, kernels: &[&'static KernelTable]) -> Result<(), Error> {
         let mut kernels = kernels.to_vec();
         kernels.sort_by_key(|kernel| kernel.id());
         kernels.dedup_by_key(|kernel| kernel.id());
         either!(self, inner => inner.warm(&kernels))
     }
 
-    pub(crate) fn loaded_kernels(&self) -> Vec<&'static Kernel> {
+    pub(crate) fn loaded_kernels(&self) -> Vec<&'static KernelTable> {
         either!(self, inner => inner.loaded_kernels())
     }
 
     #[inline]
     pub(crate) fn begin(
         &mut self,
-        kernel: &Kernel,
+        kernel: &KernelTable,
         arguments: &[Argument<'_>],
     ) -> Result<(), Error> {
         either!(self, inner => inner.begin(kernel, arguments))
     }
 
     #[inline]
-    pub(crate) fn end(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
+    pub(crate) fn end(
+        &mut self,
+        kernel: &KernelTable,
+        arguments: &[Argument<'_>],
+    ) -> Result<(), Error> {
         either!(self, inner => inner.end(kernel, arguments))
     }
 
@@ -106,7 +106,7 @@ impl Gpu {
 
     pub(crate) fn allocate(
         &mut self,
-        kernel: &Kernel,
+        kernel: &KernelTable,
         buffer: usize,
         len: u32,
         stride: usize,
@@ -117,7 +117,7 @@ impl Gpu {
     /// Links a task now, and not when it is first dispatched.
     pub(crate) fn prepare(
         &mut self,
-        kernel: &'static Kernel,
+        kernel: &'static KernelTable,
         task: usize,
         args: &[u32],
     ) -> Result<(), Error> {
@@ -131,7 +131,7 @@ impl Gpu {
     #[inline(never)]
     pub(crate) fn dispatch(
         &mut self,
-        kernel: &'static Kernel,
+        kernel: &'static KernelTable,
         task: usize,
         arguments: &[Argument<'_>],
         args: &[u32],
@@ -185,6 +185,43 @@ impl Gpu {
         match download {
             Download::Compute(download) => self.compute().collect(download, take),
             Download::Fragment(download) => self.fragment().collect(download, take),
+        }
+    }
+}
+
+impl crate::Limits {
+    pub(crate) fn of(gpu: &Gpu) -> Self {
+        let capabilities = &gpu.gl().capabilities;
+        let loop_iterations = capabilities.quirks.loop_limit;
+        let float_atomics = capabilities.float_atomics;
+        let f64 = capabilities.f64;
+        let common = Self {
+            loop_iterations,
+            watchdog: capabilities.quirks.watchdog.map(|watchdog| watchdog.limit),
+            float_atomics,
+            f64,
+            extensions: capabilities.extensions(),
+            ..Self::HOST
+        };
+        let blocks = match gpu {
+            Gpu::Compute(compute) => compute.blocks,
+            Gpu::Fragment(fragment) => {
+                let texture_side = Some(capabilities.texture_side);
+                return Self {
+                    buffer_bytes: fragment.buffer_bytes(),
+                    texture_side,
+                    ..common
+                };
+            }
+        };
+        Self {
+            buffer_bytes: blocks.buffer_bytes(),
+            block_bytes: Some(blocks.bytes),
+            storage_blocks: Some(capabilities.storage_blocks),
+            group_size: Some(capabilities.group_size),
+            groups: Some(capabilities.groups),
+            shared_bytes: Some(capabilities.shared_bytes),
+            ..common
         }
     }
 }

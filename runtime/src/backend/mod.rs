@@ -6,37 +6,12 @@ mod gpu;
 
 pub(crate) use self::gpu::{Download, Gpu};
 use crate::backend::gl::context::{Api, Shaders};
-use crate::tables::PANIC_WORDS;
-use crate::{Error, Kernel};
-
-/// A way to run kernels. All give the same answers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Backend {
-    /// Compute shaders on OpenGL 4.3 or later.
-    Gl43,
-    /// Compute shaders on OpenGL ES 3.1 or later.
-    Es31,
-    /// Fragment shaders on OpenGL 3.3 or later. They run most kernels: see [`Kernel::fragment`].
-    Gl33,
-    /// Fragment shaders on OpenGL ES 3.0 or later.
-    Es30,
-    /// The functions as written, on the calling thread. It always opens.
-    Cpu,
-}
+use crate::tables::{KernelTable, PANIC_WORDS};
+use crate::{Backend, Error};
 
 impl Backend {
     /// Those that need a context, best first.
     pub(crate) const ON_GL: [Self; 4] = [Self::Gl43, Self::Es31, Self::Gl33, Self::Es30];
-
-    /// The values of `VITRIC_BACKEND`.
-    pub(crate) const NAMES: [(&str, Self); 5] = [
-        ("gl43", Self::Gl43),
-        ("es31", Self::Es31),
-        ("gl33", Self::Gl33),
-        ("es30", Self::Es30),
-        ("cpu", Self::Cpu),
-    ];
 
     /// Reads a value of `VITRIC_BACKEND`. A blank one leaves the choice open.
     pub(crate) fn from_setting(setting: &str) -> Result<Option<Self>, Error> {
@@ -68,14 +43,14 @@ impl Backend {
 /// The panic in a device's record, if there is one. `loaded` finds a kernel by its id.
 fn examine(
     record: [u32; PANIC_WORDS as usize],
-    loaded: impl FnOnce(usize) -> Option<&'static Kernel>,
+    loaded: impl FnOnce(usize) -> Option<&'static KernelTable>,
 ) -> Result<(), Error> {
     let [site, id, words @ ..] = record;
     let Some(site) = (site as usize).checked_sub(1) else {
         return Ok(());
     };
     Err(match loaded(id as usize) {
-        Some(kernel) if site < kernel.table.sites.len() => kernel.panic(site, &words),
+        Some(kernel) if site < kernel.sites.len() => kernel.panic(site, &words),
         _ => Error::driver(format!(
             "the panic record names site {site} of kernel {id}, which does not exist"
         )),

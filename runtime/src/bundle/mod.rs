@@ -3,6 +3,7 @@
 mod cache;
 mod file;
 mod format;
+mod programs;
 mod supply;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use std::{fmt, mem};
 use hmac_sha256::Hash;
 
 pub(crate) use self::cache::Cache;
+pub use self::programs::Programs;
 pub(crate) use self::supply::Supply;
 use crate::Error;
 use crate::order::sort_by;

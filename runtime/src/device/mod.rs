@@ -6,7 +6,6 @@ mod adopt;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 mod canvas;
 mod ceiling;
-mod limits;
 mod open;
 mod options;
 mod programs;
@@ -18,17 +17,14 @@ use std::rc::Rc;
 
 use bytemuck::Pod;
 
-pub use self::adapter::Adapter;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 pub use self::canvas::LentContext;
-pub use self::limits::Limits;
 pub use self::options::DeviceOptions;
-pub use self::programs::Programs;
 use crate::backend::Gpu;
 use crate::backend::gl::driver::{ContextGuard, Gl};
 use crate::launch::Scratch;
 use crate::profile::Profiler;
-use crate::{Backend, Buffer, Error, Pending, Profile};
+use crate::{Backend, Buffer, Error, Limits, Pending, Profile};
 
 /// A GPU, a software renderer or the host, ready to run kernels.
 ///

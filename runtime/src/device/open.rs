@@ -3,14 +3,14 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::{Adapter, Device, DeviceOptions, Limits, Shared};
+use super::{Device, DeviceOptions, Shared};
 use crate::backend::Gpu;
 use crate::backend::gl::compute::Compute;
 use crate::backend::gl::context::{Renderers, Shaders};
 use crate::backend::gl::driver::Gl;
 use crate::backend::gl::fragment::Fragment;
 use crate::profile::Profiler;
-use crate::{Backend, Error};
+use crate::{Adapter, Backend, Error, Limits};
 
 impl Device {
     /// Opens the best back end: any hardware before any software renderer, on each compute shaders before fragment

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use super::Device;
 use super::ceiling::Ceiling;
-use super::{Adapter, Device};
 use crate::backend::gl::driver::Capabilities;
 use crate::bundle::{Bundle, Cache, Supply};
 use crate::profile::Farewell;
-use crate::{Backend, Error};
+use crate::{Adapter, Backend, Error};
 
 /// The settings with which to open a [`Device`], from [`Device::options`].
 ///

@@ -1,11 +1,10 @@
 //! Getting a device's programs ahead of their use: by warming, from a bundle or from a cache folder.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use super::{Device, DeviceOptions};
 use crate::bundle::Cache;
-use crate::{Bundle, Error, Kernel};
+use crate::{Bundle, Error, Kernel, Programs};
 
 impl Device {
     /// Links now all programs that launches of these kernels can need on this device, so that none waits for the
@@ -35,10 +34,12 @@ impl Device {
         let Some(mut gpu) = self.gpu()? else {
             return Ok(());
         };
-        let loaded = kernels
-            .iter()
-            .map(|kernel| gpu.load(self.options_used().variant_of(kernel)));
-        let loaded = loaded.collect::<Result<Vec<_>, _>>()?;
+        let mut loaded = Vec::new();
+        for kernel in kernels {
+            let table = &self.variant_of(kernel)?.table;
+            gpu.load(table)?;
+            loaded.push(table);
+        }
         gpu.warm(&loaded)
     }
 
@@ -69,6 +70,17 @@ impl Device {
             gpu.warm(&launched)?;
         }
         gpu.gl().bundle()
+    }
+
+    /// The form of `kernel` that this device runs.
+    #[inline]
+    pub(crate) fn variant_of(&self, kernel: &'static Kernel) -> Result<&'static Kernel, Error> {
+        let checked = kernel.checked.filter(|_| self.0.options.check_independence);
+        let kernel = checked.unwrap_or(kernel);
+        match self.backend() {
+            crate::Backend::Gl33 | crate::Backend::Es30 => kernel.fragment(),
+            _ => Ok(kernel),
+        }
     }
 
     /// Where the programs that this device has linked so far came from.
@@ -130,79 +142,5 @@ impl DeviceOptions {
     pub fn strict(mut self, strict: bool) -> Self {
         self.supply.is_strict = strict;
         self
-    }
-
-    /// The form of `kernel` that a device with these options runs.
-    #[inline]
-    pub(crate) fn variant_of(&self, kernel: &'static Kernel) -> &'static Kernel {
-        kernel
-            .table
-            .checked
-            .filter(|_| self.check_independence)
-            .unwrap_or(kernel)
-    }
-}
-
-/// Where a device's programs came from, as [`Device::programs`] found it. `Display` says it all in a line.
-///
-/// ```
-/// let programs = vitric::Device::new()?.programs();
-/// assert_eq!(programs.loaded() + programs.compiled(), 0);
-/// println!("{programs}");
-/// # Ok::<(), vitric::Error>(())
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Programs {
-    pub(crate) loaded: usize,
-    pub(crate) compiled: usize,
-    pub(crate) refused: usize,
-    pub(crate) has_binary_format: bool,
-    pub(crate) cache_error: Option<Error>,
-}
-
-impl Programs {
-    /// How many came from binaries, in a bundle or the cache folder.
-    pub fn loaded(&self) -> usize {
-        self.loaded
-    }
-
-    /// How many went through the driver's GLSL compiler.
-    pub fn compiled(&self) -> usize {
-        self.compiled
-    }
-
-    /// How many binaries the driver did not take, though they were made under its name. A driver may change and keep that.
-    pub fn refused(&self) -> usize {
-        self.refused
-    }
-
-    /// Whether programs can be saved and loaded at all. They cannot on WebGL2, on Mesa with its own shader cache off, and
-    /// on [`Backend::Cpu`](crate::Backend::Cpu), which has none.
-    pub fn has_binary_format(&self) -> bool {
-        self.has_binary_format
-    }
-
-    /// Why the cache folder is not used, or the first failure to write to it.
-    pub fn cache_error(&self) -> Option<&Error> {
-        self.cache_error.as_ref()
-    }
-}
-
-impl fmt::Display for Programs {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "programs: {} loaded, {} compiled",
-            self.loaded, self.compiled
-        )?;
-        if self.refused > 0 {
-            write!(f, ", {} refused by the driver", self.refused)?;
-        }
-        if !self.has_binary_format {
-            f.write_str("; this device has no binary format")?;
-        }
-        self.cache_error
-            .iter()
-            .try_for_each(|error| write!(f, "; {error}"))
     }
 }

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use super::{Access, Binding, Kernel, Task};
-use crate::Backend;
-use crate::drawing::Drawn;
+use super::{Drawn, Kernel};
 use crate::tables::GROUP_SIZE;
+use crate::{Access, Backend, Binding, Task};
 
 impl fmt::Display for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -19,7 +18,7 @@ impl fmt::Display for Kernel {
         if self.tasks().is_empty() {
             return writeln!(f, "  has no tasks: the host computes all of it");
         }
-        if !matches!(self.table.fragment, Drawn::Itself) {
+        if !matches!(self.drawn, Drawn::Itself) {
             let blocks = self.storage_blocks();
             let plural = if blocks == 1 { "" } else { "s" };
             let f64 = if self.needs_f64() { " with f64" } else { "" };
@@ -32,7 +31,7 @@ impl fmt::Display for Kernel {
             write_notes(f, index, task)?;
             write_shader(f, task)?;
         }
-        match self.table.fragment {
+        match self.drawn {
             Drawn::Other(drawn) => {
                 writeln!(f, "\nwith fragment shaders:")?;
                 drawn

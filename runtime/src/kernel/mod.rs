@@ -1,19 +1,15 @@
-//! [`Kernel`], [`Task`] and [`Binding`]: the public face of the tables that `#[kernel]` embeds.
+//! [`Kernel`]: what `#[kernel]` embeds in a program.
 
 mod listing;
 
 use std::hash::{Hash, Hasher};
-use std::ops::RangeInclusive;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::backend::gl::compute::version_line;
 use crate::backend::gl::context::{Api, Shaders};
-use crate::backend::gl::driver::Gl;
 use crate::backend::gl::fragment::task_source;
-use crate::drawing::{Drawing, Drawn};
-use crate::tables::{BindingTable, KernelTable, TaskTable};
-use crate::{Backend, Error};
+use crate::launch::{Halt, Launch};
+use crate::tables::{KernelTable, Source};
+use crate::{Backend, Error, Task};
 
 /// What the compiler made of a `#[kernel]` function `k`, which is at `k::KERNEL`.
 ///
@@ -31,15 +27,42 @@ use crate::{Backend, Error};
 /// assert_eq!((x.name(), x.element(), x.access()), ("x", "f32", Access::Write));
 /// ```
 pub struct Kernel {
+    /// All that a back end gets to see of it.
     pub(crate) table: KernelTable,
-    id: OnceLock<u32>,
+    /// Evaluates what depends on arguments alone, drives outer control flow and dispatches the tasks.
+    pub(crate) host: HostFunction,
+    /// If a loop is marked `#[independent]`, the variant that checks it.
+    pub(crate) checked: Option<&'static Kernel>,
+    drawn: Drawn,
 }
 
-/// Wraps a kernel's table, for a `static`.
-pub const fn kernel(table: KernelTable) -> Kernel {
+pub(crate) type HostFunction = fn(&mut Launch<'_>) -> Result<(), Halt>;
+
+/// Whether a kernel has fragment shaders.
+#[doc(hidden)]
+#[derive(Debug)]
+pub enum Drawn {
+    /// Its own tasks are those.
+    Itself,
+    Other(&'static Kernel),
+    /// This line needs something that they lack.
+    Refused(Source, &'static str),
+    /// The build leaves them out.
+    Absent,
+}
+
+/// Puts a kernel together, for a `static`.
+pub const fn kernel(
+    table: KernelTable,
+    host: HostFunction,
+    checked: Option<&'static Kernel>,
+    drawn: Drawn,
+) -> Kernel {
     Kernel {
         table,
-        id: OnceLock::new(),
+        host,
+        checked,
+        drawn,
     }
 }
 
@@ -67,11 +90,7 @@ impl Kernel {
     /// The most storage blocks that any of its tasks binds. On a device with fewer
     /// ([`Limits::storage_blocks`](crate::Limits::storage_blocks)), each call copies its buffers into one and back.
     pub fn storage_blocks(&self) -> u32 {
-        self.tasks()
-            .iter()
-            .map(Task::storage_blocks)
-            .max()
-            .unwrap_or(0)
+        self.table.storage_blocks()
     }
 
     /// Whether a task computes with `f64`, which not every device can ([`Limits::has_f64`](crate::Limits::has_f64)).
@@ -94,7 +113,7 @@ impl Kernel {
     /// [`Error::MissingFeature`], which a launch there gives too, if it uses an atomic's old value, has explicit groups
     /// or computes with `f64`. [`Error::Unavailable`] if the program was built without the feature `fragment`.
     pub fn fragment(&'static self) -> Result<&'static Kernel, Error> {
-        match self.table.fragment {
+        match self.drawn {
             Drawn::Itself => Ok(self),
             Drawn::Other(drawn) => Ok(drawn),
             Drawn::Refused(at, feature) => Err(Error::MissingFeature {
@@ -110,43 +129,6 @@ impl Kernel {
                     reason,
                 })
             }
-        }
-    }
-
-    /// What all its tasks together do with a buffer, if any binds it.
-    pub(crate) fn access(&self, buffer: usize) -> Option<Access> {
-        let bindings = self
-            .tasks()
-            .iter()
-            .flat_map(Task::bindings)
-            .filter(|binding| binding.table.buffer == buffer);
-        bindings
-            .map(Binding::access)
-            .reduce(|all, next| if all == next { all } else { Access::ReadWrite })
-    }
-
-    /// A small number that no other kernel of the process has, by which devices find their programs.
-    #[inline]
-    pub(crate) fn id(&self) -> u32 {
-        static NEXT: AtomicU32 = AtomicU32::new(0);
-        *self.id.get_or_init(|| NEXT.fetch_add(1, Ordering::Relaxed))
-    }
-
-    pub(crate) fn print(&self, gl: &Gl, site: usize, words: &[u32]) {
-        let site = &self.table.sites[site];
-        // Another thread may hold the stream's lock across its calls.
-        gl.without_driver_lock(|| match (site.to_stderr, (site.message)(words)) {
-            (true, text) => eprint!("{text}"),
-            (false, text) => print!("{text}"),
-        });
-    }
-
-    /// The error for a panic at `site`.
-    pub(crate) fn panic(&self, site: usize, words: &[u32]) -> Error {
-        let site = &self.table.sites[site];
-        match words.first_chunk().filter(|_| site.is_full) {
-            Some(counts) => Error::full(self.name(), *counts, site.source.file, site.source.line),
-            None => Error::panic(self.name(), (site.message)(words), site.source),
         }
     }
 }
@@ -207,42 +189,7 @@ pub const fn instances<const FOUND: usize, const N: usize>(
     }
 }
 
-/// One shader of a [`Kernel`]: a parallel loop, or serial code between such loops.
-pub struct Task {
-    pub(crate) table: TaskTable,
-}
-
-/// Wraps a task's table.
-pub const fn task(table: TaskTable) -> Task {
-    Task { table }
-}
-
 impl Task {
-    /// Whether it is a loop whose iterations run side by side.
-    pub fn is_parallel(&self) -> bool {
-        self.table.parallel
-    }
-
-    /// The Rust file that holds its code.
-    pub fn file(&self) -> &'static str {
-        self.table.source.file
-    }
-
-    /// The lines of its code in that file.
-    pub fn lines(&self) -> RangeInclusive<u32> {
-        self.table.source.line..=self.table.last_line
-    }
-
-    /// What the compiler did and why, each with its line. The wording is for people, and may change.
-    pub fn notes(&self) -> &'static [(u32, &'static str)] {
-        self.table.notes
-    }
-
-    /// The kernel's buffers that it uses, in the order of their binding points.
-    pub fn bindings(&self) -> &'static [Binding] {
-        self.table.bindings
-    }
-
     /// The complete shader for `backend`, or `None` if there is none for it. A device adds `#define`s for its own
     /// features and quirks after the `#version` line.
     ///
@@ -260,76 +207,4 @@ impl Task {
             _ => None,
         }
     }
-
-    pub(crate) fn drawing(&self) -> &'static Drawing {
-        self.table.drawing.expect("only fragment tasks are drawn")
-    }
-
-    /// The error for a shader that the driver did not take.
-    pub(crate) fn rejected(&self, kernel: &Kernel, log: &str) -> Error {
-        let (file, line) = (self.file().to_owned(), self.table.source.line);
-        Error::ShaderRejected {
-            kernel: kernel.name(),
-            file,
-            line,
-            log: log.trim_end().to_owned(),
-        }
-    }
-
-    pub(crate) fn storage_blocks(&self) -> u32 {
-        if self.table.drawing.is_some() {
-            0
-        } else {
-            self.bindings().len() as u32 + u32::from(self.table.uses_state)
-        }
-    }
-}
-
-/// A buffer as one [`Task`] sees it.
-pub struct Binding {
-    pub(crate) table: BindingTable,
-}
-
-/// Wraps a binding's table.
-pub const fn binding(table: BindingTable) -> Binding {
-    Binding { table }
-}
-
-impl Binding {
-    /// The name of the kernel's parameter.
-    pub fn name(&self) -> &'static str {
-        self.table.name
-    }
-
-    /// What the task does with the buffer.
-    pub fn access(&self) -> Access {
-        self.table.access
-    }
-
-    /// The Rust type of an element.
-    pub fn element(&self) -> &'static str {
-        self.table.element
-    }
-
-    /// The bytes from one element to the next, which is an element's size on the host.
-    pub fn stride(&self) -> u32 {
-        self.table.stride
-    }
-
-    /// The name, Rust type and byte offset of each field of an element.
-    pub fn fields(&self) -> &'static [(&'static str, &'static str, u32)] {
-        self.table.fields
-    }
-}
-
-/// What a [`Task`] does with a buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Access {
-    /// It only loads.
-    Read,
-    /// It only stores.
-    Write,
-    /// It loads and stores, or updates atomically.
-    ReadWrite,
 }

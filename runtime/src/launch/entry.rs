@@ -9,9 +9,8 @@ use bytemuck::Pod;
 use super::group::{Group, OnDevice, Shared, Twin};
 use super::{Halt, Launch, Pack, Value, launch, run_on_host, start, start_on_host};
 use crate::buffer::{Argument, View, argument, host_slice, host_slice_mut};
-use crate::drawing::Drawn;
-use crate::kernel::{Kernel, kernel};
-use crate::tables::{KernelTable, Source};
+use crate::kernel::{Drawn, Kernel, kernel};
+use crate::tables::{KernelId, KernelTable, Source};
 use crate::{Device, Error, Pending};
 
 /// Implemented for a kernel's [`Unit`](crate::confirm::Unit), with a `Local` type that rustc infers.
@@ -197,16 +196,15 @@ impl Closed {
             line: 0,
             column: 0,
         };
-        kernel(KernelTable {
+        let table = KernelTable {
             name: "",
             source,
             buffers: &[],
             tasks: &[],
             sites: &[],
             state_words: 0,
-            host,
-            checked: None,
-            fragment: Drawn::Absent,
-        })
+            id: KernelId::unassigned(),
+        };
+        kernel(table, host, None, Drawn::Absent)
     }
 }

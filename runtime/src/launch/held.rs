@@ -44,6 +44,7 @@ pub(super) fn with_all_buffers<R>(
             held.set_position(index);
         } else if held.device().is(device) {
             kernel
+                .table
                 .access(index)
                 .map_or(Ok(()), |access| held.prepare(access))?;
         }

@@ -50,7 +50,7 @@ impl<'a> Launch<'a> {
         profiler: Option<&'a mut Profiler>,
     ) -> Result<(), Error> {
         ending.result.clear();
-        gpu.begin(kernel, buffers)?;
+        gpu.begin(&kernel.table, buffers)?;
         let mut launch = Self {
             gpu,
             kernel,
@@ -61,9 +61,9 @@ impl<'a> Launch<'a> {
             profiler,
             halted: None,
         };
-        let outcome = (kernel.table.host)(&mut launch);
+        let outcome = (kernel.host)(&mut launch);
         launch.speculation.reset();
-        launch.gpu.end(kernel, buffers)?;
+        launch.gpu.end(&kernel.table, buffers)?;
         outcome.map_err(|Halt(())| launch.halted.expect("only `halt` makes a `Halt`"))
     }
 
@@ -88,7 +88,7 @@ impl<'a> Launch<'a> {
     /// What a task writes into the panic record to name this kernel.
     #[inline]
     pub fn kernel_id(&self) -> u32 {
-        self.kernel.id()
+        self.kernel.table.id()
     }
 
     /// Whether the driver runs shaders on the CPU.
@@ -129,8 +129,8 @@ impl<'a> Launch<'a> {
             ..
         } = self;
         let outcome = match profiler {
-            None => gpu.dispatch(kernel, task, buffers, args, size),
-            Some(profiler) => gpu.prepare(kernel, task, args).and_then(|()| {
+            None => gpu.dispatch(&kernel.table, task, buffers, args, size),
+            Some(profiler) => gpu.prepare(&kernel.table, task, args).and_then(|()| {
                 let bindings = kernel.tasks()[task].bindings().iter();
                 let sizes = bindings.map(|binding| {
                     (
@@ -139,7 +139,9 @@ impl<'a> Launch<'a> {
                     )
                 });
                 let call = Call::new(kernel, Some(task), sizes);
-                profiler.time(call, || gpu.dispatch(kernel, task, buffers, args, size))?
+                profiler.time(call, || {
+                    gpu.dispatch(&kernel.table, task, buffers, args, size)
+                })?
             }),
         };
         outcome.map_err(|error| self.halt(error))
@@ -156,7 +158,7 @@ impl<'a> Launch<'a> {
     /// Panics at one of the kernel's sites.
     #[cold]
     pub fn panic(&mut self, site: usize, words: &[u32]) -> Halt {
-        self.halt(self.kernel.panic(site, words))
+        self.halt(self.kernel.table.panic(site, words))
     }
 
     /// Sets the words of the kernel's result.

@@ -8,7 +8,7 @@ impl Launch<'_> {
     /// Prints from the host, unless a task that came first has panicked, and so ended the kernel.
     pub fn print(&mut self, site: usize, words: &[u32]) -> Result<(), Halt> {
         self.catch_up()?;
-        self.kernel.print(self.gpu.gl(), site, words);
+        self.gpu.gl().print(&self.kernel.table.sites[site], words);
         Ok(())
     }
 
@@ -42,7 +42,7 @@ impl Launch<'_> {
                 .get(site as usize)
                 .and_then(|site| words.get(at + 1..at + 1 + site.words))
         {
-            self.kernel.print(self.gpu.gl(), site as usize, line);
+            self.gpu.gl().print(&sites[site as usize], line);
             at += 1 + line.len();
         }
         Ok(())

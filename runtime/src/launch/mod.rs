@@ -117,8 +117,10 @@ fn call_on_host<R>(
         return Ok(None);
     }
     let outcome = match device.profiler().zip(call) {
-        Some((profiler, call)) => profiler.borrow_mut().time(call, || cpu::run(kernel, cpu))?,
-        None => cpu::run(kernel, cpu),
+        Some((profiler, call)) => profiler
+            .borrow_mut()
+            .time(call, || cpu::run(&kernel.table, cpu))?,
+        None => cpu::run(&kernel.table, cpu),
     };
     Ok(outcome.map_err(|panic| device.defer_panic(panic)).ok())
 }
@@ -138,7 +140,7 @@ fn queue(
         let sizes = buffers
             .iter()
             .enumerate()
-            .filter_map(|(index, argument)| Some((size(argument), kernel.access(index)?)));
+            .filter_map(|(index, argument)| Some((size(argument), kernel.table.access(index)?)));
         scratch.call = device.profiler().map(|_| Call::new(kernel, None, sizes));
         return Ok(false);
     };
@@ -169,7 +171,8 @@ fn run_on_gpu(
     values: &[&dyn Pack],
     buffers: &[Argument<'_>],
 ) -> Result<(), Error> {
-    let kernel = gpu.load(device.options_used().variant_of(kernel))?;
+    let kernel = device.variant_of(kernel)?;
+    gpu.load(&kernel.table)?;
     if device.has_pending_panic() {
         return Ok(());
     }
@@ -186,11 +189,9 @@ fn run_on_gpu(
         ),
         None => {
             let message = "a usize argument does not fit the 32 bits that usize has on a GPU";
-            Err(Error::panic(
-                kernel.name(),
-                message.to_owned(),
-                kernel.table.source,
-            ))
+            Err(kernel
+                .table
+                .panic_at(kernel.table.source, message.to_owned()))
         }
     };
     match outcome {

@@ -98,7 +98,7 @@ impl Launch<'_> {
         if is_large && self.speculation.is_ahead {
             self.catch_up()?;
         }
-        match self.gpu.allocate(self.kernel, buffer, len, stride) {
+        match self.gpu.allocate(&self.kernel.table, buffer, len, stride) {
             Ok(()) => {
                 self.speculation.most_bytes = self.speculation.most_bytes.max(bytes);
                 Ok(())

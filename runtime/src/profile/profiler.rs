@@ -134,8 +134,8 @@ impl Ledger {
     fn timing(&mut self, Call { kernel, task, .. }: Call) -> &mut Timing {
         let found = self
             .timings
-            .binary_search_by_key(&(kernel.id(), task), |timing| {
-                (timing.kernel.id(), timing.task)
+            .binary_search_by_key(&(kernel.table.id(), task), |timing| {
+                (timing.kernel.table.id(), timing.task)
             });
         let position = found.unwrap_or_else(|free| {
             self.timings.insert(

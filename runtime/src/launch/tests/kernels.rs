@@ -121,17 +121,16 @@ const fn sample(
             source: at(40),
         },
     ];
-    kernel(KernelTable {
+    let table = KernelTable {
         name,
         source: at(1),
         buffers: &["x", "y"],
         tasks,
-        checked: None,
-        fragment: Drawn::Absent,
         sites: PANICS,
         state_words,
-        host,
-    })
+        id: KernelId::unassigned(),
+    };
+    kernel(table, host, None, Drawn::Absent)
 }
 
 fn groups(len: u32) -> [u32; 2] {

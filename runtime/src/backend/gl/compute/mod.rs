@@ -22,8 +22,8 @@ use self::storage::Storage;
 use self::upload::Uploader;
 use crate::backend::gl::driver::{self, Gl, Groups, Program, Staging, Usage};
 use crate::buffer::Argument;
-use crate::tables::PANIC_WORDS;
-use crate::{Access, Error, Kernel, Task};
+use crate::tables::{KernelTable, PANIC_WORDS};
+use crate::{Access, Error, Task};
 
 const WORD: usize = size_of::<u32>();
 /// The size of the panic record, with which the state buffer starts.
@@ -50,7 +50,7 @@ pub(crate) struct Compute {
 }
 
 struct Loaded {
-    kernel: &'static Kernel,
+    kernel: &'static KernelTable,
     /// Whether a task has more buffers than this device has blocks.
     is_pooled: bool,
     /// Each task's program, once the task has been warmed or dispatched.
@@ -106,7 +106,7 @@ impl Compute {
 
     /// Gets ready to dispatch the tasks of `kernel`, or says why this device cannot.
     #[inline]
-    pub(crate) fn load(&mut self, kernel: &'static Kernel) -> Result<(), Error> {
+    pub(crate) fn load(&mut self, kernel: &'static KernelTable) -> Result<(), Error> {
         match self.kernels.get(kernel.id() as usize) {
             Some(Some(_)) => Ok(()),
             _ => self.load_new(kernel),
@@ -114,22 +114,22 @@ impl Compute {
     }
 
     #[cold]
-    fn load_new(&mut self, kernel: &'static Kernel) -> Result<(), Error> {
+    fn load_new(&mut self, kernel: &'static KernelTable) -> Result<(), Error> {
         if let Some(task) = kernel
-            .tasks()
+            .tasks
             .iter()
             .find(|task| task.table.needs_f64 && !self.gl.capabilities.f64)
         {
             let (file, line) = (task.file().to_owned(), task.table.source.line);
             return Err(Error::MissingFeature {
-                kernel: kernel.name(),
+                kernel: kernel.name,
                 file,
                 line,
                 feature: "f64",
             });
         }
 
-        let state_bytes = (kernel.table.state_words as usize).saturating_mul(WORD);
+        let state_bytes = (kernel.state_words as usize).saturating_mul(WORD);
         if state_bytes > self.state.size() {
             self.state = driver::Buffer::new(&self.gl, state_bytes, Usage::Shader, |grown| {
                 grown.copy(0, &self.state, 0..RECORD_BYTES)?;
@@ -143,16 +143,20 @@ impl Compute {
         self.kernels[id] = Some(Loaded {
             kernel,
             is_pooled: kernel.storage_blocks() > self.gl.capabilities.storage_blocks,
-            programs: kernel.tasks().iter().map(|_| None).collect(),
+            programs: kernel.tasks.iter().map(|_| None).collect(),
             variants: Variants::default(),
         });
         Ok(())
     }
 
     /// Links task `index` now, and not in its first dispatch.
-    pub(crate) fn prepare(&mut self, kernel: &'static Kernel, index: usize) -> Result<(), Error> {
+    pub(crate) fn prepare(
+        &mut self,
+        kernel: &'static KernelTable,
+        index: usize,
+    ) -> Result<(), Error> {
         let loaded = loaded(&mut self.kernels, kernel);
-        match self.storage.splits(&kernel.tasks()[index]) {
+        match self.storage.splits(&kernel.tasks[index]) {
             true => loaded
                 .variants
                 .program(&self.gl, kernel, index, &self.storage)
@@ -165,7 +169,7 @@ impl Compute {
     #[inline]
     pub(crate) fn dispatch(
         &mut self,
-        kernel: &'static Kernel,
+        kernel: &'static KernelTable,
         index: usize,
         arguments: &[Argument<'_>],
         args: &[u32],
@@ -186,13 +190,13 @@ impl Compute {
     #[inline]
     fn dispatch_once(
         &mut self,
-        kernel: &'static Kernel,
+        kernel: &'static KernelTable,
         index: usize,
         arguments: &[Argument<'_>],
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {
-        let task = &kernel.tasks()[index];
+        let task = &kernel.tasks[index];
         if self.storage.splits(task) {
             return self.dispatch_split(kernel, index, arguments, args, size);
         }
@@ -246,7 +250,7 @@ fn record_for<'a>(
 }
 
 #[inline]
-fn loaded<'a>(kernels: &'a mut [Option<Loaded>], kernel: &Kernel) -> &'a mut Loaded {
+fn loaded<'a>(kernels: &'a mut [Option<Loaded>], kernel: &KernelTable) -> &'a mut Loaded {
     kernels[kernel.id() as usize]
         .as_mut()
         .expect("a launch loads its kernel first")
@@ -261,7 +265,7 @@ impl Loaded {
                 gl,
                 self.kernel,
                 index,
-                self.kernel.tasks()[index].table.glsl,
+                self.kernel.tasks[index].table.glsl,
             )?),
         })
     }

@@ -7,24 +7,25 @@ use crate::backend::gl::context::Api;
 use crate::backend::gl::driver::{
     Buffer, Capabilities, Gl, Groups, Origin, Program, Recipe, Usage,
 };
-use crate::{Access, Error, Kernel};
+use crate::tables::KernelTable;
+use crate::{Access, Error};
 
 impl Compute {
     /// Links what these loaded kernels lack, but for the variants that split buffers need.
-    pub(crate) fn warm(&mut self, kernels: &[&'static Kernel]) -> Result<(), Error> {
+    pub(crate) fn warm(&mut self, kernels: &[&'static KernelTable]) -> Result<(), Error> {
         let mut tasks = Vec::from_iter(
             kernels
                 .iter()
-                .flat_map(|&kernel| (0..kernel.tasks().len()).map(move |index| (kernel, index))),
+                .flat_map(|&kernel| (0..kernel.tasks.len()).map(move |index| (kernel, index))),
         );
         tasks
             .retain(|&(kernel, index)| loaded(&mut self.kernels, kernel).programs[index].is_none());
-        let recipe = |&(kernel, index): &(&'static Kernel, usize)| {
+        let recipe = |&(kernel, index): &(&'static KernelTable, usize)| {
             recipe(
                 &self.gl.capabilities,
                 kernel,
                 index,
-                kernel.tasks()[index].table.glsl,
+                kernel.tasks[index].table.glsl,
             )
         };
         let mut programs = self
@@ -60,7 +61,7 @@ impl Compute {
         self.gl.finish()
     }
 
-    pub(crate) fn loaded_kernels(&self) -> Vec<&'static Kernel> {
+    pub(crate) fn loaded_kernels(&self) -> Vec<&'static KernelTable> {
         self.kernels
             .iter()
             .flatten()
@@ -72,7 +73,7 @@ impl Compute {
 #[cold]
 pub(super) fn link(
     gl: &Gl,
-    kernel: &'static Kernel,
+    kernel: &'static KernelTable,
     index: usize,
     glsl: &str,
 ) -> Result<Program, Error> {
@@ -83,7 +84,7 @@ pub(super) fn link(
 
 fn recipe(
     capabilities: &Capabilities,
-    kernel: &'static Kernel,
+    kernel: &'static KernelTable,
     index: usize,
     glsl: &str,
 ) -> Recipe {
@@ -95,7 +96,7 @@ fn recipe(
         storage_blocks,
         ..
     } = *capabilities;
-    let task = &kernel.tasks()[index];
+    let task = &kernel.tasks[index];
     let sliced = quirks.slices_tasks().then(|| slices::shader(glsl));
     let source = [
         version_line(api),

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use super::{Compute, Size};
 use crate::buffer::Argument;
-use crate::tables::{GROUP_SIZE, Term, measure};
-use crate::{Error, Kernel, Task};
+use crate::tables::{GROUP_SIZE, KernelTable, Term, measure};
+use crate::{Error, Task};
 
 /// A shader that takes four more uniform words: the first group of the slice, and the number of all groups. Both are zero
 /// for a dispatch that is not cut.
@@ -30,7 +30,7 @@ pub(super) fn shader(glsl: &str) -> String {
 /// One launch of a task.
 #[derive(Clone, Copy)]
 pub(super) struct Call<'a> {
-    pub(super) kernel: &'static Kernel,
+    pub(super) kernel: &'static KernelTable,
     pub(super) index: usize,
     pub(super) arguments: &'a [Argument<'a>],
     pub(super) args: &'a [u32],
@@ -38,7 +38,7 @@ pub(super) struct Call<'a> {
 
 impl Call<'_> {
     pub(super) fn task(&self) -> &'static Task {
-        &self.kernel.tasks()[self.index]
+        &self.kernel.tasks[self.index]
     }
 }
 

@@ -5,7 +5,8 @@ use super::storage::Storage;
 use super::{Compute, Size, link};
 use crate::backend::gl::driver::{Gl, Program};
 use crate::buffer::Argument;
-use crate::{Access, Binding, Error, Kernel, Task};
+use crate::tables::KernelTable;
+use crate::{Access, Binding, Error, Task};
 
 /// Scalars of 8 and 16 bits are found by their address in bytes, which has 32 bits.
 const NARROW_BYTES: usize = u32::MAX as usize;
@@ -18,11 +19,11 @@ impl Variants {
     pub(super) fn program(
         &mut self,
         gl: &Gl,
-        kernel: &'static Kernel,
+        kernel: &'static KernelTable,
         index: usize,
         storage: &Storage,
     ) -> Result<&mut Program, Error> {
-        let task = &kernel.tasks()[index];
+        let task = &kernel.tasks[index];
         let cuts = || {
             task.bindings()
                 .iter()
@@ -46,16 +47,16 @@ impl Variants {
 impl Compute {
     /// Refuses the running call if any task could not bind its buffers as they now are.
     #[cold]
-    pub(super) fn check_bindings(&self, kernel: &Kernel) -> Result<(), Error> {
+    pub(super) fn check_bindings(&self, kernel: &KernelTable) -> Result<(), Error> {
         kernel
-            .tasks()
+            .tasks
             .iter()
             .try_for_each(|task| self.check_task(kernel, task))
     }
 
-    fn check_task(&self, kernel: &Kernel, task: &Task) -> Result<(), Error> {
+    fn check_task(&self, kernel: &KernelTable, task: &Task) -> Result<(), Error> {
         let refusal = |bindings: &[&Binding], max_bytes, reason| Error::CannotBind {
-            kernel: kernel.name(),
+            kernel: kernel.name,
             file: task.file().to_owned(),
             line: task.table.source.line,
             parameters: bindings.iter().map(|binding| binding.name()).collect(),
@@ -102,13 +103,13 @@ impl Compute {
     #[inline(never)]
     pub(super) fn dispatch_split(
         &mut self,
-        kernel: &'static Kernel,
+        kernel: &'static KernelTable,
         index: usize,
         arguments: &[Argument<'_>],
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {
-        let task = &kernel.tasks()[index];
+        let task = &kernel.tasks[index];
         let record = super::record_for(task, &mut self.may_have_panicked, &self.state)
             .unwrap_or(&self.no_panic);
         let storage = &self.storage;

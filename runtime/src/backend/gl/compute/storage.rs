@@ -11,7 +11,8 @@ use super::accessors::Cut;
 use super::{Compute, Parts, WORD, loaded};
 use crate::backend::gl::driver;
 use crate::buffer::Argument;
-use crate::{Access, Binding, Error, Kernel, Task};
+use crate::tables::KernelTable;
+use crate::{Access, Binding, Error, Task};
 
 /// How long memory that no call has needed is kept. Allocating can take milliseconds, so not once in every frame.
 const KEPT_FOR: Duration = Duration::from_secs(1);
@@ -165,7 +166,7 @@ impl Compute {
     #[inline]
     pub(crate) fn begin(
         &mut self,
-        kernel: &Kernel,
+        kernel: &KernelTable,
         arguments: &[Argument<'_>],
     ) -> Result<(), Error> {
         let is_pooled = loaded(&mut self.kernels, kernel).is_pooled;
@@ -175,7 +176,7 @@ impl Compute {
         extents.clear();
         extents.extend(arguments.iter().map(Extent::of));
         *has_split = !is_pooled && extents.iter().any(|extent| extent.cut != Cut::Whole);
-        extents.resize(kernel.table.buffers.len(), Extent::default());
+        extents.resize(kernel.buffers.len(), Extent::default());
         (self.storage.arguments, self.storage.pooled) = (arguments.len(), is_pooled.then_some(0));
         if is_pooled {
             self.copy_into_pool(kernel, arguments)
@@ -186,7 +187,11 @@ impl Compute {
         }
     }
 
-    fn copy_into_pool(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
+    fn copy_into_pool(
+        &mut self,
+        kernel: &KernelTable,
+        arguments: &[Argument<'_>],
+    ) -> Result<(), Error> {
         let bound = || {
             arguments
                 .iter()
@@ -214,7 +219,11 @@ impl Compute {
 
     /// Copies back from the pool what a task could have written.
     #[inline]
-    pub(crate) fn end(&mut self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<(), Error> {
+    pub(crate) fn end(
+        &mut self,
+        kernel: &KernelTable,
+        arguments: &[Argument<'_>],
+    ) -> Result<(), Error> {
         if let (Some(used), Some(pool)) = (self.storage.pooled, &mut self.storage.pool) {
             pool.note_use(used);
             for (index, argument) in arguments.iter().enumerate() {
@@ -251,7 +260,7 @@ impl Compute {
 
     pub(crate) fn allocate(
         &mut self,
-        kernel: &Kernel,
+        kernel: &KernelTable,
         buffer: usize,
         len: u32,
         stride: usize,
@@ -306,7 +315,7 @@ impl Compute {
 
     fn allocate_in_pool(
         &mut self,
-        kernel: &Kernel,
+        kernel: &KernelTable,
         buffer: usize,
         len: u32,
         stride: usize,
@@ -348,7 +357,7 @@ impl Compute {
     }
 
     /// Makes the pool hold every place in it, and keeps its first `live` bytes.
-    fn grow_pool(&mut self, kernel: &Kernel, live: usize) -> Result<(), Error> {
+    fn grow_pool(&mut self, kernel: &KernelTable, live: usize) -> Result<(), Error> {
         let bytes = self.storage.pooled.unwrap_or(0);
         let old_size = self.storage.pool().map(driver::Buffer::size);
         if old_size.is_some_and(|size| size >= bytes) {
@@ -357,7 +366,7 @@ impl Compute {
         let max_bytes = self.blocks.bytes;
         if bytes > max_bytes {
             let task = kernel
-                .tasks()
+                .tasks
                 .iter()
                 .max_by_key(|task| task.storage_blocks())
                 .expect("a task needs the pool");
@@ -366,7 +375,7 @@ impl Compute {
             let needed = task.storage_blocks();
             let available = self.gl.capabilities.storage_blocks;
             return Err(Error::TooManyBlocks {
-                kernel: kernel.name(),
+                kernel: kernel.name,
                 file,
                 line,
                 needed,

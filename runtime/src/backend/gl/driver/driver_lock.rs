@@ -10,6 +10,7 @@ use std::mem::ManuallyDrop;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::Gl;
+use crate::tables::Site;
 
 static DRIVER: RwLock<()> = RwLock::new(());
 
@@ -64,5 +65,10 @@ impl Gl {
             self.lock_driver();
         }
         outcome
+    }
+
+    pub(crate) fn print(&self, site: &Site, words: &[u32]) {
+        // Another thread may hold the stream's lock across its calls.
+        self.without_driver_lock(|| site.print(words));
     }
 }

@@ -22,11 +22,11 @@ use self::texels::Spares;
 pub(crate) use self::texels::Texels;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::texels::holding;
+use crate::Error;
 use crate::backend::gl::driver::{Format, Gl, Pipeline, Shape, TEXEL, Texture};
 use crate::buffer::Argument;
-use crate::drawing::Memory;
-use crate::tables::PANIC_WORDS;
-use crate::{Error, Kernel};
+use crate::tables::drawing::Memory;
+use crate::tables::{KernelTable, PANIC_WORDS};
 
 const WORD: usize = size_of::<u32>();
 const RECORD_BYTES: usize = PANIC_WORDS as usize * WORD;
@@ -37,7 +37,7 @@ const MOST_BYTES: u64 = 1 << 31;
 pub(crate) struct Fragment {
     gl: Rc<Gl>,
     /// The kernels that have been launched here, by their ids.
-    kernels: Vec<Option<&'static Kernel>>,
+    kernels: Vec<Option<&'static KernelTable>>,
     /// In the order of their shaders.
     pipelines: Vec<(Shader, Rc<Pipeline>)>,
     /// The panic record.
@@ -49,7 +49,7 @@ pub(crate) struct Fragment {
     /// The one that was drawn last, and another to draw the next from it.
     store_buffers: [Rc<Texture>; 2],
     spares: Spares,
-    running: Option<&'static Kernel>,
+    running: Option<&'static KernelTable>,
     /// One for each buffer of the running kernel.
     bound: Vec<Option<Bound>>,
 }
@@ -106,9 +106,9 @@ impl Fragment {
         (side * side * TEXEL as u64).min(MOST_BYTES - TEXEL as u64) as usize
     }
 
-    pub(crate) fn load(&mut self, kernel: &'static Kernel) -> Result<(), Error> {
+    pub(crate) fn load(&mut self, kernel: &'static KernelTable) -> Result<(), Error> {
         let id = kernel.id() as usize;
-        let state_bytes = kernel.table.state_words as usize * WORD;
+        let state_bytes = kernel.state_words as usize * WORD;
         if state_bytes > self.state.len() * TEXEL {
             self.state = Texels::new(&self.gl, state_bytes)?.into();
         }
@@ -119,7 +119,7 @@ impl Fragment {
 
     pub(crate) fn begin(
         &mut self,
-        kernel: &Kernel,
+        kernel: &KernelTable,
         arguments: &[Argument<'_>],
     ) -> Result<(), Error> {
         self.running = self.kernels[kernel.id() as usize];
@@ -141,11 +141,11 @@ impl Fragment {
                 })
             },
         ));
-        self.bound.resize(kernel.table.buffers.len(), None);
+        self.bound.resize(kernel.buffers.len(), None);
         Ok(())
     }
 
-    pub(crate) fn end(&mut self, _: &Kernel, _: &[Argument<'_>]) -> Result<(), Error> {
+    pub(crate) fn end(&mut self, _: &KernelTable, _: &[Argument<'_>]) -> Result<(), Error> {
         (0..self.bound.len()).for_each(|buffer| self.release(buffer));
         self.spares.grow_older();
         self.running = None;
@@ -161,7 +161,7 @@ impl Fragment {
 
     pub(crate) fn allocate(
         &mut self,
-        _: &Kernel,
+        _: &KernelTable,
         buffer: usize,
         len: u32,
         stride: usize,

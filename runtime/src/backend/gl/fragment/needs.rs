@@ -2,12 +2,13 @@
 
 use super::Fragment;
 use super::shaders::{Form, Shader};
-use crate::drawing::{Drawing, Role, Section};
-use crate::{Error, Kernel};
+use crate::Error;
+use crate::tables::KernelTable;
+use crate::tables::drawing::{Drawing, Role, Section};
 
 impl Fragment {
     /// Links what these loaded kernels lack, and what writes and resizes buffers.
-    pub(crate) fn warm(&mut self, kernels: &[&'static Kernel]) -> Result<(), Error> {
+    pub(crate) fn warm(&mut self, kernels: &[&'static KernelTable]) -> Result<(), Error> {
         let of_kernels = kernels.iter().flat_map(|&kernel| {
             self.needs(kernel)
                 .into_iter()
@@ -22,14 +23,14 @@ impl Fragment {
         self.link(&missing)
     }
 
-    pub(crate) fn loaded_kernels(&self) -> Vec<&'static Kernel> {
+    pub(crate) fn loaded_kernels(&self) -> Vec<&'static KernelTable> {
         self.kernels.iter().flatten().copied().collect()
     }
 
     /// Debug builds check every program that a launch links against this list.
-    pub(super) fn needs(&self, kernel: &Kernel) -> Vec<Shader> {
+    pub(super) fn needs(&self, kernel: &KernelTable) -> Vec<Shader> {
         let mut shaders = Vec::new();
-        for (index, drawing) in kernel.tasks().iter().map(|task| task.drawing()).enumerate() {
+        for (index, drawing) in kernel.tasks.iter().map(|task| task.drawing()).enumerate() {
             shaders.extend(
                 self.forms(drawing)
                     .map(|form| Shader::Task(kernel.id(), index, form)),

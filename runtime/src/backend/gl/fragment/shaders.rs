@@ -7,8 +7,9 @@ use super::Fragment;
 use super::owned::gcd;
 use crate::backend::gl::context::Api;
 use crate::backend::gl::driver::{Capabilities, Origin, Pass, Pipeline, Recipe, TEXEL};
-use crate::drawing::{Drawing, Operation, Role, Target};
-use crate::{Error, Kernel, Task};
+use crate::tables::KernelTable;
+use crate::tables::drawing::{Drawing, Operation, Role, Target};
+use crate::{Error, Task};
 
 const COMMON: &str = include_str!("glsl/common.glsl");
 const COVER: &str = include_str!("glsl/cover.glsl");
@@ -87,7 +88,7 @@ impl Fragment {
     #[cold]
     pub(super) fn link(
         &mut self,
-        shaders: &[(Shader, Option<&'static Kernel>)],
+        shaders: &[(Shader, Option<&'static KernelTable>)],
     ) -> Result<(), Error> {
         let recipes = Vec::from_iter(
             shaders
@@ -102,7 +103,7 @@ impl Fragment {
         Ok(())
     }
 
-    fn recipe(&self, shader: Shader, kernel: Option<&'static Kernel>) -> Recipe {
+    fn recipe(&self, shader: Shader, kernel: Option<&'static KernelTable>) -> Recipe {
         let api = self.gl.capabilities.api;
         let (Shader::Task(_, index, form), Some(kernel)) = (shader, kernel) else {
             return Recipe::drawing(
@@ -110,7 +111,7 @@ impl Fragment {
                 Origin::Shared(format!("{shader:?}"), kernel),
             );
         };
-        let task = &kernel.tasks()[index];
+        let task = &kernel.tasks[index];
         let source = source(api, task, form, Some(&self.gl.capabilities));
         Recipe::drawing(
             [[version_line(api), COVER].concat(), source],

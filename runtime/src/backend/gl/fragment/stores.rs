@@ -3,9 +3,10 @@
 use super::shaders::Shader;
 use super::task::StoreBuffer;
 use super::{Fragment, Texels};
+use crate::Error;
 use crate::backend::gl::driver::{Format, Pass, Texture};
-use crate::drawing::Section;
-use crate::{Error, Kernel};
+use crate::tables::KernelTable;
+use crate::tables::drawing::Section;
 
 /// The units that one vertex looks through for a section that is not empty.
 const SEARCHED: u32 = 32;
@@ -75,7 +76,7 @@ impl Fragment {
     /// Waits, and prints the lines in the order of the iterations.
     pub(super) fn print(
         &mut self,
-        kernel: &Kernel,
+        kernel: &KernelTable,
         store_buffer: StoreBuffer,
         section: &Section,
     ) -> Result<(), Error> {
@@ -98,12 +99,11 @@ impl Fragment {
         let mut at = 0;
         while let Some(&site) = words.get(at)
             && let Some(line) = kernel
-                .table
                 .sites
                 .get(site as usize)
                 .and_then(|site| words.get(at + 1..at + 1 + site.words))
         {
-            kernel.print(&self.gl, site as usize, line);
+            self.gl.print(&kernel.sites[site as usize], line);
             at += (1 + line.len()).next_multiple_of(3);
         }
         Ok(())

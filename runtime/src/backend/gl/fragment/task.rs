@@ -8,9 +8,10 @@ use super::owned::Inverse;
 use super::shaders::{Form, Shader};
 use super::texels::{Draft, holding};
 use super::{Fragment, Texels};
+use crate::Error;
 use crate::backend::gl::driver::{Format, Pass, Shape, Texture, Unit};
-use crate::drawing::{Drawing, Role, Section, Target};
-use crate::{Error, Kernel};
+use crate::tables::KernelTable;
+use crate::tables::drawing::{Drawing, Role, Section, Target};
 
 /// The units that a pass of the tree combines into one.
 const FAN_IN: u32 = 64;
@@ -19,7 +20,7 @@ const MOST_ROUNDS_AT_ONCE: u32 = 8;
 
 /// One launch of a task.
 struct Run<'a> {
-    kernel: &'static Kernel,
+    kernel: &'static KernelTable,
     index: usize,
     drawing: &'static Drawing,
     args: &'a [u32],
@@ -57,7 +58,7 @@ impl Fragment {
     /// Links the programs of task `index` now, and not in its first launch.
     pub(crate) fn prepare(
         &mut self,
-        kernel: &'static Kernel,
+        kernel: &'static KernelTable,
         index: usize,
         args: &[u32],
     ) -> Result<(), Error> {
@@ -81,7 +82,7 @@ impl Fragment {
 
     pub(crate) fn dispatch(
         &mut self,
-        kernel: &'static Kernel,
+        kernel: &'static KernelTable,
         index: usize,
         args: &[u32],
     ) -> Result<(), Error> {
@@ -364,8 +365,8 @@ impl Fragment {
 }
 
 impl<'a> Run<'a> {
-    fn new(kernel: &'static Kernel, index: usize, args: &'a [u32]) -> Self {
-        let drawing = kernel.tasks()[index].drawing();
+    fn new(kernel: &'static KernelTable, index: usize, args: &'a [u32]) -> Self {
+        let drawing = kernel.tasks[index].drawing();
         Self {
             kernel,
             index,

@@ -11,7 +11,7 @@ use super::texels::holding;
 use super::{Bound, Fragment};
 use crate::Error;
 use crate::backend::gl::driver::{Blend, Format, Pass, Texture};
-use crate::drawing::{Combine, Number, Operation, Section};
+use crate::tables::drawing::{Combine, Number, Operation, Section};
 
 /// The most slots on a stage. Every device has room for a quarter of that.
 const MOST_SLOTS: usize = 1 << 22;

@@ -1,6 +1,7 @@
 //! [`Recipe`]: a program's text, and whom to name if it cannot be had.
 
-use crate::{Error, Kernel, Task};
+use crate::tables::KernelTable;
+use crate::{Error, Task};
 
 pub(crate) struct Recipe {
     /// Each shader, with GL's number for its stage.
@@ -9,9 +10,9 @@ pub(crate) struct Recipe {
 }
 
 pub(crate) enum Origin {
-    Task(&'static Kernel, &'static Task),
+    Task(&'static KernelTable, &'static Task),
     /// One of a back end's own shaders, and the kernel that needs it, unless a buffer does.
-    Shared(String, Option<&'static Kernel>),
+    Shared(String, Option<&'static KernelTable>),
 }
 
 impl Recipe {
@@ -49,7 +50,7 @@ impl Origin {
             Self::Shared(_, kernel) => kernel,
         };
         Error::NotBundled {
-            kernel: kernel.map(Kernel::name),
+            kernel: kernel.map(|kernel| kernel.name),
             reason,
         }
     }

@@ -1,14 +1,20 @@
 //! The tables that `#[kernel]` embeds in a program. Only generated code builds them.
 
-use crate::drawing::{Drawing, Drawn};
-use crate::kernel::{Access, Binding, Kernel, Task};
-use crate::launch::{Halt, Launch};
+pub(crate) mod drawing;
+mod task;
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use self::drawing::Drawing;
+pub use self::task::{Access, Binding, Task, binding, task};
+use crate::Error;
 
 /// Invocations in every work group: the most that OpenGL ES 3.1 guarantees.
 pub const GROUP_SIZE: u32 = 128;
 
 /// Words at the start of a device's state buffer that record its first panic: the site's index plus one (zero
-/// while there is none), the kernel's [`Launch::kernel_id`], and the message's values.
+/// while there is none), the kernel's [id](KernelTable::id), and the message's values.
 pub const PANIC_WORDS: u32 = 32;
 
 /// A place in Rust source.
@@ -29,11 +35,69 @@ pub struct KernelTable {
     pub sites: &'static [Site],
     /// Size of the state buffer that the tasks need, the panic record included. Nothing in it outlives a call.
     pub state_words: u32,
-    /// Evaluates what depends on arguments alone, drives outer control flow and dispatches the tasks.
-    pub host: fn(&mut Launch<'_>) -> Result<(), Halt>,
-    /// If a loop is marked `#[independent]`, the variant that checks it.
-    pub checked: Option<&'static Kernel>,
-    pub fragment: Drawn,
+    pub id: KernelId,
+}
+
+/// Where a kernel keeps its [id](KernelTable::id), which it gets at its first use.
+#[derive(Debug)]
+pub struct KernelId(OnceLock<u32>);
+
+impl KernelId {
+    pub const fn unassigned() -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+impl KernelTable {
+    /// A small number that no other kernel of the process has, by which devices find their programs.
+    #[inline]
+    pub(crate) fn id(&self) -> u32 {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        *self
+            .id
+            .0
+            .get_or_init(|| NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// The most that any of its tasks binds.
+    pub(crate) fn storage_blocks(&self) -> u32 {
+        self.tasks
+            .iter()
+            .map(Task::storage_blocks)
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// What all its tasks together do with a buffer, if any binds it.
+    pub(crate) fn access(&self, buffer: usize) -> Option<Access> {
+        let bindings = self
+            .tasks
+            .iter()
+            .flat_map(Task::bindings)
+            .filter(|binding| binding.table.buffer == buffer);
+        bindings
+            .map(Binding::access)
+            .reduce(|all, next| if all == next { all } else { Access::ReadWrite })
+    }
+
+    /// The error for a panic at `site`.
+    pub(crate) fn panic(&self, site: usize, words: &[u32]) -> Error {
+        let site = &self.sites[site];
+        match words.first_chunk().filter(|_| site.is_full) {
+            Some(counts) => Error::full(self.name, *counts, site.source.file, site.source.line),
+            None => self.panic_at(site.source, (site.message)(words)),
+        }
+    }
+
+    pub(crate) fn panic_at(&self, at: Source, message: String) -> Error {
+        Error::Panic {
+            kernel: self.name,
+            message,
+            file: at.file.to_owned(),
+            line: at.line,
+            column: at.column,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -118,4 +182,13 @@ pub struct Site {
     /// Whether it raises `Error::Full`, from what was needed and the capacity.
     pub is_full: bool,
     pub source: Source,
+}
+
+impl Site {
+    pub(crate) fn print(&self, words: &[u32]) {
+        match (self.to_stderr, (self.message)(words)) {
+            (true, text) => eprint!("{text}"),
+            (false, text) => print!("{text}"),
+        }
+    }
 }

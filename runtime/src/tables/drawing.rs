@@ -2,21 +2,6 @@
 //!
 //! An iteration's writes are *records* of four words, in the *sections* of its store buffer.
 
-use crate::Kernel;
-use crate::tables::Source;
-
-/// Whether a kernel has fragment shaders.
-#[derive(Debug)]
-pub enum Drawn {
-    /// Its own tasks are those.
-    Itself,
-    Other(&'static Kernel),
-    /// This line needs something that they lack.
-    Refused(Source, &'static str),
-    /// The build leaves them out.
-    Absent,
-}
-
 /// One of the kernel's buffers, or else the state.
 pub type Memory = Option<usize>;
 

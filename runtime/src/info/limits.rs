@@ -3,29 +3,27 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::backend::Gpu;
-
 /// What a [`Device`](crate::Device) can do. `None` means that it has no such limit. `Display` lists them all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Limits {
-    buffer_bytes: usize,
-    block_bytes: Option<usize>,
-    storage_blocks: Option<u32>,
-    group_size: Option<u32>,
-    groups: Option<[u32; 3]>,
-    shared_bytes: Option<u32>,
-    texture_side: Option<u32>,
-    loop_iterations: Option<u32>,
-    watchdog: Option<Duration>,
-    float_atomics: bool,
-    f64: bool,
-    extensions: Vec<&'static str>,
+    pub(crate) buffer_bytes: usize,
+    pub(crate) block_bytes: Option<usize>,
+    pub(crate) storage_blocks: Option<u32>,
+    pub(crate) group_size: Option<u32>,
+    pub(crate) groups: Option<[u32; 3]>,
+    pub(crate) shared_bytes: Option<u32>,
+    pub(crate) texture_side: Option<u32>,
+    pub(crate) loop_iterations: Option<u32>,
+    pub(crate) watchdog: Option<Duration>,
+    pub(crate) float_atomics: bool,
+    pub(crate) f64: bool,
+    pub(crate) extensions: Vec<&'static str>,
 }
 
 impl Limits {
     pub(crate) const BUFFER_LEN: usize = i32::MAX as usize;
 
-    pub(super) const HOST: Self = Self {
+    pub(crate) const HOST: Self = Self {
         buffer_bytes: isize::MAX as usize,
         block_bytes: None,
         storage_blocks: None,
@@ -39,41 +37,6 @@ impl Limits {
         f64: true,
         extensions: Vec::new(),
     };
-
-    pub(super) fn of(gpu: &Gpu) -> Self {
-        let capabilities = &gpu.gl().capabilities;
-        let loop_iterations = capabilities.quirks.loop_limit;
-        let float_atomics = capabilities.float_atomics;
-        let f64 = capabilities.f64;
-        let common = Self {
-            loop_iterations,
-            watchdog: capabilities.quirks.watchdog.map(|watchdog| watchdog.limit),
-            float_atomics,
-            f64,
-            extensions: capabilities.extensions(),
-            ..Self::HOST
-        };
-        let blocks = match gpu {
-            Gpu::Compute(compute) => compute.blocks,
-            Gpu::Fragment(fragment) => {
-                let texture_side = Some(capabilities.texture_side);
-                return Self {
-                    buffer_bytes: fragment.buffer_bytes(),
-                    texture_side,
-                    ..common
-                };
-            }
-        };
-        Self {
-            buffer_bytes: blocks.buffer_bytes(),
-            block_bytes: Some(blocks.bytes),
-            storage_blocks: Some(capabilities.storage_blocks),
-            group_size: Some(capabilities.group_size),
-            groups: Some(capabilities.groups),
-            shared_bytes: Some(capabilities.shared_bytes),
-            ..common
-        }
-    }
 
     /// The most bytes in one buffer, if there is memory for them. With compute shaders that is all storage blocks but
     /// one, and under 16 GiB. Elements whose size is not a power of two leave a little of each block unused. With
