@@ -17,7 +17,7 @@ const REFUSED: &[(&str, &str)] = &[
     ("f64", "cosines cycle doubles from_buffer solve"),
     (
         "work groups",
-        "below by_groups chained drain evens_first furthest in_groups narrow_totals repeat_each running running_peaks running_totals sort sorted statistics \
+        "below by_groups chained drain evens_first furthest in_groups narrow_totals permute_rows repeat_each running running_peaks running_totals sort sorted statistics \
          substep sums_by_key through_a_buffer turn_over",
     ),
 ];

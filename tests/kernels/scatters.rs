@@ -3,7 +3,7 @@
 use vitric::{Error, exchange, fetch_add, kernel};
 
 use crate::compare::{LENGTHS, assert_writes, assert_writes_as_cpu};
-use crate::harness::{Random, each_backend, each_gl_backend, options};
+use crate::harness::{Random, each_backend, each_compute_backend, each_gl_backend, options};
 
 fn keys(len: usize, below: u32) -> Vec<u32> {
     let mut random = Random(len as u64);
@@ -89,6 +89,25 @@ fn old_values_own_their_places() {
     assert!(!format!("{}{}", expand::KERNEL, counting_sort::KERNEL).contains("inspector"));
 }
 
+#[test]
+fn keys_whose_ranges_overlap_panic() {
+    let keys = Vec::from_iter((0..3000).map(|i| i % 3));
+    each_compute_backend(|gpu| {
+        let keys = gpu.upload(&keys)?;
+        let mut order = gpu.zeros(3000)?;
+        counting_sort(gpu, &keys, &gpu.upload(&[2000, 0, 1000])?, &mut order)?;
+        assert!(order.to_vec()?.is_sorted_by_key(|i| (i + 2) % 3));
+
+        let outcome = counting_sort(gpu, &keys, &gpu.upload(&[2000, 0, 999])?, &mut order);
+        let complaint = outcome.and_then(|()| gpu.sync()).unwrap_err().to_string();
+        assert!(
+            complaint.contains("two iterations reach `order[999]`"),
+            "{complaint}"
+        );
+        Ok(())
+    });
+}
+
 #[kernel]
 fn list_sums(keys: &[u32], sums: &mut [i32]) {
     let (mut heads, mut next) = (vec![-1; sums.len()], vec![0; keys.len()]);
@@ -152,4 +171,64 @@ fn the_checking_mode_names_two_iterations_that_collide() {
         );
         Ok(())
     });
+}
+
+#[kernel]
+fn permute_rows(order: &[u32], out: &mut [u32]) {
+    #[groups]
+    for row in out.chunks_exact_mut(200) {
+        let mut moved = [0; 200];
+        #[threads]
+        #[independent]
+        for t in 0..200 {
+            moved[order[t] as usize] = row[t];
+        }
+        #[threads]
+        for t in 0..200 {
+            row[t] = moved[t];
+        }
+    }
+}
+
+#[test]
+fn the_checking_mode_names_two_threads_that_collide() {
+    each_compute_backend(|plain| {
+        let gpu = options(plain.backend()).check_independence(true).open()?;
+        let mut order = Vec::from_iter((0..200).rev());
+        let mut right = Vec::from_iter(0..600);
+        let mut out = gpu.upload(&right)?;
+        permute_rows(&gpu, &gpu.upload(&order)?, &mut out)?;
+        permute_rows::cpu(&order, &mut right);
+        assert_eq!(out.to_vec()?, right);
+
+        order[150] = order[7];
+        let outcome = permute_rows(&gpu, &gpu.upload(&order)?, &mut out);
+        let complaint = outcome.and_then(|()| gpu.sync()).unwrap_err().to_string();
+        assert!(
+            complaint.contains("threads 7 and 150 both use `moved[192]`"),
+            "{complaint}"
+        );
+        Ok(())
+    });
+}
+
+/// The lower half is shared, and each iteration reads back an element of the upper half that it alone adds to.
+#[kernel]
+fn count_and_look(keys: &[u32], out: &mut [u32]) {
+    let mut counts = vec![0usize; 2 * keys.len()];
+    #[independent]
+    for i in 0..keys.len() {
+        let own = keys.len() + i;
+        counts[i / 2] += keys[i] as usize;
+        counts[own] += i;
+        out[own] = counts[own] as u32;
+    }
+    for i in 0..keys.len() {
+        out[i] = (counts[i] + counts[keys.len() + i]) as u32;
+    }
+}
+
+#[test]
+fn an_iteration_reads_back_its_own_share_of_sums_of_usize() {
+    assert_writes_as_cpu(count_and_look, count_and_look::cpu, &keys(300, 50), 600);
 }

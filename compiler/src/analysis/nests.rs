@@ -54,6 +54,7 @@ pub fn collapsible(dependences: &Dependences, outer: &Parallelism, inner: &[Valu
     let costs_no_more = |deeper: Parallelism| {
         deeper.shared == outer.shared
             && deeper.alike == outer.alike
+            && deeper.guards == outer.guards
             && deeper
                 .requirements
                 .iter()

@@ -20,6 +20,8 @@ pub enum MessageKind {
     Bounds,
     /// A `usize` needs more than 32 bits.
     UsizeOverflow,
+    /// Iterations would meet, which in order is no fault.
+    Collision,
     /// A pool or a list is full. The runtime makes an `Error::Full` of the two arguments.
     Full,
     /// The same, but the failure may wait. Only until `defer_room_checks`.
@@ -37,6 +39,10 @@ impl Message {
 
     pub fn bounds(format: &str, arguments: &[Value]) -> Message {
         Message::of(MessageKind::Bounds, format, arguments)
+    }
+
+    pub fn collision(format: &str, arguments: &[Value]) -> Message {
+        Message::of(MessageKind::Collision, format, arguments)
     }
 
     pub fn usize_overflow() -> Message {

@@ -74,6 +74,11 @@ impl Place {
             && self.path.iter().zip(&other.path).all(is_alike)
     }
 
+    /// Whether it is written as that place, or as a part of it.
+    pub fn lies_in(&self, whole: &Place) -> bool {
+        self.root == whole.root && self.path.starts_with(&whole.path)
+    }
+
     /// Whether the two could share a scalar, whatever their indices are.
     pub fn may_overlap(&self, other: &Place) -> bool {
         let differ =

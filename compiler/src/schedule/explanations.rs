@@ -209,6 +209,12 @@ pub fn notes(
             _ if parallelism.alike.contains(&position) => {
                 format!("plain store to `{place}`: all iterations store the same value")
             }
+            _ if parallelism.guards.is_exclusive(&access.place) => {
+                format!(
+                    "checked store to `{place}`: it panics if old values lead two iterations to \
+                     one element"
+                )
+            }
             _ if is_trusted => {
                 format!("plain store to `{place}`: the loop is marked #[independent]")
             }

@@ -8,6 +8,7 @@ mod independence_check;
 mod inspector;
 mod last_writer;
 mod lost_cells;
+mod old_value_checks;
 mod parallelise;
 mod reach_notes;
 mod room_checks;
@@ -15,6 +16,7 @@ mod scans;
 mod sink_checks;
 #[cfg(test)]
 mod tests;
+mod thread_marks;
 mod usize_updates;
 
 pub use self::fusion::fuse_loops;

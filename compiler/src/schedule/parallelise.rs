@@ -9,9 +9,10 @@
 //! becomes atomic only after all requirements are known, so one of an iteration's own element stays a plain store.
 
 use super::{
-    collapse, explanations, groups, independence_check, last_writer, scans, usize_updates,
+    collapse, explanations, groups, independence_check, last_writer, old_value_checks, scans,
+    thread_marks, usize_updates,
 };
-use crate::analysis::dependences::{Condition, Dependences, Inspect, Requirement, Rules};
+use crate::analysis::dependences::{Condition, Dependences, Guards, Inspect, Requirement, Rules};
 use crate::analysis::effects::Effects;
 use crate::analysis::nests;
 use crate::analysis::prover::Facts;
@@ -63,6 +64,7 @@ struct Remedies {
     contested: Vec<Place>,
     uncontested_if: Option<Condition>,
     requirements: Vec<(Requirement, Span)>,
+    guards: Guards,
     /// How many inner loops join it.
     levels: usize,
     notes: Vec<(Span, String)>,
@@ -168,6 +170,7 @@ fn examine(
         levels,
         notes: explanations::notes(program, &dependences, &parallelism, rules.is_trusted),
         uncontested_if: parallelism.uncontested_if,
+        guards: parallelism.guards,
     })
 }
 
@@ -218,6 +221,15 @@ fn finish(
     let Around { before, mut after } = around;
     let mut code = Vec::new();
     let mut notes = remedies.notes;
+    let guards = &remedies.guards;
+    old_value_checks::insert(
+        program,
+        &mut repeat,
+        remedies.levels,
+        guards,
+        span,
+        &mut code,
+    );
     for _ in 0..remedies.levels {
         notes.push(collapse::outermost_two(program, &mut repeat, &mut code));
     }
@@ -240,7 +252,7 @@ fn finish(
         ));
     }
     code.extend(before);
-    if program.checks_promises && is_on_host && repeat.demand() == Some(Demand::Trust) {
+    if program.checks_promises && repeat.demand() == Some(Demand::Trust) {
         // The task right after a loop finishes its reductions, so these come last.
         after.extend(independence_check::watch(
             program,
@@ -250,9 +262,10 @@ fn finish(
         ));
     }
     if is_on_host {
+        thread_marks::hoist(program, &mut repeat, &mut code);
         after.extend(usize_updates::gather_products(
             program,
-            &mut repeat.body,
+            &mut repeat,
             &mut code,
         )?);
     }

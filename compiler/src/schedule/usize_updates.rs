@@ -10,18 +10,21 @@
 //! A product needs this on every back end: its steps may overflow in one order, though a zero comes first in the author's.
 //! A sum needs it in fragment shaders, as blending does not tell what an element held.
 //!
-//! Sound because no iteration reads an element that others update, and [`UsizeTotal`] loses no overflow. It stands back
-//! if an iteration may come back to an element that it has updated itself.
+//! Sound because no iteration reads an element that others update, and [`UsizeTotal`] loses no overflow. If an iteration
+//! may come back to an element that it has updated itself, it first applies what waits for that element, which is its own.
 
 use crate::analysis::effects::used_values;
 use crate::analysis::own_writes::{self, Write};
 use crate::diagnostic::{Diagnostic, Result, Span};
+use crate::ir::builder::{in_order, only_if};
 use crate::ir::loops::rewrite_plain_loops;
 use crate::ir::scratch::{allocate, each, element, extent, flattened};
 use crate::ir::updates::guards_overflow;
 use crate::ir::usize_totals::{UsizeTotal, only_once};
-use crate::ir::{self, Block, Combine, Kind, Place, Program, Root, Statement, Step, Value};
-use crate::types::Ty;
+use crate::ir::{
+    self, Block, Combine, For, Kind, Level, Op, Place, Program, Root, Statement, Step, Value,
+};
+use crate::types::{Scalar, Ty};
 
 /// A sum that stays as it is has the fragment back ends refuse the kernel.
 pub fn gather_usize_sums(program: &mut Program) {
@@ -37,16 +40,20 @@ pub fn gather_usize_sums(program: &mut Program) {
     });
 }
 
-/// For the body of a parallel loop. Returns the statements that have to follow the loop.
+/// Returns the statements that have to follow the loop.
 pub fn gather_products(
     program: &mut Program,
-    body: &mut Block,
+    repeat: &mut For,
     before: &mut Block,
 ) -> Result<Block> {
+    let is_group = repeat.level() == Some(Level::Groups);
+    let body = &mut repeat.body;
     index_all_arrays(program, body);
     let mut after = Vec::new();
     for target in targets(program, body, Combine::Mul) {
-        if !target.can_wait(program, body) {
+        // Several threads might apply what waits at once.
+        let is_needed_by_threads = is_group && target.revisits(body).contains(&true);
+        if is_needed_by_threads || !target.can_wait(program, body) {
             let message = "iterations may multiply the same `usize`, and whether that fits 32 bits is known only \
                            after the outermost parallel loop";
             let help = "use `u32`, or declare it before that loop and read it after, or mark the loop #[serial]";
@@ -117,18 +124,21 @@ fn updates(kind: &Kind, like: &Place, combine: Combine) -> bool {
 }
 
 impl Target {
-    /// Whether the memory outlives the loop, and no iteration could tell that its updates have not arrived.
+    /// Whether the memory outlives the loop, and nothing uses the old values.
     fn can_wait(&self, program: &Program, body: &Block) -> bool {
         let root = self.place.root;
-        let update = Write::Atomic(self.op);
         let declares = |kind: &Kind| matches!(kind, Kind::Declare(var) if Root::Var(*var) == root);
-        let comes_back = own_writes::accesses(body, |other| other == root)
-            .iter()
-            .any(|access| access.write != Some(update) && access.after.contains(&update));
         let used = used_values(program, body);
-        !ir::any(body, declares)
-            && !comes_back
-            && !self.old_values(body).iter().any(|old| used.contains(old))
+        !ir::any(body, declares) && !self.old_values(body).iter().any(|old| used.contains(old))
+    }
+
+    /// For each access to the memory, whether it is of another kind and may follow one of the updates.
+    fn revisits(&self, body: &Block) -> Vec<bool> {
+        let update = Write::Atomic(self.op);
+        let accesses = own_writes::accesses(body, |root| root == self.place.root).into_iter();
+        accesses
+            .map(|access| access.write != Some(update) && access.after.contains(&update))
+            .collect()
     }
 
     fn old_values(&self, body: &Block) -> Vec<Value> {
@@ -165,6 +175,17 @@ impl Target {
             }))
         }));
 
+        let mut revisits = self.revisits(body).into_iter();
+        ir::rewrite(body, &mut |statement, block| {
+            if let Some(place) = statement.kind.place()
+                && place.root == self.place.root
+                && revisits.next() == Some(true)
+                && place.may_overlap(&self.place)
+            {
+                block.extend(self.catch_up(program, &parts, place.clone(), statement.span));
+            }
+            block.push(statement);
+        });
         ir::rewrite(body, &mut |statement, block| match &statement.kind {
             kind @ Kind::Atomic { place, value, .. } if updates(kind, &self.place, self.op) => {
                 let (position, _) = flattened(program, place);
@@ -202,6 +223,62 @@ impl Target {
             steps.extend(self.form.apply(&mut program.values, &totals, place));
             steps
         })
+    }
+
+    /// Applies what waits for the `usize`s within a place.
+    fn catch_up(
+        &self,
+        program: &mut Program,
+        parts: &[(Root, Scalar)],
+        mut place: Place,
+        span: Span,
+    ) -> Block {
+        while let Some(step) = self.place.path.get(place.path.len()) {
+            if let Step::Index(_) = step {
+                let count = program.type_of(&place).arity();
+                return vec![in_order(program, count, span, |program, index| {
+                    self.catch_up(program, parts, place.then(Step::Index(index)), span)
+                })];
+            }
+            place = place.then(*step);
+        }
+        // One of the two may name by a constant what the other indexes.
+        let mut is_meant = Vec::new();
+        for (own, updated) in place.path.iter_mut().zip(&self.place.path) {
+            match (*own, *updated) {
+                (Step::Part(part), Step::Index(_)) => {
+                    *own = Step::Index(program.values.usize(part))
+                }
+                (Step::Index(index), Step::Part(part)) => {
+                    is_meant.push(program.apply(Op::Eq, index, part));
+                    *own = *updated;
+                }
+                _ => {}
+            }
+        }
+
+        let (position, _) = flattened(program, &place);
+        let mut code = Vec::new();
+        let mut totals = Vec::new();
+        let mut is_idle = Vec::new();
+        let mut steps = Vec::new();
+        for &(root, scalar) in parts {
+            let total = program.load(element(root, position), span, &mut code);
+            let identity = program.values.constant(scalar, self.op.identity(scalar));
+            totals.push(total);
+            is_idle.push(program.values.test(Op::Eq, total, identity));
+            steps.push(Kind::Store(element(root, position), identity));
+        }
+        steps.extend(self.form.apply(&mut program.values, &totals, place));
+        // Other iterations may be loading an element that nobody has updated.
+        let is_idle = program.values.all(is_idle);
+        let waits = program.values.unary(Op::Not, is_idle);
+        let steps = steps.into_iter().map(|kind| kind.at(span)).collect();
+        code.push(only_if(waits, steps, span));
+        if is_meant.is_empty() {
+            return code;
+        }
+        vec![only_if(program.values.all(is_meant), code, span)]
     }
 
     /// How far each index can go.

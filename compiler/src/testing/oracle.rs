@@ -9,7 +9,8 @@
 //! - A shuffled run is not held to what depends on an atomic's old value. So such a kernel also runs with its iterations
 //!   in order, where it must agree exactly, until a pass maps the iterations of that loop anew.
 //! - Any failing iteration may be the one that is reported, and buffers are unspecified after a panic.
-//! - The host may refuse arguments that do not show that iterations stay apart.
+//! - The host may refuse arguments that do not show that iterations stay apart, and a loop may panic where old values
+//!   would have them meet.
 
 use std::fmt;
 
@@ -33,7 +34,7 @@ pub enum Verdict {
     Returns { ran_groups: bool },
     /// It panics, as written and after every pass.
     Panics,
-    /// The arguments break an `#[independent]`, or the host refused them. The stages before that agreed.
+    /// The arguments break an `#[independent]`, or the kernel refused them. The stages before that agreed.
     Unfit,
     /// The kernel as written needs more steps than the arguments allow.
     TooLong,
@@ -249,6 +250,9 @@ impl Trial<'_> {
             (Some(race), _) if !has_panicked => return Err(Objection::Differs(race.to_string())),
             (_, Ending::Faulted(fault)) => return Err(Objection::Differs(fault.to_string())),
             (_, Ending::Refused(_)) if !has_panicked => return Err(Objection::Unfit),
+            (_, Ending::Panicked(panic)) if panic.kind == MessageKind::Collision => {
+                return Err(Objection::Unfit);
+            }
             _ => {}
         }
         if outcome.took_arbitrary_path || self.reference.took_arbitrary_path {

@@ -152,7 +152,7 @@ impl DeviceOptions {
     }
 
     /// Makes a loop that is falsely marked `#[independent]` panic, naming two iterations that collide. Such loops get
-    /// much slower, and take 12 bytes of scratch for each scalar that they could write. [`Backend::Cpu`] runs loops in
+    /// much slower, and take up to 16 bytes of scratch for each scalar that they could write. [`Backend::Cpu`] runs loops in
     /// order, and checks nothing.
     ///
     /// The environment variable `VITRIC_CHECK_INDEPENDENCE=1` turns it on too.

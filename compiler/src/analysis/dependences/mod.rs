@@ -35,6 +35,7 @@ pub use self::accesses::{Access, Mode};
 pub use self::aliasing::may_alias;
 pub use self::collisions::Collisions;
 pub use self::condition::Condition;
+pub use self::old_values::{Fetch, Guards};
 pub use self::parallelism::{Inspect, Obstacle, Parallelism, Rules};
 pub use self::search::Search;
 

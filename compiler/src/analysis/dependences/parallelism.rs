@@ -4,6 +4,7 @@
 //! |---|---|
 //! | Between updates with one operation | A reduction or atomics, unless the requirements remove it anyway |
 //! | Between stores of one invariant value | Nothing |
+//! | Between old values of a `fetch_add` that may repeat | A check while the loop runs |
 //! | That arguments can remove | A requirement, which the host checks |
 //! | Between other stores | Letting the last writer win |
 //!
@@ -14,7 +15,7 @@ use std::collections::BTreeSet;
 use super::accesses::{Access, Mode};
 use super::collisions::Collisions;
 use super::condition::Condition;
-use super::{Danger, Dependence, Dependences, Edge, Requirement};
+use super::{Danger, Dependence, Dependences, Edge, Guards, Requirement};
 use crate::hash::HashMap;
 use crate::ir::updates::Update;
 use crate::ir::{Combine, Place, Value};
@@ -69,6 +70,7 @@ pub struct Parallelism {
     pub uncontested_if: Option<Condition>,
     /// Each with an access that needs it.
     pub requirements: Vec<(Requirement, usize)>,
+    pub guards: Guards,
 }
 
 /// Why a loop cannot run in parallel.
@@ -93,9 +95,10 @@ impl Dependences<'_> {
                 Dependence::Reduction if self.is_vouched(rules, edge.accesses()) => {
                     vouched_updates.push(edge)
                 }
+                _ if self.stores_alike(&edge) => found.alike.extend(edge.accesses()),
+                _ if found.guards.remove(self, &edge) => {}
                 Dependence::Reduction if edge.is_only_by_wrapping() => found.require(edge)?,
                 Dependence::Reduction => found.shared.extend(edge.accesses()),
-                _ if self.stores_alike(&edge) => found.alike.extend(edge.accesses()),
                 _ if self.may_inspect(rules, &edge) => found.contest(edge),
                 _ => found.require(edge)?,
             }
@@ -263,7 +266,7 @@ impl Dependences<'_> {
 impl Parallelism {
     /// Whether the iterations meet in nothing but reductions and atomics, whatever the arguments are.
     pub fn is_unconditional(&self) -> bool {
-        self.requirements.is_empty() && self.contested.is_empty()
+        self.requirements.is_empty() && self.contested.is_empty() && self.guards.is_empty()
     }
 
     /// Whether a requirement is met wherever these are.

@@ -158,8 +158,6 @@ pub struct Access {
     /// Whether its one index counts the words of the buffer, and not the elements of the view.
     pub is_word: bool,
     pub sharing: Sharing,
-    /// Whether an index comes from an atomic's old value. That such places differ is the author's promise.
-    pub is_promised: bool,
     pub span: Span,
 }
 

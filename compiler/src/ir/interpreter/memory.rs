@@ -177,11 +177,6 @@ impl Machine<'_> {
         else {
             return;
         };
-        let kind = if kind == FaultKind::Race && access.is_promised {
-            FaultKind::FalsePromise
-        } else {
-            kind
-        };
         let verb = match touch {
             Touch::Load => "loads",
             Touch::Store { .. } => "stores to",

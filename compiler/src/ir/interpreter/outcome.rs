@@ -64,7 +64,7 @@ pub struct Fault {
 pub enum FaultKind {
     /// Two iterations, or two threads of one loop, touch one scalar in ways that do not commute.
     Race,
-    /// The same where the author has promised otherwise, as by `#[independent]`.
+    /// The same where the author has promised otherwise, by `#[independent]`.
     FalsePromise,
     /// Two invocations of a group do so in different statements, with no barrier between them.
     MissingBarrier,

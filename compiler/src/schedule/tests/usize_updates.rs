@@ -51,28 +51,39 @@ fn a_product_that_is_needed_before_the_loop_ends_is_refused() {
 }
 
 #[test]
-fn a_sum_does_not_wait_for_the_end_of_an_iteration_that_may_come_back_to_it() {
-    let needs = |before: &str, after: &str| {
-        let stages = Stages::of(&format!(
-            "fn k(m: usize, n: usize, keys: &[u32], out: &mut [u32]) -> usize {{
-                let mut h = vec![0usize; 16];
-                for i in 0..keys.len() {{ let k = keys[i] as usize % m; {before} h[k] += 1; {after} }}
-                h[1]
-            }}"
-        ));
-        // The two ranges may overlap if the loop has one iteration.
-        stages.assert_sound_on(
-            &stages
-                .arguments(0)
-                .value("m", 1)
-                .value("n", 0)
-                .len("keys", 1)
-                .len("out", 1),
-        );
-        stages.fragment_shaders().err()
-    };
-    for access in ["out[i] = h[n + i] as u32;", "h[n + i] = 7;"] {
-        assert_eq!(needs(access, ""), None, "{access}");
-        assert!(needs("", access).is_some(), "{access}");
+fn an_iteration_that_comes_back_to_an_element_applies_what_waits_for_it() {
+    for update in ["h[k] += 1;", "h[k] += m + 2;", "h[k] *= m + 2;"] {
+        for access in ["out[i] = h[n + i] as u32;", "h[n + i] = 7;"] {
+            let stages = Stages::of(&format!(
+                "fn k(m: usize, n: usize, keys: &[u32], out: &mut [u32]) -> usize {{
+                    let mut h = vec![3usize; 16];
+                    for i in 0..keys.len() {{ let k = keys[i] as usize % m; {update} {access} {update} }}
+                    h[0]
+                }}"
+            ));
+            assert_eq!(stages.fragment_shaders().err(), None, "{update} {access}");
+            // The two ranges may overlap if the loop has one iteration.
+            for [n, len] in [[0, 1], [1, 5]] {
+                let arguments = stages.arguments(0).value("m", 1).value("n", n);
+                stages.assert_sound_on(&arguments.len("keys", len).len("out", len));
+            }
+        }
     }
+}
+
+#[test]
+fn that_holds_for_every_usize_within_what_it_comes_back_to() {
+    let stages = Stages::of(
+        "fn k(m: usize, n: usize, keys: &[u32], out: &mut [u32]) {
+            let mut h = vec![(0u32, [0usize; 2]); 8];
+            for i in 0..keys.len() {
+                h[keys[i] as usize % m].1[i % 2] += 2;
+                let all = h[n + i];
+                out[i] = all.0 + (all.1[0] + h[n + i].1[1]) as u32;
+            }
+        }",
+    );
+    assert_eq!(stages.fragment_shaders().err(), None);
+    let arguments = stages.arguments(0).value("m", 1).value("n", 0);
+    stages.assert_sound_on(&arguments.len("keys", 1).len("out", 1));
 }

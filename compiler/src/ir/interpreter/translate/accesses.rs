@@ -120,7 +120,6 @@ impl<'a> Translator<'a> {
             width: 0,
             is_word: root != place.root,
             sharing: self.sharing(root),
-            is_promised: self.follows_old_value(place),
             span,
         };
         if let (Root::Var(var), [group, _]) = (root, &self.nest[..])
@@ -151,14 +150,6 @@ impl<'a> Translator<'a> {
             access.sharing = Sharing::Private;
         }
         access
-    }
-
-    fn follows_old_value(&self, place: &Place) -> bool {
-        let sources = || self.program.values.reachable(place.indices(), |_| false);
-        !self.used_old_values.is_empty()
-            && sources()
-                .iter()
-                .any(|source| self.used_old_values.contains(source))
     }
 
     fn sharing(&self, root: Root) -> Sharing {
