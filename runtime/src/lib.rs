@@ -32,6 +32,7 @@ mod confirm;
 mod device;
 mod error;
 mod info;
+mod interop;
 mod kernel;
 mod launch;
 mod library;
@@ -104,15 +105,15 @@ pub use vitric_macros::device;
 pub use vitric_macros::kernel;
 pub use {bytemuck, glam};
 
-#[cfg(not(target_family = "wasm"))]
-pub use crate::buffer::GlBuffer;
 pub use crate::buffer::{Buffer, View};
 pub use crate::bundle::{Bundle, Programs};
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
-pub use crate::device::LentContext;
 pub use crate::device::{Device, DeviceOptions};
 pub use crate::error::Error;
 pub use crate::info::{Adapter, Backend, Limits};
+#[cfg(not(target_family = "wasm"))]
+pub use crate::interop::GlBuffer;
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+pub use crate::interop::LentContext;
 pub use crate::kernel::{Instance, Kernel};
 #[doc(inline)]
 pub use crate::launch::{Element, OnDevice, Value};

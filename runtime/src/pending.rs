@@ -5,11 +5,42 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{Poll, Waker};
 
-use crate::backend::{Download, Gpu};
+use crate::backend::engine::{Cargo, DownloadId};
 use crate::{Device, Error};
 
-/// Makes the value from the bytes that were downloaded for it.
-type Finish<T> = Box<dyn FnOnce(&[u8]) -> Result<T, Error>>;
+/// Collects a download, and makes the value of it.
+type Finish<T> = Box<dyn FnOnce(&mut Download) -> Result<T, Error>>;
+
+/// The owner of one of an engine's downloads.
+pub(crate) struct Download {
+    device: Device,
+    /// `None` once it has been collected.
+    id: Option<DownloadId>,
+}
+
+impl Download {
+    fn start(device: &Device, cargo: Cargo) -> Result<Self, Error> {
+        let id = device.enter()?.download(cargo)?;
+        Ok(Self {
+            device: device.clone(),
+            id: Some(id),
+        })
+    }
+
+    /// Waits, and fills `out` with the cargo, unless a panic came before it.
+    pub(crate) fn collect(&mut self, out: &mut [u8]) -> Result<(), Error> {
+        let mut engine = self.device.enter()?;
+        engine.collect(self.id.take().expect("a download is collected once"), out)
+    }
+}
+
+impl Drop for Download {
+    fn drop(&mut self) {
+        if let Some(id) = self.id.take() {
+            self.device.engine().discard(id);
+        }
+    }
+}
 
 /// A value that is collected later: a kernel's result from `k::start`, or elements from
 /// [`View::start_to_vec`](crate::View::start_to_vec).
@@ -49,28 +80,27 @@ type Finish<T> = Box<dyn FnOnce(&[u8]) -> Result<T, Error>>;
 /// ```
 #[must_use = "the value comes from `wait` or `.await`"]
 pub struct Pending<T> {
-    device: Device,
+    download: Download,
     /// How many panics the device had delivered at the start.
     deliveries: u64,
-    /// `None` on the host.
-    download: Option<Download>,
     /// Or the panic that the host already knew of.
     finish: Result<Finish<T>, Error>,
 }
 
 impl<T> Pending<T> {
-    /// Has `start` begin a download on a GPU, from which `finish` makes the value unless there has been a panic.
-    pub(crate) fn download(
+    /// Starts to download `cargo`, from which `finish` makes the value unless the host knows of a panic.
+    pub(crate) fn new(
         device: &Device,
-        start: impl FnOnce(&mut Gpu) -> Result<Download, Error>,
-        finish: Finish<T>,
+        cargo: Cargo,
+        finish: impl FnOnce(&mut Download) -> Result<T, Error> + 'static,
     ) -> Result<Self, Error> {
-        let download = device.gpu()?.map(|mut gpu| start(&mut gpu)).transpose()?;
-        let finish = device.pending_panic().map_or(Ok(finish), Err);
+        let (cargo, finish) = match device.pending_panic() {
+            Some(panic) => (Cargo::NOTHING, Err(panic)),
+            None => (cargo, Ok(Box::new(finish) as Finish<T>)),
+        };
         Ok(Self {
-            device: device.clone(),
+            download: Download::start(device, cargo)?,
             deliveries: device.deliveries(),
-            download,
             finish,
         })
     }
@@ -81,14 +111,16 @@ impl<T> Pending<T> {
     where
         T: 'static,
     {
-        let finish =
-            move |_: &[u8]| Ok(value.expect("only a panic keeps a kernel from its result"));
-        Self::download(device, |gpu| gpu.download_state(0..0), Box::new(finish))
+        Self::new(device, Cargo::NOTHING, move |download| {
+            download.collect(&mut [])?;
+            Ok(value.expect("only a panic keeps a kernel from its result"))
+        })
     }
 
     /// Whether [`wait`](Self::wait) would return without waiting for the device. This call never waits.
     pub fn is_ready(&self) -> bool {
-        self.download.as_ref().is_none_or(Download::is_ready)
+        let Download { device, id } = &self.download;
+        id.as_ref().is_none_or(|id| device.engine().is_ready(id))
     }
 
     /// Waits for the work that was queued up to the start, and for none that came later, and returns the value.
@@ -101,23 +133,20 @@ impl<T> Pending<T> {
     /// [`Error::OutOfMemory`] if the host has no room for the elements.
     pub fn wait(self) -> Result<T, Error> {
         let Self {
-            device,
+            mut download,
             deliveries,
-            download,
             finish,
         } = self;
-        let finish = |cargo: &[u8]| finish.map(|finish| finish(cargo));
-        // A panic on the device is the earlier, since nothing is dispatched while the host has one.
-        let unless_panicked = match (device.gpu()?, download) {
-            (Some(mut gpu), Some(download)) => gpu.collect(download, finish)?.flatten(),
-            _ => finish(&[]),
+        let outcome = match finish {
+            Ok(finish) => finish(&mut download),
+            // A panic on the device is the earlier, since nothing is dispatched while the host has one.
+            Err(panic) => download.collect(&mut []).and(Err(panic)),
         };
-        unless_panicked.or_else(|panic| {
-            if device.deliveries() == deliveries {
-                device.forget_panics()?;
-            }
-            Err(panic)
-        })?
+        let device = &download.device;
+        if outcome.as_ref().is_err_and(Error::is_from_kernel) && device.deliveries() == deliveries {
+            device.forget_panics()?;
+        }
+        outcome
     }
 }
 
@@ -163,7 +192,7 @@ fn wake_soon(waker: Waker) {
 impl<T> fmt::Debug for Pending<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Pending")
-            .field("device", &self.device)
+            .field("device", &self.download.device)
             .finish_non_exhaustive()
     }
 }

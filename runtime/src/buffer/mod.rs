@@ -1,21 +1,22 @@
 //! [`Buffer`], which owns elements on a device, and [`View`], which borrows some of them.
 
+mod argument;
 mod memory;
-#[cfg(not(target_family = "wasm"))]
-mod sharing;
 mod span;
 mod view;
 
+use std::alloc::Layout;
 use std::fmt;
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use bytemuck::Pod;
+use bytemuck::{Pod, cast_slice};
 
+pub use self::argument::{Argument, argument, host_slice, host_slice_mut};
 use self::memory::Memory;
-#[cfg(not(target_family = "wasm"))]
-pub use self::sharing::GlBuffer;
 use self::span::{Span, Spans};
-pub use self::view::{Argument, View, argument, host_slice, host_slice_mut};
+pub use self::view::View;
+pub(crate) use self::view::zeroed_vec;
 use crate::{Device, Error};
 
 /// An array on a [`Device`], made by [`Device::upload`] or [`Device::zeros`].
@@ -31,26 +32,26 @@ pub struct Buffer<T>(Storage<T>);
 
 /// What a buffer owns, and what all its views point to.
 struct Storage<T> {
-    device: Device,
-    memory: Memory<T>,
+    memory: Memory,
     spans: Spans,
+    elements: PhantomData<T>,
 }
 
 impl<T: Pod> Buffer<T> {
     pub(crate) fn upload(device: &Device, data: &[T]) -> Result<Self, Error> {
-        Ok(Self::new(device, Memory::upload(device, data)?, data.len()))
+        Self::new(device, data.len(), Some(cast_slice(data)))
     }
 
     pub(crate) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
-        Ok(Self::new(device, Memory::zeros(device, len)?, len))
+        Self::new(device, len, None)
     }
 
-    fn new(device: &Device, memory: Memory<T>, len: usize) -> Self {
-        Self(Storage {
-            device: device.clone(),
-            memory,
+    fn new(device: &Device, len: usize, contents: Option<&[u8]>) -> Result<Self, Error> {
+        Ok(Self(Storage {
+            memory: Memory::new(device, Layout::new::<T>(), len, contents)?,
             spans: Spans::new(Span::new(0..len)),
-        })
+            elements: PhantomData,
+        }))
     }
 
     /// Changes the length to `len`. The elements that remain keep their values, and new ones are zero.
@@ -64,7 +65,7 @@ impl<T: Pod> Buffer<T> {
     pub fn resize(&mut self, len: usize) -> Result<(), Error> {
         if len != self.len() {
             let kept = len.min(self.len());
-            self.0.memory.resize(&self.0.device, kept, len)?;
+            self.0.memory.resize(Layout::new::<T>(), kept, len)?;
             self.0.spans = Spans::new(Span::new(0..len));
         }
         Ok(())
@@ -94,7 +95,7 @@ impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Buffer")
             .field("len", &self.len())
-            .field("device", &self.0.device)
+            .field("device", self.device())
             .finish_non_exhaustive()
     }
 }

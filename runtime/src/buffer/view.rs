@@ -1,16 +1,13 @@
-//! [`View`]: a borrowed run of a buffer's elements, and the forms in which kernels get it.
+//! [`View`]: a borrowed run of a buffer's elements.
 
-use std::ops::{Bound, Range, RangeBounds};
-use std::rc::Rc;
+use std::ops::{Bound, RangeBounds};
 use std::{fmt, ptr, slice};
 
-use bytemuck::Pod;
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use super::Storage;
-use super::memory::{Memory, zeroed_vec};
 use super::span::Span;
-use crate::backend::gl::compute::Parts;
-use crate::backend::gl::fragment::Texels;
+use super::{Storage, argument};
+use crate::backend::engine::Cargo;
 use crate::{Device, Error, Pending};
 
 /// All or part of a [`Buffer`](crate::Buffer). Like a slice, it is unsized and only ever behind a reference.
@@ -29,7 +26,7 @@ use crate::{Device, Error, Pending};
 // is meant. Being unsized also keeps safe code from moving or swapping the storage through a `&mut View`.
 #[repr(C)]
 pub struct View<T> {
-    storage: Storage<T>,
+    pub(super) storage: Storage<T>,
     key: [()],
 }
 
@@ -53,7 +50,7 @@ impl<T> View<T> {
     }
 
     #[inline]
-    fn span(&self) -> Span {
+    pub(super) fn span(&self) -> Span {
         self.storage.spans.span(self.key.len())
     }
 
@@ -69,7 +66,7 @@ impl<T> View<T> {
 
     /// The device that holds the elements.
     pub fn device(&self) -> &Device {
-        &self.storage.device
+        &self.storage.memory.device
     }
 
     /// Borrows the elements in `range`. Nothing is copied.
@@ -134,11 +131,7 @@ impl<T: Pod> View<T> {
     /// [`Error::Panic`] if a kernel has panicked, and [`Error::OutOfMemory`].
     pub fn to_vec(&self) -> Result<Vec<T>, Error> {
         let mut elements = zeroed_vec(self.len())?;
-        self.storage.memory.read(
-            &self.storage.device,
-            self.span().offset as usize,
-            &mut elements,
-        )?;
+        self.read_at(self.span().offset as usize, &mut elements)?;
         Ok(elements)
     }
 
@@ -148,9 +141,13 @@ impl<T: Pod> View<T> {
     ///
     /// [`Error::OutOfMemory`]. A kernel's panic comes from [`Pending::wait`].
     pub fn start_to_vec(&self) -> Result<Pending<Vec<T>>, Error> {
-        self.storage
-            .memory
-            .start_read(&self.storage.device, self.span().range())
+        let region = argument(self).region;
+        let cargo = Cargo::Bytes(region.buffer, region.bytes());
+        Pending::new(self.device(), cargo, move |download| {
+            let mut elements = zeroed_vec::<T>(region.len as usize)?;
+            download.collect(cast_slice_mut(&mut elements))?;
+            Ok(elements)
+        })
     }
 
     /// Waits for queued kernels, and fills `out` with the elements from `offset` on. For repeated reads of many
@@ -162,9 +159,7 @@ impl<T: Pod> View<T> {
     /// latter, what `out` holds is unspecified.
     pub fn read(&self, offset: usize, out: &mut [T]) -> Result<(), Error> {
         let span = self.locate_range(offset..offset.saturating_add(out.len()))?;
-        self.storage
-            .memory
-            .read(&self.storage.device, span.offset as usize, out)
+        self.read_at(span.offset as usize, out)
     }
 
     /// Waits for queued kernels, and copies one element to the host. For more than a few, use
@@ -175,11 +170,7 @@ impl<T: Pod> View<T> {
     /// [`Error::IndexOutOfBounds`], and [`Error::Panic`] if a kernel has panicked.
     pub fn get(&self, index: usize) -> Result<T, Error> {
         let mut element = T::zeroed();
-        self.storage.memory.read(
-            &self.storage.device,
-            self.locate(index)?,
-            slice::from_mut(&mut element),
-        )?;
+        self.read_at(self.locate(index)?, slice::from_mut(&mut element))?;
         Ok(element)
     }
 
@@ -190,9 +181,7 @@ impl<T: Pod> View<T> {
     /// [`Error::IndexOutOfBounds`].
     pub fn set(&mut self, index: usize, value: T) -> Result<(), Error> {
         let offset = self.locate(index)?;
-        self.storage
-            .memory
-            .write(&self.storage.device, offset, &[value])
+        self.write_at(offset, &[value])
     }
 
     /// Overwrites the elements from `offset` on with `data`, after the kernels that are already queued. It waits
@@ -203,9 +192,20 @@ impl<T: Pod> View<T> {
     /// [`Error::RangeOutOfBounds`] if they do not all fit; none is written then.
     pub fn write(&mut self, offset: usize, data: &[T]) -> Result<(), Error> {
         let span = self.locate_range(offset..offset.saturating_add(data.len()))?;
+        self.write_at(span.offset as usize, data)
+    }
+
+    /// `index` counts from the start of the buffer.
+    fn read_at(&self, index: usize, out: &mut [T]) -> Result<(), Error> {
         self.storage
             .memory
-            .write(&self.storage.device, span.offset as usize, data)
+            .read(index * size_of::<T>(), cast_slice_mut(out))
+    }
+
+    fn write_at(&mut self, index: usize, data: &[T]) -> Result<(), Error> {
+        self.storage
+            .memory
+            .write(index * size_of::<T>(), cast_slice(data))
     }
 }
 
@@ -213,7 +213,7 @@ impl<T: Pod> View<T> {
 impl<T> fmt::Debug for View<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let range = self.span().range();
-        let device = &self.storage.device;
+        let device = self.device();
         f.debug_struct("View")
             .field("range", &range)
             .field("device", device)
@@ -221,55 +221,9 @@ impl<T> fmt::Debug for View<T> {
     }
 }
 
-/// A view with its element type erased, as a launch takes it.
-#[doc(hidden)]
-#[derive(Clone, Copy)]
-pub struct Argument<'a> {
-    pub(crate) device: &'a Device,
-    /// The one of these that its back end has, if either.
-    pub(crate) buffer: Option<&'a Parts>,
-    pub(crate) texels: Option<&'a Rc<Texels>>,
-    pub(crate) element_size: usize,
-    pub(crate) offset: u32,
-    pub(crate) len: u32,
-}
-
-impl Argument<'_> {
-    /// Where the view lies in its buffer.
-    pub(crate) fn bytes(&self) -> Range<usize> {
-        self.offset as usize * self.element_size
-            ..(self.offset + self.len) as usize * self.element_size
-    }
-}
-
-/// Erases a view's element type.
-#[inline]
-pub fn argument<T: Pod>(view: &View<T>) -> Argument<'_> {
-    let Span { offset, len } = view.span();
-    let (buffer, texels) = match &view.storage.memory {
-        Memory::Gl(buffer) => (Some(buffer), None),
-        Memory::Texels(texels) => (None, Some(texels)),
-        Memory::Host(_) => (None, None),
-    };
-    Argument {
-        device: &view.storage.device,
-        buffer,
-        texels,
-        element_size: size_of::<T>(),
-        offset,
-        len,
-    }
-}
-
-/// The elements of a view on `Cpu`. It panics on any other back end.
-#[inline]
-pub fn host_slice<T: Pod>(view: &View<T>) -> &[T] {
-    &view.storage.memory.host()[view.span().range()]
-}
-
-/// The elements of a view on `Cpu`, for writing. It panics on any other back end.
-#[inline]
-pub fn host_slice_mut<T: Pod>(view: &mut View<T>) -> &mut [T] {
-    let range = view.span().range();
-    &mut view.storage.memory.host_mut()[range]
+/// Allocates `len` zeroed elements.
+pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>, Error> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory {
+        bytes: len.saturating_mul(size_of::<T>()),
+    })
 }

@@ -1,55 +1,28 @@
 //! Listing the machine's GPUs, and choosing one.
 
 use super::Device;
-use crate::backend::gl::context::{self, Renderers};
-use crate::backend::gl::driver::Gl;
-use crate::{Adapter, Backend, Error};
+use crate::{Adapter, Error, backend};
 
 impl Device {
-    /// Lists the adapters on which some back end opens, in the platform's order. [`Backend::Cpu`] needs none.
+    /// Lists the adapters on which some back end opens, in the platform's order. [`Backend::Cpu`](crate::Backend::Cpu)
+    /// needs none.
     ///
     /// It finds out by opening each back end on each, so keep the list if it is needed again.
     #[cold]
     pub fn adapters() -> Vec<Adapter> {
-        (0..context::adapter_count())
-            .filter_map(Adapter::probe)
+        (0..backend::adapter_count())
+            .filter_map(backend::adapter)
             .collect()
     }
 }
 
 impl Adapter {
-    fn probe(index: usize) -> Option<Self> {
-        let mut adapter = None;
-        for backend in Backend::ON_GL {
-            let Some((api, shaders)) = backend.context() else {
-                continue;
-            };
-            if let Ok(gl) = shaders
-                .check_built()
-                .and_then(|()| Gl::open(api, shaders, Renderers::Only(index)))
-            {
-                let name = gl.capabilities.renderer.clone();
-                let is_software = gl.capabilities.is_software;
-                adapter
-                    .get_or_insert(Self {
-                        index,
-                        name,
-                        is_software,
-                        backends: Vec::new(),
-                    })
-                    .backends
-                    .push(backend);
-            }
-        }
-        adapter
-    }
-
     /// The index that `VITRIC_ADAPTER` asks for, unless it is blank.
     pub(super) fn from_environment() -> Result<Option<usize>, Error> {
         let setting = std::env::var_os("VITRIC_ADAPTER").unwrap_or_default();
         choose(
             setting.to_string_lossy().trim(),
-            context::adapter_count,
+            backend::adapter_count,
             Device::adapters,
         )
     }
@@ -85,6 +58,7 @@ fn choose(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Backend;
 
     #[test]
     fn an_index_tells_twins_apart_and_a_name_takes_the_first() {

@@ -1,27 +1,21 @@
 //! [`Device`]: the handle through which buffers are made and kernels run.
 
 mod adapter;
-#[cfg(not(target_family = "wasm"))]
-mod adopt;
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
-mod canvas;
-mod ceiling;
+mod guard;
 mod open;
 mod options;
+mod panics;
 mod programs;
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::fmt;
-use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
 use bytemuck::Pod;
 
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
-pub use self::canvas::LentContext;
+pub(crate) use self::guard::EngineGuard;
 pub use self::options::DeviceOptions;
-use crate::backend::Gpu;
-use crate::backend::gl::driver::{ContextGuard, Gl};
+use crate::backend::engine::{Description, Engine, KernelForm};
 use crate::launch::Scratch;
 use crate::profile::Profiler;
 use crate::{Backend, Buffer, Error, Limits, Pending, Profile};
@@ -44,12 +38,10 @@ pub struct Device(Rc<Shared>);
 
 struct Shared {
     backend: Backend,
-    renderer: String,
-    limits: Limits,
+    description: Description,
     skipped: Vec<Error>,
     options: DeviceOptions,
-    /// `None` on the host.
-    gpu: Option<(Rc<Gl>, RefCell<Gpu>)>,
+    engine: RefCell<Box<dyn Engine>>,
     /// A panic that the host knows of and has yet to deliver. While there is one, kernels are skipped.
     pending: RefCell<Option<Error>>,
     /// How many panics have been delivered.
@@ -60,90 +52,28 @@ struct Shared {
 
 impl Shared {
     fn name(&self) -> String {
-        format!("{:?} ({})", self.backend, self.renderer)
+        format!("{:?} ({})", self.backend, self.description.renderer)
     }
 
     #[inline]
-    fn gpu(&self) -> Result<Option<GpuGuard<'_>>, Error> {
-        self.gpu
-            .as_ref()
-            .map(|(gl, gpu)| {
-                Ok(GpuGuard {
-                    _guard: gl.guard()?,
-                    gpu: gpu.borrow_mut(),
-                })
-            })
-            .transpose()
+    fn enter(&self) -> Result<EngineGuard<'_>, Error> {
+        EngineGuard::new(&self.engine)
     }
 
     fn take_profile(&self) -> Result<Profile, Error> {
         match &self.profiler {
-            Some(profiler) => self
-                .gpu()
-                .and_then(|_guard| profiler.borrow_mut().take(self.name())),
+            Some(profiler) => profiler.borrow_mut().take(&mut *self.enter()?, self.name()),
             None => Ok(Profile::off(self.name())),
         }
-    }
-
-    /// The earliest panic that no call has returned.
-    fn take_last_panic(&self) -> Option<Error> {
-        let on_gpu = self
-            .gpu()
-            .ok()
-            .flatten()
-            .and_then(|mut gpu| gpu.check_for_panic().err());
-        on_gpu
-            .filter(Error::is_from_kernel)
-            .or_else(|| self.pending.take())
     }
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        if let Some(panic) = self.take_last_panic() {
-            complain(&format!(
-                "vitric: no call waited for this error before its device was dropped: {panic}"
-            ));
-        }
+        self.report_undelivered_panic();
         if self.options.farewell.is_wanted() {
             self.options.farewell.deliver(self.take_profile());
         }
-    }
-}
-
-#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
-fn complain(text: &str) {
-    use std::io::Write;
-    // `eprintln!` could panic, within a drop.
-    let _ = writeln!(std::io::stderr(), "{text}");
-}
-
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
-#[wasm_bindgen::prelude::wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(js_namespace = console, js_name = error)]
-    fn complain(text: &str);
-}
-
-/// A device's back end, with its context ready for calls.
-pub(crate) struct GpuGuard<'a> {
-    gpu: RefMut<'a, Gpu>,
-    _guard: ContextGuard<'a>,
-}
-
-impl Deref for GpuGuard<'_> {
-    type Target = Gpu;
-
-    #[inline]
-    fn deref(&self) -> &Gpu {
-        &self.gpu
-    }
-}
-
-impl DerefMut for GpuGuard<'_> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut Gpu {
-        &mut self.gpu
     }
 }
 
@@ -155,7 +85,7 @@ impl Device {
 
     /// What this device can do.
     pub fn limits(&self) -> &Limits {
-        &self.0.limits
+        &self.0.description.limits
     }
 
     /// Why the better choices did not open: one error for each back end that was tried in vain. Hardware is tried first, so
@@ -192,7 +122,7 @@ impl Device {
         if cfg!(target_family = "wasm") {
             return self.start_sync()?.wait();
         }
-        self.deliver_panic_after(|gpu| gpu.gl().finish().and_then(|()| gpu.check_for_panic()))
+        self.deliver_panic_after(|engine| engine.finish())
     }
 
     /// [`sync`](Self::sync) without the wait: the [`Pending`] is ready when the kernels queued so far have run.
@@ -230,14 +160,26 @@ impl Device {
         self.0.profiler.as_ref()
     }
 
-    /// `None` on the host.
+    /// The engine, ready for any call.
     #[inline]
-    pub(crate) fn gpu(&self) -> Result<Option<GpuGuard<'_>>, Error> {
-        self.0.gpu()
+    pub(crate) fn enter(&self) -> Result<EngineGuard<'_>, Error> {
+        self.0.enter()
     }
 
-    pub(crate) fn options_used(&self) -> &DeviceOptions {
-        &self.0.options
+    /// The engine, for the calls that it takes at any time.
+    pub(crate) fn engine(&self) -> RefMut<'_, dyn Engine> {
+        RefMut::map(self.0.engine.borrow_mut(), |engine| &mut **engine)
+    }
+
+    #[inline]
+    pub(crate) fn description(&self) -> &Description {
+        &self.0.description
+    }
+
+    /// Whether it runs a kernel's function, and not its tasks.
+    #[inline]
+    pub(crate) fn is_host(&self) -> bool {
+        self.description().form == KernelForm::Function
     }
 
     pub(crate) fn scratch(&self) -> &RefCell<Scratch> {
@@ -246,58 +188,6 @@ impl Device {
 
     pub(crate) fn is(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.0, &other.0)
-    }
-
-    pub(crate) fn has_pending_panic(&self) -> bool {
-        self.0.pending.borrow().is_some()
-    }
-
-    pub(crate) fn pending_panic(&self) -> Option<Error> {
-        self.0.pending.borrow().clone()
-    }
-
-    pub(crate) fn deliveries(&self) -> u64 {
-        self.0.deliveries.get()
-    }
-
-    /// Keeps `panic` for the next call that waits.
-    pub(crate) fn defer_panic(&self, panic: Error) {
-        self.0.pending.borrow_mut().get_or_insert(panic);
-    }
-
-    /// Returns the earliest panic, and forgets any other.
-    pub(crate) fn deliver_panic(&self) -> Result<(), Error> {
-        self.deliver_panic_after(Gpu::check_for_panic)
-    }
-
-    /// The same, given a `read` from the GPU that returns the panic recorded there. That one is the earlier, since
-    /// nothing is dispatched while the host has one.
-    pub(crate) fn deliver_panic_after(
-        &self,
-        read: impl FnOnce(&mut Gpu) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        if let Some(mut gpu) = self.gpu()? {
-            gpu.free_idle_storage();
-            read(&mut gpu).inspect_err(|error| {
-                if error.is_from_kernel() {
-                    self.note_delivery();
-                }
-            })?;
-        }
-        self.pending_panic()
-            .map_or(Ok(()), Err)
-            .inspect_err(|_| self.note_delivery())
-    }
-
-    /// For a caller that delivers the earliest panic from a copy of its own.
-    pub(crate) fn forget_panics(&self) -> Result<(), Error> {
-        self.note_delivery();
-        self.gpu()?.map_or(Ok(()), |gpu| gpu.clear_panic())
-    }
-
-    fn note_delivery(&self) {
-        self.0.pending.take();
-        self.0.deliveries.update(|count| count + 1);
     }
 }
 
@@ -310,12 +200,9 @@ impl fmt::Display for Device {
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Shared {
-            backend, renderer, ..
-        } = &*self.0;
         f.debug_struct("Device")
-            .field("backend", backend)
-            .field("renderer", renderer)
+            .field("backend", &self.0.backend)
+            .field("renderer", &self.0.description.renderer)
             .finish_non_exhaustive()
     }
 }

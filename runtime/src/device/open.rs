@@ -4,13 +4,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::{Device, DeviceOptions, Shared};
-use crate::backend::Gpu;
-use crate::backend::gl::compute::Compute;
-use crate::backend::gl::context::{Renderers, Shaders};
-use crate::backend::gl::driver::Gl;
-use crate::backend::gl::fragment::Fragment;
+use crate::backend::engine::{Engine, Renderers};
 use crate::profile::Profiler;
-use crate::{Adapter, Backend, Error, Limits};
+use crate::{Adapter, Backend, Error, backend};
 
 impl Device {
     /// Opens the best back end: any hardware before any software renderer, on each compute shaders before fragment
@@ -38,16 +34,9 @@ impl Device {
     }
 
     pub(super) fn with(options: DeviceOptions) -> Result<Self, Error> {
-        let setting = || {
-            Backend::from_setting(
-                &std::env::var_os("VITRIC_BACKEND")
-                    .unwrap_or_default()
-                    .to_string_lossy(),
-            )
-        };
         let backend = options
             .backend
-            .map_or_else(setting, |chosen| Ok(Some(chosen)))?;
+            .map_or_else(Backend::from_environment, |chosen| Ok(Some(chosen)))?;
         if backend == Some(Backend::Cpu) {
             return Ok(Self::cpu(Vec::new(), options));
         }
@@ -57,7 +46,7 @@ impl Device {
         let backends = if backend.is_some() {
             backend.as_slice()
         } else {
-            &Backend::ON_GL
+            &backend::ON_ADAPTERS
         };
         match Self::best_of(backends, adapter, &options) {
             Err(errors) if backend.is_none() && adapter.is_none() => Ok(Self::cpu(errors, options)),
@@ -86,10 +75,10 @@ impl Device {
             vec![Renderers::Only(adapter)]
         }) {
             for (index, &backend) in backends.iter().enumerate() {
-                match open_gl(backend, renderers)
-                    .and_then(|gl| Self::on(backend, gl, errors(&reasons), options))
-                {
-                    Ok(device) => return Ok(device),
+                match backend::open(backend, renderers, &options.settings) {
+                    Ok(engine) => {
+                        return Ok(Self::on(backend, engine, errors(&reasons), options.clone()));
+                    }
                     Err(reason) => reasons[index] = Some(reason),
                 }
             }
@@ -98,62 +87,45 @@ impl Device {
     }
 
     fn cpu(skipped: Vec<Error>, options: DeviceOptions) -> Self {
-        Self::assemble(Backend::Cpu, None, skipped, options)
+        Self::on(Backend::Cpu, backend::open_cpu(), skipped, options)
     }
 
-    /// Sets up a GL back end in its context.
-    pub(super) fn on(
+    pub(crate) fn on(
         backend: Backend,
-        mut gl: Gl,
-        skipped: Vec<Error>,
-        options: &DeviceOptions,
-    ) -> Result<Self, String> {
-        options.lower(backend, &mut gl.capabilities);
-        let gl = Rc::new(gl);
-        let device = gl.guard().and_then(|_guard| {
-            let gpu = match backend.context() {
-                Some((_, Shaders::Compute)) => {
-                    Gpu::Compute(Compute::new(gl.clone(), options.block_bytes)?.into())
-                }
-                _ => Gpu::Fragment(Fragment::new(gl.clone())?.into()),
-            };
-            Ok(Self::assemble(backend, Some(gpu), skipped, options.clone()))
-        });
-        device.map_err(|error| error.to_string())
-    }
-
-    fn assemble(
-        backend: Backend,
-        gpu: Option<Gpu>,
+        mut engine: Box<dyn Engine>,
         skipped: Vec<Error>,
         options: DeviceOptions,
     ) -> Self {
-        let renderer = gpu
-            .as_ref()
-            .map_or("the host", |gpu| &gpu.gl().capabilities.renderer)
-            .to_owned();
-        gpu.iter()
-            .for_each(|gpu| gpu.gl().set_supply(options.supply.clone()));
+        let profiler = options.profile.then(|| Profiler::new(&mut *engine));
         Self(Rc::new(Shared {
             backend,
-            renderer,
-            limits: gpu.as_ref().map_or(Limits::HOST, Limits::of),
+            description: engine.describe(),
             skipped,
-            profiler: options
-                .profile
-                .then(|| RefCell::new(Profiler::new(gpu.as_ref().map(Gpu::gl)))),
             options,
-            gpu: gpu.map(|gpu| (gpu.gl().clone(), gpu.into())),
+            engine: engine.into(),
             pending: RefCell::default(),
             deliveries: Default::default(),
             scratch: RefCell::default(),
+            profiler: profiler.map(RefCell::new),
         }))
     }
 }
 
-fn open_gl(backend: Backend, renderers: Renderers) -> Result<Gl, String> {
-    let (api, shaders) = backend.context().ok_or("it needs no context")?;
-    shaders
-        .check_built()
-        .and_then(|()| Gl::open(api, shaders, renderers))
+impl Backend {
+    /// The one that `VITRIC_BACKEND` asks for, unless it is blank.
+    fn from_environment() -> Result<Option<Self>, Error> {
+        let setting = std::env::var_os("VITRIC_BACKEND").unwrap_or_default();
+        let setting = setting.to_string_lossy();
+        let setting = setting.trim();
+        match Self::NAMES
+            .into_iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(setting))
+        {
+            Some((_, backend)) => Ok(Some(backend)),
+            None if setting.is_empty() => Ok(None),
+            None => Err(Error::UnknownBackend {
+                name: setting.to_owned(),
+            }),
+        }
+    }
 }

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use super::Device;
-use super::ceiling::Ceiling;
-use crate::backend::gl::driver::Capabilities;
+use crate::backend::engine::{Ceiling, Settings};
 use crate::bundle::{Bundle, Cache, Supply};
 use crate::profile::Farewell;
 use crate::{Adapter, Backend, Error};
@@ -18,17 +17,13 @@ use crate::{Adapter, Backend, Error};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct DeviceOptions {
-    pub(super) backend: Option<Backend>,
+    pub(crate) backend: Option<Backend>,
     /// An adapter's index.
     pub(super) adapter: Option<usize>,
-    ceiling: Ceiling,
-    guarantees_only: bool,
-    watchdog: Option<Duration>,
-    pub(super) block_bytes: usize,
-    pub(crate) check_independence: bool,
+    pub(crate) settings: Settings,
+    pub(super) check_independence: bool,
     pub(super) profile: bool,
     pub(super) farewell: Farewell,
-    pub(super) supply: Supply,
 }
 
 impl Device {
@@ -42,19 +37,21 @@ impl Device {
         DeviceOptions {
             backend: None,
             adapter: None,
-            ceiling: Ceiling::NONE,
-            guarantees_only: is_set("VITRIC_GUARANTEES_ONLY"),
-            watchdog: None,
-            block_bytes: usize::MAX,
+            settings: Settings {
+                ceiling: Ceiling::NONE,
+                guarantees_only: is_set("VITRIC_GUARANTEES_ONLY"),
+                watchdog: None,
+                block_bytes: usize::MAX,
+                supply: Supply {
+                    bundle: Bundle::new(),
+                    cache: Cache::from_environment(),
+                    cache_bytes: Cache::DEFAULT_BYTES,
+                    is_strict: is_set("VITRIC_STRICT"),
+                },
+            },
             check_independence: is_set("VITRIC_CHECK_INDEPENDENCE"),
             profile: farewell.is_wanted(),
             farewell,
-            supply: Supply {
-                bundle: Bundle::new(),
-                cache: Cache::from_environment(),
-                cache_bytes: Cache::DEFAULT_BYTES,
-                is_strict: is_set("VITRIC_STRICT"),
-            },
         }
     }
 }
@@ -91,22 +88,20 @@ impl DeviceOptions {
     /// assert_eq!(gpu.limits().shared_bytes(), Some(16 << 10));
     /// # Ok::<(), vitric::Error>(())
     /// ```
-    pub fn guarantees_only(self, only: bool) -> Self {
-        Self {
-            guarantees_only: only,
-            ..self
-        }
+    pub fn guarantees_only(mut self, only: bool) -> Self {
+        self.settings.guarantees_only = only;
+        self
     }
 
     /// Whether to use the driver's [extensions](crate::Limits::extensions), as is the default.
     pub fn extensions(mut self, uses: bool) -> Self {
-        self.ceiling.extensions = uses;
+        self.settings.ceiling.extensions = uses;
         self
     }
 
     /// Uses no more storage blocks than this, to try what a smaller device would do. Fewer than 4 count as 4.
     pub fn storage_blocks(mut self, most: u32) -> Self {
-        self.ceiling.storage_blocks = most.max(Ceiling::LOWEST.storage_blocks);
+        self.settings.ceiling.storage_blocks = most.max(Ceiling::LOWEST.storage_blocks);
         self
     }
 
@@ -120,17 +115,15 @@ impl DeviceOptions {
     /// assert_eq!(buffer.get(199)?, 7);
     /// # Ok::<(), vitric::Error>(())
     /// ```
-    pub fn block_bytes(self, most: usize) -> Self {
-        Self {
-            block_bytes: most,
-            ..self
-        }
+    pub fn block_bytes(mut self, most: usize) -> Self {
+        self.settings.block_bytes = most;
+        self
     }
 
     /// Makes no texture wider or higher, which bounds the buffers of the fragment back ends. It is rounded down to a
     /// power of two, and less than 1,024 counts as 1,024.
     pub fn texture_side(mut self, most: u32) -> Self {
-        self.ceiling.texture_side = most.max(Ceiling::LOWEST.texture_side);
+        self.settings.ceiling.texture_side = most.max(Ceiling::LOWEST.texture_side);
         self
     }
 
@@ -144,11 +137,9 @@ impl DeviceOptions {
     /// let gpu = vitric::Device::options().watchdog(Duration::from_millis(20)).open()?;
     /// # Ok::<(), vitric::Error>(())
     /// ```
-    pub fn watchdog(self, limit: Duration) -> Self {
-        Self {
-            watchdog: Some(limit),
-            ..self
-        }
+    pub fn watchdog(mut self, limit: Duration) -> Self {
+        self.settings.watchdog = Some(limit);
+        self
     }
 
     /// Makes a loop that is falsely marked `#[independent]` panic, naming two iterations that collide. Such loops get
@@ -179,18 +170,6 @@ impl DeviceOptions {
     /// [`Error::Unavailable`] when nothing opens on it.
     pub fn open(self) -> Result<Device, Error> {
         Device::with(self)
-    }
-
-    /// Takes from `driver` what this device is to do without.
-    pub(super) fn lower(&self, backend: Backend, driver: &mut Capabilities) {
-        self.ceiling.lower(driver);
-        if let Some(limit) = self.watchdog {
-            driver.set_watchdog(limit);
-        }
-        if self.guarantees_only {
-            Ceiling::guaranteed_by(backend).lower(driver);
-            driver.quirks.assume_all_freedoms();
-        }
     }
 }
 

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Device, DeviceOptions};
+use crate::backend::engine::{Engine, KernelForm};
 use crate::bundle::Cache;
+use crate::tables::KernelTable;
 use crate::{Bundle, Error, Kernel, Programs};
 
 impl Device {
@@ -31,16 +33,14 @@ impl Device {
     /// What a launch would meet: [`Error::MissingFeature`], [`Error::ShaderRejected`], or [`Error::NotBundled`] on a
     /// [strict](DeviceOptions::strict) device. None of the programs is linked then.
     pub fn warm(&self, kernels: &[&'static Kernel]) -> Result<(), Error> {
-        let Some(mut gpu) = self.gpu()? else {
-            return Ok(());
-        };
+        let mut engine = self.enter()?;
         let mut loaded = Vec::new();
         for kernel in kernels {
             let table = &self.variant_of(kernel)?.table;
-            gpu.load(table)?;
+            engine.load(table)?;
             loaded.push(table);
         }
-        gpu.warm(&loaded)
+        warm(&mut *engine, loaded)
     }
 
     /// The binaries of all programs that this device has linked, to be saved for other runs.
@@ -59,17 +59,12 @@ impl Device {
     ///
     /// [`Error::NoBinaryFormat`], which [`Backend::Cpu`](crate::Backend::Cpu) gives too, and those of `warm`.
     pub fn bundle(&self) -> Result<Bundle, Error> {
-        let Some(mut gpu) = self.gpu()? else {
-            return Err(Error::NoBinaryFormat {
-                driver: "there is none, as the back end is Cpu".to_owned(),
-            });
-        };
-        gpu.gl().check_binary_format()?;
-        if !self.options_used().supply.is_strict {
-            let launched = gpu.loaded_kernels();
-            gpu.warm(&launched)?;
+        let mut engine = self.enter()?;
+        if engine.programs().has_binary_format && !self.0.options.settings.supply.is_strict {
+            let launched = engine.loaded_kernels();
+            warm(&mut *engine, launched)?;
         }
-        gpu.gl().bundle()
+        engine.bundle()
     }
 
     /// The form of `kernel` that this device runs.
@@ -77,23 +72,22 @@ impl Device {
     pub(crate) fn variant_of(&self, kernel: &'static Kernel) -> Result<&'static Kernel, Error> {
         let checked = kernel.checked.filter(|_| self.0.options.check_independence);
         let kernel = checked.unwrap_or(kernel);
-        match self.backend() {
-            crate::Backend::Gl33 | crate::Backend::Es30 => kernel.fragment(),
-            _ => Ok(kernel),
+        match self.description().form {
+            KernelForm::FragmentShaders => kernel.fragment(),
+            KernelForm::ComputeShaders | KernelForm::Function => Ok(kernel),
         }
     }
 
     /// Where the programs that this device has linked so far came from.
     pub fn programs(&self) -> Programs {
-        let none = Programs {
-            loaded: 0,
-            compiled: 0,
-            refused: 0,
-            has_binary_format: false,
-            cache_error: None,
-        };
-        self.0.gpu.as_ref().map_or(none, |(gl, _)| gl.programs())
+        self.engine().programs()
     }
+}
+
+fn warm(engine: &mut dyn Engine, mut loaded: Vec<&'static KernelTable>) -> Result<(), Error> {
+    loaded.sort_unstable_by_key(|kernel| kernel.id());
+    loaded.dedup_by_key(|kernel| kernel.id());
+    engine.warm(&loaded)
 }
 
 impl DeviceOptions {
@@ -106,7 +100,7 @@ impl DeviceOptions {
     /// keys make accidents harmless: it may be out of date, from another machine, cut off or damaged. But it must have
     /// come from [`Device::bundle`] or a cache folder, and nobody may have forged one and given it a right checksum.
     pub unsafe fn bundle(mut self, bundle: Bundle) -> Self {
-        self.supply.bundle.merge(bundle);
+        self.settings.supply.bundle.merge(bundle);
         self
     }
 
@@ -123,14 +117,14 @@ impl DeviceOptions {
     /// The files in it are bundles, and need [the same trust](Self::bundle). Vitric sees to it that other users cannot
     /// put any there. The program itself must not, unless they come from a device.
     pub unsafe fn cache(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.supply.cache = Some(Cache::new(folder.into()));
+        self.settings.supply.cache = Some(Cache::new(folder.into()));
         self
     }
 
     /// Keeps the programs in the cache folder within so many bytes, in place of 128 MiB. Each time that one is added,
     /// those that were used least recently are removed until the rest fit. Other files are neither counted nor removed.
     pub fn cache_bytes(mut self, most: u64) -> Self {
-        self.supply.cache_bytes = most;
+        self.settings.supply.cache_bytes = most;
         self
     }
 
@@ -140,7 +134,7 @@ impl DeviceOptions {
     ///
     /// The environment variable `VITRIC_STRICT=1` turns it on too.
     pub fn strict(mut self, strict: bool) -> Self {
-        self.supply.is_strict = strict;
+        self.settings.supply.is_strict = strict;
         self
     }
 }

@@ -4,12 +4,9 @@ mod listing;
 
 use std::hash::{Hash, Hasher};
 
-use crate::backend::gl::compute::version_line;
-use crate::backend::gl::context::{Api, Shaders};
-use crate::backend::gl::fragment::task_source;
 use crate::launch::{Halt, Launch};
 use crate::tables::{KernelTable, Source};
-use crate::{Backend, Error, Task};
+use crate::{Backend, Error, Task, backend};
 
 /// What the compiler made of a `#[kernel]` function `k`, which is at `k::KERNEL`.
 ///
@@ -123,7 +120,9 @@ impl Kernel {
                 feature,
             }),
             Drawn::Absent => {
-                let reason = Shaders::Fragment.check_built().err().unwrap_or_default();
+                let reason = backend::check_built(Backend::Gl33)
+                    .err()
+                    .unwrap_or_default();
                 Err(Error::Unavailable {
                     backend: Backend::Gl33,
                     reason,
@@ -196,15 +195,6 @@ impl Task {
     /// Fragment shaders belong to the tasks of [`Kernel::fragment`]. The `#define`s of such a shader choose one of the
     /// task's passes.
     pub fn glsl(&self, backend: Backend) -> Option<String> {
-        let (api, shaders) = backend
-            .context()
-            .filter(|(_, shaders)| shaders.check_built().is_ok())?;
-        match (shaders, self.table.drawing) {
-            (Shaders::Fragment, Some(_)) => Some(task_source(api, self)),
-            (Shaders::Compute, None) if api == Api::Desktop || !self.table.needs_f64 => {
-                Some([version_line(api), self.table.glsl].concat())
-            }
-            _ => None,
-        }
+        backend::glsl(backend, self)
     }
 }

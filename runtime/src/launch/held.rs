@@ -4,7 +4,7 @@ use std::cell::Ref;
 
 use super::Pack;
 use crate::buffer::Argument;
-use crate::{Access, Backend, Device, Error, Kernel};
+use crate::{Access, Device, Error, Kernel};
 
 pub trait Held {
     /// Gets the device's copy ready for a kernel that uses it so.
@@ -40,7 +40,7 @@ pub(super) fn with_all_buffers<R>(
         return run(slices);
     }
     for (held, index) in held.iter().zip(slices.len()..) {
-        if device.backend() == Backend::Cpu {
+        if device.is_host() {
             held.set_position(index);
         } else if held.device().is(device) {
             kernel

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::Speculation;
-use crate::backend::Gpu;
-use crate::backend::gl::compute::Size;
+use crate::backend::engine::{Description, Elements, Engine, Region, Size};
 use crate::buffer::Argument;
 use crate::profile::{Call, Profiler};
 use crate::{Error, Kernel};
@@ -26,12 +25,24 @@ pub(super) struct Ending {
     pub(super) rest: Option<(Range<usize>, Rest)>,
 }
 
+/// What a [`Launch`] borrows, so that it allocates nothing.
+#[derive(Default)]
+pub(super) struct Workspace {
+    pub(super) ending: Ending,
+    speculation: Speculation,
+    arguments: Vec<Region>,
+    elements: Vec<Elements>,
+}
+
 /// One call of a kernel: its arguments, and the means to run its tasks.
 pub struct Launch<'a> {
-    pub(super) gpu: &'a mut Gpu,
+    pub(super) engine: &'a mut dyn Engine,
+    description: &'a Description,
     pub(super) kernel: &'static Kernel,
     words: &'a [u32],
-    buffers: &'a [Argument<'a>],
+    arguments: &'a [Region],
+    /// One for each of the kernel's buffers. Scratch has none until it is allocated.
+    pub(super) elements: &'a mut [Elements],
     ending: &'a mut Ending,
     pub(super) speculation: &'a mut Speculation,
     profiler: Option<&'a mut Profiler>,
@@ -41,29 +52,41 @@ pub struct Launch<'a> {
 impl<'a> Launch<'a> {
     /// Runs the host function of a loaded kernel.
     pub(super) fn run(
-        gpu: &'a mut Gpu,
+        engine: &'a mut dyn Engine,
+        description: &'a Description,
         kernel: &'static Kernel,
         words: &'a [u32],
-        buffers: &'a [Argument<'a>],
-        ending: &'a mut Ending,
-        speculation: &'a mut Speculation,
+        buffers: &[Argument<'_>],
+        workspace: &'a mut Workspace,
         profiler: Option<&'a mut Profiler>,
     ) -> Result<(), Error> {
+        let Workspace {
+            ending,
+            speculation,
+            arguments,
+            elements,
+        } = workspace;
         ending.result.clear();
-        gpu.begin(&kernel.table, buffers)?;
+        arguments.clear();
+        arguments.extend(buffers.iter().map(|buffer| buffer.region));
+        elements.clear();
+        elements.resize(kernel.table.buffers.len(), Elements::default());
+        engine.begin(&kernel.table, arguments, elements)?;
         let mut launch = Self {
-            gpu,
+            engine,
+            description,
             kernel,
             words,
-            buffers,
+            arguments,
+            elements,
             ending,
             speculation,
             profiler,
             halted: None,
         };
         let outcome = (kernel.host)(&mut launch);
-        launch.speculation.reset();
-        launch.gpu.end(&kernel.table, buffers)?;
+        launch.speculation.reset(launch.engine);
+        launch.engine.end(&kernel.table, arguments)?;
         outcome.map_err(|Halt(())| launch.halted.expect("only `halt` makes a `Halt`"))
     }
 
@@ -76,13 +99,13 @@ impl<'a> Launch<'a> {
     /// The number of elements in a buffer.
     #[inline]
     pub fn len(&self, buffer: usize) -> u32 {
-        self.gpu.elements(buffer).1
+        self.elements[buffer].len
     }
 
-    /// The element at which a slice argument starts. GL buffers are bound whole, so shaders add this to their indices.
+    /// The element at which a slice argument starts. Buffers are bound whole, so shaders add this to their indices.
     #[inline]
     pub fn offset(&self, buffer: usize) -> u32 {
-        self.gpu.elements(buffer).0
+        self.elements[buffer].offset
     }
 
     /// What a task writes into the panic record to name this kernel.
@@ -94,7 +117,7 @@ impl<'a> Launch<'a> {
     /// Whether the driver runs shaders on the CPU.
     #[inline]
     pub fn is_software(&self) -> bool {
-        self.gpu.gl().capabilities.is_software
+        self.description.is_software
     }
 
     /// Queues a task, unless there are no groups. `args` goes to its `uniform uvec4 args[N]`.
@@ -121,36 +144,35 @@ impl<'a> Launch<'a> {
     fn queue(&mut self, task: usize, size: Size, args: &[u32]) -> Result<(), Halt> {
         debug_assert_eq!(args.len() % 4, 0, "arguments go in whole uvec4s");
         self.speculation.note_dispatch();
-        let Self {
-            gpu,
-            kernel,
-            buffers,
-            profiler,
-            ..
-        } = self;
-        let outcome = match profiler {
-            None => gpu.dispatch(&kernel.table, task, buffers, args, size),
-            Some(profiler) => gpu.prepare(&kernel.table, task, args).and_then(|()| {
-                let bindings = kernel.tasks()[task].bindings().iter();
-                let sizes = bindings.map(|binding| {
-                    (
-                        gpu.elements(binding.table.buffer).1 as usize * binding.stride() as usize,
-                        binding.access(),
-                    )
-                });
-                let call = Call::new(kernel, Some(task), sizes);
-                profiler.time(call, || {
-                    gpu.dispatch(&kernel.table, task, buffers, args, size)
-                })?
-            }),
-        };
+        let outcome = self.begin_timing(task, args).and_then(|()| {
+            let queued = self
+                .engine
+                .dispatch(&self.kernel.table, task, self.arguments, args, size);
+            match &mut self.profiler {
+                Some(profiler) => profiler.end(self.engine).and(queued),
+                None => queued,
+            }
+        });
         outcome.map_err(|error| self.halt(error))
+    }
+
+    #[inline]
+    fn begin_timing(&mut self, task: usize, args: &[u32]) -> Result<(), Error> {
+        let Some(profiler) = &mut self.profiler else {
+            return Ok(());
+        };
+        self.engine.prepare(&self.kernel.table, task, args)?;
+        let sizes = self.kernel.tasks()[task].bindings().iter().map(|binding| {
+            let len = self.elements[binding.table.buffer].len;
+            (len as usize * binding.stride() as usize, binding.access())
+        });
+        profiler.begin(self.engine, Call::new(self.kernel, Some(task), sizes))
     }
 
     /// Waits, and reads the state buffer from `state_word` on. It halts if any task has panicked.
     pub fn read(&mut self, state_word: u32, out: &mut [u32]) -> Result<(), Halt> {
-        self.speculation.reset();
-        self.gpu
+        self.speculation.reset(self.engine);
+        self.engine
             .read_state(state_word, out)
             .map_err(|error| self.halt(error))
     }

@@ -8,7 +8,7 @@ impl Launch<'_> {
     /// Prints from the host, unless a task that came first has panicked, and so ended the kernel.
     pub fn print(&mut self, site: usize, words: &[u32]) -> Result<(), Halt> {
         self.catch_up()?;
-        self.gpu.gl().print(&self.kernel.table.sites[site], words);
+        self.engine.print(&self.kernel.table.sites[site], words);
         Ok(())
     }
 
@@ -16,8 +16,7 @@ impl Launch<'_> {
     /// prints need not look at the panic record, and one iteration's panic does not silence those before it.
     pub fn start_log(&mut self, log: u32) -> Result<(), Halt> {
         self.catch_up()?;
-        self.gpu
-            .compute()
+        self.engine
             .clear_state_word(log)
             .map_err(|error| self.halt(error))
     }
@@ -25,13 +24,11 @@ impl Launch<'_> {
     /// Waits, and prints the lines that start within `room` words, even if the task has panicked.
     pub fn print_log(&mut self, log: u32, room: usize) -> Result<(), Halt> {
         let mut used = [0];
-        self.gpu
-            .compute()
+        self.engine
             .peek_state(log, &mut used)
             .map_err(|error| self.halt(error))?;
         let mut words = vec![0; used[0].min(self.kernel.table.state_words - log - 1) as usize];
-        self.gpu
-            .compute()
+        self.engine
             .peek_state(log + 1, &mut words)
             .map_err(|error| self.halt(error))?;
 
@@ -42,7 +39,7 @@ impl Launch<'_> {
                 .get(site as usize)
                 .and_then(|site| words.get(at + 1..at + 1 + site.words))
         {
-            self.gpu.gl().print(&sites[site as usize], line);
+            self.engine.print(&sites[site as usize], line);
             at += 1 + line.len();
         }
         Ok(())

@@ -5,6 +5,7 @@
 
 #[doc(hidden)]
 mod entry;
+pub(crate) mod function;
 #[doc(hidden)]
 mod group;
 #[doc(hidden)]
@@ -19,18 +20,18 @@ mod value;
 
 use std::cell::RefCell;
 
-use bytemuck::pod_collect_to_vec;
+use bytemuck::cast_slice_mut;
 
 pub use self::entry::{Closed, Compiled, Element, Open};
 pub use self::group::{Group, OnDevice, Twin};
 use self::held::with_all_buffers;
 pub use self::held::{Held, Lender, Settle};
-use self::host::Ending;
+use self::host::Workspace;
 pub use self::host::{Halt, Launch};
 pub use self::log::shown;
 use self::speculation::Speculation;
 pub use self::value::{Lanes, Pack, Packer, Unpacker, Value};
-use crate::backend::{Gpu, cpu};
+use crate::backend::engine::Cargo;
 use crate::buffer::Argument;
 use crate::profile::Call;
 use crate::{Device, Error, Kernel, Pending};
@@ -39,8 +40,7 @@ use crate::{Device, Error, Kernel, Pending};
 #[derive(Default)]
 pub(crate) struct Scratch {
     values: Packer,
-    ending: Ending,
-    speculation: Speculation,
+    workspace: Workspace,
     /// On `Cpu`, what the profiler is told of the call whose buffers were just checked.
     call: Option<Call>,
 }
@@ -58,7 +58,10 @@ pub fn launch<R: Value>(
     })? {
         return Ok(None);
     }
-    conclude(device, || unpack(&device.scratch().borrow().ending.result)).map(Some)
+    conclude(device, || {
+        unpack(&device.scratch().borrow().workspace.ending.result)
+    })
+    .map(Some)
 }
 
 /// Like [`launch`], but does not wait for the result. [`start_on_host`] does the rest on `Cpu`.
@@ -73,11 +76,14 @@ pub fn start<R: Value + 'static>(
     })? {
         return Ok(None);
     }
-    let ending = &mut device.scratch().borrow_mut().ending;
+    let ending = &mut device.scratch().borrow_mut().workspace.ending;
     let pending = match ending.rest.take() {
         Some((words, rest)) => {
-            let finish = |fetched: &[u8]| Ok(unpack(&rest(&pod_collect_to_vec(fetched))));
-            Pending::download(device, |gpu| gpu.download_state(words), Box::new(finish))
+            let mut fetched = vec![0; words.len()];
+            Pending::new(device, Cargo::StateWords(words), move |download| {
+                download.collect(cast_slice_mut(&mut fetched))?;
+                Ok(unpack(&rest(&fetched)))
+            })
         }
         None => Pending::known(
             device,
@@ -116,12 +122,14 @@ fn call_on_host<R>(
     if device.has_pending_panic() {
         return Ok(None);
     }
-    let outcome = match device.profiler().zip(call) {
-        Some((profiler, call)) => profiler
-            .borrow_mut()
-            .time(call, || cpu::run(&kernel.table, cpu))?,
-        None => cpu::run(&kernel.table, cpu),
-    };
+    // The function may use the device, so the engine is not held meanwhile.
+    if let Some((profiler, call)) = device.profiler().zip(call) {
+        profiler.borrow_mut().begin(&mut *device.enter()?, call)?;
+    }
+    let outcome = function::run(&kernel.table, cpu);
+    if let Some(profiler) = device.profiler() {
+        profiler.borrow_mut().end(&mut *device.enter()?)?;
+    }
     Ok(outcome.map_err(|panic| device.defer_panic(panic)).ok())
 }
 
@@ -135,17 +143,18 @@ fn queue(
 ) -> Result<bool, Error> {
     check_owner(device, kernel, buffers)?;
     let scratch = &mut *device.scratch().borrow_mut();
-    let Some(mut gpu) = device.gpu()? else {
-        let size = |argument: &Argument<'_>| argument.len as usize * argument.element_size;
+    if device.is_host() {
+        let size = |argument: &Argument<'_>| argument.region.bytes().len();
         let sizes = buffers
             .iter()
             .enumerate()
             .filter_map(|(index, argument)| Some((size(argument), kernel.table.access(index)?)));
         scratch.call = device.profiler().map(|_| Call::new(kernel, None, sizes));
         return Ok(false);
-    };
-    (scratch.ending.is_deferred, scratch.ending.rest) = (is_deferred, None);
-    run_on_gpu(device, &mut gpu, scratch, kernel, values, buffers).map(|()| true)
+    }
+    scratch.workspace.ending.is_deferred = is_deferred;
+    scratch.workspace.ending.rest = None;
+    run_on_gpu(device, scratch, kernel, values, buffers).map(|()| true)
 }
 
 fn unpack<R: Value>(words: &[u32]) -> R {
@@ -165,26 +174,26 @@ fn check_owner(device: &Device, kernel: &Kernel, buffers: &[Argument<'_>]) -> Re
 /// Leaves the result in `scratch` or a panic pending on `device`, unless something else goes wrong.
 fn run_on_gpu(
     device: &Device,
-    gpu: &mut Gpu,
     scratch: &mut Scratch,
     kernel: &'static Kernel,
     values: &[&dyn Pack],
     buffers: &[Argument<'_>],
 ) -> Result<(), Error> {
+    let mut engine = device.enter()?;
     let kernel = device.variant_of(kernel)?;
-    gpu.load(&kernel.table)?;
+    engine.load(&kernel.table)?;
     if device.has_pending_panic() {
         return Ok(());
     }
     let mut profiler = device.profiler().map(RefCell::borrow_mut);
     let outcome = match scratch.values.pack(values) {
         Some(words) => Launch::run(
-            gpu,
+            &mut *engine,
+            device.description(),
             kernel,
             words,
             buffers,
-            &mut scratch.ending,
-            &mut scratch.speculation,
+            &mut scratch.workspace,
             profiler.as_deref_mut(),
         ),
         None => {

@@ -7,7 +7,7 @@
 
 use super::{Halt, Launch};
 use crate::Error;
-use crate::backend::Download;
+use crate::backend::engine::{Cargo, DownloadId, Engine};
 
 /// Work is counted in rounds of the host's loops. A dispatch takes about as long as this many.
 const DISPATCH_WORK: u32 = 1 << 10;
@@ -28,7 +28,7 @@ pub(super) struct Speculation {
     /// Since the last look or wait.
     work: u32,
     /// The panic record on its way to the host, and how often it has been looked for.
-    record: Option<(Download, u32)>,
+    record: Option<(DownloadId, u32)>,
     /// The largest scratch that any launch on this device has had.
     most_bytes: u64,
 }
@@ -36,10 +36,12 @@ pub(super) struct Speculation {
 impl Speculation {
     /// After a wait, and at the end of a launch.
     #[inline]
-    pub(super) fn reset(&mut self) {
+    pub(super) fn reset(&mut self, engine: &mut dyn Engine) {
         self.is_ahead = false;
         self.work = 0;
-        self.record = None;
+        if let Some((record, _)) = self.record.take() {
+            engine.discard(record);
+        }
     }
 
     #[inline]
@@ -65,12 +67,12 @@ impl Launch<'_> {
         self.speculation.work = 0;
         let (record, looks) = match self.speculation.record.take() {
             Some(awaited) => awaited,
-            None if self.gpu.may_have_panicked() => (self.gpu.download_state(0..0)?, 0),
+            None if self.engine.may_have_panicked() => (self.engine.download(Cargo::NOTHING)?, 0),
             None => return Ok(()),
         };
         let is_overdue = cfg!(target_family = "wasm") && looks == MOST_LOOKS_IN_A_BROWSER;
-        if is_overdue || record.is_ready() {
-            return self.gpu.collect(record, |_| ())?;
+        if is_overdue || self.engine.is_ready(&record) {
+            return self.engine.collect(record, &mut []);
         }
         self.speculation.record = Some((record, looks.saturating_add(1)));
         Ok(())
@@ -78,8 +80,10 @@ impl Launch<'_> {
 
     /// Halts if a task has panicked. It waits, unless no task could have.
     pub(super) fn catch_up(&mut self) -> Result<(), Halt> {
-        self.speculation.reset();
-        self.gpu.check_for_panic().map_err(|error| self.halt(error))
+        self.speculation.reset(self.engine);
+        self.engine
+            .check_for_panic()
+            .map_err(|error| self.halt(error))
     }
 
     #[inline]
@@ -98,13 +102,17 @@ impl Launch<'_> {
         if is_large && self.speculation.is_ahead {
             self.catch_up()?;
         }
-        match self.gpu.allocate(&self.kernel.table, buffer, len, stride) {
-            Ok(()) => {
+        match self
+            .engine
+            .allocate(&self.kernel.table, buffer, len, stride)
+        {
+            Ok(elements) => {
+                self.elements[buffer] = elements;
                 self.speculation.most_bytes = self.speculation.most_bytes.max(bytes);
                 Ok(())
             }
             Err(refusal) => {
-                let earlier = self.gpu.check_for_panic().err();
+                let earlier = self.engine.check_for_panic().err();
                 Err(self.halt(earlier.filter(Error::is_from_kernel).unwrap_or(refusal)))
             }
         }

@@ -1,13 +1,12 @@
 //! Times calls as they are made, without waiting for the device and in bounded memory.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::mem;
-use std::rc::Rc;
-use std::time::Instant;
+use std::ops::Range;
 
 use super::{Event, Profile, Timing};
-use crate::backend::gl::driver;
-use crate::order::sort_by;
+use crate::backend::engine::Engine;
 use crate::{Access, Error, Kernel};
 
 /// A trace holds so many of the latest calls.
@@ -44,82 +43,95 @@ impl Call {
 }
 
 pub(crate) struct Profiler {
-    clock: Clock,
+    /// Why the engine has no clock, if it has none.
+    untimed_because: Option<&'static str>,
+    /// The calls whose intervals the engine owes, the oldest first.
+    in_flight: VecDeque<Call>,
+    /// The call that has begun, if it is timed.
+    running: Option<Call>,
+    calls: u64,
     ledger: Ledger,
 }
 
-enum Clock {
-    /// With the moment from which it counts.
-    Host(Instant),
-    Device(Queries),
-    Missing(&'static str),
-}
-
 impl Profiler {
-    pub(crate) fn new(gl: Option<&Rc<driver::Gl>>) -> Self {
-        let clock = match gl {
-            _ if cfg!(target_os = "unknown") => {
-                Clock::Missing("Vitric reads no clock in a browser")
-            }
-            None => Clock::Host(Instant::now()),
-            Some(gl) => match driver::Clock::new(gl) {
-                Ok(clock) => Clock::Device(Queries {
-                    clock,
-                    in_flight: VecDeque::new(),
-                    calls: 0,
-                }),
-                Err(why) => Clock::Missing(why),
-            },
+    pub(crate) fn new(engine: &mut dyn Engine) -> Self {
+        let untimed_because = if cfg!(target_os = "unknown") {
+            Some("Vitric reads no clock in a browser")
+        } else {
+            engine.start_clock().err()
         };
         Self {
-            clock,
+            untimed_because,
+            in_flight: VecDeque::new(),
+            running: None,
+            calls: 0,
             ledger: Ledger::default(),
         }
     }
 
-    /// Counts and times `call`, which `run` makes or queues.
-    pub(crate) fn time<R>(&mut self, call: Call, run: impl FnOnce() -> R) -> Result<R, Error> {
+    /// Counts `call`, and starts to time it. The caller then makes or queues it, and calls [`end`](Self::end).
+    pub(crate) fn begin(&mut self, engine: &mut dyn Engine, call: Call) -> Result<(), Error> {
         let timing = self.ledger.timing(call);
         timing.calls += 1;
         timing.bytes = timing.bytes.saturating_add(call.bytes);
-        match &mut self.clock {
-            Clock::Host(origin) => {
-                let now = || origin.elapsed().as_nanos() as u64;
-                let start = now();
-                let outcome = run();
-                self.ledger.record(Event {
-                    call,
-                    start,
-                    end: now(),
-                });
-                Ok(outcome)
-            }
-            Clock::Device(queries) => queries.time(&mut self.ledger, call, run),
-            Clock::Missing(_) => Ok(run()),
+        if self.untimed_because.is_some() {
+            return Ok(());
         }
+        self.calls += 1;
+        if self.calls.is_multiple_of(CALLS_BETWEEN_POLLS) {
+            self.collect(engine, false)?;
+        }
+        if self.in_flight.len() < CALLS_IN_FLIGHT {
+            engine.read_clock()?;
+            self.running = Some(call);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn end(&mut self, engine: &mut dyn Engine) -> Result<(), Error> {
+        if let Some(call) = self.running.take() {
+            engine.read_clock()?;
+            self.in_flight.push_back(call);
+        }
+        Ok(())
     }
 
     /// Waits for the times that are outstanding, and starts afresh.
-    pub(crate) fn take(&mut self, device: String) -> Result<Profile, Error> {
-        if let Clock::Device(queries) = &mut self.clock {
-            queries.collect(&mut self.ledger, |_| Ok(true))?;
+    pub(crate) fn take(
+        &mut self,
+        engine: &mut dyn Engine,
+        device: String,
+    ) -> Result<Profile, Error> {
+        if self.untimed_because.is_none() {
+            self.collect(engine, true)?;
         }
         let Ledger {
             mut timings,
             events,
         } = mem::take(&mut self.ledger);
-        sort_by(&mut timings, |a, b| a.time() > b.time());
-        let untimed_because = if let Clock::Missing(why) = self.clock {
-            Some(why)
-        } else {
-            None
-        };
+        timings.sort_unstable_by_key(|timing| (Reverse(timing.time()), timing.key()));
         Ok(Profile {
             device,
-            untimed_because,
+            untimed_because: self.untimed_because,
             timings,
             events,
         })
+    }
+
+    /// Records the times of the oldest calls.
+    fn collect(&mut self, engine: &mut dyn Engine, waits: bool) -> Result<(), Error> {
+        for interval in engine.take_intervals(waits)? {
+            if let Some((call, Range { start, end })) = self.in_flight.pop_front().zip(interval) {
+                self.ledger.record(Event { call, start, end });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Timing {
+    fn key(&self) -> (u32, Option<usize>) {
+        (self.kernel.table.id(), self.task)
     }
 }
 
@@ -134,9 +146,7 @@ impl Ledger {
     fn timing(&mut self, Call { kernel, task, .. }: Call) -> &mut Timing {
         let found = self
             .timings
-            .binary_search_by_key(&(kernel.table.id(), task), |timing| {
-                (timing.kernel.table.id(), timing.task)
-            });
+            .binary_search_by_key(&(kernel.table.id(), task), Timing::key);
         let position = found.unwrap_or_else(|free| {
             self.timings.insert(
                 free,
@@ -169,61 +179,12 @@ impl Ledger {
     }
 }
 
-struct Queries {
-    clock: driver::Clock,
-    /// The clock owes two readings for each. A call is `None` if they are spoilt.
-    in_flight: VecDeque<Option<Call>>,
-    calls: u64,
-}
-
-impl Queries {
-    fn time<R>(
-        &mut self,
-        ledger: &mut Ledger,
-        call: Call,
-        run: impl FnOnce() -> R,
-    ) -> Result<R, Error> {
-        self.calls += 1;
-        if self.calls.is_multiple_of(CALLS_BETWEEN_POLLS) {
-            self.collect(ledger, |clock| clock.has(2))?;
-        }
-        if self.in_flight.len() == CALLS_IN_FLIGHT {
-            return Ok(run());
-        }
-        self.clock.ask()?;
-        let outcome = run();
-        self.clock.ask()?;
-        self.in_flight.push_back(Some(call));
-        Ok(outcome)
-    }
-
-    /// Records the times of the oldest calls, while `goes_on`.
-    fn collect(
-        &mut self,
-        ledger: &mut Ledger,
-        goes_on: fn(&driver::Clock) -> Result<bool, Error>,
-    ) -> Result<(), Error> {
-        let mut events = Vec::new();
-        while goes_on(&self.clock)?
-            && let Some(call) = self.in_flight.pop_front()
-        {
-            let (start, end) = (self.clock.take()?, self.clock.take()?);
-            events.extend(call.map(|call| Event { call, start, end }));
-        }
-        if self.clock.has_jumped()? {
-            self.in_flight.iter_mut().for_each(|call| *call = None);
-        } else {
-            events.into_iter().for_each(|event| ledger.record(event));
-        }
-        Ok(())
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::backend::open_cpu;
     use crate::launch::tests::kernels::REVERSE;
 
     const CALL: Call = Call {
@@ -234,16 +195,22 @@ mod tests {
 
     fn without_a_clock() -> Profiler {
         Profiler {
-            clock: Clock::Missing("the clock is broken"),
-            ledger: Ledger::default(),
+            untimed_because: Some("the clock is broken"),
+            ..Profiler::new(&mut *open_cpu())
         }
+    }
+
+    fn count_a_call(profiler: &mut Profiler) -> Result<(), Error> {
+        let engine = &mut *open_cpu();
+        profiler.begin(engine, CALL)?;
+        profiler.end(engine)
     }
 
     #[test]
     fn without_a_clock_calls_are_counted_and_the_report_says_why() -> Result<(), Error> {
         let mut profiler = without_a_clock();
-        assert_eq!(profiler.time(CALL, || 7)?, 7);
-        let profile = profiler.take("a device".into())?;
+        count_a_call(&mut profiler)?;
+        let profile = profiler.take(&mut *open_cpu(), "a device".into())?;
         let [timing] = profile.timings() else {
             panic!("{profile}")
         };
@@ -264,7 +231,7 @@ mod tests {
     fn calls_without_a_time_count_as_the_mean_of_the_others() -> Result<(), Error> {
         let mut profiler = without_a_clock();
         for (start, end) in [(0, 1_000_000), (2_000_000, 5_000_000), (6_000_000, 7)] {
-            profiler.time(CALL, || ())?;
+            count_a_call(&mut profiler)?;
             profiler.ledger.record(Event {
                 call: CALL,
                 start,
@@ -273,7 +240,7 @@ mod tests {
         }
         let profile = Profile {
             untimed_because: None,
-            ..profiler.take("a device".into())?
+            ..profiler.take(&mut *open_cpu(), "a device".into())?
         };
         assert_eq!(profile.timings()[0].time(), Some(Duration::from_millis(6)));
         let table = "\

@@ -7,6 +7,7 @@ pub(crate) mod kernels;
 mod panics;
 mod waits;
 
+use std::any::Any;
 use std::io::Write;
 
 use crate::backend::gl::compute::Compute;
@@ -34,7 +35,8 @@ pub(crate) fn each_of(backends: &[Backend], test: impl Fn(&Device) -> Outcome) {
 }
 
 pub(crate) fn with_compute<R>(gpu: &Device, look: impl FnOnce(&mut Compute) -> R) -> R {
-    look(gpu.gpu().unwrap().expect("it is a GPU").compute())
+    let engine: &mut dyn Any = &mut *gpu.enter().unwrap();
+    look(engine.downcast_mut().expect("it has compute shaders"))
 }
 
 /// The kernel's name, the message and the line of the panic that `outcome` must be.

@@ -4,9 +4,10 @@ use std::fmt;
 use std::ops::Range;
 
 use super::field::{Layout, MOST_LEVELS};
-use super::mirror::{Mirror, Transfers, zeroed_vec};
+use super::mirror::{Mirror, Transfers};
 use super::sheet::{MARGIN, Sheet, Wall};
 use super::{Element, Field, Grid, Point, Site};
+use crate::buffer::zeroed_vec;
 use crate::{Device, Error};
 
 impl<T: Element, const D: usize, A: Site> Field<T, D, A> {

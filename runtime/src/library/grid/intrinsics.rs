@@ -9,10 +9,10 @@ mod marked {
 
     use bytemuck::Zeroable;
 
-    use crate::backend::cpu::{self, Overflow};
     use crate::grid::boundary::Conditions;
     use crate::grid::mirror::{Mirror, Unseen};
     use crate::grid::{Element, lanes};
+    use crate::launch::function::{self, Overflow};
 
     /// To a kernel, a slice with a buffer of its own.
     #[device(intrinsic)]
@@ -143,8 +143,8 @@ mod marked {
     #[track_caller]
     pub fn check_room(words: &Elements<u32>, index: u32, capacity: u32) -> u32 {
         let needed = words[index as usize];
-        if needed > capacity && cpu::is_in_kernel() {
-            cpu::stop(Overflow::new(words.position(), needed, capacity));
+        if needed > capacity && function::is_in_kernel() {
+            function::stop(Overflow::new(words.position(), needed, capacity));
             return needed;
         }
         needed.min(capacity)
@@ -161,8 +161,8 @@ mod marked {
         _elements: &Elements<T>,
     ) {
         let needed = words[index as usize];
-        if needed > capacity && cpu::is_in_kernel() {
-            cpu::note(Overflow::new(words.position(), needed, capacity));
+        if needed > capacity && function::is_in_kernel() {
+            function::note(Overflow::new(words.position(), needed, capacity));
         }
     }
 
@@ -170,7 +170,7 @@ mod marked {
     #[device(intrinsic)]
     #[inline]
     pub fn forget_overflow(words: &Elements<u32>) {
-        cpu::forget(words.position());
+        function::forget(words.position());
     }
 
     /// A loop over these is written out, so each item is a constant.

@@ -4,8 +4,9 @@ use std::fmt;
 
 pub use self::marked::*;
 use super::Element;
-use super::mirror::{Mirror, zeroed_vec};
-use crate::backend::cpu;
+use super::mirror::Mirror;
+use crate::buffer::zeroed_vec;
+use crate::launch::function;
 use crate::{Device, Error};
 
 #[crate::device]
@@ -212,7 +213,7 @@ impl<T: Element> List<T> {
     /// Before the host pushes. A kernel on `Cpu` keeps its capacity, and fails when it reads the list or ends.
     #[inline]
     fn make_room(&mut self) {
-        let is_in_kernel = cpu::is_in_kernel();
+        let is_in_kernel = function::is_in_kernel();
         let len = self.count.0[0].min(if is_in_kernel {
             u32::MAX
         } else {

@@ -7,9 +7,9 @@ use std::rc::Rc;
 
 use bytemuck::Pod;
 
-use crate::buffer::{Argument, argument};
+use crate::buffer::{Argument, argument, zeroed_vec};
 use crate::launch::{Held, Lender, Packer, Unpacker, Value};
-use crate::{Access, Backend, Buffer, Device, Error};
+use crate::{Access, Buffer, Device, Error};
 
 /// The bytes that a field has moved since it was made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,7 +41,7 @@ pub struct Mirror<T> {
 
 impl<T: Pod> Mirror<T> {
     pub(super) fn zeros(device: &Device, len: usize) -> Result<Self, Error> {
-        let is_cpu = device.backend() == Backend::Cpu;
+        let is_cpu = device.is_host();
         let max_len = device.limits().buffer_len();
         if len > max_len {
             return Err(Error::TooLarge {
@@ -157,12 +157,6 @@ impl<T> Mirror<T> {
             self.ghosts.take();
         }
     }
-}
-
-pub(super) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>, Error> {
-    bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory {
-        bytes: len.saturating_mul(size_of::<T>()),
-    })
 }
 
 impl<T: Pod> Deref for Mirror<T> {

@@ -3,6 +3,7 @@
 use ::ndarray::{Array, ArrayView, Dim, Dimension, IntoDimension, ShapeBuilder};
 
 use super::{Axis, Element, Faces, Field, Grid, Site, Vertices};
+use crate::buffer::zeroed_vec;
 use crate::{Device, Error};
 
 impl<T: Element, const D: usize, A: Site> Field<T, D, A>
@@ -23,7 +24,7 @@ where
 
     fn component_to_array(&self, component: usize) -> Result<Array<T, Dim<[usize; D]>>, Error> {
         let (shape, start) = self.component(component)?;
-        let mut elements = super::mirror::zeroed_vec(shape.iter().product())?;
+        let mut elements = zeroed_vec(shape.iter().product())?;
         self.read(start, &mut elements)?;
         Ok(Array::from_shape_vec(shape.f(), elements).expect("the shape was made for them"))
     }

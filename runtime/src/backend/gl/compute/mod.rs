@@ -1,6 +1,7 @@
 //! The compute back end, for `Gl43` and `Es31`: each task is a compute shader, and each buffer a storage block.
 
 mod accessors;
+mod engine;
 mod parts;
 mod programs;
 mod readback;
@@ -12,16 +13,17 @@ mod upload;
 use std::iter::repeat_n;
 use std::rc::Rc;
 
-pub(crate) use self::parts::{Blocks, Parts};
+use self::parts::Blocks;
+pub(crate) use self::parts::Parts;
 use self::programs::link;
 pub(crate) use self::programs::version_line;
-pub(crate) use self::readback::{Cargo, Download, Vanguard};
+use self::readback::Convoy;
 use self::slices::Call;
 use self::split::Variants;
 use self::storage::Storage;
 use self::upload::Uploader;
-use crate::backend::gl::driver::{self, Gl, Groups, Program, Staging, Usage};
-use crate::buffer::Argument;
+use crate::backend::engine::{BufferId, Region, Size, Slots};
+use crate::backend::gl::driver::{self, Clock, Gl, Groups, Program, Staging, Usage};
 use crate::tables::{KernelTable, PANIC_WORDS};
 use crate::{Access, Error, Task};
 
@@ -32,7 +34,8 @@ const RECORD_BYTES: usize = PANIC_WORDS as usize * WORD;
 /// A context, and what kernels keep in it.
 pub(crate) struct Compute {
     gl: Rc<Gl>,
-    pub(crate) blocks: Blocks,
+    clock: Clock,
+    blocks: Blocks,
     /// The kernels that have been launched here, by their ids.
     kernels: Vec<Option<Loaded>>,
     /// Holds the panic record, and the values that pass from one task to the next.
@@ -43,6 +46,7 @@ pub(crate) struct Compute {
     no_panic: driver::Buffer,
     storage: Storage,
     uploader: Uploader,
+    downloads: Slots<Convoy>,
     /// The most recently used is last.
     spare_staging: Vec<Staging>,
     /// Room for a task's uniforms with the words that a slice adds.
@@ -56,14 +60,6 @@ struct Loaded {
     /// Each task's program, once the task has been warmed or dispatched.
     programs: Box<[Option<Program>]>,
     variants: Variants,
-}
-
-/// [`Groups`], as a kernel sees them.
-#[derive(Clone, Copy)]
-pub(crate) enum Size {
-    Groups([u32; 2]),
-    /// Three counts lie at this word of the state buffer.
-    AtStateWord(u32),
 }
 
 impl Size {
@@ -88,6 +84,7 @@ impl Compute {
             })?;
         Ok(Self {
             blocks: Blocks::new(&gl.capabilities, most_block_bytes),
+            clock: Clock::new(&gl),
             gl,
             kernels: Vec::new(),
             state,
@@ -95,6 +92,7 @@ impl Compute {
             no_panic,
             storage: Storage::default(),
             uploader,
+            downloads: Slots::default(),
             spare_staging: Vec::new(),
             sliced_args: Vec::new(),
         })
@@ -102,6 +100,10 @@ impl Compute {
 
     pub(crate) fn gl(&self) -> &Rc<Gl> {
         &self.gl
+    }
+
+    pub(crate) fn parts(&self, buffer: BufferId) -> &Parts {
+        &self.storage.buffers[buffer.0]
     }
 
     /// Gets ready to dispatch the tasks of `kernel`, or says why this device cannot.
@@ -171,7 +173,7 @@ impl Compute {
         &mut self,
         kernel: &'static KernelTable,
         index: usize,
-        arguments: &[Argument<'_>],
+        arguments: &[Region],
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {
@@ -192,7 +194,7 @@ impl Compute {
         &mut self,
         kernel: &'static KernelTable,
         index: usize,
-        arguments: &[Argument<'_>],
+        arguments: &[Region],
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {

@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::{Compute, Uploader, WORD};
+use super::{Compute, WORD};
 use crate::Error;
+use crate::backend::engine::BufferId;
 use crate::backend::gl::driver::{self, Capabilities, Gl, Usage};
 
 /// Parts end at multiples of this many bytes, so that a warp's accesses are aligned alike in all of them.
@@ -113,6 +114,16 @@ impl Parts {
         first..bytes.end.div_ceil(self.part_bytes()).max(first + 1)
     }
 
+    /// The part that holds the first of these bytes, and the range of those that it holds.
+    pub(super) fn first_piece(&self, bytes: &Range<usize>) -> (usize, Range<usize>) {
+        let index = self.holding(bytes).start;
+        let origin = index * self.part_bytes();
+        (
+            index,
+            bytes.start - origin..self.part_bytes().min(bytes.end - origin),
+        )
+    }
+
     /// These bytes, part by part: the GL buffer, the range in it, and the range's distance from the first byte.
     pub(crate) fn pieces(
         &self,
@@ -181,44 +192,47 @@ fn allocate(
         })
 }
 
-/// The caller has checked each length against [`Blocks::buffer_bytes_for`].
 impl Compute {
-    pub(crate) fn upload(&mut self, data: &[u8], stride: usize) -> Result<Parts, Error> {
-        self.make(data.len(), stride, |uploader, part, start| {
-            uploader.write(part, 0, &data[start..data.len().min(start + part.size())])
-        })
-    }
-
-    pub(crate) fn zeros(&mut self, bytes: usize, stride: usize) -> Result<Parts, Error> {
-        self.make(bytes, stride, |uploader, part, _| {
-            uploader.zero_from(part, 0)
-        })
-    }
-
-    fn make(
+    /// Allocates `len` elements with these bytes, or else with zeros.
+    pub(super) fn make(
         &mut self,
-        bytes: usize,
+        len: usize,
         stride: usize,
-        fill: impl Fn(&mut Uploader, &driver::Buffer, usize) -> Result<(), Error>,
+        contents: Option<&[u8]>,
     ) -> Result<Parts, Error> {
+        Error::check_len(len, stride, self.blocks.buffer_bytes_for(stride))?;
         self.free_idle_storage();
-        let bytes = self.with_one_element(bytes, stride);
-        Parts::new(&self.gl, self.blocks, bytes, stride, |part, start| {
-            fill(&mut self.uploader, part, start)
-        })
+        let bytes = self.with_one_element(len * stride, stride);
+        Parts::new(
+            &self.gl,
+            self.blocks,
+            bytes,
+            stride,
+            |part, start| match contents {
+                Some(all) => {
+                    self.uploader
+                        .write(part, 0, &all[start..all.len().min(start + part.size())])
+                }
+                None => self.uploader.zero_from(part, 0),
+            },
+        )
     }
 
-    /// Keeps the first `kept` bytes, and adds zeros up to `bytes`. If that fails, nothing has changed.
-    pub(crate) fn resize(
+    /// Keeps the first `kept` elements, and adds zeros up to `len`. If that fails, nothing has changed.
+    pub(super) fn resize(
         &mut self,
-        parts: &mut Parts,
+        buffer: BufferId,
         kept: usize,
-        bytes: usize,
+        len: usize,
         stride: usize,
     ) -> Result<(), Error> {
+        Error::check_len(len, stride, self.blocks.buffer_bytes_for(stride))?;
+        let kept = kept * stride;
+        let bytes = len * stride;
         self.free_idle_storage();
         let part_bytes = self.blocks.part_bytes_for(bytes, stride);
         let bytes = self.with_one_element(bytes, stride);
+        let parts = &mut self.storage.buffers[buffer.0];
         // Full parts stay as they are, so a large buffer grows without a second copy of itself.
         let staying = if parts.part_bytes() == part_bytes {
             kept / part_bytes
@@ -244,8 +258,14 @@ impl Compute {
         bytes.max(stride.clamp(1, self.blocks.bytes))
     }
 
-    /// Queues a write to `parts`, from `offset` on.
-    pub(crate) fn write(&mut self, parts: &Parts, offset: usize, data: &[u8]) -> Result<(), Error> {
+    /// Queues a write to `buffer`, from `offset` on.
+    pub(super) fn write(
+        &mut self,
+        buffer: BufferId,
+        offset: usize,
+        data: &[u8],
+    ) -> Result<(), Error> {
+        let parts = &self.storage.buffers[buffer.0];
         let mut pieces = parts.pieces(offset..offset + data.len());
         pieces.try_for_each(|(part, range, at)| {
             self.uploader

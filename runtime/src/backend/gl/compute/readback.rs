@@ -6,9 +6,10 @@ use std::ops::Range;
 
 use bytemuck::{cast_slice_mut, pod_read_unaligned};
 
-use super::{Compute, Parts, RECORD_BYTES, WORD};
+use super::{Compute, RECORD_BYTES, WORD};
 use crate::Error;
-use crate::backend::gl::driver::{self, Staging, Usage};
+use crate::backend::engine::{BufferId, Cargo, examine};
+use crate::backend::gl::driver::{Staging, Usage};
 
 /// A long read comes in pieces, so that the host copies one out while the device copies the next in.
 const PIECE_BYTES: usize = (2 << 20) - RECORD_BYTES;
@@ -18,63 +19,69 @@ const SMALLEST_STAGING_BYTES: usize = 4 << 10;
 const SPARE_BYTES: usize = 16 << 20;
 const SPARE_BUFFERS: usize = 64;
 
-/// The panic record, unless it is known to be clear, and then a [`Cargo`], on their way to the host.
-pub(crate) struct Download {
+/// The panic record, unless it is known to be clear, and then a [`Piece`], on their way to the host.
+struct Download {
     staging: Staging,
-    /// Where the cargo starts.
+    /// Where the piece starts.
     offset: usize,
     len: usize,
 }
 
-impl Download {
-    pub(crate) fn is_ready(&self) -> bool {
-        self.staging.is_ready()
-    }
-}
-
-/// What a [`Download`] brings besides the panic record.
-pub(crate) enum Cargo<'a> {
+/// What one [`Download`] can bring besides the panic record.
+enum Piece {
     StateWords(Range<usize>),
-    Bytes(&'a driver::Buffer, Range<usize>),
+    /// Bytes of one of a buffer's parts.
+    Bytes(BufferId, usize, Range<usize>),
 }
 
-/// The bytes of a buffer that travel ahead of a [`Cargo`], and so have arrived when it has.
-#[derive(Default)]
-pub(crate) struct Vanguard(Vec<(Staging, usize)>);
+/// A [`Cargo`] of any size on its way to the host.
+pub(super) struct Convoy {
+    /// Its first pieces with their lengths. They have arrived when the last has.
+    ahead: Vec<(Staging, usize)>,
+    last: Download,
+}
 
-impl Vanguard {
-    /// Fills `out` with these bytes, and then those of the cargo.
-    pub(crate) fn join(self, cargo: &[u8], mut out: &mut [u8]) -> Result<(), Error> {
-        for (mut staging, len) in self.0 {
-            let piece = out
-                .split_off_mut(..len)
-                .expect("the pieces add up to the whole");
-            staging.read(len, |bytes| piece.copy_from_slice(bytes))?;
-        }
-        out.copy_from_slice(cargo);
-        Ok(())
+impl Convoy {
+    pub(super) fn is_ready(&self) -> bool {
+        self.last.staging.is_ready()
     }
 }
 
 impl Compute {
-    /// Starts to copy what one download cannot bring of these bytes, and returns the rest as its cargo.
-    pub(crate) fn send_ahead<'a>(
-        &mut self,
-        source: &'a Parts,
-        bytes: Range<usize>,
-    ) -> Result<(Vanguard, Cargo<'a>), Error> {
+    /// Starts to copy `cargo`, as it is after the work queued so far.
+    pub(super) fn send(&mut self, cargo: Cargo) -> Result<Convoy, Error> {
         let mut ahead = Vec::new();
-        for (part, range, at) in source.pieces(bytes.clone()) {
-            // A whole part may leave no room for the panic record in a GL buffer.
-            if at + range.len() == bytes.len() && range.len() <= SPARE_BYTES {
-                return Ok((Vanguard(ahead), Cargo::Bytes(part, range)));
-            }
-            let mut staging = Staging::new(&self.gl, range.len(), Usage::Download)?;
-            let len = range.len();
-            staging.fill([(part, range)].into_iter())?;
-            ahead.push((staging, len));
+        let last = match cargo {
+            Cargo::StateWords(words) => Piece::StateWords(words),
+            Cargo::Bytes(buffer, mut bytes) => loop {
+                let parts = self.parts(buffer);
+                let (part, range) = parts.first_piece(&bytes);
+                let len = range.len();
+                // A whole part may leave no room for the panic record in a GL buffer.
+                if len == bytes.len() && len <= SPARE_BYTES {
+                    break Piece::Bytes(buffer, part, range);
+                }
+                let mut staging = Staging::new(&self.gl, len, Usage::Download)?;
+                staging.fill([(&parts.all()[part], range)].into_iter())?;
+                ahead.push((staging, len));
+                bytes.start += len;
+            },
+        };
+        let last = self.download(last)?;
+        Ok(Convoy { ahead, last })
+    }
+
+    /// Waits for a convoy, and fills `out` with its cargo, unless a panic came before it.
+    pub(super) fn receive(&mut self, convoy: Convoy, out: &mut [u8]) -> Result<(), Error> {
+        let (mut first, last) = out.split_at_mut(out.len() - convoy.last.len);
+        self.collect(convoy.last, last)??;
+        for (mut staging, len) in convoy.ahead {
+            let piece = first
+                .split_off_mut(..len)
+                .expect("the pieces add up to the whole");
+            staging.read(len, |bytes| piece.copy_from_slice(bytes))?;
         }
-        Ok((Vanguard(ahead), Cargo::StateWords(0..0)))
+        Ok(())
     }
 
     /// Looks for a panic. It does not wait if no task could have had one.
@@ -89,30 +96,26 @@ impl Compute {
     /// Reads the words of the state buffer from `word` on.
     pub(crate) fn read_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
         let download =
-            self.download(Cargo::StateWords(word as usize..word as usize + out.len()))?;
+            self.download(Piece::StateWords(word as usize..word as usize + out.len()))?;
         self.read_download(download, cast_slice_mut(out))
     }
 
-    /// Fills `out` with the bytes of `source` from `offset` on.
-    pub(crate) fn read(
+    /// Fills `out` with the bytes of `buffer` from `offset` on.
+    pub(super) fn read(
         &mut self,
-        source: &Parts,
-        offset: usize,
+        buffer: BufferId,
+        mut offset: usize,
         mut out: &mut [u8],
     ) -> Result<(), Error> {
-        let pieces = source.pieces(offset..offset + out.len()).flat_map(
-            |(part, Range { start, end }, _)| {
-                (start..end)
-                    .step_by(PIECE_BYTES)
-                    .map(move |start| (part, start..end.min(start + PIECE_BYTES)))
-            },
-        );
         let mut previous = None;
-        for (part, range) in pieces {
+        while !out.is_empty() {
+            let wanted = offset..offset + out.len().min(PIECE_BYTES);
+            let (part, range) = self.parts(buffer).first_piece(&wanted);
+            offset += range.len();
             let piece = out
                 .split_off_mut(..range.len())
                 .expect("the pieces add up to the whole");
-            let download = self.download(Cargo::Bytes(part, range))?;
+            let download = self.download(Piece::Bytes(buffer, part, range))?;
             if let Some((download, piece)) = previous.replace((download, piece)) {
                 self.read_download(download, piece)?;
             }
@@ -125,7 +128,7 @@ impl Compute {
 
     /// For a download after which nothing has been dispatched.
     fn read_download(&mut self, download: Download, out: &mut [u8]) -> Result<(), Error> {
-        let outcome = self.collect(download, |cargo| out.copy_from_slice(cargo))?;
+        let outcome = self.collect(download, out)?;
         self.may_have_panicked = false;
         outcome.or_else(|panic| self.clear_panic().and(Err(panic)))
     }
@@ -144,10 +147,6 @@ impl Compute {
         Ok(())
     }
 
-    pub(crate) fn may_have_panicked(&self) -> bool {
-        self.may_have_panicked
-    }
-
     /// The word after the record counts a task's groups as they end. Past llvmpipe's limit on loops, some may not have.
     pub(crate) fn clear_panic(&self) -> Result<(), Error> {
         let zeros = [0; RECORD_BYTES + WORD];
@@ -159,27 +158,27 @@ impl Compute {
         self.state.write(word as usize * WORD, &[0; WORD])
     }
 
-    /// Starts to copy `cargo`, as it is after the work queued so far.
-    pub(crate) fn download(&mut self, cargo: Cargo<'_>) -> Result<Download, Error> {
-        let (state_bytes, len, source) = match cargo {
+    fn download(&mut self, piece: Piece) -> Result<Download, Error> {
+        let (state_bytes, len, source) = match piece {
             // Such words lie near the record, so one copy brings both.
-            Cargo::StateWords(words) => (
+            Piece::StateWords(words) => (
                 (words.end * WORD).max(RECORD_BYTES),
                 words.len() * WORD,
                 None,
             ),
-            Cargo::Bytes(source, range) => (
+            Piece::Bytes(buffer, part, range) => (
                 if self.may_have_panicked {
                     RECORD_BYTES
                 } else {
                     0
                 },
                 range.len(),
-                Some((source, range)),
+                Some((buffer, part, range)),
             ),
         };
         let total = state_bytes + source.as_ref().map_or(0, |_| len);
         let mut staging = self.staging(total)?;
+        let source = source.map(|(buffer, part, range)| (&self.parts(buffer).all()[part], range));
         staging.fill([(&self.state, 0..state_bytes)].into_iter().chain(source))?;
         Ok(Download {
             staging,
@@ -188,30 +187,30 @@ impl Compute {
         })
     }
 
-    /// Waits for a download, and shows `take` its cargo. The inner error is a panic that came before it.
-    pub(crate) fn collect<R>(
+    /// Waits for a download, and fills `out` with its piece. The inner error is a panic that came before it.
+    fn collect(
         &mut self,
         Download {
             mut staging,
             offset,
             len,
         }: Download,
-        take: impl FnOnce(&[u8]) -> R,
-    ) -> Result<Result<R, Error>, Error> {
+        out: &mut [u8],
+    ) -> Result<Result<(), Error>, Error> {
         // GL cannot map an empty range.
         let outcome = staging.read((offset + len).max(1), |bytes| {
-            let (state, cargo) = bytes.split_at(offset);
+            let (state, piece) = bytes.split_at(offset);
             state
                 .first_chunk()
                 .map_or(Ok(()), |record| self.examine(record))
-                .map(|()| take(&cargo[..len]))
+                .map(|()| out.copy_from_slice(&piece[..len]))
         })?;
         self.keep(staging);
         Ok(outcome)
     }
 
     fn examine(&self, record: &[u8; RECORD_BYTES]) -> Result<(), Error> {
-        crate::backend::examine(pod_read_unaligned(record), |id| {
+        examine(pod_read_unaligned(record), |id| {
             Some(self.kernels.get(id)?.as_ref()?.kernel)
         })
     }

@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use super::{Compute, Size};
-use crate::buffer::Argument;
+use super::Compute;
+use crate::backend::engine::{Region, Size};
 use crate::tables::{GROUP_SIZE, KernelTable, Term, measure};
 use crate::{Error, Task};
 
@@ -32,7 +32,7 @@ pub(super) fn shader(glsl: &str) -> String {
 pub(super) struct Call<'a> {
     pub(super) kernel: &'static KernelTable,
     pub(super) index: usize,
-    pub(super) arguments: &'a [Argument<'a>],
+    pub(super) arguments: &'a [Region],
     pub(super) args: &'a [u32],
 }
 
@@ -66,7 +66,7 @@ impl Compute {
     }
 
     pub(super) fn measure(&self, call: Call<'_>, terms: &[Term]) -> f32 {
-        measure(terms, call.args, &|buffer| self.extent(buffer).len)
+        measure(terms, call.args, &|buffer| self.elements(buffer).len)
     }
 
     /// The most groups for one dispatch, if each invocation makes so many operations.

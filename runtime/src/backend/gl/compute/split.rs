@@ -2,9 +2,9 @@
 
 use super::accessors::{self, Cut};
 use super::storage::Storage;
-use super::{Compute, Size, link};
+use super::{Compute, link};
+use crate::backend::engine::{Region, Size};
 use crate::backend::gl::driver::{Gl, Program};
-use crate::buffer::Argument;
 use crate::tables::KernelTable;
 use crate::{Access, Binding, Error, Task};
 
@@ -105,7 +105,7 @@ impl Compute {
         &mut self,
         kernel: &'static KernelTable,
         index: usize,
-        arguments: &[Argument<'_>],
+        arguments: &[Region],
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use super::accessors::Cut;
 use super::{Compute, Parts, WORD, loaded};
+use crate::backend::engine::{Elements, Region, Slots};
 use crate::backend::gl::driver;
-use crate::buffer::Argument;
 use crate::tables::KernelTable;
 use crate::{Access, Binding, Error, Task};
 
@@ -19,6 +19,8 @@ const KEPT_FOR: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Storage {
+    /// The program's own buffers.
+    pub(super) buffers: Slots<Parts>,
     /// One for each buffer of the running kernel that has been given or allocated.
     extents: Vec<Extent>,
     arguments: usize,
@@ -69,24 +71,18 @@ impl Extent {
     }
 
     #[inline]
-    fn of(
-        &Argument {
-            offset,
-            len,
-            element_size: stride,
-            buffer,
-            ..
-        }: &Argument<'_>,
-    ) -> Self {
+    fn of(argument: &Region, parts: &Parts) -> Self {
         let extent = Self {
-            offset,
-            len,
-            stride,
+            offset: argument.offset,
+            len: argument.len,
+            stride: argument.element_size,
             ..Self::default()
         };
-        buffer
-            .filter(|parts| parts.is_split())
-            .map_or(extent, |parts| extent.within(parts))
+        if parts.is_split() {
+            extent.within(parts)
+        } else {
+            extent
+        }
     }
 
     /// For an extent whose offset counts from the start of all parts.
@@ -128,11 +124,7 @@ impl Storage {
 
     /// The GL buffers to bind for one of the kernel's buffers.
     #[inline]
-    pub(super) fn bound<'a>(
-        &'a self,
-        arguments: &[Argument<'a>],
-        binding: &Binding,
-    ) -> &'a [driver::Buffer] {
+    pub(super) fn bound(&self, arguments: &[Region], binding: &Binding) -> &[driver::Buffer] {
         let index = binding.table.buffer;
         let Extent {
             stride,
@@ -148,12 +140,14 @@ impl Storage {
         );
         let parts = match arguments.get(index) {
             _ if self.pooled.is_some() => self.pool.as_ref().map(|kept| &kept.buffer),
-            Some(argument) => argument.buffer,
+            Some(argument) => Some(&self.buffers[argument.buffer.0]),
             None => self.scratch[index - self.arguments]
                 .as_ref()
                 .map(|kept| &kept.buffer),
         };
-        &parts.expect("a GPU's buffers are on that GPU").all()[first_part..][..cut.parts()]
+        &parts
+            .expect("the host allocates scratch before a task uses it")
+            .all()[first_part..][..cut.parts()]
     }
 
     /// It is never split.
@@ -167,14 +161,21 @@ impl Compute {
     pub(crate) fn begin(
         &mut self,
         kernel: &KernelTable,
-        arguments: &[Argument<'_>],
+        arguments: &[Region],
     ) -> Result<(), Error> {
         let is_pooled = loaded(&mut self.kernels, kernel).is_pooled;
         let Storage {
-            extents, has_split, ..
+            buffers,
+            extents,
+            has_split,
+            ..
         } = &mut self.storage;
         extents.clear();
-        extents.extend(arguments.iter().map(Extent::of));
+        extents.extend(
+            arguments
+                .iter()
+                .map(|argument| Extent::of(argument, &buffers[argument.buffer.0])),
+        );
         *has_split = !is_pooled && extents.iter().any(|extent| extent.cut != Cut::Whole);
         extents.resize(kernel.buffers.len(), Extent::default());
         (self.storage.arguments, self.storage.pooled) = (arguments.len(), is_pooled.then_some(0));
@@ -187,11 +188,7 @@ impl Compute {
         }
     }
 
-    fn copy_into_pool(
-        &mut self,
-        kernel: &KernelTable,
-        arguments: &[Argument<'_>],
-    ) -> Result<(), Error> {
+    fn copy_into_pool(&mut self, kernel: &KernelTable, arguments: &[Region]) -> Result<(), Error> {
         let bound = || {
             arguments
                 .iter()
@@ -203,11 +200,8 @@ impl Compute {
         });
         self.grow_pool(kernel, 0)?;
         for (index, argument) in bound() {
-            let (pool, source) = self
-                .storage
-                .pool()
-                .zip(argument.buffer)
-                .expect("both are on this GPU");
+            let pool = self.storage.pool().expect("it was just grown");
+            let source = self.parts(argument.buffer);
             source.copy_to(
                 argument.bytes(),
                 pool,
@@ -219,18 +213,15 @@ impl Compute {
 
     /// Copies back from the pool what a task could have written.
     #[inline]
-    pub(crate) fn end(
-        &mut self,
-        kernel: &KernelTable,
-        arguments: &[Argument<'_>],
-    ) -> Result<(), Error> {
+    pub(crate) fn end(&mut self, kernel: &KernelTable, arguments: &[Region]) -> Result<(), Error> {
         if let (Some(used), Some(pool)) = (self.storage.pooled, &mut self.storage.pool) {
             pool.note_use(used);
             for (index, argument) in arguments.iter().enumerate() {
                 let is_written = kernel
                     .access(index)
                     .is_some_and(|access| access != Access::Read);
-                if let Some(buffer) = argument.buffer.filter(|_| is_written) {
+                if is_written {
+                    let buffer = &self.storage.buffers[argument.buffer.0];
                     let start = self.storage.extents[index].bytes().start;
                     buffer.copy_from(argument.bytes(), &pool.buffer.all()[0], start)?;
                 }
@@ -254,8 +245,9 @@ impl Compute {
     }
 
     #[inline]
-    pub(crate) fn extent(&self, buffer: usize) -> Extent {
-        self.storage.extents[buffer]
+    pub(super) fn elements(&self, buffer: usize) -> Elements {
+        let Extent { offset, len, .. } = self.storage.extents[buffer];
+        Elements { offset, len }
     }
 
     pub(crate) fn allocate(

@@ -34,6 +34,7 @@ use self::platform as current;
 pub(crate) use self::platform::string;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::{current::current_identity, functions::current_function, platform::Identity};
+use crate::backend::engine::Renderers;
 
 /// The kind of context to make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,15 +96,6 @@ impl Api {
         };
         format!("it does not offer {name} {major}.{minor} ({why})")
     }
-}
-
-/// Which adapters will do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Renderers {
-    Hardware,
-    Any,
-    /// The one at this place in the platform's list.
-    Only(usize),
 }
 
 pub(crate) fn adapter_count() -> usize {

@@ -1,6 +1,7 @@
 //! The device's clock, read by timestamp queries that are queued between other commands.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::rc::Rc;
 
 use glow::HasContext;
@@ -18,27 +19,33 @@ pub(crate) struct Clock {
     gl: Rc<Gl>,
     queued: VecDeque<glow::Query>,
     spare: Vec<glow::Query>,
+    /// How many of the oldest intervals were under way when the clock jumped.
+    spoilt: usize,
 }
 
 impl Clock {
-    /// Tries the clock, or says why there is none.
-    pub(crate) fn new(gl: &Rc<Gl>) -> Result<Self, &'static str> {
-        if !gl.capabilities.timer_queries {
-            return Err("this OpenGL ES device lacks GL_EXT_disjoint_timer_query");
-        }
-        let mut clock = Self {
+    pub(crate) fn new(gl: &Rc<Gl>) -> Self {
+        Self {
             gl: gl.clone(),
             queued: VecDeque::new(),
             spare: Vec::new(),
-        };
+            spoilt: 0,
+        }
+    }
+
+    /// Tries the clock, or says why there is none. It takes a context guard of its own.
+    pub(crate) fn start(&mut self) -> Result<(), &'static str> {
+        let gl = self.gl.clone();
+        if !gl.capabilities.timer_queries {
+            return Err("this OpenGL ES device lacks GL_EXT_disjoint_timer_query");
+        }
+        let read = || self.ask().and(self.has_jumped()).and_then(|_| self.take());
         // A driver may have the queries and a counter of no bits.
-        match gl.attempt(0, "reading the clock", || {
-            clock
-                .ask()
-                .and(clock.has_jumped())
-                .and_then(|_| clock.take())
-        }) {
-            Ok(1..) => Ok(clock),
+        match gl
+            .guard()
+            .and_then(|_guard| gl.attempt(0, "reading the clock", read))
+        {
+            Ok(1..) => Ok(()),
             _ => Err("this driver's timer queries give no timestamps"),
         }
     }
@@ -59,10 +66,26 @@ impl Clock {
         Ok(())
     }
 
-    /// Whether the next `count` readings, at least one, can be taken without waiting.
-    pub(crate) fn has(&self, count: usize) -> Result<bool, Error> {
+    /// Takes the oldest pairs of readings: all if it `waits`, and else those that have been made. An interval is `None`
+    /// if the clock may have jumped within it.
+    pub(crate) fn take_intervals(&mut self, waits: bool) -> Result<Vec<Option<Range<u64>>>, Error> {
+        let mut intervals = Vec::new();
+        while self.queued.len() >= 2 && (waits || self.has_pair()?) {
+            let interval = self.take()?..self.take()?;
+            intervals.push((self.spoilt == 0).then_some(interval));
+            self.spoilt = self.spoilt.saturating_sub(1);
+        }
+        if self.has_jumped()? {
+            intervals.fill(None);
+            self.spoilt = self.queued.len() / 2;
+        }
+        Ok(intervals)
+    }
+
+    /// Whether the next two readings can be taken without waiting.
+    fn has_pair(&self) -> Result<bool, Error> {
         let gl = self.answering()?;
-        let Some(&last) = self.queued.get(count - 1) else {
+        let Some(&last) = self.queued.get(1) else {
             return Ok(false);
         };
         // SAFETY: the context is current, and the query has been issued.
@@ -70,7 +93,7 @@ impl Clock {
     }
 
     /// Waits for the next reading, in nanoseconds.
-    pub(crate) fn take(&mut self) -> Result<u64, Error> {
+    fn take(&mut self) -> Result<u64, Error> {
         let query = self
             .queued
             .pop_front()
@@ -91,7 +114,7 @@ impl Clock {
     }
 
     /// Whether something since the last call, such as a change of frequency, has spoilt readings. Only ES tells.
-    pub(crate) fn has_jumped(&self) -> Result<bool, Error> {
+    fn has_jumped(&self) -> Result<bool, Error> {
         let gl = self.gl.current()?;
         // SAFETY: the context is current, and on ES it has the extension.
         Ok(self.gl.capabilities.api == Api::Embedded

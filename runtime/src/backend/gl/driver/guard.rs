@@ -9,11 +9,7 @@ use crate::backend::gl::context::Entered;
 
 /// Lasts for one call of the program's into Vitric.
 #[must_use]
-pub(crate) struct ContextGuard<'a> {
-    /// `None` within another guard.
-    gl: Option<&'a Gl>,
-    entered: Option<Entered>,
-}
+pub(crate) struct ContextGuard<'a>(&'a Gl);
 
 /// Something to delete.
 #[derive(Clone, Copy)]
@@ -28,24 +24,20 @@ pub(super) enum Object {
 }
 
 impl Gl {
-    #[inline]
     pub(crate) fn guard(&self) -> Result<ContextGuard<'_>, Error> {
+        self.begin_guard().map(|()| ContextGuard(self))
+    }
+
+    /// For a caller that cannot keep a borrow. If it succeeds, [`end_guard`](Self::end_guard) has to follow.
+    pub(crate) fn begin_guard(&self) -> Result<(), Error> {
         if self.is_lent.get() {
             return Err(Error::sharing(
                 "a device can run, copy and allocate nothing while its context is lent",
             ));
         }
-        if self.is_guarded.get() {
-            return Ok(ContextGuard {
-                gl: None,
-                entered: None,
-            });
-        }
+        assert!(!self.is_guarded.get(), "context guards do not nest");
         self.faults.check_alive()?;
-        let guard = ContextGuard {
-            entered: self.enter()?,
-            gl: Some(self),
-        };
+        self.entered.set(self.enter()?);
         self.is_guarded.set(true);
         if self.capabilities.quirks.races_other_contexts {
             self.lock_driver();
@@ -57,9 +49,24 @@ impl Gl {
             self.state.forget();
             self.hazards.note_foreign_work();
             self.delete_doomed();
-            self.take_flags()?;
+            self.take_flags().inspect_err(|_| self.end_guard())?;
         }
-        Ok(guard)
+        Ok(())
+    }
+
+    pub(crate) fn end_guard(&self) {
+        #[cfg(not(target_family = "wasm"))]
+        if let Owner::Adopted(adopted) = &self.owner {
+            // The program is to see none of Vitric's flags. One from queued work is fatal, so the next call reports it.
+            let _ = self.check("running queued work");
+            // SAFETY: the context is current until the guard is dropped.
+            unsafe { adopted.restore(self.functions()) };
+            let _ = self.take_flags();
+        }
+        self.is_guarded.set(false);
+        // Leaving the context may flush it, which needs the lock too.
+        self.entered.set(None);
+        self.driver_lock.set(None);
     }
 
     #[inline]
@@ -144,20 +151,7 @@ impl Gl {
 }
 
 impl Drop for ContextGuard<'_> {
-    #[inline]
     fn drop(&mut self) {
-        let Some(gl) = self.gl else { return };
-        #[cfg(not(target_family = "wasm"))]
-        if let Owner::Adopted(adopted) = &gl.owner {
-            // The program is to see none of Vitric's flags. One from queued work is fatal, so the next call reports it.
-            let _ = gl.check("running queued work");
-            // SAFETY: the context is current until the guard is dropped.
-            unsafe { adopted.restore(gl.functions()) };
-            let _ = gl.take_flags();
-        }
-        gl.is_guarded.set(false);
-        // Leaving the context may flush it, which needs the lock too.
-        self.entered = None;
-        gl.driver_lock.set(None);
+        self.0.end_guard();
     }
 }

@@ -37,7 +37,6 @@ pub(crate) use self::capabilities::Capabilities;
 pub(crate) use self::clock::Clock;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::foreign::Image;
-pub(crate) use self::guard::ContextGuard;
 use self::guard::Object;
 pub(crate) use self::link::{Origin, Recipe};
 pub(crate) use self::pass::{Blend, Pass, Unit};
@@ -49,7 +48,8 @@ pub(crate) use self::state::UNIFORM_BLOCK_BYTES;
 pub(crate) use self::texture::{Format, Shape, TEXEL, Texture};
 pub(crate) use self::watchdog::Watchdog;
 use crate::Error;
-use crate::backend::gl::context::{self, Api, Context, Renderers, Shaders};
+use crate::backend::engine::Renderers;
+use crate::backend::gl::context::{self, Api, Context, Shaders};
 
 /// One context, and what is known of it.
 pub(crate) struct Gl {
@@ -57,6 +57,8 @@ pub(crate) struct Gl {
     functions: Box<dyn Borrow<glow::Context>>,
     owner: Owner,
     is_guarded: Cell<bool>,
+    /// What keeps a context of our own current under a guard.
+    entered: Cell<Option<context::Entered>>,
     driver_lock: Cell<Option<driver_lock::DriverLock>>,
     /// Whether a page has the context for calls of its own.
     is_lent: Cell<bool>,
@@ -123,6 +125,7 @@ impl Gl {
             functions,
             owner,
             is_guarded: Cell::new(false),
+            entered: Cell::new(None),
             driver_lock: Cell::new(None),
             is_lent: Cell::new(false),
             hazards: hazards::Hazards::default(),

@@ -3,6 +3,7 @@
 //! It uses nothing that WebGL2 lacks. `docs/fragment.md` explains the passes.
 
 mod coarsening;
+mod engine;
 mod needs;
 mod owned;
 mod readback;
@@ -15,7 +16,7 @@ mod updates;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub(crate) use self::readback::Download;
+use self::readback::Download;
 use self::shaders::Shader;
 pub(crate) use self::shaders::task_source;
 use self::texels::Spares;
@@ -23,8 +24,8 @@ pub(crate) use self::texels::Texels;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::texels::holding;
 use crate::Error;
-use crate::backend::gl::driver::{Format, Gl, Pipeline, Shape, TEXEL, Texture};
-use crate::buffer::Argument;
+use crate::backend::engine::{BufferId, Region, Slots};
+use crate::backend::gl::driver::{Clock, Format, Gl, Pipeline, Shape, TEXEL, Texture};
 use crate::tables::drawing::Memory;
 use crate::tables::{KernelTable, PANIC_WORDS};
 
@@ -36,6 +37,9 @@ const MOST_BYTES: u64 = 1 << 31;
 /// A context, and what kernels keep in it.
 pub(crate) struct Fragment {
     gl: Rc<Gl>,
+    clock: Clock,
+    buffers: Slots<Rc<Texels>>,
+    downloads: Slots<Download>,
     /// The kernels that have been launched here, by their ids.
     kernels: Vec<Option<&'static KernelTable>>,
     /// In the order of their shaders.
@@ -83,7 +87,10 @@ impl Fragment {
         let store_buffers = [store_buffer()?, store_buffer()?];
         let state = Texels::new(&gl, 0)?.into();
         Ok(Self {
+            clock: Clock::new(&gl),
             gl,
+            buffers: Slots::default(),
+            downloads: Slots::default(),
             kernels: Vec::new(),
             pipelines: Vec::new(),
             panic,
@@ -98,6 +105,10 @@ impl Fragment {
 
     pub(crate) fn gl(&self) -> &Rc<Gl> {
         &self.gl
+    }
+
+    pub(crate) fn texels(&self, buffer: BufferId) -> &Rc<Texels> {
+        &self.buffers[buffer.0]
     }
 
     /// The most bytes in one buffer.
@@ -117,55 +128,28 @@ impl Fragment {
         Ok(())
     }
 
-    pub(crate) fn begin(
-        &mut self,
-        kernel: &KernelTable,
-        arguments: &[Argument<'_>],
-    ) -> Result<(), Error> {
+    fn begin(&mut self, kernel: &KernelTable, arguments: &[Region]) {
         self.running = self.kernels[kernel.id() as usize];
         self.bound.clear();
-        self.bound.extend(arguments.iter().map(
-            |&Argument {
-                 texels,
-                 offset,
-                 len,
-                 element_size: stride,
-                 ..
-             }| {
-                Some(Bound {
-                    texels: texels?.clone(),
-                    offset,
-                    len,
-                    stride,
-                    is_scratch: false,
-                })
-            },
-        ));
+        self.bound.extend(arguments.iter().map(|argument| {
+            Some(Bound {
+                texels: self.buffers[argument.buffer.0].clone(),
+                offset: argument.offset,
+                len: argument.len,
+                stride: argument.element_size,
+                is_scratch: false,
+            })
+        }));
         self.bound.resize(kernel.buffers.len(), None);
-        Ok(())
     }
 
-    pub(crate) fn end(&mut self, _: &KernelTable, _: &[Argument<'_>]) -> Result<(), Error> {
+    fn end(&mut self) {
         (0..self.bound.len()).for_each(|buffer| self.release(buffer));
         self.spares.grow_older();
         self.running = None;
-        Ok(())
     }
 
-    /// A buffer's first element and their number.
-    pub(crate) fn elements(&self, buffer: usize) -> (u32, u32) {
-        self.bound[buffer]
-            .as_ref()
-            .map_or((0, 0), |bound| (bound.offset, bound.len))
-    }
-
-    pub(crate) fn allocate(
-        &mut self,
-        _: &KernelTable,
-        buffer: usize,
-        len: u32,
-        stride: usize,
-    ) -> Result<(), Error> {
+    fn allocate(&mut self, buffer: usize, len: u32, stride: usize) -> Result<(), Error> {
         Error::check_len(len as usize, stride, self.buffer_bytes())?;
         self.release(buffer);
         let texels = (len as usize * stride).div_ceil(TEXEL);

@@ -1,12 +1,13 @@
-//! Reading from the device. The methods named `read` and `check` return a recorded panic as their error, and clear it.
+//! Reading buffers and the panic record from the device.
 
 use std::ops::Range;
 
-use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
+use bytemuck::{cast_slice, pod_read_unaligned};
 
 use super::texels::holding;
 use super::{Fragment, RECORD_BYTES, Texels, WORD};
 use crate::Error;
+use crate::backend::engine::examine;
 use crate::backend::gl::driver::{Pixels, TEXEL};
 use crate::tables::PANIC_WORDS;
 
@@ -25,8 +26,25 @@ impl Download {
     }
 }
 
+impl Texels {
+    /// Waits, and fills `out` with the bytes from `offset` on.
+    pub(super) fn read(&self, offset: usize, out: &mut [u8]) -> Result<(), Error> {
+        let mut words = Vec::new();
+        for (piece, start) in out
+            .chunks_mut(PIECE_BYTES)
+            .zip((offset..).step_by(PIECE_BYTES))
+        {
+            let texels = holding(&(start..start + piece.len()));
+            words.resize(texels.len() * TEXEL / WORD, 0);
+            self.texture().read(texels.start, &mut words)?;
+            piece.copy_from_slice(&cast_slice(&words)[start % TEXEL..][..piece.len()]);
+        }
+        Ok(())
+    }
+}
+
 impl Fragment {
-    /// Looks for a panic. It does not wait if no task could have had one.
+    /// Returns a recorded panic, and clears the record. It does not wait if no task could have had one.
     pub(crate) fn check_for_panic(&mut self) -> Result<(), Error> {
         let mut record = [0; _];
         if self.may_have_panicked {
@@ -37,46 +55,8 @@ impl Fragment {
             .or_else(|panic| self.clear_panic().and(Err(panic)))
     }
 
-    pub(crate) fn may_have_panicked(&self) -> bool {
-        self.may_have_panicked
-    }
-
     pub(crate) fn clear_panic(&self) -> Result<(), Error> {
         self.panic.clear()
-    }
-
-    /// Reads the words of the state from `word` on.
-    pub(crate) fn read_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
-        self.read(
-            &self.state.clone(),
-            word as usize * WORD,
-            cast_slice_mut(out),
-        )
-    }
-
-    /// Fills `out` with the bytes of `source` from `offset` on.
-    pub(crate) fn read(
-        &mut self,
-        source: &Texels,
-        offset: usize,
-        out: &mut [u8],
-    ) -> Result<(), Error> {
-        self.check_for_panic()?;
-        let mut words = Vec::new();
-        for (piece, start) in out
-            .chunks_mut(PIECE_BYTES)
-            .zip((offset..).step_by(PIECE_BYTES))
-        {
-            let texels = holding(&(start..start + piece.len()));
-            words.resize(texels.len() * TEXEL / WORD, 0);
-            source.texture().read(texels.start, &mut words)?;
-            piece.copy_from_slice(&cast_slice(&words)[start % TEXEL..][..piece.len()]);
-        }
-        Ok(())
-    }
-
-    pub(crate) fn download_state(&mut self, words: Range<usize>) -> Result<Download, Error> {
-        self.download(&self.state, words.start * WORD..words.end * WORD)
     }
 
     /// Starts to copy these bytes, as they are after the work queued so far.
@@ -97,20 +77,16 @@ impl Fragment {
         })
     }
 
-    /// Waits for a download, and shows `take` its cargo. The inner error is a panic that came before it.
-    pub(crate) fn collect<R>(
-        &self,
-        download: Download,
-        take: impl FnOnce(&[u8]) -> R,
-    ) -> Result<Result<R, Error>, Error> {
+    /// Waits for a download, and fills `out` with its cargo, unless a panic came before it.
+    pub(super) fn collect(&self, download: Download, out: &mut [u8]) -> Result<(), Error> {
         let Download { pixels, cargo } = download;
         pixels.read(|bytes| {
             self.examine(pod_read_unaligned(&bytes[..RECORD_BYTES]))
-                .map(|()| take(&bytes[cargo]))
-        })
+                .map(|()| out.copy_from_slice(&bytes[cargo]))
+        })?
     }
 
     fn examine(&self, record: [u32; PANIC_WORDS as usize]) -> Result<(), Error> {
-        crate::backend::examine(record, |id| *self.kernels.get(id)?)
+        examine(record, |id| *self.kernels.get(id)?)
     }
 }

@@ -5,10 +5,11 @@ use std::fmt;
 
 use super::directory::{Directory, FIRST_SLOT, LIST, REBUILDS, Shape, USED};
 use super::{SparseField, Storage};
-use crate::backend::cpu;
+use crate::buffer::zeroed_vec;
 use crate::grid::host::check;
-use crate::grid::mirror::{Mirror, zeroed_vec};
+use crate::grid::mirror::Mirror;
 use crate::grid::{Element, Grid};
+use crate::launch::function;
 use crate::launch::{Held, Settle};
 use crate::{Device, Error};
 
@@ -214,9 +215,9 @@ impl<T: Element, const D: usize, S: Storage> SparseField<T, D, S> {
             }
             let room_on_gpu = self.room_on_gpu.0.unwrap_or(shape.room);
             self.move_to_pool(2 * used as usize + 1);
-            self.room_on_gpu.0 = cpu::is_in_kernel().then_some(room_on_gpu);
+            self.room_on_gpu.0 = function::is_in_kernel().then_some(room_on_gpu);
         }
-        if !cpu::is_in_kernel() {
+        if !function::is_in_kernel() {
             let shape = &mut self.activity.shape;
             shape.capacity = shape.capacity.max(wanted.min(shape.room));
         }

@@ -6,8 +6,9 @@ use glutin_egl_sys::egl;
 use super::adapter::{Display, Source};
 use super::library::{self, Extensions};
 use super::{Adapter, Native, adapters, release};
+use crate::backend::engine::Renderers;
 use crate::backend::gl::context::tests::or_skip;
-use crate::backend::gl::context::{Api, Context, Renderers, Shaders, find, functions};
+use crate::backend::gl::context::{Api, Context, Shaders, find, functions};
 
 fn display() -> Option<Display> {
     or_skip(adapters().and_then(|all| {

@@ -67,7 +67,7 @@ impl Gl {
         !cfg!(target_family = "wasm") && !self.linker.binaries.formats.is_empty()
     }
 
-    pub(crate) fn check_binary_format(&self) -> Result<(), Error> {
+    fn check_binary_format(&self) -> Result<(), Error> {
         if self.has_binary_format() {
             Ok(())
         } else {

@@ -15,7 +15,7 @@ fn open(backend: Backend, bundle: &Bundle, strict: bool) -> Device {
 }
 
 fn each_bundle(test: impl Fn(Backend, Bundle)) {
-    each_of(&Backend::ON_GL, |gpu| {
+    each_of(&super::BACKENDS, |gpu| {
         gpu.warm(&[square::KERNEL])?;
         let bundle = gpu.bundle()?;
         spy::start();

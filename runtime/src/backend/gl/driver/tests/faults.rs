@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::spy::{self, Fault};
 use super::{Place, square};
+use crate::backend::gl::needs;
 use crate::{Error, kernel};
 
 #[kernel]
@@ -184,7 +185,7 @@ fn a_fault_in_any_function_gives_an_error_and_no_wrong_value() {
     let seen = RefCell::new(HashSet::new());
     inject(|place, fault, calls| {
         let (Place::Own(backend) | Place::Adopted { backend, .. }) = place;
-        let shaders = backend.context().map(|(_, shaders)| shaders as u8);
+        let shaders = needs(*backend).map(|(_, shaders)| shaders as u8);
         seen.borrow_mut()
             .insert((shaders, fault as u8, calls.last_chunk::<2>().copied()))
     });

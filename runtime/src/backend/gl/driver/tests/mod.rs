@@ -6,7 +6,9 @@ mod leaks;
 pub(crate) mod spy;
 mod threads;
 
-use crate::backend::gl::context::{self, Context, Entered, Renderers};
+use crate::backend::engine::Renderers;
+use crate::backend::gl::context::{self, Context, Entered};
+use crate::backend::gl::needs;
 use crate::{Backend, Device, Error, kernel};
 
 const BACKENDS: [Backend; 4] = [Backend::Gl43, Backend::Es31, Backend::Gl33, Backend::Es30];
@@ -43,7 +45,7 @@ impl Place {
     }
 
     fn adopted(backend: Backend) -> Self {
-        let (api, shaders) = backend.context().expect("it is a GL back end");
+        let (api, shaders) = needs(backend).expect("it is a GL back end");
         let (context, functions) =
             context::find(api, shaders, Renderers::Any, |a, b| Ok((a, b))).unwrap();
         Self::Adopted {

@@ -5,6 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::{BACKENDS, square};
+use crate::backend::gl::objects::context;
 use crate::launch::tests::each_of;
 use crate::{Backend, Device, Error};
 
@@ -39,9 +40,10 @@ fn threads_draw_and_compute_side_by_side() {
 #[test]
 fn a_device_that_waits_to_print_holds_up_no_other() {
     each_of(&[Backend::Es30], |gpu| {
-        let guard = gpu.gpu()?.expect("it is a GPU");
+        let engine = gpu.enter()?;
+        let gl = context(&*engine).expect("it is on OpenGL");
         let (done, news) = mpsc::channel();
-        guard.gl().without_driver_lock(|| {
+        gl.without_driver_lock(|| {
             thread::spawn(move || {
                 done.send(Device::open(Backend::Es30).and_then(|other| other.upload(&[7])?.get(0)))
             });

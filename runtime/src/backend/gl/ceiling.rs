@@ -1,44 +1,26 @@
-//! [`Ceiling`]: the most of a driver's abilities that a device is to use.
+//! Lowering what a driver offers to what a device's settings allow.
 
+use super::context::Api;
+use super::driver::Capabilities;
 use crate::Backend;
-use crate::backend::gl::context::Api;
-use crate::backend::gl::driver::Capabilities;
+use crate::backend::engine::{Ceiling, Settings};
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Ceiling {
-    pub(super) storage_blocks: u32,
-    /// It bounds Vitric's own buffers too, unlike the size at which a program's are split.
-    pub(super) block_bytes: usize,
-    pub(super) group_size: u32,
-    pub(super) groups: u32,
-    pub(super) shared_bytes: u32,
-    pub(super) texture_side: u32,
-    pub(super) extensions: bool,
+impl Settings {
+    /// Takes from `driver` what this device is to do without.
+    pub(super) fn lower(&self, backend: Backend, driver: &mut Capabilities) {
+        self.ceiling.lower(driver);
+        if let Some(limit) = self.watchdog {
+            driver.set_watchdog(limit);
+        }
+        if self.guarantees_only {
+            Ceiling::guaranteed_by(backend).lower(driver);
+            driver.quirks.assume_all_freedoms();
+        }
+    }
 }
 
 impl Ceiling {
-    pub(super) const NONE: Self = Self {
-        storage_blocks: u32::MAX,
-        block_bytes: usize::MAX,
-        group_size: u32::MAX,
-        groups: u32::MAX,
-        shared_bytes: u32::MAX,
-        texture_side: u32::MAX,
-        extensions: true,
-    };
-
-    /// The least that any of the specifications guarantees. The compiler keeps every kernel within it.
-    pub(super) const LOWEST: Self = Self {
-        storage_blocks: 4,
-        block_bytes: 16 << 20,
-        group_size: 128,
-        groups: 65_535,
-        shared_bytes: 16 << 10,
-        texture_side: 1024,
-        extensions: false,
-    };
-
-    pub(super) fn guaranteed_by(backend: Backend) -> Self {
+    fn guaranteed_by(backend: Backend) -> Self {
         match backend {
             Backend::Gl43 => Self {
                 storage_blocks: 8,
@@ -59,7 +41,7 @@ impl Ceiling {
         }
     }
 
-    pub(super) fn lower(self, driver: &mut Capabilities) {
+    fn lower(self, driver: &mut Capabilities) {
         driver.storage_blocks = driver.storage_blocks.min(self.storage_blocks);
         driver.block_bytes = driver.block_bytes.min(self.block_bytes);
         driver.group_size = driver.group_size.min(self.group_size);

@@ -2,14 +2,16 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::rc::Rc;
 
 use bytemuck::Pod;
 
-use super::{Argument, Buffer, View, argument};
-use crate::Error;
-use crate::backend::gl::driver::{self, Image, TEXEL, Usage};
+use crate::backend::engine::{Engine, Region};
+use crate::backend::gl::driver::{self, Gl, Image, TEXEL, Usage};
 use crate::backend::gl::fragment::holding;
-use crate::device::GpuGuard;
+use crate::backend::gl::objects::{Stored, context, stored};
+use crate::buffer::{Argument, argument};
+use crate::{Buffer, Error, View};
 
 /// Where a [`View`]'s elements lie for OpenGL, from [`View::gl_buffer`]. They are laid out as on the host.
 #[derive(Clone, Debug)]
@@ -67,10 +69,11 @@ impl<T: Pod> View<T> {
     /// [`Error::Sharing`] on another device, and if the view lies in more than one
     /// [storage block](crate::Limits::block_bytes).
     pub fn gl_buffer(&self) -> Result<GlBuffer<'_>, Error> {
-        let view = argument(self);
-        let gpu = view.adopted()?;
-        let (name, bytes) = match (view.buffer, view.texels) {
-            (Some(parts), _) => match &Vec::from_iter(parts.pieces(view.bytes()))[..] {
+        let view = argument(self).region;
+        let engine = self.device().enter()?;
+        let (gl, stored) = adopted(&*engine, view)?;
+        let (name, bytes) = match stored {
+            Stored::Parts(parts) => match &Vec::from_iter(parts.pieces(view.bytes()))[..] {
                 [(part, bytes, _)] => (part.share()?, bytes.clone()),
                 [(_, first, _), ..] => {
                     let len = first.len() / view.element_size;
@@ -81,11 +84,9 @@ impl<T: Pod> View<T> {
                 }
                 [] => unreachable!("even an empty view lies in a part"),
             },
-            (_, texels) => {
-                let texels = texels.expect("a GPU's buffers are on that GPU");
-                let make = || {
-                    driver::Buffer::new(gpu.gl(), texels.len() * TEXEL, Usage::Relay, |_| Ok(()))
-                };
+            Stored::Texels(texels) => {
+                let make =
+                    || driver::Buffer::new(gl, texels.len() * TEXEL, Usage::Relay, |_| Ok(()));
                 let shown = match texels.shown.get() {
                     Some(shown) => shown,
                     None => make().map(|made| texels.shown.get_or_init(|| made))?,
@@ -113,9 +114,10 @@ impl<T: Pod> View<T> {
         source: glow::Buffer,
         offset: usize,
     ) -> Result<(), Error> {
-        let view = argument(self);
-        let gpu = view.adopted()?;
-        let buffer = driver::Buffer::foreign(gpu.gl(), source)?;
+        let view = argument(self).region;
+        let engine = self.device().enter()?;
+        let (gl, stored) = adopted(&*engine, view)?;
+        let buffer = driver::Buffer::foreign(gl, source)?;
         let bytes = view.bytes().len();
         let name = source.0;
         if offset > buffer.size() || bytes > buffer.size() - offset {
@@ -124,15 +126,14 @@ impl<T: Pod> View<T> {
                 "buffer {name} has {size} bytes, and not {bytes} from {offset} on"
             )));
         }
-        if view
-            .buffer
-            .is_some_and(|parts| parts.all().iter().any(|part| part.name() == source))
+        if let Stored::Parts(parts) = stored
+            && parts.all().iter().any(|part| part.name() == source)
         {
             return Err(Error::sharing(format!(
                 "buffer {name} is the one to be overwritten"
             )));
         }
-        view.copy_from(&buffer, offset)
+        copy(stored, view.bytes(), &buffer, offset)
     }
 
     /// Overwrites all elements with pixels of the program's `texture`, such as a camera's frame, as they are after its
@@ -165,7 +166,7 @@ impl<T: Pod> View<T> {
         format: u32,
         ty: u32,
     ) -> Result<(), Error> {
-        let view = argument(self);
+        let view = argument(self).region;
         let image = Image {
             target,
             texture,
@@ -173,7 +174,8 @@ impl<T: Pod> View<T> {
             format,
             ty,
         };
-        let gpu = view.adopted()?;
+        let engine = self.device().enter()?;
+        let (gl, stored) = adopted(&*engine, view)?;
         let pixel_bytes = image.bytes()?;
         let bytes = view.bytes().len();
         if pixel_bytes != bytes as u128 {
@@ -185,7 +187,12 @@ impl<T: Pod> View<T> {
         if bytes == 0 {
             Ok(())
         } else {
-            view.copy_from(&driver::Buffer::of_image(gpu.gl(), &image, bytes)?, 0)
+            copy(
+                stored,
+                view.bytes(),
+                &driver::Buffer::of_image(gl, &image, bytes)?,
+                0,
+            )
         }
     }
 }
@@ -202,34 +209,36 @@ impl<T: Pod> Buffer<T> {
     ///
     /// [`Error::Sharing`] on another device or back end.
     pub fn gl_texture(&self) -> Result<glow::Texture, Error> {
-        let view = argument(self);
-        let _gpu = view.adopted()?;
-        let message =
-            "only Gl33 and Es30 keep a buffer in a texture; `gl_buffer` serves on all back ends";
-        view.texels
-            .ok_or_else(|| Error::sharing(message))?
-            .texture()
-            .share()
+        let view = argument(self).region;
+        let engine = self.device().enter()?;
+        match adopted(&*engine, view)? {
+            (_, Stored::Texels(texels)) => texels.texture().share(),
+            (_, Stored::Parts(_)) => Err(Error::sharing(
+                "only Gl33 and Es30 keep a buffer in a texture; `gl_buffer` serves on all back ends",
+            )),
+        }
     }
 }
 
-impl Argument<'_> {
-    fn adopted(&self) -> Result<GpuGuard<'_>, Error> {
-        let message = "a device shares GL objects only on the program's own context: open it with `Device::adopt`";
-        self.device
-            .gpu()?
-            .filter(|gpu| gpu.gl().is_adopted())
-            .ok_or_else(|| Error::sharing(message))
-    }
+/// The context that `engine` has adopted, and what holds the view's buffer there.
+fn adopted(engine: &dyn Engine, view: Region) -> Result<(&Rc<Gl>, Stored<'_>), Error> {
+    let message = "a device shares GL objects only on the program's own context: open it with `Device::adopt`";
+    context(engine)
+        .filter(|gl| gl.is_adopted())
+        .zip(stored(engine, view.buffer))
+        .ok_or_else(|| Error::sharing(message))
+}
 
-    /// The bytes from `offset` on have to lie in `source`.
-    fn copy_from(&self, source: &driver::Buffer, offset: usize) -> Result<(), Error> {
-        match (self.buffer, self.texels) {
-            (Some(parts), _) => parts.copy_from(self.bytes(), source, offset),
-            (_, Some(texels)) if !self.bytes().is_empty() => {
-                texels.texture().copy_from(self.bytes(), source, offset)
-            }
-            _ => Ok(()),
-        }
+/// Overwrites these bytes of `target` with those from `offset` on, which have to lie in `source`.
+fn copy(
+    target: Stored<'_>,
+    bytes: Range<usize>,
+    source: &driver::Buffer,
+    offset: usize,
+) -> Result<(), Error> {
+    match target {
+        Stored::Parts(parts) => parts.copy_from(bytes, source, offset),
+        Stored::Texels(_) if bytes.is_empty() => Ok(()),
+        Stored::Texels(texels) => texels.texture().copy_from(bytes, source, offset),
     }
 }

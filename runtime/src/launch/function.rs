@@ -1,4 +1,4 @@
-//! The `Cpu` back end: it calls the function as written, and turns its panic into an error.
+//! Calling a kernel's function as written, and turning its panic into an error.
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};

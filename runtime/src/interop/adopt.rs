@@ -4,10 +4,10 @@ use std::borrow::Borrow;
 
 use glow::HasContext;
 
-use super::{Device, DeviceOptions};
 use crate::backend::gl::context::Api;
 use crate::backend::gl::driver::Gl;
-use crate::{Backend, Error};
+use crate::backend::gl::{needs, open_on};
+use crate::{Backend, Device, DeviceOptions, Error};
 
 impl Device {
     /// Opens a device on the program's own OpenGL context, with the best back end that its version allows. The two can
@@ -64,9 +64,8 @@ impl DeviceOptions {
         };
         for backend in self.backend.map_or(choices.to_vec(), |chosen| vec![chosen]) {
             let unavailable = |reason| Error::Unavailable { backend, reason };
-            let needs = backend
-                .context()
-                .filter(|(api, _)| (*api == Api::Embedded) == version.is_embedded);
+            let needs =
+                needs(backend).filter(|(api, _)| (*api == Api::Embedded) == version.is_embedded);
             let [compute, fragment] = choices;
             let needs = needs.ok_or_else(|| {
                 format!("the adopted context is one for {compute:?} or {fragment:?}")
@@ -77,9 +76,13 @@ impl DeviceOptions {
                 Ok((api, shaders)) => {
                     // SAFETY: the caller vouches for it.
                     let gl = unsafe { Gl::adopt(Box::new(gl), api, shaders) };
-                    return gl
-                        .and_then(|gl| Device::on(backend, gl, skipped, &self))
-                        .map_err(unavailable);
+                    let engine = gl.and_then(|gl| open_on(gl, backend, &self.settings));
+                    return Ok(Device::on(
+                        backend,
+                        engine.map_err(unavailable)?,
+                        skipped,
+                        self,
+                    ));
                 }
                 Err(reason) => skipped.push(unavailable(reason)),
             }

@@ -5,11 +5,12 @@ use std::fmt;
 use bytemuck::Pod;
 use web_sys::{HtmlCanvasElement, WebGl2RenderingContext};
 
-use super::Device;
 use crate::backend::gl::context::Shaders;
 use crate::backend::gl::driver::Gl;
+use crate::backend::gl::objects::{Stored, context, stored};
+use crate::backend::gl::open_on;
 use crate::buffer::argument;
-use crate::{Backend, Buffer, Error};
+use crate::{Backend, Buffer, Device, Error};
 
 impl Device {
     /// Opens [`Backend::Es30`] on the WebGL2 context of `canvas`, which is made if there is none yet. For other
@@ -24,8 +25,11 @@ impl Device {
         let gl = Shaders::Fragment
             .check_built()
             .and_then(|()| Gl::on_canvas(canvas));
-        let device = gl.and_then(|gl| Self::on(backend, gl, Vec::new(), &Self::options()));
-        device.map_err(|reason| Error::Unavailable { backend, reason })
+        let options = Self::options();
+        let engine = gl
+            .and_then(|gl| open_on(gl, backend, &options.settings))
+            .map_err(|reason| Error::Unavailable { backend, reason })?;
+        Ok(Self::on(backend, engine, Vec::new(), options))
     }
 
     /// Lets `draw` make WebGL calls of its own, which come after the kernels queued so far. Nothing waits.
@@ -42,11 +46,9 @@ impl Device {
         &self,
         draw: impl FnOnce(&LentContext<'_>) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let (gl, _) = self
-            .0
-            .gpu
-            .as_ref()
-            .ok_or_else(|| Error::sharing("the back end Cpu has no context to lend"))?;
+        // `draw` may drop buffers, so the engine is not held meanwhile.
+        let gl = context(&*self.engine()).cloned();
+        let gl = &gl.ok_or_else(|| Error::sharing("the back end Cpu has no context to lend"))?;
         gl.lend(|| draw(&LentContext { device: self, gl }))?
     }
 }
@@ -74,11 +76,15 @@ impl LentContext<'_> {
     /// [`Error::Sharing`] if `unit` is not below 16 or the buffer is another device's, and [`Error::DeviceLost`].
     pub fn bind_texture<T: Pod>(&self, unit: u32, buffer: &Buffer<T>) -> Result<(), Error> {
         let buffer = argument(buffer);
-        let texels = buffer.texels.filter(|_| buffer.device.is(self.device));
-        texels
-            .ok_or_else(|| Error::sharing("the buffer to bind belongs to another device"))?
-            .texture()
-            .show(unit)
+        let engine = buffer.device.engine();
+        match stored(&*engine, buffer.region.buffer) {
+            Some(Stored::Texels(texels)) if buffer.device.is(self.device) => {
+                texels.texture().show(unit)
+            }
+            _ => Err(Error::sharing(
+                "the buffer to bind belongs to another device",
+            )),
+        }
     }
 }
 
