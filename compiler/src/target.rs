@@ -34,6 +34,27 @@ pub const NESTING: Nesting = Nesting {
 /// The `?:`, `&&` and `||` within each other in one expression. A driver makes a branch of each.
 pub const NESTED_CHOICES: u32 = 8;
 
+/// What browsers accept. They all check shaders with ANGLE's translator.
+pub mod webgl {
+    /// The levels of one expression. A syntax tree may have 256, of which control flow within [`super::NESTING`] takes
+    /// up to 203, and the last operation and its statement a few.
+    pub const EXPRESSION_DEPTH: u32 = 40;
+
+    /// Structs within structs, whether or not arrays lie between them.
+    pub const STRUCT_DEPTH: u32 = 4;
+
+    /// Some versions refuse a variable that exceeds this in the layout `std140`, and others one that reaches it unpadded.
+    pub const VARIABLE_BYTES: u64 = 64 << 10;
+
+    /// For the arrays and structs of one shader. All variables together may have 16 MiB.
+    pub const ALL_VARIABLES_BYTES: u64 = 12 << 20;
+
+    pub const PARAMETERS: usize = 255;
+
+    /// A chain of calls may have 255, of which the entry point and the built-in functions take some.
+    pub const CALL_DEPTH: u32 = 240;
+}
+
 /// Levels of control flow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Nesting {

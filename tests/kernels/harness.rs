@@ -4,6 +4,9 @@
 //! its GL back ends that opens, llvmpipe does not optimise, and the longest tests are left out. `VITRIC_TEST_ON=all` runs
 //! everything on every back end, and `VITRIC_TEST_ON=gl43,es31-least,cpu` on these three.
 
+#[path = "splitmix.rs"]
+mod splitmix;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,6 +14,7 @@ use std::sync::Once;
 
 use vitric::{Backend, Device, DeviceOptions, Error};
 
+pub use self::splitmix::Random;
 use crate::refusals::is_listed;
 
 pub type Outcome = Result<(), Error>;
@@ -199,22 +203,5 @@ fn run(device: &Device, test: impl Fn(&Device) -> Outcome) {
             println!("`{kernel}` is refused, as listed");
         }
         Err(error) => panic!("on {device}: {error}"),
-    }
-}
-
-/// A seeded generator (SplitMix64) for test inputs.
-pub struct Random(pub u64);
-
-impl Random {
-    pub fn bits(&mut self) -> u32 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        (mixed >> 32) as u32
-    }
-
-    /// Uniform in `[low, high)`.
-    pub fn between(&mut self, low: f32, high: f32) -> f32 {
-        low + (high - low) * ((self.bits() >> 8) as f32 / (1 << 24) as f32)
     }
 }

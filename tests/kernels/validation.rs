@@ -15,6 +15,10 @@ use crate::harness::{cannot_run, record};
 /// Starting the validator takes as long as many shaders, and a command line has its limits.
 const BATCH: usize = 500;
 
+/// What llvmpipe does not get.
+const REMEDIES: &str = "#define SETTLE_NEGATIONS\n#define RS_ROUND_INTEGERS\n#define RS_SCALE_DIVISORS\n\
+    #define RS_FENCE_MEMORY\n#define RS_STRICT_MATHS\n";
+
 /// Each distinct shader of a kind, as the compiler wrote it, and a kernel that has it.
 fn recorded(kind: &str) -> io::Result<BTreeMap<String, String>> {
     Ok(record(kind)?
@@ -46,10 +50,9 @@ fn fragment_forms(glsl: &str) -> Vec<String> {
             "RS_PREDICATED",
             "RS_PRINTS",
             "RS_STREAMING",
-            "SETTLE_NEGATIONS",
         ]);
         let defines: String = defines.map(|name| format!("#define {name}\n")).collect();
-        format!("#version {version}\n{defines}{COMMON}{BEFORE}{glsl}{AFTER}")
+        format!("#version {version}\n{defines}{REMEDIES}{COMMON}{BEFORE}{glsl}{AFTER}")
     };
     [("300 es", store_buffer), ("330 core", second)]
         .map(form)
@@ -81,12 +84,12 @@ fn forms(glsl: &str) -> Vec<String> {
                 .map(|(version, text)| (version, format!("#define {name}\n{text}"))),
         );
     }
-    // No software renderer gets this. It changes two functions, so it can join a form of the others.
+    // They change only a few functions, so they can join a form of the others.
     forms
         .last_mut()
         .expect("there is a plain form")
         .1
-        .insert_str(0, "#define SETTLE_NEGATIONS\n");
+        .insert_str(0, REMEDIES);
     forms
         .into_iter()
         .map(|(version, text)| format!("#version {version}\n{text}"))

@@ -1,6 +1,7 @@
 //! What the runtime has to know of a fragment shader, as its `Drawing`.
 
-use super::tables::list;
+use super::tables::{list, source};
+use crate::codegen::glsl::Excess;
 use crate::ir::Space;
 use crate::lower::fragment::{Drawing, Role, Section, Update};
 use crate::types::Scalar;
@@ -15,11 +16,15 @@ pub fn table(
         is_long,
         ..
     }: &Drawing,
+    beyond_webgl: Option<Excess>,
 ) -> String {
+    let beyond_webgl = beyond_webgl.map_or("None".into(), |Excess { span, limit }| {
+        format!("Some(({}, {:?}))", source(span), limit.needs())
+    });
     format!(
         "Some(&Drawing {{
             textures: {}, sections: {}, targets: {}, digits: {}, geometry: {geometry}, has_checks: {has_checks},
-            is_long: {is_long},
+            is_long: {is_long}, beyond_webgl: {beyond_webgl},
         }})",
         list(textures, |space| memory(*space)),
         list(sections, section),

@@ -144,7 +144,7 @@ fn task(
         list(&written.buffers, |buffer| binding(program, shader, *buffer)),
         written.uses_state,
         written.needs_f64,
-        drawing.map_or("None".into(), drawings::table),
+        drawing.map_or("None".into(), |drawing| drawings::table(drawing, written.beyond_webgl)),
         load(&program.values, &shader.load),
     )
 }
@@ -194,7 +194,7 @@ fn binding(program: &Program, shader: &Shader, index: usize) -> String {
     )
 }
 
-fn source(span: Span) -> String {
+pub(super) fn source(span: Span) -> String {
     format!(
         "Source {{ file: {:?}, line: {}, column: {} }}",
         span.file(),

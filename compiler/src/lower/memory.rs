@@ -25,7 +25,7 @@ use crate::types::{Scalar, Ty};
 pub struct Storage {
     pub read: bool,
     pub written: bool,
-    /// Whether the invocations of a group read what others of them wrote.
+    /// Whether a barrier stands between one invocation's store and another's access.
     pub coherent: bool,
     pub word: Word,
 }

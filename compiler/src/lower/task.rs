@@ -69,7 +69,7 @@ impl Lowering<'_> {
             };
             storage
                 .entry(space)
-                .and_modify(|block| block.coherent = block.read);
+                .and_modify(|block| block.coherent = true);
         }
         let totals = shape.reductions.iter().map(|reduction| reduction.total);
         let given = Vec::from_iter(totals.chain([counter, invocation]));

@@ -111,10 +111,8 @@ fn variant(
     let fragment = copy
         .map(|program| for_fragment(program, driver, &mut sites))
         .transpose()?;
-    if let Some(Err(Refusal { span, needs })) = fragment.as_ref().filter(|_| is_required) {
-        let message = format!("this needs {needs}, which the fragment back ends lack");
-        let help = "do without, or take `require(fragment)` off the kernel";
-        return Err(vec![Diagnostic::new(*span, message, help)]);
+    if let Some(error) = fragment.as_ref().filter(|_| is_required).and_then(unmet) {
+        return Err(vec![error]);
     }
     Ok(Compiled {
         compute,
@@ -122,6 +120,25 @@ fn variant(
         sites,
         checked,
     })
+}
+
+/// Why the kernel does not run on every fragment back end, as `require(fragment)` promises.
+fn unmet(fragment: &Result<Dialect, Refusal>) -> Option<Diagnostic> {
+    let (span, message, way_out) = match fragment {
+        Err(Refusal { span, needs }) => (
+            *span,
+            format!("this needs {needs}, which the fragment back ends lack"),
+            "do without",
+        ),
+        Ok(Dialect { shaders, .. }) => {
+            let glsl::Excess { span, limit } =
+                shaders.iter().find_map(|written| written.beyond_webgl)?;
+            let message = format!("this needs {}, which WebGL lacks", limit.needs());
+            (span, message, limit.way_out())
+        }
+    };
+    let help = format!("{way_out}, or take `require(fragment)` off the kernel");
+    Some(Diagnostic::new(span, message, help))
 }
 
 /// The last resort if the optimised kernel does not fit a shader's limits: only the kernel as written may be refused.

@@ -2,6 +2,8 @@
 //!
 //! An iteration's writes are *records* of four words, in the *sections* of its store buffer.
 
+use super::Source;
+
 /// One of the kernel's buffers, or else the state.
 pub type Memory = Option<usize>;
 
@@ -18,6 +20,8 @@ pub struct Drawing {
     pub has_checks: bool,
     /// Whether an iteration may loop for long.
     pub is_long: bool,
+    /// A line that exceeds a limit of some browsers, and what it needs.
+    pub beyond_webgl: Option<(Source, &'static str)>,
 }
 
 /// A buffer whose elements may tell which iteration stores to them: its index, the elements that an iteration owns, and

@@ -48,6 +48,17 @@ impl Task {
 
     /// The error for a shader that the driver did not take.
     pub(crate) fn rejected(&self, kernel: &KernelTable, log: &str) -> Error {
+        // Browsers differ in their limits, so only a refusal shows that one was too low.
+        if cfg!(target_family = "wasm")
+            && let Some((at, feature)) = self.table.drawing.and_then(|drawing| drawing.beyond_webgl)
+        {
+            return Error::MissingFeature {
+                kernel: kernel.name,
+                file: at.file.to_owned(),
+                line: at.line,
+                feature,
+            };
+        }
         let (file, line) = (self.file().to_owned(), self.table.source.line);
         Error::ShaderRejected {
             kernel: kernel.name,

@@ -5,7 +5,8 @@ use vitric::kernel;
 use super::bounds::Bound::{Bits, Exact};
 use super::bounds::*;
 use super::inputs::{
-    double_pairs, float_pairs, flush_free_double_pairs, fractions, steep_double_powers,
+    double_divisions, double_pairs, float_pairs, flush_free_double_pairs, fractions,
+    steep_double_powers, wide_ties,
 };
 use crate::harness::each_gl_backend;
 
@@ -28,6 +29,21 @@ agree!(literals_keep_every_bit, fractions(), |[a]: [f64; 1]| -> [f64; 10] {
     ],
 });
 
+agree!(extreme_literals, fractions(), |[a]: [f64; 1]| -> [u64; 6] {
+    Bits => [
+        (if a < 0.0 { f64::MAX } else { f64::MIN }).to_bits(), (if a < 0.0 { f64::MIN_POSITIVE } else { -0.0 }).to_bits(),
+        (if a < 0.0 { 5e-324f64 } else { -1e-310 }).to_bits(), (if a < 0.0 { f64::INFINITY } else { 1e308 }).to_bits(),
+        (f64::from_bits(a.to_bits() % 4) < 1e-323) as u64, (a * f64::MAX).is_finite() as u64,
+    ],
+});
+
+agree!(integers_are_rounded_once, wide_ties(), |[n]: [u64; 1]| -> [f64; 6] {
+    Exact => [
+        n as f64, n as i64 as f64, n as u32 as f64, n as i32 as f64, n as f64 - 9007199254740992.0,
+        f64::from((n as f64) as f32),
+    ],
+});
+
 agree!(comparisons_and_casts, double_pairs(), |[a, b]: [f64; 2]| -> [u64; 11] {
     Bits => [
         (a < b) as u64, (a <= b) as u64, (a == b) as u64, (a != b) as u64, 1 - (a < b) as u64, a as u64,
@@ -39,7 +55,7 @@ agree!(every_float_is_a_double, float_pairs(), |[a, _]: [f32; 2]| -> [f64; 1] {
     Exact => [f64::from(a)],
 });
 
-agree!(exact_with_denormals, double_pairs(), |[a, b]: [f64; 2]| -> [f64; 9] {
+agree!(exact_with_denormals also lax, double_pairs(), |[a, b]: [f64; 2]| -> [f64; 9] {
     Exact => [
         a % b, a.copysign(b), a.signum(), a.div_euclid(b), a as f32 as f64, a.to_bits() as f64,
         a.to_bits() as i64 as f64,
@@ -61,13 +77,16 @@ agree!(chosen_constants_keep_their_signs, fractions(), |[a, b]: [f64; 2]| -> [f6
     ],
 });
 
-agree!(arithmetic, flush_free_double_pairs().filter(is_moderate), |[a, b]: [f64; 2]| -> [f64; 6] {
+agree!(arithmetic, flush_free_double_pairs().filter(is_moderate), |[a, b]: [f64; 2]| -> [f64; 4] {
     EQUAL => [a.fract(), a.rem_euclid(b)],
     PRODUCT => [a.to_degrees(), a.to_radians()],
-    DIVISION => [a.recip(), a / b],
 });
 
-/// Drivers may cut corners on infinities and NaN, and in division by zero or by the largest numbers.
+agree!(division_over_the_whole_range also lax, double_divisions(), |[a, b]: [f64; 2]| -> [f64; 8] {
+    DIVISION => [a / b, b.recip(), b.powi(-1), a / 3.0, a / 1e308, a / f64::MIN, a / 3e-308, 1e308 / b],
+});
+
+/// Drivers may cut corners on infinities and NaN, and flush denormals.
 fn is_moderate(pair: &[f64; 2]) -> bool {
     pair.iter()
         .all(|value| (1e-150..1e150).contains(&value.abs()))
@@ -81,7 +100,7 @@ agree!(formulas, fractions(), |[a, b, c]: [f64; 3]| -> [f64; 10] {
     Exact => [a.powi(0), a.powi(1), a.signum().powi(i32::MAX), a.signum().powi(i32::MIN)],
 });
 
-agree!(roots_and_logarithms, flush_free_double_pairs(), |[a, b]: [f64; 2]| -> [f64; 10] {
+agree!(roots_and_logarithms also lax, flush_free_double_pairs(), |[a, b]: [f64; 2]| -> [f64; 10] {
     SQRT => [a.sqrt()],
     CBRT => [a.cbrt()],
     HYPOT => [a.hypot(b)],

@@ -1,12 +1,12 @@
 //! `f32`.
 
-use vitric::glam::FloatExt;
+use vitric::glam::{FloatExt, Mat2, Vec2, Vec4};
 use vitric::kernel;
 
+use super::agree::{assert_rows, report};
 use super::bounds::Bound::{Bits, Exact};
 use super::bounds::*;
-use super::inputs::{between, float_pairs, flush_free_pairs, halves, steep_powers};
-use super::{assert_rows, report};
+use super::inputs::{between, divisions, float_pairs, flush_free_pairs, halves, steep_powers};
 use crate::harness::each_gl_backend;
 
 agree!(classes_and_constants, float_pairs(), |[a, _]: [f32; 2]| -> [u32; 17] {
@@ -32,7 +32,7 @@ agree!(bytes, float_pairs(), |[a, _]: [f32; 2]| -> [[u8; 4]; 5] {
     ],
 });
 
-agree!(exact_with_denormals, float_pairs(), |[a, b]: [f32; 2]| -> [f32; 7] {
+agree!(exact_with_denormals also lax, float_pairs(), |[a, b]: [f32; 2]| -> [f32; 7] {
     Exact => [a % b, a.copysign(b), a.signum(), a.div_euclid(b), a.step(b)],
     EQUAL => [a.min(b), a.max(b)],
 });
@@ -45,13 +45,29 @@ agree!(rounding, flush_free_pairs(), |[a, b]: [f32; 2]| -> [f32; 9] {
     EQUAL => [a.midpoint(b)],
 });
 
-agree!(arithmetic, flush_free_pairs().filter(is_moderate), |[a, b]: [f32; 2]| -> [f32; 7] {
+agree!(arithmetic, flush_free_pairs().filter(is_moderate), |[a, b]: [f32; 2]| -> [f32; 5] {
     EQUAL => [a.fract(), a.fract_gl(), a.rem_euclid(b)],
     PRODUCT => [a.to_degrees(), a.to_radians()],
-    DIVISION => [a.recip(), a / b],
 });
 
-/// Drivers may cut corners on infinities and NaN, and in division by zero or by more than 2^126.
+agree!(division_over_the_whole_range also lax, divisions(), |[a, b]: [f32; 2]| -> [f32; 9] {
+    DIVISION => [a / b, b.recip(), b.powi(-1), a / 3.0, a / 1e38, a / f32::MIN, a / 2e-38, 3e38 / b, ratio(a, 2e38)],
+});
+
+/// The driver sees that a divisor is constant, and the compiler does not.
+#[vitric::device]
+fn ratio(a: f32, b: f32) -> f32 {
+    a / b
+}
+
+agree!(division_of_lanes also lax, divisions(), |[a, b]: [f32; 2]| -> [Vec4; 4] {
+    DIVISION => [
+        Vec4::new(a, b, 1.0, a) / Vec4::new(b, a, b, 3e38), Vec4::new(a, b, 1.0, -a) / b, a / Vec4::new(a, b, 2.0, -b),
+        Vec4::from_array((Mat2::from_cols(Vec2::new(a, b), Vec2::ONE) / b).to_cols_array()),
+    ],
+});
+
+/// Drivers may cut corners on infinities and NaN, and flush denormals.
 fn is_moderate(pair: &[f32; 2]) -> bool {
     pair.iter()
         .all(|value| (1e-18..1e18).contains(&value.abs()))
@@ -64,7 +80,7 @@ agree!(formulas, between(-1.0, 1.0), |[a, b, c]: [f32; 3]| -> [f32; 7] {
     ],
 });
 
-agree!(roots_and_logarithms, flush_free_pairs(), |[a, b]: [f32; 2]| -> [f32; 10] {
+agree!(roots_and_logarithms also lax, flush_free_pairs(), |[a, b]: [f32; 2]| -> [f32; 10] {
     SQRT => [a.sqrt()],
     CBRT => [a.cbrt()],
     HYPOT => [a.hypot(b)],
@@ -78,7 +94,7 @@ agree!(logarithm_in_any_base, between(0.01, 50.0), |[a, b]: [f32; 2]| -> [f32; 1
     LOG_BASE => [a.log(b)],
 });
 
-agree!(float_powers, flush_free_pairs().chain(steep_powers()), |[a, b]: [f32; 2]| -> [f32; 3] {
+agree!(float_powers also lax, flush_free_pairs().chain(steep_powers()), |[a, b]: [f32; 2]| -> [f32; 3] {
     POWF => [a.powf(b), a.powf(b.trunc()), a.powf(2.2)],
 });
 
@@ -95,7 +111,7 @@ agree!(results_that_floats_hold_exactly, halves(), |[a, b]: [f32; 2]| -> [f32; 9
     ],
 });
 
-agree!(angles, flush_free_pairs(), |[a, b]: [f32; 2]| -> [f32; 12] {
+agree!(angles also lax, flush_free_pairs(), |[a, b]: [f32; 2]| -> [f32; 12] {
     SIN => [a.sin(), a.cos(), a.sin_cos().0, a.sin_cos().1],
     TAN => [a.tan()],
     ASIN => [a.asin(), a.acos()],
@@ -110,9 +126,8 @@ agree!(signs_of_zero, float_pairs().into_iter().filter(|[a, _]| *a == 0.0), |[a,
     ],
 });
 
-/// std's `f32` formulas lose digits near 1 and overflow early, so `f64` is the reference here.
-#[test]
-fn inverse_hyperbolic_functions() {
+// std's `f32` formulas lose digits near 1 and overflow early, so `f64` is the reference here.
+test! { fn inverse_hyperbolic_functions() {
     #[kernel]
     fn inverses(inputs: &[f32], rows: &mut [[f32; 3]]) {
         for i in 0..inputs.len() {
@@ -125,7 +140,7 @@ fn inverse_hyperbolic_functions() {
     let true_values =
         |&a: &f32| [f64::asinh, f64::acosh, f64::atanh].map(|inverse| inverse(a.into()) as f32);
     let expected = Vec::from_iter(inputs.iter().map(true_values));
-    each_gl_backend(|gpu| {
+    let check = |gpu: &vitric::Device| {
         let mut rows = gpu.zeros(inputs.len())?;
         let buffer = gpu.upload(&inputs)?;
         inverses(gpu, &buffer, &mut rows)?;
@@ -135,5 +150,7 @@ fn inverse_hyperbolic_functions() {
             &assert_rows(&columns, &inputs, &rows.to_vec()?, &expected),
         );
         Ok(())
-    });
-}
+    };
+    each_gl_backend(check);
+    super::lax(check);
+}}

@@ -95,6 +95,42 @@ pub fn flush_free_pairs() -> impl Iterator<Item = [f32; 2]> {
         .filter(|pair| !pair.iter().any(|value| value.is_subnormal()))
 }
 
+/// Normal floats of every size, and more from the largest and the smallest.
+pub fn divisions() -> Vec<[f32; 2]> {
+    let mut all = float_pairs();
+    all.extend(drawn::<[f32; 2], _>(|random| {
+        let exponent = [1, 2, 24, 127, 230, 252, 253, 254][random.bits() as usize % 8];
+        f32::from_bits(random.bits() & 0x807f_ffff | exponent << 23)
+    }));
+    all.retain(|pair| pair.iter().all(|value| value.is_normal()));
+    all
+}
+
+/// As `divisions`, of doubles.
+pub fn double_divisions() -> Vec<[f64; 2]> {
+    let mut all = double_pairs();
+    all.extend(drawn::<[f64; 2], _>(|random| {
+        let exponent = [1, 2, 53, 1023, 1993, 2044, 2045, 2046][random.bits() as usize % 8];
+        f64::from_bits(long_bits(random) & 0x800f_ffff_ffff_ffff | exponent << 52)
+    }));
+    all.retain(|pair| pair.iter().all(|value| value.is_normal()));
+    all
+}
+
+/// Integers of every length and both signs, halfway between two floats or two doubles, and next to that.
+pub fn wide_ties() -> Vec<[u64; 1]> {
+    let mut all = Vec::from_iter(integer_pairs::<u64>().into_iter().map(|[a, _]| a));
+    for digits in [f32::MANTISSA_DIGITS, f64::MANTISSA_DIGITS] {
+        let least = 1u64 << digits;
+        for shift in 0..64 - digits {
+            let ties = [least + 1, least + 3, 2 * least - 1].map(|odd| odd << shift);
+            all.extend(ties.into_iter().flat_map(|tie| [tie - 1, tie, tie + 1]));
+        }
+    }
+    let both_signs = all.into_iter().flat_map(|n| [[n], [n.wrapping_neg()]]);
+    both_signs.collect()
+}
+
 /// As `float_pairs`, with doubles that lie halfway between two floats, or next to that.
 pub fn double_pairs() -> Vec<[f64; 2]> {
     let mut all = pairs(

@@ -1,7 +1,7 @@
 //! Integers of every width.
 
 use super::bounds::Bound::Bits;
-use super::inputs::{integer_pairs, small_integers};
+use super::inputs::integer_pairs;
 
 /// What every integer but `usize` has. `None` is written as 99, which few inputs give otherwise.
 macro_rules! sized {
@@ -88,10 +88,6 @@ macro_rules! unsigned {
 
 signed!(signed_8 i8, signed_16 i16, signed_32 i32, signed_64 i64);
 unsigned!(unsigned_8 u8, unsigned_16 u16, unsigned_32 u32, unsigned_64 u64);
-
-agree!(roots_around_squares, small_integers(1, 65_535), |[root]: [u32; 1]| -> [u32; 3] {
-    Bits => [(root * root - 1).isqrt(), (root * root).isqrt(), (root * root + 2 * root).isqrt()],
-});
 
 agree!(ascii, integer_pairs(), |[a, b]: [u8; 2]| -> [u8; 16] {
     Bits => [

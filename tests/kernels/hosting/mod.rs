@@ -1,6 +1,7 @@
 //! Vitric inside a program that has an OpenGL context of its own.
 
 mod keeping;
+pub mod lax;
 mod program;
 mod sharing;
 mod state;

@@ -1,9 +1,10 @@
 //! Expressions. One that is used once is written in place; one that is shared or named gets a variable.
 
+use super::literals::literal;
 use super::memory::from_words;
 use super::operations::operation;
 use super::text::Text;
-use super::types::literal;
+use super::types::Selection;
 use super::{Writer, math};
 use crate::ir::{Op, Position, Value};
 use crate::lower::Word;
@@ -41,7 +42,8 @@ impl Writer<'_> {
         self.body.most_choices = self.body.most_choices.max(self.body.choices);
         let wants_name = self.program.values.name(value).is_some()
             || (is_shared && !self.is_free(value))
-            || self.has_most_choices();
+            || self.has_most_choices()
+            || text.is_deepest();
         if wants_name && !self.body.named.contains_key(&value) {
             text = self.define(value, text);
             self.body.choices = 0;
@@ -110,7 +112,7 @@ impl Writer<'_> {
 
     /// Brings a value's name into scope. Returns its type and that name.
     pub fn declaration(&mut self, value: Value, unnamed: &str) -> String {
-        let ty = self.type_name(&self.program.values[value].ty);
+        let ty = self.declared_type(&self.program.values[value].ty);
         let name = self
             .namer
             .local(self.program.values.name(value).unwrap_or(unnamed));
@@ -184,12 +186,19 @@ impl Writer<'_> {
                 from_words(Word::Uint, *scalar, |half| self.expr(words[half as usize]))
             }
             (Op::Not, &[operand], &Ty::BOOL) => self.negated(operand),
-            (Op::Part(index), &[whole], _) => self
-                .expr(whole)
-                .followed_by(&self.selector(&values[whole].ty, *index)),
-            (Op::Index, &[whole, index], _) => self
-                .stable(whole)
-                .followed_by(&self.subscript(&values[whole].ty, index)),
+            (Op::Part(index), &[whole], _) => {
+                let of = &values[whole].ty;
+                let whole = match self.is_inlined(of, *index) {
+                    true => self.stable(whole),
+                    false => self.expr(whole),
+                };
+                self.part(whole, of, *index)
+            }
+            (Op::Index, &[whole, index], _) => {
+                let array = self.stable(whole);
+                self.subscript(array, &values[whole].ty, index)
+            }
+            (Op::Div, &[a, b], _) if self.needs_scaling(b) => self.scaled_quotient(ty, a, b),
             (Op::Repeat, &[element], _) => self.repeat(value, element),
             (Op::Compose, [first, rest @ ..], Ty::Vector(..))
                 if rest.iter().all(|lane| lane == first) =>
@@ -240,13 +249,9 @@ impl Writer<'_> {
                     (Op::Select | Op::Min | Op::Max, _)
                         | (Op::Compose, Ty::Vector(..) | Ty::Tuple(_) | Ty::Struct(_))
                 );
-                let operands = Vec::from_iter(operands.iter().map(|operand| {
-                    match (values.bits(*operand), &values[*operand].ty) {
-                        (Some(bits), &Ty::Scalar(float)) if float.is_float() && !is_chosen => {
-                            literal(float, bits)
-                        }
-                        _ => self.expr(*operand),
-                    }
+                let operands = Vec::from_iter(operands.iter().map(|operand| match is_chosen {
+                    true => self.expr(*operand),
+                    false => self.operand(*operand),
                 }));
                 match op {
                     Op::Compose => self.construct(ty, operands),
@@ -257,14 +262,31 @@ impl Writer<'_> {
         }
     }
 
-    /// Drivers reject an index that they can work out to be past the end, even behind the check that it fails.
-    pub fn subscript(&mut self, whole: &Ty, index: Value) -> String {
-        let last = whole.arity() - 1;
-        let unwrap = self.unwrapping(whole);
-        match self.program.values.fixed(index) {
-            Some(fixed) => format!("[{}]{unwrap}", fixed.min(last)),
-            None => format!("[min({}, {last}u)]{unwrap}", self.expr(index)),
+    /// For an operand of arithmetic, where no constant has to be hidden.
+    pub fn operand(&mut self, value: Value) -> Text {
+        let values = &self.program.values;
+        match (values.bits(value), &values[value].ty) {
+            (Some(bits), &Ty::Scalar(float)) if float.is_float() => literal(float, bits),
+            _ => self.expr(value),
         }
+    }
+
+    /// Drivers reject an index that they can work out to be past the end, even behind the check that it fails.
+    pub fn subscript(&mut self, whole: Text, ty: &Ty, index: Value) -> Text {
+        let last = ty.arity() - 1;
+        let within = |index| Text::call("min", [index, literal(Scalar::U32, last.into())]);
+        let index = match self.program.values.fixed(index) {
+            Some(fixed) => Text::atom(fixed.min(last).to_string()),
+            // An inlined struct is assigned field by field, and no assignment may change the index of the next.
+            None if self.inlines_structs => within(self.stable(index)),
+            None => within(self.expr(index)),
+        };
+        self.element_at(whole, ty, index)
+    }
+
+    pub fn part(&mut self, whole: Text, ty: &Ty, index: u32) -> Text {
+        let part = self.select(Selection::Whole(whole), ty, index);
+        self.selected(part, &ty.part(index))
     }
 
     fn lane_by_lane(
@@ -276,9 +298,7 @@ impl Writer<'_> {
     ) -> Text {
         let operands = [self.stable(a), self.stable(b)];
         let lanes = Vec::from_iter((0..ty.arity()).map(|lane| {
-            let [a, b] = operands
-                .clone()
-                .map(|operand| operand.followed_by(&self.selector(ty, lane)));
+            let [a, b] = operands.clone().map(|operand| self.part(operand, ty, lane));
             each(a, b)
         }));
         self.construct(ty, lanes)
@@ -293,11 +313,11 @@ impl Writer<'_> {
         let declaration = self.declaration(array, "filled");
         let k = self.namer.local("k");
         let name = self.body.named[&array].clone();
+        let each = self.element_at(Text::atom(&name), ty, Text::atom(&k));
         self.line(format!("{declaration};"));
         self.line(format!(
-            "for (int {k} = 0; {k} < {}; {k}++) {name}[{k}]{} = {element};",
-            ty.arity(),
-            self.unwrapping(ty)
+            "for (int {k} = 0; {k} < {}; {k}++) {each} = {element};",
+            ty.arity()
         ));
         Text::atom(name)
     }

@@ -2,10 +2,11 @@
 //!
 //! The runtime puts its `common.glsl` and `task.glsl` before it, and its `main.glsl` after it. They say what they expect.
 
+use super::literals::literal;
 use super::memory::{from_words, to_words, uniform};
 use super::operations::operation;
 use super::text::Text;
-use super::types::literal;
+use super::webgl::Limit;
 use super::{Writer, Written};
 use crate::ir::{Program, Space, Value};
 use crate::lower::fragment::{Drawing, Role, Section};
@@ -17,28 +18,40 @@ const TEXTURES: usize = 13;
 
 pub fn write(program: &Program, shader: &Shader, drawing: &Drawing) -> Written {
     let mut writer = Writer::new(program, shader, Some(drawing));
-    // The runtime calls it by this name, so it is taken first.
-    let iterate = writer.namer.global("iterate");
-    let interface = writer.textures(drawing);
-    let mut code = vec![
-        writer.sections(drawing),
-        writer.streams(drawing),
-        writer.totals(drawing),
-    ];
-    code.extend(writer.functions_of(&shader.body));
-    code.push(writer.entry_point(&iterate, &[drawing.counter, drawing.digits], &shader.body));
-    if drawing.is_long {
-        code.extend(writer.functions_of(&drawing.epilogue));
-        code.push(writer.entry_point("rs_end", &[], &drawing.epilogue));
+    let mut glsl = writer.middle(drawing);
+    if writer.webgl.exceeds(Limit::StructDepth) {
+        writer = Writer::new(program, shader, Some(drawing));
+        writer.inlines_structs = true;
+        glsl = writer.middle(drawing);
     }
     Written {
-        glsl: writer.whole_text(interface, code),
+        glsl,
         needs_f64: writer.needs.f64,
+        beyond_webgl: writer.webgl.excesses.first().copied(),
         ..Written::bindings(shader)
     }
 }
 
 impl<'a> Writer<'a> {
+    fn middle(&mut self, drawing: &Drawing) -> String {
+        let body = &self.shader.body;
+        // The runtime calls it by this name, so it is taken first.
+        let iterate = self.namer.global("iterate");
+        let interface = self.textures(drawing);
+        let mut code = vec![
+            self.sections(drawing),
+            self.streams(drawing),
+            self.totals(drawing),
+        ];
+        code.extend(self.functions_of(body));
+        code.push(self.entry_point(&iterate, &[drawing.counter, drawing.digits], body));
+        if drawing.is_long {
+            code.extend(self.functions_of(&drawing.epilogue));
+            code.push(self.entry_point("rs_end", &[], &drawing.epilogue));
+        }
+        self.whole_text(interface, code)
+    }
+
     /// Each memory's name stands for two arguments: a texture and its shape.
     fn textures(&mut self, drawing: &Drawing) -> String {
         let mut text = self.uniforms();
@@ -198,7 +211,7 @@ impl<'a> Writer<'a> {
             };
             return self.assemble(ty, start, &saved);
         }
-        let from = self.blocks[&space].clone();
+        let from = Text::atom(&self.blocks[&space]);
         let words = ty.words();
         let address = if words == 1 {
             self.expr(address)
@@ -214,11 +227,12 @@ impl<'a> Writer<'a> {
         };
         if let Some(memory) = self.recalled(space) {
             return self.assemble(ty, 0, &|word| {
-                Text::atom(format!("rs_recall({memory}u, {from}, {})", after(word)))
+                let memory = Text::atom(format!("{memory}u"));
+                Text::call("rs_recall", [memory, from.clone(), after(word)])
             });
         } else if words == 1 {
             return self.assemble(ty, 0, &|_| {
-                Text::atom(format!("rs_word({from}, {address})"))
+                Text::call("rs_word", [from.clone(), address.clone()])
             });
         }
         let texels = Vec::from_iter((0..words).step_by(4).map(|word| {
@@ -243,10 +257,9 @@ impl<'a> Writer<'a> {
     pub fn streamed(&mut self, value: Value, space: Space, address: Value) -> Option<Text> {
         let stream = *self.drawing?.owners.streamed.get(&value)?;
         let address = self.expr(address);
-        let word = Text::atom(format!(
-            "rs_streamed(rs_streams[{stream}], {}, {address})",
-            self.blocks[&space]
-        ));
+        let stream = Text::atom(format!("rs_streams[{stream}]"));
+        let from = Text::atom(&self.blocks[&space]);
+        let word = Text::call("rs_streamed", [stream, from, address]);
         Some(self.assemble(&self.program.values[value].ty, 0, &|_| word.clone()))
     }
 

@@ -11,6 +11,8 @@ pub struct Callable {
     /// Whether it only computes its result from its arguments, so that the call can be written where that is used.
     pub is_pure: bool,
     choices: u32,
+    /// The length of the longest chain of calls that it starts.
+    calls: u32,
 }
 
 impl Writer<'_> {
@@ -72,6 +74,7 @@ impl Writer<'_> {
             name: name.clone(),
             is_pure: self.is_pure(function),
             choices: self.body.most_choices,
+            calls: self.body.most_calls,
         };
         self.functions.insert(index, callable);
         self.end(&result, &name, &params)
@@ -114,6 +117,7 @@ impl Writer<'_> {
             indent: 1,
             ..Body::default()
         };
+        self.span = block.first().map_or(self.span, |first| first.span);
         let roots = ir::operands(block);
         let values = &self.program.values;
         let reachable = values.reachable(roots.iter().copied(), |_| false);
@@ -149,6 +153,10 @@ impl Writer<'_> {
         arguments.extend(captures.iter().map(|var| Text::atom(&self.body.vars[var])));
         let callee = &self.functions[&function];
         self.body.choices = self.body.choices.max(callee.choices);
-        Text::call(&callee.name, arguments)
+        let calls = 1 + callee.calls;
+        let name = callee.name.clone();
+        self.body.most_calls = self.body.most_calls.max(calls);
+        self.note_call(arguments.len(), calls);
+        Text::call(&name, arguments)
     }
 }

@@ -27,6 +27,15 @@ const FLOAT_WORDS: &str = "\
 const SUBGROUPS: &str =
     "#ifdef SUBGROUPS\n#extension GL_KHR_shader_subgroup_arithmetic : require\n#endif\n";
 
+const COHERENT: &str = "\
+// GLSL orders only the accesses to coherent blocks. Some drivers order atomic operations and stores without that.
+#ifdef RS_FENCE_MEMORY
+#define rs_coherent coherent
+#else
+#define rs_coherent
+#endif
+";
+
 const UNROLL: &str = "#pragma optionNV(unroll all)\n";
 
 const EARLIER_PANIC: &str =
@@ -40,6 +49,26 @@ layout(std430, binding = 1) restrict buffer Ints { int int_pool[]; };
 layout(std430, binding = 2) restrict buffer Floats { float float_pool[]; };
 layout(std430, binding = 3) restrict buffer State { uint state[]; };
 ";
+
+/// What a barrier or a fence has to do for a block.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Coherence {
+    None,
+    /// It keeps stores and atomic operations in their order.
+    Ordered,
+    /// It also lets loads see what other invocations have stored.
+    Visible,
+}
+
+impl Coherence {
+    fn qualifier(self) -> &'static str {
+        match self {
+            Coherence::None => "",
+            Coherence::Ordered => "rs_coherent ",
+            Coherence::Visible => "coherent ",
+        }
+    }
+}
 
 impl Writer<'_> {
     pub fn name_blocks(&mut self, buffers: &[usize]) {
@@ -65,10 +94,12 @@ impl Writer<'_> {
         let has_float_words = storage
             .values()
             .any(|block| block.word == Word::AtomicFloat);
+        let blocks = self.blocks(buffers, uses_state);
         let directives = [
             (self.needs.subgroups, SUBGROUPS),
             (self.shader.unrolls, UNROLL),
             (has_float_words, FLOAT_WORDS),
+            (blocks.contains("rs_coherent"), COHERENT),
         ];
         let mut text = String::from_iter(
             directives
@@ -80,7 +111,7 @@ impl Writer<'_> {
         if self.needs.earlier_panic {
             text += EARLIER_PANIC;
         }
-        text += &self.blocks(buffers, uses_state);
+        text += &blocks;
         for &space in storage.keys() {
             if let Space::Shared(var) = space {
                 let words = self.program.vars[var].ty.words();
@@ -114,17 +145,16 @@ impl Writer<'_> {
 
     fn blocks(&mut self, buffers: &[usize], uses_state: bool) -> String {
         let mut separate = String::new();
-        let mut pooled = match self.shader.storage.values().any(|block| block.coherent) {
-            true => POOLS.replace("restrict", "restrict coherent"),
-            false => POOLS.into(),
-        };
         let spaces = buffers
             .iter()
             .map(|buffer| Space::Buffer(*buffer))
             .chain(uses_state.then_some(Space::State));
+        let of_pools = spaces.clone().map(|space| self.coherence(space)).max();
+        let of_pools = of_pools.unwrap_or(Coherence::None).qualifier();
+        let mut pooled = POOLS.replace("restrict ", &format!("restrict {of_pools}"));
         for (binding, space) in spaces.enumerate() {
+            let coherence = self.coherence(space).qualifier();
             let access = match self.shader.storage.get(&space) {
-                Some(Storage { coherent: true, .. }) => "coherent ",
                 _ if space == Space::State => "",
                 Some(Storage { written: false, .. }) => "readonly ",
                 Some(Storage { read: false, .. }) => "writeonly ",
@@ -134,7 +164,7 @@ impl Writer<'_> {
             let block = self.namer.global(&format!("Block{binding}"));
             let name = &self.blocks[&space];
             separate += &format!(
-                "layout(std430, binding = {binding}) restrict {access}buffer {block} {{ {ty} {name}[]; }};\n"
+                "layout(std430, binding = {binding}) restrict {coherence}{access}buffer {block} {{ {ty} {name}[]; }};\n"
             );
             if space != Space::State {
                 pooled += &format!("#define {name} {ty}_pool\n");
@@ -143,6 +173,15 @@ impl Writer<'_> {
         match buffers.len() + usize::from(uses_state) > GUARANTEED_BLOCKS {
             true => format!("{pooled}#else\n{separate}#endif\n"),
             false => separate,
+        }
+    }
+
+    fn coherence(&self, space: Space) -> Coherence {
+        match self.shader.storage.get(&space) {
+            Some(block) if block.coherent && block.read => Coherence::Visible,
+            Some(block) if block.coherent => Coherence::Ordered,
+            _ if space == Space::State && self.needs.fence => Coherence::Ordered,
+            _ => Coherence::None,
         }
     }
 

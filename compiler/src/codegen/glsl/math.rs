@@ -21,7 +21,7 @@ pub fn call(function: Math, from: Scalar, size: u32, mut operands: Vec<Text>) ->
         }
         Math::ReverseBits => {
             if from.is_wide() {
-                operands = vec![operands.remove(0).followed_by(".yx")];
+                operands = vec![operands.remove(0).field("yx")];
             }
             "bitfieldReverse"
         }

@@ -1,9 +1,10 @@
 //! Typed access to the words of storage blocks and uniforms.
 
 use super::Writer;
+use super::literals::literal;
 use super::operations::{from_halves, halves, wrapped};
 use super::text::Text;
-use super::types::{literal, scalar_name};
+use super::types::scalar_name;
 use crate::ir::{Place, Root, Space, Value};
 use crate::lower::Word;
 use crate::types::{LANES, Scalar, Ty};
@@ -71,9 +72,10 @@ impl Writer<'_> {
             Some(base) => Text::infix(base, "+", literal(Scalar::U32, (*offset).into())),
         };
         let by_four = |operator| Text::infix(index.clone(), operator, Text::atom("4u"));
+        let block = Text::atom(&self.blocks[&space]);
         match space {
-            Space::Uniforms => Text::atom(format!("args[{}][{}]", by_four("/"), by_four("%"))),
-            _ => Text::atom(format!("{}[{index}]", self.blocks[&space])),
+            Space::Uniforms => block.indexed(by_four("/")).indexed(by_four("%")),
+            _ => block.indexed(index),
         }
     }
 
@@ -136,8 +138,8 @@ pub fn from_words(word: Word, scalar: Scalar, mut bits: impl FnMut(u32) -> Text)
 /// The `uint`s that a scalar is stored as.
 pub fn to_words(scalar: Scalar, value: Text) -> Vec<Text> {
     match scalar.is_wide() {
-        true => [".x", ".y"]
-            .map(|half| halves(scalar, value.clone()).followed_by(half))
+        true => ["x", "y"]
+            .map(|half| halves(scalar, value.clone()).field(half))
             .into(),
         false => vec![to_word(Word::Uint, scalar, value)],
     }

@@ -3,17 +3,19 @@
 //! It holds no algorithm: each statement of the IR is one of GLSL. What it knows is how to spell them so that every
 //! driver computes what Rust does.
 //!
-//! The runtime puts the `#version` line before it, and defines `FLOAT_ATOMICS`, `SUBGROUPS`, `LOOP_LIMIT`,
-//! `SETTLE_NEGATIONS` and `POOLED` where they apply. For a split buffer it replaces the subscripts, whose forms its
-//! `accessors` module lists. To dispatch a range of the groups it replaces the group's position, as its `slices` says.
+//! The runtime puts the `#version` line before it, and defines `FLOAT_ATOMICS`, `SUBGROUPS`, `POOLED` and the names in
+//! its `quirks` module where they apply. For a split buffer it replaces the subscripts, whose forms its `accessors`
+//! module lists. To dispatch a range of the groups it replaces the group's position, as its `slices` says.
 //!
 //! [`fragment`] writes the other two dialects, with the same expressions and statements.
 
 mod control;
+mod division;
 mod expr;
 pub mod fragment;
 mod functions;
 mod interface;
+mod literals;
 mod math;
 mod memory;
 mod names;
@@ -24,7 +26,9 @@ mod support;
 mod tests;
 mod text;
 mod types;
+mod webgl;
 
+use crate::diagnostic::Span;
 use crate::hash::HashMap;
 use crate::ir::{Program, Space, Value, Var};
 use crate::lower::Shader;
@@ -34,6 +38,7 @@ use crate::types::Ty;
 use self::functions::Callable;
 use self::names::Namer;
 use self::text::Text;
+pub use self::webgl::Excess;
 
 pub struct Written {
     pub glsl: String,
@@ -43,6 +48,8 @@ pub struct Written {
     pub buffers: Vec<usize>,
     pub uses_state: bool,
     pub needs_f64: bool,
+    /// Why WebGL may refuse this fragment shader.
+    pub beyond_webgl: Option<Excess>,
 }
 
 struct Writer<'a> {
@@ -56,8 +63,11 @@ struct Writer<'a> {
     blocks: HashMap<Space, String>,
     globals: HashMap<Var, String>,
     structs: HashMap<Ty, types::Struct>,
+    inlines_structs: bool,
     needs: Needs,
-    /// The function being written.
+    webgl: webgl::Usage,
+    /// The statement and the function being written.
+    span: Span,
     body: Body,
 }
 
@@ -68,6 +78,8 @@ struct Needs {
     declarations: String,
     state: bool,
     earlier_panic: bool,
+    /// Whether groups pass values to each other through the state buffer.
+    fence: bool,
     subgroups: bool,
     f64: bool,
 }
@@ -88,6 +100,8 @@ struct Body {
     /// How deeply choices nest in what has been written of the current expression, and at most in the whole function.
     choices: u32,
     most_choices: u32,
+    /// The length of the longest chain of calls from the function.
+    most_calls: u32,
 }
 
 /// A load or a call that is written where it is used, unless something has to come between.
@@ -110,6 +124,7 @@ impl Written {
             buffers: buffers.collect(),
             uses_state: false,
             needs_f64: false,
+            beyond_webgl: None,
         }
     }
 }
@@ -130,6 +145,7 @@ pub fn write(program: &Program, shader: &Shader) -> Written {
         buffers,
         uses_state,
         needs_f64: writer.needs.f64,
+        beyond_webgl: None,
     }
 }
 
@@ -147,7 +163,10 @@ impl<'a> Writer<'a> {
             ]),
             globals: HashMap::default(),
             structs: HashMap::default(),
+            inlines_structs: false,
             needs: Needs::default(),
+            webgl: webgl::Usage::default(),
+            span: shader.span,
             body: Body::default(),
         }
     }

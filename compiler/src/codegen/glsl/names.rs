@@ -15,7 +15,8 @@ const RESERVED: &str = "abs acos acosh active all any args asin asinh asm atan a
     sampler shared short sign sin sinh sizeof smooth smoothstep sqrt state static step struct subroutine superp \
     switch tan tanh template texture this transpose true trunc typedef uint uniform union unsigned using varying void \
     volatile while writeonly column_major demote to_float from_float float_word State \
-    uint_pool int_pool float_pool float_word_pool Uints Ints Floats FLOAT_ATOMICS LOOP_LIMIT POOLED SUBGROUPS VULKAN";
+    uint_pool int_pool float_pool float_word_pool Uints Ints Floats FLOAT_ATOMICS LOOP_LIMIT POOLED \
+    SETTLE_NEGATIONS SUBGROUPS VULKAN";
 
 /// With digits after them, these are types or functions in GLSL or in a driver's dialect.
 const SIZED: &str = "vec ivec uvec bvec dvec hvec fvec mat dmat float int uint half fixed double bool short long \

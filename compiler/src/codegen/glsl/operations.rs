@@ -2,9 +2,10 @@
 //!
 //! A narrow integer is kept in an `int` or `uint`, wrapped after each step. One of 64 bits is a `uvec2`, low word first.
 
+use super::literals::literal;
 use super::memory::to_words;
 use super::text::Text;
-use super::types::{literal, scalar_name};
+use super::types::scalar_name;
 use crate::ir::Op;
 use crate::types::Scalar::{self, Bool, F32, F64, I32, U32, U64, Usize};
 
@@ -106,12 +107,13 @@ fn cast(from: Scalar, to: Scalar, value: Text) -> Text {
                 <[_; 2]>::from(to.range()).map(|bound| literal(to, to.wrap(bound)));
             Text::call("clamp", [cast(from, to.promoted(), value), least, greatest])
         }
-        (U32 | Usize, F32 | F64) => convert(to, value),
+        // Nothing is rounded.
+        (U32 | Usize, F32 | F64) if from.is_narrow() || to == F64 => convert(to, value),
         (promoted, _) if from.is_float() || (to.is_float() && from != Bool) => {
             support(promoted, to, value)
         }
         _ if from.is_wide() && to.is_wide() => value,
-        _ if from.is_wide() => cast(U32, to, value.followed_by(".x")),
+        _ if from.is_wide() => cast(U32, to, value.field("x")),
         (I32, _) if to.is_wide() => Text::call("rs_sign_extend", [value]),
         _ if to.is_wide() => Text::call("uvec2", [value, literal(U32, 0)]),
         _ => {

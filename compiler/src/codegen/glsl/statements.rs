@@ -1,6 +1,7 @@
 //! Statements, and the order in which loads are written among them.
 
 use super::text::Text;
+use super::types::Selection;
 use super::{Deferred, Writer};
 use crate::diagnostic::Span;
 use crate::ir::{
@@ -14,6 +15,7 @@ impl Writer<'_> {
         while let [statement, after @ ..] = rest {
             rest = after;
             self.body.choices = 0;
+            self.span = statement.span;
             match (&statement.kind, after.first().map(|next| &next.kind)) {
                 (Kind::Declare(var), Some(Kind::Store(place, value)))
                     if *place == Place::from(*var) =>
@@ -76,12 +78,7 @@ impl Writer<'_> {
                     result => self.effect_with_result(result, call, &self.remark(*function, *span)),
                 }
             }
-            Kind::Barrier(barrier) => self.effect(match barrier {
-                Barrier::Control => "barrier();",
-                Barrier::Shared => "memoryBarrierShared(); barrier();",
-                Barrier::Buffers => "groupMemoryBarrier(); barrier();",
-                Barrier::Fence => "memoryBarrierBuffer();",
-            }),
+            Kind::Barrier(barrier) => self.barrier(*barrier),
             Kind::If(condition, then, otherwise) => self.branch(*condition, then, otherwise),
             Kind::Loop(_, body) => self.compound("while (true) {", body, "}"),
             Kind::Block(_, body) => self.compound("do {", body, "} while (false);"),
@@ -100,6 +97,16 @@ impl Writer<'_> {
         }
     }
 
+    fn barrier(&mut self, barrier: Barrier) {
+        self.needs.fence |= barrier == Barrier::Fence;
+        self.effect(match barrier {
+            Barrier::Control => "rs_barrier();",
+            Barrier::Shared => "memoryBarrierShared(); barrier();",
+            Barrier::Buffers => "groupMemoryBarrier(); barrier();",
+            Barrier::Fence => "memoryBarrierBuffer();",
+        });
+    }
+
     /// A comment that tells where a panic comes from.
     pub fn remark(&self, callee: usize, span: Span) -> String {
         match self.shader.panic == Some(callee) {
@@ -113,7 +120,10 @@ impl Writer<'_> {
             (Root::Words(space), Some(address)) => self
                 .streamed(value, space, address)
                 .unwrap_or_else(|| self.read(space, address, &self.program.values[value].ty)),
-            _ => self.variable(place),
+            _ => {
+                let selection = self.variable(place);
+                self.selected(selection, &self.program.values[value].ty)
+            }
         };
         self.defer(value, text, place.indices().next().is_none());
     }
@@ -125,9 +135,20 @@ impl Writer<'_> {
                 return self.effect(format!("{}({record});", self.blocks[&section]));
             }
             (Root::Words(space), Some(address)) => self.store(space, address, value),
-            _ => (self.variable(place), self.expr(value)),
+            _ => match self.variable(place) {
+                Selection::Whole(target) => (target, self.expr(value)),
+                Selection::Fields(targets) => return self.assign_fields(targets, value),
+            },
         };
         self.effect(format!("{target} = {value};"));
+    }
+
+    fn assign_fields(&mut self, targets: Vec<Text>, value: Value) {
+        let whole = self.stable(value);
+        let fields = self.fields(whole, &self.program.values[value].ty);
+        for (target, field) in targets.into_iter().zip(fields) {
+            self.effect(format!("{target} = {field};"));
+        }
     }
 
     fn collective(&mut self, collective: Collective) -> Text {
@@ -168,7 +189,8 @@ impl Writer<'_> {
             .values
             .name(value)
             .is_some_and(|name| !text.is(name));
-        if wants_name || !(is_cheap || self.body.uses[&value] == 1) || self.has_most_choices() {
+        let is_full = self.has_most_choices() || text.is_deepest();
+        if wants_name || !(is_cheap || self.body.uses[&value] == 1) || is_full {
             self.define(value, text);
             return;
         }
@@ -189,7 +211,7 @@ impl Writer<'_> {
     /// Brings a variable's name into scope. Returns its type and that name.
     pub fn variable_declaration(&mut self, var: Var) -> String {
         let variable = &self.program.vars[var.0];
-        let ty = self.type_name(&variable.ty);
+        let ty = self.declared_type(&variable.ty);
         let name = self.namer.local(&variable.name);
         self.body.vars.insert(var, name.clone());
         format!("{ty} {name}")
@@ -201,7 +223,7 @@ impl Writer<'_> {
             return name.clone();
         }
         let variable = &self.program.vars[var.0];
-        let ty = self.type_name(&variable.ty);
+        let ty = self.declared_type(&variable.ty);
         let name = self.namer.global(&variable.name);
         let start = if variable.ty == Ty::BOOL {
             " = false"
@@ -213,21 +235,25 @@ impl Writer<'_> {
         name
     }
 
-    fn variable(&mut self, place: &Place) -> Text {
-        let mut text = Text::atom(match place.root {
+    fn variable(&mut self, place: &Place) -> Selection {
+        let name = Text::atom(match place.root {
             Root::Var(var) if self.program.vars[var.0].is_global => self.global(var),
             Root::Var(var) => self.body.vars[&var].clone(),
             _ => unreachable!("buffers have been lowered to words"),
         });
         let mut ty = self.program.root_type(place.root);
+        let mut selection = Selection::Whole(name);
         for step in &place.path {
-            text = text.followed_by(&match *step {
-                Step::Part(index) => self.selector(&ty, index),
-                Step::Index(index) => self.subscript(&ty, index),
-            });
+            selection = match *step {
+                Step::Part(index) => self.select(selection, &ty, index),
+                Step::Index(index) => {
+                    let array = self.selected(selection, &ty);
+                    Selection::Whole(self.subscript(array, &ty, index))
+                }
+            };
             ty = step.within(&ty);
         }
-        text
+        selection
     }
 }
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use super::types::literal;
+use super::literals::literal;
 use crate::hash::HashMap;
 use crate::types::Scalar;
 
-const FILES: [&str; 5] = [
+pub const FILES: [&str; 5] = [
     include_str!("support/operators.glsl"),
     include_str!("support/math.glsl"),
     include_str!("support/wide.glsl"),

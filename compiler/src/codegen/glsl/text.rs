@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::target::webgl::EXPRESSION_DEPTH;
+
 /// GLSL's binary operators, from the loosest to the tightest.
 const LEVELS: [&[&str]; 10] = [
     &["||"],
@@ -24,6 +26,8 @@ pub const ATOM: usize = PREFIX + 1;
 pub struct Text {
     code: String,
     level: usize,
+    /// The levels of its syntax tree.
+    depth: u32,
 }
 
 impl fmt::Display for Text {
@@ -37,18 +41,26 @@ impl Text {
         Text {
             code: code.into(),
             level: ATOM,
+            depth: 1,
         }
     }
 
     pub fn call(function: &str, arguments: impl IntoIterator<Item = Text>) -> Text {
-        Text::atom(format!(
-            "{function}({})",
-            Vec::from_iter(arguments.into_iter().map(|argument| argument.code)).join(", ")
-        ))
+        let mut deepest = 0;
+        let arguments = Vec::from_iter(arguments.into_iter().map(|argument| {
+            deepest = deepest.max(argument.depth);
+            argument.code
+        }));
+        Text {
+            code: format!("{function}({})", arguments.join(", ")),
+            level: ATOM,
+            depth: 1 + deepest,
+        }
     }
 
     pub fn prefix(operator: &str, operand: Text) -> Text {
         Text {
+            depth: 1 + operand.depth,
             code: format!("{operator}{}", operand.at(ATOM)),
             level: PREFIX,
         }
@@ -60,6 +72,7 @@ impl Text {
             .rposition(|level| level.contains(&operator))
             .unwrap_or(0);
         Text {
+            depth: 1 + left.depth.max(right.depth),
             code: format!("{} {operator} {}", left.at(level), right.at(level + 1)),
             level,
         }
@@ -67,6 +80,7 @@ impl Text {
 
     pub fn conditional(condition: Text, then: Text, otherwise: Text) -> Text {
         Text {
+            depth: 1 + condition.depth.max(then.depth).max(otherwise.depth),
             code: format!(
                 "{} ? {} : {otherwise}",
                 condition.at(CONDITIONAL + 1),
@@ -81,11 +95,33 @@ impl Text {
     }
 
     pub fn parenthesised(self) -> Text {
-        Text::atom(self.at(ATOM))
+        Text {
+            depth: self.depth,
+            code: self.at(ATOM),
+            level: ATOM,
+        }
     }
 
-    pub fn followed_by(self, selector: &str) -> Text {
-        Text::atom(self.at(ATOM) + selector)
+    /// A field of a struct, or lanes of a vector.
+    pub fn field(self, name: &str) -> Text {
+        Text {
+            depth: 1 + self.depth,
+            code: self.at(ATOM) + "." + name,
+            level: ATOM,
+        }
+    }
+
+    pub fn indexed(self, index: Text) -> Text {
+        Text {
+            depth: 1 + self.depth.max(index.depth),
+            code: format!("{}[{index}]", self.at(ATOM)),
+            level: ATOM,
+        }
+    }
+
+    /// Whether it has to get a variable before it becomes part of another expression.
+    pub fn is_deepest(&self) -> bool {
+        self.depth >= EXPRESSION_DEPTH
     }
 
     pub fn at(self, level: usize) -> String {

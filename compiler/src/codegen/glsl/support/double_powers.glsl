@@ -132,7 +132,7 @@ double rs_ln_1p_f64(double x) {
     if (!rs_is_finite_f64(x)) return rs_log_result_f64(x, x);
     dvec2 sum = rs_sum_pair(1.0lf, x);
     double logarithm = rs_ln_f64(sum.x);
-    return sum.x > 0.0lf ? logarithm + sum.y / sum.x : logarithm;
+    return sum.x > 0.0lf ? logarithm + rs_div_f64(sum.y, sum.x) : logarithm;
 }
 
 dvec2 rs_add_pairs(dvec2 a, dvec2 b) {
@@ -200,7 +200,7 @@ double rs_powi_f64(double x, int n) {
     if ((count & 4u) != 0u) power *= x4;
     if ((count & 8u) != 0u) power *= x8;
     if ((count & 16u) != 0u) power *= x8 * x8;
-    return n < 0 ? 1.0lf / power : power;
+    return n < 0 ? rs_div_f64(1.0lf, power) : power;
 }
 
 // e^|x| / 2, which is finite for some x whose e^|x| is not.

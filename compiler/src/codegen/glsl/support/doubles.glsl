@@ -57,8 +57,10 @@ double rs_i32_to_f64(int x) {
     return x < 0 ? -size : size;
 }
 
+// Only the sum rounds, and no driver may regroup it with what follows.
 double rs_u64_to_f64(uvec2 a) {
-    return double(a.y) * 4294967296.0lf + double(a.x);
+    precise double sum = fma(double(a.y), 4294967296.0lf, double(a.x));
+    return sum;
 }
 
 double rs_i64_to_f64(uvec2 a) {
@@ -88,6 +90,16 @@ float rs_f64_to_f32(double x) {
 // As rs_hidden.
 double rs_hidden_f64(double x) {
     return packDouble2x32(unpackDouble2x32(x) ^ (args[0].y >> 2));
+}
+
+// As rs_div_f32.
+double rs_div_f64(double a, double b) {
+#ifdef RS_SCALE_DIVISORS
+    double scale = abs(b) > 1e270lf ? 5.421010862427522e-20lf : abs(b) < 1e-270lf ? 18446744073709551616.0lf : 1.0lf;
+    return rs_hidden_f64(a * scale) / (b * scale);
+#else
+    return a / b;
+#endif
 }
 
 double rs_nan_f64() {

@@ -21,7 +21,7 @@ float rs_copysign(float magnitude, float signSource) {
 // Returns a finite x unchanged. Drivers regroup sums and products, and ES has no `precise`, but none can regroup across
 // a min.
 float rs_fence(float x) {
-    return min(x, 3.4028235e38);
+    return min(x, uintBitsToFloat(0x7f7fffffu));
 }
 
 // The leading 12 bits of x. The product of two such floats is exact.
@@ -188,7 +188,7 @@ float rs_ln_1p(float x) {
     if (!rs_is_finite(x)) return rs_log_result(x, x);
     float sum = rs_fence(1.0 + x);
     float lost = rs_fence(x - rs_fence(sum - 1.0));
-    return sum > 0.0 ? rs_ln(sum) + lost / sum : rs_ln(sum);
+    return sum > 0.0 ? rs_ln(sum) + rs_div_f32(lost, sum) : rs_ln(sum);
 }
 
 // log2|x| to about 30 bits, as a 12-bit head and a tail, from the series for atanh((m - 1) / (m + 1)).
@@ -237,14 +237,14 @@ float rs_powf(float x, float y) {
 // Small powers multiply in Rust's order, and a constant n leaves only the products that it needs.
 float rs_powi(float x, int n) {
     uint count = rs_unsigned_abs(n);
-    if (count >= 32u) return rs_copysign(rs_powf(abs(x), float(n)), (n & 1) == 1 ? x : 1.0);
+    if (count >= 32u) return rs_copysign(rs_powf(abs(x), rs_i32_to_f32(n)), (n & 1) == 1 ? x : 1.0);
     float x2 = x * x, x4 = x2 * x2, x8 = x4 * x4;
     float power = (count & 1u) != 0u ? x : 1.0;
     if ((count & 2u) != 0u) power *= x2;
     if ((count & 4u) != 0u) power *= x4;
     if ((count & 8u) != 0u) power *= x8;
     if ((count & 16u) != 0u) power *= x8 * x8;
-    return n < 0 ? 1.0 / power : power;
+    return n < 0 ? rs_div_f32(1.0, power) : power;
 }
 
 // e^|x| / 2, which is finite for some x whose e^|x| is not.
@@ -265,7 +265,7 @@ float rs_sinh(float x) {
 float rs_cosh(float x) {
     if (rs_abs_bits(x) < 0x39000000u) return 1.0;
     float rising = rs_half_exp(x);
-    return rs_is_nan(x) ? x : max(rising + 0.25 / rising, 1.0);
+    return rs_is_nan(x) ? x : max(rising + rs_div_f32(0.25, rising), 1.0);
 }
 
 float rs_tanh(float x) {
@@ -315,7 +315,7 @@ float rs_reduce_large_angle(float x, out uint quadrant) {
     // The low word is read as signed, so that the sum below does not cancel.
     high += low >> 31;
     quadrant = (high + 0x20000000u) >> 30;
-    return (float(int(high << 2) >> 2) + float(int(low)) * 2.3283064e-10) * 1.4629181e-9;
+    return (rs_i32_to_f32(int(high << 2) >> 2) + float(int(low)) * 2.3283064e-10) * 1.4629181e-9;
 }
 
 // Splits |x| into quadrant * pi / 2 and a result within pi / 4 of zero. pi / 2 comes in four parts, of which the first

@@ -1,5 +1,5 @@
-// Rust's operators, casts and integer methods, where GLSL's differ or are undefined. All are exact. None has a loop,
-// because llvmpipe allows an invocation only 65,535 iterations, and those belong to the kernel.
+// Rust's operators, casts and integer methods, where GLSL's differ or are undefined. All but the division of floats are
+// exact. None has a loop, because llvmpipe allows an invocation only 65,535 iterations, and those belong to the kernel.
 
 // NVIDIA's driver makes `b - a` the negation of an `a - b` nearby, and may carry that past a bit cast, where it negates
 // as the other type. A choice ends the negation first. The stage that has the fault cannot see through this condition,
@@ -38,6 +38,23 @@ int rs_rank(float x) {
 // hides a constant from it. The uniform is always 2.
 float rs_hidden(float x) {
     return uintBitsToFloat(rs_to_bits(x) ^ (args[0].y >> 2));
+}
+
+// Likewise, for bits that a driver would not keep in a constant.
+float rs_hidden_bits(uint bits) {
+    return uintBitsToFloat(bits ^ (args[0].y >> 2));
+}
+
+// GLSL defines division only for divisors from 2^-126 to 2^126, as most GPUs multiply by the reciprocal. Scaling is
+// exact where the quotient is finite and not zero. The product is hidden, or a constant scale would go back into the
+// reciprocal.
+float rs_div_f32(float a, float b) {
+#ifdef RS_SCALE_DIVISORS
+    float scale = abs(b) > 1e30 ? 5.9604645e-8 : abs(b) < 1e-30 ? 16777216.0 : 1.0;
+    return rs_hidden(a * scale) / (b * scale);
+#else
+    return a / b;
+#endif
 }
 
 // Drivers turn !(a < b) into a >= b, which is wrong for NaN, and may compare denormals as zero.
@@ -130,9 +147,21 @@ uint rs_f32_to_u32(float x) {
     return bits <= 0x7f800000u ? 0xffffffffu : 0u;
 }
 
+// GLSL does not say how float(x) rounds, so this rounds to 24 bits first.
+float rs_u32_to_f32(uint x) {
+#ifdef RS_ROUND_INTEGERS
+    uint dropped = (rs_to_bits(float(x >> 23 | 1u)) >> 23) - 127u;
+    uint kept = x >> dropped, rest = x - (kept << dropped);
+    kept += uint(2u * rest + (kept & 1u) > 1u << dropped);
+    return uintBitsToFloat(rs_to_bits(float(kept)) + (dropped << 23));
+#else
+    return float(x);
+#endif
+}
+
 // NVIDIA's compiler takes float(n) and float(uint(n)) for one expression, so only the second is ever written.
 float rs_i32_to_f32(int x) {
-    float size = float(rs_unsigned_abs(x));
+    float size = rs_u32_to_f32(rs_unsigned_abs(x));
     return x < 0 ? -size : size;
 }
 
@@ -172,6 +201,14 @@ uint rs_isqrt(uint x) {
     uint root = min(uint(sqrt(float(x))), 65535u);
     if (root * root > x) return root - 1u;
     return x - root * root > 2u * root ? root + 1u : root;
+}
+
+// In GLSL ES 3.10, barrier does not wait for stores to shared memory.
+void rs_barrier() {
+#ifdef RS_FENCE_MEMORY
+    memoryBarrierShared();
+#endif
+    barrier();
 }
 
 uint rs_div_ceil(uint a, uint b) {

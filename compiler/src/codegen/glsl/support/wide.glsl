@@ -137,10 +137,10 @@ uvec2 rs_rem_i64(uvec2 a, uvec2 b) {
 
 // Rounds once: the leading 32 bits, with the last set if anything lies below them.
 float rs_u64_to_f32(uvec2 a) {
-    if (a.y == 0u) return float(a.x);
+    if (a.y == 0u) return rs_u32_to_f32(a.x);
     uint shift = rs_leading_zeros(a.y);
     uvec2 top = rs_shl_u64(a, shift);
-    return uintBitsToFloat(rs_to_bits(float(top.y | uint(top.x != 0u))) + ((32u - shift) << 23));
+    return uintBitsToFloat(rs_to_bits(rs_u32_to_f32(top.y | uint(top.x != 0u))) + ((32u - shift) << 23));
 }
 
 float rs_i64_to_f32(uvec2 a) {

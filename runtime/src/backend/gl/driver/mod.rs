@@ -13,6 +13,7 @@ mod faults;
 mod foreign;
 mod guard;
 mod hazards;
+mod layers;
 mod link;
 mod pass;
 mod pipeline;

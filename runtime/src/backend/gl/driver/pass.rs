@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::texture::LAYERS;
+use super::layers::LAYERS;
 use super::{Format, Texture};
 
 /// The texture units, of which every device has 16.

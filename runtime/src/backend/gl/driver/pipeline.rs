@@ -59,17 +59,8 @@ impl Pipeline {
         if mode == glow::POINTS {
             context.settle_textures(gl);
         }
-        // SAFETY: the context is current. Shaders keep their fetches inside the textures, and GL their writes.
+        // SAFETY: the context is current.
         unsafe {
-            if pass.output.format() == Format::StoreBuffer {
-                gl.draw_buffers(&[0, 1, 2, 3].map(|layer| {
-                    if layer < pass.layers {
-                        glow::COLOR_ATTACHMENT0 + layer
-                    } else {
-                        glow::NONE
-                    }
-                }));
-            }
             for (at, words) in self.uniforms.iter().zip([
                 pass.numbers.as_flattened(),
                 pass.args,
@@ -79,8 +70,13 @@ impl Pipeline {
                     .filter(|_| !words.is_empty())
                     .for_each(|at| gl.uniform_4_u32_slice(Some(at), words));
             }
-            context.set_viewport(gl, viewport.map(|number| number as i32));
-            gl.draw_arrays(mode, 0, vertices as i32);
+        }
+        context.set_viewport(gl, viewport.map(|number| number as i32));
+        // SAFETY: the context is current. Shaders keep their fetches inside the textures, and GL their writes.
+        let draw = || unsafe { gl.draw_arrays(mode, 0, vertices as i32) };
+        match pass.output.format() {
+            Format::StoreBuffer => pass.output.draw_layers(gl, pass.layers, draw),
+            Format::Words | Format::Floats => draw(),
         }
         context.note_command()
     }

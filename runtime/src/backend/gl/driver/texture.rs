@@ -7,6 +7,7 @@ use std::rc::Rc;
 use bytemuck::{cast_slice, cast_slice_mut, pod_collect_to_vec, try_cast_slice};
 use glow::{HasContext, PixelPackData, PixelUnpackData, RGBA_INTEGER, UNSIGNED_INT};
 
+use super::layers::LAYERS;
 use super::state::Target;
 use super::{Gl, Object, Unit};
 use crate::Error;
@@ -14,8 +15,6 @@ use crate::Error;
 const ALLOCATING: &str = "allocating a texture";
 /// The bytes of a texel.
 pub(crate) const TEXEL: usize = 16;
-/// The draw buffers that every device has.
-pub(super) const LAYERS: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -116,6 +115,8 @@ pub(crate) struct Texture {
     framebuffer: glow::Framebuffer,
     shape: Shape,
     format: Format,
+    /// How many of a store buffer's layers one draw can write.
+    pub(super) layers_at_once: u32,
 }
 
 impl Texture {
@@ -135,12 +136,13 @@ impl Texture {
             gl.delete(Object::Texture(name));
             return Err(gl.failure(ALLOCATING));
         };
-        let texture = Self {
+        let mut texture = Self {
             gl: gl.clone(),
             name,
             framebuffer,
             shape,
             format,
+            layers_at_once: LAYERS,
         };
         let width = shape.width() as i32;
         let height = shape.height as i32;
@@ -174,20 +176,12 @@ impl Texture {
                     scalar,
                     none,
                 );
-                for layer in 0..LAYERS {
-                    functions.framebuffer_texture_layer(
-                        glow::FRAMEBUFFER,
-                        first + layer,
-                        Some(name),
-                        0,
-                        layer as i32,
-                    );
-                }
+                texture.attach_most_layers(functions)
             } else {
                 functions.tex_image_2d(kind, 0, internal, width, height, 0, channels, scalar, none);
                 functions.framebuffer_texture_2d(glow::FRAMEBUFFER, first, kind, Some(name), 0);
+                functions.check_framebuffer_status(glow::FRAMEBUFFER)
             }
-            functions.check_framebuffer_status(glow::FRAMEBUFFER)
         };
         gl.note_allocation(shape.texels() * TEXEL);
         match status {

@@ -1,9 +1,11 @@
 // What every shader of the fragment back end starts with.
+#ifdef GL_ES
 precision highp float;
 precision highp int;
 precision highp sampler2D;
 precision highp usampler2D;
 precision highp usampler2DArray;
+#endif
 
 // 0: the output's shift, mask and height, and the number of its first texel. 1: the shape of rs_target. 2: the pages of
 // a unit in rs_store_buffer, the first record and the size of a section, and the units. 7: whether rs_panic may be set.
@@ -54,6 +56,10 @@ uvec4 rs_section_record(uint number) {
 #ifdef RS_FRAGMENT
 // The number of the texel that is being drawn.
 uint rs_fragment() {
+#ifdef RS_STRICT_MATHS
+    // It never is. ANGLE sees the call, and then has Metal compile the whole shader without fast maths.
+    if (isnan(gl_FragCoord.x)) return 0u;
+#endif
     uvec2 at = uvec2(ivec2(gl_FragCoord.xy));
     return (at.y << rs_pass[0].x | at.x) + rs_pass[0].w;
 }
