@@ -3,7 +3,7 @@
 use glow::HasContext;
 use glutin::context::GlProfile;
 use glutin::prelude::*;
-use vitric::{Backend, Device, kernel};
+use vitric::{Backend, Device, DeviceOptions, kernel};
 
 use super::program::{Program, each_program};
 use super::{assert_says, ramp};
@@ -27,13 +27,13 @@ fn shuffle(x: &mut [f32], picks: &[u32], bins: &mut [f32], out: &mut [u32]) -> u
 }
 
 /// Makes every kind of call, and has `look` follow each.
-fn exercise(program: &Program, look: impl Fn()) -> Outcome {
+fn exercise(program: &Program, options: DeviceOptions, look: impl Fn()) -> Outcome {
     fn after<T>(look: &impl Fn(), outcome: Result<T, vitric::Error>) -> T {
         look();
         outcome.unwrap()
     }
     let look = &look;
-    let gpu = &after(look, program.adopt(Device::options().profile(true)));
+    let gpu = &after(look, program.adopt(options.profile(true)));
     let (picks, mut x) = (
         Vec::from_iter((0..20_000).map(|i| i * 7 % 500)),
         vec![0.0; 20_000],
@@ -81,7 +81,7 @@ const DESKTOP_SWITCHES: [u32; 4] = [
 ];
 const ALPHA_TEST: u32 = 0x0BC0;
 /// Targets with several binding points, and the parameters of a point.
-const INDEXED: [[u32; 4]; 2] = [
+const INDEXED: [[u32; 4]; 3] = [
     [
         glow::SHADER_STORAGE_BUFFER,
         glow::SHADER_STORAGE_BUFFER_BINDING,
@@ -93,6 +93,12 @@ const INDEXED: [[u32; 4]; 2] = [
         glow::UNIFORM_BUFFER_BINDING,
         glow::UNIFORM_BUFFER_START,
         glow::UNIFORM_BUFFER_SIZE,
+    ],
+    [
+        glow::ATOMIC_COUNTER_BUFFER,
+        glow::ATOMIC_COUNTER_BUFFER_BINDING,
+        glow::ATOMIC_COUNTER_BUFFER_START,
+        glow::ATOMIC_COUNTER_BUFFER_SIZE,
     ],
 ];
 
@@ -133,6 +139,9 @@ fn make_a_mess(program: &Program, profile: GlProfile) {
         SWITCHES.into_iter().for_each(|switch| gl.enable(switch));
         gl.cull_face(glow::FRONT_AND_BACK);
         gl.scissor(0, 0, 1, 1);
+        gl.depth_func(glow::NEVER);
+        gl.depth_mask(false);
+        gl.depth_range_f32(0.75, 0.5);
         gl.blend_func_separate(glow::ZERO, glow::SRC_ALPHA, glow::DST_COLOR, glow::ZERO);
         gl.blend_equation_separate(glow::MIN, glow::FUNC_SUBTRACT);
         gl.color_mask(false, true, false, true);
@@ -211,7 +220,7 @@ impl Survey {
                 );
             }
             if matches!(program.backend, Backend::Gl43 | Backend::Es31) {
-                for ([_, parameters @ ..], points) in INDEXED.into_iter().zip([8, 1]) {
+                for ([_, parameters @ ..], points) in INDEXED.into_iter().zip([8, 1, 1]) {
                     for point in 0..points {
                         let [name, start, size] = parameters
                             .map(|parameter| gl.get_parameter_indexed_i64(parameter, point));
@@ -256,7 +265,9 @@ fn any_state_gives_the_right_answers_and_stays_as_it_was() {
                     .zip(&found)
                     .for_each(|(now, was)| assert_eq!(now, was, "{:#06x}", now.0))
             };
-            exercise(program, look)?;
+            // With its guarantees only, a device also has its work prove that it ended.
+            let is_least = profile == GlProfile::Compatibility;
+            exercise(program, Device::options().guarantees_only(is_least), look)?;
             let mut frame = program.adopt(Device::options())?.zeros::<u32>(3)?;
             frame.copy_from_gl_texture(
                 glow::TEXTURE_2D,

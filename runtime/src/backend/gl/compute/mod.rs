@@ -23,7 +23,7 @@ use self::split::Variants;
 use self::storage::Storage;
 use self::upload::Uploader;
 use crate::backend::engine::{BufferId, Region, Size, Slots};
-use crate::backend::gl::driver::{self, Clock, Gl, Groups, Program, Staging, Usage};
+use crate::backend::gl::driver::{self, Clock, Gl, GroupTally, Groups, Program, Staging, Usage};
 use crate::tables::{KernelTable, PANIC_WORDS};
 use crate::{Access, Error, Task};
 
@@ -51,6 +51,7 @@ pub(crate) struct Compute {
     spare_staging: Vec<Staging>,
     /// Room for a task's uniforms with the words that a slice adds.
     sliced_args: Vec<u32>,
+    _tally: Option<Rc<GroupTally>>,
 }
 
 struct Loaded {
@@ -83,6 +84,7 @@ impl Compute {
                 uploader.zero_from(zeros, 0)
             })?;
         Ok(Self {
+            _tally: GroupTally::start(&gl)?,
             blocks: Blocks::new(&gl.capabilities, most_block_bytes),
             clock: Clock::new(&gl),
             gl,

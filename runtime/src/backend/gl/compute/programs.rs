@@ -13,6 +13,7 @@ use crate::{Access, Error};
 impl Compute {
     /// Links what these loaded kernels lack, but for the variants that split buffers need.
     pub(crate) fn warm(&mut self, kernels: &[&'static KernelTable]) -> Result<(), Error> {
+        self.gl.warm_tally()?;
         let mut tasks = Vec::from_iter(
             kernels
                 .iter()

@@ -114,7 +114,7 @@ impl Buffer {
         let gl = self.bind(Target::CopyWrite)?;
         // SAFETY: the context is current, and GL has read `bytes` by the time it returns.
         unsafe { gl.buffer_sub_data_u8_slice(COPY_WRITE_BUFFER, offset, bytes) };
-        self.gl.note_command()
+        self.gl.note_transfer()
     }
 
     /// Copies the bytes `from` of `source`, a buffer of the same context, to `offset`.
@@ -144,7 +144,7 @@ impl Buffer {
                 from.len() as i32,
             )
         };
-        self.gl.note_command()
+        self.gl.note_transfer()
     }
 
     fn barrier_for_transfer(&self, access: Access) -> u32 {

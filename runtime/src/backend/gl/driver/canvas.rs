@@ -78,6 +78,7 @@ impl Gl {
             gl.blend_equation(glow::FUNC_ADD);
             gl.blend_func(glow::ONE, glow::ZERO);
             gl.color_mask(true, true, true, true);
+            gl.depth_func(glow::LESS);
         }
         self.state.forget();
         Ok(())

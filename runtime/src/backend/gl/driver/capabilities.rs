@@ -3,6 +3,7 @@
 use glow::HasContext;
 
 use super::quirks::Quirks;
+use super::resets::{self, ResetStatus};
 use crate::backend::gl::context::{self, Api, Shaders};
 
 // From `GL_KHR_shader_subgroup`, which every compute stage has if the driver does.
@@ -45,6 +46,7 @@ pub(crate) struct Capabilities {
     pub(super) is_legacy: bool,
     pub(super) clip_control: bool,
     pub(super) query_buffers: bool,
+    pub(super) reset_status: Option<ResetStatus>,
     pub(crate) quirks: Quirks,
 }
 
@@ -120,6 +122,11 @@ impl Capabilities {
                 });
             let is_software = SOFTWARE.into_iter().any(is_named);
             let vendor = context::string(gl, glow::VENDOR);
+            let reset_status = resets::find(gl, api);
+            let mut quirks = Quirks::of(&vendor, &renderer, is_software);
+            // A software renderer has no watchdog.
+            quirks.kills_silently |=
+                reset_status.is_none() && !is_software && !cfg!(target_family = "wasm");
             let drawing = Self {
                 api,
                 is_software,
@@ -141,7 +148,8 @@ impl Capabilities {
                 clip_control: is_desktop && (version >= (4, 5) || has("GL_ARB_clip_control")),
                 query_buffers: is_desktop
                     && (version >= (4, 4) || has("GL_ARB_query_buffer_object")),
-                quirks: Quirks::of(&vendor, &renderer, is_software),
+                reset_status,
+                quirks,
                 renderer,
             };
             if shaders == Shaders::Fragment {

@@ -126,6 +126,12 @@ impl Gl {
         Ok(code)
     }
 
+    /// Has every call from now on fail.
+    #[cold]
+    pub(super) fn lose(&self, reason: &str) -> Error {
+        self.fail(Error::device_lost(reason.to_owned()))
+    }
+
     fn fail(&self, error: Error) -> Error {
         repeat(self.faults.fatal.get_or_init(|| error))
     }

@@ -27,23 +27,23 @@ impl Texture {
         }
     }
 
-    /// Calls `draw` until it has reached so many layers through the framebuffer, which is bound.
-    pub(super) fn draw_layers(&self, gl: &glow::Context, count: u32, draw: impl Fn()) {
-        let mut first = 0;
-        while first < count {
-            let layers = first..count.min(first + self.layers_at_once);
-            if self.layers_at_once < LAYERS {
-                self.attach(gl, layers.clone());
-            }
-            let buffers = [0, 1, 2, 3].map(|layer| match layers.contains(&layer) {
-                true => COLOR_ATTACHMENT0 + layer,
-                false => glow::NONE,
-            });
-            // SAFETY: whoever has the functions has made the context current.
-            unsafe { gl.draw_buffers(&buffers) };
-            draw();
-            first = layers.end;
+    /// The sets, each for one draw, that make up so many layers.
+    pub(super) fn layer_sets(&self, count: u32) -> impl Iterator<Item = Range<u32>> {
+        let firsts = (0..count).step_by(self.layers_at_once as usize);
+        firsts.map(move |first| first..count.min(first + self.layers_at_once))
+    }
+
+    /// Has the next draw to the framebuffer, which is bound, reach such a set.
+    pub(super) fn select_layers(&self, gl: &glow::Context, layers: Range<u32>) {
+        if self.layers_at_once < LAYERS {
+            self.attach(gl, layers.clone());
         }
+        let buffers = [0, 1, 2, 3].map(|layer| match layers.contains(&layer) {
+            true => COLOR_ATTACHMENT0 + layer,
+            false => glow::NONE,
+        });
+        // SAFETY: whoever has the functions has made the context current.
+        unsafe { gl.draw_buffers(&buffers) };
     }
 
     /// Detaches all others.

@@ -19,8 +19,10 @@ mod pass;
 mod pipeline;
 mod pixels;
 mod program;
+mod proof;
 mod queue;
 mod quirks;
+mod resets;
 mod staging;
 mod state;
 #[cfg(all(test, target_os = "linux", target_pointer_width = "64"))]
@@ -44,6 +46,7 @@ pub(crate) use self::pass::{Blend, Pass, Unit};
 pub(crate) use self::pipeline::Pipeline;
 pub(crate) use self::pixels::Pixels;
 pub(crate) use self::program::{Groups, Program};
+pub(crate) use self::proof::{GroupTally, PassTally};
 pub(crate) use self::staging::Staging;
 pub(crate) use self::state::UNIFORM_BLOCK_BYTES;
 pub(crate) use self::texture::{Format, Shape, TEXEL, Texture};
@@ -67,6 +70,7 @@ pub(crate) struct Gl {
     hazards: hazards::Hazards,
     faults: faults::Faults,
     queue: queue::Queue,
+    proof: proof::Proof,
     linker: link::Linker,
     /// What was dropped while the context could not be reached.
     doomed: RefCell<Vec<Object>>,
@@ -132,6 +136,7 @@ impl Gl {
             hazards: hazards::Hazards::default(),
             faults: faults::Faults::default(),
             queue: queue::Queue::default(),
+            proof: proof::Proof::default(),
             linker,
             doomed: RefCell::default(),
             #[cfg(test)]

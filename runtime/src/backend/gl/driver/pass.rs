@@ -17,6 +17,8 @@ impl Unit {
     pub(crate) const TEXTURES: usize = 13;
     /// `rs_sums`, which no shader has beside more than one of those.
     pub(super) const SUMS: usize = 4;
+    /// `rs_stamps`, which only the check of a pass has.
+    pub(super) const STAMPS: usize = 3;
     pub(super) const COUNT: usize = Self::FIRST + Self::TEXTURES;
 }
 
@@ -41,7 +43,7 @@ pub(crate) struct Pass<'a> {
     pub(super) blend: Blend,
     /// The only one that is written, if not all are.
     pub(super) channel: Option<u32>,
-    pub(super) inputs: [Option<&'a Texture>; Unit::COUNT],
+    pub(super) inputs: [Option<glow::Texture>; Unit::COUNT],
     /// `rs_pass`, as `common.glsl` describes it.
     pub(super) numbers: [[u32; 4]; 8],
     pub(super) args: &'a [u32],
@@ -112,7 +114,13 @@ impl<'a> Pass<'a> {
     }
 
     pub(crate) fn on(mut self, unit: usize, texture: &'a Texture) -> Self {
-        self.inputs[unit] = Some(texture);
+        self.inputs[unit] = Some(texture.name);
+        self
+    }
+
+    /// Sets `rs_stamps`.
+    pub(super) fn with_stamps_of(mut self, texture: &'a Texture) -> Self {
+        self.inputs[Unit::STAMPS] = texture.stamps;
         self
     }
 
@@ -151,6 +159,10 @@ impl<'a> Pass<'a> {
 
     pub(crate) fn blending(self, blend: Blend) -> Self {
         Self { blend, ..self }
+    }
+
+    pub(super) fn without_colours(self) -> Self {
+        self.only(u32::MAX)
     }
 
     pub(crate) fn only(self, channel: u32) -> Self {

@@ -1,5 +1,7 @@
 //! Programs of a vertex and a fragment shader, and drawing with them.
 
+use std::ops::Range;
+
 use glow::HasContext;
 
 use super::pass::Primitives;
@@ -26,6 +28,28 @@ impl Gl {
 impl Pipeline {
     /// Queues a pass, all of whose textures must come from this context.
     pub(crate) fn draw(&self, context: &Gl, pass: &Pass<'_>) -> Result<(), Error> {
+        match context.pass_tally() {
+            Some(tally) => tally.draw(self, pass),
+            None => {
+                for layers in pass.output.layer_sets(pass.layers) {
+                    self.queue(context, pass, layers, 0)?;
+                }
+                context.note_command()
+            }
+        }
+    }
+
+    /// One draw alone, with no flush and no other command. Where passes have to prove that they ended, its fragments write
+    /// `stamp`.
+    pub(super) fn queue(
+        &self,
+        context: &Gl,
+        pass: &Pass<'_>,
+        layers: Range<u32>,
+        stamp: u32,
+    ) -> Result<(), Error> {
+        let mut numbers = pass.numbers;
+        numbers[7][1] = stamp;
         let gl = pass.output.bind_framebuffer()?;
         let shape = pass.output.shape();
         context.use_program(gl, self.name)?;
@@ -38,7 +62,7 @@ impl Pipeline {
             } else {
                 glow::TEXTURE_2D
             };
-            context.bind_texture(gl, unit, kind, input.map(|input| input.name));
+            context.bind_texture(gl, unit, kind, *input);
         }
         let width = shape.width() as usize;
         let (viewport, mode, vertices) = match &pass.primitives {
@@ -62,7 +86,7 @@ impl Pipeline {
         // SAFETY: the context is current.
         unsafe {
             for (at, words) in self.uniforms.iter().zip([
-                pass.numbers.as_flattened(),
+                numbers.as_flattened(),
                 pass.args,
                 pass.shapes.as_flattened(),
             ]) {
@@ -72,12 +96,11 @@ impl Pipeline {
             }
         }
         context.set_viewport(gl, viewport.map(|number| number as i32));
-        // SAFETY: the context is current. Shaders keep their fetches inside the textures, and GL their writes.
-        let draw = || unsafe { gl.draw_arrays(mode, 0, vertices as i32) };
-        match pass.output.format() {
-            Format::StoreBuffer => pass.output.draw_layers(gl, pass.layers, draw),
-            Format::Words | Format::Floats => draw(),
+        if pass.output.format() == Format::StoreBuffer {
+            pass.output.select_layers(gl, layers);
         }
-        context.note_command()
+        // SAFETY: the context is current. Shaders keep their fetches inside the textures, and GL their writes.
+        unsafe { gl.draw_arrays(mode, 0, vertices as i32) };
+        Ok(())
     }
 }

@@ -15,6 +15,8 @@ pub(crate) struct Pixels {
     gl: Rc<Gl>,
     name: glow::Buffer,
     size: usize,
+    /// What the last texel should be, if that is a copy of the tally.
+    tally: Option<u32>,
     fence: Option<glow::Fence>,
 }
 
@@ -22,7 +24,9 @@ impl Pixels {
     /// Has the device copy these texels, one range behind the other. It does not wait.
     pub(crate) fn of(parts: &[(&Texture, Range<usize>)]) -> Result<Self, Error> {
         let gl = &parts[0].0.gl;
-        let size = parts.iter().map(|(_, texels)| texels.len() * TEXEL).sum();
+        let tally = gl.pass_tally();
+        let texels: usize = parts.iter().map(|(_, texels)| texels.len()).sum();
+        let size = (texels + usize::from(tally.is_some())) * TEXEL;
         // Asking a browser for errors would freeze the page.
         let mut pixels = match cfg!(target_family = "wasm") {
             true => Self::allocate(gl, size),
@@ -32,6 +36,9 @@ impl Pixels {
         for (texture, texels) in parts {
             texture.pack(texels.clone(), pixels.name, offset)?;
             offset += texels.len() * TEXEL;
+        }
+        if let Some(tally) = tally {
+            pixels.tally = Some(tally.copy_to(pixels.name, offset)?);
         }
         pixels.fence = Some(gl.fence()?);
         Ok(pixels)
@@ -46,6 +53,7 @@ impl Pixels {
             gl: context.clone(),
             name,
             size,
+            tally: None,
             fence: None,
         };
         context.bind_buffer(gl, Target::Pack, Some(name));
@@ -71,7 +79,8 @@ impl Pixels {
                 .map_err(|()| Error::OutOfMemory { bytes: self.size })?;
             // SAFETY: the context is current, and the buffer has so many bytes.
             unsafe { gl.get_buffer_sub_data(PIXEL_PACK_BUFFER, 0, &mut bytes) };
-            return self.gl.check("running queued work").map(|()| take(&bytes));
+            self.gl.check("running queued work")?;
+            return self.unless_killed(&bytes).map(take);
         }
         self.gl.check("running queued work")?;
         // SAFETY: the context is current. Mapping waits for the copies, and the slice ends before the buffer is unmapped.
@@ -81,10 +90,20 @@ impl Pixels {
             if start.is_null() {
                 return Err(self.gl.failure("mapping a buffer"));
             }
-            let taken = take(std::slice::from_raw_parts(start, self.size));
+            let taken = take(self.unless_killed(std::slice::from_raw_parts(start, self.size))?);
             gl.unmap_buffer(PIXEL_PACK_BUFFER);
             self.gl.check(READING).map(|()| taken)
         }
+    }
+
+    /// The texels that were asked for, if all work before them has ended.
+    fn unless_killed<'a>(&self, bytes: &'a [u8]) -> Result<&'a [u8], Error> {
+        self.gl.check_for_reset()?;
+        let Some(expected) = self.tally else {
+            return Ok(bytes);
+        };
+        let (texels, tally) = bytes.split_at(bytes.len() - TEXEL);
+        self.gl.compare_tally(tally, expected).map(|()| texels)
     }
 }
 

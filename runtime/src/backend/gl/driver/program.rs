@@ -46,6 +46,10 @@ impl Gl {
         args: &[u32],
         groups: Groups<'a>,
     ) -> Result<(), Error> {
+        let tally = self.group_tally();
+        if let Some(tally) = &tally {
+            tally.before_dispatch(groups)?;
+        }
         let gl = self.current()?;
         self.use_program(gl, program.name)?;
         let counts = match groups {
@@ -95,6 +99,9 @@ impl Gl {
                     gl.dispatch_compute_indirect(counts.locate(offset, size_of::<[u32; 3]>()));
                 }
             }
+        }
+        if let Some(tally) = &tally {
+            tally.after_dispatch(groups);
         }
         self.note_command()
     }

@@ -54,12 +54,14 @@ impl Gl {
             && let Some(oldest) = fences.pop_front()
         {
             self.wait_for(oldest)?;
+            self.check_for_reset()?;
         }
         self.check("running queued work")
     }
 
     /// Marks the end of the work queued so far, and has the driver start on it.
     pub(super) fn fence(&self) -> Result<glow::Fence, Error> {
+        self.send_due_receipt()?;
         let gl = self.current()?;
         // SAFETY: the context is current.
         let fence = unsafe { gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0) }.ok();
@@ -95,9 +97,11 @@ impl Gl {
 
     /// Waits for all queued work.
     pub(crate) fn finish(&self) -> Result<(), Error> {
+        self.check_tally()?;
         let gl = self.current()?;
         // SAFETY: the context is current.
         unsafe { gl.finish() };
+        self.check_for_reset()?;
         self.check("running queued work")
     }
 }

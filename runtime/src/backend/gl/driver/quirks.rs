@@ -14,6 +14,10 @@ struct Driver {
     /// Whether it may run the shaders in the end.
     may_be_nvidia: bool,
     may_be_llvmpipe: bool,
+    /// Mesa's drivers for the Raspberry Pi, for Mali, and for NVIDIA's GPUs.
+    may_be_v3d: bool,
+    may_be_panfrost: bool,
+    may_be_nouveau: bool,
     watchdog: Option<Watchdog>,
 }
 
@@ -31,6 +35,11 @@ impl Driver {
                 || renderer.contains("nvidia")
                 || (is_browser && !is_software),
             may_be_llvmpipe: renderer.contains("llvmpipe"),
+            may_be_v3d: renderer.contains("v3d"),
+            may_be_panfrost: renderer.contains("panfrost"),
+            // It names a GPU as "NV134" or "NVE7".
+            may_be_nouveau: vendor.contains("nouveau")
+                || (renderer.starts_with("nv") && !renderer.starts_with("nvidia")),
         }
     }
 }
@@ -48,6 +57,9 @@ pub(crate) struct Quirks {
     /// NVIDIA's compiler may carry a negation past a bit cast.
     pub(crate) misplaces_negations: bool,
 
+    /// A watchdog may kill work, and what follows runs as if nothing had happened. That is so in every context that is not
+    /// told of resets. v3d and panfrost never tell, not even a browser, and nouveau always answers that all is well.
+    pub(crate) kills_silently: bool,
     /// GLSL leaves open how an integer is rounded to a float. Mesa rounds toward zero on Midgard and Adreno.
     pub(crate) truncates_integers: bool,
     /// GLSL bounds division only for divisors up to 2^126. On most GPUs Mesa multiplies by the reciprocal, which is
@@ -73,6 +85,7 @@ impl Quirks {
             races_other_contexts: driver.may_be_llvmpipe && !cfg!(target_family = "wasm"),
             misplaces_negations: driver.may_be_nvidia,
 
+            kills_silently: driver.may_be_v3d || driver.may_be_panfrost || driver.may_be_nouveau,
             truncates_integers: !is_known,
             divides_by_reciprocal: !is_known,
             orders_memory_weakly: !is_known,
@@ -88,6 +101,7 @@ impl Quirks {
 
     /// Has shaders rely on nothing that GLSL does not promise.
     pub(crate) fn assume_all_freedoms(&mut self) {
+        self.kills_silently = true;
         self.truncates_integers = true;
         self.divides_by_reciprocal = true;
         self.orders_memory_weakly = true;
@@ -137,6 +151,19 @@ mod tests {
         ] {
             assert_eq!(Quirks::of(vendor, renderer, false).defines(), FREEDOMS);
         }
+    }
+
+    #[test]
+    fn some_are_not_believed_when_they_offer_to_tell_of_resets() {
+        let kills_silently = |vendor, renderer| Quirks::of(vendor, renderer, false).kills_silently;
+        assert!(kills_silently("Mesa", "NV134"));
+        assert!(kills_silently("Mesa", "Mali-G52 (Panfrost)"));
+        assert!(kills_silently("Google Inc.", "ANGLE (Broadcom, V3D 4.2)"));
+        assert!(!kills_silently(
+            "NVIDIA Corporation",
+            "NVIDIA H100/PCIe/SSE2"
+        ));
+        assert!(!kills_silently("freedreno", "FD630"));
     }
 
     #[test]

@@ -8,26 +8,33 @@ use std::slice;
 use glow::{COPY_WRITE_BUFFER, HasContext};
 
 use super::state::Target;
-use super::{Buffer, Gl, Object, Usage};
+use super::{Buffer, Gl, GroupTally, Object, Usage};
 use crate::Error;
 
 /// It is mapped for each use. A persistent mapping is no faster on NVIDIA, and ES 3.1 has none.
 pub(crate) struct Staging {
     buffer: Buffer,
+    /// Less than the buffer's, if that has room for a tally.
+    size: usize,
+    /// Where a copy of the tally lies behind what was filled in, and what it should be.
+    tally: Option<(usize, u32)>,
     /// Follows the last copy to or from the buffer, until that has been waited for.
     fence: Option<glow::Fence>,
 }
 
 impl Staging {
     pub(crate) fn new(gl: &Rc<Gl>, size: usize, usage: Usage) -> Result<Self, Error> {
+        let room = gl.group_tally().map_or(0, |_| GroupTally::BYTES);
         Ok(Self {
-            buffer: Buffer::new(gl, size, usage, |_| Ok(()))?,
+            buffer: Buffer::new(gl, size + room, usage, |_| Ok(()))?,
+            size,
+            tally: None,
             fence: None,
         })
     }
 
     pub(crate) fn size(&self) -> usize {
-        self.buffer.size()
+        self.size
     }
 
     /// Has the device copy these ranges in, one behind the other. It does not wait.
@@ -43,6 +50,9 @@ impl Staging {
         for (source, range) in parts {
             self.buffer.copy(offset, source, range.clone())?;
             offset += range.len();
+        }
+        if let Some(tally) = self.buffer.gl.group_tally() {
+            self.tally = Some((offset, tally.copy_to(&self.buffer, offset)?));
         }
         self.submit()
     }
@@ -85,9 +95,19 @@ impl Staging {
         len: usize,
         take: impl FnOnce(&[u8]) -> R,
     ) -> Result<R, Error> {
-        let start = self.map(len, glow::MAP_READ_BIT)?;
-        // SAFETY: `len` bytes are mapped. The device has finished writing them, and only `fill` makes it write again.
-        let taken = take(unsafe { slice::from_raw_parts(start.as_ptr(), len) });
+        let end = self
+            .tally
+            .map_or(0, |(at, _)| at + GroupTally::BYTES)
+            .max(len);
+        let start = self.map(end, glow::MAP_READ_BIT)?;
+        let gl = &self.buffer.gl;
+        gl.check_for_reset()?;
+        // SAFETY: so many bytes are mapped. The device has finished writing them, and only `fill` makes it write again.
+        let bytes = unsafe { slice::from_raw_parts(start.as_ptr(), end) };
+        if let Some((at, expected)) = self.tally {
+            gl.compare_tally(&bytes[at..], expected)?;
+        }
+        let taken = take(&bytes[..len]);
         self.unmap().map(|()| taken)
     }
 

@@ -31,6 +31,8 @@ pub(super) enum Part {
     BlendEquation,
     BlendFunction,
     ColourMask,
+    DepthWrites,
+    DepthRange,
     PolygonMode,
     Switch(u32),
     PixelStorage(u32),
@@ -93,6 +95,7 @@ pub(super) struct State {
     buffers: [Known<Option<glow::Buffer>>; 6],
     storage: Box<[Known<glow::Buffer>]>,
     uniform_block: Known<glow::Buffer>,
+    counter: Known<glow::Buffer>,
     framebuffer: Known<glow::Framebuffer>,
     textures: [Known<Option<glow::Texture>>; Unit::COUNT],
     blend: Known<Blend>,
@@ -115,6 +118,7 @@ impl State {
         self.buffers.iter().for_each(Known::forget);
         self.storage.iter().for_each(Known::forget);
         self.uniform_block.forget();
+        self.counter.forget();
         self.framebuffer.forget();
         self.textures.iter().for_each(Known::forget);
         self.blend.forget();
@@ -131,6 +135,7 @@ impl State {
                     .for_each(|slot| slot.forget_if(Some(name)));
                 self.storage.iter().for_each(|slot| slot.forget_if(name));
                 self.uniform_block.forget_if(name);
+                self.counter.forget_if(name);
             }
             Object::Texture(name) => self
                 .textures
@@ -211,6 +216,13 @@ impl Gl {
     pub(super) fn bind_uniform_block(&self, gl: &glow::Context, name: glow::Buffer) {
         if self.state.uniform_block.becomes(name) {
             self.bind_start(gl, glow::UNIFORM_BUFFER, name, UNIFORM_BLOCK_BYTES);
+        }
+    }
+
+    /// Binds the first word of a buffer as the only atomic counter.
+    pub(super) fn bind_counter(&self, gl: &glow::Context, name: glow::Buffer) {
+        if self.state.counter.becomes(name) {
+            self.bind_start(gl, glow::ATOMIC_COUNTER_BUFFER, name, size_of::<u32>());
         }
     }
 
@@ -343,6 +355,9 @@ impl Gl {
         if self.capabilities.api == Api::Desktop {
             self.prepare_desktop(gl)?;
         }
+        if self.capabilities.quirks.kills_silently {
+            self.prepare_to_stamp(gl);
+        }
         // Vertices have no attributes, but the core profile draws nothing without an array of them.
         if self.state.vertex_array.get().is_none() {
             // SAFETY: the context is current.
@@ -354,6 +369,22 @@ impl Gl {
         // SAFETY: the context is current.
         unsafe { gl.bind_vertex_array(self.state.vertex_array.get()) };
         self.check_for_safety("preparing to draw")
+    }
+
+    /// Lets every fragment write its depth as it is. Otherwise Vitric's framebuffers have none, and these settings no effect.
+    fn prepare_to_stamp(&self, gl: &glow::Context) {
+        self.switch(gl, glow::DEPTH_TEST, true);
+        self.keep(Part::DepthWrites);
+        // SAFETY: the context is current.
+        unsafe {
+            gl.depth_func(glow::ALWAYS);
+            gl.depth_mask(true);
+            // Many drivers clamp a fragment's own depth to this range.
+            if depth_range(gl) != [0.0, 1.0] {
+                self.keep(Part::DepthRange);
+                set_depth_range(gl, [0.0, 1.0]);
+            }
+        }
     }
 
     fn prepare_desktop(&self, gl: &glow::Context) -> Result<(), Error> {
@@ -390,6 +421,30 @@ impl Gl {
             Ok(())
         } else {
             self.check(doing)
+        }
+    }
+}
+
+/// # Safety
+///
+/// The context must be current.
+pub(super) unsafe fn depth_range(gl: &glow::Context) -> [f32; 2] {
+    let mut range = [0.0; 2];
+    // SAFETY: the caller vouches for it, and the parameter has two values.
+    unsafe { gl.get_parameter_f32_slice(glow::DEPTH_RANGE, &mut range) };
+    range
+}
+
+/// # Safety
+///
+/// The context must be current.
+pub(super) unsafe fn set_depth_range(gl: &glow::Context, [near, far]: [f32; 2]) {
+    // SAFETY: the caller vouches for it, and each API has the function that it is given.
+    unsafe {
+        if gl.version().is_embedded {
+            gl.depth_range_f32(near, far);
+        } else {
+            gl.depth_range_f64(near.into(), far.into());
         }
     }
 }

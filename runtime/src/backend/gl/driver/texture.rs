@@ -9,7 +9,7 @@ use glow::{HasContext, PixelPackData, PixelUnpackData, RGBA_INTEGER, UNSIGNED_IN
 
 use super::layers::LAYERS;
 use super::state::Target;
-use super::{Gl, Object, Unit};
+use super::{Gl, Object, Pixels, Unit};
 use crate::Error;
 
 const ALLOCATING: &str = "allocating a texture";
@@ -112,6 +112,8 @@ impl Shape {
 pub(crate) struct Texture {
     pub(super) gl: Rc<Gl>,
     pub(super) name: glow::Texture,
+    /// Its depth buffer, where passes have to prove that they ended.
+    pub(super) stamps: Option<glow::Texture>,
     framebuffer: glow::Framebuffer,
     shape: Shape,
     format: Format,
@@ -139,6 +141,7 @@ impl Texture {
         let mut texture = Self {
             gl: gl.clone(),
             name,
+            stamps: None,
             framebuffer,
             shape,
             format,
@@ -153,6 +156,9 @@ impl Texture {
                 (glow::RGBA32UI as i32, RGBA_INTEGER, UNSIGNED_INT)
             }
         };
+        if gl.capabilities.quirks.kills_silently {
+            texture.attach_stamps()?;
+        }
         texture.select(None)?;
         texture.bind_framebuffer()?;
         gl.check_for_safety(ALLOCATING)?;
@@ -213,7 +219,7 @@ impl Texture {
                 }
             }
         }
-        self.gl.note_command()
+        self.gl.note_transfer()
     }
 
     /// Writes whole texels from the `first` on.
@@ -243,13 +249,18 @@ impl Texture {
                 )
             };
         }
-        self.gl.note_command()
+        self.gl.note_transfer()
     }
 
     /// Waits, and reads whole texels from the `first` on.
     pub(crate) fn read(&self, first: usize, words: &mut [u32]) -> Result<(), Error> {
-        let gl = self.bind_framebuffer()?;
         let bytes = cast_slice_mut::<_, u8>(words);
+        if self.gl.capabilities.quirks.kills_silently {
+            // The tally has to come in the same submission.
+            return Pixels::of(&[(self, first..first + bytes.len() / TEXEL)])?
+                .read(|texels| bytes.copy_from_slice(texels));
+        }
+        let gl = self.bind_framebuffer()?;
         self.gl.settle_textures(gl);
         self.gl.bind_buffer(gl, Target::Pack, None);
         for ([x, y, width, height], before) in
@@ -261,6 +272,7 @@ impl Texture {
             // SAFETY: the context is current, no pack buffer is bound, and the slice has room for the rectangle.
             unsafe { gl.read_pixels(x, y, width, height, RGBA_INTEGER, UNSIGNED_INT, data) };
         }
+        self.gl.check_for_reset()?;
         self.gl.check("running queued work")
     }
 
@@ -280,7 +292,7 @@ impl Texture {
             // SAFETY: the context is current, and GL keeps its writes inside the buffer that is bound.
             unsafe { gl.read_pixels(x, y, width, height, RGBA_INTEGER, UNSIGNED_INT, at) };
         }
-        self.gl.note_command()
+        self.gl.note_transfer()
     }
 
     /// Has the device fill these texels from the start of a buffer.
@@ -305,7 +317,7 @@ impl Texture {
                 )
             };
         }
-        self.gl.note_command()
+        self.gl.note_transfer()
     }
 
     pub(super) fn kind(&self) -> u32 {
@@ -340,6 +352,8 @@ impl Texture {
 impl Drop for Texture {
     fn drop(&mut self) {
         self.gl.delete(Object::Framebuffer(self.framebuffer));
-        self.gl.delete(Object::Texture(self.name));
+        for name in self.stamps.into_iter().chain([self.name]) {
+            self.gl.delete(Object::Texture(name));
+        }
     }
 }

@@ -77,6 +77,7 @@ impl Gl {
         if earlier + share <= 1.0 {
             self.queue.load.set(earlier + share);
         } else if earlier > 0.0 {
+            self.send_due_receipt()?;
             let gl = self.current()?;
             // SAFETY: the context is current.
             unsafe { gl.flush() };

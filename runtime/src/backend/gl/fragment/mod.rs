@@ -25,7 +25,7 @@ pub(crate) use self::texels::Texels;
 pub(crate) use self::texels::holding;
 use crate::Error;
 use crate::backend::engine::{BufferId, Region, Slots};
-use crate::backend::gl::driver::{Clock, Format, Gl, Pipeline, Shape, TEXEL, Texture};
+use crate::backend::gl::driver::{Clock, Format, Gl, PassTally, Pipeline, Shape, TEXEL, Texture};
 use crate::tables::drawing::Memory;
 use crate::tables::{KernelTable, PANIC_WORDS};
 
@@ -56,6 +56,7 @@ pub(crate) struct Fragment {
     running: Option<&'static KernelTable>,
     /// One for each buffer of the running kernel.
     bound: Vec<Option<Bound>>,
+    _tally: Option<Rc<PassTally>>,
 }
 
 /// The elements of a buffer that a call uses.
@@ -88,6 +89,7 @@ impl Fragment {
         let state = Texels::new(&gl, 0)?.into();
         Ok(Self {
             clock: Clock::new(&gl),
+            _tally: PassTally::start(&gl)?,
             gl,
             buffers: Slots::default(),
             downloads: Slots::default(),

@@ -20,6 +20,7 @@ impl Fragment {
                 missing.push((shader, kernel));
             }
         }
+        self.gl.warm_tally()?;
         self.link(&missing)
     }
 

@@ -14,7 +14,7 @@ use glow::{
 
 use self::indexed::Indexed;
 use self::program::Holder;
-use super::state::Part;
+use super::state::{Part, depth_range, set_depth_range};
 use super::{Gl, Object, Owner};
 use crate::Error;
 use crate::backend::gl::context::{self, Api, Identity, Shaders};
@@ -122,6 +122,7 @@ fn binding(target: u32) -> u32 {
         glow::QUERY_BUFFER => glow::QUERY_BUFFER_BINDING,
         glow::SHADER_STORAGE_BUFFER => glow::SHADER_STORAGE_BUFFER_BINDING,
         glow::UNIFORM_BUFFER => glow::UNIFORM_BUFFER_BINDING,
+        glow::ATOMIC_COUNTER_BUFFER => glow::ATOMIC_COUNTER_BUFFER_BINDING,
         glow::TEXTURE_2D => glow::TEXTURE_BINDING_2D,
         glow::TEXTURE_2D_ARRAY => glow::TEXTURE_BINDING_2D_ARRAY,
         glow::TEXTURE_RECTANGLE => glow::TEXTURE_BINDING_RECTANGLE,
@@ -134,6 +135,10 @@ fn binding(target: u32) -> u32 {
 fn bound_range(target: u32) -> [u32; 2] {
     match target {
         glow::UNIFORM_BUFFER => [glow::UNIFORM_BUFFER_START, glow::UNIFORM_BUFFER_SIZE],
+        glow::ATOMIC_COUNTER_BUFFER => [
+            glow::ATOMIC_COUNTER_BUFFER_START,
+            glow::ATOMIC_COUNTER_BUFFER_SIZE,
+        ],
         _ => [
             glow::SHADER_STORAGE_BUFFER_START,
             glow::SHADER_STORAGE_BUFFER_SIZE,
@@ -166,6 +171,7 @@ fn parameters(part: Part) -> impl Iterator<Item = u32> {
             glow::BLEND_DST_ALPHA,
         ],
         Part::ColourMask => &[glow::COLOR_WRITEMASK],
+        Part::DepthWrites => &[glow::DEPTH_FUNC, glow::DEPTH_WRITEMASK],
         Part::PolygonMode => &[glow::POLYGON_MODE],
         _ => &[],
     };
@@ -180,6 +186,11 @@ unsafe fn read(gl: &glow::Context, part: Part) -> Values {
     match part {
         // SAFETY: the caller vouches for it.
         Part::Switch(switch) => values[0] = unsafe { gl.is_enabled(switch) }.into(),
+        Part::DepthRange => {
+            // SAFETY: the caller vouches for it.
+            let range = unsafe { depth_range(gl) };
+            values[..2].copy_from_slice(bytemuck::cast_slice(&range));
+        }
         Part::Point(target, point) => {
             // SAFETY: the caller vouches for it, and each parameter has one value.
             unsafe {
@@ -248,6 +259,11 @@ unsafe fn write(gl: &glow::Context, part: Part, values: Values) {
             Part::BlendEquation => gl.blend_equation_separate(a, b),
             Part::BlendFunction => gl.blend_func_separate(a, b, c, d),
             Part::ColourMask => gl.color_mask(a != 0, b != 0, c != 0, d != 0),
+            Part::DepthWrites => {
+                gl.depth_func(a);
+                gl.depth_mask(b != 0);
+            }
+            Part::DepthRange => set_depth_range(gl, [a, b].map(f32::from_bits)),
             // Only the compatibility profile has a mode for each side.
             Part::PolygonMode if b == 0 || b == a => gl.polygon_mode(glow::FRONT_AND_BACK, a),
             Part::PolygonMode => {

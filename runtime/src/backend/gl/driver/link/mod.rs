@@ -61,6 +61,9 @@ impl Gl {
         adopt: impl Fn(&glow::Context, glow::Program) -> Result<T, Error>,
     ) -> Result<Vec<T>, Error> {
         let gl = self.current()?;
+        let is_proving = self.capabilities.quirks.kills_silently;
+        let proving = is_proving.then(|| Vec::from_iter(recipes.iter().map(Recipe::proving)));
+        let recipes = proving.as_deref().unwrap_or(recipes);
         let mut batch = Vec::new();
         let adopted = self.attempt(0, LINKING, || {
             self.link_batch(gl, recipes, &mut batch)?;

@@ -1,5 +1,6 @@
 //! [`Recipe`]: a program's text, and whom to name if it cannot be had.
 
+use crate::backend::gl::driver::proof;
 use crate::tables::KernelTable;
 use crate::{Error, Task};
 
@@ -9,6 +10,7 @@ pub(crate) struct Recipe {
     pub(super) origin: Origin,
 }
 
+#[derive(Clone)]
 pub(crate) enum Origin {
     Task(&'static KernelTable, &'static Task),
     /// One of a back end's own shaders, and the kernel that needs it, unless a buffer does.
@@ -20,6 +22,17 @@ impl Recipe {
         Self {
             stages: vec![(glow::COMPUTE_SHADER, source)],
             origin,
+        }
+    }
+
+    /// The same program, which also proves that it has ended.
+    pub(super) fn proving(&self) -> Self {
+        let stages = self.stages.iter();
+        Self {
+            stages: stages
+                .map(|(stage, source)| (*stage, proof::proving(*stage, source)))
+                .collect(),
+            origin: self.origin.clone(),
         }
     }
 

@@ -26,6 +26,7 @@ impl Gl {
             ("rs_panic", Unit::PANIC..Unit::PANIC + 1),
             ("rs_target", Unit::TARGET..Unit::TARGET + 1),
             ("rs_textures", Unit::FIRST..Unit::COUNT),
+            ("rs_stamps", Unit::STAMPS..Unit::STAMPS + 1),
             ("rs_sums", Unit::SUMS..Unit::SUMS + 2),
         ];
         self.link(recipes, |gl, name| {

@@ -2,6 +2,8 @@
 
 mod binaries;
 mod faults;
+mod killer;
+mod kills;
 mod leaks;
 pub(crate) mod spy;
 mod threads;
@@ -9,7 +11,7 @@ mod threads;
 use crate::backend::engine::Renderers;
 use crate::backend::gl::context::{self, Context, Entered};
 use crate::backend::gl::needs;
-use crate::{Backend, Device, Error, kernel};
+use crate::{Backend, Device, DeviceOptions, Error, kernel};
 
 const BACKENDS: [Backend; 4] = [Backend::Gl43, Backend::Es31, Backend::Gl33, Backend::Es30];
 
@@ -64,12 +66,16 @@ impl Place {
     }
 
     fn open(&self) -> Result<Device, Error> {
+        self.open_with(Device::options())
+    }
+
+    fn open_with(&self, options: DeviceOptions) -> Result<Device, Error> {
         match self {
-            Self::Own(backend) => Device::open(*backend),
+            Self::Own(backend) => options.backend(*backend).open(),
             Self::Adopted {
                 backend, functions, ..
             } => {
-                let options = Device::options().backend(*backend);
+                let options = options.backend(*backend);
                 // SAFETY: the context is current until the place is dropped, which tests do last.
                 unsafe { options.adopt(functions.clone()) }
             }

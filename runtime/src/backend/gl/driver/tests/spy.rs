@@ -4,6 +4,8 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
 
+use super::killer::Killer;
+
 /// No function that Vitric calls has more arguments, or one that is a float. On the 64-bit targets that this is built
 /// for, the caller clears the stack, so passing on too many does no harm.
 type Function = unsafe extern "C" fn(
@@ -48,6 +50,7 @@ pub(crate) struct Spy {
     /// With the position in the log of the call that it strikes.
     fault: Option<(usize, Fault)>,
     flag: u32,
+    pub(super) killer: Killer,
     pub(crate) objects: isize,
     /// Dispatches and draws: all, those that are known to be done, and the most that have lain between.
     commands: usize,
@@ -152,7 +155,9 @@ impl Spy {
 unsafe extern "C" fn stand_in<const INDEX: usize>(
     a: usize, b: usize, c: usize, d: usize, e: usize, f: usize, g: usize, h: usize, i: usize, j: usize,
 ) -> usize {
-    with(|spy| spy.answer(NAMES[INDEX]).unwrap_or_else(|| {
+    let mut first = [a, b, c];
+    with(|spy| spy.answer(NAMES[INDEX]).or_else(|| spy.killer.answer(NAMES[INDEX], &mut first)).unwrap_or_else(|| {
+        let [a, b, c] = first;
         // SAFETY: the arguments are the caller's.
         let result = unsafe { spy.driver[&INDEX](a, b, c, d, e, f, g, h, i, j) };
         spy.note(NAMES[INDEX], a, result);
@@ -184,4 +189,6 @@ functions! {
     Uniform4uiv UnmapBuffer UseProgram Viewport
     ActiveShaderProgram BlendEquationSeparatei BlendFuncSeparatei ColorMaski CopyTexSubImage2D DeleteProgramPipelines
     Disablei Enablei GenProgramPipelines GetFloati_v IsEnabledi IsProgram ViewportIndexedfv
+    DepthFunc DepthMask GetFloatv GetGraphicsResetStatus GetGraphicsResetStatusARB GetGraphicsResetStatusEXT
+    GetGraphicsResetStatusKHR
 }

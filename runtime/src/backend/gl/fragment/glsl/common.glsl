@@ -8,8 +8,8 @@ precision highp usampler2DArray;
 #endif
 
 // 0: the output's shift, mask and height, and the number of its first texel. 1: the shape of rs_target. 2: the pages of
-// a unit in rs_store_buffer, the first record and the size of a section, and the units. 7: whether rs_panic may be set.
-// Each shader says what lies between.
+// a unit in rs_store_buffer, the first record and the size of a section, and the units. 7: whether rs_panic may be set,
+// and the pass's stamp. Each shader says what lies between.
 uniform uvec4 rs_pass[8];
 uniform usampler2DArray rs_store_buffer;
 // What the pass changes, as it was before.
