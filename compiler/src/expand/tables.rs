@@ -133,7 +133,7 @@ fn task(
     format!(
         "task(TaskTable {{
             parallel: {}, source: {}, last_line: {}, notes: {}, glsl: {:?}, subscripts: &{:?}, bindings: {},
-            uses_state: {}, needs_f64: {}, drawing: {}, load: {},
+            uses_state: {}, shared_words: {}, needs_f64: {}, drawing: {}, load: {},
         }})",
         shader.is_parallel,
         source(shader.span),
@@ -143,6 +143,7 @@ fn task(
         written.subscripts,
         list(&written.buffers, |buffer| binding(program, shader, *buffer)),
         written.uses_state,
+        shader.shared_words(program),
         written.needs_f64,
         drawing.map_or("None".into(), |drawing| drawings::table(drawing, written.beyond_webgl)),
         load(&program.values, &shader.load),

@@ -98,6 +98,17 @@ impl From<&Estimate> for Load {
     }
 }
 
+impl Shader {
+    /// The memory that a group shares.
+    pub fn shared_words(&self, program: &Program) -> u32 {
+        let words = |space: &Space| match *space {
+            Space::Shared(var) => program.vars[var].ty.words(),
+            _ => 0,
+        };
+        self.storage.keys().map(words).sum()
+    }
+}
+
 pub enum Dispatch {
     Direct([Value; 2]),
     /// The counts are at this word of the state buffer.

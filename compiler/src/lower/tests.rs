@@ -1,5 +1,4 @@
 use super::Shader;
-use crate::ir::Space;
 use crate::target::{SHARED_MEMORY_WORDS, SHARED_WORDS};
 use crate::testing::Stages;
 
@@ -8,14 +7,10 @@ fn shaders(stages: &Stages) -> &[Shader] {
 }
 
 fn most_shared_words(stages: &Stages) -> u32 {
-    let vars = &stages.compiled().compute.program.vars;
-    let size = |space: &Space| match *space {
-        Space::Shared(var) => vars[var].ty.words(),
-        _ => 0,
-    };
+    let program = &stages.compiled().compute.program;
     shaders(stages)
         .iter()
-        .map(|shader| shader.storage.keys().map(size).sum())
+        .map(|shader| shader.shared_words(program))
         .max()
         .unwrap()
 }

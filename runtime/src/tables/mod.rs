@@ -116,6 +116,8 @@ pub struct TaskTable {
     pub bindings: &'static [Binding],
     /// Whether the state buffer is bound, at the binding point after the last buffer's.
     pub uses_state: bool,
+    /// The memory that a group shares.
+    pub shared_words: u32,
     pub needs_f64: bool,
     /// For a fragment shader, of which `glsl` is the middle.
     pub drawing: Option<&'static Drawing>,

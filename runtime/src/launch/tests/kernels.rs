@@ -68,6 +68,7 @@ const fn parallel(
         subscripts: &[],
         bindings,
         uses_state,
+        shared_words: 0,
         needs_f64: false,
         drawing: None,
         load: Load {

@@ -47,7 +47,7 @@ impl Compute {
     pub(super) fn dispatch_in_slices(&mut self, call: Call<'_>, size: Size) -> Result<(), Error> {
         let load = &call.task().table.load;
         let operations = self.measure(call, load.operations);
-        let most = self.most_groups(operations);
+        let most = self.most_groups(call, operations);
         let bound = match size {
             Size::Groups([x, y]) => x as f32 * y as f32,
             Size::AtStateWord(_) => self.measure(call, load.groups),
@@ -70,11 +70,12 @@ impl Compute {
     }
 
     /// The most groups for one dispatch, if each invocation makes so many operations.
-    pub(super) fn most_groups(&self, operations: f32) -> u32 {
+    pub(super) fn most_groups(&self, call: Call<'_>, operations: f32) -> u32 {
         let watchdog = self.gl.capabilities.quirks.watchdog;
-        watchdog.map_or(u32::MAX, |watchdog| {
+        let in_time = watchdog.map_or(u32::MAX, |watchdog| {
             (watchdog.budget() / (operations * GROUP_SIZE as f32)) as u32
-        })
+        });
+        in_time.min(self.gl.most_groups_sharing(call.task().table.shared_words))
     }
 
     /// It waits if the device computes them.
@@ -100,6 +101,11 @@ impl Compute {
         more: &[u32],
         size: Size,
     ) -> Result<(), Error> {
+        let groups = match size {
+            Size::Groups([x, y]) => x.saturating_mul(y),
+            Size::AtStateWord(_) => self.measure(call, call.task().table.load.groups) as u32,
+        };
+        (self.gl).make_room_for(groups, call.task().table.shared_words)?;
         let mut args = std::mem::take(&mut self.sliced_args);
         call.args.clone_into(&mut args);
         args.extend_from_slice(more);

@@ -23,6 +23,7 @@ mod proof;
 mod queue;
 mod quirks;
 mod resets;
+mod shared_memory;
 mod staging;
 mod state;
 #[cfg(all(test, target_os = "linux", target_pointer_width = "64"))]
@@ -71,6 +72,7 @@ pub(crate) struct Gl {
     faults: faults::Faults,
     queue: queue::Queue,
     proof: proof::Proof,
+    shared_memory: shared_memory::SharedMemory,
     linker: link::Linker,
     /// What was dropped while the context could not be reached.
     doomed: RefCell<Vec<Object>>,
@@ -137,6 +139,7 @@ impl Gl {
             faults: faults::Faults::default(),
             queue: queue::Queue::default(),
             proof: proof::Proof::default(),
+            shared_memory: shared_memory::SharedMemory::default(),
             linker,
             doomed: RefCell::default(),
             #[cfg(test)]
@@ -175,6 +178,7 @@ impl Drop for Gl {
             .fences
             .take()
             .into_iter()
+            .chain(self.shared_memory.fence.take())
             .for_each(|fence| self.delete(Object::Fence(fence)));
         self.state
             .vertex_array

@@ -54,6 +54,8 @@ pub(crate) struct Quirks {
     pub(crate) reads_too_early: bool,
     /// llvmpipe reads what other threads' contexts are changing.
     pub(crate) races_other_contexts: bool,
+    /// v3d and panfrost allocate shared memory for every group of a dispatch, and go on with a null pointer if that fails.
+    pub(crate) allocates_for_all_groups: bool,
     /// NVIDIA's compiler may carry a negation past a bit cast.
     pub(crate) misplaces_negations: bool,
 
@@ -83,6 +85,7 @@ impl Quirks {
             watchdog: driver.watchdog,
             reads_too_early: driver.may_be_llvmpipe,
             races_other_contexts: driver.may_be_llvmpipe && !cfg!(target_family = "wasm"),
+            allocates_for_all_groups: driver.may_be_v3d || driver.may_be_panfrost,
             misplaces_negations: driver.may_be_nvidia,
 
             kills_silently: driver.may_be_v3d || driver.may_be_panfrost || driver.may_be_nouveau,
@@ -96,7 +99,7 @@ impl Quirks {
     /// Whether a task's groups may have to go in several dispatches.
     #[inline]
     pub(crate) fn slices_tasks(&self) -> bool {
-        self.watchdog.is_some()
+        self.watchdog.is_some() || self.allocates_for_all_groups
     }
 
     /// Has shaders rely on nothing that GLSL does not promise.

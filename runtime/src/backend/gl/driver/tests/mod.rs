@@ -5,6 +5,7 @@ mod faults;
 mod killer;
 mod kills;
 mod leaks;
+mod shared_memory;
 pub(crate) mod spy;
 mod threads;
 

@@ -51,6 +51,8 @@ pub(crate) struct Spy {
     fault: Option<(usize, Fault)>,
     flag: u32,
     pub(super) killer: Killer,
+    /// What the driver is to call its renderer.
+    pub(super) renderer: Option<std::ffi::CString>,
     pub(crate) objects: isize,
     /// Dispatches and draws: all, those that are known to be done, and the most that have lain between.
     commands: usize,
@@ -155,6 +157,10 @@ impl Spy {
 unsafe extern "C" fn stand_in<const INDEX: usize>(
     a: usize, b: usize, c: usize, d: usize, e: usize, f: usize, g: usize, h: usize, i: usize, j: usize,
 ) -> usize {
+    let renderer = with(|spy| spy.renderer.as_ref().map(|name| name.as_ptr() as usize));
+    if let Some(name) = renderer.filter(|_| NAMES[INDEX] == "glGetString" && a as u32 == glow::RENDERER) {
+        return name;
+    }
     let mut first = [a, b, c];
     with(|spy| spy.answer(NAMES[INDEX]).or_else(|| spy.killer.answer(NAMES[INDEX], &mut first)).unwrap_or_else(|| {
         let [a, b, c] = first;
