@@ -24,6 +24,7 @@
 // `#[device]` names this crate as its users do.
 extern crate self as vitric;
 
+// `docs/architecture.md` gives the order in which these import each other, and `tests/layout.rs` holds them to it.
 mod backend;
 mod buffer;
 mod bundle;
@@ -36,7 +37,6 @@ mod interop;
 mod kernel;
 mod launch;
 mod library;
-mod order;
 mod padding;
 mod pending;
 mod profile;

@@ -18,7 +18,6 @@ pub(crate) use self::cache::Cache;
 pub use self::programs::Programs;
 pub(crate) use self::supply::Supply;
 use crate::Error;
-use crate::order::sort_by;
 
 /// Programs as drivers have compiled them, with which a later run needs no GLSL compiler.
 ///
@@ -62,7 +61,7 @@ fn look_up<'a, K: Ord, V>(table: &'a Table<K, V>, key: &K) -> Option<&'a V> {
 
 /// Makes a table of any entries. `join` gets the values of one key: the one that stays, and a later one.
 fn tidy<K: Ord, V>(entries: &mut Table<K, V>, join: fn(&mut V, &mut V)) {
-    sort_by(entries, |a, b| a.0 < b.0);
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
     entries.dedup_by(|later, kept| {
         (later.0 == kept.0)
             .then(|| join(&mut kept.1, &mut later.1))
@@ -172,7 +171,9 @@ impl Bundle {
     }
 
     pub(crate) fn of(driver: &Driver, mut programs: Vec<(Key, Binary)>) -> Self {
-        tidy(&mut programs, mem::swap);
+        // Every program carries this, and the unstable sort is the smaller. Binaries with one key are equally good.
+        programs.sort_unstable_by_key(|(key, _)| *key);
+        programs.dedup_by_key(|(key, _)| *key);
         Self {
             drivers: if programs.is_empty() {
                 Vec::new()

@@ -13,8 +13,6 @@
 use std::iter::once;
 use std::ops::Range;
 
-use crate::order::sort_by;
-
 use super::WORD;
 
 /// How the buffer at one binding point is bound.
@@ -72,7 +70,7 @@ pub(super) fn split(glsl: &str, subscripts: &[u32], cuts: &[Cut], spare_point: u
             .filter(|subscript| subscript.name == block.name);
         let mut operations =
             Vec::from_iter(own.map(|subscript| subscript.redirect(glsl, &mut edits)));
-        sort_by(&mut operations, |a, b| a < b);
+        operations.sort_unstable();
         operations.dedup();
         let second = spare_point
             + cuts[..block.point]
@@ -89,9 +87,7 @@ pub(super) fn split(glsl: &str, subscripts: &[u32], cuts: &[Cut], spare_point: u
         edits.push((block.line.clone(), blocks.chain(functions).collect()));
     }
 
-    sort_by(&mut edits, |(a, _), (b, _)| {
-        (a.start, a.end) < (b.start, b.end)
-    });
+    edits.sort_unstable_by_key(|(range, _)| (range.start, range.end));
     let mut text = String::new();
     let mut done = 0;
     for (range, replacement) in edits {
