@@ -5,7 +5,7 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{Poll, Waker};
 
-use crate::backend::engine::{Cargo, DownloadId};
+use crate::backend::engine::{Cargo, DownloadId, Engine};
 use crate::{Device, Error};
 
 /// Collects a download, and makes the value of it.

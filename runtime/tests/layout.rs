@@ -15,6 +15,7 @@ const API: &[&str] = &[
 ];
 
 const ENGINE: &str = "backend::engine";
+const ANY: &str = "backend::any";
 const CPU: &str = "backend::cpu";
 const GL: &str = "backend::gl";
 const CONTEXT: &str = "backend::gl::context";
@@ -25,10 +26,12 @@ const FRAGMENT: &str = "backend::gl::fragment";
 
 /// The innermost layer in which a path lies.
 fn layer(path: &str) -> &str {
-    [CONTEXT, DRIVER, COMMON, COMPUTE, FRAGMENT, GL, CPU, ENGINE]
-        .into_iter()
-        .find(|layer| is_within(path, layer))
-        .unwrap_or_else(|| path.split("::").next().unwrap())
+    [
+        CONTEXT, DRIVER, COMMON, COMPUTE, FRAGMENT, GL, CPU, ANY, ENGINE,
+    ]
+    .into_iter()
+    .find(|layer| is_within(path, layer))
+    .unwrap_or_else(|| path.split("::").next().unwrap())
 }
 
 /// The layers that `layer` may import, besides itself.
@@ -43,9 +46,10 @@ fn allowed(layer: &str) -> Vec<&'static str> {
         COMMON => vec![ENGINE, DRIVER],
         COMPUTE | FRAGMENT => vec![ENGINE, CONTEXT, DRIVER, COMMON],
         GL => vec![ENGINE, CONTEXT, DRIVER, COMPUTE, FRAGMENT],
-        "backend" => vec![ENGINE, CPU, GL, CONTEXT],
+        ANY => vec![ENGINE, CPU, DRIVER, COMPUTE, FRAGMENT],
+        "backend" => vec![ENGINE, ANY, GL, CONTEXT],
         "library" => API.to_vec(),
-        "interop" => [API, &[ENGINE, GL, CONTEXT, DRIVER, FRAGMENT]].concat(),
+        "interop" => [API, &[ENGINE, ANY, GL, CONTEXT, DRIVER, FRAGMENT]].concat(),
         _ if API.contains(&layer) => [API, &[ENGINE, "backend"]].concat(),
         _ => panic!("`{layer}` has no place in the layout"),
     };
@@ -97,6 +101,7 @@ fn an_import_against_the_order_is_a_fault_even_through_a_reexport() {
         ("backend::gl::driver", "backend::gl::fragment::Texels"),
         ("backend::cpu", "backend::open"),
         ("buffer::view", "backend::gl::driver::Gl"),
+        ("pending", "backend::any::on_gl::context"),
         ("launch", "grid::Field"),
         ("tables", "Kernel"),
         ("error::wording", "Bundle"),

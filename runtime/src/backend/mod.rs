@@ -1,10 +1,12 @@
-//! The back ends. The API opens one by its name here, and knows it from then on only as an [`Engine`].
+//! The back ends. The API opens one by its name here, and knows it from then on only as an [`Engine`](engine::Engine).
 
+pub(crate) mod any;
 mod cpu;
 pub(crate) mod engine;
 pub(crate) mod gl;
 
-use self::engine::{Engine, Renderers, Settings};
+pub(crate) use self::any::AnyEngine;
+use self::engine::{Renderers, Settings};
 use crate::{Adapter, Backend, Task};
 
 /// Those that run on an adapter, best first.
@@ -15,12 +17,12 @@ pub(crate) fn open(
     backend: Backend,
     renderers: Renderers,
     settings: &Settings,
-) -> Result<Box<dyn Engine>, String> {
-    gl::open(backend, renderers, settings)
+) -> Result<AnyEngine, String> {
+    any::on_gl::open_on(gl::open_context(backend, renderers)?, backend, settings)
 }
 
-pub(crate) fn open_cpu() -> Box<dyn Engine> {
-    Box::<cpu::Cpu>::default()
+pub(crate) fn open_cpu() -> AnyEngine {
+    AnyEngine::cpu()
 }
 
 /// Says so if the build leaves out the shaders that `backend` runs.

@@ -3,7 +3,7 @@
 use std::alloc::Layout;
 use std::ptr::NonNull;
 
-use crate::backend::engine::BufferId;
+use crate::backend::engine::{BufferId, Engine};
 use crate::{Device, Error};
 
 /// It knows no element type, so a program has its code once. Offsets count bytes, and the caller has checked them.

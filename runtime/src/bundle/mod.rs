@@ -171,15 +171,20 @@ impl Bundle {
     }
 
     pub(crate) fn of(driver: &Driver, mut programs: Vec<(Key, Binary)>) -> Self {
-        // Every program carries this, and the unstable sort is the smaller. Binaries with one key are equally good.
-        programs.sort_unstable_by_key(|(key, _)| *key);
-        programs.dedup_by_key(|(key, _)| *key);
+        tidy(&mut programs, mem::swap);
         Self {
             drivers: if programs.is_empty() {
                 Vec::new()
             } else {
                 vec![(driver.clone(), programs)]
             },
+        }
+    }
+
+    /// Every program can write to a cache, and is not to carry a sort for that.
+    fn of_one(driver: &Driver, key: Key, binary: Binary) -> Self {
+        Self {
+            drivers: vec![(driver.clone(), vec![(key, binary)])],
         }
     }
 

@@ -4,14 +4,15 @@ use std::cell::{RefCell, RefMut};
 use std::ops::{Deref, DerefMut};
 
 use crate::Error;
+use crate::backend::AnyEngine;
 use crate::backend::engine::Engine;
 
 /// A device's engine, which has been entered for as long as this lives.
-pub(crate) struct EngineGuard<'a>(RefMut<'a, Box<dyn Engine>>);
+pub(crate) struct EngineGuard<'a>(RefMut<'a, AnyEngine>);
 
 impl<'a> EngineGuard<'a> {
     #[inline]
-    pub(super) fn new(engine: &'a RefCell<Box<dyn Engine>>) -> Result<Self, Error> {
+    pub(super) fn new(engine: &'a RefCell<AnyEngine>) -> Result<Self, Error> {
         let mut engine = engine.borrow_mut();
         engine.enter()?;
         Ok(Self(engine))
@@ -19,18 +20,18 @@ impl<'a> EngineGuard<'a> {
 }
 
 impl Deref for EngineGuard<'_> {
-    type Target = dyn Engine;
+    type Target = AnyEngine;
 
     #[inline]
-    fn deref(&self) -> &dyn Engine {
-        &**self.0
+    fn deref(&self) -> &AnyEngine {
+        &self.0
     }
 }
 
 impl DerefMut for EngineGuard<'_> {
     #[inline]
-    fn deref_mut(&mut self) -> &mut dyn Engine {
-        &mut **self.0
+    fn deref_mut(&mut self) -> &mut AnyEngine {
+        &mut self.0
     }
 }
 

@@ -15,6 +15,7 @@ use bytemuck::Pod;
 
 pub(crate) use self::guard::EngineGuard;
 pub use self::options::DeviceOptions;
+use crate::backend::AnyEngine;
 use crate::backend::engine::{Description, Engine, KernelForm};
 use crate::launch::Scratch;
 use crate::profile::Profiler;
@@ -41,7 +42,7 @@ struct Shared {
     description: Description,
     skipped: Vec<Error>,
     options: DeviceOptions,
-    engine: RefCell<Box<dyn Engine>>,
+    engine: RefCell<AnyEngine>,
     /// A panic that the host knows of and has yet to deliver. While there is one, kernels are skipped.
     pending: RefCell<Option<Error>>,
     /// How many panics have been delivered.
@@ -122,7 +123,7 @@ impl Device {
         if cfg!(target_family = "wasm") {
             return self.start_sync()?.wait();
         }
-        self.deliver_panic_after(|engine| engine.finish())
+        self.deliver_panic_after(Engine::finish)
     }
 
     /// [`sync`](Self::sync) without the wait: the [`Pending`] is ready when the kernels queued so far have run.
@@ -167,8 +168,8 @@ impl Device {
     }
 
     /// The engine, for the calls that it takes at any time.
-    pub(crate) fn engine(&self) -> RefMut<'_, dyn Engine> {
-        RefMut::map(self.0.engine.borrow_mut(), |engine| &mut **engine)
+    pub(crate) fn engine(&self) -> RefMut<'_, AnyEngine> {
+        self.0.engine.borrow_mut()
     }
 
     #[inline]

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::{Device, DeviceOptions, Shared};
+use crate::backend::AnyEngine;
 use crate::backend::engine::{Engine, Renderers};
 use crate::profile::Profiler;
 use crate::{Adapter, Backend, Error, backend};
@@ -92,11 +93,11 @@ impl Device {
 
     pub(crate) fn on(
         backend: Backend,
-        mut engine: Box<dyn Engine>,
+        mut engine: AnyEngine,
         skipped: Vec<Error>,
         options: DeviceOptions,
     ) -> Self {
-        let profiler = options.profile.then(|| Profiler::new(&mut *engine));
+        let profiler = options.profile.then(|| Profiler::new(&mut engine));
         Self(Rc::new(Shared {
             backend,
             description: engine.describe(),

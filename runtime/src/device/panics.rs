@@ -2,6 +2,7 @@
 
 use super::{Device, Shared};
 use crate::Error;
+use crate::backend::AnyEngine;
 use crate::backend::engine::Engine;
 
 impl Device {
@@ -24,14 +25,14 @@ impl Device {
 
     /// Returns the earliest panic, and forgets any other.
     pub(crate) fn deliver_panic(&self) -> Result<(), Error> {
-        self.deliver_panic_after(|engine| engine.check_for_panic())
+        self.deliver_panic_after(Engine::check_for_panic)
     }
 
     /// The same, given a `read` from the engine that returns the panic recorded there. That one is the earlier, since
     /// nothing is dispatched while the host has one.
     pub(crate) fn deliver_panic_after(
         &self,
-        read: impl FnOnce(&mut dyn Engine) -> Result<(), Error>,
+        read: impl FnOnce(&mut AnyEngine) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let mut engine = self.enter()?;
         engine.trim();

@@ -84,7 +84,7 @@ impl Device {
     }
 }
 
-fn warm(engine: &mut dyn Engine, mut loaded: Vec<&'static KernelTable>) -> Result<(), Error> {
+fn warm(engine: &mut impl Engine, mut loaded: Vec<&'static KernelTable>) -> Result<(), Error> {
     loaded.sort_unstable_by_key(|kernel| kernel.id());
     loaded.dedup_by_key(|kernel| kernel.id());
     engine.warm(&loaded)

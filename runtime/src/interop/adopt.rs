@@ -4,9 +4,10 @@ use std::borrow::Borrow;
 
 use glow::HasContext;
 
+use crate::backend::any::on_gl::open_on;
 use crate::backend::gl::context::Api;
 use crate::backend::gl::driver::Gl;
-use crate::backend::gl::{needs, open_on};
+use crate::backend::gl::needs;
 use crate::{Backend, Device, DeviceOptions, Error};
 
 impl Device {

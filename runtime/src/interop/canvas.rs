@@ -5,10 +5,9 @@ use std::fmt;
 use bytemuck::Pod;
 use web_sys::{HtmlCanvasElement, WebGl2RenderingContext};
 
+use crate::backend::any::on_gl::{Stored, context, open_on, stored};
 use crate::backend::gl::context::Shaders;
 use crate::backend::gl::driver::Gl;
-use crate::backend::gl::objects::{Stored, context, stored};
-use crate::backend::gl::open_on;
 use crate::buffer::argument;
 use crate::{Backend, Buffer, Device, Error};
 
@@ -47,7 +46,7 @@ impl Device {
         draw: impl FnOnce(&LentContext<'_>) -> Result<R, Error>,
     ) -> Result<R, Error> {
         // `draw` may drop buffers, so the engine is not held meanwhile.
-        let gl = context(&*self.engine()).cloned();
+        let gl = context(&self.engine()).cloned();
         let gl = &gl.ok_or_else(|| Error::sharing("the back end Cpu has no context to lend"))?;
         gl.lend(|| draw(&LentContext { device: self, gl }))?
     }
@@ -77,7 +76,7 @@ impl LentContext<'_> {
     pub fn bind_texture<T: Pod>(&self, unit: u32, buffer: &Buffer<T>) -> Result<(), Error> {
         let buffer = argument(buffer);
         let engine = buffer.device.engine();
-        match stored(&*engine, buffer.region.buffer) {
+        match stored(&engine, buffer.region.buffer) {
             Some(Stored::Texels(texels)) if buffer.device.is(self.device) => {
                 texels.texture().show(unit)
             }

@@ -6,10 +6,11 @@ use std::rc::Rc;
 
 use bytemuck::Pod;
 
-use crate::backend::engine::{Engine, Region};
+use crate::backend::any::AnyEngine;
+use crate::backend::any::on_gl::{Stored, context, stored};
+use crate::backend::engine::Region;
 use crate::backend::gl::driver::{self, Gl, Image, TEXEL, Usage};
 use crate::backend::gl::fragment::holding;
-use crate::backend::gl::objects::{Stored, context, stored};
 use crate::buffer::{Argument, argument};
 use crate::{Buffer, Error, View};
 
@@ -71,7 +72,7 @@ impl<T: Pod> View<T> {
     pub fn gl_buffer(&self) -> Result<GlBuffer<'_>, Error> {
         let view = argument(self).region;
         let engine = self.device().enter()?;
-        let (gl, stored) = adopted(&*engine, view)?;
+        let (gl, stored) = adopted(&engine, view)?;
         let (name, bytes) = match stored {
             Stored::Parts(parts) => match &Vec::from_iter(parts.pieces(view.bytes()))[..] {
                 [(part, bytes, _)] => (part.share()?, bytes.clone()),
@@ -116,7 +117,7 @@ impl<T: Pod> View<T> {
     ) -> Result<(), Error> {
         let view = argument(self).region;
         let engine = self.device().enter()?;
-        let (gl, stored) = adopted(&*engine, view)?;
+        let (gl, stored) = adopted(&engine, view)?;
         let buffer = driver::Buffer::foreign(gl, source)?;
         let bytes = view.bytes().len();
         let name = source.0;
@@ -175,7 +176,7 @@ impl<T: Pod> View<T> {
             ty,
         };
         let engine = self.device().enter()?;
-        let (gl, stored) = adopted(&*engine, view)?;
+        let (gl, stored) = adopted(&engine, view)?;
         let pixel_bytes = image.bytes()?;
         let bytes = view.bytes().len();
         if pixel_bytes != bytes as u128 {
@@ -211,7 +212,7 @@ impl<T: Pod> Buffer<T> {
     pub fn gl_texture(&self) -> Result<glow::Texture, Error> {
         let view = argument(self).region;
         let engine = self.device().enter()?;
-        match adopted(&*engine, view)? {
+        match adopted(&engine, view)? {
             (_, Stored::Texels(texels)) => texels.texture().share(),
             (_, Stored::Parts(_)) => Err(Error::sharing(
                 "only Gl33 and Es30 keep a buffer in a texture; `gl_buffer` serves on all back ends",
@@ -221,7 +222,7 @@ impl<T: Pod> Buffer<T> {
 }
 
 /// The context that `engine` has adopted, and what holds the view's buffer there.
-fn adopted(engine: &dyn Engine, view: Region) -> Result<(&Rc<Gl>, Stored<'_>), Error> {
+fn adopted(engine: &AnyEngine, view: Region) -> Result<(&Rc<Gl>, Stored<'_>), Error> {
     let message = "a device shares GL objects only on the program's own context: open it with `Device::adopt`";
     context(engine)
         .filter(|gl| gl.is_adopted())

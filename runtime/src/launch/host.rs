@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Speculation;
+use crate::backend::AnyEngine;
 use crate::backend::engine::{Description, Elements, Engine, Region, Size};
 use crate::buffer::Argument;
 use crate::profile::{Call, Profiler};
@@ -36,7 +37,7 @@ pub(super) struct Workspace {
 
 /// One call of a kernel: its arguments, and the means to run its tasks.
 pub struct Launch<'a> {
-    pub(super) engine: &'a mut dyn Engine,
+    pub(super) engine: &'a mut AnyEngine,
     description: &'a Description,
     pub(super) kernel: &'static Kernel,
     words: &'a [u32],
@@ -52,7 +53,7 @@ pub struct Launch<'a> {
 impl<'a> Launch<'a> {
     /// Runs the host function of a loaded kernel.
     pub(super) fn run(
-        engine: &'a mut dyn Engine,
+        engine: &'a mut AnyEngine,
         description: &'a Description,
         kernel: &'static Kernel,
         words: &'a [u32],

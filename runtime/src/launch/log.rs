@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Halt, Launch};
+use crate::backend::engine::Engine;
 
 impl Launch<'_> {
     /// Prints from the host, unless a task that came first has panicked, and so ended the kernel.

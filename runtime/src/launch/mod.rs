@@ -31,7 +31,7 @@ pub use self::host::{Halt, Launch};
 pub use self::log::shown;
 use self::speculation::Speculation;
 pub use self::value::{Lanes, Pack, Packer, Unpacker, Value};
-use crate::backend::engine::Cargo;
+use crate::backend::engine::{Cargo, Engine};
 use crate::buffer::Argument;
 use crate::profile::Call;
 use crate::{Device, Error, Kernel, Pending};

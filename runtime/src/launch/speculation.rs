@@ -36,7 +36,7 @@ pub(super) struct Speculation {
 impl Speculation {
     /// After a wait, and at the end of a launch.
     #[inline]
-    pub(super) fn reset(&mut self, engine: &mut dyn Engine) {
+    pub(super) fn reset(&mut self, engine: &mut impl Engine) {
         self.is_ahead = false;
         self.work = 0;
         if let Some((record, _)) = self.record.take() {

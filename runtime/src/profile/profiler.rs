@@ -1,7 +1,7 @@
 //! Times calls as they are made, without waiting for the device and in bounded memory.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
+use std::collections::{BinaryHeap, VecDeque};
 use std::mem;
 use std::ops::Range;
 
@@ -54,7 +54,7 @@ pub(crate) struct Profiler {
 }
 
 impl Profiler {
-    pub(crate) fn new(engine: &mut dyn Engine) -> Self {
+    pub(crate) fn new(engine: &mut impl Engine) -> Self {
         let untimed_because = if cfg!(target_os = "unknown") {
             Some("Vitric reads no clock in a browser")
         } else {
@@ -70,7 +70,7 @@ impl Profiler {
     }
 
     /// Counts `call`, and starts to time it. The caller then makes or queues it, and calls [`end`](Self::end).
-    pub(crate) fn begin(&mut self, engine: &mut dyn Engine, call: Call) -> Result<(), Error> {
+    pub(crate) fn begin(&mut self, engine: &mut impl Engine, call: Call) -> Result<(), Error> {
         let timing = self.ledger.timing(call);
         timing.calls += 1;
         timing.bytes = timing.bytes.saturating_add(call.bytes);
@@ -88,7 +88,7 @@ impl Profiler {
         Ok(())
     }
 
-    pub(crate) fn end(&mut self, engine: &mut dyn Engine) -> Result<(), Error> {
+    pub(crate) fn end(&mut self, engine: &mut impl Engine) -> Result<(), Error> {
         if let Some(call) = self.running.take() {
             engine.read_clock()?;
             self.in_flight.push_back(call);
@@ -99,27 +99,23 @@ impl Profiler {
     /// Waits for the times that are outstanding, and starts afresh.
     pub(crate) fn take(
         &mut self,
-        engine: &mut dyn Engine,
+        engine: &mut impl Engine,
         device: String,
     ) -> Result<Profile, Error> {
         if self.untimed_because.is_none() {
             self.collect(engine, true)?;
         }
-        let Ledger {
-            mut timings,
-            events,
-        } = mem::take(&mut self.ledger);
-        timings.sort_unstable_by_key(|timing| (Reverse(timing.time()), timing.key()));
+        let Ledger { timings, events } = mem::take(&mut self.ledger);
         Ok(Profile {
             device,
             untimed_because: self.untimed_because,
-            timings,
+            timings: longest_first(&timings),
             events,
         })
     }
 
     /// Records the times of the oldest calls.
-    fn collect(&mut self, engine: &mut dyn Engine, waits: bool) -> Result<(), Error> {
+    fn collect(&mut self, engine: &mut impl Engine, waits: bool) -> Result<(), Error> {
         for interval in engine.take_intervals(waits)? {
             if let Some((call, Range { start, end })) = self.in_flight.pop_front().zip(interval) {
                 self.ledger.record(Event { call, start, end });
@@ -127,6 +123,13 @@ impl Profiler {
         }
         Ok(())
     }
+}
+
+/// Every program carries this, and a heap's sort takes a fraction of the code of a slice's.
+fn longest_first(timings: &[Timing]) -> Vec<Timing> {
+    let ranks = timings.iter().map(|timing| Reverse(timing.time())).zip(0..);
+    let ranks: Vec<(_, usize)> = BinaryHeap::from_iter(ranks).into_sorted_vec();
+    Vec::from_iter(ranks.iter().map(|&(_, position)| timings[position].clone()))
 }
 
 impl Timing {
@@ -196,12 +199,12 @@ mod tests {
     fn without_a_clock() -> Profiler {
         Profiler {
             untimed_because: Some("the clock is broken"),
-            ..Profiler::new(&mut *open_cpu())
+            ..Profiler::new(&mut open_cpu())
         }
     }
 
     fn count_a_call(profiler: &mut Profiler) -> Result<(), Error> {
-        let engine = &mut *open_cpu();
+        let engine = &mut open_cpu();
         profiler.begin(engine, CALL)?;
         profiler.end(engine)
     }
@@ -210,7 +213,7 @@ mod tests {
     fn without_a_clock_calls_are_counted_and_the_report_says_why() -> Result<(), Error> {
         let mut profiler = without_a_clock();
         count_a_call(&mut profiler)?;
-        let profile = profiler.take(&mut *open_cpu(), "a device".into())?;
+        let profile = profiler.take(&mut open_cpu(), "a device".into())?;
         let [timing] = profile.timings() else {
             panic!("{profile}")
         };
@@ -240,7 +243,7 @@ mod tests {
         }
         let profile = Profile {
             untimed_because: None,
-            ..profiler.take(&mut *open_cpu(), "a device".into())?
+            ..profiler.take(&mut open_cpu(), "a device".into())?
         };
         assert_eq!(profile.timings()[0].time(), Some(Duration::from_millis(6)));
         let table = "\

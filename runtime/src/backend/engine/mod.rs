@@ -4,7 +4,6 @@ mod settings;
 mod slots;
 
 use std::alloc::Layout;
-use std::any::Any;
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -22,7 +21,7 @@ use crate::{Bundle, Error, Limits, Programs};
 ///
 /// The **state** is words that a kernel's tasks share. It starts with the **panic record**. A call that "delivers"
 /// returns a recorded panic as its error, and clears the record.
-pub(crate) trait Engine: Any {
+pub(crate) trait Engine {
     /// At any time.
     fn describe(&self) -> Description;
 

@@ -7,7 +7,7 @@ use crate::backend::engine::{Ceiling, Settings};
 
 impl Settings {
     /// Takes from `driver` what this device is to do without.
-    pub(super) fn lower(&self, backend: Backend, driver: &mut Capabilities) {
+    pub(crate) fn lower(&self, backend: Backend, driver: &mut Capabilities) {
         self.ceiling.lower(driver);
         if let Some(limit) = self.watchdog {
             driver.set_watchdog(limit);

@@ -6,16 +6,11 @@ pub(crate) mod compute;
 pub(crate) mod context;
 pub(crate) mod driver;
 pub(crate) mod fragment;
-pub(crate) mod objects;
 
-use std::rc::Rc;
-
-use self::compute::Compute;
 use self::context::{Api, Shaders};
 use self::driver::Gl;
-use self::fragment::Fragment;
-use super::engine::{Engine, Renderers, Settings};
-use crate::{Adapter, Backend, Error, Task};
+use super::engine::Renderers;
+use crate::{Adapter, Backend, Task};
 
 /// Best first.
 pub(super) const BACKENDS: [Backend; 4] =
@@ -32,36 +27,7 @@ pub(crate) fn needs(backend: Backend) -> Option<(Api, Shaders)> {
     }
 }
 
-pub(super) fn open(
-    backend: Backend,
-    renderers: Renderers,
-    settings: &Settings,
-) -> Result<Box<dyn Engine>, String> {
-    open_on(open_context(backend, renderers)?, backend, settings)
-}
-
-/// Sets up `backend` in a context that can run it.
-pub(crate) fn open_on(
-    mut gl: Gl,
-    backend: Backend,
-    settings: &Settings,
-) -> Result<Box<dyn Engine>, String> {
-    settings.lower(backend, &mut gl.capabilities);
-    gl.set_supply(settings.supply.clone());
-    set_up(&Rc::new(gl), settings).map_err(|error| error.to_string())
-}
-
-fn set_up(gl: &Rc<Gl>, settings: &Settings) -> Result<Box<dyn Engine>, Error> {
-    let _guard = gl.guard()?;
-    // A browser has no compute shaders, so its build need not carry their engine.
-    if !cfg!(target_family = "wasm") && gl.capabilities.computes() {
-        Ok(Box::new(Compute::new(gl.clone(), settings.block_bytes)?))
-    } else {
-        Ok(Box::new(Fragment::new(gl.clone())?))
-    }
-}
-
-fn open_context(backend: Backend, renderers: Renderers) -> Result<Gl, String> {
+pub(super) fn open_context(backend: Backend, renderers: Renderers) -> Result<Gl, String> {
     let (api, shaders) = needs(backend).ok_or("it needs no context")?;
     shaders.check_built()?;
     Gl::open(api, shaders, renderers)

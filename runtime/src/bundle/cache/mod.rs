@@ -79,7 +79,7 @@ impl Cache {
         binary: Binary,
         most_bytes: u64,
     ) -> Result<(), Error> {
-        let bytes = format::encode(&Bundle::of(driver, vec![(key, binary)]));
+        let bytes = format::encode(&Bundle::of_one(driver, key, binary));
         let outcome = trust::resolve(&self.folder, IfMissing::Create).and_then(|folder| {
             let name = file_name(driver, key);
             if eviction::space_for(bytes.len() as u64) <= most_bytes {

@@ -7,9 +7,9 @@ pub(crate) mod kernels;
 mod panics;
 mod waits;
 
-use std::any::Any;
 use std::io::Write;
 
+use crate::backend::any::on_gl::compute;
 use crate::backend::gl::compute::Compute;
 use crate::{Backend, Device, Error};
 
@@ -35,8 +35,7 @@ pub(crate) fn each_of(backends: &[Backend], test: impl Fn(&Device) -> Outcome) {
 }
 
 pub(crate) fn with_compute<R>(gpu: &Device, look: impl FnOnce(&mut Compute) -> R) -> R {
-    let engine: &mut dyn Any = &mut *gpu.enter().unwrap();
-    look(engine.downcast_mut().expect("it has compute shaders"))
+    look(compute(&mut gpu.enter().unwrap()).expect("it has compute shaders"))
 }
 
 /// The kernel's name, the message and the line of the panic that `outcome` must be.

@@ -10,6 +10,7 @@
 //! | `atomicAdd(x[i], v)`, and so with every atomic function | `rs_atomicAdd_x(i, v)` |
 //! | Any other `x[i]` | `rs_load_x(i)` |
 
+use std::collections::BinaryHeap;
 use std::iter::once;
 use std::ops::Range;
 
@@ -68,10 +69,12 @@ pub(super) fn split(glsl: &str, subscripts: &[u32], cuts: &[Cut], spare_point: u
         let own = accesses
             .iter()
             .filter(|subscript| subscript.name == block.name);
-        let mut operations =
-            Vec::from_iter(own.map(|subscript| subscript.redirect(glsl, &mut edits)));
-        operations.sort_unstable();
-        operations.dedup();
+        let mut operations = Vec::new();
+        for operation in own.map(|subscript| subscript.redirect(glsl, &mut edits)) {
+            if !operations.contains(&operation) {
+                operations.push(operation);
+            }
+        }
         let second = spare_point
             + cuts[..block.point]
                 .iter()
@@ -87,12 +90,16 @@ pub(super) fn split(glsl: &str, subscripts: &[u32], cuts: &[Cut], spare_point: u
         edits.push((block.line.clone(), blocks.chain(functions).collect()));
     }
 
-    edits.sort_unstable_by_key(|(range, _)| (range.start, range.end));
+    // Every program carries this, and a heap's sort takes a fraction of the code of a slice's.
+    let edits = edits
+        .into_iter()
+        .map(|(range, replacement)| (range.start, range.end, replacement));
+    let edits = BinaryHeap::from_iter(edits).into_sorted_vec();
     let mut text = String::new();
     let mut done = 0;
-    for (range, replacement) in edits {
-        text.extend([&glsl[done..range.start], &replacement]);
-        done = range.end;
+    for (start, end, replacement) in edits {
+        text.extend([&glsl[done..start], &replacement]);
+        done = end;
     }
     text + &glsl[done..]
 }
@@ -273,17 +280,17 @@ void iterate(uint i) {
 layout(std430, binding = 0) restrict readonly buffer Block0 { uint p[]; };
 layout(std430, binding = 1) restrict buffer rs_Part0_x { uint rs_part0_x[]; };
 layout(std430, binding = 3) restrict buffer rs_Part1_x { uint rs_part1_x[]; };
-uint rs_atomicMax_x(uint rs_at, uint rs_new) {
-    if (rs_at < 64u) return atomicMax(rs_part0_x[rs_at - 0u], rs_new);
-    else return atomicMax(rs_part1_x[rs_at - 64u], rs_new);
+void rs_store_x(uint rs_at, uint rs_new) {
+    if (rs_at < 64u) rs_part0_x[rs_at - 0u] = rs_new;
+    else rs_part1_x[rs_at - 64u] = rs_new;
 }
 uint rs_load_x(uint rs_at) {
     if (rs_at < 64u) return rs_part0_x[rs_at - 0u];
     else return rs_part1_x[rs_at - 64u];
 }
-void rs_store_x(uint rs_at, uint rs_new) {
-    if (rs_at < 64u) rs_part0_x[rs_at - 0u] = rs_new;
-    else rs_part1_x[rs_at - 64u] = rs_new;
+uint rs_atomicMax_x(uint rs_at, uint rs_new) {
+    if (rs_at < 64u) return atomicMax(rs_part0_x[rs_at - 0u], rs_new);
+    else return atomicMax(rs_part1_x[rs_at - 64u], rs_new);
 }
 void iterate(uint i) {
     rs_store_x(rs_load_x(p[i]), atomic_sum(rs_load_x(i)) + rs_load_x(1u));

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::{BACKENDS, square};
-use crate::backend::gl::objects::context;
+use crate::backend::any::on_gl::context;
 use crate::launch::tests::each_of;
 use crate::{Backend, Device, Error};
 
@@ -41,7 +41,7 @@ fn threads_draw_and_compute_side_by_side() {
 fn a_device_that_waits_to_print_holds_up_no_other() {
     each_of(&[Backend::Es30], |gpu| {
         let engine = gpu.enter()?;
-        let gl = context(&*engine).expect("it is on OpenGL");
+        let gl = context(&engine).expect("it is on OpenGL");
         let (done, news) = mpsc::channel();
         gl.without_driver_lock(|| {
             thread::spawn(move || {
