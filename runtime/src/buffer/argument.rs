@@ -58,3 +58,37 @@ fn host_elements<T: Pod>(view: &View<T>) -> NonNull<[T]> {
     let first = unsafe { start.cast::<T>().add(offset as usize) };
     NonNull::slice_from_raw_parts(first, len as usize)
 }
+
+#[cfg(test)]
+mod tests {
+    use bytemuck::{Pod, Zeroable};
+
+    use super::{host_slice, host_slice_mut};
+    use crate::{Backend, Device, Error};
+
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[repr(C, align(256))]
+    struct Aligned([u8; 256]);
+
+    // SAFETY: it is bytes alone, with no padding.
+    unsafe impl Zeroable for Aligned {}
+    // SAFETY: likewise.
+    unsafe impl Pod for Aligned {}
+
+    #[test]
+    fn host_slices_are_aligned_for_any_element() -> Result<(), Error> {
+        let cpu = Device::open(Backend::Cpu)?;
+        let mut buffer = cpu.upload(&[Aligned([1; 256])])?;
+        for len in [2, 5, 1000] {
+            buffer.resize(len)?;
+            assert!(host_slice(&buffer).as_ptr().is_aligned());
+            host_slice_mut(buffer.slice_mut(len - 1..)?)[0] = Aligned([7; 256]);
+            assert_eq!(host_slice(&buffer)[0], Aligned([1; 256]));
+            assert_eq!(buffer.get(len - 1)?, Aligned([7; 256]));
+        }
+        buffer.resize(0)?;
+        assert!(host_slice(&buffer).as_ptr().is_aligned());
+        assert_eq!(host_slice(&cpu.zeros::<[Aligned; 0]>(3)?).len(), 3);
+        Ok(())
+    }
+}
