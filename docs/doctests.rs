@@ -11,6 +11,7 @@
 #[doc = include_str!("groups.md")]
 #[doc = include_str!("guide.md")]
 #[doc = include_str!("library.md")]
+#[doc = include_str!("long-work.md")]
 #[doc = include_str!("parallel-loops.md")]
 #[doc = include_str!("platforms.md")]
 #[doc = include_str!("profiling.md")]

@@ -12,9 +12,6 @@ use super::scene::{FLOOR, MATERIALS, sky};
 const BOUNCES: u32 = 10;
 
 /// Adds one sample to each pixel, top row first.
-///
-/// A launch for each sample keeps launches short: drivers end those that run for seconds, and llvmpipe allows an
-/// invocation only 65,535 iterations.
 #[kernel]
 pub fn expose(camera: Camera, size: UVec2, sample: u32, spheres: &[Sphere], film: &mut [Vec3]) {
     for (i, light) in film.iter_mut().enumerate() {

@@ -144,7 +144,7 @@ pub mod __private {
     pub use crate::padding::check_no_padding;
     pub use crate::tables::drawing::{Combine, Drawing, Number, Operation, Role, Section, Target};
     pub use crate::tables::{
-        BindingTable, Factor, GROUP_SIZE, KernelId, KernelTable, Load, PANIC_WORDS, Site, Source,
-        TaskTable, Term, binding, task,
+        BindingTable, Factor, GROUP_SIZE, KernelId, KernelTable, Load, PANIC_WORDS, Resumable,
+        Site, Source, TaskTable, Term, binding, task,
     };
 }

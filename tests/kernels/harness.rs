@@ -11,6 +11,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Once;
+use std::time::Duration;
 
 use vitric::{Backend, Device, DeviceOptions, Error};
 
@@ -114,7 +115,13 @@ fn selection() -> Vec<(Backend, bool)> {
 
 /// How this run opens `backend`. A test that needs a device of its own starts from these.
 pub fn options(backend: Backend) -> DeviceOptions {
-    let options = Device::options().backend(backend);
+    let mut options = Device::options().backend(backend);
+    if let Ok(limit) = std::env::var("VITRIC_TEST_WATCHDOG") {
+        let milliseconds = limit
+            .parse()
+            .expect("VITRIC_TEST_WATCHDOG is in milliseconds");
+        options = options.watchdog(Duration::from_millis(milliseconds));
+    }
     if selection().contains(&(backend, true)) {
         options.guarantees_only(true)
     } else {

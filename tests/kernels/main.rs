@@ -34,6 +34,7 @@ mod large;
 mod life;
 mod linalg;
 mod listings;
+mod long_loops;
 mod members;
 mod messages;
 mod negations;

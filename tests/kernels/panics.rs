@@ -472,7 +472,7 @@ fn an_index_that_wraps_below_zero_may_be_compared_with_a_length() {
 }
 
 #[test]
-fn a_long_loop_gives_the_right_answer_or_an_error() {
+fn a_long_loop_gives_the_right_answer() {
     #[device]
     fn churn(mut x: u32, rounds: u32) -> u32 {
         let mut round = 0;
@@ -505,10 +505,7 @@ fn a_long_loop_gives_the_right_answer_or_an_error() {
             [65_536, 0, 0],
         ] {
             let a = gpu.upload(&input)?;
-            match long(gpu, &a) {
-                Ok(found) => assert_eq!(found, long::cpu(&input), "{input:?}"),
-                Err(error) => assert!(error.to_string().contains("loop"), "{input:?}: {error}"),
-            }
+            assert_eq!(long(gpu, &a)?, long::cpu(&input), "{input:?}");
         }
         Ok(())
     });

@@ -482,34 +482,3 @@ fn many_reductions_of_mixed_kinds_share_their_trees() {
         Ok(())
     });
 }
-
-#[test]
-fn a_loop_that_llvmpipe_cuts_short_does_not_spoil_the_next_reduction() {
-    #[kernel]
-    fn digits(lengths: &[u32]) -> [u32; 4] {
-        let (mut a, mut b, mut c, mut d) = (0, 0, 0, 0);
-        for &length in lengths {
-            let mut hash = 1u32;
-            for step in 0..length {
-                hash = hash.wrapping_mul(31) ^ step;
-            }
-            a += hash & 1;
-            b += hash & 2;
-            c += hash & 4;
-            d += hash & 8;
-        }
-        [a, b, c, d]
-    }
-    each_compute_backend(|gpu| {
-        let mut lengths = vec![3; 1000];
-        let right = digits::cpu(&lengths);
-        let short = gpu.upload(&lengths)?;
-        lengths[255] = 70_000;
-        match digits(gpu, &gpu.upload(&lengths)?) {
-            Err(error) => assert!(error.to_string().contains("65,535 iterations"), "{error}"),
-            Ok(sums) => assert_eq!(sums, digits::cpu(&lengths)),
-        }
-        assert_eq!(digits(gpu, &short)?, right);
-        Ok(())
-    });
-}

@@ -171,15 +171,6 @@ fn inner_reductions_are_shared_among_threads() {
         column_peaks::cpu(&a, &mut peaks);
         centre::cpu(width, &a, &mut centred);
         each_backend(|gpu| {
-            // Fragments share no loops, so llvmpipe ends those of the longest rows.
-            if draws_fragments(gpu)
-                && gpu
-                    .limits()
-                    .loop_iterations()
-                    .is_some_and(|most| width > most as usize)
-            {
-                return Ok(());
-            }
             let (a, mut found) = (
                 gpu.upload(&a)?,
                 (gpu.zeros(rows)?, gpu.zeros(rows)?, gpu.zeros(a.len())?),

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use proc_macro2::Ident;
 
-use crate::pipeline::Compiled;
+use crate::pipeline::{Compiled, Dialect};
 
 pub fn kernel(name: &Ident, compiled: &Compiled) {
     compiled
@@ -18,18 +18,19 @@ pub fn kernel(name: &Ident, compiled: &Compiled) {
         .iter()
         .for_each(|checked| kernel(name, checked));
     match &compiled.fragment {
-        Some(Ok(dialect)) => dialect
-            .shaders
-            .iter()
-            .for_each(|written| entry(name, "fragment", &written.glsl)),
+        Some(Ok(dialect)) => shaders(name, "fragment", dialect),
         Some(Err(refusal)) => entry(name, "refusal", refusal.needs),
         None => {}
     }
-    compiled
-        .compute
-        .shaders
-        .iter()
-        .for_each(|written| entry(name, "compute", &written.glsl));
+    shaders(name, "compute", &compiled.compute);
+}
+
+fn shaders(name: &Ident, kind: &str, dialect: &Dialect) {
+    for plain in &dialect.shaders {
+        for written in plain.resumable.as_deref().into_iter().chain([plain]) {
+            entry(name, kind, &written.glsl);
+        }
+    }
 }
 
 /// An entry has a line with its kind, a line with its kernel, and a text that ends in a zero byte.

@@ -130,10 +130,26 @@ fn task(
     let mut notes = Vec::from_iter(shader.notes.iter().map(|(span, note)| (span.line(), note)));
     notes.sort();
     notes.dedup();
+    let both = shader.resumable.as_ref().zip(written.resumable.as_ref());
+    let resumable = both.map_or("None".into(), |(resumable, written)| {
+        format!(
+            "Some(&Resumable {{ task: {}, spill_words: {}, spill_laps: {}, prints: {} }})",
+            task(
+                program,
+                &resumable.shader,
+                written,
+                resumable.drawing.as_ref()
+            ),
+            resumable.spill.words,
+            resumable.spill.laps,
+            shader.prints,
+        )
+    });
     format!(
         "task(TaskTable {{
             parallel: {}, source: {}, last_line: {}, notes: {}, glsl: {:?}, subscripts: &{:?}, bindings: {},
             uses_state: {}, shared_words: {}, needs_f64: {}, drawing: {}, load: {},
+            resumable: {resumable},
         }})",
         shader.is_parallel,
         source(shader.span),

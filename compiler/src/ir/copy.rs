@@ -70,24 +70,15 @@ impl Copier {
                     path: [&stand_in.path[..], &place.path].concat(),
                 };
             }
+            if let Some(result) = kind.result_mut() {
+                self.rebind(program, result);
+            }
             match kind {
                 Kind::Declare(var) => {
                     program.vars.push(program.vars[var.0].clone());
                     let original = std::mem::replace(var, Var(program.vars.len() - 1));
                     self.places.insert(original, (*var).into());
                 }
-                Kind::Load(bound, _)
-                | Kind::Atomic {
-                    previous: bound, ..
-                }
-                | Kind::CompareExchange {
-                    previous: bound, ..
-                }
-                | Kind::Subgroup(bound, _)
-                | Kind::Call {
-                    result: Some(bound),
-                    ..
-                } => self.rebind(program, bound),
                 Kind::Loop(label, _) | Kind::Block(label, _) => self.relabel(program, label),
                 Kind::For(repeat) | Kind::Strided(repeat, _) => {
                     self.relabel(program, &mut repeat.label);

@@ -47,6 +47,22 @@ impl Kind {
         }
     }
 
+    /// The value that it defines, unless it is a loop.
+    pub fn result_mut(&mut self) -> Option<&mut Value> {
+        match self {
+            Kind::Load(value, _)
+            | Kind::Atomic {
+                previous: value, ..
+            }
+            | Kind::CompareExchange {
+                previous: value, ..
+            }
+            | Kind::Subgroup(value, _) => Some(value),
+            Kind::Call { result, .. } => result.as_mut(),
+            _ => None,
+        }
+    }
+
     /// The values that this statement needs, those of the statements inside it aside. `Let` needs none.
     pub fn operands(&self) -> Vec<Value> {
         let mut operands = Vec::new();

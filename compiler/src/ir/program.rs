@@ -102,6 +102,12 @@ impl Program {
         Var(self.vars.len() - 1)
     }
 
+    pub fn new_global(&mut self, name: &str, ty: Ty) -> Var {
+        let var = self.new_var(name, ty);
+        self.vars[var.0].is_global = true;
+        var
+    }
+
     pub fn new_buffer(&mut self, name: &str, element: Ty, is_scratch: bool) -> usize {
         self.buffers.push(Buffer {
             name: name.into(),

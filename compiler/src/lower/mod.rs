@@ -6,6 +6,7 @@
 //! | A group's code, for invocations that run in step | `groups`, `storage_classes`, `private_copies`, `barriers` |
 //! | Memory as words, and values from outside as reads of them | `prints`, `memory`, `inputs` |
 //! | Checks, atomics, threads, scans, reductions and the entry point, out of primitives | `assembly` |
+//! | A second shader, whose long loops can pause | `resume` |
 //! | Control flow that no driver finds too deep | `flatten` |
 //!
 //! `task` takes one task through these steps, and `fragment` does the same for fragment shaders.
@@ -23,6 +24,7 @@ mod inputs;
 mod memory;
 mod prints;
 mod private_copies;
+pub mod resume;
 mod shape;
 mod state;
 pub mod storage_classes;
@@ -56,6 +58,7 @@ pub struct Lowered {
     pub log: u32,
 }
 
+#[derive(Clone)]
 pub struct Shader {
     pub span: Span,
     pub notes: Vec<(Span, String)>,
@@ -76,6 +79,25 @@ pub struct Shader {
     /// Whether the driver is asked to write out all loops of fixed length.
     pub unrolls: bool,
     pub load: Load,
+    /// If its loops may be too long for some driver.
+    pub resumable: Option<Box<Resumable>>,
+}
+
+/// A shader that does the same in rounds. It takes the uniforms of a [`resume::Round`] after the others.
+#[derive(Clone)]
+pub struct Resumable {
+    pub shader: Shader,
+    pub drawing: Option<fragment::Drawing>,
+    pub spill: SpillSize,
+}
+
+/// What it takes to keep paused work.
+#[derive(Clone, Copy)]
+pub struct SpillSize {
+    /// Those of a group, or of an iteration in a fragment shader.
+    pub words: u32,
+    /// Those of an invocation that restores and saves its frame.
+    pub laps: u32,
 }
 
 /// The most that a dispatch has to do, in terms of its uniforms and the lengths of buffers.
@@ -109,6 +131,7 @@ impl Shader {
     }
 }
 
+#[derive(Clone)]
 pub enum Dispatch {
     Direct([Value; 2]),
     /// The counts are at this word of the state buffer.

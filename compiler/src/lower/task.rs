@@ -1,5 +1,7 @@
 //! Takes one task through the steps to a compute shader.
 
+use std::collections::BTreeMap;
+
 use super::assembly::{Assembler, Parts, Record};
 use super::flatten::flatten;
 use super::inputs::Inputs;
@@ -15,7 +17,7 @@ use crate::ir::builder::{only_if, words};
 use crate::ir::{
     self, Block, For, Kind, Level, Op, Parallel, Position, Root, Space, Statement, Value, Var,
 };
-use crate::target::{GROUP_SIZE, NESTING, SHARED_WORDS};
+use crate::target::{GROUP_SIZE, NESTING, Nesting, SHARED_WORDS};
 use crate::types::Ty;
 
 /// The invocations that llvmpipe runs at once, at most. In a smaller group the missing ones still take part in loops, where
@@ -104,10 +106,8 @@ impl Lowering<'_> {
 
         let mut assembler =
             Assembler::new(self.program, self.sites, &mut storage, Record::State, span);
-        let mut body = assembler.parallel(parts, counter, count, shape, self.state.partials);
-        let panic = assembler.panic_function();
-        flatten(self.program, &mut body, NESTING)?;
-        Ok(Shader {
+        let body = assembler.parallel(parts, counter, count, shape, self.state.partials);
+        let shader = Shader {
             span,
             notes,
             is_parallel: true,
@@ -115,13 +115,16 @@ impl Lowering<'_> {
             group_size: GROUP_SIZE,
             padded_group_size: GROUP_SIZE,
             uniforms,
-            storage,
+            storage: BTreeMap::new(),
             prints,
             body,
-            panic,
+            panic: None,
             unrolls,
             load,
-        })
+            resumable: None,
+        };
+        let shader = assembler.complete(shader, &estimate, self.state.words);
+        self.flattened(shader, NESTING)
     }
 
     /// Hands out a group's shared memory: first to its own variables, and what is left to what only makes it faster.
@@ -234,15 +237,13 @@ impl Lowering<'_> {
 
         let mut assembler =
             Assembler::new(self.program, self.sites, &mut storage, Record::State, span);
-        let mut body = assembler.serial(body, gathered, groups, self.state.partials);
+        let body = assembler.serial(body, gathered, groups, self.state.partials);
         let has_loops = assembler.has_loops();
-        let panic = assembler.panic_function();
-        flatten(self.program, &mut body, NESTING)?;
         let (note, group_size) = match gathered {
             Some(_) => ("finishes the reductions, then runs in order", GROUP_SIZE),
             None => ("runs in order, in one invocation", 1),
         };
-        Ok(Shader {
+        let shader = Shader {
             span,
             notes: vec![(span, note.into())],
             is_parallel: false,
@@ -250,13 +251,24 @@ impl Lowering<'_> {
             group_size,
             padded_group_size: group_size.max(if has_loops { WIDEST_VECTOR } else { 1 }),
             uniforms,
-            storage,
+            storage: BTreeMap::new(),
             prints,
             body,
-            panic,
+            panic: None,
             unrolls: false,
             load: (&estimate).into(),
-        })
+            resumable: None,
+        };
+        let shader = assembler.complete(shader, &estimate, self.state.words);
+        self.flattened(shader, NESTING)
+    }
+
+    /// Fits a shader into `room`. It does without a resumable form that nests too deeply.
+    pub(super) fn flattened(&mut self, mut shader: Shader, room: Nesting) -> Result<Shader> {
+        flatten(self.program, &mut shader.body, room)?;
+        (shader.resumable)
+            .take_if(|other| flatten(self.program, &mut other.shader.body, room).is_err());
+        Ok(shader)
     }
 
     /// Serial code, with stores of the values that leave its task.

@@ -98,5 +98,8 @@ impl<'a> Driver<'a> {
         {
             panic!("after `lower`, {fault}:\n{program}");
         }
+        if let Some(resumable) = &shader.resumable {
+            self.verify_shader(program, &resumable.shader, given);
+        }
     }
 }

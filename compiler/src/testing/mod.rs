@@ -12,8 +12,8 @@
 //! other items for `#[device]` ones. glam's types need no import. Nothing checks that the source is valid Rust.
 //!
 //! A pass goes by its name in `pipeline/passes.rs`. Before them all stands `"irgen"`, and after them `"split"`, and then
-//! `"place_barriers"` if the kernel has groups. A name means the pass on the way to compute shaders if there is one, and
-//! `"fragment/promote_elements"` asks for the other.
+//! `"make_resumable"` if its tasks have loops, and `"place_barriers"` if it has groups. A name means the pass on the way
+//! to compute shaders if there is one, and `"fragment/promote_elements"` asks for the other.
 //!
 //! # The oracle
 //!
@@ -32,6 +32,7 @@ mod arguments;
 mod containers;
 mod names;
 mod oracle;
+mod rounds;
 mod seeding;
 mod sources;
 mod stage;

@@ -145,6 +145,22 @@ impl Stage {
         })
     }
 
+    /// If this is a plan whose tasks have loops, the same with each loop pausing every few laps.
+    pub(super) fn in_rounds(&self, position: usize) -> Option<Stage> {
+        let has_loops = |task: &Task| self.reaches(task.body(), Kind::is_loop);
+        let mut plan = (self.plan().filter(|plan| plan.tasks.iter().any(has_loops)))?.clone();
+        let mut program = Program::clone(self);
+        super::rounds::in_rounds(&mut program, &mut plan);
+        let step = Step {
+            branch: self.branch,
+            pass: "make_resumable",
+            form: self.form,
+            program: &program,
+            plan: Some(&plan),
+        };
+        Some(Stage::of(&step, Some((position, self))))
+    }
+
     /// The host program and the tasks, after `split`.
     pub fn plan(&self) -> Option<&Plan> {
         self.plan.as_ref()

@@ -51,7 +51,9 @@ impl Stages {
                 previous.map(|position| (position, &stages[position])),
             ));
             if step.branch == Branch::Compute {
-                stages.extend(stages[stages.len() - 1].with_barriers(stages.len() - 1));
+                let last = stages.len() - 1;
+                stages.extend(stages[last].in_rounds(last));
+                stages.extend(stages[last].with_barriers(last));
             }
         };
         let outcome = pipeline::compile_observed(world, kernel, options, &mut observe);

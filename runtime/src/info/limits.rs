@@ -83,6 +83,7 @@ impl Limits {
     }
 
     /// The most iterations that one invocation can make, over all its sequential loops. llvmpipe has such a limit.
+    /// Longer loops pause, and go on in another dispatch.
     pub fn loop_iterations(&self) -> Option<u32> {
         self.loop_iterations
     }

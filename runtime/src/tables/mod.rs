@@ -1,12 +1,15 @@
 //! The tables that `#[kernel]` embeds in a program. Only generated code builds them.
 
 pub(crate) mod drawing;
+mod load;
 mod task;
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use self::drawing::Drawing;
+pub(crate) use self::load::measure;
+pub use self::load::{Factor, Load, Resumable, Term};
 pub use self::task::{Access, Binding, Task, binding, task};
 use crate::Error;
 
@@ -57,6 +60,15 @@ impl KernelTable {
             .id
             .0
             .get_or_init(|| NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// Its shaders are numbered by their tasks, and the resumable ones likewise after all of those.
+    #[inline]
+    pub(crate) fn shader(&self, number: usize) -> &'static Task {
+        self.tasks.get(number).unwrap_or_else(|| {
+            let resumable = self.tasks[number - self.tasks.len()].table.resumable;
+            &resumable.expect("only a shader has a number").task
+        })
     }
 
     /// The most that any of its tasks binds.
@@ -122,42 +134,8 @@ pub struct TaskTable {
     /// For a fragment shader, of which `glsl` is the middle.
     pub drawing: Option<&'static Drawing>,
     pub load: Load,
-}
-
-/// The most that a dispatch has to do, for drivers that end long work. Each measure is a sum of terms.
-#[derive(Debug)]
-pub struct Load {
-    /// An invocation's passes through the bodies of loops. For a fragment shader, an iteration's.
-    pub laps: &'static [Term],
-    /// Its simple operations. Others, and accesses to memory, count as several.
-    pub operations: &'static [Term],
-    /// Those of an indirect dispatch.
-    pub groups: &'static [Term],
-}
-
-/// A product. That of a loop with no known bound is `f32::MAX` alone.
-#[derive(Debug)]
-pub struct Term(pub f32, pub &'static [Factor]);
-
-#[derive(Debug)]
-pub enum Factor {
-    /// A word of the task's uniforms.
-    Uniform(usize),
-    /// The length of one of the kernel's buffers.
-    Len(usize),
-}
-
-/// The value of a measure for one dispatch.
-pub(crate) fn measure(terms: &[Term], args: &[u32], len: &dyn Fn(usize) -> u32) -> f32 {
-    let times = |product: f32, factor: &Factor| {
-        let factor = match *factor {
-            Factor::Uniform(word) => args[word],
-            Factor::Len(buffer) => len(buffer),
-        };
-        (product * factor as f32).min(f32::MAX)
-    };
-    let product = |Term(coefficient, factors): &Term| factors.iter().fold(*coefficient, times);
-    terms.iter().map(product).sum()
+    /// If its loops may be too long for some driver.
+    pub resumable: Option<&'static Resumable>,
 }
 
 #[derive(Debug)]

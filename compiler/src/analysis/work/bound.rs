@@ -8,6 +8,8 @@ use crate::types::Scalar;
 
 /// A bound with more terms is given up.
 const MOST_TERMS: usize = 24;
+/// A uniform that can never be larger counts as a constant.
+const SMALL: u32 = 64;
 /// How many operations deep the two ends of a range are searched for what they have in common.
 const SEARCH_DEPTH: u32 = 5;
 
@@ -162,10 +164,12 @@ impl<'a> Magnitudes<'a> {
         let constant = |value: Value| values.integer(value).map(|number| number.abs() as f32);
         match (&values[value].op, &values[value].operands[..]) {
             (Op::Const(_), _) => constant(value).unwrap_or_default().into(),
-            (Op::Read(Space::Uniforms, _), &[address])
+            (Op::Read(Space::Uniforms, original), &[address])
                 if values.fixed(address).is_some() && !scalar.is_wide() =>
             {
-                value.into()
+                let fixed = original.map(|original| self.of(original));
+                let small = fixed.filter(|bound| bound.is_at_most(SMALL));
+                small.unwrap_or_else(|| value.into())
             }
             (Op::Cast | Op::Neg, &[operand]) => self.of(operand),
             (Op::Count { inclusive }, &[start, end]) => {
@@ -191,8 +195,13 @@ impl<'a> Magnitudes<'a> {
     /// Bounds `end - start`.
     fn difference(&mut self, start: Value, end: Value) -> Bound {
         let is_signed = self.values[start].ty.lane().is_some_and(Scalar::is_signed);
+        let node = &self.values[end];
         match self.window(start, end, SEARCH_DEPTH) {
             Some(width) => width,
+            None if is_signed && node.op == Op::Min => {
+                let [a, b] = [0, 1].map(|side| self.of(node.operands[side]));
+                b.tighter(a) + self.of(start)
+            }
             None if is_signed => self.of(end) + self.of(start),
             None => self.of(end),
         }

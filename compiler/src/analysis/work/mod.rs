@@ -5,6 +5,8 @@
 //! body once more than its count. Both are estimates from above, and no result depends on them.
 
 mod bound;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Add;
 

@@ -28,6 +28,10 @@ pub fn write(program: &Program, shader: &Shader, drawing: &Drawing) -> Written {
         glsl,
         needs_f64: writer.needs.f64,
         beyond_webgl: writer.webgl.excesses.first().copied(),
+        resumable: shader
+            .resumable
+            .as_ref()
+            .and_then(|other| Some(write(program, &other.shader, other.drawing.as_ref()?).into())),
         ..Written::bindings(shader)
     }
 }
@@ -101,9 +105,8 @@ impl<'a> Writer<'a> {
         ) in drawing.sections.iter().enumerate()
         {
             let (wish, width) = match role {
-                Role::Totals => continue,
+                Role::Totals | Role::Saved => continue,
                 Role::Panic => ("record_panic".into(), 32),
-                Role::Saved => ("save".into(), 32),
                 Role::Lines => ("print".into(), 32),
                 Role::Words(space) => (format!("store_{}", self.name_of(*space)), 32),
                 Role::Update(update) => (
@@ -197,19 +200,26 @@ impl<'a> Writer<'a> {
         )
     }
 
+    /// The call that appends a record to a section, or saves a word in it.
+    pub fn put(&mut self, drawing: &Drawing, section: usize, address: Value, value: Value) -> Text {
+        let Section { role, first, .. } = &drawing.sections[section];
+        let value = self.expr(value);
+        if *role != Role::Saved {
+            return Text::call(&self.blocks[&Space::StoreBuffer(section)], [value]);
+        }
+        let start = Text::atom(format!("{}u", 4 * first));
+        let word = Text::infix(start, "+", self.expr(address));
+        Text::call("rs_save", [word, value])
+    }
+
     /// Reads a value from a texture, or from what the last round saved.
     pub fn fetch(&mut self, drawing: &Drawing, space: Space, address: Value, ty: &Ty) -> Text {
         if let Space::StoreBuffer(section) = space {
-            let first = drawing.sections[section].first;
-            let start = self.program.values.fixed(address).unwrap_or(0);
-            let saved = |word: u32| {
-                Text::atom(format!(
-                    "rs_saved({}u).{}",
-                    first + word / 4,
-                    LANES[word as usize % 4]
-                ))
-            };
-            return self.assemble(ty, start, &saved);
+            let address = self.stable(address);
+            let start = 4 * drawing.sections[section].first;
+            return self.assemble(ty, start, &|word| {
+                Text::atom(format!("rs_restore({word}u + {address})"))
+            });
         }
         let from = Text::atom(&self.blocks[&space]);
         let words = ty.words();

@@ -50,6 +50,8 @@ pub struct Written {
     pub needs_f64: bool,
     /// Why WebGL may refuse this fragment shader.
     pub beyond_webgl: Option<Excess>,
+    /// The text of the shader's resumable form.
+    pub resumable: Option<Box<Written>>,
 }
 
 struct Writer<'a> {
@@ -125,6 +127,7 @@ impl Written {
             uses_state: false,
             needs_f64: false,
             beyond_webgl: None,
+            resumable: None,
         }
     }
 }
@@ -146,6 +149,7 @@ pub fn write(program: &Program, shader: &Shader) -> Written {
         uses_state,
         needs_f64: writer.needs.f64,
         beyond_webgl: None,
+        resumable: (shader.resumable.as_ref()).map(|other| write(program, &other.shader).into()),
     }
 }
 

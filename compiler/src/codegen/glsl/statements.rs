@@ -130,9 +130,10 @@ impl Writer<'_> {
 
     fn assign(&mut self, place: &Place, value: Value) {
         let (target, value) = match (place.root, place.indices().next()) {
-            (Root::Words(section @ Space::StoreBuffer(_)), _) => {
-                let record = self.expr(value);
-                return self.effect(format!("{}({record});", self.blocks[&section]));
+            (Root::Words(Space::StoreBuffer(section)), Some(address)) => {
+                let drawing = self.drawing.expect("only a drawing has sections");
+                let call = self.put(drawing, section, address, value);
+                return self.effect(format!("{call};"));
             }
             (Root::Words(space), Some(address)) => self.store(space, address, value),
             _ => match self.variable(place) {

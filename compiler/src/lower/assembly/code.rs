@@ -3,8 +3,8 @@
 use super::Assembler;
 use crate::ir::builder::{Size, words};
 use crate::ir::{
-    Barrier, Block, Collective, Combine, Feature, For, Function, Kind, Op, Place, Position, Space,
-    Stride, Value, Var,
+    Barrier, Block, Collective, Combine, Feature, For, Function, Kind, Label, Op, Place, Position,
+    Space, Stride, Value, Var,
 };
 use crate::lower::bits;
 use crate::target::GROUP_SIZE;
@@ -60,13 +60,25 @@ impl Assembler<'_> {
         step: impl Size,
         body: impl FnOnce(&mut Self, Value),
     ) {
+        let label = self.program.new_label();
+        self.strided_as(label, name, range, step, body);
+    }
+
+    pub(super) fn strided_as(
+        &mut self,
+        label: Label,
+        name: &str,
+        range: std::ops::Range<Value>,
+        step: impl Size,
+        body: impl FnOnce(&mut Self, Value),
+    ) {
         let counter = self.param(name, Ty::USIZE);
         let stride = Stride {
             start: range.start,
             step: step.value(&mut self.program.values),
         };
         let repeat = For {
-            label: self.program.new_label(),
+            label,
             counter,
             count: range.end,
             body: self.collect(|code| body(code, counter)),

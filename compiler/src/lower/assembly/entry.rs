@@ -8,12 +8,19 @@
 
 use super::totals::{Moment, Totals};
 use super::{Accumulator, Assembler};
+use crate::analysis::work::Estimate;
 use crate::diagnostic::Span;
 use crate::ir::loops::in_step;
-use crate::ir::{Barrier, Block, Copier, Kind, Level, Op, Position, Program, Reduction, Value};
+use crate::ir::{
+    Barrier, Block, Copier, Kind, Label, Level, Op, Position, Program, Reduction, Value,
+};
+use crate::lower::Shader;
 use crate::lower::shape::Shape;
 use crate::target::GROUP_SIZE;
 use crate::types::Scalar;
+
+const RESUMABLE: &str =
+    "its loops may be long, so a second shader runs them in rounds where a driver would end them";
 
 /// The code of a parallel task.
 #[derive(Default)]
@@ -95,10 +102,6 @@ impl Assembler<'_> {
                 code.call(totals.trees, &[]);
                 code.end_reductions(&totals, &shape.reductions, parts.finish);
             }
-            if code.has_loops {
-                code.detect_loop_limit();
-            }
-            code.record_noted_panic();
         })
     }
 
@@ -125,11 +128,35 @@ impl Assembler<'_> {
             } else {
                 code.call(run, &[]);
             }
+        })
+    }
+
+    /// What an invocation does last, also in a round that it has not ended in.
+    fn ending(&mut self) -> Block {
+        self.collect(|code| {
             if code.has_loops {
                 code.detect_loop_limit();
             }
             code.record_noted_panic();
         })
+    }
+
+    /// Completes a shader with the entry point that [`parallel`](Self::parallel) or [`serial`](Self::serial) gave, and adds
+    /// its resumable form unless it is brief.
+    pub fn complete(mut self, mut shader: Shader, estimate: &Estimate, paused: u32) -> Shader {
+        let ending = self.ending();
+        shader.panic = self.panic;
+        shader.storage.clone_from(self.storage);
+        if !estimate.is_brief()
+            && let Some(mut resumable) = self.resumable(shader.clone(), estimate, paused)
+        {
+            resumable.shader.body.extend(ending.clone());
+            resumable.shader.notes.clear();
+            shader.notes.push((shader.span, RESUMABLE.into()));
+            shader.resumable = Some(resumable.into());
+        }
+        shader.body.extend(ending);
+        shader
     }
 
     /// One iteration of a fragment shader, whose entry point is the runtime's. Also gives each reduction's accumulator.
@@ -198,7 +225,8 @@ impl Assembler<'_> {
             let first = code.named("first", first);
             let one_by_one = |code: &mut Self| {
                 let offsets = code.range(0, size);
-                code.strided("k", offsets, GROUP_SIZE, |code, k| {
+                let label = code.iteration_loop();
+                code.strided_as(label, "k", offsets, GROUP_SIZE, |code, k| {
                     let iteration = code.program.apply(Op::Add, first, k);
                     run_if_within(code, iteration);
                 });
@@ -220,13 +248,20 @@ impl Assembler<'_> {
         let column = self.position(Position::Group(0));
         let columns = self.position(Position::Groups(0));
         if shape.strides {
-            return self.strided("tile", column..tiles, columns, body);
+            let label = self.iteration_loop();
+            return self.strided_as(label, "tile", column..tiles, columns, body);
         }
         let row = self.position(Position::Group(1));
         let tile = self.program.affine(row, columns, column);
         let tile = self.named("tile", tile);
         let exists = self.program.apply(Op::Lt, tile, tiles);
         self.when(exists, |code| body(code, tile));
+    }
+
+    fn iteration_loop(&mut self) -> Label {
+        let label = self.program.new_label();
+        self.iteration_loops.push(label);
+        label
     }
 
     fn totals(&mut self, accumulators: Vec<Accumulator>, shape: &Shape, partials: u32) -> Totals {

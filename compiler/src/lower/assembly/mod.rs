@@ -8,6 +8,7 @@
 //! | A running total of threads | A scan in shared memory | `scans` |
 //! | A reduction | An accumulator in each invocation, a tree in each group, and a gathering | `trees`, `totals` |
 //! | The parallel loop itself | The entry point, which finds the invocation's iterations | `entry` |
+//! | That entry point | Another, which goes on where the last round paused | `resumable` |
 //!
 //! Each shader gets its own copies of the helpers that it calls, since the host program runs the originals.
 
@@ -15,6 +16,7 @@ mod atomics;
 mod code;
 mod entry;
 mod panics;
+mod resumable;
 mod scans;
 #[cfg(test)]
 mod tests;
@@ -30,8 +32,8 @@ use crate::diagnostic::Span;
 use crate::hash::HashMap;
 use crate::ir::builder::words;
 use crate::ir::{
-    self, Block, Combine, Function, Kind, Op, Place, Program, Root, Sites, Space, Statement, Value,
-    Var,
+    self, Block, Combine, Function, Kind, Label, Op, Place, Program, Root, Sites, Space, Statement,
+    Value, Var,
 };
 use crate::target::{GROUP_SIZE, LISTED_REPEATS};
 use crate::types::{Scalar, Ty};
@@ -63,6 +65,8 @@ pub struct Assembler<'a> {
     shares: Option<Var>,
     /// Whether an invocation may run a loop for long, those of the entry point aside.
     has_loops: bool,
+    /// Those by which the entry point goes through an invocation's iterations.
+    iteration_loops: Vec<Label>,
 }
 
 #[derive(Clone, Copy)]
@@ -94,6 +98,7 @@ impl<'a> Assembler<'a> {
             accumulators: HashMap::default(),
             shares: None,
             has_loops: false,
+            iteration_loops: Vec::new(),
         }
     }
 
@@ -210,9 +215,7 @@ impl<'a> Assembler<'a> {
     }
 
     fn global(&mut self, name: &str, ty: Ty) -> Var {
-        let var = self.program.new_var(name, ty);
-        self.program.vars[var.0].is_global = true;
-        var
+        self.program.new_global(name, ty)
     }
 
     fn shared(&mut self, name: &str, ty: Ty) -> Var {

@@ -17,7 +17,7 @@ use crate::lower::{KERNEL_ID_WORD, TWO_WORD, bits, fragment};
 use crate::types::Ty;
 
 const LOOP_LIMIT: &str = "this driver (llvmpipe) ends loops after 65,535 iterations in one invocation, and this code \
-    needs more; spread the work over a parallel loop, or run it on a GPU or on Cpu";
+    needs more but cannot pause; use smaller local arrays or fewer levels of loops, or run it on a GPU or on Cpu";
 
 /// The words of a message that the function `panic` takes. The check itself records any more.
 const PASSED_WORDS: usize = 2;

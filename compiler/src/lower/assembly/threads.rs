@@ -51,7 +51,8 @@ impl Assembler<'_> {
             }
             _ => {
                 self.has_loops = true;
-                self.strided(
+                self.strided_as(
+                    threads.label,
                     "thread",
                     invocation..threads.count,
                     GROUP_SIZE,

@@ -29,7 +29,7 @@ const MOST_ROWS: u32 = 8;
 const ROWS_IN_A_ROUND: u32 = 3;
 
 /// The shared words that the entry point may yet add.
-const ENTRY_WORDS: u32 = 2;
+const ENTRY_WORDS: u32 = 3;
 
 /// Accumulators of one operation and type, which take turns in the same rows of a tree.
 type Queue<'a> = &'a [Accumulator];

@@ -11,6 +11,7 @@ use crate::types::Scalar;
 pub const PAYLOAD: usize = 3;
 
 /// What a task's fragment shader has besides its `Shader`.
+#[derive(Clone)]
 pub struct Drawing {
     /// The memory that it reads, in the order of its textures.
     pub textures: Vec<Space>,
@@ -36,6 +37,7 @@ pub struct Drawing {
     pub epilogue: Block,
 }
 
+#[derive(Clone)]
 pub struct Section {
     pub role: Role,
     /// Where it starts among an iteration's records, and how many it has room for.
@@ -52,7 +54,7 @@ pub enum Role {
     Totals,
     /// The panic record.
     Panic,
-    /// What an iteration needs to go on in the next round.
+    /// The frame with which an iteration goes on in the next round. It is written and read by the word.
     Saved,
     /// A one, and then the next words of a printed line.
     Lines,
@@ -95,6 +97,14 @@ impl Drawing {
         self.sections
             .iter()
             .position(|section| section.role == *role)
+    }
+
+    /// Has all stores go through the store buffer, as they must if iterations take rounds.
+    pub fn forget_targets(&mut self) {
+        self.owners.targets.clear();
+        self.owners.streams.clear();
+        self.owners.streamed.clear();
+        (self.sections.iter_mut()).for_each(|section| section.target = None);
     }
 
     /// Whether such records are stores that the iteration may read again.

@@ -9,7 +9,6 @@
 //! iterations.
 
 use super::hazards;
-use crate::analysis::effects::Effects;
 use crate::hash::HashSet;
 use crate::ir::loops::rewrite_plain_loops;
 use crate::ir::{self, Block, For, Kind, Program, Root, Statement, Substitution, Value};
@@ -43,14 +42,7 @@ pub fn drop_last_writer_search(program: &mut Program) {
 }
 
 fn may_take_rounds(program: &Program, repeat: &For) -> bool {
-    let iteration = Effects::of_iteration(program, repeat);
-    let writes_records = |kind: &Kind| {
-        let inner = Effects::of_scope(program, kind.blocks()[0]);
-        let mut touches = inner.touches();
-        inner.prints || touches.any(|(root, touch)| touch.changes() && iteration.uses(root))
-    };
-    ir::any(&repeat.body, |kind| kind.is_loop() && writes_records(kind))
-        || hazards::exist(program, &repeat.body)
+    program.reaches(&repeat.body, Kind::is_loop) || hazards::exist(program, &repeat.body)
 }
 
 fn let_all_win(

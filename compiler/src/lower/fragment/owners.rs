@@ -27,7 +27,7 @@ const DIGITS: usize = 3;
 const MOST_TARGETS: usize = 8;
 const MOST_STREAMS: usize = 16;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Owners {
     /// The counter's digits, the fastest first, and the radix of each but the last.
     pub digits: Vec<Value>,
@@ -38,6 +38,7 @@ pub struct Owners {
     pub streamed: HashMap<Value, usize>,
 }
 
+#[derive(Clone)]
 pub struct Target {
     pub buffer: usize,
     /// The elements that an iteration owns.
@@ -50,7 +51,7 @@ pub struct Target {
 
 /// Words that are read at a fixed distance from the first target's, or with no target from the counter. Four
 /// neighbouring iterations fetch them together.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Stream {
     pub buffer: usize,
     distance: Poly,

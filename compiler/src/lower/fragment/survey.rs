@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::{Drawing, Owners, PAYLOAD, Role, Section};
 use crate::analysis::own_writes::{self, Write};
-use crate::ir::{self, Kind, Op, Place, Program, Root, Space, Statement};
+use crate::analysis::work::{Bound, Estimate};
+use crate::ir::{self, Kind, Place, Program, Root, Space, Statement};
 use crate::lower::state::State;
-use crate::target::LISTED_REPEATS;
 
 /// A fragment may run 64 iterations with so many laps of their loops each, within what llvmpipe allows.
 const FEW_LAPS: u32 = 512;
@@ -76,7 +76,6 @@ pub fn sections(
         let is_mine = |kind: &Kind| u32::from(section_of(kind) == Some(number));
         let records = match quota {
             None => most(program, body, &is_mine),
-            Some(_) if role == Role::Saved => longest_run(body, &is_mine),
             // From the head of one loop to the next, no statement that writes runs twice.
             Some(quota) => {
                 let mut statements = 0;
@@ -100,28 +99,28 @@ pub fn sections(
     roles.into_iter().enumerate().map(section).collect()
 }
 
-/// The most that the statements directly in any one block add up to.
-fn longest_run(block: &[Statement], weigh: &impl Fn(&Kind) -> u32) -> u32 {
-    let inner = block
-        .iter()
-        .flat_map(|statement| statement.kind.blocks())
-        .map(|inner| longest_run(inner, weigh));
-    inner.fold(
-        block.iter().map(|statement| weigh(&statement.kind)).sum(),
-        u32::max,
-    )
+/// The stores that an iteration may have to remember.
+pub fn remembered(drawing: &Drawing) -> u32 {
+    let sections = drawing.sections.iter();
+    let remembered = sections.filter(|section| drawing.remembers(&section.role));
+    remembered
+        .map(|section| section.records * PAYLOAD as u32)
+        .sum()
 }
 
-/// Adds the sections that no statement appends to, and lays all out.
-pub fn complete(program: &Program, body: &[Statement], drawing: &mut Drawing) {
-    let remembered = drawing
-        .sections
-        .iter()
-        .filter(|section| drawing.remembers(&section.role));
-    drawing.remembered = remembered
-        .map(|section| section.records * PAYLOAD as u32)
-        .sum();
-    drawing.is_long = laps(program, body, drawing) > FEW_LAPS;
+/// A load looks through those stores in a loop.
+pub fn estimate(program: &Program, body: &[Statement], drawing: &Drawing) -> Estimate {
+    Estimate::with_hidden_laps(program, body, &|kind| match kind {
+        Kind::Load(value, place) if matches!(place.root, Root::Words(space) if drawing.recalled.contains(&space)) => {
+            (drawing.remembered + 1).saturating_mul(program.values[*value].ty.words())
+        }
+        _ => 0,
+    })
+}
+
+/// Adds the sections that no statement appends to, and lays all out. An iteration takes up to so many `laps`.
+pub fn complete(program: &Program, body: &[Statement], laps: Bound, drawing: &mut Drawing) {
+    drawing.is_long = !laps.is_at_most(FEW_LAPS);
 
     let mut words = (drawing.has_checks || drawing.is_long).then_some(0);
     for block in program
@@ -162,34 +161,4 @@ pub fn complete(program: &Program, body: &[Statement], drawing: &mut Drawing) {
     for section in order {
         (section.first, next) = (next, next + section.records);
     }
-}
-
-fn laps(program: &Program, body: &[Statement], drawing: &Drawing) -> u32 {
-    // A long array is filled by a loop that no statement shows.
-    if program
-        .values
-        .any(|node| node.op == Op::Repeat && node.ty.arity() > LISTED_REPEATS)
-    {
-        return u32::MAX;
-    }
-    let mut of_functions = vec![0; program.functions.len()];
-    let count = |block, of_functions: &[u32]| {
-        most(program, block, &|kind| match kind {
-            Kind::Call { function, .. } => of_functions[*function],
-            Kind::Load(
-                value,
-                Place {
-                    root: Root::Words(space),
-                    ..
-                },
-            ) if drawing.recalled.contains(space) => drawing
-                .remembered
-                .saturating_mul(program.values[*value].ty.words()),
-            _ => kind.label().is_some().into(),
-        })
-    };
-    for function in program.functions_of(body) {
-        of_functions[function] = count(&program.functions[function].body, &of_functions);
-    }
-    count(body, &of_functions)
 }

@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Drawing, Owners, Refusal, Role, hazards, notes, records, rounds, serial, survey};
 use crate::analysis::axes::Axis;
 use crate::analysis::effects::Effects;
-use crate::analysis::work::Estimate;
+use crate::analysis::work::{Bound, Estimate};
 use crate::diagnostic::Span;
-use crate::ir::{Block, Op, Reduction, Space, Task, Value, Values};
+use crate::ir::{Block, Kind, Op, Reduction, Space, Task, Value, Values};
 use crate::lower::assembly::{Assembler, Record};
-use crate::lower::flatten::{FUNCTION_ROOM, flatten};
-use crate::lower::{Dispatch, Lowering, Shader, Storage, Word, memory};
+use crate::lower::flatten::FUNCTION_ROOM;
+use crate::lower::resume::spill::MOST_WORDS;
+use crate::lower::resume::{Pauses, Round};
+use crate::lower::{Dispatch, Lowering, Resumable, Shader, Storage, Word, memory};
 use crate::target::GROUP_SIZE;
 use crate::types::{Scalar, Ty};
 
@@ -45,9 +47,9 @@ impl Lowering<'_> {
         }
 
         hazards::resolve(self.program, &mut body, span);
-        let mut roles = records::write(self.program, self.state, self.sites, &mut body);
+        let roles = records::write(self.program, self.state, self.sites, &mut body);
         let mut storage = memory::address(self.program, self.state, &mut body);
-        let quota = rounds::split(self.program, &mut body, &mut roles, is_parallel);
+        let quota = rounds::quota(self.program, &body, is_parallel);
         if quota.is_some() {
             owners = Owners::default();
         }
@@ -93,45 +95,89 @@ impl Lowering<'_> {
             accumulators: Vec::new(),
             epilogue: Vec::new(),
         };
-        let load = (&Estimate::of(self.program, &body)).into();
-        survey::complete(self.program, &body, &mut drawing);
-        let mut notes = notes::of(self.program, &body, &drawing, span);
-        if self.placement.is_on_device(&self.program.values, count) {
-            notes.push((
-                span,
-                "the count is known only on the device, so the host waits for it".into(),
-            ));
-        }
-
-        // Without such a section the shader has no check.
-        let record = Record::Section(drawing.section(&Role::Panic).unwrap_or_default());
-        let mut assembler = Assembler::new(self.program, self.sites, &mut storage, record, span);
-        (body, drawing.accumulators) = assembler.drawn(body, &reductions);
-        if drawing.is_long {
-            drawing.epilogue = assembler.drawn_epilogue();
-        }
-        let panic = assembler.panic_function();
-        flatten(self.program, &mut body, FUNCTION_ROOM).map_err(|error| Refusal {
-            span: error.span,
-            needs: "more levels of loops",
-        })?;
-        let grid = [groups_for(&mut self.program.values, count), one];
-        let shader = Shader {
+        drawing.remembered = survey::remembered(&drawing);
+        let estimate = survey::estimate(self.program, &body, &drawing);
+        let mut shader = Shader {
             span,
-            notes,
+            notes: Vec::new(),
             is_parallel,
-            dispatch: Dispatch::Direct(grid),
+            dispatch: Dispatch::Direct([groups_for(&mut self.program.values, count), one]),
             group_size: 1,
             padded_group_size: 1,
             uniforms,
             storage,
             prints: false,
             body,
-            panic,
+            panic: None,
             unrolls: false,
-            load,
+            load: (&estimate).into(),
+            resumable: None,
         };
+        if !estimate.is_brief() {
+            let both = (shader.clone(), drawing.clone());
+            shader.resumable = self.with_fuel(both, quota, &estimate, &reductions);
+        }
+
+        let mut laps = estimate.work.laps;
+        if quota.is_some() {
+            let pauses = Pauses::default();
+            let spill = rounds::split(self.program, &mut shader, &mut drawing, quota, pauses);
+            laps = laps + spill.laps as f32;
+        }
+        survey::complete(self.program, &shader.body, laps, &mut drawing);
+        shader.notes = notes::of(self.program, &shader.body, &drawing, span);
+        if self.placement.is_on_device(&self.program.values, count) {
+            let note = "the count is known only on the device, so the host waits for it";
+            shader.notes.push((span, note.into()));
+        }
+        self.assemble(&mut shader, &mut drawing, &reductions);
+        let shader = self
+            .flattened(shader, FUNCTION_ROOM)
+            .map_err(|error| Refusal {
+                span: error.span,
+                needs: "more levels of loops",
+            })?;
         Ok((shader, drawing))
+    }
+
+    /// The form whose rounds also end when the fuel does, unless its frame is too large.
+    fn with_fuel(
+        &mut self,
+        (mut shader, mut drawing): (Shader, Drawing),
+        quota: Option<u32>,
+        estimate: &Estimate,
+        reductions: &[Reduction],
+    ) -> Option<Box<Resumable>> {
+        drawing.forget_targets();
+        let round = Round::append_to(self.program, &mut shader.uniforms);
+        let fuel = self.program.new_global("fuel", Ty::U32);
+        let pauses = round.pauses(self.program, estimate, fuel);
+        let spill = rounds::split(self.program, &mut shader, &mut drawing, quota, pauses);
+        if spill.words > MOST_WORDS {
+            return None;
+        }
+        let fill = Kind::Store(fuel.into(), round.fuel);
+        shader.body.insert(0, fill.at(shader.span));
+        survey::complete(self.program, &shader.body, Bound::infinite(), &mut drawing);
+        self.assemble(&mut shader, &mut drawing, reductions);
+        Some(Box::new(Resumable {
+            shader,
+            drawing: Some(drawing),
+            spill,
+        }))
+    }
+
+    fn assemble(&mut self, shader: &mut Shader, drawing: &mut Drawing, reductions: &[Reduction]) {
+        // Without such a section the shader has no check.
+        let record = Record::Section(drawing.section(&Role::Panic).unwrap_or_default());
+        let storage = &mut shader.storage;
+        let mut assembler = Assembler::new(self.program, self.sites, storage, record, shader.span);
+        let body = std::mem::take(&mut shader.body);
+        (shader.body, drawing.accumulators) = assembler.drawn(body, reductions);
+        if drawing.is_long {
+            drawing.epilogue = assembler.drawn_epilogue();
+        }
+        shader.panic = assembler.panic_function();
     }
 
     fn iterations(&mut self, task: Task) -> Iterations {

@@ -6,6 +6,7 @@ pub(crate) mod compute;
 pub(crate) mod context;
 pub(crate) mod driver;
 pub(crate) mod fragment;
+mod fuel;
 
 use self::context::{Api, Shaders};
 use self::driver::Gl;

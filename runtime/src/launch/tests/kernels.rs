@@ -71,6 +71,7 @@ const fn parallel(
         shared_words: 0,
         needs_f64: false,
         drawing: None,
+        resumable: None,
         load: Load {
             laps: &[],
             operations: &[],

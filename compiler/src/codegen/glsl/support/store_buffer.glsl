@@ -24,3 +24,17 @@ uint rs_recall(uint memory, usampler2D from, uvec4 shape, uint word) {
     }
     return bits;
 }
+
+// A word of an iteration's frame, counted from the start of its store buffer.
+void rs_save(uint word, uint bits) {
+    uvec4 record = uvec4(equal(uvec4(word & 3u), uvec4(0u, 1u, 2u, 3u))) * bits;
+    uint at = (word >> 2) - rs_page;
+    if (at == 0u) rs_kept0 |= record;
+    if (at == 1u) rs_kept1 |= record;
+    if (at == 2u) rs_kept2 |= record;
+    if (at == 3u) rs_kept3 |= record;
+}
+
+uint rs_restore(uint word) {
+    return rs_pick(rs_saved(word >> 2), word);
+}

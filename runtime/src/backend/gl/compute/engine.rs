@@ -120,9 +120,9 @@ impl Engine for Compute {
         &mut self,
         kernel: &'static KernelTable,
         task: usize,
-        _: &[u32],
+        args: &[u32],
     ) -> Result<(), Error> {
-        Self::prepare(self, kernel, task)
+        Self::prepare(self, kernel, task, args)
     }
 
     fn dispatch(

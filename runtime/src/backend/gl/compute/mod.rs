@@ -5,6 +5,7 @@ mod engine;
 mod parts;
 mod programs;
 mod readback;
+mod rounds;
 mod slices;
 mod split;
 mod storage;
@@ -24,7 +25,7 @@ use self::storage::Storage;
 use self::upload::Uploader;
 use crate::backend::engine::{BufferId, Region, Size, Slots};
 use crate::backend::gl::driver::{self, Clock, Gl, GroupTally, Groups, Program, Staging, Usage};
-use crate::tables::{KernelTable, PANIC_WORDS};
+use crate::tables::{KernelTable, PANIC_WORDS, Resumable};
 use crate::{Access, Error, Task};
 
 const WORD: usize = size_of::<u32>();
@@ -58,7 +59,7 @@ struct Loaded {
     kernel: &'static KernelTable,
     /// Whether a task has more buffers than this device has blocks.
     is_pooled: bool,
-    /// Each task's program, once the task has been warmed or dispatched.
+    /// Each shader's program, once that has been warmed or dispatched.
     programs: Box<[Option<Program>]>,
     variants: Variants,
 }
@@ -133,13 +134,7 @@ impl Compute {
             });
         }
 
-        let state_bytes = (kernel.state_words as usize).saturating_mul(WORD);
-        if state_bytes > self.state.size() {
-            self.state = driver::Buffer::new(&self.gl, state_bytes, Usage::Shader, |grown| {
-                grown.copy(0, &self.state, 0..RECORD_BYTES)?;
-                self.uploader.zero_from(grown, RECORD_BYTES)
-            })?;
-        }
+        self.grow_state((kernel.state_words as usize).saturating_mul(WORD))?;
 
         let id = kernel.id() as usize;
         self.kernels
@@ -147,20 +142,42 @@ impl Compute {
         self.kernels[id] = Some(Loaded {
             kernel,
             is_pooled: kernel.storage_blocks() > self.gl.capabilities.storage_blocks,
-            programs: kernel.tasks.iter().map(|_| None).collect(),
+            programs: (0..2 * kernel.tasks.len()).map(|_| None).collect(),
             variants: Variants::default(),
         });
         Ok(())
+    }
+
+    /// Gives the state buffer at least so many bytes, and keeps what it holds.
+    fn grow_state(&mut self, bytes: usize) -> Result<(), Error> {
+        let held = self.state.size();
+        if bytes > held {
+            self.state = driver::Buffer::new(&self.gl, bytes, Usage::Shader, |grown| {
+                grown.copy(0, &self.state, 0..held)?;
+                self.uploader.zero_from(grown, held)
+            })?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn resumable_for(&self, task: &Task, args: &[u32]) -> Option<&'static Resumable> {
+        let len = |buffer| self.elements(buffer).len;
+        task.resumable_for(&self.gl.capabilities.quirks, args, &len)
     }
 
     /// Links task `index` now, and not in its first dispatch.
     pub(crate) fn prepare(
         &mut self,
         kernel: &'static KernelTable,
-        index: usize,
+        mut index: usize,
+        args: &[u32],
     ) -> Result<(), Error> {
+        if self.resumable_for(&kernel.tasks[index], args).is_some() {
+            index += kernel.tasks.len();
+        }
         let loaded = loaded(&mut self.kernels, kernel);
-        match self.storage.splits(&kernel.tasks[index]) {
+        match self.storage.splits(kernel.shader(index)) {
             true => loaded
                 .variants
                 .program(&self.gl, kernel, index, &self.storage)
@@ -179,18 +196,21 @@ impl Compute {
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {
-        if self.gl.capabilities.quirks.slices_tasks() {
-            let call = Call {
-                kernel,
-                index,
-                arguments,
-                args,
-            };
+        let call = Call {
+            kernel,
+            index,
+            arguments,
+            args,
+        };
+        if let Some(resumable) = self.resumable_for(call.task(), args) {
+            return self.dispatch_in_rounds(call, resumable, size);
+        } else if self.gl.capabilities.quirks.slices_tasks() {
             return self.dispatch_in_slices(call, size);
         }
         self.dispatch_once(kernel, index, arguments, args, size)
     }
 
+    /// Here `index` is the number of a [shader](KernelTable::shader).
     #[inline]
     fn dispatch_once(
         &mut self,
@@ -200,7 +220,7 @@ impl Compute {
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {
-        let task = &kernel.tasks[index];
+        let task = kernel.shader(index);
         if self.storage.splits(task) {
             return self.dispatch_split(kernel, index, arguments, args, size);
         }
@@ -269,7 +289,7 @@ impl Loaded {
                 gl,
                 self.kernel,
                 index,
-                self.kernel.tasks[index].table.glsl,
+                self.kernel.shader(index).table.glsl,
             )?),
         })
     }

@@ -14,10 +14,11 @@ impl Compute {
     /// Links what these loaded kernels lack, but for the variants that split buffers need.
     pub(crate) fn warm(&mut self, kernels: &[&'static KernelTable]) -> Result<(), Error> {
         self.gl.warm_tally()?;
+        let quirks = &self.gl.capabilities.quirks;
         let mut tasks = Vec::from_iter(
             kernels
                 .iter()
-                .flat_map(|&kernel| (0..kernel.tasks.len()).map(move |index| (kernel, index))),
+                .flat_map(|&kernel| kernel.shaders_for(quirks).map(move |index| (kernel, index))),
         );
         tasks
             .retain(|&(kernel, index)| loaded(&mut self.kernels, kernel).programs[index].is_none());
@@ -26,7 +27,7 @@ impl Compute {
                 &self.gl.capabilities,
                 kernel,
                 index,
-                kernel.tasks[index].table.glsl,
+                kernel.shader(index).table.glsl,
             )
         };
         let mut programs = self
@@ -97,8 +98,9 @@ fn recipe(
         storage_blocks,
         ..
     } = *capabilities;
-    let task = &kernel.tasks[index];
-    let sliced = quirks.slices_tasks().then(|| slices::shader(glsl));
+    let task = kernel.shader(index);
+    let is_resumable = index >= kernel.tasks.len();
+    let sliced = (is_resumable || quirks.slices_tasks()).then(|| slices::shader(glsl));
     let source = [
         version_line(api),
         if float_atomics {

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::Compute;
 use crate::backend::engine::{Region, Size};
+use crate::backend::gl::driver::pieces;
 use crate::tables::{GROUP_SIZE, KernelTable, Term, measure};
 use crate::{Error, Task};
 
@@ -38,7 +39,7 @@ pub(super) struct Call<'a> {
 
 impl Call<'_> {
     pub(super) fn task(&self) -> &'static Task {
-        &self.kernel.tasks[self.index]
+        self.kernel.shader(self.index)
     }
 }
 
@@ -90,8 +91,7 @@ impl Compute {
 
     pub(super) fn slices(&self, total: u32, most: u32) -> impl Iterator<Item = Range<u32>> + use<> {
         let len = most.clamp(1, self.gl.capabilities.groups[0].min(u32::MAX / GROUP_SIZE));
-        let firsts = (0..total).step_by(len as usize);
-        firsts.map(move |first| first..total.min(first.saturating_add(len)))
+        pieces(0..total as usize, len as usize).map(|piece| piece.start as u32..piece.end as u32)
     }
 
     /// `more` follows the task's own uniforms.

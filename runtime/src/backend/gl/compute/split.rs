@@ -23,7 +23,7 @@ impl Variants {
         index: usize,
         storage: &Storage,
     ) -> Result<&mut Program, Error> {
-        let task = &kernel.tasks[index];
+        let task = kernel.shader(index);
         let cuts = || {
             task.bindings()
                 .iter()
@@ -109,7 +109,7 @@ impl Compute {
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {
-        let task = &kernel.tasks[index];
+        let task = kernel.shader(index);
         let record = super::record_for(task, &mut self.may_have_panicked, &self.state)
             .unwrap_or(&self.no_panic);
         let storage = &self.storage;

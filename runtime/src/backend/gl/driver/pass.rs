@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::layers::LAYERS;
 use super::{Format, Texture};
 
+/// What any fragment or point takes to find its place, read a texel and write one.
+const LEAST_OPERATIONS: f32 = 256.0;
+
 /// The texture units, of which every device has 16.
 pub(crate) enum Unit {}
 
@@ -33,13 +36,15 @@ pub(crate) enum Blend {
 pub(super) enum Primitives {
     /// A fragment for each of these texels, and for the rest of their rows.
     Texels(Range<usize>),
-    Points(u32),
+    Points(Range<usize>),
 }
 
 pub(crate) struct Pass<'a> {
     pub(super) output: &'a Texture,
     pub(super) primitives: Primitives,
     pub(super) layers: u32,
+    /// The most that one fragment or point makes.
+    pub(super) operations: f32,
     pub(super) blend: Blend,
     /// The only one that is written, if not all are.
     pub(super) channel: Option<u32>,
@@ -56,7 +61,7 @@ impl<'a> Pass<'a> {
     }
 
     pub(crate) fn points(output: &'a Texture, count: u32) -> Self {
-        Self::new(output, Primitives::Points(count))
+        Self::new(output, Primitives::Points(0..count as usize))
     }
 
     fn new(output: &'a Texture, primitives: Primitives) -> Self {
@@ -67,6 +72,7 @@ impl<'a> Pass<'a> {
             output,
             primitives,
             layers: 1,
+            operations: LEAST_OPERATIONS,
             blend: Blend::default(),
             channel: None,
             inputs: Default::default(),
@@ -77,9 +83,24 @@ impl<'a> Pass<'a> {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        match &self.primitives {
-            Primitives::Texels(texels) => texels.is_empty(),
-            Primitives::Points(count) => *count == 0,
+        self.range().is_empty()
+    }
+
+    /// The numbers of its texels or points.
+    pub(super) fn range(&self) -> Range<usize> {
+        let (Primitives::Texels(range) | Primitives::Points(range)) = &self.primitives;
+        range.clone()
+    }
+
+    /// The same for some of those. Its shaders see the same numbers.
+    pub(super) fn piece(&self, range: Range<usize>) -> Self {
+        let primitives = match self.primitives {
+            Primitives::Texels(_) => Primitives::Texels(range),
+            Primitives::Points(_) => Primitives::Points(range),
+        };
+        Self {
+            primitives,
+            ..*self
         }
     }
 
@@ -155,6 +176,12 @@ impl<'a> Pass<'a> {
             layers: most.min(LAYERS),
             ..self
         }
+    }
+
+    /// Adds to the operations of each fragment.
+    pub(crate) fn costing(mut self, operations: f32) -> Self {
+        self.operations += operations;
+        self
     }
 
     pub(crate) fn blending(self, blend: Blend) -> Self {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glow::HasContext;
 
 use super::pass::Primitives;
-use super::{Format, Gl, Pass, Unit};
+use super::{Format, Gl, Pass, Unit, pieces};
 use crate::Error;
 
 /// It lasts as long as its context.
@@ -26,8 +26,23 @@ impl Gl {
 }
 
 impl Pipeline {
-    /// Queues a pass, all of whose textures must come from this context.
+    /// Queues a pass, all of whose textures must come from this context. One that a watchdog would kill goes in pieces.
     pub(crate) fn draw(&self, context: &Gl, pass: &Pass<'_>) -> Result<(), Error> {
+        let Some(watchdog) = context.capabilities.quirks.watchdog else {
+            return self.draw_whole(context, pass);
+        };
+        let operations = pass.operations * pass.output.layer_sets(pass.layers).count() as f32;
+        // A power of two, as the width is, makes each piece whole rows or a part of one.
+        let most = 1 << ((watchdog.budget() / operations) as u32).max(1).ilog2();
+        let Range { start, end } = pass.range();
+        for piece in pieces(start / most * most..end, most) {
+            context.make_time_for(piece.len() as f32, operations)?;
+            self.draw_whole(context, &pass.piece(piece.start.max(start)..piece.end))?;
+        }
+        Ok(())
+    }
+
+    fn draw_whole(&self, context: &Gl, pass: &Pass<'_>) -> Result<(), Error> {
         match context.pass_tally() {
             Some(tally) => tally.draw(self, pass),
             None => {
@@ -66,17 +81,19 @@ impl Pipeline {
         }
         let width = shape.width() as usize;
         let (viewport, mode, vertices) = match &pass.primitives {
-            Primitives::Points(count) => {
-                ([0, 0, width, shape.height as usize], glow::POINTS, *count)
-            }
+            Primitives::Points(points) => (
+                [0, 0, width, shape.height as usize],
+                glow::POINTS,
+                points.clone(),
+            ),
             Primitives::Texels(texels) => {
                 match [texels.start / width, texels.end.div_ceil(width)] {
                     [first, end] if end == first + 1 => (
                         [texels.start % width, first, texels.len(), 1],
                         glow::TRIANGLES,
-                        3,
+                        0..3,
                     ),
-                    [first, end] => ([0, first, width, end - first], glow::TRIANGLES, 3),
+                    [first, end] => ([0, first, width, end - first], glow::TRIANGLES, 0..3),
                 }
             }
         };
@@ -100,7 +117,7 @@ impl Pipeline {
             pass.output.select_layers(gl, layers);
         }
         // SAFETY: the context is current. Shaders keep their fetches inside the textures, and GL their writes.
-        unsafe { gl.draw_arrays(mode, 0, vertices as i32) };
+        unsafe { gl.draw_arrays(mode, vertices.start as i32, vertices.len() as i32) };
         Ok(())
     }
 }

@@ -101,6 +101,7 @@ impl Gl {
         let gl = self.current()?;
         // SAFETY: the context is current.
         unsafe { gl.finish() };
+        self.queue.load.set(0.0);
         self.check_for_reset()?;
         self.check("running queued work")
     }

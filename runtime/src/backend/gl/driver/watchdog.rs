@@ -6,6 +6,7 @@
 //! The time is worked out from a count of operations and a slow GPU's speed. Nothing is measured, so no launch waits for a
 //! clock, and the same call is always cut in the same places.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use glow::HasContext;
@@ -52,6 +53,12 @@ impl Watchdog {
     pub(crate) fn budget(self) -> f32 {
         self.serial_budget() * self.lanes
     }
+}
+
+/// Cuts a range into pieces of up to `most`, which is not zero.
+pub(crate) fn pieces(whole: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
+    let end = whole.end;
+    (whole.step_by(most)).map(move |start| start..end.min(start.saturating_add(most)))
 }
 
 impl Capabilities {

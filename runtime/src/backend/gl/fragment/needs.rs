@@ -31,7 +31,8 @@ impl Fragment {
     /// Debug builds check every program that a launch links against this list.
     pub(super) fn needs(&self, kernel: &KernelTable) -> Vec<Shader> {
         let mut shaders = Vec::new();
-        for (index, drawing) in kernel.tasks.iter().map(|task| task.drawing()).enumerate() {
+        for index in kernel.shaders_for(&self.gl.capabilities.quirks) {
+            let drawing = kernel.shader(index).drawing();
             shaders.extend(
                 self.forms(drawing)
                     .map(|form| Shader::Task(kernel.id(), index, form)),

@@ -18,7 +18,7 @@ const UPDATE: &str = include_str!("glsl/update.glsl");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Shader {
-    /// By its kernel's id and its index.
+    /// By its kernel's id and its [number](KernelTable::shader).
     Task(u32, usize, Form),
     Copy,
     CopySection,
@@ -111,7 +111,7 @@ impl Fragment {
                 Origin::Shared(format!("{shader:?}"), kernel),
             );
         };
-        let task = &kernel.tasks[index];
+        let task = kernel.shader(index);
         let source = source(api, task, form, Some(&self.gl.capabilities));
         Recipe::drawing(
             [[version_line(api), COVER].concat(), source],

@@ -9,9 +9,10 @@ use super::shaders::{Form, Shader};
 use super::texels::{Draft, holding};
 use super::{Fragment, Texels};
 use crate::Error;
-use crate::backend::gl::driver::{Format, Pass, Shape, Texture, Unit};
-use crate::tables::KernelTable;
+use crate::backend::gl::driver::{Format, Pass, Shape, TEXEL, Texture, Unit};
+use crate::backend::gl::fuel::LEAST_FUEL;
 use crate::tables::drawing::{Drawing, Role, Section, Target};
+use crate::tables::{KernelTable, Resumable, measure};
 
 /// The units that a pass of the tree combines into one.
 const FAN_IN: u32 = 64;
@@ -19,10 +20,15 @@ const FAN_IN: u32 = 64;
 const MOST_ROUNDS_AT_ONCE: u32 = 8;
 
 /// One launch of a task.
+#[derive(Clone, Copy)]
 struct Run<'a> {
     kernel: &'static KernelTable,
+    /// The number of its shader, and whether that is the resumable one.
     index: usize,
+    resumable: Option<&'static Resumable>,
     drawing: &'static Drawing,
+    /// The most that an iteration makes in one draw, where there is a watchdog.
+    operations: f32,
     args: &'a [u32],
     /// The count, two radices, and each target's base and strides.
     geometry: &'a [u32],
@@ -62,7 +68,7 @@ impl Fragment {
         index: usize,
         args: &[u32],
     ) -> Result<(), Error> {
-        let run = Run::new(kernel, index, args);
+        let run = self.run(kernel, index, args);
         let inverses = self.inverses(&run);
         let targets = inverses
             .iter()
@@ -86,7 +92,7 @@ impl Fragment {
         index: usize,
         args: &[u32],
     ) -> Result<(), Error> {
-        let run = Run::new(kernel, index, args);
+        let run = self.run(kernel, index, args);
         let inverses = self.inverses(&run);
         // Every pass has to see the targets as they were.
         let drafts = inverses
@@ -98,6 +104,26 @@ impl Fragment {
             self.draw_store_buffers(&run, !drafts.is_empty())?;
         }
         drafts.into_iter().try_for_each(|draft| self.adopt(draft))
+    }
+
+    fn run<'a>(&self, kernel: &'static KernelTable, index: usize, args: &'a [u32]) -> Run<'a> {
+        let quirks = &self.gl.capabilities.quirks;
+        let task = &kernel.tasks[index];
+        let len = |buffer: usize| self.bound[buffer].as_ref().map_or(0, |bound| bound.len);
+        let resumable = task.resumable_for(quirks, args, &len);
+        let index = index + resumable.map_or(0, |_| kernel.tasks.len());
+        let drawing = kernel.shader(index).drawing();
+        let operations = |_| measure(task.table.load.operations, args, &len);
+        Run {
+            kernel,
+            index,
+            resumable,
+            drawing,
+            operations: quirks.watchdog.map_or(0.0, operations),
+            args,
+            geometry: &args[drawing.geometry..],
+            coarsening: None,
+        }
     }
 
     /// Not if the long iterations of a texel would share what llvmpipe allows one invocation.
@@ -146,6 +172,7 @@ impl Fragment {
         let end = (buffer.offset + buffer.len) as usize;
         let [start, end] =
             [elements.start, elements.end].map(|element| element.clamp(start, end) * buffer.stride);
+        let operations = run.operations * TEXEL.div_ceil(buffer.stride.max(1)) as f32;
         let draft = self.draft(buffer.texels, holding(&(start..end)))?;
         draft.draw(|pass| {
             self.draw_task(
@@ -154,7 +181,7 @@ impl Fragment {
                     index,
                     is_in_order: *is_in_order,
                 },
-                pass.with(numbers),
+                pass.with(numbers).costing(operations),
             )
         })?;
         Ok(draft)
@@ -216,7 +243,22 @@ impl Fragment {
         iterations: &Range<u32>,
         store_buffer: StoreBuffer,
     ) -> Result<(), Error> {
+        let quirks = self.gl.capabilities.quirks;
+        let budget = quirks.watchdog.map_or(0.0, |watchdog| watchdog.budget());
+        // The first round fits one submission. Each that follows may be twice as long, as fewer iterations are left.
+        let mut wanted = LEAST_FUEL.max(budget / (store_buffer.units * store_buffer.pages) as f32);
+        let mut args = Vec::new();
         for round in 1u32.. {
+            let mut run = *run;
+            if let Some(resumable) = run.resumable {
+                let [fuel, lap_price] = resumable.fuel(&quirks, wanted);
+                wanted *= 2.0;
+                run.args.clone_into(&mut args);
+                args.extend([0, fuel, lap_price, round - 1]);
+                run.args = &args;
+                run.operations = fuel as f32;
+            }
+            let run = &run;
             let step = if round == 1 {
                 Step::FirstRound
             } else {
@@ -317,7 +359,9 @@ impl Fragment {
                 run.coarsening.map_or(0, |coarsening| coarsening.in_a_row),
             ],
         ];
+        let each = iterations.len().div_ceil(next.units as usize);
         let pass = Pass::texels(&output, 0..texels)
+            .costing(run.operations * each as f32)
             .layers(run.drawing.records(without_targets))
             .changing(&state);
         self.draw_task(
@@ -364,19 +408,7 @@ impl Fragment {
     }
 }
 
-impl<'a> Run<'a> {
-    fn new(kernel: &'static KernelTable, index: usize, args: &'a [u32]) -> Self {
-        let drawing = kernel.tasks[index].drawing();
-        Self {
-            kernel,
-            index,
-            drawing,
-            args,
-            geometry: &args[drawing.geometry..],
-            coarsening: None,
-        }
-    }
-
+impl Run<'_> {
     fn shader(&self, form: Form) -> Shader {
         Shader::Task(self.kernel.id(), self.index, form)
     }

@@ -17,6 +17,8 @@ use crate::tables::drawing::{Combine, Number, Operation, Section};
 const MOST_SLOTS: usize = 1 << 22;
 /// The records that one gather looks through, which keeps it within llvmpipe's loops and a GPU's time limit.
 const GATHERED: u32 = 1 << 13;
+/// What it takes for each of them.
+const GATHER_OPERATIONS: f32 = 32.0;
 const EXACT_IN_FLOATS: u32 = 1 << 24;
 
 /// The part of an update that one stage holds.
@@ -142,7 +144,9 @@ impl Fragment {
     fn gather(&mut self, scene: &Scene<'_>, records: Range<u32>) -> Result<(), Error> {
         let store_buffer = self.store_buffers[0].clone();
         let stage = self.spare(scene.slots.len(), Format::Words)?;
-        let pass = Pass::texels(&stage, 0..scene.slots.len()).reading(&store_buffer, scene.section);
+        let pass = Pass::texels(&stage, 0..scene.slots.len())
+            .reading(&store_buffer, scene.section)
+            .costing(records.len() as f32 * GATHER_OPERATIONS);
         self.draw(
             Shader::Gather(scene.operation),
             pass.with(&scene.numbers(&records, [0; 2], &stage)),

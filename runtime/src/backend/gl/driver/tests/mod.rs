@@ -8,6 +8,7 @@ mod leaks;
 mod shared_memory;
 pub(crate) mod spy;
 mod threads;
+mod watchdog;
 
 use crate::backend::engine::Renderers;
 use crate::backend::gl::context::{self, Context, Entered};

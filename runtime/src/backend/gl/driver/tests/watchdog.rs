@@ -1,0 +1,92 @@
+//! What reaches the driver where there is a watchdog: long work in pieces with flushes between, and short work as it is.
+
+use std::time::Duration;
+
+use super::{BACKENDS, spy, square};
+use crate::launch::tests::each_of;
+use crate::{Device, Error, kernel};
+
+#[kernel]
+fn mix(rounds: u32, x: &mut [u32]) {
+    for x in x {
+        for round in 0..rounds {
+            *x = x.wrapping_mul(*x) ^ round;
+        }
+    }
+}
+
+/// Runs `test` with a spy, on devices that have a millisecond for each submission.
+fn each_hasty(test: impl Fn(&Device) -> Result<(), Error>) {
+    each_of(&BACKENDS[1..3], |gpu| {
+        spy::start();
+        let options = Device::options().backend(gpu.backend());
+        test(&options.watchdog(Duration::from_millis(1)).open()?)?;
+        spy::stop();
+        Ok(())
+    });
+}
+
+/// The calls that `launch` makes once its programs are linked: `w` for work, `f` for a flush and `r` for a read.
+fn calls(mut launch: impl FnMut() -> Result<(), Error>, gpu: &Device) -> Result<String, Error> {
+    launch()?;
+    gpu.sync()?;
+    spy::with(|spy| spy.begin(None));
+    launch()?;
+    let log = spy::with(|spy| spy.log.take()).unwrap_or_default();
+    let letter = |name: &&str| match *name {
+        "glDispatchCompute" | "glDrawArrays" => Some('w'),
+        "glFlush" => Some('f'),
+        "glMapBufferRange" | "glReadPixels" => Some('r'),
+        _ => None,
+    };
+    Ok(log.iter().filter_map(letter).collect())
+}
+
+#[test]
+fn a_short_launch_is_not_cut_and_waits_for_nothing() {
+    each_hasty(|gpu| {
+        let (x, mut y) = (gpu.zeros(64)?, gpu.zeros(64)?);
+        assert_eq!(calls(|| square(gpu, &x, &mut y), gpu)?, "w");
+        let short_loop = calls(|| mix(gpu, 3, &mut y), gpu)?;
+        assert!(!short_loop.contains(['f', 'r']), "{short_loop}");
+        Ok(())
+    });
+}
+
+#[test]
+fn many_iterations_go_in_submissions_of_their_own() {
+    each_hasty(|gpu| {
+        let (x, mut y) = (gpu.upload(&[3; 100_000])?, gpu.zeros(100_000)?);
+        let calls = calls(|| square(gpu, &x, &mut y), gpu)?;
+        assert!(
+            calls.starts_with("wfwfwfwf") && !calls.contains('r'),
+            "{calls}"
+        );
+        assert!(y.to_vec()? == [9; 100_000]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_queue_of_short_launches_is_flushed_now_and_then() {
+    each_hasty(|gpu| {
+        let (x, mut y) = (gpu.zeros(64)?, gpu.zeros(64)?);
+        let calls = calls(|| (0..100).try_for_each(|_| square(gpu, &x, &mut y)), gpu)?;
+        assert!((3..40).contains(&calls.matches('f').count()), "{calls}");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_long_iteration_goes_in_rounds() {
+    each_hasty(|gpu| {
+        let mut x = gpu.upload(&[3])?;
+        let calls = calls(|| mix(gpu, 5000, &mut x), gpu)?;
+        assert!(calls.matches('r').count() >= 3, "{calls}");
+        let mut right = [3];
+        mix::cpu(5000, &mut right);
+        mix::cpu(5000, &mut right);
+        assert_eq!(x.to_vec()?, right);
+        Ok(())
+    });
+}
