@@ -159,6 +159,8 @@ pub async fn a_borrower_may_leave_any_state() -> Outcome {
         make_a_mess(context.webgl());
         Ok(())
     })?;
+    exercise(&gpu)?;
+    make_a_mess(&webgl(&canvas));
     exercise(&gpu)
 }
 

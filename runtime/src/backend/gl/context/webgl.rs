@@ -64,7 +64,8 @@ pub(crate) struct Entered;
 pub(crate) struct Context {
     pub(crate) webgl: WebGl2RenderingContext,
     canvas: EventTarget,
-    is_hidden: bool,
+    /// Whether the canvas is Vitric's own, which the page cannot reach.
+    pub(crate) is_hidden: bool,
     /// A context that the page has had restored works again, but none of its objects do.
     was_lost: Rc<Cell<bool>>,
     on_loss: Closure<dyn Fn()>,

@@ -40,6 +40,14 @@ impl Gl {
         &context.webgl
     }
 
+    /// A page can get the context from its canvas at any time, and change any setting.
+    pub(super) fn expect_any_state(&self) {
+        let Owner::Own(context) = &self.owner;
+        if !context.is_hidden {
+            self.state.forget();
+        }
+    }
+
     /// Runs `borrower` with the context set to draw on its canvas. It may change any setting.
     pub(crate) fn lend<R>(&self, borrower: impl FnOnce() -> R) -> Result<R, Error> {
         let _guard = self.guard()?;

@@ -51,6 +51,8 @@ impl Gl {
             self.delete_doomed();
             self.take_flags().inspect_err(|_| self.end_guard())?;
         }
+        #[cfg(all(target_family = "wasm", target_os = "unknown"))]
+        self.expect_any_state();
         Ok(())
     }
 
