@@ -1,5 +1,6 @@
 //! Runs a few kernels on each back end of each adapter, and compares them with `Cpu`. `.ci/platforms` runs it where the
-//! whole suite would take too long. Its arguments are the back ends that must open; with none, none may.
+//! whole suite would take too long. Its arguments are the back ends that must open; with none, none may. With
+//! `bundles` among them, each has to have a binary format too.
 
 #[path = "../../examples/common/mpm.rs"]
 mod mpm;
@@ -7,8 +8,9 @@ mod mpm;
 mod water;
 
 use std::cell::Cell;
+use std::{env, fs, process};
 
-use vitric::{Backend, Buffer, Device, Error, kernel};
+use vitric::{Backend, Buffer, Bundle, Device, DeviceOptions, Error, kernel};
 
 use water::{Water, falling_block};
 
@@ -71,6 +73,29 @@ fn after_a_substep(gpu: &Device) -> Result<Vec<mpm::Particle>, Error> {
     water.particles.to_vec()
 }
 
+/// Fills a cache folder and a bundle, and runs a kernel from each with compiling forbidden.
+fn check_binaries(options: DeviceOptions) -> Result<(), Error> {
+    let run = |options: DeviceOptions| {
+        let gpu = options.open()?;
+        assert_eq!(reduce(&gpu, &gpu.upload(&[3, 4])?)?, 7);
+        assert_eq!(gpu.programs().cache_error(), None);
+        Ok::<_, Error>(gpu)
+    };
+    let folder = env::temp_dir().join(format!("vitric-platforms-{}", process::id()));
+    let file = folder.join("kernels.bundle");
+    // SAFETY: only devices write to the folder, and the bundle comes from one.
+    let loading = unsafe {
+        let cached = options.clone().cache(&folder);
+        run(cached.clone())?.bundle()?.add_to(&file)?;
+        [cached, options.bundle(Bundle::load(&file)?)]
+    };
+    for options in loading {
+        assert!(run(options.strict(true))?.programs().loaded() > 0);
+    }
+    fs::remove_dir_all(folder).expect("the folder is this program's");
+    Ok(())
+}
+
 /// Leaves a device to be dropped as the thread ends.
 fn leave_behind() -> Result<(), Error> {
     thread_local!(static LAST: Cell<Option<Buffer<u32>>> = const { Cell::new(None) });
@@ -82,13 +107,13 @@ fn main() -> Result<(), Error> {
     let host = Device::open(Backend::Cpu)?;
     let (expected, expected_particles) = (answers(&host)?, after_a_substep(&host)?);
 
+    let mut required: Vec<_> = env::args().skip(1).collect();
+    let needs_bundles = required.extract_if(.., |word| word == "bundles").count() > 0;
     let mut checked = Vec::new();
     for adapter in Device::adapters() {
         for &backend in adapter.backends() {
-            let gpu = Device::options()
-                .adapter(&adapter)
-                .backend(backend)
-                .open()?;
+            let options = Device::options().adapter(&adapter).backend(backend);
+            let gpu = options.clone().open()?;
             assert!(answers(&gpu)? == expected, "{gpu} differs from the host");
             for (found, expected) in after_a_substep(&gpu)?.iter().zip(&expected_particles) {
                 assert!(
@@ -97,6 +122,12 @@ fn main() -> Result<(), Error> {
                 );
             }
             println!("{gpu} agrees with the host");
+            if gpu.programs().has_binary_format() {
+                check_binaries(options)?;
+                println!("{gpu} runs from a bundle and from a cache folder");
+            } else {
+                assert!(!needs_bundles, "{gpu} has no binary format");
+            }
             checked.push(format!("{backend:?}").to_lowercase());
         }
     }
@@ -104,7 +135,6 @@ fn main() -> Result<(), Error> {
     let best = Device::new()?;
     println!("the best device is {best}");
     best.skipped().iter().for_each(|error| println!("{error}"));
-    let required: Vec<_> = std::env::args().skip(1).collect();
     assert!(
         required.iter().all(|backend| checked.contains(backend)),
         "of {required:?}, only {checked:?} opened"
