@@ -236,7 +236,7 @@ impl Key {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux", target_pointer_width = "64"))]
 impl Bundle {
     /// A copy in which `change` has had each program.
     pub(crate) fn forged(&self, change: impl Fn(&mut Driver, &mut Binary)) -> Self {

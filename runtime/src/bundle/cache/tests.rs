@@ -187,8 +187,8 @@ fn writers_that_evict_at_once_meet_no_error_and_keep_the_bound() {
 #[test]
 fn a_folder_that_others_can_write_is_refused() {
     let scratch = Scratch::new("open");
-    let open = scratch.0.join("open");
-    platform::create_with(&open, "D:P(A;OICI;FA;;;WD)").unwrap();
+    let open = scratch.folder("open");
+    platform::open_to_all(&open).unwrap();
     assert_refused(&open, &open, "can be written by other users");
     assert_refused(&open.join("below"), &open, "can be written by other users");
     assert_eq!(put(&scratch.folder("closed"), 1), Ok(()));

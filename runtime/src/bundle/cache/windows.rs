@@ -1,6 +1,6 @@
 //! Owners and access control lists.
 
-use std::ffi::c_void;
+use std::ffi::{OsStr, c_void};
 use std::fs::{File, Metadata, OpenOptions};
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::OpenOptionsExt;
@@ -71,29 +71,44 @@ pub(super) fn open(path: &Path) -> io::Result<File> {
 /// It inherits no rights from its parent.
 pub(super) fn create_folder(path: &Path) -> io::Result<()> {
     let user = user()?;
-    create_with(path, &format!("D:P(A;OICI;FA;;;{user})(A;OICI;FA;;;SY)"))
+    let descriptor = describe(&format!("D:P(A;OICI;FA;;;{user})(A;OICI;FA;;;SY)"))?;
+    let attributes = SECURITY_ATTRIBUTES {
+        nLength: size_of::<SECURITY_ATTRIBUTES>() as u32,
+        lpSecurityDescriptor: descriptor.0,
+        bInheritHandle: 0,
+    };
+    // SAFETY: the path ends in a zero, and the descriptor is alive.
+    succeeds(unsafe { CreateDirectoryW(wide(path).as_ptr(), &attributes) })
 }
 
-/// Makes a folder with the rights that this text describes, in Windows' security descriptor definition language.
-pub(super) fn create_with(path: &Path, rights: &str) -> io::Result<()> {
-    let rights = Vec::from_iter(rights.encode_utf16().chain([0]));
-    let path = Vec::from_iter(path.as_os_str().encode_wide().chain([0]));
+#[cfg(test)]
+pub(super) fn open_to_all(path: &Path) -> io::Result<()> {
+    use windows_sys::Win32::Security::SetFileSecurityW;
+
+    let descriptor = describe("D:P(A;OICI;FA;;;WD)")?;
+    // SAFETY: the path ends in a zero, and the descriptor is alive.
+    succeeds(unsafe {
+        SetFileSecurityW(wide(path).as_ptr(), DACL_SECURITY_INFORMATION, descriptor.0)
+    })
+}
+
+/// A security descriptor, from its text in SDDL.
+fn describe(rights: &str) -> io::Result<Local> {
     let mut descriptor = Local(ptr::null_mut());
-    // SAFETY: both strings end in a zero, and the descriptor outlives its use.
-    unsafe {
-        succeeds(ConvertStringSecurityDescriptorToSecurityDescriptorW(
-            rights.as_ptr(),
+    // SAFETY: the text ends in a zero.
+    let answer = unsafe {
+        ConvertStringSecurityDescriptorToSecurityDescriptorW(
+            wide(rights).as_ptr(),
             SDDL_REVISION_1,
             &mut descriptor.0,
             ptr::null_mut(),
-        ))?;
-        let attributes = SECURITY_ATTRIBUTES {
-            nLength: size_of::<SECURITY_ATTRIBUTES>() as u32,
-            lpSecurityDescriptor: descriptor.0,
-            bInheritHandle: 0,
-        };
-        succeeds(CreateDirectoryW(path.as_ptr(), &attributes))
-    }
+        )
+    };
+    succeeds(answer).map(|()| descriptor)
+}
+
+fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
+    text.as_ref().encode_wide().chain([0]).collect()
 }
 
 /// It inherits the folder's rights.

@@ -220,9 +220,9 @@ unsafe fn write(gl: &glow::Context, part: Part, values: Values) {
     let name = NonZeroU32::new(a);
     // A context that shares objects may have deleted this one. Binding its name would fail and leave Vitric's bound, or
     // make a new object.
-    // SAFETY: the caller vouches for the context.
     let buffer = || {
         name.map(NativeBuffer)
+            // SAFETY: the caller vouches for the context.
             .filter(|name| unsafe { gl.is_buffer(*name) })
     };
     // SAFETY: the caller vouches for the context, and GL checks the names.
