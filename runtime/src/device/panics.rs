@@ -36,7 +36,7 @@ impl Device {
     ) -> Result<(), Error> {
         let mut engine = self.enter()?;
         engine.trim();
-        read(&mut *engine).inspect_err(|error| {
+        read(&mut engine).inspect_err(|error| {
             if error.is_from_kernel() {
                 self.note_delivery();
             }

@@ -188,7 +188,7 @@ fn run_on_gpu(
     let mut profiler = device.profiler().map(RefCell::borrow_mut);
     let outcome = match scratch.values.pack(values) {
         Some(words) => Launch::run(
-            &mut *engine,
+            &mut engine,
             device.description(),
             kernel,
             words,

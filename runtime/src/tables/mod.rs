@@ -17,7 +17,7 @@ use crate::Error;
 pub const GROUP_SIZE: u32 = 128;
 
 /// Words at the start of a device's state buffer that record its first panic: the site's index plus one (zero
-/// while there is none), the kernel's [id](KernelTable::id), and the message's values.
+/// while there is none), the kernel's id, and the message's values.
 pub const PANIC_WORDS: u32 = 32;
 
 /// A place in Rust source.
@@ -41,7 +41,7 @@ pub struct KernelTable {
     pub id: KernelId,
 }
 
-/// Where a kernel keeps its [id](KernelTable::id), which it gets at its first use.
+/// Where a kernel keeps its id, which it gets at its first use.
 #[derive(Debug)]
 pub struct KernelId(OnceLock<u32>);
 
