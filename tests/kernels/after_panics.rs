@@ -293,6 +293,13 @@ fn talker() -> Result<(), Error> {
         let call = kernel(&gpu, n, &input, &mut output);
         println!("> fails: {}", call.and_then(|()| gpu.sync()).is_err());
     }
+    // Kernels behind a panic that only the device knows of.
+    let (input, mut output) = (gpu.upload(&[1])?, gpu.upload(&[0; 4])?);
+    for (kernel, ..) in &cases[3..] {
+        crate::queued::fail(&gpu, &input)?;
+        kernel(&gpu, 2, &input, &mut output)?;
+        println!("> fails: {}", gpu.sync().is_err());
+    }
     if !draws_fragments(&gpu) {
         let call = in_groups(&gpu, 100, &gpu.upload(&[1])?, &mut gpu.upload(&[1])?);
         println!("> fails: {}", call.and_then(|()| gpu.sync()).is_err());
@@ -319,7 +326,7 @@ fn exactly_the_lines_before_a_panic_are_printed() {
         right[..4],
         ["device 5", "fails: true", "device 0", "fails: true"]
     );
-    let without_groups = 2 + 2 + 3 + 6 + 361 + 4 + 5;
+    let without_groups = 2 + 2 + 3 + 6 + 361 + 4 + 5 + 4;
     assert_eq!(right.len(), without_groups + 99 * 3 + 2);
     each_gl_backend(|gpu| {
         let len = if draws_fragments(gpu) {

@@ -367,7 +367,7 @@ fn the_environment_sets_a_cache_that_processes_share() {
         for child in [start("0", "false"), start("0", "false")] {
             assert!(output(child).contains("Ok(("));
         }
-        let (_, all) = count(gpu)?;
+        let (_, all) = count(&Device::open(gpu.backend())?)?;
         assert!(all > 0 && output(start("1", "false")).contains(&format!("Ok(({all}, 0))")));
 
         if gpu.to_string().contains("llvmpipe") {

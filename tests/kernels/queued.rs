@@ -10,7 +10,7 @@ use crate::harness::{
 
 /// Only the device finds out that it fails.
 #[kernel]
-fn fail(x: &[u32]) {
+pub fn fail(x: &[u32]) {
     for &x in x {
         assert!(x == 0, "the first");
     }

@@ -163,7 +163,7 @@ fn a_fragment_shader_that_computes_with_floats_calls_isnan() {
         assert!(shaders.len() > 1);
         for shader in shaders {
             // ANGLE drops a function that nothing calls.
-            let (before, main) = shader.split_once("voidmain()").unwrap();
+            let (before, main) = shader.split_once("voidrs_main()").unwrap();
             assert!(before.contains("rs_fragment(){if(isnan("), "{shader}");
             assert!(main.contains("rs_fragment()"), "{shader}");
         }
@@ -186,7 +186,8 @@ fn every_barrier_has_a_fence_and_the_last_group_a_coherent_state() {
         let Some(shaders) = preprocessed("comp") else {
             return Ok(());
         };
-        let all = shaders.concat();
+        // The barrier after which a group counts itself out has no memory to order.
+        let all = shaders.concat().replace("rs_main();barrier();", "");
         let barriers = all.matches("barrier();").count() - all.matches("rs_barrier();").count();
         assert!(barriers > 0, "{all}");
         assert_eq!(
