@@ -11,8 +11,9 @@
 //! - Any failing iteration may be the one that is reported, and buffers are unspecified after a panic.
 //! - The host may refuse arguments that do not show that iterations stay apart, and a loop may panic where old values
 //!   would have them meet.
+//! - A kernel may go on past a full list or pool before it fails. The stage that first does so is then the reference.
 
-use std::fmt;
+use std::{fmt, ptr};
 
 use super::{Arguments, Branch, Stage, Stages};
 use crate::ir::interpreter::{Ending, FaultKind, Inputs, Line, Outcome, Settings, all_agree};
@@ -114,6 +115,37 @@ impl Stages {
     ///
     /// The first pass after which the kernel goes wrong, or does not do what it did as written.
     pub fn check(&self, arguments: &Arguments) -> Result<Verdict, Unsound> {
+        self.check_among(arguments, |stage| {
+            stage.has_changed
+                || self
+                    .previous(stage)
+                    .is_some_and(|before| before.form != stage.form)
+        })
+    }
+
+    /// For a long call. It runs only the first parallel stage and the last for each kind of shader, unless one is wrong.
+    ///
+    /// # Errors
+    ///
+    /// As [`Stages::check`].
+    pub fn check_ends(&self, arguments: &Arguments) -> Result<Verdict, Unsound> {
+        let last = |branch| self.all().iter().rfind(|stage| stage.branch == branch);
+        let ends = [
+            self.all().iter().find(|stage| !defers_full(stage)),
+            self.first_parallel(),
+            last(Branch::Compute),
+            last(Branch::Fragment),
+        ];
+        let is_end = |stage: &Stage| ends.iter().flatten().any(|end| ptr::eq(*end, stage));
+        self.check_among(arguments, is_end)
+            .or_else(|unsound| self.check(arguments).and(Err(unsound)))
+    }
+
+    fn check_among(
+        &self,
+        arguments: &Arguments,
+        is_wanted: impl Fn(&Stage) -> bool,
+    ) -> Result<Verdict, Unsound> {
         let Some((written, later)) = self.all().split_first() else {
             return Ok(Verdict::Unfit);
         };
@@ -136,19 +168,26 @@ impl Stages {
                 });
             }
         };
-        let trial = Trial {
+        let mut trial = Trial {
             stages: self,
             arguments,
             inputs,
             reference,
             is_exact,
         };
-        for stage in later.iter().filter(|stage| {
-            stage.has_changed
-                || self
-                    .previous(stage)
-                    .is_some_and(|before| before.form != stage.form)
-        }) {
+        for stage in later.iter().filter(|stage| is_wanted(stage)) {
+            if trial.may_go_on() && !defers_full(stage) {
+                match trial.go_on(stage) {
+                    Ok(true) => continue,
+                    Ok(false) => return Ok(Verdict::TooLong),
+                    Err(difference) => {
+                        return Err(Unsound {
+                            pass: stage.name(),
+                            difference,
+                        });
+                    }
+                }
+            }
             match trial.stage(stage) {
                 Ok(outcome) if stage.branch == Branch::Compute && verdict != Verdict::Panics => {
                     verdict = Verdict::Returns {
@@ -196,7 +235,37 @@ enum Objection {
     Differs(String),
 }
 
+/// Whether a check for room is left that may still move.
+fn defers_full(stage: &Stage) -> bool {
+    let may_wait =
+        |kind: &Kind| matches!(kind, Kind::Check(_, panic) if panic.kind == MessageKind::FullSoon);
+    stage.count(may_wait) > 0
+}
+
 impl Trial<'_> {
+    fn may_go_on(&self) -> bool {
+        matches!(&self.reference.ending, Ending::Panicked(panic) if panic.kind == MessageKind::FullSoon)
+    }
+
+    /// Takes for the reference a stage that goes on where the kernel as written found no room. It must print what that
+    /// did, and fail in the end. Gives `false` if it takes too long.
+    fn go_on(&mut self, stage: &Stage) -> Result<bool, String> {
+        let settings = Settings::in_order(self.arguments.steps);
+        let outcome = stage.code().run(&self.inputs, settings);
+        match &outcome.ending {
+            Ending::Panicked(_) => {}
+            Ending::OutOfSteps => return Ok(false),
+            ending => return Err(format!("the kernel {ending}, although it lacks room")),
+        }
+        let before = &self.reference.lines;
+        let start = &outcome.lines[..before.len().min(outcome.lines.len())];
+        if let Some(difference) = line_difference(start, before) {
+            return Err(difference);
+        }
+        self.reference = outcome;
+        Ok(true)
+    }
+
     fn stage(&self, stage: &Stage) -> Result<Outcome, Objection> {
         let in_order = Settings::in_order(SLOWDOWN * self.reference.steps + EXTRA_STEPS);
         let mut shuffled = Settings {

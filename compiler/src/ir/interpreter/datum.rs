@@ -81,6 +81,7 @@ impl Datum {
 }
 
 /// An operation on scalars of the type `from`. One with a single operand gets that twice.
+#[inline]
 pub fn apply(op: &Op, from: Scalar, to: Scalar, a: Datum, b: Datum) -> Datum {
     if from.is_float() {
         return on_floats(op, from, to, a, b);
@@ -94,10 +95,15 @@ pub fn apply(op: &Op, from: Scalar, to: Scalar, a: Datum, b: Datum) -> Datum {
         Op::Eq => (a.bits == b.bits) as u64,
         Op::Add if is_word => (a.bits + b.bits) as u32 as u64,
         Op::Mul if is_word => (a.bits * b.bits) as u32 as u64,
+        Op::Sub if is_word => a.bits.wrapping_sub(b.bits) as u32 as u64,
+        Op::SumFits if is_word => (a.bits + b.bits <= u32::MAX.into()) as u64,
+        Op::ProductFits if is_word => (a.bits * b.bits <= u32::MAX.into()) as u64,
         Op::Lt if is_word => (a.bits < b.bits) as u64,
         Op::Le if is_word => (a.bits <= b.bits) as u64,
         // The host may divide before the check that guards it, and then gets these.
         Op::Div | Op::Rem if b.bits == 0 => 0,
+        Op::Div if is_word => (a.bits as u32 / b.bits as u32) as u64,
+        Op::Rem if is_word => (a.bits as u32 % b.bits as u32) as u64,
         Op::DivCeil if b.bits == 0 => a.bits,
         Op::Shl | Op::Shr if b.bits >= from.promoted().width().into() => return Datum::UNDEFINED,
         _ => match evaluate(op, from, to, &[a.bits, b.bits]) {
