@@ -7,7 +7,7 @@
 //! The value is then visibly loop-invariant: the prover can use it in an index, and if the host knows it, it becomes a
 //! uniform. Sound because nothing in the loop writes that part of the variable, and a load without indices cannot fail.
 
-use crate::analysis::effects::{self, Effect, effect};
+use crate::analysis::effects::Changes;
 use crate::analysis::fresh_loads::still_holds;
 use crate::hash::HashMap;
 use crate::ir::{self, Block, Kind, Place, Program, Root, Statement, Substitution};
@@ -45,12 +45,11 @@ fn hoist_in(program: &mut Program, block: &mut Block) {
 }
 
 fn hoist_from(program: &mut Program, body: &mut Block, before: &mut Block) {
-    let changed = changed_places(body);
+    let changed = Changes::of(body);
     let is_invariant = |place: &Place| {
-        let mut changes = changed.get(&place.root).into_iter().flatten();
         matches!(place.root, Root::Var(_))
             && place.first_index().is_none()
-            && !changes.any(|change| change.may_overlap(place))
+            && !changed.may_reach(place)
     };
     let mut hoisted = HashMap::default();
     let mut replacements = Substitution::default();
@@ -69,19 +68,4 @@ fn hoist_from(program: &mut Program, body: &mut Block, before: &mut Block) {
     if !replacements.is_empty() {
         program.values.substitute_in(body, &mut replacements);
     }
-}
-
-/// What the block writes or declares, by buffer and variable.
-fn changed_places(block: &Block) -> HashMap<Root, Vec<Place>> {
-    let mut changed = HashMap::<Root, Vec<Place>>::default();
-    ir::visit(block, &mut |Statement { kind, .. }| {
-        let place = match effect(kind) {
-            Some(Effect::Declare(var)) => Some(var.into()),
-            _ => effects::written(kind).cloned(),
-        };
-        if let Some(place) = place {
-            changed.entry(place.root).or_default().push(place);
-        }
-    });
-    changed
 }

@@ -3,6 +3,7 @@
 //! [`effect`] classifies one statement. [`Effects`] sums up a run of statements, with those inside them and the functions
 //! that they call, by buffer and variable. To tell elements apart, ask `dependences`.
 
+mod changes;
 mod survey;
 mod touch;
 
@@ -16,6 +17,7 @@ use crate::ir::{
     self, Combine, For, Kind, Label, Place, Program, Root, Space, Statement, Value, Var,
 };
 
+pub use self::changes::Changes;
 pub use self::touch::Touch;
 
 #[derive(Clone, Copy)]
