@@ -39,6 +39,7 @@ mod members;
 mod messages;
 mod negations;
 mod nesting;
+mod nests;
 mod panics;
 mod pending;
 mod poisson;

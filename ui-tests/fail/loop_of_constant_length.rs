@@ -2,7 +2,7 @@ use vitric::{Device, Error, kernel};
 
 #[kernel]
 fn power(mut x: f32) -> f32 {
-    for _ in 0..4 {
+    for _ in 0..100 {
         x = x * x + 1.0;
     }
     x

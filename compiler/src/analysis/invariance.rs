@@ -24,6 +24,17 @@ impl Invariance {
     pub fn within(values: &Values, counters: &[Value], body: &[Statement]) -> Invariance {
         let mut bound = counters.to_vec();
         ir::visit(body, &mut |statement| bound.extend(statement.kind.bound()));
+        Invariance::varying_with(values, bound)
+    }
+
+    /// For one run of a block, in which only what its loops define takes several values.
+    pub fn in_one_run(values: &Values, block: &[Statement]) -> Invariance {
+        let mut bound = Vec::new();
+        bound_in_loops(block, false, &mut bound);
+        Invariance::varying_with(values, bound)
+    }
+
+    fn varying_with(values: &Values, bound: Vec<Value>) -> Invariance {
         let end = values.len() as u32;
         Invariance {
             first: bound.iter().min().map_or(end, |value| value.number()),
@@ -69,5 +80,17 @@ impl Invariance {
         let mut found = self.varying(values, roots);
         found.retain(|value| values[*value].is_bound());
         found
+    }
+}
+
+fn bound_in_loops(block: &[Statement], is_in_loop: bool, bound: &mut Vec<Value>) {
+    for Statement { kind, .. } in block {
+        let is_in_loop = is_in_loop || kind.is_loop();
+        if is_in_loop {
+            bound.extend(kind.bound());
+        }
+        for inner in kind.blocks() {
+            bound_in_loops(inner, is_in_loop, bound);
+        }
     }
 }

@@ -46,6 +46,8 @@ pub enum Demand {
     Proof,
     /// It runs in parallel on the author's word.
     Trust,
+    /// It runs in parallel, as the pass that made it has proved what its indices no longer show.
+    Proved,
     /// It runs in order: it belongs to a helper that only computes a value, which is as good inside a loop as out.
     Nothing,
 }

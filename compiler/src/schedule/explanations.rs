@@ -4,7 +4,7 @@ use crate::analysis::dependences::{
     Danger, Dependence, Dependences, Edge, Mode, Obstacle, Parallelism,
 };
 use crate::diagnostic::{Diagnostic, Span};
-use crate::ir::{Combine, Point, Program};
+use crate::ir::{Combine, Demand, Point, Program};
 use crate::types::Ty;
 
 pub const DEPENDENT: &str =
@@ -83,7 +83,7 @@ fn located(error: Diagnostic, whole: Span) -> Diagnostic {
 
 fn where_written(program: &Program, dependences: &Dependences, edge: &Edge) -> String {
     let write = &dependences.accesses[edge.writes[0]];
-    let when = match edge.distance {
+    let when = match edge.distance() {
         None | Some(0) => String::new(),
         Some(1) => ", in the iteration before".into(),
         Some(-1) => ", in the next iteration".into(),
@@ -172,7 +172,7 @@ pub fn notes(
     program: &Program,
     dependences: &Dependences,
     parallelism: &Parallelism,
-    is_trusted: bool,
+    demand: Option<Demand>,
 ) -> Vec<(Span, String)> {
     let mut notes = Vec::new();
     for (position, access) in dependences.accesses.iter().enumerate() {
@@ -215,7 +215,7 @@ pub fn notes(
                      one element"
                 )
             }
-            _ if is_trusted => {
+            _ if demand == Some(Demand::Trust) => {
                 format!("plain store to `{place}`: the loop is marked #[independent]")
             }
             _ => format!("plain store to `{place}`: each iteration has its own element"),

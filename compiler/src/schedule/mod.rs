@@ -8,6 +8,7 @@ mod independence_check;
 mod inspector;
 mod last_writer;
 mod lost_cells;
+mod nests;
 mod old_value_checks;
 mod parallelise;
 mod reach_notes;

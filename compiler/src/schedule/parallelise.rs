@@ -8,6 +8,7 @@
 //! Sound because every edge that the loop carries is resolved, as `analysis::dependences` lays down. An update
 //! becomes atomic only after all requirements are known, so one of an iteration's own element stays a plain store.
 
+use super::nests::rearrange;
 use super::{
     collapse, explanations, groups, independence_check, last_writer, old_value_checks, scans,
     thread_marks, usize_updates,
@@ -26,7 +27,9 @@ use crate::ir::{
 
 pub fn parallelise(program: &mut Program) -> Result<(), Vec<Diagnostic>> {
     let mut errors = Vec::new();
-    program.with_body(|program, body| walk(program, body, Facts::default(), &mut errors));
+    program.with_body(|program, body| {
+        each_loop(program, body, Facts::default(), &mut errors, schedule_nest)
+    });
     if errors.is_empty() {
         Ok(())
     } else {
@@ -34,15 +37,40 @@ pub fn parallelise(program: &mut Program) -> Result<(), Vec<Diagnostic>> {
     }
 }
 
+/// Makes each marked loop of the block parallel as it stands.
 pub(super) fn walk(
+    program: &mut Program,
+    block: &mut Block,
+    facts: Facts,
+    errors: &mut Vec<Diagnostic>,
+) {
+    each_loop(program, block, facts, errors, |program, nest, facts| {
+        parallelise_loop(program, nest, facts, Rules::UNMARKED.inspect)
+    });
+}
+
+/// Where the outermost loop cannot be parallel, another level may be. If none is, the error is about the outermost.
+fn schedule_nest(program: &mut Program, nest: Statement, facts: &Facts) -> Result<Block> {
+    parallelise_loop(program, nest.clone(), facts, Rules::UNMARKED.inspect).or_else(|error| {
+        let mut errors = Vec::new();
+        let mut code = rearrange(program, &nest, facts);
+        if let Some(code) = &mut code {
+            walk(program, code, facts.clone(), &mut errors);
+        }
+        code.filter(|_| errors.is_empty()).ok_or(error)
+    })
+}
+
+fn each_loop(
     program: &mut Program,
     block: &mut Block,
     mut facts: Facts,
     errors: &mut Vec<Diagnostic>,
+    replace: fn(&mut Program, Statement, &Facts) -> Result<Block>,
 ) {
     for mut statement in std::mem::take(block) {
         if statement.kind.is_parallel() {
-            match parallelise_loop(program, statement, &facts, Rules::UNMARKED.inspect) {
+            match replace(program, statement, &facts) {
                 Ok(code) => block.extend(code),
                 Err(error) => errors.push(error),
             }
@@ -51,7 +79,8 @@ pub(super) fn walk(
         for index in 0..statement.kind.blocks().len() {
             let mut inside = facts.clone();
             inside.enter(&program.values, &statement.kind, index);
-            walk(program, statement.kind.blocks_mut()[index], inside, errors);
+            let inner = statement.kind.blocks_mut().swap_remove(index);
+            each_loop(program, inner, inside, errors, replace);
         }
         facts.pass(&program.values, &statement.kind);
         block.push(statement);
@@ -90,7 +119,7 @@ fn parallelise_loop(
     let Parallel { level, demand, .. } = *repeat.parallel.as_ref().expect("the loop is parallel");
     let may_inspect = level == Level::Invocations && demand == Demand::Proof;
     let rules = Rules {
-        is_trusted: demand == Demand::Trust,
+        is_trusted: matches!(demand, Demand::Trust | Demand::Proved),
         inspect: if may_inspect {
             inspect
         } else {
@@ -168,7 +197,7 @@ fn examine(
         contested: dependences.contested_places(&parallelism),
         requirements: parallelism.requirements.iter().map(at_its_access).collect(),
         levels,
-        notes: explanations::notes(program, &dependences, &parallelism, rules.is_trusted),
+        notes: explanations::notes(program, &dependences, &parallelism, repeat.demand()),
         uncontested_if: parallelism.uncontested_if,
         guards: parallelism.guards,
     })

@@ -17,6 +17,10 @@ pub struct Access {
     /// How it updates its place, if it does so by a load and a store and is not atomic yet.
     pub update: Option<Update>,
     pub span: Span,
+    /// The position in the loop's body of the statement that it is, or is inside.
+    pub(super) statement: usize,
+    /// The counters of the `for`s between the loop and it.
+    pub(super) loops: Vec<Value>,
     /// Its first index, if it has any.
     pub(super) subscript: Option<Subscript>,
     /// For each block around it, outermost first: which block that is, and what is known at the statement that holds it.
@@ -75,6 +79,8 @@ pub fn list(
         updates,
         scopes: Vec::new(),
         blocks: 0,
+        statement: 0,
+        loops: Vec::new(),
         found: Vec::new(),
     };
     let mut facts = facts.clone();
@@ -95,6 +101,8 @@ struct Lister<'a> {
     olds: HashSet<Value>,
     scopes: Vec<(usize, Facts)>,
     blocks: usize,
+    statement: usize,
+    loops: Vec<Value>,
     found: Vec<Access>,
 }
 
@@ -103,7 +111,10 @@ impl Lister<'_> {
         let values = &self.program.values;
         let number = self.blocks;
         self.blocks += 1;
-        for Statement { kind, span } in block {
+        for (position, Statement { kind, span }) in block.iter().enumerate() {
+            if number == 0 {
+                self.statement = position;
+            }
             for (place, mode, update) in self.accesses(kind) {
                 let first = place.indices().next();
                 let subscript =
@@ -113,10 +124,14 @@ impl Lister<'_> {
                     mode,
                     update,
                     span: *span,
+                    statement: self.statement,
+                    loops: self.loops.clone(),
                     subscript,
                     scopes: [&self.scopes[..], &[(number, facts.clone())]].concat(),
                 });
             }
+            let depth = self.loops.len();
+            self.loops.extend(kind.as_for().map(|inner| inner.counter));
             for (index, inner) in kind.blocks().into_iter().enumerate() {
                 let mut inside = facts.clone();
                 inside.enter(values, kind, index);
@@ -124,6 +139,7 @@ impl Lister<'_> {
                 self.block(inner, inside);
                 self.scopes.pop();
             }
+            self.loops.truncate(depth);
             // That an index lies within its buffer tells nothing about which iterations share it.
             let is_len = |value: &Value| matches!(values[*value].op, Op::Len(_));
             if !matches!(kind, Kind::Check(_, panic) if panic.arguments.iter().any(is_len)) {

@@ -111,6 +111,9 @@ impl<'a> Pair<'a> {
 
     /// When the indices differ whenever the iterations do.
     pub fn apart(&self, nest: &Nest, indices: &Indices) -> Condition {
+        if nest.counters.is_empty() {
+            return self.never_equal(indices);
+        }
         let counters = nest.counters.iter();
         let agree = counters.fold(Condition::always(), |all, counter| {
             all.and(|| self.determine(from_ref(indices), *counter))
@@ -353,7 +356,7 @@ impl<'a> Pair<'a> {
         std::collections::BTreeSet::from_iter(atoms).into_iter()
     }
 
-    fn varies(&self, poly: &Poly) -> bool {
+    pub fn varies(&self, poly: &Poly) -> bool {
         self.varying_atoms(poly).next().is_some()
     }
 }

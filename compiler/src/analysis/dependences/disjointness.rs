@@ -10,6 +10,7 @@ use crate::ir::{Poly, Value, Values};
 
 /// The loops whose iterations run at once.
 pub struct Nest<'a> {
+    /// With none, the accesses are those of one iteration.
     pub counters: Vec<Value>,
     /// The outermost loop's count.
     pub count: Value,
@@ -101,7 +102,7 @@ pub fn test(values: &Values, nest: &Nest, levels: &[Level], facts: &[Facts; 2]) 
 }
 
 impl Level {
-    fn exact(&self) -> Option<Indices> {
+    pub fn exact(&self) -> Option<Indices> {
         let [a, b] = &self.subscripts;
         Some(Indices {
             polys: [a.exact.clone()?, b.exact.clone()?],
@@ -171,5 +172,5 @@ fn are_apart_together(values: &Values, nest: &Nest, levels: &[Level], facts: &[F
     let exact = Vec::from_iter(levels.iter().filter_map(Level::exact));
     let pair = Pair::new(values, nest, facts, levels);
     let is_told = |counter: &Value| pair.determine(&exact, *counter).is_always();
-    nest.counters.iter().all(is_told)
+    !nest.counters.is_empty() && nest.counters.iter().all(is_told)
 }

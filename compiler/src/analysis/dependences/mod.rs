@@ -9,7 +9,9 @@
 //! [`Dependences::parallelism`] or goes through the edges that are [`Dependences::carried`].
 //!
 //! The answers err on one side only: where there is no edge, or an edge's requirements hold, no two iterations meet.
-//! To learn what an inner loop carries, ask about that loop.
+//! A nest is examined level by level: to learn what an inner loop carries, ask about that loop, and for what no loop
+//! carries, ask [`Dependences::in_one_iteration`]. `distances` gives an edge's distance vector, and `graph` joins the
+//! edges to a graph between statements.
 
 mod accesses;
 mod aliasing;
@@ -17,7 +19,9 @@ mod collisions;
 mod condition;
 mod digits;
 mod disjointness;
+mod distances;
 mod families;
+mod graph;
 mod old_values;
 mod pairs;
 mod parallelism;
@@ -29,12 +33,13 @@ mod tests;
 use self::families::Family;
 use super::invariance::Invariance;
 use super::prover::Facts;
-use crate::ir::{self, For, Kind, Op, Point, Program, Value};
+use crate::ir::{self, For, Kind, Label, Op, Point, Program, Value};
 
 pub use self::accesses::{Access, Mode};
 pub use self::aliasing::may_alias;
 pub use self::collisions::Collisions;
 pub use self::condition::Condition;
+pub use self::graph::{Graph, repeatable};
 pub use self::old_values::{Fetch, Guards};
 pub use self::parallelism::{Inspect, Obstacle, Parallelism, Rules};
 pub use self::search::Search;
@@ -42,6 +47,8 @@ pub use self::search::Search;
 pub struct Dependences<'a> {
     program: &'a Program,
     repeat: &'a For,
+    /// Whether it compares different iterations, or one with itself.
+    is_carried: bool,
     pub invariance: Invariance,
     /// In the order of the source. Edges name them by their position here.
     pub accesses: Vec<Access>,
@@ -50,14 +57,17 @@ pub struct Dependences<'a> {
     inner: Vec<(Value, Value)>,
 }
 
-/// In different iterations, each of the `writes` may touch a scalar that each of the `others` does.
+/// Each of the `writes` may touch a scalar that each of the `others` does.
 #[derive(Clone)]
 pub struct Edge {
     pub kind: Dependence,
+    /// The loop in different iterations of which they do so. `None` if it is in one iteration.
+    pub carrier: Option<Label>,
     pub writes: Vec<usize>,
     pub others: Vec<usize>,
-    /// How many iterations after the write the other access comes, if that is a constant.
-    pub distance: Option<i128>,
+    /// How many iterations after the write the other access comes, where that is a constant: in the carrier, and then in
+    /// each `for` inside it that holds both. It is empty if nothing is known.
+    pub distances: Vec<Option<i128>>,
     /// What the arguments can do to remove the edge: all of these together. `None` if nothing does.
     pub unless: Option<Vec<Requirement>>,
 }
@@ -96,6 +106,28 @@ impl<'a> Dependences<'a> {
     /// `facts` are those before the loop.
     pub fn of(program: &'a Program, repeat: &'a For, facts: &Facts) -> Dependences<'a> {
         let invariance = Invariance::of(&program.values, repeat);
+        Dependences::with(program, repeat, facts, invariance)
+    }
+
+    /// The dependences that the loop does not carry, between accesses of the same iteration.
+    pub fn in_one_iteration(
+        program: &'a Program,
+        repeat: &'a For,
+        facts: &Facts,
+    ) -> Dependences<'a> {
+        let invariance = Invariance::in_one_run(&program.values, &repeat.body);
+        Dependences {
+            is_carried: false,
+            ..Dependences::with(program, repeat, facts, invariance)
+        }
+    }
+
+    fn with(
+        program: &'a Program,
+        repeat: &'a For,
+        facts: &Facts,
+        invariance: Invariance,
+    ) -> Dependences<'a> {
         let accesses = accesses::list(program, repeat, &invariance, facts);
         let mut inner = Vec::new();
         ir::visit(&repeat.body, &mut |statement| {
@@ -106,11 +138,16 @@ impl<'a> Dependences<'a> {
         Dependences {
             program,
             repeat,
+            is_carried: true,
             invariance,
             families: families::group(&program.values, &accesses),
             accesses,
             inner,
         }
+    }
+
+    pub fn edges(&self) -> Search<'_> {
+        self.carried(&[])
     }
 
     /// The edges that the loop carries, or any of the loops inside it that have these counters.
@@ -145,6 +182,11 @@ impl<'a> Dependences<'a> {
 }
 
 impl Edge {
+    /// The distance in the carrier.
+    pub fn distance(&self) -> Option<i128> {
+        *self.distances.first()?
+    }
+
     /// Whether it takes indices that span 2^32 elements, which no buffer has.
     fn is_only_by_wrapping(&self) -> bool {
         let unless = self.unless.as_ref();

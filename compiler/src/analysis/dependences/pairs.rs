@@ -1,6 +1,6 @@
 //! The dependence test for two accesses, or the hulls of two families: the best that any of their indices offers.
 
-use super::accesses::{Access, Mode};
+use super::accesses::Mode;
 use super::condition::Condition;
 use super::disjointness::{Disjointness, Level, Nest, Subscript};
 use super::families::Hull;
@@ -14,10 +14,12 @@ impl Dependences<'_> {
     /// What the arguments must meet for the two never to touch one scalar in different iterations. `None` if no
     /// arguments are known to do that.
     pub(super) fn keep_apart(&self, nest: &Nest, hulls: &[Hull; 2]) -> Option<Vec<Requirement>> {
-        if old_values::keep_apart(self, hulls) {
+        if self.is_carried && old_values::keep_apart(self, hulls) {
             return Some(Vec::new());
         }
-        let Disjointness { apart, no_wrap } = self.by_indices(nest, hulls);
+        let (levels, facts) = self.levels(nest, hulls);
+        let Disjointness { apart, no_wrap } =
+            disjointness::test(&self.program.values, nest, &levels, &facts);
         let needs = if let Some(sweep) = self.by_colour(nest, hulls).filter(|_| !apart.is_always())
         {
             sweep
@@ -35,21 +37,8 @@ impl Dependences<'_> {
         )
     }
 
-    /// How many iterations after `write` the other access has the same first index, if that is a constant.
-    pub(super) fn distance(&self, write: &Access, other: &Access) -> Option<i128> {
-        let values = &self.program.values;
-        let [written, seen] = [write, other].map(|access| access.subscript.as_ref()?.exact.clone());
-        let (stride, rest) = written.as_ref()?.split(self.repeat.counter);
-        let gap = (written? - &seen?).as_constant()?;
-        let stride = stride
-            .as_constant()
-            .filter(|stride| *stride != 0 && gap % stride == 0)?;
-        let is_plain = write.place.first_index() == other.place.first_index()
-            && rest.atoms().all(|atom| self.invariance.holds(values, atom));
-        is_plain.then(|| gap / stride)
-    }
-
-    fn by_indices(&self, nest: &Nest, hulls: &[Hull; 2]) -> Disjointness {
+    /// The pairs of indices that have to be equal for the two to meet, and what is known at each access.
+    pub(super) fn levels(&self, nest: &Nest, hulls: &[Hull; 2]) -> (Vec<Level>, [Facts; 2]) {
         let values = &self.program.values;
         let places = hulls.each_ref().map(|hull| &hull.lowest.place);
         let mut sides = Sides::of(values, nest, hulls);
@@ -78,7 +67,7 @@ impl Dependences<'_> {
             };
             levels.push(Level { subscripts, len });
         }
-        disjointness::test(values, nest, &levels, &sides.facts)
+        (levels, sides.facts)
     }
 
     /// If both indices lie in pieces that one `chunks` cut, the positions of those pieces. Rust has proved that

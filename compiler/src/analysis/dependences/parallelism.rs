@@ -19,12 +19,15 @@ use super::{Danger, Dependence, Dependences, Edge, Guards, Requirement};
 use crate::hash::HashMap;
 use crate::ir::updates::Update;
 use crate::ir::{Combine, Place, Value};
-use crate::types::Ty;
+use crate::types::{Scalar, Ty};
+
+/// Wavefronts that slant more than this are too many and too short.
+const MOST_SKEW: u32 = 16;
 
 /// What may be done about edges that the arguments cannot remove.
 #[derive(Clone, Copy)]
 pub struct Rules {
-    /// Whether the author has marked the loop `#[independent]`.
+    /// Whether the author or the scheduler vouches that the iterations have elements of their own.
     pub is_trusted: bool,
     pub inspect: Inspect,
 }
@@ -160,6 +163,45 @@ impl Dependences<'_> {
         parallelism.shared.iter().filter_map(update).collect()
     }
 
+    /// Whether a program can tell in which order iterations make this update, where the source has them in order.
+    pub fn shows_order(&self, access: usize) -> bool {
+        let Access { place, mode, .. } = &self.accesses[access];
+        let is_float = self
+            .program
+            .type_of(place)
+            .lane()
+            .is_some_and(Scalar::is_float);
+        match mode {
+            Mode::Update(op) => {
+                self.program.precise && is_float && matches!(op, Combine::Add | Combine::Mul)
+            }
+            _ => true,
+        }
+    }
+
+    /// For a perfect nest of two loops: the least factor for which each edge leads to a greater `factor * row + column`.
+    pub fn skew(&self) -> Option<u32> {
+        let mut skew = 1;
+        for edge in self.edges() {
+            let is_fixed = !edge.accesses().any(|access| self.moves(access));
+            let is_unseen = match edge.kind {
+                Dependence::Reduction => !edge.accesses().any(|access| self.shows_order(access)),
+                _ => self.stores_alike(&edge),
+            };
+            if is_fixed && is_unseen {
+                continue;
+            }
+            let [Some(rows), Some(columns), ..] = edge.distances[..] else {
+                return None;
+            };
+            if rows != 0 {
+                let back = -columns * rows.signum();
+                skew = skew.max(back.div_euclid(rows.abs()) + 1);
+            }
+        }
+        u32::try_from(skew).ok().filter(|skew| *skew <= MOST_SKEW)
+    }
+
     pub fn contested_places(&self, parallelism: &Parallelism) -> Vec<Place> {
         let contested = parallelism.contested.iter();
         contested
@@ -267,6 +309,12 @@ impl Parallelism {
     /// Whether the iterations meet in nothing but reductions and atomics, whatever the arguments are.
     pub fn is_unconditional(&self) -> bool {
         self.requirements.is_empty() && self.contested.is_empty() && self.guards.is_empty()
+    }
+
+    /// Whether it requires no more than that indices span under 2^32 elements, as those within a buffer do.
+    pub fn suits_any_buffers(&self) -> bool {
+        let mut requirements = self.requirements.iter();
+        requirements.all(|(requirement, _)| requirement.danger == Danger::Wrap)
     }
 
     /// Whether a requirement is met wherever these are.

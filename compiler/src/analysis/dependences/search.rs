@@ -16,7 +16,7 @@ use crate::ir::Value;
 /// Up to this many pairs of accesses are worth testing one by one.
 const FEW_PAIRS: usize = 16;
 
-/// An iterator over the edges that a loop carries.
+/// An iterator over a loop's edges.
 pub struct Search<'a> {
     dependences: &'a Dependences<'a>,
     nest: Nest<'a>,
@@ -64,7 +64,10 @@ impl<'a> Search<'a> {
         Search {
             dependences,
             nest: Nest {
-                counters: [&[dependences.repeat.counter], also_by].concat(),
+                counters: match dependences.is_carried {
+                    true => [&[dependences.repeat.counter], also_by].concat(),
+                    false => Vec::new(),
+                },
                 count: dependences.repeat.count,
                 inner: &dependences.inner,
                 invariance: &dependences.invariance,
@@ -84,7 +87,7 @@ impl<'a> Search<'a> {
         }
         loop {
             let [writes, others] = self.pending.pop()?;
-            if !matter(writes, others) {
+            if !matter(writes, others) || self.is_one_statement(writes, others) {
                 continue;
             }
             let unless = self.test(writes, others);
@@ -101,12 +104,25 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn test(&self, writes: &[usize], others: &[usize]) -> Option<Vec<Requirement>> {
+    /// Within one iteration, what a statement does to itself is the affair of the loops in it.
+    fn is_one_statement(&self, writes: &[usize], others: &[usize]) -> bool {
+        let statement = |access: &usize| self.dependences.accesses[*access].statement;
+        let mut statements = writes.iter().chain(others).map(statement);
+        !self.dependences.is_carried && statements.all(|own| own == statement(&writes[0]))
+    }
+
+    fn hulls(&self, writes: &[usize], others: &[usize]) -> [Hull<'a>; 2] {
         let Dependences {
             program, accesses, ..
         } = self.dependences;
-        let hulls = [writes, others].map(|members| Hull::of(&program.values, accesses, members));
-        self.dependences.keep_apart(&self.nest, &hulls)
+        [writes, others].map(|members| Hull::of(&program.values, accesses, members))
+    }
+
+    fn test(&self, writes: &[usize], others: &[usize]) -> Option<Vec<Requirement>> {
+        let hulls = self.hulls(writes, others);
+        let requirements = self.dependences.keep_apart(&self.nest, &hulls)?;
+        // A condition on one iteration's values is nothing that the host could check.
+        (self.dependences.is_carried || requirements.is_empty()).then_some(requirements)
     }
 
     /// Whether the members that lie furthest apart require as much by themselves, so that halving would gain nothing.
@@ -158,20 +174,29 @@ impl<'a> Search<'a> {
     ) -> Edge {
         let [write, other] = [writes, others].map(|members| &self.dependences.accesses[members[0]]);
         let is_pair = writes.len() == 1 && others.len() == 1 && self.nest.counters.len() == 1;
-        let distance = self.dependences.distance(write, other).filter(|_| is_pair);
+        let distances = match is_pair {
+            true => (self.dependences).distances(&self.nest, &self.hulls(writes, others)),
+            false => Vec::new(),
+        };
+        let is_carried = self.dependences.is_carried;
+        let is_write_first = match is_carried {
+            true => distances.first().copied().flatten().map(i128::is_positive),
+            false => Some(write.statement < other.statement),
+        };
         let edge = Edge {
+            carrier: is_carried.then_some(self.dependences.repeat.label),
             kind: match other.mode {
-                Mode::Read if distance.is_some_and(|distance| distance < 0) => Dependence::Anti,
+                Mode::Read if is_write_first == Some(false) => Dependence::Anti,
                 Mode::Read => Dependence::Flow,
                 mode if mode.combines_with(write.mode) => Dependence::Reduction,
                 _ => Dependence::Output,
             },
             writes: writes.to_vec(),
             others: others.to_vec(),
-            distance,
+            distances,
             unless,
         };
-        if edge.kind == Dependence::Flow && distance.is_none() {
+        if edge.kind == Dependence::Flow && is_write_first.is_none() {
             self.twin = Some(Edge {
                 kind: Dependence::Anti,
                 ..edge.clone()

@@ -281,20 +281,22 @@ fn iterations_that_meet_have_an_edge() {
                 for (&(write, when), &(other, then)) in
                     writes.flat_map(|write| meeting.iter().map(move |other| (write, other)))
                 {
-                    let distance = then[0] - when[0];
+                    let distances = [0, 1].map(|level| then[level] - when[level]);
                     let kind = match dependences.accesses[other].mode {
                         Mode::Read if then > when => Dependence::Flow,
                         Mode::Read => Dependence::Anti,
                         _ => Dependence::Output,
                     };
                     let covers = |edge: &&Edge| {
-                        let joins = |from: usize, to: usize, distance: i128| {
+                        let joins = |from: usize, to: usize, sign: i128| {
+                            let mut both = edge.distances.iter().zip(distances);
                             edge.writes.contains(&from)
                                 && edge.others.contains(&to)
-                                && edge.distance.is_none_or(|known| known == distance)
+                                && both.all(|(known, real)| {
+                                    known.is_none_or(|known| known == sign * real)
+                                })
                         };
-                        edge.kind == kind
-                            && (joins(write, other, distance) || joins(other, write, -distance))
+                        edge.kind == kind && (joins(write, other, 1) || joins(other, write, -1))
                     };
                     assert!(
                         when[..levels] == then[..levels] || live.iter().any(covers),
@@ -310,8 +312,52 @@ fn iterations_that_meet_have_an_edge() {
     );
 }
 
+#[test]
+fn accesses_that_meet_in_one_iteration_have_an_edge() {
+    let mut apart = 0;
+    for seed in 0..400 {
+        let (nest, outer) = Nest::new(seed);
+        let mut facts = Facts::default();
+        facts.enter_loop(&nest.program.values, &outer);
+        let inner = outer.inner_loop().unwrap();
+        let dependences = Dependences::in_one_iteration(&nest.program, inner, &facts);
+        let edges = Vec::from_iter(dependences.edges());
+        assert!(edges.iter().all(|edge| edge.carrier.is_none()));
+        apart += usize::from(edges.is_empty() && nest.accesses.len() > 1);
+        for sizes in [[4, 5, 5], [6, 3, 0], [5, 2, 1], [3, 4, 1 << 31]] {
+            let arguments = Vec::from_iter(nest.arguments.into_iter().zip(sizes));
+            let touches = nest.touches(&arguments).unwrap_or_default();
+            for iteration in touches.chunk_by(|a, b| a.1 == b.1) {
+                for (position, &(first, _, element)) in iteration.iter().enumerate() {
+                    let meeting = iteration[position + 1..].iter();
+                    for &(second, ..) in meeting.filter(|later| later.2 == element) {
+                        let reads = |access: usize| dependences.accesses[access].mode == Mode::Read;
+                        let kind = match [first, second].map(reads) {
+                            [true, true] => continue,
+                            [true, false] => Dependence::Anti,
+                            [false, true] => Dependence::Flow,
+                            [false, false] => Dependence::Output,
+                        };
+                        let covers = |edge: &Edge| {
+                            let has = |access| edge.accesses().any(|own| own == access);
+                            edge.kind == kind && has(first) && has(second)
+                        };
+                        assert!(edges.iter().any(covers), "seed {seed}, sizes {sizes:?}");
+                    }
+                }
+            }
+        }
+    }
+    assert!(apart > 20, "only {apart} bodies were found free of edges");
+}
+
 /// The kind and the distance of each edge of a kernel's first parallel loop, and whether arguments can remove it.
 fn edges(source: &str) -> Vec<(Dependence, Option<i128>, bool)> {
+    let summary = |edge: Edge| (edge.kind, edge.distance(), edge.unless.is_some());
+    whole_edges(source).into_iter().map(summary).collect()
+}
+
+fn whole_edges(source: &str) -> Vec<Edge> {
     let stages = Stages::of(source);
     let program = stages.after("name_extremes");
     let first = program
@@ -322,10 +368,25 @@ fn edges(source: &str) -> Vec<(Dependence, Option<i128>, bool)> {
         panic!("the kernel has no parallel loop");
     };
     let dependences = Dependences::of(program, repeat, &Facts::default());
-    let edges = dependences.carried(&[]);
-    edges
-        .map(|edge| (edge.kind, edge.distance, edge.unless.is_some()))
-        .collect()
+    dependences.edges().collect()
+}
+
+#[test]
+fn a_flat_index_has_a_distance_in_each_loop() {
+    let distances = |read: &str| {
+        let edges = whole_edges(&format!(
+            "fn k(h: usize, w: usize, a: &mut [u32], t: &mut [[u32; 40]]) {{
+                for y in 2..h {{ for x in 2..w - 3 {{ a[y * w + x] = {read}; t[y][x] = 0; }} }}
+            }}"
+        ));
+        edges[0].distances.clone()
+    };
+    assert_eq!(distances("a[(y - 1) * w + x]"), [Some(1), Some(0)]);
+    assert_eq!(distances("a[(y - 2) * w + x + 3]"), [Some(2), Some(-3)]);
+    assert_eq!(distances("a[(y + 1) * w + x - 2]"), [Some(-1), Some(2)]);
+    assert_eq!(distances("t[y - 1][x + 1]"), [Some(1), Some(-1)]);
+    assert_eq!(distances("a[(y - 1) * w + x / 2]"), [Some(1), None]);
+    assert_eq!(distances("a[(y - 1) * w + x + 6]"), [None, None]);
 }
 
 #[test]

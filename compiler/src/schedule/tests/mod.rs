@@ -4,6 +4,7 @@ mod fusion;
 mod groups;
 mod independence_check;
 mod last_writer;
+mod nests;
 mod old_value_checks;
 mod reach_notes;
 mod room_checks;
