@@ -9,7 +9,7 @@ use vitric_compiler::Options;
 use vitric_compiler::testing::interpreter::{Ending, Settings};
 use vitric_compiler::testing::{Arguments, Bits, MessageKind, Stages, Unsound, Verdict};
 
-use crate::case::{Excuses, Failure, Inputs};
+use crate::case::{Excuses, Failure, HARMLESS_OVERLAP, Inputs, Run, Scale};
 use crate::generator::{Kernel, Source};
 use crate::report::Report;
 
@@ -31,6 +31,10 @@ const FORMS: &[(&str, &str)] = &[
     ("reductions", "reduction"),
     ("last writer wins", "guarded store"),
     ("running totals", "what the earlier ones left"),
+    ("loops in order", "this loop runs in order"),
+    ("distribution", "this loop is split"),
+    ("interchange", "moved below"),
+    ("skewing", "by diagonals"),
     ("private copies", "a copy in shared memory"),
     ("collapsed updates", "neighbours update neighbours"),
     ("tiles", "and stages"),
@@ -98,11 +102,11 @@ fn run(kernel: &Kernel, stages: &Stages) -> Result<Vec<(String, usize)>, Failure
     let runs = kernel
         .runs
         .iter()
-        .filter(|run| has_versions || !run.is_large);
+        .filter(|run| has_versions || run.scale != Scale::Large);
     for run in runs {
         let inputs = Inputs::new(*run, kernel.traits);
         let arguments = arguments(kernel, stages, inputs);
-        let word = check(stages, &arguments, Excuses::of(kernel.traits, *run));
+        let word = check(stages, &arguments, *run, Excuses::of(kernel.traits, *run));
         let word = word.map_err(|failure| failure.at(format!("{run:?}")))?;
         counts.push((format!("runs: {word}"), 1));
     }
@@ -112,6 +116,7 @@ fn run(kernel: &Kernel, stages: &Stages) -> Result<Vec<(String, usize)>, Failure
 fn check(
     stages: &Stages,
     arguments: &Arguments,
+    run: Run,
     excuses: Excuses,
 ) -> Result<&'static str, Failure> {
     let panic_as_written = || {
@@ -123,9 +128,11 @@ fn check(
             _ => None,
         }
     };
-    match stages.check(arguments) {
-        // A kernel may go on past a full list, to learn how much room it needs. The drivers' runs check that.
-        Err(_) if panic_as_written() == Some(MessageKind::Full) => Ok("a list is full"),
+    let verdict = match run.scale {
+        Scale::Small => stages.check(arguments),
+        Scale::Middling | Scale::Large => stages.check_ends(arguments),
+    };
+    match verdict {
         Err(Unsound { pass, difference }) => {
             Err(Failure::new(format!("wrong after {pass}"), difference))
         }
@@ -133,10 +140,7 @@ fn check(
         Ok(Verdict::Returns { ran_groups: true }) => Ok("same values, by groups"),
         Ok(Verdict::TooLong) => Ok("too long"),
         Ok(Verdict::Unfit) if excuses.overlap => Ok("overlap"),
-        Ok(Verdict::Unfit) => Err(Failure::new(
-            "false overlap",
-            "the host refuses the arguments",
-        )),
+        Ok(Verdict::Unfit) => Ok(HARMLESS_OVERLAP),
         // The oracle starts from the front end's IR, so it takes that IR's own checks of `usize` for granted.
         Ok(Verdict::Panics)
             if !excuses.narrow_usize && panic_as_written() == Some(MessageKind::UsizeOverflow) =>

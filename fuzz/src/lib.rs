@@ -95,9 +95,9 @@ impl Mode<'_> {
     }
 }
 
-/// Whether the kernel of a seed has this text in it.
-pub fn contains(seed: u64, text: &str) -> bool {
-    generate(seed).code.to_string().contains(text)
+/// The kernel of a seed and its helpers, with no list of parameters and not laid out.
+pub fn code(seed: u64) -> String {
+    generate(seed).code.to_string()
 }
 
 /// The kernel that a seed generates.

@@ -60,6 +60,9 @@ struct Seeds {
     /// Skips the kernels that lack this text.
     #[arg(long, value_name = "TEXT")]
     containing: Vec<String>,
+    /// Skips the kernels that are longer than this.
+    #[arg(long, value_name = "BYTES", default_value_t = usize::MAX, hide_default_value = true)]
+    longest: usize,
     /// Also lists the harmless kernels that are refused.
     #[arg(long)]
     refusals: bool,
@@ -94,9 +97,8 @@ impl Seeds {
     /// Tries them all, and prints the failures as they come and a summary at the end.
     fn run(&self, mode: Mode, after_batch: impl Fn(u64) -> Result<()>) -> Result<ExitCode> {
         let is_wanted = |seed: &u64| {
-            self.containing
-                .iter()
-                .all(|text| vitric_fuzz::contains(*seed, text))
+            let code = vitric_fuzz::code(*seed);
+            code.len() <= self.longest && self.containing.iter().all(|text| code.contains(text))
         };
         let mut seeds = (self.seed..=u64::MAX)
             .filter(is_wanted)

@@ -60,7 +60,7 @@ impl Kernel {
             arguments += &format!(", {argument}");
         }
         format!(
-            "{}\nuse crate::case::{{Role, Run, Traits}};\n\
+            "{}\nuse crate::case::{{Role, Run, Scale::*, Traits}};\n\
              pub const CASE: crate::runner::Case = crate::runner::Case {{\n\
              number: {number}, seed: {seed}, traits: {traits:?}, runs: &{runs:?},\n\
              call: |launch| {{\n{before}launch.ended(k(launch.device{arguments}));\n{after}Ok(())\n}},\n}};\n",

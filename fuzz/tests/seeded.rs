@@ -11,7 +11,9 @@ use vitric_fuzz::{Mode, Summary, Workshop};
 const USUAL: &[u64] = &[1, 2, 3, 5, 7, 9, 10, 11, 15, 16];
 
 /// Kernels on which the rarer passes act. When the generator or a pass has changed, a longer run's summary names others.
-const RARE: &[u64] = &[4, 6, 26, 28, 33, 36, 49, 60, 61, 63, 133, 146, 151, 1080];
+const RARE: &[u64] = &[
+    4, 6, 26, 28, 33, 36, 49, 60, 61, 63, 133, 146, 151, 259, 879, 1080, 1139,
+];
 
 /// One needs a sparse field, which the generator lacks, and the other leaves nothing but a note.
 const NEVER_ACT: &[&str] = &["pass: drop_snapshots", "pass: note_reaches"];
@@ -21,7 +23,7 @@ fn no_pass_changes_what_random_kernels_do() -> Result<()> {
     let seeds = [USUAL, RARE].concat();
     let mut summary = Summary::default();
     Mode::Interpreter.run(&seeds, &mut summary)?;
-    assert!(summary.failures.is_empty(), "{:#?}", summary.failures);
+    assert_clean(&summary);
 
     // Kernels that only panic, are refused or are left alone would prove nothing.
     assert!(10 * summary.refusals.len() < seeds.len(), "{summary}");
@@ -67,7 +69,7 @@ fn random_kernels_agree_with_rust_on_the_drivers() -> Result<()> {
     let workshop = Workshop::new(&folder, &Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
     let mut summary = Summary::default();
     Mode::Drivers(&workshop).run(USUAL, &mut summary)?;
-    assert!(summary.failures.is_empty(), "{:#?}", summary.failures);
+    assert_clean(&summary);
 
     assert_eq!(summary.count("kernels: passed"), USUAL.len(), "{summary}");
     let compared = summary.count("runs: same values");
@@ -87,6 +89,13 @@ fn random_kernels_agree_with_rust_on_the_drivers() -> Result<()> {
     );
     assert!(compared > 20 * excused, "{summary}");
     Ok(())
+}
+
+#[track_caller]
+fn assert_clean(summary: &Summary) {
+    assert!(summary.failures.is_empty(), "{:#?}", summary.failures);
+    let unproved = summary.count("runs: overlap, though harmless");
+    assert_eq!(unproved, 0, "{summary}");
 }
 
 /// Writes past the test runner's capture, so that a passing run shows it.

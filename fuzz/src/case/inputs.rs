@@ -24,6 +24,22 @@ pub struct Window {
     pub inside: Range<usize>,
 }
 
+/// What a scalar type's name says.
+#[derive(Clone, Copy)]
+struct Shape {
+    is_float: bool,
+    bits: u32,
+}
+
+impl Shape {
+    fn of(ty: &str) -> Shape {
+        Shape {
+            is_float: ty.starts_with('f'),
+            bits: ty[1..].parse().unwrap_or(1),
+        }
+    }
+}
+
 impl Inputs {
     pub fn new(run: Run, traits: Traits) -> Inputs {
         Inputs {
@@ -39,9 +55,12 @@ impl Inputs {
 
     /// Mostly a small value, and often one at an edge of the type. A float is a multiple of one half.
     pub fn scalar(&mut self, ty: &str) -> u64 {
+        self.draw(Shape::of(ty))
+    }
+
+    fn draw(&mut self, Shape { is_float, bits }: Shape) -> u64 {
         let rng = &mut self.rng;
-        let bits: u32 = ty[1..].parse().unwrap_or(1);
-        if ty.starts_with('f') {
+        if is_float {
             let is_nan = self.has_nan && rng.u32(..6) == 0;
             let number = if is_nan {
                 f32::NAN
@@ -104,8 +123,9 @@ impl Inputs {
     }
 
     fn elements(&mut self, layout: &[String], count: usize) -> Vec<u64> {
-        let types = layout.iter().cycle().take(count * layout.len());
-        types.map(|ty| self.scalar(ty)).collect()
+        let shapes = Vec::from_iter(layout.iter().map(|ty| Shape::of(ty)));
+        let all = shapes.iter().cycle().take(count * layout.len());
+        all.map(|shape| self.draw(*shape)).collect()
     }
 }
 

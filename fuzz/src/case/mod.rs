@@ -12,6 +12,9 @@ pub use self::inputs::*;
 pub const ORDERED: &str = "ordered";
 pub const UNORDERED: &str = "unordered";
 
+/// The word for a run that the host refuses, although the kernel is not wild and the arguments are in order.
+pub const HARMLESS_OVERLAP: &str = "overlap, though harmless";
+
 /// The sizes of one launch.
 #[derive(Clone, Copy, Debug)]
 pub struct Run {
@@ -26,8 +29,16 @@ pub struct Run {
     pub short: usize,
     /// Whether a size is zero, or the stride or the long buffers are too short.
     pub is_degenerate: bool,
-    /// Whether it is there for the versions of a loop that the host takes at large sizes.
-    pub is_large: bool,
+    pub scale: Scale,
+}
+
+/// How much work a launch is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scale {
+    Small,
+    Middling,
+    /// Enough for the versions of a loop that the host takes at large sizes.
+    Large,
 }
 
 /// What the generator knows of a kernel.

@@ -17,6 +17,7 @@ mod loops;
 mod operations;
 mod patterns;
 mod ranges;
+mod recurrences;
 mod scope;
 mod sharing;
 mod signature;
@@ -34,7 +35,7 @@ use self::scope::{Access, Extent, Place, Scope};
 pub use self::signature::{Parameter, Source};
 use self::sizes::{Needs, Size, Volume};
 use crate::Choose;
-use crate::case::{Run, Traits};
+use crate::case::{Run, Scale, Traits};
 use crate::tree::Node;
 use crate::types::Ty;
 
@@ -44,6 +45,9 @@ const SMALL: usize = 150;
 const MIDDLING: usize = 1_500;
 const LARGE: usize = 20_000;
 const LARGEST: usize = 650_000;
+
+/// One seed in so many gives a recurrence.
+const RECURRENCE_EVERY: u64 = 20;
 
 /// Stands in a kernel's code for the list of its parameters.
 pub const PARAMETERS: &str = "PARAMETERS";
@@ -89,22 +93,14 @@ struct Generator {
 pub fn generate(seed: u64) -> Kernel {
     let mut generator = Generator::new(seed);
     let mut items = Vec::new();
-    if generator.features.has(Feature::Calls) {
-        items.extend((0..generator.rng.u32(..3)).map(|_| generator.helper()));
-    }
-    let parameters = generator.parameters();
-    generator.scope = Scope {
-        places: parameters.iter().filter_map(Parameter::place).collect(),
-        sinks: parameters.iter().filter_map(Parameter::sink).collect(),
-        in_kernel: true,
-        ..Scope::default()
+    let (parameters, body, result) = match seed % RECURRENCE_EVERY == RECURRENCE_EVERY - 1 {
+        true => (
+            recurrences::parameters(),
+            generator.recurrence(),
+            Some(Ty::U32),
+        ),
+        false => generator.mixture(&mut items),
     };
-    items.extend(
-        generator
-            .chance(Feature::Tables, 60)
-            .then(|| generator.constant_table()),
-    );
-    let (body, result) = generator.body();
 
     let arrow = result.map_or_else(String::new, |ty| format!("-> {ty} "));
     let options = if generator.rng.percent(5) {
@@ -169,6 +165,26 @@ impl Generator {
             features,
             rng,
         }
+    }
+
+    /// A kernel of the features that were drawn: its parameters, body and result. What it needs besides goes to `items`.
+    fn mixture(&mut self, items: &mut Vec<Node>) -> (Vec<Parameter>, Node, Option<Ty>) {
+        if self.features.has(Feature::Calls) {
+            items.extend((0..self.rng.u32(..3)).map(|_| self.helper()));
+        }
+        let parameters = self.parameters();
+        self.scope = Scope {
+            places: parameters.iter().filter_map(Parameter::place).collect(),
+            sinks: parameters.iter().filter_map(Parameter::sink).collect(),
+            in_kernel: true,
+            ..Scope::default()
+        };
+        items.extend(
+            self.chance(Feature::Tables, 60)
+                .then(|| self.constant_table()),
+        );
+        let (body, result) = self.body();
+        (parameters, body, result)
     }
 
     /// The kernel's statements, and the type of its result.
@@ -247,13 +263,16 @@ impl Generator {
             runs.extend((0..count).map(|which| needs.degenerate_run(rng, which)));
         }
         runs.extend([SMALL, MIDDLING].map(|budget| needs.run(rng, budget)));
+        for run in runs.iter_mut().filter(|run| needs.cost(run) > 2 * SMALL) {
+            run.scale = Scale::Middling;
+        }
         let budget = if self.features.is_bare && rng.percent(4) {
             LARGEST
         } else {
             LARGE
         };
         runs.push(Run {
-            is_large: true,
+            scale: Scale::Large,
             ..needs.run(rng, budget)
         });
         runs

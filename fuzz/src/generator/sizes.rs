@@ -6,7 +6,7 @@ use std::ops::Mul;
 use fastrand::Rng;
 
 use crate::Choose;
-use crate::case::Run;
+use crate::case::{Run, Scale};
 
 /// Sizes on both sides of where the host chooses another version of a loop.
 const LADDER: &[usize] = &[
@@ -207,7 +207,7 @@ impl Needs {
             long: 0,
             short,
             is_degenerate: false,
-            is_large: false,
+            scale: Scale::Small,
         };
         run.stride = most(&self.rows, &run).saturating_add(gap);
         let parts = [most(&self.reach, &run), most(&self.offsets, &run), short];
@@ -215,7 +215,7 @@ impl Needs {
         run
     }
 
-    fn cost(&self, run: &Run) -> usize {
+    pub fn cost(&self, run: &Run) -> usize {
         most(&self.work, run).max(run.long)
     }
 }
