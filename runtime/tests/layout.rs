@@ -21,13 +21,14 @@ const GL: &str = "backend::gl";
 const CONTEXT: &str = "backend::gl::context";
 const DRIVER: &str = "backend::gl::driver";
 const COMMON: &str = "backend::gl::common";
+const FUEL: &str = "backend::gl::fuel";
 const COMPUTE: &str = "backend::gl::compute";
 const FRAGMENT: &str = "backend::gl::fragment";
 
 /// The innermost layer in which a path lies.
 fn layer(path: &str) -> &str {
     [
-        CONTEXT, DRIVER, COMMON, COMPUTE, FRAGMENT, GL, CPU, ANY, ENGINE,
+        CONTEXT, DRIVER, COMMON, FUEL, COMPUTE, FRAGMENT, GL, CPU, ANY, ENGINE,
     ]
     .into_iter()
     .find(|layer| is_within(path, layer))
@@ -43,8 +44,8 @@ fn allowed(layer: &str) -> Vec<&'static str> {
         ENGINE => Vec::new(),
         CPU | CONTEXT => vec![ENGINE],
         DRIVER => vec![ENGINE, CONTEXT],
-        COMMON => vec![ENGINE, DRIVER],
-        COMPUTE | FRAGMENT => vec![ENGINE, CONTEXT, DRIVER, COMMON],
+        COMMON | FUEL => vec![ENGINE, DRIVER],
+        COMPUTE | FRAGMENT => vec![ENGINE, CONTEXT, DRIVER, COMMON, FUEL],
         GL => vec![ENGINE, CONTEXT, DRIVER, COMPUTE, FRAGMENT],
         ANY => vec![ENGINE, CPU, DRIVER, COMPUTE, FRAGMENT],
         "backend" => vec![ENGINE, ANY, GL, CONTEXT],

@@ -63,6 +63,12 @@ fn scan(tokens: TokenStream, module: &str, found: &mut Vec<(String, String)>) {
     loop {
         rest = match rest {
             [] => return,
+            // `$crate` is for code that is expanded in another crate.
+            [TokenTree::Punct(dollar), TokenTree::Ident(_), rest @ ..]
+                if dollar.as_char() == '$' =>
+            {
+                rest
+            }
             [
                 TokenTree::Ident(keyword),
                 TokenTree::Ident(name),
@@ -116,8 +122,6 @@ fn follow<'a>(
             }
             rest
         }
-        // In `quote!`, it is a path of another crate.
-        [TokenTree::Punct(hash), ..] if hash.as_char() == '#' => tokens,
         // A glob, or generic arguments.
         _ => {
             report(start.to_owned());
@@ -142,7 +146,7 @@ fn join(module: &str, name: &str) -> String {
 #[test]
 fn every_way_to_another_module_is_seen() {
     let text = "use crate::{gpu::{self, x::*}, lower as l,}; use super::super::tasks; use super::sibling;
-        pub(crate) fn f() { crate::ir::g::<crate::T>() } pub(super) mod inner { use super::super::up; }";
+        pub(crate) fn f() { $crate::elsewhere; crate::ir::g::<crate::T>() } pub(super) mod inner { use super::super::up; }";
     let found = of_text(text, "a::b");
     let paths = Vec::from_iter(found.iter().map(|(_, to)| to));
     let expected = [

@@ -38,15 +38,15 @@ macro_rules! context_methods {
             Self::check_for_panic(self)
         }
 
-        fn programs(&self) -> $crate::Programs {
+        fn programs(&self) -> crate::Programs {
             self.gl.programs()
         }
 
-        fn bundle(&self) -> Result<$crate::Bundle, Error> {
+        fn bundle(&self) -> Result<crate::Bundle, Error> {
             self.gl.bundle()
         }
 
-        fn print(&self, site: &$crate::tables::Site, words: &[u32]) {
+        fn print(&self, site: &crate::tables::Site, words: &[u32]) {
             self.gl.print(site, words);
         }
 
