@@ -74,6 +74,17 @@ pub trait Defines<Type: ?Sized, const INDEX: usize, Key> {
     type It: ?Sized;
 }
 
+/// The types by which a key lists const arguments.
+pub mod constant_keys {
+    macro_rules! keys {
+        ($($name:ident: $scalar:ty),*) => {$(
+            pub struct $name<const VALUE: $scalar>;
+        )*};
+    }
+
+    keys!(Bool: bool, U8: u8, I8: i8, U16: u16, I16: i16, U32: u32, I32: i32, U64: u64, I64: i64, Usize: usize);
+}
+
 /// For code that is checked, and never runs.
 pub fn any<T>() -> T {
     unreachable!()

@@ -133,8 +133,8 @@ pub mod __private {
     pub use crate::__vitric_unmarked as unmarked;
     pub use crate::buffer::Argument;
     pub use crate::confirm::{
-        Constant, Constants, Defines, Unit, any, has_type, is_dense, is_function, is_glam, is_pod,
-        same_text, type_name,
+        Constant, Constants, Defines, Unit, any, constant_keys, has_type, is_dense, is_function,
+        is_glam, is_pod, same_text, type_name,
     };
     pub use crate::kernel::{Drawn, Instance, instances, kernel};
     pub use crate::launch::{

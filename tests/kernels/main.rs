@@ -49,6 +49,7 @@ mod random;
 mod raytrace;
 mod reductions;
 mod refusals;
+mod rivals;
 mod scatters;
 mod scratch;
 mod searches;

@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 
 use super::gather::alias;
-use super::probes::library_type;
+use super::spelling::library_type;
 use super::{private, runtime};
 use crate::frontend::ast::Import;
 use crate::frontend::typeck::{Assumption, FreeFunction, UnitId, World};
@@ -84,7 +84,12 @@ pub fn confirm(world: &World, id: UnitId) -> TokenStream {
         }
     });
     let checks = (!checks.is_empty()).then(|| quote!(const _: fn() = || { #checks };));
-    quote!({ #checks #registry })
+    // rustc reports the chain's import of an unmarked trait as unused once a probe names one of its methods.
+    let found = imports.iter().zip(world.imports_of(id)).enumerate();
+    let traits = found
+        .filter(|(_, (import, marked))| import.is_trait && marked.is_none())
+        .map(|(index, (import, _))| alias(index, import));
+    quote!({ #(use #traits as _;)* #checks #registry })
 }
 
 /// The types that the instances of generic code took its unmarked constants for.

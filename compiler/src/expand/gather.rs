@@ -12,9 +12,10 @@
 //! `compile` defines the item's *carrier*, a macro that holds its definition and all that it gathered, once each.
 //! So private helpers travel along, and the depth of expansion depends on an item's own imports alone. A handle
 //! only forwards to its carrier. That is defined inside a block, which only `#[macro_export]` can leave, and
-//! rustc lets a crate reach such a macro of its own only through a glob.
+//! rustc lets a crate reach such a macro of its own only through a glob. The glob stands in a module, so that the
+//! traits which it brings are not in the scope of the probes. An empty call there makes rustc wait for the carrier.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -64,7 +65,10 @@ impl Marked {
             #export
             macro_rules! #handle {
                 (@callee $($path:tt)*) => { $($path)* #as_written };
-                ($($state:tt)*) => {{ use $crate::*; #carrier! { #member $($state)* } }};
+                ($links:tt ($($import:tt)*) $end:tt $($state:tt)*) => {{
+                    mod __vitric_root { $($import)* $crate::* $end #carrier! {} }
+                    __vitric_root::#carrier! { #member $links ($($import)*) $end $($state)* }
+                }};
             }
             #[doc(hidden)]
             #visibility use #handle as #name;
@@ -84,7 +88,7 @@ impl Marked {
             Ok(unit) => unit,
             Err(errors) => {
                 let item = (!is_reported(errors)).then(|| quote!({ #item }));
-                let carrier = carrier(name, *id, [quote!((#id [] #item))]);
+                let carrier = carrier(name, *id, [quote!((#id [] () #item))]);
                 let failure = failure(errors, *id, name, *is_kernel);
                 return quote!({ #carrier #failure });
             }
@@ -100,11 +104,12 @@ impl Marked {
         let paths = unit.imports.iter().map(|import| &import.path);
         let mut links = aliases.iter().chain([&last]);
         let first = links.next();
+        // Lints pass over the handles' globs only if their first and last tokens come from here.
         quote!({
             use #private::{compile as #last, #(unmarked as #aliases),*};
             {
                 #(use #paths as #aliases;)*
-                { const _: () = (); #first! { [#(#links)*] (#id #name #is_kernel { #item }) } }
+                { const _: () = (); #first! { [#(#links)*] (pub(super) use) ; (#id #name #is_kernel { #item }) } }
             }
         })
     }
@@ -177,6 +182,7 @@ fn carrier(name: &Ident, id: UnitId, units: impl IntoIterator<Item = TokenStream
     quote! {
         #export
         macro_rules! #carrier {
+            () => {};
             ($member:tt [$next:ident $($links:ident)*] $($found:tt)*) => {
                 $next! { [$($links)*] $($found)* ((#id $member) #(#units)*) }
             };
@@ -184,18 +190,20 @@ fn carrier(name: &Ident, id: UnitId, units: impl IntoIterator<Item = TokenStream
     }
 }
 
-/// What arrives at the end of a chain: `[] (ID NAME IS_KERNEL { ITEM })`, then for each import `()` if it is not
-/// marked, or else `((ID MEMBER) UNIT...)`. A unit is `(ID [IMPORT...] { ITEM })`, without the item if its error is reported.
+/// What arrives at the end of a chain: `[] (pub(super) use) ; (ID NAME IS_KERNEL { ITEM })`, then for each import `()`
+/// if it is not marked, or else `((ID MEMBER) UNIT...)`. A unit is `(ID [IMPORT...] "KEY ..." { ITEM })`, without the item
+/// if its error is reported. The keys are those of the claims that it confirms, or `()` if it fails the build.
 pub struct Gathered {
     pub id: UnitId,
     pub name: Ident,
     pub is_kernel: bool,
     units: BTreeMap<UnitId, Source>,
+    confirmed: HashMap<UnitId, String>,
 }
 
 impl Gathered {
     pub fn read(state: TokenStream) -> Option<Gathered> {
-        let mut groups = state.into_iter().skip(1).map(inside);
+        let mut groups = state.into_iter().skip(3).map(inside);
         let [
             id,
             TokenTree::Ident(name),
@@ -206,6 +214,7 @@ impl Gathered {
             return None;
         };
         let mut units = BTreeMap::new();
+        let mut confirmed = HashMap::default();
         let mut imports = Vec::new();
         for found in groups {
             let mut found = found?.into_iter();
@@ -216,7 +225,10 @@ impl Gathered {
                     .into_iter()
                     .map(reference)
                     .collect();
-                let tokens = unit.get(2).and_then(group).map(Group::stream);
+                if let TokenTree::Literal(keys) = unit.get(2)? {
+                    confirmed.insert(number(&unit[0])?, keys.to_string().replace('"', ""));
+                }
+                let tokens = unit.get(3).and_then(group).map(Group::stream);
                 units.insert(number(&unit[0])?, Source { tokens, imports });
             }
         }
@@ -232,14 +244,26 @@ impl Gathered {
             name: name.clone(),
             is_kernel: is_kernel.to_string() == "true",
             units,
+            confirmed,
         })
+    }
+
+    /// `None` if the unit fails the build anyway.
+    pub fn has_confirmed(&self, unit: UnitId, key: u64) -> Option<bool> {
+        Some(self.confirmed.get(&unit)?.contains(&format!("{key:016x} ")))
     }
 
     pub fn sources(&self) -> HashMap<UnitId, Source> {
         self.units.clone().into_iter().collect()
     }
 
-    pub fn carrier(&self, has_reported_error: bool) -> TokenStream {
+    pub fn carrier(
+        &self,
+        has_reported_error: bool,
+        confirmed: Option<&BTreeSet<u64>>,
+    ) -> TokenStream {
+        let own =
+            confirmed.map(|keys| String::from_iter(keys.iter().map(|key| format!("{key:016x} "))));
         let units = self.units.iter().map(|(id, Source { tokens, imports })| {
             let imports = imports.iter().map(|import| {
                 import
@@ -250,7 +274,13 @@ impl Gathered {
                 true => (!has_reported_error).then(|| from_own_crate(quote!({ #tokens }))),
                 false => Some(quote!({ #tokens })),
             });
-            quote!((#id [#(#imports)*] #item))
+            let keys = if *id == self.id {
+                own.as_ref()
+            } else {
+                self.confirmed.get(id)
+            };
+            let keys = keys.map_or(quote!(()), |keys| quote!(#keys));
+            quote!((#id [#(#imports)*] #keys #item))
         });
         carrier(&self.name, self.id, units)
     }

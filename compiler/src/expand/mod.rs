@@ -8,6 +8,7 @@
 //! generated code relies on that wherever it can. `tests/packages` holds it to this.
 
 mod assumptions;
+mod claims;
 mod cpu;
 mod drawings;
 mod gather;
@@ -17,6 +18,9 @@ mod launcher;
 mod module;
 mod probes;
 mod record;
+mod regions;
+mod signs;
+mod spelling;
 mod structs;
 mod tables;
 
@@ -133,7 +137,7 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
         definition.attrs.push(syn::parse_quote!(#[device(pod)]));
     }
     let marked = Marked::new(name.clone(), false, gathered, error);
-    let prepared = probes::prepare(&mut for_host, marked.id, 0);
+    let prepared = signs::prepare(&mut for_host, marked.id, 0);
     let for_host = match &for_host {
         syn::Item::Struct(definition) => {
             let mark = if pod { Mark::Pod } else { Mark::Plain };
@@ -158,18 +162,31 @@ pub fn compile(state: TokenStream, options: Options) -> TokenStream {
     let mut world = World::new(gathered.sources());
     let def = world.marked(gathered.id, name.span().into());
     let typed = def
-        .and_then(|def| world.check_unit(&def).map(|()| def))
-        .map_err(|error| vec![error]);
+        .clone()
+        .and_then(|def| world.check_unit(&def).map(|()| def));
+    let typed = typed.map_err(|error| vec![error]);
     let confirmations = assumptions::confirm(&world, gathered.id);
-    let carrier = gathered.carrier(typed.as_ref().is_err_and(|errors| is_reported(errors)));
+    let has_reported_error = typed.as_ref().is_err_and(|errors| is_reported(errors));
+    if let (Ok(def), false) = (&def, has_reported_error) {
+        world.sample(def);
+    }
     let value = typed.and_then(|def| match gathered.is_kernel {
         true => instances(&mut world, &def, name, options),
-        false => {
-            world.sample_generics(&def);
-            Ok(TokenStream::new())
-        }
+        false => Ok(TokenStream::new()),
     });
-    let probes = value.is_ok().then(|| probes::confirm(&world, gathered.id));
+    // Kernels may use the other items of a module in which one cannot be typed.
+    let is_used = value.is_ok() || !(gathered.is_kernel || has_reported_error);
+    let probes = is_used
+        .then(|| claims::confirm(&world, &gathered))
+        .flatten();
+    let carrier = gathered.carrier(
+        has_reported_error,
+        probes.as_ref().map(|probes| &probes.confirmed),
+    );
+    let (value, probes) = match probes {
+        Some(probes) if !probes.errors.is_empty() => (Err(probes.errors), None),
+        probes => (value, probes.map(|probes| probes.code)),
+    };
     let value = match value {
         Ok(value) if gathered.is_kernel => with_entry(gathered.id, quote!(Open), value),
         Ok(value) => value,

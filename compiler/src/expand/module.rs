@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 
 use super::gather::Marked;
 use super::structs::{self, Mark};
-use super::{item, probes, runtime};
+use super::{item, runtime, signs};
 use crate::diagnostic::Diagnostic;
 use crate::frontend::parse;
 
@@ -16,7 +16,7 @@ pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> To
         let is_member = parse::is_member(&item);
         let member = is_member.then(|| members.next()).flatten();
         content.extend(
-            member.and_then(|member| probes::prepare(&mut item, marked.id, member as usize)),
+            member.and_then(|member| signs::prepare(&mut item, marked.id, member as usize)),
         );
         content.extend(match &mut item {
             syn::Item::Mod(inner)
@@ -43,7 +43,10 @@ pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> To
                 take_mark(attrs);
                 item::for_host(item.clone())
             }
-            syn::Item::Impl(_) => item::for_host(item.clone()),
+            syn::Item::Impl(block) => {
+                signs::sign_members(block, marked.id);
+                item::for_host(item.clone())
+            }
             _ => item.to_token_stream(),
         });
         if let (Some(member), Some(name), Some(visibility)) =

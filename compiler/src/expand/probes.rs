@@ -3,89 +3,247 @@
 //! Most probes offer rustc a decoy, a trait that gives every type a member of the name in question, and see whether
 //! the decoy is what it finds.
 
-use proc_macro2::{Group, Ident, Literal, Span, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
-use super::{private, runtime};
-use crate::frontend::ast::{Param, Path, PathRoot, TypeKind};
-use crate::frontend::typeck::{Claim, Fact, Origin, UnitId, World};
-use crate::types::{Scalar, Struct, Ty};
+use super::spelling::{self, Speller, Spelt};
+use super::{private, signs};
+use crate::frontend::ast::{Import, Opening, Unit};
+use crate::frontend::typeck::{Claim, Fact, Step, UnitId, World};
+use crate::types::Ty;
 
-pub fn confirm(world: &World, id: UnitId) -> Option<TokenStream> {
-    let claims = world.claims.iter().filter(|claim| claim.unit == id);
-    let probes = Vec::from_iter(
-        claims.filter_map(|claim| Some(placed(probe(world, claim)?, claim.name.span.first))),
-    );
-    let uses = &world.loaded(id)?.unit.ast.uses;
-    (!probes.is_empty())
-        .then(|| quote!(#[allow(warnings)] const _: () = { #(use #uses as _;)* #({ #probes })* };))
+/// How the locals start that stand for the types which rustc tries.
+const STEP: &str = "vitric_step_";
+
+/// A block.
+pub fn write(speller: &Speller, unit: &Unit) -> Option<TokenStream> {
+    let probe = statements(speller, unit)?;
+    Some(placed(quote!({ #probe }), speller.claim.name.span.first))
 }
 
-fn probe(
-    world: &World,
-    Claim {
-        owner, name, fact, ..
-    }: &Claim,
-) -> Option<TokenStream> {
-    let private = private();
-    let runtime = runtime();
-    let ty = spelt(world, owner)?;
-    let name = &name.text;
+fn statements(speller: &Speller, unit: &Unit) -> Option<TokenStream> {
+    let claim = speller.claim;
+    let name = &claim.name.text;
     let member = Ident::new_raw(name, Span::call_site());
-    Some(match *fact {
-        Fact::NotInherent => {
-            let same = same(
-                format!("a kernel cannot see the `impl` that gives `{owner}` this `{name}`"),
-                "put that `impl` into the #[device] mod of the type",
-            );
-            // Inside, no other trait is in scope.
-            quote!(mod probe {
-                #same
-                #[no_implicit_prelude]
-                mod alone {
-                    trait Decoy { const #member: [(); 0] = []; }
-                    impl<T> Decoy for T {}
-                    fn probe() { super::same(<#ty>::#member, [(); 0]); }
-                }
-            })
-        }
-        Fact::OfGlam(of) => {
-            let (of, same) = (
-                format_ident!("{of}"),
-                same(
-                    format!(
-                        "a kernel takes this `{name}` for that of glam's `{of}`, and it is another"
-                    ),
-                    "mark the trait, in a #[device] mod with its `impl`s, and name it, as in `Trait::method(x)`",
-                ),
-            );
-            quote!(#same fn probe() { same(<#ty>::#member, <#ty as #runtime::glam::#of>::#member); })
-        }
-        Fact::InScope(unit, index) => {
-            let sign = sign(unit, index);
+    match &claim.fact {
+        Fact::OfBound | Fact::NotOfBound => None,
+        Fact::NotInherent => not_inherent(speller, &member),
+        Fact::Inherent(unit) => {
+            let ty = speller.owner()?.filled;
+            let sign = signs::of_member(*unit, name);
             let same = same(
                 format!(
-                    "a kernel takes this `{name}` for that of a #[device] trait, which is not in scope"
+                    "a kernel takes this `{name}` for the type's own, which is private or whose bounds do not hold"
                 ),
                 "name the trait that you mean, as in `Trait::method(x)`, and mark it #[device]",
             );
-            quote! {
-                trait Decoy { fn #sign(&mut self) -> u8 { 0 } }
+            Some(quote! {
+                trait Decoy { const #sign: u8 = 0; }
                 impl<T> Decoy for T {}
-                #same fn probe() { same(#private::any::<#ty>().#sign(), ()); }
-            }
+                #same same(<#ty>::#sign, ());
+            })
         }
-        Fact::NoRival(receiver) => {
-            let receiver = &[quote!(#ty), quote!(&#ty), quote!(&mut #ty)][receiver as usize];
-            // A rival makes the call ambiguous, and rustc's error lists both traits. Clippy wants an iterator of `iter`.
-            quote! {
-                trait WhatTheKernelWouldCall: ::core::marker::Sized {
-                    fn #member(self) -> ::core::iter::Empty<()> { ::core::iter::empty() }
+        Fact::OfTrait(path) => of_trait(speller, path, &member),
+        Fact::InScope(id, index) => in_scope(speller, unit, *id, *index, &member),
+        Fact::NoRival(steps, maker) => {
+            let owners = match claim.types[0] {
+                Ty::Iter(_) => spelling::iterators(maker.as_deref()),
+                _ => vec![speller.owner()?],
+            };
+            no_rival(speller, &owners, steps, &member)
+        }
+    }
+}
+
+fn not_inherent(speller: &Speller, member: &Ident) -> Option<TokenStream> {
+    let claim = speller.claim;
+    let Spelt { open, filled } = speller.owner()?;
+    let Ty::Struct(owner) = &claim.types[0] else {
+        return None;
+    };
+    let same = same(
+        format!(
+            "a kernel cannot see the `impl` that gives `{}` this `{}`",
+            owner.definition.name, claim.name.text
+        ),
+        "put that `impl` into the #[device] mod of the type",
+    );
+    let count = if claim.is_sampled {
+        claim.parameters.len()
+    } else {
+        0
+    };
+    let parameters = (0..count).map(|index| format_ident!("P{index}"));
+    // Inside, no other trait is in scope.
+    Some(quote!(mod probe {
+        #same
+        #[no_implicit_prelude]
+        mod alone {
+            use ::core::marker::PhantomData as Of;
+            trait Decoy { const #member: Of<Self> = Of; }
+            impl<T> Decoy for T {}
+            fn probe<#(#parameters),*>() { super::same(<#open>::#member, Of::<#filled>); }
+        }
+    }))
+}
+
+fn of_trait(speller: &Speller, path: &str, member: &Ident) -> Option<TokenStream> {
+    let ty = speller.owner()?.filled;
+    let (library, name) = path
+        .rsplit_once("::")
+        .map_or(("glam", path), |(_, name)| ("std", name));
+    let same = same(
+        format!(
+            "a kernel takes this `{}` for that of {library}'s `{name}`, and it is another",
+            speller.claim.name.text
+        ),
+        "mark the trait, in a #[device] mod with its `impl`s, and name it, as in `Trait::method(x)`",
+    );
+    let of = speller.library_trait(path)?;
+    Some(quote!(#same same(<#ty>::#member, <#ty as #of>::#member);))
+}
+
+/// A generic parameter is given the trait that it is taken to have. Another bound with that member is then one error.
+pub fn bound(speller: &Speller) -> Option<syn::WherePredicate> {
+    let (Fact::OfTrait(path), Ty::Infer(_)) = (&speller.claim.fact, &speller.claim.types[0]) else {
+        return None;
+    };
+    let ty = speller.owner()?.filled;
+    let of = spelling::with_static_references(speller.library_trait(path)?);
+    Some(syn::parse_quote!((#ty): #of))
+}
+
+fn in_scope(
+    speller: &Speller,
+    unit: &Unit,
+    id: UnitId,
+    index: usize,
+    member: &Ident,
+) -> Option<TokenStream> {
+    let claim = speller.claim;
+    let private = private();
+    let ty = speller.owner()?.filled;
+    let declaring = &speller.world.loaded(id)?.unit.ast;
+    let block = declaring.declaration_of(index)?;
+    let key = speller.trait_key(&declaring.impls[block].generics.params[1..])?;
+    let name = &claim.name.text;
+    let sign = signs::of_trait(id, index);
+    let same = same(
+        format!(
+            "a kernel takes this `{name}` for that of a #[device] trait, which is not in scope"
+        ),
+        "name the trait that you mean, as in `Trait::method(x)`, and mark it #[device]",
+    );
+    // Then the probe sees the trait in any case, and has to show that no other has such a member.
+    let is_alone = match is_named_by_path(speller.world, unit, claim, (id, index)) {
+        true => {
+            let declared = declaring
+                .items
+                .iter()
+                .find(|item| item.within == Some(block) && item.name.text == *name)?;
+            let can_be_named = declared.generics.params.is_empty() && claim.types.len() == 1;
+            Some(can_be_named.then(|| quote!(_ = <#ty>::#member;))?)
+        }
+        false => None,
+    };
+    Some(quote! {
+        trait Decoy { fn #sign<Key>(&mut self, _: Key) -> u8 { 0 } }
+        impl<T: ?::core::marker::Sized> Decoy for T {}
+        #same same((*#private::any::<&mut #ty>()).#sign(::core::marker::PhantomData::<#key>), ());
+        #is_alone
+    })
+}
+
+/// Whether the unit's chain imports a trait which the call may not have in scope.
+fn is_named_by_path(world: &World, unit: &Unit, claim: &Claim, of: (UnitId, usize)) -> bool {
+    let imports = unit.imports.iter().zip(world.imports_of(claim.unit));
+    let paths = Vec::from_iter(
+        imports
+            .filter(|(_, found)| **found == Some(of))
+            .map(|(import, _)| import),
+    );
+    let is_used = |name: &str| {
+        let mut around = unit
+            .regions
+            .iter()
+            .filter(|region| region.ids.contains(&claim.site));
+        around.any(|region| match &region.opening {
+            Opening::Block(items) => items.iter().any(
+                |(_, item)| matches!(item, syn::Item::Use(import) if brings_in(&import.tree, name)),
+            ),
+            Opening::Generic(_) => false,
+        })
+    };
+    let is_in_scope = |import: &&Import| {
+        import.path.clone().into_iter().count() == 1 || is_used(&import.name.text)
+    };
+    !paths.is_empty() && !paths.iter().any(is_in_scope)
+}
+
+fn brings_in(tree: &syn::UseTree, name: &str) -> bool {
+    match tree {
+        syn::UseTree::Path(path) => brings_in(&path.tree, name),
+        syn::UseTree::Group(group) => group.items.iter().any(|tree| brings_in(tree, name)),
+        syn::UseTree::Name(syn::UseName { ident })
+        | syn::UseTree::Rename(syn::UseRename { ident, .. }) => ident == name,
+        syn::UseTree::Glob(_) => false,
+    }
+}
+
+/// A rival makes a call ambiguous, and rustc's error lists both traits. The calls form one chain, which ends at an error.
+fn no_rival(
+    speller: &Speller,
+    owners: &[Spelt],
+    steps: &[Step],
+    member: &Ident,
+) -> Option<TokenStream> {
+    let claim = speller.claim;
+    let private = private();
+    let mut types = Vec::new();
+    for owner in owners {
+        for step in steps {
+            let target = match &claim.types[0] {
+                Ty::Array(element, _) | Ty::Vec(element) if step.is_slice => {
+                    speller.ty(&Ty::Slice(element.clone()), None)?
                 }
-                impl<T> WhatTheKernelWouldCall for T {}
-                fn probe() { let _ = #private::any::<#receiver>().#member(); }
-            }
+                _ if step.is_slice => continue,
+                _ => owner.clone(),
+            };
+            let references = step
+                .references
+                .iter()
+                .map(|mutable| if *mutable { quote!(&mut) } else { quote!(&) });
+            let references = TokenStream::from_iter(references);
+            types.push(target.map(|target| quote!(#references #target)));
         }
+    }
+    let names = Vec::from_iter((0..types.len()).map(|index| format_ident!("{STEP}{index}")));
+    let open = types.iter().map(|ty| &ty.open);
+    let filled = types.iter().map(|ty| &ty.filled);
+    // The member of a bound is taken before the decoy, without an error.
+    let is_parameter = matches!(claim.types[0], Ty::Infer(_));
+    let message = format!(
+        "a kernel takes this `{}` for that of another bound",
+        claim.name.text
+    );
+    let same = is_parameter.then(|| {
+        same(
+            message,
+            "name the trait that you mean, as in `Trait::method(x)`, and mark it #[device]",
+        )
+    });
+    let is_decoy = is_parameter.then(|| quote!(where Self: Same<::core::iter::Empty<()>>));
+    // Clippy wants an iterator of `iter`.
+    Some(quote! {
+        #same
+        trait WhatTheKernelWouldCall: ::core::marker::Sized {
+            fn #member(self) -> ::core::iter::Empty<()> { ::core::iter::empty() }
+            fn __vitric_then<Next>(self, _: ::core::marker::PhantomData<Next>) -> Next #is_decoy { #private::any() }
+        }
+        impl<T> WhatTheKernelWouldCall for T {}
+        #(let #names = ::core::marker::PhantomData::<#open>;)*
+        ::core::iter::empty::<()>() #(.__vitric_then(#names).#member())* .__vitric_then(::core::marker::PhantomData::<()>);
+        #(let _: ::core::marker::PhantomData<#filled> = #names;)*
     })
 }
 
@@ -101,132 +259,33 @@ fn same(message: String, note: &str) -> TokenStream {
     }
 }
 
-/// Makes every error in the tokens point at the user's. Each item's keyword and name stay the macro's, for lints' sake.
+/// Makes every error in the tokens point at the user's. Lints pass over what stays the macro's: each item's keyword and
+/// name, each `let`, and the names of those locals.
 fn placed(tokens: TokenStream, span: Span) -> TokenStream {
-    let mut is_name = false;
-    let place = |mut token| {
-        if let TokenTree::Group(group) = &mut token {
-            *group = Group::new(group.delimiter(), placed(group.stream(), span));
-        }
-        let is_keyword = matches!(&token, TokenTree::Ident(word) if ["const", "fn", "impl", "mod", "trait"].iter().any(|keyword| word == keyword));
-        let is_of_macro = std::mem::replace(&mut is_name, is_keyword) || is_keyword;
-        token.set_span(if is_of_macro {
-            Span::call_site().located_at(span)
-        } else {
-            span
-        });
-        token
-    };
-    tokens.into_iter().map(place).collect()
-}
-
-/// The method by which a marked trait shows that it is in scope.
-fn sign(unit: UnitId, index: usize) -> Ident {
-    format_ident!("__vitric_{unit:x}_{index}")
-}
-
-/// Gives a trait its sign. For a type, returns what lets probes name it from anywhere.
-pub fn prepare(item: &mut syn::Item, unit: UnitId, index: usize) -> Option<TokenStream> {
-    let (name, generics, attributes) = match item {
-        syn::Item::Struct(item) => (&item.ident, &item.generics, &item.attrs),
-        syn::Item::Enum(item) => (&item.ident, &item.generics, &item.attrs),
-        syn::Item::Trait(declared) => {
-            let sign = sign(unit, index);
-            declared
-                .items
-                .push(syn::parse_quote!(#[doc(hidden)] fn #sign(&self) {}));
-            return None;
-        }
-        _ => return None,
-    };
-    let keys = generics.params.iter().filter_map(|param| match param {
-        syn::GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(*const #ident)),
-        syn::GenericParam::Const(syn::ConstParam {
-            ident,
-            ty: syn::Type::Path(ty),
-            ..
-        }) => ty.path.is_ident("usize").then(|| quote!([(); #ident])),
-        _ => None,
-    });
-    let private = private();
-    let (params, arguments, bounds) = generics.split_for_impl();
-    let allowed = attributes
-        .iter()
-        .any(|attribute| attribute.path().is_ident("deprecated"))
-        .then(|| quote!(#[allow(deprecated)]));
-    Some(quote! {
-        #[doc(hidden)]
-        #allowed
-        impl #params #private::Defines<#name #arguments, #index, (#(#keys,)*)> for #private::Unit<#unit> #bounds {
-            type It = #name #arguments;
-        }
-    })
-}
-
-/// The type, as it can be written in any expression.
-fn spelt(world: &World, ty: &Ty) -> Option<TokenStream> {
-    Some(match ty {
-        Ty::Scalar(scalar) => {
-            let name = format_ident!("{}", scalar.name());
-            quote!(::core::primitive::#name)
-        }
-        Ty::Vector(..) | Ty::Matrix(_) => library_type(&ty.to_string()),
-        Ty::Array(element, len) => {
-            let element = spelt(world, element)?;
-            let len = Literal::u32_unsuffixed(*len);
-            quote!([#element; #len])
-        }
-        Ty::Tuple(parts) => {
-            let parts = parts
-                .iter()
-                .map(|part| spelt(world, part))
-                .collect::<Option<Vec<_>>>()?;
-            quote!((#(#parts,)*))
-        }
-        Ty::Option(payload) => {
-            spelt(world, payload).map(|payload| quote!(::core::option::Option<#payload>))?
-        }
-        Ty::Struct(own) => spelt_struct(world, own)?,
-        _ => return None,
-    })
-}
-
-fn spelt_struct(world: &World, ty: &Struct) -> Option<TokenStream> {
-    let private = private();
-    let def = world.definition_of(ty)?;
-    if let Origin::Prelude = def.unit.origin {
-        return Some(library_type(&ty.definition.name));
+    fn place(tokens: TokenStream, span: Span, of_macro: Span) -> TokenStream {
+        let mut is_name = false;
+        let mut is_in_let = false;
+        let each = |mut token: TokenTree| {
+            let word = match &token {
+                TokenTree::Ident(word) => word.to_string(),
+                _ => String::new(),
+            };
+            is_in_let |= word == "let";
+            let is_keyword = ["const", "fn", "impl", "mod", "trait", "use"].contains(&&*word);
+            let is_of_macro =
+                std::mem::replace(&mut is_name, is_keyword) || is_keyword || word.starts_with(STEP);
+            let around = if is_in_let { of_macro } else { span };
+            match &mut token {
+                TokenTree::Group(group) => {
+                    *group = Group::new(group.delimiter(), place(group.stream(), around, of_macro))
+                }
+                TokenTree::Punct(sign) if sign.as_char() == ';' => is_in_let = false,
+                _ => {}
+            }
+            token.set_span(if is_of_macro { of_macro } else { around });
+            token
+        };
+        tokens.into_iter().map(each).collect()
     }
-    let (unit, index) = def.address()?;
-    let mut keys = Vec::new();
-    let is_length = |param: &Param| {
-        let kind = param.constant.as_ref().map(|constant| &constant.kind);
-        matches!(
-            kind,
-            Some(TypeKind::Path(Path {
-                root: PathRoot::Scalar(Scalar::Usize),
-                ..
-            }))
-        )
-    };
-    for (param, argument) in def.item().generics.params.iter().zip(&ty.arguments) {
-        keys.push(match argument {
-            Ty::Const(len) => is_length(param)
-                .then(|| Literal::i128_unsuffixed(*len))
-                .map(|len| quote!([(); #len]))?,
-            _ => spelt(world, argument).map(|spelling| quote!(*const #spelling))?,
-        });
-    }
-    Some(quote!(<#private::Unit<#unit> as #private::Defines<_, #index, (#(#keys,)*)>>::It))
-}
-
-/// The type of glam or std that the compiler knows by this name.
-pub fn library_type(name: &str) -> TokenStream {
-    let runtime = runtime();
-    let name = format_ident!("{name}");
-    if name == "Ordering" {
-        quote!(::core::cmp::#name)
-    } else {
-        quote!(#runtime::glam::#name)
-    }
+    place(tokens, span, Span::call_site().located_at(span))
 }

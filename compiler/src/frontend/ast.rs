@@ -14,11 +14,50 @@ pub struct Unit {
     /// How many of them are not declared inside another.
     pub members: usize,
     pub impls: Vec<Impl>,
-    /// The paths of the `use`s in its bodies that may bring a trait into scope.
-    pub uses: Vec<TokenStream>,
+    /// Each comes before those around it.
+    pub regions: Vec<Region>,
+    /// Each `(a..b).contains(&x)`: an id, the method's name, and `..` or `..=`.
+    pub range_tests: Vec<(u32, Name, &'static str)>,
     /// The names that it takes from outside. Only rustc knows what they mean: see `expand::gather`.
     pub imports: Vec<Import>,
     pub options: Options,
+}
+
+impl Unit {
+    /// For the trait that is the item of this index, the block that holds its members.
+    pub fn declaration_of(&self, item: usize) -> Option<usize> {
+        let declares =
+            |block: &Impl| matches!(block.role, ImplRole::Declares(index) if index == item);
+        self.impls.iter().position(declares)
+    }
+}
+
+/// A stretch of code in which rustc sees more than around it, by the ids of its expressions and paths.
+pub struct Region {
+    pub ids: std::ops::Range<u32>,
+    pub opening: Opening,
+}
+
+pub enum Opening {
+    /// The items of a block, each with its index unless it is a `use`.
+    Block(Vec<(Option<usize>, syn::Item)>),
+    Generic(Header),
+}
+
+/// The generic parameters and bounds of an item, as written.
+#[derive(Clone, Default)]
+pub struct Header {
+    pub around: Option<Rc<Around>>,
+    /// That of the `impl` or trait around it, and its own.
+    pub lists: Vec<Rc<syn::Generics>>,
+    /// The bounds of each parameter that is an `impl Trait`.
+    pub anonymous: Vec<TokenStream>,
+}
+
+pub enum Around {
+    /// For this type, and of this trait.
+    Impl(Box<syn::Type>, Option<syn::Path>),
+    Trait(syn::Ident),
 }
 
 /// What stands in `#[kernel(..)]`.
@@ -64,6 +103,22 @@ pub struct Item {
 pub struct Generics {
     pub params: Vec<Param>,
     pub bounds: Vec<(Type, Bound)>,
+    pub associated: Vec<Associated>,
+    /// Whether it has any bound at all, std's included.
+    pub is_bounded: bool,
+}
+
+/// What a bound says of a parameter's associated type. An operator's `Output` goes by the name of its method.
+pub struct Associated {
+    pub of: PathRoot,
+    pub name: String,
+    pub said: Said,
+}
+
+pub enum Said {
+    Is(Type),
+    /// A trait that is not std's.
+    Has(Path),
 }
 
 #[derive(Default)]

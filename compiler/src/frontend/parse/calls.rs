@@ -65,7 +65,9 @@ impl Parser {
     }
 
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Result<(ExprKind, Span)> {
-        if let Some(test) = range_test(call) {
+        if let Some((test, range)) = range_test(call) {
+            let site = self.next_id();
+            self.range_tests.push((site, name(&call.method), range));
             return self.expr(&test).map(|test| (test.kind, span_of(call)));
         }
         let receiver = self.expr(&call.receiver)?;
@@ -205,7 +207,7 @@ impl Parser {
 }
 
 /// `(a..b).contains(&x)` as comparisons, which also serve for floats.
-fn range_test(call: &syn::ExprMethodCall) -> Option<syn::Expr> {
+fn range_test(call: &syn::ExprMethodCall) -> Option<(syn::Expr, &'static str)> {
     let syn::Expr::Paren(receiver) = &*call.receiver else {
         return None;
     };
@@ -215,17 +217,17 @@ fn range_test(call: &syn::ExprMethodCall) -> Option<syn::Expr> {
     let start = range.start.as_ref()?;
     let end = range.end.as_ref()?;
     let item = call.args.first()?;
-    let below = if matches!(range.limits, syn::RangeLimits::Closed(_)) {
-        quote!(<=)
-    } else {
-        quote!(<)
+    let (below, kind) = match range.limits {
+        syn::RangeLimits::Closed(_) => (quote!(<=), "..="),
+        syn::RangeLimits::HalfOpen(_) => (quote!(<), ".."),
     };
-    Some(parse_quote_spanned!(call.method.span()=> {
-    let start = #start;
-    let end = #end;
-    let item = *(#item);
-            start <= item && item #below end
-        }))
+    let test = parse_quote_spanned!(call.method.span()=> {
+        let start = #start;
+        let end = #end;
+        let item = *(#item);
+        start <= item && item #below end
+    });
+    Some((test, kind))
 }
 
 /// How many arguments the closure takes that std's method of this name ends with.

@@ -210,14 +210,16 @@ impl Parser {
                     None
                 }
             });
+            let start = parser.ids + 1;
             let first = parser.declare_items(items.clone());
-            parser.define_items(items, first);
+            parser.define_items(items.clone(), first);
 
             let mut statements = Vec::new();
             for statement in &block.stmts {
                 let statement = parser.statement(statement);
                 statements.extend(parser.recover(statement).flatten());
             }
+            parser.close_block(start, items, first);
             let has_tail = matches!(
                 block.stmts.last(),
                 Some(

@@ -2,16 +2,19 @@
 
 use syn::punctuated::Punctuated;
 
+use super::impls::OPERATORS;
 use super::names::{Meaning, Role};
 use super::refusals::refuse;
 use super::{Parser, ends_in, name, span_of};
 use crate::diagnostic::Result;
-use crate::frontend::ast::{Bound, Generics, Param, PathRoot, Type, TypeKind};
+use crate::frontend::ast::{Associated, Bound, Generics, Param, PathRoot, Said, Type, TypeKind};
 
 /// The traits of std and bytemuck. What they offer does not depend on any item being marked.
 pub const KNOWN_TRAITS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not Copy Clone Sized Send Sync Default \
     PartialEq Eq PartialOrd Ord From Into TryFrom TryInto Sum Product Debug Display Error Hash FromStr AsRef AsMut Drop \
     Deref DerefMut Index IndexMut Iterator IntoIterator FromIterator Pod Zeroable";
+
+const ITERATORS: &str = "Iterator IntoIterator ExactSizeIterator DoubleEndedIterator";
 
 pub type Bounds = Punctuated<syn::TypeParamBound, syn::Token![+]>;
 
@@ -19,6 +22,10 @@ pub fn is_among(path: &syn::Path, names: &str) -> bool {
     names
         .split(' ')
         .any(|name| ends_in(path, name) || ends_in(path, &format!("{name}Assign")))
+}
+
+fn is_operator(path: &syn::Path) -> bool {
+    is_among(path, OPERATORS) || ends_in(path, "Index")
 }
 
 impl Parser {
@@ -32,7 +39,7 @@ impl Parser {
             std::mem::take(&mut self.generics),
             std::mem::replace(&mut self.inherited, inherited),
         );
-        let result = self.scoped(read);
+        let result = self.with_header(|parser| parser.scoped(read));
         self.inherited = outer.1;
         let generics = std::mem::replace(&mut self.generics, outer.0);
         Ok((result?, generics))
@@ -43,6 +50,9 @@ impl Parser {
     }
 
     pub(super) fn declare_generics(&mut self, list: &syn::Generics) -> Result<()> {
+        self.header.add(list);
+        self.generics.is_bounded |=
+            list.where_clause.is_some() || list.type_params().any(|param| !param.bounds.is_empty());
         let first = self.generics.params.len();
         let params = list
             .params
@@ -95,12 +105,14 @@ impl Parser {
                     kind: TypeKind::Path(path),
                     ..
                 }) = self.ty(&bounded.bounded_ty)
-                && matches!(
-                    (path.root, &path.member),
-                    (PathRoot::Param(_) | PathRoot::SelfType, None)
-                )
+                && matches!(path.root, PathRoot::Param(_) | PathRoot::SelfType)
             {
-                self.bounds(path.root, &bounded.bounds)?;
+                match &path.member {
+                    None => self.bounds(path.root, &bounded.bounds)?,
+                    Some((name, _)) => {
+                        self.associated_bounds(path.root, &name.text, &bounded.bounds)
+                    }
+                }
             }
         }
         Ok(())
@@ -114,13 +126,64 @@ impl Parser {
             let bound = match (self.closure_bound(path)?, self.item_bound(path)?) {
                 (Some(closure), _) => Bound::Closure(closure),
                 (_, Some(item)) => Bound::Yields(item),
+                _ if is_among(path, ITERATORS) => {
+                    self.constraints(subject, path);
+                    let span = span_of(path);
+                    Bound::Yields(Type {
+                        kind: TypeKind::Infer,
+                        span,
+                    })
+                }
+                _ if is_operator(path) => {
+                    self.constraints(subject, path);
+                    continue;
+                }
                 _ if is_among(path, KNOWN_TRAITS) => continue,
-                _ => Bound::Trait(self.path(&None, path, Role::Trait)?),
+                _ => {
+                    self.constraints(subject, path);
+                    Bound::Trait(self.path(&None, path, Role::Trait)?)
+                }
             };
             let subject = self.plain_type(subject, span_of(path));
             self.generics.bounds.push((subject, bound));
         }
         Ok(())
+    }
+
+    /// Reads the `Item = T` and `Item: Trait` among a trait's arguments. One outside the subset tells nothing.
+    fn constraints(&mut self, of: PathRoot, path: &syn::Path) {
+        let last = &path.segments[path.segments.len() - 1];
+        for argument in angle_arguments(&last.arguments) {
+            match argument {
+                syn::GenericArgument::AssocType(binding) => {
+                    let said = self.ty(&binding.ty).ok().map(Said::Is);
+                    let name = match is_operator(path) {
+                        true => name(&last.ident).text.to_lowercase(),
+                        false => name(&binding.ident).text,
+                    };
+                    self.generics
+                        .associated
+                        .extend(said.map(|said| Associated { of, name, said }));
+                }
+                syn::GenericArgument::Constraint(constraint) => {
+                    self.associated_bounds(of, &name(&constraint.ident).text, &constraint.bounds)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn associated_bounds(&mut self, of: PathRoot, name: &str, bounds: &Bounds) {
+        for bound in bounds {
+            if let syn::TypeParamBound::Trait(syn::TraitBound { path, .. }) = bound
+                && !is_among(path, KNOWN_TRAITS)
+                && let Ok(path) = self.path(&None, path, Role::Trait)
+            {
+                let name = name.into();
+                let said = Said::Has(path);
+                self.generics.associated.push(Associated { of, name, said });
+            }
+        }
     }
 
     /// The closure that `Fn(A) -> R` stands for.
@@ -140,10 +203,7 @@ impl Parser {
 
     /// The `T` of `Iterator<Item = T>`.
     pub(super) fn item_bound(&mut self, path: &syn::Path) -> Result<Option<Type>> {
-        let iterates = is_among(
-            path,
-            "Iterator IntoIterator ExactSizeIterator DoubleEndedIterator",
-        );
+        let iterates = is_among(path, ITERATORS);
         let item = angle_arguments(&path.segments[path.segments.len() - 1].arguments).find_map(
             |argument| match argument {
                 syn::GenericArgument::AssocType(binding) if iterates => Some(&binding.ty),

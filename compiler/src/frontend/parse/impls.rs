@@ -7,11 +7,11 @@ use super::refusals::refuse;
 use super::{Parser, name, span_of};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::frontend::ast::{
-    Bound, Calling, Expr, ExprId, ExprKind, Impl, ImplRole, Item, ItemKind, Param, PathRoot, Type,
-    TypeKind,
+    Around, Bound, Calling, Expr, ExprId, ExprKind, Impl, ImplRole, Item, ItemKind, Param,
+    PathRoot, Type, TypeKind,
 };
 
-const OPERATORS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not";
+pub const OPERATORS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not";
 
 impl Parser {
     pub(super) fn impl_block(&mut self, block: &syn::ItemImpl, whole: &syn::Item) {
@@ -28,8 +28,11 @@ impl Parser {
         let index = self.impls.len();
         let items = self.items.len();
         let errors = self.errors.len();
+        let regions = self.regions.len();
+        let range_tests = self.range_tests.len();
         let mut imports = self.imports.len();
         let read = self.with_generics(0, |parser| {
+            parser.header.around = Some(Around::Impl(block.self_ty.clone(), of.cloned()).into());
             parser.declare_generics(&block.generics)?;
             let owner = parser.ty(&block.self_ty)?;
             let role = parser.role(of)?;
@@ -54,6 +57,8 @@ impl Parser {
             let error = self.errors.drain(errors..).next();
             self.items.truncate(items);
             self.impls.truncate(index + 1);
+            self.regions.truncate(regions);
+            self.range_tests.truncate(range_tests);
             self.forget_imports(imports);
             self.impls[index..]
                 .iter_mut()
@@ -79,6 +84,7 @@ impl Parser {
         let index = self.impls.len();
         let span = Span::from(definition.ident.span());
         let ((), generics) = self.with_generics(0, |parser| {
+            parser.header.around = Some(Around::Trait(definition.ident.clone()).into());
             parser.generics.params.push(Param::default());
             let owner = parser.plain_type(PathRoot::Param(0), span);
             let subject = parser.plain_type(PathRoot::Param(0), span);
@@ -103,6 +109,11 @@ impl Parser {
     }
 
     fn member<'a>(&mut self, within: usize, read: impl FnOnce(&mut Parser) -> Result<Member<'a>>) {
+        let around = self.header.clone();
+        let read = |parser: &mut Parser| {
+            parser.header = around;
+            read(parser)
+        };
         let item = self.with_generics(self.param_count(), read).map(
             |((ident, kind, is_required), generics)| Item {
                 name: name(ident),
@@ -178,14 +189,15 @@ impl Parser {
                     is_required,
                 )
             }
-            syn::TraitItem::Type(alias) => (
-                &alias.ident,
-                ItemKind::Alias(Type {
+            syn::TraitItem::Type(alias) => {
+                let name = name(&alias.ident);
+                self.associated_bounds(PathRoot::Param(0), &name.text, &alias.bounds);
+                let unknown = Type {
                     kind: TypeKind::Infer,
-                    span: alias.ident.span().into(),
-                }),
-                true,
-            ),
+                    span: name.span,
+                };
+                (&alias.ident, ItemKind::Alias(unknown), true)
+            }
             _ => return Err(unwritten(member)),
         })
     }

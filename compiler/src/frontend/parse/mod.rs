@@ -16,6 +16,7 @@ mod names;
 mod options;
 mod pattern;
 mod refusals;
+mod regions;
 mod ty;
 
 use proc_macro2::TokenStream;
@@ -23,10 +24,10 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 
-use super::ast::{Generics, Impl, Import, Item, LocalId, Name, Target, Unit};
+use super::ast::{Generics, Header, Impl, Import, Item, LocalId, Name, Region, Target, Unit};
 use crate::diagnostic::{Diagnostic, Result, Span};
 
-pub use attributes::{is_intrinsic, loop_mark};
+pub use attributes::{has_option, is_intrinsic, loop_mark};
 pub use depth::too_deep;
 pub use item::{derives, identifier};
 pub use module::{ends_in, is_always_there, is_member};
@@ -65,7 +66,8 @@ pub fn unit(item: &syn::Item) -> Result<Unit, Vec<Diagnostic>> {
             let Parser {
                 members,
                 impls,
-                uses,
+                regions,
+                range_tests,
                 imports,
                 ..
             } = parser;
@@ -73,7 +75,8 @@ pub fn unit(item: &syn::Item) -> Result<Unit, Vec<Diagnostic>> {
                 items,
                 members: members.max(1),
                 impls,
-                uses,
+                regions,
+                range_tests,
                 imports,
                 options,
             })
@@ -93,12 +96,14 @@ struct Parser {
     /// How many of them are members of a module, which `self::` reaches too.
     members: usize,
     impls: Vec<Impl>,
-    uses: Vec<TokenStream>,
+    regions: Vec<Region>,
+    range_tests: Vec<(u32, Name, &'static str)>,
     imports: Vec<Import>,
     scopes: names::Scopes,
     /// Those of the item being read, and how many parameters the `impl` or trait around it has.
     generics: Generics,
     inherited: usize,
+    header: Header,
     /// Whether an `impl Trait` here is a parameter of its own.
     in_parameter: bool,
     /// The enclosing loops and labelled blocks, innermost last.

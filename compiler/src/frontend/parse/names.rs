@@ -119,27 +119,10 @@ impl Parser {
         if ident != "self" {
             prefix.push(ident.clone());
         }
-        self.note_possible_trait(prefix.clone());
         if let Some(alias) = alias.or(prefix.last()) {
             self.scopes.declare(name(alias).text, Meaning::Use(prefix));
         }
         Ok(())
-    }
-
-    fn note_possible_trait(&mut self, mut path: Vec<Ident>) {
-        if let Some(Meaning::Use(prefix)) = path
-            .first()
-            .and_then(|first| self.scopes.visible(first).next())
-        {
-            path.splice(..1, prefix.iter().cloned());
-        }
-        // What follows a capitalised name is a variant.
-        let capital = path
-            .iter()
-            .position(|segment| name(segment).text.starts_with(char::is_uppercase));
-        if capital.is_some_and(|at| at > 0 && at + 1 == path.len()) {
-            self.uses.push(quote!(#(#path)::*));
-        }
     }
 
     pub(super) fn plain_path(&mut self, root: PathRoot, span: Span) -> Path {

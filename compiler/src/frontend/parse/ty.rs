@@ -95,6 +95,7 @@ impl Parser {
         }
         let param = PathRoot::Param(self.param_count());
         self.generics.params.push(Param::default());
+        self.header.anonymous.push(quote::quote!(#bounds));
         self.bounds(param, bounds)
             .map(|()| self.plain_type(param, span))
     }

@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
+use super::claims::Pending;
 use super::infer::{Class, Unknowns};
 use super::operators::Deferred;
-use super::{Assumption, Body, Callee, Claim, Def, Named, Signature, UnitId, World, invalid};
+use super::receivers::Borrows;
+use super::{Assumption, Body, Callee, Def, Named, Signature, UnitId, World, invalid};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::frontend::ast::{self, ExprId, ItemKind, Target};
+use crate::frontend::ast::{self, ExprId, ItemKind, LocalId, Target};
 use crate::frontend::parse;
 use crate::hash::HashMap;
 use crate::limits;
@@ -16,6 +18,10 @@ pub(super) struct Checker<'a> {
     pub world: &'a mut World,
     /// The item whose names and generic parameters are in force.
     pub def: Def,
+    /// The item that it all started from.
+    pub checked: Def,
+    /// Whether its arguments are made up: see `samples`.
+    pub is_sampling: bool,
     pub unknowns: Unknowns,
     pub body: Body,
     pub deferred: Vec<Deferred>,
@@ -31,7 +37,10 @@ pub(super) struct Checker<'a> {
     /// Generic arguments, each with a trait that it has if that is marked.
     pub bounded: Vec<(Ty, Option<Def>, Span)>,
     /// Those about types that are not fully known yet.
-    pub claims: Vec<Claim>,
+    pub claims: Vec<Pending>,
+    /// The id of the call or path whose member is being looked for.
+    pub site: u32,
+    pub borrowing: HashMap<LocalId, Borrows>,
 }
 
 impl World {
@@ -40,26 +49,7 @@ impl World {
             return Ok(body.clone());
         }
         let mut checker = Checker::new(self, def);
-        checker.def = checker.with_parameters()?;
-        let value = match &def.item().kind {
-            ItemKind::Function(function) => {
-                let Signature { params, result } =
-                    checker.signature(&checker.def.clone(), def.item().name.span)?;
-                function
-                    .params
-                    .iter()
-                    .zip(&params)
-                    .try_for_each(|((pattern, _), ty)| checker.pattern(pattern, ty, false))?;
-                checker.result = result;
-                &function.body
-            }
-            ItemKind::Const { ty, value } => {
-                checker.result = checker.written(ty)?;
-                value
-            }
-            _ => return Err(invalid(def.item().name.span, "a type has no value")),
-        };
-        checker.expect(value, &checker.result.clone())?;
+        checker.walk_body()?;
         let body = Rc::new(checker.finish()?);
         Ok(self.bodies.entry(def.clone()).or_insert(body).clone())
     }
@@ -71,6 +61,8 @@ impl<'a> Checker<'a> {
         Checker {
             world,
             def: def.clone(),
+            checked: def.clone(),
+            is_sampling: false,
             unknowns,
             body,
             deferred,
@@ -81,7 +73,33 @@ impl<'a> Checker<'a> {
             aggregates,
             bounded,
             claims: Vec::new(),
+            site: 0,
+            borrowing: HashMap::default(),
         }
+    }
+
+    pub fn walk_body(&mut self) -> Result<()> {
+        let def = self.with_parameters()?;
+        self.def = def.clone();
+        self.checked = def.clone();
+        let span = def.item().name.span;
+        let value = match &def.item().kind {
+            ItemKind::Function(function) => {
+                let Signature { params, result } = self.signature(&def, span)?;
+                for ((pattern, written), ty) in function.params.iter().zip(&params) {
+                    self.pattern(pattern, ty, false)?;
+                    self.note_written(pattern, written, ty);
+                }
+                self.result = result;
+                &function.body
+            }
+            ItemKind::Const { ty, value } => {
+                self.result = self.written(ty)?;
+                value
+            }
+            _ => return Err(invalid(span, "a type has no value")),
+        };
+        self.expect(value, &self.result.clone())
     }
 
     /// Works with another item's names. It also guards the recursion, which in invalid Rust may be circular.
@@ -112,7 +130,11 @@ impl<'a> Checker<'a> {
         let mark = self.unknowns.mark();
         let deferred = std::mem::take(&mut self.deferred);
         let bounded = self.bounded.len();
+        let claims = self.claims.len();
+        let is_sampling = std::mem::take(&mut self.is_sampling);
         let succeeds = work(self).unwrap_or(false);
+        self.is_sampling = is_sampling;
+        self.claims.truncate(claims);
         self.unknowns.undo(mark);
         self.bounded.truncate(bounded);
         self.deferred = deferred;
@@ -167,37 +189,40 @@ impl<'a> Checker<'a> {
             .any(|(.., plain)| self.unknowns.shallow(plain) == ty)
     }
 
-    fn finish(mut self) -> Result<Body> {
+    /// Gives the numbers whose types are still unknown their defaults.
+    pub fn default_numbers(&mut self) -> Result<()> {
         self.settle()?;
         self.infer_from_bounds()?;
-        for defaults in [
-            &[Class::Integer, Class::Float, Class::Scalar][..],
-            &[Class::Any],
-        ] {
-            for (ty, span) in self.unknowns.open() {
-                let Some(class) = self
-                    .unknowns
-                    .class(&ty)
-                    .filter(|class| defaults.contains(class))
-                else {
-                    continue;
-                };
-                // For an unmarked constant this is a guess, which rustc then confirms or reports.
-                let default = match (class, self.depends_on_plain_constant(&ty)) {
-                    (Class::Any, _) => Ty::unit(),
-                    (Class::Integer, false) => Ty::I32,
-                    (Class::Integer, true) => Ty::USIZE,
-                    (_, true) => Ty::F32,
-                    (_, false) => Ty::Scalar(Scalar::F64),
-                };
-                self.unknowns.unify(&ty, &default, span)?;
-            }
-            self.settle()?;
+        self.give_defaults(&[Class::Integer, Class::Float, Class::Scalar])
+    }
+
+    fn give_defaults(&mut self, classes: &[Class]) -> Result<()> {
+        for (ty, span) in self.unknowns.open() {
+            let Some(class) = self
+                .unknowns
+                .class(&ty)
+                .filter(|class| classes.contains(class))
+            else {
+                continue;
+            };
+            // For an unmarked constant this is a guess, which rustc then confirms or reports.
+            let default = match (class, self.depends_on_plain_constant(&ty)) {
+                (Class::Any, _) => Ty::unit(),
+                (Class::Integer, false) => Ty::I32,
+                (Class::Integer, true) => Ty::USIZE,
+                (_, true) => Ty::F32,
+                (_, false) => Ty::Scalar(Scalar::F64),
+            };
+            self.unknowns.unify(&ty, &default, span)?;
         }
+        self.settle()
+    }
+
+    fn finish(mut self) -> Result<Body> {
+        self.default_numbers()?;
+        self.give_defaults(&[Class::Any])?;
         self.resolve_late_methods()?;
-        std::mem::take(&mut self.claims)
-            .into_iter()
-            .for_each(|claim| self.file(claim));
+        self.file_claims();
         for ty in self
             .body
             .exprs

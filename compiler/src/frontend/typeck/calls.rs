@@ -1,9 +1,10 @@
 //! Calls of functions and methods.
 
 use super::body::Checker;
-use super::claims::{Fact, Receiver};
 use super::infer::Class;
+use super::members::{OF_STD_TRAITS, not_of_std};
 use super::operators::Deferred;
+use super::receivers::{Receiver, Taking};
 use super::{Adaptor, Consumer, Def, FreeFunction, Named, OptionMethod, SliceMethod, invalid};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::frontend::ast::{Closure, Expr, ExprId, ExprKind, ImplRole, Key, Name, Path, Type};
@@ -67,6 +68,10 @@ impl Checker<'_> {
                     return Err(invalid(span, "`from` takes one argument"));
                 };
                 let from = self.expr(argument)?;
+                if let (Some((name, _)), false) = (&path.member, path.of_std_trait) {
+                    self.site = call.0;
+                    self.claim_of_std(&[to.clone(), from.clone()], name, "convert::From");
+                }
                 self.body
                     .callees
                     .insert(call, Callee::Intrinsic(Intrinsic::Convert));
@@ -79,11 +84,19 @@ impl Checker<'_> {
                     })
                     .map(|()| to);
             }
-            Named::Function(FreeFunction::Min) if !arguments.is_empty() => {
-                return self.method(call, &name("min"), arguments, &[]);
-            }
-            Named::Function(FreeFunction::Max) if !arguments.is_empty() => {
-                return self.method(call, &name("max"), arguments, &[]);
+            Named::Function(function @ (FreeFunction::Min | FreeFunction::Max))
+                if !arguments.is_empty() =>
+            {
+                let name = name(if function == FreeFunction::Min {
+                    "min"
+                } else {
+                    "max"
+                });
+                let result = self.method(call, &name, arguments, &[])?;
+                return match self.body.callees.get(&call) {
+                    Some(Callee::Def(def)) if def.is_marked() => Err(not_of_std(&name)),
+                    _ => Ok(result),
+                };
             }
             Named::Function(FreeFunction::FromFn) => {
                 let [element, len] = [(); 2].map(|()| self.fresh(span));
@@ -131,25 +144,36 @@ impl Checker<'_> {
         let owner = self.unknowns.referent(&written);
         let intrinsic = |intrinsic, result| (Callee::Intrinsic(intrinsic), Vec::new(), result);
         let is_std = !self.has_own(&owner, name);
-        let of_std = if is_std {
-            self.std_method(&written, &receiver, &name.text, span)?
-        } else {
-            None
+        let is_parameter = self.unknowns.traits(&written).is_some();
+        // A parameter has only what std's traits give it.
+        let is_of_trait = match receiver {
+            Ty::Iter(_) => !(is_parameter && self.has_unmarked_bounds()),
+            _ => matches!(&*name.text, "clone" | "into_iter" | "eq" | "ne"),
         };
-        let of_std = if is_std && of_std.is_none() && name.text != "clone" {
-            self.container_method(&receiver, name)?
-        } else {
-            of_std
+        let is_for_std = is_std && (!is_parameter || is_of_trait);
+        let mut of_std = None;
+        if is_for_std {
+            of_std = self.std_method(&written, &receiver, &name.text, span)?;
+        }
+        if is_for_std && of_std.is_none() && name.text != "clone" {
+            of_std = self.container_method(&receiver, name)?;
+        }
+        self.site = call.0;
+        self.claim_about_bounds(&written, name);
+        let taking = match &of_std {
+            _ if is_std && name.text == "clone" => {
+                self.claim_of_std(std::slice::from_ref(&owner), name, "clone::Clone");
+                Some(Taking::Clone)
+            }
+            Some((callee, ..)) => Some(Taking::of_std(
+                callee,
+                &self.unknowns.shallow(&owner),
+                &name.text,
+            )),
+            None => None,
         };
-        if let (Some((Callee::Slice(_) | Callee::Def(_), ..)), Ty::Array(..)) = (&of_std, &receiver)
-            && !matches!(&*name.text, "eq" | "ne")
-        {
-            // An array becomes a slice only after rustc has tried the methods that traits give it.
-            Receiver::ALL
-                .into_iter()
-                .for_each(|way| self.claim(&owner, name, Fact::NoRival(way)));
-        } else if is_std && matches!(&*name.text, "clone" | "into") {
-            self.claim_not_inherent(&owner, name);
+        if let Some(taking) = taking {
+            self.claim_no_rival(Some(&arguments[0]), &written, name, taking);
         }
         let (callee, params, result) = match (of_std, &receiver, name.text.as_str()) {
             (Some(typed), ..) => {
@@ -178,6 +202,7 @@ impl Checker<'_> {
             },
             (_, _, "into") if is_std => {
                 let to = self.fresh(span);
+                self.claim_of_std(&[owner, to.clone()], name, "convert::Into");
                 self.body
                     .callees
                     .insert(call, Callee::Intrinsic(Intrinsic::Convert));
@@ -194,7 +219,7 @@ impl Checker<'_> {
                 self.deferred.push(Deferred::Method {
                     call,
                     name: name.clone(),
-                    receiver: receiver.clone(),
+                    receiver: written.clone(),
                 });
                 let count = if name.text == "clamp" { 2 } else { 1 };
                 return self
@@ -203,7 +228,16 @@ impl Checker<'_> {
             }
             _ => {
                 self.guess_receiver(&receiver, name)?;
+                // A parameter that stands for a reference does not have the members of its target.
+                if is_parameter
+                    && self.unknowns.traits(&owner).is_none()
+                    && !OF_STD_TRAITS.contains(&&*name.text)
+                {
+                    return Err(self.not_in_bounds(name));
+                }
                 let def = self.member(&owner, name, types, Some(&written))?;
+                let taking = self.taking(&def, &owner, name);
+                self.claim_no_rival(Some(&arguments[0]), &written, name, taking);
                 let is_marked = def.is_marked();
                 let (callee, params, result) = self.defined(def, span)?;
                 let params = params
@@ -221,6 +255,7 @@ impl Checker<'_> {
                 )
             }
         };
+        self.note_closure(&callee, arguments);
         self.arguments(&arguments[1..], &params, span)?;
         if let (Callee::Adaptor(Adaptor::Zip), Ty::Iter(pair)) = (&callee, &result) {
             self.item_of(&params[0], span)
@@ -354,7 +389,11 @@ impl Checker<'_> {
                 receiver,
             } = deferred
             {
-                let def = self.member(&receiver, &name, &[], Some(&receiver))?;
+                let owner = self.unknowns.referent(&receiver);
+                self.site = call.0;
+                let def = self.member(&owner, &name, &[], Some(&receiver))?;
+                let taking = self.taking(&def, &owner, &name);
+                self.claim_no_rival(None, &receiver, &name, taking);
                 self.body.callees.insert(call, Callee::Def(def));
             }
         }

@@ -19,9 +19,12 @@ impl Checker<'_> {
             ExprKind::Block {
                 statements, tail, ..
             } => {
-                statements
-                    .iter()
-                    .try_for_each(|statement| self.statement(statement))?;
+                for statement in statements {
+                    match self.statement(statement) {
+                        Err(_) if self.is_sampling => {}
+                        checked => checked?,
+                    }
+                }
                 tail.iter().try_for_each(|tail| self.expect(tail, &ty))?;
                 tail.is_none() && !self.diverges
             }
@@ -69,8 +72,10 @@ impl Checker<'_> {
             } => {
                 let item = self
                     .expr(items)
-                    .and_then(|ty| self.item_of(&ty, items.span))?;
+                    .and_then(|ty| self.item_of(&ty, items.span));
+                let item = self.or_unknown(item, items.span)?;
                 self.pattern(pattern, &item, false)?;
+                self.note_source(pattern, items);
                 self.body.items.insert(expr.id, item);
                 self.expect(body, &Ty::unit())?;
                 self.diverges = false;
@@ -110,11 +115,11 @@ impl Checker<'_> {
             Statement::Expr(expr) => self.expr(expr).map(drop),
             Statement::Let {
                 pattern,
-                ty,
+                ty: written,
                 value,
                 otherwise,
             } => {
-                let ty = match ty {
+                let ty = match written {
                     Some(ty) => self.written(ty)?,
                     None => self.unknowns.fresh(Class::Any, pattern.span),
                 };
@@ -124,6 +129,11 @@ impl Checker<'_> {
                     .iter()
                     .try_for_each(|otherwise| self.expr(otherwise).map(drop))?;
                 self.diverges = diverges;
+                match (written, value) {
+                    (Some(written), _) => self.note_written(pattern, written, &ty),
+                    (None, Some(value)) => self.note_source(pattern, value),
+                    (None, None) => {}
+                }
                 match value {
                     Some(value) => self.pattern_on(value, pattern, &ty),
                     None => self.pattern(pattern, &ty, false),

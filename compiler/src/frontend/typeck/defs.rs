@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use super::UnitId;
-use crate::frontend::ast::{self, Bound, Generics, Impl, ImplRole, Param, Type};
+use crate::frontend::ast::{self, Associated, Bound, Generics, Impl, ImplRole, Param, Type};
 use crate::frontend::builtins;
 use crate::types::Ty;
 
@@ -56,6 +56,11 @@ impl Def {
         matches!(self.unit.origin, Origin::Marked(_))
     }
 
+    /// Among the items of its unit.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
     /// Its unit and its index there, if it is a marked item that others can name.
     pub fn address(&self) -> Option<(UnitId, usize)> {
         let Origin::Marked(id) = self.unit.origin else {
@@ -101,9 +106,7 @@ impl Def {
 
     /// For a trait, the block that holds its members.
     pub(super) fn declaration(&self) -> Option<usize> {
-        self.unit.ast.impls.iter().position(
-            |block| matches!(block.role, ImplRole::Declares(index) if index == self.index),
-        )
+        self.unit.ast.declaration_of(self.index)
     }
 
     /// For a member of a trait, that trait.
@@ -122,7 +125,7 @@ impl Def {
             .chain([&self.item().generics])
     }
 
-    pub(super) fn params(&self) -> impl Iterator<Item = &Param> {
+    pub fn params(&self) -> impl Iterator<Item = &Param> {
         self.generics().flat_map(|generics| &generics.params)
     }
 
@@ -133,6 +136,16 @@ impl Def {
 
     pub(super) fn bounds(&self) -> impl Iterator<Item = &(Type, Bound)> {
         self.generics().flat_map(|generics| &generics.bounds)
+    }
+
+    /// What its bounds say of associated types. A trait's bounds are those of its block.
+    pub(super) fn associated(&self) -> impl Iterator<Item = &Associated> {
+        let block = self
+            .declaration()
+            .map(|block| &self.unit.ast.impls[block].generics);
+        self.generics()
+            .chain(block)
+            .flat_map(|generics| &generics.associated)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::body::Checker;
 use super::infer::Class;
+use super::receivers::{Receiver, Taking};
 use super::{Named, invalid};
 use crate::diagnostic::{Diagnostic, Result, Span};
 use crate::frontend::ast::{Expr, ExprKind, Format, Name, Path, PathRoot};
@@ -19,12 +20,21 @@ impl Checker<'_> {
             ExprKind::Tuple(_) | ExprKind::Array(_) | ExprKind::Repeat(..) => self.aggregate(expr),
             ExprKind::Binary(..) => self.chain(expr),
             _ => self.operation(expr),
-        }?;
+        };
+        if ty.is_err() && self.is_sampling {
+            self.try_arguments(expr);
+        }
+        let ty = self.or_unknown(ty, expr.span)?;
         self.body.exprs.insert(expr.id, ty.clone());
         Ok(ty)
     }
 
     pub fn expect(&mut self, expr: &Expr, expected: &Ty) -> Result<()> {
+        let fits = self.fit_to(expr, expected);
+        if self.is_sampling { Ok(()) } else { fits }
+    }
+
+    fn fit_to(&mut self, expr: &Expr, expected: &Ty) -> Result<()> {
         match (&expr.kind, self.unknowns.shallow(expected)) {
             (ExprKind::Closure(closure), _) => {
                 return self.closure(closure, Some(expected), expr.span).map(drop);
@@ -146,7 +156,18 @@ impl Checker<'_> {
                     let some_option = Ty::Option(self.unknowns.fresh(Class::Any, span).into());
                     self.unknowns.unify(&result, &some_option, span)?;
                 }
-                match self.expr(option).and_then(|ty| self.known(&ty, span))? {
+                let written = self.expr(option)?;
+                if let ExprKind::Expect(_, _, span) = expr.kind {
+                    let text = "expect".into();
+                    self.site = expr.id.0;
+                    self.claim_no_rival(
+                        Some(option),
+                        &written,
+                        &Name { text, span },
+                        Taking::Own(Receiver::Value),
+                    );
+                }
+                match self.known(&written, span)? {
                     Ty::Option(payload) => Ty::clone(&payload),
                     other => return Err(invalid(span, format!("`{other}` is not an `Option`"))),
                 }

@@ -9,7 +9,21 @@ use crate::types::Ty;
 
 impl Checker<'_> {
     pub fn index(&mut self, whole: &Expr, base: &Expr, index: &Expr) -> Result<Ty> {
-        let base = self.whole(base)?;
+        let indexed = self.whole(base)?;
+        let written = self.body.exprs.get(&base.id).cloned();
+        let element = self.element(whole, indexed, index);
+        let Some(parameter) = written.filter(|ty| self.unknowns.traits(ty).is_some()) else {
+            return element;
+        };
+        // A made-up argument has no elements.
+        if self.is_sampling {
+            self.expr(index)?;
+        }
+        self.bound_output("index", &parameter, &element)
+            .unwrap_or(element)
+    }
+
+    fn element(&mut self, whole: &Expr, base: Ty, index: &Expr) -> Result<Ty> {
         if let Ty::Struct(_) = base {
             let position = self.expr(index)?;
             let element = self.fresh(whole.span);

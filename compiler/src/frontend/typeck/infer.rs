@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Def, invalid};
+use super::{Def, Parameter, invalid};
 use crate::diagnostic::{Result, Span};
 use crate::types::{Scalar, Ty};
 
@@ -46,8 +46,8 @@ struct Slot {
     class: Class,
     solution: Option<Ty>,
     span: Span,
-    /// If it stands for a generic parameter, the marked traits that bound it.
-    traits: Option<Rc<[Def]>>,
+    /// The generic parameter that it stands for, and the marked traits that bound it.
+    parameter: Option<(Parameter, Rc<[Def]>)>,
 }
 
 /// A state to go back to.
@@ -60,34 +60,49 @@ impl Unknowns {
             class,
             solution: None,
             span,
-            traits: None,
+            parameter: None,
         });
         Ty::Infer(self.slots.len() as u32 - 1)
     }
 
     /// A generic parameter. It is its argument in all but which methods it has, and it stays itself as it flows.
-    pub fn parameter(&mut self, argument: Ty, traits: Vec<Def>, span: Span) -> Ty {
+    pub fn parameter(
+        &mut self,
+        argument: Ty,
+        which: Parameter,
+        traits: Vec<Def>,
+        span: Span,
+    ) -> Ty {
         self.slots.push(Slot {
             class: Class::Any,
             solution: Some(argument),
             span,
-            traits: Some(traits.into()),
+            parameter: Some((which, traits.into())),
         });
         Ty::Infer(self.slots.len() as u32 - 1)
     }
 
     /// The traits of the generic parameter that the type is, or refers to.
     pub fn traits(&self, ty: &Ty) -> Option<Rc<[Def]>> {
-        match ty {
-            Ty::Ref(target) => self.traits(target),
-            Ty::Infer(index) => {
-                let slot = &self.slots[*index as usize];
-                slot.traits
-                    .clone()
-                    .or_else(|| self.traits(slot.solution.as_ref()?))
-            }
+        match (self.slot_of_parameter(ty), self.shallow(ty)) {
+            (Some((_, traits)), _) => Some(traits.clone()),
+            (_, Ty::Ref(target)) => self.traits(&target),
             _ => None,
         }
+    }
+
+    /// The generic parameter that the type is.
+    pub fn parameter_of(&self, ty: &Ty) -> Option<Parameter> {
+        self.slot_of_parameter(ty).map(|(which, _)| which.clone())
+    }
+
+    fn slot_of_parameter(&self, ty: &Ty) -> Option<&(Parameter, Rc<[Def]>)> {
+        let Ty::Infer(index) = ty else {
+            return None;
+        };
+        let slot = &self.slots[*index as usize];
+        let own = slot.parameter.as_ref();
+        own.or_else(|| self.slot_of_parameter(slot.solution.as_ref()?))
     }
 
     /// What is behind any references, unresolved, so that a parameter stays one.

@@ -6,7 +6,7 @@ use super::body::Checker;
 use super::operators::Deferred;
 use super::{Def, Named, Signature, World, invalid};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::frontend::ast::{self, Bound, ItemKind, PathRoot, Type, TypeKind};
+use crate::frontend::ast::{self, Bound, ItemKind, Type, TypeKind};
 use crate::limits;
 use crate::types::{Definition, Derives, Struct, Ty, Variant};
 
@@ -85,7 +85,9 @@ impl Checker<'_> {
                 _ => return Err(invalid(path.span, "this is not a type")),
             },
         };
-        check_size(&resolved, ty.span)?;
+        if !self.is_sampling {
+            check_size(&resolved, ty.span)?;
+        }
         Ok(resolved)
     }
 
@@ -141,34 +143,6 @@ impl Checker<'_> {
         }
     }
 
-    /// The item being checked, with each type argument standing as the parameter that it is.
-    pub fn with_parameters(&mut self) -> Result<Def> {
-        let def = self.def.clone();
-        let mut arguments = Vec::new();
-        for (index, argument) in def.arguments.iter().enumerate() {
-            let mut traits = Vec::new();
-            for (subject, bound) in def.bounds() {
-                let (TypeKind::Path(subject), Bound::Trait(path)) = (&subject.kind, bound) else {
-                    continue;
-                };
-                let is_self =
-                    matches!(subject.root, PathRoot::SelfType) && def.declaring_trait().is_some();
-                if matches!(subject.root, PathRoot::Param(param) if param == index)
-                    || (is_self && index == 0)
-                {
-                    traits.extend(self.world.marked_at(&def, path)?);
-                }
-            }
-            arguments.push(match argument {
-                Ty::Const(_) | Ty::Closure(_) | Ty::Iter(_) => argument.clone(),
-                _ => self
-                    .unknowns
-                    .parameter(argument.clone(), traits, def.item().name.span),
-            });
-        }
-        Ok(def.with(arguments))
-    }
-
     pub fn signature(&mut self, def: &Def, used_at: Span) -> Result<Signature> {
         let function = def
             .function()
@@ -205,9 +179,11 @@ impl Checker<'_> {
                 Err(invalid(name.span, "this is not a type"))
             }
         })?;
-        check_size(&ty, name.span)?;
+        if !self.is_sampling {
+            check_size(&ty, name.span)?;
+        }
         // A `_` belongs to this checker, and is no part of a valid item.
-        if def.arguments.is_empty() && ty.is_data() {
+        if def.arguments.is_empty() && ty.is_data() && !self.is_sampling {
             self.world.types.insert(def.clone(), ty.clone());
         }
         Ok(ty)

@@ -1,34 +1,43 @@
 //! Finds methods, associated functions and associated constants, in the order in which rustc does.
 
+use std::rc::Rc;
+
 use super::body::Checker;
-use super::claims::{Fact, Receiver};
-use super::{Def, World};
+use super::claims::Fact;
+use super::receivers::{Receiver, Taking};
+use super::{Def, Origin, World};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::frontend::ast::{Bound, ImplRole, Name, Type};
+use crate::frontend::ast::{ImplRole, Name, Type};
 use crate::frontend::builtins;
-use crate::types::{Scalar, Ty};
+use crate::types::Ty;
 
 pub const IMPL_HELP: &str = "put the `impl` into a #[device] mod from which the kernel names something, such as its type or trait";
 
 /// What std's traits give to a generic parameter, and the library has.
-const OF_STD_TRAITS: [&str; 5] = ["min", "max", "clamp", "cmp", "partial_cmp"];
+pub const OF_STD_TRAITS: [&str; 5] = ["min", "max", "clamp", "cmp", "partial_cmp"];
 
 impl World {
     /// A member of a trait, or of one that it builds on.
     pub(super) fn trait_member(&mut self, of: &Def, name: &str) -> Option<Def> {
+        let mut traits = self.with_supertraits(of).into_iter();
+        traits.find_map(|of| of.member_of(of.declaration()?, name))
+    }
+
+    pub(super) fn with_supertraits(&mut self, of: &Def) -> Vec<Def> {
         let mut traits = vec![of.clone()];
-        for next in 0.. {
-            let current = traits.get(next)?.clone();
-            let block = current.declaration()?;
-            if let Some(member) = current.member_of(block, name) {
-                return Some(member);
+        let mut next = 0;
+        while let Some(current) = traits.get(next).cloned() {
+            let above = current
+                .declaration()
+                .map(|block| self.supertraits(&current, block));
+            for parent in above.into_iter().flatten() {
+                if !traits.contains(&parent) {
+                    traits.push(parent);
+                }
             }
-            let above = self.supertraits(&current, block);
-            traits.extend(Vec::from_iter(
-                above.into_iter().filter(|parent| !traits.contains(parent)),
-            ));
+            next += 1;
         }
-        None
+        traits
     }
 }
 
@@ -42,39 +51,28 @@ impl Checker<'_> {
         receiver: Option<&Ty>,
     ) -> Result<Def> {
         let span = name.span;
-        let ty = self.unknowns.deep(owner);
+        let ty = match self.unknowns.traits(owner) {
+            // The made-up argument has no order.
+            Some(_) if self.is_sampling && name.text == "cmp" => Ty::I32,
+            _ => self.unknowns.deep(owner),
+        };
         if let Some(member) = self.of_bounds(owner, name) {
             return self.of_trait(&member, owner, &[], arguments, span);
         } else if self.unknowns.traits(owner).is_some()
             && !(ty.lane().is_some() && OF_STD_TRAITS.contains(&&*name.text))
         {
-            let message = format!(
-                "`{}` belongs to no #[device] trait among this type's bounds",
-                name.text
-            );
-            let error = Diagnostic::new(
-                span,
-                message,
-                "mark the trait, in a #[device] mod with its `impl`s",
-            );
-            // With no bounds but std's, a bound is missing, and rustc says so.
-            let reported_elsewhere = !self
-                .def
-                .bounds()
-                .any(|(_, bound)| matches!(bound, Bound::Trait(_)));
-            return Err(Diagnostic {
-                reported_elsewhere,
-                ..error
-            });
+            return Err(self.not_in_bounds(name));
         }
-        let own = match self
-            .fitting(owner, name, |role| matches!(role, ImplRole::Inherent))
-            .pop()
-        {
+        let own = match self.inherent(owner, name).pop() {
             Some(def) => Some(self.for_owner(&def, owner, arguments, span)?),
             None => self.world.built_in(&ty, name)?,
         };
-        let offered = self.offered_by_traits(owner, name);
+        let mut offered = self.offered_by_traits(owner, name);
+        // What only the kernel names must not change what a helper means.
+        let is_near = |member: &Def| self.world.reaches(&self.def, member);
+        if own.is_some() || offered.iter().any(is_near) {
+            offered.retain(is_near);
+        }
         let of_glam = builtins::trait_of(&ty, &name.text);
         let on_reference = receiver.map(|ty| matches!(self.unknowns.shallow(ty), Ty::Ref(_)));
         // rustc tries each way of taking the receiver in turn, with the methods of traits too.
@@ -85,25 +83,36 @@ impl Checker<'_> {
         // Of two traits only one can be in scope. In generic code, no claim would tell which.
         let is_rival =
             |own: &Def, other: &Def| of_glam.is_some() || precedes(Receiver::of(other), own);
-        let chosen = match (own, &offered[..]) {
+        let subject = std::slice::from_ref(owner);
+        Ok(match (own, &offered[..]) {
             (Some(own), others) if !others.iter().any(|other| is_rival(&own, other)) => {
-                of_glam
-                    .into_iter()
-                    .for_each(|of| self.claim(owner, name, Fact::OfGlam(of)));
+                match (&own.unit.origin, of_glam) {
+                    (_, Some(of)) => self.claim(subject, name, Fact::OfTrait(of), None),
+                    (Origin::Marked(unit), _) if self.may_not_apply(&own) => {
+                        self.claim(subject, name, Fact::Inherent(*unit), Some(&own))
+                    }
+                    (Origin::BuiltIn { .. }, _) if self.unknowns.traits(owner).is_some() => {
+                        let of = if name.text == "partial_cmp" {
+                            "cmp::PartialOrd"
+                        } else {
+                            "cmp::Ord"
+                        };
+                        self.claim_of_std(subject, name, of)
+                    }
+                    _ => {}
+                }
                 own
             }
             (own, [member])
                 if own.is_none() || (of_glam.is_some() && self.def.arguments.is_empty()) =>
             {
-                // A trait with parameters may have several `impl`s for the type, between which no probe could choose.
-                let of = member
-                    .declaring_trait()
-                    .filter(|_| member.inherited() == 1)
-                    .and_then(|of| of.address());
-                of.into_iter()
-                    .for_each(|(unit, index)| self.claim(owner, name, Fact::InScope(unit, index)));
+                let chosen = self.of_trait(member, owner, &[], arguments, span)?;
+                if let Some((unit, index)) = member.declaring_trait().and_then(|of| of.address()) {
+                    let types = &chosen.arguments[..chosen.inherited()];
+                    self.claim(types, name, Fact::InScope(unit, index), Some(&chosen));
+                }
                 self.claim_not_inherent(owner, name);
-                self.of_trait(member, owner, &[], arguments, span)?
+                chosen
             }
             (None, []) => return Err(no_member(&ty, name)),
             _ => {
@@ -111,18 +120,45 @@ impl Checker<'_> {
                 let help = format!("name its trait or type, as in `Trait::{}(..)`", name.text);
                 return Err(Diagnostic::new(span, message, help));
             }
-        };
-        // std gives these to references too, with the same meaning.
-        if chosen.is_marked()
-            || !OF_STD_TRAITS.contains(&&*name.text)
-            || ty.lane().is_some_and(Scalar::is_float)
-        {
-            let earlier = Receiver::ALL
-                .into_iter()
-                .filter(|way| precedes(*way, &chosen));
-            earlier.for_each(|way| self.claim(owner, name, Fact::NoRival(way)));
+        })
+    }
+
+    /// Whether rustc may pass over a type's own member: for being private, or for the bounds of its `impl`.
+    fn may_not_apply(&self, member: &Def) -> bool {
+        member.inherited() > 0 || !Rc::ptr_eq(&member.unit, &self.def.unit)
+    }
+
+    /// How a method that `member` has found takes its receiver.
+    pub fn taking(&self, method: &Def, owner: &Ty, name: &Name) -> Taking {
+        let is_ordered = self
+            .unknowns
+            .shallow(owner)
+            .as_scalar()
+            .is_some_and(|scalar| !scalar.is_float());
+        let is_of_trait =
+            is_ordered || self.unknowns.traits(owner).is_some() || name.text == "partial_cmp";
+        match Receiver::of(method) {
+            way if !method.is_marked() && is_of_trait && OF_STD_TRAITS.contains(&&*name.text) => {
+                Taking::AnyReference(way)
+            }
+            way => Taking::Own(way),
         }
-        Ok(chosen)
+    }
+
+    pub fn not_in_bounds(&self, name: &Name) -> Diagnostic {
+        let message = format!(
+            "`{}` belongs to no #[device] trait among this type's bounds",
+            name.text
+        );
+        Diagnostic {
+            // With no bounds but std's, a bound is missing, and rustc says so.
+            reported_elsewhere: !self.has_other_bounds(),
+            ..Diagnostic::new(
+                name.span,
+                message,
+                "mark the trait, in a #[device] mod with its `impl`s",
+            )
+        }
     }
 
     /// Whether the user has given the type a member that hides one of std's.
@@ -130,12 +166,23 @@ impl Checker<'_> {
         self.of_bounds(owner, name).is_some()
             || (self.unknowns.class(owner).is_none()
                 && self.unknowns.traits(owner).is_none()
-                && !self
-                    .fitting(owner, name, |role| matches!(role, ImplRole::Inherent))
-                    .is_empty())
+                && !self.inherent(owner, name).is_empty())
     }
 
-    fn of_bounds(&mut self, owner: &Ty, name: &Name) -> Option<Def> {
+    /// In generic code, an `impl` for one argument alone does not count.
+    fn inherent(&mut self, owner: &Ty, name: &Name) -> Vec<Def> {
+        let mut members = self.fitting(owner, name, |role| matches!(role, ImplRole::Inherent));
+        members.retain(|member| {
+            self.would(|checker| {
+                let def = checker.instantiate(member, Vec::new(), &[], false, name.span)?;
+                let written = checker.owner(&def, name.span)?;
+                Ok(!checker.is_narrower(&written, owner))
+            })
+        });
+        members
+    }
+
+    pub fn of_bounds(&mut self, owner: &Ty, name: &Name) -> Option<Def> {
         self.unknowns
             .traits(owner)?
             .iter()
@@ -203,6 +250,15 @@ impl Checker<'_> {
             .ok_or_else(|| Diagnostic::new(span, "a kernel cannot use `Self` here", IMPL_HELP))?;
         self.within(def, span, |checker| checker.written(&block.owner))
     }
+}
+
+/// For a member that the source names as std's, where the type or its bounds have another of that name.
+pub fn not_of_std(name: &Name) -> Diagnostic {
+    let message = format!(
+        "a kernel cannot use std's `{}` for a type that has another",
+        name.text
+    );
+    Diagnostic::new(name.span, message, "write it with operators")
 }
 
 fn no_member(owner: &Ty, name: &Name) -> Diagnostic {

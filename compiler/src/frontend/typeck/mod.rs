@@ -16,8 +16,11 @@ mod infer;
 mod items;
 mod members;
 mod operators;
+mod parameters;
 mod paths;
 mod patterns;
+mod receivers;
+mod samples;
 mod std_methods;
 #[cfg(test)]
 mod tests;
@@ -29,13 +32,15 @@ use proc_macro2::TokenStream;
 use super::ast::{self, ExprId, ImplRole, LocalId, PathId};
 use super::{builtins, parse};
 use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::hash::HashMap;
+use crate::hash::{HashMap, HashSet};
 use crate::types::{Definition, Ty};
 
 pub use calls::{Callee, Intrinsic};
 pub use claims::{Claim, Fact};
 pub use defs::{Def, Origin};
+pub use parameters::Parameter;
 pub use paths::{FreeFunction, Named};
+pub use receivers::Step;
 pub use std_methods::{Adaptor, Consumer, OptionMethod, SliceMethod};
 
 /// Identifies a marked item in every crate.
@@ -69,8 +74,8 @@ pub struct World {
     /// What was taken for granted about each unmarked import, for rustc to confirm.
     pub assumptions: Vec<(UnitId, usize, Assumption)>,
     pub claims: Vec<Claim>,
-    /// Whether generic arguments are made up: see [`World::sample_generics`].
-    is_sampling: bool,
+    /// Their units and keys, and whether each denies the claim that has its key.
+    claimed: HashSet<(UnitId, u64, bool)>,
     depth: usize,
 }
 
@@ -109,6 +114,30 @@ impl World {
 
     pub fn loaded(&self, id: UnitId) -> Option<&Def> {
         self.units.get(&id)
+    }
+
+    /// For each of a unit's imports, the marked item that it names.
+    pub fn imports_of(&self, id: UnitId) -> &[Option<(UnitId, usize)>] {
+        self.sources.get(&id).map_or(&[], |source| &source.imports)
+    }
+
+    /// Whether the one's unit gathers the other's.
+    fn reaches(&self, from: &Def, to: &Def) -> bool {
+        let (&Origin::Marked(from), Origin::Marked(to)) = (&from.unit.origin, &to.unit.origin)
+        else {
+            return false;
+        };
+        let mut found = HashSet::from_iter([from]);
+        let mut unread = vec![from];
+        while let Some(unit) = unread.pop() {
+            let named = self
+                .imports_of(unit)
+                .iter()
+                .flatten()
+                .map(|(unit, _)| *unit);
+            unread.extend(named.filter(|unit| found.insert(*unit)));
+        }
+        found.contains(to)
     }
 
     pub fn marked(&mut self, id: UnitId, used_at: Span) -> Result<Def> {

@@ -43,8 +43,10 @@ pub(super) enum Deferred {
 
 impl Checker<'_> {
     pub fn defer(&mut self, deferred: Deferred) -> Result<()> {
-        if !self.try_to_settle(&deferred)? {
-            self.deferred.push(deferred);
+        match self.try_to_settle(&deferred) {
+            Ok(false) => self.deferred.push(deferred),
+            Err(error) if !self.is_sampling => return Err(error),
+            _ => {}
         }
         Ok(())
     }
@@ -87,16 +89,14 @@ impl Checker<'_> {
                 {
                     return Ok(false);
                 }
-                match sides {
+                let found = match sides {
                     [Ty::Struct(_), _] | [_, Ty::Struct(_)] => {
-                        self.overloaded(*expr, &method, operands, result, *span)?
+                        self.overloaded_result(*expr, &method, operands, result, *span)
                     }
-                    [left, right] => {
-                        let ty = self.arithmetic(*op, left, right, *span)?;
-                        self.unknowns
-                            .unify(&self.as_parameter(ty, &operands[0]), result, *span)?;
-                    }
-                }
+                    [left, right] => self.arithmetic(*op, left, right, *span),
+                };
+                let found = self.output(&method, operands, found)?;
+                self.unknowns.unify(&found, result, *span)?;
                 Ok(true)
             }
             Deferred::Conversion {
@@ -119,7 +119,7 @@ impl Checker<'_> {
                 name,
                 result,
             } if self.unknowns.class(owner).is_none() => self
-                .look_up_type(owner, name)
+                .associated(owner, name)
                 .and_then(|ty| self.unknowns.unify(&ty, result, name.span))
                 .map(|()| true),
             Deferred::Items { of, item, span } if !open(self, of) => self
@@ -130,15 +130,24 @@ impl Checker<'_> {
         }
     }
 
-    /// What comes of a generic parameter and has its type is taken to be that parameter.
-    pub fn as_parameter(&self, result: Ty, operand: &Ty) -> Ty {
-        let is_same =
-            self.unknowns.traits(operand).is_some() && self.unknowns.peeled(operand) == result;
-        if is_same {
-            self.unknowns.referent(operand)
-        } else {
-            result
-        }
+    /// Calls an operator's `impl`. `expected` may choose among several, but is left to take a parameter's place.
+    fn overloaded_result(
+        &mut self,
+        expr: ExprId,
+        method: &str,
+        operands: &[Ty],
+        expected: &Ty,
+        span: Span,
+    ) -> Result<Ty> {
+        let is_generic = operands
+            .iter()
+            .any(|operand| self.unknowns.traits(operand).is_some());
+        let result = match self.unknowns.class(expected) {
+            Some(Class::Any) if is_generic => self.fresh(span),
+            _ => expected.clone(),
+        };
+        self.overloaded(expr, method, operands, &result, span)
+            .map(|()| result)
     }
 
     pub fn unary(&mut self, whole: &Expr, method: &str, operand: &Expr) -> Result<Ty> {
@@ -149,13 +158,18 @@ impl Checker<'_> {
         match self.unknowns.peeled(&ty) {
             Ty::Struct(_) => {
                 let result = self.fresh(whole.span);
-                self.overloaded(whole.id, method, &[ty], &result, whole.span)
-                    .map(|()| result)
+                let operands = [ty];
+                let found = self.overloaded(whole.id, method, &operands, &result, whole.span);
+                self.output(method, &operands, found.map(|()| result))
             }
             Ty::Option(_) | Ty::Tuple(_) | Ty::Array(..) => {
                 Err(invalid(whole.span, "this type has no such operator"))
             }
-            float if method == "not" && self.is_float(&float) => {
+            float
+                if method == "not"
+                    && self.is_float(&float)
+                    && self.unknowns.traits(&ty).is_none() =>
+            {
                 Err(invalid(whole.span, "a float has no `!`"))
             }
             _ => Ok(self.unknowns.referent(&ty)),

@@ -1,6 +1,7 @@
 //! What a path means.
 
 use super::body::Checker;
+use super::members::not_of_std;
 use super::{Assumption, Def, Origin, UnitId, World, invalid};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::frontend::ast::{Import, ItemKind, Name, Path, PathRoot, Type};
@@ -86,7 +87,12 @@ impl Checker<'_> {
             Named::Type(owner) if in_type => {
                 self.associated_type(path, &owner, name).map(Named::Type)
             }
-            Named::Type(owner) => self.named_member(owner, name, arguments, path.of_std_trait),
+            Named::Type(owner) => {
+                let outer = std::mem::replace(&mut self.site, path.id.0);
+                let named = self.named_member(owner, name, arguments, path.of_std_trait);
+                self.site = outer;
+                named
+            }
             Named::Trait(of) => {
                 let owner = qualifier.unwrap_or_else(|| self.fresh(path.span));
                 match self.world.trait_member(&of, &name.text) {
@@ -116,6 +122,9 @@ impl Checker<'_> {
             }
             (PathRoot::SelfType, Origin::BuiltIn { owner, .. }) => {
                 return Ok(Named::Type(owner.clone()));
+            }
+            (PathRoot::SelfType, _) if def.declaration().is_some() && !def.arguments.is_empty() => {
+                return Ok(Named::Type(def.arguments[0].clone()));
             }
             (PathRoot::SelfType | PathRoot::Implied, _) => {
                 return self.owner(&def, path.span).map(Named::Type);
@@ -152,16 +161,17 @@ impl Checker<'_> {
         Ok(match (variant, name.text.as_str()) {
             (Some(variant), _) => Named::Variant(Some(owner), variant as u32),
             (_, "from" | "default") if of_std_trait || !self.has_own(&owner, name) => {
-                if !of_std_trait {
-                    self.claim_not_inherent(&owner, name);
-                }
                 if name.text == "from" {
-                    Named::From(owner)
-                } else {
-                    Named::Default(owner)
+                    return Ok(Named::From(owner));
+                } else if !of_std_trait {
+                    self.claim_of_std(std::slice::from_ref(&owner), name, "default::Default");
                 }
+                Named::Default(owner)
             }
-            _ => Named::Def(self.member(&owner, name, arguments, None)?),
+            _ => match self.member(&owner, name, arguments, None)? {
+                def if of_std_trait && def.is_marked() => return Err(not_of_std(name)),
+                def => Named::Def(def),
+            },
         })
     }
 

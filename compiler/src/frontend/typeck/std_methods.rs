@@ -2,7 +2,7 @@
 
 use super::body::Checker;
 use super::infer::Class;
-use super::{Callee, Intrinsic, invalid};
+use super::{Callee, Intrinsic, Parameter, invalid};
 use crate::diagnostic::{Result, Span};
 use crate::frontend::ast::Name;
 use crate::frontend::builtins;
@@ -208,7 +208,7 @@ impl Checker<'_> {
     }
 
     pub fn item_of(&mut self, items: &Ty, span: Span) -> Result<Ty> {
-        match (self.known(items, span)?, self.unknowns.shallow(items)) {
+        let item = match (self.known(items, span)?, self.unknowns.shallow(items)) {
             (Ty::Array(element, _) | Ty::Slice(element), Ty::Ref(_) | Ty::Slice(_)) => {
                 Ok(Ty::Ref(element))
             }
@@ -217,6 +217,10 @@ impl Checker<'_> {
                 span,
                 format!("`{other}` is not a range, a slice or an array"),
             )),
+        }?;
+        match self.unknowns.parameter_of(items) {
+            Some(Parameter::Declared(index)) => self.yielded(index, item),
+            _ => Ok(item),
         }
     }
 
