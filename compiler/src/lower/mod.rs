@@ -4,7 +4,7 @@
 //! |---|---|
 //! | How many groups a loop gets, and where values lie that outlive a task | `shape`, `state`, `finish` |
 //! | A group's code, for invocations that run in step | `groups`, `storage_classes`, `private_copies`, `barriers` |
-//! | Memory as words, and values from outside as reads of them | `prints`, `memory`, `inputs` |
+//! | Memory as words, and values from outside as reads of them | `prints`, `memory`, `fills`, `inputs` |
 //! | Checks, atomics, threads, scans, reductions and the entry point, out of primitives | `assembly` |
 //! | A second shader, whose long loops can pause | `resume` |
 //! | Control flow that no driver finds too deep | `flatten` |
@@ -16,6 +16,7 @@ mod assembly;
 pub mod barriers;
 mod bits;
 mod failed_threads;
+mod fills;
 mod finish;
 mod flatten;
 pub mod fragment;
@@ -171,6 +172,7 @@ pub fn compute(
         false => HashSet::default(),
     };
 
+    fills::fill_in_helpers(program);
     let mut tasks = std::mem::take(&mut plan.tasks)
         .into_iter()
         .enumerate()

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::assembly::{Assembler, Parts, Record};
+use super::fills::fill_in_place;
 use super::flatten::flatten;
 use super::inputs::Inputs;
 use super::shape::Shape;
@@ -64,6 +65,7 @@ impl Lowering<'_> {
 
         let mut all = parts.joined(self.program, span);
         let mut storage = memory::address(self.program, self.state, &mut all);
+        fill_in_place(self.program, &mut all);
         for root in coherent {
             let space = match root {
                 Root::Buffer(buffer) => Space::Buffer(buffer),
@@ -228,6 +230,7 @@ impl Lowering<'_> {
 
         let prints = self.prints(&mut body);
         let mut storage = memory::address(self.program, self.state, &mut body);
+        fill_in_place(self.program, &mut body);
         let reductions = gathered.iter().flat_map(|shape| &shape.reductions);
         let totals = Vec::from_iter(reductions.map(|reduction| reduction.total));
         let mut groups = gathered.map_or(zero, |shape| shape.grid[0]);

@@ -9,9 +9,11 @@
 //! iterations.
 
 use super::hazards;
+use crate::analysis::work::Estimate;
 use crate::hash::HashSet;
 use crate::ir::loops::rewrite_plain_loops;
 use crate::ir::{self, Block, For, Kind, Program, Root, Statement, Substitution, Value};
+use crate::target::LISTED_REPEATS;
 use crate::types::Scalar;
 
 pub fn drop_last_writer_search(program: &mut Program) {
@@ -41,8 +43,12 @@ pub fn drop_last_writer_search(program: &mut Program) {
     );
 }
 
+/// Any loop may pause, also the one that fills an array.
 fn may_take_rounds(program: &Program, repeat: &For) -> bool {
-    program.reaches(&repeat.body, Kind::is_loop) || hazards::exist(program, &repeat.body)
+    let laps = Estimate::of(program, &repeat.body).work.laps;
+    program.reaches(&repeat.body, Kind::is_loop)
+        || !laps.is_at_most(LISTED_REPEATS)
+        || hazards::exist(program, &repeat.body)
 }
 
 fn let_all_win(

@@ -39,6 +39,7 @@ pub fn lower(
     let no_shapes = Vec::from_iter(plan.tasks.iter().map(|_| None));
     let state = State::lay_out(program, &plan, placement, &no_shapes);
     fetch_counts(program, placement, &mut plan);
+    super::fills::fill_in_helpers(program);
     let mut lowered = Vec::new();
     for task in std::mem::take(&mut plan.tasks) {
         let mut lowering = Lowering {

@@ -9,6 +9,7 @@ use crate::analysis::work::{Bound, Estimate};
 use crate::diagnostic::Span;
 use crate::ir::{Block, Kind, Op, Reduction, Space, Task, Value, Values};
 use crate::lower::assembly::{Assembler, Record};
+use crate::lower::fills::fill_in_place;
 use crate::lower::flatten::FUNCTION_ROOM;
 use crate::lower::resume::spill::MOST_WORDS;
 use crate::lower::resume::{Pauses, Round};
@@ -49,6 +50,7 @@ impl Lowering<'_> {
         hazards::resolve(self.program, &mut body, span);
         let roles = records::write(self.program, self.state, self.sites, &mut body);
         let mut storage = memory::address(self.program, self.state, &mut body);
+        fill_in_place(self.program, &mut body);
         let quota = rounds::quota(self.program, &body, is_parallel);
         if quota.is_some() {
             owners = Owners::default();
