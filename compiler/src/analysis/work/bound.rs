@@ -66,7 +66,7 @@ impl Bound {
     }
 
     /// Of two bounds on one number, the one that is likely to be lower.
-    fn tighter(self, other: Bound) -> Bound {
+    pub(super) fn tighter(self, other: Bound) -> Bound {
         let rank = |bound: &Bound| {
             let degree = bound.0.iter().map(|(factors, _)| factors.len()).max();
             let coefficients: f32 = bound.0.iter().map(|(_, coefficient)| coefficient).sum();
@@ -124,7 +124,7 @@ impl<T: Into<Bound>> Mul<T> for Bound {
 
 /// Bounds the magnitude of integers. It takes their arithmetic not to wrap.
 pub struct Magnitudes<'a> {
-    values: &'a Values,
+    pub values: &'a Values,
     known: HashMap<Value, Bound>,
 }
 
@@ -193,7 +193,7 @@ impl<'a> Magnitudes<'a> {
     }
 
     /// Bounds `end - start`.
-    fn difference(&mut self, start: Value, end: Value) -> Bound {
+    pub fn difference(&mut self, start: Value, end: Value) -> Bound {
         let is_signed = self.values[start].ty.lane().is_some_and(Scalar::is_signed);
         let node = &self.values[end];
         match self.window(start, end, SEARCH_DEPTH) {

@@ -5,6 +5,7 @@
 //! body once more than its count. Both are estimates from above, and no result depends on them.
 
 mod bound;
+mod counters;
 #[cfg(test)]
 mod tests;
 
@@ -147,7 +148,7 @@ impl Meter<'_> {
         let mut inner = Work::default();
         let mut scope = Vec::new();
         let mut operands = Vec::new();
-        for Statement { kind, .. } in block {
+        for (position, Statement { kind, .. }) in block.iter().enumerate() {
             plain = plain + self.statement(kind);
             operands.extend(kind.operands());
             match kind {
@@ -160,7 +161,7 @@ impl Meter<'_> {
                 _ if kind.blocks().is_empty() => {}
                 _ => {
                     plain = plain + self.compute(std::mem::take(&mut operands), &mut scope);
-                    inner = inner + self.compound(kind);
+                    inner = inner + self.compound(kind, &block[..position]);
                 }
             }
         }
@@ -224,7 +225,7 @@ impl Meter<'_> {
         }
     }
 
-    fn compound(&mut self, kind: &Kind) -> Work {
+    fn compound(&mut self, kind: &Kind, before: &[Statement]) -> Work {
         match kind {
             Kind::For(repeat) => {
                 let mut count = self.magnitudes.of(repeat.count);
@@ -240,7 +241,10 @@ impl Meter<'_> {
             Kind::Loop(label, body) if searches_for_slot(self.program, body) => {
                 self.repeated(*label, RETRIES.into(), body)
             }
-            Kind::Loop(label, body) => self.repeated(*label, Bound::infinite(), body),
+            Kind::Loop(label, body) => {
+                let count = counters::most_laps(&mut self.magnitudes, *label, body, before);
+                self.repeated(*label, count, body)
+            }
             _ => {
                 let blocks = kind.blocks().into_iter();
                 blocks.fold(Work::default(), |sum, block| sum + self.block(block))

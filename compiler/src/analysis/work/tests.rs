@@ -50,6 +50,50 @@ fn a_nest_is_bounded_by_a_product_of_uniforms() {
 }
 
 #[test]
+fn a_while_that_counts_is_bounded() {
+    let step = "x = x * x + 1;";
+    for (body, expected) in [
+        (
+            format!("let mut k = 0; while k < n {{ {step} k += 2; }}"),
+            1,
+        ),
+        (
+            format!("let mut k = 0i32; while x != a[i] && k < 500 && x > 3 {{ {step} k += 1; }}"),
+            0,
+        ),
+        (
+            format!("let mut k = 0; loop {{ {step} if x == 0 || k == n {{ break; }} k += 1; }}"),
+            1,
+        ),
+        (
+            format!("let mut k = n; while k > 0 {{ k -= 1; if x == 4 {{ continue; }} {step} }}"),
+            1,
+        ),
+        (
+            format!("let mut k = a[i]; while k != 0 {{ {step} k /= 10; }}"),
+            0,
+        ),
+    ] {
+        assert_eq!(degree(&laps(&body)), Some(expected), "{body}");
+    }
+}
+
+#[test]
+fn a_while_whose_counter_may_stall_or_escape_is_not() {
+    for body in [
+        "let mut k = 0; while k < n { x = x * x + 1; if x == 4 { continue; } k += 1; }",
+        "let mut k = 0; while k < n { x = x * x + 1; if x == 4 { k += 1; } }",
+        "let mut k = 0; while k < n { x = x * x + 1; k += 1; if x == 4 { k = 0; } }",
+        "let mut k = 0; while k < n || x > 3 { x = x * x + 1; k += 1; }",
+        "let mut k = 0; while k != n { x = x * x + 1; k += 2; }",
+        "let mut k = a[i] as i32; while k < 9 { x = x * x + 1; k += 1; }",
+        "let mut k = 9; while k > n { x = x * x + 1; k += 1; }",
+    ] {
+        assert_eq!(degree(&laps(body)), None, "{body}");
+    }
+}
+
+#[test]
 fn a_window_is_bounded_by_its_width() {
     let body = "for j in i.saturating_sub(2)..(i + 3).min(a.len()) { x = x * x + a[j]; }";
     assert!(laps(body).is_at_most(16), "{:?}", laps(body));

@@ -75,11 +75,11 @@ fn only_what_lives_across_a_pause_is_kept() {
     let with_table = |len: u32, inside: &str| {
         words(&format!(
             "let mut t = [1u32; {len}]; t[x as usize % {len}] = x; x = t[x as usize % 7];
-            while x > 9 {{ x = x / 2 {inside}; }}"
+            while x > 9 {{ x = x / 2 + 1 {inside}; }}"
         ))
     };
-    assert!(with_table(100, "").unwrap() < 20);
-    assert!(with_table(100, "- t[x as usize % 100]").unwrap() > 100);
+    assert!(with_table(40, "").unwrap() < 20);
+    assert!(with_table(40, "- t[x as usize % 40]").unwrap() > 40);
     let too_large = "let mut u = [1u32; 16000]; let mut v = [2u32; 16000];
         while x > 9 { let k = x as usize % 16000; u[k] += v[k]; v[k] = x; x = x / 2 - u[0]; }";
     assert_eq!(words(too_large), None);
