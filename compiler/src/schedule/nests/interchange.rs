@@ -7,7 +7,7 @@
 //! Sound if the loops that come outermost then carry nothing but reductions. The accesses whose order matters are then
 //! in the same iteration of those, and the other loops keep their order.
 
-use super::{Scheduler, marked, note_on_first};
+use super::{Scheduler, marked, note_on_first, unless_empty};
 use crate::analysis::nests::perfect_nest;
 use crate::analysis::prover::Facts;
 use crate::diagnostic::Span;
@@ -29,13 +29,15 @@ impl Scheduler<'_> {
             let (outermost, outermost_span) = sunk(nest.clone(), span, levels);
             let found = self.parallelism(&outermost, &inner[1..levels], facts)?;
             // The host checks only what the outermost loop requires.
-            let is_legal = found.contested.is_empty() && (levels == 1 || found.is_unconditional());
+            let is_legal = found.contested.is_empty()
+                && found.guards.is_empty()
+                && (levels == 1 || found.is_unconditional());
             is_legal.then_some((outermost, outermost_span))
         })?;
         let mut nest = vec![marked(outermost, Demand::Proof).at(outermost_span)];
         note_on_first(&mut nest, span, NOTE);
         code.extend(nest);
-        Some(code)
+        Some(unless_empty(self.program, repeat, code, span))
     }
 }
 

@@ -163,6 +163,15 @@ impl Scheduler<'_> {
     }
 }
 
+/// The code, for when the loop has an iteration. Only then does Rust compute and check the counts of the loops in it.
+fn unless_empty(program: &mut Program, repeat: &For, code: Block, span: Span) -> Block {
+    let runs = program.apply(Op::Lt, 0, repeat.count);
+    match program.values.bits(runs) {
+        Some(1) => code,
+        _ => vec![only_if(runs, code, span)],
+    }
+}
+
 /// The loop as one that is to be parallel. It keeps its notes.
 fn marked(mut repeat: For, demand: Demand) -> Kind {
     let notes = repeat.parallel.take().map(|parallel| parallel.notes);

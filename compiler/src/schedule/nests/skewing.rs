@@ -6,7 +6,7 @@
 //!
 //! Wavefront `t` has the iterations with `skew * r + c == t`. Sound if every dependence leads to a later wavefront.
 
-use super::{Scheduler, marked, note_on_first};
+use super::{Scheduler, marked, note_on_first, unless_empty};
 use crate::analysis::dependences::Dependences;
 use crate::analysis::prover::Facts;
 use crate::diagnostic::Span;
@@ -41,7 +41,7 @@ impl Scheduler<'_> {
         })];
         note_on_first(&mut nest, span, NOTE);
         code.extend(nest);
-        Some(code)
+        Some(unless_empty(self.program, repeat, code, span))
     }
 }
 

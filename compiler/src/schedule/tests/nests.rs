@@ -171,6 +171,29 @@ fn a_dependent_loop_sinks_below_parallel_ones() {
 }
 
 #[test]
+fn an_inner_count_is_not_used_where_the_outer_loop_is_empty() {
+    for body in [
+        "for _ in 0..n { for c in 0..m - 1 { a[c] = a[c] * 3 + 1; } }",
+        "for t in 0..n { for r in 0..m - 1 { for c in 0..m - 1 { a[r * m + c] = a[r * m + c] * 3 + t as u32; } } }",
+        "for r in 1..n { for c in 1..m - 1 { a[r * m + c] += a[(r - 1) * m + c] + a[r * m + c - 1]; } }",
+    ] {
+        assert!(scheduled(body).contains('P'));
+    }
+}
+
+#[test]
+fn old_values_that_may_meet_in_different_steps_keep_the_steps_outside() {
+    let stages = compiled(
+        "",
+        "for _ in 0..n { for c in 0..m {
+            f[c] = f[c] * 3.0 + 1.0;
+            a[(keys[c] + vitric::fetch_add(&mut b[c], 1)) as usize] = f[c] as u32;
+        } }",
+    );
+    assert_eq!(shape(&stages.after("parallelise").body), "o(PP)");
+}
+
+#[test]
 fn a_dependence_across_columns_keeps_it_outside() {
     let slanted = "for r in 1..n { for c in 1..m { a[r * m + c] += a[(r - 1) * m + c - 1]; } }";
     assert_eq!(scheduled(slanted), "o(P)");
