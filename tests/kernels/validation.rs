@@ -51,6 +51,7 @@ fn fragment_forms(glsl: &str) -> Vec<String> {
             "RS_PRINTS",
             "RS_STREAMING",
         ]);
+        let defines = defines.chain(glsl.contains("rs_add_totals").then_some("RS_TOTALS"));
         let defines: String = defines.map(|name| format!("#define {name}\n")).collect();
         format!("#version {version}\n{defines}{REMEDIES}{COMMON}{BEFORE}{glsl}{AFTER}")
     };

@@ -104,6 +104,7 @@ pub enum Space {
     /// The panic record as earlier tasks have left it. It is read as a uniform, which takes no storage block and no wait
     /// for memory. A task may or may not see its own panic there.
     EarlierPanic,
-    /// A section of an iteration's store buffer in a fragment shader. A store appends to it, and a load reads the last round's.
+    /// A section of an iteration's store buffer in a fragment shader. A store appends a record, until `assembly` has given
+    /// it its place among all records. The frame of a round is stored by the word, and every load reads the last pass's words.
     StoreBuffer(usize),
 }

@@ -45,7 +45,6 @@ use crate::ir::{Block, Plan, Program, Sites, Space, Task, Value};
 use self::shape::Shape;
 use self::state::State;
 
-pub use self::assembly::Accumulator;
 pub use self::memory::{Storage, Word};
 pub use self::state::PANIC_WORDS;
 

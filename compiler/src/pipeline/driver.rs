@@ -3,8 +3,9 @@
 use super::Options;
 use super::passes::{Pass, Passes};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{self, Form, Plan, Program, Value};
+use crate::ir::{self, Block, Form, Plan, Program, Value};
 use crate::lower::Shader;
+use crate::lower::fragment::Drawing;
 
 /// A stretch of the pipeline.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,15 +92,28 @@ impl<'a> Driver<'a> {
         });
     }
 
-    /// `given` are the values that the shader gets from outside its body.
-    pub fn verify_shader(&self, program: &Program, shader: &Shader, given: &[Value]) {
-        if self.options.verify
-            && let Err(fault) = ir::verify_shader(program, &shader.body, given)
-        {
-            panic!("after `lower`, {fault}:\n{program}");
+    /// A fragment shader comes with its drawing.
+    pub fn verify_shader(&self, program: &Program, shader: &Shader, drawing: Option<&Drawing>) {
+        if !self.options.verify {
+            return;
+        }
+        let verify = |body: &Block, given: &[Value]| {
+            if let Err(fault) = ir::verify_shader(program, body, given) {
+                panic!("after `lower`, {fault}:\n{program}");
+            }
+        };
+        match drawing {
+            Some(drawing) => {
+                verify(&shader.body, &[drawing.counter, drawing.digits]);
+                drawing
+                    .entry_points
+                    .iter()
+                    .for_each(|(_, body)| verify(body, &[]));
+            }
+            None => verify(&shader.body, &[]),
         }
         if let Some(resumable) = &shader.resumable {
-            self.verify_shader(program, &resumable.shader, given);
+            self.verify_shader(program, &resumable.shader, resumable.drawing.as_ref());
         }
     }
 }

@@ -178,7 +178,7 @@ fn for_compute(
     let lowered = lower::compute(&mut program, plan, &mut placement, sites, options.optimise)
         .map_err(|error| vec![error])?;
     let write = |shader: &Shader| {
-        driver.verify_shader(&program, shader, &[]);
+        driver.verify_shader(&program, shader, None);
         if options.compute {
             glsl::write(&program, shader)
         } else {
@@ -218,7 +218,7 @@ fn fragment_shaders(
     let (lowered, drawings) = fragment::lower(&mut program, plan, &mut placement, sites)?;
     let mut shaders = Vec::new();
     for (shader, drawing) in lowered.shaders.iter().zip(&drawings) {
-        driver.verify_shader(&program, shader, &[drawing.counter, drawing.digits]);
+        driver.verify_shader(&program, shader, Some(drawing));
         let written = glsl::fragment::write(&program, shader, drawing);
         if written.needs_f64 {
             return Err(Refusal {

@@ -2,15 +2,13 @@
 //!
 //! The runtime puts its `common.glsl` and `task.glsl` before it, and its `main.glsl` after it. They say what they expect.
 
-use super::literals::literal;
-use super::memory::{from_words, to_words, uniform};
-use super::operations::operation;
+use super::memory::{from_words, uniform};
 use super::text::Text;
 use super::webgl::Limit;
 use super::{Writer, Written};
 use crate::ir::{Program, Space, Value};
 use crate::lower::fragment::{Drawing, Role, Section};
-use crate::lower::{Accumulator, Shader, Word};
+use crate::lower::{Shader, Word};
 use crate::types::{LANES, Ty};
 
 /// The textures that every device has room for. The last holds copies of all the rest, if there are more.
@@ -42,16 +40,12 @@ impl<'a> Writer<'a> {
         // The runtime calls it by this name, so it is taken first.
         let iterate = self.namer.global("iterate");
         let interface = self.textures(drawing);
-        let mut code = vec![
-            self.sections(drawing),
-            self.streams(drawing),
-            self.totals(drawing),
-        ];
+        let mut code = vec![self.streams(drawing)];
         code.extend(self.functions_of(body));
         code.push(self.entry_point(&iterate, &[drawing.counter, drawing.digits], body));
-        if drawing.is_long {
-            code.extend(self.functions_of(&drawing.epilogue));
-            code.push(self.entry_point("rs_end", &[], &drawing.epilogue));
+        for (name, body) in &drawing.entry_points {
+            code.extend(self.functions_of(body));
+            code.push(self.entry_point(&format!("rs_{name}"), &[], body));
         }
         self.whole_text(interface, code)
     }
@@ -74,12 +68,6 @@ impl<'a> Writer<'a> {
             );
             self.blocks.insert(space, name);
         }
-        if !drawing.recalled.is_empty() {
-            text += &format!(
-                "#define RS_RECALLS\nuvec4 rs_stores[{}];\nuint rs_stored;\n",
-                drawing.remembered.max(1)
-            );
-        }
         text
     }
 
@@ -89,58 +77,6 @@ impl<'a> Writer<'a> {
         } else {
             "variable"
         }
-    }
-
-    /// The function that appends to each section.
-    fn sections(&mut self, drawing: &Drawing) -> String {
-        let mut functions = Vec::new();
-        for (
-            number,
-            Section {
-                role,
-                first,
-                target,
-                ..
-            },
-        ) in drawing.sections.iter().enumerate()
-        {
-            let (wish, width) = match role {
-                Role::Totals | Role::Saved => continue,
-                Role::Panic => ("record_panic".into(), 32),
-                Role::Lines => ("print".into(), 32),
-                Role::Words(space) => (format!("store_{}", self.name_of(*space)), 32),
-                Role::Update(update) => (
-                    format!("{}_{}", update.op.name(), self.name_of(update.space)),
-                    update.scalar.width(),
-                ),
-            };
-            let name = self.namer.global(&wish);
-            let next = format!("rs_next_{number}");
-            let mut body = match target {
-                Some(target) => format!("rs_own({target}, {width}u, {next}++, rs_new);"),
-                None => format!("rs_put({next}++, rs_new);"),
-            };
-            if let Some(memory) = role
-                .space()
-                .and_then(|space| self.recalled(space))
-                .filter(|_| drawing.remembers(role))
-            {
-                body += &format!(" rs_remember_record({memory}u, {width}u, rs_new);");
-            }
-            functions.push(format!(
-                "uint {next} = {first}u;\nvoid {name}(uvec4 rs_new) {{ {body} }}\n"
-            ));
-            self.blocks.insert(Space::StoreBuffer(number), name);
-        }
-        functions.concat()
-    }
-
-    /// The number by which the stores to this memory are remembered, if they are.
-    fn recalled(&self, space: Space) -> Option<usize> {
-        self.drawing?
-            .recalled
-            .iter()
-            .position(|recalled| *recalled == space)
     }
 
     fn streams(
@@ -170,51 +106,38 @@ impl<'a> Writer<'a> {
         )
     }
 
-    /// The functions by which the runtime's passes start, combine and write out the reductions.
-    fn totals(&mut self, drawing: &Drawing) -> String {
-        if drawing.accumulators.is_empty() {
-            return String::new();
-        }
-        let [mut clear, mut fold, mut put] = [const { String::new() }; 3];
-        for (record, &Accumulator { var, op, scalar }) in drawing.accumulators.iter().enumerate() {
-            let name = Text::atom(self.global(var));
-            let slot = drawing.totals[record];
-            clear += &format!("    {name} = {};\n", literal(scalar, op.identity(scalar)));
-
-            let partial = format!("rs_partial(rs_from, {record}u, {}u)", slot.unwrap_or(0));
-            let partial = from_words(Word::Uint, scalar, |half| {
-                Text::atom(format!("{partial}.{}", LANES[half as usize]))
-            });
-            let sum = operation(&op.op(), scalar, scalar, vec![name.clone(), partial]);
-            fold += &format!("    {name} = {sum};\n");
-
-            let mut words = to_words(scalar, name);
-            let head = slot.map_or(0, |word| word << 2 | words.len() as u32);
-            words.insert(0, Text::atom(format!("{head}u")));
-            words.resize(4, Text::atom("0u"));
-            put += &format!("    rs_put({record}u, {});\n", Text::call("uvec4", words));
-        }
-        format!(
-            "#define RS_TOTALS\nvoid rs_clear_totals() {{\n{clear}}}\n\n\
-             void rs_add_totals(uint rs_from) {{\n{fold}}}\n\nvoid rs_put_totals() {{\n{put}}}\n"
-        )
-    }
-
-    /// The call that appends a record to a section, or saves a word in it.
+    /// The call that puts a record in its place, or saves a word.
     pub fn put(&mut self, drawing: &Drawing, section: usize, address: Value, value: Value) -> Text {
-        let Section { role, first, .. } = &drawing.sections[section];
+        let Section {
+            role,
+            first,
+            target,
+            ..
+        } = &drawing.sections[section];
         let value = self.expr(value);
         if *role != Role::Saved {
-            return Text::call(&self.blocks[&Space::StoreBuffer(section)], [value]);
+            let place = self.expr(address);
+            let Some(target) = target else {
+                return Text::call("rs_put", [place, value]);
+            };
+            let [target, width] =
+                [format!("{target}"), format!("{}u", role.width())].map(Text::atom);
+            return Text::call("rs_own", [target, width, place, value]);
         }
         let start = Text::atom(format!("{}u", 4 * first));
         let word = Text::infix(start, "+", self.expr(address));
         Text::call("rs_save", [word, value])
     }
 
-    /// Reads a value from a texture, or from what the last round saved.
+    /// Reads a value from a texture, or from the store buffer of the last pass.
     pub fn fetch(&mut self, drawing: &Drawing, space: Space, address: Value, ty: &Ty) -> Text {
         if let Space::StoreBuffer(section) = space {
+            if drawing.sections[section].role == Role::Totals {
+                let start = self.program.values.fixed(address).unwrap_or(0);
+                return self.assemble(ty, start, &|word| {
+                    Text::atom(format!("rs_partial({}u)", word / 4)).field(LANES[word as usize % 4])
+                });
+            }
             let address = self.stable(address);
             let start = 4 * drawing.sections[section].first;
             return self.assemble(ty, start, &|word| {
@@ -235,12 +158,7 @@ impl<'a> Writer<'a> {
                 Text::infix(address.clone(), "+", Text::atom(format!("{word}u")))
             }
         };
-        if let Some(memory) = self.recalled(space) {
-            return self.assemble(ty, 0, &|word| {
-                let memory = Text::atom(format!("{memory}u"));
-                Text::call("rs_recall", [memory, from.clone(), after(word)])
-            });
-        } else if words == 1 {
+        if words == 1 {
             return self.assemble(ty, 0, &|_| {
                 Text::call("rs_word", [from.clone(), address.clone()])
             });

@@ -7,12 +7,11 @@ use super::literals::literal;
 use crate::hash::HashMap;
 use crate::types::Scalar;
 
-pub const FILES: [&str; 5] = [
+pub const FILES: [&str; 4] = [
     include_str!("support/operators.glsl"),
     include_str!("support/math.glsl"),
     include_str!("support/wide.glsl"),
     include_str!("support/precise.glsl"),
-    include_str!("support/store_buffer.glsl"),
 ];
 
 /// They follow the others, and few programs have to pay for reading them.

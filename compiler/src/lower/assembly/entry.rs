@@ -159,18 +159,6 @@ impl Assembler<'_> {
         shader
     }
 
-    /// One iteration of a fragment shader, whose entry point is the runtime's. Also gives each reduction's accumulator.
-    pub fn drawn(&mut self, body: Block, reductions: &[Reduction]) -> (Block, Vec<Accumulator>) {
-        self.copy_helpers(&[&body]);
-        let accumulators = self.accumulators_for(reductions);
-        (self.translated(body), accumulators)
-    }
-
-    /// What a fragment whose iterations may loop for long does after them.
-    pub fn drawn_epilogue(&mut self) -> Block {
-        self.collect(Self::detect_loop_limit)
-    }
-
     fn part(&mut self, name: &str, part: Block) -> Option<usize> {
         (!part.is_empty()).then(|| self.procedure(name, &[], |code| code.translate(part)))
     }

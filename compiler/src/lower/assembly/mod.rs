@@ -9,15 +9,19 @@
 //! | A reduction | An accumulator in each invocation, a tree in each group, and a gathering | `trees`, `totals` |
 //! | The parallel loop itself | The entry point, which finds the invocation's iterations | `entry` |
 //! | That entry point | Another, which goes on where the last round paused | `resumable` |
+//! | A fragment's record, and a load of what it has stored | A place in the store buffer, and a search of a list | `store_buffer` |
+//! | A fragment's reduction | The functions that the runtime's passes call | `drawn` |
 //!
 //! Each shader gets its own copies of the helpers that it calls, since the host program runs the originals.
 
 mod atomics;
 mod code;
+mod drawn;
 mod entry;
 mod panics;
 mod resumable;
 mod scans;
+mod store_buffer;
 #[cfg(test)]
 mod tests;
 mod threads;
@@ -40,7 +44,8 @@ use crate::types::{Scalar, Ty};
 
 pub use self::entry::Parts;
 pub use self::panics::Record;
-pub use self::totals::Accumulator;
+use self::store_buffer::StoreBuffer;
+use self::totals::Accumulator;
 
 pub struct Assembler<'a> {
     program: &'a mut Program,
@@ -61,6 +66,7 @@ pub struct Assembler<'a> {
     emulated_atomics: HashMap<(Space, Combine, Scalar), usize>,
     /// By the reduction's total.
     accumulators: HashMap<Value, Accumulator>,
+    store_buffer: StoreBuffer,
     /// The shared array through which trees and scans pass values.
     shares: Option<Var>,
     /// Whether an invocation may run a loop for long, those of the entry point aside.
@@ -96,6 +102,7 @@ impl<'a> Assembler<'a> {
             panicked: None,
             emulated_atomics: HashMap::default(),
             accumulators: HashMap::default(),
+            store_buffer: StoreBuffer::default(),
             shares: None,
             has_loops: false,
             iteration_loops: Vec::new(),
@@ -198,6 +205,25 @@ impl<'a> Assembler<'a> {
                 (Root::Var(total), []) => self.scan(total, op, value, previous),
                 _ => unreachable!("all else that iterations share has been lowered to words"),
             },
+            Kind::Store(
+                Place {
+                    root: Root::Words(Space::StoreBuffer(section)),
+                    ..
+                },
+                record,
+            ) if self.takes_records(section) => self.append(section, record),
+            Kind::Load(
+                value,
+                Place {
+                    root: Root::Words(space),
+                    path,
+                },
+            ) if self.is_recalled(space) => {
+                let [ir::Step::Index(address)] = path[..] else {
+                    unreachable!("words are indexed once")
+                };
+                self.recall(value, space, address);
+            }
             Kind::For(threads) if is_over_threads => self.threads(threads),
             _ => {
                 self.has_loops |= kind.label().is_some();

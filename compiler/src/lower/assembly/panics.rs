@@ -200,13 +200,9 @@ impl Assembler<'_> {
                 }
             }
             Record::Section(section) => {
-                for record in words.chunks(4) {
-                    self.block.push(fragment::append(
-                        &mut self.program.values,
-                        section,
-                        record,
-                        self.span,
-                    ));
+                for words in words.chunks(4) {
+                    let record = fragment::record(&mut self.program.values, words);
+                    self.append(section, record);
                 }
             }
         }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::Owners;
 use crate::ir::{Block, Combine, Space, Value};
-use crate::lower::Accumulator;
 use crate::types::Scalar;
 
 /// The words of a record after the one that says where they go.
@@ -28,13 +27,11 @@ pub struct Drawing {
     pub geometry: u32,
     /// Each reduction's word in the state.
     pub totals: Vec<Option<u32>>,
-    /// Each reduction's variable.
-    pub accumulators: Vec<Accumulator>,
     pub has_checks: bool,
     /// Whether an iteration may loop for long.
     pub is_long: bool,
-    /// If so, what a fragment does after its iterations.
-    pub epilogue: Block,
+    /// What the runtime calls besides the iteration, each with its name.
+    pub entry_points: Vec<(&'static str, Block)>,
 }
 
 #[derive(Clone)]
@@ -82,6 +79,14 @@ impl Update {
 }
 
 impl Role {
+    /// The bits of each scalar that it writes.
+    pub fn width(&self) -> u32 {
+        match self {
+            Role::Update(update) => update.scalar.width(),
+            _ => 32,
+        }
+    }
+
     /// The memory that it writes.
     pub fn space(&self) -> Option<Space> {
         match self {

@@ -26,7 +26,7 @@ use crate::ir::{self, Kind, Plan, Program, Sites, Task};
 pub use self::drawing::{Drawing, PAYLOAD, Role, Section, Update};
 pub use self::last_writer::drop_last_writer_search;
 pub use self::owners::Owners;
-pub(super) use self::records::append;
+pub(super) use self::records::record;
 pub use self::refusal::{Refusal, refusal};
 
 pub fn lower(

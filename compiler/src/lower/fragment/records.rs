@@ -36,11 +36,16 @@ pub fn write(
     recorder.roles
 }
 
-/// The statement that appends up to four words to a section.
-pub fn append(values: &mut Values, section: usize, record: &[Value], span: Span) -> Statement {
+/// Up to four words as a record.
+pub fn record(values: &mut Values, words: &[Value]) -> Value {
     let zero = values.word(0);
-    let padded = [0, 1, 2, 3].map(|at| record.get(at).copied().unwrap_or(zero));
-    let record = values.op(Op::Compose, Ty::Vector(Scalar::U32, 4), &padded);
+    let padded = [0, 1, 2, 3].map(|at| words.get(at).copied().unwrap_or(zero));
+    values.op(Op::Compose, Ty::Vector(Scalar::U32, 4), &padded)
+}
+
+/// The statement that appends up to four words to a section.
+fn append(values: &mut Values, section: usize, contents: &[Value], span: Span) -> Statement {
+    let record = record(values, contents);
     Kind::Store(words(Space::StoreBuffer(section), values.usize(0)), record).at(span)
 }
 

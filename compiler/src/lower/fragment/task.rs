@@ -94,8 +94,7 @@ impl Lowering<'_> {
                 .collect(),
             has_checks: Effects::of(self.program, &body).panics,
             is_long: false,
-            accumulators: Vec::new(),
-            epilogue: Vec::new(),
+            entry_points: Vec::new(),
         };
         drawing.remembered = survey::remembered(&drawing);
         let estimate = survey::estimate(self.program, &body, &drawing);
@@ -175,10 +174,7 @@ impl Lowering<'_> {
         let storage = &mut shader.storage;
         let mut assembler = Assembler::new(self.program, self.sites, storage, record, shader.span);
         let body = std::mem::take(&mut shader.body);
-        (shader.body, drawing.accumulators) = assembler.drawn(body, reductions);
-        if drawing.is_long {
-            drawing.epilogue = assembler.drawn_epilogue();
-        }
+        shader.body = assembler.drawn(body, reductions, drawing);
         shader.panic = assembler.panic_function();
     }
 

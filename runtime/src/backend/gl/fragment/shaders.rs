@@ -154,6 +154,7 @@ fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> S
             let is_many = drawing.takes_many(without_targets);
             define(without_targets, "RS_TARGETS_ARE_DRAWN");
             define(is_many, "RS_MANY");
+            define(drawing.section(Role::Totals).is_some(), "RS_TOTALS");
             define(is_many && drawing.targets.is_empty(), "RS_STREAMING");
             define(drawing.is_long && has_loop_limit, "LOOP_LIMIT");
             define(drawing.section(Role::Lines).is_some(), "RS_PRINTS");

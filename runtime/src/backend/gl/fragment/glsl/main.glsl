@@ -12,9 +12,6 @@ bool rs_is_calm() {
 
 void rs_iterate(uint i, uvec3 digits, uint k) {
     rs_k = k;
-#ifdef RS_RECALLS
-    rs_stored = 0u;
-#endif
     iterate(i, digits);
 }
 
@@ -61,6 +58,7 @@ bool rs_find_owner(uint element, out uint i, out uvec3 digits) {
 // A grain divides both a texel and an element. At most RS_ELEMENTS elements touch a texel.
 void main() {
     rs_here = rs_fragment();
+    rs_begin();
     uint first = rs_here * RS_TEXEL_GRAINS / RS_ELEMENT_GRAINS;
     uint last = (rs_here * RS_TEXEL_GRAINS + RS_TEXEL_GRAINS - 1u) / RS_ELEMENT_GRAINS, done = rs_ones;
     if (rs_is_calm()) {
@@ -147,11 +145,12 @@ void main() {
     rs_unit = at / pages;
     rs_page = (at - rs_unit * pages) * 4u;
     if (rs_unit < rs_pass[3].w) {
+        rs_begin();
 #ifdef RS_TOTALS
-        rs_clear_totals();
-        if (step_ == rs_root) rs_add_totals(rs_ones);
+        rs_source = rs_ones;
+        if (step_ == rs_root) rs_add_totals();
         if (step_ != rs_first_round) {
-            for (uint unit = rs_unit; unit < rs_pass[2].w; unit += rs_pass[3].w) rs_add_totals(unit);
+            for (rs_source = rs_unit; rs_source < rs_pass[2].w; rs_source += rs_pass[3].w) rs_add_totals();
         }
 #endif
         if (step_ < rs_tree && rs_is_calm()) rs_run_unit();

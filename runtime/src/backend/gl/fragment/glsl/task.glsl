@@ -46,6 +46,16 @@ void rs_put(uint at, uvec4 record) {
     if (at == rs_page + 3u) rs_kept3 = record;
 }
 
+// A word of an iteration's frame, counted from the start of its store buffer.
+void rs_save(uint word, uint bits) {
+    uvec4 record = uvec4(equal(uvec4(word & 3u), uvec4(0u, 1u, 2u, 3u))) * bits;
+    uint at = (word >> 2) - rs_page;
+    if (at == 0u) rs_kept0 |= record;
+    if (at == 1u) rs_kept1 |= record;
+    if (at == 2u) rs_kept2 |= record;
+    if (at == 3u) rs_kept3 |= record;
+}
+
 void rs_own(int target, uint width, uint at, uvec4 record) {
 #ifndef RS_TARGETS_ARE_DRAWN
     rs_put(at, record);
@@ -60,9 +70,17 @@ uvec4 rs_saved(uint record) {
     return rs_pass[4].z == rs_later_round ? rs_record(rs_unit, record) : uvec4(0u);
 }
 
-// A unit's share of a reduction, or what earlier batches have left at this word of the state.
-uvec2 rs_partial(uint unit, uint record, uint word) {
-    return unit == rs_ones ? rs_words(rs_target, rs_pass[1], word, 2u).xy : rs_record(unit, record).yz;
+uint rs_restore(uint word) {
+    return rs_pick(rs_saved(word >> 2), word);
+}
+
+// The unit whose totals are being added, or rs_ones for what earlier batches have left in the state.
+uint rs_source;
+
+// That unit's record of a reduction. Every unit's starts with the total's place in the state.
+uvec4 rs_partial(uint record) {
+    if (rs_source != rs_ones) return rs_record(rs_source, record);
+    return rs_words(rs_target, rs_pass[1], rs_record(0u, record).x >> 2, 2u).xxyy;
 }
 
 uvec4 rs_stream(usampler2D from, uvec4 shape, uint word, bool is_aligned) {
