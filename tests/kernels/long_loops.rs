@@ -233,3 +233,35 @@ fn a_late_panic_ends_the_iterations_that_never_would() {
         Ok(())
     });
 }
+
+#[test]
+fn a_loop_with_too_much_to_save_panics_on_llvmpipe() {
+    #[kernel]
+    fn tables(rounds: &[u32]) -> u32 {
+        let mut total = 0;
+        for &rounds in rounds {
+            let mut a = [1u32; 10_000];
+            let mut b = [2u32; 10_000];
+            let mut x = 0u32;
+            for round in 0..rounds {
+                let at = x as usize % 10_000;
+                (a[at], b[at]) = (b[at] ^ round, x);
+                x = x.wrapping_mul(31) ^ a[at / 2];
+            }
+            total ^= x;
+        }
+        total
+    }
+    each_gl_backend(|gpu| {
+        if gpu.limits().loop_iterations().is_some() {
+            let mut rounds = [3; 200];
+            let short = gpu.upload(&rounds)?;
+            let right = tables::cpu(&rounds[..199]);
+            rounds[150] = 70_000;
+            let error = tables(gpu, &gpu.upload(&rounds)?).unwrap_err();
+            assert!(error.to_string().contains("65,535 iterations"), "{error}");
+            assert_eq!(tables(gpu, short.slice(..199)?)?, right);
+        }
+        Ok(())
+    });
+}

@@ -19,24 +19,26 @@
 //! It is sound because each statement still runs once and in its order, each barrier is still reached by a whole group,
 //! and no invocation depends on how far another has come in any other way.
 
+mod fuel;
 mod parts;
+mod points;
 pub mod spill;
 #[cfg(test)]
 mod tests;
 
-use std::ops::RangeInclusive;
 use std::slice::from_ref;
 
 use self::parts::{Outliving, Part};
-use crate::analysis::work::{Cost, Estimate};
 use crate::diagnostic::Span;
 use crate::hash::{HashMap, HashSet};
 use crate::ir::builder::only_if;
 use crate::ir::{
-    self, Barrier, Block, Kind, Label, Op, Program, Root, Space, Statement, Stride, Substitution,
-    Value, Var,
+    self, Barrier, Block, Kind, Label, Op, Program, Root, Statement, Stride, Substitution, Value,
+    Var,
 };
 use crate::types::Ty;
+
+pub use self::fuel::{Round, pay};
 
 /// Where code may pause.
 #[derive(Default)]
@@ -62,68 +64,6 @@ pub struct Frame {
     /// Those in its functions. All places are zero for the first round.
     pub inner_places: Vec<Var>,
     pub kept: Vec<Var>,
-}
-
-/// The four uniform words that the runtime appends for a resumable shader.
-pub struct Round {
-    /// The word of the state buffer at which the first group of the whole task would spill.
-    pub spill: Value,
-    /// The operations after which an invocation pauses, and how many of them a lap counts for besides its own.
-    pub fuel: Value,
-    pub lap_price: Value,
-    /// Zero in the first round.
-    pub number: Value,
-}
-
-impl Round {
-    pub fn append_to(program: &mut Program, uniforms: &mut Vec<Value>) -> Round {
-        let values = &mut program.values;
-        let taken: u32 = uniforms.iter().map(|value| values[*value].ty.words()).sum();
-        let first = taken.next_multiple_of(4);
-        uniforms.extend((taken..first + 4).map(|_| values.word(0)));
-        let [spill, fuel, lap_price, number] = [0, 1, 2, 3].map(|word| {
-            let address = values.usize(first + word);
-            values.op(Op::Read(Space::Uniforms, None), Ty::U32, &[address])
-        });
-        Round {
-            spill,
-            fuel,
-            lap_price,
-            number,
-        }
-    }
-
-    /// Has each long loop take from `fuel`.
-    pub fn pauses(&self, program: &mut Program, estimate: &Estimate, fuel: Var) -> Pauses {
-        let loops = estimate.long_loops.iter();
-        let tolls = loops.map(|(label, lap)| (*label, vec![self.toll(program, fuel, *lap)]));
-        Pauses {
-            tolls: tolls.collect(),
-            vote: None,
-        }
-    }
-
-    /// The toll for a lap. The runtime keeps its price within 32 bits by these limits.
-    pub fn toll(&self, program: &mut Program, fuel: Var, lap: Cost) -> Toll {
-        let values = &mut program.values;
-        let laps = values.word((lap.laps as u32).min(1 << 16));
-        let operations = values.word((lap.operations as u32).min(1 << 30));
-        let for_laps = values.binary(Op::Mul, self.lap_price, laps);
-        Toll {
-            budget: fuel,
-            price: values.binary(Op::Add, for_laps, operations),
-        }
-    }
-}
-
-/// Takes a price from a budget, down to zero.
-pub fn pay(program: &mut Program, Toll { budget, price }: Toll, span: Span, block: &mut Block) {
-    if program.values.fixed(price) != Some(0) {
-        let held = program.load(budget.into(), span, block);
-        let paid = program.values.binary(Op::Min, held, price);
-        let left = program.values.binary(Op::Sub, held, paid);
-        block.push(Kind::Store(budget.into(), left).at(span));
-    }
 }
 
 /// The functions that `body` calls stay as they are. It gets copies of those that have to change.
@@ -332,160 +272,6 @@ impl Resumer<'_> {
         let global = self.program.new_global(name, ty);
         self.frame.kept.push(global);
         global
-    }
-
-    /// The code for a statement that can pause. It starts with `place` at zero, or at one of its own points.
-    fn enter(&mut self, Statement { mut kind, span }: Statement, in_step: bool) -> Block {
-        let mut code = Vec::new();
-        match &mut kind {
-            Kind::Barrier(_) => {
-                let point = self.new_point();
-                let is_running = self.runs_or_is_at(None, span, &mut code);
-                self.pause_if(is_running, point, span, &mut code);
-                return code;
-            }
-            Kind::Call { function, .. } => {
-                let inner = self.places[function];
-                code.push(kind.at(span));
-                let point = self.new_point();
-                let has_paused = self.is_set(inner, span, &mut code);
-                self.pause_if(has_paused, point, span, &mut code);
-                return code;
-            }
-            Kind::If(condition, then, otherwise) => {
-                self.block(then, in_step);
-                let last = self.program.values.word(self.points);
-                self.block(otherwise, in_step);
-                let place = self.program.load(self.place.into(), span, &mut code);
-                let is_running = self.runs_or_is_at(None, span, &mut code);
-                let values = &mut self.program.values;
-                let is_in_then = values.test(Op::Le, place, last);
-                *condition = values.select(is_running, *condition, is_in_then);
-            }
-            Kind::Loop(label, body) => {
-                let pauses_inside = self.can_pause(body);
-                if let Some(tolls) = self.pauses.tolls.get(label) {
-                    let point = self.new_point();
-                    let place = self.program.load(self.place.into(), span, &mut code);
-                    let is_elsewhere = self.differs(place, point);
-                    self.pause_if(is_elsewhere, place, span, &mut code);
-                    body.splice(..0, self.head(*label, tolls, point, in_step, span));
-                }
-                if pauses_inside {
-                    self.block(body, in_step);
-                    let has_paused = self.is_set(self.place, span, body);
-                    body.push(only_if(
-                        has_paused,
-                        vec![Kind::Break(*label).at(span)],
-                        span,
-                    ));
-                }
-            }
-            Kind::Block(_, body) => self.block(body, in_step),
-            _ => unreachable!("no other statement can pause"),
-        }
-        code.push(kind.at(span));
-        code
-    }
-
-    fn head(
-        &mut self,
-        label: Label,
-        tolls: &[Toll],
-        point: Value,
-        in_step: bool,
-        span: Span,
-    ) -> Block {
-        let mut head = Vec::new();
-        let mut is_due = self.program.values.bool(false);
-        for toll in tolls {
-            let budget = self.program.load(toll.budget.into(), span, &mut head);
-            let values = &mut self.program.values;
-            let zero = values.word(0);
-            let is_spent = values.test(Op::Eq, budget, zero);
-            is_due = values.binary(Op::Or, is_due, is_spent);
-        }
-        if in_step {
-            is_due = self.any_in_group(is_due, span, &mut head);
-        }
-        let pause = [Kind::Store(self.place.into(), point), Kind::Break(label)];
-        head.push(only_if(
-            is_due,
-            pause.map(|kind| kind.at(span)).into(),
-            span,
-        ));
-        for toll in tolls {
-            pay(self.program, *toll, span, &mut head);
-        }
-        head
-    }
-
-    /// An invocation that has come this far pauses if another has not.
-    fn vote(&mut self, span: Span) -> Block {
-        let mut code = Vec::new();
-        let point = self.new_point();
-        let place = self.program.load(self.place.into(), span, &mut code);
-        let has_paused = self.is_set(self.place, span, &mut code);
-        let is_elsewhere = self.differs(place, point);
-        let values = &mut self.program.values;
-        let is_behind = values.binary(Op::And, has_paused, is_elsewhere);
-        let own = values.select(is_behind, place, point);
-        let is_any_behind = self.any_in_group(is_behind, span, &mut code);
-        self.pause_if(is_any_behind, own, span, &mut code);
-        code
-    }
-
-    fn any_in_group(&mut self, condition: Value, span: Span, code: &mut Block) -> Value {
-        let result = self.program.values.bind(Ty::BOOL);
-        let call = Kind::Call {
-            result: Some(result),
-            function: self.pauses.vote.expect("only groups run in step"),
-            arguments: vec![condition],
-        };
-        code.push(call.at(span));
-        result
-    }
-
-    fn new_point(&mut self) -> Value {
-        self.points += 1;
-        self.program.values.word(self.points)
-    }
-
-    /// Sets `place` to the point if the condition holds, and else to zero.
-    fn pause_if(&mut self, condition: Value, point: Value, span: Span, code: &mut Block) {
-        let zero = self.program.values.word(0);
-        let place = self.program.values.select(condition, point, zero);
-        code.push(Kind::Store(self.place.into(), place).at(span));
-    }
-
-    fn differs(&mut self, left: Value, right: Value) -> Value {
-        let are_equal = self.program.values.test(Op::Eq, left, right);
-        self.program.values.unary(Op::Not, are_equal)
-    }
-
-    fn is_set(&mut self, place: Var, span: Span, code: &mut Block) -> Value {
-        let place = self.program.load(place.into(), span, code);
-        let zero = self.program.values.word(0);
-        self.differs(place, zero)
-    }
-
-    fn runs_or_is_at(
-        &mut self,
-        points: Option<RangeInclusive<u32>>,
-        span: Span,
-        code: &mut Block,
-    ) -> Value {
-        let place = self.program.load(self.place.into(), span, code);
-        let values = &mut self.program.values;
-        let zero = values.word(0);
-        let is_running = values.test(Op::Eq, place, zero);
-        let Some(points) = points else {
-            return is_running;
-        };
-        let [first, last] = [*points.start(), *points.end()].map(|point| values.word(point));
-        let bounds = [(first, place), (place, last)].map(|(a, b)| values.test(Op::Le, a, b));
-        let is_within = values.all(bounds);
-        values.binary(Op::Or, is_running, is_within)
     }
 }
 
