@@ -89,7 +89,7 @@ pub(crate) struct Gl {
 enum Owner {
     Own(Context),
     #[cfg(not(target_family = "wasm"))]
-    Adopted(Box<adopted::Adopted>),
+    Adopted(Box<dyn adopted::Keeper>),
 }
 
 impl Gl {

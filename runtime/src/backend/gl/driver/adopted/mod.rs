@@ -22,7 +22,28 @@ use crate::backend::gl::context::{self, Api, Identity, Shaders};
 /// What GL answers for a [`Part`].
 type Values = [i32; 4];
 
-pub(super) struct Adopted {
+/// What a context guard does for an adopted context. It is a trait so that only programs that adopt one link the code.
+pub(super) trait Keeper {
+    fn check_current(&self) -> Result<(), Error>;
+
+    /// # Safety
+    ///
+    /// The context must be current, and have this part.
+    unsafe fn keep(&self, gl: &glow::Context, part: Part);
+
+    /// Notes the program in use, or refuses to have it replaced if that could not be undone.
+    fn keep_program(&self, context: &Gl) -> Result<(), Error>;
+
+    /// # Safety
+    ///
+    /// The context must be current.
+    unsafe fn restore(&self, gl: &glow::Context);
+
+    /// The program may have bound an object of Vitric's. Binding its name again would fail, or make a new one.
+    fn note_deletion(&self, object: Object);
+}
+
+struct Adopted {
     /// `None` if the platform cannot tell, so that there is only the program's word.
     identity: Option<Identity>,
     /// What has changed under this guard, as it was before.
@@ -48,7 +69,7 @@ impl Gl {
             holder: Holder::new(gl),
         };
         // SAFETY: the caller vouches that the context is current.
-        unsafe { Self::new(Owner::Adopted(adopted.into()), functions, api, shaders) }
+        unsafe { Self::new(Owner::Adopted(Box::new(adopted)), functions, api, shaders) }
     }
 
     pub(crate) fn is_adopted(&self) -> bool {
@@ -57,7 +78,13 @@ impl Gl {
 }
 
 impl Adopted {
-    pub(super) fn check_current(&self) -> Result<(), Error> {
+    fn has_kept(&self, part: Part) -> bool {
+        self.found.borrow().iter().any(|(kept, _)| *kept == part)
+    }
+}
+
+impl Keeper for Adopted {
+    fn check_current(&self) -> Result<(), Error> {
         match self.identity {
             Some(identity) if context::current_identity() != Some(identity) => Err(Error::sharing(
                 "the context that this device adopted is not current on this thread",
@@ -66,10 +93,7 @@ impl Adopted {
         }
     }
 
-    /// # Safety
-    ///
-    /// The context must be current, and have this part.
-    pub(super) unsafe fn keep(&self, gl: &glow::Context, part: Part) {
+    unsafe fn keep(&self, gl: &glow::Context, part: Part) {
         if !self.has_kept(part) {
             // SAFETY: the caller vouches for it.
             unsafe {
@@ -80,14 +104,23 @@ impl Adopted {
         }
     }
 
-    fn has_kept(&self, part: Part) -> bool {
-        self.found.borrow().iter().any(|(kept, _)| *kept == part)
+    fn keep_program(&self, context: &Gl) -> Result<(), Error> {
+        if self.has_kept(Part::Program) {
+            return Ok(());
+        }
+        let gl = context.current()?;
+        // SAFETY: the context is current.
+        let name = unsafe { gl.get_parameter_i32(glow::CURRENT_PROGRAM) };
+        if let Some(program) = NonZeroU32::new(name.cast_unsigned()).map(NativeProgram) {
+            self.secure(context, gl, program)?;
+        }
+        self.found
+            .borrow_mut()
+            .push((Part::Program, [name, 0, 0, 0]));
+        Ok(())
     }
 
-    /// # Safety
-    ///
-    /// The context must be current.
-    pub(super) unsafe fn restore(&self, gl: &glow::Context) {
+    unsafe fn restore(&self, gl: &glow::Context) {
         // Last first, since setting one part can change another that was kept before it.
         for (part, values) in self.found.borrow_mut().drain(..).rev() {
             // SAFETY: the caller vouches for the context, from which the values come.
@@ -100,8 +133,7 @@ impl Adopted {
         }
     }
 
-    /// The program may have bound an object of Vitric's. Binding its name again would fail, or make a new one.
-    pub(super) fn note_deletion(&self, object: Object) {
+    fn note_deletion(&self, object: Object) {
         for (part, values) in self.found.borrow_mut().iter_mut() {
             if let (Part::Buffer(_) | Part::Point(..), Object::Buffer(NativeBuffer(name)))
             | (Part::Texture(..), Object::Texture(NativeTexture(name))) = (*part, object)
@@ -180,7 +212,7 @@ fn parameters(part: Part) -> impl Iterator<Item = u32> {
 
 /// # Safety
 ///
-/// As for [`Adopted::keep`].
+/// As for [`Keeper::keep`].
 unsafe fn read(gl: &glow::Context, part: Part) -> Values {
     let mut values = [0; 4];
     match part {
@@ -214,7 +246,7 @@ unsafe fn read(gl: &glow::Context, part: Part) -> Values {
 
 /// # Safety
 ///
-/// As for [`Adopted::restore`].
+/// As for [`Keeper::restore`].
 unsafe fn write(gl: &glow::Context, part: Part, values: Values) {
     let [a, b, c, d] = values.map(i32::cast_unsigned);
     let name = NonZeroU32::new(a);

@@ -4,7 +4,6 @@
 //! failed goes on running its old code, but `glUseProgram` refuses it.
 
 use std::cell::Cell;
-use std::num::NonZeroU32;
 
 use glow::{HasContext, NativeProgram};
 
@@ -12,7 +11,6 @@ use super::Adopted;
 use crate::Error;
 use crate::backend::gl::context::current_function;
 use crate::backend::gl::driver::Gl;
-use crate::backend::gl::driver::state::Part;
 
 const KEEPING: &str = "keeping the context's program";
 
@@ -73,24 +71,8 @@ impl Holder {
 }
 
 impl Adopted {
-    /// Notes the program in use, or refuses to have it replaced if that could not be undone.
-    pub(in crate::backend::gl::driver) fn keep_program(&self, context: &Gl) -> Result<(), Error> {
-        if self.has_kept(Part::Program) {
-            return Ok(());
-        }
-        let gl = context.current()?;
-        // SAFETY: the context is current.
-        let name = unsafe { gl.get_parameter_i32(glow::CURRENT_PROGRAM) };
-        if let Some(program) = NonZeroU32::new(name.cast_unsigned()).map(NativeProgram) {
-            self.secure(context, gl, program)?;
-        }
-        self.found
-            .borrow_mut()
-            .push((Part::Program, [name, 0, 0, 0]));
-        Ok(())
-    }
-
-    fn secure(
+    /// Keeps `program` alive, or says why it could not be put back.
+    pub(super) fn secure(
         &self,
         context: &Gl,
         gl: &glow::Context,
