@@ -27,8 +27,11 @@ impl Supply {
                     .to_owned(),
             )
         } else {
-            let others =
-                Vec::from_iter(drivers.iter().map(|(other, _)| other.to_string())).join(" and ");
+            let mut others = Vec::new();
+            for (other, _) in drivers {
+                others.push(other.to_string());
+            }
+            let others = others.join(" and ");
             Some(format!(
                 "the bundle is for another driver: it has programs for {others}, and this is {driver}"
             ))
@@ -43,6 +46,9 @@ impl Supply {
                 ),
                 Err(error) => error.to_string(),
             });
-        Vec::from_iter(of_bundle.into_iter().chain(of_cache)).join("; and ")
+        match (of_bundle, of_cache) {
+            (Some(first), Some(second)) => format!("{first}; and {second}"),
+            (first, second) => first.or(second).unwrap_or_default(),
+        }
     }
 }

@@ -62,29 +62,24 @@ impl Device {
         adapter: Option<usize>,
         options: &DeviceOptions,
     ) -> Result<Self, Vec<Error>> {
-        let mut reasons = vec![None; backends.len()];
-        let errors = |reasons: &[Option<String>]| {
-            let error = |(&backend, reason): (_, &Option<_>)| {
-                Some(Error::Unavailable {
-                    backend,
-                    reason: reason.clone()?,
-                })
-            };
-            Vec::from_iter(backends.iter().zip(reasons).filter_map(error))
+        let rounds: &[Renderers] = match adapter {
+            Some(adapter) => &[Renderers::Only(adapter)],
+            None => &[Renderers::Hardware, Renderers::Any],
         };
-        for renderers in adapter.map_or(vec![Renderers::Hardware, Renderers::Any], |adapter| {
-            vec![Renderers::Only(adapter)]
-        }) {
+        let mut errors = Vec::new();
+        for &renderers in rounds {
             for (index, &backend) in backends.iter().enumerate() {
-                match backend::open(backend, renderers, &options.settings) {
-                    Ok(engine) => {
-                        return Ok(Self::on(backend, engine, errors(&reasons), options.clone()));
-                    }
-                    Err(reason) => reasons[index] = Some(reason),
+                let error = match backend::open(backend, renderers, &options.settings) {
+                    Ok(engine) => return Ok(Self::on(backend, engine, errors, options.clone())),
+                    Err(reason) => Error::Unavailable { backend, reason },
+                };
+                match errors.get_mut(index) {
+                    Some(earlier) => *earlier = error,
+                    None => errors.push(error),
                 }
             }
         }
-        Err(errors(&reasons))
+        Err(errors)
     }
 
     fn cpu(skipped: Vec<Error>, options: DeviceOptions) -> Self {

@@ -47,16 +47,17 @@ impl fmt::Display for Error {
                     "VITRIC_ADAPTER is {name:?}, but there is no adapter with a driver for OpenGL"
                 )
             }
-            Self::UnknownAdapter { name, choices } => write!(
-                f,
-                "VITRIC_ADAPTER is {name:?}, which is neither the index nor part of the name of an adapter; \
-                 the choices are {}",
-                choices
+            Self::UnknownAdapter { name, choices } => {
+                write!(
+                    f,
+                    "VITRIC_ADAPTER is {name:?}, which is neither the index nor part of the name of an adapter; \
+                     the choices are \"{}\"",
+                    choices[0]
+                )?;
+                choices[1..]
                     .iter()
-                    .map(|adapter| format!("\"{adapter}\""))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            ),
+                    .try_for_each(|adapter| write!(f, ", \"{adapter}\""))
+            }
             Self::TooLarge {
                 len,
                 max_len,

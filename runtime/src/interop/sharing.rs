@@ -87,7 +87,7 @@ impl<T: Pod> View<T> {
             },
             Stored::Texels(texels) => {
                 let make =
-                    || driver::Buffer::new(gl, texels.len() * TEXEL, Usage::Relay, |_| Ok(()));
+                    || driver::Buffer::new(gl, texels.len() * TEXEL, Usage::Relay, &mut |_| Ok(()));
                 let shown = match texels.shown.get() {
                     Some(shown) => shown,
                     None => make().map(|made| texels.shown.get_or_init(|| made))?,

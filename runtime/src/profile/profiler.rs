@@ -1,7 +1,6 @@
 //! Times calls as they are made, without waiting for the device and in bounded memory.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::VecDeque;
 use std::mem;
 use std::ops::Range;
 
@@ -125,11 +124,14 @@ impl Profiler {
     }
 }
 
-/// Every program carries this, and a heap's sort takes a fraction of the code of a slice's.
+/// Every program carries this, and std's sorts take several kB.
 fn longest_first(timings: &[Timing]) -> Vec<Timing> {
-    let ranks = timings.iter().map(|timing| Reverse(timing.time())).zip(0..);
-    let ranks: Vec<(_, usize)> = BinaryHeap::from_iter(ranks).into_sorted_vec();
-    Vec::from_iter(ranks.iter().map(|&(_, position)| timings[position].clone()))
+    let mut sorted: Vec<Timing> = Vec::new();
+    for timing in timings {
+        let position = sorted.partition_point(|other| other.time() >= timing.time());
+        sorted.insert(position, timing.clone());
+    }
+    sorted
 }
 
 impl Timing {

@@ -121,10 +121,9 @@ fn numbered(path: &Path) -> PathBuf {
     };
     let mut name = stem.to_owned();
     name.push(format!("-{}", earlier + 1));
-    name.extend(
-        path.extension()
-            .into_iter()
-            .flat_map(|extension| [".".as_ref(), extension]),
-    );
+    if let Some(extension) = path.extension() {
+        name.push(".");
+        name.push(extension);
+    }
     path.with_file_name(name)
 }

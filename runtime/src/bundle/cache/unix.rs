@@ -1,8 +1,10 @@
 //! Owners and modes. If a file has a POSIX access control list, the group's bits cover all that it grants to others.
 
-use std::fs::{DirBuilder, File, Metadata, OpenOptions};
+use std::ffi::CString;
+use std::fs::{File, Metadata, OpenOptions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use super::trust::{Role, refusal};
@@ -43,8 +45,14 @@ pub(super) fn open(path: &Path) -> io::Result<File> {
     check(path, &found, Role::Contents).map(|()| file)
 }
 
+/// `DirBuilder` would bring its recursion into every program, which takes 3 kB.
 pub(super) fn create_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().mode(0o700).create(path)
+    let path = CString::new(path.as_os_str().as_bytes())?;
+    // SAFETY: the path ends in a zero.
+    match unsafe { libc::mkdir(path.as_ptr(), 0o700) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
 }
 
 /// Whatever the umask, nobody else can write it. Who can read it is left to the folder.

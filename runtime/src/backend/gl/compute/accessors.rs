@@ -10,8 +10,7 @@
 //! | `atomicAdd(x[i], v)`, and so with every atomic function | `rs_atomicAdd_x(i, v)` |
 //! | Any other `x[i]` | `rs_load_x(i)` |
 
-use std::collections::BinaryHeap;
-use std::iter::once;
+use std::fmt::Write;
 use std::ops::Range;
 
 use super::WORD;
@@ -46,62 +45,63 @@ struct Subscript<'a> {
     close: usize,
 }
 
-/// What takes the place of a range of the shader.
-type Edit = (Range<usize>, String);
+/// What takes the place of some ranges of the shader, in the order of those.
+struct Edits(Vec<(Range<usize>, String)>);
+
+impl Edits {
+    fn replace(&mut self, range: Range<usize>, replacement: String) {
+        let position = self
+            .0
+            .partition_point(|(other, _)| other.end <= range.start);
+        self.0.insert(position, (range, replacement));
+    }
+
+    fn apply(&self, glsl: &str) -> String {
+        let mut text = String::new();
+        let mut done = 0;
+        for (range, replacement) in &self.0 {
+            text += &glsl[done..range.start];
+            text += replacement;
+            done = range.end;
+        }
+        text + &glsl[done..]
+    }
+}
 
 /// `subscripts` are the positions of the `[`s. A buffer's first part keeps its binding point, and all the other parts
 /// follow one another from `spare_point` on.
 pub(super) fn split(glsl: &str, subscripts: &[u32], cuts: &[Cut], spare_point: usize) -> String {
-    let subscripts = Vec::from_iter(
-        subscripts
-            .iter()
-            .map(|&open| Subscript::at(glsl, open as usize)),
-    );
-    let (declarations, accesses): (Vec<_>, Vec<_>) = subscripts
+    let subscripts = subscripts
         .iter()
-        .partition(|subscript| subscript.close == subscript.open + 1);
-    let mut edits = Vec::new();
-    for declaration in declarations {
-        let block = Block::declared_by(glsl, declaration);
+        .map(|&open| Subscript::at(glsl, open as usize));
+    let mut edits = Edits(Vec::new());
+    for declaration in subscripts.clone().filter(Subscript::is_declaration) {
+        let block = Block::declared_by(glsl, &declaration);
         let Cut::Into { parts, part_bytes } = cuts[block.point] else {
             continue;
         };
-        let own = accesses
-            .iter()
-            .filter(|subscript| subscript.name == block.name);
-        let mut operations = Vec::new();
-        for operation in own.map(|subscript| subscript.redirect(glsl, &mut edits)) {
-            if !operations.contains(&operation) {
-                operations.push(operation);
-            }
-        }
         let second = spare_point
             + cuts[..block.point]
                 .iter()
                 .map(|cut| cut.parts() - 1)
                 .sum::<usize>();
-        let blocks = once(block.point)
-            .chain(second..)
-            .zip(0..parts)
-            .map(|(point, part)| block.part(part, point));
-        let functions = operations
-            .into_iter()
-            .map(|operation| block.accessor(operation, parts, part_bytes));
-        edits.push((block.line.clone(), blocks.chain(functions).collect()));
+        let mut text = block.part(0, block.point);
+        for part in 1..parts {
+            text += &block.part(part, second + part - 1);
+        }
+        let mut operations = Vec::new();
+        for access in subscripts.clone() {
+            if access.name == block.name && !access.is_declaration() {
+                let operation = access.redirect(glsl, &mut edits);
+                if !operations.contains(&operation) {
+                    operations.push(operation);
+                    text += &block.accessor(operation, parts, part_bytes);
+                }
+            }
+        }
+        edits.replace(block.line, text);
     }
-
-    // Every program carries this, and a heap's sort takes a fraction of the code of a slice's.
-    let edits = edits
-        .into_iter()
-        .map(|(range, replacement)| (range.start, range.end, replacement));
-    let edits = BinaryHeap::from_iter(edits).into_sorted_vec();
-    let mut text = String::new();
-    let mut done = 0;
-    for (start, end, replacement) in edits {
-        text.extend([&glsl[done..start], &replacement]);
-        done = end;
-    }
-    text + &glsl[done..]
+    edits.apply(glsl)
 }
 
 impl<'a> Subscript<'a> {
@@ -120,8 +120,12 @@ impl<'a> Subscript<'a> {
         }
     }
 
+    fn is_declaration(&self) -> bool {
+        self.close == self.open + 1
+    }
+
     /// Turns the access into a call, and returns its operation.
-    fn redirect(&self, glsl: &'a str, edits: &mut Vec<Edit>) -> &'a str {
+    fn redirect(&self, glsl: &'a str, edits: &mut Edits) -> &'a str {
         let &Self {
             name,
             start,
@@ -140,15 +144,13 @@ impl<'a> Subscript<'a> {
             (atomic, start - atomic.len() - 1, (close..close + 1, ""))
         } else if glsl[close..].starts_with("] = ") {
             let end = close + glsl[close..].find(';').expect("a store is a statement");
-            edits.push((end..end, ")".into()));
+            edits.replace(end..end, ")".into());
             ("store", start, (close..close + "] = ".len(), ", "))
         } else {
             ("load", start, (close..close + 1, ")"))
         };
-        edits.extend([
-            (start..open + 1, format!("rs_{operation}_{name}(")),
-            (closing.0, closing.1.into()),
-        ]);
+        edits.replace(start..open + 1, format!("rs_{operation}_{name}("));
+        edits.replace(closing.0, closing.1.into());
         operation
     }
 }
@@ -219,36 +221,33 @@ impl<'a> Block<'a> {
     fn accessor(&self, operation: &str, parts: usize, part_bytes: usize) -> String {
         let Self { ty, name, .. } = *self;
         let part_len = part_bytes / self.word_bytes();
-        let (result, parameters, before, after) = match operation {
-            "load" => (ty, String::new(), "return ".into(), ""),
-            "store" => ("void", format!(", {ty} rs_new"), String::new(), " = rs_new"),
-            "atomicCompSwap" => (
-                ty,
-                format!(", {ty} rs_old, {ty} rs_new"),
-                format!("return {operation}("),
-                ", rs_old, rs_new)",
-            ),
-            _ => (
-                ty,
-                format!(", {ty} rs_new"),
-                format!("return {operation}("),
-                ", rs_new)",
-            ),
+        // The values that it takes beside the index.
+        let values: &[&str] = match operation {
+            "load" => &[],
+            "atomicCompSwap" => &["rs_old", "rs_new"],
+            _ => &["rs_new"],
         };
-        let branches = (0..parts).map(|part| {
-            let test = if part + 1 < parts {
-                format!("if (rs_at < {}u) ", (part + 1) * part_len)
-            } else {
-                "".into()
+        let result = if operation == "store" { "void" } else { ty };
+        let mut function = format!("{result} rs_{operation}_{name}(uint rs_at");
+        let mut arguments = String::new();
+        for value in values {
+            _ = write!(function, ", {ty} {value}");
+            _ = write!(arguments, ", {value}");
+        }
+        function += ") {\n";
+        for part in 0..parts {
+            function += if part == 0 { "    " } else { "    else " };
+            if part + 1 < parts {
+                _ = write!(function, "if (rs_at < {}u) ", (part + 1) * part_len);
+            }
+            let word = format!("rs_part{part}_{name}[rs_at - {}u]", part * part_len);
+            _ = match operation {
+                "load" => writeln!(function, "return {word};"),
+                "store" => writeln!(function, "{word} = rs_new;"),
+                _ => writeln!(function, "return {operation}({word}{arguments});"),
             };
-            format!(
-                "{test}{before}rs_part{part}_{name}[rs_at - {}u]{after};\n",
-                part * part_len
-            )
-        });
-        let body = Vec::from_iter(branches).join("    else ");
-        let function =
-            format!("{result} rs_{operation}_{name}(uint rs_at{parameters}) {{\n    {body}}}\n");
+        }
+        function += "}\n";
         match (ty, operation) {
             // Where such a word is a float, it has no compare-and-swap, and the shader calls none.
             ("float_word", "atomicCompSwap") => {

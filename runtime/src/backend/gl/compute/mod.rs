@@ -11,7 +11,6 @@ mod split;
 mod storage;
 mod upload;
 
-use std::iter::repeat_n;
 use std::rc::Rc;
 
 use self::parts::Blocks;
@@ -77,13 +76,15 @@ impl Size {
 impl Compute {
     pub(crate) fn new(gl: Rc<Gl>, most_block_bytes: usize) -> Result<Self, Error> {
         let mut uploader = Uploader::new(&gl)?;
-        let state = driver::Buffer::new(&gl, RECORD_BYTES, Usage::Shader, |state| {
+        let state = driver::Buffer::new(&gl, RECORD_BYTES, Usage::Shader, &mut |state| {
             uploader.zero_from(state, 0)
         })?;
-        let no_panic =
-            driver::Buffer::new(&gl, driver::UNIFORM_BLOCK_BYTES, Usage::Shader, |zeros| {
-                uploader.zero_from(zeros, 0)
-            })?;
+        let no_panic = driver::Buffer::new(
+            &gl,
+            driver::UNIFORM_BLOCK_BYTES,
+            Usage::Shader,
+            &mut |zeros| uploader.zero_from(zeros, 0),
+        )?;
         Ok(Self {
             _tally: GroupTally::start(&gl)?,
             blocks: Blocks::new(&gl.capabilities, most_block_bytes),
@@ -152,7 +153,7 @@ impl Compute {
     fn grow_state(&mut self, bytes: usize) -> Result<(), Error> {
         let held = self.state.size();
         if bytes > held {
-            self.state = driver::Buffer::new(&self.gl, bytes, Usage::Shader, |grown| {
+            self.state = driver::Buffer::new(&self.gl, bytes, Usage::Shader, &mut |grown| {
                 grown.copy(0, &self.state, 0..held)?;
                 self.uploader.zero_from(grown, held)
             })?;
@@ -236,13 +237,11 @@ impl Compute {
             .filter(|_| task.storage_blocks() > self.gl.capabilities.storage_blocks)
         {
             // It is bound once for each type of word.
-            Some(pool) => self.gl.dispatch(
-                program,
-                repeat_n((pool, Access::ReadWrite), 3).chain([state]),
-                record,
-                args,
-                groups,
-            ),
+            Some(pool) => {
+                let pool = (pool, Access::ReadWrite);
+                self.gl
+                    .dispatch_list(program, &[pool, pool, pool, state], record, args, groups)
+            }
             None => {
                 let buffers = task
                     .bindings()

@@ -79,13 +79,13 @@ impl Parts {
         blocks: Blocks,
         bytes: usize,
         stride: usize,
-        fill: impl FnMut(&driver::Buffer, usize) -> Result<(), Error>,
+        mut fill: impl FnMut(&driver::Buffer, usize) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         allocate(
             gl,
             0..bytes.max(1),
             blocks.part_bytes_for(bytes, stride),
-            fill,
+            &mut fill,
         )
         .map(Self)
     }
@@ -171,25 +171,20 @@ fn allocate(
     gl: &Rc<Gl>,
     bytes: Range<usize>,
     part_bytes: usize,
-    mut fill: impl FnMut(&driver::Buffer, usize) -> Result<(), Error>,
+    fill: &mut dyn FnMut(&driver::Buffer, usize) -> Result<(), Error>,
 ) -> Result<Vec<driver::Buffer>, Error> {
-    let part = |start| {
-        driver::Buffer::new(
-            gl,
-            part_bytes.min(bytes.end - start),
-            Usage::Shader,
-            |part| fill(part, start),
-        )
-    };
-    bytes
-        .clone()
-        .step_by(part_bytes)
-        .map(part)
-        .collect::<Result<_, _>>()
-        .map_err(|error| match error {
-            Error::OutOfMemory { .. } => Error::OutOfMemory { bytes: bytes.len() },
-            other => other,
-        })
+    let mut parts = Vec::new();
+    for piece in driver::pieces(bytes.clone(), part_bytes) {
+        let fill = &mut |part: &driver::Buffer| fill(part, piece.start);
+        match driver::Buffer::new(gl, piece.len(), Usage::Shader, fill) {
+            Ok(part) => parts.push(part),
+            Err(Error::OutOfMemory { .. }) => {
+                return Err(Error::OutOfMemory { bytes: bytes.len() });
+            }
+            Err(other) => return Err(other),
+        }
+    }
+    Ok(parts)
 }
 
 impl Compute {
@@ -243,7 +238,7 @@ impl Compute {
             &self.gl,
             staying * part_bytes..bytes,
             part_bytes,
-            |part, start| {
+            &mut |part, start| {
                 let old = start.min(kept)..kept.min(start + part.size());
                 parts.copy_to(old.clone(), part, 0)?;
                 self.uploader.zero_from(part, old.len())

@@ -1,7 +1,5 @@
 //! The programs of this back end: a task's text as this device takes it, linked at first use or ahead of it.
 
-use std::iter::repeat_n;
-
 use super::{Compute, loaded, slices};
 use crate::backend::gl::context::Api;
 use crate::backend::gl::driver::{
@@ -47,14 +45,14 @@ impl Compute {
             return Ok(());
         }
         let counts = [0; size_of::<[u32; 3]>()];
-        let zeros = Buffer::new(&self.gl, counts.len(), Usage::Shader, |zeros| {
+        let zeros = Buffer::new(&self.gl, counts.len(), Usage::Shader, &mut |zeros| {
             zeros.write(0, &counts)
         })?;
-        let blocks = repeat_n((&zeros, Access::Read), self.blocks.count);
+        let blocks = vec![(&zeros, Access::Read); self.blocks.count];
         programs.iter_mut().try_for_each(|program| {
-            self.gl.dispatch(
+            self.gl.dispatch_list(
                 program,
-                blocks.clone(),
+                &blocks,
                 &self.no_panic,
                 &[],
                 Groups::Indirect(&zeros, 0),

@@ -55,17 +55,22 @@ impl Compute {
     }
 
     fn check_task(&self, kernel: &KernelTable, task: &Task) -> Result<(), Error> {
-        let refusal = |bindings: &[&Binding], max_bytes, reason| Error::CannotBind {
-            kernel: kernel.name,
-            file: task.file().to_owned(),
-            line: task.table.source.line,
-            parameters: bindings.iter().map(|binding| binding.name()).collect(),
-            bytes: bindings
-                .iter()
-                .map(|binding| self.storage.extent(binding).bytes().len())
-                .sum(),
-            max_bytes,
-            reason,
+        let refusal = |is_culprit: &dyn Fn(&Binding) -> bool, max_bytes, reason| {
+            let mut parameters = Vec::new();
+            let mut bytes = 0;
+            for binding in task.bindings().iter().filter(|binding| is_culprit(binding)) {
+                parameters.push(binding.name());
+                bytes += self.storage.extent(binding).bytes().len();
+            }
+            Error::CannotBind {
+                kernel: kernel.name,
+                file: task.file().to_owned(),
+                line: task.table.source.line,
+                parameters: parameters.into(),
+                bytes,
+                max_bytes,
+                reason,
+            }
         };
         let mut blocks = 0;
         let mut buffers = 0;
@@ -75,7 +80,7 @@ impl Compute {
             if binding.table.has_narrow_scalars && u32::try_from(extent.bytes().end).is_err() {
                 let reason = "a task reaches 4 GiB of 8- or 16-bit scalars, counted from the start of their first block";
                 return Err(refusal(
-                    &[binding],
+                    &|other| other.table.buffer == binding.table.buffer,
                     NARROW_BYTES - extent.bytes().start,
                     reason.into(),
                 ));
@@ -89,14 +94,14 @@ impl Compute {
         if blocks <= left {
             return Ok(());
         }
-        let split = Vec::from_iter(
-            task.bindings()
-                .iter()
-                .filter(|binding| self.storage.extent(binding).cut != Cut::Whole),
-        );
+        let is_split = |binding: &Binding| self.storage.extent(binding).cut != Cut::Whole;
         let reason =
             format!("the elements lie in {blocks} storage blocks, and {left} are left for them");
-        Err(refusal(&split, left.saturating_mul(smallest_part), reason))
+        Err(refusal(
+            &is_split,
+            left.saturating_mul(smallest_part),
+            reason,
+        ))
     }
 
     /// Like [`dispatch`](Self::dispatch), for a task that binds several parts of a buffer.

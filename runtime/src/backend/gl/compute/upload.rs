@@ -26,7 +26,7 @@ pub(super) struct Uploader {
 
 impl Uploader {
     pub(super) fn new(gl: &Rc<Gl>) -> Result<Self, Error> {
-        let relay = driver::Buffer::new(gl, SMALL_BYTES, Usage::Shader, |_| Ok(()))?;
+        let relay = driver::Buffer::new(gl, SMALL_BYTES, Usage::Shader, &mut |_| Ok(()))?;
         Ok(Self {
             gl: gl.clone(),
             relay,

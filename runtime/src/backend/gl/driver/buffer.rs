@@ -42,7 +42,7 @@ impl Buffer {
         gl: &Rc<Gl>,
         size: usize,
         usage: Usage,
-        fill: impl FnOnce(&Self) -> Result<(), Error>,
+        fill: &mut dyn FnMut(&Self) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         if size
             > if usage == Usage::Shader {

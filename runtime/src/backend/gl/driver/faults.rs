@@ -47,29 +47,25 @@ impl Gl {
         doing: &str,
         work: impl FnOnce() -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let mut work = Some(work);
-        let mut made = None;
-        self.attempt_any(bytes, doing, &mut || {
-            work.take()
-                .map_or(Ok(()), |work| work().map(|value| made = Some(value)))
-        })?;
-        Ok(made.expect("the work has run"))
+        let outer = self.begin_attempt(bytes)?;
+        let outcome = work();
+        self.end_attempt(outer, doing).and(outcome)
     }
 
-    /// Not generic, so that a program has it once.
-    fn attempt_any(
-        &self,
-        bytes: usize,
-        doing: &str,
-        work: &mut dyn FnMut() -> Result<(), Error>,
-    ) -> Result<(), Error> {
+    /// Returns the bytes of the attempt around it, if there is one.
+    #[inline(never)]
+    fn begin_attempt(&self, bytes: usize) -> Result<Option<usize>, Error> {
         self.check("running queued work")?;
         let outer = self.faults.attempt.get();
         self.faults.attempt.set(outer.max(Some(bytes)));
-        let outcome = work();
+        Ok(outer)
+    }
+
+    #[inline(never)]
+    fn end_attempt(&self, outer: Option<usize>, doing: &str) -> Result<(), Error> {
         let checked = self.check(doing);
         self.faults.attempt.set(outer);
-        checked.and(outcome)
+        checked
     }
 
     /// Turns the flags that are set, if any, into an error.

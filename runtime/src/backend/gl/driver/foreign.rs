@@ -110,7 +110,7 @@ impl Buffer {
 
     /// A new buffer with the `bytes` of an image.
     pub(crate) fn of_image(context: &Rc<Gl>, image: &Image, bytes: usize) -> Result<Self, Error> {
-        Self::new(context, bytes, Usage::Relay, |buffer| {
+        Self::new(context, bytes, Usage::Relay, &mut |buffer| {
             let gl = context.current()?;
             check_image(context, gl, image)?;
             // SAFETY: the context is current.
@@ -273,7 +273,7 @@ impl Texture {
         offset: usize,
     ) -> Result<(), Error> {
         let texels = bytes.start / TEXEL..bytes.end.div_ceil(TEXEL);
-        let whole = Buffer::new(&self.gl, texels.len() * TEXEL, Usage::Relay, |whole| {
+        let whole = Buffer::new(&self.gl, texels.len() * TEXEL, Usage::Relay, &mut |whole| {
             // The texels at the ends keep their other bytes.
             for (byte, texel) in [(bytes.start, texels.start), (bytes.end, texels.end - 1)] {
                 if !byte.is_multiple_of(TEXEL) {

@@ -105,4 +105,23 @@ impl Gl {
         }
         self.note_command()
     }
+
+    /// The same for the rarer kinds of dispatch, which so share one copy of its code.
+    #[inline(never)]
+    pub(crate) fn dispatch_list(
+        &self,
+        program: &mut Program,
+        buffers: &[(&Buffer, Access)],
+        uniform_block: &Buffer,
+        args: &[u32],
+        groups: Groups<'_>,
+    ) -> Result<(), Error> {
+        self.dispatch(
+            program,
+            buffers.iter().copied(),
+            uniform_block,
+            args,
+            groups,
+        )
+    }
 }

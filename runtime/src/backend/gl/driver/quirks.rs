@@ -23,7 +23,8 @@ struct Driver {
 
 impl Driver {
     fn named(vendor: &str, renderer: &str, is_software: bool) -> Self {
-        let [vendor, renderer] = [vendor, renderer].map(str::to_ascii_lowercase);
+        let vendor = vendor.to_ascii_lowercase();
+        let renderer = renderer.to_ascii_lowercase();
         let is_browser = cfg!(target_family = "wasm");
         let is_nvidia = !is_browser && vendor.starts_with("nvidia");
         Self {

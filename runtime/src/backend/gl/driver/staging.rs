@@ -26,7 +26,7 @@ impl Staging {
     pub(crate) fn new(gl: &Rc<Gl>, size: usize, usage: Usage) -> Result<Self, Error> {
         let room = gl.group_tally().map_or(0, |_| GroupTally::BYTES);
         Ok(Self {
-            buffer: Buffer::new(gl, size + room, usage, |_| Ok(()))?,
+            buffer: Buffer::new(gl, size + room, usage, &mut |_| Ok(()))?,
             size,
             tally: None,
             fence: None,

@@ -4,6 +4,7 @@
 
 mod coarsening;
 mod engine;
+mod include;
 mod needs;
 mod owned;
 mod readback;

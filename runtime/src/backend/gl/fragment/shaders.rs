@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use super::Fragment;
+use super::include::include_glsl;
 use super::owned::gcd;
 use crate::backend::gl::context::Api;
 use crate::backend::gl::driver::{Capabilities, Origin, Pass, Pipeline, Recipe, TEXEL};
@@ -11,10 +12,11 @@ use crate::tables::KernelTable;
 use crate::tables::drawing::{Drawing, Operation, Role, Target};
 use crate::{Error, Task};
 
-const COMMON: &str = include_str!("glsl/common.glsl");
-const COVER: &str = include_str!("glsl/cover.glsl");
-const POINTS: &str = include_str!("glsl/points.glsl");
-const UPDATE: &str = include_str!("glsl/update.glsl");
+const COMMON: &str = include_glsl!("common.glsl");
+const COPY: &str = include_glsl!("copy.glsl");
+const COVER: &str = include_glsl!("cover.glsl");
+const POINTS: &str = include_glsl!("points.glsl");
+const UPDATE: &str = include_glsl!("update.glsl");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Shader {
@@ -90,11 +92,10 @@ impl Fragment {
         &mut self,
         shaders: &[(Shader, Option<&'static KernelTable>)],
     ) -> Result<(), Error> {
-        let recipes = Vec::from_iter(
-            shaders
-                .iter()
-                .map(|&(shader, kernel)| self.recipe(shader, kernel)),
-        );
+        let mut recipes = Vec::new();
+        for &(shader, kernel) in shaders {
+            recipes.push(self.recipe(shader, kernel));
+        }
         let linked = self.gl.link_pipelines(&recipes)?;
         for (&(shader, _), pipeline) in shaders.iter().zip(linked) {
             let (Ok(position) | Err(position)) = self.position(shader);
@@ -187,8 +188,8 @@ fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> S
             define(is_in_order, "RS_IN_ORDER");
         }
     }
-    let before = include_str!("glsl/task.glsl");
-    let after = include_str!("glsl/main.glsl");
+    let before = include_glsl!("task.glsl");
+    let after = include_glsl!("main.glsl");
     [
         version_line(api),
         "#define RS_FRAGMENT\n",
@@ -234,13 +235,13 @@ fn shared_sources(driver: &Capabilities, shader: Shader) -> [String; 2] {
             version,
             if blends { "#define RS_BLENDS\n" } else { "" },
             COMMON,
-            include_str!("glsl/dot.glsl"),
+            include_glsl!("dot.glsl"),
         ];
         [[version, COMMON, head, POINTS].concat(), dot.concat()]
     };
     match shader {
-        Shader::Copy => cover("", include_str!("glsl/copy.glsl")),
-        Shader::CopySection => cover("#define RS_FROM_SECTION\n", include_str!("glsl/copy.glsl")),
+        Shader::Copy => cover("", COPY),
+        Shader::CopySection => cover("#define RS_FROM_SECTION\n", COPY),
         Shader::Words => points("#define RS_WORDS\n", false),
         Shader::First => points("#define RS_FIRST\n", false),
         Shader::Deposit(operation, stage) => {
@@ -248,10 +249,10 @@ fn shared_sources(driver: &Capabilities, shader: Shader) -> [String; 2] {
         }
         Shader::Gather(operation) => cover(
             &update(operation, Stage::Exact),
-            include_str!("glsl/gather.glsl"),
+            include_glsl!("gather.glsl"),
         ),
         Shader::Merge(operation, stage) => {
-            cover(&update(operation, stage), include_str!("glsl/merge.glsl"))
+            cover(&update(operation, stage), include_glsl!("merge.glsl"))
         }
         Shader::Task(..) => unreachable!("a task's shader is its own"),
     }

@@ -89,13 +89,10 @@ impl Fragment {
         copy.read(0, records.as_flattened_mut())?;
         self.spares.keep(copy);
 
-        let words = Vec::from_iter(
-            records
-                .iter()
-                .filter(|record| record[0] != 0)
-                .flat_map(|record| &record[1..])
-                .copied(),
-        );
+        let mut words = Vec::new();
+        for record in records.iter().filter(|record| record[0] != 0) {
+            words.extend_from_slice(&record[1..]);
+        }
         let mut at = 0;
         while let Some(&site) = words.get(at)
             && let Some(line) = kernel

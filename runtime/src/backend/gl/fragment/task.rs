@@ -1,13 +1,12 @@
 //! Running one task: the draws over the buffers that it owns, and its store buffers in batches, rounds and a tree.
 
 use std::ops::Range;
-use std::rc::Rc;
 
+use super::Fragment;
 use super::coarsening::Coarsening;
 use super::owned::Inverse;
 use super::shaders::{Form, Shader};
 use super::texels::{Draft, holding};
-use super::{Fragment, Texels};
 use crate::Error;
 use crate::backend::gl::driver::{Format, Pass, Shape, TEXEL, Texture, Unit};
 use crate::backend::gl::fuel::LEAST_FUEL;
@@ -70,20 +69,14 @@ impl Fragment {
     ) -> Result<(), Error> {
         let run = self.run(kernel, index, args);
         let inverses = self.inverses(&run);
-        let targets = inverses
-            .iter()
-            .enumerate()
-            .map(|(index, inverse)| Form::Target {
-                index,
-                is_in_order: inverse.is_in_order,
-            });
+        for (index, &Inverse { is_in_order, .. }) in inverses.iter().enumerate() {
+            self.pipeline(run.shader(Form::Target { index, is_in_order }))?;
+        }
         let without_targets = !inverses.is_empty();
-        let store_buffer = self
-            .has_store_buffer(run.drawing, without_targets)
-            .then_some(Form::StoreBuffer { without_targets });
-        targets
-            .chain(store_buffer)
-            .try_for_each(|form| self.pipeline(run.shader(form)).map(drop))
+        if self.has_store_buffer(run.drawing, without_targets) {
+            self.pipeline(run.shader(Form::StoreBuffer { without_targets }))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn dispatch(
@@ -95,11 +88,10 @@ impl Fragment {
         let run = self.run(kernel, index, args);
         let inverses = self.inverses(&run);
         // Every pass has to see the targets as they were.
-        let drafts = inverses
-            .iter()
-            .enumerate()
-            .map(|(index, inverse)| self.draw_target(&run, index, inverse));
-        let drafts = drafts.collect::<Result<Vec<_>, _>>()?;
+        let mut drafts = Vec::new();
+        for (index, inverse) in inverses.iter().enumerate() {
+            drafts.push(self.draw_target(&run, index, inverse)?);
+        }
         if self.has_store_buffer(run.drawing, !drafts.is_empty()) {
             self.draw_store_buffers(&run, !drafts.is_empty())?;
         }
@@ -144,16 +136,14 @@ impl Fragment {
         let count = geometry[0];
         let radices = &geometry[1..drawing.digits];
         let indices = geometry[3..].as_chunks().0;
-        let inverse = |(Target(_, span, _), index): (&Target, &[u32; 4])| {
-            Inverse::of(count, radices, *index, *span)
-        };
-        drawing
-            .targets
-            .iter()
-            .zip(indices)
-            .map(inverse)
-            .collect::<Option<_>>()
-            .unwrap_or_default()
+        let mut inverses = Vec::new();
+        for (&Target(_, span, _), &index) in drawing.targets.iter().zip(indices) {
+            match Inverse::of(count, radices, index, span) {
+                Some(inverse) => inverses.push(inverse),
+                None => return Vec::new(),
+            }
+        }
+        inverses
     }
 
     fn draw_target(
@@ -254,7 +244,7 @@ impl Fragment {
                 let [fuel, lap_price] = resumable.fuel(&quirks, wanted);
                 wanted *= 2.0;
                 run.args.clone_into(&mut args);
-                args.extend([0, fuel, lap_price, round - 1]);
+                args.extend_from_slice(&[0, fuel, lap_price, round - 1]);
                 run.args = &args;
                 run.operations = fuel as f32;
             }
@@ -377,17 +367,13 @@ impl Fragment {
         if pass.is_empty() {
             return Ok(());
         }
-        let memories: Vec<Rc<Texels>> = run
-            .drawing
-            .textures
-            .iter()
-            .map(|memory| self.memory(*memory).texels)
-            .collect();
-        let mut shapes = Vec::from_iter(
-            memories
-                .iter()
-                .map(|memory| memory.texture().shape().starting_at(0)),
-        );
+        let mut memories = Vec::with_capacity(run.drawing.textures.len());
+        let mut shapes = Vec::with_capacity(run.drawing.textures.len());
+        for &memory in run.drawing.textures {
+            let texels = self.memory(memory).texels;
+            shapes.push(texels.texture().shape().starting_at(0));
+            memories.push(texels);
+        }
         let apart = if memories.len() > Unit::TEXTURES {
             Unit::TEXTURES - 1
         } else {

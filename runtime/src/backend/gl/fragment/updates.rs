@@ -46,7 +46,7 @@ impl Fragment {
         let most = MOST_SLOTS.min((self.gl.capabilities.texture_side as usize).pow(2));
         let start = bytes.start / stride as usize;
         let end = bytes.end.div_ceil(stride as usize);
-        (start..end).step_by(most).try_for_each(|first| {
+        for first in (start..end).step_by(most) {
             let scene = Scene {
                 operation,
                 target,
@@ -54,8 +54,9 @@ impl Fragment {
                 slots: first..end.min(first + most),
                 layout,
             };
-            self.play(&scene, store_buffer.units * section.records)
-        })
+            self.play(&scene, store_buffer.units * section.records)?;
+        }
+        Ok(())
     }
 
     /// The stages that the records are drawn onto as points. `None` if they have to be gathered.

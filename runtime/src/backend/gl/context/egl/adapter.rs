@@ -22,11 +22,11 @@ pub(crate) fn adapters() -> Result<&'static [Adapter], String> {
         let extensions = Extensions::of(egl, egl::NO_DISPLAY);
         let devices = devices(egl, &extensions);
         if !devices.is_empty() {
-            devices
-                .into_iter()
-                .enumerate()
-                .map(|(index, device)| Adapter::of_device(egl, index, device))
-                .collect()
+            let mut adapters = Vec::new();
+            for (index, &device) in devices.iter().enumerate() {
+                adapters.push(Adapter::of_device(egl, index, device));
+            }
+            adapters
         } else if extensions.has("EGL_MESA_platform_surfaceless")
             && extensions.has("EGL_EXT_platform_base")
         {

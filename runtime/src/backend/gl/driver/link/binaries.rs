@@ -14,7 +14,7 @@ const FETCHING: &str = "fetching a program's binary";
 /// Whose binaries a context takes, and in which formats.
 pub(super) struct Binaries {
     driver: Driver,
-    formats: Vec<u32>,
+    formats: Vec<i32>,
 }
 
 impl Binaries {
@@ -45,15 +45,12 @@ impl Binaries {
             if !formats.is_empty() {
                 gl.get_parameter_i32_slice(glow::PROGRAM_BINARY_FORMATS, &mut formats);
             }
-            let [vendor, renderer, version] =
-                [glow::VENDOR, glow::RENDERER, glow::VERSION].map(|name| context::string(gl, name));
-            let formats = formats.into_iter().map(i32::cast_unsigned).collect();
             Self {
                 driver: Driver {
                     api,
-                    vendor,
-                    renderer,
-                    version,
+                    vendor: context::string(gl, glow::VENDOR),
+                    renderer: context::string(gl, glow::RENDERER),
+                    version: context::string(gl, glow::VERSION),
                 },
                 formats,
             }
@@ -132,7 +129,12 @@ impl Gl {
         program: glow::Program,
         binary: &Binary,
     ) -> Result<bool, Error> {
-        if !self.linker.binaries.formats.contains(&binary.format) {
+        if !self
+            .linker
+            .binaries
+            .formats
+            .contains(&binary.format.cast_signed())
+        {
             return Ok(false);
         }
         // SAFETY: whoever has the functions has made the context current, and it has this format. Who gave the device

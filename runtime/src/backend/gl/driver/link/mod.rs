@@ -55,33 +55,36 @@ impl Linker {
 
 impl Gl {
     /// Makes a program of each recipe, and has `adopt` find its uniforms. If any of that fails, none is made.
-    fn link<T>(
+    fn link(
         &self,
         recipes: &[Recipe],
-        adopt: impl Fn(&glow::Context, glow::Program) -> Result<T, Error>,
-    ) -> Result<Vec<T>, Error> {
+        adopt: &mut dyn FnMut(&glow::Context, glow::Program) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let gl = self.current()?;
-        let is_proving = self.capabilities.quirks.kills_silently;
-        let proving = is_proving.then(|| Vec::from_iter(recipes.iter().map(Recipe::proving)));
-        let recipes = proving.as_deref().unwrap_or(recipes);
+        let mut proving = Vec::new();
+        let recipes = if self.capabilities.quirks.kills_silently {
+            for recipe in recipes {
+                proving.push(recipe.proving());
+            }
+            &proving
+        } else {
+            recipes
+        };
         let mut batch = Vec::new();
-        let adopted = self.attempt(0, LINKING, || {
+        let outcome = self.attempt(0, LINKING, || {
             self.link_batch(gl, recipes, &mut batch)?;
             batch
                 .iter()
                 .try_for_each(|program| self.add_to_cache(gl, program))?;
-            batch
-                .iter()
-                .map(|program| adopt(gl, program.name))
-                .collect()
+            batch.iter().try_for_each(|program| adopt(gl, program.name))
         });
-        match adopted {
-            Ok(_) => self.linker.programs.borrow_mut().append(&mut batch),
+        match outcome {
+            Ok(()) => self.linker.programs.borrow_mut().append(&mut batch),
             Err(_) => batch
                 .iter()
                 .for_each(|program| self.delete(Object::Program(program.name))),
         }
-        adopted
+        outcome
     }
 
     /// Each program is in `batch` from the moment that it has a name.
@@ -105,7 +108,9 @@ impl Gl {
             // No other error may pass for the refusal of a binary.
             self.check(LINKING)?;
             batch[position].binary = self.load(gl, &batch[position], &recipe.origin)?;
-            left.extend(batch[position].binary.is_none().then_some((name, recipe)));
+            if batch[position].binary.is_none() {
+                left.push((name, recipe));
+            }
         }
         self.without_driver_lock(|| self.compile(gl, &left))
     }

@@ -27,11 +27,12 @@ impl Recipe {
 
     /// The same program, which also proves that it has ended.
     pub(super) fn proving(&self) -> Self {
-        let stages = self.stages.iter();
+        let mut stages = Vec::new();
+        for (stage, source) in &self.stages {
+            stages.push((*stage, proof::proving(*stage, source)));
+        }
         Self {
-            stages: stages
-                .map(|(stage, source)| (*stage, proof::proving(*stage, source)))
-                .collect(),
+            stages,
             origin: self.origin.clone(),
         }
     }

@@ -9,11 +9,14 @@ use crate::backend::gl::driver::{Gl, Pipeline, Program, Unit};
 impl Gl {
     /// Links compute shaders: all of them, or none.
     pub(crate) fn link_programs(&self, recipes: &[Recipe]) -> Result<Vec<Program>, Error> {
-        self.link(recipes, |gl, name| {
+        let mut programs = Vec::new();
+        self.link(recipes, &mut |gl, name| {
             // SAFETY: the context is current, and the program is linked.
             let args = unsafe { gl.get_uniform_location(name, "args") };
-            Ok(Program::new(name, args))
-        })
+            programs.push(Program::new(name, args));
+            Ok(())
+        })?;
+        Ok(programs)
     }
 
     /// Links pairs of a vertex and a fragment shader: all of them, or none.
@@ -29,7 +32,8 @@ impl Gl {
             ("rs_stamps", Unit::STAMPS..Unit::STAMPS + 1),
             ("rs_sums", Unit::SUMS..Unit::SUMS + 2),
         ];
-        self.link(recipes, |gl, name| {
+        let mut pipelines = Vec::new();
+        self.link(recipes, &mut |gl, name| {
             self.use_program(gl, name)?;
             // Or the uniforms below would be another program's.
             self.check(LINKING)?;
@@ -49,7 +53,9 @@ impl Gl {
                 ["rs_pass", "args", "rs_shapes"]
                     .map(|uniform| gl.get_uniform_location(name, uniform))
             };
-            Ok(Pipeline { name, uniforms })
-        })
+            pipelines.push(Pipeline { name, uniforms });
+            Ok(())
+        })?;
+        Ok(pipelines)
     }
 }

@@ -51,7 +51,7 @@ impl GroupTally {
             return Ok(None);
         }
         let first = Proof::first_tally();
-        let words = Buffer::new(gl, UNIFORM_BLOCK_BYTES, Usage::Shader, |words| {
+        let words = Buffer::new(gl, UNIFORM_BLOCK_BYTES, Usage::Shader, &mut |words| {
             words.write(0, bytemuck::bytes_of(&[first, 0]))
         })?;
         let tally = Rc::new(Self {
@@ -91,9 +91,9 @@ impl GroupTally {
         let (counts, offset) = indirect.unwrap_or((&self.words, 0));
         let args = [indirect.is_some().into(), (offset / 4) as u32, 0, 0];
         let buffers = [(&self.words, Access::ReadWrite), (counts, Access::Read)];
-        self.words.gl.dispatch(
+        self.words.gl.dispatch_list(
             &mut *self.program()?,
-            buffers.into_iter(),
+            &buffers,
             &self.words,
             &args,
             Groups::Direct([1, 1]),

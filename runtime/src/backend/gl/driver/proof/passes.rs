@@ -190,10 +190,14 @@ impl PassTally {
             Api::Desktop => "#version 330 core\n",
             Api::Embedded => "#version 300 es\n",
         };
-        let recipes = [(COVER, "Stamp"), (CHECK, "Check")].map(|(stages, name)| {
-            let sources = stages.map(|stage| [version, HEAD, stage].concat());
-            Recipe::drawing(sources, Origin::Shared(name.into(), None))
-        });
+        let recipe = |[vertex, fragment]: [&str; 2], name: &str| {
+            let source = |stage| [version, HEAD, stage].concat();
+            Recipe::drawing(
+                [source(vertex), source(fragment)],
+                Origin::Shared(name.into(), None),
+            )
+        };
+        let recipes = [recipe(COVER, "Stamp"), recipe(CHECK, "Check")];
         let linked = self.gl().link_pipelines(&recipes)?;
         Ok(self.pipelines.get_or_init(|| linked))
     }
