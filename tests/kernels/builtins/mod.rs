@@ -1,6 +1,6 @@
 //! The built-in constants and methods agree with std's and glam's, on the device and where the host evaluates them.
 //!
-//! `examples/web/checks/src/builtins.rs` runs most of these modules in a browser, with a `test!` of its own.
+//! `examples/web/checks/src/builtins.rs` runs the modules for scalars in a browser, with a `test!` of its own.
 
 macro_rules! test {
     ($function:item) => {

@@ -142,6 +142,29 @@ pub async fn panic() -> Outcome {
     Ok(())
 }
 
+pub async fn beyond_the_limits() -> Outcome {
+    const LINE_OF_THE_TABLE: u32 = line!() + 4;
+    #[kernel]
+    fn look_up(x: &mut [u32]) {
+        for x in x {
+            let mut table = [7; 16_384];
+            table[*x as usize] = 1;
+            *x = table[*x as usize / 2];
+        }
+    }
+
+    let gpu = open()?;
+    let refusal = look_up(&gpu, &mut gpu.zeros(3)?);
+    let Err(Error::MissingFeature { line, feature, .. }) = refusal else {
+        panic!("{refusal:?}")
+    };
+    assert_eq!(
+        (line, feature),
+        (LINE_OF_THE_TABLE, "room for so large a value")
+    );
+    Ok(())
+}
+
 pub async fn awaiting_lets_the_page_run() -> Outcome {
     let (gpu, has_run) = (open()?, Rc::new(Cell::new(false)));
     let mut x = gpu.upload(&[1, 2, 3])?;

@@ -1,6 +1,8 @@
 //! Checks of Vitric and of the page in a real browser. `serve/tests/browser.rs` runs them, and reads the console.
 
+mod builtins;
 mod contexts;
+mod harness;
 mod kernels;
 mod manual;
 #[path = "../../../common/mpm.rs"]
@@ -35,6 +37,7 @@ pub async fn run(suite: String) {
             kernels::reduction,
             kernels::scatter,
             kernels::panic,
+            kernels::beyond_the_limits,
             kernels::awaiting_lets_the_page_run,
             contexts::devices_without_a_canvas,
             contexts::one_device_for_a_canvas,
@@ -45,6 +48,7 @@ pub async fn run(suite: String) {
             kernels::mpm88,
             page::runs_until_its_context_is_lost
         ),
+        "built-ins" => builtins::run_all(),
         "without-webgl2" => check!(contexts::without_webgl2, page::says_that_webgl2_is_missing),
         _ => panic!("there is no suite {suite:?}"),
     }

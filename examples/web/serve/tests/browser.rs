@@ -30,6 +30,11 @@ fn with_webgl2() {
 }
 
 #[test]
+fn built_ins() {
+    check("built-ins", &SOFTWARE);
+}
+
+#[test]
 fn without_webgl2() {
     check("without-webgl2", &["--disable-webgl2"]);
 }
