@@ -95,7 +95,7 @@ double rs_hidden_f64(double x) {
 // As rs_div_f32.
 double rs_div_f64(double a, double b) {
 #ifdef RS_SCALE_DIVISORS
-    double scale = abs(b) > 1e270lf ? 5.421010862427522e-20lf : abs(b) < 1e-270lf ? 18446744073709551616.0lf : 1.0lf;
+    double scale = mix(mix(1.0lf, 18446744073709551616.0lf, abs(b) < 1e-270lf), 5.421010862427522e-20lf, abs(b) > 1e270lf);
     return rs_hidden_f64(a * scale) / (b * scale);
 #else
     return a / b;

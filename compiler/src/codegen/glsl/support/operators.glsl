@@ -50,7 +50,7 @@ float rs_hidden_bits(uint bits) {
 // reciprocal.
 float rs_div_f32(float a, float b) {
 #ifdef RS_SCALE_DIVISORS
-    float scale = abs(b) > 1e30 ? 5.9604645e-8 : abs(b) < 1e-30 ? 16777216.0 : 1.0;
+    float scale = mix(mix(1.0, 16777216.0, abs(b) < 1e-30), 5.9604645e-8, abs(b) > 1e30);
     return rs_hidden(a * scale) / (b * scale);
 #else
     return a / b;
