@@ -48,6 +48,15 @@ impl Gl {
         }
     }
 
+    /// The page's own calls would otherwise change Vitric's vertex array, or draw on a buffer.
+    pub(super) fn unbind_for_the_page(&self) {
+        let Owner::Own(context) = &self.owner;
+        if !context.is_hidden {
+            context.webgl.bind_vertex_array(None);
+            context.webgl.bind_framebuffer(glow::FRAMEBUFFER, None);
+        }
+    }
+
     /// Runs `borrower` with the context set to draw on its canvas. It may change any setting.
     pub(crate) fn lend<R>(&self, borrower: impl FnOnce() -> R) -> Result<R, Error> {
         let _guard = self.guard()?;

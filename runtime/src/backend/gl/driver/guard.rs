@@ -59,6 +59,8 @@ impl Gl {
     pub(crate) fn end_guard(&self) {
         // If that fails, the receipt stays due, and the next wait reports the failure.
         let _ = self.send_due_receipt();
+        #[cfg(all(target_family = "wasm", target_os = "unknown"))]
+        self.unbind_for_the_page();
         #[cfg(not(target_family = "wasm"))]
         if let Owner::Adopted(adopted) = &self.owner {
             // The program is to see none of Vitric's flags. One from queued work is fatal, so the next call reports it.
