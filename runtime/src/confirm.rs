@@ -11,6 +11,18 @@ macro_rules! __vitric_unmarked {
     ([$next:ident $($links:ident)*] $($found:tt)*) => { $next! { [$($links)*] $($found)* () } };
 }
 
+/// The module through which a handle reaches its carrier. Lints pass over it, as it comes from another crate.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __vitric_root {
+    ($of:tt $carrier:ident) => {
+        pub(super) mod root {
+            pub(in super::super) use $of::*;
+            super::root::$carrier! {}
+        }
+    };
+}
+
 #[diagnostic::on_unimplemented(
     message = "a kernel takes `{Self}` for glam's type of that name, and it is another",
     note = "mark it #[device] if it is your own, or else take it from `vitric::glam`"

@@ -130,6 +130,7 @@ pub use crate::tables::{Access, Binding, Task};
 pub mod __private {
     pub use vitric_macros::compile;
 
+    pub use crate::__vitric_root as root;
     pub use crate::__vitric_unmarked as unmarked;
     pub use crate::buffer::Argument;
     pub use crate::confirm::{

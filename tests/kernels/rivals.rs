@@ -339,3 +339,76 @@ fn a_trait_that_only_the_kernel_names_does_not_reach_into_a_helper() {
     }
     assert_updates(both, &[2.0, 2.0], &[6.0, 10.0]);
 }
+
+#[device]
+mod bounded {
+    pub trait Hashed {
+        type Key;
+
+        fn key(&self) -> Self::Key;
+    }
+
+    impl Hashed for u32 {
+        type Key = u32;
+
+        fn key(&self) -> u32 {
+            self * 3
+        }
+    }
+
+    /// A derive macro of the prelude has this name too.
+    pub trait Hash {}
+
+    impl Hash for u32 {}
+
+    pub trait Weight {
+        fn weight(&self) -> u32 {
+            1
+        }
+    }
+
+    pub struct Keyed<T: Hashed, const N: usize>(pub [T; N]);
+
+    impl<T: Hashed, const N: usize> Weight for Keyed<T, N> {}
+}
+
+mod weights {
+    use std::ops;
+
+    use super::bounded::{Hash, Hashed, Keyed, Weight};
+
+    /// Generic code does not see it.
+    #[allow(dead_code)]
+    impl Keyed<u32, 5> {
+        fn weight(&self) -> u32 {
+            100
+        }
+    }
+
+    #[vitric::device]
+    pub fn weigh<T, F>(keyed: Keyed<T, 5>, then: F, _: impl Copy) -> u32
+    where
+        T: self::Hashed + super::bounded::Hashed + Hash,
+        <T as Hashed>::Key: ops::Add<Output = u32> + std::cmp::Ord,
+        F: Fn(&u32) -> Option<u32>,
+    {
+        then(&keyed.weight()).unwrap_or(0)
+    }
+}
+
+#[test]
+fn the_bounds_of_generic_code_may_name_anything() {
+    use bounded::{Hashed as Local, Keyed, Weight};
+
+    #[device]
+    fn in_block<T: Local>(keyed: Keyed<T, 2>) -> u32 {
+        keyed.weight()
+    }
+
+    #[kernel]
+    fn weigh(x: &mut [u32]) {
+        x[0] = weights::weigh(Keyed([x[0]; 5]), |weight| Some(weight + 1), 0);
+        x[1] = in_block(Keyed([x[1]; 2])) + Local::key(&x[1]);
+    }
+    assert_updates(weigh, &[7, 7], &[2, 22]);
+}

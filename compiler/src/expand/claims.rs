@@ -13,6 +13,10 @@ use crate::diagnostic::Diagnostic;
 use crate::frontend::typeck::{Claim, Fact, World};
 use crate::hash::HashSet;
 
+/// Stands among the keys of a unit in a block. Only that block can name the unit, so the kernels that use it see
+/// the same private members, and can probe its instances.
+const IN_BLOCK: u64 = u64::MAX;
+
 pub struct Probes {
     pub code: TokenStream,
     /// The keys of the unit's own claims that the code confirms.
@@ -27,6 +31,7 @@ pub fn confirm(world: &World, gathered: &Gathered) -> Option<Probes> {
     let mut pending = Vec::new();
     let mut written = HashSet::default();
     let mut confirmed = BTreeSet::new();
+    confirmed.extend((unit.has_generics() && !gathered.is_in_module).then_some(IN_BLOCK));
     let mut errors = Vec::new();
     for claim in &world.claims {
         let is_own = claim.unit == id;
@@ -49,8 +54,7 @@ pub fn confirm(world: &World, gathered: &Gathered) -> Option<Probes> {
             _ => {}
         }
         let parameters = match claim.fact {
-            Fact::NotInherent if claim.is_sampled => Parameters::Unbounded,
-            Fact::NotInherent => Parameters::Arguments,
+            Fact::NotInherent if !claim.is_sampled => Parameters::Arguments,
             _ => Parameters::Named(regions::parameters_at(&unit.regions, claim.site)),
         };
         let is_for_all_instances =
@@ -60,17 +64,10 @@ pub fn confirm(world: &World, gathered: &Gathered) -> Option<Probes> {
             claim,
             parameters,
         };
-        // That probe names no region's `use`s or parameters, and stands outside them all.
-        let site = if claim.fact == Fact::NotInherent {
-            0
-        } else {
-            claim.site
-        };
-        let region = unit
-            .regions
-            .iter()
-            .position(|region| region.ids.contains(&site));
+        let mut regions = unit.regions.iter();
+        let region = regions.position(|region| is_own && region.ids.contains(&claim.site));
         let content = (
+            claim.unit,
             region,
             &claim.name.text,
             &claim.fact,
@@ -79,14 +76,18 @@ pub fn confirm(world: &World, gathered: &Gathered) -> Option<Probes> {
             claim.is_sampled,
         );
         if !written.contains(&content) {
-            let can_probe = is_own || claim.fact == Fact::NotInherent;
-            let Some(probe) = can_probe.then(|| probes::write(&speller, unit)).flatten() else {
+            let is_not_inherent = claim.fact == Fact::NotInherent;
+            let can_probe = is_own
+                || (is_not_inherent && gathered.has_confirmed(claim.unit, IN_BLOCK) == Some(true));
+            let probe = can_probe.then(|| probes::write(&speller, unit, gathered.is_in_module));
+            let Some(probe) = probe.flatten() else {
                 errors
                     .extend((gathered.is_kernel && !claim.is_sampled).then(|| unconfirmed(claim)));
                 continue;
             };
             pending.push(Probe {
-                site,
+                // That probe is a module, and stands outside all regions.
+                site: if is_not_inherent { 0 } else { claim.site },
                 statements: probe,
                 bound: probes::bound(&speller),
             });

@@ -14,6 +14,11 @@
 //! only forwards to its carrier. That is defined inside a block, which only `#[macro_export]` can leave, and
 //! rustc lets a crate reach such a macro of its own only through a glob. The glob stands in a module, so that the
 //! traits which it brings are not in the scope of the probes. An empty call there makes rustc wait for the carrier.
+//! Both calls name the module `root`, so if the carrier never comes they fail alike, and rustc prints one error.
+//!
+//! Probes of generic code need to know whether the item stands in a module or in a block, and an attribute is not
+//! told. So such an item has a *landmark* beside it, another name for `compile`. Its chain looks for that from a
+//! module of its own, which sees no block, and ends one link early if it is found.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -65,14 +70,27 @@ impl Marked {
             #export
             macro_rules! #handle {
                 (@callee $($path:tt)*) => { $($path)* #as_written };
-                ($links:tt ($($import:tt)*) $end:tt $($state:tt)*) => {{
-                    mod __vitric_root { $($import)* $crate::* $end #carrier! {} }
-                    __vitric_root::#carrier! { #member $links ($($import)*) $end $($state)* }
+                ($links:tt ($($root:tt)*) $($state:tt)*) => {{
+                    mod __vitric_crate { $($root)*! { $crate #carrier } }
+                    __vitric_crate::root::#carrier! { #member $links ($($root)*) $($state)* }
                 }};
             }
             #[doc(hidden)]
             #visibility use #handle as #name;
         }
+    }
+
+    fn landmark_name(&self) -> Option<Ident> {
+        self.unit()?
+            .has_generics()
+            .then(|| format_ident!("__vitric_{:x}_landmark", self.id))
+    }
+
+    /// An item, for the scope that the chain stands in.
+    pub fn landmark(&self) -> Option<TokenStream> {
+        let name = self.landmark_name()?;
+        let private = private();
+        Some(quote!(use #private::compile as #name;))
     }
 
     /// An expression that expands to the result of [`super::compile`].
@@ -95,21 +113,28 @@ impl Marked {
         };
         let private = private();
         let last = format_ident!("__vitric_compile");
-        let aliases = Vec::from_iter(
+        let mut aliases = Vec::from_iter(
             unit.imports
                 .iter()
                 .enumerate()
                 .map(|(index, import)| alias(index, import)),
         );
-        let paths = unit.imports.iter().map(|import| &import.path);
+        let mut paths = Vec::from_iter(unit.imports.iter().map(|import| import.path.clone()));
+        let lookout = self.landmark_name().map(|landmark| {
+            aliases.push(format_ident!("__vitric_landmark"));
+            paths.push(quote!(__vitric_lookout::#landmark));
+            // The type lets the import succeed where there is no such macro.
+            quote!(mod __vitric_lookout { pub(super) use super::*; pub(super) enum #landmark {} })
+        });
         let mut links = aliases.iter().chain([&last]);
         let first = links.next();
-        // Lints pass over the handles' globs only if their first and last tokens come from here.
+        // A handle's crate may know the runtime by another name, so the path to `root` travels along.
         quote!({
             use #private::{compile as #last, #(unmarked as #aliases),*};
+            #lookout
             {
                 #(use #paths as #aliases;)*
-                { const _: () = (); #first! { [#(#links)*] (pub(super) use) ; (#id #name #is_kernel { #item }) } }
+                { const _: () = (); #first! { [#(#links)*] (#private::root) (#id #name #is_kernel { #item }) } }
             }
         })
     }
@@ -190,20 +215,24 @@ fn carrier(name: &Ident, id: UnitId, units: impl IntoIterator<Item = TokenStream
     }
 }
 
-/// What arrives at the end of a chain: `[] (pub(super) use) ; (ID NAME IS_KERNEL { ITEM })`, then for each import `()`
+/// What arrives at the end of a chain: `[LINK...] (PATH::root) (ID NAME IS_KERNEL { ITEM })`, then for each import `()`
 /// if it is not marked, or else `((ID MEMBER) UNIT...)`. A unit is `(ID [IMPORT...] "KEY ..." { ITEM })`, without the item
 /// if its error is reported. The keys are those of the claims that it confirms, or `()` if it fails the build.
 pub struct Gathered {
     pub id: UnitId,
     pub name: Ident,
     pub is_kernel: bool,
+    /// Whether the chain found a landmark.
+    pub is_in_module: bool,
     units: BTreeMap<UnitId, Source>,
     confirmed: HashMap<UnitId, String>,
 }
 
 impl Gathered {
     pub fn read(state: TokenStream) -> Option<Gathered> {
-        let mut groups = state.into_iter().skip(3).map(inside);
+        let mut state = state.into_iter();
+        let links = inside(state.next()?)?;
+        let mut groups = state.skip(1).map(inside);
         let [
             id,
             TokenTree::Ident(name),
@@ -243,6 +272,7 @@ impl Gathered {
             id: number(id)?,
             name: name.clone(),
             is_kernel: is_kernel.to_string() == "true",
+            is_in_module: !links.is_empty(),
             units,
             confirmed,
         })

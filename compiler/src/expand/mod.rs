@@ -7,6 +7,7 @@
 //! An `allow` in generated code is an error under a user's `forbid`. Lints skip tokens that have the macro's own span, so
 //! generated code relies on that wherever it can. `tests/packages` holds it to this.
 
+mod apart;
 mod assumptions;
 mod claims;
 mod cpu;
@@ -82,7 +83,8 @@ pub fn kernel(options: TokenStream, tokens: TokenStream) -> TokenStream {
     );
     let launcher = launcher::expand(&function, &parse::instances(&function, &options), &marked);
     let handle = marked.handle(0, &name, &function.vis);
-    quote!(#launcher #handle)
+    let landmark = marked.landmark();
+    quote!(#launcher #handle #landmark)
 }
 
 /// Expands `#[device]`.
@@ -148,7 +150,8 @@ pub fn device(options: TokenStream, tokens: TokenStream) -> TokenStream {
     };
     let handle = marked.handle(0, name, visibility);
     let chain = marked.chain();
-    quote!(#for_host #prepared #handle const _: () = #chain;)
+    let landmark = marked.landmark();
+    quote!(#for_host #prepared #handle #landmark const _: () = #chain;)
 }
 
 /// The last link of the chain. Gives `()` for a `#[device]` item, and for a kernel an array with each instance.

@@ -56,7 +56,10 @@ pub fn expand(module: &syn::ItemMod, items: &[syn::Item], marked: &Marked) -> To
         }
     }
     let chain = marked.chain();
-    let content = vec![syn::Item::Verbatim(quote!(#content const _: () = #chain;))];
+    let landmark = marked.landmark();
+    let content = vec![syn::Item::Verbatim(
+        quote!(#content #landmark const _: () = #chain;),
+    )];
     syn::ItemMod {
         content: Some((Default::default(), content)),
         ..module.clone()

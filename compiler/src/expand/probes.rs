@@ -6,8 +6,9 @@
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
+use super::apart::{self, Apart};
 use super::spelling::{self, Speller, Spelt};
-use super::{private, signs};
+use super::{private, regions, signs};
 use crate::frontend::ast::{Import, Opening, Unit};
 use crate::frontend::typeck::{Claim, Fact, Step, UnitId, World};
 use crate::types::Ty;
@@ -16,18 +17,19 @@ use crate::types::Ty;
 const STEP: &str = "vitric_step_";
 
 /// A block.
-pub fn write(speller: &Speller, unit: &Unit) -> Option<TokenStream> {
-    let probe = statements(speller, unit)?;
-    Some(placed(quote!({ #probe }), speller.claim.name.span.first))
-}
-
-fn statements(speller: &Speller, unit: &Unit) -> Option<TokenStream> {
+pub fn write(speller: &Speller, unit: &Unit, is_in_module: bool) -> Option<TokenStream> {
     let claim = speller.claim;
     let name = &claim.name.text;
     let member = Ident::new_raw(name, Span::call_site());
-    match &claim.fact {
+    let probe = match &claim.fact {
         Fact::OfBound | Fact::NotOfBound => None,
-        Fact::NotInherent => not_inherent(speller, &member),
+        Fact::NotInherent => {
+            let header = match claim.is_sampled {
+                true => apart::header(speller.world, unit, claim, is_in_module)?,
+                false => Apart::default(),
+            };
+            return not_inherent(speller, header, &member);
+        }
         Fact::Inherent(unit) => {
             let ty = speller.owner()?.filled;
             let sign = signs::of_member(*unit, name);
@@ -52,10 +54,11 @@ fn statements(speller: &Speller, unit: &Unit) -> Option<TokenStream> {
             };
             no_rival(speller, &owners, steps, &member)
         }
-    }
+    }?;
+    Some(placed(quote!({ #probe }), claim.name.span.first))
 }
 
-fn not_inherent(speller: &Speller, member: &Ident) -> Option<TokenStream> {
+fn not_inherent(speller: &Speller, header: Apart, member: &Ident) -> Option<TokenStream> {
     let claim = speller.claim;
     let Spelt { open, filled } = speller.owner()?;
     let Ty::Struct(owner) = &claim.types[0] else {
@@ -68,21 +71,26 @@ fn not_inherent(speller: &Speller, member: &Ident) -> Option<TokenStream> {
         ),
         "put that `impl` into the #[device] mod of the type",
     );
-    let count = if claim.is_sampled {
-        claim.parameters.len()
-    } else {
-        0
+    let decoy = quote! {
+        use ::core::marker::PhantomData as Of;
+        trait Decoy { const #member: Of<Self> = Of; }
+        impl<T> Decoy for T {}
     };
-    let parameters = (0..count).map(|index| format_ident!("P{index}"));
+    let test = quote!(super::same(<#open>::#member, ::core::marker::PhantomData::<#filled>););
+    let [same, decoy, test] = [same, decoy, test].map(|code| placed(code, claim.name.span.first));
+    let Apart { names, generics } = header;
+    let bounds = &generics.where_clause;
+    let [names, signature] = [names, quote!(#generics() #bounds)].map(regions::of_macro);
     // Inside, no other trait is in scope.
-    Some(quote!(mod probe {
-        #same
-        #[no_implicit_prelude]
-        mod alone {
-            use ::core::marker::PhantomData as Of;
-            trait Decoy { const #member: Of<Self> = Of; }
-            impl<T> Decoy for T {}
-            fn probe<#(#parameters),*>() { super::same(<#open>::#member, Of::<#filled>); }
+    Some(quote!({
+        mod probe {
+            #same
+            #names
+            #[no_implicit_prelude]
+            mod alone {
+                #decoy
+                fn probe #signature { #test }
+            }
         }
     }))
 }

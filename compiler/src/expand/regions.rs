@@ -139,7 +139,7 @@ pub fn of_macro(tokens: TokenStream) -> TokenStream {
 }
 
 /// All parameters and bounds of a header, as those of a free function.
-fn generics(header: &Header) -> syn::Generics {
+pub fn generics(header: &Header) -> syn::Generics {
     let mut all: syn::Generics = syn::parse_quote!(<'vitric>);
     let mut bounds = Vec::<syn::WherePredicate>::new();
     if let Some(Around::Trait(name)) = header.around.as_deref() {

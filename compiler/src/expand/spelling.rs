@@ -8,7 +8,7 @@ use quote::{ToTokens, format_ident, quote};
 
 use super::{private, runtime, signs};
 use crate::frontend::ast::{Bound, ImplRole, Param, Path, PathRoot, Type, TypeKind};
-use crate::frontend::typeck::{Claim, Def, Origin, Parameter, World};
+use crate::frontend::typeck::{Claim, Origin, Parameter, World};
 use crate::types::{Scalar, Struct, Ty};
 
 /// std's iterators, by the method or range that makes each.
@@ -100,8 +100,6 @@ pub fn iterators(maker: Option<&str>) -> Vec<Spelt> {
 pub enum Parameters {
     /// The item's own, with these names.
     Named(Vec<Ident>),
-    /// `P0`, `P1` and so on, which have no bounds.
-    Unbounded,
     Arguments,
 }
 
@@ -201,9 +199,6 @@ impl Speller<'_> {
                 let (parameter, argument) = &self.claim.parameters[*index as usize];
                 match &self.parameters {
                     Parameters::Named(names) => Spelt::exact(named(parameter, names)?),
-                    Parameters::Unbounded => {
-                        Spelt::exact(format_ident!("P{index}").into_token_stream())
-                    }
                     Parameters::Arguments => self.ty(argument, written)?,
                 }
             }
@@ -268,7 +263,6 @@ impl Speller<'_> {
             (Some(index), Parameters::Named(names)) if index < names.len() => {
                 Spelt::uncertain(names[index].to_token_stream())
             }
-            (Some(_), Parameters::Unbounded) => Spelt::uncertain(literal),
             _ => Spelt::exact(literal),
         }
     }
@@ -281,30 +275,11 @@ impl Speller<'_> {
         };
         let index = def.index();
         let key = self.key(&def.item().generics.params, &ty.arguments, &[])?;
-        // A parameter without bounds, or a number that is made up, need not suit this type.
-        if matches!(self.parameters, Parameters::Unbounded) && self.is_bounded(def, ty) {
-            return None;
-        }
         Some(
             key.map(
                 |key| quote!(<#private::Unit<#unit> as #private::Defines<_, #index, #key>>::It),
             ),
         )
-    }
-
-    fn is_bounded(&self, def: &Def, ty: &Struct) -> bool {
-        fn is_generic(ty: &Ty, arguments: &[Ty]) -> bool {
-            let mut found = matches!(ty, Ty::Infer(_))
-                || (matches!(ty, Ty::Const(_)) && arguments.contains(ty));
-            ty.map_inner(|inner| {
-                found |= is_generic(inner, arguments);
-                inner.clone()
-            });
-            found
-        }
-        let mut arguments = ty.arguments.iter();
-        def.item().generics.is_bounded
-            && arguments.any(|ty| is_generic(ty, &self.claim.within.arguments))
     }
 
     fn key(&self, params: &[Param], arguments: &[Ty], written: &[Type]) -> Option<Spelt> {

@@ -24,6 +24,11 @@ pub struct Unit {
 }
 
 impl Unit {
+    pub fn has_generics(&self) -> bool {
+        let mut regions = self.regions.iter();
+        regions.any(|region| matches!(region.opening, Opening::Generic(_)))
+    }
+
     /// For the trait that is the item of this index, the block that holds its members.
     pub fn declaration_of(&self, item: usize) -> Option<usize> {
         let declares =
@@ -104,8 +109,6 @@ pub struct Generics {
     pub params: Vec<Param>,
     pub bounds: Vec<(Type, Bound)>,
     pub associated: Vec<Associated>,
-    /// Whether it has any bound at all, std's included.
-    pub is_bounded: bool,
 }
 
 /// What a bound says of a parameter's associated type. An operator's `Output` goes by the name of its method.

@@ -51,8 +51,6 @@ impl Parser {
 
     pub(super) fn declare_generics(&mut self, list: &syn::Generics) -> Result<()> {
         self.header.add(list);
-        self.generics.is_bounded |=
-            list.where_clause.is_some() || list.type_params().any(|param| !param.bounds.is_empty());
         let first = self.generics.params.len();
         let params = list
             .params

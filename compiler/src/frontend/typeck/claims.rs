@@ -152,7 +152,7 @@ impl Checker<'_> {
             .world
             .claimed
             .insert((unit, key, pending.fact == Fact::NotOfBound));
-        // That fact needs no scope, so each instance can be probed where it is made.
+        // Where generic code cannot be probed for that fact, each of its instances is.
         if !is_new && pending.fact != Fact::NotInherent {
             return;
         }
