@@ -12,7 +12,8 @@ pub const SHARED_MEMORY_WORDS: u32 = 4096;
 /// What of that a group's variables and copies may take. The rest is the least that `lower` needs for all that it adds.
 pub const SHARED_WORDS: u32 = SHARED_MEMORY_WORDS - 2 * GROUP_SIZE - 4;
 
-/// Scalars that the host hands to one task: what every compute driver guarantees.
+/// Scalars that the host hands to one task. Compute shaders have room for 1,024 and fragment shaders for 896, and the rest is
+/// for the runtime's own: 8 for pieces and rounds, and those of a pass.
 pub const UNIFORM_WORDS: u32 = 512;
 
 /// The storage blocks that OpenGL 4.3 guarantees a shader.

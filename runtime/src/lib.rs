@@ -75,7 +75,8 @@ pub use vitric_macros::device;
 /// Compiles a function for the GPU. Its outermost `for` loops run in parallel.
 ///
 /// `fn k(..) -> R` becomes `fn k(&Device, ..) -> Result<R, Error>`, which takes a [`Buffer`] or a [`View`] for each
-/// slice. Without a result it only queues the work. With one it waits, and `k::start` returns a [`Pending`] instead.
+/// slice. With a result it waits, and `k::start` returns a [`Pending`] instead. Without one it only queues the work,
+/// except in the cases that [`Pending`] lists.
 /// `k::cpu` is the function as written, and `k::KERNEL` the [`Kernel`] that was made of it. `k` thus names a type
 /// too, so a `mod k` cannot stand beside it.
 ///

@@ -51,8 +51,10 @@ impl Drop for Download {
 ///
 /// `k::start` does wait where a value from the device decides what the host does next: in the condition of an `if`, a
 /// `while` or a `#[serial]` loop around a parallel loop, in that of an early `return` from a kernel with such a loop, and
-/// in the length of a `vec!`. So does printing, and on `Gl33` and `Es30` a loop that takes rounds or whose count the
-/// device computes. After tasks that may panic, it also waits before a `vec!` of over 16 MiB that is the device's largest
+/// in the length of a `vec!`. So does printing, and a loop that takes rounds. Where the driver has a
+/// [watchdog](crate::Limits::watchdog), that is every loop with no bound that the host knows. A loop whose count the device
+/// computes waits on `Gl33` and `Es30`, and elsewhere if it may have to be cut.
+/// After tasks that may panic, it also waits before a `vec!` of over 16 MiB that is the device's largest
 /// so far, and in a browser about once in 9,000 dispatches of a loop.
 /// A kernel that ends in `if total > 0 { a } else { b }` does not wait.
 /// On [`Backend::Cpu`](crate::Backend::Cpu), and on llvmpipe, all the work is done within `start`.

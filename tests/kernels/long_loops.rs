@@ -5,7 +5,7 @@ use std::time::Duration;
 use vitric::{Device, Error, device, kernel};
 
 use crate::compare::assert_same;
-use crate::harness::{Outcome, Random, each_gl_backend, options};
+use crate::harness::{Outcome, Random, alone, each_gl_backend, options};
 
 /// Runs `test` on each GL back end, with a watchdog if nothing else would end its loops.
 fn each_limited(test: impl Fn(&Device) -> Outcome) {
@@ -145,7 +145,7 @@ fn check_uneven(gpu: &Device, longest: u32) -> Outcome {
 fn uneven_iterations_pause_in_a_helper_with_their_arrays_and_totals() {
     each_limited(|gpu| {
         check_uneven(gpu, 20_000)?;
-        // So little time also cuts the groups into slices.
+        // So little time also cuts the groups into pieces.
         check_uneven(&hasty(gpu, 100)?, 300)
     });
 }
@@ -262,6 +262,66 @@ fn a_loop_with_too_much_to_save_panics_on_llvmpipe() {
             assert!(error.to_string().contains("65,535 iterations"), "{error}");
             assert_eq!(tables(gpu, short.slice(..199)?)?, right);
         }
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "the next test reads what it prints"]
+fn search_aloud() {
+    #[kernel]
+    fn search(goals: &[u32]) -> u32 {
+        let mut sum = 0;
+        for &goal in goals {
+            let mut x = 0u32;
+            while x != goal {
+                x = x.wrapping_add(2);
+                assert!(x != 100_000 || goal != 200_000, "too far");
+            }
+            if goal > 2 {
+                println!("> reached {goal}");
+            }
+            sum += x;
+        }
+        sum
+    }
+    let mut goals = [2; 300];
+    goals[0] = 400_000;
+    goals[130] = 200_000;
+    goals[131] = 1;
+    goals[290] = 1;
+    each_limited(|gpu| {
+        let error = search(gpu, &gpu.upload(&goals)?).unwrap_err();
+        println!("> {}", error.to_string().contains("too far"));
+        Ok(())
+    });
+}
+
+#[test]
+fn after_a_panic_only_earlier_iterations_go_on_to_print() {
+    let output = alone("long_loops::search_aloud").output().unwrap();
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert!(text.contains(" 1 passed"), "{output:?}");
+    let count = |line| text.matches(line).count();
+    assert_eq!(count("> reached 400000"), count("> true"), "{text}");
+    assert_eq!(count("> "), 2 * count("> true"), "{text}");
+}
+
+#[test]
+fn a_task_with_all_its_uniforms_takes_rounds() {
+    #[kernel]
+    fn look_up(table: [u32; 504], x: &mut [u32]) {
+        for x in x {
+            *x = table[churn(*x, *x) as usize % 504];
+        }
+    }
+    let table = std::array::from_fn(|i| 3 * i as u32);
+    let mut right = [70_000, 5];
+    look_up::cpu(table, &mut right);
+    each_limited(|gpu| {
+        let mut x = gpu.upload(&[70_000, 5])?;
+        look_up(gpu, table, &mut x)?;
+        assert_eq!(x.to_vec()?, right);
         Ok(())
     });
 }

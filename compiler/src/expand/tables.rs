@@ -133,7 +133,7 @@ fn task(
     let both = shader.resumable.as_ref().zip(written.resumable.as_ref());
     let resumable = both.map_or("None".into(), |(resumable, written)| {
         format!(
-            "Some(&Resumable {{ task: {}, spill_words: {}, spill_laps: {}, prints: {} }})",
+            "Some(&Resumable {{ task: {}, spill_words: {}, spill_laps: {} }})",
             task(
                 program,
                 &resumable.shader,
@@ -142,7 +142,6 @@ fn task(
             ),
             resumable.spill.words,
             resumable.spill.laps,
-            shader.prints,
         )
     });
     format!(
@@ -181,7 +180,10 @@ fn load(values: &Values, load: &Load) -> String {
             )
         })
     });
-    format!("Load {{ laps: {laps}, operations: {operations}, groups: {groups} }}")
+    let most = load.most_groups.unwrap_or(u32::MAX);
+    format!(
+        "Load {{ laps: {laps}, operations: {operations}, groups: {groups}, most_groups: {most} }}"
+    )
 }
 
 fn binding(program: &Program, shader: &Shader, index: usize) -> String {

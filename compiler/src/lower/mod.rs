@@ -108,6 +108,8 @@ pub struct Load {
     pub operations: Bound,
     /// Only for an indirect dispatch.
     pub groups: Bound,
+    /// A second bound on them, if they stride through the loop.
+    pub most_groups: Option<u32>,
 }
 
 impl From<&Estimate> for Load {
@@ -116,6 +118,7 @@ impl From<&Estimate> for Load {
             laps: estimate.work.laps.clone(),
             operations: estimate.work.operations.clone(),
             groups: Bound::default(),
+            most_groups: None,
         }
     }
 }

@@ -84,10 +84,9 @@ impl Shape {
     pub fn load(&self, iteration: &Work, count: Bound, is_indirect: bool) -> Load {
         let tiles = count * (tile(self.level, self.per_invocation) as f32).recip();
         let mut iterations = Bound::from(self.per_invocation as f32);
-        let mut groups = tiles.clone() + 1.0;
+        let groups = tiles.clone() + 1.0;
         if self.strides {
             iterations = iterations * (tiles * (self.max_groups as f32).recip() + 1.0);
-            groups = (self.max_groups as f32).into();
         }
         Load {
             laps: (iteration.laps.clone() + ENTRY_LAPS) * iterations.clone(),
@@ -97,6 +96,7 @@ impl Shape {
             } else {
                 Bound::default()
             },
+            most_groups: self.strides.then_some(self.max_groups),
         }
     }
 }

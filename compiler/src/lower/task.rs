@@ -108,6 +108,9 @@ impl Lowering<'_> {
 
         let mut assembler =
             Assembler::new(self.program, self.sites, &mut storage, Record::State, span);
+        if prints && !estimate.is_brief() {
+            assembler.rank_iterations();
+        }
         let body = assembler.parallel(parts, counter, count, shape, self.state.partials);
         let shader = Shader {
             span,

@@ -3,16 +3,12 @@
 use super::Task;
 
 /// A second shader for a task, whose loops can pause and go on in another round.
-///
-/// It takes four more uniform words: where the first group of the task would spill, the fuel, the price of a lap, and a
-/// word that is zero in the first round.
 #[derive(Debug)]
 pub struct Resumable {
     pub task: Task,
     /// The words that a group spills, and the laps that an invocation takes to restore and save its share.
     pub spill_words: u32,
     pub spill_laps: u32,
-    pub prints: bool,
 }
 
 /// The most that a dispatch has to do. Each measure is a sum of terms.
@@ -22,8 +18,9 @@ pub struct Load {
     pub laps: &'static [Term],
     /// Its simple operations. Others, and accesses to memory, count as several.
     pub operations: &'static [Term],
-    /// Those of an indirect dispatch.
+    /// Those of an indirect dispatch, which has no more than `most_groups` either.
     pub groups: &'static [Term],
+    pub most_groups: u32,
 }
 
 /// A product. That of a loop with no known bound is `f32::MAX` alone.

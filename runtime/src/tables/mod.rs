@@ -41,6 +41,13 @@ pub struct KernelTable {
     pub id: KernelId,
 }
 
+/// One of a kernel's shaders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ShaderId {
+    pub(crate) task: usize,
+    pub(crate) is_resumable: bool,
+}
+
 /// Where a kernel keeps its id, which it gets at its first use.
 #[derive(Debug)]
 pub struct KernelId(OnceLock<u32>);
@@ -62,13 +69,13 @@ impl KernelTable {
             .get_or_init(|| NEXT.fetch_add(1, Ordering::Relaxed))
     }
 
-    /// Its shaders are numbered by their tasks, and the resumable ones likewise after all of those.
     #[inline]
-    pub(crate) fn shader(&self, number: usize) -> &'static Task {
-        self.tasks.get(number).unwrap_or_else(|| {
-            let resumable = self.tasks[number - self.tasks.len()].table.resumable;
-            &resumable.expect("only a shader has a number").task
-        })
+    pub(crate) fn shader(&self, id: ShaderId) -> &'static Task {
+        let plain = &self.tasks[id.task];
+        match plain.table.resumable {
+            Some(resumable) if id.is_resumable => &resumable.task,
+            _ => plain,
+        }
     }
 
     /// The most that any of its tasks binds.

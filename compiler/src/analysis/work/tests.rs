@@ -10,7 +10,9 @@ fn load(source: &str) -> Load {
     };
     let stages = Stages::with(source, options);
     let shaders = &stages.compiled().compute.lowered.shaders;
-    shaders.last().unwrap().load.clone()
+    // A reduction is followed by a task that gathers it.
+    let parallel = shaders.iter().rfind(|shader| shader.is_parallel);
+    parallel.or(shaders.last()).unwrap().load.clone()
 }
 
 fn laps(body: &str) -> Bound {
@@ -134,4 +136,10 @@ fn a_count_from_the_device_is_bounded_by_the_buffer_that_the_loop_walks() {
     };
     assert_eq!(groups("2 * i + 1"), Some(1));
     assert_eq!(groups("i % 9"), Some(0));
+
+    let sum = load(
+        "fn k(x: &[u32]) -> u32 { let mut sum = 0; for i in 0..x[0] as usize { sum += x[i]; } sum }",
+    );
+    assert_eq!(degree(&sum.groups), Some(1));
+    assert!(sum.most_groups.is_some());
 }

@@ -76,6 +76,7 @@ impl Assembler<'_> {
             .interleaved
             .then(|| self.interleaved(&parts.iteration, counter, shape.per_invocation));
         let iterate = self.procedure("iterate", &[counter], |code| {
+            code.enter_iteration(counter);
             code.translate(parts.iteration)
         });
         let together = together.map(|body| {
@@ -86,6 +87,7 @@ impl Assembler<'_> {
 
         self.collect(|code| {
             code.clear(&accumulators);
+            code.before_all_iterations();
             if let Some(before) = before {
                 code.call(before, &[]);
             }
@@ -93,6 +95,7 @@ impl Assembler<'_> {
                 Level::Groups => code.group_iterations(shape, count, iterate),
                 _ => code.invocation_iterations(shape, count, iterate, together),
             }
+            code.after_all_iterations();
             code.record_noted_panic();
             if let Some(after) = after {
                 code.call(after, &[]);

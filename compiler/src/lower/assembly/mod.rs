@@ -44,6 +44,7 @@ use crate::types::{Scalar, Ty};
 
 pub use self::entry::Parts;
 pub use self::panics::Record;
+use self::resumable::Ranks;
 use self::store_buffer::StoreBuffer;
 use self::totals::Accumulator;
 
@@ -73,6 +74,7 @@ pub struct Assembler<'a> {
     has_loops: bool,
     /// Those by which the entry point goes through an invocation's iterations.
     iteration_loops: Vec<Label>,
+    ranks: Option<Ranks>,
 }
 
 #[derive(Clone, Copy)]
@@ -106,6 +108,7 @@ impl<'a> Assembler<'a> {
             shares: None,
             has_loops: false,
             iteration_loops: Vec::new(),
+            ranks: None,
         }
     }
 

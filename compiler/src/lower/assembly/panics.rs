@@ -126,6 +126,7 @@ impl Assembler<'_> {
             .unwrap_or_else(|| self.define_record("panic", self.panicked));
         self.panic = Some(function);
         let report = self.collect(|code| {
+            code.note_failed_iteration();
             let is_first = (!more.is_empty()).then(|| code.program.values.bind(Ty::BOOL));
             code.emit(Kind::Call {
                 result: is_first,

@@ -6,6 +6,9 @@
 //!
 //! Each group of a dispatch has an area past the kernel's own words of the state buffer. It holds the frame of each
 //! invocation, and then the group's shared memory.
+//!
+//! After a panic the runtime gives the rounds up, as iterations that Rust never reaches may never end. But those before the
+//! panic still have to print their lines, so a task that prints also reports its [`Ranks`].
 
 use std::collections::BTreeSet;
 
@@ -27,9 +30,67 @@ struct Voting {
     opening: Block,
 }
 
+/// An invocation's place in Rust's order. An iteration's *rank* is the complement of its number, so earlier ones rank higher,
+/// and zero stands for none.
+#[derive(Clone, Copy)]
+pub(super) struct Ranks {
+    current: Var,
+    /// That of its first iteration to panic.
+    failed: Var,
+}
+
 impl Assembler<'_> {
+    /// Has to come before [`parallel`](Self::parallel).
+    pub fn rank_iterations(&mut self) {
+        self.ranks = Some(Ranks {
+            current: self.global("rank", Ty::U32),
+            failed: self.global("failed_rank", Ty::U32),
+        });
+    }
+
+    pub(super) fn before_all_iterations(&mut self) {
+        if let Some(Ranks { current, failed }) = self.ranks {
+            let [none, first] = [0, u32::MAX].map(|rank| self.program.values.word(rank));
+            self.set(current, first);
+            self.set(failed, none);
+        }
+    }
+
+    pub(super) fn enter_iteration(&mut self, counter: Value) {
+        if let Some(ranks) = self.ranks {
+            let values = &mut self.program.values;
+            let number = values.cast(counter, Scalar::U32);
+            let rank = values.unary(Op::Not, number);
+            self.set(ranks.current, rank);
+        }
+    }
+
+    pub(super) fn note_failed_iteration(&mut self) {
+        if let Some(Ranks { current, failed }) = self.ranks {
+            let rank = self.get(current);
+            self.accumulate(failed, Combine::Max, rank);
+        }
+    }
+
+    pub(super) fn after_all_iterations(&mut self) {
+        if let Some(ranks) = self.ranks {
+            let none = self.program.values.word(0);
+            self.set(ranks.current, none);
+        }
+    }
+
+    /// Raises a word of the state buffer to a rank, if iterations have any.
+    fn report_rank(&mut self, word: u32, choose: fn(Ranks) -> Var) {
+        if let Some(ranks) = self.ranks {
+            let rank = self.get(choose(ranks));
+            let highest = self.word(Space::State, word);
+            self.update(highest, Combine::Max, rank);
+        }
+    }
+
     /// Takes a shader that still lacks its ending, and the estimate for one iteration. `paused` is the word of the state
-    /// buffer that counts the invocations which have paused. Gives nothing if the frame is too large.
+    /// buffer that counts the invocations which have paused. The next has their highest rank, and the one after it the
+    /// highest that has failed. Gives nothing if the frame is too large.
     pub(super) fn resumable(
         &mut self,
         mut shader: Shader,
@@ -97,7 +158,10 @@ impl Assembler<'_> {
                 }
                 let has_paused = code.has_paused(&frame);
                 let has_work = code.program.values.binary(Op::Or, is_first, has_paused);
-                code.when(has_work, |code| code.call(go_on, &[]));
+                code.when(has_work, |code| {
+                    code.call(go_on, &[]);
+                    code.report_rank(paused + 2, |ranks| ranks.failed);
+                });
 
                 code.block.extend(frame.save(code.program, spill));
                 let has_paused = code.has_paused(&frame);
@@ -106,6 +170,7 @@ impl Assembler<'_> {
                     let counter = code.word(Space::State, paused);
                     let one = code.program.values.word(1);
                     code.update(counter, Combine::Add, one);
+                    code.report_rank(paused + 1, |ranks| ranks.current);
                 });
             });
             Resumable {
@@ -156,7 +221,7 @@ impl Assembler<'_> {
         globals
     }
 
-    /// The areas of earlier slices would lie before the buffer's start, so this wraps.
+    /// The areas of earlier batches would lie before the buffer's start, so this wraps.
     fn area_start(&mut self, round: &Round, area: u32) -> Value {
         let group = self.position(Position::Group(0));
         let values = &mut self.program.values;

@@ -12,6 +12,7 @@ impl Settings {
         if let Some(limit) = self.watchdog {
             driver.set_watchdog(limit);
         }
+        driver.quirks.kills_silently &= driver.quirks.watchdog.is_some();
         if self.guarantees_only {
             Ceiling::guaranteed_by(backend).lower(driver);
             driver.quirks.assume_all_freedoms();

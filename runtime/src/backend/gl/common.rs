@@ -35,7 +35,7 @@ macro_rules! context_methods {
 
         fn finish(&mut self) -> Result<(), Error> {
             self.gl.finish()?;
-            Self::check_for_panic(self)
+            self.check_for_panic()
         }
 
         fn programs(&self) -> crate::Programs {

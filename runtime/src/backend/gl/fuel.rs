@@ -2,7 +2,7 @@
 
 use super::driver::Quirks;
 use crate::Task;
-use crate::tables::{KernelTable, Load, Resumable, measure};
+use crate::tables::{KernelTable, Load, Resumable, ShaderId, measure};
 
 /// The laps that an entry point takes for itself, at most.
 const RESERVED_LAPS: u32 = 1024;
@@ -13,14 +13,36 @@ const HIGHEST_LAP_PRICE: u32 = 1 << 12;
 /// With less fuel, a round would cost more than it gets done.
 pub(super) const LEAST_FUEL: f32 = 8192.0;
 
+/// What a resumable shader is told in each round.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Round {
+    /// The word of the state buffer at which the task's first group would spill.
+    pub(super) spill: u32,
+    pub(super) fuel: u32,
+    lap_price: u32,
+    pub(super) is_later: bool,
+}
+
+impl Round {
+    /// They follow the task's own uniforms.
+    pub(super) fn words(self) -> [u32; 4] {
+        [self.spill, self.fuel, self.lap_price, self.is_later.into()]
+    }
+}
+
 impl KernelTable {
-    /// The numbers of the shaders that this driver may need.
-    pub(super) fn shaders_for(&self, quirks: &Quirks) -> impl Iterator<Item = usize> + use<> {
-        let tasks = self.tasks;
+    /// The shaders that this driver may need.
+    pub(super) fn shaders_for(&self, quirks: &Quirks) -> Vec<ShaderId> {
         let ends_loops = quirks.loop_limit.is_some() || quirks.watchdog.is_some();
-        let resumable =
-            (0..tasks.len()).filter(move |&index| ends_loops && tasks[index].resumable().is_some());
-        (0..tasks.len()).chain(resumable.map(|index| tasks.len() + index))
+        let mut shaders = Vec::new();
+        for (task, plain) in self.tasks.iter().enumerate() {
+            let id = |is_resumable| ShaderId { task, is_resumable };
+            shaders.push(id(false));
+            if ends_loops && plain.resumable().is_some() {
+                shaders.push(id(true));
+            }
+        }
+        shaders
     }
 }
 
@@ -56,12 +78,15 @@ impl Load {
 }
 
 impl Resumable {
-    /// The fuel for a round, which is what is `wanted` unless the driver allows less, and the price of a lap.
-    pub(super) fn fuel(&self, quirks: &Quirks, wanted: f32) -> [u32; 2] {
+    /// A first round with the fuel that is `wanted`, unless the driver allows less.
+    pub(super) fn round(&self, quirks: &Quirks, wanted: f32) -> Round {
         let in_time = quirks.watchdog.map(|watchdog| watchdog.serial_budget());
         let fuel = in_time.map_or(u32::MAX, |most| wanted.min(most).max(1.0) as u32);
         let Some(limit) = quirks.loop_limit else {
-            return [fuel, 0];
+            return Round {
+                fuel,
+                ..Round::default()
+            };
         };
         // A lone invocation needs room only for its last lap, which it may begin with hardly any fuel.
         let sharers = if self.task.is_parallel() {
@@ -71,6 +96,10 @@ impl Resumable {
         };
         let laps = (limit - RESERVED_LAPS).saturating_sub(self.spill_laps) / sharers + 1;
         let fuel = fuel.min(laps * HIGHEST_LAP_PRICE);
-        [fuel, fuel.div_ceil(laps)]
+        Round {
+            fuel,
+            lap_price: fuel.div_ceil(laps),
+            ..Round::default()
+        }
     }
 }

@@ -55,7 +55,7 @@ pub(super) fn glsl(backend: Backend, task: &Task) -> Option<String> {
     match (shaders, task.table.drawing) {
         (Shaders::Fragment, Some(_)) => Some(fragment::task_source(api, task)),
         (Shaders::Compute, None) if api == Api::Desktop || !task.table.needs_f64 => {
-            Some([compute::version_line(api), task.table.glsl].concat())
+            Some([api.version_line(shaders), task.table.glsl].concat())
         }
         _ => None,
     }

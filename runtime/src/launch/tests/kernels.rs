@@ -76,6 +76,7 @@ const fn parallel(
             laps: &[],
             operations: &[],
             groups: &[],
+            most_groups: u32::MAX,
         },
     })
 }

@@ -2,13 +2,14 @@
 
 use std::alloc::Layout;
 
-use super::Compute;
+use super::pieces::Run;
+use super::{Compute, RECORD_BYTES, WORD, loaded};
 use crate::Error;
 use crate::backend::engine::{
     BufferId, Cargo, Description, DownloadId, Elements, Engine, KernelForm, Region, Size,
 };
 use crate::backend::gl::common::{context_methods, describe};
-use crate::tables::KernelTable;
+use crate::tables::{KernelTable, ShaderId};
 
 impl Engine for Compute {
     context_methods!();
@@ -43,19 +44,24 @@ impl Engine for Compute {
         kept: usize,
         len: usize,
     ) -> Result<(), Error> {
-        Self::resize(self, buffer, kept, len, element.size())
+        self.resize_parts(buffer, kept, len, element.size())
     }
 
     fn free(&mut self, buffer: BufferId) {
         self.storage.buffers.remove(buffer.0);
     }
 
-    fn write(&mut self, buffer: BufferId, offset: usize, bytes: &[u8]) -> Result<(), Error> {
-        Self::write(self, buffer, offset, bytes)
+    fn write(&mut self, buffer: BufferId, offset: usize, data: &[u8]) -> Result<(), Error> {
+        let parts = &self.storage.buffers[buffer.0];
+        let mut pieces = parts.pieces(offset..offset + data.len());
+        pieces.try_for_each(|(part, range, at)| {
+            self.uploader
+                .write(part, range.start, &data[at..][..range.len()])
+        })
     }
 
     fn read(&mut self, buffer: BufferId, offset: usize, out: &mut [u8]) -> Result<(), Error> {
-        Self::read(self, buffer, offset, out)
+        self.read_parts(buffer, offset, out)
     }
 
     fn trim(&mut self) {
@@ -80,16 +86,24 @@ impl Engine for Compute {
         self.downloads.remove(download.0);
     }
 
+    #[inline]
     fn load(&mut self, kernel: &'static KernelTable) -> Result<(), Error> {
-        Self::load(self, kernel)
+        match self.kernels.get(kernel.id() as usize) {
+            Some(Some(_)) => Ok(()),
+            _ => self.load_new(kernel),
+        }
     }
 
     fn loaded_kernels(&self) -> Vec<&'static KernelTable> {
-        Self::loaded_kernels(self)
+        self.kernels
+            .iter()
+            .flatten()
+            .map(|loaded| loaded.kernel)
+            .collect()
     }
 
     fn warm(&mut self, kernels: &[&'static KernelTable]) -> Result<(), Error> {
-        Self::warm(self, kernels)
+        self.link_missing(kernels)
     }
 
     fn begin(
@@ -98,7 +112,7 @@ impl Engine for Compute {
         arguments: &[Region],
         elements: &mut [Elements],
     ) -> Result<(), Error> {
-        Self::begin(self, kernel, arguments)?;
+        self.place_arguments(kernel, arguments)?;
         for (buffer, elements) in elements.iter_mut().enumerate() {
             *elements = self.elements(buffer);
         }
@@ -112,7 +126,7 @@ impl Engine for Compute {
         len: u32,
         stride: usize,
     ) -> Result<Elements, Error> {
-        Self::allocate(self, kernel, buffer, len, stride)?;
+        self.place_scratch(kernel, buffer, len, stride)?;
         Ok(self.elements(buffer))
     }
 
@@ -122,9 +136,19 @@ impl Engine for Compute {
         task: usize,
         args: &[u32],
     ) -> Result<(), Error> {
-        Self::prepare(self, kernel, task, args)
+        let is_resumable = self.resumable_for(&kernel.tasks[task], args).is_some();
+        let shader = ShaderId { task, is_resumable };
+        let loaded = loaded(&mut self.kernels, kernel);
+        match self.storage.splits(kernel.shader(shader)) {
+            true => loaded
+                .variants
+                .program(&self.gl, kernel, shader, &self.storage)
+                .map(drop),
+            false => loaded.program(&self.gl, shader).map(drop),
+        }
     }
 
+    #[inline]
     fn dispatch(
         &mut self,
         kernel: &'static KernelTable,
@@ -133,23 +157,38 @@ impl Engine for Compute {
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {
-        Self::dispatch(self, kernel, task, arguments, args, size)
+        let resumable = self.resumable_for(&kernel.tasks[task], args);
+        let shader = ShaderId {
+            task,
+            is_resumable: resumable.is_some(),
+        };
+        let run = Run {
+            kernel,
+            shader,
+            arguments,
+            args,
+        };
+        match resumable {
+            Some(resumable) => self.dispatch_in_rounds(run, resumable, size),
+            None if self.gl.capabilities.quirks.cuts_tasks() => self.dispatch_in_pieces(run, size),
+            None => self.dispatch_once(kernel, shader, arguments, args, size),
+        }
     }
 
     fn end(&mut self, kernel: &KernelTable, arguments: &[Region]) -> Result<(), Error> {
-        Self::end(self, kernel, arguments)
+        self.release_arguments(kernel, arguments)
     }
 
     fn read_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
-        Self::read_state(self, word, out)
+        self.read_words(word, out)
     }
 
     fn peek_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
-        Self::peek_state(self, word, out)
+        self.peek(&[(word, out.len())], out)
     }
 
     fn clear_state_word(&mut self, word: u32) -> Result<(), Error> {
-        Self::clear_state_word(self, word)
+        self.state.write(word as usize * WORD, &[0; WORD])
     }
 
     fn may_have_panicked(&self) -> bool {
@@ -157,10 +196,17 @@ impl Engine for Compute {
     }
 
     fn check_for_panic(&mut self) -> Result<(), Error> {
-        Self::check_for_panic(self)
+        if self.may_have_panicked {
+            self.read_state(0, &mut [])
+        } else {
+            Ok(())
+        }
     }
 
     fn clear_panic(&mut self) -> Result<(), Error> {
-        Self::clear_panic(self)
+        // The word after the record counts a task's groups as they end. After a panic, some may not have.
+        let zeros = [0; RECORD_BYTES + WORD];
+        self.state
+            .write(0, &zeros[..zeros.len().min(self.state.size())])
     }
 }

@@ -3,28 +3,27 @@
 mod accessors;
 mod engine;
 mod parts;
+mod pieces;
 mod programs;
 mod readback;
 mod rounds;
-mod slices;
 mod split;
 mod storage;
 mod upload;
 
 use std::rc::Rc;
+use std::time::Instant;
 
 use self::parts::Blocks;
 pub(crate) use self::parts::Parts;
 use self::programs::link;
-pub(crate) use self::programs::version_line;
 use self::readback::Convoy;
-use self::slices::Call;
 use self::split::Variants;
 use self::storage::Storage;
 use self::upload::Uploader;
 use crate::backend::engine::{BufferId, Region, Size, Slots};
 use crate::backend::gl::driver::{self, Clock, Gl, GroupTally, Groups, Program, Staging, Usage};
-use crate::tables::{KernelTable, PANIC_WORDS, Resumable};
+use crate::tables::{KernelTable, PANIC_WORDS, ShaderId};
 use crate::{Access, Error, Task};
 
 const WORD: usize = size_of::<u32>();
@@ -49,8 +48,10 @@ pub(crate) struct Compute {
     downloads: Slots<Convoy>,
     /// The most recently used is last.
     spare_staging: Vec<Staging>,
-    /// Room for a task's uniforms with the words that a slice adds.
-    sliced_args: Vec<u32>,
+    /// Room for a task's uniforms with the words that a piece adds.
+    piece_args: Vec<u32>,
+    /// When rounds last needed the room at the end of the state buffer, if it has any.
+    spilled_at: Option<Instant>,
     _tally: Option<Rc<GroupTally>>,
 }
 
@@ -58,8 +59,8 @@ struct Loaded {
     kernel: &'static KernelTable,
     /// Whether a task has more buffers than this device has blocks.
     is_pooled: bool,
-    /// Each shader's program, once that has been warmed or dispatched.
-    programs: Box<[Option<Program>]>,
+    /// Each task's plain and resumable program, once that has been warmed or dispatched.
+    programs: Box<[[Option<Program>; 2]]>,
     variants: Variants,
 }
 
@@ -98,7 +99,8 @@ impl Compute {
             uploader,
             downloads: Slots::default(),
             spare_staging: Vec::new(),
-            sliced_args: Vec::new(),
+            piece_args: Vec::new(),
+            spilled_at: None,
         })
     }
 
@@ -108,15 +110,6 @@ impl Compute {
 
     pub(crate) fn parts(&self, buffer: BufferId) -> &Parts {
         &self.storage.buffers[buffer.0]
-    }
-
-    /// Gets ready to dispatch the tasks of `kernel`, or says why this device cannot.
-    #[inline]
-    pub(crate) fn load(&mut self, kernel: &'static KernelTable) -> Result<(), Error> {
-        match self.kernels.get(kernel.id() as usize) {
-            Some(Some(_)) => Ok(()),
-            _ => self.load_new(kernel),
-        }
     }
 
     #[cold]
@@ -135,7 +128,10 @@ impl Compute {
             });
         }
 
-        self.grow_state((kernel.state_words as usize).saturating_mul(WORD))?;
+        let state_bytes = (kernel.state_words as usize).saturating_mul(WORD);
+        if state_bytes > self.state.size() {
+            self.resize_state(state_bytes)?;
+        }
 
         let id = kernel.id() as usize;
         self.kernels
@@ -143,91 +139,41 @@ impl Compute {
         self.kernels[id] = Some(Loaded {
             kernel,
             is_pooled: kernel.storage_blocks() > self.gl.capabilities.storage_blocks,
-            programs: (0..2 * kernel.tasks.len()).map(|_| None).collect(),
+            programs: kernel.tasks.iter().map(|_| [None, None]).collect(),
             variants: Variants::default(),
         });
         Ok(())
     }
 
-    /// Gives the state buffer at least so many bytes, and keeps what it holds.
-    fn grow_state(&mut self, bytes: usize) -> Result<(), Error> {
-        let held = self.state.size();
-        if bytes > held {
-            self.state = driver::Buffer::new(&self.gl, bytes, Usage::Shader, &mut |grown| {
-                grown.copy(0, &self.state, 0..held)?;
-                self.uploader.zero_from(grown, held)
-            })?;
-        }
+    /// Gives the state buffer so many bytes, and keeps what fits of its contents.
+    fn resize_state(&mut self, bytes: usize) -> Result<(), Error> {
+        let kept = self.state.size().min(bytes);
+        self.state = driver::Buffer::new(&self.gl, bytes, Usage::Shader, &mut |new| {
+            new.copy(0, &self.state, 0..kept)?;
+            match kept < bytes {
+                true => self.uploader.zero_from(new, kept),
+                false => Ok(()),
+            }
+        })?;
         Ok(())
     }
 
     #[inline]
-    fn resumable_for(&self, task: &Task, args: &[u32]) -> Option<&'static Resumable> {
-        let len = |buffer| self.elements(buffer).len;
-        task.resumable_for(&self.gl.capabilities.quirks, args, &len)
-    }
-
-    /// Links task `index` now, and not in its first dispatch.
-    pub(crate) fn prepare(
-        &mut self,
-        kernel: &'static KernelTable,
-        mut index: usize,
-        args: &[u32],
-    ) -> Result<(), Error> {
-        if self.resumable_for(&kernel.tasks[index], args).is_some() {
-            index += kernel.tasks.len();
-        }
-        let loaded = loaded(&mut self.kernels, kernel);
-        match self.storage.splits(kernel.shader(index)) {
-            true => loaded
-                .variants
-                .program(&self.gl, kernel, index, &self.storage)
-                .map(drop),
-            false => loaded.program(&self.gl, index).map(drop),
-        }
-    }
-
-    /// Queues task `index` of the kernel that has begun with these arguments.
-    #[inline]
-    pub(crate) fn dispatch(
-        &mut self,
-        kernel: &'static KernelTable,
-        index: usize,
-        arguments: &[Region],
-        args: &[u32],
-        size: Size,
-    ) -> Result<(), Error> {
-        let call = Call {
-            kernel,
-            index,
-            arguments,
-            args,
-        };
-        if let Some(resumable) = self.resumable_for(call.task(), args) {
-            return self.dispatch_in_rounds(call, resumable, size);
-        } else if self.gl.capabilities.quirks.slices_tasks() {
-            return self.dispatch_in_slices(call, size);
-        }
-        self.dispatch_once(kernel, index, arguments, args, size)
-    }
-
-    /// Here `index` is the number of a [shader](KernelTable::shader).
-    #[inline]
     fn dispatch_once(
         &mut self,
         kernel: &'static KernelTable,
-        index: usize,
+        shader: ShaderId,
         arguments: &[Region],
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {
-        let task = kernel.shader(index);
+        let task = kernel.shader(shader);
         if self.storage.splits(task) {
-            return self.dispatch_split(kernel, index, arguments, args, size);
+            return self.dispatch_split(kernel, shader, arguments, args, size);
         }
         let record =
             record_for(task, &mut self.may_have_panicked, &self.state).unwrap_or(&self.no_panic);
-        let program = loaded(&mut self.kernels, kernel).program(&self.gl, index)?;
+        let program = loaded(&mut self.kernels, kernel).program(&self.gl, shader)?;
         let groups = size.groups(&self.state);
         // Even tasks that only record panics in it are kept in order, or a later one could claim the record first.
         let state = (&self.state, Access::ReadWrite);
@@ -281,15 +227,18 @@ fn loaded<'a>(kernels: &'a mut [Option<Loaded>], kernel: &KernelTable) -> &'a mu
 
 impl Loaded {
     #[inline]
-    fn program(&mut self, gl: &Gl, index: usize) -> Result<&mut Program, Error> {
-        Ok(match &mut self.programs[index] {
+    fn slot(&mut self, shader: ShaderId) -> &mut Option<Program> {
+        &mut self.programs[shader.task][usize::from(shader.is_resumable)]
+    }
+
+    #[inline]
+    fn program(&mut self, gl: &Gl, shader: ShaderId) -> Result<&mut Program, Error> {
+        let kernel = self.kernel;
+        Ok(match self.slot(shader) {
             Some(program) => program,
-            unlinked => unlinked.insert(link(
-                gl,
-                self.kernel,
-                index,
-                self.kernel.shader(index).table.glsl,
-            )?),
+            unlinked => {
+                unlinked.insert(link(gl, kernel, shader, kernel.shader(shader).table.glsl)?)
+            }
         })
     }
 }

@@ -214,7 +214,7 @@ impl Compute {
     }
 
     /// Keeps the first `kept` elements, and adds zeros up to `len`. If that fails, nothing has changed.
-    pub(super) fn resize(
+    pub(super) fn resize_parts(
         &mut self,
         buffer: BufferId,
         kept: usize,
@@ -251,20 +251,5 @@ impl Compute {
     /// GL wants room for one element in a bound block, even if no shader touches it.
     fn with_one_element(&self, bytes: usize, stride: usize) -> usize {
         bytes.max(stride.clamp(1, self.blocks.bytes))
-    }
-
-    /// Queues a write to `buffer`, from `offset` on.
-    pub(super) fn write(
-        &mut self,
-        buffer: BufferId,
-        offset: usize,
-        data: &[u8],
-    ) -> Result<(), Error> {
-        let parts = &self.storage.buffers[buffer.0];
-        let mut pieces = parts.pieces(offset..offset + data.len());
-        pieces.try_for_each(|(part, range, at)| {
-            self.uploader
-                .write(part, range.start, &data[at..][..range.len()])
-        })
     }
 }

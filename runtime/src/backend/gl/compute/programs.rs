@@ -1,39 +1,37 @@
 //! The programs of this back end: a task's text as this device takes it, linked at first use or ahead of it.
 
-use super::{Compute, loaded, slices};
-use crate::backend::gl::context::Api;
+use super::{Compute, loaded, pieces};
+use crate::backend::gl::context::Shaders;
 use crate::backend::gl::driver::{
     Buffer, Capabilities, Gl, Groups, Origin, Program, Recipe, Usage,
 };
-use crate::tables::KernelTable;
+use crate::tables::{KernelTable, ShaderId};
 use crate::{Access, Error};
 
 impl Compute {
     /// Links what these loaded kernels lack, but for the variants that split buffers need.
-    pub(crate) fn warm(&mut self, kernels: &[&'static KernelTable]) -> Result<(), Error> {
+    pub(super) fn link_missing(&mut self, kernels: &[&'static KernelTable]) -> Result<(), Error> {
         self.gl.warm_tally()?;
-        let quirks = &self.gl.capabilities.quirks;
-        let mut tasks = Vec::from_iter(
-            kernels
-                .iter()
-                .flat_map(|&kernel| kernel.shaders_for(quirks).map(move |index| (kernel, index))),
-        );
-        tasks
-            .retain(|&(kernel, index)| loaded(&mut self.kernels, kernel).programs[index].is_none());
-        let recipe = |&(kernel, index): &(&'static KernelTable, usize)| {
-            recipe(
-                &self.gl.capabilities,
-                kernel,
-                index,
-                kernel.shader(index).table.glsl,
-            )
-        };
-        let mut programs = self
-            .gl
-            .link_programs(&Vec::from_iter(tasks.iter().map(recipe)))?;
+        let capabilities = &self.gl.capabilities;
+        let mut missing = Vec::new();
+        let mut recipes = Vec::new();
+        for &kernel in kernels {
+            for shader in kernel.shaders_for(&capabilities.quirks) {
+                if loaded(&mut self.kernels, kernel).slot(shader).is_none() {
+                    missing.push((kernel, shader));
+                    recipes.push(recipe(
+                        capabilities,
+                        kernel,
+                        shader,
+                        kernel.shader(shader).table.glsl,
+                    ));
+                }
+            }
+        }
+        let mut programs = self.gl.link_programs(&recipes)?;
         self.dispatch_nothing(&mut programs)?;
-        for ((kernel, index), program) in tasks.into_iter().zip(programs) {
-            loaded(&mut self.kernels, kernel).programs[index] = Some(program);
+        for ((kernel, shader), program) in missing.into_iter().zip(programs) {
+            *loaded(&mut self.kernels, kernel).slot(shader) = Some(program);
         }
         Ok(())
     }
@@ -60,32 +58,24 @@ impl Compute {
         })?;
         self.gl.finish()
     }
-
-    pub(crate) fn loaded_kernels(&self) -> Vec<&'static KernelTable> {
-        self.kernels
-            .iter()
-            .flatten()
-            .map(|loaded| loaded.kernel)
-            .collect()
-    }
 }
 
 #[cold]
 pub(super) fn link(
     gl: &Gl,
     kernel: &'static KernelTable,
-    index: usize,
+    shader: ShaderId,
     glsl: &str,
 ) -> Result<Program, Error> {
     Ok(gl
-        .link_programs(&[recipe(&gl.capabilities, kernel, index, glsl)])?
+        .link_programs(&[recipe(&gl.capabilities, kernel, shader, glsl)])?
         .remove(0))
 }
 
 fn recipe(
     capabilities: &Capabilities,
     kernel: &'static KernelTable,
-    index: usize,
+    shader: ShaderId,
     glsl: &str,
 ) -> Recipe {
     let Capabilities {
@@ -96,11 +86,10 @@ fn recipe(
         storage_blocks,
         ..
     } = *capabilities;
-    let task = kernel.shader(index);
-    let is_resumable = index >= kernel.tasks.len();
-    let sliced = (is_resumable || quirks.slices_tasks()).then(|| slices::shader(glsl));
+    let task = kernel.shader(shader);
+    let in_pieces = (shader.is_resumable || quirks.cuts_tasks()).then(|| pieces::shader(glsl));
     let source = [
-        version_line(api),
+        api.version_line(Shaders::Compute),
         if float_atomics {
             "#define FLOAT_ATOMICS\n"
         } else {
@@ -118,14 +107,7 @@ fn recipe(
         } else {
             ""
         },
-        sliced.as_deref().unwrap_or(glsl),
+        in_pieces.as_deref().unwrap_or(glsl),
     ];
     Recipe::compute(source.concat(), Origin::Task(kernel, task))
-}
-
-pub(crate) fn version_line(api: Api) -> &'static str {
-    match api {
-        Api::Desktop => "#version 430 core\n",
-        Api::Embedded => "#version 310 es\n",
-    }
 }

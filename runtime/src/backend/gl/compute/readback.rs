@@ -8,7 +8,7 @@ use bytemuck::{cast_slice_mut, pod_read_unaligned};
 
 use super::{Compute, RECORD_BYTES, WORD};
 use crate::Error;
-use crate::backend::engine::{BufferId, Cargo, examine};
+use crate::backend::engine::{BufferId, Cargo, Engine, examine};
 use crate::backend::gl::driver::{Staging, Usage};
 
 /// A long read comes in pieces, so that the host copies one out while the device copies the next in.
@@ -67,14 +67,14 @@ impl Compute {
                 bytes.start += len;
             },
         };
-        let last = self.download(last)?;
+        let last = self.start_download(last)?;
         Ok(Convoy { ahead, last })
     }
 
     /// Waits for a convoy, and fills `out` with its cargo, unless a panic came before it.
     pub(super) fn receive(&mut self, convoy: Convoy, out: &mut [u8]) -> Result<(), Error> {
         let (mut first, last) = out.split_at_mut(out.len() - convoy.last.len);
-        self.collect(convoy.last, last)??;
+        self.finish_download(convoy.last, last)??;
         for (mut staging, len) in convoy.ahead {
             let piece = first
                 .split_off_mut(..len)
@@ -84,24 +84,15 @@ impl Compute {
         Ok(())
     }
 
-    /// Looks for a panic. It does not wait if no task could have had one.
-    pub(crate) fn check_for_panic(&mut self) -> Result<(), Error> {
-        if self.may_have_panicked {
-            self.read_state(0, &mut [])
-        } else {
-            Ok(())
-        }
-    }
-
     /// Reads the words of the state buffer from `word` on.
-    pub(crate) fn read_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
+    pub(super) fn read_words(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
         let download =
-            self.download(Piece::StateWords(word as usize..word as usize + out.len()))?;
+            self.start_download(Piece::StateWords(word as usize..word as usize + out.len()))?;
         self.read_download(download, cast_slice_mut(out))
     }
 
     /// Fills `out` with the bytes of `buffer` from `offset` on.
-    pub(super) fn read(
+    pub(super) fn read_parts(
         &mut self,
         buffer: BufferId,
         mut offset: usize,
@@ -115,7 +106,7 @@ impl Compute {
             let piece = out
                 .split_off_mut(..range.len())
                 .expect("the pieces add up to the whole");
-            let download = self.download(Piece::Bytes(buffer, part, range))?;
+            let download = self.start_download(Piece::Bytes(buffer, part, range))?;
             if let Some((download, piece)) = previous.replace((download, piece)) {
                 self.read_download(download, piece)?;
             }
@@ -128,37 +119,27 @@ impl Compute {
 
     /// For a download after which nothing has been dispatched.
     fn read_download(&mut self, download: Download, out: &mut [u8]) -> Result<(), Error> {
-        let outcome = self.collect(download, out)?;
+        let outcome = self.finish_download(download, out)?;
         self.may_have_panicked = false;
         outcome.or_else(|panic| self.clear_panic().and(Err(panic)))
     }
 
-    /// Reads words of the state buffer, and leaves any panic where it is.
-    pub(crate) fn peek_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
+    /// Reads runs of the state buffer's words, each given by its first and its length. It leaves any panic where it is.
+    pub(super) fn peek(&mut self, runs: &[(u32, usize)], out: &mut [u32]) -> Result<(), Error> {
         if out.is_empty() {
             return Ok(());
         }
-        let start = word as usize * WORD;
         let len = size_of_val(out);
         let mut staging = self.staging(len)?;
-        staging.fill([(&self.state, start..start + len)].into_iter())?;
+        let bytes =
+            |&(first, len): &(u32, usize)| first as usize * WORD..(first as usize + len) * WORD;
+        staging.fill(runs.iter().map(|run| (&self.state, bytes(run))))?;
         staging.read(len, |bytes| cast_slice_mut(out).copy_from_slice(bytes))?;
         self.keep(staging);
         Ok(())
     }
 
-    /// The word after the record counts a task's groups as they end. Past llvmpipe's limit on loops, some may not have.
-    pub(crate) fn clear_panic(&self) -> Result<(), Error> {
-        let zeros = [0; RECORD_BYTES + WORD];
-        self.state
-            .write(0, &zeros[..zeros.len().min(self.state.size())])
-    }
-
-    pub(crate) fn clear_state_word(&self, word: u32) -> Result<(), Error> {
-        self.state.write(word as usize * WORD, &[0; WORD])
-    }
-
-    fn download(&mut self, piece: Piece) -> Result<Download, Error> {
+    fn start_download(&mut self, piece: Piece) -> Result<Download, Error> {
         let (state_bytes, len, source) = match piece {
             // Such words lie near the record, so one copy brings both.
             Piece::StateWords(words) => (
@@ -188,7 +169,7 @@ impl Compute {
     }
 
     /// Waits for a download, and fills `out` with its piece. The inner error is a panic that came before it.
-    fn collect(
+    fn finish_download(
         &mut self,
         Download {
             mut staging,

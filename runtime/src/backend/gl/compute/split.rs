@@ -5,25 +5,25 @@ use super::storage::Storage;
 use super::{Compute, link};
 use crate::backend::engine::{Region, Size};
 use crate::backend::gl::driver::{Gl, Program};
-use crate::tables::KernelTable;
+use crate::tables::{KernelTable, ShaderId};
 use crate::{Access, Binding, Error, Task};
 
 /// Scalars of 8 and 16 bits are found by their address in bytes, which has 32 bits.
 const NARROW_BYTES: usize = u32::MAX as usize;
 
-/// A kernel's programs for split buffers: one for each task, and each way in which its buffers have been cut.
+/// A kernel's programs for split buffers: one for each shader, and each way in which its buffers have been cut.
 #[derive(Default)]
-pub(super) struct Variants(Vec<(usize, Box<[Cut]>, Program)>);
+pub(super) struct Variants(Vec<(ShaderId, Box<[Cut]>, Program)>);
 
 impl Variants {
     pub(super) fn program(
         &mut self,
         gl: &Gl,
         kernel: &'static KernelTable,
-        index: usize,
+        shader: ShaderId,
         storage: &Storage,
     ) -> Result<&mut Program, Error> {
-        let task = kernel.shader(index);
+        let task = kernel.shader(shader);
         let cuts = || {
             task.bindings()
                 .iter()
@@ -32,13 +32,14 @@ impl Variants {
         let found = self
             .0
             .iter()
-            .position(|(task, known, _)| *task == index && known.iter().copied().eq(cuts()));
+            .position(|(id, known, _)| *id == shader && known.iter().copied().eq(cuts()));
         let position = found.unwrap_or(self.0.len());
         if found.is_none() {
             let cuts = Box::from_iter(cuts());
             let spare_point = task.storage_blocks() as usize;
             let glsl = accessors::split(task.table.glsl, task.table.subscripts, &cuts, spare_point);
-            self.0.push((index, cuts, link(gl, kernel, index, &glsl)?));
+            self.0
+                .push((shader, cuts, link(gl, kernel, shader, &glsl)?));
         }
         Ok(&mut self.0[position].2)
     }
@@ -104,23 +105,23 @@ impl Compute {
         ))
     }
 
-    /// Like [`dispatch`](Self::dispatch), for a task that binds several parts of a buffer.
+    /// Like [`dispatch_once`](Self::dispatch_once), for a task that binds several parts of a buffer.
     #[inline(never)]
     pub(super) fn dispatch_split(
         &mut self,
         kernel: &'static KernelTable,
-        index: usize,
+        shader: ShaderId,
         arguments: &[Region],
         args: &[u32],
         size: Size,
     ) -> Result<(), Error> {
-        let task = kernel.shader(index);
+        let task = kernel.shader(shader);
         let record = super::record_for(task, &mut self.may_have_panicked, &self.state)
             .unwrap_or(&self.no_panic);
         let storage = &self.storage;
         let program = super::loaded(&mut self.kernels, kernel)
             .variants
-            .program(&self.gl, kernel, index, storage)?;
+            .program(&self.gl, kernel, shader, storage)?;
         let bindings = task
             .bindings()
             .iter()

@@ -65,6 +65,16 @@ impl Shaders {
 }
 
 impl Api {
+    /// What such a shader starts with.
+    pub(crate) fn version_line(self, shaders: Shaders) -> &'static str {
+        match (self, shaders) {
+            (Self::Desktop, Shaders::Compute) => "#version 430 core\n",
+            (Self::Embedded, Shaders::Compute) => "#version 310 es\n",
+            (Self::Desktop, Shaders::Fragment) => "#version 330 core\n",
+            (Self::Embedded, Shaders::Fragment) => "#version 300 es\n",
+        }
+    }
+
     /// Says why a context of this version cannot run such shaders, or the build has none.
     pub(crate) fn check(self, shaders: Shaders, version: &glow::Version) -> Result<(), String> {
         let (major, minor) = self.version(shaders);

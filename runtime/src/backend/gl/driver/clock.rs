@@ -69,6 +69,10 @@ impl Clock {
     /// Takes the oldest pairs of readings: all if it `waits`, and else those that have been made. An interval is `None`
     /// if the clock may have jumped within it.
     pub(crate) fn take_intervals(&mut self, waits: bool) -> Result<Vec<Option<Range<u64>>>, Error> {
+        if waits {
+            // Killed work leaves readings too.
+            self.gl.finish()?;
+        }
         let mut intervals = Vec::new();
         while self.queued.len() >= 2 && (waits || self.has_pair()?) {
             let interval = self.take()?..self.take()?;

@@ -52,7 +52,7 @@ pub(crate) use self::quirks::Quirks;
 pub(crate) use self::staging::Staging;
 pub(crate) use self::state::UNIFORM_BLOCK_BYTES;
 pub(crate) use self::texture::{Format, Shape, TEXEL, Texture};
-pub(crate) use self::watchdog::{Watchdog, pieces};
+pub(crate) use self::watchdog::{LEAST_SERIAL_BUDGET, Watchdog, pieces};
 use crate::Error;
 use crate::backend::engine::Renderers;
 use crate::backend::gl::context::{self, Api, Context, Shaders};

@@ -48,6 +48,8 @@ pub(crate) struct Pass<'a> {
     pub(super) blend: Blend,
     /// The only one that is written, if not all are.
     pub(super) channel: Option<u32>,
+    /// Whether it is drawn once for each channel.
+    pub(super) is_by_channel: bool,
     pub(super) inputs: [Option<glow::Texture>; Unit::COUNT],
     /// `rs_pass`, as `common.glsl` describes it.
     pub(super) numbers: [[u32; 4]; 8],
@@ -75,6 +77,7 @@ impl<'a> Pass<'a> {
             operations: LEAST_OPERATIONS,
             blend: Blend::default(),
             channel: None,
+            is_by_channel: false,
             inputs: Default::default(),
             numbers,
             args: &[],
@@ -189,13 +192,22 @@ impl<'a> Pass<'a> {
     }
 
     pub(super) fn without_colours(self) -> Self {
-        self.only(u32::MAX)
-    }
-
-    pub(crate) fn only(self, channel: u32) -> Self {
         Self {
-            channel: Some(channel),
+            channel: Some(u32::MAX),
             ..self
         }
+    }
+
+    /// Has each channel drawn by itself. The shader gets its number as the first of its own.
+    pub(crate) fn by_channel(self) -> Self {
+        Self {
+            is_by_channel: true,
+            ..self
+        }
+    }
+
+    /// Those for one set of layers.
+    pub(super) fn draws(&self) -> u32 {
+        if self.is_by_channel { 4 } else { 1 }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glow::HasContext;
 
 use super::pass::Primitives;
-use super::{Format, Gl, Pass, Unit, pieces};
+use super::{Format, Gl, Pass, PassTally, Unit, pieces};
 use crate::Error;
 
 /// It lasts as long as its context.
@@ -31,12 +31,17 @@ impl Pipeline {
         let Some(watchdog) = context.capabilities.quirks.watchdog else {
             return self.draw_whole(context, pass);
         };
-        let operations = pass.operations * pass.output.layer_sets(pass.layers).count() as f32;
+        let draws = pass.draws() as usize * pass.output.layer_sets(pass.layers).count();
+        let operations = pass.operations * draws as f32;
+        let stamping = context
+            .pass_tally()
+            .map_or(0.0, |_| PassTally::stamping_operations(pass));
         // A power of two, as the width is, makes each piece whole rows or a part of one.
-        let most = 1 << ((watchdog.budget() / operations) as u32).max(1).ilog2();
+        let most = 1 << watchdog.most_invocations(operations).ilog2();
         let Range { start, end } = pass.range();
         for piece in pieces(start / most * most..end, most) {
-            context.make_time_for(piece.len() as f32, operations)?;
+            let invocations = watchdog.busied_by(piece.len() as f32);
+            context.make_time_for(invocations, operations + stamping / invocations)?;
             self.draw_whole(context, &pass.piece(piece.start.max(start)..piece.end))?;
         }
         Ok(())
@@ -44,17 +49,17 @@ impl Pipeline {
 
     fn draw_whole(&self, context: &Gl, pass: &Pass<'_>) -> Result<(), Error> {
         match context.pass_tally() {
-            Some(tally) => tally.draw(self, pass),
+            Some(tally) => tally.draw(self, pass)?,
             None => {
                 for layers in pass.output.layer_sets(pass.layers) {
                     self.queue(context, pass, layers, 0)?;
                 }
-                context.note_command()
             }
         }
+        (0..pass.draws()).try_for_each(|_| context.note_command())
     }
 
-    /// One draw alone, with no flush and no other command. Where passes have to prove that they ended, its fragments write
+    /// The draws alone, with no flush and no other command. Where passes have to prove that they ended, the fragments write
     /// `stamp`.
     pub(super) fn queue(
         &self,
@@ -63,6 +68,15 @@ impl Pipeline {
         layers: Range<u32>,
         stamp: u32,
     ) -> Result<(), Error> {
+        if pass.is_by_channel {
+            for channel in 0..4 {
+                let mut single = pass.piece(pass.range()).with(&[[channel, 0, 0, 0]]);
+                single.channel = Some(channel);
+                single.is_by_channel = false;
+                self.queue(context, &single, layers.clone(), stamp)?;
+            }
+            return Ok(());
+        }
         let mut numbers = pass.numbers;
         numbers[7][1] = stamp;
         let gl = pass.output.bind_framebuffer()?;

@@ -8,10 +8,9 @@ use glow::HasContext;
 use super::{Gl, Object};
 use crate::Error;
 
-/// The commands between two fences.
-pub(super) const STRETCH: usize = 1 << 10;
-/// The most stretches that the host gets ahead of the device.
-pub(super) const MOST_STRETCHES: usize = 8;
+pub(super) const COMMANDS_PER_FENCE: usize = 1 << 10;
+/// The most fences that the host gets ahead of the device.
+pub(super) const MOST_FENCES: usize = 8;
 /// An allocation of so many bytes counts as a command: the queue keeps memory alive that has long been dropped.
 const BYTES_FOR_A_COMMAND: usize = 256 << 10;
 
@@ -30,10 +29,10 @@ impl Gl {
     pub(super) fn note_command(&self) -> Result<(), Error> {
         self.queue.commands.update(|count| count + 1);
         // A page cannot wait for a fence, and the browser bounds its queue itself.
-        if self.queue.commands.get() < STRETCH || cfg!(target_family = "wasm") {
+        if self.queue.commands.get() < COMMANDS_PER_FENCE || cfg!(target_family = "wasm") {
             Ok(())
         } else {
-            self.end_stretch()
+            self.bound_queue()
         }
     }
 
@@ -41,16 +40,16 @@ impl Gl {
         self.queue.commands.update(|count| {
             count
                 .saturating_add(bytes / BYTES_FOR_A_COMMAND)
-                .min(STRETCH)
+                .min(COMMANDS_PER_FENCE)
         });
     }
 
     #[cold]
-    fn end_stretch(&self) -> Result<(), Error> {
+    fn bound_queue(&self) -> Result<(), Error> {
         self.queue.commands.set(0);
         let mut fences = self.queue.fences.borrow_mut();
         fences.push_back(self.fence()?);
-        if fences.len() > MOST_STRETCHES
+        if fences.len() > MOST_FENCES
             && let Some(oldest) = fences.pop_front()
         {
             self.wait_for(oldest)?;

@@ -27,9 +27,11 @@ impl Driver {
         let renderer = renderer.to_ascii_lowercase();
         let is_browser = cfg!(target_family = "wasm");
         let is_nvidia = !is_browser && vendor.starts_with("nvidia");
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        let has_display = is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
         Self {
             is_nvidia,
-            watchdog: Watchdog::of(&renderer, is_nvidia, is_software),
+            watchdog: Watchdog::of(&renderer, is_nvidia, is_software, has_display),
             is_llvmpipe: !is_browser && renderer.starts_with("llvmpipe"),
             // A browser need not say whose GPU it has.
             may_be_nvidia: vendor.contains("nvidia")
@@ -99,7 +101,7 @@ impl Quirks {
 
     /// Whether a task's groups may have to go in several dispatches.
     #[inline]
-    pub(crate) fn slices_tasks(&self) -> bool {
+    pub(crate) fn cuts_tasks(&self) -> bool {
         self.watchdog.is_some() || self.allocates_for_all_groups
     }
 

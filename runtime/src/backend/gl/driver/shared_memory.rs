@@ -11,8 +11,8 @@ use crate::Error;
 
 /// For one dispatch. That leaves 128 groups to a shader that takes all that it may, and any reduction its usual 2,048.
 pub(super) const MOST_BYTES: u32 = 2 << 20;
-/// The bytes between two fences. The host waits for a fence when it sets the next.
-pub(super) const STRETCH_BYTES: u32 = 2 * MOST_BYTES;
+/// The host waits for a fence when it sets the next.
+pub(super) const BYTES_PER_FENCE: u32 = 2 * MOST_BYTES;
 /// What panfrost gives a group at least.
 const LEAST_BYTES: u32 = 128;
 
@@ -43,7 +43,7 @@ impl Gl {
         };
         let SharedMemory { bytes, fence } = &self.shared_memory;
         let asked = each * groups.min(MOST_BYTES / each).next_power_of_two();
-        if bytes.get() + asked > STRETCH_BYTES {
+        if bytes.get() + asked > BYTES_PER_FENCE {
             bytes.set(0);
             if let Some(earlier) = fence.replace(Some(self.fence()?)) {
                 self.wait_for(earlier)?;

@@ -4,12 +4,13 @@ use std::alloc::Layout;
 
 use bytemuck::cast_slice_mut;
 
-use super::{Fragment, WORD};
+use super::{Bound, Fragment, Texels, WORD};
 use crate::Error;
 use crate::backend::engine::{
     BufferId, Cargo, Description, DownloadId, Elements, Engine, KernelForm, Region, Size,
 };
 use crate::backend::gl::common::{context_methods, describe};
+use crate::backend::gl::driver::{Format, TEXEL};
 use crate::tables::KernelTable;
 
 impl Engine for Fragment {
@@ -55,20 +56,20 @@ impl Engine for Fragment {
     }
 
     fn write(&mut self, buffer: BufferId, offset: usize, bytes: &[u8]) -> Result<(), Error> {
-        Self::write(self, &self.texels(buffer).clone(), offset, bytes)
+        self.write_texels(&self.texels(buffer).clone(), offset, bytes)
     }
 
     fn read(&mut self, buffer: BufferId, offset: usize, out: &mut [u8]) -> Result<(), Error> {
-        Self::check_for_panic(self)?;
+        self.check_for_panic()?;
         self.texels(buffer).read(offset, out)
     }
 
     fn download(&mut self, cargo: Cargo) -> Result<DownloadId, Error> {
         let download = match cargo {
             Cargo::StateWords(words) => {
-                Self::download(self, &self.state, words.start * WORD..words.end * WORD)
+                self.start_download(&self.state, words.start * WORD..words.end * WORD)
             }
-            Cargo::Bytes(buffer, bytes) => Self::download(self, self.texels(buffer), bytes),
+            Cargo::Bytes(buffer, bytes) => self.start_download(self.texels(buffer), bytes),
         }?;
         Ok(DownloadId(self.downloads.insert(download)))
     }
@@ -79,7 +80,7 @@ impl Engine for Fragment {
 
     fn collect(&mut self, download: DownloadId, out: &mut [u8]) -> Result<(), Error> {
         let download = self.downloads.remove(download.0);
-        Self::collect(self, download, out)
+        self.finish_download(download, out)
     }
 
     fn discard(&mut self, download: DownloadId) {
@@ -87,15 +88,22 @@ impl Engine for Fragment {
     }
 
     fn load(&mut self, kernel: &'static KernelTable) -> Result<(), Error> {
-        Self::load(self, kernel)
+        let id = kernel.id() as usize;
+        let state_bytes = kernel.state_words as usize * WORD;
+        if state_bytes > self.state.len() * TEXEL {
+            self.state = Texels::new(&self.gl, state_bytes)?.into();
+        }
+        self.kernels.resize(self.kernels.len().max(id + 1), None);
+        self.kernels[id] = Some(kernel);
+        Ok(())
     }
 
     fn loaded_kernels(&self) -> Vec<&'static KernelTable> {
-        Self::loaded_kernels(self)
+        self.kernels.iter().flatten().copied().collect()
     }
 
     fn warm(&mut self, kernels: &[&'static KernelTable]) -> Result<(), Error> {
-        Self::warm(self, kernels)
+        self.link_missing(kernels)
     }
 
     fn begin(
@@ -104,9 +112,19 @@ impl Engine for Fragment {
         arguments: &[Region],
         elements: &mut [Elements],
     ) -> Result<(), Error> {
-        Self::begin(self, kernel, arguments);
-        for (&Region { offset, len, .. }, elements) in arguments.iter().zip(elements) {
-            *elements = Elements { offset, len };
+        self.running = self.kernels[kernel.id() as usize];
+        self.bound.clear();
+        self.bound.resize(kernel.buffers.len(), None);
+        for (buffer, argument) in arguments.iter().enumerate() {
+            let Region { offset, len, .. } = *argument;
+            elements[buffer] = Elements { offset, len };
+            self.bound[buffer] = Some(Bound {
+                texels: self.texels(argument.buffer).clone(),
+                offset,
+                len,
+                stride: argument.element_size,
+                is_scratch: false,
+            });
         }
         Ok(())
     }
@@ -118,7 +136,17 @@ impl Engine for Fragment {
         len: u32,
         stride: usize,
     ) -> Result<Elements, Error> {
-        Self::allocate(self, buffer, len, stride)?;
+        Error::check_len(len as usize, stride, self.buffer_bytes())?;
+        self.release(buffer);
+        let texels = (len as usize * stride).div_ceil(TEXEL);
+        let texels = Texels::on(self.spare(texels, Format::Words)?, texels).into();
+        self.bound[buffer] = Some(Bound {
+            texels,
+            offset: 0,
+            len,
+            stride,
+            is_scratch: true,
+        });
         Ok(Elements { offset: 0, len })
     }
 
@@ -128,7 +156,7 @@ impl Engine for Fragment {
         task: usize,
         args: &[u32],
     ) -> Result<(), Error> {
-        Self::prepare(self, kernel, task, args)
+        self.link_task(kernel, task, args)
     }
 
     fn dispatch(
@@ -139,16 +167,18 @@ impl Engine for Fragment {
         args: &[u32],
         _: Size,
     ) -> Result<(), Error> {
-        Self::dispatch(self, kernel, task, args)
+        self.run_task(kernel, task, args)
     }
 
     fn end(&mut self, _: &KernelTable, _: &[Region]) -> Result<(), Error> {
-        Self::end(self);
+        (0..self.bound.len()).for_each(|buffer| self.release(buffer));
+        self.spares.grow_older();
+        self.running = None;
         Ok(())
     }
 
     fn read_state(&mut self, word: u32, out: &mut [u32]) -> Result<(), Error> {
-        Self::check_for_panic(self)?;
+        self.check_for_panic()?;
         self.peek_state(word, out)
     }
 
@@ -157,7 +187,7 @@ impl Engine for Fragment {
     }
 
     fn clear_state_word(&mut self, word: u32) -> Result<(), Error> {
-        Self::write(self, &self.state.clone(), word as usize * WORD, &[0; WORD])
+        self.write_texels(&self.state.clone(), word as usize * WORD, &[0; WORD])
     }
 
     fn may_have_panicked(&self) -> bool {
@@ -165,10 +195,16 @@ impl Engine for Fragment {
     }
 
     fn check_for_panic(&mut self) -> Result<(), Error> {
-        Self::check_for_panic(self)
+        let mut record = [0; _];
+        if self.may_have_panicked {
+            self.panic.read(0, &mut record)?;
+        }
+        self.may_have_panicked = false;
+        self.examine(record)
+            .or_else(|panic| self.clear_panic().and(Err(panic)))
     }
 
     fn clear_panic(&mut self) -> Result<(), Error> {
-        Self::clear_panic(self)
+        self.panic.clear()
     }
 }

@@ -25,7 +25,7 @@ pub(crate) use self::texels::Texels;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::texels::holding;
 use crate::Error;
-use crate::backend::engine::{BufferId, Region, Slots};
+use crate::backend::engine::{BufferId, Slots};
 use crate::backend::gl::driver::{Clock, Format, Gl, PassTally, Pipeline, Shape, TEXEL, Texture};
 use crate::tables::drawing::Memory;
 use crate::tables::{KernelTable, PANIC_WORDS};
@@ -118,53 +118,6 @@ impl Fragment {
     pub(crate) fn buffer_bytes(&self) -> usize {
         let side = u64::from(self.gl.capabilities.texture_side);
         (side * side * TEXEL as u64).min(MOST_BYTES - TEXEL as u64) as usize
-    }
-
-    pub(crate) fn load(&mut self, kernel: &'static KernelTable) -> Result<(), Error> {
-        let id = kernel.id() as usize;
-        let state_bytes = kernel.state_words as usize * WORD;
-        if state_bytes > self.state.len() * TEXEL {
-            self.state = Texels::new(&self.gl, state_bytes)?.into();
-        }
-        self.kernels.resize(self.kernels.len().max(id + 1), None);
-        self.kernels[id] = Some(kernel);
-        Ok(())
-    }
-
-    fn begin(&mut self, kernel: &KernelTable, arguments: &[Region]) {
-        self.running = self.kernels[kernel.id() as usize];
-        self.bound.clear();
-        self.bound.extend(arguments.iter().map(|argument| {
-            Some(Bound {
-                texels: self.buffers[argument.buffer.0].clone(),
-                offset: argument.offset,
-                len: argument.len,
-                stride: argument.element_size,
-                is_scratch: false,
-            })
-        }));
-        self.bound.resize(kernel.buffers.len(), None);
-    }
-
-    fn end(&mut self) {
-        (0..self.bound.len()).for_each(|buffer| self.release(buffer));
-        self.spares.grow_older();
-        self.running = None;
-    }
-
-    fn allocate(&mut self, buffer: usize, len: u32, stride: usize) -> Result<(), Error> {
-        Error::check_len(len as usize, stride, self.buffer_bytes())?;
-        self.release(buffer);
-        let texels = (len as usize * stride).div_ceil(TEXEL);
-        let texels = Texels::on(self.spare(texels, Format::Words)?, texels).into();
-        self.bound[buffer] = Some(Bound {
-            texels,
-            offset: 0,
-            len,
-            stride,
-            is_scratch: true,
-        });
-        Ok(())
     }
 
     fn release(&mut self, buffer: usize) {

@@ -8,7 +8,7 @@ use crate::tables::drawing::{Drawing, Role, Section};
 
 impl Fragment {
     /// Links what these loaded kernels lack, and what writes and resizes buffers.
-    pub(crate) fn warm(&mut self, kernels: &[&'static KernelTable]) -> Result<(), Error> {
+    pub(super) fn link_missing(&mut self, kernels: &[&'static KernelTable]) -> Result<(), Error> {
         let of_kernels = kernels.iter().flat_map(|&kernel| {
             self.needs(kernel)
                 .into_iter()
@@ -24,18 +24,14 @@ impl Fragment {
         self.link(&missing)
     }
 
-    pub(crate) fn loaded_kernels(&self) -> Vec<&'static KernelTable> {
-        self.kernels.iter().flatten().copied().collect()
-    }
-
     /// Debug builds check every program that a launch links against this list.
     pub(super) fn needs(&self, kernel: &KernelTable) -> Vec<Shader> {
         let mut shaders = Vec::new();
-        for index in kernel.shaders_for(&self.gl.capabilities.quirks) {
-            let drawing = kernel.shader(index).drawing();
+        for id in kernel.shaders_for(&self.gl.capabilities.quirks) {
+            let drawing = kernel.shader(id).drawing();
             shaders.extend(
                 self.forms(drawing)
-                    .map(|form| Shader::Task(kernel.id(), index, form)),
+                    .map(|form| Shader::Task(kernel.id(), id, form)),
             );
             shaders.extend(
                 drawing

@@ -44,23 +44,12 @@ impl Texels {
 }
 
 impl Fragment {
-    /// Returns a recorded panic, and clears the record. It does not wait if no task could have had one.
-    pub(crate) fn check_for_panic(&mut self) -> Result<(), Error> {
-        let mut record = [0; _];
-        if self.may_have_panicked {
-            self.panic.read(0, &mut record)?;
-        }
-        self.may_have_panicked = false;
-        self.examine(record)
-            .or_else(|panic| self.clear_panic().and(Err(panic)))
-    }
-
-    pub(crate) fn clear_panic(&self) -> Result<(), Error> {
-        self.panic.clear()
-    }
-
     /// Starts to copy these bytes, as they are after the work queued so far.
-    pub(crate) fn download(&self, source: &Texels, bytes: Range<usize>) -> Result<Download, Error> {
+    pub(super) fn start_download(
+        &self,
+        source: &Texels,
+        bytes: Range<usize>,
+    ) -> Result<Download, Error> {
         let pixels = Pixels::of(&[
             (&self.panic, 0..RECORD_BYTES / TEXEL),
             (&source.texture(), holding(&bytes)),
@@ -78,7 +67,7 @@ impl Fragment {
     }
 
     /// Waits for a download, and fills `out` with its cargo, unless a panic came before it.
-    pub(super) fn collect(&self, download: Download, out: &mut [u8]) -> Result<(), Error> {
+    pub(super) fn finish_download(&self, download: Download, out: &mut [u8]) -> Result<(), Error> {
         let Download { pixels, cargo } = download;
         pixels.read(|bytes| {
             self.examine(pod_read_unaligned(&bytes[..RECORD_BYTES]))
@@ -86,7 +75,7 @@ impl Fragment {
         })?
     }
 
-    fn examine(&self, record: [u32; PANIC_WORDS as usize]) -> Result<(), Error> {
+    pub(super) fn examine(&self, record: [u32; PANIC_WORDS as usize]) -> Result<(), Error> {
         examine(record, |id| *self.kernels.get(id)?)
     }
 }

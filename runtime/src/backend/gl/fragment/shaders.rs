@@ -6,10 +6,10 @@ use std::rc::Rc;
 use super::Fragment;
 use super::include::include_glsl;
 use super::owned::gcd;
-use crate::backend::gl::context::Api;
+use crate::backend::gl::context::{Api, Shaders};
 use crate::backend::gl::driver::{Capabilities, Origin, Pass, Pipeline, Recipe, TEXEL};
-use crate::tables::KernelTable;
 use crate::tables::drawing::{Drawing, Operation, Role, Target};
+use crate::tables::{KernelTable, ShaderId};
 use crate::{Error, Task};
 
 const COMMON: &str = include_glsl!("common.glsl");
@@ -20,8 +20,8 @@ const UPDATE: &str = include_glsl!("update.glsl");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Shader {
-    /// By its kernel's id and its [number](KernelTable::shader).
-    Task(u32, usize, Form),
+    /// With its kernel's id.
+    Task(u32, ShaderId, Form),
     Copy,
     CopySection,
     Words,
@@ -106,25 +106,21 @@ impl Fragment {
 
     fn recipe(&self, shader: Shader, kernel: Option<&'static KernelTable>) -> Recipe {
         let api = self.gl.capabilities.api;
-        let (Shader::Task(_, index, form), Some(kernel)) = (shader, kernel) else {
+        let (Shader::Task(_, id, form), Some(kernel)) = (shader, kernel) else {
             return Recipe::drawing(
                 shared_sources(&self.gl.capabilities, shader),
                 Origin::Shared(format!("{shader:?}"), kernel),
             );
         };
-        let task = kernel.shader(index);
+        let task = kernel.shader(id);
         let source = source(api, task, form, Some(&self.gl.capabilities));
         Recipe::drawing(
-            [[version_line(api), COVER].concat(), source],
+            [
+                [api.version_line(Shaders::Fragment), COVER].concat(),
+                source,
+            ],
             Origin::Task(kernel, task),
         )
-    }
-}
-
-fn version_line(api: Api) -> &'static str {
-    match api {
-        Api::Desktop => "#version 330 core\n",
-        Api::Embedded => "#version 300 es\n",
     }
 }
 
@@ -191,7 +187,7 @@ fn source(api: Api, task: &Task, form: Form, driver: Option<&Capabilities>) -> S
     let before = include_glsl!("task.glsl");
     let after = include_glsl!("main.glsl");
     [
-        version_line(api),
+        api.version_line(Shaders::Fragment),
         "#define RS_FRAGMENT\n",
         &defines,
         COMMON,
@@ -222,7 +218,7 @@ fn shared_sources(driver: &Capabilities, shader: Shader) -> [String; 2] {
             "#define RS_OP {op}\n#define RS_NUMBER {number}\n#define RS_WIDTH {width}\n#define RS_{stage}\n{UPDATE}"
         )
     };
-    let version = version_line(driver.api);
+    let version = driver.api.version_line(Shaders::Fragment);
     let defines = driver.quirks.defines() + "#define RS_FRAGMENT\n";
     let cover = |head: &str, main| {
         [

@@ -21,14 +21,9 @@ impl Fragment {
     ) -> Result<(), Error> {
         let records = self.store_buffers[0].clone();
         let target = target.texture();
-        (0..4).try_for_each(|channel| {
-            let pass = Pass::points(&target, store_buffer.units * section.records)
-                .reading(&records, store_buffer.section(section));
-            self.draw(
-                Shader::Words,
-                pass.only(channel).with(&[[channel, 0, 0, 0]]),
-            )
-        })
+        let pass = Pass::points(&target, store_buffer.units * section.records)
+            .reading(&records, store_buffer.section(section));
+        self.draw(Shader::Words, pass.by_channel())
     }
 
     pub(super) fn record_panic(
@@ -39,38 +34,40 @@ impl Fragment {
         self.may_have_panicked = true;
         self.pipeline(Shader::First)?.draw(
             &self.gl,
-            &self.first(store_buffer.section(section), &self.panic),
+            &self.first(store_buffer.section(section), &self.panic, false),
         )
     }
 
-    /// Waits, and says whether any unit has something in this section.
-    pub(super) fn has_any(
+    /// Waits, and finds the first unit that has something in this section.
+    pub(super) fn first_unit(
         &mut self,
         StoreBuffer { pages, units }: StoreBuffer,
         section: &Section,
-    ) -> Result<bool, Error> {
+    ) -> Result<Option<u32>, Error> {
         let found = self.spare(1, Format::Words)?;
         let mut record = [0; 4];
         found.clear()?;
         self.pipeline(Shader::First)?.draw(
             &self.gl,
-            &self.first([pages, section.first, 1, units], &found),
+            &self.first([pages, section.first, 1, units], &found, true),
         )?;
         found.read(0, &mut record)?;
         self.spares.keep(found);
-        Ok(record[0] != 0)
+        Ok(record[0].checked_sub(1))
     }
 
-    /// The pass that copies the section of the first unit that has anything in it.
+    /// The pass that copies the section of the first unit that has anything in it. If it `gives_number`, it writes
+    /// that unit's number plus one instead.
     fn first<'a>(
         &'a self,
         section @ [_, _, records, units]: [u32; 4],
         output: &'a Texture,
+        gives_number: bool,
     ) -> Pass<'a> {
         let runs = units.div_ceil(SEARCHED);
         Pass::points(output, runs * records)
             .reading(&self.store_buffers[0], section)
-            .with(&[[SEARCHED, runs, 0, 0]])
+            .with(&[[SEARCHED, runs, gives_number.into(), 0]])
     }
 
     /// Waits, and prints the lines in the order of the iterations.

@@ -11,7 +11,7 @@ use crate::Error;
 use crate::backend::gl::driver::{Format, Pass, Shape, TEXEL, Texture, Unit};
 use crate::backend::gl::fuel::LEAST_FUEL;
 use crate::tables::drawing::{Drawing, Role, Section, Target};
-use crate::tables::{KernelTable, Resumable, measure};
+use crate::tables::{KernelTable, Resumable, ShaderId, measure};
 
 /// The units that a pass of the tree combines into one.
 const FAN_IN: u32 = 64;
@@ -22,11 +22,10 @@ const MOST_ROUNDS_AT_ONCE: u32 = 8;
 #[derive(Clone, Copy)]
 struct Run<'a> {
     kernel: &'static KernelTable,
-    /// The number of its shader, and whether that is the resumable one.
-    index: usize,
+    shader: ShaderId,
     resumable: Option<&'static Resumable>,
     drawing: &'static Drawing,
-    /// The most that an iteration makes in one draw, where there is a watchdog.
+    /// The most that an iteration makes in one draw.
     operations: f32,
     args: &'a [u32],
     /// The count, two radices, and each target's base and strides.
@@ -61,7 +60,7 @@ impl StoreBuffer {
 
 impl Fragment {
     /// Links the programs of task `index` now, and not in its first launch.
-    pub(crate) fn prepare(
+    pub(super) fn link_task(
         &mut self,
         kernel: &'static KernelTable,
         index: usize,
@@ -79,7 +78,7 @@ impl Fragment {
         Ok(())
     }
 
-    pub(crate) fn dispatch(
+    pub(super) fn run_task(
         &mut self,
         kernel: &'static KernelTable,
         index: usize,
@@ -103,15 +102,17 @@ impl Fragment {
         let task = &kernel.tasks[index];
         let len = |buffer: usize| self.bound[buffer].as_ref().map_or(0, |bound| bound.len);
         let resumable = task.resumable_for(quirks, args, &len);
-        let index = index + resumable.map_or(0, |_| kernel.tasks.len());
-        let drawing = kernel.shader(index).drawing();
-        let operations = |_| measure(task.table.load.operations, args, &len);
+        let shader = ShaderId {
+            task: index,
+            is_resumable: resumable.is_some(),
+        };
+        let drawing = kernel.shader(shader).drawing();
         Run {
             kernel,
-            index,
+            shader,
             resumable,
             drawing,
-            operations: quirks.watchdog.map_or(0.0, operations),
+            operations: measure(task.table.load.operations, args, &len),
             args,
             geometry: &args[drawing.geometry..],
             coarsening: None,
@@ -123,14 +124,23 @@ impl Fragment {
         !(drawing.is_long && self.gl.capabilities.quirks.loop_limit.is_some())
     }
 
+    /// A target's fragment runs the iterations of all its elements, one after another.
+    fn operations_for_texel(&self, run: &Run<'_>, target: &Target) -> f32 {
+        run.operations * TEXEL.div_ceil(self.memory(Some(target.0)).stride.max(1)) as f32
+    }
+
     /// One for each target, or none if their stores have to go through the store buffer.
-    fn inverses(
-        &self,
-        &Run {
+    fn inverses(&self, run: &Run<'_>) -> Vec<Inverse> {
+        let Run {
             drawing, geometry, ..
-        }: &Run<'_>,
-    ) -> Vec<Inverse> {
-        if !self.may_draw_targets(drawing) {
+        } = *run;
+        let watchdog = self.gl.capabilities.quirks.watchdog;
+        let is_too_long = |target| {
+            watchdog.is_some_and(|watchdog| {
+                self.operations_for_texel(run, target) > watchdog.serial_budget()
+            })
+        };
+        if !self.may_draw_targets(drawing) || drawing.targets.iter().any(is_too_long) {
             return Vec::new();
         }
         let count = geometry[0];
@@ -162,7 +172,7 @@ impl Fragment {
         let end = (buffer.offset + buffer.len) as usize;
         let [start, end] =
             [elements.start, elements.end].map(|element| element.clamp(start, end) * buffer.stride);
-        let operations = run.operations * TEXEL.div_ceil(buffer.stride.max(1)) as f32;
+        let operations = self.operations_for_texel(run, &run.drawing.targets[index]);
         let draft = self.draft(buffer.texels, holding(&(start..end)))?;
         draft.draw(|pass| {
             self.draw_task(
@@ -200,7 +210,7 @@ impl Fragment {
             .map(|memory| self.memory(*memory));
         let coarsening = drawing
             .takes_many(without_targets)
-            .then(|| Coarsening::new(&self.gl.capabilities, count, pages, inputs));
+            .then(|| Coarsening::new(&self.gl.capabilities, count, pages, run.operations, inputs));
         let run = &Run { coarsening, ..*run };
         let batch = coarsening.map_or(
             (Shape::STORE_BUFFER_PAGES / pages).max(1),
@@ -218,7 +228,7 @@ impl Fragment {
                     .map_or(len, |coarsening| coarsening.units(len))
                     .max(1),
             };
-            self.draw_rounds(run, without_targets, &iterations, store_buffer)?;
+            self.draw_rounds(run, without_targets, iterations, store_buffer)?;
             if let Some(totals) = drawing.section(Role::Totals) {
                 self.draw_tree(run, without_targets, totals, store_buffer, first > 0)?;
             }
@@ -230,7 +240,7 @@ impl Fragment {
         &mut self,
         run: &Run<'_>,
         without_targets: bool,
-        iterations: &Range<u32>,
+        mut iterations: Range<u32>,
         store_buffer: StoreBuffer,
     ) -> Result<(), Error> {
         let quirks = self.gl.capabilities.quirks;
@@ -241,12 +251,13 @@ impl Fragment {
         for round in 1u32.. {
             let mut run = *run;
             if let Some(resumable) = run.resumable {
-                let [fuel, lap_price] = resumable.fuel(&quirks, wanted);
+                let mut told = resumable.round(&quirks, wanted);
+                told.is_later = round > 1;
                 wanted *= 2.0;
                 run.args.clone_into(&mut args);
-                args.extend_from_slice(&[0, fuel, lap_price, round - 1]);
+                args.extend_from_slice(&told.words());
                 run.args = &args;
-                run.operations = fuel as f32;
+                run.operations = told.fuel as f32;
             }
             let run = &run;
             let step = if round == 1 {
@@ -257,7 +268,7 @@ impl Fragment {
             self.draw_store_buffer(
                 run,
                 without_targets,
-                iterations,
+                &iterations,
                 step,
                 [store_buffer, store_buffer],
             )?;
@@ -285,8 +296,16 @@ impl Fragment {
             let Some(saved) = run.drawing.section(Role::Saved) else {
                 break;
             };
+            // Iterations that print go on after a panic, but not those that Rust never reaches, which may never end.
+            if run.drawing.section(Role::Lines).is_some()
+                && self.can_panic(run.drawing)
+                && let Some(panic) = run.drawing.section(Role::Panic)
+                && let Some(unit) = self.first_unit(store_buffer, panic)?
+            {
+                iterations.end = iterations.end.min(iterations.start + unit);
+            }
             if (round.is_power_of_two() || round % MOST_ROUNDS_AT_ONCE == 0)
-                && !self.has_any(store_buffer, saved)?
+                && self.first_unit(store_buffer, saved)?.is_none()
             {
                 break;
             }
@@ -396,6 +415,6 @@ impl Fragment {
 
 impl Run<'_> {
     fn shader(&self, form: Form) -> Shader {
-        Shader::Task(self.kernel.id(), self.index, form)
+        Shader::Task(self.kernel.id(), self.shader, form)
     }
 }

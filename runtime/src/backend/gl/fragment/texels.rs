@@ -160,7 +160,7 @@ impl Fragment {
         })
     }
 
-    pub(crate) fn write(
+    pub(super) fn write_texels(
         &mut self,
         target: &Texels,
         offset: usize,

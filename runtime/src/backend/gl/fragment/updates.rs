@@ -10,16 +10,16 @@ use super::task::StoreBuffer;
 use super::texels::holding;
 use super::{Bound, Fragment};
 use crate::Error;
-use crate::backend::gl::driver::{Blend, Format, Pass, Texture};
+use crate::backend::gl::driver::{Blend, Format, Pass, Texture, pieces};
 use crate::tables::drawing::{Combine, Number, Operation, Section};
 
 /// The most slots on a stage. Every device has room for a quarter of that.
 const MOST_SLOTS: usize = 1 << 22;
 /// The records that one gather looks through, which keeps it within llvmpipe's loops and a GPU's time limit.
-const GATHERED: u32 = 1 << 13;
+const GATHERED: usize = 1 << 13;
 /// What it takes for each of them.
 const GATHER_OPERATIONS: f32 = 32.0;
-const EXACT_IN_FLOATS: u32 = 1 << 24;
+const EXACT_IN_FLOATS: usize = 1 << 24;
 
 /// The part of an update that one stage holds.
 struct Scene<'a> {
@@ -54,7 +54,7 @@ impl Fragment {
                 slots: first..end.min(first + most),
                 layout,
             };
-            self.play(&scene, store_buffer.units * section.records)?;
+            self.play(&scene, (store_buffer.units * section.records) as usize)?;
         }
         Ok(())
     }
@@ -85,14 +85,14 @@ impl Fragment {
             .collect()
     }
 
-    fn play(&mut self, scene: &Scene<'_>, records: u32) -> Result<(), Error> {
+    fn play(&mut self, scene: &Scene<'_>, records: usize) -> Result<(), Error> {
         let Operation(op, _, width) = scene.operation;
         match self.stages(scene.operation) {
-            None => pieces(records, GATHERED).try_for_each(|piece| self.gather(scene, piece)),
+            None => pieces(0..records, GATHERED).try_for_each(|piece| self.gather(scene, piece)),
             Some([Stage::Limbs]) => {
                 // Narrower limbs take more draws of the points, but fewer merges, which cost as much as the stage is
                 // large.
-                let is_large = records.min(scene.slots.len() as u32 / 4) > EXACT_IN_FLOATS / 0xff;
+                let is_large = records.min(scene.slots.len() / 4) > EXACT_IN_FLOATS / 0xff;
                 let bits = if op != Combine::Add {
                     1
                 } else if is_large {
@@ -100,7 +100,7 @@ impl Fragment {
                 } else {
                     8
                 };
-                for piece in pieces(records, EXACT_IN_FLOATS / ((1 << bits) - 1)) {
+                for piece in pieces(0..records, EXACT_IN_FLOATS / ((1 << bits) - 1)) {
                     for lowest in (0..width).step_by(4 * bits as usize) {
                         self.stage(scene, &[Stage::Limbs], piece.clone(), [lowest, bits])?;
                     }
@@ -116,7 +116,7 @@ impl Fragment {
         &mut self,
         scene: &Scene<'_>,
         stages: &[Stage],
-        records: Range<u32>,
+        records: Range<usize>,
         limbs: [u32; 2],
     ) -> Result<(), Error> {
         let store_buffer = self.store_buffers[0].clone();
@@ -142,7 +142,7 @@ impl Fragment {
         self.merge(scene, stages[0], drawn, limbs)
     }
 
-    fn gather(&mut self, scene: &Scene<'_>, records: Range<u32>) -> Result<(), Error> {
+    fn gather(&mut self, scene: &Scene<'_>, records: Range<usize>) -> Result<(), Error> {
         let store_buffer = self.store_buffers[0].clone();
         let stage = self.spare(scene.slots.len(), Format::Words)?;
         let pass = Pass::texels(&stage, 0..scene.slots.len())
@@ -188,14 +188,14 @@ impl Scene<'_> {
     /// As `update.glsl` takes them.
     fn numbers(
         &self,
-        records: &Range<u32>,
+        records: &Range<usize>,
         [lowest, bits]: [u32; 2],
         stage: &Texture,
     ) -> [[u32; 4]; 4] {
         let parts = [
             self.slots.start as u32,
             self.slots.len() as u32,
-            records.start,
+            records.start as u32,
             records.len() as u32,
         ];
         [
@@ -205,10 +205,4 @@ impl Scene<'_> {
             stage.shape().starting_at(0),
         ]
     }
-}
-
-fn pieces(len: u32, most: u32) -> impl Iterator<Item = Range<u32>> {
-    (0..len)
-        .step_by(most as usize)
-        .map(move |start| start..len.min(start + most))
 }

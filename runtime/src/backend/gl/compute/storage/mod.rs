@@ -16,7 +16,7 @@ use crate::tables::KernelTable;
 use crate::{Binding, Error, Task};
 
 /// How long memory that no call has needed is kept. Allocating can take milliseconds, so not once in every frame.
-const KEPT_FOR: Duration = Duration::from_secs(1);
+pub(super) const KEPT_FOR: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Storage {
@@ -159,7 +159,7 @@ impl Storage {
 
 impl Compute {
     #[inline]
-    pub(crate) fn begin(
+    pub(super) fn place_arguments(
         &mut self,
         kernel: &KernelTable,
         arguments: &[Region],
@@ -190,7 +190,11 @@ impl Compute {
     }
 
     #[inline]
-    pub(crate) fn end(&mut self, kernel: &KernelTable, arguments: &[Region]) -> Result<(), Error> {
+    pub(super) fn release_arguments(
+        &mut self,
+        kernel: &KernelTable,
+        arguments: &[Region],
+    ) -> Result<(), Error> {
         if let Some(used) = self.storage.pooled {
             self.copy_from_pool(kernel, arguments, used)?;
         }
@@ -198,7 +202,7 @@ impl Compute {
         Ok(())
     }
 
-    /// Frees the pool and the scratch that no call has needed for a while. No call may be under way.
+    /// Frees the pool, the scratch and the room to spill that no call has needed for a while. No call may be under way.
     #[inline]
     pub(crate) fn free_idle_storage(&mut self) {
         for kept in self
@@ -209,6 +213,9 @@ impl Compute {
         {
             kept.take_if(|kept| kept.needed_at.elapsed() > KEPT_FOR);
         }
+        if self.spilled_at.is_some() {
+            self.free_idle_spill();
+        }
     }
 
     #[inline]
@@ -217,7 +224,7 @@ impl Compute {
         Elements { offset, len }
     }
 
-    pub(crate) fn allocate(
+    pub(super) fn place_scratch(
         &mut self,
         kernel: &KernelTable,
         buffer: usize,

@@ -7,7 +7,7 @@ use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
 use super::Proof;
-use crate::backend::gl::context::Api;
+use crate::backend::gl::context::Shaders;
 use crate::backend::gl::driver::{
     Buffer, Gl, Groups, Origin, Program, Recipe, Staging, UNIFORM_BLOCK_BYTES, Usage,
 };
@@ -121,10 +121,7 @@ impl GroupTally {
         let gl = &self.words.gl;
         let mut program = self.receipt.borrow_mut();
         if program.is_none() {
-            let version = match gl.capabilities.api {
-                Api::Desktop => "#version 430 core\n",
-                Api::Embedded => "#version 310 es\n",
-            };
+            let version = gl.capabilities.api.version_line(Shaders::Compute);
             let origin = Origin::Shared("Receipt".into(), None);
             *program = gl
                 .link_programs(&[Recipe::compute([version, RECEIPT].concat(), origin)])?

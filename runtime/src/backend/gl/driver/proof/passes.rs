@@ -12,19 +12,19 @@ use glow::{HasContext, PixelUnpackData, TEXTURE_2D};
 
 use super::Proof;
 use crate::Error;
-use crate::backend::gl::context::Api;
+use crate::backend::gl::context::Shaders;
 use crate::backend::gl::driver::pass::Primitives;
 use crate::backend::gl::driver::state::Target;
 use crate::backend::gl::driver::{
-    Format, Gl, Origin, Pass, Pipeline, Pixels, Recipe, Shape, Texture, Unit,
+    Format, Gl, Origin, Pass, Pipeline, Pixels, Recipe, Shape, Texture, Unit, pieces,
 };
 
 /// Stamps run from 1 to this. They are four steps of a 16-bit depth apart, so no rounding mixes two up.
 const STAMPS: u32 = 16_383;
 /// The texels that one vertex of the check looks at.
 const CHECKED: usize = 64;
-/// A pass, its stamping and its check.
-const MOST_DRAWS: usize = 3;
+/// What it takes to stamp a texel, or to look at its stamp.
+const TEXEL_OPERATIONS: f32 = 16.0;
 
 pub(super) const EPILOGUE: &str = "
 void main() {
@@ -114,11 +114,27 @@ impl PassTally {
         &self.textures[tally as usize % 2]
     }
 
-    /// Queues a pass, and what proves it. No flush comes between them.
+    /// What a pass takes beyond its own draws, in the same submission.
+    pub(in super::super) fn stamping_operations(pass: &Pass<'_>) -> f32 {
+        match pass.primitives {
+            Primitives::Texels(_) => 0.0,
+            Primitives::Points(_) => pass.output.shape().texels() as f32 * TEXEL_OPERATIONS,
+        }
+    }
+
+    /// Queues a pass, and what proves it. No flush comes before its stamps are drawn. They last, so their check can be cut.
     #[cold]
     pub(in super::super) fn draw(&self, pipeline: &Pipeline, pass: &Pass<'_>) -> Result<(), Error> {
         let gl = self.gl();
         let cover = &self.pipelines()?[0];
+        let operations = CHECKED as f32 * TEXEL_OPERATIONS;
+        let most = gl
+            .capabilities
+            .quirks
+            .watchdog
+            .map_or(usize::MAX, |watchdog| {
+                CHECKED.saturating_mul(watchdog.most_invocations(operations) as usize)
+            });
         for layers in pass.output.layer_sets(pass.layers) {
             let stamp = gl.proof.expected.get() % STAMPS + 1;
             pipeline.queue(gl, pass, layers, stamp)?;
@@ -128,12 +144,17 @@ impl PassTally {
                     let all = 0..pass.output.shape().texels();
                     let stamping = Pass::texels(pass.output, all.clone()).without_colours();
                     cover.queue(gl, &stamping, 0..1, stamp)?;
+                    gl.note_command()?;
                     all
                 }
             };
-            self.count(pass.output, stamped, stamp)?;
+            for piece in pieces(stamped, most) {
+                gl.make_time_for(piece.len().div_ceil(CHECKED) as f32, operations)?;
+                self.count(pass.output, piece, stamp)?;
+                gl.note_command()?;
+            }
         }
-        (0..MOST_DRAWS).try_for_each(|_| gl.note_command())
+        Ok(())
     }
 
     pub(super) fn send_receipt(&self) -> Result<(), Error> {
@@ -186,10 +207,7 @@ impl PassTally {
         if let Some(pipelines) = self.pipelines.get() {
             return Ok(pipelines);
         }
-        let version = match self.gl().capabilities.api {
-            Api::Desktop => "#version 330 core\n",
-            Api::Embedded => "#version 300 es\n",
-        };
+        let version = self.gl().capabilities.api.version_line(Shaders::Fragment);
         let recipe = |[vertex, fragment]: [&str; 2], name: &str| {
             let source = |stage| [version, HEAD, stage].concat();
             Recipe::drawing(

@@ -8,7 +8,7 @@ use glow::HasContext;
 use super::killer::{Kill, Killer};
 use super::{Place, spy, square};
 use crate::backend::gl::needs;
-use crate::{Device, Error, kernel};
+use crate::{Backend, Device, Error, kernel};
 
 /// A reduction over several groups, an early return, and a loop whose count only the device knows.
 #[kernel]
@@ -149,5 +149,21 @@ fn a_pending_value_answers_for_the_work_before_it() {
         let after = y.start_to_vec().unwrap();
         assert_eq!(before.wait(), Ok(vec![9; 5]));
         assert!(matches!(after.wait(), Err(Error::DeviceLost { .. })));
+    });
+}
+
+#[test]
+fn a_profile_has_no_times_of_killed_work() {
+    Place::each(|place| {
+        let options = Device::options().guarantees_only(true).profile(true);
+        let gpu = place.open_with(options).unwrap();
+        let x = gpu.upload(&[3; 5]).unwrap();
+        let mut y = gpu.zeros(5).unwrap();
+        spy::with(|spy| spy.killer = Killer::new(Some((0, Kill::Submission))));
+        square(&gpu, &x, &mut y).unwrap();
+        // Without extensions ES has no clock, and nothing to wait for.
+        if matches!(gpu.backend(), Backend::Gl43 | Backend::Gl33) {
+            assert!(matches!(gpu.take_profile(), Err(Error::DeviceLost { .. })));
+        }
     });
 }

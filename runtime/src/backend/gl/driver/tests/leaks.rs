@@ -2,7 +2,7 @@
 
 use super::{Place, spy, square};
 use crate::Error;
-use crate::backend::gl::driver::queue::{MOST_STRETCHES, STRETCH};
+use crate::backend::gl::driver::queue::{COMMANDS_PER_FENCE, MOST_FENCES};
 
 /// GL objects, and the kibibytes that the process has in memory.
 fn holdings() -> (isize, usize) {
@@ -32,7 +32,7 @@ fn growth(what: &str, count: usize, mut work: impl FnMut(usize) -> Result<(), Er
     );
     // The queue's fences come with use.
     assert!(
-        late.0 <= early.0 + MOST_STRETCHES as isize,
+        late.0 <= early.0 + MOST_FENCES as isize,
         "{what}: {} objects became {}",
         early.0,
         late.0
@@ -48,7 +48,7 @@ fn wear(place: &Place, [launches, buffers, devices]: [usize; 3]) -> usize {
     let mut y = gpu.zeros(5).unwrap();
     let of_launches = growth("launches", launches, |_| square(&gpu, &x, &mut y));
     assert!(
-        spy::with(|spy| spy.longest_queue) <= (MOST_STRETCHES + 1) * STRETCH,
+        spy::with(|spy| spy.longest_queue) <= (MOST_FENCES + 1) * COMMANDS_PER_FENCE,
         "the queue has no bound"
     );
     assert_eq!(y.to_vec(), Ok(vec![9; 5]));
@@ -70,7 +70,7 @@ fn wear(place: &Place, [launches, buffers, devices]: [usize; 3]) -> usize {
 /// Other tests share the process, so this one does not look at its memory.
 #[test]
 fn objects_and_the_queue_stay_bounded() {
-    Place::each(|place| _ = wear(place, [(MOST_STRETCHES + 2) * STRETCH, 100, 2]));
+    Place::each(|place| _ = wear(place, [(MOST_FENCES + 2) * COMMANDS_PER_FENCE, 100, 2]));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::ffi::CString;
 
 use super::spy;
-use crate::backend::gl::driver::shared_memory::{MOST_BYTES, STRETCH_BYTES};
+use crate::backend::gl::driver::shared_memory::{BYTES_PER_FENCE, MOST_BYTES};
 use crate::launch::tests::each_gl_backend;
 use crate::{Device, device, kernel};
 
@@ -51,7 +51,7 @@ fn no_dispatch_asks_for_much_and_few_are_queued() {
         assert_eq!(largest * 2 * TILE_BYTES, MOST_BYTES);
         let queued = spy::with(|spy| spy.longest_queue) as u32;
         // There may be a receipt too.
-        assert!(queued <= 2 * STRETCH_BYTES / MOST_BYTES + 1, "{queued}");
+        assert!(queued <= 2 * BYTES_PER_FENCE / MOST_BYTES + 1, "{queued}");
         drop((gpu, out));
         assert_eq!(spy::with(|spy| spy.objects), 0);
         spy::stop();

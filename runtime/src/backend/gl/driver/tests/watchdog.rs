@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use super::{BACKENDS, spy, square};
+use crate::backend::engine::Renderers;
+use crate::backend::gl::open_context;
 use crate::launch::tests::each_of;
 use crate::{Device, Error, kernel};
 
@@ -87,6 +89,74 @@ fn a_long_iteration_goes_in_rounds() {
         mix::cpu(5000, &mut right);
         mix::cpu(5000, &mut right);
         assert_eq!(x.to_vec()?, right);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_texel_does_not_take_more_iterations_than_it_has_time_for() {
+    #[kernel]
+    fn stir(x: &mut [u32]) {
+        for x in x {
+            let mut y = *x;
+            for round in 0..400 {
+                y = y.wrapping_mul(y) ^ round;
+            }
+            *x = y;
+        }
+    }
+    each_hasty(|gpu| {
+        let mut x = gpu.upload(&[3; 4])?;
+        let calls = calls(|| stir(gpu, &mut x), gpu)?;
+        // The store buffer, in which each iteration has its own fragment, and a draw for each channel.
+        let expected = if gpu.backend() == BACKENDS[2] { 5 } else { 1 };
+        assert_eq!(calls.matches('w').count(), expected, "{calls}");
+        let mut right = [3; 4];
+        stir::cpu(&mut right);
+        stir::cpu(&mut right);
+        assert_eq!(x.to_vec()?, right);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_store_is_proved_once_and_its_check_is_cut() {
+    #[kernel]
+    fn poke(at: usize, x: &mut [u32]) {
+        x[at] = 1;
+    }
+    each_of(&BACKENDS[2..3], |gpu| {
+        spy::start();
+        let mut counts = Vec::new();
+        for limit in [Duration::MAX, Duration::from_millis(1)] {
+            let options = Device::options().backend(gpu.backend());
+            let gpu = options.guarantees_only(true).watchdog(limit).open()?;
+            let mut x = gpu.zeros(1 << 20)?;
+            let calls = calls(|| poke(&gpu, 7, &mut x), &gpu)?;
+            counts.push(['w', 'f'].map(|letter| calls.matches(letter).count()));
+            assert_eq!(x.slice(6..8)?.to_vec()?, [0, 1]);
+        }
+        spy::stop();
+        // A proof for each channel would make twelve draws of the store alone.
+        assert!(counts[0][0] < 12 && counts[1][1] >= 6, "{counts:?}");
+        Ok(())
+    });
+}
+
+#[test]
+fn work_proves_itself_only_under_a_watchdog() {
+    each_of(&BACKENDS[1..2], |gpu| {
+        let proves = |limit, guarantees_only| {
+            let mut gl = open_context(gpu.backend(), Renderers::Any).unwrap();
+            gl.capabilities.quirks.kills_silently = true;
+            let options = Device::options().watchdog(limit);
+            let settings = options.guarantees_only(guarantees_only).settings;
+            settings.lower(gpu.backend(), &mut gl.capabilities);
+            gl.capabilities.quirks.kills_silently
+        };
+        assert!(proves(Duration::from_secs(2), false));
+        assert!(!proves(Duration::MAX, false));
+        assert!(proves(Duration::MAX, true));
         Ok(())
     });
 }

@@ -4,7 +4,7 @@
 // After a panic no task does anything, as Rust would not get there.
 bool rs_is_calm() {
 #if defined(RS_PRINTS) && defined(RS_SAVED)
-    // An iteration that has begun goes on, as its lines may come before the panic.
+    // An iteration that has begun goes on, as its lines may come before the panic. The host leaves out those after it.
     if (rs_pass[4].z == rs_later_round) return true;
 #endif
     return rs_pass[7].x == 0u || texelFetch(rs_panic, ivec2(0), 0).x == 0u;

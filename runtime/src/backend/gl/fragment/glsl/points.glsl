@@ -16,13 +16,14 @@ void rs_aim(uint vertex) {
 }
 #elif defined(RS_FIRST)
 // Copies the section of the first unit that has anything in it. Points are drawn in order, so the search goes backwards.
-// 3: the units that one vertex looks through, and the number of such runs.
+// 3: the units that one vertex looks through, the number of such runs, and whether to send the unit's number plus one.
 void rs_aim(uint vertex) {
     uint size = rs_pass[2].z, start = (rs_pass[3].y - 1u - vertex / size) * rs_pass[3].x, found = rs_ones;
     for (uint unit = min(start + rs_pass[3].x, rs_pass[2].w); unit > start; unit--) {
         if (rs_record(unit - 1u, rs_pass[2].y).x != 0u) found = unit - 1u;
     }
-    if (found != rs_ones) rs_send(vertex % size, rs_record(found, rs_pass[2].y + vertex % size));
+    if (found == rs_ones) return;
+    rs_send(vertex % size, rs_pass[3].z != 0u ? uvec4(found + 1u) : rs_record(found, rs_pass[2].y + vertex % size));
 }
 #else
 // What the record adds to its slot on the stage, or nothing.
