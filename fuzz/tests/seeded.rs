@@ -73,12 +73,7 @@ fn random_kernels_agree_with_rust_on_the_drivers() -> Result<()> {
 
     assert_eq!(summary.count("kernels: passed"), USUAL.len(), "{summary}");
     let compared = summary.count("runs: same values");
-    let excuses = [
-        "usize too wide",
-        "usize below zero",
-        "loop limit",
-        "overlap",
-    ];
+    let excuses = ["usize too wide", "usize below zero", "overlap"];
     let excused: usize = excuses
         .map(|excuse| summary.count(&format!("runs: {excuse}")))
         .iter()

@@ -31,7 +31,6 @@ fn gpu_panic(message: &str, excuses: Excuses) -> Option<(&'static str, bool)> {
             excuses.narrow_usize,
         ),
         ("could touch the same element", "overlap", excuses.overlap),
-        ("ends loops after", "loop limit", true),
     ];
     let (_, name, is_excused) = panics
         .into_iter()
