@@ -84,7 +84,11 @@ fn a_program_whose_last_link_failed_is_not_replaced() {
             } else {
                 glow::COMPUTE_SHADER
             };
-            gl.attach_shader(painter, gl.create_shader(stage).unwrap());
+            // A second `main` does not link, and nor does a compute shader beside others.
+            let shader = gl.create_shader(stage).unwrap();
+            gl.shader_source(shader, "#version 330\nvoid main() {}");
+            gl.compile_shader(shader);
+            gl.attach_shader(painter, shader);
             gl.link_program(painter);
             assert!(!gl.get_program_link_status(painter));
         };

@@ -33,11 +33,8 @@ fn without_the_remedies_the_results_are_wrong() {
             }
         };
         on_lax_driver(like, unknown_driver(), gives([16_777_220.0, 1.0]))?;
-        // Vitric knows these by their names, and does without the remedies there.
-        if ["llvmpipe", "NVIDIA"]
-            .iter()
-            .any(|name| like.to_string().contains(name))
-        {
+        // Vitric knows it by its name, and does without the remedies there.
+        if like.to_string().contains("llvmpipe") {
             let trusting = Device::options().guarantees_only(false);
             on_lax_driver(like, trusting, gives([16_777_218.0, 0.0]))?;
         }

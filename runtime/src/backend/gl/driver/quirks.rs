@@ -67,8 +67,8 @@ pub(crate) struct Quirks {
     pub(crate) kills_silently: bool,
     /// GLSL leaves open how an integer is rounded to a float. Mesa rounds toward zero on Midgard and Adreno.
     pub(crate) truncates_integers: bool,
-    /// GLSL bounds division only for divisors up to 2^126. On most GPUs Mesa multiplies by the reciprocal, which is
-    /// flushed to zero beyond that.
+    /// GLSL bounds division only for divisors up to 2^126. NVIDIA, and Mesa on most GPUs, multiply by the reciprocal,
+    /// which is flushed to zero beyond that.
     pub(crate) divides_by_reciprocal: bool,
     /// In GLSL ES 3.10 a barrier orders no memory by itself, and a fence orders only that of coherent blocks.
     pub(crate) orders_memory_weakly: bool,
@@ -93,7 +93,7 @@ impl Quirks {
 
             kills_silently: driver.may_be_v3d || driver.may_be_panfrost || driver.may_be_nouveau,
             truncates_integers: !is_known,
-            divides_by_reciprocal: !is_known,
+            divides_by_reciprocal: !driver.is_llvmpipe,
             orders_memory_weakly: !is_known,
             has_fast_maths: !is_known,
         }
@@ -141,7 +141,10 @@ mod tests {
     #[test]
     fn a_known_driver_pays_only_for_its_own_faults() {
         let nvidia = Quirks::of("NVIDIA Corporation", "NVIDIA H100/PCIe/SSE2", false);
-        assert_eq!(nvidia.defines(), "#define SETTLE_NEGATIONS\n");
+        assert_eq!(
+            nvidia.defines(),
+            "#define SETTLE_NEGATIONS\n#define RS_SCALE_DIVISORS\n"
+        );
         assert_eq!(nvidia.loop_limit, None);
         let llvmpipe = Quirks::of("Mesa/X.org", "llvmpipe (LLVM 15.0.6, 256 bits)", true);
         assert_eq!(llvmpipe.defines(), "");
