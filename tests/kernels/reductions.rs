@@ -6,7 +6,7 @@ use vitric::glam::{IVec2, Mat2, UVec3, Vec2, Vec3, vec2, vec3};
 use vitric::{Error, device, kernel};
 
 use crate::compare::{LENGTHS, assert_returns};
-use crate::harness::{Random, each_backend, each_compute_backend, each_gl_backend};
+use crate::harness::{Random, each_backend, each_gl_backend};
 
 /// `values`, far apart among enough copies of `filler` to occupy several groups.
 fn spread<T: Copy>(values: &[T], filler: T) -> Vec<T> {

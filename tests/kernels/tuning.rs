@@ -4,7 +4,7 @@ use vitric::glam::{IVec2, Vec2};
 use vitric::{Error, Kernel, device, kernel};
 
 use crate::compare::{assert_returns, assert_same, assert_writes_as_cpu};
-use crate::harness::{Random, draws_fragments, each_backend};
+use crate::harness::{Random, each_backend};
 
 /// Small whole numbers, whose sums are exact in any order.
 fn numbers<T: From<u8>>(len: usize) -> Vec<T> {

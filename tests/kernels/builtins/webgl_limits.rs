@@ -60,7 +60,11 @@ fn branch(a: u32, b: u32) -> Branch {
         leaves: [(a, leaf(b)), (b, leaf(a >> 3))],
     };
     Branch {
-        twig: if a % 3 == 0 { None } else { Some(twig) },
+        twig: if a.is_multiple_of(3) {
+            None
+        } else {
+            Some(twig)
+        },
         ends: ((a / 7,), (leaf(a), b / 5)),
     }
 }
