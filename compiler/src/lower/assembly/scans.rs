@@ -8,8 +8,6 @@
 //! Every invocation has its own copy of `total` and comes here in step, so the copies stay equal. Floats keep to shared
 //! memory, so that the size of a subgroup cannot show in their rounding.
 
-use std::ops::Range;
-
 use super::Assembler;
 use crate::ir::{Barrier, Collective, Combine, Feature, Kind, Op, Position, Value, Var};
 use crate::target::GROUP_SIZE;
@@ -44,7 +42,7 @@ impl Assembler<'_> {
     fn define_scan(&mut self, outer: Var, op: Combine, given: Scalar) -> usize {
         let name = format!("scan_{}", self.program.vars[outer.0].name);
         let value = self.param("value", Ty::Scalar(given));
-        // A narrow total is scanned in 32 bits and wrapped once. Where each step wraps, NVIDIA's driver 580 sums wrongly.
+        // A narrow total is scanned in 32 bits and wrapped once.
         let scalar = given.promoted();
         let has_subgroups = match scalar {
             Scalar::I32 | Scalar::U32 | Scalar::Usize => self.has(Feature::Subgroups),
@@ -113,7 +111,7 @@ impl Assembler<'_> {
             let own = code.get(scan.sum);
             let earlier = code.subgroup(Collective::ExclusiveScan(scan.op, own));
             code.set(scan.sum, earlier);
-            code.sum_in_place(scan, first..end);
+            code.strided("k", first..end, 1, |code, k| code.sum_in_place(scan, k));
         });
         self.barrier(Barrier::Control);
         let last = self.program.values.usize(GROUP_SIZE - 1);
@@ -127,8 +125,12 @@ impl Assembler<'_> {
         let has_band = self.program.apply(Op::Lt, invocation, GROUP_SIZE / BAND);
         self.when(has_band, |code| {
             let first = code.program.apply(Op::Mul, invocation, BAND);
-            let end = code.program.apply(Op::Add, first, BAND);
-            code.sum_in_place(scan, first..end);
+            // NVIDIA's driver 580 sums wrongly in a loop that counts from `first`.
+            let band = code.range(0, BAND);
+            code.strided("k", band, 1, |code, k| {
+                let column = code.program.apply(Op::Add, first, k);
+                code.sum_in_place(scan, column);
+            });
         });
         self.barrier(Barrier::Control);
         let ends = self.range(BAND - 1, GROUP_SIZE);
@@ -145,12 +147,10 @@ impl Assembler<'_> {
         self.unless(starts_band, |code| code.add_neighbour(scan));
     }
 
-    fn sum_in_place(&mut self, scan: Scan, columns: Range<Value>) {
-        self.strided("k", columns, 1, |code, k| {
-            code.add_share(scan, scan.sum, k);
-            let sum = code.get(scan.sum);
-            code.write_share(0, k, sum);
-        });
+    fn sum_in_place(&mut self, scan: Scan, column: Value) {
+        self.add_share(scan, scan.sum, column);
+        let sum = self.get(scan.sum);
+        self.write_share(0, column, sum);
     }
 
     fn add_neighbour(&mut self, scan: Scan) {
