@@ -225,7 +225,7 @@ fn compile(source: &str) -> Result<Vec<String>, String> {
         };
         let unmarked = unit.imports.iter().map(|_| quote!(()));
         shaders_in(expand::compile(
-            quote!([] (pub(super) use) ; (1u64 k true { #item }) #(#unmarked)*),
+            quote!([] (root) (1u64 k true { #item }) #(#unmarked)*),
             crate::Options::VERIFIED,
         ))
     };

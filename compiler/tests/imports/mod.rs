@@ -69,6 +69,8 @@ fn scan(tokens: TokenStream, module: &str, found: &mut Vec<(String, String)>) {
             {
                 rest
             }
+            // A visibility imports nothing.
+            [TokenTree::Ident(keyword), TokenTree::Group(_), rest @ ..] if keyword == "pub" => rest,
             [
                 TokenTree::Ident(keyword),
                 TokenTree::Ident(name),

@@ -28,6 +28,14 @@ fn each_hasty(test: impl Fn(&Device) -> Result<(), Error>) {
     });
 }
 
+/// How many times as much as llvmpipe the device is taken to do within a limit.
+fn speed(gpu: &Device) -> u32 {
+    match gpu.limits().loop_iterations() {
+        Some(_) => 1,
+        None => 32,
+    }
+}
+
 /// The calls that `launch` makes once its programs are linked: `w` for work, `f` for a flush and `r` for a read.
 fn calls(mut launch: impl FnMut() -> Result<(), Error>, gpu: &Device) -> Result<String, Error> {
     launch()?;
@@ -58,13 +66,14 @@ fn a_short_launch_is_not_cut_and_waits_for_nothing() {
 #[test]
 fn many_iterations_go_in_submissions_of_their_own() {
     each_hasty(|gpu| {
-        let (x, mut y) = (gpu.upload(&[3; 100_000])?, gpu.zeros(100_000)?);
+        let len = 100_000 * speed(gpu) as usize;
+        let (x, mut y) = (gpu.upload(&vec![3; len])?, gpu.zeros(len)?);
         let calls = calls(|| square(gpu, &x, &mut y), gpu)?;
         assert!(
             calls.starts_with("wfwfwfwf") && !calls.contains('r'),
             "{calls}"
         );
-        assert!(y.to_vec()? == [9; 100_000]);
+        assert!(y.to_vec()? == vec![9; len]);
         Ok(())
     });
 }
@@ -128,7 +137,7 @@ fn a_store_is_proved_once_and_its_check_is_cut() {
     each_of(&BACKENDS[2..3], |gpu| {
         spy::start();
         let mut counts = Vec::new();
-        for limit in [Duration::MAX, Duration::from_millis(1)] {
+        for limit in [Duration::MAX, Duration::from_millis(1) / speed(gpu)] {
             let options = Device::options().backend(gpu.backend());
             let gpu = options.guarantees_only(true).watchdog(limit).open()?;
             let mut x = gpu.zeros(1 << 20)?;
