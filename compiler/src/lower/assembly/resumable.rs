@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use super::Assembler;
 use crate::analysis::work::{Cost, Estimate};
 use crate::ir::{
-    self, Barrier, Block, Combine, Kind, Op, Position, Root, Space, Statement, Value, Var,
+    self, Barrier, Block, Combine, Kind, Op, Place, Position, Root, Space, Statement, Value, Var,
 };
 use crate::lower::resume::spill::{MOST_WORDS, Spill};
 use crate::lower::resume::{Frame, Pauses, Round, make_resumable};
@@ -79,11 +79,19 @@ impl Assembler<'_> {
         }
     }
 
+    /// In a task that prints, the report lies a million words in. NVIDIA's compiler does not finish with so large a constant
+    /// index, so this adds the group's third coordinate, which is zero.
+    fn report_word(&mut self, word: u32) -> Place {
+        let zero = self.position(Position::Group(2));
+        let address = self.program.apply(Op::Add, zero, word);
+        self.word(Space::State, address)
+    }
+
     /// Raises a word of the state buffer to a rank, if iterations have any.
     fn report_rank(&mut self, word: u32, choose: fn(Ranks) -> Var) {
         if let Some(ranks) = self.ranks {
             let rank = self.get(choose(ranks));
-            let highest = self.word(Space::State, word);
+            let highest = self.report_word(word);
             self.update(highest, Combine::Max, rank);
         }
     }
@@ -167,7 +175,7 @@ impl Assembler<'_> {
                 let has_paused = code.has_paused(&frame);
                 code.when(has_paused, |code| {
                     code.copy_shared(&shared, common, true);
-                    let counter = code.word(Space::State, paused);
+                    let counter = code.report_word(paused);
                     let one = code.program.values.word(1);
                     code.update(counter, Combine::Add, one);
                     code.report_rank(paused + 1, |ranks| ranks.current);
