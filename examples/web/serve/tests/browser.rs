@@ -9,6 +9,7 @@ use std::{env, fs, thread};
 
 use serve::{Server, build};
 
+/// How long Chromium may stay silent. The whole run takes longer where other work has the processor.
 const PATIENCE: Duration = Duration::from_secs(400);
 /// WebGL on the CPU, so that no GPU is needed.
 const SOFTWARE: [&str; 2] = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
@@ -61,7 +62,7 @@ fn check(suite: &str, flags: &[&str]) {
     });
     let (start, mut others) = (Instant::now(), String::new());
     loop {
-        let line = lines.recv_timeout(PATIENCE.saturating_sub(start.elapsed()));
+        let line = lines.recv_timeout(PATIENCE);
         let line =
             line.unwrap_or_else(|error| panic!("Chromium gave no verdict ({error}):\n{others}"));
         let Some((_, message)) = line
