@@ -96,7 +96,7 @@ double rs_hidden_f64(double x) {
 double rs_div_f64(double a, double b) {
 #ifdef RS_SCALE_DIVISORS
     double scale = mix(mix(1.0lf, 18446744073709551616.0lf, abs(b) < 1e-270lf), 5.421010862427522e-20lf, abs(b) > 1e270lf);
-    return rs_hidden_f64(a * scale) / (b * scale);
+    return rs_hidden_f64(a * scale) / rs_hidden_f64(b * scale);
 #else
     return a / b;
 #endif

@@ -46,12 +46,12 @@ float rs_hidden_bits(uint bits) {
 }
 
 // GLSL defines division only for divisors from 2^-126 to 2^126, as most GPUs multiply by the reciprocal. Scaling is
-// exact where the quotient is finite and not zero. The product is hidden, or a constant scale would go back into the
-// reciprocal.
+// exact where the quotient is finite and not zero. The products are hidden, or a constant scale would go back into the
+// reciprocal, and llvmpipe would take a quotient by a constant zero for undefined.
 float rs_div_f32(float a, float b) {
 #ifdef RS_SCALE_DIVISORS
     float scale = mix(mix(1.0, 16777216.0, abs(b) < 1e-30), 5.9604645e-8, abs(b) > 1e30);
-    return rs_hidden(a * scale) / (b * scale);
+    return rs_hidden(a * scale) / rs_hidden(b * scale);
 #else
     return a / b;
 #endif
