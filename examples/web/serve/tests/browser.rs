@@ -9,8 +9,8 @@ use std::{env, fs, thread};
 
 use serve::{Server, build};
 
-/// How long Chromium may stay silent. The whole run takes longer where other work has the processor.
-const PATIENCE: Duration = Duration::from_secs(400);
+/// How long Chromium may stay silent. One check takes it minutes of processor time, and CI runs it at low priority.
+const PATIENCE: Duration = Duration::from_secs(1200);
 /// WebGL on the CPU, so that no GPU is needed.
 const SOFTWARE: [&str; 2] = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
 
